@@ -1,0 +1,34 @@
+/* The user who started percore. Under sudo, their files and commands get their rights alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "percore/base/arena.h"
+
+/* Call once, before any thread starts. With `keep_root`, sudo's caller is ignored. */
+bool caller_init(bool keep_root, struct error *error);
+
+/* The name of the user behind sudo, or NULL. */
+const char *caller_sudo_name(void);
+
+/* open(2) with the caller's rights, closed on exec; a new file is theirs. */
+int caller_open(const char *path, int flags);
+
+/* Opens a file for writing; `flags` is O_TRUNC, O_EXCL or 0. */
+FILE *caller_create(const char *path, int flags, struct error *error);
+
+/* A whole text file, without a byte-order mark. NULL if it is larger or holds a NUL. */
+char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes,
+                       struct error *error);
+
+/* The caller's home directory, or NULL. */
+const char *caller_home(void);
+
+/* "$XDG_CONFIG_HOME/percore/NAME", or its default in the caller's home; NULL without either. */
+const char *caller_config_path(struct arena *arena, const char *name);
+const char *caller_data_path(struct arena *arena, const char *name);
+
+/* In a forked child: takes the caller's identity for good. On failure errno is set. */
+bool caller_become(void);

@@ -1,0 +1,48 @@
+/* Sets and ordered lists of Linux CPU numbers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "percore/base/arena.h"
+
+enum {
+    CPU_LIMIT = 8192, /* the largest CONFIG_NR_CPUS that Linux allows */
+};
+
+/* Laid out as the kernel's affinity masks are. Zeroed is empty. */
+struct cpuset {
+    uint64_t words[CPU_LIMIT / 64];
+};
+
+struct cpu_list {
+    uint32_t *cpus;
+    size_t count;
+};
+
+#define CPUSET_EACH(cpu, set) \
+    for (uint32_t cpu = cpuset_next(set, 0); (cpu) < CPU_LIMIT; (cpu) = cpuset_next(set, (cpu) + 1))
+
+void cpuset_add(struct cpuset *set, uint32_t cpu);
+void cpuset_remove(struct cpuset *set, uint32_t cpu);
+bool cpuset_has(const struct cpuset *set, uint32_t cpu);
+/* The lowest member from `cpu` up, or CPU_LIMIT. */
+uint32_t cpuset_next(const struct cpuset *set, uint32_t cpu);
+size_t cpuset_count(const struct cpuset *set);
+bool cpuset_equal(const struct cpuset *a, const struct cpuset *b);
+struct cpuset cpuset_union(const struct cpuset *a, const struct cpuset *b);
+struct cpuset cpuset_intersection(const struct cpuset *a, const struct cpuset *b);
+struct cpuset cpuset_difference(const struct cpuset *a, const struct cpuset *b);
+
+/* The kernel's list format, "0-3,8"; it may be empty. Parsing does not allocate. */
+bool cpuset_parse(const char *text, struct cpuset *set);
+const char *cpuset_format(struct arena *arena, const struct cpuset *set);
+
+struct cpuset cpuset_from_list(const struct cpu_list *list);
+struct cpu_list cpuset_to_list(struct arena *arena, const struct cpuset *set);
+
+/* Thread 0 is the caller. On failure errno is set. */
+bool affinity_get(pid_t thread, struct cpuset *set);
+bool affinity_set(pid_t thread, const struct cpuset *set);

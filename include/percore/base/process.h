@@ -1,0 +1,24 @@
+/* Processes and threads as /proc shows them. Nothing here allocates, so the sampler may call it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* From /proc/PID/stat or a thread's. Times are in clock ticks. */
+struct process_stat {
+    char name[64]; /* any bytes: see text_printable */
+    char state;
+    uint64_t faults, user_ticks, system_ticks;
+    uint64_t reaped_faults, reaped_user_ticks, reaped_system_ticks; /* of waited-for children */
+    uint32_t last_cpu;
+};
+
+/* With thread 0, the whole process. */
+bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
+
+typedef void thread_visitor(pid_t process, pid_t thread, void *context);
+
+/* Visits each thread, with `descendants` those of the whole tree too. False if `process` is gone.
+ */
+bool process_each_thread(pid_t process, bool descendants, thread_visitor *visit, void *context);

@@ -1,0 +1,64 @@
+#include "percore/base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "percore/base/text.h"
+
+static FILE *held_stream;
+static char *held_text;
+static size_t held_bytes;
+
+bool error_set(struct error *error, enum status status, const char *format, ...)
+{
+    struct error result = {.status = status}; /* an argument may be the old text */
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof(result.text), format, arguments);
+    va_end(arguments);
+    *error = result;
+    return false;
+}
+
+bool error_prefix(struct error *error, const char *format, ...)
+{
+    char prefix[sizeof(error->text)];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof(prefix), format, arguments);
+    va_end(arguments);
+    return error_set(error, error->status, "%s%s", prefix, error->text);
+}
+
+void note(const char *format, ...)
+{
+    struct arena arena = {0};
+    char text[4096];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    fprintf(held_stream ? held_stream : stderr, "percore: %s\n", text_printable(&arena, text));
+    arena_free(&arena);
+}
+
+void notes_hold(void)
+{
+    if (!held_stream)
+        held_stream = must_have(open_memstream(&held_text, &held_bytes));
+}
+
+void notes_release(void)
+{
+    if (!held_stream)
+        return;
+    fclose(held_stream);
+    held_stream = NULL;
+    fwrite(held_text, 1, held_bytes, stderr);
+    free(held_text);
+}

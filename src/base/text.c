@@ -1,0 +1,170 @@
+#include "percore/base/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum {
+    LAST_CODE_POINT = 0x10ffff
+};
+
+static bool is_plain_ascii(const char *bytes)
+{
+    while (*bytes >= ' ' && *bytes <= '~')
+        bytes++;
+    return !*bytes;
+}
+
+/* Output is UTF-8 whatever the user's locale. Returns the locale to go back to. */
+static locale_t use_utf8(void)
+{
+    static locale_t utf8;
+
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return uselocale(utf8);
+}
+
+/* Steps over one character, or over one stray byte, which gives WEOF. */
+static wint_t next_character(const char **bytes)
+{
+    mbstate_t state = {0};
+    wchar_t character;
+    const size_t length = mbrtowc(&character, *bytes, strnlen(*bytes, 4), &state);
+    const bool valid = length <= 4 && (wint_t)character <= LAST_CODE_POINT;
+
+    *bytes += valid ? length : 1;
+    return valid ? (wint_t)character : WEOF;
+}
+
+/* Direction overrides count as printable, yet they reorder the numbers that follow them. */
+static bool is_harmless(wint_t character)
+{
+    return iswprint(character) && !(character >= 0x202a && character <= 0x202e) &&
+           !(character >= 0x2066 && character <= 0x2069);
+}
+
+static const char *replace_bad(struct arena *arena, const char *bytes, bool keep_controls)
+{
+    if (is_plain_ascii(bytes))
+        return bytes;
+
+    char *const result = arena_alloc(arena, strlen(bytes) + 1, 1);
+    const locale_t previous = use_utf8();
+
+    for (char *end = result; *bytes;) {
+        const char *const start = bytes;
+        const wint_t character = next_character(&bytes);
+
+        if (character != WEOF && (keep_controls || is_harmless(character)))
+            end = mempcpy(end, start, (size_t)(bytes - start));
+        else
+            *end++ = '?';
+    }
+    uselocale(previous);
+    return result;
+}
+
+const char *text_valid(struct arena *arena, const char *bytes)
+{
+    return replace_bad(arena, bytes, true);
+}
+
+const char *text_printable(struct arena *arena, const char *bytes)
+{
+    return replace_bad(arena, bytes, false);
+}
+
+size_t text_width(const char *printable)
+{
+    if (is_plain_ascii(printable))
+        return strlen(printable);
+
+    const locale_t previous = use_utf8();
+    size_t width = 0;
+
+    while (*printable) {
+        const int cells = wcwidth((wchar_t)next_character(&printable));
+
+        width += cells < 0 ? 1 : (size_t)cells;
+    }
+    uselocale(previous);
+    return width;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+char *text_trim(char *text)
+{
+    char *end = text + strlen(text);
+
+    while (end > text && isspace((unsigned char)end[-1]))
+        *--end = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+const char *text_join(struct arena *arena, const char *list, const char *separator,
+                      const char *item)
+{
+    return list ? arena_printf(arena, "%s%s%s", list, separator, item) : item;
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+    enum {
+        LONGEST = sizeof(suggestion->best) - 1
+    };
+    const size_t wanted_length = strnlen(suggestion->wanted, LONGEST);
+    const size_t length = strlen(candidate);
+    size_t edits[LONGEST + 1]; /* one row of the edit-distance matrix */
+
+    if (length > LONGEST)
+        return;
+    for (size_t j = 0; j <= length; j++)
+        edits[j] = j;
+    for (size_t i = 0; i < wanted_length; i++) {
+        size_t diagonal = edits[0]++;
+
+        for (size_t j = 0; j < length; j++) {
+            const bool differs = strncasecmp(suggestion->wanted + i, candidate + j, 1) != 0;
+            const size_t replaced = diagonal + differs;
+
+            diagonal = edits[j + 1];
+            edits[j + 1] = MIN(replaced, MIN(edits[j], diagonal) + 1);
+        }
+    }
+    if (!suggestion->best[0] || edits[length] < suggestion->distance) {
+        memcpy(suggestion->best, candidate, length + 1);
+        suggestion->distance = edits[length];
+    }
+}
+
+bool suggestion_fail(const struct suggestion *suggestion, const char *kind, struct error *error)
+{
+    return error_set(error, STATUS_BAD_INPUT, "unknown %s '%.200s'; the nearest is '%s'", kind,
+                     suggestion->wanted, suggestion->best);
+}
+
+int text_choose(const char *name, const char *const *names, size_t count, const char *kind,
+                struct error *error)
+{
+    struct suggestion suggestion = {.wanted = name};
+
+    for (size_t i = 0; i < count; i++) {
+        if (strcasecmp(name, names[i]) == 0)
+            return (int)i;
+        suggestion_offer(&suggestion, names[i]);
+    }
+    suggestion_fail(&suggestion, kind, error);
+    return -1;
+}
