@@ -1,0 +1,62 @@
+/* From the name of an event to what perf_event_open needs, and from a name to a group. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+#include "percore/group/group.h"
+#include "percore/machine/machine.h"
+#include "percore/machine/pmu.h"
+#include "percore/snapshot/schema.h"
+
+struct encoding {
+    /* One PMU, or the boxes of an uncore unit, whose counts add up. */
+    const struct pmu *const *pmus;
+    size_t pmu_count;
+    uint32_t type;      /* perf_event_attr.type for pmus[0]; further boxes use their own */
+    uint64_t config[3]; /* config, config1 and config2 */
+
+    bool has_mode; /* the name ended in :u, :k or :uk, which overrides the run's mode */
+    enum mode mode;
+    /* It counts only in a group led by this event, as top-down metrics need slots; or NULL. */
+    const struct encoding *leader;
+
+    double scale;     /* from counts to the unit */
+    const char *unit; /* "" for a plain count */
+    bool snapshot;    /* each read is a level, not a running total */
+};
+
+struct encoding_term {
+    struct encoding encoding;
+    double weight;
+};
+
+/* A portable name may stand for a weighted sum; any other is one term of weight 1. */
+struct encoding_sum {
+    struct encoding_term *terms;
+    size_t count;
+};
+
+struct catalog;
+
+/* Reads only the list of PMUs; all else is loaded when a name needs it. events_dir may be NULL. */
+struct catalog *catalog_new(const struct machine *machine, const char *events_dir);
+void catalog_free(struct catalog *catalog);
+
+/*
+ * Encodes an event for the CPUs of one core type. The result lives as long as the catalog.
+ * A valid name that these CPUs cannot count fails with STATUS_UNMEASURABLE, and the text is a short
+ * cause that does not repeat the name. Any other failure has STATUS_BAD_INPUT and names the event.
+ * `suggestion` holds the caller's own nearest name, to be bettered if this one is unknown.
+ */
+bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
+                    struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);
+
+/* A file if the name holds '/'; else a built-in group, then one in the user's folder. */
+const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error);
+
+/* The built-in groups, OVERVIEW first, then the user's. */
+struct name_list catalog_group_names(struct arena *arena);

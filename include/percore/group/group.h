@@ -1,0 +1,58 @@
+/* A group is events and formulas, in LIKWID's file grammar. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/base/arena.h"
+#include "percore/group/formula.h"
+
+struct group_event {
+    const char *name;
+    const char *counter; /* its label in formulas, such as "PMC0"; "" without one */
+    const char *options; /* what followed the label's first ':', or "" */
+    uint32_t line;       /* 0 if it came from no file */
+};
+
+struct group_metric {
+    const char *name;              /* with its unit */
+    const struct formula *formula; /* NULL if it does not parse */
+    const char *fault;             /* then why */
+    uint32_t line;
+};
+
+struct group {
+    const char *name;
+    const char *path;    /* NULL if built in or given on the command line */
+    const char *summary; /* SHORT */
+    const char *help;    /* LONG */
+    bool needs_smt_off;  /* REQUIRE_NOHT */
+    /* Each event and metric was asked for by name, so each must be measurable. */
+    bool custom;
+    struct group_event *events;
+    size_t event_count;
+    struct group_metric *metrics;
+    size_t metric_count;
+};
+
+/* An error starts with "PATH:LINE: ". A formula that does not parse is its metric's fault. */
+struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
+                          struct error *error);
+
+/* The group is named after the file, without folder and extension. */
+struct group *group_load(struct arena *arena, const char *path, struct error *error);
+
+/* The group CUSTOM, empty. */
+struct group *group_custom(struct arena *arena);
+
+/* -e: events parted by commas outside slashes, each with a metric "EVENT [/s]". */
+bool group_add_events(struct arena *arena, struct group *group, const char *list,
+                      struct error *error);
+
+/* --metric: "NAME=FORMULA". */
+bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
+                      struct error *error);
+
+/* The event that a formula means by a counter, with or without options, or by name; else NULL. */
+const struct group_event *group_find_event(const struct group *group, const char *name);

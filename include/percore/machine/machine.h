@@ -1,0 +1,73 @@
+/* What the machine is: its CPUs, how they are arranged and what kind they are. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/base/arena.h"
+#include "percore/base/cpuset.h"
+
+/* The part of the machine that a quantity belongs to, narrowest first. */
+enum domain {
+    DOMAIN_CPU,
+    DOMAIN_CORE,
+    DOMAIN_CACHE,
+    DOMAIN_PACKAGE,
+    DOMAIN_MACHINE,
+    DOMAIN_COUNT,
+};
+
+extern const char *const domain_names[DOMAIN_COUNT];
+
+enum vendor {
+    VENDOR_OTHER,
+    VENDOR_INTEL,
+    VENDOR_AMD,
+    VENDOR_ARM, /* the architecture, whoever made the core */
+};
+
+struct cpu {
+    bool known; /* it has been online, so the rest is valid */
+    uint32_t socket;
+    uint32_t core;  /* Linux's core_id, which repeats in each socket */
+    uint32_t cache; /* the last-level cache, numbered from 0 across the machine */
+    uint32_t node;
+    uint32_t type; /* index into machine.core_types */
+    /* For each domain, a number below cpu_limit that the CPUs of one instance share. */
+    uint32_t instance[DOMAIN_COUNT];
+};
+
+/* The CPUs that share one core PMU. */
+struct core_type {
+    const char *name; /* "P" and "E"; "all" where there is one type */
+    const char *pmu;  /* its sysfs name, or NULL without a PMU */
+    /* As in the vendors' mapfile.csv: "GenuineIntel-6-3C-3", or a MIDR, "0x00000000410fd0c0". */
+    const char *key;
+};
+
+struct machine {
+    const char *host;
+    const char *name; /* the CPU's brand */
+    enum vendor vendor;
+    uint32_t family, model, stepping; /* x86 */
+    bool virtual_machine;
+    bool smt; /* some core runs two threads */
+    uint32_t socket_count, node_count;
+
+    struct cpu *cpus;   /* by Linux CPU number */
+    uint32_t cpu_limit; /* one above the highest possible number */
+    struct cpuset online;
+    struct cpuset isolated;
+    struct cpuset allowed; /* the online CPUs of our cpuset, isolated ones too */
+
+    struct core_type *core_types;
+    size_t core_type_count;
+};
+
+/* CPUs that are offline now keep what `earlier`, which may be NULL, knew of them. */
+const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
+                                   struct error *error);
+
+/* The known CPUs that share `cpu`'s instance of the domain. */
+struct cpuset machine_domain_cpus(const struct machine *machine, enum domain domain, uint32_t cpu);

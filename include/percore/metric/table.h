@@ -1,0 +1,88 @@
+/* A group evaluated between two snapshots. doc/tables.md gives the rules. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/base/arena.h"
+#include "percore/snapshot/snapshot.h"
+
+/* Which CPUs share a column. */
+enum by {
+    BY_CPU,
+    BY_CORE,
+    BY_CACHE,
+    BY_NODE,
+    BY_SOCKET,
+    BY_TYPE,
+    BY_ALL,
+    BY_COUNT,
+};
+
+enum stat_kind {
+    STAT_TOTAL,
+    STAT_MIN,
+    STAT_MAX,
+    STAT_AVG,
+    STAT_COUNT,
+};
+
+enum row_kind {
+    ROW_EVENT,
+    ROW_METRIC,
+    ROW_KIND_COUNT,
+};
+
+extern const char *const by_names[BY_COUNT];
+extern const char *const stat_titles[STAT_COUNT]; /* "Total", "Min", "Max", "Avg" */
+
+struct cell {
+    enum absence absence;
+    double value;    /* finite, if present */
+    double coverage; /* if present: the share of the time that was counted; below 1, an estimate */
+};
+
+struct column {
+    const char *name;      /* "5", "socket0-core2", "cache0", "node0", "socket0", "P", "all" */
+    const char *core_type; /* on a hybrid, "P" or "E" if its CPUs are all of one type; else "" */
+    struct cpu_list cpus;
+};
+
+struct row {
+    const char *name;
+    const char *counter; /* "" for a metric */
+    enum domain domain;
+    enum scope scope;   /* SCOPE_SYSTEM in a table of another scope: it is the whole machine's */
+    struct cell *cells; /* by column */
+    struct cell stats[STAT_COUNT]; /* Total is absent only if every cell is; it says why */
+};
+
+struct finding {
+    const char *kind;
+    struct cpu_list cpus;
+    const char *text;
+};
+
+struct table {
+    const struct schema *schema;
+    const struct bound_group *group;
+    enum by by;
+    uint64_t from_ns, to_ns;
+    struct column *columns;
+    size_t column_count;
+    struct row *rows[ROW_KIND_COUNT]; /* in the order of the group's events and metrics */
+    size_t row_count[ROW_KIND_COUNT];
+    const struct finding *findings;
+    size_t finding_count;
+};
+
+/* `group` is one of to->schema's, and `from` is no older than its since_ns. */
+struct table *table_build(struct arena *arena, const struct snapshot *from,
+                          const struct snapshot *to, const struct bound_group *group, enum by by);
+
+/* Whether some column, or the Total, has a value. Tables and the screen leave out other rows. */
+bool row_has_value(const struct row *row);
+
+/* "IPC, LLC MPKI (unsupported); Power [W] (denied)" for the rows without a value; else NULL. */
+const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind);

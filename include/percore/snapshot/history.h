@@ -1,0 +1,28 @@
+/* Snapshots in order of time, wherever they come from. Main thread only. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "percore/snapshot/snapshot.h"
+
+#define HISTORY_LATEST UINT64_MAX
+
+struct history_span {
+    uint64_t oldest_ns; /* from here on no snapshot has been forgotten */
+    uint64_t newest_ns;
+};
+
+/* A history is never empty. Its functions copy into `snapshot`. */
+struct history {
+    struct history_span (*span)(const struct history *history);
+
+    /*
+     * The newest snapshot at or before a time. Before the span there remain only the start of the
+     * run, at time 0, and the start of each group.
+     */
+    void (*at)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
+
+    /* The oldest snapshot of the span after a time; false if there is none yet. */
+    bool (*next)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
+};

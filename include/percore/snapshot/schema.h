@@ -1,0 +1,137 @@
+/* What the numbers of a snapshot mean. A schema never changes once a snapshot points to it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/base/cpuset.h"
+#include "percore/group/group.h"
+#include "percore/machine/machine.h"
+
+/* Why a value is not there. */
+enum absence {
+    PRESENT,
+    ABSENT_OFFLINE,
+    ABSENT_UNSUPPORTED,
+    ABSENT_DENIED,
+    ABSENT_NOT_COUNTED,
+    ABSENT_UNDEFINED,
+    ABSENT_SHARED, /* it belongs to a wider domain and stands in another column */
+    ABSENCE_COUNT,
+};
+
+enum scope {
+    SCOPE_SYSTEM,
+    SCOPE_TASK,
+    SCOPE_CGROUP,
+    SCOPE_COUNT,
+};
+
+enum mode {
+    MODE_ALL,
+    MODE_USER,
+    MODE_KERNEL,
+    MODE_COUNT,
+};
+
+/* How the values of several CPUs become one. */
+enum fold {
+    FOLD_SUM,
+    FOLD_MEAN,
+    FOLD_MAX,
+};
+
+/* As the JSON spells them; PRESENT is "". */
+extern const char *const absence_names[ABSENCE_COUNT];
+extern const char *const scope_names[SCOPE_COUNT];
+extern const char *const mode_names[MODE_COUNT];
+
+#define NO_READING UINT32_MAX
+
+/* One measured quantity. */
+struct channel {
+    const char *name;
+    const char *source; /* how it is read, such as "perf_event" */
+    const char *unit;   /* "" for a plain count */
+    double scale;       /* from raw counts to the unit */
+    bool level;         /* kept as its integral over seconds, so a window gives its mean */
+    enum scope scope;
+    enum domain domain;
+    enum fold fold;
+    /* By CPU number: an index into a snapshot, shared within a domain; or NO_READING. */
+    const uint32_t *reading_of_cpu;
+};
+
+struct term {
+    size_t channel;
+    double weight;
+};
+
+/* What an event is on one core type: a weighted sum of channels, or absent. */
+struct binding {
+    const struct term *terms;
+    size_t term_count;
+    enum absence absence;
+    const char *cause; /* if absent: why, and what would fix it */
+};
+
+struct bound_event {
+    const char *name; /* as the user or the group gave it */
+    const char *counter;
+    const char *unit;
+    enum scope scope;
+    enum domain domain;
+    enum fold fold;
+    const struct binding *bindings; /* by core type */
+};
+
+/* A bound formula's inputs: these two, then its group's events. */
+enum {
+    INPUT_TIME,
+    INPUT_CPUS,
+    INPUT_FIRST_EVENT,
+};
+
+struct bound_metric {
+    const char *name;
+    const struct formula *formula;
+    const size_t *events; /* those that it uses, as indexes into the group's */
+    size_t event_count;
+};
+
+struct bound_group {
+    const struct group *group;
+    uint64_t since_ns; /* no table of it may start earlier */
+    const struct bound_event *events;
+    size_t event_count;
+    const struct bound_metric *metrics;
+    size_t metric_count;
+    const char *missing; /* one line: what cannot be measured, and the remedy; or NULL */
+};
+
+struct schema {
+    const struct machine *machine;
+    double start_unix_s;
+    char *const *command; /* ended by NULL; NULL without a command */
+    const char *label;
+    enum scope scope;
+    enum mode mode;
+    const char *target; /* for people: "the command", "process 812", "cgroup /a/b" or "all tasks" */
+
+    struct cpu_list measured; /* in the order of the columns */
+    struct cpuset pinned;     /* empty if the workload is not pinned */
+
+    /* By CPU number: a reading whose watched time grows while the CPU is online. */
+    const uint32_t *presence_of_cpu;
+    const struct channel *channels;
+    size_t channel_count;
+    const struct bound_group *groups;
+    size_t group_count;
+
+    /* Later schemas of a run only add readings, so snapshots of any two can be subtracted. */
+    size_t reading_count;
+};
+
+/* NULL if the schema has no group of that name. */
+const struct bound_group *schema_find_group(const struct schema *schema, const char *name);

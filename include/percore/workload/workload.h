@@ -1,0 +1,63 @@
+/* The command that percore starts, or the process that it watches. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "percore/base/cpuset.h"
+
+enum workload_io {
+    WORKLOAD_IO_INHERIT,
+    WORKLOAD_IO_STDOUT_TO_STDERR,
+    /* The terminal is the screen's: no input from it, and output for it goes to a spool file. */
+    WORKLOAD_IO_SPOOL,
+};
+
+/* What percore changes in itself, and the command must get back. */
+struct inheritance {
+    sigset_t signal_mask;
+    sigset_t ignored_signals;
+    struct rlimit open_files;
+    struct cpuset affinity;
+};
+
+struct workload;
+
+/* Call before any of them is changed. */
+struct inheritance inheritance_save(void);
+
+/* Forks the command and holds it before exec, so that counters can be opened. pin may be NULL. */
+struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
+                                  enum workload_io io, const struct inheritance *inheritance,
+                                  struct error *error);
+
+/* Lets it exec, and waits until it has. A failure has status 126 or 127. */
+bool workload_release(struct workload *workload, struct error *error);
+
+/* Watches a running process, which percore never signals. */
+struct workload *workload_attach(pid_t pid, struct error *error);
+
+pid_t workload_pid(const struct workload *workload);
+
+/* Becomes readable when an attached process ends; -1 for a command, whose end raises SIGCHLD. */
+int workload_end_fd(const struct workload *workload);
+
+/* Does not block, and leaves an ended command in /proc for the last sample. */
+bool workload_has_ended(struct workload *workload);
+
+/* Sends a signal to the command and to all its descendants. */
+void workload_signal(struct workload *workload, int signal_number);
+
+/* Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. */
+int workload_wait(struct workload *workload);
+
+/* The unlinked spool file, for pread; -1 without one. */
+int workload_spool_fd(const struct workload *workload);
+
+/* Copies the spool to a descriptor. */
+bool workload_print_spool(const struct workload *workload, int fd, struct error *error);
+
+/* A command that was never released ends without having run. Accepts NULL. */
+void workload_free(struct workload *workload);
