@@ -1,46 +1,107 @@
+# make             build $(BUILD)/percore; installs nothing
+# make run         start the live view, with ARGS if given
+# make test        unit, command-line and screen tests
+# make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
+# make bench       overhead beside other tools
+# make lint        format, static analysis and layering
+#
+# All but the first install the packages that they lack. doc/testing.md has the details.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
+JOBS ?= $(shell nproc)
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
-ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
+ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lncursesw -ltinfo -ljansson -linih -lm
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 LIBS += -lcpuid
 endif
+LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 EMBEDDED := $(sort $(wildcard src/catalog/groups/* src/catalog/events/* themes/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-.PHONY: all unit-tests clean
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
+# A second make, which sees the compiler that the first may have just installed.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+WITH_BINARY = PERCORE='$(BUILD)/percore'
+
+.PHONY: all run test test-guest bench lint programs unit-tests arm64 clean
 .SECONDARY:
+.DELETE_ON_ERROR:
 
 all: $(BUILD)/percore
 
+run:
+	@$(PACKAGES) install build
+	@$(MAKE) -s $(PARALLEL) all
+	@$(BUILD)/percore $(ARGS)
+
+test: TESTS ?= $(wildcard tests/screen) tests/cli $(UNIT_TESTS)
+test:
+	@$(PACKAGES) install build test
+	@$(MAKE) -s $(PARALLEL) all programs unit-tests
+	@$(WITH_BINARY) tests/run --jobs $(JOBS) $(TESTS)
+
+test-guest: TESTS ?= tests/guest
+test-guest:
+	@$(PACKAGES) install build guest
+	@$(MAKE) -s $(PARALLEL) all programs arm64
+	@$(WITH_BINARY) tests/run $(TESTS)
+
+bench:
+	@$(PACKAGES) install build bench
+	@$(MAKE) -s $(PARALLEL) all programs
+	@$(WITH_BINARY) tests/bench/bench $(ARGS)
+
+lint:
+	@$(PACKAGES) install build test lint
+	@JOBS=$(JOBS) tools/lint $(LANGUAGE) $(CPPFLAGS)
+
+programs: $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
+
+unit-tests: $(UNIT_TESTS)
+
+# Against the libraries of the guest that will run it.
+arm64:
+	root=$$(tests/guest/guest arm64 --sysroot) && triple=aarch64-linux-gnu && \
+	$(MAKE) BUILD=$(BUILD)/arm64 CC=$$triple-gcc \
+		CPPFLAGS="--sysroot=$$root -isystem $$root/usr/include/$$triple" \
+		LDFLAGS="-L$$root/usr/lib/$$triple -Wl,-rpath-link,$$root/lib/$$triple" all programs
+
 $(BUILD)/percore: $(OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(LINK) $(LIBS) $(LDLIBS)
 
 $(BUILD)/libpercore.a: $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
+	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
+
+$(TEST_PROGRAMS) $(BENCH_PROGRAMS): %: %.o
+	$(LINK) $(LDLIBS)
+
+$(BUILD)/packages.checked: tools/packages
+	@$(PACKAGES) check build
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.o: %.c | $(BUILD)/packages.checked
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 # The folders are prerequisites too, so that removing a file is noticed.
-$(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
-	@mkdir -p $(@D)
+$(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUILD)/packages.checked
 	tools/embed $(EMBEDDED) >$(@:.o=.c)
 	$(CC) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
-
-unit-tests: $(UNIT_TESTS)
-
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,160 @@
+/*
+ * A workload whose true counts are known. It takes the steps that it is given, in order:
+ *
+ *   cpu N       move to CPU N
+ *   loop N      N rounds of two instructions, one of them a branch
+ *   spin MS     compute until this thread has had MS more milliseconds of CPU time
+ *   fault N     N page faults in user mode
+ *   nap N       N short sleeps, so N context switches
+ *   sleep MS    one long sleep
+ *   await FILE  sleep until FILE exists
+ *   touch FILE  create FILE
+ *   threads N   take the remaining steps in each of N threads
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    STATUS_FAILED = 99,
+    MOST_THREADS = 64,
+};
+
+static void move_to_cpu(uint64_t cpu)
+{
+    cpu_set_t set;
+
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    if (sched_setaffinity(0, sizeof(set), &set))
+        err(STATUS_FAILED, "cannot move");
+}
+
+static void loop(uint64_t rounds)
+{
+#ifdef __aarch64__
+    __asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+#else
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#endif
+}
+
+static uint64_t thread_time_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void spin(uint64_t duration_ms)
+{
+    const uint64_t end_ns = thread_time_ns() + duration_ms * 1000000;
+
+    while (thread_time_ns() < end_ns)
+        loop(500000);
+}
+
+/* Not instrumented, because a sanitizer's shadow memory would fault as well. */
+__attribute__((no_sanitize("address", "thread"))) static void fault(uint64_t count)
+{
+    const size_t page_bytes = (size_t)getpagesize();
+    char *page = mmap(NULL, page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (page == MAP_FAILED)
+        err(STATUS_FAILED, "mmap");
+    for (uint64_t i = 0; i < count; i++) {
+        *(volatile char *)page = 1;
+        madvise(page, page_bytes, MADV_DONTNEED);
+    }
+    munmap(page, page_bytes);
+}
+
+static void sleep_ms(uint64_t duration_ms)
+{
+    usleep((useconds_t)(duration_ms * 1000));
+}
+
+static void nap(uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++)
+        sleep_ms(1);
+}
+
+static void await(const char *path)
+{
+    while (access(path, F_OK))
+        sleep_ms(10);
+}
+
+static void touch(const char *path)
+{
+    if (close(creat(path, 0666)))
+        err(STATUS_FAILED, "%s", path);
+}
+
+static const struct step {
+    const char *name;
+    void (*with_number)(uint64_t number);
+    void (*with_path)(const char *path);
+} steps[] = {
+    {"cpu", move_to_cpu, NULL}, {"loop", loop, NULL},   {"spin", spin, NULL},
+    {"fault", fault, NULL},     {"nap", nap, NULL},     {"sleep", sleep_ms, NULL},
+    {"await", NULL, await},     {"touch", NULL, touch},
+};
+
+static void take_step(const char *name, const char *operand)
+{
+    for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {
+        if (strcmp(name, steps[i].name) != 0)
+            continue;
+        if (steps[i].with_path)
+            steps[i].with_path(operand);
+        else
+            steps[i].with_number(strtoull(operand, NULL, 10));
+        return;
+    }
+    errx(STATUS_FAILED, "unknown step %s", name);
+}
+
+static void *take_steps(void *words);
+
+static void take_steps_in_threads(uint64_t count, char **words)
+{
+    pthread_t threads[MOST_THREADS];
+
+    for (uint64_t i = 0; i < count; i++)
+        if (i == MOST_THREADS || pthread_create(&threads[i], NULL, take_steps, words))
+            errx(STATUS_FAILED, "cannot start a thread");
+    for (uint64_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void *take_steps(void *words)
+{
+    for (char **word = words; *word; word += 2) {
+        if (!word[1])
+            errx(STATUS_FAILED, "%s needs an operand", *word);
+        if (strcmp(*word, "threads") == 0) {
+            take_steps_in_threads(strtoull(word[1], NULL, 10), word + 2);
+            break;
+        }
+        take_step(word[0], word[1]);
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        errx(STATUS_FAILED, "usage: work STEP OPERAND...");
+    take_steps(argv + 1);
+    return 0;
+}

@@ -1,0 +1,1 @@
+"""What the Python tests share. doc/testing.md shows how to use it."""

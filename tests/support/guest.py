@@ -1,0 +1,116 @@
+"""Tests whose shell snippets run in a guest, which boots once for a whole class."""
+
+import functools
+import io
+import subprocess
+import tarfile
+import tempfile
+import textwrap
+from pathlib import Path
+
+from .host import PERCORE, TOP
+from .results import Result, ResultCase
+
+GUEST = TOP / "tests/guest/guest"
+SNIPPET_LIMIT_S = 90
+
+# Sourced before each snippet.
+PRELUDE = r"""
+sim() { for line; do echo "$line" >/proc/simpmu || exit 99; done; }
+paranoid() { echo "$1" >/proc/sys/kernel/perf_event_paranoid; }
+offline() { for cpu; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done; }
+online() { for cpu; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done; }
+"""
+
+# Undoes what the last snippet changed, runs the next, and at last prints an archive of it all.
+DRIVER = rf"""
+mkdir /tmp/results
+[ -f /machine ] && sed -n -E '/^(rate|msr) /p; s/^pmu ([^ ]+) .*/steal \1 0/p' /machine >/tmp/reset
+for snippet in /w/snippets/*; do
+    echo 3 >/proc/sys/kernel/perf_event_paranoid
+    for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
+    [ -f /machine ] && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
+    mkdir -m 777 /tmp/results/${{snippet##*/}} && cd /tmp/results/${{snippet##*/}}
+    timeout -s KILL {SNIPPET_LIMIT_S} sh $snippet >.stdout 2>.stderr
+    echo $? >.status
+done >&2
+cd /tmp/results
+[ -f /machine ] && cat /proc/simpmu >simpmu
+tar -c . | gzip -1
+"""
+
+
+def in_guest(*unnamed, **named):
+    """Runs snippets in order, each in a new directory; the test gets a Result for each."""
+
+    def decorate(test):
+        @functools.wraps(test)
+        def run(self):
+            results = self.results[self._testMethodName]
+            test(self, *results[: len(unnamed)], **dict(zip(named, results[len(unnamed) :])))
+
+        run.snippets = [textwrap.dedent(text).strip() for text in (*unnamed, *named.values())]
+        return run
+
+    return decorate
+
+
+class GuestCase(ResultCase):
+    machine = None
+    options = ()  # for tests/guest/guest
+    files = {}  # name: text or Path; they appear in /w, beside percore and tests/programs
+
+    def __init__(self, name="runTest"):
+        """Notes the tests that were chosen, so that only their snippets run."""
+        super().__init__(name)
+        if "chosen" not in vars(type(self)):
+            type(self).chosen = {}
+        self.chosen[name] = getattr(getattr(self, name, None), "snippets", [])
+
+    @classmethod
+    def setUpClass(cls):
+        snippets = [text for texts in cls.chosen.values() for text in texts]
+        files = _boot(cls.machine, cls.options, cls.files, snippets)
+        results = (_result(files, f"{index:04}/", text) for index, text in enumerate(snippets))
+        cls.results = {name: [next(results) for _ in texts] for name, texts in cls.chosen.items()}
+        cls.simpmu = files.get("simpmu")
+
+    @classmethod
+    def tearDownClass(cls):
+        if (GUEST.parent / "machines" / cls.machine).exists():
+            assert "msr-writes 0" in cls.simpmu.splitlines(), f"an MSR was written:\n{cls.simpmu}"
+
+
+def _result(files, prefix, snippet):
+    own = {name[len(prefix) :]: text for name, text in files.items() if name.startswith(prefix)}
+    return Result(snippet, int(own.pop(".status")), own.pop(".stdout"), own.pop(".stderr"), own)
+
+
+def _boot(machine, options, files, snippets):
+    binary = PERCORE.parent / "arm64/percore" if machine == "arm64" else PERCORE
+    added = [binary, *(path for path in binary.parent.glob("tests/programs/*") if not path.suffix)]
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        (directory / "snippets").mkdir()
+        for index, text in enumerate(snippets):
+            (directory / f"snippets/{index:04}").write_text(f"{PRELUDE}{text}\n")
+        for file, content in files.items():
+            if isinstance(content, Path):
+                (directory / file).symlink_to(content)
+            else:
+                (directory / file).write_text(content)
+        added += directory.iterdir()
+        limit_s = 2 * SNIPPET_LIMIT_S + 5 * len(snippets)
+        command = [GUEST, machine, *options, "--timeout", str(limit_s)]
+        command += [word for path in added for word in ("--add", path)]
+        command += ["--", f"exec 2>/tmp/errors\n{DRIVER}"]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        return {
+            member.name.removeprefix("./"): archive.extractfile(member)
+            .read()
+            .decode(errors="surrogateescape")
+            for member in archive
+            if member.isfile()
+        }

@@ -1,0 +1,110 @@
+"""Running the binary that $PERCORE names on this machine."""
+
+import os
+import pwd
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from .results import Result, ResultCase
+
+TOP = Path(__file__).resolve().parents[2]
+SHARED = TOP.parent / "shared"
+PERCORE = Path(os.environ.get("PERCORE", TOP / "build/percore")).resolve()
+PROGRAMS = PERCORE.parent / "tests/programs"
+NOBODY = pwd.getpwnam("nobody")
+CPUS = sorted(os.sched_getaffinity(0))
+PATIENCE_S = 60
+
+needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
+needs_two_cpus = unittest.skipUnless(len(CPUS) > 1, "needs two CPUs")
+
+
+def shared_file(name):
+    """A reference file that is not ours to ship. Without it the test is skipped."""
+    if not (SHARED / name).exists():
+        raise unittest.SkipTest(f"needs ../shared/{name}")
+    return SHARED / name
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+class HostCase(ResultCase):
+    """Gives each test a directory that anyone may write, which is also its home."""
+
+    def setUp(self):
+        self.directory = Path(tempfile.mkdtemp(prefix="percore-test-"))
+        self.addCleanup(shutil.rmtree, self.directory)
+        self.directory.chmod(0o777)
+        # Copies, because another user may be unable to reach the build directory.
+        self.bin = self.directory / "bin"
+        self.bin.mkdir()
+        self.bin.chmod(0o755)
+        for program in [PERCORE, *PROGRAMS.glob("*")]:
+            if not program.suffix:
+                Path(shutil.copy(program, self.bin)).chmod(0o755)
+        self.environment = {
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "HOME": str(self.directory),
+            "LANG": "C.UTF-8",
+            **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
+        }
+
+    def write(self, name, text):
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        path.chmod(0o644)
+        return path
+
+    def start(self, *command, unprivileged=False, env=None, **options):
+        """A Popen that ends with the test. `unprivileged` means nobody, if we are root."""
+        defaults = {
+            "cwd": self.directory,
+            "env": {**self.environment, **(env or {})},
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "start_new_session": True,
+        }
+        if unprivileged and os.geteuid() == 0:
+            defaults.update(user=NOBODY.pw_uid, group=NOBODY.pw_gid, extra_groups=[])
+        process = subprocess.Popen([str(word) for word in command], **{**defaults, **options})
+        self.addCleanup(_end, process)
+        return process
+
+    def finish(self, process, stdin=None):
+        """Output that is not UTF-8 fails the test. A death by signal N has status -N."""
+        stdout, stderr = process.communicate(stdin, timeout=PATIENCE_S)
+        return Result(
+            shlex.join(process.args),
+            process.returncode,
+            (stdout or b"").decode(),
+            (stderr or b"").decode(),
+        )
+
+    def shell(self, script, **options):
+        return self.finish(self.start("sh", "-c", script, **options))
+
+    def percore(self, *arguments, **options):
+        return self.finish(self.start("percore", *arguments, **options))
+
+    def stat(self, *arguments, **options):
+        """`percore stat` with JSON output."""
+        return self.percore("stat", "--format", "json", *arguments, **options)
+
+
+def _end(process):
+    with process:
+        if process.poll() is None:
+            os.killpg(process.pid, 9)
