@@ -7,6 +7,8 @@
 
 #include "percore/base/arena.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Call once, before any thread starts. With `keep_root`, sudo's caller is ignored. */
 bool caller_init(bool keep_root, struct error *error);
 
@@ -32,3 +34,6 @@ const char *caller_data_path(struct arena *arena, const char *name);
 
 /* In a forked child: takes the caller's identity for good. On failure errno is set. */
 bool caller_become(void);
+
+/* The environment for a command: ours, with the caller's HOME, USER and LOGNAME under sudo. */
+char **caller_environment(struct arena *arena);

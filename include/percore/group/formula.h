@@ -7,6 +7,12 @@
 
 #include "percore/base/arena.h"
 
+enum {
+    FORMULA_LENGTH_LIMIT = 8192, /* bytes */
+    FORMULA_DEPTH_LIMIT = 64,    /* parentheses, calls, signs and powers inside each other */
+    FORMULA_ARGUMENT_LIMIT = 512,
+};
+
 enum formula_kind {
     FORMULA_NUMBER,
     FORMULA_NAME,  /* not yet bound */

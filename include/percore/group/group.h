@@ -8,6 +8,11 @@
 #include "percore/base/arena.h"
 #include "percore/group/formula.h"
 
+enum {
+    GROUP_FILE_LIMIT_BYTES = 1 << 20,
+    GROUP_MEMBER_LIMIT = 1024, /* events, and metrics */
+};
+
 struct group_event {
     const char *name;
     const char *counter; /* its label in formulas, such as "PMC0"; "" without one */
@@ -54,5 +59,8 @@ bool group_add_events(struct arena *arena, struct group *group, const char *list
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
                       struct error *error);
 
-/* The event that a formula means by a counter, with or without options, or by name; else NULL. */
+/*
+ * The event that a formula means by a counter, with or without options, or by name; else NULL.
+ * A counter that has options is not found by its event's name.
+ */
 const struct group_event *group_find_event(const struct group *group, const char *name);

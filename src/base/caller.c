@@ -1,0 +1,266 @@
+#include "percore/base/caller.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/fsuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "percore/base/number.h"
+#include "percore/base/text.h"
+
+struct identity {
+    uid_t uid;
+    gid_t gid;
+    gid_t *groups;
+    int group_count;
+};
+
+struct capabilities {
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+};
+
+static struct arena lasting;
+static struct identity own, behind_sudo;
+static const char *sudo_name; /* NULL unless percore acts for the user behind sudo */
+static const char *sudo_home;
+
+static bool read_id(const char *variable, uint32_t *id, struct error *error)
+{
+    const char *const text = secure_getenv(variable);
+    uint64_t value = 0;
+
+    /* To the kernel the highest id means "no change", which would keep root. */
+    if (!text || !number_parse(text, &value) || value >= UINT32_MAX)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s is '%.40s', which is no id; --as-root ignores the user behind sudo",
+                         variable, text ? text : "");
+    *id = (uint32_t)value;
+    return true;
+}
+
+/* A user who is in no database has only the one group, and no home. */
+static void look_up_sudo_user(void)
+{
+    const struct passwd *const entry = getpwuid(behind_sudo.uid);
+
+    sudo_name = entry ? arena_strdup(&lasting, entry->pw_name)
+                      : arena_printf(&lasting, "%u", behind_sudo.uid);
+    sudo_home = entry ? arena_strdup(&lasting, entry->pw_dir) : NULL;
+    behind_sudo.groups = &behind_sudo.gid;
+    behind_sudo.group_count = 1;
+    while (entry && getgrouplist(sudo_name, behind_sudo.gid, behind_sudo.groups,
+                                 &behind_sudo.group_count) < 0)
+        behind_sudo.groups = ARENA_NEW(&lasting, gid_t, (size_t)behind_sudo.group_count);
+}
+
+bool caller_init(bool keep_root, struct error *error)
+{
+    arena_free(&lasting);
+    sudo_name = sudo_home = NULL;
+    if (keep_root || geteuid() != 0 || !secure_getenv("SUDO_UID"))
+        return true;
+    if (!read_id("SUDO_UID", &behind_sudo.uid, error))
+        return false;
+    if (behind_sudo.uid == 0)
+        return true;
+    if (!read_id("SUDO_GID", &behind_sudo.gid, error))
+        return false;
+
+    own = (struct identity){.uid = geteuid(), .gid = getegid(), .group_count = getgroups(0, NULL)};
+    own.groups = ARENA_NEW(&lasting, gid_t, (size_t)own.group_count);
+    own.group_count = getgroups(own.group_count, own.groups);
+    look_up_sudo_user();
+    return true;
+}
+
+const char *caller_sudo_name(void)
+{
+    return sudo_name;
+}
+
+/* `call` is SYS_capget or SYS_capset; they apply to this thread alone. */
+static bool exchange_capabilities(long call, struct capabilities *capabilities)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+
+    return syscall(call, &header, capabilities->sets) == 0;
+}
+
+/* For this thread alone: glibc's setgroups would change the sampler too. */
+static bool set_file_identity(const struct identity *identity)
+{
+    if (syscall(SYS_setgroups, (size_t)identity->group_count, identity->groups) != 0)
+        return false;
+    setfsgid(identity->gid);
+    setfsuid(identity->uid);
+    /* These two report no failure, but an invalid id makes them tell the present one. */
+    errno = EPERM;
+    return (gid_t)setfsgid((gid_t)-1) == identity->gid &&
+           (uid_t)setfsuid((uid_t)-1) == identity->uid;
+}
+
+/* Capabilities that came from sudo or from percore's own file are not the caller's. */
+static bool has_borrowed_rights(void)
+{
+    return sudo_name || getauxval(AT_SECURE);
+}
+
+int caller_open(const char *path, int flags)
+{
+    const mode_t mode = 0666;
+
+    flags |= O_CLOEXEC | O_NOCTTY;
+    if (!has_borrowed_rights())
+        return open(path, flags, mode);
+
+    struct capabilities held = {0};
+
+    if (!exchange_capabilities(SYS_capget, &held))
+        return -1;
+
+    struct capabilities none = held;
+
+    for (size_t i = 0; i < COUNT_OF(none.sets); i++)
+        none.sets[i].effective = 0;
+
+    const bool lowered =
+        (!sudo_name || set_file_identity(&behind_sudo)) && exchange_capabilities(SYS_capset, &none);
+    const int fd = lowered ? open(path, flags, mode) : -1;
+    const int cause = errno;
+
+    exchange_capabilities(SYS_capset, &held);
+    if (sudo_name)
+        set_file_identity(&own);
+    errno = cause;
+    return fd;
+}
+
+static FILE *open_stream(const char *path, int flags, struct error *error)
+{
+    const bool writes = (flags & O_ACCMODE) == O_WRONLY;
+    const int fd = caller_open(path, flags);
+    const int cause = errno;
+
+    if (fd >= 0)
+        return must_have(fdopen(fd, writes ? "w" : "r"));
+    error_set(error, STATUS_BAD_INPUT, "cannot %s %.600s: %s", writes ? "write" : "read", path,
+              strerror(cause));
+    if (sudo_name && (cause == EACCES || cause == EPERM))
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s for %s, the user behind sudo; --as-root keeps root's rights", error->text,
+                  sudo_name);
+    errno = cause;
+    return NULL;
+}
+
+FILE *caller_create(const char *path, int flags, struct error *error)
+{
+    return open_stream(path, O_WRONLY | O_CREAT | flags, error);
+}
+
+char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes,
+                       struct error *error)
+{
+    FILE *const file = open_stream(path, O_RDONLY, error);
+
+    if (!file)
+        return NULL;
+
+    /* Pipes have no size to ask for, and pages that are never touched cost nothing. */
+    char *const bytes = must_have(malloc(limit_bytes + 1));
+    const size_t length = fread(bytes, 1, limit_bytes + 1, file);
+    char *text = NULL;
+
+    if (ferror(file))
+        error_set(error, STATUS_BAD_INPUT, "cannot read %.600s: %s", path, strerror(errno));
+    else if (memchr(bytes, '\0', length))
+        error_set(error, STATUS_BAD_INPUT,
+                  "%.600s is not UTF-8 text: it holds NUL bytes, as UTF-16 and binary files do",
+                  path);
+    else if (length > limit_bytes)
+        error_set(error, STATUS_BAD_INPUT, "%.600s is larger than the limit of %zu bytes", path,
+                  limit_bytes);
+    else
+        text = arena_strndup(arena, bytes, length);
+    free(bytes);
+    fclose(file);
+    return text && text_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
+const char *caller_home(void)
+{
+    const char *const home = sudo_name ? sudo_home : secure_getenv("HOME");
+
+    return home && *home ? home : NULL;
+}
+
+static const char *xdg_path(struct arena *arena, const char *variable, const char *below_home,
+                            const char *name)
+{
+    const char *const folder = secure_getenv(variable);
+
+    /* The XDG specification says to ignore a relative path. */
+    if (folder && *folder == '/')
+        return arena_printf(arena, "%s/percore/%s", folder, name);
+    if (!caller_home())
+        return NULL;
+    return arena_printf(arena, "%s/%s/percore/%s", caller_home(), below_home, name);
+}
+
+const char *caller_config_path(struct arena *arena, const char *name)
+{
+    return xdg_path(arena, "XDG_CONFIG_HOME", ".config", name);
+}
+
+const char *caller_data_path(struct arena *arena, const char *name)
+{
+    return xdg_path(arena, "XDG_DATA_HOME", ".local/share", name);
+}
+
+bool caller_become(void)
+{
+    const struct identity *const user = &behind_sudo;
+    struct capabilities none = {0};
+
+    if (!has_borrowed_rights())
+        return true;
+    if (sudo_name && (setgroups((size_t)user->group_count, user->groups) != 0 ||
+                      setresgid(user->gid, user->gid, user->gid) != 0 ||
+                      setresuid(user->uid, user->uid, user->uid) != 0))
+        return false;
+    /* Ambient capabilities go with the permitted ones. */
+    return exchange_capabilities(SYS_capset, &none);
+}
+
+char **caller_environment(struct arena *arena)
+{
+    const struct {
+        const char *prefix, *value;
+    } changes[] = {{"HOME=", sudo_home}, {"USER=", sudo_name}, {"LOGNAME=", sudo_name}};
+    char **entries = NULL;
+    size_t count = 0;
+
+    if (!sudo_name)
+        return environ;
+    for (char **entry = environ; *entry; entry++) {
+        bool changed = false;
+
+        for (size_t i = 0; i < COUNT_OF(changes); i++)
+            changed |= text_starts_with(*entry, changes[i].prefix);
+        if (!changed)
+            *ARENA_PUSH(arena, entries, count) = *entry;
+    }
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        if (changes[i].value)
+            *ARENA_PUSH(arena, entries, count) =
+                arena_printf(arena, "%s%s", changes[i].prefix, changes[i].value);
+    *ARENA_PUSH(arena, entries, count) = NULL;
+    return entries;
+}

@@ -1,0 +1,142 @@
+#include "percore/base/process.h"
+
+#include <dirent.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "percore/base/sysfs.h"
+
+/* The fields of a stat file, numbered as in proc(5). */
+enum {
+    FIELD_PARENT = 4,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_REAPED_MINOR_FAULTS,
+    FIELD_MAJOR_FAULTS,
+    FIELD_REAPED_MAJOR_FAULTS,
+    FIELD_USER,
+    FIELD_SYSTEM,
+    FIELD_REAPED_USER,
+    FIELD_REAPED_SYSTEM,
+    FIELD_LAST_CPU = 39,
+};
+
+enum {
+    GENERATION_LIMIT = 256, /* each takes a kilobyte of stack and two descriptors */
+};
+
+struct walk {
+    bool descendants;
+    thread_visitor *visit;
+    void *context;
+    size_t generation;
+};
+
+static bool parse_stat(const char *text, struct process_stat *stat)
+{
+    /* The name may hold anything, but no ')' comes after its own. */
+    const char *const opening = strchr(text, '(');
+    const char *const closing = strrchr(text, ')');
+    uint64_t fields[FIELD_LAST_CPU + 1];
+
+    if (!opening || !closing || closing < opening || strlen(closing) < strlen(") R "))
+        return false;
+
+    const char *rest = closing + strlen(") R");
+
+    for (size_t i = FIELD_PARENT; i < COUNT_OF(fields); i++) {
+        char *end;
+
+        fields[i] = strtoull(rest, &end, 10);
+        if (end == rest)
+            return false;
+        rest = end;
+    }
+    *stat = (struct process_stat){
+        .state = closing[2],
+        .faults = fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS],
+        .user_ticks = fields[FIELD_USER],
+        .system_ticks = fields[FIELD_SYSTEM],
+        .reaped_faults = fields[FIELD_REAPED_MINOR_FAULTS] + fields[FIELD_REAPED_MAJOR_FAULTS],
+        .reaped_user_ticks = fields[FIELD_REAPED_USER],
+        .reaped_system_ticks = fields[FIELD_REAPED_SYSTEM],
+        .last_cpu = (uint32_t)fields[FIELD_LAST_CPU],
+    };
+    snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(closing - opening - 1), opening + 1);
+    return true;
+}
+
+bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat)
+{
+    const int fd = thread ? sysfs_open("/proc/%d/task/%d/stat", process, thread)
+                          : sysfs_open("/proc/%d/stat", process);
+    char text[2048];
+
+    if (fd < 0)
+        return false;
+
+    const bool valid = sysfs_reread(fd, text, sizeof(text)) && parse_stat(text, stat);
+
+    close(fd);
+    return valid;
+}
+
+static bool walk_process(struct walk *walk, pid_t process);
+
+static void walk_children(struct walk *walk, pid_t process, pid_t thread)
+{
+    const int fd = sysfs_open("/proc/%d/task/%d/children", process, thread);
+    char bytes[256];
+    uint32_t child = 0; /* its digits may come in two reads; a space ends them */
+
+    if (fd < 0)
+        return;
+    walk->generation++;
+    for (ssize_t length; (length = read(fd, bytes, sizeof(bytes))) > 0;) {
+        for (ssize_t i = 0; i < length; i++) {
+            if (bytes[i] >= '0' && bytes[i] <= '9') {
+                child = child * 10 + (uint32_t)(bytes[i] - '0');
+            } else if (child) {
+                walk_process(walk, (pid_t)child);
+                child = 0;
+            }
+        }
+    }
+    walk->generation--;
+    close(fd);
+}
+
+static bool walk_process(struct walk *walk, pid_t process)
+{
+    const int fd = sysfs_open("/proc/%d/task", process);
+    alignas(struct dirent64) char entries[768];
+    bool found = false;
+
+    if (fd < 0)
+        return false;
+    for (ssize_t length; (length = getdents64(fd, entries, sizeof(entries))) > 0;) {
+        for (ssize_t offset = 0; offset < length;) {
+            const struct dirent64 *const entry = (const void *)(entries + offset);
+            const pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+
+            offset += entry->d_reclen;
+            if (thread <= 0)
+                continue;
+            found = true;
+            walk->visit(process, thread, walk->context);
+            if (walk->descendants && walk->generation < GENERATION_LIMIT)
+                walk_children(walk, process, thread);
+        }
+    }
+    close(fd);
+    return found;
+}
+
+bool process_each_thread(pid_t process, bool descendants, thread_visitor *visit, void *context)
+{
+    struct walk walk = {.descendants = descendants, .visit = visit, .context = context};
+
+    return walk_process(&walk, process);
+}

@@ -1,0 +1,256 @@
+/*
+ * sum     = product { ("+" | "-") product }
+ * product = signed { ("*" | "/" | "%") signed }
+ * signed  = "-" signed | atom [ "^" signed ]
+ * atom    = NUMBER | NAME | "{" TEXT "}" | NAME "(" sum { "," sum } ")" | "(" sum ")"
+ */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "function.h"
+#include "percore/base/text.h"
+
+struct parser {
+    struct arena *arena;
+    const char *rest;
+    size_t depth;
+    struct error *error;
+};
+
+static const struct formula *parse_level(struct parser *parser, enum precedence level);
+
+/* After a ':' come a counter's options, which may have values: CBOX0C0:STATE=0x3F. */
+static size_t word_length(const char *text)
+{
+    bool in_options = false;
+    size_t length = 0;
+
+    for (;; length++) {
+        const unsigned char byte = (unsigned char)text[length];
+
+        in_options |= byte == ':';
+        if (!isalnum(byte) && byte != '_' && byte != '.' && byte != ':' &&
+            !(in_options && byte == '='))
+            return length;
+    }
+}
+
+/* 0 if the text starts with no number. A word such as 4K_ALIAS is a name. */
+static size_t read_number(const char *text, double *value)
+{
+    static const char *const truths[] = {"false", "true"};
+    const size_t word = word_length(text);
+
+    for (size_t i = 0; i < COUNT_OF(truths); i++) {
+        if (word == strlen(truths[i]) && text_starts_with(text, truths[i])) {
+            *value = (double)i;
+            return word;
+        }
+    }
+    if (!isdigit((unsigned char)*text) && *text != '.')
+        return 0;
+
+    char *end;
+
+    *value = strtod(text, &end);
+    return word_length(end) ? 0 : (size_t)(end - text);
+}
+
+bool formula_name_is_bare(const char *name)
+{
+    double value;
+
+    /* "1e" is a name, but not when "-3" follows it. */
+    return !isdigit((unsigned char)*name) && *name != '.' && !name[word_length(name)] &&
+           !read_number(name, &value);
+}
+
+static char peek(struct parser *parser)
+{
+    while (isspace((unsigned char)*parser->rest))
+        parser->rest++;
+    return *parser->rest;
+}
+
+static bool take(struct parser *parser, char symbol)
+{
+    const bool found = peek(parser) == symbol;
+
+    parser->rest += found;
+    return found;
+}
+
+static const struct formula *fail_expecting(struct parser *parser, const char *expected)
+{
+    if (peek(parser))
+        error_set(parser->error, STATUS_BAD_INPUT, "expected %s at '%.40s'", expected,
+                  parser->rest);
+    else
+        error_set(parser->error, STATUS_BAD_INPUT, "expected %s at the end of the formula",
+                  expected);
+    return NULL;
+}
+
+static const struct formula *keep(struct parser *parser, struct formula node)
+{
+    return ARENA_COPY(parser->arena, &node, 1);
+}
+
+/* A sign has no left side. NULL if `right` is. */
+static const struct formula *apply(struct parser *parser, const struct formula_function *function,
+                                   const struct formula *left, const struct formula *right)
+{
+    struct formula call = {.kind = FORMULA_CALL, .function = function};
+
+    if (!right)
+        return NULL;
+    call.arguments = ARENA_NEW(parser->arena, const struct formula *, 2);
+    if (left)
+        call.arguments[call.argument_count++] = left;
+    call.arguments[call.argument_count++] = right;
+    return keep(parser, call);
+}
+
+/* Every way back into the grammar passes here, which bounds the stack. */
+static const struct formula *parse_nested(struct parser *parser, enum precedence level)
+{
+    if (parser->depth == FORMULA_DEPTH_LIMIT) {
+        error_set(parser->error, STATUS_BAD_INPUT, "the formula is nested more than %d deep",
+                  FORMULA_DEPTH_LIMIT);
+        return NULL;
+    }
+    parser->depth++;
+
+    const struct formula *const formula = parse_level(parser, level);
+
+    parser->depth--;
+    return formula;
+}
+
+static const struct formula *parse_call(struct parser *parser, const char *name)
+{
+    struct formula call = {.kind = strcasecmp(name, "first") == 0 ? FORMULA_FIRST : FORMULA_CALL};
+
+    if (call.kind == FORMULA_CALL) {
+        call.function = function_of_name(name, parser->error);
+        if (!call.function)
+            return NULL;
+    }
+
+    const size_t most = call.function && call.function->unary ? 1 : FORMULA_ARGUMENT_LIMIT;
+
+    do {
+        if (call.argument_count == most) {
+            error_set(parser->error, STATUS_BAD_INPUT, "%s() takes at most %zu argument%s", name,
+                      most, most == 1 ? "" : "s");
+            return NULL;
+        }
+
+        const struct formula *const argument = parse_nested(parser, PRECEDENCE_SUM);
+
+        if (!argument)
+            return NULL;
+        *ARENA_PUSH(parser->arena, call.arguments, call.argument_count) = argument;
+    } while (take(parser, ','));
+    return take(parser, ')') ? keep(parser, call) : fail_expecting(parser, "',' or ')'");
+}
+
+static char *take_text(struct parser *parser, size_t length)
+{
+    char *const text = arena_strndup(parser->arena, parser->rest, length);
+
+    parser->rest += length;
+    return text;
+}
+
+static const struct formula *parse_braced_name(struct parser *parser)
+{
+    if (peek(parser) == '}')
+        return fail_expecting(parser, "a name");
+
+    const char *const name = text_trim(take_text(parser, strcspn(parser->rest, "{}")));
+
+    if (!take(parser, '}'))
+        return fail_expecting(parser, "'}'");
+    return keep(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
+}
+
+static const struct formula *parse_atom(struct parser *parser)
+{
+    if (take(parser, '{'))
+        return parse_braced_name(parser);
+    if (take(parser, '(')) {
+        const struct formula *const inner = parse_nested(parser, PRECEDENCE_SUM);
+
+        return !inner || take(parser, ')') ? inner : fail_expecting(parser, "an operator or ')'");
+    }
+
+    double number;
+    const size_t number_length = read_number(parser->rest, &number);
+
+    if (number_length) {
+        if (!isfinite(number))
+            return fail_expecting(parser, "a number below 1.8e308");
+        parser->rest += number_length;
+        return keep(parser, (struct formula){.kind = FORMULA_NUMBER, .number = number});
+    }
+
+    const char *const name = take_text(parser, word_length(parser->rest));
+
+    if (!*name)
+        return fail_expecting(parser, "a number, a name or '('");
+    if (take(parser, '('))
+        return parse_call(parser, name);
+    return keep(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
+}
+
+static const struct formula *parse_signed(struct parser *parser)
+{
+    if (take(parser, '-'))
+        return apply(parser, function_of_symbol('-', PRECEDENCE_SIGN), NULL,
+                     parse_nested(parser, PRECEDENCE_SIGN));
+
+    const struct formula *const base = parse_atom(parser);
+
+    if (!base || !take(parser, '^'))
+        return base;
+    return apply(parser, function_of_symbol('^', PRECEDENCE_POWER), base,
+                 parse_nested(parser, PRECEDENCE_SIGN));
+}
+
+static const struct formula *parse_level(struct parser *parser, enum precedence level)
+{
+    if (level == PRECEDENCE_SIGN)
+        return parse_signed(parser);
+
+    const struct formula *left = parse_level(parser, level + 1);
+
+    while (left) {
+        const struct formula_function *const function = function_of_symbol(peek(parser), level);
+
+        if (!function)
+            break;
+        parser->rest++;
+        left = apply(parser, function, left, parse_level(parser, level + 1));
+    }
+    return left;
+}
+
+const struct formula *formula_parse(struct arena *arena, const char *text, struct error *error)
+{
+    struct parser parser = {.arena = arena, .rest = text, .error = error};
+
+    /* A chain of n operators is a tree n high, so this bounds the stack of every walk too. */
+    if (strlen(text) > FORMULA_LENGTH_LIMIT) {
+        error_set(error, STATUS_BAD_INPUT, "the formula is longer than %d bytes",
+                  FORMULA_LENGTH_LIMIT);
+        return NULL;
+    }
+
+    const struct formula *const formula = parse_level(&parser, PRECEDENCE_SUM);
+
+    return formula && peek(&parser) ? fail_expecting(&parser, "an operator") : formula;
+}

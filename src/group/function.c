@@ -1,0 +1,129 @@
+#include "function.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "percore/base/text.h"
+
+static double add(double left, double right)
+{
+    return left + right;
+}
+
+static double subtract(double left, double right)
+{
+    return left - right;
+}
+
+static double multiply(double left, double right)
+{
+    return left * right;
+}
+
+static double divide(double left, double right)
+{
+    return right == 0 ? NAN : left / right;
+}
+
+static double negate(double value)
+{
+    return -value;
+}
+
+static int compare(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+static double *sorted(double *values, size_t count)
+{
+    qsort(values, count, sizeof(*values), compare);
+    return values;
+}
+
+static double minimum(double *values, size_t count)
+{
+    return sorted(values, count)[0];
+}
+
+static double maximum(double *values, size_t count)
+{
+    return sorted(values, count)[count - 1];
+}
+
+static double median(double *values, size_t count)
+{
+    sorted(values, count);
+    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+}
+
+static double sum(double *values, size_t count) // NOLINT(readability-non-const-parameter)
+{
+    double total = 0;
+
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return total;
+}
+
+static double mean(double *values, size_t count)
+{
+    return sum(values, count) / (double)count;
+}
+
+static double variance(double *values, size_t count)
+{
+    const double centre = mean(values, count);
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = (values[i] - centre) * (values[i] - centre);
+    return mean(values, count);
+}
+
+static const struct formula_function operators[] = {
+    {"+", PRECEDENCE_SUM, .binary = add},          {"-", PRECEDENCE_SUM, .binary = subtract},
+    {"*", PRECEDENCE_PRODUCT, .binary = multiply}, {"/", PRECEDENCE_PRODUCT, .binary = divide},
+    {"%", PRECEDENCE_PRODUCT, .binary = fmod},     {"-", PRECEDENCE_SIGN, .unary = negate},
+    {"^", PRECEDENCE_POWER, .binary = pow},
+};
+
+static const struct formula_function functions[] = {
+    {"abs", PRECEDENCE_ATOM, .unary = fabs},       {"floor", PRECEDENCE_ATOM, .unary = floor},
+    {"ceil", PRECEDENCE_ATOM, .unary = ceil},      {"sqrt", PRECEDENCE_ATOM, .unary = sqrt},
+    {"cbrt", PRECEDENCE_ATOM, .unary = cbrt},      {"exp", PRECEDENCE_ATOM, .unary = exp},
+    {"log", PRECEDENCE_ATOM, .unary = log},        {"sin", PRECEDENCE_ATOM, .unary = sin},
+    {"cos", PRECEDENCE_ATOM, .unary = cos},        {"tan", PRECEDENCE_ATOM, .unary = tan},
+    {"asin", PRECEDENCE_ATOM, .unary = asin},      {"arcsin", PRECEDENCE_ATOM, .unary = asin},
+    {"acos", PRECEDENCE_ATOM, .unary = acos},      {"arccos", PRECEDENCE_ATOM, .unary = acos},
+    {"atan", PRECEDENCE_ATOM, .unary = atan},      {"arctan", PRECEDENCE_ATOM, .unary = atan},
+    {"min", PRECEDENCE_ATOM, .of_list = minimum},  {"max", PRECEDENCE_ATOM, .of_list = maximum},
+    {"sum", PRECEDENCE_ATOM, .of_list = sum},      {"avg", PRECEDENCE_ATOM, .of_list = mean},
+    {"mean", PRECEDENCE_ATOM, .of_list = mean},    {"median", PRECEDENCE_ATOM, .of_list = median},
+    {"var", PRECEDENCE_ATOM, .of_list = variance},
+};
+
+const struct formula_function *function_of_symbol(char symbol, enum precedence precedence)
+{
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (operators[i].name[0] == symbol && operators[i].precedence == precedence)
+            return &operators[i];
+    return NULL;
+}
+
+const struct formula_function *function_of_name(const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.wanted = name};
+
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        if (strcasecmp(name, functions[i].name) == 0)
+            return &functions[i];
+        suggestion_offer(&suggestion, functions[i].name);
+    }
+    suggestion_offer(&suggestion, "first");
+    suggestion_fail(&suggestion, "function", error);
+    return NULL;
+}

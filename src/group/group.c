@@ -1,0 +1,137 @@
+#include "percore/group/group.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "members.h"
+#include "percore/base/text.h"
+
+struct group *group_new(struct arena *arena, const char *name)
+{
+    const struct group group = {.name = arena_strdup(arena, name), .summary = "", .help = ""};
+
+    return ARENA_COPY(arena, &group, 1);
+}
+
+bool group_append_event(struct arena *arena, struct group *group, struct group_event event,
+                        struct error *error)
+{
+    if (group->event_count == GROUP_MEMBER_LIMIT)
+        return error_set(error, STATUS_BAD_INPUT, "a group holds at most %d events",
+                         GROUP_MEMBER_LIMIT);
+    *ARENA_PUSH(arena, group->events, group->event_count) = event;
+    return true;
+}
+
+bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,
+                         struct error *error)
+{
+    if (group->metric_count == GROUP_MEMBER_LIMIT)
+        return error_set(error, STATUS_BAD_INPUT, "a group holds at most %d metrics",
+                         GROUP_MEMBER_LIMIT);
+    *ARENA_PUSH(arena, group->metrics, group->metric_count) = metric;
+    return true;
+}
+
+struct group *group_custom(struct arena *arena)
+{
+    struct group *const group = group_new(arena, "CUSTOM");
+
+    group->summary = "The events and metrics of the command line";
+    group->custom = true;
+    return group;
+}
+
+static bool add_named_formula(struct arena *arena, struct group *group, const char *name,
+                              const char *text, struct error *error)
+{
+    const struct group_metric metric = {.name = name, .formula = formula_parse(arena, text, error)};
+
+    if (!metric.formula)
+        return error_prefix(error, "metric '%.200s': ", name);
+    for (size_t i = 0; i < group->metric_count; i++)
+        if (strcmp(group->metrics[i].name, name) == 0)
+            return error_set(error, STATUS_BAD_INPUT, "two metrics are named '%.200s'", name);
+    return group_append_metric(arena, group, metric, error);
+}
+
+static bool add_event_with_rate(struct arena *arena, struct group *group, const char *name,
+                                struct error *error)
+{
+    const struct group_event event = {.name = name, .counter = "", .options = ""};
+
+    return group_find_event(group, name) ||
+           (group_append_event(arena, group, event, error) &&
+            add_named_formula(arena, group, arena_printf(arena, "%s [/s]", name),
+                              arena_printf(arena, "{%s}/time", name), error));
+}
+
+bool group_add_events(struct arena *arena, struct group *group, const char *list,
+                      struct error *error)
+{
+    if (strpbrk(list, "{}"))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "the event list '%.200s' has braces; leave them out, as percore groups "
+                         "events by itself",
+                         list);
+    for (const char *start = list;;) {
+        const char *end = start;
+        bool in_terms = false;
+
+        for (; *end && (in_terms || *end != ','); end++)
+            in_terms ^= *end == '/';
+
+        const char *const name = text_trim(arena_strndup(arena, start, (size_t)(end - start)));
+
+        if (in_terms)
+            return error_set(error, STATUS_BAD_INPUT, "the event '%.200s' lacks its closing '/'",
+                             name);
+        if (!*name)
+            return error_set(error, STATUS_BAD_INPUT, "the event list '%.200s' has an empty name",
+                             list);
+        if (!add_event_with_rate(arena, group, name, error))
+            return false;
+        if (!*end)
+            return true;
+        start = end + 1;
+    }
+}
+
+bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
+                      struct error *error)
+{
+    const char *equals = definition;
+
+    /* In "{cpu/event=0x3c/}/time" the '=' is an event's, and the name is missing. */
+    for (bool in_braces = false; *equals && (in_braces || *equals != '='); equals++)
+        in_braces = *equals == '{' || (in_braces && *equals != '}');
+
+    const char *const name =
+        text_trim(arena_strndup(arena, definition, (size_t)(equals - definition)));
+
+    if (!*equals || !*name)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "the metric '%.200s' is not of the form NAME=FORMULA", definition);
+    return add_named_formula(arena, group, name, equals + 1, error);
+}
+
+static bool is_counter_of(const struct group_event *event, const char *name)
+{
+    const size_t length = strlen(event->counter);
+
+    return length && strncmp(name, event->counter, length) == 0 &&
+           (!name[length] ||
+            (name[length] == ':' && strcasecmp(name + length + 1, event->options) == 0));
+}
+
+const struct group_event *group_find_event(const struct group *group, const char *name)
+{
+    for (size_t i = 0; i < group->event_count; i++)
+        if (is_counter_of(&group->events[i], name))
+            return &group->events[i];
+    /* Options change what is counted, so the plain name does not mean such a counter. */
+    for (size_t i = 0; i < group->event_count; i++)
+        if (!*group->events[i].options && strcmp(group->events[i].name, name) == 0)
+            return &group->events[i];
+    return NULL;
+}

@@ -1,0 +1,239 @@
+/* Reads group files. doc/groups.md gives the grammar. */
+#include <string.h>
+#include <strings.h>
+
+#include "members.h"
+#include "percore/base/caller.h"
+#include "percore/base/text.h"
+
+#define BLANKS " \t\v\f"
+
+enum keyword {
+    KEYWORD_SHORT,
+    KEYWORD_REQUIRE_NOHT,
+    KEYWORD_EVENTSET,
+    KEYWORD_METRICS,
+    KEYWORD_LONG,
+    KEYWORD_LUA,
+    KEYWORD_NONE,
+};
+
+static const struct {
+    const char *name;
+    bool takes_text; /* on its own line */
+    bool opens_section;
+} keywords[KEYWORD_NONE] = {
+    [KEYWORD_SHORT] = {"SHORT", true, false},
+    [KEYWORD_REQUIRE_NOHT] = {"REQUIRE_NOHT", false, false},
+    [KEYWORD_EVENTSET] = {"EVENTSET", false, true},
+    [KEYWORD_METRICS] = {"METRICS", false, true},
+    [KEYWORD_LONG] = {"LONG", true, true},
+    [KEYWORD_LUA] = {"LUA", false, true},
+};
+
+struct reader {
+    struct arena *arena;
+    struct group *group;
+    struct error *error;
+    uint32_t line;
+    enum keyword section;
+    uint32_t keywords_seen; /* a bit for each */
+    char *help;             /* has room for the whole file */
+    size_t help_length;
+};
+
+/* What follows a line's first word and the colon that some people put after a keyword. */
+static const char *after_first_word(const char *line)
+{
+    line += strcspn(line, BLANKS ":");
+    line += *line == ':';
+    return line + strspn(line, BLANKS);
+}
+
+/* A metric may be named "Long stalls" and help may have a heading "Metrics": no keywords. */
+static enum keyword keyword_of(const struct reader *reader, const char *line)
+{
+    const size_t length = strcspn(line, BLANKS ":");
+    const char *const rest = after_first_word(line);
+
+    for (enum keyword keyword = 0; keyword < KEYWORD_NONE; keyword++) {
+        const char *const name = keywords[keyword].name;
+
+        if (length != strlen(name) || strncasecmp(line, name, length) != 0)
+            continue;
+        if (reader->section == KEYWORD_LONG && (reader->keywords_seen & 1U << keyword))
+            break;
+        if (!*rest || *rest == '#' ||
+            (keywords[keyword].takes_text &&
+             (reader->section == KEYWORD_NONE || text_starts_with(line, name))))
+            return keyword;
+    }
+    return KEYWORD_NONE;
+}
+
+static void add_help(struct reader *reader, const char *line)
+{
+    reader->help_length += (size_t)sprintf(reader->help + reader->help_length, "%s\n", line);
+}
+
+static void read_keyword(struct reader *reader, enum keyword keyword, const char *text)
+{
+    reader->keywords_seen |= 1U << keyword;
+    reader->section = keywords[keyword].opens_section ? keyword : KEYWORD_NONE;
+    if (keyword == KEYWORD_SHORT)
+        reader->group->summary = text;
+    else if (keyword == KEYWORD_REQUIRE_NOHT)
+        reader->group->needs_smt_off = true;
+    else if (keyword == KEYWORD_LONG)
+        add_help(reader, text);
+}
+
+/* Else "METRIC" would be taken for an event, and "EVENTS" for a title. */
+static bool check_for_mistyped_keyword(struct reader *reader, const char *line)
+{
+    struct suggestion suggestion = {.wanted = line};
+
+    if (strlen(line) > sizeof("REQUIRE_NOHT"))
+        return true;
+    for (enum keyword keyword = 0; keyword < KEYWORD_NONE; keyword++)
+        suggestion_offer(&suggestion, keywords[keyword].name);
+    return suggestion.distance > strlen(suggestion.best) / 4 ||
+           suggestion_fail(&suggestion, "keyword", reader->error);
+}
+
+/* The next word of a line, or NULL. */
+static char *take_word(char **rest)
+{
+    return strtok_r(*rest, BLANKS, rest);
+}
+
+static bool read_event(struct reader *reader, char *line)
+{
+    struct group_event event = {.counter = "", .options = "", .line = reader->line};
+    char *words[3] = {0};
+    size_t count = 0;
+
+    for (char *word; count < COUNT_OF(words) && (word = take_word(&line)) && *word != '#';)
+        words[count++] = word;
+    if (count == 0 || count > 2 || *words[0] == ':')
+        return error_set(reader->error, STATUS_BAD_INPUT,
+                         "a line of EVENTSET is 'COUNTER[:OPTION...] EVENT' or 'EVENT'");
+    event.name = words[count - 1];
+    if (count == 2) {
+        char *options = words[0];
+
+        event.counter = strsep(&options, ":");
+        event.options = options ? options : "";
+    }
+
+    const struct group_event *const twin = group_find_event(reader->group, event.counter);
+
+    if (twin && strcmp(twin->counter, event.counter) == 0)
+        return error_set(reader->error, STATUS_BAD_INPUT,
+                         "the counter '%.200s' is already used in line %u", event.counter,
+                         twin->line);
+    return group_append_event(reader->arena, reader->group, event, reader->error);
+}
+
+static bool read_metric(struct reader *reader, char *line)
+{
+    char *const name = arena_alloc(reader->arena, strlen(line) + 1, 1);
+    char *name_end = name;
+    const char *formula = take_word(&line);
+
+    for (const char *word; (word = take_word(&line)); formula = word)
+        name_end += sprintf(name_end, "%s%s", name_end == name ? "" : " ", formula);
+    if (name_end == name)
+        return error_set(reader->error, STATUS_BAD_INPUT,
+                         "a line of METRICS is 'NAME FORMULA', but this one holds only '%.200s'",
+                         formula);
+
+    struct group_metric metric = {.name = name, .line = reader->line};
+    struct error fault;
+
+    /* "IPC instructions / cycles" must not show cycles under the name "IPC instructions /". */
+    if (strchr("+-*/^(,", name_end[-1]))
+        error_set(&fault, STATUS_BAD_INPUT,
+                  "the name ends in '%c'; a formula in a file must hold no spaces", name_end[-1]);
+    else
+        metric.formula = formula_parse(reader->arena, formula, &fault);
+    if (!metric.formula)
+        metric.fault = arena_strdup(reader->arena, fault.text);
+    return group_append_metric(reader->arena, reader->group, metric, reader->error);
+}
+
+static bool read_line(struct reader *reader, char *indented)
+{
+    char *const line = text_trim(indented);
+    const enum keyword keyword = keyword_of(reader, line);
+
+    if (keyword != KEYWORD_NONE) {
+        read_keyword(reader, keyword, after_first_word(line));
+        return true;
+    }
+    if (reader->section == KEYWORD_LONG && *indented != '#')
+        add_help(reader, indented);
+    if (!*line || *line == '#' || reader->section == KEYWORD_LONG || reader->section == KEYWORD_LUA)
+        return true;
+    if (!check_for_mistyped_keyword(reader, line))
+        return false;
+    if (reader->section == KEYWORD_EVENTSET)
+        return read_event(reader, line);
+    if (reader->section == KEYWORD_METRICS)
+        return read_metric(reader, line);
+    /* Before the first keyword, it is a title. */
+    return !reader->keywords_seen ||
+           error_set(reader->error, STATUS_BAD_INPUT,
+                     "expected EVENTSET, METRICS or LONG on a line of its own before '%.60s'",
+                     line);
+}
+
+static bool read_lines(struct reader *reader, char *text)
+{
+    for (reader->line = 1; *text; reader->line++) {
+        char *const line = text;
+        char *const end = line + strcspn(line, "\r\n");
+
+        text = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+        if (!read_line(reader, line))
+            return false;
+    }
+    reader->line = 1;
+    return reader->group->event_count || reader->group->metric_count ||
+           error_set(reader->error, STATUS_BAD_INPUT,
+                     "a group needs lines under EVENTSET or METRICS, and this file has none");
+}
+
+struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
+                          struct error *error)
+{
+    struct reader reader = {
+        .arena = arena,
+        .group = group_new(arena, name),
+        .error = error,
+        .section = KEYWORD_NONE,
+        .help = arena_alloc(arena, strlen(text) + sizeof("\n"), 1),
+    };
+
+    if (text_starts_with(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    if (!read_lines(&reader, arena_strdup(arena, text))) {
+        error_prefix(error, "%s:%u: ", path ? path : name, reader.line);
+        return NULL;
+    }
+    reader.group->path = path ? arena_strdup(arena, path) : NULL;
+    reader.group->help = text_trim(reader.help);
+    return reader.group;
+}
+
+struct group *group_load(struct arena *arena, const char *path, struct error *error)
+{
+    const char *const text = caller_read_text(arena, path, GROUP_FILE_LIMIT_BYTES, error);
+    char *const name = arena_strdup(arena, basename(path));
+    char *const extension = strrchr(name, '.');
+
+    if (extension && extension != name)
+        *extension = '\0';
+    return text ? group_parse(arena, name, path, text, error) : NULL;
+}
