@@ -28,7 +28,11 @@ struct workload;
 /* Call before any of them is changed. */
 struct inheritance inheritance_save(void);
 
-/* Forks the command and holds it before exec, so that counters can be opened. pin may be NULL. */
+/*
+ * Forks the command and holds it before exec, so that counters can be opened. pin may be NULL.
+ * It keeps the descriptors that percore was given, so all of our own must close on exec. Until
+ * workload_free, percore adopts the command's orphans; there is one command at a time.
+ */
 struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
                                   enum workload_io io, const struct inheritance *inheritance,
                                   struct error *error);
@@ -44,10 +48,10 @@ pid_t workload_pid(const struct workload *workload);
 /* Becomes readable when an attached process ends; -1 for a command, whose end raises SIGCHLD. */
 int workload_end_fd(const struct workload *workload);
 
-/* Does not block, and leaves an ended command in /proc for the last sample. */
+/* Does not block. Reaps orphans, but leaves an ended command in /proc for the last sample. */
 bool workload_has_ended(struct workload *workload);
 
-/* Sends a signal to the command and to all its descendants. */
+/* Sends a signal to the command and to all its descendants; stopped ones are woken to take it. */
 void workload_signal(struct workload *workload, int signal_number);
 
 /* Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. */

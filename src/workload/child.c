@@ -1,0 +1,101 @@
+#include "child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "percore/base/caller.h"
+
+struct inheritance inheritance_save(void)
+{
+    struct inheritance saved = {0};
+    struct sigaction action;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &saved.signal_mask);
+    sigemptyset(&saved.ignored_signals);
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            sigaddset(&saved.ignored_signals, number);
+    getrlimit(RLIMIT_NOFILE, &saved.open_files);
+    affinity_get(0, &saved.affinity);
+    return saved;
+}
+
+static bool replace_terminal(int fd, int replacement)
+{
+    return !isatty(fd) || dup2(replacement, fd) == fd;
+}
+
+static bool redirect(const struct child_plan *plan)
+{
+    if (plan->io == WORKLOAD_IO_STDOUT_TO_STDERR)
+        return dup2(STDERR_FILENO, STDOUT_FILENO) == STDOUT_FILENO;
+    if (plan->io != WORKLOAD_IO_SPOOL)
+        return true;
+
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+    /* In a session of its own, the command has no /dev/tty to write on. */
+    return nothing >= 0 && setsid() >= 0 && replace_terminal(STDIN_FILENO, nothing) &&
+           replace_terminal(STDOUT_FILENO, plan->spool_fd) &&
+           replace_terminal(STDERR_FILENO, plan->spool_fd);
+}
+
+/* execvp also says EACCES when a folder of PATH is closed to us; shells say "not found". */
+static bool is_missing_from_path(const char *name)
+{
+    const char *folder = getenv("PATH");
+    char path[PATH_MAX];
+
+    if (strchr(name, '/') || !folder)
+        return false;
+    for (;; folder++) {
+        const int length = (int)strcspn(folder, ":");
+
+        snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (access(path, F_OK) == 0)
+            return false;
+        folder += length;
+        if (!*folder)
+            return true;
+    }
+}
+
+static struct child_failure execute(const struct child_plan *plan)
+{
+    /* Only now, so that percore could open counters on a process of its own user. */
+    if (!caller_become())
+        return (struct child_failure){CHILD_BECOME_CALLER, errno};
+    sigprocmask(SIG_SETMASK, &plan->inheritance->signal_mask, NULL);
+    execvpe(plan->command[0], plan->command, plan->environment);
+
+    const int cause = errno;
+
+    return (struct child_failure){
+        CHILD_EXECUTE, cause == EACCES && is_missing_from_path(plan->command[0]) ? ENOENT : cause};
+}
+
+void child_run(const struct child_plan *plan)
+{
+    const bool redirected = redirect(plan);
+    struct child_failure failure = {CHILD_REDIRECT, errno};
+    char byte;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number,
+               sigismember(&plan->inheritance->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
+    setrlimit(RLIMIT_NOFILE, &plan->inheritance->open_files);
+
+    /* The end of the stream means that percore has given up or died. */
+    if (TEMP_FAILURE_RETRY(read(plan->gate_fd, &byte, 1)) != 1)
+        _exit(STATUS_CANNOT_EXECUTE);
+    if (redirected)
+        failure = execute(plan);
+    send(plan->gate_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
+    _exit(failure.cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+}

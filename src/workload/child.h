@@ -1,0 +1,27 @@
+/* The forked side of a launch. */
+#pragma once
+
+#include "percore/workload/workload.h"
+
+struct child_plan {
+    char *const *command;
+    char *const *environment;
+    enum workload_io io;
+    const struct inheritance *inheritance;
+    int gate_fd;  /* a byte arrives to release the child; a child_failure goes back */
+    int spool_fd; /* or -1 */
+};
+
+enum child_step {
+    CHILD_REDIRECT,
+    CHILD_BECOME_CALLER,
+    CHILD_EXECUTE,
+};
+
+struct child_failure {
+    enum child_step step;
+    int cause; /* an errno */
+};
+
+/* All signals must be blocked. Allocates nothing, as another thread may have held a lock. */
+_Noreturn void child_run(const struct child_plan *plan);

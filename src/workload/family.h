@@ -1,0 +1,22 @@
+/* A command's descendants. percore adopts their orphans, so each is found below percore itself. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "percore/base/arena.h"
+
+struct pid_list {
+    pid_t *pids;
+    size_t count;
+};
+
+/* Starts adopting. Returns the strangers: children that percore has already, as after `exec`. */
+struct pid_list family_begin(struct arena *arena);
+void family_end(void);
+
+/* Reaps ended children other than the command. Does not block. */
+void family_reap_orphans(pid_t command);
+
+/* Signals all but the strangers and their trees. `command` is 0 once it has been reaped. */
+void family_signal(pid_t command, const struct pid_list *strangers, int signal_number);

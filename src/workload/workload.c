@@ -1,0 +1,286 @@
+#include "percore/workload/workload.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "family.h"
+#include "percore/base/caller.h"
+#include "percore/base/sysfs.h"
+#include "spool.h"
+
+struct workload {
+    struct arena arena;
+    pid_t pid;
+    int pid_fd; /* of an attached process; -1 for a command */
+
+    const char *program;
+    int gate_fd; /* -1 once released */
+    struct spool *spool;
+    struct pid_list strangers;
+    bool reaped;
+    int exit_status;
+};
+
+static struct workload *workload_new(void)
+{
+    struct workload *const workload = must_have(malloc(sizeof(*workload)));
+
+    *workload = (struct workload){.pid_fd = -1, .gate_fd = -1};
+    return workload;
+}
+
+static bool is_attached(const struct workload *workload)
+{
+    return workload->pid_fd >= 0;
+}
+
+static bool fail_to_start(const struct workload *workload, int cause, struct error *error)
+{
+    return error_set(error, STATUS_CANNOT_EXECUTE, "cannot start '%.600s': %s", workload->program,
+                     strerror(cause));
+}
+
+static bool fork_child(struct workload *workload, struct child_plan *plan, struct error *error)
+{
+    sigset_t all, previous;
+    int gate[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) != 0)
+        return fail_to_start(workload, errno, error);
+    workload->gate_fd = gate[0];
+    plan->gate_fd = gate[1];
+
+    /* No handler of ours may run in the child, nor any signal go to the spool's thread. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    workload->pid = fork();
+    if (workload->pid == 0) {
+        close(gate[0]);
+        child_run(plan);
+    }
+
+    const bool started = workload->pid < 0
+                             ? fail_to_start(workload, errno, error)
+                             : !workload->spool || spool_start(workload->spool, error);
+
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    close(gate[1]);
+    return started;
+}
+
+static bool pin_child(struct workload *workload, const struct cpuset *pin, struct error *error)
+{
+    struct arena *const arena = &workload->arena;
+    struct cpuset granted = {0};
+
+    if (!affinity_set(workload->pid, pin) || !affinity_get(workload->pid, &granted))
+        return error_set(error, STATUS_BAD_INPUT, "cannot pin the command to CPUs %.300s: %s",
+                         cpuset_format(arena, pin),
+                         errno == EINVAL ? "they are offline or outside our cpuset"
+                                         : strerror(errno));
+    return cpuset_equal(pin, &granted) ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "cannot pin the command to CPUs %.300s: the kernel allows only %.300s of them",
+                     cpuset_format(arena, pin), cpuset_format(arena, &granted));
+}
+
+/* A mask that was never set also takes in CPUs that come online later, so set it only if need be.
+ */
+static void unpin_child(const struct workload *workload, const struct cpuset *original)
+{
+    struct cpuset present = {0};
+
+    if (affinity_get(workload->pid, &present) && !cpuset_equal(&present, original))
+        affinity_set(workload->pid, original);
+}
+
+static bool prepare(struct workload *workload, struct child_plan *plan, const struct cpuset *pin,
+                    struct error *error)
+{
+    if (plan->io == WORKLOAD_IO_SPOOL && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
+        workload->spool = spool_open(error);
+        if (!workload->spool)
+            return false;
+        plan->spool_fd = spool_inlet_fd(workload->spool);
+    }
+    if (!fork_child(workload, plan, error))
+        return false;
+    if (!pin)
+        unpin_child(workload, &plan->inheritance->affinity);
+    return !pin || pin_child(workload, pin, error);
+}
+
+struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
+                                  enum workload_io io, const struct inheritance *inheritance,
+                                  struct error *error)
+{
+    struct workload *const workload = workload_new();
+    struct child_plan plan = {
+        .command = command,
+        .environment = caller_environment(&workload->arena),
+        .io = io,
+        .inheritance = inheritance,
+        .spool_fd = -1,
+    };
+
+    workload->program = arena_strdup(&workload->arena, command[0]);
+    workload->strangers = family_begin(&workload->arena);
+    if (prepare(workload, &plan, pin, error))
+        return workload;
+    workload_free(workload);
+    return NULL;
+}
+
+bool workload_release(struct workload *workload, struct error *error)
+{
+    static const char *const failed_steps[] = {
+        [CHILD_REDIRECT] = "cannot redirect the input and output of",
+        [CHILD_BECOME_CALLER] = "cannot give up percore's rights to run",
+        [CHILD_EXECUTE] = "cannot run",
+    };
+    struct child_failure failure;
+
+    if (workload->gate_fd < 0)
+        return true;
+    send(workload->gate_fd, "", 1, MSG_NOSIGNAL);
+
+    /* exec closes the other end. So does death by a signal, which workload_wait tells. */
+    const ssize_t length = TEMP_FAILURE_RETRY(read(workload->gate_fd, &failure, sizeof(failure)));
+
+    close(workload->gate_fd);
+    workload->gate_fd = -1;
+    if (length != sizeof(failure))
+        return true;
+
+    const bool searched = failure.cause == ENOENT && !strchr(workload->program, '/');
+
+    return error_set(error, failure.cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE,
+                     "%s '%.600s': %s", failed_steps[failure.step], workload->program,
+                     searched ? "command not found" : strerror(failure.cause));
+}
+
+/* 0 if /proc does not tell. */
+static pid_t process_of_thread(pid_t thread)
+{
+    struct arena arena = {0};
+    const char *const status = sysfs_text(&arena, "/proc/%d/status", thread);
+    const char *const field = sysfs_field(status, "Tgid");
+    const pid_t process = field ? (pid_t)strtol(field, NULL, 10) : 0;
+
+    arena_free(&arena);
+    return process;
+}
+
+static void fail_to_attach(pid_t pid, int cause, struct error *error)
+{
+    const pid_t process = process_of_thread(pid);
+
+    if (process && process != pid)
+        error_set(error, STATUS_BAD_INPUT, "%d is a thread of process %d; use -p %d", pid, process,
+                  process);
+    else if (cause == ESRCH || cause == EINVAL || cause == ENOENT)
+        error_set(error, STATUS_BAD_INPUT, "there is no process %d", pid);
+    else
+        error_set(error, STATUS_UNMEASURABLE, "cannot watch process %d: pidfd_open: %s%s", pid,
+                  strerror(cause), cause == ENOSYS ? " (it needs Linux 5.3)" : "");
+}
+
+struct workload *workload_attach(pid_t pid, struct error *error)
+{
+    const int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+    if (fd < 0) {
+        fail_to_attach(pid, errno, error);
+        return NULL;
+    }
+
+    struct workload *const workload = workload_new();
+
+    workload->pid = pid;
+    workload->pid_fd = fd;
+    if (!workload_has_ended(workload))
+        return workload;
+    error_set(error, STATUS_BAD_INPUT, "process %d has already ended", pid);
+    workload_free(workload);
+    return NULL;
+}
+
+pid_t workload_pid(const struct workload *workload)
+{
+    return workload->pid;
+}
+
+int workload_end_fd(const struct workload *workload)
+{
+    return workload->pid_fd;
+}
+
+bool workload_has_ended(struct workload *workload)
+{
+    struct pollfd end = {.fd = workload->pid_fd, .events = POLLIN};
+    siginfo_t ended = {0};
+
+    if (is_attached(workload))
+        return poll(&end, 1, 0) > 0;
+    family_reap_orphans(workload->pid);
+    return workload->reaped ||
+           waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           ended.si_pid;
+}
+
+void workload_signal(struct workload *workload, int signal_number)
+{
+    if (!is_attached(workload))
+        family_signal(workload->reaped ? 0 : workload->pid, &workload->strangers, signal_number);
+}
+
+int workload_wait(struct workload *workload)
+{
+    int status = W_EXITCODE(STATUS_CANNOT_EXECUTE, 0);
+
+    if (is_attached(workload) || workload->reaped)
+        return workload->exit_status;
+    if (workload->gate_fd >= 0) /* never released, so it would never end */
+        kill(workload->pid, SIGKILL);
+    (void)TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
+    workload->reaped = true;
+    workload->exit_status =
+        WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return workload->exit_status;
+}
+
+int workload_spool_fd(const struct workload *workload)
+{
+    return workload->spool ? spool_file_fd(workload->spool) : -1;
+}
+
+bool workload_print_spool(const struct workload *workload, int fd, struct error *error)
+{
+    return !workload->spool || spool_print(workload->spool, fd, error);
+}
+
+void workload_free(struct workload *workload)
+{
+    if (!workload)
+        return;
+    if (is_attached(workload)) {
+        close(workload->pid_fd);
+    } else {
+        if (workload->pid > 0 && workload->gate_fd >= 0)
+            workload_wait(workload);
+        family_reap_orphans(0);
+        family_end();
+    }
+    if (workload->gate_fd >= 0)
+        close(workload->gate_fd);
+    spool_free(workload->spool);
+    arena_free(&workload->arena);
+    free(workload);
+}
