@@ -55,6 +55,20 @@ void catalog_free(struct catalog *catalog);
 bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
                     struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);
 
+/* A name that some source knows. The texts last only for the visit. */
+struct event_entry {
+    const char *name;
+    const char *alias; /* or NULL */
+    const char *description;
+    const char *origin; /* "generic", "built-in", "sysfs", "libpfm4" or a vendor list's path */
+};
+
+typedef void event_visitor(const struct event_entry *entry, void *context);
+
+/* Visits every name for one core type, source by source. Fails if a vendor list is damaged. */
+bool catalog_each_event(struct catalog *catalog, size_t core_type, event_visitor *visit,
+                        void *context, struct error *error);
+
 /* A file if the name holds '/'; else a built-in group, then one in the user's folder. */
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error);
 

@@ -1,0 +1,209 @@
+/* The names that perf knows on every machine: hardware, cache and software events, and rNNN. */
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "internal.h"
+
+struct generic_event {
+    const char *name;
+    const char *alias;
+    uint32_t type;
+    uint64_t config;
+    const char *description;
+};
+
+#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define CACHE(cache, operation, result)                                                          \
+    PERF_TYPE_HW_CACHE, (PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
+                         PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+
+static const struct generic_event generic_events[] = {
+    {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "Clock cycles while not halted"},
+    {"instructions", NULL, HARDWARE(INSTRUCTIONS), "Instructions retired"},
+    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES),
+     "Cache accesses: last level on Intel, L2 on AMD, L1 on Arm"},
+    {"cache-misses", NULL, HARDWARE(CACHE_MISSES),
+     "Cache misses: last level on Intel, L2 on AMD, L1 on Arm"},
+    {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "Branches retired"},
+    {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), "Mispredicted branches"},
+    {"bus-cycles", NULL, HARDWARE(BUS_CYCLES), "Cycles of the bus or crystal clock"},
+    {"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+     "Cycles in which the front end delivered nothing"},
+    {"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
+     "Cycles in which the back end accepted nothing"},
+    {"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), "Cycles at the base clock while not halted"},
+    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), "Nanoseconds of a CPU's clock"},
+    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), "Nanoseconds in which the task ran"},
+    {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), "Page faults"},
+    {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "Context switches"},
+    {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "Moves of a task to another CPU"},
+    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "Page faults served from memory"},
+    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "Page faults that waited for I/O"},
+    {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses the kernel fixed"},
+    {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "Instructions the kernel emulated"},
+    {"cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES), "Context switches to another cgroup"},
+};
+
+/* A cache event is named CACHE-OPERATIONs or CACHE-OPERATION-misses. Both are in the ABI's order.
+ */
+static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+                                     "iTLB",      "branch",    "node"};
+static const char *const operations[][2] = {
+    {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
+
+/* Before Linux 6.6 a generic event cannot choose among Arm's PMUs; these are its sysfs names. */
+static const struct {
+    uint32_t type;
+    uint64_t config;
+    const char *name;
+} arm_events[] = {
+    {HARDWARE(CPU_CYCLES), "cpu_cycles"},
+    {HARDWARE(INSTRUCTIONS), "inst_retired"},
+    {HARDWARE(CACHE_REFERENCES), "l1d_cache"},
+    {HARDWARE(CACHE_MISSES), "l1d_cache_refill"},
+    {HARDWARE(BRANCH_INSTRUCTIONS), "br_retired"},
+    {HARDWARE(BRANCH_INSTRUCTIONS), "pc_write_retired"},
+    {HARDWARE(BRANCH_MISSES), "br_mis_pred"},
+    {HARDWARE(BUS_CYCLES), "bus_cycles"},
+    {HARDWARE(STALLED_CYCLES_FRONTEND), "stall_frontend"},
+    {HARDWARE(STALLED_CYCLES_BACKEND), "stall_backend"},
+    {CACHE(L1D, READ, ACCESS), "l1d_cache"},
+    {CACHE(L1D, READ, MISS), "l1d_cache_refill"},
+    {CACHE(L1I, READ, ACCESS), "l1i_cache"},
+    {CACHE(L1I, READ, MISS), "l1i_cache_refill"},
+    {CACHE(DTLB, READ, ACCESS), "l1d_tlb"},
+    {CACHE(DTLB, READ, MISS), "l1d_tlb_refill"},
+    {CACHE(ITLB, READ, ACCESS), "l1i_tlb"},
+    {CACHE(ITLB, READ, MISS), "l1i_tlb_refill"},
+    {CACHE(LL, READ, ACCESS), "ll_cache_rd"},
+    {CACHE(LL, READ, MISS), "ll_cache_miss_rd"},
+    {CACHE(BPU, READ, ACCESS), "br_pred"},
+    {CACHE(BPU, READ, MISS), "br_mis_pred"},
+};
+
+/* Software events work even where sysfs is not mounted. */
+static const struct pmu software_pmu = {.name = "software", .type = PERF_TYPE_SOFTWARE};
+
+enum {
+    CACHE_NAME_BYTES = 32
+};
+
+/* Counts through the plain events, then the cache events, whose names go into `buffer`. */
+static bool generic_at(size_t index, char buffer[CACHE_NAME_BYTES], struct generic_event *event)
+{
+    if (index < COUNT_OF(generic_events)) {
+        *event = generic_events[index];
+        return true;
+    }
+    index -= COUNT_OF(generic_events);
+
+    const size_t result = index % 2;
+    const size_t operation = index / 2 % COUNT_OF(operations);
+    const size_t cache = index / 2 / COUNT_OF(operations);
+
+    if (cache >= COUNT_OF(caches))
+        return false;
+    snprintf(buffer, CACHE_NAME_BYTES, "%s-%s", caches[cache], operations[operation][result]);
+    *event = (struct generic_event){buffer, NULL, PERF_TYPE_HW_CACHE,
+                                    cache | operation << 8 | result << 16,
+                                    "Cache event, if the kernel maps it for this CPU"};
+    return true;
+}
+
+static void encode_software(const struct request *request, const struct generic_event *event)
+{
+    const struct pmu *const listed = pmu_find(&request->catalog->pmus, software_pmu.name);
+    const struct unit unit = unit_of_pmu(request->catalog, listed ? listed : &software_pmu);
+    struct encoding *const encoding = request_answer(request, &unit);
+
+    encoding->config[0] = event->config;
+    if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
+        encoding->unit = "ns";
+}
+
+static bool encode_on_arm(const struct request *request, const struct unit *core,
+                          const struct generic_event *event)
+{
+    for (size_t i = 0; i < COUNT_OF(arm_events); i++)
+        if (arm_events[i].type == event->type && arm_events[i].config == event->config &&
+            sysfs_event_find(request, core, arm_events[i].name) == LOOKUP_FOUND)
+            return true;
+    return error_set(request->error, STATUS_UNMEASURABLE, "%s has no such event", core->name);
+}
+
+static bool encode_hardware(const struct request *request, const struct generic_event *event)
+{
+    const struct machine *const machine = request->catalog->machine;
+    struct unit core;
+
+    if (!unit_require_core(request, &core))
+        return false;
+    if (machine->vendor == VENDOR_ARM && machine->core_type_count > 1)
+        return encode_on_arm(request, &core, event);
+
+    struct encoding *const encoding = request_answer(request, &core);
+
+    encoding->type = event->type;
+    encoding->config[0] = event->config;
+    if (text_starts_with(core.name, "cpu_"))
+        encoding->config[0] |= (uint64_t)core.pmus[0]->type << PERF_PMU_TYPE_SHIFT;
+    return true;
+}
+
+static enum lookup find_generic(const struct request *request)
+{
+    char buffer[CACHE_NAME_BYTES];
+    struct generic_event event;
+
+    for (size_t i = 0; generic_at(i, buffer, &event); i++) {
+        if (strcasecmp(request->name, event.name) != 0 &&
+            (!event.alias || strcasecmp(request->name, event.alias) != 0))
+            continue;
+        if (event.type != PERF_TYPE_SOFTWARE)
+            return lookup_from(encode_hardware(request, &event));
+        encode_software(request, &event);
+        return LOOKUP_FOUND;
+    }
+    return LOOKUP_UNKNOWN;
+}
+
+static bool each_generic(const struct request *request, event_visitor *visit, void *context)
+{
+    char buffer[CACHE_NAME_BYTES];
+    struct generic_event event;
+
+    (void)request;
+    for (size_t i = 0; generic_at(i, buffer, &event); i++)
+        visit(&(struct event_entry){.name = event.name,
+                                    .alias = event.alias,
+                                    .description = event.description,
+                                    .origin = generic_source.origin},
+              context);
+    return true;
+}
+
+const struct event_source generic_source = {"generic", find_generic, each_generic, false};
+
+static enum lookup find_raw(const struct request *request)
+{
+    if (request->name[0] != 'r')
+        return LOOKUP_UNKNOWN;
+
+    const char *const digits = request->name + (text_starts_with(request->name, "r0x") ? 3 : 1);
+    const size_t length = strspn(digits, "0123456789abcdefABCDEF");
+    struct unit core;
+
+    if (!length || digits[length])
+        return LOOKUP_UNKNOWN;
+    if (length > 16)
+        return lookup_from(error_set(request->error, STATUS_BAD_INPUT, "it has over 64 bits"));
+    if (!unit_require_core(request, &core))
+        return LOOKUP_FAILED;
+    request_answer(request, &core)->config[0] = strtoull(digits, NULL, 16);
+    return LOOKUP_FOUND;
+}
+
+const struct event_source raw_source = {"raw", find_raw, NULL, false};

@@ -1,0 +1,102 @@
+/* What the files of the catalog share. */
+#pragma once
+
+#include "percore/catalog/catalog.h"
+
+struct catalog {
+    struct arena arena;
+    const struct machine *machine;
+    const char *events_dir;
+    struct pmu_list pmus;
+    /* Both by core type, and NULL until a name needs them. */
+    const struct event_table **tables;
+    const struct vendor_list **vendor_lists;
+    struct name_list warned; /* the events whose warning has been printed */
+};
+
+/* The question that every source of names answers, and its answer. */
+struct request {
+    struct catalog *catalog;
+    size_t core_type;
+    const char *name;  /* without mode and terms */
+    const char *terms; /* those of "NAME/TERMS/", or "" */
+    struct encoding_sum *sum;
+    struct error *error;
+};
+
+enum lookup {
+    LOOKUP_UNKNOWN, /* the next source may know the name */
+    LOOKUP_FOUND,
+    LOOKUP_FAILED,
+};
+
+struct event_source {
+    const char *origin;
+    enum lookup (*find)(const struct request *request);
+    /* Visits the names that suit the request's core type. May be NULL. */
+    bool (*each)(const struct request *request, event_visitor *visit, void *context);
+    bool costly; /* it reads large files or loads a library */
+};
+
+extern const struct event_source generic_source, raw_source, table_source, sysfs_source,
+    tracepoint_source, pfm_source;
+
+/* As catalog_encode, from the sources that cost nothing; an unknown name is unmeasurable. */
+bool encode_builtin(const struct request *request, const char *name);
+
+/* pmus.c */
+
+/* One PMU, or all boxes of an uncore unit. */
+struct unit {
+    const char *name;
+    const struct pmu **pmus;
+    size_t count;
+};
+
+/* "uncore_imc" and "imc" give every uncore_imc_N. The count is 0 if there is none. */
+struct unit unit_find(struct catalog *catalog, const char *name);
+struct unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu);
+/* "uncore_imc" for uncore_imc_3. */
+const char *unit_name(struct arena *arena, const struct pmu *pmu);
+/* Whether Linux has a PMU of this name on some machines. */
+bool unit_is_well_known(const char *name);
+
+/* These fail as unmeasurable if the PMU is missing or belongs to another core type. */
+bool unit_require(const struct request *request, const char *name, struct unit *unit);
+bool unit_require_core(const struct request *request, struct unit *unit);
+
+/* The PMU of the request's core type, or NULL. */
+const struct pmu *request_core_pmu(const struct request *request);
+/* Makes the answer one event of this unit, with a config of zeros. */
+struct encoding *request_answer(const struct request *request, const struct unit *unit);
+
+static inline enum lookup lookup_from(bool found)
+{
+    return found ? LOOKUP_FOUND : LOOKUP_FAILED;
+}
+
+/* terms.c */
+
+struct term_list {
+    struct event_term {
+        const char *name;
+        const char *value; /* NULL for a bare name */
+    } * items;
+    size_t count;
+};
+
+/* Splits "event=0x3c,any". */
+struct term_list terms_split(struct arena *arena, const char *text);
+bool term_is_known(const struct pmu *pmu, const char *name);
+/* Puts the value where the PMU's format says, in place of what was there. */
+bool term_set(struct encoding *encoding, const char *name, uint64_t value, struct error *error);
+bool terms_apply(struct encoding *encoding, const char *text, struct error *error);
+
+/* sysfs_events.c */
+
+/* Answers with an event of the unit's events/ folder. */
+enum lookup sysfs_event_find(const struct request *request, const struct unit *unit,
+                             const char *name);
+/* Fails as unmeasurable if Linux has an event of this name on other machines. */
+enum lookup sysfs_event_missing(const struct request *request, const char *unit, const char *name);
+void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion);

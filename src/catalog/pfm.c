@@ -1,0 +1,184 @@
+/* libpfm4's names. The library is loaded on first need, because it costs 2 MB of memory. */
+#include <dlfcn.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+#define PFM_FUNCTIONS(X)         \
+    X(pfm_initialize)            \
+    X(pfm_strerror)              \
+    X(pfm_get_os_event_encoding) \
+    X(pfm_get_pmu_info)          \
+    X(pfm_get_event_info)        \
+    X(pfm_get_event_next)        \
+    X(pfm_get_event_attr_info)
+
+#define DECLARE(function) __typeof__(function) *(function);
+#define RESOLVE(function) library.function = dlsym(handle, #function);
+
+static struct {
+    PFM_FUNCTIONS(DECLARE)
+} library;
+
+/* libpfm4 obeys its variables even when the caller has fewer rights than we do. */
+static void clear_variables(void)
+{
+    for (char **entry = environ; *entry;) {
+        if (text_starts_with(*entry, "LIBPFM_"))
+            for (char **later = entry; *later; later++)
+                later[0] = later[1];
+        else
+            entry++;
+    }
+}
+
+static bool library_is_ready(void)
+{
+    static bool tried, ready;
+
+    if (tried)
+        return ready;
+    tried = true;
+    if (getauxval(AT_SECURE))
+        clear_variables();
+
+    void *const handle = dlopen("libpfm.so.4", RTLD_NOW);
+
+    if (handle) {
+        PFM_FUNCTIONS(RESOLVE)
+        ready = library.pfm_initialize() == PFM_SUCCESS;
+    }
+    return ready;
+}
+
+static bool read_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
+{
+    *pmu = (pfm_pmu_info_t){.size = sizeof(*pmu)};
+    return library.pfm_get_pmu_info(id, pmu) == PFM_SUCCESS;
+}
+
+static bool read_event(int index, pfm_event_info_t *event)
+{
+    *event = (pfm_event_info_t){.size = sizeof(*event)};
+    return library.pfm_get_event_info(index, PFM_OS_NONE, event) == PFM_SUCCESS;
+}
+
+/* The kernel's PMU for an event. libpfm4 gives a wrong type for some that sysfs lacks. */
+static bool find_unit(const struct request *request, const pfm_pmu_info_t *model, uint32_t type,
+                      struct unit *unit)
+{
+    const struct pmu_list *const pmus = &request->catalog->pmus;
+    const bool on_core =
+        type == PERF_TYPE_RAW || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+
+    if (on_core && model->type != PFM_PMU_TYPE_UNCORE)
+        return unit_require_core(request, unit);
+    for (size_t i = 0; !on_core && i < pmus->count; i++) {
+        if (pmus->pmus[i].type == type) {
+            *unit = unit_of_pmu(request->catalog, &pmus->pmus[i]);
+            return true;
+        }
+    }
+    error_set(request->error, STATUS_UNMEASURABLE, "this machine has no PMU for libpfm4's %s",
+              model->name);
+    return false;
+}
+
+static enum lookup fail_encoding(const struct request *request, int failure)
+{
+    if (failure == PFM_ERR_NOTFOUND || failure == PFM_ERR_ATTR)
+        return LOOKUP_UNKNOWN;
+    error_set(request->error, failure == PFM_ERR_NOTSUPP ? STATUS_UNMEASURABLE : STATUS_BAD_INPUT,
+              "libpfm4 says: %s", library.pfm_strerror(failure));
+    return LOOKUP_FAILED;
+}
+
+static enum lookup find_pfm(const struct request *request)
+{
+    struct perf_event_attr attr = {.size = sizeof(attr)};
+    pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof(argument)};
+    pfm_event_info_t event;
+    pfm_pmu_info_t model;
+    struct unit unit;
+
+    /* libpfm4 would read "A,B" as A. */
+    if (strchr(request->name, ',') || !library_is_ready())
+        return LOOKUP_UNKNOWN;
+
+    const int result = library.pfm_get_os_event_encoding(request->name, PFM_PLM0 | PFM_PLM3,
+                                                         PFM_OS_PERF_EVENT, &argument);
+
+    if (result != PFM_SUCCESS)
+        return fail_encoding(request, result);
+    if (!read_event(argument.idx, &event) || !read_pmu(event.pmu, &model))
+        return LOOKUP_UNKNOWN;
+    if (!find_unit(request, &model, attr.type, &unit))
+        return LOOKUP_FAILED;
+    if (unit.pmus[0]->kind == PMU_CORE && request->catalog->machine->core_type_count > 1)
+        return lookup_from(error_set(request->error, STATUS_UNMEASURABLE,
+                                     "libpfm4 cannot tell this machine's core types apart"));
+
+    struct encoding *const encoding = request_answer(request, &unit);
+
+    encoding->type = attr.type;
+    encoding->config[0] = attr.config;
+    encoding->config[1] = attr.config1;
+    encoding->config[2] = attr.config2;
+    encoding->has_mode = attr.exclude_user != attr.exclude_kernel;
+    if (encoding->has_mode)
+        encoding->mode = attr.exclude_user ? MODE_KERNEL : MODE_USER;
+    if (strcmp(unit.name, "power") == 0) {
+        encoding->scale = 0x1p-32;
+        encoding->unit = "Joules";
+    }
+    return LOOKUP_FOUND;
+}
+
+static void visit_event(const pfm_pmu_info_t *model, const pfm_event_info_t *event,
+                        event_visitor *visit, void *context)
+{
+    struct arena scratch = {0};
+    const char *const name = model->type == PFM_PMU_TYPE_CORE
+                                 ? event->name
+                                 : arena_printf(&scratch, "%s::%s", model->name, event->name);
+    struct event_entry entry = {.origin = pfm_source.origin};
+
+    for (int i = 0; i < event->nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof(mask)};
+
+        if (library.pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+            mask.type != PFM_ATTR_UMASK)
+            continue;
+        entry.name = arena_printf(&scratch, "%s:%s", name, mask.name);
+        entry.description = mask.desc ? mask.desc : "";
+        visit(&entry, context);
+    }
+    if (!entry.name) {
+        entry.name = name;
+        entry.description = event->desc ? event->desc : "";
+        visit(&entry, context);
+    }
+    arena_free(&scratch);
+}
+
+static bool each_pfm(const struct request *request, event_visitor *visit, void *context)
+{
+    pfm_pmu_info_t model;
+    pfm_event_info_t event;
+
+    (void)request;
+    for (pfm_pmu_t id = PFM_PMU_NONE; library_is_ready() && id < PFM_PMU_MAX; id++) {
+        if (!read_pmu(id, &model) || !model.is_present || model.type == PFM_PMU_TYPE_OS_GENERIC)
+            continue;
+        for (int i = model.first_event; i != -1; i = library.pfm_get_event_next(i))
+            if (read_event(i, &event))
+                visit_event(&model, &event, visit, context);
+    }
+    return true;
+}
+
+const struct event_source pfm_source = {"libpfm4", find_pfm, each_pfm, true};

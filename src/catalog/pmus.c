@@ -1,0 +1,127 @@
+/* Which PMUs a name stands for. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "internal.h"
+
+static const char *const well_known_pmus[] = {
+    "cpu",       "cpu_core",   "cpu_atom",    "cpu_lowpower", "armv[89]_*", "msr",
+    "power",     "power_core", "cstate_core", "cstate_pkg",   "uncore_*",   "cstate_module",
+    "amd_l[23]", "amd_df",     "amd_umc*",    "arm_dsu*",     "arm_cmn*",   "software",
+};
+
+/* The length of the name without a box number such as "_12". */
+static size_t stem_length(const struct pmu *pmu)
+{
+    const char *const last = strrchr(pmu->name, '_');
+    const bool numbered = last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
+
+    return numbered && pmu->kind == PMU_SHARED ? (size_t)(last - pmu->name) : strlen(pmu->name);
+}
+
+const char *unit_name(struct arena *arena, const struct pmu *pmu)
+{
+    return arena_strndup(arena, pmu->name, stem_length(pmu));
+}
+
+static bool belongs_to(const struct pmu *pmu, size_t skipped, const char *name)
+{
+    const size_t length = strlen(name);
+
+    return strncmp(pmu->name + skipped, name, length) == 0 &&
+           (!pmu->name[skipped + length] || skipped + length == stem_length(pmu));
+}
+
+struct unit unit_find(struct catalog *catalog, const char *name)
+{
+    static const char *const prefixes[] = {"", "uncore_"};
+    struct unit unit = {.name = name};
+
+    for (size_t p = 0; p < COUNT_OF(prefixes) && !unit.count; p++) {
+        for (size_t i = 0; i < catalog->pmus.count; i++) {
+            const struct pmu *const pmu = &catalog->pmus.pmus[i];
+
+            if (text_starts_with(pmu->name, prefixes[p]) &&
+                belongs_to(pmu, strlen(prefixes[p]), name))
+                *ARENA_PUSH(&catalog->arena, unit.pmus, unit.count) = pmu;
+        }
+    }
+    return unit;
+}
+
+struct unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu)
+{
+    return (struct unit){pmu->name, ARENA_COPY(&catalog->arena, &pmu, 1), 1};
+}
+
+bool unit_is_well_known(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(well_known_pmus); i++)
+        if (fnmatch(well_known_pmus[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+const struct pmu *request_core_pmu(const struct request *request)
+{
+    const char *const name = request->catalog->machine->core_types[request->core_type].pmu;
+
+    return name ? pmu_find(&request->catalog->pmus, name) : NULL;
+}
+
+bool unit_require_core(const struct request *request, struct unit *unit)
+{
+    const struct pmu *const core = request_core_pmu(request);
+
+    if (!core) {
+        error_set(request->error, STATUS_UNMEASURABLE, "%s",
+                  request->catalog->machine->virtual_machine
+                      ? "this virtual machine has no PMU; its host can turn one on"
+                      : "the kernel offers no PMU for this CPU");
+        return false;
+    }
+    *unit = unit_of_pmu(request->catalog, core);
+    return true;
+}
+
+static bool is_another_core_type(const struct request *request, const struct pmu *pmu)
+{
+    const struct machine *const machine = request->catalog->machine;
+
+    for (size_t i = 0; i < machine->core_type_count; i++)
+        if (machine->core_types[i].pmu && strcmp(machine->core_types[i].pmu, pmu->name) == 0)
+            return pmu != request_core_pmu(request);
+    return false;
+}
+
+bool unit_require(const struct request *request, const char *name, struct unit *unit)
+{
+    *unit = unit_find(request->catalog, name);
+    if (unit->count && !is_another_core_type(request, unit->pmus[0]))
+        return true;
+
+    if (unit->count)
+        error_set(request->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
+    else if (!text_starts_with(name, "cpu"))
+        error_set(request->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
+    else if (unit_require_core(request, unit))
+        error_set(request->error, STATUS_UNMEASURABLE, "the PMU of these CPUs is %s, not %s",
+                  unit->name, name);
+    return false;
+}
+
+struct encoding *request_answer(const struct request *request, const struct unit *unit)
+{
+    struct encoding_term *const term = ARENA_NEW(&request->catalog->arena, struct encoding_term, 1);
+
+    term->weight = 1;
+    term->encoding = (struct encoding){
+        .pmus = unit->pmus,
+        .pmu_count = unit->count,
+        .type = unit->pmus[0]->type,
+        .scale = 1,
+        .unit = "",
+    };
+    *request->sum = (struct encoding_sum){.terms = term, .count = 1};
+    return &term->encoding;
+}

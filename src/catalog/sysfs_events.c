@@ -1,0 +1,209 @@
+/* The events that the kernel names: those in each PMU's events/ folder, and tracepoints. */
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "internal.h"
+
+#define TRACING_DIRECTORY "/sys/kernel/tracing/events"
+
+/* Where one of these is missing, the machine lacks it; the user has not mistyped it. */
+static const struct {
+    const char *unit;
+    const char *events;
+} well_known_events[] = {
+    {"msr", "@(tsc|aperf|mperf|pperf|smi|ptsc|irperf|cpu_thermal_margin)"},
+    {"power", "energy-@(pkg|cores|ram|gpu|psys)"},
+    {"power_core", "energy-core"},
+    {"cstate_*", "c@([1-9]|10)-residency"},
+    {"cpu*", "@(slots|mem-loads|mem-stores)"},
+    {"cpu*",
+     "topdown-@(retiring|bad-spec|[fb]e-bound|heavy-ops|br-mispredict|fetch-lat|mem-bound)"},
+    {"uncore_imc*", "@(cas_count_@(read|write)?(_sch[01])|data_@(read|write)?(s)|data_total)"},
+};
+
+enum lookup sysfs_event_missing(const struct request *request, const char *unit, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(well_known_events); i++) {
+        if ((!unit || fnmatch(well_known_events[i].unit, unit, 0) == 0) &&
+            fnmatch(well_known_events[i].events, name, FNM_EXTMATCH) == 0) {
+            error_set(request->error, STATUS_UNMEASURABLE, "the kernel offers no such event here");
+            return LOOKUP_FAILED;
+        }
+    }
+    return LOOKUP_UNKNOWN;
+}
+
+/* Leaves out NAME.scale and its like. */
+static struct name_list event_names(struct arena *arena, const struct pmu *pmu)
+{
+    struct name_list list = sysfs_list(arena, PMU_DIRECTORY "/%s/events", pmu->name);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list.count; i++)
+        if (!strchr(list.names[i], '.'))
+            list.names[kept++] = list.names[i];
+    list.count = kept;
+    return list;
+}
+
+/* The event's file, whose letter case may differ; or NULL. */
+static const char *event_path(struct arena *arena, const struct pmu *pmu, const char *name)
+{
+    struct arena scratch = {0};
+    const struct name_list list = event_names(&scratch, pmu);
+    const char *path = NULL;
+
+    for (size_t i = 0; !path && i < list.count; i++)
+        if (strcasecmp(list.names[i], name) == 0)
+            path = arena_printf(arena, PMU_DIRECTORY "/%s/events/%s", pmu->name, list.names[i]);
+    arena_free(&scratch);
+    return path;
+}
+
+void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion)
+{
+    struct arena scratch = {0};
+    const struct name_list list = event_names(&scratch, pmu);
+
+    for (size_t i = 0; i < list.count; i++)
+        suggestion_offer(suggestion, list.names[i]);
+    arena_free(&scratch);
+}
+
+static bool has_term(const struct term_list *terms, const char *name)
+{
+    for (size_t i = 0; i < terms->count; i++)
+        if (strcmp(terms->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A term whose value is "?" must come from the user. */
+static bool apply_definition(const struct request *request, struct encoding *encoding,
+                             const char *definition)
+{
+    struct arena *const arena = &request->catalog->arena;
+    const struct term_list terms = terms_split(arena, definition);
+    const struct term_list given = terms_split(arena, request->terms);
+
+    for (size_t i = 0; i < terms.count; i++) {
+        const char *const name = terms.items[i].name;
+        const char *const value = terms.items[i].value ? terms.items[i].value : "1";
+
+        if (strcmp(value, "?") != 0) {
+            if (!terms_apply(encoding, arena_printf(arena, "%s=%s", name, value), request->error))
+                return false;
+        } else if (!has_term(&given, name)) {
+            return error_set(request->error, STATUS_BAD_INPUT, "it needs a value for %s", name);
+        }
+    }
+    return true;
+}
+
+enum lookup sysfs_event_find(const struct request *request, const struct unit *unit,
+                             const char *name)
+{
+    struct arena *const arena = &request->catalog->arena;
+    const char *const path = event_path(arena, unit->pmus[0], name);
+    const char *const definition = path ? sysfs_text(arena, "%s", path) : NULL;
+
+    if (!definition)
+        return LOOKUP_UNKNOWN;
+
+    struct encoding *const encoding = request_answer(request, unit);
+    const char *const scale = sysfs_text(arena, "%s.scale", path);
+    const char *const label = sysfs_text(arena, "%s.unit", path);
+
+    encoding->scale = scale ? strtod(scale, NULL) : 1;
+    encoding->unit = label ? label : "";
+    encoding->snapshot = sysfs_exists("%s.snapshot", path);
+    if (!isnormal(encoding->scale))
+        return lookup_from(
+            error_set(request->error, STATUS_UNMEASURABLE, "%s.scale holds no number", path));
+    return lookup_from(apply_definition(request, encoding, definition));
+}
+
+/* False for the second and later boxes of a unit. */
+static bool starts_unit(struct arena *arena, const struct pmu_list *list, size_t index)
+{
+    return index == 0 || strcmp(unit_name(arena, &list->pmus[index - 1]),
+                                unit_name(arena, &list->pmus[index])) != 0;
+}
+
+static enum lookup find_bare(const struct request *request)
+{
+    struct catalog *const catalog = request->catalog;
+    struct arena *const arena = &catalog->arena;
+    const struct pmu *const core = request_core_pmu(request);
+    const char *owner = NULL;
+    struct unit unit;
+
+    if (core && event_path(arena, core, request->name))
+        owner = core->name;
+    for (size_t i = 0; (!core || owner != core->name) && i < catalog->pmus.count; i++) {
+        const struct pmu *const pmu = &catalog->pmus.pmus[i];
+
+        if (!starts_unit(arena, &catalog->pmus, i) || !event_path(arena, pmu, request->name))
+            continue;
+        if (owner && pmu->kind != PMU_CORE)
+            return lookup_from(error_set(request->error, STATUS_BAD_INPUT,
+                                         "several PMUs have it; write %s/%s/ or %s/%s/", owner,
+                                         request->name, unit_name(arena, pmu), request->name));
+        owner = unit_name(arena, pmu);
+    }
+    if (!owner)
+        return sysfs_event_missing(request, NULL, request->name);
+    if (!unit_require(request, owner, &unit))
+        return LOOKUP_FAILED;
+    return sysfs_event_find(request, &unit, request->name);
+}
+
+static bool each_named(const struct request *request, event_visitor *visit, void *context)
+{
+    struct arena *const arena = &request->catalog->arena;
+    const struct pmu_list *const pmus = &request->catalog->pmus;
+
+    for (size_t i = 0; i < pmus->count; i++) {
+        const struct pmu *const pmu = &pmus->pmus[i];
+
+        if (!starts_unit(arena, pmus, i) ||
+            (pmu->kind == PMU_CORE && pmu != request_core_pmu(request)))
+            continue;
+
+        const struct name_list list = event_names(arena, pmu);
+
+        for (size_t j = 0; j < list.count; j++) {
+            const struct event_entry entry = {
+                .name = arena_printf(arena, "%s/%s/", unit_name(arena, pmu), list.names[j]),
+                .alias = list.names[j],
+                .description = "",
+                .origin = sysfs_source.origin,
+            };
+
+            visit(&entry, context);
+        }
+    }
+    return true;
+}
+
+const struct event_source sysfs_source = {"sysfs", find_bare, each_named, false};
+
+static enum lookup find_tracepoint(const struct request *request)
+{
+    const char *const colon = strchr(request->name, ':');
+    int64_t id;
+    struct unit unit;
+
+    if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - request->name),
+                                 request->name, colon + 1))
+        return LOOKUP_UNKNOWN;
+    if (!unit_require(request, "tracepoint", &unit))
+        return LOOKUP_FAILED;
+    request_answer(request, &unit)->config[0] = (uint64_t)id;
+    return LOOKUP_FOUND;
+}
+
+const struct event_source tracepoint_source = {"tracefs", find_tracepoint, NULL, false};

@@ -1,0 +1,40 @@
+/* The built-in event tables of events/, whose format doc/events.md describes. */
+#pragma once
+
+#include "internal.h"
+
+struct table_term {
+    double weight;
+    const char *vendor_name; /* NULL where the kernel defines the event */
+    const char *event;       /* terms of the core PMU, or the name of an event */
+};
+
+/* One way to count a portable name. With no terms it says that there is none. */
+struct table_entry {
+    const char *name;
+    bool needs_smt_off;
+    struct table_term *terms;
+    size_t term_count;
+};
+
+struct event_table {
+    const char *name;
+    const char *title;
+    struct table_entry *entries; /* its own, then those of its base that it does not replace */
+    size_t entry_count;
+};
+
+/* The table whose pattern fits the core type most closely. There always is one. */
+const struct event_table *table_choose(struct arena *arena, const struct core_type *type);
+
+struct portable_name {
+    const char *name;
+    const char *description;
+};
+
+struct portable_list {
+    struct portable_name *names;
+    size_t count;
+};
+
+struct portable_list portable_names(struct arena *arena);
