@@ -8,6 +8,8 @@
 #include "percore/base/arena.h"
 #include "percore/base/cpuset.h"
 
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
 /* The part of the machine that a quantity belongs to, narrowest first. */
 enum domain {
     DOMAIN_CPU,
@@ -30,8 +32,9 @@ enum vendor {
 struct cpu {
     bool known; /* it has been online, so the rest is valid */
     uint32_t socket;
-    uint32_t core;  /* Linux's core_id, which repeats in each socket */
-    uint32_t cache; /* the last-level cache, numbered from 0 across the machine */
+    uint32_t core;         /* Linux's core_id, which repeats in each socket */
+    uint32_t die, cluster; /* core_id may repeat in these too */
+    uint32_t cache;        /* the last-level cache, numbered from 0 across the machine */
     uint32_t node;
     uint32_t type; /* index into machine.core_types */
     /* For each domain, a number below cpu_limit that the CPUs of one instance share. */

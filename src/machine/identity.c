@@ -1,0 +1,130 @@
+#include "identity.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __x86_64__
+/* libcpuid has constants of these names too. */
+#define VENDOR_INTEL LIBCPUID_VENDOR_INTEL
+#define VENDOR_AMD LIBCPUID_VENDOR_AMD
+#include <libcpuid/libcpuid.h>
+#undef VENDOR_INTEL
+#undef VENDOR_AMD
+#endif
+
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+
+#define MIDR_MODEL_MASK INT64_C(0xff0ffff0) /* all but variant and revision */
+
+static const char *const vendor_ids[] = {
+    [VENDOR_INTEL] = "GenuineIntel",
+    [VENDOR_AMD] = "AuthenticAMD",
+};
+
+static const struct {
+    int64_t midr;
+    const char *name;
+} arm_models[] = {
+    {0x410fd030, "Arm Cortex-A53"},  {0x410fd050, "Arm Cortex-A55"},
+    {0x410fd070, "Arm Cortex-A57"},  {0x410fd080, "Arm Cortex-A72"},
+    {0x410fd0b0, "Arm Cortex-A76"},  {0x410fd0c0, "Arm Neoverse N1"},
+    {0x410fd400, "Arm Neoverse V1"}, {0x410fd490, "Arm Neoverse N2"},
+    {0x410fd4f0, "Arm Neoverse V2"},
+};
+
+static enum vendor vendor_of(const char *vendor_id)
+{
+    for (enum vendor vendor = VENDOR_INTEL; vendor <= VENDOR_AMD; vendor++)
+        if (text_starts_with(vendor_id, vendor_ids[vendor]))
+            return vendor;
+    return VENDOR_OTHER;
+}
+
+static int64_t read_midr(uint32_t cpu)
+{
+    int64_t midr = 0;
+
+    sysfs_integer(&midr, CPU_DIRECTORY "/cpu%u/regs/identification/midr_el1", cpu);
+    return midr & MIDR_MODEL_MASK;
+}
+
+static const char *arm_name(struct arena *arena, int64_t midr)
+{
+    for (size_t i = 0; i < COUNT_OF(arm_models); i++)
+        if (arm_models[i].midr == midr)
+            return arm_models[i].name;
+    return arena_printf(arena, "Arm CPU 0x%08" PRIx64, (uint64_t)midr);
+}
+
+static const char *cpuinfo_value(struct arena *arena, const char *cpuinfo, const char *key)
+{
+    const char *const value = sysfs_field(cpuinfo, key);
+
+    return value ? arena_strndup(arena, value, strcspn(value, "\n")) : "";
+}
+
+static void identify_from_files(struct arena *arena, struct machine *machine)
+{
+    const int64_t midr = read_midr(cpuset_next(&machine->online, 0));
+
+    if (midr) {
+        machine->vendor = VENDOR_ARM;
+        machine->name = arm_name(arena, midr);
+        return;
+    }
+
+    const char *const cpuinfo = sysfs_text(arena, "/proc/cpuinfo");
+
+    machine->name = cpuinfo_value(arena, cpuinfo, "model name");
+    machine->vendor = vendor_of(cpuinfo_value(arena, cpuinfo, "vendor_id"));
+    machine->family = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "cpu family"), NULL, 10);
+    machine->model = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "model"), NULL, 10);
+    machine->stepping = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "stepping"), NULL, 10);
+    machine->virtual_machine = strstr(cpuinfo_value(arena, cpuinfo, "flags"), "hypervisor");
+}
+
+/* Asks only the CPU that we are on: libcpuid's walk over all of them leaves the thread pinned. */
+static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
+{
+#ifdef __x86_64__
+    enum {
+        ECX = 2,
+        HYPERVISOR_BIT = 31
+    };
+    struct cpu_raw_data_t raw;
+    struct cpu_id_t id;
+
+    if (cpuid_get_raw_data(&raw) < 0 || cpu_identify(&raw, &id) < 0)
+        return false;
+    machine->name = arena_strdup(arena, text_trim(id.brand_str));
+    machine->vendor = vendor_of(id.vendor_str);
+    machine->family = (uint32_t)id.ext_family;
+    machine->model = (uint32_t)id.ext_model;
+    machine->stepping = (uint32_t)id.stepping;
+    machine->virtual_machine = raw.basic_cpuid[1][ECX] >> HYPERVISOR_BIT;
+    return true;
+#else
+    (void)arena;
+    (void)machine;
+    return false;
+#endif
+}
+
+void identity_read(struct arena *arena, struct machine *machine)
+{
+    if (sysroot_is_set() || !identify_by_cpuid(arena, machine))
+        identify_from_files(arena, machine);
+    if (!*machine->name)
+        machine->name = "unknown CPU";
+}
+
+const char *identity_key(struct arena *arena, const struct machine *machine, uint32_t cpu)
+{
+    if (machine->vendor == VENDOR_OTHER)
+        return "";
+    if (machine->vendor == VENDOR_ARM)
+        return arena_printf(arena, "0x%016" PRIx64, (uint64_t)read_midr(cpu));
+    return arena_printf(arena, "%s-%u-%X-%X", vendor_ids[machine->vendor], machine->family,
+                        machine->model, machine->stepping);
+}

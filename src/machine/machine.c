@@ -1,0 +1,231 @@
+#include "percore/machine/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "identity.h"
+#include "percore/base/number.h"
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+#include "percore/machine/pmu.h"
+
+#define NODE_DIRECTORY "/sys/devices/system/node"
+
+const char *const domain_names[DOMAIN_COUNT] = {"cpu", "core", "cache", "package", "machine"};
+
+/* An id that the kernel does not know is missing, or -1. */
+static uint32_t read_id(uint32_t cpu, const char *name)
+{
+    int64_t id = 0;
+
+    sysfs_integer(&id, CPU_DIRECTORY "/cpu%u/topology/%s", cpu, name);
+    return (uint32_t)MAX(id, 0);
+}
+
+static bool read_cache_sharers(uint32_t cpu, struct cpuset *sharers)
+{
+    struct arena scratch = {0};
+    struct name_list entries = sysfs_list(&scratch, CPU_DIRECTORY "/cpu%u/cache", cpu);
+
+    while (entries.count && !text_starts_with(entries.names[entries.count - 1], "index"))
+        entries.count--;
+
+    const bool found =
+        entries.count && sysfs_cpuset(sharers, CPU_DIRECTORY "/cpu%u/cache/%s/shared_cpu_list", cpu,
+                                      entries.names[entries.count - 1]);
+
+    arena_free(&scratch);
+    return found;
+}
+
+/* A CPU joins the instances of the known CPUs that it shares them with, or founds its own. */
+static void place_cpu(struct machine *machine, uint32_t number)
+{
+    struct cpuset cache_sharers;
+    const bool cache_known = read_cache_sharers(number, &cache_sharers);
+    struct cpu cpu = {
+        .known = true,
+        .socket = read_id(number, "physical_package_id"),
+        .die = read_id(number, "die_id"),
+        .cluster = read_id(number, "cluster_id"),
+        .core = read_id(number, "core_id"),
+        .instance = {number, number, number, number, 0},
+    };
+    uint32_t cache_count = 0;
+
+    for (const struct cpu *other = machine->cpus; other < machine->cpus + machine->cpu_limit;
+         other++) {
+        if (!other->known)
+            continue;
+        cache_count = MAX(cache_count, other->cache + 1);
+        if (other->socket != cpu.socket)
+            continue;
+        cpu.instance[DOMAIN_PACKAGE] = other->instance[DOMAIN_PACKAGE];
+        if (!cache_known || cpuset_has(&cache_sharers, other->instance[DOMAIN_CPU]))
+            cpu.instance[DOMAIN_CACHE] = other->instance[DOMAIN_CACHE];
+        if (other->core == cpu.core && other->die == cpu.die && other->cluster == cpu.cluster)
+            cpu.instance[DOMAIN_CORE] = other->instance[DOMAIN_CORE];
+    }
+    cpu.cache = cpu.instance[DOMAIN_CACHE] == number
+                    ? cache_count
+                    : machine->cpus[cpu.instance[DOMAIN_CACHE]].cache;
+    machine->cpus[number] = cpu;
+}
+
+static void read_nodes(struct arena *scratch, struct machine *machine)
+{
+    const struct name_list entries = sysfs_list(scratch, NODE_DIRECTORY);
+
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *const name = entries.names[i];
+        struct cpuset cpus;
+        uint64_t node;
+
+        if (!text_starts_with(name, "node") || !number_parse(name + strlen("node"), &node) ||
+            !sysfs_cpuset(&cpus, NODE_DIRECTORY "/%s/cpulist", name))
+            continue;
+        machine->node_count += cpuset_count(&cpus) > 0;
+        cpus = cpuset_intersection(&cpus, &machine->online);
+        CPUSET_EACH(cpu, &cpus)
+            machine->cpus[cpu].node = (uint32_t)node;
+    }
+    machine->node_count = MAX(machine->node_count, 1);
+}
+
+/* Intel's hybrids tell by the PMU's name, Arm's by the scheduler's capacity. */
+static int64_t strength_of(const struct pmu *pmu)
+{
+    int64_t capacity = strcmp(pmu->name, "cpu_atom") == 0;
+
+    if (strcmp(pmu->name, "cpu_core") == 0)
+        return INT64_MAX;
+    sysfs_integer(&capacity, CPU_DIRECTORY "/cpu%u/cpu_capacity", cpuset_next(&pmu->cpus, 0));
+    return capacity;
+}
+
+static int strongest_first(const void *left, const void *right)
+{
+    const int64_t a = strength_of(*(const struct pmu *const *)left);
+    const int64_t b = strength_of(*(const struct pmu *const *)right);
+
+    return (a < b) - (a > b);
+}
+
+static void name_core_types(struct arena *arena, struct machine *machine,
+                            const struct pmu_list *pmus)
+{
+    const struct pmu **cores = ARENA_NEW(arena, const struct pmu *, pmus->count + 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < pmus->count; i++)
+        if (pmus->pmus[i].kind == PMU_CORE)
+            cores[count++] = &pmus->pmus[i];
+    qsort(cores, count, sizeof(*cores), strongest_first);
+    machine->core_type_count = MAX(count, 1);
+    machine->core_types = ARENA_NEW(arena, struct core_type, machine->core_type_count);
+    for (size_t i = 0; i < machine->core_type_count; i++) {
+        const struct cpuset *const cpus = count > 1 ? &cores[i]->cpus : &machine->online;
+        const char *const hybrid_name = i < 2 ? (i ? "E" : "P") : arena_printf(arena, "E%zu", i);
+
+        machine->core_types[i] = (struct core_type){
+            .name = count > 1 ? hybrid_name : "all",
+            .pmu = count ? arena_strdup(arena, cores[i]->name) : NULL,
+            .key = identity_key(arena, machine, cpuset_next(cpus, 0)),
+        };
+    }
+}
+
+static void assign_core_types(struct machine *machine, const struct pmu_list *pmus)
+{
+    for (uint32_t type = 1; type < machine->core_type_count; type++) {
+        const struct pmu *const pmu = pmu_find(pmus, machine->core_types[type].pmu);
+
+        CPUSET_EACH(cpu, &machine->online)
+            if (pmu && cpuset_has(&pmu->cpus, cpu))
+                machine->cpus[cpu].type = type;
+    }
+}
+
+/* The kernel narrows a wish for every CPU to the cpuset, under either version of cgroups. */
+static struct cpuset read_cpuset(struct arena *scratch, const struct cpuset *online)
+{
+    struct cpuset allowed = *online, affinity, everything;
+
+    if (sysroot_is_set()) {
+        const char *const list =
+            sysfs_field(sysfs_text(scratch, "/proc/self/status"), "Cpus_allowed_list");
+
+        if (list)
+            cpuset_parse(list, &allowed);
+    } else if (affinity_get(0, &affinity)) {
+        memset(&everything, 0xff, sizeof(everything));
+        affinity_set(0, &everything);
+        affinity_get(0, &allowed);
+        affinity_set(0, &affinity);
+    }
+    return cpuset_intersection(&allowed, online);
+}
+
+static void read_cpus(struct arena *arena, struct machine *machine, const struct machine *earlier)
+{
+    struct cpuset possible;
+
+    sysfs_cpuset(&possible, CPU_DIRECTORY "/possible");
+    possible = cpuset_union(&possible, &machine->online);
+    CPUSET_EACH(cpu, &possible)
+        machine->cpu_limit = MAX(machine->cpu_limit, cpu + 1);
+    machine->cpus = ARENA_NEW(arena, struct cpu, machine->cpu_limit);
+    if (earlier)
+        memcpy(machine->cpus, earlier->cpus, earlier->cpu_limit * sizeof(struct cpu));
+    CPUSET_EACH(cpu, &machine->online) {
+        if (machine->cpus[cpu].known)
+            continue;
+        place_cpu(machine, cpu);
+        machine->socket_count += machine->cpus[cpu].instance[DOMAIN_PACKAGE] == cpu;
+        machine->smt |= machine->cpus[cpu].instance[DOMAIN_CORE] != cpu;
+    }
+}
+
+const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
+                                   struct error *error)
+{
+    struct machine *const machine =
+        earlier ? ARENA_COPY(arena, earlier, 1) : ARENA_NEW(arena, struct machine, 1);
+
+    if (!sysfs_cpuset(&machine->online, CPU_DIRECTORY "/online") ||
+        !cpuset_count(&machine->online)) {
+        error_set(error, sysroot_is_set() ? STATUS_BAD_INPUT : STATUS_UNMEASURABLE,
+                  "found no list of CPUs in " CPU_DIRECTORY "/online%s",
+                  sysroot_is_set() ? " below the --sysroot" : "; is /sys mounted?");
+        return NULL;
+    }
+
+    struct arena scratch = {0};
+    const struct pmu_list pmus = pmu_list_read(&scratch);
+
+    if (!earlier) {
+        machine->host = sysfs_text(arena, "/proc/sys/kernel/hostname") ?: "";
+        identity_read(arena, machine);
+        name_core_types(arena, machine, &pmus);
+    }
+    read_cpus(arena, machine, earlier);
+    machine->node_count = 0;
+    read_nodes(&scratch, machine);
+    assign_core_types(machine, &pmus);
+    sysfs_cpuset(&machine->isolated, CPU_DIRECTORY "/isolated");
+    machine->allowed = read_cpuset(&scratch, &machine->online);
+    arena_free(&scratch);
+    return machine;
+}
+
+struct cpuset machine_domain_cpus(const struct machine *machine, enum domain domain, uint32_t cpu)
+{
+    struct cpuset sharers = {0};
+
+    for (uint32_t other = 0; other < machine->cpu_limit; other++)
+        if (machine->cpus[other].known &&
+            machine->cpus[other].instance[domain] == machine->cpus[cpu].instance[domain])
+            cpuset_add(&sharers, other);
+    return sharers;
+}
