@@ -1,0 +1,76 @@
+#include "columns.h"
+
+#include <string.h>
+
+const char *const by_names[BY_COUNT] = {"cpu", "core", "cache", "node", "socket", "type", "all"};
+
+/* Equal for the CPUs of one column, and below CPU_LIMIT. */
+static uint32_t key_of(const struct cpu *cpu, enum by by)
+{
+    const uint32_t keys[BY_COUNT] = {
+        [BY_CPU] = cpu->instance[DOMAIN_CPU],
+        [BY_CORE] = cpu->instance[DOMAIN_CORE],
+        [BY_CACHE] = cpu->cache,
+        [BY_NODE] = cpu->node % CPU_LIMIT,
+        [BY_SOCKET] = cpu->instance[DOMAIN_PACKAGE],
+        [BY_TYPE] = cpu->type,
+    };
+
+    return keys[by];
+}
+
+static const char *name_of(struct arena *arena, const struct machine *machine,
+                           const struct cpu *cpu, enum by by)
+{
+    switch (by) {
+    case BY_CPU:
+        return arena_printf(arena, "%u", cpu->instance[DOMAIN_CPU]);
+    case BY_CORE:
+        return arena_printf(arena, "socket%u-core%u", cpu->socket, cpu->core);
+    case BY_CACHE:
+        return arena_printf(arena, "cache%u", cpu->cache);
+    case BY_NODE:
+        return arena_printf(arena, "node%u", cpu->node);
+    case BY_SOCKET:
+        return arena_printf(arena, "socket%u", cpu->socket);
+    case BY_TYPE:
+        return machine->core_types[cpu->type].name;
+    default:
+        return "all";
+    }
+}
+
+const size_t *columns_build(struct arena *arena, struct table *table)
+{
+    const struct machine *const machine = table->schema->machine;
+    const struct cpu_list *const measured = &table->schema->measured;
+    size_t *const column_of = ARENA_NEW(arena, size_t, measured->count);
+    uint32_t key_limit = 0; /* no key is above it */
+
+    for (size_t i = 0; i < measured->count; i++)
+        key_limit |= key_of(&machine->cpus[measured->cpus[i]], table->by);
+
+    struct column **const column_of_key = ARENA_NEW(arena, struct column *, key_limit + 1);
+
+    table->columns = ARENA_NEW(arena, struct column, measured->count);
+    for (size_t i = 0; i < measured->count; i++) {
+        const struct cpu *const cpu = &machine->cpus[measured->cpus[i]];
+        const char *const type =
+            machine->core_type_count > 1 ? machine->core_types[cpu->type].name : "";
+        struct column **const slot = &column_of_key[key_of(cpu, table->by)];
+
+        if (!*slot) {
+            *slot = &table->columns[table->column_count++];
+            (*slot)->name = name_of(arena, machine, cpu, table->by);
+            (*slot)->core_type = type;
+        }
+
+        struct column *const column = *slot;
+
+        if (strcmp(column->core_type, type) != 0)
+            column->core_type = "";
+        *ARENA_PUSH(arena, column->cpus.cpus, column->cpus.count) = measured->cpus[i];
+        column_of[i] = (size_t)(column - table->columns);
+    }
+    return column_of;
+}

@@ -1,0 +1,78 @@
+#include "measurement.h"
+
+#include <math.h>
+
+#include "percore/base/number.h"
+
+static enum absence absence_of(const struct channel *channel, const struct reading *gain,
+                               bool online)
+{
+    /* What a CPU counted before it went offline is not lost. */
+    if (!online && (channel->domain != DOMAIN_CPU || gain->counted_ns == 0))
+        return ABSENT_OFFLINE;
+    if (gain->watched_ns == 0 || (gain->enabled_ns > 0 && gain->counted_ns == 0))
+        return ABSENT_NOT_COUNTED;
+    /* Where a task did not run, its counts are a measured 0, but it had no level. */
+    return channel->level && gain->counted_ns == 0 ? ABSENT_UNDEFINED : PRESENT;
+}
+
+static double value_of(const struct channel *channel, const struct reading *gain)
+{
+    const double value = (double)gain->count * channel->scale;
+
+    if (channel->level)
+        return value / seconds_from_ns(gain->counted_ns);
+    if (gain->counted_ns == gain->enabled_ns)
+        return value;
+    /* Reads in which the counter never ran are filled in from those in which it did. */
+    return round((double)gain->count * (double)gain->enabled_ns / (double)gain->counted_ns) *
+           channel->scale;
+}
+
+static void add_term(struct measurement *sum, const struct channel *channel,
+                     const struct reading *gain, double weight)
+{
+    const double enabled_s = seconds_from_ns(gain->enabled_ns);
+    const double running_s = seconds_from_ns(gain->running_ns);
+
+    sum->value += weight * value_of(channel, gain);
+    sum->watched_s = fmax(sum->watched_s, seconds_from_ns(gain->watched_ns));
+    sum->level = channel->level;
+    if (sum->enabled_s == 0 || running_s * sum->enabled_s < sum->running_s * enabled_s) {
+        sum->enabled_s = enabled_s;
+        sum->running_s = running_s;
+    }
+}
+
+struct measurement measurement_take(const struct snapshot *from, const struct snapshot *to,
+                                    const struct bound_event *event, uint32_t cpu)
+{
+    const struct schema *const schema = to->schema;
+    const bool online = from->time_ns == to->time_ns ||
+                        snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns > 0;
+
+    if (!event)
+        return (struct measurement){
+            .absence = online ? PRESENT : ABSENT_OFFLINE,
+            .watched_s = seconds_from_ns(to->time_ns - from->time_ns),
+        };
+
+    const struct binding *const binding = &event->bindings[schema->machine->cpus[cpu].type];
+    struct measurement sum = {.absence =
+                                  binding->absence && !online ? ABSENT_OFFLINE : binding->absence};
+
+    for (size_t i = 0; i < binding->term_count && !sum.absence; i++) {
+        const struct channel *const channel = &schema->channels[binding->terms[i].channel];
+        const uint32_t reading = channel->reading_of_cpu[cpu];
+
+        if (reading == NO_READING)
+            return (struct measurement){.absence = online ? ABSENT_UNSUPPORTED : ABSENT_OFFLINE};
+
+        const struct reading gain = snapshot_difference(from, to, reading);
+
+        sum.absence = absence_of(channel, &gain, online);
+        if (!sum.absence)
+            add_term(&sum, channel, &gain, binding->terms[i].weight);
+    }
+    return sum;
+}

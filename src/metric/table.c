@@ -1,0 +1,373 @@
+/*
+ * A row is built in three steps: each measured CPU is given the column that it is folded into, or
+ * the reason why it is left out; each input is folded; then the formula is applied. An event's row
+ * is a metric whose formula is that event.
+ */
+#include "percore/metric/table.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "columns.h"
+#include "measurement.h"
+#include "percore/base/text.h"
+
+#define NO_COLUMN SIZE_MAX
+
+const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
+
+/* One event, folded over the CPUs of a column. */
+struct folded_event {
+    double value, enabled_s, running_s;
+    size_t count;
+};
+
+/* A column, or the Total, while a row is built. */
+struct folded_column {
+    size_t cpu_count;
+    double coverage;
+    double longest_s, amount, amount_per_s; /* for `time` */
+    struct folded_event event;
+    double *inputs;
+};
+
+struct builder {
+    struct arena *arena;
+    struct table *table;
+    const struct machine *machine;
+    const struct cpu_list *measured;
+    struct cpuset unmeasured;
+    const size_t *column_of;
+
+    /* By measured CPU. */
+    struct measurement *presence;
+    struct measurement **measurements; /* for each event */
+    enum absence *left_out;
+    size_t *folded_into;
+
+    /* By domain instance. */
+    size_t *owner;
+    bool *marked;
+
+    struct folded_column *folds; /* the Total comes last */
+    double *inputs;
+};
+
+static uint32_t instance_of(const struct builder *builder, size_t index, enum domain domain)
+{
+    return builder->machine->cpus[builder->measured->cpus[index]].instance[domain];
+}
+
+static void clear_marks(struct builder *builder)
+{
+    memset(builder->marked, 0, builder->machine->cpu_limit * sizeof(bool));
+}
+
+/* Any other reason says more than that one of several CPUs or inputs is offline. */
+static enum absence better_reason(enum absence known, enum absence other)
+{
+    return known == PRESENT || (known == ABSENT_OFFLINE && other != PRESENT) ? other : known;
+}
+
+static void leave_out_incomplete_cpus(struct builder *builder, const struct bound_metric *metric)
+{
+    for (size_t i = 0; i < builder->measured->count; i++) {
+        enum absence reason = metric->event_count ? PRESENT : builder->presence[i].absence;
+
+        for (size_t j = 0; j < metric->event_count; j++)
+            reason = better_reason(reason, builder->measurements[metric->events[j]][i].absence);
+        builder->left_out[i] = reason;
+    }
+}
+
+/* A package's energy over the instructions of only some of its CPUs would mean nothing. */
+static void leave_out_partial_domains(struct builder *builder, enum domain domain)
+{
+    clear_marks(builder);
+    CPUSET_EACH(cpu, &builder->unmeasured)
+        builder->marked[builder->machine->cpus[cpu].instance[domain]] = true;
+    for (size_t i = 0; i < builder->measured->count; i++)
+        if (builder->left_out[i] && builder->left_out[i] != ABSENT_OFFLINE)
+            builder->marked[instance_of(builder, i, domain)] = true;
+    for (size_t i = 0; i < builder->measured->count; i++)
+        if (!builder->left_out[i] && builder->marked[instance_of(builder, i, domain)])
+            builder->left_out[i] = ABSENT_UNDEFINED;
+}
+
+/* Sets the row's domain and scope, and leaves out the CPUs on which the metric has no value. */
+static void choose_cpus(struct builder *builder, const struct bound_metric *metric, struct row *row)
+{
+    const struct bound_event *const events = builder->table->group->events;
+    enum domain narrowest = DOMAIN_MACHINE;
+    bool scopes_mixed = false;
+
+    row->scope = builder->table->schema->scope;
+    for (size_t i = 0; i < metric->event_count; i++) {
+        const struct bound_event *const event = &events[metric->events[i]];
+
+        row->domain = MAX(row->domain, event->domain);
+        narrowest = MIN(narrowest, event->domain);
+        scopes_mixed |= i > 0 && event->scope != row->scope;
+        row->scope = event->scope;
+    }
+    leave_out_incomplete_cpus(builder, metric);
+    if (narrowest < row->domain)
+        leave_out_partial_domains(builder, row->domain);
+    if (!scopes_mixed)
+        return;
+    row->scope = builder->table->schema->scope;
+    for (size_t i = 0; i < builder->measured->count; i++)
+        builder->left_out[i] = better_reason(builder->left_out[i], ABSENT_UNDEFINED);
+}
+
+/* The CPUs of a domain are folded into its first column that has a value. */
+static void choose_columns(struct builder *builder, enum domain domain)
+{
+    const bool total_only = builder->table->by == BY_TYPE && domain > DOMAIN_CORE;
+
+    for (size_t i = 0; i < builder->measured->count; i++)
+        builder->owner[instance_of(builder, i, domain)] = NO_COLUMN;
+    for (size_t i = 0; i < builder->measured->count; i++) {
+        size_t *const owner = &builder->owner[instance_of(builder, i, domain)];
+
+        if (!builder->left_out[i] && !total_only)
+            *owner = MIN(*owner, builder->column_of[i]);
+    }
+    for (size_t i = 0; i < builder->measured->count; i++)
+        builder->folded_into[i] = builder->owner[instance_of(builder, i, domain)];
+}
+
+static void fold_measurement(struct folded_column *column, const struct measurement *measurement,
+                             enum fold fold)
+{
+    struct folded_event *const event = &column->event;
+
+    if (fold == FOLD_MAX && event->count)
+        event->value = fmax(event->value, measurement->value);
+    else
+        event->value += measurement->value;
+    event->count++;
+    event->enabled_s += measurement->enabled_s;
+    event->running_s += measurement->running_s;
+    column->longest_s = fmax(column->longest_s, measurement->watched_s);
+    if (!measurement->level && measurement->value != 0) {
+        column->amount += fabs(measurement->value);
+        column->amount_per_s += fabs(measurement->value) / measurement->watched_s;
+    }
+}
+
+/* Folds each instance of the domain once, into its column and into the Total. */
+static void fold_cpus(struct builder *builder, const struct measurement *measurements,
+                      enum domain domain, enum fold fold)
+{
+    const size_t total = builder->table->column_count;
+
+    clear_marks(builder);
+    for (size_t column = 0; column <= total; column++)
+        builder->folds[column].event = (struct folded_event){0};
+    for (size_t i = 0; i < builder->measured->count; i++) {
+        bool *const seen = &builder->marked[instance_of(builder, i, domain)];
+
+        if (builder->left_out[i] || *seen)
+            continue;
+        *seen = true;
+        fold_measurement(&builder->folds[total], &measurements[i], fold);
+        if (builder->folded_into[i] != NO_COLUMN)
+            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i], fold);
+    }
+}
+
+static void fold_inputs(struct builder *builder, const struct bound_metric *metric)
+{
+    const struct bound_group *const group = builder->table->group;
+    const size_t total = builder->table->column_count;
+
+    for (size_t column = 0; column <= total; column++)
+        builder->folds[column] = (struct folded_column){
+            .coverage = 1,
+            .inputs = builder->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
+        };
+    fold_cpus(builder, builder->presence, DOMAIN_CPU, FOLD_SUM);
+    for (size_t column = 0; column <= total; column++) {
+        builder->folds[column].cpu_count = builder->folds[column].event.count;
+        if (metric->event_count)
+            builder->folds[column].longest_s = 0;
+    }
+    for (size_t i = 0; i < metric->event_count; i++) {
+        const size_t index = metric->events[i];
+        const struct bound_event *const event = &group->events[index];
+
+        fold_cpus(builder, builder->measurements[index], event->domain, event->fold);
+        for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
+            const double divisor = event->fold == FOLD_MEAN ? (double)fold->event.count : 1;
+
+            fold->inputs[INPUT_FIRST_EVENT + index] = fold->event.value / divisor;
+            if (fold->event.enabled_s > 0)
+                fold->coverage =
+                    fmin(fold->coverage, fold->event.running_s / fold->event.enabled_s);
+        }
+    }
+}
+
+static struct cell apply_formula(const struct formula *formula, struct folded_column *fold)
+{
+    /* CPUs are read one after another. This mean of their windows makes rates add up exactly. */
+    fold->inputs[INPUT_TIME] = fold->amount ? fold->amount / fold->amount_per_s : fold->longest_s;
+    fold->inputs[INPUT_CPUS] = (double)fold->cpu_count;
+
+    const double value = formula_evaluate(formula, fold->inputs);
+
+    if (!isfinite(value))
+        return (struct cell){.absence = ABSENT_UNDEFINED};
+    return (struct cell){.value = value, .coverage = fold->coverage};
+}
+
+static void summarise_columns(struct row *row, size_t column_count)
+{
+    struct cell *const stats = row->stats;
+    size_t count = 0;
+
+    for (const struct cell *cell = row->cells; cell < row->cells + column_count; cell++) {
+        if (cell->absence)
+            continue;
+        if (!count || cell->value < stats[STAT_MIN].value)
+            stats[STAT_MIN] = *cell;
+        if (!count || cell->value > stats[STAT_MAX].value)
+            stats[STAT_MAX] = *cell;
+        stats[STAT_AVG].value += cell->value;
+        stats[STAT_AVG].coverage += cell->coverage;
+        count++;
+    }
+    if (count) {
+        stats[STAT_AVG].value /= (double)count;
+        stats[STAT_AVG].coverage /= (double)count;
+    } else {
+        stats[STAT_MIN].absence = stats[STAT_TOTAL].absence ?: row->cells[0].absence;
+        stats[STAT_MAX] = stats[STAT_AVG] = stats[STAT_MIN];
+    }
+}
+
+static struct row build_row(struct builder *builder, const struct bound_metric *metric,
+                            const char *counter)
+{
+    const size_t column_count = builder->table->column_count;
+    struct row row = {
+        .name = metric->name,
+        .counter = counter,
+        .cells = ARENA_NEW(builder->arena, struct cell, column_count),
+    };
+    struct cell *const total = &row.stats[STAT_TOTAL];
+
+    choose_cpus(builder, metric, &row);
+    choose_columns(builder, row.domain);
+    fold_inputs(builder, metric);
+    for (size_t i = 0; i < builder->measured->count; i++) {
+        struct cell *const cell = &row.cells[builder->column_of[i]];
+
+        cell->absence = better_reason(cell->absence, builder->left_out[i] ?: ABSENT_SHARED);
+        total->absence = better_reason(total->absence, builder->left_out[i]);
+    }
+    for (size_t column = 0; column <= column_count; column++)
+        if (builder->folds[column].cpu_count)
+            *(column < column_count ? &row.cells[column] : total) =
+                apply_formula(metric->formula, &builder->folds[column]);
+    summarise_columns(&row, column_count);
+    return row;
+}
+
+static struct measurement *measure_cpus(struct arena *arena, const struct snapshot *from,
+                                        const struct snapshot *to, const struct bound_event *event)
+{
+    const struct cpu_list *const measured = &to->schema->measured;
+    struct measurement *const measurements = ARENA_NEW(arena, struct measurement, measured->count);
+
+    for (size_t i = 0; i < measured->count; i++)
+        measurements[i] = measurement_take(from, to, event, measured->cpus[i]);
+    return measurements;
+}
+
+static struct builder start_builder(struct arena *arena, struct arena *scratch, struct table *table,
+                                    const struct snapshot *from, const struct snapshot *to)
+{
+    const struct schema *const schema = table->schema;
+    const size_t event_count = table->group->event_count;
+    const struct cpuset measured = cpuset_from_list(&schema->measured);
+    struct builder builder = {
+        .arena = arena,
+        .table = table,
+        .machine = schema->machine,
+        .measured = &schema->measured,
+        .unmeasured = cpuset_difference(&schema->machine->online, &measured),
+        .column_of = columns_build(arena, table),
+        .presence = measure_cpus(scratch, from, to, NULL),
+        .measurements = ARENA_NEW(scratch, struct measurement *, event_count),
+        .left_out = ARENA_NEW(scratch, enum absence, schema->measured.count),
+        .folded_into = ARENA_NEW(scratch, size_t, schema->measured.count),
+        .owner = ARENA_NEW(scratch, size_t, schema->machine->cpu_limit),
+        .marked = ARENA_NEW(scratch, bool, schema->machine->cpu_limit),
+    };
+
+    builder.folds = ARENA_NEW(scratch, struct folded_column, table->column_count + 1);
+    builder.inputs =
+        ARENA_NEW(scratch, double, (table->column_count + 1) * (INPUT_FIRST_EVENT + event_count));
+    for (size_t i = 0; i < event_count; i++)
+        builder.measurements[i] = measure_cpus(scratch, from, to, &table->group->events[i]);
+    return builder;
+}
+
+struct table *table_build(struct arena *arena, const struct snapshot *from,
+                          const struct snapshot *to, const struct bound_group *group, enum by by)
+{
+    struct table *const table = ARENA_NEW(arena, struct table, 1);
+    struct arena scratch = {0};
+
+    *table = (struct table){
+        .schema = to->schema,
+        .group = group,
+        .by = by,
+        .from_ns = from->time_ns,
+        .to_ns = to->time_ns,
+        .rows = {ARENA_NEW(arena, struct row, group->event_count),
+                 ARENA_NEW(arena, struct row, group->metric_count)},
+        .row_count = {group->event_count, group->metric_count},
+    };
+
+    struct builder builder = start_builder(arena, &scratch, table, from, to);
+
+    for (size_t i = 0; i < group->event_count; i++) {
+        const struct formula event = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
+        const struct bound_metric metric = {group->events[i].name, &event, &i, 1};
+
+        table->rows[ROW_EVENT][i] = build_row(&builder, &metric, group->events[i].counter);
+    }
+    for (size_t i = 0; i < group->metric_count; i++)
+        table->rows[ROW_METRIC][i] = build_row(&builder, &group->metrics[i], "");
+    arena_free(&scratch);
+    return table;
+}
+
+bool row_has_value(const struct row *row)
+{
+    return !row->stats[STAT_TOTAL].absence || !row->stats[STAT_AVG].absence;
+}
+
+const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
+{
+    const char *text = NULL;
+
+    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
+        const char *names = NULL;
+
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            const struct row *const row = &table->rows[kind][i];
+
+            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
+                names = text_join(arena, names, ", ", row->name);
+        }
+        if (names)
+            text = text_join(arena, text, "; ",
+                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
+    }
+    return text;
+}

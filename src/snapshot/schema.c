@@ -1,0 +1,17 @@
+#include "percore/snapshot/schema.h"
+
+#include <strings.h>
+
+const char *const absence_names[ABSENCE_COUNT] = {
+    "", "offline", "unsupported", "denied", "not-counted", "undefined", "shared",
+};
+const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup"};
+const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel"};
+
+const struct bound_group *schema_find_group(const struct schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (strcasecmp(schema->groups[i].group->name, name) == 0)
+            return &schema->groups[i];
+    return NULL;
+}

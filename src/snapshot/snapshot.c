@@ -1,0 +1,61 @@
+#include "percore/snapshot/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void snapshot_set_schema(struct snapshot *snapshot, const struct schema *schema)
+{
+    const size_t kept = snapshot->schema ? snapshot->schema->reading_count : 0;
+
+    if (snapshot->capacity < schema->reading_count) {
+        snapshot->capacity = schema->reading_count;
+        snapshot->readings =
+            must_have(reallocarray(snapshot->readings, snapshot->capacity, sizeof(struct reading)));
+    }
+    for (size_t i = kept; i < schema->reading_count; i++)
+        snapshot->readings[i] = (struct reading){0};
+    snapshot->schema = schema;
+}
+
+void snapshot_copy(struct snapshot *copy, const struct snapshot *original)
+{
+    snapshot_set_schema(copy, original->schema);
+    copy->time_ns = original->time_ns;
+    memcpy(copy->readings, original->readings,
+           original->schema->reading_count * sizeof(struct reading));
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    free(snapshot->readings);
+    *snapshot = (struct snapshot){0};
+}
+
+struct reading snapshot_difference(const struct snapshot *from, const struct snapshot *to,
+                                   uint32_t reading)
+{
+    struct reading gain = to->readings[reading];
+
+    if (reading < from->schema->reading_count) {
+        const struct reading *const start = &from->readings[reading];
+
+        gain.count -= start->count;
+        gain.enabled_ns -= start->enabled_ns;
+        gain.running_ns -= start->running_ns;
+        gain.counted_ns -= start->counted_ns;
+        gain.watched_ns -= start->watched_ns;
+    }
+    return gain;
+}
+
+void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uint64_t running_ns)
+{
+    total->enabled_ns += enabled_ns;
+    if (running_ns == 0)
+        return;
+    if (running_ns < enabled_ns)
+        count = (uint64_t)(((unsigned __int128)count * enabled_ns + running_ns / 2) / running_ns);
+    total->count += count;
+    total->running_ns += running_ns;
+    total->counted_ns += enabled_ns;
+}
