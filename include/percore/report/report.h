@@ -28,6 +28,7 @@ struct report {
     FILE *stream; /* on a terminal, wide tables wrap into blocks */
     enum format format;
     size_t tables_written; /* a banner or CSV header comes before the first */
+    int write_errno;
 };
 
 /* By the extension: .csv, .json, .jsonl, .md; FORMAT_TABLE for any other. */

@@ -1,0 +1,158 @@
+/* One line of JSON for each table. */
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "percore/base/number.h"
+#include "percore/base/text.h"
+#include "writers.h"
+
+enum {
+    JSON_FORMAT_VERSION = 1,
+};
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, must_have(value));
+}
+
+static void append(json_t *array, json_t *value)
+{
+    json_array_append_new(array, must_have(value));
+}
+
+static json_t *from_text(const struct page *page, const char *bytes)
+{
+    return json_string(text_valid(page->arena, bytes ? bytes : ""));
+}
+
+static json_t *from_cpus(const struct cpu_list *list)
+{
+    json_t *const cpus = json_array();
+
+    for (size_t i = 0; i < list->count; i++)
+        append(cpus, json_integer(list->cpus[i]));
+    return cpus;
+}
+
+static json_t *from_cell(const struct cell *cell, enum row_kind kind)
+{
+    if (cell->absence != PRESENT)
+        return json_null();
+    if (kind == ROW_EVENT && cell->value == trunc(cell->value) && fabs(cell->value) < 0x1p63)
+        return json_integer((json_int_t)cell->value);
+    return json_real(cell->value);
+}
+
+static json_t *from_row(const struct page *page, const struct row *row, enum row_kind kind)
+{
+    json_t *const object = json_object();
+    json_t *const values = json_array();
+    json_t *const reasons = json_array();
+    json_t *const coverages = json_array();
+
+    for (size_t i = 0; i < page->table->column_count; i++) {
+        const struct cell *const cell = &row->cells[i];
+        const bool present = cell->absence == PRESENT;
+
+        append(values, from_cell(cell, kind));
+        append(reasons, present ? json_null() : json_string(absence_names[cell->absence]));
+        append(coverages, present ? json_real(cell->coverage) : json_null());
+    }
+    set(object, "name", from_text(page, row->name));
+    if (kind == ROW_EVENT)
+        set(object, "counter", from_text(page, row->counter));
+    set(object, "domain", json_string(domain_names[row->domain]));
+    set(object, "scope", json_string(scope_names[row->scope]));
+    set(object, "values", values);
+    set(object, "absent", reasons);
+    set(object, "coverage", coverages);
+    for (size_t i = 0; i < STAT_COUNT; i++)
+        set(object, stat_keys[i], from_cell(&row->stats[i], kind));
+    return object;
+}
+
+static json_t *from_rows(const struct page *page, enum row_kind kind)
+{
+    json_t *const rows = json_array();
+
+    for (size_t i = 0; i < page->table->row_count[kind]; i++)
+        append(rows, from_row(page, &page->table->rows[kind][i], kind));
+    return rows;
+}
+
+static json_t *from_findings(const struct page *page)
+{
+    json_t *const findings = json_array();
+
+    for (size_t i = 0; i < page->table->finding_count; i++) {
+        const struct finding *const finding = &page->table->findings[i];
+
+        append(findings,
+               json_pack("{so so so}", "kind", from_text(page, finding->kind), "cpus",
+                         from_cpus(&finding->cpus), "text", from_text(page, finding->text)));
+    }
+    return findings;
+}
+
+static void describe_run(const struct page *page, json_t *line)
+{
+    const struct schema *const schema = page->table->schema;
+    json_t *const command = json_array();
+
+    for (char *const *word = schema->command; word && *word; word++)
+        append(command, from_text(page, *word));
+    set(line, "version", json_integer(JSON_FORMAT_VERSION));
+    set(line, "type", json_string(page->type_name));
+    set(line, "host", from_text(page, schema->machine->host));
+    set(line, "start", json_real(schema->start_unix_s));
+    set(line, "command", command);
+    set(line, "label", from_text(page, schema->label));
+    set(line, "runs", json_integer(1));
+}
+
+static void describe_table(const struct page *page, json_t *line)
+{
+    const struct table *const table = page->table;
+    json_t *const columns = json_array();
+    json_t *const cpus = json_array();
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        append(columns, from_text(page, table->columns[i].name));
+        append(cpus, from_cpus(&table->columns[i].cpus));
+    }
+    set(line, "group", from_text(page, table->group->group->name));
+    set(line, "time", json_real(seconds_from_ns(table->to_ns)));
+    set(line, "seconds", json_real(seconds_from_ns(table->to_ns - table->from_ns)));
+    set(line, "scope", json_string(scope_names[table->schema->scope]));
+    set(line, "mode", json_string(mode_names[table->schema->mode]));
+    set(line, "by", json_string(by_names[table->by]));
+    set(line, "columns", columns);
+    set(line, "cpus", cpus);
+}
+
+/* Plain ASCII cannot disturb a terminal. jansson escapes every other byte but DEL. */
+static void write_line(const json_t *line, FILE *stream)
+{
+    char *const text = must_have(json_dumps(line, JSON_ENSURE_ASCII));
+
+    for (char *rest = text; rest;) {
+        fputs(strsep(&rest, "\x7f"), stream);
+        fputs(rest ? "\\u007F" : "\n", stream);
+    }
+    free(text);
+}
+
+void write_json(const struct page *page)
+{
+    json_t *const line = json_object();
+
+    describe_run(page, line);
+    describe_table(page, line);
+    set(line, "events", from_rows(page, ROW_EVENT));
+    set(line, "metrics", from_rows(page, ROW_METRIC));
+    set(line, "findings", from_findings(page));
+    write_line(line, page->stream);
+    json_decref(line);
+}

@@ -1,0 +1,22 @@
+/* One writer for each format. */
+#pragma once
+
+#include "percore/report/report.h"
+
+/* One table on its way out. */
+struct page {
+    struct arena *arena;
+    FILE *stream;
+    const struct table *table;
+    enum report_type type;
+    const char *type_name;
+    bool is_first; /* of its stream */
+};
+
+/* The keys of the JSON and the columns of the CSV. */
+extern const char *const stat_keys[STAT_COUNT];
+
+void write_boxes(const struct page *page);
+void write_markdown(const struct page *page);
+void write_csv(const struct page *page);
+void write_json(const struct page *page);
