@@ -1,0 +1,23 @@
+"""Sampling four software events on every CPU, 100 times a second."""
+
+from measure import CPU_TIME, PEAK_MEMORY, PERCORE, Comparison, monitor
+
+EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
+STAT = f"stat --system -e {EVENTS} --timeline -t 10ms --format csv -S 1m".split()
+
+COMPARISONS = [
+    Comparison(
+        "stat --timeline -t 10ms --format csv",
+        monitor(PERCORE, *STAT),
+        "perf stat -a -A -I 10 -x,",
+        monitor("perf", "stat", "-a", "-A", "-I", "10", "-x,", "-e", EVENTS),
+        {CPU_TIME: 0.6, PEAK_MEMORY: 0.5},
+    ),
+    Comparison(
+        "stat --timeline -t 10ms --format csv",
+        monitor(PERCORE, *STAT),
+        "floor.c, which only reads",
+        monitor(PERCORE.parent / "tests/bench/floor", "10", "60"),
+        {CPU_TIME: None},
+    ),
+]
