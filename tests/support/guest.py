@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 import textwrap
 from pathlib import Path
+from statistics import median
 
 from .host import PERCORE, TOP
 from .results import Result, ResultCase
@@ -55,6 +56,11 @@ def in_guest(*unnamed, **named):
     return decorate
 
 
+def thrice(command):
+    """The median of three runs is proof against one pause of the emulator."""
+    return f"for run in 1 2 3; do {command} || exit; done"
+
+
 class GuestCase(ResultCase):
     machine = None
     options = ()  # for tests/guest/guest
@@ -79,6 +85,13 @@ class GuestCase(ResultCase):
     def tearDownClass(cls):
         if (GUEST.parent / "machines" / cls.machine).exists():
             assert "msr-writes 0" in cls.simpmu.splitlines(), f"an MSR was written:\n{cls.simpmu}"
+
+    def assert_median(self, tables, metric, column, expected, percent=1):
+        """`column` may also be total, min, max or avg."""
+        rows = [table.metric(metric) for table in tables]
+        values = [{**row, **row.value}[column] for row in rows]
+        self.assertNotIn(None, values, rows[0])
+        self.assert_near(median(values), expected, percent, f"{metric} of {column}")
 
 
 def _result(files, prefix, snippet):

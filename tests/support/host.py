@@ -4,6 +4,7 @@ import os
 import pwd
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -11,6 +12,7 @@ import unittest
 from pathlib import Path
 
 from .results import Result, ResultCase
+from .sysroot import Sysroot
 
 TOP = Path(__file__).resolve().parents[2]
 SHARED = TOP.parent / "shared"
@@ -67,6 +69,9 @@ class HostCase(ResultCase):
         path.chmod(0o644)
         return path
 
+    def sysroot(self, cpus, **options):
+        return Sysroot(self.directory / "sysroot", cpus, **options)
+
     def start(self, *command, unprivileged=False, env=None, **options):
         """A Popen that ends with the test. `unprivileged` means nobody, if we are root."""
         defaults = {
@@ -107,4 +112,4 @@ class HostCase(ResultCase):
 def _end(process):
     with process:
         if process.poll() is None:
-            os.killpg(process.pid, 9)
+            os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,147 @@
+"""The command runs as it would without percore, and its end becomes percore's."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from support.host import CPUS, HostCase, needs_two_cpus, wait_until
+from support.results import parse_json
+from support.sysroot import cpu_list
+
+STAT = ("percore", "stat", "--format", "json")
+# Prints the process's own view of what it inherited.
+INHERITANCE = (
+    "grep -E '^(Sig(Blk|Ign)|Cpus_allowed_list|Umask)' /proc/self/status; "
+    "ulimit -Sn; ulimit -Hn; ls /proc/self/fd; env | sort"
+)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class ExitStatus(HostCase):
+    def test_the_status_is_the_commands(self):
+        table = self.stat("--", "sh", "-c", "exit 43").table(43)
+        self.assertEqual(table["command"], ["sh", "-c", "exit 43"])
+
+    def test_death_by_signal(self):
+        self.stat("--", "sh", "-c", "ulimit -c 0; kill -SEGV $$").table(139)
+
+    def test_a_missing_program(self):
+        result = self.stat("--", "no-such-program").expect(127)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("no-such-program", result.stderr)
+
+    def test_a_file_that_cannot_be_executed(self):
+        result = self.stat("--", self.write("plain", "text\n")).expect(126)
+        self.assertIn("plain", result.stderr)
+
+    def test_an_ignored_sigchld_does_not_lose_the_status(self):
+        ignore = lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        self.stat("--", "sh", "-c", "exit 43", preexec_fn=ignore).table(43)
+
+
+class Signals(HostCase):
+    def read_pid(self):
+        path = self.directory / "pid"
+        return int(wait_until(lambda: path.exists() and path.read_text().strip(), "the command"))
+
+    def check_signal_ends_everything(self, number, script):
+        monitor = self.start(*STAT, "--", "sh", "-c", script)
+        pid = self.read_pid()
+        monitor.send_signal(number)
+        self.assertLess(self.finish(monitor).table(128 + number)["seconds"], 50)
+        wait_until(lambda: not is_running(pid), "the end of the command")
+
+    def test_sigterm_ends_the_command_and_keeps_the_results(self):
+        self.check_signal_ends_everything(signal.SIGTERM, "echo $$ >pid; exec sleep 600")
+
+    def test_sigterm_leaves_no_grandchild(self):
+        self.check_signal_ends_everything(signal.SIGTERM, "sleep 600 & echo $! >pid; wait")
+
+    def test_sighup(self):
+        default = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        self.addCleanup(signal.signal, signal.SIGHUP, default)
+        self.check_signal_ends_everything(signal.SIGHUP, "echo $$ >pid; exec sleep 600")
+
+    def test_a_signal_ends_a_measurement_without_a_command(self):
+        monitor = self.start(*STAT, "--timeline", "-t", "50ms", "-S", "10m")
+        os.read(monitor.stdout.fileno(), 1)
+        monitor.terminate()
+        self.finish(monitor).expect(0)
+
+    def test_after_the_time_limit_the_command_is_waited_for(self):
+        table = self.stat("-S", "100ms", "--", "sh", "-c", "sleep 1; exit 7").table(7)
+        self.assertGreaterEqual(table["seconds"], 0.099)
+        self.assertLess(table["seconds"], 0.9)
+
+
+class Inheritance(HostCase):
+    def test_limits_descriptors_signals_and_environment_are_the_callers(self):
+        self.write("show", INHERITANCE)
+        prefix = "ulimit -Sn 32; trap '' USR1; umask 027"
+        alone = self.shell(f"{prefix}; sh show").expect(0)
+        self.shell(f"{prefix}; percore stat -g OVERVIEW -g SCHED -o out -- sh show >seen").expect(0)
+        self.assertIn("\n32\n", alone.stdout)
+        self.assertEqual((self.directory / "seen").read_text(), alone.stdout)
+
+    def test_input_and_output_pass_through(self):
+        command = ("percore", "stat", "--", "sh", "-c", "cat; echo problem >&2")
+        result = self.finish(self.start(*command, stdin=subprocess.PIPE), b"given\n").expect(0)
+        self.assertIn("given\n", result.stdout)
+        self.assertIn("problem\n", result.stderr)
+        self.assertTrue(result.boxes())
+
+    def test_output_stays_out_of_csv_and_json(self):
+        for name in ("csv", "json"):
+            with self.subTest(name):
+                result = self.percore(
+                    "stat", "--format", name, "--", "expr", "1000000", "+", "234567"
+                )
+                self.assertIn("1234567\n", result.expect(0).stderr)
+                self.assertNotIn("1234567", result.stdout.splitlines())
+
+    def test_output_stays_on_stdout_when_results_go_to_a_file(self):
+        result = self.percore("stat", "-o", "out.json", "--", "echo", "hello").expect(0)
+        self.assertEqual(result.stdout, "hello\n")
+        self.assertEqual(len(parse_json((self.directory / "out.json").read_text())), 1)
+
+    def test_options_after_the_dashes_are_the_commands(self):
+        result = self.stat("--", "echo", "--help", "-S", "--")
+        self.assertEqual(result.table()["command"], ["echo", "--help", "-S", "--"])
+
+
+@needs_two_cpus
+class Pinning(HostCase):
+    def affinities(self, options, files):
+        script = f"cat {files} | sed -n 's/^Cpus_allowed_list:\\s*//p' >affinities"
+        table = self.stat(*options, "--", "sh", "-c", script).table()
+        return table, (self.directory / "affinities").read_text().split()
+
+    def test_the_command_is_pinned_and_its_cpus_are_measured(self):
+        for cpus in (CPUS[:1], CPUS[1:2], CPUS[:2]):
+            with self.subTest(cpus):
+                table, seen = self.affinities(("-C", cpu_list(cpus)), "/proc/self/status")
+                self.assertEqual(seen, [cpu_list(cpus)])
+                self.assertEqual(table["cpus"], [[cpu] for cpu in cpus])
+
+    def test_measuring_does_not_pin(self):
+        table, seen = self.affinities(("-c", CPUS[1]), "/proc/self/status")
+        self.assertEqual((table["cpus"], seen), ([[CPUS[1]]], [cpu_list(CPUS)]))
+
+    def test_pinning_and_measuring_may_differ(self):
+        table, seen = self.affinities(("-C", CPUS[0], "-c", CPUS[1]), "/proc/self/status")
+        self.assertEqual((table["cpus"], seen), ([[CPUS[1]]], [str(CPUS[0])]))
+
+    def test_the_sampler_runs_where_it_is_told(self):
+        for cpu in CPUS[:2]:
+            with self.subTest(cpu):
+                files = "/proc/self/status /proc/$PPID/task/*/status"
+                _, (command, *threads) = self.affinities(("--sampler-cpu", cpu), files)
+                self.assertIn(str(cpu), threads)
+                self.assertEqual(command, cpu_list(CPUS))

@@ -1,0 +1,99 @@
+"""Each step down in rights, on the simulated Haswell and Debian's kernel."""
+
+from support.guest import GuestCase, in_guest
+
+JSON = "percore stat --format json"
+PINNED = f"{JSON} -C 5 -- work spin 300 nap 20"
+NAMED = (
+    "--system",
+    "--task",
+    "--user",
+    "--kernel",
+    "-e cycles",
+    "--metric x=cycles",
+    "-g TLB_DATA",
+)
+
+
+class Rights(GuestCase):
+    machine = "haswell"
+
+    def check(self, result, scope, mode, denied, remedy):
+        """The metrics of OVERVIEW that are not denied have their true values."""
+        table = result.table()
+        self.assertEqual((table["scope"], table["mode"]), (scope, mode))
+        self.assertGreater(table.metric("Busy [%]").value["5"], 25)
+        self.assertNotEqual(table.metric("Context switches [/s]")["total"], 0)
+        truth = {"IPC": 2.5, "Temperature [C]": 71, "Power [W]": 35}
+        for metric, value in truth.items():
+            if metric in denied:
+                self.assert_absent(table.metric(metric), "denied")
+            else:
+                # Power is over a short wall time here; test_haswell.py holds it to 1 %.
+                percent = 25 if metric == "Power [W]" else 1
+                self.assert_near(table.metric(metric).value["5"], value, percent, metric)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result)
+        self.assertRegex(result.stderr, remedy)
+
+    def check_only_proc(self, result, remedy="perf_event_paranoid"):
+        self.check(result, "system", "all", ("IPC", "Temperature [C]", "Power [W]"), remedy)
+
+    @in_guest(f"paranoid 2; confine --perfmon {PINNED}")
+    def test_cap_perfmon_lacks_only_the_msr_device(self, result):
+        self.check(result, "system", "all", ("Temperature [C]",), "sudo|root")
+
+    @in_guest(f"paranoid 3; confine --perfmon {PINNED}")
+    def test_cap_perfmon_does_not_lift_level_3(self, result):
+        self.check_only_proc(result)
+
+    @in_guest(f"paranoid 0; confine --nobody {PINNED}")
+    def test_level_0_counts_cpus(self, result):
+        self.check(result, "system", "all", ("Temperature [C]",), "sudo|root")
+
+    @in_guest(f"paranoid 1; confine --nobody {PINNED}")
+    def test_level_1_counts_the_command(self, result):
+        self.check(result, "task", "all", ("Temperature [C]", "Power [W]"), "perf_event_paranoid")
+
+    @in_guest(f"paranoid 2; confine --nobody {PINNED}")
+    def test_level_2_counts_the_command_in_user_mode(self, result):
+        self.check(result, "task", "user", ("Temperature [C]", "Power [W]"), "perf_event_paranoid")
+
+    @in_guest(f"paranoid 2; work cpu 5 spin 9000 & confine --nobody {JSON} -c 5 -S 300ms; kill $!")
+    def test_level_2_without_a_command_reads_proc(self, result):
+        self.check_only_proc(result)
+
+    @in_guest(*(f"paranoid {level}; confine --nobody {PINNED}" for level in (3, 4)))
+    def test_levels_3_and_4_read_proc(self, *results):
+        for result in results:
+            self.check_only_proc(result)
+
+    @in_guest(f"paranoid 0; confine --nobody --seccomp {PINNED}")
+    def test_a_seccomp_filter_is_named(self, result):
+        self.check_only_proc(result, "seccomp")
+
+    @in_guest(f"confine --seccomp {PINNED}")
+    def test_root_behind_a_seccomp_filter_still_has_the_msrs(self, result):
+        self.check(result, "system", "all", ("IPC",), "seccomp")
+        self.assert_near(result.table().metric("Clock [MHz]").value["5"], 3500, 10)
+
+    @in_guest(*(f"confine --nobody {JSON} {option} -- touch ran" for option in NAMED))
+    def test_what_is_named_does_not_fall_back(self, *results):
+        for option, result in zip(NAMED, results):
+            with self.subTest(option):
+                self.assert_refused(result, 3, "perf_event_paranoid")
+                self.assertEqual(result.files, {})
+
+    @in_guest(
+        f"paranoid 1; confine --nobody {JSON} --system -- true",
+        f"paranoid 2; confine --nobody {JSON} --kernel -- true",
+        f"paranoid 2; confine --nobody {JSON} -e cycles -- true",
+    )
+    def test_only_what_is_named_is_held_to(self, system, kernel, event):
+        self.assert_refused(system, 3, "perf_event_paranoid")
+        self.assert_refused(kernel, 3, "perf_event_paranoid")
+        self.assertEqual((event.table()["scope"], event.table()["mode"]), ("task", "user"))
+
+    @in_guest(f"SUDO_UID=65534 SUDO_GID=65534 SUDO_USER=nobody {JSON} -C 5 -- id -u")
+    def test_sudo_measures_as_root_and_runs_the_command_as_the_caller(self, result):
+        self.assert_near(result.table().metric("Temperature [C]").value["5"], 71, 1)
+        self.assertIn("65534", result.stderr.splitlines())
