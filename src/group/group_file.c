@@ -135,6 +135,19 @@ static bool read_event(struct reader *reader, char *line)
     return group_append_event(reader->arena, reader->group, event, reader->error);
 }
 
+/* "IPC instructions / cycles" must not show cycles under the name "IPC instructions /". */
+static bool is_cut_by_a_space(const struct reader *reader, const char *name, const char *formula)
+{
+    const char *const space = strrchr(name, ' ');
+    const char *const word = space ? space + 1 : name;
+
+    if (strchr("+-*/^(,", word[strlen(word) - 1]))
+        return true;
+    /* Of the operators, only a minus can start a formula that parses. */
+    return space && *formula == '-' && *word != '[' &&
+           (strpbrk(word, "+*/") || group_find_event(reader->group, word));
+}
+
 static bool read_metric(struct reader *reader, char *line)
 {
     char *const name = arena_alloc(reader->arena, strlen(line) + 1, 1);
@@ -151,10 +164,11 @@ static bool read_metric(struct reader *reader, char *line)
     struct group_metric metric = {.name = name, .line = reader->line};
     struct error fault;
 
-    /* "IPC instructions / cycles" must not show cycles under the name "IPC instructions /". */
-    if (strchr("+-*/^(,", name_end[-1]))
+    if (is_cut_by_a_space(reader, name, formula))
         error_set(&fault, STATUS_BAD_INPUT,
-                  "the name ends in '%c'; a formula in a file must hold no spaces", name_end[-1]);
+                  "a formula in a file holds no spaces, but the name before '%.100s' ends as a "
+                  "formula does",
+                  formula);
     else
         metric.formula = formula_parse(reader->arena, formula, &fault);
     if (!metric.formula)
