@@ -1,20 +1,8 @@
-/* The grammar of an event's name, and the order in which the sources of names are asked. */
+/* The catalog's life, and what it tells the user about a name. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
-
-enum {
-    LONGEST_NAME = 1024,
-    /* Linux's pseudo-encodings of Intel's top-down events: slots, and up to eight metrics. */
-    TOPDOWN_SLOTS = 0x0400,
-    TOPDOWN_METRIC = 0x8000,
-    TOPDOWN_METRIC_MASK = 0xf8ff,
-};
-
-static const struct event_source *const sources[] = {
-    &generic_source, &raw_source, &table_source, &sysfs_source, &tracepoint_source, &pfm_source,
-};
 
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir)
 {
@@ -36,196 +24,6 @@ void catalog_free(struct catalog *catalog)
     free(catalog);
 }
 
-/* "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */
-struct parsed_name {
-    char *head;
-    char *terms; /* NULL without slashes */
-    bool user, kernel;
-};
-
-static bool parse_mode(const char *letters, struct parsed_name *parsed)
-{
-    if (!*letters || letters[strspn(letters, "uk")])
-        return false;
-    parsed->user |= strchr(letters, 'u') != NULL;
-    parsed->kernel |= strchr(letters, 'k') != NULL;
-    return true;
-}
-
-static bool parse_name(struct arena *arena, const char *name, struct parsed_name *parsed,
-                       struct error *error)
-{
-    char *rest = text_trim(arena_strdup(arena, name));
-
-    *parsed = (struct parsed_name){0};
-    for (char *colon; (colon = strrchr(rest, ':')) && parse_mode(colon + 1, parsed);)
-        *colon = '\0';
-    parsed->head = strsep(&rest, "/");
-    parsed->terms = strsep(&rest, "/");
-    if (strlen(name) > LONGEST_NAME)
-        return error_set(error, STATUS_BAD_INPUT, "it is longer than %d bytes", LONGEST_NAME);
-    if (parsed->terms && !rest)
-        return error_set(error, STATUS_BAD_INPUT, "its closing '/' is missing");
-    if (rest && *rest && !parse_mode(rest, parsed))
-        return error_set(error, STATUS_BAD_INPUT, "only u, k or uk may follow the closing '/'");
-    return true;
-}
-
-static enum lookup ask_sources(const struct request *request, bool costly_too)
-{
-    enum lookup result = LOOKUP_UNKNOWN;
-
-    for (size_t i = 0; result == LOOKUP_UNKNOWN && i < COUNT_OF(sources); i++)
-        if (costly_too || !sources[i]->costly)
-            result = sources[i]->find(request);
-    return result;
-}
-
-static bool apply_given_terms(const struct request *request)
-{
-    struct encoding *const encoding = &request->sum->terms[0].encoding;
-
-    if (!*request->terms)
-        return true;
-    if (request->sum->count > 1 || encoding->type != encoding->pmus[0]->type)
-        return error_set(request->error, STATUS_BAD_INPUT,
-                         "%s is not one event code, so it takes no terms", request->name);
-    return terms_apply(encoding, request->terms, request->error);
-}
-
-/* Narrows an event that was found by its name alone to the PMU that the user named. */
-static bool narrow_to(const struct request *request, const struct unit *unit)
-{
-    struct encoding *const encoding = &request->sum->terms[0].encoding;
-
-    for (size_t i = 0; request->sum->count == 1 && i < encoding->pmu_count; i++) {
-        if (encoding->pmus[i] != unit->pmus[0])
-            continue;
-        if (encoding->type == encoding->pmus[0]->type)
-            encoding->type = unit->pmus[0]->type;
-        encoding->pmus = unit->pmus;
-        encoding->pmu_count = unit->count;
-        return true;
-    }
-    return error_set(request->error, STATUS_BAD_INPUT, "%s is no event of %s", request->name,
-                     unit->name);
-}
-
-static enum lookup find_in_unit(const struct request *request, const struct unit *unit,
-                                bool costly_too)
-{
-    const struct pmu *const pmu = unit->pmus[0];
-    enum lookup result = sysfs_event_find(request, unit, request->name);
-
-    if (result == LOOKUP_UNKNOWN)
-        result = sysfs_event_missing(request, pmu->name, request->name);
-    if (result != LOOKUP_UNKNOWN)
-        return result;
-    result = ask_sources(request, costly_too);
-    if (result != LOOKUP_UNKNOWN)
-        return lookup_from(result == LOOKUP_FOUND && narrow_to(request, unit));
-
-    struct suggestion suggestion = {
-        .wanted = request->name, .best = "config", .distance = SIZE_MAX};
-
-    sysfs_event_suggest(pmu, &suggestion);
-    return lookup_from(suggestion_fail(&suggestion, "event or term", request->error));
-}
-
-/* "PMU/TERMS/", where the first term may be the name of an event. */
-static enum lookup find_by_pmu(struct request *request, bool costly_too)
-{
-    const char *const comma = strchrnul(request->terms, ',');
-    const char *const first = text_trim(
-        arena_strndup(&request->catalog->arena, request->terms, (size_t)(comma - request->terms)));
-    struct unit unit;
-
-    if (!*first)
-        return lookup_from(error_set(request->error, STATUS_BAD_INPUT, "it names no event"));
-    if (!unit_require(request, request->name, &unit))
-        return LOOKUP_FAILED;
-    if (strchr(first, '=') || term_is_known(unit.pmus[0], first)) {
-        request_answer(request, &unit);
-        return LOOKUP_FOUND;
-    }
-    request->name = first;
-    request->terms = comma + (*comma == ',');
-    return find_in_unit(request, &unit, costly_too);
-}
-
-static void attach_leader(struct arena *arena, struct encoding *encoding)
-{
-    const struct pmu *const pmu = encoding->pmus[0];
-
-    if (pmu->kind != PMU_CORE || encoding->type != pmu->type ||
-        (encoding->config[0] & TOPDOWN_METRIC_MASK) != TOPDOWN_METRIC ||
-        !sysfs_exists(PMU_DIRECTORY "/%s/events/slots", pmu->name))
-        return;
-
-    struct encoding *const leader = ARENA_COPY(arena, encoding, 1);
-
-    leader->config[0] = TOPDOWN_SLOTS;
-    leader->leader = NULL;
-    encoding->leader = leader;
-}
-
-static void finish(const struct request *request, const struct parsed_name *parsed)
-{
-    for (size_t i = 0; i < request->sum->count; i++) {
-        struct encoding *const encoding = &request->sum->terms[i].encoding;
-
-        if (parsed->user || parsed->kernel) {
-            encoding->has_mode = true;
-            encoding->mode = !parsed->kernel ? MODE_USER : !parsed->user ? MODE_KERNEL : MODE_ALL;
-        }
-        attach_leader(&request->catalog->arena, encoding);
-    }
-}
-
-static enum lookup resolve(struct request request, const char *name, bool costly_too)
-{
-    struct parsed_name parsed;
-
-    if (!parse_name(&request.catalog->arena, name, &parsed, request.error))
-        return LOOKUP_FAILED;
-    request.name = parsed.head;
-    request.terms = parsed.terms ? parsed.terms : "";
-
-    const bool names_pmu = parsed.terms && (unit_is_well_known(parsed.head) ||
-                                            unit_find(request.catalog, parsed.head).count);
-    const enum lookup result =
-        names_pmu ? find_by_pmu(&request, costly_too) : ask_sources(&request, costly_too);
-
-    if (result != LOOKUP_FOUND)
-        return result;
-    if (!apply_given_terms(&request))
-        return LOOKUP_FAILED;
-    finish(&request, &parsed);
-    return LOOKUP_FOUND;
-}
-
-bool encode_builtin(const struct request *request, const char *name)
-{
-    const enum lookup result = resolve(*request, name, false);
-
-    if (result == LOOKUP_FOUND)
-        return true;
-    if (result == LOOKUP_FAILED && request->error->status == STATUS_UNMEASURABLE)
-        return false;
-    return error_set(request->error, STATUS_UNMEASURABLE, "the kernel does not offer %s", name);
-}
-
-bool catalog_each_event(struct catalog *catalog, size_t core_type, event_visitor *visit,
-                        void *context, struct error *error)
-{
-    const struct request request = {.catalog = catalog, .core_type = core_type, .error = error};
-
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->each && !sources[i]->each(&request, visit, context))
-            return false;
-    return true;
-}
-
 static void offer_entry(const struct event_entry *entry, void *suggestion)
 {
     suggestion_offer(suggestion, entry->name);
@@ -233,26 +31,56 @@ static void offer_entry(const struct event_entry *entry, void *suggestion)
         suggestion_offer(suggestion, entry->alias);
 }
 
-static bool fail_unknown(const struct request *request, const char *name,
-                         struct suggestion *suggestion)
+/* On a hybrid, a name that this core type lacks is no typo if another has it. */
+static bool is_known_elsewhere(const struct request *request, const char *name)
 {
-    struct catalog *const catalog = request->catalog;
-    const char *const terms = strchr(name, '/');
+    const struct machine *const machine = request->catalog->machine;
     struct request other = *request;
 
-    for (other.core_type = 0; other.core_type < catalog->machine->core_type_count;
-         other.core_type++) {
-        if (other.core_type != request->core_type && resolve(other, name, true) != LOOKUP_UNKNOWN)
-            return error_set(request->error, STATUS_UNMEASURABLE, "only the %s cores have it",
-                             catalog->machine->core_types[other.core_type].name);
+    for (other.core_type = 0; other.core_type < machine->core_type_count; other.core_type++) {
+        const enum lookup result = other.core_type == request->core_type
+                                       ? LOOKUP_UNKNOWN
+                                       : name_resolve(other, name, true);
+
+        if (result == LOOKUP_FOUND)
+            error_set(request->error, STATUS_UNMEASURABLE, "only the %s cores have it",
+                      machine->core_types[other.core_type].name);
+        if (result != LOOKUP_UNKNOWN)
+            return true;
     }
+    return false;
+}
+
+static bool fail_unknown(struct catalog *catalog, const char *name, struct suggestion *suggestion,
+                         struct error *error)
+{
+    struct arena *const arena = &catalog->arena;
+    const char *const terms = strchr(name, '/');
+
     for (size_t type = 0; type < catalog->machine->core_type_count; type++)
-        catalog_each_event(catalog, type, offer_entry, suggestion, request->error);
+        catalog_each_event(catalog, type, offer_entry, suggestion, error);
     for (size_t i = 0; terms && i < catalog->pmus.count; i++)
-        suggestion_offer(suggestion,
-                         arena_printf(&catalog->arena, "%s%s",
-                                      unit_name(&catalog->arena, &catalog->pmus.pmus[i]), terms));
-    return suggestion_fail(suggestion, "event", request->error);
+        suggestion_offer(suggestion, arena_printf(arena, "%s%s",
+                                                  unit_name(arena, &catalog->pmus.pmus[i]), terms));
+    suggestion_fail(suggestion, "event", error);
+
+    const char *const hint = catalog_vendor_hint(catalog);
+
+    if (hint && (catalog->events_dir || strchr(name, '.')))
+        error_set(error, STATUS_BAD_INPUT, "%s (%s)", error->text, hint);
+    return false;
+}
+
+static void warn_once(struct catalog *catalog, const char *name, const char *warning)
+{
+    struct name_list *const warned = &catalog->warned;
+
+    for (size_t i = 0; i < warned->count; i++)
+        if (strcmp(warned->names[i], name) == 0)
+            return;
+    *ARENA_PUSH(&catalog->arena, warned->names, warned->count) =
+        arena_strdup(&catalog->arena, name);
+    note("%s %s", name, warning);
 }
 
 bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
@@ -261,11 +89,15 @@ bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
     const struct request request = {
         .catalog = catalog, .core_type = core_type, .sum = sum, .error = error};
     struct suggestion own = {.wanted = name};
-    const enum lookup result = resolve(request, name, true);
+    const enum lookup result = name_resolve(request, name, true);
 
-    if (result == LOOKUP_UNKNOWN)
-        return fail_unknown(&request, name, suggestion ? suggestion : &own);
-    if (result == LOOKUP_FAILED && error->status == STATUS_BAD_INPUT)
-        return error_prefix(error, "event '%.200s': ", name);
-    return result == LOOKUP_FOUND;
+    if (result == LOOKUP_FOUND && sum->warning)
+        warn_once(catalog, name, sum->warning);
+    if (result == LOOKUP_FOUND)
+        return true;
+    if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&request, name))
+        return fail_unknown(catalog, name, suggestion ? suggestion : &own, error);
+    if (error->status == STATUS_BAD_INPUT)
+        error_prefix(error, "event '%.200s': ", name);
+    return false;
 }

@@ -1,14 +1,10 @@
 /* Finding a group by its name. */
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
+#include "internal.h"
 #include "percore/base/caller.h"
 #include "percore/base/embedded.h"
-#include "percore/catalog/catalog.h"
 
 #define DEFAULT_GROUP "OVERVIEW"
 #define EXTENSION ".txt"
@@ -24,31 +20,20 @@ static const char *find_name(const struct name_list *list, const char *name)
 static void add_name(struct arena *arena, struct name_list *list, const char *name)
 {
     if (!find_name(list, name))
-        *ARENA_PUSH(arena, list->names, list->count) = arena_strdup(arena, name);
+        *ARENA_PUSH(arena, list->names, list->count) = name;
 }
 
 static void add_user_groups(struct arena *arena, struct name_list *list)
 {
     const char *const folder = caller_config_path(arena, "groups");
-    const int fd = folder ? caller_open(folder, O_RDONLY | O_DIRECTORY) : -1;
 
-    if (fd < 0)
+    if (!folder)
         return;
 
-    struct dirent **entries = NULL;
-    const int count = scandirat(fd, ".", &entries, NULL, versionsort);
+    const struct name_list files = folder_list(arena, folder, EXTENSION);
 
-    for (int i = 0; i < count; i++) {
-        char *const extension = strrchr(entries[i]->d_name, '.');
-
-        if (extension && entries[i]->d_name[0] != '.' && strcmp(extension, EXTENSION) == 0) {
-            *extension = '\0';
-            add_name(arena, list, entries[i]->d_name);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    close(fd);
+    for (size_t i = 0; i < files.count; i++)
+        add_name(arena, list, files.names[i]);
 }
 
 struct name_list catalog_group_names(struct arena *arena)

@@ -38,13 +38,28 @@ struct event_source {
     bool costly; /* it reads large files or loads a library */
 };
 
-extern const struct event_source generic_source, raw_source, table_source, sysfs_source,
-    tracepoint_source, pfm_source;
+extern const struct event_source generic_source, raw_source, portable_source, sysfs_source,
+    tracepoint_source, vendor_source, table_source, pfm_source;
+
+/* Encodes a name as the user wrote it, with its terms and mode. */
+enum lookup name_resolve(struct request request, const char *name, bool costly_too);
 
 /* As catalog_encode, from the sources that cost nothing; an unknown name is unmeasurable. */
 bool encode_builtin(const struct request *request, const char *name);
 
+/* The names, without the extension, of the files that have it. */
+struct name_list folder_list(struct arena *arena, const char *folder, const char *extension);
+
 /* pmus.c */
+
+/* A kind of core in Intel's hybrids. The cores of all other machines count as big. */
+struct core_role {
+    const char *pmu;
+    const char *intel_name; /* in mapfile.csv */
+    const char *table_key;
+};
+
+const struct core_role *core_role_of(const struct core_type *type);
 
 /* One PMU, or all boxes of an uncore unit. */
 struct unit {

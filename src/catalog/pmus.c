@@ -10,6 +10,20 @@ static const char *const well_known_pmus[] = {
     "amd_l[23]", "amd_df",     "amd_umc*",    "arm_dsu*",     "arm_cmn*",   "software",
 };
 
+const struct core_role *core_role_of(const struct core_type *type)
+{
+    static const struct core_role roles[] = {
+        {"cpu_core", "Core", "cpu"},
+        {"cpu_atom", "Atom", "cpu_atom"},
+        {"cpu_lowpower", "LowPower_Atom", "cpu_lowpower"},
+    };
+
+    for (size_t i = 0; type->pmu && i < COUNT_OF(roles); i++)
+        if (strcmp(type->pmu, roles[i].pmu) == 0)
+            return &roles[i];
+    return &roles[0];
+}
+
 /* The length of the name without a box number such as "_12". */
 static size_t stem_length(const struct pmu *pmu)
 {

@@ -141,6 +141,9 @@ static enum lookup find_bare(const struct request *request)
     const char *owner = NULL;
     struct unit unit;
 
+    /* No sysfs name has a dot and most vendors' names do, which spares reading every PMU. */
+    if (strchr(request->name, '.'))
+        return LOOKUP_UNKNOWN;
     if (core && event_path(arena, core, request->name))
         owner = core->name;
     for (size_t i = 0; (!core || owner != core->name) && i < catalog->pmus.count; i++) {

@@ -4,43 +4,74 @@
 #include <string.h>
 #include <strings.h>
 
+/* The machine's key leaves out an Arm core's revision, on which its errata depend. */
+static const char *exact_key(struct catalog *catalog, size_t core_type)
+{
+    const struct machine *const machine = catalog->machine;
+    const char *const key = machine->core_types[core_type].key;
+
+    CPUSET_EACH(cpu, &machine->online) {
+        if (machine->vendor != VENDOR_ARM || machine->cpus[cpu].type != core_type)
+            continue;
+
+        const char *const midr = sysfs_text(
+            &catalog->arena, "/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu);
+
+        if (midr)
+            return midr;
+    }
+    return key ? key : "";
+}
+
 static const struct event_table *table_for(const struct request *request)
 {
     struct catalog *const catalog = request->catalog;
-    const struct event_table **const table = &catalog->tables[request->core_type];
+    const size_t type = request->core_type;
 
-    if (!*table)
-        *table = table_choose(&catalog->arena, &catalog->machine->core_types[request->core_type]);
-    return *table;
+    if (!catalog->tables[type])
+        catalog->tables[type] =
+            table_choose(&catalog->arena, core_role_of(&catalog->machine->core_types[type]),
+                         exact_key(catalog, type));
+    return catalog->tables[type];
 }
 
-static bool encode_event(const struct request *request, const char *event)
+/* "event=0x51" and "/slots/" belong to the core PMU. Anything else is a whole name. */
+static bool encode_term(const struct request *request, const struct table_term *term)
 {
+    const char *event = term->event;
     struct unit core;
 
-    if (strchr(event, '=') && !strchr(event, '/')) {
+    if (*event == '/' || text_starts_with(event, "event=")) {
         if (!unit_require_core(request, &core))
             return false;
-        event = arena_printf(&request->catalog->arena, "%s/%s/", core.name, event);
+        event = arena_printf(&request->catalog->arena, *event == '/' ? "%s%s" : "%s/%s/", core.name,
+                             event);
     }
-    return encode_builtin(request, event);
+    if (!encode_builtin(request, event))
+        return false;
+    if (term->vendor_name)
+        request->sum->terms[0].vendor_name = term->vendor_name;
+    return true;
 }
 
 static bool encode_entry(const struct request *request, const struct table_entry *entry)
 {
-    struct encoding_term *const terms =
-        ARENA_NEW(&request->catalog->arena, struct encoding_term, entry->term_count);
+    struct encoding_sum sum = {0};
 
     for (size_t i = 0; i < entry->term_count; i++) {
-        if (!encode_event(request, entry->terms[i].event))
+        if (!encode_term(request, &entry->terms[i]))
             return false;
-        terms[i] = request->sum->terms[0];
-        terms[i].weight = entry->terms[i].weight;
-        /* A weight applies to raw counts, whatever unit the kernel suggests. */
-        terms[i].encoding.scale = 1;
-        terms[i].encoding.unit = "";
+        for (size_t j = 0; j < request->sum->count; j++) {
+            struct encoding_term term = request->sum->terms[j];
+
+            /* A weight applies to raw counts, whatever unit the kernel suggests. */
+            term.weight *= entry->terms[i].weight;
+            term.encoding.scale = 1;
+            term.encoding.unit = "";
+            *ARENA_PUSH(&request->catalog->arena, sum.terms, sum.count) = term;
+        }
     }
-    *request->sum = (struct encoding_sum){.terms = terms, .count = entry->term_count};
+    *request->sum = sum;
     return true;
 }
 
@@ -48,23 +79,31 @@ static bool encode_entry(const struct request *request, const struct table_entry
 static bool encode_portable(const struct request *request)
 {
     const struct event_table *const table = table_for(request);
+    const char *excuse = NULL;
     struct error cause = {0};
     struct unit core;
 
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
 
-        if (strcasecmp(entry->name, request->name) != 0 || !entry->term_count ||
-            (entry->needs_smt_off && request->catalog->machine->smt))
+        if (strcasecmp(entry->name, request->name) != 0)
             continue;
-        if (encode_entry(request, entry))
+        if (entry->excuse)
+            excuse = entry->excuse;
+        else if (entry->needs_smt_off && request->catalog->machine->smt)
+            excuse = "the threads of a core share it";
+        else if (encode_entry(request, entry))
             return true;
-        if (cause.status == STATUS_OK)
+        else if (cause.status == STATUS_OK)
             cause = *request->error;
     }
     if (cause.status != STATUS_OK)
         *request->error = cause;
-    else if (unit_require_core(request, &core))
+    else if (!unit_require_core(request, &core))
+        return false;
+    else if (excuse)
+        error_set(request->error, STATUS_UNMEASURABLE, "%s", excuse);
+    else
         error_set(request->error, STATUS_UNMEASURABLE, "no such event is known for %s",
                   table->title);
     return false;
@@ -82,55 +121,64 @@ static bool is_portable(const char *name)
     return found;
 }
 
-/* The first term of the table that has this vendor's name, or NULL. */
-static const struct table_term *find_vendor_name(const struct event_table *table, const char *name)
+static enum lookup find_portable(const struct request *request)
 {
+    return is_portable(request->name) ? lookup_from(encode_portable(request)) : LOOKUP_UNKNOWN;
+}
+
+static bool each_portable(const struct request *request, event_visitor *visit, void *context)
+{
+    const struct portable_list list = portable_names(&request->catalog->arena);
+
+    for (size_t i = 0; i < list.count; i++)
+        visit(&(struct event_entry){.name = list.names[i].name,
+                                    .description = list.names[i].description,
+                                    .origin = portable_source.origin},
+              context);
+    return true;
+}
+
+const struct event_source portable_source = {"built-in", find_portable, each_portable, false};
+
+/* Not so for a union of several masks, or for an event that the table takes from sysfs. */
+static bool spells_out_event(const struct table_term *term)
+{
+    return term->vendor_name && !strchr(term->vendor_name, '{') && strchr(term->event, '=');
+}
+
+static enum lookup find_spelled_out(const struct request *request)
+{
+    const struct event_table *const table = table_for(request);
+
     for (size_t i = 0; i < table->entry_count; i++) {
         for (size_t j = 0; j < table->entries[i].term_count; j++) {
             const struct table_term *const term = &table->entries[i].terms[j];
 
-            if (term->vendor_name && strchr(term->event, '=') &&
-                strcasecmp(term->vendor_name, name) == 0)
-                return term;
+            if (spells_out_event(term) && strcasecmp(term->vendor_name, request->name) == 0)
+                return lookup_from(encode_term(request, term));
         }
     }
-    return NULL;
+    return LOOKUP_UNKNOWN;
 }
 
-static enum lookup find_builtin(const struct request *request)
+static bool each_spelled_out(const struct request *request, event_visitor *visit, void *context)
 {
-    if (is_portable(request->name))
-        return lookup_from(encode_portable(request));
-
-    const struct table_term *const term = find_vendor_name(table_for(request), request->name);
-
-    return term ? lookup_from(encode_event(request, term->event)) : LOOKUP_UNKNOWN;
-}
-
-static bool each_builtin(const struct request *request, event_visitor *visit, void *context)
-{
-    struct arena *const arena = &request->catalog->arena;
-    const struct portable_list list = portable_names(arena);
     const struct event_table *const table = table_for(request);
-    struct event_entry found = {.origin = table_source.origin};
 
-    for (size_t i = 0; i < list.count; i++) {
-        found.name = list.names[i].name;
-        found.description = list.names[i].description;
-        visit(&found, context);
-    }
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
+        struct event_entry found = {
+            .description = arena_printf(&request->catalog->arena, "Counted for %s", entry->name),
+            .origin = table_source.origin,
+        };
 
         for (size_t j = 0; j < entry->term_count; j++) {
             found.name = entry->terms[j].vendor_name;
-            if (!found.name || find_vendor_name(table, found.name) != &entry->terms[j])
-                continue;
-            found.description = arena_printf(arena, "Counted for %s", entry->name);
-            visit(&found, context);
+            if (spells_out_event(&entry->terms[j]))
+                visit(&found, context);
         }
     }
     return true;
 }
 
-const struct event_source table_source = {"built-in", find_builtin, each_builtin, false};
+const struct event_source table_source = {"built-in", find_spelled_out, each_spelled_out, false};

@@ -15,17 +15,19 @@ struct table_entry {
     bool needs_smt_off;
     struct table_term *terms;
     size_t term_count;
+    const char *excuse; /* without terms: why */
 };
 
 struct event_table {
     const char *name;
     const char *title;
-    struct table_entry *entries; /* its own, then those of its base that it does not replace */
+    struct table_entry *entries; /* its own, then those of its bases that it does not replace */
     size_t entry_count;
 };
 
-/* The table whose pattern fits the core type most closely. There always is one. */
-const struct event_table *table_choose(struct arena *arena, const struct core_type *type);
+/* The table whose pattern fits the CPU's key most closely. There always is one. */
+const struct event_table *table_choose(struct arena *arena, const struct core_role *role,
+                                       const char *key);
 
 struct portable_name {
     const char *name;

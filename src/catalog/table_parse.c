@@ -32,8 +32,10 @@ static void add_term(struct arena *arena, struct table_entry *entry, char *line)
 {
     const char *const weight = next_word(&line);
 
-    if (strcmp(weight, "none") == 0)
+    if (strcmp(weight, "none") == 0) {
+        entry->excuse = text_trim(line);
         return;
+    }
 
     const char *const vendor_name = next_word(&line);
 
@@ -73,7 +75,7 @@ static const struct event_table *table_load(struct arena *arena, const char *nam
 {
     struct event_table *const table = ARENA_NEW(arena, struct event_table, 1);
     char *text = arena_strdup(arena, embedded_find("events", name)->text);
-    const char *base = NULL;
+    char *bases = NULL;
 
     table->name = name;
     for (char *line; (line = next_line(&text));) {
@@ -82,14 +84,14 @@ static const struct event_table *table_load(struct arena *arena, const char *nam
         if (strcmp(first, "title") == 0)
             table->title = text_trim(line);
         else if (strcmp(first, "base") == 0)
-            base = next_word(&line);
+            bases = line;
         else if (strcmp(first, "+") == 0 && table->entry_count)
             add_term(arena, &table->entries[table->entry_count - 1], line);
         else if (!text_starts_with(first, "cpu"))
             add_entry(arena, table, first, line);
     }
-    if (base)
-        inherit(arena, table, table_load(arena, base));
+    while (bases && *bases)
+        inherit(arena, table, table_load(arena, next_word(&bases)));
     return table;
 }
 
@@ -114,18 +116,17 @@ static int closeness(const char *text, const char *role, const char *key)
     return best;
 }
 
-const struct event_table *table_choose(struct arena *arena, const struct core_type *type)
+const struct event_table *table_choose(struct arena *arena, const struct core_role *role,
+                                       const char *key)
 {
-    const bool small =
-        type->pmu && text_starts_with(type->pmu, "cpu_") && strcmp(type->pmu, "cpu_core") != 0;
     const char *chosen = "generic";
     int best = -1;
 
-    for (const struct embedded_file *file = embedded_files; type->key && file->name; file++) {
+    for (const struct embedded_file *file = embedded_files; file->name; file++) {
         if (strcmp(file->folder, "events") != 0)
             continue;
 
-        const int fit = closeness(file->text, small ? type->pmu : "cpu", type->key);
+        const int fit = closeness(file->text, role->table_key, key);
 
         if (fit > best) {
             best = fit;

@@ -32,12 +32,15 @@ struct encoding {
 struct encoding_term {
     struct encoding encoding;
     double weight;
+    const char *vendor_name; /* of a built-in table's event; else NULL */
 };
 
 /* A portable name may stand for a weighted sum; any other is one term of weight 1. */
 struct encoding_sum {
     struct encoding_term *terms;
     size_t count;
+    const char
+        *warning; /* such as "needs a filter (...)", or NULL; catalog_encode prints it once */
 };
 
 struct catalog;
@@ -60,6 +63,7 @@ struct event_entry {
     const char *name;
     const char *alias; /* or NULL */
     const char *description;
+    const char *detail; /* a longer description, or NULL */
     const char *origin; /* "generic", "built-in", "sysfs", "libpfm4" or a vendor list's path */
 };
 
@@ -68,6 +72,29 @@ typedef void event_visitor(const struct event_entry *entry, void *context);
 /* Visits every name for one core type, source by source. Fails if a vendor list is damaged. */
 bool catalog_each_event(struct catalog *catalog, size_t core_type, event_visitor *visit,
                         void *context, struct error *error);
+
+#define ALL_CORE_TYPES SIZE_MAX
+
+struct event_match {
+    const char *name;
+    const char *description;
+    const char *origin;
+    size_t core_type;        /* ALL_CORE_TYPES if several core types share the event */
+    struct encoding_sum sum; /* lives as long as the catalog */
+    const char *refusal;     /* why it cannot be encoded here; NULL if it can */
+};
+
+struct event_matches {
+    struct event_match *items;
+    size_t count;
+};
+
+/* The events whose name or description holds each word of `text`, in any letter case. */
+bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
+                    struct event_matches *matches, struct error *error);
+
+/* After a search or an unknown name: how to get a vendor's list, if none was found; else NULL. */
+const char *catalog_vendor_hint(struct catalog *catalog);
 
 /* A file if the name holds '/'; else a built-in group, then one in the user's folder. */
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error);

@@ -1,0 +1,113 @@
+/* Searching the names and descriptions of all sources. */
+#include <search.h>
+#include <string.h>
+#include <strings.h>
+
+#include "internal.h"
+
+struct collector {
+    struct arena *arena;
+    struct request request;
+    struct name_list words;
+    void *seen; /* a tsearch tree of this core type's names */
+    struct event_matches *matches;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcasecmp(a, b);
+}
+
+static void keep(void *name)
+{
+    (void)name;
+}
+
+static bool mentions_all(const struct event_entry *entry, const struct name_list *words)
+{
+    const char *const texts[] = {entry->name, entry->alias, entry->description, entry->detail};
+
+    for (size_t i = 0; i < words->count; i++) {
+        size_t at = 0;
+
+        while (at < COUNT_OF(texts) && !(texts[at] && strcasestr(texts[at], words->names[i])))
+            at++;
+        if (at == COUNT_OF(texts))
+            return false;
+    }
+    return true;
+}
+
+static void encode_match(const struct collector *collector, struct event_match *match)
+{
+    struct request request = collector->request;
+    struct error error = {.text = "this is not a name that -e accepts"};
+
+    request.sum = &match->sum;
+    request.error = &error;
+    if (name_resolve(request, match->name, true) != LOOKUP_FOUND) {
+        match->sum = (struct encoding_sum){0};
+        match->refusal = arena_strdup(collector->arena, error.text);
+    }
+}
+
+/* Whether an event that is counted outside the cores was found for an earlier core type. */
+static bool merge_with_earlier(struct event_matches *matches, const struct event_match *match)
+{
+    if (match->sum.count && match->sum.terms[0].encoding.pmus[0]->kind == PMU_CORE)
+        return false;
+    for (size_t i = 0; i < matches->count; i++) {
+        struct event_match *const earlier = &matches->items[i];
+
+        if (earlier->core_type == match->core_type || strcmp(earlier->name, match->name) != 0 ||
+            earlier->sum.count != match->sum.count ||
+            (match->refusal && strcmp(earlier->refusal, match->refusal) != 0))
+            continue;
+        earlier->core_type = ALL_CORE_TYPES;
+        return true;
+    }
+    return false;
+}
+
+/* A name that an earlier source has is hidden by it. */
+static void collect(const struct event_entry *entry, void *context)
+{
+    struct collector *const collector = context;
+    struct arena *const arena = collector->arena;
+    struct event_matches *const matches = collector->matches;
+
+    if (tfind(entry->name, &collector->seen, compare_names))
+        return;
+
+    struct event_match match = {
+        .name = arena_strdup(arena, entry->name),
+        .core_type = collector->request.core_type,
+    };
+
+    must_have(tsearch(match.name, &collector->seen, compare_names));
+    if (!mentions_all(entry, &collector->words))
+        return;
+    match.description = arena_strdup(arena, entry->description);
+    match.origin = arena_strdup(arena, entry->origin);
+    encode_match(collector, &match);
+    if (match.core_type == 0 || !merge_with_earlier(matches, &match))
+        *ARENA_PUSH(arena, matches->items, matches->count) = match;
+}
+
+bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
+                    struct event_matches *matches, struct error *error)
+{
+    struct collector collector = {.arena = arena, .request.catalog = catalog, .matches = matches};
+    bool searched = true;
+
+    *matches = (struct event_matches){0};
+    for (char *rest = arena_strdup(arena, text); rest;)
+        *ARENA_PUSH(arena, collector.words.names, collector.words.count) = strsep(&rest, " ");
+    for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
+        collector.request.core_type = type;
+        collector.seen = NULL;
+        searched = catalog_each_event(catalog, type, collect, &collector, error);
+        tdestroy(collector.seen, keep);
+    }
+    return searched;
+}

@@ -1,0 +1,290 @@
+/* From the fields of a vendor's entry to an encoding, placed through the PMU's format/ folder. */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "percore/base/number.h"
+#include "vendor.h"
+
+enum {
+    UNCORE_FIXED_CODE = 0xff,
+    OCCUPANCY_SHIFT = 6,
+};
+
+/* Units whose PMU is not "uncore_" and the unit in lower case. The first that exists is used. */
+static const struct {
+    const char *unit;
+    const char *pmu;
+} unit_pmus[] = {
+    {"CBO", "uncore_cbox"},   {"SBO", "uncore_sbox"},   {"QPI LL", "uncore_qpi"},
+    {"UPI LL", "uncore_upi"}, {"iMPH-U", "uncore_arb"}, {"HAC_CBO", "uncore_hac_cbox"},
+    {"NCU", "uncore_clock"},  {"NCU", "uncore_cncu"},   {"NCU", "uncore_cbox_0"},
+    {"L3PMC", "amd_l3"},      {"DFPMC", "amd_df"},      {"UMCPMC", "amd_umc"},
+};
+
+/* Fields that become one term: the first of these names that the PMU has. */
+static const struct {
+    enum vendor_field field;
+    const char *terms[3];
+} plain_fields[] = {
+    {FIELD_CONFIG, {"config"}},
+    {FIELD_COUNTER_MASK, {"cmask", "thresh", "threshold"}},
+    {FIELD_INVERT, {"inv"}},
+    {FIELD_EDGE, {"edge"}},
+    {FIELD_ANY_THREAD, {"any"}},
+    {FIELD_EQUAL, {"eq"}},
+    {FIELD_PORT_MASK, {"ch_mask"}},
+    {FIELD_FC_MASK, {"fc_mask"}},
+    {FIELD_ALL_CORES, {"enallcores"}},
+    {FIELD_ALL_SLICES, {"enallslices"}},
+    {FIELD_SLICE, {"sliceid"}},
+    {FIELD_THREAD_MASK, {"threadmask"}},
+    {FIELD_READ_WRITE_MASK, {"rdwrmask"}},
+};
+
+static const struct {
+    uint64_t index;
+    const char *term;
+} extra_registers[] = {
+    {0x1a6, "offcore_rsp"}, {0x1a7, "offcore_rsp"}, {0x3f6, "ldlat"}, {0x3f7, "frontend"}};
+
+/* Fixed counters are listed with the code 0. Linux knows them by these codes. */
+static const struct {
+    const char *name;
+    uint64_t code, umask;
+} fixed_events[] = {
+    {"INST_RETIRED.ANY", 0xc0, 0},      {"CPU_CLK_UNHALTED.THREAD", 0x3c, 0},
+    {"CPU_CLK_UNHALTED.CORE", 0x3c, 0}, {"CPU_CLK_UNHALTED.THREAD_ANY", 0x3c, 0},
+    {"CPU_CLK_UNHALTED.REF", 0, 3},     {"TOPDOWN_BAD_SPECULATION.ALL", 0x73, 0},
+    {"TOPDOWN_FE_BOUND.ALL", 0x9c, 1},  {"TOPDOWN_RETIRING.ALL", 0xc2, 2},
+};
+
+struct job {
+    const struct request *request;
+    struct arena *arena;
+    const struct vendor_event *event;
+    struct encoding *encoding;
+    uint64_t numbers[FIELD_COUNT];
+};
+
+static bool is_unset(const char *text)
+{
+    return !text || !*text || strcmp(text, "0") == 0 || strcasecmp(text, "0x00") == 0 ||
+           strcasecmp(text, "null") == 0 || strcasecmp(text, "na") == 0;
+}
+
+static bool field_is(const struct vendor_event *event, enum vendor_field field, const char *text)
+{
+    return event->fields[field] && strcasecmp(event->fields[field], text) == 0;
+}
+
+/* Of a list, such as "0xB7, 0xBB", the first item counts. */
+static bool read_numbers(struct job *job)
+{
+    for (size_t field = FIELD_FIRST_NUMBER; field < FIELD_COUNT; field++) {
+        const char *const text = job->event->fields[field];
+        char item[32];
+
+        if (is_unset(text))
+            continue;
+        if (snprintf(item, sizeof(item), "%.*s", (int)strcspn(text, ","), text) >=
+                (int)sizeof(item) ||
+            !number_parse(text_trim(item), &job->numbers[field]))
+            return error_set(job->request->error, STATUS_BAD_INPUT,
+                             "its %s in %.600s, '%.40s', is not a number", vendor_field_keys[field],
+                             job->event->path, text);
+    }
+    return true;
+}
+
+static bool is_core_event(const struct vendor_event *event)
+{
+    const char *const unit = event->fields[FIELD_UNIT];
+
+    return is_unset(unit) || strcmp(unit, "core") == 0 || strcmp(unit, "cpu") == 0 ||
+           text_starts_with(unit, "cpu_");
+}
+
+static const char *pmu_name(const struct job *job)
+{
+    const char *listed = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(unit_pmus); i++)
+        if (field_is(job->event, FIELD_UNIT, unit_pmus[i].unit) &&
+            (!listed || !unit_find(job->request->catalog, listed).count))
+            listed = unit_pmus[i].pmu;
+    if (listed)
+        return listed;
+
+    char *const lower = arena_strdup(job->arena, job->event->fields[FIELD_UNIT]);
+
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return unit_is_well_known(lower) ? lower : arena_printf(job->arena, "uncore_%s", lower);
+}
+
+/* The list is right and the kernel is older, so this is not the user's mistake. */
+static bool place(const struct job *job, const char *term, uint64_t value)
+{
+    struct error *const error = job->request->error;
+
+    return !value || term_set(job->encoding, term, value, error) ||
+           error_set(error, STATUS_UNMEASURABLE, "this kernel's %s cannot take %s=%#" PRIx64,
+                     unit_name(job->arena, job->encoding->pmus[0]), term, value);
+}
+
+static bool place_code(const struct job *job)
+{
+    const uint64_t *const numbers = job->numbers;
+    const struct pmu *const pmu = job->encoding->pmus[0];
+    uint64_t code = numbers[FIELD_CODE] | numbers[FIELD_EXT_SEL] << 8;
+    uint64_t umask = numbers[FIELD_UMASK];
+
+    /* Beside a port or traffic class, UMaskExt only repeats them. */
+    if (!numbers[FIELD_PORT_MASK] && !numbers[FIELD_FC_MASK])
+        umask |= numbers[FIELD_UMASK_EXT] << 8;
+    if (pmu->kind != PMU_CORE && (field_is(job->event, FIELD_COUNTER, "FIXED") ||
+                                  field_is(job->event, FIELD_COUNTER_TYPE, "FIXED")))
+        return place(job, "event", UNCORE_FIXED_CODE);
+    for (size_t i = 0; !numbers[FIELD_CODE] && i < COUNT_OF(fixed_events); i++) {
+        if (field_is(job->event, FIELD_NAME, fixed_events[i].name)) {
+            code = fixed_events[i].code;
+            umask = fixed_events[i].umask;
+        }
+    }
+    /* A power control unit has only the top two bits of a mask, under another name. */
+    if (umask % (1 << OCCUPANCY_SHIFT) == 0 && !term_is_known(pmu, "umask") &&
+        term_is_known(pmu, "occ_sel"))
+        return place(job, "event", code) && place(job, "occ_sel", umask >> OCCUPANCY_SHIFT);
+    return place(job, "event", code) && place(job, "umask", umask);
+}
+
+static bool place_plain_fields(const struct job *job)
+{
+    for (size_t i = 0; i < COUNT_OF(plain_fields); i++) {
+        const char *const *const terms = plain_fields[i].terms;
+        const uint64_t value = job->numbers[plain_fields[i].field];
+        const char *term = terms[0];
+
+        for (size_t j = 1; value && j < COUNT_OF(plain_fields[i].terms) && terms[j]; j++)
+            if (term_is_known(job->encoding->pmus[0], terms[j]))
+                term = terms[j];
+        if (!place(job, term, value))
+            return false;
+    }
+    return true;
+}
+
+static bool place_extra_register(const struct job *job)
+{
+    const uint64_t index = job->numbers[FIELD_MSR_INDEX];
+
+    for (size_t i = 0; i < COUNT_OF(extra_registers); i++)
+        if (extra_registers[i].index == index)
+            return place(job, extra_registers[i].term, job->numbers[FIELD_MSR_VALUE]);
+    return !index || error_set(job->request->error, STATUS_UNMEASURABLE,
+                               "it needs MSR %#" PRIx64 ", which perf_event cannot set", index);
+}
+
+static bool is_filter_term(const char *name)
+{
+    return fnmatch("@(filter_*|match*|mask*|*_mask|config[12])", name, FNM_EXTMATCH) == 0;
+}
+
+static bool user_gave_filter(const struct job *job)
+{
+    const struct term_list given = terms_split(job->arena, job->request->terms);
+
+    for (size_t i = 0; i < given.count; i++)
+        if (is_filter_term(given.items[i].name))
+            return true;
+    return false;
+}
+
+static const char *filter_warning(const struct job *job)
+{
+    const struct pmu *const pmu = job->encoding->pmus[0];
+    const struct name_list terms = sysfs_list(job->arena, PMU_DIRECTORY "/%s/format", pmu->name);
+    const char *names = NULL;
+
+    for (size_t i = 0; i < terms.count; i++)
+        if (is_filter_term(terms.names[i]))
+            names = text_join(job->arena, names, ", ", terms.names[i]);
+    return arena_printf(job->arena, "it may count nothing without one; %s has %s",
+                        unit_name(job->arena, pmu),
+                        names ? arena_printf(job->arena, "the terms %s", names) : "no term for it");
+}
+
+/* Only "term=number,..." is a filter. Anything else names register fields and is never expanded. */
+static bool apply_listed_filter(const struct job *job)
+{
+    const struct term_list terms = terms_split(job->arena, job->event->fields[FIELD_FILTER]);
+    struct encoding filtered = *job->encoding;
+    struct error ignored;
+
+    for (size_t i = 0; i < terms.count; i++) {
+        uint64_t value;
+
+        if (!terms.items[i].value || !number_parse(terms.items[i].value, &value) ||
+            !term_set(&filtered, terms.items[i].name, value, &ignored))
+            return false;
+    }
+    *job->encoding = filtered;
+    return true;
+}
+
+static void place_filter(const struct job *job)
+{
+    const uint64_t value = job->numbers[FIELD_FILTER_VALUE];
+
+    if (value && field_is(job->event, FIELD_FILTER, "Filter1"))
+        job->encoding->config[1] = value << 32;
+    else if (!is_unset(job->event->fields[FIELD_FILTER]) && !apply_listed_filter(job) &&
+             !user_gave_filter(job))
+        job->request->sum->warning =
+            arena_printf(job->arena, "needs a filter (%.100s): %s",
+                         job->event->fields[FIELD_FILTER], filter_warning(job));
+}
+
+static bool read_scale(const struct job *job)
+{
+    const char *const text = job->event->fields[FIELD_SCALE_UNIT];
+    char *unit;
+
+    if (is_unset(text))
+        return true;
+    job->encoding->scale = strtod(text, &unit);
+    job->encoding->unit = unit + strspn(unit, " ");
+    return isnormal(job->encoding->scale) ||
+           error_set(job->request->error, STATUS_BAD_INPUT,
+                     "its ScaleUnit in %.600s, '%.40s', starts with no multiplier",
+                     job->event->path, text);
+}
+
+bool vendor_event_encode(const struct request *request, const struct vendor_event *event)
+{
+    struct job job = {.request = request, .arena = &request->catalog->arena, .event = event};
+    struct unit unit;
+
+    if (!read_numbers(&job))
+        return false;
+    if (field_is(event, FIELD_COUNTER_TYPE, "FREERUN"))
+        return error_set(request->error, STATUS_UNMEASURABLE,
+                         "it is a free-running counter, which Linux names differently; see "
+                         "'percore list events free_running'");
+    if (is_core_event(event) ? !unit_require_core(request, &unit)
+                             : !unit_require(request, pmu_name(&job), &unit))
+        return false;
+    if (job.numbers[FIELD_PER_PACKAGE] && unit.pmus[0]->kind != PMU_SHARED)
+        return error_set(request->error, STATUS_UNMEASURABLE,
+                         "it counts once for each package, but %s has no cpumask", unit.name);
+    job.encoding = request_answer(request, &unit);
+    if (!place_code(&job) || !place_plain_fields(&job) || !place_extra_register(&job))
+        return false;
+    place_filter(&job);
+    return read_scale(&job);
+}

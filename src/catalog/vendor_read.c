@@ -1,0 +1,175 @@
+/* Reading the entries of the vendors' JSON files. */
+#include <jansson.h>
+#include <string.h>
+#include <strings.h>
+
+#include "percore/base/caller.h"
+#include "vendor.h"
+
+enum {
+    FILE_LIMIT_BYTES = 32 << 20
+};
+
+const char *const vendor_field_keys[FIELD_COUNT] = {
+    [FIELD_NAME] = "EventName",
+    [FIELD_STANDARD] = "ArchStdEvent",
+    [FIELD_METRIC] = "MetricName",
+    [FIELD_FORMULA] = "MetricExpr",
+    [FIELD_BRIEF] = "BriefDescription",
+    [FIELD_DETAIL] = "PublicDescription",
+    [FIELD_UNIT] = "Unit",
+    [FIELD_SCALE_UNIT] = "ScaleUnit",
+    [FIELD_COUNTER] = "Counter",
+    [FIELD_COUNTER_TYPE] = "CounterType",
+    [FIELD_FILTER] = "Filter",
+    [FIELD_CODE] = "EventCode",
+    [FIELD_CONFIG] = "ConfigCode",
+    [FIELD_EXT_SEL] = "ExtSel",
+    [FIELD_UMASK] = "UMask",
+    [FIELD_UMASK_EXT] = "UMaskExt",
+    [FIELD_COUNTER_MASK] = "CounterMask",
+    [FIELD_INVERT] = "Invert",
+    [FIELD_EDGE] = "EdgeDetect",
+    [FIELD_ANY_THREAD] = "AnyThread",
+    [FIELD_EQUAL] = "Equal",
+    [FIELD_MSR_INDEX] = "MSRIndex",
+    [FIELD_MSR_VALUE] = "MSRValue",
+    [FIELD_PORT_MASK] = "PortMask",
+    [FIELD_FC_MASK] = "FCMask",
+    [FIELD_ALL_CORES] = "EnAllCores",
+    [FIELD_ALL_SLICES] = "EnAllSlices",
+    [FIELD_SLICE] = "SliceId",
+    [FIELD_THREAD_MASK] = "ThreadMask",
+    [FIELD_READ_WRITE_MASK] = "RdWrMask",
+    [FIELD_PER_PACKAGE] = "PerPkg",
+    [FIELD_FILTER_VALUE] = "FILTER_VALUE",
+};
+
+static bool read_entry(struct arena *arena, const json_t *entry, struct vendor_event *event,
+                       struct error *error)
+{
+    if (!json_is_object(entry))
+        return error_set(error, STATUS_BAD_INPUT, "it must be an object");
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        const json_t *const value = json_object_get(entry, vendor_field_keys[i]);
+
+        if (json_is_string(value))
+            event->fields[i] = arena_strdup(arena, json_string_value(value));
+        else if (value && !json_is_null(value))
+            return error_set(error, STATUS_BAD_INPUT, "its %s must be a string",
+                             vendor_field_keys[i]);
+    }
+    return true;
+}
+
+static bool read_entries(struct arena *arena, const char *path, const json_t *root,
+                         struct vendor_list *list, struct error *error)
+{
+    const json_t *const entries = json_is_object(root) ? json_object_get(root, "Events") : root;
+
+    if (!json_is_array(entries))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%.600s: expected an array of events, or an object with one under Events",
+                         path);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        struct vendor_event event = {.path = path};
+
+        if (!read_entry(arena, json_array_get(entries, i), &event, error))
+            return error_prefix(error, "%.600s: entry %zu: ", path, i + 1);
+        if (event.fields[FIELD_NAME] || event.fields[FIELD_STANDARD] || event.fields[FIELD_METRIC])
+            *ARENA_PUSH(arena, list->events, list->count) = event;
+    }
+    return true;
+}
+
+static bool read_file(struct arena *arena, const char *path, struct vendor_list *list,
+                      struct error *error)
+{
+    struct arena scratch = {0};
+    const char *const text = caller_read_text(&scratch, path, FILE_LIMIT_BYTES, error);
+    json_error_t fault;
+    json_t *const root = text ? json_loads(text, 0, &fault) : NULL;
+
+    if (text && !root)
+        error_set(error, STATUS_BAD_INPUT, "%.600s:%d: %s", path, fault.line, fault.text);
+    arena_free(&scratch);
+
+    const bool read = root && read_entries(arena, path, root, list, error);
+
+    json_decref(root);
+    return read;
+}
+
+static bool read_files(struct arena *arena, const struct name_list *paths, struct vendor_list *list,
+                       struct error *error)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (!read_file(arena, paths->names[i], list, error))
+            return false;
+    return true;
+}
+
+static bool is_named(const struct vendor_event *event, const char *name)
+{
+    const char *const *const fields = event->fields;
+    const char *const own = fields[FIELD_NAME]     ? fields[FIELD_NAME]
+                            : fields[FIELD_METRIC] ? fields[FIELD_METRIC]
+                                                   : fields[FIELD_STANDARD];
+
+    return strcasecmp(own, name) == 0;
+}
+
+/* A standard entry must stand alone, so there are no chains to follow and no cycles. */
+static bool fill_from_standard(struct vendor_event *event, const struct vendor_list *standards,
+                               struct error *error)
+{
+    const char *const name = event->fields[FIELD_STANDARD];
+
+    for (size_t i = 0; i < standards->count; i++) {
+        const struct vendor_event *const standard = &standards->events[i];
+        const char *const further = standard->fields[FIELD_STANDARD];
+
+        if (!is_named(standard, name))
+            continue;
+        if (further)
+            return error_set(error, STATUS_BAD_INPUT,
+                             "%.400s: the standard event %.80s, used in %.400s, refers to %.80s",
+                             standard->path, name, event->path,
+                             is_named(standard, further) ? "itself" : "another");
+        for (size_t field = 0; field < FIELD_COUNT; field++)
+            if (!event->fields[field])
+                event->fields[field] = standard->fields[field];
+        return true;
+    }
+    return error_set(error, STATUS_BAD_INPUT, "%.600s: ArchStdEvent %.80s %s", event->path, name,
+                     event->fields[FIELD_NAME] && is_named(event, name)
+                         ? "refers to itself"
+                         : "is in no JSON file beside mapfile.csv");
+}
+
+bool vendor_list_read(struct arena *arena, const struct vendor_files *files,
+                      struct vendor_list *list, struct error *error)
+{
+    struct vendor_list entries = {0}, standards = {0};
+
+    if (!read_files(arena, &files->paths, &entries, error))
+        return false;
+    *list = (struct vendor_list){.events = entries.events};
+    for (size_t i = 0; i < entries.count; i++) {
+        struct vendor_event event = entries.events[i];
+
+        if (event.fields[FIELD_METRIC] || event.fields[FIELD_FORMULA])
+            continue;
+        if (event.fields[FIELD_STANDARD] && !standards.count) {
+            const struct name_list paths = vendor_files_in(arena, files->directory);
+
+            if (!read_files(arena, &paths, &standards, error))
+                return false;
+        }
+        if (event.fields[FIELD_STANDARD] && !fill_from_standard(&event, &standards, error))
+            return false;
+        if (event.fields[FIELD_NAME])
+            list->events[list->count++] = event;
+    }
+    return true;
+}
