@@ -32,18 +32,17 @@ static void offer_entry(const struct event_entry *entry, void *suggestion)
 }
 
 /* On a hybrid, a name that this core type lacks is no typo if another has it. */
-static bool is_known_elsewhere(const struct request *request, const char *name)
+static bool is_known_elsewhere(const struct query *query, const char *name)
 {
-    const struct machine *const machine = request->catalog->machine;
-    struct request other = *request;
+    const struct machine *const machine = query->catalog->machine;
+    struct query other = *query;
 
     for (other.core_type = 0; other.core_type < machine->core_type_count; other.core_type++) {
-        const enum lookup result = other.core_type == request->core_type
-                                       ? LOOKUP_UNKNOWN
-                                       : name_resolve(other, name, true);
+        const enum lookup result =
+            other.core_type == query->core_type ? LOOKUP_UNKNOWN : name_resolve(other, name, true);
 
         if (result == LOOKUP_FOUND)
-            error_set(request->error, STATUS_UNMEASURABLE, "only the %s cores have it",
+            error_set(query->error, STATUS_UNMEASURABLE, "only the %s cores have it",
                       machine->core_types[other.core_type].name);
         if (result != LOOKUP_UNKNOWN)
             return true;
@@ -86,16 +85,16 @@ static void warn_once(struct catalog *catalog, const char *name, const char *war
 bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
                     struct suggestion *suggestion, struct encoding_sum *sum, struct error *error)
 {
-    const struct request request = {
+    const struct query query = {
         .catalog = catalog, .core_type = core_type, .sum = sum, .error = error};
     struct suggestion own = {.wanted = name};
-    const enum lookup result = name_resolve(request, name, true);
+    const enum lookup result = name_resolve(query, name, true);
 
     if (result == LOOKUP_FOUND && sum->warning)
         warn_once(catalog, name, sum->warning);
     if (result == LOOKUP_FOUND)
         return true;
-    if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&request, name))
+    if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&query, name))
         return fail_unknown(catalog, name, suggestion ? suggestion : &own, error);
     if (error->status == STATUS_BAD_INPUT)
         error_prefix(error, "event '%.200s': ", name);

@@ -113,38 +113,38 @@ static bool generic_at(size_t index, char buffer[CACHE_NAME_BYTES], struct gener
     return true;
 }
 
-static void encode_software(const struct request *request, const struct generic_event *event)
+static void encode_software(const struct query *query, const struct generic_event *event)
 {
-    const struct pmu *const listed = pmu_find(&request->catalog->pmus, software_pmu.name);
-    const struct unit unit = unit_of_pmu(request->catalog, listed ? listed : &software_pmu);
-    struct encoding *const encoding = request_answer(request, &unit);
+    const struct pmu *const listed = pmu_find(&query->catalog->pmus, software_pmu.name);
+    const struct unit unit = unit_of_pmu(query->catalog, listed ? listed : &software_pmu);
+    struct encoding *const encoding = query_answer(query, &unit);
 
     encoding->config[0] = event->config;
     if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
         encoding->unit = "ns";
 }
 
-static bool encode_on_arm(const struct request *request, const struct unit *core,
+static bool encode_on_arm(const struct query *query, const struct unit *core,
                           const struct generic_event *event)
 {
     for (size_t i = 0; i < COUNT_OF(arm_events); i++)
         if (arm_events[i].type == event->type && arm_events[i].config == event->config &&
-            sysfs_event_find(request, core, arm_events[i].name) == LOOKUP_FOUND)
+            sysfs_event_find(query, core, arm_events[i].name) == LOOKUP_FOUND)
             return true;
-    return error_set(request->error, STATUS_UNMEASURABLE, "%s has no such event", core->name);
+    return error_set(query->error, STATUS_UNMEASURABLE, "%s has no such event", core->name);
 }
 
-static bool encode_hardware(const struct request *request, const struct generic_event *event)
+static bool encode_hardware(const struct query *query, const struct generic_event *event)
 {
-    const struct machine *const machine = request->catalog->machine;
+    const struct machine *const machine = query->catalog->machine;
     struct unit core;
 
-    if (!unit_require_core(request, &core))
+    if (!unit_require_core(query, &core))
         return false;
     if (machine->vendor == VENDOR_ARM && machine->core_type_count > 1)
-        return encode_on_arm(request, &core, event);
+        return encode_on_arm(query, &core, event);
 
-    struct encoding *const encoding = request_answer(request, &core);
+    struct encoding *const encoding = query_answer(query, &core);
 
     encoding->type = event->type;
     encoding->config[0] = event->config;
@@ -153,57 +153,57 @@ static bool encode_hardware(const struct request *request, const struct generic_
     return true;
 }
 
-static enum lookup find_generic(const struct request *request)
+static enum lookup find_generic(const struct query *query)
 {
     char buffer[CACHE_NAME_BYTES];
     struct generic_event event;
 
     for (size_t i = 0; generic_at(i, buffer, &event); i++) {
-        if (strcasecmp(request->name, event.name) != 0 &&
-            (!event.alias || strcasecmp(request->name, event.alias) != 0))
+        if (strcasecmp(query->name, event.name) != 0 &&
+            (!event.alias || strcasecmp(query->name, event.alias) != 0))
             continue;
         if (event.type != PERF_TYPE_SOFTWARE)
-            return lookup_from(encode_hardware(request, &event));
-        encode_software(request, &event);
+            return lookup_from(encode_hardware(query, &event));
+        encode_software(query, &event);
         return LOOKUP_FOUND;
     }
     return LOOKUP_UNKNOWN;
 }
 
-static bool each_generic(const struct request *request, event_visitor *visit, void *context)
+static bool each_generic(const struct query *query, event_visitor *visit, void *context)
 {
     char buffer[CACHE_NAME_BYTES];
     struct generic_event event;
 
-    (void)request;
+    (void)query;
     for (size_t i = 0; generic_at(i, buffer, &event); i++)
         visit(&(struct event_entry){.name = event.name,
                                     .alias = event.alias,
                                     .description = event.description,
-                                    .origin = generic_source.origin},
+                                    .origin = generic_names.origin},
               context);
     return true;
 }
 
-const struct event_source generic_source = {"generic", find_generic, each_generic, false};
+const struct event_source generic_names = {"generic", find_generic, each_generic, false};
 
-static enum lookup find_raw(const struct request *request)
+static enum lookup find_raw(const struct query *query)
 {
-    if (request->name[0] != 'r')
+    if (query->name[0] != 'r')
         return LOOKUP_UNKNOWN;
 
-    const char *const digits = request->name + (text_starts_with(request->name, "r0x") ? 3 : 1);
+    const char *const digits = query->name + (text_starts_with(query->name, "r0x") ? 3 : 1);
     const size_t length = strspn(digits, "0123456789abcdefABCDEF");
     struct unit core;
 
     if (!length || digits[length])
         return LOOKUP_UNKNOWN;
     if (length > 16)
-        return lookup_from(error_set(request->error, STATUS_BAD_INPUT, "it has over 64 bits"));
-    if (!unit_require_core(request, &core))
+        return lookup_from(error_set(query->error, STATUS_BAD_INPUT, "it has over 64 bits"));
+    if (!unit_require_core(query, &core))
         return LOOKUP_FAILED;
-    request_answer(request, &core)->config[0] = strtoull(digits, NULL, 16);
+    query_answer(query, &core)->config[0] = strtoull(digits, NULL, 16);
     return LOOKUP_FOUND;
 }
 
-const struct event_source raw_source = {"raw", find_raw, NULL, false};
+const struct event_source raw_names = {"raw", find_raw, NULL, false};

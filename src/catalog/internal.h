@@ -15,7 +15,7 @@ struct catalog {
 };
 
 /* The question that every source of names answers, and its answer. */
-struct request {
+struct query {
     struct catalog *catalog;
     size_t core_type;
     const char *name;  /* without mode and terms */
@@ -32,20 +32,20 @@ enum lookup {
 
 struct event_source {
     const char *origin;
-    enum lookup (*find)(const struct request *request);
-    /* Visits the names that suit the request's core type. May be NULL. */
-    bool (*each)(const struct request *request, event_visitor *visit, void *context);
+    enum lookup (*find)(const struct query *query);
+    /* Visits the names that suit the query's core type. May be NULL. */
+    bool (*each)(const struct query *query, event_visitor *visit, void *context);
     bool costly; /* it reads large files or loads a library */
 };
 
-extern const struct event_source generic_source, raw_source, portable_source, sysfs_source,
-    tracepoint_source, vendor_source, table_source, pfm_source;
+extern const struct event_source generic_names, raw_names, portable_names, sysfs_names,
+    tracepoint_names, vendor_names, table_names, pfm_names;
 
 /* Encodes a name as the user wrote it, with its terms and mode. */
-enum lookup name_resolve(struct request request, const char *name, bool costly_too);
+enum lookup name_resolve(struct query query, const char *name, bool costly_too);
 
 /* As catalog_encode, from the sources that cost nothing; an unknown name is unmeasurable. */
-bool encode_builtin(const struct request *request, const char *name);
+bool encode_builtin(const struct query *query, const char *name);
 
 /* The names, without the extension, of the files that have it. */
 struct name_list folder_list(struct arena *arena, const char *folder, const char *extension);
@@ -77,13 +77,13 @@ const char *unit_name(struct arena *arena, const struct pmu *pmu);
 bool unit_is_well_known(const char *name);
 
 /* These fail as unmeasurable if the PMU is missing or belongs to another core type. */
-bool unit_require(const struct request *request, const char *name, struct unit *unit);
-bool unit_require_core(const struct request *request, struct unit *unit);
+bool unit_require(const struct query *query, const char *name, struct unit *unit);
+bool unit_require_core(const struct query *query, struct unit *unit);
 
-/* The PMU of the request's core type, or NULL. */
-const struct pmu *request_core_pmu(const struct request *request);
+/* The PMU of the query's core type, or NULL. */
+const struct pmu *query_core_pmu(const struct query *query);
 /* Makes the answer one event of this unit, with a config of zeros. */
-struct encoding *request_answer(const struct request *request, const struct unit *unit);
+struct encoding *query_answer(const struct query *query, const struct unit *unit);
 
 static inline enum lookup lookup_from(bool found)
 {
@@ -110,8 +110,7 @@ bool terms_apply(struct encoding *encoding, const char *text, struct error *erro
 /* sysfs_events.c */
 
 /* Answers with an event of the unit's events/ folder. */
-enum lookup sysfs_event_find(const struct request *request, const struct unit *unit,
-                             const char *name);
+enum lookup sysfs_event_find(const struct query *query, const struct unit *unit, const char *name);
 /* Fails as unmeasurable if Linux has an event of this name on other machines. */
-enum lookup sysfs_event_missing(const struct request *request, const char *unit, const char *name);
+enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name);
 void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion);

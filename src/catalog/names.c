@@ -12,8 +12,8 @@ enum {
 };
 
 static const struct event_source *const sources[] = {
-    &generic_source,    &raw_source,    &portable_source, &sysfs_source,
-    &tracepoint_source, &vendor_source, &table_source,    &pfm_source,
+    &generic_names,    &raw_names,    &portable_names, &sysfs_names,
+    &tracepoint_names, &vendor_names, &table_names,    &pfm_names,
 };
 
 /* "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */
@@ -51,34 +51,34 @@ static bool parse_name(struct arena *arena, const char *name, struct parsed_name
     return true;
 }
 
-static enum lookup ask_sources(const struct request *request, bool costly_too)
+static enum lookup ask_sources(const struct query *query, bool costly_too)
 {
     enum lookup result = LOOKUP_UNKNOWN;
 
     for (size_t i = 0; result == LOOKUP_UNKNOWN && i < COUNT_OF(sources); i++)
         if (costly_too || !sources[i]->costly)
-            result = sources[i]->find(request);
+            result = sources[i]->find(query);
     return result;
 }
 
-static bool apply_given_terms(const struct request *request)
+static bool apply_given_terms(const struct query *query)
 {
-    struct encoding *const encoding = &request->sum->terms[0].encoding;
+    struct encoding *const encoding = &query->sum->terms[0].encoding;
 
-    if (!*request->terms)
+    if (!*query->terms)
         return true;
-    if (request->sum->count > 1 || encoding->type != encoding->pmus[0]->type)
-        return error_set(request->error, STATUS_BAD_INPUT,
-                         "%s is not one event code, so it takes no terms", request->name);
-    return terms_apply(encoding, request->terms, request->error);
+    if (query->sum->count > 1 || encoding->type != encoding->pmus[0]->type)
+        return error_set(query->error, STATUS_BAD_INPUT,
+                         "%s is not one event code, so it takes no terms", query->name);
+    return terms_apply(encoding, query->terms, query->error);
 }
 
 /* Narrows an event that was found by its name alone to the PMU that the user named. */
-static bool narrow_to(const struct request *request, const struct unit *unit)
+static bool narrow_to(const struct query *query, const struct unit *unit)
 {
-    struct encoding *const encoding = &request->sum->terms[0].encoding;
+    struct encoding *const encoding = &query->sum->terms[0].encoding;
 
-    for (size_t i = 0; request->sum->count == 1 && i < encoding->pmu_count; i++) {
+    for (size_t i = 0; query->sum->count == 1 && i < encoding->pmu_count; i++) {
         if (encoding->pmus[i] != unit->pmus[0])
             continue;
         if (encoding->type == encoding->pmus[0]->type)
@@ -87,50 +87,48 @@ static bool narrow_to(const struct request *request, const struct unit *unit)
         encoding->pmu_count = unit->count;
         return true;
     }
-    return error_set(request->error, STATUS_BAD_INPUT, "%s is no event of %s", request->name,
+    return error_set(query->error, STATUS_BAD_INPUT, "%s is no event of %s", query->name,
                      unit->name);
 }
 
-static enum lookup find_in_unit(const struct request *request, const struct unit *unit,
-                                bool costly_too)
+static enum lookup find_in_unit(const struct query *query, const struct unit *unit, bool costly_too)
 {
     const struct pmu *const pmu = unit->pmus[0];
-    enum lookup result = sysfs_event_find(request, unit, request->name);
+    enum lookup result = sysfs_event_find(query, unit, query->name);
 
     if (result == LOOKUP_UNKNOWN)
-        result = sysfs_event_missing(request, pmu->name, request->name);
+        result = sysfs_event_missing(query, pmu->name, query->name);
     if (result != LOOKUP_UNKNOWN)
         return result;
-    result = ask_sources(request, costly_too);
+    result = ask_sources(query, costly_too);
     if (result != LOOKUP_UNKNOWN)
-        return lookup_from(result == LOOKUP_FOUND && narrow_to(request, unit));
+        return lookup_from(result == LOOKUP_FOUND && narrow_to(query, unit));
 
-    struct suggestion suggestion = {
-        .wanted = request->name, .best = "config", .distance = SIZE_MAX};
+    struct suggestion suggestion = {.wanted = query->name, .best = "config", .distance = SIZE_MAX};
 
     sysfs_event_suggest(pmu, &suggestion);
-    return lookup_from(suggestion_fail(&suggestion, "event or term", request->error));
+    return lookup_from(suggestion_fail(&suggestion, "event or term", query->error));
 }
 
 /* "PMU/TERMS/", where the first term may be the name of an event. */
-static enum lookup find_by_pmu(struct request *request, bool costly_too)
+static enum lookup find_by_pmu(struct query *query, bool costly_too)
 {
-    const char *const comma = strchrnul(request->terms, ',');
+    const char *const comma = strchrnul(query->terms, ',');
     const char *const first = text_trim(
-        arena_strndup(&request->catalog->arena, request->terms, (size_t)(comma - request->terms)));
+        arena_strndup(&query->catalog->arena, query->terms, (size_t)(comma - query->terms)));
     struct unit unit;
 
     if (!*first)
-        return lookup_from(error_set(request->error, STATUS_BAD_INPUT, "it names no event"));
-    if (!unit_require(request, request->name, &unit))
+        return lookup_from(error_set(query->error, STATUS_BAD_INPUT, "it names no event"));
+    if (!unit_require(query, query->name, &unit))
         return LOOKUP_FAILED;
     if (strchr(first, '=') || term_is_known(unit.pmus[0], first)) {
-        request_answer(request, &unit);
+        query_answer(query, &unit);
         return LOOKUP_FOUND;
     }
-    request->name = first;
-    request->terms = comma + (*comma == ',');
-    return find_in_unit(request, &unit, costly_too);
+    query->name = first;
+    query->terms = comma + (*comma == ',');
+    return find_in_unit(query, &unit, costly_too);
 }
 
 static void attach_leader(struct arena *arena, struct encoding *encoding)
@@ -149,59 +147,59 @@ static void attach_leader(struct arena *arena, struct encoding *encoding)
     encoding->leader = leader;
 }
 
-static void finish(const struct request *request, const struct parsed_name *parsed)
+static void finish(const struct query *query, const struct parsed_name *parsed)
 {
-    for (size_t i = 0; i < request->sum->count; i++) {
-        struct encoding *const encoding = &request->sum->terms[i].encoding;
+    for (size_t i = 0; i < query->sum->count; i++) {
+        struct encoding *const encoding = &query->sum->terms[i].encoding;
 
         if (parsed->user || parsed->kernel) {
             encoding->has_mode = true;
             encoding->mode = !parsed->kernel ? MODE_USER : !parsed->user ? MODE_KERNEL : MODE_ALL;
         }
-        attach_leader(&request->catalog->arena, encoding);
+        attach_leader(&query->catalog->arena, encoding);
     }
 }
 
-enum lookup name_resolve(struct request request, const char *name, bool costly_too)
+enum lookup name_resolve(struct query query, const char *name, bool costly_too)
 {
     struct parsed_name parsed;
 
-    if (!parse_name(&request.catalog->arena, name, &parsed, request.error))
+    if (!parse_name(&query.catalog->arena, name, &parsed, query.error))
         return LOOKUP_FAILED;
-    request.name = parsed.head;
-    request.terms = parsed.terms ? parsed.terms : "";
+    query.name = parsed.head;
+    query.terms = parsed.terms ? parsed.terms : "";
 
     const bool names_pmu = parsed.terms && (unit_is_well_known(parsed.head) ||
-                                            unit_find(request.catalog, parsed.head).count);
+                                            unit_find(query.catalog, parsed.head).count);
     const enum lookup result =
-        names_pmu ? find_by_pmu(&request, costly_too) : ask_sources(&request, costly_too);
+        names_pmu ? find_by_pmu(&query, costly_too) : ask_sources(&query, costly_too);
 
     if (result != LOOKUP_FOUND)
         return result;
-    if (!apply_given_terms(&request))
+    if (!apply_given_terms(&query))
         return LOOKUP_FAILED;
-    finish(&request, &parsed);
+    finish(&query, &parsed);
     return LOOKUP_FOUND;
 }
 
-bool encode_builtin(const struct request *request, const char *name)
+bool encode_builtin(const struct query *query, const char *name)
 {
-    const enum lookup result = name_resolve(*request, name, false);
+    const enum lookup result = name_resolve(*query, name, false);
 
     if (result == LOOKUP_FOUND)
         return true;
-    if (result == LOOKUP_FAILED && request->error->status == STATUS_UNMEASURABLE)
+    if (result == LOOKUP_FAILED && query->error->status == STATUS_UNMEASURABLE)
         return false;
-    return error_set(request->error, STATUS_UNMEASURABLE, "the kernel does not offer %s", name);
+    return error_set(query->error, STATUS_UNMEASURABLE, "the kernel does not offer %s", name);
 }
 
 bool catalog_each_event(struct catalog *catalog, size_t core_type, event_visitor *visit,
                         void *context, struct error *error)
 {
-    const struct request request = {.catalog = catalog, .core_type = core_type, .error = error};
+    const struct query query = {.catalog = catalog, .core_type = core_type, .error = error};
 
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->each && !sources[i]->each(&request, visit, context))
+        if (sources[i]->each && !sources[i]->each(&query, visit, context))
             return false;
     return true;
 }

@@ -68,36 +68,36 @@ static bool read_event(int index, pfm_event_info_t *event)
 }
 
 /* The kernel's PMU for an event. libpfm4 gives a wrong type for some that sysfs lacks. */
-static bool find_unit(const struct request *request, const pfm_pmu_info_t *model, uint32_t type,
+static bool find_unit(const struct query *query, const pfm_pmu_info_t *model, uint32_t type,
                       struct unit *unit)
 {
-    const struct pmu_list *const pmus = &request->catalog->pmus;
+    const struct pmu_list *const pmus = &query->catalog->pmus;
     const bool on_core =
         type == PERF_TYPE_RAW || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 
     if (on_core && model->type != PFM_PMU_TYPE_UNCORE)
-        return unit_require_core(request, unit);
+        return unit_require_core(query, unit);
     for (size_t i = 0; !on_core && i < pmus->count; i++) {
         if (pmus->pmus[i].type == type) {
-            *unit = unit_of_pmu(request->catalog, &pmus->pmus[i]);
+            *unit = unit_of_pmu(query->catalog, &pmus->pmus[i]);
             return true;
         }
     }
-    error_set(request->error, STATUS_UNMEASURABLE, "this machine has no PMU for libpfm4's %s",
+    error_set(query->error, STATUS_UNMEASURABLE, "this machine has no PMU for libpfm4's %s",
               model->name);
     return false;
 }
 
-static enum lookup fail_encoding(const struct request *request, int failure)
+static enum lookup fail_encoding(const struct query *query, int failure)
 {
     if (failure == PFM_ERR_NOTFOUND || failure == PFM_ERR_ATTR)
         return LOOKUP_UNKNOWN;
-    error_set(request->error, failure == PFM_ERR_NOTSUPP ? STATUS_UNMEASURABLE : STATUS_BAD_INPUT,
+    error_set(query->error, failure == PFM_ERR_NOTSUPP ? STATUS_UNMEASURABLE : STATUS_BAD_INPUT,
               "libpfm4 says: %s", library.pfm_strerror(failure));
     return LOOKUP_FAILED;
 }
 
-static enum lookup find_pfm(const struct request *request)
+static enum lookup find_pfm(const struct query *query)
 {
     struct perf_event_attr attr = {.size = sizeof(attr)};
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof(argument)};
@@ -106,23 +106,23 @@ static enum lookup find_pfm(const struct request *request)
     struct unit unit;
 
     /* libpfm4 would read "A,B" as A. */
-    if (strchr(request->name, ',') || !library_is_ready())
+    if (strchr(query->name, ',') || !library_is_ready())
         return LOOKUP_UNKNOWN;
 
-    const int result = library.pfm_get_os_event_encoding(request->name, PFM_PLM0 | PFM_PLM3,
+    const int result = library.pfm_get_os_event_encoding(query->name, PFM_PLM0 | PFM_PLM3,
                                                          PFM_OS_PERF_EVENT, &argument);
 
     if (result != PFM_SUCCESS)
-        return fail_encoding(request, result);
+        return fail_encoding(query, result);
     if (!read_event(argument.idx, &event) || !read_pmu(event.pmu, &model))
         return LOOKUP_UNKNOWN;
-    if (!find_unit(request, &model, attr.type, &unit))
+    if (!find_unit(query, &model, attr.type, &unit))
         return LOOKUP_FAILED;
-    if (unit.pmus[0]->kind == PMU_CORE && request->catalog->machine->core_type_count > 1)
-        return lookup_from(error_set(request->error, STATUS_UNMEASURABLE,
+    if (unit.pmus[0]->kind == PMU_CORE && query->catalog->machine->core_type_count > 1)
+        return lookup_from(error_set(query->error, STATUS_UNMEASURABLE,
                                      "libpfm4 cannot tell this machine's core types apart"));
 
-    struct encoding *const encoding = request_answer(request, &unit);
+    struct encoding *const encoding = query_answer(query, &unit);
 
     encoding->type = attr.type;
     encoding->config[0] = attr.config;
@@ -145,7 +145,7 @@ static void visit_event(const pfm_pmu_info_t *model, const pfm_event_info_t *eve
     const char *const name = model->type == PFM_PMU_TYPE_CORE
                                  ? event->name
                                  : arena_printf(&scratch, "%s::%s", model->name, event->name);
-    struct event_entry entry = {.origin = pfm_source.origin};
+    struct event_entry entry = {.origin = pfm_names.origin};
 
     for (int i = 0; i < event->nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof(mask)};
@@ -165,12 +165,12 @@ static void visit_event(const pfm_pmu_info_t *model, const pfm_event_info_t *eve
     arena_free(&scratch);
 }
 
-static bool each_pfm(const struct request *request, event_visitor *visit, void *context)
+static bool each_pfm(const struct query *query, event_visitor *visit, void *context)
 {
     pfm_pmu_info_t model;
     pfm_event_info_t event;
 
-    (void)request;
+    (void)query;
     for (pfm_pmu_t id = PFM_PMU_NONE; library_is_ready() && id < PFM_PMU_MAX; id++) {
         if (!read_pmu(id, &model) || !model.is_present || model.type == PFM_PMU_TYPE_OS_GENERIC)
             continue;
@@ -181,4 +181,4 @@ static bool each_pfm(const struct request *request, event_visitor *visit, void *
     return true;
 }
 
-const struct event_source pfm_source = {"libpfm4", find_pfm, each_pfm, true};
+const struct event_source pfm_names = {"libpfm4", find_pfm, each_pfm, true};

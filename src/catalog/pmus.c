@@ -76,57 +76,57 @@ bool unit_is_well_known(const char *name)
     return false;
 }
 
-const struct pmu *request_core_pmu(const struct request *request)
+const struct pmu *query_core_pmu(const struct query *query)
 {
-    const char *const name = request->catalog->machine->core_types[request->core_type].pmu;
+    const char *const name = query->catalog->machine->core_types[query->core_type].pmu;
 
-    return name ? pmu_find(&request->catalog->pmus, name) : NULL;
+    return name ? pmu_find(&query->catalog->pmus, name) : NULL;
 }
 
-bool unit_require_core(const struct request *request, struct unit *unit)
+bool unit_require_core(const struct query *query, struct unit *unit)
 {
-    const struct pmu *const core = request_core_pmu(request);
+    const struct pmu *const core = query_core_pmu(query);
 
     if (!core) {
-        error_set(request->error, STATUS_UNMEASURABLE, "%s",
-                  request->catalog->machine->virtual_machine
+        error_set(query->error, STATUS_UNMEASURABLE, "%s",
+                  query->catalog->machine->virtual_machine
                       ? "this virtual machine has no PMU; its host can turn one on"
                       : "the kernel offers no PMU for this CPU");
         return false;
     }
-    *unit = unit_of_pmu(request->catalog, core);
+    *unit = unit_of_pmu(query->catalog, core);
     return true;
 }
 
-static bool is_another_core_type(const struct request *request, const struct pmu *pmu)
+static bool is_another_core_type(const struct query *query, const struct pmu *pmu)
 {
-    const struct machine *const machine = request->catalog->machine;
+    const struct machine *const machine = query->catalog->machine;
 
     for (size_t i = 0; i < machine->core_type_count; i++)
         if (machine->core_types[i].pmu && strcmp(machine->core_types[i].pmu, pmu->name) == 0)
-            return pmu != request_core_pmu(request);
+            return pmu != query_core_pmu(query);
     return false;
 }
 
-bool unit_require(const struct request *request, const char *name, struct unit *unit)
+bool unit_require(const struct query *query, const char *name, struct unit *unit)
 {
-    *unit = unit_find(request->catalog, name);
-    if (unit->count && !is_another_core_type(request, unit->pmus[0]))
+    *unit = unit_find(query->catalog, name);
+    if (unit->count && !is_another_core_type(query, unit->pmus[0]))
         return true;
 
     if (unit->count)
-        error_set(request->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
+        error_set(query->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
     else if (!text_starts_with(name, "cpu"))
-        error_set(request->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
-    else if (unit_require_core(request, unit))
-        error_set(request->error, STATUS_UNMEASURABLE, "the PMU of these CPUs is %s, not %s",
+        error_set(query->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
+    else if (unit_require_core(query, unit))
+        error_set(query->error, STATUS_UNMEASURABLE, "the PMU of these CPUs is %s, not %s",
                   unit->name, name);
     return false;
 }
 
-struct encoding *request_answer(const struct request *request, const struct unit *unit)
+struct encoding *query_answer(const struct query *query, const struct unit *unit)
 {
-    struct encoding_term *const term = ARENA_NEW(&request->catalog->arena, struct encoding_term, 1);
+    struct encoding_term *const term = ARENA_NEW(&query->catalog->arena, struct encoding_term, 1);
 
     term->weight = 1;
     term->encoding = (struct encoding){
@@ -136,6 +136,6 @@ struct encoding *request_answer(const struct request *request, const struct unit
         .scale = 1,
         .unit = "",
     };
-    *request->sum = (struct encoding_sum){.terms = term, .count = 1};
+    *query->sum = (struct encoding_sum){.terms = term, .count = 1};
     return &term->encoding;
 }

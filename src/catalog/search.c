@@ -7,7 +7,7 @@
 
 struct collector {
     struct arena *arena;
-    struct request request;
+    struct query query;
     struct name_list words;
     void *seen; /* a tsearch tree of this core type's names */
     struct event_matches *matches;
@@ -40,12 +40,12 @@ static bool mentions_all(const struct event_entry *entry, const struct name_list
 
 static void encode_match(const struct collector *collector, struct event_match *match)
 {
-    struct request request = collector->request;
+    struct query query = collector->query;
     struct error error = {.text = "this is not a name that -e accepts"};
 
-    request.sum = &match->sum;
-    request.error = &error;
-    if (name_resolve(request, match->name, true) != LOOKUP_FOUND) {
+    query.sum = &match->sum;
+    query.error = &error;
+    if (name_resolve(query, match->name, true) != LOOKUP_FOUND) {
         match->sum = (struct encoding_sum){0};
         match->refusal = arena_strdup(collector->arena, error.text);
     }
@@ -81,7 +81,7 @@ static void collect(const struct event_entry *entry, void *context)
 
     struct event_match match = {
         .name = arena_strdup(arena, entry->name),
-        .core_type = collector->request.core_type,
+        .core_type = collector->query.core_type,
     };
 
     must_have(tsearch(match.name, &collector->seen, compare_names));
@@ -97,14 +97,14 @@ static void collect(const struct event_entry *entry, void *context)
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error)
 {
-    struct collector collector = {.arena = arena, .request.catalog = catalog, .matches = matches};
+    struct collector collector = {.arena = arena, .query.catalog = catalog, .matches = matches};
     bool searched = true;
 
     *matches = (struct event_matches){0};
     for (char *rest = arena_strdup(arena, text); rest;)
         *ARENA_PUSH(arena, collector.words.names, collector.words.count) = strsep(&rest, " ");
     for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
-        collector.request.core_type = type;
+        collector.query.core_type = type;
         collector.seen = NULL;
         searched = catalog_each_event(catalog, type, collect, &collector, error);
         tdestroy(collector.seen, keep);

@@ -24,12 +24,12 @@ static const struct {
     {"uncore_imc*", "@(cas_count_@(read|write)?(_sch[01])|data_@(read|write)?(s)|data_total)"},
 };
 
-enum lookup sysfs_event_missing(const struct request *request, const char *unit, const char *name)
+enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(well_known_events); i++) {
         if ((!unit || fnmatch(well_known_events[i].unit, unit, 0) == 0) &&
             fnmatch(well_known_events[i].events, name, FNM_EXTMATCH) == 0) {
-            error_set(request->error, STATUS_UNMEASURABLE, "the kernel offers no such event here");
+            error_set(query->error, STATUS_UNMEASURABLE, "the kernel offers no such event here");
             return LOOKUP_FAILED;
         }
     }
@@ -82,38 +82,37 @@ static bool has_term(const struct term_list *terms, const char *name)
 }
 
 /* A term whose value is "?" must come from the user. */
-static bool apply_definition(const struct request *request, struct encoding *encoding,
+static bool apply_definition(const struct query *query, struct encoding *encoding,
                              const char *definition)
 {
-    struct arena *const arena = &request->catalog->arena;
+    struct arena *const arena = &query->catalog->arena;
     const struct term_list terms = terms_split(arena, definition);
-    const struct term_list given = terms_split(arena, request->terms);
+    const struct term_list given = terms_split(arena, query->terms);
 
     for (size_t i = 0; i < terms.count; i++) {
         const char *const name = terms.items[i].name;
         const char *const value = terms.items[i].value ? terms.items[i].value : "1";
 
         if (strcmp(value, "?") != 0) {
-            if (!terms_apply(encoding, arena_printf(arena, "%s=%s", name, value), request->error))
+            if (!terms_apply(encoding, arena_printf(arena, "%s=%s", name, value), query->error))
                 return false;
         } else if (!has_term(&given, name)) {
-            return error_set(request->error, STATUS_BAD_INPUT, "it needs a value for %s", name);
+            return error_set(query->error, STATUS_BAD_INPUT, "it needs a value for %s", name);
         }
     }
     return true;
 }
 
-enum lookup sysfs_event_find(const struct request *request, const struct unit *unit,
-                             const char *name)
+enum lookup sysfs_event_find(const struct query *query, const struct unit *unit, const char *name)
 {
-    struct arena *const arena = &request->catalog->arena;
+    struct arena *const arena = &query->catalog->arena;
     const char *const path = event_path(arena, unit->pmus[0], name);
     const char *const definition = path ? sysfs_text(arena, "%s", path) : NULL;
 
     if (!definition)
         return LOOKUP_UNKNOWN;
 
-    struct encoding *const encoding = request_answer(request, unit);
+    struct encoding *const encoding = query_answer(query, unit);
     const char *const scale = sysfs_text(arena, "%s.scale", path);
     const char *const label = sysfs_text(arena, "%s.unit", path);
 
@@ -122,8 +121,8 @@ enum lookup sysfs_event_find(const struct request *request, const struct unit *u
     encoding->snapshot = sysfs_exists("%s.snapshot", path);
     if (!isnormal(encoding->scale))
         return lookup_from(
-            error_set(request->error, STATUS_UNMEASURABLE, "%s.scale holds no number", path));
-    return lookup_from(apply_definition(request, encoding, definition));
+            error_set(query->error, STATUS_UNMEASURABLE, "%s.scale holds no number", path));
+    return lookup_from(apply_definition(query, encoding, definition));
 }
 
 /* False for the second and later boxes of a unit. */
@@ -133,47 +132,46 @@ static bool starts_unit(struct arena *arena, const struct pmu_list *list, size_t
                                 unit_name(arena, &list->pmus[index])) != 0;
 }
 
-static enum lookup find_bare(const struct request *request)
+static enum lookup find_bare(const struct query *query)
 {
-    struct catalog *const catalog = request->catalog;
+    struct catalog *const catalog = query->catalog;
     struct arena *const arena = &catalog->arena;
-    const struct pmu *const core = request_core_pmu(request);
+    const struct pmu *const core = query_core_pmu(query);
     const char *owner = NULL;
     struct unit unit;
 
     /* No sysfs name has a dot and most vendors' names do, which spares reading every PMU. */
-    if (strchr(request->name, '.'))
+    if (strchr(query->name, '.'))
         return LOOKUP_UNKNOWN;
-    if (core && event_path(arena, core, request->name))
+    if (core && event_path(arena, core, query->name))
         owner = core->name;
     for (size_t i = 0; (!core || owner != core->name) && i < catalog->pmus.count; i++) {
         const struct pmu *const pmu = &catalog->pmus.pmus[i];
 
-        if (!starts_unit(arena, &catalog->pmus, i) || !event_path(arena, pmu, request->name))
+        if (!starts_unit(arena, &catalog->pmus, i) || !event_path(arena, pmu, query->name))
             continue;
         if (owner && pmu->kind != PMU_CORE)
-            return lookup_from(error_set(request->error, STATUS_BAD_INPUT,
+            return lookup_from(error_set(query->error, STATUS_BAD_INPUT,
                                          "several PMUs have it; write %s/%s/ or %s/%s/", owner,
-                                         request->name, unit_name(arena, pmu), request->name));
+                                         query->name, unit_name(arena, pmu), query->name));
         owner = unit_name(arena, pmu);
     }
     if (!owner)
-        return sysfs_event_missing(request, NULL, request->name);
-    if (!unit_require(request, owner, &unit))
+        return sysfs_event_missing(query, NULL, query->name);
+    if (!unit_require(query, owner, &unit))
         return LOOKUP_FAILED;
-    return sysfs_event_find(request, &unit, request->name);
+    return sysfs_event_find(query, &unit, query->name);
 }
 
-static bool each_named(const struct request *request, event_visitor *visit, void *context)
+static bool each_named(const struct query *query, event_visitor *visit, void *context)
 {
-    struct arena *const arena = &request->catalog->arena;
-    const struct pmu_list *const pmus = &request->catalog->pmus;
+    struct arena *const arena = &query->catalog->arena;
+    const struct pmu_list *const pmus = &query->catalog->pmus;
 
     for (size_t i = 0; i < pmus->count; i++) {
         const struct pmu *const pmu = &pmus->pmus[i];
 
-        if (!starts_unit(arena, pmus, i) ||
-            (pmu->kind == PMU_CORE && pmu != request_core_pmu(request)))
+        if (!starts_unit(arena, pmus, i) || (pmu->kind == PMU_CORE && pmu != query_core_pmu(query)))
             continue;
 
         const struct name_list list = event_names(arena, pmu);
@@ -183,7 +181,7 @@ static bool each_named(const struct request *request, event_visitor *visit, void
                 .name = arena_printf(arena, "%s/%s/", unit_name(arena, pmu), list.names[j]),
                 .alias = list.names[j],
                 .description = "",
-                .origin = sysfs_source.origin,
+                .origin = sysfs_names.origin,
             };
 
             visit(&entry, context);
@@ -192,21 +190,21 @@ static bool each_named(const struct request *request, event_visitor *visit, void
     return true;
 }
 
-const struct event_source sysfs_source = {"sysfs", find_bare, each_named, false};
+const struct event_source sysfs_names = {"sysfs", find_bare, each_named, false};
 
-static enum lookup find_tracepoint(const struct request *request)
+static enum lookup find_tracepoint(const struct query *query)
 {
-    const char *const colon = strchr(request->name, ':');
+    const char *const colon = strchr(query->name, ':');
     int64_t id;
     struct unit unit;
 
-    if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - request->name),
-                                 request->name, colon + 1))
+    if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - query->name),
+                                 query->name, colon + 1))
         return LOOKUP_UNKNOWN;
-    if (!unit_require(request, "tracepoint", &unit))
+    if (!unit_require(query, "tracepoint", &unit))
         return LOOKUP_FAILED;
-    request_answer(request, &unit)->config[0] = (uint64_t)id;
+    query_answer(query, &unit)->config[0] = (uint64_t)id;
     return LOOKUP_FOUND;
 }
 
-const struct event_source tracepoint_source = {"tracefs", find_tracepoint, NULL, false};
+const struct event_source tracepoint_names = {"tracefs", find_tracepoint, NULL, false};

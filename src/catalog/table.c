@@ -23,10 +23,10 @@ static const char *exact_key(struct catalog *catalog, size_t core_type)
     return key ? key : "";
 }
 
-static const struct event_table *table_for(const struct request *request)
+static const struct event_table *table_for(const struct query *query)
 {
-    struct catalog *const catalog = request->catalog;
-    const size_t type = request->core_type;
+    struct catalog *const catalog = query->catalog;
+    const size_t type = query->core_type;
 
     if (!catalog->tables[type])
         catalog->tables[type] =
@@ -36,49 +36,49 @@ static const struct event_table *table_for(const struct request *request)
 }
 
 /* "event=0x51" and "/slots/" belong to the core PMU. Anything else is a whole name. */
-static bool encode_term(const struct request *request, const struct table_term *term)
+static bool encode_term(const struct query *query, const struct table_term *term)
 {
     const char *event = term->event;
     struct unit core;
 
     if (*event == '/' || text_starts_with(event, "event=")) {
-        if (!unit_require_core(request, &core))
+        if (!unit_require_core(query, &core))
             return false;
-        event = arena_printf(&request->catalog->arena, *event == '/' ? "%s%s" : "%s/%s/", core.name,
+        event = arena_printf(&query->catalog->arena, *event == '/' ? "%s%s" : "%s/%s/", core.name,
                              event);
     }
-    if (!encode_builtin(request, event))
+    if (!encode_builtin(query, event))
         return false;
-    if (term->vendor_name)
-        request->sum->terms[0].vendor_name = term->vendor_name;
+    if (!query->sum->terms[0].name)
+        query->sum->terms[0].name = term->vendor_name ? term->vendor_name : term->event;
     return true;
 }
 
-static bool encode_entry(const struct request *request, const struct table_entry *entry)
+static bool encode_entry(const struct query *query, const struct table_entry *entry)
 {
     struct encoding_sum sum = {0};
 
     for (size_t i = 0; i < entry->term_count; i++) {
-        if (!encode_term(request, &entry->terms[i]))
+        if (!encode_term(query, &entry->terms[i]))
             return false;
-        for (size_t j = 0; j < request->sum->count; j++) {
-            struct encoding_term term = request->sum->terms[j];
+        for (size_t j = 0; j < query->sum->count; j++) {
+            struct encoding_term term = query->sum->terms[j];
 
             /* A weight applies to raw counts, whatever unit the kernel suggests. */
             term.weight *= entry->terms[i].weight;
             term.encoding.scale = 1;
             term.encoding.unit = "";
-            *ARENA_PUSH(&request->catalog->arena, sum.terms, sum.count) = term;
+            *ARENA_PUSH(&query->catalog->arena, sum.terms, sum.count) = term;
         }
     }
-    *request->sum = sum;
+    *query->sum = sum;
     return true;
 }
 
 /* The first entry that can be encoded counts; if none can, the first one's cause is given. */
-static bool encode_portable(const struct request *request)
+static bool encode_portable(const struct query *query)
 {
-    const struct event_table *const table = table_for(request);
+    const struct event_table *const table = table_for(query);
     const char *excuse = NULL;
     struct error cause = {0};
     struct unit core;
@@ -86,33 +86,32 @@ static bool encode_portable(const struct request *request)
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
 
-        if (strcasecmp(entry->name, request->name) != 0)
+        if (strcasecmp(entry->name, query->name) != 0)
             continue;
         if (entry->excuse)
             excuse = entry->excuse;
-        else if (entry->needs_smt_off && request->catalog->machine->smt)
+        else if (entry->needs_smt_off && query->catalog->machine->smt)
             excuse = "the threads of a core share it";
-        else if (encode_entry(request, entry))
+        else if (encode_entry(query, entry))
             return true;
         else if (cause.status == STATUS_OK)
-            cause = *request->error;
+            cause = *query->error;
     }
     if (cause.status != STATUS_OK)
-        *request->error = cause;
-    else if (!unit_require_core(request, &core))
+        *query->error = cause;
+    else if (!unit_require_core(query, &core))
         return false;
     else if (excuse)
-        error_set(request->error, STATUS_UNMEASURABLE, "%s", excuse);
+        error_set(query->error, STATUS_UNMEASURABLE, "%s", excuse);
     else
-        error_set(request->error, STATUS_UNMEASURABLE, "no such event is known for %s",
-                  table->title);
+        error_set(query->error, STATUS_UNMEASURABLE, "no such event is known for %s", table->title);
     return false;
 }
 
 static bool is_portable(const char *name)
 {
     struct arena scratch = {0};
-    const struct portable_list list = portable_names(&scratch);
+    const struct portable_list list = portable_list_read(&scratch);
     bool found = false;
 
     for (size_t i = 0; !found && i < list.count; i++)
@@ -121,24 +120,24 @@ static bool is_portable(const char *name)
     return found;
 }
 
-static enum lookup find_portable(const struct request *request)
+static enum lookup find_portable(const struct query *query)
 {
-    return is_portable(request->name) ? lookup_from(encode_portable(request)) : LOOKUP_UNKNOWN;
+    return is_portable(query->name) ? lookup_from(encode_portable(query)) : LOOKUP_UNKNOWN;
 }
 
-static bool each_portable(const struct request *request, event_visitor *visit, void *context)
+static bool each_portable(const struct query *query, event_visitor *visit, void *context)
 {
-    const struct portable_list list = portable_names(&request->catalog->arena);
+    const struct portable_list list = portable_list_read(&query->catalog->arena);
 
     for (size_t i = 0; i < list.count; i++)
         visit(&(struct event_entry){.name = list.names[i].name,
                                     .description = list.names[i].description,
-                                    .origin = portable_source.origin},
+                                    .origin = portable_names.origin},
               context);
     return true;
 }
 
-const struct event_source portable_source = {"built-in", find_portable, each_portable, false};
+const struct event_source portable_names = {"built-in", find_portable, each_portable, false};
 
 /* Not so for a union of several masks, or for an event that the table takes from sysfs. */
 static bool spells_out_event(const struct table_term *term)
@@ -146,30 +145,30 @@ static bool spells_out_event(const struct table_term *term)
     return term->vendor_name && !strchr(term->vendor_name, '{') && strchr(term->event, '=');
 }
 
-static enum lookup find_spelled_out(const struct request *request)
+static enum lookup find_spelled_out(const struct query *query)
 {
-    const struct event_table *const table = table_for(request);
+    const struct event_table *const table = table_for(query);
 
     for (size_t i = 0; i < table->entry_count; i++) {
         for (size_t j = 0; j < table->entries[i].term_count; j++) {
             const struct table_term *const term = &table->entries[i].terms[j];
 
-            if (spells_out_event(term) && strcasecmp(term->vendor_name, request->name) == 0)
-                return lookup_from(encode_term(request, term));
+            if (spells_out_event(term) && strcasecmp(term->vendor_name, query->name) == 0)
+                return lookup_from(encode_term(query, term));
         }
     }
     return LOOKUP_UNKNOWN;
 }
 
-static bool each_spelled_out(const struct request *request, event_visitor *visit, void *context)
+static bool each_spelled_out(const struct query *query, event_visitor *visit, void *context)
 {
-    const struct event_table *const table = table_for(request);
+    const struct event_table *const table = table_for(query);
 
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
         struct event_entry found = {
-            .description = arena_printf(&request->catalog->arena, "Counted for %s", entry->name),
-            .origin = table_source.origin,
+            .description = arena_printf(&query->catalog->arena, "Counted for %s", entry->name),
+            .origin = table_names.origin,
         };
 
         for (size_t j = 0; j < entry->term_count; j++) {
@@ -181,4 +180,4 @@ static bool each_spelled_out(const struct request *request, event_visitor *visit
     return true;
 }
 
-const struct event_source table_source = {"built-in", find_spelled_out, each_spelled_out, false};
+const struct event_source table_names = {"built-in", find_spelled_out, each_spelled_out, false};

@@ -39,4 +39,4 @@ struct portable_list {
     size_t count;
 };
 
-struct portable_list portable_names(struct arena *arena);
+struct portable_list portable_list_read(struct arena *arena);

@@ -136,7 +136,7 @@ const struct event_table *table_choose(struct arena *arena, const struct core_ro
     return table_load(arena, chosen);
 }
 
-struct portable_list portable_names(struct arena *arena)
+struct portable_list portable_list_read(struct arena *arena)
 {
     struct portable_list list = {0};
     char *text = arena_strdup(arena, embedded_find("events", "portable")->text);

@@ -19,43 +19,43 @@ static const struct vendor_list *load(struct catalog *catalog, size_t core_type)
 }
 
 /* NULL if a file is damaged. */
-static const struct vendor_list *list_for(const struct request *request)
+static const struct vendor_list *list_for(const struct query *query)
 {
-    const struct vendor_list **const list = &request->catalog->vendor_lists[request->core_type];
+    const struct vendor_list **const list = &query->catalog->vendor_lists[query->core_type];
 
     if (!*list)
-        *list = load(request->catalog, request->core_type);
+        *list = load(query->catalog, query->core_type);
     if (!(*list)->failure)
         return *list;
-    *request->error = *(*list)->failure;
+    *query->error = *(*list)->failure;
     return NULL;
 }
 
 /* Linux keeps the events of both kinds of core in one folder. */
-static bool suits(const struct request *request, const struct vendor_event *event)
+static bool suits(const struct query *query, const struct vendor_event *event)
 {
     const char *const unit = event->fields[FIELD_UNIT];
-    const struct core_type *const type = &request->catalog->machine->core_types[request->core_type];
+    const struct core_type *const type = &query->catalog->machine->core_types[query->core_type];
 
     return !unit || !text_starts_with(unit, "cpu_") || strcmp(unit, core_role_of(type)->pmu) == 0;
 }
 
-static enum lookup find_listed(const struct request *request)
+static enum lookup find_listed(const struct query *query)
 {
-    const struct vendor_list *const list = list_for(request);
+    const struct vendor_list *const list = list_for(query);
 
     for (size_t i = 0; list && i < list->count; i++) {
         const struct vendor_event *const event = &list->events[i];
 
-        if (strcasecmp(event->fields[FIELD_NAME], request->name) == 0 && suits(request, event))
-            return lookup_from(vendor_event_encode(request, event));
+        if (strcasecmp(event->fields[FIELD_NAME], query->name) == 0 && suits(query, event))
+            return lookup_from(vendor_event_encode(query, event));
     }
     return list ? LOOKUP_UNKNOWN : LOOKUP_FAILED;
 }
 
-static bool each_listed(const struct request *request, event_visitor *visit, void *context)
+static bool each_listed(const struct query *query, event_visitor *visit, void *context)
 {
-    const struct vendor_list *const list = list_for(request);
+    const struct vendor_list *const list = list_for(query);
 
     for (size_t i = 0; list && i < list->count; i++) {
         const struct vendor_event *const event = &list->events[i];
@@ -70,13 +70,13 @@ static bool each_listed(const struct request *request, event_visitor *visit, voi
             .origin = event->path,
         };
 
-        if (suits(request, event))
+        if (suits(query, event))
             visit(&entry, context);
     }
     return list != NULL;
 }
 
-const struct event_source vendor_source = {"vendor", find_listed, each_listed, true};
+const struct event_source vendor_names = {"vendor", find_listed, each_listed, true};
 
 const char *catalog_vendor_hint(struct catalog *catalog)
 {

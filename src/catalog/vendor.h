@@ -71,4 +71,4 @@ struct vendor_list {
 bool vendor_list_read(struct arena *arena, const struct vendor_files *files,
                       struct vendor_list *list, struct error *error);
 
-bool vendor_event_encode(const struct request *request, const struct vendor_event *event);
+bool vendor_event_encode(const struct query *query, const struct vendor_event *event);

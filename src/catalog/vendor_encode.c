@@ -64,7 +64,7 @@ static const struct {
 };
 
 struct job {
-    const struct request *request;
+    const struct query *query;
     struct arena *arena;
     const struct vendor_event *event;
     struct encoding *encoding;
@@ -94,7 +94,7 @@ static bool read_numbers(struct job *job)
         if (snprintf(item, sizeof(item), "%.*s", (int)strcspn(text, ","), text) >=
                 (int)sizeof(item) ||
             !number_parse(text_trim(item), &job->numbers[field]))
-            return error_set(job->request->error, STATUS_BAD_INPUT,
+            return error_set(job->query->error, STATUS_BAD_INPUT,
                              "its %s in %.600s, '%.40s', is not a number", vendor_field_keys[field],
                              job->event->path, text);
     }
@@ -115,7 +115,7 @@ static const char *pmu_name(const struct job *job)
 
     for (size_t i = 0; i < COUNT_OF(unit_pmus); i++)
         if (field_is(job->event, FIELD_UNIT, unit_pmus[i].unit) &&
-            (!listed || !unit_find(job->request->catalog, listed).count))
+            (!listed || !unit_find(job->query->catalog, listed).count))
             listed = unit_pmus[i].pmu;
     if (listed)
         return listed;
@@ -130,7 +130,7 @@ static const char *pmu_name(const struct job *job)
 /* The list is right and the kernel is older, so this is not the user's mistake. */
 static bool place(const struct job *job, const char *term, uint64_t value)
 {
-    struct error *const error = job->request->error;
+    struct error *const error = job->query->error;
 
     return !value || term_set(job->encoding, term, value, error) ||
            error_set(error, STATUS_UNMEASURABLE, "this kernel's %s cannot take %s=%#" PRIx64,
@@ -186,7 +186,7 @@ static bool place_extra_register(const struct job *job)
     for (size_t i = 0; i < COUNT_OF(extra_registers); i++)
         if (extra_registers[i].index == index)
             return place(job, extra_registers[i].term, job->numbers[FIELD_MSR_VALUE]);
-    return !index || error_set(job->request->error, STATUS_UNMEASURABLE,
+    return !index || error_set(job->query->error, STATUS_UNMEASURABLE,
                                "it needs MSR %#" PRIx64 ", which perf_event cannot set", index);
 }
 
@@ -197,7 +197,7 @@ static bool is_filter_term(const char *name)
 
 static bool user_gave_filter(const struct job *job)
 {
-    const struct term_list given = terms_split(job->arena, job->request->terms);
+    const struct term_list given = terms_split(job->arena, job->query->terms);
 
     for (size_t i = 0; i < given.count; i++)
         if (is_filter_term(given.items[i].name))
@@ -245,7 +245,7 @@ static void place_filter(const struct job *job)
         job->encoding->config[1] = value << 32;
     else if (!is_unset(job->event->fields[FIELD_FILTER]) && !apply_listed_filter(job) &&
              !user_gave_filter(job))
-        job->request->sum->warning =
+        job->query->sum->warning =
             arena_printf(job->arena, "needs a filter (%.100s): %s",
                          job->event->fields[FIELD_FILTER], filter_warning(job));
 }
@@ -260,29 +260,29 @@ static bool read_scale(const struct job *job)
     job->encoding->scale = strtod(text, &unit);
     job->encoding->unit = unit + strspn(unit, " ");
     return isnormal(job->encoding->scale) ||
-           error_set(job->request->error, STATUS_BAD_INPUT,
+           error_set(job->query->error, STATUS_BAD_INPUT,
                      "its ScaleUnit in %.600s, '%.40s', starts with no multiplier",
                      job->event->path, text);
 }
 
-bool vendor_event_encode(const struct request *request, const struct vendor_event *event)
+bool vendor_event_encode(const struct query *query, const struct vendor_event *event)
 {
-    struct job job = {.request = request, .arena = &request->catalog->arena, .event = event};
+    struct job job = {.query = query, .arena = &query->catalog->arena, .event = event};
     struct unit unit;
 
     if (!read_numbers(&job))
         return false;
     if (field_is(event, FIELD_COUNTER_TYPE, "FREERUN"))
-        return error_set(request->error, STATUS_UNMEASURABLE,
+        return error_set(query->error, STATUS_UNMEASURABLE,
                          "it is a free-running counter, which Linux names differently; see "
                          "'percore list events free_running'");
-    if (is_core_event(event) ? !unit_require_core(request, &unit)
-                             : !unit_require(request, pmu_name(&job), &unit))
+    if (is_core_event(event) ? !unit_require_core(query, &unit)
+                             : !unit_require(query, pmu_name(&job), &unit))
         return false;
     if (job.numbers[FIELD_PER_PACKAGE] && unit.pmus[0]->kind != PMU_SHARED)
-        return error_set(request->error, STATUS_UNMEASURABLE,
+        return error_set(query->error, STATUS_UNMEASURABLE,
                          "it counts once for each package, but %s has no cpumask", unit.name);
-    job.encoding = request_answer(request, &unit);
+    job.encoding = query_answer(query, &unit);
     if (!place_code(&job) || !place_plain_fields(&job) || !place_extra_register(&job))
         return false;
     place_filter(&job);

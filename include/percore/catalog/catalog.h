@@ -32,7 +32,7 @@ struct encoding {
 struct encoding_term {
     struct encoding encoding;
     double weight;
-    const char *vendor_name; /* of a built-in table's event; else NULL */
+    const char *name; /* what a built-in table calls this event; else NULL */
 };
 
 /* A portable name may stand for a weighted sum; any other is one term of weight 1. */
