@@ -52,6 +52,7 @@ const size_t *columns_build(struct arena *arena, struct table *table)
 
     struct column **const column_of_key = ARENA_NEW(arena, struct column *, key_limit + 1);
 
+    table->column_count = 0;
     table->columns = ARENA_NEW(arena, struct column, measured->count);
     for (size_t i = 0; i < measured->count; i++) {
         const struct cpu *const cpu = &machine->cpus[measured->cpus[i]];

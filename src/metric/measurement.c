@@ -18,15 +18,14 @@ static enum absence absence_of(const struct channel *channel, const struct readi
 
 static double value_of(const struct channel *channel, const struct reading *gain)
 {
-    const double value = (double)gain->count * channel->scale;
+    const double count = (double)gain->count;
 
     if (channel->level)
-        return value / seconds_from_ns(gain->counted_ns);
+        return count / ((double)gain->counted_ns / NS_PER_US) * channel->scale;
     if (gain->counted_ns == gain->enabled_ns)
-        return value;
+        return count * channel->scale;
     /* Reads in which the counter never ran are filled in from those in which it did. */
-    return round((double)gain->count * (double)gain->enabled_ns / (double)gain->counted_ns) *
-           channel->scale;
+    return round(count * (double)gain->enabled_ns / (double)gain->counted_ns) * channel->scale;
 }
 
 static void add_term(struct measurement *sum, const struct channel *channel,

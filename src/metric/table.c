@@ -100,21 +100,23 @@ static void choose_cpus(struct builder *builder, const struct bound_metric *metr
 {
     const struct bound_event *const events = builder->table->group->events;
     enum domain narrowest = DOMAIN_MACHINE;
-    bool scopes_mixed = false;
+    uint32_t scopes = 0;
 
     row->scope = builder->table->schema->scope;
     for (size_t i = 0; i < metric->event_count; i++) {
         const struct bound_event *const event = &events[metric->events[i]];
 
+        if (event->constant)
+            continue;
         row->domain = MAX(row->domain, event->domain);
         narrowest = MIN(narrowest, event->domain);
-        scopes_mixed |= i > 0 && event->scope != row->scope;
+        scopes |= 1U << event->scope;
         row->scope = event->scope;
     }
     leave_out_incomplete_cpus(builder, metric);
     if (narrowest < row->domain)
         leave_out_partial_domains(builder, row->domain);
-    if (!scopes_mixed)
+    if (__builtin_popcount(scopes) <= 1)
         return;
     row->scope = builder->table->schema->scope;
     for (size_t i = 0; i < builder->measured->count; i++)
@@ -198,7 +200,8 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
         const size_t index = metric->events[i];
         const struct bound_event *const event = &group->events[index];
 
-        fold_cpus(builder, builder->measurements[index], event->domain, event->fold);
+        fold_cpus(builder, builder->measurements[index],
+                  event->constant ? DOMAIN_CPU : event->domain, event->fold);
         for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
             const double divisor = event->fold == FOLD_MEAN ? (double)fold->event.count : 1;
 
@@ -287,8 +290,7 @@ static struct measurement *measure_cpus(struct arena *arena, const struct snapsh
     return measurements;
 }
 
-static struct builder start_builder(struct arena *arena, struct arena *scratch, struct table *table,
-                                    const struct snapshot *from, const struct snapshot *to)
+static struct builder start_builder(struct arena *arena, struct arena *scratch, struct table *table)
 {
     const struct schema *const schema = table->schema;
     const size_t event_count = table->group->event_count;
@@ -300,8 +302,8 @@ static struct builder start_builder(struct arena *arena, struct arena *scratch, 
         .measured = &schema->measured,
         .unmeasured = cpuset_difference(&schema->machine->online, &measured),
         .column_of = columns_build(arena, table),
-        .presence = measure_cpus(scratch, from, to, NULL),
-        .measurements = ARENA_NEW(scratch, struct measurement *, event_count),
+        .presence = table->measurements[event_count],
+        .measurements = table->measurements,
         .left_out = ARENA_NEW(scratch, enum absence, schema->measured.count),
         .folded_into = ARENA_NEW(scratch, size_t, schema->measured.count),
         .owner = ARENA_NEW(scratch, size_t, schema->machine->cpu_limit),
@@ -311,8 +313,6 @@ static struct builder start_builder(struct arena *arena, struct arena *scratch, 
     builder.folds = ARENA_NEW(scratch, struct folded_column, table->column_count + 1);
     builder.inputs =
         ARENA_NEW(scratch, double, (table->column_count + 1) * (INPUT_FIRST_EVENT + event_count));
-    for (size_t i = 0; i < event_count; i++)
-        builder.measurements[i] = measure_cpus(scratch, from, to, &table->group->events[i]);
     return builder;
 }
 
@@ -330,12 +330,16 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         .to_ns = to->time_ns,
         .rows = {ARENA_NEW(arena, struct row, group->event_count),
                  ARENA_NEW(arena, struct row, group->metric_count)},
-        .row_count = {group->event_count, group->metric_count},
+        .row_count = {group->shown_event_count, group->metric_count},
+        .measurements = ARENA_NEW(arena, struct measurement *, group->event_count + 1),
     };
+    for (size_t i = 0; i <= group->event_count; i++) /* the last tells which CPUs were online */
+        table->measurements[i] =
+            measure_cpus(arena, from, to, i < group->event_count ? &group->events[i] : NULL);
 
-    struct builder builder = start_builder(arena, &scratch, table, from, to);
+    struct builder builder = start_builder(arena, &scratch, table);
 
-    for (size_t i = 0; i < group->event_count; i++) {
+    for (size_t i = 0; i < group->shown_event_count; i++) {
         const struct formula event = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
         const struct bound_metric metric = {group->events[i].name, &event, &i, 1};
 
@@ -345,6 +349,22 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         table->rows[ROW_METRIC][i] = build_row(&builder, &group->metrics[i], "");
     arena_free(&scratch);
     return table;
+}
+
+const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
+                           size_t column)
+{
+    struct arena scratch = {0};
+    struct table copy = *table;
+    struct builder builder = start_builder(&scratch, &scratch, &copy);
+    const struct folded_column *const fold = &builder.folds[column];
+    const double *inputs = NULL;
+
+    build_row(&builder, &table->group->metrics[metric], "");
+    if (fold->cpu_count)
+        inputs = ARENA_COPY(arena, fold->inputs, INPUT_FIRST_EVENT + table->group->event_count);
+    arena_free(&scratch);
+    return inputs;
 }
 
 bool row_has_value(const struct row *row)

@@ -75,11 +75,16 @@ struct table {
     size_t row_count[ROW_KIND_COUNT];
     const struct finding *findings;
     size_t finding_count;
+    struct measurement **measurements; /* of each event on each CPU, for table_inputs */
 };
 
 /* `group` is one of to->schema's, and `from` is no older than its since_ns. */
 struct table *table_build(struct arena *arena, const struct snapshot *from,
                           const struct snapshot *to, const struct bound_group *group, enum by by);
+
+/* What a metric's formula was given for one column, by bound input; NULL if it was not applied. */
+const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
+                           size_t column);
 
 /* Whether some column, or the Total, has a value. Tables and the screen leave out other rows. */
 bool row_has_value(const struct row *row);

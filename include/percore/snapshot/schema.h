@@ -55,7 +55,7 @@ struct channel {
     const char *source; /* how it is read, such as "perf_event" */
     const char *unit;   /* "" for a plain count */
     double scale;       /* from raw counts to the unit */
-    bool level;         /* kept as its integral over seconds, so a window gives its mean */
+    bool level;         /* kept as its integral over microseconds, so a window gives its mean */
     enum scope scope;
     enum domain domain;
     enum fold fold;
@@ -83,6 +83,7 @@ struct bound_event {
     enum scope scope;
     enum domain domain;
     enum fold fold;
+    bool constant; /* like the TSC's rate, it may meet any scope and domain in a formula */
     const struct binding *bindings; /* by core type */
 };
 
@@ -105,6 +106,7 @@ struct bound_group {
     uint64_t since_ns; /* no table of it may start earlier */
     const struct bound_event *events;
     size_t event_count;
+    size_t shown_event_count; /* the rest are constants that nobody asked to see */
     const struct bound_metric *metrics;
     size_t metric_count;
     const char *missing; /* one line: what cannot be measured, and the remedy; or NULL */
@@ -128,6 +130,7 @@ struct schema {
     size_t channel_count;
     const struct bound_group *groups;
     size_t group_count;
+    const struct bound_group *evidence; /* what findings are drawn from; or NULL */
 
     /* Later schemas of a run only add readings, so snapshots of any two can be subtracted. */
     size_t reading_count;
