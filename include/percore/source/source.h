@@ -1,0 +1,130 @@
+/* The ways of reading the machine, behind one table of callbacks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "percore/catalog/catalog.h"
+#include "percore/snapshot/snapshot.h"
+
+#define IN_SCOPE(scope) (1U << (scope))
+
+/* What a run measures. */
+struct target {
+    enum scope scope;
+    enum mode mode;
+    pid_t pid;
+    bool held;       /* the process has yet to exec, and is counted from then */
+    bool whole_tree; /* its present descendants belong to it, not only later ones */
+    const char *cgroup_path;
+    int cgroup_fd;
+    bool passive; /* no measured CPU may be interrupted */
+};
+
+/* Something that a source offers under a name of its own, such as "proc.steal". */
+struct quantity {
+    const char *name;
+    const char *description;
+    const char *unit;
+    double scale; /* from what the source reads to the unit */
+    enum domain domain;
+    enum fold fold;
+    bool level; /* each read is a level, such as a temperature */
+    bool rate;  /* a running total that is shown as its gain in a microsecond, such as a clock */
+    bool own;   /* it describes the target, whatever that is, not the whole machine */
+    uint32_t scopes; /* where it is offered, by IN_SCOPE; 0 for everywhere */
+    bool constant;   /* see bound_event */
+
+    /* These mean what the source likes. For perf_event, `text` is an event of the catalog. */
+    const char *text;
+    uint64_t code;
+    const void *detail;
+};
+
+/* A channel, and how to read it. */
+struct request {
+    const struct source *source;
+    const struct quantity *quantity; /* NULL for an event of the catalog */
+    struct encoding encoding;        /* for perf_event alone */
+    struct channel channel;
+};
+
+/* Requests that a formula uses together. */
+struct bundle {
+    const struct request **requests;
+    size_t count;
+};
+
+/* What a source needs to know when it probes or opens. */
+struct setting {
+    struct arena *arena; /* for causes */
+    const struct machine *machine;
+    const struct target *target;
+    struct cpuset measured;
+    struct cpuset online;
+};
+
+struct order {
+    struct setting setting;
+    const struct request **requests;
+    size_t request_count;
+    const struct bundle *bundles;
+    size_t bundle_count;
+    /* The reader that served the same requests so far. What still works of it is shared. */
+    struct reader *previous;
+
+    /* Results. Out of descriptors, a source goes on counting how many it would need. */
+    size_t descriptors;
+    bool out_of_descriptors;
+    bool incomplete; /* a CPU was on its way up or down, so try again soon */
+};
+
+/* One round of reads. */
+struct pass {
+    struct reading *totals;
+    bool resumed; /* the machine slept since the last, so registers may have restarted */
+
+    /* Results. */
+    bool lost;    /* something stopped answering, and should be reopened */
+    bool starved; /* a group of counters no longer fits */
+};
+
+/* The start of each source's own state. */
+struct reader {
+    const struct source *source;
+};
+
+struct verdict {
+    enum absence absence;
+    const char *cause; /* if absent: why, and what would fix it */
+};
+
+struct source {
+    const char *name;
+    const struct quantity *quantities;
+    size_t quantity_count;
+    uint64_t shortest_period_ns; /* reading more often would cost much or tell nothing */
+    uint64_t longest_period_ns;  /* a counter could wrap unseen; 0 for no limit */
+    const struct poller *poller; /* for the sources that read one file for each value */
+
+    /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
+    struct verdict (*probe)(const struct setting *setting, struct request *request, uint32_t cpu);
+    struct reader *(*open)(const struct source *source, struct order *order, struct error *error);
+    /* Begins to count, and stops what only `previous`, which may be NULL, still counts. */
+    void (*start)(struct reader *reader, struct reader *previous);
+    /* Adds what was gained to the totals. Never allocates. */
+    void (*read)(struct reader *reader, struct pass *pass);
+    void (*close)(struct reader *reader);
+};
+
+extern const struct source perf_source;
+extern const struct source *const sources[];
+extern const size_t source_count;
+
+/* Whether perf_event_open lets us count the target at all, in its mode. */
+struct verdict perf_check_access(const struct setting *setting);
+
+/* The mode in which an event is really opened: many cannot tell user from kernel. */
+enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);

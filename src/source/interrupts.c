@@ -1,0 +1,120 @@
+/* /proc/interrupts: a line for each kind of interrupt, a column for each online CPU. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "polled.h"
+
+static const struct quantity quantities[] = {
+    {"proc.interrupts", "Interrupts of every kind", "", .scale = 1},
+};
+
+struct cpu_column {
+    bool listed, restarted;
+    uint32_t sum; /* it wraps as the kernel's 32-bit counts do */
+};
+
+struct interrupts_file {
+    struct polled_file file;
+    uint32_t cpu_limit;
+    struct cpu_column *columns;   /* by CPU number */
+    uint32_t *cpus, *sums, *line; /* in the file's order */
+};
+
+static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+{
+    struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
+
+    *fd = sysfs_open("/proc/interrupts");
+    table->file = polled_file_new(arena, *fd, 0);
+    table->cpu_limit = setting->machine->cpu_limit;
+    table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
+    table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    table->sums = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    table->line = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    return table;
+}
+
+static size_t parse_header(struct interrupts_file *table, char *header)
+{
+    size_t count = 0;
+
+    while (count < table->cpu_limit && (header = strstr(header, "CPU"))) {
+        table->cpus[count] = (uint32_t)strtoul(header + strlen("CPU"), &header, 10);
+        if (table->cpus[count] >= table->cpu_limit)
+            break;
+        table->sums[count++] = 0;
+    }
+    return count;
+}
+
+/* Lines such as ERR have one count for the whole machine, and are passed over. */
+static void add_line(struct interrupts_file *table, char *line, size_t column_count)
+{
+    char *rest = strchr(line, ':');
+    size_t count = 0;
+
+    for (rest = rest ? rest + 1 : line; count < column_count; count++) {
+        rest += strspn(rest, " ");
+        if (!isdigit((unsigned char)*rest))
+            return;
+        table->line[count] = (uint32_t)strtoul(rest, &rest, 10);
+    }
+    for (size_t column = 0; column < column_count; column++)
+        table->sums[column] += table->line[column];
+}
+
+static bool refresh(void *state)
+{
+    struct interrupts_file *const table = state;
+    char *rest = table->file.text;
+
+    if (!polled_file_refresh(&table->file))
+        return false;
+
+    const size_t column_count = parse_header(table, strsep(&rest, "\n"));
+
+    while (rest)
+        add_line(table, strsep(&rest, "\n"), column_count);
+    for (uint32_t cpu = 0, column = 0; cpu < table->cpu_limit; cpu++) {
+        struct cpu_column *const known = &table->columns[cpu];
+        const bool listed = column < column_count && table->cpus[column] == cpu;
+        const uint32_t sum = listed ? table->sums[column++] : 0;
+
+        /* The sum falls when a driver frees its interrupt. */
+        *known = (struct cpu_column){listed, known->listed && sum - known->sum > INT32_MAX, sum};
+    }
+    return true;
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    (void)setting;
+    tap->modulus = WRAP_32_BITS;
+    return verdict_present;
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    const struct cpu_column *const column = &((struct interrupts_file *)state)->columns[tap->cpu];
+
+    *value = column->sum;
+    if (!column->listed)
+        return TAP_NOTHING;
+    return column->restarted ? TAP_RESTART : TAP_VALUE;
+}
+
+static const struct poller poller = {
+    .prepare = prepare,
+    .refresh = refresh,
+    .open = open_tap,
+    .read = read_tap,
+    .unreadable = "/proc/interrupts cannot be read",
+};
+
+const struct source interrupts_source = {
+    "/proc/interrupts",
+    QUANTITIES(quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

@@ -1,0 +1,309 @@
+/* Counters through perf_event_open: a station for each CPU, and for each domain of a shared PMU. */
+#include "perf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "percore/base/process.h"
+
+#define EVENT(event, fold_) .unit = "", .fold = (fold_), .text = (event), .scale = 1
+#define IDLE(event) EVENT(event, FOLD_MEAN)
+
+/* Events that need more said about them than their PMU does. */
+static const struct quantity quantities[] = {
+    {"task.time", "CPU time of the task or cgroup", "s", 1e-9,
+     .scopes = IN_SCOPE(SCOPE_TASK) | IN_SCOPE(SCOPE_CGROUP), .own = true, .text = "cpu-clock"},
+    {"msr.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN,
+     .text = "msr/tsc/", .rate = true, .constant = true},
+    {"msr.aperf", "Cycles while busy", EVENT("msr/aperf/", FOLD_SUM), .code = NEEDS_REAL_MSRS},
+    {"msr.mperf", "Cycles at the base clock while busy", EVENT("msr/mperf/", FOLD_SUM),
+     .code = NEEDS_REAL_MSRS},
+    {"msr.smi", "System management interrupts", EVENT("msr/smi/", FOLD_MAX),
+     .code = NEEDS_REAL_MSRS},
+    {"cstate.core_c1", "TSC ticks in core state C1", IDLE("cstate_core/c1-residency/")},
+    {"cstate.core_c3", "TSC ticks in core state C3", IDLE("cstate_core/c3-residency/")},
+    {"cstate.core_c6", "TSC ticks in core state C6", IDLE("cstate_core/c6-residency/")},
+    {"cstate.core_c7", "TSC ticks in core state C7", IDLE("cstate_core/c7-residency/")},
+    {"cstate.package_c2", "TSC ticks in package state C2", IDLE("cstate_pkg/c2-residency/")},
+    {"cstate.package_c3", "TSC ticks in package state C3", IDLE("cstate_pkg/c3-residency/")},
+    {"cstate.package_c6", "TSC ticks in package state C6", IDLE("cstate_pkg/c6-residency/")},
+    {"cstate.package_c7", "TSC ticks in package state C7", IDLE("cstate_pkg/c7-residency/")},
+    {"cstate.package_c8", "TSC ticks in package state C8", IDLE("cstate_pkg/c8-residency/")},
+    {"cstate.package_c9", "TSC ticks in package state C9", IDLE("cstate_pkg/c9-residency/")},
+    {"cstate.package_c10", "TSC ticks in package state C10", IDLE("cstate_pkg/c10-residency/")},
+};
+
+enum {
+    ATTACH_ATTEMPTS = 5
+};
+
+/* Outlives a reader for as long as its requests stay the same. */
+struct layout {
+    struct arena arena;
+    size_t users;
+    struct lineup_list *by_type; /* NULL lineups until a CPU of the type is measured */
+    struct lineup_list shared;
+};
+
+struct perf_reader {
+    struct reader reader;
+    struct layout *layout;
+    /* For each CPU, then for each shared lineup and domain instance; most are NULL. */
+    struct station **stations;
+    size_t station_count;
+};
+
+struct thread_list {
+    struct arena *arena;
+    pid_t *ids;
+    size_t count;
+};
+
+struct opener {
+    struct perf_reader *reader;
+    const struct perf_reader *previous;
+    struct order *order;
+    struct thread_list threads;
+    bool attached; /* a station was opened on the threads */
+    struct error *error;
+};
+
+static void list_thread(pid_t process, pid_t thread, void *context)
+{
+    struct thread_list *const list = context;
+
+    (void)process;
+    *ARENA_PUSH(list->arena, list->ids, list->count) = thread;
+}
+
+static struct thread_list list_threads(struct arena *arena, const struct target *target)
+{
+    struct thread_list list = {.arena = arena};
+
+    if (target->scope == SCOPE_TASK)
+        process_each_thread(target->pid, target->whole_tree, list_thread, &list);
+    return list;
+}
+
+static bool has_newcomer(const struct thread_list *now, const struct thread_list *before)
+{
+    for (size_t i = 0; i < now->count; i++) {
+        size_t known = 0;
+
+        while (known < before->count && before->ids[known] != now->ids[i])
+            known++;
+        if (known == before->count)
+            return true;
+    }
+    return false;
+}
+
+static bool add_groups(struct opener *opener, struct station *station,
+                       const struct lineup_list *lineups, const struct perf_site *site,
+                       uint32_t cpu)
+{
+    struct order *const order = opener->order;
+
+    for (size_t i = 0; i < lineups->count; i++)
+        order->descriptors += lineups->lineups[i].count;
+    if (order->out_of_descriptors ||
+        station_add(station, lineups, order->setting.target->mode, site, cpu) || errno == ESRCH)
+        return true;
+
+    const int cause = errno;
+
+    order->out_of_descriptors = cause == EMFILE;
+    order->incomplete |= cause == ENODEV;
+    station->broken = true;
+    return cause == EMFILE || cause == ENODEV ||
+           error_set(opener->error, STATUS_UNMEASURABLE, "cannot count on CPU %d: %s", site->cpu,
+                     perf_explain(&order->setting, site, cause).cause);
+}
+
+/* Returns the station that is to be filled, or NULL if the previous reader's still works. */
+static struct station *renew_station(struct opener *opener, size_t index)
+{
+    struct station *const old = opener->previous ? opener->previous->stations[index] : NULL;
+
+    if (old && !old->broken) {
+        old->users++;
+        opener->reader->stations[index] = old;
+        return NULL;
+    }
+    return opener->reader->stations[index] = station_new();
+}
+
+static bool open_cpu(struct opener *opener, uint32_t cpu)
+{
+    const struct setting *const setting = &opener->order->setting;
+    struct layout *const layout = opener->reader->layout;
+    struct lineup_list *const lineups = &layout->by_type[setting->machine->cpus[cpu].type];
+    struct perf_site site = perf_target_site(setting->target, cpu);
+
+    if (!lineups->lineups)
+        *lineups = lineups_for_cpu(&layout->arena, opener->order, cpu);
+
+    struct station *const station = lineups->count ? renew_station(opener, cpu) : NULL;
+
+    if (!station || setting->target->scope != SCOPE_TASK)
+        return !station || add_groups(opener, station, lineups, &site, cpu);
+    opener->attached = true;
+    for (size_t i = 0; i < opener->threads.count; i++) {
+        site.pid = opener->threads.ids[i];
+        if (!add_groups(opener, station, lineups, &site, cpu))
+            return false;
+    }
+    return true;
+}
+
+static bool open_shared(struct opener *opener, size_t lineup_index)
+{
+    const struct setting *const setting = &opener->order->setting;
+    const struct machine *const machine = setting->machine;
+    const struct lineup_list one = {&opener->reader->layout->shared.lineups[lineup_index], 1};
+    const struct request *const request = one.lineups->members[0].request;
+    const enum domain domain = request->channel.domain;
+    const struct cpuset sites = request_sites(setting, request);
+
+    CPUSET_EACH(cpu, &sites) {
+        struct station *const station = renew_station(
+            opener, (1 + lineup_index) * machine->cpu_limit + machine->cpus[cpu].instance[domain]);
+
+        for (size_t box = 0; station && box < request->encoding.pmu_count; box++) {
+            const struct cpuset hosts =
+                perf_shared_cpus(setting, request->encoding.pmus[box], domain, cpu);
+
+            CPUSET_EACH(host, &hosts)
+                if (!add_groups(opener, station, &one,
+                                &(struct perf_site){.pid = -1, .cpu = (int)host, .box = box}, cpu))
+                    return false;
+        }
+    }
+    return true;
+}
+
+static bool open_stations(struct opener *opener)
+{
+    const struct setting *const setting = &opener->order->setting;
+
+    /* A task's events outlive a CPU's absence, and could not be opened on all its children again.
+     */
+    CPUSET_EACH(cpu, &setting->measured)
+        if ((cpuset_has(&setting->online, cpu) || setting->target->scope == SCOPE_TASK) &&
+            !open_cpu(opener, cpu))
+            return false;
+    for (size_t i = 0; i < opener->reader->layout->shared.count; i++)
+        if (!open_shared(opener, i))
+            return false;
+    return true;
+}
+
+static void release_stations(struct perf_reader *reader)
+{
+    for (size_t i = 0; i < reader->station_count; i++) {
+        if (reader->stations[i])
+            station_release(reader->stations[i]);
+        reader->stations[i] = NULL;
+    }
+}
+
+static void close_reader(struct reader *base)
+{
+    struct perf_reader *const reader = (struct perf_reader *)base;
+
+    release_stations(reader);
+    if (--reader->layout->users == 0) {
+        arena_free(&reader->layout->arena);
+        free(reader->layout);
+    }
+    free(reader->stations);
+    free(reader);
+}
+
+static struct perf_reader *reader_new(const struct order *order)
+{
+    const struct machine *const machine = order->setting.machine;
+    struct perf_reader *const reader = must_have(calloc(1, sizeof(*reader)));
+    struct layout *layout;
+
+    if (order->previous) {
+        layout = ((struct perf_reader *)order->previous)->layout;
+    } else {
+        layout = must_have(calloc(1, sizeof(*layout)));
+        layout->by_type = ARENA_NEW(&layout->arena, struct lineup_list, machine->core_type_count);
+        layout->shared = lineups_shared(&layout->arena, order);
+    }
+    layout->users++;
+    reader->reader.source = &perf_source;
+    reader->layout = layout;
+    reader->station_count = (1 + layout->shared.count) * machine->cpu_limit;
+    reader->stations = must_have(calloc(reader->station_count, sizeof(*reader->stations)));
+    return reader;
+}
+
+/* A thread that is born while its parent is being opened may have all, some or none of the events.
+ */
+static struct reader *open_reader(const struct source *source, struct order *order,
+                                  struct error *error)
+{
+    const struct target *const target = order->setting.target;
+    const size_t descriptors_before = order->descriptors;
+    struct arena scratch = {0};
+    struct opener opener = {
+        .reader = reader_new(order),
+        .previous = (struct perf_reader *)order->previous,
+        .order = order,
+        .threads = list_threads(&scratch, target),
+        .error = error,
+    };
+    bool opened;
+
+    (void)source;
+    for (int attempt = 1; (opened = open_stations(&opener)) && opener.attached; attempt++) {
+        const struct thread_list threads = list_threads(&scratch, target);
+
+        if (order->out_of_descriptors || !has_newcomer(&threads, &opener.threads))
+            break;
+        if (attempt == ATTACH_ATTEMPTS) {
+            note("process %d keeps starting threads; those born just now may not be counted",
+                 target->pid);
+            break;
+        }
+        release_stations(opener.reader);
+        order->descriptors = descriptors_before;
+        opener.threads = threads;
+    }
+    arena_free(&scratch);
+    if (opened)
+        return &opener.reader->reader;
+    close_reader(&opener.reader->reader);
+    return NULL;
+}
+
+static void start_reader(struct reader *base, struct reader *previous)
+{
+    const struct perf_reader *const reader = (struct perf_reader *)base;
+    const struct perf_reader *const old = (struct perf_reader *)previous;
+
+    for (size_t i = 0; old && i < old->station_count; i++)
+        if (old->stations[i] && old->stations[i]->users == 1)
+            station_stop(old->stations[i]);
+    for (size_t i = 0; i < reader->station_count; i++)
+        if (reader->stations[i])
+            station_start(reader->stations[i]);
+}
+
+static void read_reader(struct reader *base, struct pass *pass)
+{
+    const struct perf_reader *const reader = (struct perf_reader *)base;
+
+    for (size_t i = 0; i < reader->station_count; i++)
+        if (reader->stations[i])
+            station_read(reader->stations[i], pass);
+}
+
+const struct source perf_source = {
+    "perf_event",          QUANTITIES(quantities), .probe = perf_probe,   .open = open_reader,
+    .start = start_reader, .read = read_reader,    .close = close_reader,
+};

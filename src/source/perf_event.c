@@ -1,0 +1,131 @@
+/* Opening one event, and saying why that failed. */
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "perf.h"
+
+static const struct pmu software_pmu = {.name = "software", .type = PERF_TYPE_SOFTWARE};
+
+const struct encoding perf_dummy = {
+    .pmus = (const struct pmu *const[]){&software_pmu},
+    .pmu_count = 1,
+    .type = PERF_TYPE_SOFTWARE,
+    .config = {PERF_COUNT_SW_DUMMY},
+};
+
+static bool happens_in_kernel(const struct encoding *encoding)
+{
+    const uint64_t config = encoding->config[0];
+
+    return encoding->type == PERF_TYPE_TRACEPOINT ||
+           (encoding->type == PERF_TYPE_SOFTWARE &&
+            (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+             config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+bool perf_tells_modes_apart(const struct encoding *encoding)
+{
+    return encoding->pmus[0]->kind == PMU_CORE ||
+           (encoding->type == PERF_TYPE_SOFTWARE && !happens_in_kernel(encoding));
+}
+
+enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
+{
+    if (encoding->has_mode)
+        return encoding->mode;
+    return perf_tells_modes_apart(encoding) ? run_mode : MODE_ALL;
+}
+
+struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
+{
+    const pid_t pids[] = {
+        [SCOPE_SYSTEM] = -1, [SCOPE_TASK] = target->pid, [SCOPE_CGROUP] = target->cgroup_fd};
+
+    return (struct perf_site){
+        .pid = pids[target->scope],
+        .cpu = (int)cpu,
+        .cgroup = target->scope == SCOPE_CGROUP,
+        .inherit = target->scope == SCOPE_TASK,
+        .on_exec = target->scope == SCOPE_TASK && target->held,
+    };
+}
+
+int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
+              int leader_fd)
+{
+    const enum mode mode = perf_mode_of(encoding, run_mode);
+    const bool leads = leader_fd < 0;
+    struct perf_event_attr attr = {
+        .size = sizeof(attr),
+        .type = site->box ? encoding->pmus[site->box]->type : encoding->type,
+        .config = encoding->config[0],
+        .config1 = encoding->config[1],
+        .config2 = encoding->config[2],
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .disabled = leads,
+        .pinned = leads && site->pinned,
+        .enable_on_exec = leads && site->on_exec,
+        .inherit = site->inherit,
+        .exclude_user = mode == MODE_KERNEL,
+        .exclude_kernel = mode == MODE_USER,
+        .exclude_hv = mode != MODE_ALL,
+    };
+
+    return (int)syscall(SYS_perf_event_open, &attr, site->pid, site->cpu, leader_fd,
+                        PERF_FLAG_FD_CLOEXEC | (site->cgroup ? PERF_FLAG_PID_CGROUP : 0));
+}
+
+static const char *explain_refusal(struct arena *arena, const struct perf_site *site, int cause)
+{
+    const char *const status = sysfs_text(arena, "/proc/self/status");
+    const uint64_t capabilities = strtoull(sysfs_field(status, "CapEff") ?: "", NULL, 16);
+    const bool has_perfmon = capabilities >> CAP_PERFMON & 1;
+    const bool is_admin = capabilities >> CAP_SYS_ADMIN & 1;
+    int64_t paranoid = 0;
+
+    sysfs_integer(&paranoid, "/proc/sys/kernel/perf_event_paranoid");
+    if (cause != EACCES && strtoul(sysfs_field(status, "Seccomp") ?: "", NULL, 10))
+        return "a seccomp filter blocks perf_event_open; start the container with --cap-add "
+               "PERFMON";
+    if (paranoid > 2 && has_perfmon && !is_admin)
+        return arena_printf(arena,
+                            "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift; "
+                            "use sudo, or: sudo sysctl kernel.perf_event_paranoid=2",
+                            (int)paranoid);
+    if (site->inherit && kill(site->pid, 0) < 0 && errno == EPERM)
+        return "the process belongs to another user; use sudo";
+    if (paranoid > 0 && !has_perfmon && !is_admin)
+        return arena_printf(arena,
+                            "kernel.perf_event_paranoid is %d; use sudo, or: "
+                            "sudo sysctl kernel.perf_event_paranoid=0",
+                            (int)paranoid);
+    return "the kernel refuses it to this user or container; run as root on the host";
+}
+
+static bool can_count_cgroup(const struct perf_site *site)
+{
+    const int fd = perf_open(&perf_dummy, MODE_ALL, site, -1);
+
+    return fd >= 0 && close(fd) == 0;
+}
+
+struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause)
+{
+    if (is_refusal(cause) || (cause == ENOSYS && sysfs_exists(PMU_DIRECTORY "/software")))
+        return verdict_denied(explain_refusal(setting->arena, site, cause));
+    if (site->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(site))
+        return verdict_unsupported("the perf_event controller is not on this cgroup's hierarchy");
+    if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
+        return verdict_unsupported("this CPU's counters have no such event");
+    if (cause == EBUSY)
+        return verdict_denied("another profiler holds the counters; stop it");
+    return verdict_unsupported(
+        arena_printf(setting->arena, "perf_event_open fails: %s", strerror(cause)));
+}

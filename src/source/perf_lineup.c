@@ -1,0 +1,284 @@
+/*
+ * A group that opens may never run: the kernel checks it against an empty PMU, while the NMI
+ * watchdog or a hypervisor may hold counters. So each candidate is tried as a pinned group, which
+ * is put on the counters at once or not at all.
+ */
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "perf.h"
+
+/* After so many refusals a lineup counts as full, which keeps the number of trials linear. */
+enum {
+    MOST_REFUSALS = 3
+};
+
+struct packer {
+    struct arena *arena;
+    const struct order *order;
+    const struct request *example; /* those that are opened where this one is are packed */
+    uint32_t cpu;
+    struct perf_site trial_site;
+    struct lineup_list list;
+    size_t *refusals; /* by lineup */
+};
+
+static bool same_event(const struct encoding *a, const struct encoding *b)
+{
+    return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0;
+}
+
+static bool has_request(const struct lineup *lineup, const struct request *request)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (lineup->members[i].request == request)
+            return true;
+    return false;
+}
+
+static bool is_waiting(const struct packer *packer, const struct request *request)
+{
+    const struct request *const example = packer->example;
+
+    if (request->source != &perf_source || request->encoding.pmus[0] != example->encoding.pmus[0] ||
+        request->encoding.pmu_count != example->encoding.pmu_count ||
+        request->channel.domain != example->channel.domain ||
+        request->channel.reading_of_cpu[packer->cpu] == NO_READING)
+        return false;
+    for (size_t i = 0; i < packer->list.count; i++)
+        if (has_request(&packer->list.lineups[i], request))
+            return false;
+    return true;
+}
+
+static void append(struct arena *arena, struct lineup *lineup, struct member member)
+{
+    *ARENA_PUSH(arena, lineup->members, lineup->count) = member;
+}
+
+/* A copy with more requests. An event that others need as their leader comes first, and once. */
+static struct lineup extend(struct arena *arena, const struct lineup *base,
+                            const struct bundle *more)
+{
+    struct lineup all = {0}, ordered = {0};
+    const struct encoding *leader = NULL;
+
+    for (size_t i = 0; i < base->count; i++)
+        if (base->members[i].request)
+            append(arena, &all, base->members[i]);
+    for (size_t i = 0; i < more->count; i++)
+        append(arena, &all, (struct member){&more->requests[i]->encoding, more->requests[i]});
+    for (size_t i = 0; i < all.count; i++)
+        leader = all.members[i].encoding->leader ?: leader;
+    if (!leader)
+        return all;
+    append(arena, &ordered, (struct member){leader, NULL});
+    for (size_t i = 0; i < all.count; i++) {
+        if (!ordered.members[0].request && same_event(all.members[i].encoding, leader))
+            ordered.members[0] = all.members[i];
+        else
+            append(arena, &ordered, all.members[i]);
+    }
+    return ordered;
+}
+
+static bool runs(const struct packer *packer, const struct lineup *lineup)
+{
+    int *const fds = ARENA_NEW(packer->arena, int, lineup->count);
+    const size_t bytes = PERF_VALUES_BYTES(lineup->count);
+    size_t opened = 0;
+
+    for (; opened < lineup->count; opened++) {
+        fds[opened] =
+            perf_open(lineup->members[opened].encoding, packer->order->setting.target->mode,
+                      &packer->trial_site, opened ? fds[0] : -1);
+        if (fds[opened] < 0)
+            break;
+    }
+
+    const bool ran = opened == lineup->count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 &&
+                     read(fds[0], arena_alloc(packer->arena, bytes, 1), bytes) == (ssize_t)bytes;
+
+    for (size_t i = 0; i < opened; i++)
+        close(fds[i]);
+    return ran;
+}
+
+static bool try_to_join(struct packer *packer, size_t index, const struct bundle *newcomers)
+{
+    if (packer->refusals[index] >= MOST_REFUSALS)
+        return false;
+
+    const struct lineup candidate = extend(packer->arena, &packer->list.lineups[index], newcomers);
+    const bool fits = runs(packer, &candidate);
+
+    if (fits)
+        packer->list.lineups[index] = candidate;
+    packer->refusals[index] += !fits;
+    return fits;
+}
+
+static bool shares_a_request(const struct lineup *lineup, const struct bundle *bundle)
+{
+    for (size_t i = 0; i < bundle->count; i++)
+        if (has_request(lineup, bundle->requests[i]))
+            return true;
+    return false;
+}
+
+/* Places a bundle's waiting requests together: best beside its others. False if they are too many.
+ */
+static bool place(struct packer *packer, const struct bundle *bundle)
+{
+    struct bundle newcomers = {0};
+
+    for (size_t i = 0; i < bundle->count; i++)
+        if (is_waiting(packer, bundle->requests[i]))
+            *ARENA_PUSH(packer->arena, newcomers.requests, newcomers.count) = bundle->requests[i];
+    if (!newcomers.count)
+        return true;
+    for (int related = 1; related >= 0; related--)
+        for (size_t i = 0; i < packer->list.count; i++)
+            if (shares_a_request(&packer->list.lineups[i], bundle) == related &&
+                try_to_join(packer, i, &newcomers))
+                return true;
+
+    struct lineup fresh = extend(packer->arena, &(struct lineup){0}, &newcomers);
+
+    fresh.takes_turns = !runs(packer, &fresh);
+    if (fresh.takes_turns && newcomers.count > 1)
+        return false;
+    *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) = fresh;
+    return true;
+}
+
+/* The requests of all bundles that are tied to this one, directly or through others. */
+static struct bundle family_of(const struct packer *packer, const struct bundle *bundle)
+{
+    const struct order *const order = packer->order;
+    struct lineup family = {0};
+    struct bundle result = {0};
+    size_t size_before;
+
+    do {
+        size_before = family.count;
+        for (const struct bundle *other = order->bundles;
+             other < order->bundles + order->bundle_count; other++) {
+            if (other != bundle && !shares_a_request(&family, other))
+                continue;
+            for (size_t i = 0; i < other->count; i++) {
+                if (!is_waiting(packer, other->requests[i]) ||
+                    has_request(&family, other->requests[i]))
+                    continue;
+                append(packer->arena, &family, (struct member){.request = other->requests[i]});
+                *ARENA_PUSH(packer->arena, result.requests, result.count) = other->requests[i];
+            }
+        }
+    } while (family.count > size_before);
+    return result;
+}
+
+/* From the best to the least that can be had: all in one group, families, formulas, single events.
+ */
+static void pack(struct packer *packer)
+{
+    const struct order *const order = packer->order;
+
+    packer->refusals = ARENA_NEW(packer->arena, size_t, order->request_count);
+    if (place(packer, &(struct bundle){order->requests, order->request_count}))
+        return;
+    for (size_t i = 0; i < order->bundle_count; i++) {
+        const struct bundle family = family_of(packer, &order->bundles[i]);
+
+        if (!place(packer, &family))
+            place(packer, &order->bundles[i]);
+    }
+    for (size_t i = 0; i < order->request_count; i++)
+        place(packer, &(struct bundle){&order->requests[i], 1});
+    for (size_t i = 0; i < packer->list.count; i++)
+        packer->list.lineups[i].takes_turns = true;
+}
+
+/* Without rights to the whole CPU, the trial counts our own thread, which must be on that CPU. */
+static void pack_core_pmu(struct packer *packer)
+{
+    const bool own_thread = packer->order->setting.target->scope == SCOPE_TASK;
+    struct cpuset affinity, there = {0};
+
+    packer->trial_site =
+        (struct perf_site){.pid = own_thread ? 0 : -1, .cpu = (int)packer->cpu, .pinned = true};
+    cpuset_add(&there, packer->cpu);
+    affinity_get(0, &affinity);
+    if (own_thread && !affinity_set(0, &there))
+        packer->trial_site.cpu = -1;
+    pack(packer);
+    if (own_thread)
+        affinity_set(0, &affinity);
+}
+
+struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu)
+{
+    const bool for_task = order->setting.target->scope == SCOPE_TASK;
+    struct packer packer = {.arena = arena, .order = order, .cpu = cpu};
+    struct lineup software = {0};
+    struct lineup_list list = {0};
+
+    for (size_t i = 0; i < order->request_count; i++) {
+        const struct request *const request = order->requests[i];
+        const struct pmu *const pmu = request->encoding.pmus[0];
+
+        if (request->channel.reading_of_cpu[cpu] == NO_READING)
+            continue;
+        if (pmu->kind == PMU_SOFTWARE)
+            append(arena, &software, (struct member){&request->encoding, request});
+        else if (pmu->kind == PMU_CORE)
+            packer.example = request;
+    }
+    if (packer.example)
+        pack_core_pmu(&packer);
+    if (!for_task && packer.list.count == 1 && !packer.list.lineups[0].takes_turns) {
+        /* One group costs the CPU one interrupt for each read. */
+        for (size_t i = 0; i < software.count; i++)
+            append(arena, &packer.list.lineups[0], software.members[i]);
+        software.count = 0;
+    }
+    if (for_task && packer.list.count && !software.count)
+        append(arena, &software, (struct member){&perf_dummy, NULL});
+    if (software.count)
+        *ARENA_PUSH(arena, list.lineups, list.count) = software;
+    for (size_t i = 0; i < packer.list.count; i++)
+        *ARENA_PUSH(arena, list.lineups, list.count) = packer.list.lineups[i];
+    /* Going offline dissolves a CPU's groups, which shows only in one that has two members. */
+    if (!for_task && list.count && list.lineups[0].count == 1)
+        append(arena, &list.lineups[0], (struct member){&perf_dummy, NULL});
+    return list;
+}
+
+struct lineup_list lineups_shared(struct arena *arena, const struct order *order)
+{
+    struct lineup_list list = {0};
+
+    for (size_t i = 0; i < order->request_count; i++) {
+        const struct request *const request = order->requests[i];
+        const struct cpuset sites = request_sites(&order->setting, request);
+        const struct pmu *const pmu = request->encoding.pmus[0];
+        struct packer packer = {arena, order, request, cpuset_next(&sites, 0), .list = list};
+
+        if (pmu->kind != PMU_SHARED || !cpuset_count(&sites) || !is_waiting(&packer, request))
+            continue;
+
+        const struct cpuset cpus =
+            perf_shared_cpus(&order->setting, pmu, request->channel.domain, packer.cpu);
+
+        packer.trial_site =
+            (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0), .pinned = true};
+        packer.list = (struct lineup_list){0};
+        pack(&packer);
+        for (size_t j = 0; j < packer.list.count; j++)
+            *ARENA_PUSH(arena, list.lineups, list.count) = packer.list.lineups[j];
+    }
+    return list;
+}

@@ -1,0 +1,196 @@
+#include "polled.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A read that took longer was preempted, so the time of its value is unknown. */
+#define LONGEST_READ_NS (2 * NS_PER_MS)
+
+enum {
+    READ_ATTEMPTS = 3
+};
+
+struct tally {
+    struct tap tap;
+    uint32_t reading;
+    bool primed; /* the last value and time are valid */
+    uint64_t last_value, last_ns;
+};
+
+struct polled_reader {
+    struct reader reader;
+    struct arena arena;
+    void *state;
+    int state_fd;
+    struct tally *tallies;
+    size_t tally_count;
+};
+
+static struct polled_reader *reader_new(const struct source *source, const struct setting *setting)
+{
+    struct polled_reader *const polled = must_have(calloc(1, sizeof(*polled)));
+
+    polled->reader.source = source;
+    polled->state_fd = -1;
+    if (source->poller->prepare)
+        polled->state = source->poller->prepare(&polled->arena, setting, &polled->state_fd);
+    return polled;
+}
+
+static struct verdict add_tally(struct polled_reader *polled, const struct setting *setting,
+                                const struct request *request, uint32_t cpu)
+{
+    const struct poller *const poller = polled->reader.source->poller;
+    struct tap tap = {
+        .quantity = request->quantity,
+        .cpu = quietest_cpu(setting, request->channel.domain, cpu),
+        .fd = -1,
+        .scale = request->quantity->scale,
+    };
+
+    errno = 0;
+    if (poller->interrupts && setting->target->passive && cpuset_has(&setting->measured, tap.cpu))
+        return verdict_passive();
+
+    const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
+
+    if (!verdict.absence)
+        *ARENA_PUSH(&polled->arena, polled->tallies, polled->tally_count) =
+            (struct tally){.tap = tap};
+    else if (tap.fd >= 0)
+        close(tap.fd);
+    return verdict;
+}
+
+struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu)
+{
+    const struct poller *const poller = request->source->poller;
+    struct polled_reader *const polled = reader_new(request->source, setting);
+    struct verdict verdict = add_tally(polled, setting, request, cpu);
+    uint64_t value;
+
+    if (!verdict.absence) {
+        const struct tap *const tap = &polled->tallies[0].tap;
+
+        request->channel.scale = tap->scale;
+        if ((poller->refresh && !poller->refresh(polled->state)) ||
+            poller->read(polled->state, tap, &value) >= TAP_NOTHING)
+            verdict = verdict_unsupported(poller->unreadable);
+    }
+    polled_close(&polled->reader);
+    return verdict;
+}
+
+struct reader *polled_open(const struct source *source, struct order *order, struct error *error)
+{
+    errno = 0;
+
+    struct polled_reader *const polled = reader_new(source, &order->setting);
+
+    (void)error; /* a tap that does not open reads as not counted */
+    order->out_of_descriptors |= errno == EMFILE;
+    order->descriptors += source->poller->prepare != NULL;
+    for (size_t i = 0; i < order->request_count; i++) {
+        const struct request *const request = order->requests[i];
+        const struct cpuset sites = request_sites(&order->setting, request);
+
+        CPUSET_EACH(cpu, &sites) {
+            order->descriptors += source->poller->prepare == NULL;
+            if (add_tally(polled, &order->setting, request, cpu).absence) {
+                order->out_of_descriptors |= errno == EMFILE;
+                order->incomplete = true;
+                continue;
+            }
+            polled->tallies[polled->tally_count - 1].reading = request->channel.reading_of_cpu[cpu];
+        }
+    }
+    return &polled->reader;
+}
+
+/* Each tally takes over its forerunner's last value, so that nothing falls between the two. */
+void polled_start(struct reader *reader, struct reader *previous)
+{
+    struct polled_reader *const polled = (struct polled_reader *)reader;
+    const struct polled_reader *const old = (const struct polled_reader *)previous;
+
+    for (size_t i = 0; old && i < polled->tally_count; i++) {
+        struct tally *const tally = &polled->tallies[i];
+
+        for (const struct tally *was = old->tallies; was < old->tallies + old->tally_count; was++) {
+            if (was->reading != tally->reading || was->tap.cpu != tally->tap.cpu)
+                continue;
+            tally->primed = was->primed;
+            tally->last_value = was->last_value;
+            tally->last_ns = was->last_ns;
+        }
+    }
+}
+
+static void account(const struct tally *tally, struct reading *total, enum tap_result result,
+                    uint64_t value, uint64_t now_ns)
+{
+    const uint64_t elapsed_ns = now_ns - tally->last_ns;
+    const bool went_back = value < tally->last_value;
+
+    total->watched_ns += elapsed_ns;
+    if (tally->tap.quantity->level)
+        reading_add_level(total, value, elapsed_ns);
+    else if (result == TAP_RESTART || (went_back && !tally->tap.modulus))
+        reading_add(total, 0, elapsed_ns, 0);
+    else
+        reading_add(total, value - tally->last_value + (went_back ? tally->tap.modulus : 0),
+                    elapsed_ns, elapsed_ns);
+}
+
+static enum tap_result read_timed(const struct polled_reader *polled, const struct tap *tap,
+                                  uint64_t *value, uint64_t *now_ns)
+{
+    for (int attempt = 1;; attempt++) {
+        const uint64_t start_ns = clock_now_ns();
+        const enum tap_result result = polled->reader.source->poller->read(NULL, tap, value);
+
+        *now_ns = clock_now_ns();
+        if (*now_ns - start_ns < LONGEST_READ_NS || tap->quantity->level ||
+            attempt == READ_ATTEMPTS)
+            return result;
+    }
+}
+
+void polled_read(struct reader *reader, struct pass *pass)
+{
+    struct polled_reader *const polled = (struct polled_reader *)reader;
+    const struct poller *const poller = reader->source->poller;
+    const bool refreshed = poller->refresh && poller->refresh(polled->state);
+    uint64_t now_ns = clock_now_ns();
+
+    for (size_t i = 0; i < polled->tally_count; i++) {
+        struct tally *const tally = &polled->tallies[i];
+        enum tap_result result = TAP_NOTHING;
+        uint64_t value = 0;
+
+        if (!poller->refresh)
+            result = read_timed(polled, &tally->tap, &value, &now_ns);
+        else if (refreshed)
+            result = poller->read(polled->state, &tally->tap, &value);
+        if (result < TAP_NOTHING && tally->primed && !pass->resumed)
+            account(tally, &pass->totals[tally->reading], result, value, now_ns);
+        pass->lost |= result == TAP_LOST && tally->primed;
+        tally->primed = result < TAP_NOTHING;
+        tally->last_value = value;
+        tally->last_ns = now_ns;
+    }
+}
+
+void polled_close(struct reader *reader)
+{
+    struct polled_reader *const polled = (struct polled_reader *)reader;
+
+    for (size_t i = 0; i < polled->tally_count; i++)
+        if (polled->tallies[i].tap.fd >= 0)
+            close(polled->tallies[i].tap.fd);
+    if (polled->state_fd >= 0)
+        close(polled->state_fd);
+    arena_free(&polled->arena);
+    free(polled);
+}

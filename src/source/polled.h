@@ -1,0 +1,75 @@
+/*
+ * Most sources read plain values from files. This turns such values into readings, and hides
+ * wrap-around, resets and gaps; a source says only how one value is opened and read.
+ */
+#pragma once
+
+#include "sources.h"
+
+#define WRAP_32_BITS (UINT64_C(1) << 32)
+
+/* One reading's supply. */
+struct tap {
+    const struct quantity *quantity;
+    uint32_t cpu;
+
+    /* The poller's open may set these. */
+    int fd;             /* closed with the reader */
+    double scale;       /* starts as the quantity's */
+    uint64_t modulus;   /* at which the value wraps to 0; 0 if it never does */
+    const void *detail; /* these two are the poller's own */
+    uint64_t constant;
+};
+
+enum tap_result {
+    TAP_VALUE,
+    TAP_RESTART, /* a value, but not one that continues the last */
+    TAP_NOTHING,
+    TAP_LOST, /* it will not answer again unless it is reopened */
+};
+
+struct poller {
+    bool interrupts; /* a read interrupts the tap's CPU */
+
+    /*
+     * Where one file serves all taps: `prepare` makes the state, and may leave a descriptor to be
+     * closed with it; `refresh` updates the state before each round of reads.
+     */
+    void *(*prepare)(struct arena *arena, const struct setting *setting, int *fd);
+    bool (*refresh)(void *state);
+
+    /* Optional. When it fails, errno is as the failing call left it. */
+    struct verdict (*open)(const struct setting *setting, struct tap *tap);
+    enum tap_result (*read)(void *state, const struct tap *tap, uint64_t *value);
+    const char *unreadable; /* the cause to give when there is no value */
+};
+
+struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu);
+struct reader *polled_open(const struct source *source, struct order *order, struct error *error);
+void polled_start(struct reader *reader, struct reader *previous);
+void polled_read(struct reader *reader, struct pass *pass);
+void polled_close(struct reader *reader);
+
+#define POLLED_BY(its_poller)                                                                   \
+    .poller = &(its_poller), .probe = polled_probe, .open = polled_open, .start = polled_start, \
+    .read = polled_read, .close = polled_close
+
+/* A poller's read for a tap whose file holds one number. */
+enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *value);
+
+/* For a poller's open: the verdict on tap->fd, just opened. */
+struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied);
+
+/* A file that is read whole, again and again, without allocating. */
+struct polled_file {
+    int fd;
+    char *text;
+    size_t capacity;
+};
+
+/* Takes the descriptor, which may be -1, and leaves room for the file to grow. */
+struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_bytes);
+bool polled_file_refresh(void *polled_file);
+
+/* A poller's read where the state is a polled_file of "KEY value" lines, the key in `text`. */
+enum tap_result tap_read_field(void *polled_file, const struct tap *tap, uint64_t *value);

@@ -1,0 +1,110 @@
+/* /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "polled.h"
+
+/* The columns of a "cpuN" line. Guest time follows, but is part of user time already. */
+enum {
+    USER,
+    NICE,
+    SYSTEM,
+    IDLE,
+    IOWAIT,
+    IRQ,
+    SOFTIRQ,
+    STEAL,
+    COLUMN_COUNT
+};
+
+#define COLUMN(name) (1U << (name))
+#define USER_COLUMNS (COLUMN(USER) | COLUMN(NICE))
+#define IRQ_COLUMNS (COLUMN(IRQ) | COLUMN(SOFTIRQ))
+#define SUM_OF(columns) .unit = "s", .scale = PROC_TICK_S, .code = (columns)
+
+static const struct quantity quantities[] = {
+    {"proc.user", "Time in user mode", SUM_OF(USER_COLUMNS)},
+    {"proc.system", "Time in the kernel, without interrupts", SUM_OF(COLUMN(SYSTEM))},
+    {"proc.irq", "Time in hard and soft interrupts", SUM_OF(IRQ_COLUMNS)},
+    {"proc.steal", "Time that the hypervisor gave to others", SUM_OF(COLUMN(STEAL))},
+    {"proc.busy", "User, system and interrupt time",
+     SUM_OF(USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)},
+    {"proc.total", "Busy, idle and stolen time", SUM_OF(COLUMN(COLUMN_COUNT) - 1)},
+    {"proc.context_switches", "Context switches of the whole machine", "", 1, DOMAIN_MACHINE,
+     .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "ctxt"},
+};
+
+struct cpu_line {
+    bool listed; /* an offline CPU is not */
+    uint64_t ticks[COLUMN_COUNT];
+};
+
+struct stat_file {
+    struct polled_file file;
+    struct cpu_line *lines;
+    uint32_t cpu_limit;
+};
+
+static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+{
+    enum {
+        LONGEST_LINE_BYTES = 256
+    };
+    struct stat_file *const stat = ARENA_NEW(arena, struct stat_file, 1);
+
+    *fd = sysfs_open("/proc/stat");
+    stat->cpu_limit = setting->machine->cpu_limit;
+    stat->file = polled_file_new(arena, *fd, (size_t)stat->cpu_limit * LONGEST_LINE_BYTES);
+    stat->lines = ARENA_NEW(arena, struct cpu_line, stat->cpu_limit);
+    return stat;
+}
+
+static bool refresh(void *state)
+{
+    struct stat_file *const stat = state;
+
+    memset(stat->lines, 0, stat->cpu_limit * sizeof(*stat->lines));
+    if (!polled_file_refresh(&stat->file))
+        return false;
+    for (char *rest = stat->file.text; (rest = strchr(rest, '\n'));) {
+        if (!text_starts_with(rest, "\ncpu"))
+            break;
+
+        const uint64_t cpu = strtoull(rest + strlen("\ncpu"), &rest, 10);
+
+        if (cpu >= stat->cpu_limit)
+            continue;
+        stat->lines[cpu].listed = true;
+        for (size_t column = 0; column < COLUMN_COUNT && *rest == ' '; column++)
+            stat->lines[cpu].ticks[column] = strtoull(rest, &rest, 10);
+    }
+    return true;
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    struct stat_file *const stat = state;
+    const struct cpu_line *const line = &stat->lines[tap->cpu];
+
+    if (tap->quantity->text)
+        return tap_read_field(&stat->file, tap, value);
+    *value = 0;
+    for (uint32_t column = 0; column < COLUMN_COUNT; column++)
+        if (tap->quantity->code & COLUMN(column))
+            *value += line->ticks[column];
+    return line->listed ? TAP_VALUE : TAP_NOTHING;
+}
+
+static const struct poller poller = {
+    .prepare = prepare,
+    .refresh = refresh,
+    .read = read_tap,
+    .unreadable = "/proc/stat does not tell it",
+};
+
+const struct source proc_stat_source = {
+    "/proc/stat",
+    QUANTITIES(quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

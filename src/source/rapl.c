@@ -1,0 +1,85 @@
+/* Energy from the RAPL registers, which count 32 bits of a unit that differs by model. */
+#include <math.h>
+
+#include "msr.h"
+
+#define INTEL_UNIT_REGISTER UINT32_C(0x606)
+#define AMD_UNIT_REGISTER UINT32_C(0xc0010299)
+
+/* A register's code. */
+enum unit {
+    UNIT_AS_STATED,
+    UNIT_15_MICROJOULES,
+    UNIT_JOULE,
+    UNIT_STATED_IN_MICROJOULES
+};
+
+#define HASWELL_TO_ICE_LAKE_SERVERS "\x3f\x4f\x56\x55\x6a\x6c\x57\x85"
+#define SAPPHIRE_RAPIDS_AND_LATER_SERVERS "\x8f\xcf\xad\xae"
+#define SILVERMONT_CLIENTS "\x37"
+
+#define ENERGY(domain, ...) "J", 1, domain, REGISTERS(__VA_ARGS__)
+
+static const struct quantity quantities[] = {
+    {"rapl.package", "Energy of the package, with its cores and GPU",
+     ENERGY(DOMAIN_PACKAGE, INTEL(0x611, UNIT_STATED_IN_MICROJOULES, SILVERMONT_CLIENTS),
+            INTEL(0x611), AMD(0xc001029b))},
+    {"rapl.cores", "Energy of all cores of the package",
+     ENERGY(DOMAIN_PACKAGE, INTEL(0x639, UNIT_STATED_IN_MICROJOULES, SILVERMONT_CLIENTS),
+            INTEL(0x639))},
+    {"rapl.core", "Energy of one core", ENERGY(DOMAIN_CORE, AMD(0xc001029a))},
+    {"rapl.gpu", "Energy of the integrated GPU", ENERGY(DOMAIN_PACKAGE, INTEL(0x641))},
+    {"rapl.dram", "Energy of the package's memory",
+     ENERGY(DOMAIN_PACKAGE, INTEL(0x619, UNIT_15_MICROJOULES, HASWELL_TO_ICE_LAKE_SERVERS),
+            INTEL(0x619))},
+    {"rapl.platform", "Energy of the whole platform",
+     ENERGY(DOMAIN_MACHINE, INTEL(0x64d, UNIT_JOULE, SAPPHIRE_RAPIDS_AND_LATER_SERVERS),
+            INTEL(0x64d))},
+};
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    const struct msr *msr;
+    const struct verdict verdict = msr_open(setting, tap, &msr);
+
+    if (verdict.absence)
+        return verdict;
+
+    const uint64_t units =
+        msr_value(tap, msr->vendor == VENDOR_AMD ? AMD_UNIT_REGISTER : INTEL_UNIT_REGISTER);
+    const int exponent = (int)(units >> 8 & 0x1f);
+    const double unit_j[] = {
+        [UNIT_AS_STATED] = ldexp(1, -exponent),
+        [UNIT_15_MICROJOULES] = ldexp(1, -16),
+        [UNIT_JOULE] = 1,
+        [UNIT_STATED_IN_MICROJOULES] = ldexp(1e-6, exponent),
+    };
+
+    tap->constant = msr->address;
+    tap->scale = unit_j[msr->code];
+    tap->modulus = WRAP_32_BITS;
+    return units && msr_value(tap, msr->address) ? verdict : verdict_unsupported(MSR_UNREADABLE);
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    const enum tap_result result = msr_read(tap, (uint32_t)tap->constant, value);
+
+    (void)state;
+    *value %= WRAP_32_BITS;
+    return result;
+}
+
+static const struct poller poller = {
+    .interrupts = true,
+    .open = open_tap,
+    .read = read_tap,
+    .unreadable = MSR_UNREADABLE,
+};
+
+const struct source rapl_source = {
+    "/dev/cpu/N/msr",
+    QUANTITIES(quantities),
+    .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

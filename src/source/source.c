@@ -1,0 +1,66 @@
+#include "sources.h"
+
+#include <errno.h>
+
+const struct source *const sources[] = {
+    &perf_source,   &msr_source,        &rapl_source,    &tsc_source,    &proc_stat_source,
+    &vmstat_source, &interrupts_source, &process_source, &cgroup_source, &cpufreq_source,
+};
+const size_t source_count = COUNT_OF(sources);
+
+struct verdict verdict_unsupported(const char *cause)
+{
+    return (struct verdict){ABSENT_UNSUPPORTED, cause};
+}
+
+struct verdict verdict_denied(const char *cause)
+{
+    return (struct verdict){ABSENT_DENIED, cause};
+}
+
+struct verdict verdict_passive(void)
+{
+    return verdict_denied("reading it interrupts a measured CPU; leave out --passive");
+}
+
+bool is_refusal(int cause)
+{
+    return cause == EACCES || cause == EPERM;
+}
+
+void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns)
+{
+    const uint64_t elapsed_us = elapsed_ns / NS_PER_US;
+
+    reading_add(total, level * elapsed_us, elapsed_us * NS_PER_US, elapsed_us * NS_PER_US);
+}
+
+uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu)
+{
+    if (domain == DOMAIN_CPU)
+        return cpuset_has(&setting->online, cpu) ? cpu : CPU_LIMIT;
+
+    const struct cpuset sharers = machine_domain_cpus(setting->machine, domain, cpu);
+    const struct cpuset online = cpuset_intersection(&sharers, &setting->online);
+    const struct cpuset quiet = cpuset_difference(&online, &setting->machine->isolated);
+    const struct cpuset idle = cpuset_difference(&quiet, &setting->measured);
+
+    return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
+}
+
+struct cpuset request_sites(const struct setting *setting, const struct request *request)
+{
+    const struct channel *const channel = &request->channel;
+    const struct cpuset candidates = cpuset_intersection(&setting->measured, &setting->online);
+    struct cpuset instances = {0}, sites = {0};
+
+    CPUSET_EACH(cpu, &candidates) {
+        const uint32_t instance = setting->machine->cpus[cpu].instance[channel->domain];
+
+        if (channel->reading_of_cpu[cpu] != NO_READING && !cpuset_has(&instances, instance)) {
+            cpuset_add(&instances, instance);
+            cpuset_add(&sites, cpu);
+        }
+    }
+    return sites;
+}

@@ -1,0 +1,38 @@
+/* What the sources share. */
+#pragma once
+
+#include "percore/base/number.h"
+#include "percore/source/source.h"
+
+/* /proc counts time in ticks of USER_HZ, which is 100 on every architecture that we run on. */
+#define PROC_TICK_S 0.01
+/* Over fewer ticks, a share of time says next to nothing. */
+#define PROC_SHORTEST_PERIOD_NS (50 * NS_PER_MS)
+
+/* The quickest energy counters wrap in about a minute, at a kilowatt. */
+#define ENERGY_LONGEST_PERIOD_NS NS_PER_S
+
+#define SYSROOT_OPENS_NOTHING "--sysroot opens no counters or devices"
+
+#define QUANTITIES(table) .quantities = (table), .quantity_count = COUNT_OF(table)
+
+extern const struct source msr_source, rapl_source, tsc_source, proc_stat_source, vmstat_source,
+    interrupts_source, process_source, cgroup_source, cpufreq_source;
+
+static const struct verdict verdict_present = {PRESENT, NULL};
+
+struct verdict verdict_unsupported(const char *cause);
+struct verdict verdict_denied(const char *cause);
+struct verdict verdict_passive(void);
+
+/* Whether an errno means that rights are missing. */
+bool is_refusal(int cause);
+
+/* Steps of a microsecond leave 64 bits room for weeks of kHz. */
+void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
+
+/* The online CPU of `cpu`'s domain that is best interrupted; CPU_LIMIT if there is none. */
+uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu);
+
+/* One measured, online CPU for each of the request's readings. */
+struct cpuset request_sites(const struct setting *setting, const struct request *request);
