@@ -1,0 +1,162 @@
+/* From an event's name to channels that have been tried. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "planner.h"
+
+static bool same_request(const struct request *a, const struct request *b, enum mode mode)
+{
+    const struct encoding *const x = &a->encoding, *const y = &b->encoding;
+
+    if (a->quantity != b->quantity)
+        return false;
+    return a->source != &perf_source ||
+           (x->pmus[0] == y->pmus[0] && x->pmu_count == y->pmu_count && x->type == y->type &&
+            memcmp(x->config, y->config, sizeof(x->config)) == 0 && x->scale == y->scale &&
+            x->snapshot == y->snapshot && perf_mode_of(x, mode) == perf_mode_of(y, mode));
+}
+
+static size_t channel_for(struct planner *planner, const struct request *request)
+{
+    struct arena *const arena = &planner->arena;
+    const size_t type_count = planner->machine->core_type_count;
+
+    for (size_t i = 0; i < planner->entry_count; i++)
+        if (same_request(&planner->entries[i]->request, request, planner->target->mode))
+            return i;
+
+    struct entry *const entry = ARENA_NEW(arena, struct entry, 1);
+
+    *entry = (struct entry){*request, ARENA_NEW(arena, struct verdict, type_count),
+                            ARENA_NEW(arena, bool, type_count)};
+    *ARENA_PUSH(arena, planner->entries, planner->entry_count) = entry;
+    return planner->entry_count - 1;
+}
+
+static struct request request_for(const struct planner *planner, const char *name,
+                                  struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < source_count; i++) {
+        for (size_t j = 0; j < sources[i]->quantity_count; j++) {
+            const struct quantity *const quantity = &sources[i]->quantities[j];
+
+            if (strcasecmp(quantity->name, name) != 0)
+                continue;
+            return (struct request){
+                sources[i], quantity,
+                .channel = {quantity->name, sources[i]->name, quantity->unit, quantity->scale,
+                            quantity->level || quantity->rate,
+                            quantity->own ? planner->target->scope : SCOPE_SYSTEM, quantity->domain,
+                            quantity->fold}};
+        }
+    }
+    for (size_t i = 0; i < source_count; i++)
+        for (size_t j = 0; j < sources[i]->quantity_count; j++)
+            suggestion_offer(suggestion, sources[i]->quantities[j].name);
+    return (struct request){&perf_source, .channel = {name, perf_source.name, "", 1}};
+}
+
+static bool bind_type(struct planner *planner, struct request request, const char *options,
+                      size_t type, struct suggestion *suggestion, struct binding *binding,
+                      struct error *error)
+{
+    struct arena *const arena = &planner->arena;
+    const char *const name = request.quantity ? request.quantity->text : request.channel.name;
+    struct encoding_sum sum = {.terms = &(struct encoding_term){.weight = 1}, .count = 1};
+
+    if (request.source == &perf_source &&
+        !catalog_encode(planner->catalog, name, type, suggestion, &sum, error)) {
+        binding->absence = ABSENT_UNSUPPORTED;
+        binding->cause = arena_strdup(arena, error->text);
+        return error->status == STATUS_UNMEASURABLE;
+    }
+    if (*options && (request.quantity || sum.count > 1))
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is not one counter, so it takes no options",
+                         request.channel.name);
+
+    struct term *const terms = ARENA_NEW(arena, struct term, sum.count);
+
+    for (size_t i = 0; i < sum.count; i++) {
+        request.encoding = sum.terms[i].encoding;
+        if (!counter_options_apply(arena, options, &request.encoding, error))
+            return false;
+        terms[i] = (struct term){channel_for(planner, &request), sum.terms[i].weight};
+    }
+    *binding = (struct binding){.terms = terms, .term_count = sum.count};
+    return true;
+}
+
+bool event_resolve(struct planner *planner, const struct group_event *wanted,
+                   struct suggestion *suggestion, struct named_event *named, struct error *error)
+{
+    const size_t type_count = planner->machine->core_type_count;
+    const enum scope scope = planner->target->scope;
+    const struct request request = request_for(planner, wanted->name, suggestion);
+    const struct quantity *const quantity = request.quantity;
+
+    *named = (struct named_event){
+        .event = {wanted->name, wanted->counter, request.channel.unit, scope,
+                  request.channel.domain, .constant = quantity && quantity->constant},
+        .bindings = ARENA_NEW(&planner->arena, struct binding, type_count),
+        .foreign = quantity && quantity->scopes && !(quantity->scopes & IN_SCOPE(scope)),
+    };
+    named->event.bindings = named->bindings;
+    for (size_t type = 0; type < type_count; type++) {
+        if (named->foreign)
+            named->bindings[type] = (struct binding){
+                .absence = ABSENT_UNSUPPORTED,
+                .cause = arena_printf(&planner->arena, "it has no meaning in the %s scope",
+                                      scope_names[scope]),
+            };
+        else if (!bind_type(planner, request, wanted->options, type, suggestion,
+                            &named->bindings[type], error))
+            return false;
+    }
+    return true;
+}
+
+static struct verdict probe_entry(struct planner *planner, struct entry *entry, size_t type)
+{
+    const struct machine *const machine = planner->machine;
+    struct cpuset online;
+
+    if (entry->probed[type])
+        return entry->verdicts[type];
+    if (!sysfs_cpuset(&online, CPU_DIRECTORY "/online"))
+        online = machine->online;
+
+    const struct setting setting = planner_setting(planner, &online);
+    uint32_t chosen = CPU_LIMIT;
+
+    online = cpuset_intersection(&online, &machine->online);
+    CPUSET_EACH(cpu, &online)
+        if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
+            chosen = cpu;
+    if (chosen == CPU_LIMIT)
+        return (struct verdict){ABSENT_OFFLINE, "no CPU of its type is online"};
+    entry->probed[type] = true;
+    return entry->verdicts[type] = entry->request.source->probe(&setting, &entry->request, chosen);
+}
+
+void event_probe(struct planner *planner, struct named_event *named)
+{
+    struct bound_event *const event = &named->event;
+
+    for (size_t type = 0; type < planner->machine->core_type_count && !named->probed; type++) {
+        struct binding *const binding = &named->bindings[type];
+
+        for (size_t i = 0; i < binding->term_count; i++) {
+            struct entry *const entry = planner->entries[binding->terms[i].channel];
+            const struct verdict verdict = probe_entry(planner, entry, type);
+            const struct channel *const channel = &entry->request.channel;
+
+            event->domain = MAX(event->domain, channel->domain);
+            event->scope = channel->scope;
+            event->fold = channel->fold;
+            event->unit = channel->unit;
+            if (verdict.absence)
+                *binding = (struct binding){.absence = verdict.absence, .cause = verdict.cause};
+        }
+    }
+    named->probed = true;
+}

@@ -1,0 +1,107 @@
+/* What of a bound group cannot be measured, and why. */
+#include <string.h>
+
+#include "planner.h"
+
+struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
+                             const struct bound_metric *metric)
+{
+    struct verdict verdict = {PRESENT, NULL};
+
+    for (size_t type = 0; type < planner->machine->core_type_count; type++) {
+        const struct binding *absent = NULL;
+
+        if (!planner->type_is_measured[type])
+            continue;
+        for (size_t i = 0; i < metric->event_count && !absent; i++) {
+            const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
+
+            absent = binding->absence ? binding : NULL;
+        }
+        if (!absent)
+            return (struct verdict){PRESENT, NULL};
+        if (!verdict.absence)
+            verdict = (struct verdict){absent->absence, absent->cause};
+    }
+    return verdict;
+}
+
+/* A group's rows are its events, then its metrics. */
+static struct verdict judge_row(const struct planner *planner, const struct bound_group *bound,
+                                size_t row, const char **name)
+{
+    const struct bound_metric metric =
+        row < bound->event_count ? (struct bound_metric){bound->events[row].name, NULL, &row, 1}
+                                 : bound->metrics[row - bound->event_count];
+
+    *name = metric.name;
+    return planner_judge(planner, bound, &metric);
+}
+
+/* Names that share a cause are listed together. */
+const char *describe_missing(struct planner *planner, const struct bound_group *bound)
+{
+    struct arena *const arena = &planner->arena;
+    struct complaint {
+        const char *names, *cause;
+    } *complaints = NULL;
+    size_t count = 0;
+    const char *text = NULL;
+
+    for (size_t row = bound->metric_count ? bound->event_count : 0;
+         row < bound->event_count + bound->metric_count; row++) {
+        const char *name;
+        const struct verdict verdict = judge_row(planner, bound, row, &name);
+        size_t i = 0;
+
+        if (!verdict.absence)
+            continue;
+        while (i < count && strcmp(complaints[i].cause, verdict.cause) != 0)
+            i++;
+        if (i == count)
+            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, verdict.cause};
+        complaints[i].names = text_join(arena, complaints[i].names, ", ", name);
+    }
+    for (size_t i = 0; i < count; i++)
+        text =
+            text_join(arena, text, ". ",
+                      arena_printf(arena, "No %s: %s", complaints[i].names, complaints[i].cause));
+    return text;
+}
+
+/* Time and the base clock alone are no measurement. */
+static bool measures_something(const struct bound_group *bound, size_t row)
+{
+    if (row < bound->event_count)
+        return row < bound->group->event_count;
+
+    const struct bound_metric *const metric = &bound->metrics[row - bound->event_count];
+
+    for (size_t i = 0; i < metric->event_count; i++)
+        if (!bound->events[metric->events[i]].constant)
+            return true;
+    return false;
+}
+
+bool planner_require(const struct planner *planner, const struct bound_group *bound,
+                     struct error *error)
+{
+    const char *cause = NULL;
+    bool any_present = false;
+
+    for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
+        const char *name;
+        const struct verdict verdict = judge_row(planner, bound, row, &name);
+
+        if (verdict.absence && bound->group->custom)
+            return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,
+                             absence_names[verdict.absence], verdict.cause);
+        if (measures_something(bound, row)) {
+            any_present |= !verdict.absence;
+            cause = cause ?: verdict.cause;
+        }
+    }
+    return any_present || !cause ||
+           error_set(error, STATUS_UNMEASURABLE, "nothing of the group %s can be measured: %s",
+                     bound->group->name, cause);
+}

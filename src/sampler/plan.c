@@ -1,0 +1,166 @@
+/* Opening the readers of a schema. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "percore/base/number.h"
+#include "planner.h"
+
+#define EVIDENCE_PERIOD_NS NS_PER_S
+
+/* Each source has a reader for each need, so that findings do not make every sample dearer. */
+enum need {
+    FOR_TABLES,
+    FOR_EVIDENCE,
+    NEED_COUNT
+};
+
+enum {
+    SPARE_DESCRIPTORS = 8
+}; /* for files that are open for a moment, and for output */
+
+struct demand {
+    struct plan *plan;
+    const struct planner *planner;
+    bool *taken; /* by channel */
+    struct bundle *bundles;
+    size_t bundle_count;
+};
+
+static void demand_channel(struct demand *demand, size_t channel, enum need need)
+{
+    const struct request *const request = &demand->planner->entries[channel]->request;
+    size_t source = 0;
+
+    if (demand->taken[channel])
+        return;
+    demand->taken[channel] = true;
+    while (sources[source] != request->source)
+        source++;
+
+    /* One more member in a perf group costs nothing; a second group would cost an interrupt. */
+    struct plan_reader *const reader =
+        &demand->plan->readers[source * NEED_COUNT + (request->source->poller ? need : FOR_TABLES)];
+
+    *ARENA_PUSH(&demand->plan->arena, reader->requests, reader->request_count) = request;
+}
+
+static void demand_event(struct demand *demand, const struct bound_event *event, enum need need,
+                         struct bundle *bundle)
+{
+    for (size_t type = 0; type < demand->planner->machine->core_type_count; type++) {
+        const struct binding *const binding = &event->bindings[type];
+
+        for (size_t i = 0; i < binding->term_count && demand->planner->type_is_measured[type];
+             i++) {
+            const size_t channel = binding->terms[i].channel;
+            const struct request *const request = &demand->planner->entries[channel]->request;
+            size_t known = 0;
+
+            demand_channel(demand, channel, need);
+            while (known < bundle->count && bundle->requests[known] != request)
+                known++;
+            if (known == bundle->count)
+                *ARENA_PUSH(&demand->plan->arena, bundle->requests, bundle->count) = request;
+        }
+    }
+}
+
+static void demand_group(struct demand *demand, const struct bound_group *group, enum need need)
+{
+    for (size_t i = 0; i < group->event_count; i++)
+        demand_event(demand, &group->events[i], need, &(struct bundle){0});
+    for (size_t i = 0; i < group->metric_count; i++) {
+        struct bundle bundle = {0};
+
+        for (size_t j = 0; j < group->metrics[i].event_count; j++)
+            demand_event(demand, &group->events[group->metrics[i].events[j]], need, &bundle);
+        *ARENA_PUSH(&demand->plan->arena, demand->bundles, demand->bundle_count) = bundle;
+    }
+}
+
+static bool same_requests(const struct plan_reader *a, const struct plan_reader *b)
+{
+    return a->request_count == b->request_count &&
+           memcmp(a->requests, b->requests, a->request_count * sizeof(*a->requests)) == 0;
+}
+
+static bool open_readers(struct plan *plan, struct order *order, const struct plan *previous,
+                         struct error *error)
+{
+    for (size_t i = 0; i < plan->reader_count; i++) {
+        struct plan_reader *const reader = &plan->readers[i];
+        const struct source *const source = sources[i / NEED_COUNT];
+
+        if (!reader->request_count)
+            continue;
+        order->requests = reader->requests;
+        order->request_count = reader->request_count;
+        order->previous = previous && same_requests(reader, &previous->readers[i])
+                              ? previous->readers[i].reader
+                              : NULL;
+        reader->shortest_period_ns =
+            i % NEED_COUNT == FOR_EVIDENCE ? EVIDENCE_PERIOD_NS : source->shortest_period_ns;
+        reader->reader = source->open(source, order, error);
+        if (!reader->reader)
+            return false;
+    }
+    return true;
+}
+
+static void explain_descriptors(size_t wanted, struct error *error)
+{
+    struct arena scratch = {0};
+    struct rlimit limit;
+    const size_t needed = wanted + sysfs_list(&scratch, "/proc/self/fd").count + SPARE_DESCRIPTORS;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    error_set(error, STATUS_UNMEASURABLE,
+              "this needs %zu open files, but the limit is %ju; raise it with 'ulimit -n %zu', or "
+              "measure fewer events or CPUs",
+              needed, (uintmax_t)limit.rlim_cur, needed);
+    arena_free(&scratch);
+}
+
+struct plan *plan_open(struct planner *planner, struct schema *schema, const struct cpuset *online,
+                       const struct plan *previous, struct error *error)
+{
+    struct plan *const plan = must_have(calloc(1, sizeof(*plan)));
+    struct demand demand = {plan, planner,
+                            .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
+
+    plan->schema = schema;
+    plan->reader_count = source_count * NEED_COUNT;
+    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->reader_count);
+    for (size_t i = 0; i < schema->group_count; i++)
+        demand_group(&demand, &schema->groups[i], FOR_TABLES);
+    if (schema->evidence)
+        demand_group(&demand, schema->evidence, FOR_EVIDENCE);
+
+    struct order order = {
+        .setting = planner_setting(planner, online),
+        .bundles = demand.bundles,
+        .bundle_count = demand.bundle_count,
+    };
+
+    order.setting.arena = &plan->arena;
+    if (open_readers(plan, &order, previous, error) && !order.out_of_descriptors) {
+        plan->incomplete = order.incomplete;
+        return plan;
+    }
+    plan_close(plan);
+    if (order.out_of_descriptors)
+        explain_descriptors(order.descriptors, error);
+    return NULL;
+}
+
+void plan_close(struct plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->reader_count; i++)
+        if (plan->readers[i].reader)
+            plan->readers[i].reader->source->close(plan->readers[i].reader);
+    arena_free(&plan->arena);
+    free(plan);
+}

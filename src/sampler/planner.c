@@ -1,0 +1,115 @@
+/* The planner's life, and the place of each reading in a snapshot. */
+#include "planner.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct planner *planner_new(struct catalog *catalog, const struct machine *machine,
+                            const struct target *target, const struct cpu_list *measured)
+{
+    struct planner *const planner = must_have(calloc(1, sizeof(*planner)));
+
+    planner->catalog = catalog;
+    planner->target = target;
+    planner_set_cpus(planner, machine, measured);
+    return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+    if (planner)
+        arena_free(&planner->arena);
+    free(planner);
+}
+
+void planner_set_cpus(struct planner *planner, const struct machine *machine,
+                      const struct cpu_list *measured)
+{
+    struct arena *const arena = &planner->arena;
+
+    planner->machine = machine;
+    planner->measured =
+        (struct cpu_list){ARENA_COPY(arena, measured->cpus, measured->count), measured->count};
+    planner->type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
+    for (size_t i = 0; i < measured->count; i++)
+        planner->type_is_measured[machine->cpus[measured->cpus[i]].type] = true;
+}
+
+struct setting planner_setting(struct planner *planner, const struct cpuset *online)
+{
+    return (struct setting){&planner->arena, planner->machine, planner->target,
+                            cpuset_from_list(&planner->measured), *online};
+}
+
+/*
+ * Gives a reading to each measured CPU of a type that has none. The map is copied first, since
+ * earlier schemas point to it. All CPUs of a domain go through the entry of its founder.
+ */
+static void place_readings(struct planner *planner, const uint32_t **map, enum domain domain,
+                           size_t type)
+{
+    const struct machine *const machine = planner->machine;
+    uint32_t *grown = NULL;
+
+    for (size_t i = 0; i < planner->measured.count; i++) {
+        const uint32_t cpu = planner->measured.cpus[i];
+        const uint32_t founder = machine->cpus[cpu].instance[domain];
+
+        if (machine->cpus[cpu].type != type || (*map)[cpu] != NO_READING)
+            continue;
+        if (!grown)
+            *map = grown = ARENA_COPY(&planner->arena, *map, machine->cpu_limit);
+        if (grown[founder] == NO_READING)
+            grown[founder] = (uint32_t)planner->reading_count++;
+        grown[cpu] = grown[founder];
+    }
+}
+
+static void place_group(struct planner *planner, const struct bound_group *group)
+{
+    for (size_t i = 0; i < group->event_count; i++) {
+        for (size_t type = 0; type < planner->machine->core_type_count; type++) {
+            const struct binding *const binding = &group->events[i].bindings[type];
+
+            for (size_t j = 0; j < binding->term_count; j++) {
+                struct channel *const channel =
+                    &planner->entries[binding->terms[j].channel]->request.channel;
+
+                place_readings(planner, &channel->reading_of_cpu, channel->domain, type);
+            }
+        }
+    }
+}
+
+struct schema *planner_make_schema(struct planner *planner, const struct schema *draft)
+{
+    struct arena *const arena = &planner->arena;
+    struct schema *const schema = ARENA_COPY(arena, draft, 1);
+    struct channel *const channels = ARENA_NEW(arena, struct channel, planner->entry_count);
+
+    if (!planner->presence_of_cpu) {
+        const size_t bytes = planner->machine->cpu_limit * sizeof(uint32_t);
+
+        planner->no_readings = memset(arena_alloc(arena, bytes, 1), 0xff, bytes);
+        planner->presence_of_cpu = planner->no_readings;
+    }
+    for (size_t i = 0; i < planner->entry_count; i++)
+        if (!planner->entries[i]->request.channel.reading_of_cpu)
+            planner->entries[i]->request.channel.reading_of_cpu = planner->no_readings;
+    for (size_t type = 0; type < planner->machine->core_type_count; type++)
+        place_readings(planner, &planner->presence_of_cpu, DOMAIN_CPU, type);
+    for (size_t i = 0; i < draft->group_count; i++)
+        place_group(planner, &draft->groups[i]);
+    if (draft->evidence)
+        place_group(planner, draft->evidence);
+    for (size_t i = 0; i < planner->entry_count; i++)
+        channels[i] = planner->entries[i]->request.channel;
+    schema->machine = planner->machine;
+    schema->measured = planner->measured;
+    schema->presence_of_cpu = planner->presence_of_cpu;
+    schema->channels = channels;
+    schema->channel_count = planner->entry_count;
+    schema->groups = ARENA_COPY(arena, draft->groups, draft->group_count);
+    schema->reading_count = planner->reading_count;
+    return schema;
+}

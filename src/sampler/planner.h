@@ -1,0 +1,46 @@
+/* The planner's state, and the step from a name to channels. */
+#pragma once
+
+#include "percore/sampler/plan.h"
+
+/* A channel of the run. Its place in the planner's list is its index in every schema. */
+struct entry {
+    struct request request;
+    struct verdict *verdicts; /* by core type */
+    bool *probed;
+};
+
+struct planner {
+    struct arena arena;
+    struct catalog *catalog;
+    const struct target *target;
+    const struct machine *machine;
+    struct cpu_list measured;
+    bool *type_is_measured;
+    struct entry **entries;
+    size_t entry_count;
+    const uint32_t *no_readings, *presence_of_cpu; /* by CPU number */
+    size_t reading_count;
+};
+
+struct setting planner_setting(struct planner *planner, const struct cpuset *online);
+
+/* An event whose name is understood. Its bindings are final once it has been probed. */
+struct named_event {
+    struct bound_event event;
+    struct binding *bindings;
+    bool foreign; /* it belongs to another scope */
+    bool probed;
+};
+
+/* Fails only on bad input. `suggestion` holds the nearest of the group's own names. */
+bool event_resolve(struct planner *planner, const struct group_event *wanted,
+                   struct suggestion *suggestion, struct named_event *named, struct error *error);
+void event_probe(struct planner *planner, struct named_event *named);
+
+/* Applies LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4", to an encoding. */
+bool counter_options_apply(struct arena *arena, const char *options, struct encoding *encoding,
+                           struct error *error);
+
+/* For bound_group.missing. */
+const char *describe_missing(struct planner *planner, const struct bound_group *bound);

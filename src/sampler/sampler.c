@@ -1,0 +1,324 @@
+/*
+ * The lock is held while sampling. The main thread takes it only to hand something over, never
+ * while it draws or writes; it reads the ring without it.
+ */
+#include "percore/sampler/sampler.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "percore/base/number.h"
+
+#define NEVER UINT64_MAX
+#define ONLINE_PERIOD_NS (100 * NS_PER_MS)
+/* CLOCK_BOOTTIME gains on CLOCK_MONOTONIC only while the machine sleeps. */
+#define SHORTEST_SUSPEND_NS (500 * NS_PER_MS)
+
+struct sampler {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    int wake_fd;
+    _Atomic uint32_t news;
+
+    struct plan *plan;
+    struct ring *ring;
+    struct snapshot totals;
+    struct sampler_timing timing;
+    uint64_t start_ns, end_ns;
+    uint64_t scheduled_ns; /* the deadline of the last sample */
+    uint64_t woken_ns;
+    uint64_t slept_ns;
+    bool stopping;
+
+    struct cpuset online;
+    uint64_t online_read_ns;
+    bool some_offline;
+    char online_text[CPU_LIMIT * sizeof("8191,") / 2];
+};
+
+static void tell(struct sampler *sampler, uint32_t news)
+{
+    if (news && !atomic_fetch_or(&sampler->news, news))
+        eventfd_write(sampler->wake_fd, 1);
+}
+
+/* Samples come a little early or late, which must not put a read off by a whole interval. */
+static bool is_due(uint64_t last_ns, uint64_t period_ns, uint64_t now_ns)
+{
+    return now_ns - last_ns >= period_ns - period_ns / 8;
+}
+
+static bool has_resumed(struct sampler *sampler)
+{
+    struct timespec boot;
+    const uint64_t slept_before_ns = sampler->slept_ns;
+    const uint64_t awake_ns = clock_now_ns();
+
+    clock_gettime(CLOCK_BOOTTIME, &boot);
+    /* If we were stopped between the two clocks, that was no sleep. */
+    if (clock_now_ns() - awake_ns > SHORTEST_SUSPEND_NS / 2)
+        return false;
+    sampler->slept_ns = (uint64_t)boot.tv_sec * NS_PER_S + (uint64_t)boot.tv_nsec - awake_ns;
+    return (int64_t)(sampler->slept_ns - slept_before_ns) > (int64_t)SHORTEST_SUSPEND_NS;
+}
+
+enum reads {
+    READ_ALL,
+    READ_DUE,
+    READ_BEFORE_WRAP
+};
+
+static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    struct pass pass = {.totals = sampler->totals.readings, .resumed = has_resumed(sampler)};
+
+    for (size_t i = 0; i < sampler->plan->reader_count; i++) {
+        struct plan_reader *const slot = &sampler->plan->readers[i];
+
+        if (!slot->reader)
+            continue;
+
+        const struct source *const source = slot->reader->source;
+        const uint64_t period_ns = which == READ_DUE ? slot->shortest_period_ns
+                                                     : source->longest_period_ns ?: NEVER;
+
+        if (which == READ_ALL || pass.resumed || is_due(slot->last_read_ns, period_ns, now_ns)) {
+            source->read(slot->reader, &pass);
+            slot->last_read_ns = now_ns;
+        }
+    }
+    return (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
+}
+
+static struct cpuset read_online(struct sampler *sampler)
+{
+    const int fd = sysfs_open(CPU_DIRECTORY "/online");
+    struct cpuset online;
+    const bool valid = fd >= 0 &&
+                       sysfs_reread(fd, sampler->online_text, sizeof(sampler->online_text)) &&
+                       cpuset_parse(sampler->online_text, &online);
+
+    if (fd >= 0)
+        close(fd);
+    return valid ? online : sampler->online;
+}
+
+/* A CPU was present for an interval if it was online at both its ends. */
+static uint32_t record_presence(struct sampler *sampler, bool suspicious, uint64_t now_ns)
+{
+    const struct schema *const schema = sampler->totals.schema;
+    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
+    const struct cpuset before = sampler->online;
+
+    if (suspicious || sampler->some_offline ||
+        is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns)) {
+        sampler->online = read_online(sampler);
+        sampler->online_read_ns = now_ns;
+    }
+    sampler->some_offline = false;
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const uint32_t cpu = schema->measured.cpus[i];
+
+        sampler->some_offline |= !cpuset_has(&sampler->online, cpu);
+        if (cpuset_has(&before, cpu) && cpuset_has(&sampler->online, cpu))
+            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+    }
+    return cpuset_equal(&before, &sampler->online) ? 0 : SAMPLER_CPUS_CHANGED;
+}
+
+static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    uint32_t news = read_sources(sampler, which, now_ns);
+
+    news |= record_presence(sampler, news || which == READ_ALL, now_ns);
+    sampler->totals.time_ns = now_ns - sampler->start_ns;
+    ring_write(sampler->ring, &sampler->totals);
+    if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
+        sampler->woken_ns = now_ns;
+        news |= SAMPLER_SAMPLED;
+    }
+    return news;
+}
+
+static uint64_t next_wrap_read_ns(const struct plan *plan)
+{
+    uint64_t next_ns = NEVER;
+
+    for (const struct plan_reader *slot = plan->readers; slot < plan->readers + plan->reader_count;
+         slot++)
+        if (slot->reader && slot->reader->source->longest_period_ns)
+            next_ns = MIN(next_ns, slot->last_read_ns + slot->reader->source->longest_period_ns);
+    return next_ns;
+}
+
+static void *run(void *argument)
+{
+    struct sampler *const sampler = argument;
+
+    pthread_mutex_lock(&sampler->lock);
+    for (uint64_t now_ns; (now_ns = clock_now_ns()) < sampler->end_ns && !sampler->stopping;) {
+        const uint64_t interval_ns = sampler->timing.interval_ns;
+        const uint64_t deadline_ns = sampler->scheduled_ns + interval_ns;
+        const uint64_t wake_ns =
+            MIN(MIN(deadline_ns, sampler->end_ns), next_wrap_read_ns(sampler->plan));
+
+        if (now_ns < wake_ns) {
+            const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
+                                           (long)(wake_ns % NS_PER_S)};
+
+            pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &until);
+        } else if (now_ns < deadline_ns) {
+            tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
+        } else {
+            tell(sampler, take_sample(sampler, READ_DUE, now_ns));
+            /* Missed deadlines are not made up for, so the next one is always worth waiting for. */
+            sampler->scheduled_ns =
+                deadline_ns + (clock_now_ns() - deadline_ns) / interval_ns * interval_ns;
+        }
+    }
+    sampler->stopping = true;
+    take_sample(sampler, READ_ALL, clock_now_ns());
+    tell(sampler, SAMPLER_FINISHED);
+    pthread_mutex_unlock(&sampler->lock);
+    return NULL;
+}
+
+static void start_readers(struct sampler *sampler, struct plan *plan)
+{
+    const struct plan *const old = sampler->plan;
+
+    ring_reserve(sampler->ring, plan->schema);
+    snapshot_set_schema(&sampler->totals, plan->schema);
+    for (size_t i = 0; i < plan->reader_count; i++) {
+        struct reader *const reader = plan->readers[i].reader;
+
+        if (reader)
+            reader->source->start(reader, old ? old->readers[i].reader : NULL);
+    }
+    sampler->plan = plan;
+}
+
+static void start_groups(struct schema *schema, uint64_t time_ns)
+{
+    struct bound_group *const groups = (struct bound_group *)schema->groups; /* not yet shared */
+
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (groups[i].since_ns == SINCE_NEXT_SNAPSHOT)
+            groups[i].since_ns = time_ns;
+}
+
+static bool start_thread(struct sampler *sampler)
+{
+    sigset_t all, previous;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    errno = pthread_create(&sampler->thread, NULL, run, sampler);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return errno == 0;
+}
+
+static void sampler_free(struct sampler *sampler)
+{
+    if (sampler->wake_fd >= 0)
+        close(sampler->wake_fd);
+    snapshot_free(&sampler->totals);
+    free(sampler);
+}
+
+struct sampler *sampler_start(struct plan *plan, struct ring *ring,
+                              const struct sampler_timing *timing, struct error *error)
+{
+    struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
+
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_cond_init(&sampler->changed, NULL);
+    sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    sampler->ring = ring;
+    sampler->timing = *timing;
+    sampler->online = plan->schema->machine->online;
+    start_groups(plan->schema, 0);
+    start_readers(sampler, plan);
+    sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = clock_now_ns();
+    sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
+    tell(sampler, take_sample(sampler, READ_ALL, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
+    ring_keep(ring, &sampler->totals);
+    if (sampler->wake_fd >= 0 && start_thread(sampler)) {
+        pthread_setname_np(sampler->thread, "percore-sampler");
+        return sampler;
+    }
+    error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));
+    sampler_free(sampler);
+    return NULL;
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+    return sampler->wake_fd;
+}
+
+uint32_t sampler_take_news(struct sampler *sampler)
+{
+    eventfd_t count;
+
+    eventfd_read(sampler->wake_fd, &count);
+    return atomic_exchange(&sampler->news, 0);
+}
+
+void sampler_switch(struct sampler *sampler, struct plan *plan, bool snapshot_now)
+{
+    pthread_mutex_lock(&sampler->lock);
+
+    uint32_t news = read_sources(sampler, READ_ALL, clock_now_ns());
+
+    start_readers(sampler, plan);
+
+    const uint64_t now_ns = clock_now_ns();
+
+    if (snapshot_now) {
+        start_groups(plan->schema, now_ns - sampler->start_ns);
+        news |= take_sample(sampler, READ_ALL, now_ns);
+        ring_keep(sampler->ring, &sampler->totals);
+        sampler->scheduled_ns = now_ns;
+    } else {
+        news |= read_sources(sampler, READ_ALL, now_ns);
+    }
+    tell(sampler, news & SAMPLER_CPUS_CHANGED);
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->timing.interval_ns = interval_ns;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
+{
+    pthread_mutex_lock(&sampler->lock);
+    if (!sampler->stopping)
+        pthread_setaffinity_np(sampler->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->stopping = true;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+    pthread_join(sampler->thread, NULL);
+    sampler_free(sampler);
+}
