@@ -22,6 +22,7 @@ struct monitor_settings {
     const char *pin_expression;     /* -C */
     const char *sampler_expression; /* --sampler-cpu */
     const char *events_dir;
+    bool passive;
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;
@@ -57,8 +58,8 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
 bool monitor_start(struct monitor *monitor, struct error *error);
 
 /*
- * Waits for some of enum monitor_event; 0 after the timeout or a signal handler. Either of `fd`
- * and `timeout_ms` may be -1. It also follows hotplug, so it must be called all along.
+ * Waits for some of enum monitor_event; 0 after the timeout or a signal handler, or sooner. Either
+ * of `fd` and `timeout_ms` may be -1. It also follows hotplug, so it must be called all along.
  */
 uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms);
 
@@ -74,7 +75,9 @@ void monitor_close(struct monitor *monitor);
 const struct history *monitor_history(const struct monitor *monitor);
 const struct schema *monitor_schema(const struct monitor *monitor); /* the newest */
 struct catalog *monitor_catalog(const struct monitor *monitor);
-struct workload *monitor_workload(const struct monitor *monitor); /* or NULL */
+/* The process of -p, else the command; or NULL. With both, the command only sets the length. */
+struct workload *monitor_workload(const struct monitor *monitor);
+struct workload *monitor_command(const struct monitor *monitor); /* or NULL */
 /* Whether percore started a command that has not ended. */
 bool monitor_command_runs(const struct monitor *monitor);
 

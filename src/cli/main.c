@@ -1,0 +1,97 @@
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "percore/base/caller.h"
+#include "subcommands.h"
+
+#define VERSION "0.1.0"
+
+/* The live view, which has no name, comes first. */
+static const struct subcommand subcommands[] = {
+    {"", FOR_LIVE, "[OPTIONS] [-- COMMAND...]", "the live view", stat_run},
+    {"stat", FOR_STAT, "stat [OPTIONS] [-- COMMAND...]", "measure, then print tables", stat_run},
+};
+
+static void print_help(const struct subcommand *chosen)
+{
+    puts("percore shows what every CPU core is doing, from its hardware counters.\n\nUsage:");
+    for (const struct subcommand *it = subcommands; it < subcommands + COUNT_OF(subcommands); it++)
+        if (chosen == subcommands || chosen == it)
+            printf("  percore %-40s %s\n", it->usage, it->purpose);
+    puts("\nOptions:");
+    options_print_help(stdout, chosen->bit);
+    puts("\nSee percore(1) for more.");
+}
+
+static const struct subcommand *choose_subcommand(const char *word, struct error *error)
+{
+    struct suggestion suggestion = {.wanted = word};
+
+    if (!word || *word == '-')
+        return subcommands;
+    for (size_t i = 1; i < COUNT_OF(subcommands); i++) {
+        if (strcmp(word, subcommands[i].name) == 0)
+            return &subcommands[i];
+        suggestion_offer(&suggestion, subcommands[i].name);
+    }
+    suggestion_fail(&suggestion, "subcommand", error);
+    error_set(error, STATUS_BAD_INPUT, "%s; a command to measure goes after --", error->text);
+    return NULL;
+}
+
+static bool prepare_process(const struct options *options, struct error *error)
+{
+    if (options->sysroot && getauxval(AT_SECURE))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--sysroot is refused while percore has file capabilities");
+    if (options->sysroot && access(options->sysroot, X_OK) != 0)
+        return error_set(error, STATUS_BAD_INPUT, "--sysroot: cannot enter '%s': %m",
+                         options->sysroot);
+    sysroot_set(options->sysroot);
+    return caller_init(options->as_root, error);
+}
+
+static int run(struct arena *arena, int argc, char **argv, struct error *error)
+{
+    const struct subcommand *const subcommand = choose_subcommand(argv[1], error);
+    const int skipped = subcommand != subcommands;
+    struct options options = {.arena = arena};
+
+    if (!subcommand || !options_parse(&options, subcommand, argc - skipped, argv + skipped, error))
+        return (int)error->status;
+    if (options.help)
+        print_help(subcommand);
+    else if (options.version)
+        puts("percore " VERSION);
+    else if (prepare_process(&options, error))
+        return subcommand->run(&options, error);
+    return (int)error->status;
+}
+
+/* A counter must not become descriptor 1 and have results written to it. */
+static void occupy_standard_descriptors(void)
+{
+    int fd;
+
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = {0};
+    struct error error = {0};
+
+    occupy_standard_descriptors();
+
+    const int status = run(&arena, argc, argv, &error);
+
+    if (error.status && (int)error.status == status)
+        note("%s", error.text);
+    arena_free(&arena);
+    return status;
+}

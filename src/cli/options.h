@@ -1,0 +1,50 @@
+/* The command line. */
+#pragma once
+
+#include <stdio.h>
+
+#include "percore/metric/table.h"
+#include "percore/monitor/monitor.h"
+#include "percore/report/report.h"
+
+/* As bits, so that an option can name the subcommands that take it. */
+enum subcommand_bit {
+    FOR_LIVE = 1 << 0,
+    FOR_STAT = 1 << 1,
+    FOR_LIST = 1 << 2,
+    FOR_DOCTOR = 1 << 3,
+};
+
+struct options {
+    struct arena *arena;
+    struct monitor_settings monitor; /* without its groups and command */
+    struct name_list group_names;
+    struct group *custom; /* from -e and --metric; or NULL */
+    enum by by;
+    bool timeline;
+    bool format_named;
+    enum format format;
+    const char *output;
+    const char *sysroot;
+    const char *theme;
+    const char *capture;
+    bool as_root;
+    bool help, version;
+    char **operands;   /* what follows the options, ended by NULL */
+    bool after_dashes; /* they follow "--" */
+};
+
+struct subcommand {
+    const char *name;
+    enum subcommand_bit bit;
+    const char *usage;
+    const char *purpose;
+    /* Returns the exit status. On a failure of its own it fills in the error. */
+    int (*run)(struct options *options, struct error *error);
+};
+
+/* argv[0] is passed over. */
+bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
+                   char **argv, struct error *error);
+
+void options_print_help(FILE *stream, uint32_t subcommands);

@@ -1,0 +1,7 @@
+/* What each subcommand does; see struct subcommand. */
+#pragma once
+
+#include "options.h"
+
+int live_run(struct options *options, struct error *error);
+int stat_run(struct options *options, struct error *error);

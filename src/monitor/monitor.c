@@ -1,0 +1,215 @@
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "percore/base/number.h"
+#include "run.h"
+
+/* Under nohup, a hang-up stays ignored. */
+static int take_signals(const struct inheritance *inheritance)
+{
+    static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGHUP};
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (taken[i] != SIGHUP || !sigismember(&inheritance->ignored_signals, SIGHUP))
+            sigaddset(&set, taken[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool prepare(struct monitor *monitor, struct error *error)
+{
+    const rlim_t most_files = monitor->inheritance.open_files.rlim_max;
+
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, most_files});
+    monitor->signal_fd = take_signals(&monitor->inheritance);
+    if (monitor->signal_fd < 0)
+        return error_set(error, STATUS_UNMEASURABLE, "cannot watch for signals: %m");
+    monitor->machine = machine_read(&monitor->arena, NULL, error);
+    if (!monitor->machine)
+        return false;
+    monitor->catalog = catalog_new(monitor->machine, monitor->settings.events_dir);
+    return target_prepare(monitor, error) && target_settle(monitor, error) &&
+           replan_first(monitor, error);
+}
+
+struct monitor *monitor_open(const struct monitor_settings *settings, struct error *error)
+{
+    struct monitor *const monitor = must_have(calloc(1, sizeof(*monitor)));
+
+    monitor->settings = *settings;
+    monitor->interval_ns = settings->interval_ns;
+    monitor->inheritance = inheritance_save();
+    monitor->target.cgroup_fd = -1;
+    monitor->ring = ring_new(settings->ring_bytes);
+    if (prepare(monitor, error))
+        return monitor;
+    monitor_close(monitor);
+    return NULL;
+}
+
+bool monitor_start(struct monitor *monitor, struct error *error)
+{
+    const struct sampler_timing timing = {monitor->interval_ns, monitor->settings.duration_ns,
+                                          monitor->settings.wake_period_ns};
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    monitor->plan->schema->start_unix_s =
+        (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
+    monitor->sampler = sampler_start(monitor->plan, monitor->ring, &timing, error);
+    monitor->target.held = false;
+    return monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
+}
+
+/* Passes signals on to the command. Returns whether one of them asks us to end. */
+static bool relay_signals(struct monitor *monitor)
+{
+    struct signalfd_siginfo received;
+    bool ending = false;
+
+    while (read(monitor->signal_fd, &received, sizeof(received)) == sizeof(received)) {
+        const int number = (int)received.ssi_signo;
+        /* The terminal sends its keys to the whole process group. */
+        const bool has_it = received.ssi_code == SI_KERNEL && number != SIGHUP &&
+                            monitor->settings.command_io != WORKLOAD_IO_SPOOL;
+
+        if (number == SIGCHLD)
+            continue;
+        ending = true;
+        if (monitor->command && !has_it)
+            workload_signal(monitor->command, number);
+    }
+    return ending;
+}
+
+static int timeout_with_retry(const struct monitor *monitor, int timeout_ms)
+{
+    if (!monitor->retry_ns)
+        return timeout_ms;
+
+    const uint64_t now_ns = clock_now_ns();
+    const int retry_ms = (int)((MAX(monitor->retry_ns, now_ns) - now_ns) / NS_PER_MS) + 1;
+
+    return timeout_ms < 0 ? retry_ms : MIN(timeout_ms, retry_ms);
+}
+
+uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
+{
+    enum {
+        SAMPLER,
+        SIGNALS,
+        PROCESS,
+        CALLER
+    };
+
+    if (!monitor->sampler)
+        return MONITOR_ENDED;
+
+    struct pollfd fds[] = {
+        [SAMPLER] = {sampler_fd(monitor->sampler), POLLIN, 0},
+        [SIGNALS] = {monitor->signal_fd, POLLIN, 0},
+        [PROCESS] = {monitor->attached ? workload_end_fd(monitor->attached) : -1, POLLIN, 0},
+        [CALLER] = {fd, POLLIN, 0},
+    };
+
+    poll(fds, COUNT_OF(fds), timeout_with_retry(monitor, timeout_ms));
+
+    const uint32_t news = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
+    const bool signalled =
+        fds[SIGNALS].revents &&
+        (relay_signals(monitor) || (monitor->command && workload_has_ended(monitor->command)));
+
+    if (signalled || fds[PROCESS].revents || (news & SAMPLER_FINISHED)) {
+        monitor_stop(monitor);
+        return MONITOR_SAMPLE | MONITOR_ENDED;
+    }
+    replan_follow(monitor, news);
+    return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0) |
+           (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0) |
+           (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0);
+}
+
+void monitor_stop(struct monitor *monitor)
+{
+    if (monitor->sampler)
+        sampler_stop(monitor->sampler);
+    monitor->sampler = NULL;
+}
+
+int monitor_finish(struct monitor *monitor)
+{
+    monitor_stop(monitor);
+    while (monitor_command_runs(monitor)) {
+        poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, -1);
+        relay_signals(monitor);
+    }
+    return monitor->command ? workload_wait(monitor->command) : STATUS_OK;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+    monitor_stop(monitor);
+    workload_free(monitor->command);
+    workload_free(monitor->attached);
+    plan_close(monitor->plan);
+    planner_free(monitor->planner);
+    ring_free(monitor->ring);
+    if (monitor->catalog)
+        catalog_free(monitor->catalog);
+    if (monitor->target.cgroup_fd >= 0)
+        close(monitor->target.cgroup_fd);
+    if (monitor->signal_fd >= 0)
+        close(monitor->signal_fd);
+    arena_free(&monitor->arena);
+    free(monitor);
+}
+
+const struct history *monitor_history(const struct monitor *monitor)
+{
+    return ring_history(monitor->ring);
+}
+
+const struct schema *monitor_schema(const struct monitor *monitor)
+{
+    return monitor->plan->schema;
+}
+
+struct catalog *monitor_catalog(const struct monitor *monitor)
+{
+    return monitor->catalog;
+}
+
+struct workload *monitor_workload(const struct monitor *monitor)
+{
+    return monitor->attached ?: monitor->command;
+}
+
+struct workload *monitor_command(const struct monitor *monitor)
+{
+    return monitor->command;
+}
+
+bool monitor_command_runs(const struct monitor *monitor)
+{
+    return monitor->command && !workload_has_ended(monitor->command);
+}
+
+uint64_t monitor_interval_ns(const struct monitor *monitor)
+{
+    return monitor->interval_ns;
+}
+
+void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns)
+{
+    monitor->interval_ns = interval_ns;
+    if (monitor->sampler)
+        sampler_set_interval(monitor->sampler, interval_ns);
+}

@@ -1,0 +1,55 @@
+/* The monitor's state, which its parts share. */
+#pragma once
+
+#include "percore/monitor/monitor.h"
+#include "percore/sampler/sampler.h"
+
+struct monitor {
+    struct arena arena;
+    struct monitor_settings settings;
+    struct inheritance inheritance;
+    const struct machine *machine;
+    struct catalog *catalog;
+
+    struct target target;
+    const char *step_down; /* why the scope or mode is not the default; or NULL */
+    struct cpu_list measured;
+    bool cpus_named; /* so CPUs that appear are not added */
+    struct cpuset pinned;
+    struct cpuset sampler_cpus; /* empty unless named */
+
+    struct workload *command, *attached;
+    int signal_fd;
+
+    struct planner *planner;
+    struct bound_group *groups; /* the extra one first, then those of the settings */
+    bool has_extra;
+    struct bound_group evidence;
+    struct plan *plan;
+    struct ring *ring;
+    struct sampler *sampler; /* NULL before the start and after the end */
+    uint64_t interval_ns;
+
+    uint64_t retry_ns; /* when an incomplete plan is next opened anew; or 0 */
+    uint32_t retry_count;
+    uint64_t repack_ns, repack_pause_ns;
+};
+
+/* ---- target.c: what is measured, and where ---- */
+
+/* Checks the CPUs, process and cgroup of the settings, and forks the command. */
+bool target_prepare(struct monitor *monitor, struct error *error);
+
+/* Finds the widest scope and mode that are allowed, and the CPUs that follow from them. */
+bool target_settle(struct monitor *monitor, struct error *error);
+
+const char *target_describe(struct monitor *monitor);
+struct cpuset target_default_cpus(const struct monitor *monitor);
+bool target_check_pin(struct monitor *monitor, const struct cpuset *cpus, struct error *error);
+
+/* ---- replan.c: schemas and plans ---- */
+
+bool replan_first(struct monitor *monitor, struct error *error);
+
+/* Acts on the sampler's news, and on a retry that has come due. */
+void replan_follow(struct monitor *monitor, uint32_t news);

@@ -1,0 +1,176 @@
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "percore/machine/expression.h"
+#include "run.h"
+
+static bool parse_cpus(struct monitor *monitor, const char *option, const char *text,
+                       struct cpu_list *list, struct error *error)
+{
+    return !text || cpu_expression_parse(&monitor->arena, monitor->machine, text, list, error) ||
+           error_prefix(error, "%s: ", option);
+}
+
+bool target_check_pin(struct monitor *monitor, const struct cpuset *cpus, struct error *error)
+{
+    const struct cpuset outside = cpuset_difference(cpus, &monitor->machine->allowed);
+
+    return !cpuset_count(&outside) ||
+           error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: our cpuset allows only %s",
+                     cpuset_format(&monitor->arena, &outside),
+                     cpuset_format(&monitor->arena, &monitor->machine->allowed));
+}
+
+static bool prepare_cpus(struct monitor *monitor, struct error *error)
+{
+    const struct monitor_settings *const settings = &monitor->settings;
+    struct cpu_list pinned = {0}, sampler = {0};
+
+    if (!parse_cpus(monitor, "-c", settings->measure_expression, &monitor->measured, error) ||
+        !parse_cpus(monitor, "-C", settings->pin_expression, &pinned, error) ||
+        !parse_cpus(monitor, "--sampler-cpu", settings->sampler_expression, &sampler, error))
+        return false;
+    if (!monitor->measured.count)
+        monitor->measured = pinned;
+    monitor->cpus_named = monitor->measured.count > 0;
+    monitor->pinned = cpuset_from_list(&pinned);
+    monitor->sampler_cpus = cpuset_from_list(&sampler);
+    return target_check_pin(monitor, &monitor->pinned, error) &&
+           (target_check_pin(monitor, &monitor->sampler_cpus, error) ||
+            error_prefix(error, "--sampler-cpu: "));
+}
+
+static bool is_cgroup(int fd)
+{
+    struct statfs filesystem;
+
+    if (sysroot_is_set())
+        return faccessat(fd, "cpu.stat", F_OK, 0) == 0;
+    return fstatfs(fd, &filesystem) == 0 &&
+           (filesystem.f_type == CGROUP2_SUPER_MAGIC || filesystem.f_type == CGROUP_SUPER_MAGIC) &&
+           faccessat(fd, "cgroup.procs", F_OK, 0) == 0;
+}
+
+/* The path is a directory, or a cgroup's name as /proc/PID/cgroup gives it. */
+static bool open_cgroup(struct target *target, struct error *error)
+{
+    static const char *const roots[] = {"/sys/fs/cgroup/", "/sys/fs/cgroup/unified/", ""};
+
+    for (size_t i = 0; i < COUNT_OF(roots) && target->cgroup_fd < 0; i++) {
+        const int fd = sysfs_open("%s%s", roots[i], target->cgroup_path);
+
+        if (fd >= 0 && is_cgroup(fd))
+            target->cgroup_fd = fd;
+        else if (fd >= 0)
+            close(fd);
+    }
+    if (target->cgroup_fd < 0)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "'%s' is no cgroup that can be read, here or below /sys/fs/cgroup",
+                         target->cgroup_path);
+    /* The idle task belongs to the root, which would so be 100 % busy at all times. */
+    if (!sysroot_is_set() && faccessat(target->cgroup_fd, "cgroup.type", F_OK, 0) != 0 &&
+        (faccessat(target->cgroup_fd, "cgroup.controllers", F_OK, 0) == 0 ||
+         faccessat(target->cgroup_fd, "release_agent", F_OK, 0) == 0))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "'%s' is the root cgroup, which holds everything; use --system",
+                         target->cgroup_path);
+    return true;
+}
+
+bool target_prepare(struct monitor *monitor, struct error *error)
+{
+    const struct monitor_settings *const settings = &monitor->settings;
+    struct target *const target = &monitor->target;
+
+    *target = (struct target){
+        .scope = settings->scope,
+        .mode = settings->mode,
+        .pid = settings->pid,
+        .cgroup_path = settings->cgroup,
+        .cgroup_fd = -1,
+        .passive = settings->passive,
+    };
+    if (!prepare_cpus(monitor, error) || (settings->cgroup && !open_cgroup(target, error)))
+        return false;
+    if (settings->pid && !(monitor->attached = workload_attach(settings->pid, error)))
+        return false;
+    if (!settings->command)
+        return true;
+
+    /* The CPUs below a --sysroot are not ours to pin to. */
+    const bool pins = cpuset_count(&monitor->pinned) && !sysroot_is_set();
+
+    monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
+                                        settings->command_io, &monitor->inheritance, error);
+    if (monitor->command && !settings->pid) {
+        target->pid = workload_pid(monitor->command);
+        target->held = target->whole_tree = true;
+    }
+    return monitor->command != NULL;
+}
+
+struct cpuset target_default_cpus(const struct monitor *monitor)
+{
+    return monitor->target.scope == SCOPE_SYSTEM ? monitor->machine->allowed
+                                                 : monitor->machine->online;
+}
+
+static struct verdict try_target(struct monitor *monitor, enum scope scope, enum mode mode)
+{
+    monitor->target.scope = scope;
+    monitor->target.mode = mode;
+    if (!monitor->cpus_named) {
+        const struct cpuset cpus = target_default_cpus(monitor);
+
+        monitor->measured = cpuset_to_list(&monitor->arena, &cpus);
+    }
+
+    const struct setting setting = {&monitor->arena, monitor->machine, &monitor->target,
+                                    cpuset_from_list(&monitor->measured), monitor->machine->online};
+
+    return perf_check_access(&setting);
+}
+
+bool target_settle(struct monitor *monitor, struct error *error)
+{
+    static const char *const mode_phrases[] = {"", ", in user mode", ", in kernel mode"};
+    const struct monitor_settings *const settings = &monitor->settings;
+    const struct verdict verdict = try_target(monitor, settings->scope, settings->mode);
+    const bool may_be_task =
+        settings->scope == SCOPE_TASK || (!settings->scope_named && settings->command);
+
+    if (!verdict.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
+        return true;
+    if (may_be_task &&
+        (!try_target(monitor, SCOPE_TASK, settings->mode).absence ||
+         (!settings->mode_named && !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
+        monitor->step_down =
+            arena_printf(&monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
+                         mode_phrases[monitor->target.mode], verdict.cause);
+        return true;
+    }
+    try_target(monitor, settings->scope, settings->mode);
+    /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
+    if (settings->mode_named || (settings->scope_named && !settings->pid && !settings->cgroup))
+        return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
+                         target_describe(monitor), mode_phrases[settings->mode], verdict.cause);
+    monitor->step_down =
+        arena_printf(&monitor->arena, "Reading only %s: %s",
+                     settings->cgroup ? "cpu.stat and /proc" : "/proc", verdict.cause);
+    return true;
+}
+
+const char *target_describe(struct monitor *monitor)
+{
+    const struct target *const target = &monitor->target;
+
+    if (target->scope == SCOPE_CGROUP)
+        return arena_printf(&monitor->arena, "cgroup %s", target->cgroup_path);
+    if (target->scope == SCOPE_SYSTEM)
+        return "all tasks";
+    return monitor->attached ? arena_printf(&monitor->arena, "process %d", target->pid)
+                             : "the command";
+}
