@@ -7,6 +7,7 @@
 #include "percore/base/text.h"
 
 #define BLANKS " \t\v\f"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum keyword {
     KEYWORD_SHORT,
@@ -219,6 +220,22 @@ static bool read_lines(struct reader *reader, char *text)
                      "a group needs lines under EVENTSET or METRICS, and this file has none");
 }
 
+/* Text that is pasted from a web page has no-break spaces. */
+static char *copy_with_plain_spaces(struct arena *arena, const char *text)
+{
+    char *const copy = arena_alloc(arena, strlen(text) + 1, 1);
+
+    for (char *end = copy; *text; end++) {
+        if (text_starts_with(text, NO_BREAK_SPACE)) {
+            *end = ' ';
+            text += strlen(NO_BREAK_SPACE);
+        } else {
+            *end = *text++;
+        }
+    }
+    return copy;
+}
+
 struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
                           struct error *error)
 {
@@ -232,7 +249,7 @@ struct group *group_parse(struct arena *arena, const char *name, const char *pat
 
     if (text_starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    if (!read_lines(&reader, arena_strdup(arena, text))) {
+    if (!read_lines(&reader, copy_with_plain_spaces(arena, text))) {
         error_prefix(error, "%s:%u: ", path ? path : name, reader.line);
         return NULL;
     }

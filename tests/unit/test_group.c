@@ -96,6 +96,7 @@ static void files_as_people_save_them(void **state)
     static const char *const edits[][2] = {
         {"\n", "\r\n"},
         {"\n", "\r"},
+        {" ", "\xc2\xa0"},
         {"\n", " \t\n"},
         {"0 ", "0\t \t"},
         {"Long walks", "  Long \t walks"},
