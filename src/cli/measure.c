@@ -1,8 +1,8 @@
 #include "measure.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "percore/base/caller.h"
 #include "percore/base/number.h"
@@ -60,6 +60,21 @@ bool measuring_check(struct options *options, const struct group *default_group,
                       default_group ?: catalog_find_group(options->arena, "OVERVIEW", error)));
 }
 
+static bool start(struct measuring *measuring, struct error *error)
+{
+    const struct options *const options = measuring->options;
+
+    if (caller_sudo_name() && (options->output || options->monitor.command))
+        note("the command and the output files are %s's; --as-root keeps them root's",
+             caller_sudo_name());
+    if (!monitor_start(measuring->monitor, error))
+        return false;
+    /* Earlier results are kept until the command is known to run. A device has no length. */
+    return !options->output || ftruncate(fileno(measuring->report.stream), 0) == 0 ||
+           errno == EINVAL ||
+           error_set(error, STATUS_BAD_INPUT, "cannot empty %s: %m", options->output);
+}
+
 bool measuring_start(struct measuring *measuring, const struct options *options,
                      struct error *error)
 {
@@ -72,12 +87,8 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     if (!measuring->monitor)
         return false;
     if (options->output)
-        measuring->report.stream = caller_create(options->output, O_TRUNC, error);
-    if (measuring->report.stream && caller_sudo_name() &&
-        (options->output || options->monitor.command))
-        note("the command and the output files are %s's; --as-root keeps them root's",
-             caller_sudo_name());
-    if (measuring->report.stream && monitor_start(measuring->monitor, error))
+        measuring->report.stream = caller_create(options->output, 0, error);
+    if (measuring->report.stream && start(measuring, error))
         return true;
     if (measuring->report.stream && options->output)
         fclose(measuring->report.stream);

@@ -81,15 +81,16 @@ static bool set_scope(struct options *options, const struct option_spec *spec, c
     return true;
 }
 
-/* Both modes together are what is counted by default, but now by name. */
 static bool set_mode(struct options *options, const struct option_spec *spec, const char *value,
                      struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
 
-    (void)value, (void)error;
-    settings->mode =
-        settings->mode_named && settings->mode != spec->detail ? MODE_ALL : (enum mode)spec->detail;
+    (void)value;
+    if (settings->mode_named && settings->mode != spec->detail)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "give only one of --user and --kernel; both are counted by default");
+    settings->mode = (enum mode)spec->detail;
     return settings->mode_named = true;
 }
 

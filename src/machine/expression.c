@@ -25,10 +25,10 @@ bool cpu_expression_parse(struct arena *arena, const struct machine *machine, co
             return error_set(error, STATUS_BAD_INPUT, "'%.200s' is not a CPU list such as 0,2-5",
                              text);
         for (;; cpu = cpu < last ? cpu + 1 : cpu - 1) {
-            if (cpu >= machine->cpu_limit || !machine->cpus[cpu].known)
+            if (cpu >= machine->cpu_limit || !cpuset_has(&machine->present, (uint32_t)cpu))
                 return error_set(error, STATUS_BAD_INPUT,
-                                 "CPU %ju of '%.200s' is not online; the online CPUs are %s",
-                                 (uintmax_t)cpu, text, cpuset_format(arena, &machine->online));
+                                 "CPU %ju of '%.200s' does not exist; the CPUs are %s",
+                                 (uintmax_t)cpu, text, cpuset_format(arena, &machine->present));
             if (cpuset_has(&named, (uint32_t)cpu))
                 return error_set(error, STATUS_BAD_INPUT, "'%.200s' names CPU %ju twice", text,
                                  (uintmax_t)cpu);

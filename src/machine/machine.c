@@ -50,10 +50,10 @@ static void place_cpu(struct machine *machine, uint32_t number)
         .die = read_id(number, "die_id"),
         .cluster = read_id(number, "cluster_id"),
         .core = read_id(number, "core_id"),
-        .instance = {number, number, number, number, 0},
     };
     uint32_t cache_count = 0;
 
+    memcpy(cpu.instance, machine->cpus[number].instance, sizeof(cpu.instance));
     for (const struct cpu *other = machine->cpus; other < machine->cpus + machine->cpu_limit;
          other++) {
         if (!other->known)
@@ -148,16 +148,19 @@ static void assign_core_types(struct machine *machine, const struct pmu_list *pm
 }
 
 /* The kernel narrows a wish for every CPU to the cpuset, under either version of cgroups. */
-static struct cpuset read_cpuset(struct arena *scratch, const struct cpuset *online)
+static struct cpuset read_cpuset(struct arena *scratch, const struct machine *machine)
 {
+    const struct cpuset *const online = &machine->online;
+    const struct cpuset unconfined = cpuset_difference(online, &machine->isolated);
     struct cpuset allowed = *online, affinity, everything;
 
     if (sysroot_is_set()) {
         const char *const list =
             sysfs_field(sysfs_text(scratch, "/proc/self/status"), "Cpus_allowed_list");
 
-        if (list)
-            cpuset_parse(list, &allowed);
+        /* Isolated CPUs are missing from the affinity of a process that has no cpuset at all. */
+        if (list && cpuset_parse(list, &affinity) && !cpuset_equal(&affinity, &unconfined))
+            allowed = affinity;
     } else if (affinity_get(0, &affinity)) {
         memset(&everything, 0xff, sizeof(everything));
         affinity_set(0, &everything);
@@ -172,14 +175,19 @@ static void read_cpus(struct arena *arena, struct machine *machine, const struct
     struct cpuset possible;
 
     sysfs_cpuset(&possible, CPU_DIRECTORY "/possible");
-    possible = cpuset_union(&possible, &machine->online);
-    CPUSET_EACH(cpu, &possible)
-        machine->cpu_limit = MAX(machine->cpu_limit, cpu + 1);
+    sysfs_cpuset(&machine->present, CPU_DIRECTORY "/present");
+    machine->present = cpuset_union(&machine->present, &machine->online);
+    possible = cpuset_union(&possible, &machine->present);
+    for (uint32_t cpu = 0; !earlier && cpu < CPU_LIMIT; cpu++) /* fixed at boot */
+        machine->cpu_limit = cpuset_has(&possible, cpu) ? cpu + 1 : machine->cpu_limit;
     machine->cpus = ARENA_NEW(arena, struct cpu, machine->cpu_limit);
-    if (earlier)
-        memcpy(machine->cpus, earlier->cpus, earlier->cpu_limit * sizeof(struct cpu));
+    for (uint32_t cpu = 0; cpu < machine->cpu_limit; cpu++)
+        machine->cpus[cpu] =
+            earlier ? earlier->cpus[cpu] : (struct cpu){.instance = {cpu, cpu, cpu, cpu, 0}};
     CPUSET_EACH(cpu, &machine->online) {
-        if (machine->cpus[cpu].known)
+        if (cpu >= machine->cpu_limit)
+            cpuset_remove(&machine->online, cpu);
+        if (cpu >= machine->cpu_limit || machine->cpus[cpu].known)
             continue;
         place_cpu(machine, cpu);
         machine->socket_count += machine->cpus[cpu].instance[DOMAIN_PACKAGE] == cpu;
@@ -214,7 +222,7 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
     read_nodes(&scratch, machine);
     assign_core_types(machine, &pmus);
     sysfs_cpuset(&machine->isolated, CPU_DIRECTORY "/isolated");
-    machine->allowed = read_cpuset(&scratch, &machine->online);
+    machine->allowed = read_cpuset(&scratch, machine);
     arena_free(&scratch);
     return machine;
 }

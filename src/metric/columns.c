@@ -40,10 +40,20 @@ static const char *name_of(struct arena *arena, const struct machine *machine,
     }
 }
 
+struct cpu_list columns_choose_cpus(struct arena *arena, const struct schema *schema, enum by by)
+{
+    struct cpu_list list = {.cpus = ARENA_NEW(arena, uint32_t, schema->measured.count)};
+
+    for (size_t i = 0; i < schema->measured.count; i++)
+        if (by == BY_CPU || by == BY_ALL || schema->machine->cpus[schema->measured.cpus[i]].known)
+            list.cpus[list.count++] = schema->measured.cpus[i];
+    return list;
+}
+
 const size_t *columns_build(struct arena *arena, struct table *table)
 {
     const struct machine *const machine = table->schema->machine;
-    const struct cpu_list *const measured = &table->schema->measured;
+    const struct cpu_list *const measured = &table->cpus;
     size_t *const column_of = ARENA_NEW(arena, size_t, measured->count);
     uint32_t key_limit = 0; /* no key is above it */
 
@@ -57,7 +67,7 @@ const size_t *columns_build(struct arena *arena, struct table *table)
     for (size_t i = 0; i < measured->count; i++) {
         const struct cpu *const cpu = &machine->cpus[measured->cpus[i]];
         const char *const type =
-            machine->core_type_count > 1 ? machine->core_types[cpu->type].name : "";
+            machine->core_type_count > 1 && cpu->known ? machine->core_types[cpu->type].name : "";
         struct column **const slot = &column_of_key[key_of(cpu, table->by)];
 
         if (!*slot) {

@@ -280,9 +280,9 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
 }
 
 static struct measurement *measure_cpus(struct arena *arena, const struct snapshot *from,
-                                        const struct snapshot *to, const struct bound_event *event)
+                                        const struct snapshot *to, const struct cpu_list *measured,
+                                        const struct bound_event *event)
 {
-    const struct cpu_list *const measured = &to->schema->measured;
     struct measurement *const measurements = ARENA_NEW(arena, struct measurement, measured->count);
 
     for (size_t i = 0; i < measured->count; i++)
@@ -294,18 +294,18 @@ static struct builder start_builder(struct arena *arena, struct arena *scratch, 
 {
     const struct schema *const schema = table->schema;
     const size_t event_count = table->group->event_count;
-    const struct cpuset measured = cpuset_from_list(&schema->measured);
+    const struct cpuset measured = cpuset_from_list(&table->cpus);
     struct builder builder = {
         .arena = arena,
         .table = table,
         .machine = schema->machine,
-        .measured = &schema->measured,
+        .measured = &table->cpus,
         .unmeasured = cpuset_difference(&schema->machine->online, &measured),
         .column_of = columns_build(arena, table),
         .presence = table->measurements[event_count],
         .measurements = table->measurements,
-        .left_out = ARENA_NEW(scratch, enum absence, schema->measured.count),
-        .folded_into = ARENA_NEW(scratch, size_t, schema->measured.count),
+        .left_out = ARENA_NEW(scratch, enum absence, table->cpus.count),
+        .folded_into = ARENA_NEW(scratch, size_t, table->cpus.count),
         .owner = ARENA_NEW(scratch, size_t, schema->machine->cpu_limit),
         .marked = ARENA_NEW(scratch, bool, schema->machine->cpu_limit),
     };
@@ -328,14 +328,15 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         .by = by,
         .from_ns = from->time_ns,
         .to_ns = to->time_ns,
+        .cpus = columns_choose_cpus(arena, to->schema, by),
         .rows = {ARENA_NEW(arena, struct row, group->event_count),
                  ARENA_NEW(arena, struct row, group->metric_count)},
         .row_count = {group->shown_event_count, group->metric_count},
         .measurements = ARENA_NEW(arena, struct measurement *, group->event_count + 1),
     };
     for (size_t i = 0; i <= group->event_count; i++) /* the last tells which CPUs were online */
-        table->measurements[i] =
-            measure_cpus(arena, from, to, i < group->event_count ? &group->events[i] : NULL);
+        table->measurements[i] = measure_cpus(arena, from, to, &table->cpus,
+                                              i < group->event_count ? &group->events[i] : NULL);
 
     struct builder builder = start_builder(arena, &scratch, table);
 

@@ -61,6 +61,8 @@ bool monitor_start(struct monitor *monitor, struct error *error)
                                           monitor->settings.wake_period_ns};
     struct timespec now;
 
+    if (monitor->complaint)
+        note("%s.", monitor->complaint);
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);

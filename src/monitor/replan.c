@@ -101,7 +101,6 @@ static bool bind_groups(struct monitor *monitor, struct error *error)
 {
     const struct monitor_settings *const settings = &monitor->settings;
     struct bound_group *const bound = monitor->groups + 1;
-    const char *complaint = monitor->step_down;
 
     for (size_t i = 0; i < settings->group_count; i++)
         if (!planner_bind(monitor->planner, settings->groups[i], &bound[i], error))
@@ -111,10 +110,9 @@ static bool bind_groups(struct monitor *monitor, struct error *error)
             return false;
         bound[i].since_ns = 0;
         if (bound[i].missing)
-            complaint = text_join(&monitor->arena, complaint, ". ", bound[i].missing);
+            monitor->complaint =
+                text_join(&monitor->arena, monitor->complaint, ". ", bound[i].missing);
     }
-    if (complaint)
-        note("%s.", complaint);
     return true;
 }
 
@@ -216,8 +214,8 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
 {
     const struct monitor before = *monitor;
 
-    if (!cpus->count)
-        return error_set(error, STATUS_BAD_INPUT, "at least one CPU must be measured");
+    if (!target_check_measured(monitor, cpus, error))
+        return false;
     monitor->measured =
         (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
     monitor->cpus_named = true;

@@ -12,7 +12,7 @@ struct monitor {
     struct catalog *catalog;
 
     struct target target;
-    const char *step_down; /* why the scope or mode is not the default; or NULL */
+    const char *complaint; /* what is missing, and what would fix it; or NULL */
     struct cpu_list measured;
     bool cpus_named; /* so CPUs that appear are not added */
     struct cpuset pinned;
@@ -45,7 +45,8 @@ bool target_settle(struct monitor *monitor, struct error *error);
 
 const char *target_describe(struct monitor *monitor);
 struct cpuset target_default_cpus(const struct monitor *monitor);
-bool target_check_pin(struct monitor *monitor, const struct cpuset *cpus, struct error *error);
+bool target_check_measured(const struct monitor *monitor, const struct cpu_list *cpus,
+                           struct error *error);
 
 /* ---- replan.c: schemas and plans ---- */
 

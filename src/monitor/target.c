@@ -13,10 +13,23 @@ static bool parse_cpus(struct monitor *monitor, const char *option, const char *
            error_prefix(error, "%s: ", option);
 }
 
-bool target_check_pin(struct monitor *monitor, const struct cpuset *cpus, struct error *error)
+bool target_check_measured(const struct monitor *monitor, const struct cpu_list *cpus,
+                           struct error *error)
 {
+    for (size_t i = 0; i < cpus->count; i++)
+        if (cpuset_has(&monitor->machine->online, cpus->cpus[i]))
+            return true;
+    return error_set(error, STATUS_BAD_INPUT, "none of the CPUs to measure is online");
+}
+
+static bool check_pin(struct monitor *monitor, const struct cpuset *cpus, struct error *error)
+{
+    const struct cpuset offline = cpuset_difference(cpus, &monitor->machine->online);
     const struct cpuset outside = cpuset_difference(cpus, &monitor->machine->allowed);
 
+    if (cpuset_count(&offline))
+        return error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: it is offline",
+                         cpuset_format(&monitor->arena, &offline));
     return !cpuset_count(&outside) ||
            error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: our cpuset allows only %s",
                      cpuset_format(&monitor->arena, &outside),
@@ -37,8 +50,9 @@ static bool prepare_cpus(struct monitor *monitor, struct error *error)
     monitor->cpus_named = monitor->measured.count > 0;
     monitor->pinned = cpuset_from_list(&pinned);
     monitor->sampler_cpus = cpuset_from_list(&sampler);
-    return target_check_pin(monitor, &monitor->pinned, error) &&
-           (target_check_pin(monitor, &monitor->sampler_cpus, error) ||
+    return check_pin(monitor, &monitor->pinned, error) &&
+           (!monitor->cpus_named || target_check_measured(monitor, &monitor->measured, error)) &&
+           (check_pin(monitor, &monitor->sampler_cpus, error) ||
             error_prefix(error, "--sampler-cpu: "));
 }
 
@@ -147,7 +161,7 @@ bool target_settle(struct monitor *monitor, struct error *error)
     if (may_be_task &&
         (!try_target(monitor, SCOPE_TASK, settings->mode).absence ||
          (!settings->mode_named && !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
-        monitor->step_down =
+        monitor->complaint =
             arena_printf(&monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
                          mode_phrases[monitor->target.mode], verdict.cause);
         return true;
@@ -157,7 +171,7 @@ bool target_settle(struct monitor *monitor, struct error *error)
     if (settings->mode_named || (settings->scope_named && !settings->pid && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
                          target_describe(monitor), mode_phrases[settings->mode], verdict.cause);
-    monitor->step_down =
+    monitor->complaint =
         arena_printf(&monitor->arena, "Reading only %s: %s",
                      settings->cgroup ? "cpu.stat and /proc" : "/proc", verdict.cause);
     return true;

@@ -32,7 +32,8 @@ void planner_set_cpus(struct planner *planner, const struct machine *machine,
         (struct cpu_list){ARENA_COPY(arena, measured->cpus, measured->count), measured->count};
     planner->type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
     for (size_t i = 0; i < measured->count; i++)
-        planner->type_is_measured[machine->cpus[measured->cpus[i]].type] = true;
+        planner->type_is_measured[machine->cpus[measured->cpus[i]].type] |=
+            machine->cpus[measured->cpus[i]].known;
 }
 
 struct setting planner_setting(struct planner *planner, const struct cpuset *online)
@@ -55,7 +56,8 @@ static void place_readings(struct planner *planner, const uint32_t **map, enum d
         const uint32_t cpu = planner->measured.cpus[i];
         const uint32_t founder = machine->cpus[cpu].instance[domain];
 
-        if (machine->cpus[cpu].type != type || (*map)[cpu] != NO_READING)
+        if (machine->cpus[cpu].type != type || (*map)[cpu] != NO_READING ||
+            (!machine->cpus[cpu].known && map != &planner->presence_of_cpu))
             continue;
         if (!grown)
             *map = grown = ARENA_COPY(&planner->arena, *map, machine->cpu_limit);

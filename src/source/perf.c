@@ -190,7 +190,8 @@ static bool open_stations(struct opener *opener)
     /* A task's events outlive a CPU's absence, and could not be opened on all its children again.
      */
     CPUSET_EACH(cpu, &setting->measured)
-        if ((cpuset_has(&setting->online, cpu) || setting->target->scope == SCOPE_TASK) &&
+        if ((setting->target->scope == SCOPE_TASK ? setting->machine->cpus[cpu].known
+                                                  : cpuset_has(&setting->online, cpu)) &&
             !open_cpu(opener, cpu))
             return false;
     for (size_t i = 0; i < opener->reader->layout->shared.count; i++)

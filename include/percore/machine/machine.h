@@ -30,7 +30,7 @@ enum vendor {
 };
 
 struct cpu {
-    bool known; /* it has been online, so the rest is valid */
+    bool known; /* it has been online; until then it is alone in each domain, and its ids are 0 */
     uint32_t socket;
     uint32_t core;         /* Linux's core_id, which repeats in each socket */
     uint32_t die, cluster; /* core_id may repeat in these too */
@@ -60,7 +60,7 @@ struct machine {
 
     struct cpu *cpus;   /* by Linux CPU number */
     uint32_t cpu_limit; /* one above the highest possible number */
-    struct cpuset online;
+    struct cpuset present, online;
     struct cpuset isolated;
     struct cpuset allowed; /* the online CPUs of our cpuset, isolated ones too */
 

@@ -69,6 +69,7 @@ struct table {
     const struct bound_group *group;
     enum by by;
     uint64_t from_ns, to_ns;
+    struct cpu_list cpus; /* the measured ones, less any whose column cannot be known yet */
     struct column *columns;
     size_t column_count;
     struct row *rows[ROW_KIND_COUNT]; /* in the order of the group's events and metrics */
