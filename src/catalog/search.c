@@ -8,7 +8,7 @@
 struct collector {
     struct arena *arena;
     struct query query;
-    struct name_list words;
+    const char *text;
     void *seen; /* a tsearch tree of this core type's names */
     struct event_matches *matches;
 };
@@ -23,19 +23,21 @@ static void keep(void *name)
     (void)name;
 }
 
-static bool mentions_all(const struct event_entry *entry, const struct name_list *words)
+bool event_entry_mentions(const struct event_entry *entry, const char *text)
 {
     const char *const texts[] = {entry->name, entry->alias, entry->description, entry->detail};
+    struct arena scratch = {0};
+    bool mentioned = true;
 
-    for (size_t i = 0; i < words->count; i++) {
-        size_t at = 0;
+    for (char *rest = arena_strdup(&scratch, text); mentioned && rest;) {
+        const char *const word = strsep(&rest, " ");
 
-        while (at < COUNT_OF(texts) && !(texts[at] && strcasestr(texts[at], words->names[i])))
-            at++;
-        if (at == COUNT_OF(texts))
-            return false;
+        mentioned = false;
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            mentioned |= texts[i] && strcasestr(texts[i], word);
     }
-    return true;
+    arena_free(&scratch);
+    return mentioned;
 }
 
 static void encode_match(const struct collector *collector, struct event_match *match)
@@ -85,7 +87,7 @@ static void collect(const struct event_entry *entry, void *context)
     };
 
     must_have(tsearch(match.name, &collector->seen, compare_names));
-    if (!mentions_all(entry, &collector->words))
+    if (!event_entry_mentions(entry, collector->text))
         return;
     match.description = arena_strdup(arena, entry->description);
     match.origin = arena_strdup(arena, entry->origin);
@@ -97,12 +99,11 @@ static void collect(const struct event_entry *entry, void *context)
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error)
 {
-    struct collector collector = {.arena = arena, .query.catalog = catalog, .matches = matches};
+    struct collector collector = {
+        .arena = arena, .query.catalog = catalog, .text = text, .matches = matches};
     bool searched = true;
 
     *matches = (struct event_matches){0};
-    for (char *rest = arena_strdup(arena, text); rest;)
-        *ARENA_PUSH(arena, collector.words.names, collector.words.count) = strsep(&rest, " ");
     for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
         collector.query.core_type = type;
         collector.seen = NULL;

@@ -27,11 +27,14 @@ static const struct {
 enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(well_known_events); i++) {
-        if ((!unit || fnmatch(well_known_events[i].unit, unit, 0) == 0) &&
-            fnmatch(well_known_events[i].events, name, FNM_EXTMATCH) == 0) {
-            error_set(query->error, STATUS_UNMEASURABLE, "the kernel offers no such event here");
-            return LOOKUP_FAILED;
-        }
+        if (fnmatch(well_known_events[i].events, name, FNM_EXTMATCH) != 0)
+            continue;
+        if (!unit)
+            return lookup_from(
+                error_set(query->error, STATUS_UNMEASURABLE, "no PMU of this machine has it"));
+        if (fnmatch(well_known_events[i].unit, unit, 0) == 0)
+            return lookup_from(error_set(query->error, STATUS_UNMEASURABLE,
+                                         "this machine's %s PMU has no %s", unit, name));
     }
     return LOOKUP_UNKNOWN;
 }

@@ -154,7 +154,7 @@ static const struct option_spec specs[] = {
     {0, "timeline", NULL, FOR_MEASURING, set_flag, FIELD(timeline),
      "print every interval instead of the whole"},
     {0, "by", "FOLD", FOR_MEASURING, set_by, 0, "cpu, core, cache, node, socket, type or all"},
-    {0, "format", "FORMAT", FOR_MEASURING | FOR_DOCTOR, set_format, 0,
+    {0, "format", "FORMAT", FOR_MEASURING | FOR_LIST | FOR_DOCTOR, set_format, 0,
      "table, csv, json or markdown"},
     {'o', NULL, "FILE", FOR_MEASURING, set_text, FIELD(output),
      "write results to FILE, in its extension's format"},

@@ -5,3 +5,4 @@
 
 int live_run(struct options *options, struct error *error);
 int stat_run(struct options *options, struct error *error);
+int list_run(struct options *options, struct error *error);

@@ -82,7 +82,7 @@ static void without_any_pmu(void **state)
     refuse(state, "cpu/event=0x3c/", STATUS_UNMEASURABLE, "no PMU");
     refuse(state, "LLC_MISSES", STATUS_UNMEASURABLE, "no PMU");
     refuse(state, "power/energy-pkg/", STATUS_UNMEASURABLE, "no power PMU");
-    refuse(state, "energy-pkg", STATUS_UNMEASURABLE, "no such event");
+    refuse(state, "energy-pkg", STATUS_UNMEASURABLE, "no PMU");
     refuse(state, "cycels", STATUS_BAD_INPUT, "the nearest is 'cycles'");
 }
 
@@ -142,7 +142,7 @@ static void sysfs_names(void **state)
     expect(state, "pick/umask=3/", PERF_TYPE_RAW, 0x312);
     refuse(state, "pick", STATUS_BAD_INPUT, "value for umask");
     refuse(state, "c6-residency", STATUS_BAD_INPUT, "cstate_pkg/c6-residency/");
-    refuse(state, "power/energy-gpu/", STATUS_UNMEASURABLE, "no such event");
+    refuse(state, "power/energy-gpu/", STATUS_UNMEASURABLE, "has no energy-gpu");
     refuse(state, "power/energy-pgk/", STATUS_BAD_INPUT, "the nearest is 'energy-pkg'");
 }
 

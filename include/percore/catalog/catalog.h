@@ -89,7 +89,10 @@ struct event_matches {
     size_t count;
 };
 
-/* The events whose name or description holds each word of `text`, in any letter case. */
+/* Whether the names and descriptions hold each word of `text`, in any letter case. */
+bool event_entry_mentions(const struct event_entry *entry, const char *text);
+
+/* The events that mention `text`, as -e would encode them. */
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error);
 

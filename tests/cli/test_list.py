@@ -1,0 +1,75 @@
+"""percore list, as people read it."""
+
+from support.host import HostCase
+from support.processors import BY_TITLE
+from support.sysroot import grid
+
+
+class Events(HostCase):
+    def search(self, title, *words):
+        tree = BY_TITLE[title].build(self)
+        return self.percore("list", "events", *words, "--sysroot", tree).expect()
+
+    def test_encoding_and_origin(self):
+        self.assertIn(
+            "DTLB_STORE_MISSES_WALK_DURATION  [built-in]\n"
+            "    Cycles spent in page walks for stores\n"
+            "    cpu/config=0x1049/ (DTLB_STORE_MISSES.WALK_DURATION)\n",
+            self.search("Haswell", "walk_duration").stdout,
+        )
+
+    def test_every_word_must_be_in_the_name_or_the_description(self):
+        lines = self.search("Zen 4", "mem_read", "DRAM", "BYTES").stdout.splitlines()
+        self.assertEqual(lines[0], "MEM_READ_BYTES  [built-in]")
+        self.assertEqual(
+            lines[2], "    +64 x amd_umc/config=0x10a/ (umc_cas_cmd.rd), summed over 2 boxes"
+        )
+
+    def test_core_types_are_marked_where_they_differ(self):
+        text = self.search("Meteor Lake, P-cores").stdout
+        self.assertIn("\nTMA_SLOTS  [built-in]  [P cores]\n", text)
+        self.assertIn("\nTMA_SLOTS  [built-in]  [E cores]\n", text)
+        self.assertEqual(text.count("\nMEM_BYTES  [built-in]"), 1)
+        self.assertIn("\nuncore_imc_free_running/data_read/  [sysfs]\n", text)
+
+    def test_a_missing_event_gives_its_reason(self):
+        self.assertIn("Not here: Haswell does not count", self.search("Haswell", "FLOPS_DP").stdout)
+
+    def test_the_sources_own_quantities(self):
+        self.assertIn("proc.steal  [", self.search("Haswell", "steal").stdout)
+
+    def test_no_match(self):
+        result = self.search("Haswell", "no-such-words")
+        self.assertEqual(result.stdout, "")
+        self.assertIn("no event mentions 'no-such-words'", result.stderr)
+
+
+class Groups(HostCase):
+    def listed(self, *words):
+        return self.percore("list", "groups", *words, "--sysroot", self.sysroot(grid()))
+
+    def test_without_a_pmu(self):
+        text = self.listed().expect().stdout
+        self.assertRegex(text, r"\nOVERVIEW +partly ")
+        self.assertRegex(text, r"\nBRANCH +no +Branches.*\n +\(.*no PMU")
+
+    def test_help_and_formulas(self):
+        text = self.listed("branch").expect().stdout
+        self.assertIn("PMC0 = BRANCHES_RETIRED\n", text)
+        self.assertRegex(text, r"Branch rate = PMC0 ?/ ?FIXC0\n")
+        self.assertIn("\nOnly retired branches count.\n", text)
+
+    def test_the_users_groups(self):
+        self.write(
+            ".config/percore/groups/MINE.txt", "SHORT a \x1b[2J\nMETRICS\nSteal proc.steal\n"
+        )
+        self.write(".config/percore/groups/BAD.txt", "SHORT b\nMETRICS\nOdd cycels\n")
+        text = self.listed().expect().stdout
+        self.assertRegex(text, r"\nMINE +yes +a \?\[2J\n")
+        self.assertRegex(text, r"\nBAD +no +.*BAD.txt:3: .*'cycles'")
+
+    def test_bad_input(self):
+        self.assert_refused(self.listed("BRANCHE"), 2, "'BRANCH'")
+        self.assert_refused(self.listed("--format", "csv"), 2, "csv")
+        self.assert_refused(self.percore("list", "grops"), 2, "'groups'")
+        self.assert_refused(self.percore("list"), 2, "groups, events")
