@@ -4,6 +4,7 @@
 
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/report/plain.h"
 #include "writers.h"
 
 #define HEADER                                                                              \
@@ -29,7 +30,7 @@ struct line {
 };
 
 /* A leading apostrophe keeps a spreadsheet from running the cell as a formula. */
-static const char *quote(struct arena *arena, const char *bytes)
+const char *csv_quote(struct arena *arena, const char *bytes)
 {
     const char *const text = text_printable(arena, bytes);
     const char first = text[strspn(text, " ")];
@@ -127,9 +128,9 @@ struct shared_fields {
 static struct shared_fields share_fields(struct arena *arena, const struct table *table)
 {
     struct shared_fields shared = {
-        .host = quote(arena, table->schema->machine->host),
-        .label = quote(arena, table->schema->label ? table->schema->label : ""),
-        .group = quote(arena, table->group->group->name),
+        .host = csv_quote(arena, table->schema->machine->host),
+        .label = csv_quote(arena, table->schema->label ? table->schema->label : ""),
+        .group = csv_quote(arena, table->group->group->name),
         .columns = ARENA_NEW(arena, const char *, table->column_count),
     };
     size_t longest = strlen(stat_keys[STAT_TOTAL]);
@@ -137,7 +138,7 @@ static struct shared_fields share_fields(struct arena *arena, const struct table
     put_number(shared.time, seconds_from_ns(table->to_ns));
     put_number(shared.seconds, seconds_from_ns(table->to_ns - table->from_ns));
     for (size_t i = 0; i < table->column_count; i++) {
-        shared.columns[i] = quote(arena, table->columns[i].name);
+        shared.columns[i] = csv_quote(arena, table->columns[i].name);
         if (strlen(shared.columns[i]) > longest)
             longest = strlen(shared.columns[i]);
     }
@@ -158,7 +159,7 @@ static void write_row(const struct page *page, const struct shared_fields *share
         shared->time,
         shared->seconds,
         kind_names[kind],
-        quote(page->arena, row->name),
+        csv_quote(page->arena, row->name),
     };
     char *const start = join(page->arena, fields, COUNT_OF(fields), shared->tail_bytes);
     const struct line line = {page->stream, start, start + strlen(start)};

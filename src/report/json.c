@@ -6,6 +6,7 @@
 
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/report/plain.h"
 #include "writers.h"
 
 enum {
@@ -133,7 +134,7 @@ static void describe_table(const struct page *page, json_t *line)
 }
 
 /* Plain ASCII cannot disturb a terminal. jansson escapes every other byte but DEL. */
-static void write_line(const json_t *line, FILE *stream)
+void json_write_line(const json_t *line, FILE *stream)
 {
     char *const text = must_have(json_dumps(line, JSON_ENSURE_ASCII));
 
@@ -153,6 +154,6 @@ void write_json(const struct page *page)
     set(line, "events", from_rows(page, ROW_EVENT));
     set(line, "metrics", from_rows(page, ROW_METRIC));
     set(line, "findings", from_findings(page));
-    write_line(line, page->stream);
+    json_write_line(line, page->stream);
     json_decref(line);
 }
