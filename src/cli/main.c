@@ -10,7 +10,7 @@
 
 /* The live view, which has no name, comes first. */
 static const struct subcommand subcommands[] = {
-    {"", FOR_LIVE, "[OPTIONS] [-- COMMAND...]", "the live view", stat_run},
+    {"", FOR_LIVE, "[OPTIONS] [-- COMMAND...]", "the live view", live_run},
     {"stat", FOR_STAT, "stat [OPTIONS] [-- COMMAND...]", "measure, then print tables", stat_run},
     {"list", FOR_LIST, "list groups [NAME] | events [TEXT]", "what can be measured here", list_run},
 };

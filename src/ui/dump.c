@@ -1,0 +1,103 @@
+/* Writing what is shown to a file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "actions.h"
+#include "percore/base/caller.h"
+#include "percore/base/text.h"
+#include "widgets.h"
+
+bool dump_table(struct ui *ui, struct report *report, UNUSED struct error *error)
+{
+    report_write(report, ui->scene.table, REPORT_SUMMARY);
+    return true;
+}
+
+/* Every sample that the history still has of the points in sight. */
+bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
+{
+    const struct scene *const scene = &ui->scene;
+    const struct history *const history = scene->history;
+    const int first = trend_first_in_sight(&scene->trend, ui->points_wanted);
+    struct snapshot from = {0}, to = {0};
+
+    if (!scene->trend.count || !ui->points_wanted)
+        return dump_table(ui, report, error);
+
+    const uint64_t start_ns = scene->trend.points[MAX(first, 0)]->from_ns;
+    const uint64_t end_ns = scene->trend.points[first + ui->points_wanted - 1]->to_ns;
+
+    history->at(history, MAX(start_ns, history->span(history).oldest_ns), &from);
+    while (history->next(history, from.time_ns, &to) && to.time_ns <= end_ns) {
+        const struct bound_group *const group = schema_find_group(to.schema, scene->group->name);
+        struct arena arena = {0};
+
+        report_write(report, table_build(&arena, &from, &to, group, scene->by), REPORT_INTERVAL);
+        arena_free(&arena);
+        snapshot_copy(&from, &to);
+    }
+    snapshot_free(&from);
+    snapshot_free(&to);
+    return report->tables_written || dump_table(ui, report, error);
+}
+
+static bool write_file(struct ui *ui, const char *path, struct error *error)
+{
+    /* A pipe without a reader must not stop the screen. */
+    struct report report = {caller_create(path, O_TRUNC | O_NONBLOCK, error),
+                            .format = format_of_path(path)};
+
+    if (!report.stream)
+        return false;
+
+    bool written =
+        views[ui->view]->dump(ui, &report, error) &&
+        (report_flush(&report) || error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno)));
+
+    if (fclose(report.stream) != 0 && written)
+        written = error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno));
+    if (!written)
+        return error_prefix(error, "cannot write '%s': ", path);
+
+    char resolved[PATH_MAX];
+
+    ui_say(ui, ROLE_GOOD, "Wrote %s", realpath(path, resolved) ? resolved : path);
+    return true;
+}
+
+static bool dump(struct ui *ui, const char *name, struct error *error)
+{
+    struct arena *const arena = &ui->canvas.arena;
+    const char *path = report_expand_path(arena, name, error);
+    struct stat status;
+
+    if (!path)
+        return false;
+    if (text_starts_with(path, "~/") && caller_home())
+        path = arena_printf(arena, "%s%s", caller_home(), path + 1);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return write_file(ui, path, error);
+    dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",
+                             arena_printf(arena, "%s exists. Replace it?", path), write_file),
+                 path);
+    return true;
+}
+
+void act_dump(struct ui *ui, UNUSED int argument)
+{
+    const time_t now = time(NULL);
+    const char *const hint =
+        ui->view == VIEW_OUTPUT
+            ? "The output is written as it came."
+            : "The name decides the format: .csv, .json, .md, or else boxed text.";
+    struct tm parts;
+    char name[64];
+
+    strftime(name, sizeof(name), "percore-%Y%m%d-%H%M%S.txt", localtime_r(&now, &parts));
+    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Dump to", hint, dump), name);
+}

@@ -1,0 +1,30 @@
+/* Every character on the screen that is not a letter or a digit has an ASCII twin. */
+#pragma once
+
+#include <stdbool.h>
+#include <wchar.h>
+
+enum frame_part {
+    FRAME_ACROSS,
+    FRAME_DOWN,
+    FRAME_TOP_LEFT,
+    FRAME_TOP_RIGHT,
+    FRAME_BOTTOM_LEFT,
+    FRAME_BOTTOM_RIGHT,
+    FRAME_TICK,
+};
+
+struct glyphs {
+    bool unicode;
+    const wchar_t *frame;  /* by enum frame_part */
+    const wchar_t *levels; /* from low to high */
+    const wchar_t *shades; /* from faint to solid */
+    wchar_t bar, half_bar, bar_track, ellipsis, target;
+    const char *separator, *cursor, *selected, *descending, *ascending, *before, *after;
+    const char *live, *paused, *finding, *shared, *micro, *change;
+};
+
+extern const struct glyphs unicode_glyphs, ascii_glyphs;
+
+/* The glyph of a ramp for a fraction from 0 to 1. */
+wchar_t glyph_for(const wchar_t *ramp, double fraction);

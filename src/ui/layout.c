@@ -1,0 +1,229 @@
+#include "layout.h"
+
+#include <sys/param.h>
+
+enum {
+    FRAME_LINES = 2,
+    FRAMED_WIDTH = 40,
+    FRAMED_HEIGHT = 16,
+    TABS_HEIGHT = 10,
+    DETAIL_LINES = 4 + FRAME_LINES,
+    SHORTEST_CHART = 6 + FRAME_LINES,
+    SHORTEST_VIEW = 3 + FRAME_LINES,
+    FIELD_GAP = 1,
+    SHORTEST_SPARK = 6,
+    FAIR_SPARK = 14,
+    SHORTEST_BAR = 4,
+    LONGEST_BAR = 12,
+};
+
+bool rect_is_empty(struct rect rect)
+{
+    return rect.width <= 0 || rect.height <= 0;
+}
+
+bool rect_holds(struct rect rect, int x, int y)
+{
+    return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
+}
+
+struct rect rect_inset(struct rect rect, int columns, int lines)
+{
+    rect_take_left(&rect, columns);
+    rect_take_right(&rect, columns);
+    rect_take_top(&rect, lines);
+    rect_take_bottom(&rect, lines);
+    return rect;
+}
+
+struct rect rect_take_top(struct rect *rect, int height)
+{
+    const struct rect strip = {rect->x, rect->y, rect->width, clamp(height, 0, rect->height)};
+
+    rect->y += strip.height;
+    rect->height -= strip.height;
+    return strip;
+}
+
+struct rect rect_take_bottom(struct rect *rect, int height)
+{
+    height = clamp(height, 0, rect->height);
+    rect->height -= height;
+    return (struct rect){rect->x, rect->y + rect->height, rect->width, height};
+}
+
+struct rect rect_take_left(struct rect *rect, int width)
+{
+    const struct rect strip = {rect->x, rect->y, clamp(width, 0, rect->width), rect->height};
+
+    rect->x += strip.width;
+    rect->width -= strip.width;
+    return strip;
+}
+
+struct rect rect_take_right(struct rect *rect, int width)
+{
+    width = clamp(width, 0, rect->width);
+    rect->width -= width;
+    return (struct rect){rect->x + rect->width, rect->y, width, rect->height};
+}
+
+int clamp(int value, int low, int high)
+{
+    return MAX(low, MIN(value, high));
+}
+
+int scroll_to_show(int first, int cursor, int visible, int count)
+{
+    return clamp(clamp(first, cursor - MAX(visible, 1) + 1, cursor), 0, count - visible);
+}
+
+struct screen_layout layout_screen(int width, int height, const struct screen_wishes *wishes)
+{
+    struct rect rest = {0, 0, width, height};
+    struct screen_layout layout = {.framed = width >= FRAMED_WIDTH && height >= FRAMED_HEIGHT};
+
+    layout.key_bar = rect_take_bottom(&rest, height >= 3);
+    layout.header = rect_take_top(&rest, height >= 4);
+    layout.tabs = rect_take_top(&rest, height >= TABS_HEIGHT);
+    layout.notices = rect_take_bottom(&rest, MIN(wishes->notice_lines, height / 6));
+
+    const int needed = wishes->view_lines ? wishes->view_lines + FRAME_LINES : rest.height;
+    const int kept = wishes->detail == PANE_SHOWN ? SHORTEST_VIEW : needed;
+
+    if (layout.framed && wishes->detail != PANE_HIDDEN && rest.height - kept >= DETAIL_LINES)
+        layout.detail = rect_take_bottom(&rest, DETAIL_LINES);
+    if (layout.framed && wishes->chart != PANE_HIDDEN && rest.height - needed >= SHORTEST_CHART)
+        layout.chart = rect_take_bottom(&rest, rest.height - needed);
+    layout.view = rest;
+    return layout;
+}
+
+/* Grants as much of a wish as is left. */
+static int grant(int *left, int wish)
+{
+    const int granted = clamp(wish, 0, *left);
+
+    *left -= granted;
+    return granted;
+}
+
+/* A short table loses its rule and long headings first, then all frozen lines but one. */
+static void place_lines(struct rect area, const struct grid_wishes *wishes,
+                        struct grid_layout *grid)
+{
+    int left = area.height;
+    int body = grant(&left, MIN(wishes->line_count, 1));
+    int headings = grant(&left, 1);
+    int frozen = grant(&left, MIN(wishes->frozen_lines, 1));
+
+    body += grant(&left, MIN(wishes->line_count, 2) - body);
+    frozen += grant(&left, wishes->frozen_lines - frozen);
+    body += grant(&left, MIN(wishes->line_count, 4) - body);
+    headings += grant(&left, wishes->heading_lines - headings);
+
+    const int rule = grant(&left, frozen > 0);
+
+    body += grant(&left, wishes->line_count - body);
+    grid->headings = rect_take_top(&area, headings);
+    grid->body = rect_take_top(&area, body);
+    grid->rule = rect_take_top(&area, rule);
+    grid->frozen = rect_take_top(&area, frozen);
+    grid->first_line =
+        scroll_to_show(wishes->first_line, wishes->cursor_line, body, wishes->line_count);
+}
+
+/* How many fields fit in `room`, going from `first` in a direction. */
+static int fields_that_fit(const struct grid_wishes *wishes, int first, int direction, int room)
+{
+    int count = 0;
+
+    for (int i = first; i >= 0 && i < wishes->field_count; i += direction) {
+        room -= FIELD_GAP + wishes->field_widths[i];
+        if (room < 0 || count == GRID_FIELD_LIMIT - wishes->frozen_fields)
+            break;
+        count++;
+    }
+    return count;
+}
+
+static void add_field(struct grid_layout *grid, int index, int width, int *room)
+{
+    grid->fields[grid->field_count++] = (struct grid_field){.index = index, .width = width};
+    *room -= FIELD_GAP + width;
+}
+
+/* Returns the room that is left. A field's heading may be cut, but never its numbers. */
+static int choose_fields(int room, const struct grid_wishes *wishes, struct grid_layout *grid)
+{
+    const int *const widths = wishes->field_widths;
+    const int cursor = wishes->cursor_field, last = wishes->field_count - 1;
+    const int cursor_width = MIN(widths[cursor], room - FIELD_GAP);
+    int frozen = 0, scrolling_room = room;
+
+    if (cursor_width < NUMBER_WIDTH)
+        return 0;
+    while (frozen < wishes->frozen_fields &&
+           scrolling_room - FIELD_GAP - widths[last + 1 + frozen] >= FIELD_GAP + cursor_width)
+        scrolling_room -= FIELD_GAP + widths[last + 1 + frozen++];
+
+    const int earliest = cursor + 1 - MAX(1, fields_that_fit(wishes, cursor, -1, scrolling_room));
+    const int latest = last + 1 - MAX(1, fields_that_fit(wishes, last, -1, scrolling_room));
+
+    grid->first_field = clamp(wishes->first_field, earliest, MIN(cursor, latest));
+    grid->scrolling_fields = MAX(1, fields_that_fit(wishes, grid->first_field, 1, scrolling_room));
+    for (int i = grid->first_field; i < grid->first_field + grid->scrolling_fields; i++)
+        add_field(grid, i, i == cursor ? cursor_width : widths[i], &room);
+    for (int i = last + 1; i <= last + frozen; i++)
+        add_field(grid, i, widths[i], &room);
+    return room;
+}
+
+/* What it costs to give the first `count` fields a bar, with a space on each side of it. */
+static int cost_of_bars(const struct grid_layout *grid, int count, int bar_width)
+{
+    int cost = 0;
+
+    for (int i = 0; i < count; i++)
+        cost += MAX(0, NUMBER_WIDTH + bar_width + 1 - grid->fields[i].width);
+    return cost;
+}
+
+/* All fields get a bar if they can, else as many as can from the left. Returns what that took. */
+static int add_bars(struct grid_layout *grid, int room)
+{
+    int count = grid->field_count, bar_width = LONGEST_BAR;
+
+    while (bar_width > SHORTEST_BAR && cost_of_bars(grid, count, bar_width) > room)
+        bar_width--;
+    while (count > 0 && cost_of_bars(grid, count, bar_width) > room)
+        count--;
+
+    const int cost = cost_of_bars(grid, count, bar_width);
+
+    for (int i = 0; i < count; i++) {
+        grid->fields[i].bar_width = bar_width;
+        grid->fields[i].width = MAX(grid->fields[i].width, NUMBER_WIDTH + bar_width + 1);
+    }
+    return cost;
+}
+
+void layout_grid(struct rect area, const struct grid_wishes *wishes, struct grid_layout *grid)
+{
+    grid->field_count = grid->scrolling_fields = grid->first_field = 0;
+    place_lines(area, wishes, grid);
+    grid->label_width = MIN(wishes->label_width, area.width);
+
+    int room = area.width - grid->label_width;
+    int x = area.x + grid->label_width;
+
+    room = wishes->field_count ? choose_fields(room, wishes, grid) : 0;
+    if (wishes->bars)
+        room -= add_bars(grid, room - FAIR_SPARK);
+    for (int i = 0; i < grid->field_count; i++) {
+        grid->fields[i].x = x + FIELD_GAP;
+        x += FIELD_GAP + grid->fields[i].width;
+    }
+    grid->spark_x = x + 2 * FIELD_GAP;
+    grid->spark_width = room - 2 * FIELD_GAP >= SHORTEST_SPARK ? room - 2 * FIELD_GAP : 0;
+}

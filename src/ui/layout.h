@@ -1,0 +1,76 @@
+/* Where things go on the screen. Pure arithmetic: a part that has no room gets an empty rect. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct rect {
+    int x, y, width, height;
+};
+
+bool rect_is_empty(struct rect rect);
+bool rect_holds(struct rect rect, int x, int y);
+struct rect rect_inset(struct rect rect, int columns, int lines);
+
+/* These cut a strip off `rect`, as much of it as there is, and return the strip. */
+struct rect rect_take_top(struct rect *rect, int height);
+struct rect rect_take_bottom(struct rect *rect, int height);
+struct rect rect_take_left(struct rect *rect, int width);
+struct rect rect_take_right(struct rect *rect, int width);
+
+int clamp(int value, int low, int high);
+
+/* The first of `visible` items out of `count`: as near to `first` as keeps `cursor` in sight. */
+int scroll_to_show(int first, int cursor, int visible, int count);
+
+enum pane_wish {
+    PANE_IF_ROOM,
+    PANE_SHOWN,
+    PANE_HIDDEN,
+};
+
+struct screen_wishes {
+    int notice_lines;
+    int view_lines; /* what the view can fill; 0 for any number */
+    enum pane_wish detail, chart;
+};
+
+struct screen_layout {
+    struct rect header, tabs, view, chart, detail, notices, key_bar;
+    bool framed; /* the view has a border, which is part of its rect */
+};
+
+struct screen_layout layout_screen(int width, int height, const struct screen_wishes *wishes);
+
+/* A table of lines and fields. The labels, and the last lines or fields, do not scroll. */
+struct grid_wishes {
+    int label_width, heading_lines;
+    int line_count, frozen_lines;
+    int field_count, frozen_fields;
+    const int *field_widths; /* of the scrolling fields, then of the frozen ones */
+    bool bars;
+    int cursor_line, cursor_field;
+    int first_line, first_field; /* where it was scrolled to */
+};
+
+enum {
+    GRID_FIELD_LIMIT = 128,
+    NUMBER_WIDTH = 6,
+};
+
+struct grid_field {
+    int index; /* frozen fields follow the scrolling ones */
+    int x, width;
+    int bar_width; /* the left part of the width */
+};
+
+struct grid_layout {
+    struct rect headings, body, rule, frozen; /* each of the full width */
+    int label_width;
+    int first_line, first_field;
+    struct grid_field fields[GRID_FIELD_LIMIT];
+    int field_count, scrolling_fields;
+    int spark_x, spark_width;
+};
+
+void layout_grid(struct rect area, const struct grid_wishes *wishes, struct grid_layout *grid);

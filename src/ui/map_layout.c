@@ -1,0 +1,101 @@
+#include "map_layout.h"
+
+#include <sys/param.h>
+
+#include "percore/base/arena.h"
+
+/* What is kept apart. When lines run short, the finer of these are given up. */
+enum grouping {
+    GROUP_CLUSTERS, /* a section for each node, and gaps between its clusters */
+    GROUP_NODES,    /* a section for each socket, and gaps between its nodes */
+    GROUP_SOCKETS,
+    GROUPING_COUNT,
+};
+
+static const struct shape {
+    int width, height, gap_across, gap_down;
+} shapes[] = {
+    {22, 5, 2, 1}, {15, 4, 1, 1}, {11, 3, 1, 1}, {7, 2, 1, 1}, {7, 2, 1, 0},
+    {6, 1, 1, 0},  {3, 1, 1, 0},  {2, 1, 0, 0},  {1, 1, 0, 0},
+};
+
+static bool same_section(const struct tile *a, const struct tile *b, enum grouping grouping)
+{
+    return a->socket == b->socket && (grouping != GROUP_CLUSTERS || a->node == b->node);
+}
+
+static bool same_block(const struct tile *a, const struct tile *b, enum grouping grouping)
+{
+    return same_section(a, b, grouping) && (grouping == GROUP_SOCKETS || a->node == b->node) &&
+           (grouping != GROUP_CLUSTERS || a->cluster == b->cluster);
+}
+
+/* As few lines as can be, evenly filled, and in eights or pairs if that takes no more. */
+static int tiles_per_line(int count, int most)
+{
+    const int even = howmany(count, howmany(count, most));
+
+    for (int multiple = 8; multiple > 1; multiple /= 2)
+        if (roundup(even, multiple) <= most && (multiple == 2 || even > 2 * multiple))
+            return roundup(even, multiple);
+    return even;
+}
+
+static void flow(struct map *map, const struct shape *shape, enum grouping grouping, int width)
+{
+    const int pitch = shape->width + shape->gap_across;
+    const int most = MAX(1, (width + shape->gap_across) / pitch);
+    int x = 0, line = -1;
+
+    for (int first = 0, count; first < map->tile_count; first += count) {
+        struct tile *const block = &map->tiles[first];
+        const bool new_section = first == 0 || !same_section(block - 1, block, grouping);
+
+        for (count = 1;
+             first + count < map->tile_count && same_block(block, block + count, grouping);)
+            count++;
+        if (new_section || x + count * pitch - shape->gap_across > width) {
+            x = 0;
+            line++;
+        }
+
+        const int per_line = tiles_per_line(count, most);
+
+        for (int i = 0; i < count; i++) {
+            block[i].x = x + i % per_line * pitch;
+            block[i].line = line + i / per_line;
+            block[i].starts_section = new_section && i == 0;
+        }
+        line = block[count - 1].line;
+        x = count > per_line ? width : x + count * pitch + 1;
+    }
+    map->tile_width = shape->width;
+    map->tile_height = shape->height;
+    map->line_pitch = shape->height + shape->gap_down;
+    map->line_count = line + 1;
+    map->by_node = grouping == GROUP_CLUSTERS;
+}
+
+int map_height(const struct map *map)
+{
+    return (map->line_count - 1) * map->line_pitch + map->tile_height;
+}
+
+void layout_map(struct map *map, int width, int height)
+{
+    const struct shape *const smallest = &shapes[COUNT_OF(shapes) - 1];
+
+    for (const struct shape *shape = shapes; shape < smallest; shape++) {
+        if (shape->width > width || map->tile_count * shape->width * shape->height > width * height)
+            continue;
+        flow(map, shape, GROUP_CLUSTERS, width);
+        if (map_height(map) <= height)
+            return;
+    }
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        flow(map, smallest, grouping, width);
+        if (map_height(map) <= height)
+            return;
+    }
+    flow(map, smallest, GROUP_CLUSTERS, width);
+}

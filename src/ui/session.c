@@ -1,0 +1,124 @@
+#include "session.h"
+
+#include "percore/base/number.h"
+
+#define HURRIED_INTERVAL_NS (200 * NS_PER_MS)
+
+static void hurry(struct session *session)
+{
+    session->schema = monitor_schema(session->monitor);
+    session->hurried = session->interval_ns > 2 * HURRIED_INTERVAL_NS;
+    if (session->hurried)
+        monitor_set_interval(session->monitor, HURRIED_INTERVAL_NS);
+}
+
+struct session session_open(struct monitor *monitor)
+{
+    const struct workload *const workload = monitor_workload(monitor);
+    struct session session = {
+        .interval_ns = monitor_interval_ns(monitor),
+        .workload = workload ? workload_pid(workload) : 0,
+        .monitor = monitor,
+        .first_schema = monitor_schema(monitor),
+    };
+
+    hurry(&session);
+    return session;
+}
+
+uint32_t session_wait(struct session *session, int fd, int timeout_ms)
+{
+    const struct history *const history = monitor_history(session->monitor);
+    const uint32_t events = monitor_wait(session->monitor, fd, timeout_ms);
+
+    session->schema = monitor_schema(session->monitor);
+    if (session->hurried && events & MONITOR_SAMPLE) {
+        uint64_t since_ns = 0;
+
+        for (size_t i = 0; i < session->schema->group_count; i++)
+            if (session->schema->groups[i].since_ns > since_ns)
+                since_ns = session->schema->groups[i].since_ns;
+        session->hurried = history->span(history).newest_ns <= since_ns;
+        if (!session->hurried)
+            monitor_set_interval(session->monitor, session->interval_ns);
+    }
+    return events;
+}
+
+bool session_check_interval(uint64_t interval_ns, struct error *error)
+{
+    return interval_ns >= SHORTEST_INTERVAL_NS ||
+           error_set(error, STATUS_BAD_INPUT, "the shortest interval is %u us",
+                     (unsigned)(SHORTEST_INTERVAL_NS / NS_PER_US));
+}
+
+bool session_set_interval(struct session *session, uint64_t interval_ns, struct error *error)
+{
+    if (!session_check_interval(interval_ns, error))
+        return false;
+    session->interval_ns = interval_ns;
+    session->hurried = false;
+    monitor_set_interval(session->monitor, interval_ns);
+    return true;
+}
+
+bool session_count(struct session *session, const struct group *group, struct error *error)
+{
+    if (group == session->extra)
+        return true;
+    if (!monitor_set_extra_group(session->monitor, group, error))
+        return false;
+    session->extra = group;
+    session->schema = monitor_schema(session->monitor);
+    if (group)
+        hurry(session);
+    return true;
+}
+
+bool session_measure(struct session *session, const struct cpuset *cpus, struct error *error)
+{
+    struct arena arena = {0};
+    const struct cpu_list list =
+        cpuset_count(cpus) ? cpuset_to_list(&arena, cpus) : session->first_schema->measured;
+    const bool done = monitor_set_cpus(session->monitor, &list, error);
+
+    if (done) {
+        session->narrowed = cpuset_count(cpus);
+        hurry(session);
+    }
+    arena_free(&arena);
+    return done;
+}
+
+bool session_pin(struct session *session, pid_t thread, const struct cpuset *cpus,
+                 struct error *error)
+{
+    const bool done = monitor_pin(session->monitor, thread, cpus, error);
+
+    session->schema = monitor_schema(session->monitor);
+    return done;
+}
+
+bool session_list_events(struct session *session, struct arena *arena, struct event_matches *events,
+                         struct error *error)
+{
+    return catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
+}
+
+int session_spool_fd(const struct session *session)
+{
+    struct workload *const command = session->monitor ? monitor_command(session->monitor) : NULL;
+
+    return command ? workload_spool_fd(command) : -1;
+}
+
+bool session_command_runs(const struct session *session)
+{
+    return monitor_command_runs(session->monitor);
+}
+
+void session_signal_command(struct session *session, int signal_number)
+{
+    if (session_command_runs(session))
+        workload_signal(monitor_command(session->monitor), signal_number);
+}

@@ -1,0 +1,88 @@
+/* percore.ini and --theme. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ini_file.h"
+#include "percore/base/caller.h"
+#include "percore/base/number.h"
+#include "percore/base/text.h"
+#include "percore/ui/ui.h"
+#include "state.h"
+
+enum setting {
+    SETTING_THEME,
+    SETTING_INTERVAL,
+    SETTING_GROUP,
+    SETTING_VIEW,
+};
+
+struct reader {
+    struct arena *arena;
+    struct ui_settings settings;
+};
+
+static bool read_view(const char *name, size_t *view, struct error *error)
+{
+    const char *names[VIEW_COUNT];
+
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        names[i] = views[i]->name;
+
+    const int index = text_choose(name, names, VIEW_COUNT, "view", error);
+
+    *view = (size_t)index;
+    return index >= 0;
+}
+
+static bool read_setting(void *context, const char *key, const char *value, struct error *error)
+{
+    static const char *const keys[] = {"theme", "interval", "group", "view"};
+    struct reader *const reader = context;
+    struct ui_settings *const settings = &reader->settings;
+
+    value = arena_strdup(reader->arena, value);
+    switch (text_choose(key, keys, COUNT_OF(keys), "setting", error)) {
+    case SETTING_THEME:
+        return ui_settings_set_theme(reader->arena, settings, value, error);
+    case SETTING_INTERVAL:
+        return duration_parse(value, &settings->interval_ns, error) &&
+               session_check_interval(settings->interval_ns, error);
+    case SETTING_GROUP:
+        settings->group = catalog_find_group(reader->arena, value, error);
+        return settings->group;
+    case SETTING_VIEW:
+        return read_view(value, &settings->view, error);
+    default:
+        return false;
+    }
+}
+
+struct ui_settings ui_settings_read(struct arena *arena)
+{
+    const char *const path = caller_config_path(arena, "percore.ini");
+    struct reader reader = {.arena = arena};
+    struct error error;
+
+    if (!path || access(path, F_OK) != 0)
+        return reader.settings;
+
+    const char *const text = caller_read_text(arena, path, INI_LIMIT_BYTES, &error);
+
+    if (text && ini_read(path, text, "percore", read_setting, &reader, &error))
+        return reader.settings;
+    return (struct ui_settings){
+        .complaint = arena_printf(arena, "%s; using the default settings", error.text)};
+}
+
+bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, const char *name,
+                           struct error *error)
+{
+    bool found;
+
+    settings->theme = theme_load(arena, name, &found, error);
+    if (!settings->theme && found)
+        settings->complaint =
+            text_join(arena, settings->complaint, ". ",
+                      arena_printf(arena, "%s; using the default theme", error->text));
+    return found;
+}

@@ -1,0 +1,108 @@
+#include "tasks.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "percore/base/number.h"
+
+static void add_thread(pid_t process, pid_t thread, void *context)
+{
+    struct task_scan *const scan = context;
+
+    *ARENA_PUSH(&scan->arena, scan->tasks, scan->count) =
+        (struct task){.process = process, .thread = thread};
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return ((const struct task *)left)->thread - ((const struct task *)right)->thread;
+}
+
+static void read_task(const struct task_scan *earlier, struct task *task)
+{
+    const struct task *const before =
+        earlier->count ? bsearch(task, earlier->tasks, earlier->count, sizeof(*task), compare_ids)
+                       : NULL;
+    struct process_stat stat;
+
+    if (!process_read_stat(task->process, task->thread, &stat))
+        return;
+    memcpy(task->name, stat.name, sizeof(task->name));
+    task->state = stat.state;
+    task->cpu = stat.last_cpu;
+    task->ticks = stat.user_ticks + stat.system_ticks;
+    task->read_ns = clock_now_ns();
+    task->share = NAN;
+    /* Ticks are whole, so a busy thread can seem to have had a little over all of the time. */
+    if (before && before->state && before->ticks <= task->ticks)
+        task->share =
+            fmin(100, 100 * (double)(task->ticks - before->ticks) / (double)sysconf(_SC_CLK_TCK) /
+                          seconds_from_ns(task->read_ns - before->read_ns));
+}
+
+/* Does one small piece of a scan; false if none is left. */
+static bool scan_on(struct task_list *list)
+{
+    struct task_scan *const scan = &list->running;
+    uint64_t process;
+
+    if (scan->read_count < scan->count) {
+        read_task(&list->finished, &scan->tasks[scan->read_count++]);
+        return true;
+    }
+    if (!scan->unlisted.count)
+        return false;
+    if (number_parse(scan->unlisted.names[--scan->unlisted.count], &process))
+        process_each_thread((pid_t)process, false, add_thread, scan);
+    return true;
+}
+
+bool tasks_scan(struct task_list *list, pid_t root, uint64_t deadline_ns)
+{
+    struct task_scan *const scan = &list->running;
+
+    if (!list->scanning && root)
+        process_each_thread(root, true, add_thread, scan);
+    else if (!list->scanning)
+        scan->unlisted = sysfs_list(&scan->arena, "/proc");
+    list->scanning = true;
+    while (scan_on(list))
+        if (clock_now_ns() > deadline_ns)
+            return false;
+    if (scan->count)
+        qsort(scan->tasks, scan->count, sizeof(*scan->tasks), compare_ids);
+    arena_free(&list->finished.arena);
+    list->finished = *scan;
+    *scan = (struct task_scan){0};
+    list->scanning = false;
+    list->scan_count++;
+    return true;
+}
+
+const char *task_affinity(struct task_list *list, struct task *task)
+{
+    struct arena scratch = {0};
+
+    if (task->affinity)
+        return task->affinity;
+
+    const char *const status =
+        sysfs_text(&scratch, "/proc/%d/task/%d/status", task->process, task->thread);
+    const char *const cpus = status ? sysfs_field(status, "Cpus_allowed_list") : NULL;
+
+    task->affinity = cpus ? arena_strndup(&list->finished.arena, cpus, strcspn(cpus, "\n")) : "";
+    arena_free(&scratch);
+    return task->affinity;
+}
+
+void tasks_free(struct task_list *list)
+{
+    arena_free(&list->finished.arena);
+    arena_free(&list->running.arena);
+    list->finished = list->running = (struct task_scan){0};
+    list->scanning = false;
+    list->scan_count = 0;
+    list->due_ns = 0;
+}

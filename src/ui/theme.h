@@ -1,0 +1,70 @@
+/* Themes map roles to colours. Drawing names only roles. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "percore/base/arena.h"
+
+enum {
+    LINE_ROLES = 6,
+    HEAT_ROLES = 16,
+};
+
+enum role {
+    ROLE_TEXT,
+    ROLE_FAINT,
+    ROLE_BORDER,
+    ROLE_TITLE,
+    ROLE_HEADING,
+    ROLE_KEY,
+    ROLE_STRIP,
+    ROLE_CURSOR,
+    ROLE_FOCUS,
+    ROLE_SELECTED,
+    ROLE_GOOD,
+    ROLE_WARNING,
+    ROLE_ERROR,
+    ROLE_HIGHER,
+    ROLE_LOWER,
+    ROLE_BAND,
+    ROLE_LINE,
+    ROLE_HEAT = ROLE_LINE + LINE_ROLES,
+    ROLE_COUNT = ROLE_HEAT + HEAT_ROLES,
+};
+
+enum attribute {
+    ATTRIBUTE_BOLD = 1 << 0,
+    ATTRIBUTE_DIM = 1 << 1,
+    ATTRIBUTE_UNDERLINE = 1 << 2,
+    ATTRIBUTE_REVERSE = 1 << 3,
+};
+
+/* A colour is 0xRRGGBB or one of these. */
+enum {
+    COLOUR_DEFAULT = -1,    /* whatever lies beneath */
+    COLOUR_NAMED = 1 << 24, /* plus the number of one of the terminal's own sixteen */
+};
+
+struct style {
+    int32_t foreground, background;
+    uint32_t attributes;
+};
+
+struct theme {
+    const char *name;
+    struct style styles[ROLE_COUNT];
+};
+
+/* A name, or a file if it holds '/'. On failure, `found` tells a bad file from a missing one. */
+const struct theme *theme_load(struct arena *arena, const char *name, bool *found,
+                               struct error *error);
+
+/* The theme for a user who chose none: "default", or "mono" under NO_COLOR. */
+const struct theme *theme_default(struct arena *arena);
+
+enum role role_of_heat(double fraction);
+
+/* What a role looks like on a backdrop, in the colour numbers of a terminal that has so many. */
+struct style theme_resolve(const struct theme *theme, enum role role, enum role backdrop,
+                           int colour_count);

@@ -1,0 +1,127 @@
+/* The main loop: wait for a sample or a key, act, draw. */
+#include "percore/ui/ui.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "actions.h"
+#include "percore/base/number.h"
+#include "terminal.h"
+
+/* Background work gives way to keys this often. */
+#define WORK_SLICE_NS (8 * NS_PER_MS)
+/* A resize that comes just before the wait does not interrupt it. */
+#define LONGEST_WAIT_NS NS_PER_S
+
+static void draw(struct ui *ui)
+{
+    const struct rect size = terminal_size();
+
+    ui_draw(ui, size.width, size.height);
+}
+
+/* Returns when there is more to do. */
+static uint64_t work(struct ui *ui, bool *changed)
+{
+    const uint64_t deadline_ns = clock_now_ns() + WORK_SLICE_NS;
+
+    if (views[ui->view]->work)
+        return views[ui->view]->work(ui, deadline_ns, changed);
+    while (trend_extend(&ui->scene.trend, ui->scene.history, ui->points_wanted)) {
+        *changed = true;
+        if (clock_now_ns() > deadline_ns)
+            return 0;
+    }
+    return UINT64_MAX;
+}
+
+static int timeout_ms(uint64_t due_ns)
+{
+    const uint64_t now_ns = clock_now_ns();
+
+    return due_ns > now_ns ? (int)howmany(MIN(due_ns - now_ns, LONGEST_WAIT_NS), NS_PER_MS) : 0;
+}
+
+/* In a sorted table the cursor keeps its line, so that the top of the list stays in sight. */
+static void take_sample(struct ui *ui)
+{
+    struct scene *const scene = &ui->scene;
+    const size_t rank = scene_rank(scene);
+
+    scene_advance(scene);
+    if (scene->sort != SORT_NONE && ui->view == VIEW_TABLE && rank < scene->table->column_count)
+        scene->column = scene->order[rank];
+}
+
+/* Each key acts on the frame that the one before it left. */
+static bool take_keys(struct ui *ui)
+{
+    bool any = false;
+
+    for (struct input input; !ui->done && terminal_read(&input); any = true) {
+        ui_press(ui, input);
+        draw(ui);
+    }
+    return any;
+}
+
+static void run(struct ui *ui)
+{
+    bool drawn = true;
+
+    draw(ui);
+    while (!ui->done) {
+        bool changed = false;
+        const uint64_t due_ns = work(ui, &changed);
+
+        if (changed)
+            draw(ui);
+        if (ui->repaint)
+            terminal_forget();
+        if (drawn || changed)
+            terminal_show(&ui->canvas, ui->theme);
+        ui->repaint = false;
+
+        const uint32_t events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
+
+        if (events & MONITOR_HANGUP) /* as a shell would */
+            session_signal_command(&ui->session, SIGHUP);
+        if (events & (MONITOR_HANGUP | MONITOR_ENDED))
+            return;
+        drawn = take_keys(ui);
+        if (events & MONITOR_SAMPLE && !ui->scene.paused) {
+            take_sample(ui);
+            draw(ui);
+            drawn = true;
+        }
+    }
+}
+
+bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
+            struct error *error)
+{
+    if (!terminal_open(error))
+        return false;
+
+    struct ui *const ui = must_have(calloc(1, sizeof(*ui)));
+
+    ui->arena = arena;
+    ui->session = session_open(monitor);
+    ui->canvas.glyphs = terminal_glyphs();
+    ui->theme = settings->theme ? settings->theme : theme_default(arena);
+    ui->view = (enum view_id)settings->view;
+    ui->complaint = settings->complaint;
+    if (ui->complaint) {
+        ui_say(ui, ROLE_ERROR, "%s", ui->complaint);
+        note("%s", ui->complaint);
+    }
+    ui->scene.history = monitor_history(monitor);
+    ui->scene.by = settings->by;
+    ui->scene.kind = ROW_METRIC;
+    scene_show_group(&ui->scene, ui->session.schema->groups[0].group->name);
+    run(ui);
+    terminal_close();
+    ui_free(ui);
+    free(ui);
+    return true;
+}

@@ -1,0 +1,210 @@
+#include "widgets.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MARK_WIDTH = 2, /* the cursor's and the selection's */
+    TIME_LABEL_PITCH = 16,
+};
+
+void click_cell(struct ui *ui, int column, int field)
+{
+    if (column >= 0)
+        ui->scene.column = (size_t)column;
+    if (field >= 0)
+        ui->scene.field = (size_t)field;
+}
+
+void click_label(struct ui *ui, int column, int field)
+{
+    struct scene *const scene = &ui->scene;
+    const struct cpuset cpus = cpuset_from_list(&scene->table->columns[column].cpus);
+
+    click_cell(ui, column, field);
+    scene->selected = scene_is_selected(scene, scene->column)
+                          ? cpuset_difference(&scene->selected, &cpus)
+                          : cpuset_union(&scene->selected, &cpus);
+}
+
+void move_column(struct ui *ui, int steps)
+{
+    struct scene *const scene = &ui->scene;
+    const int last = (int)scene->table->column_count - 1;
+
+    scene->column = scene->order[clamp((int)scene_rank(scene) + steps, 0, last)];
+}
+
+void move_field(struct ui *ui, int steps)
+{
+    ui->scene.field =
+        (size_t)clamp((int)ui->scene.field + steps, 0, (int)ui->scene.field_count - 1);
+}
+
+void move_in_table(struct ui *ui, enum motion motion, int steps)
+{
+    if (motion == MOTION_ACROSS)
+        move_field(ui, steps);
+    else
+        move_column(ui, motion == MOTION_PAGE ? steps * ui->page : steps);
+}
+
+void draw_field_strip(struct ui *ui, struct rect line)
+{
+    const struct scene *const scene = &ui->scene;
+    const struct glyphs *const glyphs = ui->canvas.glyphs;
+    struct pen pen = pen_at(&ui->canvas, line, 0);
+    size_t first = scene->field + 1;
+
+    for (int room = line.width - 2; first > 0; first--) {
+        room -= 2 + canvas_text_width(&ui->canvas, scene->fields[first - 1].title);
+        if (room < 0 && first <= scene->field)
+            break;
+    }
+    if (first > 0)
+        pen_whole(&pen, ROLE_KEY, glyphs->before);
+    for (size_t i = first; i < scene->field_count; i++) {
+        const char *const text = canvas_printf(&ui->canvas, " %s ", scene->fields[i].title);
+        const int x = pen.x;
+
+        if (i > scene->field && canvas_text_width(&ui->canvas, text) >= pen_room(&pen)) {
+            pen_right(&pen, ROLE_KEY, glyphs->after);
+            break;
+        }
+        pen_text(&pen, i == scene->field ? ROLE_FOCUS : ROLE_HEADING, text);
+        ui_hotspot(ui, (struct rect){x, line.y, pen.x - x, line.height}, click_cell, -1, (int)i);
+    }
+}
+
+int label_width(struct ui *ui)
+{
+    const struct table *const table = ui->scene.table;
+    size_t width = strlen(stat_titles[STAT_TOTAL]) - 1;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *const column = &table->columns[i];
+        const bool typed = *column->core_type && table->by != BY_TYPE;
+
+        width = MAX(width, strlen(column->name) + (typed ? 1 + strlen(column->core_type) : 0));
+    }
+    return MARK_WIDTH + (int)width;
+}
+
+void draw_label(struct ui *ui, struct rect rect, size_t slot)
+{
+    const struct scene *const scene = &ui->scene;
+    const struct glyphs *const glyphs = ui->canvas.glyphs;
+    struct pen pen = pen_at(&ui->canvas, rect, 0);
+
+    if (slot >= scene->table->column_count) {
+        pen_skip(&pen, rect.width > (int)strlen(stat_titles[STAT_TOTAL]));
+        pen_text(&pen, ROLE_HEADING, slot_title(ui, slot));
+        return;
+    }
+
+    const struct column *const column = &scene->table->columns[slot];
+    const bool selected = scene_is_selected(scene, slot);
+    const bool pinned = cpuset_has(&ui->session.schema->pinned, column->cpus.cpus[0]);
+
+    if (rect.width >= MARK_WIDTH + (int)strlen(column->name)) {
+        pen_whole(&pen, ROLE_KEY, slot == scene->column ? glyphs->cursor : " ");
+        pen_whole(&pen, ROLE_SELECTED, selected ? glyphs->selected : " ");
+    }
+    pen_text(&pen, selected ? ROLE_SELECTED : pinned ? ROLE_KEY : ROLE_TEXT, column->name);
+    if (scene->by != BY_TYPE)
+        pen_right(&pen, ROLE_FAINT, column->core_type);
+    ui_hotspot(ui, rect, click_label, (int)slot, -1);
+}
+
+void draw_bar(struct canvas *canvas, struct rect rect, double fraction, enum role role)
+{
+    const int halves = (int)lround(2 * fraction * rect.width);
+    const struct glyphs *const glyphs = canvas->glyphs;
+
+    for (int i = 0; i < rect.width; i++) {
+        if (2 * i >= halves)
+            canvas_put(canvas, rect.x + i, rect.y, ROLE_BORDER, glyphs->bar_track);
+        else
+            canvas_put(canvas, rect.x + i, rect.y, role,
+                       2 * i + 1 < halves ? glyphs->bar : glyphs->half_bar);
+    }
+}
+
+struct scale trend_scale(struct ui *ui, const struct field *field, int first, int count)
+{
+    const struct trend *const trend = &ui->scene.trend;
+    const size_t columns = ui->scene.table->column_count;
+    double low = INFINITY, high = -INFINITY;
+
+    trend_range(trend, first, count, field->row, columns + STAT_MIN, &low, &high);
+    trend_range(trend, first, count, field->row, columns + STAT_MAX, &low, &high);
+    if (low > high || !isfinite(high - low))
+        return field->scale;
+    return ui->stretched ? scale_stretched(low, high) : scale_from_zero(low, high, field->unit);
+}
+
+void draw_trace(struct ui *ui, struct rect rect, const struct field *field, size_t slot,
+                struct scale scale, const wchar_t *ramp)
+{
+    const struct trend *const trend = &ui->scene.trend;
+    const int first = trend_first_in_sight(trend, rect.width);
+
+    ui->points_wanted = MAX(ui->points_wanted, rect.width);
+    for (int i = MAX(0, -first); i < rect.width; i++) {
+        const double value = trend_value(trend, first + i, field->row, slot);
+
+        if (isnan(value))
+            continue;
+
+        const double fraction = scale_fraction(scale, value);
+
+        canvas_put(&ui->canvas, rect.x + i, rect.y, role_of_heat(fraction),
+                   glyph_for(ramp, fraction));
+    }
+}
+
+bool point_is_chosen(const struct scene *scene, int point)
+{
+    if (point < 0 || point >= scene->trend.count)
+        return false;
+    if (scene->paused && point == scene->trend.shown)
+        return true;
+    return scene_is_marked(scene) && scene->trend.points[point]->to_ns > scene->table->from_ns &&
+           scene->trend.points[point]->from_ns < scene->table->to_ns;
+}
+
+static void click_time(struct ui *ui, int point, UNUSED int unused)
+{
+    if (point >= 0 && point < ui->scene.trend.count)
+        scene_seek(&ui->scene, ui->scene.trend.points[point]->to_ns);
+}
+
+void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
+{
+    const struct scene *const scene = &ui->scene;
+    struct canvas *const canvas = &ui->canvas;
+    const struct rect line = {plot.x, plot.y + plot.height, plot.width, 1};
+    struct pen pen = pen_at(canvas, line, 0);
+
+    for (int i = plot.width - 1; i >= 0; i--) {
+        const int point = first + ((i + 1) * count - 1) / plot.width;
+        const struct rect strip = {plot.x + i, plot.y, 1, plot.height + 1};
+
+        if (point < 0 || point >= scene->trend.count)
+            continue;
+        ui_hotspot(ui, strip, click_time, point, 0);
+        if (point_is_chosen(scene, point) ||
+            point_is_chosen(scene, first + i * count / plot.width)) {
+            canvas_shade(canvas, strip, ROLE_CURSOR);
+            if (!scene_is_marked(scene) && pen.end > strip.x) {
+                pen.end = strip.x + 1;
+                pen_right(&pen, ROLE_KEY, canvas->glyphs->ascending);
+            }
+        }
+        if ((plot.width - 1 - i) % TIME_LABEL_PITCH == 0 && pen.end > strip.x) {
+            pen.end = strip.x + 1;
+            pen_right(&pen, ROLE_FAINT, figure_of_time(canvas, scene->trend.points[point]->to_ns));
+        }
+    }
+}
