@@ -2,6 +2,8 @@
  * A formula is rewritten twice. The first pass checks its names, expands those that stand for
  * formulas and settles first(); the second numbers the events that remain, which alone are opened.
  */
+#include "percore/sampler/bind.h"
+
 #include <string.h>
 
 #include "planner.h"
@@ -40,7 +42,7 @@ struct candidate {
 };
 
 struct binder {
-    struct planner *planner;
+    const struct resolver *resolver;
     struct arena *arena;
     const struct group *group;
     struct candidate **candidates;
@@ -70,7 +72,8 @@ static struct candidate *add_candidate(struct binder *binder, const struct group
     for (size_t i = 0; !*wanted->counter && i < binder->group->event_count; i++)
         if (*binder->group->events[i].counter)
             suggestion_offer(&suggestion, binder->group->events[i].counter);
-    if (!event_resolve(binder->planner, wanted, &suggestion, &candidate->named, binder->error))
+    if (!binder->resolver->resolve(binder->resolver, wanted, &suggestion, &candidate->named,
+                                   binder->error))
         return NULL;
     candidate->wanted = wanted;
     candidate->index = NOT_LISTED;
@@ -92,10 +95,16 @@ static struct candidate *find_candidate(struct binder *binder, const char *name)
     return add_candidate(binder, ARENA_COPY(binder->arena, &unlisted, 1));
 }
 
+static void probe(const struct resolver *resolver, struct named_event *named)
+{
+    if (resolver->probe)
+        resolver->probe(resolver, named);
+}
+
 static size_t list_candidate(struct binder *binder, struct candidate *candidate)
 {
     if (candidate->index == NOT_LISTED) {
-        event_probe(binder->planner, &candidate->named);
+        probe(binder->resolver, &candidate->named);
         candidate->index = binder->event_count;
         *ARENA_PUSH(binder->arena, binder->events, binder->event_count) = candidate->named.event;
     }
@@ -112,35 +121,35 @@ struct assessment {
 static void assess_name(const struct formula *leaf, void *context)
 {
     struct assessment *const assessment = context;
-    struct planner *const planner = assessment->binder->planner;
+    const struct resolver *const resolver = assessment->binder->resolver;
 
     if (variable_of(assessment->binder, leaf->name) >= 0 || assessment->rating == FOREIGN)
         return;
 
     struct named_event *const named = &find_candidate(assessment->binder, leaf->name)->named;
 
-    event_probe(planner, named);
+    probe(resolver, named);
     assessment->scopes |= named->event.constant ? 0 : IN_SCOPE(named->event.scope);
-    for (size_t type = 0; type < planner->machine->core_type_count; type++) {
+    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const enum absence absence = named->bindings[type].absence;
 
         assessment->type_lacks[type] |= absence != PRESENT;
-        if (planner->type_is_measured[type] && absence && absence != ABSENT_DENIED)
+        if (resolver->type_is_measured[type] && absence && absence != ABSENT_DENIED)
             assessment->rating = named->foreign ? FOREIGN : UNSUPPORTED;
     }
 }
 
 static enum rating rate(struct binder *binder, const struct formula *alternative)
 {
-    const struct planner *const planner = binder->planner;
-    const size_t type_count = planner->machine->core_type_count;
+    const struct resolver *const resolver = binder->resolver;
+    const size_t type_count = resolver->machine->core_type_count;
     struct assessment assessment = {binder, DENIED, 0, ARENA_NEW(binder->arena, bool, type_count)};
     bool some = false, all = true;
 
     formula_visit(alternative, assess_name, &assessment);
     for (size_t type = 0; type < type_count; type++) {
-        some |= planner->type_is_measured[type] && !assessment.type_lacks[type];
-        all &= !planner->type_is_measured[type] || !assessment.type_lacks[type];
+        some |= resolver->type_is_measured[type] && !assessment.type_lacks[type];
+        all &= !resolver->type_is_measured[type] || !assessment.type_lacks[type];
     }
     if (!some)
         return assessment.rating;
@@ -184,9 +193,9 @@ static const struct formula *settle(const struct formula *node, void *context)
         return formula_rewrite(arena, formula_parse(arena, inverse_clock, binder->error), settle,
                                binder);
     case SOCKETS:
-        return number_node(arena, binder->planner->machine->socket_count);
+        return number_node(arena, binder->resolver->machine->socket_count);
     case NODES:
-        return number_node(arena, binder->planner->machine->node_count);
+        return number_node(arena, binder->resolver->machine->node_count);
     case TIME:
     case CPUS:
         return node;
@@ -252,10 +261,10 @@ static bool fail_at(const struct binder *binder, uint32_t line)
     return line && error_prefix(binder->error, "%s:%u: ", group->path ?: group->name, line);
 }
 
-bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
-                  struct error *error)
+bool bind_group(const struct resolver *resolver, const struct group *group,
+                struct bound_group *bound, struct error *error)
 {
-    struct binder binder = {planner, &planner->arena, group, .error = error};
+    struct binder binder = {resolver, resolver->arena, group, .error = error};
     struct bound_metric *const metrics =
         ARENA_NEW(binder.arena, struct bound_metric, group->metric_count);
 
@@ -277,13 +286,59 @@ bool planner_bind(struct planner *planner, const struct group *group, struct bou
         number_metric(&binder, &metrics[i]);
     *bound = (struct bound_group){
         .group = group,
-        .since_ns = SINCE_NEXT_SNAPSHOT,
         .events = binder.events,
         .event_count = binder.event_count,
         .shown_event_count = shown_event_count,
         .metrics = metrics,
         .metric_count = group->metric_count,
     };
-    bound->missing = describe_missing(planner, bound);
+    bound->missing = describe_missing(resolver, bound);
     return true;
+}
+
+static bool resolve_live(const struct resolver *resolver, const struct group_event *wanted,
+                         struct suggestion *suggestion, struct named_event *named,
+                         struct error *error)
+{
+    return event_resolve(resolver->context, wanted, suggestion, named, error);
+}
+
+static void probe_live(const struct resolver *resolver, struct named_event *named)
+{
+    event_probe(resolver->context, named);
+}
+
+static struct resolver resolver_of(const struct planner *planner)
+{
+    struct planner *const own = (struct planner *)planner; /* judging changes nothing */
+
+    return (struct resolver){&own->arena,  own->machine, own->type_is_measured,
+                             resolve_live, probe_live,   own};
+}
+
+bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
+                  struct error *error)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    if (!bind_group(&resolver, group, bound, error))
+        return false;
+    bound->since_ns = SINCE_NEXT_SNAPSHOT;
+    return true;
+}
+
+struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
+                             const struct bound_metric *metric)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    return bind_judge(&resolver, bound, metric);
+}
+
+bool planner_require(const struct planner *planner, const struct bound_group *bound,
+                     struct error *error)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    return bind_require(&resolver, bound, error);
 }

@@ -3,15 +3,15 @@
 
 #include "planner.h"
 
-struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
-                             const struct bound_metric *metric)
+struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
+                          const struct bound_metric *metric)
 {
     struct verdict verdict = {PRESENT, NULL};
 
-    for (size_t type = 0; type < planner->machine->core_type_count; type++) {
+    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const struct binding *absent = NULL;
 
-        if (!planner->type_is_measured[type])
+        if (!resolver->type_is_measured[type])
             continue;
         for (size_t i = 0; i < metric->event_count && !absent; i++) {
             const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
@@ -27,7 +27,7 @@ struct verdict planner_judge(const struct planner *planner, const struct bound_g
 }
 
 /* A group's rows are its events, then its metrics. */
-static struct verdict judge_row(const struct planner *planner, const struct bound_group *bound,
+static struct verdict judge_row(const struct resolver *resolver, const struct bound_group *bound,
                                 size_t row, const char **name)
 {
     const struct bound_metric metric =
@@ -35,13 +35,13 @@ static struct verdict judge_row(const struct planner *planner, const struct boun
                                  : bound->metrics[row - bound->event_count];
 
     *name = metric.name;
-    return planner_judge(planner, bound, &metric);
+    return bind_judge(resolver, bound, &metric);
 }
 
 /* Names that share a cause are listed together. */
-const char *describe_missing(struct planner *planner, const struct bound_group *bound)
+const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound)
 {
-    struct arena *const arena = &planner->arena;
+    struct arena *const arena = resolver->arena;
     struct complaint {
         const char *names, *cause;
     } *complaints = NULL;
@@ -51,7 +51,7 @@ const char *describe_missing(struct planner *planner, const struct bound_group *
     for (size_t row = bound->metric_count ? bound->event_count : 0;
          row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct verdict verdict = judge_row(planner, bound, row, &name);
+        const struct verdict verdict = judge_row(resolver, bound, row, &name);
         size_t i = 0;
 
         if (!verdict.absence)
@@ -83,15 +83,15 @@ static bool measures_something(const struct bound_group *bound, size_t row)
     return false;
 }
 
-bool planner_require(const struct planner *planner, const struct bound_group *bound,
-                     struct error *error)
+bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
+                  struct error *error)
 {
     const char *cause = NULL;
     bool any_present = false;
 
     for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct verdict verdict = judge_row(planner, bound, row, &name);
+        const struct verdict verdict = judge_row(resolver, bound, row, &name);
 
         if (verdict.absence && bound->group->custom)
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,

@@ -1,6 +1,7 @@
 /* The planner's state, and the step from a name to channels. */
 #pragma once
 
+#include "percore/sampler/bind.h"
 #include "percore/sampler/plan.h"
 
 /* A channel of the run. Its place in the planner's list is its index in every schema. */
@@ -25,14 +26,6 @@ struct planner {
 
 struct setting planner_setting(struct planner *planner, const struct cpuset *online);
 
-/* An event whose name is understood. Its bindings are final once it has been probed. */
-struct named_event {
-    struct bound_event event;
-    struct binding *bindings;
-    bool foreign; /* it belongs to another scope */
-    bool probed;
-};
-
 /* Fails only on bad input. `suggestion` holds the nearest of the group's own names. */
 bool event_resolve(struct planner *planner, const struct group_event *wanted,
                    struct suggestion *suggestion, struct named_event *named, struct error *error);
@@ -43,4 +36,4 @@ bool counter_options_apply(struct arena *arena, const char *options, struct enco
                            struct error *error);
 
 /* For bound_group.missing. */
-const char *describe_missing(struct planner *planner, const struct bound_group *bound);
+const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound);

@@ -1,0 +1,85 @@
+/* Files of measurements: our recordings and other tools' output, recognised by their content. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "percore/sampler/bind.h"
+#include "percore/snapshot/history.h"
+
+enum {
+    STORE_TEXT_LIMIT_BYTES = 1 << 30, /* a recording is never read whole, so it has no limit */
+};
+
+/* A labelled history. A time before its span gives the oldest snapshot. */
+struct run {
+    const char *label; /* the same as its schemas' */
+    const struct history *history;
+};
+
+/* Zeroed shows a file as it is. What it points to must outlive the store. */
+struct store_settings {
+    const char *label_pattern;    /* --label */
+    struct name_list group_names; /* -g: the file's own groups, else ours, bound to its events */
+    const struct group *custom;   /* from -e and --metric */
+    uint64_t from_ns, to_ns;      /* a window, between the nearest snapshots; to_ns 0 is the end */
+};
+
+struct store {
+    struct arena arena;
+    const char *name; /* for messages: the path, or "standard input" */
+    struct store_settings settings;
+    const struct store_format *format;
+    struct run *runs; /* at least one, in the file's order */
+    size_t run_count;
+    void *state; /* the format's own */
+};
+
+/* The path "-" is standard input. Warnings are notes, which may also come from later reads. */
+struct store *store_open(const char *path, const struct store_settings *settings,
+                         struct error *error);
+
+/* As store_open, but it takes over a descriptor. */
+struct store *store_open_fd(int fd, const char *name, const struct store_settings *settings,
+                            struct error *error);
+
+/* Accepts NULL. Histories and schemas die with the store. */
+void store_close(struct store *store);
+
+/* ---- For formats. Each has a row in src/store/formats.c. ---- */
+
+struct store_input {
+    int fd; /* a file that pread works on, open until the store is closed */
+    uint64_t size_bytes;
+    /*
+     * NULL for a binary format. Else all of the file, with a NUL after it and perhaps within it.
+     * `read` may change it, and must copy what it keeps.
+     */
+    char *text;
+};
+
+struct store_format {
+    const char *name; /* for people, such as "perf stat" */
+    bool binary;      /* these come first in the table */
+    bool (*recognise)(const struct store_input *input);
+    /* Adds runs. An error that starts with "line N: " gets the file's name put in front. */
+    bool (*read)(struct store *store, const struct store_input *input, struct error *error);
+    /* For -g and --metric; NULL means store_resolve. The resolver's context is the schema. */
+    event_resolver *resolve;
+    /* Frees what is not in the arena, also after `read` has failed. May be NULL. */
+    void (*close)(struct store *store);
+};
+
+/* Returns the new run, which is valid until the next is added. The label is copied. */
+struct run *store_add_run(struct store *store, const char *label, const struct history *history);
+
+/* Binds groups to the events that a schema already has. `resolve` may be NULL, as above. */
+struct resolver store_resolver(struct arena *arena, const struct schema *schema,
+                               event_resolver *resolve);
+
+/*
+ * Finds an event among those of the schema's groups, hidden ones too, in any letter case and under
+ * any of perf's names for it. One that is not there is bound as absent.
+ */
+event_resolver store_resolve;

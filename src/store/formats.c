@@ -1,0 +1,5 @@
+#include "formats.h"
+
+const struct store_format *const store_formats[] = {
+    NULL,
+};

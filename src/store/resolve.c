@@ -1,0 +1,141 @@
+/* Finds events by name in a schema that was read from a file. */
+#include <strings.h>
+
+#include "percore/store/store.h"
+
+/* Each row names one event, on any machine. */
+static const char *const synonyms[][3] = {
+    {"cycles", "cpu-cycles", "CPU_CLK_UNHALTED_CORE"},
+    {"ref-cycles", "CPU_CLK_UNHALTED_REF"},
+    {"instructions", "INSTR_RETIRED_ANY"},
+    {"branches", "branch-instructions", "BRANCHES_RETIRED"},
+    {"branch-misses", "BRANCH_MISSES_RETIRED"},
+    {"stalled-cycles-frontend", "idle-cycles-frontend"},
+    {"stalled-cycles-backend", "idle-cycles-backend"},
+    {"page-faults", "faults"},
+    {"context-switches", "cs"},
+    {"cpu-migrations", "migrations"},
+};
+
+enum match {
+    NO_MATCH,
+    BY_COUNTER,
+    BY_SYNONYM,
+    BY_NAME,
+};
+
+struct search {
+    const struct group_event *wanted;
+    struct suggestion *suggestion;
+    const struct bound_event *best;
+    enum match match;
+    uint64_t since_ns;
+    bool ambiguous;
+};
+
+static const char *usual_name(const char *name)
+{
+    for (size_t row = 0; row < COUNT_OF(synonyms); row++)
+        for (size_t i = 0; i < COUNT_OF(*synonyms) && synonyms[row][i]; i++)
+            if (strcasecmp(name, synonyms[row][i]) == 0)
+                return synonyms[row][0];
+    return name;
+}
+
+/* A group's own events come first among the bound ones, and only they can have options. */
+static enum match match_event(const struct group_event *wanted, const struct bound_group *group,
+                              size_t index)
+{
+    const struct bound_event *const event = &group->events[index];
+    const char *const options =
+        index < group->group->event_count ? group->group->events[index].options : "";
+    const bool same_options = strcasecmp(options, wanted->options) == 0;
+
+    if (same_options && strcasecmp(event->name, wanted->name) == 0)
+        return BY_NAME;
+    if (same_options && strcasecmp(usual_name(event->name), usual_name(wanted->name)) == 0)
+        return BY_SYNONYM;
+    return !*wanted->counter && strcasecmp(event->counter, wanted->name) == 0 ? BY_COUNTER
+                                                                              : NO_MATCH;
+}
+
+static void search_group(struct search *search, const struct bound_group *group)
+{
+    for (size_t i = 0; i < group->event_count; i++) {
+        const struct bound_event *const event = &group->events[i];
+        const enum match match = match_event(search->wanted, group, i);
+
+        suggestion_offer(search->suggestion, event->name);
+        if (match == BY_COUNTER && search->match == BY_COUNTER)
+            search->ambiguous |= strcasecmp(event->name, search->best->name) != 0;
+        if (match > search->match ||
+            (match && match == search->match && group->since_ns < search->since_ns)) {
+            search->best = event;
+            search->match = match;
+            search->since_ns = group->since_ns;
+        }
+    }
+}
+
+static void bind_as_absent(const struct resolver *resolver, const struct search *search,
+                           struct named_event *named)
+{
+    const struct schema *const schema = resolver->context;
+    const size_t type_count = resolver->machine->core_type_count;
+
+    named->bindings = ARENA_NEW(resolver->arena, struct binding, type_count);
+    for (size_t type = 0; type < type_count; type++)
+        named->bindings[type] = (struct binding){
+            .absence = ABSENT_NOT_COUNTED,
+            .cause =
+                arena_printf(resolver->arena, "the file has no event %s%s%s", search->wanted->name,
+                             *search->wanted->options ? " with " : "", search->wanted->options),
+        };
+    named->event =
+        (struct bound_event){.unit = "", .scope = schema->scope, .bindings = named->bindings};
+}
+
+bool store_resolve(const struct resolver *resolver, const struct group_event *wanted,
+                   struct suggestion *suggestion, struct named_event *named, struct error *error)
+{
+    const struct schema *const schema = resolver->context;
+    struct search search = {.wanted = wanted, .suggestion = suggestion};
+
+    for (size_t i = 0; i < schema->group_count; i++)
+        search_group(&search, &schema->groups[i]);
+    if (schema->evidence && !search.best)
+        search_group(&search, schema->evidence);
+    if (search.match == BY_COUNTER && search.ambiguous)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "the counter %s held several events; use an event's name", wanted->name);
+    *named = (struct named_event){.probed = true};
+    if (search.best) {
+        named->event = *search.best;
+        named->bindings = (struct binding *)search.best->bindings; /* probed, so never changed */
+    } else {
+        bind_as_absent(resolver, &search, named);
+    }
+    named->event.name = wanted->name;
+    named->event.counter = wanted->counter;
+    return true;
+}
+
+struct resolver store_resolver(struct arena *arena, const struct schema *schema,
+                               event_resolver *resolve)
+{
+    const struct machine *const machine = schema->machine;
+    bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
+
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const struct cpu *const cpu = &machine->cpus[schema->measured.cpus[i]];
+
+        type_is_measured[cpu->type] |= cpu->known;
+    }
+    return (struct resolver){
+        .arena = arena,
+        .machine = machine,
+        .type_is_measured = type_is_measured,
+        .resolve = resolve ?: store_resolve,
+        .context = (void *)schema,
+    };
+}

@@ -1,0 +1,150 @@
+#include "percore/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files.h"
+#include "formats.h"
+#include "percore/base/caller.h"
+
+struct open_store {
+    struct store store; /* first, so that it converts */
+    struct store_input input;
+};
+
+static bool fail_too_large(const struct store *store, struct error *error)
+{
+    return error_set(error, STATUS_BAD_INPUT,
+                     "%s is larger than %d MiB, the limit for all but a recording in a file",
+                     store->name, STORE_TEXT_LIMIT_BYTES >> 20);
+}
+
+/* Formats read at any offset, so what comes from a pipe is kept in memory. */
+static bool spool(const struct store *store, struct store_input *input, struct error *error)
+{
+    const int stream = input->fd;
+    char buffer[1 << 16];
+    ssize_t count = -1;
+
+    input->fd = memfd_create("percore-input", MFD_CLOEXEC);
+    while (input->fd >= 0 && input->size_bytes <= STORE_TEXT_LIMIT_BYTES &&
+           (count = read(stream, buffer, sizeof(buffer))) > 0 &&
+           file_write(input->fd, buffer, (size_t)count))
+        input->size_bytes += (uint64_t)count;
+    if (input->size_bytes > STORE_TEXT_LIMIT_BYTES)
+        fail_too_large(store, error);
+    else if (count != 0)
+        error_set(error, STATUS_BAD_INPUT, "cannot read %s: %m", store->name);
+    close(stream);
+    return count == 0;
+}
+
+static bool prepare_input(const struct store *store, struct store_input *input, struct error *error)
+{
+    struct stat status;
+
+    if (fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+        lseek(input->fd, 0, SEEK_CUR) == 0)
+        input->size_bytes = (uint64_t)status.st_size;
+    else if (!spool(store, input, error))
+        return false;
+    return input->size_bytes || error_set(error, STATUS_BAD_INPUT, "%s is empty", store->name);
+}
+
+static bool load_text(const struct store *store, struct store_input *input, struct error *error)
+{
+    if (input->size_bytes > STORE_TEXT_LIMIT_BYTES)
+        return fail_too_large(store, error);
+    input->text = must_have(malloc(input->size_bytes + 1));
+    input->text[input->size_bytes] = '\0';
+    return file_read_at(input->fd, input->text, input->size_bytes, 0) ||
+           error_set(error, STATUS_BAD_INPUT, "cannot read %s: %m", store->name);
+}
+
+static bool choose_format(struct store *store, struct store_input *input, struct error *error)
+{
+    const char *names = NULL;
+
+    for (const struct store_format *const *format = store_formats; *format; format++) {
+        if (!(*format)->binary && !input->text && !load_text(store, input, error))
+            return false;
+        if ((*format)->recognise(input)) {
+            store->format = *format;
+            return true;
+        }
+        names = text_join(&store->arena, names, ", ", (*format)->name);
+    }
+    return error_set(error, STATUS_BAD_INPUT, "%s is in none of the formats that percore reads: %s",
+                     store->name, names);
+}
+
+static bool read_runs(struct store *store, const struct store_input *input, struct error *error)
+{
+    if (!store->format->read(store, input, error))
+        return error_prefix(error, "%s%s", store->name,
+                            text_starts_with(error->text, "line ") ? ", " : ": ");
+    return store->run_count ||
+           error_set(error, STATUS_BAD_INPUT, "%s holds no measurement", store->name);
+}
+
+struct store *store_open_fd(int fd, const char *name, const struct store_settings *settings,
+                            struct error *error)
+{
+    struct open_store *const opened = must_have(calloc(1, sizeof(*opened)));
+    struct store *const store = &opened->store;
+    struct store_input *const input = &opened->input;
+
+    store->name = arena_strdup(&store->arena, name);
+    store->settings = *settings;
+    input->fd = fd;
+
+    const bool has_runs = prepare_input(store, input, error) &&
+                          choose_format(store, input, error) && read_runs(store, input, error);
+
+    free(input->text);
+    input->text = NULL;
+    if (has_runs && store_select(store, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+struct store *store_open(const char *path, const struct store_settings *settings,
+                         struct error *error)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    const char *const name = is_stdin ? "standard input" : path;
+    const int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : caller_open(path, O_RDONLY);
+
+    if (fd >= 0)
+        return store_open_fd(fd, name, settings, error);
+    error_set(error, STATUS_BAD_INPUT, "cannot read %.600s: %m", name);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    struct open_store *const opened = (struct open_store *)store;
+
+    if (!store)
+        return;
+    if (store->format && store->format->close)
+        store->format->close(store);
+    if (opened->input.fd >= 0)
+        close(opened->input.fd);
+    arena_free(&store->arena);
+    free(opened);
+}
+
+struct run *store_add_run(struct store *store, const char *label, const struct history *history)
+{
+    struct run *const run = ARENA_PUSH(&store->arena, store->runs, store->run_count);
+
+    *run = (struct run){.label = arena_strdup(&store->arena, label), .history = history};
+    return run;
+}
