@@ -41,13 +41,8 @@ bool measuring_check(struct options *options, const struct group *default_group,
 
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
-    if (options->output) {
-        options->output = report_expand_path(options->arena, options->output, error);
-        if (!options->output)
-            return false;
-        if (!options->format_named)
-            options->format = format_of_path(options->output);
-    }
+    if (!options_settle_output(options, error))
+        return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
                        catalog_find_group(options->arena, options->group_names.names[i], error)))
@@ -86,6 +81,7 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     };
     if (!measuring->monitor)
         return false;
+    measuring->history = monitor_history(measuring->monitor);
     if (options->output)
         measuring->report.stream = caller_create(options->output, 0, error);
     if (measuring->report.stream && start(measuring, error))
@@ -99,13 +95,15 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
 void measuring_write(struct measuring *measuring, const struct snapshot *from,
                      const struct snapshot *to)
 {
-    const struct history *const history = monitor_history(measuring->monitor);
+    const struct history *const history = measuring->history;
     struct snapshot start = {0};
 
     for (size_t i = 0; i < to->schema->group_count; i++) {
         const struct bound_group *const group = &to->schema->groups[i];
         struct arena arena = {0};
 
+        if (from && from->time_ns < group->since_ns)
+            continue; /* it was added live, at the end of this interval */
         if (!from)
             history->at(history, group->since_ns, &start);
         report_write(&measuring->report,
@@ -118,7 +116,7 @@ void measuring_write(struct measuring *measuring, const struct snapshot *from,
 
 void measuring_write_summary(struct measuring *measuring)
 {
-    const struct history *const history = monitor_history(measuring->monitor);
+    const struct history *const history = measuring->history;
     struct snapshot last = {0};
 
     history->at(history, HISTORY_LATEST, &last);

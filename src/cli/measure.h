@@ -5,7 +5,8 @@
 
 struct measuring {
     const struct options *options;
-    struct monitor *monitor;
+    struct monitor *monitor; /* NULL where only tables of a file are written */
+    const struct history *history;
     struct report report;
     const char *destination; /* for messages */
 };

@@ -2,11 +2,13 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "percore/base/number.h"
 
 #define FOR_MEASURING (FOR_LIVE | FOR_STAT)
+#define FOR_FILES (FOR_REPORT | FOR_VIEW)
 #define FOR_ALL UINT32_MAX
 #define FIELD(name) offsetof(struct options, name)
 
@@ -58,6 +60,19 @@ static bool set_time(struct options *options, const struct option_spec *spec, co
            (*time_ns >= SHORTEST_INTERVAL_NS ||
             error_set(error, STATUS_BAD_INPUT, "'%s' is shorter than %s", value,
                       duration_format(options->arena, SHORTEST_INTERVAL_NS)));
+}
+
+/* Unlike a length of time, this may be zero. */
+static bool set_start(struct options *options, const struct option_spec *spec, const char *value,
+                      struct error *error)
+{
+    char *unit;
+
+    if (*value == '0' && strtod(value, &unit) == 0 && (!*unit || strcmp(unit, "s") == 0)) {
+        *(uint64_t *)field_of(options, spec) = 0;
+        return true;
+    }
+    return duration_parse(value, field_of(options, spec), error);
 }
 
 static bool set_scope(struct options *options, const struct option_spec *spec, const char *value,
@@ -136,10 +151,11 @@ static const struct option_spec specs[] = {
      "measure these CPUs, such as 0,2-5"},
     {'C', NULL, "CPUS", FOR_MEASURING, set_text, FIELD(monitor.pin_expression),
      "pin the command to these CPUs, and measure them"},
-    {'g', NULL, "NAME|FILE", FOR_MEASURING, add_group, 0,
+    {'g', NULL, "NAME|FILE", FOR_MEASURING | FOR_FILES, add_group, 0,
      "count a group; may be repeated (OVERVIEW)"},
-    {'e', "event", "LIST", FOR_MEASURING, add_custom, 0, "count these events"},
-    {0, "metric", "NAME=FORMULA", FOR_MEASURING, add_custom, 0, "derive a metric from events"},
+    {'e', "event", "LIST", FOR_MEASURING | FOR_FILES, add_custom, 0, "count these events"},
+    {0, "metric", "NAME=FORMULA", FOR_MEASURING | FOR_FILES, add_custom, 0,
+     "derive a metric from events"},
     {0, "system", NULL, FOR_MEASURING, set_scope, SCOPE_SYSTEM,
      "count everything on the CPUs (the default)"},
     {0, "task", NULL, FOR_MEASURING, set_scope, SCOPE_TASK, "count only the command"},
@@ -151,18 +167,23 @@ static const struct option_spec specs[] = {
      "the interval: 500us, 10ms, 2s, 1m (1s)"},
     {'S', NULL, "TIME", FOR_MEASURING, set_time, FIELD(monitor.duration_ns),
      "stop measuring after TIME"},
-    {0, "timeline", NULL, FOR_MEASURING, set_flag, FIELD(timeline),
+    {0, "timeline", NULL, FOR_MEASURING | FOR_REPORT, set_flag, FIELD(timeline),
      "print every interval instead of the whole"},
-    {0, "by", "FOLD", FOR_MEASURING, set_by, 0, "cpu, core, cache, node, socket, type or all"},
-    {0, "format", "FORMAT", FOR_MEASURING | FOR_LIST | FOR_DOCTOR, set_format, 0,
+    {0, "from", "TIME", FOR_FILES, set_start, FIELD(store.from_ns),
+     "start this long into the file"},
+    {0, "to", "TIME", FOR_FILES, set_time, FIELD(store.to_ns), "end this long into the file"},
+    {0, "by", "FOLD", FOR_MEASURING | FOR_FILES, set_by, 0,
+     "cpu, core, cache, node, socket, type or all"},
+    {0, "format", "FORMAT", FOR_MEASURING | FOR_REPORT | FOR_LIST | FOR_DOCTOR, set_format, 0,
      "table, csv, json or markdown"},
-    {'o', NULL, "FILE", FOR_MEASURING, set_text, FIELD(output),
+    {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT, set_text, FIELD(output),
      "write results to FILE, in its extension's format"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
     {0, "sampler-cpu", "N", FOR_MEASURING, set_text, FIELD(monitor.sampler_expression),
      "run percore's own threads there"},
-    {0, "theme", "NAME|FILE", FOR_MEASURING, set_text, FIELD(theme), "the live view's colours"},
+    {0, "theme", "NAME|FILE", FOR_MEASURING | FOR_VIEW, set_text, FIELD(theme),
+     "the live view's colours"},
     {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST, set_text, FIELD(monitor.events_dir),
      "vendor event lists, in Intel's or Linux's layout"},
     {0, "sysroot", "DIR", FOR_ALL, set_text, FIELD(sysroot),
@@ -263,6 +284,16 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
     while (optind < argc)
         options->operands[operand_count++] = argv[optind++];
     return true;
+}
+
+bool options_settle_output(struct options *options, struct error *error)
+{
+    if (!options->output)
+        return true;
+    options->output = report_expand_path(options->arena, options->output, error);
+    if (options->output && !options->format_named)
+        options->format = format_of_path(options->output);
+    return options->output != NULL;
 }
 
 void options_print_help(FILE *stream, uint32_t subcommands)

@@ -6,6 +6,7 @@
 #include "percore/metric/table.h"
 #include "percore/monitor/monitor.h"
 #include "percore/report/report.h"
+#include "percore/store/store.h"
 
 /* As bits, so that an option can name the subcommands that take it. */
 enum subcommand_bit {
@@ -13,11 +14,15 @@ enum subcommand_bit {
     FOR_STAT = 1 << 1,
     FOR_LIST = 1 << 2,
     FOR_DOCTOR = 1 << 3,
+    FOR_RECORD = 1 << 4,
+    FOR_REPORT = 1 << 5,
+    FOR_VIEW = 1 << 6,
 };
 
 struct options {
     struct arena *arena;
     struct monitor_settings monitor; /* without its groups and command */
+    struct store_settings store;     /* without its groups */
     struct name_list group_names;
     struct group *custom; /* from -e and --metric; or NULL */
     enum by by;
@@ -46,5 +51,8 @@ struct subcommand {
 /* argv[0] is passed over. */
 bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
                    char **argv, struct error *error);
+
+/* Expands the % codes of -o, whose extension gives the format unless --format does. */
+bool options_settle_output(struct options *options, struct error *error);
 
 void options_print_help(FILE *stream, uint32_t subcommands);

@@ -4,5 +4,6 @@
 #include "options.h"
 
 int live_run(struct options *options, struct error *error);
+int report_run(struct options *options, struct error *error);
 int stat_run(struct options *options, struct error *error);
 int list_run(struct options *options, struct error *error);
