@@ -10,6 +10,7 @@ static const struct topic {
 } topics[] = {
     {"groups", list_groups, false},
     {"events", list_events, true},
+    {"cpus", list_cpus, false},
 };
 
 static const struct topic *choose_topic(struct arena *arena, const char *word, struct error *error)

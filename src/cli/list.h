@@ -13,3 +13,4 @@ struct listing {
 
 bool list_groups(const struct listing *listing, struct error *error);
 bool list_events(const struct listing *listing, struct error *error);
+bool list_cpus(const struct listing *listing, struct error *error);

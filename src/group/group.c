@@ -48,7 +48,7 @@ static bool add_named_formula(struct arena *arena, struct group *group, const ch
     const struct group_metric metric = {.name = name, .formula = formula_parse(arena, text, error)};
 
     if (!metric.formula)
-        return error_prefix(error, "metric '%.200s': ", name);
+        return error_prefix(error, "metric '%.200s=%.200s': ", name, text);
     for (size_t i = 0; i < group->metric_count; i++)
         if (strcmp(group->metrics[i].name, name) == 0)
             return error_set(error, STATUS_BAD_INPUT, "two metrics are named '%.200s'", name);
