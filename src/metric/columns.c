@@ -53,6 +53,7 @@ struct cpu_list columns_choose_cpus(struct arena *arena, const struct schema *sc
 const size_t *columns_build(struct arena *arena, struct table *table)
 {
     const struct machine *const machine = table->schema->machine;
+    const struct origin *const origin = table->schema->origin;
     const struct cpu_list *const measured = &table->cpus;
     size_t *const column_of = ARENA_NEW(arena, size_t, measured->count);
     uint32_t key_limit = 0; /* no key is above it */
@@ -72,7 +73,9 @@ const size_t *columns_build(struct arena *arena, struct table *table)
 
         if (!*slot) {
             *slot = &table->columns[table->column_count++];
-            (*slot)->name = name_of(arena, machine, cpu, table->by);
+            (*slot)->name = !schema_has_cpus(table->schema) && table->by == origin->finest
+                                ? origin->place_names[measured->cpus[i]]
+                                : name_of(arena, machine, cpu, table->by);
             (*slot)->core_type = type;
         }
 

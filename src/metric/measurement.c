@@ -16,16 +16,25 @@ static enum absence absence_of(const struct channel *channel, const struct readi
     return channel->level && gain->counted_ns == 0 ? ABSENT_UNDEFINED : PRESENT;
 }
 
+/* Dividing by 100 gives the nearest number to a decimal fraction; multiplying by 0.01 may not. */
+static double scaled(double count, double scale)
+{
+    const double divisor = round(1 / scale);
+
+    return 1 / divisor == scale ? count / divisor : count * scale;
+}
+
 static double value_of(const struct channel *channel, const struct reading *gain)
 {
-    const double count = (double)gain->count;
+    const double count = (double)(int64_t)gain->count; /* a file may give a negative value */
 
     if (channel->level)
-        return count / ((double)gain->counted_ns / NS_PER_US) * channel->scale;
+        return scaled(count / ((double)gain->counted_ns / NS_PER_US), channel->scale);
     if (gain->counted_ns == gain->enabled_ns)
-        return count * channel->scale;
+        return scaled(count, channel->scale);
     /* Reads in which the counter never ran are filled in from those in which it did. */
-    return round(count * (double)gain->enabled_ns / (double)gain->counted_ns) * channel->scale;
+    return scaled(round(count * (double)gain->enabled_ns / (double)gain->counted_ns),
+                  channel->scale);
 }
 
 static void add_term(struct measurement *sum, const struct channel *channel,
@@ -70,6 +79,9 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
         const struct reading gain = snapshot_difference(from, to, reading);
 
         sum.absence = absence_of(channel, &gain, online);
+        /* A file gives its zeros; where it gives nothing, nothing is known. */
+        if (!sum.absence && schema->origin && gain.counted_ns == 0)
+            sum.absence = ABSENT_NOT_COUNTED;
         if (!sum.absence)
             add_term(&sum, channel, &gain, binding->terms[i].weight);
     }

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "columns.h"
+#include "given.h"
 #include "measurement.h"
 #include "percore/base/text.h"
 
@@ -205,7 +206,9 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
         for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
             const double divisor = event->fold == FOLD_MEAN ? (double)fold->event.count : 1;
 
-            fold->inputs[INPUT_FIRST_EVENT + index] = fold->event.value / divisor;
+            fold->inputs[INPUT_FIRST_EVENT + index] =
+                event->fold == FOLD_NONE && fold->event.count > 1 ? NAN
+                                                                  : fold->event.value / divisor;
             if (fold->event.enabled_s > 0)
                 fold->coverage =
                     fmin(fold->coverage, fold->event.running_s / fold->event.enabled_s);
@@ -213,11 +216,14 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
     }
 }
 
-static struct cell apply_formula(const struct formula *formula, struct folded_column *fold)
+static struct cell apply_formula(const struct schema *schema, const struct formula *formula,
+                                 struct folded_column *fold)
 {
     /* CPUs are read one after another. This mean of their windows makes rates add up exactly. */
     fold->inputs[INPUT_TIME] = fold->amount ? fold->amount / fold->amount_per_s : fold->longest_s;
-    fold->inputs[INPUT_CPUS] = (double)fold->cpu_count;
+    fold->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? (double)fold->cpu_count : NAN;
+    if (!schema_has_time(schema))
+        fold->inputs[INPUT_TIME] = NAN;
 
     const double value = formula_evaluate(formula, fold->inputs);
 
@@ -226,11 +232,12 @@ static struct cell apply_formula(const struct formula *formula, struct folded_co
     return (struct cell){.value = value, .coverage = fold->coverage};
 }
 
-static void summarise_columns(struct row *row, size_t column_count)
+void row_summarise_columns(struct row *row, size_t column_count)
 {
     struct cell *const stats = row->stats;
     size_t count = 0;
 
+    stats[STAT_AVG] = (struct cell){.spread = NAN};
     for (const struct cell *cell = row->cells; cell < row->cells + column_count; cell++) {
         if (cell->absence)
             continue;
@@ -274,8 +281,8 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
     for (size_t column = 0; column <= column_count; column++)
         if (builder->folds[column].cpu_count)
             *(column < column_count ? &row.cells[column] : total) =
-                apply_formula(metric->formula, &builder->folds[column]);
-    summarise_columns(&row, column_count);
+                apply_formula(builder->table->schema, metric->formula, &builder->folds[column]);
+    row_summarise_columns(&row, column_count);
     return row;
 }
 
@@ -320,14 +327,18 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
                           const struct snapshot *to, const struct bound_group *group, enum by by)
 {
     struct table *const table = ARENA_NEW(arena, struct table, 1);
+    const struct origin *const origin = to->schema->origin;
     struct arena scratch = {0};
 
+    if (origin && !origin->knows_fold[by])
+        by = origin->finest;
     *table = (struct table){
         .schema = to->schema,
         .group = group,
         .by = by,
         .from_ns = from->time_ns,
         .to_ns = to->time_ns,
+        .run_count = 1,
         .cpus = columns_choose_cpus(arena, to->schema, by),
         .rows = {ARENA_NEW(arena, struct row, group->event_count),
                  ARENA_NEW(arena, struct row, group->metric_count)},
@@ -348,6 +359,8 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
     }
     for (size_t i = 0; i < group->metric_count; i++)
         table->rows[ROW_METRIC][i] = build_row(&builder, &group->metrics[i], "");
+    if (origin)
+        given_complete(table, from, to);
     arena_free(&scratch);
     return table;
 }
@@ -366,6 +379,11 @@ const double *table_inputs(struct arena *arena, const struct table *table, size_
         inputs = ARENA_COPY(arena, fold->inputs, INPUT_FIRST_EVENT + table->group->event_count);
     arena_free(&scratch);
     return inputs;
+}
+
+bool table_is_by_cpu(const struct table *table)
+{
+    return table->by == BY_CPU && schema_has_cpus(table->schema);
 }
 
 bool row_has_value(const struct row *row)

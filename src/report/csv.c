@@ -27,6 +27,7 @@ struct line {
     FILE *stream;
     char *start;
     char *column; /* where the column's name goes */
+    bool has_spread;
 };
 
 /* A leading apostrophe keeps a spreadsheet from running the cell as a formula. */
@@ -95,7 +96,9 @@ static void write_cell(const struct line *line, const char *column, const struct
 
     if (cell->absence == PRESENT) {
         end = put_field(put_number(end, cell->value), "");
-        end = stpcpy(put_number(end, cell->coverage), ",,");
+        end = put_field(put_number(end, cell->coverage), "");
+        end = put_field(
+            line->has_spread && !isnan(cell->spread) ? put_number(end, cell->spread) : end, "");
     } else {
         end = stpcpy(stpcpy(end, ",,,"), absence_names[cell->absence]);
     }
@@ -135,38 +138,42 @@ static struct shared_fields share_fields(struct arena *arena, const struct table
     };
     size_t longest = strlen(stat_keys[STAT_TOTAL]);
 
-    put_number(shared.time, seconds_from_ns(table->to_ns));
-    put_number(shared.seconds, seconds_from_ns(table->to_ns - table->from_ns));
+    if (schema_has_time(table->schema)) {
+        put_number(shared.time, seconds_from_ns(table->to_ns));
+        put_number(shared.seconds, seconds_from_ns(table->to_ns - table->from_ns));
+    }
     for (size_t i = 0; i < table->column_count; i++) {
         shared.columns[i] = csv_quote(arena, table->columns[i].name);
         if (strlen(shared.columns[i]) > longest)
             longest = strlen(shared.columns[i]);
     }
-    shared.tail_bytes = longest + NUMBER_BYTES + NUMBER_BYTES + REASON_BYTES;
+    shared.tail_bytes = longest + NUMBER_BYTES + NUMBER_BYTES + NUMBER_BYTES + REASON_BYTES;
     return shared;
 }
 
 static void write_row(const struct page *page, const struct shared_fields *shared,
                       enum row_kind kind, const struct row *row)
 {
+    const enum mode mode = page->table->schema->mode;
     const char *const fields[] = {
         shared->host,
         page->type_name,
         shared->label,
         shared->group,
-        scope_names[row->scope],
-        mode_names[page->table->schema->mode],
+        row->scope == SCOPE_UNKNOWN ? "" : scope_names[row->scope],
+        mode == MODE_UNKNOWN ? "" : mode_names[mode],
         shared->time,
         shared->seconds,
         kind_names[kind],
         csv_quote(page->arena, row->name),
     };
     char *const start = join(page->arena, fields, COUNT_OF(fields), shared->tail_bytes);
-    const struct line line = {page->stream, start, start + strlen(start)};
+    const struct line line = {page->stream, start, start + strlen(start),
+                              page->table->run_count > 1};
 
     for (size_t i = 0; i < page->table->column_count; i++)
         write_cell(&line, shared->columns[i], &row->cells[i]);
-    for (size_t i = 0; page->type == REPORT_SUMMARY && i < STAT_COUNT; i++)
+    for (size_t i = 0; page->type != REPORT_INTERVAL && i < STAT_COUNT; i++)
         write_cell(&line, stat_keys[i], &row->stats[i]);
 }
 

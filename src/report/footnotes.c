@@ -73,13 +73,13 @@ static const char *name_columns(const struct notes *notes, const struct row *row
     for (size_t i = 0; i < table->column_count; i++) {
         if (row->cells[i].absence != absence || (!absence && !is_estimate(&row->cells[i])))
             continue;
-        if (table->by == BY_CPU)
+        if (table_is_by_cpu(table))
             cpuset_add(&cpus, table->columns[i].cpus.cpus[0]);
         else if (count < LISTED_COLUMNS_LIMIT)
             names = text_join(notes->arena, names, ", ", table->columns[i].name);
         count++;
     }
-    if (count && table->by == BY_CPU)
+    if (count && table_is_by_cpu(table))
         return arena_printf(notes->arena, "CPU %s", cpuset_format(notes->arena, &cpus));
     if (count > LISTED_COLUMNS_LIMIT)
         return arena_printf(notes->arena, "%s and %zu more", names, count - LISTED_COLUMNS_LIMIT);
@@ -126,6 +126,19 @@ static const char *describe_unit(const struct notes *notes, const struct row *ro
 
     (void)absence;
     return unit && *unit ? unit : NULL;
+}
+
+static const char *describe_given(const struct notes *notes, const struct row *row,
+                                  enum absence absence)
+{
+    const struct table *const table = notes->table;
+    const struct bound_metric *const metric = &table->group->metrics[row - table->rows[ROW_METRIC]];
+
+    (void)absence;
+    return metric->formula->kind == FORMULA_INPUT && metric->event_count == 1 &&
+                   table->group->events[metric->events[0]].fold == FOLD_NONE
+               ? ""
+               : NULL;
 }
 
 static void add_line(struct notes *notes, const char *title, const char *text)
@@ -175,6 +188,8 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
 
     if (kind == ROW_EVENT)
         add_remarks(&notes, "Units", describe_unit, PRESENT);
+    else if (table->schema->origin)
+        add_remarks(&notes, "Given by the file, not derived from events", describe_given, PRESENT);
     add_remarks(&notes, "~ Estimated, as counted for only part of the time", describe_estimates,
                 PRESENT);
     add_remarks(

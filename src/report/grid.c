@@ -43,6 +43,11 @@ void grid_add_number(struct grid *grid, double value)
     add_cell(grid, grid_format_number(grid->arena, value), true);
 }
 
+void grid_add_figure(struct grid *grid, const char *text)
+{
+    add_cell(grid, text, true);
+}
+
 const char *grid_format_number(struct arena *arena, double value)
 {
     if (value == trunc(value) && fabs(value) < 0x1p64)

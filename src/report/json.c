@@ -28,6 +28,21 @@ static json_t *from_text(const struct page *page, const char *bytes)
     return json_string(text_valid(page->arena, bytes ? bytes : ""));
 }
 
+static json_t *from_scope(enum scope scope)
+{
+    return scope == SCOPE_UNKNOWN ? json_null() : json_string(scope_names[scope]);
+}
+
+static json_t *from_time(const struct schema *schema, uint64_t time_ns)
+{
+    return schema_has_time(schema) ? json_real(seconds_from_ns(time_ns)) : json_null();
+}
+
+static json_t *from_spread(const struct cell *cell)
+{
+    return cell->absence || isnan(cell->spread) ? json_null() : json_real(cell->spread);
+}
+
 static json_t *from_cpus(const struct cpu_list *list)
 {
     json_t *const cpus = json_array();
@@ -65,12 +80,14 @@ static json_t *from_row(const struct page *page, const struct row *row, enum row
     if (kind == ROW_EVENT)
         set(object, "counter", from_text(page, row->counter));
     set(object, "domain", json_string(domain_names[row->domain]));
-    set(object, "scope", json_string(scope_names[row->scope]));
+    set(object, "scope", from_scope(row->scope));
     set(object, "values", values);
     set(object, "absent", reasons);
     set(object, "coverage", coverages);
     for (size_t i = 0; i < STAT_COUNT; i++)
         set(object, stat_keys[i], from_cell(&row->stats[i], kind));
+    if (page->table->run_count > 1)
+        set(object, "spread", from_spread(&row->stats[STAT_TOTAL]));
     return object;
 }
 
@@ -97,37 +114,49 @@ static json_t *from_findings(const struct page *page)
     return findings;
 }
 
+static json_t *from_command(const struct page *page)
+{
+    json_t *const command = json_array();
+
+    for (char *const *word = page->table->schema->command; word && *word; word++)
+        append(command, from_text(page, *word));
+    return command;
+}
+
 static void describe_run(const struct page *page, json_t *line)
 {
     const struct schema *const schema = page->table->schema;
-    json_t *const command = json_array();
+    const uint32_t run_count = page->table->run_count;
 
-    for (char *const *word = schema->command; word && *word; word++)
-        append(command, from_text(page, *word));
     set(line, "version", json_integer(JSON_FORMAT_VERSION));
     set(line, "type", json_string(page->type_name));
-    set(line, "host", from_text(page, schema->machine->host));
-    set(line, "start", json_real(schema->start_unix_s));
-    set(line, "command", command);
+    set(line, "host",
+        *schema->machine->host ? from_text(page, schema->machine->host) : json_null());
+    set(line, "start", schema->start_unix_s ? json_real(schema->start_unix_s) : json_null());
+    set(line, "command", schema->origin && !schema->command ? json_null() : from_command(page));
     set(line, "label", from_text(page, schema->label));
-    set(line, "runs", json_integer(1));
+    set(line, "runs", run_count == RUNS_UNTOLD ? json_null() : json_integer(run_count));
+    if (schema->origin)
+        set(line, "tool", from_text(page, schema->origin->tool));
 }
 
 static void describe_table(const struct page *page, json_t *line)
 {
     const struct table *const table = page->table;
+    const struct schema *const schema = table->schema;
     json_t *const columns = json_array();
     json_t *const cpus = json_array();
 
     for (size_t i = 0; i < table->column_count; i++) {
         append(columns, from_text(page, table->columns[i].name));
-        append(cpus, from_cpus(&table->columns[i].cpus));
+        append(cpus, schema_has_cpus(schema) ? from_cpus(&table->columns[i].cpus) : json_null());
     }
     set(line, "group", from_text(page, table->group->group->name));
-    set(line, "time", json_real(seconds_from_ns(table->to_ns)));
-    set(line, "seconds", json_real(seconds_from_ns(table->to_ns - table->from_ns)));
-    set(line, "scope", json_string(scope_names[table->schema->scope]));
-    set(line, "mode", json_string(mode_names[table->schema->mode]));
+    set(line, "time", from_time(schema, table->to_ns));
+    set(line, "seconds", from_time(schema, table->to_ns - table->from_ns));
+    set(line, "scope", from_scope(schema->scope));
+    set(line, "mode",
+        schema->mode == MODE_UNKNOWN ? json_null() : json_string(mode_names[schema->mode]));
     set(line, "by", json_string(by_names[table->by]));
     set(line, "columns", columns);
     set(line, "cpus", cpus);

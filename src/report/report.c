@@ -21,6 +21,7 @@ const char *const stat_keys[STAT_COUNT] = {
 static const char *const type_names[] = {
     [REPORT_SUMMARY] = "summary",
     [REPORT_INTERVAL] = "interval",
+    [REPORT_RUN] = "run",
 };
 
 static void (*const writers[FORMAT_COUNT])(const struct page *page) = {

@@ -1,4 +1,5 @@
 /* The four tables for people, in boxes or in Markdown. */
+#include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -28,25 +29,37 @@ static const char *const mode_titles[MODE_COUNT] = {
     [MODE_ALL] = "all (user and kernel)",
     [MODE_USER] = "user",
     [MODE_KERNEL] = "kernel",
+    [MODE_UNKNOWN] = "",
 };
 
 static const char *column_title(struct arena *arena, const struct table *table, size_t index)
 {
     const struct column *const column = &table->columns[index];
-    const char *const prefix = table->by == BY_CPU ? "CPU " : "";
+    const char *const prefix = table_is_by_cpu(table) ? "CPU " : "";
 
     if (*column->core_type && table->by != BY_TYPE)
         return arena_printf(arena, "%s%s (%s)", prefix, column->name, column->core_type);
     return arena_printf(arena, "%s%s", prefix, column->name);
 }
 
-static struct grid build_grid(const struct page *page, enum row_kind kind, bool of_stats)
+static void add_spread(struct grid *grid, const struct cell *total)
+{
+    if (total->absence || isnan(total->spread))
+        grid_add_text(grid, "-");
+    else
+        grid_add_figure(grid, arena_printf(grid->arena, "%.2f", 100 * total->spread));
+}
+
+/* The spread is the Total's, so it stands in the last grid. */
+static struct grid build_grid(const struct page *page, enum row_kind kind, bool of_stats,
+                              bool is_last)
 {
     const struct table *const table = page->table;
     const size_t label_count = kind == ROW_EVENT ? 2 : 1;
     const size_t value_count = of_stats ? STAT_COUNT : table->column_count;
+    const bool has_spread = is_last && table->run_count > 1;
     struct grid grid = {.arena = page->arena,
-                        .column_count = label_count + value_count,
+                        .column_count = label_count + value_count + has_spread,
                         .label_count = label_count};
 
     grid_add_row(&grid, "");
@@ -55,6 +68,8 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
         grid_add_text(&grid, "Counter");
     for (size_t i = 0; i < value_count; i++)
         grid_add_text(&grid, of_stats ? stat_titles[i] : column_title(page->arena, table, i));
+    if (has_spread)
+        grid_add_text(&grid, "Spread [%]");
 
     for (size_t index = 0; index < table->row_count[kind]; index++) {
         const struct row *const row = &table->rows[kind][index];
@@ -73,6 +88,8 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
             else
                 grid_add_text(&grid, "-");
         }
+        if (has_spread)
+            add_spread(&grid, &row->stats[STAT_TOTAL]);
     }
     return grid;
 }
@@ -93,14 +110,19 @@ static void write_banner(const struct page *page, const struct style *style)
 {
     const struct schema *const schema = page->table->schema;
     const char *const lines[][2] = {
+        {"Source:", schema->origin ? schema->origin->tool : ""},
         {"CPU name:", schema->machine->name},
         {"Scope:",
-         arena_printf(page->arena, "%s (%s)", scope_names[schema->scope], schema->target)},
+         schema->scope == SCOPE_UNKNOWN
+             ? ""
+             : arena_printf(page->arena, "%s (%s)", scope_names[schema->scope], schema->target)},
         {"Mode:", mode_titles[schema->mode]},
     };
 
     fputs(style->banner_start, page->stream);
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        if (!*lines[i][1])
+            continue;
         fprintf(page->stream, "%s%-10s", style->item_start, lines[i][0]);
         style->write_text(text_printable(page->arena, lines[i][1]), page->stream);
         fputc('\n', page->stream);
@@ -108,24 +130,52 @@ static void write_banner(const struct page *page, const struct style *style)
     fputs(style->banner_end, page->stream);
 }
 
-static void write_heading(const struct page *page, const struct style *style)
+/* "1.000 s to 2.000 s", or "mean of 5 runs, 1.002 s +- 0.31 %"; NULL if nothing is known. */
+static const char *describe_window(const struct page *page)
 {
+    struct arena *const arena = page->arena;
     const struct table *const table = page->table;
     const int decimals = table->to_ns - table->from_ns < 10 * NS_PER_MS ? 6 : 3;
+    const char *time = arena_printf(arena, "%.*f s", decimals, seconds_from_ns(table->to_ns));
+    const char *runs = NULL;
 
-    fprintf(page->stream, "%sGroup %td: ", style->heading_start,
-            table->group - table->schema->groups + 1);
-    style->write_text(text_printable(page->arena, table->group->group->name), page->stream);
-    fputs(" (", page->stream);
     if (page->type == REPORT_INTERVAL || table->from_ns)
-        fprintf(page->stream, "%.*f s to ", decimals, seconds_from_ns(table->from_ns));
-    fprintf(page->stream, "%.*f s)%s", decimals, seconds_from_ns(table->to_ns), style->heading_end);
+        time = arena_printf(arena, "%.*f s to %s", decimals, seconds_from_ns(table->from_ns), time);
+    if (table->run_count > 1) {
+        runs = table->run_count == RUNS_UNTOLD
+                   ? "mean of several runs"
+                   : arena_printf(arena, "mean of %u runs", table->run_count);
+        if (!isnan(table->time_spread))
+            time = arena_printf(arena, "%s +- %.2f %%", time, 100 * table->time_spread);
+    }
+    if (schema_has_time(table->schema))
+        return text_join(arena, runs, ", ", time);
+    if (page->type == REPORT_INTERVAL)
+        return arena_printf(arena, "interval %.0f", seconds_from_ns(table->to_ns));
+    return runs;
+}
+
+static void write_heading(const struct page *page, const struct style *style)
+{
+    struct arena *const arena = page->arena;
+    const struct table *const table = page->table;
+    const char *const label = table->schema->label ?: "";
+    const char *const window = describe_window(page);
+    const char *const heading =
+        arena_printf(arena, "%s%sGroup %td: %s%s", label, *label ? ", " : "",
+                     table->group - table->schema->groups + 1, table->group->group->name,
+                     window ? arena_printf(arena, " (%s)", window) : "");
+
+    fputs(style->heading_start, page->stream);
+    style->write_text(text_printable(arena, heading), page->stream);
+    fputs(style->heading_end, page->stream);
 }
 
 /* A blank line follows each table, or the footnotes under it. */
 static void write_rows(const struct page *page, const struct style *style, enum row_kind kind)
 {
-    const struct grid values = build_grid(page, kind, false);
+    const bool has_stats = needs_stats(page->table, kind);
+    const struct grid values = build_grid(page, kind, false, !has_stats);
     const struct name_list notes = footnotes(page->arena, page->table, kind);
     const bool has_rows = values.row_count > 1;
 
@@ -140,8 +190,8 @@ static void write_rows(const struct page *page, const struct style *style, enum 
     }
     if (has_rows || notes.count)
         fputc('\n', page->stream);
-    if (has_rows && needs_stats(page->table, kind)) {
-        const struct grid stats = build_grid(page, kind, true);
+    if (has_rows && has_stats) {
+        const struct grid stats = build_grid(page, kind, true, true);
 
         style->write_grid(&stats, page->stream);
         fputc('\n', page->stream);

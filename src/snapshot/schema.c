@@ -5,8 +5,18 @@
 const char *const absence_names[ABSENCE_COUNT] = {
     "", "offline", "unsupported", "denied", "not-counted", "undefined", "shared",
 };
-const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup"};
-const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel"};
+const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup", "unknown"};
+const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel", "unknown"};
+
+bool schema_has_time(const struct schema *schema)
+{
+    return !schema->origin || !schema->origin->timeless;
+}
+
+bool schema_has_cpus(const struct schema *schema)
+{
+    return !schema->origin || !schema->origin->place_names;
+}
 
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name)
 {

@@ -70,8 +70,9 @@ static struct cell change_of(struct cell now, struct cell base, struct cell doub
 
     if (comparison->percent && change != 0)
         change = 100 * change / fabs(expected);
-    return isfinite(change) ? (struct cell){PRESENT, change, fmin(now.coverage, base.coverage)}
-                            : (struct cell){.absence = ABSENT_UNDEFINED};
+    return isfinite(change)
+               ? (struct cell){.value = change, .coverage = fmin(now.coverage, base.coverage)}
+               : (struct cell){.absence = ABSENT_UNDEFINED};
 }
 
 static const size_t *match_columns(struct arena *arena, const struct table *table,

@@ -74,7 +74,8 @@ static void draw_tabs(struct ui *ui, struct pen *pen)
 /* The scope and the mode, then as much as fits about the workload. */
 static void draw_subject(struct ui *ui, struct pen *pen)
 {
-    static const char *const modes[MODE_COUNT] = {"user+kernel", "user mode", "kernel mode"};
+    static const char *const modes[MODE_COUNT] = {"user+kernel", "user mode", "kernel mode",
+                                                  "unknown mode"};
     const struct schema *const schema = ui->session.schema;
     struct canvas *const canvas = &ui->canvas;
     const char *const pinned = cpuset_format(&canvas->arena, &schema->pinned);

@@ -71,6 +71,7 @@ static int set_up(void **state)
         .table = {.schema = &f.schema,
                   .group = &f.bound,
                   .to_ns = 2500000000,
+                  .run_count = 1,
                   .columns = f.columns,
                   .column_count = 2,
                   .rows = {f.rows, f.rows + 1},

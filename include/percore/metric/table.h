@@ -8,18 +8,6 @@
 #include "percore/base/arena.h"
 #include "percore/snapshot/snapshot.h"
 
-/* Which CPUs share a column. */
-enum by {
-    BY_CPU,
-    BY_CORE,
-    BY_CACHE,
-    BY_NODE,
-    BY_SOCKET,
-    BY_TYPE,
-    BY_ALL,
-    BY_COUNT,
-};
-
 enum stat_kind {
     STAT_TOTAL,
     STAT_MIN,
@@ -41,6 +29,7 @@ struct cell {
     enum absence absence;
     double value;    /* finite, if present */
     double coverage; /* if present: the share of the time that was counted; below 1, an estimate */
+    double spread;   /* of several runs: the standard error, as a fraction of the value; or NaN */
 };
 
 struct column {
@@ -69,6 +58,8 @@ struct table {
     const struct bound_group *group;
     enum by by;
     uint64_t from_ns, to_ns;
+    uint32_t run_count;   /* above 1, which RUNS_UNTOLD is too, the values are means */
+    double time_spread;   /* then, as a cell's spread */
     struct cpu_list cpus; /* the measured ones, less any whose column cannot be known yet */
     struct column *columns;
     size_t column_count;
@@ -86,6 +77,12 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
 /* What a metric's formula was given for one column, by bound input; NULL if it was not applied. */
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column);
+
+/* Sets Min, Max and Avg from the columns. */
+void row_summarise_columns(struct row *row, size_t column_count);
+
+/* Whether a column is one of Linux's CPUs, named by its number. */
+bool table_is_by_cpu(const struct table *table);
 
 /* Whether some column, or the Total, has a value. Tables and the screen leave out other rows. */
 bool row_has_value(const struct row *row);

@@ -19,6 +19,7 @@ enum format {
 enum report_type {
     REPORT_SUMMARY,
     REPORT_INTERVAL,
+    REPORT_RUN, /* one of several, before their summary */
 };
 
 extern const char *const format_names[FORMAT_COUNT];

@@ -25,6 +25,7 @@ enum scope {
     SCOPE_SYSTEM,
     SCOPE_TASK,
     SCOPE_CGROUP,
+    SCOPE_UNKNOWN, /* another tool's output does not tell */
     SCOPE_COUNT,
 };
 
@@ -32,6 +33,7 @@ enum mode {
     MODE_ALL,
     MODE_USER,
     MODE_KERNEL,
+    MODE_UNKNOWN,
     MODE_COUNT,
 };
 
@@ -40,6 +42,19 @@ enum fold {
     FOLD_SUM,
     FOLD_MEAN,
     FOLD_MAX,
+    FOLD_NONE, /* a file gives the values, but no rule: several together are undefined */
+};
+
+/* Which CPUs share a column. */
+enum by {
+    BY_CPU,
+    BY_CORE,
+    BY_CACHE,
+    BY_NODE,
+    BY_SOCKET,
+    BY_TYPE,
+    BY_ALL,
+    BY_COUNT,
 };
 
 /* As the JSON spells them; PRESENT is "". */
@@ -112,10 +127,31 @@ struct bound_group {
     const char *missing; /* one line: what cannot be measured, and the remedy; or NULL */
 };
 
+#define RUNS_UNTOLD UINT32_MAX /* several, but the file does not say how many */
+
+/* What sets another tool's output apart from a run that percore measured. */
+struct origin {
+    const char *tool; /* for people, such as "perf stat" */
+    bool timeless;    /* times only order the snapshots, and `time` has no value */
+
+    enum by finest;
+    bool knows_fold[BY_COUNT]; /* a table that is asked for another has the finest */
+    /* NULL if the CPUs are Linux's. Else each stands in for a socket or the like, of this name. */
+    const char *const *place_names;
+    /* No column, but its readings are the Totals that the file gives; or CPU_LIMIT. */
+    uint32_t total_cpu;
+
+    /* The values are means of this many runs. A spread is as in a table's cell. */
+    uint32_t run_count;
+    double time_spread;
+    const double *spreads; /* by channel */
+};
+
 struct schema {
-    const struct machine *machine;
-    double start_unix_s;
-    char *const *command; /* ended by NULL; NULL without a command */
+    const struct machine *machine; /* its host and name are "" if unknown */
+    const struct origin *origin;   /* NULL if percore measured it */
+    double start_unix_s;           /* 0 if unknown */
+    char *const *command;          /* ended by NULL; NULL without a command */
     const char *label;
     enum scope scope;
     enum mode mode;
@@ -135,6 +171,12 @@ struct schema {
     /* Later schemas of a run only add readings, so snapshots of any two can be subtracted. */
     size_t reading_count;
 };
+
+/* Whether its times were measured. */
+bool schema_has_time(const struct schema *schema);
+
+/* Whether its CPUs are Linux's, and do not stand in for anything. */
+bool schema_has_cpus(const struct schema *schema);
 
 /* NULL if the schema has no group of that name. */
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name);
