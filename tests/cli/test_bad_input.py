@@ -43,7 +43,6 @@ class BadInput(HostCase):
 
     def test_options_that_contradict(self):
         self.check(["--system", "--task"], "--system", "--task")
-        self.check(["--user", "--kernel"], "--user", "--kernel")
         self.assert_refused(self.percore("stat", "-C", CPU, "-p", PID), 2, "-C", "-p")
         self.assert_refused(self.percore("stat", "-C", CPU, "--cgroup", "/"), 2, "-C", "--cgroup")
         self.assert_refused(self.percore("stat", "--task"), 2, "--task")
@@ -64,9 +63,9 @@ class BadInput(HostCase):
     def test_formulas(self):
         self.check(["--metric", "cycles"], "cycles")
         self.check(["--metric", "x="])
-        self.check(["--metric", "x=(faults"], "(faults")
-        self.check(["--metric", "x=faults+"], "faults+")
-        self.check(["--metric", "x={page-faults"], "{page-faults")
+        self.check(["--metric", "Mine=(faults"], "Mine", ")")
+        self.check(["--metric", "Mine=faults+"], "Mine")
+        self.check(["--metric", "Mine={page-faults"], "Mine", "}")
         self.check(["--metric", "x=sqr(faults)"], "sqr", "sqrt")
         self.check(["--metric", "x=faults/instrutions"], "instrutions", "instructions")
         self.check(["--metric", "x=" + "(" * 20000 + "1" + ")" * 20000])

@@ -12,6 +12,7 @@ work cpu 2 spin 60000 &
 trap "kill $inside $!" EXIT
 work await up
 """
+SHOW_AFFINITIES = "sh -c 'grep -h Cpus_allowed_list /proc/$PPID/task/*/status >seen'"
 IN_CPUSET = """
 mkdir -p /sys/fs/cgroup/set
 echo 1,3 >/sys/fs/cgroup/set/cpuset.cpus
@@ -80,7 +81,7 @@ class Amd64(GuestCase):
         for scope, result in results.items():
             with self.subTest(scope):
                 self.assertEqual(self.check_only_the_inner_loop(result, scope)["domain"], "machine")
-                self.assertIn("perf_event_paranoid", result.stderr)
+                self.assertRegex(result.stderr, "only /proc.*(sudo|perf_event_paranoid)")
 
     @in_guest(
         f"{IN_CPUSET}{JSON} -S 50ms",
@@ -99,6 +100,20 @@ class Amd64(GuestCase):
         self.assert_refused(pinned, 2, "1")
         self.assertEqual(pinned.files, {})
 
-    @in_guest(f"{JSON} -c 0-2 -- sh -c 'grep -h Cpus_allowed_list /proc/$PPID/task/*/status >seen'")
+    @in_guest(f"{JSON} -c 0-2 -- {SHOW_AFFINITIES}")
     def test_the_sampler_keeps_off_the_measured_cpus(self, result):
         self.assertIn("Cpus_allowed_list:\t3", result.expect(0).files["seen"].splitlines())
+
+
+class Isolated(GuestCase):
+    machine = "amd64"
+    options = ("--smp", "4", "--append", "isolcpus=2-3")
+
+    @in_guest(f"{JSON} -S 50ms", f"{JSON} -C 3 -- work spin 1500")
+    def test_isolated_cpus_can_be_measured_and_pinned_to(self, default, pinned):
+        self.assertEqual(default.table()["columns"], ["0", "1", "2", "3"])
+        self.assertGreater(pinned.table().metric("Busy [%]").value["3"], 90)
+
+    @in_guest(f"{JSON} -c 0,2 -- {SHOW_AFFINITIES}")
+    def test_the_sampler_keeps_off_measured_and_isolated_cpus(self, result):
+        self.assertIn("Cpus_allowed_list:\t1", result.expect(0).files["seen"].splitlines())

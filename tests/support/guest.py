@@ -13,7 +13,7 @@ from .host import PERCORE, TOP
 from .results import Result, ResultCase
 
 GUEST = TOP / "tests/guest/guest"
-SNIPPET_LIMIT_S = 90
+SNIPPET_LIMIT_S = 45
 
 # Sourced before each snippet.
 PRELUDE = r"""
@@ -28,6 +28,7 @@ DRIVER = rf"""
 mkdir /tmp/results
 [ -f /machine ] && sed -n -E '/^(rate|msr) /p; s/^pmu ([^ ]+) .*/steal \1 0/p' /machine >/tmp/reset
 for snippet in /w/snippets/*; do
+    tail -n 1 $snippet >/dev/console # shown if the guest hangs
     echo 3 >/proc/sys/kernel/perf_event_paranoid
     for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
     [ -f /machine ] && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
@@ -113,7 +114,7 @@ def _boot(machine, options, files, snippets):
             else:
                 (directory / file).write_text(content)
         added += directory.iterdir()
-        limit_s = 2 * SNIPPET_LIMIT_S + 5 * len(snippets)
+        limit_s = 2 * SNIPPET_LIMIT_S + 3 * len(snippets)
         command = [GUEST, machine, *options, "--timeout", str(limit_s)]
         command += [word for path in added for word in ("--add", path)]
         command += ["--", f"exec 2>/tmp/errors\n{DRIVER}"]

@@ -54,7 +54,7 @@ def parse_boxes(text):
     """Each boxed table as a list of rows of cells, the heading first."""
     return [
         [
-            [cell.strip() for cell in line.strip("|").split("|")]
+            [cell.strip() for cell in line.split("|")[1:-1]]
             for line in box.splitlines()
             if line.startswith("|")
         ]
