@@ -25,14 +25,14 @@ ROW_KEYS = set("name domain scope values absent coverage total min max avg".spli
 
 
 class ClockCase(HostCase):
-    """CPUs 0 and 2 at 1000 and 3000 MHz, and CPU 1 without cpufreq."""
+    """CPUs 0 and 2 at 1000 and 3000 MHz, and CPU 1 offline."""
 
     def setUp(self):
         super().setUp()
-        tree = self.sysroot(grid(cores=3))
+        tree = self.sysroot(grid(cores=3), offline=[1])
         tree.set_clock(0, 1000)
         tree.set_clock(2, 3000)
-        self.options = ("stat", "--sysroot", tree, "-S", "20ms")
+        self.options = ("stat", "--sysroot", tree, "-c", "0-2", "-S", "20ms")
 
     def clocks(self, *options, metric="GHz=cpufreq.clock/1000", **keywords):
         return self.percore(*self.options, "--metric", metric, *options, **keywords)
@@ -75,7 +75,7 @@ class Formats(ClockCase):
             (line["column"], line["value"] and round(float(line["value"]), 3), line["absent"])
             for line in lines
         ]
-        cpus = [("0", 1, ""), ("1", "", "unsupported"), ("2", 3, "")]
+        cpus = [("0", 1, ""), ("1", "", "offline"), ("2", 3, "")]
         stat = [("total", 2, ""), ("min", 1, ""), ("max", 3, ""), ("avg", 2, "")]
         self.assertEqual(found, cpus + stat)
 

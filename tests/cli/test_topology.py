@@ -45,12 +45,14 @@ class Selection(TopologyCase):
         tree = self.sysroot(grid(cores=3), offline=[1])
         for number, mhz in {0: 1000, 1: 800, 2: 3000}.items():
             tree.set_clock(number, mhz)
-        clock = self.measure(tree, *CLOCK).metric("MHz")
-        self.assertEqual(list(clock.value), ["0", "2"])
-        found = clock["values"] + [clock[key] for key in ("total", "min", "max", "avg")]
-        for value, expected in zip(found, (1000, 3000, 2000, 1000, 3000, 2000)):
-            self.assert_near(value, expected, 0.1)
-        self.assert_refused(self.stat("--sysroot", tree, *CLOCK, "-c", "0-2"), 2, "CPU 1")
+        for selection, absent in ((), [None] * 2), (("-c", "0-2"), [None, "offline", None]):
+            with self.subTest(selection):
+                clock = self.measure(tree, *CLOCK, *selection).metric("MHz")
+                self.assertEqual(clock["absent"], absent)
+                found = [clock.value["0"], clock.value["2"]]
+                found += [clock[key] for key in ("total", "min", "max", "avg")]
+                for value, expected in zip(found, (1000, 3000, 2000, 1000, 3000, 2000)):
+                    self.assert_near(value, expected, 0.1)
 
     def test_a_cpuset_keeps_the_hosts_numbers(self):
         tree = self.sysroot(grid(sockets=2, cores=8), allowed=[10, 12], busy={10: 25, 12: 75})

@@ -81,7 +81,7 @@ class Amd64(GuestCase):
         for scope, result in results.items():
             with self.subTest(scope):
                 self.assertEqual(self.check_only_the_inner_loop(result, scope)["domain"], "machine")
-                self.assertRegex(result.stderr, "only /proc.*(sudo|perf_event_paranoid)")
+                self.assertRegex(result.stderr, "/proc.*sudo")
 
     @in_guest(
         f"{IN_CPUSET}{JSON} -S 50ms",
