@@ -235,7 +235,7 @@ static void the_command_line_builds_a_group(void **state)
     assert_error(group_add_events(&arena, group, "{a,b}", &error), "has braces");
     assert_error(group_add_metric(&arena, group, "{cpu/event=1/}/time", &error), "NAME=FORMULA");
     assert_error(group_add_metric(&arena, group, "=1", &error), "NAME=FORMULA");
-    assert_error(group_add_metric(&arena, group, "x=1+", &error), "metric 'x': expected");
+    assert_error(group_add_metric(&arena, group, "x=1+", &error), "metric 'x=1+': expected");
     assert_error(group_add_metric(&arena, group, "Odd [%]=1", &error), "two metrics are named");
 }
 
