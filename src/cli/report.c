@@ -51,7 +51,8 @@ static bool is_same_file(const char *input, const char *output)
 static bool write_runs(const struct options *options, const struct store *store,
                        struct error *error)
 {
-    struct measuring output = {.options = options, .report = {stdout, options->format}};
+    struct measuring output = {.options = options,
+                               .report = {.stream = stdout, .format = options->format}};
 
     if (options->output && is_same_file(options->operands[0] ?: "-", options->output))
         return error_set(error, STATUS_BAD_INPUT, "-o would overwrite the input, %s", store->name);
