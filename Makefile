@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -lm
+LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 LIBS += -lcpuid
 endif

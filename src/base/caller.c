@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -112,13 +113,10 @@ static bool has_borrowed_rights(void)
     return sudo_name || getauxval(AT_SECURE);
 }
 
-int caller_open(const char *path, int flags)
+static int as_caller(int (*call)(const char *path, int flags), const char *path, int flags)
 {
-    const mode_t mode = 0666;
-
-    flags |= O_CLOEXEC | O_NOCTTY;
     if (!has_borrowed_rights())
-        return open(path, flags, mode);
+        return call(path, flags);
 
     struct capabilities held = {0};
 
@@ -132,14 +130,34 @@ int caller_open(const char *path, int flags)
 
     const bool lowered =
         (!sudo_name || set_file_identity(&behind_sudo)) && exchange_capabilities(SYS_capset, &none);
-    const int fd = lowered ? open(path, flags, mode) : -1;
+    const int result = lowered ? call(path, flags) : -1;
     const int cause = errno;
 
     exchange_capabilities(SYS_capset, &held);
     if (sudo_name)
         set_file_identity(&own);
     errno = cause;
-    return fd;
+    return result;
+}
+
+static int open_file(const char *path, int flags)
+{
+    return open(path, flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
+}
+
+static int make_directory(const char *path, int mode)
+{
+    return mkdir(path, (mode_t)mode);
+}
+
+int caller_open(const char *path, int flags)
+{
+    return as_caller(open_file, path, flags);
+}
+
+bool caller_mkdir(const char *path)
+{
+    return as_caller(make_directory, path, ACCESSPERMS) == 0;
 }
 
 static FILE *open_stream(const char *path, int flags, struct error *error)

@@ -6,6 +6,7 @@
 
 #include "percore/base/caller.h"
 #include "percore/base/number.h"
+#include "percore/metric/findings.h"
 
 static bool check_combination(const struct monitor_settings *settings, struct error *error)
 {
@@ -106,9 +107,13 @@ void measuring_write(struct measuring *measuring, const struct snapshot *from,
             continue; /* it was added live, at the end of this interval */
         if (!from)
             history->at(history, group->since_ns, &start);
-        report_write(&measuring->report,
-                     table_build(&arena, from ?: &start, to, group, measuring->options->by),
-                     from ? REPORT_INTERVAL : REPORT_SUMMARY);
+
+        struct table *const table =
+            table_build(&arena, from ?: &start, to, group, measuring->options->by);
+
+        if (format_has_findings(measuring->report.format))
+            findings_add(&arena, table, history);
+        report_write(&measuring->report, table, from ? REPORT_INTERVAL : REPORT_SUMMARY);
         arena_free(&arena);
     }
     snapshot_free(&start);

@@ -3,8 +3,10 @@
 #include "percore/base/number.h"
 #include "subcommands.h"
 
+/* A ring is touched only as it fills. Findings look back through it; otherwise it is a buffer. */
 enum {
-    RING_BYTES = 256 * 1024
+    BUFFER_RING_BYTES = 256 * 1024,
+    FINDINGS_RING_BYTES = 16 * 1024 * 1024,
 };
 
 /* Ends early if the tables cannot be written. */
@@ -45,7 +47,8 @@ int stat_run(struct options *options, struct error *error)
     if (!options->output && (options->format == FORMAT_CSV || options->format == FORMAT_JSON))
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = options->timeline ? 0 : UINT64_MAX;
-    settings->ring_bytes = RING_BYTES;
+    settings->without_findings = !format_has_findings(options->format);
+    settings->ring_bytes = settings->without_findings ? BUFFER_RING_BYTES : FINDINGS_RING_BYTES;
     if (!measuring_start(&measuring, options, error))
         return (int)error->status;
     if (options->timeline) {

@@ -40,7 +40,7 @@ static bool read_cache_sharers(uint32_t cpu, struct cpuset *sharers)
 }
 
 /* A CPU joins the instances of the known CPUs that it shares them with, or founds its own. */
-static void place_cpu(struct machine *machine, uint32_t number)
+static void place_cpu(struct arena *arena, struct machine *machine, uint32_t number)
 {
     struct cpuset cache_sharers;
     const bool cache_known = read_cache_sharers(number, &cache_sharers);
@@ -50,6 +50,7 @@ static void place_cpu(struct machine *machine, uint32_t number)
         .die = read_id(number, "die_id"),
         .cluster = read_id(number, "cluster_id"),
         .core = read_id(number, "core_id"),
+        .governor = sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_governor", number),
     };
     uint32_t cache_count = 0;
 
@@ -189,7 +190,7 @@ static void read_cpus(struct arena *arena, struct machine *machine, const struct
             cpuset_remove(&machine->online, cpu);
         if (cpu >= machine->cpu_limit || machine->cpus[cpu].known)
             continue;
-        place_cpu(machine, cpu);
+        place_cpu(arena, machine, cpu);
         machine->socket_count += machine->cpus[cpu].instance[DOMAIN_PACKAGE] == cpu;
         machine->smt |= machine->cpus[cpu].instance[DOMAIN_CORE] != cpu;
     }

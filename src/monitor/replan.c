@@ -1,9 +1,8 @@
-#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "percore/base/number.h"
-#include "percore/base/process.h"
+#include "percore/metric/findings.h"
 #include "run.h"
 
 /* A CPU is listed as online a moment before perf and its msr device are ready. */
@@ -12,41 +11,25 @@ enum {
     MOST_RETRIES = 10
 };
 
-/* Our threads keep off the measured CPUs, or failing that off the pinned and the isolated ones. */
-static void move_aside(struct monitor *monitor)
+static const struct bound_group *bind_evidence(struct monitor *monitor)
 {
-    const struct machine *const machine = monitor->machine;
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
-    const struct cpuset unwanted =
-        cpuset_difference(&machine->allowed, &monitor->inheritance.affinity);
-    struct cpuset cores = {0}, siblings = {0}, cpus = machine->allowed;
+    const struct cpuset special = cpuset_union(&monitor->pinned, &monitor->machine->isolated);
+    const struct cpuset watched = cpuset_intersection(&special, &measured);
+    const bool watchful = cpuset_count(&watched);
+    struct bound_group *const bound = &monitor->evidence[watchful];
+    struct error error;
 
-    CPUSET_EACH(cpu, &measured)
-        cpuset_add(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]);
-    CPUSET_EACH(cpu, &machine->allowed)
-        if (cpuset_has(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]))
-            cpuset_add(&siblings, cpu);
-
-    const struct cpuset *const avoided[] = {&machine->isolated, &unwanted, &monitor->pinned,
-                                            &measured, &siblings};
-
-    for (size_t i = 0; i < COUNT_OF(avoided); i++) {
-        const struct cpuset rest = cpuset_difference(&cpus, avoided[i]);
-
-        if (cpuset_count(&rest))
-            cpus = rest;
-    }
-    if (cpuset_count(&monitor->sampler_cpus))
-        cpus = monitor->sampler_cpus;
-    if (sysroot_is_set())
-        return;
-    affinity_set(0, &cpus);
-    if (monitor->sampler)
-        sampler_set_affinity(monitor->sampler, &cpus);
+    if (!bound->group && !monitor->settings.without_findings)
+        planner_bind(monitor->planner, findings_evidence(&monitor->arena, watchful), bound, &error);
+    bound->since_ns = 0;
+    return bound->group ? bound : NULL;
 }
 
 static struct schema *make_schema(struct monitor *monitor)
 {
+    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
+
     const struct schema draft = {
         .start_unix_s = monitor->plan ? monitor->plan->schema->start_unix_s : 0,
         .command = monitor->settings.command,
@@ -57,10 +40,9 @@ static struct schema *make_schema(struct monitor *monitor)
         .pinned = monitor->pinned,
         .groups = monitor->groups + !monitor->has_extra,
         .group_count = monitor->settings.group_count + monitor->has_extra,
-        .evidence = monitor->evidence.group ? &monitor->evidence : NULL,
+        .evidence = bind_evidence(monitor),
     };
 
-    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
     return planner_make_schema(monitor->planner, &draft);
 }
 
@@ -122,7 +104,7 @@ bool replan_first(struct monitor *monitor, struct error *error)
         planner_new(monitor->catalog, monitor->machine, &monitor->target, &monitor->measured);
     monitor->groups =
         ARENA_NEW(&monitor->arena, struct bound_group, monitor->settings.group_count + 1);
-    move_aside(monitor);
+    affinity_move_aside(monitor);
     return bind_groups(monitor, error) &&
            adopt(monitor, make_schema(monitor), CHANGE_QUIETLY, error);
 }
@@ -168,16 +150,15 @@ void replan_follow(struct monitor *monitor, uint32_t news)
     if (!adopt(monitor, welcome_new_cpus(monitor, &error), repack ? CHANGE_LINEUPS : CHANGE_QUIETLY,
                &error))
         note("%s", error.text);
-    move_aside(monitor);
+    affinity_move_aside(monitor);
 }
 
-/* The caller has changed the monitor; if no plan can be made of that, the change is undone. */
-static bool adopt_change(struct monitor *monitor, const struct monitor *before, struct error *error)
+bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
     if (!monitor->sampler)
         error_set(error, STATUS_UNMEASURABLE, "measuring has ended");
     if (monitor->sampler && adopt(monitor, make_schema(monitor), CHANGE_NOW, error)) {
-        move_aside(monitor);
+        affinity_move_aside(monitor);
         return true;
     }
     monitor->groups = before->groups;
@@ -207,7 +188,7 @@ bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
     copy_groups(monitor);
     monitor->groups[0] = bound;
     monitor->has_extra = group != NULL;
-    return adopt_change(monitor, &before, error);
+    return replan_change(monitor, &before, error);
 }
 
 bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error)
@@ -222,55 +203,5 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
     copy_groups(monitor);
     for (size_t i = 0; i <= monitor->settings.group_count; i++)
         monitor->groups[i].since_ns = SINCE_NEXT_SNAPSHOT;
-    return adopt_change(monitor, &before, error);
-}
-
-struct pinning {
-    const struct cpuset *cpus;
-    int cause;
-};
-
-static void pin_thread(pid_t process, pid_t thread, void *context)
-{
-    struct pinning *const pinning = context;
-    struct cpuset before, granted;
-
-    (void)process;
-    if (!affinity_get(thread, &before) || !affinity_set(thread, pinning->cpus) ||
-        !affinity_get(thread, &granted)) {
-        pinning->cause = errno == ESRCH ? pinning->cause : errno;
-    } else if (!cpuset_equal(&granted, pinning->cpus)) {
-        affinity_set(thread, &before); /* its cpuset narrowed the pin */
-        pinning->cause = EINVAL;
-    }
-}
-
-bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpus,
-                 struct error *error)
-{
-    const struct workload *const workload = monitor_workload(monitor);
-    const struct monitor before = *monitor;
-    struct pinning pinning = {cpus, 0};
-    struct cpuset present;
-
-    if (sysroot_is_set())
-        return error_set(error, STATUS_BAD_INPUT, "nothing can be pinned under --sysroot");
-    if (!thread && !workload)
-        return error_set(error, STATUS_BAD_INPUT, "there is no workload; select a thread to pin");
-    if (!affinity_get(thread ?: workload_pid(workload), &present))
-        return error_set(error, STATUS_BAD_INPUT, "cannot pin: the task has ended");
-    if (thread)
-        pin_thread(0, thread, &pinning);
-    else
-        process_each_thread(workload_pid(workload), true, pin_thread, &pinning);
-    if (pinning.cause)
-        return error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: %s",
-                         cpuset_format(&monitor->arena, cpus),
-                         pinning.cause == EINVAL
-                             ? "a CPU is offline, or the kernel or the task's cpuset forbids it"
-                             : "the task belongs to another user; use sudo");
-    if (thread)
-        return true;
-    monitor->pinned = *cpus;
-    return adopt_change(monitor, &before, error);
+    return replan_change(monitor, &before, error);
 }

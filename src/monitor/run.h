@@ -24,7 +24,7 @@ struct monitor {
     struct planner *planner;
     struct bound_group *groups; /* the extra one first, then those of the settings */
     bool has_extra;
-    struct bound_group evidence;
+    struct bound_group evidence[2]; /* by whether it is watchful; bound when first needed */
     struct plan *plan;
     struct ring *ring;
     struct sampler *sampler; /* NULL before the start and after the end */
@@ -54,3 +54,11 @@ bool replan_first(struct monitor *monitor, struct error *error);
 
 /* Acts on the sampler's news, and on a retry that has come due. */
 void replan_follow(struct monitor *monitor, uint32_t news);
+
+/* The caller has changed the monitor; if no plan can be made of that, the change is undone. */
+bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error);
+
+/* ---- affinity.c ---- */
+
+/* Our threads keep off the measured CPUs, or failing that off the pinned and the isolated ones. */
+void affinity_move_aside(struct monitor *monitor);

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "percore/source/derived.h"
 #include "planner.h"
 
 #define NOT_LISTED SIZE_MAX
@@ -13,7 +14,6 @@
 enum variable {
     TIME,
     CPUS,
-    INVERSE_CLOCK,
     SOCKETS,
     NODES
 };
@@ -21,7 +21,6 @@ enum variable {
 static const char *const variable_names[] = {
     [TIME] = "time",
     [CPUS] = "cpus",
-    [INVERSE_CLOCK] = "inverseClock",
     [SOCKETS] = "num_sockets",
     [NODES] = "num_numadomains",
 };
@@ -66,10 +65,14 @@ static struct candidate *add_candidate(struct binder *binder, const struct group
 {
     struct candidate *const candidate = ARENA_NEW(binder->arena, struct candidate, 1);
     struct suggestion suggestion = {.wanted = wanted->name};
+    const bool in_formula =
+        group_find_event(binder->group, wanted->name) == NULL && !*wanted->counter;
 
-    for (size_t i = 0; !*wanted->counter && i < COUNT_OF(variable_names); i++)
+    for (size_t i = 0; in_formula && i < COUNT_OF(variable_names); i++)
         suggestion_offer(&suggestion, variable_names[i]);
-    for (size_t i = 0; !*wanted->counter && i < binder->group->event_count; i++)
+    for (size_t i = 0; in_formula && i < derived_count; i++)
+        suggestion_offer(&suggestion, deriveds[i].name);
+    for (size_t i = 0; in_formula && i < binder->group->event_count; i++)
         if (*binder->group->events[i].counter)
             suggestion_offer(&suggestion, binder->group->events[i].counter);
     if (!binder->resolver->resolve(binder->resolver, wanted, &suggestion, &candidate->named,
@@ -181,17 +184,18 @@ static const struct formula *number_node(struct arena *arena, double number)
 
 static const struct formula *settle(const struct formula *node, void *context)
 {
-    static const char inverse_clock[] =
-        "1/first(rdtsc.hz,msr.tsc_hz,msrdev.tsc_hz,1E6*cpufreq.nominal)";
     struct binder *const binder = context;
     struct arena *const arena = binder->arena;
 
     if (node->kind == FORMULA_FIRST)
         return choose_alternative(binder, node);
-    switch (variable_of(binder, node->name)) {
-    case INVERSE_CLOCK:
-        return formula_rewrite(arena, formula_parse(arena, inverse_clock, binder->error), settle,
+
+    const struct derived *const derived = derived_find(node->name);
+
+    if (derived && !group_find_event(binder->group, node->name))
+        return formula_rewrite(arena, formula_parse(arena, derived->formula, binder->error), settle,
                                binder);
+    switch (variable_of(binder, node->name)) {
     case SOCKETS:
         return number_node(arena, binder->resolver->machine->socket_count);
     case NODES:

@@ -154,6 +154,7 @@ void event_probe(struct planner *planner, struct named_event *named)
             event->scope = channel->scope;
             event->fold = channel->fold;
             event->unit = channel->unit;
+            binding->cause = binding->cause ?: verdict.cause;
             if (verdict.absence)
                 *binding = (struct binding){.absence = verdict.absence, .cause = verdict.cause};
         }

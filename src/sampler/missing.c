@@ -10,6 +10,7 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
 
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const struct binding *absent = NULL;
+        const char *warning = NULL;
 
         if (!resolver->type_is_measured[type])
             continue;
@@ -17,9 +18,10 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
             const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
 
             absent = binding->absence ? binding : NULL;
+            warning = warning ?: binding->cause;
         }
         if (!absent)
-            return (struct verdict){PRESENT, NULL};
+            return (struct verdict){PRESENT, warning};
         if (!verdict.absence)
             verdict = (struct verdict){absent->absence, absent->cause};
     }
@@ -54,7 +56,7 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
         const struct verdict verdict = judge_row(resolver, bound, row, &name);
         size_t i = 0;
 
-        if (!verdict.absence)
+        if (!verdict.cause)
             continue;
         while (i < count && strcmp(complaints[i].cause, verdict.cause) != 0)
             i++;

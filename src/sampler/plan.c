@@ -3,10 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "percore/base/number.h"
 #include "planner.h"
-
-#define EVIDENCE_PERIOD_NS NS_PER_S
 
 /* Each source has a reader for each need, so that findings do not make every sample dearer. */
 enum need {
@@ -38,10 +35,10 @@ static void demand_channel(struct demand *demand, size_t channel, enum need need
     while (sources[source] != request->source)
         source++;
 
-    /* One more member in a perf group costs nothing; a second group would cost an interrupt. */
-    struct plan_reader *const reader =
-        &demand->plan->readers[source * NEED_COUNT + (request->source->poller ? need : FOR_TABLES)];
+    struct plan_reader *reader = &demand->plan->readers[source * NEED_COUNT + FOR_TABLES];
 
+    if (!reader->request_count || !request->source->reads_all_at_once)
+        reader += need;
     *ARENA_PUSH(&demand->plan->arena, reader->requests, reader->request_count) = request;
 }
 
@@ -99,8 +96,7 @@ static bool open_readers(struct plan *plan, struct order *order, const struct pl
         order->previous = previous && same_requests(reader, &previous->readers[i])
                               ? previous->readers[i].reader
                               : NULL;
-        reader->shortest_period_ns =
-            i % NEED_COUNT == FOR_EVIDENCE ? EVIDENCE_PERIOD_NS : source->shortest_period_ns;
+        reader->for_evidence = i % NEED_COUNT == FOR_EVIDENCE;
         reader->reader = source->open(source, order, error);
         if (!reader->reader)
             return false;

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
+#include "percore/metric/findings.h"
 
 #define NEVER UINT64_MAX
 #define ONLINE_PERIOD_NS (100 * NS_PER_MS)
@@ -77,6 +78,21 @@ enum reads {
     READ_BEFORE_WRAP
 };
 
+static bool wants_read(const struct sampler *sampler, const struct plan_reader *slot,
+                       enum reads which, uint64_t now_ns)
+{
+    const struct source *const source = slot->reader->source;
+
+    if (which == READ_ALL || is_due(slot->last_read_ns, source->longest_period_ns ?: NEVER, now_ns))
+        return true;
+    if (which == READ_BEFORE_WRAP)
+        return false;
+    if (slot->for_evidence)
+        return (now_ns - sampler->start_ns) / EVIDENCE_PERIOD_NS >
+               sampler->totals.time_ns / EVIDENCE_PERIOD_NS;
+    return is_due(slot->last_read_ns, source->shortest_period_ns, now_ns);
+}
+
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     struct pass pass = {.totals = sampler->totals.readings, .resumed = has_resumed(sampler)};
@@ -84,15 +100,8 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
     for (size_t i = 0; i < sampler->plan->reader_count; i++) {
         struct plan_reader *const slot = &sampler->plan->readers[i];
 
-        if (!slot->reader)
-            continue;
-
-        const struct source *const source = slot->reader->source;
-        const uint64_t period_ns = which == READ_DUE ? slot->shortest_period_ns
-                                                     : source->longest_period_ns ?: NEVER;
-
-        if (which == READ_ALL || pass.resumed || is_due(slot->last_read_ns, period_ns, now_ns)) {
-            source->read(slot->reader, &pass);
+        if (slot->reader && (pass.resumed || wants_read(sampler, slot, which, now_ns))) {
+            slot->reader->source->read(slot->reader, &pass);
             slot->last_read_ns = now_ns;
         }
     }

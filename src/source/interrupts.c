@@ -5,20 +5,28 @@
 
 #include "polled.h"
 
+enum kind {
+    EVERY_KIND,
+    FROM_DEVICES,
+    KIND_COUNT
+};
+
 static const struct quantity quantities[] = {
-    {"proc.interrupts", "Interrupts of every kind", "", .scale = 1},
+    {"proc.interrupts", "Interrupts of every kind", "", 1, .code = EVERY_KIND},
+    {"proc.device_interrupts", "Interrupts from devices, without timers and other CPUs", "", 1,
+     .code = FROM_DEVICES},
 };
 
 struct cpu_column {
-    bool listed, restarted;
-    uint32_t sum; /* it wraps as the kernel's 32-bit counts do */
+    bool listed, was_listed;
+    uint32_t sums[KIND_COUNT], sums_before[KIND_COUNT]; /* they wrap as the kernel's counts do */
 };
 
 struct interrupts_file {
     struct polled_file file;
     uint32_t cpu_limit;
-    struct cpu_column *columns;   /* by CPU number */
-    uint32_t *cpus, *sums, *line; /* in the file's order */
+    struct cpu_column *columns; /* by CPU number */
+    uint32_t *cpus, *line;      /* in the file's order */
 };
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
@@ -30,7 +38,6 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     table->cpu_limit = setting->machine->cpu_limit;
     table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
     table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
-    table->sums = ARENA_NEW(arena, uint32_t, table->cpu_limit);
     table->line = ARENA_NEW(arena, uint32_t, table->cpu_limit);
     return table;
 }
@@ -43,7 +50,7 @@ static size_t parse_header(struct interrupts_file *table, char *header)
         table->cpus[count] = (uint32_t)strtoul(header + strlen("CPU"), &header, 10);
         if (table->cpus[count] >= table->cpu_limit)
             break;
-        table->sums[count++] = 0;
+        table->columns[table->cpus[count++]].listed = true;
     }
     return count;
 }
@@ -60,8 +67,17 @@ static void add_line(struct interrupts_file *table, char *line, size_t column_co
             return;
         table->line[count] = (uint32_t)strtoul(rest, &rest, 10);
     }
-    for (size_t column = 0; column < column_count; column++)
-        table->sums[column] += table->line[column];
+
+    /* Only devices have numbers, and on Arm the timer. */
+    const bool is_device =
+        isdigit((unsigned char)line[strspn(line, " ")]) && !strstr(rest, "timer");
+
+    for (size_t column = 0; column < column_count; column++) {
+        uint32_t *const sums = table->columns[table->cpus[column]].sums;
+
+        sums[EVERY_KIND] += table->line[column];
+        sums[FROM_DEVICES] += is_device ? table->line[column] : 0;
+    }
 }
 
 static bool refresh(void *state)
@@ -69,6 +85,9 @@ static bool refresh(void *state)
     struct interrupts_file *const table = state;
     char *rest = table->file.text;
 
+    for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
+        *it = (struct cpu_column){.was_listed = it->listed,
+                                  .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
     if (!polled_file_refresh(&table->file))
         return false;
 
@@ -76,14 +95,6 @@ static bool refresh(void *state)
 
     while (rest)
         add_line(table, strsep(&rest, "\n"), column_count);
-    for (uint32_t cpu = 0, column = 0; cpu < table->cpu_limit; cpu++) {
-        struct cpu_column *const known = &table->columns[cpu];
-        const bool listed = column < column_count && table->cpus[column] == cpu;
-        const uint32_t sum = listed ? table->sums[column++] : 0;
-
-        /* The sum falls when a driver frees its interrupt. */
-        *known = (struct cpu_column){listed, known->listed && sum - known->sum > INT32_MAX, sum};
-    }
     return true;
 }
 
@@ -97,11 +108,15 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
     const struct cpu_column *const column = &((struct interrupts_file *)state)->columns[tap->cpu];
+    const uint32_t sum = column->sums[tap->quantity->code];
 
-    *value = column->sum;
+    *value = sum;
     if (!column->listed)
         return TAP_NOTHING;
-    return column->restarted ? TAP_RESTART : TAP_VALUE;
+    /* The sum falls when a driver frees its interrupt. */
+    return column->was_listed && sum - column->sums_before[tap->quantity->code] > INT32_MAX
+               ? TAP_RESTART
+               : TAP_VALUE;
 }
 
 static const struct poller poller = {

@@ -1,16 +1,13 @@
-/* Clocks, idle states, temperatures and throttling from model-specific registers. */
+/* Clocks, idle states and the package's heat and limits from model-specific registers. */
 #include "msr.h"
 
 #include <string.h>
 
 enum {
     MSR_TSC = 0x10,
-    MSR_PLATFORM_INFO = 0xce,
     MSR_MPERF = 0xe7,
     MSR_APERF = 0xe8,
     MSR_PERF_CTL = 0x199,
-    MSR_THERM_STATUS = 0x19c,
-    MSR_TEMPERATURE_TARGET = 0x1a2,
     MSR_PACKAGE_THERM_STATUS = 0x1b1,
     MSR_PM_ENABLE = 0x770,
 };
@@ -22,12 +19,8 @@ enum decoding {
     RESIDENCY,
     TEMPERATURE,
     FLAG,
-    RATIO,
     REQUESTED_RATIO
 };
-
-#define BIT(number) (UINT64_C(1) << (number))
-#define THERM_VALID BIT(31)
 
 /* These have the reasons for a lowered clock in one layout; on others the addresses differ in use.
  */
@@ -49,9 +42,6 @@ static const struct quantity quantities[] = {
     {"msrdev.mperf", "Cycles at the base clock while busy", "", 1, BOTH(MSR_MPERF)},
     {"msrdev.smi", "System management interrupts", "", 1, DOMAIN_CPU, FOLD_MAX, .code = EVENTS_32,
      REGISTERS(INTEL(0x34))},
-    {"msrdev.base_clock", "The clock that the CPU can always hold",
-     LEVEL("MHz", 100, DOMAIN_PACKAGE, FOLD_MEAN, RATIO), .constant = true,
-     REGISTERS(INTEL(MSR_PLATFORM_INFO))},
     {"msrdev.requested_clock", "The clock that the kernel last asked for",
      LEVEL("MHz", 100, DOMAIN_CPU, FOLD_MEAN, REQUESTED_RATIO), REGISTERS(INTEL(MSR_PERF_CTL))},
 
@@ -68,14 +58,9 @@ static const struct quantity quantities[] = {
     {"msrdev.package_c9", "TSC ticks in package state C9", IDLE(DOMAIN_PACKAGE, INTEL(0x631))},
     {"msrdev.package_c10", "TSC ticks in package state C10", IDLE(DOMAIN_PACKAGE, INTEL(0x632))},
 
-    {"msrdev.temperature", "Temperature of the CPU's core",
-     LEVEL("C", 1, DOMAIN_CPU, FOLD_MAX, TEMPERATURE), REGISTERS(INTEL(MSR_THERM_STATUS))},
     {"msrdev.package_temperature", "Temperature of the package",
      LEVEL("C", 1, DOMAIN_PACKAGE, FOLD_MAX, TEMPERATURE),
      REGISTERS(INTEL(MSR_PACKAGE_THERM_STATUS))},
-    {"msrdev.heat_limit", "1 while the core is slowed by its own heat or by PROCHOT",
-     LEVEL("", 1, DOMAIN_CPU, FOLD_MEAN, FLAG),
-     REGISTERS(INTEL(MSR_THERM_STATUS, BIT(0) | BIT(2)))},
     {"msrdev.package_heat_limit", "1 while the package is slowed by heat or by PROCHOT",
      LEVEL("", 1, DOMAIN_PACKAGE, FOLD_MEAN, FLAG),
      REGISTERS(INTEL(0x690, BIT(0) | BIT(1), HASWELL_CLIENTS),
@@ -84,13 +69,11 @@ static const struct quantity quantities[] = {
      LEVEL("", 1, DOMAIN_PACKAGE, FOLD_MEAN, FLAG),
      REGISTERS(INTEL(0x690, BIT(10) | BIT(11), HASWELL_CLIENTS),
                INTEL(0x64f, BIT(10) | BIT(11), LATER_CLIENTS))},
-    {"msrdev.power_limit", "1 while a power limit holds the core below the requested clock",
-     LEVEL("", 1, DOMAIN_CPU, FOLD_MEAN, FLAG), REGISTERS(INTEL(MSR_THERM_STATUS, BIT(10)))},
 };
 
-static uint64_t byte_of(uint64_t value, uint32_t byte)
+static uint64_t ratio_of(uint64_t value)
 {
-    return value >> 8 * byte & UINT8_MAX;
+    return value >> 8 & 0xff;
 }
 
 /* A ratio counts steps of 100 MHz, except on Nehalem, Westmere and the early Atoms. */
@@ -111,11 +94,9 @@ static bool is_real(const struct setting *setting, const struct tap *tap, const 
     case TEMPERATURE:
         return tap->constant && msr_value(tap, msr->address);
     case REQUESTED_RATIO:
-        if (msr_value(tap, MSR_PM_ENABLE) & 1)
-            return false; /* the hardware picks its own clock and ignores this register */
-        __attribute__((fallthrough));
-    case RATIO:
-        return ratio_is_100_mhz(setting->machine) && byte_of(msr_value(tap, msr->address), 1);
+        /* With HWP the hardware picks its own clock and ignores the register. */
+        return !(msr_value(tap, MSR_PM_ENABLE) & 1) && ratio_is_100_mhz(setting->machine) &&
+               ratio_of(msr_value(tap, msr->address));
     default:
         return msr_value(tap, msr->address);
     }
@@ -123,24 +104,20 @@ static bool is_real(const struct setting *setting, const struct tap *tap, const 
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    const struct msr *msr;
-    const struct verdict verdict = msr_open(setting, tap, &msr);
+    const enum decoding decoding = (enum decoding)tap->quantity->code;
+    const struct verdict verdict = msr_open(setting, tap);
 
     if (verdict.absence)
         return verdict;
-    tap->detail = msr;
-    if (tap->quantity->code == EVENTS_32)
-        tap->modulus = WRAP_32_BITS;
-    if (tap->quantity->code == TEMPERATURE)
-        tap->constant = byte_of(msr_value(tap, MSR_TEMPERATURE_TARGET), 2); /* TjMax */
-    return is_real(setting, tap, msr) ? verdict : verdict_unsupported(MSR_UNREADABLE);
+    tap->modulus = decoding == EVENTS_32 ? WRAP_32_BITS : 0;
+    tap->constant = decoding == TEMPERATURE ? msr_tjmax(tap) : 0;
+    tap->is_flag = decoding == FLAG;
+    return is_real(setting, tap, tap->detail) ? verdict : verdict_unsupported(MSR_UNREADABLE);
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
-    const struct msr *const msr = tap->detail;
-    const enum tap_result result = msr_read(tap, msr->address, value);
-    const uint64_t below_tjmax = byte_of(*value, 2) & 0x7f;
+    const enum tap_result result = msr_read(tap, value);
 
     (void)state;
     if (result != TAP_VALUE)
@@ -150,17 +127,12 @@ static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *va
         *value %= WRAP_32_BITS;
         break;
     case TEMPERATURE:
-        if (below_tjmax > tap->constant ||
-            (msr->address == MSR_THERM_STATUS && !(*value & THERM_VALID)))
-            return TAP_NOTHING;
-        *value = tap->constant - below_tjmax;
-        break;
+        return msr_decode_temperature(*value, tap->constant, value);
     case FLAG:
-        *value = (*value & msr->code) != 0;
+        *value &= ((const struct msr *)tap->detail)->code;
         break;
-    case RATIO:
     case REQUESTED_RATIO:
-        *value = byte_of(*value, 1);
+        *value = ratio_of(*value);
         break;
     default:
         break;

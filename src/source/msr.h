@@ -23,10 +23,15 @@ struct msr {
 
 #define MSR_UNREADABLE "this CPU or hypervisor does not have the register"
 
-/* Opens the tap's device and finds its register. */
-struct verdict msr_open(const struct setting *setting, struct tap *tap, const struct msr **msr);
+#define BIT(number) (UINT64_C(1) << (number))
 
-enum tap_result msr_read(const struct tap *tap, uint32_t address, uint64_t *value);
+/* Opens the tap's device, and makes its register the tap's detail. */
+struct verdict msr_open(const struct setting *setting, struct tap *tap);
+enum tap_result msr_read(const struct tap *tap, uint64_t *value);
 
 /* 0 if the register is absent. A hypervisor gives 0 too for those that it only pretends to have. */
 uint64_t msr_value(const struct tap *tap, uint32_t address);
+
+/* The temperature that readouts count down from; 0 if it is not known. */
+uint64_t msr_tjmax(const struct tap *tap);
+enum tap_result msr_decode_temperature(uint64_t status, uint64_t tjmax, uint64_t *degrees);

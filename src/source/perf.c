@@ -305,6 +305,6 @@ static void read_reader(struct reader *base, struct pass *pass)
 }
 
 const struct source perf_source = {
-    "perf_event",          QUANTITIES(quantities), .probe = perf_probe,   .open = open_reader,
-    .start = start_reader, .read = read_reader,    .close = close_reader,
+    "perf_event",        QUANTITIES(quantities), .reads_all_at_once = true, .probe = perf_probe,
+    .open = open_reader, .start = start_reader,  .read = read_reader,       .close = close_reader,
 };

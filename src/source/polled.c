@@ -25,6 +25,7 @@ struct polled_reader {
     int state_fd;
     struct tally *tallies;
     size_t tally_count;
+    size_t unopened_count; /* files for which there was no descriptor */
 };
 
 static struct polled_reader *reader_new(const struct source *source, const struct setting *setting)
@@ -33,41 +34,57 @@ static struct polled_reader *reader_new(const struct source *source, const struc
 
     polled->reader.source = source;
     polled->state_fd = -1;
+    errno = 0;
     if (source->poller->prepare)
         polled->state = source->poller->prepare(&polled->arena, setting, &polled->state_fd);
+    polled->unopened_count = errno == EMFILE;
     return polled;
 }
 
-static struct verdict add_tally(struct polled_reader *polled, const struct setting *setting,
-                                const struct request *request, uint32_t cpu)
+static bool disturbs(const struct setting *setting, const struct poller *poller, uint32_t cpu)
+{
+    if (!poller->driver_picks_cpu)
+        return poller->interrupts && cpuset_has(&setting->measured, cpu);
+
+    const struct cpuset package = machine_domain_cpus(setting->machine, DOMAIN_PACKAGE, cpu);
+    const struct cpuset measured = cpuset_intersection(&package, &setting->measured);
+
+    return cpuset_count(&measured);
+}
+
+/* Adds a tally for each part of the reading that `cpu` has. */
+static struct verdict add_tallies(struct polled_reader *polled, const struct setting *setting,
+                                  const struct request *request, uint32_t cpu, uint32_t reading)
 {
     const struct poller *const poller = polled->reader.source->poller;
-    struct tap tap = {
-        .quantity = request->quantity,
-        .cpu = quietest_cpu(setting, request->channel.domain, cpu),
-        .fd = -1,
-        .scale = request->quantity->scale,
-    };
+    struct tap tap = {.cpu = quietest_cpu(setting, request->channel.domain, cpu)};
 
     errno = 0;
-    if (poller->interrupts && setting->target->passive && cpuset_has(&setting->measured, tap.cpu))
+    if (setting->target->passive && disturbs(setting, poller, tap.cpu))
         return verdict_passive();
+    for (size_t part = 0; part == 0 || part < tap.part_count; part++) {
+        tap = (struct tap){request->quantity, tap.cpu, part, .fd = -1,
+                           .scale = request->quantity->scale};
 
-    const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
+        const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
 
-    if (!verdict.absence)
+        if (verdict.absence) {
+            if (tap.fd >= 0)
+                close(tap.fd);
+            polled->unopened_count += errno == EMFILE;
+            return verdict;
+        }
         *ARENA_PUSH(&polled->arena, polled->tallies, polled->tally_count) =
-            (struct tally){.tap = tap};
-    else if (tap.fd >= 0)
-        close(tap.fd);
-    return verdict;
+            (struct tally){.tap = tap, .reading = reading};
+    }
+    return verdict_present;
 }
 
 struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu)
 {
     const struct poller *const poller = request->source->poller;
     struct polled_reader *const polled = reader_new(request->source, setting);
-    struct verdict verdict = add_tally(polled, setting, request, cpu);
+    struct verdict verdict = add_tallies(polled, setting, request, cpu, NO_READING);
     uint64_t value;
 
     if (!verdict.absence) {
@@ -84,27 +101,22 @@ struct verdict polled_probe(const struct setting *setting, struct request *reque
 
 struct reader *polled_open(const struct source *source, struct order *order, struct error *error)
 {
-    errno = 0;
-
     struct polled_reader *const polled = reader_new(source, &order->setting);
 
     (void)error; /* a tap that does not open reads as not counted */
-    order->out_of_descriptors |= errno == EMFILE;
-    order->descriptors += source->poller->prepare != NULL;
     for (size_t i = 0; i < order->request_count; i++) {
         const struct request *const request = order->requests[i];
         const struct cpuset sites = request_sites(&order->setting, request);
 
-        CPUSET_EACH(cpu, &sites) {
-            order->descriptors += source->poller->prepare == NULL;
-            if (add_tally(polled, &order->setting, request, cpu).absence) {
-                order->out_of_descriptors |= errno == EMFILE;
-                order->incomplete = true;
-                continue;
-            }
-            polled->tallies[polled->tally_count - 1].reading = request->channel.reading_of_cpu[cpu];
-        }
+        CPUSET_EACH(cpu, &sites)
+            order->incomplete |= add_tallies(polled, &order->setting, request, cpu,
+                                             request->channel.reading_of_cpu[cpu])
+                                     .absence == ABSENT_UNSUPPORTED;
     }
+    order->out_of_descriptors |= polled->unopened_count > 0;
+    order->descriptors += polled->unopened_count + (polled->state_fd >= 0);
+    for (size_t i = 0; i < polled->tally_count; i++)
+        order->descriptors += polled->tallies[i].tap.fd >= 0;
     return &polled->reader;
 }
 
@@ -118,7 +130,8 @@ void polled_start(struct reader *reader, struct reader *previous)
         struct tally *const tally = &polled->tallies[i];
 
         for (const struct tally *was = old->tallies; was < old->tallies + old->tally_count; was++) {
-            if (was->reading != tally->reading || was->tap.cpu != tally->tap.cpu)
+            if (was->reading != tally->reading || was->tap.cpu != tally->tap.cpu ||
+                was->tap.part != tally->tap.part)
                 continue;
             tally->primed = was->primed;
             tally->last_value = was->last_value;
@@ -133,9 +146,10 @@ static void account(const struct tally *tally, struct reading *total, enum tap_r
     const uint64_t elapsed_ns = now_ns - tally->last_ns;
     const bool went_back = value < tally->last_value;
 
-    total->watched_ns += elapsed_ns;
+    total->watched_ns += tally->tap.part == 0 ? elapsed_ns : 0;
     if (tally->tap.quantity->level)
-        reading_add_level(total, value, elapsed_ns);
+        reading_add_level(total, tally->tap.is_flag ? value && tally->last_value : value,
+                          elapsed_ns);
     else if (result == TAP_RESTART || (went_back && !tally->tap.modulus))
         reading_add(total, 0, elapsed_ns, 0);
     else

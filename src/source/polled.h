@@ -12,11 +12,14 @@
 struct tap {
     const struct quantity *quantity;
     uint32_t cpu;
+    size_t part; /* of several values that add up to one reading, from 0 */
 
     /* The poller's open may set these. */
-    int fd;             /* closed with the reader */
-    double scale;       /* starts as the quantity's */
-    uint64_t modulus;   /* at which the value wraps to 0; 0 if it never does */
+    size_t part_count;
+    bool is_flag;     /* a level of 1 for an interval in which the value was not 0 at either end */
+    int fd;           /* closed with the reader */
+    double scale;     /* starts as the quantity's */
+    uint64_t modulus; /* at which the value wraps to 0; 0 if it never does */
     const void *detail; /* these two are the poller's own */
     uint64_t constant;
 };
@@ -29,7 +32,8 @@ enum tap_result {
 };
 
 struct poller {
-    bool interrupts; /* a read interrupts the tap's CPU */
+    bool interrupts;       /* a read interrupts the tap's CPU */
+    bool driver_picks_cpu; /* or any other of its package */
 
     /*
      * Where one file serves all taps: `prepare` makes the state, and may leave a descriptor to be

@@ -20,6 +20,9 @@ enum {
 #define COLUMN(name) (1U << (name))
 #define USER_COLUMNS (COLUMN(USER) | COLUMN(NICE))
 #define IRQ_COLUMNS (COLUMN(IRQ) | COLUMN(SOFTIRQ))
+#define BUSY_COLUMNS (USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)
+#define ALL_COLUMNS (COLUMN(COLUMN_COUNT) - 1)
+#define OF_SIBLING COLUMN(COLUMN_COUNT)
 #define SUM_OF(columns) .unit = "s", .scale = PROC_TICK_S, .code = (columns)
 
 static const struct quantity quantities[] = {
@@ -27,9 +30,11 @@ static const struct quantity quantities[] = {
     {"proc.system", "Time in the kernel, without interrupts", SUM_OF(COLUMN(SYSTEM))},
     {"proc.irq", "Time in hard and soft interrupts", SUM_OF(IRQ_COLUMNS)},
     {"proc.steal", "Time that the hypervisor gave to others", SUM_OF(COLUMN(STEAL))},
-    {"proc.busy", "User, system and interrupt time",
-     SUM_OF(USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)},
-    {"proc.total", "Busy, idle and stolen time", SUM_OF(COLUMN(COLUMN_COUNT) - 1)},
+    {"proc.busy", "User, system and interrupt time", SUM_OF(BUSY_COLUMNS)},
+    {"proc.total", "Busy, idle and stolen time", SUM_OF(ALL_COLUMNS)},
+    {"proc.sibling_busy", "Busy time of the core's other thread",
+     SUM_OF(BUSY_COLUMNS | OF_SIBLING)},
+    {"proc.sibling_total", "All time of the core's other thread", SUM_OF(ALL_COLUMNS | OF_SIBLING)},
     {"proc.context_switches", "Context switches of the whole machine", "", 1, DOMAIN_MACHINE,
      .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "ctxt"},
 };
@@ -81,6 +86,18 @@ static bool refresh(void *state)
     return true;
 }
 
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    if (!(tap->quantity->code & OF_SIBLING))
+        return verdict_present;
+
+    struct cpuset core = machine_domain_cpus(setting->machine, DOMAIN_CORE, tap->cpu);
+
+    cpuset_remove(&core, tap->cpu);
+    tap->cpu = cpuset_next(&core, 0);
+    return tap->cpu < CPU_LIMIT ? verdict_present : verdict_unsupported("the core has one thread");
+}
+
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
     struct stat_file *const stat = state;
@@ -98,6 +115,7 @@ static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *va
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
+    .open = open_tap,
     .read = read_tap,
     .unreadable = "/proc/stat does not tell it",
 };
@@ -105,6 +123,7 @@ static const struct poller poller = {
 const struct source proc_stat_source = {
     "/proc/stat",
     QUANTITIES(quantities),
+    .reads_all_at_once = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
 };

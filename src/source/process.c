@@ -27,7 +27,14 @@ static const struct quantity quantities[] = {
      TOTAL(SWITCHES)},
 };
 
+/* A command's orphans come to us, so its tree is ours. What our own reads cost is in it too. */
+static const struct quantity workload_quantities[] = {
+    {"workload.time", "CPU time of the process, or of the command and percore, in any scope", "s",
+     PROC_TICK_S, DOMAIN_MACHINE, .code = TIME},
+};
+
 struct census {
+    bool with_switches; /* they cost a file for each thread */
     uint64_t totals[TOTAL_COUNT];
     /* Both change when a thread or child ends, which takes its context switches with it. */
     uint64_t thread_id_sum, reaped_faults;
@@ -44,6 +51,16 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
 
     *fd = -1;
     tree->root = setting->target->pid;
+    tree->now.with_switches = true;
+    return tree;
+}
+
+static void *prepare_workload(struct arena *arena, const struct setting *setting, int *fd)
+{
+    struct tree *const tree = prepare(arena, setting, fd);
+
+    tree->now.with_switches = false;
+    tree->root = setting->target->whole_tree ? getpid() : tree->root;
     return tree;
 }
 
@@ -69,7 +86,7 @@ static void count_thread(pid_t process, pid_t thread, void *context)
     struct process_stat stat;
 
     census->thread_id_sum += (uint64_t)thread;
-    census->totals[SWITCHES] += switches_of(process, thread);
+    census->totals[SWITCHES] += census->with_switches ? switches_of(process, thread) : 0;
     if (thread != process || !process_read_stat(process, 0, &stat))
         return;
     census->totals[USER_TIME] += stat.user_ticks + stat.reaped_user_ticks;
@@ -84,8 +101,8 @@ static bool refresh(void *state)
     struct tree *const tree = state;
 
     tree->before = tree->now;
-    tree->now = (struct census){0};
-    return process_each_thread(tree->root, true, count_thread, &tree->now);
+    tree->now = (struct census){.with_switches = tree->before.with_switches};
+    return tree->root && process_each_thread(tree->root, true, count_thread, &tree->now);
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
@@ -110,4 +127,18 @@ const struct source process_source = {
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
+};
+
+static const struct poller workload_poller = {
+    .prepare = prepare_workload,
+    .refresh = refresh,
+    .read = read_tap,
+    .unreadable = "there is no command or process",
+};
+
+const struct source workload_source = {
+    "/proc/PID",
+    QUANTITIES(workload_quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(workload_poller),
 };

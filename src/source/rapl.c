@@ -39,8 +39,8 @@ static const struct quantity quantities[] = {
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    const struct msr *msr;
-    const struct verdict verdict = msr_open(setting, tap, &msr);
+    const struct verdict verdict = msr_open(setting, tap);
+    const struct msr *const msr = tap->detail;
 
     if (verdict.absence)
         return verdict;
@@ -55,7 +55,6 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
         [UNIT_STATED_IN_MICROJOULES] = ldexp(1e-6, exponent),
     };
 
-    tap->constant = msr->address;
     tap->scale = unit_j[msr->code];
     tap->modulus = WRAP_32_BITS;
     return units && msr_value(tap, msr->address) ? verdict : verdict_unsupported(MSR_UNREADABLE);
@@ -63,7 +62,7 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
-    const enum tap_result result = msr_read(tap, (uint32_t)tap->constant, value);
+    const enum tap_result result = msr_read(tap, value);
 
     (void)state;
     *value %= WRAP_32_BITS;

@@ -3,8 +3,10 @@
 #include <errno.h>
 
 const struct source *const sources[] = {
-    &perf_source,   &msr_source,        &rapl_source,    &tsc_source,    &proc_stat_source,
-    &vmstat_source, &interrupts_source, &process_source, &cgroup_source, &cpufreq_source,
+    &perf_source,    &msr_source,       &therm_source,  &rapl_source,
+    &tsc_source,     &powercap_source,  &hwmon_source,  &cpu_files_source,
+    &cpuidle_source, &proc_stat_source, &vmstat_source, &interrupts_source,
+    &process_source, &workload_source,  &cgroup_source, &pstate_source,
 };
 const size_t source_count = COUNT_OF(sources);
 

@@ -16,8 +16,9 @@
 
 #define QUANTITIES(table) .quantities = (table), .quantity_count = COUNT_OF(table)
 
-extern const struct source msr_source, rapl_source, tsc_source, proc_stat_source, vmstat_source,
-    interrupts_source, process_source, cgroup_source, cpufreq_source;
+extern const struct source msr_source, therm_source, rapl_source, tsc_source, powercap_source,
+    hwmon_source, cpu_files_source, cpuidle_source, proc_stat_source, vmstat_source,
+    interrupts_source, process_source, workload_source, cgroup_source;
 
 static const struct verdict verdict_present = {PRESENT, NULL};
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "percore/metric/findings.h"
 #include "scene.h"
 
 enum {
@@ -125,12 +126,12 @@ void scene_rebuild(struct scene *scene)
         scene->table ? scene->table->columns[scene->column].cpus.cpus[0] : 0;
 
     arena_free(&scene->arena);
-    scene->measured = table_build(&scene->arena, window.from, window.to, group, scene->by);
-    if (!scene->measured->column_count) { /* no measured CPU has been online, so none has a place */
-        scene->by = BY_CPU;
-        scene->measured = table_build(&scene->arena, window.from, window.to, group, scene->by);
-    }
-    scene->table = scene->measured;
+
+    struct table *const table =
+        table_build(&scene->arena, window.from, window.to, group, scene->by);
+
+    findings_add(&scene->arena, table, scene->history);
+    scene->table = scene->measured = table;
     if (baseline_is_set(&scene->baseline))
         scene->table =
             baseline_changes(&scene->baseline, &scene->arena, scene->measured, scene->percent);

@@ -18,6 +18,9 @@ const char *caller_sudo_name(void);
 /* open(2) with the caller's rights, closed on exec; a new file is theirs. */
 int caller_open(const char *path, int flags);
 
+/* On failure errno is set. */
+bool caller_mkdir(const char *path);
+
 /* Opens a file for writing; `flags` is O_TRUNC, O_EXCL or 0. */
 FILE *caller_create(const char *path, int flags, struct error *error);
 

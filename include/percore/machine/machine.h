@@ -36,7 +36,8 @@ struct cpu {
     uint32_t die, cluster; /* core_id may repeat in these too */
     uint32_t cache;        /* the last-level cache, numbered from 0 across the machine */
     uint32_t node;
-    uint32_t type; /* index into machine.core_types */
+    uint32_t type;        /* index into machine.core_types */
+    const char *governor; /* cpufreq's, when the CPU was first seen; or NULL */
     /* For each domain, a number below cpu_limit that the CPUs of one instance share. */
     uint32_t instance[DOMAIN_COUNT];
 };

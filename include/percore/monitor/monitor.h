@@ -23,6 +23,7 @@ struct monitor_settings {
     const char *sampler_expression; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
+    bool without_findings; /* nothing will show them, so their evidence is not read */
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;

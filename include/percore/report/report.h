@@ -35,6 +35,11 @@ struct report {
 /* By the extension: .csv, .json, .jsonl, .md; FORMAT_TABLE for any other. */
 enum format format_of_path(const char *path);
 
+static inline bool format_has_findings(enum format format)
+{
+    return format == FORMAT_TABLE || format == FORMAT_JSON || format == FORMAT_MARKDOWN;
+}
+
 /* Expands %h, %p, %j, %r and %% in the name of an output file; NULL for any other % code. */
 const char *report_expand_path(struct arena *arena, const char *pattern, struct error *error);
 

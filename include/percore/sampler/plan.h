@@ -39,7 +39,7 @@ struct plan_reader {
     struct reader *reader; /* NULL if nothing is asked of its source */
     const struct request **requests;
     size_t request_count;
-    uint64_t shortest_period_ns;
+    bool for_evidence;
     uint64_t last_read_ns; /* the sampler's */
 };
 

@@ -88,7 +88,7 @@ struct binding {
     const struct term *terms;
     size_t term_count;
     enum absence absence;
-    const char *cause; /* if absent: why, and what would fix it */
+    const char *cause; /* why it is absent, or likely to give nothing, and what would fix that */
 };
 
 struct bound_event {

@@ -98,7 +98,7 @@ struct reader {
 
 struct verdict {
     enum absence absence;
-    const char *cause; /* if absent: why, and what would fix it */
+    const char *cause; /* why it is absent, or likely to give nothing, and what would fix that */
 };
 
 struct source {
@@ -107,6 +107,7 @@ struct source {
     size_t quantity_count;
     uint64_t shortest_period_ns; /* reading more often would cost much or tell nothing */
     uint64_t longest_period_ns;  /* a counter could wrap unseen; 0 for no limit */
+    bool reads_all_at_once;      /* so one more request costs next to nothing */
     const struct poller *poller; /* for the sources that read one file for each value */
 
     /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
@@ -119,7 +120,7 @@ struct source {
     void (*close)(struct reader *reader);
 };
 
-extern const struct source perf_source;
+extern const struct source perf_source, pstate_source;
 extern const struct source *const sources[];
 extern const size_t source_count;
 

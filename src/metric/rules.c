@@ -1,0 +1,187 @@
+#include "rules.h"
+
+#include <math.h>
+
+#define BUSY_PERCENT 80
+#define WAITING_PERCENT 30
+#define SLOW_SHARE 0.6
+/* An E-core's own base clock is about half of the package's. */
+#define SLOW_E_CORE_SHARE 0.35
+#define LIMITED_PERCENT 50
+#define THROTTLES_PER_S 0.5
+#define STEAL_PERCENT 10
+#define SIBLING_PERCENT 50
+#define FOREIGN_PERCENT 15
+#define TICK_NOISE_PERCENT 2 /* for each CPU: /proc samples its time, but sums a task's exactly */
+#define SOLE_OWNER_PERCENT 95
+#define IRQ_PERCENT 10
+#define INTERRUPTS_PER_S 1000
+#define SMIS_PER_S 2
+
+static double value(const struct situation *at, enum evidence evidence)
+{
+    return step_value(at->step, evidence, at->cpu);
+}
+
+static bool is_pinned(const struct situation *at)
+{
+    return cpuset_has(&at->step->schema->pinned, at->cpu);
+}
+
+static bool is_isolated(const struct situation *at)
+{
+    return cpuset_has(&at->step->schema->machine->isolated, at->cpu);
+}
+
+static bool is_slow(struct situation *at, double clock_mhz)
+{
+    const double own_base_mhz = value(at, BASE_CLOCK);
+    const bool is_e_core = at->step->schema->machine->cpus[at->cpu].type > 0;
+    const double base_mhz = isnan(own_base_mhz) ? value(at, NOMINAL_CLOCK) : own_base_mhz;
+    const bool base_is_others = is_e_core && isnan(own_base_mhz);
+
+    at->figures[0] = value(at, BUSY);
+    at->figures[1] = clock_mhz;
+    at->figures[2] = base_is_others ? NAN : base_mhz;
+    at->figures[3] = value(at, LOWEST_CLOCK);
+    at->figures[4] = value(at, HIGHEST_CLOCK);
+    at->figures[5] = base_is_others ? base_mhz : NAN;
+    /* Without counters a task's time belongs to no one CPU. */
+    return at->figures[0] >= BUSY_PERCENT && at->step->rows[BUSY]->domain == DOMAIN_CPU &&
+           clock_mhz < base_mhz * (base_is_others ? SLOW_E_CORE_SHARE : SLOW_SHARE);
+}
+
+static bool is_measured_slow(struct situation *at)
+{
+    return is_slow(at, value(at, CLOCK));
+}
+
+static bool is_reported_slow(struct situation *at)
+{
+    return isnan(value(at, CLOCK)) && is_slow(at, value(at, REPORTED_CLOCK));
+}
+
+static bool is_limited_by_heat(struct situation *at)
+{
+    at->figures[0] = fmax(value(at, HEAT_LIMIT), value(at, PACKAGE_HEAT_LIMIT));
+    at->figures[1] = value(at, CLOCK);
+    return at->figures[0] >= LIMITED_PERCENT;
+}
+
+static bool counts_throttling(struct situation *at)
+{
+    const bool said_already = is_limited_by_heat(at);
+
+    at->figures[0] = fmax(value(at, CORE_THROTTLES), value(at, PACKAGE_THROTTLES));
+    return !said_already && at->figures[0] >= THROTTLES_PER_S;
+}
+
+static bool is_limited_by_power(struct situation *at)
+{
+    at->figures[0] = fmax(value(at, POWER_LIMIT), value(at, PACKAGE_POWER_LIMIT));
+    at->figures[1] = value(at, CLOCK);
+    return at->figures[0] >= LIMITED_PERCENT;
+}
+
+static bool is_stolen_from(struct situation *at)
+{
+    return (at->figures[0] = value(at, STEAL)) >= STEAL_PERCENT;
+}
+
+static bool shares_its_core(struct situation *at)
+{
+    const struct schema *const schema = at->step->schema;
+
+    if (!is_pinned(at) || !((at->figures[0] = value(at, SIBLING_BUSY)) >= SIBLING_PERCENT))
+        return false;
+
+    const struct cpuset core = machine_domain_cpus(schema->machine, DOMAIN_CORE, at->cpu);
+    const struct cpuset others = cpuset_difference(&core, &schema->pinned);
+
+    return cpuset_count(&others) > 0;
+}
+
+static bool is_shared_with_tasks(struct situation *at)
+{
+    at->figures[0] = at->pinned.foreign_percent;
+    return is_pinned(at) && at->figures[0] >= FOREIGN_PERCENT &&
+           value(at, TASK_TIME) >= FOREIGN_PERCENT;
+}
+
+/* An isolated CPU is meant for one task. Unless we know which, one that fills it is taken for it.
+ */
+static bool is_intruded_on(struct situation *at)
+{
+    const bool workload_is_elsewhere = cpuset_count(&at->step->schema->pinned) > 0;
+    const double workload_percent = workload_is_elsewhere ? 0 : value(at, WORKLOAD_TIME);
+
+    if (!is_isolated(at) || is_pinned(at))
+        return false;
+    at->figures[0] = value(at, TASK_TIME) - (isnan(workload_percent) ? 0 : workload_percent);
+    return at->figures[0] >= FOREIGN_PERCENT &&
+           (!isnan(workload_percent) || at->figures[0] < SOLE_OWNER_PERCENT);
+}
+
+/* Our own reads are function-call interrupts, which are not counted and take too little time. */
+static bool is_interrupted(struct situation *at)
+{
+    at->figures[0] = value(at, DEVICE_INTERRUPTS);
+    at->figures[1] = value(at, IRQ_TIME);
+    return (is_pinned(at) || is_isolated(at)) &&
+           (at->figures[0] >= INTERRUPTS_PER_S || at->figures[1] >= IRQ_PERCENT);
+}
+
+static bool is_stopped_by_firmware(struct situation *at)
+{
+    return (is_pinned(at) || is_isolated(at)) && (at->figures[0] = value(at, SMIS)) >= SMIS_PER_S;
+}
+
+static bool waits_for_others(struct situation *at)
+{
+    at->figures[0] = value(at, BUSY);
+    at->figures[1] = at->pinned.busiest_percent;
+    return is_pinned(at) && at->figures[0] <= WAITING_PERCENT && at->figures[1] >= BUSY_PERCENT;
+}
+
+#define SLOW_DETAILS                                                              \
+    "[; {its|their} base clock is {2} MHz][; the P-cores' base clock is {5} MHz]" \
+    "[; the governor is {governor}][, with limits of {3} to {4} MHz]"
+
+const struct rule rules[] = {
+    {"slow-core", is_measured_slow, "{is|are} {0} % busy at {1} MHz" SLOW_DETAILS},
+    {"slow-core", is_reported_slow, "{is|are} {0} % busy at {1} MHz, by cpufreq" SLOW_DETAILS},
+    {"throttled", is_limited_by_heat, "{is|are} throttled by heat[, at {1} MHz]"},
+    {"throttled", counts_throttling, "{is|are} throttled by heat, {0} times a second"},
+    {"throttled", is_limited_by_power, "{is|are} throttled by a power limit[, at {1} MHz]"},
+    {"steal", is_stolen_from, "{loses|lose} {0} % of {its|their} time to the hypervisor"},
+    {"shared-core", shares_its_core,
+     "{shares its core|share their cores} with other work: the SMT sibling is {0} % busy"},
+    {"disturbed", is_shared_with_tasks,
+     "{is|are} pinned to, yet other tasks take {0} % of {its time|one CPU there}"},
+    {"disturbed", is_intruded_on,
+     "{is|are} isolated, yet other tasks take {0} % of {its|their} time"},
+    {"disturbed", is_interrupted,
+     "{is|are} disturbed by interrupts[, {0} a second from devices][, for {1} % of the time]"},
+    {"disturbed", is_stopped_by_firmware, "{is|are} stopped by {0} SMIs a second"},
+    {"imbalance", waits_for_others,
+     "{is|are} only {0} % busy, while the busiest pinned CPU is {1} % busy"},
+};
+const size_t rule_count = COUNT_OF(rules);
+
+struct pinned_summary summarise_pinned(const struct step *step)
+{
+    const struct cpuset *const pinned = &step->schema->pinned;
+    struct pinned_summary summary = {NAN, 0};
+    double noise_percent = 0;
+
+    CPUSET_EACH(cpu, pinned) {
+        summary.busiest_percent = fmax(summary.busiest_percent, step_value(step, BUSY, cpu));
+        summary.foreign_percent += step_value(step, TASK_TIME, cpu);
+        if (noise_percent == 0)
+            summary.foreign_percent -= step_value(step, WORKLOAD_TIME, cpu);
+        noise_percent += TICK_NOISE_PERCENT;
+    }
+    if (summary.foreign_percent < noise_percent)
+        summary.foreign_percent = 0;
+    return summary;
+}

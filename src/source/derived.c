@@ -1,0 +1,43 @@
+#include "percore/source/derived.h"
+
+#include <string.h>
+
+#include "percore/base/arena.h"
+
+#define RESIDENCY(state) "100*first(cstate." state ",msrdev." state ")*inverseClock/time"
+#define ENERGY(event, domain) "first({power/energy-" event "/},rapl." domain ",powercap." domain ")"
+
+const struct derived deriveds[] = {
+    {"inverseClock", "One over the nominal clock in Hz",
+     "1/first(rdtsc.hz,msr.tsc_hz,msrdev.tsc_hz,1E6*cpufreq.nominal)"},
+    {"best.busy", "Percent of the time not idle; for a task or cgroup, CPU time over wall time",
+     "100*first(first(task.time,process.time,cgroup.time)/time,min(1,msr.mperf/{msr/tsc/}),"
+     "min(1,msrdev.mperf/msrdev.tsc),proc.busy/proc.total)"},
+    /* The last resort divides by 0, and so has no value, unless the CPU is 95 % busy: ticks are too
+       coarse for less, and some Arm cores count cycles while idle. */
+    {"best.clock", "Measured MHz while busy",
+     "1E-6*first(msr.aperf/msr.mperf/inverseClock,cycles/{ref-cycles}/inverseClock,"
+     "{cycles:uk}/task.time,msrdev.aperf/msrdev.mperf/inverseClock,"
+     "{cycles:uk}/(time*cpus*proc.busy/proc.total*floor(proc.busy/proc.total+0.05)))"},
+    {"best.temperature", "Degrees C of the core, else of its package or chip",
+     "first(msrdev.temperature,hwmon.temperature,hwmon.package_temperature,"
+     "hwmon.soc_temperature)"},
+    {"best.package_energy", "Joules of the package", ENERGY("pkg", "package")},
+    {"best.cores_energy", "Joules of all cores of the package, or on AMD of each core",
+     "first(" ENERGY("cores", "cores") ",{power_core/energy-core/},rapl.core)"},
+    {"best.gpu_energy", "Joules of the integrated GPU", ENERGY("gpu", "gpu")},
+    {"best.dram_energy", "Joules of the package's memory", ENERGY("ram", "dram")},
+    {"best.platform_energy", "Joules of the whole platform", ENERGY("psys", "platform")},
+    {"best.core_c3", "Percent of the time in core state C3", RESIDENCY("core_c3")},
+    {"best.core_c6", "Percent of the time in core state C6", RESIDENCY("core_c6")},
+    {"best.core_c7", "Percent of the time in core state C7", RESIDENCY("core_c7")},
+};
+const size_t derived_count = COUNT_OF(deriveds);
+
+const struct derived *derived_find(const char *name)
+{
+    for (size_t i = 0; i < derived_count; i++)
+        if (strcmp(deriveds[i].name, name) == 0)
+            return &deriveds[i];
+    return NULL;
+}
