@@ -142,10 +142,9 @@ static bool add_metric(struct ui *ui, const char *text, struct error *error)
 
 void act_add_event(struct ui *ui, UNUSED int argument)
 {
-    struct dialog *const dialog = dialog_open(
-        ui, DIALOG_PROMPT, "Add an event",
-        "Type to search names and descriptions, or give any event as for -e. Tab completes.",
-        add_event);
+    struct dialog *const dialog =
+        dialog_open(ui, DIALOG_PROMPT, "Add an event",
+                    "Type to search, or give any event as for -e. Tab completes.", add_event);
     struct event_matches events = {0};
 
     session_list_events(&ui->session, &ui->canvas.arena, &events, &dialog->error);

@@ -59,8 +59,10 @@ void canvas_shade(struct canvas *canvas, struct rect rect, enum role backdrop)
             cell_at(canvas, x, y)->backdrop = (uint16_t)backdrop;
 }
 
-void canvas_erase(struct canvas *canvas, struct rect rect)
+void canvas_make_way(struct canvas *canvas, struct rect rect)
 {
+    for (int i = 0; i < canvas->width * canvas->height; i++)
+        canvas->cells[i] = (struct canvas_cell){canvas->cells[i].character, ROLE_BORDER, ROLE_TEXT};
     for (int y = rect.y; y < rect.y + rect.height; y++) {
         struct canvas_cell *const line = &canvas->cells[(ptrdiff_t)y * canvas->width];
         int from = rect.x, to = rect.x + rect.width;
@@ -72,9 +74,7 @@ void canvas_erase(struct canvas *canvas, struct rect rect)
         while (to < canvas->width && line[to].character && line[to].character != ' ' &&
                line[to].character < 0x80)
             to++;
-        for (int x = from; x < to; x++)
-            line[x] =
-                (struct canvas_cell){.backdrop = rect_holds(rect, x, y) ? 0 : line[x].backdrop};
+        memset(line + from, 0, (size_t)(to - from) * sizeof(*line));
     }
 }
 

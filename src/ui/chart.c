@@ -9,7 +9,9 @@ enum {
     DOTS_ACROSS = 2,
     DOTS_DOWN = 4,
     BRAILLE_BLANK = 0x2800,
-    FEWEST_POINTS = 30,
+    BAND = -1,
+    BAND_PATTERN = 0x95, /* every other dot, so that it differs from a line without colour */
+
     TICK_PITCH = 3,
     AXIS_WIDTH = NUMBER_WIDTH + 1,
     NARROWEST_PLOT = 8,
@@ -64,65 +66,81 @@ static void choose_series(struct plot *plot)
         add_series(plot, columns + STAT_AVG, columns + STAT_AVG);
 }
 
-/* The height in dots from the top at a column of dots, between two points; -1 where absent. */
-static int dot_line(const struct plot *plot, size_t slot, int x)
+/* Counted from the top; -1 for an absent value. */
+static int dot_of_value(const struct plot *plot, double value)
+{
+    return isnan(value) ? -1
+                        : (int)((1 - scale_fraction(plot->scale, value)) *
+                                    (plot->rect.height * DOTS_DOWN - 1) +
+                                0.5);
+}
+
+/* A slot's dot in each column of dots, on straight lines between its points. */
+static const int *trace_dots(const struct plot *plot, size_t slot)
 {
     const struct trend *const trend = &plot->ui->scene.trend;
-    const double place = (double)((x + 1) * plot->count) / (plot->rect.width * DOTS_ACROSS) - 1;
-    const int point = (int)ceil(place - 1e-9);
-    const double value = trend_value(trend, plot->first + point, plot->field->row, slot);
+    const int width = plot->rect.width * DOTS_ACROSS;
+    int *const dots = ARENA_NEW(&plot->ui->canvas.arena, int, (size_t)width);
 
-    if (isnan(value))
-        return -1;
+    for (int point = 0, x = 0, before = -1; point < plot->count; point++) {
+        const int dot =
+            dot_of_value(plot, trend_value(trend, plot->first + point, plot->field->row, slot));
+        const int start = x, end = (point + 1) * width / plot->count;
 
-    const double before = trend_value(trend, plot->first + point - 1, plot->field->row, slot);
-    const double between = isnan(before) ? value : value + (before - value) * (point - place);
-
-    return (int)lround((1 - scale_fraction(plot->scale, between)) *
-                       (plot->rect.height * DOTS_DOWN - 1));
+        for (; x < end; x++)
+            dots[x] =
+                dot < 0 || before < 0 ? dot : dot + (before - dot) * (end - 1 - x) / (end - start);
+        before = dot;
+    }
+    return dots;
 }
 
-static struct plot_cell *cell_of_dot(const struct plot *plot, int x, int y, uint8_t *bit)
+/* The bits of a braille cell for its dots from `top` to `bottom`, which may lie outside it. */
+static uint8_t dot_bits(int x, int top, int bottom)
 {
-    static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {
-        {0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
+    static const uint8_t above[DOTS_ACROSS][DOTS_DOWN + 1] = {{0, 0x01, 0x03, 0x07, 0x47},
+                                                              {0, 0x08, 0x18, 0x38, 0xb8}};
 
-    *bit = bits[y % DOTS_DOWN][x % DOTS_ACROSS];
-    return &plot->cells[y / DOTS_DOWN * plot->rect.width + x / DOTS_ACROSS];
+    return above[x % DOTS_ACROSS][MIN(bottom + 1, DOTS_DOWN)] &
+           (uint8_t)~above[x % DOTS_ACROSS][MAX(top, 0)];
 }
 
-/* Every other dot, so that it differs from a line without colour. */
-static void plot_band(const struct plot *plot)
+/* A stroke down one column of dots: of a series, or of the band for BAND. */
+static void stroke(const struct plot *plot, int x, int top, int bottom, int series)
 {
-    const size_t columns = plot->ui->scene.table->column_count;
+    for (int line = top / DOTS_DOWN; line <= bottom / DOTS_DOWN; line++) {
+        struct plot_cell *const cell = &plot->cells[line * plot->rect.width + x / DOTS_ACROSS];
+        const uint8_t bits = dot_bits(x, top - line * DOTS_DOWN, bottom - line * DOTS_DOWN);
 
-    for (int x = 0; x < plot->rect.width * DOTS_ACROSS; x++) {
-        const int top = dot_line(plot, columns + STAT_MAX, x);
-        const int bottom = top < 0 ? top - 1 : dot_line(plot, columns + STAT_MIN, x);
-
-        for (int y = top + ((top + x) & 1); y <= bottom; y += 2) {
-            uint8_t bit;
-            struct plot_cell *const cell = cell_of_dot(plot, x, y, &bit);
-
-            cell->band |= bit;
+        if (series == BAND) {
+            cell->band |= bits & BAND_PATTERN;
+        } else {
+            cell->dots |= bits;
+            cell->series = (uint8_t)series;
         }
     }
 }
 
+static void plot_band(const struct plot *plot)
+{
+    const size_t columns = plot->ui->scene.table->column_count;
+    const int *const tops = trace_dots(plot, columns + STAT_MAX);
+    const int *const bottoms = trace_dots(plot, columns + STAT_MIN);
+
+    for (int x = 0; x < plot->rect.width * DOTS_ACROSS; x++)
+        if (tops[x] >= 0 && bottoms[x] >= tops[x])
+            stroke(plot, x, tops[x], bottoms[x], BAND);
+}
+
 static void plot_series(const struct plot *plot, int index)
 {
-    for (int x = 0, before = -1; x < plot->rect.width * DOTS_ACROSS; x++) {
-        const int y = dot_line(plot, plot->series[index].source, x);
-        const int from = before < 0 || before == y ? y : before + (y > before ? 1 : -1);
+    const int *const dots = trace_dots(plot, plot->series[index].source);
 
-        for (int dot = MIN(from, y); y >= 0 && dot <= MAX(from, y); dot++) {
-            uint8_t bit;
-            struct plot_cell *const cell = cell_of_dot(plot, x, dot, &bit);
+    for (int x = 0, before = -1; x < plot->rect.width * DOTS_ACROSS; before = dots[x++]) {
+        const int from = before < 0 ? dots[x] : before + (dots[x] > before) - (dots[x] < before);
 
-            cell->dots |= bit;
-            cell->series = (uint8_t)index;
-        }
-        before = y;
+        if (dots[x] >= 0)
+            stroke(plot, x, MIN(from, dots[x]), MAX(from, dots[x]), index);
     }
 }
 
@@ -176,11 +194,14 @@ static const char *short_name(struct ui *ui, size_t slot)
 /* Each line's name stands where it ends, or in the nearest line that is free. */
 static void draw_names(const struct plot *plot, struct rect margin)
 {
+    const struct trend *const trend = &plot->ui->scene.trend;
+    const int last = MIN(plot->first + plot->count, trend->count) - 1;
     bool *const taken = ARENA_NEW(&plot->ui->canvas.arena, bool, (size_t)margin.height);
 
     for (const struct series *series = plot->series; series < plot->series + plot->series_count;
          series++) {
-        const int end = dot_line(plot, series->source, plot->rect.width * DOTS_ACROSS - 1);
+        const int end =
+            dot_of_value(plot, trend_value(trend, last, plot->field->row, series->source));
 
         for (int attempt = 0; end >= 0 && attempt < 2 * margin.height; attempt++) {
             const int line = end / DOTS_DOWN + (attempt % 2 ? -(attempt + 1) / 2 : attempt / 2);
@@ -234,9 +255,7 @@ void chart_draw(struct ui *ui, struct panel *panel, const struct field *field)
 
     if (rect_is_empty(plot.rect))
         return;
-    ui->points_wanted = MAX(ui->points_wanted, dots);
-    /* A short past is spread out, until there is a point for each dot. */
-    plot.count = dots / clamp(dots / MAX(trend->count, FEWEST_POINTS), 1, dots);
+    plot.count = points_to_show(ui, dots);
     plot.first = trend_first_in_sight(trend, plot.count);
     plot.scale = trend_scale(ui, field, plot.first, plot.count);
     plot.cells = ARENA_NEW(&ui->canvas.arena, struct plot_cell,

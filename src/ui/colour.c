@@ -113,7 +113,8 @@ static int32_t contrast_to(int32_t background)
 
 enum role role_of_heat(double fraction)
 {
-    return (enum role)(ROLE_HEAT + clamp((int)(fraction * HEAT_ROLES), 0, HEAT_ROLES - 1));
+    /* The offset keeps round values off the edge of a step, where they would flicker. */
+    return (enum role)(ROLE_HEAT + clamp((int)(fraction * HEAT_ROLES + 0.05), 0, HEAT_ROLES - 1));
 }
 
 struct style theme_resolve(const struct theme *theme, enum role role, enum role backdrop,

@@ -44,7 +44,7 @@ enum role cell_role(const struct ui *ui, const struct field *field, size_t slot)
     if (cell->absence != PRESENT)
         return ROLE_FAINT;
     if (!baseline_is_set(&ui->scene.baseline))
-        return role_of_heat(scale_fraction(field->scale, cell->value));
+        return role_of_heat(scale_fraction(field->heat_scale, cell->value));
     if (fabs(cell->value) < field->shown_scale.high / 200)
         return ROLE_FAINT;
     return cell->value > 0 ? ROLE_HIGHER : ROLE_LOWER;

@@ -30,7 +30,7 @@ static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
         box.x = (canvas->width - box.width) / 2;
         box.y = MAX(1, (canvas->height - box.height) / (at_top ? 3 : 2));
     }
-    canvas_erase(canvas, box);
+    canvas_make_way(canvas, box);
     ui->hotspots = NULL;
     ui->hotspot_count = 0;
 

@@ -23,14 +23,15 @@ bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
 {
     const struct scene *const scene = &ui->scene;
     const struct history *const history = scene->history;
-    const int first = trend_first_in_sight(&scene->trend, ui->points_wanted);
+    const int count = points_to_show(ui, ui->points_wanted);
+    const int first = trend_first_in_sight(&scene->trend, count);
     struct snapshot from = {0}, to = {0};
 
     if (!scene->trend.count || !ui->points_wanted)
         return dump_table(ui, report, error);
 
     const uint64_t start_ns = scene->trend.points[MAX(first, 0)]->from_ns;
-    const uint64_t end_ns = scene->trend.points[first + ui->points_wanted - 1]->to_ns;
+    const uint64_t end_ns = scene->trend.points[MIN(first + count, scene->trend.count) - 1]->to_ns;
 
     history->at(history, MAX(start_ns, history->span(history).oldest_ns), &from);
     while (history->next(history, from.time_ns, &to) && to.time_ns <= end_ns) {

@@ -26,9 +26,14 @@ static double round_up(double magnitude)
     return 10 * power;
 }
 
+bool unit_is_bounded(const char *unit)
+{
+    return strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0;
+}
+
 struct scale scale_from_zero(double low, double high, const char *unit)
 {
-    if ((strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0) && high < 110)
+    if (unit_is_bounded(unit) && high < 110)
         high = 100;
     return (struct scale){low < 0 ? -round_up(-low) : 0, high > 0 ? round_up(high) : low >= 0};
 }
@@ -44,37 +49,62 @@ struct scale scale_stretched(double low, double high)
 
 double scale_fraction(struct scale scale, double value)
 {
-    return fmin(1, fmax(0, (value - scale.low) / (scale.high - scale.low)));
+    const double fraction = (value - scale.low) / (scale.high - scale.low);
+
+    return fraction > 0 ? MIN(fraction, 1) : 0;
+}
+
+/* As "%.*f%s" for a magnitude below a million, at a fraction of the cost. */
+static const char *fixed_point(struct canvas *canvas, double magnitude, int decimals,
+                               const char *suffix)
+{
+    static const double powers[] = {1, 10, 100, 1000};
+    char text[16], *first = text + sizeof(text);
+    uint32_t digits = (uint32_t)lround(magnitude * powers[decimals]);
+
+    for (int written = 0; digits || written <= decimals; written++, digits /= 10) {
+        if (decimals && written == decimals)
+            *--first = '.';
+        *--first = (char)('0' + digits % 10);
+    }
+
+    const size_t length = (size_t)(text + sizeof(text) - first);
+    char *const result = arena_alloc(&canvas->arena, length + strlen(suffix) + 1, 1);
+
+    memcpy(mempcpy(result, first, length), suffix, strlen(suffix) + 1);
+    return result;
 }
 
 static const char *with_prefix(struct canvas *canvas, double magnitude, int width)
 {
     const char *const prefixes[] = {"p", "n", canvas->glyphs->micro, "m", "", "k", "M", "G", "T",
                                     "P", "E"};
-    const double rounded = magnitude * 1.0005; /* 999.6 is 1.00k */
-    const int power = (int)floor(log10(rounded) / 3);
+    const double rounded = magnitude / 0.9995; /* 999.6 is 1.00k */
+    const int power = (int)floor(log10(fmin(rounded, 1e300)) / 3);
 
     if (power < SMALLEST_PREFIX)
         return "0";
     if (power > LARGEST_PREFIX)
-        return rounded < 9e99 ? canvas_printf(canvas, "1e%.0f", log10(magnitude)) : "huge";
+        return "huge";
 
-    const double unit = pow(1000, power);
-    const int whole_digits = 1 + (rounded >= 10 * unit) + (rounded >= 100 * unit);
+    const double scaled = magnitude / pow(1000, power);
+    const char *const prefix = prefixes[power - SMALLEST_PREFIX];
+    int decimals = MAX(0, width - 3);
 
-    return canvas_printf(canvas, "%.*f%s", MAX(0, width - 2 - whole_digits), magnitude / unit,
-                         prefixes[power - SMALLEST_PREFIX]);
+    while (decimals > 0 && (int)strlen(fixed_point(canvas, scaled, decimals, "")) >= width)
+        decimals--;
+    return fixed_point(canvas, scaled, decimals, prefix);
 }
 
 static const char *digits_of(struct canvas *canvas, double magnitude, struct scale scale, int width)
 {
     const double top = fmax(fabs(scale.low), fabs(scale.high));
-    const int most_decimals = top <= 1 ? 3 : top <= 10 ? 2 : top < 1000 ? 1 : 0;
+    const int most_decimals = top < 1 ? 3 : top <= 10 ? 2 : top < 1000 ? 1 : 0;
 
     if (top < 0.01 || top > 100000)
         return magnitude == 0 ? "0" : with_prefix(canvas, magnitude, width);
     for (int decimals = most_decimals; decimals >= 0 && magnitude < 1e6; decimals--) {
-        const char *const text = canvas_printf(canvas, "%.*f", decimals, magnitude);
+        const char *const text = fixed_point(canvas, magnitude, decimals, "");
 
         if ((int)strlen(text) <= width)
             return text;
@@ -121,7 +151,7 @@ const char *figure_of_time(struct canvas *canvas, uint64_t time_ns)
     const uint32_t seconds = (uint32_t)((time_ns + NS_PER_S / 20) / NS_PER_S);
 
     if (seconds < 600)
-        return canvas_printf(canvas, "%.1f s", seconds_from_ns(time_ns));
+        return fixed_point(canvas, seconds_from_ns(time_ns), 1, " s");
     if (seconds < 3600)
         return canvas_printf(canvas, "%u:%02u", seconds / 60, seconds % 60);
     return canvas_printf(canvas, "%u:%02u:%02u", seconds / 3600, seconds / 60 % 60, seconds % 60);

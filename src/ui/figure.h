@@ -8,7 +8,10 @@ struct scale {
     double low, high;
 };
 
-/* From zero, or from `low` if that is negative, to a round number. Percentages reach 100. */
+/* Whether the unit has a natural scale of 0 to 100. */
+bool unit_is_bounded(const char *unit);
+
+/* From zero, or from `low` if that is negative, to a round number.  */
 struct scale scale_from_zero(double low, double high, const char *unit);
 
 /* Just wide enough, in round steps. */

@@ -2,7 +2,14 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
+#include "percore/base/number.h"
 #include "widgets.h"
+
+#define SMOOTH_INTERVAL_NS (500 * NS_PER_MS) /* from here on plots move by single points */
+
+enum {
+    FAST_STRIDE = 32,
+};
 
 const struct view *const views[VIEW_COUNT] = {
     &table_view, &map_view, &graph_view, &tasks_view, &output_view,
@@ -123,6 +130,7 @@ void ui_draw(struct ui *ui, int width, int height)
     ui->hotspot_count = 0;
     ui->map = NULL;
     ui->points_wanted = 0;
+    ui->scene.trend.stride = ui->session.interval_ns < SMOOTH_INTERVAL_NS ? FAST_STRIDE : 1;
     ui->layout = arrange(ui, width, height);
     header_draw(ui);
     draw_panel(ui, ui->layout.view, views[ui->view]->draw);

@@ -5,8 +5,8 @@
 const struct glyphs unicode_glyphs = {
     .unicode = true,
     .frame = L"─│╭╮╰╯┤",
-    .levels = L"▁▂▃▄▅▆▇█",
-    .shades = L"·░▒▓█",
+    .levels = L"▁▂▃▄▅▆▇",
+    .shades = L"·░░░▒▒▒▓▓▓██",
     .bar = L'━',
     .half_bar = L'╸',
     .bar_track = L'─',
@@ -30,7 +30,7 @@ const struct glyphs unicode_glyphs = {
 const struct glyphs ascii_glyphs = {
     .frame = L"-|+++++",
     .levels = L"_.:-=+*#",
-    .shades = L".:+*#",
+    .shades = L".:::+++***##",
     .bar = L'|',
     .half_bar = L':',
     .bar_track = L' ',

@@ -81,6 +81,21 @@ int map_height(const struct map *map)
     return (map->line_count - 1) * map->line_pitch + map->tile_height;
 }
 
+/* Tiles grow by up to a half, as long as that takes no more lines. */
+static void widen(struct map *map, struct shape shape, int width)
+{
+    const int line_count = map->line_count, widest = MIN(shape.width * 3 / 2, width);
+
+    while (shape.height > 1 && map->line_count == line_count && shape.width < widest) {
+        shape.width++;
+        flow(map, &shape, GROUP_CLUSTERS, width);
+    }
+    if (map->line_count != line_count) {
+        shape.width--;
+        flow(map, &shape, GROUP_CLUSTERS, width);
+    }
+}
+
 void layout_map(struct map *map, int width, int height)
 {
     const struct shape *const smallest = &shapes[COUNT_OF(shapes) - 1];
@@ -89,8 +104,10 @@ void layout_map(struct map *map, int width, int height)
         if (shape->width > width || map->tile_count * shape->width * shape->height > width * height)
             continue;
         flow(map, shape, GROUP_CLUSTERS, width);
-        if (map_height(map) <= height)
+        if (map_height(map) <= height) {
+            widen(map, *shape, width);
             return;
+        }
     }
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         flow(map, smallest, grouping, width);

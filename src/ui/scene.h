@@ -19,6 +19,7 @@ struct field {
     const char *shown_unit;   /* which differs for changes in percent */
     bool whole_machine;       /* in a table of less than that */
     struct scale scale;       /* of its measured values */
+    struct scale heat_scale;  /* wider, where all CPUs are alike and so none is hot */
     struct scale shown_scale;
 };
 

@@ -3,8 +3,9 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
-#include <limits.h>
+
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include <termcap.h>
 #include <unistd.h>
 
+#include "display.h"
 #include "percore/ui/ui.h"
 
 enum {
@@ -43,21 +45,14 @@ static const struct {
     {BUTTON5_PRESSED, PRESS_WHEEL_DOWN},
 };
 
-struct look {
-    bool known;
-    attr_t attributes;
-    int pair;
-};
-
 /* Signal handlers and atexit need it, and there is only one terminal. */
 static struct {
     SCREEN *screen;
-    FILE *keyboard;
+    FILE *keyboard, *output;
     struct sigaction earlier_actions[COUNT_OF(crash_signals)];
-    const struct theme *theme;
-    struct look looks[ROLE_COUNT][ROLE_COUNT];
-    struct canvas_cell *shown; /* the last frame, or NULL */
-    int shown_width, shown_height;
+    struct display display;
+    volatile sig_atomic_t continued; /* after a stop, in which others had the screen */
+    char buffer[1 << 14];
 } terminal;
 
 bool ui_check_terminal(struct error *error)
@@ -86,6 +81,11 @@ static void on_crash(int signal_number)
     raise(signal_number);
 }
 
+static void on_continue(int signal_number)
+{
+    terminal.continued = signal_number;
+}
+
 bool terminal_open(struct error *error)
 {
     setlocale(LC_CTYPE, "");
@@ -94,10 +94,15 @@ bool terminal_open(struct error *error)
     if (!terminal.keyboard)
         return error_set(error, STATUS_BAD_INPUT,
                          "cannot read keys from /dev/tty: %s; use percore stat", strerror(errno));
-    use_tioctl(true); /* LINES and COLUMNS in the environment must not defeat a resize */
+    /* These would defeat a resize. The command has been started and keeps them. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     terminal.screen = newterm(NULL, stdout, terminal.keyboard);
     if (!terminal.screen)
         return error_set(error, STATUS_BAD_INPUT, "cannot start the live view on this terminal");
+    terminal.output = must_have(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
+    setvbuf(terminal.output, terminal.buffer, _IOFBF, sizeof(terminal.buffer));
+    signal(SIGCONT, on_continue);
     notes_hold();
     atexit(terminal_close);
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
@@ -108,13 +113,11 @@ bool terminal_open(struct error *error)
     curs_set(0);
     keypad(stdscr, true);
     nodelay(stdscr, true);
-    leaveok(stdscr, true);
-    typeahead(-1);
+
     set_escdelay(ESCAPE_DELAY_MS);
-    mousemask(ALL_MOUSE_EVENTS, NULL);
+    mousemask(BUTTON1_PRESSED | BUTTON3_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
-    start_color();
-    use_default_colors();
+    refresh();
     return true;
 }
 
@@ -131,7 +134,8 @@ void terminal_close(void)
     terminal.screen = NULL;
     if (terminal.keyboard != stdin)
         fclose(terminal.keyboard);
-    free(terminal.shown);
+    fclose(terminal.output);
+    terminal_forget();
     notes_release();
 }
 
@@ -163,18 +167,22 @@ static struct input read_mouse(void)
 
 bool terminal_read(struct input *input)
 {
-    wint_t code;
+    wint_t code = 0;
     const int kind = get_wch(&code);
 
-    if (kind == ERR)
+    if (kind == ERR && !terminal.continued)
         return false;
+    if (terminal.continued || (kind == KEY_CODE_YES && code == KEY_RESIZE)) {
+        terminal.continued = false;
+        refresh(); /* or curses would clear the screen at the next read */
+        terminal_forget();
+    }
     *input = (struct input){.key = kind == OK ? code : PRESS_NOTHING};
     if (kind == OK && (code == 0x7f || code == '\b'))
         input->key = PRESS_BACKSPACE;
     if (kind == KEY_CODE_YES && code == KEY_MOUSE)
         *input = read_mouse();
-    if (kind == KEY_CODE_YES && code == KEY_RESIZE)
-        terminal_forget();
+
     for (size_t i = 0; kind == KEY_CODE_YES && i < COUNT_OF(special_keys); i++)
         if (special_keys[i].code == code)
             input->key = special_keys[i].key;
@@ -183,66 +191,10 @@ bool terminal_read(struct input *input)
 
 void terminal_forget(void)
 {
-    free(terminal.shown);
-    terminal.shown = NULL;
-}
-
-static struct look look_of(struct canvas_cell cell)
-{
-    static const attr_t attributes[] = {A_BOLD, A_DIM, A_UNDERLINE, A_REVERSE};
-    struct look *const look = &terminal.looks[cell.role][cell.backdrop];
-
-    if (look->known)
-        return *look;
-
-    const struct style style = theme_resolve(terminal.theme, cell.role, cell.backdrop, COLORS);
-    const bool coloured = style.foreground != COLOUR_DEFAULT || style.background != COLOUR_DEFAULT;
-
-    look->known = true;
-    look->pair = coloured ? clamp(alloc_pair(style.foreground, style.background), 0, SHRT_MAX) : 0;
-    for (size_t i = 0; i < COUNT_OF(attributes); i++)
-        if (style.attributes & 1U << i)
-            look->attributes |= attributes[i];
-    return *look;
-}
-
-static void show_cell(int x, int y, struct canvas_cell cell)
-{
-    const struct look look = look_of(cell);
-    const wchar_t text[] = {cell.character ? cell.character : L' ', L'\0'};
-    cchar_t character;
-
-    setcchar(&character, text, look.attributes, (short)look.pair, NULL);
-    mvadd_wchnstr(y, x, &character, 1);
+    display_forget(&terminal.display);
 }
 
 void terminal_show(const struct canvas *canvas, const struct theme *theme)
 {
-    const size_t width = (size_t)canvas->width, line_bytes = width * sizeof(*canvas->cells);
-    const bool anew = !terminal.shown || theme != terminal.theme ||
-                      canvas->width != terminal.shown_width ||
-                      canvas->height != terminal.shown_height;
-
-    if (anew) {
-        terminal_forget();
-        terminal.shown = must_have(calloc((size_t)canvas->height, line_bytes));
-        terminal.shown_width = canvas->width;
-        terminal.shown_height = canvas->height;
-        terminal.theme = theme;
-        memset(terminal.looks, 0, sizeof(terminal.looks));
-        clear();
-    }
-    for (int y = 0; y < canvas->height; y++) {
-        const struct canvas_cell *const line = canvas->cells + (size_t)y * width;
-        struct canvas_cell *const shown = terminal.shown + (size_t)y * width;
-
-        if (!anew && memcmp(line, shown, line_bytes) == 0)
-            continue;
-        for (int x = 0; x < canvas->width; x++)
-            if ((anew || memcmp(&line[x], &shown[x], sizeof(*line)) != 0) &&
-                line[x].character != WIDE_TAIL)
-                show_cell(x, y, line[x]);
-        memcpy(shown, line, line_bytes);
-    }
-    refresh();
+    display_show(&terminal.display, canvas, theme, terminal.output);
 }

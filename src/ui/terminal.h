@@ -1,4 +1,4 @@
-/* The one place that knows curses. */
+/* The terminal's modes and keys, through curses. */
 #pragma once
 
 #include "canvas.h"

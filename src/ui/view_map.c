@@ -282,8 +282,10 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct field
     const bool has_axis = rect_take_bottom(&plot, plot.height > 2).height;
     const int height = streak_height(scene, plot.height),
               visible = MIN(count, plot.height / height);
-    const int first = trend_first_in_sight(&scene->trend, plot.width);
-    const struct scale scale = trend_scale(ui, field, first, plot.width);
+    const int points = points_to_show(ui, plot.width);
+    const int first = trend_first_in_sight(&scene->trend, points);
+    const struct scale scale = trend_scale(ui, field, first, points);
+    const struct trace trace = {field->row, points, scale, scale, ui->canvas.glyphs->shades};
 
     ui->page = visible;
     ui->first_line = scroll_to_show(ui->first_line, (int)scene_rank(scene), visible, count);
@@ -296,11 +298,10 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct field
                        (struct rect){areas.labels.x, plot.y + line,
                                      areas.labels.width - (plot.width > 0), 1},
                        column);
-        draw_trace(ui, (struct rect){plot.x, plot.y + line, plot.width, 1}, field, owners[column],
-                   scale, ui->canvas.glyphs->shades);
+        draw_trace(ui, (struct rect){plot.x, plot.y + line, plot.width, 1}, &trace, owners[column]);
     }
     if (has_axis)
-        draw_time_axis(ui, plot, first, plot.width);
+        draw_time_axis(ui, plot, first, points);
     draw_field_strip(ui, areas.strip);
     draw_legend(ui, areas.legend, field, scale);
     panel_range(panel, columns_noun(scene), ui->first_line, visible, count);

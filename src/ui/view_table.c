@@ -154,6 +154,7 @@ static void draw_heading(struct ui *ui, struct rect rect, int index)
     const char *title = field->title;
 
     ui_hotspot(ui, rect, click_heading, index, 0);
+    rect_take_left(&rect, rect.width > heading_width(ui, field));
 
     struct pen last = pen_at(canvas, rect, rect.height - 1);
 
@@ -170,25 +171,38 @@ static void draw_heading(struct ui *ui, struct rect rect, int index)
                    line + 1 < rect.height ? canvas_wrap(canvas, &title, rect.width) : title);
 }
 
-static void draw_spark(struct ui *ui, struct rect rect, const struct field *field, size_t slot,
-                       struct scale scale)
+static void draw_spark(struct ui *ui, struct rect rect, const struct field *field,
+                       struct trace trace, size_t slot)
 {
-    if (slot == ui->scene.table->column_count + STAT_TOTAL) {
-        double low = 0, high = 0;
+    const struct trend *const trend = &ui->scene.trend;
 
-        trend_range(&ui->scene.trend, trend_first_in_sight(&ui->scene.trend, rect.width),
-                    rect.width, field->row, slot, &low, &high);
-        scale = scale_from_zero(low, high, field->unit);
+    if (slot == ui->scene.table->column_count + STAT_TOTAL) { /* a sum may be far off the scale */
+        double low = trace.scale.low, high = trace.scale.high;
+
+        trend_range(trend, trend_first_in_sight(trend, trace.count), trace.count, field->row, slot,
+                    &low, &high);
+        if (low < trace.scale.low || high > trace.scale.high)
+            trace.scale = trace.heat_scale = scale_from_zero(low, high, field->unit);
     }
-    draw_trace(ui, rect, field, slot, scale, ui->canvas.glyphs->levels);
+    draw_trace(ui, rect, &trace, slot);
+}
+
+static struct trace spark_trace(struct ui *ui, const struct field *field, int width)
+{
+    const int count = points_to_show(ui, width);
+    const struct scale scale =
+        trend_scale(ui, field, trend_first_in_sight(&ui->scene.trend, count), count);
+    const struct scale heat_scale = {scale.low, fmax(scale.high, field->heat_scale.high)};
+
+    return (struct trace){field->row, count, scale, ui->stretched ? scale : heat_scale,
+                          ui->canvas.glyphs->levels};
 }
 
 static void draw_upright(struct ui *ui, const struct grid_layout *grid)
 {
     const struct scene *const scene = &ui->scene;
     const struct field *const sparked = spark_field(ui);
-    const struct scale scale = trend_scale(
-        ui, sparked, trend_first_in_sight(&scene->trend, grid->spark_width), grid->spark_width);
+    const struct trace trace = spark_trace(ui, sparked, grid->spark_width);
     const struct rect top = grid->headings;
     const int title_line = MAX(0, top.height - 2);
     struct pen pen =
@@ -218,7 +232,7 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid)
              at++)
             draw_cell(ui, (struct rect){at->x, y, at->width, 1}, at->bar_width, (size_t)at->index,
                       slot);
-        draw_spark(ui, (struct rect){grid->spark_x, y, grid->spark_width, 1}, sparked, slot, scale);
+        draw_spark(ui, (struct rect){grid->spark_x, y, grid->spark_width, 1}, sparked, trace, slot);
     }
     canvas_fill(&ui->canvas, grid->rule, ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_ACROSS]);
 }

@@ -7,6 +7,7 @@
 enum {
     MARK_WIDTH = 2, /* the cursor's and the selection's */
     TIME_LABEL_PITCH = 16,
+    FEWEST_POINTS = 30,
 };
 
 void click_cell(struct ui *ui, int column, int field)
@@ -144,23 +145,29 @@ struct scale trend_scale(struct ui *ui, const struct field *field, int first, in
     return ui->stretched ? scale_stretched(low, high) : scale_from_zero(low, high, field->unit);
 }
 
-void draw_trace(struct ui *ui, struct rect rect, const struct field *field, size_t slot,
-                struct scale scale, const wchar_t *ramp)
+int points_to_show(struct ui *ui, int places)
+{
+    ui->points_wanted = MAX(ui->points_wanted, places);
+    int count = places;
+
+    while (count / 2 >= MAX(ui->scene.trend.count * 8 / 7, FEWEST_POINTS))
+        count /= 2;
+    return count;
+}
+
+void draw_trace(struct ui *ui, struct rect rect, const struct trace *trace, size_t slot)
 {
     const struct trend *const trend = &ui->scene.trend;
-    const int first = trend_first_in_sight(trend, rect.width);
+    const int first = trend_first_in_sight(trend, trace->count);
 
-    ui->points_wanted = MAX(ui->points_wanted, rect.width);
-    for (int i = MAX(0, -first); i < rect.width; i++) {
-        const double value = trend_value(trend, first + i, field->row, slot);
+    for (int i = 0; i < rect.width; i++) {
+        const int point = first + ((i + 1) * trace->count - 1) / rect.width;
+        const double value = trend_value(trend, point, trace->row, slot);
 
-        if (isnan(value))
-            continue;
-
-        const double fraction = scale_fraction(scale, value);
-
-        canvas_put(&ui->canvas, rect.x + i, rect.y, role_of_heat(fraction),
-                   glyph_for(ramp, fraction));
+        if (!isnan(value))
+            canvas_put(&ui->canvas, rect.x + i, rect.y,
+                       role_of_heat(scale_fraction(trace->heat_scale, value)),
+                       glyph_for(trace->ramp, scale_fraction(trace->scale, value)));
     }
 }
 

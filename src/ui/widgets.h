@@ -40,9 +40,18 @@ void draw_bar(struct canvas *canvas, struct rect rect, double fraction, enum rol
 /* The scale of `count` points of a field from `first`, stretched if the user asked for that. */
 struct scale trend_scale(struct ui *ui, const struct field *field, int first, int count);
 
-/* The past of one slot in one line, a point in each cell. */
-void draw_trace(struct ui *ui, struct rect rect, const struct field *field, size_t slot,
-                struct scale scale, const wchar_t *ramp);
+/* How many points to draw in so many places: a short past is spread out until it fills them. */
+int points_to_show(struct ui *ui, int places);
+
+struct trace {
+    size_t row;
+    int count; /* points */
+    struct scale scale, heat_scale;
+    const wchar_t *ramp;
+};
+
+/* The past of one slot in one line. */
+void draw_trace(struct ui *ui, struct rect rect, const struct trace *trace, size_t slot);
 
 /* Times in the line below a plot of `count` points from `first`. A click in the plot goes there. */
 void draw_time_axis(struct ui *ui, struct rect plot, int first, int count);
