@@ -89,7 +89,7 @@ static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
 {
 #ifdef __x86_64__
     enum {
-        ECX = 2,
+        ECX_INDEX = 2,
         HYPERVISOR_BIT = 31
     };
     struct cpu_raw_data_t raw;
@@ -102,7 +102,7 @@ static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
     machine->family = (uint32_t)id.ext_family;
     machine->model = (uint32_t)id.ext_model;
     machine->stepping = (uint32_t)id.stepping;
-    machine->virtual_machine = raw.basic_cpuid[1][ECX] >> HYPERVISOR_BIT;
+    machine->virtual_machine = raw.basic_cpuid[1][ECX_INDEX] >> HYPERVISOR_BIT;
     return true;
 #else
     (void)arena;
