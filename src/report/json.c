@@ -132,7 +132,7 @@ static void describe_run(const struct page *page, json_t *line)
     set(line, "type", json_string(page->type_name));
     set(line, "host",
         *schema->machine->host ? from_text(page, schema->machine->host) : json_null());
-    set(line, "start", schema->start_unix_s ? json_real(schema->start_unix_s) : json_null());
+    set(line, "start", schema->start_unix_s != 0 ? json_real(schema->start_unix_s) : json_null());
     set(line, "command", schema->origin && !schema->command ? json_null() : from_command(page));
     set(line, "label", from_text(page, schema->label));
     set(line, "runs", run_count == RUNS_UNTOLD ? json_null() : json_integer(run_count));
