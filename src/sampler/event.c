@@ -44,16 +44,22 @@ static struct request request_for(const struct planner *planner, const char *nam
                 continue;
             return (struct request){
                 sources[i], quantity,
-                .channel = {quantity->name, sources[i]->name, quantity->unit, quantity->scale,
-                            quantity->level || quantity->rate,
-                            quantity->own ? planner->target->scope : SCOPE_SYSTEM, quantity->domain,
-                            quantity->fold}};
+                .channel = {.name = quantity->name,
+                            .source = sources[i]->name,
+                            .unit = quantity->unit,
+                            .scale = quantity->scale,
+                            .level = quantity->level || quantity->rate,
+                            .scope = quantity->own ? planner->target->scope : SCOPE_SYSTEM,
+                            .domain = quantity->domain,
+                            .fold = quantity->fold}};
         }
     }
     for (size_t i = 0; i < source_count; i++)
         for (size_t j = 0; j < sources[i]->quantity_count; j++)
             suggestion_offer(suggestion, sources[i]->quantities[j].name);
-    return (struct request){&perf_source, .channel = {name, perf_source.name, "", 1}};
+    return (struct request){
+        &perf_source,
+        .channel = {.name = name, .source = perf_source.name, .unit = "", .scale = 1}};
 }
 
 static bool bind_type(struct planner *planner, struct request request, const char *options,
