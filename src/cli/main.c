@@ -15,6 +15,8 @@ static const struct subcommand subcommands[] = {
     {"report", FOR_REPORT, "report [OPTIONS] FILE", "stat's output, from a file", report_run},
     {"list", FOR_LIST, "list groups [NAME] | events [TEXT] | cpus [EXPR]",
      "what can be measured here", list_run},
+    {"doctor", FOR_DOCTOR, "doctor [--capture DIR]", "what is missing, and how to get it",
+     doctor_run},
 };
 
 static void print_help(const struct subcommand *chosen)

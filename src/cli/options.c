@@ -186,6 +186,8 @@ static const struct option_spec specs[] = {
      "the live view's colours"},
     {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST, set_text, FIELD(monitor.events_dir),
      "vendor event lists, in Intel's or Linux's layout"},
+    {0, "capture", "DIR", FOR_DOCTOR, set_text, FIELD(capture),
+     "save the files that percore reads, for --sysroot"},
     {0, "sysroot", "DIR", FOR_ALL, set_text, FIELD(sysroot),
      "read /sys and /proc below DIR; open no counters"},
     {0, "as-root", NULL, FOR_ALL, set_flag, FIELD(as_root),

@@ -9,10 +9,6 @@
 #include "percore/report/plain.h"
 #include "writers.h"
 
-enum {
-    JSON_FORMAT_VERSION = 1,
-};
-
 static void set(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new(object, key, must_have(value));

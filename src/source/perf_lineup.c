@@ -203,7 +203,7 @@ static void pack(struct packer *packer)
 }
 
 /* Without rights to the whole CPU, the trial counts our own thread, which must be on that CPU. */
-static void pack_core_pmu(struct packer *packer)
+static void try_on_cpu(struct packer *packer, void (*trials)(struct packer *packer))
 {
     const bool own_thread = packer->order->setting.target->scope == SCOPE_TASK;
     struct cpuset affinity, there = {0};
@@ -214,9 +214,33 @@ static void pack_core_pmu(struct packer *packer)
     affinity_get(0, &affinity);
     if (own_thread && !affinity_set(0, &there))
         packer->trial_site.cpu = -1;
-    pack(packer);
+    trials(packer);
     if (own_thread)
         affinity_set(0, &affinity);
+}
+
+/* Leaves one lineup, with one copy of the example more than fit. */
+static void fill_with_copies(struct packer *packer)
+{
+    enum {
+        MOST_COUNTERS = 64
+    };
+    struct lineup *const lineup =
+        ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count);
+
+    do
+        append(packer->arena, lineup, (struct member){&packer->example->encoding, NULL});
+    while (lineup->count <= MOST_COUNTERS && runs(packer, lineup));
+}
+
+size_t perf_free_counters(const struct setting *setting, const struct encoding *encoding,
+                          uint32_t cpu)
+{
+    struct packer packer = {setting->arena, &(struct order){.setting = *setting},
+                            &(struct request){.encoding = *encoding}, .cpu = cpu};
+
+    try_on_cpu(&packer, fill_with_copies);
+    return packer.list.lineups[0].count - 1;
 }
 
 struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu)
@@ -238,7 +262,7 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
             packer.example = request;
     }
     if (packer.example)
-        pack_core_pmu(&packer);
+        try_on_cpu(&packer, pack);
     if (!for_task && packer.list.count == 1 && !packer.list.lineups[0].takes_turns) {
         /* One group costs the CPU one interrupt for each read. */
         for (size_t i = 0; i < software.count; i++)

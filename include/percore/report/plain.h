@@ -6,6 +6,10 @@
 
 #include "percore/base/arena.h"
 
+enum {
+    JSON_FORMAT_VERSION = 1,
+};
+
 /* Any bytes as one field of CSV, which a spreadsheet will not run. */
 const char *csv_quote(struct arena *arena, const char *bytes);
 

@@ -129,3 +129,7 @@ struct verdict perf_check_access(const struct setting *setting);
 
 /* The mode in which an event is really opened: many cannot tell user from kernel. */
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
+
+/* How many copies of an event can be counted on a CPU at once. */
+size_t perf_free_counters(const struct setting *setting, const struct encoding *encoding,
+                          uint32_t cpu);

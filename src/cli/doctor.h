@@ -1,0 +1,21 @@
+/* The parts of percore doctor. */
+#pragma once
+
+#include "percore/base/arena.h"
+
+struct check {
+    const char *name;
+    const char *value;
+    const char *fix; /* NULL if nothing is missing, or nothing would help */
+};
+
+struct checkup {
+    const char *host;
+    struct check *checks;
+    size_t count;
+};
+
+bool doctor_examine(struct arena *arena, struct checkup *checkup, struct error *error);
+
+/* Copies the files that percore reads into a new or empty directory. */
+bool doctor_capture(const char *directory, size_t *file_count, struct error *error);
