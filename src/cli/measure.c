@@ -1,12 +1,17 @@
 #include "measure.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "output.h"
 #include "percore/base/caller.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings.h"
+
+/* A ring is touched only as it fills. Findings look back through it; otherwise it is a buffer. */
+enum {
+    BUFFER_RING_BYTES = 256 * 1024,
+    FINDINGS_RING_BYTES = 16 * 1024 * 1024,
+};
 
 static bool check_combination(const struct monitor_settings *settings, struct error *error)
 {
@@ -56,19 +61,31 @@ bool measuring_check(struct options *options, const struct group *default_group,
                       default_group ?: catalog_find_group(options->arena, "OVERVIEW", error)));
 }
 
-static bool start(struct measuring *measuring, struct error *error)
+void measuring_settle_printing(struct options *options, bool with_findings)
 {
-    const struct options *const options = measuring->options;
+    struct monitor_settings *const settings = &options->monitor;
 
-    if (caller_sudo_name() && (options->output || options->monitor.command))
+    if (!options->output && (options->format == FORMAT_CSV || options->format == FORMAT_JSON))
+        settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
+    settings->wake_period_ns = options->timeline ? 0 : UINT64_MAX;
+    settings->without_findings = !with_findings;
+    settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
+}
+
+void measuring_note_caller(const struct options *options)
+{
+    if (caller_sudo_name() &&
+        (options->output || options->monitor.command || options->run_commands.count))
         note("the command and the output files are %s's; --as-root keeps them root's",
              caller_sudo_name());
-    if (!monitor_start(measuring->monitor, error))
-        return false;
-    /* Earlier results are kept until the command is known to run. A device has no length. */
-    return !options->output || ftruncate(fileno(measuring->report.stream), 0) == 0 ||
-           errno == EINVAL ||
-           error_set(error, STATUS_BAD_INPUT, "cannot empty %s: %m", options->output);
+}
+
+static bool start(struct measuring *measuring, struct error *error)
+{
+    measuring_note_caller(measuring->options);
+    /* Earlier results are kept until the command is known to run. */
+    return monitor_start(measuring->monitor, error) &&
+           output_empty(measuring->options, &measuring->report, error);
 }
 
 bool measuring_start(struct measuring *measuring, const struct options *options,
@@ -77,15 +94,11 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     *measuring = (struct measuring){
         .options = options,
         .monitor = monitor_open(&options->monitor, error),
-        .report = {.stream = stdout, .format = options->format},
-        .destination = options->output ?: "standard output",
     };
     if (!measuring->monitor)
         return false;
     measuring->history = monitor_history(measuring->monitor);
-    if (options->output)
-        measuring->report.stream = caller_create(options->output, 0, error);
-    if (measuring->report.stream && start(measuring, error))
+    if (output_open(options, &measuring->report, error) && start(measuring, error))
         return true;
     if (measuring->report.stream && options->output)
         fclose(measuring->report.stream);
@@ -93,30 +106,78 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     return false;
 }
 
-void measuring_write(struct measuring *measuring, const struct snapshot *from,
-                     const struct snapshot *to)
+/* With `from` NULL, each group's table starts where the group did. */
+static struct table_list build_tables(struct arena *arena, const struct history *history,
+                                      const struct snapshot *from, const struct snapshot *to,
+                                      enum by by)
 {
-    const struct history *const history = measuring->history;
+    struct table_list list = {0};
     struct snapshot start = {0};
 
     for (size_t i = 0; i < to->schema->group_count; i++) {
         const struct bound_group *const group = &to->schema->groups[i];
-        struct arena arena = {0};
 
         if (from && from->time_ns < group->since_ns)
             continue; /* it was added live, at the end of this interval */
         if (!from)
             history->at(history, group->since_ns, &start);
-
-        struct table *const table =
-            table_build(&arena, from ?: &start, to, group, measuring->options->by);
-
-        if (format_has_findings(measuring->report.format))
-            findings_add(&arena, table, history);
-        report_write(&measuring->report, table, from ? REPORT_INTERVAL : REPORT_SUMMARY);
-        arena_free(&arena);
+        *ARENA_PUSH(arena, list.tables, list.count) =
+            table_build(arena, from ?: &start, to, group, by);
     }
     snapshot_free(&start);
+    return list;
+}
+
+struct table_list tables_of_run(struct arena *arena, const struct history *history, enum by by)
+{
+    struct snapshot last = {0};
+
+    history->at(history, HISTORY_LATEST, &last);
+
+    const struct table_list list = build_tables(arena, history, NULL, &last, by);
+
+    snapshot_free(&last);
+    return list;
+}
+
+void summarise_run(struct summary *summary, const struct history *history)
+{
+    struct arena arena = {0};
+    const struct table_list run = tables_of_run(&arena, history, BY_ALL);
+
+    summary_add(summary, run.tables, run.count);
+    arena_free(&arena);
+}
+
+enum status measuring_test_limits(const struct measuring *measuring, const char *label,
+                                  enum status status)
+{
+    const struct limit_list *const limits = &measuring->options->limits;
+    struct arena arena = {0};
+
+    if (limits->count) {
+        struct summary *const summary = summary_new(&arena, label);
+
+        summarise_run(summary, measuring->history);
+        status = limits_test(limits, NULL, summary, status);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+void measuring_write(struct measuring *measuring, const struct snapshot *from,
+                     const struct snapshot *to)
+{
+    struct arena arena = {0};
+    const struct table_list list =
+        build_tables(&arena, measuring->history, from, to, measuring->options->by);
+
+    for (size_t i = 0; i < list.count; i++) {
+        if (format_has_findings(measuring->report.format))
+            findings_add(&arena, list.tables[i], measuring->history);
+        report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
+    }
+    arena_free(&arena);
 }
 
 void measuring_write_summary(struct measuring *measuring)
@@ -131,19 +192,12 @@ void measuring_write_summary(struct measuring *measuring)
 
 int measuring_end(struct measuring *measuring, struct error *error)
 {
-    int cause = report_flush(&measuring->report) ? 0 : errno;
+    *error = (struct error){0};
 
-    if (measuring->options->output && fclose(measuring->report.stream) != 0)
-        cause = cause ?: errno;
-
-    const int status = monitor_finish(measuring->monitor);
+    const bool written = output_close(measuring->options, &measuring->report, error);
+    const int status =
+        monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
 
     monitor_close(measuring->monitor);
-    *error = (struct error){0};
-    /* A reader that has seen enough, such as head, is no failure. */
-    if (!cause || cause == EPIPE)
-        return status;
-    error_set(error, STATUS_BAD_INPUT, "cannot write to %s: %s", measuring->destination,
-              strerror(cause));
-    return (int)error->status;
+    return written ? status : (int)error->status;
 }

@@ -8,16 +8,36 @@ struct measuring {
     struct monitor *monitor; /* NULL where only tables of a file are written */
     const struct history *history;
     struct report report;
-    const char *destination; /* for messages */
 };
 
 /* Completes options->monitor with the command and the groups; the default may be NULL. */
 bool measuring_check(struct options *options, const struct group *default_group,
                      struct error *error);
 
+/* Completes options->monitor for a run that prints its tables, and has no screen. */
+void measuring_settle_printing(struct options *options, bool with_findings);
+
+/* Under sudo, says whose the command and the files are. */
+void measuring_note_caller(const struct options *options);
+
 /* Opens the counters and the output, in that order so that bad input costs no file, and starts. */
 bool measuring_start(struct measuring *measuring, const struct options *options,
                      struct error *error);
+
+struct table_list {
+    struct table **tables;
+    size_t count;
+};
+
+/* Each group's table of the whole run. */
+struct table_list tables_of_run(struct arena *arena, const struct history *history, enum by by);
+
+/* Adds the Totals of a run to a summary. */
+void summarise_run(struct summary *summary, const struct history *history);
+
+/* Tests the limits of --fail-if on a run; the statuses are as for limits_test. */
+enum status measuring_test_limits(const struct measuring *measuring, const char *label,
+                                  enum status status);
 
 /* Writes each group's table of a window; with `from` NULL, of the whole run. */
 void measuring_write(struct measuring *measuring, const struct snapshot *from,

@@ -14,6 +14,7 @@
 
 enum {
     FIRST_LONG_CODE = 256,
+    MOST_RUNS = 1000000,
     HELP_COLUMN = 26
 };
 
@@ -73,6 +74,34 @@ static bool set_start(struct options *options, const struct option_spec *spec, c
         return true;
     }
     return duration_parse(value, field_of(options, spec), error);
+}
+
+static bool set_count(struct options *options, const struct option_spec *spec, const char *value,
+                      struct error *error)
+{
+    const uint64_t least = spec->letter == 'r';
+    uint64_t count;
+
+    if (!number_parse(value, &count) || count < least || count > MOST_RUNS)
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %d to %d", value,
+                         (int)least, MOST_RUNS);
+    *(uint32_t *)field_of(options, spec) = (uint32_t)count;
+    return true;
+}
+
+static bool add_command(struct options *options, const struct option_spec *spec, const char *value,
+                        struct error *error)
+{
+    (void)spec;
+    *ARENA_PUSH(options->arena, options->run_commands.names, options->run_commands.count) = value;
+    return value[strspn(value, " ")] || error_set(error, STATUS_BAD_INPUT, "the command is empty");
+}
+
+static bool add_limit(struct options *options, const struct option_spec *spec, const char *value,
+                      struct error *error)
+{
+    (void)spec;
+    return limits_add(options->arena, &options->limits, value, error);
 }
 
 static bool set_scope(struct options *options, const struct option_spec *spec, const char *value,
@@ -147,45 +176,58 @@ static bool set_format(struct options *options, const struct option_spec *spec, 
 }
 
 static const struct option_spec specs[] = {
-    {'c', NULL, "CPUS", FOR_MEASURING, set_text, FIELD(monitor.measure_expression),
+    {'c', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.measure_expression),
      "measure these CPUs, such as 0,2-5"},
-    {'C', NULL, "CPUS", FOR_MEASURING, set_text, FIELD(monitor.pin_expression),
+    {'C', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.pin_expression),
      "pin the command to these CPUs, and measure them"},
-    {'g', NULL, "NAME|FILE", FOR_MEASURING | FOR_FILES, add_group, 0,
+    {'g', NULL, "NAME|FILE", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_group, 0,
      "count a group; may be repeated (OVERVIEW)"},
-    {'e', "event", "LIST", FOR_MEASURING | FOR_FILES, add_custom, 0, "count these events"},
-    {0, "metric", "NAME=FORMULA", FOR_MEASURING | FOR_FILES, add_custom, 0,
+    {'e', "event", "LIST", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_custom, 0,
+     "count these events"},
+    {0, "metric", "NAME=FORMULA", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_custom, 0,
      "derive a metric from events"},
-    {0, "system", NULL, FOR_MEASURING, set_scope, SCOPE_SYSTEM,
+    {0, "system", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_SYSTEM,
      "count everything on the CPUs (the default)"},
-    {0, "task", NULL, FOR_MEASURING, set_scope, SCOPE_TASK, "count only the command"},
+    {0, "task", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_TASK, "count only the command"},
     {'p', NULL, "PID", FOR_MEASURING, set_scope, SCOPE_TASK, "count only this process"},
     {0, "cgroup", "PATH", FOR_MEASURING, set_scope, SCOPE_CGROUP, "count only this cgroup"},
-    {0, "user", NULL, FOR_MEASURING, set_mode, MODE_USER, "count only user mode"},
-    {0, "kernel", NULL, FOR_MEASURING, set_mode, MODE_KERNEL, "count only kernel mode"},
+    {0, "user", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_USER, "count only user mode"},
+    {0, "kernel", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_KERNEL,
+     "count only kernel mode"},
     {'t', NULL, "TIME", FOR_MEASURING, set_time, FIELD(monitor.interval_ns),
      "the interval: 500us, 10ms, 2s, 1m (1s)"},
-    {'S', NULL, "TIME", FOR_MEASURING, set_time, FIELD(monitor.duration_ns),
+    {'S', NULL, "TIME", FOR_MEASURING | FOR_COMPARE, set_time, FIELD(monitor.duration_ns),
      "stop measuring after TIME"},
     {0, "timeline", NULL, FOR_MEASURING | FOR_REPORT, set_flag, FIELD(timeline),
      "print every interval instead of the whole"},
-    {0, "from", "TIME", FOR_FILES, set_start, FIELD(store.from_ns),
+    {0, "run", "COMMAND", FOR_COMPARE, add_command, 0,
+     "a shell command to compare; give two or more"},
+    {'r', NULL, "N", FOR_STAT | FOR_COMPARE, set_count, FIELD(run_count),
+     "run the command N times; implies --task"},
+    {0, "warmup", "N", FOR_STAT | FOR_COMPARE, set_count, FIELD(warmup_count),
+     "first run it N times, and leave those out"},
+    {0, "fail-if", "LIMIT", FOR_STAT | FOR_REPORT | FOR_COMPARE, add_limit, 0,
+     "exit with 1 if 'IPC<1.5' or 'instructions>+2%'"},
+    {0, "label", "REGEX", FOR_FILES | FOR_COMPARE, set_text, FIELD(store.label_pattern),
+     "name a log's runs by the lines that match"},
+    {0, "from", "TIME", FOR_FILES | FOR_COMPARE, set_start, FIELD(store.from_ns),
      "start this long into the file"},
-    {0, "to", "TIME", FOR_FILES, set_time, FIELD(store.to_ns), "end this long into the file"},
+    {0, "to", "TIME", FOR_FILES | FOR_COMPARE, set_time, FIELD(store.to_ns),
+     "end this long into the file"},
     {0, "by", "FOLD", FOR_MEASURING | FOR_FILES, set_by, 0,
      "cpu, core, cache, node, socket, type or all"},
-    {0, "format", "FORMAT", FOR_MEASURING | FOR_REPORT | FOR_LIST | FOR_DOCTOR, set_format, 0,
-     "table, csv, json or markdown"},
-    {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT, set_text, FIELD(output),
+    {0, "format", "FORMAT", FOR_MEASURING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
+     set_format, 0, "table, csv, json or markdown"},
+    {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_text, FIELD(output),
      "write results to FILE, in its extension's format"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
-    {0, "sampler-cpu", "N", FOR_MEASURING, set_text, FIELD(monitor.sampler_expression),
-     "run percore's own threads there"},
+    {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, set_text,
+     FIELD(monitor.sampler_expression), "run percore's own threads there"},
     {0, "theme", "NAME|FILE", FOR_MEASURING | FOR_VIEW, set_text, FIELD(theme),
      "the live view's colours"},
-    {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST, set_text, FIELD(monitor.events_dir),
-     "vendor event lists, in Intel's or Linux's layout"},
+    {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST | FOR_COMPARE, set_text,
+     FIELD(monitor.events_dir), "vendor event lists, in Intel's or Linux's layout"},
     {0, "capture", "DIR", FOR_DOCTOR, set_text, FIELD(capture),
      "save the files that percore reads, for --sysroot"},
     {0, "sysroot", "DIR", FOR_ALL, set_text, FIELD(sysroot),
@@ -250,6 +292,8 @@ static bool apply(struct options *options, const struct subcommand *subcommand, 
     if (!(spec->subcommands & subcommand->bit))
         return error_set(error, STATUS_BAD_INPUT, "%s is not an option of 'percore%s%s'", spelling,
                          *subcommand->name ? " " : "", subcommand->name);
+    if (!(spec->subcommands & FOR_REPORT))
+        options->live_option = spelling;
     return spec->set(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "percore/metric/table.h"
+#include "percore/metric/limit.h"
 #include "percore/monitor/monitor.h"
 #include "percore/report/report.h"
 #include "percore/store/store.h"
@@ -17,6 +17,7 @@ enum subcommand_bit {
     FOR_RECORD = 1 << 4,
     FOR_REPORT = 1 << 5,
     FOR_VIEW = 1 << 6,
+    FOR_COMPARE = 1 << 7,
 };
 
 struct options {
@@ -27,6 +28,10 @@ struct options {
     struct group *custom; /* from -e and --metric; or NULL */
     enum by by;
     bool timeline;
+    uint32_t run_count, warmup_count; /* 0 if not given */
+    struct name_list run_commands;
+    struct limit_list limits;
+    const char *live_option; /* the last that was given of those that mean nothing to a file */
     bool format_named;
     enum format format;
     const char *output;

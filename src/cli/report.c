@@ -1,12 +1,6 @@
 /* percore report: what stat would have printed, from a file. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "measure.h"
-#include "percore/base/caller.h"
+#include "output.h"
 #include "reading.h"
 #include "subcommands.h"
 
@@ -39,26 +33,14 @@ static void note_missing(const struct history *history)
     snapshot_free(&last);
 }
 
-static bool is_same_file(const char *input, const char *output)
-{
-    struct stat a, b;
-
-    return (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
-           stat(output, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool write_runs(const struct options *options, const struct store *store,
-                       struct error *error)
+                       enum status *status, struct error *error)
 {
-    struct measuring output = {.options = options,
-                               .report = {.stream = stdout, .format = options->format}};
+    struct measuring output = {.options = options};
 
-    if (options->output && is_same_file(options->operands[0] ?: "-", options->output))
-        return error_set(error, STATUS_BAD_INPUT, "-o would overwrite the input, %s", store->name);
-    if (options->output)
-        output.report.stream = caller_create(options->output, O_TRUNC, error);
-    if (!output.report.stream)
+    if (!output_spares(options, options->operands[0] ?: "-", error) ||
+        !output_open(options, &output.report, error) ||
+        !output_empty(options, &output.report, error))
         return false;
     note_missing(store->runs[0].history);
     for (size_t i = 0; i < store->run_count; i++) {
@@ -67,23 +49,20 @@ static bool write_runs(const struct options *options, const struct store *store,
             write_intervals(&output);
         else
             measuring_write_summary(&output);
+        *status = measuring_test_limits(&output, store->runs[i].label, *status);
     }
-
-    int cause = report_flush(&output.report) ? 0 : errno;
-
-    if (options->output && fclose(output.report.stream) != 0)
-        cause = cause ?: errno;
-    return !cause || cause == EPIPE ||
-           error_set(error, STATUS_BAD_INPUT, "cannot write to %s: %s",
-                     options->output ?: "standard output", strerror(cause));
+    return output_close(options, &output.report, error);
 }
 
 int report_run(struct options *options, struct error *error)
 {
     struct store *const store =
-        options_settle_output(options, error) ? reading_open_only(options, error) : NULL;
-    const bool written = store && write_runs(options, store, error);
+        options_settle_output(options, error) && limits_require_absolute(&options->limits, error)
+            ? reading_open_only(options, error)
+            : NULL;
+    enum status status = STATUS_OK;
+    const bool written = store && write_runs(options, store, &status, error);
 
     store_close(store);
-    return written ? STATUS_OK : (int)error->status;
+    return (int)(written ? status : error->status);
 }

@@ -1,13 +1,8 @@
 /* percore stat: measure, then print the tables. */
 #include "measure.h"
 #include "percore/base/number.h"
+#include "series.h"
 #include "subcommands.h"
-
-/* A ring is touched only as it fills. Findings look back through it; otherwise it is a buffer. */
-enum {
-    BUFFER_RING_BYTES = 256 * 1024,
-    FINDINGS_RING_BYTES = 16 * 1024 * 1024,
-};
 
 /* Ends early if the tables cannot be written. */
 static void stream_intervals(struct measuring *measuring)
@@ -40,15 +35,13 @@ int stat_run(struct options *options, struct error *error)
     struct monitor_settings *const settings = &options->monitor;
     struct measuring measuring;
 
-    if (!measuring_check(options, NULL, error))
+    if (!measuring_check(options, NULL, error) || !limits_require_absolute(&options->limits, error))
         return (int)error->status;
+    measuring_settle_printing(options, format_has_findings(options->format));
+    if (options->run_count || options->warmup_count)
+        return repeat_run(options, error);
     if (!settings->duration_ns && !settings->command && !settings->pid && !options->timeline)
         settings->duration_ns = NS_PER_S;
-    if (!options->output && (options->format == FORMAT_CSV || options->format == FORMAT_JSON))
-        settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
-    settings->wake_period_ns = options->timeline ? 0 : UINT64_MAX;
-    settings->without_findings = !format_has_findings(options->format);
-    settings->ring_bytes = settings->without_findings ? BUFFER_RING_BYTES : FINDINGS_RING_BYTES;
     if (!measuring_start(&measuring, options, error))
         return (int)error->status;
     if (options->timeline) {

@@ -4,6 +4,7 @@
 #include "options.h"
 
 int doctor_run(struct options *options, struct error *error);
+int compare_run(struct options *options, struct error *error);
 int live_run(struct options *options, struct error *error);
 int report_run(struct options *options, struct error *error);
 int stat_run(struct options *options, struct error *error);

@@ -46,7 +46,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
 
     monitor->settings = *settings;
     monitor->interval_ns = settings->interval_ns;
-    monitor->inheritance = inheritance_save();
+    monitor->inheritance = settings->inheritance ? *settings->inheritance : inheritance_save();
     monitor->target.cgroup_fd = -1;
     monitor->ring = ring_new(settings->ring_bytes);
     if (prepare(monitor, error))
@@ -86,6 +86,7 @@ static bool relay_signals(struct monitor *monitor)
         if (number == SIGCHLD)
             continue;
         ending = true;
+        monitor->ending_signal = number;
         if (monitor->command && !has_it)
             workload_signal(monitor->command, number);
     }
@@ -154,6 +155,12 @@ int monitor_finish(struct monitor *monitor)
         relay_signals(monitor);
     }
     return monitor->command ? workload_wait(monitor->command) : STATUS_OK;
+}
+
+int monitor_ending_signal(struct monitor *monitor)
+{
+    relay_signals(monitor);
+    return monitor->ending_signal;
 }
 
 void monitor_close(struct monitor *monitor)

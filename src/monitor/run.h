@@ -20,6 +20,7 @@ struct monitor {
 
     struct workload *command, *attached;
     int signal_fd;
+    int ending_signal;
 
     struct planner *planner;
     struct bound_group *groups; /* the extra one first, then those of the settings */

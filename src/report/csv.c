@@ -19,8 +19,7 @@ enum {
 
 #define SHORT_SCALE 1e9 /* ten to the power of SHORT_DECIMALS */
 
-static const char *const kind_names[ROW_KIND_COUNT] = {
-    [ROW_EVENT] = "event", [ROW_METRIC] = "metric"};
+const char *const kind_names[ROW_KIND_COUNT] = {[ROW_EVENT] = "event", [ROW_METRIC] = "metric"};
 
 /* The line that is being built. Each part is written once and kept for as long as it holds. */
 struct line {
@@ -81,6 +80,14 @@ static char *put_number(char *end, double value)
     if (scaled < 0x1p53 && scaled / SHORT_SCALE == size)
         return put_decimal(end, (uint64_t)scaled, SHORT_DECIMALS);
     return end + snprintf(end, NUMBER_BYTES - 1, "%.17g", size);
+}
+
+const char *csv_number(struct arena *arena, double value)
+{
+    char *const text = arena_alloc(arena, NUMBER_BYTES + 1, 1);
+
+    put_number(text, value);
+    return text;
 }
 
 static char *put_field(char *end, const char *text)

@@ -6,23 +6,13 @@
 #include "footnotes.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
-#include "percore/report/grid.h"
+#include "style.h"
 #include "writers.h"
 
 #define RULE "--------------------------------------------------------------------------------\n"
 
 enum {
     USUAL_TERMINAL_WIDTH = 80,
-};
-
-/* How a format writes each part of a page. */
-struct style {
-    const char *banner_start, *banner_end;
-    const char *heading_start, *heading_end;
-    const char *item_start; /* of a line of the banner, or a footnote */
-    const char *footnotes_start;
-    void (*write_text)(const char *printable, FILE *stream);
-    void (*write_grid)(const struct grid *grid, FILE *stream);
 };
 
 static const char *const mode_titles[MODE_COUNT] = {
@@ -223,34 +213,34 @@ static void write_fitting_boxes(const struct grid *grid, FILE *stream)
     grid_write_boxes(grid, width, stream);
 }
 
+const struct style box_style = {
+    .banner_start = RULE,
+    .banner_end = RULE,
+    .heading_start = "",
+    .heading_end = "\n",
+    .item_start = "",
+    .footnotes_start = "",
+    .write_text = write_plain_text,
+    .write_grid = write_fitting_boxes,
+};
+
+const struct style markdown_style = {
+    .banner_start = "",
+    .banner_end = "\n",
+    .heading_start = "### ",
+    .heading_end = "\n\n",
+    .item_start = "- ",
+    .footnotes_start = "\n",
+    .write_text = markdown_write_text,
+    .write_grid = grid_write_markdown,
+};
+
 void write_boxes(const struct page *page)
 {
-    static const struct style boxes = {
-        .banner_start = RULE,
-        .banner_end = RULE,
-        .heading_start = "",
-        .heading_end = "\n",
-        .item_start = "",
-        .footnotes_start = "",
-        .write_text = write_plain_text,
-        .write_grid = write_fitting_boxes,
-    };
-
-    write_page(page, &boxes);
+    write_page(page, &box_style);
 }
 
 void write_markdown(const struct page *page)
 {
-    static const struct style markdown = {
-        .banner_start = "",
-        .banner_end = "\n",
-        .heading_start = "### ",
-        .heading_end = "\n\n",
-        .item_start = "- ",
-        .footnotes_start = "\n",
-        .write_text = markdown_write_text,
-        .write_grid = grid_write_markdown,
-    };
-
-    write_page(page, &markdown);
+    write_page(page, &markdown_style);
 }

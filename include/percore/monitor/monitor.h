@@ -32,6 +32,8 @@ struct monitor_settings {
     const char *cgroup;
     char *const *command;
     enum workload_io command_io;
+    /* For all but the first monitor of a process: what inheritance_save gave before that one. */
+    const struct inheritance *inheritance;
 
     uint64_t interval_ns;
     uint64_t duration_ns; /* -S */
@@ -69,6 +71,9 @@ void monitor_stop(struct monitor *monitor);
 
 /* Stops, waits for the command while passing signals on, and returns percore's exit status. */
 int monitor_finish(struct monitor *monitor);
+
+/* The signal that has asked percore to end, also since monitor_finish; or 0. */
+int monitor_ending_signal(struct monitor *monitor);
 
 /* Ends a command that still runs. Schemas die with the monitor. */
 void monitor_close(struct monitor *monitor);

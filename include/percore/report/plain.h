@@ -13,5 +13,8 @@ enum {
 /* Any bytes as one field of CSV, which a spreadsheet will not run. */
 const char *csv_quote(struct arena *arena, const char *bytes);
 
+/* A finite number, in a form that reads back exactly. */
+const char *csv_number(struct arena *arena, double value);
+
 /* One line of plain ASCII. */
 void json_write_line(const json_t *line, FILE *stream);

@@ -1,0 +1,196 @@
+/* percore compare: what differs between files or commands, and whether it is noise. */
+#include <string.h>
+#include <unistd.h>
+
+#include "output.h"
+#include "percore/report/comparison.h"
+#include "reading.h"
+#include "series.h"
+#include "subcommands.h"
+
+struct inputs {
+    struct summary **summaries;
+    size_t count;
+    struct name_index by_label;
+};
+
+static struct summary *add_input(struct arena *arena, struct inputs *inputs, const char *label)
+{
+    return *ARENA_PUSH(arena, inputs->summaries, inputs->count) = summary_new(arena, label);
+}
+
+static struct summary *find_input(struct arena *arena, struct inputs *inputs, const char *label)
+{
+    void **const slot = name_index_slot(arena, &inputs->by_label, label);
+
+    if (!*slot)
+        *slot = add_input(arena, inputs, label);
+    return *slot;
+}
+
+static bool pool_run(struct summary *summary, const struct table_list *run, struct error *error)
+{
+    if (run->count && !summary_check_alike(summary, run->tables[0]->schema->scope,
+                                           run->tables[0]->schema->mode, error))
+        return error_prefix(error, "a run cannot be pooled with those before it: ");
+    summary_add(summary, run->tables, run->count);
+    return true;
+}
+
+/* The runs pooled in two ways. Files count only where labels do not tell the runs apart. */
+struct pools {
+    struct inputs labels, files;
+    struct error label_error, file_error;
+};
+
+static bool read_file(const struct options *options, const char *path, struct pools *pools,
+                      struct error *error)
+{
+    struct store *const store =
+        output_spares(options, path, error) ? reading_open(options, path, error) : NULL;
+
+    if (!store)
+        return false;
+
+    struct summary *const file = add_input(options->arena, &pools->files, store->name);
+
+    for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
+        struct arena arena = {0};
+        const struct table_list tables = tables_of_run(&arena, run->history, BY_ALL);
+        const char *const label = *run->label ? run->label : store->name;
+
+        if (!pools->label_error.status &&
+            !pool_run(find_input(options->arena, &pools->labels, label), &tables,
+                      &pools->label_error))
+            error_prefix(&pools->label_error, "%s: ", store->name);
+        if (!pools->file_error.status && !pool_run(file, &tables, &pools->file_error))
+            error_prefix(&pools->file_error, "%s: ", store->name);
+        arena_free(&arena);
+    }
+    store_close(store);
+    return true;
+}
+
+static bool read_files(const struct options *options, struct inputs *inputs, struct error *error)
+{
+    char *const *const paths = options->operands;
+    struct pools pools = {0};
+
+    if (!paths[0] && isatty(STDIN_FILENO))
+        return error_set(error, STATUS_BAD_INPUT, "give files, or two or more of --run COMMAND");
+    for (size_t i = 0; i == 0 || (paths[0] && paths[i]); i++)
+        if (!read_file(options, paths[i] ?: "-", &pools, error))
+            return false;
+
+    const bool by_file = pools.labels.count == 1 && pools.files.count > 1;
+
+    *inputs = by_file ? pools.files : pools.labels;
+    *error = by_file ? pools.file_error : pools.label_error;
+    return !error->status &&
+           (inputs->count > 1 ||
+            error_set(error, STATUS_BAD_INPUT,
+                      "there is only one input, '%.600s'; give another file, or --label REGEX to "
+                      "tell the runs of a log apart",
+                      inputs->summaries[0]->label));
+}
+
+static bool run_next(struct series *series, struct summary *summary, struct error *error)
+{
+    struct arena *const arena = series->options->arena;
+    char *const command[] = {"/bin/sh", "-c", (char *)summary->label, NULL};
+
+    if (!series_run(series, ARENA_COPY(arena, command, COUNT_OF(command)), error))
+        return error_set(error,
+                         error->status == STATUS_BAD_INPUT ? error->status : STATUS_UNMEASURABLE,
+                         "%s", error->text);
+    if (series->status && !series->interrupted)
+        return error_set(error, STATUS_UNMEASURABLE, "'%.600s' ended with status %d in %s",
+                         summary->label, series->status, series_position(arena, series));
+    if (!series->status && !series_is_warming(series))
+        summarise_run(summary, monitor_history(series->monitor));
+    return true;
+}
+
+/* The commands take turns, so that a drift of the machine falls on all alike. */
+static bool run_commands(struct options *options, struct inputs *inputs, int *status,
+                         struct error *error)
+{
+    const struct name_list *const commands = &options->run_commands;
+    struct series series;
+    bool ran = true;
+
+    for (size_t i = 0; i < commands->count; i++)
+        add_input(options->arena, inputs, commands->names[i]);
+    measuring_settle_printing(options, false);
+    series_begin(&series, options, commands->count);
+    while (ran && series_goes_on(&series))
+        ran = run_next(&series, inputs->summaries[series.started_count % commands->count], error);
+    series_end(&series);
+    if (!ran || !series.interrupted)
+        return ran;
+    *status = series.status;
+    if (!inputs->summaries[commands->count - 1]->run_count)
+        return error_set(error, (enum status)series.status,
+                         "interrupted before each command had run");
+    note("interrupted; only the runs that ended are compared");
+    return true;
+}
+
+static bool check_options(struct options *options, struct error *error)
+{
+    const struct store_settings *const store = &options->store;
+    const char *fault = NULL;
+
+    if (!options->run_commands.count && options->live_option)
+        return error_set(error, STATUS_BAD_INPUT, "%s is for --run, not for files",
+                         options->live_option);
+    if (options->run_commands.count == 1)
+        fault = "give --run two or more times; 'percore stat -r N' repeats one command";
+    else if (options->run_commands.count && options->operands[0])
+        fault = "give files or --run, not both; a command with arguments needs quotes";
+    else if (options->run_commands.count &&
+             (store->label_pattern || store->from_ns || store->to_ns))
+        fault = "--label, --from and --to are for files, not for --run";
+    if (fault)
+        return error_set(error, STATUS_BAD_INPUT, "%s", fault);
+    if (options->run_commands.count ? !measuring_check(options, NULL, error)
+                                    : !options_settle_output(options, error))
+        return false;
+    return options->format <= FORMAT_MARKDOWN ||
+           error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
+}
+
+static const struct comparison *gather(struct options *options, int *status, struct error *error)
+{
+    struct inputs inputs = {0};
+
+    if (options->run_commands.count ? !run_commands(options, &inputs, status, error)
+                                    : !read_files(options, &inputs, error))
+        return NULL;
+    return comparison_build(options->arena, inputs.summaries, inputs.count, error);
+}
+
+int compare_run(struct options *options, struct error *error)
+{
+    enum status verdict = STATUS_OK;
+    struct report report;
+    struct error late;
+    int status = STATUS_OK;
+
+    /* The output is opened first, so that a bad name does not cost the runs. */
+    if (!check_options(options, error) || !output_open(options, &report, error))
+        return (int)error->status;
+
+    const struct comparison *const comparison = gather(options, &status, error);
+    const bool ready = comparison && output_empty(options, &report, error);
+
+    if (ready)
+        report_write_comparison(&report, comparison);
+    if (!output_close(options, &report, ready ? error : &late) || !ready)
+        return (int)error->status;
+    *error = (struct error){0};
+    for (size_t i = 1; !status && i < comparison->input_count; i++)
+        verdict =
+            limits_test(&options->limits, comparison->inputs[0], comparison->inputs[i], verdict);
+    return status ?: (int)verdict;
+}

@@ -1,0 +1,112 @@
+/* percore stat -r: run the command several times, then print the means and their spread. */
+#include "output.h"
+#include "percore/metric/findings.h"
+#include "series.h"
+
+struct repetition {
+    struct series series;
+    struct report report;
+    struct summary **groups;
+    struct summary *whole; /* all groups in one, for --fail-if */
+};
+
+static void add_run(struct repetition *repetition)
+{
+    const struct options *const options = repetition->series.options;
+    const bool lists_runs = options->format == FORMAT_CSV || options->format == FORMAT_JSON;
+    const struct history *const history = monitor_history(repetition->series.monitor);
+    struct arena arena = {0};
+    const struct table_list run = tables_of_run(&arena, history, options->by);
+
+    for (size_t i = 0; i < run.count; i++) {
+        if (format_has_findings(options->format))
+            findings_add(&arena, run.tables[i], history);
+        summary_add(repetition->groups[i], &run.tables[i], 1);
+        if (lists_runs)
+            report_write(&repetition->report, run.tables[i], REPORT_RUN);
+    }
+    summary_add(repetition->whole, run.tables, run.count);
+    arena_free(&arena);
+}
+
+/* The latest run lends its rows and columns, even if it was cut short. */
+static void write_means(struct repetition *repetition)
+{
+    struct arena arena = {0};
+    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->series.monitor),
+                                                repetition->series.options->by);
+
+    for (size_t i = 0; i < run.count; i++) {
+        struct schema schema = *run.tables[i]->schema;
+        struct table means = *run.tables[i];
+
+        schema.start_unix_s = repetition->whole->start_unix_s;
+        means.schema = &schema;
+        summary_fill(repetition->groups[i], &means);
+        report_write(&repetition->report, &means, REPORT_SUMMARY);
+    }
+    arena_free(&arena);
+}
+
+static bool run_all(struct repetition *repetition, struct error *error)
+{
+    struct series *const series = &repetition->series;
+    const struct options *const options = series->options;
+
+    while (series_goes_on(series) && report_flush(&repetition->report)) {
+        if (!series_run(series, options->monitor.command, error) ||
+            (series->started_count == 1 && !output_empty(options, &repetition->report, error)))
+            return false;
+
+        /* A run that failed would spoil the means, but is better than no table at all. */
+        const bool counts =
+            !series_is_warming(series) && (!series->status || !repetition->whole->run_count);
+
+        if (counts)
+            add_run(repetition);
+        if (series->status)
+            note("%s %s%s", series_position(options->arena, series),
+                 series->interrupted
+                     ? "was interrupted"
+                     : arena_printf(options->arena, "ended with status %d", series->status),
+                 !counts && repetition->whole->run_count ? "; the means are of the runs before it"
+                                                         : "; no more are made");
+    }
+    if (repetition->whole->run_count)
+        write_means(repetition);
+    return true;
+}
+
+static bool check_options(const struct options *options, struct error *error)
+{
+    const char *const option = options->run_count ? "-r" : "--warmup";
+
+    if (!options->monitor.command)
+        return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
+    return !options->timeline ||
+           error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
+}
+
+int repeat_run(struct options *options, struct error *error)
+{
+    struct repetition repetition = {
+        .groups = ARENA_NEW(options->arena, struct summary *, options->monitor.group_count),
+        .whole = summary_new(options->arena, ""),
+    };
+    struct error late;
+
+    if (!check_options(options, error) || !output_open(options, &repetition.report, error))
+        return (int)error->status;
+    for (size_t i = 0; i < options->monitor.group_count; i++)
+        repetition.groups[i] = summary_new(options->arena, "");
+    series_begin(&repetition.series, options, 1);
+
+    const bool ran = run_all(&repetition, error);
+
+    series_end(&repetition.series);
+    if (!output_close(options, &repetition.report, ran ? error : &late) || !ran)
+        return (int)error->status;
+    *error = (struct error){0};
+    return repetition.series.status
+               ?: (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
+}

@@ -1,0 +1,162 @@
+#include "percore/metric/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    CHANGE_LIMIT = 1 << 22, /* inputs times rows */
+};
+
+const char *const direction_names[DIRECTION_COUNT] = {"unknown", "noise", "higher", "lower"};
+
+static enum direction direction_of(struct estimate difference)
+{
+    if (isnan(difference.low))
+        return DIRECTION_UNKNOWN;
+    if (difference.low > 0)
+        return DIRECTION_HIGHER;
+    return difference.high < 0 ? DIRECTION_LOWER : DIRECTION_NOISE;
+}
+
+static double fraction_of(double difference, double base)
+{
+    const double fraction = difference == 0 ? 0 : difference / fabs(base);
+
+    return isfinite(fraction) ? fraction : NAN;
+}
+
+bool change_has_values(const struct change *change)
+{
+    return change->base.count > 0 && change->other.count > 0;
+}
+
+struct change change_between(const struct summary *base, const struct summary *other,
+                             const struct summary_row *row)
+{
+    struct change change = {
+        .row = row,
+        .base = summary_total_in(summary_find(base, row->kind, row->name), row->unit),
+        .other = summary_total_in(summary_find(other, row->kind, row->name), row->unit),
+        .difference = {NAN, NAN, NAN},
+    };
+
+    if (change_has_values(&change))
+        change.difference = estimate_difference(change.base, change.other);
+    change.direction = direction_of(change.difference);
+    change.fraction = (struct estimate){fraction_of(change.difference.value, change.base.mean),
+                                        fraction_of(change.difference.low, change.base.mean),
+                                        fraction_of(change.difference.high, change.base.mean)};
+    return change;
+}
+
+/* Each name once, from the first input that has it. */
+static const struct summary_row **gather_rows(struct arena *arena, struct comparison *comparison)
+{
+    const struct summary_row **rows = NULL;
+
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+        struct name_index seen = {0};
+
+        for (size_t input = 0; input < comparison->input_count; input++) {
+            const struct summary *const summary = comparison->inputs[input];
+
+            for (size_t i = 0; i < summary->row_count; i++) {
+                const struct summary_row *const row = summary->rows[i];
+                void **const slot =
+                    row->kind == kind ? name_index_slot(arena, &seen, row->name) : NULL;
+
+                if (slot && !*slot)
+                    *ARENA_PUSH(arena, rows, comparison->row_count) = *slot = summary->rows[i];
+            }
+        }
+    }
+    return rows;
+}
+
+static int order_steps(const void *left, const void *right)
+{
+    const double a = fabs(((const struct series_step *)left)->change.fraction.value);
+    const double b = fabs(((const struct series_step *)right)->change.fraction.value);
+
+    return (a < b) - (a > b);
+}
+
+/* A step that is known to be real goes before any whose noise is unknown. */
+static bool is_better_step(const struct change *change, const struct change *best)
+{
+    const bool is_real = change->direction != DIRECTION_UNKNOWN;
+
+    if (change->direction == DIRECTION_NOISE || !(fabs(change->fraction.value) > 0))
+        return false;
+    if (is_real != (best->direction != DIRECTION_UNKNOWN))
+        return is_real;
+    return fabs(change->fraction.value) > fabs(best->fraction.value);
+}
+
+static void find_steps(struct arena *arena, struct comparison *comparison)
+{
+    for (size_t row = 0; row < comparison->row_count; row++) {
+        struct series_step best = {0};
+
+        for (size_t input = 1; input < comparison->input_count; input++) {
+            const struct change change =
+                change_between(comparison->inputs[input - 1], comparison->inputs[input],
+                               comparison->changes[0][row].row);
+
+            if (is_better_step(&change, &best.change))
+                best = (struct series_step){input, change};
+        }
+        if (best.input)
+            *ARENA_PUSH(arena, comparison->steps, comparison->step_count) = best;
+    }
+    if (comparison->step_count)
+        qsort(comparison->steps, comparison->step_count, sizeof(struct series_step), order_steps);
+}
+
+/* An input that does not tell its scope must not stand between two that differ. */
+static bool check_alike(struct summary *const *inputs, size_t count, struct error *error)
+{
+    const struct summary *scoped = inputs[0], *moded = inputs[0];
+
+    for (struct summary *const *it = inputs; it < inputs + count; it++) {
+        if (!summary_check_alike(scoped, (*it)->scope, MODE_UNKNOWN, error) ||
+            !summary_check_alike(moded, SCOPE_UNKNOWN, (*it)->mode, error))
+            return error_prefix(error, "cannot compare %s: ", (*it)->label);
+        scoped = scoped->scope == SCOPE_UNKNOWN ? *it : scoped;
+        moded = moded->mode == MODE_UNKNOWN ? *it : moded;
+    }
+    return true;
+}
+
+const struct comparison *comparison_build(struct arena *arena, struct summary *const *inputs,
+                                          size_t input_count, struct error *error)
+{
+    struct comparison *const comparison = ARENA_NEW(arena, struct comparison, 1);
+    bool has_common_value = false;
+
+    if (!check_alike(inputs, input_count, error))
+        return NULL;
+    *comparison = (struct comparison){inputs, input_count,
+                                      .changes = ARENA_NEW(arena, struct change *, input_count)};
+
+    const struct summary_row **const rows = gather_rows(arena, comparison);
+
+    if (comparison->row_count > CHANGE_LIMIT / input_count) {
+        error_set(error, STATUS_BAD_INPUT, "%zu inputs of %zu rows are more than %d changes",
+                  input_count, comparison->row_count, CHANGE_LIMIT);
+        return NULL;
+    }
+    for (size_t input = 0; input < input_count; input++) {
+        comparison->changes[input] = ARENA_NEW(arena, struct change, comparison->row_count);
+        for (size_t row = 0; row < comparison->row_count; row++) {
+            comparison->changes[input][row] = change_between(inputs[0], inputs[input], rows[row]);
+            has_common_value |= input && change_has_values(&comparison->changes[input][row]);
+        }
+    }
+    if (input_count > 2)
+        find_steps(arena, comparison);
+    if (!has_common_value)
+        error_set(error, STATUS_UNMEASURABLE,
+                  "no event or metric of %s has a Total in another input", inputs[0]->label);
+    return has_common_value ? comparison : NULL;
+}

@@ -1,0 +1,161 @@
+#include "percore/metric/limit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "percore/base/text.h"
+#include "percore/metric/comparison.h"
+
+/* A change that is exactly at the limit must not break it through rounding. */
+#define ROUNDING 1e-12
+
+bool limits_add(struct arena *arena, struct limit_list *list, const char *text, struct error *error)
+{
+    const char *sign = NULL;
+    char *end;
+
+    for (const char *next = text; (next = strpbrk(next, "<>")); next++)
+        sign = next;
+
+    const char *const name =
+        sign ? text_trim(arena_strndup(arena, text, (size_t)(sign - text))) : "";
+
+    if (!*name)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "'%s' is no limit such as 'IPC<1.5' or 'instructions>+2%%'", text);
+
+    const char *const number = text_trim(arena_strdup(arena, sign + 1));
+    const double bound = strtod(number, &end);
+    const bool is_change = strcmp(end + strspn(end, " "), "%") == 0;
+
+    if (end == number || !isfinite(bound) || (*end && !is_change))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "'%s' is neither a number nor a change such as +2%%", number);
+    if (is_change && *number != '+' && *number != '-')
+        return error_set(error, STATUS_BAD_INPUT,
+                         "'%s' is ambiguous: write +%g%% or -%g%% for a change, or %g for a value",
+                         number, bound, bound, bound);
+    *ARENA_PUSH(arena, list->limits, list->count) =
+        (struct limit){text, name, *sign == '>', is_change, is_change ? bound / 100 : bound};
+    return true;
+}
+
+bool limits_require_absolute(const struct limit_list *list, struct error *error)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->limits[i].is_change)
+            return error_set(error, STATUS_BAD_INPUT,
+                             "--fail-if: '%s' limits a change, which only 'percore compare' has",
+                             list->limits[i].text);
+    return true;
+}
+
+/* A name may be given in any letter case, and without its unit or perf's ":u" if that is clear. */
+static const struct summary_row *find_row(const struct summary *summary, const char *name,
+                                          struct error *error)
+{
+    const struct summary_row *near = NULL;
+    const size_t length = strlen(name);
+    struct suggestion suggestion = {.wanted = name};
+    size_t near_count = 0;
+
+    for (size_t i = 0; i < summary->row_count; i++) {
+        const struct summary_row *const row = summary->rows[i];
+
+        if (strcmp(row->name, name) == 0)
+            return row;
+        suggestion_offer(&suggestion, row->name);
+        if (strncasecmp(row->name, name, length) == 0 &&
+            (!row->name[length] || row->name[length] == ':' ||
+             text_starts_with(row->name + length, " ["))) {
+            near = row;
+            near_count++;
+        }
+    }
+    if (near_count != 1)
+        suggestion_fail(&suggestion, "event or metric", error);
+    return near_count == 1 ? near : NULL;
+}
+
+static enum status judge(const struct limit *limit, struct estimate estimate, double bound)
+{
+    const double slack = fabs(bound) * ROUNDING;
+    const double low = isnan(estimate.low) ? estimate.value : estimate.low;
+    const double high = isnan(estimate.high) ? estimate.value : estimate.high;
+
+    if (limit->is_upper ? low > bound + slack : high < bound - slack)
+        return STATUS_LIMIT_BROKEN;
+    if (limit->is_upper ? high <= bound + slack : low >= bound - slack)
+        return STATUS_OK;
+    return STATUS_UNMEASURABLE;
+}
+
+static const char *describe(struct arena *arena, struct estimate estimate, bool is_fraction)
+{
+    const bool has_interval = estimate.low < estimate.high;
+
+    if (!is_fraction)
+        return has_interval ? arena_printf(arena, "is %.10g (95 %% interval %.10g to %.10g)",
+                                           estimate.value, estimate.low, estimate.high)
+                            : arena_printf(arena, "is %.10g", estimate.value);
+    if (isnan(estimate.value))
+        return "changed from 0";
+    return has_interval
+               ? arena_printf(arena, "changed by %+.2f %% (95 %% interval %+.2f to %+.2f)",
+                              100 * estimate.value, 100 * estimate.low, 100 * estimate.high)
+               : arena_printf(arena, "changed by %+.2f %%", 100 * estimate.value);
+}
+
+/* Fails with the status to end on. */
+static bool test_limit(struct arena *arena, const struct limit *limit, const struct summary *base,
+                       const struct summary *input, struct error *error)
+{
+    const struct summary_row *const row = find_row(input, limit->name, error);
+
+    if (!row)
+        return error_set(error, STATUS_UNMEASURABLE, "%s", error->text);
+    if (row->total.moments.count == 0)
+        return error_set(error, STATUS_UNMEASURABLE, "%s has no Total (%s)", row->name,
+                         absence_names[row->total.absence]);
+    if (!limit->is_change) {
+        const struct estimate mean = estimate_mean(row->total.moments);
+        const enum status status = judge(limit, mean, limit->bound);
+
+        return !status ||
+               error_set(error, status, "%s %s", row->name, describe(arena, mean, false));
+    }
+
+    const struct change change = change_between(base, input, row);
+
+    if (!change_has_values(&change))
+        return error_set(error, STATUS_UNMEASURABLE, "%s has no Total in %s", row->name,
+                         base->label);
+
+    const enum status status =
+        judge(limit, change.difference, limit->bound * fabs(change.base.mean));
+
+    return !status ||
+           error_set(error, status, "%s %s", row->name, describe(arena, change.fraction, true));
+}
+
+enum status limits_test(const struct limit_list *list, const struct summary *base,
+                        const struct summary *input, enum status status)
+{
+    struct arena arena = {0};
+    struct error error;
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct limit *const limit = &list->limits[i];
+
+        if (test_limit(&arena, limit, base, input, &error))
+            continue;
+        note("the limit '%s' %s%s%s: %s", limit->text,
+             error.status == STATUS_LIMIT_BROKEN ? "is broken" : "cannot be decided",
+             *input->label ? " for " : "", input->label, error.text);
+        if (status != STATUS_LIMIT_BROKEN)
+            status = error.status;
+    }
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,241 @@
+#include "percore/metric/summary.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "percore/base/number.h"
+
+/* Tools print a spread as a percentage with two decimals, so their 0 may be this much. */
+#define FINEST_PRINTED_SPREAD 0.00005
+
+/* Where a file does not say how many runs it averaged, the fewest give the widest interval. */
+#define FEWEST_RUNS 2
+
+static double ns_in(const char *unit)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9}};
+
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return units[i].ns;
+    return NAN;
+}
+
+static double unit_factor(const char *from, const char *to)
+{
+    return !*from || !*to || strcmp(from, to) == 0 ? 1 : ns_in(from) / ns_in(to);
+}
+
+struct summary *summary_new(struct arena *arena, const char *label)
+{
+    const struct summary summary = {.arena = arena,
+                                    .label = arena_strdup(arena, label),
+                                    .scope = SCOPE_UNKNOWN,
+                                    .mode = MODE_UNKNOWN};
+
+    return ARENA_COPY(arena, &summary, 1);
+}
+
+const struct summary_row *summary_find(const struct summary *summary, enum row_kind kind,
+                                       const char *name)
+{
+    return name_index_find(&summary->indexes[kind], name);
+}
+
+/* The row for the next use of a name in the table at hand. */
+static struct summary_row *claim_row(struct summary *summary, enum row_kind kind, const char *name)
+{
+    struct arena *const arena = summary->arena;
+    const char *key = name;
+    struct summary_row *row;
+
+    for (size_t use = 2; (row = name_index_find(&summary->indexes[kind], key)) &&
+                         row->last_table == summary->tables_met;
+         use++)
+        key = arena_printf(arena, "%s#%zu", name, use);
+    if (!row) {
+        row = ARENA_NEW(arena, struct summary_row, 1);
+        *row = (struct summary_row){.kind = kind, .name = arena_strdup(arena, key), .unit = ""};
+        *name_index_slot(arena, &summary->indexes[kind], key) = row;
+        *ARENA_PUSH(arena, summary->rows, summary->row_count) = row;
+    }
+    row->last_table = summary->tables_met;
+    return row;
+}
+
+/* Columns keep their place, unless a CPU came or went between two runs. */
+static struct summary_cell *claim_cell(struct summary *summary, struct summary_row *row,
+                                       const struct table *table, size_t column)
+{
+    const char *const name = table->columns[column].name;
+
+    if (column < row->cell_count && strcmp(row->cells[column].column, name) == 0)
+        return &row->cells[column];
+    for (size_t i = 0; summary->runs_met > 1 && i < row->cell_count; i++)
+        if (strcmp(row->cells[i].column, name) == 0)
+            return &row->cells[i];
+    *ARENA_PUSH(summary->arena, row->cells, row->cell_count) = (struct summary_cell){
+        .column = arena_strdup(summary->arena, name), .absence = ABSENT_OFFLINE};
+    return &row->cells[row->cell_count - 1];
+}
+
+static void add_cell(struct summary_cell *sum, const struct cell *cell, double factor,
+                     uint32_t run_count)
+{
+    const double count = run_count == RUNS_UNTOLD ? FEWEST_RUNS : run_count;
+    const double spread = cell->spread == 0 ? FINEST_PRINTED_SPREAD : cell->spread;
+
+    if (cell->absence || isnan(factor)) {
+        sum->absence = cell->absence ?: ABSENT_UNDEFINED;
+        return;
+    }
+    moments_pool(&sum->moments, moments_of(count, cell->value * factor, spread));
+    sum->coverage_sum += cell->coverage * count;
+}
+
+static void add_row(struct summary *summary, const struct table *table, enum row_kind kind,
+                    size_t index)
+{
+    const struct row *const row = &table->rows[kind][index];
+    const char *const unit = kind == ROW_EVENT ? table->group->events[index].unit ?: "" : "";
+    struct summary_row *const sum = claim_row(summary, kind, row->name);
+
+    if (sum->last_run == summary->runs_met)
+        return;
+    if (row_has_value(row))
+        sum->last_run = summary->runs_met;
+    if (!*sum->unit)
+        sum->unit = *unit ? arena_strdup(summary->arena, unit) : "";
+
+    const double factor = unit_factor(unit, sum->unit);
+
+    add_cell(&sum->total, &row->stats[STAT_TOTAL], factor, table->run_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        add_cell(claim_cell(summary, sum, table, i), &row->cells[i], factor, table->run_count);
+}
+
+static void add_finding(struct summary *summary, const struct finding *finding)
+{
+    struct arena *const arena = summary->arena;
+    const struct cpu_list cpus = {ARENA_COPY(arena, finding->cpus.cpus, finding->cpus.count),
+                                  finding->cpus.count};
+
+    for (size_t i = 0; i < summary->finding_count; i++) {
+        if (strcmp(summary->findings[i].first.kind, finding->kind) == 0) {
+            summary->findings[i].run_count++;
+            return;
+        }
+    }
+    *ARENA_PUSH(arena, summary->findings, summary->finding_count) = (struct summary_finding){
+        {arena_strdup(arena, finding->kind), cpus, arena_strdup(arena, finding->text)}, 1};
+}
+
+static void add_run(struct summary *summary, const struct table *table)
+{
+    const struct schema *const schema = table->schema;
+    const struct cell elapsed = {.value = seconds_from_ns(table->to_ns - table->from_ns),
+                                 .coverage = 1,
+                                 .spread = table->time_spread};
+
+    if (!summary->runs_met++)
+        summary->start_unix_s = schema->start_unix_s;
+    if (__builtin_add_overflow(summary->run_count, table->run_count, &summary->run_count))
+        summary->run_count = RUNS_UNTOLD;
+    if (summary->scope == SCOPE_UNKNOWN)
+        summary->scope = schema->scope;
+    if (summary->mode == MODE_UNKNOWN)
+        summary->mode = schema->mode;
+    for (size_t i = 0; i < table->finding_count; i++)
+        add_finding(summary, &table->findings[i]);
+    summary->tables_met++;
+    if (schema_has_time(schema)) {
+        struct summary_row *const row = claim_row(summary, ROW_METRIC, ELAPSED_NAME);
+
+        add_cell(&row->total, &elapsed, 1, table->run_count);
+    }
+}
+
+void summary_add(struct summary *summary, struct table *const *tables, size_t table_count)
+{
+    for (size_t i = 0; i < table_count; i++) {
+        if (i == 0)
+            add_run(summary, tables[0]);
+        else
+            summary->tables_met++;
+        for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+            for (size_t row = 0; row < tables[i]->row_count[kind]; row++)
+                add_row(summary, tables[i], kind, row);
+    }
+}
+
+bool summary_check_alike(const struct summary *summary, enum scope scope, enum mode mode,
+                         struct error *error)
+{
+    if (scope != summary->scope && scope != SCOPE_UNKNOWN && summary->scope != SCOPE_UNKNOWN)
+        return error_set(error, STATUS_BAD_INPUT, "its scope is %s, but that of %s is %s",
+                         scope_names[scope], summary->label, scope_names[summary->scope]);
+    if (mode != summary->mode && mode != MODE_UNKNOWN && summary->mode != MODE_UNKNOWN)
+        return error_set(error, STATUS_BAD_INPUT, "its mode is %s, but that of %s is %s",
+                         mode_names[mode], summary->label, mode_names[summary->mode]);
+    return true;
+}
+
+static struct cell mean_of(const struct summary_cell *sum)
+{
+    if (sum->moments.count == 0)
+        return (struct cell){.absence = sum->absence ?: ABSENT_NOT_COUNTED};
+    return (struct cell){.value = sum->moments.mean,
+                         .coverage = sum->coverage_sum / sum->moments.count,
+                         .spread = moments_spread(sum->moments)};
+}
+
+static void fill_findings(const struct summary *summary, struct table *table)
+{
+    struct finding *const findings =
+        ARENA_NEW(summary->arena, struct finding, summary->finding_count);
+
+    for (size_t i = 0; i < summary->finding_count; i++) {
+        findings[i] = summary->findings[i].first;
+        findings[i].text =
+            arena_printf(summary->arena, "In %zu of %zu runs, such as: %s",
+                         summary->findings[i].run_count, summary->runs_met, findings[i].text);
+    }
+    table->findings = findings;
+    table->finding_count = summary->finding_count;
+}
+
+void summary_fill(struct summary *summary, struct table *table)
+{
+    summary->tables_met++;
+
+    const struct cell elapsed = mean_of(&claim_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
+
+    table->run_count = summary->run_count;
+    table->to_ns = table->from_ns + (uint64_t)round(elapsed.value * (double)NS_PER_S);
+    table->time_spread = elapsed.spread;
+    fill_findings(summary, table);
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            struct row *const row = &table->rows[kind][i];
+            struct summary_row *const sum = claim_row(summary, kind, row->name);
+
+            for (size_t column = 0; column < table->column_count; column++)
+                row->cells[column] = mean_of(claim_cell(summary, sum, table, column));
+            row->stats[STAT_TOTAL] = mean_of(&sum->total);
+            row_summarise_columns(row, table->column_count);
+        }
+    }
+}
+
+struct moments summary_total_in(const struct summary_row *row, const char *unit)
+{
+    const double factor = row ? unit_factor(row->unit, unit) : NAN;
+
+    if (isnan(factor))
+        return (struct moments){0};
+    return (struct moments){row->total.moments.count, row->total.moments.mean * factor,
+                            row->total.moments.squares * factor * factor};
+}

@@ -1,0 +1,278 @@
+/* A comparison for people: a table for each pair or, for many inputs, one of the series. */
+#include <math.h>
+
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+#include "style.h"
+#include "writers.h"
+
+enum {
+    MOST_PAIRED_INPUTS = 3,
+    MOST_STEPS = 10,
+    MOST_NAMES = 8,
+};
+
+struct sheet {
+    struct arena *arena;
+    const struct comparison *comparison;
+    const struct style *style;
+    FILE *stream;
+    struct name_list notes; /* for under the next grid */
+};
+
+/* The names of the rows of which something is to be said. */
+struct mention {
+    const char *names;
+    size_t count;
+};
+
+static void write_line(const struct sheet *sheet, const char *start, const char *text,
+                       const char *end)
+{
+    fputs(start, sheet->stream);
+    sheet->style->write_text(text_printable(sheet->arena, text), sheet->stream);
+    fputs(end, sheet->stream);
+}
+
+static void write_section(struct sheet *sheet, const char *heading, const struct grid *grid)
+{
+    const struct style *const style = sheet->style;
+
+    write_line(sheet, style->heading_start, heading, style->heading_end);
+    style->write_grid(grid, sheet->stream);
+    fputs(sheet->notes.count ? style->footnotes_start : "", sheet->stream);
+    for (size_t i = 0; i < sheet->notes.count; i++)
+        write_line(sheet, style->item_start, sheet->notes.names[i], "\n");
+    fputc('\n', sheet->stream);
+    sheet->notes = (struct name_list){0};
+}
+
+static void add_note(struct sheet *sheet, const char *text)
+{
+    *ARENA_PUSH(sheet->arena, sheet->notes.names, sheet->notes.count) = text;
+}
+
+static void mention(const struct sheet *sheet, struct mention *mention, const char *name)
+{
+    if (mention->count++ < MOST_NAMES)
+        mention->names = text_join(sheet->arena, mention->names, ", ", name);
+}
+
+static void note_left_out(struct sheet *sheet, const struct mention *rows)
+{
+    const char *const rest = rows->count > MOST_NAMES ? arena_printf(sheet->arena, " and %zu more",
+                                                                     rows->count - MOST_NAMES)
+                                                      : "";
+
+    if (rows->count)
+        add_note(sheet, arena_printf(sheet->arena, "Left out, as only one side has a Total: %s%s",
+                                     rows->names, rest));
+}
+
+static void note_unknown_noise(struct sheet *sheet, bool has_single_run)
+{
+    add_note(sheet, has_single_run
+                        ? "With one run, noise is unknown; it takes two or more of each input."
+                        : "Noise is unknown for a row that only one run has, or whose spread the "
+                          "file does not give.");
+}
+
+static struct grid start_grid(const struct sheet *sheet, const char *const *titles, size_t count,
+                              size_t label_count)
+{
+    struct grid grid = {.arena = sheet->arena, .column_count = count, .label_count = label_count};
+
+    grid_add_row(&grid, "");
+    for (size_t i = 0; i < count; i++)
+        grid_add_text(&grid, titles[i]);
+    return grid;
+}
+
+static const char *title_of(struct arena *arena, const struct summary_row *row)
+{
+    return *row->unit ? arena_printf(arena, "%s [%s]", row->name, row->unit) : row->name;
+}
+
+static const char *count_runs(struct arena *arena, const struct summary *summary)
+{
+    return summary->run_count == RUNS_UNTOLD ? "several"
+                                             : arena_printf(arena, "%u", summary->run_count);
+}
+
+static const char *describe_input(struct arena *arena, const struct summary *summary)
+{
+    return arena_printf(arena, "%s (%s run%s)", summary->label, count_runs(arena, summary),
+                        summary->run_count == 1 ? "" : "s");
+}
+
+/* Large counts are rounded: the fraction of their mean says nothing. */
+static void add_mean(struct grid *grid, struct moments moments)
+{
+    if (moments.count > 0)
+        grid_add_number(grid, fabs(moments.mean) < 1e6 ? moments.mean : round(moments.mean));
+    else
+        grid_add_text(grid, "-");
+}
+
+static void add_change(struct grid *grid, const struct change *change)
+{
+    const struct estimate *const fraction = &change->fraction;
+
+    add_mean(grid, change->base);
+    add_mean(grid, change->other);
+    if (isnan(fraction->value))
+        grid_add_text(grid, "-");
+    else
+        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
+    if (isnan(fraction->low) || isnan(fraction->high))
+        grid_add_text(grid, "-");
+    else
+        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f to %+.2f", 100 * fraction->low,
+                                           100 * fraction->high));
+    grid_add_text(grid, direction_names[change->direction]);
+}
+
+#define CHANGE_TITLES "Base", "Value", "Change [%]", "95 % interval", "Verdict"
+
+static void write_pair(struct sheet *sheet, size_t input)
+{
+    static const char *const titles[] = {"Event or metric", CHANGE_TITLES};
+    const struct comparison *const comparison = sheet->comparison;
+    const struct summary *const base = comparison->inputs[0];
+    const struct summary *const other = comparison->inputs[input];
+    struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
+    struct mention left_out = {0};
+    bool has_unknown = false;
+
+    for (size_t row = 0; row < comparison->row_count; row++) {
+        const struct change *const change = &comparison->changes[input][row];
+
+        if (!change_has_values(change)) {
+            if (change->base.count > 0 || change->other.count > 0)
+                mention(sheet, &left_out, change->row->name);
+            continue;
+        }
+        has_unknown |= change->direction == DIRECTION_UNKNOWN;
+        grid_add_row(&grid, "");
+        grid_add_text(&grid, title_of(sheet->arena, change->row));
+        add_change(&grid, change);
+    }
+    if (has_unknown)
+        note_unknown_noise(sheet, base->run_count == 1 || other->run_count == 1);
+    note_left_out(sheet, &left_out);
+    write_section(sheet,
+                  arena_printf(sheet->arena, "%s against %s", describe_input(sheet->arena, other),
+                               describe_input(sheet->arena, base)),
+                  &grid);
+}
+
+/* "+3.20 +-1.10 higher", or only the change where its noise is unknown. */
+static void add_short_change(struct grid *grid, const struct change *change)
+{
+    const struct estimate *const fraction = &change->fraction;
+
+    if (!change_has_values(change))
+        grid_add_text(grid, "-");
+    else if (isnan(fraction->value))
+        grid_add_text(grid, "from 0");
+    else if (isnan(fraction->high))
+        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
+    else
+        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f +-%.2f %6s", 100 * fraction->value,
+                                           100 * (fraction->high - fraction->value),
+                                           direction_names[change->direction]));
+}
+
+static bool is_anywhere(const struct comparison *comparison, size_t row)
+{
+    for (size_t input = 0; input < comparison->input_count; input++)
+        if (comparison->changes[input][row].other.count > 0)
+            return true;
+    return false;
+}
+
+static bool is_compared(const struct comparison *comparison, size_t row)
+{
+    for (size_t input = 1; input < comparison->input_count; input++)
+        if (change_has_values(&comparison->changes[input][row]))
+            return true;
+    return false;
+}
+
+static void write_series(struct sheet *sheet)
+{
+    const struct comparison *const comparison = sheet->comparison;
+    const char **const titles = ARENA_NEW(sheet->arena, const char *, comparison->row_count + 2);
+    size_t *const shown = ARENA_NEW(sheet->arena, size_t, comparison->row_count);
+    size_t shown_count = 0;
+    struct mention left_out = {0};
+    bool has_unknown = false, has_single_run = false;
+
+    titles[0] = "Input";
+    titles[1] = "Runs";
+    for (size_t row = 0; row < comparison->row_count; row++) {
+        if (is_compared(comparison, row)) {
+            titles[2 + shown_count] = title_of(sheet->arena, comparison->changes[0][row].row);
+            shown[shown_count++] = row;
+        } else if (is_anywhere(comparison, row)) {
+            mention(sheet, &left_out, comparison->changes[0][row].row->name);
+        }
+    }
+
+    struct grid grid = start_grid(sheet, titles, 2 + shown_count, 2);
+
+    for (size_t input = 0; input < comparison->input_count; input++) {
+        grid_add_row(&grid, "");
+        grid_add_text(&grid, comparison->inputs[input]->label);
+        grid_add_figure(&grid, count_runs(sheet->arena, comparison->inputs[input]));
+        has_single_run |= comparison->inputs[input]->run_count == 1;
+        for (size_t i = 0; i < shown_count; i++) {
+            const struct change *const change = &comparison->changes[input][shown[i]];
+
+            has_unknown |= change_has_values(change) && change->direction == DIRECTION_UNKNOWN;
+            if (input)
+                add_short_change(&grid, change);
+            else
+                add_mean(&grid, change->base);
+        }
+    }
+    if (has_unknown)
+        note_unknown_noise(sheet, has_single_run);
+    note_left_out(sheet, &left_out);
+    write_section(sheet, "The first input, then each change from it in % with its 95 % interval",
+                  &grid);
+}
+
+static void write_steps(struct sheet *sheet)
+{
+    static const char *const titles[] = {"Event or metric", "From", "To", CHANGE_TITLES};
+    const struct comparison *const comparison = sheet->comparison;
+    struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
+
+    for (size_t i = 0; i < comparison->step_count && i < MOST_STEPS; i++) {
+        const struct series_step *const step = &comparison->steps[i];
+
+        grid_add_row(&grid, "");
+        grid_add_text(&grid, title_of(sheet->arena, step->change.row));
+        grid_add_text(&grid, comparison->inputs[step->input - 1]->label);
+        grid_add_text(&grid, comparison->inputs[step->input]->label);
+        add_change(&grid, &step->change);
+    }
+    write_section(sheet, "The largest steps from one input to the next", &grid);
+}
+
+void write_comparison_tables(struct arena *arena, const struct comparison *comparison,
+                             const struct report *report)
+{
+    struct sheet sheet = {arena, comparison,
+                          report->format == FORMAT_MARKDOWN ? &markdown_style : &box_style,
+                          .stream = report->stream};
+
+    if (comparison->input_count > MOST_PAIRED_INPUTS)
+        write_series(&sheet);
+    else
+        for (size_t input = 1; input < comparison->input_count; input++)
+            write_pair(&sheet, input);
+    if (comparison->step_count)
+        write_steps(&sheet);
+}
