@@ -4,10 +4,6 @@
 #include "percore/metric/comparison.h"
 #include "percore/report/report.h"
 
-enum {
-    JSON_FORMAT_VERSION = 1,
-};
-
 /* One table on its way out. */
 struct page {
     struct arena *arena;
