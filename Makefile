@@ -22,7 +22,7 @@ endif
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
-EMBEDDED := $(sort $(wildcard src/catalog/groups/* src/catalog/events/* themes/*))
+EMBEDDED := $(sort $(wildcard src/catalog/groups/* src/catalog/events/* src/catalog/likwid/* themes/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))

@@ -13,6 +13,7 @@ struct catalog *catalog_new(const struct machine *machine, const char *events_di
     catalog->events_dir = events_dir ? arena_strdup(arena, events_dir) : NULL;
     catalog->pmus = pmu_list_read(arena);
     catalog->tables = ARENA_NEW(arena, const struct event_table *, machine->core_type_count);
+    catalog->likwid_tables = ARENA_NEW(arena, const struct event_table *, machine->core_type_count);
     catalog->vendor_lists = ARENA_NEW(arena, const struct vendor_list *, machine->core_type_count);
     return catalog;
 }

@@ -5,6 +5,7 @@
 #include "internal.h"
 #include "percore/base/caller.h"
 #include "percore/base/embedded.h"
+#include "percore/catalog/likwid.h"
 
 #define DEFAULT_GROUP "OVERVIEW"
 #define EXTENSION ".txt"
@@ -36,7 +37,7 @@ static void add_user_groups(struct arena *arena, struct name_list *list)
         add_name(arena, list, files.names[i]);
 }
 
-struct name_list catalog_group_names(struct arena *arena)
+static struct name_list own_group_names(struct arena *arena)
 {
     struct name_list list = {0};
 
@@ -49,6 +50,25 @@ struct name_list catalog_group_names(struct arena *arena)
     return list;
 }
 
+struct name_list catalog_group_names(struct arena *arena)
+{
+    const struct name_list likwid = likwid_group_names(arena);
+    struct name_list list = own_group_names(arena);
+
+    for (size_t i = 0; i < likwid.count; i++)
+        add_name(arena, &list, likwid.names[i]);
+    return list;
+}
+
+static const struct group *load_lenient(struct arena *arena, const char *path, struct error *error)
+{
+    struct group *const group = group_load(arena, path, error);
+
+    if (group)
+        group_make_lenient(arena, group);
+    return group;
+}
+
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error)
 {
     if (strchr(name, '/'))
@@ -58,6 +78,12 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 
     if (built_in)
         return group_parse(arena, built_in->name, NULL, built_in->text, error);
+
+    const struct name_list own = own_group_names(arena);
+    const char *const likwid_path = find_name(&own, name) ? NULL : likwid_group_path(arena, name);
+
+    if (likwid_path)
+        return load_lenient(arena, likwid_path, error);
 
     const struct name_list known = catalog_group_names(arena);
     const int chosen = text_choose(name, known.names, known.count, "group", error);

@@ -8,8 +8,8 @@ struct catalog {
     const struct machine *machine;
     const char *events_dir;
     struct pmu_list pmus;
-    /* Both by core type, and NULL until a name needs them. */
-    const struct event_table **tables;
+    /* All by core type, and NULL until a name needs them. */
+    const struct event_table **tables, **likwid_tables;
     const struct vendor_list **vendor_lists;
     struct name_list warned; /* the events whose warning has been printed */
 };
@@ -39,7 +39,7 @@ struct event_source {
 };
 
 extern const struct event_source generic_names, raw_names, portable_names, sysfs_names,
-    tracepoint_names, vendor_names, table_names, pfm_names;
+    tracepoint_names, vendor_names, table_names, pfm_names, likwid_names, likwid_split_names;
 
 /* Encodes a name as the user wrote it, with its terms and mode. */
 enum lookup name_resolve(struct query query, const char *name, bool costly_too);
@@ -49,6 +49,10 @@ bool encode_builtin(const struct query *query, const char *name);
 
 /* The names, without the extension, of the files that have it. */
 struct name_list folder_list(struct arena *arena, const char *folder, const char *extension);
+
+/* Applies LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4". */
+bool likwid_options_apply(struct arena *arena, const char *text, struct encoding *encoding,
+                          struct error *error);
 
 /* pmus.c */
 

@@ -12,8 +12,8 @@ enum {
 };
 
 static const struct event_source *const sources[] = {
-    &generic_names,    &raw_names,    &portable_names, &sysfs_names,
-    &tracepoint_names, &vendor_names, &table_names,    &pfm_names,
+    &generic_names, &raw_names,    &portable_names, &sysfs_names, &tracepoint_names,
+    &likwid_names,  &vendor_names, &table_names,    &pfm_names,   &likwid_split_names,
 };
 
 /* "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */

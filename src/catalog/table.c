@@ -29,9 +29,9 @@ static const struct event_table *table_for(const struct query *query)
     const size_t type = query->core_type;
 
     if (!catalog->tables[type])
-        catalog->tables[type] =
-            table_choose(&catalog->arena, core_role_of(&catalog->machine->core_types[type]),
-                         exact_key(catalog, type));
+        catalog->tables[type] = table_choose(&catalog->arena, "events",
+                                             core_role_of(&catalog->machine->core_types[type]),
+                                             exact_key(catalog, type));
     return catalog->tables[type];
 }
 
@@ -54,7 +54,7 @@ static bool encode_term(const struct query *query, const struct table_term *term
     return true;
 }
 
-static bool encode_entry(const struct query *query, const struct table_entry *entry)
+bool table_encode_entry(const struct query *query, const struct table_entry *entry)
 {
     struct encoding_sum sum = {0};
 
@@ -92,7 +92,7 @@ static bool encode_portable(const struct query *query)
             excuse = entry->excuse;
         else if (entry->needs_smt_off && query->catalog->machine->smt)
             excuse = "the threads of a core share it";
-        else if (encode_entry(query, entry))
+        else if (table_encode_entry(query, entry))
             return true;
         else if (cause.status == STATUS_OK)
             cause = *query->error;

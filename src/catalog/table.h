@@ -26,8 +26,10 @@ struct event_table {
 };
 
 /* The table whose pattern fits the CPU's key most closely. There always is one. */
-const struct event_table *table_choose(struct arena *arena, const struct core_role *role,
-                                       const char *key);
+const struct event_table *table_choose(struct arena *arena, const char *folder,
+                                       const struct core_role *role, const char *key);
+
+bool table_encode_entry(const struct query *query, const struct table_entry *entry);
 
 struct portable_name {
     const char *name;

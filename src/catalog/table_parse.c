@@ -71,10 +71,11 @@ static void inherit(struct arena *arena, struct event_table *table, const struct
     }
 }
 
-static const struct event_table *table_load(struct arena *arena, const char *name)
+static const struct event_table *table_load(struct arena *arena, const char *folder,
+                                            const char *name)
 {
     struct event_table *const table = ARENA_NEW(arena, struct event_table, 1);
-    char *text = arena_strdup(arena, embedded_find("events", name)->text);
+    char *text = arena_strdup(arena, embedded_find(folder, name)->text);
     char *bases = NULL;
 
     table->name = name;
@@ -91,7 +92,7 @@ static const struct event_table *table_load(struct arena *arena, const char *nam
             add_entry(arena, table, first, line);
     }
     while (bases && *bases)
-        inherit(arena, table, table_load(arena, next_word(&bases)));
+        inherit(arena, table, table_load(arena, folder, next_word(&bases)));
     return table;
 }
 
@@ -116,14 +117,14 @@ static int closeness(const char *text, const char *role, const char *key)
     return best;
 }
 
-const struct event_table *table_choose(struct arena *arena, const struct core_role *role,
-                                       const char *key)
+const struct event_table *table_choose(struct arena *arena, const char *folder,
+                                       const struct core_role *role, const char *key)
 {
     const char *chosen = "generic";
     int best = -1;
 
     for (const struct embedded_file *file = embedded_files; file->name; file++) {
-        if (strcmp(file->folder, "events") != 0)
+        if (strcmp(file->folder, folder) != 0)
             continue;
 
         const int fit = closeness(file->text, role->table_key, key);
@@ -133,7 +134,7 @@ const struct event_table *table_choose(struct arena *arena, const struct core_ro
             chosen = file->name;
         }
     }
-    return table_load(arena, chosen);
+    return table_load(arena, folder, chosen);
 }
 
 struct portable_list portable_list_read(struct arena *arena)

@@ -255,6 +255,7 @@ struct group *group_parse(struct arena *arena, const char *name, const char *pat
     }
     reader.group->path = path ? arena_strdup(arena, path) : NULL;
     reader.group->help = text_trim(reader.help);
+    group_scale_top_down(arena, reader.group);
     return reader.group;
 }
 

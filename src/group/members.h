@@ -10,3 +10,6 @@ bool group_append_event(struct arena *arena, struct group *group, struct group_e
                         struct error *error);
 bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,
                          struct error *error);
+
+/* Makes LIKWID's counters TMA0 to TMA3 the fractions that its formulas expect. */
+void group_scale_top_down(struct arena *arena, struct group *group);

@@ -87,7 +87,7 @@ static struct candidate *add_candidate(struct binder *binder, const struct group
 static struct candidate *find_candidate(struct binder *binder, const char *name)
 {
     const struct group_event *const listed = group_find_event(binder->group, name);
-    const struct group_event unlisted = {name, "", "", 0};
+    const struct group_event unlisted = {name, "", .options = ""};
 
     for (size_t i = 0; i < binder->candidate_count; i++) {
         const struct group_event *const wanted = binder->candidates[i]->wanted;

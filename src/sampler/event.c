@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "percore/catalog/likwid.h"
 #include "planner.h"
 
 static bool same_request(const struct request *a, const struct request *b, enum mode mode)
@@ -62,38 +63,45 @@ static struct request request_for(const struct planner *planner, const char *nam
         .channel = {.name = name, .source = perf_source.name, .unit = "", .scale = 1}};
 }
 
-static bool bind_type(struct planner *planner, struct request request, const char *options,
+static bool encode(struct planner *planner, const struct request *request,
+                   struct group_event wanted, size_t type, struct suggestion *suggestion,
+                   struct encoding_sum *sum, struct error *error)
+{
+    if (request->quantity && *wanted.options)
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is not one counter, so it takes no options",
+                         request->channel.name);
+    if (request->quantity)
+        wanted.name = request->quantity->text;
+    return request->source != &perf_source ||
+           likwid_encode(planner->catalog, &wanted, type, suggestion, sum, error);
+}
+
+static bool bind_type(struct planner *planner, struct request request, struct group_event wanted,
                       size_t type, struct suggestion *suggestion, struct binding *binding,
                       struct error *error)
 {
     struct arena *const arena = &planner->arena;
-    const char *const name = request.quantity ? request.quantity->text : request.channel.name;
     struct encoding_sum sum = {.terms = &(struct encoding_term){.weight = 1}, .count = 1};
 
-    if (request.source == &perf_source &&
-        !catalog_encode(planner->catalog, name, type, suggestion, &sum, error)) {
+    if (!encode(planner, &request, wanted, type, suggestion, &sum, error)) {
         binding->absence = ABSENT_UNSUPPORTED;
         binding->cause = arena_strdup(arena, error->text);
-        return error->status == STATUS_UNMEASURABLE;
+        return wanted.lenient || error->status == STATUS_UNMEASURABLE;
     }
-    if (*options && (request.quantity || sum.count > 1))
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is not one counter, so it takes no options",
-                         request.channel.name);
 
     struct term *const terms = ARENA_NEW(arena, struct term, sum.count);
 
     for (size_t i = 0; i < sum.count; i++) {
         request.encoding = sum.terms[i].encoding;
-        if (!counter_options_apply(arena, options, &request.encoding, error))
-            return false;
         terms[i] = (struct term){channel_for(planner, &request), sum.terms[i].weight};
     }
     *binding = (struct binding){.terms = terms, .term_count = sum.count};
     return true;
 }
 
-bool event_resolve(struct planner *planner, const struct group_event *wanted,
-                   struct suggestion *suggestion, struct named_event *named, struct error *error)
+static bool resolve_name(struct planner *planner, const struct group_event *wanted,
+                         struct suggestion *suggestion, struct named_event *named,
+                         struct error *error)
 {
     const size_t type_count = planner->machine->core_type_count;
     const enum scope scope = planner->target->scope;
@@ -114,11 +122,50 @@ bool event_resolve(struct planner *planner, const struct group_event *wanted,
                 .cause = arena_printf(&planner->arena, "it has no meaning in the %s scope",
                                       scope_names[scope]),
             };
-        else if (!bind_type(planner, request, wanted->options, type, suggestion,
-                            &named->bindings[type], error))
+        else if (!bind_type(planner, request, *wanted, type, suggestion, &named->bindings[type],
+                            error))
             return false;
     }
     return true;
+}
+
+/* As in first(), the one with a remedy is shown if none can be measured. */
+static bool resolve_stand_in(struct planner *planner, const struct group_event *wanted,
+                             const char *const *stand_ins, struct named_event *named,
+                             struct error *error)
+{
+    const size_t type = planner->machine->cpus[planner->measured.cpus[0]].type;
+
+    for (size_t i = 0; stand_ins[i] && (!i || named->bindings[type].absence); i++) {
+        /* A register knows no modes, so KERNEL changes nothing. */
+        const struct group_event stand_in = {
+            stand_ins[i], wanted->counter,
+            strcasecmp(wanted->options, "KERNEL") == 0 ? "" : wanted->options,
+            .lenient = wanted->lenient};
+        struct named_event tried;
+
+        if (!resolve_name(planner, &stand_in, &(struct suggestion){.wanted = stand_ins[i]}, &tried,
+                          error))
+            return false;
+        event_probe(planner, &tried);
+
+        const enum absence absence = tried.bindings[type].absence;
+
+        if (!i || !absence ||
+            (absence == ABSENT_DENIED && named->bindings[type].absence != ABSENT_DENIED))
+            *named = tried;
+    }
+    named->event.name = wanted->name;
+    return true;
+}
+
+bool event_resolve(struct planner *planner, const struct group_event *wanted,
+                   struct suggestion *suggestion, struct named_event *named, struct error *error)
+{
+    const char *const *const stand_ins = stand_ins_of(wanted->name);
+
+    return stand_ins ? resolve_stand_in(planner, wanted, stand_ins, named, error)
+                     : resolve_name(planner, wanted, suggestion, named, error);
 }
 
 static struct verdict probe_entry(struct planner *planner, struct entry *entry, size_t type)

@@ -68,6 +68,15 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
         text =
             text_join(arena, text, ". ",
                       arena_printf(arena, "No %s: %s", complaints[i].names, complaints[i].cause));
+    for (size_t i = 0; i < bound->group->metric_count; i++) {
+        const struct group_metric *const metric = &bound->group->metrics[i];
+
+        if (metric->fault)
+            text = text_join(arena, text, ". ",
+                             arena_printf(arena, "No %s: %s:%u: %s", metric->name,
+                                          bound->group->path ?: bound->group->name, metric->line,
+                                          metric->fault));
+    }
     return text;
 }
 
@@ -91,6 +100,10 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
     const char *cause = NULL;
     bool any_present = false;
 
+    if (bound->group->needs_smt_off && resolver->machine->smt)
+        return error_set(error, STATUS_UNMEASURABLE,
+                         "the group %s needs SMT off (REQUIRE_NOHT), and it is on",
+                         bound->group->name);
     for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
         const char *name;
         const struct verdict verdict = judge_row(resolver, bound, row, &name);

@@ -31,9 +31,8 @@ bool event_resolve(struct planner *planner, const struct group_event *wanted,
                    struct suggestion *suggestion, struct named_event *named, struct error *error);
 void event_probe(struct planner *planner, struct named_event *named);
 
-/* Applies LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4", to an encoding. */
-bool counter_options_apply(struct arena *arena, const char *options, struct encoding *encoding,
-                           struct error *error);
+/* The events that may stand for one of LIKWID's, best first and ended by NULL; else NULL. */
+const char *const *stand_ins_of(const char *name);
 
 /* For bound_group.missing. */
 const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound);

@@ -99,8 +99,8 @@ bool catalog_search(struct arena *arena, struct catalog *catalog, const char *te
 /* After a search or an unknown name: how to get a vendor's list, if none was found; else NULL. */
 const char *catalog_vendor_hint(struct catalog *catalog);
 
-/* A file if the name holds '/'; else a built-in group, then one in the user's folder. */
+/* A file if the name holds '/'; else a built-in group, then the user's, then LIKWID's. */
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error);
 
-/* The built-in groups, OVERVIEW first, then the user's. */
+/* The built-in groups, OVERVIEW first, then the user's, then LIKWID's. */
 struct name_list catalog_group_names(struct arena *arena);

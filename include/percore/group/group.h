@@ -18,12 +18,13 @@ struct group_event {
     const char *counter; /* its label in formulas, such as "PMC0"; "" without one */
     const char *options; /* what followed the label's first ':', or "" */
     uint32_t line;       /* 0 if it came from no file */
+    bool lenient;        /* an unknown name or option makes it absent, and is no error */
 };
 
 struct group_metric {
     const char *name;              /* with its unit */
-    const struct formula *formula; /* NULL if it does not parse */
-    const char *fault;             /* then why */
+    const struct formula *formula; /* NULL with a fault; in a lenient group, 0/0 */
+    const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
 };
 
@@ -54,6 +55,19 @@ struct group *group_custom(struct arena *arena);
 /* -e: events parted by commas outside slashes, each with a metric "EVENT [/s]". */
 bool group_add_events(struct arena *arena, struct group *group, const char *list,
                       struct error *error);
+
+/* LIKWID's event string: "EVENT:COUNTER[:OPTION...]" parted by commas. */
+bool group_add_counters(struct arena *arena, struct group *group, const char *list,
+                        struct error *error);
+
+/*
+ * For the groups that LIKWID's users have. A faulty formula or an unknown event spoils only its own
+ * rows, and formulas name only what LIKWID's can: counters and its variables.
+ */
+void group_make_lenient(struct arena *arena, struct group *group);
+
+/* In a lenient group, a sum over the boxes of a unit leaves out those that the machine lacks. */
+void group_skip_missing_boxes(struct arena *arena, struct group *group);
 
 /* --metric: "NAME=FORMULA". */
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,

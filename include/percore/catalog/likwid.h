@@ -1,0 +1,27 @@
+/* LIKWID's folders and counter names. doc/switching.md describes them. */
+#pragma once
+
+#include "percore/catalog/catalog.h"
+
+/* What LIKWID calls a CPU. */
+struct likwid_cpu {
+    const char *folder; /* of its groups */
+    const char *title;
+};
+
+/* NULL if LIKWID does not know the CPU. */
+const struct likwid_cpu *likwid_cpu_of(const struct machine *machine);
+
+/* The groups of this CPU: those of an installed LIKWID, then the user's. */
+struct name_list likwid_group_names(struct arena *arena);
+
+/* The file of one of those, named in any letter case; or NULL. */
+const char *likwid_group_path(struct arena *arena, const char *name);
+
+/* As catalog_encode, on the box that the event's counter names and with its options. */
+bool likwid_encode(struct catalog *catalog, const struct group_event *event, size_t core_type,
+                   struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);
+
+/* The counter of that kind which names a PMU, such as "MBOX2" or "PMC"; NULL if there is none. */
+const char *likwid_counter_of(struct arena *arena, const struct machine *machine,
+                              const struct pmu *pmu);
