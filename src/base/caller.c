@@ -113,68 +113,88 @@ static bool has_borrowed_rights(void)
     return sudo_name || getauxval(AT_SECURE);
 }
 
-static int as_caller(int (*call)(const char *path, int flags), const char *path, int flags)
+/* Call restore_rights afterwards, even on failure. */
+static bool lower_rights(struct capabilities *held)
 {
     if (!has_borrowed_rights())
-        return call(path, flags);
+        return true;
+    if (!exchange_capabilities(SYS_capget, held))
+        return false;
 
-    struct capabilities held = {0};
-
-    if (!exchange_capabilities(SYS_capget, &held))
-        return -1;
-
-    struct capabilities none = held;
+    struct capabilities none = *held;
 
     for (size_t i = 0; i < COUNT_OF(none.sets); i++)
         none.sets[i].effective = 0;
+    return (!sudo_name || set_file_identity(&behind_sudo)) &&
+           exchange_capabilities(SYS_capset, &none);
+}
 
-    const bool lowered =
-        (!sudo_name || set_file_identity(&behind_sudo)) && exchange_capabilities(SYS_capset, &none);
-    const int result = lowered ? call(path, flags) : -1;
+/* Passes on the result of a call, and its errno. */
+static int restore_rights(struct capabilities *held, int result)
+{
     const int cause = errno;
 
-    exchange_capabilities(SYS_capset, &held);
+    if (has_borrowed_rights())
+        exchange_capabilities(SYS_capset, held);
     if (sudo_name)
         set_file_identity(&own);
     errno = cause;
     return result;
 }
 
-static int open_file(const char *path, int flags)
-{
-    return open(path, flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
-}
-
-static int make_directory(const char *path, int mode)
-{
-    return mkdir(path, (mode_t)mode);
-}
-
 int caller_open(const char *path, int flags)
 {
-    return as_caller(open_file, path, flags);
+    struct capabilities held = {0};
+    const int fd = lower_rights(&held) ? open(path, flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE) : -1;
+
+    return restore_rights(&held, fd);
 }
 
 bool caller_mkdir(const char *path)
 {
-    return as_caller(make_directory, path, ACCESSPERMS) == 0;
+    struct capabilities held = {0};
+    const int result = lower_rights(&held) ? mkdir(path, ACCESSPERMS) : -1;
+
+    return restore_rights(&held, result) == 0;
+}
+
+bool caller_rename(const char *from, const char *to)
+{
+    struct capabilities held = {0};
+    const int result = lower_rights(&held) ? rename(from, to) : -1;
+
+    return restore_rights(&held, result) == 0;
+}
+
+bool caller_unlink(const char *path)
+{
+    struct capabilities held = {0};
+    const int result = lower_rights(&held) ? unlink(path) : -1;
+
+    return restore_rights(&held, result) == 0;
+}
+
+bool caller_fail(const char *verb, const char *path, struct error *error)
+{
+    const int cause = errno;
+
+    error_set(error, STATUS_BAD_INPUT, "cannot %s %.600s: %s", verb, path, strerror(cause));
+    if (sudo_name && (cause == EACCES || cause == EPERM))
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s for %s, the user behind sudo; --as-root keeps root's rights", error->text,
+                  sudo_name);
+    errno = cause;
+    return false;
 }
 
 static FILE *open_stream(const char *path, int flags, struct error *error)
 {
     const bool writes = (flags & O_ACCMODE) == O_WRONLY;
     const int fd = caller_open(path, flags);
-    const int cause = errno;
 
     if (fd >= 0)
         return must_have(fdopen(fd, writes ? "w" : "r"));
-    error_set(error, STATUS_BAD_INPUT, "cannot %s %.600s: %s", writes ? "write" : "read", path,
-              strerror(cause));
-    if (sudo_name && (cause == EACCES || cause == EPERM))
-        error_set(error, STATUS_BAD_INPUT,
-                  "%s for %s, the user behind sudo; --as-root keeps root's rights", error->text,
-                  sudo_name);
-    errno = cause;
+    caller_fail(writes ? "write" : "read", path, error);
     return NULL;
 }
 

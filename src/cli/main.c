@@ -12,6 +12,8 @@
 static const struct subcommand subcommands[] = {
     {"", FOR_LIVE, "[OPTIONS] [-- COMMAND...]", "the live view", live_run},
     {"stat", FOR_STAT, "stat [OPTIONS] [-- COMMAND...]", "measure, then print tables", stat_run},
+    {"record", FOR_RECORD, "record -o FILE [OPTIONS] [-- COMMAND...]", "measure into a file",
+     record_run},
     {"report", FOR_REPORT, "report [OPTIONS] FILE", "stat's output, from a file", report_run},
     {"compare", FOR_COMPARE, "compare [OPTIONS] FILE... | --run CMD...",
      "what differs, and whether it is noise", compare_run},

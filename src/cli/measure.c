@@ -40,6 +40,19 @@ static bool add_group(struct options *options, const struct group *group)
     return group != NULL;
 }
 
+static bool settle_recording(struct options *options, struct error *error)
+{
+    const char **const path = &options->monitor.record_path;
+
+    if (!*path)
+        return true;
+    if (strcmp(*path, "-") == 0 && !options->only_records)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--record needs a file; 'percore record -o -' writes to standard output");
+    *path = report_expand_path(options->arena, *path, error);
+    return *path != NULL;
+}
+
 bool measuring_check(struct options *options, const struct group *default_group,
                      struct error *error)
 {
@@ -47,7 +60,7 @@ bool measuring_check(struct options *options, const struct group *default_group,
 
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
-    if (!options_settle_output(options, error))
+    if (!options_settle_output(options, error) || !settle_recording(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
@@ -68,14 +81,14 @@ void measuring_settle_printing(struct options *options, bool with_findings)
     if (!options->output && (options->format == FORMAT_CSV || options->format == FORMAT_JSON))
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = options->timeline ? 0 : UINT64_MAX;
-    settings->without_findings = !with_findings;
+    settings->without_findings = !with_findings && !settings->record_path;
     settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
 }
 
 void measuring_note_caller(const struct options *options)
 {
-    if (caller_sudo_name() &&
-        (options->output || options->monitor.command || options->run_commands.count))
+    if (caller_sudo_name() && (options->output || options->monitor.record_path ||
+                               options->monitor.command || options->run_commands.count))
         note("the command and the output files are %s's; --as-root keeps them root's",
              caller_sudo_name());
 }
@@ -98,7 +111,9 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     if (!measuring->monitor)
         return false;
     measuring->history = monitor_history(measuring->monitor);
-    if (output_open(options, &measuring->report, error) && start(measuring, error))
+    if ((!options->monitor.record_path ||
+         output_spares(options, options->monitor.record_path, error)) &&
+        output_open(options, &measuring->report, error) && start(measuring, error))
         return true;
     if (measuring->report.stream && options->output)
         fclose(measuring->report.stream);
@@ -198,6 +213,8 @@ int measuring_end(struct measuring *measuring, struct error *error)
     const int status =
         monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
 
+    if (written && monitor_recorded(measuring->monitor)->failure.status)
+        *error = monitor_recorded(measuring->monitor)->failure;
     monitor_close(measuring->monitor);
-    return written ? status : (int)error->status;
+    return (int)error->status ?: status;
 }

@@ -7,7 +7,8 @@
 
 #include "percore/base/number.h"
 
-#define FOR_MEASURING (FOR_LIVE | FOR_STAT)
+#define FOR_SHOWING (FOR_LIVE | FOR_STAT)
+#define FOR_MEASURING (FOR_SHOWING | FOR_RECORD)
 #define FOR_FILES (FOR_REPORT | FOR_VIEW)
 #define FOR_ALL UINT32_MAX
 #define FIELD(name) offsetof(struct options, name)
@@ -198,7 +199,7 @@ static const struct option_spec specs[] = {
      "the interval: 500us, 10ms, 2s, 1m (1s)"},
     {'S', NULL, "TIME", FOR_MEASURING | FOR_COMPARE, set_time, FIELD(monitor.duration_ns),
      "stop measuring after TIME"},
-    {0, "timeline", NULL, FOR_MEASURING | FOR_REPORT, set_flag, FIELD(timeline),
+    {0, "timeline", NULL, FOR_SHOWING | FOR_REPORT, set_flag, FIELD(timeline),
      "print every interval instead of the whole"},
     {0, "run", "COMMAND", FOR_COMPARE, add_command, 0,
      "a shell command to compare; give two or more"},
@@ -214,17 +215,20 @@ static const struct option_spec specs[] = {
      "start this long into the file"},
     {0, "to", "TIME", FOR_FILES | FOR_COMPARE, set_time, FIELD(store.to_ns),
      "end this long into the file"},
-    {0, "by", "FOLD", FOR_MEASURING | FOR_FILES, set_by, 0,
+    {0, "by", "FOLD", FOR_SHOWING | FOR_FILES, set_by, 0,
      "cpu, core, cache, node, socket, type or all"},
-    {0, "format", "FORMAT", FOR_MEASURING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
+    {0, "format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
      set_format, 0, "table, csv, json or markdown"},
     {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_text, FIELD(output),
-     "write results to FILE, in its extension's format"},
+     "write to FILE; tables take its extension's format"},
+    {0, "record", "FILE", FOR_SHOWING, set_text, FIELD(monitor.record_path),
+     "also write a recording"},
+    {0, "force", NULL, FOR_MEASURING, set_flag, FIELD(monitor.overwrite), "overwrite a recording"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
     {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, set_text,
      FIELD(monitor.sampler_expression), "run percore's own threads there"},
-    {0, "theme", "NAME|FILE", FOR_MEASURING | FOR_VIEW, set_text, FIELD(theme),
+    {0, "theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, set_text, FIELD(theme),
      "the live view's colours"},
     {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST | FOR_COMPARE, set_text,
      FIELD(monitor.events_dir), "vendor event lists, in Intel's or Linux's layout"},

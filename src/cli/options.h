@@ -35,6 +35,7 @@ struct options {
     bool format_named;
     enum format format;
     const char *output;
+    bool only_records; /* so standard output is free for the recording */
     const char *sysroot;
     const char *theme;
     const char *capture;

@@ -83,6 +83,8 @@ static bool check_options(const struct options *options, struct error *error)
 
     if (!options->monitor.command)
         return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
+    if (options->monitor.record_path)
+        return error_set(error, STATUS_BAD_INPUT, "%s does not go with --record", option);
     return !options->timeline ||
            error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
 }

@@ -21,6 +21,7 @@ static int take_signals(const struct inheritance *inheritance)
     sigprocmask(SIG_BLOCK, &set, NULL);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and says why */
     return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
@@ -37,7 +38,7 @@ static bool prepare(struct monitor *monitor, struct error *error)
         return false;
     monitor->catalog = catalog_new(monitor->machine, monitor->settings.events_dir);
     return target_prepare(monitor, error) && target_settle(monitor, error) &&
-           replan_first(monitor, error);
+           replan_first(monitor, error) && recording_prepare(monitor, error);
 }
 
 struct monitor *monitor_open(const struct monitor_settings *settings, struct error *error)
@@ -48,8 +49,11 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     monitor->interval_ns = settings->interval_ns;
     monitor->inheritance = settings->inheritance ? *settings->inheritance : inheritance_save();
     monitor->target.cgroup_fd = -1;
-    monitor->ring = ring_new(settings->ring_bytes);
-    if (prepare(monitor, error))
+
+    const bool prepared = prepare(monitor, error);
+
+    monitor->ring = ring_new(monitor->settings.ring_bytes);
+    if (prepared)
         return monitor;
     monitor_close(monitor);
     return NULL;
@@ -68,7 +72,12 @@ bool monitor_start(struct monitor *monitor, struct error *error)
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
     monitor->sampler = sampler_start(monitor->plan, monitor->ring, &timing, error);
     monitor->target.held = false;
-    return monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
+
+    const bool started =
+        monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
+
+    (started ? recording_follow : recording_end)(monitor);
+    return started;
 }
 
 /* Passes signals on to the command. Returns whether one of them asks us to end. */
@@ -135,6 +144,8 @@ uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
         return MONITOR_SAMPLE | MONITOR_ENDED;
     }
     replan_follow(monitor, news);
+    if (news & SAMPLER_SAMPLED)
+        recording_follow(monitor);
     return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0) |
            (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0) |
            (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0);
@@ -142,9 +153,12 @@ uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
 
 void monitor_stop(struct monitor *monitor)
 {
-    if (monitor->sampler)
+    if (monitor->sampler) {
         sampler_stop(monitor->sampler);
+        recording_follow(monitor);
+    }
     monitor->sampler = NULL;
+    recording_end(monitor);
 }
 
 int monitor_finish(struct monitor *monitor)

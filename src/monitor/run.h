@@ -30,6 +30,8 @@ struct monitor {
     struct ring *ring;
     struct sampler *sampler; /* NULL before the start and after the end */
     uint64_t interval_ns;
+    struct recorder *recorder; /* NULL without one, and once it has ended */
+    struct recorder_tally recorded;
 
     uint64_t retry_ns; /* when an incomplete plan is next opened anew; or 0 */
     uint32_t retry_count;
@@ -63,3 +65,10 @@ bool replan_change(struct monitor *monitor, const struct monitor *before, struct
 
 /* Our threads keep off the measured CPUs, or failing that off the pinned and the isolated ones. */
 void affinity_move_aside(struct monitor *monitor);
+
+/* ---- recording.c; these do nothing without a recording ---- */
+
+/* Also makes the settings' ring large enough, and its waking frequent enough. */
+bool recording_prepare(struct monitor *monitor, struct error *error);
+void recording_follow(struct monitor *monitor);
+void recording_end(struct monitor *monitor);

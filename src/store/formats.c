@@ -1,5 +1,6 @@
 #include "formats.h"
 
 const struct store_format *const store_formats[] = {
+    &recording_format,
     NULL,
 };

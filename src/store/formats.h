@@ -3,6 +3,8 @@
 
 #include "percore/store/store.h"
 
+extern const struct store_format recording_format;
+
 /* In the order in which they are tried, and ended by NULL. */
 extern const struct store_format *const store_formats[];
 

@@ -130,6 +130,18 @@ static uint64_t nearest_time(const struct history *history, uint64_t time_ns)
     return nearest_ns;
 }
 
+static bool has_time(const struct history *history)
+{
+    struct snapshot first = {0};
+
+    history->at(history, 0, &first);
+
+    const bool known = schema_has_time(first.schema);
+
+    snapshot_free(&first);
+    return known;
+}
+
 static bool choose_window(struct selection *selection, struct error *error)
 {
     const struct store *const store = selection->store;
@@ -137,6 +149,9 @@ static bool choose_window(struct selection *selection, struct error *error)
     const struct history_span whole = selection->whole->span(selection->whole);
 
     selection->span = whole;
+    if (!has_time(selection->whole) && (settings->from_ns || settings->to_ns))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s tells no times, so --from and --to do not apply", store->name);
     if (settings->from_ns)
         selection->span.oldest_ns = nearest_time(selection->whole, settings->from_ns);
     if (settings->to_ns)

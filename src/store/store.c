@@ -123,7 +123,7 @@ struct store *store_open(const char *path, const struct store_settings *settings
 
     if (fd >= 0)
         return store_open_fd(fd, name, settings, error);
-    error_set(error, STATUS_BAD_INPUT, "cannot read %.600s: %m", name);
+    caller_fail("read", name, error);
     return NULL;
 }
 

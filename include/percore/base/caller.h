@@ -21,6 +21,13 @@ int caller_open(const char *path, int flags);
 /* On failure errno is set. */
 bool caller_mkdir(const char *path);
 
+/* With the caller's rights too. On failure errno is set. */
+bool caller_rename(const char *from, const char *to);
+bool caller_unlink(const char *path);
+
+/* Fails with "cannot VERB PATH" and the cause in errno. */
+bool caller_fail(const char *verb, const char *path, struct error *error);
+
 /* Opens a file for writing; `flags` is O_TRUNC, O_EXCL or 0. */
 FILE *caller_create(const char *path, int flags, struct error *error);
 

@@ -8,6 +8,7 @@
 
 #include "percore/catalog/catalog.h"
 #include "percore/snapshot/history.h"
+#include "percore/store/recorder.h"
 #include "percore/workload/workload.h"
 
 #define SHORTEST_INTERVAL_NS UINT64_C(100000)
@@ -40,6 +41,9 @@ struct monitor_settings {
     /* MONITOR_SAMPLE comes with each sample, but no sooner than this after the last. */
     uint64_t wake_period_ns;
     size_t ring_bytes;
+
+    const char *record_path; /* the history also goes to this recording */
+    bool overwrite;
 };
 
 enum monitor_event {
@@ -86,6 +90,9 @@ struct workload *monitor_workload(const struct monitor *monitor);
 struct workload *monitor_command(const struct monitor *monitor); /* or NULL */
 /* Whether percore started a command that has not ended. */
 bool monitor_command_runs(const struct monitor *monitor);
+
+/* What has reached the recording. If writing fails, measuring goes on without it. */
+const struct recorder_tally *monitor_recorded(const struct monitor *monitor);
 
 uint64_t monitor_interval_ns(const struct monitor *monitor);
 void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns);

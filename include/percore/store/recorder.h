@@ -1,0 +1,37 @@
+/* Writes a history to a recording. Main thread only, so the sampler never waits for the file. */
+#pragma once
+
+#include "percore/base/number.h"
+#include "percore/snapshot/history.h"
+
+/* Follow a live history at least this often, and a crash loses no more. */
+#define RECORDER_PERIOD_NS NS_PER_S
+
+struct recorder;
+
+struct recorder_tally {
+    uint64_t snapshots, bytes;
+    uint64_t last_ns;
+    struct error failure; /* if its status is set, the recording stops at last_ns */
+};
+
+/*
+ * The path "-" is standard output. An existing file is refused without `overwrite`, and even then
+ * is left as it is until there is something to write.
+ */
+struct recorder *recorder_open(const char *path, bool overwrite, struct error *error);
+
+/* Fails if a schema is past the limits of the format. */
+bool recorder_accepts(const struct schema *schema, struct error *error);
+
+/* Takes the snapshots that are new, and writes them once they span about RECORDER_PERIOD_NS. */
+void recorder_follow(struct recorder *recorder, const struct history *history);
+
+/* What has reached the file. */
+const struct recorder_tally *recorder_tally(const struct recorder *recorder);
+
+/*
+ * Writes the rest, while the history's schemas still live. A file that was made for the recording
+ * is removed if it got no snapshot.
+ */
+struct recorder_tally recorder_close(struct recorder *recorder);

@@ -1,0 +1,47 @@
+/* percore record: measure into a file. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "measure.h"
+#include "subcommands.h"
+
+static void note_outcome(const struct options *options, const struct recorder_tally *tally)
+{
+    const uint64_t taken = tally->snapshots - 1;
+    const uint64_t due = tally->last_ns / options->monitor.interval_ns;
+    const char *const missed =
+        due > taken ? arena_printf(options->arena,
+                                   "; %" PRIu64 " more were missed, and their counts are in the "
+                                   "samples that followed",
+                                   due - taken)
+                    : "";
+
+    note("recorded %" PRIu64 " sample%s of %.3f s in %" PRIu64 " bytes%s", taken,
+         taken == 1 ? "" : "s", seconds_from_ns(tally->last_ns), tally->bytes, missed);
+}
+
+int record_run(struct options *options, struct error *error)
+{
+    struct monitor_settings *const settings = &options->monitor;
+    struct measuring measuring;
+
+    if (!options->output) {
+        error_set(error, STATUS_BAD_INPUT, "record needs -o FILE, or -o - for standard output");
+        return (int)error->status;
+    }
+    settings->record_path = options->output;
+    options->output = NULL;
+    options->only_records = true;
+    if (strcmp(settings->record_path, "-") == 0)
+        settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
+    settings->wake_period_ns = UINT64_MAX;
+    if (!measuring_check(options, NULL, error) || !measuring_start(&measuring, options, error))
+        return (int)error->status;
+    while (!monitor_recorded(measuring.monitor)->failure.status &&
+           !(monitor_wait(measuring.monitor, -1, -1) & MONITOR_ENDED))
+        continue;
+    monitor_stop(measuring.monitor);
+    if (!monitor_recorded(measuring.monitor)->failure.status)
+        note_outcome(options, monitor_recorded(measuring.monitor));
+    return measuring_end(&measuring, error);
+}

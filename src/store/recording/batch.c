@@ -1,0 +1,202 @@
+/*
+ * Each number is a varint of what it gained since the snapshot before, so the first snapshot is
+ * absolute and a frame needs no other. Like stands beside like, for zstd to find: counters that are
+ * read together have the same times, and a reading's four times are mostly equal.
+ */
+#include "batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    LONGEST_VARINT = 10,
+};
+
+/* In the file's order. */
+static const struct plane {
+    size_t offset;
+    bool against_enabled; /* stored XORed with the gain of enabled_ns */
+} planes[] = {
+    {offsetof(struct reading, enabled_ns), false}, {offsetof(struct reading, running_ns), true},
+    {offsetof(struct reading, counted_ns), true},  {offsetof(struct reading, watched_ns), true},
+    {offsetof(struct reading, count), false},
+};
+
+_Static_assert(sizeof(struct reading) == COUNT_OF(planes) * sizeof(uint64_t),
+               "a new field of a reading needs a new version of the format");
+
+struct cursor {
+    const uint8_t *next, *end;
+    bool overrun;
+};
+
+static uint8_t *put_varint(uint8_t *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *bytes++ = (uint8_t)(value | 0x80);
+    *bytes++ = (uint8_t)value;
+    return bytes;
+}
+
+static uint64_t take_varint(struct cursor *cursor)
+{
+    uint64_t value = 0;
+
+    for (unsigned shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
+        value |= (uint64_t)(*cursor->next & 0x7f) << shift;
+        if (*cursor->next++ < 0x80)
+            return value;
+    }
+    cursor->overrun = true;
+    return 0;
+}
+
+static uint64_t *word_of(struct reading *reading, const struct plane *plane)
+{
+    return (uint64_t *)((char *)reading + plane->offset);
+}
+
+static void reserve(struct batch *batch, size_t count)
+{
+    const size_t reading_count = count * batch->schema->reading_count;
+
+    if (batch->time_capacity < count) {
+        batch->time_capacity = MAX(count, 2 * batch->time_capacity);
+        batch->times_ns =
+            must_have(reallocarray(batch->times_ns, batch->time_capacity, sizeof(uint64_t)));
+    }
+    if (batch->reading_capacity < reading_count) {
+        batch->reading_capacity = MAX(reading_count, 2 * batch->reading_capacity);
+        batch->readings = must_have(
+            reallocarray(batch->readings, batch->reading_capacity, sizeof(struct reading)));
+    }
+}
+
+void batch_append(struct batch *batch, const struct snapshot *snapshot)
+{
+    const size_t width = snapshot->schema->reading_count;
+
+    batch->schema = snapshot->schema;
+    reserve(batch, batch->count + 1);
+    memcpy(batch->readings + batch->count * width, snapshot->readings,
+           width * sizeof(struct reading));
+    batch->times_ns[batch->count++] = snapshot->time_ns;
+}
+
+void batch_copy_out(const struct batch *batch, size_t index, struct snapshot *snapshot)
+{
+    const struct snapshot inside = {batch->schema, batch->times_ns[index],
+                                    batch->readings + index * batch->schema->reading_count, 0};
+
+    snapshot_copy(snapshot, &inside);
+}
+
+void batch_free(struct batch *batch)
+{
+    free(batch->times_ns);
+    free(batch->readings);
+    *batch = (struct batch){0};
+}
+
+size_t batch_first_after(const struct batch *batch, uint64_t time_ns)
+{
+    size_t low = 0, high = batch->count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (batch->times_ns[middle] > time_ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+size_t batch_most_bytes(const struct batch *batch)
+{
+    return LONGEST_VARINT *
+           (1 + batch->count * (1 + COUNT_OF(planes) * batch->schema->reading_count));
+}
+
+static uint8_t *encode_series(const struct batch *batch, const struct plane *plane, size_t reading,
+                              uint8_t *bytes)
+{
+    uint64_t last = 0, last_enabled_ns = 0;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
+        const uint64_t mask = plane->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
+
+        bytes = put_varint(bytes, (*word_of(it, plane) - last) ^ mask);
+        last = *word_of(it, plane);
+        last_enabled_ns = it->enabled_ns;
+    }
+    return bytes;
+}
+
+size_t batch_encode(const struct batch *batch, uint8_t *bytes)
+{
+    uint8_t *end = put_varint(bytes, batch->count);
+
+    for (size_t i = 0; i < batch->count; i++)
+        end = put_varint(end, batch->times_ns[i] - (i ? batch->times_ns[i - 1] : 0));
+    for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
+        for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
+            end = encode_series(batch, plane, reading, end);
+    return (size_t)(end - bytes);
+}
+
+static void decode_series(struct batch *batch, const struct plane *plane, size_t reading,
+                          struct cursor *cursor)
+{
+    uint64_t total = 0, last_enabled_ns = 0;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
+        const uint64_t mask = plane->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
+
+        total += take_varint(cursor) ^ mask;
+        *word_of(it, plane) = total;
+        last_enabled_ns = it->enabled_ns;
+    }
+}
+
+static bool decode_times(struct batch *batch, struct cursor *cursor)
+{
+    uint64_t time_ns = 0;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint64_t gain_ns = take_varint(cursor);
+
+        if ((i && !gain_ns) || gain_ns > BATCH_TIME_LIMIT_NS - time_ns)
+            return false;
+        batch->times_ns[i] = time_ns += gain_ns;
+    }
+    return true;
+}
+
+bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_t *bytes,
+                  size_t length)
+{
+    struct cursor cursor = {bytes, bytes + length, false};
+    const uint64_t count = take_varint(&cursor);
+
+    batch->schema = schema;
+    batch->count = 0;
+    if (!count || count > BATCH_READING_LIMIT / schema->reading_count ||
+        count * schema->reading_count * COUNT_OF(planes) > length)
+        return false;
+    reserve(batch, count);
+    batch->count = count;
+
+    const bool rising = decode_times(batch, &cursor);
+
+    for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
+        for (size_t reading = 0; reading < schema->reading_count; reading++)
+            decode_series(batch, plane, reading, &cursor);
+    if (!rising || cursor.overrun || cursor.next != cursor.end)
+        batch->count = 0;
+    return batch->count;
+}

@@ -1,0 +1,245 @@
+/* A recording as a history. Frames are found by bisecting the file, and a few are kept unpacked. */
+#include <sys/param.h>
+
+#include "../files.h"
+#include "../formats.h"
+#include "frame_reader.h"
+#include "percore/base/number.h"
+
+enum {
+    KEPT_FRAMES = 3, /* the two ends of a window, and one on the move */
+};
+
+struct kept_frame {
+    struct frame frame;
+    struct batch batch; /* empty if the place is free */
+    uint64_t used;
+};
+
+struct recording {
+    struct history history; /* first, so that it converts */
+    struct frame_reader reader;
+    struct history_span span;
+    /* These two are never let go, so that a file which changes under us leaves a history. */
+    struct kept_frame first, last;
+    struct kept_frame kept[KEPT_FRAMES];
+    uint64_t uses;
+};
+
+static bool find_snapshots(struct recording *recording, uint64_t offset, uint64_t limit,
+                           struct frame *frame)
+{
+    for (; frame_find(&recording->reader, offset, limit, frame); offset = frame_end(frame))
+        if (frame->kind == FRAME_SNAPSHOTS)
+            return true;
+    return false;
+}
+
+/* Of the frames after the first and before `limit`, the last that starts at or before a time. */
+static bool bisect(struct recording *recording, uint64_t time_ns, uint64_t limit,
+                   struct frame *found)
+{
+    uint64_t low = recording->first.frame.offset + 1;
+    bool any = false;
+
+    while (low < limit) {
+        const uint64_t middle = low + (limit - low) / 2;
+        struct frame frame;
+
+        if (find_snapshots(recording, middle, limit, &frame) && frame.first_ns <= time_ns) {
+            *found = frame;
+            any = true;
+            low = frame.offset + 1;
+        } else {
+            limit = middle;
+        }
+    }
+    return any;
+}
+
+/* NULL if it is damaged. */
+static const struct kept_frame *load(struct recording *recording, const struct frame *frame)
+{
+    struct kept_frame *chosen = recording->kept;
+
+    for (struct kept_frame *it = recording->kept; it < recording->kept + KEPT_FRAMES; it++) {
+        if (it->batch.count && it->frame.offset == frame->offset) {
+            it->used = ++recording->uses;
+            return it;
+        }
+        chosen = it->used < chosen->used ? it : chosen;
+    }
+    chosen->frame = *frame;
+    chosen->used = ++recording->uses;
+    return frame_load(&recording->reader, frame, &chosen->batch) ? chosen : NULL;
+}
+
+static bool holds(const struct kept_frame *kept, uint64_t time_ns)
+{
+    return kept->batch.count && kept->frame.first_ns <= time_ns && time_ns <= kept->frame.last_ns;
+}
+
+/* The frame with the newest snapshot at or before a time; failing that, the first. */
+static const struct kept_frame *frame_at(struct recording *recording, uint64_t time_ns)
+{
+    struct frame frame;
+
+    if (time_ns >= recording->last.frame.first_ns)
+        return &recording->last;
+    if (time_ns <= recording->first.frame.last_ns)
+        return &recording->first;
+    for (size_t i = 0; i < KEPT_FRAMES; i++)
+        if (holds(&recording->kept[i], time_ns))
+            return load(recording, &recording->kept[i].frame);
+    for (uint64_t limit = recording->last.frame.offset; bisect(recording, time_ns, limit, &frame);
+         limit = frame.offset) {
+        const struct kept_frame *const kept = load(recording, &frame);
+
+        if (kept)
+            return kept;
+    }
+    return &recording->first;
+}
+
+/* As frame_find, and it warns of what it has to pass over. */
+static bool step(struct recording *recording, uint64_t offset, struct frame *frame)
+{
+    if (!frame_find(&recording->reader, offset, UINT64_MAX, frame))
+        return false;
+    if (frame->offset > offset)
+        frame_warn(&recording->reader, offset, frame->offset, "what they held is lost");
+    return true;
+}
+
+static struct history_span span(const struct history *history)
+{
+    return ((const struct recording *)history)->span;
+}
+
+static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct batch *const batch = &frame_at((struct recording *)history, time_ns)->batch;
+
+    batch_copy_out(batch, MAX(batch_first_after(batch, time_ns), 1) - 1, snapshot);
+}
+
+static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    struct recording *const recording = (struct recording *)history;
+
+    if (time_ns >= recording->span.newest_ns)
+        return false;
+
+    const struct kept_frame *kept = frame_at(recording, time_ns);
+    struct frame frame = kept->frame;
+
+    while (!kept || kept->frame.last_ns <= time_ns) {
+        if (!step(recording, frame_end(&frame), &frame) ||
+            frame.offset >= recording->last.frame.offset)
+            kept = &recording->last;
+        else if (frame.kind == FRAME_SNAPSHOTS && frame.last_ns > time_ns &&
+                 frame.last_ns < recording->last.frame.first_ns)
+            kept = load(recording, &frame);
+    }
+    batch_copy_out(&kept->batch, batch_first_after(&kept->batch, time_ns), snapshot);
+    return true;
+}
+
+static bool load_first(struct recording *recording)
+{
+    struct kept_frame *const first = &recording->first;
+
+    for (uint64_t offset = FILE_HEADER_BYTES; step(recording, offset, &first->frame);
+         offset = frame_end(&first->frame))
+        if (first->frame.kind == FRAME_SNAPSHOTS &&
+            frame_load(&recording->reader, &first->frame, &first->batch))
+            return true;
+    return false;
+}
+
+static bool load_last(struct recording *recording)
+{
+    struct kept_frame *const last = &recording->last;
+
+    for (uint64_t limit = recording->reader.size_bytes;
+         bisect(recording, UINT64_MAX, limit, &last->frame); limit = last->frame.offset)
+        if (last->frame.first_ns > recording->first.frame.last_ns &&
+            frame_load(&recording->reader, &last->frame, &last->batch))
+            return true;
+    last->frame = recording->first.frame;
+    return frame_load(&recording->reader, &last->frame, &last->batch);
+}
+
+static void check_ending(struct recording *recording)
+{
+    struct frame_reader *const reader = &recording->reader;
+    struct frame frame = recording->last.frame;
+    bool ended = false;
+
+    while (!ended && step(recording, frame_end(&frame), &frame))
+        ended = frame.kind == FRAME_END;
+    if (!ended)
+        note("%s breaks off after %.3f s: it is still being recorded, or was cut short",
+             reader->name, seconds_from_ns(recording->span.newest_ns));
+    else if (frame_end(&frame) < reader->size_bytes)
+        note("%s goes on after the end of the recording; that part is not read", reader->name);
+}
+
+static bool read_version(const struct store_input *input, uint32_t *version)
+{
+    uint8_t header[FILE_HEADER_BYTES];
+
+    return file_read_at(input->fd, header, sizeof(header), 0) &&
+           file_header_unpack(header, version);
+}
+
+static bool recognise(const struct store_input *input)
+{
+    return read_version(input, &(uint32_t){0});
+}
+
+static bool read_recording(struct store *store, const struct store_input *input,
+                           struct error *error)
+{
+    struct recording *const recording = ARENA_NEW(&store->arena, struct recording, 1);
+    uint32_t version = 0;
+
+    store->state = recording;
+    recording->history = (struct history){span, at, next};
+    recording->reader =
+        (struct frame_reader){store->name, input->fd, .size_bytes = input->size_bytes};
+    if (!read_version(input, &version) || version != RECORDING_VERSION)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "it is a recording of version %u, but this percore reads only version %d; "
+                         "a newer release may open it",
+                         version, RECORDING_VERSION);
+    if (!load_first(recording) || !load_last(recording))
+        return error_set(error, STATUS_BAD_INPUT, "%s",
+                         recording->reader.schema_fault.status
+                             ? recording->reader.schema_fault.text
+                             : "the recording holds no sample that can be read");
+    recording->span =
+        (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
+    check_ending(recording);
+    store_add_run(store, recording->first.batch.schema->label, &recording->history);
+    return true;
+}
+
+static void close_recording(struct store *store)
+{
+    struct recording *const recording = store->state;
+
+    batch_free(&recording->first.batch);
+    batch_free(&recording->last.batch);
+    for (size_t i = 0; i < KEPT_FRAMES; i++)
+        batch_free(&recording->kept[i].batch);
+    frame_reader_free(&recording->reader);
+}
+
+const struct store_format recording_format = {
+    .name = "a recording",
+    .binary = true,
+    .recognise = recognise,
+    .read = read_recording,
+    .close = close_recording,
+};
