@@ -40,6 +40,9 @@ static bool library_is_ready(void)
 {
     static bool tried, ready;
 
+    /* It asks the real CPU, which is not the one that a sysroot describes. */
+    if (sysroot_is_set() && !secure_getenv("LIBPFM_FORCE_PMU"))
+        return false;
     if (tried)
         return ready;
     tried = true;

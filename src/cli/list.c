@@ -1,7 +1,19 @@
 /* percore list: chooses the topic. */
 #include "list.h"
 
+#include "percore/ui/ui.h"
 #include "subcommands.h"
+
+static bool list_themes(const struct listing *listing, struct error *error)
+{
+    const struct name_list themes = ui_theme_names(listing->arena);
+
+    if (*listing->text)
+        return error_set(error, STATUS_BAD_INPUT, "'list themes' takes no '%s'", listing->text);
+    for (size_t i = 0; i < themes.count; i++)
+        puts(text_printable(listing->arena, themes.names[i]));
+    return true;
+}
 
 static const struct topic {
     const char *name;
@@ -11,6 +23,7 @@ static const struct topic {
     {"groups", list_groups, false},
     {"events", list_events, true},
     {"cpus", list_cpus, false},
+    {"themes", list_themes, false},
 };
 
 static const struct topic *choose_topic(struct arena *arena, const char *word, struct error *error)

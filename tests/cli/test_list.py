@@ -1,6 +1,6 @@
 """percore list, as people read it."""
 
-from support.host import HostCase
+from support.host import TOP, HostCase
 from support.processors import BY_TITLE
 from support.sysroot import grid
 
@@ -73,3 +73,11 @@ class Groups(HostCase):
         self.assert_refused(self.listed("--format", "csv"), 2, "csv")
         self.assert_refused(self.percore("list", "grops"), 2, "'groups'")
         self.assert_refused(self.percore("list"), 2, "groups, events")
+
+
+class Themes(HostCase):
+    def test_built_in_then_the_users(self):
+        self.write(".config/percore/themes/mine.ini", "")
+        names = self.percore("list", "themes").expect().stdout.split()
+        self.assertEqual(set(names[:-1]), {path.stem for path in (TOP / "themes").iterdir()})
+        self.assertEqual(names[-1], "mine")
