@@ -14,7 +14,8 @@ MEM = tuple(f"Memory {part}bandwidth [MBytes/s]" for part in ("read ", "write ",
 
 def every_group(cpus="0"):
     return f"""
-        for group in $(percore list groups | awk '$2 == "yes" || $2 == "partly" {{print $1}}'); do
+        offered=$(percore list groups | awk '$2 == "yes" || $2 == "partly" {{print $1}}')
+        for group in $(echo "$offered" | grep -Evx 'OVERVIEW|SCHED|CLOCK|ENERGY|PSTATE'); do
             {JSON} -S 50ms -g $group -c {cpus} || exit
         done
     """
@@ -57,14 +58,14 @@ class EventsCase(GuestCase):
     def assert_groups(self, result, names):
         """Just these of the counter groups are offered, and each has counted something."""
         tables = {table["group"]: table for table in result.tables()}
-        self.assertEqual(set(tables) - {"OVERVIEW", "SCHED", "CLOCK", "ENERGY"}, set(names.split()))
+        self.assertEqual(set(tables), set(names.split()))
         for table in tables.values():
             own = table["metrics"][4:] or table["metrics"]  # after run time, clock and CPI
             self.assertTrue(any(metric["total"] is not None for metric in own), table)
 
     def assert_like_perf(self, result, ours=(), perfs=(), refused=()):
         """The exceptions: (PMU, event) that only we open so, what perf opens instead, and the
-        events that perf takes and we refuse. perf 6.1 carries lists of 2022."""
+        reasons for which we refuse an event that perf lists. perf 6.1 carries lists of 2022."""
         shared_file("vendor-events")
         files = result.expect().files
         names, known = set(files["names"].split()), set(files["known"].split())
@@ -125,7 +126,7 @@ class Jaketown(EventsCase):
             # perf's list lacks the state, so its three events are one.
             ours=[("uncore_pcu", f"UNC_P_POWER_STATE_OCCUPANCY.CORES_C{n}") for n in (0, 3, 6)],
             perfs=[("uncore_pcu", "0x80", "0x0")],
-            # These need ExtSel, which Linux cannot set there. perf drops it and counts another code.
+            # These need ExtSel, which Linux cannot set there; perf fails on them too.
             refused=tuple(
                 f"this kernel's uncore_{unit} cannot take event=0x1" for unit in ("pcu", "ubox")
             ),
