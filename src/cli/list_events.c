@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "list.h"
+#include "percore/source/derived.h"
 #include "percore/source/source.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};
@@ -119,22 +120,36 @@ static void print_json(const struct listing *listing, struct arena *arena,
     json_decref(line);
 }
 
+static void add_own(const struct listing *listing, const struct event_entry *entry,
+                    struct event_matches *matches)
+{
+    if (event_entry_mentions(entry, listing->text))
+        *ARENA_PUSH(listing->arena, matches->items, matches->count) = (struct event_match){
+            .name = entry->name,
+            .description = entry->description,
+            .origin = entry->origin,
+            .core_type = ALL_CORE_TYPES,
+        };
+}
+
 /* What the sources offer under names of their own, such as proc.steal, has no encoding. */
 static void add_quantities(const struct listing *listing, struct event_matches *matches)
 {
     for (size_t i = 0; i < source_count; i++) {
         for (size_t j = 0; j < sources[i]->quantity_count; j++) {
             const struct quantity *const quantity = &sources[i]->quantities[j];
-            const struct event_entry entry = {quantity->name, .description = quantity->description};
+            const struct event_entry entry = {.name = quantity->name,
+                                              .description = quantity->description,
+                                              .origin = sources[i]->name};
 
-            if (event_entry_mentions(&entry, listing->text))
-                *ARENA_PUSH(listing->arena, matches->items, matches->count) = (struct event_match){
-                    .name = entry.name,
-                    .description = entry.description,
-                    .origin = sources[i]->name,
-                    .core_type = ALL_CORE_TYPES,
-                };
+            add_own(listing, &entry, matches);
         }
+    }
+    for (size_t i = 0; i < derived_count; i++) {
+        const struct event_entry entry = {
+            .name = deriveds[i].name, .description = deriveds[i].description, .origin = "formula"};
+
+        add_own(listing, &entry, matches);
     }
 }
 

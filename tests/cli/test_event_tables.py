@@ -17,6 +17,7 @@ GROUPS = (
     "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM TMA STALLS".split()
 )
 IN_EVERY_GROUP = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]", "Clock [MHz]", "CPI"}
+OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"}
 
 # Intel has dropped the L1 write-back event from its lists. doc/cpus.md says so too.
 UNCONFIRMED = {
@@ -123,6 +124,48 @@ def measurable(node, events):
         combine = any if node.func.id == "first" else all
         return combine(measurable(argument, events) for argument in node.args)
     return all(measurable(child, events) for child in ast.iter_child_nodes(node))
+
+
+def evaluate(node, events, counts):
+    """`counts` holds each event by the name that the table gives it."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.Name):
+        return sum(term["weight"] * counts[term["name"]] for term in events[node.id]["terms"])
+    if isinstance(node, ast.BinOp):
+        apply = getattr(operator, OPERATORS[type(node.op)])
+        return apply(evaluate(node.left, events, counts), evaluate(node.right, events, counts))
+    values = [evaluate(item, events, counts) for item in node.args if measurable(item, events)]
+    return values[0] if node.func.id == "first" else {"min": min, "max": max}[node.func.id](values)
+
+
+class TopDown(TableCase):
+    """The cores that no guest simulates, against their vendors' formulas worked by hand."""
+
+    def check(self, title, expected, counts):
+        events = self.built_in(BY_TITLE[title])
+        counts = {"cycles": 1000, **counts}
+        shares = [evaluate(tree.body[0].value, events, counts) for _, tree in metrics_of("TMA")]
+        self.assertEqual([round(share, 6) for share in shares], expected)
+
+    def test_neoverse(self):
+        for title, slots, extra in ("N2", 5000, 0), ("N2 to r0p2", 5000, 1000), ("V2", 8000, 0):
+            counts = {
+                "STALL_SLOT_FRONTEND": 0.2 * slots + extra,
+                "STALL_SLOT_BACKEND": 0.3 * slots,
+                "STALL_SLOT": 0.5 * slots + extra,
+                "OP_SPEC": 2500,
+                "OP_RETIRED": 2000,
+                "BR_MIS_PRED": 10,
+            }
+            self.check(f"Neoverse {title}", [40, 14, 19, 27], counts)
+
+    def test_later_e_cores(self):
+        names = ("RETIRING", "BAD_SPECULATION", "FE_BOUND", "BE_BOUND")
+        shares = [40, 10, 20, 30]
+        for title, width in ("Meteor Lake", 6), ("Lunar and Arrow Lake", 8):
+            counts = {f"TOPDOWN_{name}.ALL_P": 10 * width * n for name, n in zip(names, shares)}
+            self.check(f"{title}, E-cores", shares, counts)
 
 
 class Page(TableCase):

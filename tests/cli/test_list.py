@@ -37,6 +37,7 @@ class Events(HostCase):
 
     def test_the_sources_own_quantities(self):
         self.assertIn("proc.steal  [", self.search("Haswell", "steal").stdout)
+        self.assertIn("best.clock  [formula]", self.search("Haswell", "best.").stdout)
 
     def test_no_match(self):
         result = self.search("Haswell", "no-such-words")
