@@ -6,6 +6,10 @@
 
 #include "percore/base/text.h"
 
+_Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "a cell must hold any role");
+
+#define BITS(value, count) ((uint32_t)(value) & ((1U << (count)) - 1))
+
 void canvas_begin(struct canvas *canvas, int width, int height)
 {
     const size_t bytes = (size_t)width * (size_t)height * sizeof(*canvas->cells);
@@ -41,8 +45,8 @@ void canvas_put(struct canvas *canvas, int x, int y, enum role role, wchar_t cha
     if (!cell)
         return;
     canvas->collisions += cell->character != 0;
-    cell->character = character;
-    cell->role = (uint16_t)role;
+    cell->character = BITS(character >> CHARACTER_BITS ? '?' : character, CHARACTER_BITS);
+    cell->role = BITS(role, ROLE_BITS);
 }
 
 void canvas_fill(struct canvas *canvas, struct rect rect, enum role role, wchar_t character)
@@ -56,7 +60,7 @@ void canvas_shade(struct canvas *canvas, struct rect rect, enum role backdrop)
 {
     for (int y = rect.y; y < rect.y + rect.height; y++)
         for (int x = rect.x; x < rect.x + rect.width && cell_at(canvas, x, y); x++)
-            cell_at(canvas, x, y)->backdrop = (uint16_t)backdrop;
+            cell_at(canvas, x, y)->backdrop = BITS(backdrop, ROLE_BITS);
 }
 
 void canvas_make_way(struct canvas *canvas, struct rect rect)
@@ -80,10 +84,8 @@ void canvas_make_way(struct canvas *canvas, struct rect rect)
 
 static void put_if_blank(struct canvas *canvas, int x, int y, enum role role, enum frame_part part)
 {
-    struct canvas_cell *const cell = cell_at(canvas, x, y);
-
-    if (cell && !cell->character)
-        *cell = (struct canvas_cell){canvas->glyphs->frame[part], (uint16_t)role, cell->backdrop};
+    if (!canvas->cells[y * canvas->width + x].character)
+        canvas_put(canvas, x, y, role, canvas->glyphs->frame[part]);
 }
 
 void canvas_frame(struct canvas *canvas, struct rect rect, enum role role)
@@ -158,9 +160,23 @@ static const char *fit(const struct canvas *canvas, const char *text, int *width
     return text;
 }
 
+/* The length of text that is all printable ASCII, as most is; else -1. */
+static int plain_length(const char *text)
+{
+    const char *end = text;
+
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    return *end ? -1 : (int)(end - text);
+}
+
 int canvas_text_width(struct canvas *canvas, const char *text)
 {
     int width = INT_MAX;
+    const int length = plain_length(text);
+
+    if (length >= 0)
+        return length;
 
     fit(canvas, text_printable(&canvas->arena, text), &width);
     return width;
@@ -180,7 +196,12 @@ static void draw(struct pen *pen, enum role role, const char *text, const char *
 bool pen_whole(struct pen *pen, enum role role, const char *text)
 {
     int width = pen_room(pen);
+    const int length = plain_length(text);
 
+    for (int i = 0; i < length && length <= width; i++)
+        canvas_put(pen->canvas, pen->x++, pen->y, role, text[i]);
+    if (length >= 0)
+        return length <= width;
     text = text_printable(&pen->canvas->arena, text);
 
     const char *const end = fit(pen->canvas, text, &width);
@@ -227,11 +248,12 @@ static bool breaks_before(const char *position)
 
 const char *canvas_wrap(struct canvas *canvas, const char **text, int width)
 {
-    const char *const start = text_printable(&canvas->arena, *text);
+    const int length = plain_length(*text);
+    const char *const start = length < 0 ? text_printable(&canvas->arena, *text) : *text;
 
     width = MAX(width, 2); /* so that even a wide character makes progress */
 
-    const char *const limit = fit(canvas, start, &width);
+    const char *const limit = length < 0 ? fit(canvas, start, &width) : start + MIN(length, width);
     const char *end = *limit ? memrchr(start, ' ', (size_t)(limit - start) + 1) : limit;
 
     if (!end || end == start)

@@ -8,13 +8,14 @@
 #include "theme.h"
 
 enum {
+    CHARACTER_BITS = 20, /* all but the last plane, which is private */
+    ROLE_BITS = 6,
     WIDE_TAIL = 1, /* the character of the second cell of a wide one */
 };
 
 /* Zeroed is blank. */
 struct canvas_cell {
-    wchar_t character;
-    uint16_t role, backdrop;
+    uint32_t character : CHARACTER_BITS, role : ROLE_BITS, backdrop : ROLE_BITS;
 };
 
 struct canvas {

@@ -94,7 +94,7 @@ static void send_cell(struct display *display, struct writer *writer, const stru
         *look = make_look(display, *cell);
     if (*look != writer->look)
         fputs_unlocked(*look, writer->stream);
-    send_character(cell->character, writer->stream);
+    send_character((wchar_t)cell->character, writer->stream);
     writer->look = *look;
     writer->position = cell + 1;
 }

@@ -48,6 +48,12 @@ struct scene {
     struct row_state *row_states[ROW_KIND_COUNT];
     struct trend trend;
 
+    /* Their evidence is read about once a second, so faster frames keep them. */
+    struct arena findings_arena;
+    const struct finding *findings;
+    size_t finding_count;
+    bool findings_hold;
+
     struct arena arena; /* holds the rest, until the next rebuild */
     const struct table *measured;
     const struct table *table; /* the same, or its changes from the baseline */

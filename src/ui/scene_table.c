@@ -119,6 +119,18 @@ static void sort_columns(struct scene *scene)
         qsort_r(scene->order, count, sizeof(*scene->order), compare_columns, scene);
 }
 
+static void add_findings(struct scene *scene, struct table *table)
+{
+    if (!scene->findings_hold) {
+        arena_free(&scene->findings_arena);
+        findings_add(&scene->findings_arena, table, scene->history);
+        scene->findings = table->findings;
+        scene->finding_count = table->finding_count;
+    }
+    table->findings = scene->findings;
+    table->finding_count = scene->finding_count;
+}
+
 void scene_rebuild(struct scene *scene)
 {
     const struct window window = scene_window(scene);
@@ -133,7 +145,7 @@ void scene_rebuild(struct scene *scene)
     struct table *const table =
         table_build(&scene->arena, window.from, window.to, group, scene->by);
 
-    findings_add(&scene->arena, table, scene->history);
+    add_findings(scene, table);
     scene->table = scene->measured = table;
     if (baseline_is_set(&scene->baseline))
         scene->table =

@@ -1,0 +1,218 @@
+"""The map, the graph, the tasks and the output."""
+
+import csv
+import io
+import json
+import os
+import re
+import sys
+
+from support.host import CPUS, needs_two_cpus, wait_until
+from support.results import parse_json
+from support.sysroot import grid
+from support.tmux import ScreenCase
+
+ODD_NAMES = [b"a) R 1 (b", b'x,"y', b"new\nline", b"\x1b]0;owned\x07", "漢字".encode(), b"\xffbyte"]
+ODD_NAMES_SHOWN = ["a) R 1 (b", 'x,"y', "new?line", "?]0;owned?", "漢字", "?byte"]
+# A child for each name, on the CPU of the first argument; each leaves its ID in a file.
+NAMER = f"""
+import os, sys, time
+for index, name in enumerate({ODD_NAMES!r}):
+    if os.fork() == 0:
+        os.sched_setaffinity(0, [int(sys.argv[1])])
+        with open("/proc/self/comm", "wb") as comm:
+            comm.write(name)
+        os.symlink(str(os.getpid()), f"pid{{index}}")
+        break
+time.sleep(120)
+"""
+
+
+class Map(ScreenCase):
+    def test_tiles_stand_by_socket_and_core(self):
+        screen = self.watch(size=(120, 40))
+        screen.press("2")
+        screen.expect(r"S0 +CPU 0 +CPU 4 +CPU 1 +CPU 5 (.*\n){2}.* 10.0 % +50.0 % +95.0 % +65.0 %")
+        screen.expect(r"S1 +CPU 2 +CPU 6 +CPU 3 +CPU 7 ")
+        screen.expect(r"CPU 0: 10.0 % +Total 50.0 +Min 0.0 +Max 95.0 +Avg 50.0 +0.0 ·\S+█ 100.0")
+
+    def test_moving_and_selecting(self):
+        screen = self.watch(size=(120, 40))
+        screen.press("2")
+        for key, cpu in ("Right", 4), ("Down", 6), ("l", 3), ("Up", 1), ("End", 7), ("Home", 0):
+            screen.press(key)
+            screen.expect(rf"^│ CPU {cpu}: ")
+        screen.click("CPU 6")
+        screen.expect(r"^│ CPU 6: 70.0")
+        screen.click("CPU 6")
+        screen.expect("●CPU 6")
+        screen.expect("selected: 6")
+        screen.click("Context")
+        screen.expect(r"^│ CPU 6: .* /s")
+
+    def test_zoom_stretches_the_scale(self):
+        screen = self.watch(tree=self.machine(grid(cores=2), {0: 41, 1: 47}))
+        screen.press("2", "z")
+        screen.expect(r" 4[01].0 ·\S+█ 4[78].0")
+
+    def test_one_cell_for_each_cpu_tells_its_value_without_colour(self):
+        tree = self.machine(grid(sockets=2, cores=256), {7: 100, 300: 40}, step_s=0.05)
+        screen = self.watch("-t", "300ms", tree=tree, size=(80, 24), env={"NO_COLOR": 1})
+        screen.press("2")
+        screen.expect(r"S0 ◆·{6}█·{56} ")
+        screen.expect(r"S1 ·{44}▒·{19} ")
+        screen.press("x")
+        screen.enter("299-300")
+        screen.expect(r"S1 ·{43}◆[34]·{19} ")
+
+    def test_a_migration_is_a_streak_in_the_timeline(self):
+        screen = self.watch(tree=self.machine(grid(cores=2), {0: 100}))
+        screen.press("2", "o")
+        screen.expect(r" 0 +█{9}")
+        self.tree.busy = {1: 100}
+        screen.expect(r" 0 +█+[░▒▓]*·{9}")
+        screen.expect(r" 1 +·+[░▒▓]*█{9}")
+        screen.click(r" 0 +(█)")
+        screen.expect("paused")
+        screen.expect("CPU 0: 100.0 %")
+        tables = parse_json(self.dump(screen, "timeline.json"))
+        busy = [table.metric("Busy [%]").value["0"] for table in tables]
+        self.assertEqual({table["type"] for table in tables}, {"interval"})
+        self.assertEqual((busy[0], busy[-1]), (100, 0))
+
+
+class Graph(ScreenCase):
+    def test_lines_stand_at_their_values_over_the_band(self):
+        screen = self.watch(tree=self.machine(grid(cores=4), {0: 25, 1: 75, 2: 25, 3: 75}))
+        screen.press("3")
+        screen.expect(r"Busy \[%\] +⠒ CPU 0: 25.0 +⠒ Avg: 50.0 +⢕ Min to Max")
+        screen.expect(r"100.0┤ +│")
+        screen.expect(r" 50.0┤ *([⠉⠒⠤⣀])\1{9,} +Avg")
+        screen.expect(r" 25.0┤ *([⠉⠒⠤⣀])\1{9,} +0 ")
+        screen.expect(r"│ *⢕{9,}")
+        screen.expect(r"  0.0┤ +│\n│ +.*[\d.]+ s")
+
+    def test_chosen_cpus_and_metrics(self):
+        screen = self.watch("-g", "SCHED", size=(120, 40))
+        screen.press("3", "j", "Space", "j", "Space", "j", "v", "l")
+        screen.expect(r"● User \[%\] +⠒ CPU 3: 0.0 +⠒ CPU 1: 95.0 +⠒ CPU 2: 30.0")
+        screen.expect(r"System \[%\] +⠒ CPU 3: 0.0")
+        screen.press("h", "v", "l")
+        screen.expect_no(r"User \[%\]")
+
+
+class Tasks(ScreenCase):
+    def test_the_workloads_threads_with_cpu_share_and_affinity(self):
+        cpu = CPUS[-1]
+        screen = self.screen("-C", cpu, "--", "work", "threads", "2", "spin", "100000")
+        screen.press("4")
+        screen.expect("The workload's threads")
+        screen.expect(rf"(.*\d+ +work +{cpu} +[1-9]\d? .* running +\d+ +{cpu} .*\n){{2}}")
+        screen.expect_no("percore +\\d")
+        screen.press("o", "/")
+        screen.enter("percore")
+        screen.expect(rf"{screen.pid()} +percore ")
+        screen.expect_no(" work +\\d")
+        screen.press("Escape")
+        screen.expect(" work +\\d")
+        screen.press("s", "s", "s", "Home")
+        screen.expect(r"▼Thread.*\n│ ▸ +1 ")
+
+    @needs_two_cpus
+    def test_only_the_threads_of_the_selected_cpus(self):
+        process = self.start("taskset", "-c", CPUS[0], "work", "nap", "100000000")
+        screen = self.screen()
+        screen.press("4", "/")
+        screen.enter(str(process.pid))
+        for cpu, expected in (CPUS[0], rf"{process.pid} +work"), (CPUS[1], "No threads"):
+            screen.press("x")
+            screen.enter(str(cpu))
+            screen.expect(f"Threads on CPUs {cpu} ")
+            screen.expect(expected)
+
+    def test_proc_is_read_only_while_the_list_is_shown(self):
+        def reads_in(seconds):
+            count = lambda: int(re.search(r"syscr: (\d+)", open(f"/proc/{pid}/io").read())[1])
+            before = count()
+            screen.wait_for_frames(seconds)
+            return count() - before
+
+        screen = self.screen("-t", "200ms", "--", "work", "threads", "60", "sleep", "100000")
+        pid = screen.pid()
+        hidden = reads_in(1.5)
+        screen.press("4")
+        self.assertGreater(reads_in(1.5), hidden + 100)
+        screen.press("1")
+        screen.expect("Metrics by CPU")
+        self.assertLess(reads_in(1.5), hidden + 50)
+
+    def test_odd_names_stay_text(self):
+        cpu = CPUS[-1]
+        screen = self.screen("--", sys.executable, self.write("namer.py", NAMER), cpu)
+        links = [self.directory / f"pid{index}" for index in range(len(ODD_NAMES))]
+        wait_until(lambda: all(link.is_symlink() for link in links), "the children")
+        pids = [int(os.readlink(link)) for link in links]
+        screen.press("4")
+        for pid, name in zip(pids, ODD_NAMES_SHOWN):
+            screen.expect(rf" {pid} +{re.escape(name)} +{cpu} .* {pid} +{cpu} ")
+        self.assertEqual(len(re.findall(r"sleeping|running", screen.text())), len(pids) + 1)
+        for forbidden in b"\x1b]", b"\x07", b"\xff", b"new\n":
+            self.assertNotIn(forbidden, screen.log.read_bytes())
+
+        rows = csv.DictReader(io.StringIO(self.dump(screen, "tasks.csv")))
+        names = {int(row["thread"]): row["name"] for row in rows}
+        self.assertEqual([names[pid] for pid in pids], ODD_NAMES_SHOWN)
+        threads = {
+            it["thread"]: it for it in json.loads(self.dump(screen, "tasks.json"))["threads"]
+        }
+        self.assertEqual(threads[pids[2]]["name"], "new\nline")
+        self.assertEqual({threads[pid]["cpu"] for pid in pids}, {cpu})
+        self.assertNotIn("\x1b", self.dump(screen, "tasks.txt") + self.dump(screen, "tasks.md"))
+
+
+class Output(ScreenCase):
+    def test_it_follows_scrolls_and_searches(self):
+        script = "seq -f 'line %g.' 500; work await go; echo the-end >&2; sleep 100"
+        screen = self.screen("--", "sh", "-c", script, size=(80, 24))
+        screen.press("5")
+        screen.expect(r"line 500\. +│\n╰")
+        self.write("go", "")
+        screen.expect(r"the-end +│\n╰")
+        for keys, top in ("Home", 1), ("j j", 3), ("NPage", 22), ("k", 21):
+            screen.press(*keys.split())
+            screen.expect(rf"╮\n│line {top}\. ")
+        screen.press("/")
+        screen.enter("77.")
+        screen.expect(r"╮\n│line 77\. ")
+        screen.press("/", "Enter")
+        screen.expect(r"╮\n│line 177\. ")
+        screen.press("End")
+        screen.expect("following")
+        self.assertEqual(len(self.dump(screen, "output.log").splitlines()), 501)
+
+    def test_control_sequences_never_reach_the_terminal(self):
+        lines = [
+            r"\033[31mred\033[0m\tend",
+            r"\033]0;owned\007title",
+            r"\033[2J\033[?1049lclear",
+            r"old\rnew\r",
+            r"\302\233c1 \377 \000 \033c",
+            "x" * 100 + "far-right",
+        ]
+        script = "".join(f"printf '{line}\\n'; " for line in lines) + "sleep 100"
+        screen = self.screen("--", "sh", "-c", script)
+        screen.press("5")
+        screen.expect(
+            r"red     end .*\n.*\?]0;owned\?title.*\n│ clear .*\n│ new .*\n│ \?c1 \? \? \?c "
+        )
+        screen.press("l", "l", "l")
+        screen.expect("xfar-right")
+        for forbidden in b"\x1b]", b"\x07", b"\x1b[31m", b"1049l", b"\xc2\x9b", b"\xff", b"\x1bc":
+            self.assertNotIn(forbidden, screen.log.read_bytes())
+
+    def test_without_a_command_it_says_how_to_start_one(self):
+        screen = self.watch()
+        screen.press("BTab")
+        screen.expect("There is no command")
+        screen.press("Tab")
+        screen.expect("Metrics by CPU")
