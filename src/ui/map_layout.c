@@ -4,6 +4,10 @@
 
 #include "percore/base/arena.h"
 
+enum {
+    TIDY_COUNT = 8,
+};
+
 /* What is kept apart. When lines run short, the finer of these are given up. */
 enum grouping {
     GROUP_CLUSTERS, /* a section for each node, and gaps between its clusters */
@@ -33,9 +37,12 @@ static bool same_block(const struct tile *a, const struct tile *b, enum grouping
 /* As few lines as can be, evenly filled, and in eights or pairs if that takes no more. */
 static int tiles_per_line(int count, int most)
 {
+    if (count > most && most >= 4 * TIDY_COUNT)
+        most = most / TIDY_COUNT * TIDY_COUNT;
+
     const int even = howmany(count, howmany(count, most));
 
-    for (int multiple = 8; multiple > 1; multiple /= 2)
+    for (int multiple = TIDY_COUNT; multiple > 1; multiple /= 2)
         if (roundup(even, multiple) <= most && (multiple == 2 || even > 2 * multiple))
             return roundup(even, multiple);
     return even;

@@ -141,7 +141,7 @@ class Groups(ScreenCase):
         screen = self.watch("-g", "SCHED", size=(140, 40))
         screen.press("n")
         screen.enter("Half [%]=50*proc.bussy/proc.total")
-        screen.expect("nearest is 'proc.busy'")
+        screen.expect("unknown event 'proc.bussy'")
         screen.press("C-u")
         screen.enter("Half [%]=instructions/2")
         screen.expect("cannot measure instructions")

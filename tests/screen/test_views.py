@@ -59,11 +59,11 @@ class Map(ScreenCase):
         tree = self.machine(grid(sockets=2, cores=256), {7: 100, 300: 40}, step_s=0.05)
         screen = self.watch("-t", "300ms", tree=tree, size=(80, 24), env={"NO_COLOR": 1})
         screen.press("2")
-        screen.expect(r"S0 ◆·{6}█·{56} ")
-        screen.expect(r"S1 ·{44}▒·{19} ")
+        screen.expect(r"S0 ◆◆·{12}██·{48} ")
+        screen.expect(r"S1 ·{64} .*\n│ +·{24}▒▒·{38} ")
         screen.press("x")
         screen.enter("299-300")
-        screen.expect(r"S1 ·{43}◆[34]·{19} ")
+        screen.expect(r"│ +·{22}◆◆(33|44)·{38} ")
 
     def test_a_migration_is_a_streak_in_the_timeline(self):
         screen = self.watch(tree=self.machine(grid(cores=2), {0: 100}))
@@ -104,7 +104,8 @@ class Graph(ScreenCase):
 class Tasks(ScreenCase):
     def test_the_workloads_threads_with_cpu_share_and_affinity(self):
         cpu = CPUS[-1]
-        screen = self.screen("-C", cpu, "--", "work", "threads", "2", "spin", "100000")
+        pinned = ["taskset", "-c", cpu, "work", "threads", "2", "spin", "100000"]
+        screen = self.screen("--", *pinned)
         screen.press("4")
         screen.expect("The workload's threads")
         screen.expect(rf"(.*\d+ +work +{cpu} +[1-9]\d? .* running +\d+ +{cpu} .*\n){{2}}")

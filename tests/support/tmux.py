@@ -84,7 +84,7 @@ class Screen:
 
     def until(self, condition, what):
         """Waits for condition(text) to be true, and returns that."""
-        deadline = time.monotonic() + float(os.environ.get("P", 30))
+        deadline = time.monotonic() + PATIENCE_S / 2
         while not (value := condition(text := self.text())):
             self.case.assertLess(
                 time.monotonic(), deadline, f"the screen never showed {what}:\n{text}"
