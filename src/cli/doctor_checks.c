@@ -8,6 +8,7 @@
 #include "percore/sampler/plan.h"
 
 #define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
+#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
 
 struct patient {
     struct arena *arena;
@@ -112,6 +113,18 @@ static void check_pmus(const struct patient *patient)
         fix);
 }
 
+/* The remedy that follows a cause, as a command. */
+static const char *command_for(struct arena *arena, const char *cause)
+{
+    const char *const command = cause ? strstr(cause, ": sudo ") : NULL;
+
+    if (command)
+        return arena_strndup(arena, command + strlen(": "), strcspn(command + strlen(": "), ";"));
+    if (cause && strstr(cause, "--cap-add"))
+        return ADD_CAPABILITY;
+    return cause && strstr(cause, "use sudo") ? "sudo percore" : NULL;
+}
+
 static struct setting setting_for(const struct patient *patient, const struct target *target)
 {
     return (struct setting){patient->arena, patient->machine, target, patient->machine->online,
@@ -164,13 +177,15 @@ static void check_access(const struct patient *patient)
         const struct verdict verdict = perf_check_access(&setting);
 
         if (!verdict.absence) {
-            add(patient, "May count", steps[i].text, cause);
+            add(patient, "May count", steps[i].text, command_for(patient->arena, cause));
             check_counters(patient, &steps[i].target);
             return;
         }
         cause = cause ?: verdict.cause;
     }
-    add(patient, "May count", "nothing; /proc remains", cause);
+    add(patient, "May count",
+        arena_printf(patient->arena, "nothing: %.*s", (int)strcspn(cause, ";"), cause),
+        command_for(patient->arena, cause));
 }
 
 static void check_paranoid(const struct patient *patient)
@@ -210,7 +225,7 @@ static void check_capabilities(const struct patient *patient)
             names = text_join(arena, names, ", ", relevant[i].name);
     sysfs_integer(&level, "/proc/sys/kernel/perf_event_paranoid");
     if (patient->contained)
-        fix = "docker run --cap-add PERFMON ...";
+        fix = ADD_CAPABILITY;
     else if (level > 0)
         fix = arena_printf(arena, "sudo setcap cap_perfmon=ep %s", patient->program);
     if (fix && level > 2)
@@ -258,16 +273,11 @@ static void check_sensors(const struct patient *patient)
     for (const struct bound_metric *it = bound.metrics; it < bound.metrics + bound.metric_count;
          it++) {
         const char *const cause = planner_judge(patient->planner, &bound, it).cause;
-        const char *const remedy = cause ? strstr(cause, "; ") : NULL;
 
-        if (!cause)
-            add(patient, it->name,
-                arena_printf(patient->arena, "from %s", bound.events[it->events[0]].name), NULL);
-        else
-            add(patient, it->name,
-                arena_printf(patient->arena, "none: %.*s",
-                             (int)(remedy ? (size_t)(remedy - cause) : strlen(cause)), cause),
-                remedy ? arena_strdup(patient->arena, remedy + strlen("; ")) : NULL);
+        add(patient, it->name,
+            cause ? arena_printf(patient->arena, "none: %.*s", (int)strcspn(cause, ";"), cause)
+                  : arena_printf(patient->arena, "from %s", bound.events[it->events[0]].name),
+            command_for(patient->arena, cause));
     }
 }
 

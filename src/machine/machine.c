@@ -159,9 +159,11 @@ static struct cpuset read_cpuset(struct arena *scratch, const struct machine *ma
         const char *const list =
             sysfs_field(sysfs_text(scratch, "/proc/self/status"), "Cpus_allowed_list");
 
+        if (list && cpuset_parse(list, &affinity))
+            allowed = cpuset_intersection(&affinity, online);
         /* Isolated CPUs are missing from the affinity of a process that has no cpuset at all. */
-        if (list && cpuset_parse(list, &affinity) && !cpuset_equal(&affinity, &unconfined))
-            allowed = affinity;
+        if (cpuset_equal(&allowed, &unconfined))
+            allowed = *online;
     } else if (affinity_get(0, &affinity)) {
         memset(&everything, 0xff, sizeof(everything));
         affinity_set(0, &everything);

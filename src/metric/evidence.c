@@ -73,7 +73,7 @@ double step_value(const struct step *step, enum evidence evidence, uint32_t cpu)
     const struct row *const row = step->rows[evidence];
     const struct cpu *const cpus = step->schema->machine->cpus;
 
-    if (!row || step->column_of_cpu[cpu] == SIZE_MAX)
+    if (!row || cpu >= step->schema->machine->cpu_limit || step->column_of_cpu[cpu] == SIZE_MAX)
         return NAN;
 
     const struct cell *cell = &row->cells[step->column_of_cpu[cpu]];

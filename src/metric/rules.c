@@ -145,7 +145,7 @@ static bool waits_for_others(struct situation *at)
 
 #define SLOW_DETAILS                                                              \
     "[; {its|their} base clock is {2} MHz][; the P-cores' base clock is {5} MHz]" \
-    "[; the governor is {governor}][, with limits of {3} to {4} MHz]"
+    "[; the governor is {governor}][; the limits are {3} to {4} MHz]"
 
 const struct rule rules[] = {
     {"slow-core", is_measured_slow, "{is|are} {0} % busy at {1} MHz" SLOW_DETAILS},

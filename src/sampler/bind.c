@@ -5,6 +5,7 @@
 #include "percore/sampler/bind.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "percore/source/derived.h"
 #include "planner.h"
@@ -29,6 +30,7 @@ static const char *const variable_names[] = {
 enum rating {
     FOREIGN,
     UNSUPPORTED,
+    REMEDIABLE,
     DENIED,
     ON_SOME_CPUS,
     ON_ALL_CPUS
@@ -135,10 +137,12 @@ static void assess_name(const struct formula *leaf, void *context)
     assessment->scopes |= named->event.constant ? 0 : IN_SCOPE(named->event.scope);
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const enum absence absence = named->bindings[type].absence;
+        const enum rating rating =
+            strstr(named->bindings[type].cause ?: "", "; ") ? REMEDIABLE : UNSUPPORTED;
 
         assessment->type_lacks[type] |= absence != PRESENT;
         if (resolver->type_is_measured[type] && absence && absence != ABSENT_DENIED)
-            assessment->rating = named->foreign ? FOREIGN : UNSUPPORTED;
+            assessment->rating = named->foreign ? FOREIGN : MIN(assessment->rating, rating);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "polled.h"
 
 #define HWMON "/sys/class/hwmon"
-#define NO_SENSOR "hwmon has no such sensor; try: sudo modprobe coretemp (Intel) or k10temp (AMD)"
+#define NO_SENSOR "hwmon has no such sensor"
 
 enum sensor {
     CORE_SENSOR,
@@ -108,13 +108,22 @@ static const char *find_sensor(struct arena *arena, const struct machine *machin
     return NULL;
 }
 
+static const char *explain_missing(const struct machine *machine, enum sensor sensor)
+{
+    if (machine->virtual_machine || sensor != PACKAGE_SENSOR)
+        return NO_SENSOR;
+    if (machine->vendor == VENDOR_AMD)
+        return NO_SENSOR "; try: sudo modprobe k10temp";
+    return machine->vendor == VENDOR_INTEL ? NO_SENSOR "; try: sudo modprobe coretemp" : NO_SENSOR;
+}
+
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
     const struct machine *const machine = setting->machine;
     const enum sensor sensor = (enum sensor)tap->quantity->code;
     struct arena scratch = {0};
     const char *const path = find_sensor(&scratch, machine, &machine->cpus[tap->cpu], sensor);
-    struct verdict verdict = verdict_unsupported(NO_SENSOR);
+    struct verdict verdict = verdict_unsupported(explain_missing(machine, sensor));
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
     if (path && machine->vendor == VENDOR_INTEL && setting->target->passive) {

@@ -98,7 +98,7 @@ struct reader {
 
 struct verdict {
     enum absence absence;
-    const char *cause; /* why it is absent, or likely to give nothing, and what would fix that */
+    const char *cause; /* why it is absent or likely to give nothing; after "; ", any remedy */
 };
 
 struct source {

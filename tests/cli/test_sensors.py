@@ -1,0 +1,191 @@
+"""Energy, temperatures, clocks and idle states from sysfs, on trees below --sysroot."""
+
+import json
+
+from support.host import HostCase
+from support.sysroot import CPU_DIRECTORY, Cpu, grid
+
+POWERCAP = "sys/class/powercap"
+RANGE_UJ = 262143999938
+# CPUs 0-3 are the threads of two P-cores, and 4-11 are E-cores.
+HYBRID = {cpu: Cpu(core=core) for cpu, core in enumerate([0, 0, 4, 4, *range(8, 16)])}
+
+
+def add_zone(tree, zone, name, energy_uj, range_uj=RANGE_UJ):
+    tree.write(f"{POWERCAP}/{zone}/name", name)
+    tree.write(f"{POWERCAP}/{zone}/max_energy_range_uj", range_uj)
+    tree.write(f"{POWERCAP}/{zone}/energy_uj", f"{energy_uj:012}")
+    return f"{POWERCAP}/{zone}/energy_uj"
+
+
+def add_hwmon(tree, number, driver, degrees_by_label):
+    tree.write(f"sys/class/hwmon/hwmon{number}/name", driver)
+    for index, (label, degrees) in enumerate(degrees_by_label.items(), 1):
+        tree.write(f"sys/class/hwmon/hwmon{number}/temp{index}_label", label)
+        tree.write(f"sys/class/hwmon/hwmon{number}/temp{index}_input", degrees * 1000)
+
+
+def setting(tree, values):
+    """A shell command that rewrites files in place, never leaving one empty."""
+    return "; ".join(f"echo {value:012} 1<>{tree}/{path}" for path, value in values.items())
+
+
+class Sensors(HostCase):
+    def measure(self, tree, group, script, *options):
+        return self.stat("--sysroot", tree, "-g", group, *options, "--", "sh", "-c", script).table()
+
+    def test_energy_across_a_wrap(self):
+        tree = self.sysroot(grid())
+        counter = add_zone(tree, "intel-rapl:0", "package-0", 262100000000)
+        table = self.measure(tree, "ENERGY", f"sleep 1; {setting(tree, {counter: 56000062})}")
+        self.assertAlmostEqual(table.metric("Energy [J]")["total"], 100)
+        self.assert_near(table.metric("Power [W]")["total"], 100 / table["seconds"], 5)
+
+    def test_energy_is_polled_when_nothing_is_printed(self):
+        """160 W for an hour, played in three steps, wraps twice."""
+        tree = self.sysroot(grid())
+        counter = add_zone(tree, "intel-rapl:0", "package-0", 0)
+        steps = [setting(tree, {counter: step * 192 * 10**9 % RANGE_UJ}) for step in (1, 2, 3)]
+        table = self.measure(tree, "ENERGY", "; sleep 2; ".join(steps), "-t", "1h")
+        self.assertAlmostEqual(table.metric("Energy [J]")["total"], 576000)
+
+    def test_zones_are_found_by_name_and_dies_add_up(self):
+        tree = self.sysroot(grid(sockets=2, cores=2))
+        joules = {
+            add_zone(tree, "intel-rapl:0", "package-1-die-0", 0): 20,
+            add_zone(tree, "intel-rapl:1", "package-1-die-1", 0): 30,
+            add_zone(tree, "intel-rapl:2", "package-0", 0): 7,
+            add_zone(tree, "intel-rapl:2:0", "dram", 0): 3,
+            add_zone(tree, "intel-rapl:3", "psys", 0): 90,
+            add_zone(tree, "intel-rapl-mmio:0", "package-0", 0): 7,
+        }
+        script = setting(tree, {path: value * 10**6 for path, value in joules.items()})
+        table = self.measure(tree, "ENERGY", script, "--by", "socket")
+        self.assertEqual(table.metric("Energy [J]")["values"], [7, 50])
+        self.assertEqual(table.event("powercap.dram")["values"], [3, None])
+        self.assertEqual(table.event("powercap.platform")["total"], 90)
+
+    def test_temperatures_join_on_core_id(self):
+        tree = self.sysroot(HYBRID)
+        cores = {f"Core {core}": 40 + core for core in (15, 14, 13, 12, 11, 10, 9, 8, 4, 0)}
+        add_hwmon(tree, 0, "nvme", {"Core 0": 99})
+        add_hwmon(tree, 3, "coretemp", {"Package id 0": 60, **cores})
+        table = self.measure(tree, "ENERGY", "sleep 0.01")
+        temperature = table.metric("Temperature [C]")
+        self.assertEqual(temperature["values"], [40, 40, 44, 44, *range(48, 56)])
+        self.assertEqual(temperature["total"], 55)
+        self.assertEqual(table.metric("Package temperature [C]")["total"], 60)
+
+    def test_temperatures_join_on_package(self):
+        tree = self.sysroot(grid(sockets=2, cores=2))
+        add_hwmon(tree, 1, "coretemp", {"Package id 1": 80, "Core 0": 70, "Core 1": 71})
+        add_hwmon(tree, 2, "coretemp", {"Package id 0": 50, "Core 0": 40, "Core 1": 41})
+        table = self.measure(tree, "OVERVIEW", "sleep 0.01")
+        self.assertEqual(table.metric("Temperature [C]")["values"], [40, 41, 70, 71])
+
+    def test_amd_temperature_is_the_packages_and_without_the_fan_offset(self):
+        tree = self.sysroot(grid(sockets=2, cores=1))
+        add_hwmon(tree, 0, "k10temp", {"Tctl": 87, "Tdie": 60})
+        add_hwmon(tree, 1, "k10temp", {"Tctl": 45})
+        for number, slot in enumerate(["19", "18"]):
+            tree.write(f"sys/class/hwmon/hwmon{number}/device/uevent", f"PCI_SLOT_NAME=0000:00:{slot}.3")
+        temperature = self.measure(tree, "ENERGY", "sleep 0.01").metric("Temperature [C]")
+        self.assertEqual((temperature["domain"], temperature["values"]), ("package", [45, 60]))
+
+    def test_cpufreq_never_stands_for_the_measured_clock(self):
+        tree = self.sysroot(grid(cores=3), offline=[1])
+        for cpu, mhz in enumerate([1000, 800, 3000]):
+            tree.set_clock(cpu, mhz)
+        table = self.measure(tree, "CLOCK", "sleep 0.01")
+        requested = table.metric("Requested clock [MHz]")
+        self.assertEqual((requested.value, requested["total"]), ({"0": 1000, "2": 3000}, 2000))
+        self.assert_absent(table.metric("Clock [MHz]"), "unsupported")
+
+    def test_idle_states_are_summed_by_name(self):
+        tree = self.sysroot(grid(cores=1))
+        gains_us = {}
+        for state, (name, gain_us) in enumerate({"POLL": 1, "C1": 20, "C1E": 300, "C7s": 4000, "C10": 50000}.items()):
+            tree.write(f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/name", name)
+            tree.write(f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/time", 0)
+            gains_us[f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/time"] = gain_us
+        table = self.measure(tree, "CLOCK", f"{setting(tree, gains_us)}; sleep 0.5")
+        self.assertAlmostEqual(table.event("cpuidle.c1")["total"], 320e-6)
+        self.assert_near(table.metric("C7 [%]")["total"], 0.4 / table["seconds"], 10)
+        self.assert_absent(table.metric("C6 [%]"), "unsupported")
+
+    def test_a_slow_core_is_found_from_files_alone(self):
+        tree = self.sysroot(grid(cores=2), busy={0: 100, 1: 100})
+        for cpu, mhz in enumerate([3000, 800]):
+            tree.set_clock(cpu, mhz)
+            tree.write(f"{CPU_DIRECTORY}/cpu{cpu}/cpufreq/base_frequency", 3100000)
+            tree.write(f"{CPU_DIRECTORY}/cpu{cpu}/cpufreq/scaling_governor", "powersave")
+        with tree.running():
+            (finding,) = self.measure(tree, "SCHED", "sleep 0.6")["findings"]
+        self.assertEqual((finding["kind"], finding["cpus"]), ("slow-core", [1]))
+        self.assertRegex(finding["text"], "800 MHz.*3100 MHz.*powersave")
+
+    def test_pstate_says_why_it_cannot_fire(self):
+        tree = self.sysroot(grid(cores=1))
+        for driver, governor, flags, why in [
+            ("acpi-cpufreq", "ondemand", "", "acpi-cpufreq"),
+            ("intel_pstate", "performance", "", "performance"),
+            ("intel_pstate", "powersave", " hwp", "HWP"),
+        ]:
+            with self.subTest(why):
+                tree.write(f"{CPU_DIRECTORY}/cpu0/cpufreq/scaling_driver", driver)
+                tree.write(f"{CPU_DIRECTORY}/cpu0/cpufreq/scaling_governor", governor)
+                tree.write("proc/cpuinfo", f"vendor_id\t: GenuineIntel\nflags\t: fpu{flags}")
+                self.assert_refused(self.stat("--sysroot", tree, "-g", "PSTATE"), 3, why, "CLOCK")
+
+
+class Doctor(HostCase):
+    def checks(self, *options, **how):
+        report = json.loads(self.percore("doctor", "--format", "json", *options, **how).expect().stdout)
+        self.assertEqual((report["version"], report["type"]), (1, "doctor"))
+        return {check["name"]: check for check in report["checks"]}
+
+    def test_it_fits_one_screen(self):
+        lines = self.percore("doctor", unprivileged=True).expect().stdout.splitlines()
+        self.assertLessEqual(len(lines), 24)
+        self.assertIn("Topology", lines[1])
+
+    def test_each_missing_thing_has_its_command(self):
+        tree = self.sysroot(grid(sockets=2, cores=2, threads=2), offline=[7], isolated=[3])
+        tree.write("proc/sys/kernel/nmi_watchdog", 1)
+        checks = self.checks("--sysroot", tree)
+        self.assertEqual(checks["Topology"]["value"], "2 sockets, 2 nodes, 4 cores, 7 CPUs; offline: 7; isolated: 3")
+        self.assertEqual(checks["Paranoid level"]["fix"], "sudo sysctl kernel.perf_event_paranoid=0")
+        self.assertEqual(checks["msr module"]["fix"], "sudo modprobe msr")
+        self.assertEqual(checks["NMI watchdog"]["fix"], "sudo sysctl kernel.nmi_watchdog=0")
+        self.assertEqual(checks["Temperature"]["fix"], "sudo modprobe coretemp")
+
+    def test_cap_perfmon_does_not_lift_level_3(self):
+        tree = self.sysroot(grid())
+        tree.write("proc/self/status", f"CapEff:\t{1 << 38:016x}")
+        self.assertIsNone(self.checks("--sysroot", tree)["Paranoid level"]["fix"])
+        tree.write("proc/sys/kernel/perf_event_paranoid", 3)
+        self.assertRegex(self.checks("--sysroot", tree)["Paranoid level"]["fix"], "paranoid=2.*does not lift")
+
+    def test_a_capture_gives_the_same_tables_and_names_nobody(self):
+        tree = self.sysroot(grid(sockets=2, cores=2, threads=2, caches_per_socket=2), isolated=[3])
+        add_hwmon(tree, 1, "coretemp", {"Package id 0": 50, "Core 0": 40, "Core 1": 41})
+        add_zone(tree, "intel-rapl:0", "package-0", 5)
+        tree.set_clock(0, 1200)
+        tree.write("proc/sys/kernel/hostname", "secret-host")
+        tree.write("proc/self/status", "Name:\tsecret-user\nUid:\t4242\nCapEff:\t0")
+        self.percore("doctor", "--sysroot", tree, "--capture", "saved").expect()
+
+        def seen(root):
+            options = ["--sysroot", root, "-S", "10ms", "-g", "CLOCK", "-g", "ENERGY", "--by", "cache"]
+            return [(table["cpus"], table["metrics"]) for table in self.stat(*options).tables()]
+
+        self.assertEqual(seen("saved"), seen(tree))
+        saved = "".join(path.read_text() for path in self.directory.glob("saved/**/*") if path.is_file())
+        self.assertNotRegex(saved, "secret|4242")
+        self.assert_refused(self.percore("doctor", "--capture", "saved"), 2, "saved", "empty")
+
+    def test_a_capture_of_this_machine_has_its_topology(self):
+        self.percore("doctor", "--capture", "saved", unprivileged=True).expect()
+        ours, saved = self.checks(), self.checks("--sysroot", "saved")
+        self.assertEqual(saved["PMUs"]["value"], ours["PMUs"]["value"])
+        self.assertEqual(*(checks["Topology"]["value"].split(";")[0] for checks in (saved, ours)))
