@@ -5,8 +5,8 @@ from support.rights import needs_cpu_counting, needs_task_counting
 
 FIRST, LAST = str(CPUS[0]), str(CPUS[-1])
 FAULTS = 50000
-# Starting a process costs about 100 faults, and some thousand under a sanitizer.
-START_FAULTS = 5000
+# Starting a process costs about 100 faults.
+START_FAULTS = 1000
 FAULT_GROUP = """SHORT Faults
 
 EVENTSET

@@ -62,8 +62,7 @@ static void spin(uint64_t duration_ms)
         loop(500000);
 }
 
-/* Not instrumented, because a sanitizer's shadow memory would fault as well. */
-__attribute__((no_sanitize("address", "thread"))) static void fault(uint64_t count)
+static void fault(uint64_t count)
 {
     const size_t page_bytes = (size_t)getpagesize();
     char *page = mmap(NULL, page_bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
