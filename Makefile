@@ -87,6 +87,8 @@ $(BUILD)/libpercore.a: $(filter-out %/cli/main.o,$(OBJECTS))
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
 
+# A sanitizer would add to their known counts.
+$(TEST_PROGRAMS) $(BENCH_PROGRAMS): override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS))
 $(TEST_PROGRAMS) $(BENCH_PROGRAMS): %: %.o
 	$(LINK) $(LDLIBS)
 
