@@ -75,15 +75,20 @@ static bool copy_file(struct arena *arena, struct capture *capture, const char *
 
     FILE *const file = caller_create(copy, O_EXCL, capture->error);
 
-    while (file && rest) {
+    if (!file)
+        return false;
+    while (rest) {
         const char *const line = strsep(&rest, "\n");
 
         if (!capture->wanted->lines || fnmatch(capture->wanted->lines, line, FNM_EXTMATCH) == 0)
             fprintf(file, "%s\n", line);
     }
     capture->file_count++;
-    return file && ((!ferror(file) & (fclose(file) == 0)) ||
-                    error_set(capture->error, STATUS_BAD_INPUT, "cannot write %s: %m", copy));
+
+    const bool failed = ferror(file);
+
+    return (fclose(file) == 0 && !failed) ||
+           error_set(capture->error, STATUS_BAD_INPUT, "cannot write %s: %m", copy);
 }
 
 /* `pattern` is what remains of the path below `path`: empty, or starting with a slash. */

@@ -220,7 +220,8 @@ static struct cell apply_formula(const struct schema *schema, const struct formu
                                  struct folded_column *fold)
 {
     /* CPUs are read one after another. This mean of their windows makes rates add up exactly. */
-    fold->inputs[INPUT_TIME] = fold->amount ? fold->amount / fold->amount_per_s : fold->longest_s;
+    fold->inputs[INPUT_TIME] =
+        fold->amount != 0 ? fold->amount / fold->amount_per_s : fold->longest_s;
     fold->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? (double)fold->cpu_count : NAN;
     if (!schema_has_time(schema))
         fold->inputs[INPUT_TIME] = NAN;
