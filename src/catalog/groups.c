@@ -90,7 +90,7 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 
     if (chosen < 0 && strchr(name, '.'))
         error_set(error, STATUS_BAD_INPUT, "%s (for a file, write ./%s)", error->text, name);
-    if (chosen < 0)
+    if (chosen < 0 || !known.names)
         return NULL;
 
     const char *const file = arena_printf(arena, "groups/%s" EXTENSION, known.names[chosen]);

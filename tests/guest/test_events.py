@@ -41,7 +41,8 @@ def against_perf(cpus, folder):
 def opened(before, after):
     """The (PMU without box number, config, config1) of what was opened between two listings."""
     lines = "\n".join(set(after.splitlines()) - set(before.splitlines()))
-    return set(re.findall(r"^event (\S+?)(?:_\d+)? (\S+) config1=(\S+)", lines, re.M))
+    # Findings read the msr PMU beside whatever is asked for.
+    return set(re.findall(r"^event (?!msr )(\S+?)(?:_\d+)? (\S+) config1=(\S+)", lines, re.M))
 
 
 def encoding(term):
