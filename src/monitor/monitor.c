@@ -154,7 +154,11 @@ uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
 void monitor_stop(struct monitor *monitor)
 {
     if (monitor->sampler) {
-        sampler_stop(monitor->sampler);
+        const struct sampler_record record = sampler_stop(monitor->sampler);
+
+        if (record.missed && (monitor->settings.record_path || !monitor->settings.wake_period_ns))
+            note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
+                 (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         recording_follow(monitor);
     }
     monitor->sampler = NULL;

@@ -3,6 +3,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "percore/base/process.h"
 #include "percore/machine/expression.h"
 #include "run.h"
 
@@ -94,6 +95,15 @@ static bool open_cgroup(struct target *target, struct error *error)
     return true;
 }
 
+static void list_stranger(pid_t process, pid_t thread, void *context)
+{
+    struct monitor *const monitor = context;
+    struct target *const target = &monitor->target;
+
+    if (process != target->pid && thread == process)
+        *ARENA_PUSH(&monitor->arena, target->strangers, target->stranger_count) = process;
+}
+
 bool target_prepare(struct monitor *monitor, struct error *error)
 {
     const struct monitor_settings *const settings = &monitor->settings;
@@ -111,6 +121,8 @@ bool target_prepare(struct monitor *monitor, struct error *error)
         return false;
     if (settings->pid && !(monitor->attached = workload_attach(settings->pid, error)))
         return false;
+    if (settings->pid)
+        process_each_thread(settings->pid, true, list_stranger, monitor);
     if (!settings->command)
         return true;
 
@@ -121,7 +133,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
                                         settings->command_io, &monitor->inheritance, error);
     if (monitor->command && !settings->pid) {
         target->pid = workload_pid(monitor->command);
-        target->held = target->whole_tree = true;
+        target->held = target->is_command = true;
     }
     return monitor->command != NULL;
 }

@@ -1,6 +1,7 @@
 /* Opening the readers of a schema. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "planner.h"
@@ -13,8 +14,9 @@ enum need {
 };
 
 enum {
-    SPARE_DESCRIPTORS = 8
-}; /* for files that are open for a moment, and for output */
+    SPARE_DESCRIPTORS = 8, /* for files that are open for a moment, and for output */
+    CPUS_PER_SHARE = 32,   /* reading fewer takes too little time to be worth a thread */
+};
 
 struct demand {
     struct plan *plan;
@@ -82,21 +84,58 @@ static bool same_requests(const struct plan_reader *a, const struct plan_reader 
            memcmp(a->requests, b->requests, a->request_count * sizeof(*a->requests)) == 0;
 }
 
+/* Whole caches, or whole sockets, go to one share; one that is too large alone is cut. */
+static size_t share_out(const struct setting *setting, struct cpuset shares[MOST_SHARES])
+{
+    const struct cpu *const cpus = setting->machine->cpus;
+    const size_t least = MAX(CPUS_PER_SHARE, cpuset_count(&setting->measured) / MOST_SHARES);
+    struct cpuset rest = setting->measured;
+    size_t share = 0, filled = 0;
+
+    for (uint32_t first; (first = cpuset_next(&rest, 0)) < CPU_LIMIT;) {
+        if (filled >= least && cpuset_count(&rest) >= least && share + 1 < MOST_SHARES) {
+            share++;
+            filled = 0;
+        }
+
+        const size_t most = filled + 2 * least;
+
+        CPUSET_EACH(cpu, &rest) {
+            if (cpus[cpu].instance[DOMAIN_CACHE] != cpus[first].instance[DOMAIN_CACHE] ||
+                filled == most)
+                continue;
+            cpuset_remove(&rest, cpu);
+            cpuset_add(&shares[share], cpu);
+            filled++;
+        }
+    }
+    return share + 1;
+}
+
 static bool open_readers(struct plan *plan, struct order *order, const struct plan *previous,
                          struct error *error)
 {
-    for (size_t i = 0; i < plan->reader_count; i++) {
-        struct plan_reader *const reader = &plan->readers[i];
-        const struct source *const source = sources[i / NEED_COUNT];
+    struct cpuset shares[MOST_SHARES] = {0};
+    const struct plan_reader *const wanted = plan->readers;
 
-        if (!reader->request_count)
+    plan->share_count = share_out(&order->setting, shares);
+    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan_reader_count(plan));
+    for (size_t i = 0; i < plan_reader_count(plan); i++) {
+        const size_t share = i / plan->readers_per_share, slot = i % plan->readers_per_share;
+        const struct source *const source = sources[slot / NEED_COUNT];
+        struct plan_reader *const reader = &plan->readers[i];
+
+        if (!wanted[slot].request_count || (share > 0 && !source->reads_each_cpu))
             continue;
+        *reader = wanted[slot];
+        reader->for_evidence = slot % NEED_COUNT == FOR_EVIDENCE;
+        order->share = source->reads_each_cpu ? shares[share] : order->setting.measured;
         order->requests = reader->requests;
         order->request_count = reader->request_count;
-        order->previous = previous && same_requests(reader, &previous->readers[i])
+        order->previous = previous && i < plan_reader_count(previous) &&
+                                  same_requests(reader, &previous->readers[i])
                               ? previous->readers[i].reader
                               : NULL;
-        reader->for_evidence = i % NEED_COUNT == FOR_EVIDENCE;
         reader->reader = source->open(source, order, error);
         if (!reader->reader)
             return false;
@@ -126,8 +165,8 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
                             .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
 
     plan->schema = schema;
-    plan->reader_count = source_count * NEED_COUNT;
-    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->reader_count);
+    plan->readers_per_share = source_count * NEED_COUNT;
+    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_share);
     for (size_t i = 0; i < schema->group_count; i++)
         demand_group(&demand, &schema->groups[i], FOR_TABLES);
     if (schema->evidence)
@@ -154,9 +193,14 @@ void plan_close(struct plan *plan)
 {
     if (!plan)
         return;
-    for (size_t i = 0; i < plan->reader_count; i++)
+    for (size_t i = 0; i < plan_reader_count(plan); i++)
         if (plan->readers[i].reader)
             plan->readers[i].reader->source->close(plan->readers[i].reader);
     arena_free(&plan->arena);
     free(plan);
+}
+
+size_t plan_reader_count(const struct plan *plan)
+{
+    return plan->share_count * plan->readers_per_share;
 }

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "crew.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings.h"
 
@@ -30,12 +30,14 @@ struct sampler {
     int wake_fd;
     _Atomic uint32_t news;
 
+    struct crew *crew;
     struct plan *plan;
     struct ring *ring;
     struct snapshot totals;
     struct sampler_timing timing;
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
+    struct sampler_record record;
     uint64_t woken_ns;
     uint64_t slept_ns;
     bool stopping;
@@ -93,19 +95,39 @@ static bool wants_read(const struct sampler *sampler, const struct plan_reader *
     return is_due(slot->last_read_ns, source->shortest_period_ns, now_ns);
 }
 
-static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
+struct round {
+    const struct sampler *sampler;
+    enum reads which;
+    uint64_t now_ns;
+    bool resumed;
+    _Atomic uint32_t news;
+};
+
+/* No two shares have a reading in common. */
+static void read_share(void *context, size_t share)
 {
-    struct pass pass = {.totals = sampler->totals.readings, .resumed = has_resumed(sampler)};
+    struct round *const round = context;
+    const struct plan *const plan = round->sampler->plan;
+    struct pass pass = {.totals = round->sampler->totals.readings, .resumed = round->resumed};
 
-    for (size_t i = 0; i < sampler->plan->reader_count; i++) {
-        struct plan_reader *const slot = &sampler->plan->readers[i];
+    for (size_t i = 0; i < plan->readers_per_share; i++) {
+        struct plan_reader *const slot = &plan->readers[share * plan->readers_per_share + i];
 
-        if (slot->reader && (pass.resumed || wants_read(sampler, slot, which, now_ns))) {
+        if (slot->reader && wants_read(round->sampler, slot, round->which, round->now_ns)) {
             slot->reader->source->read(slot->reader, &pass);
-            slot->last_read_ns = now_ns;
+            slot->last_read_ns = round->now_ns;
         }
     }
-    return (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
+    round->news |= (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
+}
+
+static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    const bool resumed = has_resumed(sampler);
+    struct round round = {sampler, resumed ? READ_ALL : which, now_ns, resumed, 0};
+
+    crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
+    return round.news;
 }
 
 static struct cpuset read_online(struct sampler *sampler)
@@ -162,8 +184,8 @@ static uint64_t next_wrap_read_ns(const struct plan *plan)
 {
     uint64_t next_ns = NEVER;
 
-    for (const struct plan_reader *slot = plan->readers; slot < plan->readers + plan->reader_count;
-         slot++)
+    for (const struct plan_reader *slot = plan->readers;
+         slot < plan->readers + plan_reader_count(plan); slot++)
         if (slot->reader && slot->reader->source->longest_period_ns)
             next_ns = MIN(next_ns, slot->last_read_ns + slot->reader->source->longest_period_ns);
     return next_ns;
@@ -189,9 +211,14 @@ static void *run(void *argument)
             tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
             tell(sampler, take_sample(sampler, READ_DUE, now_ns));
+
             /* Missed deadlines are not made up for, so the next one is always worth waiting for. */
-            sampler->scheduled_ns =
-                deadline_ns + (clock_now_ns() - deadline_ns) / interval_ns * interval_ns;
+            const uint64_t missed =
+                (MIN(clock_now_ns(), sampler->end_ns) - deadline_ns) / interval_ns;
+
+            sampler->scheduled_ns = deadline_ns + missed * interval_ns;
+            sampler->record.taken++;
+            sampler->record.missed += missed;
         }
     }
     sampler->stopping = true;
@@ -205,13 +232,15 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
 {
     const struct plan *const old = sampler->plan;
 
+    crew_grow(sampler->crew, plan->share_count);
     ring_reserve(sampler->ring, plan->schema);
     snapshot_set_schema(&sampler->totals, plan->schema);
-    for (size_t i = 0; i < plan->reader_count; i++) {
+    for (size_t i = 0; i < plan_reader_count(plan); i++) {
         struct reader *const reader = plan->readers[i].reader;
 
         if (reader)
-            reader->source->start(reader, old ? old->readers[i].reader : NULL);
+            reader->source->start(reader, old && i < plan_reader_count(old) ? old->readers[i].reader
+                                                                            : NULL);
     }
     sampler->plan = plan;
 }
@@ -225,21 +254,11 @@ static void start_groups(struct schema *schema, uint64_t time_ns)
             groups[i].since_ns = time_ns;
 }
 
-static bool start_thread(struct sampler *sampler)
-{
-    sigset_t all, previous;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    errno = pthread_create(&sampler->thread, NULL, run, sampler);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return errno == 0;
-}
-
 static void sampler_free(struct sampler *sampler)
 {
     if (sampler->wake_fd >= 0)
         close(sampler->wake_fd);
+    crew_free(sampler->crew);
     snapshot_free(&sampler->totals);
     free(sampler);
 }
@@ -252,6 +271,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_cond_init(&sampler->changed, NULL);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    sampler->crew = crew_new();
     sampler->ring = ring;
     sampler->timing = *timing;
     sampler->online = plan->schema->machine->online;
@@ -261,10 +281,8 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
     tell(sampler, take_sample(sampler, READ_ALL, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
-    if (sampler->wake_fd >= 0 && start_thread(sampler)) {
-        pthread_setname_np(sampler->thread, "percore-sampler");
+    if (sampler->wake_fd >= 0 && thread_start(&sampler->thread, "percore-sampler", run, sampler))
         return sampler;
-    }
     error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));
     sampler_free(sampler);
     return NULL;
@@ -310,6 +328,8 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
 {
     pthread_mutex_lock(&sampler->lock);
     sampler->timing.interval_ns = interval_ns;
+    /* Deadlines that a shorter interval puts in the past were not missed. */
+    sampler->scheduled_ns = MAX(sampler->scheduled_ns + interval_ns, clock_now_ns()) - interval_ns;
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
@@ -319,15 +339,20 @@ void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
     pthread_mutex_lock(&sampler->lock);
     if (!sampler->stopping)
         pthread_setaffinity_np(sampler->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
+    crew_set_affinity(sampler->crew, cpus);
     pthread_mutex_unlock(&sampler->lock);
 }
 
-void sampler_stop(struct sampler *sampler)
+struct sampler_record sampler_stop(struct sampler *sampler)
 {
     pthread_mutex_lock(&sampler->lock);
     sampler->stopping = true;
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);
+
+    const struct sampler_record record = sampler->record;
+
     sampler_free(sampler);
+    return record;
 }

@@ -43,6 +43,7 @@ static const struct poller poller = {
 const struct source cpu_files_source = {
     "sysfs",
     QUANTITIES(quantities),
+    .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
 };

@@ -56,6 +56,7 @@ static const struct poller poller = {
 const struct source cpuidle_source = {
     "cpuidle",
     QUANTITIES(quantities),
+    .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
 };

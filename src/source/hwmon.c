@@ -145,6 +145,7 @@ static const struct poller poller = {
 const struct source hwmon_source = {
     "hwmon",
     QUANTITIES(quantities),
+    .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
 };

@@ -147,4 +147,5 @@ static const struct poller poller = {
     .unreadable = MSR_UNREADABLE,
 };
 
-const struct source msr_source = {"/dev/cpu/N/msr", QUANTITIES(quantities), POLLED_BY(poller)};
+const struct source msr_source = {"/dev/cpu/N/msr", QUANTITIES(quantities), .reads_each_cpu = true,
+                                  POLLED_BY(poller)};

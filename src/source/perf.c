@@ -56,6 +56,7 @@ struct perf_reader {
 
 struct thread_list {
     struct arena *arena;
+    const struct target *target;
     pid_t *ids;
     size_t count;
 };
@@ -73,16 +74,18 @@ static void list_thread(pid_t process, pid_t thread, void *context)
 {
     struct thread_list *const list = context;
 
-    (void)process;
+    for (size_t i = 0; i < list->target->stranger_count; i++)
+        if (list->target->strangers[i] == process)
+            return;
     *ARENA_PUSH(list->arena, list->ids, list->count) = thread;
 }
 
 static struct thread_list list_threads(struct arena *arena, const struct target *target)
 {
-    struct thread_list list = {.arena = arena};
+    struct thread_list list = {.arena = arena, .target = target};
 
     if (target->scope == SCOPE_TASK)
-        process_each_thread(target->pid, target->whole_tree, list_thread, &list);
+        process_each_thread(target->pid, true, list_thread, &list);
     return list;
 }
 
@@ -164,7 +167,7 @@ static bool open_shared(struct opener *opener, size_t lineup_index)
     const struct lineup_list one = {&opener->reader->layout->shared.lineups[lineup_index], 1};
     const struct request *const request = one.lineups->members[0].request;
     const enum domain domain = request->channel.domain;
-    const struct cpuset sites = request_sites(setting, request);
+    const struct cpuset sites = request_sites(opener->order, request);
 
     CPUSET_EACH(cpu, &sites) {
         struct station *const station = renew_station(
@@ -189,7 +192,7 @@ static bool open_stations(struct opener *opener)
 
     /* A task's events outlive a CPU's absence, and could not be opened on all its children again.
      */
-    CPUSET_EACH(cpu, &setting->measured)
+    CPUSET_EACH(cpu, &opener->order->share)
         if ((setting->target->scope == SCOPE_TASK ? setting->machine->cpus[cpu].known
                                                   : cpuset_has(&setting->online, cpu)) &&
             !open_cpu(opener, cpu))
@@ -305,6 +308,9 @@ static void read_reader(struct reader *base, struct pass *pass)
 }
 
 const struct source perf_source = {
-    "perf_event",        QUANTITIES(quantities), .reads_all_at_once = true, .probe = perf_probe,
-    .open = open_reader, .start = start_reader,  .read = read_reader,       .close = close_reader,
+    "perf_event",           QUANTITIES(quantities),
+    .reads_each_cpu = true, .reads_all_at_once = true,
+    .probe = perf_probe,    .open = open_reader,
+    .start = start_reader,  .read = read_reader,
+    .close = close_reader,
 };

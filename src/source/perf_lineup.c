@@ -283,11 +283,13 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
 
 struct lineup_list lineups_shared(struct arena *arena, const struct order *order)
 {
+    /* Hotplug may move a reading into any share. */
+    const struct order whole = {order->setting, .share = order->setting.measured};
     struct lineup_list list = {0};
 
     for (size_t i = 0; i < order->request_count; i++) {
         const struct request *const request = order->requests[i];
-        const struct cpuset sites = request_sites(&order->setting, request);
+        const struct cpuset sites = request_sites(&whole, request);
         const struct pmu *const pmu = request->encoding.pmus[0];
         struct packer packer = {arena, order, request, cpuset_next(&sites, 0), .list = list};
 

@@ -8,7 +8,8 @@
 #define LONGEST_READ_NS (2 * NS_PER_MS)
 
 enum {
-    READ_ATTEMPTS = 3
+    READ_ATTEMPTS = 3,
+    PERIODS_TO_WRAP = 60, /* if we were stopped for so many longest periods, wraps may be missed */
 };
 
 struct tally {
@@ -106,7 +107,7 @@ struct reader *polled_open(const struct source *source, struct order *order, str
     (void)error; /* a tap that does not open reads as not counted */
     for (size_t i = 0; i < order->request_count; i++) {
         const struct request *const request = order->requests[i];
-        const struct cpuset sites = request_sites(&order->setting, request);
+        const struct cpuset sites = request_sites(order, request);
 
         CPUSET_EACH(cpu, &sites)
             order->incomplete |= add_tallies(polled, &order->setting, request, cpu,
@@ -125,17 +126,21 @@ void polled_start(struct reader *reader, struct reader *previous)
 {
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct polled_reader *const old = (const struct polled_reader *)previous;
+    size_t next = 0; /* both are in the same order, so the search goes on where it ended */
 
     for (size_t i = 0; old && i < polled->tally_count; i++) {
         struct tally *const tally = &polled->tallies[i];
 
-        for (const struct tally *was = old->tallies; was < old->tallies + old->tally_count; was++) {
-            if (was->reading != tally->reading || was->tap.cpu != tally->tap.cpu ||
-                was->tap.part != tally->tap.part)
-                continue;
-            tally->primed = was->primed;
-            tally->last_value = was->last_value;
-            tally->last_ns = was->last_ns;
+        for (size_t tried = 0; tried < old->tally_count; tried++) {
+            const struct tally *const was = &old->tallies[next++ % old->tally_count];
+
+            if (was->reading == tally->reading && was->tap.cpu == tally->tap.cpu &&
+                was->tap.part == tally->tap.part) {
+                tally->primed = was->primed;
+                tally->last_value = was->last_value;
+                tally->last_ns = was->last_ns;
+                break;
+            }
         }
     }
 }
@@ -176,6 +181,7 @@ void polled_read(struct reader *reader, struct pass *pass)
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct poller *const poller = reader->source->poller;
     const bool refreshed = poller->refresh && poller->refresh(polled->state);
+    const uint64_t wrap_ns = PERIODS_TO_WRAP * reader->source->longest_period_ns;
     uint64_t now_ns = clock_now_ns();
 
     for (size_t i = 0; i < polled->tally_count; i++) {
@@ -187,6 +193,8 @@ void polled_read(struct reader *reader, struct pass *pass)
             result = read_timed(polled, &tally->tap, &value, &now_ns);
         else if (refreshed)
             result = poller->read(polled->state, &tally->tap, &value);
+        if (result == TAP_VALUE && wrap_ns && now_ns - tally->last_ns > wrap_ns)
+            result = TAP_RESTART;
         if (result < TAP_NOTHING && tally->primed && !pass->resumed)
             account(tally, &pass->totals[tally->reading], result, value, now_ns);
         pass->lost |= result == TAP_LOST && tally->primed;

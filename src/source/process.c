@@ -60,7 +60,7 @@ static void *prepare_workload(struct arena *arena, const struct setting *setting
     struct tree *const tree = prepare(arena, setting, fd);
 
     tree->now.with_switches = false;
-    tree->root = setting->target->whole_tree ? getpid() : tree->root;
+    tree->root = setting->target->is_command ? getpid() : tree->root;
     return tree;
 }
 

@@ -169,7 +169,7 @@ static struct reader *open_reader(const struct source *source, struct order *ord
                                   struct error *error)
 {
     struct pstate_reader *const reader = must_have(calloc(1, sizeof(*reader)));
-    const struct cpuset cpus = request_sites(&order->setting, order->requests[0]);
+    const struct cpuset cpus = request_sites(order, order->requests[0]);
 
     reader->reader.source = source;
     reader->fires = !check_driver(&reader->arena, cpuset_next(&cpus, 0)).cause;

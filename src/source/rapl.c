@@ -77,8 +77,7 @@ static const struct poller poller = {
 };
 
 const struct source rapl_source = {
-    "/dev/cpu/N/msr",
-    QUANTITIES(quantities),
-    .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
+    "/dev/cpu/N/msr",       QUANTITIES(quantities),
+    .reads_each_cpu = true, .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
     POLLED_BY(poller),
 };

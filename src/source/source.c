@@ -50,8 +50,9 @@ uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_
     return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
 }
 
-struct cpuset request_sites(const struct setting *setting, const struct request *request)
+struct cpuset request_sites(const struct order *order, const struct request *request)
 {
+    const struct setting *const setting = &order->setting;
     const struct channel *const channel = &request->channel;
     const struct cpuset candidates = cpuset_intersection(&setting->measured, &setting->online);
     struct cpuset instances = {0}, sites = {0};
@@ -64,5 +65,5 @@ struct cpuset request_sites(const struct setting *setting, const struct request 
             cpuset_add(&sites, cpu);
         }
     }
-    return sites;
+    return cpuset_intersection(&sites, &order->share);
 }

@@ -35,5 +35,5 @@ void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_n
 /* The online CPU of `cpu`'s domain that is best interrupted; CPU_LIMIT if there is none. */
 uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu);
 
-/* One measured, online CPU for each of the request's readings. */
-struct cpuset request_sites(const struct setting *setting, const struct request *request);
+/* One measured, online CPU for each of the request's readings that fall to the order's share. */
+struct cpuset request_sites(const struct order *order, const struct request *request);

@@ -80,4 +80,5 @@ static const struct poller poller = {
 };
 
 const struct source therm_source = {"/dev/cpu/N/msr", QUANTITIES(quantities),
-                                    .reads_all_at_once = true, POLLED_BY(poller)};
+                                    .reads_each_cpu = true, .reads_all_at_once = true,
+                                    POLLED_BY(poller)};

@@ -189,3 +189,16 @@ class Doctor(HostCase):
         ours, saved = self.checks(), self.checks("--sysroot", "saved")
         self.assertEqual(saved["PMUs"]["value"], ours["PMUs"]["value"])
         self.assertEqual(*(checks["Topology"]["value"].split(";")[0] for checks in (saved, ours)))
+
+
+class LargeMachine(HostCase):
+    def test_several_threads_read_it_and_every_value_is_its_own(self):
+        tree = self.sysroot(grid(sockets=2, cores=64, threads=2, caches_per_socket=4))
+        for cpu in range(256):
+            tree.set_clock(cpu, 1000 + cpu)
+        script = "sleep 0.2; cat /proc/$PPID/task/*/comm >threads"
+        options = ["--sysroot", tree, "-g", "CLOCK", "-t", "50ms", "--", "sh", "-c", script]
+        clock = self.stat(*options).table().metric("Requested clock [MHz]")
+        self.assertEqual(clock["values"], list(range(1000, 1256)))
+        threads = (self.directory / "threads").read_text().split()
+        self.assertEqual(threads.count("percore-reader") + threads.count("percore-sampler"), 8)

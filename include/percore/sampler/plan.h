@@ -35,6 +35,10 @@ bool planner_require(const struct planner *planner, const struct bound_group *bo
 /* A copy of `draft`, which has its groups, with the machine, CPUs, channels and readings. */
 struct schema *planner_make_schema(struct planner *planner, const struct schema *draft);
 
+enum {
+    MOST_SHARES = 16,
+};
+
 struct plan_reader {
     struct reader *reader; /* NULL if nothing is asked of its source */
     const struct request **requests;
@@ -46,8 +50,9 @@ struct plan_reader {
 struct plan {
     struct arena arena;
     struct schema *schema;
-    struct plan_reader *readers; /* the same number and order in every plan */
-    size_t reader_count;
+    struct plan_reader *readers; /* share after share, each in the same order in every plan */
+    size_t share_count;          /* shares are read at the same time */
+    size_t readers_per_share;
     bool incomplete; /* a CPU was on its way up or down */
 };
 
@@ -60,3 +65,5 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
 
 /* Accepts NULL. */
 void plan_close(struct plan *plan);
+
+size_t plan_reader_count(const struct plan *plan);

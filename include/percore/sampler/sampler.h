@@ -17,6 +17,11 @@ enum sampler_news {
     SAMPLER_FINISHED = 1 << 3,
 };
 
+/* Of the samples that were due. */
+struct sampler_record {
+    uint64_t taken, missed;
+};
+
 struct sampler;
 
 /* Takes the first snapshot and starts the thread, which inherits our affinity. */
@@ -38,4 +43,4 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns);
 void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus);
 
 /* Takes the last snapshot, unless the duration has run out, and frees the sampler. */
-void sampler_stop(struct sampler *sampler);
+struct sampler_record sampler_stop(struct sampler *sampler);

@@ -16,8 +16,10 @@ struct target {
     enum scope scope;
     enum mode mode;
     pid_t pid;
-    bool held;       /* the process has yet to exec, and is counted from then */
-    bool whole_tree; /* its present descendants belong to it, not only later ones */
+    bool held;        /* the process has yet to exec, and is counted from then */
+    bool is_command;  /* percore started it */
+    pid_t *strangers; /* the descendants that it had before, which are not counted */
+    size_t stranger_count;
     const char *cgroup_path;
     int cgroup_fd;
     bool passive; /* no measured CPU may be interrupted */
@@ -68,6 +70,7 @@ struct setting {
 
 struct order {
     struct setting setting;
+    struct cpuset share; /* the measured CPUs that this reader serves */
     const struct request **requests;
     size_t request_count;
     const struct bundle *bundles;
@@ -107,6 +110,7 @@ struct source {
     size_t quantity_count;
     uint64_t shortest_period_ns; /* reading more often would cost much or tell nothing */
     uint64_t longest_period_ns;  /* a counter could wrap unseen; 0 for no limit */
+    bool reads_each_cpu;         /* with a kernel call for each, so large machines are shared out */
     bool reads_all_at_once;      /* so one more request costs next to nothing */
     const struct poller *poller; /* for the sources that read one file for each value */
 
