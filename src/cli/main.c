@@ -14,6 +14,7 @@ static const struct subcommand subcommands[] = {
     {"stat", FOR_STAT, "stat [OPTIONS] [-- COMMAND...]", "measure, then print tables", stat_run},
     {"record", FOR_RECORD, "record -o FILE [OPTIONS] [-- COMMAND...]", "measure into a file",
      record_run},
+    {"view", FOR_VIEW, "view [OPTIONS] FILE", "the live view's screens, on a file", view_run},
     {"report", FOR_REPORT, "report [OPTIONS] FILE", "stat's output, from a file", report_run},
     {"compare", FOR_COMPARE, "compare [OPTIONS] FILE... | --run CMD...",
      "what differs, and whether it is noise", compare_run},

@@ -7,6 +7,7 @@ int doctor_run(struct options *options, struct error *error);
 int compare_run(struct options *options, struct error *error);
 int live_run(struct options *options, struct error *error);
 int record_run(struct options *options, struct error *error);
+int view_run(struct options *options, struct error *error);
 int report_run(struct options *options, struct error *error);
 int stat_run(struct options *options, struct error *error);
 int list_run(struct options *options, struct error *error);

@@ -1,4 +1,4 @@
-/* A run seen through a window of time, and with other groups than its own. */
+/* A run seen through a window of time, or with other groups than its own. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -34,45 +34,59 @@ static uint64_t latest_start(const struct schema *schema, const struct bound_gro
     return since_ns;
 }
 
-/* With `required`, also fails if the file has nothing for the group. */
-static bool regroup_one(const struct selection *selection, const struct schema *schema,
-                        const struct group *group, bool required, struct bound_group *bound,
-                        struct error *error)
+/* The schema's own binding of a group, if it has one; a file or -e always gets a new one. */
+static const struct bound_group *find_own(const struct schema *schema, const struct group *group)
 {
-    struct store *const store = selection->store;
-    const struct bound_group *const own = schema_find_group(schema, group->name);
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (schema->groups[i].group == group)
+            return &schema->groups[i];
+    return group->path || group->custom ? NULL : schema_find_group(schema, group->name);
+}
+
+/* With `required`, also fails if the file has nothing for the group. */
+static bool bind_to_file(struct store *store, const struct schema *schema,
+                         const struct group *group, bool required, struct bound_group *bound,
+                         struct error *error)
+{
+    const struct bound_group *const own = find_own(schema, group);
+
+    *bound = own ? *own : (struct bound_group){.group = group};
+    if (own)
+        return true;
+
     const struct resolver resolver = store_resolver(&store->arena, schema, store->format->resolve);
 
-    if (own && (own->group == group || (!group->path && !group->custom))) {
-        *bound = *own;
-        return true;
-    }
-    if (!bind_group(&resolver, group, bound, error)) {
-        *bound = (struct bound_group){.group = group};
+    if (!bind_group(&resolver, group, bound, error))
         return false;
-    }
     bound->since_ns = latest_start(schema, bound);
     return !required || bind_require(&resolver, bound, error);
 }
 
 static const struct schema *regroup(struct selection *selection, const struct schema *original)
 {
-    struct arena *const arena = &selection->store->arena;
+    struct store *const store = selection->store;
 
     for (size_t i = selection->known_count; i-- > 0;)
         if (selection->known[i].original == original)
             return selection->known[i].schema;
 
-    struct schema *const schema = ARENA_COPY(arena, original, 1);
-    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, selection->group_count);
+    struct schema *const schema = ARENA_COPY(&store->arena, original, 1);
+    struct bound_group *const groups =
+        ARENA_NEW(&store->arena, struct bound_group, selection->group_count);
     struct error error;
 
-    for (size_t i = 0; i < selection->group_count; i++)
-        if (!regroup_one(selection, original, selection->groups[i], false, &groups[i], &error))
-            groups[i].missing = arena_strdup(arena, error.text);
+    for (size_t i = 0; i < selection->group_count; i++) {
+        if (bind_to_file(store, original, selection->groups[i], false, &groups[i], &error))
+            continue;
+
+        const struct group empty = {selection->groups[i]->name, .summary = "", .help = ""};
+
+        groups[i] = (struct bound_group){.group = ARENA_COPY(&store->arena, &empty, 1),
+                                         .missing = arena_strdup(&store->arena, error.text)};
+    }
     schema->groups = groups;
     schema->group_count = selection->group_count;
-    *ARENA_PUSH(arena, selection->known, selection->known_count) =
+    *ARENA_PUSH(&store->arena, selection->known, selection->known_count) =
         (struct regrouped){original, schema};
     return schema;
 }
@@ -114,114 +128,109 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return true;
 }
 
-/* Samples come a little late, so the one "at 2 s" is seldom at or before 2 s. */
-static uint64_t nearest_time(const struct history *history, uint64_t time_ns)
+static struct selection *select_all(struct store *store, const struct history *whole)
+{
+    const struct selection all = {{span, at, next}, whole, whole->span(whole), .store = store};
+
+    return ARENA_COPY(&store->arena, &all, 1);
+}
+
+static const struct schema *schema_at(const struct history *history, uint64_t time_ns)
 {
     struct snapshot snapshot = {0};
 
     history->at(history, time_ns, &snapshot);
 
-    uint64_t nearest_ns = snapshot.time_ns;
+    const struct schema *const schema = snapshot.schema;
 
-    if (nearest_ns < time_ns && history->next(history, time_ns, &snapshot) &&
-        snapshot.time_ns - time_ns < time_ns - nearest_ns)
-        nearest_ns = snapshot.time_ns;
     snapshot_free(&snapshot);
-    return nearest_ns;
+    return schema;
 }
 
-static bool has_time(const struct history *history)
+const struct history *store_regroup(struct store *store, const struct run *run,
+                                    const struct group *group)
 {
-    struct snapshot first = {0};
+    struct selection *const selection = select_all(store, run->with_own_groups);
 
-    history->at(history, 0, &first);
-
-    const bool known = schema_has_time(first.schema);
-
-    snapshot_free(&first);
-    return known;
+    *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = group;
+    return &selection->history;
 }
 
-static bool choose_window(struct selection *selection, struct error *error)
+bool store_has_events(struct store *store, const struct run *run, const struct group *group,
+                      uint64_t time_ns, struct error *error)
 {
-    const struct store *const store = selection->store;
+    return bind_to_file(store, schema_at(run->with_own_groups, time_ns), group, true,
+                        &(struct bound_group){0}, error);
+}
+
+static bool choose_window(struct store *store, struct run *run, struct error *error)
+{
     const struct store_settings *const settings = &store->settings;
-    const struct history_span whole = selection->whole->span(selection->whole);
 
-    selection->span = whole;
-    if (!has_time(selection->whole) && (settings->from_ns || settings->to_ns))
+    if (!settings->from_ns && !settings->to_ns)
+        return true;
+    if (!schema_has_time(schema_at(run->history, 0)))
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
-    if (settings->from_ns)
-        selection->span.oldest_ns = nearest_time(selection->whole, settings->from_ns);
+
+    struct selection *const selection = select_all(store, run->history);
+    const struct history_span whole = selection->span;
+
+    selection->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
     if (settings->to_ns)
-        selection->span.newest_ns = nearest_time(selection->whole, settings->to_ns);
-    return (!settings->from_ns && !settings->to_ns) ||
-           selection->span.oldest_ns < selection->span.newest_ns ||
+        selection->span.newest_ns = history_nearest_ns(run->history, settings->to_ns);
+    run->history = &selection->history;
+    return selection->span.oldest_ns < selection->span.newest_ns ||
            error_set(error, STATUS_BAD_INPUT,
                      "no interval of %s lies between --from and --to; it covers %g s to %g s",
                      store->name, seconds_from_ns(whole.oldest_ns),
                      seconds_from_ns(whole.newest_ns));
 }
 
-static const struct group *find_group(struct store *store, const struct schema *schema,
-                                      const char *name, struct error *error)
+static bool add_named_group(struct selection *selection, const char *name, struct error *error)
 {
-    const struct bound_group *const own = schema_find_group(schema, name);
+    struct arena *const arena = &selection->store->arena;
+    const struct bound_group *const own =
+        schema_find_group(schema_at(selection->whole, HISTORY_LATEST), name);
+    const struct group *const group = own ? own->group : catalog_find_group(arena, name, error);
 
-    return own ? own->group : catalog_find_group(&store->arena, name, error);
+    for (size_t i = 0; group && !group->path && i < selection->group_count; i++)
+        if (strcmp(selection->groups[i]->name, group->name) == 0)
+            return true;
+    if (group)
+        *ARENA_PUSH(arena, selection->groups, selection->group_count) = group;
+    return group;
 }
 
-static bool choose_groups(struct selection *selection, const struct schema *schema,
-                          struct error *error)
+static bool choose_groups(struct store *store, struct run *run, struct error *error)
 {
-    struct store *const store = selection->store;
     const struct store_settings *const settings = &store->settings;
-    struct bound_group bound;
 
-    for (size_t i = 0; i < settings->group_names.count; i++) {
-        const struct group *const group =
-            find_group(store, schema, settings->group_names.names[i], error);
+    run->with_own_groups = run->history;
+    if (!settings->group_names.count && !settings->custom)
+        return true;
 
-        if (!group)
+    struct selection *const selection = select_all(store, run->history);
+
+    for (size_t i = 0; i < settings->group_names.count; i++)
+        if (!add_named_group(selection, settings->group_names.names[i], error))
             return false;
-        *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = group;
-    }
     if (settings->custom)
         *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = settings->custom;
+    run->history = &selection->history;
     for (size_t i = 0; i < selection->group_count; i++)
-        if (!regroup_one(selection, schema, selection->groups[i], true, &bound, error))
+        if (!store_has_events(store, run, selection->groups[i], HISTORY_LATEST, error))
             return false;
     return true;
-}
-
-static bool select_run(struct store *store, struct run *run, struct error *error)
-{
-    struct selection *const selection = ARENA_NEW(&store->arena, struct selection, 1);
-    struct snapshot last = {0};
-
-    *selection = (struct selection){{span, at, next}, run->history, .store = store};
-    if (!choose_window(selection, error))
-        return false;
-    run->history->at(run->history, selection->span.newest_ns, &last);
-    run->history = &selection->history;
-
-    const bool chosen = choose_groups(selection, last.schema, error);
-
-    snapshot_free(&last);
-    return chosen;
 }
 
 /* The runs of a log may have different events, so it is enough that one has those asked for. */
 bool store_select(struct store *store, struct error *error)
 {
-    const struct store_settings *const settings = &store->settings;
     bool any = false;
 
-    if (!settings->group_names.count && !settings->custom && !settings->from_ns && !settings->to_ns)
-        return true;
-    for (size_t i = 0; i < store->run_count; i++) {
-        if (select_run(store, &store->runs[i], error))
+    for (struct run *run = store->runs; run < store->runs + store->run_count; run++) {
+        if (choose_window(store, run, error) && choose_groups(store, run, error))
             any = true;
         else if (error->status != STATUS_UNMEASURABLE)
             return false;

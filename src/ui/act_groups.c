@@ -28,7 +28,8 @@ static bool show_group(struct ui *ui, const char *name, struct error *error)
         group = ui->scene.group;
     if (!group)
         group = catalog_find_group(ui->arena, name, error);
-    if (!group || !session_count(&ui->session, standing ? NULL : group, error))
+    if (!group ||
+        !session_count(&ui->session, standing && ui->session.monitor ? NULL : group, error))
         return false;
     scene_show_group(&ui->scene, group->name);
     return true;

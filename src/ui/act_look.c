@@ -9,6 +9,10 @@
 
 void act_view(struct ui *ui, int view)
 {
+    if (!ui_offers_view(ui, (enum view_id)view)) {
+        ui_say(ui, ROLE_WARNING, "A file holds no tasks and no output");
+        return;
+    }
     if (ui->view == VIEW_TASKS && view != VIEW_TASKS)
         tasks_free(&ui->tasks);
     ui->view = (enum view_id)view;
@@ -16,7 +20,12 @@ void act_view(struct ui *ui, int view)
 
 void act_next_view(struct ui *ui, int direction)
 {
-    act_view(ui, ((int)ui->view + VIEW_COUNT + direction) % VIEW_COUNT);
+    int view = (int)ui->view;
+
+    do
+        view = (view + VIEW_COUNT + direction) % VIEW_COUNT;
+    while (!ui_offers_view(ui, (enum view_id)view));
+    act_view(ui, view);
 }
 
 void act_across(struct ui *ui, int steps)
@@ -82,10 +91,12 @@ void act_fold(struct ui *ui, int direction)
 {
     struct scene *const scene = &ui->scene;
     const bool hybrid = scene->current.schema->machine->core_type_count > 1;
+    const struct origin *const origin = scene->current.schema->origin;
 
     do
         scene->by = (enum by)(((int)scene->by + BY_COUNT + direction) % BY_COUNT);
-    while (scene->by == BY_TYPE && !hybrid);
+    while (origin ? !origin->knows_fold[scene->by] && scene->by != origin->finest
+                  : scene->by == BY_TYPE && !hybrid);
     scene_rebuild(scene);
 }
 
@@ -167,7 +178,7 @@ void act_help(struct ui *ui, UNUSED int argument)
     for (const struct action *action = actions; action < actions + action_count; action++) {
         if (action->section)
             dialog_add(dialog, action->section, NULL);
-        if (action->help)
+        if (action->help && action_exists(ui, action))
             dialog_add(dialog, action_keys(&ui->canvas.arena, action), action->help);
     }
     dialog_add(dialog, "Signs", NULL);

@@ -36,26 +36,26 @@ const struct action actions[] = {
     {NULL, {']'}, MAP, act_field, 1, RANK_EARLY, "Metric", NULL},
     {NULL, {']'}, TABLE | GRAPH, act_field, 1, RANK_NONE, NULL, NULL},
     {NULL, {'/'}, NUMBERS, act_find, 0, RANK_NONE, NULL, "Go to a CPU by its number, or a metric by its name"},
-    {NULL, {'/'}, TASKS, act_task_find, 0, RANK_EARLY, "Filter", "Tasks: list those with this name or ID"},
-    {NULL, {'/'}, OUTPUT, act_output_find, 0, RANK_EARLY, "Search", "Output: find the next line with this text"},
+    {NULL, {'/'}, TASKS | ONLY_LIVE, act_task_find, 0, RANK_EARLY, "Filter", "Tasks: list those with this name or ID"},
+    {NULL, {'/'}, OUTPUT | ONLY_LIVE, act_output_find, 0, RANK_EARLY, "Search", "Output: find the next line with this text"},
 
     {"Measuring", {'g'}, ALL, act_group, 0, RANK_EARLY, "Group", "Pick a group"},
     {NULL, {'e'}, NUMBERS, act_add_event, 0, RANK_LATE, "Event", "Search the events and add one"},
     {NULL, {'n'}, NUMBERS, act_add_metric, 0, RANK_NONE, NULL, "Type a new metric"},
-    {NULL, {'+', '='}, ALL, act_interval, 1, RANK_NONE, NULL, "A longer or shorter interval"},
-    {NULL, {'-'}, ALL, act_interval, -1, RANK_NONE, NULL, NULL},
-    {NULL, {'t'}, ALL, act_ask_interval, 0, RANK_LATE, "Interval", "Type an interval"},
+    {NULL, {'+', '='}, ONLY_LIVE, act_interval, 1, RANK_NONE, NULL, "A longer or shorter interval"},
+    {NULL, {'-'}, ONLY_LIVE, act_interval, -1, RANK_NONE, NULL, NULL},
+    {NULL, {'t'}, ONLY_LIVE, act_ask_interval, 0, RANK_LATE, "Interval", "Type an interval"},
 
     {"Looking", {'s'}, TABLE, act_sort, 0, RANK_EARLY, "Sort",
      "Sort by the cursor's metric: highest first, lowest first, unsorted"},
     {NULL, {'s'}, MAP | GRAPH, act_sort, 0, RANK_NONE, NULL, NULL},
-    {NULL, {'s'}, TASKS, act_task_sort, 0, RANK_EARLY, "Sort", "Tasks: sort by share, CPU, name or ID"},
+    {NULL, {'s'}, TASKS | ONLY_LIVE, act_task_sort, 0, RANK_EARLY, "Sort", "Tasks: sort by share, CPU, name or ID"},
     {NULL, {'f'}, NUMBERS, act_fold, 1, RANK_EARLY, "Fold",
      "Fold or unfold: CPU, core, cache, node, socket, type, all"},
     {NULL, {'F'}, NUMBERS, act_fold, -1, RANK_NONE, NULL, NULL},
     {NULL, {'o'}, TABLE, act_transpose, 0, RANK_LATE, "Turn", "Table: a column for each CPU, as in LIKWID"},
     {NULL, {'o'}, MAP, act_timeline, 0, RANK_EARLY, "Timeline", "Map: CPUs down and time across"},
-    {NULL, {'o'}, TASKS, act_task_scope, 0, RANK_EARLY, "Whose",
+    {NULL, {'o'}, TASKS | ONLY_LIVE, act_task_scope, 0, RANK_EARLY, "Whose",
      "Tasks: the workload's threads, or all on the selected CPUs"},
     {NULL, {'v'}, GRAPH, act_keep, 0, RANK_EARLY, "Keep", "Graph: keep this metric in sight, or let it go"},
     {NULL, {'z'}, NUMBERS, act_stretch, 0, RANK_LATE, "Zoom",
@@ -65,11 +65,19 @@ const struct action actions[] = {
      "Show or hide the formula, source and coverage of the cursor's cell"},
     {NULL, {'!'}, ALL, act_notices, 0, RANK_NONE, NULL, "All findings, and why metrics are missing"},
 
-    {"Time", {'p'}, NUMBERS | TASKS, act_pause, 0, RANK_EARLY, "Pause", "Pause or resume; sampling goes on"},
+    {"Time", {'p'}, NUMBERS | TASKS | ONLY_LIVE, act_pause, 0, RANK_EARLY, "Pause", "Pause or resume; sampling goes on"},
+    {NULL, {'p'}, ONLY_FILE, act_play, 0, RANK_EARLY, "Play", "In a file: play or pause; at its end, play it again"},
+    {NULL, {'+', '='}, ONLY_FILE, act_speed, 1, RANK_EARLY, "Faster", "In a file: play twice or half as fast"},
+    {NULL, {'-'}, ONLY_FILE, act_speed, -1, RANK_NONE, NULL, NULL},
+    {NULL, {'R'}, ONLY_FILE, act_run, 0, RANK_LATE, "Run", "In a file of several runs: pick one"},
     {NULL, {','}, NUMBERS, act_step, -1, RANK_LATE, "Back", "Step back or forward by one sample"},
     {NULL, {'.'}, NUMBERS, act_step, 1, RANK_NONE, NULL, NULL},
     {NULL, {'<'}, NUMBERS, act_leap, -1, RANK_NONE, NULL, "Step by ten samples, and at least a second"},
     {NULL, {'>'}, NUMBERS, act_leap, 1, RANK_NONE, NULL, NULL},
+    {NULL, {'{'}, NUMBERS, act_edge, -1, RANK_NONE, NULL, "Go to the oldest or the newest sample"},
+    {NULL, {'}'}, NUMBERS, act_edge, 1, RANK_NONE, NULL, NULL},
+    {NULL, {'@'}, NUMBERS | ONLY_LIVE, act_seek, 0, RANK_NONE, NULL, "Go to a time from the start, or a time of day"},
+    {NULL, {'@'}, ONLY_FILE, act_seek, 0, RANK_EARLY, "Seek", "In a file: go to a time from the start, or a time of day"},
     {NULL, {'c'}, NUMBERS, act_cumulative, 0, RANK_LATE, "Cumulative", "Values since the start, or for each interval"},
     {NULL, {'m'}, NUMBERS, act_mark, 0, RANK_LATE, "Mark",
      "Start a range here; again to end it, and once more to drop it"},
@@ -81,14 +89,15 @@ const struct action actions[] = {
      "Select the cursor's CPUs, as a click on a label or a right click does"},
     {NULL, {'x'}, NUMBERS | TASKS, act_select_expression, 0, RANK_NONE, NULL, "Select CPUs by an expression"},
     {NULL, {'a'}, NUMBERS | TASKS, act_select_all, 0, RANK_NONE, NULL, "Select all CPUs, or none"},
-    {NULL, {'M'}, NUMBERS, act_measure, 0, RANK_NONE, NULL,
+    {NULL, {'M'}, NUMBERS | ONLY_LIVE, act_measure, 0, RANK_NONE, NULL,
      "Measure only the selected CPUs; with none, those of the start"},
-    {NULL, {'P'}, NUMBERS | OUTPUT, act_pin, 0, RANK_NONE, NULL, "Pin the workload to the selected CPUs"},
-    {NULL, {'P'}, TASKS, act_pin, 1, RANK_EARLY, "Pin", "Tasks: pin the cursor's thread to the selected CPUs"},
+    {NULL, {'P'}, NUMBERS | OUTPUT | ONLY_LIVE, act_pin, 0, RANK_NONE, NULL, "Pin the workload to the selected CPUs"},
+    {NULL, {'P'}, TASKS | ONLY_LIVE, act_pin, 1, RANK_EARLY, "Pin", "Tasks: pin the cursor's thread to the selected CPUs"},
 
     {"Other", {'?', PRESS_F1}, ALL, act_help, 0, RANK_FIRST, "Help", "This list"},
     {NULL, {'d'}, ALL, act_dump, 0, RANK_EARLY, "Dump",
      "Write what is shown to a file: .csv, .json, .md or boxed text"},
+    {NULL, {'w'}, ONLY_LIVE, act_save, 0, RANK_LATE, "Save", "Save the samples in memory as a recording"},
     {NULL, {PRESS_ESCAPE}, ALL, act_clear, 0, RANK_NONE, NULL,
      "Drop one of: the search, the selection, the range, the baseline, the pause"},
     {NULL, {'T'}, ALL, act_theme, 0, RANK_LATE, "Theme", "Next theme"},
@@ -99,9 +108,16 @@ const struct action actions[] = {
 
 const size_t action_count = COUNT_OF(actions);
 
-bool action_applies(const struct action *action, enum view_id view)
+bool action_exists(const struct ui *ui, const struct action *action)
 {
-    return action->views == ALL || action->views & 1U << view;
+    return !(action->views & (ui->session.playback ? ONLY_LIVE : ONLY_FILE));
+}
+
+bool action_applies(const struct ui *ui, const struct action *action)
+{
+    const uint32_t places = action->views % ONLY_LIVE;
+
+    return action_exists(ui, action) && (places == ALL || places & 1U << ui->view);
 }
 
 const char *key_name(struct arena *arena, uint32_t key)
@@ -171,7 +187,7 @@ void ui_press(struct ui *ui, struct input input)
     }
     for (const struct action *action = actions; action < actions + action_count; action++) {
         for (size_t i = 0; i < COUNT_OF(action->keys) && action->keys[i]; i++) {
-            if (action->keys[i] == input.key && action_applies(action, ui->view)) {
+            if (action->keys[i] == input.key && action_applies(ui, action)) {
                 action->run(ui, action->argument);
                 return;
             }

@@ -15,10 +15,15 @@ enum rank {
     RANK_COUNT,
 };
 
+enum {
+    ONLY_LIVE = 1 << VIEW_COUNT,
+    ONLY_FILE = 2 << VIEW_COUNT,
+};
+
 struct action {
     const char *section; /* starts a new one, unless NULL */
     uint32_t keys[3];
-    uint32_t views; /* a bit for each; 0 for all */
+    uint32_t views; /* a bit for each, or none for all; and perhaps ONLY_LIVE or ONLY_FILE */
     action_handler *run;
     int argument;
     enum rank rank;
@@ -29,7 +34,9 @@ struct action {
 extern const struct action actions[];
 extern const size_t action_count;
 
-bool action_applies(const struct action *action, enum view_id view);
+/* In this session at all, and in its present view. */
+bool action_exists(const struct ui *ui, const struct action *action);
+bool action_applies(const struct ui *ui, const struct action *action);
 const char *key_name(struct arena *arena, uint32_t key);
 
 /* The keys of an action that has help, with those of the actions that join it: "Up Down k j". */
@@ -45,6 +52,8 @@ action_handler act_keep, act_theme, act_help, act_redraw, act_quit;
 /* act_time.c */
 action_handler act_pause, act_step, act_leap, act_cumulative, act_mark, act_baseline, act_percent;
 action_handler act_interval, act_ask_interval, act_clear;
+/* act_file.c */
+action_handler act_play, act_speed, act_edge, act_seek, act_run, act_save;
 /* act_cpus.c */
 action_handler act_select, act_select_all, act_select_expression, act_measure, act_pin;
 /* act_groups.c */

@@ -71,16 +71,33 @@ static bool write_file(struct ui *ui, const char *path, struct error *error)
     return true;
 }
 
+const char *dump_expand_path(struct ui *ui, const char *name, struct error *error)
+{
+    const char *const path = report_expand_path(&ui->canvas.arena, name, error);
+
+    return path && text_starts_with(path, "~/") && caller_home()
+               ? canvas_printf(&ui->canvas, "%s%s", caller_home(), path + 1)
+               : path;
+}
+
+const char *dump_default_name(struct ui *ui, const char *extension)
+{
+    const time_t now = time(NULL);
+    struct tm parts;
+    char name[64];
+
+    strftime(name, sizeof(name), "percore-%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    return canvas_printf(&ui->canvas, "%s.%s", name, extension);
+}
+
 static bool dump(struct ui *ui, const char *name, struct error *error)
 {
     struct arena *const arena = &ui->canvas.arena;
-    const char *path = report_expand_path(arena, name, error);
+    const char *const path = dump_expand_path(ui, name, error);
     struct stat status;
 
     if (!path)
         return false;
-    if (text_starts_with(path, "~/") && caller_home())
-        path = arena_printf(arena, "%s%s", caller_home(), path + 1);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return write_file(ui, path, error);
     dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",
@@ -91,14 +108,11 @@ static bool dump(struct ui *ui, const char *name, struct error *error)
 
 void act_dump(struct ui *ui, UNUSED int argument)
 {
-    const time_t now = time(NULL);
     const char *const hint =
         ui->view == VIEW_OUTPUT
             ? "The output is written as it came."
             : "The name decides the format: .csv, .json, .md, or else boxed text.";
-    struct tm parts;
-    char name[64];
 
-    strftime(name, sizeof(name), "percore-%Y%m%d-%H%M%S.txt", localtime_r(&now, &parts));
-    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Dump to", hint, dump), name);
+    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Dump to", hint, dump),
+                 dump_default_name(ui, "txt"));
 }

@@ -1,9 +1,11 @@
 /* The lines at the top and the key bar. What matters most is drawn first, while there is room. */
 #include <string.h>
+#include <time.h>
 
 #include "actions.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/store/store.h"
 
 enum {
     NAMED_TABS_WIDTH = 46,
@@ -20,29 +22,82 @@ static bool add_right(struct pen *pen, enum role role, const char *text)
     return pen_right(pen, role, text);
 }
 
+static void draw_live_time(struct ui *ui, struct pen *pen)
+{
+    struct canvas *const canvas = &ui->canvas;
+    const char *const time = figure_of_time(canvas, ui->scene.current.time_ns);
+
+    if (!ui->scene.paused)
+        pen_right(pen, ROLE_GOOD, canvas_printf(canvas, "%s %s", canvas->glyphs->live, time));
+    else if (!pen_right(pen, ROLE_WARNING,
+                        canvas_printf(canvas, "%s paused at %s", canvas->glyphs->paused, time)))
+        pen_right(pen, ROLE_WARNING, "paused");
+}
+
+static void draw_file_time(struct ui *ui, struct pen *pen)
+{
+    const struct scene *const scene = &ui->scene;
+    const double speed = ui->session.playback->speed;
+    struct canvas *const canvas = &ui->canvas;
+
+    pen_right(
+        pen, scene->paused ? ROLE_WARNING : ROLE_GOOD,
+        canvas_printf(canvas, "%s %s of %s",
+                      scene->paused ? canvas->glyphs->paused : canvas->glyphs->cursor,
+                      figure_of_time(canvas, scene->current.time_ns),
+                      figure_of_time(canvas, scene->history->span(scene->history).newest_ns)));
+    if (speed != 1)
+        add_right(pen, ROLE_KEY,
+                  speed > 1 ? canvas_printf(canvas, "%.0fx", speed)
+                            : canvas_printf(canvas, "1/%.0fx", 1 / speed));
+}
+
+/* In place of the CPU's name: which file and run this is, and the time of day that is shown. */
+static const char *describe_file(struct ui *ui)
+{
+    const struct playback *const playback = ui->session.playback;
+    const double start_s = playback->schema->start_unix_s;
+    const time_t now = (time_t)(start_s + seconds_from_ns(ui->scene.current.time_ns));
+    struct canvas *const canvas = &ui->canvas;
+    const char *const separator = canvas->glyphs->separator;
+    const char *text = basename(playback->store->name);
+    struct tm parts;
+    char date[64];
+
+    if (playback->store->run_count > 1)
+        text = canvas_printf(canvas, "%s%srun %td of %zu", text, separator,
+                             playback->run - playback->store->runs + 1, playback->store->run_count);
+    if (*playback->run->label)
+        text = text_join(&canvas->arena, text, separator, playback->run->label);
+    if (start_s > 0 && localtime_r(&now, &parts) && strftime(date, sizeof(date), "%F %T", &parts))
+        text = text_join(&canvas->arena, text, separator, date);
+    return text;
+}
+
 static void draw_title(struct ui *ui, struct rect line)
 {
     const struct scene *const scene = &ui->scene;
     const struct schema *const schema = scene->current.schema;
     struct canvas *const canvas = &ui->canvas;
-    const char *const time = figure_of_time(canvas, scene->current.time_ns);
     const size_t online = cpuset_count(&schema->machine->online), measured = schema->measured.count;
     struct pen pen = pen_at(canvas, rect_inset(line, line.width > NAMED_TABS_WIDTH, 0), 0);
 
     canvas_shade(canvas, line, ROLE_STRIP);
-    if (!scene->paused)
-        pen_right(&pen, ROLE_GOOD, canvas_printf(canvas, "%s %s", canvas->glyphs->live, time));
-    else if (!pen_right(&pen, ROLE_WARNING,
-                        canvas_printf(canvas, "%s paused at %s", canvas->glyphs->paused, time)))
-        pen_right(&pen, ROLE_WARNING, "paused");
-    add_right(&pen, ROLE_TEXT,
-              canvas_printf(canvas, "every %s",
-                            duration_format(&canvas->arena, ui->session.interval_ns)));
+    if (schema_has_time(schema)) {
+        (ui->session.playback ? draw_file_time : draw_live_time)(ui, &pen);
+        add_right(&pen, ROLE_TEXT,
+                  canvas_printf(canvas, "every %s",
+                                duration_format(&canvas->arena, ui->session.interval_ns)));
+    }
     add_right(&pen, ROLE_TITLE, scene->group->name);
     pen.end -= pen_room(&pen) > 0;
     if (!pen_whole(&pen, ROLE_KEY, "percore "))
         return;
-    pen_text(&pen, ROLE_TEXT, canvas_printf(canvas, " %s", schema->machine->name));
+    pen_text(&pen, ROLE_TEXT,
+             canvas_printf(canvas, " %s",
+                           ui->session.playback ? describe_file(ui) : schema->machine->name));
+    if (!schema_has_cpus(schema))
+        return;
     pen_whole(&pen, ROLE_FAINT,
               measured < online ? canvas_printf(canvas, "%s%zu of %zu CPUs",
                                                 canvas->glyphs->separator, measured, online)
@@ -59,7 +114,7 @@ static void draw_tabs(struct ui *ui, struct pen *pen)
 {
     const bool all_named = pen_room(pen) >= NAMED_TABS_WIDTH + 14;
 
-    for (int i = 0; i < VIEW_COUNT; i++) {
+    for (int i = 0; i < VIEW_COUNT && ui_offers_view(ui, (enum view_id)i); i++) {
         const bool active = i == (int)ui->view;
         const int x = pen->x;
 
@@ -141,7 +196,7 @@ void key_bar_draw(struct ui *ui)
     }
     for (enum rank rank = RANK_FIRST; rank < RANK_COUNT; rank++)
         for (size_t i = 0; i < action_count; i++)
-            if (actions[i].rank == rank && action_applies(&actions[i], ui->view) &&
+            if (actions[i].rank == rank && action_applies(ui, &actions[i]) &&
                 !add_to_bar(ui, &pen, i))
                 return;
 }

@@ -12,6 +12,15 @@ static void forget(struct snapshot *snapshot)
     *snapshot = (struct snapshot){0};
 }
 
+/* In a file, a mark may also lie after the group has started anew. */
+static bool is_of_another_start(const struct scene *scene, const struct snapshot *mark,
+                                const struct bound_group *bound)
+{
+    return scene->replays && mark->schema &&
+           (mark->schema->groups->since_ns != bound->since_ns ||
+            mark->schema->groups->group != bound->group);
+}
+
 /* Whatever belongs to one group's run goes when another starts. */
 static void adopt_group(struct scene *scene, const struct bound_group *bound)
 {
@@ -21,7 +30,7 @@ static void adopt_group(struct scene *scene, const struct bound_group *bound)
         return;
     forget(&scene->start);
     baseline_clear(&scene->baseline);
-    if (scene->mark.time_ns < bound->since_ns)
+    if (scene->mark.time_ns < bound->since_ns || is_of_another_start(scene, &scene->mark, bound))
         forget(&scene->mark);
     scene->since_ns = bound->since_ns;
     if (bound->group == scene->group)
@@ -59,8 +68,11 @@ void scene_show_group(struct scene *scene, const char *name)
 
     const struct bound_group *const bound = schema_find_group(latest.schema, name);
 
-    scene->paused = scene->paused && bound && bound->since_ns <= scene->previous.time_ns;
-    if (scene->paused) {
+    if (!scene->replays)
+        scene->paused = scene->paused && bound && bound->since_ns <= scene->previous.time_ns;
+    else if (scene_is_marked(scene))
+        scene->history->at(scene->history, scene->mark.time_ns, &scene->mark);
+    if (scene->paused && !scene->replays) {
         adopt_group(scene, bound);
     } else {
         read_latest(scene, name);
@@ -99,7 +111,8 @@ void scene_resume(struct scene *scene)
 /* The end of the oldest interval that is left lies after this. */
 static uint64_t earliest_ns(const struct scene *scene)
 {
-    return MAX(scene->since_ns, scene->history->span(scene->history).oldest_ns);
+    return MAX(scene->replays ? 0 : scene->since_ns,
+               scene->history->span(scene->history).oldest_ns);
 }
 
 static void go_to(struct scene *scene, uint64_t time_ns)
@@ -109,6 +122,8 @@ static void go_to(struct scene *scene, uint64_t time_ns)
     history->at(history, MAX(time_ns, earliest_ns(scene)), &scene->current);
     if (scene->current.time_ns <= earliest_ns(scene))
         history->next(history, scene->current.time_ns, &scene->current);
+    if (scene->replays)
+        adopt_group(scene, scene->current.schema->groups);
     read_previous(scene);
 }
 

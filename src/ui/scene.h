@@ -40,6 +40,7 @@ struct scene {
     struct cpuset selected;
 
     const struct history *history;
+    bool replays; /* a file: every schema has the group, which may start anew on the way */
     const struct group *group;
     uint64_t since_ns;
     struct snapshot previous, current; /* the interval at the moment on screen */

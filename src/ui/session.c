@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "percore/base/number.h"
+#include "percore/store/store.h"
 
 #define HURRIED_INTERVAL_NS (200 * NS_PER_MS)
 
@@ -26,8 +27,36 @@ struct session session_open(struct monitor *monitor)
     return session;
 }
 
+struct session session_open_file(struct playback *playback)
+{
+    struct session session = {.playback = playback};
+
+    session_follow_playback(&session);
+    return session;
+}
+
+const struct history *session_history(const struct session *session)
+{
+    return session->playback ? &session->playback->history : monitor_history(session->monitor);
+}
+
+void session_follow_playback(struct session *session)
+{
+    struct snapshot now = {0};
+
+    session_history(session)->at(session_history(session), HISTORY_LATEST, &now);
+    session->schema = now.schema;
+    session->first_schema = session->playback->schema;
+    session->extra = now.schema->groups[0].group;
+    session->interval_ns = session->playback->interval_ns;
+    snapshot_free(&now);
+}
+
 uint32_t session_wait(struct session *session, int fd, int timeout_ms)
 {
+    if (session->playback)
+        return playback_wait(session->playback, fd, timeout_ms);
+
     const struct history *const history = monitor_history(session->monitor);
     const uint32_t events = monitor_wait(session->monitor, fd, timeout_ms);
 
@@ -66,6 +95,12 @@ bool session_count(struct session *session, const struct group *group, struct er
 {
     if (group == session->extra)
         return true;
+    if (session->playback) {
+        const bool shown = playback_show(session->playback, group, error);
+
+        session_follow_playback(session);
+        return shown;
+    }
     if (!monitor_set_extra_group(session->monitor, group, error))
         return false;
     session->extra = group;
@@ -99,10 +134,30 @@ bool session_pin(struct session *session, pid_t thread, const struct cpuset *cpu
     return done;
 }
 
+static void list_file_events(const struct playback *playback, struct arena *arena,
+                             struct event_matches *events)
+{
+    const struct history *const history = playback->run->with_own_groups;
+    struct snapshot now = {0};
+
+    history->at(history, playback->playhead_ns, &now);
+    for (size_t i = 0; i < now.schema->group_count; i++) {
+        const struct bound_group *const group = &now.schema->groups[i];
+
+        for (size_t j = 0; j < group->shown_event_count; j++)
+            *ARENA_PUSH(arena, events->items, events->count) = (struct event_match){
+                .name = group->events[j].name, .description = group->group->name};
+    }
+    snapshot_free(&now);
+}
+
 bool session_list_events(struct session *session, struct arena *arena, struct event_matches *events,
                          struct error *error)
 {
-    return catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
+    if (session->playback)
+        list_file_events(session->playback, arena, events);
+    return session->playback ||
+           catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
 }
 
 int session_spool_fd(const struct session *session)
@@ -114,7 +169,7 @@ int session_spool_fd(const struct session *session)
 
 bool session_command_runs(const struct session *session)
 {
-    return monitor_command_runs(session->monitor);
+    return session->monitor && monitor_command_runs(session->monitor);
 }
 
 void session_signal_command(struct session *session, int signal_number)

@@ -1,7 +1,8 @@
-/* The view's only dealings with the monitor. */
+/* The view's only dealings with the monitor, or with the file that stands in for it. */
 #pragma once
 
 #include "percore/monitor/monitor.h"
+#include "playback.h"
 
 struct session {
     /* For the views to read. */
@@ -10,12 +11,19 @@ struct session {
     bool narrowed;  /* the user has chosen the measured CPUs */
     const struct schema *first_schema, *schema;
 
-    struct monitor *monitor;
+    struct monitor *monitor;   /* NULL for a file */
+    struct playback *playback; /* NULL for a live run */
     const struct group *extra;
     bool hurried; /* the next sample comes early, so that a new table is not empty for long */
 };
 
 struct session session_open(struct monitor *monitor);
+struct session session_open_file(struct playback *playback);
+
+const struct history *session_history(const struct session *session);
+
+/* Takes the schema and the interval from the playhead. */
+void session_follow_playback(struct session *session);
 
 /* Returns some of enum monitor_event. */
 uint32_t session_wait(struct session *session, int fd, int timeout_ms);
@@ -23,7 +31,8 @@ uint32_t session_wait(struct session *session, int fd, int timeout_ms);
 bool session_check_interval(uint64_t interval_ns, struct error *error);
 bool session_set_interval(struct session *session, uint64_t interval_ns, struct error *error);
 
-/* Counts a group beside those of the command line, in place of the last such; or none, for NULL. */
+/* Counts a group beside those of the command line, in place of the last such; or none, for NULL. A
+ * file shows the group in place of any other. */
 bool session_count(struct session *session, const struct group *group, struct error *error);
 
 /* With an empty set, the CPUs that were measured at first. */

@@ -118,6 +118,20 @@ void panel_range(struct panel *panel, const char *things, int first, int visible
 /* A few words in the middle of an empty panel. */
 void panel_explain(struct panel *panel, const char *text);
 
+/* act_file.c */
+void ui_start_showing(struct ui *ui);   /* the session's first group, in a new scene */
+void ui_follow_playback(struct ui *ui); /* the playhead goes where the scene is */
+
+/* dump.c. The path is NULL for a bad % code. */
+const char *dump_expand_path(struct ui *ui, const char *name, struct error *error);
+const char *dump_default_name(struct ui *ui, const char *extension);
+
+/* A file has no tasks and no output. */
+static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
+{
+    return ui->session.monitor || views[view]->shows_table;
+}
+
 /* header.c and notices.c */
 void header_draw(struct ui *ui);
 void key_bar_draw(struct ui *ui);

@@ -49,6 +49,7 @@ static void take_sample(struct ui *ui)
     const size_t rank = scene_rank(scene);
 
     scene_advance(scene);
+    ui_follow_playback(ui);
     if (scene->sort != SORT_NONE && ui->view == VIEW_TABLE && rank < scene->table->column_count)
         scene->column = scene->order[rank];
 }
@@ -60,6 +61,7 @@ static bool take_keys(struct ui *ui)
 
     for (struct input input; !ui->done && terminal_read(&input); any = true) {
         ui_press(ui, input);
+        ui_follow_playback(ui);
         draw(ui);
     }
     return any;
@@ -97,31 +99,46 @@ static void run(struct ui *ui)
     }
 }
 
-bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
-            struct error *error)
+static void show(struct arena *arena, struct session session, const struct ui_settings *settings)
 {
-    if (!terminal_open(error))
-        return false;
-
     struct ui *const ui = must_have(calloc(1, sizeof(*ui)));
 
     ui->arena = arena;
-    ui->session = session_open(monitor);
+    ui->session = session;
     ui->canvas.glyphs = terminal_glyphs();
     ui->theme = settings->theme ? settings->theme : theme_default(arena);
-    ui->view = (enum view_id)settings->view;
+    ui->view = ui_offers_view(ui, (enum view_id)settings->view) ? (enum view_id)settings->view
+                                                                : VIEW_TABLE;
     ui->complaint = settings->complaint;
     if (ui->complaint) {
         ui_say(ui, ROLE_ERROR, "%s", ui->complaint);
         note("%s", ui->complaint);
     }
-    ui->scene.history = monitor_history(monitor);
     ui->scene.by = settings->by;
-    ui->scene.kind = ROW_METRIC;
-    scene_show_group(&ui->scene, ui->session.schema->groups[0].group->name);
+    ui_start_showing(ui);
     run(ui);
     terminal_close();
     ui_free(ui);
     free(ui);
+}
+
+bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
+            struct error *error)
+{
+    if (!terminal_open(error))
+        return false;
+    show(arena, session_open(monitor), settings);
     return true;
+}
+
+bool ui_play(struct arena *arena, struct store *store, const struct ui_settings *settings,
+             struct error *error)
+{
+    struct playback *const playback = playback_open(store);
+    const bool opened = terminal_open(error);
+
+    if (opened)
+        show(arena, session_open_file(playback), settings);
+    playback_close(playback);
+    return opened;
 }

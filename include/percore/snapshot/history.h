@@ -26,3 +26,6 @@ struct history {
     /* The oldest snapshot of the span after a time; false if there is none yet. */
     bool (*next)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
 };
+
+/* The time of the nearest snapshot. Samples come late, so the one "at 2 s" is a little after. */
+uint64_t history_nearest_ns(const struct history *history, uint64_t time_ns);

@@ -16,6 +16,7 @@ enum {
 struct run {
     const char *label; /* the same as its schemas' */
     const struct history *history;
+    const struct history *with_own_groups; /* the same, but for -g and --metric */
 };
 
 /* Zeroed shows a file as it is. What it points to must outlive the store. */
@@ -46,6 +47,14 @@ struct store *store_open_fd(int fd, const char *name, const struct store_setting
 
 /* Accepts NULL. Histories and schemas die with the store. */
 void store_close(struct store *store);
+
+/* The run with one group in each schema: the file's own of that name, else bound to its events. */
+const struct history *store_regroup(struct store *store, const struct run *run,
+                                    const struct group *group);
+
+/* Fails if at that time the run has nothing for the group, or not all for a custom one. */
+bool store_has_events(struct store *store, const struct run *run, const struct group *group,
+                      uint64_t time_ns, struct error *error);
 
 /* ---- For formats. Each has a row in src/store/formats.c. ---- */
 

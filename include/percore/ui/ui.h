@@ -5,6 +5,8 @@
 #include "percore/metric/table.h"
 #include "percore/monitor/monitor.h"
 
+struct store;
+
 /* How the live view starts. Zeroed is the built-in default. */
 struct ui_settings {
     /* For the monitor's settings, where no option gives them. */
@@ -40,3 +42,7 @@ bool ui_check_terminal(struct error *error);
  */
 bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
             struct error *error);
+
+/* As ui_run, on a file. `arena` must outlive the store. */
+bool ui_play(struct arena *arena, struct store *store, const struct ui_settings *settings,
+             struct error *error);

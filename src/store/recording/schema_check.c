@@ -7,6 +7,8 @@ enum {
     STEP_LIMIT = 1 << 28, /* the terms of their events and formulas, times the measured CPUs */
 };
 
+#define LATEST_START_UNIX_S 253402300799.0
+
 struct effort {
     uint64_t rows, steps;
 };
@@ -121,6 +123,8 @@ bool schema_check(const struct schema *schema, struct error *error)
         fault = check_group(schema, &schema->groups[i], &effort);
     if (schema->evidence && !fault)
         fault = check_group(schema, schema->evidence, &effort);
+    if (!fault && (schema->start_unix_s < 0 || schema->start_unix_s > LATEST_START_UNIX_S))
+        fault = "starts before 1970 or after 9999";
     if (!fault && !schema->group_count)
         fault = "has no group";
     if (!fault && (effort.rows * schema->measured.count > CELL_LIMIT ||

@@ -1,0 +1,133 @@
+"""percore view, and recordings that the live view makes."""
+
+import datetime
+import os
+import signal
+
+from support.host import wait_until
+from support.tmux import BUSY, SMALL, ScreenCase
+
+FIRST = {str(cpu): f"{busy}.0" for cpu, busy in BUSY.items()}
+SECOND = dict.fromkeys(FIRST, "40.0")
+
+
+class View(ScreenCase):
+    def record(self):
+        """Three seconds: as in FIRST until a frame is written, and then as in SECOND."""
+        tree = self.machine()
+        options = ["--sysroot", tree, "-g", "OVERVIEW", "-g", "SCHED", "-t", "100ms", "-S", "3s"]
+        process = self.start("percore", "record", *options, "-o", "run.percore")
+        wait_until(lambda: self.length_s() > 0.5, "the first frame")
+        tree.busy = dict.fromkeys(SMALL, 40)
+        self.finish(process).expect()
+        return "run.percore"
+
+    def length_s(self):
+        result = self.percore("report", "--format", "json", "run.percore")
+        return 0 if result.status else result.tables()[0]["time"]
+
+    def test_plays_steps_seeks_and_marks(self):
+        name = self.record()
+        screen = self.screen("view", name, ready=r"s of 3\.0 s", env={"TZ": "UTC"})
+        screen.expect(r"■ 3\.0 s of 3\.0 s")  # by itself
+        screen.expect_table(SECOND)
+        screen.press("{")
+        screen.expect(r" 0\.[1-4] s of 3\.0 s")
+        screen.press(".")
+        screen.expect_table(FIRST)
+
+        screen.press("@")
+        screen.enter("1")
+        screen.expect(r" 1\.0 s of 3\.0 s")
+        screen.press("m", "@")
+        screen.enter("2s")
+        screen.expect(r"range 1\.0 s to 2\.0 s")
+        self.dump(screen, "range.json")
+        report = self.percore("report", "--from", "1", "--to", "2", "--format", "json", name)
+        shown = self.shell("cat range.json").table()
+        self.assertEqual(shown["metrics"], report.tables()[0]["metrics"])
+
+        screen.press("Escape", "@")
+        screen.enter("9")
+        screen.expect("after the newest sample, at 3.0 s")
+        moment = datetime.datetime.fromtimestamp(int(shown["start"]) + 2, datetime.timezone.utc)
+        screen.press("Escape", "{", "@")
+        screen.enter(f"{moment:%T}")
+        screen.expect(r" (1\.\d|2\.0) s of 3\.0 s")
+
+        screen.press("{", "+", "+", "p")
+        screen.expect(r"4x.* 3\.0 s of 3\.0 s")
+        screen.press("q")
+        screen.expect_exit()
+
+    def test_other_groups_metrics_folds_and_views(self):
+        screen = self.screen("view", "--from", "2", self.record(), ready=r"3\.0 s of 3\.0 s")
+        screen.press("g")
+        screen.enter("SCHED")
+        screen.expect(r"SCHED.*\n(.*\n)+.*User")
+        screen.press("n")
+        screen.enter("Twice=200*proc.busy/proc.total")
+        screen.expect(r"Twice(.*\n)+.* 80\.0")
+        screen.press("g")
+        screen.enter("TLB_DATA")
+        screen.expect("nothing of the group TLB_DATA")
+        screen.press("Escape", "f")
+        screen.expect("socket1-core1")
+        screen.press("4")
+        screen.expect("A file holds no tasks")
+        screen.press("3")
+        screen.expect_no("Metrics by core")
+        screen.press("Tab")
+        screen.expect("Metrics by core")
+        os.kill(screen.pid(), signal.SIGTERM)
+        screen.expect_exit()
+
+    def test_the_live_view_saves_its_ring_and_records_its_changes(self):
+        screen = self.watch("--record", "whole.percore")
+        screen.wait_for_frames()
+        screen.press("g")
+        screen.enter("SCHED")
+        screen.expect("User")
+        screen.wait_for_frames()
+        screen.press("w")
+        screen.enter("ring.percore")
+        screen.expect(r"Saved \d+ samples in ring.percore")
+        screen.press("w")
+        screen.enter("ring.percore")
+        screen.expect(r"exists\. Replace it\?")
+        screen.press("n", "q")
+        screen.expect_exit()
+
+        intervals = {}
+        for name in ("ring.percore", "whole.percore"):
+            added, first = self.percore("report", "--format", "json", name).tables()
+            self.assertEqual([added["group"], first["group"]], ["SCHED", "OVERVIEW"])
+            self.assertLess(added["seconds"], first["seconds"] - 0.2)
+            self.assertEqual(round(added.metric("User [%]").value["1"], 6), BUSY[1])
+            intervals[name] = self.percore("report", "--timeline", "--format", "csv", name).stdout
+        self.assertTrue(intervals["whole.percore"].startswith(intervals["ring.percore"]))
+
+        # Before SCHED began there is nothing of it, and the view goes there all the same.
+        screen = self.screen("view", "-g", "SCHED", "ring.percore", ready="SCHED")
+        screen.press("}")
+        screen.expect_lines(**{"1": "95.0"})
+        screen.press("m", "{", "c", "}", "q")
+        screen.expect_exit()
+
+    def test_a_lost_terminal_leaves_a_whole_recording(self):
+        screen = self.watch("--record", "run.percore")
+        screen.wait_for_frames()
+        pid = screen.pid()
+        screen.close()
+        wait_until(lambda: not running(pid), "the end of percore")
+        result = self.percore("report", "--format", "json", "run.percore")
+        self.assertNotIn("breaks off", result.stderr)
+        self.assertEqual(round(result.table().metric("Busy [%]").value["1"], 6), BUSY[1])
+
+
+def running(pid):
+    try:
+        with open(f"/proc/{pid}/stat", encoding="ascii") as file:
+            return file.read().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
