@@ -76,9 +76,9 @@ class View(ScreenCase):
         screen.press("4")
         screen.expect("A file holds no tasks")
         screen.press("3")
-        screen.expect_no("Metrics by core")
+        screen.expect("Min to Max")
         screen.press("Tab")
-        screen.expect("Metrics by core")
+        screen.expect("^│ +Total ")
         os.kill(screen.pid(), signal.SIGTERM)
         screen.expect_exit()
 
