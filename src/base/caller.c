@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/fsuid.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -65,6 +64,10 @@ bool caller_init(bool keep_root, struct error *error)
 {
     arena_free(&lasting);
     sudo_name = sudo_home = NULL;
+    if (getuid() != geteuid() || getgid() != getegid())
+        return error_set(error, STATUS_BAD_INPUT,
+                         "percore must not be setuid or setgid; use sudo, or setcap as "
+                         "percore(1) describes");
     if (keep_root || geteuid() != 0 || !secure_getenv("SUDO_UID"))
         return true;
     if (!read_id("SUDO_UID", &behind_sudo.uid, error))
@@ -94,17 +97,15 @@ static bool exchange_capabilities(long call, struct capabilities *capabilities)
     return syscall(call, &header, capabilities->sets) == 0;
 }
 
-/* For this thread alone: glibc's setgroups would change the sampler too. */
-static bool set_file_identity(const struct identity *identity)
+/*
+ * For this thread alone: glibc's wrappers would change the sampler too. The file system ids would
+ * not do, since /proc/sys goes by the effective one.
+ */
+static bool set_effective_identity(const struct identity *identity)
 {
-    if (syscall(SYS_setgroups, (size_t)identity->group_count, identity->groups) != 0)
-        return false;
-    setfsgid(identity->gid);
-    setfsuid(identity->uid);
-    /* These two report no failure, but an invalid id makes them tell the present one. */
-    errno = EPERM;
-    return (gid_t)setfsgid((gid_t)-1) == identity->gid &&
-           (uid_t)setfsuid((uid_t)-1) == identity->uid;
+    return syscall(SYS_setgroups, (size_t)identity->group_count, identity->groups) == 0 &&
+           syscall(SYS_setresgid, -1, identity->gid, -1) == 0 &&
+           syscall(SYS_setresuid, -1, identity->uid, -1) == 0;
 }
 
 /* Capabilities that came from sudo or from percore's own file are not the caller's. */
@@ -125,7 +126,7 @@ static bool lower_rights(struct capabilities *held)
 
     for (size_t i = 0; i < COUNT_OF(none.sets); i++)
         none.sets[i].effective = 0;
-    return (!sudo_name || set_file_identity(&behind_sudo)) &&
+    return (!sudo_name || set_effective_identity(&behind_sudo)) &&
            exchange_capabilities(SYS_capset, &none);
 }
 
@@ -137,17 +138,24 @@ static int restore_rights(struct capabilities *held, int result)
     if (has_borrowed_rights())
         exchange_capabilities(SYS_capset, held);
     if (sudo_name)
-        set_file_identity(&own);
+        set_effective_identity(&own);
     errno = cause;
     return result;
 }
 
-int caller_open(const char *path, int flags)
+int caller_open_at(int folder_fd, const char *path, int flags)
 {
     struct capabilities held = {0};
-    const int fd = lower_rights(&held) ? open(path, flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE) : -1;
+    const int fd = lower_rights(&held)
+                       ? openat(folder_fd, path, flags | O_CLOEXEC | O_NOCTTY, DEFFILEMODE)
+                       : -1;
 
     return restore_rights(&held, fd);
+}
+
+int caller_open(const char *path, int flags)
+{
+    return caller_open_at(AT_FDCWD, path, flags);
 }
 
 bool caller_mkdir(const char *path)
@@ -172,6 +180,28 @@ bool caller_unlink(const char *path)
     const int result = lower_rights(&held) ? unlink(path) : -1;
 
     return restore_rights(&held, result) == 0;
+}
+
+bool caller_stat(const char *path, struct stat *status)
+{
+    struct capabilities held = {0};
+    const int result = lower_rights(&held) ? stat(path, status) : -1;
+
+    return restore_rights(&held, result) == 0;
+}
+
+int caller_open_temporary(const char *folder)
+{
+    struct capabilities held = {0};
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/percore-XXXXXX", folder);
+
+    const int fd = lower_rights(&held) ? mkostemp(path, O_CLOEXEC) : -1;
+
+    if (fd >= 0)
+        unlink(path);
+    return restore_rights(&held, fd);
 }
 
 bool caller_fail(const char *verb, const char *path, struct error *error)
@@ -232,9 +262,10 @@ char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes
     return text && text_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
 }
 
+/* The environment may choose these folders, because they are opened with the caller's rights. */
 const char *caller_home(void)
 {
-    const char *const home = sudo_name ? sudo_home : secure_getenv("HOME");
+    const char *const home = sudo_name ? sudo_home : getenv("HOME");
 
     return home && *home ? home : NULL;
 }
@@ -242,7 +273,7 @@ const char *caller_home(void)
 static const char *xdg_path(struct arena *arena, const char *variable, const char *below_home,
                             const char *name)
 {
-    const char *const folder = secure_getenv(variable);
+    const char *const folder = getenv(variable);
 
     /* The XDG specification says to ignore a relative path. */
     if (folder && *folder == '/')

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "percore/base/caller.h"
 #include "percore/base/text.h"
 
 static const char *sysroot;
@@ -36,7 +37,9 @@ __attribute__((format(printf, 1, 0))) static int open_formatted(const char *form
         errno = ENAMETOOLONG;
         return -1;
     }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A sysroot is the user's, and its links may lead anywhere. */
+    return sysroot ? caller_open(path, O_RDONLY | O_NONBLOCK)
+                   : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 /* Opens the path that the enclosing function's variable arguments spell. */

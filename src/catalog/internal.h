@@ -1,6 +1,7 @@
 /* What the files of the catalog share. */
 #pragma once
 
+#include "percore/base/folder.h"
 #include "percore/catalog/catalog.h"
 
 struct catalog {
@@ -46,9 +47,6 @@ enum lookup name_resolve(struct query query, const char *name, bool costly_too);
 
 /* As catalog_encode, from the sources that cost nothing; an unknown name is unmeasurable. */
 bool encode_builtin(const struct query *query, const char *name);
-
-/* The names, without the extension, of the files that have it. */
-struct name_list folder_list(struct arena *arena, const char *folder, const char *extension);
 
 /* Applies LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4". */
 bool likwid_options_apply(struct arena *arena, const char *text, struct encoding *encoding,

@@ -40,7 +40,10 @@ static uint64_t parse_bits(const char *ranges)
 static bool field_read(const struct pmu *pmu, const char *name, struct field *field)
 {
     struct arena scratch = {0};
-    char *ranges = sysfs_text(&scratch, PMU_DIRECTORY "/%s/format/%s", pmu->name, name);
+    /* A vendor's list may hold any name, which must not lead out of the folder. */
+    char *ranges = strchr(name, '/')
+                       ? NULL
+                       : sysfs_text(&scratch, PMU_DIRECTORY "/%s/format/%s", pmu->name, name);
     const char *const word = ranges ? strsep(&ranges, ":") : name;
 
     *field = (struct field){0};

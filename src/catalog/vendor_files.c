@@ -164,7 +164,7 @@ static bool search_below(const struct search *search, const char *top, bool requ
 
 static const char *pmu_tools_cache(struct arena *arena)
 {
-    const char *const cache = caller_sudo_name() ? NULL : secure_getenv("XDG_CACHE_HOME");
+    const char *const cache = caller_sudo_name() ? NULL : getenv("XDG_CACHE_HOME");
     const char *const home = caller_home();
 
     if (cache && *cache)

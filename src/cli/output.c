@@ -40,8 +40,8 @@ bool output_spares(const struct options *options, const char *input, struct erro
     const bool is_stdin = strcmp(input, "-") == 0;
     struct stat a, b;
 
-    if (options->output && (is_stdin ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
-        stat(options->output, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+    if (options->output && (is_stdin ? fstat(STDIN_FILENO, &a) == 0 : caller_stat(input, &a)) &&
+        caller_stat(options->output, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
         a.st_ino == b.st_ino)
         return error_set(error, STATUS_BAD_INPUT, "-o would overwrite the input, %s",
                          is_stdin ? "standard input" : input);

@@ -1,6 +1,7 @@
 /* A cgroup's cpu.stat, which tells how long it ran but not where. */
 #include <fcntl.h>
 
+#include "percore/base/caller.h"
 #include "polled.h"
 
 #define FIELD(key) \
@@ -14,7 +15,7 @@ static const struct quantity quantities[] = {
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
 {
-    *fd = openat(setting->target->cgroup_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+    *fd = caller_open_at(setting->target->cgroup_fd, "cpu.stat", O_RDONLY | O_NONBLOCK);
 
     const struct polled_file file = polled_file_new(arena, *fd, 0);
 

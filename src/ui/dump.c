@@ -98,7 +98,7 @@ static bool dump(struct ui *ui, const char *name, struct error *error)
 
     if (!path)
         return false;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!caller_stat(path, &status) || !S_ISREG(status.st_mode))
         return write_file(ui, path, error);
     dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",
                              arena_printf(arena, "%s exists. Replace it?", path), write_file),

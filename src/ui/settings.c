@@ -1,6 +1,5 @@
 /* percore.ini and --theme. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "ini_file.h"
 #include "percore/base/caller.h"
@@ -63,7 +62,7 @@ struct ui_settings ui_settings_read(struct arena *arena)
     struct reader reader = {.arena = arena};
     struct error error;
 
-    if (!path || access(path, F_OK) != 0)
+    if (!path || !caller_stat(path, &(struct stat){0}))
         return reader.settings;
 
     const char *const text = caller_read_text(arena, path, INI_LIMIT_BYTES, &error);

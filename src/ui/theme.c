@@ -1,7 +1,6 @@
 /* Finding and reading theme files. */
 #include "theme.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "ini_file.h"
 #include "percore/base/caller.h"
 #include "percore/base/embedded.h"
+#include "percore/base/folder.h"
 #include "percore/base/text.h"
 #include "percore/ui/ui.h"
 
@@ -142,33 +142,20 @@ static const struct theme *parse_theme(struct arena *arena, const char *name, co
                : NULL;
 }
 
-static int is_theme_file(const struct dirent *entry)
-{
-    const char *const extension = strrchr(entry->d_name, '.');
-
-    return entry->d_name[0] != '.' && extension && strcmp(extension, EXTENSION) == 0;
-}
-
 struct name_list ui_theme_names(struct arena *arena)
 {
     const char *const folder = caller_config_path(arena, "themes");
-    struct dirent **entries = NULL;
-    const int count = folder ? scandir(folder, &entries, is_theme_file, versionsort) : 0;
+    const struct name_list own =
+        folder ? folder_list(arena, folder, EXTENSION) : (struct name_list){0};
     struct name_list list = {0};
 
     *ARENA_PUSH(arena, list.names, list.count) = DEFAULT_THEME;
     for (const struct embedded_file *file = embedded_files; file->name; file++)
         if (strcmp(file->folder, "themes") == 0 && strcmp(file->name, DEFAULT_THEME) != 0)
             *ARENA_PUSH(arena, list.names, list.count) = file->name;
-    for (int i = 0; i < count; i++) {
-        const char *const file = entries[i]->d_name;
-        const char *const name = arena_strndup(arena, file, strlen(file) - strlen(EXTENSION));
-
-        if (!embedded_find("themes", name))
-            *ARENA_PUSH(arena, list.names, list.count) = name;
-        free(entries[i]);
-    }
-    free(entries);
+    for (size_t i = 0; i < own.count; i++)
+        if (!embedded_find("themes", own.names[i]))
+            *ARENA_PUSH(arena, list.names, list.count) = own.names[i];
     return list;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "percore/base/arena.h"
+#include "percore/base/caller.h"
 
 enum {
     CHUNK_BYTES = 65536,
@@ -83,15 +83,12 @@ struct spool *spool_open(struct error *error)
     const char *const named = secure_getenv("TMPDIR");
     const char *const folder = named && *named ? named : P_tmpdir;
     struct spool *const spool = must_have(malloc(sizeof(*spool)));
-    char path[PATH_MAX];
     int ends[2] = {-1, -1};
 
-    snprintf(path, sizeof(path), "%s/percore-XXXXXX", folder);
     *spool = (struct spool){.stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    spool->file_fd = mkostemp(path, O_CLOEXEC);
+    spool->file_fd = caller_open_temporary(folder);
     /* The pipe's mode lets a command that runs as sudo's caller open /dev/stdout. */
-    if (spool->file_fd >= 0 && unlink(path) == 0 && pipe2(ends, O_CLOEXEC) == 0 &&
-        fchmod(ends[1], 0622) == 0)
+    if (spool->file_fd >= 0 && pipe2(ends, O_CLOEXEC) == 0 && fchmod(ends[1], 0622) == 0)
         spool->stop_fd = eventfd(0, EFD_CLOEXEC);
     spool->outlet_fd = ends[0];
     spool->inlet_fd = ends[1];

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "percore/base/arena.h"
 
@@ -17,6 +18,7 @@ const char *caller_sudo_name(void);
 
 /* open(2) with the caller's rights, closed on exec; a new file is theirs. */
 int caller_open(const char *path, int flags);
+int caller_open_at(int folder_fd, const char *path, int flags);
 
 /* On failure errno is set. */
 bool caller_mkdir(const char *path);
@@ -24,6 +26,10 @@ bool caller_mkdir(const char *path);
 /* With the caller's rights too. On failure errno is set. */
 bool caller_rename(const char *from, const char *to);
 bool caller_unlink(const char *path);
+bool caller_stat(const char *path, struct stat *status);
+
+/* A new file without a name, for reading and writing; -1 and errno on failure. */
+int caller_open_temporary(const char *folder);
 
 /* Fails with "cannot VERB PATH" and the cause in errno. */
 bool caller_fail(const char *verb, const char *path, struct error *error);

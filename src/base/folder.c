@@ -1,11 +1,11 @@
-/* Listing a folder of the user's, which lies outside any sysroot. */
+#include "percore/base/folder.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
 #include "percore/base/caller.h"
 
 struct name_list folder_list(struct arena *arena, const char *folder, const char *extension)
