@@ -27,6 +27,15 @@ bool number_parse(const char *text, uint64_t *value)
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
+bool number_parse_hex(const char *text, uint64_t *value)
+{
+    char *end;
+
+    errno = 0;
+    *value = strtoull(text, &end, 16);
+    return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
 bool duration_parse(const char *text, uint64_t *duration_ns, struct error *error)
 {
     char *unit;

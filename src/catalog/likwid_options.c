@@ -1,11 +1,8 @@
 /* LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4". */
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "internal.h"
+#include "percore/base/number.h"
 
 static const struct option {
     const char *name;
@@ -97,16 +94,6 @@ static bool set_on_box(const struct option *option, uint64_t value, struct encod
                      option->name, encoding->pmus[0]->name);
 }
 
-/* A value is hexadecimal even without 0x. */
-static bool read_value(const char *text, uint64_t *value)
-{
-    char *end;
-
-    errno = 0;
-    *value = strtoull(text, &end, 16);
-    return isxdigit((unsigned char)*text) && !*end && !errno;
-}
-
 static bool apply_option(char *text, struct encoding *encoding, struct error *error)
 {
     const struct option *const option = find_option(strsep(&text, "="), error);
@@ -119,7 +106,7 @@ static bool apply_option(char *text, struct encoding *encoding, struct error *er
         encoding->mode = MODE_ALL;
         return true;
     }
-    if (text && !read_value(text, &value))
+    if (text && !number_parse_hex(text, &value))
         return error_set(error, STATUS_BAD_INPUT, "%s takes a hexadecimal value", option->name);
     if (encoding->pmus[0]->kind == PMU_SOFTWARE || encoding->type != encoding->pmus[0]->type)
         return error_set(error, STATUS_BAD_INPUT, "%s needs an event with its own code",

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "likwid.h"
 #include "percore/base/caller.h"
 #include "subcommands.h"
 
@@ -30,6 +31,8 @@ static void print_help(const struct subcommand *chosen)
     for (const struct subcommand *it = subcommands; it < subcommands + COUNT_OF(subcommands); it++)
         if (chosen == subcommands || chosen == it)
             printf("  percore %-40s %s\n", it->usage, it->purpose);
+    if (chosen == subcommands)
+        printf("  percore %-40s %s\n", "--likwid [OPTIONS] [COMMAND...]", "as likwid-perfctr");
     puts("\nOptions:");
     options_print_help(stdout, chosen->bit);
     puts("\nSee percore(1) for more.");
@@ -63,8 +66,28 @@ static bool prepare_process(const struct options *options, struct error *error)
     return caller_init(options->as_root, error);
 }
 
+static int run_as_likwid(struct arena *arena, int argc, char **argv, struct error *error)
+{
+    struct likwid_options options = {.common.arena = arena};
+
+    if (!likwid_parse(&options, argc, argv, error))
+        return (int)error->status;
+    if (options.common.help)
+        likwid_print_help();
+    else if (options.common.version)
+        puts("percore " VERSION);
+    else if (prepare_process(&options.common, error))
+        return likwid_run(&options, error);
+    return (int)error->status;
+}
+
 static int run(struct arena *arena, int argc, char **argv, struct error *error)
 {
+    const int names_likwid = argc > 1 && strcmp(argv[1], "--likwid") == 0;
+
+    if (names_likwid || strcmp(basename(argv[0]), "likwid-perfctr") == 0)
+        return run_as_likwid(arena, argc - names_likwid, argv + names_likwid, error);
+
     const struct subcommand *const subcommand = choose_subcommand(argv[1], error);
     const int skipped = subcommand != subcommands;
     struct options options = {.arena = arena};

@@ -20,6 +20,10 @@ static bool check_combination(const struct monitor_settings *settings, struct er
 
     if (settings->pin_expression && has_own_target)
         fault = "-C pins a command, so it does not go with -p or --cgroup; -c chooses CPUs";
+    else if (settings->pin_threads && !(settings->pin_expression && settings->command))
+        fault = "--pin-threads needs -C and a command";
+    else if (settings->skip_mask && !settings->pin_threads)
+        fault = "-s skips threads of --pin-threads, so it needs that option";
     else if (settings->scope == SCOPE_TASK && !has_own_target && !settings->command)
         fault = "--task needs a command after --; -p counts a running process";
     else if (settings->scope == SCOPE_TASK && sysroot_is_set())

@@ -53,15 +53,32 @@ static bool set_text(struct options *options, const struct option_spec *spec, co
     return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
 }
 
-static bool set_time(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
+bool options_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
+                        struct error *error)
 {
-    uint64_t *const time_ns = field_of(options, spec);
-
     return duration_parse(value, time_ns, error) &&
            (*time_ns >= SHORTEST_INTERVAL_NS ||
             error_set(error, STATUS_BAD_INPUT, "'%s' is shorter than %s", value,
-                      duration_format(options->arena, SHORTEST_INTERVAL_NS)));
+                      duration_format(arena, SHORTEST_INTERVAL_NS)));
+}
+
+static bool set_time(struct options *options, const struct option_spec *spec, const char *value,
+                     struct error *error)
+{
+    return options_parse_time(options->arena, value, field_of(options, spec), error);
+}
+
+bool options_parse_mask(const char *value, uint64_t *mask, struct error *error)
+{
+    return number_parse_hex(value, mask) ||
+           error_set(error, STATUS_BAD_INPUT, "'%.100s' is not a hexadecimal mask of up to 64 bits",
+                     value);
+}
+
+static bool set_mask(struct options *options, const struct option_spec *spec, const char *value,
+                     struct error *error)
+{
+    return options_parse_mask(value, field_of(options, spec), error);
 }
 
 /* Unlike a length of time, this may be zero. */
@@ -178,9 +195,13 @@ static bool set_format(struct options *options, const struct option_spec *spec, 
 
 static const struct option_spec specs[] = {
     {'c', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.measure_expression),
-     "measure these CPUs, such as 0,2-5"},
+     "measure these CPUs, such as 0,2-5 or S0:0-3"},
     {'C', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.pin_expression),
      "pin the command to these CPUs, and measure them"},
+    {0, "pin-threads", NULL, FOR_MEASURING | FOR_COMPARE, set_flag, FIELD(monitor.pin_threads),
+     "give each thread its own CPU of -C, in order"},
+    {'s', NULL, "MASK", FOR_MEASURING | FOR_COMPARE, set_mask, FIELD(monitor.skip_mask),
+     "but not the new threads in this hexadecimal mask"},
     {'g', NULL, "NAME|FILE", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_group, 0,
      "count a group; may be repeated (OVERVIEW)"},
     {'e', "event", "LIST", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_custom, 0,

@@ -58,6 +58,11 @@ struct subcommand {
 bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
                    char **argv, struct error *error);
 
+/* Values that --likwid takes too: a length of time, and the hexadecimal mask of -s. */
+bool options_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
+                        struct error *error);
+bool options_parse_mask(const char *value, uint64_t *mask, struct error *error);
+
 /* Expands the % codes of -o, whose extension gives the format unless --format does. */
 bool options_settle_output(struct options *options, struct error *error);
 

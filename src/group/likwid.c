@@ -88,7 +88,7 @@ static const struct formula *make_box_optional(const struct formula *node, void 
     const struct group_event *const event =
         node->kind == FORMULA_NAME ? find_counter(rewriting->group, node->name) : NULL;
 
-    if (!event || fnmatch("@(?BOX|MDEV)+([0-9])C[0-9]", event->counter, FNM_EXTMATCH) != 0)
+    if (!event || fnmatch(GROUP_BOX_COUNTERS, event->counter, FNM_EXTMATCH) != 0)
         return node;
     for (size_t i = 0; i < rewriting->seen_count; i++) {
         const struct group_event *const first = rewriting->seen[i];

@@ -26,6 +26,11 @@ static const struct bound_group *bind_evidence(struct monitor *monitor)
     return bound->group ? bound : NULL;
 }
 
+static struct bound_group *first_counting(const struct monitor *monitor)
+{
+    return monitor->groups + !monitor->has_extra + monitor->turn;
+}
+
 static struct schema *make_schema(struct monitor *monitor)
 {
     planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
@@ -38,8 +43,9 @@ static struct schema *make_schema(struct monitor *monitor)
         .mode = monitor->target.mode,
         .target = target_describe(monitor),
         .pinned = monitor->pinned,
-        .groups = monitor->groups + !monitor->has_extra,
-        .group_count = monitor->settings.group_count + monitor->has_extra,
+        .groups = first_counting(monitor),
+        .group_count =
+            monitor->settings.in_turns ? 1 : monitor->settings.group_count + monitor->has_extra,
         .evidence = bind_evidence(monitor),
     };
 
@@ -70,8 +76,7 @@ static bool adopt(struct monitor *monitor, struct schema *schema, enum change ch
         sampler_switch(monitor->sampler, plan, change == CHANGE_NOW);
     plan_close(monitor->plan);
     monitor->plan = plan;
-    memcpy(monitor->groups + !monitor->has_extra, schema->groups,
-           schema->group_count * sizeof(*schema->groups));
+    memcpy(first_counting(monitor), schema->groups, schema->group_count * sizeof(*schema->groups));
     monitor->retry_ns = plan->incomplete && monitor->retry_count < MOST_RETRIES
                             ? clock_now_ns() + (FIRST_RETRY_NS << monitor->retry_count++)
                             : 0;
@@ -189,6 +194,31 @@ bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
     monitor->groups[0] = bound;
     monitor->has_extra = group != NULL;
     return replan_change(monitor, &before, error);
+}
+
+const struct bound_group *monitor_group(const struct monitor *monitor, size_t index)
+{
+    return &monitor->groups[1 + index];
+}
+
+bool monitor_next_turn(struct monitor *monitor, struct error *error)
+{
+    const struct schema *const present = monitor->plan->schema;
+    const size_t count = monitor->settings.group_count, before = monitor->turn;
+
+    if (!monitor->turn_schemas)
+        monitor->turn_schemas = ARENA_NEW(&monitor->arena, struct schema *, count);
+    monitor->turn = (before + 1) % count;
+
+    struct schema **const schema = &monitor->turn_schemas[monitor->turn];
+
+    if (!*schema || (*schema)->reading_count != present->reading_count ||
+        (*schema)->machine != present->machine)
+        *schema = make_schema(monitor);
+    if (adopt(monitor, *schema, CHANGE_NOW, error))
+        return true;
+    monitor->turn = before;
+    return false;
 }
 
 bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error)

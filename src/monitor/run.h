@@ -16,6 +16,7 @@ struct monitor {
     struct cpu_list measured;
     bool cpus_named; /* so CPUs that appear are not added */
     struct cpuset pinned;
+    struct cpu_list pin_order;
     struct cpuset sampler_cpus; /* empty unless named */
 
     struct workload *command, *attached;
@@ -25,6 +26,8 @@ struct monitor {
     struct planner *planner;
     struct bound_group *groups; /* the extra one first, then those of the settings */
     bool has_extra;
+    size_t turn;
+    struct schema **turn_schemas;   /* by group, so that a long run makes no new ones */
     struct bound_group evidence[2]; /* by whether it is watchful; bound when first needed */
     struct plan *plan;
     struct ring *ring;

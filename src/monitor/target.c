@@ -50,6 +50,7 @@ static bool prepare_cpus(struct monitor *monitor, struct error *error)
         monitor->measured = pinned;
     monitor->cpus_named = monitor->measured.count > 0;
     monitor->pinned = cpuset_from_list(&pinned);
+    monitor->pin_order = pinned;
     monitor->sampler_cpus = cpuset_from_list(&sampler);
     return check_pin(monitor, &monitor->pinned, error) &&
            (!monitor->cpus_named || target_check_measured(monitor, &monitor->measured, error)) &&
@@ -129,8 +130,13 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     /* The CPUs below a --sysroot are not ours to pin to. */
     const bool pins = cpuset_count(&monitor->pinned) && !sysroot_is_set();
 
-    monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
-                                        settings->command_io, &monitor->inheritance, error);
+    if (pins && settings->pin_threads)
+        monitor->command = workload_prepare_threads(
+            settings->command, &(struct thread_pinning){monitor->pin_order, settings->skip_mask},
+            settings->command_io, &monitor->inheritance, error);
+    else
+        monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
+                                            settings->command_io, &monitor->inheritance, error);
     if (monitor->command && !settings->pid) {
         target->pid = workload_pid(monitor->command);
         target->held = target->is_command = true;

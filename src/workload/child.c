@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "percore/base/caller.h"
+#include "pinner.h"
 
 struct inheritance inheritance_save(void)
 {
@@ -90,6 +91,10 @@ void child_run(const struct child_plan *plan)
         signal(number,
                sigismember(&plan->inheritance->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
     setrlimit(RLIMIT_NOFILE, &plan->inheritance->open_files);
+    if (plan->traced) {
+        pinner_admit();
+        send(plan->gate_fd, "", 1, MSG_NOSIGNAL);
+    }
 
     /* The end of the stream means that percore has given up or died. */
     if (TEMP_FAILURE_RETRY(read(plan->gate_fd, &byte, 1)) != 1)

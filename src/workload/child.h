@@ -10,6 +10,7 @@ struct child_plan {
     const struct inheritance *inheritance;
     int gate_fd;  /* a byte arrives to release the child; a child_failure goes back */
     int spool_fd; /* or -1 */
+    bool traced;  /* it sends a byte once it may be */
 };
 
 enum child_step {

@@ -13,6 +13,7 @@
 #include "family.h"
 #include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
+#include "pinner.h"
 #include "spool.h"
 
 struct workload {
@@ -23,6 +24,7 @@ struct workload {
     const char *program;
     int gate_fd; /* -1 once released */
     struct spool *spool;
+    struct pinner *pinner; /* or NULL */
     struct pid_list strangers;
     bool reaped;
     int exit_status;
@@ -101,6 +103,20 @@ static void unpin_child(const struct workload *workload, const struct cpuset *or
         affinity_set(workload->pid, original);
 }
 
+static bool trace_child(struct workload *workload, struct error *error)
+{
+    char byte;
+
+    if (TEMP_FAILURE_RETRY(read(workload->gate_fd, &byte, 1)) != 1)
+        return fail_to_start(workload, ESRCH, error);
+
+    const pid_t tracer = pinner_start(workload->pinner, workload->pid, error);
+
+    if (tracer > 0) /* signals for the command are not for it */
+        *ARENA_PUSH(&workload->arena, workload->strangers.pids, workload->strangers.count) = tracer;
+    return tracer > 0;
+}
+
 static bool prepare(struct workload *workload, struct child_plan *plan, const struct cpuset *pin,
                     struct error *error)
 {
@@ -114,12 +130,13 @@ static bool prepare(struct workload *workload, struct child_plan *plan, const st
         return false;
     if (!pin)
         unpin_child(workload, &plan->inheritance->affinity);
-    return !pin || pin_child(workload, pin, error);
+    return (!pin || pin_child(workload, pin, error)) &&
+           (!plan->traced || trace_child(workload, error));
 }
 
-struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
-                                  enum workload_io io, const struct inheritance *inheritance,
-                                  struct error *error)
+static struct workload *new_command(char *const *command, const struct cpuset *pin,
+                                    const struct thread_pinning *pinning, enum workload_io io,
+                                    const struct inheritance *inheritance, struct error *error)
 {
     struct workload *const workload = workload_new();
     struct child_plan plan = {
@@ -129,13 +146,34 @@ struct workload *workload_prepare(char *const *command, const struct cpuset *pin
         .inheritance = inheritance,
         .spool_fd = -1,
     };
+    struct cpuset first_cpus;
 
+    if (pinning) {
+        workload->pinner = pinner_new(&workload->arena, pinning, &plan.environment, &first_cpus);
+        plan.traced = pinner_traces(workload->pinner);
+        pin = &first_cpus;
+    }
     workload->program = arena_strdup(&workload->arena, command[0]);
     workload->strangers = family_begin(&workload->arena);
     if (prepare(workload, &plan, pin, error))
         return workload;
     workload_free(workload);
     return NULL;
+}
+
+struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
+                                  enum workload_io io, const struct inheritance *inheritance,
+                                  struct error *error)
+{
+    return new_command(command, pin, NULL, io, inheritance, error);
+}
+
+struct workload *workload_prepare_threads(char *const *command,
+                                          const struct thread_pinning *pinning, enum workload_io io,
+                                          const struct inheritance *inheritance,
+                                          struct error *error)
+{
+    return new_command(command, NULL, pinning, io, inheritance, error);
 }
 
 bool workload_release(struct workload *workload, struct error *error)
@@ -149,6 +187,8 @@ bool workload_release(struct workload *workload, struct error *error)
 
     if (workload->gate_fd < 0)
         return true;
+    if (workload->pinner)
+        pinner_announce(workload->pinner);
     send(workload->gate_fd, "", 1, MSG_NOSIGNAL);
 
     /* exec closes the other end. So does death by a signal, which workload_wait tells. */
@@ -251,6 +291,8 @@ int workload_wait(struct workload *workload)
         kill(workload->pid, SIGKILL);
     (void)TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
     workload->reaped = true;
+    if (workload->pinner)
+        pinner_report(workload->pinner);
     workload->exit_status =
         WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     return workload->exit_status;
@@ -275,6 +317,7 @@ void workload_free(struct workload *workload)
     } else {
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);
+        pinner_free(workload->pinner);
         family_reap_orphans(0);
         family_end();
     }

@@ -12,6 +12,8 @@
 
 /* The whole text must be one number: decimal, or hexadecimal after 0x. */
 bool number_parse(const char *text, uint64_t *value);
+/* Hexadecimal, with or without 0x. */
+bool number_parse_hex(const char *text, uint64_t *value);
 
 /* "500us", "10ms", "2s", "1m", "1h" or bare seconds; above zero and at most ten years. */
 bool duration_parse(const char *text, uint64_t *duration_ns, struct error *error);

@@ -13,6 +13,9 @@ enum {
     GROUP_MEMBER_LIMIT = 1024, /* events, and metrics */
 };
 
+/* For fnmatch: the counters of numbered uncore boxes, such as MBOX2C1. */
+#define GROUP_BOX_COUNTERS "@(?BOX|MDEV)+([0-9])C[0-9]"
+
 struct group_event {
     const char *name;
     const char *counter; /* its label in formulas, such as "PMC0"; "" without one */

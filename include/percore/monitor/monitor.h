@@ -18,9 +18,12 @@ struct monitor_settings {
     const struct group **groups; /* these count for the whole run */
     size_t group_count;
     bool groups_named; /* by the user, so each must measure something */
+    bool in_turns;     /* only one of them counts at a time; see monitor_next_turn */
 
     const char *measure_expression; /* -c */
     const char *pin_expression;     /* -C */
+    bool pin_threads;               /* each to its own CPU of those */
+    uint64_t skip_mask;             /* -s */
     const char *sampler_expression; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
@@ -104,6 +107,12 @@ void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns);
  */
 bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
                              struct error *error);
+
+/* One of the groups of the settings, whether or not it is its turn. */
+const struct bound_group *monitor_group(const struct monitor *monitor, size_t index);
+
+/* Counts the next group in place of this one, from a new snapshot. On failure nothing changes. */
+bool monitor_next_turn(struct monitor *monitor, struct error *error);
 
 /* Measures these CPUs from now on. Every group starts anew. On failure nothing changes. */
 bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error);

@@ -23,6 +23,12 @@ struct inheritance {
     struct cpuset affinity;
 };
 
+/* The main thread gets the first CPU, and each new thread of a process the next. */
+struct thread_pinning {
+    struct cpu_list cpus;
+    uint64_t skip_mask; /* with bit i, the i-th new thread takes no CPU and may run on all */
+};
+
 struct workload;
 
 /* Call before any of them is changed. */
@@ -36,6 +42,12 @@ struct inheritance inheritance_save(void);
 struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
                                   enum workload_io io, const struct inheritance *inheritance,
                                   struct error *error);
+
+/* As workload_prepare, but it pins each thread before it runs, and sets OpenMP's variables. */
+struct workload *workload_prepare_threads(char *const *command,
+                                          const struct thread_pinning *pinning, enum workload_io io,
+                                          const struct inheritance *inheritance,
+                                          struct error *error);
 
 /* Lets it exec, and waits until it has. A failure has status 126 or 127. */
 bool workload_release(struct workload *workload, struct error *error);

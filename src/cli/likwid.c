@@ -1,0 +1,234 @@
+/* A run as likwid-perfctr would make it: user mode, pinned threads and groups in turns. */
+#include "likwid.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "measure.h"
+#include "output.h"
+#include "percore/base/number.h"
+
+struct likwid_run {
+    const struct likwid_options *options;
+    struct measuring measuring;
+    struct likwid_output output;
+    struct likwid_tally *tallies;
+    size_t group_count, turn;
+    struct snapshot from; /* where the present turn or interval began */
+};
+
+static bool settle(struct likwid_options *options, const struct machine *machine,
+                   struct error *error)
+{
+    struct options *const common = &options->common;
+    struct monitor_settings *const settings = &common->monitor;
+
+    for (size_t i = 0; i < common->group_names.count; i++) {
+        const struct group *const group =
+            likwid_find_group(common->arena, machine, common->group_names.names[i], error);
+
+        if (!group)
+            return false;
+        *ARENA_PUSH(common->arena, settings->groups, settings->group_count) = group;
+    }
+    measuring_settle_printing(common, false);
+    settings->groups_named = settings->mode_named = true;
+    settings->mode = MODE_USER;
+    settings->command = common->operands[0] ? common->operands : NULL;
+    settings->measure_expression = likwid_choose_cpus(options, machine, error);
+    settings->pin_threads = options->pins && settings->command;
+    settings->pin_expression = settings->pin_threads ? settings->measure_expression : NULL;
+    settings->in_turns = settings->group_count > 1;
+    if (settings->in_turns)
+        settings->wake_period_ns = 0;
+    if (!common->timeline)
+        settings->interval_ns = settings->in_turns ? options->turn_ns : NS_PER_S;
+    return settings->measure_expression != NULL;
+}
+
+static bool is_used(const struct bound_group *group, size_t event)
+{
+    for (size_t i = 0; i < group->metric_count; i++)
+        for (size_t j = 0; j < group->metrics[i].event_count; j++)
+            if (group->metrics[i].events[j] == event)
+                return true;
+    return !group->metric_count;
+}
+
+/* No missing metric draws attention to these. */
+static void note_unused_absences(struct arena *arena, const struct bound_group *group)
+{
+    const char *boxes = NULL;
+
+    for (size_t i = 0; i < group->shown_event_count; i++)
+        if (group->events[i].bindings->absence && !is_used(group, i) &&
+            fnmatch(GROUP_BOX_COUNTERS, group->events[i].counter, FNM_EXTMATCH) == 0)
+            boxes = text_join(arena, boxes, " ", group->events[i].counter);
+    if (boxes)
+        note("%s leaves out the boxes that this machine lacks: %s", group->group->name, boxes);
+}
+
+static void write_head(const struct likwid_run *run)
+{
+    const struct options *const common = &run->options->common;
+
+    if (!common->output || (!run->output.csv && !common->timeline)) {
+        likwid_write_banner(&run->output);
+        likwid_write_rule(run->output.stream);
+    }
+    if (common->timeline)
+        likwid_write_timeline_head(&run->output, run->tallies, run->group_count,
+                                   common->output != NULL);
+    fflush(run->output.stream);
+}
+
+/* The program's output follows the banner; a file keeps its contents until the program runs. */
+static bool start(struct likwid_run *run, struct error *error)
+{
+    const struct options *const common = &run->options->common;
+    struct monitor *const monitor = run->measuring.monitor;
+
+    run->output.stream = run->measuring.report.stream;
+    run->tallies = ARENA_NEW(common->arena, struct likwid_tally, run->group_count);
+    for (size_t i = 0; i < run->group_count; i++) {
+        run->tallies[i] = likwid_tally_new(common->arena, monitor_schema(monitor),
+                                           monitor_group(monitor, i), i + 1);
+        note_unused_absences(common->arena, run->tallies[i].group);
+    }
+    measuring_note_caller(common);
+    if (!common->output)
+        write_head(run);
+    if (!monitor_start(monitor, error) || !output_empty(common, &run->measuring.report, error))
+        return false;
+    if (common->output)
+        write_head(run);
+    return true;
+}
+
+/* The line goes to stderr in one piece, as the program may write there too. */
+static void write_interval(const struct likwid_run *run, const struct snapshot *to)
+{
+    const struct likwid_tally *const whole = &run->tallies[run->turn];
+    struct arena arena = {0};
+    struct likwid_tally tally = likwid_tally_new(&arena, to->schema, whole->group, whole->number);
+    char *line = NULL;
+    size_t length = 0;
+    FILE *const text = must_have(open_memstream(&line, &length));
+
+    likwid_tally_add(&tally, &run->from, to);
+    likwid_write_interval(text, run->output.csv, &tally, seconds_from_ns(to->time_ns));
+    fclose(text);
+    fwrite(line, 1, length, run->options->common.output ? run->output.stream : stderr);
+    free(line);
+    arena_free(&arena);
+}
+
+static void end_window(struct likwid_run *run, const struct snapshot *to)
+{
+    if (to->time_ns == run->from.time_ns)
+        return;
+    if (run->options->common.timeline)
+        write_interval(run, to);
+    likwid_tally_add(&run->tallies[run->turn], &run->from, to);
+    snapshot_copy(&run->from, to);
+}
+
+/* A turn ends with the snapshot that starts the next. */
+static void end_turn(struct likwid_run *run, bool is_last, struct snapshot *to)
+{
+    const struct history *const history = run->measuring.history;
+    struct error error;
+    const bool turned = !is_last && monitor_next_turn(run->measuring.monitor, &error);
+
+    if (!is_last && !turned)
+        note("%s", error.text);
+    if (turned)
+        snapshot_copy(to, &run->from);
+    else
+        history->at(history, HISTORY_LATEST, to);
+    while (turned && to->schema != monitor_schema(run->measuring.monitor) &&
+           history->next(history, to->time_ns, to))
+        continue;
+    end_window(run, to);
+    run->turn = (run->turn + turned) % run->group_count;
+}
+
+static void measure(struct likwid_run *run)
+{
+    const struct history *const history = run->measuring.history;
+    const bool streams = run->options->common.timeline && run->group_count == 1;
+    struct snapshot to = {0};
+
+    history->at(history, 0, &run->from);
+    for (uint32_t events = 0; !(events & MONITOR_ENDED) && report_flush(&run->measuring.report);) {
+        events = monitor_wait(run->measuring.monitor, -1, -1);
+
+        const uint64_t newest_ns = history->span(history).newest_ns;
+
+        while (streams && run->from.time_ns < newest_ns &&
+               history->next(history, run->from.time_ns, &to))
+            end_window(run, &to);
+        if (!streams && ((events & MONITOR_ENDED) || newest_ns > run->from.time_ns) &&
+            (events & MONITOR_SAMPLE))
+            end_turn(run, events & MONITOR_ENDED, &to);
+    }
+    snapshot_free(&run->from);
+    snapshot_free(&to);
+}
+
+static void write_results(const struct likwid_run *run)
+{
+    const struct options *const common = &run->options->common;
+
+    if (!common->output)
+        likwid_write_rule(stdout);
+    for (const struct likwid_tally *it = run->tallies; it < run->tallies + run->group_count; it++) {
+        if (!common->timeline)
+            likwid_write_tables(&run->output, it);
+        if (it->coverage < 1)
+            note("the events of %s had to share counters, so some are estimates from as little as "
+                 "%.0f %% of the time",
+                 it->group->group->name, 100 * it->coverage);
+    }
+}
+
+static int run_measurement(struct likwid_options *options, const struct machine *machine,
+                           struct error *error)
+{
+    struct likwid_run run = {.options = options, .measuring.options = &options->common};
+    struct measuring *const measuring = &run.measuring;
+
+    if (!settle(options, machine, error))
+        return (int)error->status;
+    run.group_count = options->common.monitor.group_count;
+    run.output = likwid_describe_cpu(machine);
+    run.output.csv = options->csv;
+    run.output.stats = options->stats;
+    measuring->monitor = monitor_open(&options->common.monitor, error);
+    if (!measuring->monitor)
+        return (int)error->status;
+    measuring->history = monitor_history(measuring->monitor);
+    if (output_open(&options->common, &measuring->report, error) && start(&run, error)) {
+        measure(&run);
+        write_results(&run);
+        return measuring_end(measuring, error);
+    }
+    if (measuring->report.stream && options->common.output)
+        fclose(measuring->report.stream);
+    monitor_close(measuring->monitor);
+    return (int)error->status;
+}
+
+int likwid_run(struct likwid_options *options, struct error *error)
+{
+    const struct machine *const machine = machine_read(options->common.arena, NULL, error);
+
+    if (machine && options->task == LIKWID_MEASURE)
+        return run_measurement(options, machine, error);
+    if (!machine || !likwid_list(options, machine, error))
+        return (int)error->status;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return STATUS_OK;
+    error_set(error, STATUS_BAD_INPUT, "cannot write the list: %m");
+    return (int)error->status;
+}

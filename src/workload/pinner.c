@@ -1,0 +1,169 @@
+#include "pinner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "percore/base/text.h"
+#include "tracer.h"
+
+struct pinner {
+    struct tracer_plan plan;
+    pid_t tracer;       /* or 0 */
+    const char *added;  /* to the environment; or NULL */
+    const char *binder; /* the user's variable that makes OpenMP place threads itself; or NULL */
+};
+
+static const char *find_binder(void)
+{
+    static const struct {
+        const char *name, *harmless_value;
+    } variables[] = {
+        {"OMP_PROC_BIND", "false"},
+        {"OMP_PLACES", ""},
+        {"GOMP_CPU_AFFINITY", ""},
+        {"KMP_AFFINITY", "disabled"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *const value = getenv(variables[i].name);
+
+        if (value && *value && strcasecmp(value, variables[i].harmless_value) != 0)
+            return variables[i].name;
+    }
+    return NULL;
+}
+
+static void set_default(struct arena *arena, struct pinner *pinner, char *const **environment,
+                        const char *name, const char *value)
+{
+    size_t count = 0;
+
+    if (getenv(name))
+        return;
+    while ((*environment)[count])
+        count++;
+
+    char **const longer = ARENA_NEW(arena, char *, count + 2);
+
+    memcpy(longer, *environment, count * sizeof(*longer));
+    longer[count] = arena_printf(arena, "%s=%s", name, value);
+    pinner->added = text_join(arena, pinner->added, " and ", longer[count]);
+    *environment = longer;
+}
+
+struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinning,
+                          char *const **environment, struct cpuset *first_cpus)
+{
+    struct pinner *const pinner = ARENA_NEW(arena, struct pinner, 1);
+    const struct cpu_list cpus = {ARENA_COPY(arena, pinning->cpus.cpus, pinning->cpus.count),
+                                  pinning->cpus.count};
+    void *const counts = mmap(NULL, sizeof(struct tracer_counts), PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    pinner->binder = find_binder();
+    pinner->plan = (struct tracer_plan){
+        .pinning = {cpus, pinning->skip_mask},
+        /* OpenMP takes its places from the main thread, and would crowd all threads there. */
+        .main_starts_wide = pinner->binder != NULL,
+        .parent = getpid(),
+        .counts = must_have(counts == MAP_FAILED ? NULL : counts),
+    };
+    *first_cpus = cpuset_from_list(pinner->binder ? &cpus : &(struct cpu_list){cpus.cpus, 1});
+    set_default(arena, pinner, environment, "OMP_NUM_THREADS",
+                arena_printf(arena, "%zu", cpus.count));
+    if (!pinner->binder) /* else LLVM's and Intel's OpenMP give each thread the main one's CPU */
+        set_default(arena, pinner, environment, "KMP_AFFINITY", "disabled");
+    return pinner;
+}
+
+bool pinner_traces(const struct pinner *pinner)
+{
+    return pinner->plan.pinning.cpus.count > 1;
+}
+
+/* Yama lets only ancestors trace, and file capabilities make a process undumpable. */
+void pinner_admit(void)
+{
+    prctl(PR_SET_PTRACER, (unsigned long)getppid());
+    prctl(PR_SET_DUMPABLE, 1UL);
+}
+
+/* Returns an errno. */
+static int fork_tracer(struct pinner *pinner)
+{
+    sigset_t all, previous;
+    int result[2];
+
+    if (pipe2(result, O_CLOEXEC) != 0)
+        return errno;
+    pinner->plan.result_fd = result[1];
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pinner->tracer = fork();
+    if (pinner->tracer == 0)
+        tracer_run(&pinner->plan);
+
+    int cause = errno;
+
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    close(result[1]);
+    if (pinner->tracer > 0 && TEMP_FAILURE_RETRY(read(result[0], &cause, sizeof(cause))) <= 0)
+        cause = EPERM; /* a seccomp filter may kill it instead */
+    close(result[0]);
+    return cause;
+}
+
+pid_t pinner_start(struct pinner *pinner, pid_t command, struct error *error)
+{
+    pinner->plan.command = command;
+
+    const int cause = fork_tracer(pinner);
+
+    if (!cause)
+        return pinner->tracer;
+    error_set(error, STATUS_UNMEASURABLE,
+              "cannot pin the command's threads: ptrace: %s (a debugger, a seccomp filter or "
+              "kernel.yama.ptrace_scope above 1 forbids it)",
+              strerror(cause));
+    return -1;
+}
+
+void pinner_announce(const struct pinner *pinner)
+{
+    if (pinner->added)
+        note("the command runs with %s", pinner->added);
+    if (pinner->binder && pinner_traces(pinner))
+        note("%s is set, so OpenMP will move its threads itself; unset it to get the list's order",
+             pinner->binder);
+}
+
+void pinner_report(const struct pinner *pinner)
+{
+    const uint32_t wrapped = pinner->plan.counts->wrapped, refused = pinner->plan.counts->refused;
+
+    if (wrapped)
+        note("the list of %zu CPUs was used up, so %u more thread%s went round it again",
+             pinner->plan.pinning.cpus.count, wrapped, wrapped == 1 ? "" : "s");
+    if (refused)
+        note("%u thread%s could not be pinned: a CPU went offline or left the cpuset", refused,
+             refused == 1 ? "" : "s");
+}
+
+void pinner_free(struct pinner *pinner)
+{
+    if (!pinner)
+        return;
+    /* If it has ended, it may have been reaped as an orphan, and its id given to another. */
+    if (pinner->tracer > 0 && waitpid(pinner->tracer, NULL, WNOHANG) == 0) {
+        kill(pinner->tracer, SIGKILL);
+        (void)TEMP_FAILURE_RETRY(waitpid(pinner->tracer, NULL, 0));
+    }
+    munmap(pinner->plan.counts, sizeof(*pinner->plan.counts));
+}

@@ -1,0 +1,30 @@
+/*
+ * Gives each new thread of a command its CPU. A process of ours traces the command, so the kernel
+ * holds each thread before its first instruction, however the program was linked. It is no thread
+ * of percore, whose own waits would then see the stops.
+ */
+#pragma once
+
+#include "percore/workload/workload.h"
+
+struct pinner;
+
+/* Adds to the command's environment, and settles the CPUs on which it starts. */
+struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinning,
+                          char *const **environment, struct cpuset *first_cpus);
+
+/* With one CPU, threads inherit all that they need. */
+bool pinner_traces(const struct pinner *pinner);
+
+/* In the forked command, before pinner_start. */
+void pinner_admit(void);
+
+/* Returns the tracing process, or -1. */
+pid_t pinner_start(struct pinner *pinner, pid_t command, struct error *error);
+
+/* Notes what was done to the environment; and, at the end, what could not be pinned. */
+void pinner_announce(const struct pinner *pinner);
+void pinner_report(const struct pinner *pinner);
+
+/* What is still traced runs on. Accepts NULL. */
+void pinner_free(struct pinner *pinner);

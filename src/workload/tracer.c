@@ -1,0 +1,128 @@
+#include "tracer.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    PID_LIMIT = 1 << 22, /* the largest pid_max */
+    SKIP_MASK_BITS = 64,
+    EVENT_SHIFT = 16,
+};
+
+struct task {
+    pid_t process;            /* 0 for a main thread, and until a thread has been placed */
+    int held_status;          /* of a thread that stopped before its creator did; or 0 */
+    uint32_t created, placed; /* a main thread counts those of its process */
+};
+
+struct tracer {
+    const struct tracer_plan *plan;
+    struct task *tasks; /* by id; only the pages in use take memory */
+};
+
+static bool is_main_thread(pid_t id)
+{
+    return tgkill(id, id, 0) == 0 || errno != ESRCH;
+}
+
+static void resume(pid_t id, int status)
+{
+    const int event = status >> EVENT_SHIFT;
+
+    /* A task that was stopped by a signal must stay so until SIGCONT. */
+    if (event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP)
+        ptrace(PTRACE_LISTEN, id, 0L, 0L);
+    else
+        ptrace(PTRACE_CONT, id, 0L, event ? 0L : (long)WSTOPSIG(status));
+}
+
+static void pin(const struct tracer *tracer, pid_t id, const struct cpu_list *cpus)
+{
+    const struct cpuset set = cpuset_from_list(cpus);
+
+    if (!affinity_set(id, &set) && errno != ESRCH)
+        tracer->plan->counts->refused++;
+}
+
+/* Unless the program has chosen for itself by now. */
+static void narrow_main_thread(const struct tracer *tracer, pid_t id)
+{
+    const struct cpu_list *const list = &tracer->plan->pinning.cpus;
+    const struct cpuset all = cpuset_from_list(list);
+    struct cpuset present;
+
+    if (affinity_get(id, &present) && cpuset_equal(&present, &all))
+        pin(tracer, id, &(struct cpu_list){list->cpus, 1});
+}
+
+static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
+{
+    const struct thread_pinning *const pinning = &tracer->plan->pinning;
+    struct task *const thread = &tracer->tasks[id];
+
+    thread->process = tracer->tasks[creator].process ?: creator;
+
+    struct task *const process = &tracer->tasks[thread->process];
+    const uint32_t number = process->created++;
+
+    if (number == 0 && tracer->plan->main_starts_wide)
+        narrow_main_thread(tracer, thread->process);
+    if (number < SKIP_MASK_BITS && (pinning->skip_mask >> number & 1)) {
+        pin(tracer, id, &pinning->cpus);
+    } else {
+        process->placed++;
+        tracer->plan->counts->wrapped += process->placed >= pinning->cpus.count;
+        pin(tracer, id,
+            &(struct cpu_list){&pinning->cpus.cpus[process->placed % pinning->cpus.count], 1});
+    }
+    if (thread->held_status)
+        resume(id, thread->held_status);
+    thread->held_status = 0;
+}
+
+static void follow(const struct tracer *tracer, pid_t id, int status)
+{
+    const int event = status >> EVENT_SHIFT;
+    unsigned long other = 0;
+
+    if (!WIFSTOPPED(status)) {
+        tracer->tasks[id] = (struct task){0};
+        return;
+    }
+    if (event == PTRACE_EVENT_STOP && !tracer->tasks[id].process && !is_main_thread(id)) {
+        tracer->tasks[id].held_status = status;
+        return;
+    }
+    if (event && event != PTRACE_EVENT_STOP && ptrace(PTRACE_GETEVENTMSG, id, 0L, &other) == 0) {
+        if (event == PTRACE_EVENT_EXEC) /* `other` is the id that the caller had */
+            tracer->tasks[id] = tracer->tasks[other] = (struct task){0};
+        else if (tgkill(tracer->tasks[id].process ?: id, (pid_t)other, 0) == 0)
+            place_thread(tracer, id, (pid_t)other);
+    }
+    resume(id, status);
+}
+
+void tracer_run(const struct tracer_plan *plan)
+{
+    const long options =
+        PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+    const struct tracer tracer = {plan, mmap(NULL, PID_LIMIT * sizeof(struct task),
+                                             PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)};
+    const int cause =
+        tracer.tasks != MAP_FAILED && ptrace(PTRACE_SEIZE, plan->command, 0L, options) == 0 ? 0
+                                                                                            : errno;
+    int status;
+
+    prctl(PR_SET_NAME, "percore-pinner");
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+    if (getppid() != plan->parent || write(plan->result_fd, &cause, sizeof(cause)) < 0 || cause)
+        _exit(1);
+    for (pid_t id; (id = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
+        follow(&tracer, id, status);
+    _exit(0);
+}
