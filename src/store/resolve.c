@@ -22,6 +22,7 @@ enum match {
     BY_COUNTER,
     BY_SYNONYM,
     BY_NAME,
+    BY_NAME_AND_COUNTER, /* LIKWID counts one event on each memory channel */
 };
 
 struct search {
@@ -33,7 +34,7 @@ struct search {
     bool ambiguous;
 };
 
-static const char *usual_name(const char *name)
+const char *store_usual_name(const char *name)
 {
     for (size_t row = 0; row < COUNT_OF(synonyms); row++)
         for (size_t i = 0; i < COUNT_OF(*synonyms) && synonyms[row][i]; i++)
@@ -52,8 +53,11 @@ static enum match match_event(const struct group_event *wanted, const struct bou
     const bool same_options = strcasecmp(options, wanted->options) == 0;
 
     if (same_options && strcasecmp(event->name, wanted->name) == 0)
-        return BY_NAME;
-    if (same_options && strcasecmp(usual_name(event->name), usual_name(wanted->name)) == 0)
+        return *event->counter && strcasecmp(event->counter, wanted->counter) == 0
+                   ? BY_NAME_AND_COUNTER
+                   : BY_NAME;
+    if (same_options &&
+        strcasecmp(store_usual_name(event->name), store_usual_name(wanted->name)) == 0)
         return BY_SYNONYM;
     return !*wanted->counter && strcasecmp(event->counter, wanted->name) == 0 ? BY_COUNTER
                                                                               : NO_MATCH;

@@ -92,3 +92,6 @@ struct resolver store_resolver(struct arena *arena, const struct schema *schema,
  * any of perf's names for it. One that is not there is bound as absent.
  */
 event_resolver store_resolve;
+
+/* The name by which an event is best known, such as "cycles" for "cpu-cycles"; else its own. */
+const char *store_usual_name(const char *name);
