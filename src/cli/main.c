@@ -59,11 +59,14 @@ static bool prepare_process(const struct options *options, struct error *error)
     if (options->sysroot && getauxval(AT_SECURE))
         return error_set(error, STATUS_BAD_INPUT,
                          "--sysroot is refused while percore has file capabilities");
-    if (options->sysroot && access(options->sysroot, X_OK) != 0)
-        return error_set(error, STATUS_BAD_INPUT, "--sysroot: cannot enter '%s': %m",
-                         options->sysroot);
     sysroot_set(options->sysroot);
-    return caller_init(options->as_root, error);
+    if (!caller_init(options->as_root, error))
+        return false;
+    if (!options->sysroot ||
+        caller_stat(arena_printf(options->arena, "%s/.", options->sysroot), &(struct stat){0}))
+        return true;
+    caller_fail("enter", options->sysroot, error);
+    return error_prefix(error, "--sysroot: ");
 }
 
 static int run_as_likwid(struct arena *arena, int argc, char **argv, struct error *error)

@@ -1,8 +1,10 @@
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "percore/base/caller.h"
 #include "percore/base/process.h"
 #include "percore/machine/expression.h"
 #include "run.h"
@@ -69,13 +71,23 @@ static bool is_cgroup(int fd)
            faccessat(fd, "cgroup.procs", F_OK, 0) == 0;
 }
 
+/* With the caller's rights, which sysfs_open takes only below a sysroot. */
+static int open_users_folder(const char *root, const char *name)
+{
+    char path[PATH_MAX];
+
+    if (snprintf(path, sizeof(path), "%s%s", root, name) >= (int)sizeof(path))
+        return -1;
+    return sysroot_is_set() ? sysfs_open("%s", path) : caller_open(path, O_RDONLY | O_DIRECTORY);
+}
+
 /* The path is a directory, or a cgroup's name as /proc/PID/cgroup gives it. */
 static bool open_cgroup(struct target *target, struct error *error)
 {
     static const char *const roots[] = {"/sys/fs/cgroup/", "/sys/fs/cgroup/unified/", ""};
 
     for (size_t i = 0; i < COUNT_OF(roots) && target->cgroup_fd < 0; i++) {
-        const int fd = sysfs_open("%s%s", roots[i], target->cgroup_path);
+        const int fd = open_users_folder(roots[i], target->cgroup_path);
 
         if (fd >= 0 && is_cgroup(fd))
             target->cgroup_fd = fd;
