@@ -61,7 +61,7 @@ static struct cell change_of(struct cell now, struct cell base, struct cell doub
 {
     if (now.absence != PRESENT)
         return now;
-    if (base.absence != PRESENT)
+    if (base.absence != PRESENT || doubled.absence != PRESENT)
         return (struct cell){.absence = ABSENT_UNDEFINED};
 
     const double expected =

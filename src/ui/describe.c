@@ -11,8 +11,8 @@ const char *slot_title(struct ui *ui, size_t slot)
 
     if (slot >= table->column_count)
         return stat_titles[slot - table->column_count];
-    return table->by == BY_CPU ? canvas_printf(&ui->canvas, "CPU %s", table->columns[slot].name)
-                               : table->columns[slot].name;
+    return table_is_by_cpu(table) ? canvas_printf(&ui->canvas, "CPU %s", table->columns[slot].name)
+                                  : table->columns[slot].name;
 }
 
 const char *field_title(struct ui *ui, const struct field *field)
@@ -79,7 +79,7 @@ static const char *absence_reason(struct ui *ui, const struct field *field, size
         return "it was not read, or had no counter, in this window";
     case ABSENT_UNDEFINED:
         return scene->measured->rows[scene->kind][field->row].cells[column].absence == PRESENT
-                   ? "the baseline has no value to compare with"
+                   ? "the baseline has no value to compare with, or 0"
                    : "a division by zero, or inputs of different CPUs or scopes";
     case ABSENT_SHARED:
         return canvas_printf(&ui->canvas, "the %s's value stands under %s",
@@ -115,6 +115,8 @@ static const char *window_text(struct ui *ui)
     const uint64_t from_ns = scene->table->from_ns, to_ns = scene->table->to_ns;
     const char *const length = figure_of_length(canvas, to_ns - from_ns);
 
+    if (!schema_has_time(scene->table->schema))
+        return "the whole run";
     if (scene_is_waiting(scene))
         return "starting";
     if (scene_is_marked(scene) && scene->mark.time_ns != scene->current.time_ns)

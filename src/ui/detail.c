@@ -17,18 +17,44 @@ struct ingredients {
     size_t count;
 };
 
-static void add_line(struct ui *ui, struct rect *area, const char *caption, enum role role,
-                     const char *text)
-{
-    struct pen pen = pen_at(&ui->canvas, rect_take_top(area, 1), 0);
-    const int start = pen.x;
+struct explanation {
+    const char *caption, *text;
+    enum role role;
+};
 
-    pen_whole(&pen, ROLE_HEADING, caption);
-    pen_skip(&pen, CAPTION_WIDTH - (pen.x - start));
-    pen_text(&pen, role, text);
+/* Each gets a line, and spare lines go to the first that need them. */
+static void draw_explanations(struct canvas *canvas, struct rect area,
+                              const struct explanation *items, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const int wanted = canvas_count_lines(canvas, items[i].text, area.width - CAPTION_WIDTH);
+        struct rect lines = rect_take_top(&area, clamp(area.height - (count - 1 - i), 1, wanted));
+        struct pen pen = pen_at(canvas, rect_take_left(&lines, CAPTION_WIDTH), 0);
+
+        pen_whole(&pen, ROLE_HEADING, items[i].caption);
+        canvas_paragraph(canvas, &lines, items[i].role, items[i].text);
+    }
 }
 
-/* How each event is read: "cycles, instructions: perf_event; busy: /proc/stat". */
+/* From the line of the group's help that starts with the title, to one that ends a sentence. */
+static const char *meaning_text(struct arena *arena, const struct group *group, const char *title)
+{
+    for (const char *line = group->help; line && *line; line += strspn(line, "\n")) {
+        if (text_starts_with(line, title) && line[strlen(title)] == ' ') {
+            const char *const end = strstr(line, ".\n");
+            char *const text =
+                arena_strndup(arena, line, end ? (size_t)(end - line) + 1 : SIZE_MAX);
+
+            for (char *newline = text; (newline = strchr(newline, '\n'));)
+                *newline = ' ';
+            return text;
+        }
+        line = strchrnul(line, '\n');
+    }
+    return NULL;
+}
+
+/* How each event is read: "cycles (perf_event), proc.busy (/proc/stat)". */
 static const char *sources_text(struct ui *ui, struct ingredients ingredients, uint32_t cpu)
 {
     const struct table *const table = ui->scene.measured;
@@ -48,6 +74,8 @@ static const char *sources_text(struct ui *ui, struct ingredients ingredients, u
             channels = text_join(arena, channels, " and ", channel->name);
             source = channel->source;
         }
+        if (binding->absence == PRESENT && binding->cause)
+            source = arena_printf(arena, "%s; %s", source, binding->cause);
         text = text_join(arena, text, ", ",
                          arena_printf(arena, "%s (%s)", channels ? channels : event->name, source));
     }
@@ -90,28 +118,34 @@ void detail_draw(struct ui *ui, struct panel *panel)
     const struct cell *const cell = &row->cells[column];
     const char *const result = cell->absence == PRESENT ? grid_format_number(arena, cell->value)
                                                         : absence_names[cell->absence];
-    struct ingredients ingredients = {&field->row, 1};
-    struct rect area = rect_inset(panel->inside, panel->rect.width <= 80, 0);
+    const struct bound_metric *const metric =
+        scene->kind == ROW_METRIC ? &table->group->metrics[field->row] : NULL;
+    const struct ingredients ingredients =
+        metric ? (struct ingredients){metric->events, metric->event_count}
+               : (struct ingredients){&field->row, 1};
+    const char *const meaning = meaning_text(arena, scene->group, field->title);
+    struct explanation items[] = {
+        {"Event",
+         *row->counter ? arena_printf(arena, "%s, as %s", row->name, row->counter) : row->name,
+         ROLE_TEXT},
+        {"Value",
+         cell->absence == PRESENT && !metric
+             ? arena_printf(arena, "%.15g %s", cell->value, field->unit)
+             : result,
+         ROLE_TEXT},
+        {"Source", sources_text(ui, ingredients, table->columns[column].cpus.cpus[0]), ROLE_TEXT},
+        {"Coverage", coverage_text(ui, field, column),
+         cell_remark(ui, field, column) ? ROLE_WARNING : ROLE_TEXT},
+        {meaning ? "Meaning" : "Group", meaning ? meaning : scene->group->summary, ROLE_FAINT},
+    };
 
+    if (metric) {
+        items[0] = (struct explanation){"Formula", formula_format(arena, metric->formula, NULL),
+                                        ROLE_TEXT};
+        items[1].text = worked_formula(ui, field, column, result);
+    }
     border_text(&panel->top, ROLE_TITLE,
                 arena_printf(arena, "%s on %s", row->name, slot_title(ui, column)));
-    if (scene->kind == ROW_METRIC) {
-        const struct bound_metric *const metric = &table->group->metrics[field->row];
-
-        ingredients = (struct ingredients){metric->events, metric->event_count};
-        add_line(ui, &area, "Formula", ROLE_TEXT, formula_format(arena, metric->formula, NULL));
-        add_line(ui, &area, "Value", ROLE_TEXT, worked_formula(ui, field, column, result));
-    } else {
-        add_line(ui, &area, "Event", ROLE_TEXT,
-                 *row->counter ? arena_printf(arena, "%s, as %s", row->name, row->counter)
-                               : row->name);
-        add_line(ui, &area, "Value", ROLE_TEXT,
-                 cell->absence == PRESENT
-                     ? arena_printf(arena, "%.15g %s", cell->value, field->unit)
-                     : result);
-    }
-    add_line(ui, &area, "Source", ROLE_TEXT,
-             sources_text(ui, ingredients, table->columns[column].cpus.cpus[0]));
-    add_line(ui, &area, "Coverage", cell_remark(ui, field, column) ? ROLE_WARNING : ROLE_TEXT,
-             coverage_text(ui, field, column));
+    draw_explanations(&ui->canvas, rect_inset(panel->inside, panel->rect.width <= 80, 0), items,
+                      (int)COUNT_OF(items) - (!items[4].text || !*items[4].text));
 }

@@ -84,6 +84,16 @@ void dialog_match(struct dialog *dialog)
     arena_free(&arena);
 }
 
+bool dialog_fill(struct ui *ui)
+{
+    if (!ui->dialog.fill)
+        return false;
+    ui->dialog.fill(ui);
+    ui->dialog.fill = NULL;
+    dialog_match(&ui->dialog);
+    return true;
+}
+
 static void submit(struct ui *ui)
 {
     struct dialog closing = ui->dialog;
@@ -208,6 +218,7 @@ void dialog_press(struct ui *ui, uint32_t key)
     const int steps = steps_of(dialog, key);
     const bool is_prompt = dialog->kind == DIALOG_PROMPT;
 
+    dialog_fill(ui);
     if (steps && dialog->kind == DIALOG_PAGER)
         dialog->first += steps; /* drawing knows the limit */
     else if (steps)

@@ -30,6 +30,7 @@ struct dialog {
     const char *title, *hint;
     const char *fallback; /* accepted when nothing is typed */
     dialog_accept *accept;
+    void (*fill)(struct ui *ui); /* adds entries that take long to find, once the box is in sight */
     struct entry *entries;
     size_t entry_count;
 
@@ -49,6 +50,9 @@ void dialog_close(struct dialog *dialog);
 
 /* Lists the entries that hold every typed word, the nearest first. */
 void dialog_match(struct dialog *dialog);
+
+/* Runs `fill` if that is still to do, and says so. */
+bool dialog_fill(struct ui *ui);
 
 void dialog_press(struct ui *ui, uint32_t key);
 void dialog_draw(struct ui *ui);

@@ -187,10 +187,13 @@ static void draw_prompt(struct ui *ui)
     const struct dialog *const dialog = &ui->dialog;
     const bool failed = *dialog->error.text;
     const char *const remark = failed ? dialog->error.text : dialog->hint;
-    const int width = content_width(ui, dialog->entry_count ? LIST_WIDTH : PROMPT_WIDTH);
+    const int width =
+        content_width(ui, dialog->entry_count || dialog->fill ? LIST_WIDTH : PROMPT_WIDTH);
     const int remark_lines = canvas_count_lines(&ui->canvas, remark, width);
-    struct panel panel =
-        open_box(ui, width, 1 + remark_lines + MIN((int)dialog->entry_count, LIST_LINES), true);
+    struct panel panel = open_box(
+        ui, width,
+        1 + remark_lines + (dialog->fill ? LIST_LINES : MIN((int)dialog->entry_count, LIST_LINES)),
+        true);
 
     draw_input(ui, rect_take_top(&panel.inside, 1));
 

@@ -94,11 +94,16 @@ static struct screen_layout arrange(struct ui *ui, int width, int height)
 {
     const struct view *const view = views[ui->view];
     const bool has_panes = view->shows_table && ui->scene.field_count;
+    const bool has_time = schema_has_time(ui->scene.current.schema);
     struct screen_wishes wishes = {
-        .notice_lines = notices_lines(ui, width),
+
         .detail = has_panes ? ui->detail : PANE_HIDDEN,
-        .chart = has_panes && !(ui->view == VIEW_MAP && ui->timeline) ? PANE_IF_ROOM : PANE_HIDDEN,
+        .chart = has_panes && has_time && !(ui->view == VIEW_MAP && ui->timeline) ? PANE_IF_ROOM
+                                                                                  : PANE_HIDDEN,
     };
+
+    notices_wish(ui, width, &wishes);
+
     const struct screen_layout full = layout_screen(width, height, &wishes);
 
     if (!has_panes || !view->lines)

@@ -1,6 +1,7 @@
 #include "ini_file.h"
 
 #include <ini.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -40,6 +41,14 @@ static char *next_line(char *buffer, int buffer_bytes, void *context)
 static int take_entry(void *context, const char *section, const char *key, const char *value)
 {
     struct parser *const parser = context;
+    char unquoted[INI_MAX_LINE];
+    const size_t length = strlen(value);
+
+    if (length >= 2 && *value == '"' && value[length - 1] == '"') {
+        snprintf(unquoted, sizeof(unquoted), "%.*s", (int)length - 2, value + 1);
+        value = unquoted;
+    }
+
     const bool taken =
         *section && strcasecmp(section, parser->section) != 0
             ? error_set(parser->error, STATUS_BAD_INPUT, "'%s' belongs in [%s], not in [%s]", key,

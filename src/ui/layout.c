@@ -7,8 +7,9 @@ enum {
     FRAMED_WIDTH = 40,
     FRAMED_HEIGHT = 16,
     TABS_HEIGHT = 10,
-    DETAIL_LINES = 4 + FRAME_LINES,
-    SHORTEST_CHART = 6 + FRAME_LINES,
+    DETAIL_LINES = 5 + FRAME_LINES,
+    WIDE_DETAIL = 110, /* a narrower one gets two more lines if they are free */
+    SHORTEST_CHART = 5 + FRAME_LINES,
     SHORTEST_VIEW = 3 + FRAME_LINES,
     FIELD_GAP = 1,
     SHORTEST_SPARK = 6,
@@ -86,13 +87,18 @@ struct screen_layout layout_screen(int width, int height, const struct screen_wi
     layout.key_bar = rect_take_bottom(&rest, height >= 3);
     layout.header = rect_take_top(&rest, height >= 4);
     layout.tabs = rect_take_top(&rest, height >= TABS_HEIGHT);
-    layout.notices = rect_take_bottom(&rest, MIN(wishes->notice_lines, height / 6));
 
     const int needed = wishes->view_lines ? wishes->view_lines + FRAME_LINES : rest.height;
-    const int kept = wishes->detail == PANE_SHOWN ? SHORTEST_VIEW : needed;
+    const int notices =
+        clamp(rest.height - needed, wishes->notice_lines, wishes->long_notice_lines);
 
-    if (layout.framed && wishes->detail != PANE_HIDDEN && rest.height - kept >= DETAIL_LINES)
-        layout.detail = rect_take_bottom(&rest, DETAIL_LINES);
+    layout.notices = rect_take_bottom(&rest, MIN(notices, height / 6));
+
+    const int spare = rest.height - (wishes->detail == PANE_SHOWN ? SHORTEST_VIEW : needed);
+
+    if (layout.framed && wishes->detail != PANE_HIDDEN && spare >= DETAIL_LINES)
+        layout.detail = rect_take_bottom(
+            &rest, DETAIL_LINES + (width < WIDE_DETAIL && spare >= 2 * DETAIL_LINES ? 2 : 0));
     if (layout.framed && wishes->chart != PANE_HIDDEN && rest.height - needed >= SHORTEST_CHART)
         layout.chart = rect_take_bottom(&rest, rest.height - needed);
     layout.view = rest;

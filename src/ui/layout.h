@@ -30,8 +30,8 @@ enum pane_wish {
 };
 
 struct screen_wishes {
-    int notice_lines;
-    int view_lines; /* what the view can fill; 0 for any number */
+    int notice_lines, long_notice_lines; /* the second if the view can spare them */
+    int view_lines;                      /* what the view can fill; 0 for any number */
     enum pane_wish detail, chart;
 };
 

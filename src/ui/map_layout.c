@@ -37,8 +37,8 @@ static bool same_block(const struct tile *a, const struct tile *b, enum grouping
 /* As few lines as can be, evenly filled, and in eights or pairs if that takes no more. */
 static int tiles_per_line(int count, int most)
 {
-    if (count > most && most >= 4 * TIDY_COUNT)
-        most = most / TIDY_COUNT * TIDY_COUNT;
+    if (count > most && most > 2) /* SMT siblings stay together */
+        most -= most % (most >= 4 * TIDY_COUNT ? TIDY_COUNT : 2);
 
     const int even = howmany(count, howmany(count, most));
 
@@ -88,12 +88,12 @@ int map_height(const struct map *map)
     return (map->line_count - 1) * map->line_pitch + map->tile_height;
 }
 
-/* Tiles grow by up to a half, as long as that takes no more lines. */
+/* Tiles that hold numbers grow to nearly twice their width, as long as that takes no more lines. */
 static void widen(struct map *map, struct shape shape, int width)
 {
-    const int line_count = map->line_count, widest = MIN(shape.width * 3 / 2, width);
+    const int line_count = map->line_count, widest = MIN(shape.width * 2 - 1, width);
 
-    while (shape.height > 1 && map->line_count == line_count && shape.width < widest) {
+    while (shape.width >= NUMBER_WIDTH && map->line_count == line_count && shape.width < widest) {
         shape.width++;
         flow(map, &shape, GROUP_CLUSTERS, width);
     }

@@ -63,14 +63,16 @@ static int lines_of(struct ui *ui, const struct notice *notice, int width)
                canvas_count_lines(&ui->canvas, notice->text, width - NOTICE_INDENT));
 }
 
-int notices_lines(struct ui *ui, int width)
+void notices_wish(struct ui *ui, int width, struct screen_wishes *wishes)
 {
     struct notice notices[NOTICE_LIMIT];
-    int lines = 0;
 
-    for (int i = list_notices(ui, notices) - 1; i >= 0; i--)
-        lines += lines_of(ui, &notices[i], width);
-    return lines;
+    for (int i = list_notices(ui, notices) - 1; i >= 0; i--) {
+        const int lines = lines_of(ui, &notices[i], width);
+
+        wishes->notice_lines += notices[i].role == ROLE_FAINT ? 1 : lines;
+        wishes->long_notice_lines += lines;
+    }
 }
 
 static void click_notices(struct ui *ui, int first, UNUSED int second)

@@ -84,6 +84,7 @@ struct window {
 struct window scene_window(struct scene *scene);
 
 void scene_rebuild(struct scene *scene);
+void scene_sort(struct scene *scene); /* enough after a change of order */
 void scene_free(struct scene *scene);
 
 void scene_set_mark(struct scene *scene, bool marked);

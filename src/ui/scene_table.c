@@ -108,11 +108,10 @@ static int compare_columns(const void *left, const void *right, void *context)
     return (cells[a].value < cells[b].value) == (scene->sort == SORT_ASCENDING) ? -1 : 1;
 }
 
-static void sort_columns(struct scene *scene)
+void scene_sort(struct scene *scene)
 {
     const size_t count = scene->table->column_count;
 
-    scene->order = ARENA_NEW(&scene->arena, size_t, count);
     for (size_t i = 0; i < count; i++)
         scene->order[i] = i;
     if (scene->sort != SORT_NONE)
@@ -142,8 +141,11 @@ void scene_rebuild(struct scene *scene)
 
     arena_free(&scene->arena);
 
-    struct table *const table =
-        table_build(&scene->arena, window.from, window.to, group, scene->by);
+    struct table *table = table_build(&scene->arena, window.from, window.to, group, scene->by);
+
+    if (!table->column_count) /* no measured CPU has been online, so none has a place yet */
+        table = table_build(&scene->arena, window.from, window.to, group, BY_CPU);
+    scene->by = table->by;
 
     add_findings(scene, table);
     scene->table = scene->measured = table;
@@ -153,7 +155,8 @@ void scene_rebuild(struct scene *scene)
     trend_follow(&scene->trend, scene->history, scene->measured, scene->kind,
                  scene->current.time_ns);
     list_fields(scene, cursor_row);
-    sort_columns(scene);
+    scene->order = ARENA_NEW(&scene->arena, size_t, table->column_count);
+    scene_sort(scene);
     if (!scene_go_to_cpu(scene, cursor_cpu))
         scene->column = 0;
 }

@@ -135,7 +135,7 @@ static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
 /* header.c and notices.c */
 void header_draw(struct ui *ui);
 void key_bar_draw(struct ui *ui);
-int notices_lines(struct ui *ui, int width);
+void notices_wish(struct ui *ui, int width, struct screen_wishes *wishes);
 void notices_draw(struct ui *ui, struct rect rect);
 
 /* view_tasks.c: the threads in the list, in its order. */

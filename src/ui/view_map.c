@@ -183,39 +183,47 @@ static void paint_cell(const struct painter *painter, struct rect rect, size_t c
                     glyph_for(canvas->glyphs->shades, fraction));
 }
 
+/* As much of "CPU 5" or "socket0-core2" as fits. */
+static void name_tile(struct ui *ui, struct pen *pen, size_t column)
+{
+    const struct column *const named = &ui->scene.table->columns[column];
+    const char *const hyphen = strchr(named->name, '-');
+
+    if (scene_is_selected(&ui->scene, column))
+        pen_whole(pen, ROLE_TEXT, ui->canvas.glyphs->selected);
+    if (!pen_whole(pen, ROLE_TEXT, slot_title(ui, column)))
+        pen_whole(pen, ROLE_TEXT, hyphen ? hyphen + 1 : named->name);
+    if (ui->scene.by != BY_TYPE && pen_room(pen) > 1)
+        pen_right(pen, ROLE_TEXT, named->core_type);
+}
+
 static void paint_tile(const struct painter *painter, struct rect rect, size_t column,
                        double fraction)
 {
     struct ui *const ui = painter->ui;
-    const struct scene *const scene = &ui->scene;
-    const struct column *const named = &scene->table->columns[column];
+    const char *const unit = painter->field->shown_unit;
     const size_t owner = painter->owners[column];
-    const bool present = scene_cell(scene, painter->field, owner)->absence == PRESENT;
-    const struct rect inside = rect_inset(rect, rect.width > NUMBER_WIDTH + 2, 0);
+    const bool present = scene_cell(&ui->scene, painter->field, owner)->absence == PRESENT;
+    const struct rect inside =
+        rect_inset(rect, rect.height > 1 && rect.width > NUMBER_WIDTH + 2, 0);
     struct pen top = pen_at(&ui->canvas, inside, 0);
     struct pen value = pen_at(&ui->canvas, inside, rect.height / 2);
 
     canvas_shade(&ui->canvas, rect, present ? role_of_heat(fraction) : ROLE_STRIP);
-    if (column == scene->column)
+    if (column == ui->scene.column)
         canvas_shade(&ui->canvas, (struct rect){rect.x, rect.y, rect.width, 1}, ROLE_FOCUS);
-    if (rect.height > 3 && present)
-        pen_right(&value, ROLE_TEXT,
-                  canvas_printf(&ui->canvas, "%s%s", *painter->field->shown_unit ? " " : "",
-                                strlen(painter->field->shown_unit) < 5 ? painter->field->shown_unit
-                                                                       : ""));
+    if (rect.height > 2 && present && *unit &&
+        canvas_text_width(&ui->canvas, unit) < inside.width - NUMBER_WIDTH)
+        pen_right(&value, ROLE_TEXT, canvas_printf(&ui->canvas, " %s", unit));
     pen_right(&value, ROLE_TITLE, cell_figure(ui, painter->field, owner));
-    if (rect.height == 1)
-        top = value;
-    if (scene_is_selected(scene, column))
-        pen_whole(&top, ROLE_TEXT, ui->canvas.glyphs->selected);
-    if (rect.height == 1)
-        return;
-    if (!pen_whole(&top, ROLE_TEXT, slot_title(ui, column)) &&
-        !pen_whole(&top, ROLE_TEXT, named->name))
-        pen_whole(&top, ROLE_TEXT,
-                  strchrnul(named->name, '-') + (strchr(named->name, '-') != NULL));
-    if (scene->by != BY_TYPE && pen_room(&top) > 1)
-        pen_right(&top, ROLE_TEXT, named->core_type);
+    if (rect.height > 1) {
+        name_tile(ui, &top, column);
+    } else if (scene_is_selected(&ui->scene, column)) {
+        pen_whole(&value, ROLE_TEXT, ui->canvas.glyphs->selected);
+    } else if (inside.width > NUMBER_WIDTH + 3 && table_is_by_cpu(ui->scene.table)) {
+        top.end -= NUMBER_WIDTH + 1;
+        pen_whole(&top, ROLE_TEXT, ui->scene.table->columns[column].name);
+    }
     if (rect.height > 2 && present)
         draw_bar(&ui->canvas, (struct rect){inside.x, rect.y + rect.height - 1, inside.width, 1},
                  fraction, ROLE_TEXT);

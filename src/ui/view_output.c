@@ -107,6 +107,15 @@ static bool look_at_spool(struct ui *ui)
     return output->size != earlier;
 }
 
+static const char *why_empty(const struct ui *ui)
+{
+
+    if (ui->output.fd >= 0)
+        return "Nothing yet.";
+    return ui->session.schema->command ? "The command's output is redirected."
+                                       : "There is no command. Start one with: percore -- COMMAND";
+}
+
 static void draw(struct ui *ui, struct panel *panel)
 {
     struct output_state *const output = &ui->output;
@@ -115,10 +124,7 @@ static void draw(struct ui *ui, struct panel *panel)
     look_at_spool(ui);
     border_text(&panel->top, ROLE_TITLE, "The command's output");
     if (!output->size) {
-        panel_explain(panel, output->fd >= 0 ? "Nothing yet."
-                             : ui->session.schema->command
-                                 ? "The command's output is redirected."
-                                 : "There is no command. Start one with: percore -- COMMAND");
+        panel_explain(panel, why_empty(ui));
         return;
     }
     ui->page = panel->inside.height;
@@ -166,7 +172,7 @@ static void move(struct ui *ui, enum motion motion, int steps)
 
 static uint64_t work(struct ui *ui, UNUSED uint64_t deadline_ns, bool *changed)
 {
-    *changed = look_at_spool(ui);
+    *changed |= look_at_spool(ui);
     return ui->output.fd < 0 ? UINT64_MAX : clock_now_ns() + POLL_PERIOD_NS;
 }
 

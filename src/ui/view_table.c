@@ -213,7 +213,9 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid)
     for (int i = 0; i < grid->field_count && top.height; i++)
         draw_heading(ui, (struct rect){grid->fields[i].x, top.y, grid->fields[i].width, top.height},
                      grid->fields[i].index);
-    if (grid->spark_width && top.height) {
+    const int spark_width = schema_has_time(scene->table->schema) ? grid->spark_width : 0;
+
+    if (spark_width && top.height) {
         const struct rect rect = {grid->spark_x, top.y, grid->spark_width, top.height};
 
         draw_right(&ui->canvas, rect, title_line, ROLE_HEADING, sparked->title);
@@ -232,7 +234,7 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid)
              at++)
             draw_cell(ui, (struct rect){at->x, y, at->width, 1}, at->bar_width, (size_t)at->index,
                       slot);
-        draw_spark(ui, (struct rect){grid->spark_x, y, grid->spark_width, 1}, sparked, trace, slot);
+        draw_spark(ui, (struct rect){grid->spark_x, y, spark_width, 1}, sparked, trace, slot);
     }
     canvas_fill(&ui->canvas, grid->rule, ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_ACROSS]);
 }
@@ -297,6 +299,28 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
                     ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_DOWN]);
 }
 
+static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid)
+{
+    for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++)
+        if (canvas_text_width(&ui->canvas, ui->scene.fields[at->index].title) >= at->width)
+            return false;
+    return grid->field_count == (int)ui->scene.field_count;
+}
+
+static struct grid_wishes arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
+{
+    struct grid_wishes wishes = (ui->transposed ? wish_transposed : wish_upright)(ui, area.width);
+
+    wishes.first_line = ui->first_line;
+    wishes.first_field = ui->first_field;
+    layout_grid(area, &wishes, grid);
+    if (!ui->transposed && titles_fit_one_line(ui, grid)) {
+        wishes.heading_lines = 2;
+        layout_grid(area, &wishes, grid);
+    }
+    return wishes;
+}
+
 static void draw(struct ui *ui, struct panel *panel)
 {
     if (!describe_table(ui, panel))
@@ -304,13 +328,9 @@ static void draw(struct ui *ui, struct panel *panel)
 
     const char *const field_noun = ui->scene.kind == ROW_EVENT ? "events" : "metrics";
     const char *const column_noun = columns_noun(&ui->scene);
-    struct grid_wishes wishes =
-        (ui->transposed ? wish_transposed : wish_upright)(ui, panel->inside.width);
     struct grid_layout grid;
+    const struct grid_wishes wishes = arrange(ui, panel->inside, &grid);
 
-    wishes.first_line = ui->first_line;
-    wishes.first_field = ui->first_field;
-    layout_grid(panel->inside, &wishes, &grid);
     ui->first_line = grid.first_line;
     ui->first_field = grid.first_field;
     ui->page = ui->transposed ? grid.scrolling_fields : grid.body.height;
@@ -322,10 +342,13 @@ static void draw(struct ui *ui, struct panel *panel)
     describe_cursor(ui, panel);
 }
 
-static int lines(struct ui *ui, UNUSED struct rect room)
+static int lines(struct ui *ui, struct rect room)
 {
-    return ui->transposed ? 1 + (int)ui->scene.field_count
-                          : TITLE_LINES + 1 + (int)ui->scene.table->column_count + 1 + STAT_COUNT;
+    struct grid_layout grid;
+    const struct grid_wishes wishes = arrange(ui, room, &grid);
+
+    return wishes.heading_lines + wishes.line_count + (wishes.frozen_lines > 0) +
+           wishes.frozen_lines;
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)

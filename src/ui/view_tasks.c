@@ -155,6 +155,8 @@ static void click_task(struct ui *ui, int thread, UNUSED int unused)
 static void draw_line(struct ui *ui, struct rect line, struct task *task)
 {
     const int width = line.width;
+    const char *const arrow = ui->tasks.order == TASKS_BY_SHARE ? ui->canvas.glyphs->descending
+                                                                : ui->canvas.glyphs->ascending;
 
     for (enum task_column column = 0; column < COLUMN_COUNT; column++) {
         if (width < columns[column].needs)
@@ -165,8 +167,7 @@ static void draw_line(struct ui *ui, struct rect line, struct task *task)
         const bool sorted = columns[column].order == (int)ui->tasks.order;
         const char *const text =
             task ? cell_text(ui, task, column)
-                 : canvas_printf(&ui->canvas, "%s%s", sorted ? ui->canvas.glyphs->descending : "",
-                                 columns[column].title);
+                 : canvas_printf(&ui->canvas, "%s%s", sorted ? arrow : "", columns[column].title);
         const enum role role = task ? role_of(task, column) : sorted ? ROLE_TITLE : ROLE_HEADING;
         struct pen pen = pen_at(&ui->canvas, rect, 0);
 
