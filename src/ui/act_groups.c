@@ -141,19 +141,24 @@ static bool add_metric(struct ui *ui, const char *text, struct error *error)
     return add_to_group(ui, group_add_metric, text, error);
 }
 
-void act_add_event(struct ui *ui, UNUSED int argument)
+static void list_events(struct ui *ui)
 {
-    struct dialog *const dialog =
-        dialog_open(ui, DIALOG_PROMPT, "Add an event",
-                    "Type to search, or give any event as for -e. Tab completes.", add_event);
+    struct arena arena = {0};
     struct event_matches events = {0};
 
-    session_list_events(&ui->session, &ui->canvas.arena, &events, &dialog->error);
-    for (const struct event_match *event = events.items; event < events.items + events.count;
-         event++)
-        if (!event->refusal)
-            dialog_add(dialog, event->name, event->description ? event->description : "");
-    dialog_match(dialog);
+    session_list_events(&ui->session, &arena, &events, &ui->dialog.error);
+    for (size_t i = 0; i < events.count; i++)
+        if (!events.items[i].refusal)
+            dialog_add(&ui->dialog, events.items[i].name,
+                       events.items[i].description ? events.items[i].description : "");
+    arena_free(&arena);
+}
+
+void act_add_event(struct ui *ui, UNUSED int argument)
+{
+    dialog_open(ui, DIALOG_PROMPT, "Add an event",
+                "Type to search, or give any event as for -e. Tab completes.", add_event)
+        ->fill = list_events;
 }
 
 void act_add_metric(struct ui *ui, UNUSED int argument)

@@ -82,7 +82,7 @@ void act_sort(struct ui *ui, UNUSED int argument)
     scene->sort =
         field->row == scene->sort_row ? (scene->sort + 1) % SORT_ORDER_COUNT : SORT_DESCENDING;
     scene->sort_row = field->row;
-    scene_rebuild(scene);
+    scene_sort(scene);
     if (scene->sort != SORT_NONE)
         scene->column = scene->order[0];
 }

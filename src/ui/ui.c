@@ -42,15 +42,16 @@ static int timeout_ms(uint64_t due_ns)
     return due_ns > now_ns ? (int)howmany(MIN(due_ns - now_ns, LONGEST_WAIT_NS), NS_PER_MS) : 0;
 }
 
-/* In a sorted table the cursor keeps its line, so that the top of the list stays in sight. */
+/* In a sorted list the cursor keeps its line, so that the top stays in sight. */
 static void take_sample(struct ui *ui)
 {
     struct scene *const scene = &ui->scene;
     const size_t rank = scene_rank(scene);
+    const bool is_list = ui->view == VIEW_TABLE || (ui->view == VIEW_MAP && ui->timeline);
 
     scene_advance(scene);
     ui_follow_playback(ui);
-    if (scene->sort != SORT_NONE && ui->view == VIEW_TABLE && rank < scene->table->column_count)
+    if (scene->sort != SORT_NONE && is_list && rank < scene->table->column_count)
         scene->column = scene->order[rank];
 }
 
@@ -67,36 +68,43 @@ static bool take_keys(struct ui *ui)
     return any;
 }
 
+static void send_frame(struct ui *ui)
+{
+    if (ui->repaint)
+        terminal_forget();
+    ui->repaint = false;
+    terminal_show(&ui->canvas, ui->theme);
+}
+
+/* A key is answered before any other work is done. */
 static void run(struct ui *ui)
 {
-    bool drawn = true;
+    uint32_t events = 0;
 
     draw(ui);
-    while (!ui->done) {
-        bool changed = false;
-        const uint64_t due_ns = work(ui, &changed);
+    send_frame(ui);
+    while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
+        if (take_keys(ui))
+            send_frame(ui);
+        if (ui->done)
+            return;
+
+        bool changed = events & MONITOR_SAMPLE && !ui->scene.paused;
 
         if (changed)
-            draw(ui);
-        if (ui->repaint)
-            terminal_forget();
-        if (drawn || changed)
-            terminal_show(&ui->canvas, ui->theme);
-        ui->repaint = false;
-
-        const uint32_t events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
-
-        if (events & MONITOR_HANGUP) /* as a shell would */
-            session_signal_command(&ui->session, SIGHUP);
-        if (events & (MONITOR_HANGUP | MONITOR_ENDED))
-            return;
-        drawn = take_keys(ui);
-        if (events & MONITOR_SAMPLE && !ui->scene.paused) {
             take_sample(ui);
+        changed |= dialog_fill(ui);
+
+        const uint64_t due_ns = work(ui, &changed);
+
+        if (changed) {
             draw(ui);
-            drawn = true;
+            send_frame(ui);
         }
+        events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
     }
+    if (events & MONITOR_HANGUP) /* as a shell would */
+        session_signal_command(&ui->session, SIGHUP);
 }
 
 static void show(struct arena *arena, struct session session, const struct ui_settings *settings)
