@@ -87,6 +87,7 @@ static const struct formula *bind_name(const struct formula *node, void *context
     struct made_run *const run = context;
     struct bound_metric *const metric = &run->metrics[run->group.metric_count];
     struct formula input = {.kind = FORMULA_INPUT,
+                            .name = node->name,
                             .input = strcmp(node->name, "cpus") == 0 ? INPUT_CPUS : INPUT_TIME};
 
     for (size_t i = 0; i < run->group.event_count; i++) {
