@@ -2,6 +2,7 @@
 # make run         start the live view, with ARGS if given
 # make test        unit, command-line and screen tests
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
+# make test-faults each open, read, write and allocation fails in turn
 # make bench       overhead beside other tools
 # make lint        format, static analysis and layering
 #
@@ -34,7 +35,7 @@ PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
-.PHONY: all run test test-guest bench lint programs unit-tests arm64 clean
+.PHONY: all run test test-guest test-faults bench lint programs unit-tests arm64 clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -56,6 +57,11 @@ test-guest:
 	@$(PACKAGES) install build guest
 	@$(MAKE) -s $(PARALLEL) all programs arm64
 	@$(WITH_BINARY) tests/run $(TESTS)
+
+test-faults:
+	@$(PACKAGES) install build faults
+	@$(MAKE) -s $(PARALLEL) all programs
+	@$(WITH_BINARY) tests/run tests/faults
 
 bench:
 	@$(PACKAGES) install build bench

@@ -14,6 +14,7 @@
 #include "percore/base/text.h"
 
 static const char *sysroot;
+static struct error failure;
 
 void sysroot_set(const char *directory)
 {
@@ -25,38 +26,66 @@ bool sysroot_is_set(void)
     return sysroot != NULL;
 }
 
-__attribute__((format(printf, 1, 0))) static int open_formatted(const char *format,
-                                                                va_list arguments)
-{
-    char path[PATH_MAX];
-    size_t length = (size_t)snprintf(path, sizeof(path), "%s", sysroot ? sysroot : "");
+/* A path below the sysroot. One that is too long is empty, and so does not exist. */
+struct path {
+    char text[PATH_MAX];
+};
 
-    if (length < sizeof(path))
-        length += (size_t)vsnprintf(path + length, sizeof(path) - length, format, arguments);
-    if (length >= sizeof(path)) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    /* A sysroot is the user's, and its links may lead anywhere. */
-    return sysroot ? caller_open(path, O_RDONLY | O_NONBLOCK)
-                   : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+__attribute__((format(printf, 1, 0))) static struct path format_path(const char *format,
+                                                                     va_list arguments)
+{
+    struct path path;
+    size_t length = (size_t)snprintf(path.text, PATH_MAX, "%s", sysroot ? sysroot : "");
+
+    if (length < PATH_MAX)
+        length += (size_t)vsnprintf(path.text + length, PATH_MAX - length, format, arguments);
+    if (length >= PATH_MAX)
+        path.text[0] = '\0';
+    return path;
 }
 
-/* Opens the path that the enclosing function's variable arguments spell. */
-#define OPEN_ARGUMENTS(format)                                \
-    ({                                                        \
-        va_list arguments;                                    \
-        va_start(arguments, format);                          \
-        const int opened = open_formatted(format, arguments); \
-        va_end(arguments);                                    \
-        opened;                                               \
-    })
+/* Declares the path that the enclosing function's variable arguments spell. */
+#define PATH_OF_ARGUMENTS(name, format)                      \
+    va_list arguments;                                       \
+    va_start(arguments, format);                             \
+    const struct path name = format_path(format, arguments); \
+    va_end(arguments)
 
-/* Takes the descriptor, which may be -1. */
-static char *read_and_close(struct arena *arena, int fd)
+/* A sysroot is the user's, and its links may lead anywhere. */
+static int open_path(const struct path *path)
 {
-    if (fd < 0)
+    return sysroot ? caller_open(path->text, O_RDONLY | O_NONBLOCK)
+                   : open(path->text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+/* Other errors are the kernel's ways of saying that there is no such thing, or not for us. */
+static void remember_failure(const struct path *path)
+{
+    const int cause = errno;
+
+    if (!failure.status && (cause == EIO || cause == ENOMEM || cause == EMFILE || cause == ENFILE))
+        error_set(&failure, STATUS_UNMEASURABLE, "cannot read %.900s: %m", path->text);
+    errno = cause;
+}
+
+bool sysfs_check(struct error *error)
+{
+    const bool failed = failure.status;
+
+    if (failed)
+        *error = failure;
+    failure.status = STATUS_OK;
+    return !failed;
+}
+
+static char *read_path(struct arena *arena, const struct path *path)
+{
+    const int fd = open_path(path);
+
+    if (fd < 0) {
+        remember_failure(path);
         return NULL;
+    }
 
     FILE *const file = must_have(fdopen(fd, "r"));
     char *content = NULL;
@@ -65,7 +94,9 @@ static char *read_and_close(struct arena *arena, int fd)
     const int cause = errno;
     char *text = NULL;
 
-    if (!ferror(file))
+    if (ferror(file) || (empty && !feof(file)))
+        remember_failure(path);
+    else
         text = arena_strdup(arena, empty ? "" : text_trim(content));
     free(content);
     fclose(file);
@@ -75,25 +106,33 @@ static char *read_and_close(struct arena *arena, int fd)
 
 int sysfs_open(const char *path, ...)
 {
-    return OPEN_ARGUMENTS(path);
+    PATH_OF_ARGUMENTS(full, path);
+    return open_path(&full);
 }
 
 bool sysfs_exists(const char *path, ...)
 {
-    const int fd = OPEN_ARGUMENTS(path);
+    PATH_OF_ARGUMENTS(full, path);
 
+    const int fd = open_path(&full);
+
+    if (fd < 0)
+        remember_failure(&full);
     return fd >= 0 ? close(fd) == 0 : errno == EACCES;
 }
 
 char *sysfs_text(struct arena *arena, const char *path, ...)
 {
-    return read_and_close(arena, OPEN_ARGUMENTS(path));
+    PATH_OF_ARGUMENTS(full, path);
+    return read_path(arena, &full);
 }
 
 bool sysfs_integer(int64_t *value, const char *path, ...)
 {
+    PATH_OF_ARGUMENTS(full, path);
+
     struct arena arena = {0};
-    const char *const text = read_and_close(&arena, OPEN_ARGUMENTS(path));
+    const char *const text = read_path(&arena, &full);
     char *end = NULL;
     const int64_t parsed = text ? strtoll(text, &end, 0) : 0;
     const bool valid = end != text && !*end;
@@ -106,8 +145,10 @@ bool sysfs_integer(int64_t *value, const char *path, ...)
 
 bool sysfs_cpuset(struct cpuset *set, const char *path, ...)
 {
+    PATH_OF_ARGUMENTS(full, path);
+
     struct arena arena = {0};
-    const char *const text = read_and_close(&arena, OPEN_ARGUMENTS(path));
+    const char *const text = read_path(&arena, &full);
     const bool valid = text && cpuset_parse(text, set);
 
     if (!valid)
@@ -118,22 +159,23 @@ bool sysfs_cpuset(struct cpuset *set, const char *path, ...)
 
 struct name_list sysfs_list(struct arena *arena, const char *path, ...)
 {
+    PATH_OF_ARGUMENTS(full, path);
+
     struct name_list list = {0};
-    const int fd = OPEN_ARGUMENTS(path);
-
-    if (fd < 0)
-        return list;
-
     struct dirent **entries = NULL;
-    const int count = scandirat(fd, ".", &entries, NULL, versionsort);
+    const int fd = open_path(&full);
+    const int count = fd < 0 ? -1 : scandirat(fd, ".", &entries, NULL, versionsort);
 
+    if (count < 0)
+        remember_failure(&full);
+    if (fd >= 0)
+        close(fd);
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
             *ARENA_PUSH(arena, list.names, list.count) = arena_strdup(arena, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
-    close(fd);
     return list;
 }
 

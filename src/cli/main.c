@@ -1,4 +1,6 @@
 #include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -117,12 +119,19 @@ static void occupy_standard_descriptors(void)
         close(fd);
 }
 
+/* Left to itself, jansson drops the keys and characters for which it gets no memory. */
+static void *allocate_for_json(size_t bytes)
+{
+    return must_have(malloc(bytes));
+}
+
 int main(int argc, char **argv)
 {
     struct arena arena = {0};
     struct error error = {0};
 
     occupy_standard_descriptors();
+    json_set_alloc_funcs(allocate_for_json, free);
 
     const int status = run(&arena, argc, argv, &error);
 

@@ -28,7 +28,7 @@ struct option_spec {
     char letter;          /* or 0 */
     const char *name;     /* or NULL */
     const char *argument; /* NULL if it takes none */
-    uint32_t subcommands;
+    uint64_t subcommands;
     option_setter *set;
     size_t detail; /* the field that it sets, or the scope or mode that it means */
     const char *help;

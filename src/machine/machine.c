@@ -209,6 +209,7 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
         error_set(error, sysroot_is_set() ? STATUS_BAD_INPUT : STATUS_UNMEASURABLE,
                   "found no list of CPUs in " CPU_DIRECTORY "/online%s",
                   sysroot_is_set() ? " below the --sysroot" : "; is /sys mounted?");
+        sysfs_check(error);
         return NULL;
     }
 
@@ -227,7 +228,7 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
     sysfs_cpuset(&machine->isolated, CPU_DIRECTORY "/isolated");
     machine->allowed = read_cpuset(&scratch, machine);
     arena_free(&scratch);
-    return machine;
+    return sysfs_check(error) ? machine : NULL;
 }
 
 struct cpuset machine_domain_cpus(const struct machine *machine, enum domain domain, uint32_t cpu)

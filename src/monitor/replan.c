@@ -69,9 +69,12 @@ static bool adopt(struct monitor *monitor, struct schema *schema, enum change ch
 
     struct plan *const plan = plan_open(monitor->planner, schema, &online,
                                         change == CHANGE_LINEUPS ? NULL : monitor->plan, error);
+    struct error hidden; /* running out of descriptors is better told by the plan */
 
-    if (!plan)
+    if (!sysfs_check(plan ? error : &hidden) || !plan) {
+        plan_close(plan);
         return false;
+    }
     if (monitor->sampler)
         sampler_switch(monitor->sampler, plan, change == CHANGE_NOW);
     plan_close(monitor->plan);

@@ -155,17 +155,30 @@ static void add_to_totals(const struct open_group *group, struct reading *totals
     }
 }
 
+/* A read fails for a moment while a child is being born. */
+static ssize_t read_values(const struct open_group *group, size_t bytes)
+{
+    enum {
+        ATTEMPTS = 3
+    };
+    ssize_t length = -1;
+
+    for (int attempt = 0; attempt < ATTEMPTS && length < 0; attempt++)
+        length = read(group->members[0].fd, group->latest, bytes);
+    return length;
+}
+
 /* False if the group has been dissolved. `running_ns` is what it gained. */
 static bool read_group(struct open_group *group, struct pass *pass, uint64_t *running_ns)
 {
     const size_t bytes = PERF_VALUES_BYTES(group->count);
-    const ssize_t length = read(group->members[0].fd, group->latest, bytes);
+    const ssize_t length = read_values(group, bytes);
     const bool always_enabled = !group->site.inherit && !group->site.cgroup;
     const uint64_t now_ns = clock_now_ns();
 
     *running_ns = 0;
     if (length != (ssize_t)bytes)
-        return length < 0 && errno == ECHILD; /* a child is being born; the next read catches up */
+        return length < 0; /* the next read catches up */
 
     uint64_t enabled_ns = group->latest->enabled_ns - group->last->enabled_ns;
 

@@ -29,6 +29,12 @@ struct name_list {
 /* A directory's entries, without dot files; "cpu2" comes before "cpu10". Empty on failure. */
 struct name_list sysfs_list(struct arena *arena, const char *path, ...) PRINTF_LIKE(2);
 
+/*
+ * All but sysfs_open take a file that cannot be read for one that is not there. This fails,
+ * once, if any of them met a real fault, after which a default would be a wrong number.
+ */
+bool sysfs_check(struct error *error);
+
 /* Reads an open file anew from its start, as far as fits, and ends it with a NUL. */
 bool sysfs_reread(int fd, char *buffer, size_t buffer_bytes);
 

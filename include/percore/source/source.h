@@ -16,13 +16,13 @@ struct target {
     enum scope scope;
     enum mode mode;
     pid_t pid;
-    bool held;        /* the process has yet to exec, and is counted from then */
-    bool is_command;  /* percore started it */
-    pid_t *strangers; /* the descendants that it had before, which are not counted */
-    size_t stranger_count;
-    const char *cgroup_path;
     int cgroup_fd;
-    bool passive; /* no measured CPU may be interrupted */
+    const char *cgroup_path;
+    pid_t *strangers; /* the descendants that the process had before, which are not counted */
+    size_t stranger_count;
+    bool is_command; /* percore started the process */
+    bool held;       /* it has yet to exec, and is counted from then */
+    bool passive;    /* no measured CPU may be interrupted */
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */
@@ -33,11 +33,11 @@ struct quantity {
     double scale; /* from what the source reads to the unit */
     enum domain domain;
     enum fold fold;
-    bool level; /* each read is a level, such as a temperature */
-    bool rate;  /* a running total that is shown as its gain in a microsecond, such as a clock */
-    bool own;   /* it describes the target, whatever that is, not the whole machine */
+    bool level;    /* each read is a level, such as a temperature */
+    bool rate;     /* a running total that is shown as its gain in a microsecond, such as a clock */
+    bool own;      /* it describes the target, whatever that is, not the whole machine */
+    bool constant; /* see bound_event */
     uint32_t scopes; /* where it is offered, by IN_SCOPE; 0 for everywhere */
-    bool constant;   /* see bound_event */
 
     /* These mean what the source likes. For perf_event, `text` is an event of the catalog. */
     const char *text;
