@@ -82,7 +82,7 @@ void measuring_settle_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
 
-    if (!options->output && (options->format == FORMAT_CSV || options->format == FORMAT_JSON))
+    if (!options->output && options->format != FORMAT_TABLE && options->format != FORMAT_MARKDOWN)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = options->timeline ? 0 : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;

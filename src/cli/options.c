@@ -239,7 +239,7 @@ static const struct option_spec specs[] = {
     {0, "by", "FOLD", FOR_SHOWING | FOR_FILES, set_by, 0,
      "cpu, core, cache, node, socket, type or all"},
     {0, "format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
-     set_format, 0, "table, csv, json or markdown"},
+     set_format, 0, "table, csv, json, markdown or prometheus"},
     {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_text, FIELD(output),
      "write to FILE; tables take its extension's format"},
     {0, "record", "FILE", FOR_SHOWING, set_text, FIELD(monitor.record_path),
@@ -359,12 +359,18 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
 
 bool options_settle_output(struct options *options, struct error *error)
 {
-    if (!options->output)
-        return true;
-    options->output = report_expand_path(options->arena, options->output, error);
-    if (options->output && !options->format_named)
-        options->format = format_of_path(options->output);
-    return options->output != NULL;
+    if (options->output) {
+        options->output = report_expand_path(options->arena, options->output, error);
+        if (!options->output)
+            return false;
+        if (!options->format_named)
+            options->format = format_of_path(options->output);
+    }
+    return options->format != FORMAT_PROMETHEUS ||
+           !(options->timeline || options->run_count || options->warmup_count) ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "the format prometheus holds one moment of one run, so it does not go with "
+                     "--timeline, -r or --warmup");
 }
 
 void options_print_help(FILE *stream, uint32_t subcommands)

@@ -33,6 +33,7 @@ static void stream_intervals(struct measuring *measuring)
 int stat_run(struct options *options, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
+    const bool has_interval = settings->interval_ns;
     struct measuring measuring;
 
     if (!measuring_check(options, NULL, error) || !limits_require_absolute(&options->limits, error))
@@ -40,8 +41,14 @@ int stat_run(struct options *options, struct error *error)
     measuring_settle_printing(options, format_has_findings(options->format));
     if (options->run_count || options->warmup_count)
         return repeat_run(options, error);
-    if (!settings->duration_ns && !settings->command && !settings->pid && !options->timeline)
+
+    const bool exports = options->format == FORMAT_PROMETHEUS && options->output;
+    const bool goes_on = options->timeline || (exports && has_interval);
+
+    if (!settings->duration_ns && !settings->command && !settings->pid && !goes_on)
         settings->duration_ns = NS_PER_S;
+    if (exports)
+        return export_run(options, error);
     if (!measuring_start(&measuring, options, error))
         return (int)error->status;
     if (options->timeline) {

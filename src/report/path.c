@@ -12,10 +12,8 @@ static const struct {
     const char *extension;
     enum format format;
 } extensions[] = {
-    {".csv", FORMAT_CSV},
-    {".json", FORMAT_JSON},
-    {".jsonl", FORMAT_JSON},
-    {".md", FORMAT_MARKDOWN},
+    {".csv", FORMAT_CSV},     {".json", FORMAT_JSON},       {".jsonl", FORMAT_JSON},
+    {".md", FORMAT_MARKDOWN}, {".prom", FORMAT_PROMETHEUS},
 };
 
 /* For each code, the first variable that is set counts. */

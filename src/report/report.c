@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "percore/report/prometheus.h"
 #include "writers.h"
 
 const char *const format_names[FORMAT_COUNT] = {
@@ -9,6 +10,7 @@ const char *const format_names[FORMAT_COUNT] = {
     [FORMAT_CSV] = "csv",
     [FORMAT_JSON] = "json",
     [FORMAT_MARKDOWN] = "markdown",
+    [FORMAT_PROMETHEUS] = "prometheus",
 };
 
 const char *const stat_keys[STAT_COUNT] = {
@@ -42,6 +44,12 @@ void report_write(struct report *report, const struct table *table, enum report_
 {
     struct arena arena = {0};
 
+    if (report->format == FORMAT_PROMETHEUS) {
+        report->exposition = report->exposition ?: exposition_new();
+        report->tables_written++;
+        exposition_add(report->exposition, table, table);
+        return;
+    }
     writers[report->format](&(const struct page){
         .arena = &arena,
         .stream = report->stream,
@@ -56,6 +64,11 @@ void report_write(struct report *report, const struct table *table, enum report_
 
 bool report_flush(struct report *report)
 {
+    if (report->exposition) {
+        exposition_write(report->exposition, report->stream);
+        exposition_free(report->exposition);
+        report->exposition = NULL;
+    }
     fflush(report->stream);
     keep_first_failure(report);
     errno = report->write_errno;

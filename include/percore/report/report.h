@@ -12,6 +12,7 @@ enum format {
     FORMAT_CSV,
     FORMAT_JSON,
     FORMAT_MARKDOWN,
+    FORMAT_PROMETHEUS,
     FORMAT_COUNT,
 };
 
@@ -30,14 +31,15 @@ struct report {
     enum format format;
     size_t tables_written; /* a banner or CSV header comes before the first */
     int write_errno;
+    struct exposition *exposition; /* Prometheus's tables wait here for report_flush */
 };
 
-/* By the extension: .csv, .json, .jsonl, .md; FORMAT_TABLE for any other. */
+/* By the extension: .csv, .json, .jsonl, .md, .prom; FORMAT_TABLE for any other. */
 enum format format_of_path(const char *path);
 
 static inline bool format_has_findings(enum format format)
 {
-    return format == FORMAT_TABLE || format == FORMAT_JSON || format == FORMAT_MARKDOWN;
+    return format != FORMAT_CSV;
 }
 
 /* Expands %h, %p, %j, %r and %% in the name of an output file; NULL for any other % code. */

@@ -1,0 +1,213 @@
+/* The names and labels are a promise; doc/fleets.md lists them. */
+#include "percore/report/prometheus.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "percore/base/number.h"
+#include "prometheus_labels.h"
+
+struct exposition {
+    json_t *families; /* by their HELP and TYPE lines; each is an object of values, by series */
+    json_t *highest;  /* by series */
+};
+
+struct family {
+    const char *name, *type, *help;
+};
+
+static const struct base_unit {
+    const char *unit, *suffix;
+    double factor;
+} base_units[] = {
+    {"", "", 1},
+    {"s", "_seconds", 1},
+    {"msec", "_seconds", 1e-3},
+    {"us", "_seconds", 1e-6},
+    {"ns", "_seconds", 1e-9},
+    {"J", "_joules", 1},
+    {"Joules", "_joules", 1},
+    {"Bytes", "_bytes", 1},
+    {"MiB", "_bytes", 1 << 20},
+    {"Hz", "_hertz", 1},
+    {"MHz", "_hertz", 1e6},
+    {"C", "_celsius", 1},
+    {"W", "_watts", 1},
+};
+
+/* One pair of tables on its way in. */
+struct gathering {
+    struct arena arena;
+    struct exposition *exposition;
+    const struct table *whole, *last;
+    struct labelling labelling;
+};
+
+struct exposition *exposition_new(void)
+{
+    struct exposition *const exposition = must_have(malloc(sizeof(*exposition)));
+
+    *exposition = (struct exposition){must_have(json_object()), must_have(json_object())};
+    return exposition;
+}
+
+void exposition_free(struct exposition *exposition)
+{
+    json_decref(exposition->families);
+    json_decref(exposition->highest);
+    free(exposition);
+}
+
+/* An estimate may fall when more has been counted, which Prometheus would take for a restart. */
+static double never_falling(struct exposition *exposition, const char *series, double value)
+{
+    value = fmax(value, json_real_value(json_object_get(exposition->highest, series)));
+    json_object_set_new(exposition->highest, series, json_real(value));
+    return value;
+}
+
+/* A series may stand only once, so of groups that share an event the first gives it. */
+static void add_sample(struct gathering *gathering, const struct family *family, const char *labels,
+                       double value)
+{
+    struct arena *const arena = &gathering->arena;
+    json_t *const families = gathering->exposition->families;
+    const char *const head = arena_printf(arena, "# HELP %s %s\n# TYPE %s %s\n", family->name,
+                                          family->help, family->name, family->type);
+    const char *const all = arena_printf(arena, "%s%s", labels, gathering->labelling.of_run);
+    const char *const series =
+        *all ? arena_printf(arena, "%s{%s}", family->name, all + 1) : family->name;
+
+    if (!isfinite(value) || json_object_get(json_object_get(families, head), series))
+        return;
+    if (!json_object_get(families, head))
+        json_object_set_new(families, head, json_object());
+    if (strcmp(family->type, "counter") == 0)
+        value = never_falling(gathering->exposition, series, value);
+    json_object_set_new(json_object_get(families, head), series, json_real(value));
+}
+
+static bool is_level(const struct schema *schema, const struct bound_event *event)
+{
+    for (size_t type = 0; type < schema->machine->core_type_count; type++)
+        if (event->bindings[type].term_count)
+            return schema->channels[event->bindings[type].terms->channel].level;
+    return false;
+}
+
+/* NULL for one that Prometheus has no name for. */
+static const struct base_unit *find_unit(const char *unit)
+{
+    for (size_t i = 0; i < COUNT_OF(base_units); i++)
+        if (strcasecmp(base_units[i].unit, unit) == 0)
+            return &base_units[i];
+    return NULL;
+}
+
+/* A row's places are its columns; or its Total, where the value stands nowhere else. */
+static const struct cell *cell_at(const struct table *table, const struct row *row, size_t place)
+{
+    static const struct cell elsewhere = {.absence = ABSENT_SHARED};
+
+    if (place < table->column_count)
+        return &row->cells[place];
+    return row->stats[STAT_AVG].absence ? &row->stats[STAT_TOTAL] : &elsewhere;
+}
+
+static void add_event(struct gathering *gathering, size_t index)
+{
+    static const struct family coverage = {
+        "percore_event_coverage_ratio", "gauge",
+        "Share of the last interval in which an event had a counter; below 1 it is an estimate."};
+    struct arena *const arena = &gathering->arena;
+    const struct table *const last = gathering->last;
+    const struct bound_event *const event = &last->group->events[index];
+    const struct base_unit *const known = find_unit(event->unit), *const unit = known ?: base_units;
+    const bool level = is_level(last->schema, event);
+    const struct table *const table = level ? last : gathering->whole;
+    const struct row *const row = &table->rows[ROW_EVENT][index];
+    const struct family family = {
+        arena_printf(arena, level ? "percore_level%s" : "percore_event%s_total", unit->suffix),
+        level ? "gauge" : "counter",
+        level ? "Mean of a level in the last interval." : "Count of an event since the start."};
+    const char *const own = labels_of_event(&gathering->labelling, index, known ? "" : event->unit);
+
+    for (size_t place = 0; place <= table->column_count; place++) {
+        const struct cell *const cell = cell_at(table, row, place);
+        const struct cell *const recent = cell_at(last, &last->rows[ROW_EVENT][index], place);
+        const char *const labels =
+            arena_printf(arena, "%s%s", own, labels_of_place(&gathering->labelling, row, place));
+
+        if (cell->absence || (recent->absence == ABSENT_OFFLINE && row->domain == DOMAIN_CPU))
+            continue;
+        add_sample(gathering, &family, labels, cell->value * unit->factor);
+        if (!level && (!recent->absence || recent->absence == ABSENT_NOT_COUNTED))
+            add_sample(gathering, &coverage, labels, recent->absence ? 0 : recent->coverage);
+    }
+}
+
+static void add_metric(struct gathering *gathering, const struct row *row)
+{
+    static const struct family each = {
+        "percore_metric", "gauge",
+        "A metric of the last interval, in the unit that its name gives."};
+    static const struct family overall = {"percore_metric_overall", "gauge",
+                                          "The same over the counts of all measured CPUs."};
+    const struct table *const table = gathering->last;
+    const char *const own = labels_of_metric(&gathering->labelling, row);
+
+    for (size_t place = 0; place <= table->column_count; place++)
+        if (!cell_at(table, row, place)->absence)
+            add_sample(gathering, &each,
+                       arena_printf(&gathering->arena, "%s%s", own,
+                                    labels_of_place(&gathering->labelling, row, place)),
+                       cell_at(table, row, place)->value);
+    if (!row->stats[STAT_TOTAL].absence)
+        add_sample(gathering, &overall, own, row->stats[STAT_TOTAL].value);
+}
+
+void exposition_add(struct exposition *exposition, const struct table *whole,
+                    const struct table *last)
+{
+    static const struct family info = {"percore_info", "gauge", "What is measured; always 1."};
+    static const struct family seconds = {"percore_measured_seconds_total", "counter",
+                                          "Time from the start to the sample of these counts."};
+    static const struct family found = {"percore_finding", "gauge",
+                                        "1 if a finding held for a CPU in the last interval."};
+    struct gathering gathering = {.exposition = exposition, .whole = whole, .last = last};
+
+    gathering.labelling = labelling_of(&gathering.arena, last);
+    add_sample(&gathering, &info, labels_of_info(&gathering.labelling), 1);
+    if (schema_has_time(whole->schema))
+        add_sample(&gathering, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));
+    for (size_t i = 0; i < last->row_count[ROW_EVENT]; i++)
+        add_event(&gathering, i);
+    for (size_t i = 0; i < last->row_count[ROW_METRIC]; i++)
+        add_metric(&gathering, &last->rows[ROW_METRIC][i]);
+    for (const struct finding *it = last->findings; it < last->findings + last->finding_count; it++)
+        for (size_t i = 0; i < it->cpus.count; i++)
+            add_sample(&gathering, &found,
+                       labels_of_finding(&gathering.labelling, it->kind, it->cpus.cpus[i]), 1);
+    arena_free(&gathering.arena);
+}
+
+void exposition_write(struct exposition *exposition, FILE *stream)
+{
+    const char *head, *series;
+    json_t *samples, *sample;
+
+    json_object_foreach(exposition->families, head, samples) {
+        fputs(head, stream);
+        json_object_foreach(samples, series, sample) {
+            const double value = json_real_value(sample);
+
+            fprintf(stream,
+                    value == trunc(value) && fabs(value) < 0x1p64 ? "%s %.0f\n" : "%s %.15g\n",
+                    series, value);
+        }
+    }
+    json_object_clear(exposition->families);
+}
