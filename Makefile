@@ -55,6 +55,7 @@ test:
 test-guest: TESTS ?= tests/guest
 test-guest:
 	@$(PACKAGES) install build guest
+	@tools/unpack-likwid
 	@$(MAKE) -s $(PARALLEL) all programs arm64
 	@$(WITH_BINARY) tests/run $(TESTS)
 

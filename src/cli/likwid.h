@@ -36,7 +36,7 @@ const struct group *likwid_find_group(struct arena *arena, const struct machine 
                                       const char *text, struct error *error);
 
 /* The CPUs of -c or -C as LIKWID reads them, as a plain list. */
-const char *likwid_choose_cpus(const struct likwid_options *options, const struct machine *machine,
+const char *likwid_choose_cpus(const struct likwid_options *options, const struct machine *whole,
                                struct error *error);
 
 /* Names the CPU and measures its nominal clock. The stream is standard output. */

@@ -84,10 +84,22 @@ static size_t cut_to_openmp_threads(size_t count)
     return threads;
 }
 
-const char *likwid_choose_cpus(const struct likwid_options *options, const struct machine *machine,
+/* LIKWID keeps to the CPUs that it was started on, which is how launchers place their ranks. */
+static const struct machine *narrow_to_affinity(struct arena *arena, const struct machine *machine)
+{
+    struct machine *const narrow = ARENA_COPY(arena, machine, 1);
+    struct cpuset affinity;
+
+    if (!sysroot_is_set() && affinity_get(0, &affinity))
+        narrow->allowed = cpuset_intersection(&machine->allowed, &affinity);
+    return narrow;
+}
+
+const char *likwid_choose_cpus(const struct likwid_options *options, const struct machine *whole,
                                struct error *error)
 {
     struct arena *const arena = options->common.arena;
+    const struct machine *const machine = narrow_to_affinity(arena, whole);
     const char *text = options->cpus ?: cpuset_format(arena, &machine->allowed);
     const char *plain = NULL;
     struct cpu_list list;
