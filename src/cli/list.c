@@ -26,15 +26,22 @@ static const struct topic {
     {"themes", list_themes, false},
 };
 
+struct name_list list_topics(struct arena *arena)
+{
+    struct name_list list = {0};
+
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
+        *ARENA_PUSH(arena, list.names, list.count) = topics[i].name;
+    return list;
+}
+
 static const struct topic *choose_topic(struct arena *arena, const char *word, struct error *error)
 {
-    const char *names[COUNT_OF(topics)];
+    const char *const *const names = list_topics(arena).names;
     const char *all = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(topics); i++) {
-        names[i] = topics[i].name;
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
         all = text_join(arena, all, ", ", names[i]);
-    }
     if (!word) {
         error_set(error, STATUS_BAD_INPUT, "say what to list: %s", all);
         return NULL;

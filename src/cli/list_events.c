@@ -153,13 +153,21 @@ static void add_quantities(const struct listing *listing, struct event_matches *
     }
 }
 
+bool list_find_events(const struct listing *listing, struct event_matches *matches,
+                      struct error *error)
+{
+    if (!catalog_search(listing->arena, listing->catalog, listing->text, matches, error))
+        return false;
+    add_quantities(listing, matches);
+    return true;
+}
+
 bool list_events(const struct listing *listing, struct error *error)
 {
     struct event_matches matches;
 
-    if (!catalog_search(listing->arena, listing->catalog, listing->text, &matches, error))
+    if (!list_find_events(listing, &matches, error))
         return false;
-    add_quantities(listing, &matches);
     for (size_t i = 0; i < matches.count; i++) {
         struct arena scratch = {0};
 

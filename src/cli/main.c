@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "complete.h"
 #include "likwid.h"
 #include "percore/base/caller.h"
 #include "subcommands.h"
@@ -86,10 +87,22 @@ static int run_as_likwid(struct arena *arena, int argc, char **argv, struct erro
     return (int)error->status;
 }
 
+static int complete(struct arena *arena, int argc, char **argv, struct error *error)
+{
+    struct completion completion = {subcommands, COUNT_OF(subcommands), .options.arena = arena};
+
+    if (completion_parse(&completion, argc, argv, error) &&
+        prepare_process(&completion.options, error))
+        completion_print(&completion);
+    return (int)error->status;
+}
+
 static int run(struct arena *arena, int argc, char **argv, struct error *error)
 {
     const int names_likwid = argc > 1 && strcmp(argv[1], "--likwid") == 0;
 
+    if (argc > 2 && strcmp(argv[1], "--complete") == 0)
+        return complete(arena, argc - 1, argv + 1, error);
     if (names_likwid || strcmp(basename(argv[0]), "likwid-perfctr") == 0)
         return run_as_likwid(arena, argc - names_likwid, argv + names_likwid, error);
 

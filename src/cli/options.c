@@ -7,10 +7,6 @@
 
 #include "percore/base/number.h"
 
-#define FOR_SHOWING (FOR_LIVE | FOR_STAT)
-#define FOR_MEASURING (FOR_SHOWING | FOR_RECORD)
-#define FOR_FILES (FOR_REPORT | FOR_VIEW)
-#define FOR_ALL UINT32_MAX
 #define FIELD(name) offsetof(struct options, name)
 
 enum {
@@ -285,12 +281,10 @@ static const char *spelling_of(struct arena *arena, const struct option_spec *sp
 static bool fail_unknown(struct arena *arena, const char *word, struct error *error)
 {
     struct suggestion suggestion = {.wanted = arena_strndup(arena, word, strcspn(word, "="))};
+    const struct option_labels labels = options_labels(arena, FOR_ALL);
 
-    for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
-        suggestion_offer(&suggestion, spelling_of(arena, spec));
-        if (spec->name)
-            suggestion_offer(&suggestion, arena_printf(arena, "--%s", spec->name));
-    }
+    for (size_t i = 0; i < labels.count; i++)
+        suggestion_offer(&suggestion, labels.items[i].spelling);
     return suggestion_fail(&suggestion, "option", error);
 }
 
@@ -371,6 +365,26 @@ bool options_settle_output(struct options *options, struct error *error)
            error_set(error, STATUS_BAD_INPUT,
                      "the format prometheus holds one moment of one run, so it does not go with "
                      "--timeline, -r or --warmup");
+}
+
+struct option_labels options_labels(struct arena *arena, uint32_t subcommands)
+{
+    struct option_labels labels = {0};
+
+    for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++) {
+        if (!(spec->subcommands & subcommands))
+            continue;
+
+        const char *const first = spelling_of(arena, spec);
+        struct option_label label = {first, first, spec->argument, spec->help};
+
+        *ARENA_PUSH(arena, labels.items, labels.count) = label;
+        if (spec->letter && spec->name) {
+            label.spelling = arena_printf(arena, "--%s", spec->name);
+            *ARENA_PUSH(arena, labels.items, labels.count) = label;
+        }
+    }
+    return labels;
 }
 
 void options_print_help(FILE *stream, uint32_t subcommands)

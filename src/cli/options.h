@@ -20,6 +20,11 @@ enum subcommand_bit {
     FOR_COMPARE = 1 << 7,
 };
 
+#define FOR_SHOWING (FOR_LIVE | FOR_STAT)
+#define FOR_MEASURING (FOR_SHOWING | FOR_RECORD)
+#define FOR_FILES (FOR_REPORT | FOR_VIEW)
+#define FOR_ALL UINT32_MAX
+
 struct options {
     struct arena *arena;
     struct monitor_settings monitor; /* without its groups and command */
@@ -65,5 +70,20 @@ bool options_parse_mask(const char *value, uint64_t *mask, struct error *error);
 
 /* Expands the % codes of -o, whose extension gives the format unless --format does. */
 bool options_settle_output(struct options *options, struct error *error);
+
+struct option_label {
+    const char *spelling;
+    const char *first_spelling; /* "-e" for "--event" */
+    const char *argument;       /* NULL if it takes none */
+    const char *help;
+};
+
+struct option_labels {
+    struct option_label *items;
+    size_t count;
+};
+
+/* Every spelling of the options that these subcommands take. */
+struct option_labels options_labels(struct arena *arena, uint32_t subcommands);
 
 void options_print_help(FILE *stream, uint32_t subcommands);
