@@ -69,6 +69,24 @@ static const struct group *load_lenient(struct arena *arena, const char *path, s
     return group;
 }
 
+/* So that going back and forth between groups takes no more memory. */
+static const struct group *parse_once(const struct embedded_file *file, struct error *error)
+{
+    static struct arena lasting;
+    static const struct group **parsed;
+    static size_t count;
+
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(parsed[i]->name, file->name) == 0)
+            return parsed[i];
+
+    const struct group *const group = group_parse(&lasting, file->name, NULL, file->text, error);
+
+    if (group)
+        *ARENA_PUSH(&lasting, parsed, count) = group;
+    return group;
+}
+
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error)
 {
     if (strchr(name, '/'))
@@ -77,7 +95,7 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
     const struct embedded_file *const built_in = embedded_find("groups", name);
 
     if (built_in)
-        return group_parse(arena, built_in->name, NULL, built_in->text, error);
+        return parse_once(built_in, error);
 
     const struct name_list own = own_group_names(arena);
     const char *const likwid_path = find_name(&own, name) ? NULL : likwid_group_path(arena, name);

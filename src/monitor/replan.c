@@ -184,13 +184,27 @@ static void copy_groups(struct monitor *monitor)
         ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
 }
 
+static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
+                      struct error *error)
+{
+    for (size_t i = 0; i < monitor->extra_count; i++) {
+        *bound = monitor->extras[i];
+        if (bound->group == group)
+            return true;
+    }
+    if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
+        return false;
+    *ARENA_PUSH(&monitor->arena, monitor->extras, monitor->extra_count) = *bound;
+    return true;
+}
+
 bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
                              struct error *error)
 {
     const struct monitor before = *monitor;
     struct bound_group bound = {0};
 
-    if (group && (!planner_bind(monitor->planner, group, &bound, error) ||
+    if (group && (!bind_once(monitor, group, &bound, error) ||
                   !planner_require(monitor->planner, &bound, error)))
         return false;
     copy_groups(monitor);

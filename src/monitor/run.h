@@ -26,6 +26,8 @@ struct monitor {
     struct planner *planner;
     struct bound_group *groups; /* the extra one first, then those of the settings */
     bool has_extra;
+    struct bound_group *extras; /* each that has been bound so far */
+    size_t extra_count;
     size_t turn;
     struct schema **turn_schemas;   /* by group, so that a long run makes no new ones */
     struct bound_group evidence[2]; /* by whether it is watchful; bound when first needed */

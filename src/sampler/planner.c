@@ -83,11 +83,27 @@ static void place_group(struct planner *planner, const struct bound_group *group
     }
 }
 
+/* Schemas share the list for as long as no channel gains a reading. */
+static const struct channel *list_channels(struct planner *planner)
+{
+    bool same = planner->channel_count == planner->entry_count;
+
+    for (size_t i = 0; same && i < planner->entry_count; i++)
+        same = planner->channels[i].reading_of_cpu ==
+               planner->entries[i]->request.channel.reading_of_cpu;
+    if (same)
+        return planner->channels;
+    planner->channel_count = planner->entry_count;
+    planner->channels = ARENA_NEW(&planner->arena, struct channel, planner->entry_count);
+    for (size_t i = 0; i < planner->entry_count; i++)
+        planner->channels[i] = planner->entries[i]->request.channel;
+    return planner->channels;
+}
+
 struct schema *planner_make_schema(struct planner *planner, const struct schema *draft)
 {
     struct arena *const arena = &planner->arena;
     struct schema *const schema = ARENA_COPY(arena, draft, 1);
-    struct channel *const channels = ARENA_NEW(arena, struct channel, planner->entry_count);
 
     if (!planner->presence_of_cpu) {
         const size_t bytes = planner->machine->cpu_limit * sizeof(uint32_t);
@@ -104,12 +120,10 @@ struct schema *planner_make_schema(struct planner *planner, const struct schema 
         place_group(planner, &draft->groups[i]);
     if (draft->evidence)
         place_group(planner, draft->evidence);
-    for (size_t i = 0; i < planner->entry_count; i++)
-        channels[i] = planner->entries[i]->request.channel;
     schema->machine = planner->machine;
     schema->measured = planner->measured;
     schema->presence_of_cpu = planner->presence_of_cpu;
-    schema->channels = channels;
+    schema->channels = list_channels(planner);
     schema->channel_count = planner->entry_count;
     schema->groups = ARENA_COPY(arena, draft->groups, draft->group_count);
     schema->reading_count = planner->reading_count;

@@ -20,6 +20,8 @@ struct planner {
     bool *type_is_measured;
     struct entry **entries;
     size_t entry_count;
+    struct channel *channels; /* those of the newest schema */
+    size_t channel_count;
     const uint32_t *no_readings, *presence_of_cpu; /* by CPU number */
     size_t reading_count;
 };
