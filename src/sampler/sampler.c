@@ -235,12 +235,15 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
     crew_grow(sampler->crew, plan->share_count);
     ring_reserve(sampler->ring, plan->schema);
     snapshot_set_schema(&sampler->totals, plan->schema);
+
+    struct pass pass = {.totals = sampler->totals.readings};
+
     for (size_t i = 0; i < plan_reader_count(plan); i++) {
         struct reader *const reader = plan->readers[i].reader;
 
         if (reader)
-            reader->source->start(reader, old && i < plan_reader_count(old) ? old->readers[i].reader
-                                                                            : NULL);
+            reader->source->start(
+                reader, old && i < plan_reader_count(old) ? old->readers[i].reader : NULL, &pass);
     }
     sampler->plan = plan;
 }

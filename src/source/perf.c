@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "percore/base/process.h"
 
@@ -285,17 +286,31 @@ static struct reader *open_reader(const struct source *source, struct order *ord
     return NULL;
 }
 
-static void start_reader(struct reader *base, struct reader *previous)
+/* The station that only this reader has in a place, or NULL. */
+static struct station *own_station(const struct perf_reader *reader, size_t index)
+{
+    struct station *const station =
+        reader && index < reader->station_count ? reader->stations[index] : NULL;
+
+    return station && station->users == 1 ? station : NULL;
+}
+
+/* Counters are handed over one CPU at a time, and what the old ones gained till then is kept. */
+static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
 {
     const struct perf_reader *const reader = (struct perf_reader *)base;
     const struct perf_reader *const old = (struct perf_reader *)previous;
 
-    for (size_t i = 0; old && i < old->station_count; i++)
-        if (old->stations[i] && old->stations[i]->users == 1)
-            station_stop(old->stations[i]);
-    for (size_t i = 0; i < reader->station_count; i++)
-        if (reader->stations[i])
-            station_start(reader->stations[i]);
+    for (size_t i = 0; i < MAX(reader->station_count, old ? old->station_count : 0); i++) {
+        struct station *const leaving = own_station(old, i), *const coming = own_station(reader, i);
+
+        if (leaving)
+            station_stop(leaving);
+        if (coming)
+            station_start(coming);
+        if (leaving)
+            station_read(leaving, pass);
+    }
 }
 
 static void read_reader(struct reader *base, struct pass *pass)

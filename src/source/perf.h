@@ -82,7 +82,6 @@ struct station {
     struct arena arena;
     size_t users;
     atomic_bool broken;
-    bool started;
     struct open_group *groups;
     size_t group_count;
 };

@@ -110,14 +110,13 @@ bool station_add(struct station *station, const struct lineup_list *lineups, enu
 /* A clock is enabled after its groups and read before them, so it never outruns one that fits. */
 void station_start(struct station *station)
 {
-    for (size_t i = station->group_count; i-- > 0 && !station->started;) {
+    for (size_t i = station->group_count; i-- > 0;) {
         struct open_group *const group = &station->groups[i];
 
         if (!group->site.on_exec)
             ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
         group->last_ns = clock_now_ns();
     }
-    station->started = true;
 }
 
 void station_stop(const struct station *station)

@@ -122,12 +122,13 @@ struct reader *polled_open(const struct source *source, struct order *order, str
 }
 
 /* Each tally takes over its forerunner's last value, so that nothing falls between the two. */
-void polled_start(struct reader *reader, struct reader *previous)
+void polled_start(struct reader *reader, struct reader *previous, struct pass *pass)
 {
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct polled_reader *const old = (const struct polled_reader *)previous;
     size_t next = 0; /* both are in the same order, so the search goes on where it ended */
 
+    (void)pass;
     for (size_t i = 0; old && i < polled->tally_count; i++) {
         struct tally *const tally = &polled->tallies[i];
 

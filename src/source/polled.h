@@ -50,7 +50,7 @@ struct poller {
 
 struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu);
 struct reader *polled_open(const struct source *source, struct order *order, struct error *error);
-void polled_start(struct reader *reader, struct reader *previous);
+void polled_start(struct reader *reader, struct reader *previous, struct pass *pass);
 void polled_read(struct reader *reader, struct pass *pass);
 void polled_close(struct reader *reader);
 

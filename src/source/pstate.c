@@ -40,7 +40,7 @@ struct buffer {
 struct pstate_reader {
     struct reader reader;
     struct arena arena;
-    struct pstate_format format;
+    struct pstate_format format = {0};
     const uint32_t *reading_of_cpu[PSTATE_TOTAL_COUNT]; /* NULL if it was not asked for */
     struct buffer *buffers;
     size_t buffer_count;
@@ -113,7 +113,7 @@ static int open_event(const struct pstate_format *format, uint32_t cpu)
 static struct verdict probe(const struct setting *setting, struct request *request, uint32_t cpu)
 {
     const struct verdict driver = check_driver(setting->arena, cpu);
-    struct pstate_format format;
+    struct pstate_format format = {0};
 
     if (driver.absence)
         return driver;
@@ -194,11 +194,12 @@ static struct reader *open_reader(const struct source *source, struct order *ord
 }
 
 /* The old buffers have just been emptied; what the new ones hold from before then is a repeat. */
-static void start_reader(struct reader *base, struct reader *previous)
+static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
     const struct pstate_reader *const old = (struct pstate_reader *)previous;
 
+    (void)pass;
     for (size_t i = 0; old && i < reader->buffer_count; i++)
         for (size_t j = 0; j < old->buffer_count; j++)
             if (old->buffers[j].cpu == reader->buffers[i].cpu) {

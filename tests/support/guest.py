@@ -13,7 +13,6 @@ from .host import PERCORE, TOP
 from .results import Result, ResultCase
 
 GUEST = TOP / "tests/guest/guest"
-SNIPPET_LIMIT_S = 45
 
 # Sourced before each snippet.
 PRELUDE = r"""
@@ -33,7 +32,7 @@ for snippet in /w/snippets/*; do
     for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
     [ -f /machine ] && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
     mkdir -m 777 /tmp/results/${{snippet##*/}} && cd /tmp/results/${{snippet##*/}}
-    timeout -s KILL {SNIPPET_LIMIT_S} sh $snippet >.stdout 2>.stderr
+    timeout -s KILL $snippet_limit_s sh $snippet >.stdout 2>.stderr
     echo $? >.status
 done >&2
 cd /tmp/results
@@ -64,6 +63,7 @@ def thrice(command):
 
 class GuestCase(ResultCase):
     machine = None
+    snippet_limit_s = 45
     options = ()  # for tests/guest/guest
     files = {}  # name: text or Path; they appear in /w, beside percore and tests/programs
 
@@ -77,7 +77,7 @@ class GuestCase(ResultCase):
     @classmethod
     def setUpClass(cls):
         snippets = [text for texts in cls.chosen.values() for text in texts]
-        files = _boot(cls.machine, cls.options, cls.files, snippets)
+        files = _boot(cls.machine, cls.options, cls.files, snippets, cls.snippet_limit_s)
         results = (_result(files, f"{index:04}/", text) for index, text in enumerate(snippets))
         cls.results = {name: [next(results) for _ in texts] for name, texts in cls.chosen.items()}
         cls.simpmu = files.get("simpmu")
@@ -100,7 +100,7 @@ def _result(files, prefix, snippet):
     return Result(snippet, int(own.pop(".status")), own.pop(".stdout"), own.pop(".stderr"), own)
 
 
-def _boot(machine, options, files, snippets):
+def _boot(machine, options, files, snippets, snippet_limit_s):
     binary = PERCORE.parent / "arm64/percore" if machine == "arm64" else PERCORE
     added = [binary, *(path for path in binary.parent.glob("tests/programs/*") if not path.suffix)]
     with tempfile.TemporaryDirectory() as name:
@@ -114,10 +114,10 @@ def _boot(machine, options, files, snippets):
             else:
                 (directory / file).write_text(content)
         added += directory.iterdir()
-        limit_s = 2 * SNIPPET_LIMIT_S + 3 * len(snippets)
+        limit_s = 2 * snippet_limit_s + 3 * len(snippets)
         command = [GUEST, machine, *options, "--timeout", str(limit_s)]
         command += [word for path in added for word in ("--add", path)]
-        command += ["--", f"exec 2>/tmp/errors\n{DRIVER}"]
+        command += ["--", f"exec 2>/tmp/errors\nsnippet_limit_s={snippet_limit_s}\n{DRIVER}"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:

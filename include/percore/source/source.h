@@ -117,8 +117,8 @@ struct source {
     /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
     struct verdict (*probe)(const struct setting *setting, struct request *request, uint32_t cpu);
     struct reader *(*open)(const struct source *source, struct order *order, struct error *error);
-    /* Begins to count, and stops what only `previous`, which may be NULL, still counts. */
-    void (*start)(struct reader *reader, struct reader *previous);
+    /* Takes over from `previous`, which may be NULL and has just been read, with no gap. */
+    void (*start)(struct reader *reader, struct reader *previous, struct pass *pass);
     /* Adds what was gained to the totals. Never allocates. */
     void (*read)(struct reader *reader, struct pass *pass);
     void (*close)(struct reader *reader);
