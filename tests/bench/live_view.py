@@ -101,7 +101,7 @@ COMPARISONS = [
         OURS,
         "btop, CPU box only",
         screen("btop"),
-        {CPU_TIME: 0.6, BYTES: 0.25, PEAK_MEMORY: None},
+        {CPU_TIME: 0.5, BYTES: 0.25, PEAK_MEMORY: None},
     ),
     Comparison(WORK, OURS, "htop -d 1", screen("htop", "-d", "1"), {CPU_TIME: 0.25, BYTES: None}),
     Comparison(

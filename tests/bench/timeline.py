@@ -11,7 +11,7 @@ COMPARISONS = [
         monitor(PERCORE, *STAT),
         "perf stat -a -A -I 10 -x,",
         monitor("perf", "stat", "-a", "-A", "-I", "10", "-x,", "-e", EVENTS),
-        {CPU_TIME: 0.6, PEAK_MEMORY: 0.5},
+        {CPU_TIME: 0.4, PEAK_MEMORY: 0.33},
     ),
     Comparison(
         "stat --timeline -t 10ms --format csv",
