@@ -40,7 +40,7 @@ struct buffer {
 struct pstate_reader {
     struct reader reader;
     struct arena arena;
-    struct pstate_format format = {0};
+    struct pstate_format format;
     const uint32_t *reading_of_cpu[PSTATE_TOTAL_COUNT]; /* NULL if it was not asked for */
     struct buffer *buffers;
     size_t buffer_count;
