@@ -3,6 +3,7 @@
 # make test        unit, command-line and screen tests
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
 # make test-faults each open, read, write and allocation fails in turn
+# make fuzz        libFuzzer on what percore reads, each target for FUZZ_SECONDS
 # make bench       overhead beside other tools
 # make lint        format, static analysis and layering
 #
@@ -29,13 +30,14 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
 # A second make, which sees the compiler that the first may have just installed.
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
-.PHONY: all run test test-guest test-faults bench lint programs unit-tests arm64 clean
+.PHONY: all run test test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -64,6 +66,15 @@ test-faults:
 	@$(MAKE) -s $(PARALLEL) all programs
 	@$(WITH_BINARY) tests/run tests/faults
 
+# With FUZZ_SECONDS empty, each target runs briefly and with a fixed seed.
+fuzz: FUZZ_SECONDS ?= 60
+fuzz: TESTS ?= tests/fuzz
+fuzz:
+	@$(PACKAGES) install build test ci
+	@$(MAKE) -s $(PARALLEL) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='-g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	@PERCORE='$(BUILD)/fuzz/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
+
 bench:
 	@$(PACKAGES) install build bench
 	@$(MAKE) -s $(PARALLEL) all programs
@@ -76,6 +87,8 @@ lint:
 programs: $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
 
 unit-tests: $(UNIT_TESTS)
+
+fuzzers: $(FUZZERS)
 
 # Against the libraries of the guest that will run it.
 arm64:
@@ -93,6 +106,11 @@ $(BUILD)/libpercore.a: $(filter-out %/cli/main.o,$(OBJECTS))
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
+
+# The layers above the reports read no files, and would only make the build longer.
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/fuzzing.o \
+		$(filter-out $(addprefix $(BUILD)/src/,cli/% monitor/% ui/%),$(OBJECTS))
+	$(LINK) -fsanitize=fuzzer $(LIBS) $(LDLIBS)
 
 # A sanitizer would add to their known counts.
 $(TEST_PROGRAMS) $(BENCH_PROGRAMS): override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS))
@@ -115,4 +133,4 @@ $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUIL
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(FUZZERS:=.d) $(BUILD)/tests/fuzz/fuzzing.d $(UNIT_SUPPORT:.o=.d)

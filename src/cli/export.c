@@ -29,9 +29,13 @@ static FILE *open_draft(const struct exporter *exporter, struct error *error)
 
 static bool check_place(const struct exporter *exporter, struct error *error)
 {
+    const int fd = caller_open(exporter->path, O_PATH | O_NOFOLLOW);
     struct stat status;
+    const bool is_special = fd >= 0 && fstat(fd, &status) == 0 && !S_ISREG(status.st_mode);
 
-    if (lstat(exporter->path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (fd >= 0)
+        close(fd);
+    if (is_special)
         return error_set(error, STATUS_BAD_INPUT,
                          "%s is not a plain file, so it cannot be replaced; without -o, results "
                          "go to standard output",

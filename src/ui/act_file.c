@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "actions.h"
+#include "percore/base/caller.h"
 #include "percore/base/text.h"
 #include "percore/store/store.h"
 
@@ -166,7 +167,7 @@ static bool save(struct ui *ui, const char *name, struct error *error)
 
     if (!path)
         return false;
-    if (stat(path, &status) != 0)
+    if (!caller_stat(path, &status))
         return write_recording(ui, path, error);
     /* A pipe without a reader would stop the screen. */
     if (!S_ISREG(status.st_mode))

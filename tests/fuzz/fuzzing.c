@@ -1,0 +1,78 @@
+#include "fuzzing.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "percore/metric/findings.h"
+#include "percore/report/report.h"
+#include "percore/store/store.h"
+
+enum {
+    MOST_RUNS = 2, /* more would cost time and reach no other code */
+};
+
+/* Times must rise, or a reader would never end. */
+static void walk(const struct history *history)
+{
+    struct snapshot snapshot = {0};
+
+    history->at(history, 0, &snapshot);
+    for (uint64_t time_ns = snapshot.time_ns; history->next(history, time_ns, &snapshot);
+         time_ns = snapshot.time_ns)
+        if (snapshot.time_ns <= time_ns)
+            abort();
+    snapshot_free(&snapshot);
+}
+
+static void write_tables(const struct history *history, size_t choice, struct report *report)
+{
+    struct snapshot from = {0}, to = {0};
+    struct arena arena = {0};
+
+    history->at(history, history->span(history).newest_ns / (choice % 2 + 1), &to);
+
+    const struct bound_group *const group = &to.schema->groups[choice % to.schema->group_count];
+
+    history->at(history, group->since_ns, &from);
+
+    struct table *const table = table_build(&arena, &from, &to, group, choice % BY_COUNT);
+
+    findings_add(&arena, table, history);
+    report_write(report, table, REPORT_SUMMARY);
+    report_flush(report);
+    arena_free(&arena);
+    snapshot_free(&from);
+    snapshot_free(&to);
+}
+
+/* The size chooses the fold, the format and the group, so that each input tries one of each. */
+void fuzz_file(const void *data, size_t size)
+{
+    const int fd = memfd_create("input", MFD_CLOEXEC);
+    struct error error = {0};
+
+    if (fd < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
+        abort();
+
+    struct store *const store = store_open_fd(fd, "input", &(struct store_settings){0}, &error);
+
+    if (!store) {
+        if (!error.status || !*error.text)
+            abort();
+        return;
+    }
+
+    struct report report = {.stream = must_have(fopen("/dev/null", "we")),
+                            .format = size % FORMAT_COUNT};
+    const struct group *const other = catalog_find_group(&store->arena, "CLOCK", &error);
+
+    for (size_t i = 0; i < store->run_count && i < MOST_RUNS; i++) {
+        const struct run *const run = &store->runs[i];
+
+        walk(run->history);
+        write_tables(size % 11 ? run->history : store_regroup(store, run, other), size, &report);
+    }
+    fclose(report.stream);
+    store_close(store);
+}

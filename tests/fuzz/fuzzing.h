@@ -1,0 +1,11 @@
+/* What the fuzz targets have in common. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each target defines it. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Opens the bytes as a file, and does with each run what report and view would. */
+void fuzz_file(const void *data, size_t size);
