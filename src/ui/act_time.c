@@ -13,7 +13,7 @@ void act_pause(struct ui *ui, UNUSED int argument)
     if (ui->scene.paused)
         scene_resume(&ui->scene);
     else
-        ui->scene.paused = true;
+        scene_step(&ui->scene, 0);
 }
 
 static void say_if_stuck(struct ui *ui, uint64_t from_ns, int direction)
@@ -58,7 +58,7 @@ void act_mark(struct ui *ui, UNUSED int argument)
                figure_of_time(&ui->canvas, scene->mark.time_ns),
                scene->paused ? "Step with , and . to move its other end" : "m ends it");
     } else if (!scene->paused) {
-        scene->paused = true;
+        scene_step(scene, 0);
     } else {
         scene_set_mark(scene, false);
     }

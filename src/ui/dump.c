@@ -10,11 +10,16 @@
 #include "actions.h"
 #include "percore/base/caller.h"
 #include "percore/base/text.h"
+#include "percore/metric/findings.h"
 #include "widgets.h"
 
 bool dump_table(struct ui *ui, struct report *report, UNUSED struct error *error)
 {
-    report_write(report, ui->scene.table, REPORT_SUMMARY);
+    struct table table = *ui->scene.table;
+
+    table.finding_count = 0;
+    findings_add(&ui->canvas.arena, &table, ui->scene.history);
+    report_write(report, &table, REPORT_SUMMARY);
     return true;
 }
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "percore/metric/findings.h"
-
 static void forget(struct snapshot *snapshot)
 {
     snapshot_free(snapshot);
@@ -94,12 +92,7 @@ void scene_advance(struct scene *scene)
     read_latest(scene, scene->group->name);
     if (scene->previous.time_ns < scene->since_ns)
         read_previous(scene);
-    scene->findings_hold = scene->previous.schema == scene->current.schema &&
-                           scene->previous.time_ns / EVIDENCE_PERIOD_NS ==
-                               scene->current.time_ns / EVIDENCE_PERIOD_NS &&
-                           scene->previous.time_ns > scene->since_ns;
     scene_rebuild(scene);
-    scene->findings_hold = false;
 }
 
 void scene_resume(struct scene *scene)
@@ -197,6 +190,6 @@ void scene_free(struct scene *scene)
     trend_clear(&scene->trend);
     for (size_t kind = 0; kind < ROW_KIND_COUNT; kind++)
         free(scene->row_states[kind]);
-    arena_free(&scene->findings_arena);
+    arena_free(&scene->findings.arena);
     arena_free(&scene->arena);
 }

@@ -28,6 +28,15 @@ struct row_state {
     bool graphed;
 };
 
+/* Findings take long to draw, so they are kept while their window stays. */
+struct kept_findings {
+    struct arena arena;
+    const struct finding *items;
+    size_t count;
+    const struct bound_group *group;
+    uint64_t from_ns, to_ns;
+};
+
 struct scene {
     /* Chosen by the user; call scene_rebuild after a change. */
     enum by by;
@@ -49,11 +58,7 @@ struct scene {
     struct row_state *row_states[ROW_KIND_COUNT];
     struct trend trend;
 
-    /* Their evidence is read about once a second, so faster frames keep them. */
-    struct arena findings_arena;
-    const struct finding *findings;
-    size_t finding_count;
-    bool findings_hold;
+    struct kept_findings findings;
 
     struct arena arena; /* holds the rest, until the next rebuild */
     const struct table *measured;
@@ -73,7 +78,7 @@ void scene_resume(struct scene *scene);
 /* Pauses, and goes to the snapshot at a time or the nearest that there is. */
 void scene_seek(struct scene *scene, uint64_t time_ns);
 
-/* Pauses, and goes one snapshot forward or back if there is one. */
+/* Pauses, and goes one snapshot forward or back if there is one; with 0 it stays. */
 void scene_step(struct scene *scene, int direction);
 
 struct window {

@@ -118,16 +118,28 @@ void scene_sort(struct scene *scene)
         qsort_r(scene->order, count, sizeof(*scene->order), compare_columns, scene);
 }
 
+/* While the scene runs they tell of the latest interval, as often as their evidence is read. */
 static void add_findings(struct scene *scene, struct table *table)
 {
-    if (!scene->findings_hold) {
-        arena_free(&scene->findings_arena);
-        findings_add(&scene->findings_arena, table, scene->history);
-        scene->findings = table->findings;
-        scene->finding_count = table->finding_count;
+    struct kept_findings *const kept = &scene->findings;
+    struct table window = *table;
+
+    if (!scene->paused)
+        window.from_ns = scene->previous.time_ns;
+
+    const bool same_window = kept->from_ns == window.from_ns && kept->to_ns == window.to_ns;
+    const bool same_evidence =
+        !scene->paused && kept->from_ns < kept->to_ns &&
+        kept->to_ns / EVIDENCE_PERIOD_NS == window.to_ns / EVIDENCE_PERIOD_NS;
+
+    if (kept->group != table->group || !(same_window || same_evidence)) {
+        arena_free(&kept->arena);
+        findings_add(&kept->arena, &window, scene->history);
+        *kept = (struct kept_findings){kept->arena,  window.findings, window.finding_count,
+                                       table->group, window.from_ns,  window.to_ns};
     }
-    table->findings = scene->findings;
-    table->finding_count = scene->finding_count;
+    table->findings = kept->items;
+    table->finding_count = kept->count;
 }
 
 void scene_rebuild(struct scene *scene)
@@ -153,7 +165,7 @@ void scene_rebuild(struct scene *scene)
         scene->table =
             baseline_changes(&scene->baseline, &scene->arena, scene->measured, scene->percent);
     trend_follow(&scene->trend, scene->history, scene->measured, scene->kind,
-                 scene->current.time_ns);
+                 scene->previous.time_ns, scene->current.time_ns);
     list_fields(scene, cursor_row);
     scene->order = ARENA_NEW(&scene->arena, size_t, table->column_count);
     scene_sort(scene);

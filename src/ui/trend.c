@@ -124,18 +124,21 @@ static void catch_up(struct trend *trend, const struct history *history, uint64_
 }
 
 void trend_follow(struct trend *trend, const struct history *history, const struct table *table,
-                  enum row_kind kind, uint64_t time_ns)
+                  enum row_kind kind, uint64_t from_ns, uint64_t to_ns)
 {
-    if (!is_of(trend, table, kind) || (trend->count && time_ns <= trend->points[0]->from_ns))
+    if (!is_of(trend, table, kind) || (trend->count && to_ns <= trend->points[0]->from_ns))
         start_anew(trend, table, kind);
-    if (time_ns > end_ns(trend)) {
-        if (trend->count && table->from_ns == end_ns(trend) && table->to_ns == time_ns)
+    if (to_ns > end_ns(trend)) {
+        const bool joins =
+            trend->count ? from_ns == end_ns(trend) : to_ns - from_ns >= SHORTEST_POINT_NS;
+
+        if (joins && table->from_ns == from_ns && table->to_ns == to_ns)
             append(trend, point_of_table(trend, table));
         else
-            catch_up(trend, history, time_ns);
+            catch_up(trend, history, to_ns);
     }
     trend->shown = MAX(trend->count - 1, 0);
-    while (trend->shown > 0 && trend->points[trend->shown - 1]->to_ns >= time_ns)
+    while (trend->shown > 0 && trend->points[trend->shown - 1]->to_ns >= to_ns)
         trend->shown--;
 }
 

@@ -30,11 +30,11 @@ struct trend {
 };
 
 /*
- * Makes the trend reach a time and be of the group and fold of `table`. If the table is the next
- * interval it is used as it is.
+ * Makes the trend reach the end of an interval and be of the group and fold of `table`. If that is
+ * the interval's table it is used as it is.
  */
 void trend_follow(struct trend *trend, const struct history *history, const struct table *table,
-                  enum row_kind kind, uint64_t time_ns);
+                  enum row_kind kind, uint64_t from_ns, uint64_t to_ns);
 
 /* Adds one older point, if there are fewer than `wanted` up to the shown one. False if it cannot.
  */
