@@ -71,10 +71,15 @@ static bool pin(struct ui *ui, const char *text, struct error *error)
     if (!parse_cpus(ui, text, &cpus, error) ||
         !session_pin(&ui->session, ui->pin_thread, &cpus, error))
         return false;
-    ui_say(ui, ROLE_GOOD, "Pinned %s to %s",
+
+    const struct cpuset measured = cpuset_from_list(&ui->session.schema->measured);
+    const struct cpuset unmeasured = cpuset_difference(&cpus, &measured);
+
+    ui_say(ui, ROLE_GOOD, "Pinned %s to %s%s",
            ui->pin_thread ? canvas_printf(&ui->canvas, "thread %d", ui->pin_thread)
                           : "the workload",
-           cpuset_format(&ui->canvas.arena, &cpus));
+           cpuset_format(&ui->canvas.arena, &cpus),
+           cpuset_count(&unmeasured) ? ". To measure there, select with x and press M" : "");
     ui->tasks.due_ns = 0;
     return true;
 }

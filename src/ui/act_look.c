@@ -149,16 +149,16 @@ void act_theme(struct ui *ui, UNUSED int argument)
 {
     const struct name_list list = ui_theme_names(&ui->canvas.arena);
     struct error error = {0};
-    size_t current = list.count - 1;
+    const struct theme *theme = NULL;
+    size_t next = 0;
+    bool found;
 
     for (size_t i = 0; i < list.count; i++)
         if (strcmp(list.names[i], ui->theme->name) == 0)
-            current = i;
-    for (const struct theme *theme = NULL; !theme; ui->theme = theme ? theme : ui->theme) {
-        bool found;
-
-        theme = theme_load(ui->arena, list.names[++current % list.count], &found, &error);
-    }
+            next = i + 1;
+    while (!theme) /* the first is built in */
+        theme = theme_load(ui->arena, list.names[next < list.count ? next++ : 0], &found, &error);
+    ui->theme = theme;
     ui_say(ui, *error.text ? ROLE_ERROR : ROLE_TEXT, "Theme: %s%s%s", ui->theme->name,
            *error.text ? "; passed over " : "", error.text);
 }

@@ -108,7 +108,7 @@ static int32_t colour_over(int32_t colour, int32_t beneath)
 
 static int32_t contrast_to(int32_t background)
 {
-    return brightness(background) > 110 ? 0x080808 : 0xffffff;
+    return brightness(background) > 110 ? 0x080808 : 0xeeeeee;
 }
 
 enum role role_of_heat(double fraction)
@@ -132,8 +132,11 @@ struct style theme_resolve(const struct theme *theme, enum role role, enum role 
     const int32_t own_background = role == ROLE_TEXT ? COLOUR_DEFAULT : top.background;
     const int32_t background =
         colour_over(own_background, colour_over(beneath.background, base.background));
-    struct style style = {degrade(foreground, colour_count), degrade(background, colour_count),
-                          top.attributes | beneath.attributes};
+    /* The terminal's own text colour may be light or dark, so it cannot stand on one of ours. */
+    const bool unknown_contrast = foreground == COLOUR_DEFAULT && background != COLOUR_DEFAULT;
+    struct style style = {
+        degrade(unknown_contrast ? contrast_to(background) : foreground, colour_count),
+        degrade(background, colour_count), top.attributes | beneath.attributes};
 
     /* With few colours, two of a theme's may become one; a dark grey may become a black ground. */
     if (background == COLOUR_DEFAULT && style.foreground == BLACK && colour_count < 256) {

@@ -92,7 +92,7 @@ static void draw_pager(struct ui *ui)
 
     dialog->page = panel.inside.height;
     dialog->first = clamp(dialog->first, 0, count - dialog->page);
-    for (int i = 0; i < dialog->page && dialog->first + i < count; i++) {
+    for (int i = 0; lines && i < dialog->page && dialog->first + i < count; i++) {
         const struct pager_line *const line = &lines[dialog->first + i];
         struct pen pen = pen_at(&ui->canvas, panel.inside, i);
 

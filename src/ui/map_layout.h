@@ -7,8 +7,8 @@
 
 /* Tiles come in the order of the topology. Equal numbers stand together. */
 struct tile {
-    uint32_t socket, node, cluster;
     size_t column;
+    uint32_t socket, node, cluster;
     /* Set by layout_map. */
     int x, line;
     bool starts_section;

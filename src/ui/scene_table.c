@@ -87,8 +87,10 @@ static void list_fields(struct scene *scene, size_t cursor_row)
         field->whole_machine = row->scope == SCOPE_SYSTEM && table->schema->scope != SCOPE_SYSTEM;
         field->scale = measured_scale(scene, field);
         field->heat_scale = field->scale;
-        if (!unit_is_bounded(field->unit) && row->stats[STAT_AVG].absence == PRESENT)
-            field->heat_scale.high = fmax(field->scale.high, 2.2 * row->stats[STAT_AVG].value);
+        if (!unit_is_bounded(field->unit) && row->stats[STAT_AVG].absence == PRESENT &&
+            row->stats[STAT_AVG].value > 0)
+            field->heat_scale.high = fmax(
+                field->scale.high, scale_from_zero(0, 2 * row->stats[STAT_AVG].value, "").high);
         field->shown_scale = shown_scale(scene, field);
     }
 }

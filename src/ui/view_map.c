@@ -189,8 +189,6 @@ static void name_tile(struct ui *ui, struct pen *pen, size_t column)
     const struct column *const named = &ui->scene.table->columns[column];
     const char *const hyphen = strchr(named->name, '-');
 
-    if (scene_is_selected(&ui->scene, column))
-        pen_whole(pen, ROLE_TEXT, ui->canvas.glyphs->selected);
     if (!pen_whole(pen, ROLE_TEXT, slot_title(ui, column)))
         pen_whole(pen, ROLE_TEXT, hyphen ? hyphen + 1 : named->name);
     if (ui->scene.by != BY_TYPE && pen_room(pen) > 1)
@@ -216,12 +214,17 @@ static void paint_tile(const struct painter *painter, struct rect rect, size_t c
         canvas_text_width(&ui->canvas, unit) < inside.width - NUMBER_WIDTH)
         pen_right(&value, ROLE_TEXT, canvas_printf(&ui->canvas, " %s", unit));
     pen_right(&value, ROLE_TITLE, cell_figure(ui, painter->field, owner));
+    top.end = rect.height > 1 ? top.end : value.end;
+    if (column == ui->scene.column) {
+        top.x = rect.x;
+        pen_whole(&top, ROLE_TEXT, ui->canvas.glyphs->cursor);
+    }
+    if (scene_is_selected(&ui->scene, column))
+        pen_whole(&top, ROLE_TEXT, ui->canvas.glyphs->selected);
     if (rect.height > 1) {
         name_tile(ui, &top, column);
-    } else if (scene_is_selected(&ui->scene, column)) {
-        pen_whole(&value, ROLE_TEXT, ui->canvas.glyphs->selected);
     } else if (inside.width > NUMBER_WIDTH + 3 && table_is_by_cpu(ui->scene.table)) {
-        top.end -= NUMBER_WIDTH + 1;
+        top.end = inside.x + inside.width - NUMBER_WIDTH - 1;
         pen_whole(&top, ROLE_TEXT, ui->scene.table->columns[column].name);
     }
     if (rect.height > 2 && present)

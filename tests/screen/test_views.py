@@ -32,7 +32,7 @@ class Map(ScreenCase):
     def test_tiles_stand_by_socket_and_core(self):
         screen = self.watch(size=(120, 40))
         screen.press("2")
-        screen.expect(r"S0 +CPU 0 +CPU 4 +CPU 1 +CPU 5 (.*\n){2}.* 10.0 % +50.0 % +95.0 % +65.0 %")
+        screen.expect(r"S0 ▸CPU 0 +CPU 4 +CPU 1 +CPU 5 (.*\n){2}.* 10.0 % +50.0 % +95.0 % +65.0 %")
         screen.expect(r"S1 +CPU 2 +CPU 6 +CPU 3 +CPU 7 ")
         screen.expect(r"CPU 0: 10.0 % +Total 50.0 +Min 0.0 +Max 95.0 +Avg 50.0 +0.0 ·\S+█ 100.0")
 

@@ -16,14 +16,8 @@ enum {
     TALLEST = 100,
     MOST_CPUS = 4096,
     STATS = 4,
+    SIZE_COUNT = WIDEST * TALLEST,
 };
-
-/* clang-format off */
-#define EACH_SIZE(width, height)                     \
-    for (int height = 1; (height) <= TALLEST; (height)++) \
-        for (int width = 1; (width) <= WIDEST; (width)++)
-
-/* clang-format on */
 
 /* Unlike assert_true, it costs nothing while it holds, and tells the size. */
 #define HOLDS(condition, area)                                                      \
@@ -62,8 +56,9 @@ static void the_parts_tile_the_screen(void **state)
     };
 
     (void)state;
-    EACH_SIZE(width, height)
-    {
+    for (int size = 0; size < SIZE_COUNT; size++) {
+        const int width = 1 + size % WIDEST, height = 1 + size / WIDEST;
+
         for (size_t i = 0; i < COUNT_OF(all_wishes); i++) {
             const struct rect screen = {0, 0, width, height};
             const struct screen_layout it = layout_screen(width, height, &all_wishes[i]);
@@ -148,8 +143,9 @@ static void a_table_fits_every_size(void **state)
     static const int counts[] = {1, 2, 8, 97, 512, MOST_CPUS};
 
     (void)state;
-    EACH_SIZE(width, height)
-    {
+    for (int size = 0; size < SIZE_COUNT; size++) {
+        const int width = 1 + size % WIDEST, height = 1 + size / WIDEST;
+
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
             check_both_orientations((struct rect){1, 2, width, height}, counts[i], 0);
             check_both_orientations((struct rect){1, 2, width, height}, counts[i], counts[i] - 1);
@@ -208,8 +204,8 @@ static void a_map_fits_every_size(void **state)
     for (size_t i = 0; i < COUNT_OF(machines); i++) {
         struct map map = make_map(machines[i][0], machines[i][1], machines[i][2], machines[i][3]);
 
-        EACH_SIZE(width, height)
-        check_map(&map, (struct rect){0, 0, width, height});
+        for (int size = 0; size < SIZE_COUNT; size++)
+            check_map(&map, (struct rect){0, 0, 1 + size % WIDEST, 1 + size / WIDEST});
     }
 }
 

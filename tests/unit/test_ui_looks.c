@@ -119,7 +119,9 @@ static void built_in_themes_stay_readable_with_any_number_of_colours(void **stat
                 theme_resolve(theme, role, backdrops[i / COUNT_OF(counts) / ROLE_COUNT], count);
 
             assert_true(style.foreground < count && style.background < count);
-            assert_true(style.foreground != style.background || style.foreground == COLOUR_DEFAULT);
+            assert_true(
+                style.background == COLOUR_DEFAULT ||
+                (style.foreground != style.background && style.foreground != COLOUR_DEFAULT));
         }
     }
     assert_int_equal(themes, 7);

@@ -1,0 +1,57 @@
+"""The live view on simulated counters, whose true rates are in machines/haswell."""
+
+import re
+
+from support.guest import GuestCase, in_guest
+from support.tmux import table_lines
+
+TERMINAL = """
+    export LANG=C.UTF-8
+    trap 'tmux kill-server' EXIT
+    start() { tmux -u new-session -d -x 170 -y 40 "percore $*"; }
+    await() { until tmux capture-pane -p | grep -Eq "$1"; do sleep 0.2; done; }
+    settle() { tmux send-keys c; await 'cumulative, [3-9]'; tmux capture-pane -p; }
+"""
+
+
+def figures(result, label):
+    return [
+        float(word.lstrip("~"))
+        for word in table_lines(result.expect().stdout)[label]
+        if word != "·"
+    ]
+
+
+class LiveView(GuestCase):
+    machine = "haswell"
+
+    @in_guest(TERMINAL + "start; await 'last [0-9]'; settle")
+    def test_the_overview_and_its_finding(self, result):
+        busy, clock, ipc, _, _, temperature, _ = figures(result, "5")
+        for value, expected in (busy, 100), (clock, 3500), (ipc, 2.5), (temperature, 71):
+            self.assert_near(value, expected, 1)
+        self.assert_near(figures(result, "2")[1], 800, 1)
+        self.assert_near(figures(result, "Total")[6], 35, 3)
+        self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at 800 MHz.*\n \? Help")
+
+    @in_guest(
+        TERMINAL
+        + """
+        sim 'rate cpu 0x1234 all 5000'
+        start -g SCHED
+        await 'last [0-9]'
+        tmux send-keys g BRANCH Enter e r1234 Enter n 'Twice=2*r1234/time' Enter
+        await 'Twice on CPU 0'
+        settle
+        """
+    )
+    def test_a_group_an_event_and_a_metric_are_added_live(self, result):
+        self.assertIn("BRANCH+", result.stdout)
+        self.assert_near(figures(result, "3")[-2], 5000, 3)
+        self.assert_near(figures(result, "3")[-1], 10000, 3)
+
+    @in_guest(TERMINAL + "start -e r01,r02,r03,r04,r05,r06,r07,r08; await 'last [0-9]'; settle")
+    def test_estimates_are_marked(self, result):
+        self.assertEqual([word[0] for word in table_lines(result.stdout)["0"]], ["~"] * 8)
+        self.assert_near(figures(result, "0")[0], 2000, 3)
+        self.assert_near(int(re.search(r"counted (\d+) % of the time", result.stdout)[1]), 50, 20)
