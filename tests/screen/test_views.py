@@ -117,7 +117,7 @@ class Tasks(ScreenCase):
         screen.press("Escape")
         screen.expect(" work +\\d")
         screen.press("s", "s", "s", "Home")
-        screen.expect(r"▼Thread.*\n│ ▸ +1 ")
+        screen.expect(r"▲Thread.*\n│ ▸ +1 ")
 
     @needs_two_cpus
     def test_only_the_threads_of_the_selected_cpus(self):
