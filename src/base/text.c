@@ -128,7 +128,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
     const size_t length = strlen(candidate);
     size_t edits[LONGEST + 1]; /* one row of the edit-distance matrix */
 
-    if (length > LONGEST)
+    if (suggestion->idle || length > LONGEST)
         return;
     for (size_t j = 0; j <= length; j++)
         edits[j] = j;

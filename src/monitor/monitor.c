@@ -59,10 +59,21 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     return NULL;
 }
 
+static uint64_t wake_period_ns(const struct monitor *monitor)
+{
+    const struct monitor_settings *const settings = &monitor->settings;
+    const uint64_t samples = settings->ring_bytes / PERIODS_HELD /
+                             ((monitor->plan->schema->reading_count + 1) * sizeof(struct reading));
+
+    if (!settings->every_sample || settings->wake_period_ns / settings->interval_ns < samples)
+        return settings->wake_period_ns;
+    return samples * settings->interval_ns;
+}
+
 bool monitor_start(struct monitor *monitor, struct error *error)
 {
     const struct sampler_timing timing = {monitor->interval_ns, monitor->settings.duration_ns,
-                                          monitor->settings.wake_period_ns};
+                                          wake_period_ns(monitor)};
     struct timespec now;
 
     if (monitor->complaint)
@@ -156,7 +167,7 @@ void monitor_stop(struct monitor *monitor)
     if (monitor->sampler) {
         const struct sampler_record record = sampler_stop(monitor->sampler);
 
-        if (record.missed && (monitor->settings.record_path || !monitor->settings.wake_period_ns))
+        if (record.missed && monitor->settings.every_sample)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         recording_follow(monitor);

@@ -4,8 +4,6 @@
 #include "run.h"
 
 enum {
-    /* The ring holds this many waking periods, so that a slow disk costs no sample. */
-    PERIODS_HELD = 8,
     MOST_RING_BYTES = 64 << 20,
 };
 
@@ -18,12 +16,12 @@ bool recording_prepare(struct monitor *monitor, struct error *error)
         return true;
 
     const uint64_t snapshot_bytes = (schema->reading_count + 1) * sizeof(struct reading);
-    const uint64_t per_period = MIN(RECORDER_PERIOD_NS / settings->interval_ns + 1,
-                                    MOST_RING_BYTES / PERIODS_HELD / snapshot_bytes + 1);
+    const uint64_t per_period = RECORDER_PERIOD_NS / settings->interval_ns + 1;
 
-    settings->ring_bytes = MAX(settings->ring_bytes, PERIODS_HELD * per_period * snapshot_bytes);
-    settings->wake_period_ns =
-        MIN(MIN(settings->wake_period_ns, RECORDER_PERIOD_NS), per_period * settings->interval_ns);
+    settings->ring_bytes =
+        MAX(settings->ring_bytes, MIN(PERIODS_HELD * per_period * snapshot_bytes, MOST_RING_BYTES));
+    settings->wake_period_ns = MIN(settings->wake_period_ns, RECORDER_PERIOD_NS);
+    settings->every_sample = true;
     if (recorder_accepts(schema, error))
         monitor->recorder = recorder_open(settings->record_path, settings->overwrite, error);
     return monitor->recorder;

@@ -4,6 +4,10 @@
 #include "percore/monitor/monitor.h"
 #include "percore/sampler/sampler.h"
 
+enum {
+    PERIODS_HELD = 8, /* by the ring, between wakings, so that a slow reader loses no sample */
+};
+
 struct monitor {
     struct arena arena;
     struct monitor_settings settings;

@@ -63,22 +63,37 @@ static int variable_of(const struct binder *binder, const char *name)
     return -1;
 }
 
+static void offer_formula_names(const struct group *group, struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < COUNT_OF(variable_names); i++)
+        suggestion_offer(suggestion, variable_names[i]);
+    for (size_t i = 0; i < derived_count; i++)
+        suggestion_offer(suggestion, deriveds[i].name);
+    for (size_t i = 0; i < group->event_count; i++)
+        if (*group->events[i].counter)
+            suggestion_offer(suggestion, group->events[i].counter);
+}
+
+/* Finding the nearest name costs more than all else, so it waits for a second try. */
+static bool resolve(const struct binder *binder, const struct group_event *wanted,
+                    struct named_event *named)
+{
+    const struct resolver *const resolver = binder->resolver;
+    struct suggestion suggestion = {.wanted = wanted->name, .idle = true};
+
+    if (resolver->resolve(resolver, wanted, &suggestion, named, binder->error))
+        return true;
+    suggestion.idle = false;
+    if (!*wanted->counter && !group_find_event(binder->group, wanted->name))
+        offer_formula_names(binder->group, &suggestion);
+    return resolver->resolve(resolver, wanted, &suggestion, named, binder->error);
+}
+
 static struct candidate *add_candidate(struct binder *binder, const struct group_event *wanted)
 {
     struct candidate *const candidate = ARENA_NEW(binder->arena, struct candidate, 1);
-    struct suggestion suggestion = {.wanted = wanted->name};
-    const bool in_formula =
-        group_find_event(binder->group, wanted->name) == NULL && !*wanted->counter;
 
-    for (size_t i = 0; in_formula && i < COUNT_OF(variable_names); i++)
-        suggestion_offer(&suggestion, variable_names[i]);
-    for (size_t i = 0; in_formula && i < derived_count; i++)
-        suggestion_offer(&suggestion, deriveds[i].name);
-    for (size_t i = 0; in_formula && i < binder->group->event_count; i++)
-        if (*binder->group->events[i].counter)
-            suggestion_offer(&suggestion, binder->group->events[i].counter);
-    if (!binder->resolver->resolve(binder->resolver, wanted, &suggestion, &candidate->named,
-                                   binder->error))
+    if (!resolve(binder, wanted, &candidate->named))
         return NULL;
     candidate->wanted = wanted;
     candidate->index = NOT_LISTED;

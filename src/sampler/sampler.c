@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@
 struct sampler {
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    sem_t changed; /* a wait on it is one kernel call, and on a condition variable two */
     int wake_fd;
     _Atomic uint32_t news;
 
@@ -206,7 +207,9 @@ static void *run(void *argument)
             const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
                                            (long)(wake_ns % NS_PER_S)};
 
-            pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &until);
+            pthread_mutex_unlock(&sampler->lock);
+            sem_clockwait(&sampler->changed, CLOCK_MONOTONIC, &until);
+            pthread_mutex_lock(&sampler->lock);
         } else if (now_ns < deadline_ns) {
             tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
@@ -272,7 +275,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
 
     pthread_mutex_init(&sampler->lock, NULL);
-    pthread_cond_init(&sampler->changed, NULL);
+    sem_init(&sampler->changed, 0, 0);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     sampler->crew = crew_new();
     sampler->ring = ring;
@@ -323,7 +326,7 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, bool snapshot_no
         news |= read_sources(sampler, READ_ALL, now_ns);
     }
     tell(sampler, news & SAMPLER_CPUS_CHANGED);
-    pthread_cond_signal(&sampler->changed);
+    sem_post(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -333,7 +336,7 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
     sampler->timing.interval_ns = interval_ns;
     /* Deadlines that a shorter interval puts in the past were not missed. */
     sampler->scheduled_ns = MAX(sampler->scheduled_ns + interval_ns, clock_now_ns()) - interval_ns;
-    pthread_cond_signal(&sampler->changed);
+    sem_post(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -350,7 +353,7 @@ struct sampler_record sampler_stop(struct sampler *sampler)
 {
     pthread_mutex_lock(&sampler->lock);
     sampler->stopping = true;
-    pthread_cond_signal(&sampler->changed);
+    sem_post(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);
 

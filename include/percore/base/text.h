@@ -29,6 +29,7 @@ struct suggestion {
     const char *wanted;
     char best[128];
     size_t distance;
+    bool idle; /* offers are ignored, as long as the name is expected to be found */
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);

@@ -43,6 +43,7 @@ struct monitor_settings {
     uint64_t duration_ns; /* -S */
     /* MONITOR_SAMPLE comes with each sample, but no sooner than this after the last. */
     uint64_t wake_period_ns;
+    bool every_sample; /* is wanted, so it comes sooner if the ring would lose one */
     size_t ring_bytes;
 
     const char *record_path; /* the history also goes to this recording */
