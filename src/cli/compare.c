@@ -86,12 +86,12 @@ static bool read_files(const struct options *options, struct inputs *inputs, str
 
     *inputs = by_file ? pools.files : pools.labels;
     *error = by_file ? pools.file_error : pools.label_error;
-    return !error->status &&
-           (inputs->count > 1 ||
-            error_set(error, STATUS_BAD_INPUT,
-                      "there is only one input, '%.600s'; give another file, or --label REGEX to "
-                      "tell the runs of a log apart",
-                      inputs->summaries[0]->label));
+    if (!error->status && inputs->count == 1)
+        error_set(error, STATUS_BAD_INPUT,
+                  "there is only one input, '%.600s'; give another file, or --label REGEX to tell "
+                  "the runs of a log apart",
+                  inputs->summaries[0]->label);
+    return !error->status;
 }
 
 static bool run_next(struct series *series, struct summary *summary, struct error *error)

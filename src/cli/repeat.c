@@ -85,6 +85,9 @@ static bool check_options(const struct options *options, struct error *error)
         return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
     if (options->monitor.record_path)
         return error_set(error, STATUS_BAD_INPUT, "%s does not go with --record", option);
+    if (options->format == FORMAT_PROMETHEUS)
+        return error_set(error, STATUS_BAD_INPUT, "%s does not go with the format prometheus",
+                         option);
     return !options->timeline ||
            error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
 }

@@ -158,7 +158,8 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
             worst = fmin(worst, row->cells[column].coverage);
         }
     }
-    if (!worst_row || !cpuset_count(&cpus) || table->to_ns < LASTING_NS)
+    if (!worst_row || !cpuset_count(&cpus) || !schema_has_cpus(table->schema) ||
+        table->to_ns < LASTING_NS)
         return false;
     *finding = say(arena, "low-coverage", &cpus,
                    arena_printf(arena,

@@ -234,7 +234,7 @@ struct moments summary_total_in(const struct summary_row *row, const char *unit)
 {
     const double factor = row ? unit_factor(row->unit, unit) : NAN;
 
-    if (isnan(factor))
+    if (!row || isnan(factor))
         return (struct moments){0};
     return (struct moments){row->total.moments.count, row->total.moments.mean * factor,
                             row->total.moments.squares * factor * factor};

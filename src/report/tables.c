@@ -32,6 +32,14 @@ static const char *column_title(struct arena *arena, const struct table *table, 
     return arena_printf(arena, "%s%s", prefix, column->name);
 }
 
+static void add_value(struct grid *grid, const struct cell *cell)
+{
+    if (cell->absence == PRESENT)
+        grid_add_number(grid, cell->value);
+    else
+        grid_add_text(grid, "-");
+}
+
 static void add_spread(struct grid *grid, const struct cell *total)
 {
     if (total->absence || isnan(total->spread))
@@ -72,12 +80,8 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
                       of_stats ? arena_printf(page->arena, "%s STAT", row->name) : row->name);
         if (kind == ROW_EVENT)
             grid_add_text(&grid, row->counter);
-        for (size_t i = 0; i < value_count; i++) {
-            if (cells[i].absence == PRESENT)
-                grid_add_number(&grid, cells[i].value);
-            else
-                grid_add_text(&grid, "-");
-        }
+        for (size_t i = 0; i < value_count; i++)
+            add_value(&grid, &cells[i]);
         if (has_spread)
             add_spread(&grid, &row->stats[STAT_TOTAL]);
     }

@@ -5,12 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "files.h"
 #include "formats.h"
 #include "percore/base/caller.h"
+
+enum {
+    QUOTED_BYTES = 60,
+};
 
 struct open_store {
     struct store store; /* first, so that it converts */
@@ -66,6 +71,20 @@ static bool load_text(const struct store *store, struct store_input *input, stru
            error_set(error, STATUS_BAD_INPUT, "cannot read %s: %m", store->name);
 }
 
+static bool fail_unknown(const struct store *store, const char *text, const char *names,
+                         struct error *error)
+{
+    const char *const first = text + strspn(text, " \t\r\n");
+    size_t line_number = 1;
+
+    for (; text < first; text++)
+        line_number += *text == '\n';
+    return error_set(
+        error, STATUS_BAD_INPUT,
+        "%s is in none of the formats that percore reads: %s. It starts, in line %zu, with '%.*s'",
+        store->name, names, line_number, (int)MIN(strcspn(first, "\r\n"), QUOTED_BYTES), first);
+}
+
 static bool choose_format(struct store *store, struct store_input *input, struct error *error)
 {
     const char *names = NULL;
@@ -79,8 +98,7 @@ static bool choose_format(struct store *store, struct store_input *input, struct
         }
         names = text_join(&store->arena, names, ", ", (*format)->name);
     }
-    return error_set(error, STATUS_BAD_INPUT, "%s is in none of the formats that percore reads: %s",
-                     store->name, names);
+    return fail_unknown(store, input->text, names, error);
 }
 
 static bool read_runs(struct store *store, const struct store_input *input, struct error *error)

@@ -1,0 +1,66 @@
+/* One file of another tool, read line by line. */
+#pragma once
+
+#include <regex.h>
+
+#include "figure.h"
+#include "percore/base/sysfs.h"
+#include "percore/store/store.h"
+
+struct import {
+    struct store *store; /* NULL while the file is only being recognised */
+    struct error *error;
+    struct arena arena; /* freed once the file is read */
+
+    /* Without its end, outer white space or colours. It may be changed, and lasts until the next.
+     */
+    char *line;
+    size_t line_number;
+    bool is_cut_short; /* the file ends within this line */
+    const char *label; /* from the last line that matched --label; or NULL */
+
+    const char *next, *end;
+    char *buffer;
+    size_t buffer_bytes;
+    bool has_pattern;
+    regex_t pattern;
+    char **fields;
+    size_t field_capacity;
+    size_t cells_left;
+};
+
+/* Calls `read`, which takes lines until there are no more or it fails. */
+bool import_read(struct store *store, const struct store_input *input,
+                 bool (*read)(struct import *import), struct error *error);
+
+/* Whether `test` holds for some line. */
+bool import_finds(const struct store_input *input, bool (*test)(struct import *import));
+
+bool import_next_line(struct import *import);
+
+/*
+ * Cuts text in place at a separator; ' ' means any run of white space. Fields lose outer white
+ * space and quotes, and empty ones at the end are dropped. The list lasts until the next.
+ */
+struct fields {
+    char **at;
+    size_t count;
+};
+
+struct fields import_split(struct import *import, char *text, int separator);
+
+/* Whichever of the comma, semicolon, tab and bar comes first outside quotes; or 0. */
+int import_separator(const char *line);
+
+/* These fail with "line N: " in front, for the current line. */
+bool import_fail(struct import *import, const char *format, ...) PRINTF_LIKE(2);
+bool import_fail_figure(struct import *import, const char *text, enum figure_fault fault);
+
+/* A plain number, or NaN for "-" and the like; anything else fails. */
+bool import_figure(struct import *import, const char *text, struct figure *figure);
+
+/* A note that names the file and the current line. */
+void import_note(const struct import *import, const char *format, ...) PRINTF_LIKE(2);
+
+extern const struct store_format perf_stat_format, likwid_format, likwid_timeline_format,
+    turbostat_format, pstate_trace_format, scarab_format;

@@ -1,0 +1,354 @@
+/* likwid-perfctr's tables, in boxes or as CSV. Its STAT tables are passed over. */
+#include "likwid.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "percore/base/number.h"
+
+enum {
+    MOST_SEPARATORS_IN_A_NAME = 4,
+};
+
+enum table_kind {
+    TABLE_NONE,
+    TABLE_REGION,
+    TABLE_EVENTS,
+    TABLE_METRICS,
+};
+
+struct parser {
+    struct import *import;
+    const char *cpu_name;
+    const char *region, *group; /* of the last title */
+    bool has_new_title;
+    unsigned rows_left; /* as the title of a table in CSV tells */
+
+    struct draft *draft; /* NULL before the first table of a run */
+    const char *draft_region;
+    bool is_of_gpus;
+    double seconds; /* of the run so far */
+
+    /* The table at hand. */
+    enum table_kind kind, last_kind;
+    int separator;
+    size_t label_count, column_count;
+    struct place **places;
+    struct figure *values;
+};
+
+/* Groups take turns, and each CPU spends its own time in a region. */
+static void finish_group(struct parser *parser)
+{
+    struct draft *const draft = parser->draft;
+    const struct draft_group *const group = &draft->groups[draft->group];
+    const struct event *const of_metrics = draft_find(draft, LIKWID_RUNTIME);
+    const struct event *const of_region = draft_find(draft, LIKWID_REGION_RUNTIME);
+    const struct event *const runtime =
+        !of_region || (of_metrics && of_metrics->decimals > of_region->decimals) ? of_metrics
+                                                                                 : of_region;
+    double longest_s = 0;
+
+    for (size_t place = 0; runtime && place < draft->place_count; place++) {
+        const struct sample *const seconds = draft_sample(draft, runtime, draft->places[place]);
+
+        if (!seconds || !(seconds->value > 0 && seconds->value < IMPORT_LONGEST_S))
+            continue;
+        longest_s = fmax(longest_s, seconds->value);
+        for (size_t i = 0; i < group->event_count; i++) {
+            struct sample *const sample =
+                draft_sample(draft, group->events[i], draft->places[place]);
+
+            if (sample)
+                sample->watched_ns = (uint64_t)llround(seconds->value * (double)NS_PER_S);
+        }
+    }
+    parser->seconds += longest_s;
+}
+
+static bool finish_run(struct parser *parser)
+{
+    struct draft *const draft = parser->draft;
+
+    if (draft) {
+        finish_group(parser);
+        draft_set_end(draft, 0, parser->seconds);
+    }
+    parser->draft = NULL;
+    parser->kind = TABLE_NONE;
+    parser->seconds = 0;
+    return draft_finish(draft);
+}
+
+/* "Core 3" up to version 5.0, then "HWThread 3"; also "GPU 0". */
+static bool read_column(const char *title, unsigned *number, bool *is_gpu)
+{
+    const char *const space = strchr(title, ' ');
+
+    *is_gpu = strncasecmp(title, "GPU ", strlen("GPU ")) == 0;
+    return space && figure_read_id(space + 1, number) &&
+           (*is_gpu || strncasecmp(title, "Core ", strlen("Core ")) == 0 ||
+            strncasecmp(title, "HWThread ", strlen("HWThread ")) == 0);
+}
+
+static struct fields split_row(struct import *import, int *separator)
+{
+    const bool is_boxed = *import->line == '|';
+
+    *separator = is_boxed ? '|' : import_separator(import->line);
+    return *separator ? import_split(import, import->line + is_boxed, *separator)
+                      : (struct fields){0};
+}
+
+static enum table_kind kind_of_heading(struct fields cells)
+{
+    static const char *const titles[] = {
+        [TABLE_REGION] = "Region Info", [TABLE_EVENTS] = "Event", [TABLE_METRICS] = "Metric"};
+
+    for (enum table_kind kind = TABLE_REGION; kind <= TABLE_METRICS && cells.count > 1; kind++)
+        if (strcasecmp(cells.at[0], titles[kind]) == 0)
+            return kind;
+    return TABLE_NONE;
+}
+
+static bool is_heading(struct import *import)
+{
+    int separator;
+    const struct fields cells = split_row(import, &separator);
+
+    return kind_of_heading(cells) &&
+           read_column(cells.at[cells.count - 1], &(unsigned){0}, &(bool){0});
+}
+
+/* A region is a run. So is each start of likwid-perfctr, which may measure several groups. */
+static bool enter_group(struct parser *parser, bool is_of_gpus)
+{
+    if (parser->draft &&
+        (is_of_gpus != parser->is_of_gpus || strcmp(parser->region, parser->draft_region) != 0 ||
+         draft_has_group(parser->draft, parser->group)) &&
+        !finish_run(parser))
+        return false;
+    if (parser->draft) {
+        finish_group(parser);
+    } else {
+        parser->draft =
+            likwid_new_draft(parser->import, parser->region, is_of_gpus ? NULL : parser->cpu_name);
+        draft_add_interval(parser->draft, 0);
+    }
+    parser->draft_region = parser->region;
+    parser->is_of_gpus = is_of_gpus;
+    parser->has_new_title = false;
+    return draft_use_group(parser->draft, parser->group);
+}
+
+static bool read_heading(struct parser *parser, enum table_kind kind, struct fields cells)
+{
+    const size_t label_count = strcasecmp(cells.at[1], "Counter") == 0 ? 2 : 1;
+    unsigned number;
+    bool is_gpu, starts_with_gpu;
+
+    parser->kind = TABLE_NONE;
+    if (label_count == cells.count ||
+        !read_column(cells.at[label_count], &number, &starts_with_gpu))
+        return true;
+
+    /* Tables that were copied without their titles still come in this order. */
+    const bool starts_group = !parser->draft || parser->has_new_title ||
+                              kind <= parser->last_kind || starts_with_gpu != parser->is_of_gpus;
+
+    if (starts_group && !enter_group(parser, starts_with_gpu))
+        return false;
+    parser->kind = parser->last_kind = kind;
+    parser->label_count = label_count;
+    parser->column_count = cells.count - label_count;
+    parser->places = ARENA_NEW(&parser->draft->arena, struct place *, parser->column_count);
+    parser->values = ARENA_NEW(&parser->draft->arena, struct figure, parser->column_count);
+    for (size_t i = 0; i < parser->column_count; i++) {
+        const char *const title = cells.at[label_count + i];
+
+        if (!read_column(title, &number, &is_gpu) || is_gpu != starts_with_gpu)
+            return import_fail(parser->import, "'%.80s' is not a column like the first", title);
+        parser->places[i] =
+            is_gpu ? draft_place(parser->draft, title) : draft_cpu(parser->draft, number);
+        if (!parser->places[i])
+            return false;
+    }
+    return true;
+}
+
+static bool add_event(struct parser *parser, const char *name, const char *counter)
+{
+    struct event *const event = draft_event(parser->draft, EVENT_SHOWN, name, counter);
+
+    if (!event)
+        return false;
+    if (text_starts_with(counter, "TMP"))
+        event->fold = FOLD_MAX;
+    for (size_t i = 0; i < parser->column_count; i++)
+        if (!draft_put(parser->draft, event, parser->places[i], parser->values[i]))
+            return false;
+    return true;
+}
+
+static bool read_row(struct parser *parser, struct fields cells)
+{
+    const size_t first_value = cells.count - parser->column_count;
+    const char *name = cells.at[0];
+
+    /* A metric's name may hold the separator, which is not quoted. */
+    for (size_t i = 1; i + parser->label_count <= first_value; i++)
+        name = arena_printf(&parser->draft->arena, "%s%c %s", name, parser->separator, cells.at[i]);
+    for (size_t i = 0; i < parser->column_count; i++)
+        if (!import_figure(parser->import, cells.at[first_value + i], &parser->values[i]))
+            return false;
+
+    /* A set of events without metrics has its runtime among them. */
+    if (parser->kind == TABLE_EVENTS && strcmp(name, LIKWID_RUNTIME) != 0)
+        return add_event(parser, name, parser->label_count == 2 ? cells.at[first_value - 1] : "");
+    return likwid_add_metric(parser->draft, name, parser->places, parser->values,
+                             parser->column_count);
+}
+
+static void set_title(struct parser *parser, const char *region, const char *group)
+{
+    parser->region = arena_strdup(&parser->import->arena, region);
+    parser->group = arena_strdup(&parser->import->arena, group);
+    parser->has_new_title = true;
+    parser->kind = TABLE_NONE;
+}
+
+/* "Group 1: L3" or "Region NAME, Group 1: L3". Version 4.0 has "Group 1 L3: Region NAME". */
+static bool read_title(struct parser *parser)
+{
+    char *const line = parser->import->line;
+    char *const comma = text_starts_with(line, "Region ") ? strstr(line, ", Group ") : NULL;
+    char *const group = comma ? comma + strlen(", ") : line;
+
+    if (text_starts_with(line, "Measuring group ")) {
+        set_title(parser, "", line + strlen("Measuring group "));
+        return true;
+    }
+    if (text_starts_with(line, "Region: ")) {
+        set_title(parser, line + strlen("Region: "), parser->group);
+        return true;
+    }
+    if (!text_starts_with(group, "Group "))
+        return false;
+
+    char *const number = group + strlen("Group ");
+    char *const rest = number + strspn(number, "0123456789");
+    char *const region = strstr(rest, ": Region ");
+
+    if (rest == number || (!region && (*rest != ':' || strchr(text_trim(rest + 1), ' '))))
+        return false;
+    if (comma || region)
+        *(comma ?: region) = '\0';
+    if (region)
+        set_title(parser, region + strlen(": Region "),
+                  rest == region ? parser->group : text_trim(rest));
+    else
+        set_title(parser, comma ? line + strlen("Region ") : "",
+                  rest[1] ? text_trim(rest + 1) : parser->group);
+    return true;
+}
+
+/* "TABLE,Group 1 Raw,L3,5", with "Region NAME" after the first field for a region. */
+static void read_csv_title(struct parser *parser, struct fields cells)
+{
+    const bool is_of_region = cells.count > 4 && text_starts_with(cells.at[1], "Region ");
+    const char *const table = cells.at[cells.count - 3];
+
+    parser->kind = TABLE_NONE;
+    if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))
+        parser->rows_left = 0;
+    if (strstr(table, " Raw") && !strstr(table, "STAT"))
+        set_title(parser, is_of_region ? cells.at[1] + strlen("Region ") : "",
+                  cells.at[cells.count - 2]);
+}
+
+static bool read_cells(struct parser *parser, struct fields cells, int separator)
+{
+    const enum table_kind kind = kind_of_heading(cells);
+    const size_t wanted = parser->label_count + parser->column_count;
+
+    if (kind) {
+        parser->separator = separator;
+        return read_heading(parser, kind, cells);
+    }
+    if (cells.count > 3 && strcasecmp(cells.at[0], "TABLE") == 0) {
+        read_csv_title(parser, cells);
+        return true;
+    }
+    if (!cells.count && !separator)
+        parser->kind = TABLE_NONE;
+    if (!parser->kind || !cells.count)
+        return true;
+
+    const bool is_due =
+        separator == parser->separator &&
+        (separator == '|' || (parser->rows_left && strcasecmp(cells.at[0], "STRUCT") != 0));
+    const bool fits = separator == parser->separator &&
+                      (cells.count == wanted ||
+                       (is_due && parser->kind == TABLE_METRICS && cells.count > wanted &&
+                        cells.count < wanted + MOST_SEPARATORS_IN_A_NAME &&
+                        figure_read_plain(cells.at[cells.count - parser->column_count - 1],
+                                          &(struct figure){0}) == FIGURE_MALFORMED));
+
+    if (is_due && !fits)
+        return import_fail(parser->import, "the row has %zu cells, but its table has %zu",
+                           cells.count, wanted);
+    if (!fits || (!is_due && figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) ==
+                                 FIGURE_MALFORMED)) {
+        parser->kind = TABLE_NONE;
+        return true;
+    }
+    parser->rows_left -= parser->rows_left && parser->kind != TABLE_REGION;
+    return read_row(parser, cells);
+}
+
+static bool read_line(struct parser *parser)
+{
+    struct import *const import = parser->import;
+    const bool is_banner = text_starts_with(import->line, "CPU name:") &&
+                           !strchr(",;", import->line[strlen("CPU name:")]);
+    int separator;
+
+    if (likwid_read_cpu_name(import, &parser->cpu_name)) {
+        parser->kind = TABLE_NONE;
+        return !is_banner || finish_run(parser);
+    }
+    if (!*import->line || text_starts_with(import->line, "+-") || read_title(parser))
+        return true;
+    if (import->is_cut_short && *import->line == '|' &&
+        import->line[strlen(import->line) - 1] != '|')
+        return import_fail(import, "the file ends within this row");
+
+    const struct fields cells = split_row(import, &separator);
+
+    return read_cells(parser, cells, separator);
+}
+
+static bool read_tables(struct import *import)
+{
+    struct parser parser = {.import = import, .region = "", .group = "CUSTOM"};
+    bool read = true;
+
+    while (read && import_next_line(import))
+        read = read_line(&parser);
+    read = read && finish_run(&parser);
+    draft_free(parser.draft);
+    return read;
+}
+
+static bool recognise(const struct store_input *input)
+{
+    return import_finds(input, is_heading);
+}
+
+static bool read_file(struct store *store, const struct store_input *input, struct error *error)
+{
+    return import_read(store, input, read_tables, error);
+}
+
+const struct store_format likwid_format = {
+    .name = "likwid-perfctr", .recognise = recognise, .read = read_file};

@@ -1,0 +1,183 @@
+/* A metric of likwid-perfctr is derived anew if we know how, and given a Total if it has one. */
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "likwid.h"
+
+/* Cells have four decimals, and the counts of a region have seven digits. */
+#define PRINTED_ERROR 0.51e-4
+#define COUNT_ERROR 2e-6
+
+#define CPI_FORMULA                                                                           \
+    "first(CPU_CLK_UNHALTED_CORE/INSTR_RETIRED_ANY,CPU_CLOCKS_UNHALTED/RETIRED_INSTRUCTIONS," \
+    "CPU_CYCLES/INST_RETIRED)"
+
+struct line {
+    struct draft *draft;
+    const char *name;
+    struct place *const *places;
+    const struct figure *values;
+    size_t count;
+};
+
+bool likwid_read_cpu_name(struct import *import, const char **name)
+{
+    if (!text_starts_with(import->line, "CPU name:"))
+        return false;
+
+    char *const rest = import->line + strlen("CPU name:");
+    const int separator = *rest == ',' || *rest == ';' ? *rest : '\n';
+    const struct fields fields = import_split(import, rest + (separator != '\n'), separator);
+
+    *name = fields.count ? arena_strdup(&import->arena, fields.at[0]) : "";
+    return true;
+}
+
+struct draft *likwid_new_draft(struct import *import, const char *label, const char *cpu_name)
+{
+    struct draft *const draft = draft_new(import, label);
+
+    if (import->label && *label)
+        draft->label = arena_printf(&draft->arena, "%s %s", import->label, label);
+    draft->cpu_name = cpu_name ?: "";
+    draft->scope = SCOPE_SYSTEM;
+    return draft;
+}
+
+struct renaming {
+    struct draft *draft;
+    const struct group *group;
+};
+
+/* The file may have had an event on another counter than our group has. */
+static const struct formula *name_event(const struct formula *node, void *context)
+{
+    const struct renaming *const renaming = context;
+    const struct group_event *const event =
+        node->kind == FORMULA_NAME ? group_find_event(renaming->group, node->name) : NULL;
+
+    if (!event)
+        return node;
+    return ARENA_COPY(&renaming->draft->arena,
+                      (&(struct formula){.kind = FORMULA_NAME, .name = event->name}), 1);
+}
+
+static const struct formula *find_formula(struct draft *draft, const char *name)
+{
+    struct error error;
+
+    if (strcmp(name, "CPI") == 0)
+        return formula_parse(&draft->arena, CPI_FORMULA, &error);
+
+    struct renaming renaming = {draft, draft_built_in_group(draft)};
+
+    for (size_t i = 0; renaming.group && i < renaming.group->metric_count; i++)
+        if (strcmp(renaming.group->metrics[i].name, name) == 0)
+            return formula_rewrite(&draft->arena, renaming.group->metrics[i].formula, name_event,
+                                   &renaming);
+    return NULL;
+}
+
+/* A user's group may give a name another meaning, so ours must lead to what the file shows. */
+static bool derive_anew(const struct line *line)
+{
+    const struct formula *formula = find_formula(line->draft, line->name);
+
+    formula = formula ? draft_bind(line->draft, formula) : NULL;
+    for (size_t i = 0; formula && i < line->count; i++) {
+        const double ours = draft_evaluate(line->draft, formula, line->places[i]);
+        const double theirs = line->values[i].value;
+
+        if (isnan(ours) ? !isnan(theirs)
+                        : !(fabs(ours - theirs) <= PRINTED_ERROR + COUNT_ERROR * fabs(theirs)))
+            return false;
+    }
+    if (formula)
+        draft_add_metric(line->draft, line->name, formula);
+    return formula != NULL;
+}
+
+static bool has_any(const char *name, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasestr(name, parts[i]))
+            return !strcasestr(name, " per ") && !strcasestr(name, "avg") &&
+                   !strcasestr(name, "average");
+    return false;
+}
+
+static bool is_runtime(const char *name)
+{
+    return strcmp(name, LIKWID_RUNTIME) == 0 || strcmp(name, LIKWID_REGION_RUNTIME) == 0;
+}
+
+/* It adds up over time, and over CPUs. */
+static bool is_amount(const char *name)
+{
+    static const char *const units[] = {"[GBytes]", "[MBytes]", "[J]", "Runtime unhalted [s]",
+                                        "call count"};
+
+    return has_any(name, units, COUNT_OF(units));
+}
+
+/* It adds up over CPUs. */
+static bool is_rate(const char *name)
+{
+    static const char *const units[] = {"Bytes/s", "FLOP/s", "FLOPS/s", "UOPS/s", "[W]"};
+
+    return has_any(name, units, COUNT_OF(units));
+}
+
+/* What one CPU's value weighs in the Total; NaN if the metric has none that we know of. */
+static double weight_in_mean(const struct line *line, const struct place *place)
+{
+    const struct event *const busy =
+        draft_find(line->draft, "CPU_CLK_UNHALTED_REF") ?: draft_find(line->draft, "MAX_CPU_CLOCK");
+    const struct sample *const sample = busy ? draft_sample(line->draft, busy, place) : NULL;
+
+    return sample && strcmp(line->name, "Clock [MHz]") == 0 ? sample->value : NAN;
+}
+
+static struct figure total_of(const struct line *line)
+{
+    double sum = 0, largest = NAN, weighted = 0, weights = 0;
+    int decimals = 0;
+
+    for (size_t i = 0; i < line->count; i++) {
+        const double value = line->values[i].value;
+
+        if (isnan(value))
+            continue;
+        sum += value;
+        largest = fmax(largest, value);
+        weighted += value * weight_in_mean(line, line->places[i]);
+        weights += weight_in_mean(line, line->places[i]);
+        decimals = MAX(decimals, line->values[i].decimals);
+    }
+    if (isnan(largest) || is_runtime(line->name))
+        return (struct figure){largest, decimals};
+    if (is_amount(line->name) || is_rate(line->name))
+        return (struct figure){sum, decimals};
+    return (struct figure){fabs(weighted / weights) < FIGURE_LIMIT ? weighted / weights : NAN,
+                           decimals};
+}
+
+bool likwid_add_metric(struct draft *draft, const char *name, struct place *const *places,
+                       const struct figure *values, size_t count)
+{
+    const struct line line = {draft, name, places, values, count};
+
+    if (!draft_find(draft, name) && derive_anew(&line))
+        return true;
+
+    struct event *const event = draft_event(draft, EVENT_GIVEN, name, "");
+
+    if (!event)
+        return false;
+    event->level = !is_amount(name) && !is_runtime(name);
+    for (size_t i = 0; i < count; i++)
+        if (!draft_put(draft, event, places[i], values[i]))
+            return false;
+    return count == 1 || draft_put(draft, event, draft_total(draft), total_of(&line));
+}

@@ -1,0 +1,253 @@
+/* likwid-perfctr -t. The names go to its standard output and the rows to its standard error. */
+#include <stdio.h>
+#include <string.h>
+
+#include "likwid.h"
+
+#define HEADING "# GID"
+
+enum {
+    LEADING_FIELDS = 4, /* the group, the values for each CPU, the CPUs and the time */
+};
+
+struct row {
+    size_t line_number;
+    unsigned group, value_count, cpu_count;
+    double time_s;
+    struct figure *values;
+};
+
+struct heading {
+    struct name_list names;
+    bool are_events;
+};
+
+/* The names may come before or after the rows, so a run is put together at its end. */
+struct parser {
+    struct import *import;
+    const char *cpu_name, *label;
+    struct arena arena;
+    struct cpu_list cpus;
+    struct heading *headings; /* of each group */
+    size_t heading_count;
+    struct row *rows;
+    size_t row_count;
+};
+
+static struct fields split_row(struct import *import, struct row *row)
+{
+    const bool may_be_row = *import->line >= '1' && *import->line <= '9';
+    const struct fields fields =
+        may_be_row ? import_split(import, import->line, import_separator(import->line) ?: ' ')
+                   : (struct fields){0};
+    struct figure time;
+
+    if (fields.count <= LEADING_FIELDS || !figure_read_id(fields.at[0], &row->group) ||
+        row->group > IMPORT_GROUP_LIMIT || !figure_read_id(fields.at[1], &row->value_count) ||
+        !figure_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.') ||
+        figure_read_plain(fields.at[3], &time) != FIGURE_OK)
+        return (struct fields){0};
+    row->time_s = time.value;
+    return (struct fields){fields.at + LEADING_FIELDS, fields.count - LEADING_FIELDS};
+}
+
+static bool is_whole(const struct row *row, struct fields values)
+{
+    return values.count && values.count == (uint64_t)row->value_count * row->cpu_count;
+}
+
+/* Without names, only a time with its many digits tells a row from other numbers. */
+static bool is_timeline(struct import *import)
+{
+    struct row row;
+
+    if (text_starts_with(import->line, HEADING))
+        return true;
+
+    const struct fields values = split_row(import, &row);
+
+    return is_whole(&row, values) && strlen(values.at[-1]) > strlen("0.000000000");
+}
+
+static bool add_values(struct draft *draft, const struct heading *heading, const struct row *row,
+                       struct place *const *places)
+{
+    for (size_t i = 0; i < row->value_count; i++) {
+        const struct figure *const values = row->values + i * row->cpu_count;
+        char number[32];
+
+        snprintf(number, sizeof(number), "Value %zu", i + 1);
+
+        const char *const name =
+            heading && heading->names.count == row->value_count ? heading->names.names[i] : number;
+
+        if (!heading || !heading->are_events) {
+            if (!likwid_add_metric(draft, name, places, values, row->cpu_count))
+                return false;
+            continue;
+        }
+        /* The names lack their counters, so the position must tell two of one event apart. */
+        struct event *const event = draft_event(draft, EVENT_SHOWN, name, "");
+        struct event *const distinct = event && draft_sample(draft, event, places[0])
+                                           ? draft_event(draft, EVENT_SHOWN, name, number)
+                                           : event;
+
+        for (size_t cpu = 0; cpu < row->cpu_count; cpu++)
+            if (!distinct || !draft_put(draft, distinct, places[cpu], values[cpu]))
+                return false;
+    }
+    return true;
+}
+
+static bool add_rows(struct parser *parser, struct draft *draft)
+{
+    const size_t cpu_count = parser->cpus.count ?: parser->rows->cpu_count;
+    struct place **const places = ARENA_NEW(&draft->arena, struct place *, cpu_count);
+
+    for (size_t i = 0; i < cpu_count; i++) {
+        places[i] = parser->cpus.count
+                        ? draft_cpu(draft, parser->cpus.cpus[i])
+                        : draft_place(draft, arena_printf(&draft->arena, "column%zu", i));
+        if (!places[i])
+            return false;
+    }
+    for (const struct row *row = parser->rows; row < parser->rows + parser->row_count; row++) {
+        char group[32];
+
+        parser->import->line_number = row->line_number;
+        if (row->cpu_count != cpu_count)
+            return import_fail(parser->import, "the row has %u CPUs, but the timeline has %zu",
+                               row->cpu_count, cpu_count);
+        snprintf(group, sizeof(group), row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group);
+        draft_add_interval(draft, row->time_s);
+        if (!draft_use_group(draft, group) ||
+            !add_values(draft,
+                        row->group <= parser->heading_count ? &parser->headings[row->group - 1]
+                                                            : NULL,
+                        row, places))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_run(struct parser *parser)
+{
+    struct import *const import = parser->import;
+    const size_t line_number = import->line_number;
+
+    if (!parser->row_count)
+        return true;
+
+    struct draft *const draft = likwid_new_draft(import, "", parser->cpu_name);
+    const bool added = add_rows(parser, draft);
+
+    if (!import->store->run_count && !parser->heading_count)
+        note("%s has only rows; the names and CPUs are in likwid-perfctr's standard output, so "
+             "join the two",
+             import->store->name);
+    else if (!import->store->run_count &&
+             parser->headings->names.count != parser->rows->value_count)
+        note("the names in %s do not match its rows, so the values are numbered",
+             import->store->name);
+    draft->label = parser->label ?: "";
+    import->line_number = line_number;
+    parser->rows = NULL;
+    parser->row_count = 0;
+    return draft_finish_if(draft, added);
+}
+
+/* "# Cores: 0|1", later "# HWThreads: 0|1". */
+static bool read_cpus(struct parser *parser)
+{
+    struct import *const import = parser->import;
+
+    if (parser->heading_count && !finish_run(parser))
+        return false;
+
+    char *const list = import->line + strcspn(import->line, "0123456789");
+    const struct fields fields = import_split(import, list, import_separator(list) ?: ' ');
+
+    parser->headings = NULL;
+    parser->heading_count = 0;
+    parser->cpus = (struct cpu_list){0};
+    for (size_t i = 0; i < fields.count; i++)
+        if (!figure_read_id(fields.at[i],
+                            ARENA_PUSH(&parser->arena, parser->cpus.cpus, parser->cpus.count)))
+            return import_fail(import, "'%.80s' is not the number of a CPU", fields.at[i]);
+    return true;
+}
+
+static void read_heading(struct parser *parser)
+{
+    struct import *const import = parser->import;
+    const struct fields fields =
+        import_split(import, import->line, import_separator(import->line) ?: '|');
+    struct heading heading = {.are_events =
+                                  fields.count > 1 && strcasecmp(fields.at[1], "EventCount") == 0};
+
+    for (size_t i = LEADING_FIELDS; i < fields.count; i++)
+        *ARENA_PUSH(&parser->arena, heading.names.names, heading.names.count) =
+            arena_strdup(&parser->arena, fields.at[i]);
+    *ARENA_PUSH(&parser->arena, parser->headings, parser->heading_count) = heading;
+}
+
+static bool read_row(struct parser *parser)
+{
+    struct import *const import = parser->import;
+    struct row row = {.line_number = import->line_number};
+    const struct fields values = split_row(import, &row);
+    const struct row *const last = parser->row_count ? &parser->rows[parser->row_count - 1] : NULL;
+
+    if (!is_whole(&row, values)) {
+        if (values.count && last && last->cpu_count == row.cpu_count)
+            import_note(import, "the row has too %s values, and is left out",
+                        values.count < (uint64_t)row.value_count * row.cpu_count ? "few" : "many");
+        return true;
+    }
+    row.values = ARENA_NEW(&parser->arena, struct figure, values.count);
+    for (size_t i = 0; i < values.count; i++)
+        if (!import_figure(import, values.at[i], &row.values[i]))
+            return false;
+    if (last && row.time_s <= last->time_s && !finish_run(parser))
+        return false;
+    if (!parser->row_count)
+        parser->label = import->label;
+    *ARENA_PUSH(&parser->arena, parser->rows, parser->row_count) = row;
+    return true;
+}
+
+static bool read_timeline(struct import *import)
+{
+    struct parser parser = {.import = import};
+    bool read = true;
+
+    while (read && import_next_line(import)) {
+        if (text_starts_with(import->line, "# Cores") ||
+            text_starts_with(import->line, "# HWThreads"))
+            read = read_cpus(&parser);
+        else if (text_starts_with(import->line, HEADING))
+            read_heading(&parser);
+        else if (!likwid_read_cpu_name(import, &parser.cpu_name))
+            read = read_row(&parser);
+    }
+    read = read && finish_run(&parser);
+    arena_free(&parser.arena);
+    if (read && !import->store->run_count)
+        return error_set(import->error, STATUS_BAD_INPUT,
+                         "this timeline has names but no rows; those are in likwid-perfctr's "
+                         "standard error, so join the two");
+    return read;
+}
+
+static bool recognise(const struct store_input *input)
+{
+    return import_finds(input, is_timeline);
+}
+
+static bool read_file(struct store *store, const struct store_input *input, struct error *error)
+{
+    return import_read(store, input, read_timeline, error);
+}
+
+const struct store_format likwid_timeline_format = {
+    .name = "likwid-perfctr -t", .recognise = recognise, .read = read_file};

@@ -1,0 +1,332 @@
+"""Other tools' output. The files in tests/data are made up, with values that are easy to check."""
+
+import shutil
+import subprocess
+import unittest
+
+from support.host import TOP, HostCase
+
+DATA = TOP / "tests/data"
+HEADER = " Performance counter stats for './app':\n\n"
+FOOTER = "\n       2.000000000 seconds time elapsed\n"
+
+
+def totals(table, kind="events"):
+    return {row["name"]: row["total"] for row in table[kind]}
+
+
+class ImportCase(HostCase):
+    def report(self, path, *options):
+        return self.percore("report", "--format", "json", *options, DATA / path)
+
+    def read(self, text, *options):
+        return self.report(self.write("input", text), *options)
+
+
+class PerfStat(ImportCase):
+    def test_a_report_between_program_output(self):
+        table = self.report("perf_stat/repeated.txt").table()
+        self.assertEqual(
+            [table[key] for key in ("label", "command", "runs", "seconds", "scope", "mode")],
+            ["./sort big", ["./sort", "big"], 5, 4, "task", "all"],
+        )
+        self.assertEqual([table[key] for key in ("host", "start", "cpus")], [None, None, [None]])
+        self.assertEqual(
+            totals(table),
+            {
+                "task-clock": 2000,
+                "context-switches": 1234,
+                "cpu-migrations": 0,
+                "cycles": 6e9,
+                "instructions": 9e9,
+                "branches": 1e9,
+                "branch-misses": 25e6,
+                "ref-cycles": None,
+                "cache-misses": None,
+            },
+        )
+        self.assert_absent(table.event("ref-cycles"), "unsupported")
+        self.assert_absent(table.event("cache-misses"), "not-counted")
+        self.assertAlmostEqual(table.event("instructions")["spread"], 0.02)
+        self.assertAlmostEqual(table.event("instructions").coverage["all"], 0.6)
+        self.assertEqual(table.event("cpu-migrations")["spread"], 0)
+        self.assertIsNone(table.metric("IPC")["spread"])
+        expected = {"IPC": 1.5, "Branch misses [%]": 2.5, "Busy [%]": 50, "Clock [MHz]": 3000}
+        for name, value in expected.items():
+            self.assertAlmostEqual(table.metric(name)["total"], value, msg=name)
+
+    def test_each_kind_of_core_has_its_own_ratios(self):
+        table = self.report("perf_stat/hybrid.txt").table()
+        self.assertEqual(table["mode"], "user")
+        self.assertEqual(table.metric("IPC").value, {"P": 3, "E": 1})
+        self.assertIsNone(table.metric("IPC")["total"])
+        self.assertEqual(totals(table)["task-clock:u"], 500.25)
+        self.assertEqual(totals(table)["page-faults:u"], 1500)
+        self.assertEqual(totals(table, "metrics")["System time [s]"], 0.1)
+
+    def test_intervals_of_cores_fold_into_sockets(self):
+        first, second = self.report("perf_stat/cores.txt", "--timeline").tables()
+        self.assertEqual(
+            first.metric("IPC").value,
+            {"socket0-core0": 2, "socket0-core4": 1, "socket1-core0": 0.5},
+        )
+        self.assertEqual((second["time"], second["seconds"]), (1.5, 1))
+        self.assertEqual(second.event("cycles").absent["socket1-core0"], "not-counted")
+        whole = self.report("perf_stat/cores.txt", "--by", "socket").table()
+        self.assertEqual(whole.event("cycles").value, {"socket0": 8e6, "socket1": 1e5})
+        self.assertEqual(whole.metric("IPC").value, {"socket0": 2, "socket1": 0.5})
+
+    def test_what_a_file_cannot_show_is_refused(self):
+        self.assert_refused(self.report("perf_stat/cores.txt", "--by", "node"), 2, "node")
+        self.assert_refused(self.report("perf_stat/runs.csv", "--to", "1"), 2, "times")
+        table = self.report("perf_stat/runs.csv", "--metric", "rate=cycles/time").tables()[0]
+        self.assert_absent(table.metric("rate"), "undefined")
+
+    def test_runs_of_csv_that_follow_each_other(self):
+        first, second = self.report("perf_stat/runs.csv").tables()
+        self.assertEqual([first[key] for key in ("seconds", "scope")], [None, None])
+        self.assertEqual(totals(first)["cpu/event=0xa3,umask=0x4,cmask=4/"], 77)
+        self.assertEqual(first.metric("IPC").coverage["all"], 0.5)
+        self.assertEqual([totals(it)["task-clock"] for it in (first, second)], [10.5, 11.5])
+
+    def test_json_of_cpus(self):
+        table = self.report("perf_stat/cpus.json").table()
+        self.assertEqual(table.event("cycles").value, {"2": 900, "7": 500})
+        self.assertAlmostEqual(table.event("cycles").coverage["2"], 0.5)
+        self.assertEqual(table.metric("Power [W]")["total"], 10)
+
+    def test_forms_of_a_line(self):
+        for text, expected in {
+            "1234,50,msec,task-clock,1,25%,1234500,100,00,0,9,CPUs": {"task-clock": 1234.5},
+            "1234,50;msec;task-clock;1234500;100,00;;": {"task-clock": 1234.5},
+            '"12"\t""\t"cs"\t"100"\t"100.00"': {"cs": 12},
+            "5,cycles\n6,r1a2": {"cycles": 5, "r1a2": 6},
+            "5,,cycles\n6,,r1\n7,,cycles\n8,,r2": {"cycles": 5, "r1": 6, "cycles#2": 7, "r2": 8},
+            "   1,234,567      cycles\n  12  my/event/": {"cycles": 1234567, "my/event/": 12},
+            '{"counter-value" : "2,500000", "event" : "e", "pcnt-running" : 100,00}': {"e": 2.5},
+            HEADER + "12,34,56,789 cycles" + FOOTER: {"cycles": 123456789},
+            HEADER + "1'234'567 cycles" + FOOTER: {"cycles": 1234567},
+            HEADER + "1\u202f234\u202f567 cycles" + FOOTER: {"cycles": 1234567},
+            HEADER + "1\u00a0234 cycles # \x1b[31m1,0\x1b[m GHz" + FOOTER: {"cycles": 1234},
+            HEADER + "  Web Content-71  5  cs\n  7z-8  6  cs" + FOOTER: {"cs": 11},
+            HEADER + "     5      cycles\n\n100 items sorted\n": {"cycles": 5},
+        }.items():
+            with self.subTest(text):
+                self.assertEqual(totals(self.read(text + "\n").table()), expected)
+
+    def test_each_cgroup_is_a_run(self):
+        tables = self.read("5,,cycles,/a,9,100.00\n7,,cycles,/b,9,100.00\n").tables()
+        self.assertEqual(
+            [(it["label"], it["scope"], totals(it)) for it in tables],
+            [("/a", "cgroup", {"cycles": 5}), ("/b", "cgroup", {"cycles": 7})],
+        )
+
+    def test_ratios_never_mix_modes(self):
+        text = "8,,cycles:u\n4,,instructions:u\n2,,cycles:k\n100,,instructions\n"
+        table = self.read(text).table()
+        self.assertEqual((table["mode"], totals(table, "metrics")), (None, {"IPC:u": 0.5}))
+
+    def test_labels(self):
+        text = "".join(f"size={n}\n{HEADER}{n} cycles{FOOTER}" for n in (1, 2))
+        tables = self.read(text, "--label", "size=([0-9]+)").tables()
+        self.assertEqual([it["label"] for it in tables], ["1", "2"])
+        self.assert_refused(self.read(text, "--label", "("), 2, "--label")
+
+    def test_nothing_is_misread_in_silence(self):
+        for text, words in {
+            HEADER + "1,234 cycles\n": ["line 3", "1,234", "ambiguous"],
+            HEADER + "1.234 cycles" + FOOTER: ["line 3", "ambiguous"],
+            HEADER + "5 cs\n12,34 5x cycles" + FOOTER: ["line 4", "not a number"],
+            HEADER + "CPU0 5 cs\n6 cs" + FOOTER: ["line 4", "column"],
+            HEADER + "CPU99999 5 cs" + FOOTER: ["line 3", "8191"],
+            '{"counter-value" : "1", "event" : "a"}\n{"counter-value" : "2\n': ["line 2", "JSON"],
+            "\nname,age\n3,,apples\n": ["none of the formats", "line 2", "name,age"],
+        }.items():
+            with self.subTest(text):
+                self.assert_refused(self.read(text), 2, *words)
+
+    @unittest.skipUnless(shutil.which("perf"), "needs perf")
+    def test_what_this_machine_s_perf_prints(self):
+        """The same command in each form has the same page faults, within a few."""
+        faults = []
+        for form in ([], ["-x,"], ["-x;", "-r2"], ["-j"], ["-r2"], ["-I100", "--summary"]):
+            command = ["perf", "stat", *form, "-e", "page-faults,task-clock", "sleep", "0.01"]
+            run = subprocess.run(command, capture_output=True, text=True, check=False)
+            if run.returncode == 0:
+                faults.append(self.read(run.stderr).table()["events"][0]["total"])
+        if not faults:
+            self.skipTest("perf cannot count here")
+        self.assertLess(max(faults), 1.5 * min(faults), faults)
+
+
+class Likwid(ImportCase):
+    def test_totals_are_computed_anew(self):
+        table = self.report("likwid/boxes.txt").table()
+        self.assertEqual((table["group"], table["seconds"]), ("BRANCH", 2.5))
+        self.assertEqual(table.event("INSTR_RETIRED_ANY").value, {"4": 3000, "1": 1000})
+        self.assertEqual(table.metric("CPI").value, {"4": 1 / 3, "1": 9})
+        self.assertEqual(
+            totals(table, "metrics"),
+            {
+                "Runtime (RDTSC) [s]": 2.5,
+                "Clock [MHz]": round((2000 * 1000 + 3000 * 6000) / 7000),
+                "CPI": 2.5,
+                "Branch rate": None,  # in percent, so not what our formula of that name gives
+                "Instructions per branch": 4000 / 600,
+                "Memory bandwidth [MBytes/s]": 100.25004,
+                "Skew": -1.5,  # only one CPU has a value
+            },
+        )
+        self.assertEqual(table.metric("Branch rate")["avg"], 10)
+        self.assertEqual(table.metric("Skew").value, {"4": -1.5, "1": None})
+
+    def test_regions_in_csv(self):
+        load, store = self.report("likwid/regions.csv").tables()
+        self.assertEqual((load["label"], store["label"], store["columns"]), ("load", "store", ["1"]))
+        self.assertEqual(
+            [(row["counter"], row["total"]) for row in load["events"]],
+            [("MBOX0C0", 100), ("MBOX1C0", 300)],
+        )
+        self.assertEqual(load.metric("Reads, in all").value["0"], 400)
+        rate = self.report("likwid/regions.csv", "--metric", "rate=MBOX0C0/time").tables()[0]
+        self.assertEqual(rate.metric("rate").value["0"], 100 / 0.5)
+
+    def test_groups_of_one_start_are_one_run(self):
+        text = (DATA / "likwid/boxes.txt").read_text()
+        second = text[text.index("Group 1") :].replace("Group 1: BRANCH", "Group 2: OTHER")
+        self.assertEqual([it["group"] for it in self.read(text + second).tables()], ["BRANCH", "OTHER"])
+        path = self.write("log", text + second + text)
+        line = self.percore("compare", "--format", "json", path, DATA / "likwid/boxes.txt").table()
+        self.assertEqual((line["base_runs"], line["runs"]), (2, 1))
+
+    def test_a_damaged_row(self):
+        text = (DATA / "likwid/boxes.txt").read_text()
+        self.assert_refused(self.read(text.replace("9000 |", "9o00 |")), 2, "line 11", "9o00")
+        self.assert_refused(self.read(text.replace("|       9000 |", "|")), 2, "line 11", "cells")
+
+    def test_timeline(self):
+        first, second = self.report("likwid_timeline/joined.txt", "--timeline").tables()
+        self.assertEqual(first.metric("CPI").value, {"2": 0.5, "6": 2})
+        self.assertEqual(second.metric("CPI").value, {"2": 1.5, "6": None})
+        whole = self.report("likwid_timeline/joined.txt").table()
+        self.assertAlmostEqual(whole.metric("CPI").value["2"], 1.25, places=5)
+        self.assertEqual(whole.metric("L2 data volume [GBytes]")["total"], 4)
+
+    def test_half_a_timeline_says_where_the_rest_is(self):
+        lines = (DATA / "likwid_timeline/joined.txt").read_text().splitlines(keepends=True)
+        self.assert_refused(self.read("".join(lines[3:])), 2, "standard error")
+        result = self.read("".join(lines[:3]))
+        self.assertIn("standard output", result.stderr)
+        self.assertEqual(result.table()["cpus"], [None, None])
+
+
+class Turbostat(ImportCase):
+    def test_levels_are_averaged_and_counts_summed(self):
+        table = self.report("turbostat/tabs.txt").table()
+        self.assertEqual((table["start"], table["seconds"]), (998, 4))
+        self.assertEqual(table.metric("Busy%").value, {"0": 100, "1": 2, "2": 2, "3": 2})
+        self.assertEqual(table.metric("IRQ").value, {"0": 11, "1": 33, "2": 22, "3": 44})
+        self.assertEqual(totals(table, "metrics")["PkgWatt"], 40)
+        self.assertEqual(table.metric("PkgWatt").absent["2"], "shared")
+        self.assertEqual([(it["kind"], it["cpus"]) for it in table["findings"]], [("slow-core", [0])])
+
+    def test_only_what_belongs_to_a_socket_folds_into_it(self):
+        table = self.report("turbostat/tabs.txt", "--by", "socket").table()
+        self.assertEqual(table.metric("PkgWatt").value, {"socket0": 15, "socket1": 25})
+        self.assertEqual(table.metric("Bzy_MHz").absent["socket0"], "undefined")
+
+    def test_a_summary_without_dashes(self):
+        table = self.report("turbostat/old.txt").table()
+        self.assertEqual((table["seconds"], table.metric("%c0").value), (2.5, {"0": 3, "1": 1}))
+        self.assertEqual(totals(table, "metrics")["%c1"], 58)
+
+    def test_rows_without_ids(self):
+        for text, expected in {
+            "Busy%\tPkgWatt\n1.00\t5.00\n3.00\t7.00\n": [1, 3],
+            "Busy%\tPkgWatt\n2.00\t5.00\n1.00\t5.00\n3.00\n": [2],
+            "Busy%\n2.00\n1.00\n3.00\nBusy%\n5.00\n4.00\n6.00\n": [2, 5],
+        }.items():
+            with self.subTest(text):
+                result = self.read(text, "--timeline")
+                self.assertEqual([it.metric("Busy%").value["all"] for it in result.tables()], expected)
+                self.assertIn("no column tells the CPUs", result.stderr)
+
+
+class Pstate(ImportCase):
+    def test_ftrace(self):
+        table = self.report("pstate_trace/ftrace.txt").table()
+        self.assertEqual((table["group"], table["seconds"]), ("PSTATE", 1))
+        self.assertEqual(table.metric("Busy [%]").value, {"1": 10, "3": 100})
+        self.assertEqual(table.metric("Clock [MHz]").value, {"1": 3000, "3": 800})
+        self.assertEqual(table.metric("P-state changes").value, {"1": 1, "3": 0})
+        self.assertEqual([(it["kind"], it["cpus"]) for it in table["findings"]], [("slow-core", [3])])
+        self.assertIn("2000 MHz", table["findings"][0]["text"])
+
+    def test_records_without_a_tsc(self):
+        table = self.report("pstate_trace/script.txt").table()
+        self.assertEqual(table["host"], "bench")
+        self.assertAlmostEqual(table.metric("Busy [%]")["total"], 75)
+        self.assertAlmostEqual(table.metric("P-state")["total"], 15)
+
+    def test_a_record_without_its_cpu(self):
+        text = (DATA / "pstate_trace/script.txt").read_text().replace("[000]", "")
+        self.assert_refused(self.read(text), 2, "line 3", "CPU")
+
+
+class Scarab(ImportCase):
+    def test_csv(self):
+        table = self.report("scarab/power.csv").table()
+        self.assertEqual((table["columns"], totals(table)["LOADS_total_count"]), (["1"], 90))
+        expected = {
+            "IPC": 1.5,
+            "Periodic IPC": 3,
+            "Clock [MHz]": 2000,
+            "Energy [J]": 12e-6,
+            "Power [W]": 6,
+            "Energy per instruction [nJ]": 2,
+        }
+        for name, value in expected.items():
+            self.assertAlmostEqual(table.metric(name)["total"], value, msg=name)
+
+    def test_no_energy_without_the_power_model(self):
+        text = (DATA / "scarab/power.csv").read_text().replace("0.000012", "0.000000")
+        self.assertIsNone(self.read(text).table().metric("Energy [J]")["total"])
+
+    def test_two_columns(self):
+        text = "Core, 0\nCumulative Cycles, 8\nCumulative Instructions, 2\nA_total_count, 5\n"
+        table = self.read(text).table()
+        self.assertEqual((table.metric("IPC")["total"], totals(table)["A_total_count"]), (0.25, 5))
+
+    def test_text_and_joined_files(self):
+        text = (DATA / "scarab/core.out").read_text()
+        table = self.read(text + text.replace("OP_", "X_") + text.replace("Core 0", "Core 1")).table()
+        self.assertEqual(table.event("OP_LOAD").value, {"0": 90, "1": 90})
+        self.assertEqual(table.event("X_LOAD (periodic)").value["0"], 30)
+        self.assertEqual(len(self.read(text + text.replace("4000", "5000")).tables()), 2)
+
+
+class AnyFormat(ImportCase):
+    def test_windows_and_a_pipe_change_nothing(self):
+        paths = [it for it in DATA.glob("*/*") if it.suffix in (".txt", ".csv", ".json", ".out")]
+        self.assertGreater(len(paths), 10)
+        for path in paths:
+            with self.subTest(path.name):
+                text = "\ufeffMy notes\r\n\r\n" + path.read_text().replace("\n", "\r\n")
+                process = self.start("percore", "report", "--format=json", stdin=subprocess.PIPE)
+                self.assertEqual(self.finish(process, text.encode()).tables(), self.report(path).tables())
+
+    def test_names_stay_text(self):
+        path = self.write("log", HEADER.replace("./app", "=1+1|<b>\x07") + "5 @x|y\x1b" + FOOTER)
+        row = self.percore("report", "--format", "csv", path).csv()[0]
+        self.assertEqual((row["label"], row["name"]), ("'=1+1|<b>?", "'@x|y?"))
+        for command in (["report", path], ["compare", path, path]):
+            markdown = self.percore(*command, "--format", "markdown").expect().stdout
+            self.assertIn("@x\\|y?", markdown)
+            self.assertNotIn("<b>", markdown)
+            self.assertNotRegex(self.percore(*command).stdout, "[\x07\x1b]")
+        self.assertEqual(self.percore("compare", "--format", "csv", path, path).csv()[0]["name"], "'@x|y?")
+
+    def test_limits(self):
+        events = "".join(f"1 e{number}\n" for number in range(16385))
+        self.assert_refused(self.read(HEADER + events + FOOTER), 2, "16384")
+        self.assert_refused(self.read(f"{HEADER}1 {'e' * 1025}{FOOTER}"), 2, "1024")
