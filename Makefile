@@ -29,7 +29,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
-BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+LONG_RECORDING := $(BUILD)/tests/bench/long_recording
+BENCH_PROGRAMS := $(filter-out $(LONG_RECORDING),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
@@ -77,7 +78,7 @@ fuzz:
 
 bench:
 	@$(PACKAGES) install build bench
-	@$(MAKE) -s $(PARALLEL) all programs
+	@$(MAKE) -s $(PARALLEL) all programs $(LONG_RECORDING)
 	@$(WITH_BINARY) tests/bench/bench $(ARGS)
 
 lint:
@@ -86,7 +87,7 @@ lint:
 
 programs: $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
 
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) $(LONG_RECORDING)
 
 fuzzers: $(FUZZERS)
 
@@ -103,6 +104,9 @@ $(BUILD)/percore: $(OBJECTS)
 $(BUILD)/libpercore.a: $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@
 	$(AR) rcs $@ $^
+
+$(LONG_RECORDING): %: %.o $(BUILD)/libpercore.a
+	$(LINK) $(LIBS) $(LDLIBS)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
@@ -133,4 +137,4 @@ $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUIL
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(FUZZERS:=.d) $(BUILD)/tests/fuzz/fuzzing.d $(UNIT_SUPPORT:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) $(BUILD)/tests/fuzz/fuzzing.d $(UNIT_SUPPORT:.o=.d)
