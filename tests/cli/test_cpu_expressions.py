@@ -1,7 +1,9 @@
 """CPU expressions, on two sockets of four cores, where the sibling of CPU n is n + 8."""
 
+import random
+
 from support.host import HostCase
-from support.sysroot import Cpu, grid
+from support.sysroot import Cpu, Sysroot, grid
 
 # What LIKWID gives on this topology.
 EXAMPLES = {
@@ -93,3 +95,67 @@ class Expressions(HostCase):
         self.assertIn("Offline: 15", lines)
         self.assertIn("  S1   [4 12] [5 13] [6 14] [7]", lines)
         self.assertIn("  C1   [2 10] [3 11]", lines)
+
+
+class Properties(HostCase):
+    """Seeded machines, cpusets and expressions, against what doc/cpu-expressions.md says."""
+
+    def make_machine(self, rng):
+        shape = grid(rng.randint(1, 3), rng.choice((2, 4, 6)), rng.choice((1, 2, 4)), 2)
+        self.cpus = dict(zip(rng.sample(range(len(shape)), len(shape)), shape.values()))
+        self.allowed = rng.sample(sorted(self.cpus), rng.randint(len(shape) // 2, len(shape)))
+        self.tree = Sysroot(self.directory / str(rng.random()), self.cpus, allowed=self.allowed)
+
+    def core_of(self, number):
+        return self.cpus[number].socket, self.cpus[number].core
+
+    def domain(self, rng):
+        """Its name, its CPUs core by core, and the same with first threads first."""
+        kind, socket = rng.choice("NSM"), self.cpus[rng.choice(self.allowed)].socket
+        members = [it for it in self.allowed if kind == "N" or self.cpus[it].socket == socket]
+        by_core = sorted(members, key=lambda it: (self.core_of(it), it))
+        by_thread = sorted(
+            by_core,
+            key=lambda it: sum(self.core_of(it) == self.core_of(x) and x < it for x in members),
+        )
+        return "N" if kind == "N" else f"{kind}{socket}", by_core, by_thread
+
+    def part(self, rng):
+        """An expression and its CPUs, with None for an index that is out of range."""
+        name, by_core, by_thread = self.domain(rng)
+        first, last = (rng.randint(0, len(by_core)) for _ in range(2))
+        span = range(first, last + 1) if first <= last else range(first, last - 1, -1)
+        count, chunk, stride, offset = (rng.randint(least, 4) for least in (1, 1, 1, 0))
+        chunks = [offset + i // chunk * stride + i % chunk for i in range(count)]
+        text, order, indexes = rng.choice(
+            [
+                (f"{first}-{last}", sorted(self.cpus), span),
+                (name, by_core, range(len(by_core))),
+                (f"{name}:{first}-{last}", by_thread, span),
+                (f"L:{name}:{first},{last}", by_thread, (first, last)),
+                (f"E:{name}:{count}:{chunk}:{stride}:{offset}", by_core, chunks),
+            ]
+        )
+        return text, [order[i] if i < len(order) else None for i in indexes]
+
+    def list(self, text):
+        return self.percore("list", "cpus", "--sysroot", self.tree, text)
+
+    def test_an_expression_means_its_parts_in_order_or_is_refused(self):
+        accepted = 0
+        for seed in range(6):
+            rng = random.Random(seed)
+            self.make_machine(rng)
+            for _ in range(25):
+                parts = [self.part(rng) for _ in range(rng.choice((1, 1, 2)))]
+                text = "@".join(text for text, _ in parts)
+                expected = [cpu for _, cpus in parts for cpu in cpus]
+                with self.subTest(seed=seed, text=text):
+                    if None in expected or len(set(expected)) < len(expected):
+                        self.assert_refused(self.list(text), 2, text)
+                        continue
+                    accepted += 1
+                    self.assertEqual(self.list(text).stdout, ",".join(map(str, expected)) + "\n")
+            scattered = self.list("S:scatter").expect().stdout.split(",")
+            self.assertEqual(sorted(map(int, scattered)), sorted(self.allowed))
+        self.assertGreater(accepted, 50)

@@ -4,6 +4,9 @@ from support.guest import GuestCase, in_guest
 
 JSON = "percore stat --format json"
 PINNED = f"{JSON} -C 5 -- work spin 300 nap 20"
+SUDO = "SUDO_UID=65534 SUDO_GID=65534 SUDO_USER=nobody"
+# The fourth is the folder that ls reads.
+DESCRIPTORS = "ls /proc/self/fd >own; ls -l /proc/$PPID/fd >percores; true"
 NAMED = (
     "--system",
     "--task",
@@ -93,7 +96,28 @@ class Rights(GuestCase):
         self.assert_refused(kernel, 3, "perf_event_paranoid")
         self.assertEqual((event.table()["scope"], event.table()["mode"]), ("task", "user"))
 
-    @in_guest(f"SUDO_UID=65534 SUDO_GID=65534 SUDO_USER=nobody {JSON} -C 5 -- id -u")
+    @in_guest(f"{SUDO} {JSON} -C 5 -- id -u")
     def test_sudo_measures_as_root_and_runs_the_command_as_the_caller(self, result):
         self.assert_near(result.table().metric("Temperature [C]").value["5"], 71, 1)
         self.assertIn("65534", result.stderr.splitlines())
+
+    @in_guest(
+        *(
+            f"{prefix} percore stat -g CLOCK -g ENERGY -g PSTATE -o out -- sh -c '{DESCRIPTORS}'"
+            for prefix in ("", SUDO)
+        ),
+        f"{SUDO} percore stat -o out -C 2-3 --pin-threads -- sh -c '{DESCRIPTORS}'",
+    )
+    def test_no_counter_or_msr_descriptor_is_inherited(self, as_root, *as_caller):
+        for result in (as_root, *as_caller):
+            self.assertEqual(result.expect().files["own"].split(), ["0", "1", "2", "3"], result)
+        self.assertRegex(as_root.files["percores"], r"(?s)(?=.*/dev/cpu/\d/msr).*perf_event")
+
+    @in_guest(
+        f"{SUDO} {JSON} -S 1ms -o /proc/sys/kernel/domainname",
+        f"{SUDO} percore report /proc/sys/kernel/cad_pid",
+        f"{SUDO} percore report /dev/cpu/0/msr",
+    )
+    def test_sudo_does_not_open_the_kernels_files_as_root(self, *results):
+        for result in results:
+            self.assert_refused(result, 2, "Permission denied")

@@ -19,6 +19,7 @@ SHARED = TOP.parent / "shared"
 PERCORE = Path(os.environ.get("PERCORE", TOP / "build/percore")).resolve()
 PROGRAMS = PERCORE.parent / "tests/programs"
 NOBODY = pwd.getpwnam("nobody")
+SUDO = {"SUDO_UID": str(NOBODY.pw_uid), "SUDO_GID": str(NOBODY.pw_gid), "SUDO_USER": "nobody"}
 CPUS = sorted(os.sched_getaffinity(0))
 PATIENCE_S = 60
 
