@@ -25,6 +25,10 @@ struct event_table {
     size_t entry_count;
 };
 
+/* Takes the text apart. Its bases must be built into that folder. */
+const struct event_table *table_parse(struct arena *arena, const char *folder, const char *name,
+                                      char *text);
+
 /* The table whose pattern fits the CPU's key most closely. There always is one. */
 const struct event_table *table_choose(struct arena *arena, const char *folder,
                                        const struct core_role *role, const char *key);

@@ -74,8 +74,13 @@ static void inherit(struct arena *arena, struct event_table *table, const struct
 static const struct event_table *table_load(struct arena *arena, const char *folder,
                                             const char *name)
 {
+    return table_parse(arena, folder, name, arena_strdup(arena, embedded_find(folder, name)->text));
+}
+
+const struct event_table *table_parse(struct arena *arena, const char *folder, const char *name,
+                                      char *text)
+{
     struct event_table *const table = ARENA_NEW(arena, struct event_table, 1);
-    char *text = arena_strdup(arena, embedded_find(folder, name)->text);
     char *bases = NULL;
 
     table->name = name;

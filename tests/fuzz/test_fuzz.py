@@ -11,6 +11,7 @@ from support.host import PERCORE, TOP
 HERE = Path(__file__).parent
 BUILD = PERCORE.parent / "tests/fuzz"
 BRIEF_RUNS = 3000
+FEWER_RUNS = {"fuzz_event": 1000, "fuzz_vendor": 1000}  # each takes milliseconds
 LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-max_len=40000"]
 
 
@@ -20,7 +21,8 @@ def fuzz(source):
     def test(self):
         seeds = HERE / "seeds" / source.stem.removeprefix("fuzz_")
         seconds = os.environ.get("FUZZ_SECONDS")
-        effort = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={BRIEF_RUNS}"]
+        runs = FEWER_RUNS.get(source.stem, BRIEF_RUNS)
+        effort = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
         quiet = ["-close_fd_mask=3", "-verbosity=0", "-print_final_stats=1"]
         with tempfile.TemporaryDirectory() as corpus:
             command = [BUILD / source.stem, *LIMITS, *effort, *quiet]

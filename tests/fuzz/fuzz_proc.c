@@ -1,0 +1,82 @@
+/* The files of /proc and /sys that are more than a number, as a --sysroot may hold them. */
+#include <unistd.h>
+
+#include "../../src/source/polled.h"
+#include "percore/base/process.h"
+#include "percore/machine/expression.h"
+#include "texts.h"
+
+#define PID 4194301
+#define PROCESS "proc/4194301"
+
+static const char *const files[] = {
+    CPU_DIRECTORY "/online",
+    CPU_DIRECTORY "/cpu0/cache/index3/shared_cpu_list",
+    "sys/devices/system/node/node1/cpulist",
+    PMU_DIRECTORY "/cpu_atom/cpus",
+    "proc/cpuinfo",
+    "proc/self/status",
+    "proc/stat",
+    "proc/interrupts",
+    "proc/vmstat",
+    PROCESS "/stat",
+    PROCESS "/task/1/children",
+};
+
+static void poll_source(const struct setting *setting, const struct source *source, uint32_t cpu)
+{
+    const struct poller *const poller = source->poller;
+    int fd = -1;
+    void *const state = poller->prepare(setting->arena, setting, &fd);
+
+    REQUIRE(poller->refresh(state));
+    for (size_t i = 0; i < source->quantity_count; i++) {
+        struct tap tap = {.quantity = &source->quantities[i], .cpu = cpu};
+        uint64_t value;
+
+        if (!poller->open || !poller->open(setting, &tap).absence)
+            poller->read(state, &tap, &value);
+    }
+    close(fd);
+}
+
+static void use_machine(struct arena *arena, const struct machine *machine)
+{
+    const struct source *const polled[] = {&proc_stat_source, &interrupts_source, &vmstat_source};
+    const struct setting setting = {.arena = arena, .machine = machine};
+    const uint32_t first = cpuset_next(&machine->online, 0);
+
+    REQUIRE(first < machine->cpu_limit && machine->cpus[first].type < machine->core_type_count);
+    for (size_t i = 0; i < COUNT_OF(polled); i++)
+        poll_source(&setting, polled[i], first);
+    cpu_domains_of(arena, machine, 'C');
+}
+
+static void visit(pid_t process, pid_t thread, void *context)
+{
+    (void)context;
+    REQUIRE(process > 0 && thread > 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct error error = {0};
+    char *rest = fuzz_text(&arena, data, size);
+    struct cpuset online;
+
+    fuzz_write(PMU_DIRECTORY "/cpu_atom/type", "10");
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        fuzz_write(files[i], fuzz_section(&rest));
+    process_read_stat(PID, 0, &(struct process_stat){0});
+    process_each_thread(PID, true, visit, NULL);
+    /* Thousands of CPUs would only make each run slow. */
+    if (!sysfs_cpuset(&online, "%s", files[0]) || cpuset_count(&online) <= 32) {
+        const struct machine *const machine = machine_read(&arena, NULL, &error);
+
+        if (fuzz_outcome(machine, &error))
+            use_machine(&arena, machine);
+    }
+    arena_free(&arena);
+    return 0;
+}
