@@ -1,17 +1,32 @@
 # make             build $(BUILD)/percore; installs nothing
+# make install     below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it
+# make deb         build a Debian package in $(BUILD)/deb
 # make run         start the live view, with ARGS if given
 # make test        unit, command-line and screen tests
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
 # make test-faults each open, read, write and allocation fails in turn
+# make test-hardware  loops of known counts, on this machine's own PMU
+# make test-package   install from a fresh clone, and from the Debian package
 # make fuzz        libFuzzer on what percore reads, each target for FUZZ_SECONDS
 # make bench       overhead beside other tools
 # make lint        format, static analysis and layering
 #
-# All but the first install the packages that they lack. doc/testing.md has the details.
+# From `make deb` on, they install the packages that they lack. doc/testing.md has the details.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
+
+PREFIX ?= /usr/local
+# Some shells leave the ~ of PREFIX=~/.local alone.
+override PREFIX := $(PREFIX:~/%=$(HOME)/%)
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/percore
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
@@ -32,6 +47,9 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 LONG_RECORDING := $(BUILD)/tests/bench/long_recording
 BENCH_PROGRAMS := $(filter-out $(LONG_RECORDING),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SUPPORT := $(patsubst %,$(BUILD)/tests/%.o,fuzz/fuzzing fuzz/texts unit/support/pmu_tree)
+UNIT := systemd/percore-prometheus.service
+DOCS := README.md $(filter-out %.1 %.service,$(wildcard doc/*.*))
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
 # A second make, which sees the compiler that the first may have just installed.
@@ -39,10 +57,42 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
 .PHONY: all run test test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
+.PHONY: install uninstall deb test-hardware test-package
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/percore
+
+# $(call each_installed,ACTION) calls ACTION with a mode, a file of ours and its place.
+define each_installed
+$(call $1,755,$(BUILD)/percore,$(BINDIR)/percore)
+$(call $1,644,doc/percore.1,$(MANDIR)/man1/percore.1)
+$(call $1,644,$(UNIT),$(UNITDIR)/$(notdir $(UNIT)))
+$(call $1,644,completions/percore.bash,$(BASHDIR)/percore)
+$(call $1,644,completions/percore.zsh,$(ZSHDIR)/_percore)
+$(call $1,644,completions/percore.fish,$(FISHDIR)/percore.fish)
+$(foreach doc,$(DOCS),$(call $1,644,$(doc),$(DOCDIR)/$(doc)) &&) true
+endef
+copy = install -D -m $1 $2 '$(DESTDIR)$3'
+remove = rm -f '$(DESTDIR)$3'
+
+install: all
+	$(call each_installed,copy)
+	sed -i 's|^ExecStart=percore |ExecStart=$(BINDIR)/percore |' \
+		'$(DESTDIR)$(UNITDIR)/$(notdir $(UNIT))'
+
+uninstall:
+	$(call each_installed,remove)
+	rmdir '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+
+# In a copy, because dpkg-buildpackage cleans the tree and writes beside it.
+deb:
+	@$(PACKAGES) install build deb
+	rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
+	cp -R --parents Makefile README.md completions debian doc include src themes tools $(UNIT) \
+		$(BUILD)/deb/source
+	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u BUILD \
+		dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps --jobs=$(JOBS)
 
 run:
 	@$(PACKAGES) install build
@@ -67,11 +117,20 @@ test-faults:
 	@$(MAKE) -s $(PARALLEL) all programs
 	@$(WITH_BINARY) tests/run tests/faults
 
+test-hardware:
+	@$(PACKAGES) install build
+	@$(MAKE) -s $(PARALLEL) all $(BUILD)/tests/programs/work
+	@$(WITH_BINARY) tests/hardware/check
+
+test-package:
+	@$(PACKAGES) install build deb package
+	@tests/run tests/package
+
 # With FUZZ_SECONDS empty, each target runs briefly and with a fixed seed.
 fuzz: FUZZ_SECONDS ?= 60
 fuzz: TESTS ?= tests/fuzz
 fuzz:
-	@$(PACKAGES) install build test ci
+	@$(PACKAGES) install build test fuzz
 	@$(MAKE) -s $(PARALLEL) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
 		CFLAGS='-g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	@PERCORE='$(BUILD)/fuzz/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
@@ -111,9 +170,7 @@ $(LONG_RECORDING): %: %.o $(BUILD)/libpercore.a
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
 
-# The layers above the reports read no files, and would only make the build longer.
-$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/fuzzing.o \
-		$(filter-out $(addprefix $(BUILD)/src/,cli/% monitor/% ui/%),$(OBJECTS))
+$(FUZZERS): %: %.o $(FUZZ_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -fsanitize=fuzzer $(LIBS) $(LDLIBS)
 
 # A sanitizer would add to their known counts.
@@ -137,4 +194,5 @@ $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUIL
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) $(BUILD)/tests/fuzz/fuzzing.d $(UNIT_SUPPORT:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) \
+	$(FUZZ_SUPPORT:.o=.d) $(UNIT_SUPPORT:.o=.d)
