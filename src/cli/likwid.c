@@ -125,32 +125,29 @@ static void write_interval(const struct likwid_run *run, const struct snapshot *
 
 static void end_window(struct likwid_run *run, const struct snapshot *to)
 {
-    if (to->time_ns == run->from.time_ns)
-        return;
     if (run->options->common.timeline)
         write_interval(run, to);
     likwid_tally_add(&run->tallies[run->turn], &run->from, to);
     snapshot_copy(&run->from, to);
 }
 
-/* A turn ends with the snapshot that starts the next. */
-static void end_turn(struct likwid_run *run, bool is_last, struct snapshot *to)
+/*
+ * The time that switching takes belongs to no turn. In it, the events that two groups share would
+ * count on while the others stood still.
+ */
+static void start_next_turn(struct likwid_run *run)
 {
     const struct history *const history = run->measuring.history;
     struct error error;
-    const bool turned = !is_last && monitor_next_turn(run->measuring.monitor, &error);
 
-    if (!is_last && !turned)
+    if (!monitor_next_turn(run->measuring.monitor, &error)) {
         note("%s", error.text);
-    if (turned)
-        snapshot_copy(to, &run->from);
-    else
-        history->at(history, HISTORY_LATEST, to);
-    while (turned && to->schema != monitor_schema(run->measuring.monitor) &&
-           history->next(history, to->time_ns, to))
+        return;
+    }
+    run->turn = (run->turn + 1) % run->group_count;
+    while (run->from.schema != monitor_schema(run->measuring.monitor) &&
+           history->next(history, run->from.time_ns, &run->from))
         continue;
-    end_window(run, to);
-    run->turn = (run->turn + turned) % run->group_count;
 }
 
 static void measure(struct likwid_run *run)
@@ -168,9 +165,12 @@ static void measure(struct likwid_run *run)
         while (streams && run->from.time_ns < newest_ns &&
                history->next(history, run->from.time_ns, &to))
             end_window(run, &to);
-        if (!streams && ((events & MONITOR_ENDED) || newest_ns > run->from.time_ns) &&
-            (events & MONITOR_SAMPLE))
-            end_turn(run, events & MONITOR_ENDED, &to);
+        if (streams || !(events & MONITOR_SAMPLE) || newest_ns == run->from.time_ns)
+            continue;
+        history->at(history, HISTORY_LATEST, &to);
+        end_window(run, &to);
+        if (!(events & MONITOR_ENDED))
+            start_next_turn(run);
     }
     snapshot_free(&run->from);
     snapshot_free(&to);

@@ -1,5 +1,6 @@
 /* likwid-perfctr's -a, -H, -e, -E and -i. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
@@ -95,9 +96,16 @@ static void list_counters(struct arena *arena, const struct machine *machine)
 /* EVENT.MASK and EVENT:MASK as EVENT_MASK; NULL for a name that an event string cannot hold. */
 static const char *spell_as_likwid(struct arena *arena, const char *name)
 {
-    char *const spelling = arena_strdup(arena, name);
+    char *spelling = arena_strdup(arena, name);
     char *const joint = strpbrk(spelling, ".:");
 
+    /* Arm's events have the same names in sysfs. */
+    if (fnmatch("armv*/*/", name, 0) == 0) {
+        spelling = strchr(spelling, '/') + 1;
+        *strchr(spelling, '/') = '\0';
+        for (char *at = spelling; *at; at++)
+            *at = (char)toupper((unsigned char)*at);
+    }
     if (joint)
         *joint = '_';
     for (const char *at = spelling; *at; at++)

@@ -141,7 +141,7 @@ static struct cpu_domain *find_domain(const struct selection *selection, const c
 }
 
 /* DOMAIN and DOMAIN:LIST. */
-static bool add_domain(struct selection *selection, const char *name, char *list)
+static bool add_domain(struct selection *selection, const char *name, const char *list)
 {
     struct cpu_domain *const domain = find_domain(selection, name);
 
@@ -150,7 +150,8 @@ static bool add_domain(struct selection *selection, const char *name, char *list
     if (list)
         put_first_threads_first(selection, &domain->cpus);
     return add_list(selection, domain,
-                    list ?: arena_printf(selection->arena, "0-%zu", domain->cpus.count - 1));
+                    list ? arena_strdup(selection->arena, list)
+                         : arena_printf(selection->arena, "0-%zu", domain->cpus.count - 1));
 }
 
 /* Leaves the value alone if the field is missing. */

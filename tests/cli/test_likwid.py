@@ -117,3 +117,5 @@ class Asking(HostCase):
         lines = ask("-e").splitlines()
         for line in "MBOX1, uncore_imc_1", "L1D_REPLACEMENT, 0x51, 0x1, PMC":
             self.assertIn(line, lines)
+        tree = BY_TITLE["Neoverse N1"].build(self)
+        self.assertIn("\nL1D_CACHE_WB, 0x15, 0x0, PMC\n", ask("-E", "l1d"))
