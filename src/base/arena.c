@@ -72,11 +72,14 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
+    char short_text[256];
     va_list arguments;
 
     va_start(arguments, format);
-    const size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    const size_t bytes = (size_t)vsnprintf(short_text, sizeof(short_text), format, arguments) + 1;
     va_end(arguments);
+    if (bytes <= sizeof(short_text))
+        return arena_copy(arena, short_text, bytes, 1);
 
     char *text = arena_alloc(arena, bytes, 1);
 
