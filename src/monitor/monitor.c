@@ -167,7 +167,7 @@ void monitor_stop(struct monitor *monitor)
     if (monitor->sampler) {
         const struct sampler_record record = sampler_stop(monitor->sampler);
 
-        if (record.missed && monitor->settings.every_sample)
+        if (record.missed && monitor->settings.every_sample && !monitor->recorder) /* it tells */
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         recording_follow(monitor);

@@ -139,6 +139,12 @@ static bool open_readers(struct plan *plan, struct order *order, const struct pl
         reader->reader = source->open(source, order, error);
         if (!reader->reader)
             return false;
+
+        struct plan_reader **link = &plan->first_of_share[share];
+
+        while (*link)
+            link = &(*link)->next;
+        *link = reader;
     }
     return true;
 }

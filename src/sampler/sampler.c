@@ -39,10 +39,12 @@ struct sampler {
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
     struct sampler_record record;
+    uint64_t wrap_read_ns; /* when a counter that wraps must next be read */
     uint64_t woken_ns;
-    uint64_t slept_ns;
+    int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
     bool stopping;
 
+    int online_fd;
     struct cpuset online;
     uint64_t online_read_ns;
     bool some_offline;
@@ -61,18 +63,27 @@ static bool is_due(uint64_t last_ns, uint64_t period_ns, uint64_t now_ns)
     return now_ns - last_ns >= period_ns - period_ns / 8;
 }
 
-static bool has_resumed(struct sampler *sampler)
+static int64_t boot_time_lead_ns(uint64_t now_ns)
 {
     struct timespec boot;
-    const uint64_t slept_before_ns = sampler->slept_ns;
-    const uint64_t awake_ns = clock_now_ns();
 
     clock_gettime(CLOCK_BOOTTIME, &boot);
-    /* If we were stopped between the two clocks, that was no sleep. */
-    if (clock_now_ns() - awake_ns > SHORTEST_SUSPEND_NS / 2)
+    return boot.tv_sec * (int64_t)NS_PER_S + boot.tv_nsec - (int64_t)now_ns;
+}
+
+static bool has_resumed(struct sampler *sampler, uint64_t now_ns)
+{
+    const int64_t limit_ns = sampler->slept_ns + (int64_t)SHORTEST_SUSPEND_NS;
+
+    if (boot_time_lead_ns(now_ns) < limit_ns)
         return false;
-    sampler->slept_ns = (uint64_t)boot.tv_sec * NS_PER_S + (uint64_t)boot.tv_nsec - awake_ns;
-    return (int64_t)(sampler->slept_ns - slept_before_ns) > (int64_t)SHORTEST_SUSPEND_NS;
+
+    /* A second look tells a sleep from our having been stopped between the two clocks. */
+    const int64_t lead_ns = boot_time_lead_ns(clock_now_ns());
+
+    if (lead_ns >= limit_ns)
+        sampler->slept_ns = lead_ns;
+    return lead_ns >= limit_ns;
 }
 
 enum reads {
@@ -102,6 +113,7 @@ struct round {
     uint64_t now_ns;
     bool resumed;
     _Atomic uint32_t news;
+    uint64_t wrap_read_ns[MOST_SHARES];
 };
 
 /* No two shares have a reading in common. */
@@ -111,59 +123,74 @@ static void read_share(void *context, size_t share)
     const struct plan *const plan = round->sampler->plan;
     struct pass pass = {.totals = round->sampler->totals.readings, .resumed = round->resumed};
 
-    for (size_t i = 0; i < plan->readers_per_share; i++) {
-        struct plan_reader *const slot = &plan->readers[share * plan->readers_per_share + i];
+    round->wrap_read_ns[share] = NEVER;
+    for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
+        const struct source *const source = slot->reader->source;
 
-        if (slot->reader && wants_read(round->sampler, slot, round->which, round->now_ns)) {
-            slot->reader->source->read(slot->reader, &pass);
+        if (wants_read(round->sampler, slot, round->which, round->now_ns)) {
+            source->read(slot->reader, &pass);
             slot->last_read_ns = round->now_ns;
         }
+        if (source->longest_period_ns)
+            round->wrap_read_ns[share] =
+                MIN(round->wrap_read_ns[share], slot->last_read_ns + source->longest_period_ns);
     }
     round->news |= (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
 }
 
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
-    const bool resumed = has_resumed(sampler);
-    struct round round = {sampler, resumed ? READ_ALL : which, now_ns, resumed, 0};
+    const bool resumed = has_resumed(sampler, now_ns);
+    struct round round = {sampler, resumed ? READ_ALL : which, now_ns, .resumed = resumed};
 
     crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
+    sampler->wrap_read_ns = NEVER;
+    for (size_t share = 0; share < sampler->plan->share_count; share++)
+        sampler->wrap_read_ns = MIN(sampler->wrap_read_ns, round.wrap_read_ns[share]);
     return round.news;
 }
 
 static struct cpuset read_online(struct sampler *sampler)
 {
-    const int fd = sysfs_open(CPU_DIRECTORY "/online");
     struct cpuset online;
-    const bool valid = fd >= 0 &&
-                       sysfs_reread(fd, sampler->online_text, sizeof(sampler->online_text)) &&
-                       cpuset_parse(sampler->online_text, &online);
+    const bool valid =
+        sysfs_reread(sampler->online_fd, sampler->online_text, sizeof(sampler->online_text)) &&
+        cpuset_parse(sampler->online_text, &online);
 
-    if (fd >= 0)
-        close(fd);
     return valid ? online : sampler->online;
+}
+
+static void add_presence(struct sampler *sampler, const struct cpuset *online_before,
+                         uint64_t now_ns)
+{
+    const struct schema *const schema = sampler->totals.schema;
+    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
+
+    sampler->some_offline = false;
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const uint32_t cpu = schema->measured.cpus[i];
+
+        if (!cpuset_has(&sampler->online, cpu))
+            sampler->some_offline = true;
+        else if (cpuset_has(online_before, cpu))
+            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+    }
 }
 
 /* A CPU was present for an interval if it was online at both its ends. */
 static uint32_t record_presence(struct sampler *sampler, bool suspicious, uint64_t now_ns)
 {
-    const struct schema *const schema = sampler->totals.schema;
-    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
+    if (!suspicious && !sampler->some_offline &&
+        !is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns)) {
+        add_presence(sampler, &sampler->online, now_ns);
+        return 0;
+    }
+
     const struct cpuset before = sampler->online;
 
-    if (suspicious || sampler->some_offline ||
-        is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns)) {
-        sampler->online = read_online(sampler);
-        sampler->online_read_ns = now_ns;
-    }
-    sampler->some_offline = false;
-    for (size_t i = 0; i < schema->measured.count; i++) {
-        const uint32_t cpu = schema->measured.cpus[i];
-
-        sampler->some_offline |= !cpuset_has(&sampler->online, cpu);
-        if (cpuset_has(&before, cpu) && cpuset_has(&sampler->online, cpu))
-            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
-    }
+    sampler->online = read_online(sampler);
+    sampler->online_read_ns = now_ns;
+    add_presence(sampler, &before, now_ns);
     return cpuset_equal(&before, &sampler->online) ? 0 : SAMPLER_CPUS_CHANGED;
 }
 
@@ -181,17 +208,6 @@ static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t 
     return news;
 }
 
-static uint64_t next_wrap_read_ns(const struct plan *plan)
-{
-    uint64_t next_ns = NEVER;
-
-    for (const struct plan_reader *slot = plan->readers;
-         slot < plan->readers + plan_reader_count(plan); slot++)
-        if (slot->reader && slot->reader->source->longest_period_ns)
-            next_ns = MIN(next_ns, slot->last_read_ns + slot->reader->source->longest_period_ns);
-    return next_ns;
-}
-
 static void *run(void *argument)
 {
     struct sampler *const sampler = argument;
@@ -200,8 +216,7 @@ static void *run(void *argument)
     for (uint64_t now_ns; (now_ns = clock_now_ns()) < sampler->end_ns && !sampler->stopping;) {
         const uint64_t interval_ns = sampler->timing.interval_ns;
         const uint64_t deadline_ns = sampler->scheduled_ns + interval_ns;
-        const uint64_t wake_ns =
-            MIN(MIN(deadline_ns, sampler->end_ns), next_wrap_read_ns(sampler->plan));
+        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->wrap_read_ns);
 
         if (now_ns < wake_ns) {
             const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
@@ -264,6 +279,8 @@ static void sampler_free(struct sampler *sampler)
 {
     if (sampler->wake_fd >= 0)
         close(sampler->wake_fd);
+    if (sampler->online_fd >= 0)
+        close(sampler->online_fd);
     crew_free(sampler->crew);
     snapshot_free(&sampler->totals);
     free(sampler);
@@ -277,7 +294,12 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     pthread_mutex_init(&sampler->lock, NULL);
     sem_init(&sampler->changed, 0, 0);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    sampler->online_fd = sysfs_open(CPU_DIRECTORY "/online");
+
+    const int cause = errno;
+
     sampler->crew = crew_new();
+    sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
     sampler->ring = ring;
     sampler->timing = *timing;
     sampler->online = plan->schema->machine->online;
@@ -287,7 +309,9 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
     tell(sampler, take_sample(sampler, READ_ALL, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
-    if (sampler->wake_fd >= 0 && thread_start(&sampler->thread, "percore-sampler", run, sampler))
+    errno = cause;
+    if (sampler->wake_fd >= 0 && sampler->online_fd >= 0 &&
+        thread_start(&sampler->thread, "percore-sampler", run, sampler))
         return sampler;
     error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));
     sampler_free(sampler);

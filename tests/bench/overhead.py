@@ -32,7 +32,7 @@ def record_at_1_ms() -> Figures:
         done = subprocess.run(recording("1ms", "10s", directory), capture_output=True, text=True)
         report = [str(PERCORE), "report", "--timeline", "--format", "json", f"{directory}/run"]
         taken = subprocess.run(report, capture_output=True).stdout.count(b"\n")
-    missed = sum(map(int, re.findall(r"missed (\d+) of", done.stderr)))
+    missed = sum(map(int, re.findall(r"(\d+) more w\w+ missed", done.stderr)))
     if done.returncode or abs(10000 - taken - missed) > 0.01 * missed + 2:
         raise CannotMeasure(f"{taken} samples in the file; {done.stderr.strip()}")
     return {MISSED: (10000 - taken) / 100}

@@ -43,6 +43,7 @@ struct plan_reader {
     struct reader *reader; /* NULL if nothing is asked of its source */
     const struct request **requests;
     size_t request_count;
+    struct plan_reader *next; /* of its share, among those that have a reader */
     bool for_evidence;
     uint64_t last_read_ns; /* the sampler's */
 };
@@ -53,6 +54,7 @@ struct plan {
     struct plan_reader *readers; /* share after share, each in the same order in every plan */
     size_t share_count;          /* shares are read at the same time */
     size_t readers_per_share;
+    struct plan_reader *first_of_share[MOST_SHARES];
     bool incomplete; /* a CPU was on its way up or down */
 };
 
