@@ -100,6 +100,8 @@ class PerfStat(ImportCase):
             "1234,50,msec,task-clock,1,25%,1234500,100,00,0,9,CPUs": {"task-clock": 1234.5},
             "1234,50;msec;task-clock;1234500;100,00;;": {"task-clock": 1234.5},
             '"12"\t""\t"cs"\t"100"\t"100.00"': {"cs": 12},
+            "5\t\tcs\n\t\t\t\t0.2\tper insn\n6\t\tr1": {"cs": 5, "r1": 6},
+            '5,,cs\n"","","","","0.2","per insn"\n6,,r1': {"cs": 5, "r1": 6},
             "5,cycles\n6,r1a2": {"cycles": 5, "r1a2": 6},
             "5,,cycles\n6,,r1\n7,,cycles\n8,,r2": {"cycles": 5, "r1": 6, "cycles#2": 7, "r2": 8},
             "   1,234,567      cycles\n  12  my/event/": {"cycles": 1234567, "my/event/": 12},
@@ -140,6 +142,8 @@ class PerfStat(ImportCase):
             HEADER + "CPU0 5 cs\n6 cs" + FOOTER: ["line 4", "column"],
             HEADER + "CPU99999 5 cs" + FOOTER: ["line 3", "8191"],
             '{"counter-value" : "1", "event" : "a"}\n{"counter-value" : "2\n': ["line 2", "JSON"],
+            "5,,cs,9,100.00\nn/a,,cycles,9,100.00\n": ["line 2", "n/a"],
+            "0.5,100,iterations_done\n": ["none of the formats"],
             "\nname,age\n3,,apples\n": ["none of the formats", "line 2", "name,age"],
         }.items():
             with self.subTest(text):

@@ -1,6 +1,7 @@
 #include "fuzzing.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -75,4 +76,15 @@ void fuzz_file(const void *data, size_t size)
     }
     fclose(report.stream);
     store_close(store);
+}
+
+void fuzz_text(const struct store_format *format, const void *data, size_t size)
+{
+    char *const text = memcpy(must_have(calloc(size + 1, 1)), data, size);
+    const bool recognised =
+        format->recognise(&(struct store_input){.fd = -1, .size_bytes = size, .text = text});
+
+    free(text);
+    if (recognised)
+        fuzz_file(data, size);
 }

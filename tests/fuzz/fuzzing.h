@@ -9,3 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Opens the bytes as a file, and does with each run what report and view would. */
 void fuzz_file(const void *data, size_t size);
+
+struct store_format;
+
+/* As fuzz_file, but only for what one format recognises. */
+void fuzz_text(const struct store_format *format, const void *data, size_t size);

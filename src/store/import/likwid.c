@@ -197,7 +197,7 @@ static bool read_row(struct parser *parser, struct fields cells)
 
     /* A metric's name may hold the separator, which is not quoted. */
     for (size_t i = 1; i + parser->label_count <= first_value; i++)
-        name = arena_printf(&parser->draft->arena, "%s%c %s", name, parser->separator, cells.at[i]);
+        name = arena_printf(&parser->draft->arena, "%s, %s", name, cells.at[i]);
     for (size_t i = 0; i < parser->column_count; i++)
         if (!import_figure(parser->import, cells.at[first_value + i], &parser->values[i]))
             return false;

@@ -36,10 +36,14 @@ struct perf_report {
     unsigned marks;
 };
 
-/* These say whether the import's line is a count, and may change it. Texts point into it. */
+/* These say whether the import's line is a count, and may change it. Texts point into it, or into
+ * the arena. */
 bool perf_read_text(struct import *import, struct perf_count *count);
 bool perf_read_csv(struct import *import, struct perf_count *count);
-bool perf_read_json(struct import *import, struct perf_count *count);
+bool perf_read_json(struct import *import, struct arena *arena, struct perf_count *count);
+
+/* Whether the line is one of -x that holds only a further ratio. It may change the line. */
+bool perf_is_csv_ratio(struct import *import);
 
 /* These fill in what the line tells, if it is the header or one of the times at the end. */
 bool perf_read_header(struct arena *arena, const char *line, struct perf_report *report);

@@ -35,7 +35,7 @@ static void rejoin(struct cursor *cursor, char *field)
     char *const end = strchr(field, '\0');
 
     memmove(end + 1, more, strlen(more) + 1);
-    *end = (char)cursor->separator;
+    *end = ',';
 }
 
 static bool is_digits(const char *text)
@@ -96,15 +96,34 @@ static bool lacks_unit(const struct cursor *cursor)
            (cursor->next + 1 == cursor->fields.count && strpbrk(peek(cursor, 0), DIGITS "/-._:"));
 }
 
+/* A comma may also stand in a number or a name, so any other separator goes before it. */
+static struct cursor split_line(struct import *import)
+{
+    const char *const other = strpbrk(import->line, ";\t|");
+    const bool is_other = other && (strchr(other + 1, *other) || !strchr(import->line, ','));
+    const int separator = is_other ? *other : ',';
+
+    return (struct cursor){.fields = import_split(import, import->line, separator),
+                           .separator = separator};
+}
+
+bool perf_is_csv_ratio(struct import *import)
+{
+    const struct cursor cursor = split_line(import);
+
+    /* Empty fields come before the number, but leading tabs have been trimmed. */
+    for (size_t i = 1; i + 1 < cursor.fields.count; i++)
+        if (is_value(peek(&cursor, i)) && !*peek(&cursor, i - 1))
+            return true;
+    return cursor.separator == '\t' && cursor.fields.count == 2 && strchr(peek(&cursor, 0), '.') &&
+           !strchr(peek(&cursor, 1), '#');
+}
+
 bool perf_read_csv(struct import *import, struct perf_count *count)
 {
-    const char *const line = import->line;
-    /* A decimal comma may come before the first separator. */
-    const char *const other = strpbrk(line, ";\t|");
-    struct cursor cursor = {.separator = other ? *other : ','};
+    struct cursor cursor = split_line(import);
     struct figure time;
 
-    cursor.fields = import_split(import, import->line, cursor.separator);
     *count = (struct perf_count){
         .form = PERF_CSV, .time_s = NAN, .place = "", .cgroup = "", .spread = NAN, .coverage = 1};
     if (strchr(peek(&cursor, 0), '.') && figure_read_plain(peek(&cursor, 0), &time) == FIGURE_OK &&
@@ -131,12 +150,15 @@ bool perf_read_csv(struct import *import, struct perf_count *count)
         rejoin(&cursor, event);
     count->event = event;
     count->marks = figure_mark(count->value);
-    if (!is_value(count->value) || !perf_may_be_event(event) || is_value(count->unit))
+    if (!perf_may_be_event(event) || is_value(count->unit))
         return false;
 
     const bool has_tail = take_tail(&cursor, count);
     const bool has_usual_unit = !*count->unit || perf_is_unit(count->unit);
 
+    /* A damaged value in a line that is otherwise perf's must not go unnoticed. */
+    if (!is_value(count->value))
+        return count->is_sure = has_tail && has_usual_unit;
     count->is_sure =
         perf_is_well_known(event) || (has_tail && (has_usual_unit || strchr(event, '/')));
     return count->is_sure || has_tail || (has_usual_unit && cursor.next >= cursor.fields.count);
@@ -175,11 +197,10 @@ static json_t *load_line(char *text)
     return json_loads(text, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-bool perf_read_json(struct import *import, struct perf_count *count)
+bool perf_read_json(struct import *import, struct arena *arena, struct perf_count *count)
 {
     static const char *const places[] = {"core",   "cache", "cluster", "die",
                                          "socket", "node",  "thread"};
-    struct arena *const arena = &import->arena;
     json_t *const line = load_line(import->line);
     const char *const cpu = text_of(arena, line, "cpu");
 

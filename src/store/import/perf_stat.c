@@ -157,7 +157,6 @@ static bool add_count(struct log *log, struct perf_count count)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = **texts[i] ? arena_strdup(&log->arena, *texts[i]) : "";
     count.line_number = log->import->line_number;
-    count.is_sure |= !isnan(count.time_s);
     *ARENA_PUSH(&log->arena, log->counts, log->count) = count;
     log->unbroken_count += !log->is_broken;
     return true;
@@ -170,27 +169,35 @@ enum line_kind {
 };
 
 /* Each form may change the line, so each gets a copy of its own. */
+static enum line_kind read_forms(struct import *import, struct arena *scratch, const char *line,
+                                 struct perf_count *count)
+{
+    const bool may_be_csv = import_separator(line);
+
+    import->line = arena_strdup(scratch, line);
+    if (*line == '{')
+        return perf_read_json(import, scratch, count)                            ? LINE_COUNT
+               : strstr(line, "\"metric-") && !strstr(line, "\"counter-value\"") ? LINE_REMARK
+                                                                                 : LINE_OTHER;
+    if (may_be_csv && perf_read_csv(import, count))
+        return LINE_COUNT;
+    import->line = arena_strdup(scratch, line);
+    if (may_be_csv && perf_is_csv_ratio(import))
+        return LINE_REMARK;
+    import->line = arena_strdup(scratch, line);
+    return perf_read_text(import, count) ? LINE_COUNT
+           : strchr(line, '#')           ? LINE_REMARK
+                                         : LINE_OTHER;
+}
+
 static enum line_kind read_line(struct import *import, struct arena *scratch,
                                 struct perf_count *count)
 {
     char *const line = import->line;
-
-    if (*line == '{')
-        return perf_read_json(import, count) ? LINE_COUNT
-               : strstr(line, "\"metric-")   ? LINE_REMARK
-                                             : LINE_OTHER;
-    import->line = arena_strdup(scratch, line);
-
-    const bool is_csv = import_separator(line) && perf_read_csv(import, count);
-    const bool is_csv_ratio =
-        strstr(line, ",,,") || strstr(line, ";;;") || strstr(line, "|||") || strstr(line, "\t\t\t");
-
-    import->line = arena_strdup(scratch, line);
-
-    const bool is_count = is_csv || perf_read_text(import, count);
+    const enum line_kind kind = read_forms(import, scratch, line, count);
 
     import->line = line;
-    return is_count ? LINE_COUNT : is_csv_ratio || strchr(line, '#') ? LINE_REMARK : LINE_OTHER;
+    return kind;
 }
 
 /* A ratio on a line of its own ends with the spread and coverage of the event above it. */
@@ -263,8 +270,7 @@ static bool is_perf_line(struct import *import)
 {
     struct arena scratch = {0};
     struct perf_count count;
-    const bool is_count = read_line(import, &scratch, &count) == LINE_COUNT &&
-                          (count.is_sure || !isnan(count.time_s));
+    const bool is_count = read_line(import, &scratch, &count) == LINE_COUNT && count.is_sure;
 
     arena_free(&scratch);
     return is_count || is_header(import);

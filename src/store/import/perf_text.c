@@ -228,6 +228,6 @@ bool perf_read_text(struct import *import, struct perf_count *count)
     count->marks = figure_mark(rest);
     if (!take_words(words, words == end + 1, count))
         return false;
-    count->is_sure = perf_is_well_known(count->event);
+    count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
     return true;
 }

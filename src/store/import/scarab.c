@@ -181,12 +181,12 @@ static struct fields split_csv(struct import *import)
 /* The name, in later versions the number of a distribution, and the value. */
 static bool read_csv_row(struct parser *parser, struct fields cells)
 {
-    if (!cells.count || !is_stat_name(cells.at[0]))
+    if (!cells.count)
         return true;
 
     const char *const value = cells.at[cells.count - 1];
 
-    if (strcmp(cells.at[0], "Core") == 0)
+    if (strcasecmp(cells.at[0], "Core") == 0)
         return figure_read_id(value, &parser->next_core) ||
                import_fail(parser->import, "'%.80s' is not the number of a core", value);
     if (strcasecmp(cells.at[0], CYCLES) == 0) {
@@ -194,8 +194,9 @@ static bool read_csv_row(struct parser *parser, struct fields cells)
         return start_file(parser, value);
     }
     /* Other lines than a stat's have no '_' or no number. */
-    return !parser->core || parser->is_text || !strchr(cells.at[0], '_') ||
-           (cells.count == 2 && !starts_number(value)) || put(parser, cells.at[0], value);
+    return !parser->core || parser->is_text || !is_stat_name(cells.at[0]) ||
+           !strchr(cells.at[0], '_') || (cells.count == 2 && !starts_number(value)) ||
+           put(parser, cells.at[0], value);
 }
 
 static bool is_csv(const struct import *import)

@@ -1,0 +1,9 @@
+/* likwid-perfctr's tables. */
+#include "../../src/store/import/import.h"
+#include "fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_text(&likwid_format, data, size);
+    return 0;
+}

@@ -1,0 +1,9 @@
+/* perf stat's text, CSV and JSON. */
+#include "../../src/store/import/import.h"
+#include "fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_text(&perf_stat_format, data, size);
+    return 0;
+}

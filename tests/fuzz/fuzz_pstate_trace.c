@@ -1,0 +1,9 @@
+/* Traces of power:pstate_sample. */
+#include "../../src/store/import/import.h"
+#include "fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_text(&pstate_trace_format, data, size);
+    return 0;
+}

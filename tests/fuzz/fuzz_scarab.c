@@ -1,0 +1,9 @@
+/* Scarab's stat files. */
+#include "../../src/store/import/import.h"
+#include "fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_text(&scarab_format, data, size);
+    return 0;
+}
