@@ -1,0 +1,205 @@
+"""Making recordings."""
+
+import os
+import resource
+import signal
+import subprocess
+
+from support.host import NOBODY, HostCase, needs_root, wait_until
+from support.recording import SNAPSHOTS, read_frames
+from support.rights import needs_cpu_counting
+from support.sysroot import grid
+
+EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
+
+
+class RecordCase(HostCase):
+    def report(self, *options):
+        return self.percore("report", "--format", "json", *options, "run")
+
+    def wait_for_length(self, seconds):
+        def is_long_enough():
+            result = self.report()
+            return result.status == 0 and result.table()["time"] >= seconds
+
+        wait_until(is_long_enough, f"{seconds} s of recording")
+
+
+class Recording(RecordCase):
+    def test_report_prints_what_stat_did(self):
+        cases = [["--format", name] for name in ("table", "csv", "json", "markdown", "prometheus")]
+        cases += [["--timeline", "--format", "csv"], ["--by", "all"]]
+        for shown in cases:
+            with self.subTest(shown):
+                options = [
+                    "-g",
+                    "OVERVIEW",
+                    "-g",
+                    "SCHED",
+                    "-t",
+                    "30ms",
+                    "--record",
+                    "run",
+                    "--force",
+                ]
+                live = self.percore("stat", *options, *shown, "--", "sleep", "0.1").expect()
+                self.assertIn("Busy", live.stdout)
+                self.assertEqual(self.percore("report", *shown, "run").expect().stdout, live.stdout)
+
+    def test_hotplug_replays_as_it_was(self):
+        tree = self.sysroot(grid(cores=4), offline=[2, 3], busy=dict.fromkeys(range(4), 40))
+        options = ["--timeline", "--format", "csv"]
+        live = self.directory / "live"
+        with tree.running():
+            process = self.start(
+                "percore",
+                "stat",
+                "--sysroot",
+                tree,
+                "-t",
+                "100ms",
+                *options,
+                "-o",
+                live,
+                "--record",
+                "run",
+            )
+            for online, awaited in (
+                ([0, 1], ",1,40"),
+                ([0, 1, 2, 3], ",3,40"),
+                ([0, 2, 3], ",1,,,,offline"),
+                ([0, 1, 2, 3], ",1,40"),
+            ):
+                start = len(live.read_text()) if live.exists() else 0
+                tree.set_online(online)
+                wait_until(
+                    lambda: live.exists() and f"Busy [%]{awaited}" in live.read_text()[start:],
+                    awaited,
+                )
+            process.terminate()
+            self.finish(process).expect()
+        self.assertEqual(self.percore("report", *options, "run").expect().stdout, live.read_text())
+
+    def test_the_status_is_the_commands_and_the_recording_replays(self):
+        for script, status in (("exit 43", 43), ("kill -SEGV $$", 139)):
+            self.percore("record", "-o", "run", "--force", "--", "sh", "-c", script).expect(status)
+            self.assertEqual(self.report().table()["command"], ["sh", "-c", script])
+            self.assertNotIn("breaks off", self.report().stderr)
+
+    def test_sigterm_ends_the_command_and_the_recording(self):
+        command = ["sh", "-c", "echo $$ >pid; exec sleep 60"]
+        process = self.start("percore", "record", "-o", "run", "-t", "50ms", "--", *command)
+        self.wait_for_length(0.5)
+        process.terminate()
+        self.finish(process).expect(143)
+        self.assertFalse(os.path.exists(f"/proc/{int((self.directory / 'pid').read_text())}"))
+        self.assertGreater(self.report().table()["time"], 0.5)
+        self.assertNotIn("breaks off", self.report().stderr)
+
+    def test_a_closed_pipe_leaves_a_whole_recording(self):
+        self.shell("percore stat --timeline -t 20ms --format json --record run | head -1").table()
+        self.assertGreater(self.report().table()["time"], 0.01)
+        self.assertNotIn("breaks off", self.report().stderr)
+
+    def test_what_was_written_before_a_kill_opens(self):
+        process = self.start("percore", "record", "-o", "run", "-t", "10ms")
+        self.wait_for_length(1.5)
+        process.kill()
+        self.finish(process).expect(-signal.SIGKILL)
+        self.assertGreater(self.report().table()["time"], 1.5)
+        self.assertIn("run breaks off after", self.report().stderr)
+
+    def test_a_full_disk_is_an_error_and_keeps_what_fitted(self):
+        def start(*arguments):
+            process = self.start("percore", *arguments, "run", "--force", "-t", "10ms")
+            self.wait_for_length(0.5)
+            room = (self.directory / "run").stat().st_size + 20
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, room))
+            return process
+
+        result = self.finish(start("record", "-o")).expect(2)
+        self.assertIn("cannot write to run: File too large", result.stderr)
+        self.assertGreater(self.report().table()["time"], 0.5)
+
+        (self.directory / "run").unlink()
+        process = start("stat", "-S", "1m", "--format", "json", "--record")
+        next(line for line in process.stderr if b"the recording has stopped" in line)
+        process.terminate()
+        self.assertGreater(self.finish(process).table(2)["time"], self.report().table()["time"])
+
+    def test_a_file_is_kept_unless_it_may_go_and_there_is_something_to_record(self):
+        record = ("record", "-o", "run")
+        self.percore(*record, "--", "no-such-program").expect(127)
+        self.assertFalse((self.directory / "run").exists())
+        path = self.write("run", "precious" * 10000)
+        self.assert_refused(self.percore(*record, "--", "touch", "ran"), 2, "run exists", "--force")
+        self.assert_refused(self.percore(*record, "--force", "-g", "NONE"), 2, "NONE")
+        self.percore(*record, "--force", "--", "no-such-program").expect(127)
+        self.percore("stat", "--force", "--record", "run", "-o", "./run").expect(2)
+        self.assertEqual(path.read_text(), "precious" * 10000)
+        self.assertFalse((self.directory / "ran").exists())
+        self.percore(*record, "--force", "--", "true").expect()
+        self.assertEqual(self.report().table()["command"], ["true"])
+        self.assertNotIn(b"precious", path.read_bytes())
+        self.assert_refused(self.percore("report", "run", "-o", "run"), 2, "overwrite")
+
+    def test_bad_options(self):
+        for arguments, word in (
+            ("record", "-o FILE"),
+            ("record -o run --timeline", "--timeline"),
+            ("record -o no/folder", "no/folder"),
+            ("stat --record -", "record -o -"),
+            ("stat --record run -r 2 -- true", "--record"),
+        ):
+            self.assert_refused(self.percore(*arguments.split()), 2, word)
+
+    def test_through_a_pipe_and_under_an_expanded_name(self):
+        piped = self.shell("percore record -o - -- echo hello | percore report --format json")
+        self.assertEqual(piped.table()["command"], ["echo", "hello"])
+        self.assertIn("hello\n", piped.stderr)
+        self.percore("record", "-o", "job-%j", "--", "true", env={"SLURM_JOB_ID": "7"}).expect()
+        subprocess.run(["zstd", "-qt", self.directory / "job-7"], check=True)
+
+    @needs_root
+    def test_under_sudo_the_recording_is_the_callers(self):
+        sudo = {"SUDO_UID": str(NOBODY.pw_uid), "SUDO_GID": str(NOBODY.pw_gid)}
+        self.percore("record", "-o", "run", "-S", "10ms", env=sudo).expect()
+        self.assertEqual((self.directory / "run").stat().st_uid, NOBODY.pw_uid)
+        self.percore("record", "-o", "bin/run", "-S", "10ms", env=sudo).expect(2)
+        self.assertFalse((self.bin / "run").exists())
+
+
+@needs_cpu_counting
+class Fast(RecordCase):
+    def test_every_sample_of_1_ms_is_recorded_in_frames_of_about_a_second(self):
+        """The live stream is the witness of what the sampler took."""
+        options = ["--timeline", "--by", "all", "--format", "csv"]
+        live = self.percore(
+            "stat", "-e", "cs", "-t", "1ms", "-S", "2s", "--record", "run", *options
+        )
+        self.assertEqual(self.percore("report", *options, "run").stdout, live.expect().stdout)
+
+        result = self.percore(
+            "record", "-e", EVENTS, "-t", "1ms", "-S", "2s", "-o", "run", "--force"
+        )
+        frames = read_frames((self.directory / "run").read_bytes())
+        self.assertIn(sum(frame.kind == SNAPSHOTS for frame in frames), (3, 4))
+        intervals = self.report("--timeline", "--by", "all").tables()
+        self.assertIn(f"recorded {len(intervals)} samples", result.stderr)
+        self.assertEqual(
+            sum(table.event("page-faults")["total"] or 0 for table in intervals),
+            self.report().table().event("page-faults")["total"],
+        )
+
+    def test_missed_samples_are_counted_and_lose_no_count(self):
+        process = self.start("percore", "record", "-e", "cpu-clock", "-t", "10ms", "-o", "run")
+        self.wait_for_length(0)
+        process.send_signal(signal.SIGSTOP)
+        self.shell("sleep 0.5")
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        self.assertRegex(
+            self.finish(process).expect().stderr, r"; ([4-9]\d|\d{3,}) more were missed"
+        )
+        table = self.report().table()
+        self.assert_near(table.event("cpu-clock")["avg"], table["seconds"] * 1e9, 20)

@@ -1,0 +1,249 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "percore/snapshot/ring.h"
+#include "percore/store/recorder.h"
+#include "percore/store/store.h"
+
+#define FIXTURE "tests/data/recordings/version-1.percore"
+
+enum {
+    SNAPSHOT_COUNT = 300,
+    SEED_COUNT = 5,
+};
+
+/* Random snapshots, of the two schemas that the fixture has. */
+struct scene {
+    struct store *fixture;
+    struct schema schemas[2];
+    struct snapshot written[SNAPSHOT_COUNT];
+    unsigned short seed[3];
+    int fd;
+};
+
+static uint64_t random_bits(struct scene *scene, unsigned most)
+{
+    const uint64_t bits = (uint64_t)jrand48(scene->seed) << 32 ^ (uint64_t)jrand48(scene->seed);
+    const unsigned count = (unsigned)nrand48(scene->seed) % (most + 1);
+
+    return count ? bits >> (64 - count) : 0;
+}
+
+static int setup(void **state)
+{
+    struct scene *const scene = *state = must_have(calloc(1, sizeof(*scene)));
+    struct snapshot snapshot = {0};
+    struct error error;
+
+    scene->fixture = store_open(FIXTURE, &(struct store_settings){0}, &error);
+    assert_non_null(scene->fixture);
+    for (size_t i = 0; i < COUNT_OF(scene->schemas); i++) {
+        const struct history *const history = scene->fixture->runs->history;
+
+        history->at(history, i ? HISTORY_LATEST : 0, &snapshot);
+        scene->schemas[i] = *snapshot.schema;
+    }
+    snapshot_free(&snapshot);
+    scene->fd = memfd_create("recording", MFD_CLOEXEC);
+    return 0;
+}
+
+static int teardown(void **state)
+{
+    struct scene *const scene = *state;
+
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++)
+        snapshot_free(&scene->written[i]);
+    store_close(scene->fixture);
+    close(scene->fd);
+    free(scene);
+    return 0;
+}
+
+/* Gains of any size, so totals wrap; the times of a reading are often equal. */
+static void invent_snapshot(struct scene *scene, size_t index)
+{
+    struct snapshot *const snapshot = &scene->written[index];
+
+    if (index)
+        snapshot_copy(snapshot, snapshot - 1);
+    snapshot_set_schema(snapshot, &scene->schemas[index > SNAPSHOT_COUNT / 3]);
+    snapshot->time_ns += index ? 1 + random_bits(scene, 31) : 0;
+    for (size_t i = 0; i < snapshot->schema->reading_count; i++) {
+        struct reading *const reading = &snapshot->readings[i];
+        const uint64_t enabled_ns = random_bits(scene, 64);
+
+        reading->count += random_bits(scene, 64);
+        reading->enabled_ns += enabled_ns;
+        reading->running_ns += i % 2 ? enabled_ns : random_bits(scene, 64);
+        reading->counted_ns += i % 3 ? enabled_ns : random_bits(scene, 64);
+        reading->watched_ns += i % 5 ? enabled_ns : random_bits(scene, 64);
+    }
+}
+
+/* The recorder follows after every so many snapshots. */
+static struct recorder_tally record(struct scene *scene, size_t ring_bytes, size_t period)
+{
+    struct ring *const ring = ring_new(ring_bytes);
+    struct error error;
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", scene->fd);
+
+    struct recorder *const recorder = recorder_open(path, true, &error);
+
+    assert_non_null(recorder);
+    ring_reserve(ring, &scene->schemas[1]);
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
+        invent_snapshot(scene, i);
+        ring_write(ring, &scene->written[i]);
+        if (i == 0)
+            ring_keep(ring, &scene->written[i]);
+        if ((i + 1) % period == 0)
+            recorder_follow(recorder, ring_history(ring));
+    }
+
+    const struct recorder_tally tally = recorder_close(recorder);
+
+    assert_int_equal(tally.failure.status, STATUS_OK);
+    ring_free(ring);
+    return tally;
+}
+
+static struct store *reopen(int fd)
+{
+    struct error error = {0};
+    struct store *const store =
+        store_open_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0), "file", &(struct store_settings){0}, &error);
+
+    assert_int_equal(error.status, store ? STATUS_OK : STATUS_BAD_INPUT);
+    return store;
+}
+
+static void assert_same(const struct snapshot *read, const struct snapshot *written)
+{
+    assert_int_equal(read->time_ns, written->time_ns);
+    assert_int_equal(read->schema->reading_count, written->schema->reading_count);
+    assert_true(memcmp(read->readings, written->readings,
+                       written->schema->reading_count * sizeof(struct reading)) == 0);
+}
+
+static void every_snapshot_comes_back_in_any_order(void **state)
+{
+    struct scene *const scene = *state;
+    struct snapshot read = {0};
+
+    for (size_t seed = 1; seed <= SEED_COUNT; seed++) {
+        scene->seed[0] = (unsigned short)seed;
+        assert_int_equal(record(scene, 8 << 20, seed).snapshots, SNAPSHOT_COUNT);
+
+        struct store *const store = reopen(scene->fd);
+        const struct history *const history = store->runs->history;
+
+        for (size_t step = 0; step < SNAPSHOT_COUNT; step++) {
+            const size_t i = 1 + step * 131 % (SNAPSHOT_COUNT - 1);
+            const struct snapshot *const it = &scene->written[i];
+
+            history->at(history, it->time_ns, &read);
+            assert_same(&read, it);
+            history->at(history, it->time_ns - 1, &read);
+            assert_same(&read, it - 1);
+            assert_true(history->next(history, it[-1].time_ns, &read));
+            assert_same(&read, it);
+        }
+        assert_false(history->next(history, scene->written[SNAPSHOT_COUNT - 1].time_ns, &read));
+        store_close(store);
+        read.schema = NULL;
+    }
+    snapshot_free(&read);
+}
+
+static void a_slow_recorder_gets_longer_intervals_and_the_same_totals(void **state)
+{
+    struct scene *const scene = *state;
+    const struct recorder_tally tally = record(scene, 0, SNAPSHOT_COUNT / 3);
+    struct store *const store = reopen(scene->fd);
+    const struct history *const history = store->runs->history;
+    struct snapshot read = {0};
+
+    assert_in_range(tally.snapshots, 4, SNAPSHOT_COUNT / 10);
+    history->at(history, 0, &read);
+    assert_same(&read, &scene->written[0]);
+    history->at(history, HISTORY_LATEST, &read);
+    assert_same(&read, &scene->written[SNAPSHOT_COUNT - 1]);
+    snapshot_free(&read);
+    store_close(store);
+}
+
+static void schemas_share_the_groups_that_they_have_in_common(void **state)
+{
+    const struct scene *const scene = *state;
+
+    assert_true(scene->schemas[0].reading_count < scene->schemas[1].reading_count);
+    assert_ptr_equal(scene->schemas[0].groups->group, scene->schemas[1].groups->group);
+}
+
+/* Cutting from the end, a file must never gain a snapshot, nor have one that the whole lacks. */
+static void a_recording_cut_at_any_byte_keeps_its_whole_frames(void **state)
+{
+    struct scene *const scene = *state;
+    const int source = open("tests/fuzz/seeds/recording/hotplug", O_RDONLY | O_CLOEXEC);
+    struct store *const original = reopen(source);
+    const struct history *const full = original->runs->history;
+    struct snapshot expected = {0};
+    uint64_t newest_ns = UINT64_MAX;
+    size_t length_count = 0;
+    char bytes[1 << 16];
+    const ssize_t size = pread(source, bytes, sizeof(bytes), 0);
+
+    assert_int_equal(pwrite(scene->fd, bytes, (size_t)size, 0), size);
+    notes_hold();
+    for (off_t length = size; length >= 0; length--) {
+        assert_int_equal(ftruncate(scene->fd, length), 0);
+
+        struct store *const store = reopen(scene->fd);
+        struct snapshot read = {0};
+
+        if (!store) {
+            assert_int_equal(newest_ns, 0);
+            continue;
+        }
+        store->runs->history->at(store->runs->history, HISTORY_LATEST, &read);
+        full->at(full, read.time_ns, &expected);
+        assert_same(&read, &expected);
+        assert_true(read.time_ns <= newest_ns);
+        length_count += read.time_ns < newest_ns;
+        newest_ns = read.time_ns;
+        snapshot_free(&read);
+        store_close(store);
+    }
+    assert_int_equal(length_count, 5); /* its frames of snapshots */
+    snapshot_free(&expected);
+    store_close(original);
+    close(source);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(every_snapshot_comes_back_in_any_order, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_slow_recorder_gets_longer_intervals_and_the_same_totals,
+                                        setup, teardown),
+        cmocka_unit_test_setup_teardown(schemas_share_the_groups_that_they_have_in_common, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(a_recording_cut_at_any_byte_keeps_its_whole_frames, setup,
+                                        teardown),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
