@@ -253,6 +253,8 @@ void row_summarise_columns(struct row *row, size_t column_count)
     if (count) {
         stats[STAT_AVG].value /= (double)count;
         stats[STAT_AVG].coverage /= (double)count;
+        if (!isfinite(stats[STAT_AVG].value))
+            stats[STAT_AVG].absence = ABSENT_UNDEFINED;
     } else {
         stats[STAT_MIN].absence = stats[STAT_TOTAL].absence ?: row->cells[0].absence;
         stats[STAT_MAX] = stats[STAT_AVG] = stats[STAT_MIN];
@@ -333,6 +335,8 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
 
     if (origin && !origin->knows_fold[by])
         by = origin->finest;
+    if (by != BY_CPU && !columns_choose_cpus(&scratch, to->schema, by).count)
+        by = BY_CPU; /* none has been online, so where they belong is not known */
     *table = (struct table){
         .schema = to->schema,
         .group = group,

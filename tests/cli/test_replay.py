@@ -192,6 +192,20 @@ class Damage(ReplayCase):
                 result = self.report(with_schemas_changed(FIXTURE.read_bytes(), change)).expect(2)
                 self.assertIn(words, result.stderr.splitlines()[-1])
 
+    def test_values_and_machines_at_the_edge(self):
+        def enlarge(schema):
+            schema["groups"][0]["metrics"][0].update(formula="1e308", inputs=[])
+
+        def forget_topology(schema):
+            for cpu in schema["machine"]["cpus"]:
+                cpu["known"] = False
+
+        huge = self.report(with_schemas_changed(FIXTURE.read_bytes(), enlarge))
+        row = huge.tables()[0]["metrics"][0]
+        self.assertEqual((row["max"], row["avg"]), (1e308, None))
+        unknown = with_schemas_changed(FIXTURE.read_bytes(), forget_topology)
+        self.assertEqual(self.report(unknown, "--by", "core").tables()[0]["by"], "cpu")
+
     def test_names_stay_text(self):
         def rename(schema):
             group = schema["groups"][0]
