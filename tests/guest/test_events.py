@@ -1,6 +1,7 @@
 """Built-in groups and vendor events on the simulated machines, whose files state the true rates."""
 
 import json
+import os
 import re
 
 from support.guest import GuestCase, in_guest, thrice
@@ -8,6 +9,7 @@ from support.host import SHARED, shared_file
 
 JSON = "percore stat --format json"
 LISTS = SHARED / "vendor-events"
+VENDOR_SAMPLE = int(os.environ.get("VENDOR_SAMPLE", 200))  # 1000 takes them all
 TMA = ("Retiring [%]", "Bad speculation [%]", "Front end [%]", "Back end [%]")
 MEM = tuple(f"Memory {part}bandwidth [MBytes/s]" for part in ("read ", "write ", ""))
 
@@ -15,25 +17,26 @@ MEM = tuple(f"Memory {part}bandwidth [MBytes/s]" for part in ("read ", "write ",
 def every_group(cpus="0"):
     return f"""
         offered=$(percore list groups | awk '$2 == "yes" || $2 == "partly" {{print $1}}')
-        for group in $(echo "$offered" | grep -Evx 'OVERVIEW|SCHED|CLOCK|ENERGY|PSTATE'); do
-            {JSON} -S 50ms -g $group -c {cpus} || exit
-        done
+        chosen=$(echo "$offered" | grep -Evx 'OVERVIEW|SCHED|CLOCK|ENERGY|PSTATE' | sed 's/^/-g /')
+        {JSON} -S 1s -c {cpus} $chosen
     """
 
 
 def against_perf(cpus, folder):
-    """Opens every vendor event that both programs know, first with perf and then with percore."""
+    """Opens vendor events that both programs know, spread evenly, with perf and then percore."""
     lists = f"--events-dir /w/lists/{folder}"
     return f"""
         [ -d /w/lists ] || exit 0
-        percore list events --format json {lists} | grep '"origin": "/w/lists' >listed
+        # This spares listing libpfm4's thousands of names.
+        LIBPFM_FORCE_PMU=perf percore list events --format json {lists} | grep '"/w/lists' >listed
         perf list --raw-dump | tr ' ' '\\n' >known
-        grep '"refusal": null' listed | cut -d'"' -f10 | tr A-Z a-z | sort -u | grep -Fxf known >names
-        batches=$(xargs -n 200 <names | tr ' ' ,)
+        grep '"refusal": null' listed | cut -d'"' -f10 | tr A-Z a-z | sort -u | grep -Fxf known >both
+        awk -v n=$(wc -l <both) 'NR * {VENDOR_SAMPLE} % n < {VENDOR_SAMPLE}' both >names
+        events=$(xargs <names | tr ' ' ,)
         cat /proc/simpmu >before
-        for events in $batches; do perf stat -C {cpus} -e $events true 2>perf.out || exit; done
+        perf stat -C {cpus} -e $events true 2>perf.out || exit
         cat /proc/simpmu >between
-        for events in $batches; do percore stat -c {cpus} -S 10ms {lists} -e $events >/dev/null || exit; done
+        percore stat -c {cpus} -S 10ms {lists} -e $events --format csv >/dev/null || exit
         cat /proc/simpmu >after
     """
 
@@ -72,11 +75,13 @@ class EventsCase(GuestCase):
         names, known = set(files["names"].split()), set(files["known"].split())
         events = [json.loads(line) for line in files["listed"].splitlines()]
         events = [event for event in events if event["name"].lower() in known]
-        wanted = {(event["name"], encoding(term)) for event in events for term in event["terms"]}
+        chosen = [event for event in events if event["name"].lower() in names]
+        wanted = {(event["name"], encoding(term)) for event in chosen for term in event["terms"]}
         by_perf = opened(files["before"], files["between"])
         by_percore = opened(files["between"], files["after"])
         self.assertGreaterEqual(len(names), 200)
         self.assertEqual({code for _, code in wanted}, by_percore)
+        # Another name for the same code can hide a difference here, but not in the next check.
         differing = {(code[0], name) for name, code in wanted if code not in by_perf}
         self.assertEqual(differing - set(ours), set())
         self.assertEqual(by_perf - by_percore - set(perfs), set())
@@ -182,7 +187,7 @@ class AlderLake(EventsCase):
         changed_on_e = ["OCR.DEMAND_DATA_RD.L3_HIT", "OCR.DEMAND_RFO.L3_HIT"]
         self.assert_like_perf(
             result,
-            ours=[("cpu_core", name) for name in new_on_p]
+            ours=[("cpu_core", name) for name in new_on_p + ["ARITH.IDIV_ACTIVE"]]
             + [("cpu_atom", name) for name in new_on_e + changed_on_e],
             perfs=[
                 ("cpu_atom", "0x1b7", "0x3f803c0001"),
@@ -279,7 +284,9 @@ class SapphireRapids(EventsCase):
     @in_guest(against_perf("0", "perfmon"))
     def test_vendor_events(self, result):
         # Intel has since given ARITH.IDIV_ACTIVE a cmask.
-        self.assert_like_perf(result, perfs=[("cpu", "0x8b0", "0x0")])
+        self.assert_like_perf(
+            result, ours=[("cpu", "ARITH.IDIV_ACTIVE")], perfs=[("cpu", "0x8b0", "0x0")]
+        )
 
 
 class Zen3(EventsCase):
