@@ -45,8 +45,9 @@ void canvas_put(struct canvas *canvas, int x, int y, enum role role, wchar_t cha
     if (!cell)
         return;
     canvas->collisions += cell->character != 0;
-    cell->character = BITS(character >> CHARACTER_BITS ? '?' : character, CHARACTER_BITS);
-    cell->role = BITS(role, ROLE_BITS);
+    *cell =
+        (struct canvas_cell){BITS(character >> CHARACTER_BITS ? '?' : character, CHARACTER_BITS),
+                             BITS(role, ROLE_BITS), cell->backdrop};
 }
 
 void canvas_fill(struct canvas *canvas, struct rect rect, enum role role, wchar_t character)
@@ -61,6 +62,15 @@ void canvas_shade(struct canvas *canvas, struct rect rect, enum role backdrop)
     for (int y = rect.y; y < rect.y + rect.height; y++)
         for (int x = rect.x; x < rect.x + rect.width && cell_at(canvas, x, y); x++)
             cell_at(canvas, x, y)->backdrop = BITS(backdrop, ROLE_BITS);
+}
+
+bool canvas_is_blank(const struct canvas *canvas, struct rect rect)
+{
+    for (int y = rect.y; y < rect.y + rect.height; y++)
+        for (int x = rect.x; x < rect.x + rect.width; x++)
+            if (canvas->cells[y * canvas->width + x].character)
+                return false;
+    return true;
 }
 
 void canvas_make_way(struct canvas *canvas, struct rect rect)
@@ -123,24 +133,43 @@ void pen_skip(struct pen *pen, int cells)
     pen->x = MIN(pen->x + cells, pen->end);
 }
 
-/* Steps over one character of printable text, and returns the cells that it takes. */
+/* Steps over one character of printable text, which is valid UTF-8. Returns the cells it takes. */
 static int next_character(const struct canvas *canvas, const char **text, wchar_t *character)
 {
-    *character = (unsigned char)*(*text)++;
-    if (*character < 0x80)
-        return 1;
-    if (!canvas->glyphs->unicode) {
-        while ((**text & 0xc0) == 0x80)
-            ++*text;
-        *character = '?';
-        return 1;
-    }
+    const unsigned char first = (unsigned char)*(*text)++;
+    uint32_t code = first & (first >= 0xf0   ? 0x07
+                             : first >= 0xe0 ? 0x0f
+                             : first >= 0x80 ? 0x1f
+                                             : 0x7f);
 
-    mbstate_t state = {0};
-    const size_t length = mbrtowc(character, *text - 1, MB_LEN_MAX, &state);
+    while (first >= 0x80 && (**text & 0xc0) == 0x80)
+        code = code << 6 | ((unsigned char)*(*text)++ & 0x3f);
+    *character = (wchar_t)(code < 0x80 || canvas->glyphs->unicode ? code : '?');
+    return *character < 0x80 ? 1 : MAX(0, wcwidth(*character));
+}
 
-    *text += length <= MB_LEN_MAX ? length - 1 : 0;
-    return MAX(0, wcwidth(*character));
+/* The length of the glyph that text starts with, if it is ASCII, a dot, a shape or braille. */
+static size_t harmless_length(const char *text)
+{
+    const unsigned char *const bytes = (const unsigned char *)text;
+
+    if (*bytes >= ' ' && *bytes <= '~')
+        return 1;
+    if (bytes[0] == 0xc2 && bytes[1] == 0xb7)
+        return 2;
+    return bytes[0] == 0xe2 && bytes[1] >= 0x94 && bytes[1] <= 0xa3 && (bytes[2] & 0xc0) == 0x80
+               ? 3
+               : 0;
+}
+
+/* Nearly all text is our own, which needs no costly look at the locale. */
+static const char *printable(struct canvas *canvas, const char *text)
+{
+    const char *end = text;
+
+    for (size_t length; (length = harmless_length(end));)
+        end += length;
+    return *end ? text_printable(&canvas->arena, text) : text;
 }
 
 /* Where printable text must end to take at most `*width` cells, which becomes what it takes. */
@@ -178,7 +207,7 @@ int canvas_text_width(struct canvas *canvas, const char *text)
     if (length >= 0)
         return length;
 
-    fit(canvas, text_printable(&canvas->arena, text), &width);
+    fit(canvas, printable(canvas, text), &width);
     return width;
 }
 
@@ -202,7 +231,7 @@ bool pen_whole(struct pen *pen, enum role role, const char *text)
         canvas_put(pen->canvas, pen->x++, pen->y, role, text[i]);
     if (length >= 0)
         return length <= width;
-    text = text_printable(&pen->canvas->arena, text);
+    text = printable(pen->canvas, text);
 
     const char *const end = fit(pen->canvas, text, &width);
 
@@ -224,7 +253,7 @@ void pen_text(struct pen *pen, enum role role, const char *text)
 
     if (pen_whole(pen, role, text) || width < 0)
         return;
-    text = text_printable(&pen->canvas->arena, text);
+    text = printable(pen->canvas, text);
     draw(pen, role, text, before_number(text, fit(pen->canvas, text, &width)));
     canvas_put(pen->canvas, pen->x, pen->y, role, pen->canvas->glyphs->ellipsis);
     pen->end = ++pen->x;
@@ -249,7 +278,7 @@ static bool breaks_before(const char *position)
 const char *canvas_wrap(struct canvas *canvas, const char **text, int width)
 {
     const int length = plain_length(*text);
-    const char *const start = length < 0 ? text_printable(&canvas->arena, *text) : *text;
+    const char *const start = length < 0 ? printable(canvas, *text) : *text;
 
     width = MAX(width, 2); /* so that even a wide character makes progress */
 

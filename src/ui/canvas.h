@@ -33,6 +33,7 @@ void canvas_free(struct canvas *canvas);
 void canvas_put(struct canvas *canvas, int x, int y, enum role role, wchar_t character);
 void canvas_fill(struct canvas *canvas, struct rect rect, enum role role, wchar_t character);
 void canvas_shade(struct canvas *canvas, struct rect rect, enum role backdrop);
+bool canvas_is_blank(const struct canvas *canvas, struct rect rect);
 
 /* Makes a rect blank, and lets all that is around it fade, so that a dialog can stand there. */
 void canvas_make_way(struct canvas *canvas, struct rect rect);

@@ -86,10 +86,10 @@ static const int *trace_dots(const struct plot *plot, size_t slot)
         const int dot =
             dot_of_value(plot, trend_value(trend, plot->first + point, plot->field->row, slot));
         const int start = x, end = (point + 1) * width / plot->count;
+        const bool slopes = dot >= 0 && before >= 0 && dot != before;
 
         for (; x < end; x++)
-            dots[x] =
-                dot < 0 || before < 0 ? dot : dot + (before - dot) * (end - 1 - x) / (end - start);
+            dots[x] = slopes ? dot + (before - dot) * (end - 1 - x) / (end - start) : dot;
         before = dot;
     }
     return dots;
@@ -106,7 +106,7 @@ static uint8_t dot_bits(int x, int top, int bottom)
 }
 
 /* A stroke down one column of dots: of a series, or of the band for BAND. */
-static void stroke(const struct plot *plot, int x, int top, int bottom, int series)
+static inline void stroke(const struct plot *plot, int x, int top, int bottom, int series)
 {
     for (int line = top / DOTS_DOWN; line <= bottom / DOTS_DOWN; line++) {
         struct plot_cell *const cell = &plot->cells[line * plot->rect.width + x / DOTS_ACROSS];

@@ -68,7 +68,7 @@ static void send_character(wchar_t character, FILE *stream)
     char bytes[MB_LEN_MAX];
 
     if (character < 0x80) {
-        putc_unlocked(character ? character : ' ', stream);
+        putc_unlocked(character ? (int)character : ' ', stream);
         return;
     }
 

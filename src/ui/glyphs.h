@@ -19,7 +19,7 @@ struct glyphs {
     const wchar_t *frame;  /* by enum frame_part */
     const wchar_t *levels; /* from low to high */
     const wchar_t *shades; /* from faint to solid */
-    wchar_t bar, half_bar, bar_track, ellipsis, target;
+    wchar_t bar, half_bar, bar_track, ellipsis, target, pointer;
     const char *separator, *cursor, *selected, *descending, *ascending, *before, *after;
     const char *live, *paused, *finding, *shared, *micro, *change;
 };

@@ -13,6 +13,10 @@
 /* A resize that comes just before the wait does not interrupt it. */
 #define LONGEST_WAIT_NS NS_PER_S
 
+enum {
+    SAMPLES_PER_LOOK = 4, /* for such a resize, when nothing else calls for reading the keys */
+};
+
 static void draw(struct ui *ui)
 {
     const struct rect size = terminal_size();
@@ -79,12 +83,12 @@ static void send_frame(struct ui *ui)
 /* A key is answered before any other work is done. */
 static void run(struct ui *ui)
 {
-    uint32_t events = 0;
+    uint32_t events = 0, samples = 0;
 
     draw(ui);
     send_frame(ui);
     while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
-        if (take_keys(ui))
+        if ((events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_LOOK == 0) && take_keys(ui))
             send_frame(ui);
         if (ui->done)
             return;

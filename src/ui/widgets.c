@@ -160,58 +160,78 @@ void draw_trace(struct ui *ui, struct rect rect, const struct trace *trace, size
     const struct trend *const trend = &ui->scene.trend;
     const int first = trend_first_in_sight(trend, trace->count);
 
-    for (int i = 0; i < rect.width; i++) {
-        const int point = first + ((i + 1) * trace->count - 1) / rect.width;
-        const double value = trend_value(trend, point, trace->row, slot);
+    for (int point = MAX(0, -first); point < trace->count; point++) {
+        const double value = trend_value(trend, first + point, trace->row, slot);
+        const int start = point * rect.width / trace->count,
+                  end = (point + 1) * rect.width / trace->count;
 
         if (!isnan(value))
-            canvas_put(&ui->canvas, rect.x + i, rect.y,
-                       role_of_heat(scale_fraction(trace->heat_scale, value)),
-                       glyph_for(trace->ramp, scale_fraction(trace->scale, value)));
+            canvas_fill(&ui->canvas, (struct rect){rect.x + start, rect.y, end - start, 1},
+                        role_of_heat(scale_fraction(trace->heat_scale, value)),
+                        glyph_for(trace->ramp, scale_fraction(trace->scale, value)));
     }
 }
 
-bool point_is_chosen(const struct scene *scene, int point)
+/* Whether a point lies in the marked range, or is the one that the user has paused at. */
+static bool point_is_chosen(const struct scene *scene, int point)
 {
-    if (point < 0 || point >= scene->trend.count)
-        return false;
     if (scene->paused && point == scene->trend.shown)
         return true;
     return scene_is_marked(scene) && scene->trend.points[point]->to_ns > scene->table->from_ns &&
            scene->trend.points[point]->from_ns < scene->table->to_ns;
 }
 
-static void click_time(struct ui *ui, int point, UNUSED int unused)
+static void click_time(struct ui *ui, int first, int count)
 {
+    const int point = first + (int)(ui->click_share * count);
+
     if (point >= 0 && point < ui->scene.trend.count)
         scene_seek(&ui->scene, ui->scene.trend.points[point]->to_ns);
 }
 
-void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
+/* Shades the chosen points, and points at the ends of their run. */
+static void mark_chosen(struct ui *ui, struct rect plot, int first, int count)
 {
     const struct scene *const scene = &ui->scene;
-    struct canvas *const canvas = &ui->canvas;
+    int start = plot.width, end = 0;
+
+    for (int point = MAX(first, 0); point < MIN(first + count, scene->trend.count); point++) {
+        if (point_is_chosen(scene, point)) {
+            start = MIN(start, (point - first) * plot.width / count);
+            end = howmany((point - first + 1) * plot.width, count);
+        }
+    }
+    if (start >= end)
+        return;
+    canvas_shade(&ui->canvas, (struct rect){plot.x + start, plot.y, end - start, plot.height + 1},
+                 ROLE_CURSOR);
+    canvas_put(&ui->canvas, plot.x + end - 1, plot.y + plot.height, ROLE_KEY,
+               ui->canvas.glyphs->pointer);
+    if (scene_is_marked(scene) && start < end - 1)
+        canvas_put(&ui->canvas, plot.x + start, plot.y + plot.height, ROLE_KEY,
+                   ui->canvas.glyphs->pointer);
+}
+
+void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
+{
+    const struct trend *const trend = &ui->scene.trend;
     const struct rect line = {plot.x, plot.y + plot.height, plot.width, 1};
-    struct pen pen = pen_at(canvas, line, 0);
 
-    for (int i = plot.width - 1; i >= 0; i--) {
-        const int point = first + ((i + 1) * count - 1) / plot.width;
-        const struct rect strip = {plot.x + i, plot.y, 1, plot.height + 1};
+    ui_hotspot(ui, (struct rect){plot.x, plot.y, plot.width, plot.height + 1}, click_time, first,
+               count);
+    if (ui->scene.paused || scene_is_marked(&ui->scene))
+        mark_chosen(ui, plot, first, count);
+    for (int end = plot.width; end > 0; end -= TIME_LABEL_PITCH) {
+        const int point = first + (end * count - 1) / plot.width;
 
-        if (point < 0 || point >= scene->trend.count)
+        if (point < 0 || point >= trend->count)
             continue;
-        ui_hotspot(ui, strip, click_time, point, 0);
-        if (point_is_chosen(scene, point) ||
-            point_is_chosen(scene, first + i * count / plot.width)) {
-            canvas_shade(canvas, strip, ROLE_CURSOR);
-            if (!scene_is_marked(scene) && pen.end > strip.x) {
-                pen.end = strip.x + 1;
-                pen_right(&pen, ROLE_KEY, canvas->glyphs->ascending);
-            }
-        }
-        if ((plot.width - 1 - i) % TIME_LABEL_PITCH == 0 && pen.end > strip.x) {
-            pen.end = strip.x + 1;
-            pen_right(&pen, ROLE_FAINT, figure_of_time(canvas, scene->trend.points[point]->to_ns));
-        }
+
+        const char *const time = figure_of_time(&ui->canvas, trend->points[point]->to_ns);
+        const struct rect label = {line.x + end - (int)strlen(time), line.y, (int)strlen(time), 1};
+        struct pen pen = pen_at(&ui->canvas, label, 0);
+
+        if (label.x >= line.x && canvas_is_blank(&ui->canvas, label))
+            pen_whole(&pen, ROLE_FAINT, time);
     }
 }

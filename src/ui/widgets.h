@@ -56,9 +56,6 @@ void draw_trace(struct ui *ui, struct rect rect, const struct trace *trace, size
 /* Times in the line below a plot of `count` points from `first`. A click in the plot goes there. */
 void draw_time_axis(struct ui *ui, struct rect plot, int first, int count);
 
-/* Whether a point lies in the marked range, or is the one that the user has paused at. */
-bool point_is_chosen(const struct scene *scene, int point);
-
 /* Moves the cursor to a column and a field; -1 leaves either as it is. */
 click_handler click_cell;
 /* Selects a column, or lets it go. */

@@ -14,12 +14,8 @@ TERMINAL = """
 """
 
 
-def figures(result, label):
-    return [
-        float(word.lstrip("~"))
-        for word in table_lines(result.expect().stdout)[label]
-        if word != "·"
-    ]
+def figure(result, label, index):
+    return float(table_lines(result.expect().stdout)[label][index].lstrip("~"))
 
 
 class LiveView(GuestCase):
@@ -27,11 +23,10 @@ class LiveView(GuestCase):
 
     @in_guest(TERMINAL + "start; await 'last [0-9]'; settle")
     def test_the_overview_and_its_finding(self, result):
-        busy, clock, ipc, _, _, temperature, _ = figures(result, "5")
-        for value, expected in (busy, 100), (clock, 3500), (ipc, 2.5), (temperature, 71):
-            self.assert_near(value, expected, 1)
-        self.assert_near(figures(result, "2")[1], 800, 1)
-        self.assert_near(figures(result, "Total")[6], 35, 3)
+        for index, expected in (0, 100), (1, 3500), (2, 2.5), (5, 71):  # busy, MHz, IPC, C
+            self.assert_near(figure(result, "5", index), expected, 1)
+        self.assert_near(figure(result, "2", 1), 800, 1)
+        self.assert_near(figure(result, "Total", 6), 35, 3)
         self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at 800 MHz.*\n \? Help")
 
     @in_guest(
@@ -47,11 +42,11 @@ class LiveView(GuestCase):
     )
     def test_a_group_an_event_and_a_metric_are_added_live(self, result):
         self.assertIn("BRANCH+", result.stdout)
-        self.assert_near(figures(result, "3")[-2], 5000, 3)
-        self.assert_near(figures(result, "3")[-1], 10000, 3)
+        self.assert_near(figure(result, "3", -2), 5000, 3)
+        self.assert_near(figure(result, "3", -1), 10000, 3)
 
     @in_guest(TERMINAL + "start -e r01,r02,r03,r04,r05,r06,r07,r08; await 'last [0-9]'; settle")
     def test_estimates_are_marked(self, result):
         self.assertEqual([word[0] for word in table_lines(result.stdout)["0"]], ["~"] * 8)
-        self.assert_near(figures(result, "0")[0], 2000, 3)
+        self.assert_near(figure(result, "0", 0), 2000, 3)
         self.assert_near(int(re.search(r"counted (\d+) % of the time", result.stdout)[1]), 50, 20)
