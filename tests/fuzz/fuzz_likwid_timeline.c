@@ -4,6 +4,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_text(&likwid_timeline_format, data, size);
+    fuzz_format(&likwid_timeline_format, data, size);
     return 0;
 }

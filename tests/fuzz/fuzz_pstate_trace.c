@@ -4,6 +4,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_text(&pstate_trace_format, data, size);
+    fuzz_format(&pstate_trace_format, data, size);
     return 0;
 }

@@ -78,7 +78,7 @@ void fuzz_file(const void *data, size_t size)
     store_close(store);
 }
 
-void fuzz_text(const struct store_format *format, const void *data, size_t size)
+void fuzz_format(const struct store_format *format, const void *data, size_t size)
 {
     char *const text = memcpy(must_have(calloc(size + 1, 1)), data, size);
     const bool recognised =

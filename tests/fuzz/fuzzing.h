@@ -13,4 +13,4 @@ void fuzz_file(const void *data, size_t size);
 struct store_format;
 
 /* As fuzz_file, but only for what one format recognises. */
-void fuzz_text(const struct store_format *format, const void *data, size_t size);
+void fuzz_format(const struct store_format *format, const void *data, size_t size);
