@@ -175,6 +175,10 @@ static struct verdict try_target(struct monitor *monitor, enum scope scope, enum
     const struct setting setting = {&monitor->arena, monitor->machine, &monitor->target,
                                     cpuset_from_list(&monitor->measured), monitor->machine->online};
 
+    if (scope == SCOPE_TASK && monitor->target.is_command &&
+        command_changes_identity(monitor->settings.command[0]))
+        return (struct verdict){ABSENT_DENIED, "the kernel takes counters away from a set-user-ID "
+                                               "program; count its CPUs, with -C and --system"};
     return perf_check_access(&setting);
 }
 

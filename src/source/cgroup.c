@@ -16,10 +16,7 @@ static const struct quantity quantities[] = {
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
 {
     *fd = caller_open_at(setting->target->cgroup_fd, "cpu.stat", O_RDONLY | O_NONBLOCK);
-
-    const struct polled_file file = polled_file_new(arena, *fd, 0);
-
-    return ARENA_COPY(arena, &file, 1);
+    return polled_fields_new(arena, *fd);
 }
 
 static const struct poller poller = {

@@ -175,8 +175,7 @@ static bool open_shared(struct opener *opener, size_t lineup_index)
             opener, (1 + lineup_index) * machine->cpu_limit + machine->cpus[cpu].instance[domain]);
 
         for (size_t box = 0; station && box < request->encoding.pmu_count; box++) {
-            const struct cpuset hosts =
-                perf_shared_cpus(setting, request->encoding.pmus[box], domain, cpu);
+            const struct cpuset hosts = perf_shared_cpus(setting, request, box, cpu);
 
             CPUSET_EACH(host, &hosts)
                 if (!add_groups(opener, station, &one,

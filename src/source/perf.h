@@ -45,9 +45,9 @@ enum {
     NEEDS_REAL_MSRS = 1
 };
 
-/* The CPUs on which a shared PMU is opened for `cpu`'s instance of the domain. */
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct pmu *pmu,
-                               enum domain domain, uint32_t cpu);
+/* The CPUs on which one box of a shared PMU is opened for `cpu`'s reading. */
+struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+                               size_t box, uint32_t cpu);
 
 struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu);
 

@@ -296,8 +296,7 @@ struct lineup_list lineups_shared(struct arena *arena, const struct order *order
         if (pmu->kind != PMU_SHARED || !cpuset_count(&sites) || !is_waiting(&packer, request))
             continue;
 
-        const struct cpuset cpus =
-            perf_shared_cpus(&order->setting, pmu, request->channel.domain, packer.cpu);
+        const struct cpuset cpus = perf_shared_cpus(&order->setting, request, 0, packer.cpu);
 
         packer.trial_site =
             (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0), .pinned = true};

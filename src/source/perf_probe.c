@@ -36,16 +36,18 @@ static enum domain domain_of(const struct machine *machine, const struct encodin
     return DOMAIN_PACKAGE;
 }
 
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct pmu *pmu,
-                               enum domain domain, uint32_t cpu)
+struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+                               size_t box, uint32_t cpu)
 {
+    const struct pmu *const pmu = request->encoding.pmus[box];
+    const enum domain domain = request->channel.domain;
     struct cpuset sharers = machine_domain_cpus(setting->machine, domain, cpu), mask, chosen = {0};
 
     sharers = cpuset_intersection(&sharers, &setting->online);
     sysfs_cpuset(&mask, PMU_DIRECTORY "/%s/cpumask", pmu->name); /* hotplug changes it */
     mask = cpuset_intersection(&mask, &sharers);
-    /* A package of several dies has a CPU in the mask for each. */
-    if (domain != DOMAIN_MACHINE && cpuset_count(&mask))
+    /* A package of several dies has a CPU in the mask for each. Their idle times do not add up. */
+    if (domain != DOMAIN_MACHINE && request->channel.fold == FOLD_SUM && cpuset_count(&mask))
         return mask;
     cpuset_add(&chosen, cpuset_next(cpuset_count(&mask) ? &mask : &sharers, 0));
     return chosen;
@@ -131,7 +133,7 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
 
     describe(setting, request);
     if (pmu->kind == PMU_SHARED) {
-        const struct cpuset cpus = perf_shared_cpus(setting, pmu, request->channel.domain, cpu);
+        const struct cpuset cpus = perf_shared_cpus(setting, request, 0, cpu);
         const struct cpuset interrupted = cpuset_intersection(&pmu->cpus, &setting->measured);
 
         site = (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0)};

@@ -73,6 +73,7 @@ struct polled_file {
 
 /* Takes the descriptor, which may be -1, and leaves room for the file to grow. */
 struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_bytes);
+void *polled_fields_new(struct arena *arena, int fd); /* the same, as a state for tap_read_field */
 bool polled_file_refresh(void *polled_file);
 
 /* A poller's read where the state is a polled_file of "KEY value" lines, the key in `text`. */

@@ -47,6 +47,13 @@ struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_byt
     return file;
 }
 
+void *polled_fields_new(struct arena *arena, int fd)
+{
+    const struct polled_file file = polled_file_new(arena, fd, 0);
+
+    return ARENA_COPY(arena, &file, 1);
+}
+
 bool polled_file_refresh(void *polled_file)
 {
     const struct polled_file *const file = polled_file;

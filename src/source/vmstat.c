@@ -10,10 +10,7 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
 {
     (void)setting;
     *fd = sysfs_open("/proc/vmstat");
-
-    const struct polled_file file = polled_file_new(arena, *fd, 0);
-
-    return ARENA_COPY(arena, &file, 1);
+    return polled_fields_new(arena, *fd);
 }
 
 static const struct poller poller = {

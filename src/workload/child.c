@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,24 +48,33 @@ static bool redirect(const struct child_plan *plan)
            replace_terminal(STDERR_FILENO, plan->spool_fd);
 }
 
-/* execvp also says EACCES when a folder of PATH is closed to us; shells say "not found". */
-static bool is_missing_from_path(const char *name)
+static bool find_program(const char *name, struct stat *file)
 {
-    const char *folder = getenv("PATH");
+    const char *folder = getenv("PATH") ?: _PATH_DEFPATH;
     char path[PATH_MAX];
 
-    if (strchr(name, '/') || !folder)
-        return false;
+    if (strchr(name, '/'))
+        return stat(name, file) == 0;
     for (;; folder++) {
         const int length = (int)strcspn(folder, ":");
 
         snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
-        if (access(path, F_OK) == 0)
-            return false;
+        if (stat(path, file) == 0)
+            return true;
         folder += length;
         if (!*folder)
-            return true;
+            return false;
     }
+}
+
+bool command_changes_identity(const char *name)
+{
+    const bool is_ours = !caller_sudo_name();
+    struct stat file;
+
+    return find_program(name, &file) &&
+           (((file.st_mode & S_ISUID) && !(is_ours && file.st_uid == getuid())) ||
+            ((file.st_mode & S_ISGID) && !(is_ours && file.st_gid == getgid())));
 }
 
 static struct child_failure execute(const struct child_plan *plan)
@@ -76,9 +86,12 @@ static struct child_failure execute(const struct child_plan *plan)
     execvpe(plan->command[0], plan->command, plan->environment);
 
     const int cause = errno;
+    struct stat file;
+    /* execvp also says EACCES when a folder of PATH is closed to us; shells say "not found". */
+    const bool missing =
+        cause == EACCES && !strchr(plan->command[0], '/') && !find_program(plan->command[0], &file);
 
-    return (struct child_failure){
-        CHILD_EXECUTE, cause == EACCES && is_missing_from_path(plan->command[0]) ? ENOENT : cause};
+    return (struct child_failure){CHILD_EXECUTE, missing ? ENOENT : cause};
 }
 
 void child_run(const struct child_plan *plan)

@@ -16,6 +16,7 @@ NAMED = (
     "--metric x=cycles",
     "-g TLB_DATA",
 )
+SET_USER_ID = "paranoid 2; cp /w/work suid; chmod 4755 suid;"
 
 
 class Rights(GuestCase):
@@ -40,6 +41,15 @@ class Rights(GuestCase):
 
     def check_only_proc(self, result, remedy="perf_event_paranoid"):
         self.check(result, "system", "all", ("IPC", "Temperature [C]", "Power [W]"), remedy)
+
+    @in_guest(
+        f"{SET_USER_ID} su nobody -c 'percore stat --format json -- ./suid loop 1000'",
+        f"{SET_USER_ID} su nobody -c 'percore stat --task -- ./suid loop 1000'",
+    )
+    def test_a_set_user_id_command_is_not_counted_in_part(self, default, named):
+        self.assertEqual(default.table()["scope"], "system")
+        self.assert_absent(default.table().metric("IPC"), "denied")
+        self.assert_refused(named, 3, "set-user-ID")
 
     @in_guest(f"paranoid 2; confine --perfmon {PINNED}")
     def test_cap_perfmon_lacks_only_the_msr_device(self, result):

@@ -49,6 +49,9 @@ struct workload *workload_prepare_threads(char *const *command,
                                           const struct inheritance *inheritance,
                                           struct error *error);
 
+/* Whether the program is set-user-ID or set-group-ID to someone else. */
+bool command_changes_identity(const char *name);
+
 /* Lets it exec, and waits until it has. A failure has status 126 or 127. */
 bool workload_release(struct workload *workload, struct error *error);
 
