@@ -166,7 +166,7 @@ void describe_cursor(struct ui *ui, struct panel *panel)
 
     if (remark)
         border_text(&panel->bottom, ROLE_WARNING,
-                    canvas_printf(&ui->canvas, "%s %s", slot_title(ui, scene->column), remark));
+                    canvas_printf(&ui->canvas, "%s is %s", slot_title(ui, scene->column), remark));
     if (cpuset_next(&scene->selected, 0) < CPU_LIMIT)
         border_text(&panel->bottom, ROLE_SELECTED,
                     canvas_printf(&ui->canvas, "selected: %s",

@@ -101,7 +101,8 @@ static const char *digits_of(struct canvas *canvas, double magnitude, struct sca
     const double top = fmax(fabs(scale.low), fabs(scale.high));
     const int most_decimals = top < 1 ? 3 : top <= 10 ? 2 : top < 1000 ? 1 : 0;
 
-    if (top < 0.01 || top > 100000)
+    /* Among small ratios the smallest may be the one that matters, so none is rounded away. */
+    if (top < 0.01 || top > 100000 || (top < 1 && magnitude < 0.01))
         return magnitude == 0 ? "0" : with_prefix(canvas, magnitude, width);
     for (int decimals = most_decimals; decimals >= 0 && magnitude < 1e6; decimals--) {
         const char *const text = fixed_point(canvas, magnitude, decimals, "");

@@ -1,5 +1,6 @@
 #include "ini_file.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,6 +33,9 @@ static char *next_line(char *buffer, int buffer_bytes, void *context)
         return NULL;
     }
     *(char *)mempcpy(buffer, start, comment ? 0 : length) = '\0';
+    for (char *hash = buffer; (hash = strchr(hash, '#')); hash++)
+        if (hash > buffer && isblank((unsigned char)hash[-1]) && isblank((unsigned char)hash[1]))
+            *hash = ';'; /* a comment, not a colour */
     parser->rest = start + length;
     parser->rest += *parser->rest == '\r';
     parser->rest += *parser->rest == '\n';

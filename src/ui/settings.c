@@ -39,8 +39,12 @@ static bool read_setting(void *context, const char *key, const char *value, stru
     struct reader *const reader = context;
     struct ui_settings *const settings = &reader->settings;
 
+    const int setting = text_choose(key, keys, COUNT_OF(keys), "setting", error);
+
+    if (setting >= 0 && !*value)
+        return true;
     value = arena_strdup(reader->arena, value);
-    switch (text_choose(key, keys, COUNT_OF(keys), "setting", error)) {
+    switch (setting) {
     case SETTING_THEME:
         return ui_settings_set_theme(reader->arena, settings, value, error);
     case SETTING_INTERVAL:

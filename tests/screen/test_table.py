@@ -101,7 +101,7 @@ class Table(ScreenCase):
         self.tree.set_online({0, 2, 3, 4, 5, 6, 7})
         screen.expect_table({1: "off", "Max": "80.0"})
         screen.press("j")
-        screen.expect("CPU 1 offline: ")
+        screen.expect("CPU 1 is offline: ")
         self.tree.set_online(range(8))
         screen.expect_table({1: "95.0"})
 

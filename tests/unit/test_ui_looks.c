@@ -31,8 +31,8 @@ static void figures_of_one_scale_line_up(void **state)
         {0.04, 100, "0.0"},      {3499.7, 4000, "3500"},  {51200, 100, "51200"},
         {409600, 100, "410k"},   {8.75e9, 1e10, "8.75G"}, {17.5e6, 1e10, "17.5M"},
         {999.6e3, 1e7, "1.00M"}, {999.4e3, 1e7, "999k"},  {99.96e6, 1e9, "100M"},
-        {4e-5, 1e-4, "40.0u"},   {0, 1e9, "0"},           {-0.001, 100, "0.0"},
-        {-12.34, 100, "-12.3"},
+        {4e-5, 1e-4, "40.0u"},   {0, 1e9, "0"},           {8.6e-5, 0.02, "86.0u"},
+        {-0.001, 100, "0.0"},    {-12.34, 100, "-12.3"},
     };
 
     (void)state;
@@ -159,7 +159,7 @@ static bool accept_ok(void *context, const char *key, const char *value, struct 
 static void ini_errors_name_the_line(void **state)
 {
     static const char *const cases[][2] = {
-        {"a = ok\r\n\r\n  b: \"ok\"\rc = no", "f:4: bad c"},
+        {"a = ok # why\r\n\r\n  b: \"ok\"\rc = no", "f:4: bad c"},
         {"# note\n[S]\na=ok ; why\n[t]\nb=ok", "f:5: 'b' belongs in [s], not in [t]"},
         {"a=ok\nb=ok\nwords\nc=no", "f:3: expected 'key = value'"},
     };
