@@ -193,7 +193,7 @@ class Haswell(GuestCase):
         f"""
         offline 2 3 4 5 6 7
         : >out
-        {JSON} -e instructions,cycles --timeline -t 500ms -S 80s >>out &
+        {JSON} -e instructions,cycles --timeline -t 500ms -S 80s --record run >>out &
         after() {{
             goal=$(($(wc -l <out) + $1))
             while [ $(wc -l <out) -lt $goal ] && kill -0 $!; do sleep 0.05; done
@@ -202,12 +202,13 @@ class Haswell(GuestCase):
         after 2; offline 1; echo >>out
         after 3; online 1; echo >>out
         after 3; offline 3; online 3; echo >>out
-        after 3; kill $!; wait $!
+        after 3; kill $!; wait $! && percore report --format json --timeline run
         """
     )
     def test_hotplug(self, result):
         """An empty line follows each change. The second interval after it must show it."""
         phases = [parse_json(text.strip()) for text in result.expect(0).files["out"].split("\n\n")]
+        self.assertEqual(result.tables(), sum(phases, []), "the replay")
         rows = [[table.metric("instructions [/s]") for table in phase] for phase in phases]
         self.assertEqual(list(rows[0][0].value), ["0", "1"])
         self.assertEqual(rows[2][1].absent, {"0": None, "1": "offline", "2": None, "3": None})
