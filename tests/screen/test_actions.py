@@ -83,10 +83,15 @@ class Time(ScreenCase):
 
     def test_changes_from_a_baseline(self):
         screen = self.watch_a_change()
+        screen.press("m")
+        screen.wait_for_frames()
         screen.press("b")
         screen.expect_table({0: "0.0", 1: "0.0"})
+        screen.expect_no("range")
         self.tree.busy = {0: 60, 1: 70}
         screen.expect_table({0: "-20.0", 1: "+30.0", "Total": "+5.0"})
+        screen.press("m")
+        screen.wait_for_frames()
         changes = self.table(screen, "changes.json").metric("Change in Busy [%]")
         self.assertAlmostEqual(changes.value["0"], -20)
         screen.press("%")

@@ -164,6 +164,7 @@ class Table(ScreenCase):
 class Dump(ScreenCase):
     def test_the_name_decides_the_format(self):
         screen = self.watch()
+        screen.press("c")  # one interval may miss the fixture's steps
         screen.expect_table(LINES)
         (table,) = parse_json(self.dump(screen, "a.json"))
         for cpu, busy in BUSY.items():

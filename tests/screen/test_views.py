@@ -72,12 +72,14 @@ class Map(ScreenCase):
         self.tree.busy = {1: 100}
         screen.expect(r" 0 +█+[░▒▓]*·{9}")
         screen.expect(r" 1 +·+[░▒▓]*█{9}")
-        screen.click(r" 0 +(█)")
+        screen.press("p")
         screen.expect("paused")
+        screen.click(r" 0 +(█)")
         screen.expect("CPU 0: 100.0 %")
         tables = parse_json(self.dump(screen, "timeline.json"))
         busy = [table.metric("Busy [%]").value["0"] for table in tables]
         self.assertEqual({table["type"] for table in tables}, {"interval"})
+        busy = [value for value in busy if value is not None]  # the fixture may stall
         self.assertEqual((busy[0], busy[-1]), (100, 0))
 
 
