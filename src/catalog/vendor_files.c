@@ -15,6 +15,7 @@
 enum {
     MAPFILE_LIMIT_BYTES = 1 << 20,
     LONGEST_PATTERN = 200,
+    MOST_ANCHORS = 4,
 };
 
 enum column {
@@ -52,14 +53,29 @@ struct name_list vendor_files_in(struct arena *arena, const char *folder)
     return paths;
 }
 
+/*
+ * Counted repeats, back-references, repeats of groups and rows of anchors, which no mapfile needs,
+ * can take regcomp gigabytes or for ever.
+ */
+static bool is_tame(const char *pattern)
+{
+    size_t anchors = 0;
+
+    for (const char *it = pattern; *it; it++) {
+        if (strchr(")*+?", *it) && (it[1] == '*' || it[1] == '+'))
+            return false;
+        anchors += *it == '^' || *it == '$';
+    }
+    return strlen(pattern) <= LONGEST_PATTERN && !strpbrk(pattern, "{\\") &&
+           anchors <= MOST_ANCHORS;
+}
+
 static bool match_pattern(const struct search *search, const char *pattern, bool *matches)
 {
     regex_t regex;
 
-    /* Counted repeats and back-references, which no mapfile needs, can take for ever. */
-    if (strlen(pattern) > LONGEST_PATTERN || strpbrk(pattern, "{\\") ||
-        regcomp(&regex, arena_printf(search->arena, "^(%s)$", pattern),
-                REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+    if (!is_tame(pattern) || regcomp(&regex, arena_printf(search->arena, "^(%s)$", pattern),
+                                     REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
         return false;
     *matches = regexec(&regex, search->keys[0], 0, NULL, 0) == 0 ||
                regexec(&regex, search->keys[1], 0, NULL, 0) == 0;

@@ -171,6 +171,11 @@ class Damage(VendorCase):
         self.write("events/common.json", loop)
         self.assert_both_refuse(NEOVERSE, "events/common.json", "refers to itself")
 
+    def test_patterns_that_would_take_gigabytes_or_for_ever(self):
+        for pattern in ("a" + "+" * 28, "(" * 22 + "a+" + ")+" * 22, "(|)*" * 28, "(^|$)" * 40):
+            self.write("events/mapfile.csv", f"{pattern},v1,folder,core\n")
+            self.assert_both_refuse(HASWELL, "mapfile.csv:1", "is no CPU pattern")
+
     def test_a_missing_or_damaged_mapfile(self):
         self.assert_both_refuse(HASWELL, "events/mapfile.csv")
         self.write("events/mapfile.csv", "\nGenuineIntel-6-(3C,V1,/a.json,core\n")
