@@ -1,0 +1,93 @@
+"""From a fresh clone of the last commit: `make install` and `make deb`, used outside of it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support.host import CPUS, TOP, HostCase
+
+UNIT = "lib/systemd/system/percore-prometheus.service"
+FILES = {
+    "bin/percore",
+    "share/bash-completion/completions/percore",
+    "share/fish/vendor_completions.d/percore.fish",
+    "share/doc/percore/README.md",
+    "share/doc/percore/doc/trust.md",
+}
+# Nothing of the make that runs these tests may reach the clone's.
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+
+
+def run(*command):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    done = subprocess.run(list(map(str, command)), env=ENVIRONMENT, check=False, **options)
+    assert done.returncode == 0, f"{command}:\n{done.stdout[-4000:]}"
+    return done.stdout
+
+
+def files_below(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+class Package(HostCase):
+    def setUp(self):
+        super().setUp()
+        self.clone = Path(tempfile.mkdtemp(prefix="percore-clone-"))
+        self.addCleanup(shutil.rmtree, self.clone, ignore_errors=True)
+        run("git", "clone", "--quiet", "--depth=1", TOP.as_uri(), self.clone)
+
+    def make(self, *arguments):
+        return run("make", "-C", self.clone, f"-j{len(CPUS)}", *arguments)
+
+    def assert_it_works(self, prefix):
+        """With the clone out of the way, and a shell's loop as the workload."""
+        moved = self.clone.rename(self.directory / "moved")
+        self.environment["PATH"] = f"{prefix}/bin:/usr/bin:/bin"
+        loop = ("--", "timeout", "0.5", "sh", "-c", "while :; do :; done")
+        table = self.stat("-C", CPUS[0], "--record", "run", *loop).table(124)
+        self.assertGreater(table.metric("Busy [%]").value[str(CPUS[0])], 10)
+        again = self.percore("report", "--format", "json", "run").table()
+        self.assertEqual(again["metrics"], table["metrics"])
+        self.assertIn("nord", self.percore("list", "themes").expect().stdout)
+        self.assertIn("hardware counters", run("man", "-M", prefix / "share/man", "percore"))
+        moved.rename(self.clone)
+
+    def test_install_and_uninstall(self):
+        stage = self.directory / "a stage"
+        places = (f"DESTDIR={stage}", "PREFIX=/opt/percore")
+        flags = ("CC=gcc -DFROM_CC", "CFLAGS=-O0 -DFROM_CFLAGS", "LDFLAGS=-Wl,-rpath,/from/ldflags")
+        log = self.make("install", *places, *flags)
+        prefix = stage / "opt/percore"
+        compilations = [line for line in log.splitlines() if " -c -o " in line]
+        self.assertGreater(len(compilations), 100)
+        for line in compilations:
+            self.assertRegex(line, "^gcc -DFROM_CC .* -O0 -DFROM_CFLAGS ")
+        self.assertIn(b"/from/ldflags", (prefix / "bin/percore").read_bytes())
+        self.assertLessEqual({*FILES, "share/zsh/site-functions/_percore"}, files_below(prefix))
+        self.assertRegex((prefix / UNIT).read_text(), "(?m)^ExecStart=/opt/percore/bin/percore ")
+        self.assert_it_works(prefix)
+        self.assertEqual(run("git", "-C", self.clone, "status", "--porcelain"), "")
+
+        (prefix / "bin/other").touch()
+        self.make("uninstall", *places)
+        self.assertEqual(files_below(stage), {"opt/percore/bin/other"})
+        self.assertFalse((prefix / "share/doc/percore").exists())
+
+    def test_the_debian_package(self):
+        self.make("deb")
+        (package,) = self.clone.glob("build/deb/percore_*.deb")
+        run("lintian", "--fail-on", "error,warning", package)
+
+        root = self.directory / "root"
+        (root / "var/lib/dpkg/updates").mkdir(parents=True)
+        dpkg = ("dpkg", f"--root={root}", "--log=/dev/null")
+        run(*dpkg, "--force-depends,not-root,script-chrootless", "--install", package)
+        expected = {*FILES, "share/zsh/vendor-completions/_percore"}
+        self.assertLessEqual(expected, files_below(root / "usr"))
+        units = [name for name in files_below(root) if name.endswith(".service")]
+        self.assertEqual(units, [UNIT], "a link to it would enable it")
+        self.assert_it_works(root / "usr")
+        version = run("dpkg-deb", "--field", package, "Version")
+        self.assertEqual(self.percore("--version").stdout, f"percore {version}")
