@@ -97,7 +97,7 @@ static bool read_files(const struct options *options, struct inputs *inputs, str
 static bool run_next(struct series *series, struct summary *summary, struct error *error)
 {
     struct arena *const arena = series->options->arena;
-    char *const command[] = {"/bin/sh", "-c", (char *)summary->label, NULL};
+    char *const command[] = {"sh", "-c", (char *)summary->label, NULL};
 
     if (!series_run(series, ARENA_COPY(arena, command, COUNT_OF(command)), error))
         return error_set(error,

@@ -73,24 +73,20 @@ static const struct summary_row **gather_rows(struct arena *arena, struct compar
     return rows;
 }
 
+/* The larger first, but one that is known to be real before any whose noise is unknown. */
 static int order_steps(const void *left, const void *right)
 {
-    const double a = fabs(((const struct series_step *)left)->change.fraction.value);
-    const double b = fabs(((const struct series_step *)right)->change.fraction.value);
+    const struct change *const a = &((const struct series_step *)left)->change;
+    const struct change *const b = &((const struct series_step *)right)->change;
+    const double a_size = fabs(a->fraction.value), b_size = fabs(b->fraction.value);
 
-    return (a < b) - (a > b);
+    return (a->direction == DIRECTION_UNKNOWN) - (b->direction == DIRECTION_UNKNOWN)
+               ?: (a_size < b_size) - (a_size > b_size);
 }
 
-/* A step that is known to be real goes before any whose noise is unknown. */
-static bool is_better_step(const struct change *change, const struct change *best)
+static bool is_step(const struct change *change)
 {
-    const bool is_real = change->direction != DIRECTION_UNKNOWN;
-
-    if (change->direction == DIRECTION_NOISE || !(fabs(change->fraction.value) > 0))
-        return false;
-    if (is_real != (best->direction != DIRECTION_UNKNOWN))
-        return is_real;
-    return fabs(change->fraction.value) > fabs(best->fraction.value);
+    return change->direction != DIRECTION_NOISE && fabs(change->fraction.value) > 0;
 }
 
 static void find_steps(struct arena *arena, struct comparison *comparison)
@@ -102,9 +98,10 @@ static void find_steps(struct arena *arena, struct comparison *comparison)
             const struct change change =
                 change_between(comparison->inputs[input - 1], comparison->inputs[input],
                                comparison->changes[0][row].row);
+            const struct series_step step = {input, change};
 
-            if (is_better_step(&change, &best.change))
-                best = (struct series_step){input, change};
+            if (is_step(&change) && (!best.input || order_steps(&step, &best) < 0))
+                best = step;
         }
         if (best.input)
             *ARENA_PUSH(arena, comparison->steps, comparison->step_count) = best;

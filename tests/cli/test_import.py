@@ -111,6 +111,7 @@ class PerfStat(ImportCase):
             HEADER + "1\u202f234\u202f567 cycles" + FOOTER: {"cycles": 1234567},
             HEADER + "1\u00a0234 cycles # \x1b[31m1,0\x1b[m GHz" + FOOTER: {"cycles": 1234},
             HEADER + "  Web Content-71  5  cs\n  7z-8  6  cs" + FOOTER: {"cs": 11},
+            "a-1,9,ns,duration_time\nb-2,9,ns,duration_time": {"duration_time": 9},
             HEADER + "     5      cycles\n\n100 items sorted\n": {"cycles": 5},
         }.items():
             with self.subTest(text):

@@ -166,6 +166,21 @@ class Haswell(GuestCase):
         self.assertRegex(user.files["opened"], "cpu 0x1301 .* user=1 kernel=0")
         self.assertRegex(kernel.files["opened"], "cpu 0x1302 .* user=0 kernel=1")
 
+    @in_guest(
+        f"{JSON} -r 3 -C 5 -- work spin 200",
+        "percore compare --format json -r 2 -C 5 --run 'work spin 200' --run 'work spin 600'",
+    )
+    def test_repeated_and_compared_runs(self, repeated, compared):
+        means = repeated.tables()[-1]
+        self.assertEqual((means["runs"], means["scope"]), (3, "task"))
+        self.assert_near(means.metric("IPC")["total"], 2.5, 1)
+        self.assertLess(means.metric("IPC")["spread"], 0.01)
+        rows = {row["name"]: row for row in compared.table()["rows"]}
+        self.assert_near(rows["IPC"]["value"], rows["IPC"]["base"], 2)
+        # The shell's start counts too, and is slow in a guest.
+        gained = rows["instructions"]["value"] - rows["instructions"]["base"]
+        self.assert_near(gained, 0.4 * 3.5e9 * 2.5, 25)
+
     @in_guest(f"{JSON} --task -C 5 -c 4-5 -- work spin 500 sleep 500")
     def test_a_task_counts_only_while_it_runs(self, result):
         table = result.table()

@@ -35,8 +35,7 @@ struct comparison {
     size_t row_count; /* those of any input: events, then metrics */
     /* By input and row, against the first input. The first's own are there too. */
     struct change **changes;
-    struct series_step
-        *steps; /* with three or more inputs: each row's largest, the largest first */
+    struct series_step *steps; /* with three or more inputs: each row's largest */
     size_t step_count;
 };
 

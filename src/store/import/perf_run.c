@@ -250,6 +250,9 @@ static bool add_count(struct builder *builder, const struct perf_count *count)
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */
     if (builder->kind == PLACE_CPU && strstr(count->event, ",percore"))
         event->fold = FOLD_NONE;
+    /* These are of the whole run, but --per-thread repeats them for each thread. */
+    if (name.is_clock && strstr(name.plain, "_time"))
+        event->fold = FOLD_MAX;
     /* perf leaves out a spread of 0, and keeps none for single columns. */
     if (builder->kind == PLACE_NONE && isnan(count->time_s))
         event->spread = isnan(count->spread) && builder->report->run_count ? 0 : count->spread;

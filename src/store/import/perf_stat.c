@@ -1,5 +1,6 @@
 /* perf stat: finds the reports in a log, and where one run ends and the next begins. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -18,7 +19,7 @@ struct log {
     struct arena arena;
     struct perf_report report;
     struct perf_count *counts;
-    size_t count;
+    size_t count, capacity;
     size_t unbroken_count; /* those before the first line of another kind */
     bool is_broken, has_ended;
 
@@ -51,7 +52,12 @@ static bool add_each_cgroup(struct log *log, const struct perf_count *counts, si
 {
     struct name_index seen = {0};
     struct perf_count *chosen = NULL;
+    bool has_cgroups = false;
 
+    for (size_t i = 0; i < count; i++)
+        has_cgroups |= *counts[i].cgroup != '\0';
+    if (!has_cgroups)
+        return perf_add_run(log->import, &log->report, counts, count);
     for (size_t first = 0, cgroup_count = 0; first < count; first++) {
         void **const slot = name_index_slot(&log->arena, &seen, counts[first].cgroup);
         size_t chosen_count = 0;
@@ -121,6 +127,8 @@ static bool end_block(struct log *log)
     *log = (struct log){
         .import = log->import,
         .has_headers = log->has_headers,
+        .counts = log->counts,
+        .capacity = log->capacity,
         .report = {.scope = SCOPE_UNKNOWN,
                    .elapsed_s = NAN,
                    .elapsed_spread = NAN,
@@ -157,7 +165,11 @@ static bool add_count(struct log *log, struct perf_count count)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = **texts[i] ? arena_strdup(&log->arena, *texts[i]) : "";
     count.line_number = log->import->line_number;
-    *ARENA_PUSH(&log->arena, log->counts, log->count) = count;
+    if (log->count == log->capacity) {
+        log->capacity = 2 * log->capacity + 16;
+        log->counts = must_have(reallocarray(log->counts, log->capacity, sizeof(count)));
+    }
+    log->counts[log->count++] = count;
     log->unbroken_count += !log->is_broken;
     return true;
 }
@@ -296,6 +308,7 @@ static bool read_log(struct import *import)
     }
     read = read && end_block(&log);
     arena_free(&log.arena);
+    free(log.counts);
     if (read && !import->store->run_count)
         return error_set(import->error, STATUS_BAD_INPUT,
                          "no counts were found; perf stat leaves them out with --metric-only");

@@ -5,41 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "draft.h"
+#include "turbostat.h"
 
 #define LOOK_AHEAD_BYTES ((size_t)1 << 16)
-
-enum role {
-    ROLE_VALUE,
-    ROLE_IGNORED,
-    ROLE_TIME,
-    ROLE_PACKAGE, /* from here on, they say where a row belongs */
-    ROLE_DIE,
-    ROLE_CORE,
-    ROLE_CPU,
-    ROLE_OTHER_ID, /* nodes too, which it numbers anew in each package */
-    ROLE_COUNT,
-};
-
-static const struct {
-    const char *title;
-    enum role role;
-} roles[] = {
-    {"Time_Of_Day_Seconds", ROLE_TIME},
-    {"usec", ROLE_IGNORED},
-    {"Package", ROLE_PACKAGE},
-    {"pk", ROLE_PACKAGE},
-    {"Die", ROLE_DIE},
-    {"Node", ROLE_OTHER_ID},
-    {"Core", ROLE_CORE},
-    {"cor", ROLE_CORE},
-    {"cr", ROLE_CORE},
-    {"CPU", ROLE_CPU},
-    {"L3", ROLE_OTHER_ID},
-    {"Module", ROLE_OTHER_ID},
-    {"APIC", ROLE_OTHER_ID},
-    {"X2APIC", ROLE_OTHER_ID},
-};
 
 struct column {
     const char *title;
@@ -64,41 +32,6 @@ struct parser {
     bool has_noted;
 };
 
-static enum role role_of(const char *title)
-{
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (strcasecmp(title, roles[i].title) == 0)
-            return roles[i].role;
-    return ROLE_VALUE;
-}
-
-static bool is_telling(const char *title)
-{
-    static const char *const titles[] = {"Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",
-                                         "%c0",     "CPU%c1",  "CPU%c6",  "PkgWatt", "CorWatt",
-                                         "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",
-                                         "PkgTmp",  "CoreTmp", "Pkg%pc2", "GFXMHz"};
-
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (strcasecmp(title, titles[i]) == 0)
-            return true;
-    return false;
-}
-
-/* A command line that names columns after --show is no heading. */
-static bool is_heading(struct fields fields)
-{
-    bool tells = false;
-
-    for (size_t i = 0; i < fields.count; i++) {
-        if (!*fields.at[i] || strchr("-$#", *fields.at[i]) || strpbrk(fields.at[i], " ,:=") ||
-            figure_read_plain(fields.at[i], &(struct figure){0}) != FIGURE_MALFORMED)
-            return false;
-        tells |= is_telling(fields.at[i]);
-    }
-    return tells;
-}
-
 static int separator_of(const char *line)
 {
     const int separator = import_separator(line);
@@ -108,56 +41,7 @@ static int separator_of(const char *line)
 
 static bool has_heading(struct import *import)
 {
-    return is_heading(import_split(import, import->line, separator_of(import->line)));
-}
-
-/* It counts something, such as entries into "C6" or "C1E", so intervals add up. */
-static bool is_amount(const char *title)
-{
-    static const char *const titles[] = {"IRQ", "NMI", "SMI", "CoreThr"};
-    const size_t length = strlen(title);
-
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (strcasecmp(title, titles[i]) == 0)
-            return true;
-    if (length > 2 && strcasecmp(title + length - 2, "_J") == 0)
-        return true;
-    return !strchr(title, '%') && (text_starts_with(title, "POLL") ||
-                                   (*title == 'C' && title[1] >= '0' && title[1] <= '9'));
-}
-
-static bool has_value(const struct event *event, const struct place *place)
-{
-    return place->index < event->track_count && event->tracks[place->index].count;
-}
-
-/* The value of a core or a package stands only in the first of its rows, which follow each other.
- */
-static enum domain domain_of(const struct draft *draft, const struct event *event)
-{
-    const struct place *before = NULL;
-    bool of_core = draft->knows_fold[BY_CORE], of_package = true, of_cpu = true;
-
-    for (size_t i = 0; i < draft->place_count; i++) {
-        const struct place *const place = draft->places[i];
-
-        if (place == draft->total)
-            continue;
-
-        const bool starts_package = !before || before->socket != place->socket;
-        const bool starts_core =
-            starts_package || before->die != place->die || before->core != place->core;
-
-        of_cpu &= has_value(event, place);
-        of_core &= has_value(event, place) == starts_core;
-        of_package &= has_value(event, place) == starts_package;
-        before = place;
-    }
-    if (of_cpu)
-        return DOMAIN_CPU;
-    if (of_package && draft->knows_fold[BY_SOCKET])
-        return DOMAIN_PACKAGE;
-    return of_core ? DOMAIN_CORE : DOMAIN_CPU;
+    return turbostat_is_heading(import_split(import, import->line, separator_of(import->line)));
 }
 
 /* The file does not tell when the first interval began. It is taken to be as long as the second. */
@@ -187,7 +71,7 @@ static bool finish_run(struct parser *parser)
         draft->finest = BY_ALL;
     }
     for (size_t i = 0; i < draft->groups->event_count; i++)
-        draft->groups->events[i]->domain = domain_of(draft, draft->groups->events[i]);
+        draft->groups->events[i]->domain = turbostat_domain_of(draft, draft->groups->events[i]);
     if (parser->has[ROLE_CPU]) {
         draft_add_evidence(draft, "Busy [%]", "first({Busy%},{%Busy})");
         draft_add_evidence(draft, "Clock [MHz]", "Bzy_MHz");
@@ -224,8 +108,8 @@ static bool read_heading(struct parser *parser, struct fields titles, int separa
     parser->column_count = titles.count;
     parser->columns = ARENA_NEW(&draft->arena, struct column, titles.count);
     for (size_t i = 0; i < titles.count; i++) {
-        parser->columns[i] =
-            (struct column){arena_strdup(&draft->arena, titles.at[i]), role_of(titles.at[i])};
+        parser->columns[i] = (struct column){arena_strdup(&draft->arena, titles.at[i]),
+                                             turbostat_role_of(titles.at[i])};
         parser->has[parser->columns[i].role] = true;
         parser->id_count += parser->columns[i].role >= ROLE_PACKAGE;
     }
@@ -336,7 +220,7 @@ static bool add_cell(struct parser *parser, const char *title, const char *cell,
         return import_fail(
             parser->import,
             "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
-    event->level = !is_amount(title);
+    event->level = !turbostat_is_amount(title);
     return draft_put(parser->draft, event, place, figure);
 }
 
@@ -436,7 +320,7 @@ static bool read_line(struct parser *parser, struct arena *scratch)
     const struct fields titles =
         import_split(import, arena_strdup(scratch, import->line), separator);
 
-    if (is_heading(titles)) {
+    if (turbostat_is_heading(titles)) {
         if (!read_heading(parser, titles, separator))
             return false;
         if (!parser->id_count && !parser->draft->interval_count)

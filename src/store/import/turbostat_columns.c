@@ -1,0 +1,108 @@
+/* What the columns of turbostat mean. */
+#include <string.h>
+
+#include "turbostat.h"
+
+static const struct {
+    const char *title;
+    enum role role;
+} roles[] = {
+    {"Time_Of_Day_Seconds", ROLE_TIME},
+    {"usec", ROLE_IGNORED},
+    {"Package", ROLE_PACKAGE},
+    {"pk", ROLE_PACKAGE},
+    {"Die", ROLE_DIE},
+    {"Node", ROLE_OTHER_ID},
+    {"Core", ROLE_CORE},
+    {"cor", ROLE_CORE},
+    {"cr", ROLE_CORE},
+    {"CPU", ROLE_CPU},
+    {"L3", ROLE_OTHER_ID},
+    {"Module", ROLE_OTHER_ID},
+    {"APIC", ROLE_OTHER_ID},
+    {"X2APIC", ROLE_OTHER_ID},
+};
+
+enum role turbostat_role_of(const char *title)
+{
+    for (size_t i = 0; i < COUNT_OF(roles); i++)
+        if (strcasecmp(title, roles[i].title) == 0)
+            return roles[i].role;
+    return ROLE_VALUE;
+}
+
+static bool is_telling(const char *title)
+{
+    static const char *const titles[] = {"Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",
+                                         "%c0",     "CPU%c1",  "CPU%c6",  "PkgWatt", "CorWatt",
+                                         "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",
+                                         "PkgTmp",  "CoreTmp", "Pkg%pc2", "GFXMHz"};
+
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        if (strcasecmp(title, titles[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A command line that names columns after --show is no heading. */
+bool turbostat_is_heading(struct fields fields)
+{
+    bool tells = false;
+
+    for (size_t i = 0; i < fields.count; i++) {
+        if (!*fields.at[i] || strchr("-$#", *fields.at[i]) || strpbrk(fields.at[i], " ,:=") ||
+            figure_read_plain(fields.at[i], &(struct figure){0}) != FIGURE_MALFORMED)
+            return false;
+        tells |= is_telling(fields.at[i]);
+    }
+    return tells;
+}
+
+/* It counts something, such as entries into "C6" or "C1E", so intervals add up. */
+bool turbostat_is_amount(const char *title)
+{
+    static const char *const titles[] = {"IRQ", "NMI", "SMI", "CoreThr"};
+    const size_t length = strlen(title);
+
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        if (strcasecmp(title, titles[i]) == 0)
+            return true;
+    if (length > 2 && strcasecmp(title + length - 2, "_J") == 0)
+        return true;
+    return !strchr(title, '%') && (text_starts_with(title, "POLL") ||
+                                   (*title == 'C' && title[1] >= '0' && title[1] <= '9'));
+}
+
+static bool has_value(const struct event *event, const struct place *place)
+{
+    return place->index < event->track_count && event->tracks[place->index].count;
+}
+
+/* The value of a core or a package stands only in the first of its rows, which follow each other.
+ */
+enum domain turbostat_domain_of(const struct draft *draft, const struct event *event)
+{
+    const struct place *before = NULL;
+    bool of_core = draft->knows_fold[BY_CORE], of_package = true, of_cpu = true;
+
+    for (size_t i = 0; i < draft->place_count; i++) {
+        const struct place *const place = draft->places[i];
+
+        if (place == draft->total)
+            continue;
+
+        const bool starts_package = !before || before->socket != place->socket;
+        const bool starts_core =
+            starts_package || before->die != place->die || before->core != place->core;
+
+        of_cpu &= has_value(event, place);
+        of_core &= has_value(event, place) == starts_core;
+        of_package &= has_value(event, place) == starts_package;
+        before = place;
+    }
+    if (of_cpu)
+        return DOMAIN_CPU;
+    if (of_package && draft->knows_fold[BY_SOCKET])
+        return DOMAIN_PACKAGE;
+    return of_core ? DOMAIN_CORE : DOMAIN_CPU;
+}
