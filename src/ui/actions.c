@@ -180,7 +180,8 @@ static void click(struct ui *ui, struct input input)
         const bool on_cpu = spot->first >= 0 && spot->click == click_cell;
 
         if (rect_holds(spot->rect, input.x, input.y)) {
-            ui->click_share = (input.x - spot->rect.x + 0.5) / spot->rect.width;
+            ui->click_x = input.x - spot->rect.x;
+            ui->click_width = spot->rect.width;
             (input.key == PRESS_RIGHT_CLICK && on_cpu ? click_label : spot->click)(ui, spot->first,
                                                                                    spot->second);
             return;

@@ -94,7 +94,7 @@ struct ui {
     struct screen_layout layout;
     struct hotspot *hotspots;
     size_t hotspot_count;
-    double click_share; /* how far across its hotspot the last click fell */
+    int click_x, click_width; /* where in its hotspot the last click fell */
     const struct map *map;
     int page;          /* how far a page key goes */
     int points_wanted; /* of the trend */

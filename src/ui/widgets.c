@@ -181,9 +181,15 @@ static bool point_is_chosen(const struct scene *scene, int point)
            scene->trend.points[point]->from_ns < scene->table->to_ns;
 }
 
+/* Which of `count` points is drawn in a column of a plot. */
+static int point_at(int x, int width, int count)
+{
+    return ((x + 1) * count - 1) / width;
+}
+
 static void click_time(struct ui *ui, int first, int count)
 {
-    const int point = first + (int)(ui->click_share * count);
+    const int point = first + point_at(ui->click_x, ui->click_width, count);
 
     if (point >= 0 && point < ui->scene.trend.count)
         scene_seek(&ui->scene, ui->scene.trend.points[point]->to_ns);
@@ -222,7 +228,7 @@ void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
     if (ui->scene.paused || scene_is_marked(&ui->scene))
         mark_chosen(ui, plot, first, count);
     for (int end = plot.width; end > 0; end -= TIME_LABEL_PITCH) {
-        const int point = first + (end * count - 1) / plot.width;
+        const int point = first + point_at(end - 1, plot.width, count);
 
         if (point < 0 || point >= trend->count)
             continue;
