@@ -5,7 +5,8 @@ import os
 import signal
 
 from support.host import wait_until
-from support.tmux import BUSY, SMALL, ScreenCase
+from support.recording import SAMPLE, with_schemas_changed
+from support.tmux import BUSY, SMALL, Screen, ScreenCase
 
 FIRST = {str(cpu): f"{busy}.0" for cpu, busy in BUSY.items()}
 SECOND = dict.fromkeys(FIRST, "40.0")
@@ -81,6 +82,20 @@ class View(ScreenCase):
         screen.expect("^│ +Total ")
         os.kill(screen.pid(), signal.SIGTERM)
         screen.expect_exit()
+
+    def test_names_from_a_piped_file_stay_text(self):
+        def rename(schema):
+            group = schema["groups"][0]
+            group["metrics"][0]["name"] = group["definition"]["name"] = "a\x1b]2;x\x07\nb"
+            schema.update(label="\x1b]2;x\x07", command=["\x1b]2;x\x07"])
+
+        (self.directory / "odd").write_bytes(with_schemas_changed(SAMPLE.read_bytes(), rename))
+        screen = Screen(self, 120, 30)
+        screen.run("cat odd | percore view")
+        screen.expect(r"standard input.*a\?\]2;x\?\?b")
+        screen.press("q")
+        screen.expect_exit()
+        self.assertNotIn(b"\x1b]2;x", screen.log.read_bytes())
 
     def test_the_live_view_saves_its_ring_and_records_its_changes(self):
         screen = self.watch("--record", "whole.percore")

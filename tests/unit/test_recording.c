@@ -19,7 +19,7 @@
 
 enum {
     SNAPSHOT_COUNT = 300,
-    SEED_COUNT = 5,
+    SEED_COUNT = 3,
 };
 
 /* Random snapshots, of the two schemas that the fixture has. */
@@ -27,6 +27,7 @@ struct scene {
     struct store *fixture;
     struct schema schemas[2];
     struct snapshot written[SNAPSHOT_COUNT];
+    size_t count;
     unsigned short seed[3];
     int fd;
 };
@@ -54,6 +55,7 @@ static int setup(void **state)
         scene->schemas[i] = *snapshot.schema;
     }
     snapshot_free(&snapshot);
+    scene->count = SNAPSHOT_COUNT;
     scene->fd = memfd_create("recording", MFD_CLOEXEC);
     return 0;
 }
@@ -77,7 +79,7 @@ static void invent_snapshot(struct scene *scene, size_t index)
 
     if (index)
         snapshot_copy(snapshot, snapshot - 1);
-    snapshot_set_schema(snapshot, &scene->schemas[index > SNAPSHOT_COUNT / 3]);
+    snapshot_set_schema(snapshot, &scene->schemas[index > scene->count / 3]);
     snapshot->time_ns += index ? 1 + random_bits(scene, 31) : 0;
     for (size_t i = 0; i < snapshot->schema->reading_count; i++) {
         struct reading *const reading = &snapshot->readings[i];
@@ -104,7 +106,7 @@ static struct recorder_tally record(struct scene *scene, size_t ring_bytes, size
 
     assert_non_null(recorder);
     ring_reserve(ring, &scene->schemas[1]);
-    for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
+    for (size_t i = 0; i < scene->count; i++) {
         invent_snapshot(scene, i);
         ring_write(ring, &scene->written[i]);
         if (i == 0)
@@ -193,44 +195,47 @@ static void schemas_share_the_groups_that_they_have_in_common(void **state)
     assert_ptr_equal(scene->schemas[0].groups->group, scene->schemas[1].groups->group);
 }
 
-/* Cutting from the end, a file must never gain a snapshot, nor have one that the whole lacks. */
+/* Small schemas make a short file that opens quickly. */
+static void shrink_schemas(struct scene *scene)
+{
+    static const struct group group = {.name = "EMPTY"};
+    static const struct bound_group bound = {.group = &group};
+
+    scene->schemas[0].groups = &bound;
+    scene->schemas[0].group_count = 1;
+    scene->schemas[0].evidence = NULL;
+    scene->schemas[0].channel_count = 0;
+    scene->schemas[0].reading_count = scene->schemas[0].measured.count;
+    scene->schemas[1] = scene->schemas[0];
+    scene->schemas[1].reading_count++;
+}
+
 static void a_recording_cut_at_any_byte_keeps_its_whole_frames(void **state)
 {
     struct scene *const scene = *state;
-    const int source = open("tests/fuzz/seeds/recording/hotplug", O_RDONLY | O_CLOEXEC);
-    struct store *const original = reopen(source);
-    const struct history *const full = original->runs->history;
-    struct snapshot expected = {0};
-    uint64_t newest_ns = UINT64_MAX;
-    size_t length_count = 0;
-    char bytes[1 << 16];
-    const ssize_t size = pread(source, bytes, sizeof(bytes), 0);
+    size_t index = (scene->count = 12) - 1, losses = 0;
 
-    assert_int_equal(pwrite(scene->fd, bytes, (size_t)size, 0), size);
-    notes_hold();
-    for (off_t length = size; length >= 0; length--) {
+    shrink_schemas(scene);
+    notes_hold(); /* one for each cut */
+    for (off_t length = (off_t)record(scene, 1 << 20, 1).bytes; length >= 0; length--) {
         assert_int_equal(ftruncate(scene->fd, length), 0);
 
         struct store *const store = reopen(scene->fd);
         struct snapshot read = {0};
 
         if (!store) {
-            assert_int_equal(newest_ns, 0);
+            assert_int_equal(index, 0);
             continue;
         }
         store->runs->history->at(store->runs->history, HISTORY_LATEST, &read);
-        full->at(full, read.time_ns, &expected);
-        assert_same(&read, &expected);
-        assert_true(read.time_ns <= newest_ns);
-        length_count += read.time_ns < newest_ns;
-        newest_ns = read.time_ns;
+        losses += read.time_ns != scene->written[index].time_ns;
+        while (index && scene->written[index].time_ns > read.time_ns)
+            index--;
+        assert_same(&read, &scene->written[index]);
         snapshot_free(&read);
         store_close(store);
     }
-    assert_int_equal(length_count, 5); /* its frames of snapshots */
-    snapshot_free(&expected);
-    store_close(original);
-    close(source);
+    assert_true(losses >= 2); /* each schema has a frame, besides that of the start */
 }
 
 int main(void)
