@@ -1,6 +1,7 @@
 /* percore report: what stat would have printed, from a file. */
 #include "measure.h"
 #include "output.h"
+#include "percore/base/index.h"
 #include "reading.h"
 #include "subcommands.h"
 
@@ -33,6 +34,24 @@ static void note_missing(const struct history *history)
     snapshot_free(&last);
 }
 
+/* A series may stand only once, and only their labels tell runs apart. */
+static void note_shared_label(const struct options *options, const struct store *store)
+{
+    struct name_index labels = {0};
+
+    for (size_t i = 0; options->format == FORMAT_PROMETHEUS && i < store->run_count; i++) {
+        void **const first = name_index_slot(options->arena, &labels, store->runs[i].label);
+
+        if (*first) {
+            note("several runs are labelled '%s', and each series comes from the first that has "
+                 "it; --label names them",
+                 store->runs[i].label);
+            return;
+        }
+        *first = &store->runs[i];
+    }
+}
+
 static bool write_runs(const struct options *options, const struct store *store,
                        enum status *status, struct error *error)
 {
@@ -43,6 +62,7 @@ static bool write_runs(const struct options *options, const struct store *store,
         !output_empty(options, &output.report, error))
         return false;
     note_missing(store->runs[0].history);
+    note_shared_label(options, store);
     for (size_t i = 0; i < store->run_count; i++) {
         output.history = store->runs[i].history;
         if (options->timeline)

@@ -88,6 +88,14 @@ class Format(PrometheusCase):
             sum(name.startswith('percore_event_total{event="cycles"') for name in found), 4
         )
 
+    def test_runs_of_one_label_are_not_dropped_in_silence(self):
+        run = " Performance counter stats for 'app':\n\n {} instructions\n\n 1.0 seconds time elapsed\n"
+        result = self.percore(
+            "report", "--format", "prometheus", self.write("log", run.format(5) + run.format(7))
+        )
+        self.assertRegex(result.expect().stdout, r'percore_event_total\{.*run="app"\} 5\n')
+        self.assertIn("several runs are labelled 'app'", result.stderr)
+
     def test_the_file_is_replaced_whole_and_counters_only_rise(self):
         tree = self.sysroot(grid(sockets=2, cores=2), busy={3: 40})
         path = self.directory / "text/percore.prom"
