@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *const folder = arena_printf(&arena, "%s/lists", tree->root);
     char *rest = fuzz_text(&arena, data, size);
     struct vendor_files found;
-    struct vendor_list list;
+    struct vendor_list list = {0};
 
     for (size_t i = 0; i < COUNT_OF(files); i++)
         fuzz_write(files[i], fuzz_section(&rest));
