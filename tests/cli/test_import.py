@@ -312,13 +312,19 @@ class Scarab(ImportCase):
 
 class AnyFormat(ImportCase):
     def test_windows_and_a_pipe_change_nothing(self):
-        paths = [it for it in DATA.glob("*/*") if it.suffix in (".txt", ".csv", ".json", ".out")]
+        tools = ("perf_stat", "likwid", "likwid_timeline", "turbostat", "pstate_trace", "scarab")
+        paths = [path for tool in tools for path in (DATA / tool).iterdir()]
         self.assertGreater(len(paths), 10)
         for path in paths:
             with self.subTest(path.name):
                 text = "\ufeffMy notes\r\n\r\n" + path.read_text().replace("\n", "\r\n")
                 process = self.start("percore", "report", "--format=json", stdin=subprocess.PIPE)
                 self.assertEqual(self.finish(process, text.encode()).tables(), self.report(path).tables())
+
+    def test_a_file_that_ends_within_a_number_gets_a_note(self):
+        text = (DATA / "turbostat/tabs.txt").read_text()
+        self.assertEqual(self.read(text).expect().stderr, "")
+        self.assertIn("cut short", self.read(text[: text.rindex("30.00") + 1]).expect().stderr)
 
     def test_names_stay_text(self):
         path = self.write("log", HEADER.replace("./app", "=1+1|<b>\x07") + "5 @x|y\x1b" + FOOTER)

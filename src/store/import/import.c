@@ -49,6 +49,8 @@ bool import_read(struct store *store, const struct store_input *input,
 
     const bool done = (!pattern || compile_pattern(&import, pattern)) && read(&import);
 
+    if (done && strspn(import.end - 1, "0123456789"))
+        import_note(&import, "the file ends within a number, which may be cut short");
     if (done && pattern && !import.label)
         note("no line of %s matches --label '%s'", store->name, pattern);
     finish(&import);

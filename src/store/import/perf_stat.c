@@ -265,7 +265,8 @@ static bool take_line(struct log *log, struct arena *scratch)
     default:
         if (*import->line == '{' && strstr(import->line, "\"counter-value\"")) {
             if (!import->is_cut_short)
-                return import_fail(import, "this count is not valid JSON");
+                return import_fail(import,
+                                   "this count is not valid JSON, or lacks its event or value");
             import_note(import, "the last line is cut short, and left out");
         }
         log->is_broken |= log->count && (*import->line || log->counts->form == PERF_TEXT);
