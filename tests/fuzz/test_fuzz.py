@@ -11,7 +11,8 @@ from support.host import PERCORE, TOP
 HERE = Path(__file__).parent
 BUILD = PERCORE.parent / "tests/fuzz"
 BRIEF_RUNS = 3000
-FEWER_RUNS = {"fuzz_event": 1000, "fuzz_vendor": 1000}  # each takes milliseconds
+# Each of their inputs takes milliseconds.
+FEWER_RUNS = {"fuzz_event": 500, "fuzz_vendor": 300, "fuzz_event_table": 1000, "fuzz_settings": 1000}
 LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-max_len=40000"]
 
 
