@@ -45,10 +45,11 @@ static struct fixture {
 static int set_up(void **state)
 {
     static char *const command[] = {"./app", NULL};
+    static struct cpu cpus[6];
 
     (void)state;
     f = (struct fixture){
-        .machine = {.host = "node7", .name = "Some CPU"},
+        .machine = {.host = "node7", .name = "Some CPU", .cpus = cpus, .cpu_limit = 6},
         .group = {.name = "G"},
         .event = {.unit = ""},
         .bound = {.group = &f.group, .events = &f.event, .event_count = 1},
