@@ -49,10 +49,11 @@ static void place_cpu(struct arena *arena, struct machine *machine, uint32_t num
         .socket = read_id(number, "physical_package_id"),
         .die = read_id(number, "die_id"),
         .cluster = read_id(number, "cluster_id"),
-        .core = read_id(number, "core_id"),
+        .core_id = read_id(number, "core_id"),
         .governor = sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_governor", number),
     };
-    uint32_t cache_count = 0;
+    uint32_t cache_count = 0, unused_core = 0;
+    bool core_is_taken = false;
 
     memcpy(cpu.instance, machine->cpus[number].instance, sizeof(cpu.instance));
     for (const struct cpu *other = machine->cpus; other < machine->cpus + machine->cpu_limit;
@@ -65,9 +66,15 @@ static void place_cpu(struct arena *arena, struct machine *machine, uint32_t num
         cpu.instance[DOMAIN_PACKAGE] = other->instance[DOMAIN_PACKAGE];
         if (!cache_known || cpuset_has(&cache_sharers, other->instance[DOMAIN_CPU]))
             cpu.instance[DOMAIN_CACHE] = other->instance[DOMAIN_CACHE];
-        if (other->core == cpu.core && other->die == cpu.die && other->cluster == cpu.cluster)
+        unused_core = MAX(unused_core, other->core + 1);
+        core_is_taken |= other->core == cpu.core_id;
+        if (other->core_id == cpu.core_id && other->die == cpu.die && other->cluster == cpu.cluster)
             cpu.instance[DOMAIN_CORE] = other->instance[DOMAIN_CORE];
     }
+    if (cpu.instance[DOMAIN_CORE] != number)
+        cpu.core = machine->cpus[cpu.instance[DOMAIN_CORE]].core;
+    else
+        cpu.core = core_is_taken ? unused_core : cpu.core_id;
     cpu.cache = cpu.instance[DOMAIN_CACHE] == number
                     ? cache_count
                     : machine->cpus[cpu.instance[DOMAIN_CACHE]].cache;

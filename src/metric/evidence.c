@@ -25,7 +25,7 @@ static const struct {
     [CORE_THROTTLES] = {"Core throttles [/s]", "throttle.core/time"},
     [PACKAGE_THROTTLES] = {"Package throttles [/s]", "throttle.package/time"},
     [TASK_TIME] = {"Task time [%]", "100*(proc.user+proc.system)/proc.total"},
-    [WORKLOAD_TIME] = {"Workload time [%]", "100*workload.time/time"},
+    [WORKLOAD_TIME] = {"Workload time [%]", "100*first(task.time,workload.time)/time"},
     [SIBLING_BUSY] = {"Sibling busy [%]", "100*proc.sibling_busy/proc.sibling_total"},
     [IRQ_TIME] = {"IRQ [%]", "100*proc.irq/proc.total"},
     [DEVICE_INTERRUPTS] = {"Device interrupts [/s]", "proc.device_interrupts/time"},
@@ -84,4 +84,11 @@ double step_value(const struct step *step, enum evidence evidence, uint32_t cpu)
             cpus[cpu].instance[row->domain])
             cell = row->cells[i].absence == ABSENT_OFFLINE ? cell : &row->cells[i];
     return cell->absence ? NAN : cell->value;
+}
+
+double step_total(const struct step *step, enum evidence evidence)
+{
+    const struct row *const row = step->rows[evidence];
+
+    return row && !row->stats[STAT_TOTAL].absence ? row->stats[STAT_TOTAL].value : NAN;
 }

@@ -40,3 +40,4 @@ struct step step_build(struct arena *arena, const struct snapshot *from, const s
 
 /* NaN if it was not measured, so that every comparison with it is false. */
 double step_value(const struct step *step, enum evidence evidence, uint32_t cpu);
+double step_total(const struct step *step, enum evidence evidence);

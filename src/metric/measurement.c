@@ -24,9 +24,11 @@ static double scaled(double count, double scale)
     return 1 / divisor == scale ? count / divisor : count * scale;
 }
 
-static double value_of(const struct channel *channel, const struct reading *gain)
+static double value_of(const struct schema *schema, const struct channel *channel,
+                       const struct reading *gain)
 {
-    const double count = (double)(int64_t)gain->count; /* a file may give a negative value */
+    /* Only another tool's file may give a negative value. */
+    const double count = schema->origin ? (double)(int64_t)gain->count : (double)gain->count;
 
     if (channel->level)
         return scaled(count / ((double)gain->counted_ns / NS_PER_US), channel->scale);
@@ -38,12 +40,12 @@ static double value_of(const struct channel *channel, const struct reading *gain
 }
 
 static void add_term(struct measurement *sum, const struct channel *channel,
-                     const struct reading *gain, double weight)
+                     const struct reading *gain, double value)
 {
     const double enabled_s = seconds_from_ns(gain->enabled_ns);
     const double running_s = seconds_from_ns(gain->running_ns);
 
-    sum->value += weight * value_of(channel, gain);
+    sum->value += value;
     sum->watched_s = fmax(sum->watched_s, seconds_from_ns(gain->watched_ns));
     sum->level = channel->level;
     if (sum->enabled_s == 0 || running_s * sum->enabled_s < sum->running_s * enabled_s) {
@@ -83,7 +85,8 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
         if (!sum.absence && schema->origin && gain.counted_ns == 0)
             sum.absence = ABSENT_NOT_COUNTED;
         if (!sum.absence)
-            add_term(&sum, channel, &gain, binding->terms[i].weight);
+            add_term(&sum, channel, &gain,
+                     binding->terms[i].weight * value_of(schema, channel, &gain));
     }
     return sum;
 }

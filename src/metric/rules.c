@@ -171,14 +171,12 @@ const size_t rule_count = COUNT_OF(rules);
 struct pinned_summary summarise_pinned(const struct step *step)
 {
     const struct cpuset *const pinned = &step->schema->pinned;
-    struct pinned_summary summary = {NAN, 0};
+    struct pinned_summary summary = {NAN, -step_total(step, WORKLOAD_TIME)};
     double noise_percent = 0;
 
     CPUSET_EACH(cpu, pinned) {
         summary.busiest_percent = fmax(summary.busiest_percent, step_value(step, BUSY, cpu));
         summary.foreign_percent += step_value(step, TASK_TIME, cpu);
-        if (noise_percent == 0)
-            summary.foreign_percent -= step_value(step, WORKLOAD_TIME, cpu);
         noise_percent += TICK_NOISE_PERCENT;
     }
     if (summary.foreign_percent < noise_percent)

@@ -15,6 +15,8 @@
 #include "percore/base/text.h"
 
 #define NO_COLUMN SIZE_MAX
+#define WINDOW_SLACK_S 0.02
+#define WINDOW_SLACK_SHARE 0.25
 
 const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
 
@@ -71,6 +73,21 @@ static enum absence better_reason(enum absence known, enum absence other)
     return known == PRESENT || (known == ABSENT_OFFLINE && other != PRESENT) ? other : known;
 }
 
+/* In a short interval, a source that is read seldom covers more time than the others. */
+static bool windows_differ(const struct builder *builder, const struct bound_metric *metric,
+                           size_t index)
+{
+    double shortest_s = INFINITY, longest_s = 0;
+
+    for (size_t i = 0; i < metric->event_count; i++) {
+        const struct measurement *const input = &builder->measurements[metric->events[i]][index];
+
+        shortest_s = input->level ? shortest_s : fmin(shortest_s, input->watched_s);
+        longest_s = input->level ? longest_s : fmax(longest_s, input->watched_s);
+    }
+    return longest_s > shortest_s + fmax(WINDOW_SLACK_S, shortest_s * WINDOW_SLACK_SHARE);
+}
+
 static void leave_out_incomplete_cpus(struct builder *builder, const struct bound_metric *metric)
 {
     for (size_t i = 0; i < builder->measured->count; i++) {
@@ -78,7 +95,10 @@ static void leave_out_incomplete_cpus(struct builder *builder, const struct boun
 
         for (size_t j = 0; j < metric->event_count; j++)
             reason = better_reason(reason, builder->measurements[metric->events[j]][i].absence);
-        builder->left_out[i] = reason;
+        builder->left_out[i] =
+            !reason && metric->event_count > 1 && windows_differ(builder, metric, i)
+                ? ABSENT_NOT_COUNTED
+                : reason;
     }
 }
 

@@ -9,8 +9,9 @@
 #include "run.h"
 
 /* Under nohup, a hang-up stays ignored. */
-static int take_signals(const struct inheritance *inheritance)
+static int take_signals(struct monitor *monitor)
 {
+    const struct inheritance *const inheritance = &monitor->inheritance;
     static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGHUP};
     sigset_t set;
 
@@ -19,6 +20,8 @@ static int take_signals(const struct inheritance *inheritance)
         if (taken[i] != SIGHUP || !sigismember(&inheritance->ignored_signals, SIGHUP))
             sigaddset(&set, taken[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
+    monitor->ending_signals = set;
+    sigdelset(&monitor->ending_signals, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and says why */
@@ -30,7 +33,7 @@ static bool prepare(struct monitor *monitor, struct error *error)
     const rlim_t most_files = monitor->inheritance.open_files.rlim_max;
 
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, most_files});
-    monitor->signal_fd = take_signals(&monitor->inheritance);
+    monitor->signal_fd = take_signals(monitor);
     if (monitor->signal_fd < 0)
         return error_set(error, STATUS_UNMEASURABLE, "cannot watch for signals: %m");
     monitor->machine = machine_read(&monitor->arena, NULL, error);
@@ -53,10 +56,13 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     const bool prepared = prepare(monitor, error);
 
     monitor->ring = ring_new(monitor->settings.ring_bytes);
-    if (prepared)
-        return monitor;
-    monitor_close(monitor);
-    return NULL;
+    if (!prepared) {
+        monitor_close(monitor);
+        return NULL;
+    }
+    deadline_set_command(monitor->command ? workload_pid(monitor->command) : 0);
+    deadline_arm(monitor);
+    return monitor;
 }
 
 static uint64_t wake_period_ns(const struct monitor *monitor)
@@ -78,6 +84,7 @@ bool monitor_start(struct monitor *monitor, struct error *error)
 
     if (monitor->complaint)
         note("%s.", monitor->complaint);
+    deadline_disarm(monitor);
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
@@ -88,6 +95,7 @@ bool monitor_start(struct monitor *monitor, struct error *error)
         monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
 
     (started ? recording_follow : recording_end)(monitor);
+    deadline_arm(monitor);
     return started;
 }
 
@@ -124,7 +132,7 @@ static int timeout_with_retry(const struct monitor *monitor, int timeout_ms)
     return timeout_ms < 0 ? retry_ms : MIN(timeout_ms, retry_ms);
 }
 
-uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
+static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 {
     enum {
         SAMPLER,
@@ -162,6 +170,16 @@ uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
            (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0);
 }
 
+uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
+{
+    deadline_disarm(monitor);
+
+    const uint32_t events = await_event(monitor, fd, timeout_ms);
+
+    deadline_arm(monitor);
+    return events;
+}
+
 void monitor_stop(struct monitor *monitor)
 {
     if (monitor->sampler) {
@@ -178,6 +196,7 @@ void monitor_stop(struct monitor *monitor)
 
 int monitor_finish(struct monitor *monitor)
 {
+    deadline_disarm(monitor);
     monitor_stop(monitor);
     while (monitor_command_runs(monitor)) {
         poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, -1);
@@ -188,12 +207,14 @@ int monitor_finish(struct monitor *monitor)
 
 int monitor_ending_signal(struct monitor *monitor)
 {
+    deadline_disarm(monitor);
     relay_signals(monitor);
     return monitor->ending_signal;
 }
 
 void monitor_close(struct monitor *monitor)
 {
+    deadline_disarm(monitor);
     monitor_stop(monitor);
     workload_free(monitor->command);
     workload_free(monitor->attached);

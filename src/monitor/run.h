@@ -25,6 +25,8 @@ struct monitor {
 
     struct workload *command, *attached;
     int signal_fd;
+    sigset_t ending_signals;
+    bool has_handlers;
     int ending_signal;
 
     struct planner *planner;
@@ -81,3 +83,12 @@ void affinity_move_aside(struct monitor *monitor);
 bool recording_prepare(struct monitor *monitor, struct error *error);
 void recording_follow(struct monitor *monitor);
 void recording_end(struct monitor *monitor);
+
+/* ---- deadline.c: a signal ends percore even if its output is stuck ---- */
+
+/* Armed while the caller has the main thread. */
+void deadline_arm(struct monitor *monitor);
+void deadline_disarm(const struct monitor *monitor);
+
+/* The process tree that gets the signal too; 0 for none. */
+void deadline_set_command(pid_t pid);

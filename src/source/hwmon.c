@@ -63,9 +63,9 @@ static const char *find_coretemp(struct arena *arena, const struct machine *mach
 
         if (!package && (devices.count > 1 || machine->socket_count > 1))
             continue;
-        return sensor == PACKAGE_SENSOR
-                   ? package
-                   : find_input(arena, devices.names[i], arena_printf(arena, "Core %u", cpu->core));
+        return sensor == PACKAGE_SENSOR ? package
+                                        : find_input(arena, devices.names[i],
+                                                     arena_printf(arena, "Core %u", cpu->core_id));
     }
     return NULL;
 }

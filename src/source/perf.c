@@ -36,7 +36,8 @@ static const struct quantity quantities[] = {
 };
 
 enum {
-    ATTACH_ATTEMPTS = 5
+    ATTACH_ATTEMPTS = 5,
+    GROUP_ATTEMPTS = 100,
 };
 
 /* Outlives a reader for as long as its requests stay the same. */
@@ -111,9 +112,14 @@ static bool add_groups(struct opener *opener, struct station *station,
 
     for (size_t i = 0; i < lineups->count; i++)
         order->descriptors += lineups->lineups[i].count;
-    if (order->out_of_descriptors ||
-        station_add(station, lineups, order->setting.target->mode, site, cpu) || errno == ESRCH)
-        return true;
+    /* A thread may swap its context with its child's between the opens of a leader and a member. */
+    for (int attempt = 0; attempt < (site->inherit ? GROUP_ATTEMPTS : 1); attempt++) {
+        if (order->out_of_descriptors ||
+            station_add(station, lineups, order->setting.target->mode, site, cpu) || errno == ESRCH)
+            return true;
+        if (errno != EINVAL)
+            break;
+    }
 
     const int cause = errno;
 

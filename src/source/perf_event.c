@@ -29,17 +29,25 @@ static bool happens_in_kernel(const struct encoding *encoding)
              config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
-bool perf_tells_modes_apart(const struct encoding *encoding)
+/* The clocks ignore the mode, yet need one in order to open without the right to the kernel's. */
+static bool takes_a_mode(const struct encoding *encoding)
 {
     return encoding->pmus[0]->kind == PMU_CORE ||
            (encoding->type == PERF_TYPE_SOFTWARE && !happens_in_kernel(encoding));
+}
+
+bool perf_tells_modes_apart(const struct encoding *encoding)
+{
+    return takes_a_mode(encoding) && !(encoding->type == PERF_TYPE_SOFTWARE &&
+                                       (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
+                                        encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK));
 }
 
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
 {
     if (encoding->has_mode)
         return encoding->mode;
-    return perf_tells_modes_apart(encoding) ? run_mode : MODE_ALL;
+    return takes_a_mode(encoding) ? run_mode : MODE_ALL;
 }
 
 struct perf_site perf_target_site(const struct target *target, uint32_t cpu)

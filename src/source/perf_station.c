@@ -15,6 +15,11 @@
 #define SWITCH_SKEW_NS (NS_PER_MS / 2)
 #define SWITCH_SKEW_SHARE 50
 
+enum {
+    READ_ATTEMPTS = 20,
+    READ_PAUSE_US = 100,
+};
+
 struct open_member {
     int fd;
     uint32_t reading; /* or NO_READING */
@@ -29,8 +34,14 @@ struct open_group {
     bool clocked; /* by the nearest group before it that is not */
     struct perf_values *last, *latest;
     uint64_t last_ns, starved_ns;
-    int64_t owed_ns; /* clock time that is yet to be matched by a read of this group */
+    uint64_t unwatched_ns; /* of the time before the last read */
+    int64_t owed_ns;       /* clock time that is yet to be matched by a read of this group */
 };
+
+static bool is_always_enabled(const struct open_group *group)
+{
+    return !group->site.inherit && !group->site.cgroup;
+}
 
 struct station *station_new(void)
 {
@@ -154,40 +165,54 @@ static void add_to_totals(const struct open_group *group, struct reading *totals
     }
 }
 
-/* A read fails for a moment while a child is being born. */
-static ssize_t read_values(const struct open_group *group, size_t bytes)
+/* When a CPU goes offline, each member becomes a group of its own, frozen at that moment. */
+static bool read_dissolved(const struct open_group *group)
 {
-    enum {
-        ATTEMPTS = 3
-    };
-    ssize_t length = -1;
+    uint64_t words[PERF_VALUES_BYTES(1) / sizeof(uint64_t)];
 
-    for (int attempt = 0; attempt < ATTEMPTS && length < 0; attempt++)
-        length = read(group->members[0].fd, group->latest, bytes);
-    return length;
+    for (size_t i = 1; i < group->count; i++) {
+        if (read(group->members[i].fd, words, sizeof(words)) != sizeof(words))
+            return false;
+        group->latest->values[i] = words[COUNT_OF(words) - 1];
+    }
+    return true;
+}
+
+/* A read fails for a moment while a child is being born. If it goes on, the next catches up. */
+static bool read_values(const struct open_group *group, bool *dissolved)
+{
+    const size_t bytes = PERF_VALUES_BYTES(group->count);
+    ssize_t length;
+
+    for (int attempt = 1; (length = read(group->members[0].fd, group->latest, bytes)) < 0;
+         attempt++) {
+        if (attempt == READ_ATTEMPTS)
+            return false;
+        usleep(READ_PAUSE_US);
+    }
+    *dissolved = length != (ssize_t)bytes;
+    return !*dissolved || (length == PERF_VALUES_BYTES(1) && read_dissolved(group));
 }
 
 /* False if the group has been dissolved. `running_ns` is what it gained. */
 static bool read_group(struct open_group *group, struct pass *pass, uint64_t *running_ns)
 {
-    const size_t bytes = PERF_VALUES_BYTES(group->count);
-    const ssize_t length = read_values(group, bytes);
-    const bool always_enabled = !group->site.inherit && !group->site.cgroup;
+    bool dissolved = false;
+    const bool has_values = read_values(group, &dissolved);
     const uint64_t now_ns = clock_now_ns();
+    uint64_t enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0;
 
     *running_ns = 0;
-    if (length != (ssize_t)bytes)
-        return length < 0; /* the next read catches up */
-
-    uint64_t enabled_ns = group->latest->enabled_ns - group->last->enabled_ns;
-
-    if (always_enabled && enabled_ns == 0)
-        return now_ns - group->last_ns < FROZEN_NS;
+    group->unwatched_ns = now_ns - MIN(group->last_ns + enabled_ns, now_ns);
+    if (!has_values)
+        return !dissolved;
+    if (is_always_enabled(group) && enabled_ns == 0)
+        return !dissolved && group->unwatched_ns < FROZEN_NS;
     *running_ns = group->latest->running_ns - group->last->running_ns;
     if (group->site.inherit)
         enabled_ns = group->clocked ? enabled_by_clock(group, *running_ns) : *running_ns;
     add_to_totals(group, pass->totals, enabled_ns, *running_ns,
-                  always_enabled ? enabled_ns : now_ns - group->last_ns);
+                  is_always_enabled(group) ? enabled_ns : now_ns - group->last_ns);
     group->starved_ns = *running_ns ? 0 : group->starved_ns + enabled_ns;
     pass->starved |= group->count > 1 && group->starved_ns >= STARVED_NS;
 
@@ -196,20 +221,35 @@ static bool read_group(struct open_group *group, struct pass *pass, uint64_t *ru
     group->last = group->latest;
     group->latest = spare;
     group->last_ns = now_ns;
-    return true;
+    return !dissolved;
+}
+
+/* A CPU that is back already will seem never to have left, so the time since is an estimate. */
+static void book_unwatched_time(const struct open_group *group, struct reading *totals)
+{
+    const int fd = sysfs_open(CPU_DIRECTORY "/cpu%d/topology/core_id", group->site.cpu);
+
+    if (fd < 0)
+        return;
+    close(fd);
+    if (is_always_enabled(group))
+        add_to_totals(group, totals, group->unwatched_ns, 0, group->unwatched_ns);
 }
 
 void station_read(struct station *station, struct pass *pass)
 {
     uint64_t clock_ns = 0;
 
-    for (size_t i = 0; i < station->group_count && !station->broken; i++) {
+    if (station->broken)
+        return;
+    for (size_t i = 0; i < station->group_count; i++) {
         struct open_group *const group = &station->groups[i];
         uint64_t running_ns;
 
         if (group->clocked)
             group->owed_ns += (int64_t)clock_ns;
-        if (!read_group(group, pass, &running_ns)) {
+        if (!read_group(group, pass, &running_ns) || station->broken) {
+            book_unwatched_time(group, pass->totals);
             station->broken = true;
             pass->lost = true;
         }

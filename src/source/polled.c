@@ -15,8 +15,11 @@ enum {
 struct tally {
     struct tap tap;
     uint32_t reading;
-    bool primed; /* the last value and time are valid */
-    uint64_t last_value, last_ns;
+    struct {
+        bool primed; /* the rest is valid */
+        uint64_t value, value_ns;
+        uint64_t booked_ns; /* the totals have the time up to here */
+    } past;
 };
 
 struct polled_reader {
@@ -135,32 +138,34 @@ void polled_start(struct reader *reader, struct reader *previous, struct pass *p
         for (size_t tried = 0; tried < old->tally_count; tried++) {
             const struct tally *const was = &old->tallies[next++ % old->tally_count];
 
-            if (was->reading == tally->reading && was->tap.cpu == tally->tap.cpu &&
-                was->tap.part == tally->tap.part) {
-                tally->primed = was->primed;
-                tally->last_value = was->last_value;
-                tally->last_ns = was->last_ns;
+            if (was->reading == tally->reading && was->tap.part == tally->tap.part) {
+                tally->past = was->past;
                 break;
             }
         }
     }
 }
 
+/* Time that was booked without a value is made good by the count that comes after it. */
 static void account(const struct tally *tally, struct reading *total, enum tap_result result,
                     uint64_t value, uint64_t now_ns)
 {
-    const uint64_t elapsed_ns = now_ns - tally->last_ns;
-    const bool went_back = value < tally->last_value;
+    const uint64_t elapsed_ns = now_ns - tally->past.booked_ns;
+    const uint64_t gap_ns = tally->past.booked_ns - tally->past.value_ns;
+    const bool went_back = value < tally->past.value;
 
     total->watched_ns += tally->tap.part == 0 ? elapsed_ns : 0;
-    if (tally->tap.quantity->level)
-        reading_add_level(total, tally->tap.is_flag ? value && tally->last_value : value,
+    if (tally->tap.quantity->level && result < TAP_NOTHING) {
+        reading_add_level(total, tally->tap.is_flag ? value && tally->past.value : value,
                           elapsed_ns);
-    else if (result == TAP_RESTART || (went_back && !tally->tap.modulus))
+    } else if (result != TAP_VALUE || (went_back && !tally->tap.modulus)) {
         reading_add(total, 0, elapsed_ns, 0);
-    else
-        reading_add(total, value - tally->last_value + (went_back ? tally->tap.modulus : 0),
+    } else {
+        reading_add(total, value - tally->past.value + (went_back ? tally->tap.modulus : 0),
                     elapsed_ns, elapsed_ns);
+        total->running_ns += gap_ns;
+        total->counted_ns += gap_ns;
+    }
 }
 
 static enum tap_result read_timed(const struct polled_reader *polled, const struct tap *tap,
@@ -194,14 +199,22 @@ void polled_read(struct reader *reader, struct pass *pass)
             result = read_timed(polled, &tally->tap, &value, &now_ns);
         else if (refreshed)
             result = poller->read(polled->state, &tally->tap, &value);
-        if (result == TAP_VALUE && wrap_ns && now_ns - tally->last_ns > wrap_ns)
+
+        /* A CPU that gives no value has stopped, but its core or package goes on without it. */
+        const bool goes_on = result < TAP_NOTHING || tally->tap.quantity->domain != DOMAIN_CPU;
+
+        if (result == TAP_VALUE && wrap_ns && now_ns - tally->past.value_ns > wrap_ns)
             result = TAP_RESTART;
-        if (result < TAP_NOTHING && tally->primed && !pass->resumed)
+        if (goes_on && tally->past.primed && !pass->resumed)
             account(tally, &pass->totals[tally->reading], result, value, now_ns);
-        pass->lost |= result == TAP_LOST && tally->primed;
-        tally->primed = result < TAP_NOTHING;
-        tally->last_value = value;
-        tally->last_ns = now_ns;
+        pass->lost |= result == TAP_LOST && tally->past.primed &&
+                      tally->past.booked_ns == tally->past.value_ns;
+        tally->past.primed = result < TAP_NOTHING || (goes_on && tally->past.primed);
+        tally->past.booked_ns = now_ns;
+        if (result < TAP_NOTHING) {
+            tally->past.value = value;
+            tally->past.value_ns = now_ns;
+        }
     }
 }
 

@@ -126,6 +126,7 @@ const struct source process_source = {
     "/proc/PID",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    .longest_period_ns = NS_PER_S / 4, /* what it does after the last read is lost with it */
     POLLED_BY(poller),
 };
 

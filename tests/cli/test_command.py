@@ -145,3 +145,16 @@ class Pinning(HostCase):
                 _, (command, *threads) = self.affinities(("--sampler-cpu", cpu), files)
                 self.assertIn(str(cpu), threads)
                 self.assertEqual(command, cpu_list(CPUS))
+
+
+class StuckOutput(HostCase):
+    def test_a_signal_ends_percore_and_the_command(self):
+        script = "echo $$ >pid; exec sleep 60"
+        options = ["--timeline", "-t", "1ms", "--format", "csv", "--", "sh", "-c", script]
+        process = self.start("percore", "stat", *options)
+        wchan, pid_file = Path(f"/proc/{process.pid}/wchan"), self.directory / "pid"
+        wait_until(lambda: "pipe_write" in wchan.read_text() and pid_file.exists(), "a full pipe")
+        process.terminate()
+        self.assertEqual(process.wait(timeout=30), 143)
+        stat = Path(f"/proc/{pid_file.read_text().strip()}/stat")
+        wait_until(lambda: not stat.exists() or ") Z" in stat.read_text(), "the command's end")

@@ -1,5 +1,7 @@
 """Scopes, modes, events and formulas, on software events whose true counts are known."""
 
+import sys
+
 from support.host import CPUS, HostCase, needs_two_cpus, wait_until
 from support.rights import needs_cpu_counting, needs_task_counting
 
@@ -21,6 +23,16 @@ Minor share [%] 100*PMC1/PMC0
 LONG
 Page faults.
 """
+
+
+@needs_task_counting
+class ThreadStorm(HostCase):
+    def test_a_process_that_keeps_starting_threads_can_be_attached_to(self):
+        script = "import threading\nwhile True: t = threading.Thread(); t.start(); t.join()"
+        storm = self.start(sys.executable, "-c", script)
+        for _ in range(10):
+            table = self.stat("-p", storm.pid, "-S", "50ms", "-e", "task-clock,page-faults").table()
+            self.assertIsNotNone(table.event("task-clock")["total"])
 
 
 class FaultCase(HostCase):

@@ -8,6 +8,8 @@ from support.guest import GuestCase, in_guest
 JSON = "percore stat --format json"
 BOTH = f"{JSON} -g CLOCK -g ENERGY"
 CALLS = "grep CAL: /proc/interrupts"
+ONLINE = "/sys/devices/system/cpu/cpu%d/online"
+HOTPLUG = f"echo 0 >{ONLINE % 5}; echo 1 >{ONLINE % 5}"
 
 
 def findings(table):
@@ -87,11 +89,13 @@ class Haswell(PowerCase):
         self.assertEqual(findings(alone.table()), [])
 
     @in_guest(
-        passive=f"{CALLS} >before; {JSON} --passive -c 6-7 -t 10ms; {CALLS} >after",
+        passive=f"sleep 2; {CALLS} >before; {JSON} --passive -c 6-7 -t 10ms; {CALLS} >after",
         active=f"{CALLS} >before; {JSON} -c 6-7 -t 10ms; {CALLS} >after",
         named="percore stat --passive -c 6-7 -e cycles",
     )
     def test_passive_sends_no_interrupt(self, passive, active, named):
+        """The sleep lets the kernel finish unpatching itself after an earlier test."""
+
         def calls(result):
             before, after = (re.findall(r"\d+", result.files[name]) for name in ("before", "after"))
             return [int(after[cpu]) - int(before[cpu]) for cpu in (6, 7)]
@@ -134,6 +138,19 @@ class Haswell(PowerCase):
         records, lost = (result.table().metric(name)["total"] for name in ("Records", "Lost records"))
         self.assertGreater(lost, 0)
         self.assertEqual(records + lost, 3001)
+
+    @in_guest(
+        cycled=f"{JSON} -t 1m -c 5 -e cycles,instructions -- sh -c 'sleep 1; {HOTPLUG}; sleep 2'",
+        gone=f"{JSON} -c 0 --metric J=rapl.package -- sh -c 'sleep 1.2; echo 0 >{ONLINE % 1}; sleep 2'",
+        clocks="percore stat --task -e task-clock:k -- true",
+    )
+    def test_no_time_is_lost_unmarked(self, cycled, gone, clocks):
+        table = cycled.table()
+        for event, rate in {"cycles": 3.5e9, "instructions": 8.75e9}.items():
+            self.assert_near(table.event(event)["total"], rate * table["seconds"], 2, event)
+            self.assertLess(table.event(event).coverage["5"], 0.6)
+        self.assert_near(gone.table().metric("J")["total"], 35 * gone.table()["seconds"], 2)
+        self.assert_refused(clocks, 3, "task-clock:k")
 
     @in_guest("sim 'steal cpu 1'; percore doctor --format json", "su nobody -c 'percore doctor'")
     def test_doctor(self, root, nobody):

@@ -79,9 +79,10 @@ static const struct scenario {
     {"nothing is pinned", NULL, FACTS({"Sibling busy [%]", "4", 90, 0})},
 
     {"other tasks", "disturbed: CPU 2 is pinned to, yet other tasks take 50 % of its time",
-     FACTS({"Task time [%]", "2", 100, 100}, {"Workload time [%]", "", 0, 50}), .pinned = "2"},
+     FACTS({"Task time [%]", "2", 100, 100}, {"Workload time [%]", "2", 50, 0}), .pinned = "2"},
     {"only the workload", NULL,
-     FACTS({"Task time [%]", "2-3", 100, 100}, {"Workload time [%]", "", 0, 197}), .pinned = "2-3"},
+     FACTS({"Task time [%]", "2-3", 100, 100}, {"Workload time [%]", "2-3", 98, 0}),
+     .pinned = "2-3"},
     {"isolated", "disturbed: CPU 7 is isolated, yet other tasks take 100 % of its time",
      FACTS({"Task time [%]", "7", 100, 0}, {"Workload time [%]", "", 0, 0}), .isolated = "6-7"},
     {"isolated for one task", NULL, FACTS({"Task time [%]", "7", 100, 0}), .isolated = "6-7"},
@@ -118,7 +119,7 @@ static void declare(struct made_run *run, const struct scenario *scenario)
     for (size_t i = 0; i < MOST_FACTS && scenario->facts[i].metric; i++) {
         const char *const event = arena_printf(&run->arena, "e%zu", i);
 
-        made_event(run, event, DOMAIN_CPU, FOLD_MEAN);
+        made_event(run, event, DOMAIN_CPU, FOLD_SUM);
         made_metric(run, scenario->facts[i].metric, arena_printf(&run->arena, "%s/time", event));
     }
 }

@@ -162,6 +162,23 @@ static void an_event_of_one_core_type_stays_out_of_the_other(void **state)
     assert_value(metric(table, 0)->stats[STAT_TOTAL], 60);
 }
 
+static void inputs_must_cover_the_same_time(void **state)
+{
+    struct made_run *const run = *state;
+    const size_t often = made_event(run, "a", DOMAIN_CPU, FOLD_SUM);
+    const size_t seldom = made_event(run, "b", DOMAIN_CPU, FOLD_SUM);
+
+    made_metric(run, "Ratio", "a/b");
+    for (int sample = 1; sample <= 5; sample++) {
+        made_count(run, often, 0, 2e18, 0.01, 0.01);
+        if (sample == 5)
+            made_count(run, seldom, 0, 1e19 / 2, 0.05, 0.05);
+        made_tick(run, 0.01);
+    }
+    assert_absent(metric(made_table(run, 0.04, 0.05, BY_CPU), 0)->cells[0], "not-counted");
+    assert_value(metric(made_table(run, 0, 0.05, BY_CPU), 0)->cells[0], 2); /* above 2^63 */
+}
+
 static void folds_agree_for_any_counts_and_windows(void **state)
 {
     enum {
@@ -210,6 +227,7 @@ int main(void)
         TEST(mixed_domains_need_the_whole_domain),
         TEST(mixed_scopes_are_undefined),
         TEST(an_event_of_one_core_type_stays_out_of_the_other),
+        TEST(inputs_must_cover_the_same_time),
         TEST(folds_agree_for_any_counts_and_windows),
     };
 

@@ -32,9 +32,9 @@ enum vendor {
 struct cpu {
     bool known; /* it has been online; until then it is alone in each domain, and its ids are 0 */
     uint32_t socket;
-    uint32_t core;         /* Linux's core_id, which repeats in each socket */
-    uint32_t die, cluster; /* core_id may repeat in these too */
-    uint32_t cache;        /* the last-level cache, numbered from 0 across the machine */
+    uint32_t core; /* its core_id, unless another core of the socket has that too */
+    uint32_t core_id, die, cluster; /* Linux's */
+    uint32_t cache;                 /* the last-level cache, numbered from 0 across the machine */
     uint32_t node;
     uint32_t type;        /* index into machine.core_types */
     const char *governor; /* cpufreq's, when the CPU was first seen; or NULL */
