@@ -30,14 +30,14 @@ enum vendor {
 };
 
 struct cpu {
+    const char *governor; /* cpufreq's, when the CPU was first seen; or NULL */
     bool known; /* it has been online; until then it is alone in each domain, and its ids are 0 */
     uint32_t socket;
     uint32_t core; /* its core_id, unless another core of the socket has that too */
     uint32_t core_id, die, cluster; /* Linux's */
     uint32_t cache;                 /* the last-level cache, numbered from 0 across the machine */
     uint32_t node;
-    uint32_t type;        /* index into machine.core_types */
-    const char *governor; /* cpufreq's, when the CPU was first seen; or NULL */
+    uint32_t type; /* index into machine.core_types */
     /* For each domain, a number below cpu_limit that the CPUs of one instance share. */
     uint32_t instance[DOMAIN_COUNT];
 };
