@@ -8,7 +8,7 @@
 #define SMOOTH_INTERVAL_NS (500 * NS_PER_MS) /* from here on plots move by single points */
 
 enum {
-    FAST_STRIDE = 32,
+    FAST_STRIDE = 64,
 };
 
 const struct view *const views[VIEW_COUNT] = {

@@ -171,9 +171,11 @@ double trend_value(const struct trend *trend, int point, size_t row, size_t slot
 
 int trend_first_in_sight(const struct trend *trend, int count)
 {
-    const int stride = clamp(trend->stride, 1, count / 8);
+    const int stride = clamp(trend->stride, 1, count / 4);
     const int ahead = stride - 1 - (int)(trend->appended % (uint64_t)stride);
 
+    if (stride > 1 && trend->count <= count)
+        return 0;
     return MIN(trend->count + ahead - count, trend->shown);
 }
 

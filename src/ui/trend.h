@@ -47,8 +47,8 @@ double trend_value(const struct trend *trend, int point, size_t row, size_t slot
 
 /*
  * The first of `count` points in sight, which end as late as keeps the shown one among them. When
- * points come fast, a plot moves on by several at once and then fills up: that is easier to read,
- * and most of it need not be sent to the terminal again.
+ * points come fast, a plot fills from the left, and then moves on by several at once: that is
+ * easier to read, and most of it need not be sent to the terminal again.
  */
 int trend_first_in_sight(const struct trend *trend, int count);
 

@@ -150,7 +150,7 @@ int points_to_show(struct ui *ui, int places)
     ui->points_wanted = MAX(ui->points_wanted, places);
     int count = places;
 
-    while (count / 2 >= MAX(ui->scene.trend.count * 8 / 7, FEWEST_POINTS))
+    while (count / 2 >= MAX(ui->scene.trend.count, FEWEST_POINTS))
         count /= 2;
     return count;
 }

@@ -26,9 +26,9 @@ class Table(ScreenCase):
 
     def test_bars_and_sparklines_follow_the_values(self):
         screen = self.watch()
-        screen.expect(r" 3 +─{12} +0\.0 .*▁{5} │")
-        screen.expect(r" 4 +━{6}─{6} +50\.0 .*▄{5} │")
-        screen.expect(r" 1 +━{11}╸ +95\.0 .*▇{5} │")
+        screen.expect(r" 3 +─{12} +0\.0 .*▁{5}")
+        screen.expect(r" 4 +━{6}─{6} +50\.0 .*▄{5}")
+        screen.expect(r" 1 +━{11}╸ +95\.0 .*▇{5}")
 
     def test_sort(self):
         screen = self.watch()
