@@ -43,14 +43,12 @@ static void offer_group(struct dialog *dialog, const char *name, const char *des
     dialog_add(dialog, name, description ? description : "");
 }
 
-void act_group(struct ui *ui, UNUSED int argument)
+static void list_groups(struct ui *ui)
 {
     struct arena *const arena = &ui->canvas.arena;
     const struct schema *const schema = ui->session.first_schema;
     const struct name_list list = catalog_group_names(arena);
-    struct dialog *const dialog =
-        dialog_open(ui, DIALOG_PROMPT, "Group", "Type to search, or give the path of a group file.",
-                    show_group);
+    struct dialog *const dialog = &ui->dialog;
 
     for (size_t i = 0; i < schema->group_count; i++)
         offer_group(dialog, schema->groups[i].group->name, schema->groups[i].group->summary);
@@ -62,7 +60,15 @@ void act_group(struct ui *ui, UNUSED int argument)
 
         offer_group(dialog, list.names[i], group ? group->summary : error.text);
     }
-    dialog_match(dialog);
+}
+
+void act_group(struct ui *ui, UNUSED int argument)
+{
+    struct dialog *const dialog =
+        dialog_open(ui, DIALOG_PROMPT, "Group", "Type to search, or give the path of a group file.",
+                    show_group);
+
+    dialog->fill = list_groups;
 }
 
 /* Schemas point to the old group, so additions go into a copy, under a name of its own. */
