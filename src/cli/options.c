@@ -283,6 +283,8 @@ static bool fail_unknown(struct arena *arena, const char *word, struct error *er
     struct suggestion suggestion = {.wanted = arena_strndup(arena, word, strcspn(word, "="))};
     const struct option_labels labels = options_labels(arena, FOR_ALL);
 
+    if (strcmp(word, "--likwid") == 0)
+        return error_set(error, STATUS_BAD_INPUT, "--likwid must be the first argument");
     for (size_t i = 0; i < labels.count; i++)
         suggestion_offer(&suggestion, labels.items[i].spelling);
     return suggestion_fail(&suggestion, "option", error);

@@ -52,6 +52,7 @@ struct binder {
     size_t event_count;
     size_t *used; /* by the metric that is being numbered */
     size_t used_count;
+    const char *last_name; /* the last that was looked up */
     struct error *error;
 };
 
@@ -223,6 +224,7 @@ static const struct formula *settle(const struct formula *node, void *context)
     case CPUS:
         return node;
     default:
+        binder->last_name = node->name;
         return find_candidate(binder, node->name) ? node : NULL;
     }
 }
@@ -265,6 +267,10 @@ static bool settle_metric(struct binder *binder, const struct group_metric *metr
     bound->formula = formula_rewrite(binder->arena, metric->formula, settle, binder);
     if (bound->formula)
         formula_visit(bound->formula, list_unless_constant, binder);
+    else if (strstr(formula_format(binder->arena, metric->formula, NULL),
+                    arena_printf(binder->arena, "%s-", binder->last_name)))
+        error_set(binder->error, binder->error->status,
+                  "%s; a name with '-' goes in braces, as in {cache-misses}", binder->error->text);
     return bound->formula != NULL;
 }
 

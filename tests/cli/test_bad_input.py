@@ -98,3 +98,12 @@ class BadInput(HostCase):
         self.check(["-o", path, "-c", "99999"])
         self.stat("-o", path, "--", "no-such-program").expect(127)
         self.assertEqual(path.read_text(), "earlier results\n")
+
+
+class Hints(HostCase):
+    def test_a_hyphen_in_a_formula_asks_for_braces(self):
+        self.assert_refused(self.stat("--metric", "x=page-faults/time"), 2, "'page'", "braces")
+        self.assertNotIn("braces", self.stat("--metric", "x=time-fualts").stderr)
+
+    def test_likwid_comes_first(self):
+        self.assert_refused(self.stat("--likwid"), 2, "first argument")

@@ -3,9 +3,10 @@
 import os
 import signal
 import subprocess
+import unittest
 from pathlib import Path
 
-from support.host import CPUS, HostCase, needs_two_cpus, wait_until
+from support.host import CPUS, PERCORE, HostCase, needs_two_cpus, wait_until
 from support.results import parse_json
 from support.sysroot import cpu_list
 
@@ -147,6 +148,7 @@ class Pinning(HostCase):
                 self.assertEqual(command, cpu_list(CPUS))
 
 
+@unittest.skipIf(b"__tsan_" in PERCORE.read_bytes(), "TSan holds signals back during a write")
 class StuckOutput(HostCase):
     def test_a_signal_ends_percore_and_the_command(self):
         script = "echo $$ >pid; exec sleep 60"

@@ -140,7 +140,7 @@ def evaluate(node, events, counts):
 
 
 class TopDown(TableCase):
-    """The cores that no guest simulates, against their vendors' formulas worked by hand."""
+    """The cores that no guest simulates, against their vendors' formulas, worked out here."""
 
     def check(self, title, expected, counts):
         events = self.built_in(BY_TITLE[title])

@@ -211,7 +211,8 @@ static bool publish(struct draft *draft)
     schema->label = arena_strdup(arena, draft->label);
     schema->scope = draft->scope;
     schema->mode = draft->mode;
-    schema->target = arena_strdup(arena, draft->target);
+    schema->target =
+        draft->scope == SCOPE_UNKNOWN ? "scope unknown" : arena_strdup(arena, draft->target);
     schema->channels = publisher.channels;
     schema->groups = groups;
     for (size_t i = 0; i < draft->group_count; i++)
