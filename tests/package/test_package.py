@@ -32,6 +32,8 @@ def files_below(folder):
 
 
 class Package(HostCase):
+    uses_the_build = False
+
     def setUp(self):
         super().setUp()
         self.clone = Path(tempfile.mkdtemp(prefix="percore-clone-"))

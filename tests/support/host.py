@@ -45,6 +45,8 @@ def wait_until(condition, what):
 class HostCase(ResultCase):
     """Gives each test a directory that anyone may write, which is also its home."""
 
+    uses_the_build = True
+
     def setUp(self):
         self.directory = Path(tempfile.mkdtemp(prefix="percore-test-"))
         self.addCleanup(shutil.rmtree, self.directory)
@@ -53,7 +55,7 @@ class HostCase(ResultCase):
         self.bin = self.directory / "bin"
         self.bin.mkdir()
         self.bin.chmod(0o755)
-        for program in [PERCORE, *PROGRAMS.glob("*")]:
+        for program in [PERCORE, *PROGRAMS.glob("*")] if self.uses_the_build else []:
             if not program.suffix:
                 Path(shutil.copy(program, self.bin)).chmod(0o755)
         self.environment = {
