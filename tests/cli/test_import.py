@@ -24,6 +24,27 @@ class ImportCase(HostCase):
 
 
 class PerfStat(ImportCase):
+    def test_a_stamp_before_each_line_is_not_taken_for_a_count(self):
+        lines = (HEADER + "   0.97 msec task-clock\n   102      page-faults\n" + FOOTER).splitlines()
+        for stamp in ("2024-05-01T10:00:00.123Z", "10:00:01", "0:", "1714557600.123"):
+            with self.subTest(stamp):
+                text = "".join(f"{stamp} {line}\n" for line in lines)
+                self.assert_refused(self.read(text), 2, "line 1", "before each line")
+
+    def test_two_numbers_are_no_count(self):
+        for value in ("12   0.97", "12\t970"):
+            with self.subTest(value):
+                text = f"{HEADER}{value} msec task-clock\n{FOOTER}"
+                self.assert_refused(self.read(text), 2, "line 3", "not a number")
+
+    def test_switches_in_user_mode_are_no_measured_zero(self):
+        lines = "0 context-switches:u\n0 migrations:u\n0 page-faults:u\n"
+        table = self.read(HEADER + lines + FOOTER).table()
+        self.assert_absent(table.event("context-switches:u"), "denied")
+        self.assert_absent(table.event("migrations:u"), "denied")
+        self.assertEqual(table.event("page-faults:u")["total"], 0)
+        self.assertEqual(totals(self.read(HEADER + "0 cs\n" + FOOTER).table()), {"cs": 0})
+
     def test_a_report_between_program_output(self):
         table = self.report("perf_stat/repeated.txt").table()
         self.assertEqual(
@@ -301,6 +322,12 @@ class Scarab(ImportCase):
         text = "Core, 0\nCumulative Cycles, 8\nCumulative Instructions, 2\nA_total_count, 5\n"
         table = self.read(text).table()
         self.assertEqual((table.metric("IPC")["total"], totals(table)["A_total_count"]), (0.25, 5))
+
+    def test_a_distribution_is_not_taken_for_a_missing_value(self):
+        text = (DATA / "scarab/power.csv").read_text()
+        cut = "".join(line.rpartition(",")[0] + "\n" for line in text.splitlines())
+        self.assert_refused(self.read(cut), 2, "line 2", "column of values")
+        self.assert_refused(self.read(text + "STORES_count, 18,\n"), 2, "STORES_count has no value")
 
     def test_text_and_joined_files(self):
         text = (DATA / "scarab/core.out").read_text()

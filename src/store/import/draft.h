@@ -35,9 +35,10 @@ struct event {
     const char *counter, *unit;
     enum domain domain;
     enum fold fold;
-    bool level;    /* over several intervals it is averaged, not summed */
-    double scale;  /* from the values that are put, to the unit */
-    double spread; /* as in a table's cell */
+    bool level;        /* over several intervals it is averaged, not summed */
+    bool needs_kernel; /* and was counted without it, so all zeros are no measurement */
+    double scale;      /* from the values that are put, to the unit */
+    double spread;     /* as in a table's cell */
 
     const char *name;
     enum event_role role;

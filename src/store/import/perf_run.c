@@ -196,6 +196,7 @@ static bool add_to_alias(struct builder *builder, const char *name, const struct
         return false;
     alias->domain = like->domain;
     alias->fold = like->fold;
+    alias->needs_kernel = like->needs_kernel;
     /* Each kind's count of a task is scaled up to the whole run, so their sum means nothing. */
     if (is_by_type(builder) && like->domain == DOMAIN_CPU && draft->scope != SCOPE_SYSTEM)
         alias->fold = FOLD_NONE;
@@ -245,6 +246,8 @@ static bool add_count(struct builder *builder, const struct perf_count *count)
         return false;
     if (!*event->unit)
         event->unit = unit_of(count, &name, figure);
+    event->needs_kernel = name.mode == MODE_USER && (strcmp(name.plain, "context-switches") == 0 ||
+                                                     strcmp(name.plain, "cpu-migrations") == 0);
     if (is_by_type(builder) && name.core_type < 0)
         event->domain = DOMAIN_MACHINE;
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */

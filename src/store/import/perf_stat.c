@@ -1,4 +1,5 @@
 /* perf stat: finds the reports in a log, and where one run ends and the next begins. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -248,6 +249,9 @@ static bool take_line(struct log *log, struct arena *scratch)
         return ended;
     }
     if (perf_read_header(scratch, import->line, &(struct perf_report){0})) {
+        if (isdigit((unsigned char)*import->line))
+            return import_fail(import, "a time or number before each line would be taken for a "
+                                       "count; cut it off");
         if (!end_block(log))
             return false;
         log->report.label = import->label;
@@ -312,7 +316,8 @@ static bool read_log(struct import *import)
     free(log.counts);
     if (read && !import->store->run_count)
         return error_set(import->error, STATUS_BAD_INPUT,
-                         "no counts were found; perf stat leaves them out with --metric-only");
+                         "no counts were found; perf stat leaves them out with --metric-only or "
+                         "-n, and lines with a prefix are not read");
     return read;
 }
 

@@ -191,8 +191,6 @@ static bool take_words(char *text, bool may_have_unit, struct perf_count *count)
                              (may_have_unit && *words[1] != '/' && !perf_is_well_known(words[0]))));
 
     count->unit = has_unit ? words[0] : text_starts_with(text, "(msec)") ? "msec" : "";
-    if (isdigit((unsigned char)*count->unit))
-        count->value = count->unit; /* the rest of a damaged number, which is then refused */
     count->event = words[has_unit];
     count->cgroup = words[has_unit + 1];
     read_remarks(text, &count->spread, &count->coverage, &count->marks);
@@ -220,6 +218,7 @@ bool perf_read_text(struct import *import, struct perf_count *count)
 
     char *const end = end_of_value(rest);
     char *const words = skip_blanks(end);
+    const char blank = *end;
 
     if (words == end)
         return false;
@@ -228,6 +227,9 @@ bool perf_read_text(struct import *import, struct perf_count *count)
     count->marks = figure_mark(rest);
     if (!take_words(words, words == end + 1, count))
         return false;
+    /* A second number is the rest of a damaged one. Joined, they are refused. */
+    if (isdigit((unsigned char)*count->unit))
+        *end = blank;
     count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
     return true;
 }

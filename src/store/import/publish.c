@@ -16,12 +16,25 @@ struct publisher {
     double *spreads;
 };
 
+static bool is_denied(const struct event *event)
+{
+    for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
+        for (size_t i = 0; i < event->tracks[place].count; i++)
+            if (event->tracks[place].samples[i].value > 0)
+                return false;
+    return event->needs_kernel;
+}
+
 static struct bound_event publish_event(struct publisher *publisher, const struct event *event)
 {
     struct arena *const arena = publisher->arena;
     struct schema *const schema = publisher->schema;
     const struct term term = {schema->channel_count++, 1};
     struct channel *const channel = &publisher->channels[term.channel];
+    const struct binding binding =
+        is_denied(event)
+            ? (struct binding){.absence = ABSENT_DENIED, .cause = "user mode cannot count it"}
+            : (struct binding){.terms = ARENA_COPY(arena, &term, 1), .term_count = 1};
     struct binding *const bindings =
         ARENA_NEW(arena, struct binding, schema->machine->core_type_count);
 
@@ -37,7 +50,7 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
     timeline_add(publisher->timeline, publisher->draft, event, channel);
     publisher->spreads[term.channel] = event->spread;
     for (size_t type = 0; type < schema->machine->core_type_count; type++)
-        bindings[type] = (struct binding){.terms = ARENA_COPY(arena, &term, 1), .term_count = 1};
+        bindings[type] = binding;
     return (struct bound_event){
         .name = channel->name,
         .counter = arena_strdup(arena, event->counter),

@@ -20,7 +20,8 @@ struct parser {
     unsigned next_core;
     struct place *core; /* NULL until a file's cycles have come */
     bool is_text;
-    bool has_periods; /* the last period is not the whole run */
+    size_t cell_count; /* of the CSV file's line of cycles */
+    bool has_periods;  /* the last period is not the whole run */
 };
 
 static double largest_value(struct draft *draft, const char *formula)
@@ -191,12 +192,19 @@ static bool read_csv_row(struct parser *parser, struct fields cells)
                import_fail(parser->import, "'%.80s' is not the number of a core", value);
     if (strcasecmp(cells.at[0], CYCLES) == 0) {
         parser->is_text = false;
+        parser->cell_count = cells.count;
+        /* What is left of three columns without the last is the distribution, here 0. */
+        if (cells.count == 2 && strcmp(value, "0") == 0)
+            return import_fail(parser->import, CYCLES " is 0; is the column of values missing?");
         return start_file(parser, value);
     }
     /* Other lines than a stat's have no '_' or no number. */
-    return !parser->core || parser->is_text || !is_stat_name(cells.at[0]) ||
-           !strchr(cells.at[0], '_') || (cells.count == 2 && !starts_number(value)) ||
-           put(parser, cells.at[0], value);
+    if (!parser->core || parser->is_text || !is_stat_name(cells.at[0]) ||
+        !strchr(cells.at[0], '_') || (cells.count == 2 && !starts_number(value)))
+        return true;
+    if (cells.count < parser->cell_count)
+        return import_fail(parser->import, "%.80s has no value", cells.at[0]);
+    return put(parser, cells.at[0], value);
 }
 
 static bool is_csv(const struct import *import)
