@@ -41,7 +41,52 @@ static bool pool_run(struct summary *summary, const struct table_list *run, stru
 struct pools {
     struct inputs labels, files;
     struct error label_error, file_error;
+    struct name_index shown_names; /* by an event's name in any file */
+    struct name_index first_names; /* by its usual name */
 };
+
+/* perf's ":u" adds nothing where the whole run is in that mode. */
+static const char *usual_name(struct arena *arena, const char *name, enum mode mode)
+{
+    const char *const suffix = mode == MODE_USER ? ":u" : mode == MODE_KERNEL ? ":k" : NULL;
+    const char *const colon = strrchr(name, ':');
+
+    if (suffix && colon && strcmp(colon, suffix) == 0)
+        name = arena_strndup(arena, name, (size_t)(colon - name));
+    return store_usual_name(name);
+}
+
+static bool has_event(const struct table_list *run, const char *name)
+{
+    for (size_t i = 0; i < run->count; i++)
+        for (size_t row = 0; row < run->tables[i]->row_count[ROW_EVENT]; row++)
+            if (strcmp(run->tables[i]->rows[ROW_EVENT][row].name, name) == 0)
+                return true;
+    return false;
+}
+
+/* An event takes the name that it had first, unless a run tells the two names apart. */
+static void unite_synonyms(struct arena *arena, struct pools *pools, const struct table_list *run)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        const struct table *const table = run->tables[i];
+
+        for (size_t index = 0; index < table->row_count[ROW_EVENT]; index++) {
+            struct row *const row = &table->rows[ROW_EVENT][index];
+            void **const shown = name_index_slot(arena, &pools->shown_names, row->name);
+
+            if (!*shown) {
+                void **const first = name_index_slot(
+                    arena, &pools->first_names, usual_name(arena, row->name, table->schema->mode));
+
+                *shown =
+                    *first && !has_event(run, *first) ? *first : arena_strdup(arena, row->name);
+                *first = *first ?: *shown;
+            }
+            row->name = *shown;
+        }
+    }
+}
 
 static bool read_file(const struct options *options, const char *path, struct pools *pools,
                       struct error *error)
@@ -59,6 +104,7 @@ static bool read_file(const struct options *options, const char *path, struct po
         const struct table_list tables = tables_of_run(&arena, run->history, BY_ALL);
         const char *const label = *run->label ? run->label : store->name;
 
+        unite_synonyms(options->arena, pools, &tables);
         if (!pools->label_error.status &&
             !pool_run(find_input(options->arena, &pools->labels, label), &tables,
                       &pools->label_error))
@@ -71,7 +117,7 @@ static bool read_file(const struct options *options, const char *path, struct po
     return true;
 }
 
-static bool read_files(const struct options *options, struct inputs *inputs, struct error *error)
+static bool read_files(struct options *options, struct inputs *inputs, struct error *error)
 {
     char *const *const paths = options->operands;
     struct pools pools = {0};
@@ -81,6 +127,11 @@ static bool read_files(const struct options *options, struct inputs *inputs, str
     for (size_t i = 0; i == 0 || (paths[0] && paths[i]); i++)
         if (!read_file(options, paths[i] ?: "-", &pools, error))
             return false;
+    for (size_t i = 0; i < options->limits.count; i++) {
+        struct limit *const limit = &options->limits.limits[i];
+
+        limit->name = name_index_find(&pools.shown_names, limit->name) ?: limit->name;
+    }
 
     const bool by_file = pools.labels.count == 1 && pools.files.count > 1;
 

@@ -55,10 +55,10 @@ bool limits_require_absolute(const struct limit_list *list, struct error *error)
 static const struct summary_row *find_row(const struct summary *summary, const char *name,
                                           struct error *error)
 {
-    const struct summary_row *near = NULL;
+    const struct summary_row *near = NULL, *whole = NULL;
     const size_t length = strlen(name);
     struct suggestion suggestion = {.wanted = name};
-    size_t near_count = 0;
+    size_t near_count = 0, whole_count = 0;
 
     for (size_t i = 0; i < summary->row_count; i++) {
         const struct summary_row *const row = summary->rows[i];
@@ -72,7 +72,13 @@ static const struct summary_row *find_row(const struct summary *summary, const c
             near = row;
             near_count++;
         }
+        if (strcasecmp(row->name, name) == 0) {
+            whole = row;
+            whole_count++;
+        }
     }
+    if (whole_count == 1)
+        return whole;
     if (near_count != 1)
         suggestion_fail(&suggestion, "event or metric", error);
     return near_count == 1 ? near : NULL;

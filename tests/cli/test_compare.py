@@ -8,6 +8,7 @@ import statistics
 
 from support.host import HostCase, wait_until
 from support.results import parse_json
+from support.rights import needs_task_counting
 
 # Student's t for 95 %, by degrees of freedom, from a printed table.
 T_4 = 2.776
@@ -39,6 +40,34 @@ class Files(HostCase):
         margin = T_4 * (200 / 3) ** 0.5 / 1000
         for key, value in {"change": 0.1, "low": 0.1 - margin, "high": 0.1 + margin}.items():
             self.assertAlmostEqual(row[key], value, places=4)
+
+    def test_an_event_is_matched_under_its_other_names(self):
+        for base, other in [
+            ("cycles", "cpu-cycles"),
+            ("branch-instructions:u", "branches:u"),
+        ]:
+            with self.subTest(other):
+                logs = perf_log([100], event=base), perf_log([110], event=other)
+                line = self.compare(*logs, options=["--fail-if", f"{other}>+2%"]).table(1)
+                self.assertAlmostEqual(row_of(line, base)["change"], 0.1)
+
+    @needs_task_counting
+    def test_a_recording_in_user_mode_meets_perfs_suffix(self):
+        self.percore("record", "-o", "rec", "--task", "--user", "-e", "faults", "--", "true").expect()
+        log = self.write("log", perf_log([100], event="page-faults:u"))
+        row = row_of(self.percore("compare", "--format", "json", "rec", log).table(), "faults")
+        self.assertEqual(row["value"], 100)
+        self.assertGreater(row["base"], 0)
+
+    def test_names_that_one_run_tells_apart_stay_apart(self):
+        both = perf_log([100], event="cycles\n 200 cpu-cycles\n 50 cycles:u")
+        line = self.compare(both, perf_log([220], event="cpu-cycles")).table()
+        self.assertAlmostEqual(row_of(line, "cpu-cycles")["change"], 0.1)
+        self.assertEqual([row_of(line, name)["value"] for name in ("cycles", "cycles:u")], [None] * 2)
+
+    def test_a_limit_in_another_letter_case_prefers_the_whole_name(self):
+        log = self.write("log", perf_log([100], event="page-faults\n 5 page-faults:k"))
+        self.percore("report", "--fail-if", "Page-Faults>50", log).expect(1)
 
     def test_verdicts(self):
         for base, other, verdict, change in [
