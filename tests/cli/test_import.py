@@ -31,6 +31,10 @@ class PerfStat(ImportCase):
                 text = "".join(f"{stamp} {line}\n" for line in lines)
                 self.assert_refused(self.read(text), 2, "line 1", "before each line")
 
+    def test_a_stamped_box_is_not_taken_for_csv(self):
+        text = "1700000000 | INSTR_RETIRED_ANY | FIXC0 | 7567 | 1973 |\n"
+        self.assert_refused(self.read(text), 2, "none of the formats")
+
     def test_two_numbers_are_no_count(self):
         for value in ("12   0.97", "12\t970"):
             with self.subTest(value):

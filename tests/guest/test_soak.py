@@ -43,6 +43,8 @@ class Soak(GuestCase):
         self.assertLessEqual(min(descriptors[-2:]), descriptors[0])
         # The ring is touched as it fills; what else is held must not grow.
         self.assertLess(max(memory_kib), memory_kib[0] + RING_KIB + 2048)
+        with_full_ring = [kib for kib in memory_kib if kib > RING_KIB][3:]
+        self.assertLess(max(with_full_ring, default=0) - min(with_full_ring, default=0), 1024)
         (whole,) = parse_json(files["whole.json"])
         for cpu, rate in {"5": 8.75e9, "2": 8e8, "0": 1.75e7}.items():
             self.assert_near(whole.event("instructions").value[cpu], rate * whole["seconds"], 1, cpu)

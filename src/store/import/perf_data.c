@@ -121,6 +121,9 @@ bool perf_is_csv_ratio(struct import *import)
 
 bool perf_read_csv(struct import *import, struct perf_count *count)
 {
+    if (strstr(import->line, " | ")) /* perf pads no field; this is a row of some boxed table */
+        return false;
+
     struct cursor cursor = split_line(import);
     struct figure time;
 
