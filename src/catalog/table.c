@@ -145,10 +145,25 @@ static bool spells_out_event(const struct table_term *term)
     return term->vendor_name && !strchr(term->vendor_name, '{') && strchr(term->event, '=');
 }
 
+/* Intel's fixed counters in Linux's codes. The tables count them under the kernel's names. */
+static const struct table_term intel_fixed_events[] = {
+    {1, "INST_RETIRED.ANY", "event=0xc0"},
+    {1, "CPU_CLK_UNHALTED.THREAD", "event=0x3c"},
+    {1, "CPU_CLK_UNHALTED.REF_TSC", "event=0x00,umask=0x03"},
+};
+
+static size_t fixed_event_count(const struct query *query)
+{
+    return query->catalog->machine->vendor == VENDOR_INTEL ? COUNT_OF(intel_fixed_events) : 0;
+}
+
 static enum lookup find_spelled_out(const struct query *query)
 {
     const struct event_table *const table = table_for(query);
 
+    for (size_t i = 0; i < fixed_event_count(query); i++)
+        if (strcasecmp(intel_fixed_events[i].vendor_name, query->name) == 0)
+            return lookup_from(encode_term(query, &intel_fixed_events[i]));
     for (size_t i = 0; i < table->entry_count; i++) {
         for (size_t j = 0; j < table->entries[i].term_count; j++) {
             const struct table_term *const term = &table->entries[i].terms[j];
@@ -164,6 +179,11 @@ static bool each_spelled_out(const struct query *query, event_visitor *visit, vo
 {
     const struct event_table *const table = table_for(query);
 
+    for (size_t i = 0; i < fixed_event_count(query); i++)
+        visit(&(struct event_entry){.name = intel_fixed_events[i].vendor_name,
+                                    .description = "The event of a fixed counter",
+                                    .origin = table_names.origin},
+              context);
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
         struct event_entry found = {

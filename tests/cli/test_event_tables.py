@@ -19,6 +19,9 @@ GROUPS = (
 IN_EVERY_GROUP = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]", "Clock [MHz]", "CPI"}
 OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"}
 
+# The fixed counters are the same on all Intel CPUs, so any list confirms them.
+ARCHITECTURAL = {"INST_RETIRED.ANY", "CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.REF_TSC"}
+
 # Intel has dropped the L1 write-back event from its lists. doc/cpus.md says so too.
 UNCONFIRMED = {
     ("Skylake to Comet Lake", "L1D.M_EVICT"),
@@ -50,6 +53,8 @@ class Encodings(TableCase):
     def reference(self, processor, name):
         """(PMU or None, config) from the list, else from libpfm4; None if neither knows it."""
         listed = vendor.read_events(*processor.lists)
+        if name in ARCHITECTURAL and name not in listed:
+            listed = vendor.read_events(*BY_TITLE["Haswell"].lists)
         events = [listed.get(part.upper()) for part in expand(name)]
         if all(events):
             configs = (vendor.encode(event, processor.vendor)[0] for event in events)

@@ -18,6 +18,13 @@ class Events(HostCase):
             self.search("Haswell", "walk_duration").stdout,
         )
 
+    def test_intels_fixed_counters_need_no_vendor_list(self):
+        text = self.search("Sandy Bridge server", "fixed counter").stdout
+        self.assertRegex(text, r"INST_RETIRED\.ANY  .*\n.*\n +cpu/config=0xc0/")
+        self.assertRegex(text, r"CPU_CLK_UNHALTED\.THREAD  .*\n.*\n +cpu/config=0x3c/")
+        self.assertRegex(text, r"CPU_CLK_UNHALTED\.REF_TSC  .*\n.*\n +cpu/config=0x300/")
+        self.assertEqual(self.search("Zen 4", "INST_RETIRED.ANY").stdout, "")
+
     def test_every_word_must_be_in_the_name_or_the_description(self):
         lines = self.search("Zen 4", "mem_read", "DRAM", "BYTES").stdout.splitlines()
         self.assertEqual(lines[0], "MEM_READ_BYTES  [built-in]")
