@@ -102,7 +102,7 @@ static bool seek(struct ui *ui, const char *text, struct error *error)
         return false;
     if (time_ns > newest_ns + ui->session.interval_ns)
         return error_set(error, STATUS_BAD_INPUT, "that is after the newest sample, at %s",
-                         figure_of_time(&ui->canvas, newest_ns));
+                         ui_time_text(ui, newest_ns));
     scene_seek(&ui->scene, history_nearest_ns(history, time_ns));
     return true;
 }

@@ -54,11 +54,14 @@ void act_mark(struct ui *ui, UNUSED int argument)
 
     if (!scene_is_marked(scene)) {
         scene_set_mark(scene, true);
-        ui_say(ui, ROLE_TEXT, "The range starts at %s. %s",
-               figure_of_time(&ui->canvas, scene->mark.time_ns),
+        ui_say(ui, ROLE_TEXT, "The range starts at %s. %s", ui_time_text(ui, scene->mark.time_ns),
                scene->paused ? "Step with , and . to move its other end" : "m ends it");
-    } else if (!scene->paused) {
+    } else if (!scene->paused ||
+               (!scene->range_ended && scene->mark.time_ns != scene->current.time_ns)) {
+        scene->range_ended = true;
         scene_step(scene, 0);
+        ui_say(ui, ROLE_TEXT, "The range ends at %s. m drops it",
+               ui_time_text(ui, scene->current.time_ns));
     } else {
         scene_set_mark(scene, false);
     }

@@ -108,6 +108,15 @@ const char *cell_remark(struct ui *ui, const struct field *field, size_t column)
                   : absence_names[cell->absence];
 }
 
+/* A file's last interval is cut short, so its first one sets the decimals. */
+const char *ui_time_text(struct ui *ui, uint64_t time_ns)
+{
+    const struct playback *const playback = ui->session.playback;
+
+    return figure_of_moment(&ui->canvas, time_ns,
+                            playback ? playback->first_interval_ns : ui->session.interval_ns);
+}
+
 static const char *window_text(struct ui *ui)
 {
     const struct scene *const scene = &ui->scene;
@@ -120,8 +129,8 @@ static const char *window_text(struct ui *ui)
     if (scene_is_waiting(scene))
         return "starting";
     if (scene_is_marked(scene) && scene->mark.time_ns != scene->current.time_ns)
-        return canvas_printf(canvas, "range %s to %s", figure_of_time(canvas, from_ns),
-                             figure_of_time(canvas, to_ns));
+        return canvas_printf(canvas, "range %s to %s", ui_time_text(ui, from_ns),
+                             ui_time_text(ui, to_ns));
     if (scene->cumulative)
         return canvas_printf(canvas, "cumulative, %s", length);
     return canvas_printf(canvas, "%s %s", scene->paused ? "interval of" : "last", length);
@@ -137,7 +146,7 @@ static void describe_top(struct ui *ui, struct pen *top)
     if (baseline_is_set(&scene->baseline))
         border_text_right(top, ROLE_WARNING,
                           canvas_printf(canvas, "change%s since %s", scene->percent ? " in %" : "",
-                                        figure_of_time(canvas, scene->baseline.to.time_ns)));
+                                        ui_time_text(ui, scene->baseline.to.time_ns)));
     border_text(top, ROLE_TITLE,
                 canvas_printf(canvas, "%s by %s", scene->kind == ROW_EVENT ? "Events" : "Metrics",
                               scene->by == BY_CPU ? "CPU" : by_names[scene->by]));

@@ -158,6 +158,13 @@ const char *figure_of_time(struct canvas *canvas, uint64_t time_ns)
     return canvas_printf(canvas, "%u:%02u:%02u", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+const char *figure_of_moment(struct canvas *canvas, uint64_t time_ns, uint64_t step_ns)
+{
+    if (!step_ns || step_ns > 90 * NS_PER_MS)
+        return figure_of_time(canvas, time_ns);
+    return canvas_printf(canvas, "%.*f s", step_ns < NS_PER_MS ? 6 : 3, seconds_from_ns(time_ns));
+}
+
 const char *figure_of_length(struct canvas *canvas, uint64_t length_ns)
 {
     const double seconds = seconds_from_ns(length_ns);

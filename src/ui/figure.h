@@ -35,5 +35,8 @@ bool cell_is_estimate(const struct cell *cell);
 /* A time of the run: "12.5 s", "3:07" or "1:03:07". */
 const char *figure_of_time(struct canvas *canvas, uint64_t time_ns);
 
+/* The same, with enough decimals to tell apart samples that are `step_ns` apart: "0.013 s". */
+const char *figure_of_moment(struct canvas *canvas, uint64_t time_ns, uint64_t step_ns);
+
 /* A length of time, to three digits: "100 ms", "2.5 s", "3:07". */
 const char *figure_of_length(struct canvas *canvas, uint64_t length_ns);

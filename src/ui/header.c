@@ -25,7 +25,9 @@ static bool add_right(struct pen *pen, enum role role, const char *text)
 static void draw_live_time(struct ui *ui, struct pen *pen)
 {
     struct canvas *const canvas = &ui->canvas;
-    const char *const time = figure_of_time(canvas, ui->scene.current.time_ns);
+    const uint64_t time_ns = ui->scene.current.time_ns;
+    const char *const time =
+        ui->scene.paused ? ui_time_text(ui, time_ns) : figure_of_time(canvas, time_ns);
 
     if (!ui->scene.paused)
         pen_right(pen, ROLE_GOOD, canvas_printf(canvas, "%s %s", canvas->glyphs->live, time));
@@ -40,12 +42,11 @@ static void draw_file_time(struct ui *ui, struct pen *pen)
     const double speed = ui->session.playback->speed;
     struct canvas *const canvas = &ui->canvas;
 
-    pen_right(
-        pen, scene->paused ? ROLE_WARNING : ROLE_GOOD,
-        canvas_printf(canvas, "%s %s of %s",
-                      scene->paused ? canvas->glyphs->paused : canvas->glyphs->cursor,
-                      figure_of_time(canvas, scene->current.time_ns),
-                      figure_of_time(canvas, scene->history->span(scene->history).newest_ns)));
+    pen_right(pen, scene->paused ? ROLE_WARNING : ROLE_GOOD,
+              canvas_printf(canvas, "%s %s of %s",
+                            scene->paused ? canvas->glyphs->paused : canvas->glyphs->cursor,
+                            ui_time_text(ui, scene->current.time_ns),
+                            ui_time_text(ui, scene->history->span(scene->history).newest_ns)));
     if (speed != 1)
         add_right(pen, ROLE_KEY,
                   speed > 1 ? canvas_printf(canvas, "%.0fx", speed)

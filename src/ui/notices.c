@@ -24,26 +24,31 @@ static const struct row *hidden_row(const struct scene *scene, size_t index)
     return &scene->measured->rows[scene->kind][index];
 }
 
-static const char *hidden_names(struct ui *ui)
+/* The plan explains what cannot be measured, but not a formula that has no value, such as 0/0. */
+static const char *missing_text(struct ui *ui)
 {
     const struct scene *const scene = &ui->scene;
+    const char *const explained = scene->measured->group->missing;
     const char *names = NULL;
 
     for (size_t i = 0; i < scene->measured->row_count[scene->kind]; i++) {
         const struct row *const row = hidden_row(scene, i);
 
-        if (row)
+        if (row && (!explained || row->stats[STAT_TOTAL].absence == ABSENT_UNDEFINED))
             names = text_join(&ui->canvas.arena, names, ", ",
                               canvas_printf(&ui->canvas, "%s (%s)", row->name,
                                             absence_names[row->stats[STAT_TOTAL].absence]));
     }
-    return names ? canvas_printf(&ui->canvas, "Not shown: %s", names) : NULL;
+    if (!names)
+        return explained;
+    return canvas_printf(&ui->canvas, "Not shown: %s%s%s", names, explained ? ". " : "",
+                         explained ? explained : "");
 }
 
 static int list_notices(struct ui *ui, struct notice *notices)
 {
     const struct table *const table = ui->scene.measured;
-    const char *const missing = table->group->missing ? table->group->missing : hidden_names(ui);
+    const char *const missing = missing_text(ui);
     int count = 0;
 
     if (*ui->message)

@@ -96,6 +96,7 @@ void playback_choose_run(struct playback *playback, const struct run *run)
 {
     playback->run = run;
     playback_move(playback, 0);
+    playback->first_interval_ns = playback->interval_ns;
     playback->shown = store_regroup(playback->store, run, playback->schema->groups[0].group);
 }
 

@@ -14,6 +14,7 @@ struct playback {
     const struct schema *schema; /* the run's own, at the playhead */
     uint64_t playhead_ns;
     uint64_t interval_ns; /* about that of the sample at the playhead */
+    uint64_t first_interval_ns;
     double speed;
 
     bool playing;

@@ -141,6 +141,7 @@ void scene_step(struct scene *scene, int direction)
 
 void scene_set_mark(struct scene *scene, bool marked)
 {
+    scene->range_ended = false;
     if (marked)
         snapshot_copy(&scene->mark, &scene->current);
     else

@@ -54,6 +54,7 @@ struct scene {
     uint64_t since_ns;
     struct snapshot previous, current; /* the interval at the moment on screen */
     struct snapshot start, mark;       /* these have no schema until they are needed */
+    bool range_ended;                  /* the user has given the mark its other end */
     struct baseline baseline;
     struct row_state *row_states[ROW_KIND_COUNT];
     struct trend trend;

@@ -123,6 +123,9 @@ void panel_explain(struct panel *panel, const char *text);
 void ui_start_showing(struct ui *ui);   /* the session's first group, in a new scene */
 void ui_follow_playback(struct ui *ui); /* the playhead goes where the scene is */
 
+/* describe.c: a time of the run, as exact as its samples are apart. */
+const char *ui_time_text(struct ui *ui, uint64_t time_ns);
+
 /* dump.c. The path is NULL for a bad % code. */
 const char *dump_expand_path(struct ui *ui, const char *name, struct error *error);
 const char *dump_default_name(struct ui *ui, const char *extension);

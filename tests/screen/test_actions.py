@@ -157,6 +157,12 @@ class Groups(ScreenCase):
         screen.until(lambda text: table_lines(text).get("1", [])[-1:] == ["47.5"], "half of 95")
         screen.expect_table({1: "95.0"})
 
+    def test_a_metric_without_a_value_is_named_beside_what_is_missing(self):
+        screen = self.watch()
+        screen.press("n")
+        screen.enter("Odd=proc.busy/0")
+        screen.expect(r"Not shown: Odd \(undefined\)\. No ")
+
     @needs_root
     def test_search_and_add_an_event(self):
         screen = self.screen(

@@ -61,6 +61,22 @@ class View(ScreenCase):
         screen.press("q")
         screen.expect_exit()
 
+    def test_a_short_file_has_its_times_in_milliseconds(self):
+        self.percore("record", "-t", "5ms", "-S", "13ms", "-o", "run.percore").expect()
+        length_s = self.length_s()
+        screen = self.screen("view", "run.percore", ready=r" s of ")
+        shown_s = float(screen.expect(r" s of ([\d.]+) s")[1])
+        # A loaded machine can stretch the run until tenths of a second suffice.
+        self.assertAlmostEqual(shown_s, length_s, delta=0.00051 if length_s < 0.09 else 0.051)
+
+    def test_a_range_can_be_ended_while_paused(self):
+        screen = self.screen("view", SAMPLE, ready=r" s of ")
+        screen.press("{", "m", ">", "m")
+        screen.expect("The range ends at")
+        screen.expect(r"range 0\.5 s to 5\.5 s")
+        screen.press("m")
+        screen.expect_no(r"range 0\.5 s")
+
     def test_other_groups_metrics_folds_and_views(self):
         screen = self.screen("view", "--from", "2", self.record(), ready=r"3\.0 s of 3\.0 s")
         screen.press("g")
