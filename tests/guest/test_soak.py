@@ -7,7 +7,7 @@ from support.results import parse_json
 
 SOAK_S = int(os.environ.get("SOAK_S", 12))
 RING_KIB = 32 * 1024
-BESIDE_RING_KIB = 4 * 1024  # the screen, the recorder and the schemas
+ROUNDS_TO_FILL = 8  # the ring's last 4 MiB, as that much of the memory is other things
 
 SOAK = f"""
 tmux new -d -x 120 -y 40 'exec percore -t 10ms -g OVERVIEW --record run -o whole.json 2>errors'
@@ -44,7 +44,7 @@ class Soak(GuestCase):
         self.assertLessEqual(min(descriptors[-2:]), descriptors[0])
         # The ring is touched as it fills; what else is held must not grow.
         self.assertLess(max(memory_kib), memory_kib[0] + RING_KIB + 2048)
-        with_full_ring = [kib for kib in memory_kib if kib > RING_KIB + BESIDE_RING_KIB]
+        with_full_ring = [kib for kib in memory_kib if kib > RING_KIB][ROUNDS_TO_FILL:]
         self.assertLess(max(with_full_ring, default=0) - min(with_full_ring, default=0), 1024)
         (whole,) = parse_json(files["whole.json"])
         for cpu, rate in {"5": 8.75e9, "2": 8e8, "0": 1.75e7}.items():
