@@ -12,11 +12,8 @@ static void write_intervals(struct measuring *output)
 
     history->at(history, 0, &from);
     while (!output->report.write_errno && history->next(history, from.time_ns, &to)) {
-        const struct snapshot spare = from;
-
         measuring_write(output, &from, &to);
-        from = to;
-        to = spare;
+        snapshot_swap(&from, &to);
     }
     snapshot_free(&from);
     snapshot_free(&to);

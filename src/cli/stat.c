@@ -19,11 +19,8 @@ static void stream_intervals(struct measuring *measuring)
         const uint64_t newest_ns = history->span(history).newest_ns;
 
         while (from.time_ns < newest_ns && history->next(history, from.time_ns, &to)) {
-            const struct snapshot spare = from;
-
             measuring_write(measuring, &from, &to);
-            from = to;
-            to = spare;
+            snapshot_swap(&from, &to);
         }
     }
     snapshot_free(&from);

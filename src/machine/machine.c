@@ -238,6 +238,15 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
     return sysfs_check(error) ? machine : NULL;
 }
 
+struct cpuset machine_still_online(const struct machine *machine)
+{
+    struct cpuset online;
+
+    if (!sysfs_cpuset(&online, CPU_DIRECTORY "/online"))
+        return machine->online;
+    return cpuset_intersection(&online, &machine->online);
+}
+
 struct cpuset machine_domain_cpus(const struct machine *machine, enum domain domain, uint32_t cpu)
 {
     struct cpuset sharers = {0};

@@ -77,11 +77,7 @@ static uint64_t try_steps(struct outcome *outcomes, const struct table *table,
             try_rules(outcomes, &from, &to);
             covered_ns += to.time_ns - from.time_ns;
         }
-
-        const struct snapshot spare = from;
-
-        from = to;
-        to = spare;
+        snapshot_swap(&from, &to);
     }
     snapshot_free(&from);
     snapshot_free(&to);

@@ -61,12 +61,7 @@ enum change {
 static bool adopt(struct monitor *monitor, struct schema *schema, enum change change,
                   struct error *error)
 {
-    struct cpuset online;
-
-    if (!sysfs_cpuset(&online, CPU_DIRECTORY "/online"))
-        online = monitor->machine->online;
-    online = cpuset_intersection(&online, &monitor->machine->online);
-
+    const struct cpuset online = machine_still_online(monitor->machine);
     struct plan *const plan = plan_open(monitor->planner, schema, &online,
                                         change == CHANGE_LINEUPS ? NULL : monitor->plan, error);
     struct error hidden; /* running out of descriptors is better told by the plan */

@@ -171,17 +171,14 @@ bool event_resolve(struct planner *planner, const struct group_event *wanted,
 static struct verdict probe_entry(struct planner *planner, struct entry *entry, size_t type)
 {
     const struct machine *const machine = planner->machine;
-    struct cpuset online;
 
     if (entry->probed[type])
         return entry->verdicts[type];
-    if (!sysfs_cpuset(&online, CPU_DIRECTORY "/online"))
-        online = machine->online;
 
+    const struct cpuset online = machine_still_online(machine);
     const struct setting setting = planner_setting(planner, &online);
     uint32_t chosen = CPU_LIMIT;
 
-    online = cpuset_intersection(&online, &machine->online);
     CPUSET_EACH(cpu, &online)
         if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
             chosen = cpu;

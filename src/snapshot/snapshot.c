@@ -25,6 +25,14 @@ void snapshot_copy(struct snapshot *copy, const struct snapshot *original)
            original->schema->reading_count * sizeof(struct reading));
 }
 
+void snapshot_swap(struct snapshot *a, struct snapshot *b)
+{
+    const struct snapshot spare = *a;
+
+    *a = *b;
+    *b = spare;
+}
+
 void snapshot_free(struct snapshot *snapshot)
 {
     free(snapshot->readings);

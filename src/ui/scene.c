@@ -84,11 +84,7 @@ void scene_advance(struct scene *scene)
 {
     if (scene->paused || scene->history->span(scene->history).newest_ns == scene->current.time_ns)
         return;
-
-    const struct snapshot spare = scene->previous;
-
-    scene->previous = scene->current;
-    scene->current = spare;
+    snapshot_swap(&scene->previous, &scene->current);
     read_latest(scene, scene->group->name);
     if (scene->previous.time_ns < scene->since_ns)
         read_previous(scene);

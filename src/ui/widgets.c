@@ -29,7 +29,7 @@ void click_label(struct ui *ui, int column, int field)
                           : cpuset_union(&scene->selected, &cpus);
 }
 
-void move_column(struct ui *ui, int steps)
+static void move_column(struct ui *ui, int steps)
 {
     struct scene *const scene = &ui->scene;
     const int last = (int)scene->table->column_count - 1;

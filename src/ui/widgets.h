@@ -61,7 +61,6 @@ click_handler click_cell;
 /* Selects a column, or lets it go. */
 click_handler click_label;
 
-void move_column(struct ui *ui, int steps);
 void move_field(struct ui *ui, int steps);
 
 /* Down the columns and across the fields. */

@@ -73,5 +73,8 @@ struct machine {
 const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
                                    struct error *error);
 
+/* Of the CPUs that were online when the machine was read, those that are online now. */
+struct cpuset machine_still_online(const struct machine *machine);
+
 /* The known CPUs that share `cpu`'s instance of the domain. */
 struct cpuset machine_domain_cpus(const struct machine *machine, enum domain domain, uint32_t cpu);

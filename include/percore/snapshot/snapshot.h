@@ -25,6 +25,7 @@ struct snapshot {
 /* Gives the snapshot a schema. Readings that it had are kept, and new ones are zero. */
 void snapshot_set_schema(struct snapshot *snapshot, const struct schema *schema);
 void snapshot_copy(struct snapshot *copy, const struct snapshot *original);
+void snapshot_swap(struct snapshot *a, struct snapshot *b);
 void snapshot_free(struct snapshot *snapshot);
 
 /* What a reading gained. One that `from` does not have yet started at zero. */

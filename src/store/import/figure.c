@@ -30,7 +30,8 @@ struct parts {
     bool has_exponent;
 };
 
-size_t figure_gap_bytes(const char *text)
+/* The bytes of a space or an apostrophe that may stand between groups of digits; else 0. */
+static size_t figure_gap_bytes(const char *text)
 {
     static const char *const gaps[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
 

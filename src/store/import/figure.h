@@ -34,8 +34,5 @@ enum decimal_mark figure_mark(const char *text);
 /* For tools that never group digits, so that a point is the decimal mark. */
 enum figure_fault figure_read_plain(const char *text, struct figure *figure);
 
-/* The bytes of a space or an apostrophe that may stand between groups of digits; else 0. */
-size_t figure_gap_bytes(const char *text);
-
 /* Only digits, at most nine of them. */
 bool figure_read_id(const char *text, unsigned *id);
