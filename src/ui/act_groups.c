@@ -133,7 +133,7 @@ static bool add_to_group(struct ui *ui, group_editor *add, const char *text, str
     ui->edited = group;
     scene->kind = ROW_METRIC;
     scene_show_group(scene, group->name);
-    scene->field = scene->field_count ? scene->field_count - 1 : 0;
+    scene_choose_row(scene, group->metric_count - 1);
     return true;
 }
 

@@ -60,7 +60,7 @@ static bool find(struct ui *ui, const char *text, struct error *error)
         const size_t index = (scene->field + step) % scene->field_count;
 
         if (strcasestr(field_title(ui, &scene->fields[index]), text)) {
-            scene->field = index;
+            scene_choose_field(scene, index);
             return true;
         }
     }
@@ -117,7 +117,7 @@ void act_events(struct ui *ui, UNUSED int argument)
 
     scene->kind = scene->kind == ROW_EVENT ? ROW_METRIC : ROW_EVENT;
     scene->sort = SORT_NONE;
-    scene->field_count = 0;
+    scene->chosen_row = 0;
     scene_rebuild(scene);
 }
 

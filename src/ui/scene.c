@@ -35,7 +35,7 @@ static void adopt_group(struct scene *scene, const struct bound_group *bound)
         return;
     scene->group = bound->group;
     scene->sort = SORT_NONE;
-    scene->field = scene->field_count = 0;
+    scene->chosen_row = 0;
     for (size_t kind = 0; kind < ROW_KIND_COUNT; kind++) {
         free(scene->row_states[kind]);
         scene->row_states[kind] = must_have(calloc(counts[kind] + 1, sizeof(struct row_state)));

@@ -46,6 +46,7 @@ struct scene {
     size_t sort_row;
 
     size_t field, column; /* the cursor */
+    size_t chosen_row;    /* the cursor's row, to which it goes once that is shown */
     struct cpuset selected;
 
     const struct history *history;
@@ -101,6 +102,10 @@ void scene_set_baseline(struct scene *scene);
 
 /* No interval has ended yet. */
 bool scene_is_waiting(const struct scene *scene);
+
+/* Puts the cursor on a row of the table, or on the nearest field while the row is not shown. */
+void scene_choose_row(struct scene *scene, size_t row);
+void scene_choose_field(struct scene *scene, size_t index);
 
 /* The field under the cursor; NULL if no row has a value. */
 const struct field *scene_field(const struct scene *scene);

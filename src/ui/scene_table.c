@@ -63,19 +63,17 @@ static bool is_shown(struct scene *scene, size_t index)
            (scene_is_waiting(scene) && absence != ABSENT_UNSUPPORTED && absence != ABSENT_DENIED);
 }
 
-static void list_fields(struct scene *scene, size_t cursor_row)
+static void list_fields(struct scene *scene)
 {
     const struct table *const table = scene->measured;
 
     scene->fields = ARENA_NEW(&scene->arena, struct field, table->row_count[scene->kind]);
-    scene->field = scene->field_count = 0;
+    scene->field_count = 0;
     for (size_t i = 0; i < table->row_count[scene->kind]; i++) {
         const struct row *const row = &table->rows[scene->kind][i];
 
         if (!is_shown(scene, i))
             continue;
-        if (i <= cursor_row)
-            scene->field = scene->field_count;
 
         struct field *const field = &scene->fields[scene->field_count++];
 
@@ -149,7 +147,6 @@ void scene_rebuild(struct scene *scene)
     const struct window window = scene_window(scene);
     const struct bound_group *const group =
         schema_find_group(window.to->schema, scene->group->name);
-    const size_t cursor_row = scene->field_count ? scene_field(scene)->row : 0;
     const uint32_t cursor_cpu =
         scene->table ? scene->table->columns[scene->column].cpus.cpus[0] : 0;
 
@@ -168,11 +165,26 @@ void scene_rebuild(struct scene *scene)
             baseline_changes(&scene->baseline, &scene->arena, scene->measured, scene->percent);
     trend_follow(&scene->trend, scene->history, scene->measured, scene->kind,
                  scene->previous.time_ns, scene->current.time_ns);
-    list_fields(scene, cursor_row);
+    list_fields(scene);
+    scene_choose_row(scene, scene->chosen_row);
     scene->order = ARENA_NEW(&scene->arena, size_t, table->column_count);
     scene_sort(scene);
     if (!scene_go_to_cpu(scene, cursor_cpu))
         scene->column = 0;
+}
+
+void scene_choose_row(struct scene *scene, size_t row)
+{
+    scene->chosen_row = row;
+    scene->field = 0;
+    while (scene->field + 1 < scene->field_count && scene->fields[scene->field + 1].row <= row)
+        scene->field++;
+}
+
+void scene_choose_field(struct scene *scene, size_t index)
+{
+    if (index < scene->field_count)
+        scene_choose_row(scene, scene->fields[index].row);
 }
 
 const struct field *scene_field(const struct scene *scene)

@@ -15,7 +15,7 @@ void click_cell(struct ui *ui, int column, int field)
     if (column >= 0)
         ui->scene.column = (size_t)column;
     if (field >= 0)
-        ui->scene.field = (size_t)field;
+        scene_choose_field(&ui->scene, (size_t)field);
 }
 
 void click_label(struct ui *ui, int column, int field)
@@ -39,8 +39,9 @@ static void move_column(struct ui *ui, int steps)
 
 void move_field(struct ui *ui, int steps)
 {
-    ui->scene.field =
-        (size_t)clamp((int)ui->scene.field + steps, 0, (int)ui->scene.field_count - 1);
+    const int last = (int)ui->scene.field_count - 1;
+
+    scene_choose_field(&ui->scene, (size_t)clamp((int)ui->scene.field + steps, 0, last));
 }
 
 void move_in_table(struct ui *ui, enum motion motion, int steps)

@@ -266,6 +266,18 @@ static void a_baseline_compares_amounts_for_equal_times(void **state)
     assert_float_equal(shown_value(4), -50, 1e-3);
 }
 
+static void the_cursor_waits_for_a_row_that_has_no_value_yet(void **state)
+{
+    made_count(*state, 0, 0, 0, 1, 0);
+    made_count(*state, 1, 0, 1000, 1, 1);
+    made_tick(*state, 1);
+    open_ui(*state);
+    assert_string_equal(scene_field(&ui.scene)->title, "Below zero");
+    count_for(*state, 1000, 1);
+    scene_advance(&ui.scene);
+    assert_string_equal(scene_field(&ui.scene)->title, "Load");
+}
+
 /* Those that need no monitor. */
 static void any_keys_and_clicks_leave_a_sound_frame(void **state)
 {
@@ -306,6 +318,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(only_the_visible_cells_of_4096_cpus_are_formatted, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(a_baseline_compares_amounts_for_equal_times, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(the_cursor_waits_for_a_row_that_has_no_value_yet, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(any_keys_and_clicks_leave_a_sound_frame, setup, teardown),
     };
