@@ -126,9 +126,8 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     struct verdict verdict = verdict_unsupported(explain_missing(machine, sensor));
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
-    if (path && machine->vendor == VENDOR_INTEL && setting->target->passive) {
-        verdict = verdict_passive();
-    } else if (path) {
+    tap->forbidden = machine->vendor == VENDOR_INTEL && setting->target->passive;
+    if (path) {
         tap->fd = sysfs_open("%s", path);
         verdict = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here; use sudo");
     }

@@ -62,13 +62,12 @@ static struct verdict add_tallies(struct polled_reader *polled, const struct set
 {
     const struct poller *const poller = polled->reader.source->poller;
     struct tap tap = {.cpu = quietest_cpu(setting, request->channel.domain, cpu)};
+    const bool forbidden = setting->target->passive && disturbs(setting, poller, tap.cpu);
 
     errno = 0;
-    if (setting->target->passive && disturbs(setting, poller, tap.cpu))
-        return verdict_passive();
     for (size_t part = 0; part == 0 || part < tap.part_count; part++) {
-        tap = (struct tap){request->quantity, tap.cpu, part, .fd = -1,
-                           .scale = request->quantity->scale};
+        tap = (struct tap){request->quantity,      tap.cpu,  part,
+                           .forbidden = forbidden, .fd = -1, .scale = request->quantity->scale};
 
         const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
 

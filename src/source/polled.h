@@ -15,6 +15,7 @@ struct tap {
     size_t part; /* of several values that add up to one reading, from 0 */
 
     /* The poller's open may set these. */
+    bool forbidden; /* by --passive: it may be opened, to learn if it exists, but not read */
     size_t part_count;
     bool is_flag;     /* a level of 1 for an interval in which the value was not 0 at either end */
     int fd;           /* closed with the reader */
@@ -61,7 +62,7 @@ void polled_close(struct reader *reader);
 /* A poller's read for a tap whose file holds one number. */
 enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *value);
 
-/* For a poller's open: the verdict on tap->fd, just opened. */
+/* For a poller's open: the verdict on tap->fd, just opened and not yet read. */
 struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied);
 
 /* A file that is read whole, again and again, without allocating. */

@@ -32,7 +32,7 @@ enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *va
 struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied)
 {
     if (tap->fd >= 0)
-        return verdict_present;
+        return tap->forbidden ? verdict_passive() : verdict_present;
     return is_refusal(errno) ? verdict_denied(if_denied) : verdict_unsupported(if_missing);
 }
 

@@ -50,8 +50,12 @@ static struct verdict open_zone(const struct setting *setting, struct tap *tap, 
     sysfs_integer(&range_uj, POWERCAP "/%s/max_energy_range_uj", zone);
     tap->modulus = (uint64_t)range_uj;
     tap->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
-    if (tap->fd < 0)
-        return tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root; use sudo");
+
+    const struct verdict verdict =
+        tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root; use sudo");
+
+    if (verdict.absence)
+        return verdict;
     /* AMD's "core" is one core, not all; and a hypervisor's counter stays at 0. */
     if ((setting->machine->vendor == VENDOR_AMD && tap->quantity->text) ||
         (tap_read_number(NULL, tap, &energy_uj) == TAP_VALUE && !energy_uj && !sysroot_is_set()))

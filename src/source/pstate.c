@@ -119,8 +119,6 @@ static struct verdict probe(const struct setting *setting, struct request *reque
         return driver;
     if (sysroot_is_set())
         return verdict_unsupported(SYSROOT_OPENS_NOTHING USE_CLOCK);
-    if (setting->target->passive)
-        return verdict_passive();
 
     const struct verdict tracefs = read_format(setting->arena, &format);
 
@@ -128,6 +126,8 @@ static struct verdict probe(const struct setting *setting, struct request *reque
         return tracefs;
     if (request->quantity == &quantities[PSTATE_TSC] && !format.tsc.bytes)
         return verdict_unsupported("this kernel's records do not tell it");
+    if (setting->target->passive)
+        return verdict_passive();
 
     const int fd = open_event(&format, cpu);
 

@@ -49,6 +49,13 @@ class Sensors(HostCase):
         table = self.measure(tree, "ENERGY", "; sleep 2; ".join(steps), "-t", "1h")
         self.assertAlmostEqual(table.metric("Energy [J]")["total"], 576000)
 
+    def test_passive_is_blamed_only_for_what_the_machine_has(self):
+        tree = self.sysroot(grid())
+        add_zone(tree, "intel-rapl:0", "package-0", 1000)
+        table = self.measure(tree, "OVERVIEW", "true", "--passive")
+        self.assert_absent(table.metric("Power [W]"), "denied")
+        self.assert_absent(table.metric("Temperature [C]"), "unsupported")
+
     def test_zones_are_found_by_name_and_dies_add_up(self):
         tree = self.sysroot(grid(sockets=2, cores=2))
         joules = {
