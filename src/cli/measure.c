@@ -1,15 +1,14 @@
 #include "measure.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "output.h"
 #include "percore/base/caller.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings.h"
 
-#define FILE_PERIOD_NS (100 * NS_PER_MS)
+/* Shorter intervals are written in batches: waking for each would double their cost. */
+#define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
 
 /* A ring is touched only as it fills. Findings look back through it; otherwise it is a buffer. */
 enum {
@@ -82,19 +81,6 @@ bool measuring_check(struct options *options, const struct group *default_group,
                       default_group ?: catalog_find_group(options->arena, "OVERVIEW", error)));
 }
 
-/* A pipe or terminal gets each sample at once. For a file, waking for each would double the cost.
- */
-static bool has_waiting_reader(const char *output)
-{
-    struct stat file;
-
-    if (output ? !caller_stat(output, &file) : fstat(STDOUT_FILENO, &file) != 0)
-        return false;
-    if (S_ISCHR(file.st_mode))
-        return output || isatty(STDOUT_FILENO);
-    return !S_ISREG(file.st_mode);
-}
-
 void measuring_settle_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -102,10 +88,7 @@ void measuring_settle_printing(struct options *options, bool with_findings)
     if (!options->output && options->format != FORMAT_TABLE && options->format != FORMAT_MARKDOWN)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->every_sample = options->timeline;
-    if (!options->timeline)
-        settings->wake_period_ns = UINT64_MAX;
-    else if (!has_waiting_reader(options->output))
-        settings->wake_period_ns = FILE_PERIOD_NS;
+    settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
     settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
 }
