@@ -62,13 +62,30 @@ static bool fail_unknown(struct catalog *catalog, const char *name, struct sugge
     for (size_t i = 0; terms && i < catalog->pmus.count; i++)
         suggestion_offer(suggestion, arena_printf(arena, "%s%s",
                                                   unit_name(arena, &catalog->pmus.pmus[i]), terms));
+    tracepoint_suggest(name, suggestion);
     suggestion_fail(suggestion, "event", error);
 
-    const char *const hint = catalog_vendor_hint(catalog);
+    const bool may_be_vendors = catalog->events_dir || strchr(name, '.');
+    const char *const hint = tracepoint_hint(name)
+                                 ?: may_be_vendors ? catalog_vendor_hint(catalog)
+                                                   : NULL;
 
-    if (hint && (catalog->events_dir || strchr(name, '.')))
+    if (hint)
         error_set(error, STATUS_BAD_INPUT, "%s (%s)", error->text, hint);
     return false;
+}
+
+/* perf has more letters than ours, as in "cycles:ppp". */
+static bool has_foreign_modifier(const struct query *query, const char *name)
+{
+    const char *const colon = strrchr(name, ':');
+
+    if (!colon ||
+        name_resolve(*query, arena_strndup(&query->catalog->arena, name, (size_t)(colon - name)),
+                     false) == LOOKUP_UNKNOWN)
+        return false;
+    return !error_set(query->error, STATUS_BAD_INPUT,
+                      "'%.40s' is no modifier; there are :u, :k and :uk", colon);
 }
 
 static void warn_once(struct catalog *catalog, const char *name, const char *warning)
@@ -95,7 +112,8 @@ bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
         warn_once(catalog, name, sum->warning);
     if (result == LOOKUP_FOUND)
         return true;
-    if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&query, name))
+    if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&query, name) &&
+        !has_foreign_modifier(&query, name))
         return fail_unknown(catalog, name, suggestion ? suggestion : &own, error);
     if (error->status == STATUS_BAD_INPUT)
         error_prefix(error, "event '%.200s': ", name);

@@ -116,3 +116,12 @@ enum lookup sysfs_event_find(const struct query *query, const struct unit *unit,
 /* Fails as unmeasurable if Linux has an event of this name on other machines. */
 enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name);
 void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion);
+/* Fails as unmeasurable for one of Arm's common events that the core lacks. */
+bool sysfs_event_check_arm(const struct query *query, const struct encoding *encoding);
+
+/* tracepoints.c */
+
+/* Offers the tracepoints of the name's system. */
+void tracepoint_suggest(const char *name, struct suggestion *suggestion);
+/* How to get at tracefs, if it is out of reach and the name looks like a tracepoint's; or NULL. */
+const char *tracepoint_hint(const char *name);

@@ -178,6 +178,9 @@ enum lookup name_resolve(struct query query, const char *name, bool costly_too)
         return result;
     if (!apply_given_terms(&query))
         return LOOKUP_FAILED;
+    for (size_t i = 0; i < query.sum->count; i++)
+        if (!sysfs_event_check_arm(&query, &query.sum->terms[i].encoding))
+            return LOOKUP_FAILED;
     finish(&query, &parsed);
     return LOOKUP_FOUND;
 }

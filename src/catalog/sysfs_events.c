@@ -1,4 +1,4 @@
-/* The events that the kernel names: those in each PMU's events/ folder, and tracepoints. */
+/* The events in each PMU's events/ folder. */
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,7 @@
 #include <strings.h>
 
 #include "internal.h"
-
-#define TRACING_DIRECTORY "/sys/kernel/tracing/events"
+#include "percore/base/number.h"
 
 /* Where one of these is missing, the machine lacks it; the user has not mistyped it. */
 static const struct {
@@ -74,6 +73,43 @@ void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion)
     for (size_t i = 0; i < list.count; i++)
         suggestion_offer(suggestion, list.names[i]);
     arena_free(&scratch);
+}
+
+/*
+ * Arm's PMUs count 0 for a code that they do not implement. Which of the common codes they do
+ * implement, Linux tells by giving those a name.
+ */
+bool sysfs_event_check_arm(const struct query *query, const struct encoding *encoding)
+{
+    enum {
+        SOFTWARE_INCREMENT = 0x00, /* these two never get a name */
+        CHAIN = 0x1e,
+        LAST_COMMON = 0x3f,
+    };
+    const struct pmu *const pmu = encoding->pmus[0];
+    const uint64_t code = encoding->config[0];
+
+    if (query->catalog->machine->vendor != VENDOR_ARM || pmu->kind != PMU_CORE ||
+        encoding->type != pmu->type || code == SOFTWARE_INCREMENT || code == CHAIN ||
+        code > LAST_COMMON)
+        return true;
+
+    struct arena scratch = {0};
+    const struct name_list list = event_names(&scratch, pmu);
+    bool named = !sysfs_exists(PMU_DIRECTORY "/%s/events/cpu_cycles", pmu->name); /* no PMUv3 */
+
+    for (size_t i = 0; i < list.count && !named; i++) {
+        const char *const text =
+            sysfs_text(&scratch, PMU_DIRECTORY "/%s/events/%s", pmu->name, list.names[i]);
+        uint64_t its_code;
+
+        named = text && text_starts_with(text, "event=") &&
+                number_parse(text + strlen("event="), &its_code) && its_code == code;
+    }
+    arena_free(&scratch);
+    return named || error_set(query->error, STATUS_UNMEASURABLE,
+                              "%s does not list event 0x%02x as implemented, so it would count 0",
+                              pmu->name, (unsigned)code);
 }
 
 static bool has_term(const struct term_list *terms, const char *name)
@@ -194,20 +230,3 @@ static bool each_named(const struct query *query, event_visitor *visit, void *co
 }
 
 const struct event_source sysfs_names = {"sysfs", find_bare, each_named, false};
-
-static enum lookup find_tracepoint(const struct query *query)
-{
-    const char *const colon = strchr(query->name, ':');
-    int64_t id;
-    struct unit unit;
-
-    if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - query->name),
-                                 query->name, colon + 1))
-        return LOOKUP_UNKNOWN;
-    if (!unit_require(query, "tracepoint", &unit))
-        return LOOKUP_FAILED;
-    query_answer(query, &unit)->config[0] = (uint64_t)id;
-    return LOOKUP_FOUND;
-}
-
-const struct event_source tracepoint_names = {"tracefs", find_tracepoint, NULL, false};

@@ -3,6 +3,7 @@
 import os
 
 from support.host import CPUS, HostCase
+from support.sysroot import grid
 
 GROUP = "SHORT Bad\n\nEVENTSET\nPMC0 {event}\n\nMETRICS\nRate [/s] {formula}\n\nLONG\nText.\n"
 PID = str(os.getpid())
@@ -59,6 +60,16 @@ class BadInput(HostCase):
         self.check(["-e", "software/config=2"], "software/config=2")
         self.check(["-e", "rXYZ"], "rXYZ")
         self.check(["-e", ""])
+
+    def test_modifiers_of_perf(self):
+        for name, modifier in ("r1a8", ":z"), ("cycles", ":ppp"), ("page-faults", ":uH"):
+            self.check(["-e", name + modifier], f"'{modifier}' is no modifier")
+
+    def test_tracepoints(self):
+        tree = self.sysroot(grid())
+        self.check(["--sysroot", tree, "-e", "sched:sched_switch"], "mount -t tracefs")
+        tree.write("sys/kernel/tracing/events/sched/sched_switch/id", 316)
+        self.check(["--sysroot", tree, "-e", "sched:sched_swich"], "'sched:sched_switch'")
 
     def test_formulas(self):
         self.check(["--metric", "cycles"], "cycles")

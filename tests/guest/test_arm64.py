@@ -43,3 +43,12 @@ class Arm64(GuestCase):
     def test_sysfs_and_raw_names(self, result):
         for name in ("inst_retired", "r8"):
             self.assert_near(result.table().event(name)["total"], INSTRUCTIONS, 0.5, name)
+
+    @in_guest(
+        "percore stat -e r3 -- true",
+        "percore stat -e armv8_pmuv3/event=0x3/ -- true",
+    )
+    def test_a_common_event_that_the_pmu_lacks_is_not_read_as_0(self, *results):
+        """QEMU has no caches, so no L1D_CACHE_REFILL."""
+        for result in results:
+            self.assert_refused(result, 3, "0x03", "implemented")
