@@ -28,10 +28,12 @@ enum {
 };
 
 struct walk {
+    struct process_tree tree;
     bool descendants;
     thread_visitor *visit;
     void *context;
     size_t generation;
+    uint64_t stranger_id_sum;
 };
 
 static bool parse_stat(const char *text, struct process_stat *stat)
@@ -99,7 +101,10 @@ static void walk_children(struct walk *walk, pid_t process, pid_t thread)
             if (bytes[i] >= '0' && bytes[i] <= '9') {
                 child = child * 10 + (uint32_t)(bytes[i] - '0');
             } else if (child) {
-                walk_process(walk, (pid_t)child);
+                if (pid_list_has(&walk->tree.strangers, (pid_t)child))
+                    walk->stranger_id_sum += child;
+                else
+                    walk_process(walk, (pid_t)child);
                 child = 0;
             }
         }
@@ -125,7 +130,8 @@ static bool walk_process(struct walk *walk, pid_t process)
             if (thread <= 0)
                 continue;
             found = true;
-            walk->visit(process, thread, walk->context);
+            if (walk->generation || !walk->tree.without_root)
+                walk->visit(process, thread, walk->context);
             if (walk->descendants && walk->generation < GENERATION_LIMIT)
                 walk_children(walk, process, thread);
         }
@@ -139,4 +145,20 @@ bool process_each_thread(pid_t process, bool descendants, thread_visitor *visit,
     struct walk walk = {.descendants = descendants, .visit = visit, .context = context};
 
     return walk_process(&walk, process);
+}
+
+bool pid_list_has(const struct pid_list *list, pid_t pid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->pids[i] == pid)
+            return true;
+    return false;
+}
+
+uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *visit, void *context)
+{
+    struct walk walk = {*tree, .descendants = true, .visit = visit, .context = context};
+
+    walk_process(&walk, tree->root);
+    return walk.stranger_id_sum;
 }

@@ -73,7 +73,7 @@ bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpu
     if (thread)
         pin_thread(0, thread, &pinning);
     else
-        process_each_thread(workload_pid(workload), true, pin_thread, &pinning);
+        process_each_in_tree(workload_tree(workload), pin_thread, &pinning);
     if (pinning.cause)
         return error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: %s",
                          cpuset_format(&monitor->arena, cpus),

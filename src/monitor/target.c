@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "percore/base/caller.h"
-#include "percore/base/process.h"
 #include "percore/machine/expression.h"
 #include "run.h"
 
@@ -108,15 +107,6 @@ static bool open_cgroup(struct target *target, struct error *error)
     return true;
 }
 
-static void list_stranger(pid_t process, pid_t thread, void *context)
-{
-    struct monitor *const monitor = context;
-    struct target *const target = &monitor->target;
-
-    if (process != target->pid && thread == process)
-        *ARENA_PUSH(&monitor->arena, target->strangers, target->stranger_count) = process;
-}
-
 bool target_prepare(struct monitor *monitor, struct error *error)
 {
     const struct monitor_settings *const settings = &monitor->settings;
@@ -135,7 +125,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     if (settings->pid && !(monitor->attached = workload_attach(settings->pid, error)))
         return false;
     if (settings->pid)
-        process_each_thread(settings->pid, true, list_stranger, monitor);
+        target->tree = *workload_tree(monitor->attached);
     if (!settings->command)
         return true;
 
@@ -151,6 +141,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
                                             settings->command_io, &monitor->inheritance, error);
     if (monitor->command && !settings->pid) {
         target->pid = workload_pid(monitor->command);
+        target->tree = *workload_tree(monitor->command);
         target->held = target->is_command = true;
     }
     return monitor->command != NULL;
@@ -192,19 +183,22 @@ bool target_settle(struct monitor *monitor, struct error *error)
 
     if (!verdict.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
         return true;
-    if (may_be_task &&
-        (!try_target(monitor, SCOPE_TASK, settings->mode).absence ||
-         (!settings->mode_named && !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
+
+    const struct verdict alone =
+        may_be_task ? try_target(monitor, SCOPE_TASK, settings->mode) : verdict;
+
+    if (may_be_task && (!alone.absence || (!settings->mode_named &&
+                                           !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
         monitor->complaint =
             arena_printf(&monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
                          mode_phrases[monitor->target.mode], verdict.cause);
         return true;
     }
-    try_target(monitor, settings->scope, settings->mode);
     /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
     if (settings->mode_named || (settings->scope_named && !settings->pid && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
-                         target_describe(monitor), mode_phrases[settings->mode], verdict.cause);
+                         target_describe(monitor), mode_phrases[settings->mode], alone.cause);
+    try_target(monitor, settings->scope, settings->mode);
     monitor->complaint =
         arena_printf(&monitor->arena, "Reading only %s: %s",
                      settings->cgroup ? "cpu.stat and /proc" : "/proc", verdict.cause);

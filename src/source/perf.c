@@ -58,7 +58,6 @@ struct perf_reader {
 
 struct thread_list {
     struct arena *arena;
-    const struct target *target;
     pid_t *ids;
     size_t count;
 };
@@ -76,18 +75,16 @@ static void list_thread(pid_t process, pid_t thread, void *context)
 {
     struct thread_list *const list = context;
 
-    for (size_t i = 0; i < list->target->stranger_count; i++)
-        if (list->target->strangers[i] == process)
-            return;
+    (void)process;
     *ARENA_PUSH(list->arena, list->ids, list->count) = thread;
 }
 
 static struct thread_list list_threads(struct arena *arena, const struct target *target)
 {
-    struct thread_list list = {.arena = arena, .target = target};
+    struct thread_list list = {.arena = arena};
 
     if (target->scope == SCOPE_TASK)
-        process_each_thread(target->pid, true, list_thread, &list);
+        process_each_in_tree(&target->tree, list_thread, &list);
     return list;
 }
 

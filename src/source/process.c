@@ -27,7 +27,7 @@ static const struct quantity quantities[] = {
      TOTAL(SWITCHES)},
 };
 
-/* A command's orphans come to us, so its tree is ours. What our own reads cost is in it too. */
+/* For findings, which must not take what our own reads cost for a disturbance. */
 static const struct quantity workload_quantities[] = {
     {"workload.time", "CPU time of the process, or of the command and percore, in any scope", "s",
      PROC_TICK_S, DOMAIN_MACHINE, .code = TIME},
@@ -35,14 +35,18 @@ static const struct quantity workload_quantities[] = {
 
 struct census {
     bool with_switches; /* they cost a file for each thread */
+    bool found;
     uint64_t totals[TOTAL_COUNT];
     /* Both change when a thread or child ends, which takes its context switches with it. */
     uint64_t thread_id_sum, reaped_faults;
+    uint64_t stranger_id_sum;
 };
 
 struct tree {
-    pid_t root;
+    struct process_tree members;
     struct census now, before;
+    /* A stranger leaves all its past to the parent that reaps it, which may show one read later. */
+    uint32_t spoilt_reads;
 };
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
@@ -50,7 +54,7 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     struct tree *const tree = ARENA_NEW(arena, struct tree, 1);
 
     *fd = -1;
-    tree->root = setting->target->pid;
+    tree->members = setting->target->tree;
     tree->now.with_switches = true;
     return tree;
 }
@@ -60,7 +64,7 @@ static void *prepare_workload(struct arena *arena, const struct setting *setting
     struct tree *const tree = prepare(arena, setting, fd);
 
     tree->now.with_switches = false;
-    tree->root = setting->target->is_command ? getpid() : tree->root;
+    tree->members.without_root = false;
     return tree;
 }
 
@@ -80,20 +84,36 @@ static uint64_t switches_of(pid_t process, pid_t thread)
     return switches;
 }
 
+static void count_process(struct census *census, pid_t process, bool with_its_own)
+{
+    struct process_stat stat;
+
+    if (!process_read_stat(process, 0, &stat))
+        return;
+    census->totals[USER_TIME] += with_its_own * stat.user_ticks + stat.reaped_user_ticks;
+    census->totals[SYSTEM_TIME] += with_its_own * stat.system_ticks + stat.reaped_system_ticks;
+    census->totals[TIME] = census->totals[USER_TIME] + census->totals[SYSTEM_TIME];
+    census->totals[FAULTS] += with_its_own * stat.faults + stat.reaped_faults;
+    census->reaped_faults += stat.reaped_faults;
+    census->found = true;
+}
+
 static void count_thread(pid_t process, pid_t thread, void *context)
 {
     struct census *const census = context;
-    struct process_stat stat;
 
     census->thread_id_sum += (uint64_t)thread;
     census->totals[SWITCHES] += census->with_switches ? switches_of(process, thread) : 0;
-    if (thread != process || !process_read_stat(process, 0, &stat))
-        return;
-    census->totals[USER_TIME] += stat.user_ticks + stat.reaped_user_ticks;
-    census->totals[SYSTEM_TIME] += stat.system_ticks + stat.reaped_system_ticks;
-    census->totals[TIME] = census->totals[USER_TIME] + census->totals[SYSTEM_TIME];
-    census->totals[FAULTS] += stat.faults + stat.reaped_faults;
-    census->reaped_faults += stat.reaped_faults;
+    if (thread == process)
+        count_process(census, process, true);
+}
+
+static void take_census(struct tree *tree)
+{
+    tree->now = (struct census){.with_switches = tree->before.with_switches};
+    if (tree->members.without_root)
+        count_process(&tree->now, tree->members.root, false);
+    tree->now.stranger_id_sum = process_each_in_tree(&tree->members, count_thread, &tree->now);
 }
 
 static bool refresh(void *state)
@@ -101,8 +121,16 @@ static bool refresh(void *state)
     struct tree *const tree = state;
 
     tree->before = tree->now;
-    tree->now = (struct census){.with_switches = tree->before.with_switches};
-    return tree->root && process_each_thread(tree->root, true, count_thread, &tree->now);
+    take_census(tree);
+    /* A child that was reaped during the walk is in neither place, and would later count twice. */
+    if (tree->now.totals[TIME] < tree->before.totals[TIME] ||
+        tree->now.totals[FAULTS] < tree->before.totals[FAULTS])
+        take_census(tree);
+    if (tree->before.found && tree->now.stranger_id_sum != tree->before.stranger_id_sum)
+        tree->spoilt_reads = 2;
+    else if (tree->spoilt_reads)
+        tree->spoilt_reads--;
+    return tree->now.found;
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
@@ -112,7 +140,8 @@ static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *va
                               tree->now.reaped_faults == tree->before.reaped_faults;
 
     *value = tree->now.totals[tap->quantity->code];
-    return tap->quantity->code == SWITCHES && !same_threads ? TAP_RESTART : TAP_VALUE;
+    return (tap->quantity->code == SWITCHES ? same_threads : !tree->spoilt_reads) ? TAP_VALUE
+                                                                                  : TAP_RESTART;
 }
 
 static const struct poller poller = {

@@ -18,7 +18,7 @@ struct session session_open(struct monitor *monitor)
     const struct workload *const workload = monitor_workload(monitor);
     struct session session = {
         .interval_ns = monitor_interval_ns(monitor),
-        .workload = workload ? workload_pid(workload) : 0,
+        .workload = workload ? workload_tree(workload) : NULL,
         .monitor = monitor,
         .first_schema = monitor_schema(monitor),
     };

@@ -7,8 +7,8 @@
 struct session {
     /* For the views to read. */
     uint64_t interval_ns;
-    pid_t workload; /* 0 without one */
-    bool narrowed;  /* the user has chosen the measured CPUs */
+    const struct process_tree *workload; /* or NULL */
+    bool narrowed;                       /* the user has chosen the measured CPUs */
     const struct schema *first_schema, *schema;
 
     struct monitor *monitor;   /* NULL for a file */

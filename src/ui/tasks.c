@@ -59,12 +59,12 @@ static bool scan_on(struct task_list *list)
     return true;
 }
 
-bool tasks_scan(struct task_list *list, pid_t root, uint64_t deadline_ns)
+bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_t deadline_ns)
 {
     struct task_scan *const scan = &list->running;
 
-    if (!list->scanning && root)
-        process_each_thread(root, true, add_thread, scan);
+    if (!list->scanning && tree)
+        process_each_in_tree(tree, add_thread, scan);
     else if (!list->scanning)
         scan->unlisted = sysfs_list(&scan->arena, "/proc");
     list->scanning = true;

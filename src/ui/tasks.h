@@ -44,8 +44,8 @@ struct task_list {
     int first;
 };
 
-/* Reads on until the deadline; true when a scan is finished. With root 0, all processes. */
-bool tasks_scan(struct task_list *list, pid_t root, uint64_t deadline_ns);
+/* Reads on until the deadline; true when a scan is finished. Without a tree, all processes. */
+bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_t deadline_ns);
 
 const char *task_affinity(struct task_list *list, struct task *task);
 

@@ -239,7 +239,7 @@ static uint64_t work(struct ui *ui, uint64_t deadline_ns, bool *changed)
     if (ui->scene.paused && list->scan_count > 1 && list->due_ns)
         return UINT64_MAX;
     if (clock_now_ns() >= list->due_ns &&
-        tasks_scan(list, lists_workload(ui) ? ui->session.workload : 0, deadline_ns)) {
+        tasks_scan(list, lists_workload(ui) ? ui->session.workload : NULL, deadline_ns)) {
         list->due_ns = clock_now_ns() + (list->scan_count == 1 ? SECOND_SCAN_NS : SCAN_PERIOD_NS);
         *changed = true;
     }

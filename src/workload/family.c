@@ -15,14 +15,6 @@
 /* A process in vfork or in a slow system call does not stop soon. */
 #define FREEZE_PATIENCE_NS (100 * NS_PER_MS)
 
-static bool is_listed(const struct pid_list *list, pid_t pid)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->pids[i] == pid)
-            return true;
-    return false;
-}
-
 /* A /proc of another PID namespace has numbers that mean other processes here. */
 static bool proc_is_ours(void)
 {
@@ -100,7 +92,8 @@ static void freeze_new_members(struct arena *arena, struct pid_list *frozen,
             children_of(arena, next ? frozen->pids[next - 1] : getpid());
 
         for (size_t i = 0; i < children.count; i++)
-            if (!is_listed(frozen, children.pids[i]) && !is_listed(strangers, children.pids[i]))
+            if (!pid_list_has(frozen, children.pids[i]) &&
+                !pid_list_has(strangers, children.pids[i]))
                 freeze(arena, frozen, children.pids[i]);
     }
 }

@@ -5,11 +5,7 @@
 #include <sys/types.h>
 
 #include "percore/base/arena.h"
-
-struct pid_list {
-    pid_t *pids;
-    size_t count;
-};
+#include "percore/base/process.h"
 
 /* Starts adopting. Returns the strangers: children that percore has already, as after `exec`. */
 struct pid_list family_begin(struct arena *arena);

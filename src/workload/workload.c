@@ -25,7 +25,7 @@ struct workload {
     int gate_fd; /* -1 once released */
     struct spool *spool;
     struct pinner *pinner; /* or NULL */
-    struct pid_list strangers;
+    struct process_tree tree;
     bool reaped;
     int exit_status;
 };
@@ -103,6 +103,13 @@ static void unpin_child(const struct workload *workload, const struct cpuset *or
         affinity_set(workload->pid, original);
 }
 
+static void add_stranger(struct workload *workload, pid_t process)
+{
+    struct pid_list *const strangers = &workload->tree.strangers;
+
+    *ARENA_PUSH(&workload->arena, strangers->pids, strangers->count) = process;
+}
+
 static bool trace_child(struct workload *workload, struct error *error)
 {
     char byte;
@@ -112,8 +119,8 @@ static bool trace_child(struct workload *workload, struct error *error)
 
     const pid_t tracer = pinner_start(workload->pinner, workload->pid, error);
 
-    if (tracer > 0) /* signals for the command are not for it */
-        *ARENA_PUSH(&workload->arena, workload->strangers.pids, workload->strangers.count) = tracer;
+    if (tracer > 0)
+        add_stranger(workload, tracer);
     return tracer > 0;
 }
 
@@ -154,7 +161,7 @@ static struct workload *new_command(char *const *command, const struct cpuset *p
         pin = &first_cpus;
     }
     workload->program = arena_strdup(&workload->arena, command[0]);
-    workload->strangers = family_begin(&workload->arena);
+    workload->tree = (struct process_tree){getpid(), true, family_begin(&workload->arena)};
     if (prepare(workload, &plan, pin, error))
         return workload;
     workload_free(workload);
@@ -232,6 +239,14 @@ static void fail_to_attach(pid_t pid, int cause, struct error *error)
                   strerror(cause), cause == ENOSYS ? " (it needs Linux 5.3)" : "");
 }
 
+static void note_earlier_child(pid_t process, pid_t thread, void *context)
+{
+    struct workload *const workload = context;
+
+    if (process != workload->pid && thread == process)
+        add_stranger(workload, process);
+}
+
 struct workload *workload_attach(pid_t pid, struct error *error)
 {
     const int fd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -243,8 +258,9 @@ struct workload *workload_attach(pid_t pid, struct error *error)
 
     struct workload *const workload = workload_new();
 
-    workload->pid = pid;
+    workload->tree.root = workload->pid = pid;
     workload->pid_fd = fd;
+    process_each_thread(pid, true, note_earlier_child, workload);
     if (!workload_has_ended(workload))
         return workload;
     error_set(error, STATUS_BAD_INPUT, "process %d has already ended", pid);
@@ -255,6 +271,11 @@ struct workload *workload_attach(pid_t pid, struct error *error)
 pid_t workload_pid(const struct workload *workload)
 {
     return workload->pid;
+}
+
+const struct process_tree *workload_tree(const struct workload *workload)
+{
+    return &workload->tree;
 }
 
 int workload_end_fd(const struct workload *workload)
@@ -278,7 +299,8 @@ bool workload_has_ended(struct workload *workload)
 void workload_signal(struct workload *workload, int signal_number)
 {
     if (!is_attached(workload))
-        family_signal(workload->reaped ? 0 : workload->pid, &workload->strangers, signal_number);
+        family_signal(workload->reaped ? 0 : workload->pid, &workload->tree.strangers,
+                      signal_number);
 }
 
 int workload_wait(struct workload *workload)

@@ -128,6 +128,32 @@ class Process(FaultCase):
         self.assertIsNone(process.poll())
 
 
+class FromProc(HostCase):
+    """The rows that need no rights must be of the same tasks as perf's."""
+
+    def faults_of(self, *arguments):
+        options = ("-e", "process.page_faults", "--timeline", "-t", "50ms", "-o", "out.json")
+        monitor = self.start("percore", "stat", *options, *arguments)
+        output = self.directory / "out.json"
+        wait_until(lambda: output.exists() and output.read_text(), "the first interval")
+        self.write("go", "")
+        self.finish(monitor).expect(0)
+        rows = [table.event("process.page_faults") for table in self.shell("cat out.json").tables()]
+        return sum(row["total"] or 0 for row in rows)
+
+    def test_an_earlier_child_is_counted_neither_alive_nor_when_reaped(self):
+        script = f"work touch up await go fault {FAULTS} sleep 300; work sleep 500; true"
+        process = self.start("sh", "-c", script)
+        wait_until((self.directory / "up").exists, "the child")
+        self.assertLess(self.faults_of("-p", process.pid), START_FAULTS)
+
+    @needs_task_counting
+    def test_a_commands_orphan_is_counted(self):
+        script = f"(work await go fault {FAULTS} touch done &); work await done sleep 200"
+        faults = self.faults_of("--task", "--", "sh", "-c", script)
+        self.assertTrue(FAULTS <= faults < FAULTS + START_FAULTS, faults)
+
+
 @needs_cpu_counting
 class System(FaultCase):
     def test_other_tasks_are_counted(self):

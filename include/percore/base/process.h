@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -19,6 +20,23 @@ bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
 
 typedef void thread_visitor(pid_t process, pid_t thread, void *context);
 
-/* Visits each thread, with `descendants` those of the whole tree too. False if `process` is gone.
- */
+/* Visits each thread, with `descendants` those of its children too. False if `process` is gone. */
 bool process_each_thread(pid_t process, bool descendants, thread_visitor *visit, void *context);
+
+struct pid_list {
+    pid_t *pids;
+    size_t count;
+};
+
+bool pid_list_has(const struct pid_list *list, pid_t pid);
+
+/* A process and its descendants, less the strangers and theirs. */
+struct process_tree {
+    pid_t root;
+    bool without_root; /* it only holds the others together, and reaps them */
+    struct pid_list strangers;
+};
+
+/* Returns the sum of the ids of the strangers that it met, which changes when one is reaped. */
+uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *visit,
+                              void *context);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "percore/base/process.h"
 #include "percore/catalog/catalog.h"
 #include "percore/snapshot/snapshot.h"
 
@@ -18,11 +19,10 @@ struct target {
     pid_t pid;
     int cgroup_fd;
     const char *cgroup_path;
-    pid_t *strangers; /* the descendants that the process had before, which are not counted */
-    size_t stranger_count;
-    bool is_command; /* percore started the process */
-    bool held;       /* it has yet to exec, and is counted from then */
-    bool passive;    /* no measured CPU may be interrupted */
+    struct process_tree tree; /* what counts as that process */
+    bool is_command;          /* percore started the process */
+    bool held;                /* it has yet to exec, and is counted from then */
+    bool passive;             /* no measured CPU may be interrupted */
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */

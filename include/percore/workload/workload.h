@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "percore/base/cpuset.h"
+#include "percore/base/process.h"
 
 enum workload_io {
     WORKLOAD_IO_INHERIT,
@@ -59,6 +60,9 @@ bool workload_release(struct workload *workload, struct error *error);
 struct workload *workload_attach(pid_t pid, struct error *error);
 
 pid_t workload_pid(const struct workload *workload);
+
+/* All that a command has started, orphans too; or an attached process and its later children. */
+const struct process_tree *workload_tree(const struct workload *workload);
 
 /* Becomes readable when an attached process ends; -1 for a command, whose end raises SIGCHLD. */
 int workload_end_fd(const struct workload *workload);
