@@ -36,6 +36,19 @@ bool import_read(struct store *store, const struct store_input *input,
 /* Whether `test` holds for some line. */
 bool import_finds(const struct store_input *input, bool (*test)(struct import *import));
 
+/* Defines a format from the arguments of the two above. */
+#define IMPORT_FORMAT(format, title, test, reader)                              \
+    static bool recognise(const struct store_input *input)                      \
+    {                                                                           \
+        return import_finds(input, test);                                       \
+    }                                                                           \
+    static bool read_file(struct store *store, const struct store_input *input, \
+                          struct error *error)                                  \
+    {                                                                           \
+        return import_read(store, input, reader, error);                        \
+    }                                                                           \
+    const struct store_format format = {.name = (title), .recognise = recognise, .read = read_file}
+
 bool import_next_line(struct import *import);
 
 /*

@@ -340,15 +340,4 @@ static bool read_tables(struct import *import)
     return read;
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, is_heading);
-}
-
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_tables, error);
-}
-
-const struct store_format likwid_format = {
-    .name = "likwid-perfctr", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(likwid_format, "likwid-perfctr", is_heading, read_tables);

@@ -239,15 +239,4 @@ static bool read_timeline(struct import *import)
     return read;
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, is_timeline);
-}
-
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_timeline, error);
-}
-
-const struct store_format likwid_timeline_format = {
-    .name = "likwid-perfctr -t", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(likwid_timeline_format, "likwid-perfctr -t", is_timeline, read_timeline);

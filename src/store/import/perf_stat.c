@@ -293,11 +293,6 @@ static bool is_perf_line(struct import *import)
     return is_count || is_header(import);
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, is_perf_line);
-}
-
 static bool read_log(struct import *import)
 {
     struct log log = {.import = import, .sum_of_intervals = NAN};
@@ -321,10 +316,4 @@ static bool read_log(struct import *import)
     return read;
 }
 
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_log, error);
-}
-
-const struct store_format perf_stat_format = {
-    .name = "perf stat", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(perf_stat_format, "perf stat", is_perf_line, read_log);

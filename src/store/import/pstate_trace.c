@@ -329,15 +329,4 @@ static bool read_trace(struct import *import)
     return draft_finish_if(trace.draft, read);
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, is_record);
-}
-
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_trace, error);
-}
-
-const struct store_format pstate_trace_format = {
-    .name = "power:pstate_sample", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(pstate_trace_format, "power:pstate_sample", is_record, read_trace);

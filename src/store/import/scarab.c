@@ -259,15 +259,4 @@ static bool has_cycles(struct import *import)
     return cells.count && strcasecmp(cells.at[0], CYCLES) == 0;
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, has_cycles);
-}
-
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_stats, error);
-}
-
-const struct store_format scarab_format = {
-    .name = "Scarab", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(scarab_format, "Scarab", has_cycles, read_stats);

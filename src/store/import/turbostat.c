@@ -347,15 +347,4 @@ static bool read_tables(struct import *import)
     return read;
 }
 
-static bool recognise(const struct store_input *input)
-{
-    return import_finds(input, has_heading);
-}
-
-static bool read_file(struct store *store, const struct store_input *input, struct error *error)
-{
-    return import_read(store, input, read_tables, error);
-}
-
-const struct store_format turbostat_format = {
-    .name = "turbostat", .recognise = recognise, .read = read_file};
+IMPORT_FORMAT(turbostat_format, "turbostat", has_heading, read_tables);
