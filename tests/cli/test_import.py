@@ -142,6 +142,126 @@ class PerfStat(ImportCase):
             with self.subTest(text):
                 self.assertEqual(totals(self.read(text + "\n").table()), expected)
 
+    def test_any_separator(self):
+        lines = [
+            ["2.50", "msec", "task-clock", "1.50%", "2500000", "100.00", "0.900", "CPUs utilized"],
+            ["800", "", "instructions:u", "2.00%", "1250000", "50.00", "2.00", "insn per cycle"],
+            ["", "", "", "", "0.25", "stalled cycles per insn"],
+            ["", "", "", "", "12.5", "%  tma_retiring"],
+            ["<not counted>", "", "cycles:u", "0.00%", "0", "0.00", "", ""],
+            ["3", "", "sched:sched_switch", "0.00%", "2500000", "100.00", "", ""],
+            ["1.25", "MiB", "data_read [uncore_imc_0]", "0.00%", "2500000", "100.00", "", ""],
+        ]
+        events = {"task-clock": 2.5, "instructions:u": 800, "cycles:u": None}
+        events |= {"sched:sched_switch": 3, "data_read [uncore_imc_0]": 1.25}
+        for separator in (",", ";", "\t", "|", ":", " ", "'", "#", "::", ", "):
+            for prefix in ([], ["     1.000000000"], ["     1.000000000", "S0-D0-C1", "2"]):
+                with self.subTest(separator=separator, prefix=prefix):
+                    result = self.read("".join(separator.join(prefix + it) + "\n" for it in lines))
+                    table = result.table()
+                    self.assertEqual((totals(table), result.stderr), (events, ""))
+                    self.assertEqual(totals(table, "metrics")["tma_retiring [%]"], 12.5)
+                    self.assertEqual(table.event("instructions:u")["coverage"], [0.5])
+
+    def test_names_of_columns_and_cgroups(self):
+        for text, columns, label in (
+            ("kworker/0:1-7:5::cs:9:100.00::", ["kworker/0:1-7"], ""),
+            ("Web Content-71 5  cs 9 100.00  ", ["Web Content-71"], ""),
+            ("a,b-3,5,,cs,9,100.00,,", ["a,b-3"], ""),
+            ("S36-D-1-C2,1,5,,cs,9,100.00,,", ["socket36-core2"], ""),
+            ("S0-D0-L3-ID4,8,5,,cs,9,100.00,,", ["S0-D0-L3-ID4"], ""),
+            ("S0-D0-C2,5,,cpu/event=1,percore=1/,9,100.00,,", ["socket0-core2"], ""),
+            (HEADER + "S0-D0-C2     5      cpu/event=1,percore=1/" + FOOTER, ["socket0-core2"], "./app"),
+            ("5,,cs,4fa9,9,100.00,,", ["all"], "4fa9"),
+            ("5,,cs,1000,9,100.00,,", ["all"], "1000"),
+            ("5,,cs,1000,1.50%,9,100.00,,", ["all"], "1000"),
+        ):
+            with self.subTest(text):
+                table = self.read(text + "\n").table()
+                self.assertEqual((table["columns"], table["label"]), (columns, label))
+                self.assertEqual([(it["total"], it["coverage"]) for it in table["events"]], [(5, [1])])
+
+    def test_events_keep_their_pmu(self):
+        lines = ("4      cycles [cpu]", "8      instructions [cpu]", "1.50 MiB  rd [imc_0]", "2.50 MiB  rd [imc_1]")
+        table = self.read(HEADER + "\n".join(lines) + FOOTER).table()
+        self.assertEqual(list(totals(table).items())[2:], [("rd [imc_0]", 1.5), ("rd [imc_1]", 2.5)])
+        self.assertEqual(table.metric("IPC")["total"], 2)
+
+    def test_a_group_of_metrics_lends_its_coverage_to_no_event(self):
+        first, second = self.report("perf_stat/topdown.txt", "--timeline").tables()
+        for table, backend, coverages in ((first, 30, [1, 1, 1, 0.5]), (second, 10, [1, 0.25, 1, 0.4])):
+            rows = [*table["events"], table.metric("tma_backend_bound [%]")]
+            self.assertEqual([round(row["coverage"][0], 6) for row in rows], coverages)
+            self.assertEqual(
+                totals(table, "metrics"),
+                {"tma_backend_bound [%]": backend, "tma_retiring [%]": 100 - backend, "IPC": 2},
+            )
+
+    def test_named_metrics_are_given(self):
+        count = '"counter-value" : "6.000000", "unit" : "", "event" : "%s", "pcnt-running" : 100.00'
+        ratio = '"metric-value" : "%s", "metric-unit" : "%s"}\n'
+        for text, expected in {
+            HEADER + "6  a  #  0.50 CPI\n   #  1.5 MB/s  dram_bw\n6  b  #  nan %  x_y" + FOOTER: {
+                "CPI": 0.5,
+                "dram_bw [MB/s]": 1.5,
+            },
+            "6,,a,9,100.00,,\n,9,50.00,,,,TopdownL1\n,,,,20.5,%  retiring\n,,,,,\n6,,b,9,100.00,,\n": {
+                "retiring [%]": 20.5
+            },
+            "6;;a;9;100,00;0;CPI\n6;;b;9;100,00;3;GHz\n": {},  # perf has cut 0,50 short
+            f"{{{count % 'a'}, {ratio % (3, 'GHz')}{ratio % (0.5, 'CPI')}"
+            '{"pcnt-running" : 50.00, "metricgroup" : "TopdownL1"}\n'
+            f"{{{ratio % (20.5, '%  retiring')}{{{count % 'b'}}}\n": {"CPI": 0.5, "retiring [%]": 20.5},
+        }.items():
+            with self.subTest(text):
+                table = self.read(text).table()
+                self.assertEqual((totals(table), totals(table, "metrics")), ({"a": 6, "b": 6}, expected))
+                self.assertEqual([it["coverage"] for it in table["events"]], [[1], [1]])
+
+    def test_each_kind_of_core_has_its_own_named_metrics(self):
+        lines = [f"5   {pmu}/cycles/" for pmu in ("cpu_atom", "cpu_core")]
+        lines += [f"TopdownL1 (cpu_{pmu})   #  {n}.0 %  tma_retiring" for pmu, n in (("core", 40), ("atom", 20))]
+        row = self.read(HEADER + "\n".join(lines) + FOOTER).table().metric("tma_retiring [%]")
+        self.assertEqual((row.value, row["total"]), ({"P": 40, "E": 20}, None))
+
+    def test_a_report_of_only_the_time(self):
+        table = self.read(HEADER + FOOTER + "\n 1.500000000 seconds user\n").table()
+        self.assertEqual((table["seconds"], totals(table)), (2, {"duration_time": 2e9}))
+        self.assertEqual(totals(table, "metrics"), {"User time [s]": 1.5})
+        text = HEADER.replace(":", " (3 runs):") + "  0,250 +- 0,025 seconds time elapsed  ( +- 10,00% )\n"
+        table = self.read(text).table()
+        self.assertEqual((table["runs"], table["seconds"], table["events"][0]["spread"]), (3, 0.25, 0.1))
+
+    def test_metric_only_is_refused_by_name(self):
+        for text, line in {
+            HEADER + "   IPC   CPI\n  2.00  0.50\n" + FOOTER: 3,
+            "#           time   IPC   CPI\n     1.000000000  2.00  0.50\n": 1,
+            "time,GHz,insn per cycle,\n     1.000000000,3.200,2.00,\n": 1,
+            '\n{"GHz" : "3.200", "insn per cycle" : "2.00"}\n': 2,
+        }.items():
+            with self.subTest(text):
+                self.assert_refused(self.read(text), 2, f"line {line}:", "--metric-only")
+                result = self.read(text + HEADER + "5 cs" + FOOTER)
+                self.assertEqual(totals(result.table()), {"cs": 5})
+                self.assertRegex(result.stderr, f"line {line}: .*--metric-only")
+
+    def test_a_count_that_cannot_be_read_gets_a_note(self):
+        for text, line in {
+            HEADER + "a-1  5  cs\na b c d e f-2  6  cs" + FOOTER: 4,
+            "a-1,5,,cs,9,100.00,,\n1,2-2,6,,cs,9,100.00,,\n": 2,
+            " 1.000000000  a-1  5  cs\n 1.000000000  a b c d e f-2  6  cs\n": 2,
+        }.items():
+            with self.subTest(text):
+                result = self.read(text)
+                self.assertEqual(totals(result.table()), {"cs": 5})
+                self.assertRegex(result.stderr, f"line {line}: .*cannot be read")
+
+    def test_only_a_true_summary_is_passed_over(self):
+        intervals = "".join(f"{n}.000000000,0.05,msec,task-clock\n{n}.000000000,500,,cs\n" for n in (1, 2))
+        for clock, switches, runs in (("0.11", 1000, 1), ("0.10", 1001, 2)):
+            text = f"{intervals}{clock},msec,task-clock\n{switches},,cs\n"
+            self.assertEqual(len(self.read(text).tables()), runs)
+
     def test_each_cgroup_is_a_run(self):
         tables = self.read("5,,cycles,/a,9,100.00\n7,,cycles,/b,9,100.00\n").tables()
         self.assertEqual(
@@ -179,7 +299,7 @@ class PerfStat(ImportCase):
     def test_what_this_machine_s_perf_prints(self):
         """The same command in each form has the same page faults, within a few."""
         faults = []
-        for form in ([], ["-x,"], ["-x;", "-r2"], ["-j"], ["-r2"], ["-I100", "--summary"]):
+        for form in ([], ["-x,"], ["-x;"], ["-x:"], ["-x", " "], ["-j"], ["-I100", "--summary"]):
             command = ["perf", "stat", *form, "-e", "page-faults,task-clock", "sleep", "0.01"]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             if run.returncode == 0:

@@ -25,6 +25,11 @@ static bool take_id(const char **text, const char *prefix, uint32_t *id)
     const size_t length = strspn(digits, "0123456789");
     char copy[16];
 
+    /* Where Linux does not know a die or a socket, there is one. */
+    if (*prefix != 'C' && text_starts_with(digits, "-1")) {
+        *text = digits + strlen("-1");
+        return true;
+    }
     snprintf(copy, sizeof(copy), "%.*s", (int)length, digits);
     if (!figure_read_id(copy, id))
         return false;
@@ -81,16 +86,27 @@ static const char *cut_modifiers(char *name)
     return colon + 1;
 }
 
+/* Cuts "NAME [PMU]" or "GROUP (PMU)" in two. */
+static const char *cut_pmu(char *name)
+{
+    char *const space = strchr(name, ' ');
+
+    if (!space || (space[1] != '[' && space[1] != '('))
+        return NULL;
+    *space = space[2 + strcspn(space + 2, "])")] = '\0';
+    return space + 2;
+}
+
 struct perf_name perf_parse_name(const char *name)
 {
     static const char *const clocks[] = {"task-clock", "cpu-clock", "duration_time", "user_time",
                                          "system_time"};
     struct perf_name parsed = {.core_type = -1};
     char copy[IMPORT_NAME_LIMIT_BYTES + 1], *event = copy;
-    bool is_of_core = true;
 
     snprintf(copy, sizeof(copy), "%s", name);
 
+    const char *pmu = cut_pmu(copy);
     const char *modifiers = cut_modifiers(copy);
     char *const opening = strchr(copy, '/'), *const closing = strrchr(copy, '/');
 
@@ -98,11 +114,14 @@ struct perf_name perf_parse_name(const char *name)
         *opening = *closing = '\0';
         event = opening + 1;
         modifiers = *modifiers ? modifiers : closing[1] ? closing + 1 : cut_modifiers(event);
-        parsed.core_type = strcmp(copy, "cpu_core") == 0   ? 0
-                           : strcmp(copy, "cpu_atom") == 0 ? 1
-                                                           : -1;
-        is_of_core = parsed.core_type >= 0 || strcmp(copy, "cpu") == 0;
+        pmu = copy;
     }
+    if (pmu)
+        parsed.core_type = strcmp(pmu, "cpu_core") == 0 ? 0 : strcmp(pmu, "cpu_atom") == 0 ? 1 : -1;
+
+    const bool is_of_core =
+        !pmu || parsed.core_type >= 0 || strcmp(pmu, "cpu") == 0 || strcmp(pmu, "software") == 0;
+
     parsed.mode = mode_of(modifiers);
     parsed.is_clock = is_among(event, clocks, COUNT_OF(clocks));
     if (is_of_core && !strpbrk(event, "=,") && strlen(event) < sizeof(parsed.plain))
@@ -137,5 +156,8 @@ bool perf_may_be_event(const char *word)
 
     for (const char *next = word; *next; next++)
         has_letter |= isalpha((unsigned char)*next) != 0;
-    return has_letter && !strpbrk(word, " \t");
+
+    const char *const blank = strpbrk(word, " \t");
+
+    return has_letter && (!blank || (text_starts_with(blank, " [") && !strchr(blank + 1, ' ')));
 }

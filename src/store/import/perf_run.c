@@ -1,41 +1,14 @@
-/* One run of perf stat: its columns, its events and the metrics that follow from them. */
+/* One run of perf stat: its columns and its events. */
+#include "perf_run.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "percore/base/number.h"
-#include "perf.h"
 
 enum {
     MOST_REPEATS = 256, /* of one event in one column */
-    BOTH_TYPES = 3,     /* as bits */
-};
-
-static const struct {
-    const char *name, *unit;
-    int factor;
-    const char *part, *whole;
-} ratios[] = {
-    {"IPC", "", 1, "instructions", "cycles"},
-    {"Branch misses", " [%]", 100, "branch-misses", "branches"},
-    {"Cache misses", " [%]", 100, "cache-misses", "cache-references"},
-    {"LLC MPKI", "", 1000, "cache-misses", "instructions"},
-    {"L1D load misses", " [%]", 100, "L1-dcache-load-misses", "L1-dcache-loads"},
-    {"LLC load misses", " [%]", 100, "LLC-load-misses", "LLC-loads"},
-    {"DTLB load misses", " [%]", 100, "dTLB-load-misses", "dTLB-loads"},
-    {"Front end stalls", " [%]", 100, "stalled-cycles-frontend", "cycles"},
-    {"Back end stalls", " [%]", 100, "stalled-cycles-backend", "cycles"},
-};
-
-static const char *const mode_suffixes[MODE_UNKNOWN] = {"", ":u", ":k"};
-
-struct builder {
-    struct draft *draft;
-    const struct perf_report *report;
-    enum perf_place_kind kind;
-    unsigned modes, core_types; /* as bits */
-    bool has_spreads;
-    struct name_index names; /* of the events that the file has */
 };
 
 static void survey(struct builder *builder, const struct perf_count *counts, size_t count)
@@ -51,12 +24,14 @@ static void survey(struct builder *builder, const struct perf_count *counts, siz
         const struct perf_name name = perf_parse_name(counts[i].event);
 
         *slot = builder;
-        builder->modes |= name.is_clock ? 0 : 1U << name.mode;
+        builder->modes |= name.is_clock || counts[i].is_heading ? 0 : 1U << name.mode;
+        builder->has_cycles |= strcmp(name.plain, "cycles") == 0;
+        builder->has_instructions |= strcmp(name.plain, "instructions") == 0;
         builder->core_types |= name.core_type < 0 ? 0 : 1U << name.core_type;
     }
 }
 
-static bool is_by_type(const struct builder *builder)
+bool perf_is_by_type(const struct builder *builder)
 {
     return builder->kind == PLACE_NONE && builder->core_types == BOTH_TYPES;
 }
@@ -87,7 +62,7 @@ static void describe_run(struct builder *builder, const struct perf_count *first
     }
     if (__builtin_popcount(builder->modes) == 1)
         draft->mode = (enum mode)__builtin_ctz(builder->modes);
-    draft->finest = is_by_type(builder) ? BY_TYPE : folds[builder->kind];
+    draft->finest = perf_is_by_type(builder) ? BY_TYPE : folds[builder->kind];
     draft->knows_fold[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
     draft->knows_fold[BY_TYPE] = builder->core_types == BOTH_TYPES && builder->kind <= PLACE_CORE;
     draft->run_count = report->run_count ?: builder->has_spreads ? RUNS_UNTOLD : 1;
@@ -121,7 +96,7 @@ static struct place *find_place(struct builder *builder, const struct perf_count
     if (perf_parse_place(count->place, &ids) != builder->kind)
         import_fail(draft->import, "'%.80s' is not the kind of column that the lines above have",
                     *count->place ? count->place : "all");
-    else if (is_by_type(builder))
+    else if (perf_is_by_type(builder))
         return draft->places[core_type > 0];
     else if (builder->kind == PLACE_CPU)
         place = draft_cpu(draft, ids.number);
@@ -133,7 +108,7 @@ static struct place *find_place(struct builder *builder, const struct perf_count
     place->die = ids.die;
     place->core = ids.core;
     place->node = ids.node;
-    if (draft->knows_fold[BY_TYPE] && core_type >= 0 && *count->value != '<')
+    if (draft->knows_fold[BY_TYPE] && core_type >= 0 && !count->is_heading && *count->value != '<')
         place->type = (uint32_t)core_type;
     return place;
 }
@@ -172,74 +147,21 @@ static const char *unit_of(const struct perf_count *count, const struct perf_nam
     return figure.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
 }
 
-/* An event that a run counts twice is "NAME#2" the second time. */
-static struct event *find_event(struct draft *draft, const char *name, const struct place *place)
+struct event *perf_find_event(struct draft *draft, enum event_role role, const char *name,
+                              const struct place *place)
 {
-    struct event *event = draft_event(draft, EVENT_SHOWN, name, "");
+    struct event *event = draft_event(draft, role, name, "");
 
     for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++)
-        event =
-            draft_event(draft, EVENT_SHOWN, arena_printf(&draft->arena, "%s#%d", name, use), "");
+        event = draft_event(draft, role, arena_printf(&draft->arena, "%s#%d", name, use), "");
     return event;
 }
 
-/* Adds to an event that stands for several of the file's, such as those of two kinds of core. */
-static bool add_to_alias(struct builder *builder, const char *name, const struct event *like,
-                         const struct place *place, const struct sample *sample)
+static bool add_count(struct builder *builder, const struct perf_count *count,
+                      struct perf_name name, const struct place *place)
 {
     struct draft *const draft = builder->draft;
-    struct event *const alias = draft_event(draft, EVENT_HIDDEN, name, "");
-    struct sample *sum = alias ? draft_sample(draft, alias, place) : NULL;
-    const struct figure figure = {sample->value, like->decimals};
-
-    if (!alias)
-        return false;
-    alias->domain = like->domain;
-    alias->fold = like->fold;
-    alias->needs_kernel = like->needs_kernel;
-    /* Each kind's count of a task is scaled up to the whole run, so their sum means nothing. */
-    if (is_by_type(builder) && like->domain == DOMAIN_CPU && draft->scope != SCOPE_SYSTEM)
-        alias->fold = FOLD_NONE;
-    if (!sum) {
-        sum = draft_put(draft, alias, place, figure);
-    } else if (!isnan(sample->value) && builder->core_types == BOTH_TYPES && !is_by_type(builder)) {
-        sum->value = isnan(sum->value)              ? sample->value
-                     : draft->scope == SCOPE_SYSTEM ? sum->value + sample->value
-                                                    : NAN;
-    } else {
-        return true;
-    }
-    if (sum)
-        sum->coverage = fmin(sum->coverage, sample->coverage);
-    return sum != NULL;
-}
-
-static bool add_aliases(struct builder *builder, const struct perf_name *name,
-                        const struct event *event, const struct place *place,
-                        const struct sample *sample)
-{
-    struct draft *const draft = builder->draft;
-    char alias[sizeof(name->plain) + 4];
-
-    if (strcmp(name->plain, "task-clock") == 0 && draft->scope != SCOPE_SYSTEM &&
-        draft->scope != SCOPE_UNKNOWN) {
-        if (!add_to_alias(builder, "task.time", event, place, sample))
-            return false;
-        if (*event->unit)
-            draft_find(draft, "task.time")->scale = strcmp(event->unit, "ns") == 0 ? 1e-9 : 1e-3;
-    }
-    snprintf(alias, sizeof(alias), "%s%s", name->plain,
-             draft->mode == MODE_UNKNOWN && !name->is_clock ? mode_suffixes[name->mode] : "");
-    return !*name->plain || name_index_find(&builder->names, alias) ||
-           add_to_alias(builder, alias, event, place, sample);
-}
-
-static bool add_count(struct builder *builder, const struct perf_count *count)
-{
-    struct draft *const draft = builder->draft;
-    const struct perf_name name = perf_parse_name(count->event);
-    const struct place *const place = find_place(builder, count, name.core_type);
-    struct event *const event = place ? find_event(draft, count->event, place) : NULL;
+    struct event *const event = perf_find_event(draft, EVENT_SHOWN, count->event, place);
     struct figure figure;
 
     if (!event || !read_value(builder, count, &name, &figure))
@@ -248,7 +170,7 @@ static bool add_count(struct builder *builder, const struct perf_count *count)
         event->unit = unit_of(count, &name, figure);
     event->needs_kernel = name.mode == MODE_USER && (strcmp(name.plain, "context-switches") == 0 ||
                                                      strcmp(name.plain, "cpu-migrations") == 0);
-    if (is_by_type(builder) && name.core_type < 0)
+    if (perf_is_by_type(builder) && name.core_type < 0)
         event->domain = DOMAIN_MACHINE;
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */
     if (builder->kind == PLACE_CPU && strstr(count->event, ",percore"))
@@ -273,56 +195,14 @@ static bool add_count(struct builder *builder, const struct perf_count *count)
         draft->time_spread = event->spread;
     }
     return strcmp(event->name, count->event) != 0 ||
-           add_aliases(builder, &name, event, place, sample);
-}
-
-static bool add_time(struct builder *builder, const char *name, struct figure seconds)
-{
-    struct draft *const draft = builder->draft;
-
-    if (isnan(seconds.value))
-        return true;
-
-    struct event *const event = draft_event(draft, EVENT_GIVEN, name, "");
-
-    if (!event)
-        return false;
-    event->domain = draft->place_count > 1 ? DOMAIN_MACHINE : DOMAIN_CPU;
-    event->level = false;
-    return draft_put(draft, event, draft->places[0], seconds);
-}
-
-static void derive_metrics(struct builder *builder)
-{
-    struct draft *const draft = builder->draft;
-    struct arena *const arena = &draft->arena;
-    const bool has_time = draft->ends_ns[0];
-
-    if (has_time)
-        draft_derive(draft, "Busy [%]", "100*task.time/time");
-    if (draft->mode == MODE_ALL && builder->core_types != BOTH_TYPES)
-        draft_derive(draft, "Clock [MHz]", "1E-6*cycles/task.time");
-    for (enum mode mode = 0; mode < (draft->mode == MODE_UNKNOWN ? MODE_UNKNOWN : 1); mode++) {
-        const char *const suffix = mode_suffixes[mode];
-
-        for (size_t i = 0; i < COUNT_OF(ratios); i++)
-            draft_derive(draft,
-                         arena_printf(arena, "%s%s%s", ratios[i].name, suffix, ratios[i].unit),
-                         arena_printf(arena, "%d*{%s%s}/{%s%s}", ratios[i].factor, ratios[i].part,
-                                      suffix, ratios[i].whole, suffix));
-    }
-    if (has_time)
-        draft_derive(draft, "Power [W]", "{power/energy-pkg/}/time");
-    /* In user mode they count 0. */
-    if (has_time && draft->mode != MODE_USER)
-        draft_derive(draft, "Context switches [/s]", "{context-switches}/time");
+           perf_add_aliases(builder, &name, event, place, sample);
 }
 
 static bool add_counts(struct builder *builder, const struct perf_count *counts, size_t count)
 {
     struct draft *const draft = builder->draft;
 
-    if (is_by_type(builder)) {
+    if (perf_is_by_type(builder)) {
         draft_place(draft, "P");
         draft_place(draft, "E")->type = 1;
     }
@@ -331,12 +211,15 @@ static bool add_counts(struct builder *builder, const struct perf_count *counts,
         if (i == 0 || counts[i].time_s > counts[i - 1].time_s)
             draft_add_interval(draft, isnan(counts[i].time_s) ? builder->report->elapsed_s
                                                               : counts[i].time_s);
-        if (!add_count(builder, &counts[i]))
+
+        const struct perf_name name = perf_parse_name(counts[i].event);
+        const struct place *const place = find_place(builder, &counts[i], name.core_type);
+
+        if (!place || (!counts[i].is_heading && !add_count(builder, &counts[i], name, place)) ||
+            !perf_add_given_metrics(builder, &counts[i], name.core_type, place))
             return false;
     }
-    derive_metrics(builder);
-    return add_time(builder, "User time [s]", builder->report->user_s) &&
-           add_time(builder, "System time [s]", builder->report->system_s);
+    return perf_add_metrics(builder);
 }
 
 bool perf_add_run(struct import *import, const struct perf_report *report,

@@ -1,301 +1,324 @@
-/* perf stat: finds the reports in a log, and where one run ends and the next begins. */
+/* perf stat: finds the reports in a log, and gathers the lines of each. */
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "percore/base/number.h"
 #include "perf.h"
 
-enum {
-    MOST_PERIODS_TRIED = 64,
-    MOST_CGROUPS = 1024,
+/* Lines that are perf's, as it seems, but give no count. */
+struct unread {
+    size_t first_line_number, count;
+    bool is_metric_only;
+};
+
+/* A report, a series of intervals, or lines that follow one another. */
+struct block {
+    struct arena arena;
+    struct perf_report report;
+    size_t count;
+    size_t unbroken_count; /* those before the first line of another kind */
+    bool is_broken, has_ended;
+    bool follows_count;             /* the line before was a count, or one of its ratios */
+    struct perf_metric **last_link; /* of the last count's metrics; NULL while it has none */
+    size_t heading;                 /* the last among the counts, from 1; or 0 */
+    struct unread unread;           /* of a report, which its last line will show to be within it */
 };
 
 struct log {
     struct import *import;
     bool has_headers; /* then lines of text outside a report are a program's */
-
-    /* The block at hand: a report, a series of intervals, or lines that follow one another. */
-    struct arena arena;
-    struct perf_report report;
-    struct perf_count *counts;
-    size_t count, capacity;
-    size_t unbroken_count; /* those before the first line of another kind */
-    bool is_broken, has_ended;
-
-    double sum_of_intervals; /* of the first event of the block before; or NaN */
+    char separator[16];
+    struct block block;
+    struct perf_count *counts; /* the block's */
+    size_t capacity;
+    struct perf_sums sums;
+    struct unread unread;
 };
 
-static bool is_same_event(const struct perf_count *a, const struct perf_count *b)
+static void add_unread(struct unread *all, struct unread more)
 {
-    return strcmp(a->event, b->event) == 0 && strcmp(a->place, b->place) == 0 &&
-           strcmp(a->cgroup, b->cgroup) == 0;
+    if (!all->count)
+        *all = more;
+    else
+        all->count += more.count;
 }
 
-/* Runs of -x have nothing between them, and a run may count an event twice. Only the order tells.
- */
-static size_t lines_of_a_run(const struct perf_count *counts, size_t count)
+static struct perf_count *last_count(const struct log *log)
 {
-    for (size_t period = 1, tried = 0; period < count && tried < MOST_PERIODS_TRIED; period++) {
-        size_t same = 0;
+    return log->block.count ? &log->counts[log->block.count - 1] : NULL;
+}
 
-        while (period + same < count && is_same_event(&counts[same], &counts[period + same]))
-            same++;
-        if (period + same == count && same >= period)
-            return period;
-        tried += same > 0;
+static bool is_in_report(const struct block *block)
+{
+    return block->report.run_count && !block->has_ended;
+}
+
+static void push(struct log *log, struct perf_count count)
+{
+    struct block *const block = &log->block;
+    const char **const texts[] = {&count.place, &count.value, &count.unit, &count.event,
+                                  &count.cgroup};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = **texts[i] ? arena_strdup(&block->arena, *texts[i]) : "";
+    if (block->count == log->capacity) {
+        log->capacity = 2 * log->capacity + 16;
+        log->counts = must_have(reallocarray(log->counts, log->capacity, sizeof(count)));
     }
-    return count;
+    log->counts[block->count++] = count;
+    block->unbroken_count += !block->is_broken;
+    block->last_link = NULL;
 }
 
-static bool add_each_cgroup(struct log *log, const struct perf_count *counts, size_t count)
+/* With -n there is only the time, which is given perf's own name for it. */
+static void push_duration(struct log *log)
 {
-    struct name_index seen = {0};
-    struct perf_count *chosen = NULL;
-    bool has_cgroups = false;
+    struct block *const block = &log->block;
 
-    for (size_t i = 0; i < count; i++)
-        has_cgroups |= *counts[i].cgroup != '\0';
-    if (!has_cgroups)
-        return perf_add_run(log->import, &log->report, counts, count);
-    for (size_t first = 0, cgroup_count = 0; first < count; first++) {
-        void **const slot = name_index_slot(&log->arena, &seen, counts[first].cgroup);
-        size_t chosen_count = 0;
-
-        if (*slot)
-            continue;
-        if (++cgroup_count > MOST_CGROUPS)
-            return import_fail(log->import, "a run has more than %d cgroups", MOST_CGROUPS);
-        *slot = log;
-        chosen = chosen ?: ARENA_NEW(&log->arena, struct perf_count, count);
-        for (size_t i = first; i < count; i++)
-            if (strcmp(counts[i].cgroup, counts[first].cgroup) == 0)
-                chosen[chosen_count++] = counts[i];
-        if (!perf_add_run(log->import, &log->report, chosen, chosen_count))
-            return false;
-    }
-    return true;
-}
-
-static double sum_of_first_event(const struct log *log)
-{
-    double sum = 0;
-    struct figure figure;
-
-    for (size_t i = 0; i < log->count; i++)
-        if (is_same_event(log->counts, &log->counts[i]) &&
-            figure_read(log->counts[i].value, log->report.marks, &figure) == FIGURE_OK)
-            sum += figure.value;
-    return sum;
-}
-
-static bool add_runs(struct log *log)
-{
-    const bool has_intervals = !isnan(log->counts->time_s);
-    const double sum = sum_of_first_event(log);
-    /* --summary repeats what the intervals told, but for their rounding. */
-    const bool is_summary = !has_intervals && fabs(sum - log->sum_of_intervals) <= sum / 100;
-    const size_t period = has_intervals || log->report.run_count
-                              ? log->count
-                              : lines_of_a_run(log->counts, log->count);
-
-    log->sum_of_intervals = has_intervals ? sum : NAN;
-    for (size_t first = 0; first < log->count && !is_summary; first += period)
-        if (!add_each_cgroup(log, log->counts + first, MIN(period, log->count - first)))
-            return false;
-    return true;
+    push(log, (struct perf_count){
+                  .line_number = log->import->line_number,
+                  .time_s = NAN,
+                  .place = "",
+                  .value = arena_printf(&block->arena, "%.0f", block->report.elapsed_s * NS_PER_S),
+                  .unit = "ns",
+                  .event = "duration_time",
+                  .cgroup = "",
+                  .spread = block->report.elapsed_spread,
+                  .coverage = 1,
+              });
 }
 
 static bool end_block(struct log *log)
 {
+    struct block *const block = &log->block;
     const size_t line_number = log->import->line_number;
-    bool is_sure = log->report.run_count;
+    bool is_sure = block->report.run_count;
 
     /* Without its last line, nothing tells a report from a program's output after it. */
-    if (log->report.run_count && !log->has_ended)
-        while (log->count > log->unbroken_count && !log->counts[log->count - 1].is_sure)
-            log->count--;
-    for (size_t i = 0; i < log->count; i++) {
+    if (is_in_report(block))
+        while (block->count > block->unbroken_count && !last_count(log)->is_sure)
+            block->count--;
+    if (!block->count && !block->unread.count && block->report.elapsed_s >= 0)
+        push_duration(log);
+    block->unread.is_metric_only = !block->count;
+    if (block->has_ended && block->unread.count)
+        add_unread(&log->unread, block->unread);
+    for (size_t i = 0; i < block->count; i++) {
         is_sure |= log->counts[i].is_sure;
-        log->report.marks |= log->counts[i].marks;
+        block->report.marks |= log->counts[i].marks;
     }
 
-    const bool added = !is_sure || !log->count || add_runs(log);
+    const bool added =
+        !is_sure || !block->count ||
+        perf_add_block(log->import, &block->report, log->counts, block->count, &log->sums);
 
     log->import->line_number = line_number;
-    arena_free(&log->arena);
-    *log = (struct log){
-        .import = log->import,
-        .has_headers = log->has_headers,
-        .counts = log->counts,
-        .capacity = log->capacity,
-        .report = {.scope = SCOPE_UNKNOWN,
-                   .elapsed_s = NAN,
-                   .elapsed_spread = NAN,
-                   .user_s.value = NAN,
-                   .system_s.value = NAN},
-        .sum_of_intervals = log->sum_of_intervals,
-    };
+    arena_free(&block->arena);
+    *block = (struct block){.report = {.scope = SCOPE_UNKNOWN,
+                                       .elapsed_s = NAN,
+                                       .elapsed_spread = NAN,
+                                       .user_s.value = NAN,
+                                       .system_s.value = NAN}};
     return added;
 }
 
 static bool continues_block(const struct log *log, const struct perf_count *count)
 {
-    const struct perf_count *const last = log->count ? &log->counts[log->count - 1] : NULL;
+    const struct perf_count *const last = last_count(log);
 
-    if (log->report.run_count)
-        return !log->has_ended && count->form == PERF_TEXT && isnan(count->time_s);
+    if (log->block.report.run_count)
+        return !log->block.has_ended && count->form == PERF_TEXT && isnan(count->time_s);
     if (!last)
         return true;
     if (count->form != last->form || isnan(count->time_s) != isnan(last->time_s) ||
         !*count->place != !*last->place)
         return false;
-    return isnan(count->time_s) ? !log->is_broken : count->time_s >= last->time_s;
+    return isnan(count->time_s) ? !log->block.is_broken : count->time_s >= last->time_s;
 }
 
-static bool add_count(struct log *log, struct perf_count count)
+static void add_metric(struct log *log, struct perf_metric *metric)
 {
-    const char **const texts[] = {&count.place, &count.value, &count.unit, &count.event,
-                                  &count.cgroup};
+    if (!metric)
+        return;
+    *(log->block.last_link ?: &log->counts[log->block.count - 1].metrics) = metric;
+    log->block.last_link = &metric->next;
+}
 
-    if (!continues_block(log, &count) && !end_block(log))
-        return false;
-    if (!log->count && !log->report.run_count)
-        log->report.label = log->import->label;
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = **texts[i] ? arena_strdup(&log->arena, *texts[i]) : "";
-    count.line_number = log->import->line_number;
-    if (log->count == log->capacity) {
-        log->capacity = 2 * log->capacity + 16;
-        log->counts = must_have(reallocarray(log->counts, log->capacity, sizeof(count)));
+static bool take_count(struct log *log, const struct perf_line *line)
+{
+    struct block *const block = &log->block;
+    const struct perf_count *const count = &line->count;
+
+    if (count->form == PERF_TEXT && isnan(count->time_s) && !is_in_report(block) &&
+        (log->has_headers || (!count->is_sure && (!block->count || block->is_broken)))) {
+        block->is_broken = block->count;
+        return true;
     }
-    log->counts[log->count++] = count;
-    log->unbroken_count += !log->is_broken;
+    if (!continues_block(log, count) && !end_block(log))
+        return false;
+    if (!block->count && !block->report.run_count)
+        block->report.label = log->import->label;
+    push(log, *count);
+    add_metric(log, perf_line_metric(&block->arena, line));
+    block->follows_count = true;
     return true;
 }
 
-enum line_kind {
-    LINE_OTHER,
-    LINE_COUNT,
-    LINE_REMARK, /* perf's own, but only a ratio */
-};
-
-/* Each form may change the line, so each gets a copy of its own. */
-static enum line_kind read_forms(struct import *import, struct arena *scratch, const char *line,
-                                 struct perf_count *count)
+/* perf names a group only once, so in later columns and intervals its first metric must tell. */
+static bool starts_group(const struct log *log, const struct perf_count *ratio,
+                         const struct perf_metric *metric)
 {
-    const bool may_be_csv = import_separator(line);
+    const struct perf_count *const last = last_count(log);
+    const struct perf_metric *const first =
+        log->block.heading ? log->counts[log->block.heading - 1].metrics : NULL;
 
-    import->line = arena_strdup(scratch, line);
-    if (*line == '{')
-        return perf_read_json(import, scratch, count)                            ? LINE_COUNT
-               : strstr(line, "\"metric-") && !strstr(line, "\"counter-value\"") ? LINE_REMARK
-                                                                                 : LINE_OTHER;
-    if (may_be_csv && perf_read_csv(import, count))
-        return LINE_COUNT;
-    import->line = arena_strdup(scratch, line);
-    if (may_be_csv && perf_is_csv_ratio(import))
-        return LINE_REMARK;
-    import->line = arena_strdup(scratch, line);
-    return perf_read_text(import, count) ? LINE_COUNT
-           : strchr(line, '#')           ? LINE_REMARK
-                                         : LINE_OTHER;
+    return ratio->is_heading || ratio->time_s > last->time_s ||
+           (*ratio->place && strcmp(ratio->place, last->place) != 0) ||
+           (metric && first && strcmp(metric->name, first->name) == 0);
 }
 
-static enum line_kind read_line(struct import *import, struct arena *scratch,
-                                struct perf_count *count)
+/* In text, the spread and coverage of an event follow its last ratio. */
+static void take_ratio(struct log *log, const struct perf_line *line)
 {
-    char *const line = import->line;
-    const enum line_kind kind = read_forms(import, scratch, line, count);
+    struct block *const block = &log->block;
+    struct perf_metric *const metric = perf_line_metric(&block->arena, line);
+    struct perf_count ratio = line->count;
 
-    import->line = line;
-    return kind;
-}
-
-/* A ratio on a line of its own ends with the spread and coverage of the event above it. */
-static void add_remark(struct log *log, const struct perf_count *remark)
-{
-    struct perf_count *const last = log->count ? &log->counts[log->count - 1] : NULL;
-
-    if (!last || last->form != PERF_TEXT || log->has_ended || log->is_broken)
-        return;
-    last->spread = isnan(last->spread) ? remark->spread : last->spread;
-    last->coverage = last->coverage < 1 ? last->coverage : remark->coverage;
-    last->marks |= remark->marks;
-}
-
-static bool take_count(struct log *log, const struct perf_count *count)
-{
-    const bool in_report = log->report.run_count && !log->has_ended;
-
-    if (count->form == PERF_TEXT && isnan(count->time_s) && !in_report &&
-        (log->has_headers || (!count->is_sure && (!log->count || log->is_broken)))) {
-        log->is_broken = log->count;
-        return true;
+    if (starts_group(log, &ratio, metric)) {
+        ratio.is_heading = true;
+        ratio.cgroup = last_count(log)->cgroup;
+        if (!*ratio.event && block->heading)
+            ratio.event = log->counts[block->heading - 1].event;
+        push(log, ratio);
+        block->heading = block->count;
     }
-    return add_count(log, *count);
+
+    struct perf_count *const last = last_count(log);
+
+    last->spread = isnan(last->spread) ? ratio.spread : last->spread;
+    last->coverage = last->coverage < 1 ? last->coverage : ratio.coverage;
+    last->marks |= ratio.marks;
+    add_metric(log, metric);
+    block->follows_count = true;
+}
+
+static bool may_follow(const struct log *log, const struct perf_count *ratio)
+{
+    const struct perf_count *const last = last_count(log);
+
+    return last && ratio->form == last->form && !*ratio->place == !*last->place &&
+           (isnan(last->time_s) ? isnan(ratio->time_s) : ratio->time_s >= last->time_s);
+}
+
+static bool take_other(struct log *log, const struct perf_line *line, enum perf_line_kind kind)
+{
+    struct import *const import = log->import;
+    struct block *const block = &log->block;
+    const struct unread unread = {import->line_number, 1,
+                                  kind != LINE_DAMAGED && perf_is_metric_only(import->line)};
+
+    if (kind == LINE_DAMAGED && line->count.form == PERF_JSON) {
+        if (!import->is_cut_short)
+            return import_fail(import, "this count is not valid JSON, or lacks its event or value");
+        import_note(import, "the last line is cut short, and left out");
+    } else if (kind == LINE_DAMAGED || unread.is_metric_only) {
+        add_unread(is_in_report(block) ? &block->unread : &log->unread, unread);
+    } else if (kind == LINE_OTHER && *import->line && is_in_report(block)) {
+        add_unread(&block->unread, unread);
+    } else if (kind == LINE_OTHER && !isnan(line->count.time_s) && block->count &&
+               line->count.time_s == last_count(log)->time_s) {
+        add_unread(&log->unread, unread);
+    }
+    if (kind == LINE_OTHER && block->count)
+        block->is_broken |= *import->line || log->counts->form == PERF_TEXT;
+    return true;
+}
+
+static bool take_header(struct log *log)
+{
+    struct import *const import = log->import;
+
+    if (isdigit((unsigned char)*import->line))
+        return import_fail(import, "a time or number before each line would be taken for a "
+                                   "count; cut it off");
+    if (!end_block(log))
+        return false;
+    log->block.report.label = import->label;
+    return perf_read_header(&log->block.arena, import->line, &log->block.report);
 }
 
 static bool take_line(struct log *log, struct arena *scratch)
 {
     struct import *const import = log->import;
-    struct perf_count count = {.spread = NAN, .coverage = 1};
+    struct block *const block = &log->block;
+    struct perf_line line = {
+        .import = import, .arena = scratch, .separator = arena_strdup(scratch, log->separator)};
+    const bool follows_count = block->follows_count;
 
+    block->follows_count = false;
+    *log->separator = '\0';
     if (text_starts_with(import->line, "# started on")) {
         const bool ended = end_block(log);
 
-        log->sum_of_intervals = NAN;
+        log->sums.by_event = (struct name_index){0};
         return ended;
     }
-    if (perf_read_header(scratch, import->line, &(struct perf_report){0})) {
-        if (isdigit((unsigned char)*import->line))
-            return import_fail(import, "a time or number before each line would be taken for a "
-                                       "count; cut it off");
-        if (!end_block(log))
-            return false;
-        log->report.label = import->label;
-        return perf_read_header(&log->arena, import->line, &log->report);
-    }
-    if (log->count && log->counts->form == PERF_TEXT && isnan(log->counts->time_s) &&
-        perf_read_footer(import->line, &log->report))
-        return log->has_ended = true;
-    switch (read_line(import, scratch, &count)) {
-    case LINE_COUNT:
-        return take_count(log, &count);
-    case LINE_REMARK:
-        add_remark(log, &count);
-        return true;
-    default:
-        if (*import->line == '{' && strstr(import->line, "\"counter-value\"")) {
-            if (!import->is_cut_short)
-                return import_fail(import,
-                                   "this count is not valid JSON, or lacks its event or value");
-            import_note(import, "the last line is cut short, and left out");
-        }
-        log->is_broken |= log->count && (*import->line || log->counts->form == PERF_TEXT);
-        return true;
-    }
-}
+    if (perf_read_header(scratch, import->line, &(struct perf_report){0}))
+        return take_header(log);
+    if ((block->report.run_count ||
+         (block->count && log->counts->form == PERF_TEXT && isnan(log->counts->time_s))) &&
+        perf_read_footer(import->line, &block->report))
+        return block->has_ended = true;
 
-static bool is_header(struct import *import)
-{
-    return perf_read_header(&import->arena, import->line, &(struct perf_report){0});
+    const enum perf_line_kind kind = perf_read_line(&line);
+
+    if (line.count.form == PERF_CSV)
+        snprintf(log->separator, sizeof(log->separator), "%s", line.separator);
+    if (kind == LINE_COUNT)
+        return take_count(log, &line);
+    if (kind == LINE_RATIO && follows_count && may_follow(log, &line.count)) {
+        take_ratio(log, &line);
+        return true;
+    }
+    block->follows_count = follows_count && (kind == LINE_REMARK || kind == LINE_RATIO);
+    return take_other(log, &line, kind);
 }
 
 static bool is_perf_line(struct import *import)
 {
     struct arena scratch = {0};
-    struct perf_count count;
-    const bool is_count = read_line(import, &scratch, &count) == LINE_COUNT && count.is_sure;
+    struct perf_line line = {.import = import, .arena = &scratch, .separator = ""};
+    const bool is_perfs = (perf_read_line(&line) == LINE_COUNT && line.count.is_sure) ||
+                          perf_read_header(&scratch, import->line, &(struct perf_report){0}) ||
+                          perf_is_metric_only(import->line);
 
     arena_free(&scratch);
-    return is_count || is_header(import);
+    return is_perfs;
+}
+
+static bool tell_of_unread(struct import *import, struct unread unread)
+{
+    const char *const cause =
+        unread.is_metric_only ? "this looks like perf stat --metric-only, which has no counts; run "
+                                "it without that option"
+                              : "this line stands among perf's counts, but cannot be read as one";
+
+    import->line_number = unread.first_line_number;
+    if (!import->store->run_count)
+        return unread.count ? import_fail(import, "%s", cause)
+                            : error_set(import->error, STATUS_BAD_INPUT,
+                                        "no counts were found; lines with a prefix are not read");
+    if (unread.count)
+        import_note(import, "%s; lines left out: %zu", cause, unread.count);
+    return true;
 }
 
 static bool read_log(struct import *import)
 {
-    struct log log = {.import = import, .sum_of_intervals = NAN};
+    struct log log = {.import = import};
     bool read = end_block(&log);
 
     log.has_headers = memmem(import->next, (size_t)(import->end - import->next),
@@ -306,13 +329,14 @@ static bool read_log(struct import *import)
         read = take_line(&log, &scratch);
         arena_free(&scratch);
     }
-    read = read && end_block(&log);
-    arena_free(&log.arena);
+
+    const size_t line_number = import->line_number;
+
+    read = read && end_block(&log) && tell_of_unread(import, log.unread);
+    import->line_number = line_number;
+    arena_free(&log.block.arena);
+    arena_free(&log.sums.arena);
     free(log.counts);
-    if (read && !import->store->run_count)
-        return error_set(import->error, STATUS_BAD_INPUT,
-                         "no counts were found; perf stat leaves them out with --metric-only or "
-                         "-n, and lines with a prefix are not read");
     return read;
 }
 

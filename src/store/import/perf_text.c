@@ -157,7 +157,12 @@ static const char *take_place(char **rest)
         }
     }
     *rest = skip_blanks(end + 1);
-    if (perf_place_has_size(kind))
+
+    /* With -A, the cores of an event with "percore" have no size. */
+    const char *const gap = *rest + strcspn(*rest, BLANKS);
+
+    if (perf_place_has_size(kind) &&
+        (!strstr(gap, "percore") || (starts_value(skip_blanks(gap)) && skip_blanks(gap) > gap + 1)))
         cut_word(rest);
     return start;
 }
@@ -176,14 +181,42 @@ static char *end_of_value(char *text)
     }
 }
 
-/* Without a unit, perf leaves its column blank, so the event stands further from the value. */
-static bool take_words(char *text, bool may_have_unit, struct perf_count *count)
+/* What follows the event: "# RATIO TITLE", then the spread and the coverage. */
+static void read_tail(char *text, struct perf_line *line)
 {
+    struct perf_count *const count = &line->count;
+    char *const hash = strchr(text, '#');
+
+    read_remarks(text, &count->spread, &count->coverage, &count->marks);
+    if (!hash)
+        return;
+    text = skip_blanks(hash + 1);
+    read_decimal(text, &count->marks);
+    line->ratio = cut_word(&text);
+    text[strcspn(text, "([")] = '\0';
+    line->ratio_title = text_trim(text);
+}
+
+/* "NAME [PMU]", which perf prints for events that it does not merge, is one word. */
+static char *cut_name(char **rest)
+{
+    char *const name = *rest, *const end = name + strcspn(name, BLANKS);
+
+    if (text_starts_with(end, " [") && isalpha((unsigned char)end[2]))
+        *rest = end + 1;
+    cut_word(rest);
+    return name;
+}
+
+/* Without a unit, perf leaves its column blank, so the event stands further from the value. */
+static bool take_words(char *text, bool may_have_unit, struct perf_line *line)
+{
+    struct perf_count *const count = &line->count;
     const char *words[MOST_WORDS + 1] = {"", "", "", ""};
     size_t word_count = 0;
 
     for (; *text && !strchr("#([", *text) && word_count <= MOST_WORDS; word_count++)
-        words[word_count] = cut_word(&text);
+        words[word_count] = cut_name(&text);
 
     const bool has_unit =
         word_count == MOST_WORDS ||
@@ -193,43 +226,51 @@ static bool take_words(char *text, bool may_have_unit, struct perf_count *count)
     count->unit = has_unit ? words[0] : text_starts_with(text, "(msec)") ? "msec" : "";
     count->event = words[has_unit];
     count->cgroup = words[has_unit + 1];
-    read_remarks(text, &count->spread, &count->coverage, &count->marks);
-    if (*text == '#')
-        read_decimal(skip_blanks(text + 1), &count->marks);
+    read_tail(text, line);
     return word_count <= MOST_WORDS && perf_may_be_event(count->event);
 }
 
-bool perf_read_text(struct import *import, struct perf_count *count)
+/* A ratio on a line of its own. The first of a group follows "TopdownL1" or "TopdownL1 (PMU)". */
+static enum perf_line_kind read_ratio(char *text, struct perf_line *line)
 {
-    char *rest = import->line;
+    char *const hash = strchr(text, '#');
 
-    *count = (struct perf_count){
-        .form = PERF_TEXT, .time_s = take_time(&rest), .spread = NAN, .coverage = 1, .event = ""};
-    /* The remarks of an event follow its last ratio, which may have a line of its own. */
-    if (*rest == '#') {
-        read_remarks(rest, &count->spread, &count->coverage, &count->marks);
-        return false;
-    }
-    count->place = take_place(&rest);
-    if (*rest && *skip_blanks(rest) == '#')
-        read_remarks(rest, &count->spread, &count->coverage, &count->marks);
-    if (!starts_value(rest))
-        return false;
+    if (!hash)
+        return LINE_OTHER;
 
-    char *const end = end_of_value(rest);
+    const bool is_padded = hash > text + 1 && hash[-1] == ' ' && hash[-2] == ' ';
+
+    read_tail(hash, line);
+    *hash = '\0';
+    line->count.event = text_trim(text);
+    line->count.is_heading = *text;
+    if (*text && !(is_padded && isalpha((unsigned char)*text)))
+        return hash[1] == '#' || !hash[1] ? LINE_REMARK : LINE_OTHER; /* the bars of --table */
+    return strpbrk(line->ratio, ".,") || strstr(line->ratio, "nan") ? LINE_RATIO : LINE_REMARK;
+}
+
+enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
+{
+    struct perf_count *const count = &line->count;
+    char *rest = text;
+
+    count->time_s = take_time(&rest);
+    count->place = *rest == '#' ? "" : take_place(&rest);
+
+    char *const end = starts_value(rest) ? end_of_value(rest) : rest;
     char *const words = skip_blanks(end);
     const char blank = *end;
 
-    if (words == end)
-        return false;
+    if (words == end || *words == '(')
+        return read_ratio(rest, line);
     *end = '\0';
     count->value = rest;
     count->marks = figure_mark(rest);
-    if (!take_words(words, words == end + 1, count))
-        return false;
+    if (!take_words(words, words == end + 1, line))
+        return LINE_OTHER;
     /* A second number is the rest of a damaged one. Joined, they are refused. */
     if (isdigit((unsigned char)*count->unit))
         *end = blank;
     count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
-    return true;
+    return LINE_COUNT;
 }
