@@ -13,6 +13,7 @@
 struct exposition {
     json_t *families; /* by their HELP and TYPE lines; each is an object of values, by series */
     json_t *highest;  /* by series */
+    struct spellings spellings;
 };
 
 struct family {
@@ -50,7 +51,8 @@ struct exposition *exposition_new(void)
 {
     struct exposition *const exposition = must_have(malloc(sizeof(*exposition)));
 
-    *exposition = (struct exposition){must_have(json_object()), must_have(json_object())};
+    *exposition = (struct exposition){.families = must_have(json_object()),
+                                      .highest = must_have(json_object())};
     return exposition;
 }
 
@@ -58,6 +60,7 @@ void exposition_free(struct exposition *exposition)
 {
     json_decref(exposition->families);
     json_decref(exposition->highest);
+    arena_free(&exposition->spellings.arena);
     free(exposition);
 }
 
@@ -179,7 +182,7 @@ void exposition_add(struct exposition *exposition, const struct table *whole,
                                         "1 if a finding held for a CPU in the last interval."};
     struct gathering gathering = {.exposition = exposition, .whole = whole, .last = last};
 
-    gathering.labelling = labelling_of(&gathering.arena, last);
+    gathering.labelling = labelling_of(&gathering.arena, last, &exposition->spellings);
     add_sample(&gathering, &info, labels_of_info(&gathering.labelling), 1);
     if (schema_has_time(whole->schema))
         add_sample(&gathering, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));

@@ -5,11 +5,38 @@
 
 #include "percore/base/text.h"
 
+/* The name, or "NAME#2" and so on if that has been taken. */
+static const char *take_name(struct arena *arena, struct name_index *taken, const char *name)
+{
+    void **const slot = name_index_slot(arena, taken, name);
+    size_t *const uses = *slot = *slot ?: ARENA_NEW(arena, size_t, 1);
+
+    return ++*uses == 1 ? name
+                        : take_name(arena, taken, arena_printf(arena, "%s#%zu", name, *uses));
+}
+
+/* Each control character becomes '?', which can make two names alike. */
+static const char *spell(const struct labelling *labelling, const char *bytes)
+{
+    struct spellings *const spellings = labelling->spellings;
+    struct arena *const arena = &spellings->arena;
+    const char *const text = text_printable(labelling->arena, bytes);
+
+    if (!strchr(text, '?'))
+        return text;
+
+    void **const slot = name_index_slot(arena, &spellings->by_bytes, bytes);
+
+    if (!*slot)
+        *slot = arena_strdup(arena, take_name(arena, &spellings->taken, text));
+    return *slot;
+}
+
 /* Adds to a list. Prometheus takes an empty label for none, so that is left out. */
 static const char *with(const struct labelling *labelling, const char *list, const char *name,
                         const char *bytes)
 {
-    const char *text = text_printable(labelling->arena, bytes);
+    const char *text = spell(labelling, bytes);
     char *const quoted = arena_alloc(labelling->arena, 2 * strlen(text) + 1, 1);
 
     for (char *end = quoted; *text; *end++ = *text++)
@@ -34,11 +61,51 @@ static bool do_core_ids_repeat(const struct machine *machine)
     return false;
 }
 
-struct labelling labelling_of(struct arena *arena, const struct table *table)
+/* The events of one name and options. */
+struct namesakes {
+    size_t channel; /* the first's */
+    bool differ;    /* as those of two memory channels do */
+};
+
+static const char *options_of(const struct bound_group *group, size_t event)
+{
+    return event < group->group->event_count ? group->group->events[event].options : "";
+}
+
+static const char *key_of(struct arena *arena, const struct bound_group *group, size_t event)
+{
+    return arena_printf(arena, "%s\n%s", group->events[event].name, options_of(group, event));
+}
+
+static void meet_event(struct labelling *labelling, const struct bound_group *group, size_t event)
+{
+    struct arena *const arena = labelling->arena;
+
+    for (size_t type = 0; type < labelling->table->schema->machine->core_type_count; type++) {
+        const struct binding *const binding = &group->events[event].bindings[type];
+
+        if (!binding->term_count)
+            continue;
+
+        const struct namesakes first = {.channel = binding->terms->channel};
+        void **const slot = name_index_slot(arena, &labelling->events, key_of(arena, group, event));
+        struct namesakes *const known = *slot = *slot ?: ARENA_COPY(arena, &first, 1);
+
+        known->differ |= known->channel != first.channel;
+        return;
+    }
+}
+
+struct labelling labelling_of(struct arena *arena, const struct table *table,
+                              struct spellings *spellings)
 {
     const struct schema *const schema = table->schema;
-    struct labelling labelling = {arena, table, "", do_core_ids_repeat(schema->machine)};
+    struct labelling labelling = {arena, table, "", do_core_ids_repeat(schema->machine),
+                                  .spellings = spellings};
 
+    for (size_t i = 0; i < schema->group_count; i++)
+        for (size_t event = 0; event < schema->groups[i].shown_event_count; event++)
+            meet_event(&labelling, &schema->groups[i], event);
     if (schema->scope == SCOPE_TASK || schema->scope == SCOPE_CGROUP)
         labelling.of_run = with(&labelling, "", "target", schema->target);
     if (schema->mode == MODE_USER || schema->mode == MODE_KERNEL)
@@ -67,19 +134,24 @@ static const char *with_scope(const struct labelling *labelling, const char *lis
 const char *labels_of_event(const struct labelling *labelling, size_t event, const char *unit)
 {
     const struct row *const row = &labelling->table->rows[ROW_EVENT][event];
-    const struct group *const group = labelling->table->group->group;
+    const struct bound_group *const group = labelling->table->group;
+    const struct namesakes *const namesakes =
+        name_index_find(&labelling->events, key_of(labelling->arena, group, event));
     const char *list = with(labelling, "", "event", row->name);
 
-    if (event < group->event_count)
-        list = with(labelling, list, "options", group->events[event].options);
+    list = with(labelling, list, "options", options_of(group, event));
+    if (namesakes && namesakes->differ)
+        list = with(labelling, with(labelling, list, "group", group->group->name), "counter",
+                    row->counter);
     return with_scope(labelling, with(labelling, list, "unit", unit), row);
 }
 
-const char *labels_of_metric(const struct labelling *labelling, const struct row *row)
+const char *labels_of_metric(struct labelling *labelling, const struct row *row)
 {
     const char *const list = with(labelling, "", "group", labelling->table->group->group->name);
+    const char *const name = take_name(labelling->arena, &labelling->metrics, row->name);
 
-    return with_scope(labelling, with(labelling, list, "metric", row->name), row);
+    return with_scope(labelling, with(labelling, list, "metric", name), row);
 }
 
 /* Names the instance of a domain that a CPU is in. */

@@ -96,6 +96,31 @@ class Format(PrometheusCase):
         self.assertRegex(result.expect().stdout, r'percore_event_total\{.*run="app"\} 5\n')
         self.assertIn("several runs are labelled 'app'", result.stderr)
 
+    def test_names_that_differ_only_in_control_bytes_stay_apart(self):
+        run = " Performance counter stats for '{}':\n\n{}\n\n 1.0 seconds time elapsed\n"
+        log = run.format("x\x01", "1 a\x01b\n2 a\x02b\n3 a?b\n4 a?b") + run.format("x\x02", "5 a\x02b")
+        found = parse(self.exposition(self.write("log", log)))
+        counts = {
+            value: re.findall('(?:event|run)="(.*?)"', series)
+            for series, value in found.items()
+            if series.startswith("percore_event_total")
+        }
+        self.assertEqual(sorted(counts), [1, 2, 3, 4, 5])
+        self.assertEqual([counts[it] for it in (1, 2, 5)], [["a?b", "x?"], ["a?b#2", "x?"], ["a?b#2", "x?#2"]])
+
+    def test_events_of_one_name_stay_apart(self):
+        found = parse(self.exposition(TOP / "tests/data/likwid/regions.csv", "--by", "all"))
+        counts = {
+            re.search('counter="(.*?)"', series)[1]: value
+            for series, value in found.items()
+            if series.startswith("percore_event_total") and 'run="load"' in series
+        }
+        self.assertEqual(counts, {"MBOX0C0": 100, "MBOX1C0": 300})
+
+    def test_an_event_that_groups_share_stands_once(self):
+        found = parse(self.exposition(SAMPLE, "--by", "all", "-g", "OVERVIEW", "-g", "CLOCK"))
+        self.assertFalse([it for it in found if it.startswith("percore_event") and "group=" in it])
+
     def test_the_file_is_replaced_whole_and_counters_only_rise(self):
         tree = self.sysroot(grid(sockets=2, cores=2), busy={3: 40})
         path = self.directory / "text/percore.prom"
