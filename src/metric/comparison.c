@@ -30,16 +30,30 @@ bool change_has_values(const struct change *change)
     return change->base.count > 0 && change->other.count > 0;
 }
 
+bool change_is_estimate(const struct change *change)
+{
+    return change_has_values(change) && (change->base_coverage < 1 || change->other_coverage < 1);
+}
+
+static double coverage_of(const struct summary_row *row, struct moments total)
+{
+    return total.count > 0 ? row->total.coverage_sum / total.count : NAN;
+}
+
 struct change change_between(const struct summary *base, const struct summary *other,
                              const struct summary_row *row)
 {
+    const struct summary_row *const base_row = summary_find(base, row->kind, row->name);
+    const struct summary_row *const other_row = summary_find(other, row->kind, row->name);
     struct change change = {
         .row = row,
-        .base = summary_total_in(summary_find(base, row->kind, row->name), row->unit),
-        .other = summary_total_in(summary_find(other, row->kind, row->name), row->unit),
+        .base = summary_total_in(base_row, row->unit),
+        .other = summary_total_in(other_row, row->unit),
         .difference = {NAN, NAN, NAN},
     };
 
+    change.base_coverage = coverage_of(base_row, change.base);
+    change.other_coverage = coverage_of(other_row, change.other);
     if (change_has_values(&change))
         change.difference = estimate_difference(change.base, change.other);
     change.direction = direction_of(change.difference);

@@ -6,11 +6,18 @@
 #include "percore/report/plain.h"
 #include "writers.h"
 
-#define CSV_HEADER "base,label,kind,name,base_value,value,change,low,high,verdict,base_runs,runs\n"
+#define CSV_HEADER                                                                  \
+    "base,label,kind,name,base_value,value,change,low,high,verdict,base_runs,runs," \
+    "base_coverage,coverage\n"
 
 static double mean_of(struct moments moments)
 {
     return moments.count > 0 ? moments.mean : NAN;
+}
+
+static const char *csv_field(struct arena *arena, double number)
+{
+    return isfinite(number) ? csv_number(arena, number) : "";
 }
 
 static void write_csv_line(FILE *stream, const char *labels, const struct change *change)
@@ -22,9 +29,10 @@ static void write_csv_line(FILE *stream, const char *labels, const struct change
     fprintf(stream, "%s,%s,%s,", labels, kind_names[change->row->kind],
             csv_quote(&arena, change->row->name));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        fprintf(stream, "%s,", isfinite(numbers[i]) ? csv_number(&arena, numbers[i]) : "");
-    fprintf(stream, "%s,%.0f,%.0f\n", direction_names[change->direction], change->base.count,
-            change->other.count);
+        fprintf(stream, "%s,", csv_field(&arena, numbers[i]));
+    fprintf(stream, "%s,%.0f,%.0f,%s,%s\n", direction_names[change->direction], change->base.count,
+            change->other.count, csv_field(&arena, change->base_coverage),
+            csv_field(&arena, change->other_coverage));
     arena_free(&arena);
 }
 
@@ -44,12 +52,13 @@ static void write_csv_lines(struct arena *arena, const struct comparison *compar
 /* NaN gives NULL, which "o?" packs as null. */
 static json_t *from_change(struct arena *arena, const struct change *change)
 {
-    return must_have(
-        json_pack("{ss ss so? so? so? so? so? ss}", "name", text_valid(arena, change->row->name),
-                  "kind", kind_names[change->row->kind], "base", json_real(mean_of(change->base)),
-                  "value", json_real(mean_of(change->other)), "change",
-                  json_real(change->fraction.value), "low", json_real(change->fraction.low), "high",
-                  json_real(change->fraction.high), "verdict", direction_names[change->direction]));
+    return must_have(json_pack(
+        "{ss ss so? so? so? so? so? ss so? so?}", "name", text_valid(arena, change->row->name),
+        "kind", kind_names[change->row->kind], "base", json_real(mean_of(change->base)), "value",
+        json_real(mean_of(change->other)), "change", json_real(change->fraction.value), "low",
+        json_real(change->fraction.low), "high", json_real(change->fraction.high), "verdict",
+        direction_names[change->direction], "base_coverage", json_real(change->base_coverage),
+        "coverage", json_real(change->other_coverage)));
 }
 
 static json_t *from_run_count(const struct summary *summary)

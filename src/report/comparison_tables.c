@@ -12,6 +12,9 @@ enum {
     MOST_NAMES = 8,
 };
 
+#define LEFT_OUT "Left out, as only one side has a Total"
+#define ESTIMATED "~ Estimated, as counted for only part of the time"
+
 struct sheet {
     struct arena *arena;
     const struct comparison *comparison;
@@ -58,15 +61,19 @@ static void mention(const struct sheet *sheet, struct mention *mention, const ch
         mention->names = text_join(sheet->arena, mention->names, ", ", name);
 }
 
-static void note_left_out(struct sheet *sheet, const struct mention *rows)
+static void note_rows(struct sheet *sheet, const char *what, const struct mention *rows)
 {
     const char *const rest = rows->count > MOST_NAMES ? arena_printf(sheet->arena, " and %zu more",
                                                                      rows->count - MOST_NAMES)
                                                       : "";
 
     if (rows->count)
-        add_note(sheet, arena_printf(sheet->arena, "Left out, as only one side has a Total: %s%s",
-                                     rows->names, rest));
+        add_note(sheet, arena_printf(sheet->arena, "%s: %s%s", what, rows->names, rest));
+}
+
+static const char *mark_of(const struct change *change)
+{
+    return change_is_estimate(change) ? "~" : "";
 }
 
 static void note_unknown_noise(struct sheet *sheet, bool has_single_run)
@@ -141,7 +148,7 @@ static void write_pair(struct sheet *sheet, size_t input)
     const struct summary *const base = comparison->inputs[0];
     const struct summary *const other = comparison->inputs[input];
     struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
-    struct mention left_out = {0};
+    struct mention left_out = {0}, estimated = {0};
     bool has_unknown = false;
 
     for (size_t row = 0; row < comparison->row_count; row++) {
@@ -153,13 +160,16 @@ static void write_pair(struct sheet *sheet, size_t input)
             continue;
         }
         has_unknown |= change->direction == DIRECTION_UNKNOWN;
-        grid_add_row(&grid, "");
+        if (change_is_estimate(change))
+            mention(sheet, &estimated, change->row->name);
+        grid_add_row(&grid, mark_of(change));
         grid_add_text(&grid, title_of(sheet->arena, change->row));
         add_change(&grid, change);
     }
     if (has_unknown)
         note_unknown_noise(sheet, base->run_count == 1 || other->run_count == 1);
-    note_left_out(sheet, &left_out);
+    note_rows(sheet, ESTIMATED, &estimated);
+    note_rows(sheet, LEFT_OUT, &left_out);
     write_section(sheet,
                   arena_printf(sheet->arena, "%s against %s", describe_input(sheet->arena, other),
                                describe_input(sheet->arena, base)),
@@ -199,13 +209,29 @@ static bool is_compared(const struct comparison *comparison, size_t row)
     return false;
 }
 
+static bool has_estimate(const struct comparison *comparison, size_t row)
+{
+    for (size_t input = 0; input < comparison->input_count; input++)
+        if (change_is_estimate(&comparison->changes[input][row]))
+            return true;
+    return false;
+}
+
+static const char *mark_of_input(const struct change *changes, const size_t *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (change_is_estimate(&changes[rows[i]]))
+            return mark_of(&changes[rows[i]]);
+    return "";
+}
+
 static void write_series(struct sheet *sheet)
 {
     const struct comparison *const comparison = sheet->comparison;
     const char **const titles = ARENA_NEW(sheet->arena, const char *, comparison->row_count + 2);
     size_t *const shown = ARENA_NEW(sheet->arena, size_t, comparison->row_count);
     size_t shown_count = 0;
-    struct mention left_out = {0};
+    struct mention left_out = {0}, estimated = {0};
     bool has_unknown = false, has_single_run = false;
 
     titles[0] = "Input";
@@ -214,6 +240,8 @@ static void write_series(struct sheet *sheet)
         if (is_compared(comparison, row)) {
             titles[2 + shown_count] = title_of(sheet->arena, comparison->changes[0][row].row);
             shown[shown_count++] = row;
+            if (has_estimate(comparison, row))
+                mention(sheet, &estimated, comparison->changes[0][row].row->name);
         } else if (is_anywhere(comparison, row)) {
             mention(sheet, &left_out, comparison->changes[0][row].row->name);
         }
@@ -222,7 +250,7 @@ static void write_series(struct sheet *sheet)
     struct grid grid = start_grid(sheet, titles, 2 + shown_count, 2);
 
     for (size_t input = 0; input < comparison->input_count; input++) {
-        grid_add_row(&grid, "");
+        grid_add_row(&grid, mark_of_input(comparison->changes[input], shown, shown_count));
         grid_add_text(&grid, comparison->inputs[input]->label);
         grid_add_figure(&grid, count_runs(sheet->arena, comparison->inputs[input]));
         has_single_run |= comparison->inputs[input]->run_count == 1;
@@ -238,7 +266,8 @@ static void write_series(struct sheet *sheet)
     }
     if (has_unknown)
         note_unknown_noise(sheet, has_single_run);
-    note_left_out(sheet, &left_out);
+    note_rows(sheet, ESTIMATED, &estimated);
+    note_rows(sheet, LEFT_OUT, &left_out);
     write_section(sheet, "The first input, then each change from it in % with its 95 % interval",
                   &grid);
 }
@@ -248,16 +277,20 @@ static void write_steps(struct sheet *sheet)
     static const char *const titles[] = {"Event or metric", "From", "To", CHANGE_TITLES};
     const struct comparison *const comparison = sheet->comparison;
     struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
+    struct mention estimated = {0};
 
     for (size_t i = 0; i < comparison->step_count && i < MOST_STEPS; i++) {
         const struct series_step *const step = &comparison->steps[i];
 
-        grid_add_row(&grid, "");
+        if (change_is_estimate(&step->change))
+            mention(sheet, &estimated, step->change.row->name);
+        grid_add_row(&grid, mark_of(&step->change));
         grid_add_text(&grid, title_of(sheet->arena, step->change.row));
         grid_add_text(&grid, comparison->inputs[step->input - 1]->label);
         grid_add_text(&grid, comparison->inputs[step->input]->label);
         add_change(&grid, &step->change);
     }
+    note_rows(sheet, ESTIMATED, &estimated);
     write_section(sheet, "The largest steps from one input to the next", &grid);
 }
 

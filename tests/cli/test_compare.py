@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import re
 import signal
 import statistics
 
@@ -98,6 +99,39 @@ class Files(HostCase):
         plain = row_of(self.compare(perf_log([*values, 1500]), other).table())
         for key in ("base", "low", "high"):
             self.assertAlmostEqual(pooled[key], plain[key], places=3)
+
+    def test_the_noise_of_a_ratio_does_not_follow_from_a_report_of_runs(self):
+        def report(instructions):
+            lines = f"cycles ( +- 0.10% )\n {instructions} instructions ( +- 0.10% )"
+            return perf_log([1000], event=lines).replace("':", "' (9 runs):")
+
+        result = self.compare(report(1000), report(2000))
+        verdicts = [row_of(result.table(), name)["verdict"] for name in ("instructions", "IPC")]
+        self.assertEqual(verdicts, ["higher", "unknown"])
+        self.assertIn("taken for means", result.stderr)
+
+    def test_estimates_are_marked(self):
+        def log(name, instructions, *shares):
+            lines = (f"cycles\n {instructions} instructions ({share}.00%)" for share in shares)
+            return "".join(perf_log([1000], name, it) for it in lines)
+
+        pair = log("a", 1000, 100, 100), log("b", 2000, 100, 50)
+        expected = {"cycles": (1, 1), "instructions": (1, 0.75), "IPC": (1, 0.75), "Elapsed [s]": (1, 1)}
+        for rows in self.compare(*pair).table()["rows"], self.compare(*pair, options=["--format=csv"]).csv():
+            found = {it["name"]: (float(it["base_coverage"]), float(it["coverage"])) for it in rows}
+            self.assertEqual(found, expected)
+        series = *pair, log("c", 2000, 100, 100), log("d", 2000, 100, 100)
+        for logs, marked in (
+            (pair, ["instructions", "IPC"]),
+            (pair[::-1], ["instructions", "IPC"]),
+            (series, ["b", "instructions", "IPC"]),  # the input, then its steps
+        ):
+            for style in ("table", "markdown"):
+                with self.subTest(style, inputs=len(logs)):
+                    text = self.compare(*logs, options=["--format", style]).expect().stdout
+                    lines = [it for it in text.splitlines() if it.startswith("|") and "~" in it]
+                    self.assertCountEqual([re.search(r"\w+", it)[0] for it in lines], marked)
+                    self.assertRegex(text, "~ Estimated.*: instructions, IPC")
 
     def test_labels_pool_across_files(self):
         logs = [perf_log([10], "old"), perf_log([20], "new"), perf_log([12], "old")]

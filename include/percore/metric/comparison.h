@@ -16,10 +16,11 @@ extern const char *const direction_names[DIRECTION_COUNT];
 
 /* One Total against another. */
 struct change {
-    const struct summary_row *row; /* of either, for its kind, name and unit */
-    struct moments base, other;    /* empty if absent */
-    struct estimate difference;    /* NaN if either is absent */
-    struct estimate fraction;      /* of the base; also NaN if that is 0 and the other is not */
+    const struct summary_row *row;        /* of either, for its kind, name and unit */
+    struct moments base, other;           /* empty if absent */
+    double base_coverage, other_coverage; /* as a cell's, in the mean of the runs; NaN if absent */
+    struct estimate difference;           /* NaN if either is absent */
+    struct estimate fraction; /* of the base; also NaN if that is 0 and the other is not */
     enum direction direction;
 };
 
@@ -44,6 +45,9 @@ struct change change_between(const struct summary *base, const struct summary *o
                              const struct summary_row *row);
 
 bool change_has_values(const struct change *change);
+
+/* Whether it has values, and one was counted for only part of the time. */
+bool change_is_estimate(const struct change *change);
 
 /* NULL if the inputs differ in scope or mode, or none has a value in common with the first. */
 const struct comparison *comparison_build(struct arena *arena, struct summary *const *inputs,
