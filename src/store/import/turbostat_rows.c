@@ -1,0 +1,157 @@
+/* The rows of turbostat: where each belongs, and its values. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "turbostat.h"
+
+/* Where a row belongs. */
+struct position {
+    unsigned ids[ROLE_COUNT];
+    bool is_summary;
+    size_t omitted; /* before 2014, the summary had blanks for its ids */
+    double time_s;
+};
+
+static const char *cell_of(const struct parser *parser, struct fields cells,
+                           const struct position *position, size_t column)
+{
+    if (position->omitted && parser->columns[column].role >= ROLE_PACKAGE)
+        return "-";
+    return column - position->omitted < cells.count ? cells.at[column - position->omitted] : "";
+}
+
+static bool is_cell(const char *text)
+{
+    return text_starts_with(text, "0x") || *text == '*' ||
+           figure_read(text, MARK_POINT, &(struct figure){0}) != FIGURE_MALFORMED;
+}
+
+/* False if the line is no row. */
+static bool locate(const struct parser *parser, struct fields cells, struct position *position)
+{
+    const bool is_first = !parser->rows_under_heading;
+    size_t ids_seen = 0, dashes = 0;
+
+    if (cells.count < MIN(parser->id_count + 1, parser->column_count) || !is_cell(cells.at[0]))
+        return false;
+    if (is_first && parser->separator == ' ' && parser->columns->role >= ROLE_PACKAGE &&
+        *cells.at[0] != '-' && cells.count + parser->id_count == parser->column_count)
+        position->omitted = parser->id_count;
+    for (size_t i = 0; i < parser->column_count; i++) {
+        const enum role role = parser->columns[i].role;
+        const char *const cell = cell_of(parser, cells, position, i);
+        struct figure time;
+
+        if (role == ROLE_TIME && figure_read_plain(cell, &time) == FIGURE_OK)
+            position->time_s = time.value;
+        if (role >= ROLE_PACKAGE) {
+            ids_seen += figure_read_id(cell, &position->ids[role]) || strcmp(cell, "-1") == 0;
+            dashes += !*cell || strcmp(cell, "-") == 0;
+        }
+    }
+    position->is_summary = dashes == parser->id_count;
+    if (parser->id_count)
+        return ids_seen + dashes == parser->id_count;
+    return is_cell(cells.at[cells.count - 1]) && cells.count <= parser->column_count &&
+           (!is_first || cells.count == parser->column_count);
+}
+
+static struct place *find_place(struct parser *parser, const struct position *position)
+{
+    struct draft *const draft = parser->draft;
+    const unsigned *const ids = position->ids;
+    struct place *place;
+    char name[64];
+
+    if (position->is_summary)
+        return draft_total(draft);
+    draft->finest = parser->has[ROLE_CPU] ? BY_CPU : parser->has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
+    draft->knows_fold[BY_CORE] = parser->has[ROLE_CORE];
+    /* On a machine of one package it has no such column. */
+    draft->knows_fold[BY_SOCKET] = parser->has[ROLE_PACKAGE] || parser->has[ROLE_CORE];
+    snprintf(name, sizeof(name), parser->has[ROLE_CORE] ? "socket%u-core%u" : "socket%u",
+             ids[ROLE_PACKAGE], ids[ROLE_CORE]);
+    place = parser->has[ROLE_CPU] ? draft_cpu(draft, ids[ROLE_CPU]) : draft_place(draft, name);
+    if (!place)
+        return NULL;
+    place->socket = ids[ROLE_PACKAGE];
+    place->die = ids[ROLE_DIE];
+    place->core = ids[ROLE_CORE];
+    return place;
+}
+
+static void start_interval(struct parser *parser, double time_s)
+{
+    draft_add_interval(parser->draft, 0);
+    if (time_s > 0)
+        *ARENA_PUSH(&parser->draft->arena, parser->times_s, parser->time_count) = time_s;
+}
+
+static bool add_cell(struct parser *parser, const char *title, const char *cell,
+                     const struct place *place)
+{
+    struct figure figure = {.value = NAN};
+
+    /* Registers are no quantities, and stars stand for a counter that may have wrapped. */
+    if (!*cell || text_starts_with(cell, "0x"))
+        return true;
+    if (*cell != '*' && !import_figure(parser->import, cell, &figure))
+        return false;
+
+    struct event *const event = draft_event(parser->draft, EVENT_GIVEN, title, "");
+
+    if (!event)
+        return false;
+    if (draft_sample(parser->draft, event, place) && !parser->has[ROLE_CPU])
+        return import_fail(
+            parser->import,
+            "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
+    event->level = !turbostat_is_amount(title);
+    return draft_put(parser->draft, event, place, figure);
+}
+
+/* Without ids, the rows are those of --Summary, or else a summary and then nameless CPUs. */
+static bool is_nameless_cpu(struct parser *parser)
+{
+    if (parser->id_count || !parser->rows_under_heading)
+        return false;
+    parser->rows_lack_cpus |= parser->command_s > 0;
+    if (!parser->has_noted && parser->rows_lack_cpus)
+        import_note(parser->import, "no column tells the CPUs, so only the summaries are read");
+    else if (!parser->has_noted)
+        import_note(parser->import,
+                    "no column tells the CPUs, so each row is read as the summary of an interval");
+    parser->has_noted = true;
+    return parser->rows_lack_cpus;
+}
+
+bool turbostat_read_row(struct parser *parser, struct fields cells)
+{
+    struct draft *const draft = parser->draft;
+    struct position position = {0};
+
+    if (!locate(parser, cells, &position) || is_nameless_cpu(parser))
+        return true;
+    if (cells.count + position.omitted > parser->column_count)
+        return import_fail(parser->import, "the row has %zu cells, but its heading has %zu",
+                           cells.count, parser->column_count);
+
+    struct place *const place = find_place(parser, &position);
+
+    if (!place)
+        return false;
+    while (parser->place_count <= place->index)
+        *ARENA_PUSH(&draft->arena, parser->last_interval_of, parser->place_count) = 0;
+    if (!parser->rows_under_heading++ || position.is_summary ||
+        (parser->has[ROLE_CPU] && parser->last_interval_of[place->index] == draft->interval_count))
+        start_interval(parser, position.time_s);
+    parser->last_interval_of[place->index] = draft->interval_count;
+    for (size_t i = 0; i < parser->column_count; i++)
+        if (parser->columns[i].role == ROLE_VALUE &&
+            !add_cell(parser, parser->columns[i].title, cell_of(parser, cells, &position, i),
+                      place))
+            return false;
+    return true;
+}
