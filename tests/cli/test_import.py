@@ -349,6 +349,48 @@ class Likwid(ImportCase):
         line = self.percore("compare", "--format", "json", path, DATA / "likwid/boxes.txt").table()
         self.assertEqual((line["base_runs"], line["runs"]), (2, 1))
 
+    def test_the_numbers_of_groups_tell_the_runs_apart(self):
+        def boxes(number, name):
+            return f"CPU name:\tX\nGroup {number}: {name}\n| Event | Counter | Core 0 |\n| A | PMC0 | 5 |\n\n"
+
+        def csv(number, name):
+            return f"CPU name:,X\nTABLE,Group {number} Raw,{name},1\nEvent,Counter,Core 0\nA,PMC0,5\n"
+
+        for form in (boxes, csv):
+            for groups, names, runs in (
+                ([(1, "L2"), (2, "L3")], ["L2", "L3"], 1),
+                ([(1, "Custom"), (2, "Custom")], ["Custom", "Custom#2"], 1),
+                ([(1, "L2"), (1, "L3")], ["L2", "L3"], 2),
+            ):
+                with self.subTest(form.__name__, groups=groups):
+                    path = self.write("log", "".join(form(*it) for it in groups))
+                    self.assertEqual([it["group"] for it in self.report(path).tables()], names)
+                    other = self.write("other", form(1, "L2"))
+                    line = self.percore("compare", "--format", "json", path, other).table()
+                    self.assertEqual(line["base_runs"], runs)
+
+    def test_names_of_regions_and_metrics(self):
+        text = "TABLE,Region a,b,Group 1 Raw,X,1\nEvent,Counter,Core 0,Core 1\nA,PMC0,5,6\n"
+        text += "TABLE,Region a,b,Group 1 Metric,X,4\nMetric,Core 0,Core 1\n"
+        table = self.read(text + "L2 [MByte/s],1,2\nL2 [GByte],3,4\nRatio,1,-\nRatio,2,-\n").table()
+        self.assertEqual(table["label"], "a,b")
+        self.assertEqual(totals(table, "metrics"), {"L2 [MByte/s]": 3, "L2 [GByte]": 7, "Ratio": 1, "Ratio#2": 2})
+
+    def test_a_table_of_other_columns_gets_a_note(self):
+        text = (DATA / "likwid/boxes.txt").read_text()
+        self.assertEqual(self.read(text).expect().stderr, "")
+        result = self.read("Group 1: L2\n| Event | Counter | node7:0:1 |\n| A | PMC0 | 5 |\n\n" + text)
+        self.assertRegex(result.expect().stderr, "line 2: 'node7:0:1'")
+
+    def test_a_timeline_of_events_in_a_file(self):
+        """With -o, spaces part the names too."""
+        text = "# HWThreads 2 6\n# GID EventCount CpuCount Total runtime [s] A TEMP_CORE\n"
+        table = self.read(text + "1 2 2 1.0 1.0 2.0 40.0 60.0\n1 2 2 2.0 3.0 4.0 50.0 70.0\n").table()
+        self.assertEqual(table.event("A").value, {"2": 4, "6": 6})
+        self.assertEqual((table.event("TEMP_CORE").value, totals(table)["TEMP_CORE"]), ({"2": 45, "6": 65}, 65))
+        result = self.read(text.replace("EventCount", "MetricsCount") + "1 2 2 1.0 1.0 2.0 40.0 60.0\n")
+        self.assertIn("numbered", result.expect().stderr)
+
     def test_a_damaged_row(self):
         text = (DATA / "likwid/boxes.txt").read_text()
         self.assert_refused(self.read(text.replace("9000 |", "9o00 |")), 2, "line 11", "9o00")
@@ -389,6 +431,20 @@ class Turbostat(ImportCase):
         table = self.report("turbostat/old.txt").table()
         self.assertEqual((table["seconds"], table.metric("%c0").value), (2.5, {"0": 3, "1": 1}))
         self.assertEqual(totals(table, "metrics")["%c1"], 58)
+
+    def test_cores_of_one_number_keep_their_own_values(self):
+        """Two packages, whose column is hidden."""
+        rows = ["Core CPU Busy% CoreTmp", "- - 1.00 70"]
+        for core, temperature in enumerate((40, 50, 60, 70)):
+            rows += [f"{core % 2} {core} 1.00 {temperature}", f"{core % 2} {core + 4} 1.00"]
+        text = "".join(row.replace(" ", "\t") + "\n" for row in rows)
+        values = self.read(text).table().metric("CoreTmp").value
+        self.assertEqual([values[cpu] for cpu in "0123"], [40, 50, 60, 70])
+        self.assert_refused(self.read(text, "--by", "socket"), 2, "socket")
+
+    def test_a_counter_that_ran_backwards_has_no_value(self):
+        table = self.read("CPU\tC1%\tSYS%LPI\n-\t2.00\t(neg)\n0\t2.00\t(neg)\n").table()
+        self.assertEqual(totals(table, "metrics"), {"C1%": 2, "SYS%LPI": None})
 
     def test_rows_without_ids(self):
         for text, expected in {

@@ -9,6 +9,10 @@
 #include "percore/base/embedded.h"
 #include "percore/base/number.h"
 
+enum {
+    MOST_REPEATS = 256, /* of one name in one column */
+};
+
 struct draft *draft_new(struct import *import, const char *label)
 {
     struct draft *const draft = must_have(malloc(sizeof(*draft)));
@@ -160,6 +164,16 @@ struct event *draft_event(struct draft *draft, enum event_role role, const char 
     else if (!*slot)
         *slot = add_event(draft, role, name, counter);
     return *slot;
+}
+
+struct event *draft_next_event(struct draft *draft, enum event_role role, const char *name,
+                               const struct place *place)
+{
+    struct event *event = draft_event(draft, role, name, "");
+
+    for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++)
+        event = draft_event(draft, role, arena_printf(&draft->arena, "%s#%d", name, use), "");
+    return event;
 }
 
 struct event *draft_find(const struct draft *draft, const char *name)

@@ -133,6 +133,10 @@ void draft_set_end(struct draft *draft, size_t interval, double end_s);
 struct event *draft_event(struct draft *draft, enum event_role role, const char *name,
                           const char *counter);
 
+/* As draft_event, but one that has its value in that place already is "NAME#2" and so on. */
+struct event *draft_next_event(struct draft *draft, enum event_role role, const char *name,
+                               const struct place *place);
+
 /* The first of that name, of any role; or NULL. */
 struct event *draft_find(const struct draft *draft, const char *name);
 

@@ -20,12 +20,13 @@ enum table_kind {
 struct parser {
     struct import *import;
     const char *cpu_name;
-    const char *region, *group; /* of the last title */
-    bool has_new_title;
+    struct likwid_title title; /* the last */
+    bool has_new_title, has_new_banner;
+    bool has_noted;
     unsigned rows_left; /* as the title of a table in CSV tells */
 
-    struct draft *draft; /* NULL before the first table of a run */
-    const char *draft_region;
+    struct draft *draft;             /* NULL before the first table of a run */
+    struct likwid_title draft_title; /* of its latest group */
     bool is_of_gpus;
     double seconds; /* of the run so far */
 
@@ -120,25 +121,41 @@ static bool is_heading(struct import *import)
            read_column(cells.at[cells.count - 1], &(unsigned){0}, &(bool){0});
 }
 
-/* A region is a run. So is each start of likwid-perfctr, which may measure several groups. */
+/*
+ * A region is a run. So is each start of likwid-perfctr, which may measure several groups. With -o,
+ * each of those has a banner, so only their rising numbers show that they belong together.
+ */
+static bool continues_run(const struct parser *parser, bool is_of_gpus)
+{
+    const struct likwid_title *const title = &parser->title, *const before = &parser->draft_title;
+
+    if (is_of_gpus != parser->is_of_gpus || strcmp(title->region, before->region) != 0)
+        return false;
+    if (title->number && before->number)
+        return title->number > before->number;
+    return !parser->has_new_banner && !draft_has_group(parser->draft, title->group);
+}
+
 static bool enter_group(struct parser *parser, bool is_of_gpus)
 {
-    if (parser->draft &&
-        (is_of_gpus != parser->is_of_gpus || strcmp(parser->region, parser->draft_region) != 0 ||
-         draft_has_group(parser->draft, parser->group)) &&
-        !finish_run(parser))
+    const char *group = parser->title.group;
+
+    if (parser->draft && !continues_run(parser, is_of_gpus) && !finish_run(parser))
         return false;
     if (parser->draft) {
         finish_group(parser);
     } else {
-        parser->draft =
-            likwid_new_draft(parser->import, parser->region, is_of_gpus ? NULL : parser->cpu_name);
+        parser->draft = likwid_new_draft(parser->import, parser->title.region,
+                                         is_of_gpus ? NULL : parser->cpu_name);
         draft_add_interval(parser->draft, 0);
     }
-    parser->draft_region = parser->region;
+    /* Every set of events is named "Custom". */
+    if (draft_has_group(parser->draft, group))
+        group = arena_printf(&parser->draft->arena, "%s#%u", group, parser->title.number);
+    parser->draft_title = parser->title;
     parser->is_of_gpus = is_of_gpus;
-    parser->has_new_title = false;
-    return draft_use_group(parser->draft, parser->group);
+    parser->has_new_title = parser->has_new_banner = false;
+    return draft_use_group(parser->draft, group);
 }
 
 static bool read_heading(struct parser *parser, enum table_kind kind, struct fields cells)
@@ -148,12 +165,20 @@ static bool read_heading(struct parser *parser, enum table_kind kind, struct fie
     bool is_gpu, starts_with_gpu;
 
     parser->kind = TABLE_NONE;
-    if (label_count == cells.count ||
-        !read_column(cells.at[label_count], &number, &starts_with_gpu))
+    if (label_count == cells.count)
         return true;
+    if (!read_column(cells.at[label_count], &number, &starts_with_gpu)) {
+        if (strcasecmp(cells.at[label_count], "Sum") != 0 && parser->has_new_title &&
+            !parser->has_noted) {
+            import_note(parser->import, "'%.80s' is no CPU or GPU, so its table is left out",
+                        cells.at[label_count]);
+            parser->has_noted = true;
+        }
+        return true;
+    }
 
     /* Tables that were copied without their titles still come in this order. */
-    const bool starts_group = !parser->draft || parser->has_new_title ||
+    const bool starts_group = !parser->draft || parser->has_new_title || parser->has_new_banner ||
                               kind <= parser->last_kind || starts_with_gpu != parser->is_of_gpus;
 
     if (starts_group && !enter_group(parser, starts_with_gpu))
@@ -182,8 +207,7 @@ static bool add_event(struct parser *parser, const char *name, const char *count
 
     if (!event)
         return false;
-    if (text_starts_with(counter, "TMP"))
-        event->fold = FOLD_MAX;
+    likwid_describe_event(event);
     for (size_t i = 0; i < parser->column_count; i++)
         if (!draft_put(parser->draft, event, parser->places[i], parser->values[i]))
             return false;
@@ -209,61 +233,11 @@ static bool read_row(struct parser *parser, struct fields cells)
                              parser->column_count);
 }
 
-static void set_title(struct parser *parser, const char *region, const char *group)
+static bool take_title(struct parser *parser, bool is_title)
 {
-    parser->region = arena_strdup(&parser->import->arena, region);
-    parser->group = arena_strdup(&parser->import->arena, group);
-    parser->has_new_title = true;
-    parser->kind = TABLE_NONE;
-}
-
-/* "Group 1: L3" or "Region NAME, Group 1: L3". Version 4.0 has "Group 1 L3: Region NAME". */
-static bool read_title(struct parser *parser)
-{
-    char *const line = parser->import->line;
-    char *const comma = text_starts_with(line, "Region ") ? strstr(line, ", Group ") : NULL;
-    char *const group = comma ? comma + strlen(", ") : line;
-
-    if (text_starts_with(line, "Measuring group ")) {
-        set_title(parser, "", line + strlen("Measuring group "));
-        return true;
-    }
-    if (text_starts_with(line, "Region: ")) {
-        set_title(parser, line + strlen("Region: "), parser->group);
-        return true;
-    }
-    if (!text_starts_with(group, "Group "))
-        return false;
-
-    char *const number = group + strlen("Group ");
-    char *const rest = number + strspn(number, "0123456789");
-    char *const region = strstr(rest, ": Region ");
-
-    if (rest == number || (!region && (*rest != ':' || strchr(text_trim(rest + 1), ' '))))
-        return false;
-    if (comma || region)
-        *(comma ?: region) = '\0';
-    if (region)
-        set_title(parser, region + strlen(": Region "),
-                  rest == region ? parser->group : text_trim(rest));
-    else
-        set_title(parser, comma ? line + strlen("Region ") : "",
-                  rest[1] ? text_trim(rest + 1) : parser->group);
-    return true;
-}
-
-/* "TABLE,Group 1 Raw,L3,5", with "Region NAME" after the first field for a region. */
-static void read_csv_title(struct parser *parser, struct fields cells)
-{
-    const bool is_of_region = cells.count > 4 && text_starts_with(cells.at[1], "Region ");
-    const char *const table = cells.at[cells.count - 3];
-
-    parser->kind = TABLE_NONE;
-    if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))
-        parser->rows_left = 0;
-    if (strstr(table, " Raw") && !strstr(table, "STAT"))
-        set_title(parser, is_of_region ? cells.at[1] + strlen("Region ") : "",
-                  cells.at[cells.count - 2]);
+    parser->has_new_title |= is_title;
+    parser->kind = is_title ? TABLE_NONE : parser->kind;
+    return is_title;
 }
 
 static bool read_cells(struct parser *parser, struct fields cells, int separator)
@@ -276,7 +250,10 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
         return read_heading(parser, kind, cells);
     }
     if (cells.count > 3 && strcasecmp(cells.at[0], "TABLE") == 0) {
-        read_csv_title(parser, cells);
+        parser->kind = TABLE_NONE;
+        if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))
+            parser->rows_left = 0;
+        take_title(parser, likwid_read_csv_title(parser->import, cells, &parser->title));
         return true;
     }
     if (!cells.count && !separator)
@@ -315,9 +292,11 @@ static bool read_line(struct parser *parser)
 
     if (likwid_read_cpu_name(import, &parser->cpu_name)) {
         parser->kind = TABLE_NONE;
-        return !is_banner || finish_run(parser);
+        parser->has_new_banner |= is_banner;
+        return true;
     }
-    if (!*import->line || text_starts_with(import->line, "+-") || read_title(parser))
+    if (!*import->line || text_starts_with(import->line, "+-") ||
+        take_title(parser, likwid_read_title(import, &parser->title)))
         return true;
     if (import->is_cut_short && *import->line == '|' &&
         import->line[strlen(import->line) - 1] != '|')
@@ -330,7 +309,7 @@ static bool read_line(struct parser *parser)
 
 static bool read_tables(struct import *import)
 {
-    struct parser parser = {.import = import, .region = "", .group = "CUSTOM"};
+    struct parser parser = {.import = import, .title = {.region = "", .group = "CUSTOM"}};
     bool read = true;
 
     while (read && import_next_line(import))

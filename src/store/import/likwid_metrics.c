@@ -45,6 +45,15 @@ struct draft *likwid_new_draft(struct import *import, const char *label, const c
     return draft;
 }
 
+void likwid_describe_event(struct event *event)
+{
+    const bool is_temperature =
+        text_starts_with(event->counter, "TMP") || strcmp(event->name, "TEMP_CORE") == 0;
+
+    event->level = is_temperature || strcmp(event->name, "VOLTAGE_CORE") == 0;
+    event->fold = is_temperature ? FOLD_MAX : event->level ? FOLD_MEAN : FOLD_SUM;
+}
+
 struct renaming {
     struct draft *draft;
     const struct group *group;
@@ -115,8 +124,8 @@ static bool is_runtime(const char *name)
 /* It adds up over time, and over CPUs. */
 static bool is_amount(const char *name)
 {
-    static const char *const units[] = {"[GBytes]", "[MBytes]", "[J]", "Runtime unhalted [s]",
-                                        "call count"};
+    static const char *const units[] = {
+        "[GBytes]", "[MBytes]", "[GByte]", "[MByte]", "[J]", "Runtime unhalted [s]", "call count"};
 
     return has_any(name, units, COUNT_OF(units));
 }
@@ -124,7 +133,7 @@ static bool is_amount(const char *name)
 /* It adds up over CPUs. */
 static bool is_rate(const char *name)
 {
-    static const char *const units[] = {"Bytes/s", "FLOP/s", "FLOPS/s", "UOPS/s", "[W]"};
+    static const char *const units[] = {"Bytes/s", "Byte/s", "FLOP/s", "FLOPS/s", "UOPS/s", "[W]"};
 
     return has_any(name, units, COUNT_OF(units));
 }
@@ -171,7 +180,7 @@ bool likwid_add_metric(struct draft *draft, const char *name, struct place *cons
     if (!draft_find(draft, name) && derive_anew(&line))
         return true;
 
-    struct event *const event = draft_event(draft, EVENT_GIVEN, name, "");
+    struct event *const event = draft_next_event(draft, EVENT_GIVEN, name, places[0]);
 
     if (!event)
         return false;

@@ -8,6 +8,7 @@
 
 enum {
     LEADING_FIELDS = 4, /* the group, the values for each CPU, the CPUs and the time */
+    LEADING_WORDS = 7,  /* of their titles, with the '#' */
 };
 
 struct row {
@@ -92,8 +93,11 @@ static bool add_values(struct draft *draft, const struct heading *heading, const
                                            ? draft_event(draft, EVENT_SHOWN, name, number)
                                            : event;
 
+        if (!distinct)
+            return false;
+        likwid_describe_event(distinct);
         for (size_t cpu = 0; cpu < row->cpu_count; cpu++)
-            if (!distinct || !draft_put(draft, distinct, places[cpu], values[cpu]))
+            if (!draft_put(draft, distinct, places[cpu], values[cpu]))
                 return false;
     }
     return true;
@@ -130,6 +134,15 @@ static bool add_rows(struct parser *parser, struct draft *draft)
     return true;
 }
 
+static bool do_names_match(const struct parser *parser)
+{
+    for (const struct row *row = parser->rows; row < parser->rows + parser->row_count; row++)
+        if (row->group > parser->heading_count ||
+            parser->headings[row->group - 1].names.count != row->value_count)
+            return false;
+    return true;
+}
+
 static bool finish_run(struct parser *parser)
 {
     struct import *const import = parser->import;
@@ -145,9 +158,9 @@ static bool finish_run(struct parser *parser)
         note("%s has only rows; the names and CPUs are in likwid-perfctr's standard output, so "
              "join the two",
              import->store->name);
-    else if (!import->store->run_count &&
-             parser->headings->names.count != parser->rows->value_count)
-        note("the names in %s do not match its rows, so the values are numbered",
+    else if (!import->store->run_count && !do_names_match(parser))
+        note("the names in %s cannot be matched with its rows, so values are numbered; with -o, "
+             "give likwid-perfctr -O too",
              import->store->name);
     draft->label = parser->label ?: "";
     import->line_number = line_number;
@@ -180,12 +193,16 @@ static bool read_cpus(struct parser *parser)
 static void read_heading(struct parser *parser)
 {
     struct import *const import = parser->import;
-    const struct fields fields =
-        import_split(import, import->line, import_separator(import->line) ?: '|');
-    struct heading heading = {.are_events =
-                                  fields.count > 1 && strcasecmp(fields.at[1], "EventCount") == 0};
+    const int separator = import->line[strlen(HEADING)] == ' ' && strstr(import->line, "Count CpuCount ") ? ' ' : import_separator(import->line) ?: '|';
+    const bool are_events = strcasestr(import->line, "EventCount");
+    const struct fields fields = import_split(import, import->line, separator);
+    /* With -o but not -O, spaces part the titles. Those of metrics hold spaces themselves. */
+    const size_t first = separator != ' ' ? LEADING_FIELDS
+                         : are_events     ? LEADING_WORDS
+                                          : fields.count;
+    struct heading heading = {.are_events = are_events};
 
-    for (size_t i = LEADING_FIELDS; i < fields.count; i++)
+    for (size_t i = first; i < fields.count; i++)
         *ARENA_PUSH(&parser->arena, heading.names.names, heading.names.count) =
             arena_strdup(&parser->arena, fields.at[i]);
     *ARENA_PUSH(&parser->arena, parser->headings, parser->heading_count) = heading;

@@ -99,7 +99,7 @@ bool perf_add_given_metrics(struct builder *builder, const struct perf_count *co
             (strcmp(title, "IPC") == 0 && builder->has_cycles && builder->has_instructions))
             continue;
 
-        struct event *const event = perf_find_event(builder->draft, EVENT_GIVEN, title, place);
+        struct event *const event = draft_next_event(builder->draft, EVENT_GIVEN, title, place);
         struct sample *const sample =
             event ? draft_put(builder->draft, event, place, metric->figure) : NULL;
 

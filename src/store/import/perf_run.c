@@ -7,10 +7,6 @@
 
 #include "percore/base/number.h"
 
-enum {
-    MOST_REPEATS = 256, /* of one event in one column */
-};
-
 static void survey(struct builder *builder, const struct perf_count *counts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -147,21 +143,11 @@ static const char *unit_of(const struct perf_count *count, const struct perf_nam
     return figure.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
 }
 
-struct event *perf_find_event(struct draft *draft, enum event_role role, const char *name,
-                              const struct place *place)
-{
-    struct event *event = draft_event(draft, role, name, "");
-
-    for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++)
-        event = draft_event(draft, role, arena_printf(&draft->arena, "%s#%d", name, use), "");
-    return event;
-}
-
 static bool add_count(struct builder *builder, const struct perf_count *count,
                       struct perf_name name, const struct place *place)
 {
     struct draft *const draft = builder->draft;
-    struct event *const event = perf_find_event(draft, EVENT_SHOWN, count->event, place);
+    struct event *const event = draft_next_event(draft, EVENT_SHOWN, count->event, place);
     struct figure figure;
 
     if (!event || !read_value(builder, count, &name, &figure))

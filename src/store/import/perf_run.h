@@ -19,10 +19,6 @@ struct builder {
 /* Whether the columns are P and E. */
 bool perf_is_by_type(const struct builder *builder);
 
-/* One that a column has twice is "NAME#2" the second time. */
-struct event *perf_find_event(struct draft *draft, enum event_role role, const char *name,
-                              const struct place *place);
-
 /* ---- perf_metrics.c ---- */
 
 /* Makes a count known under the names that formulas use. */

@@ -47,5 +47,8 @@ bool turbostat_is_heading(struct fields fields);
 enum role turbostat_role_of(const char *title);
 bool turbostat_is_amount(const char *title);
 
+/* Whether the ids of a core come again after those of another. */
+bool turbostat_do_cores_recur(struct draft *draft);
+
 /* Judged from the CPUs on which a column has had values. */
 enum domain turbostat_domain_of(const struct draft *draft, const struct event *event);

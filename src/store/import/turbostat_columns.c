@@ -33,10 +33,11 @@ enum role turbostat_role_of(const char *title)
 
 static bool is_telling(const char *title)
 {
-    static const char *const titles[] = {"Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",
-                                         "%c0",     "CPU%c1",  "CPU%c6",  "PkgWatt", "CorWatt",
-                                         "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",
-                                         "PkgTmp",  "CoreTmp", "Pkg%pc2", "GFXMHz"};
+    static const char *const titles[] = {
+        "Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",   "%c0",     "CPU%c1", "CPU%c6",
+        "PkgWatt", "CorWatt", "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",  "PkgTmp",
+        "CoreTmp", "Pkg%pc2", "GFXMHz",  "CPU%c3",  "CPU%c7",  "Pkg%pc6", "RAM_J",  "UncMHz",
+        "GFX%rc6", "POLL%",   "C1%",     "C1E%",    "C6%",     "SMI"};
 
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         if (strcasecmp(title, titles[i]) == 0)
@@ -71,6 +72,29 @@ bool turbostat_is_amount(const char *title)
         return true;
     return !strchr(title, '%') && (text_starts_with(title, "POLL") ||
                                    (*title == 'C' && title[1] >= '0' && title[1] <= '9'));
+}
+
+bool turbostat_do_cores_recur(struct draft *draft)
+{
+    struct name_index seen = {0};
+    const char *before = "";
+
+    for (size_t i = 0; i < draft->place_count; i++) {
+        struct place *const place = draft->places[i];
+        const char *const key =
+            arena_printf(&draft->arena, "%u %u %u", place->socket, place->die, place->core);
+
+        if (place == draft->total || strcmp(key, before) == 0)
+            continue;
+
+        void **const slot = name_index_slot(&draft->arena, &seen, key);
+
+        if (*slot)
+            return true;
+        *slot = place;
+        before = key;
+    }
+    return false;
 }
 
 static bool has_value(const struct event *event, const struct place *place)

@@ -22,9 +22,15 @@ static const char *cell_of(const struct parser *parser, struct fields cells,
     return column - position->omitted < cells.count ? cells.at[column - position->omitted] : "";
 }
 
+/* Stars stand for a counter that may have wrapped, and "(neg)" for one that ran backwards. */
+static bool is_void(const char *text)
+{
+    return *text == '*' || strcmp(text, "(neg)") == 0;
+}
+
 static bool is_cell(const char *text)
 {
-    return text_starts_with(text, "0x") || *text == '*' ||
+    return text_starts_with(text, "0x") || is_void(text) ||
            figure_read(text, MARK_POINT, &(struct figure){0}) != FIGURE_MALFORMED;
 }
 
@@ -94,10 +100,10 @@ static bool add_cell(struct parser *parser, const char *title, const char *cell,
 {
     struct figure figure = {.value = NAN};
 
-    /* Registers are no quantities, and stars stand for a counter that may have wrapped. */
+    /* Registers are no quantities. */
     if (!*cell || text_starts_with(cell, "0x"))
         return true;
-    if (*cell != '*' && !import_figure(parser->import, cell, &figure))
+    if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
         return false;
 
     struct event *const event = draft_event(parser->draft, EVENT_GIVEN, title, "");
