@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,13 +127,40 @@ int spool_file_fd(struct spool *spool)
     return spool->file_fd;
 }
 
+static void stop_pump(struct spool *spool)
+{
+    if (spool->started) {
+        eventfd_write(spool->stop_fd, 1);
+        pthread_join(spool->thread, NULL);
+    }
+    spool->started = false;
+}
+
+/* A child that the command left behind would die of SIGPIPE once we have gone. */
+static void leave_relay(const struct spool *spool, int fd)
+{
+    struct pollfd outlet = {.fd = spool->outlet_fd, .events = POLLIN};
+    sigset_t none;
+
+    poll(&outlet, 1, 0);
+    if (outlet.revents == POLLHUP || fork() != 0)
+        return;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (caller_become() && dup2(spool->outlet_fd, STDIN_FILENO) >= 0 &&
+        dup2(fd, STDOUT_FILENO) >= 0)
+        execlp("cat", "cat", NULL);
+    _exit(EXIT_FAILURE);
+}
+
 bool spool_print(struct spool *spool, int fd, struct error *error)
 {
+    stop_pump(spool);
+
     const int write_errno = drain(spool);
     struct stat file = {0};
     char bytes[CHUNK_BYTES];
 
-    /* Up to its present size: a child that the command left may go on writing for ever. */
     fstat(spool->file_fd, &file);
     for (off_t offset = 0; offset < file.st_size;) {
         const ssize_t length = pread(spool->file_fd, bytes, sizeof(bytes), offset);
@@ -142,6 +170,7 @@ bool spool_print(struct spool *spool, int fd, struct error *error)
                              strerror(errno));
         offset += length;
     }
+    leave_relay(spool, fd);
     return !write_errno ||
            error_set(error, STATUS_UNMEASURABLE,
                      "the command's output after %lld bytes could not be kept: %s; TMPDIR chooses "
@@ -153,10 +182,7 @@ void spool_free(struct spool *spool)
 {
     if (!spool)
         return;
-    if (spool->started) {
-        eventfd_write(spool->stop_fd, 1);
-        pthread_join(spool->thread, NULL);
-    }
+    stop_pump(spool);
 
     const int fds[] = {spool->file_fd, spool->inlet_fd, spool->outlet_fd, spool->stop_fd};
 

@@ -21,6 +21,7 @@ bool spool_start(struct spool *spool, struct error *error);
 /* The file, with everything that has been written so far. */
 int spool_file_fd(struct spool *spool);
 
+/* Call once, at the end. What is written later is passed on by a `cat` that outlives us. */
 bool spool_print(struct spool *spool, int fd, struct error *error);
 
 /* Accepts NULL. */

@@ -157,6 +157,14 @@ class Command(ScreenCase):
             screen.text("-S", "-"), re.compile(r"to-stdout\nto-stderr\n.*Busy", re.DOTALL)
         )
 
+    def test_a_child_that_outlives_it_goes_on_writing(self):
+        script = "(work await go; echo late-$?; touch alive) &"
+        screen = self.screen("--", "sh", "-c", script, size=(100, 60), ready="Busy")
+        screen.expect_exit()
+        self.write("go", "")
+        screen.expect("late-0")
+        wait_until((self.directory / "alive").exists, "the child")
+
     def test_quit_asks_before_it_ends_the_command(self):
         screen = self.screen("-t", "100ms", "--", "sleep", "60")
         screen.press("q")
