@@ -48,7 +48,7 @@ class Themes(ScreenCase):
             self.assertEqual(
                 [code for code in colours(screen) if not re.fullmatch(allowed, code)], []
             )
-            screen.close()
+            screen.end()
 
     def test_no_color(self):
         screen = self.watch(env={"NO_COLOR": 1})

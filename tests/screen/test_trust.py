@@ -40,4 +40,4 @@ class Sudo(ScreenCase):
             (("--", "true"), {"TMPDIR": "closed"}, "output in closed"),
         ):
             ready = f"{re.escape(named)}: Permission denied"
-            self.screen(*arguments, env={**SUDO, **env}, size=(200, 30), ready=ready).close()
+            self.screen(*arguments, env={**SUDO, **env}, size=(200, 30), ready=ready).end()

@@ -1,8 +1,11 @@
 """Driving the live view in a tmux server of the test's own."""
 
+import contextlib
 import os
 import re
+import select
 import shlex
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -29,7 +32,7 @@ class Screen:
         shell = f"env PS1='{PROMPT} ' HISTFILE= bash --norc --noprofile"
         size = ["-x", width, "-y", height]
         self.tmux("-f", case.write("tmux.conf", settings), "new-session", "-d", *size, shell)
-        case.addCleanup(self.close)
+        case.addCleanup(self.end)
         self.tmux("pipe-pane", f"cat >{self.log}")
         self.expect(PROMPT)
 
@@ -43,6 +46,20 @@ class Screen:
         if self.socket.exists():
             self.tmux("kill-server")
             self.socket.unlink(missing_ok=True)
+
+    def end(self):
+        """The job ends first: LeakSanitizer can hang in a process that loses its terminal."""
+        if not self.socket.exists():
+            return
+        for pid in self.jobs():
+            with contextlib.suppress(ProcessLookupError):
+                job = os.pidfd_open(pid)
+                self.case.addCleanup(os.close, job)
+                for number in signal.SIGTERM, signal.SIGCONT:
+                    signal.pidfd_send_signal(job, number)
+                if not select.select([job], [], [], PATIENCE_S / 2)[0]:
+                    signal.pidfd_send_signal(job, signal.SIGKILL)
+        self.close()
 
     def ask(self, variable):
         return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()
@@ -125,10 +142,12 @@ class Screen:
         end_s = self.clock_s() + seconds
         wait_until(lambda: self.clock_s() >= end_s, "more samples")
 
-    def pid(self):
-        """Of the shell's job."""
+    def jobs(self):
         shell = self.ask("pane_pid")
-        return int(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()[0])
+        return map(int, Path(f"/proc/{shell}/task/{shell}/children").read_text().split())
+
+    def pid(self):
+        return next(self.jobs())
 
     def expect_exit(self, status=0):
         """The shell is back, and the terminal is as it was."""
