@@ -205,24 +205,31 @@ static void read_cpus(struct arena *arena, struct machine *machine, const struct
     }
 }
 
-const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
-                                   struct error *error)
+/* A CPU's own file makes us wait while it comes or goes, when its other files are half there. */
+static bool read_settled_online(const struct machine *earlier, struct cpuset *online)
+{
+    if (!sysfs_cpuset(online, CPU_DIRECTORY "/online"))
+        return false;
+    CPUSET_EACH(cpu, online) {
+        int64_t is_online = 1; /* one that cannot go has no such file */
+
+        if (!earlier || (cpu < earlier->cpu_limit && !cpuset_has(&earlier->online, cpu)))
+            sysfs_integer(&is_online, CPU_DIRECTORY "/cpu%u/online", cpu);
+        if (!is_online)
+            cpuset_remove(online, cpu);
+    }
+    return cpuset_count(online);
+}
+
+static const struct machine *read_machine(struct arena *arena, const struct machine *earlier,
+                                          const struct cpuset *online)
 {
     struct machine *const machine =
         earlier ? ARENA_COPY(arena, earlier, 1) : ARENA_NEW(arena, struct machine, 1);
-
-    if (!sysfs_cpuset(&machine->online, CPU_DIRECTORY "/online") ||
-        !cpuset_count(&machine->online)) {
-        error_set(error, sysroot_is_set() ? STATUS_BAD_INPUT : STATUS_UNMEASURABLE,
-                  "found no list of CPUs in " CPU_DIRECTORY "/online%s",
-                  sysroot_is_set() ? " below the --sysroot" : "; is /sys mounted?");
-        sysfs_check(error);
-        return NULL;
-    }
-
     struct arena scratch = {0};
     const struct pmu_list pmus = pmu_list_read(&scratch);
 
+    machine->online = *online;
     if (!earlier) {
         machine->host = sysfs_text(arena, "/proc/sys/kernel/hostname") ?: "";
         identity_read(arena, machine);
@@ -235,7 +242,35 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
     sysfs_cpuset(&machine->isolated, CPU_DIRECTORY "/isolated");
     machine->allowed = read_cpuset(&scratch, machine);
     arena_free(&scratch);
-    return sysfs_check(error) ? machine : NULL;
+    return machine;
+}
+
+/* A CPU that goes meanwhile would be placed by ids that read as 0, so then all is read again. */
+const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
+                                   struct error *error)
+{
+    enum {
+        MOST_ATTEMPTS = 20
+    };
+    const struct machine *machine = NULL;
+    struct cpuset online, before = {0};
+
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (!read_settled_online(earlier, &online)) {
+            error_set(error, sysroot_is_set() ? STATUS_BAD_INPUT : STATUS_UNMEASURABLE,
+                      "found no list of CPUs in " CPU_DIRECTORY "/online%s",
+                      sysroot_is_set() ? " below the --sysroot" : "; is /sys mounted?");
+            sysfs_check(error);
+            return NULL;
+        }
+        if (cpuset_equal(&online, &before))
+            return sysfs_check(error) ? machine : NULL;
+        machine = read_machine(arena, earlier, &online);
+        before = online;
+    }
+    error_set(error, STATUS_UNMEASURABLE,
+              "CPUs keep going on and off line, too fast to read where they belong");
+    return NULL;
 }
 
 struct cpuset machine_still_online(const struct machine *machine)

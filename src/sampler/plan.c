@@ -171,6 +171,7 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
                             .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
 
     plan->schema = schema;
+    plan->offline = cpuset_difference(&planner->machine->online, online);
     plan->readers_per_share = source_count * NEED_COUNT;
     plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_share);
     for (size_t i = 0; i < schema->group_count; i++)

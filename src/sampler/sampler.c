@@ -264,6 +264,8 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
                 reader, old && i < plan_reader_count(old) ? old->readers[i].reader : NULL, &pass);
     }
     sampler->plan = plan;
+    /* So that one which is back already is seen to come. */
+    sampler->online = cpuset_difference(&sampler->online, &plan->offline);
 }
 
 static void start_groups(struct schema *schema, uint64_t time_ns)

@@ -55,7 +55,8 @@ struct plan {
     size_t share_count;          /* shares are read at the same time */
     size_t readers_per_share;
     struct plan_reader *first_of_share[MOST_SHARES];
-    bool incomplete; /* a CPU was on its way up or down */
+    struct cpuset offline; /* of the machine's online CPUs, those that had gone and were left out */
+    bool incomplete;       /* a CPU was on its way up or down */
 };
 
 /*
