@@ -88,3 +88,23 @@ const size_t *columns_build(struct arena *arena, struct table *table)
     }
     return column_of;
 }
+
+bool table_is_by_cpu(const struct table *table)
+{
+    return table->by == BY_CPU && schema_has_cpus(table->schema);
+}
+
+bool table_splits_domain(const struct table *table, enum domain domain)
+{
+    const struct machine *const machine = table->schema->machine;
+    const struct cpuset measured = cpuset_from_list(&table->cpus);
+    const struct cpuset others = cpuset_difference(&machine->online, &measured);
+    struct cpuset instances = {0};
+
+    CPUSET_EACH(cpu, &measured)
+        cpuset_add(&instances, machine->cpus[cpu].instance[domain]);
+    CPUSET_EACH(cpu, &others)
+        if (cpuset_has(&instances, machine->cpus[cpu].instance[domain]))
+            return true;
+    return false;
+}

@@ -58,13 +58,16 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
                                     const struct bound_event *event, uint32_t cpu)
 {
     const struct schema *const schema = to->schema;
-    const bool online = from->time_ns == to->time_ns ||
-                        snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns > 0;
+    const uint64_t window_ns = to->time_ns - from->time_ns;
+    const uint64_t online_ns =
+        snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns;
+    const bool online = window_ns == 0 || online_ns > 0;
 
     if (!event)
         return (struct measurement){
             .absence = online ? PRESENT : ABSENT_OFFLINE,
-            .watched_s = seconds_from_ns(to->time_ns - from->time_ns),
+            .value = window_ns && !schema->origin ? (double)online_ns / (double)window_ns : 1,
+            .watched_s = seconds_from_ns(window_ns),
         };
 
     const struct binding *const binding = &event->bindings[schema->machine->cpus[cpu].type];
@@ -89,4 +92,30 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
                      binding->terms[i].weight * value_of(schema, channel, &gain));
     }
     return sum;
+}
+
+/* A task's counter gives the nominal clock only where the task ran, but it holds everywhere. */
+static void spread_constant(struct measurement *measurements, size_t count)
+{
+    const struct measurement *best = NULL;
+
+    for (const struct measurement *it = measurements; it < measurements + count; it++)
+        if (!it->absence && (!best || it->running_s > best->running_s))
+            best = it;
+    for (size_t i = 0; best && i < count; i++)
+        if (measurements[i].absence == ABSENT_UNDEFINED)
+            measurements[i] = *best;
+}
+
+struct measurement *measurements_take(struct arena *arena, const struct snapshot *from,
+                                      const struct snapshot *to, const struct cpu_list *cpus,
+                                      const struct bound_event *event)
+{
+    struct measurement *const measurements = ARENA_NEW(arena, struct measurement, cpus->count);
+
+    for (size_t i = 0; i < cpus->count; i++)
+        measurements[i] = measurement_take(from, to, event, cpus->cpus[i]);
+    if (event && event->constant && !to->schema->origin)
+        spread_constant(measurements, cpus->count);
+    return measurements;
 }

@@ -11,6 +11,11 @@ struct measurement {
     bool level;
 };
 
-/* With no event, only whether the CPU was online, and the length of the window. */
+/* With no event, the value is the share of the window in which the CPU was online. */
 struct measurement measurement_take(const struct snapshot *from, const struct snapshot *to,
                                     const struct bound_event *event, uint32_t cpu);
+
+/* One for each CPU. */
+struct measurement *measurements_take(struct arena *arena, const struct snapshot *from,
+                                      const struct snapshot *to, const struct cpu_list *cpus,
+                                      const struct bound_event *event);

@@ -12,23 +12,21 @@
 #include "columns.h"
 #include "given.h"
 #include "measurement.h"
-#include "percore/base/text.h"
 
 #define NO_COLUMN SIZE_MAX
 #define WINDOW_SLACK_S 0.02
 #define WINDOW_SLACK_SHARE 0.25
 
-const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
-
 /* One event, folded over the CPUs of a column. */
 struct folded_event {
-    double value, enabled_s, running_s;
+    double value, highest, enabled_s, running_s;
     size_t count;
 };
 
 /* A column, or the Total, while a row is built. */
 struct folded_column {
     size_t cpu_count;
+    double online_cpus; /* fewer, if some were online for less time than others */
     double coverage;
     double longest_s, amount, amount_per_s; /* for `time` */
     struct folded_event event;
@@ -166,10 +164,8 @@ static void fold_measurement(struct folded_column *column, const struct measurem
 {
     struct folded_event *const event = &column->event;
 
-    if (fold == FOLD_MAX && event->count)
-        event->value = fmax(event->value, measurement->value);
-    else
-        event->value += measurement->value;
+    event->highest = event->count ? fmax(event->highest, measurement->value) : measurement->value;
+    event->value = fold == FOLD_MAX ? event->highest : event->value + measurement->value;
     event->count++;
     event->enabled_s += measurement->enabled_s;
     event->running_s += measurement->running_s;
@@ -201,7 +197,8 @@ static void fold_cpus(struct builder *builder, const struct measurement *measure
     }
 }
 
-static void fold_inputs(struct builder *builder, const struct bound_metric *metric)
+static void fold_inputs(struct builder *builder, const struct bound_metric *metric,
+                        enum domain domain)
 {
     const struct bound_group *const group = builder->table->group;
     const size_t total = builder->table->column_count;
@@ -212,10 +209,14 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
             .inputs = builder->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
         };
     fold_cpus(builder, builder->presence, DOMAIN_CPU, FOLD_SUM);
-    for (size_t column = 0; column <= total; column++) {
-        builder->folds[column].cpu_count = builder->folds[column].event.count;
+    for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
+        fold->cpu_count = fold->event.count;
+        fold->online_cpus = domain == DOMAIN_CPU && fold->event.highest > 0
+                                ? fold->event.value / fold->event.highest
+                                : (double)fold->cpu_count;
+        fold->amount = fold->amount_per_s = 0;
         if (metric->event_count)
-            builder->folds[column].longest_s = 0;
+            fold->longest_s = 0;
     }
     for (size_t i = 0; i < metric->event_count; i++) {
         const size_t index = metric->events[i];
@@ -239,10 +240,12 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
 static struct cell apply_formula(const struct schema *schema, const struct formula *formula,
                                  struct folded_column *fold)
 {
-    /* CPUs are read one after another. This mean of their windows makes rates add up exactly. */
-    fold->inputs[INPUT_TIME] =
-        fold->amount != 0 ? fold->amount / fold->amount_per_s : fold->longest_s;
-    fold->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? (double)fold->cpu_count : NAN;
+    /* CPUs are read one after another. This mean of their windows makes rates add up exactly,
+       which they must not where a CPU had its rate for only part of the time. */
+    const bool adds_up = fold->amount != 0 && fold->online_cpus == (double)fold->cpu_count;
+
+    fold->inputs[INPUT_TIME] = adds_up ? fold->amount / fold->amount_per_s : fold->longest_s;
+    fold->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? fold->online_cpus : NAN;
     if (!schema_has_time(schema))
         fold->inputs[INPUT_TIME] = NAN;
 
@@ -251,34 +254,6 @@ static struct cell apply_formula(const struct schema *schema, const struct formu
     if (!isfinite(value))
         return (struct cell){.absence = ABSENT_UNDEFINED};
     return (struct cell){.value = value, .coverage = fold->coverage};
-}
-
-void row_summarise_columns(struct row *row, size_t column_count)
-{
-    struct cell *const stats = row->stats;
-    size_t count = 0;
-
-    stats[STAT_AVG] = (struct cell){.spread = NAN};
-    for (const struct cell *cell = row->cells; cell < row->cells + column_count; cell++) {
-        if (cell->absence)
-            continue;
-        if (!count || cell->value < stats[STAT_MIN].value)
-            stats[STAT_MIN] = *cell;
-        if (!count || cell->value > stats[STAT_MAX].value)
-            stats[STAT_MAX] = *cell;
-        stats[STAT_AVG].value += cell->value;
-        stats[STAT_AVG].coverage += cell->coverage;
-        count++;
-    }
-    if (count) {
-        stats[STAT_AVG].value /= (double)count;
-        stats[STAT_AVG].coverage /= (double)count;
-        if (!isfinite(stats[STAT_AVG].value))
-            stats[STAT_AVG].absence = ABSENT_UNDEFINED;
-    } else {
-        stats[STAT_MIN].absence = stats[STAT_TOTAL].absence ?: row->cells[0].absence;
-        stats[STAT_MAX] = stats[STAT_AVG] = stats[STAT_MIN];
-    }
 }
 
 static struct row build_row(struct builder *builder, const struct bound_metric *metric,
@@ -294,7 +269,7 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
 
     choose_cpus(builder, metric, &row);
     choose_columns(builder, row.domain);
-    fold_inputs(builder, metric);
+    fold_inputs(builder, metric, row.domain);
     for (size_t i = 0; i < builder->measured->count; i++) {
         struct cell *const cell = &row.cells[builder->column_of[i]];
 
@@ -307,17 +282,6 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
                 apply_formula(builder->table->schema, metric->formula, &builder->folds[column]);
     row_summarise_columns(&row, column_count);
     return row;
-}
-
-static struct measurement *measure_cpus(struct arena *arena, const struct snapshot *from,
-                                        const struct snapshot *to, const struct cpu_list *measured,
-                                        const struct bound_event *event)
-{
-    struct measurement *const measurements = ARENA_NEW(arena, struct measurement, measured->count);
-
-    for (size_t i = 0; i < measured->count; i++)
-        measurements[i] = measurement_take(from, to, event, measured->cpus[i]);
-    return measurements;
 }
 
 static struct builder start_builder(struct arena *arena, struct arena *scratch, struct table *table)
@@ -371,8 +335,8 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         .measurements = ARENA_NEW(arena, struct measurement *, group->event_count + 1),
     };
     for (size_t i = 0; i <= group->event_count; i++) /* the last tells which CPUs were online */
-        table->measurements[i] = measure_cpus(arena, from, to, &table->cpus,
-                                              i < group->event_count ? &group->events[i] : NULL);
+        table->measurements[i] = measurements_take(
+            arena, from, to, &table->cpus, i < group->event_count ? &group->events[i] : NULL);
 
     struct builder builder = start_builder(arena, &scratch, table);
 
@@ -404,34 +368,4 @@ const double *table_inputs(struct arena *arena, const struct table *table, size_
         inputs = ARENA_COPY(arena, fold->inputs, INPUT_FIRST_EVENT + table->group->event_count);
     arena_free(&scratch);
     return inputs;
-}
-
-bool table_is_by_cpu(const struct table *table)
-{
-    return table->by == BY_CPU && schema_has_cpus(table->schema);
-}
-
-bool row_has_value(const struct row *row)
-{
-    return !row->stats[STAT_TOTAL].absence || !row->stats[STAT_AVG].absence;
-}
-
-const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
-{
-    const char *text = NULL;
-
-    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
-        const char *names = NULL;
-
-        for (size_t i = 0; i < table->row_count[kind]; i++) {
-            const struct row *const row = &table->rows[kind][i];
-
-            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
-                names = text_join(arena, names, ", ", row->name);
-        }
-        if (names)
-            text = text_join(arena, text, "; ",
-                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
-    }
-    return text;
 }

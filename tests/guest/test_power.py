@@ -152,6 +152,17 @@ class Haswell(PowerCase):
         self.assert_near(gone.table().metric("J")["total"], 35 * gone.table()["seconds"], 2)
         self.assert_refused(clocks, 3, "task-clock:k")
 
+    @in_guest(
+        f"for pause in .1 .2 .3 .4; do rm -f back; (sleep $pause; {HOTPLUG}; touch back) & "
+        f"{JSON} -c 4,5 -t 100ms --by core -e instructions -- work await back sleep 700; done"
+    )
+    def test_a_cpu_that_goes_while_percore_starts_keeps_its_place(self, result):
+        self.assertEqual([table["cpus"] for table in result.tables()], [[[4, 5]]] * 4)
+
+    @in_guest(f"{JSON} --task -g CLOCK -C 1 -c 1,6 -- work spin 500")
+    def test_the_nominal_clock_holds_where_a_task_did_not_run(self, result):
+        self.assert_values(result.table(), {"C7 [%]": {"1": 90, "6": 90}})
+
     @in_guest("sim 'steal cpu 1'; percore doctor --format json", "su nobody -c 'percore doctor'")
     def test_doctor(self, root, nobody):
         checks = {check["name"]: check for check in json.loads(root.expect().stdout)["checks"]}

@@ -116,6 +116,29 @@ static void a_package_stands_in_its_first_online_column(void **state)
     assert_string_equal(made_table(run, 0, 2, BY_CORE)->columns[3].name, "socket1-core1");
 }
 
+static void a_cpu_that_left_adds_its_count_and_not_its_rate(void **state)
+{
+    struct made_run *const run = *state;
+    const size_t event = made_event(run, "a", DOMAIN_CPU, FOLD_SUM);
+
+    made_metric(run, "Rate", "a/time");
+    made_metric(run, "Rate of one", "a/time/cpus");
+    run->schema.measured.count = 2;
+    made_count(run, event, 0, 100, 1, 1);
+    made_count(run, event, 1, 900, 1, 1);
+    made_tick(run, 1);
+    cpuset_add(&run->offline, 1);
+    made_count(run, event, 0, 300, 3, 3);
+    made_tick(run, 3);
+
+    const struct table *const table = made_table(run, 0, 4, BY_CPU);
+
+    assert_value(metric(table, 0)->cells[1], 900);
+    assert_value(metric(table, 0)->stats[STAT_TOTAL], 1300.0 / 4);
+    assert_value(metric(table, 1)->cells[1], 900);
+    assert_value(metric(table, 1)->stats[STAT_TOTAL], 1300.0 / 5);
+}
+
 static void mixed_domains_need_the_whole_domain(void **state)
 {
     struct made_run *const run = *state;
@@ -224,6 +247,7 @@ int main(void)
         TEST(multiplexed_reads_are_scaled_before_they_are_summed),
         TEST(stat_rows_pass_over_a_missing_value),
         TEST(a_package_stands_in_its_first_online_column),
+        TEST(a_cpu_that_left_adds_its_count_and_not_its_rate),
         TEST(mixed_domains_need_the_whole_domain),
         TEST(mixed_scopes_are_undefined),
         TEST(an_event_of_one_core_type_stays_out_of_the_other),

@@ -84,6 +84,9 @@ void row_summarise_columns(struct row *row, size_t column_count);
 /* Whether a column is one of Linux's CPUs, named by its number. */
 bool table_is_by_cpu(const struct table *table);
 
+/* Whether some core, cache, package or the machine has both measured CPUs and other online ones. */
+bool table_splits_domain(const struct table *table, enum domain domain);
+
 /* Whether some column, or the Total, has a value. Tables and the screen leave out other rows. */
 bool row_has_value(const struct row *row);
 

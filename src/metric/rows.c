@@ -1,0 +1,60 @@
+/* What can be told from a table's finished cells. */
+#include <math.h>
+
+#include "percore/base/text.h"
+#include "percore/metric/table.h"
+
+const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
+
+void row_summarise_columns(struct row *row, size_t column_count)
+{
+    struct cell *const stats = row->stats;
+    size_t count = 0;
+
+    stats[STAT_AVG] = (struct cell){.spread = NAN};
+    for (const struct cell *cell = row->cells; cell < row->cells + column_count; cell++) {
+        if (cell->absence)
+            continue;
+        if (!count || cell->value < stats[STAT_MIN].value)
+            stats[STAT_MIN] = *cell;
+        if (!count || cell->value > stats[STAT_MAX].value)
+            stats[STAT_MAX] = *cell;
+        stats[STAT_AVG].value += cell->value;
+        stats[STAT_AVG].coverage += cell->coverage;
+        count++;
+    }
+    if (count) {
+        stats[STAT_AVG].value /= (double)count;
+        stats[STAT_AVG].coverage /= (double)count;
+        if (!isfinite(stats[STAT_AVG].value))
+            stats[STAT_AVG].absence = ABSENT_UNDEFINED;
+    } else {
+        stats[STAT_MIN].absence = stats[STAT_TOTAL].absence ?: row->cells[0].absence;
+        stats[STAT_MAX] = stats[STAT_AVG] = stats[STAT_MIN];
+    }
+}
+
+bool row_has_value(const struct row *row)
+{
+    return !row->stats[STAT_TOTAL].absence || !row->stats[STAT_AVG].absence;
+}
+
+const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
+{
+    const char *text = NULL;
+
+    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
+        const char *names = NULL;
+
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            const struct row *const row = &table->rows[kind][i];
+
+            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
+                names = text_join(arena, names, ", ", row->name);
+        }
+        if (names)
+            text = text_join(arena, text, "; ",
+                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
+    }
+    return text;
+}
