@@ -24,7 +24,8 @@ static bool prepare(struct options *options, struct ui_settings *view, struct er
     settings->ring_bytes = RING_BYTES;
     return (!options->theme ||
             ui_settings_set_theme(options->arena, view, options->theme, error)) &&
-           measuring_check(options, view->group, error) && ui_check_terminal(error);
+           measuring_check(options, view->group, error) &&
+           limits_require_absolute(&options->limits, error) && ui_check_terminal(error);
 }
 
 static void print_command_output(struct monitor *monitor)
@@ -52,7 +53,7 @@ int live_run(struct options *options, struct error *error)
                   options->operands[0]);
         return (int)error->status;
     }
-    if (!isatty(STDOUT_FILENO) || options->timeline)
+    if (!isatty(STDOUT_FILENO) || options->timeline || options->run_count || options->warmup_count)
         return stat_run(options, error);
     if (!prepare(options, &view, error) || !measuring_start(&measuring, options, error))
         return (int)error->status;

@@ -38,7 +38,9 @@ static void print_help(const struct subcommand *chosen)
         printf("  percore %-40s %s\n", "--likwid [OPTIONS] [COMMAND...]", "as likwid-perfctr");
     puts("\nOptions:");
     options_print_help(stdout, chosen->bit);
-    puts("\nSee percore(1) for more.");
+    puts(chosen == subcommands
+             ? "\nSee 'percore SUBCOMMAND --help' for its options, and percore(1) for more."
+             : "\nSee percore(1) for more.");
 }
 
 static const struct subcommand *choose_subcommand(const char *word, struct error *error)
@@ -57,19 +59,24 @@ static const struct subcommand *choose_subcommand(const char *word, struct error
     return NULL;
 }
 
+static bool check_folder(struct arena *arena, const char *option, const char *path,
+                         struct error *error)
+{
+    if (!path || caller_stat(arena_printf(arena, "%s/.", path), &(struct stat){0}))
+        return true;
+    caller_fail("enter", path, error);
+    return error_prefix(error, "%s: ", option);
+}
+
 static bool prepare_process(const struct options *options, struct error *error)
 {
     if (options->sysroot && getauxval(AT_SECURE))
         return error_set(error, STATUS_BAD_INPUT,
                          "--sysroot is refused while percore has file capabilities");
     sysroot_set(options->sysroot);
-    if (!caller_init(options->as_root, error))
-        return false;
-    if (!options->sysroot ||
-        caller_stat(arena_printf(options->arena, "%s/.", options->sysroot), &(struct stat){0}))
-        return true;
-    caller_fail("enter", options->sysroot, error);
-    return error_prefix(error, "--sysroot: ");
+    return caller_init(options->as_root, error) &&
+           check_folder(options->arena, "--sysroot", options->sysroot, error) &&
+           check_folder(options->arena, "--events-dir", options->monitor.events_dir, error);
 }
 
 static int run_as_likwid(struct arena *arena, int argc, char **argv, struct error *error)

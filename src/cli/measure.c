@@ -34,14 +34,20 @@ static bool check_combination(const struct monitor_settings *settings, struct er
     return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
 }
 
-static bool add_group(struct options *options, const struct group *group)
+/* Outputs tell groups apart only by their names. */
+static bool add_group(struct options *options, const struct group *group, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
 
-    for (size_t i = 0; group && i < settings->group_count; i++)
-        if (!group->path && !settings->groups[i]->path &&
-            strcmp(group->name, settings->groups[i]->name) == 0)
-            return true;
+    for (size_t i = 0; group && i < settings->group_count; i++) {
+        const struct group *const other = settings->groups[i];
+
+        if (strcmp(group->name, other->name) == 0)
+            return (group->custom == other->custom &&
+                    strcmp(group->path ?: "", other->path ?: "") == 0) ||
+                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
+                             group->name, group->path ?: other->path);
+    }
     if (group)
         *ARENA_PUSH(options->arena, settings->groups, settings->group_count) = group;
     return group != NULL;
@@ -71,14 +77,17 @@ bool measuring_check(struct options *options, const struct group *default_group,
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
-                       catalog_find_group(options->arena, options->group_names.names[i], error)))
+                       catalog_find_group(options->arena, options->group_names.names[i], error),
+                       error))
             return false;
-    add_group(options, options->custom);
+    if (options->custom && !add_group(options, options->custom, error))
+        return false;
     settings->groups_named = settings->group_count > 0;
     return check_combination(settings, error) &&
            (settings->groups_named ||
             add_group(options,
-                      default_group ?: catalog_find_group(options->arena, "OVERVIEW", error)));
+                      default_group ?: catalog_find_group(options->arena, "OVERVIEW", error),
+                      error));
 }
 
 void measuring_settle_printing(struct options *options, bool with_findings)

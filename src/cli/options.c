@@ -220,11 +220,11 @@ static const struct option_spec specs[] = {
      "print every interval instead of the whole"},
     {0, "run", "COMMAND", FOR_COMPARE, add_command, 0,
      "a shell command to compare; give two or more"},
-    {'r', NULL, "N", FOR_STAT | FOR_COMPARE, set_count, FIELD(run_count),
+    {'r', NULL, "N", FOR_SHOWING | FOR_COMPARE, set_count, FIELD(run_count),
      "run the command N times; implies --task"},
-    {0, "warmup", "N", FOR_STAT | FOR_COMPARE, set_count, FIELD(warmup_count),
+    {0, "warmup", "N", FOR_SHOWING | FOR_COMPARE, set_count, FIELD(warmup_count),
      "first run it N times, and leave those out"},
-    {0, "fail-if", "LIMIT", FOR_STAT | FOR_REPORT | FOR_COMPARE, add_limit, 0,
+    {0, "fail-if", "LIMIT", FOR_SHOWING | FOR_REPORT | FOR_COMPARE, add_limit, 0,
      "exit with 1 if 'IPC<1.5' or 'instructions>+2%'"},
     {0, "label", "REGEX", FOR_FILES | FOR_COMPARE, set_text, FIELD(store.label_pattern),
      "name a log's runs by the lines that match"},
@@ -240,7 +240,8 @@ static const struct option_spec specs[] = {
      "write to FILE; tables take its extension's format"},
     {0, "record", "FILE", FOR_SHOWING, set_text, FIELD(monitor.record_path),
      "also write a recording"},
-    {0, "force", NULL, FOR_MEASURING, set_flag, FIELD(monitor.overwrite), "overwrite a recording"},
+    {0, "force", NULL, FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_flag, FIELD(monitor.overwrite),
+     "overwrite a recording"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
     {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, set_text,
@@ -355,10 +356,15 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
 
 bool options_settle_output(struct options *options, struct error *error)
 {
+    if (options->output && strcmp(options->output, "-") == 0)
+        options->output = NULL;
     if (options->output) {
         options->output = report_expand_path(options->arena, options->output, error);
         if (!options->output)
             return false;
+        if (!options->monitor.overwrite && store_is_recording(options->output))
+            return error_set(error, STATUS_BAD_INPUT, "%s is a recording; --force overwrites it",
+                             options->output);
         if (!options->format_named)
             options->format = format_of_path(options->output);
     }

@@ -23,6 +23,8 @@ static void stream_intervals(struct measuring *measuring)
             snapshot_swap(&from, &to);
         }
     }
+    if (!(events & MONITOR_ENDED) && measuring->options->monitor.record_path)
+        note("the recording ends here, because the tables can no longer be written");
     snapshot_free(&from);
     snapshot_free(&to);
 }

@@ -29,6 +29,7 @@ struct notes {
     struct arena *arena;
     const struct table *table;
     enum row_kind kind;
+    bool reaches_beyond[DOMAIN_COUNT]; /* an instance has both measured CPUs and others */
     struct name_list lines;
 };
 
@@ -119,6 +120,15 @@ static const char *describe_machine_wide(const struct notes *notes, const struct
     return is_machine_wide(notes->table, row) ? "" : NULL;
 }
 
+static const char *describe_reach(const struct notes *notes, const struct row *row,
+                                  enum absence absence)
+{
+    (void)absence;
+    return notes->reaches_beyond[row->domain]
+               ? arena_printf(notes->arena, "the whole %s", domain_names[row->domain])
+               : NULL;
+}
+
 static const char *describe_unit(const struct notes *notes, const struct row *row,
                                  enum absence absence)
 {
@@ -196,6 +206,9 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
         &notes,
         arena_printf(arena, "* Of the whole machine, not only of %s", table->schema->target),
         describe_machine_wide, PRESENT);
+    for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
+        notes.reaches_beyond[domain] = table_splits_domain(table, domain);
+    add_remarks(&notes, "Not only of the measured CPUs", describe_reach, PRESENT);
     for (enum absence absence = PRESENT + 1; absence < ABSENCE_COUNT; absence++)
         add_remarks(
             &notes,

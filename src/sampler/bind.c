@@ -84,6 +84,10 @@ static bool resolve(const struct binder *binder, const struct group_event *wante
 
     if (resolver->resolve(resolver, wanted, &suggestion, named, binder->error))
         return true;
+    if (derived_find(wanted->name))
+        return error_set(binder->error, STATUS_BAD_INPUT,
+                         "'%s' stands for a formula, so it needs a metric: --metric 'NAME=%s'",
+                         wanted->name, wanted->name);
     suggestion.idle = false;
     if (!*wanted->counter && !group_find_event(binder->group, wanted->name))
         offer_formula_names(binder->group, &suggestion);

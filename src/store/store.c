@@ -101,6 +101,21 @@ static bool choose_format(struct store *store, struct store_input *input, struct
     return fail_unknown(store, input->text, names, error);
 }
 
+bool store_is_recording(const char *path)
+{
+    struct stat status;
+    const bool is_plain = caller_stat(path, &status) && S_ISREG(status.st_mode);
+    const struct store_input input = {.fd = is_plain ? caller_open(path, O_RDONLY) : -1};
+
+    if (input.fd < 0)
+        return false;
+
+    const bool recognised = recording_format.recognise(&input);
+
+    close(input.fd);
+    return recognised;
+}
+
 static bool read_runs(struct store *store, const struct store_input *input, struct error *error)
 {
     if (!store->format->read(store, input, error))

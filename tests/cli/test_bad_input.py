@@ -25,6 +25,8 @@ class BadInput(HostCase):
         self.check(["--format", "jsn"], "jsn", "json")
         self.check(["--by", "a\n\x1b[2J"])
         self.check(["--sysroot", "no-such-tree"], "no-such-tree")
+        self.check(["--events-dir", "no-such-lists"], "no-such-lists")
+        self.check(["-e", "best.clock"], "--metric")
         self.assert_refused(self.percore("stat", "-g"), 2, "-g")
 
     def test_a_misspelt_subcommand(self):
@@ -64,6 +66,11 @@ class BadInput(HostCase):
     def test_modifiers_of_perf(self):
         for name, modifier in ("r1a8", ":z"), ("cycles", ":ppp"), ("page-faults", ":uH"):
             self.check(["-e", name + modifier], f"'{modifier}' is no modifier")
+
+    def test_two_groups_of_one_name(self):
+        text = GROUP.format(event="faults", formula="PMC0/time")
+        first, second = self.write("a/mine.txt", text), self.write("b/mine.txt", text)
+        self.check(["-g", first, "-g", second], "two groups", "b/mine.txt")
 
     def test_tracepoints(self):
         tree = self.sysroot(grid())

@@ -159,6 +159,23 @@ class Files(ClockCase):
         self.write("out.json", "old\n" * 10000)
         self.assertEqual(len(parse_json(self.written("out.json"))), 1)
 
+    def test_a_dash_is_standard_output(self):
+        self.assertEqual(self.clocks("-o", "-", "--format", "json").table()["group"], "CUSTOM")
+
+    def test_our_own_descriptors_are_added_to(self):
+        for path, number in ("/dev/stdout", 1), ("/dev/stderr", 2):
+            self.write("log", "earlier\n")
+            command = f"sh -c 'echo theirs >&{number}'"
+            self.shell(f"percore stat -g SCHED -o {path} -- {command} {number}>>log").expect(0)
+            log = (self.directory / "log").read_text()
+            self.assertRegex(log, r"(?s)\Aearlier\n.*theirs\n.*Group 1: SCHED")
+
+    def test_a_recording_is_overwritten_only_by_force(self):
+        self.percore("record", "-o", "old", "-S", "10ms").expect(0)
+        self.assert_refused(self.clocks("-o", "old"), 2, "--force")
+        self.percore("report", "old").expect(0)
+        self.assertIn("\n+--", self.written("old", "--force"))
+
     def test_placeholders(self):
         process = self.start("percore", "stat", "-S", "10ms", "-o", "%h-%p-100%%.json")
         self.finish(process).expect(0)
@@ -247,3 +264,18 @@ class Timeline(HostCase):
         tables = self.finish(process).tables()
         self.assertAlmostEqual(sum(table["seconds"] for table in tables), tables[-1]["time"])
         self.assertTrue(0.999 <= tables[-1]["time"] < 1.4, tables[-1]["time"])
+
+
+class Reach(HostCase):
+    def test_a_value_of_more_than_the_measured_cpus_is_named(self):
+        note = "Not only of the measured CPUs: Context switches [/s] (the whole machine)"
+        options = ("stat", "--sysroot", self.sysroot(grid()), "-S", "100ms")
+        self.assertIn(note, self.percore(*options, "-c", 1).stdout)
+        self.assertNotIn("Not only", self.percore(*options).stdout)
+
+
+class WithoutSubcommand(HostCase):
+    def test_it_takes_the_options_of_stat(self):
+        options = ("-g", "SCHED", "--format", "json", "-r", 2, "--fail-if", "Steal<1e9")
+        result = self.percore(*options, "--", "work", "sleep", 100).expect(1)
+        self.assertEqual(parse_json(result.stdout)[-1]["runs"], 2)

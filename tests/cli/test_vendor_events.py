@@ -177,6 +177,7 @@ class Damage(VendorCase):
             self.assert_both_refuse(HASWELL, "mapfile.csv:1", "is no CPU pattern")
 
     def test_a_missing_or_damaged_mapfile(self):
+        (self.directory / "events").mkdir()
         self.assert_both_refuse(HASWELL, "events/mapfile.csv")
         self.write("events/mapfile.csv", "\nGenuineIntel-6-(3C,V1,/a.json,core\n")
         self.assert_both_refuse(HASWELL, "events/mapfile.csv:2")

@@ -45,6 +45,9 @@ struct store *store_open(const char *path, const struct store_settings *settings
 struct store *store_open_fd(int fd, const char *name, const struct store_settings *settings,
                             struct error *error);
 
+/* Whether the path is a plain file that starts as a recording does. */
+bool store_is_recording(const char *path);
+
 /* Accepts NULL. Histories and schemas die with the store. */
 void store_close(struct store *store);
 
