@@ -127,6 +127,7 @@ class PerfStat(ImportCase):
             '"12"\t""\t"cs"\t"100"\t"100.00"': {"cs": 12},
             "5\t\tcs\n\t\t\t\t0.2\tper insn\n6\t\tr1": {"cs": 5, "r1": 6},
             '5,,cs\n"","","","","0.2","per insn"\n6,,r1': {"cs": 5, "r1": 6},
+            "5;;cpu/event=1;umask=2/;9;100.00\n6;;cs;9;100.00": {"cpu/event=1,umask=2/": 5, "cs": 6},
             "5,cycles\n6,r1a2": {"cycles": 5, "r1a2": 6},
             "5,,cycles\n6,,r1\n7,,cycles\n8,,r2": {"cycles": 5, "r1": 6, "cycles#2": 7, "r2": 8},
             "   1,234,567      cycles\n  12  my/event/": {"cycles": 1234567, "my/event/": 12},
@@ -172,8 +173,9 @@ class PerfStat(ImportCase):
             ("S0-D0-L3-ID4,8,5,,cs,9,100.00,,", ["S0-D0-L3-ID4"], ""),
             ("S0-D0-C2,5,,cpu/event=1,percore=1/,9,100.00,,", ["socket0-core2"], ""),
             (HEADER + "S0-D0-C2     5      cpu/event=1,percore=1/" + FOOTER, ["socket0-core2"], "./app"),
-            ("5,,cs,4fa9,9,100.00,,", ["all"], "4fa9"),
-            ("5,,cs,1000,9,100.00,,", ["all"], "1000"),
+            ("5,,cs,4fa9,9000,100.00,,", ["all"], "4fa9"),
+            ("5,,cs,1000,9000,100.00,,", ["all"], "1000"),
+            ("5,,cs,9000,100,1.53,insn per cycle", ["all"], ""),
             ("5,,cs,1000,1.50%,9,100.00,,", ["all"], "1000"),
         ):
             with self.subTest(text):
@@ -261,6 +263,7 @@ class PerfStat(ImportCase):
         for clock, switches, runs in (("0.11", 1000, 1), ("0.10", 1001, 2)):
             text = f"{intervals}{clock},msec,task-clock\n{switches},,cs\n"
             self.assertEqual(len(self.read(text).tables()), runs)
+        self.assertEqual(len(self.read(intervals + HEADER + FOOTER).tables()), 2)
 
     def test_each_cgroup_is_a_run(self):
         tables = self.read("5,,cycles,/a,9,100.00\n7,,cycles,/b,9,100.00\n").tables()
@@ -273,6 +276,7 @@ class PerfStat(ImportCase):
         text = "8,,cycles:u\n4,,instructions:u\n2,,cycles:k\n100,,instructions\n"
         table = self.read(text).table()
         self.assertEqual((table["mode"], totals(table, "metrics")), (None, {"IPC:u": 0.5}))
+        self.assertEqual(self.read("8,,cycles\n4,,instructions:G\n").table()["metrics"], [])
 
     def test_labels(self):
         text = "".join(f"size={n}\n{HEADER}{n} cycles{FOOTER}" for n in (1, 2))
@@ -289,6 +293,7 @@ class PerfStat(ImportCase):
             HEADER + "CPU99999 5 cs" + FOOTER: ["line 3", "8191"],
             '{"counter-value" : "1", "event" : "a"}\n{"counter-value" : "2\n': ["line 2", "JSON"],
             "5,,cs,9,100.00\nn/a,,cycles,9,100.00\n": ["line 2", "n/a"],
+            "5,,cs,9,100.00\n,,cycles,9,100.00\n": ["line 2", "not a number"],
             "0.5,100,iterations_done\n": ["none of the formats"],
             "\nname,age\n3,,apples\n": ["none of the formats", "line 2", "name,age"],
         }.items():

@@ -104,7 +104,7 @@ static bool is_summary(const struct perf_count *counts, size_t count, unsigned m
         const struct sum *const now = name_index_find(&sums.by_event, counts[i].event);
 
         is_same =
-            counts[i].is_heading || strstr(counts[i].event, "_time") ||
+            counts[i].is_heading || (before && strstr(counts[i].event, "_time")) ||
             (before && fabs(now->value - before->value) <= 1.001 * (now->error + before->error));
     }
     arena_free(&sums.arena);

@@ -110,8 +110,14 @@ static bool is_at_cgroup(const struct cursor *cursor)
     struct cursor after = *cursor;
 
     after.next++;
-    return !is_at_tail(cursor) &&
-           (!is_value(peek(cursor, 0)) || (has_more(&after) && is_at_tail(&after)));
+
+    /* A spreadsheet saves 100.00 as 100, which must not be taken for a running time. */
+    const bool may_be_coverage = is_digits(peek(&after, 0)) &&
+                                 strlen(peek(&after, 0)) <= strlen("100") &&
+                                 *peek(&after, 0) != '0';
+
+    return !is_at_tail(cursor) && (!is_value(peek(cursor, 0)) ||
+                                   (has_more(&after) && is_at_tail(&after) && !may_be_coverage));
 }
 
 /* [spread] [running time, coverage]. Returns whether the last two were there. */
@@ -253,10 +259,17 @@ static enum perf_line_kind read_ratio(struct cursor *cursor, struct perf_line *l
 static const char *take_event(struct cursor *cursor)
 {
     char *const event = take(cursor);
+    const bool may_be_in_name = strchr(":=-_/@", cursor->separator);
 
-    while ((has_open_slash(event) || strchr(":=-_/@", cursor->separator)) && !is_at_tail(cursor) &&
-           strlen(event) <= IMPORT_NAME_LIMIT_BYTES)
+    while ((may_be_in_name || has_open_slash(event)) && !is_at_tail(cursor) &&
+           strlen(event) <= IMPORT_NAME_LIMIT_BYTES) {
+        char *const joint = strchr(event, '\0');
+
         rejoin(cursor, event);
+        /* A spreadsheet may have split it at its commas, and saved it with another separator. */
+        if (!may_be_in_name)
+            *joint = ',';
+    }
     return event;
 }
 
@@ -320,7 +333,8 @@ enum perf_line_kind perf_read_csv(struct perf_line *line, char *text)
     const bool was_trimmed = isblank((unsigned char)*separator) && import->line > import->buffer &&
                              *import->buffer == *separator && !cursor.next && !is_like_a_count;
 
-    if (!*peek(&cursor, 0) || (was_trimmed && (is_as_before || cursor.fields.count == 2)))
+    if ((!*peek(&cursor, 0) && !is_like_a_count) ||
+        (was_trimmed && (is_as_before || cursor.fields.count == 2)))
         return read_ratio(&cursor, line);
     if (!read_count(&cursor, line))
         return is_like_a_count ? LINE_DAMAGED : LINE_OTHER;

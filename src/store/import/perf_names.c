@@ -124,7 +124,12 @@ struct perf_name perf_parse_name(const char *name)
 
     parsed.mode = mode_of(modifiers);
     parsed.is_clock = is_among(event, clocks, COUNT_OF(clocks));
-    if (is_of_core && !strpbrk(event, "=,") && strlen(event) < sizeof(parsed.plain))
+
+    /* A count of only guests or the hypervisor must not meet the others in a ratio. */
+    const bool is_partial = (strchr(modifiers, 'G') && !strchr(modifiers, 'H')) ||
+                            (strchr(modifiers, 'h') && !strpbrk(modifiers, "uk"));
+
+    if (is_of_core && !is_partial && !strpbrk(event, "=,") && strlen(event) < sizeof(parsed.plain))
         snprintf(parsed.plain, sizeof(parsed.plain), "%s", store_usual_name(event));
     return parsed;
 }
