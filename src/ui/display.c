@@ -78,18 +78,34 @@ static void send_character(wchar_t character, FILE *stream)
         putc_unlocked(bytes[i], stream);
 }
 
+static void send_move(struct display *display, const struct writer *writer, int x, int y)
+{
+    struct arena *const arena = &display->arena;
+
+    if (!display->line_moves[y])
+        display->line_moves[y] = sequence(arena, "cup", y, 0);
+    if (!display->column_moves[x])
+        display->column_moves[x] = sequence(arena, "hpa", x, 0);
+    if (!*display->column_moves[x]) { /* the terminal moves only to a line and column at once */
+        struct arena scratch = {0};
+
+        fputs_unlocked(sequence(&scratch, "cup", y, x), writer->stream);
+        arena_free(&scratch);
+        return;
+    }
+    if (!writer->position)
+        fputs_unlocked(display->line_moves[y], writer->stream);
+    fputs_unlocked(display->column_moves[x], writer->stream);
+}
+
 static void send_cell(struct display *display, struct writer *writer, const struct canvas *canvas,
                       int index)
 {
     const struct canvas_cell *const cell = &canvas->cells[index];
     const char **const look = &display->looks[cell->role][cell->backdrop];
-    const char **const move = &display->moves[index];
 
-    if (writer->position != cell) {
-        if (!*move)
-            *move = sequence(&display->arena, "cup", index / canvas->width, index % canvas->width);
-        fputs_unlocked(*move, writer->stream);
-    }
+    if (writer->position != cell)
+        send_move(display, writer, index % canvas->width, index / canvas->width);
     if (!*look)
         *look = make_look(display, *cell);
     if (*look != writer->look)
@@ -115,7 +131,8 @@ static void start_anew(struct display *display, const struct canvas *canvas,
     display->plain = sequence(&display->arena, "sgr0", 0, 0);
     display->width = canvas->width;
     display->height = canvas->height;
-    display->moves = ARENA_NEW(&display->arena, const char *, count);
+    display->line_moves = ARENA_NEW(&display->arena, const char *, (size_t)canvas->height);
+    display->column_moves = ARENA_NEW(&display->arena, const char *, (size_t)canvas->width);
     display->shown = ARENA_NEW(&display->arena, struct canvas_cell, count);
     memset(display->shown, 0xff, count * sizeof(*display->shown)); /* unlike any cell */
     /* On some terminals a character in the last cell scrolls the screen. */

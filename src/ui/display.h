@@ -15,7 +15,7 @@ struct display {
     int width, height, last_cell;
     const char *plain; /* ends colours and attributes */
     struct canvas_cell *shown;
-    const char **moves;                        /* to each cell, once needed */
+    const char **line_moves, **column_moves;
     const char *looks[ROLE_COUNT][ROLE_COUNT]; /* by role and backdrop, once needed */
 };
 

@@ -75,8 +75,9 @@ static const char *describe_file(struct ui *ui)
     return text;
 }
 
-static void draw_title(struct ui *ui, struct rect line)
+void title_draw(struct ui *ui)
 {
+    const struct rect line = ui->layout.header;
     const struct scene *const scene = &ui->scene;
     const struct schema *const schema = scene->current.schema;
     struct canvas *const canvas = &ui->canvas;
@@ -153,11 +154,10 @@ static void draw_subject(struct ui *ui, struct pen *pen)
         add_right(pen, ROLE_FAINT, basename(schema->command[0]));
 }
 
-void header_draw(struct ui *ui)
+void tabs_draw(struct ui *ui)
 {
     struct pen pen = pen_at(&ui->canvas, ui->layout.tabs, 0);
 
-    draw_title(ui, ui->layout.header);
     if (rect_is_empty(ui->layout.tabs))
         return;
     draw_tabs(ui, &pen);

@@ -60,6 +60,13 @@ struct hotspot {
     int first, second;
 };
 
+/* What all around the view, apart from the title line, was last drawn for. */
+struct pane_state {
+    uint64_t due_ns; /* in the time of the run */
+    size_t field, field_count, column;
+    bool repeated; /* so the frame lacks their hotspots */
+};
+
 struct output_state {
     int fd;
     off_t top, size; /* offsets into the spool */
@@ -95,6 +102,7 @@ struct ui {
     struct hotspot *hotspots;
     size_t hotspot_count;
     int click_x, click_width; /* where in its hotspot the last click fell */
+    struct pane_state panes;
     const struct map *map;
     int page;          /* how far a page key goes */
     int points_wanted; /* of the trend */
@@ -102,6 +110,8 @@ struct ui {
 
 /* frame.c */
 void ui_draw(struct ui *ui, int width, int height);
+/* As ui_draw, when only a sample has come. In quick succession, the panes may stay as they are. */
+void ui_draw_sample(struct ui *ui, int width, int height);
 void ui_say(struct ui *ui, enum role role, const char *format, ...) PRINTF_LIKE(3);
 void ui_hotspot(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
 void ui_free(struct ui *ui);
@@ -137,7 +147,8 @@ static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
 }
 
 /* header.c and notices.c */
-void header_draw(struct ui *ui);
+void title_draw(struct ui *ui);
+void tabs_draw(struct ui *ui);
 void key_bar_draw(struct ui *ui);
 void notices_wish(struct ui *ui, int width, struct screen_wishes *wishes);
 void notices_draw(struct ui *ui, struct rect rect);

@@ -17,11 +17,11 @@ enum {
     SAMPLES_PER_LOOK = 4, /* for such a resize, when nothing else calls for reading the keys */
 };
 
-static void draw(struct ui *ui)
+static void draw(struct ui *ui, void (*draw_frame)(struct ui *ui, int width, int height))
 {
     const struct rect size = terminal_size();
 
-    ui_draw(ui, size.width, size.height);
+    draw_frame(ui, size.width, size.height);
 }
 
 /* Returns when there is more to do. */
@@ -65,9 +65,11 @@ static bool take_keys(struct ui *ui)
     bool any = false;
 
     for (struct input input; !ui->done && terminal_read(&input); any = true) {
+        if (ui->panes.repeated)
+            draw(ui, ui_draw);
         ui_press(ui, input);
         ui_follow_playback(ui);
-        draw(ui);
+        draw(ui, ui_draw);
     }
     return any;
 }
@@ -85,7 +87,7 @@ static void run(struct ui *ui)
 {
     uint32_t events = 0, samples = 0;
 
-    draw(ui);
+    draw(ui, ui_draw);
     send_frame(ui);
     while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
         if ((events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_LOOK == 0) && take_keys(ui))
@@ -93,16 +95,16 @@ static void run(struct ui *ui)
         if (ui->done)
             return;
 
-        bool changed = events & MONITOR_SAMPLE && !ui->scene.paused;
+        const bool sampled = events & MONITOR_SAMPLE && !ui->scene.paused;
 
-        if (changed)
+        if (sampled)
             take_sample(ui);
-        changed |= dialog_fill(ui);
 
+        bool changed = dialog_fill(ui);
         const uint64_t due_ns = work(ui, &changed);
 
-        if (changed) {
-            draw(ui);
+        if (sampled || changed) {
+            draw(ui, changed ? ui_draw : ui_draw_sample);
             send_frame(ui);
         }
         events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
