@@ -44,6 +44,7 @@ struct pools {
     struct name_index shown_names; /* by an event's name in any file */
     struct name_index first_names; /* by its usual name */
     bool has_given_means;
+    size_t cpu_count; /* of the last run that counted all tasks on known CPUs */
 };
 
 /* perf's ":u" adds nothing where the whole run is in that mode. */
@@ -89,6 +90,21 @@ static void unite_synonyms(struct arena *arena, struct pools *pools, const struc
     }
 }
 
+static void note_other_cpus(struct pools *pools, const struct store *store,
+                            const struct table_list *run)
+{
+    if (!run->count || run->tables[0]->schema->scope != SCOPE_SYSTEM ||
+        !schema_has_cpus(run->tables[0]->schema))
+        return;
+
+    const size_t count = run->tables[0]->cpus.count;
+
+    if (pools->cpu_count && pools->cpu_count != count)
+        note("the number of CPUs changes from %zu to %zu in %s, and Totals are sums over them",
+             pools->cpu_count, count, store->name);
+    pools->cpu_count = count;
+}
+
 static bool read_file(const struct options *options, const char *path, struct pools *pools,
                       struct error *error)
 {
@@ -106,6 +122,7 @@ static bool read_file(const struct options *options, const char *path, struct po
         const char *const label = *run->label ? run->label : store->name;
 
         unite_synonyms(options->arena, pools, &tables);
+        note_other_cpus(pools, store, &tables);
         pools->has_given_means |= tables.count && tables.tables[0]->run_count > 1;
         if (!pools->label_error.status &&
             !pool_run(find_input(options->arena, &pools->labels, label), &tables,

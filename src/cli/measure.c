@@ -110,6 +110,25 @@ void measuring_note_caller(const struct options *options)
              caller_sudo_name());
 }
 
+bool measuring_check_limits(const struct options *options, const struct monitor *monitor,
+                            struct error *error)
+{
+    if (!options->limits.count)
+        return true;
+
+    const struct schema *const schema = monitor_schema(monitor);
+    struct summary *const rows = summary_new(options->arena, "");
+    struct table **const tables = ARENA_NEW(options->arena, struct table *, schema->group_count);
+    struct snapshot empty = {0};
+
+    snapshot_set_schema(&empty, schema);
+    for (size_t i = 0; i < schema->group_count; i++)
+        tables[i] = table_build(options->arena, &empty, &empty, &schema->groups[i], BY_ALL);
+    snapshot_free(&empty);
+    summary_add(rows, tables, schema->group_count);
+    return limits_check_names(&options->limits, rows, error);
+}
+
 static bool start(struct measuring *measuring, struct error *error)
 {
     measuring_note_caller(measuring->options);
@@ -128,7 +147,8 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
     if (!measuring->monitor)
         return false;
     measuring->history = monitor_history(measuring->monitor);
-    if ((!options->monitor.record_path ||
+    if (measuring_check_limits(options, measuring->monitor, error) &&
+        (!options->monitor.record_path ||
          output_spares(options, options->monitor.record_path, error)) &&
         output_open(options, &measuring->report, error) && start(measuring, error))
         return true;

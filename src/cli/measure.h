@@ -17,6 +17,10 @@ bool measuring_check(struct options *options, const struct group *default_group,
 /* Completes options->monitor for a run that prints its tables, and has no screen. */
 void measuring_settle_printing(struct options *options, bool with_findings);
 
+/* Fails if --fail-if names what the monitor, which has yet to start, does not measure. */
+bool measuring_check_limits(const struct options *options, const struct monitor *monitor,
+                            struct error *error);
+
 /* Under sudo, says whose the command and the files are. */
 void measuring_note_caller(const struct options *options);
 

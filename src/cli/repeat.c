@@ -83,11 +83,11 @@ static bool check_options(const struct options *options, struct error *error)
 
     if (!options->monitor.command)
         return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
+    if (options->monitor.pid)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s counts the command, so it does not go with -p", option);
     if (options->monitor.record_path)
         return error_set(error, STATUS_BAD_INPUT, "%s does not go with --record", option);
-    if (options->format == FORMAT_PROMETHEUS)
-        return error_set(error, STATUS_BAD_INPUT, "%s does not go with the format prometheus",
-                         option);
     return !options->timeline ||
            error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
 }

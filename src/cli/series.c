@@ -86,7 +86,7 @@ bool series_run(struct series *series, char *const *command, struct error *error
     series->started_count++;
     series->settings.command = command;
     series->monitor = monitor_open(&series->settings, error);
-    if (!series->monitor)
+    if (!series->monitor || !measuring_check_limits(series->options, series->monitor, error))
         return false;
     measuring_note_caller(series->options);
     show_progress(series);

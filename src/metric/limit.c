@@ -114,13 +114,10 @@ static const char *describe(struct arena *arena, struct estimate estimate, bool 
 }
 
 /* Fails with the status to end on. */
-static bool test_limit(struct arena *arena, const struct limit *limit, const struct summary *base,
-                       const struct summary *input, struct error *error)
+static bool test_row(struct arena *arena, const struct limit *limit, const struct summary *base,
+                     const struct summary *input, const struct summary_row *row,
+                     struct error *error)
 {
-    const struct summary_row *const row = find_row(input, limit->name, error);
-
-    if (!row)
-        return error_set(error, STATUS_UNMEASURABLE, "%s", error->text);
     if (row->total.moments.count == 0)
         return error_set(error, STATUS_UNMEASURABLE, "%s has no Total (%s)", row->name,
                          absence_names[row->total.absence]);
@@ -143,6 +140,31 @@ static bool test_limit(struct arena *arena, const struct limit *limit, const str
 
     return !status ||
            error_set(error, status, "%s %s", row->name, describe(arena, change.fraction, true));
+}
+
+/* A limit holds for every row of its name. One that is broken says more than one that is absent. */
+static bool test_limit(struct arena *arena, const struct limit *limit, const struct summary *base,
+                       const struct summary *input, struct error *error)
+{
+    const struct summary_row *const first = find_row(input, limit->name, error);
+    size_t use = 1;
+
+    if (!first)
+        return error_set(error, STATUS_UNMEASURABLE, "%s", error->text);
+    *error = (struct error){0};
+    for (const struct summary_row *row = first; row && error->status != STATUS_LIMIT_BROKEN;
+         row = summary_find(input, first->kind, arena_printf(arena, "%s#%zu", first->name, ++use)))
+        test_row(arena, limit, base, input, row, error);
+    return !error->status;
+}
+
+bool limits_check_names(const struct limit_list *list, const struct summary *summary,
+                        struct error *error)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!find_row(summary, list->limits[i].name, error))
+            return error_prefix(error, "--fail-if: ");
+    return true;
 }
 
 enum status limits_test(const struct limit_list *list, const struct summary *base,

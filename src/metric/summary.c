@@ -53,7 +53,9 @@ static struct summary_row *claim_row(struct summary *summary, enum row_kind kind
     struct summary_row *row;
 
     for (size_t use = 2; (row = name_index_find(&summary->indexes[kind], key)) &&
-                         row->last_table == summary->tables_met;
+                         (row->last_table == summary->tables_met ||
+                          (kind == ROW_METRIC && summary->has_own_formulas &&
+                           row->last_table >= summary->run_table));
          use++)
         key = arena_printf(arena, "%s#%zu", name, use);
     if (!row) {
@@ -150,7 +152,7 @@ static void add_run(struct summary *summary, const struct table *table)
         summary->mode = schema->mode;
     for (size_t i = 0; i < table->finding_count; i++)
         add_finding(summary, &table->findings[i]);
-    summary->tables_met++;
+    summary->run_table = ++summary->tables_met;
     if (schema_has_time(schema)) {
         struct summary_row *const row = claim_row(summary, ROW_METRIC, ELAPSED_NAME);
 
@@ -160,6 +162,9 @@ static void add_run(struct summary *summary, const struct table *table)
 
 void summary_add(struct summary *summary, struct table *const *tables, size_t table_count)
 {
+    for (size_t i = 0; i < table_count; i++)
+        summary->has_own_formulas |=
+            tables[i]->group->group->path || tables[i]->group->group->custom;
     for (size_t i = 0; i < table_count; i++) {
         if (i == 0)
             add_run(summary, tables[0]);
@@ -209,7 +214,7 @@ static void fill_findings(const struct summary *summary, struct table *table)
 
 void summary_fill(struct summary *summary, struct table *table)
 {
-    summary->tables_met++;
+    summary->run_table = ++summary->tables_met;
 
     const struct cell elapsed = mean_of(&claim_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
 

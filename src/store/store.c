@@ -136,7 +136,7 @@ struct store *store_open_fd(int fd, const char *name, const struct store_setting
     store->settings = *settings;
     input->fd = fd;
 
-    const bool has_runs = prepare_input(store, input, error) &&
+    const bool has_runs = store_compile_label(store, error) && prepare_input(store, input, error) &&
                           choose_format(store, input, error) && read_runs(store, input, error);
 
     free(input->text);
@@ -166,6 +166,8 @@ void store_close(struct store *store)
 
     if (!store)
         return;
+    if (store->label_regex)
+        regfree(store->label_regex);
     if (store->format && store->format->close)
         store->format->close(store);
     if (opened->input.fd >= 0)

@@ -10,6 +10,7 @@ import statistics
 from support.host import HostCase, wait_until
 from support.results import parse_json
 from support.rights import needs_task_counting
+from support.sysroot import grid
 
 # Student's t for 95 %, by degrees of freedom, from a printed table.
 T_4 = 2.776
@@ -31,6 +32,15 @@ class Files(HostCase):
     def compare(self, *logs, options=()):
         paths = [self.write(f"log{number}", log).name for number, log in enumerate(logs)]
         return self.percore("compare", "--format", "json", *options, *paths)
+
+    def test_recordings_are_pooled_by_a_part_of_their_names(self):
+        for name, cpus in {"old-1": "0", "old-2": "0", "new-1": "0", "new-2": "0-1"}.items():
+            tree = self.sysroot(grid())
+            self.percore("record", "--sysroot", tree, "-c", cpus, "-S", "1ms", "-o", name).expect(0)
+        result = self.shell("percore compare --format json --label '(.*)-' old-? new-?")
+        keys = ("base", "base_runs", "label", "runs")
+        self.assertEqual([result.table()[key] for key in keys], ["old", 2, "new", 2])
+        self.assertIn("CPUs changes from 1 to 2 in new-2", result.stderr)
 
     def test_welch(self):
         """Both have a variance of 100 in 3 runs, so there are 4 degrees of freedom."""
@@ -293,7 +303,20 @@ class Commands(HostCase):
         self.stat("--fail-if", "Elapsed>0.01", "--", "sleep", "0.02").table(1)
         self.stat("--fail-if", "Elapsed>1000", "--", "true").table(0)
         self.stat("--fail-if", "Elapsed>0", "--", "sh", "-c", "exit 9").table(9)
-        self.stat("-r", 2, "--fail-if", "nothing>0", "--", "true").tables(3)
+
+    def test_a_mistyped_limit_costs_no_run(self):
+        for words in ["stat"], ["stat", "-r", 2], ["compare", "--run", "true", "--run"]:
+            command = ["touch ran"] if "--run" in words else ["touch", "ran"]
+            result = self.percore(words[0], "--fail-if", "Bussy>0", *words[1:], *command)
+            self.assert_refused(result, 2, "Bussy", "Busy")
+            self.assertFalse((self.directory / "ran").exists())
+
+    def test_a_limit_holds_for_each_metric_of_its_name(self):
+        low, high = (self.write(f"{it}.txt", f"METRICS\nMine {it}+0*faults\n") for it in (1, 9))
+        for groups in (low, high), (high, low):
+            options = ("--task", "-g", groups[0], "-g", groups[1], "--fail-if")
+            self.stat(*options, "Mine>5", "--", "true").tables(1)
+            self.stat(*options, "Mine>10", "--", "true").tables(0)
 
     def test_bad_options(self):
         for word, arguments in {

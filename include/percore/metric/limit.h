@@ -23,6 +23,10 @@ bool limits_add(struct arena *arena, struct limit_list *list, const char *text,
 /* Fails on a limit of a change, for subcommands that have no base. */
 bool limits_require_absolute(const struct limit_list *list, struct error *error);
 
+/* Fails if a limit names no row of the summary. */
+bool limits_check_names(const struct limit_list *list, const struct summary *summary,
+                        struct error *error);
+
 /*
  * Tests one input, with a note for each limit that does not surely hold. `base` may be NULL if all
  * are absolute. Returns the graver of `status` and what it finds: STATUS_LIMIT_BROKEN goes before

@@ -46,6 +46,8 @@ struct summary {
 
     struct name_index indexes[ROW_KIND_COUNT];
     size_t runs_met, tables_met;
+    size_t run_table;      /* the first of the run at hand */
+    bool has_own_formulas; /* then a metric's name may mean something else in each group */
 };
 
 struct summary *summary_new(struct arena *arena, const char *label);

@@ -1,6 +1,7 @@
 /* Files of measurements: our recordings and other tools' output, recognised by their content. */
 #pragma once
 
+#include <regex.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,7 +15,7 @@ enum {
 
 /* A labelled history. A time before its span gives the oldest snapshot. */
 struct run {
-    const char *label; /* the same as its schemas' */
+    const char *label; /* the same as its schemas', unless --label names a recording */
     const struct history *history;
     const struct history *with_own_groups; /* the same, but for -g and --metric */
 };
@@ -31,6 +32,7 @@ struct store {
     struct arena arena;
     const char *name; /* for messages: the path, or "standard input" */
     struct store_settings settings;
+    regex_t *label_regex; /* NULL without --label */
     const struct store_format *format;
     struct run *runs; /* at least one, in the file's order */
     size_t run_count;
@@ -85,6 +87,9 @@ struct store_format {
 
 /* Returns the new run, which is valid until the next is added. The label is copied. */
 struct run *store_add_run(struct store *store, const char *label, const struct history *history);
+
+/* The first capture of --label in a text, or else all that it matches; or NULL. */
+const char *store_match_label(const struct store *store, struct arena *arena, const char *text);
 
 /* Binds groups to the events that a schema already has. `resolve` may be NULL, as above. */
 struct resolver store_resolver(struct arena *arena, const struct schema *schema,

@@ -21,21 +21,9 @@ static struct import start(const struct store_input *input)
 
 static void finish(struct import *import)
 {
-    if (import->has_pattern)
-        regfree(&import->pattern);
     free(import->buffer);
     free((void *)import->fields);
     arena_free(&import->arena);
-}
-
-static bool compile_pattern(struct import *import, const char *pattern)
-{
-    const int fault = regcomp(&import->pattern, pattern, REG_EXTENDED);
-    char cause[128];
-
-    import->has_pattern = !fault;
-    regerror(fault, &import->pattern, cause, sizeof(cause));
-    return !fault || error_set(import->error, STATUS_BAD_INPUT, "--label '%s': %s", pattern, cause);
 }
 
 bool import_read(struct store *store, const struct store_input *input,
@@ -47,7 +35,7 @@ bool import_read(struct store *store, const struct store_input *input,
     import.store = store;
     import.error = error;
 
-    const bool done = (!pattern || compile_pattern(&import, pattern)) && read(&import);
+    const bool done = read(&import);
 
     if (done && strspn(import.end - 1, "0123456789"))
         import_note(&import, "the file ends within a number, which may be cut short");
@@ -66,19 +54,6 @@ bool import_finds(const struct store_input *input, bool (*test)(struct import *i
         found = *import.line && test(&import);
     finish(&import);
     return found;
-}
-
-static void match_label(struct import *import)
-{
-    regmatch_t matches[2];
-
-    if (regexec(&import->pattern, import->line, COUNT_OF(matches), matches, 0) != 0)
-        return;
-
-    const regmatch_t *const match = &matches[matches[1].rm_so >= 0];
-
-    import->label = text_trim(arena_strndup(&import->arena, import->line + match->rm_so,
-                                            (size_t)(match->rm_eo - match->rm_so)));
 }
 
 /* What a terminal or a web page added goes, and so does a NUL, which would end the line early. */
@@ -117,8 +92,9 @@ bool import_next_line(struct import *import)
     import->line_number++;
     import->is_cut_short = end == import->end;
     import->next = import->is_cut_short ? end : end + 1 + (end[0] == '\r' && end[1] == '\n');
-    if (import->has_pattern)
-        match_label(import);
+    if (import->store && import->store->label_regex)
+        import->label =
+            store_match_label(import->store, &import->arena, import->line) ?: import->label;
     return true;
 }
 

@@ -1,8 +1,6 @@
 /* One file of another tool, read line by line. */
 #pragma once
 
-#include <regex.h>
-
 #include "figure.h"
 #include "percore/base/sysfs.h"
 #include "percore/store/store.h"
@@ -22,8 +20,6 @@ struct import {
     const char *next, *end;
     char *buffer;
     size_t buffer_bytes;
-    bool has_pattern;
-    regex_t pattern;
     char **fields;
     size_t field_capacity;
     size_t cells_left;

@@ -221,7 +221,12 @@ static bool read_recording(struct store *store, const struct store_input *input,
     recording->span =
         (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
     check_ending(recording);
-    store_add_run(store, recording->first.batch.schema->label, &recording->history);
+
+    const char *const label = store_match_label(store, &store->arena, store->name);
+
+    if (store->label_regex && !label)
+        note("the name %s does not match --label '%s'", store->name, store->settings.label_pattern);
+    store_add_run(store, label ?: recording->first.batch.schema->label, &recording->history);
     return true;
 }
 
