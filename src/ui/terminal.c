@@ -97,14 +97,14 @@ bool terminal_open(struct error *error)
     /* These would defeat a resize. The command has been started and keeps them. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
+    terminal.output = must_have(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
+    setvbuf(terminal.output, terminal.buffer, _IOFBF, sizeof(terminal.buffer));
+    atexit(terminal_close);
     terminal.screen = newterm(NULL, stdout, terminal.keyboard);
     if (!terminal.screen)
         return error_set(error, STATUS_BAD_INPUT, "cannot start the live view on this terminal");
-    terminal.output = must_have(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
-    setvbuf(terminal.output, terminal.buffer, _IOFBF, sizeof(terminal.buffer));
     signal(SIGCONT, on_continue);
     notes_hold();
-    atexit(terminal_close);
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
                   &terminal.earlier_actions[i]);

@@ -1,10 +1,12 @@
 /* Preloaded, this fails the allocation whose number is in $FAIL_AT; with 0 it prints their count.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t nmemb, size_t size);
@@ -28,9 +30,18 @@ __attribute__((destructor)) static void finish(void)
         fprintf(stderr, "allocations %lu\n", (unsigned long)allocations);
 }
 
-static bool fails(void)
+/* How curses takes a failure is not ours to mend: mostly it prints a message and exits. */
+static bool is_in_curses(const void *address)
 {
-    if (++allocations != fail_at)
+    Dl_info place;
+
+    return dladdr(address, &place) &&
+           (strstr(place.dli_fname, "/libtinfo") || strstr(place.dli_fname, "/libncurses"));
+}
+
+static bool fails(const void *caller)
+{
+    if (is_in_curses(caller) || ++allocations != fail_at)
         return false;
     errno = ENOMEM;
     return true;
@@ -38,15 +49,23 @@ static bool fails(void)
 
 void *malloc(size_t size)
 {
-    return fails() ? NULL : __libc_malloc(size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return fails() ? NULL : __libc_calloc(nmemb, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-    return fails() ? NULL : __libc_realloc(ptr, size);
+    return fails(__builtin_return_address(0)) ? NULL : __libc_realloc(ptr, size);
+}
+
+/* Its caller would be hidden by libc's. */
+char *strdup(const char *s)
+{
+    char *const copy = fails(__builtin_return_address(0)) ? NULL : __libc_malloc(strlen(s) + 1);
+
+    return copy ? memcpy(copy, s, strlen(s) + 1) : NULL;
 }

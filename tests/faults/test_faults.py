@@ -1,8 +1,11 @@
 """Each open, read, write and allocation fails in turn: a message or an absent value, no worse."""
 
+import contextlib
 import os
+import pty
 import re
 import subprocess
+import termios
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +18,10 @@ CALLS = ["openat", "read", "pread64", "getdents64", "write", "perf_event_open", 
 MOST_FAULTS = int(os.environ.get("MOST_FAULTS", 100))
 
 
-class Faults(HostCase):
+class FaultCase(HostCase):
+    def execute(self, *command):
+        return self.finish(self.start(*command))
+
     def fixture(self):
         """Sockets at 1500 and 3500 MHz and at 40 and 70 C."""
         tree = self.sysroot(grid(sockets=2, cores=2))
@@ -40,7 +46,7 @@ class Faults(HostCase):
 
     def call_faults(self, arguments):
         """The prefixes of commands that each fail one kernel call, from the end of loading on."""
-        traced = self.finish(self.start("strace", "-o", "trace", "-e", ",".join(CALLS), "percore", *arguments("all")))
+        traced = self.execute("strace", "-o", "trace", "-e", ",".join(CALLS), "percore", *arguments("all"))
         if "ptrace" in traced.stderr.lower():
             self.skipTest("needs ptrace")
         traced.expect()
@@ -55,9 +61,9 @@ class Faults(HostCase):
 
     def memory_faults(self, arguments):
         library = self.directory / "scarce.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, TOP / "tests/faults/scarce.c"], check=True)
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, TOP / "tests/faults/scarce.c"], check=True)
         preload = ["env", f"LD_PRELOAD={library}"]
-        counted = self.finish(self.start(*preload, "percore", *arguments("all"))).expect()
+        counted = self.execute(*preload, "percore", *arguments("all")).expect()
         count = int(re.search(r"allocations (\d+)", counted.stderr)[1])
         return [[*preload, f"FAIL_AT={number}"] for number in range(1, count + 1)]
 
@@ -67,7 +73,7 @@ class Faults(HostCase):
         faults = [fault for kind in kinds for fault in kind[:: len(kind) // MOST_FAULTS + 1]]
 
         def run(index):
-            return self.finish(self.start(*faults[index], "percore", *arguments(f"run{index}")))
+            return self.execute(*faults[index], "percore", *arguments(f"run{index}"))
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             results = list(pool.map(run, range(len(faults))))
@@ -80,6 +86,8 @@ class Faults(HostCase):
                 elif "inject=write" not in result.command:
                     self.assertRegex(result.stderr, r"(?m)^percore: \S+ \S+", result)
 
+
+class Commands(FaultCase):
     def test_stat_on_files(self):
         options = [*self.fixture(), "--by", "socket", "--format", "json"]
         self.sweep(lambda name: ["stat", *options], lambda name, text: self.check_fixture(text))
@@ -108,3 +116,27 @@ class Faults(HostCase):
             self.assertTrue(faults is None or 3000 <= faults < 3500, faults)
 
         self.sweep(lambda name: ["stat", *options, "-o", name, "--", "work", "fault", "3000"], check)
+
+
+class LiveView(FaultCase):
+    def execute(self, *command):
+        """On a terminal of its own, which must end as it began."""
+        ours, theirs = pty.openpty()
+        with open(ours, "rb", buffering=0) as screen:
+            modes = termios.tcgetattr(screen)
+            process = self.start(*command, stdin=theirs, stdout=theirs, env={"TERM": "xterm"})
+            os.close(theirs)
+            with contextlib.suppress(OSError):  # the end of a terminal's output
+                while screen.read(1 << 16):
+                    continue
+            result = self.finish(process)
+            with self.subTest(result.command):
+                self.assertTrue(termios.tcgetattr(screen) == modes, result)
+        return result
+
+    def test_it_draws_a_few_frames_and_writes_its_table(self):
+        options = [*self.fixture(), "-S", "120ms", "-t", "20ms", "--by", "socket", "--format", "json"]
+        self.sweep(
+            lambda name: [*options, "-o", name],
+            lambda name, _: self.check_fixture((self.directory / name).read_text()),
+        )
