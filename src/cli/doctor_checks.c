@@ -16,8 +16,8 @@ struct patient {
     struct catalog *catalog;
     struct planner *planner;
     struct checkup *checkup;
-    uint64_t capabilities;
-    bool filtered, contained;
+    struct perf_rights rights;
+    bool contained;
     const char *program;
 };
 
@@ -29,7 +29,7 @@ static void add(const struct patient *patient, const char *name, const char *val
 
 static bool is_capable(const struct patient *patient, uint32_t capability)
 {
-    return patient->capabilities >> capability & 1;
+    return patient->rights.capabilities >> capability & 1;
 }
 
 static const char *counted(struct arena *arena, size_t count, const char *noun)
@@ -192,9 +192,9 @@ static void check_paranoid(const struct patient *patient)
 {
     const bool has_perfmon = is_capable(patient, CAP_PERFMON);
     const char *fix = NULL;
-    int64_t level;
+    const int level = patient->rights.paranoid_level;
 
-    if (!sysfs_integer(&level, "/proc/sys/kernel/perf_event_paranoid")) {
+    if (!patient->rights.has_level) {
         add(patient, "Paranoid level", "unknown: the kernel may have no perf_event", NULL);
         return;
     }
@@ -202,7 +202,7 @@ static void check_paranoid(const struct patient *patient)
         fix = SET_PARANOID "2  # CAP_PERFMON does not lift this level";
     else if (level > 0 && !has_perfmon)
         fix = SET_PARANOID "0";
-    add(patient, "Paranoid level", arena_printf(patient->arena, "%d", (int)level),
+    add(patient, "Paranoid level", arena_printf(patient->arena, "%d", level),
         is_capable(patient, CAP_SYS_ADMIN) ? NULL : fix);
 }
 
@@ -218,22 +218,21 @@ static void check_capabilities(const struct patient *patient)
     };
     struct arena *const arena = patient->arena;
     const char *names = NULL, *fix = NULL;
-    int64_t level = 0;
+    const int level = patient->rights.paranoid_level;
 
     for (size_t i = 0; i < COUNT_OF(relevant); i++)
         if (is_capable(patient, relevant[i].bit))
             names = text_join(arena, names, ", ", relevant[i].name);
-    sysfs_integer(&level, "/proc/sys/kernel/perf_event_paranoid");
     if (patient->contained)
         fix = ADD_CAPABILITY;
     else if (level > 0)
         fix = arena_printf(arena, "sudo setcap cap_perfmon=ep %s", patient->program);
     if (fix && level > 2)
         fix = arena_printf(arena, "%s && " SET_PARANOID "2  # CAP_PERFMON does not lift level %d",
-                           fix, (int)level);
+                           fix, level);
     add(patient, "Capabilities",
         arena_printf(arena, "%s%s", names ?: "none",
-                     patient->filtered ? "; a seccomp filter is on" : ""),
+                     patient->rights.filtered ? "; a seccomp filter is on" : ""),
         is_capable(patient, CAP_SYS_ADMIN) || is_capable(patient, CAP_PERFMON) ? NULL : fix);
 }
 
@@ -293,7 +292,6 @@ bool doctor_examine(struct arena *arena, struct checkup *checkup, struct error *
     if (!machine)
         return false;
 
-    const char *const status = sysfs_text(arena, "/proc/self/status");
     const struct cpu_list cpus = cpuset_to_list(arena, &machine->online);
     char *const program = realpath("/proc/self/exe", NULL);
     struct patient patient = {
@@ -301,8 +299,7 @@ bool doctor_examine(struct arena *arena, struct checkup *checkup, struct error *
         .machine = machine,
         .catalog = catalog_new(machine, NULL),
         .checkup = checkup,
-        .capabilities = strtoull(sysfs_field(status, "CapEff") ?: "", NULL, 16),
-        .filtered = strtoul(sysfs_field(status, "Seccomp") ?: "", NULL, 10),
+        .rights = perf_rights_read(arena),
         .contained = sysfs_exists("/.dockerenv") || sysfs_exists("/run/.containerenv") ||
                      sysfs_exists("/run/systemd/container") ||
                      sysfs_exists("/run/secrets/kubernetes.io"),

@@ -90,30 +90,42 @@ int perf_open(const struct encoding *encoding, enum mode run_mode, const struct 
                         PERF_FLAG_FD_CLOEXEC | (site->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
-static const char *explain_refusal(struct arena *arena, const struct perf_site *site, int cause)
+struct perf_rights perf_rights_read(struct arena *arena)
 {
     const char *const status = sysfs_text(arena, "/proc/self/status");
-    const uint64_t capabilities = strtoull(sysfs_field(status, "CapEff") ?: "", NULL, 16);
-    const bool has_perfmon = capabilities >> CAP_PERFMON & 1;
-    const bool is_admin = capabilities >> CAP_SYS_ADMIN & 1;
-    int64_t paranoid = 0;
+    int64_t level = 0;
+    const bool has_level = sysfs_integer(&level, "/proc/sys/kernel/perf_event_paranoid");
 
-    sysfs_integer(&paranoid, "/proc/sys/kernel/perf_event_paranoid");
-    if (cause != EACCES && strtoul(sysfs_field(status, "Seccomp") ?: "", NULL, 10))
+    return (struct perf_rights){
+        .capabilities = strtoull(sysfs_field(status, "CapEff") ?: "", NULL, 16),
+        .filtered = strtoul(sysfs_field(status, "Seccomp") ?: "", NULL, 10),
+        .has_level = has_level,
+        .paranoid_level = (int)level,
+    };
+}
+
+static const char *explain_refusal(struct arena *arena, const struct perf_site *site, int cause)
+{
+    const struct perf_rights rights = perf_rights_read(arena);
+    const bool has_perfmon = rights.capabilities >> CAP_PERFMON & 1;
+    const bool is_admin = rights.capabilities >> CAP_SYS_ADMIN & 1;
+    const int paranoid = rights.paranoid_level;
+
+    if (cause != EACCES && rights.filtered)
         return "a seccomp filter blocks perf_event_open; start the container with --cap-add "
                "PERFMON";
     if (paranoid > 2 && has_perfmon && !is_admin)
         return arena_printf(arena,
                             "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift; "
                             "use sudo, or: sudo sysctl kernel.perf_event_paranoid=2",
-                            (int)paranoid);
+                            paranoid);
     if (site->inherit && kill(site->pid, 0) < 0 && errno == EPERM)
         return "the process belongs to another user; use sudo";
     if (paranoid > 0 && !has_perfmon && !is_admin)
         return arena_printf(arena,
                             "kernel.perf_event_paranoid is %d; use sudo, or: "
                             "sudo sysctl kernel.perf_event_paranoid=0",
-                            (int)paranoid);
+                            paranoid);
     return "the kernel refuses it to this user or container; run as root on the host";
 }
 

@@ -128,6 +128,16 @@ extern const struct source perf_source, pstate_source;
 extern const struct source *const sources[];
 extern const size_t source_count;
 
+/* What decides whether we may open events. */
+struct perf_rights {
+    uint64_t capabilities; /* effective, as bits */
+    bool filtered;         /* by seccomp */
+    bool has_level;
+    int paranoid_level;
+};
+
+struct perf_rights perf_rights_read(struct arena *arena);
+
 /* Whether perf_event_open lets us count the target at all, in its mode. */
 struct verdict perf_check_access(const struct setting *setting);
 
