@@ -131,15 +131,19 @@ static void draw_panel(struct ui *ui, struct rect rect, void (*draw)(struct ui *
 }
 
 /* Only while more samples are sure to come soon. */
+bool ui_panes_lag(const struct ui *ui)
+{
+    return ui->session.monitor && ui->session.interval_ns < PANE_PERIOD_NS && !ui->scene.paused;
+}
+
 static bool panes_can_wait(const struct ui *ui, int width, int height)
 {
     const struct scene *const scene = &ui->scene;
 
-    return ui->session.monitor && ui->session.interval_ns < PANE_PERIOD_NS && !scene->paused &&
-           scene->current.time_ns < ui->panes.due_ns && scene->field == ui->panes.field &&
-           scene->field_count == ui->panes.field_count && scene->column == ui->panes.column &&
-           ui->dialog.kind == DIALOG_NONE && width == ui->canvas.width &&
-           height == ui->canvas.height;
+    return ui_panes_lag(ui) && scene->current.time_ns < ui->panes.due_ns &&
+           scene->field == ui->panes.field && scene->field_count == ui->panes.field_count &&
+           scene->column == ui->panes.column && ui->dialog.kind == DIALOG_NONE &&
+           width == ui->canvas.width && height == ui->canvas.height;
 }
 
 static void repeat_panes(struct ui *ui)

@@ -82,7 +82,10 @@ static void list_fields(struct scene *scene)
         if (scene->kind == ROW_EVENT && !*field->unit)
             field->unit = table->group->events[i].unit;
         field->shown_unit = scene->table != table && scene->percent ? "%" : field->unit;
-        field->whole_machine = row->scope == SCOPE_SYSTEM && table->schema->scope != SCOPE_SYSTEM;
+        field->whole_machine =
+            row->scope == SCOPE_SYSTEM &&
+            (table->schema->scope != SCOPE_SYSTEM ||
+             (row->domain == DOMAIN_MACHINE && table_splits_domain(table, DOMAIN_MACHINE)));
         field->scale = measured_scale(scene, field);
         field->heat_scale = field->scale;
         if (!unit_is_bounded(field->unit) && row->stats[STAT_AVG].absence == PRESENT &&

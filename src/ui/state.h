@@ -112,6 +112,7 @@ struct ui {
 void ui_draw(struct ui *ui, int width, int height);
 /* As ui_draw, when only a sample has come. In quick succession, the panes may stay as they are. */
 void ui_draw_sample(struct ui *ui, int width, int height);
+bool ui_panes_lag(const struct ui *ui);
 void ui_say(struct ui *ui, enum role role, const char *format, ...) PRINTF_LIKE(3);
 void ui_hotspot(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
 void ui_free(struct ui *ui);

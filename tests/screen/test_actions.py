@@ -114,6 +114,10 @@ class Time(ScreenCase):
         screen.expect("every 700 ms")
         screen.expect(r"last [67]\d\d ms")
 
+    def test_the_detail_pane_follows_a_fast_table_and_names_its_moment(self):
+        screen = self.watch_a_change()
+        screen.expect(r"Busy \[%\] on CPU 0 .* at [\d.]+ s .*\n.*\n. Value +80 = ")
+
     def test_frames_show_the_time_since_the_last_one(self):
         self.watch("-t", "5ms").expect(r"last (9\d|1\d\d)(\.\d)? ms")
 
@@ -134,6 +138,9 @@ class Groups(ScreenCase):
         screen.press("C-w")
         screen.click("OVERVIEW +Load")
         screen.expect(r"Busy \[%\] on CPU 0")
+
+    def test_a_row_of_the_whole_machine_is_starred_among_some_cpus(self):
+        self.watch("-c", 1).expect(r"/s\*(.*\n)+.*\* whole machine")
 
     def test_a_group_file(self):
         self.write("idle.txt", "METRICS\nIdle [%] 100-100*proc.busy/proc.total\n")
