@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,29 +14,17 @@
 
 struct pinner {
     struct tracer_plan plan;
-    pid_t tracer;       /* or 0 */
-    const char *added;  /* to the environment; or NULL */
-    const char *binder; /* the user's variable that makes OpenMP place threads itself; or NULL */
+    pid_t tracer;      /* or 0 */
+    const char *added; /* to the environment; or NULL */
 };
 
-static const char *find_binder(void)
+static const char *find_binder(char *const *environment)
 {
-    static const struct {
-        const char *name, *harmless_value;
-    } variables[] = {
-        {"OMP_PROC_BIND", "false"},
-        {"OMP_PLACES", ""},
-        {"GOMP_CPU_AFFINITY", ""},
-        {"KMP_AFFINITY", "disabled"},
-    };
+    const char *name = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *const value = getenv(variables[i].name);
-
-        if (value && *value && strcasecmp(value, variables[i].harmless_value) != 0)
-            return variables[i].name;
-    }
-    return NULL;
+    for (; *environment && !name; environment++)
+        name = openmp_binder(*environment);
+    return name;
 }
 
 static void set_default(struct arena *arena, struct pinner *pinner, char *const **environment,
@@ -67,18 +54,16 @@ struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinn
     void *const counts = mmap(NULL, sizeof(struct tracer_counts), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    pinner->binder = find_binder();
     pinner->plan = (struct tracer_plan){
         .pinning = {cpus, pinning->skip_mask},
-        /* OpenMP takes its places from the main thread, and would crowd all threads there. */
-        .main_starts_wide = pinner->binder != NULL,
         .parent = getpid(),
         .counts = must_have(counts == MAP_FAILED ? NULL : counts),
     };
-    *first_cpus = cpuset_from_list(pinner->binder ? &cpus : &(struct cpu_list){cpus.cpus, 1});
+    *first_cpus = cpuset_from_list(&(struct cpu_list){cpus.cpus, 1});
     set_default(arena, pinner, environment, "OMP_NUM_THREADS",
                 arena_printf(arena, "%zu", cpus.count));
-    if (!pinner->binder) /* else LLVM's and Intel's OpenMP give each thread the main one's CPU */
+    /* Else LLVM's and Intel's OpenMP give each thread the main one's CPU. */
+    if (!find_binder(*environment))
         set_default(arena, pinner, environment, "KMP_AFFINITY", "disabled");
     return pinner;
 }
@@ -139,15 +124,16 @@ void pinner_announce(const struct pinner *pinner)
 {
     if (pinner->added)
         note("the command runs with %s", pinner->added);
-    if (pinner->binder && pinner_traces(pinner))
-        note("%s is set, so OpenMP will move its threads itself; unset it to get the list's order",
-             pinner->binder);
 }
 
 void pinner_report(const struct pinner *pinner)
 {
     const uint32_t wrapped = pinner->plan.counts->wrapped, refused = pinner->plan.counts->refused;
+    const char *const binder = pinner->plan.counts->binder;
 
+    if (binder)
+        note("%s is set, so OpenMP moves its threads itself; unset it to get the list's order",
+             binder);
     if (wrapped)
         note("the list of %zu CPUs was used up, so %u more thread%s went round it again",
              pinner->plan.pinning.cpus.count, wrapped, wrapped == 1 ? "" : "s");

@@ -1,20 +1,27 @@
 #include "tracer.h"
 
 #include <errno.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+
 enum {
     PID_LIMIT = 1 << 22, /* the largest pid_max */
     SKIP_MASK_BITS = 64,
     EVENT_SHIFT = 16,
+    ENVIRONMENT_BYTES = 2 << 20, /* all that exec takes under the usual stack limit */
 };
 
 struct task {
     pid_t process;            /* 0 for a main thread, and until a thread has been placed */
+    bool starts_wide;         /* a main thread that gets its CPU only when it creates a thread */
     int held_status;          /* of a thread that stopped before its creator did; or 0 */
     uint32_t created, placed; /* a main thread counts those of its process */
 };
@@ -59,6 +66,63 @@ static void narrow_main_thread(const struct tracer *tracer, pid_t id)
         pin(tracer, id, &(struct cpu_list){list->cpus, 1});
 }
 
+const char *openmp_binder(const char *variable)
+{
+    static const struct {
+        const char *name, *harmless_value;
+    } binders[] = {
+        {"OMP_PROC_BIND", "false"},
+        {"OMP_PLACES", ""},
+        {"GOMP_CPU_AFFINITY", ""},
+        {"KMP_AFFINITY", "disabled"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(binders); i++) {
+        if (!text_starts_with(variable, binders[i].name))
+            continue;
+
+        const char *const rest = variable + strlen(binders[i].name);
+
+        if (rest[0] == '=' && rest[1] && strcasecmp(rest + 1, binders[i].harmless_value) != 0)
+            return binders[i].name;
+    }
+    return NULL;
+}
+
+static const char *binder_of(pid_t id)
+{
+    static char environment[ENVIRONMENT_BYTES + 1];
+    const int fd = sysfs_open("/proc/%d/environ", id);
+    const char *name = NULL;
+
+    if (fd < 0)
+        return NULL;
+
+    const ssize_t length = read(fd, environment, ENVIRONMENT_BYTES);
+
+    close(fd);
+    environment[length > 0 ? length : 0] = '\0';
+    for (ssize_t at = 0; at < length && !name; at += (ssize_t)strlen(environment + at) + 1)
+        name = openmp_binder(environment + at);
+    return name;
+}
+
+/* An OpenMP that binds takes its places from the main thread, and would crowd all threads there. */
+static void start_program(const struct tracer *tracer, pid_t id)
+{
+    const struct cpu_list *const list = &tracer->plan->pinning.cpus;
+    const struct cpuset first = cpuset_from_list(&(struct cpu_list){list->cpus, 1});
+    const char *const binder = binder_of(id);
+    struct cpuset present;
+
+    tracer->tasks[id] = (struct task){.starts_wide = binder != NULL};
+    if (!binder)
+        return;
+    tracer->plan->counts->binder = binder;
+    if (affinity_get(id, &present) && cpuset_equal(&present, &first))
+        pin(tracer, id, list);
+}
+
 static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
 {
     const struct thread_pinning *const pinning = &tracer->plan->pinning;
@@ -69,7 +133,7 @@ static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
     struct task *const process = &tracer->tasks[thread->process];
     const uint32_t number = process->created++;
 
-    if (number == 0 && tracer->plan->main_starts_wide)
+    if (number == 0 && process->starts_wide)
         narrow_main_thread(tracer, thread->process);
     if (number < SKIP_MASK_BITS && (pinning->skip_mask >> number & 1)) {
         pin(tracer, id, &pinning->cpus);
@@ -98,10 +162,12 @@ static void follow(const struct tracer *tracer, pid_t id, int status)
         return;
     }
     if (event && event != PTRACE_EVENT_STOP && ptrace(PTRACE_GETEVENTMSG, id, 0L, &other) == 0) {
-        if (event == PTRACE_EVENT_EXEC) /* `other` is the id that the caller had */
-            tracer->tasks[id] = tracer->tasks[other] = (struct task){0};
-        else if (tgkill(tracer->tasks[id].process ?: id, (pid_t)other, 0) == 0)
+        if (event == PTRACE_EVENT_EXEC) { /* `other` is the id that the caller had */
+            tracer->tasks[other] = (struct task){0};
+            start_program(tracer, id);
+        } else if (tgkill(tracer->tasks[id].process ?: id, (pid_t)other, 0) == 0) {
             place_thread(tracer, id, (pid_t)other);
+        }
     }
     resume(id, status);
 }

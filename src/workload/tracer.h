@@ -7,17 +7,20 @@
 
 /* In memory that the tracer shares with percore. */
 struct tracer_counts {
-    _Atomic uint32_t wrapped; /* threads that came after the list was used up */
-    _Atomic uint32_t refused; /* by the kernel */
+    _Atomic uint32_t wrapped;   /* threads that came after the list was used up */
+    _Atomic uint32_t refused;   /* by the kernel */
+    const char *_Atomic binder; /* of a program that ran; a constant, so valid in both processes */
 };
 
 struct tracer_plan {
     struct thread_pinning pinning;
-    bool main_starts_wide; /* it gets its CPU only when it creates a thread */
     pid_t parent, command;
     int result_fd; /* gets an errno, or 0 once the command is traced */
     struct tracer_counts *counts;
 };
+
+/* The name in "NAME=VALUE" if that makes OpenMP place its threads itself; else NULL. */
+const char *openmp_binder(const char *variable);
 
 /* All signals must be blocked. Does not call malloc, as another thread may have held its lock. */
 _Noreturn void tracer_run(const struct tracer_plan *plan);

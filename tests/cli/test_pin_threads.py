@@ -74,6 +74,8 @@ class Pinning(HostCase):
         bound = {"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
         self.assertCountEqual(self.places("--", program, env=bound), [A, B])
         self.assertIn("OMP_PROC_BIND is set", self.result.stderr)
+        self.assertCountEqual(self.places("--", "env", "OMP_PROC_BIND=true", program), [A, B])
+        self.assertIn("OMP_PROC_BIND is set", self.result.stderr)
 
     def test_gcc_openmp(self):
         self.check_openmp("gcc")
