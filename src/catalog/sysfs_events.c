@@ -1,5 +1,6 @@
 /* The events in each PMU's events/ folder. */
 #include <fnmatch.h>
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,13 +86,14 @@ bool sysfs_event_check_arm(const struct query *query, const struct encoding *enc
         SOFTWARE_INCREMENT = 0x00, /* these two never get a name */
         CHAIN = 0x1e,
         LAST_COMMON = 0x3f,
+        CODE_MASK = 0xffff,
     };
     const struct pmu *const pmu = encoding->pmus[0];
-    const uint64_t code = encoding->config[0];
+    const uint64_t code = encoding->config[0] & CODE_MASK;
 
     if (query->catalog->machine->vendor != VENDOR_ARM || pmu->kind != PMU_CORE ||
-        encoding->type != pmu->type || code == SOFTWARE_INCREMENT || code == CHAIN ||
-        code > LAST_COMMON)
+        (encoding->type != pmu->type && encoding->type != PERF_TYPE_RAW) ||
+        code == SOFTWARE_INCREMENT || code == CHAIN || code > LAST_COMMON)
         return true;
 
     struct arena scratch = {0};

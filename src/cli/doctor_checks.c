@@ -138,7 +138,9 @@ static void check_counters(const struct patient *patient, const struct target *t
     const char *text = NULL;
 
     for (size_t type = 0; type < machine->core_type_count; type++) {
-        struct suggestion suggestion = {.wanted = "branch-misses"}; /* never on a fixed counter */
+        /* Never on a fixed counter. r0 is the one event that every Arm PMU has. */
+        struct suggestion suggestion = {.wanted =
+                                            machine->vendor == VENDOR_ARM ? "r0" : "branch-misses"};
         struct encoding_sum sum;
         struct error error;
         uint32_t cpu = cpuset_next(&machine->online, 0);

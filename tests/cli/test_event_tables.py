@@ -40,7 +40,7 @@ def expand(name):
 
 def is_the_kernels(name):
     """Generic and sysfs names, which the table does not encode itself."""
-    return "/" in name or "-" in name or name in ("cycles", "instructions", "branches")
+    return "/" in name or "-" in name or name in ("cycles", "cycles:uk", "instructions", "branches")
 
 
 class TableCase(HostCase):

@@ -47,8 +47,20 @@ class Arm64(GuestCase):
     @in_guest(
         "percore stat -e r3 -- true",
         "percore stat -e armv8_pmuv3/event=0x3/ -- true",
+        "percore stat -e L1D_CACHE_REFILL -- true",
     )
     def test_a_common_event_that_the_pmu_lacks_is_not_read_as_0(self, *results):
         """QEMU has no caches, so no L1D_CACHE_REFILL."""
         for result in results:
             self.assert_refused(result, 3, "0x03", "implemented")
+
+
+class Idle(GuestCase):
+    """Without --icount, QEMU counts cycles while a CPU sleeps, as some real cores do."""
+
+    machine = "arm64"
+
+    @in_guest("percore stat --format json -g CLOCK -c 1 -S 500ms", "percore doctor")
+    def test_nothing_is_made_up(self, clock, doctor):
+        self.assert_absent(clock.table().metric("Average clock [MHz]"), "undefined")
+        self.assertRegex(doctor.stdout, r"[67] general counters free")
