@@ -51,6 +51,20 @@ bool limits_require_absolute(const struct limit_list *list, struct error *error)
     return true;
 }
 
+static size_t stem_length(const struct summary_row *row)
+{
+    const char *const mark = strrchr(row->name, '#');
+
+    return mark && mark > row->name ? (size_t)(mark - row->name) : strlen(row->name);
+}
+
+/* "NAME" and "NAME#2", or "NAME#GROUP" and "NAME#OTHER". */
+static bool are_namesakes(const struct summary_row *a, const struct summary_row *b)
+{
+    return a && a->kind == b->kind && stem_length(a) == stem_length(b) &&
+           strncmp(a->name, b->name, stem_length(a)) == 0;
+}
+
 /* A name may be given in any letter case, and without its unit or perf's ":u" if that is clear. */
 static const struct summary_row *find_row(const struct summary *summary, const char *name,
                                           struct error *error)
@@ -67,10 +81,10 @@ static const struct summary_row *find_row(const struct summary *summary, const c
             return row;
         suggestion_offer(&suggestion, row->name);
         if (strncasecmp(row->name, name, length) == 0 &&
-            (!row->name[length] || row->name[length] == ':' ||
+            (!row->name[length] || strchr(":#", row->name[length]) ||
              text_starts_with(row->name + length, " ["))) {
+            near_count += !are_namesakes(near, row);
             near = row;
-            near_count++;
         }
         if (strcasecmp(row->name, name) == 0) {
             whole = row;
@@ -147,14 +161,14 @@ static bool test_limit(struct arena *arena, const struct limit *limit, const str
                        const struct summary *input, struct error *error)
 {
     const struct summary_row *const first = find_row(input, limit->name, error);
-    size_t use = 1;
 
     if (!first)
         return error_set(error, STATUS_UNMEASURABLE, "%s", error->text);
     *error = (struct error){0};
-    for (const struct summary_row *row = first; row && error->status != STATUS_LIMIT_BROKEN;
-         row = summary_find(input, first->kind, arena_printf(arena, "%s#%zu", first->name, ++use)))
-        test_row(arena, limit, base, input, row, error);
+    for (size_t i = 0; i < input->row_count && error->status != STATUS_LIMIT_BROKEN; i++)
+        if (strchr(limit->name, '#') ? input->rows[i] == first
+                                     : are_namesakes(input->rows[i], first))
+            test_row(arena, limit, base, input, input->rows[i], error);
     return !error->status;
 }
 

@@ -53,9 +53,7 @@ static struct summary_row *claim_row(struct summary *summary, enum row_kind kind
     struct summary_row *row;
 
     for (size_t use = 2; (row = name_index_find(&summary->indexes[kind], key)) &&
-                         (row->last_table == summary->tables_met ||
-                          (kind == ROW_METRIC && summary->has_own_formulas &&
-                           row->last_table >= summary->run_table));
+                         row->last_table == summary->tables_met;
          use++)
         key = arena_printf(arena, "%s#%zu", name, use);
     if (!row) {
@@ -99,11 +97,11 @@ static void add_cell(struct summary_cell *sum, const struct cell *cell, double f
 }
 
 static void add_row(struct summary *summary, const struct table *table, enum row_kind kind,
-                    size_t index)
+                    size_t index, const char *name)
 {
     const struct row *const row = &table->rows[kind][index];
     const char *const unit = kind == ROW_EVENT ? table->group->events[index].unit ?: "" : "";
-    struct summary_row *const sum = claim_row(summary, kind, row->name);
+    struct summary_row *const sum = claim_row(summary, kind, name);
 
     if (sum->last_run == summary->runs_met)
         return;
@@ -152,7 +150,7 @@ static void add_run(struct summary *summary, const struct table *table)
         summary->mode = schema->mode;
     for (size_t i = 0; i < table->finding_count; i++)
         add_finding(summary, &table->findings[i]);
-    summary->run_table = ++summary->tables_met;
+    summary->tables_met++;
     if (schema_has_time(schema)) {
         struct summary_row *const row = claim_row(summary, ROW_METRIC, ELAPSED_NAME);
 
@@ -160,20 +158,42 @@ static void add_run(struct summary *summary, const struct table *table)
     }
 }
 
+static bool is_built_in(const struct table *table)
+{
+    return !table->group->group->path && !table->group->group->custom;
+}
+
+/* Among our own groups a metric's name means one thing. In a user's it may mean another. */
+static const char *distinct_name(struct arena *arena, struct table *const *tables,
+                                 size_t table_count, const struct table *own, const char *name)
+{
+    for (size_t i = 0; i < table_count; i++) {
+        if (tables[i] == own || (is_built_in(own) && is_built_in(tables[i])))
+            continue;
+        for (size_t row = 0; row < tables[i]->row_count[ROW_METRIC]; row++)
+            if (strcmp(tables[i]->rows[ROW_METRIC][row].name, name) == 0)
+                return arena_printf(arena, "%s#%s", name, own->group->group->name);
+    }
+    return name;
+}
+
 void summary_add(struct summary *summary, struct table *const *tables, size_t table_count)
 {
-    for (size_t i = 0; i < table_count; i++)
-        summary->has_own_formulas |=
-            tables[i]->group->group->path || tables[i]->group->group->custom;
+    struct arena scratch = {0};
+
     for (size_t i = 0; i < table_count; i++) {
         if (i == 0)
             add_run(summary, tables[0]);
         else
             summary->tables_met++;
-        for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
-            for (size_t row = 0; row < tables[i]->row_count[kind]; row++)
-                add_row(summary, tables[i], kind, row);
+        for (size_t row = 0; row < tables[i]->row_count[ROW_EVENT]; row++)
+            add_row(summary, tables[i], ROW_EVENT, row, tables[i]->rows[ROW_EVENT][row].name);
+        for (size_t row = 0; row < tables[i]->row_count[ROW_METRIC]; row++)
+            add_row(summary, tables[i], ROW_METRIC, row,
+                    distinct_name(&scratch, tables, table_count, tables[i],
+                                  tables[i]->rows[ROW_METRIC][row].name));
     }
+    arena_free(&scratch);
 }
 
 bool summary_check_alike(const struct summary *summary, enum scope scope, enum mode mode,
@@ -214,7 +234,7 @@ static void fill_findings(const struct summary *summary, struct table *table)
 
 void summary_fill(struct summary *summary, struct table *table)
 {
-    summary->run_table = ++summary->tables_met;
+    summary->tables_met++;
 
     const struct cell elapsed = mean_of(&claim_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
 

@@ -317,6 +317,10 @@ class Commands(HostCase):
             options = ("--task", "-g", groups[0], "-g", groups[1], "--fail-if")
             self.stat(*options, "Mine>5", "--", "true").tables(1)
             self.stat(*options, "Mine>10", "--", "true").tables(0)
+            self.stat(*options, "Mine#1>5", "--", "true").tables(0)
+            self.percore("record", "-o", groups[0].stem, *options[:-1], "--", "true").expect(0)
+        line = self.percore("compare", "--format", "json", 1, 9).table()
+        self.assertEqual([row_of(line, name)["change"] for name in ("Mine#1", "Mine#9")], [0, 0])
 
     def test_bad_options(self):
         for word, arguments in {

@@ -18,7 +18,7 @@ struct summary_cell {
 
 struct summary_row {
     enum row_kind kind;
-    const char *name; /* one that a table repeats becomes "NAME#2" */
+    const char *name; /* "NAME#2" if its table repeats it; "NAME#GROUP" if another group does */
     const char *unit; /* of an event; or "" */
     struct summary_cell total;
     struct summary_cell *cells;
@@ -46,8 +46,6 @@ struct summary {
 
     struct name_index indexes[ROW_KIND_COUNT];
     size_t runs_met, tables_met;
-    size_t run_table;      /* the first of the run at hand */
-    bool has_own_formulas; /* then a metric's name may mean something else in each group */
 };
 
 struct summary *summary_new(struct arena *arena, const char *label);
