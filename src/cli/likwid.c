@@ -185,7 +185,10 @@ static void write_results(const struct likwid_run *run)
     for (const struct likwid_tally *it = run->tallies; it < run->tallies + run->group_count; it++) {
         if (!common->timeline)
             likwid_write_tables(&run->output, it);
-        if (it->coverage < 1)
+        if (it->seconds == 0)
+            note("the run ended before %s had its turn; -T shortens the turns",
+                 it->group->group->name);
+        else if (it->coverage < 1)
             note("the events of %s had to share counters, so some are estimates from as little as "
                  "%.0f %% of the time",
                  it->group->group->name, 100 * it->coverage);

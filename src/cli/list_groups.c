@@ -77,7 +77,9 @@ static void print_row(struct arena *arena, const char *name, const char *mark, c
 static void print_verdict(const struct listing *listing, const struct planner *planner,
                           const struct bound_group *bound)
 {
-    const char *const useless = why_useless(planner, bound);
+    const char *const useless = bound->group->needs_smt_off && listing->machine->smt
+                                    ? "it needs SMT off"
+                                    : why_useless(planner, bound);
     const char *const cause = useless ? useless : describe_gaps(listing, planner, bound);
 
     print_row(listing->arena, bound->group->name,

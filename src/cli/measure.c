@@ -237,7 +237,16 @@ void measuring_write_summary(struct measuring *measuring)
     const struct history *const history = measuring->history;
     struct snapshot last = {0};
 
+    history->at(history, 0, &last);
+
+    const uint64_t start_ns = last.time_ns;
+
     history->at(history, HISTORY_LATEST, &last);
+    for (size_t i = 0; i < last.schema->group_count; i++)
+        if (last.schema->groups[i].since_ns > start_ns)
+            note("%s leaves out the first %.1f s: it was added then, or the measured CPUs changed",
+                 last.schema->groups[i].group->name,
+                 seconds_from_ns(last.schema->groups[i].since_ns));
     measuring_write(measuring, NULL, &last);
     snapshot_free(&last);
 }

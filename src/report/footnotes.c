@@ -124,6 +124,8 @@ static const char *describe_reach(const struct notes *notes, const struct row *r
                                   enum absence absence)
 {
     (void)absence;
+    if (notes->reaches_beyond[row->domain] && row->scope != SCOPE_SYSTEM)
+        return "wherever its tasks ran";
     return notes->reaches_beyond[row->domain]
                ? arena_printf(notes->arena, "the whole %s", domain_names[row->domain])
                : NULL;

@@ -83,6 +83,7 @@ static bool bind_type(struct planner *planner, struct request request, struct gr
     struct arena *const arena = &planner->arena;
     struct encoding_sum sum = {.terms = &(struct encoding_term){.weight = 1}, .count = 1};
 
+    suggestion->idle &= !wanted.lenient; /* it gets no second try */
     if (!encode(planner, &request, wanted, type, suggestion, &sum, error)) {
         binding->absence = ABSENT_UNSUPPORTED;
         binding->cause = arena_strdup(arena, error->text);

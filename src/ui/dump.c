@@ -11,6 +11,7 @@
 #include "percore/base/caller.h"
 #include "percore/base/text.h"
 #include "percore/metric/findings.h"
+#include "percore/store/store.h"
 #include "widgets.h"
 
 bool dump_table(struct ui *ui, struct report *report, UNUSED struct error *error)
@@ -103,6 +104,8 @@ static bool dump(struct ui *ui, const char *name, struct error *error)
 
     if (!path)
         return false;
+    if (store_is_recording(path))
+        return error_set(error, STATUS_BAD_INPUT, "%s is a recording; choose another name", path);
     if (!caller_stat(path, &status) || !S_ISREG(status.st_mode))
         return write_file(ui, path, error);
     dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",

@@ -133,7 +133,7 @@ static void draw_panel(struct ui *ui, struct rect rect, void (*draw)(struct ui *
 /* Only while more samples are sure to come soon. */
 bool ui_panes_lag(const struct ui *ui)
 {
-    return ui->session.monitor && ui->session.interval_ns < PANE_PERIOD_NS && !ui->scene.paused;
+    return ui->session.monitor && 2 * ui->session.interval_ns < PANE_PERIOD_NS && !ui->scene.paused;
 }
 
 static bool panes_can_wait(const struct ui *ui, int width, int height)

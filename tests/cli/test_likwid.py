@@ -75,6 +75,11 @@ class Measuring(HostCase):
         self.assertEqual([line[0] for line in lines[:2]], ["1", "2"])
         self.assertEqual(lines[0][1:], ["4", "1", lines[0][3], lines[0][3], "0.5", "3.0", "-"])
 
+    def test_a_typo_and_a_group_without_a_turn_get_notes(self):
+        result = self.perfctr("-g", "faults:A,page-fautls:B", "-c", "N:0", "-T", "60s", "true")
+        self.assertIn("the nearest is 'page-faults'", result.expect().stderr)
+        self.assertIn("had its turn", result.stderr)
+
     def test_a_timeline_in_a_file(self):
         self.perfctr("-c", "N:0", "-t", "20ms", "-o", "line.csv", "sleep", 0.2).expect()
         head, names, *lines = (self.directory / "line.csv").read_text().splitlines()

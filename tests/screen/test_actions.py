@@ -203,6 +203,13 @@ class Cpus(ScreenCase):
         screen.press("M")
         screen.expect_table({3: "0.0", "Total": "50.0"})
 
+    def test_the_final_tables_tell_that_they_start_late(self):
+        screen = self.watch("-o", "out.json", size=(140, 40))
+        screen.press("Space", "M")
+        screen.expect("1 of 8 CPUs")
+        screen.press("q")
+        screen.expect(r"OVERVIEW leaves out the first [\d.]+ s")
+
     def test_select_by_expression(self):
         screen = self.watch()
         screen.press("x")

@@ -145,6 +145,12 @@ class View(ScreenCase):
         screen.press("m", "{", "c", "}", "q")
         screen.expect_exit()
 
+    def test_a_dump_spares_a_recording(self):
+        screen = self.watch("--record", "run.percore")
+        screen.press("d")
+        screen.enter("run.percore")
+        screen.expect("is a recording")
+
     def test_a_lost_terminal_leaves_a_whole_recording(self):
         screen = self.watch("--record", "run.percore")
         screen.wait_for_frames()
