@@ -21,6 +21,6 @@ struct option_spec {
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 
-#define EACH_OPTION(spec)                                                                          \
-    for (const struct option_spec *spec = option_specs; (spec) < option_specs + option_spec_count; \
-         (spec)++)
+#define EACH_OPTION(spec)                                 \
+    for (const struct option_spec *(spec) = option_specs; \
+         (spec) < option_specs + option_spec_count; (spec)++)
