@@ -136,7 +136,7 @@ fuzz:
 	@PERCORE='$(BUILD)/fuzz/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
 
 bench:
-	@$(PACKAGES) install build bench
+	@$(PACKAGES) install build guest bench
 	@$(MAKE) -s $(PARALLEL) all programs $(LONG_RECORDING)
 	@$(WITH_BINARY) tests/bench/bench $(ARGS)
 

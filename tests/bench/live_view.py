@@ -5,6 +5,7 @@ import fcntl
 import os
 import pty
 import select
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -28,6 +29,8 @@ BTOP_SETTINGS = 'shown_boxes = "cpu"\nupdate_ms = 100\n'
 @contextlib.contextmanager
 def in_terminal(*command: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
     """Yields the process and the terminal's other end. The user's settings play no part."""
+    if not shutil.which(command[0]):
+        raise CannotMeasure(f"{command[0]} is not installed")
     master, slave = pty.openpty()
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
     with tempfile.TemporaryDirectory() as home:

@@ -62,11 +62,22 @@ def running(command: list[str], output: IO[bytes]) -> Iterator[subprocess.Popen[
             child.kill()
 
 
-def monitor(*command: str | Path) -> Callable[[], Figures]:
-    """Measures a command that runs until it is stopped. Its output goes to a file."""
+@contextlib.contextmanager
+def pipe_to(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file) as cat:
+        assert cat.stdin
+        yield cat.stdin
+
+
+def monitor(*command: str | Path, piped: bool = False) -> Callable[[], Figures]:
+    """Measures a command that runs until it is stopped. Its output ends up in a file."""
 
     def measure() -> Figures:
-        with tempfile.TemporaryFile() as output, running(list(map(str, command)), output) as child:
+        with (
+            tempfile.TemporaryFile() as output,
+            pipe_to(output) if piped else contextlib.nullcontext(output) as stream,
+            running(list(map(str, command)), stream) as child,
+        ):
             time.sleep(WARM_UP_S)
             with contextlib.suppress(OSError, IndexError):
                 figures = steady_state(child.pid)

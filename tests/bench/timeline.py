@@ -4,14 +4,22 @@ from measure import CPU_TIME, PEAK_MEMORY, PERCORE, Comparison, monitor
 
 EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
 STAT = f"stat --system -e {EVENTS} --timeline -t 10ms --format csv -S 1m".split()
+PERF = f"perf stat -a -A -I 10 -x, -e {EVENTS}".split()
 
 COMPARISONS = [
     Comparison(
         "stat --timeline -t 10ms --format csv",
         monitor(PERCORE, *STAT),
         "perf stat -a -A -I 10 -x,",
-        monitor("perf", "stat", "-a", "-A", "-I", "10", "-x,", "-e", EVENTS),
+        monitor(*PERF),
         {CPU_TIME: 0.4, PEAK_MEMORY: 0.33},
+    ),
+    Comparison(
+        "stat --timeline -t 10ms --format csv | cat",
+        monitor(PERCORE, *STAT, piped=True),
+        "perf stat -a -A -I 10 -x, | cat",
+        monitor(*PERF, piped=True),
+        {CPU_TIME: 0.4},
     ),
     Comparison(
         "stat --timeline -t 10ms --format csv",
