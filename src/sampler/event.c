@@ -169,24 +169,30 @@ bool event_resolve(struct planner *planner, const struct group_event *wanted,
                      : resolve_name(planner, wanted, suggestion, named, error);
 }
 
+/* A CPU that has just gone fails every probe, so then another one is asked. */
 static struct verdict probe_entry(struct planner *planner, struct entry *entry, size_t type)
 {
     const struct machine *const machine = planner->machine;
+    struct cpuset online = machine->online;
 
-    if (entry->probed[type])
-        return entry->verdicts[type];
+    while (!entry->probed[type]) {
+        const struct setting setting = planner_setting(planner, &online);
+        uint32_t chosen = CPU_LIMIT;
 
-    const struct cpuset online = machine_still_online(machine);
-    const struct setting setting = planner_setting(planner, &online);
-    uint32_t chosen = CPU_LIMIT;
+        CPUSET_EACH(cpu, &online)
+            if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
+                chosen = cpu;
+        if (chosen == CPU_LIMIT)
+            return (struct verdict){ABSENT_OFFLINE, "no CPU of its type is online"};
+        entry->verdicts[type] = entry->request.source->probe(&setting, &entry->request, chosen);
+        if (entry->verdicts[type].absence) {
+            const struct cpuset now = machine_still_online(machine);
 
-    CPUSET_EACH(cpu, &online)
-        if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
-            chosen = cpu;
-    if (chosen == CPU_LIMIT)
-        return (struct verdict){ABSENT_OFFLINE, "no CPU of its type is online"};
-    entry->probed[type] = true;
-    return entry->verdicts[type] = entry->request.source->probe(&setting, &entry->request, chosen);
+            online = cpuset_intersection(&online, &now);
+        }
+        entry->probed[type] = cpuset_equal(&online, &setting.online);
+    }
+    return entry->verdicts[type];
 }
 
 void event_probe(struct planner *planner, struct named_event *named)
