@@ -1,6 +1,6 @@
 """Linux's own Arm PMU driver on QEMU's PMU, which counts the instructions that really ran."""
 
-from support.guest import GuestCase, in_guest
+from support.guest import GuestCase, in_guest, thrice
 
 COUNT = "percore stat --format json --user -e instructions"
 INSTRUCTIONS = 2 * 10**8
@@ -8,28 +8,33 @@ ROUNDS = INSTRUCTIONS // 2
 MOVING = " ".join(f"cpu {cpu} loop {ROUNDS // 4}" for cpu in (0, 1, 2, 1))
 
 
+def least(result, event, column):
+    """QEMU adds some of what other CPUs run meanwhile, so the least of several runs is truest."""
+    rows = [table.event(event) for table in result.tables()]
+    return min({**row, **row.value}[column] for row in rows)
+
+
 class Arm64(GuestCase):
     machine = "arm64"
     options = ("--icount", "--smp", "3")
 
-    @in_guest(f"{COUNT} -C 1 -c 0-2 -- work loop {ROUNDS}")
+    @in_guest(thrice(f"{COUNT} -C 1 -c 0-2 -- work loop {ROUNDS}"))
     def test_a_pinned_loop(self, result):
-        counts = result.table().event("instructions").value
-        self.assert_near(counts["1"], INSTRUCTIONS, 0.5)
-        self.assertLess(max(counts["0"], counts["2"]), INSTRUCTIONS / 100)
+        self.assert_near(least(result, "instructions", "1"), INSTRUCTIONS, 0.5)
+        for cpu in ("0", "2"):
+            self.assertLess(least(result, "instructions", cpu), INSTRUCTIONS / 100)
 
     @in_guest(
-        f"{COUNT} --task -- work {MOVING}",
-        f"paranoid 2; confine --nobody {COUNT} -t 10ms -- work {MOVING}",
+        thrice(f"{COUNT} --task -- work {MOVING}"),
+        "paranoid 2; " + thrice(f"confine --nobody {COUNT} -t 10ms -- work {MOVING}"),
     )
     def test_a_task_that_moves(self, *results):
         for result in results:
             with self.subTest(result.command):
-                self.assertEqual(result.table()["scope"], "task")
-                row = result.table().event("instructions")
-                self.assert_near(row["total"], INSTRUCTIONS, 0.5)
-                for cpu, quarters in {"0": 1, "1": 2, "2": 1}.items():
-                    self.assert_near(row.value[cpu], INSTRUCTIONS * quarters / 4, 1)
+                self.assertEqual({table["scope"] for table in result.tables()}, {"task"})
+                self.assert_near(least(result, "instructions", "total"), INSTRUCTIONS, 0.5)
+                for cpu, share in {"0": 0.25, "1": 0.5, "2": 0.25}.items():
+                    self.assert_near(least(result, "instructions", cpu), INSTRUCTIONS * share, 1)
 
     @in_guest(f"percore stat --format json -C 1 -- work loop {ROUNDS}")
     def test_overview(self, result):
@@ -39,10 +44,10 @@ class Arm64(GuestCase):
         self.assert_near(table.metric("IPC").value["1"], 1, 1)
         self.assert_absent(table.metric("Power [W]"), "unsupported")
 
-    @in_guest(f"{COUNT},inst_retired,r8 --task -C 1 -- work loop {ROUNDS}")
+    @in_guest(thrice(f"{COUNT},inst_retired,r8 --task -C 1 -- work loop {ROUNDS}"))
     def test_sysfs_and_raw_names(self, result):
         for name in ("inst_retired", "r8"):
-            self.assert_near(result.table().event(name)["total"], INSTRUCTIONS, 0.5, name)
+            self.assert_near(least(result, name, "total"), INSTRUCTIONS, 0.5, name)
 
     @in_guest(
         "percore stat -e r3 -- true",
