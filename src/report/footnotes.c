@@ -124,11 +124,11 @@ static const char *describe_reach(const struct notes *notes, const struct row *r
                                   enum absence absence)
 {
     (void)absence;
-    if (notes->reaches_beyond[row->domain] && row->scope != SCOPE_SYSTEM)
+    if (!notes->reaches_beyond[row->domain])
+        return NULL;
+    if (row->scope != SCOPE_SYSTEM)
         return "wherever its tasks ran";
-    return notes->reaches_beyond[row->domain]
-               ? arena_printf(notes->arena, "the whole %s", domain_names[row->domain])
-               : NULL;
+    return arena_printf(notes->arena, "the whole %s", domain_names[row->domain]);
 }
 
 static const char *describe_unit(const struct notes *notes, const struct row *row,

@@ -190,13 +190,21 @@ static bool read_cpus(struct parser *parser)
     return true;
 }
 
+/* With -o but not -O, spaces part the titles. */
+static int heading_separator(const char *line)
+{
+    if (line[strlen(HEADING)] == ' ' && strstr(line, "Count CpuCount "))
+        return ' ';
+    return import_separator(line) ?: '|';
+}
+
 static void read_heading(struct parser *parser)
 {
     struct import *const import = parser->import;
-    const int separator = import->line[strlen(HEADING)] == ' ' && strstr(import->line, "Count CpuCount ") ? ' ' : import_separator(import->line) ?: '|';
+    const int separator = heading_separator(import->line);
     const bool are_events = strcasestr(import->line, "EventCount");
     const struct fields fields = import_split(import, import->line, separator);
-    /* With -o but not -O, spaces part the titles. Those of metrics hold spaces themselves. */
+    /* The titles of metrics hold spaces themselves, so spaces cannot part them. */
     const size_t first = separator != ' ' ? LEADING_FIELDS
                          : are_events     ? LEADING_WORDS
                                           : fields.count;
