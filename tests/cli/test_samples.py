@@ -89,7 +89,7 @@ class Samples(HostCase):
         row = table.event(name) if any(it["name"] == name for it in table["events"]) else table.metric(name)
         # To the last digit that is listed, or to ten where a timeline has more.
         delta = max(0.5 * 10 ** -len(text.partition(".")[2]), float(text) * 1e-10 * ("." in text))
-        self.assertAlmostEqual(row.value[column] if column else row["total"], float(text), delta=delta)
+        self.assertAlmostEqual(row.cell(column or "total"), float(text), delta=delta)
 
     def test_every_listed_value(self):
         with shared_file("samples/SOURCES.tsv").open() as stream:

@@ -10,8 +10,7 @@ MOVING = " ".join(f"cpu {cpu} loop {ROUNDS // 4}" for cpu in (0, 1, 2, 1))
 
 def least(result, event, column):
     """QEMU adds some of what other CPUs run meanwhile, so the least of several runs is truest."""
-    rows = [table.event(event) for table in result.tables()]
-    return min({**row, **row.value}[column] for row in rows)
+    return min(table.event(event).cell(column) for table in result.tables())
 
 
 class Arm64(GuestCase):

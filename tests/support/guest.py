@@ -88,9 +88,8 @@ class GuestCase(ResultCase):
             assert "msr-writes 0" in cls.simpmu.splitlines(), f"an MSR was written:\n{cls.simpmu}"
 
     def assert_median(self, tables, metric, column, expected, percent=1):
-        """`column` may also be total, min, max or avg."""
         rows = [table.metric(metric) for table in tables]
-        values = [{**row, **row.value}[column] for row in rows]
+        values = [row.cell(column) for row in rows]
         self.assertNotIn(None, values, rows[0])
         self.assert_near(median(values), expected, percent, f"{metric} of {column}")
 

@@ -26,6 +26,10 @@ class Row(dict):
             has_value, has_reason = self.value[column] is not None, bool(self.absent[column])
             assert has_value != has_reason, f"column {column} needs a value or a reason: {fields}"
 
+    def cell(self, column):
+        """`column` may also be total, min, max or avg."""
+        return {**self, **self.value}[column]
+
 
 class Table(dict):
     """One line of the JSON."""
