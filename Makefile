@@ -4,6 +4,7 @@
 # make run         start the live view, with ARGS if given
 # make test        unit, command-line and screen tests
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
+# make test-silicon   tests on Linux's own PMU drivers, over modelled counters (the same needs)
 # make test-faults each open, read, write and allocation fails in turn
 # make test-hardware  loops of known counts, on this machine's own PMU
 # make test-package   install from a fresh clone, and from the Debian package
@@ -57,7 +58,7 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
 .PHONY: all run test test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
-.PHONY: install uninstall deb test-hardware test-package
+.PHONY: install uninstall deb test-hardware test-package test-silicon
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -110,6 +111,12 @@ test-guest:
 	@$(PACKAGES) install build guest
 	@tools/unpack-likwid
 	@$(MAKE) -s $(PARALLEL) all programs arm64
+	@$(WITH_BINARY) tests/run $(TESTS)
+
+test-silicon: TESTS ?= tests/silicon
+test-silicon:
+	@$(PACKAGES) install build silicon
+	@$(MAKE) -s $(PARALLEL) all programs
 	@$(WITH_BINARY) tests/run $(TESTS)
 
 test-faults:
