@@ -2,20 +2,8 @@
 
 import re
 
-from support.guest import GuestCase, in_guest
+from support.guest import TERMINAL, GuestCase, figure, in_guest
 from support.tmux import table_lines
-
-TERMINAL = """
-    export LANG=C.UTF-8
-    trap 'tmux kill-server' EXIT
-    start() { tmux -u new-session -d -x 170 -y 40 "percore $*"; }
-    await() { until tmux capture-pane -p | grep -Eq "$1"; do sleep 0.2; done; }
-    settle() { tmux send-keys c; await 'cumulative, [3-9]'; tmux capture-pane -p; }
-"""
-
-
-def figure(result, label, index):
-    return float(table_lines(result.expect().stdout)[label][index].lstrip("~"))
 
 
 class LiveView(GuestCase):

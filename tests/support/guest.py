@@ -11,24 +11,36 @@ from statistics import median
 
 from .host import PERCORE, TOP
 from .results import Result, ResultCase
-
-GUEST = TOP / "tests/guest/guest"
+from .tmux import table_lines
 
 # Sourced before each snippet.
 PRELUDE = r"""
 sim() { for line; do echo "$line" >/proc/simpmu || exit 99; done; }
 paranoid() { echo "$1" >/proc/sys/kernel/perf_event_paranoid; }
+watchdog() { echo "$1" >/proc/sys/kernel/nmi_watchdog; }
 offline() { for cpu; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done; }
 online() { for cpu; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done; }
+"""
+
+# Put before a snippet that uses the live view. `settle` prints the screen once it covers 3 s.
+TERMINAL = """
+    export LANG=C.UTF-8
+    trap 'tmux kill-server' EXIT
+    start() { tmux -u new-session -d -x 170 -y 40 "percore $*"; }
+    await() { until tmux capture-pane -p | grep -Eq "$1"; do sleep 0.2; done; }
+    settle() { tmux send-keys c; await 'cumulative, [3-9]'; tmux capture-pane -p; }
 """
 
 # Undoes what the last snippet changed, runs the next, and at last prints an archive of it all.
 DRIVER = rf"""
 mkdir /tmp/results
+paranoid_level=$(cat /proc/sys/kernel/perf_event_paranoid)
+watchdog=$(grep -x 1 /proc/sys/kernel/nmi_watchdog)
 [ -f /machine ] && sed -n -E '/^(rate|msr) /p; s/^pmu ([^ ]+) .*/steal \1 0/p' /machine >/tmp/reset
 for snippet in /w/snippets/*; do
     tail -n 1 $snippet >/dev/console # shown if the guest hangs
-    echo 3 >/proc/sys/kernel/perf_event_paranoid
+    echo $paranoid_level >/proc/sys/kernel/perf_event_paranoid
+    [ -z "$watchdog" ] || echo $watchdog >/proc/sys/kernel/nmi_watchdog
     for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
     [ -f /machine ] && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
     mkdir -m 777 /tmp/results/${{snippet##*/}} && cd /tmp/results/${{snippet##*/}}
@@ -61,10 +73,18 @@ def thrice(command):
     return f"for run in 1 2 3; do {command} || exit; done"
 
 
+def figure(result, label, index):
+    """A number on the line of that label, in the screen that a snippet printed."""
+    return float(table_lines(result.expect().stdout)[label][index].lstrip("~"))
+
+
 class GuestCase(ResultCase):
+    """Runs on a machine of tests/guest, whose PMUs are simulated."""
+
+    launcher = TOP / "tests/guest/guest"
     machine = None
     snippet_limit_s = 45
-    options = ()  # for tests/guest/guest
+    options = ()  # for the launcher
     files = {}  # name: text or Path; they appear in /w, beside percore and tests/programs
 
     def __init__(self, name="runTest"):
@@ -77,14 +97,14 @@ class GuestCase(ResultCase):
     @classmethod
     def setUpClass(cls):
         snippets = [text for texts in cls.chosen.values() for text in texts]
-        files = _boot(cls.machine, cls.options, cls.files, snippets, cls.snippet_limit_s)
+        files = _boot(cls, snippets)
         results = (_result(files, f"{index:04}/", text) for index, text in enumerate(snippets))
         cls.results = {name: [next(results) for _ in texts] for name, texts in cls.chosen.items()}
         cls.simpmu = files.get("simpmu")
 
     @classmethod
     def tearDownClass(cls):
-        if (GUEST.parent / "machines" / cls.machine).exists():
+        if (cls.launcher.parent / "machines" / cls.machine).exists():
             assert "msr-writes 0" in cls.simpmu.splitlines(), f"an MSR was written:\n{cls.simpmu}"
 
     def assert_median(self, tables, metric, column, expected, percent=1):
@@ -94,29 +114,40 @@ class GuestCase(ResultCase):
         self.assert_near(median(values), expected, percent, f"{metric} of {column}")
 
 
+class SiliconCase(GuestCase):
+    """Runs on a machine of tests/silicon: Linux's own drivers on modelled counters."""
+
+    launcher = TOP / "tests/silicon/silicon"
+    snippet_limit_s = 120  # of the guest's time, which passes quickly while it idles
+
+    @classmethod
+    def tearDownClass(cls):
+        """The drivers write registers too, so only a single test can tell whose write it was."""
+
+
 def _result(files, prefix, snippet):
     own = {name[len(prefix) :]: text for name, text in files.items() if name.startswith(prefix)}
     return Result(snippet, int(own.pop(".status")), own.pop(".stdout"), own.pop(".stderr"), own)
 
 
-def _boot(machine, options, files, snippets, snippet_limit_s):
-    binary = PERCORE.parent / "arm64/percore" if machine == "arm64" else PERCORE
+def _boot(case, snippets):
+    binary = PERCORE.parent / "arm64/percore" if case.machine == "arm64" else PERCORE
     added = [binary, *(path for path in binary.parent.glob("tests/programs/*") if not path.suffix)]
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         (directory / "snippets").mkdir()
         for index, text in enumerate(snippets):
             (directory / f"snippets/{index:04}").write_text(f"{PRELUDE}{text}\n")
-        for file, content in files.items():
+        for file, content in case.files.items():
             if isinstance(content, Path):
                 (directory / file).symlink_to(content)
             else:
                 (directory / file).write_text(content)
         added += directory.iterdir()
-        limit_s = 2 * snippet_limit_s + 3 * len(snippets)
-        command = [GUEST, machine, *options, "--timeout", str(limit_s)]
+        limit_s = 2 * case.snippet_limit_s + 3 * len(snippets)
+        command = [case.launcher, case.machine, *case.options, "--timeout", str(limit_s)]
         command += [word for path in added for word in ("--add", path)]
-        command += ["--", f"exec 2>/tmp/errors\nsnippet_limit_s={snippet_limit_s}\n{DRIVER}"]
+        command += ["--", f"exec 2>/tmp/errors\nsnippet_limit_s={case.snippet_limit_s}\n{DRIVER}"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
