@@ -1,5 +1,6 @@
 # make             build $(BUILD)/percore; installs nothing
 # make install     below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it
+# make static      build $(BUILD)/percore-static, which needs no other file
 # make deb         build a Debian package in $(BUILD)/deb
 # make run         start the live view, with ARGS if given
 # make test        unit, command-line and screen tests
@@ -8,6 +9,7 @@
 # make test-faults each open, read, write and allocation fails in turn
 # make test-hardware  loops of known counts, on this machine's own PMU
 # make test-package   install from a fresh clone, and from the Debian package
+# make test-portability  Debian 13, GCC 8 with glibc 2.28, and the static binary (needs root)
 # make fuzz        libFuzzer on what percore reads, each target for FUZZ_SECONDS
 # make bench       overhead beside other tools
 # make lint        format, static analysis and layering
@@ -33,15 +35,19 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm
+LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm -ldl
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 LIBS += -lcpuid
 endif
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+STATIC_SOURCES := $(sort $(wildcard src/static/*.c))
+SOURCES := $(filter-out $(STATIC_SOURCES),$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 EMBEDDED := $(sort $(wildcard src/catalog/groups/* src/catalog/events/* src/catalog/likwid/* themes/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+STATIC_OBJECTS := $(STATIC_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/terminfo.o
+# These calls need files of the system. The linker sends them to src/static.
+STATIC_WRAPPED := dlopen dlsym getpwuid getgrouplist setlocale tgetent newterm
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
@@ -58,11 +64,13 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
 .PHONY: all run test test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
-.PHONY: install uninstall deb test-hardware test-package test-silicon
+.PHONY: install uninstall deb test-hardware test-package test-silicon test-portability static
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/percore
+
+static: $(BUILD)/percore-static
 
 # $(call each_installed,ACTION) calls ACTION with a mode, a file of ours and its place.
 define each_installed
@@ -133,6 +141,12 @@ test-package:
 	@$(PACKAGES) install build deb package
 	@tests/run tests/package
 
+test-portability: TESTS ?= tests/portability
+test-portability:
+	@$(PACKAGES) install build static test roots
+	@$(MAKE) -s $(PARALLEL) all programs static
+	@$(WITH_BINARY) tests/run $(TESTS)
+
 # With FUZZ_SECONDS empty, each target runs briefly and with a fixed seed.
 fuzz: FUZZ_SECONDS ?= 60
 fuzz: TESTS ?= tests/fuzz
@@ -166,6 +180,15 @@ arm64:
 
 $(BUILD)/percore: $(OBJECTS)
 	$(LINK) $(LIBS) $(LDLIBS)
+
+$(BUILD)/percore-static: $(OBJECTS) $(STATIC_OBJECTS)
+	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) -lpfm $(LIBS) $(LDLIBS)
+
+# With -Q2, tic prints the compiled entry in the form that ncurses takes in $TERMINFO.
+$(BUILD)/terminfo.o: src/static/ansi.terminfo tools/packages | $(BUILD)/packages.checked
+	@$(PACKAGES) check static
+	entry=$$(tic -x -I -0 -Q2 -q $<) && \
+		echo "const char ansi_terminfo[] = \"$$entry\";" | $(CC) $(ALL_CFLAGS) -x c -c -o $@ -
 
 $(BUILD)/libpercore.a: $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@
@@ -201,5 +224,5 @@ $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUIL
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) \
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) \
 	$(FUZZ_SUPPORT:.o=.d) $(UNIT_SUPPORT:.o=.d)

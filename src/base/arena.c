@@ -7,15 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
-enum {
-    BLOCK_BYTES = 0
-}; /* a block for each allocation lets the sanitizer see overruns */
+/* GCC announces the address sanitizer by a macro, and clang by a feature. */
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZES_ADDRESSES 1
+#elif defined(__has_feature)
+#define SANITIZES_ADDRESSES __has_feature(address_sanitizer)
 #else
-enum {
-    BLOCK_BYTES = 8192
-};
+#define SANITIZES_ADDRESSES 0
 #endif
+
+enum {
+    /* The sanitizer sees an overrun only if an allocation fills a block of its own exactly. */
+    BLOCK_BYTES = SANITIZES_ADDRESSES ? 0 : 8192,
+    GRAIN_BYTES = SANITIZES_ADDRESSES ? 1 : alignof(max_align_t),
+};
 
 struct arena_block {
     struct arena_block *older;
@@ -39,7 +44,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_bytes)
 
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > PTRDIFF_MAX / 2)
         return must_have(NULL);
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    bytes = (bytes + GRAIN_BYTES - 1) / GRAIN_BYTES * GRAIN_BYTES;
     if (!block || block->free_bytes < bytes) {
         const size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
 

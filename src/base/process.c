@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "percore/base/sysfs.h"
@@ -20,6 +21,7 @@ enum {
     FIELD_SYSTEM,
     FIELD_REAPED_USER,
     FIELD_REAPED_SYSTEM,
+    FIELD_THREAD_COUNT = 20,
     FIELD_LAST_CPU = 39,
 };
 
@@ -64,22 +66,29 @@ static bool parse_stat(const char *text, struct process_stat *stat)
         .reaped_faults = fields[FIELD_REAPED_MINOR_FAULTS] + fields[FIELD_REAPED_MAJOR_FAULTS],
         .reaped_user_ticks = fields[FIELD_REAPED_USER],
         .reaped_system_ticks = fields[FIELD_REAPED_SYSTEM],
+        .thread_count = (uint32_t)fields[FIELD_THREAD_COUNT],
         .last_cpu = (uint32_t)fields[FIELD_LAST_CPU],
     };
     snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(closing - opening - 1), opening + 1);
     return true;
 }
 
+bool process_reread_stat(int fd, struct process_stat *stat)
+{
+    char text[2048];
+
+    return sysfs_reread(fd, text, sizeof(text)) && parse_stat(text, stat);
+}
+
 bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat)
 {
     const int fd = thread ? sysfs_open("/proc/%d/task/%d/stat", process, thread)
                           : sysfs_open("/proc/%d/stat", process);
-    char text[2048];
 
     if (fd < 0)
         return false;
 
-    const bool valid = sysfs_reread(fd, text, sizeof(text)) && parse_stat(text, stat);
+    const bool valid = process_reread_stat(fd, stat);
 
     close(fd);
     return valid;
@@ -121,7 +130,7 @@ static bool walk_process(struct walk *walk, pid_t process)
 
     if (fd < 0)
         return false;
-    for (ssize_t length; (length = getdents64(fd, entries, sizeof(entries))) > 0;) {
+    for (ssize_t length; (length = syscall(SYS_getdents64, fd, entries, sizeof(entries))) > 0;) {
         for (ssize_t offset = 0; offset < length;) {
             const struct dirent64 *const entry = (const void *)(entries + offset);
             const pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);

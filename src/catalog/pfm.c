@@ -1,21 +1,12 @@
 /* libpfm4's names. The library is loaded on first need, because it costs 2 MB of memory. */
 #include <dlfcn.h>
-#include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "internal.h"
-
-#define PFM_FUNCTIONS(X)         \
-    X(pfm_initialize)            \
-    X(pfm_strerror)              \
-    X(pfm_get_os_event_encoding) \
-    X(pfm_get_pmu_info)          \
-    X(pfm_get_event_info)        \
-    X(pfm_get_event_next)        \
-    X(pfm_get_event_attr_info)
+#include "percore/catalog/pfm.h"
 
 #define DECLARE(function) __typeof__(function) *(function);
 #define RESOLVE(function) library.function = dlsym(handle, #function);
@@ -49,7 +40,7 @@ static bool library_is_ready(void)
     if (getauxval(AT_SECURE))
         clear_variables();
 
-    void *const handle = dlopen("libpfm.so.4", RTLD_NOW);
+    void *const handle = dlopen(PFM_LIBRARY, RTLD_NOW);
 
     if (handle) {
         PFM_FUNCTIONS(RESOLVE)

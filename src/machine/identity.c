@@ -3,15 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __x86_64__
-/* libcpuid has constants of these names too. */
-#define VENDOR_INTEL LIBCPUID_VENDOR_INTEL
-#define VENDOR_AMD LIBCPUID_VENDOR_AMD
-#include <libcpuid/libcpuid.h>
-#undef VENDOR_INTEL
-#undef VENDOR_AMD
-#endif
 
+#include "cpuid.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/text.h"
 
@@ -84,31 +77,19 @@ static void identify_from_files(struct arena *arena, struct machine *machine)
     machine->virtual_machine = strstr(cpuinfo_value(arena, cpuinfo, "flags"), "hypervisor");
 }
 
-/* Asks only the CPU that we are on: libcpuid's walk over all of them leaves the thread pinned. */
 static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
 {
-#ifdef __x86_64__
-    enum {
-        ECX_INDEX = 2,
-        HYPERVISOR_BIT = 31
-    };
-    struct cpu_raw_data_t raw;
-    struct cpu_id_t id;
+    struct cpuid_identity identity;
 
-    if (cpuid_get_raw_data(&raw) < 0 || cpu_identify(&raw, &id) < 0)
+    if (!cpuid_read_identity(arena, &identity))
         return false;
-    machine->name = arena_strdup(arena, text_trim(id.brand_str));
-    machine->vendor = vendor_of(id.vendor_str);
-    machine->family = (uint32_t)id.ext_family;
-    machine->model = (uint32_t)id.ext_model;
-    machine->stepping = (uint32_t)id.stepping;
-    machine->virtual_machine = raw.basic_cpuid[1][ECX_INDEX] >> HYPERVISOR_BIT;
+    machine->name = identity.name;
+    machine->vendor = vendor_of(identity.vendor_id);
+    machine->family = identity.family;
+    machine->model = identity.model;
+    machine->stepping = identity.stepping;
+    machine->virtual_machine = identity.virtual_machine;
     return true;
-#else
-    (void)arena;
-    (void)machine;
-    return false;
-#endif
 }
 
 void identity_read(struct arena *arena, struct machine *machine)

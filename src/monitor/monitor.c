@@ -8,6 +8,10 @@
 #include "percore/base/number.h"
 #include "run.h"
 
+enum {
+    WATCH_PERIOD_MS = 20, /* between looks at whether an attached process has ended */
+};
+
 /* Under nohup, a hang-up stays ignored. */
 static int take_signals(struct monitor *monitor)
 {
@@ -121,15 +125,22 @@ static bool relay_signals(struct monitor *monitor)
     return ending;
 }
 
-static int timeout_with_retry(const struct monitor *monitor, int timeout_ms)
+/* A negative timeout is none. */
+static int sooner_ms(int timeout_ms, int other_ms)
 {
+    return timeout_ms < 0 ? other_ms : MIN(timeout_ms, other_ms);
+}
+
+static int timeout_with_chores(const struct monitor *monitor, int timeout_ms)
+{
+    if (monitor->attached)
+        timeout_ms = sooner_ms(timeout_ms, WATCH_PERIOD_MS);
     if (!monitor->retry_ns)
         return timeout_ms;
 
     const uint64_t now_ns = clock_now_ns();
-    const int retry_ms = (int)((MAX(monitor->retry_ns, now_ns) - now_ns) / NS_PER_MS) + 1;
 
-    return timeout_ms < 0 ? retry_ms : MIN(timeout_ms, retry_ms);
+    return sooner_ms(timeout_ms, (int)((MAX(monitor->retry_ns, now_ns) - now_ns) / NS_PER_MS) + 1);
 }
 
 static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
@@ -137,7 +148,6 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     enum {
         SAMPLER,
         SIGNALS,
-        PROCESS,
         CALLER
     };
 
@@ -147,18 +157,18 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     struct pollfd fds[] = {
         [SAMPLER] = {sampler_fd(monitor->sampler), POLLIN, 0},
         [SIGNALS] = {monitor->signal_fd, POLLIN, 0},
-        [PROCESS] = {monitor->attached ? workload_end_fd(monitor->attached) : -1, POLLIN, 0},
         [CALLER] = {fd, POLLIN, 0},
     };
 
-    poll(fds, COUNT_OF(fds), timeout_with_retry(monitor, timeout_ms));
+    poll(fds, COUNT_OF(fds), timeout_with_chores(monitor, timeout_ms));
 
     const uint32_t news = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
     const bool signalled =
         fds[SIGNALS].revents &&
         (relay_signals(monitor) || (monitor->command && workload_has_ended(monitor->command)));
 
-    if (signalled || fds[PROCESS].revents || (news & SAMPLER_FINISHED)) {
+    if (signalled || (news & SAMPLER_FINISHED) ||
+        (monitor->attached && workload_has_ended(monitor->attached))) {
         monitor_stop(monitor);
         return MONITOR_SAMPLE | MONITOR_ENDED;
     }

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,7 @@
 struct sampler {
     pthread_t thread;
     pthread_mutex_t lock;
-    sem_t changed; /* a wait on it is one kernel call, and on a condition variable two */
+    pthread_cond_t changed;
     int wake_fd;
     _Atomic uint32_t news;
 
@@ -222,9 +221,7 @@ static void *run(void *argument)
             const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
                                            (long)(wake_ns % NS_PER_S)};
 
-            pthread_mutex_unlock(&sampler->lock);
-            sem_clockwait(&sampler->changed, CLOCK_MONOTONIC, &until);
-            pthread_mutex_lock(&sampler->lock);
+            pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
         } else if (now_ns < deadline_ns) {
             tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
@@ -292,9 +289,12 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
                               const struct sampler_timing *timing, struct error *error)
 {
     struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
+    pthread_condattr_t monotonic;
 
     pthread_mutex_init(&sampler->lock, NULL);
-    sem_init(&sampler->changed, 0, 0);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&sampler->changed, &monotonic);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     sampler->online_fd = sysfs_open(CPU_DIRECTORY "/online");
 
@@ -352,7 +352,7 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, bool snapshot_no
         news |= read_sources(sampler, READ_ALL, now_ns);
     }
     tell(sampler, news & SAMPLER_CPUS_CHANGED);
-    sem_post(&sampler->changed);
+    pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -362,7 +362,7 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
     sampler->timing.interval_ns = interval_ns;
     /* Deadlines that a shorter interval puts in the past were not missed. */
     sampler->scheduled_ns = MAX(sampler->scheduled_ns + interval_ns, clock_now_ns()) - interval_ns;
-    sem_post(&sampler->changed);
+    pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -379,7 +379,7 @@ struct sampler_record sampler_stop(struct sampler *sampler)
 {
     pthread_mutex_lock(&sampler->lock);
     sampler->stopping = true;
-    sem_post(&sampler->changed);
+    pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,9 +32,14 @@ struct tracer {
     struct task *tasks; /* by id; only the pages in use take memory */
 };
 
+static bool is_thread_of(pid_t process, pid_t id)
+{
+    return syscall(SYS_tgkill, process, id, 0) == 0;
+}
+
 static bool is_main_thread(pid_t id)
 {
-    return tgkill(id, id, 0) == 0 || errno != ESRCH;
+    return is_thread_of(id, id) || errno != ESRCH;
 }
 
 static void resume(pid_t id, int status)
@@ -165,7 +171,7 @@ static void follow(const struct tracer *tracer, pid_t id, int status)
         if (event == PTRACE_EVENT_EXEC) { /* `other` is the id that the caller had */
             tracer->tasks[other] = (struct task){0};
             start_program(tracer, id);
-        } else if (tgkill(tracer->tasks[id].process ?: id, (pid_t)other, 0) == 0) {
+        } else if (is_thread_of(tracer->tasks[id].process ?: id, (pid_t)other)) {
             place_thread(tracer, id, (pid_t)other);
         }
     }

@@ -1,11 +1,11 @@
 #include "percore/workload/workload.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,7 +19,8 @@
 struct workload {
     struct arena arena;
     pid_t pid;
-    int pid_fd; /* of an attached process; -1 for a command */
+    /* The stat file of an attached process's main thread; -1 for a command. */
+    int stat_fd;
 
     const char *program;
     int gate_fd; /* -1 once released */
@@ -34,13 +35,13 @@ static struct workload *workload_new(void)
 {
     struct workload *const workload = must_have(malloc(sizeof(*workload)));
 
-    *workload = (struct workload){.pid_fd = -1, .gate_fd = -1};
+    *workload = (struct workload){.stat_fd = -1, .gate_fd = -1};
     return workload;
 }
 
 static bool is_attached(const struct workload *workload)
 {
-    return workload->pid_fd >= 0;
+    return workload->stat_fd >= 0;
 }
 
 static bool fail_to_start(const struct workload *workload, int cause, struct error *error)
@@ -225,18 +226,26 @@ static pid_t process_of_thread(pid_t thread)
     return process;
 }
 
-static void fail_to_attach(pid_t pid, int cause, struct error *error)
+/* The open file stays with this process, even if another gets its id. A sysroot has no say. */
+static int open_main_thread(pid_t pid, struct error *error)
 {
     const pid_t process = process_of_thread(pid);
+    char path[64];
 
-    if (process && process != pid)
+    if (process && process != pid) {
         error_set(error, STATUS_BAD_INPUT, "%d is a thread of process %d; use -p %d", pid, process,
                   process);
-    else if (cause == ESRCH || cause == EINVAL || cause == ENOENT)
+        return -1;
+    }
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
+
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0 && (errno == ENOENT || errno == ESRCH))
         error_set(error, STATUS_BAD_INPUT, "there is no process %d", pid);
-    else
-        error_set(error, STATUS_UNMEASURABLE, "cannot watch process %d: pidfd_open: %s%s", pid,
-                  strerror(cause), cause == ENOSYS ? " (it needs Linux 5.3)" : "");
+    else if (fd < 0)
+        error_set(error, STATUS_UNMEASURABLE, "cannot watch process %d: %s: %m", pid, path);
+    return fd;
 }
 
 static void note_earlier_child(pid_t process, pid_t thread, void *context)
@@ -249,17 +258,15 @@ static void note_earlier_child(pid_t process, pid_t thread, void *context)
 
 struct workload *workload_attach(pid_t pid, struct error *error)
 {
-    const int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    const int fd = open_main_thread(pid, error);
 
-    if (fd < 0) {
-        fail_to_attach(pid, errno, error);
+    if (fd < 0)
         return NULL;
-    }
 
     struct workload *const workload = workload_new();
 
     workload->tree.root = workload->pid = pid;
-    workload->pid_fd = fd;
+    workload->stat_fd = fd;
     process_each_thread(pid, true, note_earlier_child, workload);
     if (!workload_has_ended(workload))
         return workload;
@@ -278,18 +285,23 @@ const struct process_tree *workload_tree(const struct workload *workload)
     return &workload->tree;
 }
 
-int workload_end_fd(const struct workload *workload)
+/* A main thread that has ended is a zombie, though the other threads may run on. */
+static bool attached_has_ended(const struct workload *workload)
 {
-    return workload->pid_fd;
+    struct process_stat stat;
+
+    errno = 0;
+    if (!process_reread_stat(workload->stat_fd, &stat))
+        return errno == ESRCH;
+    return (stat.state == 'Z' || stat.state == 'X') && stat.thread_count <= 1;
 }
 
 bool workload_has_ended(struct workload *workload)
 {
-    struct pollfd end = {.fd = workload->pid_fd, .events = POLLIN};
     siginfo_t ended = {0};
 
     if (is_attached(workload))
-        return poll(&end, 1, 0) > 0;
+        return attached_has_ended(workload);
     family_reap_orphans(workload->pid);
     return workload->reaped ||
            waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
@@ -335,7 +347,7 @@ void workload_free(struct workload *workload)
     if (!workload)
         return;
     if (is_attached(workload)) {
-        close(workload->pid_fd);
+        close(workload->stat_fd);
     } else {
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);

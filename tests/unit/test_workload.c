@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -355,17 +356,51 @@ static void an_attached_process_is_only_watched(void **state)
     workload_signal(workload, SIGKILL);
     assert_false(workload_has_ended(workload));
     end_bystander(pid);
-    assert_int_equal(poll(&(struct pollfd){workload_end_fd(workload), POLLIN, 0}, 1, 0), 1);
     assert_true(workload_has_ended(workload));
     assert_int_equal(workload_wait(workload), 0);
     assert_null(workload_attach(pid, &error));
     assert_error(STATUS_BAD_INPUT, "there is no process");
 }
 
+static void *wait_for_a_signal(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void await_zombie(pid_t pid)
+{
+    struct process_stat stat;
+
+    while (process_read_stat(pid, pid, &stat) && stat.state != 'Z')
+        usleep(1000);
+}
+
+static void a_process_ends_with_its_last_thread_though_nobody_reaps_it(void **state)
+{
+    const pid_t pid = fork();
+    pthread_t thread;
+    siginfo_t ended;
+
+    (void)state;
+    if (pid == 0) {
+        pthread_create(&thread, NULL, wait_for_a_signal, NULL);
+        syscall(SYS_exit, 0);
+    }
+    await_zombie(pid);
+    workload = workload_attach(pid, &error);
+    assert_non_null(workload);
+    assert_false(workload_has_ended(workload));
+    kill(pid, SIGKILL);
+    assert_int_equal(waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT), 0);
+    assert_true(workload_has_ended(workload));
+    waitpid(pid, NULL, 0);
+}
+
 static void *attach_to_own_thread(void *unused)
 {
     (void)unused;
-    return workload_attach(gettid(), &error);
+    return workload_attach((pid_t)syscall(SYS_gettid), &error);
 }
 
 static void a_thread_id_names_its_process(void **state)
@@ -395,6 +430,7 @@ int main(void)
         TEST(a_stopped_command_takes_a_signal),
         TEST(survivors_can_be_killed_but_strangers_are_spared),
         TEST(an_attached_process_is_only_watched),
+        TEST(a_process_ends_with_its_last_thread_though_nobody_reaps_it),
         TEST(a_thread_id_names_its_process),
     };
 

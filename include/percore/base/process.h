@@ -12,11 +12,14 @@ struct process_stat {
     char state;
     uint64_t faults, user_ticks, system_ticks;
     uint64_t reaped_faults, reaped_user_ticks, reaped_system_ticks; /* of waited-for children */
-    uint32_t last_cpu;
+    uint32_t thread_count, last_cpu;
 };
 
 /* With thread 0, the whole process. */
 bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
+
+/* From a stat file that is open. It fails with ESRCH once the task has been reaped. */
+bool process_reread_stat(int fd, struct process_stat *stat);
 
 typedef void thread_visitor(pid_t process, pid_t thread, void *context);
 

@@ -64,10 +64,10 @@ pid_t workload_pid(const struct workload *workload);
 /* All that a command has started, orphans too; or an attached process and its later children. */
 const struct process_tree *workload_tree(const struct workload *workload);
 
-/* Becomes readable when an attached process ends; -1 for a command, whose end raises SIGCHLD. */
-int workload_end_fd(const struct workload *workload);
-
-/* Does not block. Reaps orphans, but leaves an ended command in /proc for the last sample. */
+/*
+ * Does not block. Reaps orphans, but leaves an ended command in /proc for the last sample.
+ * A command's end raises SIGCHLD. Nothing announces that of an attached process.
+ */
 bool workload_has_ended(struct workload *workload);
 
 /* Sends a signal to the command and to all its descendants; stopped ones are woken to take it. */

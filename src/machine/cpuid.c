@@ -1,0 +1,44 @@
+/* Only this file includes libcpuid, whose VENDOR_ names clash with those of machine.h. */
+#include "cpuid.h"
+
+#ifdef __x86_64__
+
+#include <libcpuid/libcpuid.h>
+
+#include "percore/base/text.h"
+
+enum {
+    FEATURES_LEAF = 1,
+    ECX_INDEX = 2,
+    HYPERVISOR_BIT = 31,
+};
+
+/* Asks only the CPU that we are on: libcpuid's walk over all of them leaves the thread pinned. */
+bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
+{
+    struct cpu_raw_data_t raw;
+    struct cpu_id_t id;
+
+    if (cpuid_get_raw_data(&raw) < 0 || cpu_identify(&raw, &id) < 0)
+        return false;
+    *identity = (struct cpuid_identity){
+        .vendor_id = arena_strdup(arena, id.vendor_str),
+        .name = arena_strdup(arena, text_trim(id.brand_str)),
+        .family = (uint32_t)id.ext_family,
+        .model = (uint32_t)id.ext_model,
+        .stepping = (uint32_t)id.stepping,
+        .virtual_machine = raw.basic_cpuid[FEATURES_LEAF][ECX_INDEX] >> HYPERVISOR_BIT,
+    };
+    return true;
+}
+
+#else
+
+bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
+{
+    (void)arena;
+    (void)identity;
+    return false;
+}
+
+#endif
