@@ -94,6 +94,27 @@ bool cpuset_parse(const char *text, struct cpuset *set)
     return !*text || *text == '\n';
 }
 
+bool cpuset_parse_mask(const char *text, struct cpuset *set)
+{
+    enum {
+        BITS_PER_FIELD = 32
+    };
+    uint64_t first_cpu = 0; /* of the field at hand; the last field starts with CPU 0 */
+
+    *set = (struct cpuset){0};
+    for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
+        first_cpu += BITS_PER_FIELD;
+    for (char *end; isxdigit((unsigned char)*text); first_cpu -= BITS_PER_FIELD) {
+        const uint64_t field = strtoull(text, &end, 16);
+
+        if (field > UINT32_MAX || first_cpu >= CPU_LIMIT)
+            return false;
+        set->words[first_cpu / WORD_BITS] |= field << first_cpu % WORD_BITS;
+        text = end + (*end == ',');
+    }
+    return !*text;
+}
+
 const char *cpuset_format(struct arena *arena, const struct cpuset *set)
 {
     char *const text = arena_alloc(arena, cpuset_count(set) + 1, sizeof("8191,"));

@@ -18,9 +18,10 @@ static const struct wanted {
     const char *pattern; /* with ksh's @(a|b) */
     const char *lines;   /* the pattern of the lines that are kept; NULL for all */
 } wanted_files[] = {
-    {CPU_DIRECTORY "/@(online|possible|present|isolated)", NULL},
+    {CPU_DIRECTORY "/@(online|offline|possible|present|isolated|nohz_full)", NULL},
     {EACH_CPU "/topology/@(physical_package|die|cluster|core)_id", NULL},
-    {EACH_CPU "/cache/index*/shared_cpu_list", NULL},
+    {EACH_CPU "/topology/@(thread|core)_siblings_list", NULL},
+    {EACH_CPU "/cache/index*/@(shared_cpu_list|size)", NULL},
     {EACH_CPU "/cpu_capacity", NULL},
     {EACH_CPU "/regs/identification/midr_el1", NULL},
     {EACH_CPU "/cpufreq/@(scaling_@(cur_freq|min_freq|max_freq|driver|governor)|base_frequency|"
@@ -28,7 +29,7 @@ static const struct wanted {
      NULL},
     {EACH_CPU "/cpuidle/state*/@(name|time)", NULL},
     {EACH_CPU "/thermal_throttle/*_throttle_count", NULL},
-    {"/sys/devices/system/node/node[0-9]*/cpulist", NULL},
+    {"/sys/devices/system/node/node[0-9]*/@(cpulist|cpumap)", NULL},
     {PMU_DIRECTORY "/*/@(type|cpus|cpumask)", NULL},
     {PMU_DIRECTORY "/*/@(format|events|caps)/*", NULL},
     {"/sys/class/powercap/intel-rapl:*/@(name|energy_uj|max_energy_range_uj)", NULL},
@@ -38,6 +39,7 @@ static const struct wanted {
     {"/proc/@(stat|interrupts)", NULL},
     {"/proc/vmstat", "pgfault *"},
     {"/proc/cpuinfo", "!(Serial*)"},
+    {"/proc/self/mounts", "lxcfs /@(proc|sys)/* fuse.lxcfs *"},
     {"/proc/self/status", "@(Cpus_allowed_list|CapEff|Seccomp):*"},
     {"/proc/sys/kernel/@(perf_event_paranoid|nmi_watchdog)", NULL},
     {"/.dockerenv", ""},

@@ -3,6 +3,7 @@
 
 #include "percore/machine/expression.h"
 
+/* UINT64_MAX for a CPU that is in no domain of the kind. */
 static uint64_t key_of(const struct cpu *cpu, char kind)
 {
     switch (kind) {
@@ -13,7 +14,7 @@ static uint64_t key_of(const struct cpu *cpu, char kind)
     case 'C':
         return cpu->cache;
     case 'M':
-        return cpu->node;
+        return cpu->node == NO_NODE ? UINT64_MAX : cpu->node;
     default:
         return 0;
     }

@@ -19,11 +19,14 @@ static const struct {
     int64_t midr;
     const char *name;
 } arm_models[] = {
-    {0x410fd030, "Arm Cortex-A53"},  {0x410fd050, "Arm Cortex-A55"},
-    {0x410fd070, "Arm Cortex-A57"},  {0x410fd080, "Arm Cortex-A72"},
-    {0x410fd0b0, "Arm Cortex-A76"},  {0x410fd0c0, "Arm Neoverse N1"},
-    {0x410fd400, "Arm Neoverse V1"}, {0x410fd490, "Arm Neoverse N2"},
-    {0x410fd4f0, "Arm Neoverse V2"},
+    {0x410fd030, "Cortex-A53"},  {0x410fd050, "Cortex-A55"},  {0x410fd070, "Cortex-A57"},
+    {0x410fd080, "Cortex-A72"},  {0x410fd090, "Cortex-A73"},  {0x410fd0a0, "Cortex-A75"},
+    {0x410fd0b0, "Cortex-A76"},  {0x410fd0c0, "Neoverse N1"}, {0x410fd0d0, "Cortex-A77"},
+    {0x410fd400, "Neoverse V1"}, {0x410fd410, "Cortex-A78"},  {0x410fd440, "Cortex-X1"},
+    {0x410fd460, "Cortex-A510"}, {0x410fd470, "Cortex-A710"}, {0x410fd480, "Cortex-X2"},
+    {0x410fd490, "Neoverse N2"}, {0x410fd4d0, "Cortex-A715"}, {0x410fd4e0, "Cortex-X3"},
+    {0x410fd4f0, "Neoverse V2"}, {0x410fd800, "Cortex-A520"}, {0x410fd810, "Cortex-A720"},
+    {0x410fd820, "Cortex-X4"},   {0x410fd850, "Cortex-X925"}, {0x410fd870, "Cortex-A725"},
 };
 
 static enum vendor vendor_of(const char *vendor_id)
@@ -34,7 +37,7 @@ static enum vendor vendor_of(const char *vendor_id)
     return VENDOR_OTHER;
 }
 
-static int64_t read_midr(uint32_t cpu)
+int64_t identity_midr(uint32_t cpu)
 {
     int64_t midr = 0;
 
@@ -47,7 +50,7 @@ static const char *arm_name(struct arena *arena, int64_t midr)
     for (size_t i = 0; i < COUNT_OF(arm_models); i++)
         if (arm_models[i].midr == midr)
             return arm_models[i].name;
-    return arena_printf(arena, "Arm CPU 0x%08" PRIx64, (uint64_t)midr);
+    return arena_printf(arena, "CPU 0x%08" PRIx64, (uint64_t)midr);
 }
 
 static const char *cpuinfo_value(struct arena *arena, const char *cpuinfo, const char *key)
@@ -59,11 +62,8 @@ static const char *cpuinfo_value(struct arena *arena, const char *cpuinfo, const
 
 static void identify_from_files(struct arena *arena, struct machine *machine)
 {
-    const int64_t midr = read_midr(cpuset_next(&machine->online, 0));
-
-    if (midr) {
+    if (identity_midr(cpuset_next(&machine->online, 0))) {
         machine->vendor = VENDOR_ARM;
-        machine->name = arm_name(arena, midr);
         return;
     }
 
@@ -96,8 +96,23 @@ void identity_read(struct arena *arena, struct machine *machine)
 {
     if (sysroot_is_set() || !identify_by_cpuid(arena, machine))
         identify_from_files(arena, machine);
-    if (!*machine->name)
+    if (!machine->name || !*machine->name)
         machine->name = "unknown CPU";
+}
+
+void identity_name_core_types(struct arena *arena, struct machine *machine)
+{
+    const char *names = NULL;
+
+    if (machine->vendor != VENDOR_ARM)
+        return;
+    for (size_t i = 0; i < machine->core_type_count; i++) {
+        const int64_t midr = machine->core_types[i].design;
+
+        if (i == 0 || midr != machine->core_types[i - 1].design)
+            names = text_join(arena, names, " + ", arm_name(arena, midr));
+    }
+    machine->name = arena_printf(arena, "Arm %s", names);
 }
 
 const char *identity_key(struct arena *arena, const struct machine *machine, uint32_t cpu)
@@ -105,7 +120,7 @@ const char *identity_key(struct arena *arena, const struct machine *machine, uin
     if (machine->vendor == VENDOR_OTHER)
         return "";
     if (machine->vendor == VENDOR_ARM)
-        return arena_printf(arena, "0x%016" PRIx64, (uint64_t)read_midr(cpu));
+        return arena_printf(arena, "0x%016" PRIx64, (uint64_t)identity_midr(cpu));
     return arena_printf(arena, "%s-%u-%X-%X", vendor_ids[machine->vendor], machine->family,
                         machine->model, machine->stepping);
 }

@@ -30,7 +30,7 @@ static const char *name_of(struct arena *arena, const struct machine *machine,
     case BY_CACHE:
         return arena_printf(arena, "cache%u", cpu->cache);
     case BY_NODE:
-        return arena_printf(arena, "node%u", cpu->node);
+        return cpu->node == NO_NODE ? "none" : arena_printf(arena, "node%u", cpu->node);
     case BY_SOCKET:
         return arena_printf(arena, "socket%u", cpu->socket);
     case BY_TYPE:

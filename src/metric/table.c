@@ -267,6 +267,7 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
     };
     struct cell *const total = &row.stats[STAT_TOTAL];
 
+    total->absence = ABSENT_OFFLINE; /* until a CPU has a value or a better reason */
     choose_cpus(builder, metric, &row);
     choose_columns(builder, row.domain);
     fold_inputs(builder, metric, row.domain);

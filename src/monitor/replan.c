@@ -115,9 +115,8 @@ bool replan_first(struct monitor *monitor, struct error *error)
 /* Returns the present schema unless a CPU has come that the machine did not have. */
 static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *error)
 {
-    struct cpuset online;
+    struct cpuset online = machine_online_now(monitor->machine);
 
-    sysfs_cpuset(&online, CPU_DIRECTORY "/online");
     online = cpuset_difference(&online, &monitor->machine->online);
     if (!cpuset_count(&online) || cpuset_next(&online, monitor->machine->cpu_limit) < CPU_LIMIT)
         return monitor->plan->schema;

@@ -199,7 +199,8 @@ const char *labels_of_place(const struct labelling *labelling, const struct row 
     const uint32_t cpu = column->cpus.cpus[0];
 
     /* Another tool's output does not tell the whole topology. */
-    if (table->schema->origin || table->by == BY_TYPE)
+    if (table->schema->origin || table->by == BY_TYPE ||
+        (table->by == BY_NODE && table->schema->machine->cpus[cpu].node == NO_NODE))
         return with(labelling, "", by_names[table->by], column->name);
     if (table->by == BY_NODE)
         return with_number(labelling, "", "node", table->schema->machine->cpus[cpu].node);

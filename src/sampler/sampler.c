@@ -154,7 +154,7 @@ static struct cpuset read_online(struct sampler *sampler)
     struct cpuset online;
     const bool valid =
         sysfs_reread(sampler->online_fd, sampler->online_text, sizeof(sampler->online_text)) &&
-        cpuset_parse(sampler->online_text, &online);
+        machine_parse_online(sampler->plan->schema->machine, sampler->online_text, &online);
 
     return valid ? online : sampler->online;
 }
@@ -296,7 +296,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&sampler->changed, &monotonic);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    sampler->online_fd = sysfs_open(CPU_DIRECTORY "/online");
+    sampler->online_fd = sysfs_open("%s", machine_online_path(plan->schema->machine));
 
     const int cause = errno;
 
@@ -312,7 +312,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     tell(sampler, take_sample(sampler, READ_ALL, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
     errno = cause;
-    if (sampler->wake_fd >= 0 && sampler->online_fd >= 0 &&
+    if (sampler->wake_fd >= 0 && (sampler->online_fd >= 0 || cause == ENOENT) &&
         thread_start(&sampler->thread, "percore-sampler", run, sampler))
         return sampler;
     error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));

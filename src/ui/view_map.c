@@ -83,7 +83,8 @@ static const char *section_name(struct ui *ui, const struct tile *tile, bool by_
 {
     const struct machine *const machine = ui->scene.table->schema->machine;
 
-    return by_node && machine->node_count > machine->socket_count && ui->scene.by < BY_NODE
+    return by_node && machine->node_count > machine->socket_count && ui->scene.by < BY_NODE &&
+                   tile->node != NO_NODE
                ? canvas_printf(&ui->canvas, "S%u N%u", tile->socket, tile->node)
                : canvas_printf(&ui->canvas, "S%u", tile->socket);
 }

@@ -39,6 +39,8 @@ struct cpuset cpuset_difference(const struct cpuset *a, const struct cpuset *b);
 /* The kernel's list format, "0-3,8"; it may be empty. Parsing does not allocate. */
 bool cpuset_parse(const char *text, struct cpuset *set);
 const char *cpuset_format(struct arena *arena, const struct cpuset *set);
+/* The kernel's mask format, "00000001,0000000f". */
+bool cpuset_parse_mask(const char *text, struct cpuset *set);
 
 struct cpuset cpuset_from_list(const struct cpu_list *list);
 struct cpu_list cpuset_to_list(struct arena *arena, const struct cpuset *set);

@@ -9,6 +9,11 @@
 #include "percore/base/cpuset.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
+#define NO_NODE UINT32_MAX
+
+enum {
+    CORE_TYPE_LIMIT = 64
+};
 
 /* The part of the machine that a quantity belongs to, narrowest first. */
 enum domain {
@@ -32,22 +37,30 @@ enum vendor {
 struct cpu {
     const char *governor; /* cpufreq's, when the CPU was first seen; or NULL */
     bool known; /* it has been online; until then it is alone in each domain, and its ids are 0 */
-    uint32_t socket;
-    uint32_t core; /* its core_id, unless another core of the socket has that too */
-    uint32_t core_id, die, cluster; /* Linux's */
-    uint32_t cache;                 /* the last-level cache, numbered from 0 across the machine */
-    uint32_t node;
-    uint32_t type; /* index into machine.core_types */
+    uint32_t package_id, die, cluster, core_id; /* Linux's */
+    uint32_t socket; /* its package_id, unless another package has that too */
+    uint32_t core;   /* its core_id, unless another core of the socket has that too */
+    uint32_t cache;  /* the last-level cache, numbered from 0 across the machine */
+    uint32_t node;   /* NO_NODE if none of the machine's nodes lists it */
+    uint32_t type;   /* index into machine.core_types */
     /* For each domain, a number below cpu_limit that the CPUs of one instance share. */
     uint32_t instance[DOMAIN_COUNT];
 };
 
-/* The CPUs that share one core PMU. */
+/* The CPUs that have one design and one core PMU. */
 struct core_type {
     const char *name; /* "P" and "E"; "all" where there is one type */
     const char *pmu;  /* its sysfs name, or NULL without a PMU */
     /* As in the vendors' mapfile.csv: "GenuineIntel-6-3C-3", or a MIDR, "0x00000000410fd0c0". */
     const char *key;
+    int64_t design;   /* tells types with one PMU apart: Arm's MIDR, or the size of Intel's L1D */
+    int64_t strength; /* orders the types of one machine */
+    bool has_unknown_codes; /* it may be an E-core, whose event codes are not the model's */
+};
+
+/* In a container, lxcfs replaces some of the kernel's files by ones that renumber the CPUs. */
+struct lxcfs {
+    bool covers_online, covers_stat;
 };
 
 struct machine {
@@ -56,22 +69,30 @@ struct machine {
     enum vendor vendor;
     uint32_t family, model, stepping; /* x86 */
     bool virtual_machine;
+    struct lxcfs lxcfs;
     bool smt; /* some core runs two threads */
     uint32_t socket_count, node_count;
 
     struct cpu *cpus;   /* by Linux CPU number */
     uint32_t cpu_limit; /* one above the highest possible number */
     struct cpuset present, online;
-    struct cpuset isolated;
-    struct cpuset allowed; /* the online CPUs of our cpuset, isolated ones too */
+    struct cpuset isolated; /* by isolcpus or nohz_full */
+    struct cpuset allowed;  /* the online CPUs of our cpuset, isolated ones too */
 
     struct core_type *core_types;
     size_t core_type_count;
 };
 
-/* CPUs that are offline now keep what `earlier`, which may be NULL, knew of them. */
+/* CPUs and core types keep what `earlier`, which may be NULL, knew of them, and their indices. */
 const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
                                    struct error *error);
+
+/* The file that tells which CPUs are online, and what its text means. Parsing does not allocate. */
+const char *machine_online_path(const struct machine *machine);
+bool machine_parse_online(const struct machine *machine, const char *text, struct cpuset *online);
+
+/* If that file cannot be read, those that were online when the machine was. */
+struct cpuset machine_online_now(const struct machine *machine);
 
 /* Of the CPUs that were online when the machine was read, those that are online now. */
 struct cpuset machine_still_online(const struct machine *machine);

@@ -7,7 +7,6 @@
 #include "fields.h"
 
 enum {
-    CORE_TYPE_LIMIT = 64,
     CHANNEL_LIMIT = 1 << 16,
     TERM_LIMIT = 256,
     GROUP_LIMIT = 256,

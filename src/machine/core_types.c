@@ -1,0 +1,154 @@
+/*
+ * CPUs are of one type if they have the same PMU and the same design. The PMU alone would not do:
+ * there may be none, or one for unlike cores. A type exists from when its first CPU is online.
+ */
+#include "core_types.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "identity.h"
+#include "percore/base/sysfs.h"
+#include "percore/base/text.h"
+#include "percore/machine/pmu.h"
+
+enum {
+    INTEL_FAMILY = 6,
+    P_CORE_L1D_KIB = 48, /* in each of Intel's hybrids; the E-cores have 32 */
+};
+
+/* Lakefield, then Alder, Raptor, Meteor, Arrow, Lunar and Panther Lake. */
+static const uint32_t intel_hybrid_models[] = {0x8a, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa,
+                                               0xac, 0xb5, 0xc5, 0xc6, 0xbd, 0xcc};
+
+/* Weakest first. */
+static const char *const intel_hybrid_pmus[] = {"cpu_lowpower", "cpu_atom", "cpu_core"};
+
+/* From 1 for the weakest; 0 for any other PMU, or none. */
+static int64_t hybrid_pmu_rank(const char *pmu)
+{
+    for (size_t i = 0; pmu && i < COUNT_OF(intel_hybrid_pmus); i++)
+        if (strcmp(pmu, intel_hybrid_pmus[i]) == 0)
+            return (int64_t)i + 1;
+    return 0;
+}
+
+/* A core PMU's name. The one called "cpu" lists no CPUs, and serves all. */
+static const char *pmu_of(const struct pmu_list *pmus, uint32_t cpu)
+{
+    for (const struct pmu *pmu = pmus->pmus; pmu < pmus->pmus + pmus->count; pmu++)
+        if (pmu->kind == PMU_CORE && (cpuset_has(&pmu->cpus, cpu) || strcmp(pmu->name, "cpu") == 0))
+            return pmu->name;
+    return NULL;
+}
+
+/* Intel's cores could be asked with CPUID, but only by running on each of them. */
+static int64_t read_design(struct arena *scratch, const struct machine *machine, const char *pmu,
+                           uint32_t cpu)
+{
+    if (machine->vendor == VENDOR_ARM)
+        return identity_midr(cpu);
+    if (machine->vendor != VENDOR_INTEL || hybrid_pmu_rank(pmu))
+        return 0;
+    return strtol(sysfs_text(scratch, CPU_DIRECTORY "/cpu%u/cache/index0/size", cpu) ?: "", NULL,
+                  10);
+}
+
+static int64_t read_strength(const struct machine *machine, const struct core_type *type,
+                             uint32_t cpu)
+{
+    int64_t strength = hybrid_pmu_rank(type->pmu);
+
+    if (strength)
+        return strength;
+    if (machine->vendor == VENDOR_INTEL)
+        return type->design;
+    sysfs_integer(&strength, CPU_DIRECTORY "/cpu%u/cpu_capacity", cpu);
+    return strength;
+}
+
+/* The index of the type, or core_type_count. */
+static size_t find_type(const struct machine *machine, const struct core_type *wanted)
+{
+    size_t index = 0;
+
+    while (index < machine->core_type_count &&
+           (machine->core_types[index].design != wanted->design ||
+            strcmp(machine->core_types[index].pmu ?: "", wanted->pmu ?: "") != 0))
+        index++;
+    return index;
+}
+
+/* Keeps the types from `first_new` on in order of strength. */
+static void add_type(struct arena *arena, struct machine *machine, struct core_type type,
+                     uint32_t cpu, size_t first_new)
+{
+    size_t index = machine->core_type_count++;
+
+    type.pmu = type.pmu ? arena_strdup(arena, type.pmu) : NULL;
+    type.key = identity_key(arena, machine, cpu);
+    type.strength = read_strength(machine, &type, cpu);
+    for (; index > first_new && machine->core_types[index - 1].strength < type.strength; index--)
+        machine->core_types[index] = machine->core_types[index - 1];
+    machine->core_types[index] = type;
+}
+
+static const char *name_of(struct arena *arena, const struct machine *machine,
+                           const struct core_type *type)
+{
+    size_t rank = 0;
+
+    if (machine->core_type_count == 1)
+        return "all";
+    for (const struct core_type *other = machine->core_types;
+         other < machine->core_types + machine->core_type_count; other++)
+        rank +=
+            other->strength > type->strength || (other->strength == type->strength && other < type);
+    return rank < 2 ? (rank ? "E" : "P") : arena_printf(arena, "E%zu", rank);
+}
+
+static bool is_intel_hybrid(const struct machine *machine)
+{
+    if (machine->vendor != VENDOR_INTEL)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(intel_hybrid_models); i++)
+        if (machine->family == INTEL_FAMILY && machine->model == intel_hybrid_models[i])
+            return true;
+    return machine->core_type_count > 1;
+}
+
+/* A virtual CPU may move between the host's types, whatever caches it claims to have. */
+static bool has_unknown_codes(const struct machine *machine, const struct core_type *type)
+{
+    return is_intel_hybrid(machine) && !hybrid_pmu_rank(type->pmu) &&
+           (type->design != P_CORE_L1D_KIB || machine->virtual_machine);
+}
+
+void core_types_assign(struct arena *arena, struct machine *machine, const struct cpuset *cpus)
+{
+    struct arena scratch = {0};
+    const struct pmu_list pmus = pmu_list_read(&scratch);
+    const struct core_type *const earlier = machine->core_types;
+    const size_t first_new = machine->core_type_count;
+    struct core_type *const of_cpu = ARENA_NEW(&scratch, struct core_type, machine->cpu_limit);
+
+    machine->core_types = ARENA_NEW(arena, struct core_type, CORE_TYPE_LIMIT);
+    for (size_t i = 0; i < first_new; i++)
+        machine->core_types[i] = earlier[i];
+    CPUSET_EACH(cpu, cpus) {
+        of_cpu[cpu].pmu = pmu_of(&pmus, cpu);
+        of_cpu[cpu].design = read_design(&scratch, machine, of_cpu[cpu].pmu, cpu);
+        if (find_type(machine, &of_cpu[cpu]) == machine->core_type_count &&
+            machine->core_type_count < CORE_TYPE_LIMIT)
+            add_type(arena, machine, of_cpu[cpu], cpu, first_new);
+    }
+    CPUSET_EACH(cpu, cpus)
+        machine->cpus[cpu].type = (uint32_t)find_type(machine, &of_cpu[cpu]);
+    for (size_t i = 0; i < machine->core_type_count; i++) {
+        struct core_type *const type = &machine->core_types[i];
+
+        type->name = name_of(arena, machine, type);
+        type->has_unknown_codes = has_unknown_codes(machine, type);
+    }
+    arena_free(&scratch);
+}
