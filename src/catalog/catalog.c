@@ -12,10 +12,15 @@ struct catalog *catalog_new(const struct machine *machine, const char *events_di
     catalog->machine = machine;
     catalog->events_dir = events_dir ? arena_strdup(arena, events_dir) : NULL;
     catalog->pmus = pmu_list_read(arena);
-    catalog->tables = ARENA_NEW(arena, const struct event_table *, machine->core_type_count);
-    catalog->likwid_tables = ARENA_NEW(arena, const struct event_table *, machine->core_type_count);
-    catalog->vendor_lists = ARENA_NEW(arena, const struct vendor_list *, machine->core_type_count);
+    catalog->tables = ARENA_NEW(arena, const struct event_table *, CORE_TYPE_LIMIT);
+    catalog->likwid_tables = ARENA_NEW(arena, const struct event_table *, CORE_TYPE_LIMIT);
+    catalog->vendor_lists = ARENA_NEW(arena, const struct vendor_list *, CORE_TYPE_LIMIT);
     return catalog;
+}
+
+void catalog_set_machine(struct catalog *catalog, const struct machine *machine)
+{
+    catalog->machine = machine;
 }
 
 void catalog_free(struct catalog *catalog)

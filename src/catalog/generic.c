@@ -61,7 +61,9 @@ static const struct {
     const char *name;
 } arm_events[] = {
     {HARDWARE(CPU_CYCLES), "cpu_cycles"},
+    {HARDWARE(CPU_CYCLES), "cycles"}, /* Apple's */
     {HARDWARE(INSTRUCTIONS), "inst_retired"},
+    {HARDWARE(INSTRUCTIONS), "instructions"}, /* Apple's */
     {HARDWARE(CACHE_REFERENCES), "l1d_cache"},
     {HARDWARE(CACHE_MISSES), "l1d_cache_refill"},
     {HARDWARE(BRANCH_INSTRUCTIONS), "br_retired"},

@@ -97,6 +97,7 @@ static enum lookup find_pfm(const struct query *query)
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof(argument)};
     pfm_event_info_t event;
     pfm_pmu_info_t model;
+    const struct machine *const machine = query->catalog->machine;
     struct unit unit;
 
     /* libpfm4 would read "A,B" as A. */
@@ -112,7 +113,8 @@ static enum lookup find_pfm(const struct query *query)
         return LOOKUP_UNKNOWN;
     if (!find_unit(query, &model, attr.type, &unit))
         return LOOKUP_FAILED;
-    if (unit.pmus[0]->kind == PMU_CORE && query->catalog->machine->core_type_count > 1)
+    if (unit.pmus[0]->kind == PMU_CORE &&
+        (machine->core_type_count > 1 || machine->core_types[0].has_unknown_codes))
         return lookup_from(error_set(query->error, STATUS_UNMEASURABLE,
                                      "libpfm4 cannot tell this machine's core types apart"));
 

@@ -5,9 +5,10 @@
 #include "internal.h"
 
 static const char *const well_known_pmus[] = {
-    "cpu",       "cpu_core",   "cpu_atom",    "cpu_lowpower", "armv[89]_*", "msr",
-    "power",     "power_core", "cstate_core", "cstate_pkg",   "uncore_*",   "cstate_module",
-    "amd_l[23]", "amd_df",     "amd_umc*",    "arm_dsu*",     "arm_cmn*",   "software",
+    "cpu",      "cpu_core",      "cpu_atom",   "cpu_lowpower", "armv[89]_*",
+    "msr",      "power",         "power_core", "cstate_core",  "cstate_pkg",
+    "uncore_*", "cstate_module", "amd_l[23]",  "amd_df",       "amd_umc*",
+    "arm_dsu*", "arm_cmn*",      "software",   "apple_*_pmu",
 };
 
 const struct core_role *core_role_of(const struct core_type *type)
@@ -17,7 +18,10 @@ const struct core_role *core_role_of(const struct core_type *type)
         {"cpu_atom", "Atom", "cpu_atom"},
         {"cpu_lowpower", "LowPower_Atom", "cpu_lowpower"},
     };
+    static const struct core_role unknown = {"cpu_unknown", "Unknown", "cpu_unknown"};
 
+    if (type->has_unknown_codes)
+        return &unknown;
     for (size_t i = 0; type->pmu && i < COUNT_OF(roles); i++)
         if (strcmp(type->pmu, roles[i].pmu) == 0)
             return &roles[i];
@@ -98,24 +102,32 @@ bool unit_require_core(const struct query *query, struct unit *unit)
     return true;
 }
 
-static bool is_another_core_type(const struct query *query, const struct pmu *pmu)
+const char *catalog_missing_module(const struct catalog *catalog)
 {
-    const struct machine *const machine = query->catalog->machine;
+    const struct machine *const machine = catalog->machine;
 
-    for (size_t i = 0; i < machine->core_type_count; i++)
-        if (machine->core_types[i].pmu && strcmp(machine->core_types[i].pmu, pmu->name) == 0)
-            return pmu != query_core_pmu(query);
-    return false;
+    if (machine->vendor != VENDOR_AMD || machine->virtual_machine)
+        return NULL;
+    for (size_t i = 0; i < catalog->pmus.count; i++)
+        if (fnmatch("amd_@(df|nb|l[23]|umc*)", catalog->pmus.pmus[i].name, FNM_EXTMATCH) == 0)
+            return NULL;
+    return "amd_uncore";
 }
 
 bool unit_require(const struct query *query, const char *name, struct unit *unit)
 {
+    const char *const module =
+        text_starts_with(name, "amd_") ? catalog_missing_module(query->catalog) : NULL;
+
     *unit = unit_find(query->catalog, name);
-    if (unit->count && !is_another_core_type(query, unit->pmus[0]))
+    if (unit->count && (unit->pmus[0]->kind != PMU_CORE || unit->pmus[0] == query_core_pmu(query)))
         return true;
 
     if (unit->count)
         error_set(query->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
+    else if (module)
+        error_set(query->error, STATUS_UNMEASURABLE,
+                  "the kernel offers no %s PMU; try: sudo modprobe %s", name, module);
     else if (!text_starts_with(name, "cpu"))
         error_set(query->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
     else if (unit_require_core(query, unit))

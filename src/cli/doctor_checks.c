@@ -90,7 +90,9 @@ static void check_pmus(const struct patient *patient)
 {
     struct arena *const arena = patient->arena;
     const struct pmu_list list = pmu_list_read(arena);
-    const char *names = NULL, *fix = NULL;
+    const char *const module = catalog_missing_module(patient->catalog);
+    const char *names = NULL;
+    const char *fix = module ? arena_printf(arena, "sudo modprobe %s", module) : NULL;
 
     for (size_t i = 0, boxes; i < list.count; i += boxes) {
         const char *const name = list.pmus[i].name;

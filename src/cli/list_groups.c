@@ -21,17 +21,16 @@ static size_t first_own_metric(const struct bound_group *bound)
 /* Why none of the group's own metrics can be measured; or NULL. */
 static const char *why_useless(const struct planner *planner, const struct bound_group *bound)
 {
-    const char *cause = NULL;
+    struct verdict reason = {PRESENT, NULL};
 
     for (size_t i = first_own_metric(bound); i < bound->metric_count; i++) {
         const struct verdict verdict = planner_judge(planner, bound, &bound->metrics[i]);
 
         if (!verdict.absence)
             return NULL;
-        if (!cause)
-            cause = verdict.cause;
+        reason = verdict_most_hopeful(reason, verdict);
     }
-    return cause;
+    return reason.cause;
 }
 
 /* On a hybrid, the metrics that one core type lacks though another has them; or NULL. */

@@ -71,17 +71,25 @@ static enum absence better_reason(enum absence known, enum absence other)
     return known == PRESENT || (known == ABSENT_OFFLINE && other != PRESENT) ? other : known;
 }
 
-/* In a short interval, a source that is read seldom covers more time than the others. */
+/*
+ * In a short interval, a source that is read seldom covers more time than the others. A CPU's own
+ * count is complete, though, if it lacks only the time for which that CPU was offline.
+ */
 static bool windows_differ(const struct builder *builder, const struct bound_metric *metric,
                            size_t index)
 {
+    const struct measurement *const presence = &builder->presence[index];
+    const double offline_s = presence->watched_s * (1 - presence->value);
     double shortest_s = INFINITY, longest_s = 0;
 
     for (size_t i = 0; i < metric->event_count; i++) {
         const struct measurement *const input = &builder->measurements[metric->events[i]][index];
+        const bool is_own = builder->table->group->events[metric->events[i]].domain == DOMAIN_CPU;
 
-        shortest_s = input->level ? shortest_s : fmin(shortest_s, input->watched_s);
-        longest_s = input->level ? longest_s : fmax(longest_s, input->watched_s);
+        if (input->level)
+            continue;
+        shortest_s = fmin(shortest_s, input->watched_s + (is_own ? offline_s : 0));
+        longest_s = fmax(longest_s, input->watched_s);
     }
     return longest_s > shortest_s + fmax(WINDOW_SLACK_S, shortest_s * WINDOW_SLACK_SHARE);
 }

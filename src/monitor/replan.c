@@ -108,22 +108,41 @@ bool replan_first(struct monitor *monitor, struct error *error)
     monitor->groups =
         ARENA_NEW(&monitor->arena, struct bound_group, monitor->settings.group_count + 1);
     affinity_move_aside(monitor);
-    return bind_groups(monitor, error) &&
+    return target_check_measured(monitor, &monitor->measured, error) &&
+           bind_groups(monitor, error) &&
            adopt(monitor, make_schema(monitor), CHANGE_QUIETLY, error);
 }
 
-/* Returns the present schema unless a CPU has come that the machine did not have. */
+static void bind_newcomers(struct monitor *monitor, struct bound_group *groups, size_t count,
+                           const struct machine *earlier)
+{
+    for (size_t i = 0; i < count; i++)
+        if (groups[i].group)
+            planner_bind_newcomers(monitor->planner, &groups[i], earlier->core_type_count);
+}
+
+static bool waits_for_cpus(const struct schema *schema)
+{
+    for (const struct bound_group *group = schema->groups;
+         group < schema->groups + schema->group_count; group++)
+        for (size_t i = 0; i < group->event_count; i++)
+            for (size_t type = 0; type < schema->machine->core_type_count; type++)
+                if (group->events[i].bindings[type].absence == ABSENT_OFFLINE)
+                    return true;
+    return false;
+}
+
+/* Returns the present schema unless a CPU has come that it does not count. */
 static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *error)
 {
-    struct cpuset online = machine_online_now(monitor->machine);
+    const struct machine *const earlier = monitor->machine;
+    const struct cpuset online = machine_online_now(earlier);
+    const struct cpuset newcomers = cpuset_difference(&online, &earlier->online);
 
-    online = cpuset_difference(&online, &monitor->machine->online);
-    if (!cpuset_count(&online) || cpuset_next(&online, monitor->machine->cpu_limit) < CPU_LIMIT)
+    if ((!cpuset_count(&newcomers) && !waits_for_cpus(monitor->plan->schema)) ||
+        cpuset_next(&newcomers, earlier->cpu_limit) < CPU_LIMIT)
         return monitor->plan->schema;
-
-    const struct machine *const machine = machine_read(&monitor->arena, monitor->machine, error);
-
-    monitor->machine = machine ?: monitor->machine;
+    monitor->machine = machine_read(&monitor->arena, earlier, error) ?: earlier;
     if (!monitor->cpus_named) {
         const struct cpuset before = cpuset_from_list(&monitor->measured);
         const struct cpuset now = target_default_cpus(monitor);
@@ -131,6 +150,11 @@ static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *er
 
         monitor->measured = cpuset_to_list(&monitor->arena, &both);
     }
+    catalog_set_machine(monitor->catalog, monitor->machine);
+    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
+    bind_newcomers(monitor, monitor->groups, monitor->settings.group_count + 1, earlier);
+    bind_newcomers(monitor, monitor->extras, monitor->extra_count, earlier);
+    bind_newcomers(monitor, monitor->evidence, COUNT_OF(monitor->evidence), earlier);
     return make_schema(monitor);
 }
 

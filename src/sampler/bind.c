@@ -356,6 +356,7 @@ bool planner_bind(struct planner *planner, const struct group *group, struct bou
 
     if (!bind_group(&resolver, group, bound, error))
         return false;
+    rebind_without_useless_events(planner, bound);
     bound->since_ns = SINCE_NEXT_SNAPSHOT;
     return true;
 }

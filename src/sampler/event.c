@@ -20,7 +20,6 @@ static bool same_request(const struct request *a, const struct request *b, enum 
 static size_t channel_for(struct planner *planner, const struct request *request)
 {
     struct arena *const arena = &planner->arena;
-    const size_t type_count = planner->machine->core_type_count;
 
     for (size_t i = 0; i < planner->entry_count; i++)
         if (same_request(&planner->entries[i]->request, request, planner->target->mode))
@@ -28,8 +27,7 @@ static size_t channel_for(struct planner *planner, const struct request *request
 
     struct entry *const entry = ARENA_NEW(arena, struct entry, 1);
 
-    *entry = (struct entry){*request, ARENA_NEW(arena, struct verdict, type_count),
-                            ARENA_NEW(arena, bool, type_count)};
+    entry->request = *request;
     *ARENA_PUSH(arena, planner->entries, planner->entry_count) = entry;
     return planner->entry_count - 1;
 }

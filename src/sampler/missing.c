@@ -3,6 +3,15 @@
 
 #include "planner.h"
 
+/*
+ * How well an absent event explains a metric's absence. More rights would not help a metric that
+ * also lacks an event, and an event that was left out as useless has no cause of its own.
+ */
+static int rank_of(const struct binding *absent)
+{
+    return !absent->cause ? 0 : absent->absence == ABSENT_DENIED ? 1 : 2;
+}
+
 struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
                           const struct bound_metric *metric)
 {
@@ -14,16 +23,16 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
 
         if (!resolver->type_is_measured[type])
             continue;
-        for (size_t i = 0; i < metric->event_count && !absent; i++) {
+        for (size_t i = 0; i < metric->event_count; i++) {
             const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
 
-            absent = binding->absence ? binding : NULL;
+            if (binding->absence && (!absent || rank_of(binding) > rank_of(absent)))
+                absent = binding;
             warning = warning ?: binding->cause;
         }
         if (!absent)
             return (struct verdict){PRESENT, warning};
-        if (!verdict.absence)
-            verdict = (struct verdict){absent->absence, absent->cause};
+        verdict = verdict_most_hopeful(verdict, (struct verdict){absent->absence, absent->cause});
     }
     return verdict;
 }
@@ -97,7 +106,7 @@ static bool measures_something(const struct bound_group *bound, size_t row)
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
                   struct error *error)
 {
-    const char *cause = NULL;
+    struct verdict reason = {PRESENT, NULL};
     bool any_present = false;
 
     if (bound->group->needs_smt_off && resolver->machine->smt)
@@ -113,10 +122,10 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
                              absence_names[verdict.absence], verdict.cause);
         if (measures_something(bound, row)) {
             any_present |= !verdict.absence;
-            cause = cause ?: verdict.cause;
+            reason = verdict_most_hopeful(reason, verdict);
         }
     }
-    return any_present || !cause ||
+    return any_present || !reason.cause ||
            error_set(error, STATUS_UNMEASURABLE, "nothing of the group %s can be measured: %s",
-                     bound->group->name, cause);
+                     bound->group->name, reason.cause);
 }

@@ -7,8 +7,8 @@
 /* A channel of the run. Its place in the planner's list is its index in every schema. */
 struct entry {
     struct request request;
-    struct verdict *verdicts; /* by core type */
-    bool *probed;
+    struct verdict verdicts[CORE_TYPE_LIMIT];
+    bool probed[CORE_TYPE_LIMIT];
 };
 
 struct planner {
@@ -32,6 +32,9 @@ struct setting planner_setting(struct planner *planner, const struct cpuset *onl
 bool event_resolve(struct planner *planner, const struct group_event *wanted,
                    struct suggestion *suggestion, struct named_event *named, struct error *error);
 void event_probe(struct planner *planner, struct named_event *named);
+
+/* A built-in group wastes no counter on an event whose metrics all lack another one. */
+void rebind_without_useless_events(struct planner *planner, struct bound_group *bound);
 
 /* The events that may stand for one of LIKWID's, best first and ended by NULL; else NULL. */
 const char *const *stand_ins_of(const char *name);

@@ -41,7 +41,7 @@ struct sampler {
     uint64_t wrap_read_ns; /* when a counter that wraps must next be read */
     uint64_t woken_ns;
     int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
-    bool stopping;
+    atomic_bool stopping;
 
     int online_fd;
     struct cpuset online;
@@ -88,7 +88,9 @@ static bool has_resumed(struct sampler *sampler, uint64_t now_ns)
 enum reads {
     READ_ALL,
     READ_DUE,
-    READ_BEFORE_WRAP
+    READ_BEFORE_WRAP,
+    READ_SLEEPERS,
+    READ_ALL_BUT_SLEEPERS,
 };
 
 static bool wants_read(const struct sampler *sampler, const struct plan_reader *slot,
@@ -96,6 +98,8 @@ static bool wants_read(const struct sampler *sampler, const struct plan_reader *
 {
     const struct source *const source = slot->reader->source;
 
+    if (which == READ_SLEEPERS || which == READ_ALL_BUT_SLEEPERS)
+        return source->may_sleep == (which == READ_SLEEPERS);
     if (which == READ_ALL || is_due(slot->last_read_ns, source->longest_period_ns ?: NEVER, now_ns))
         return true;
     if (which == READ_BEFORE_WRAP)
@@ -127,6 +131,9 @@ static void read_share(void *context, size_t share)
         const struct source *const source = slot->reader->source;
 
         if (wants_read(round->sampler, slot, round->which, round->now_ns)) {
+            /* The end of a command must not wait for hundreds of sleeps. */
+            pass.hurry =
+                source->may_sleep && round->which == READ_DUE ? &round->sampler->stopping : NULL;
             source->read(slot->reader, &pass);
             slot->last_read_ns = round->now_ns;
         }
@@ -197,7 +204,7 @@ static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t 
 {
     uint32_t news = read_sources(sampler, which, now_ns);
 
-    news |= record_presence(sampler, news || which == READ_ALL, now_ns);
+    news |= record_presence(sampler, news || which != READ_DUE, now_ns);
     sampler->totals.time_ns = now_ns - sampler->start_ns;
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
@@ -307,9 +314,11 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     sampler->online = plan->schema->machine->online;
     start_groups(plan->schema, 0);
     start_readers(sampler, plan);
+    read_sources(sampler, READ_SLEEPERS, clock_now_ns());
     sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = clock_now_ns();
     sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
-    tell(sampler, take_sample(sampler, READ_ALL, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
+    tell(sampler, take_sample(sampler, READ_ALL_BUT_SLEEPERS, sampler->start_ns) &
+                      ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
     errno = cause;
     if (sampler->wake_fd >= 0 && (sampler->online_fd >= 0 || cause == ENOENT) &&
@@ -377,8 +386,8 @@ void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
 
 struct sampler_record sampler_stop(struct sampler *sampler)
 {
-    pthread_mutex_lock(&sampler->lock);
     sampler->stopping = true;
+    pthread_mutex_lock(&sampler->lock);
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);

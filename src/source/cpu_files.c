@@ -1,23 +1,36 @@
-/* Numbers in a CPU's sysfs directory: the clocks that the kernel believes in, and throttling. */
+/* Numbers in a CPU's sysfs directory: its clocks as cpufreq has them, and throttling. */
+#include <string.h>
+
 #include "polled.h"
 
 #define NOT_TOLD "no cpufreq or thermal driver tells it"
+#define CURRENT_CLOCK_FILE "cpufreq/scaling_cur_freq"
+#define BASE_CLOCK_FILE "cpufreq/base_frequency"
 
+/* The kernel measures the clock between two of its ticks, which are at least this far apart. */
+#define CLOCK_SAMPLE_NS NS_PER_MS
+
+/* A quantity's code. On x86 the current clock comes from APERF and MPERF, not from the governor. */
 enum {
-    ARM_ONLY = 1
+    ARM_ONLY = 1,
+    MEASURED,
+    REQUESTED,
 };
 
 #define CLOCK(file, scale) "MHz", scale, .fold = FOLD_MEAN, .level = true, .text = (file)
 #define COUNT(file, domain) "", 1, domain, .text = (file)
 
 static const struct quantity quantities[] = {
-    {"cpufreq.clock", "The clock that cpufreq reports", CLOCK("cpufreq/scaling_cur_freq", 1e-3)},
+    {"cpufreq.clock", "The clock that cpufreq reports", CLOCK(CURRENT_CLOCK_FILE, 1e-3)},
+    {"cpufreq.measured_clock", "The same on x86, where the kernel has just measured it",
+     CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = MEASURED},
+    {"cpufreq.requested_clock", "The same elsewhere, where it is what the kernel asked for",
+     CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = REQUESTED},
     {"cpufreq.min", "The lowest clock that the policy allows",
      CLOCK("cpufreq/scaling_min_freq", 1e-3)},
     {"cpufreq.max", "The highest clock that the policy allows",
      CLOCK("cpufreq/scaling_max_freq", 1e-3)},
-    {"cpufreq.base", "The clock that the CPU can always hold",
-     CLOCK("cpufreq/base_frequency", 1e-3)},
+    {"cpufreq.base", "The clock that the CPU can always hold", CLOCK(BASE_CLOCK_FILE, 1e-3)},
     {"cpufreq.nominal", "The highest clock of the hardware, which is Arm's nominal clock",
      CLOCK("cpufreq/cpuinfo_max_freq", 1e-3), .constant = true, .code = ARM_ONLY},
     {"throttle.core", "Times that heat slowed the core",
@@ -26,10 +39,36 @@ static const struct quantity quantities[] = {
      COUNT("thermal_throttle/package_throttle_count", DOMAIN_PACKAGE)},
 };
 
+/* These kernels measure the clock when it is read: they interrupt the CPU, and sleep meanwhile. */
+static bool measures_on_demand(void)
+{
+    struct arena scratch = {0};
+    const char *const release = sysfs_text(&scratch, "/proc/sys/kernel/osrelease") ?: "";
+    const bool on_demand = strverscmp(release, "4.13") >= 0 && strverscmp(release, "5.19") < 0;
+
+    arena_free(&scratch);
+    return on_demand;
+}
+
+static bool interrupts_cpu(const struct tap *tap, bool is_x86)
+{
+    return strcmp(tap->quantity->text, BASE_CLOCK_FILE) == 0 ||
+           (is_x86 && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 && measures_on_demand());
+}
+
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
+    const enum vendor vendor = setting->machine->vendor;
+    const bool is_x86 = vendor == VENDOR_INTEL || vendor == VENDOR_AMD;
+
+    if (tap->quantity->code == ARM_ONLY && vendor != VENDOR_ARM)
         return verdict_unsupported("the nominal clock is that of the time-stamp counter");
+    if (tap->quantity->code == (is_x86 ? REQUESTED : MEASURED))
+        return verdict_unsupported(is_x86 ? "cpufreq tells the measured clock here, not the request"
+                                          : "cpufreq does not measure the clock here");
+    tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
+    tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
+                     interrupts_cpu(tap, is_x86);
     tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", tap->cpu, tap->quantity->text);
     return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here; use sudo");
 }
@@ -44,6 +83,7 @@ const struct source cpu_files_source = {
     "sysfs",
     QUANTITIES(quantities),
     .reads_each_cpu = true,
+    .may_sleep = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLED_BY(poller),
 };

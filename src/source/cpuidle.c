@@ -1,30 +1,33 @@
 /* cpuidle: the time in each idle state that the kernel asked for, which the CPU may not reach. */
-#include <ctype.h>
-#include <string.h>
+#include <fnmatch.h>
 
 #include "polled.h"
 
 #define NO_STATE "cpuidle has no such state"
-#define STATE(name) "s", 1e-6, DOMAIN_CPU, FOLD_MEAN, .text = (name)
+#define STATE(pattern) "s", 1e-6, DOMAIN_CPU, FOLD_MEAN, .text = (pattern)
+/* "C7s" and "C6-SKX" are kinds of C7 and C6, but "C10" is no C1, and "C3_ACPI" any deep state. */
+#define KINDS_OF(name) name "?([!0-9_]*)"
 
+/* A state belongs to the first quantity whose pattern matches its name. */
 static const struct quantity quantities[] = {
-    {"cpuidle.c1", "Time in C1 and C1E, or in WFI", STATE("C1")},
-    {"cpuidle.c2", "Time in C2", STATE("C2")},
-    {"cpuidle.c3", "Time in C3", STATE("C3")},
-    {"cpuidle.c6", "Time in C6", STATE("C6")},
-    {"cpuidle.c7", "Time in C7", STATE("C7")},
-    {"cpuidle.c8", "Time in C8", STATE("C8")},
-    {"cpuidle.c10", "Time in C10", STATE("C10")},
+    {"cpuidle.c1", "Time in C1 and C1E, or in WFI", STATE("@(C1?([!0-9]*)|WFI|LPI-0)")},
+    {"cpuidle.c2", "Time in C2", STATE(KINDS_OF("C2"))},
+    {"cpuidle.c3", "Time in C3", STATE(KINDS_OF("C3"))},
+    {"cpuidle.c6", "Time in C6", STATE(KINDS_OF("C6"))},
+    {"cpuidle.c7", "Time in C7", STATE(KINDS_OF("C7"))},
+    {"cpuidle.c8", "Time in C8", STATE(KINDS_OF("C8"))},
+    {"cpuidle.c10", "Time in C10", STATE(KINDS_OF("C10"))},
+    {"cpuidle.acpi_c2", "Time in the state that the firmware calls C2", STATE("C2_ACPI")},
+    {"cpuidle.acpi_c3", "Time in the state that the firmware calls C3", STATE("C3_ACPI")},
+    {"cpuidle.other", "Time in all other states, such as C9 or Arm's deep ones", STATE("!(POLL)")},
 };
 
-/* "C7s" is a kind of C7, but "C10" is no C1, and "C3_ACPI" may be any deep state. */
-static bool is_kind_of(const char *name, const char *wanted)
+static const struct quantity *quantity_of(const char *state_name)
 {
-    const bool is_c1 = strcmp(wanted, "C1") == 0;
-
-    if (!text_starts_with(name, wanted))
-        return is_c1 && (strcmp(name, "WFI") == 0 || strcmp(name, "LPI-0") == 0);
-    return !isdigit((unsigned char)name[strlen(wanted)]) && (is_c1 || !strstr(name, "_ACPI"));
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        if (fnmatch(quantities[i].text, state_name, FNM_EXTMATCH) == 0)
+            return &quantities[i];
+    return NULL;
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
@@ -38,7 +41,7 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
          (name =
               sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", tap->cpu, state));
          state++) {
-        if (is_kind_of(name, tap->quantity->text) && tap->part_count++ == tap->part) {
+        if (quantity_of(name) == tap->quantity && tap->part_count++ == tap->part) {
             tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
             verdict = tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
         }

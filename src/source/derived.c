@@ -15,10 +15,12 @@ const struct derived deriveds[] = {
      "min(1,msrdev.mperf/msrdev.tsc),proc.busy/proc.total)"},
     /* The last resort divides by 0, and so has no value, unless the CPU is 95 % busy: ticks are too
        coarse for less, and some Arm cores count cycles while idle. */
-    {"best.clock", "Measured MHz while busy",
+    {"best.counted_clock", "MHz while busy, from counters",
      "1E-6*first(msr.aperf/msr.mperf/inverseClock,cycles/{ref-cycles}/inverseClock,"
      "{cycles:uk}/task.time,msrdev.aperf/msrdev.mperf/inverseClock,"
      "{cycles:uk}/(time*cpus*proc.busy/proc.total*floor(proc.busy/proc.total+0.05)))"},
+    {"best.clock", "Measured MHz while busy; without counters, an estimate from cpufreq",
+     "first(best.counted_clock,cpufreq.measured_clock)"},
     {"best.temperature", "Degrees C of the core, else of its package or chip",
      "first(msrdev.temperature,hwmon.temperature,hwmon.package_temperature,"
      "hwmon.soc_temperature)"},
@@ -31,6 +33,11 @@ const struct derived deriveds[] = {
     {"best.core_c3", "Percent of the time in core state C3", RESIDENCY("core_c3")},
     {"best.core_c6", "Percent of the time in core state C6", RESIDENCY("core_c6")},
     {"best.core_c7", "Percent of the time in core state C7", RESIDENCY("core_c7")},
+    {"best.thread_c1",
+     "Percent of the time in which the CPU idles, but its core is in no deep state",
+     "100*(1-first(msr.mperf/{msr/tsc/},msrdev.mperf/msrdev.tsc)-inverseClock*"
+     "(first(cstate.core_c3_hz,msrdev.core_c3_hz,0)+first(cstate.core_c6_hz,msrdev.core_c6_hz)+"
+     "first(cstate.core_c7_hz,msrdev.core_c7_hz,0)))"},
 };
 const size_t derived_count = COUNT_OF(deriveds);
 

@@ -1,10 +1,10 @@
-/* Temperatures from hwmon. Its numbering is arbitrary, so sensors are found by their labels. */
+/* Temperatures from hwmon: which sensor stands for which CPUs. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "hwmon_devices.h"
 #include "polled.h"
 
-#define HWMON "/sys/class/hwmon"
 #define NO_SENSOR "hwmon has no such sensor"
 
 enum sensor {
@@ -22,91 +22,146 @@ static const struct quantity quantities[] = {
     {"hwmon.soc_temperature", "Temperature of the chip", SENSOR(DOMAIN_MACHINE, SOC_SENSOR)},
 };
 
-static const char *const soc_drivers[] = {"cpu_thermal", "soc_thermal", "cpu0_thermal"};
+struct search {
+    const struct hwmon *hwmon;
+    struct arena *arena;
+    const struct machine *machine;
+    uint32_t cpu;
+};
 
-/* The path of the input that has this label, or NULL. */
-static const char *find_input(struct arena *arena, const char *device, const char *label)
+/* Core ids repeat in each package. Its device is named after it, and mostly has it in a label. */
+static struct hwmon_device *find_coretemp(const struct search *search)
 {
-    const struct name_list files = sysfs_list(arena, HWMON "/%s", device);
+    const uint32_t package_id = search->machine->cpus[search->cpu].package_id;
+    const struct hwmon_list list = hwmon_find(search->hwmon, search->arena, "coretemp");
+    const char *const label = arena_printf(search->arena, "Package id %u", package_id);
 
-    for (size_t i = 0; i < files.count; i++) {
-        const char *const file = files.names[i];
-        const char *const suffix = strstr(file, "_label");
-
-        if (suffix && text_starts_with(file, "temp") &&
-            strcmp(sysfs_text(arena, HWMON "/%s/%s", device, file) ?: "", label) == 0)
-            return arena_printf(arena, HWMON "/%s/%.*s_input", device, (int)(suffix - file), file);
-    }
+    if (list.count == 1 && search->machine->socket_count == 1)
+        return list.devices[0];
+    for (size_t i = 0; i < list.count; i++)
+        if (hwmon_labelled_input(search->hwmon, list.devices[i], label))
+            return list.devices[i];
+    for (size_t i = 0; i < list.count; i++)
+        if (sysfs_exists("/sys/devices/platform/coretemp.%u/hwmon/%s", package_id,
+                         list.devices[i]->folder))
+            return list.devices[i];
     return NULL;
 }
 
-static struct name_list find_devices(struct arena *arena, const char *driver)
+static const char *find_in_coretemp(const struct search *search, const char *label)
 {
-    const struct name_list all = sysfs_list(arena, HWMON);
-    struct name_list found = {0};
+    struct hwmon_device *const device = find_coretemp(search);
 
-    for (size_t i = 0; i < all.count; i++)
-        if (strcmp(sysfs_text(arena, HWMON "/%s/name", all.names[i]) ?: "", driver) == 0)
-            *ARENA_PUSH(arena, found.names, found.count) = all.names[i];
-    return found;
-}
-
-/* Core ids repeat in each package, so the package is found first. */
-static const char *find_coretemp(struct arena *arena, const struct machine *machine,
-                                 const struct cpu *cpu, enum sensor sensor)
-{
-    const struct name_list devices = find_devices(arena, "coretemp");
-
-    for (size_t i = 0; i < devices.count; i++) {
-        const char *const package =
-            find_input(arena, devices.names[i], arena_printf(arena, "Package id %u", cpu->socket));
-
-        if (!package && (devices.count > 1 || machine->socket_count > 1))
-            continue;
-        return sensor == PACKAGE_SENSOR ? package
-                                        : find_input(arena, devices.names[i],
-                                                     arena_printf(arena, "Core %u", cpu->core_id));
-    }
-    return NULL;
+    return device ? hwmon_labelled_input(search->hwmon, device, label) : NULL;
 }
 
 /* Each die's sensor is a PCI function; their slots start at 0x18 and follow the sockets. */
-static const char *find_k10temp(struct arena *arena, const struct machine *machine,
-                                const struct cpu *cpu)
+static const char *find_on_amd(const struct search *search)
 {
     enum {
         FIRST_SLOT = 0x18
     };
-    const struct name_list devices = find_devices(arena, "k10temp");
+    static const char slot_prefix[] = "PCI_SLOT_NAME=0000:00:";
+    const struct hwmon_list list = hwmon_find(search->hwmon, search->arena, "@(k10temp|zenpower)");
+    const uint32_t socket_count = search->machine->socket_count;
 
-    for (size_t i = 0; i < devices.count && devices.count % machine->socket_count == 0; i++) {
-        const char *const device = devices.names[i];
-        const char *const slot = strstr(sysfs_text(arena, HWMON "/%s/device/uevent", device) ?: "",
-                                        "PCI_SLOT_NAME=0000:00:");
-        const size_t die =
-            slot ? strtoul(slot + strlen("PCI_SLOT_NAME=0000:00:"), NULL, 16) - FIRST_SLOT : i;
+    for (size_t i = 0; i < list.count && list.count % socket_count == 0; i++) {
+        struct hwmon_device *const device = list.devices[i];
+        const char *const slot = strstr(
+            sysfs_text(search->arena, HWMON_DIRECTORY "/%s/device/uevent", device->folder) ?: "",
+            slot_prefix);
+        const size_t die = slot ? strtoul(slot + strlen(slot_prefix), NULL, 16) - FIRST_SLOT : i;
 
         /* Tctl may carry an offset for the fans; where it does, there is a Tdie. */
-        if (die == cpu->socket * (devices.count / machine->socket_count))
-            return find_input(arena, device, "Tdie") ?: find_input(arena, device, "Tctl");
+        if (die == search->machine->cpus[search->cpu].package_id * (list.count / socket_count))
+            return hwmon_labelled_input(search->hwmon, device, "*Tdie")
+                       ?: hwmon_labelled_input(search->hwmon, device, "*Tctl");
     }
     return NULL;
 }
 
-static const char *find_sensor(struct arena *arena, const struct machine *machine,
-                               const struct cpu *cpu, enum sensor sensor)
+/*
+ * Qualcomm names a thermal zone after its CPUs, as in cpu4_top_thermal or cpu0_1_thermal. Other
+ * makers number clusters that way, which shows in that the numbers do not cover all CPUs.
+ */
+static const char *find_numbered_zone(const struct search *search)
 {
-    if (sensor != SOC_SENSOR)
-        return find_coretemp(arena, machine, cpu, sensor)
-                   ?: (sensor == PACKAGE_SENSOR ? find_k10temp(arena, machine, cpu) : NULL);
-    for (size_t i = 0; i < COUNT_OF(soc_drivers); i++) {
-        const struct name_list devices = find_devices(arena, soc_drivers[i]);
+    const struct hwmon_list zones =
+        hwmon_find(search->hwmon, search->arena, "cpu+([0-9])?(_+([0-9])|_top)_thermal");
+    struct cpuset uncovered = search->machine->present;
+    const struct hwmon_device *found = NULL;
 
-        if (devices.count)
-            return arena_printf(arena, HWMON "/%s/temp1_input", devices.names[0]);
+    for (size_t i = 0; i < zones.count; i++) {
+        char *rest;
+        const uint64_t first = strtoull(zones.devices[i]->name + strlen("cpu"), &rest, 10);
+        const uint64_t last = strtoull(rest + 1, NULL, 10) ?: first;
+
+        for (uint64_t cpu = first; cpu <= last && cpu < search->machine->cpu_limit; cpu++) {
+            cpuset_remove(&uncovered, (uint32_t)cpu);
+            found = cpu == search->cpu ? zones.devices[i] : found;
+        }
+    }
+    return found && !cpuset_count(&uncovered) ? hwmon_first_input(search->arena, found) : NULL;
+}
+
+/* Rockchip has zones for its little and its big cores, each for an equal share of them in order. */
+static const char *find_cluster_zone(const struct search *search)
+{
+    const struct machine *const machine = search->machine;
+    const uint32_t type = machine->cpus[search->cpu].type;
+    size_t rank = 0, count = 0;
+
+    if (machine->core_type_count != 2)
+        return NULL;
+    CPUSET_EACH(cpu, &machine->present) {
+        if (cpu >= machine->cpu_limit || !machine->cpus[cpu].known)
+            return NULL;
+        count += machine->cpus[cpu].type == type;
+        rank += machine->cpus[cpu].type == type && cpu < search->cpu;
+    }
+
+    const bool is_big = machine->core_types[type].strength > machine->core_types[!type].strength;
+    const struct hwmon_list zones =
+        hwmon_find(search->hwmon, search->arena, is_big ? "big?(_)core*" : "little?(_)core*");
+
+    return zones.count && count && count % zones.count == 0
+               ? hwmon_first_input(search->arena, zones.devices[rank * zones.count / count])
+               : NULL;
+}
+
+static const char *find_core_sensor(const struct search *search)
+{
+    const uint32_t core_id = search->machine->cpus[search->cpu].core_id;
+
+    if (search->machine->vendor == VENDOR_ARM)
+        return find_numbered_zone(search) ?: find_cluster_zone(search);
+    return find_in_coretemp(search, arena_printf(search->arena, "Core %u", core_id));
+}
+
+static const char *find_package_sensor(const struct search *search)
+{
+    return find_in_coretemp(search, "Package id *") ?: find_on_amd(search);
+}
+
+static const char *find_soc_sensor(const struct search *search)
+{
+    static const char *const names[] = {"cpu_thermal", "soc_thermal", "package_thermal",
+                                        "cpu0_thermal"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct hwmon_list list = hwmon_find(search->hwmon, search->arena, names[i]);
+
+        if (list.count)
+            return hwmon_first_input(search->arena, list.devices[0]);
     }
     return NULL;
 }
+
+static const char *(*const finders[])(const struct search *search) = {
+    [CORE_SENSOR] = find_core_sensor,
+    [PACKAGE_SENSOR] = find_package_sensor,
+    [SOC_SENSOR] = find_soc_sensor,
+};
 
 static const char *explain_missing(const struct machine *machine, enum sensor sensor)
 {
@@ -122,7 +177,8 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     const struct machine *const machine = setting->machine;
     const enum sensor sensor = (enum sensor)tap->quantity->code;
     struct arena scratch = {0};
-    const char *const path = find_sensor(&scratch, machine, &machine->cpus[tap->cpu], sensor);
+    const char *const path =
+        finders[sensor](&(struct search){tap->state, &scratch, machine, tap->cpu});
     struct verdict verdict = verdict_unsupported(explain_missing(machine, sensor));
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
@@ -135,7 +191,15 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     return verdict;
 }
 
+static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+{
+    (void)setting;
+    *fd = -1;
+    return hwmon_read(arena);
+}
+
 static const struct poller poller = {
+    .prepare = prepare,
     .open = open_tap,
     .read = tap_read_number,
     .unreadable = NO_SENSOR,

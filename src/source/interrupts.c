@@ -55,12 +55,28 @@ static size_t parse_header(struct interrupts_file *table, char *header)
     return count;
 }
 
+/*
+ * On x86 a TLB shootdown is also a function call (CAL), and a counter's overflow (PMI) an NMI.
+ * Polls for machine checks and retried reads of the APIC are no interrupts at all.
+ */
+static bool adds_interrupts(const char *line)
+{
+    static const char *const others[] = {"TLB:", "PMI:", "MCP:", "RTR:"};
+
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_starts_with(line + strspn(line, " "), others[i]))
+            return false;
+    return true;
+}
+
 /* Lines such as ERR have one count for the whole machine, and are passed over. */
 static void add_line(struct interrupts_file *table, char *line, size_t column_count)
 {
     char *rest = strchr(line, ':');
     size_t count = 0;
 
+    if (!adds_interrupts(line))
+        return;
     for (rest = rest ? rest + 1 : line; count < column_count; count++) {
         rest += strspn(rest, " ");
         if (!isdigit((unsigned char)*rest))

@@ -31,6 +31,8 @@ enum decoding {
 
 #define BOTH(address) REGISTERS(INTEL(address), AMD(address))
 #define IDLE(domain, ...) "", 1, domain, FOLD_MEAN, .code = RESIDENCY, REGISTERS(__VA_ARGS__)
+#define IDLE_RATE(address) \
+    "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN, .rate = true, .code = RESIDENCY, REGISTERS(INTEL(address))
 #define LEVEL(unit, scale, domain, fold, decoding) \
     unit, scale, domain, fold, .level = true, .code = (decoding)
 
@@ -48,6 +50,9 @@ static const struct quantity quantities[] = {
     {"msrdev.core_c3", "TSC ticks in core state C3", IDLE(DOMAIN_CORE, INTEL(0x3fc))},
     {"msrdev.core_c6", "TSC ticks in core state C6", IDLE(DOMAIN_CORE, INTEL(0x3fd))},
     {"msrdev.core_c7", "TSC ticks in core state C7", IDLE(DOMAIN_CORE, INTEL(0x3fe))},
+    {"msrdev.core_c3_hz", "Rate of the ticks in C3 of the CPU's core", IDLE_RATE(0x3fc)},
+    {"msrdev.core_c6_hz", "Rate of the ticks in C6 of the CPU's core", IDLE_RATE(0x3fd)},
+    {"msrdev.core_c7_hz", "Rate of the ticks in C7 of the CPU's core", IDLE_RATE(0x3fe)},
     {"msrdev.package_c2", "TSC ticks in package state C2", IDLE(DOMAIN_PACKAGE, INTEL(0x60d))},
     {"msrdev.package_c3", "TSC ticks in package state C3", IDLE(DOMAIN_PACKAGE, INTEL(0x3f8))},
     {"msrdev.package_c6", "TSC ticks in package state C6",

@@ -10,6 +10,8 @@
 
 #define EVENT(event, fold_) .unit = "", .fold = (fold_), .text = (event), .scale = 1
 #define IDLE(event) EVENT(event, FOLD_MEAN)
+#define IDLE_RATE(event) \
+    "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN, .rate = true, .text = (event), .code = FOR_EACH_THREAD
 
 /* Events that need more said about them than their PMU does. */
 static const struct quantity quantities[] = {
@@ -26,6 +28,12 @@ static const struct quantity quantities[] = {
     {"cstate.core_c3", "TSC ticks in core state C3", IDLE("cstate_core/c3-residency/")},
     {"cstate.core_c6", "TSC ticks in core state C6", IDLE("cstate_core/c6-residency/")},
     {"cstate.core_c7", "TSC ticks in core state C7", IDLE("cstate_core/c7-residency/")},
+    {"cstate.core_c3_hz", "Rate of the ticks in C3 of the CPU's core",
+     IDLE_RATE("cstate_core/c3-residency/")},
+    {"cstate.core_c6_hz", "Rate of the ticks in C6 of the CPU's core",
+     IDLE_RATE("cstate_core/c6-residency/")},
+    {"cstate.core_c7_hz", "Rate of the ticks in C7 of the CPU's core",
+     IDLE_RATE("cstate_core/c7-residency/")},
     {"cstate.package_c2", "TSC ticks in package state C2", IDLE("cstate_pkg/c2-residency/")},
     {"cstate.package_c3", "TSC ticks in package state C3", IDLE("cstate_pkg/c3-residency/")},
     {"cstate.package_c6", "TSC ticks in package state C6", IDLE("cstate_pkg/c6-residency/")},
@@ -44,7 +52,7 @@ enum {
 struct layout {
     struct arena arena;
     size_t users;
-    struct lineup_list *by_type; /* NULL lineups until a CPU of the type is measured */
+    struct lineup_list by_type[CORE_TYPE_LIMIT]; /* NULL lineups until one is measured */
     struct lineup_list shared;
 };
 
@@ -185,6 +193,9 @@ static bool open_shared(struct opener *opener, size_t lineup_index)
                                 &(struct perf_site){.pid = -1, .cpu = (int)host, .box = box}, cpu))
                     return false;
         }
+        /* A CPU is listed as online a moment before it enters a PMU's cpumask. */
+        if (station && !station->group_count && !opener->order->out_of_descriptors)
+            station->broken = opener->order->incomplete = true;
     }
     return true;
 }
@@ -238,7 +249,6 @@ static struct perf_reader *reader_new(const struct order *order)
         layout = ((struct perf_reader *)order->previous)->layout;
     } else {
         layout = must_have(calloc(1, sizeof(*layout)));
-        layout->by_type = ARENA_NEW(&layout->arena, struct lineup_list, machine->core_type_count);
         layout->shared = lineups_shared(&layout->arena, order);
     }
     layout->users++;

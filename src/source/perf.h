@@ -1,6 +1,7 @@
 /* The parts of the perf_event source. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <stdatomic.h>
 
 #include "sources.h"
@@ -29,6 +30,9 @@ extern const struct encoding perf_dummy;
 /* The run's target on a CPU; for a task, its first thread. */
 struct perf_site perf_target_site(const struct target *target, uint32_t cpu);
 
+struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
+                                       const struct perf_site *site, bool leads);
+
 /* A leader, for which leader_fd is -1, opens disabled. */
 int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
               int leader_fd);
@@ -38,16 +42,37 @@ struct verdict perf_explain(const struct setting *setting, const struct perf_sit
 
 bool perf_tells_modes_apart(const struct encoding *encoding);
 
+/* Whether counting it on one thread of a core leaves each thread half of the general counters. */
+bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding);
+
+/* ---- perf_shared.c: PMUs that several CPUs share ---- */
+
+/* Events of the power PMU. */
+enum {
+    ENERGY_GPU = 4,
+    ENERGY_PSYS = 5,
+};
+
+enum domain perf_shared_domain(const struct machine *machine, const struct encoding *encoding);
+
+/* The CPUs that a read of any box interrupts. */
+struct cpuset perf_shared_readers(const struct encoding *encoding);
+
+/* The CPUs on which one box is opened for `cpu`'s reading; none if it lies in another domain. */
+struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+                               size_t box, uint32_t cpu);
+
+/* The first box that counts for `cpu`; false if there is none. */
+bool perf_shared_site(const struct setting *setting, const struct request *request, uint32_t cpu,
+                      struct perf_site *site);
+
 /* ---- perf_probe.c: what can be counted ---- */
 
 /* A quantity's code. */
 enum {
-    NEEDS_REAL_MSRS = 1
+    NEEDS_REAL_MSRS = 1,
+    FOR_EACH_THREAD, /* a core's counter, of which each of its CPUs gets a reading */
 };
-
-/* The CPUs on which one box of a shared PMU is opened for `cpu`'s reading. */
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
-                               size_t box, uint32_t cpu);
 
 struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu);
 

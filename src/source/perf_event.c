@@ -43,6 +43,28 @@ bool perf_tells_modes_apart(const struct encoding *encoding)
                                         encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK));
 }
 
+/* From Sandy Bridge to Haswell, the events of retired loads and stores leak into the sibling. */
+bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding)
+{
+    enum {
+        FIRST_EVENT = 0xd0,
+        LAST_EVENT = 0xd3
+    };
+    static const uint32_t models[] = {0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46};
+    const uint8_t low_byte = (uint8_t)encoding->config[0];
+    bool has_erratum = false;
+
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        has_erratum |=
+            machine->vendor == VENDOR_INTEL && machine->family == 6 && machine->model == models[i];
+    if (!has_erratum || !machine->smt || encoding->pmus[0]->kind != PMU_CORE)
+        return false;
+    if (encoding->type == PERF_TYPE_HW_CACHE)
+        return (low_byte == PERF_COUNT_HW_CACHE_L1D || low_byte == PERF_COUNT_HW_CACHE_DTLB) &&
+               encoding->config[0] >> 16 == PERF_COUNT_HW_CACHE_RESULT_ACCESS;
+    return low_byte >= FIRST_EVENT && low_byte <= LAST_EVENT;
+}
+
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
 {
     if (encoding->has_mode)
@@ -64,13 +86,13 @@ struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
     };
 }
 
-int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
-              int leader_fd)
+struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
+                                       const struct perf_site *site, bool leads)
 {
     const enum mode mode = perf_mode_of(encoding, run_mode);
-    const bool leads = leader_fd < 0;
-    struct perf_event_attr attr = {
-        .size = sizeof(attr),
+
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
         .type = site->box ? encoding->pmus[site->box]->type : encoding->type,
         .config = encoding->config[0],
         .config1 = encoding->config[1],
@@ -84,7 +106,15 @@ int perf_open(const struct encoding *encoding, enum mode run_mode, const struct 
         .exclude_user = mode == MODE_KERNEL,
         .exclude_kernel = mode == MODE_USER,
         .exclude_hv = mode != MODE_ALL,
+        /* Apple's driver demands it. Others would refuse it, or leave out virtual machines. */
+        .exclude_guest = text_starts_with(encoding->pmus[0]->name, "apple_"),
     };
+}
+
+int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
+              int leader_fd)
+{
+    struct perf_event_attr attr = perf_attributes(encoding, run_mode, site, leader_fd < 0);
 
     return (int)syscall(SYS_perf_event_open, &attr, site->pid, site->cpu, leader_fd,
                         PERF_FLAG_FD_CLOEXEC | (site->cgroup ? PERF_FLAG_PID_CGROUP : 0));

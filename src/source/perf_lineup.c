@@ -24,11 +24,13 @@ struct packer {
     struct perf_site trial_site;
     struct lineup_list list;
     size_t *refusals; /* by lineup */
+    bool halved;      /* one of the requests leaves each thread of the core half its counters */
 };
 
-static bool same_event(const struct encoding *a, const struct encoding *b)
+static bool same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode)
 {
-    return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0;
+    return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0 &&
+           perf_mode_of(a, run_mode) == perf_mode_of(b, run_mode);
 }
 
 static bool has_request(const struct lineup *lineup, const struct request *request)
@@ -60,9 +62,10 @@ static void append(struct arena *arena, struct lineup *lineup, struct member mem
 }
 
 /* A copy with more requests. An event that others need as their leader comes first, and once. */
-static struct lineup extend(struct arena *arena, const struct lineup *base,
+static struct lineup extend(const struct packer *packer, const struct lineup *base,
                             const struct bundle *more)
 {
+    struct arena *const arena = packer->arena;
     struct lineup all = {0}, ordered = {0};
     const struct encoding *leader = NULL;
 
@@ -77,7 +80,8 @@ static struct lineup extend(struct arena *arena, const struct lineup *base,
         return all;
     append(arena, &ordered, (struct member){leader, NULL});
     for (size_t i = 0; i < all.count; i++) {
-        if (!ordered.members[0].request && same_event(all.members[i].encoding, leader))
+        if (!ordered.members[0].request &&
+            same_event(all.members[i].encoding, leader, packer->order->setting.target->mode))
             ordered.members[0] = all.members[i];
         else
             append(arena, &ordered, all.members[i]);
@@ -107,18 +111,57 @@ static bool runs(const struct packer *packer, const struct lineup *lineup)
     return ran;
 }
 
+/* The kernel counts each top-down event in the mode of its leader, whatever its own is. */
+static bool has_right_leader(const struct packer *packer, const struct lineup *lineup)
+{
+    for (size_t i = 1; i < lineup->count; i++) {
+        const struct encoding *const wanted = lineup->members[i].encoding->leader;
+
+        if (wanted &&
+            !same_event(wanted, lineup->members[0].encoding, packer->order->setting.target->mode))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * A trial beside an idle sibling has all four counters, so two events stand in for the half that
+ * the sibling will take away. The driver itself halves them for a lineup that has such an event.
+ */
+static bool runs_in_half(const struct packer *packer, const struct lineup *lineup)
+{
+    const struct encoding filler = {packer->example->encoding.pmus, 1, PERF_TYPE_HARDWARE,
+                                    .config = {PERF_COUNT_HW_BRANCH_MISSES}};
+    struct lineup filled = {0};
+
+    for (size_t i = 0; i < lineup->count; i++) {
+        if (perf_halves_counters(packer->order->setting.machine, lineup->members[i].encoding))
+            return runs(packer, lineup);
+        append(packer->arena, &filled, lineup->members[i]);
+    }
+    append(packer->arena, &filled, (struct member){&filler, NULL});
+    append(packer->arena, &filled, (struct member){&filler, NULL});
+    return runs(packer, &filled);
+}
+
+static bool fits(const struct packer *packer, const struct lineup *lineup)
+{
+    return has_right_leader(packer, lineup) &&
+           (packer->halved ? runs_in_half(packer, lineup) : runs(packer, lineup));
+}
+
 static bool try_to_join(struct packer *packer, size_t index, const struct bundle *newcomers)
 {
     if (packer->refusals[index] >= MOST_REFUSALS)
         return false;
 
-    const struct lineup candidate = extend(packer->arena, &packer->list.lineups[index], newcomers);
-    const bool fits = runs(packer, &candidate);
+    const struct lineup candidate = extend(packer, &packer->list.lineups[index], newcomers);
+    const bool joined = fits(packer, &candidate);
 
-    if (fits)
+    if (joined)
         packer->list.lineups[index] = candidate;
-    packer->refusals[index] += !fits;
-    return fits;
+    packer->refusals[index] += !joined;
+    return joined;
 }
 
 static bool shares_a_request(const struct lineup *lineup, const struct bundle *bundle)
@@ -146,9 +189,9 @@ static bool place(struct packer *packer, const struct bundle *bundle)
                 try_to_join(packer, i, &newcomers))
                 return true;
 
-    struct lineup fresh = extend(packer->arena, &(struct lineup){0}, &newcomers);
+    struct lineup fresh = extend(packer, &(struct lineup){0}, &newcomers);
 
-    fresh.takes_turns = !runs(packer, &fresh);
+    fresh.takes_turns = !fits(packer, &fresh);
     if (fresh.takes_turns && newcomers.count > 1)
         return false;
     *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) = fresh;
@@ -256,6 +299,7 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
 
         if (request->channel.reading_of_cpu[cpu] == NO_READING)
             continue;
+        packer.halved |= perf_halves_counters(order->setting.machine, &request->encoding);
         if (pmu->kind == PMU_SOFTWARE)
             append(arena, &software, (struct member){&request->encoding, request});
         else if (pmu->kind == PMU_CORE)
@@ -295,11 +339,8 @@ struct lineup_list lineups_shared(struct arena *arena, const struct order *order
 
         if (pmu->kind != PMU_SHARED || !cpuset_count(&sites) || !is_waiting(&packer, request))
             continue;
-
-        const struct cpuset cpus = perf_shared_cpus(&order->setting, request, 0, packer.cpu);
-
-        packer.trial_site =
-            (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0), .pinned = true};
+        perf_shared_site(&order->setting, request, packer.cpu, &packer.trial_site);
+        packer.trial_site.pinned = true;
         packer.list = (struct lineup_list){0};
         pack(&packer);
         for (size_t j = 0; j < packer.list.count; j++)

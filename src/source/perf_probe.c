@@ -7,52 +7,6 @@
 
 #include "perf.h"
 
-/* The PMUs that are not one to a package. */
-static const struct {
-    const char *prefix;
-    enum domain domain;
-} pmu_domains[] = {
-    {"cstate_core", DOMAIN_CORE},
-    {"power_core", DOMAIN_CORE},
-    {"cstate_module", DOMAIN_CACHE},
-    {"amd_l3", DOMAIN_CACHE},
-};
-
-static enum domain domain_of(const struct machine *machine, const struct encoding *encoding)
-{
-    enum {
-        ENERGY_PSYS = 5
-    };
-    const struct pmu *const pmu = encoding->pmus[0];
-
-    if (pmu->kind != PMU_SHARED)
-        return DOMAIN_CPU;
-    for (size_t i = 0; i < COUNT_OF(pmu_domains); i++)
-        if (text_starts_with(pmu->name, pmu_domains[i].prefix))
-            return pmu_domains[i].domain;
-    if (cpuset_count(&pmu->cpus) < machine->socket_count ||
-        (strcmp(pmu->name, "power") == 0 && encoding->config[0] == ENERGY_PSYS))
-        return DOMAIN_MACHINE;
-    return DOMAIN_PACKAGE;
-}
-
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
-                               size_t box, uint32_t cpu)
-{
-    const struct pmu *const pmu = request->encoding.pmus[box];
-    const enum domain domain = request->channel.domain;
-    struct cpuset sharers = machine_domain_cpus(setting->machine, domain, cpu), mask, chosen = {0};
-
-    sharers = cpuset_intersection(&sharers, &setting->online);
-    sysfs_cpuset(&mask, PMU_DIRECTORY "/%s/cpumask", pmu->name); /* hotplug changes it */
-    mask = cpuset_intersection(&mask, &sharers);
-    /* A package of several dies has a CPU in the mask for each. Their idle times do not add up. */
-    if (domain != DOMAIN_MACHINE && request->channel.fold == FOLD_SUM && cpuset_count(&mask))
-        return mask;
-    cpuset_add(&chosen, cpuset_next(cpuset_count(&mask) ? &mask : &sharers, 0));
-    return chosen;
-}
-
 static struct verdict try_open(const struct setting *setting, const struct encoding *encoding,
                                const struct perf_site *site)
 {
@@ -112,10 +66,14 @@ static bool msrs_are_real(const struct encoding *msr_event)
 static void describe(const struct setting *setting, struct request *request)
 {
     const struct encoding *const encoding = &request->encoding;
+    const bool is_shared = encoding->pmus[0]->kind == PMU_SHARED;
     struct channel *const channel = &request->channel;
 
-    channel->domain = domain_of(setting->machine, encoding);
-    channel->scope = encoding->pmus[0]->kind == PMU_SHARED ? SCOPE_SYSTEM : setting->target->scope;
+    channel->domain =
+        is_shared && !(request->quantity && request->quantity->code == FOR_EACH_THREAD)
+            ? perf_shared_domain(setting->machine, encoding)
+            : DOMAIN_CPU;
+    channel->scope = is_shared ? SCOPE_SYSTEM : setting->target->scope;
     channel->scale = encoding->scale * (request->quantity ? request->quantity->scale : 1);
     if (!request->quantity)
         channel->unit = encoding->unit;
@@ -133,12 +91,13 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
 
     describe(setting, request);
     if (pmu->kind == PMU_SHARED) {
-        const struct cpuset cpus = perf_shared_cpus(setting, request, 0, cpu);
-        const struct cpuset interrupted = cpuset_intersection(&pmu->cpus, &setting->measured);
+        const struct cpuset readers = perf_shared_readers(encoding);
+        const struct cpuset interrupted = cpuset_intersection(&readers, &setting->measured);
 
-        site = (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0)};
         if (setting->target->passive && cpuset_count(&interrupted))
             return verdict_passive();
+        if (!perf_shared_site(setting, request, cpu, &site))
+            return verdict_unsupported("its PMU names no CPU on which it counts");
     }
     if (encoding->has_mode && encoding->mode != MODE_ALL && !perf_tells_modes_apart(encoding))
         return verdict_denied("it cannot be counted in one mode alone; leave out :u and :k");

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -24,6 +25,8 @@ struct open_member {
     int fd;
     uint32_t reading; /* or NO_READING */
     bool snapshot;
+    bool free_running; /* a register that a suspend resets, or that runs on through it */
+    bool must_move;    /* it cannot stay at 0, unless the CPU lacks the register */
 };
 
 struct open_group {
@@ -77,6 +80,7 @@ static bool open_members(struct open_group *group, const struct lineup *lineup, 
                          uint32_t cpu)
 {
     for (const struct member *member = lineup->members; group->count < lineup->count; member++) {
+        const struct pmu *const pmu = member->encoding->pmus[0];
         const int fd = perf_open(member->encoding, mode, &group->site,
                                  group->count ? group->members[0].fd : -1);
 
@@ -86,6 +90,9 @@ static bool open_members(struct open_group *group, const struct lineup *lineup, 
             .fd = fd,
             .reading = member->request ? member->request->channel.reading_of_cpu[cpu] : NO_READING,
             .snapshot = member->encoding->snapshot,
+            .free_running = pmu->kind == PMU_SHARED || strcmp(pmu->name, "msr") == 0,
+            .must_move =
+                strcmp(pmu->name, "power") == 0 && member->encoding->config[0] != ENERGY_GPU,
         };
     }
     return true;
@@ -147,21 +154,37 @@ static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
     return running_ns + (is_skew ? 0 : missed_ns);
 }
 
-static void add_to_totals(const struct open_group *group, struct reading *totals,
-                          uint64_t enabled_ns, uint64_t running_ns, uint64_t watched_ns)
+static void add_count(const struct open_group *group, size_t index, struct pass *pass,
+                      uint64_t enabled_ns, uint64_t running_ns)
+{
+    const struct open_member *const member = &group->members[index];
+    struct reading *const total = &pass->totals[member->reading];
+    const uint64_t value = group->latest->values[index], before = group->last->values[index];
+    /* The kernel takes the difference of two reads of a register, even if it has started again. */
+    const bool restarted = member->free_running && (pass->resumed || (int64_t)(value - before) < 0);
+    const bool is_dead = member->must_move && !value;
+
+    reading_add(total, value - before, enabled_ns, restarted || is_dead ? 0 : running_ns);
+    if (member->must_move && value && !before &&
+        running_ns) { /* so the time until now was counted after all */
+        total->running_ns += group->last->running_ns;
+        total->counted_ns += group->last->enabled_ns;
+    }
+}
+
+static void add_to_totals(const struct open_group *group, struct pass *pass, uint64_t enabled_ns,
+                          uint64_t running_ns, uint64_t watched_ns)
 {
     for (size_t i = 0; i < group->count; i++) {
         const struct open_member *const member = &group->members[i];
-        const uint64_t value = group->latest->values[i];
 
         if (member->reading == NO_READING)
             continue;
         if (member->snapshot)
-            reading_add_level(&totals[member->reading], value, running_ns);
+            reading_add_level(&pass->totals[member->reading], group->latest->values[i], running_ns);
         else
-            reading_add(&totals[member->reading], value - group->last->values[i], enabled_ns,
-                        running_ns);
-        totals[member->reading].watched_ns += group->keeps_time ? watched_ns : 0;
+            add_count(group, i, pass, enabled_ns, running_ns);
+        pass->totals[member->reading].watched_ns += group->keeps_time ? watched_ns : 0;
     }
 }
 
@@ -211,7 +234,7 @@ static bool read_group(struct open_group *group, struct pass *pass, uint64_t *ru
     *running_ns = group->latest->running_ns - group->last->running_ns;
     if (group->site.inherit)
         enabled_ns = group->clocked ? enabled_by_clock(group, *running_ns) : *running_ns;
-    add_to_totals(group, pass->totals, enabled_ns, *running_ns,
+    add_to_totals(group, pass, enabled_ns, *running_ns,
                   is_always_enabled(group) ? enabled_ns : now_ns - group->last_ns);
     group->starved_ns = *running_ns ? 0 : group->starved_ns + enabled_ns;
     pass->starved |= group->count > 1 && group->starved_ns >= STARVED_NS;
@@ -225,7 +248,7 @@ static bool read_group(struct open_group *group, struct pass *pass, uint64_t *ru
 }
 
 /* A CPU that is back already will seem never to have left, so the time since is an estimate. */
-static void book_unwatched_time(const struct open_group *group, struct reading *totals)
+static void book_unwatched_time(const struct open_group *group, struct pass *pass)
 {
     const int fd = sysfs_open(CPU_DIRECTORY "/cpu%d/topology/core_id", group->site.cpu);
 
@@ -233,7 +256,7 @@ static void book_unwatched_time(const struct open_group *group, struct reading *
         return;
     close(fd);
     if (is_always_enabled(group))
-        add_to_totals(group, totals, group->unwatched_ns, 0, group->unwatched_ns);
+        add_to_totals(group, pass, group->unwatched_ns, 0, group->unwatched_ns);
 }
 
 void station_read(struct station *station, struct pass *pass)
@@ -249,7 +272,7 @@ void station_read(struct station *station, struct pass *pass)
         if (group->clocked)
             group->owed_ns += (int64_t)clock_ns;
         if (!read_group(group, pass, &running_ns) || station->broken) {
-            book_unwatched_time(group, pass->totals);
+            book_unwatched_time(group, pass);
             station->broken = true;
             pass->lost = true;
         }

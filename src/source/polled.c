@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* A read that took longer was preempted, so the time of its value is unknown. */
@@ -66,8 +67,13 @@ static struct verdict add_tallies(struct polled_reader *polled, const struct set
 
     errno = 0;
     for (size_t part = 0; part == 0 || part < tap.part_count; part++) {
-        tap = (struct tap){request->quantity,      tap.cpu,  part,
-                           .forbidden = forbidden, .fd = -1, .scale = request->quantity->scale};
+        tap = (struct tap){request->quantity,
+                           tap.cpu,
+                           part,
+                           polled->state,
+                           .forbidden = forbidden,
+                           .fd = -1,
+                           .scale = request->quantity->scale};
 
         const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
 
@@ -155,8 +161,12 @@ static void account(const struct tally *tally, struct reading *total, enum tap_r
 
     total->watched_ns += tally->tap.part == 0 ? elapsed_ns : 0;
     if (tally->tap.quantity->level && result < TAP_NOTHING) {
+        const uint64_t running_ns = total->running_ns;
+
         reading_add_level(total, tally->tap.is_flag ? value && tally->past.value : value,
                           elapsed_ns);
+        if (tally->tap.sample_ns) /* which makes it an estimate */
+            total->running_ns = running_ns + MIN(tally->tap.sample_ns, elapsed_ns / 2);
     } else if (result != TAP_VALUE || (went_back && !tally->tap.modulus)) {
         reading_add(total, 0, elapsed_ns, 0);
     } else {
@@ -189,7 +199,7 @@ void polled_read(struct reader *reader, struct pass *pass)
     const uint64_t wrap_ns = PERIODS_TO_WRAP * reader->source->longest_period_ns;
     uint64_t now_ns = clock_now_ns();
 
-    for (size_t i = 0; i < polled->tally_count; i++) {
+    for (size_t i = 0; i < polled->tally_count && !(pass->hurry && *pass->hurry); i++) {
         struct tally *const tally = &polled->tallies[i];
         enum tap_result result = TAP_NOTHING;
         uint64_t value = 0;

@@ -12,12 +12,15 @@
 struct tap {
     const struct quantity *quantity;
     uint32_t cpu;
-    size_t part; /* of several values that add up to one reading, from 0 */
+    size_t part;       /* of several values that add up to one reading, from 0 */
+    const void *state; /* what the poller's prepare made */
 
     /* The poller's open may set these. */
     bool forbidden; /* by --passive: it may be opened, to learn if it exists, but not read */
     size_t part_count;
-    bool is_flag;     /* a level of 1 for an interval in which the value was not 0 at either end */
+    bool is_flag; /* a level of 1 for an interval in which the value was not 0 at either end */
+    uint64_t
+        sample_ns;    /* a level that tells of only this long before a read, not of all the time */
     int fd;           /* closed with the reader */
     double scale;     /* starts as the quantity's */
     uint64_t modulus; /* at which the value wraps to 0; 0 if it never does */

@@ -70,7 +70,7 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     struct verdict verdict = verdict_unsupported(NO_ZONE);
 
     for (size_t i = 0; i < zones.count; i++)
-        if (is_wanted(&scratch, zones.names[i], tap, setting->machine->cpus[tap->cpu].socket) &&
+        if (is_wanted(&scratch, zones.names[i], tap, setting->machine->cpus[tap->cpu].package_id) &&
             tap->part_count++ == tap->part)
             verdict = open_zone(setting, tap, zones.names[i]);
     arena_free(&scratch);

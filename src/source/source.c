@@ -2,11 +2,12 @@
 
 #include <errno.h>
 
+/* In the order of reading. One that may sleep comes last. */
 const struct source *const sources[] = {
-    &perf_source,    &msr_source,       &therm_source,  &rapl_source,
-    &tsc_source,     &powercap_source,  &hwmon_source,  &cpu_files_source,
-    &cpuidle_source, &proc_stat_source, &vmstat_source, &interrupts_source,
-    &process_source, &workload_source,  &cgroup_source, &pstate_source,
+    &perf_source,      &msr_source,      &therm_source,      &rapl_source,
+    &tsc_source,       &powercap_source, &hwmon_source,      &cpuidle_source,
+    &proc_stat_source, &vmstat_source,   &interrupts_source, &process_source,
+    &workload_source,  &cgroup_source,   &pstate_source,     &cpu_files_source,
 };
 const size_t source_count = COUNT_OF(sources);
 
@@ -23,6 +24,13 @@ struct verdict verdict_denied(const char *cause)
 struct verdict verdict_passive(void)
 {
     return verdict_denied("reading it interrupts a measured CPU; leave out --passive");
+}
+
+struct verdict verdict_most_hopeful(struct verdict known, struct verdict other)
+{
+    return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
+               ? other
+               : known;
 }
 
 bool is_refusal(int cause)

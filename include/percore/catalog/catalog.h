@@ -47,7 +47,12 @@ struct catalog;
 
 /* Reads only the list of PMUs; all else is loaded when a name needs it. events_dir may be NULL. */
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir);
+/* For a later reading of the same machine, which may know more core types. */
+void catalog_set_machine(struct catalog *catalog, const struct machine *machine);
 void catalog_free(struct catalog *catalog);
+
+/* The kernel module that would add uncore PMUs, if it seems not to be loaded; else NULL. */
+const char *catalog_missing_module(const struct catalog *catalog);
 
 /*
  * Encodes an event for the CPUs of one core type. The result lives as long as the catalog.

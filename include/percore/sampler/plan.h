@@ -24,6 +24,10 @@ void planner_set_cpus(struct planner *planner, const struct machine *machine,
 bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
                   struct error *error);
 
+/* After CPUs have come: binds the core types that are new, or of which none was online. */
+void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
+                            size_t earlier_type_count);
+
 /* Why one of a group's metrics can be measured on none of the CPUs; or PRESENT. */
 struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
                              const struct bound_metric *metric);

@@ -1,6 +1,7 @@
 /* The ways of reading the machine, behind one table of callbacks. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -88,6 +89,7 @@ struct order {
 struct pass {
     struct reading *totals;
     bool resumed; /* the machine slept since the last, so registers may have restarted */
+    const atomic_bool *hurry; /* once it is set, the rest may wait for the next pass; or NULL */
 
     /* Results. */
     bool lost;    /* something stopped answering, and should be reopened */
@@ -104,6 +106,9 @@ struct verdict {
     const char *cause; /* why it is absent or likely to give nothing; after "; ", any remedy */
 };
 
+/* Of two reasons why something is absent, `known` unless only `other` is a lack of rights. */
+struct verdict verdict_most_hopeful(struct verdict known, struct verdict other);
+
 struct source {
     const char *name;
     const struct quantity *quantities;
@@ -112,6 +117,7 @@ struct source {
     uint64_t longest_period_ns;  /* a counter could wrap unseen; 0 for no limit */
     bool reads_each_cpu;         /* with a kernel call for each, so large machines are shared out */
     bool reads_all_at_once;      /* so one more request costs next to nothing */
+    bool may_sleep;              /* in a read, so it is read outside the others' windows */
     const struct poller *poller; /* for the sources that read one file for each value */
 
     /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
