@@ -196,6 +196,7 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
     for (size_t i = 0; i < commands->count; i++)
         add_input(options->arena, inputs, commands->names[i]);
     measuring_settle_printing(options, false);
+    options->monitor.cpu_columns = CPU_COLUMNS_UNUSED;
     series_begin(&series, options, commands->count);
     while (ran && series_goes_on(&series))
         ran = run_next(&series, inputs->summaries[series.started_count % commands->count], error);

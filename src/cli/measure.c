@@ -174,7 +174,7 @@ static struct table_list build_tables(struct arena *arena, const struct history 
         if (!from)
             history->at(history, group->since_ns, &start);
         *ARENA_PUSH(arena, list.tables, list.count) =
-            table_build(arena, from ?: &start, to, group, by);
+            table_build(arena, from ?: &start, to, group, to->schema->on_any_cpu ? BY_ALL : by);
     }
     snapshot_free(&start);
     return list;

@@ -158,6 +158,7 @@ static bool set_by(struct options *options, const struct option_spec *spec, cons
 
     (void)spec;
     options->by = (enum by)by;
+    options->by_named = true;
     return by >= 0;
 }
 

@@ -38,6 +38,10 @@ int stat_run(struct options *options, struct error *error)
     if (!measuring_check(options, NULL, error) || !limits_require_absolute(&options->limits, error))
         return (int)error->status;
     measuring_settle_printing(options, format_has_findings(options->format));
+    if (options->by == BY_ALL)
+        settings->cpu_columns = CPU_COLUMNS_UNUSED;
+    else if (!options->by_named && options->format != FORMAT_PROMETHEUS)
+        settings->cpu_columns = CPU_COLUMNS_PREFERRED;
     if (options->run_count || options->warmup_count)
         return repeat_run(options, error);
 

@@ -36,7 +36,8 @@ static bool is_isolated(const struct situation *at)
 static bool is_slow(struct situation *at, double clock_mhz)
 {
     const double own_base_mhz = value(at, BASE_CLOCK);
-    const bool is_e_core = at->step->schema->machine->cpus[at->cpu].type > 0;
+    const struct machine *const machine = at->step->schema->machine;
+    const bool is_e_core = machine->core_types[machine->cpus[at->cpu].type].name[0] == 'E';
     const double base_mhz = isnan(own_base_mhz) ? value(at, NOMINAL_CLOCK) : own_base_mhz;
     const bool base_is_others = is_e_core && isnan(own_base_mhz);
 

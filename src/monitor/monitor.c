@@ -44,8 +44,10 @@ static bool prepare(struct monitor *monitor, struct error *error)
     if (!monitor->machine)
         return false;
     monitor->catalog = catalog_new(monitor->machine, monitor->settings.events_dir);
-    return target_prepare(monitor, error) && target_settle(monitor, error) &&
-           replan_first(monitor, error) && recording_prepare(monitor, error);
+    if (!target_prepare(monitor, error) || !target_settle(monitor, error))
+        return false;
+    target_choose_counters(monitor);
+    return replan_first(monitor, error) && recording_prepare(monitor, error);
 }
 
 struct monitor *monitor_open(const struct monitor_settings *settings, struct error *error)
@@ -55,7 +57,6 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     monitor->settings = *settings;
     monitor->interval_ns = settings->interval_ns;
     monitor->inheritance = settings->inheritance ? *settings->inheritance : inheritance_save();
-    monitor->target.cgroup_fd = -1;
 
     const bool prepared = prepare(monitor, error);
 
@@ -233,8 +234,7 @@ void monitor_close(struct monitor *monitor)
     ring_free(monitor->ring);
     if (monitor->catalog)
         catalog_free(monitor->catalog);
-    if (monitor->target.cgroup_fd >= 0)
-        close(monitor->target.cgroup_fd);
+    cgroup_close(&monitor->target);
     if (monitor->signal_fd >= 0)
         close(monitor->signal_fd);
     arena_free(&monitor->arena);

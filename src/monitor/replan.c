@@ -43,6 +43,7 @@ static struct schema *make_schema(struct monitor *monitor)
         .mode = monitor->target.mode,
         .target = target_describe(monitor),
         .pinned = monitor->pinned,
+        .on_any_cpu = monitor->target.on_any_cpu,
         .groups = first_counting(monitor),
         .group_count =
             monitor->settings.in_turns ? 1 : monitor->settings.group_count + monitor->has_extra,

@@ -57,10 +57,19 @@ bool target_prepare(struct monitor *monitor, struct error *error);
 /* Finds the widest scope and mode that are allowed, and the CPUs that follow from them. */
 bool target_settle(struct monitor *monitor, struct error *error);
 
+/* Decides whether a task gets counters on each CPU, or one set that follows it. */
+void target_choose_counters(struct monitor *monitor);
+
 const char *target_describe(struct monitor *monitor);
 struct cpuset target_default_cpus(const struct monitor *monitor);
 bool target_check_measured(const struct monitor *monitor, const struct cpu_list *cpus,
                            struct error *error);
+
+/* ---- cgroup.c ---- */
+
+/* The target's path is a directory, or a cgroup's name as /proc/PID/cgroup gives it. */
+bool cgroup_open(struct target *target, struct error *error);
+void cgroup_close(const struct target *target);
 
 /* ---- replan.c: schemas and plans ---- */
 

@@ -1,12 +1,10 @@
-#include <fcntl.h>
-#include <limits.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#include <unistd.h>
-
-#include "percore/base/caller.h"
 #include "percore/machine/expression.h"
 #include "run.h"
+
+/* A task's counters are copied at each fork, one set for each CPU. On so many that takes 0.5 ms. */
+enum {
+    MOST_CPUS_FOR_A_TASK = 32
+};
 
 static bool parse_cpus(struct monitor *monitor, const char *option, const char *text,
                        struct cpu_list *list, struct error *error)
@@ -59,54 +57,6 @@ static bool prepare_cpus(struct monitor *monitor, struct error *error)
             error_prefix(error, "--sampler-cpu: "));
 }
 
-static bool is_cgroup(int fd)
-{
-    struct statfs filesystem;
-
-    if (sysroot_is_set())
-        return faccessat(fd, "cpu.stat", F_OK, 0) == 0;
-    return fstatfs(fd, &filesystem) == 0 &&
-           (filesystem.f_type == CGROUP2_SUPER_MAGIC || filesystem.f_type == CGROUP_SUPER_MAGIC) &&
-           faccessat(fd, "cgroup.procs", F_OK, 0) == 0;
-}
-
-/* With the caller's rights, which sysfs_open takes only below a sysroot. */
-static int open_users_folder(const char *root, const char *name)
-{
-    char path[PATH_MAX];
-
-    if (snprintf(path, sizeof(path), "%s%s", root, name) >= (int)sizeof(path))
-        return -1;
-    return sysroot_is_set() ? sysfs_open("%s", path) : caller_open(path, O_RDONLY | O_DIRECTORY);
-}
-
-/* The path is a directory, or a cgroup's name as /proc/PID/cgroup gives it. */
-static bool open_cgroup(struct target *target, struct error *error)
-{
-    static const char *const roots[] = {"/sys/fs/cgroup/", "/sys/fs/cgroup/unified/", ""};
-
-    for (size_t i = 0; i < COUNT_OF(roots) && target->cgroup_fd < 0; i++) {
-        const int fd = open_users_folder(roots[i], target->cgroup_path);
-
-        if (fd >= 0 && is_cgroup(fd))
-            target->cgroup_fd = fd;
-        else if (fd >= 0)
-            close(fd);
-    }
-    if (target->cgroup_fd < 0)
-        return error_set(error, STATUS_BAD_INPUT,
-                         "'%s' is no cgroup that can be read, here or below /sys/fs/cgroup",
-                         target->cgroup_path);
-    /* The idle task belongs to the root, which would so be 100 % busy at all times. */
-    if (!sysroot_is_set() && faccessat(target->cgroup_fd, "cgroup.type", F_OK, 0) != 0 &&
-        (faccessat(target->cgroup_fd, "cgroup.controllers", F_OK, 0) == 0 ||
-         faccessat(target->cgroup_fd, "release_agent", F_OK, 0) == 0))
-        return error_set(error, STATUS_BAD_INPUT,
-                         "'%s' is the root cgroup, which holds everything; use --system",
-                         target->cgroup_path);
-    return true;
-}
-
 bool target_prepare(struct monitor *monitor, struct error *error)
 {
     const struct monitor_settings *const settings = &monitor->settings;
@@ -118,9 +68,10 @@ bool target_prepare(struct monitor *monitor, struct error *error)
         .pid = settings->pid,
         .cgroup_path = settings->cgroup,
         .cgroup_fd = -1,
+        .cgroup_time_fd = -1,
         .passive = settings->passive,
     };
-    if (!prepare_cpus(monitor, error) || (settings->cgroup && !open_cgroup(target, error)))
+    if (!prepare_cpus(monitor, error) || (settings->cgroup && !cgroup_open(target, error)))
         return false;
     if (settings->pid && !(monitor->attached = workload_attach(settings->pid, error)))
         return false;
@@ -147,10 +98,38 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     return monitor->command != NULL;
 }
 
+/* A process may have another cpuset than ours, but a command that we start has ours. */
 struct cpuset target_default_cpus(const struct monitor *monitor)
 {
-    return monitor->target.scope == SCOPE_SYSTEM ? monitor->machine->allowed
-                                                 : monitor->machine->online;
+    const struct machine *const machine = monitor->machine;
+    const bool spares_cpus = monitor->target.scope == SCOPE_TASK && monitor->target.is_command &&
+                             cpuset_count(&machine->online) > MOST_CPUS_FOR_A_TASK;
+
+    return monitor->target.scope == SCOPE_SYSTEM || spares_cpus ? machine->allowed
+                                                                : machine->online;
+}
+
+/* Unlike cores need their own counters, and a clock for each CPU to tell how long those ran. */
+void target_choose_counters(struct monitor *monitor)
+{
+    const struct machine *const machine = monitor->machine;
+    const enum cpu_columns columns = monitor->settings.cpu_columns;
+    const bool is_costly = monitor->measured.count > MOST_CPUS_FOR_A_TASK;
+
+    if (monitor->target.scope != SCOPE_TASK || monitor->cpus_named ||
+        monitor->settings.record_path || machine->core_type_count > 1 ||
+        text_starts_with(machine->core_types[0].pmu ?: "", "cpu_"))
+        return;
+    monitor->target.on_any_cpu =
+        columns != CPU_COLUMNS_NEEDED &&
+        (is_costly || (columns == CPU_COLUMNS_UNUSED && monitor->settings.without_findings));
+    if (monitor->target.on_any_cpu && columns == CPU_COLUMNS_PREFERRED)
+        monitor->complaint = text_join(
+            &monitor->arena, monitor->complaint, ". ",
+            arena_printf(&monitor->arena,
+                         "Counting on each of %zu CPUs would slow every fork, so there is one "
+                         "column; --by cpu gives all",
+                         monitor->measured.count));
 }
 
 static struct verdict try_target(struct monitor *monitor, enum scope scope, enum mode mode)

@@ -3,15 +3,6 @@
 
 #include "planner.h"
 
-/*
- * How well an absent event explains a metric's absence. More rights would not help a metric that
- * also lacks an event, and an event that was left out as useless has no cause of its own.
- */
-static int rank_of(const struct binding *absent)
-{
-    return !absent->cause ? 0 : absent->absence == ABSENT_DENIED ? 1 : 2;
-}
-
 struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
                           const struct bound_metric *metric)
 {
@@ -26,7 +17,9 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
         for (size_t i = 0; i < metric->event_count; i++) {
             const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
 
-            if (binding->absence && (!absent || rank_of(binding) > rank_of(absent)))
+            /* More rights would not help a metric that also lacks an event. */
+            if (binding->absence && (!absent || (absent->absence == ABSENT_DENIED &&
+                                                 binding->absence != ABSENT_DENIED)))
                 absent = binding;
             warning = warning ?: binding->cause;
         }

@@ -1,29 +1,27 @@
 /* Changes to a group's bindings after its formulas have been settled. */
 #include "planner.h"
 
-static bool can_be_measured(const struct bound_group *bound, const struct bound_metric *metric,
-                            size_t type)
+/* The first of a metric's events that is absent; NULL if the metric can be measured. */
+static const struct binding *find_obstacle(const struct bound_group *bound,
+                                           const struct bound_metric *metric, size_t type)
 {
     for (size_t i = 0; i < metric->event_count; i++)
         if (bound->events[metric->events[i]].bindings[type].absence)
-            return false;
-    return true;
+            return &bound->events[metric->events[i]].bindings[type];
+    return NULL;
 }
 
-/* Whether metrics use the event, yet all of them lack another. */
-static bool is_useless(const struct bound_group *bound, size_t event, size_t type)
+/* If metrics use the event, yet each of them lacks another: one that is lacking. Else NULL. */
+static const struct binding *why_useless(const struct bound_group *bound, size_t event, size_t type)
 {
-    bool used = false;
+    const struct binding *obstacle = NULL;
 
     for (const struct bound_metric *metric = bound->metrics;
-         metric < bound->metrics + bound->metric_count; metric++) {
-        for (size_t i = 0; i < metric->event_count; i++) {
-            if (metric->events[i] == event && can_be_measured(bound, metric, type))
-                return false;
-            used |= metric->events[i] == event;
-        }
-    }
-    return used;
+         metric < bound->metrics + bound->metric_count; metric++)
+        for (size_t i = 0; i < metric->event_count; i++)
+            if (metric->events[i] == event && !(obstacle = find_obstacle(bound, metric, type)))
+                return NULL;
+    return obstacle;
 }
 
 static bool takes_core_counter(const struct planner *planner, const struct binding *binding)
@@ -61,8 +59,8 @@ void rebind_without_useless_events(struct planner *planner, struct bound_group *
 
         events[i].bindings = bindings;
         for (size_t type = 0; type < type_count; type++)
-            if (takes_core_counter(planner, &bindings[type]) && is_useless(&before, i, type))
-                bindings[type] = (struct binding){.absence = ABSENT_UNSUPPORTED};
+            if (takes_core_counter(planner, &bindings[type]))
+                bindings[type] = *(why_useless(&before, i, type) ?: &bindings[type]);
     }
 }
 

@@ -1,30 +1,65 @@
-/* A cgroup's cpu.stat, which tells how long it ran but not where. */
+/* A cgroup's own account of how long it ran, which does not tell where. */
 #include <fcntl.h>
 
 #include "percore/base/caller.h"
 #include "polled.h"
 
-#define FIELD(key) \
-    "s", 1e-6, DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_CGROUP), .text = (key)
+#define NO_ACCOUNT "the cgroup has neither cpu.stat of version 2 nor cpuacct of version 1"
 
-static const struct quantity quantities[] = {
-    {"cgroup.time", "CPU time of the cgroup", FIELD("usage_usec")},
-    {"cgroup.user", "The cgroup's time in user mode", FIELD("user_usec")},
-    {"cgroup.system", "The cgroup's time in the kernel", FIELD("system_usec")},
+/* A number in a file: the value of a key, or without one the whole file. */
+struct field {
+    const char *file, *key;
+    double scale;
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+#define FIELDS(v2_key, ...)                                                \
+    "s", 1, DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_CGROUP), \
+                            .detail = (const struct field[])               \
+    {                                                                      \
+        {__VA_ARGS__},                                                     \
+        {                                                                  \
+            "cpu.stat", v2_key, 1e-6                                       \
+        }                                                                  \
+    }
+
+enum {
+    VERSION_COUNT = 2
+};
+
+/* Version 1 comes first: it has a cpu.stat too, but no times in it. */
+static const struct quantity quantities[] = {
+    {"cgroup.time", "CPU time of the cgroup", FIELDS("usage_usec", "cpuacct.usage", NULL, 1e-9)},
+    {"cgroup.user", "The cgroup's time in user mode",
+     FIELDS("user_usec", "cpuacct.stat", "user", PROC_TICK_S)},
+    {"cgroup.system", "The cgroup's time in the kernel",
+     FIELDS("system_usec", "cpuacct.stat", "system", PROC_TICK_S)},
+};
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    *fd = caller_open_at(setting->target->cgroup_fd, "cpu.stat", O_RDONLY | O_NONBLOCK);
-    return polled_fields_new(arena, *fd);
+    const struct field *const fields = tap->quantity->detail;
+
+    for (size_t i = 0; i < VERSION_COUNT && tap->fd < 0; i++) {
+        tap->fd =
+            caller_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
+        tap->detail = fields[i].key;
+        tap->scale = fields[i].scale;
+    }
+    return tap_check_open(tap, NO_ACCOUNT, "the cgroup's files need root here; use sudo");
 }
 
-static const struct poller poller = {
-    .prepare = prepare,
-    .refresh = polled_file_refresh,
-    .read = tap_read_field,
-    .unreadable = "the cgroup has no cpu.stat of cgroup version 2",
-};
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    char text[1024];
+
+    if (!tap->detail)
+        return tap_read_number(state, tap, value);
+    return sysfs_reread(tap->fd, text, sizeof(text))
+               ? tap_parse_number(sysfs_field(text, tap->detail), value)
+               : TAP_NOTHING;
+}
+
+static const struct poller poller = {.open = open_tap, .read = read_tap, .unreadable = NO_ACCOUNT};
 
 const struct source cgroup_source = {
     "cpu.stat",

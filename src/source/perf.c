@@ -159,7 +159,8 @@ static bool open_cpu(struct opener *opener, uint32_t cpu)
     if (!lineups->lineups)
         *lineups = lineups_for_cpu(&layout->arena, opener->order, cpu);
 
-    struct station *const station = lineups->count ? renew_station(opener, cpu) : NULL;
+    struct station *const station =
+        lineups->count ? renew_station(opener, setting->target->on_any_cpu ? 0 : cpu) : NULL;
 
     if (!station || setting->target->scope != SCOPE_TASK)
         return !station || add_groups(opener, station, lineups, &site, cpu);
@@ -200,16 +201,19 @@ static bool open_shared(struct opener *opener, size_t lineup_index)
     return true;
 }
 
+/* A task's events outlive a CPU's absence, and could not be opened on all its children again. */
+static bool needs_station(const struct setting *setting, uint32_t cpu)
+{
+    if (setting->target->on_any_cpu)
+        return cpu == cpuset_next(&setting->measured, 0);
+    return setting->target->scope == SCOPE_TASK ? setting->machine->cpus[cpu].known
+                                                : cpuset_has(&setting->online, cpu);
+}
+
 static bool open_stations(struct opener *opener)
 {
-    const struct setting *const setting = &opener->order->setting;
-
-    /* A task's events outlive a CPU's absence, and could not be opened on all its children again.
-     */
     CPUSET_EACH(cpu, &opener->order->share)
-        if ((setting->target->scope == SCOPE_TASK ? setting->machine->cpus[cpu].known
-                                                  : cpuset_has(&setting->online, cpu)) &&
-            !open_cpu(opener, cpu))
+        if (needs_station(&opener->order->setting, cpu) && !open_cpu(opener, cpu))
             return false;
     for (size_t i = 0; i < opener->reader->layout->shared.count; i++)
         if (!open_shared(opener, i))

@@ -79,7 +79,7 @@ struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
 
     return (struct perf_site){
         .pid = pids[target->scope],
-        .cpu = (int)cpu,
+        .cpu = target->on_any_cpu ? -1 : (int)cpu,
         .cgroup = target->scope == SCOPE_CGROUP,
         .inherit = target->scope == SCOPE_TASK,
         .on_exec = target->scope == SCOPE_TASK && target->held,

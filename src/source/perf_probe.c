@@ -63,16 +63,22 @@ static bool msrs_are_real(const struct encoding *msr_event)
     return *count;
 }
 
+static enum domain domain_of(const struct setting *setting, const struct request *request)
+{
+    if (request->encoding.pmus[0]->kind != PMU_SHARED)
+        return setting->target->on_any_cpu ? DOMAIN_MACHINE : DOMAIN_CPU;
+    if (request->quantity && request->quantity->code == FOR_EACH_THREAD)
+        return DOMAIN_CPU;
+    return perf_shared_domain(setting->machine, &request->encoding);
+}
+
 static void describe(const struct setting *setting, struct request *request)
 {
     const struct encoding *const encoding = &request->encoding;
     const bool is_shared = encoding->pmus[0]->kind == PMU_SHARED;
     struct channel *const channel = &request->channel;
 
-    channel->domain =
-        is_shared && !(request->quantity && request->quantity->code == FOR_EACH_THREAD)
-            ? perf_shared_domain(setting->machine, encoding)
-            : DOMAIN_CPU;
+    channel->domain = domain_of(setting, request);
     channel->scope = is_shared ? SCOPE_SYSTEM : setting->target->scope;
     channel->scale = encoding->scale * (request->quantity ? request->quantity->scale : 1);
     if (!request->quantity)

@@ -62,6 +62,9 @@ void polled_close(struct reader *reader);
     .poller = &(its_poller), .probe = polled_probe, .open = polled_open, .start = polled_start, \
     .read = polled_read, .close = polled_close
 
+/* The number at the start of a text, which may be NULL. */
+enum tap_result tap_parse_number(const char *text, uint64_t *value);
+
 /* A poller's read for a tap whose file holds one number. */
 enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *value);
 

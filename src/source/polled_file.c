@@ -10,7 +10,7 @@ enum {
     CHUNK_BYTES = 4096
 };
 
-static enum tap_result parse_number(const char *text, uint64_t *value)
+enum tap_result tap_parse_number(const char *text, uint64_t *value)
 {
     if (!text || !isdigit((unsigned char)*text))
         return TAP_NOTHING;
@@ -26,7 +26,7 @@ enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *va
     errno = 0;
     if (!sysfs_reread(tap->fd, text, sizeof(text)))
         return errno == ENODEV ? TAP_LOST : TAP_NOTHING;
-    return parse_number(text, value);
+    return tap_parse_number(text, value);
 }
 
 struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied)
@@ -71,5 +71,5 @@ enum tap_result tap_read_field(void *polled_file, const struct tap *tap, uint64_
 {
     const struct polled_file *const file = polled_file;
 
-    return parse_number(sysfs_field(file->text, tap->quantity->text), value);
+    return tap_parse_number(sysfs_field(file->text, tap->quantity->text), value);
 }

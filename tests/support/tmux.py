@@ -174,6 +174,7 @@ def table_lines(text):
     lines = {}
     for line in text.partition("╰")[0].splitlines()[1:]:
         label, *words = re.sub(r"[│▸●━─╸▁-█|]|^.?>", " ", line).split() or [""]
+        words = words[1:] if words[:1] in (["P"], ["E"]) else words
         figures = [
             word
             for word in words

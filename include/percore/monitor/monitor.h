@@ -13,6 +13,13 @@
 
 #define SHORTEST_INTERVAL_NS UINT64_C(100000)
 
+/* Whether the tables tell CPUs apart. For a task that has a price. */
+enum cpu_columns {
+    CPU_COLUMNS_NEEDED,
+    CPU_COLUMNS_PREFERRED, /* by default, but not by name */
+    CPU_COLUMNS_UNUSED,
+};
+
 /* Zero means "not given" throughout. What it points to must outlive the monitor. */
 struct monitor_settings {
     const struct group **groups; /* these count for the whole run */
@@ -28,6 +35,7 @@ struct monitor_settings {
     const char *events_dir;
     bool passive;
     bool without_findings; /* nothing will show them, so their evidence is not read */
+    enum cpu_columns cpu_columns;
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;

@@ -159,6 +159,7 @@ struct schema {
 
     struct cpu_list measured; /* in the order of the columns */
     struct cpuset pinned;     /* empty if the workload is not pinned */
+    bool on_any_cpu;          /* the task's counts tell no CPUs apart; never so in a recording */
 
     /* By CPU number: a reading whose watched time grows while the CPU is online. */
     const uint32_t *presence_of_cpu;

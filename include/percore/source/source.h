@@ -18,11 +18,12 @@ struct target {
     enum scope scope;
     enum mode mode;
     pid_t pid;
-    int cgroup_fd;
+    int cgroup_fd, cgroup_time_fd; /* its folders for counters and for CPU time */
     const char *cgroup_path;
     struct process_tree tree; /* what counts as that process */
     bool is_command;          /* percore started the process */
     bool held;                /* it has yet to exec, and is counted from then */
+    bool on_any_cpu;          /* one set of counters follows the task, and tells no CPUs apart */
     bool passive;             /* no measured CPU may be interrupted */
 };
 
