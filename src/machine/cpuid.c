@@ -9,6 +9,7 @@
 
 enum {
     FEATURES_LEAF = 1,
+    POWER_LEAF = 6,
     ECX_INDEX = 2,
     HYPERVISOR_BIT = 31,
 };
@@ -28,6 +29,7 @@ bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
         .model = (uint32_t)id.ext_model,
         .stepping = (uint32_t)id.stepping,
         .virtual_machine = raw.basic_cpuid[FEATURES_LEAF][ECX_INDEX] >> HYPERVISOR_BIT,
+        .has_aperf = raw.basic_cpuid[POWER_LEAF][ECX_INDEX] & 1,
     };
     return true;
 }

@@ -10,7 +10,7 @@ struct cpuid_identity {
     const char *vendor_id; /* such as "GenuineIntel" */
     const char *name;
     uint32_t family, model, stepping;
-    bool virtual_machine;
+    bool virtual_machine, has_aperf;
 };
 
 /* False on a CPU without the instruction. */

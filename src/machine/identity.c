@@ -68,13 +68,15 @@ static void identify_from_files(struct arena *arena, struct machine *machine)
     }
 
     const char *const cpuinfo = sysfs_text(arena, "/proc/cpuinfo");
+    const char *const flags = cpuinfo_value(arena, cpuinfo, "flags");
 
     machine->name = cpuinfo_value(arena, cpuinfo, "model name");
     machine->vendor = vendor_of(cpuinfo_value(arena, cpuinfo, "vendor_id"));
     machine->family = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "cpu family"), NULL, 10);
     machine->model = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "model"), NULL, 10);
     machine->stepping = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "stepping"), NULL, 10);
-    machine->virtual_machine = strstr(cpuinfo_value(arena, cpuinfo, "flags"), "hypervisor");
+    machine->virtual_machine = strstr(flags, "hypervisor");
+    machine->has_aperf = *flags ? strstr(flags, "aperfmperf") != NULL : machine->vendor != VENDOR_OTHER;
 }
 
 static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
@@ -89,6 +91,7 @@ static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
     machine->model = identity.model;
     machine->stepping = identity.stepping;
     machine->virtual_machine = identity.virtual_machine;
+    machine->has_aperf = identity.has_aperf;
     return true;
 }
 

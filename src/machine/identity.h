@@ -3,7 +3,7 @@
 
 #include "percore/machine/machine.h"
 
-/* Fills in the name, vendor, family, model, stepping and virtual_machine. */
+/* Fills in the name, vendor, family, model, stepping, virtual_machine and has_aperf. */
 void identity_read(struct arena *arena, struct machine *machine);
 
 /* A core type's key, from one of its CPUs. */

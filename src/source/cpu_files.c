@@ -50,25 +50,24 @@ static bool measures_on_demand(void)
     return on_demand;
 }
 
-static bool interrupts_cpu(const struct tap *tap, bool is_x86)
+static bool interrupts_cpu(const struct tap *tap, bool has_aperf)
 {
     return strcmp(tap->quantity->text, BASE_CLOCK_FILE) == 0 ||
-           (is_x86 && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 && measures_on_demand());
+           (has_aperf && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 && measures_on_demand());
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    const enum vendor vendor = setting->machine->vendor;
-    const bool is_x86 = vendor == VENDOR_INTEL || vendor == VENDOR_AMD;
+    const bool has_aperf = setting->machine->has_aperf;
 
-    if (tap->quantity->code == ARM_ONLY && vendor != VENDOR_ARM)
+    if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
         return verdict_unsupported("the nominal clock is that of the time-stamp counter");
-    if (tap->quantity->code == (is_x86 ? REQUESTED : MEASURED))
-        return verdict_unsupported(is_x86 ? "cpufreq tells the measured clock here, not the request"
+    if (tap->quantity->code == (has_aperf ? REQUESTED : MEASURED))
+        return verdict_unsupported(has_aperf ? "cpufreq tells the measured clock here, not the request"
                                           : "cpufreq does not measure the clock here");
     tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
     tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
-                     interrupts_cpu(tap, is_x86);
+                     interrupts_cpu(tap, has_aperf);
     tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", tap->cpu, tap->quantity->text);
     return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here; use sudo");
 }

@@ -2,6 +2,7 @@
 
 import json
 
+from support import machines
 from support.host import HostCase
 from support.sysroot import CPU_DIRECTORY, Cpu, grid
 
@@ -99,7 +100,7 @@ class Sensors(HostCase):
         temperature = self.measure(tree, "ENERGY", "sleep 0.01").metric("Temperature [C]")
         self.assertEqual((temperature["domain"], temperature["values"]), ("package", [45, 60]))
 
-    def test_cpufreq_never_stands_for_the_measured_clock(self):
+    def test_without_aperf_cpufreq_tells_only_the_request(self):
         tree = self.sysroot(grid(cores=3), offline=[1])
         for cpu, mhz in enumerate([1000, 800, 3000]):
             tree.set_clock(cpu, mhz)
@@ -107,6 +108,75 @@ class Sensors(HostCase):
         requested = table.metric("Requested clock [MHz]")
         self.assertEqual((requested.value, requested["total"]), ({"0": 1000, "2": 3000}, 2000))
         self.assert_absent(table.metric("Clock [MHz]"), "unsupported")
+
+    def test_with_aperf_cpufreq_gives_an_estimate_of_the_clock(self):
+        tree = self.sysroot(grid(cores=2))
+        tree.identify(flags="fpu aperfmperf")
+        for cpu, mhz in enumerate([1000, 3000]):
+            tree.set_clock(cpu, mhz)
+        for group in "OVERVIEW", "CLOCK":
+            table = self.measure(tree, group, "sleep 0.1")
+            clock = table.metric("Clock [MHz]")
+            self.assertEqual(clock["values"], [1000, 3000])
+            self.assertTrue(all(0 < coverage < 1 for coverage in clock["coverage"]), clock)
+        self.assert_absent(table.metric("Requested clock [MHz]"), "unsupported")
+
+    def test_a_sleeping_read_of_the_clock_dilutes_no_rate(self):
+        """Each read of a clock takes 0.2 s, so a round takes as long as the command."""
+        tree = self.sysroot(grid(cores=8))
+        tree.write("proc/vmstat", "pgfault 0000")
+        delay = ["strace", "-f", "-o/dev/null", "-epread64", "-einject=pread64:delay_exit=200ms"]
+        for cpu in range(8):
+            tree.set_clock(cpu, 1000)
+            delay += ["-P", f"{tree}/{CPU_DIRECTORY}/cpu{cpu}/cpufreq/scaling_cur_freq"]
+        script = f"date +%s.%N; echo pgfault 1000 1<>{tree}/proc/vmstat; sleep 1.2; date +%s.%N"
+        metrics = ["--metric", "MHz=cpufreq.clock", "--metric", "Faults=proc.page_faults/time"]
+        command = ["percore", "stat", "--sysroot", tree, "--format", "json", *metrics, "--", "sh", "-c", script]
+        result = self.finish(self.start(*delay, *command, env={"LSAN_OPTIONS": "detect_leaks=0"}))
+        start_s, end_s = map(float, result.stderr.split()[-2:])
+        window_s = 1000 / result.table().metric("Faults")["total"]
+        self.assertLess(window_s, end_s - start_s + 1)
+        self.assertEqual(result.table().metric("MHz")["values"], [1000] * 8)
+
+    def test_passive_reads_no_file_that_interrupts(self):
+        tree = self.sysroot(grid(cores=1))
+        tree.identify(flags="aperfmperf")
+        tree.set_clock(0, 1000)
+        tree.write(f"{CPU_DIRECTORY}/cpu0/cpufreq/base_frequency", 3100000)
+        self.write("clocks.txt", "SHORT Clocks\nMETRICS\nNow cpufreq.clock\nBase cpufreq.base\nBusy proc.busy\n")
+        for release, now in {"4.12.14": 1000, "4.18.0-553.el8": None, "5.18.19": None, "5.19.0": 1000}.items():
+            with self.subTest(release):
+                tree.write("proc/sys/kernel/osrelease", release)
+                table = self.measure(tree, "./clocks.txt", "true", "--passive")
+                self.assertEqual(table.metric("Now")["total"], now)
+                self.assert_absent(table.metric("Base"), "denied")
+
+    def test_no_interrupt_counts_twice(self):
+        def lines(count):
+            names = ["24", "NMI", "LOC", "PMI", "RTR", "CAL", "TLB", "MCP"]
+            return "\n".join(["CPU0 CPU1", *(f" {name}: {count} {count} Some" for name in names)])
+
+        tree = self.sysroot(grid(cores=2))
+        tree.write("proc/interrupts", lines(100))
+        tree.write("next", lines(110))
+        command = ["sh", "-c", f"cat {tree}/next 1<>{tree}/proc/interrupts"]
+        table = self.stat("--sysroot", tree, "-e", "proc.interrupts", "--", *command).table()
+        self.assertEqual(table.event("proc.interrupts")["values"], [40, 40])
+
+    def test_every_idle_state_has_a_row(self):
+        rows = {"C1_ACPI": "C1", "C2_ACPI": "ACPI C2", "C3_ACPI": "ACPI C3", "C8": "C8", "C10": "C10"}
+        rows |= {"C6-SKX": "C6", "cpu-sleep-0": "Other idle states"}
+        tree = self.sysroot(grid(cores=1))
+        gains_us = {}
+        for state, name in enumerate(rows):
+            tree.write(f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/name", name)
+            tree.write(f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/time", 0)
+            gains_us[f"{CPU_DIRECTORY}/cpu0/cpuidle/state{state}/time"] = 1000 * (state + 1)
+        table = self.measure(tree, "CLOCK", f"{setting(tree, gains_us)}; sleep 0.5")
+        shares = [table.metric(f"{row} [%]")["total"] for row in rows.values()]
+        for state, share in enumerate(shares):
+            self.assert_near(share, shares[0] * (state + 1), 10)
+        self.assert_absent(table.metric("C3 [%]"), "unsupported")
 
     def test_idle_states_are_summed_by_name(self):
         tree = self.sysroot(grid(cores=1))
@@ -145,6 +215,50 @@ class Sensors(HostCase):
                 self.assert_refused(self.stat("--sysroot", tree, "-g", "PSTATE"), 3, why, "CLOCK")
 
 
+class Thermometers(HostCase):
+    def temperature(self, tree):
+        return self.stat("--sysroot", tree, "-S", "10ms").table().metric("Temperature [C]")
+
+    def test_each_family_of_sensors_and_its_capture(self):
+        for name, degrees in {
+            "coretemp-no-package": [41, 43, 61, 63],
+            "zenpower": [52.5, None],
+            "rk3588-zones": [55, 55, 55, 55, 71, 71, 78, 78],
+            "qualcomm-zones": [58, 58, 47, 47],
+        }.items():
+            with self.subTest(name):
+                tree = machines.unpack(name, self.directory)
+                self.percore("doctor", "--sysroot", tree, "--capture", f"{name}.saved").expect()
+                for temperature in self.temperature(tree), self.temperature(f"{name}.saved"):
+                    self.assertEqual(temperature["values"], degrees)
+                    self.assertEqual(temperature["total"], max(filter(None, degrees)))
+
+    def test_other_names_of_the_zones(self):
+        for name, renamed, degrees in [
+            ("rk3588-zones", {0: "package_thermal", 2: "bigcore2_thermal"}, [55] * 4 + [71, 71, 78, 78]),
+            ("rk3588-zones", {2: "npu_thermal", 3: "little_core_thermal"}, [55] * 4 + [71] * 4),
+            ("qualcomm-zones", dict(enumerate(f"cpu{cpu}_top_thermal" for cpu in range(4))), [39, 58, 44, 47]),
+            # Numbers that do not cover the CPUs are those of clusters.
+            ("qualcomm-zones", {1: "cpu0_thermal", 3: "cpu1_thermal"}, [58, None, None, None]),
+        ]:
+            with self.subTest(renamed):
+                tree = machines.unpack(name, self.directory)
+                for number, zone in renamed.items():
+                    (tree / f"sys/class/hwmon/hwmon{number}/name").write_text(zone)
+                self.assertEqual(self.temperature(tree)["values"], degrees)
+
+    def test_512_cpus_open_a_few_files_of_hwmon_each(self):
+        tree = self.sysroot(grid(sockets=2, cores=128, threads=2))
+        for socket in range(2):
+            cores = {f"Core {core}": 100 * socket + core for core in range(128)}
+            add_hwmon(tree, socket, "coretemp", {f"Package id {socket}": 50, **cores})
+        command = ["percore", "stat", "--sysroot", tree, "--format", "json", "-S", "10ms"]
+        trace = ["strace", "-f", "-otrace", "-eopenat,openat2"]
+        table = self.finish(self.start(*trace, *command, env={"LSAN_OPTIONS": "detect_leaks=0"})).table()
+        self.assertEqual(table.metric("Temperature [C]")["values"], [*range(128), *range(100, 228)] * 2)
+        self.assertLess((self.directory / "trace").read_text().count("/hwmon"), 12 * 512)
+
+
 class Doctor(HostCase):
     def checks(self, *options, **how):
         report = json.loads(self.percore("doctor", "--format", "json", *options, **how).expect().stdout)
@@ -165,6 +279,15 @@ class Doctor(HostCase):
         self.assertEqual(checks["msr module"]["fix"], "sudo modprobe msr")
         self.assertEqual(checks["NMI watchdog"]["fix"], "sudo sysctl kernel.nmi_watchdog=0")
         self.assertEqual(checks["Temperature"]["fix"], "sudo modprobe coretemp")
+
+    def test_amd_without_its_uncore_driver(self):
+        tree = self.sysroot(grid())
+        tree.identify(vendor="AuthenticAMD", family=25, model=17)
+        tree.write("sys/bus/event_source/devices/cpu/type", 4)
+        self.assertEqual(self.checks("--sysroot", tree)["PMUs"]["fix"], "sudo modprobe amd_uncore")
+        self.assertIn("modprobe amd_uncore", self.percore("list", "groups", "MEM", "--sysroot", tree).stdout)
+        tree.write("sys/bus/event_source/devices/amd_df/type", 10)
+        self.assertIsNone(self.checks("--sysroot", tree)["PMUs"]["fix"])
 
     def test_cap_perfmon_does_not_lift_level_3(self):
         tree = self.sysroot(grid())

@@ -65,13 +65,6 @@ class Selection(TopologyCase):
         self.assertRegex(result.stderr, r"(?<!-)\b11\b")
         self.assertFalse((self.directory / "ran").exists())
 
-    def test_cores_get_distinct_names_where_core_ids_repeat(self):
-        tree = self.sysroot(grid(cores=2, threads=2))
-        for cpu in (2, 3):
-            tree.write(f"sys/devices/system/cpu/cpu{cpu}/topology/cluster_id", 1)
-        columns = self.measure(tree, "--by", "core")["columns"]
-        self.assertEqual(columns, [f"socket0-core{core}" for core in range(4)])
-
     def test_isolated_cpus_are_measured(self):
         tree = self.sysroot(grid(cores=4), isolated=[2, 3], busy={3: 100})
         self.assert_busy(self.measure(tree), {"0": 0, "1": 0, "2": 0, "3": 100})

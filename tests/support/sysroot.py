@@ -39,6 +39,8 @@ def cpu_list(numbers):
 class Sysroot:
     """`cpus` maps numbers, which may have gaps, to Cpu. `busy` maps them to percent; default 0."""
 
+    vendor, family, model, flags = "GenuineIntel", 6, 60, "fpu tsc msr constant_tsc"
+
     def __init__(self, path, cpus, offline=(), allowed=None, isolated=(), busy=None):
         self.path = Path(path)
         self.cpus = cpus
@@ -79,6 +81,11 @@ class Sysroot:
             self.write("sys/fs/cgroup/cpuset.cpus.effective", cpu_list(numbers))
             self.write(f"{CPU_DIRECTORY}/offline", cpu_list(set(self.cpus) - set(numbers)))
             self.write(f"{CPU_DIRECTORY}/online", cpu_list(numbers))
+
+    def identify(self, **fields):
+        """Changes the vendor, family, model or flags."""
+        vars(self).update(fields)
+        self._write_cpuinfo()
 
     def set_clock(self, number, mhz):
         self.write(f"{CPU_DIRECTORY}/cpu{number}/cpufreq/scaling_cur_freq", mhz * 1000)
@@ -152,10 +159,11 @@ class Sysroot:
 
     def _write_cpuinfo(self):
         entries = (
-            f"processor\t: {number}\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 60\n"
+            f"processor\t: {number}\nvendor_id\t: {self.vendor}\ncpu family\t: {self.family}\n"
+            f"model\t\t: {self.model}\n"
             "model name\t: Fixture CPU @ 3.10GHz\nstepping\t: 3\n"
             f"physical id\t: {self.cpus[number].socket}\ncore id\t\t: {self.cpus[number].core}\n"
-            "flags\t\t: fpu tsc msr constant_tsc\n"
+            f"flags\t\t: {self.flags}\n"
             for number in self.online
         )
         self.write("proc/cpuinfo", "\n".join(entries))

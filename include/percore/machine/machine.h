@@ -69,6 +69,7 @@ struct machine {
     enum vendor vendor;
     uint32_t family, model, stepping; /* x86 */
     bool virtual_machine;
+    bool has_aperf; /* x86's APERF and MPERF, from which the kernel measures the clock */
     struct lxcfs lxcfs;
     bool smt; /* some core runs two threads */
     uint32_t socket_count, node_count;
