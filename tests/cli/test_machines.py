@@ -141,11 +141,13 @@ class CoreTypes(MachineCase):
         tree = self.sysroot({cpu: Cpu(core=cpu) for cpu in range(4)})
         tree.identify(model=0xC5)
         self.add_pmu(tree, "cpu", 4)
-        self.assertNotIn("0xc7", self.encodings(tree, "FP_SP_SCALAR"), "no core is known to be a P-core")
+        self.assertNotIn("config=", self.encodings(tree, "FP_SP_SCALAR"), "no core is known to be a P-core")
         for cpu, size in enumerate(["48K", "48K", "32K", "32K"]):
             tree.write(f"{CPU_DIRECTORY}/cpu{cpu}/cache/index0/size", size)
         self.assertEqual(self.folded(tree, "type"), {"P": [0, 1], "E": [2, 3]})
-        print(self.encodings(tree, "FP_SP_SCALAR"))
+        p_cores, _, e_cores = self.encodings(tree, "FP_SP_SCALAR").partition("[E cores]")
+        self.assertIn("cpu/config=0x2c7/", p_cores)
+        self.assertRegex(e_cores, "^[^/]*Not here: [^/]*$")
 
     def test_apples_pmus_have_their_own_names(self):
         tree = self.sysroot(grid(cores=2))
@@ -155,8 +157,9 @@ class CoreTypes(MachineCase):
             self.add_pmu(tree, f"apple_{name}_pmu", 8 + cpu, cpu)
             tree.write(f"{PMU_DIRECTORY}/apple_{name}_pmu/events/cycles", "event=0x02")
             tree.write(f"{PMU_DIRECTORY}/apple_{name}_pmu/events/instructions", "event=0x8c")
-        print(self.encodings(tree, "INSTR_RETIRED_ANY"))
-        print(self.encodings(tree, "CPU_CLK_UNHALTED_CORE"))
+        for event, config in {"INSTR_RETIRED_ANY": "0x8c", "CPU_CLK_UNHALTED_CORE": "0x2"}.items():
+            found = re.findall(r"apple_(\w+)_pmu/config=(\w+)/", self.encodings(tree, event))
+            self.assertEqual(found, [("firestorm", config), ("icestorm", config)])
 
 
 class Dumps(MachineCase):
