@@ -124,24 +124,49 @@ static bool has_right_leader(const struct packer *packer, const struct lineup *l
     return true;
 }
 
+/* A copy with one more generic event, which only takes up a counter. */
+static struct lineup with_filler(const struct packer *packer, const struct lineup *lineup,
+                                 enum perf_hw_id event)
+{
+    const struct encoding filler = {packer->example->encoding.pmus, 1, PERF_TYPE_HARDWARE,
+                                    .config = {event}};
+    struct lineup filled = {.takes_turns = lineup->takes_turns};
+
+    for (size_t i = 0; i < lineup->count; i++)
+        append(packer->arena, &filled, lineup->members[i]);
+    append(packer->arena, &filled, (struct member){ARENA_COPY(packer->arena, &filler, 1), NULL});
+    return filled;
+}
+
 /*
- * A trial beside an idle sibling has all four counters, so two events stand in for the half that
+ * A trial beside an idle sibling has all four counters, so two fillers stand in for the half that
  * the sibling will take away. The driver itself halves them for a lineup that has such an event.
  */
 static bool runs_in_half(const struct packer *packer, const struct lineup *lineup)
 {
-    const struct encoding filler = {packer->example->encoding.pmus, 1, PERF_TYPE_HARDWARE,
-                                    .config = {PERF_COUNT_HW_BRANCH_MISSES}};
-    struct lineup filled = {0};
-
-    for (size_t i = 0; i < lineup->count; i++) {
+    for (size_t i = 0; i < lineup->count; i++)
         if (perf_halves_counters(packer->order->setting.machine, lineup->members[i].encoding))
             return runs(packer, lineup);
-        append(packer->arena, &filled, lineup->members[i]);
+
+    const struct lineup one_more = with_filler(packer, lineup, PERF_COUNT_HW_BRANCH_MISSES);
+    const struct lineup two_more = with_filler(packer, &one_more, PERF_COUNT_HW_BRANCH_MISSES);
+
+    return runs(packer, &two_more);
+}
+
+/*
+ * Two lineups that ran at once would take the sibling's half too. Only one counter can count
+ * reference cycles, so lineups that all have them run one at a time.
+ */
+static void keep_apart(struct packer *packer)
+{
+    for (size_t i = 0; i < packer->list.count; i++) {
+        const struct lineup filled =
+            with_filler(packer, &packer->list.lineups[i], PERF_COUNT_HW_REF_CPU_CYCLES);
+
+        if (runs(packer, &filled))
+            packer->list.lineups[i] = filled;
     }
-    append(packer->arena, &filled, (struct member){&filler, NULL});
-    append(packer->arena, &filled, (struct member){&filler, NULL});
-    return runs(packer, &filled);
 }
 
 static bool fits(const struct packer *packer, const struct lineup *lineup)
@@ -243,6 +268,8 @@ static void pack(struct packer *packer)
         place(packer, &(struct bundle){&order->requests[i], 1});
     for (size_t i = 0; i < packer->list.count; i++)
         packer->list.lineups[i].takes_turns = true;
+    if (packer->halved)
+        keep_apart(packer);
 }
 
 /* Without rights to the whole CPU, the trial counts our own thread, which must be on that CPU. */

@@ -83,7 +83,7 @@ class AlderLake(SiliconCase):
         start
         await 'last [0-9]'
         offline 4 5 6 7; sleep 2
-        tmux send-keys : 'group BRANCH' Enter
+        tmux send-keys g BRANCH Enter
         await 'CPI'
         online 4 5 6 7; sleep 5
         tmux capture-pane -p
@@ -120,7 +120,7 @@ class Haswell(SiliconCase):
     @in_guest(f"{STAT} -g L1 -S 3s", f"{STAT} -g L1 --timeline -t 100ms -S 2s")
     def test_siblings_that_share_their_counters_both_count(self, whole, timeline):
         for event in whole.table()["events"]:
-            self.assertGreater(min(event["coverage"]), 0.2, event)
+            self.assertGreater(min(event["coverage"]), 0.3, event)
         cells = [cell for table in timeline.tables() for row in table["events"] for cell in row["absent"]]
         self.assertNotIn("not-counted", cells)
 
