@@ -1,12 +1,11 @@
 """From a fresh clone of the last commit: `make install` and `make deb`, used outside of it."""
 
-import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-from support.host import CPUS, TOP, HostCase
+from support.clone import clone_into, run
+from support.host import CPUS, HostCase
 
 UNIT = "lib/systemd/system/percore-prometheus.service"
 FILES = {
@@ -16,15 +15,6 @@ FILES = {
     "share/doc/percore/README.md",
     "share/doc/percore/doc/trust.md",
 }
-# Nothing of the make that runs these tests may reach the clone's.
-ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
-
-
-def run(*command):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    done = subprocess.run(list(map(str, command)), env=ENVIRONMENT, check=False, **options)
-    assert done.returncode == 0, f"{command}:\n{done.stdout[-4000:]}"
-    return done.stdout
 
 
 def files_below(folder):
@@ -38,7 +28,7 @@ class Package(HostCase):
         super().setUp()
         self.clone = Path(tempfile.mkdtemp(prefix="percore-clone-"))
         self.addCleanup(shutil.rmtree, self.clone, ignore_errors=True)
-        run("git", "clone", "--quiet", "--depth=1", TOP.as_uri(), self.clone)
+        clone_into(self.clone)
 
     def make(self, *arguments):
         return run("make", "-C", self.clone, f"-j{len(CPUS)}", *arguments)
