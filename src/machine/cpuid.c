@@ -10,6 +10,7 @@
 enum {
     FEATURES_LEAF = 1,
     POWER_LEAF = 6,
+    EAX_INDEX = 0,
     ECX_INDEX = 2,
     HYPERVISOR_BIT = 31,
 };
@@ -22,12 +23,16 @@ bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
 
     if (cpuid_get_raw_data(&raw) < 0 || cpu_identify(&raw, &id) < 0)
         return false;
+
+    /* libcpuid's own fields for these moved in version 0.7. */
+    const uint32_t signature = raw.basic_cpuid[FEATURES_LEAF][EAX_INDEX];
+
     *identity = (struct cpuid_identity){
         .vendor_id = arena_strdup(arena, id.vendor_str),
         .name = arena_strdup(arena, text_trim(id.brand_str)),
-        .family = (uint32_t)id.ext_family,
-        .model = (uint32_t)id.ext_model,
-        .stepping = (uint32_t)id.stepping,
+        .family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
+        .model = (signature >> 4 & 0xf) | (signature >> 16 & 0xf) << 4,
+        .stepping = signature & 0xf,
         .virtual_machine = raw.basic_cpuid[FEATURES_LEAF][ECX_INDEX] >> HYPERVISOR_BIT,
         .has_aperf = raw.basic_cpuid[POWER_LEAF][ECX_INDEX] & 1,
     };

@@ -176,9 +176,9 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     replan_follow(monitor, news);
     if (news & SAMPLER_SAMPLED)
         recording_follow(monitor);
-    return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0) |
-           (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0) |
-           (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0);
+    return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0U) |
+           (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0U) |
+           (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0U);
 }
 
 uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)

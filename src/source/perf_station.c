@@ -158,18 +158,12 @@ static void add_count(const struct open_group *group, size_t index, struct pass 
                       uint64_t enabled_ns, uint64_t running_ns)
 {
     const struct open_member *const member = &group->members[index];
-    struct reading *const total = &pass->totals[member->reading];
     const uint64_t value = group->latest->values[index], before = group->last->values[index];
     /* The kernel takes the difference of two reads of a register, even if it has started again. */
     const bool restarted = member->free_running && (pass->resumed || (int64_t)(value - before) < 0);
     const bool is_dead = member->must_move && !value;
 
-    reading_add(total, value - before, enabled_ns, restarted || is_dead ? 0 : running_ns);
-    if (member->must_move && value && !before &&
-        running_ns) { /* so the time until now was counted after all */
-        total->running_ns += group->last->running_ns;
-        total->counted_ns += group->last->enabled_ns;
-    }
+    reading_add(&pass->totals[member->reading], value - before, enabled_ns, restarted || is_dead ? 0 : running_ns);
 }
 
 static void add_to_totals(const struct open_group *group, struct pass *pass, uint64_t enabled_ns,

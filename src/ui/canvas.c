@@ -153,7 +153,7 @@ void pen_skip(struct pen *pen, int cells)
 static int next_character(const struct canvas *canvas, const char **text, wchar_t *character)
 {
     const unsigned char first = (unsigned char)*(*text)++;
-    uint32_t code = first & (first >= 0xf0   ? 0x07
+    uint32_t code = first & (first >= 0xf0   ? 0x07U
                              : first >= 0xe0 ? 0x0f
                              : first >= 0x80 ? 0x1f
                                              : 0x7f);

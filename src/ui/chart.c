@@ -113,7 +113,7 @@ static inline void stroke(const struct plot *plot, int x, int top, int bottom, i
         const uint8_t bits = dot_bits(x, top - line * DOTS_DOWN, bottom - line * DOTS_DOWN);
 
         if (series == BAND) {
-            cell->band |= bits & BAND_PATTERN;
+            cell->band = (uint8_t)(cell->band | (bits & BAND_PATTERN));
         } else {
             cell->dots |= bits;
             cell->series = (uint8_t)series;

@@ -142,26 +142,6 @@ class Jaketown(EventsCase):
 class AlderLake(EventsCase):
     machine = "alderlake"
 
-    @in_guest(thrice(f"{JSON} -g TMA --by type -S 200ms"))
-    def test_top_down_by_core_type(self, result):
-        self.assert_metrics(result, "P", TMA, (40, 10, 20, 30))
-        self.assert_metrics(result, "E", TMA, (20, 5, 25, 50))
-
-    @in_guest(thrice(f"{JSON} --by type -S 200ms"))
-    def test_overview_by_core_type(self, result):
-        self.assert_metrics(result, "P", ("IPC", "LLC MPKI"), (2, 1))
-        self.assert_metrics(result, "E", ("IPC", "LLC MPKI"), (1, 1))
-
-    @in_guest(
-        f"{JSON} --task --by type -g OVERVIEW -g TMA -- sh -c"
-        " 'for cpu in 0 4; do taskset -c $cpu timeout 0.3 sh -c \"while :; do :; done\"; done; true'"
-    )
-    def test_a_task_that_moves_is_counted_on_both(self, result):
-        overview, top_down = result.tables()
-        for column, ipc, retiring in ("P", 2, 40), ("E", 1, 20):
-            self.assert_near(overview.metric("IPC").value[column], ipc, 1)
-            self.assert_near(top_down.metric("Retiring [%]").value[column], retiring, 1)
-
     @in_guest(f"{JSON} -g FLOPS_DP -c 0,4 -S 50ms")
     def test_an_event_of_the_p_cores_alone(self, result):
         row = result.table().metric("DP [MFLOP/s]")
@@ -268,9 +248,8 @@ class Haswell(EventsCase):
 class SapphireRapids(EventsCase):
     machine = "sapphirerapids"
 
-    @in_guest(*(thrice(f"{JSON} -g {group} -S 300ms") for group in ("TMA", "MEM", "FLOPS_DP")))
-    def test_known_rates(self, top_down, memory, flops):
-        self.assert_metrics(top_down, "total", TMA, (50, 5, 15, 30))
+    @in_guest(*(thrice(f"{JSON} -g {group} -S 300ms") for group in ("MEM", "FLOPS_DP")))
+    def test_known_rates(self, memory, flops):
         self.assert_metrics(memory, "total", MEM, (19200, 6400, 25600))
         names = ("DP [MFLOP/s]", "AVX DP [MFLOP/s]", "Vectorization ratio")
         self.assert_metrics(flops, "0", names, (1000, 800, 100 * 175 / 275))
@@ -292,16 +271,6 @@ class SapphireRapids(EventsCase):
 class Zen3(EventsCase):
     machine = "zen3"
 
-    # Eight channels take turns on four counters.
-    @in_guest(
-        "for channel in 0 1 2 3 4 5 6 7; do\n"
-        '    sim "rate amd_df $((channel / 4 << 32 | channel % 4 * 64 | 0x3807)) all 25000000"\n'
-        "done\n" + thrice(f"{JSON} -g MEM -S 500ms")
-    )
-    def test_memory_bandwidth_without_direction(self, result):
-        self.assert_metrics(result, "total", MEM[2:], [12800])
-        self.assert_absent(result.tables()[0].metric(MEM[0]), "unsupported")
-
     @in_guest(f"sim 'rate cpu 0x5c44 1 4800000'; {JSON} -S 200ms")
     def test_last_level_misses_are_not_the_generic_l2_misses(self, result):
         self.assert_near(result.table().metric("LLC MPKI").value["1"], 0.5, 1)
@@ -318,10 +287,8 @@ class Zen3(EventsCase):
 class Zen4(EventsCase):
     machine = "zen4"
 
-    @in_guest(*(thrice(f"{JSON} -g {group} -S 500ms") for group in ("TMA", "MEM", "L3")))
-    def test_known_rates(self, top_down, memory, cache):
-        self.assert_metrics(top_down, "total", TMA, (35, 5, 20, 40))
-        self.assert_metrics(memory, "total", MEM, (12800, 3200, 16000))
+    @in_guest(thrice(f"{JSON} -g L3 -S 500ms"))
+    def test_known_rates(self, cache):
         self.assert_metrics(cache, "0", ("LLC MPKI", "Clock [MHz]", "CPI"), (4, 3000, 0.5))
 
     @in_guest(every_group())

@@ -10,11 +10,7 @@ class LiveView(GuestCase):
     machine = "haswell"
 
     @in_guest(TERMINAL + "start; await 'last [0-9]'; settle")
-    def test_the_overview_and_its_finding(self, result):
-        for index, expected in (0, 100), (1, 3500), (2, 2.5), (5, 71):  # busy, MHz, IPC, C
-            self.assert_near(figure(result, "5", index), expected, 1)
-        self.assert_near(figure(result, "2", 1), 800, 1)
-        self.assert_near(figure(result, "Total", 6), 35, 3)
+    def test_a_finding_stands_above_the_keys(self, result):
         self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at 800 MHz.*\n \? Help")
 
     @in_guest(

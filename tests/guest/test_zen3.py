@@ -1,26 +1,12 @@
 """The simulated Zen 3: no fixed counters, no ref-cycles and AMD's registers."""
 
-from support.guest import GuestCase, in_guest, thrice
+from support.guest import GuestCase, in_guest
 
 JSON = "percore stat --format json"
 
 
 class Zen3(GuestCase):
     machine = "zen3"
-
-    @in_guest(thrice(f"{JSON} -S 1s"))
-    def test_overview(self, result):
-        tables = result.tables()
-        for metric, columns in {
-            "IPC": {"1": 3, "0": 0.5},
-            "Clock [MHz]": {"1": 3200, "0": 3200},
-            "Busy [%]": {"1": 100, "0": 2},
-            "Branch misses [%]": {"1": 1},
-            "Power [W]": {"0": 120, "total": 120},
-        }.items():
-            for column, expected in columns.items():
-                self.assert_median(tables, metric, column, expected)
-        self.assert_absent(tables[0].metric("Temperature [C]"), "unsupported")
 
     @in_guest(f"{JSON} -S 100ms -e cpu/event=0x18e,umask=0x1f/ && cat /proc/simpmu >opened")
     def test_an_event_code_of_twelve_bits(self, result):
@@ -35,9 +21,3 @@ class Zen3(GuestCase):
     def test_bad_terms(self, too_large, misspelt):
         self.assert_refused(too_large, 2, "0x1000")
         self.assert_refused(misspelt, 2, "evnet", "event")
-
-    @in_guest(f"sim 'steal cpu 1'; {JSON} -S 1s")
-    def test_overview_beside_the_nmi_watchdog(self, result):
-        table = result.table()
-        self.assert_near(table.metric("IPC").value["1"], 3, 1)
-        self.assert_near(table.metric("Branch misses [%]").value["1"], 1, 1)

@@ -32,7 +32,7 @@ class OldToolchain(HostCase):
                 (borrowed / file.name).symlink_to(file)
         clone_into(clone)
         run(
-            *("make", "-C", clone, f"-j{len(CPUS)}", f"CC={prefix}/bin/x86_64-conda-linux-gnu-gcc"),
+            *("make", "-s", "-k", "-C", clone, f"-j{len(CPUS)}", f"CC={prefix}/bin/x86_64-conda-linux-gnu-gcc"),
             *("CFLAGS=-O2 -Werror", f"CPPFLAGS=-isystem {borrowed}"),
             f"LDFLAGS=-L{borrowed} -Wl,--allow-shlib-undefined",
         )

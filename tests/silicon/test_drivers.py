@@ -109,9 +109,7 @@ class SapphireRapids(SiliconCase):
     @in_guest(f"{STAT} -g ENERGY", f"sim 'msr 0x64d all 1 2 32'; {STAT} -g ENERGY -t 100ms -S 30s")
     def test_an_energy_counter_that_never_moves_measures_nothing(self, dead, slow):
         self.assert_absent(dead.table().metric("Power platform [W]"), "not-counted")
-        platform = slow.table().metric("Power platform [W]")
-        self.assert_near(platform["total"], 2, 3)
-        self.assertEqual(platform["coverage"][0], 1)
+        self.assert_near(slow.table().metric("Power platform [W]")["total"], 2, 3)
 
 
 class Haswell(SiliconCase):

@@ -64,6 +64,8 @@ class Memory:
     def test_memory_bandwidth(self, result, screen):
         self.assert_stat(result, self.memory, 3)
         self.assert_live(screen, result, self.memory, 3)
+        for metric in set(MEM) - set(self.memory):
+            self.assert_absent(result.table().metric(metric), "unsupported")
 
 
 class Haswell(MainJob, TopDown, SiliconCase):
@@ -82,6 +84,18 @@ class AlderLake(MainJob, TopDown, SiliconCase):
     machine = "alderlake"
     overview = {CLOCK: 4000, IPC: 2, POWER: 65, TEMPERATURE: 71}
     top_down = 40, 6.67, 20, 33.33
+
+    @in_guest(
+        "percore stat --format json --by type -g OVERVIEW -g TMA",
+        "percore stat --format json --by type -g OVERVIEW -g TMA --task -- work cpu 0 spin 500 cpu 4 spin 500",
+    )
+    def test_each_core_type_for_all_tasks_and_for_one_that_moves(self, *results):
+        for overview, top_down in (result.tables() for result in results):
+            for column, (ipc, *shares) in {"P": (2, *self.top_down), "E": (1, 20, 5, 25, 50)}.items():
+                self.assert_near(overview.metric(IPC).value[column], ipc, 1)
+                self.assert_near(overview.metric("LLC MPKI").value[column], 1, 1)
+                for metric, share in zip(TMA, shares):
+                    self.assert_near(top_down.metric(metric).value[column], share, 3, metric)
 
 
 class Zen3(MainJob, Memory, SiliconCase):

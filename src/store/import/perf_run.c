@@ -211,10 +211,11 @@ static bool add_counts(struct builder *builder, const struct perf_count *counts,
 bool perf_add_run(struct import *import, const struct perf_report *report,
                   const struct perf_count *counts, size_t count)
 {
+    struct place ignored = {0};
     struct builder builder = {
         .draft = draft_new(import, ""),
         .report = report,
-        .kind = perf_parse_place(counts->place, &(struct place){0}),
+        .kind = perf_parse_place(counts->place, &ignored),
     };
 
     survey(&builder, counts, count);
