@@ -148,6 +148,18 @@ class Pinning(HostCase):
                 self.assertEqual(command, cpu_list(CPUS))
 
 
+class OldKernel(HostCase):
+    def test_a_process_is_followed_without_the_calls_that_linux_4_18_lacks(self):
+        calls = "pidfd_open,pidfd_send_signal,pidfd_getfd,clone3,openat2,faccessat2,close_range,epoll_pwait2"
+        strace = ["strace", "-f", "-o/dev/null", f"-etrace={calls}", f"-einject={calls}:error=ENOSYS"]
+        process = self.start("sh", "-c", "until [ -e measured ]; do sleep 0.05; done")
+        command = ["percore", "stat", "--format", "json", "--timeline", "-t", "50ms", "-p", process.pid]
+        monitor = self.start(*strace, *command, env={"LSAN_OPTIONS": "detect_leaks=0"})
+        self.assertIn(b"Busy", monitor.stdout.readline())
+        self.write("measured", "")
+        self.finish(monitor).expect()
+
+
 @unittest.skipIf(b"__tsan_" in PERCORE.read_bytes(), "TSan holds signals back during a write")
 class StuckOutput(HostCase):
     def test_a_signal_ends_percore_and_the_command(self):

@@ -117,3 +117,51 @@ class Isolated(GuestCase):
     @in_guest(f"{JSON} -c 0,2 -- {SHOW_AFFINITIES}")
     def test_the_sampler_keeps_off_measured_and_isolated_cpus(self, result):
         self.assertIn("Cpus_allowed_list:\t1", result.expect(0).files["seen"].splitlines())
+
+
+class ManyCpus(GuestCase):
+    machine = "amd64"
+    options = ("--smp", "34")
+    COMMAND = "-e page-faults -- sh -c 'ls -l /proc/$PPID/fd | grep -c perf_event >counters; work cpu 9 fault 5000'"
+
+    def assert_counted(self, result, columns, counters):
+        table = result.table()
+        self.assertEqual((table["columns"], int(result.files["counters"])), (columns, counters))
+        self.assert_near(table.event("page-faults")["total"], 5500, 10)
+
+    @in_guest(
+        default=f"{JSON} --task {COMMAND}",
+        named=f"{JSON} --task --by cpu {COMMAND}",
+        confined=f"""
+        cd /sys/fs/cgroup; echo +cpuset >cgroup.subtree_control; mkdir job; echo 8-9 >job/cpuset.cpus
+        echo $$ >job/cgroup.procs; cd - >/dev/null
+        {JSON} --task {COMMAND}
+        """,
+    )
+    def test_a_fork_copies_few_counters(self, default, named, confined):
+        per_cpu = int(named.files["counters"]) // 34
+        self.assert_counted(default, ["all"], per_cpu)
+        self.assertIn("--by cpu", default.stderr)
+        self.assert_counted(named, [str(cpu) for cpu in range(34)], 34 * per_cpu)
+        self.assert_counted(confined, ["8", "9"], 2 * per_cpu)
+
+
+class CgroupsOfVersion1(GuestCase):
+    machine = "amd64"
+
+    @in_guest(
+        f"""
+        umount /sys/fs/cgroup; mount -t tmpfs cgroups /sys/fs/cgroup
+        for name in perf_event cpuacct; do
+            mkdir /sys/fs/cgroup/$name && mount -t cgroup -o $name $name /sys/fs/cgroup/$name || exit
+            mkdir -p /sys/fs/cgroup/$name/docker/abc
+        done
+        join='for name in perf_event cpuacct; do echo $$ >/sys/fs/cgroup/$name/docker/abc/cgroup.procs; done'
+        {JSON} --cgroup /docker/abc -e page-faults,task.time,cgroup.time -- sh -c "$join; exec work fault 20000 spin 500"
+        """
+    )
+    def test_a_name_is_found_in_both_hierarchies(self, result):
+        table = result.table()
+        self.assert_near(table.event("page-faults")["total"], 20000, 2)
+        self.assertGreater(table.event("cgroup.time")["total"], 0.5)
+        self.assert_near(table.event("task.time")["total"], table.event("cgroup.time")["total"], 10)
