@@ -56,7 +56,7 @@ class Task(FaultCase):
         """The kernel copies every open counter at each fork."""
         script = f"ls -l /proc/$PPID/fd | grep -c perf_event >counters; for cpu in {FIRST} {LAST}; do work cpu $cpu fault {FAULTS}; done"
         options = ["--task", "--by", "all", "--format", "csv", "-e", "page-faults", "--", "sh", "-c", script]
-        (total,) = (row for row in self.percore("stat", *options).csv() if row["column"] == "total")
+        total = next(row for row in self.percore("stat", *options).csv() if row["column"] == "total")
         self.assertTrue(0 <= float(total["value"]) - 2 * FAULTS < 2 * START_FAULTS, total)
         self.assertEqual((self.directory / "counters").read_text(), "1\n")
 

@@ -8,7 +8,7 @@ from support.results import parse_json
 SOAK_S = int(os.environ.get("SOAK_S", 12))
 WARM_ROUNDS = 2  # by then each group has been bound and drawn once
 # The heap grows in steps. Each change of a group or a CPU keeps a schema and a snapshot, for going back in time.
-STEP_KIB, KEPT_KIB_PER_ROUND = 300, 100
+STEP_KIB, KEPT_KIB_PER_ROUND = 1024, 20
 
 SOAK = f"""
 tmux new -d -x 120 -y 40 'exec percore -t 10ms -g OVERVIEW --record run -o whole.json 2>errors'
@@ -41,7 +41,7 @@ class Soak(GuestCase):
     def test_nothing_grows_and_totals_hold(self, result):
         files = result.expect().files
         descriptors, memory_kib = ([int(n) for n in files[name].split()] for name in ("descriptors", "memory"))
-        print(f"\n  {len(memory_kib)} rounds; descriptors {descriptors[::10]}; KiB {memory_kib}")
+        print(f"\n  {len(memory_kib)} rounds; descriptors {descriptors[::10]}; KiB {memory_kib[::10]}")
         self.assertLessEqual(min(descriptors[-2:]), descriptors[0])
         # VmData has the whole ring from the start, however little of it has been written.
         warm_kib = memory_kib[WARM_ROUNDS - 1 :]
