@@ -56,7 +56,7 @@ BENCH_PROGRAMS := $(filter-out $(LONG_RECORDING),$(patsubst %.c,$(BUILD)/%,$(wil
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SUPPORT := $(patsubst %,$(BUILD)/tests/%.o,fuzz/fuzzing fuzz/texts unit/support/pmu_tree)
 UNIT := systemd/percore-prometheus.service
-DOCS := README.md $(filter-out %.1 %.service,$(wildcard doc/*.*))
+DOCS := README.md CHANGELOG.md $(filter-out %.1 %.service,$(wildcard doc/*.*))
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
 # A second make, which sees the compiler that the first may have just installed.
@@ -98,7 +98,7 @@ uninstall:
 deb:
 	@$(PACKAGES) install build deb
 	rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
-	cp -R --parents Makefile README.md completions debian doc include src themes tools $(UNIT) \
+	cp -R --parents Makefile README.md CHANGELOG.md completions debian doc include src themes tools $(UNIT) \
 		$(BUILD)/deb/source
 	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u BUILD \
 		dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps --jobs=$(JOBS)
