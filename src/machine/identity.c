@@ -76,7 +76,8 @@ static void identify_from_files(struct arena *arena, struct machine *machine)
     machine->model = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "model"), NULL, 10);
     machine->stepping = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "stepping"), NULL, 10);
     machine->virtual_machine = strstr(flags, "hypervisor");
-    machine->has_aperf = *flags ? strstr(flags, "aperfmperf") != NULL : machine->vendor != VENDOR_OTHER;
+    machine->has_aperf =
+        *flags ? strstr(flags, "aperfmperf") != NULL : machine->vendor != VENDOR_OTHER;
 }
 
 static bool identify_by_cpuid(struct arena *arena, struct machine *machine)

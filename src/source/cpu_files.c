@@ -53,7 +53,8 @@ static bool measures_on_demand(void)
 static bool interrupts_cpu(const struct tap *tap, bool has_aperf)
 {
     return strcmp(tap->quantity->text, BASE_CLOCK_FILE) == 0 ||
-           (has_aperf && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 && measures_on_demand());
+           (has_aperf && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 &&
+            measures_on_demand());
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
@@ -63,8 +64,9 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
         return verdict_unsupported("the nominal clock is that of the time-stamp counter");
     if (tap->quantity->code == (has_aperf ? REQUESTED : MEASURED))
-        return verdict_unsupported(has_aperf ? "cpufreq tells the measured clock here, not the request"
-                                          : "cpufreq does not measure the clock here");
+        return verdict_unsupported(has_aperf
+                                       ? "cpufreq tells the measured clock here, not the request"
+                                       : "cpufreq does not measure the clock here");
     tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
     tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
                      interrupts_cpu(tap, has_aperf);

@@ -163,7 +163,8 @@ static void add_count(const struct open_group *group, size_t index, struct pass 
     const bool restarted = member->free_running && (pass->resumed || (int64_t)(value - before) < 0);
     const bool is_dead = member->must_move && !value;
 
-    reading_add(&pass->totals[member->reading], value - before, enabled_ns, restarted || is_dead ? 0 : running_ns);
+    reading_add(&pass->totals[member->reading], value - before, enabled_ns,
+                restarted || is_dead ? 0 : running_ns);
 }
 
 static void add_to_totals(const struct open_group *group, struct pass *pass, uint64_t enabled_ns,

@@ -20,9 +20,8 @@ static const struct {
     const char *sequence;
     int key;
 } other_keys[] = {
-    {"\033[1~", KEY_HOME}, {"\033[4~", KEY_END},  {"\033[7~", KEY_HOME},
-    {"\033[8~", KEY_END},  {"\033[H", KEY_HOME},  {"\033[F", KEY_END},
-    {"\033[11~", KEY_F(1)}, {"\033[[A", KEY_F(1)},
+    {"\033[1~", KEY_HOME}, {"\033[4~", KEY_END}, {"\033[7~", KEY_HOME},  {"\033[8~", KEY_END},
+    {"\033[H", KEY_HOME},  {"\033[F", KEY_END},  {"\033[11~", KEY_F(1)}, {"\033[[A", KEY_F(1)},
 };
 
 static bool needs_stand_in(const char *name)

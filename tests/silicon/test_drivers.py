@@ -106,6 +106,14 @@ class SapphireRapids(SiliconCase):
         self.assert_near(rate(beside_slots.table(), "topdown-retiring:u"), 0.75 * 3.6e9, 3)
         self.assert_near(rate(beside_slots.table(), "slots"), 9e9, 3)
 
+    @in_guest(
+        f"{NOBODY} percore stat --format csv --by all -g OVERVIEW -g TMA -- work cpu 1 spin 300 cpu 6 spin 300"
+    )
+    def test_one_set_of_counters_follows_a_task(self, result):
+        totals = {row["name"]: row["value"] for row in result.csv() if row["column"] == "total"}
+        for name, truth in {"Clock [MHz]": 3000, "IPC": 1.5, "Retiring [%]": 40, "task.time": 0.6}.items():
+            self.assert_near(float(totals[name]), truth, 3, name)
+
     @in_guest(f"{STAT} -g ENERGY", f"sim 'msr 0x64d all 1 2 32'; {STAT} -g ENERGY -t 100ms -S 30s")
     def test_an_energy_counter_that_never_moves_measures_nothing(self, dead, slow):
         self.assert_absent(dead.table().metric("Power platform [W]"), "not-counted")
