@@ -183,7 +183,7 @@ const struct machine *machine_read(struct arena *arena, const struct machine *ea
             sysfs_check(error);
             return NULL;
         }
-        if (cpuset_equal(&online, &before))
+        if (machine && cpuset_equal(&online, &before))
             return sysfs_check(error) && check_core_types(machine, error) ? machine : NULL;
         machine = read_machine(arena, &start, &online);
         before = online;

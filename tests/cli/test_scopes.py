@@ -1,5 +1,6 @@
 """Scopes, modes, events and formulas, on software events whose true counts are known."""
 
+import os
 import sys
 
 from support.host import CPUS, HostCase, needs_two_cpus, wait_until
@@ -52,13 +53,17 @@ class Task(FaultCase):
         self.assertEqual(table.event("page-faults")["scope"], "task")
         self.assert_faults(table.event("page-faults")["total"], FAULTS)
 
+    @needs_two_cpus
     def test_without_columns_one_set_of_counters_follows_the_command(self):
         """The kernel copies every open counter at each fork."""
         script = f"ls -l /proc/$PPID/fd | grep -c perf_event >counters; for cpu in {FIRST} {LAST}; do work cpu $cpu fault {FAULTS}; done"
-        options = ["--task", "--by", "all", "--format", "csv", "-e", "page-faults", "--", "sh", "-c", script]
-        total = next(row for row in self.percore("stat", *options).csv() if row["column"] == "total")
-        self.assertTrue(0 <= float(total["value"]) - 2 * FAULTS < 2 * START_FAULTS, total)
-        self.assertEqual((self.directory / "counters").read_text(), "1\n")
+        counters = {}
+        for by in "all", "cpu":
+            options = ["--task", "--by", by, "--format", "csv", "-e", "page-faults", "--", "sh", "-c", script]
+            total = next(row for row in self.percore("stat", *options).csv() if row["column"] == "total")
+            self.assertTrue(0 <= float(total["value"]) - 2 * FAULTS < 2 * START_FAULTS, total)
+            counters[by] = int((self.directory / "counters").read_text())
+        self.assertEqual(counters["all"] * os.cpu_count(), counters["cpu"])
 
     def test_threads_and_children_are_counted(self):
         script = f"work threads 2 fault {FAULTS}; work fault {FAULTS}"

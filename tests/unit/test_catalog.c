@@ -187,8 +187,8 @@ static void arm_big_little(void **state)
 
     tree->machine.vendor = VENDOR_ARM;
     tree->machine.core_type_count = 2;
-    tree->core_types[0] = (struct core_type){"P", "armv8_cortex_a72", "0x00000000410fd080"};
-    tree->core_types[1] = (struct core_type){"E", "armv8_cortex_a53", "0x00000000410fd030"};
+    tree->core_types[0] = (struct core_type){"P", "armv8_cortex_a72", .key = "0x00000000410fd080"};
+    tree->core_types[1] = (struct core_type){"E", "armv8_cortex_a53", .key = "0x00000000410fd030"};
     for (size_t i = 0; i < 2; i++) {
         pmu_tree_file(tree, tree->core_types[i].pmu, "cpus", i ? "0-3" : "4-5");
         pmu_tree_file(tree, tree->core_types[i].pmu, "format/event", "config:0-15");

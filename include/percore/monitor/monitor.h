@@ -35,7 +35,6 @@ struct monitor_settings {
     const char *events_dir;
     bool passive;
     bool without_findings; /* nothing will show them, so their evidence is not read */
-    enum cpu_columns cpu_columns;
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;
@@ -44,6 +43,7 @@ struct monitor_settings {
     const char *cgroup;
     char *const *command;
     enum workload_io command_io;
+    enum cpu_columns cpu_columns;
     /* For all but the first monitor of a process: what inheritance_save gave before that one. */
     const struct inheritance *inheritance;
 

@@ -81,7 +81,7 @@ void pmu_tree_load(struct pmu_tree *tree, const char *name, const char *key)
             pmu_tree_file(tree, pmu, word, text);
         else if (sscanf(line, "pmu %63s %127s", pmu, word) == 2 && strcmp(word, "core") == 0)
             tree->core_types[types++] =
-                (struct core_type){"all", arena_strdup(&tree->arena, pmu), key};
+                (struct core_type){"all", arena_strdup(&tree->arena, pmu), .key = key};
     }
     fclose(file);
     if (types > 1) {
