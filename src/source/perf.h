@@ -41,6 +41,7 @@ int perf_open(const struct encoding *encoding, enum mode run_mode, const struct 
 struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause);
 
 bool perf_tells_modes_apart(const struct encoding *encoding);
+bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 
 /* Whether counting it on one thread of a core leaves each thread half of the general counters. */
 bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding);
@@ -76,7 +77,7 @@ enum {
 
 struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu);
 
-/* ---- perf_lineup.c: which events share a group ---- */
+/* ---- perf_trial.c: whether events fit the counters together ---- */
 
 struct member {
     const struct encoding *encoding;
@@ -88,6 +89,30 @@ struct lineup {
     size_t count;
     bool takes_turns; /* with other lineups of its PMU */
 };
+
+static inline void lineup_append(struct arena *arena, struct lineup *lineup, struct member member)
+{
+    *ARENA_PUSH(arena, lineup->members, lineup->count) = member;
+}
+
+struct trial {
+    struct arena *arena;
+    const struct setting *setting;
+    struct perf_site site;
+    bool halved;            /* one of the run's events leaves each thread half its counters */
+    struct cpuset affinity; /* our own, before the trials */
+};
+
+/* Without rights to the whole CPU, a trial counts our own thread, which moves there meanwhile. */
+void trial_begin_on_cpu(struct trial *trial, uint32_t cpu);
+void trial_end_on_cpu(const struct trial *trial);
+
+bool trial_fits(const struct trial *trial, const struct lineup *lineup);
+
+/* Changes a lineup so that it never runs beside another that was changed in this way. */
+void trial_keep_apart(const struct trial *trial, struct lineup *lineup);
+
+/* ---- perf_lineup.c: which events share a group ---- */
 
 struct lineup_list {
     struct lineup *lineups;

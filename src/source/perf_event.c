@@ -72,6 +72,12 @@ enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
     return takes_a_mode(encoding) ? run_mode : MODE_ALL;
 }
 
+bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode)
+{
+    return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0 &&
+           perf_mode_of(a, run_mode) == perf_mode_of(b, run_mode);
+}
+
 struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
 {
     const pid_t pids[] = {
