@@ -1,7 +1,7 @@
 #include "percore/machine/expression.h"
 #include "run.h"
 
-/* A task's counters are copied at each fork, one set for each CPU. On so many that takes 0.5 ms. */
+/* A task's counters are copied at each fork, one set for each CPU. More slow it visibly. */
 enum {
     MOST_CPUS_FOR_A_TASK = 32
 };
@@ -109,29 +109,6 @@ struct cpuset target_default_cpus(const struct monitor *monitor)
                                                                 : machine->online;
 }
 
-/* Unlike cores need their own counters, and a clock for each CPU to tell how long those ran. */
-void target_choose_counters(struct monitor *monitor)
-{
-    const struct machine *const machine = monitor->machine;
-    const enum cpu_columns columns = monitor->settings.cpu_columns;
-    const bool is_costly = monitor->measured.count > MOST_CPUS_FOR_A_TASK;
-
-    if (monitor->target.scope != SCOPE_TASK || monitor->cpus_named ||
-        monitor->settings.record_path || machine->core_type_count > 1 ||
-        text_starts_with(machine->core_types[0].pmu ?: "", "cpu_"))
-        return;
-    monitor->target.on_any_cpu =
-        columns != CPU_COLUMNS_NEEDED &&
-        (is_costly || (columns == CPU_COLUMNS_UNUSED && monitor->settings.without_findings));
-    if (monitor->target.on_any_cpu && columns == CPU_COLUMNS_PREFERRED)
-        monitor->complaint = text_join(
-            &monitor->arena, monitor->complaint, ". ",
-            arena_printf(&monitor->arena,
-                         "Counting on each of %zu CPUs would slow every fork, so there is one "
-                         "column; --by cpu gives all",
-                         monitor->measured.count));
-}
-
 static struct verdict try_target(struct monitor *monitor, enum scope scope, enum mode mode)
 {
     monitor->target.scope = scope;
@@ -182,6 +159,31 @@ bool target_settle(struct monitor *monitor, struct error *error)
         arena_printf(&monitor->arena, "Reading only %s: %s",
                      settings->cgroup ? "cpu.stat and /proc" : "/proc", verdict.cause);
     return true;
+}
+
+/* Unlike cores need their own counters, and a clock for each CPU to tell how long those ran. */
+void target_choose_counters(struct monitor *monitor)
+{
+    const struct monitor_settings *const settings = &monitor->settings;
+    const struct machine *const machine = monitor->machine;
+    const bool is_hybrid =
+        machine->core_type_count > 1 || text_starts_with(machine->core_types[0].pmu ?: "", "cpu_");
+    const bool shows_cpus =
+        settings->cpu_columns != CPU_COLUMNS_UNUSED || !settings->without_findings;
+
+    if (monitor->target.scope != SCOPE_TASK || is_hybrid || monitor->cpus_named ||
+        settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
+        (shows_cpus && monitor->measured.count <= MOST_CPUS_FOR_A_TASK) ||
+        try_target(monitor, SCOPE_TASK, monitor->target.mode).absence)
+        return;
+    monitor->target.on_any_cpu = true;
+    if (settings->cpu_columns == CPU_COLUMNS_PREFERRED)
+        monitor->complaint = text_join(
+            &monitor->arena, monitor->complaint, ". ",
+            arena_printf(&monitor->arena,
+                         "Counting on each of %zu CPUs would slow every fork, so there is one "
+                         "column; --by cpu gives all",
+                         monitor->measured.count));
 }
 
 const char *target_describe(struct monitor *monitor)
