@@ -13,13 +13,11 @@
 #include "percore/machine/pmu.h"
 
 enum {
-    INTEL_FAMILY = 6,
     P_CORE_L1D_KIB = 48, /* in each of Intel's hybrids; the E-cores have 32 */
 };
 
 /* Lakefield, then Alder, Raptor, Meteor, Arrow, Lunar and Panther Lake. */
-static const uint32_t intel_hybrid_models[] = {0x8a, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa,
-                                               0xac, 0xb5, 0xc5, 0xc6, 0xbd, 0xcc};
+#define INTEL_HYBRID_MODELS "\x8a\x97\x9a\xb7\xba\xbf\xaa\xac\xb5\xc5\xc6\xbd\xcc"
 
 /* Weakest first. */
 static const char *const intel_hybrid_pmus[] = {"cpu_lowpower", "cpu_atom", "cpu_core"};
@@ -109,12 +107,8 @@ static const char *name_of(struct arena *arena, const struct machine *machine,
 
 static bool is_intel_hybrid(const struct machine *machine)
 {
-    if (machine->vendor != VENDOR_INTEL)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(intel_hybrid_models); i++)
-        if (machine->family == INTEL_FAMILY && machine->model == intel_hybrid_models[i])
-            return true;
-    return machine->core_type_count > 1;
+    return machine_is_intel_model(machine, INTEL_HYBRID_MODELS) ||
+           (machine->vendor == VENDOR_INTEL && machine->core_type_count > 1);
 }
 
 /* A virtual CPU may move between the host's types, whatever caches it claims to have. */

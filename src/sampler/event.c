@@ -12,9 +12,8 @@ static bool same_request(const struct request *a, const struct request *b, enum 
     if (a->quantity != b->quantity)
         return false;
     return a->source != &perf_source ||
-           (x->pmus[0] == y->pmus[0] && x->pmu_count == y->pmu_count && x->type == y->type &&
-            memcmp(x->config, y->config, sizeof(x->config)) == 0 && x->scale == y->scale &&
-            x->snapshot == y->snapshot && perf_mode_of(x, mode) == perf_mode_of(y, mode));
+           (x->pmus[0] == y->pmus[0] && x->pmu_count == y->pmu_count &&
+            perf_same_event(x, y, mode) && x->scale == y->scale && x->snapshot == y->snapshot);
 }
 
 static size_t channel_for(struct planner *planner, const struct request *request)

@@ -12,34 +12,34 @@ struct field {
     double scale;
 };
 
-#define FIELDS(v2_key, ...)                                                \
-    "s", 1, DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_CGROUP), \
-                            .detail = (const struct field[])               \
-    {                                                                      \
-        {__VA_ARGS__},                                                     \
-        {                                                                  \
-            "cpu.stat", v2_key, 1e-6                                       \
-        }                                                                  \
-    }
-
-enum {
-    VERSION_COUNT = 2
+/* A quantity's code. */
+enum time {
+    ALL_TIME,
+    USER_TIME,
+    SYSTEM_TIME,
 };
 
 /* Version 1 comes first: it has a cpu.stat too, but no times in it. */
+static const struct field fields_by_version[][2] = {
+    [ALL_TIME] = {{"cpuacct.usage", NULL, 1e-9}, {"cpu.stat", "usage_usec", 1e-6}},
+    [USER_TIME] = {{"cpuacct.stat", "user", PROC_TICK_S}, {"cpu.stat", "user_usec", 1e-6}},
+    [SYSTEM_TIME] = {{"cpuacct.stat", "system", PROC_TICK_S}, {"cpu.stat", "system_usec", 1e-6}},
+};
+
+#define TIME(time) \
+    "s", 1, DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_CGROUP), .code = (time)
+
 static const struct quantity quantities[] = {
-    {"cgroup.time", "CPU time of the cgroup", FIELDS("usage_usec", "cpuacct.usage", NULL, 1e-9)},
-    {"cgroup.user", "The cgroup's time in user mode",
-     FIELDS("user_usec", "cpuacct.stat", "user", PROC_TICK_S)},
-    {"cgroup.system", "The cgroup's time in the kernel",
-     FIELDS("system_usec", "cpuacct.stat", "system", PROC_TICK_S)},
+    {"cgroup.time", "CPU time of the cgroup", TIME(ALL_TIME)},
+    {"cgroup.user", "The cgroup's time in user mode", TIME(USER_TIME)},
+    {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME)},
 };
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    const struct field *const fields = tap->quantity->detail;
+    const struct field *const fields = fields_by_version[tap->quantity->code];
 
-    for (size_t i = 0; i < VERSION_COUNT && tap->fd < 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(*fields_by_version) && tap->fd < 0; i++) {
         tap->fd =
             caller_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
         tap->detail = fields[i].key;

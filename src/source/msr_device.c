@@ -9,8 +9,7 @@
 static bool applies(const struct msr *msr, const struct machine *machine)
 {
     return msr->vendor == machine->vendor &&
-           (!msr->models || (machine->family == 6 &&
-                             memchr(msr->models, (int)machine->model, strlen(msr->models))));
+           (!msr->models || machine_is_intel_model(machine, msr->models));
 }
 
 struct verdict msr_open(const struct setting *setting, struct tap *tap)

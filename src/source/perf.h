@@ -41,7 +41,6 @@ int perf_open(const struct encoding *encoding, enum mode run_mode, const struct 
 struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause);
 
 bool perf_tells_modes_apart(const struct encoding *encoding);
-bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 
 /* Whether counting it on one thread of a core leaves each thread half of the general counters. */
 bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding);
@@ -56,8 +55,8 @@ enum {
 
 enum domain perf_shared_domain(const struct machine *machine, const struct encoding *encoding);
 
-/* The CPUs that a read of any box interrupts. */
-struct cpuset perf_shared_readers(const struct encoding *encoding);
+/* Whether a read of some box interrupts one of these CPUs. */
+bool perf_shared_interrupts(const struct encoding *encoding, const struct cpuset *cpus);
 
 /* The CPUs on which one box is opened for `cpu`'s reading; none if it lies in another domain. */
 struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,

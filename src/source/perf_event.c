@@ -50,14 +50,11 @@ bool perf_halves_counters(const struct machine *machine, const struct encoding *
         FIRST_EVENT = 0xd0,
         LAST_EVENT = 0xd3
     };
-    static const uint32_t models[] = {0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46};
+    static const char models[] = "\x2a\x2d\x3a\x3e\x3c\x3f\x45\x46";
     const uint8_t low_byte = (uint8_t)encoding->config[0];
-    bool has_erratum = false;
 
-    for (size_t i = 0; i < COUNT_OF(models); i++)
-        has_erratum |=
-            machine->vendor == VENDOR_INTEL && machine->family == 6 && machine->model == models[i];
-    if (!has_erratum || !machine->smt || encoding->pmus[0]->kind != PMU_CORE)
+    if (!machine_is_intel_model(machine, models) || !machine->smt ||
+        encoding->pmus[0]->kind != PMU_CORE)
         return false;
     if (encoding->type == PERF_TYPE_HW_CACHE)
         return (low_byte == PERF_COUNT_HW_CACHE_L1D || low_byte == PERF_COUNT_HW_CACHE_DTLB) &&

@@ -97,10 +97,7 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
 
     describe(setting, request);
     if (pmu->kind == PMU_SHARED) {
-        const struct cpuset readers = perf_shared_readers(encoding);
-        const struct cpuset interrupted = cpuset_intersection(&readers, &setting->measured);
-
-        if (setting->target->passive && cpuset_count(&interrupted))
+        if (setting->target->passive && perf_shared_interrupts(encoding, &setting->measured))
             return verdict_passive();
         if (!perf_shared_site(setting, request, cpu, &site))
             return verdict_unsupported("its PMU names no CPU on which it counts");

@@ -23,7 +23,7 @@ static struct cpuset read_cpumask(const struct pmu *pmu)
     return mask;
 }
 
-struct cpuset perf_shared_readers(const struct encoding *encoding)
+static struct cpuset read_cpumasks(const struct encoding *encoding)
 {
     struct cpuset readers = {0};
 
@@ -33,6 +33,14 @@ struct cpuset perf_shared_readers(const struct encoding *encoding)
         readers = cpuset_union(&readers, &mask);
     }
     return readers;
+}
+
+bool perf_shared_interrupts(const struct encoding *encoding, const struct cpuset *cpus)
+{
+    const struct cpuset readers = read_cpumasks(encoding);
+    const struct cpuset interrupted = cpuset_intersection(&readers, cpus);
+
+    return cpuset_count(&interrupted);
 }
 
 static size_t count_packages(const struct machine *machine, const struct cpuset *cpus)
@@ -58,7 +66,7 @@ enum domain perf_shared_domain(const struct machine *machine, const struct encod
     if (machine->socket_count == 1)
         return DOMAIN_PACKAGE;
 
-    const struct cpuset readers = perf_shared_readers(encoding);
+    const struct cpuset readers = read_cpumasks(encoding);
     const struct cpuset online = machine_still_online(machine);
 
     return count_packages(machine, &readers) < count_packages(machine, &online) ? DOMAIN_MACHINE

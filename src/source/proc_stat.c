@@ -47,7 +47,6 @@ struct cpu_line {
 struct stat_file {
     struct polled_file file;
     struct cpu_line *lines; /* by CPU number */
-    uint32_t line_count, cpu_limit;
     const struct machine *machine;
 };
 
@@ -60,9 +59,8 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
 
     *fd = sysfs_open("/proc/stat");
     stat->machine = setting->machine;
-    stat->cpu_limit = setting->machine->cpu_limit;
-    stat->file = polled_file_new(arena, *fd, (size_t)stat->cpu_limit * LONGEST_LINE_BYTES);
-    stat->lines = ARENA_NEW(arena, struct cpu_line, stat->cpu_limit);
+    stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
+    stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
     return stat;
 }
 
@@ -70,15 +68,15 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
  * lxcfs lists the CPUs of the container's cpuset, and numbers them from 0. Under a CPU quota it
  * lists fewer, which stand for no CPU in particular.
  */
-static void undo_lxcfs_numbering(struct stat_file *stat)
+static void undo_lxcfs_numbering(struct stat_file *stat, uint32_t line_count)
 {
     const struct machine *const machine = stat->machine;
     const struct cpuset *const cpus =
-        cpuset_count(&machine->allowed) == stat->line_count ? &machine->allowed : &machine->online;
-    const bool is_whole = cpuset_count(cpus) == stat->line_count;
-    uint32_t line = stat->line_count;
+        cpuset_count(&machine->allowed) == line_count ? &machine->allowed : &machine->online;
+    const bool is_whole = cpuset_count(cpus) == line_count;
+    uint32_t line = line_count;
 
-    for (uint32_t cpu = stat->cpu_limit; cpu-- > 0;)
+    for (uint32_t cpu = machine->cpu_limit; cpu-- > 0;)
         stat->lines[cpu] =
             is_whole && cpuset_has(cpus, cpu) ? stat->lines[--line] : (struct cpu_line){0};
 }
@@ -86,9 +84,9 @@ static void undo_lxcfs_numbering(struct stat_file *stat)
 static bool refresh(void *state)
 {
     struct stat_file *const stat = state;
+    uint32_t line_count = 0;
 
-    stat->line_count = 0;
-    memset(stat->lines, 0, stat->cpu_limit * sizeof(*stat->lines));
+    memset(stat->lines, 0, stat->machine->cpu_limit * sizeof(*stat->lines));
     if (!polled_file_refresh(&stat->file))
         return false;
     for (char *rest = stat->file.text; (rest = strchr(rest, '\n'));) {
@@ -97,15 +95,15 @@ static bool refresh(void *state)
 
         const uint64_t cpu = strtoull(rest + strlen("\ncpu"), &rest, 10);
 
-        if (cpu >= stat->cpu_limit)
+        if (cpu >= stat->machine->cpu_limit)
             continue;
-        stat->line_count++;
+        line_count++;
         stat->lines[cpu].listed = true;
         for (size_t column = 0; column < COLUMN_COUNT && *rest == ' '; column++)
             stat->lines[cpu].ticks[column] = strtoull(rest, &rest, 10);
     }
     if (stat->machine->lxcfs.covers_stat)
-        undo_lxcfs_numbering(stat);
+        undo_lxcfs_numbering(stat, line_count);
     return true;
 }
 

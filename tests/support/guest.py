@@ -17,7 +17,6 @@ from .tmux import table_lines
 PRELUDE = r"""
 sim() { for line; do echo "$line" >/proc/simpmu || exit 99; done; }
 paranoid() { echo "$1" >/proc/sys/kernel/perf_event_paranoid; }
-watchdog() { echo "$1" >/proc/sys/kernel/nmi_watchdog; }
 offline() { for cpu; do echo 0 >/sys/devices/system/cpu/cpu$cpu/online; done; }
 online() { for cpu; do echo 1 >/sys/devices/system/cpu/cpu$cpu/online; done; }
 """

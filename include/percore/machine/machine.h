@@ -88,6 +88,9 @@ struct machine {
 const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
                                    struct error *error);
 
+/* Whether it is of Intel's family 6, and one of these models. The text has a byte for each. */
+bool machine_is_intel_model(const struct machine *machine, const char *models);
+
 /* The file that tells which CPUs are online, and what its text means. Parsing does not allocate. */
 const char *machine_online_path(const struct machine *machine);
 bool machine_parse_online(const struct machine *machine, const char *text, struct cpuset *online);

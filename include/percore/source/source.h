@@ -151,6 +151,9 @@ struct verdict perf_check_access(const struct setting *setting);
 /* The mode in which an event is really opened: many cannot tell user from kernel. */
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
 
+/* Whether both are opened with the same code, in the same mode. */
+bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
+
 /* How many copies of an event can be counted on a CPU at once. */
 size_t perf_free_counters(const struct setting *setting, const struct encoding *encoding,
                           uint32_t cpu);
