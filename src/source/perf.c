@@ -87,11 +87,14 @@ static void list_thread(pid_t process, pid_t thread, void *context)
     *ARENA_PUSH(list->arena, list->ids, list->count) = thread;
 }
 
+/* Of a command that has yet to exec, only the main thread will live to be counted. */
 static struct thread_list list_threads(struct arena *arena, const struct target *target)
 {
     struct thread_list list = {.arena = arena};
 
-    if (target->scope == SCOPE_TASK)
+    if (target->scope == SCOPE_TASK && target->held)
+        list_thread(target->pid, target->pid, &list);
+    else if (target->scope == SCOPE_TASK)
         process_each_in_tree(&target->tree, list_thread, &list);
     return list;
 }
