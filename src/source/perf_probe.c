@@ -39,28 +39,29 @@ struct verdict perf_check_access(const struct setting *setting)
 }
 
 /* A hypervisor may offer the msr PMU's events, yet read every register as 0. */
-static bool msrs_are_real(const struct encoding *msr_event)
+static bool msrs_are_real(const struct setting *setting, const struct encoding *msr_event)
 {
     enum {
-        MPERF_EVENT = 2,
-        READS = 8
+        MPERF_EVENT = 2
     };
     const struct perf_site own_thread = {.pid = 0, .cpu = -1};
+    const size_t bytes = PERF_VALUES_BYTES(1);
+    struct perf_values *const values = arena_alloc(setting->arena, bytes, 1);
     struct encoding mperf = *msr_event;
-    uint64_t words[PERF_VALUES_BYTES(1) / sizeof(uint64_t)] = {0};
-    const uint64_t *const count = &words[COUNT_OF(words) - 1];
 
     mperf.config[0] = MPERF_EVENT;
 
     const int fd = perf_open(&mperf, MODE_ALL, &own_thread, -1);
+    const uint64_t deadline_ns = clock_now_ns() + NS_PER_S;
 
     if (fd < 0)
         return false;
     ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-    for (int i = 0; i < READS && !*count && read(fd, words, sizeof(words)) > 0; i++)
+    /* A zero tells nothing until the event has run, and an unstable clock can stall for a tick. */
+    while (read(fd, values, bytes) > 0 && !values->running_ns && clock_now_ns() < deadline_ns)
         continue;
     close(fd);
-    return *count;
+    return values->values[0];
 }
 
 static enum domain domain_of(const struct setting *setting, const struct request *request)
@@ -108,7 +109,7 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
     const struct verdict verdict = try_open(setting, encoding, &site);
 
     if (!verdict.absence && request->quantity && request->quantity->code == NEEDS_REAL_MSRS &&
-        !msrs_are_real(encoding))
+        !msrs_are_real(setting, encoding))
         return verdict_unsupported("the hypervisor does not pass its register on");
     return verdict;
 }

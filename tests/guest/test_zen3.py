@@ -17,6 +17,14 @@ class Zen3(GuestCase):
         self.assert_refused(result, 3, "ref-cycles")
         self.assertEqual(result.files, {})
 
+    @in_guest(
+        f"{JSON} -S 100ms -e msr.mperf",
+        f"sim 'rate msr 2 all 0'; {JSON} -S 100ms -e msr.mperf",
+    )
+    def test_a_register_that_a_hypervisor_reads_as_zero(self, real, hidden):
+        self.assertGreater(real.table().event("msr.mperf")["total"], 0)
+        self.assert_refused(hidden, 3, "msr.mperf", "hypervisor")
+
     @in_guest(f"{JSON} -e cpu/event=0x1000/ -- true", f"{JSON} -e cpu/evnet=0xc0/ -- true")
     def test_bad_terms(self, too_large, misspelt):
         self.assert_refused(too_large, 2, "0x1000")
