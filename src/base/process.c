@@ -1,6 +1,7 @@
 #include "percore/base/process.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ enum {
     FIELD_REAPED_USER,
     FIELD_REAPED_SYSTEM,
     FIELD_THREAD_COUNT = 20,
+    FIELD_IGNORED_SIGNALS = 33,
     FIELD_LAST_CPU = 39,
 };
 
@@ -67,6 +69,7 @@ static bool parse_stat(const char *text, struct process_stat *stat)
         .reaped_user_ticks = fields[FIELD_REAPED_USER],
         .reaped_system_ticks = fields[FIELD_REAPED_SYSTEM],
         .thread_count = (uint32_t)fields[FIELD_THREAD_COUNT],
+        .ignores_children = fields[FIELD_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
         .last_cpu = (uint32_t)fields[FIELD_LAST_CPU],
     };
     snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(closing - opening - 1), opening + 1);

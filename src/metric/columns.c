@@ -40,13 +40,29 @@ static const char *name_of(struct arena *arena, const struct machine *machine,
     }
 }
 
-struct cpu_list columns_choose_cpus(struct arena *arena, const struct schema *schema, enum by by)
+struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
+                                     const struct snapshot *to)
 {
-    struct cpu_list list = {.cpus = ARENA_NEW(arena, uint32_t, schema->measured.count)};
+    const struct schema *const schema = to->schema;
+    struct cpuset cpus = cpuset_from_list(&schema->measured);
 
-    for (size_t i = 0; i < schema->measured.count; i++)
-        if (by == BY_CPU || by == BY_ALL || schema->machine->cpus[schema->measured.cpus[i]].known)
-            list.cpus[list.count++] = schema->measured.cpus[i];
+    for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit && !schema->origin; cpu++)
+        if (schema->presence_of_cpu[cpu] != NO_READING &&
+            snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns)
+            cpuset_add(&cpus, cpu);
+    return cpuset_count(&cpus) > schema->measured.count ? cpuset_to_list(arena, &cpus)
+                                                        : schema->measured;
+}
+
+struct cpu_list columns_choose_cpus(struct arena *arena, const struct snapshot *from,
+                                    const struct snapshot *to, enum by by)
+{
+    const struct cpu_list all = table_cpus_of_window(arena, from, to);
+    struct cpu_list list = {.cpus = ARENA_NEW(arena, uint32_t, all.count)};
+
+    for (size_t i = 0; i < all.count; i++)
+        if (by == BY_CPU || by == BY_ALL || to->schema->machine->cpus[all.cpus[i]].known)
+            list.cpus[list.count++] = all.cpus[i];
     return list;
 }
 

@@ -4,13 +4,37 @@
 
 #include "percore/base/number.h"
 
-static enum absence absence_of(const struct channel *channel, const struct reading *gain,
-                               bool online)
+/* With fewer ticks, one more or less changes a share by over a quarter. */
+#define SHORTEST_TICKED_NS (4 * TICK_NS)
+/* From here on, rounding changes a share by 2 points at most. */
+#define SHORTEST_UNROUNDED_NS (50 * TICK_NS)
+
+static bool is_too_coarse(const struct channel *channel, const struct reading *gain)
 {
+    return channel->ticks && gain->watched_ns < SHORTEST_TICKED_NS;
+}
+
+/* A time that rests on ticks is taken to miss one, which marks it as an estimate. */
+static double tick_coverage(const struct channel *channel, const struct reading *gain)
+{
+    const bool is_estimate = channel->ticks == TICKS_SAMPLED ||
+                             (channel->ticks && gain->watched_ns < SHORTEST_UNROUNDED_NS);
+
+    return is_estimate ? 1 - (double)TICK_NS / (double)gain->watched_ns : 1;
+}
+
+static enum absence absence_of(const struct schema *schema, const struct channel *channel,
+                               const struct reading *gain, bool online)
+{
+    /* A file may round the time for which an event ran down to 0. */
+    const bool had_turn = schema->origin ? gain->counted_ns : gain->running_ns;
+
     /* What a CPU counted before it went offline is not lost. */
     if (!online && (channel->domain != DOMAIN_CPU || gain->counted_ns == 0))
         return ABSENT_OFFLINE;
-    if (gain->watched_ns == 0 || (gain->enabled_ns > 0 && gain->counted_ns == 0))
+    if (gain->watched_ns == 0 || (gain->enabled_ns > 0 && !had_turn) ||
+        is_too_coarse(channel, gain) ||
+        (channel->has_blind_spells && gain->watched_ns != gain->enabled_ns))
         return ABSENT_NOT_COUNTED;
     /* Where a task did not run, its counts are a measured 0, but it had no level. */
     return channel->level && gain->counted_ns == 0 ? ABSENT_UNDEFINED : PRESENT;
@@ -43,7 +67,7 @@ static void add_term(struct measurement *sum, const struct channel *channel,
                      const struct reading *gain, double value)
 {
     const double enabled_s = seconds_from_ns(gain->enabled_ns);
-    const double running_s = seconds_from_ns(gain->running_ns);
+    const double running_s = seconds_from_ns(gain->running_ns) * tick_coverage(channel, gain);
 
     sum->value += value;
     sum->watched_s = fmax(sum->watched_s, seconds_from_ns(gain->watched_ns));
@@ -52,6 +76,15 @@ static void add_term(struct measurement *sum, const struct channel *channel,
         sum->enabled_s = enabled_s;
         sum->running_s = running_s;
     }
+}
+
+/* Where a task has left its CPUs, only its own events are counted. */
+static enum absence why_unread(const struct schema *schema, uint32_t cpu)
+{
+    for (size_t i = 0; i < schema->measured.count && !schema->origin; i++)
+        if (schema->measured.cpus[i] == cpu)
+            return ABSENT_UNSUPPORTED;
+    return schema->origin ? ABSENT_UNSUPPORTED : ABSENT_NOT_COUNTED;
 }
 
 struct measurement measurement_take(const struct snapshot *from, const struct snapshot *to,
@@ -79,11 +112,12 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
         const uint32_t reading = channel->reading_of_cpu[cpu];
 
         if (reading == NO_READING)
-            return (struct measurement){.absence = online ? ABSENT_UNSUPPORTED : ABSENT_OFFLINE};
+            return (struct measurement){.absence =
+                                            online ? why_unread(schema, cpu) : ABSENT_OFFLINE};
 
         const struct reading gain = snapshot_difference(from, to, reading);
 
-        sum.absence = absence_of(channel, &gain, online);
+        sum.absence = absence_of(schema, channel, &gain, online);
         /* A file gives its zeros; where it gives nothing, nothing is known. */
         if (!sum.absence && schema->origin && gain.counted_ns == 0)
             sum.absence = ABSENT_NOT_COUNTED;

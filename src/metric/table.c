@@ -150,10 +150,13 @@ static void choose_cpus(struct builder *builder, const struct bound_metric *metr
         builder->left_out[i] = better_reason(builder->left_out[i], ABSENT_UNDEFINED);
 }
 
-/* The CPUs of a domain are folded into its first column that has a value. */
+/* The CPUs of a domain are folded into its first column that has a value. What belongs to the
+   whole machine has no first column. */
 static void choose_columns(struct builder *builder, enum domain domain)
 {
-    const bool total_only = builder->table->by == BY_TYPE && domain > DOMAIN_CORE;
+    const enum by by = builder->table->by;
+    const bool total_only =
+        by == BY_TYPE ? domain > DOMAIN_CORE : by != BY_ALL && domain == DOMAIN_MACHINE;
 
     for (size_t i = 0; i < builder->measured->count; i++)
         builder->owner[instance_of(builder, i, domain)] = NO_COLUMN;
@@ -328,7 +331,7 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
 
     if (origin && !origin->knows_fold[by])
         by = origin->finest;
-    if (by != BY_CPU && !columns_choose_cpus(&scratch, to->schema, by).count)
+    if (by != BY_CPU && !columns_choose_cpus(&scratch, from, to, by).count)
         by = BY_CPU; /* none has been online, so where they belong is not known */
     *table = (struct table){
         .schema = to->schema,
@@ -337,7 +340,7 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         .from_ns = from->time_ns,
         .to_ns = to->time_ns,
         .run_count = 1,
-        .cpus = columns_choose_cpus(arena, to->schema, by),
+        .cpus = columns_choose_cpus(arena, from, to, by),
         .rows = {ARENA_NEW(arena, struct row, group->event_count),
                  ARENA_NEW(arena, struct row, group->metric_count)},
         .row_count = {group->shown_event_count, group->metric_count},

@@ -78,6 +78,24 @@ bool cgroup_open(struct target *target, struct error *error)
                      target->cgroup_path);
 }
 
+bool cgroup_reopen(struct target *target)
+{
+    struct target fresh = *target;
+    struct error error;
+
+    if (sysroot_is_set() || has_file(target->cgroup_fd, "cgroup.procs"))
+        return false;
+
+    const bool is_back = cgroup_open(&fresh, &error);
+
+    cgroup_close(is_back ? target : &fresh);
+    if (is_back) {
+        *target = fresh;
+        note("the cgroup was removed and made again; counting goes on in the new one");
+    }
+    return is_back;
+}
+
 void cgroup_close(const struct target *target)
 {
     if (target->cgroup_path && target->cgroup_fd >= 0)

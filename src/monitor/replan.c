@@ -31,9 +31,17 @@ static struct bound_group *first_counting(const struct monitor *monitor)
     return monitor->groups + !monitor->has_extra + monitor->turn;
 }
 
+static void tell_planner_of_cpus(struct monitor *monitor)
+{
+    const struct cpuset followed = target_followed_cpus(monitor);
+
+    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
+    planner_follow_task(monitor->planner, &followed);
+}
+
 static struct schema *make_schema(struct monitor *monitor)
 {
-    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
+    tell_planner_of_cpus(monitor);
 
     const struct schema draft = {
         .start_unix_s = monitor->plan ? monitor->plan->schema->start_unix_s : 0,
@@ -53,18 +61,12 @@ static struct schema *make_schema(struct monitor *monitor)
     return planner_make_schema(monitor->planner, &draft);
 }
 
-enum change {
-    CHANGE_QUIETLY, /* between two samples */
-    CHANGE_NOW,     /* with a snapshot of its own */
-    CHANGE_LINEUPS, /* quietly, and sharing nothing with the old plan */
-};
-
-static bool adopt(struct monitor *monitor, struct schema *schema, enum change change,
-                  struct error *error)
+static bool adopt(struct monitor *monitor, struct schema *schema, enum switch_snapshot snapshot,
+                  bool reopens_all, struct error *error)
 {
     const struct cpuset online = machine_still_online(monitor->machine);
-    struct plan *const plan = plan_open(monitor->planner, schema, &online,
-                                        change == CHANGE_LINEUPS ? NULL : monitor->plan, error);
+    struct plan *const plan =
+        plan_open(monitor->planner, schema, &online, reopens_all ? NULL : monitor->plan, error);
     struct error hidden; /* running out of descriptors is better told by the plan */
 
     if (!sysfs_check(plan ? error : &hidden) || !plan) {
@@ -72,7 +74,7 @@ static bool adopt(struct monitor *monitor, struct schema *schema, enum change ch
         return false;
     }
     if (monitor->sampler)
-        sampler_switch(monitor->sampler, plan, change == CHANGE_NOW);
+        sampler_switch(monitor->sampler, plan, snapshot);
     plan_close(monitor->plan);
     monitor->plan = plan;
     memcpy(first_counting(monitor), schema->groups, schema->group_count * sizeof(*schema->groups));
@@ -111,7 +113,7 @@ bool replan_first(struct monitor *monitor, struct error *error)
     affinity_move_aside(monitor);
     return target_check_measured(monitor, &monitor->measured, error) &&
            bind_groups(monitor, error) &&
-           adopt(monitor, make_schema(monitor), CHANGE_QUIETLY, error);
+           adopt(monitor, make_schema(monitor), SNAPSHOT_NONE, false, error);
 }
 
 static void bind_newcomers(struct monitor *monitor, struct bound_group *groups, size_t count,
@@ -163,18 +165,19 @@ void replan_follow(struct monitor *monitor, uint32_t news)
 {
     const bool retry = monitor->retry_ns && clock_now_ns() >= monitor->retry_ns;
     const bool repack = (news & SAMPLER_STARVED) && clock_now_ns() >= monitor->repack_ns;
+    const bool has_new_cgroup = monitor->target.cgroup_path && cgroup_reopen(&monitor->target);
     struct error error;
 
     if (news & SAMPLER_CPUS_CHANGED)
         monitor->retry_count = 0;
-    else if (!retry && !repack)
+    else if (!retry && !repack && !has_new_cgroup)
         return;
     if (repack) { /* if that does not help, it is tried less and less often */
         monitor->repack_pause_ns = MAX(2 * monitor->repack_pause_ns, 2 * NS_PER_S);
         monitor->repack_ns = clock_now_ns() + monitor->repack_pause_ns;
     }
     monitor->retry_ns = 0;
-    if (!adopt(monitor, welcome_new_cpus(monitor, &error), repack ? CHANGE_LINEUPS : CHANGE_QUIETLY,
+    if (!adopt(monitor, welcome_new_cpus(monitor, &error), SNAPSHOT_NONE, repack || has_new_cgroup,
                &error))
         note("%s", error.text);
     affinity_move_aside(monitor);
@@ -182,9 +185,13 @@ void replan_follow(struct monitor *monitor, uint32_t news)
 
 bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
+    /* A snapshot ends the time of the old CPUs, or begins that of a new group. */
+    const enum switch_snapshot snapshot =
+        monitor->measured.cpus == before->measured.cpus ? SNAPSHOT_AFTER : SNAPSHOT_BEFORE;
+
     if (!monitor->sampler)
         error_set(error, STATUS_UNMEASURABLE, "measuring has ended");
-    if (monitor->sampler && adopt(monitor, make_schema(monitor), CHANGE_NOW, error)) {
+    if (monitor->sampler && adopt(monitor, make_schema(monitor), snapshot, false, error)) {
         affinity_move_aside(monitor);
         return true;
     }
@@ -193,14 +200,8 @@ bool replan_change(struct monitor *monitor, const struct monitor *before, struct
     monitor->measured = before->measured;
     monitor->cpus_named = before->cpus_named;
     monitor->pinned = before->pinned;
-    planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
+    tell_planner_of_cpus(monitor);
     return false;
-}
-
-static void copy_groups(struct monitor *monitor)
-{
-    monitor->groups =
-        ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
 }
 
 static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
@@ -226,7 +227,8 @@ bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
     if (group && (!bind_once(monitor, group, &bound, error) ||
                   !planner_require(monitor->planner, &bound, error)))
         return false;
-    copy_groups(monitor);
+    monitor->groups =
+        ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
     monitor->groups[0] = bound;
     monitor->has_extra = group != NULL;
     return replan_change(monitor, &before, error);
@@ -251,7 +253,7 @@ bool monitor_next_turn(struct monitor *monitor, struct error *error)
     if (!*schema || (*schema)->reading_count != present->reading_count ||
         (*schema)->machine != present->machine)
         *schema = make_schema(monitor);
-    if (adopt(monitor, *schema, CHANGE_NOW, error))
+    if (adopt(monitor, *schema, SNAPSHOT_AFTER, false, error))
         return true;
     monitor->turn = before;
     return false;
@@ -266,8 +268,5 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
     monitor->measured =
         (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
     monitor->cpus_named = true;
-    copy_groups(monitor);
-    for (size_t i = 0; i <= monitor->settings.group_count; i++)
-        monitor->groups[i].since_ns = SINCE_NEXT_SNAPSHOT;
     return replan_change(monitor, &before, error);
 }

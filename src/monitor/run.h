@@ -62,6 +62,8 @@ void target_choose_counters(struct monitor *monitor);
 
 const char *target_describe(struct monitor *monitor);
 struct cpuset target_default_cpus(const struct monitor *monitor);
+/* Those to which a task may move from the measured ones, and is still counted. */
+struct cpuset target_followed_cpus(const struct monitor *monitor);
 bool target_check_measured(const struct monitor *monitor, const struct cpu_list *cpus,
                            struct error *error);
 
@@ -69,6 +71,8 @@ bool target_check_measured(const struct monitor *monitor, const struct cpu_list 
 
 /* The target's path is a directory, or a cgroup's name as /proc/PID/cgroup gives it. */
 bool cgroup_open(struct target *target, struct error *error);
+/* Whether the cgroup has been removed, and the target is now a new one of the same name. */
+bool cgroup_reopen(struct target *target);
 void cgroup_close(const struct target *target);
 
 /* ---- replan.c: schemas and plans ---- */

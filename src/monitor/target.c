@@ -109,6 +109,27 @@ struct cpuset target_default_cpus(const struct monitor *monitor)
                                                                 : machine->online;
 }
 
+/* -C shows the CPUs that it pins to, but only -c, or a later choice, leaves out the others. */
+static bool counts_everywhere(const struct monitor *monitor)
+{
+    const struct cpuset measured = cpuset_from_list(&monitor->measured);
+    const struct cpuset pinned = cpuset_from_list(&monitor->pin_order);
+
+    return !monitor->cpus_named ||
+           (!monitor->settings.measure_expression && cpuset_equal(&measured, &pinned));
+}
+
+struct cpuset target_followed_cpus(const struct monitor *monitor)
+{
+    const struct cpuset measured = cpuset_from_list(&monitor->measured);
+    const struct cpuset reachable = target_default_cpus(monitor);
+
+    if (monitor->target.scope != SCOPE_TASK || monitor->target.on_any_cpu ||
+        !counts_everywhere(monitor))
+        return (struct cpuset){0};
+    return cpuset_difference(&reachable, &measured);
+}
+
 static struct verdict try_target(struct monitor *monitor, enum scope scope, enum mode mode)
 {
     monitor->target.scope = scope;
@@ -170,9 +191,13 @@ void target_choose_counters(struct monitor *monitor)
         machine->core_type_count > 1 || text_starts_with(machine->core_types[0].pmu ?: "", "cpu_");
     const bool shows_cpus =
         settings->cpu_columns != CPU_COLUMNS_UNUSED || !settings->without_findings;
+    const struct cpuset reachable = target_default_cpus(monitor);
+    /* Only counters on each CPU tell that a pinned task has left. */
+    const bool watches_pin =
+        monitor->cpus_named && (shows_cpus || cpuset_count(&reachable) <= MOST_CPUS_FOR_A_TASK);
 
-    if (monitor->target.scope != SCOPE_TASK || is_hybrid || monitor->cpus_named ||
-        settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
+    if (monitor->target.scope != SCOPE_TASK || is_hybrid || !counts_everywhere(monitor) ||
+        watches_pin || settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
         (shows_cpus && monitor->measured.count <= MOST_CPUS_FOR_A_TASK) ||
         try_target(monitor, SCOPE_TASK, monitor->target.mode).absence)
         return;

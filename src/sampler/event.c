@@ -49,7 +49,10 @@ static struct request request_for(const struct planner *planner, const char *nam
                             .level = quantity->level || quantity->rate,
                             .scope = quantity->own ? planner->target->scope : SCOPE_SYSTEM,
                             .domain = quantity->domain,
-                            .fold = quantity->fold}};
+                            .fold = quantity->fold,
+                            /* A saved tree's ticks have nothing to do with our clock. */
+                            .ticks = sysroot_is_set() ? TICKS_NONE : quantity->ticks,
+                            .has_blind_spells = quantity->has_blind_spells}};
         }
     }
     for (size_t i = 0; i < source_count; i++)

@@ -82,11 +82,26 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
     return text;
 }
 
-/* Time and the base clock alone are no measurement. */
+size_t bind_first_own_metric(const struct bound_group *bound)
+{
+    static const char *const openers[] = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]",
+                                          "Clock [MHz]", "Uncore Clock [MHz]", "CPI"};
+    size_t count = 0;
+
+    if (!bound->metric_count || strcmp(bound->metrics[0].name, openers[0]) != 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(openers) && count < bound->metric_count; i++)
+        count += strcmp(bound->metrics[count].name, openers[i]) == 0;
+    return count < bound->metric_count ? count : 0;
+}
+
+/* Time and the base clock alone are no measurement, nor is what LIKWID's groups all open with. */
 static bool measures_something(const struct bound_group *bound, size_t row)
 {
-    if (row < bound->event_count)
-        return row < bound->group->event_count;
+    const size_t opener_count = bind_first_own_metric(bound);
+
+    if (row < bound->event_count + opener_count)
+        return row < bound->group->event_count && !opener_count;
 
     const struct bound_metric *const metric = &bound->metrics[row - bound->event_count];
 

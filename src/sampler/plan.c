@@ -22,6 +22,7 @@ struct demand {
     struct plan *plan;
     const struct planner *planner;
     bool *taken; /* by channel */
+    bool type_is_counted[CORE_TYPE_LIMIT];
     struct bundle *bundles;
     size_t bundle_count;
 };
@@ -50,8 +51,7 @@ static void demand_event(struct demand *demand, const struct bound_event *event,
     for (size_t type = 0; type < demand->planner->machine->core_type_count; type++) {
         const struct binding *const binding = &event->bindings[type];
 
-        for (size_t i = 0; i < binding->term_count && demand->planner->type_is_measured[type];
-             i++) {
+        for (size_t i = 0; i < binding->term_count && demand->type_is_counted[type]; i++) {
             const size_t channel = binding->terms[i].channel;
             const struct request *const request = &demand->planner->entries[channel]->request;
             size_t known = 0;
@@ -65,17 +65,50 @@ static void demand_event(struct demand *demand, const struct bound_event *event,
     }
 }
 
+/* The value of a mere sum or rate doubles with its counts; that of a ratio does not. */
+static bool is_ratio(struct arena *arena, const struct bound_group *group,
+                     const struct bound_metric *metric)
+{
+    double *const inputs = ARENA_NEW(arena, double, INPUT_FIRST_EVENT + group->event_count);
+
+    for (size_t i = 0; i < INPUT_FIRST_EVENT + group->event_count; i++)
+        inputs[i] = (double)(i + 1);
+
+    const double single = formula_evaluate(metric->formula, inputs);
+
+    for (size_t i = 0; i < group->event_count; i++)
+        inputs[INPUT_FIRST_EVENT + i] *= group->events[i].constant ? 1 : 2;
+    return formula_evaluate(metric->formula, inputs) != 2 * single || single == 0;
+}
+
+static bool is_difference(const struct bound_event *event, size_t type_count)
+{
+    for (size_t type = 0; type < type_count; type++)
+        for (size_t i = 0; i < event->bindings[type].term_count; i++)
+            if (event->bindings[type].terms[i].weight < 0)
+                return true;
+    return false;
+}
+
+/* A difference comes after the ratios, and matters where one that has it fits no group. */
 static void demand_group(struct demand *demand, const struct bound_group *group, enum need need)
 {
+    struct arena *const arena = &demand->plan->arena;
+    struct bundle *const events = ARENA_NEW(arena, struct bundle, group->event_count);
+
     for (size_t i = 0; i < group->event_count; i++)
-        demand_event(demand, &group->events[i], need, &(struct bundle){0});
+        demand_event(demand, &group->events[i], need, &events[i]);
     for (size_t i = 0; i < group->metric_count; i++) {
         struct bundle bundle = {0};
 
         for (size_t j = 0; j < group->metrics[i].event_count; j++)
             demand_event(demand, &group->events[group->metrics[i].events[j]], need, &bundle);
-        *ARENA_PUSH(&demand->plan->arena, demand->bundles, demand->bundle_count) = bundle;
+        if (bundle.count > 1 && is_ratio(arena, group, &group->metrics[i]))
+            *ARENA_PUSH(arena, demand->bundles, demand->bundle_count) = bundle;
     }
+    for (size_t i = 0; i < group->event_count; i++)
+        if (is_difference(&group->events[i], demand->planner->machine->core_type_count))
+            *ARENA_PUSH(arena, demand->bundles, demand->bundle_count) = events[i];
 }
 
 static bool same_requests(const struct plan_reader *a, const struct plan_reader *b)
@@ -119,6 +152,7 @@ static bool open_readers(struct plan *plan, struct order *order, const struct pl
     const struct plan_reader *const wanted = plan->readers;
 
     plan->share_count = share_out(&order->setting, shares);
+    shares[0] = cpuset_union(&shares[0], &plan->followed);
     plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan_reader_count(plan));
     for (size_t i = 0; i < plan_reader_count(plan); i++) {
         const size_t share = i / plan->readers_per_share, slot = i % plan->readers_per_share;
@@ -170,7 +204,11 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
     struct demand demand = {plan, planner,
                             .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
 
+    memcpy(demand.type_is_counted, planner->type_is_measured, planner->machine->core_type_count);
+    CPUSET_EACH(cpu, &planner->followed)
+        demand.type_is_counted[planner->machine->cpus[cpu].type] = true;
     plan->schema = schema;
+    plan->followed = planner->followed;
     plan->offline = cpuset_difference(&planner->machine->online, online);
     plan->readers_per_share = source_count * NEED_COUNT;
     plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_share);
@@ -183,6 +221,7 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
         .setting = planner_setting(planner, online),
         .bundles = demand.bundles,
         .bundle_count = demand.bundle_count,
+        .cycles = planner_cycles(planner),
     };
 
     order.setting.arena = &plan->arena;

@@ -36,10 +36,29 @@ void planner_set_cpus(struct planner *planner, const struct machine *machine,
             machine->cpus[measured->cpus[i]].known;
 }
 
+void planner_follow_task(struct planner *planner, const struct cpuset *cpus)
+{
+    planner->followed = *cpus;
+}
+
 struct setting planner_setting(struct planner *planner, const struct cpuset *online)
 {
     return (struct setting){&planner->arena, planner->machine, planner->target,
                             cpuset_from_list(&planner->measured), *online};
+}
+
+const struct encoding *const *planner_cycles(struct planner *planner)
+{
+    for (; planner->cycles_count < planner->machine->core_type_count; planner->cycles_count++) {
+        struct suggestion suggestion = {.wanted = "cycles", .idle = true};
+        struct encoding_sum sum;
+        struct error error;
+
+        if (catalog_encode(planner->catalog, "cycles", planner->cycles_count, &suggestion, &sum,
+                           &error))
+            planner->cycles[planner->cycles_count] = &sum.terms[0].encoding;
+    }
+    return planner->cycles;
 }
 
 /*
@@ -47,13 +66,15 @@ struct setting planner_setting(struct planner *planner, const struct cpuset *onl
  * earlier schemas point to it. All CPUs of a domain go through the entry of its founder.
  */
 static void place_readings(struct planner *planner, const uint32_t **map, enum domain domain,
-                           size_t type)
+                           size_t type, bool follows_task)
 {
     const struct machine *const machine = planner->machine;
+    const struct cpuset measured = cpuset_from_list(&planner->measured);
+    const struct cpuset cpus =
+        follows_task ? cpuset_union(&measured, &planner->followed) : measured;
     uint32_t *grown = NULL;
 
-    for (size_t i = 0; i < planner->measured.count; i++) {
-        const uint32_t cpu = planner->measured.cpus[i];
+    CPUSET_EACH(cpu, &cpus) {
         const uint32_t founder = machine->cpus[cpu].instance[domain];
 
         if (machine->cpus[cpu].type != type || (*map)[cpu] != NO_READING ||
@@ -77,7 +98,8 @@ static void place_group(struct planner *planner, const struct bound_group *group
                 struct channel *const channel =
                     &planner->entries[binding->terms[j].channel]->request.channel;
 
-                place_readings(planner, &channel->reading_of_cpu, channel->domain, type);
+                place_readings(planner, &channel->reading_of_cpu, channel->domain, type,
+                               channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU);
             }
         }
     }
@@ -115,7 +137,7 @@ struct schema *planner_make_schema(struct planner *planner, const struct schema 
         if (!planner->entries[i]->request.channel.reading_of_cpu)
             planner->entries[i]->request.channel.reading_of_cpu = planner->no_readings;
     for (size_t type = 0; type < planner->machine->core_type_count; type++)
-        place_readings(planner, &planner->presence_of_cpu, DOMAIN_CPU, type);
+        place_readings(planner, &planner->presence_of_cpu, DOMAIN_CPU, type, true);
     for (size_t i = 0; i < draft->group_count; i++)
         place_group(planner, &draft->groups[i]);
     if (draft->evidence)

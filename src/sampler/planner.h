@@ -18,15 +18,21 @@ struct planner {
     const struct machine *machine;
     struct cpu_list measured;
     bool *type_is_measured;
+    struct cpuset followed;
     struct entry **entries;
     size_t entry_count;
     struct channel *channels; /* those of the newest schema */
     size_t channel_count;
     const uint32_t *no_readings, *presence_of_cpu; /* by CPU number */
     size_t reading_count;
+    const struct encoding *cycles[CORE_TYPE_LIMIT];
+    size_t cycles_count; /* of the core types, those for which that has been looked up */
 };
 
 struct setting planner_setting(struct planner *planner, const struct cpuset *online);
+
+/* For order.cycles. */
+const struct encoding *const *planner_cycles(struct planner *planner);
 
 /* Fails only on bad input. `suggestion` holds the nearest of the group's own names. */
 bool event_resolve(struct planner *planner, const struct group_event *wanted,

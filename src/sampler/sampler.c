@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "crew.h"
+#include "hotplug.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings.h"
 
@@ -43,6 +44,7 @@ struct sampler {
     int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
     atomic_bool stopping;
 
+    struct hotplug hotplug;
     int online_fd;
     struct cpuset online;
     uint64_t online_read_ns;
@@ -115,6 +117,7 @@ struct round {
     enum reads which;
     uint64_t now_ns;
     bool resumed;
+    const struct cpuset *hotplugged;
     _Atomic uint32_t news;
     uint64_t wrap_read_ns[MOST_SHARES];
 };
@@ -124,7 +127,9 @@ static void read_share(void *context, size_t share)
 {
     struct round *const round = context;
     const struct plan *const plan = round->sampler->plan;
-    struct pass pass = {.totals = round->sampler->totals.readings, .resumed = round->resumed};
+    struct pass pass = {.totals = round->sampler->totals.readings,
+                        .resumed = round->resumed,
+                        .hotplugged = round->hotplugged};
 
     round->wrap_read_ns[share] = NEVER;
     for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
@@ -147,7 +152,9 @@ static void read_share(void *context, size_t share)
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     const bool resumed = has_resumed(sampler, now_ns);
-    struct round round = {sampler, resumed ? READ_ALL : which, now_ns, .resumed = resumed};
+    const struct cpuset *const hotplugged = hotplug_look(&sampler->hotplug);
+    struct round round = {sampler,    resumed || hotplugged ? READ_ALL : which,     now_ns, resumed,
+                          hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
 
     crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
     sampler->wrap_read_ns = NEVER;
@@ -166,6 +173,19 @@ static struct cpuset read_online(struct sampler *sampler)
     return valid ? online : sampler->online;
 }
 
+static bool task_has_run_on(const struct snapshot *totals, uint32_t cpu)
+{
+    for (size_t i = 0; i < totals->schema->channel_count; i++) {
+        const struct channel *const channel = &totals->schema->channels[i];
+        const uint32_t reading = channel->reading_of_cpu[cpu];
+
+        if (channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU &&
+            reading != NO_READING && totals->readings[reading].enabled_ns)
+            return true;
+    }
+    return false;
+}
+
 static void add_presence(struct sampler *sampler, const struct cpuset *online_before,
                          uint64_t now_ns)
 {
@@ -181,6 +201,9 @@ static void add_presence(struct sampler *sampler, const struct cpuset *online_be
         else if (cpuset_has(online_before, cpu))
             sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
     }
+    CPUSET_EACH(cpu, &sampler->plan->followed)
+        if (task_has_run_on(&sampler->totals, cpu))
+            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
 }
 
 /* A CPU was present for an interval if it was online at both its ends. */
@@ -268,6 +291,7 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
                 reader, old && i < plan_reader_count(old) ? old->readers[i].reader : NULL, &pass);
     }
     sampler->plan = plan;
+    hotplug_watch(&sampler->hotplug, &plan->schema->machine->online);
     /* So that one which is back already is seen to come. */
     sampler->online = cpuset_difference(&sampler->online, &plan->offline);
 }
@@ -287,6 +311,7 @@ static void sampler_free(struct sampler *sampler)
         close(sampler->wake_fd);
     if (sampler->online_fd >= 0)
         close(sampler->online_fd);
+    hotplug_close(&sampler->hotplug);
     crew_free(sampler->crew);
     snapshot_free(&sampler->totals);
     free(sampler);
@@ -307,6 +332,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
 
     const int cause = errno;
 
+    hotplug_open(&sampler->hotplug);
     sampler->crew = crew_new();
     sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
     sampler->ring = ring;
@@ -342,24 +368,26 @@ uint32_t sampler_take_news(struct sampler *sampler)
     return atomic_exchange(&sampler->news, 0);
 }
 
-void sampler_switch(struct sampler *sampler, struct plan *plan, bool snapshot_now)
+void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot)
 {
     pthread_mutex_lock(&sampler->lock);
 
-    uint32_t news = read_sources(sampler, READ_ALL, clock_now_ns());
+    uint32_t news = (snapshot == SNAPSHOT_BEFORE ? take_sample : read_sources)(sampler, READ_ALL,
+                                                                               clock_now_ns());
 
     start_readers(sampler, plan);
 
     const uint64_t now_ns = clock_now_ns();
 
-    if (snapshot_now) {
+    if (snapshot == SNAPSHOT_AFTER) {
         start_groups(plan->schema, now_ns - sampler->start_ns);
         news |= take_sample(sampler, READ_ALL, now_ns);
         ring_keep(sampler->ring, &sampler->totals);
-        sampler->scheduled_ns = now_ns;
     } else {
         news |= read_sources(sampler, READ_ALL, now_ns);
     }
+    if (snapshot != SNAPSHOT_NONE)
+        sampler->scheduled_ns = now_ns;
     tell(sampler, news & SAMPLER_CPUS_CHANGED);
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);

@@ -67,3 +67,12 @@ void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uin
     total->running_ns += running_ns;
     total->counted_ns += enabled_ns;
 }
+
+void reading_accumulate(struct reading *total, const struct reading *gain)
+{
+    total->count += gain->count;
+    total->enabled_ns += gain->enabled_ns;
+    total->running_ns += gain->running_ns;
+    total->counted_ns += gain->counted_ns;
+    total->watched_ns += gain->watched_ns;
+}

@@ -1,4 +1,5 @@
 /* A cgroup's own account of how long it ran, which does not tell where. */
+#include <errno.h>
 #include <fcntl.h>
 
 #include "percore/base/caller.h"
@@ -31,8 +32,8 @@ static const struct field fields_by_version[][2] = {
 
 static const struct quantity quantities[] = {
     {"cgroup.time", "CPU time of the cgroup", TIME(ALL_TIME)},
-    {"cgroup.user", "The cgroup's time in user mode", TIME(USER_TIME)},
-    {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME)},
+    {"cgroup.user", "The cgroup's time in user mode", TIME(USER_TIME), .ticks = TICKS_SAMPLED},
+    {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME), .ticks = TICKS_SAMPLED},
 };
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
@@ -52,11 +53,11 @@ static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *va
 {
     char text[1024];
 
-    if (!tap->detail)
-        return tap_read_number(state, tap, value);
-    return sysfs_reread(tap->fd, text, sizeof(text))
-               ? tap_parse_number(sysfs_field(text, tap->detail), value)
-               : TAP_NOTHING;
+    (void)state;
+    errno = 0;
+    if (!sysfs_reread(tap->fd, text, sizeof(text)))
+        return errno == ENODEV ? TAP_ENDED : TAP_NOTHING;
+    return tap_parse_number(tap->detail ? sysfs_field(text, tap->detail) : text, value);
 }
 
 static const struct poller poller = {.open = open_tap, .read = read_tap, .unreadable = NO_ACCOUNT};
@@ -65,5 +66,6 @@ const struct source cgroup_source = {
     "cpu.stat",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
     POLLED_BY(poller),
 };

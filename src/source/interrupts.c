@@ -96,7 +96,7 @@ static void add_line(struct interrupts_file *table, char *line, size_t column_co
     }
 }
 
-static bool refresh(void *state)
+static enum tap_result refresh(void *state)
 {
     struct interrupts_file *const table = state;
     char *rest = table->file.text;
@@ -104,14 +104,17 @@ static bool refresh(void *state)
     for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
         *it = (struct cpu_column){.was_listed = it->listed,
                                   .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
-    if (!polled_file_refresh(&table->file))
-        return false;
+
+    const enum tap_result result = polled_file_refresh(&table->file);
+
+    if (result != TAP_VALUE)
+        return result;
 
     const size_t column_count = parse_header(table, strsep(&rest, "\n"));
 
     while (rest)
         add_line(table, strsep(&rest, "\n"), column_count);
-    return true;
+    return TAP_VALUE;
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)

@@ -53,13 +53,14 @@ struct layout {
     struct arena arena;
     size_t users;
     struct lineup_list by_type[CORE_TYPE_LIMIT]; /* NULL lineups until one is measured */
-    struct lineup_list shared;
+    struct lineup_list *shared;
+    size_t shared_count;
 };
 
 struct perf_reader {
     struct reader reader;
     struct layout *layout;
-    /* For each CPU, then for each shared lineup and domain instance; most are NULL. */
+    /* For each CPU, then for each shared PMU and domain instance; most are NULL. */
     struct station **stations;
     size_t station_count;
 };
@@ -176,29 +177,29 @@ static bool open_cpu(struct opener *opener, uint32_t cpu)
     return true;
 }
 
-static bool open_shared(struct opener *opener, size_t lineup_index)
+static bool open_shared(struct opener *opener, size_t index)
 {
     const struct setting *const setting = &opener->order->setting;
     const struct machine *const machine = setting->machine;
-    const struct lineup_list one = {&opener->reader->layout->shared.lineups[lineup_index], 1};
-    const struct request *const request = one.lineups->members[0].request;
+    const struct lineup_list *const lineups = &opener->reader->layout->shared[index];
+    const struct request *const request = lineups->lineups->members[0].request;
     const enum domain domain = request->channel.domain;
     const struct cpuset sites = request_sites(opener->order, request);
 
     CPUSET_EACH(cpu, &sites) {
         struct station *const station = renew_station(
-            opener, (1 + lineup_index) * machine->cpu_limit + machine->cpus[cpu].instance[domain]);
+            opener, (1 + index) * machine->cpu_limit + machine->cpus[cpu].instance[domain]);
 
         for (size_t box = 0; station && box < request->encoding.pmu_count; box++) {
             const struct cpuset hosts = perf_shared_cpus(setting, request, box, cpu);
 
             CPUSET_EACH(host, &hosts)
-                if (!add_groups(opener, station, &one,
+                if (!add_groups(opener, station, lineups,
                                 &(struct perf_site){.pid = -1, .cpu = (int)host, .box = box}, cpu))
                     return false;
         }
         /* A CPU is listed as online a moment before it enters a PMU's cpumask. */
-        if (station && !station->group_count && !opener->order->out_of_descriptors)
+        if (station && !station->site_count && !opener->order->out_of_descriptors)
             station->broken = opener->order->incomplete = true;
     }
     return true;
@@ -218,7 +219,7 @@ static bool open_stations(struct opener *opener)
     CPUSET_EACH(cpu, &opener->order->share)
         if (needs_station(&opener->order->setting, cpu) && !open_cpu(opener, cpu))
             return false;
-    for (size_t i = 0; i < opener->reader->layout->shared.count; i++)
+    for (size_t i = 0; i < opener->reader->layout->shared_count; i++)
         if (!open_shared(opener, i))
             return false;
     return true;
@@ -256,12 +257,12 @@ static struct perf_reader *reader_new(const struct order *order)
         layout = ((struct perf_reader *)order->previous)->layout;
     } else {
         layout = must_have(calloc(1, sizeof(*layout)));
-        layout->shared = lineups_shared(&layout->arena, order);
+        layout->shared = lineups_shared(&layout->arena, order, &layout->shared_count);
     }
     layout->users++;
     reader->reader.source = &perf_source;
     reader->layout = layout;
-    reader->station_count = (1 + layout->shared.count) * machine->cpu_limit;
+    reader->station_count = (1 + layout->shared_count) * machine->cpu_limit;
     reader->stations = must_have(calloc(reader->station_count, sizeof(*reader->stations)));
     return reader;
 }

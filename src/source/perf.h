@@ -81,6 +81,7 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
 struct member {
     const struct encoding *encoding;
     const struct request *request; /* NULL if it only serves the others */
+    size_t event;                  /* its place among the events of a lineup_list */
 };
 
 struct lineup {
@@ -92,6 +93,15 @@ struct lineup {
 static inline void lineup_append(struct arena *arena, struct lineup *lineup, struct member member)
 {
     *ARENA_PUSH(arena, lineup->members, lineup->count) = member;
+}
+
+/* An event is known by the address of its encoding. */
+static inline bool lineup_has(const struct lineup *lineup, const struct encoding *encoding)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (lineup->members[i].encoding == encoding)
+            return true;
+    return false;
 }
 
 struct trial {
@@ -113,16 +123,67 @@ void trial_keep_apart(const struct trial *trial, struct lineup *lineup);
 
 /* ---- perf_lineup.c: which events share a group ---- */
 
+/* The groups that are opened at one site. An event may be a member of several. */
 struct lineup_list {
     struct lineup *lineups;
     size_t count;
+    struct scaled_event *events; /* each once, and after those that it is scaled by */
+    size_t event_count;
 };
+
+/* Whether one of the lineups has all these members. */
+bool lineups_count_together(const struct lineup_list *list, const struct lineup *members);
 
 /* The groups for each CPU of a core type. For a task, the first is its clock and always runs. */
 struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu);
 
-/* The groups of uncore, power and cstate PMUs. */
-struct lineup_list lineups_shared(struct arena *arena, const struct order *order);
+/* The groups of uncore, power and cstate PMUs: a list for each PMU and domain. */
+struct lineup_list *lineups_shared(struct arena *arena, const struct order *order, size_t *count);
+
+/* ---- perf_scaling.c: what stands in for time when groups take turns ---- */
+
+#define NO_EVENT SIZE_MAX
+
+/* Best first. Both are counted whenever the event is, and at other times too. */
+enum scaling {
+    BY_PARTNER, /* an event of one of its formulas, so that their ratio is the one that was counted
+                 */
+    BY_CYCLES,
+    SCALING_COUNT
+};
+
+struct scaled_event {
+    const struct encoding *encoding;
+    const struct request *request;   /* NULL if it only serves the others */
+    size_t scaled_by[SCALING_COUNT]; /* another event; or NO_EVENT */
+};
+
+/* Fills in the list's events. `ratios` are the formulas' events; `cycles` may be NULL. */
+void scaling_choose(struct arena *arena, struct lineup_list *list, const struct lineup *ratios,
+                    size_t ratio_count, const struct encoding *cycles);
+
+/* ---- perf_estimate.c: from the turns of a read to its whole interval ---- */
+
+/* What an event counted in its turns, and what the events that scale it counted meanwhile. */
+struct turns {
+    uint64_t count, running_ns;
+    uint64_t beside[SCALING_COUNT];
+};
+
+struct estimate {
+    struct turns now;    /* of this read */
+    struct turns recent; /* of the last reads that had turns, with none between that had not */
+    bool sat_out;        /* the read before had no turn */
+    uint64_t enabled_ns;
+
+    bool known; /* once this read is finished: whether there is a count for its whole interval */
+    double count;
+};
+
+/* Turns `now` into the gain of a reading. `estimates` are by event, and the earlier are finished.
+ */
+struct reading estimate_finish(struct estimate *estimates, const struct scaled_event *events,
+                               size_t index);
 
 /* ---- perf_station.c: open groups ---- */
 
@@ -131,19 +192,20 @@ struct station {
     struct arena arena;
     size_t users;
     atomic_bool broken;
-    struct open_group *groups;
-    size_t group_count;
+    struct open_site *sites; /* one for each thread or box */
+    size_t site_count;
 };
 
 struct station *station_new(void);
 void station_release(struct station *station);
 
 /*
- * Opens lineups at a site; the values go to `cpu`'s readings. Those of the first call tell for how
- * long the station has watched. On failure nothing of this call stays open, and errno is set.
+ * Opens lineups, which must outlive the station, at a site; the values go to `cpu`'s readings.
+ * Those of the first call tell for how long the station has watched. On failure nothing of this
+ * call stays open, and errno is set.
  */
 bool station_add(struct station *station, const struct lineup_list *lineups, enum mode mode,
-                 const struct perf_site *site, uint32_t cpu);
+                 const struct perf_site *place, uint32_t cpu);
 
 void station_start(struct station *station);
 void station_stop(const struct station *station);

@@ -1,4 +1,8 @@
-/* Packing requests into as few groups as fit, with the events of a formula together. */
+/*
+ * Packing requests into as few groups as fit. Where they must take turns, the events of a ratio
+ * stay together, even if that repeats one, and each group counts cycles, which relate it to the
+ * rest.
+ */
 #include "perf.h"
 
 /* After so many refusals a lineup counts as full, which keeps the number of trials linear. */
@@ -11,69 +15,95 @@ struct packer {
     const struct order *order;
     const struct request *example; /* those that are opened where this one is are packed */
     uint32_t cpu;
+    const struct encoding *cycles; /* or NULL */
     struct trial trial;
+    struct lineup all;
+    struct lineup *ratios; /* the bundles that have several of them */
+    size_t ratio_count;
     struct lineup_list list;
     size_t *refusals; /* by lineup */
 };
 
-static bool has_request(const struct lineup *lineup, const struct request *request)
+static bool belongs(const struct packer *packer, const struct request *request)
 {
-    for (size_t i = 0; i < lineup->count; i++)
-        if (lineup->members[i].request == request)
+    const struct request *const example = packer->example;
+
+    return request->source == &perf_source &&
+           request->encoding.pmus[0] == example->encoding.pmus[0] &&
+           request->encoding.pmu_count == example->encoding.pmu_count &&
+           request->channel.domain == example->channel.domain &&
+           request->channel.reading_of_cpu[packer->cpu] != NO_READING;
+}
+
+static struct lineup members_of(const struct packer *packer, const struct bundle *bundle)
+{
+    struct lineup members = {0};
+
+    for (size_t i = 0; i < bundle->count; i++)
+        if (belongs(packer, bundle->requests[i]))
+            lineup_append(
+                packer->arena, &members,
+                (struct member){&bundle->requests[i]->encoding, .request = bundle->requests[i]});
+    return members;
+}
+
+/* The request for an event if there is one, so that no counter is spent on it twice. */
+static struct member member_for(const struct packer *packer, const struct encoding *encoding)
+{
+    for (size_t i = 0; i < packer->all.count; i++)
+        if (perf_same_event(packer->all.members[i].encoding, encoding,
+                            packer->order->setting.target->mode))
+            return packer->all.members[i];
+    return (struct member){.encoding = encoding};
+}
+
+static void add_once(struct arena *arena, struct lineup *lineup, struct member member)
+{
+    if (!lineup_has(lineup, member.encoding))
+        lineup_append(arena, lineup, member);
+}
+
+static size_t count_shared(const struct lineup *a, const struct lineup *b)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < b->count; i++)
+        count += lineup_has(a, b->members[i].encoding);
+    return count;
+}
+
+bool lineups_count_together(const struct lineup_list *list, const struct lineup *members)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (count_shared(&list->lineups[i], members) == members->count)
             return true;
     return false;
 }
 
-static bool is_waiting(const struct packer *packer, const struct request *request)
+/* The members of both. An event that others need as their leader comes first, and once. */
+static struct lineup unite(const struct packer *packer, const struct lineup *a,
+                           const struct lineup *b)
 {
-    const struct request *const example = packer->example;
+    const struct lineup *const parts[] = {a, b};
+    struct lineup both = {0};
 
-    if (request->source != &perf_source || request->encoding.pmus[0] != example->encoding.pmus[0] ||
-        request->encoding.pmu_count != example->encoding.pmu_count ||
-        request->channel.domain != example->channel.domain ||
-        request->channel.reading_of_cpu[packer->cpu] == NO_READING)
-        return false;
-    for (size_t i = 0; i < packer->list.count; i++)
-        if (has_request(&packer->list.lineups[i], request))
-            return false;
-    return true;
+    for (size_t part = 0; part < COUNT_OF(parts); part++)
+        for (size_t i = 0; i < parts[part]->count && !both.count; i++)
+            if (parts[part]->members[i].encoding->leader)
+                add_once(packer->arena, &both,
+                         member_for(packer, parts[part]->members[i].encoding->leader));
+    for (size_t part = 0; part < COUNT_OF(parts); part++)
+        for (size_t i = 0; i < parts[part]->count; i++)
+            add_once(packer->arena, &both, parts[part]->members[i]);
+    return both;
 }
 
-/* A copy with more requests. An event that others need as their leader comes first, and once. */
-static struct lineup extend(const struct packer *packer, const struct lineup *base,
-                            const struct bundle *more)
-{
-    struct arena *const arena = packer->arena;
-    struct lineup all = {0}, ordered = {0};
-    const struct encoding *leader = NULL;
-
-    for (size_t i = 0; i < base->count; i++)
-        if (base->members[i].request)
-            lineup_append(arena, &all, base->members[i]);
-    for (size_t i = 0; i < more->count; i++)
-        lineup_append(arena, &all,
-                      (struct member){&more->requests[i]->encoding, more->requests[i]});
-    for (size_t i = 0; i < all.count; i++)
-        leader = all.members[i].encoding->leader ?: leader;
-    if (!leader)
-        return all;
-    lineup_append(arena, &ordered, (struct member){leader, NULL});
-    for (size_t i = 0; i < all.count; i++) {
-        if (!ordered.members[0].request &&
-            perf_same_event(all.members[i].encoding, leader, packer->order->setting.target->mode))
-            ordered.members[0] = all.members[i];
-        else
-            lineup_append(arena, &ordered, all.members[i]);
-    }
-    return ordered;
-}
-
-static bool try_to_join(struct packer *packer, size_t index, const struct bundle *newcomers)
+static bool try_to_join(struct packer *packer, size_t index, const struct lineup *newcomers)
 {
     if (packer->refusals[index] >= MOST_REFUSALS)
         return false;
 
-    const struct lineup candidate = extend(packer, &packer->list.lineups[index], newcomers);
+    const struct lineup candidate = unite(packer, &packer->list.lineups[index], newcomers);
     const bool joined = trial_fits(&packer->trial, &candidate);
 
     if (joined)
@@ -82,84 +112,75 @@ static bool try_to_join(struct packer *packer, size_t index, const struct bundle
     return joined;
 }
 
-static bool shares_a_request(const struct lineup *lineup, const struct bundle *bundle)
+/* Puts events into one lineup, best one that has most of them. False if they are too many. */
+static bool place(struct packer *packer, const struct lineup *members)
 {
-    for (size_t i = 0; i < bundle->count; i++)
-        if (has_request(lineup, bundle->requests[i]))
-            return true;
-    return false;
-}
+    const struct lineup alone = unite(packer, members, &(struct lineup){0});
 
-/* Places a bundle's waiting requests together: best beside its others. False if they are too many.
- */
-static bool place(struct packer *packer, const struct bundle *bundle)
-{
-    struct bundle newcomers = {0};
-
-    for (size_t i = 0; i < bundle->count; i++)
-        if (is_waiting(packer, bundle->requests[i]))
-            *ARENA_PUSH(packer->arena, newcomers.requests, newcomers.count) = bundle->requests[i];
-    if (!newcomers.count)
-        return true;
-    for (int related = 1; related >= 0; related--)
-        for (size_t i = 0; i < packer->list.count; i++)
-            if (shares_a_request(&packer->list.lineups[i], bundle) == related &&
-                try_to_join(packer, i, &newcomers))
-                return true;
-
-    struct lineup fresh = extend(packer, &(struct lineup){0}, &newcomers);
-
-    fresh.takes_turns = !trial_fits(&packer->trial, &fresh);
-    if (fresh.takes_turns && newcomers.count > 1)
+    if (!trial_fits(&packer->trial, &alone))
         return false;
-    *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) = fresh;
+    for (size_t shared = members->count + 1; shared-- > 0;)
+        for (size_t i = 0; i < packer->list.count; i++)
+            if (count_shared(&packer->list.lineups[i], members) == shared &&
+                try_to_join(packer, i, members))
+                return true;
+    *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) = alone;
     return true;
 }
 
-/* The requests of all bundles that are tied to this one, directly or through others. */
-static struct bundle family_of(const struct packer *packer, const struct bundle *bundle)
+static bool place_with_cycles(struct packer *packer, const struct lineup *members)
 {
-    const struct order *const order = packer->order;
-    struct lineup family = {0};
-    struct bundle result = {0};
-    size_t size_before;
+    struct member cycles = {.encoding = packer->cycles};
 
-    do {
-        size_before = family.count;
-        for (const struct bundle *other = order->bundles;
-             other < order->bundles + order->bundle_count; other++) {
-            if (other != bundle && !shares_a_request(&family, other))
-                continue;
-            for (size_t i = 0; i < other->count; i++) {
-                if (!is_waiting(packer, other->requests[i]) ||
-                    has_request(&family, other->requests[i]))
-                    continue;
-                lineup_append(packer->arena, &family,
-                              (struct member){.request = other->requests[i]});
-                *ARENA_PUSH(packer->arena, result.requests, result.count) = other->requests[i];
-            }
-        }
-    } while (family.count > size_before);
-    return result;
+    if (!cycles.encoding)
+        return place(packer, members);
+    cycles = member_for(packer, cycles.encoding);
+
+    const struct lineup with_cycles = unite(packer, members, &(struct lineup){&cycles, .count = 1});
+
+    return place(packer, &with_cycles);
 }
 
-/* From the best to the least that can be had: all in one group, families, formulas, single events.
- */
-static void pack(struct packer *packer)
+/* The events of all ratios that are tied to this one by events that have no place yet. */
+static struct lineup family_of(const struct packer *packer, const struct lineup *ratio)
 {
-    const struct order *const order = packer->order;
+    struct lineup family = unite(packer, ratio, &(struct lineup){0});
 
-    packer->refusals = ARENA_NEW(packer->arena, size_t, order->request_count);
-    if (place(packer, &(struct bundle){order->requests, order->request_count}))
-        return;
-    for (size_t i = 0; i < order->bundle_count; i++) {
-        const struct bundle family = family_of(packer, &order->bundles[i]);
+    for (size_t i = 0; i < family.count; i++) {
+        const struct lineup one = {&family.members[i], .count = 1};
 
-        if (!place(packer, &family))
-            place(packer, &order->bundles[i]);
+        if (lineups_count_together(&packer->list, &one))
+            continue;
+        for (const struct lineup *other = packer->ratios;
+             other < packer->ratios + packer->ratio_count; other++)
+            for (size_t j = 0; j < other->count && count_shared(other, &one); j++)
+                add_once(packer->arena, &family, other->members[j]);
     }
-    for (size_t i = 0; i < order->request_count; i++)
-        place(packer, &(struct bundle){&order->requests[i], 1});
+    return family;
+}
+
+/* From the best to the least that can be had: families of ratios, ratios, single events. */
+static void pack_in_turns(struct packer *packer)
+{
+    for (const struct lineup *ratio = packer->ratios; ratio < packer->ratios + packer->ratio_count;
+         ratio++) {
+        if (lineups_count_together(&packer->list, ratio))
+            continue;
+
+        const struct lineup family = family_of(packer, ratio);
+
+        if (!place_with_cycles(packer, &family) && !place_with_cycles(packer, ratio))
+            place(packer, ratio);
+    }
+    for (size_t i = 0; i < packer->all.count; i++) {
+        const struct lineup one = {&packer->all.members[i], .count = 1};
+
+        /* One that has no counter now may get one later. */
+        if (!lineups_count_together(&packer->list, &one) && !place_with_cycles(packer, &one) &&
+            !place(packer, &one))
+            *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) =
+                unite(packer, &one, &(struct lineup){0});
+    }
     for (size_t i = 0; i < packer->list.count; i++) {
         packer->list.lineups[i].takes_turns = true;
         if (packer->trial.halved) /* two at once would take the sibling's half too */
@@ -167,10 +188,28 @@ static void pack(struct packer *packer)
     }
 }
 
+static void pack(struct packer *packer)
+{
+    const struct order *const order = packer->order;
+
+    packer->all = members_of(packer, &(struct bundle){order->requests, order->request_count});
+    packer->refusals = ARENA_NEW(packer->arena, size_t, order->request_count + order->bundle_count);
+    if (place(packer, &packer->all))
+        return;
+    for (size_t i = 0; i < order->bundle_count; i++) {
+        const struct lineup ratio = members_of(packer, &order->bundles[i]);
+
+        if (ratio.count > 1)
+            *ARENA_PUSH(packer->arena, packer->ratios, packer->ratio_count) = ratio;
+    }
+    pack_in_turns(packer);
+}
+
 struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu)
 {
     const bool for_task = order->setting.target->scope == SCOPE_TASK;
     struct packer packer = {arena, order, .cpu = cpu,
+                            .cycles = order->cycles[order->setting.machine->cpus[cpu].type],
                             .trial = {.arena = arena, .setting = &order->setting}};
     struct lineup software = {0};
     struct lineup_list list = {0};
@@ -183,7 +222,8 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
             continue;
         packer.trial.halved |= perf_halves_counters(order->setting.machine, &request->encoding);
         if (pmu->kind == PMU_SOFTWARE)
-            lineup_append(arena, &software, (struct member){&request->encoding, request});
+            lineup_append(arena, &software,
+                          (struct member){&request->encoding, .request = request});
         else if (pmu->kind == PMU_CORE)
             packer.example = request;
     }
@@ -199,42 +239,42 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
         software.count = 0;
     }
     if (for_task && packer.list.count && !software.count)
-        lineup_append(arena, &software, (struct member){&perf_dummy, NULL});
+        lineup_append(arena, &software, (struct member){.encoding = &perf_dummy});
     if (software.count)
         *ARENA_PUSH(arena, list.lineups, list.count) = software;
     for (size_t i = 0; i < packer.list.count; i++)
         *ARENA_PUSH(arena, list.lineups, list.count) = packer.list.lineups[i];
     /* Going offline dissolves a CPU's groups, which shows only in one that has two members. */
     if (!for_task && list.count && list.lineups[0].count == 1)
-        lineup_append(arena, &list.lineups[0], (struct member){&perf_dummy, NULL});
+        lineup_append(arena, &list.lineups[0], (struct member){.encoding = &perf_dummy});
+    scaling_choose(arena, &list, packer.ratios, packer.ratio_count,
+                   packer.cycles ? member_for(&packer, packer.cycles).encoding : NULL);
     return list;
 }
 
-struct lineup_list lineups_shared(struct arena *arena, const struct order *order)
+struct lineup_list *lineups_shared(struct arena *arena, const struct order *order, size_t *count)
 {
     /* Hotplug may move a reading into any share. */
     const struct order whole = {order->setting, .share = order->setting.measured};
-    struct lineup_list list = {0};
+    struct lineup_list *lists = NULL;
+    struct lineup packed = {0};
 
+    *count = 0;
     for (size_t i = 0; i < order->request_count; i++) {
         const struct request *const request = order->requests[i];
         const struct cpuset sites = request_sites(&whole, request);
-        const struct pmu *const pmu = request->encoding.pmus[0];
-        struct packer packer = {arena,
-                                order,
-                                request,
-                                cpuset_next(&sites, 0),
-                                {.arena = arena, .setting = &order->setting},
-                                .list = list};
+        struct packer packer = {arena, order, request, cpuset_next(&sites, 0),
+                                .trial = {.arena = arena, .setting = &order->setting}};
 
-        if (pmu->kind != PMU_SHARED || !cpuset_count(&sites) || !is_waiting(&packer, request))
+        if (request->encoding.pmus[0]->kind != PMU_SHARED || !cpuset_count(&sites) ||
+            lineup_has(&packed, &request->encoding))
             continue;
         perf_shared_site(&order->setting, request, packer.cpu, &packer.trial.site);
         packer.trial.site.pinned = true;
-        packer.list = (struct lineup_list){0};
         pack(&packer);
-        for (size_t j = 0; j < packer.list.count; j++)
-            *ARENA_PUSH(arena, list.lineups, list.count) = packer.list.lineups[j];
+        scaling_choose(arena, &packer.list, packer.ratios, packer.ratio_count, NULL);
+        packed = unite(&packer, &packed, &packer.all);
+        *ARENA_PUSH(arena, lists, *count) = packer.list;
     }
-    return list;
+    return lists;
 }

@@ -23,8 +23,7 @@ enum {
 
 struct open_member {
     int fd;
-    uint32_t reading; /* or NO_READING */
-    bool snapshot;
+    size_t event;
     bool free_running; /* a register that a suspend resets, or that runs on through it */
     bool must_move;    /* it cannot stay at 0, unless the CPU lacks the register */
 };
@@ -32,18 +31,36 @@ struct open_member {
 struct open_group {
     struct open_member *members;
     size_t count;
-    struct perf_site site;
-    bool keeps_time, takes_turns;
-    bool clocked; /* by the nearest group before it that is not */
+    bool takes_turns;
     struct perf_values *last, *latest;
     uint64_t last_ns, starved_ns;
     uint64_t unwatched_ns; /* of the time before the last read */
     int64_t owed_ns;       /* clock time that is yet to be matched by a read of this group */
 };
 
-static bool is_always_enabled(const struct open_group *group)
+struct open_event {
+    uint32_t reading; /* or NO_READING */
+    uint64_t gain;    /* in the group that is being read */
+    uint64_t watched_ns, unwatched_ns;
+};
+
+/* The groups of one thread or box. Of a thread's, the first is the clock of the others. */
+struct open_site {
+    struct perf_site place;
+    struct open_group *groups;
+    size_t group_count;
+    bool keeps_time;
+
+    /* By event. */
+    const struct scaled_event *scaled;
+    struct open_event *events;
+    struct estimate *estimates;
+    size_t event_count;
+};
+
+static bool is_always_enabled(const struct open_site *site)
 {
-    return !group->site.inherit && !group->site.cgroup;
+    return !site->place.inherit && !site->place.cgroup;
 }
 
 struct station *station_new(void)
@@ -54,16 +71,13 @@ struct station *station_new(void)
     return station;
 }
 
-static void close_groups_from(struct station *station, size_t first)
+static void close_site(const struct open_site *site)
 {
     const int cause = errno;
 
-    for (; station->group_count > first; station->group_count--) {
-        const struct open_group *const group = &station->groups[station->group_count - 1];
-
-        for (size_t i = 0; i < group->count; i++)
-            close(group->members[i].fd);
-    }
+    for (size_t i = site->group_count; i-- > 0;)
+        for (size_t j = 0; j < site->groups[i].count; j++)
+            close(site->groups[i].members[j].fd);
     errno = cause;
 }
 
@@ -71,25 +85,33 @@ void station_release(struct station *station)
 {
     if (--station->users)
         return;
-    close_groups_from(station, 0);
+    for (size_t i = station->site_count; i-- > 0;)
+        close_site(&station->sites[i]);
     arena_free(&station->arena);
     free(station);
 }
 
-static bool open_members(struct open_group *group, const struct lineup *lineup, enum mode mode,
-                         uint32_t cpu)
+static bool open_group(struct arena *arena, struct open_site *site, const struct lineup *lineup,
+                       enum mode mode)
 {
+    struct open_group *const group = &site->groups[site->group_count++];
+
+    *group = (struct open_group){
+        .members = ARENA_NEW(arena, struct open_member, lineup->count),
+        .takes_turns = lineup->takes_turns,
+        .last = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
+        .latest = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
+    };
     for (const struct member *member = lineup->members; group->count < lineup->count; member++) {
         const struct pmu *const pmu = member->encoding->pmus[0];
-        const int fd = perf_open(member->encoding, mode, &group->site,
+        const int fd = perf_open(member->encoding, mode, &site->place,
                                  group->count ? group->members[0].fd : -1);
 
         if (fd < 0)
             return false;
         group->members[group->count++] = (struct open_member){
             .fd = fd,
-            .reading = member->request ? member->request->channel.reading_of_cpu[cpu] : NO_READING,
-            .snapshot = member->encoding->snapshot,
+            .event = member->event,
             .free_running = pmu->kind == PMU_SHARED || strcmp(pmu->name, "msr") == 0,
             .must_move =
                 strcmp(pmu->name, "power") == 0 && member->encoding->config[0] != ENERGY_GPU,
@@ -99,48 +121,52 @@ static bool open_members(struct open_group *group, const struct lineup *lineup, 
 }
 
 bool station_add(struct station *station, const struct lineup_list *lineups, enum mode mode,
-                 const struct perf_site *site, uint32_t cpu)
+                 const struct perf_site *place, uint32_t cpu)
 {
     struct arena *const arena = &station->arena;
-    const size_t first = station->group_count;
+    struct open_site site = {
+        .place = *place,
+        .groups = ARENA_NEW(arena, struct open_group, lineups->count),
+        .keeps_time = station->site_count == 0,
+        .scaled = lineups->events,
+        .events = ARENA_NEW(arena, struct open_event, lineups->event_count),
+        .estimates = ARENA_NEW(arena, struct estimate, lineups->event_count),
+        .event_count = lineups->event_count,
+    };
 
+    for (size_t i = 0; i < site.event_count; i++) {
+        const struct request *const request = site.scaled[i].request;
+
+        site.events[i].reading = request ? request->channel.reading_of_cpu[cpu] : NO_READING;
+    }
     for (size_t i = 0; i < lineups->count; i++) {
-        const struct lineup *const lineup = &lineups->lineups[i];
-        struct open_group *const group = ARENA_PUSH(arena, station->groups, station->group_count);
-
-        *group = (struct open_group){
-            .members = ARENA_NEW(arena, struct open_member, lineup->count),
-            .site = *site,
-            .keeps_time = first == 0,
-            .takes_turns = lineup->takes_turns,
-            .clocked = site->inherit && i > 0,
-            .last = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
-            .latest = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
-        };
-        if (!open_members(group, lineup, mode, cpu)) {
-            close_groups_from(station, first);
+        if (!open_group(arena, &site, &lineups->lineups[i], mode)) {
+            close_site(&site);
             return false;
         }
     }
+    *ARENA_PUSH(arena, station->sites, station->site_count) = site;
     return true;
 }
 
 /* A clock is enabled after its groups and read before them, so it never outruns one that fits. */
 void station_start(struct station *station)
 {
-    for (size_t i = station->group_count; i-- > 0;) {
-        struct open_group *const group = &station->groups[i];
-
-        if (!group->site.on_exec)
-            ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
-        group->last_ns = clock_now_ns();
+    for (const struct open_site *site = station->sites; site < station->sites + station->site_count;
+         site++) {
+        for (size_t i = site->group_count; i-- > 0;) {
+            if (!site->place.on_exec)
+                ioctl(site->groups[i].members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
+            site->groups[i].last_ns = clock_now_ns();
+        }
     }
 }
 
 void station_stop(const struct station *station)
 {
-    for (size_t i = 0; i < station->group_count; i++)
-        ioctl(station->groups[i].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
+    for (size_t i = 0; i < station->site_count; i++)
+        for (size_t j = 0; j < station->sites[i].group_count; j++)
+            ioctl(station->sites[i].groups[j].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* A task's own time enabled grows on every CPU, so its clock tells how long it was on this one. */
@@ -154,32 +180,40 @@ static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
     return running_ns + (is_skew ? 0 : missed_ns);
 }
 
-static void add_count(const struct open_group *group, size_t index, struct pass *pass,
-                      uint64_t enabled_ns, uint64_t running_ns)
+static bool is_valid(const struct open_group *group, size_t index, const struct pass *pass)
 {
     const struct open_member *const member = &group->members[index];
     const uint64_t value = group->latest->values[index], before = group->last->values[index];
     /* The kernel takes the difference of two reads of a register, even if it has started again. */
     const bool restarted = member->free_running && (pass->resumed || (int64_t)(value - before) < 0);
-    const bool is_dead = member->must_move && !value;
 
-    reading_add(&pass->totals[member->reading], value - before, enabled_ns,
-                restarted || is_dead ? 0 : running_ns);
+    return !restarted && (value || !member->must_move);
 }
 
-static void add_to_totals(const struct open_group *group, struct pass *pass, uint64_t enabled_ns,
-                          uint64_t running_ns, uint64_t watched_ns)
+static void add_turns(struct open_site *site, const struct open_group *group,
+                      const struct pass *pass, const struct reading *times)
 {
+    for (size_t i = 0; i < group->count; i++)
+        site->events[group->members[i].event].gain =
+            group->latest->values[i] - group->last->values[i];
     for (size_t i = 0; i < group->count; i++) {
-        const struct open_member *const member = &group->members[i];
+        const size_t index = group->members[i].event;
+        const struct scaled_event *const scaled = &site->scaled[index];
+        struct open_event *const event = &site->events[index];
+        struct estimate *const estimate = &site->estimates[index];
 
-        if (member->reading == NO_READING)
-            continue;
-        if (member->snapshot)
-            reading_add_level(&pass->totals[member->reading], group->latest->values[i], running_ns);
-        else
-            add_count(group, i, pass, enabled_ns, running_ns);
-        pass->totals[member->reading].watched_ns += group->keeps_time ? watched_ns : 0;
+        event->watched_ns = MAX(event->watched_ns, times->watched_ns);
+        estimate->enabled_ns = MAX(estimate->enabled_ns, times->enabled_ns);
+        if (scaled->encoding->snapshot) {
+            estimate->now =
+                (struct turns){group->latest->values[i], .running_ns = times->running_ns};
+        } else if (is_valid(group, i, pass)) {
+            estimate->now.count += event->gain;
+            estimate->now.running_ns += times->running_ns;
+            for (enum scaling by = 0; by < SCALING_COUNT; by++)
+                if (scaled->scaled_by[by] != NO_EVENT)
+                    estimate->now.beside[by] += site->events[scaled->scaled_by[by]].gain;
+        }
     }
 }
 
@@ -213,25 +247,28 @@ static bool read_values(const struct open_group *group, bool *dissolved)
 }
 
 /* False if the group has been dissolved. `running_ns` is what it gained. */
-static bool read_group(struct open_group *group, struct pass *pass, uint64_t *running_ns)
+static bool read_group(struct open_site *site, struct open_group *group, struct pass *pass,
+                       uint64_t *running_ns)
 {
     bool dissolved = false;
     const bool has_values = read_values(group, &dissolved);
     const uint64_t now_ns = clock_now_ns();
-    uint64_t enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0;
+    struct reading times = {
+        .enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0};
 
     *running_ns = 0;
-    group->unwatched_ns = now_ns - MIN(group->last_ns + enabled_ns, now_ns);
+    group->unwatched_ns = now_ns - MIN(group->last_ns + times.enabled_ns, now_ns);
     if (!has_values)
         return !dissolved;
-    if (is_always_enabled(group) && enabled_ns == 0)
+    if (is_always_enabled(site) && times.enabled_ns == 0)
         return !dissolved && group->unwatched_ns < FROZEN_NS;
-    *running_ns = group->latest->running_ns - group->last->running_ns;
-    if (group->site.inherit)
-        enabled_ns = group->clocked ? enabled_by_clock(group, *running_ns) : *running_ns;
-    add_to_totals(group, pass, enabled_ns, *running_ns,
-                  is_always_enabled(group) ? enabled_ns : now_ns - group->last_ns);
-    group->starved_ns = *running_ns ? 0 : group->starved_ns + enabled_ns;
+    times.running_ns = *running_ns = group->latest->running_ns - group->last->running_ns;
+    times.watched_ns = is_always_enabled(site) ? times.enabled_ns : now_ns - group->last_ns;
+    if (site->place.inherit)
+        times.enabled_ns =
+            group == site->groups ? *running_ns : enabled_by_clock(group, *running_ns);
+    add_turns(site, group, pass, &times);
+    group->starved_ns = *running_ns ? 0 : group->starved_ns + times.enabled_ns;
     pass->starved |= group->count > 1 && group->starved_ns >= STARVED_NS;
 
     struct perf_values *const spare = group->last;
@@ -243,35 +280,59 @@ static bool read_group(struct open_group *group, struct pass *pass, uint64_t *ru
 }
 
 /* A CPU that is back already will seem never to have left, so the time since is an estimate. */
-static void book_unwatched_time(const struct open_group *group, struct pass *pass)
+static void note_unwatched_time(struct open_site *site, const struct open_group *group)
 {
-    const int fd = sysfs_open(CPU_DIRECTORY "/cpu%d/topology/core_id", group->site.cpu);
-
-    if (fd < 0)
+    if (!is_always_enabled(site) || !cpu_online_stamp((uint32_t)site->place.cpu))
         return;
-    close(fd);
-    if (is_always_enabled(group))
-        add_to_totals(group, pass, group->unwatched_ns, 0, group->unwatched_ns);
+    for (size_t i = 0; i < group->count; i++)
+        site->events[group->members[i].event].unwatched_ns = group->unwatched_ns;
+}
+
+static void add_to_totals(struct open_site *site, struct pass *pass)
+{
+    for (size_t i = 0; i < site->event_count; i++) {
+        struct open_event *const event = &site->events[i];
+        const struct turns turns = site->estimates[i].now;
+        const struct reading gain = estimate_finish(site->estimates, site->scaled, i);
+
+        if (event->reading != NO_READING) {
+            struct reading *const total = &pass->totals[event->reading];
+
+            if (site->scaled[i].encoding->snapshot)
+                reading_add_level(total, turns.count, turns.running_ns);
+            else
+                reading_accumulate(total, &gain);
+            total->enabled_ns += event->unwatched_ns;
+            total->watched_ns += site->keeps_time ? event->watched_ns + event->unwatched_ns : 0;
+        }
+        event->watched_ns = event->unwatched_ns = 0;
+    }
+}
+
+static void read_site(struct station *station, struct open_site *site, struct pass *pass)
+{
+    uint64_t clock_ns = 0;
+
+    for (size_t i = 0; i < site->group_count; i++) {
+        struct open_group *const group = &site->groups[i];
+        uint64_t running_ns;
+
+        group->owed_ns += (int64_t)clock_ns;
+        if (!read_group(site, group, pass, &running_ns) || station->broken) {
+            note_unwatched_time(site, group);
+            station->broken = true;
+            pass->lost = true;
+        }
+        if (site->place.inherit && i == 0)
+            clock_ns = running_ns;
+    }
+    add_to_totals(site, pass);
 }
 
 void station_read(struct station *station, struct pass *pass)
 {
-    uint64_t clock_ns = 0;
+    const bool was_broken = station->broken;
 
-    if (station->broken)
-        return;
-    for (size_t i = 0; i < station->group_count; i++) {
-        struct open_group *const group = &station->groups[i];
-        uint64_t running_ns;
-
-        if (group->clocked)
-            group->owed_ns += (int64_t)clock_ns;
-        if (!read_group(group, pass, &running_ns) || station->broken) {
-            book_unwatched_time(group, pass);
-            station->broken = true;
-            pass->lost = true;
-        }
-        if (!group->clocked)
-            clock_ns = running_ns;
-    }
+    for (size_t i = 0; i < station->site_count && !was_broken; i++)
+        read_site(station, &station->sites[i], pass);
 }

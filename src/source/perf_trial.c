@@ -70,7 +70,7 @@ static struct lineup with_filler(struct arena *arena, const struct lineup *lineu
 
     for (size_t i = 0; i < lineup->count; i++)
         lineup_append(arena, &filled, lineup->members[i]);
-    lineup_append(arena, &filled, (struct member){ARENA_COPY(arena, &filler, 1), NULL});
+    lineup_append(arena, &filled, (struct member){.encoding = ARENA_COPY(arena, &filler, 1)});
     return filled;
 }
 
@@ -117,7 +117,7 @@ size_t perf_free_counters(const struct setting *setting, const struct encoding *
 
     trial_begin_on_cpu(&trial, cpu);
     do
-        lineup_append(trial.arena, &copies, (struct member){encoding, NULL});
+        lineup_append(trial.arena, &copies, (struct member){.encoding = encoding});
     while (copies.count <= MOST_COUNTERS && runs(&trial, &copies));
     trial_end_on_cpu(&trial);
     return copies.count - 1;

@@ -20,6 +20,10 @@ struct tally {
         bool primed; /* the rest is valid */
         uint64_t value, value_ns;
         uint64_t booked_ns; /* the totals have the time up to here */
+        bool has_ended;
+        bool has_offset; /* since the last complete value, only blind spells have hidden anything */
+        uint64_t offset; /* then, that value less the total count */
+        uint64_t blind_ns; /* since that value */
     } past;
 };
 
@@ -32,6 +36,11 @@ struct polled_reader {
     size_t tally_count;
     size_t unopened_count; /* files for which there was no descriptor */
 };
+
+static bool has_value(enum tap_result result)
+{
+    return result < TAP_ENDED;
+}
 
 static struct polled_reader *reader_new(const struct source *source, const struct setting *setting)
 {
@@ -100,8 +109,8 @@ struct verdict polled_probe(const struct setting *setting, struct request *reque
         const struct tap *const tap = &polled->tallies[0].tap;
 
         request->channel.scale = tap->scale;
-        if ((poller->refresh && !poller->refresh(polled->state)) ||
-            poller->read(polled->state, tap, &value) >= TAP_NOTHING)
+        if ((poller->refresh && poller->refresh(polled->state) != TAP_VALUE) ||
+            !has_value(poller->read(polled->state, tap, &value)))
             verdict = verdict_unsupported(poller->unreadable);
     }
     polled_close(&polled->reader);
@@ -151,6 +160,16 @@ void polled_start(struct reader *reader, struct reader *previous, struct pass *p
     }
 }
 
+static void add_level(const struct tally *tally, struct reading *total, uint64_t value,
+                      uint64_t elapsed_ns)
+{
+    const uint64_t running_ns = total->running_ns;
+
+    reading_add_level(total, tally->tap.is_flag ? value && tally->past.value : value, elapsed_ns);
+    if (tally->tap.sample_ns) /* which makes it an estimate */
+        total->running_ns = running_ns + MIN(tally->tap.sample_ns, elapsed_ns / 2);
+}
+
 /* Time that was booked without a value is made good by the count that comes after it. */
 static void account(const struct tally *tally, struct reading *total, enum tap_result result,
                     uint64_t value, uint64_t now_ns)
@@ -160,14 +179,18 @@ static void account(const struct tally *tally, struct reading *total, enum tap_r
     const bool went_back = value < tally->past.value;
 
     total->watched_ns += tally->tap.part == 0 ? elapsed_ns : 0;
-    if (tally->tap.quantity->level && result < TAP_NOTHING) {
-        const uint64_t running_ns = total->running_ns;
+    if (result == TAP_COMPLETE && tally->past.has_offset) {
+        const uint64_t unbooked_ns = tally->past.blind_ns + elapsed_ns;
 
-        reading_add_level(total, tally->tap.is_flag ? value && tally->past.value : value,
-                          elapsed_ns);
-        if (tally->tap.sample_ns) /* which makes it an estimate */
-            total->running_ns = running_ns + MIN(tally->tap.sample_ns, elapsed_ns / 2);
-    } else if (result != TAP_VALUE || (went_back && !tally->tap.modulus)) {
+        reading_add(total, value - tally->past.offset - (uint64_t)total->count, unbooked_ns,
+                    unbooked_ns);
+    } else if (result == TAP_BLIND) {
+        return;
+    } else if (result == TAP_ENDED && tally->past.has_ended) {
+        reading_add(total, 0, elapsed_ns, elapsed_ns);
+    } else if (tally->tap.quantity->level && has_value(result)) {
+        add_level(tally, total, value, elapsed_ns);
+    } else if (result > TAP_COMPLETE || (went_back && !tally->tap.modulus)) {
         reading_add(total, 0, elapsed_ns, 0);
     } else {
         reading_add(total, value - tally->past.value + (went_back ? tally->tap.modulus : 0),
@@ -175,6 +198,56 @@ static void account(const struct tally *tally, struct reading *total, enum tap_r
         total->running_ns += gap_ns;
         total->counted_ns += gap_ns;
     }
+}
+
+static void remember(struct tally *tally, const struct reading *total, enum tap_result result,
+                     uint64_t value, uint64_t now_ns)
+{
+    if (result == TAP_BLIND)
+        tally->past.blind_ns += now_ns - tally->past.booked_ns;
+    if (result == TAP_COMPLETE) {
+        tally->past.offset = value - (uint64_t)total->count;
+        tally->past.blind_ns = 0;
+    }
+    tally->past.booked_ns = now_ns;
+    tally->past.has_ended = result == TAP_ENDED;
+    tally->past.has_offset =
+        result == TAP_COMPLETE ||
+        (tally->past.has_offset && (result == TAP_VALUE || result == TAP_BLIND));
+    /* What takes the place of something that has ended starts at 0. */
+    if (result <= TAP_ENDED) {
+        tally->past.value = value;
+        tally->past.value_ns = now_ns;
+    }
+}
+
+/* Whether a value may not continue the last, though the tap could not tell. */
+static bool may_have_restarted(const struct tally *tally, const struct source *source,
+                               const struct pass *pass, uint64_t now_ns)
+{
+    const uint64_t wrap_ns = PERIODS_TO_WRAP * source->longest_period_ns;
+
+    return (tally->tap.modulus && wrap_ns && now_ns - tally->past.value_ns > wrap_ns) ||
+           (tally->tap.quantity->domain == DOMAIN_CPU && pass_saw_hotplug(pass, tally->tap.cpu));
+}
+
+static void take_result(struct tally *tally, const struct source *source, struct pass *pass,
+                        enum tap_result result, uint64_t value, uint64_t now_ns)
+{
+    struct reading *const total = &pass->totals[tally->reading];
+    /* A CPU that gives no value has stopped, but its core or package goes on without it. */
+    const bool goes_on = has_value(result) || tally->tap.quantity->domain != DOMAIN_CPU;
+
+    if (result == TAP_VALUE && may_have_restarted(tally, source, pass, now_ns))
+        result = TAP_RESTART;
+    if (result == TAP_VALUE && tally->tap.rounding && value < tally->past.value)
+        value = tally->past.value = MIN(tally->past.value, value + tally->tap.rounding);
+    if (goes_on && tally->past.primed && !pass->resumed)
+        account(tally, total, result, value, now_ns);
+    pass->lost |=
+        result == TAP_LOST && tally->past.primed && tally->past.booked_ns == tally->past.value_ns;
+    tally->past.primed = has_value(result) || (goes_on && tally->past.primed);
+    remember(tally, total, result, value, now_ns);
 }
 
 static enum tap_result read_timed(const struct polled_reader *polled, const struct tap *tap,
@@ -195,35 +268,20 @@ void polled_read(struct reader *reader, struct pass *pass)
 {
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct poller *const poller = reader->source->poller;
-    const bool refreshed = poller->refresh && poller->refresh(polled->state);
-    const uint64_t wrap_ns = PERIODS_TO_WRAP * reader->source->longest_period_ns;
+    const enum tap_result refreshed =
+        poller->refresh ? poller->refresh(polled->state) : TAP_NOTHING;
     uint64_t now_ns = clock_now_ns();
 
     for (size_t i = 0; i < polled->tally_count && !(pass->hurry && *pass->hurry); i++) {
         struct tally *const tally = &polled->tallies[i];
-        enum tap_result result = TAP_NOTHING;
+        enum tap_result result = refreshed;
         uint64_t value = 0;
 
         if (!poller->refresh)
             result = read_timed(polled, &tally->tap, &value, &now_ns);
-        else if (refreshed)
+        else if (refreshed == TAP_VALUE)
             result = poller->read(polled->state, &tally->tap, &value);
-
-        /* A CPU that gives no value has stopped, but its core or package goes on without it. */
-        const bool goes_on = result < TAP_NOTHING || tally->tap.quantity->domain != DOMAIN_CPU;
-
-        if (result == TAP_VALUE && wrap_ns && now_ns - tally->past.value_ns > wrap_ns)
-            result = TAP_RESTART;
-        if (goes_on && tally->past.primed && !pass->resumed)
-            account(tally, &pass->totals[tally->reading], result, value, now_ns);
-        pass->lost |= result == TAP_LOST && tally->past.primed &&
-                      tally->past.booked_ns == tally->past.value_ns;
-        tally->past.primed = result < TAP_NOTHING || (goes_on && tally->past.primed);
-        tally->past.booked_ns = now_ns;
-        if (result < TAP_NOTHING) {
-            tally->past.value = value;
-            tally->past.value_ns = now_ns;
-        }
+        take_result(tally, reader->source, pass, result, value, now_ns);
     }
 }
 

@@ -20,17 +20,21 @@ struct tap {
     size_t part_count;
     bool is_flag; /* a level of 1 for an interval in which the value was not 0 at either end */
     uint64_t
-        sample_ns;    /* a level that tells of only this long before a read, not of all the time */
-    int fd;           /* closed with the reader */
-    double scale;     /* starts as the quantity's */
-    uint64_t modulus; /* at which the value wraps to 0; 0 if it never does */
+        sample_ns;     /* a level that tells of only this long before a read, not of all the time */
+    int fd;            /* closed with the reader */
+    double scale;      /* starts as the quantity's */
+    uint64_t modulus;  /* at which the value wraps to 0; 0 if it never does */
+    uint64_t rounding; /* the true value never falls, but the one that is read may, by this much */
     const void *detail; /* these two are the poller's own */
     uint64_t constant;
 };
 
 enum tap_result {
     TAP_VALUE,
-    TAP_RESTART, /* a value, but not one that continues the last */
+    TAP_COMPLETE, /* a value that lacks nothing, not even what blind spells have hidden */
+    TAP_RESTART,  /* a value, but not one that continues the last */
+    TAP_BLIND,    /* the same, and what it missed is unlike what other reads saw */
+    TAP_ENDED,    /* what it counted is gone, so it gains nothing any more */
     TAP_NOTHING,
     TAP_LOST, /* it will not answer again unless it is reopened */
 };
@@ -44,7 +48,7 @@ struct poller {
      * closed with it; `refresh` updates the state before each round of reads.
      */
     void *(*prepare)(struct arena *arena, const struct setting *setting, int *fd);
-    bool (*refresh)(void *state);
+    enum tap_result (*refresh)(void *state);
 
     /* Optional. When it fails, errno is as the failing call left it. */
     struct verdict (*open)(const struct setting *setting, struct tap *tap);
@@ -81,7 +85,8 @@ struct polled_file {
 /* Takes the descriptor, which may be -1, and leaves room for the file to grow. */
 struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_bytes);
 void *polled_fields_new(struct arena *arena, int fd); /* the same, as a state for tap_read_field */
-bool polled_file_refresh(void *polled_file);
+/* TAP_LOST once the file has outgrown its room. */
+enum tap_result polled_file_refresh(void *polled_file);
 
 /* A poller's read where the state is a polled_file of "KEY value" lines, the key in `text`. */
 enum tap_result tap_read_field(void *polled_file, const struct tap *tap, uint64_t *value);

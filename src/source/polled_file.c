@@ -54,7 +54,7 @@ void *polled_fields_new(struct arena *arena, int fd)
     return ARENA_COPY(arena, &file, 1);
 }
 
-bool polled_file_refresh(void *polled_file)
+enum tap_result polled_file_refresh(void *polled_file)
 {
     const struct polled_file *const file = polled_file;
     size_t filled = 0;
@@ -64,7 +64,9 @@ bool polled_file_refresh(void *polled_file)
                            (off_t)filled)) > 0)
         filled += (size_t)length;
     file->text[filled] = '\0';
-    return length == 0 && filled < file->capacity - 1;
+    if (length < 0)
+        return TAP_NOTHING;
+    return filled < file->capacity - 1 ? TAP_VALUE : TAP_LOST;
 }
 
 enum tap_result tap_read_field(void *polled_file, const struct tap *tap, uint64_t *value)

@@ -1,4 +1,7 @@
-/* /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. */
+/*
+ * /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. The kernel
+ * measures idle time, but only samples the rest at its ticks, which a periodic load can miss.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,18 +26,26 @@ enum {
 #define BUSY_COLUMNS (USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)
 #define ALL_COLUMNS (COLUMN(COLUMN_COUNT) - 1)
 #define OF_SIBLING COLUMN(COLUMN_COUNT)
-#define SUM_OF(columns) .unit = "s", .scale = PROC_TICK_S, .code = (columns)
+#define BY_CLOCK COLUMN(COLUMN_COUNT + 1) /* it is the wall time less the other columns */
+#define SUM_OF(columns, ticks_) .unit = "s", .scale = 1e-9, .ticks = (ticks_), .code = (columns)
+
+/* Under a time namespace the clock may be behind the idle time. */
+#define CLOCK_LEAD_NS (UINT64_C(1) << 62)
 
 static const struct quantity quantities[] = {
-    {"proc.user", "Time in user mode", SUM_OF(USER_COLUMNS)},
-    {"proc.system", "Time in the kernel, without interrupts", SUM_OF(COLUMN(SYSTEM))},
-    {"proc.irq", "Time in hard and soft interrupts", SUM_OF(IRQ_COLUMNS)},
-    {"proc.steal", "Time that the hypervisor gave to others", SUM_OF(COLUMN(STEAL))},
-    {"proc.busy", "User, system and interrupt time", SUM_OF(BUSY_COLUMNS)},
-    {"proc.total", "Busy, idle and stolen time", SUM_OF(ALL_COLUMNS)},
+    {"proc.user", "Time in user mode, as ticks sampled it", SUM_OF(USER_COLUMNS, TICKS_SAMPLED)},
+    {"proc.system", "The same in the kernel, without interrupts",
+     SUM_OF(COLUMN(SYSTEM), TICKS_SAMPLED)},
+    {"proc.irq", "The same in hard and soft interrupts", SUM_OF(IRQ_COLUMNS, TICKS_SAMPLED)},
+    {"proc.sampled_busy", "The sum of those three", SUM_OF(BUSY_COLUMNS, TICKS_SAMPLED)},
+    {"proc.steal", "Time that the hypervisor gave to others", SUM_OF(COLUMN(STEAL), TICKS_ROUNDED)},
+    {"proc.busy", "Time that was neither idle nor stolen",
+     SUM_OF(BUSY_COLUMNS | BY_CLOCK, TICKS_ROUNDED)},
+    {"proc.total", "Busy, idle and stolen time", SUM_OF(ALL_COLUMNS | BY_CLOCK, TICKS_NONE)},
     {"proc.sibling_busy", "Busy time of the core's other thread",
-     SUM_OF(BUSY_COLUMNS | OF_SIBLING)},
-    {"proc.sibling_total", "All time of the core's other thread", SUM_OF(ALL_COLUMNS | OF_SIBLING)},
+     SUM_OF(BUSY_COLUMNS | BY_CLOCK | OF_SIBLING, TICKS_ROUNDED)},
+    {"proc.sibling_total", "All time of the core's other thread",
+     SUM_OF(ALL_COLUMNS | BY_CLOCK | OF_SIBLING, TICKS_NONE)},
     {"proc.context_switches", "Context switches of the whole machine", "", 1, DOMAIN_MACHINE,
      .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "ctxt"},
 };
@@ -48,6 +59,8 @@ struct stat_file {
     struct polled_file file;
     struct cpu_line *lines; /* by CPU number */
     const struct machine *machine;
+    bool keeps_time; /* lxcfs makes its times up, and those of a saved tree stand still */
+    uint64_t read_ns;
 };
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
@@ -59,6 +72,7 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
 
     *fd = sysfs_open("/proc/stat");
     stat->machine = setting->machine;
+    stat->keeps_time = !sysroot_is_set() && !stat->machine->lxcfs.covers_stat;
     stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
     stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
     return stat;
@@ -81,14 +95,18 @@ static void undo_lxcfs_numbering(struct stat_file *stat, uint32_t line_count)
             is_whole && cpuset_has(cpus, cpu) ? stat->lines[--line] : (struct cpu_line){0};
 }
 
-static bool refresh(void *state)
+static enum tap_result refresh(void *state)
 {
     struct stat_file *const stat = state;
     uint32_t line_count = 0;
 
     memset(stat->lines, 0, stat->machine->cpu_limit * sizeof(*stat->lines));
-    if (!polled_file_refresh(&stat->file))
-        return false;
+    stat->read_ns = clock_now_ns();
+
+    const enum tap_result result = polled_file_refresh(&stat->file);
+
+    if (result != TAP_VALUE)
+        return result;
     for (char *rest = stat->file.text; (rest = strchr(rest, '\n'));) {
         if (!text_starts_with(rest, "\ncpu"))
             break;
@@ -104,11 +122,12 @@ static bool refresh(void *state)
     }
     if (stat->machine->lxcfs.covers_stat)
         undo_lxcfs_numbering(stat, line_count);
-    return true;
+    return TAP_VALUE;
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
+    tap->rounding = tap->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
     if (!(tap->quantity->code & OF_SIBLING))
         return verdict_present;
 
@@ -119,17 +138,28 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     return tap->cpu < CPU_LIMIT ? verdict_present : verdict_unsupported("the core has one thread");
 }
 
+static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
+{
+    uint64_t ticks = 0;
+
+    for (uint32_t column = 0; column < COLUMN_COUNT; column++)
+        ticks += columns & COLUMN(column) ? line->ticks[column] : 0;
+    return ticks * TICK_NS;
+}
+
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
     struct stat_file *const stat = state;
     const struct cpu_line *const line = &stat->lines[tap->cpu];
+    const uint64_t code = tap->quantity->code;
 
     if (tap->quantity->text)
         return tap_read_field(&stat->file, tap, value);
-    *value = 0;
-    for (uint32_t column = 0; column < COLUMN_COUNT; column++)
-        if (tap->quantity->code & COLUMN(column))
-            *value += line->ticks[column];
+    /* A sandbox may give nothing but zeros, which are not a CPU that never idles. */
+    if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
+        *value = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
+    else
+        *value = sum_ns(line, code);
     return line->listed ? TAP_VALUE : TAP_NOTHING;
 }
 

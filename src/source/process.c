@@ -1,52 +1,37 @@
 /* /proc/PID: what a process and its descendants used, but not on which CPU. */
-#include "percore/base/process.h"
-
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "polled.h"
+#include "process_census.h"
 
-enum total {
-    TIME,
-    USER_TIME,
-    SYSTEM_TIME,
-    FAULTS,
-    SWITCHES,
-    TOTAL_COUNT
-};
+#define USAGE(which) DOMAIN_MACHINE, .has_blind_spells = true, .code = (which)
+#define OWN_USAGE(which) USAGE(which), .own = true, .scopes = IN_SCOPE(SCOPE_TASK)
 
-#define TOTAL(which) DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_TASK), .code = (which)
+/* A child's time is rounded down to ticks when its parent reaps it. */
+#define ROUNDING_NS (2 * TICK_NS)
 
 static const struct quantity quantities[] = {
-    {"process.time", "CPU time of the process tree", "s", PROC_TICK_S, TOTAL(TIME)},
-    {"process.user", "The process tree's time in user mode", "s", PROC_TICK_S, TOTAL(USER_TIME)},
-    {"process.system", "The process tree's time in the kernel", "s", PROC_TICK_S,
-     TOTAL(SYSTEM_TIME)},
-    {"process.page_faults", "Page faults of the process tree", "", 1, TOTAL(FAULTS)},
-    {"process.context_switches", "Context switches of the tree's living threads", "", 1,
-     TOTAL(SWITCHES)},
+    {"process.time", "CPU time of the process tree", "s", 1e-9, OWN_USAGE(USAGE_TIME_NS)},
+    {"process.user", "The process tree's time in user mode", "s", 1e-9, OWN_USAGE(USAGE_USER_NS),
+     .ticks = TICKS_SAMPLED},
+    {"process.system", "The process tree's time in the kernel", "s", 1e-9,
+     OWN_USAGE(USAGE_SYSTEM_NS), .ticks = TICKS_SAMPLED},
+    {"process.page_faults", "Page faults of the process tree", "", 1, OWN_USAGE(USAGE_FAULTS)},
+    {"process.context_switches", "Context switches of the process tree", "", 1,
+     OWN_USAGE(USAGE_SWITCHES)},
 };
 
 /* For findings, which must not take what our own reads cost for a disturbance. */
 static const struct quantity workload_quantities[] = {
     {"workload.time", "CPU time of the process, or of the command and percore, in any scope", "s",
-     PROC_TICK_S, DOMAIN_MACHINE, .code = TIME},
-};
-
-struct census {
-    bool with_switches; /* they cost a file for each thread */
-    bool found;
-    uint64_t totals[TOTAL_COUNT];
-    /* Both change when a thread or child ends, which takes its context switches with it. */
-    uint64_t thread_id_sum, reaped_faults;
-    uint64_t stranger_id_sum;
+     1e-9, USAGE(USAGE_TIME_NS)},
 };
 
 struct tree {
     struct process_tree members;
+    bool with_switches;
     struct census now, before;
     /* A stranger leaves all its past to the parent that reaps it, which may show one read later. */
     uint32_t spoilt_reads;
+    bool has_lost_children; /* at some time */
 };
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
@@ -55,7 +40,6 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
 
     *fd = -1;
     tree->members = setting->target->tree;
-    tree->now.with_switches = true;
     return tree;
 }
 
@@ -63,90 +47,87 @@ static void *prepare_workload(struct arena *arena, const struct setting *setting
 {
     struct tree *const tree = prepare(arena, setting, fd);
 
-    tree->now.with_switches = false;
     tree->members.without_root = false;
     return tree;
 }
 
-static uint64_t switches_of(pid_t process, pid_t thread)
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
-    static const char *const keys[] = {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"};
-    const int fd = sysfs_open("/proc/%d/task/%d/status", process, thread);
-    char status[16384];
-    uint64_t switches = 0;
+    struct tree *const tree = (struct tree *)tap->state; /* it is ours, and not yet in use */
 
-    if (fd < 0)
-        return 0;
-    sysfs_reread(fd, status, sizeof(status));
-    close(fd);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        switches += strtoull(sysfs_field(status, keys[i]) ?: "", NULL, 10);
-    return switches;
+    (void)setting;
+    tree->with_switches |= tap->quantity->code == USAGE_SWITCHES;
+    tap->rounding = *tap->quantity->unit ? ROUNDING_NS : 0;
+    return verdict_present;
 }
 
-static void count_process(struct census *census, pid_t process, bool with_its_own)
+static bool has_fallen(const struct tree *tree)
 {
-    struct process_stat stat;
-
-    if (!process_read_stat(process, 0, &stat))
-        return;
-    census->totals[USER_TIME] += with_its_own * stat.user_ticks + stat.reaped_user_ticks;
-    census->totals[SYSTEM_TIME] += with_its_own * stat.system_ticks + stat.reaped_system_ticks;
-    census->totals[TIME] = census->totals[USER_TIME] + census->totals[SYSTEM_TIME];
-    census->totals[FAULTS] += with_its_own * stat.faults + stat.reaped_faults;
-    census->reaped_faults += stat.reaped_faults;
-    census->found = true;
+    return tree->now.totals[USAGE_TIME_NS] + ROUNDING_NS < tree->before.totals[USAGE_TIME_NS] ||
+           tree->now.totals[USAGE_FAULTS] < tree->before.totals[USAGE_FAULTS];
 }
 
-static void count_thread(pid_t process, pid_t thread, void *context)
+/* A fork makes the parent fault, so that shows even children that lived between two reads. */
+static bool loses_children(const struct tree *tree)
 {
-    struct census *const census = context;
+    const struct census *const now = &tree->now, *const before = &tree->before;
 
-    census->thread_id_sum += (uint64_t)thread;
-    census->totals[SWITCHES] += census->with_switches ? switches_of(process, thread) : 0;
-    if (thread == process)
-        count_process(census, process, true);
+    return before->found && (now->careless_faults || before->careless_faults) &&
+           (now->process_id_sum != before->process_id_sum ||
+            (now->careless_faults != before->careless_faults &&
+             now->newest_pid != before->newest_pid));
 }
 
-static void take_census(struct tree *tree)
-{
-    tree->now = (struct census){.with_switches = tree->before.with_switches};
-    if (tree->members.without_root)
-        count_process(&tree->now, tree->members.root, false);
-    tree->now.stranger_id_sum = process_each_in_tree(&tree->members, count_thread, &tree->now);
-}
-
-static bool refresh(void *state)
+static enum tap_result refresh(void *state)
 {
     struct tree *const tree = state;
 
     tree->before = tree->now;
-    take_census(tree);
+    tree->now = census_take(&tree->members, tree->with_switches);
     /* A child that was reaped during the walk is in neither place, and would later count twice. */
-    if (tree->now.totals[TIME] < tree->before.totals[TIME] ||
-        tree->now.totals[FAULTS] < tree->before.totals[FAULTS])
-        take_census(tree);
+    if (has_fallen(tree))
+        tree->now = census_take(&tree->members, tree->with_switches);
     if (tree->before.found && tree->now.stranger_id_sum != tree->before.stranger_id_sum)
         tree->spoilt_reads = 2;
     else if (tree->spoilt_reads)
         tree->spoilt_reads--;
-    return tree->now.found;
+    tree->has_lost_children |= loses_children(tree);
+    return tree->now.found ? TAP_VALUE : TAP_NOTHING;
+}
+
+static enum tap_result judge_switches(const struct tree *tree)
+{
+    const struct census *const now = &tree->now, *const before = &tree->before;
+
+    if (!now->lacks_switches && !tree->has_lost_children)
+        return TAP_COMPLETE;
+    if (now->has_ended) /* so only its last moments are missing */
+        return TAP_RESTART;
+    return before->found && (now->ended_least_ns > before->ended_most_ns ||
+                             now->reaped_faults != before->reaped_faults ||
+                             now->totals[USAGE_SWITCHES] < before->totals[USAGE_SWITCHES])
+               ? TAP_BLIND
+               : TAP_VALUE;
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
 {
     const struct tree *const tree = state;
-    const bool same_threads = tree->now.thread_id_sum == tree->before.thread_id_sum &&
-                              tree->now.reaped_faults == tree->before.reaped_faults;
 
     *value = tree->now.totals[tap->quantity->code];
-    return (tap->quantity->code == SWITCHES ? same_threads : !tree->spoilt_reads) ? TAP_VALUE
-                                                                                  : TAP_RESTART;
+    if (loses_children(tree))
+        return TAP_BLIND;
+    if (tree->spoilt_reads)
+        return TAP_RESTART;
+    if (tap->quantity->code == USAGE_SWITCHES)
+        return judge_switches(tree);
+    return has_fallen(tree) ? TAP_RESTART : TAP_VALUE;
 }
 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
+    .open = open_tap,
     .read = read_tap,
     .unreadable = "/proc does not show the process",
 };
@@ -155,13 +136,14 @@ const struct source process_source = {
     "/proc/PID",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    .longest_period_ns = NS_PER_S / 4, /* what it does after the last read is lost with it */
+    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
     POLLED_BY(poller),
 };
 
 static const struct poller workload_poller = {
     .prepare = prepare_workload,
     .refresh = refresh,
+    .open = open_tap,
     .read = read_tap,
     .unreadable = "there is no command or process",
 };

@@ -34,6 +34,7 @@ struct buffer {
     int fd;
     struct perf_event_mmap_page *control;
     uint64_t taken_until_ns;   /* the time of the last record */
+    bool dissolved;            /* its CPU has been offline, which ends an event for good */
     struct pstate_tally tally; /* its totals are those since the last read */
 };
 
@@ -265,16 +266,15 @@ static void read_reader(struct reader *base, struct pass *pass)
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++)
         drain(reader, buffer, now_ns);
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++) {
+        buffer->dissolved |= pass_saw_hotplug(pass, buffer->cpu);
         for (size_t i = 0; i < PSTATE_TOTAL_COUNT && reader->fires; i++) {
             const struct reading *const gain = &buffer->tally.totals[i];
+            const struct reading unknown = {.enabled_ns = gain->enabled_ns,
+                                            .watched_ns = gain->watched_ns};
 
-            if (!reader->reading_of_cpu[i])
-                continue;
-
-            struct reading *const total = &pass->totals[reader->reading_of_cpu[i][buffer->cpu]];
-
-            reading_add(total, gain->count, gain->enabled_ns, gain->running_ns);
-            total->watched_ns += gain->watched_ns;
+            if (reader->reading_of_cpu[i])
+                reading_accumulate(&pass->totals[reader->reading_of_cpu[i][buffer->cpu]],
+                                   buffer->dissolved ? &unknown : gain);
         }
         memset(buffer->tally.totals, 0, sizeof(buffer->tally.totals));
     }

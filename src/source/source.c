@@ -1,6 +1,8 @@
 #include "sources.h"
 
 #include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* In the order of reading. One that may sleep comes last. */
 const struct source *const sources[] = {
@@ -43,6 +45,24 @@ void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_n
     const uint64_t elapsed_us = elapsed_ns / NS_PER_US;
 
     reading_add(total, level * elapsed_us, elapsed_us * NS_PER_US, elapsed_us * NS_PER_US);
+}
+
+/* The kernel removes this folder when the CPU goes, and makes a new one when it comes. */
+uint64_t cpu_online_stamp(uint32_t cpu)
+{
+    const int fd = sysfs_open(CPU_DIRECTORY "/cpu%u/topology", cpu);
+    struct stat folder = {0};
+
+    if (fd >= 0) {
+        fstat(fd, &folder);
+        close(fd);
+    }
+    return folder.st_ino;
+}
+
+bool pass_saw_hotplug(const struct pass *pass, uint32_t cpu)
+{
+    return pass->hotplugged && cpuset_has(pass->hotplugged, cpu);
 }
 
 uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu)

@@ -4,10 +4,12 @@
 #include "percore/base/number.h"
 #include "percore/source/source.h"
 
-/* /proc counts time in ticks of USER_HZ, which is 100 on every architecture that we run on. */
-#define PROC_TICK_S 0.01
+#define PROC_TICK_S ((double)TICK_NS / NS_PER_S)
 /* Over fewer ticks, a share of time says next to nothing. */
 #define PROC_SHORTEST_PERIOD_NS (50 * NS_PER_MS)
+
+/* What a process or cgroup does after its last read is lost with it. */
+#define MORTAL_LONGEST_PERIOD_NS (NS_PER_S / 4)
 
 /* The quickest energy counters wrap in about a minute, at a kilowatt. */
 #define ENERGY_LONGEST_PERIOD_NS NS_PER_S
@@ -31,6 +33,8 @@ bool is_refusal(int cause);
 
 /* Steps of a microsecond leave 64 bits room for weeks of kHz. */
 void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
+
+bool pass_saw_hotplug(const struct pass *pass, uint32_t cpu);
 
 /* The online CPU of `cpu`'s domain that is best interrupted; CPU_LIMIT if there is none. */
 uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu);

@@ -36,12 +36,12 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     return ARENA_COPY(arena, &statuses, 1);
 }
 
-static bool refresh(void *state)
+static enum tap_result refresh(void *state)
 {
     const struct statuses *const statuses = state;
 
     memset(statuses->of_cpu, 0, statuses->cpu_limit * sizeof(struct readout));
-    return true;
+    return TAP_VALUE;
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)

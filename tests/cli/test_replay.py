@@ -127,9 +127,10 @@ class Sample(ReplayCase):
     def test_what_was_not_recorded_is_refused_or_absent(self):
         self.assert_refused(self.report(SAMPLE, "-e", "r1234"), 3, "the file has no event r1234")
         self.assert_refused(self.report(SAMPLE, "-g", "OVERVEIW"), 2, "OVERVIEW")
-        result = self.report(SAMPLE, "-g", "TLB_DATA")
-        self.assert_absent(result.table().metric("L1 DTLB load misses"), "not-counted")
-        self.assertIn("the file has no event DTLB_LOAD", result.stderr)
+        self.assert_refused(self.report(SAMPLE, "-g", "TLB_DATA"), 3, "the file has no event DTLB_LOAD")
+        result = self.report(SAMPLE, "-g", "SCHED")
+        self.assert_absent(result.table().metric("Migrations [/s]"), "not-counted")
+        self.assertIn("the file has no event cpu-migrations", result.stderr)
 
     def test_view_without_a_terminal_is_report(self):
         shown = self.percore("view", SAMPLE).expect().stdout

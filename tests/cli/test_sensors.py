@@ -239,13 +239,14 @@ class Thermometers(HostCase):
             ("rk3588-zones", {2: "npu_thermal", 3: "little_core_thermal"}, [55] * 4 + [71] * 4),
             ("qualcomm-zones", dict(enumerate(f"cpu{cpu}_top_thermal" for cpu in range(4))), [39, 58, 44, 47]),
             # Numbers that do not cover the CPUs are those of clusters.
-            ("qualcomm-zones", {1: "cpu0_thermal", 3: "cpu1_thermal"}, [58, None, None, None]),
+            ("qualcomm-zones", {1: "cpu0_thermal", 3: "cpu1_thermal"}, [None] * 4),
         ]:
             with self.subTest(renamed):
                 tree = machines.unpack(name, self.directory)
                 for number, zone in renamed.items():
                     (tree / f"sys/class/hwmon/hwmon{number}/name").write_text(zone)
-                self.assertEqual(self.temperature(tree)["values"], degrees)
+                row = self.temperature(tree)
+                self.assertEqual((row["values"], row["total"]), (degrees, max(filter(None, degrees), default=58)))
 
     def test_512_cpus_open_a_few_files_of_hwmon_each(self):
         tree = self.sysroot(grid(sockets=2, cores=128, threads=2))

@@ -10,6 +10,7 @@ from support.host import SHARED, shared_file
 JSON = "percore stat --format json"
 LISTS = SHARED / "vendor-events"
 VENDOR_SAMPLE = int(os.environ.get("VENDOR_SAMPLE", 200))  # 1000 takes them all
+CYCLES = {("cpu", "0x3c", "0x0"), ("cpu", "0x76", "0x0")}
 TMA = ("Retiring [%]", "Bad speculation [%]", "Front end [%]", "Back end [%]")
 MEM = tuple(f"Memory {part}bandwidth [MBytes/s]" for part in ("read ", "write ", ""))
 
@@ -80,7 +81,8 @@ class EventsCase(GuestCase):
         by_perf = opened(files["before"], files["between"])
         by_percore = opened(files["between"], files["after"])
         self.assertGreaterEqual(len(names), 200)
-        self.assertEqual({code for _, code in wanted}, by_percore)
+        # Events that take turns are counted beside cycles.
+        self.assertEqual({code for _, code in wanted} - CYCLES, by_percore - CYCLES)
         # Another name for the same code can hide a difference here, but not in the next check.
         differing = {(code[0], name) for name, code in wanted if code not in by_perf}
         self.assertEqual(differing - set(ours), set())

@@ -4,6 +4,7 @@ import json
 import re
 
 from support.guest import GuestCase, in_guest
+from support.results import parse_json
 
 JSON = "percore stat --format json"
 BOTH = f"{JSON} -g CLOCK -g ENERGY"
@@ -124,8 +125,24 @@ class Haswell(PowerCase):
         self.assert_near(table.metric("P-state").value["5"], 35, 2)
         self.assertEqual(table.metric("P-state changes").value, {"4": 0, "5": 2})
         self.assertEqual(table.metric("Clock [MHz]").absent["4"], "undefined")
-        self.assert_absent(silent.table().metric("P-state changes"), "not-counted")
+        self.assert_absent(silent.table(status=3).metric("P-state changes"), "not-counted")
         self.assertIn("-g CLOCK", silent.stderr)
+
+    @in_guest(
+        f"""
+        record() {{ {fire(5, "1 1 8 8 1 1 1 800000 0")}; }}
+        : >out
+        {JSON} -g PSTATE -c 5 --timeline -t 1s >>out &
+        after() {{ goal=$(($(wc -l <out) + 1)); while [ $(wc -l <out) -lt $goal ]; do sleep 0.05; done; }}
+        after; record; after; {HOTPLUG}; record; after; after; echo >>out; record; record; after; after
+        kill $!; wait $!
+        """
+    )
+    def test_pstate_records_after_a_quick_hotplug(self, result):
+        around, later = (parse_json(text.strip()) for text in result.expect().files["out"].split("\n\n"))
+        counts = [table.metric("Records")["total"] for table in around[1:]]
+        self.assertIn(None, counts[1:], "a record that nothing caught is no zero")
+        self.assertEqual(sum(table.metric("Records")["total"] for table in later), 2)
 
     @in_guest(
         f"""

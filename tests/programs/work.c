@@ -4,12 +4,14 @@
  *   cpu N       move to CPU N
  *   loop N      N rounds of two instructions, one of them a branch
  *   spin MS     compute until this thread has had MS more milliseconds of CPU time
+ *   dodge N     for N of the kernel's ticks, compute in the middle half between two
  *   fault N     N page faults in user mode
  *   nap N       N short sleeps, so N context switches
  *   sleep MS    one long sleep
  *   await FILE  sleep until FILE exists
  *   touch FILE  create FILE
  *   threads N   take the remaining steps in each of N threads
+ *   serial N    the same, but each thread starts when the last has ended
  */
 #include <err.h>
 #include <fcntl.h>
@@ -46,20 +48,40 @@ static void loop(uint64_t rounds)
 #endif
 }
 
-static uint64_t thread_time_ns(void)
+static uint64_t now_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 static void spin(uint64_t duration_ms)
 {
-    const uint64_t end_ns = thread_time_ns() + duration_ms * 1000000;
+    const uint64_t end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + duration_ms * 1000000;
 
-    while (thread_time_ns() < end_ns)
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
         loop(500000);
+}
+
+/* The kernel ticks at whole multiples of the coarse clock's resolution. */
+static void dodge(uint64_t tick_count)
+{
+    struct timespec resolution;
+
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+
+    const uint64_t tick_ns = (uint64_t)resolution.tv_nsec;
+
+    for (uint64_t i = 0; i < tick_count; i++) {
+        const uint64_t start_ns = (now_ns(CLOCK_MONOTONIC) / tick_ns + 1) * tick_ns + tick_ns / 4;
+        const struct timespec start = {(time_t)(start_ns / 1000000000),
+                                       (long)(start_ns % 1000000000)};
+
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL);
+        while (now_ns(CLOCK_MONOTONIC) < start_ns + tick_ns / 2)
+            loop(1000);
+    }
 }
 
 static void fault(uint64_t count)
@@ -106,7 +128,7 @@ static const struct step {
 } steps[] = {
     {"cpu", move_to_cpu, NULL}, {"loop", loop, NULL},   {"spin", spin, NULL},
     {"fault", fault, NULL},     {"nap", nap, NULL},     {"sleep", sleep_ms, NULL},
-    {"await", NULL, await},     {"touch", NULL, touch},
+    {"await", NULL, await},     {"touch", NULL, touch}, {"dodge", dodge, NULL},
 };
 
 static void take_step(const char *name, const char *operand)
@@ -143,6 +165,11 @@ static void *take_steps(void *words)
             errx(STATUS_FAILED, "%s needs an operand", *word);
         if (strcmp(*word, "threads") == 0) {
             take_steps_in_threads(strtoull(word[1], NULL, 10), word + 2);
+            break;
+        }
+        if (strcmp(*word, "serial") == 0) {
+            for (uint64_t left = strtoull(word[1], NULL, 10); left; left--)
+                take_steps_in_threads(1, word + 2);
             break;
         }
         take_step(word[0], word[1]);

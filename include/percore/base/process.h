@@ -13,6 +13,7 @@ struct process_stat {
     uint64_t faults, user_ticks, system_ticks;
     uint64_t reaped_faults, reaped_user_ticks, reaped_system_ticks; /* of waited-for children */
     uint32_t thread_count, last_cpu;
+    bool ignores_children; /* it ignores SIGCHLD, so they vanish when they end */
 };
 
 /* With thread 0, the whole process. */

@@ -60,7 +60,7 @@ struct table {
     uint64_t from_ns, to_ns;
     uint32_t run_count;   /* above 1, which RUNS_UNTOLD is too, the values are means */
     double time_spread;   /* then, as a cell's spread */
-    struct cpu_list cpus; /* the measured ones, less any whose column cannot be known yet */
+    struct cpu_list cpus; /* those of the window, less any whose column cannot be known yet */
     struct column *columns;
     size_t column_count;
     struct row *rows[ROW_KIND_COUNT]; /* in the order of the group's events and metrics */
@@ -73,6 +73,11 @@ struct table {
 /* `group` is one of to->schema's, and `from` is no older than its since_ns. */
 struct table *table_build(struct arena *arena, const struct snapshot *from,
                           const struct snapshot *to, const struct bound_group *group, enum by by);
+
+/* The measured CPUs, those that were measured earlier in the window, and those to which a pinned
+   task has moved. */
+struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
+                                     const struct snapshot *to);
 
 /* What a metric's formula was given for one column, by bound input; NULL if it was not applied. */
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,

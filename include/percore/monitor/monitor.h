@@ -123,7 +123,7 @@ const struct bound_group *monitor_group(const struct monitor *monitor, size_t in
 /* Counts the next group in place of this one, from a new snapshot. On failure nothing changes. */
 bool monitor_next_turn(struct monitor *monitor, struct error *error);
 
-/* Measures these CPUs from now on. Every group starts anew. On failure nothing changes. */
+/* Measures these CPUs from now on. What the others counted stays. On failure nothing changes. */
 bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error);
 
 /* Pins one thread or, with thread 0, every thread of the workload. */

@@ -46,3 +46,6 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
 /* Fails if nothing of a group can be measured, or any part of a custom one. */
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
                   struct error *error);
+
+/* LIKWID's groups open with run time, clock and CPI, which are not what anyone asks them for. */
+size_t bind_first_own_metric(const struct bound_group *bound);

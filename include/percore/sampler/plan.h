@@ -17,6 +17,9 @@ void planner_free(struct planner *planner);
 void planner_set_cpus(struct planner *planner, const struct machine *machine,
                       const struct cpu_list *measured);
 
+/* On these CPUs only a task's own events are counted, and each has a column once it ran there. */
+void planner_follow_task(struct planner *planner, const struct cpuset *cpus);
+
 /*
  * Gives each name a meaning, settles first() and tries each event, but leaves nothing open.
  * Only bad input fails; what cannot be measured is bound as absent.
@@ -59,6 +62,7 @@ struct plan {
     size_t share_count;          /* shares are read at the same time */
     size_t readers_per_share;
     struct plan_reader *first_of_share[MOST_SHARES];
+    struct cpuset followed; /* see planner_follow_task */
     struct cpuset offline; /* of the machine's online CPUs, those that had gone and were left out */
     bool incomplete;       /* a CPU was on its way up or down */
 };

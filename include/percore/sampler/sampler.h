@@ -32,11 +32,14 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
 int sampler_fd(const struct sampler *sampler);
 uint32_t sampler_take_news(struct sampler *sampler);
 
-/*
- * Goes over to another plan without losing a count; the old one may then be closed. With
- * `snapshot_now`, its schema enters the history at once, and its new groups start there.
- */
-void sampler_switch(struct sampler *sampler, struct plan *plan, bool snapshot_now);
+enum switch_snapshot {
+    SNAPSHOT_NONE,
+    SNAPSHOT_BEFORE, /* the old schema gets a last one */
+    SNAPSHOT_AFTER,  /* the new schema enters the history at once, and its new groups start there */
+};
+
+/* Goes over to another plan without losing a count; the old one may then be closed. */
+void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot);
 
 /* The next sample comes one new interval after the last. */
 void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns);

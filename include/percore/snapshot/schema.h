@@ -62,6 +62,17 @@ extern const char *const absence_names[ABSENCE_COUNT];
 extern const char *const scope_names[SCOPE_COUNT];
 extern const char *const mode_names[MODE_COUNT];
 
+/* How a time depends on the kernel's ticks. */
+enum ticks {
+    TICKS_NONE,
+    TICKS_ROUNDED, /* an exact sum, but told in whole ticks */
+    TICKS_SAMPLED, /* it rests on what the CPU did at each tick */
+    TICKS_COUNT,
+};
+
+/* /proc counts time in ticks of USER_HZ, which is 100 on every architecture that we run on. */
+#define TICK_NS UINT64_C(10000000)
+
 #define NO_READING UINT32_MAX
 
 /* One measured quantity. */
@@ -74,6 +85,9 @@ struct channel {
     enum scope scope;
     enum domain domain;
     enum fold fold;
+    enum ticks ticks;
+    bool has_blind_spells; /* in which it is watched but not enabled, and of which nothing is known
+                            */
     /* By CPU number: an index into a snapshot, shared within a domain; or NO_READING. */
     const uint32_t *reading_of_cpu;
 };
@@ -161,7 +175,8 @@ struct schema {
     struct cpuset pinned;     /* empty if the workload is not pinned */
     bool on_any_cpu;          /* the task's counts tell no CPUs apart; never so in a recording */
 
-    /* By CPU number: a reading whose watched time grows while the CPU is online. */
+    /* By CPU number: a reading whose watched time grows while the CPU is online and has a column.
+     */
     const uint32_t *presence_of_cpu;
     const struct channel *channels;
     size_t channel_count;

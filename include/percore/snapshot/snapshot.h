@@ -34,3 +34,5 @@ struct reading snapshot_difference(const struct snapshot *from, const struct sna
 
 /* Adds one read of a counter, scaled up to the time that it was enabled. */
 void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uint64_t running_ns);
+
+void reading_accumulate(struct reading *total, const struct reading *gain);

@@ -39,6 +39,8 @@ struct quantity {
     bool rate;     /* a running total that is shown as its gain in a microsecond, such as a clock */
     bool own;      /* it describes the target, whatever that is, not the whole machine */
     bool constant; /* see bound_event */
+    bool has_blind_spells; /* see channel */
+    enum ticks ticks;
     uint32_t scopes; /* where it is offered, by IN_SCOPE; 0 for everywhere */
 
     /* These mean what the source likes. For perf_event, `text` is an event of the catalog. */
@@ -55,7 +57,7 @@ struct request {
     struct channel channel;
 };
 
-/* Requests that a formula uses together. */
+/* Requests whose counts a formula divides or subtracts, so they are best counted together. */
 struct bundle {
     const struct request **requests;
     size_t count;
@@ -77,6 +79,7 @@ struct order {
     size_t request_count;
     const struct bundle *bundles;
     size_t bundle_count;
+    const struct encoding *const *cycles; /* by core type; NULL for one that cannot count them */
     /* The reader that served the same requests so far. What still works of it is shared. */
     struct reader *previous;
 
@@ -90,6 +93,7 @@ struct order {
 struct pass {
     struct reading *totals;
     bool resumed; /* the machine slept since the last, so registers may have restarted */
+    const struct cpuset *hotplugged; /* those that went or came since the last; NULL if none */
     const atomic_bool *hurry; /* once it is set, the rest may wait for the next pass; or NULL */
 
     /* Results. */
@@ -134,6 +138,9 @@ struct source {
 extern const struct source perf_source, pstate_source;
 extern const struct source *const sources[];
 extern const size_t source_count;
+
+/* Differs each time that the CPU has come online, and is 0 while it is offline. */
+uint64_t cpu_online_stamp(uint32_t cpu);
 
 /* What decides whether we may open events. */
 struct perf_rights {

@@ -1,0 +1,83 @@
+/* The arithmetic of multiplexing: from what an event counted in its turns to the whole interval. */
+#include <math.h>
+
+#include "perf.h"
+
+/* A ratio to a rare partner would be mostly chance. */
+static const uint64_t fewest_counts[SCALING_COUNT] = {[BY_PARTNER] = 1000, [BY_CYCLES] = 1};
+
+/* NaN if no other event can scale it. */
+static double scale_by_events(const struct estimate *estimates, const struct scaled_event *event,
+                              const struct turns *turns)
+{
+    for (enum scaling by = 0; by < SCALING_COUNT; by++)
+        if (event->scaled_by[by] != NO_EVENT && estimates[event->scaled_by[by]].known &&
+            turns->beside[by] >= fewest_counts[by])
+            return (double)turns->count / (double)turns->beside[by] *
+                   estimates[event->scaled_by[by]].count;
+    return NAN;
+}
+
+/* Turns that fell wholly into a pause tell nothing of the work that was done between them. */
+static bool missed_all_work(const struct estimate *estimates, const struct scaled_event *event,
+                            const struct turns *turns)
+{
+    const size_t cycles = event->scaled_by[BY_CYCLES];
+
+    return !turns->count && !turns->beside[BY_CYCLES] && cycles != NO_EVENT &&
+           estimates[cycles].known && estimates[cycles].count > 0;
+}
+
+static void remember_turns(struct estimate *estimate)
+{
+    if (estimate->sat_out)
+        estimate->recent = (struct turns){0};
+    estimate->recent.count += estimate->now.count;
+    for (enum scaling by = 0; by < SCALING_COUNT; by++)
+        estimate->recent.beside[by] += estimate->now.beside[by];
+}
+
+/* The groups of a repeated event may overlap. That makes an estimate too, and is marked as one. */
+static struct reading scale_by_time(const struct turns *turns, uint64_t enabled_ns)
+{
+    struct reading gain = {0};
+
+    if (turns->running_ns <= enabled_ns) {
+        reading_add(&gain, turns->count, enabled_ns, turns->running_ns);
+        return gain;
+    }
+
+    const double share = (double)enabled_ns / (double)turns->running_ns;
+
+    return (struct reading){.count = (uint64_t)round((double)turns->count * share),
+                            .enabled_ns = enabled_ns,
+                            .running_ns = (uint64_t)((double)enabled_ns * share),
+                            .counted_ns = enabled_ns};
+}
+
+/* A read without a turn is filled in from the last turns, so that a long window is not biased. */
+struct reading estimate_finish(struct estimate *estimates, const struct scaled_event *events,
+                               size_t index)
+{
+    struct estimate *const estimate = &estimates[index];
+    const struct scaled_event *const event = &events[index];
+    const bool had_turn =
+        estimate->now.running_ns && !missed_all_work(estimates, event, &estimate->now);
+    const double count =
+        scale_by_events(estimates, event, had_turn ? &estimate->now : &estimate->recent);
+    struct reading gain =
+        scale_by_time(had_turn ? &estimate->now : &(struct turns){0}, estimate->enabled_ns);
+
+    if (count < 0x1p64 && estimate->enabled_ns) {
+        gain.count = (uint64_t)round(count);
+        gain.counted_ns = estimate->enabled_ns;
+    }
+    if (had_turn)
+        remember_turns(estimate);
+    estimate->sat_out = !had_turn;
+    estimate->known = gain.counted_ns > 0;
+    estimate->count = (double)gain.count;
+    estimate->now = (struct turns){0};
+    estimate->enabled_ns = 0;
+    return gain;
+}

@@ -1,0 +1,57 @@
+"""Times from /proc and cgroups, in a guest whose clock no other load disturbs."""
+
+from support.guest import SiliconCase, in_guest
+
+STAT = "percore stat --format json"
+WITHOUT_PERF = f"confine --nobody --seccomp {STAT}"
+JOB = "/sys/fs/cgroup/job"
+# A service that is stopped and started again, and computes for half a second each time.
+RESTART = f"""
+    run() {{ sh -c 'echo $$ >{JOB}/cgroup.procs; exec work cpu 2 spin 500'; }}
+    mkdir {JOB}
+    {{}} --cgroup {JOB} -S 5s &
+    sleep 0.5; run; sleep 0.5; rmdir {JOB}; sleep 1.5; mkdir {JOB}; sleep 0.1; run; wait $!
+    rmdir {JOB}
+"""
+
+
+class Haswell(SiliconCase):
+    machine = "haswell"
+
+    @in_guest(f"work cpu 2 dodge 1000 & sleep 0.2; {WITHOUT_PERF} -g OVERVIEW -g SCHED -c 2-3 -S 2s; kill $!")
+    def test_half_of_each_tick_is_half_busy(self, result):
+        overview, sched = result.tables()
+        self.assertAlmostEqual(overview.metric("Busy [%]").value["2"], 50, delta=3)
+        self.assertLess(overview.metric("Busy [%]").value["3"], 2)
+        self.assertEqual(sched.metric("User [%]").absent["2"], "not-counted")
+        self.assertLess(sched.metric("User [%]").value["3"], 2)
+
+    @in_guest(f"{WITHOUT_PERF} -c 2 -t 2s -S 2s & sleep 0.3; offline 2; sleep 1; online 2; wait")
+    def test_time_offline_is_not_busy_time(self, result):
+        self.assert_absent(result.table().metric("Busy [%]"), "not-counted")
+
+    @in_guest(
+        f"""
+        work sleep 300 spin 500 sleep 19000 spin 500 sleep 60000 & worker=$!
+        confine --seccomp {STAT} -p $worker -S 22s & sleep 1; kill -STOP $!; sleep 18; kill -CONT $!; wait $!
+        kill $worker
+        """
+    )
+    def test_a_long_stop_adds_no_cpu_time(self, result):
+        self.assert_near(result.table().event("process.time")["total"], 1, 3)
+
+    @in_guest(counters=RESTART.replace("{}", STAT), account=RESTART.replace("{}", WITHOUT_PERF))
+    def test_a_cgroup_that_is_made_again_is_followed(self, counters, account):
+        self.assert_near(counters.table().event("task.time")["total"], 1, 10)
+        self.assert_near(account.table().event("cgroup.time")["total"], 1, 15)
+
+    @in_guest(f"{STAT} --task -C 2 -g BRANCH -- work spin 100 cpu 6 spin 300")
+    def test_a_task_that_leaves_its_cpu_keeps_its_counts(self, result):
+        row = result.table().event("INSTR_RETIRED_ANY")
+        self.assert_near(row.value["6"], 0.3 * 7e9, 5)
+        self.assert_near(row["total"], 0.4 * 7e9, 10)
+
+    @in_guest(f"{STAT} -g FLOPS_DP -- touch ran")
+    def test_run_time_clock_and_cpi_alone_are_no_result(self, result):
+        self.assert_refused(result, 3, "FLOPS_DP", "does not count floating-point")
+        self.assertEqual(result.files, {})
