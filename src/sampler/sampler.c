@@ -39,7 +39,7 @@ struct sampler {
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
     struct sampler_record record;
-    uint64_t wrap_read_ns; /* when a counter that wraps must next be read */
+    uint64_t chore_ns; /* when a counter that wraps must next be read, or turns be dithered */
     uint64_t woken_ns;
     int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
     atomic_bool stopping;
@@ -119,7 +119,7 @@ struct round {
     bool resumed;
     const struct cpuset *hotplugged;
     _Atomic uint32_t news;
-    uint64_t wrap_read_ns[MOST_SHARES];
+    uint64_t chore_ns[MOST_SHARES];
 };
 
 /* No two shares have a reading in common. */
@@ -131,7 +131,7 @@ static void read_share(void *context, size_t share)
                         .resumed = round->resumed,
                         .hotplugged = round->hotplugged};
 
-    round->wrap_read_ns[share] = NEVER;
+    round->chore_ns[share] = NEVER;
     for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
         const struct source *const source = slot->reader->source;
 
@@ -142,9 +142,12 @@ static void read_share(void *context, size_t share)
             source->read(slot->reader, &pass);
             slot->last_read_ns = round->now_ns;
         }
+        if (slot->reader->dither_ns && slot->reader->dither_ns <= round->now_ns)
+            source->dither(slot->reader);
+        round->chore_ns[share] = MIN(round->chore_ns[share], slot->reader->dither_ns ?: NEVER);
         if (source->longest_period_ns)
-            round->wrap_read_ns[share] =
-                MIN(round->wrap_read_ns[share], slot->last_read_ns + source->longest_period_ns);
+            round->chore_ns[share] =
+                MIN(round->chore_ns[share], slot->last_read_ns + source->longest_period_ns);
     }
     round->news |= (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
 }
@@ -157,9 +160,9 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
                           hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
 
     crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
-    sampler->wrap_read_ns = NEVER;
+    sampler->chore_ns = NEVER;
     for (size_t share = 0; share < sampler->plan->share_count; share++)
-        sampler->wrap_read_ns = MIN(sampler->wrap_read_ns, round.wrap_read_ns[share]);
+        sampler->chore_ns = MIN(sampler->chore_ns, round.chore_ns[share]);
     return round.news;
 }
 
@@ -245,7 +248,7 @@ static void *run(void *argument)
     for (uint64_t now_ns; (now_ns = clock_now_ns()) < sampler->end_ns && !sampler->stopping;) {
         const uint64_t interval_ns = sampler->timing.interval_ns;
         const uint64_t deadline_ns = sampler->scheduled_ns + interval_ns;
-        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->wrap_read_ns);
+        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->chore_ns);
 
         if (now_ns < wake_ns) {
             const struct timespec until = {(time_t)(wake_ns / NS_PER_S),

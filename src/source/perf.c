@@ -46,7 +46,12 @@ static const struct quantity quantities[] = {
 enum {
     ATTACH_ATTEMPTS = 5,
     GROUP_ATTEMPTS = 100,
+    DITHER_PAUSE_FACTOR = 200, /* so dithering takes half a percent of the time at most */
 };
+
+/* It comes at random between these, and so after a few rounds of turns. */
+#define SOONEST_DITHER_NS (20 * NS_PER_MS)
+#define LATEST_DITHER_NS (120 * NS_PER_MS)
 
 /* Outlives a reader for as long as its requests stay the same. */
 struct layout {
@@ -63,6 +68,8 @@ struct perf_reader {
     /* For each CPU, then for each shared PMU and domain instance; most are NULL. */
     struct station **stations;
     size_t station_count;
+    bool is_dither_off;
+    unsigned int seed;
 };
 
 struct thread_list {
@@ -315,10 +322,30 @@ static struct station *own_station(const struct perf_reader *reader, size_t inde
     return station && station->users == 1 ? station : NULL;
 }
 
+static void plan_dither(struct perf_reader *reader, uint64_t least_pause_ns)
+{
+    const uint64_t pause_ns = SOONEST_DITHER_NS + (uint64_t)rand_r(&reader->seed) %
+                                                      (LATEST_DITHER_NS - SOONEST_DITHER_NS);
+
+    reader->reader.dither_ns = clock_now_ns() + least_pause_ns + pause_ns;
+}
+
+static void dither_reader(struct reader *base)
+{
+    struct perf_reader *const reader = (struct perf_reader *)base;
+    const uint64_t start_ns = clock_now_ns();
+
+    for (size_t i = 0; i < reader->station_count; i++)
+        if (reader->stations[i])
+            station_dither(reader->stations[i], reader->is_dither_off);
+    reader->is_dither_off = !reader->is_dither_off;
+    plan_dither(reader, DITHER_PAUSE_FACTOR * (clock_now_ns() - start_ns));
+}
+
 /* Counters are handed over one CPU at a time, and what the old ones gained till then is kept. */
 static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
 {
-    const struct perf_reader *const reader = (struct perf_reader *)base;
+    struct perf_reader *const reader = (struct perf_reader *)base;
     const struct perf_reader *const old = (struct perf_reader *)previous;
 
     for (size_t i = 0; i < MAX(reader->station_count, old ? old->station_count : 0); i++) {
@@ -330,6 +357,8 @@ static void start_reader(struct reader *base, struct reader *previous, struct pa
             station_start(coming);
         if (leaving)
             station_read(leaving, pass);
+        if (i < reader->station_count && reader->stations[i] && reader->stations[i]->dithers)
+            plan_dither(reader, 0);
     }
 }
 
@@ -343,9 +372,14 @@ static void read_reader(struct reader *base, struct pass *pass)
 }
 
 const struct source perf_source = {
-    "perf_event",           QUANTITIES(quantities),
-    .reads_each_cpu = true, .reads_all_at_once = true,
-    .probe = perf_probe,    .open = open_reader,
-    .start = start_reader,  .read = read_reader,
+    "perf_event",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    .reads_all_at_once = true,
+    .probe = perf_probe,
+    .open = open_reader,
+    .start = start_reader,
+    .read = read_reader,
+    .dither = dither_reader,
     .close = close_reader,
 };

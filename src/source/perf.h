@@ -88,6 +88,7 @@ struct lineup {
     struct member *members; /* the leader first */
     size_t count;
     bool takes_turns; /* with other lineups of its PMU */
+    bool dithers; /* a copy of another that is on only at times, which varies the round of turns */
 };
 
 static inline void lineup_append(struct arena *arena, struct lineup *lineup, struct member member)
@@ -192,6 +193,7 @@ struct station {
     struct arena arena;
     size_t users;
     atomic_bool broken;
+    bool dithers;
     struct open_site *sites; /* one for each thread or box */
     size_t site_count;
 };
@@ -209,4 +211,5 @@ bool station_add(struct station *station, const struct lineup_list *lineups, enu
 
 void station_start(struct station *station);
 void station_stop(const struct station *station);
+void station_dither(const struct station *station, bool on);
 void station_read(struct station *station, struct pass *pass);

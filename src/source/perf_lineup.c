@@ -205,6 +205,19 @@ static void pack(struct packer *packer)
     pack_in_turns(packer);
 }
 
+/* The copy changes nothing in how events are scaled. */
+static void finish(const struct packer *packer, struct lineup_list *list)
+{
+    scaling_choose(packer->arena, list, packer->ratios, packer->ratio_count,
+                   packer->cycles ? member_for(packer, packer->cycles).encoding : NULL);
+    if (packer->list.count > 1) {
+        struct lineup copy = list->lineups[list->count - 1];
+
+        copy.dithers = true;
+        *ARENA_PUSH(packer->arena, list->lineups, list->count) = copy;
+    }
+}
+
 struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu)
 {
     const bool for_task = order->setting.target->scope == SCOPE_TASK;
@@ -247,8 +260,7 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
     /* Going offline dissolves a CPU's groups, which shows only in one that has two members. */
     if (!for_task && list.count && list.lineups[0].count == 1)
         lineup_append(arena, &list.lineups[0], (struct member){.encoding = &perf_dummy});
-    scaling_choose(arena, &list, packer.ratios, packer.ratio_count,
-                   packer.cycles ? member_for(&packer, packer.cycles).encoding : NULL);
+    finish(&packer, &list);
     return list;
 }
 
@@ -272,7 +284,7 @@ struct lineup_list *lineups_shared(struct arena *arena, const struct order *orde
         perf_shared_site(&order->setting, request, packer.cpu, &packer.trial.site);
         packer.trial.site.pinned = true;
         pack(&packer);
-        scaling_choose(arena, &packer.list, packer.ratios, packer.ratio_count, NULL);
+        finish(&packer, &packer.list);
         packed = unite(&packer, &packed, &packer.all);
         *ARENA_PUSH(arena, lists, *count) = packer.list;
     }

@@ -31,7 +31,7 @@ struct open_member {
 struct open_group {
     struct open_member *members;
     size_t count;
-    bool takes_turns;
+    bool takes_turns, dithers;
     struct perf_values *last, *latest;
     uint64_t last_ns, starved_ns;
     uint64_t unwatched_ns; /* of the time before the last read */
@@ -99,6 +99,7 @@ static bool open_group(struct arena *arena, struct open_site *site, const struct
     *group = (struct open_group){
         .members = ARENA_NEW(arena, struct open_member, lineup->count),
         .takes_turns = lineup->takes_turns,
+        .dithers = lineup->dithers,
         .last = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
         .latest = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
     };
@@ -145,6 +146,7 @@ bool station_add(struct station *station, const struct lineup_list *lineups, enu
             return false;
         }
     }
+    station->dithers = site.groups[site.group_count - 1].dithers;
     *ARENA_PUSH(arena, station->sites, station->site_count) = site;
     return true;
 }
@@ -167,6 +169,14 @@ void station_stop(const struct station *station)
     for (size_t i = 0; i < station->site_count; i++)
         for (size_t j = 0; j < station->sites[i].group_count; j++)
             ioctl(station->sites[i].groups[j].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void station_dither(const struct station *station, bool on)
+{
+    for (const struct open_site *site = station->sites;
+         station->dithers && site < station->sites + station->site_count; site++)
+        ioctl(site->groups[site->group_count - 1].members[0].fd,
+              on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* A task's own time enabled grows on every CPU, so its clock tells how long it was on this one. */
@@ -257,7 +267,8 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
         .enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0};
 
     *running_ns = 0;
-    group->unwatched_ns = now_ns - MIN(group->last_ns + times.enabled_ns, now_ns);
+    if (!group->dithers)
+        group->unwatched_ns = now_ns - MIN(group->last_ns + times.enabled_ns, now_ns);
     if (!has_values)
         return !dissolved;
     if (is_always_enabled(site) && times.enabled_ns == 0)
@@ -269,7 +280,7 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
             group == site->groups ? *running_ns : enabled_by_clock(group, *running_ns);
     add_turns(site, group, pass, &times);
     group->starved_ns = *running_ns ? 0 : group->starved_ns + times.enabled_ns;
-    pass->starved |= group->count > 1 && group->starved_ns >= STARVED_NS;
+    pass->starved |= group->count > 1 && !group->dithers && group->starved_ns >= STARVED_NS;
 
     struct perf_values *const spare = group->last;
 
@@ -282,7 +293,7 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
 /* A CPU that is back already will seem never to have left, so the time since is an estimate. */
 static void note_unwatched_time(struct open_site *site, const struct open_group *group)
 {
-    if (!is_always_enabled(site) || !cpu_online_stamp((uint32_t)site->place.cpu))
+    if (!is_always_enabled(site) || group->dithers || !cpu_online_stamp((uint32_t)site->place.cpu))
         return;
     for (size_t i = 0; i < group->count; i++)
         site->events[group->members[i].event].unwatched_ns = group->unwatched_ns;

@@ -272,6 +272,7 @@ void polled_read(struct reader *reader, struct pass *pass)
         poller->refresh ? poller->refresh(polled->state) : TAP_NOTHING;
     uint64_t now_ns = clock_now_ns();
 
+    pass->lost |= refreshed == TAP_LOST;
     for (size_t i = 0; i < polled->tally_count && !(pass->hurry && *pass->hurry); i++) {
         struct tally *const tally = &polled->tallies[i];
         enum tap_result result = refreshed;

@@ -104,6 +104,7 @@ struct pass {
 /* The start of each source's own state. */
 struct reader {
     const struct source *source;
+    uint64_t dither_ns; /* when its source's `dither` is next due; 0 for never */
 };
 
 struct verdict {
@@ -132,6 +133,8 @@ struct source {
     void (*start)(struct reader *reader, struct reader *previous, struct pass *pass);
     /* Adds what was gained to the totals. Never allocates. */
     void (*read)(struct reader *reader, struct pass *pass);
+    /* Shifts the turns of multiplexed counters, so that they keep in step with no load. */
+    void (*dither)(struct reader *reader);
     void (*close)(struct reader *reader);
 };
 
