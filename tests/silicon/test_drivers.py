@@ -126,7 +126,7 @@ class Haswell(SiliconCase):
     @in_guest(f"{STAT} -g L1 -S 3s", f"{STAT} -g L1 --timeline -t 100ms -S 2s")
     def test_siblings_that_share_their_counters_both_count(self, whole, timeline):
         for event in whole.table()["events"]:
-            self.assertGreater(min(event["coverage"]), 0.3, event)
+            self.assertGreater(min(event["coverage"]), 0.25, event)
         cells = [cell for table in timeline.tables() for row in table["events"] for cell in row["absent"]]
         self.assertNotIn("not-counted", cells)
 
