@@ -9,14 +9,25 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "function.h"
 #include "percore/base/text.h"
 
+enum {
+    /* Each operator in a chain makes the tree one higher, and every walk of it recurses. */
+    HEIGHT_LIMIT = FORMULA_LENGTH_LIMIT,
+};
+
+struct parsed {
+    struct formula node; /* first, so that it converts */
+    size_t height;
+};
+
 struct parser {
     struct arena *arena;
     const char *rest;
-    size_t depth;
+    size_t depth, depth_limit;
     struct error *error;
 };
 
@@ -96,7 +107,15 @@ static const struct formula *fail_expecting(struct parser *parser, const char *e
 
 static const struct formula *keep(struct parser *parser, struct formula node)
 {
-    return ARENA_COPY(parser->arena, &node, 1);
+    struct parsed parsed = {.node = node};
+
+    for (size_t i = 0; i < node.argument_count; i++)
+        parsed.height = MAX(parsed.height, ((const struct parsed *)node.arguments[i])->height + 1);
+    if (parsed.height <= HEIGHT_LIMIT)
+        return ARENA_COPY(parser->arena, &parsed, 1);
+    error_set(parser->error, STATUS_BAD_INPUT, "the formula chains more than %d operations",
+              HEIGHT_LIMIT);
+    return NULL;
 }
 
 /* A sign has no left side. NULL if `right` is. */
@@ -117,9 +136,9 @@ static const struct formula *apply(struct parser *parser, const struct formula_f
 /* Every way back into the grammar passes here, which bounds the stack. */
 static const struct formula *parse_nested(struct parser *parser, enum precedence level)
 {
-    if (parser->depth == FORMULA_DEPTH_LIMIT) {
-        error_set(parser->error, STATUS_BAD_INPUT, "the formula is nested more than %d deep",
-                  FORMULA_DEPTH_LIMIT);
+    if (parser->depth == parser->depth_limit) {
+        error_set(parser->error, STATUS_BAD_INPUT, "the formula is nested more than %zu deep",
+                  parser->depth_limit);
         return NULL;
     }
     parser->depth++;
@@ -239,18 +258,25 @@ static const struct formula *parse_level(struct parser *parser, enum precedence 
     return left;
 }
 
-const struct formula *formula_parse(struct arena *arena, const char *text, struct error *error)
+static const struct formula *parse_whole(struct arena *arena, const char *text, size_t depth_limit,
+                                         struct error *error)
 {
-    struct parser parser = {.arena = arena, .rest = text, .error = error};
-
-    /* A chain of n operators is a tree n high, so this bounds the stack of every walk too. */
-    if (strlen(text) > FORMULA_LENGTH_LIMIT) {
-        error_set(error, STATUS_BAD_INPUT, "the formula is longer than %d bytes",
-                  FORMULA_LENGTH_LIMIT);
-        return NULL;
-    }
-
+    struct parser parser = {arena, text, .depth_limit = depth_limit, .error = error};
     const struct formula *const formula = parse_level(&parser, PRECEDENCE_SUM);
 
     return formula && peek(&parser) ? fail_expecting(&parser, "an operator") : formula;
+}
+
+const struct formula *formula_parse(struct arena *arena, const char *text, struct error *error)
+{
+    if (strlen(text) <= FORMULA_LENGTH_LIMIT)
+        return parse_whole(arena, text, FORMULA_DEPTH_LIMIT, error);
+    error_set(error, STATUS_BAD_INPUT, "the formula is longer than %d bytes", FORMULA_LENGTH_LIMIT);
+    return NULL;
+}
+
+const struct formula *formula_parse_expanded(struct arena *arena, const char *text,
+                                             struct error *error)
+{
+    return parse_whole(arena, text, 2 * (size_t)FORMULA_DEPTH_LIMIT, error);
 }

@@ -46,6 +46,26 @@ class Recording(RecordCase):
                 self.assertIn("Busy", live.stdout)
                 self.assertEqual(self.percore("report", *shown, "run").expect().stdout, live.stdout)
 
+    def test_formulas_that_expand_past_the_limits_of_what_is_typed(self):
+        """Each is within 8192 bytes and 64 levels as it is typed."""
+        tree = self.sysroot(grid(cores=2), busy={0: 40, 1: 40})
+        formulas = {
+            "long": "(" + "+".join(["best.busy"] * 800) + ")/best.busy",
+            "deep": "abs(" * 62 + "1/(2/best.busy)" + ")" * 62 + "/best.busy",
+            "numbers": "+".join(["1e9"] * 2000) + "+0*best.busy",
+        }
+        metrics = [f"--metric={name}={text}" for name, text in formulas.items()]
+        with tree.running():
+            self.percore("record", "-o", "run", "--sysroot", tree, "-S", "300ms", *metrics).expect()
+        table = self.report().table()
+        for name, value in {"long": 800, "deep": 0.5, "numbers": 2e12}.items():
+            self.assertAlmostEqual(table.metric(name)["total"], value)
+
+    def test_braces_in_the_command_do_not_count_as_the_schemas(self):
+        command = ["true", *['"\\' + "{" * 100000] * 3]
+        self.percore("record", "-o", "run", "--", *command).expect()
+        self.assertEqual(self.report().table()["command"], command)
+
     def test_hotplug_replays_as_it_was(self):
         tree = self.sysroot(grid(cores=4), offline=[2, 3], busy=dict.fromkeys(range(4), 40))
         options = ["--timeline", "--format", "csv"]

@@ -35,6 +35,13 @@ struct formula {
 /* NULL on a syntax error, an unknown function, or a formula that is too long or too deep. */
 const struct formula *formula_parse(struct arena *arena, const char *text, struct error *error);
 
+/*
+ * For the text of formula_format, which is longer and deeper than what the user wrote if names such
+ * as best.clock were expanded. The caller limits its length.
+ */
+const struct formula *formula_parse_expanded(struct arena *arena, const char *text,
+                                             struct error *error);
+
 /* Returns the node or its replacement; NULL ends the rewrite. */
 typedef const struct formula *formula_rewriter(const struct formula *node, void *context);
 

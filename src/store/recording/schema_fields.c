@@ -122,7 +122,7 @@ READER(read_formula)
     if (!json_is_string(json))
         return field_refuse(coder, "a formula");
     return field_charge(coder, json_string_length(json) * FORMULA_BYTES_PER_CHARACTER) &&
-           (*formula = formula_parse(coder->arena, json_string_value(json), coder->error));
+           (*formula = formula_parse_expanded(coder->arena, json_string_value(json), coder->error));
 }
 
 static void append_input(const struct formula *leaf, void *list)

@@ -167,14 +167,25 @@ char *schema_to_json(const struct schema *schema)
     return text;
 }
 
+/* Those inside strings, as around a formula's {cache-misses}, open nothing. */
+static size_t count_brackets(const char *text, size_t length)
+{
+    size_t count = 0;
+    bool in_string = false;
+
+    for (size_t i = 0; i < length; i++) {
+        in_string ^= text[i] == '"';
+        count += !in_string && (text[i] == '{' || text[i] == '[');
+        i += text[i] == '\\';
+    }
+    return count;
+}
+
 static json_t *parse(const char *text, size_t length, struct error *error)
 {
-    size_t brackets = 0;
     json_error_t fault;
 
-    for (size_t i = 0; i < length; i++)
-        brackets += text[i] == '{' || text[i] == '[';
-    if (length > SCHEMA_LIMIT_BYTES || brackets > SCHEMA_BRACKET_LIMIT) {
+    if (length > SCHEMA_LIMIT_BYTES || count_brackets(text, length) > SCHEMA_BRACKET_LIMIT) {
         error_set(error, STATUS_BAD_INPUT, "is past the limit of %d MiB or %d brackets",
                   SCHEMA_LIMIT_BYTES >> 20, SCHEMA_BRACKET_LIMIT);
         return NULL;
