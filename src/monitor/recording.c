@@ -1,11 +1,39 @@
 /* Keeps a run's recording up to date. */
+#include <errno.h>
+#include <poll.h>
 #include <sys/param.h>
 
+#include "percore/base/caller.h"
 #include "run.h"
 
 enum {
     MOST_RING_BYTES = 64 << 20,
+    READER_PERIOD_MS = 20, /* between looks at whether a FIFO has a reader */
 };
+
+static bool is_fifo(const char *path)
+{
+    struct stat status;
+
+    return caller_stat(path, &status) && S_ISFIFO(status.st_mode);
+}
+
+/* An open that blocked until a FIFO has a reader would not see the signals that we have taken. */
+static bool open_recorder(struct monitor *monitor, struct error *error)
+{
+    const char *const path = monitor->settings.record_path;
+    struct error refusal;
+
+    while (!(monitor->recorder = recorder_open(path, monitor->settings.overwrite, &refusal))) {
+        if (errno != ENXIO || !is_fifo(path))
+            return error_set(error, refusal.status, "%s", refusal.text);
+        poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, READER_PERIOD_MS);
+        if (monitor_ending_signal(monitor))
+            return error_set(error, (enum status)(STATUS_SIGNAL_BASE + monitor->ending_signal),
+                             "interrupted while waiting for a reader of %.600s", path);
+    }
+    return true;
+}
 
 bool recording_prepare(struct monitor *monitor, struct error *error)
 {
@@ -22,9 +50,7 @@ bool recording_prepare(struct monitor *monitor, struct error *error)
         MAX(settings->ring_bytes, MIN(PERIODS_HELD * per_period * snapshot_bytes, MOST_RING_BYTES));
     settings->wake_period_ns = MIN(settings->wake_period_ns, RECORDER_PERIOD_NS);
     settings->every_sample = true;
-    if (recorder_accepts(schema, error))
-        monitor->recorder = recorder_open(settings->record_path, settings->overwrite, error);
-    return monitor->recorder;
+    return recorder_accepts(schema, error) && open_recorder(monitor, error);
 }
 
 void recording_follow(struct monitor *monitor)
@@ -40,8 +66,12 @@ void recording_follow(struct monitor *monitor)
 
 void recording_end(struct monitor *monitor)
 {
-    if (monitor->recorder)
-        monitor->recorded = recorder_close(monitor->recorder);
+    if (!monitor->recorder)
+        return;
+    while (!recorder_finish(monitor->recorder, ring_history(monitor->ring)) &&
+           !monitor_ending_signal(monitor))
+        continue;
+    monitor->recorded = recorder_close(monitor->recorder);
     monitor->recorder = NULL;
 }
 

@@ -1,9 +1,12 @@
 """Making recordings."""
 
+import contextlib
+import fcntl
 import os
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 from support.host import NOBODY, HostCase, needs_root, wait_until
 from support.recording import SNAPSHOTS, read_frames
@@ -187,6 +190,68 @@ class Recording(RecordCase):
         self.assertEqual((self.directory / "run").stat().st_uid, NOBODY.pw_uid)
         self.percore("record", "-o", "bin/run", "-S", "10ms", env=sudo).expect(2)
         self.assertFalse((self.bin / "run").exists())
+
+
+class Fifo(RecordCase):
+    WAYS = ("record", "-o", "fifo"), ("stat", "--format", "json", "--record", "fifo")
+
+    def setUp(self):
+        super().setUp()
+        os.mkfifo(self.directory / "fifo")
+
+    def start_held(self, *arguments):
+        """Once the command has been forked, percore has taken its signals."""
+        process = self.start("percore", *arguments, "--", "touch", "ran")
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        wait_until(children.read_text, "the held command")
+        return process
+
+    def start_stalled(self, way, *command):
+        """Returns percore, and the end of a pipe that is too small for its first two frames."""
+        fd = os.open(self.directory / "fifo", os.O_RDONLY | os.O_NONBLOCK)
+        reader = open(fd, "rb")
+        self.addCleanup(reader.close)
+        fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 4096)
+        os.set_blocking(fd, True)
+        return self.start("percore", *way, "-t", "10ms", "--", *command), reader
+
+    def test_a_signal_ends_the_wait_for_a_reader(self):
+        for way, number in zip(self.WAYS, (signal.SIGTERM, signal.SIGINT)):
+            process = self.start_held(*way)
+            process.send_signal(number)
+            self.assertIn("a reader of fifo", self.finish(process).expect(128 + number).stderr)
+            self.assertFalse((self.directory / "ran").exists())
+
+    def test_a_late_reader_gets_the_recording(self):
+        process = self.start_held(*self.WAYS[0])
+        self.shell("cat fifo >run").expect()
+        self.finish(process).expect()
+        self.assertEqual(self.report().table()["command"], ["touch", "ran"])
+
+    def test_a_signal_ends_the_wait_for_a_reader_that_has_stopped(self):
+        for way in self.WAYS:
+            process, reader = self.start_stalled(way, "work", "touch", way[0], "await", "never")
+            wait_until((self.directory / way[0]).exists, "the command")
+            process.terminate()
+            self.assertIn("cut short", self.finish(process).expect(2).stderr)
+            reader.close()
+
+    def test_a_reader_that_has_stopped_does_not_prolong_the_measurement(self):
+        process, reader = self.start_stalled(self.WAYS[0], "work", "touch", "ran")
+
+        def is_sampling():
+            names = Path(f"/proc/{process.pid}/task").glob("*/comm")
+            with contextlib.suppress(OSError):
+                return any("percore-" in name.read_text() for name in names)
+            return True
+
+        wait_until((self.directory / "ran").exists, "the command")
+        wait_until(lambda: not is_sampling(), "the end of measuring")
+        self.assertIsNone(process.poll())
+        (self.directory / "run").write_bytes(reader.read())
+        self.finish(process).expect()
+        self.assertEqual(self.report().table()["command"], ["work", "touch", "ran"])
+        self.assertNotIn("breaks off", self.report().stderr)
 
 
 @needs_cpu_counting

@@ -17,15 +17,22 @@ struct recorder_tally {
 
 /*
  * The path "-" is standard output. An existing file is refused without `overwrite`, and even then
- * is left as it is until there is something to write.
+ * is left as it is until there is something to write. A FIFO without a reader gives ENXIO.
  */
 struct recorder *recorder_open(const char *path, bool overwrite, struct error *error);
 
 /* Fails if a schema is past the limits of the format. */
 bool recorder_accepts(const struct schema *schema, struct error *error);
 
-/* Takes the snapshots that are new, and writes them once they span about RECORDER_PERIOD_NS. */
+/*
+ * Takes the snapshots that are new, and writes them once they span about RECORDER_PERIOD_NS. It
+ * does not wait for a pipe that is full.
+ */
 void recorder_follow(struct recorder *recorder, const struct history *history);
+
+/* Ends the recording. False if a pipe's reader took nothing for a second; it may be called again.
+ */
+bool recorder_finish(struct recorder *recorder, const struct history *history);
 
 /* What has reached the file. */
 const struct recorder_tally *recorder_tally(const struct recorder *recorder);

@@ -1,18 +1,14 @@
 #include "percore/store/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zstd.h>
 
-#include "../files.h"
 #include "batch.h"
 #include "frame.h"
-#include "percore/base/caller.h"
+#include "outlet.h"
 #include "schema_json.h"
 
 /* Whoever follows once a period comes a little early or late. */
@@ -23,6 +19,7 @@ enum {
     FRAME_READINGS = 1 << 18, /* a frame ends early at this many, which bounds memory and seeks */
     /* A schema is repeated at distances that grow from one frame by this factor. */
     SCHEMA_COPY_FACTOR = 16,
+    FINISH_PATIENCE_MS = 1000,
 };
 
 struct buffer {
@@ -31,14 +28,13 @@ struct buffer {
 };
 
 struct recorder {
-    char *name;
-    int fd;
-    bool created, must_empty;
+    struct outlet outlet;
     uint32_t id;
     struct recorder_tally tally;
 
     struct snapshot taken; /* the last */
     struct batch batch;    /* not yet written */
+    bool has_end_frame;
 
     const struct schema *schema; /* the last that was written */
     char *schema_json;
@@ -59,18 +55,10 @@ static uint8_t *reserve(struct buffer *buffer, size_t bytes)
     return buffer->bytes;
 }
 
-static bool fail_writing(struct recorder *recorder)
-{
-    return error_set(&recorder->tally.failure, STATUS_BAD_INPUT, "cannot write to %.600s: %m",
-                     recorder->name);
-}
-
 static bool append(struct recorder *recorder, const void *bytes, size_t length)
 {
-    if (recorder->tally.failure.status)
+    if (!outlet_write(&recorder->outlet, bytes, length))
         return false;
-    if (!file_write(recorder->fd, bytes, length))
-        return fail_writing(recorder);
     recorder->tally.bytes += length;
     return true;
 }
@@ -133,8 +121,6 @@ static void start_file(struct recorder *recorder)
     uint8_t header[FILE_HEADER_BYTES];
 
     file_header_pack(header);
-    if (recorder->must_empty && ftruncate(recorder->fd, 0) != 0)
-        fail_writing(recorder);
     append(recorder, header, sizeof(header));
 }
 
@@ -204,6 +190,10 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
 {
     const struct history_span span = history->span(history);
 
+    /* While a pipe is full, the history keeps the snapshots, or folds them into longer intervals.
+     */
+    if (!outlet_flush(&recorder->outlet, 0))
+        return;
     if (!recorder->taken.schema) {
         history->at(history, 0, &recorder->taken);
         keep_taken(recorder);
@@ -218,39 +208,6 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
         write_batch(recorder);
 }
 
-/* A pipe or device has nothing to lose, so it needs no leave. */
-static bool open_file(struct recorder *recorder, const char *path, bool overwrite,
-                      struct error *error)
-{
-    struct stat status;
-
-    recorder->fd = caller_open(path, O_WRONLY | O_CREAT | O_EXCL);
-    recorder->created = recorder->fd >= 0;
-    if (!recorder->created && errno == EEXIST)
-        recorder->fd = caller_open(path, O_WRONLY);
-    if (recorder->fd < 0)
-        return caller_fail("write", path, error);
-    recorder->must_empty = !recorder->created && fstat(recorder->fd, &status) == 0 &&
-                           !S_ISFIFO(status.st_mode) && !S_ISCHR(status.st_mode);
-    return overwrite || !recorder->must_empty ||
-           error_set(error, STATUS_BAD_INPUT, "%.600s exists; --force overwrites it", path);
-}
-
-static bool open_output(struct recorder *recorder, const char *path, bool overwrite,
-                        struct error *error)
-{
-    const bool is_stdout = strcmp(path, "-") == 0;
-
-    recorder->name = must_have(strdup(is_stdout ? "standard output" : path));
-    if (is_stdout)
-        recorder->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    else if (!open_file(recorder, path, overwrite, error))
-        return false;
-    return !isatty(recorder->fd) ||
-           error_set(error, STATUS_BAD_INPUT, "%.600s is a terminal, and a recording is not text",
-                     recorder->name);
-}
-
 struct recorder *recorder_open(const char *path, bool overwrite, struct error *error)
 {
     struct recorder *const recorder = must_have(calloc(1, sizeof(*recorder)));
@@ -259,9 +216,14 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     recorder->compressor = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
-    if (open_output(recorder, path, overwrite, error))
+    recorder->outlet.failure = &recorder->tally.failure;
+    if (outlet_open(&recorder->outlet, path, overwrite, error))
         return recorder;
+
+    const int cause = errno;
+
     recorder_close(recorder);
+    errno = cause;
     return NULL;
 }
 
@@ -270,15 +232,28 @@ const struct recorder_tally *recorder_tally(const struct recorder *recorder)
     return &recorder->tally;
 }
 
-struct recorder_tally recorder_close(struct recorder *recorder)
+static void write_end(struct recorder *recorder)
 {
     write_batch(recorder);
-    if (recorder->tally.snapshots)
+    if (recorder->tally.snapshots && !recorder->has_end_frame)
         write_frame(recorder, (struct frame){.kind = FRAME_END}, "{}", strlen("{}"));
-    else if (recorder->created)
-        caller_unlink(recorder->name);
-    if (recorder->fd >= 0 && close(recorder->fd) != 0 && !recorder->tally.failure.status)
-        fail_writing(recorder);
+    recorder->has_end_frame = true;
+}
+
+bool recorder_finish(struct recorder *recorder, const struct history *history)
+{
+    if (!outlet_flush(&recorder->outlet, FINISH_PATIENCE_MS))
+        return false;
+    if (recorder->taken.schema)
+        recorder_follow(recorder, history);
+    write_end(recorder);
+    return outlet_flush(&recorder->outlet, FINISH_PATIENCE_MS);
+}
+
+struct recorder_tally recorder_close(struct recorder *recorder)
+{
+    write_end(recorder);
+    outlet_close(&recorder->outlet, recorder->tally.snapshots > 0);
 
     const struct recorder_tally tally = recorder->tally;
 
@@ -288,7 +263,6 @@ struct recorder_tally recorder_close(struct recorder *recorder)
     free(recorder->plain.bytes);
     free(recorder->packed.bytes);
     free(recorder->schema_json);
-    free(recorder->name);
     free(recorder);
     return tally;
 }
