@@ -1,4 +1,5 @@
 /* percore without a subcommand: the live view, then what it kept from the terminal. */
+#include <signal.h>
 #include <unistd.h>
 
 #include "measure.h"
@@ -9,8 +10,11 @@
 #define FRAME_PERIOD_NS (100 * NS_PER_MS)
 
 enum {
-    RING_BYTES = 32 * 1024 * 1024
-}; /* touched only as it fills */
+    RING_BYTES = 32 * 1024 * 1024, /* touched only as it fills */
+    GRACE_S = 1,                   /* for the tables, after a signal has ended the printing */
+};
+
+static volatile sig_atomic_t interruption; /* the signal's number */
 
 static bool prepare(struct options *options, struct ui_settings *view, struct error *error)
 {
@@ -28,17 +32,40 @@ static bool prepare(struct options *options, struct ui_settings *view, struct er
            limits_require_absolute(&options->limits, error) && ui_check_terminal(error);
 }
 
-static void print_command_output(struct monitor *monitor)
+static void on_signal(int number)
 {
-    struct error error;
+    if (number == SIGALRM)
+        _exit(STATUS_SIGNAL_BASE + interruption);
+    interruption = number;
+    alarm(GRACE_S);
+}
 
-    if (!monitor_command(monitor))
-        return;
+/* Without SA_RESTART, a signal also ends a write to a terminal that takes nothing. */
+static void allow_interruption(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGQUIT, SIGALRM};
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+        sigaddset(&set, numbers[i]);
+    }
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+/* Sets `loss` if some of the command's output does not reach the terminal. */
+static void print_command_output(struct monitor *monitor, struct error *loss)
+{
+    const struct workload *const command = monitor_command(monitor);
+
     if (monitor_command_runs(monitor))
         note("measuring has ended; waiting for the command, whose output follows");
     monitor_finish(monitor);
-    if (!workload_print_spool(monitor_command(monitor), STDOUT_FILENO, &error))
-        note("%s", error.text);
+    monitor_ending_signal(monitor); /* takes those that were meant for the command */
+    allow_interruption();
+    if (command && workload_spool(command))
+        spool_print(workload_spool(command), STDOUT_FILENO, &interruption, loss);
 }
 
 int live_run(struct options *options, struct error *error)
@@ -46,6 +73,7 @@ int live_run(struct options *options, struct error *error)
     const struct monitor_settings *const settings = &options->monitor;
     struct ui_settings view;
     struct measuring measuring;
+    struct error loss = {0};
 
     if (options->operands[0] && !options->after_dashes) {
         error_set(error, STATUS_BAD_INPUT,
@@ -60,9 +88,14 @@ int live_run(struct options *options, struct error *error)
     if (!ui_run(options->arena, measuring.monitor, &view, error))
         note("%s", error->text);
     monitor_stop(measuring.monitor);
-    print_command_output(measuring.monitor);
+    print_command_output(measuring.monitor, &loss);
     if (settings->command || settings->pid || settings->duration_ns || options->output ||
         options->format_named)
         measuring_write_summary(&measuring);
-    return measuring_end(&measuring, error);
+
+    const int status = measuring_end(&measuring, error);
+
+    if (loss.status)
+        note("%s", loss.text); /* below the tables, where it is seen */
+    return status ?: (int)loss.status;
 }

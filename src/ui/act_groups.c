@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "actions.h"
+#include "percore/base/caller.h"
 
 #define EDITED_SUFFIX "+"
 
@@ -21,11 +22,15 @@ static bool show_group(struct ui *ui, const char *name, struct error *error)
 {
     const struct group *const standing = find_standing(ui, name);
     const struct group *group = standing;
+    struct stat status;
 
     if (!group && ui->edited && strcasecmp(ui->edited->name, name) == 0)
         group = ui->edited;
     if (!group && strcasecmp(ui->scene.group->name, name) == 0)
         group = ui->scene.group;
+    /* A pipe without a writer would stop the screen. */
+    if (!group && strchr(name, '/') && caller_stat(name, &status) && !S_ISREG(status.st_mode))
+        return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name);
     if (!group)
         group = catalog_find_group(ui->arena, name, error);
     if (!group ||

@@ -160,11 +160,11 @@ bool session_list_events(struct session *session, struct arena *arena, struct ev
            catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
 }
 
-int session_spool_fd(const struct session *session)
+struct spool *session_spool(const struct session *session)
 {
     struct workload *const command = session->monitor ? monitor_command(session->monitor) : NULL;
 
-    return command ? workload_spool_fd(command) : -1;
+    return command ? workload_spool(command) : NULL;
 }
 
 bool session_command_runs(const struct session *session)

@@ -46,7 +46,7 @@ bool session_list_events(struct session *session, struct arena *arena, struct ev
                          struct error *error);
 
 /* The command's output so far, for pread; -1 without any. */
-int session_spool_fd(const struct session *session);
+struct spool *session_spool(const struct session *session);
 
 bool session_command_runs(const struct session *session);
 void session_signal_command(struct session *session, int signal_number);

@@ -68,9 +68,10 @@ struct pane_state {
 };
 
 struct output_state {
-    int fd;
-    off_t top, size; /* offsets into the spool */
-    bool scrolled;   /* else it follows the end */
+    struct spool *spool;    /* or NULL */
+    struct spool_span kept; /* when it was last looked at */
+    off_t top;
+    bool scrolled; /* else it follows the end */
     int indent;
     char search[DIALOG_TEXT_BYTES];
 };

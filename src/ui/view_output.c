@@ -1,9 +1,7 @@
 /* The command's output. It is read from the spool a line at a time, so its size does not matter. */
-#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "actions.h"
 #include "percore/base/number.h"
@@ -21,10 +19,8 @@ enum {
 
 static size_t read_at(const struct output_state *output, char *buffer, off_t from, off_t bytes)
 {
-    const ssize_t length =
-        pread(output->fd, buffer, (size_t)MAX(0, MIN(bytes, output->size - from)), from);
-
-    return length > 0 ? (size_t)length : 0;
+    bytes = MIN(bytes, output->kept.end - from);
+    return bytes > 0 ? spool_read(output->spool, from, buffer, (size_t)bytes) : 0;
 }
 
 /* Returns the line's length with its newline; 0 at the end. */
@@ -40,7 +36,7 @@ static size_t read_line(const struct output_state *output, off_t offset, char *b
 static off_t line_before(const struct output_state *output, off_t offset)
 {
     char buffer[LINE_BYTES];
-    const off_t from = MAX(0, offset - LINE_BYTES);
+    const off_t from = MAX(output->kept.start, offset - LINE_BYTES);
     const char *const end = memrchr(buffer, '\n', read_at(output, buffer, from, offset - 1 - from));
 
     return end ? from + (end - buffer) + 1 : from;
@@ -48,7 +44,7 @@ static off_t line_before(const struct output_state *output, off_t offset)
 
 static off_t lines_back(const struct output_state *output, off_t offset, int count)
 {
-    for (; count > 0 && offset > 0; count--)
+    for (; count > 0 && offset > output->kept.start; count--)
         offset = line_before(output, offset);
     return offset;
 }
@@ -99,18 +95,18 @@ static void draw_line(struct ui *ui, struct pen *pen, const char *text)
 static bool look_at_spool(struct ui *ui)
 {
     struct output_state *const output = &ui->output;
-    const off_t earlier = output->size;
-    struct stat status;
+    const off_t earlier = output->kept.end;
 
-    output->fd = session_spool_fd(&ui->session);
-    output->size = output->fd >= 0 && fstat(output->fd, &status) == 0 ? status.st_size : 0;
-    return output->size != earlier;
+    output->spool = session_spool(&ui->session);
+    if (output->spool)
+        output->kept = spool_span(output->spool);
+    output->top = MAX(output->top, output->kept.start);
+    return output->kept.end != earlier;
 }
 
 static const char *why_empty(const struct ui *ui)
 {
-
-    if (ui->output.fd >= 0)
+    if (ui->output.spool)
         return "Nothing yet.";
     return ui->session.schema->command ? "The command's output is redirected."
                                        : "There is no command. Start one with: percore -- COMMAND";
@@ -123,13 +119,16 @@ static void draw(struct ui *ui, struct panel *panel)
 
     look_at_spool(ui);
     border_text(&panel->top, ROLE_TITLE, "The command's output");
-    if (!output->size) {
+    if (output->kept.start)
+        border_text(&panel->top, ROLE_WARNING,
+                    canvas_printf(&ui->canvas, "its last %d MiB", SPOOL_LIMIT_BYTES >> 20));
+    if (!output->kept.end) {
         panel_explain(panel, why_empty(ui));
         return;
     }
     ui->page = panel->inside.height;
 
-    const off_t last_page = lines_back(output, output->size, ui->page);
+    const off_t last_page = lines_back(output, output->kept.end, ui->page);
 
     output->scrolled = output->scrolled && output->top < last_page;
     if (!output->scrolled)
@@ -145,9 +144,10 @@ static void draw(struct ui *ui, struct panel *panel)
         offset += (off_t)length;
     }
     border_text_right(&panel->top, output->scrolled ? ROLE_WARNING : ROLE_FAINT,
-                      output->scrolled ? canvas_printf(&ui->canvas, "at %.0f %%; End follows",
-                                                       100 * (double)offset / (double)output->size)
-                                       : "following");
+                      output->scrolled
+                          ? canvas_printf(&ui->canvas, "at %.0f %%; End follows",
+                                          100 * (double)offset / (double)output->kept.end)
+                          : "following");
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)
@@ -161,7 +161,7 @@ static void move(struct ui *ui, enum motion motion, int steps)
     }
     output->scrolled = true;
     if (steps == ALL_THE_WAY || steps == -ALL_THE_WAY) {
-        output->top = steps > 0 ? output->size : 0;
+        output->top = steps > 0 ? output->kept.end : output->kept.start;
         return;
     }
     steps *= motion == MOTION_PAGE ? ui->page : 1;
@@ -173,7 +173,7 @@ static void move(struct ui *ui, enum motion motion, int steps)
 static uint64_t work(struct ui *ui, UNUSED uint64_t deadline_ns, bool *changed)
 {
     *changed |= look_at_spool(ui);
-    return ui->output.fd < 0 ? UINT64_MAX : clock_now_ns() + POLL_PERIOD_NS;
+    return ui->output.spool ? clock_now_ns() + POLL_PERIOD_NS : UINT64_MAX;
 }
 
 /* The offset of the first occurrence from `from` on, or -1. */
@@ -181,7 +181,7 @@ static off_t search_from(const struct output_state *output, off_t from, const ch
 {
     char block[BLOCK_BYTES];
 
-    for (; from < output->size; from += BLOCK_BYTES - DIALOG_TEXT_BYTES) {
+    for (; from < output->kept.end; from += BLOCK_BYTES - DIALOG_TEXT_BYTES) {
         const char *const found =
             memmem(block, read_at(output, block, from, BLOCK_BYTES), text, strlen(text));
 
@@ -199,7 +199,7 @@ static bool find(struct ui *ui, const char *text, struct error *error)
     off_t found = output->scrolled ? search_from(output, next_line, text) : -1;
 
     if (found < 0)
-        found = search_from(output, 0, text);
+        found = search_from(output, output->kept.start, text);
     if (found < 0)
         return error_set(error, STATUS_BAD_INPUT, "the output does not hold '%s'", text);
     snprintf(output->search, sizeof(output->search), "%s", text);
@@ -216,16 +216,18 @@ void act_output_find(struct ui *ui, UNUSED int argument)
 
 static bool dump(struct ui *ui, struct report *report, struct error *error)
 {
-    char block[BLOCK_BYTES];
-
     look_at_spool(ui);
-    for (off_t offset = 0; offset < ui->output.size; offset += BLOCK_BYTES) {
-        const size_t length = read_at(&ui->output, block, offset, BLOCK_BYTES);
+    if (!ui->output.spool)
+        return true;
 
-        if (fwrite(block, 1, length, report->stream) != length)
-            return error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno));
-    }
-    return true;
+    struct spool_span span;
+    char *const bytes = spool_copy(ui->output.spool, &span);
+    const size_t length = (size_t)(span.end - span.start);
+    const bool written = fwrite(bytes, 1, length, report->stream) == length ||
+                         error_set(error, STATUS_BAD_INPUT, "%m");
+
+    free(bytes);
+    return written;
 }
 
 const struct view output_view = {

@@ -1,105 +1,89 @@
-#include "spool.h"
+#include "percore/workload/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "percore/base/arena.h"
 #include "percore/base/caller.h"
+#include "pump.h"
 
 enum {
-    CHUNK_BYTES = 65536,
+    PRINT_BYTES = 4096, /* between looks for an interruption */
 };
 
 struct spool {
-    int file_fd, inlet_fd, outlet_fd, stop_fd;
-    pthread_t thread;
-    bool started;
-    pthread_mutex_t lock; /* keeps the bytes in order, and guards write_errno */
-    int write_errno;
+    int inlet_fd, outlet_fd;
+    struct pump pump;
+    pthread_mutex_t lock; /* keeps the bytes in order, and guards the ring and its span */
+    char *ring;           /* only the pages in use take memory */
+    struct spool_span span;
 };
 
-static bool write_all(int fd, const char *bytes, size_t length)
+/* Where an offset lies in the ring. `bytes` is cut to what follows it in one piece. */
+static char *piece_at(const struct spool *spool, off_t offset, size_t *bytes)
 {
-    while (length) {
-        const ssize_t written = write(fd, bytes, length);
+    const size_t index = (size_t)(offset % SPOOL_LIMIT_BYTES);
 
-        if (written < 0 && errno != EINTR)
-            return false;
-        if (written > 0) {
-            bytes += written;
-            length -= (size_t)written;
-        }
-    }
-    return true;
+    *bytes = MIN(*bytes, SPOOL_LIMIT_BYTES - index);
+    return spool->ring + index;
 }
 
-/* Moves what the pipe holds now, even to a full disk, so that the command never blocks. */
-static int drain(struct spool *spool)
+struct spool_span spool_span(struct spool *spool)
 {
-    char bytes[CHUNK_BYTES];
     int waiting_bytes = 0;
 
     pthread_mutex_lock(&spool->lock);
     ioctl(spool->outlet_fd, FIONREAD, &waiting_bytes);
     while (waiting_bytes > 0) {
-        const ssize_t length = read(spool->outlet_fd, bytes, sizeof(bytes));
+        size_t room = (size_t)waiting_bytes;
+        char *const piece = piece_at(spool, spool->span.end, &room);
+        const ssize_t length = read(spool->outlet_fd, piece, room);
 
         if (length <= 0)
             break;
-        if (!spool->write_errno && !write_all(spool->file_fd, bytes, (size_t)length))
-            spool->write_errno = errno;
+        spool->span.end += length;
         waiting_bytes -= (int)length;
     }
+    spool->span.start = MAX(0, spool->span.end - SPOOL_LIMIT_BYTES);
 
-    const int write_errno = spool->write_errno;
+    const struct spool_span span = spool->span;
 
     pthread_mutex_unlock(&spool->lock);
-    return write_errno;
+    return span;
 }
 
-static void *pump(void *argument)
+static void *empty_pipe(void *argument)
 {
     struct spool *const spool = argument;
-    struct pollfd waits[] = {{.fd = spool->outlet_fd, .events = POLLIN},
-                             {.fd = spool->stop_fd, .events = POLLIN}};
 
-    while (!waits[1].revents && waits[0].revents != POLLHUP)
-        if (poll(waits, COUNT_OF(waits), -1) > 0)
-            drain(spool);
+    while (pump_await(&spool->pump, spool->outlet_fd, POLLIN, -1) & POLLIN)
+        spool_span(spool);
     return NULL;
 }
 
 struct spool *spool_open(struct error *error)
 {
-    const char *const named = secure_getenv("TMPDIR");
-    const char *const folder = named && *named ? named : P_tmpdir;
-    struct spool *const spool = must_have(malloc(sizeof(*spool)));
-    int ends[2] = {-1, -1};
+    int ends[2];
 
-    *spool = (struct spool){.stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    spool->file_fd = caller_open_temporary(folder);
-    /* The pipe's mode lets a command that runs as sudo's caller open /dev/stdout. */
-    if (spool->file_fd >= 0 && pipe2(ends, O_CLOEXEC) == 0 && fchmod(ends[1], 0622) == 0)
-        spool->stop_fd = eventfd(0, EFD_CLOEXEC);
-    spool->outlet_fd = ends[0];
-    spool->inlet_fd = ends[1];
-    if (spool->stop_fd >= 0)
-        return spool;
-    error_set(error, STATUS_UNMEASURABLE,
-              "cannot keep the command's output in %.600s: %s; TMPDIR chooses the folder", folder,
-              strerror(errno));
-    spool_free(spool);
-    return NULL;
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        error_set(error, STATUS_UNMEASURABLE, "cannot keep the command's output: %m");
+        return NULL;
+    }
+    fchmod(ends[1], 0622); /* so that a command that runs as sudo's caller can open /dev/stdout */
+
+    struct spool *const spool = must_have(malloc(sizeof(*spool)));
+
+    *spool = (struct spool){ends[1], ends[0], .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .ring = must_have(malloc(SPOOL_LIMIT_BYTES))};
+    return spool;
 }
 
 int spool_inlet_fd(const struct spool *spool)
@@ -111,29 +95,40 @@ bool spool_start(struct spool *spool, struct error *error)
 {
     close(spool->inlet_fd);
     spool->inlet_fd = -1;
-
-    const int cause = pthread_create(&spool->thread, NULL, pump, spool);
-
-    if (cause)
-        return error_set(error, STATUS_UNMEASURABLE, "cannot start a thread: %s", strerror(cause));
-    pthread_setname_np(spool->thread, "percore-spool");
-    spool->started = true;
-    return true;
+    return pump_start(&spool->pump, "percore-spool", empty_pipe, spool, error);
 }
 
-int spool_file_fd(struct spool *spool)
+/* The caller holds the lock. */
+static size_t copy_out(const struct spool *spool, off_t offset, char *buffer, size_t bytes)
 {
-    drain(spool);
-    return spool->file_fd;
+    if (offset < spool->span.start || offset > spool->span.end)
+        return 0;
+    bytes = MIN(bytes, (size_t)(spool->span.end - offset));
+
+    size_t first_bytes = bytes;
+    const char *const first = piece_at(spool, offset, &first_bytes);
+
+    memcpy(mempcpy(buffer, first, first_bytes), spool->ring, bytes - first_bytes);
+    return bytes;
 }
 
-static void stop_pump(struct spool *spool)
+size_t spool_read(struct spool *spool, off_t offset, char *buffer, size_t bytes)
 {
-    if (spool->started) {
-        eventfd_write(spool->stop_fd, 1);
-        pthread_join(spool->thread, NULL);
-    }
-    spool->started = false;
+    pthread_mutex_lock(&spool->lock);
+    bytes = copy_out(spool, offset, buffer, bytes);
+    pthread_mutex_unlock(&spool->lock);
+    return bytes;
+}
+
+char *spool_copy(struct spool *spool, struct spool_span *span)
+{
+    char *const bytes = must_have(malloc(SPOOL_LIMIT_BYTES));
+
+    pthread_mutex_lock(&spool->lock);
+    *span = spool->span;
+    copy_out(spool, span->start, bytes, SPOOL_LIMIT_BYTES);
+    pthread_mutex_unlock(&spool->lock);
+    return bytes;
 }
 
 /* A child that the command left behind would die of SIGPIPE once we have gone. */
@@ -153,41 +148,45 @@ static void leave_relay(const struct spool *spool, int fd)
     _exit(EXIT_FAILURE);
 }
 
-bool spool_print(struct spool *spool, int fd, struct error *error)
+bool spool_print(struct spool *spool, int fd, const volatile sig_atomic_t *interrupted,
+                 struct error *error)
 {
-    stop_pump(spool);
+    pump_stop(&spool->pump);
 
-    const int write_errno = drain(spool);
-    struct stat file = {0};
-    char bytes[CHUNK_BYTES];
+    const struct spool_span span = spool_span(spool);
 
-    fstat(spool->file_fd, &file);
-    for (off_t offset = 0; offset < file.st_size;) {
-        const ssize_t length = pread(spool->file_fd, bytes, sizeof(bytes), offset);
+    for (off_t offset = span.start; offset < span.end;) {
+        if (*interrupted)
+            return error_set(
+                error, (enum status)(STATUS_SIGNAL_BASE + *interrupted),
+                "interrupted; %jd of the %jd bytes of the command's output were printed",
+                (intmax_t)(offset - span.start), (intmax_t)span.end);
 
-        if (length <= 0 || !write_all(fd, bytes, (size_t)length))
-            return error_set(error, STATUS_BAD_INPUT, "cannot print the command's output: %s",
-                             strerror(errno));
-        offset += length;
+        size_t bytes = (size_t)MIN(span.end - offset, PRINT_BYTES);
+        const char *const piece = piece_at(spool, offset, &bytes);
+        const ssize_t written = write(fd, piece, bytes);
+
+        if (written >= 0)
+            offset += written;
+        else if (errno != EINTR)
+            return error_set(error, STATUS_BAD_INPUT, "cannot print the command's output: %m");
     }
     leave_relay(spool, fd);
-    return !write_errno ||
-           error_set(error, STATUS_UNMEASURABLE,
-                     "the command's output after %lld bytes could not be kept: %s; TMPDIR chooses "
-                     "the folder",
-                     (long long)file.st_size, strerror(write_errno));
+    return !span.start ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "the first %jd bytes of the command's output are missing, as the live view "
+                     "keeps the last %d MiB; for all of it, use -- sh -c 'COMMAND >FILE'",
+                     (intmax_t)span.start, SPOOL_LIMIT_BYTES >> 20);
 }
 
 void spool_free(struct spool *spool)
 {
     if (!spool)
         return;
-    stop_pump(spool);
-
-    const int fds[] = {spool->file_fd, spool->inlet_fd, spool->outlet_fd, spool->stop_fd};
-
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    pump_stop(&spool->pump);
+    if (spool->inlet_fd >= 0)
+        close(spool->inlet_fd);
+    close(spool->outlet_fd);
+    free(spool->ring);
     free(spool);
 }

@@ -14,7 +14,6 @@
 #include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
 #include "pinner.h"
-#include "spool.h"
 
 struct workload {
     struct arena arena;
@@ -60,7 +59,7 @@ static bool fork_child(struct workload *workload, struct child_plan *plan, struc
     workload->gate_fd = gate[0];
     plan->gate_fd = gate[1];
 
-    /* No handler of ours may run in the child, nor any signal go to the spool's thread. */
+    /* No handler of ours may run in the child. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     workload->pid = fork();
@@ -69,9 +68,7 @@ static bool fork_child(struct workload *workload, struct child_plan *plan, struc
         child_run(plan);
     }
 
-    const bool started = workload->pid < 0
-                             ? fail_to_start(workload, errno, error)
-                             : !workload->spool || spool_start(workload->spool, error);
+    const bool started = workload->pid > 0 || fail_to_start(workload, errno, error);
 
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     close(gate[1]);
@@ -195,6 +192,9 @@ bool workload_release(struct workload *workload, struct error *error)
 
     if (workload->gate_fd < 0)
         return true;
+    /* Only now, so that its thread keeps off the measured CPUs as the caller's does. */
+    if (workload->spool && !spool_start(workload->spool, error))
+        return false;
     if (workload->pinner)
         pinner_announce(workload->pinner);
     send(workload->gate_fd, "", 1, MSG_NOSIGNAL);
@@ -332,14 +332,9 @@ int workload_wait(struct workload *workload)
     return workload->exit_status;
 }
 
-int workload_spool_fd(const struct workload *workload)
+struct spool *workload_spool(const struct workload *workload)
 {
-    return workload->spool ? spool_file_fd(workload->spool) : -1;
-}
-
-bool workload_print_spool(const struct workload *workload, int fd, struct error *error)
-{
-    return !workload->spool || spool_print(workload->spool, fd, error);
+    return workload->spool;
 }
 
 void workload_free(struct workload *workload)

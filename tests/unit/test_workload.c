@@ -252,18 +252,18 @@ static void terminals_are_spooled(void **state)
     run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL,
            "cat; echo 1; echo 2 >&2; echo 3 >/dev/stderr; (: >/dev/tty) 2>/dev/null || echo 4; "
            "test $(cut -d' ' -f6 /proc/$$/stat) = $$ && seq 100000");
-    assert_true(workload_print_spool(workload, copy, &error));
+    assert_true(spool_print(workload_spool(workload), copy, &(sig_atomic_t){0}, &error));
     assert_memory_equal(content_of(copy), "1\n2\n3\n4\n1\n2\n", 12);
     assert_int_equal(lseek(copy, 0, SEEK_END), 8 + 588895);
 
     run_on((int[]){tty, file, tty}, WORKLOAD_IO_SPOOL, "echo out; echo err >&2");
     assert_string_equal(content_of(file), "out");
-    assert_string_equal(content_of(workload_spool_fd(workload)), "err");
+    assert_int_equal(spool_span(workload_spool(workload)).end, strlen("err\n"));
     assert_int_equal(poll(&screen, 1, 0), 0);
 
     run_on((int[]){tty, tty, file}, WORKLOAD_IO_STDOUT_TO_STDERR, "test -t 0 && echo moved");
     assert_string_equal(content_of(file), "out\nmoved");
-    assert_int_equal(workload_spool_fd(workload), -1);
+    assert_null(workload_spool(workload));
 
     /* The spool and the gate add no descriptor to those of a plain child. */
     run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL, "ls /proc/self/fd >&9");
@@ -279,6 +279,43 @@ static void terminals_are_spooled(void **state)
 
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         close(opened[i]);
+}
+
+/* 9 million lines of 8 bytes, so the line at any offset is known. */
+static void a_full_spool_keeps_the_newest_output(void **state)
+{
+    const off_t total = 72000000, dropped = total - (64 << 20), seam = 64 << 20;
+    const int copy = memfd_create("copy", MFD_CLOEXEC);
+    struct spool_span span;
+    char lines[17] = {0};
+    int screen, tty;
+
+    (void)state;
+    assert_int_equal(openpty(&screen, &tty, NULL, NULL, NULL), 0);
+    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL, "seq 1000000 9999999");
+
+    struct spool *const spool = workload_spool(workload);
+
+    assert_int_equal(spool_span(spool).start, dropped);
+    assert_int_equal(spool_read(spool, dropped - 1, lines, 16), 0);
+    assert_int_equal(spool_read(spool, seam - 8, lines, 16), 16);
+    assert_string_equal(lines, "9388607\n9388608\n");
+    assert_false(spool_print(spool, copy, &(sig_atomic_t){0}, &error));
+    assert_error(STATUS_BAD_INPUT, "the first 4891136 bytes");
+    assert_int_equal(lseek(copy, 0, SEEK_END), 64 << 20);
+
+    char *const kept = spool_copy(spool, &span);
+    char *const printed = mmap(NULL, 64 << 20, PROT_READ, MAP_SHARED, copy, 0);
+
+    assert_int_equal(span.end, total);
+    assert_memory_equal(kept, "1611392\n", 8);
+    assert_memory_equal(kept + (64 << 20) - 8, "9999999\n", 8);
+    assert_int_equal(memcmp(kept, printed, 64 << 20), 0);
+    munmap(printed, 64 << 20);
+    free(kept);
+    close(copy);
+    close(tty);
+    close(screen);
 }
 
 static void a_signal_leaves_no_descendant(void **state)
@@ -426,6 +463,7 @@ int main(void)
         TEST(the_command_gets_back_what_we_changed),
         TEST(a_pin_is_exact_or_refused),
         TEST(terminals_are_spooled),
+        TEST(a_full_spool_keeps_the_newest_output),
         TEST(a_signal_leaves_no_descendant),
         TEST(a_stopped_command_takes_a_signal),
         TEST(survivors_can_be_killed_but_strangers_are_spared),

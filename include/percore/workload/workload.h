@@ -8,11 +8,12 @@
 
 #include "percore/base/cpuset.h"
 #include "percore/base/process.h"
+#include "percore/workload/spool.h"
 
 enum workload_io {
     WORKLOAD_IO_INHERIT,
     WORKLOAD_IO_STDOUT_TO_STDERR,
-    /* The terminal is the screen's: no input from it, and output for it goes to a spool file. */
+    /* The terminal is the screen's: no input from it, and output for it goes to a spool. */
     WORKLOAD_IO_SPOOL,
 };
 
@@ -76,11 +77,8 @@ void workload_signal(struct workload *workload, int signal_number);
 /* Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. */
 int workload_wait(struct workload *workload);
 
-/* The unlinked spool file, for pread; -1 without one. */
-int workload_spool_fd(const struct workload *workload);
-
-/* Copies the spool to a descriptor. */
-bool workload_print_spool(const struct workload *workload, int fd, struct error *error);
+/* NULL unless some of the command's output is kept from the terminal. */
+struct spool *workload_spool(const struct workload *workload);
 
 /* A command that was never released ends without having run. Accepts NULL. */
 void workload_free(struct workload *workload);
