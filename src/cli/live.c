@@ -61,6 +61,7 @@ static void print_command_output(struct monitor *monitor, struct error *loss)
 
     if (monitor_command_runs(monitor))
         note("measuring has ended; waiting for the command, whose output follows");
+    notes_hold(); /* until after the tables, or the output would push them out of sight */
     monitor_finish(monitor);
     monitor_ending_signal(monitor); /* takes those that were meant for the command */
     allow_interruption();
@@ -96,6 +97,7 @@ int live_run(struct options *options, struct error *error)
     const int status = measuring_end(&measuring, error);
 
     if (loss.status)
-        note("%s", loss.text); /* below the tables, where it is seen */
+        note("%s", loss.text);
+    notes_release();
     return status ?: (int)loss.status;
 }

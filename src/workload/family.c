@@ -77,6 +77,32 @@ void family_reap_orphans(pid_t command)
         waitpid(ended.si_pid, NULL, 0);
 }
 
+struct pid_list family_survivors(struct arena *arena, pid_t command,
+                                 const struct pid_list *strangers)
+{
+    struct pid_list survivors = {0};
+
+    /* One that has just ended may have left us its children, as a daemon's second fork does. */
+    for (bool any_ended = true; any_ended && !survivors.count;) {
+        const struct pid_list children = children_of(arena, getpid());
+
+        any_ended = false;
+        for (size_t i = 0; i < children.count; i++) {
+            const pid_t child = children.pids[i];
+
+            if (child == command || pid_list_has(strangers, child))
+                continue;
+
+            const pid_t reaped = waitpid(child, NULL, WNOHANG);
+
+            any_ended |= reaped > 0;
+            if (!reaped)
+                *ARENA_PUSH(arena, survivors.pids, survivors.count) = child;
+        }
+    }
+    return survivors;
+}
+
 static void freeze(struct arena *arena, struct pid_list *frozen, pid_t pid)
 {
     kill(pid, SIGSTOP);

@@ -14,5 +14,9 @@ void family_end(void);
 /* Reaps ended children other than the command. Does not block. */
 void family_reap_orphans(pid_t command);
 
+/* The orphans that still run once the command has ended. Their own children are not listed. */
+struct pid_list family_survivors(struct arena *arena, pid_t command,
+                                 const struct pid_list *strangers);
+
 /* Signals all but the strangers and their trees. `command` is 0 once it has been reaped. */
 void family_signal(pid_t command, const struct pid_list *strangers, int signal_number);

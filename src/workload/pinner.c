@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "percore/base/sysfs.h"
 #include "percore/base/text.h"
 #include "tracer.h"
 
@@ -56,7 +57,6 @@ struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinn
 
     pinner->plan = (struct tracer_plan){
         .pinning = {cpus, pinning->skip_mask},
-        .parent = getpid(),
         .counts = must_have(counts == MAP_FAILED ? NULL : counts),
     };
     *first_cpus = cpuset_from_list(&(struct cpu_list){cpus.cpus, 1});
@@ -80,6 +80,16 @@ void pinner_admit(void)
     prctl(PR_SET_DUMPABLE, 1UL);
 }
 
+static int descriptor_table_size(void)
+{
+    struct arena arena = {0};
+    const char *const field = sysfs_field(sysfs_text(&arena, "/proc/self/status"), "FDSize");
+    const long size = field ? strtol(field, NULL, 10) : FD_SETSIZE;
+
+    arena_free(&arena);
+    return (int)size;
+}
+
 /* Returns an errno. */
 static int fork_tracer(struct pinner *pinner)
 {
@@ -89,6 +99,7 @@ static int fork_tracer(struct pinner *pinner)
     if (pipe2(result, O_CLOEXEC) != 0)
         return errno;
     pinner->plan.result_fd = result[1];
+    pinner->plan.fd_limit = descriptor_table_size();
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pinner->tracer = fork();
@@ -142,12 +153,12 @@ void pinner_report(const struct pinner *pinner)
              refused == 1 ? "" : "s");
 }
 
-void pinner_free(struct pinner *pinner)
+void pinner_free(struct pinner *pinner, bool is_needed)
 {
     if (!pinner)
         return;
     /* If it has ended, it may have been reaped as an orphan, and its id given to another. */
-    if (pinner->tracer > 0 && waitpid(pinner->tracer, NULL, WNOHANG) == 0) {
+    if (!is_needed && pinner->tracer > 0 && waitpid(pinner->tracer, NULL, WNOHANG) == 0) {
         kill(pinner->tracer, SIGKILL);
         (void)TEMP_FAILURE_RETRY(waitpid(pinner->tracer, NULL, 0));
     }

@@ -26,5 +26,5 @@ pid_t pinner_start(struct pinner *pinner, pid_t command, struct error *error);
 void pinner_announce(const struct pinner *pinner);
 void pinner_report(const struct pinner *pinner);
 
-/* What is still traced runs on. Accepts NULL. */
-void pinner_free(struct pinner *pinner);
+/* If it is still needed, the tracer stays until all that it traces has ended. Accepts NULL. */
+void pinner_free(struct pinner *pinner, bool is_needed);

@@ -191,9 +191,11 @@ void tracer_run(const struct tracer_plan *plan)
     int status;
 
     prctl(PR_SET_NAME, "percore-pinner");
-    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-    if (getppid() != plan->parent || write(plan->result_fd, &cause, sizeof(cause)) < 0 || cause)
+    if (write(plan->result_fd, &cause, sizeof(cause)) < 0 || cause)
         _exit(1);
+    /* It lives as long as anything that it traces, and must not keep a pipe from ending. */
+    for (int fd = 0; fd < plan->fd_limit; fd++)
+        close(fd);
     for (pid_t id; (id = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
         follow(&tracer, id, status);
     _exit(0);

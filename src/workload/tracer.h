@@ -14,7 +14,8 @@ struct tracer_counts {
 
 struct tracer_plan {
     struct thread_pinning pinning;
-    pid_t parent, command;
+    pid_t command;
+    int fd_limit;  /* above every descriptor that percore has open */
     int result_fd; /* gets an errno, or 0 once the command is traced */
     struct tracer_counts *counts;
 };

@@ -26,7 +26,8 @@ struct workload {
     struct spool *spool;
     struct pinner *pinner; /* or NULL */
     struct process_tree tree;
-    bool reaped;
+    bool has_ended, reaped, signalled;
+    struct pid_list survivors; /* at the command's end */
     int exit_status;
 };
 
@@ -296,6 +297,14 @@ static bool attached_has_ended(const struct workload *workload)
     return (stat.state == 'Z' || stat.state == 'X') && stat.thread_count <= 1;
 }
 
+static void mark_ended(struct workload *workload)
+{
+    if (!workload->has_ended)
+        workload->survivors =
+            family_survivors(&workload->arena, workload->pid, &workload->tree.strangers);
+    workload->has_ended = true;
+}
+
 bool workload_has_ended(struct workload *workload)
 {
     siginfo_t ended = {0};
@@ -303,16 +312,42 @@ bool workload_has_ended(struct workload *workload)
     if (is_attached(workload))
         return attached_has_ended(workload);
     family_reap_orphans(workload->pid);
-    return workload->reaped ||
-           waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-           ended.si_pid;
+    if (waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        ended.si_pid)
+        mark_ended(workload);
+    return workload->has_ended;
 }
 
 void workload_signal(struct workload *workload, int signal_number)
 {
+    workload->signalled = true;
     if (!is_attached(workload))
         family_signal(workload->reaped ? 0 : workload->pid, &workload->tree.strangers,
                       signal_number);
+}
+
+/* Only once, as each run of a series would have other ids to tell. */
+static void note_survivors(struct workload *workload)
+{
+    static bool told;
+    const struct pid_list *const survivors = &workload->survivors;
+    struct process_stat stat;
+
+    if (!survivors->count || told)
+        return;
+    told = true;
+
+    const pid_t first = survivors->pids[0];
+
+    note("the command left process %d%s%s running, and measuring does not go on past the command's "
+         "end; -p %d measures the rest, or make the command wait: sh -c 'COMMAND; sleep 10'",
+         first,
+         process_read_stat(first, 0, &stat) ? arena_printf(&workload->arena, " (%s)", stat.name)
+                                            : "",
+         survivors->count > 1
+             ? arena_printf(&workload->arena, " and %zu more", survivors->count - 1)
+             : "",
+         first);
 }
 
 int workload_wait(struct workload *workload)
@@ -325,6 +360,9 @@ int workload_wait(struct workload *workload)
         kill(workload->pid, SIGKILL);
     (void)TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
     workload->reaped = true;
+    mark_ended(workload);
+    if (!workload->signalled && !WIFSIGNALED(status)) /* else they are likely on their way out */
+        note_survivors(workload);
     if (workload->pinner)
         pinner_report(workload->pinner);
     workload->exit_status =
@@ -346,7 +384,7 @@ void workload_free(struct workload *workload)
     } else {
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);
-        pinner_free(workload->pinner);
+        pinner_free(workload->pinner, workload->survivors.count > 0);
         family_reap_orphans(0);
         family_end();
     }

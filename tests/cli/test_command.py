@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -80,6 +81,39 @@ class Signals(HostCase):
         table = self.stat("-S", "100ms", "--", "sh", "-c", "sleep 1; exit 7").table(7)
         self.assertGreaterEqual(table["seconds"], 0.099)
         self.assertLess(table["seconds"], 0.9)
+
+
+class Daemons(HostCase):
+    # LeakSanitizer traces a program at its end, which it cannot while percore does.
+    DETACHED = "ASAN_OPTIONS=detect_leaks=0 setsid sh -c '{}' >/dev/null 2>&1 &"
+
+    def leave(self, script, *options, status=0):
+        """The command ends once it has detached the script, which then waits for the file `go`."""
+        daemon = self.DETACHED.format(f"echo $$ >>pid; work await go; {script}")
+        command = f"rm -f pid; ({daemon}); until [ -s pid ]; do sleep 0.01; done; exit {status}"
+        result = self.stat("-g", "SCHED", *options, "--", "sh", "-c", command)
+        self.write("go", "")
+        return result.expect(status), int((self.directory / "pid").read_text())
+
+    def test_a_note_names_what_was_left_and_the_status_is_the_commands(self):
+        result, pid = self.leave("touch alive", status=43)
+        self.assertRegex(result.stderr, rf"left process {pid} \(sh\) running.* -p {pid} ")
+        wait_until((self.directory / "alive").exists, "the daemon")
+
+    def test_a_series_says_it_once(self):
+        self.assertEqual(self.leave(":", "-r", "3")[0].stderr.count("left process"), 1)
+
+    def test_children_that_have_ended_need_no_note(self):
+        """The command never reaps its child, so percore inherits a zombie."""
+        script = "import os; os.waitid(os.P_PID, os.fork() or os._exit(0), os.WEXITED | os.WNOWAIT)"
+        self.assertNotIn("left", self.stat("--", sys.executable, "-c", script).expect().stderr)
+
+    @needs_two_cpus
+    def test_its_threads_are_still_pinned_once_percore_has_gone(self):
+        first, second = map(str, CPUS[:2])
+        self.leave("threads 3 >places; touch done", "-C", f"{second},{first}", "--pin-threads")
+        wait_until((self.directory / "done").exists, "the daemon")
+        self.assertEqual((self.directory / "places").read_text().split(), [second, first] * 2)
 
 
 class Inheritance(HostCase):

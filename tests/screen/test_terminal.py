@@ -160,6 +160,7 @@ class Command(ScreenCase):
     def test_a_child_that_outlives_it_goes_on_writing(self):
         script = "(work await go; echo late-$?; touch alive) &"
         screen = self.screen("--", "sh", "-c", script, size=(100, 60), ready="Busy")
+        screen.expect("percore: the command left process")
         screen.expect_exit()
         self.write("go", "")
         screen.expect("late-0")

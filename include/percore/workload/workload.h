@@ -74,7 +74,10 @@ bool workload_has_ended(struct workload *workload);
 /* Sends a signal to the command and to all its descendants; stopped ones are woken to take it. */
 void workload_signal(struct workload *workload, int signal_number);
 
-/* Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. */
+/*
+ * Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. A note
+ * tells of processes that it left running.
+ */
 int workload_wait(struct workload *workload);
 
 /* NULL unless some of the command's output is kept from the terminal. */
