@@ -69,11 +69,16 @@ static void check_for_signal(struct series *series)
         series->status = STATUS_SIGNAL_BASE + signal_number;
 }
 
+static size_t planned_count(const struct series *series)
+{
+    const struct options *const options = series->options;
+
+    return ((size_t)options->warmup_count + (options->run_count ?: 1)) * series->command_count;
+}
+
 bool series_goes_on(struct series *series)
 {
-    const size_t rounds = (size_t)series->options->warmup_count + (series->options->run_count ?: 1);
-
-    if (series->started_count == rounds * series->command_count)
+    if (series->started_count == planned_count(series))
         return false;
     check_for_signal(series);
     return !series->status;
@@ -83,10 +88,14 @@ bool series_run(struct series *series, char *const *command, struct error *error
 {
     if (series->monitor)
         monitor_close(series->monitor);
+    series->monitor = NULL;
     series->started_count++;
+    if (planned_count(series) > 1 && !rerun_rewind(&series->rerun, command, error))
+        return false;
     series->settings.command = command;
     series->monitor = monitor_open(&series->settings, error);
-    if (!series->monitor || !measuring_check_limits(series->options, series->monitor, error))
+    if (!series->monitor || !measuring_check_limits(series->options, series->monitor, error) ||
+        !rerun_feed(&series->rerun, error))
         return false;
     measuring_note_caller(series->options);
     show_progress(series);
@@ -99,12 +108,13 @@ bool series_run(struct series *series, char *const *command, struct error *error
     series->status = monitor_finish(series->monitor);
     clear_progress();
     check_for_signal(series);
-    return true;
+    return rerun_stop(&series->rerun, error);
 }
 
 void series_end(struct series *series)
 {
     if (series->monitor)
         monitor_close(series->monitor);
+    rerun_free(&series->rerun);
     notes_skip_repeats(false);
 }

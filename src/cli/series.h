@@ -2,11 +2,13 @@
 #pragma once
 
 #include "measure.h"
+#include "percore/workload/rerun.h"
 
 struct series {
     const struct options *options;
     struct monitor_settings settings;
     struct inheritance inheritance;
+    struct rerun rerun;
     size_t command_count, started_count;
     struct monitor *monitor; /* of the latest run, whose schema lives until the next */
     int status;              /* of the latest run; after a signal, never 0 */
@@ -19,7 +21,7 @@ void series_begin(struct series *series, const struct options *options, size_t c
 /* Whether another run is due: none has failed, and no signal has come. */
 bool series_goes_on(struct series *series);
 
-/* Runs a command to its end. Fails if it cannot be measured or started. */
+/* Runs a command to its end. Fails if it cannot be measured, started or given its input. */
 bool series_run(struct series *series, char *const *command, struct error *error);
 
 /* Whether the latest run was one of --warmup. */
