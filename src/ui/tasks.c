@@ -20,6 +20,20 @@ static int compare_ids(const void *left, const void *right)
     return ((const struct task *)left)->thread - ((const struct task *)right)->thread;
 }
 
+/* The scheduler's count is exact. Where a kernel does not show it, there are whole ticks of it. */
+static uint64_t read_cpu_ns(const struct task *task, const struct process_stat *stat)
+{
+    const int fd = sysfs_open("/proc/%d/task/%d/schedstat", task->process, task->thread);
+    const uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+    char text[128];
+    const uint64_t exact_ns =
+        fd >= 0 && sysfs_reread(fd, text, sizeof(text)) ? strtoull(text, NULL, 10) : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return exact_ns ?: (stat->user_ticks + stat->system_ticks) * tick_ns;
+}
+
 static void read_task(const struct task_scan *earlier, struct task *task)
 {
     const struct task *const before =
@@ -32,14 +46,13 @@ static void read_task(const struct task_scan *earlier, struct task *task)
     memcpy(task->name, stat.name, sizeof(task->name));
     task->state = stat.state;
     task->cpu = stat.last_cpu;
-    task->ticks = stat.user_ticks + stat.system_ticks;
+    task->cpu_ns = read_cpu_ns(task, &stat);
     task->read_ns = clock_now_ns();
     task->share = NAN;
-    /* Ticks are whole, so a busy thread can seem to have had a little over all of the time. */
-    if (before && before->state && before->ticks <= task->ticks)
-        task->share =
-            fmin(100, 100 * (double)(task->ticks - before->ticks) / (double)sysconf(_SC_CLK_TCK) /
-                          seconds_from_ns(task->read_ns - before->read_ns));
+    /* The time of a running thread lags by up to a tick, so it can seem to have had over 100 %. */
+    if (before && before->state && before->cpu_ns <= task->cpu_ns)
+        task->share = fmin(100, 100 * (double)(task->cpu_ns - before->cpu_ns) /
+                                    (double)(task->read_ns - before->read_ns));
 }
 
 /* Does one small piece of a scan; false if none is left. */

@@ -10,7 +10,7 @@ struct task {
     char name[sizeof(((struct process_stat *)0)->name)];
     char state; /* 0 until it has been read */
     uint32_t cpu;
-    uint64_t ticks, read_ns;
+    uint64_t cpu_ns, read_ns;
     double share; /* of one CPU since the scan before, in percent; NaN if it was not there */
     const char *affinity; /* NULL until it is asked for */
 };
