@@ -27,7 +27,7 @@ static size_t read_at(const struct output_state *output, char *buffer, off_t fro
 static size_t read_line(const struct output_state *output, off_t offset, char *buffer)
 {
     const size_t length = read_at(output, buffer, offset, LINE_BYTES);
-    const char *const end = memchr(buffer, '\n', length);
+    const char *const end = length ? memchr(buffer, '\n', length) : NULL;
 
     return end ? (size_t)(end - buffer) + 1 : length;
 }
