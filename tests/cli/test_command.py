@@ -89,10 +89,12 @@ class Daemons(HostCase):
 
     def leave(self, script, *options, status=0):
         """The command ends once it has detached the script, which then waits for the file `go`."""
-        daemon = self.DETACHED.format(f"echo $$ >>pid; work await go; {script}")
+        daemon = self.DETACHED.format(f"echo $$ >>pids; echo $$ >pid; work await go; {script}")
         command = f"rm -f pid; ({daemon}); until [ -s pid ]; do sleep 0.01; done; exit {status}"
         result = self.stat("-g", "SCHED", *options, "--", "sh", "-c", command)
         self.write("go", "")
+        pids = (self.directory / "pids").read_text().split()
+        wait_until(lambda: not any(map(is_running, pids)), "the end of the daemons")
         return result.expect(status), int((self.directory / "pid").read_text())
 
     def test_a_note_names_what_was_left_and_the_status_is_the_commands(self):
