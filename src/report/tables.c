@@ -211,8 +211,8 @@ static void write_fitting_boxes(const struct grid *grid, FILE *stream)
     struct winsize window;
     size_t width = 0;
 
-    /* Only a terminal answers, and a serial line answers 0. */
-    if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
+    /* Only a terminal answers, and a serial line answers 0. A failed write keeps its errno. */
+    if (!ferror(stream) && ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
         width = window.ws_col ? window.ws_col : USUAL_TERMINAL_WIDTH;
     grid_write_boxes(grid, width, stream);
 }

@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support.host import NOBODY, HostCase, needs_root, wait_until
+from support.host import NOBODY, TOP, HostCase, needs_root, wait_until
 from support.recording import SNAPSHOTS, read_frames
 from support.rights import needs_cpu_counting
 from support.sysroot import grid
@@ -149,6 +149,13 @@ class Recording(RecordCase):
         next(line for line in process.stderr if b"the recording has stopped" in line)
         process.terminate()
         self.assertGreater(self.finish(process).table(2)["time"], self.report().table()["time"])
+
+    def test_a_full_disk_is_named_wherever_in_a_table_the_write_fails(self):
+        sample = TOP / "doc/simulated-haswell.percore"
+        for start_s in range(1, 16):
+            options = ["--timeline", "--from", start_s, "--by", "all", "-o", "/dev/full"]
+            result = self.percore("report", *options, sample).expect(2)
+            self.assertIn("No space left on device", result.stderr)
 
     def test_a_file_is_kept_unless_it_may_go_and_there_is_something_to_record(self):
         record = ("record", "-o", "run")
