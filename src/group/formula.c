@@ -72,3 +72,13 @@ double formula_evaluate(const struct formula *formula, const double *inputs)
         value = evaluate_call(formula, inputs);
     return isfinite(value) ? value + 0.0 : NAN; /* adding 0 turns -0 into 0 */
 }
+
+bool formula_rejects_counts(const struct formula *formula, const double *inputs)
+{
+    for (size_t i = 0; i < formula->argument_count; i++)
+        if (formula_rejects_counts(formula->arguments[i], inputs))
+            return true;
+    return formula->kind == FORMULA_CALL && formula->function->checks_counts &&
+           isnan(formula_evaluate(formula, inputs)) &&
+           !isnan(formula_evaluate(formula->arguments[0], inputs));
+}

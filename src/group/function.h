@@ -19,6 +19,7 @@ struct formula_function {
     double (*unary)(double value);
     double (*binary)(double left, double right);
     double (*of_list)(double *values, size_t count); /* may reorder them */
+    bool checks_counts; /* where it has no value, the counts are at fault and not the formula */
 };
 
 /* NULL if the symbol is no operator of that precedence. */

@@ -263,7 +263,9 @@ static struct cell apply_formula(const struct schema *schema, const struct formu
     const double value = formula_evaluate(formula, fold->inputs);
 
     if (!isfinite(value))
-        return (struct cell){.absence = ABSENT_UNDEFINED};
+        return (struct cell){.absence = formula_rejects_counts(formula, fold->inputs)
+                                            ? ABSENT_NOT_COUNTED
+                                            : ABSENT_UNDEFINED};
     return (struct cell){.value = value, .coverage = fold->coverage};
 }
 

@@ -8,6 +8,11 @@
 /* "C7s" and "C6-SKX" are kinds of C7 and C6, but "C10" is no C1, and "C3_ACPI" any deep state. */
 #define KINDS_OF(name) name "?([!0-9_]*)"
 
+/* A quantity's code. */
+enum {
+    OF_ALL_STATES = 1
+};
+
 /* A state belongs to the first quantity whose pattern matches its name. */
 static const struct quantity quantities[] = {
     {"cpuidle.c1", "Time in C1 and C1E, or in WFI", STATE("@(C1?([!0-9]*)|WFI|LPI-0)")},
@@ -20,6 +25,7 @@ static const struct quantity quantities[] = {
     {"cpuidle.acpi_c2", "Time in the state that the firmware calls C2", STATE("C2_ACPI")},
     {"cpuidle.acpi_c3", "Time in the state that the firmware calls C3", STATE("C3_ACPI")},
     {"cpuidle.other", "Time in all other states, such as C9 or Arm's deep ones", STATE("!(POLL)")},
+    {"cpuidle.all", "Time in any state, polling too", STATE("*"), .code = OF_ALL_STATES},
 };
 
 static const struct quantity *quantity_of(const char *state_name)
@@ -35,13 +41,16 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     struct arena scratch = {0};
     struct verdict verdict = verdict_unsupported(NO_STATE);
     const char *name;
+    const bool takes_all = tap->quantity->code == OF_ALL_STATES;
 
-    (void)setting;
+    /* It serves to be held against /proc/stat's idle time, which must be real for that. */
+    if (takes_all && (sysroot_is_set() || setting->machine->lxcfs.covers_stat))
+        return verdict_unsupported("/proc/stat's times are not the kernel's own");
     for (uint32_t state = 0;
          (name =
               sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", tap->cpu, state));
          state++) {
-        if (quantity_of(name) == tap->quantity && tap->part_count++ == tap->part) {
+        if ((takes_all || quantity_of(name) == tap->quantity) && tap->part_count++ == tap->part) {
             tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
             verdict = tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
         }

@@ -6,13 +6,19 @@
 
 #define RESIDENCY(state) "100*first(cstate." state ",msrdev." state ")*inverseClock/time"
 #define ENERGY(event, domain) "first({power/energy-" event "/},rapl." domain ",powercap." domain ")"
+/* What makes the parts of a whole add up to it. There is none if they are under a quarter of it. */
+#define WEIGHT(whole, parts) "first(share(25*(" whole "/max(" parts ",0.01)))/25,1)"
 
 const struct derived deriveds[] = {
     {"inverseClock", "One over the nominal clock in Hz",
      "1/first(rdtsc.hz,msr.tsc_hz,msrdev.tsc_hz,1E6*cpufreq.nominal)"},
     {"best.busy", "Percent of the time not idle; for a task or cgroup, CPU time over wall time",
-     "100*first(first(task.time,process.time,cgroup.time)/time,min(1,msr.mperf/{msr/tsc/}),"
-     "min(1,msrdev.mperf/msrdev.tsc),proc.busy/proc.total)"},
+     "first(100*first(task.time,process.time,cgroup.time)/time,share(100*msr.mperf/{msr/tsc/}),"
+     "share(100*msrdev.mperf/msrdev.tsc),100*(proc.busy/proc.total))"},
+    {"best.tick_weight", "Busy time over what the ticks caught of it",
+     WEIGHT("proc.busy", "proc.user+proc.system+proc.irq")},
+    {"best.cpuidle_weight", "Idle time over what cpuidle has booked of it",
+     WEIGHT("(1-(proc.busy+proc.steal)/proc.total)", "cpuidle.all/time")},
     /* The last resort divides by 0, and so has no value, unless the CPU is 95 % busy: ticks are too
        coarse for less, and some Arm cores count cycles while idle. */
     {"best.counted_clock", "MHz while busy, from counters",

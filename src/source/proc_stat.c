@@ -37,7 +37,6 @@ static const struct quantity quantities[] = {
     {"proc.system", "The same in the kernel, without interrupts",
      SUM_OF(COLUMN(SYSTEM), TICKS_SAMPLED)},
     {"proc.irq", "The same in hard and soft interrupts", SUM_OF(IRQ_COLUMNS, TICKS_SAMPLED)},
-    {"proc.sampled_busy", "The sum of those three", SUM_OF(BUSY_COLUMNS, TICKS_SAMPLED)},
     {"proc.steal", "Time that the hypervisor gave to others", SUM_OF(COLUMN(STEAL), TICKS_ROUNDED)},
     {"proc.busy", "Time that was neither idle nor stolen",
      SUM_OF(BUSY_COLUMNS | BY_CLOCK, TICKS_ROUNDED)},

@@ -59,6 +59,9 @@ void formula_visit(const struct formula *formula,
 /* No NAME or FIRST may remain. NaN if any step gives no finite number. */
 double formula_evaluate(const struct formula *formula, const double *inputs);
 
+/* Whether it has no value because a share() is far outside its range. */
+bool formula_rejects_counts(const struct formula *formula, const double *inputs);
+
 /* Text that parses to the same tree; with `inputs`, their values stand in place of their names. */
 const char *formula_format(struct arena *arena, const struct formula *formula,
                            const double *inputs);

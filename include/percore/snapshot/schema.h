@@ -67,7 +67,6 @@ enum ticks {
     TICKS_NONE,
     TICKS_ROUNDED, /* an exact sum, but told in whole ticks */
     TICKS_SAMPLED, /* it rests on what the CPU did at each tick */
-    TICKS_COUNT,
 };
 
 /* /proc counts time in ticks of USER_HZ, which is 100 on every architecture that we run on. */

@@ -113,6 +113,16 @@ static const char *check_group(const struct schema *schema, const struct bound_g
     return fault;
 }
 
+/* A table may have a column for each. */
+static uint64_t count_cpus_with_presence(const struct schema *schema)
+{
+    uint64_t count = 0;
+
+    for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit; cpu++)
+        count += schema->presence_of_cpu[cpu] != NO_READING;
+    return count;
+}
+
 bool schema_check(const struct schema *schema, struct error *error)
 {
     struct effort effort = {0};
@@ -127,8 +137,8 @@ bool schema_check(const struct schema *schema, struct error *error)
         fault = "starts before 1970 or after 9999";
     if (!fault && !schema->group_count)
         fault = "has no group";
-    if (!fault && (effort.rows * schema->measured.count > CELL_LIMIT ||
-                   effort.steps * schema->measured.count > STEP_LIMIT))
+    if (!fault && (effort.rows * count_cpus_with_presence(schema) > CELL_LIMIT ||
+                   effort.steps * count_cpus_with_presence(schema) > STEP_LIMIT))
         return error_set(error, STATUS_BAD_INPUT,
                          "has tables past the limit of %d cells or %d steps of arithmetic",
                          CELL_LIMIT, STEP_LIMIT);

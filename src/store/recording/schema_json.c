@@ -17,6 +17,8 @@ static const char *const vendor_keys[] = {
     [VENDOR_OTHER] = "other", [VENDOR_INTEL] = "intel", [VENDOR_AMD] = "amd", [VENDOR_ARM] = "arm"};
 static const char *const fold_keys[] = {
     [FOLD_SUM] = "sum", [FOLD_MEAN] = "mean", [FOLD_MAX] = "max"};
+static const char *const ticks_keys[] = {
+    [TICKS_NONE] = "none", [TICKS_ROUNDED] = "rounded", [TICKS_SAMPLED] = "sampled"};
 
 #define SHAPE(structure, ...)                                                \
     static const struct shape structure##_shape = {sizeof(struct structure), \
@@ -79,6 +81,8 @@ SHAPE(channel,
     {"scope", SCOPE, AT(channel, scope)},
     {"domain", ENUM(domain_names), AT(channel, domain)},
     {"fold", ENUM(fold_keys), AT(channel, fold)},
+    {"ticks", ENUM(ticks_keys), AT(channel, ticks)},
+    {"blind_spells", &flag_field, AT(channel, has_blind_spells)},
     {"readings", &by_cpu_field, AT(channel, reading_of_cpu)});
 
 SHAPE(group_event,
