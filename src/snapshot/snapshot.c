@@ -47,7 +47,9 @@ struct reading snapshot_difference(const struct snapshot *from, const struct sna
     if (reading < from->schema->reading_count) {
         const struct reading *const start = &from->readings[reading];
 
-        gain.count -= start->count;
+        /* Recordings of release 0.1 and other tools' negative values keep only 64 bits. */
+        gain.count = gain.count < start->count ? (uint64_t)(gain.count - start->count)
+                                               : gain.count - start->count;
         gain.enabled_ns -= start->enabled_ns;
         gain.running_ns -= start->running_ns;
         gain.counted_ns -= start->counted_ns;
@@ -61,9 +63,9 @@ void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uin
     total->enabled_ns += enabled_ns;
     if (running_ns == 0)
         return;
-    if (running_ns < enabled_ns)
-        count = (uint64_t)(((unsigned __int128)count * enabled_ns + running_ns / 2) / running_ns);
-    total->count += count;
+    total->count += running_ns < enabled_ns
+                        ? ((uint128)count * enabled_ns + running_ns / 2) / running_ns
+                        : count;
     total->running_ns += running_ns;
     total->counted_ns += enabled_ns;
 }

@@ -31,7 +31,7 @@ struct verdict verdict_passive(void);
 /* Whether an errno means that rights are missing. */
 bool is_refusal(int cause);
 
-/* Steps of a microsecond leave 64 bits room for weeks of kHz. */
+/* A level is kept as its integral over microseconds. */
 void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
 
 bool pass_saw_hotplug(const struct pass *pass, uint32_t cpu);

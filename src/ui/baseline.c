@@ -38,11 +38,7 @@ static void build_tables(struct baseline *baseline, const struct table *like)
     for (uint32_t i = 0; i < to->schema->reading_count; i++) {
         const struct reading gain = snapshot_difference(from, to, i);
 
-        twice.readings[i].count += gain.count;
-        twice.readings[i].enabled_ns += gain.enabled_ns;
-        twice.readings[i].running_ns += gain.running_ns;
-        twice.readings[i].counted_ns += gain.counted_ns;
-        twice.readings[i].watched_ns += gain.watched_ns;
+        reading_accumulate(&twice.readings[i], &gain);
     }
     arena_free(&baseline->arena);
     baseline->table = table_build(&baseline->arena, from, to, group, like->by);

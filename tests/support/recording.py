@@ -113,7 +113,7 @@ def read_snapshots(frame, reading_count):
         (
             sum(times[: index + 1]),
             [
-                {field: total(field, i, index) % 2**64 for field in FIELDS}
+                {field: total(field, i, index) % 2 ** (128 if field == "count" else 64) for field in FIELDS}
                 for i in range(reading_count)
             ],
         )

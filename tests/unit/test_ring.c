@@ -117,7 +117,7 @@ static void a_slow_reader_sees_whole_snapshots_and_loses_no_count(void **state)
             continue;
         assert_whole(&to);
         assert_true(to.time_ns > from.time_ns);
-        sum += snapshot_difference(&from, &to, 0).count;
+        sum += (uint64_t)snapshot_difference(&from, &to, 0).count;
         snapshot_copy(&from, &to);
     }
     pthread_join(writer, NULL);

@@ -1,4 +1,4 @@
-/* The totals of every channel at one moment. All of them only grow, modulo 2^64. */
+/* The totals of every channel at one moment. All of them only grow, the times modulo 2^64. */
 #pragma once
 
 #include <stddef.h>
@@ -6,8 +6,11 @@
 
 #include "percore/snapshot/schema.h"
 
+/* Four months of a package's energy would fill 64 bits. */
+typedef unsigned __int128 uint128;
+
 struct reading {
-    uint64_t count;      /* scaled for multiplexing at each read */
+    uint128 count;       /* scaled for multiplexing at each read */
     uint64_t enabled_ns; /* it should have counted for this long */
     uint64_t running_ns; /* it did count */
     uint64_t counted_ns; /* enabled, in the reads that ran; `count` stands for this time */

@@ -10,20 +10,22 @@
 #include <sys/param.h>
 
 enum {
-    LONGEST_VARINT = 10,
+    LONGEST_VARINT = 10, /* of a time; a count may take twice as many bytes */
+    TOTAL_COUNT = 5,     /* in a reading */
 };
 
-/* In the file's order. */
+/* In the file's order. The counts follow. */
 static const struct plane {
     size_t offset;
     bool against_enabled; /* stored XORed with the gain of enabled_ns */
 } planes[] = {
-    {offsetof(struct reading, enabled_ns), false}, {offsetof(struct reading, running_ns), true},
-    {offsetof(struct reading, counted_ns), true},  {offsetof(struct reading, watched_ns), true},
-    {offsetof(struct reading, count), false},
+    {offsetof(struct reading, enabled_ns), false},
+    {offsetof(struct reading, running_ns), true},
+    {offsetof(struct reading, counted_ns), true},
+    {offsetof(struct reading, watched_ns), true},
 };
 
-_Static_assert(sizeof(struct reading) == COUNT_OF(planes) * sizeof(uint64_t),
+_Static_assert(sizeof(struct reading) == COUNT_OF(planes) * sizeof(uint64_t) + sizeof(uint128),
                "a new field of a reading needs a new version of the format");
 
 struct cursor {
@@ -31,7 +33,7 @@ struct cursor {
     bool overrun;
 };
 
-static uint8_t *put_varint(uint8_t *bytes, uint64_t value)
+static uint8_t *put_varint(uint8_t *bytes, uint128 value)
 {
     for (; value >= 0x80; value >>= 7)
         *bytes++ = (uint8_t)(value | 0x80);
@@ -39,17 +41,22 @@ static uint8_t *put_varint(uint8_t *bytes, uint64_t value)
     return bytes;
 }
 
-static uint64_t take_varint(struct cursor *cursor)
+static uint128 take_varint(struct cursor *cursor, unsigned bits)
 {
-    uint64_t value = 0;
+    uint128 value = 0;
 
-    for (unsigned shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
-        value |= (uint64_t)(*cursor->next & 0x7f) << shift;
+    for (unsigned shift = 0; shift < bits && cursor->next < cursor->end; shift += 7) {
+        value |= (uint128)(*cursor->next & 0x7f) << shift;
         if (*cursor->next++ < 0x80)
             return value;
     }
     cursor->overrun = true;
     return 0;
+}
+
+static uint64_t take_word(struct cursor *cursor)
+{
+    return (uint64_t)take_varint(cursor, 64);
 }
 
 static uint64_t *word_of(struct reading *reading, const struct plane *plane)
@@ -117,7 +124,7 @@ size_t batch_first_after(const struct batch *batch, uint64_t time_ns)
 size_t batch_most_bytes(const struct batch *batch)
 {
     return LONGEST_VARINT *
-           (1 + batch->count * (1 + COUNT_OF(planes) * batch->schema->reading_count));
+           (1 + batch->count * (1 + (TOTAL_COUNT + 1) * batch->schema->reading_count));
 }
 
 static uint8_t *encode_series(const struct batch *batch, const struct plane *plane, size_t reading,
@@ -136,6 +143,19 @@ static uint8_t *encode_series(const struct batch *batch, const struct plane *pla
     return bytes;
 }
 
+static uint8_t *encode_counts(const struct batch *batch, size_t reading, uint8_t *bytes)
+{
+    uint128 last = 0;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint128 count = batch->readings[i * batch->schema->reading_count + reading].count;
+
+        bytes = put_varint(bytes, count - last);
+        last = count;
+    }
+    return bytes;
+}
+
 size_t batch_encode(const struct batch *batch, uint8_t *bytes)
 {
     uint8_t *end = put_varint(bytes, batch->count);
@@ -145,6 +165,8 @@ size_t batch_encode(const struct batch *batch, uint8_t *bytes)
     for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
         for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
             end = encode_series(batch, plane, reading, end);
+    for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
+        end = encode_counts(batch, reading, end);
     return (size_t)(end - bytes);
 }
 
@@ -157,10 +179,19 @@ static void decode_series(struct batch *batch, const struct plane *plane, size_t
         struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
         const uint64_t mask = plane->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
 
-        total += take_varint(cursor) ^ mask;
+        total += take_word(cursor) ^ mask;
         *word_of(it, plane) = total;
         last_enabled_ns = it->enabled_ns;
     }
+}
+
+static void decode_counts(struct batch *batch, size_t reading, struct cursor *cursor)
+{
+    uint128 total = 0;
+
+    for (size_t i = 0; i < batch->count; i++)
+        batch->readings[i * batch->schema->reading_count + reading].count = total +=
+            take_varint(cursor, 128);
 }
 
 static bool decode_times(struct batch *batch, struct cursor *cursor)
@@ -168,7 +199,7 @@ static bool decode_times(struct batch *batch, struct cursor *cursor)
     uint64_t time_ns = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
-        const uint64_t gain_ns = take_varint(cursor);
+        const uint64_t gain_ns = take_word(cursor);
 
         if ((i && !gain_ns) || gain_ns > BATCH_TIME_LIMIT_NS - time_ns)
             return false;
@@ -181,12 +212,12 @@ bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_
                   size_t length)
 {
     struct cursor cursor = {bytes, bytes + length, false};
-    const uint64_t count = take_varint(&cursor);
+    const uint64_t count = take_word(&cursor);
 
     batch->schema = schema;
     batch->count = 0;
     if (!count || count > BATCH_READING_LIMIT / schema->reading_count ||
-        count * schema->reading_count * COUNT_OF(planes) > length)
+        count * schema->reading_count * TOTAL_COUNT > length)
         return false;
     reserve(batch, count);
     batch->count = count;
@@ -196,6 +227,8 @@ bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_
     for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
         for (size_t reading = 0; reading < schema->reading_count; reading++)
             decode_series(batch, plane, reading, &cursor);
+    for (size_t reading = 0; reading < schema->reading_count; reading++)
+        decode_counts(batch, reading, &cursor);
     if (!rising || cursor.overrun || cursor.next != cursor.end)
         batch->count = 0;
     return batch->count;
