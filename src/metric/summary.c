@@ -129,8 +129,10 @@ static void add_finding(struct summary *summary, const struct finding *finding)
             return;
         }
     }
-    *ARENA_PUSH(arena, summary->findings, summary->finding_count) = (struct summary_finding){
-        {arena_strdup(arena, finding->kind), cpus, arena_strdup(arena, finding->text)}, 1};
+    *ARENA_PUSH(arena, summary->findings, summary->finding_count) =
+        (struct summary_finding){{arena_strdup(arena, finding->kind), cpus,
+                                  arena_strdup(arena, finding->text), finding->episodes},
+                                 1};
 }
 
 static void add_run(struct summary *summary, const struct table *table)

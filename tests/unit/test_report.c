@@ -68,7 +68,7 @@ static int set_up(void **state)
         .rows = {{"instructions", "FIXC0", .cells = f.cells[0]},
                  {"IPC", "", .cells = f.cells[1]},
                  {"Power [W]", "", DOMAIN_PACKAGE, .cells = f.cells[2]}},
-        .finding = {"slow-core", {&f.cpus[1], 1}, "CPU 5 is slow"},
+        .finding = {"slow-core", {&f.cpus[1], 1}, "CPU 5 is slow", {0}},
         .table = {.schema = &f.schema,
                   .group = &f.bound,
                   .to_ns = 2500000000,

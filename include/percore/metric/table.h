@@ -47,10 +47,23 @@ struct row {
     struct cell stats[STAT_COUNT]; /* Total is absent only if every cell is; it says why */
 };
 
+/* In ns from the start of the run. */
+struct period {
+    uint64_t from_ns, to_ns;
+};
+
+/* When a finding held. An episode is a period in which it did so without a break. */
+struct episodes {
+    size_t count;
+    uint64_t held_ns;
+    struct period first, longest, last;
+};
+
 struct finding {
     const char *kind;
     struct cpu_list cpus;
     const char *text;
+    struct episodes episodes;
 };
 
 struct table {
