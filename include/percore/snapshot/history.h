@@ -25,6 +25,8 @@ struct history {
 
     /* The oldest snapshot of the span after a time; false if there is none yet. */
     bool (*next)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
+
+    struct findings_log *findings; /* what has been found in it so far; or NULL */
 };
 
 /* The time of the nearest snapshot. Samples come late, so the one "at 2 s" is a little after. */

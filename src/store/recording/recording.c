@@ -205,7 +205,7 @@ static bool read_recording(struct store *store, const struct store_input *input,
     uint32_t version = 0;
 
     store->state = recording;
-    recording->history = (struct history){span, at, next};
+    recording->history = (struct history){.span = span, .at = at, .next = next};
     recording->reader =
         (struct frame_reader){store->name, input->fd, .size_bytes = input->size_bytes};
     if (!read_version(input, &version) || version != RECORDING_VERSION)
