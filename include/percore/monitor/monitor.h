@@ -34,7 +34,8 @@ struct monitor_settings {
     const char *sampler_expression; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
-    bool without_findings; /* nothing will show them, so their evidence is not read */
+    bool without_findings;   /* nothing will show them, so their evidence is not read */
+    bool findings_for_later; /* their evidence only goes to the recording */
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;
