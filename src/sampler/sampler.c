@@ -106,10 +106,13 @@ static bool wants_read(const struct sampler *sampler, const struct plan_reader *
         return true;
     if (which == READ_BEFORE_WRAP)
         return false;
-    if (slot->for_evidence)
-        return (now_ns - sampler->start_ns) / EVIDENCE_PERIOD_NS >
-               sampler->totals.time_ns / EVIDENCE_PERIOD_NS;
-    return is_due(slot->last_read_ns, source->shortest_period_ns, now_ns);
+
+    /* Findings subtract one source from another, so all are read on one grid of time. */
+    const uint64_t period_ns = slot->for_evidence ? EVIDENCE_PERIOD_NS : source->shortest_period_ns;
+
+    return !period_ns ||
+           ((now_ns - sampler->start_ns) / period_ns > sampler->totals.time_ns / period_ns &&
+            now_ns - slot->last_read_ns >= source->shortest_period_ns / 4);
 }
 
 struct round {
