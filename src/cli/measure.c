@@ -10,7 +10,7 @@
 /* Shorter intervals are written in batches: waking for each would double their cost. */
 #define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
 
-/* A ring is touched only as it fills. Findings look back through it; otherwise it is a buffer. */
+/* A ring is touched only as it fills. The larger it is, the less often findings wake us. */
 enum {
     BUFFER_RING_BYTES = 256 * 1024,
     FINDINGS_RING_BYTES = 16 * 1024 * 1024,
@@ -73,6 +73,7 @@ bool measuring_check(struct options *options, const struct group *default_group,
 
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
+    settings->findings_for_later = options->only_records;
     if (!options_settle_output(options, error) || !settle_recording(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
@@ -99,6 +100,7 @@ void measuring_settle_printing(struct options *options, bool with_findings)
     settings->every_sample = options->timeline;
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
+    settings->findings_for_later = !with_findings;
     settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
 }
 
@@ -217,6 +219,18 @@ enum status measuring_test_limits(const struct measuring *measuring, const char 
     return status;
 }
 
+/* Groups mostly share their window, and a walk through a long file takes time. */
+static void add_findings(struct arena *arena, const struct table_list *list, size_t index,
+                         const struct history *history)
+{
+    struct table *const table = list->tables[index];
+
+    if (index > 0 && list->tables[index - 1]->from_ns == table->from_ns)
+        findings_add_like(arena, table, list->tables[index - 1]);
+    else
+        findings_add(arena, table, history);
+}
+
 void measuring_write(struct measuring *measuring, const struct snapshot *from,
                      const struct snapshot *to)
 {
@@ -226,7 +240,7 @@ void measuring_write(struct measuring *measuring, const struct snapshot *from,
 
     for (size_t i = 0; i < list.count; i++) {
         if (format_has_findings(measuring->report.format))
-            findings_add(&arena, list.tables[i], measuring->history);
+            add_findings(&arena, &list, i, measuring->history);
         report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
     }
     arena_free(&arena);

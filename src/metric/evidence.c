@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "measurement.h"
 #include "percore/metric/findings.h"
 
 /* None takes a hardware counter. Recordings keep these names, so they must not change. */
@@ -45,45 +46,92 @@ const struct group *findings_evidence(struct arena *arena, bool watchful)
     return group;
 }
 
+/* A value of a wider domain holds for each of its CPUs. */
+static double *spread_over_cpus(struct arena *arena, const struct table *table,
+                                const struct row *row)
+{
+    const struct machine *const machine = table->schema->machine;
+    const struct cell *const total = &row->stats[STAT_TOTAL];
+    const bool has_one_value = row->domain == DOMAIN_MACHINE && !total->absence;
+    double *const of_cpu = ARENA_NEW(arena, double, machine->cpu_limit);
+    double *const of_instance = ARENA_NEW(arena, double, machine->cpu_limit);
+
+    for (uint32_t cpu = 0; cpu < machine->cpu_limit; cpu++) {
+        of_cpu[cpu] = NAN;
+        of_instance[cpu] = has_one_value ? total->value : NAN;
+    }
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!row->cells[i].absence)
+            of_instance[machine->cpus[table->columns[i].cpus.cpus[0]].instance[row->domain]] =
+                row->cells[i].value;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct cpu_list *const cpus = &table->columns[i].cpus;
+
+        for (const uint32_t *cpu = cpus->cpus; cpu < cpus->cpus + cpus->count; cpu++)
+            if (!row->cells[i].absence)
+                of_cpu[*cpu] = row->cells[i].value;
+            else if (row->cells[i].absence == ABSENT_SHARED)
+                of_cpu[*cpu] = of_instance[machine->cpus[*cpu].instance[row->domain]];
+    }
+    return of_cpu;
+}
+
+static double watched_s(const struct table *table, const struct row *row)
+{
+    const struct bound_metric *const metric = &table->group->metrics[row - table->rows[ROW_METRIC]];
+    double longest_s = 0;
+
+    for (size_t i = 0; i < metric->event_count; i++)
+        for (size_t cpu = 0; cpu < table->cpus.count; cpu++)
+            longest_s = fmax(longest_s, table->measurements[metric->events[i]][cpu].watched_s);
+    return longest_s;
+}
+
+/* Where a window ends between two reads of the evidence, a source that a group reads goes on. */
+static double find_workload_skew(const struct step *step)
+{
+    const struct row *const tasks = step->rows[TASK_TIME], *const own = step->rows[WORKLOAD_TIME];
+
+    if (!tasks || !own || tasks->stats[STAT_TOTAL].absence)
+        return 0;
+    if (own->stats[STAT_TOTAL].absence)
+        return own->stats[STAT_TOTAL].absence == ABSENT_NOT_COUNTED;
+
+    const double tasks_s = watched_s(step->table, tasks), own_s = watched_s(step->table, own);
+
+    return fabs(tasks_s - own_s) / fmax(tasks_s, own_s);
+}
+
 struct step step_build(struct arena *arena, const struct snapshot *from, const struct snapshot *to)
 {
-    const struct schema *const schema = to->schema;
-    struct bound_group group = *schema->evidence;
+    struct bound_group group = *to->schema->evidence;
 
     group.shown_event_count = 0;
 
     const struct table *const table =
         table_build(arena, from, to, ARENA_COPY(arena, &group, 1), BY_CPU);
-    struct step step = {schema, table,
-                        .column_of_cpu = ARENA_NEW(arena, size_t, schema->machine->cpu_limit)};
+    struct step step = {to->schema, table, .is_complete = true};
 
-    memset(step.column_of_cpu, 0xff, schema->machine->cpu_limit * sizeof(size_t));
-    for (size_t i = 0; i < table->column_count; i++)
-        for (size_t j = 0; j < table->columns[i].cpus.count; j++)
-            step.column_of_cpu[table->columns[i].cpus.cpus[j]] = i;
-    for (size_t i = 0; i < table->row_count[ROW_METRIC]; i++)
-        for (size_t j = 0; j < EVIDENCE_COUNT; j++)
-            if (strcmp(table->rows[ROW_METRIC][i].name, metrics[j].name) == 0)
-                step.rows[j] = &table->rows[ROW_METRIC][i];
+    for (size_t i = 0; i < table->row_count[ROW_METRIC]; i++) {
+        const struct row *const row = &table->rows[ROW_METRIC][i];
+
+        step.is_complete &= row->stats[STAT_TOTAL].absence != ABSENT_NOT_COUNTED;
+        for (size_t j = 0; j < EVIDENCE_COUNT; j++) {
+            if (strcmp(row->name, metrics[j].name) != 0)
+                continue;
+            step.rows[j] = row;
+            step.values[j] = spread_over_cpus(arena, table, row);
+        }
+    }
+    step.workload_skew = find_workload_skew(&step);
     return step;
 }
 
 double step_value(const struct step *step, enum evidence evidence, uint32_t cpu)
 {
-    const struct row *const row = step->rows[evidence];
-    const struct cpu *const cpus = step->schema->machine->cpus;
-
-    if (!row || cpu >= step->schema->machine->cpu_limit || step->column_of_cpu[cpu] == SIZE_MAX)
-        return NAN;
-
-    const struct cell *cell = &row->cells[step->column_of_cpu[cpu]];
-
-    /* A value of a wider domain holds for each of its CPUs. */
-    for (size_t i = 0; cell->absence == ABSENT_SHARED && i < step->table->column_count; i++)
-        if (cpus[step->table->columns[i].cpus.cpus[0]].instance[row->domain] ==
-            cpus[cpu].instance[row->domain])
-            cell = row->cells[i].absence == ABSENT_OFFLINE ? cell : &row->cells[i];
-    return cell->absence ? NAN : cell->value;
+    return step->values[evidence] && cpu < step->schema->machine->cpu_limit
+               ? step->values[evidence][cpu]
+               : NAN;
 }
 
 double step_total(const struct step *step, enum evidence evidence)

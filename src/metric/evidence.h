@@ -33,7 +33,10 @@ struct step {
     const struct schema *schema;
     const struct table *table; /* by CPU */
     const struct row *rows[EVIDENCE_COUNT];
-    size_t *column_of_cpu; /* SIZE_MAX for a CPU that is not measured */
+    double *values[EVIDENCE_COUNT]; /* by CPU number; NULL where there is no row */
+    bool is_complete;               /* no source has gone unread */
+    /* The share of the time that only one of TASK_TIME and WORKLOAD_TIME was watched for. */
+    double workload_skew;
 };
 
 struct step step_build(struct arena *arena, const struct snapshot *from, const struct snapshot *to);

@@ -1,88 +1,16 @@
-/* Cuts a table's window into steps, tries each rule on each, and puts the outcome into words. */
+/* Puts the outcome of each rule over a table's window into words. */
 #include "percore/metric/findings.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/base/number.h"
+#include "findings_log.h"
 #include "percore/base/text.h"
-#include "rules.h"
 
-#define LASTING_NS (500 * NS_PER_MS)
 #define LOW_COVERAGE 0.15
-
-enum {
-    MOST_STEPS = 64
-};
-
-/* One rule over the whole window. */
-struct outcome {
-    struct cpuset cpus;
-    double lowest[FIGURE_COUNT], highest[FIGURE_COUNT]; /* NaN if never known */
-    uint64_t held_ns;
-};
-
-static void try_rules(struct outcome *outcomes, const struct snapshot *from,
-                      const struct snapshot *to)
-{
-    struct arena arena = {0};
-    const struct step step = step_build(&arena, from, to);
-    struct situation situation = {&step, .pinned = summarise_pinned(&step)};
-
-    for (size_t rule = 0; rule < rule_count; rule++) {
-        struct outcome *const outcome = &outcomes[rule];
-        bool held = false;
-
-        for (size_t i = 0; i < step.table->cpus.count; i++) {
-            situation.cpu = step.table->cpus.cpus[i];
-            if (!rules[rule].holds(&situation))
-                continue;
-            for (size_t j = 0; j < FIGURE_COUNT; j++) {
-                const bool first = !held && !outcome->held_ns;
-
-                outcome->lowest[j] = fmin(first ? NAN : outcome->lowest[j], situation.figures[j]);
-                outcome->highest[j] = fmax(first ? NAN : outcome->highest[j], situation.figures[j]);
-            }
-            cpuset_add(&outcome->cpus, situation.cpu);
-            held = true;
-        }
-        outcome->held_ns += held ? to->time_ns - from->time_ns : 0;
-    }
-    arena_free(&arena);
-}
-
-/* Steps run between the samples that read the evidence. Returns the time that they covered. */
-static uint64_t try_steps(struct outcome *outcomes, const struct table *table,
-                          const struct history *history)
-{
-    const uint64_t start_ns =
-        MIN(table->from_ns, MAX(table->to_ns, EVIDENCE_PERIOD_NS) - EVIDENCE_PERIOD_NS) /
-        EVIDENCE_PERIOD_NS * EVIDENCE_PERIOD_NS;
-    const uint64_t stride_ns =
-        ((table->to_ns - start_ns) / EVIDENCE_PERIOD_NS / MOST_STEPS + 1) * EVIDENCE_PERIOD_NS;
-    struct snapshot from = {0}, to = {0};
-    uint64_t covered_ns = 0;
-
-    if (start_ns < history->span(history).oldest_ns || start_ns == 0 ||
-        !history->next(history, start_ns - 1, &from) || from.time_ns > table->from_ns)
-        history->at(history, start_ns, &from);
-    for (bool last = false; !last;) {
-        const uint64_t boundary_ns = from.time_ns - from.time_ns % EVIDENCE_PERIOD_NS + stride_ns;
-
-        last = !history->next(history, boundary_ns - 1, &to) || to.time_ns >= table->to_ns;
-        if (last)
-            history->at(history, table->to_ns, &to);
-        if (to.time_ns >= from.time_ns + LASTING_NS && to.schema->evidence) {
-            try_rules(outcomes, &from, &to);
-            covered_ns += to.time_ns - from.time_ns;
-        }
-        snapshot_swap(&from, &to);
-    }
-    snapshot_free(&from);
-    snapshot_free(&to);
-    return covered_ns;
-}
+#define LOW_COVERAGE_KIND "low-coverage"
+#define SLICE_NS (25 * NS_PER_MS)
 
 /* What stands between braces; NULL if it is not known. */
 static const char *expand(struct arena *arena, const char *word, const struct outcome *outcome,
@@ -96,8 +24,8 @@ static const char *expand(struct arena *arena, const char *word, const struct ou
     if (strcmp(word, "governor") == 0)
         return machine->cpus[cpuset_next(&outcome->cpus, 0)].governor;
 
-    const double lowest = round(outcome->lowest[*word - '0']);
-    const double highest = round(outcome->highest[*word - '0']);
+    const double lowest = round(outcome->figures.lowest[*word - '0']);
+    const double highest = round(outcome->figures.highest[*word - '0']);
 
     if (isnan(lowest))
         return NULL;
@@ -126,11 +54,12 @@ static const char *fill_in(struct arena *arena, const char *sentence, const stru
 }
 
 static struct finding say(struct arena *arena, const char *kind, const struct cpuset *cpus,
-                          const char *rest)
+                          const char *rest, struct episodes episodes)
 {
     return (struct finding){kind, cpuset_to_list(arena, cpus),
                             arena_printf(arena, "CPU%s %s %s", cpuset_count(cpus) > 1 ? "s" : "",
-                                         cpuset_format(arena, cpus), rest)};
+                                         cpuset_format(arena, cpus), rest),
+                            episodes};
 }
 
 /* It concerns the table's own values, not the evidence. */
@@ -138,6 +67,7 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {
     const enum row_kind kind = table->row_count[ROW_METRIC] ? ROW_METRIC : ROW_EVENT;
+    const struct period window = {table->from_ns, table->to_ns};
     struct cpuset cpus = {0};
     const struct row *worst_row = NULL;
     double worst = LOW_COVERAGE;
@@ -157,34 +87,102 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
     if (!worst_row || !cpuset_count(&cpus) || !schema_has_cpus(table->schema) ||
         table->to_ns < LASTING_NS)
         return false;
-    *finding = say(arena, "low-coverage", &cpus,
+    *finding = say(arena, LOW_COVERAGE_KIND, &cpus,
                    arena_printf(arena,
                                 "counted %s for as little as %.2g %% of the time; count fewer "
                                 "events at once",
-                                worst_row->name, 100 * worst));
+                                worst_row->name, 100 * worst),
+                   (struct episodes){1, window.to_ns - window.from_ns, window, window, window});
     return true;
+}
+
+static const char *say_period(struct arena *arena, uint64_t from_ns, uint64_t to_ns)
+{
+    return arena_printf(arena, "from %.1f s to %.1f s", seconds_from_ns(from_ns),
+                        seconds_from_ns(to_ns));
+}
+
+/* What held throughout has the table's own time. */
+static const char *say_when(struct arena *arena, const struct episodes *episodes,
+                            const struct table *table, uint64_t judged_ns)
+{
+    const uint64_t from_ns = episodes->first.from_ns, to_ns = episodes->last.to_ns;
+
+    if (episodes->count == 1 && from_ns < table->from_ns + LASTING_NS && to_ns >= judged_ns)
+        return "";
+
+    const char *when = say_period(arena, from_ns, to_ns);
+
+    if (episodes->count > 1)
+        when = arena_printf(arena, "in %zu episodes %s, the longest %s", episodes->count, when,
+                            say_period(arena, episodes->longest.from_ns, episodes->longest.to_ns));
+    return arena_printf(arena, " (for %.1f s of %.1f s, %s)", seconds_from_ns(episodes->held_ns),
+                        seconds_from_ns(table->to_ns - MIN(table->from_ns, from_ns)), when);
+}
+
+/* A window that holds no whole step looks back to the last one. */
+static struct period period_to_judge(const struct table *table)
+{
+    const uint64_t step_before_ns = MAX(table->to_ns, EVIDENCE_PERIOD_NS) - EVIDENCE_PERIOD_NS;
+
+    return (struct period){step_floor_ns(MIN(table->from_ns, step_before_ns)), table->to_ns};
 }
 
 void findings_add(struct arena *arena, struct table *table, const struct history *history)
 {
     struct outcome *const outcomes = ARENA_NEW(arena, struct outcome, rule_count);
     struct finding *const findings = ARENA_NEW(arena, struct finding, rule_count + 1);
-    const uint64_t covered_ns = table->schema->evidence ? try_steps(outcomes, table, history) : 0;
+    const uint64_t judged_ns = table->schema->evidence
+                                   ? findings_log_gather(history, period_to_judge(table), outcomes)
+                                   : 0;
 
     table->findings = findings;
     table->finding_count = 0;
     for (size_t i = 0; i < rule_count; i++) {
         const struct outcome *const outcome = &outcomes[i];
 
-        if (!outcome->held_ns)
+        if (!outcome->episodes.count)
             continue;
 
-        const char *text = fill_in(arena, rules[i].sentence, outcome, table->schema->machine);
+        const char *const text =
+            text_join(arena, fill_in(arena, rules[i].sentence, outcome, table->schema->machine), "",
+                      say_when(arena, &outcome->episodes, table, judged_ns));
 
-        if (outcome->held_ns < covered_ns)
-            text = arena_printf(arena, "%s (for %.1f s of %.1f s)", text,
-                                seconds_from_ns(outcome->held_ns), seconds_from_ns(covered_ns));
-        findings[table->finding_count++] = say(arena, rules[i].kind, &outcome->cpus, text);
+        findings[table->finding_count++] =
+            say(arena, rules[i].kind, &outcome->cpus, text, outcome->episodes);
     }
     table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
+}
+
+void findings_add_like(struct arena *arena, struct table *table, const struct table *other)
+{
+    struct finding *const findings = ARENA_NEW(arena, struct finding, other->finding_count + 1);
+
+    table->findings = findings;
+    table->finding_count = 0;
+    for (size_t i = 0; i < other->finding_count; i++)
+        if (strcmp(other->findings[i].kind, LOW_COVERAGE_KIND) != 0)
+            findings[table->finding_count++] = other->findings[i];
+    table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
+}
+
+bool findings_add_in_slices(struct arena *arena, struct table *table, const struct history *history)
+{
+    const double share =
+        table->schema->evidence
+            ? findings_log_prepare(history, period_to_judge(table), clock_now_ns() + SLICE_NS)
+            : 1;
+
+    if (share >= 1) {
+        findings_add(arena, table, history);
+        return true;
+    }
+
+    const struct finding progress = {
+        .kind = "searching",
+        .text = arena_printf(arena, "Looking for findings: %.0f %%", floor(100 * share))};
+
+    table->findings = ARENA_COPY(arena, &progress, 1);
+    table->finding_count = 1;
+    return false;
 }

@@ -115,11 +115,12 @@ static bool is_intruded_on(struct situation *at)
 {
     const bool workload_is_elsewhere = cpuset_count(&at->step->schema->pinned) > 0;
     const double workload_percent = workload_is_elsewhere ? 0 : value(at, WORKLOAD_TIME);
+    const double skew_percent = workload_is_elsewhere ? 0 : 100 * at->step->workload_skew;
 
     if (!is_isolated(at) || is_pinned(at))
         return false;
     at->figures[0] = value(at, TASK_TIME) - (isnan(workload_percent) ? 0 : workload_percent);
-    return at->figures[0] >= FOREIGN_PERCENT &&
+    return at->figures[0] >= FOREIGN_PERCENT + skew_percent &&
            (!isnan(workload_percent) || at->figures[0] < SOLE_OWNER_PERCENT);
 }
 
@@ -178,7 +179,7 @@ struct pinned_summary summarise_pinned(const struct step *step)
     CPUSET_EACH(cpu, pinned) {
         summary.busiest_percent = fmax(summary.busiest_percent, step_value(step, BUSY, cpu));
         summary.foreign_percent += step_value(step, TASK_TIME, cpu);
-        noise_percent += TICK_NOISE_PERCENT;
+        noise_percent += TICK_NOISE_PERCENT + 100 * step->workload_skew;
     }
     if (summary.foreign_percent < noise_percent)
         summary.foreign_percent = 0;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
+#include "percore/metric/findings.h"
 #include "run.h"
 
 enum {
@@ -61,6 +62,8 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     const bool prepared = prepare(monitor, error);
 
     monitor->ring = ring_new(monitor->settings.ring_bytes);
+    if (!settings->without_findings && !settings->findings_for_later)
+        ring_set_findings(monitor->ring, findings_log_new(FINDINGS_AS_THEY_COME));
     if (!prepared) {
         monitor_close(monitor);
         return NULL;
@@ -70,13 +73,15 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     return monitor;
 }
 
+/* Whoever follows the samples must see them before the ring forgets them. */
 static uint64_t wake_period_ns(const struct monitor *monitor)
 {
     const struct monitor_settings *const settings = &monitor->settings;
     const uint64_t samples = settings->ring_bytes / PERIODS_HELD /
                              ((monitor->plan->schema->reading_count + 1) * sizeof(struct reading));
+    const bool is_followed = settings->every_sample || monitor_history(monitor)->findings;
 
-    if (!settings->every_sample || settings->wake_period_ns / settings->interval_ns < samples)
+    if (!is_followed || settings->wake_period_ns / settings->interval_ns < samples)
         return settings->wake_period_ns;
     return samples * settings->interval_ns;
 }
@@ -144,6 +149,12 @@ static int timeout_with_chores(const struct monitor *monitor, int timeout_ms)
     return sooner_ms(timeout_ms, (int)((MAX(monitor->retry_ns, now_ns) - now_ns) / NS_PER_MS) + 1);
 }
 
+static void follow_samples(struct monitor *monitor)
+{
+    findings_follow(monitor_history(monitor));
+    recording_follow(monitor);
+}
+
 static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 {
     enum {
@@ -175,7 +186,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     }
     replan_follow(monitor, news);
     if (news & SAMPLER_SAMPLED)
-        recording_follow(monitor);
+        follow_samples(monitor);
     return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0U) |
            (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0U) |
            (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0U);
@@ -199,7 +210,7 @@ void monitor_stop(struct monitor *monitor)
         if (record.missed && monitor->settings.every_sample && !monitor->recorder) /* it tells */
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
-        recording_follow(monitor);
+        follow_samples(monitor);
     }
     monitor->sampler = NULL;
     recording_end(monitor);
@@ -231,6 +242,7 @@ void monitor_close(struct monitor *monitor)
     workload_free(monitor->attached);
     plan_close(monitor->plan);
     planner_free(monitor->planner);
+    findings_log_free(monitor_history(monitor)->findings);
     ring_free(monitor->ring);
     if (monitor->catalog)
         catalog_free(monitor->catalog);

@@ -96,16 +96,31 @@ static json_t *from_rows(const struct page *page, enum row_kind kind)
     return rows;
 }
 
+static void describe_episodes(const struct schema *schema, const struct episodes *episodes,
+                              json_t *finding)
+{
+    set(finding, "from", from_time(schema, episodes->first.from_ns));
+    set(finding, "to", from_time(schema, episodes->last.to_ns));
+    set(finding, "seconds", from_time(schema, episodes->held_ns));
+    set(finding, "episodes", json_integer((json_int_t)episodes->count));
+    set(finding, "longest_from", from_time(schema, episodes->longest.from_ns));
+    set(finding, "longest_to", from_time(schema, episodes->longest.to_ns));
+}
+
 static json_t *from_findings(const struct page *page)
 {
     json_t *const findings = json_array();
 
     for (size_t i = 0; i < page->table->finding_count; i++) {
         const struct finding *const finding = &page->table->findings[i];
+        json_t *const object = json_object();
 
-        append(findings,
-               json_pack("{so so so}", "kind", from_text(page, finding->kind), "cpus",
-                         from_cpus(&finding->cpus), "text", from_text(page, finding->text)));
+        set(object, "kind", from_text(page, finding->kind));
+        set(object, "cpus", from_cpus(&finding->cpus));
+        set(object, "text", from_text(page, finding->text));
+        if (finding->episodes.count)
+            describe_episodes(page->table->schema, &finding->episodes, object);
+        append(findings, object);
     }
     return findings;
 }

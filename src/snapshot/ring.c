@@ -137,7 +137,7 @@ struct ring *ring_new(size_t budget_bytes)
 {
     struct ring *const ring = must_have(calloc(1, sizeof(*ring)));
 
-    ring->history = (struct history){span, at, next};
+    ring->history = (struct history){.span = span, .at = at, .next = next};
     ring->budget_bytes = budget_bytes;
     return ring;
 }
@@ -218,4 +218,9 @@ void ring_keep(struct ring *ring, const struct snapshot *snapshot)
 const struct history *ring_history(const struct ring *ring)
 {
     return &ring->history;
+}
+
+void ring_set_findings(struct ring *ring, struct findings_log *log)
+{
+    ring->history.findings = log;
 }

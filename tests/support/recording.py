@@ -1,5 +1,6 @@
 """Recordings as doc/recordings.md describes them, read and written without percore."""
 
+import itertools
 import json
 import struct
 import subprocess
@@ -119,3 +120,76 @@ def read_snapshots(frame, reading_count):
         )
         for index in range(count)
     ]
+
+
+def _varint(value):
+    data = bytearray()
+    while value >= 0x80:
+        data.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes(data) + bytes([value])
+
+
+def _gains(totals):
+    return b"".join(_varint(now - then) for then, now in zip([0, *totals], totals))
+
+
+def made_recording(times_ns, rates, pinned="", every_sample=()):
+    """A run on CPUs 0-5 of the fixture's machine, with a sample at each time.
+
+    `rates` maps each metric of the evidence to a function of the time in seconds and the CPU, which
+    gives its value up to the next read. As in a real run, that is in the first sample of each
+    second, unless the metric is in `every_sample`.
+    """
+    schema = json.loads(read_frames(FIXTURE.read_bytes())[0].content)
+    count, absent = len(schema["measured"]), [None] * 2
+    place = {"unit": "", "scope": "system", "domain": "cpu", "fold": "sum"}
+    group = {"since_ns": 0, "shown_events": len(rates), "events": [], "metrics": []}
+    schema.update(channels=[], pinned=pinned, readings=count * (len(rates) + 1))
+    for index, name in enumerate(rates):
+        readings = [count * (index + 1) + cpu for cpu in range(count)] + absent
+        channel = {"name": f"e{index}", "source": "made", "scale": 1e-9, "readings": readings}
+        bindings = [{"terms": [{"channel": index, "weight": 1.0}], "absent": ""}]
+        schema["channels"].append({**place, **channel})
+        group["events"].append({**place, "name": f"e{index}", "counter": "", "bindings": bindings})
+        group["metrics"].append({"name": name, "formula": f"e{index}/time", "inputs": [index + 2, 0]})
+    written = [{"name": it["name"], "formula": it["formula"]} for it in group["metrics"]]
+    schema["evidence"], *schema["groups"] = (
+        {**group, "definition": {"name": name, "metrics": written}}
+        for name in ("EVIDENCE", "Made", "Twin")
+    )
+
+    clocks, counts = [times_ns] * count, [[0] * len(times_ns)] * count
+    for name, rate in rates.items():
+        clock = [0]
+        for now in times_ns[1:]:
+            is_read = name in every_sample or now // 10**9 > clock[-1] // 10**9
+            clock.append(now if is_read else clock[-1])
+        for cpu in range(count):
+            gains = ((now - then) * rate(then / 1e9, cpu) for then, now in zip(clock, clock[1:]))
+            clocks.append(clock)
+            counts.append([0, *itertools.accumulate(gains)])
+
+    start = len(MAGIC) + 4
+    frames = [Frame(start, 1, SCHEMA, start, 0, 0, b"").holding(json.dumps(schema).encode())]
+    for first in range(0, len(times_ns), 2000):
+        part = slice(first, first + 2000)
+        times = times_ns[part]
+        content = _varint(len(times)) + _gains(times)
+        content += b"".join(_gains(clock[part]) for clock in clocks)
+        content += bytes(3 * len(clocks) * len(times))
+        content += b"".join(_gains(totals[part]) for totals in counts)
+        frames.append(Frame(0, 1, SNAPSHOTS, start, times[0], times[-1], b"").holding(content))
+    return write_frames([*frames, Frame(0, 1, END, start, 0, 0, b"").holding(b"{}")])
+
+
+def times_ns(length_s, interval_ms=1000):
+    return list(range(0, length_s * 10**9 + 1, interval_ms * 10**6))
+
+
+def heat_during(*periods_s):
+    """`rates` in which CPU 2 is throttled from the start of each period up to its end."""
+    return {
+        "Heat limit [%]": lambda time_s, cpu: 100
+        * (cpu == 2 and any(start <= time_s < end for start, end in periods_s))
+    }

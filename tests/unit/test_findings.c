@@ -138,9 +138,8 @@ static void play(struct made_run *run, const struct scenario *scenario, double s
     made_tick(run, seconds);
 }
 
-static const char *found(struct made_run *run, double from_s, double to_s)
+static const char *found_in(struct made_run *run, struct table *table)
 {
-    struct table *const table = made_table(run, from_s, to_s, BY_CPU);
     const char *text = NULL;
 
     findings_add(&run->arena, table, ring_history(run->ring));
@@ -151,11 +150,42 @@ static const char *found(struct made_run *run, double from_s, double to_s)
     return text ? text : "";
 }
 
+static const char *found(struct made_run *run, double from_s, double to_s)
+{
+    return found_in(run, made_table(run, from_s, to_s, BY_CPU));
+}
+
+/* Every rule is also tried on an episode that the ring has long forgotten. */
+static void assert_episode_is_found(const struct scenario *scenario)
+{
+    struct scenario quiet = *scenario;
+    void *state;
+
+    made_run_setup(&state);
+
+    struct made_run *const run = state;
+
+    for (size_t i = 0; i < MOST_FACTS; i++)
+        quiet.facts[i].value = quiet.facts[i].elsewhere = 0;
+    run->ring_bytes = 0;
+    declare(run, scenario);
+    made_follow(run);
+    for (int second = 0; second < 300; second++)
+        play(run, second == 100 ? scenario : &quiet, 1);
+    assert_string_equal(found(run, 0, 300),
+                        scenario->expected
+                            ? text_join(&run->arena, scenario->expected, " ",
+                                        "(for 1.0 s of 300.0 s, from 100.0 s to 101.0 s)")
+                            : "");
+    made_run_teardown(&state);
+}
+
 static void test_scenario(void **state)
 {
     const struct scenario *const scenario = *state;
     void *run;
 
+    assert_episode_is_found(scenario);
     made_run_setup(&run);
     declare(run, scenario);
     play(run, scenario, 1);
@@ -181,11 +211,78 @@ static void an_episode_shows_in_a_long_run_and_then_passes(void **state)
     declare(run, &healthy);
     for (int second = 0; second < 30; second++)
         play(run, second == 10 || second == 11 ? &scenarios[0] : &healthy, 1);
-    assert_string_equal(found(run, 0, 30), arena_printf(&run->arena, "%s (for 2.0 s of 30.0 s)",
-                                                        scenarios[0].expected));
+    assert_string_equal(found(run, 0, 30),
+                        arena_printf(&run->arena, "%s (for 2.0 s of 30.0 s, from 10.0 s to 12.0 s)",
+                                     scenarios[0].expected));
     assert_string_equal(found(run, 9, 10), "");
     assert_string_equal(found(run, 11, 12), scenarios[0].expected);
     assert_string_equal(found(run, 12, 13), "");
+}
+
+/* So high that a millisecond still has a whole count. */
+static const struct scenario hot = {FACTS({"Heat limit [%]", "2", 1000, 0})},
+                             cool = {FACTS({"Heat limit [%]", "2", 0, 0})};
+
+#define HOT "throttled: CPU 2 is throttled by heat"
+
+static void an_episode_shows_when_the_ring_holds_a_few_milliseconds(void **state)
+{
+    struct made_run *const run = *state;
+
+    run->ring_bytes = 0;
+    declare(run, &hot);
+    made_follow(run);
+    for (int ms = 0; ms < 3100; ms++)
+        play(run, ms >= 2000 && ms < 3000 ? &hot : &cool, 0.001);
+    assert_string_equal(found(run, 3.099, 3.1), HOT);
+    for (int ms = 3100; ms < 6000; ms++)
+        play(run, &cool, 0.001);
+    assert_string_equal(found(run, 5.999, 6), "");
+    assert_string_equal(found(run, 0, 6), HOT " (for 1.0 s of 6.0 s, from 2.0 s to 3.0 s)");
+}
+
+/* The first 7 of every 10 seconds, and all of those from 5000 s to 5100 s. */
+static const struct scenario *on_and_off(int second)
+{
+    return second % 10 < 7 || second / 100 == 50 ? &hot : &cool;
+}
+
+static void a_full_log_keeps_the_episodes_of_a_run_and_of_a_later_group(void **state)
+{
+    struct made_run *const run = *state;
+
+    run->ring_bytes = 0;
+    declare(run, &hot);
+    made_follow(run);
+    for (int second = 0; second < 20000; second++) {
+        if (second == 1003) {
+            run->group.since_ns = run->now.time_ns;
+            ring_keep(run->ring, &run->now);
+        }
+        play(run, on_and_off(second), 1);
+    }
+    assert_string_equal(found(run, 0, 20000),
+                        HOT " (for 14030.0 s of 20000.0 s, in 1990 episodes from 0.0 s to "
+                            "19997.0 s, the longest from 5000.0 s to 5107.0 s)");
+    assert_string_equal(found(run, 1003, 20000),
+                        HOT " (for 13327.0 s of 18997.0 s, in 1890 episodes from 1003.0 s to "
+                            "19997.0 s, the longest from 5000.0 s to 5107.0 s)");
+}
+
+static void a_window_may_cut_what_the_log_has_folded(void **state)
+{
+    struct made_run *const run = *state;
+
+    run->ring_bytes = 1 << 24;
+    declare(run, &hot);
+    made_follow(run);
+    for (int second = 0; second < 10000; second++)
+        play(run, on_and_off(second), 1);
+    assert_string_equal(found(run, 102, 104), HOT);
+    assert_string_equal(found(run, 107, 110), "");
+    assert_string_equal(found(run, 102, 123),
+                        HOT " (for 15.0 s of 21.0 s, in 3 episodes from 102.0 s "
+                            "to 123.0 s, the longest from 110.0 s to 117.0 s)");
 }
 
 static void the_governor_and_limits_are_named(void **state)
@@ -222,11 +319,14 @@ static void coverage_is_low_below_15_percent(void **state)
 int main(void)
 {
     enum {
-        OWN_TESTS = 4
+        OWN_TESTS = 7
     };
     struct CMUnitTest tests[OWN_TESTS + COUNT_OF(scenarios)] = {
         TEST(evidence_must_last_half_a_second),
         TEST(an_episode_shows_in_a_long_run_and_then_passes),
+        TEST(an_episode_shows_when_the_ring_holds_a_few_milliseconds),
+        TEST(a_full_log_keeps_the_episodes_of_a_run_and_of_a_later_group),
+        TEST(a_window_may_cut_what_the_log_has_folded),
         TEST(the_governor_and_limits_are_named),
         TEST(coverage_is_low_below_15_percent),
     };

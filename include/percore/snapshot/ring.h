@@ -26,3 +26,6 @@ void ring_keep(struct ring *ring, const struct snapshot *snapshot);
 
 /* Valid once a snapshot has been written and kept. */
 const struct history *ring_history(const struct ring *ring);
+
+/* Gives its history a log, which stays the caller's to fill and to free. */
+void ring_set_findings(struct ring *ring, struct findings_log *log);

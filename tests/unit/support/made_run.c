@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "percore/base/number.h"
+#include "percore/metric/findings.h"
 
 static uint64_t ns_from(double seconds)
 {
@@ -39,6 +40,7 @@ int made_run_setup(void **state)
         };
         cpuset_add(&machine->online, cpu);
     }
+    run->ring_bytes = 1 << 22;
     run->group = (struct bound_group){.events = run->events, .metrics = run->metrics};
     run->schema = (struct schema){
         .machine = machine,
@@ -56,8 +58,10 @@ int made_run_teardown(void **state)
 {
     struct made_run *const run = *state;
 
-    if (run->ring)
+    if (run->ring) {
+        findings_log_free(ring_history(run->ring)->findings);
         ring_free(run->ring);
+    }
     snapshot_free(&run->now);
     arena_free(&run->arena);
     free(run);
@@ -114,7 +118,7 @@ static void start(struct made_run *run)
 {
     if (run->ring)
         return;
-    run->ring = ring_new(1 << 22);
+    run->ring = ring_new(run->ring_bytes);
     snapshot_set_schema(&run->now, &run->schema);
     ring_reserve(run->ring, &run->schema);
     ring_write(run->ring, &run->now);
@@ -140,6 +144,13 @@ void made_tick(struct made_run *run, double seconds)
             run->now.readings[run->schema.presence_of_cpu[cpu]].watched_ns += ns_from(seconds);
     run->now.time_ns += ns_from(seconds);
     ring_write(run->ring, &run->now);
+    findings_follow(ring_history(run->ring));
+}
+
+void made_follow(struct made_run *run)
+{
+    start(run);
+    ring_set_findings(run->ring, findings_log_new(FINDINGS_AS_THEY_COME));
 }
 
 struct table *made_table(struct made_run *run, double from_s, double to_s, enum by by)

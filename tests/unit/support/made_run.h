@@ -21,6 +21,7 @@ struct made_run {
     struct cpuset offline;
     struct snapshot now;
     struct ring *ring;
+    size_t ring_bytes; /* may be changed before the first count or tick */
 };
 
 /* Setup and teardown for cmocka. Every CPU is measured, and all are of core type 0 of 2. */
@@ -37,5 +38,8 @@ void made_count(struct made_run *run, size_t event, uint32_t cpu, double count, 
 
 /* Lets time pass, and takes a snapshot. */
 void made_tick(struct made_run *run, double seconds);
+
+/* From here on each tick fills a log of findings, as in a live run. */
+void made_follow(struct made_run *run);
 
 struct table *made_table(struct made_run *run, double from_s, double to_s, enum by by);

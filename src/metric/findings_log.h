@@ -1,0 +1,15 @@
+/* The outcomes of a window, from a history's log as far as that goes. */
+#pragma once
+
+#include "outcome.h"
+
+/* Fills in the outcome of each rule for the steps of a period. Returns as walk_finish does. */
+uint64_t findings_log_gather(const struct history *history, struct period period,
+                             struct outcome *outcomes);
+
+/*
+ * Has a log that is filled on demand work towards a period, until a deadline. Returns the share of
+ * the period that findings_log_gather would now have at once.
+ */
+double findings_log_prepare(const struct history *history, struct period period,
+                            uint64_t deadline_ns);

@@ -1,0 +1,47 @@
+/* Tries the rules on each step of a history, and sums up where, when and how strongly each held. */
+#pragma once
+
+#include "percore/base/number.h"
+#include "percore/snapshot/history.h"
+#include "rules.h"
+
+/* A shorter step holds too few of the kernel's ticks to be judged. It breaks no episode. */
+#define LASTING_NS (500 * NS_PER_MS)
+
+struct figure_ranges {
+    double lowest[FIGURE_COUNT], highest[FIGURE_COUNT]; /* NaN if never known */
+};
+
+/* One rule over some steps. Zeroed, it has not held. */
+struct outcome {
+    struct episodes episodes;
+    struct figure_ranges figures;
+    struct cpuset cpus;
+};
+
+void outcome_append(struct outcome *outcome, const struct outcome *later);
+
+/* The start of the period of evidence in which a time lies. */
+uint64_t step_floor_ns(uint64_t time_ns);
+
+/*
+ * Steps run between the samples that read the evidence. They depend on the history alone, so walks
+ * that start at different times meet the same steps.
+ */
+struct walk {
+    const struct history *history;
+    struct snapshot reached, ahead;
+};
+
+/* Starts with the first sample at or after a time. */
+struct walk walk_begin(const struct history *history, uint64_t start_ns);
+void walk_end(struct walk *walk);
+
+/* Appends one more step to the outcome of each rule; false if none ends by `until_ns`. */
+bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes);
+
+/*
+ * Appends every step up to a sample, the last of which may be cut short. Returns the time that a
+ * rule has reached if it held to the end.
+ */
+uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct outcome *outcomes);
