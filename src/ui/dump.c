@@ -43,8 +43,10 @@ bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
     while (history->next(history, from.time_ns, &to) && to.time_ns <= end_ns) {
         const struct bound_group *const group = schema_find_group(to.schema, scene->group->name);
         struct arena arena = {0};
+        struct table *const table = table_build(&arena, &from, &to, group, scene->by);
 
-        report_write(report, table_build(&arena, &from, &to, group, scene->by), REPORT_INTERVAL);
+        findings_add(&arena, table, history);
+        report_write(report, table, REPORT_INTERVAL);
         arena_free(&arena);
         snapshot_copy(&from, &to);
     }

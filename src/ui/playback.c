@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
+#include "percore/metric/findings.h"
 #include "percore/monitor/monitor.h"
 #include "percore/store/store.h"
 
@@ -50,7 +51,7 @@ struct playback *playback_open(struct store *store)
         sigaddset(&set, ending[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
     *playback = (struct playback){
-        .history = {span, at, next},
+        .history = {.span = span, .at = at, .next = next},
         .store = store,
         .speed = 1,
         .signal_fd = signalfd(-1, &set, SFD_CLOEXEC),
@@ -63,6 +64,8 @@ void playback_close(struct playback *playback)
 {
     if (playback && playback->signal_fd >= 0)
         close(playback->signal_fd);
+    if (playback)
+        findings_log_free(playback->history.findings);
     free(playback);
 }
 
@@ -95,6 +98,8 @@ void playback_move(struct playback *playback, uint64_t time_ns)
 void playback_choose_run(struct playback *playback, const struct run *run)
 {
     playback->run = run;
+    findings_log_free(playback->history.findings);
+    playback->history.findings = findings_log_new(FINDINGS_ON_DEMAND);
     playback_move(playback, 0);
     playback->first_interval_ns = playback->interval_ns;
     playback->shown = store_regroup(playback->store, run, playback->schema->groups[0].group);

@@ -35,6 +35,7 @@ struct kept_findings {
     size_t count;
     const struct bound_group *group;
     uint64_t from_ns, to_ns;
+    bool unfinished; /* each scene_rebuild looks further */
 };
 
 struct scene {

@@ -135,11 +135,14 @@ static void add_findings(struct scene *scene, struct table *table)
         !scene->paused && kept->from_ns < kept->to_ns &&
         kept->to_ns / EVIDENCE_PERIOD_NS == window.to_ns / EVIDENCE_PERIOD_NS;
 
-    if (kept->group != table->group || !(same_window || same_evidence)) {
+    if (kept->unfinished || kept->group != table->group || !(same_window || same_evidence)) {
         arena_free(&kept->arena);
-        findings_add(&kept->arena, &window, scene->history);
+
+        const bool finished = findings_add_in_slices(&kept->arena, &window, scene->history);
+
         *kept = (struct kept_findings){kept->arena,  window.findings, window.finding_count,
-                                       table->group, window.from_ns,  window.to_ns};
+                                       table->group, window.from_ns,  window.to_ns,
+                                       !finished};
     }
     table->findings = kept->items;
     table->finding_count = kept->count;

@@ -29,6 +29,11 @@ static uint64_t work(struct ui *ui, bool *changed)
 {
     const uint64_t deadline_ns = clock_now_ns() + WORK_SLICE_NS;
 
+    if (ui->scene.findings.unfinished) {
+        scene_rebuild(&ui->scene);
+        *changed = true;
+        return 0;
+    }
     if (views[ui->view]->work)
         return views[ui->view]->work(ui, deadline_ns, changed);
     while (trend_extend(&ui->scene.trend, ui->scene.history, ui->points_wanted)) {
