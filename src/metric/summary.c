@@ -124,7 +124,9 @@ static void add_finding(struct summary *summary, const struct finding *finding)
                                   finding->cpus.count};
 
     for (size_t i = 0; i < summary->finding_count; i++) {
-        if (strcmp(summary->findings[i].first.kind, finding->kind) == 0) {
+        if (strcmp(summary->findings[i].first.kind, finding->kind) == 0 &&
+            summary->findings[i].last_run != summary->runs_met) {
+            summary->findings[i].last_run = summary->runs_met;
             summary->findings[i].run_count++;
             return;
         }
@@ -132,7 +134,8 @@ static void add_finding(struct summary *summary, const struct finding *finding)
     *ARENA_PUSH(arena, summary->findings, summary->finding_count) =
         (struct summary_finding){{arena_strdup(arena, finding->kind), cpus,
                                   arena_strdup(arena, finding->text), finding->episodes},
-                                 1};
+                                 1,
+                                 summary->runs_met};
 }
 
 static void add_run(struct summary *summary, const struct table *table)

@@ -26,10 +26,11 @@ struct summary_row {
     size_t last_run, last_table; /* in which it was met */
 };
 
-/* The first finding of its kind. */
+/* The first finding of its kind; a run that has several of a kind has one of these for each. */
 struct summary_finding {
     struct finding first;
     size_t run_count;
+    size_t last_run; /* in which it was met */
 };
 
 struct summary {
