@@ -195,9 +195,14 @@ static bool add_named_group(struct selection *selection, const char *name, struc
         schema_find_group(schema_at(selection->whole, HISTORY_LATEST), name);
     const struct group *const group = own ? own->group : catalog_find_group(arena, name, error);
 
-    for (size_t i = 0; group && !group->path && i < selection->group_count; i++)
-        if (strcmp(selection->groups[i]->name, group->name) == 0)
-            return true;
+    for (size_t i = 0; group && i < selection->group_count; i++) {
+        const struct group *const other = selection->groups[i];
+
+        if (strcasecmp(other->name, group->name) == 0)
+            return strcmp(other->path ?: "", group->path ?: "") == 0 ||
+                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
+                             group->name, group->path ?: other->path);
+    }
     if (group)
         *ARENA_PUSH(arena, selection->groups, selection->group_count) = group;
     return group;

@@ -88,7 +88,7 @@ static size_t find_group(const struct draft *draft, const char *name)
 {
     size_t index = 0;
 
-    while (index < draft->group_count && strcmp(draft->groups[index].name, name) != 0)
+    while (index < draft->group_count && strcasecmp(draft->groups[index].name, name) != 0)
         index++;
     return index;
 }
