@@ -54,8 +54,7 @@ static bool run_all(struct repetition *repetition, struct error *error)
     const struct options *const options = series->options;
 
     while (series_goes_on(series) && report_flush(&repetition->report)) {
-        if (!series_run(series, options->monitor.command, error) ||
-            (series->started_count == 1 && !output_empty(options, &repetition->report, error)))
+        if (!series_run(series, options->monitor.command, error))
             return false;
 
         /* A run that failed would spoil the means, but is better than no table at all. */
