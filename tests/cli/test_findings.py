@@ -89,6 +89,17 @@ class Live(HostCase):
         replayed = self.percore("report", "--format", "json", "run").table()["findings"]
         self.assertEqual([it["kind"] for it in replayed], ["throttled"])
 
+    def test_two_findings_of_a_kind_count_once_each_in_repeated_runs(self):
+        tree = self.sysroot(grid(cores=1), isolated=[0], busy={0: 50})
+        tree.write("proc/interrupts", "  CPU0\n 9: 0 device")
+        storm = "n=$(($(tail -1 $0 | cut -d' ' -f3) + 900000)); echo \"  CPU0\n 9: $n device\" >$0"
+        options = ("--sysroot", tree, "--system", "-c", 0, "-t", "1h", "-r", 2)
+        command = ("sh", "-c", f"{storm}; sleep 0.6", tree.path / "proc/interrupts")
+        with tree.running():
+            means = self.stat(*options, "--", *command).tables()[-1]
+        found = [(it["kind"], it["text"][:14]) for it in means["findings"]]
+        self.assertEqual(found, [("disturbed", "In 2 of 2 runs")] * 2)
+
     def test_a_groups_slow_source_is_read_together_with_the_evidence(self):
         """Read at other times, a workload's time and its CPUs' would differ, as if by strangers."""
         tree = self.sysroot(grid(cores=1))
