@@ -1,4 +1,4 @@
-/* Finding a group by its name. */
+/* Finding a group by its name, in which letter case means nothing. */
 #include <string.h>
 #include <strings.h>
 
@@ -60,9 +60,30 @@ struct name_list catalog_group_names(struct arena *arena)
     return list;
 }
 
-static const struct group *load_lenient(struct arena *arena, const char *path, struct error *error)
+struct group *catalog_load_by_name(struct arena *arena, const char *path, struct error *error)
 {
     struct group *const group = group_load(arena, path, error);
+
+    if (!group)
+        return NULL;
+
+    const char *const folder = arena_strndup(arena, path, (size_t)(basename(path) - path));
+    const struct name_list files = folder_list(arena, folder, EXTENSION);
+
+    for (size_t i = 0; i < files.count; i++) {
+        if (strcasecmp(files.names[i], group->name) != 0 ||
+            strcmp(files.names[i], group->name) == 0)
+            continue;
+        error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s or %s" EXTENSION,
+                  group->name, path, files.names[i]);
+        return NULL;
+    }
+    return group;
+}
+
+static const struct group *load_lenient(struct arena *arena, const char *path, struct error *error)
+{
+    struct group *const group = catalog_load_by_name(arena, path, error);
 
     if (group)
         group_make_lenient(arena, group);
@@ -113,5 +134,5 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 
     const char *const file = arena_printf(arena, "groups/%s" EXTENSION, known.names[chosen]);
 
-    return group_load(arena, caller_config_path(arena, file), error);
+    return catalog_load_by_name(arena, caller_config_path(arena, file), error);
 }

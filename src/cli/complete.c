@@ -63,12 +63,20 @@ static void offer_themes(struct offers *offers)
 static void offer_groups(struct offers *offers)
 {
     const struct name_list names = catalog_group_names(offers->arena);
+    const size_t typed_bytes = strlen(offers->typed);
+    bool has_exact = false;
     struct error error;
 
+    for (size_t i = 0; i < names.count; i++)
+        has_exact |= text_starts_with(names.names[i], offers->typed);
     for (size_t i = 0; i < names.count; i++) {
         const struct group *const group = catalog_find_group(offers->arena, names.names[i], &error);
+        char *const name = arena_strdup(offers->arena, names.names[i]);
 
-        offer(offers, names.names[i], group && group->summary ? group->summary : "");
+        /* Case means nothing in a group's name, so all can start alike and none is left out. */
+        if (has_exact && strncasecmp(name, offers->typed, typed_bytes) == 0)
+            memcpy(name, offers->typed, typed_bytes);
+        offer(offers, name, group && group->summary ? group->summary : "");
     }
 }
 

@@ -43,13 +43,15 @@ static struct group *read_event_string(struct arena *arena, const struct machine
 const struct group *likwid_find_group(struct arena *arena, const struct machine *machine,
                                       const char *text, struct error *error)
 {
-    const char *const path = strchr(text, '/') ? text : likwid_group_path(arena, text);
+    const char *const path = strchr(text, '/') ? NULL : likwid_group_path(arena, text);
 
-    if (!path && !strchr(text, ':'))
+    if (!path && !strpbrk(text, "/:"))
         return catalog_find_group(arena, text, error);
 
-    struct group *const group =
-        path ? group_load(arena, path, error) : read_event_string(arena, machine, text, error);
+    struct group *const group = path ? catalog_load_by_name(arena, path, error)
+                                : strchr(text, '/')
+                                    ? group_load(arena, text, error)
+                                    : read_event_string(arena, machine, text, error);
 
     if (group) {
         group_make_lenient(arena, group);

@@ -34,7 +34,7 @@ static bool check_combination(const struct monitor_settings *settings, struct er
     return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
 }
 
-/* Outputs tell groups apart only by their names. */
+/* Outputs tell groups apart only by their names, in which letter case means nothing. */
 static bool add_group(struct options *options, const struct group *group, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -42,7 +42,7 @@ static bool add_group(struct options *options, const struct group *group, struct
     for (size_t i = 0; group && i < settings->group_count; i++) {
         const struct group *const other = settings->groups[i];
 
-        if (strcmp(group->name, other->name) == 0)
+        if (strcasecmp(group->name, other->name) == 0)
             return (group->custom == other->custom &&
                     strcmp(group->path ?: "", other->path ?: "") == 0) ||
                    error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",

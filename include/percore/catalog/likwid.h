@@ -18,6 +18,10 @@ struct name_list likwid_group_names(struct arena *arena);
 /* The file of one of those, named in any letter case; or NULL. */
 const char *likwid_group_path(struct arena *arena, const char *name);
 
+/* A file that was found by a group's name. Fails if its folder has that name in another case too.
+ */
+struct group *catalog_load_by_name(struct arena *arena, const char *path, struct error *error);
+
 /* As catalog_encode, on the box that the event's counter names and with its options. */
 bool likwid_encode(struct catalog *catalog, const struct group_event *event, size_t core_type,
                    struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);
