@@ -30,6 +30,8 @@ static struct arena lasting;
 static struct identity own, behind_sudo;
 static const char *sudo_name; /* NULL unless percore acts for the user behind sudo */
 static const char *sudo_home;
+static struct stat *texts_read;
+static size_t text_count;
 
 static bool read_id(const char *variable, uint32_t *id, struct error *error)
 {
@@ -64,6 +66,8 @@ bool caller_init(bool keep_root, struct error *error)
 {
     arena_free(&lasting);
     sudo_name = sudo_home = NULL;
+    texts_read = NULL;
+    text_count = 0;
     if (getuid() != geteuid() || getgid() != getegid())
         return error_set(error, STATUS_BAD_INPUT,
                          "percore must not be setuid or setgid; use sudo, or setcap as "
@@ -233,6 +237,27 @@ FILE *caller_create(const char *path, int flags, struct error *error)
     return open_stream(path, O_WRONLY | O_CREAT | flags, error);
 }
 
+bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool caller_has_read(const struct stat *file)
+{
+    for (size_t i = 0; i < text_count; i++)
+        if (is_same_file(&texts_read[i], file))
+            return true;
+    return false;
+}
+
+static void remember_read(FILE *file)
+{
+    struct stat status;
+
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && !caller_has_read(&status))
+        *ARENA_PUSH(&lasting, texts_read, text_count) = status;
+}
+
 char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes,
                        struct error *error)
 {
@@ -240,6 +265,7 @@ char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes
 
     if (!file)
         return NULL;
+    remember_read(file);
 
     /* Pipes have no size to ask for, and pages that are never touched cost nothing. */
     char *const bytes = must_have(malloc(limit_bytes + 1));

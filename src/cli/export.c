@@ -1,11 +1,11 @@
 /* stat --format prometheus -o FILE: the file is replaced after every interval. */
 #include <fcntl.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "measure.h"
+#include "overwrite.h"
 #include "percore/base/caller.h"
 #include "percore/metric/findings.h"
 #include "percore/report/prometheus.h"
@@ -99,19 +99,17 @@ int export_run(struct options *options, struct error *error)
         .path = options->output,
         .draft_path = arena_printf(options->arena, "%s.%d.tmp", options->output, getpid()),
     };
-    struct measuring measuring;
+    struct measuring measuring = {0};
     struct error failure = {0};
 
     settings->wake_period_ns = 0;
-    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* so findings look back one sample */
+    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* each sample is then seen in time */
         settings->ring_bytes = SMALL_RING_BYTES;
-    options->output = NULL; /* it is never opened */
-    if (settings->record_path && strcmp(settings->record_path, exporter.path) == 0) {
-        error_set(error, STATUS_BAD_INPUT, "-o and --record name the same file");
+    if (!overwrite_check_command(options, error) || !check_place(&exporter, error) ||
+        !measuring_open(&measuring, options, error) || !measuring_release(&measuring, error)) {
+        measuring_abandon(&measuring);
         return (int)error->status;
     }
-    if (!check_place(&exporter, error) || !measuring_start(&measuring, options, error))
-        return (int)error->status;
     exporter.exposition = exposition_new();
     for (uint32_t events = 0; !(events & MONITOR_ENDED) && !failure.status;) {
         events = monitor_wait(measuring.monitor, -1, -1);

@@ -82,7 +82,7 @@ static void write_head(const struct likwid_run *run)
     fflush(run->output.stream);
 }
 
-/* The program's output follows the banner; a file keeps its contents until the program runs. */
+/* The program's output follows the banner; a file gets its banner only if the program runs. */
 static bool start(struct likwid_run *run, struct error *error)
 {
     const struct options *const common = &run->options->common;
@@ -95,10 +95,9 @@ static bool start(struct likwid_run *run, struct error *error)
                                            monitor_group(monitor, i), i + 1);
         note_unused_absences(common->arena, run->tallies[i].group);
     }
-    measuring_note_caller(common);
     if (!common->output)
         write_head(run);
-    if (!monitor_start(monitor, error) || !output_empty(common, &run->measuring.report, error))
+    if (!measuring_release(&run->measuring, error))
         return false;
     if (common->output)
         write_head(run);
@@ -181,7 +180,7 @@ static void write_results(const struct likwid_run *run)
     const struct options *const common = &run->options->common;
 
     if (!common->output)
-        likwid_write_rule(stdout);
+        likwid_write_rule(run->output.stream);
     for (const struct likwid_tally *it = run->tallies; it < run->tallies + run->group_count; it++) {
         if (!common->timeline)
             likwid_write_tables(&run->output, it);
@@ -198,7 +197,7 @@ static void write_results(const struct likwid_run *run)
 static int run_measurement(struct likwid_options *options, const struct machine *machine,
                            struct error *error)
 {
-    struct likwid_run run = {.options = options, .measuring.options = &options->common};
+    struct likwid_run run = {.options = options};
     struct measuring *const measuring = &run.measuring;
 
     if (!settle(options, machine, error))
@@ -207,18 +206,13 @@ static int run_measurement(struct likwid_options *options, const struct machine 
     run.output = likwid_describe_cpu(machine);
     run.output.csv = options->csv;
     run.output.stats = options->stats;
-    measuring->monitor = monitor_open(&options->common.monitor, error);
-    if (!measuring->monitor)
-        return (int)error->status;
-    measuring->history = monitor_history(measuring->monitor);
-    if (output_open(&options->common, &measuring->report, error) && start(&run, error)) {
+    if (output_open(&options->common, &measuring->report, error) &&
+        measuring_open(measuring, &options->common, error) && start(&run, error)) {
         measure(&run);
         write_results(&run);
         return measuring_end(measuring, error);
     }
-    if (measuring->report.stream && options->common.output)
-        fclose(measuring->report.stream);
-    monitor_close(measuring->monitor);
+    measuring_abandon(measuring);
     return (int)error->status;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output.h"
+#include "overwrite.h"
 #include "percore/base/caller.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings.h"
@@ -112,51 +113,44 @@ void measuring_note_caller(const struct options *options)
              caller_sudo_name());
 }
 
-bool measuring_check_limits(const struct options *options, const struct monitor *monitor,
-                            struct error *error)
+bool measuring_check_monitor(const struct options *options, const struct monitor *monitor,
+                             struct error *error)
 {
-    if (!options->limits.count)
-        return true;
-
-    const struct schema *const schema = monitor_schema(monitor);
-    struct summary *const rows = summary_new(options->arena, "");
-    struct table **const tables = ARENA_NEW(options->arena, struct table *, schema->group_count);
-    struct snapshot empty = {0};
-
-    snapshot_set_schema(&empty, schema);
-    for (size_t i = 0; i < schema->group_count; i++)
-        tables[i] = table_build(options->arena, &empty, &empty, &schema->groups[i], BY_ALL);
-    snapshot_free(&empty);
-    summary_add(rows, tables, schema->group_count);
-    return limits_check_names(&options->limits, rows, error);
+    return overwrite_check_texts(options, error) && overwrite_check_recording(options, error) &&
+           limits_check_decidable(&options->limits, monitor_schema(monitor), error);
 }
 
-static bool start(struct measuring *measuring, struct error *error)
+bool measuring_open(struct measuring *measuring, const struct options *options, struct error *error)
+{
+    measuring->options = options;
+    measuring->monitor = monitor_open(&options->monitor, error);
+    if (!measuring->monitor)
+        return false;
+    measuring->history = monitor_history(measuring->monitor);
+    return measuring_check_monitor(options, measuring->monitor, error);
+}
+
+bool measuring_release(struct measuring *measuring, struct error *error)
 {
     measuring_note_caller(measuring->options);
-    /* Earlier results are kept until the command is known to run. */
-    return monitor_start(measuring->monitor, error) &&
-           output_empty(measuring->options, &measuring->report, error);
+    return monitor_start(measuring->monitor, error);
+}
+
+void measuring_abandon(struct measuring *measuring)
+{
+    output_abandon(&measuring->report);
+    if (measuring->monitor)
+        monitor_close(measuring->monitor);
 }
 
 bool measuring_start(struct measuring *measuring, const struct options *options,
                      struct error *error)
 {
-    *measuring = (struct measuring){
-        .options = options,
-        .monitor = monitor_open(&options->monitor, error),
-    };
-    if (!measuring->monitor)
-        return false;
-    measuring->history = monitor_history(measuring->monitor);
-    if (measuring_check_limits(options, measuring->monitor, error) &&
-        (!options->monitor.record_path ||
-         output_spares(options, options->monitor.record_path, error)) &&
-        output_open(options, &measuring->report, error) && start(measuring, error))
+    *measuring = (struct measuring){0};
+    if (output_open(options, &measuring->report, error) &&
+        measuring_open(measuring, options, error) && measuring_release(measuring, error))
         return true;
-    if (measuring->report.stream && options->output)
-        fclose(measuring->report.stream);
-    monitor_close(measuring->monitor);
+    measuring_abandon(measuring);
     return false;
 }
 
@@ -231,6 +225,14 @@ static void add_findings(struct arena *arena, const struct table_list *list, siz
         findings_add(arena, table, history);
 }
 
+static void relabel(struct arena *arena, struct table *table, const char *label)
+{
+    struct schema *const schema = ARENA_COPY(arena, table->schema, 1);
+
+    schema->label = label;
+    table->schema = schema;
+}
+
 void measuring_write(struct measuring *measuring, const struct snapshot *from,
                      const struct snapshot *to)
 {
@@ -239,6 +241,8 @@ void measuring_write(struct measuring *measuring, const struct snapshot *from,
         build_tables(&arena, measuring->history, from, to, measuring->options->by);
 
     for (size_t i = 0; i < list.count; i++) {
+        if (measuring->label)
+            relabel(&arena, list.tables[i], measuring->label);
         if (format_has_findings(measuring->report.format))
             add_findings(&arena, &list, i, measuring->history);
         report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
@@ -269,7 +273,8 @@ int measuring_end(struct measuring *measuring, struct error *error)
 {
     *error = (struct error){0};
 
-    const bool written = output_close(measuring->options, &measuring->report, error);
+    const bool written =
+        !measuring->report.stream || output_close(measuring->options, &measuring->report, error);
     const int status =
         monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
 

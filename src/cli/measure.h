@@ -7,7 +7,8 @@ struct measuring {
     const struct options *options;
     struct monitor *monitor; /* NULL where only tables of a file are written */
     const struct history *history;
-    struct report report;
+    struct report report; /* without a stream where results go elsewhere */
+    const char *label;    /* in place of the run's own; or NULL */
 };
 
 /* Completes options->monitor with the command and the groups; the default may be NULL. */
@@ -17,16 +18,25 @@ bool measuring_check(struct options *options, const struct group *default_group,
 /* Completes options->monitor for a run that prints its tables, and has no screen. */
 void measuring_settle_printing(struct options *options, bool with_findings);
 
-/* Fails if --fail-if names what the monitor, which has yet to start, does not measure. */
-bool measuring_check_limits(const struct options *options, const struct monitor *monitor,
-                            struct error *error);
+/*
+ * For a monitor that has yet to start. Fails if results would overwrite what it has read, or if it
+ * cannot decide a limit of --fail-if.
+ */
+bool measuring_check_monitor(const struct options *options, const struct monitor *monitor,
+                             struct error *error);
 
 /* Under sudo, says whose the command and the files are. */
 void measuring_note_caller(const struct options *options);
 
-/* Opens the counters and the output, in that order so that bad input costs no file, and starts. */
+/* Opens the output and the counters, and starts. */
 bool measuring_start(struct measuring *measuring, const struct options *options,
                      struct error *error);
+
+/* Its last two steps, and what must follow if one of them fails. */
+bool measuring_open(struct measuring *measuring, const struct options *options,
+                    struct error *error);
+bool measuring_release(struct measuring *measuring, struct error *error);
+void measuring_abandon(struct measuring *measuring);
 
 struct table_list {
     struct table **tables;

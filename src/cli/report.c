@@ -32,42 +32,39 @@ static void note_missing(const struct history *history)
 }
 
 /* A series may stand only once, and only their labels tell runs apart. */
-static void note_shared_label(const struct options *options, const struct store *store)
+static const char *distinct_label(struct arena *arena, struct name_index *use_counts,
+                                  const char *label)
 {
-    struct name_index labels = {0};
+    size_t *const uses = name_index_find(use_counts, label);
+    const char *distinct = label;
 
-    for (size_t i = 0; options->format == FORMAT_PROMETHEUS && i < store->run_count; i++) {
-        void **const first = name_index_slot(options->arena, &labels, store->runs[i].label);
-
-        if (*first) {
-            note("several runs are labelled '%s', and each series comes from the first that has "
-                 "it; --label names them",
-                 store->runs[i].label);
-            return;
-        }
-        *first = &store->runs[i];
-    }
+    while (name_index_find(use_counts, distinct))
+        distinct = arena_printf(arena, "%s#%zu", label, ++*uses);
+    *name_index_slot(arena, use_counts, distinct) = ARENA_COPY(arena, &(size_t){1}, 1);
+    return distinct;
 }
 
 static bool write_runs(const struct options *options, const struct store *store,
                        enum status *status, struct error *error)
 {
     struct measuring output = {.options = options};
+    struct name_index use_counts = {0};
 
     if (!output_spares(options, options->operands[0] ?: "-", error) ||
-        !output_open(options, &output.report, error) ||
-        !output_empty(options, &output.report, error))
+        !output_open(options, &output.report, error))
         return false;
     note_missing(store->runs[0].history);
-    note_shared_label(options, store);
     for (size_t i = 0; i < store->run_count; i++) {
         output.history = store->runs[i].history;
+        if (options->format == FORMAT_PROMETHEUS)
+            output.label = distinct_label(options->arena, &use_counts, store->runs[i].label);
         if (options->timeline)
             write_intervals(&output);
         else
             measuring_write_summary(&output);
         *status = measuring_test_limits(&output, store->runs[i].label, *status);
     }
+    output_empty(options, &output.report, error); /* if it fails, so does closing */
     return output_close(options, &output.report, error);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "outlook.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
 
@@ -156,6 +157,13 @@ static bool test_row(struct arena *arena, const struct limit *limit, const struc
            error_set(error, status, "%s %s", row->name, describe(arena, change.fraction, true));
 }
 
+/* `first` is the row that the limit's name finds. */
+static bool applies_to(const struct limit *limit, const struct summary_row *first,
+                       const struct summary_row *row)
+{
+    return strchr(limit->name, '#') ? row == first : are_namesakes(row, first);
+}
+
 /* A limit holds for every row of its name. One that is broken says more than one that is absent. */
 static bool test_limit(struct arena *arena, const struct limit *limit, const struct summary *base,
                        const struct summary *input, struct error *error)
@@ -166,19 +174,45 @@ static bool test_limit(struct arena *arena, const struct limit *limit, const str
         return error_set(error, STATUS_UNMEASURABLE, "%s", error->text);
     *error = (struct error){0};
     for (size_t i = 0; i < input->row_count && error->status != STATUS_LIMIT_BROKEN; i++)
-        if (strchr(limit->name, '#') ? input->rows[i] == first
-                                     : are_namesakes(input->rows[i], first))
+        if (applies_to(limit, first, input->rows[i]))
             test_row(arena, limit, base, input, input->rows[i], error);
     return !error->status;
 }
 
-bool limits_check_names(const struct limit_list *list, const struct summary *summary,
-                        struct error *error)
+static bool check_decidable(const struct limit *limit, const struct outlook *outlook,
+                            struct error *error)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (!find_row(summary, list->limits[i].name, error))
-            return error_prefix(error, "--fail-if: ");
-    return true;
+    const struct summary *const summary = outlook->summary;
+    const struct summary_row *const first = find_row(summary, limit->name, error);
+
+    for (size_t i = 0; i < summary->row_count; i++)
+        if (applies_to(limit, first, summary->rows[i]) && summary->rows[i]->total.moments.count > 0)
+            return true;
+
+    return error_set(error, STATUS_UNMEASURABLE,
+                     "the limit '%s' cannot be decided: %s can have no Total (%s): %s", limit->text,
+                     first->name, absence_names[first->total.absence],
+                     outlook_cause(outlook, first));
+}
+
+/* All bad input is found before anything is called unmeasurable. */
+bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
+                            struct error *error)
+{
+    if (!list->count)
+        return true;
+
+    struct arena arena = {0};
+    const struct outlook outlook = outlook_of(&arena, schema);
+    bool passed = true;
+
+    for (size_t i = 0; passed && i < list->count; i++)
+        passed = find_row(outlook.summary, list->limits[i].name, error) ||
+                 error_prefix(error, "--fail-if: ");
+    for (size_t i = 0; passed && i < list->count; i++)
+        passed = check_decidable(&list->limits[i], &outlook, error);
+    arena_free(&arena);
+    return passed;
 }
 
 enum status limits_test(const struct limit_list *list, const struct summary *base,

@@ -88,13 +88,13 @@ class Format(PrometheusCase):
             sum(name.startswith('percore_event_total{event="cycles"') for name in found), 4
         )
 
-    def test_runs_of_one_label_are_not_dropped_in_silence(self):
+    def test_runs_of_one_label_each_have_their_series(self):
         run = " Performance counter stats for 'app':\n\n {} instructions\n\n 1.0 seconds time elapsed\n"
         result = self.percore(
             "report", "--format", "prometheus", self.write("log", run.format(5) + run.format(7))
         )
         self.assertRegex(result.expect().stdout, r'percore_event_total\{.*run="app"\} 5\n')
-        self.assertIn("several runs are labelled 'app'", result.stderr)
+        self.assertRegex(result.stdout, r'percore_event_total\{.*run="app#2"\} 7\n')
 
     def test_names_that_differ_only_in_control_bytes_stay_apart(self):
         run = " Performance counter stats for '{}':\n\n{}\n\n 1.0 seconds time elapsed\n"

@@ -41,6 +41,11 @@ FILE *caller_create(const char *path, int flags, struct error *error);
 char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes,
                        struct error *error);
 
+/* Whether caller_read_text has read this file, under whatever name. Main thread only. */
+bool caller_has_read(const struct stat *file);
+
+bool is_same_file(const struct stat *a, const struct stat *b);
+
 /* The caller's home directory, or NULL. */
 const char *caller_home(void);
 

@@ -23,9 +23,12 @@ bool limits_add(struct arena *arena, struct limit_list *list, const char *text,
 /* Fails on a limit of a change, for subcommands that have no base. */
 bool limits_require_absolute(const struct limit_list *list, struct error *error);
 
-/* Fails if a limit names no row of the summary. */
-bool limits_check_names(const struct limit_list *list, const struct summary *summary,
-                        struct error *error);
+/*
+ * Before a run. Fails with STATUS_BAD_INPUT if a limit names no row of the schema's groups, and
+ * with STATUS_UNMEASURABLE if that row can have no Total, whatever is counted.
+ */
+bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
+                            struct error *error);
 
 /*
  * Tests one input, with a note for each limit that does not surely hold. `base` may be NULL if all

@@ -1,0 +1,14 @@
+/* Which rows of a run can have a Total, as far as that is known before it starts. */
+#pragma once
+
+#include "percore/metric/summary.h"
+
+struct outlook {
+    struct summary *summary; /* a row that may have a Total has one here, of no meaning */
+    struct name_index causes;
+};
+
+struct outlook outlook_of(struct arena *arena, const struct schema *schema);
+
+/* Why a row of the summary has no Total, and what would give it one. */
+const char *outlook_cause(const struct outlook *outlook, const struct summary_row *row);
