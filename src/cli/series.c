@@ -94,7 +94,7 @@ bool series_run(struct series *series, char *const *command, struct error *error
         return false;
     series->settings.command = command;
     series->monitor = monitor_open(&series->settings, error);
-    if (!series->monitor || !measuring_check_limits(series->options, series->monitor, error) ||
+    if (!series->monitor || !measuring_check_monitor(series->options, series->monitor, error) ||
         !rerun_feed(&series->rerun, error))
         return false;
     measuring_note_caller(series->options);
