@@ -34,8 +34,7 @@ struct monitor_settings {
     const char *sampler_expression; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
-    bool without_findings;   /* nothing will show them, so their evidence is not read */
-    bool findings_for_later; /* their evidence only goes to the recording */
+    bool without_findings; /* nothing will show them, so their evidence is not read */
 
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;
@@ -57,6 +56,7 @@ struct monitor_settings {
 
     const char *record_path; /* the history also goes to this recording */
     bool overwrite;
+    bool findings_for_later; /* their evidence only goes to the recording */
 };
 
 enum monitor_event {
