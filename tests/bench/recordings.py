@@ -15,7 +15,7 @@ EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
 MODEL = Path(__file__).resolve().parents[2] / "doc/simulated-haswell.percore"
 SIZE = "Size [kB]"
 WALL_TIME = "Wall time [ms]"
-DAY_S, TWO_MINUTES_S = 86400, 120
+DAY_S, HOUR_S, TWO_MINUTES_S = 86400, 3600, 120
 
 
 @functools.cache
@@ -51,13 +51,13 @@ def long_recording(length_s: int) -> str:
     return str(length_s)
 
 
-def report(length_s: int, seek: bool) -> Callable[[], Figures]:
+def report(length_s: int, seek: bool, form: str) -> Callable[[], Figures]:
     def measure() -> Figures:
         middle_s = length_s * 2 // 3
         window = ["--from", str(middle_s), "--to", str(middle_s + 1)] if seek else []
         name = long_recording(length_s)
         start_s = time.monotonic()
-        notes = run("time", "-f", "%M", PERCORE, "report", *window, name)
+        notes = run("time", "-f", "%M", PERCORE, "report", "--format", form, *window, name)
         return {
             WALL_TIME: (time.monotonic() - start_s) * 1000,
             PEAK_MEMORY: int(notes.split()[-1]) / 1024,
@@ -77,11 +77,18 @@ COMPARISONS = [
     *(
         Comparison(
             f"report of {part} a recording of 256 CPUs and 24 hours",
-            report(DAY_S, seek),
+            report(DAY_S, seek, form),
             "the same on one of 2 minutes",
-            report(TWO_MINUTES_S, seek),
+            report(TWO_MINUTES_S, seek, form),
             {WALL_TIME: 2, PEAK_MEMORY: 1.2},
         )
-        for part, seek in (("all of", False), ("one second of", True))
+        for part, seek, form in (("all, as CSV, of", False, "csv"), ("one second of", True, "table"))
+    ),
+    Comparison(
+        "report with the findings of a recording of 256 CPUs and an hour",
+        report(HOUR_S, False, "table"),
+        "the same on one of 2 minutes",
+        report(TWO_MINUTES_S, False, "table"),
+        {WALL_TIME: 1.5 * HOUR_S / TWO_MINUTES_S, PEAK_MEMORY: 1.2},
     ),
 ]
