@@ -113,12 +113,13 @@ static bool is_shared_with_tasks(struct situation *at)
  */
 static bool is_intruded_on(struct situation *at)
 {
+    if (!is_isolated(at) || is_pinned(at))
+        return false;
+
     const bool workload_is_elsewhere = cpuset_count(&at->step->schema->pinned) > 0;
     const double workload_percent = workload_is_elsewhere ? 0 : value(at, WORKLOAD_TIME);
     const double skew_percent = workload_is_elsewhere ? 0 : 100 * at->step->workload_skew;
 
-    if (!is_isolated(at) || is_pinned(at))
-        return false;
     at->figures[0] = value(at, TASK_TIME) - (isnan(workload_percent) ? 0 : workload_percent);
     return at->figures[0] >= FOREIGN_PERCENT + skew_percent &&
            (!isnan(workload_percent) || at->figures[0] < SOLE_OWNER_PERCENT);
