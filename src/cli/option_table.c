@@ -225,6 +225,8 @@ const struct option_spec option_specs[] = {
      "also write a recording"},
     {0, "force", NULL, FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_flag, FIELD(monitor.overwrite),
      "overwrite a recording"},
+    {0, "wait-all", NULL, FOR_MEASURING | FOR_COMPARE, set_flag, FIELD(monitor.wait_all),
+     "measure until all that the command started has ended"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
     {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, set_text,

@@ -131,6 +131,12 @@ static bool relay_signals(struct monitor *monitor)
     return ending;
 }
 
+static bool command_is_done(const struct monitor *monitor)
+{
+    return monitor->command && workload_has_ended(monitor->command) &&
+           !(monitor->settings.wait_all && workload_has_survivors(monitor->command));
+}
+
 /* A negative timeout is none. */
 static int sooner_ms(int timeout_ms, int other_ms)
 {
@@ -176,8 +182,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 
     const uint32_t news = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
     const bool signalled =
-        fds[SIGNALS].revents &&
-        (relay_signals(monitor) || (monitor->command && workload_has_ended(monitor->command)));
+        fds[SIGNALS].revents && (relay_signals(monitor) || command_is_done(monitor));
 
     if (signalled || (news & SAMPLER_FINISHED) ||
         (monitor->attached && workload_has_ended(monitor->attached))) {

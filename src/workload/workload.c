@@ -27,7 +27,8 @@ struct workload {
     struct pinner *pinner; /* or NULL */
     struct process_tree tree;
     bool has_ended, reaped, signalled;
-    struct pid_list survivors; /* at the command's end */
+    size_t survivor_count; /* when measuring ended */
+    pid_t first_survivor;
     int exit_status;
 };
 
@@ -297,11 +298,22 @@ static bool attached_has_ended(const struct workload *workload)
     return (stat.state == 'Z' || stat.state == 'X') && stat.thread_count <= 1;
 }
 
+bool workload_has_survivors(struct workload *workload)
+{
+    struct arena arena = {0};
+    const struct pid_list survivors =
+        family_survivors(&arena, workload->pid, &workload->tree.strangers);
+
+    workload->survivor_count = survivors.count;
+    workload->first_survivor = survivors.count ? survivors.pids[0] : 0;
+    arena_free(&arena);
+    return workload->survivor_count;
+}
+
 static void mark_ended(struct workload *workload)
 {
     if (!workload->has_ended)
-        workload->survivors =
-            family_survivors(&workload->arena, workload->pid, &workload->tree.strangers);
+        workload_has_survivors(workload);
     workload->has_ended = true;
 }
 
@@ -330,24 +342,18 @@ void workload_signal(struct workload *workload, int signal_number)
 static void note_survivors(struct workload *workload)
 {
     static bool told;
-    const struct pid_list *const survivors = &workload->survivors;
+    struct arena *const arena = &workload->arena;
+    const pid_t first = workload->first_survivor;
+    const size_t count = workload->survivor_count;
     struct process_stat stat;
 
-    if (!survivors->count || told)
+    if (!count || told)
         return;
     told = true;
-
-    const pid_t first = survivors->pids[0];
-
-    note("the command left process %d%s%s running, and measuring does not go on past the command's "
-         "end; -p %d measures the rest, or make the command wait: sh -c 'COMMAND; sleep 10'",
-         first,
-         process_read_stat(first, 0, &stat) ? arena_printf(&workload->arena, " (%s)", stat.name)
-                                            : "",
-         survivors->count > 1
-             ? arena_printf(&workload->arena, " and %zu more", survivors->count - 1)
-             : "",
-         first);
+    note("the command left process %d%s%s running, whose further work is not measured; -p %d "
+         "measures it from now on, and --wait-all from the start",
+         first, process_read_stat(first, 0, &stat) ? arena_printf(arena, " (%s)", stat.name) : "",
+         count > 1 ? arena_printf(arena, " and %zu more", count - 1) : "", first);
 }
 
 int workload_wait(struct workload *workload)
@@ -384,7 +390,7 @@ void workload_free(struct workload *workload)
     } else {
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);
-        pinner_free(workload->pinner, workload->survivors.count > 0);
+        pinner_free(workload->pinner, workload->survivor_count > 0);
         family_reap_orphans(0);
         family_end();
     }

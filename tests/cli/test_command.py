@@ -102,6 +102,18 @@ class Daemons(HostCase):
         self.assertRegex(result.stderr, rf"left process {pid} \(sh\) running.* -p {pid} ")
         wait_until((self.directory / "alive").exists, "the daemon")
 
+    def test_wait_all_counts_their_work(self):
+        command = self.DETACHED.format("work spin 200; (work spin 200 &)") + " exit 43"
+        result = self.stat("--task", "--wait-all", "-e", "task-clock", "--", "sh", "-c", command)
+        self.assertGreater(result.table(43).event("task-clock")["total"], 0.39e9)
+        self.assertNotIn("left process", result.stderr)
+
+    def test_wait_all_leaves_them_running_after_the_time_limit(self):
+        result, _ = self.leave("touch alive", "--wait-all", "-S", "300ms")
+        self.assertGreaterEqual(result.table()["seconds"], 0.299)
+        self.assertIn("left process", result.stderr)
+        wait_until((self.directory / "alive").exists, "the daemon")
+
     def test_a_series_says_it_once(self):
         self.assertEqual(self.leave(":", "-r", "3")[0].stderr.count("left process"), 1)
 

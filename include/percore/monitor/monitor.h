@@ -57,6 +57,8 @@ struct monitor_settings {
     const char *record_path; /* the history also goes to this recording */
     bool overwrite;
     bool findings_for_later; /* their evidence only goes to the recording */
+
+    bool wait_all; /* measuring goes on while anything that the command started runs */
 };
 
 enum monitor_event {

@@ -71,6 +71,9 @@ const struct process_tree *workload_tree(const struct workload *workload);
  */
 bool workload_has_ended(struct workload *workload);
 
+/* Once the command has ended: whether anything that it started still runs. Reaps orphans. */
+bool workload_has_survivors(struct workload *workload);
+
 /* Sends a signal to the command and to all its descendants; stopped ones are woken to take it. */
 void workload_signal(struct workload *workload, int signal_number);
 
