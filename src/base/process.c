@@ -37,7 +37,7 @@ struct walk {
     thread_visitor *visit;
     void *context;
     size_t generation;
-    uint64_t stranger_id_sum;
+    uint64_t id_sum;
 };
 
 static bool parse_stat(const char *text, struct process_stat *stat)
@@ -114,7 +114,7 @@ static void walk_children(struct walk *walk, pid_t process, pid_t thread)
                 child = child * 10 + (uint32_t)(bytes[i] - '0');
             } else if (child) {
                 if (pid_list_has(&walk->tree.strangers, (pid_t)child))
-                    walk->stranger_id_sum += child;
+                    walk->id_sum += child;
                 else
                     walk_process(walk, (pid_t)child);
                 child = 0;
@@ -171,6 +171,11 @@ uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *v
 {
     struct walk walk = {*tree, .descendants = true, .visit = visit, .context = context};
 
-    walk_process(&walk, tree->root);
-    return walk.stranger_id_sum;
+    for (size_t i = 0; i <= tree->more_roots.count; i++) {
+        const pid_t root = i ? tree->more_roots.pids[i - 1] : tree->root;
+
+        if (walk_process(&walk, root))
+            walk.id_sum += (uint64_t)root;
+    }
+    return walk.id_sum;
 }

@@ -35,15 +35,19 @@ static bool settle(struct likwid_options *options, const struct machine *machine
     settings->groups_named = settings->mode_named = true;
     settings->mode = MODE_USER;
     settings->command = common->operands[0] ? common->operands : NULL;
-    settings->measure_expression = likwid_choose_cpus(options, machine, error);
+
+    const char *const cpus = likwid_choose_cpus(options, machine, error);
+
+    settings->measure_expressions = (struct name_list){ARENA_COPY(common->arena, &cpus, 1), 1};
     settings->pin_threads = options->pins && settings->command;
-    settings->pin_expression = settings->pin_threads ? settings->measure_expression : NULL;
+    if (settings->pin_threads)
+        settings->pin_expressions = settings->measure_expressions;
     settings->in_turns = settings->group_count > 1;
     if (settings->in_turns)
         settings->wake_period_ns = 0;
     if (!common->timeline)
         settings->interval_ns = settings->in_turns ? options->turn_ns : NS_PER_S;
-    return settings->measure_expression != NULL;
+    return cpus != NULL;
 }
 
 static bool is_used(const struct bound_group *group, size_t event)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "list.h"
+#include "percore/sampler/bind.h"
 #include "percore/sampler/plan.h"
 
 enum {
@@ -9,21 +10,12 @@ enum {
     MARK_CELLS = 6
 };
 
-/* LIKWID's groups open with run time, clock and CPI, which are not what anyone asks them for. */
-static size_t first_own_metric(const struct bound_group *bound)
-{
-    for (size_t i = 0; i + 1 < bound->metric_count; i++)
-        if (strcmp(bound->metrics[i].name, "CPI") == 0)
-            return i + 1;
-    return 0;
-}
-
 /* Why none of the group's own metrics can be measured; or NULL. */
 static const char *why_useless(const struct planner *planner, const struct bound_group *bound)
 {
     struct verdict reason = {PRESENT, NULL};
 
-    for (size_t i = first_own_metric(bound); i < bound->metric_count; i++) {
+    for (size_t i = bind_first_own_metric(bound); i < bound->metric_count; i++) {
         const struct verdict verdict = planner_judge(planner, bound, &bound->metrics[i]);
 
         if (!verdict.absence)

@@ -90,7 +90,7 @@ int live_run(struct options *options, struct error *error)
         note("%s", error->text);
     monitor_stop(measuring.monitor);
     print_command_output(measuring.monitor, &loss);
-    if (settings->command || settings->pid || settings->duration_ns || options->output ||
+    if (settings->command || settings->pids.count || settings->duration_ns || options->output ||
         options->format_named)
         measuring_write_summary(&measuring);
 

@@ -19,12 +19,12 @@ enum {
 
 static bool check_combination(const struct monitor_settings *settings, struct error *error)
 {
-    const bool has_own_target = settings->pid || settings->cgroup;
+    const bool has_own_target = settings->pids.count || settings->cgroup;
     const char *fault = NULL;
 
-    if (settings->pin_expression && has_own_target)
+    if (settings->pin_expressions.count && has_own_target)
         fault = "-C pins a command, so it does not go with -p or --cgroup; -c chooses CPUs";
-    else if (settings->pin_threads && !(settings->pin_expression && settings->command))
+    else if (settings->pin_threads && !(settings->pin_expressions.count && settings->command))
         fault = "--pin-threads needs -C and a command";
     else if (settings->skip_mask && !settings->pin_threads)
         fault = "-s skips threads of --pin-threads, so it needs that option";
@@ -262,7 +262,7 @@ void measuring_write_summary(struct measuring *measuring)
     history->at(history, HISTORY_LATEST, &last);
     for (size_t i = 0; i < last.schema->group_count; i++)
         if (last.schema->groups[i].since_ns > start_ns)
-            note("%s leaves out the first %.1f s: it was added then, or the measured CPUs changed",
+            note("%s leaves out the first %.1f s: it was added then",
                  last.schema->groups[i].group->name,
                  seconds_from_ns(last.schema->groups[i].since_ns));
     measuring_write(measuring, NULL, &last);

@@ -31,6 +31,15 @@ static bool set_text(struct options *options, const struct option_spec *spec, co
     return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
 }
 
+static bool add_text(struct options *options, const struct option_spec *spec, const char *value,
+                     struct error *error)
+{
+    struct name_list *const list = field_of(options, spec);
+
+    *ARENA_PUSH(options->arena, list->names, list->count) = value;
+    return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
+}
+
 bool options_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
                         struct error *error)
 {
@@ -100,25 +109,39 @@ static bool add_limit(struct options *options, const struct option_spec *spec, c
     return limits_add(options->arena, &options->limits, value, error);
 }
 
+static bool add_processes(struct options *options, const char *list, struct error *error)
+{
+    struct pid_list *const pids = &options->monitor.pids;
+    uint64_t pid;
+
+    for (char *rest = arena_strdup(options->arena, list); rest;) {
+        const char *const word = strsep(&rest, ", \n");
+
+        if (!number_parse(word, &pid) || pid == 0 || pid > INT_MAX)
+            return error_set(error, STATUS_BAD_INPUT, "'%s' is not a process id",
+                             *word ? word : list);
+        if (!pid_list_has(pids, (pid_t)pid))
+            *ARENA_PUSH(options->arena, pids->pids, pids->count) = (pid_t)pid;
+    }
+    return true;
+}
+
 static bool set_scope(struct options *options, const struct option_spec *spec, const char *value,
                       struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
-    uint64_t pid;
 
     if (settings->scope_named && settings->scope != spec->detail)
         return error_set(error, STATUS_BAD_INPUT,
                          "give only one of --system, --task, -p and --cgroup");
     settings->scope_named = true;
     settings->scope = (enum scope)spec->detail;
+    if (settings->cgroup && strcmp(settings->cgroup, value) != 0)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "only one cgroup can be counted; name one that holds both");
     if (settings->scope == SCOPE_CGROUP)
         settings->cgroup = value;
-    if (settings->scope != SCOPE_TASK || !value)
-        return true;
-    if (!number_parse(value, &pid) || pid == 0 || pid > INT_MAX)
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a process id", value);
-    settings->pid = (pid_t)pid;
-    return true;
+    return settings->scope != SCOPE_TASK || !value || add_processes(options, value, error);
 }
 
 static bool set_mode(struct options *options, const struct option_spec *spec, const char *value,
@@ -173,9 +196,9 @@ static bool set_format(struct options *options, const struct option_spec *spec, 
 }
 
 const struct option_spec option_specs[] = {
-    {'c', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.measure_expression),
+    {'c', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, add_text, FIELD(monitor.measure_expressions),
      "measure these CPUs, such as 0,2-5 or S0:0-3"},
-    {'C', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, set_text, FIELD(monitor.pin_expression),
+    {'C', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, add_text, FIELD(monitor.pin_expressions),
      "pin the command to these CPUs, and measure them"},
     {0, "pin-threads", NULL, FOR_MEASURING | FOR_COMPARE, set_flag, FIELD(monitor.pin_threads),
      "give each thread its own CPU of -C, in order"},
@@ -190,7 +213,8 @@ const struct option_spec option_specs[] = {
     {0, "system", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_SYSTEM,
      "count everything on the CPUs (the default)"},
     {0, "task", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_TASK, "count only the command"},
-    {'p', NULL, "PID", FOR_MEASURING, set_scope, SCOPE_TASK, "count only this process"},
+    {'p', NULL, "PID", FOR_MEASURING, set_scope, SCOPE_TASK,
+     "count only this process; may be a list"},
     {0, "cgroup", "PATH", FOR_MEASURING, set_scope, SCOPE_CGROUP, "count only this cgroup"},
     {0, "user", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_USER, "count only user mode"},
     {0, "kernel", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_KERNEL,
@@ -229,8 +253,8 @@ const struct option_spec option_specs[] = {
      "measure until all that the command started has ended"},
     {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
-    {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, set_text,
-     FIELD(monitor.sampler_expression), "run percore's own threads there"},
+    {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, add_text,
+     FIELD(monitor.sampler_expressions), "run percore's own threads there"},
     {0, "theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, set_text, FIELD(theme),
      "the live view's colours"},
     {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST | FOR_COMPARE, set_text,

@@ -82,7 +82,7 @@ static bool check_options(const struct options *options, struct error *error)
 
     if (!options->monitor.command)
         return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
-    if (options->monitor.pid)
+    if (options->monitor.pids.count)
         return error_set(error, STATUS_BAD_INPUT,
                          "%s counts the command, so it does not go with -p", option);
     if (options->monitor.record_path)

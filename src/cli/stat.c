@@ -48,7 +48,7 @@ int stat_run(struct options *options, struct error *error)
     const bool exports = options->format == FORMAT_PROMETHEUS && options->output;
     const bool goes_on = options->timeline || (exports && has_interval);
 
-    if (!settings->duration_ns && !settings->command && !settings->pid && !goes_on)
+    if (!settings->duration_ns && !settings->command && !settings->pids.count && !goes_on)
         settings->duration_ns = NS_PER_S;
     if (exports)
         return export_run(options, error);

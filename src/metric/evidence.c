@@ -25,7 +25,7 @@ static const struct {
     [PACKAGE_POWER_LIMIT] = {"Package power limit [%]", "100*msrdev.package_power_limit"},
     [CORE_THROTTLES] = {"Core throttles [/s]", "throttle.core/time"},
     [PACKAGE_THROTTLES] = {"Package throttles [/s]", "throttle.package/time"},
-    [TASK_TIME] = {"Task time [%]", "100*(proc.user+proc.system)/proc.total"},
+    [TASK_TIME] = {"Task time [%]", "100*(proc.busy-proc.irq)/proc.total"},
     [WORKLOAD_TIME] = {"Workload time [%]", "100*first(task.time,workload.time)/time"},
     [SIBLING_BUSY] = {"Sibling busy [%]", "100*proc.sibling_busy/proc.sibling_total"},
     [IRQ_TIME] = {"IRQ [%]", "100*proc.irq/proc.total"},

@@ -10,7 +10,7 @@
 #include "run.h"
 
 enum {
-    WATCH_PERIOD_MS = 20, /* between looks at whether an attached process has ended */
+    WATCH_PERIOD_MS = 20, /* between looks at whether an attached process or a cgroup has ended */
 };
 
 /* Under nohup, a hang-up stays ignored. */
@@ -145,7 +145,7 @@ static int sooner_ms(int timeout_ms, int other_ms)
 
 static int timeout_with_chores(const struct monitor *monitor, int timeout_ms)
 {
-    if (monitor->attached)
+    if (monitor->attached || monitor->target.cgroup_path)
         timeout_ms = sooner_ms(timeout_ms, WATCH_PERIOD_MS);
     if (!monitor->retry_ns)
         return timeout_ms;
@@ -216,6 +216,8 @@ void monitor_stop(struct monitor *monitor)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);
+        review_cpus(monitor);
+        monitor->status = review_groups(monitor);
     }
     monitor->sampler = NULL;
     recording_end(monitor);
@@ -229,7 +231,10 @@ int monitor_finish(struct monitor *monitor)
         poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, -1);
         relay_signals(monitor);
     }
-    return monitor->command ? workload_wait(monitor->command) : STATUS_OK;
+
+    const int status = monitor->command ? workload_wait(monitor->command) : STATUS_OK;
+
+    return status ?: (int)monitor->status;
 }
 
 int monitor_ending_signal(struct monitor *monitor)

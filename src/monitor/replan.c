@@ -199,6 +199,7 @@ bool replan_change(struct monitor *monitor, const struct monitor *before, struct
     monitor->has_extra = before->has_extra;
     monitor->measured = before->measured;
     monitor->cpus_named = before->cpus_named;
+    monitor->has_changed_cpus = before->has_changed_cpus;
     monitor->pinned = before->pinned;
     tell_planner_of_cpus(monitor);
     return false;
@@ -212,6 +213,8 @@ static bool bind_once(struct monitor *monitor, const struct group *group, struct
         if (bound->group == group)
             return true;
     }
+    if (monitor->attached) /* events are tried on one that still runs */
+        monitor->target.pid = workload_pid(monitor->attached);
     if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
         return false;
     *ARENA_PUSH(&monitor->arena, monitor->extras, monitor->extra_count) = *bound;
@@ -267,6 +270,6 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
         return false;
     monitor->measured =
         (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
-    monitor->cpus_named = true;
+    monitor->cpus_named = monitor->has_changed_cpus = true;
     return replan_change(monitor, &before, error);
 }

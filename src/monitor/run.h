@@ -19,6 +19,7 @@ struct monitor {
     const char *complaint; /* what is missing, and what would fix it; or NULL */
     struct cpu_list measured;
     bool cpus_named; /* so CPUs that appear are not added */
+    bool has_changed_cpus;
     struct cpuset pinned;
     struct cpu_list pin_order;
     struct cpuset sampler_cpus; /* empty unless named */
@@ -28,6 +29,7 @@ struct monitor {
     sigset_t ending_signals;
     bool has_handlers;
     int ending_signal;
+    enum status status; /* of the measuring itself, once it has ended */
 
     struct planner *planner;
     struct bound_group *groups; /* the extra one first, then those of the settings */
@@ -84,6 +86,14 @@ void replan_follow(struct monitor *monitor, uint32_t news);
 
 /* The caller has changed the monitor; if no plan can be made of that, the change is undone. */
 bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error);
+
+/* ---- review.c: what is to be said of a run that has ended ---- */
+
+/* Notes CPUs that have columns though they are not the measured ones. */
+void review_cpus(const struct monitor *monitor);
+
+/* Fails, with a note, if a named group gave nothing for the reason that was foreseen. */
+enum status review_groups(const struct monitor *monitor);
 
 /* ---- affinity.c ---- */
 

@@ -6,11 +6,24 @@ enum {
     MOST_CPUS_FOR_A_TASK = 32
 };
 
-static bool parse_cpus(struct monitor *monitor, const char *option, const char *text,
+/* Several expressions add up, in their order. */
+static bool parse_cpus(struct monitor *monitor, const char *option, const struct name_list *texts,
                        struct cpu_list *list, struct error *error)
 {
-    return !text || cpu_expression_parse(&monitor->arena, monitor->machine, text, list, error) ||
-           error_prefix(error, "%s: ", option);
+    struct cpuset named = {0};
+
+    for (size_t i = 0; i < texts->count; i++) {
+        struct cpu_list more;
+
+        if (!cpu_expression_parse(&monitor->arena, monitor->machine, texts->names[i], &more, error))
+            return error_prefix(error, "%s: ", option);
+        for (size_t j = 0; j < more.count; j++) {
+            if (!cpuset_has(&named, more.cpus[j]))
+                *ARENA_PUSH(&monitor->arena, list->cpus, list->count) = more.cpus[j];
+            cpuset_add(&named, more.cpus[j]);
+        }
+    }
+    return true;
 }
 
 bool target_check_measured(const struct monitor *monitor, const struct cpu_list *cpus,
@@ -41,9 +54,9 @@ static bool prepare_cpus(struct monitor *monitor, struct error *error)
     const struct monitor_settings *const settings = &monitor->settings;
     struct cpu_list pinned = {0}, sampler = {0};
 
-    if (!parse_cpus(monitor, "-c", settings->measure_expression, &monitor->measured, error) ||
-        !parse_cpus(monitor, "-C", settings->pin_expression, &pinned, error) ||
-        !parse_cpus(monitor, "--sampler-cpu", settings->sampler_expression, &sampler, error))
+    if (!parse_cpus(monitor, "-c", &settings->measure_expressions, &monitor->measured, error) ||
+        !parse_cpus(monitor, "-C", &settings->pin_expressions, &pinned, error) ||
+        !parse_cpus(monitor, "--sampler-cpu", &settings->sampler_expressions, &sampler, error))
         return false;
     if (!monitor->measured.count)
         monitor->measured = pinned;
@@ -65,7 +78,6 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     *target = (struct target){
         .scope = settings->scope,
         .mode = settings->mode,
-        .pid = settings->pid,
         .cgroup_path = settings->cgroup,
         .cgroup_fd = -1,
         .cgroup_time_fd = -1,
@@ -73,10 +85,12 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     };
     if (!prepare_cpus(monitor, error) || (settings->cgroup && !cgroup_open(target, error)))
         return false;
-    if (settings->pid && !(monitor->attached = workload_attach(settings->pid, error)))
+    if (settings->pids.count && !(monitor->attached = workload_attach(&settings->pids, error)))
         return false;
-    if (settings->pid)
+    if (monitor->attached) {
+        target->pid = workload_pid(monitor->attached);
         target->tree = *workload_tree(monitor->attached);
+    }
     if (!settings->command)
         return true;
 
@@ -90,7 +104,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     else
         monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
                                             settings->command_io, &monitor->inheritance, error);
-    if (monitor->command && !settings->pid) {
+    if (monitor->command && !monitor->attached) {
         target->pid = workload_pid(monitor->command);
         target->tree = *workload_tree(monitor->command);
         target->held = target->is_command = true;
@@ -116,7 +130,7 @@ static bool counts_everywhere(const struct monitor *monitor)
     const struct cpuset pinned = cpuset_from_list(&monitor->pin_order);
 
     return !monitor->cpus_named ||
-           (!monitor->settings.measure_expression && cpuset_equal(&measured, &pinned));
+           (!monitor->settings.measure_expressions.count && cpuset_equal(&measured, &pinned));
 }
 
 struct cpuset target_followed_cpus(const struct monitor *monitor)
@@ -172,7 +186,7 @@ bool target_settle(struct monitor *monitor, struct error *error)
         return true;
     }
     /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
-    if (settings->mode_named || (settings->scope_named && !settings->pid && !settings->cgroup))
+    if (settings->mode_named || (settings->scope_named && !monitor->attached && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
                          target_describe(monitor), mode_phrases[settings->mode], alone.cause);
     try_target(monitor, settings->scope, settings->mode);
@@ -219,6 +233,14 @@ const char *target_describe(struct monitor *monitor)
         return arena_printf(&monitor->arena, "cgroup %s", target->cgroup_path);
     if (target->scope == SCOPE_SYSTEM)
         return "all tasks";
-    return monitor->attached ? arena_printf(&monitor->arena, "process %d", target->pid)
-                             : "the command";
+    if (!monitor->attached)
+        return "the command";
+
+    const struct pid_list *const pids = &monitor->settings.pids;
+    const char *list = NULL;
+
+    for (size_t i = 0; i < pids->count; i++)
+        list = text_join(&monitor->arena, list, ", ",
+                         arena_printf(&monitor->arena, "%d", pids->pids[i]));
+    return arena_printf(&monitor->arena, "%s %s", pids->count > 1 ? "processes" : "process", list);
 }

@@ -16,7 +16,8 @@ struct census {
     bool with_switches; /* they cost two files for each thread */
     bool found, has_ended;
     uint64_t totals[USAGE_COUNT];
-    uint64_t process_id_sum, stranger_id_sum;
+    uint64_t process_id_sum;
+    uint64_t stranger_id_sum; /* see process_each_in_tree */
 
     /* /proc has no context switches of threads and children that have ended. These tell of such. */
     uint64_t ended_least_ns, ended_most_ns; /* the CPU time of the threads lies between these */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "attached.h"
 #include "child.h"
 #include "family.h"
 #include "percore/base/caller.h"
@@ -18,8 +19,8 @@
 struct workload {
     struct arena arena;
     pid_t pid;
-    /* The stat file of an attached process's main thread; -1 for a command. */
-    int stat_fd;
+    bool is_attached;
+    struct attached attached;
 
     const char *program;
     int gate_fd; /* -1 once released */
@@ -36,13 +37,8 @@ static struct workload *workload_new(void)
 {
     struct workload *const workload = must_have(malloc(sizeof(*workload)));
 
-    *workload = (struct workload){.stat_fd = -1, .gate_fd = -1};
+    *workload = (struct workload){.gate_fd = -1};
     return workload;
-}
-
-static bool is_attached(const struct workload *workload)
-{
-    return workload->stat_fd >= 0;
 }
 
 static bool fail_to_start(const struct workload *workload, int cause, struct error *error)
@@ -161,7 +157,8 @@ static struct workload *new_command(char *const *command, const struct cpuset *p
         pin = &first_cpus;
     }
     workload->program = arena_strdup(&workload->arena, command[0]);
-    workload->tree = (struct process_tree){getpid(), true, family_begin(&workload->arena)};
+    workload->tree =
+        (struct process_tree){getpid(), true, .strangers = family_begin(&workload->arena)};
     if (prepare(workload, &plan, pin, error))
         return workload;
     workload_free(workload);
@@ -216,40 +213,6 @@ bool workload_release(struct workload *workload, struct error *error)
                      searched ? "command not found" : strerror(failure.cause));
 }
 
-/* 0 if /proc does not tell. */
-static pid_t process_of_thread(pid_t thread)
-{
-    struct arena arena = {0};
-    const char *const status = sysfs_text(&arena, "/proc/%d/status", thread);
-    const char *const field = sysfs_field(status, "Tgid");
-    const pid_t process = field ? (pid_t)strtol(field, NULL, 10) : 0;
-
-    arena_free(&arena);
-    return process;
-}
-
-/* The open file stays with this process, even if another gets its id. A sysroot has no say. */
-static int open_main_thread(pid_t pid, struct error *error)
-{
-    const pid_t process = process_of_thread(pid);
-    char path[64];
-
-    if (process && process != pid) {
-        error_set(error, STATUS_BAD_INPUT, "%d is a thread of process %d; use -p %d", pid, process,
-                  process);
-        return -1;
-    }
-    snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
-
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0 && (errno == ENOENT || errno == ESRCH))
-        error_set(error, STATUS_BAD_INPUT, "there is no process %d", pid);
-    else if (fd < 0)
-        error_set(error, STATUS_UNMEASURABLE, "cannot watch process %d: %s: %m", pid, path);
-    return fd;
-}
-
 static void note_earlier_child(pid_t process, pid_t thread, void *context)
 {
     struct workload *const workload = context;
@@ -258,44 +221,34 @@ static void note_earlier_child(pid_t process, pid_t thread, void *context)
         add_stranger(workload, process);
 }
 
-struct workload *workload_attach(pid_t pid, struct error *error)
+/* One that is a child of another is a stranger to that, and so counts once. */
+struct workload *workload_attach(const struct pid_list *pids, struct error *error)
 {
-    const int fd = open_main_thread(pid, error);
-
-    if (fd < 0)
-        return NULL;
-
     struct workload *const workload = workload_new();
+    struct process_tree *const tree = &workload->tree;
 
-    workload->tree.root = workload->pid = pid;
-    workload->stat_fd = fd;
-    process_each_thread(pid, true, note_earlier_child, workload);
-    if (!workload_has_ended(workload))
-        return workload;
-    error_set(error, STATUS_BAD_INPUT, "process %d has already ended", pid);
-    workload_free(workload);
-    return NULL;
+    tree->root = pids->pids[0];
+    tree->more_roots = (struct pid_list){pids->pids + 1, pids->count - 1};
+    workload->is_attached = true;
+    for (size_t i = 0; i < pids->count; i++) {
+        if (!attached_add(&workload->arena, &workload->attached, pids->pids[i], error)) {
+            workload_free(workload);
+            return NULL;
+        }
+        workload->pid = pids->pids[i];
+        process_each_thread(workload->pid, true, note_earlier_child, workload);
+    }
+    return workload;
 }
 
 pid_t workload_pid(const struct workload *workload)
 {
-    return workload->pid;
+    return attached_first_living(&workload->attached) ?: workload->pid;
 }
 
 const struct process_tree *workload_tree(const struct workload *workload)
 {
     return &workload->tree;
-}
-
-/* A main thread that has ended is a zombie, though the other threads may run on. */
-static bool attached_has_ended(const struct workload *workload)
-{
-    struct process_stat stat;
-
-    errno = 0;
-    if (!process_reread_stat(workload->stat_fd, &stat))
-        return errno == ESRCH;
-    return (stat.state == 'Z' || stat.state == 'X') && stat.thread_count <= 1;
 }
 
 bool workload_has_survivors(struct workload *workload)
@@ -321,8 +274,8 @@ bool workload_has_ended(struct workload *workload)
 {
     siginfo_t ended = {0};
 
-    if (is_attached(workload))
-        return attached_has_ended(workload);
+    if (workload->is_attached)
+        return !attached_first_living(&workload->attached);
     family_reap_orphans(workload->pid);
     if (waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
         ended.si_pid)
@@ -333,7 +286,7 @@ bool workload_has_ended(struct workload *workload)
 void workload_signal(struct workload *workload, int signal_number)
 {
     workload->signalled = true;
-    if (!is_attached(workload))
+    if (!workload->is_attached)
         family_signal(workload->reaped ? 0 : workload->pid, &workload->tree.strangers,
                       signal_number);
 }
@@ -360,7 +313,7 @@ int workload_wait(struct workload *workload)
 {
     int status = W_EXITCODE(STATUS_CANNOT_EXECUTE, 0);
 
-    if (is_attached(workload) || workload->reaped)
+    if (workload->is_attached || workload->reaped)
         return workload->exit_status;
     if (workload->gate_fd >= 0) /* never released, so it would never end */
         kill(workload->pid, SIGKILL);
@@ -385,8 +338,8 @@ void workload_free(struct workload *workload)
 {
     if (!workload)
         return;
-    if (is_attached(workload)) {
-        close(workload->stat_fd);
+    if (workload->is_attached) {
+        attached_close(&workload->attached);
     } else {
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);

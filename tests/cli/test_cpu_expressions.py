@@ -159,3 +159,14 @@ class Properties(HostCase):
             scattered = self.list("S:scatter").expect().stdout.split(",")
             self.assertEqual(sorted(map(int, scattered)), sorted(self.allowed))
         self.assertGreater(accepted, 50)
+
+
+class Repeated(HostCase):
+    def test_several_options_add_up_in_their_order(self):
+        tree = self.sysroot(grid(cores=8))
+        for option in "-c", "-C":
+            table = self.stat("--sysroot", tree, option, "6,1", option, "N:0-2", "--", "true").table()
+            self.assertEqual(table["columns"], list("6102"))
+
+    def test_two_cgroups_are_refused(self):
+        self.assert_refused(self.stat("--cgroup", "a", "--cgroup", "b"), 2, "only one cgroup")

@@ -102,6 +102,13 @@ class Process(ProcCase):
     def test_threads_that_live_between_two_reads_leave_no_number(self):
         self.assert_absent(self.switches("serial", 100000, "nap", 2), "not-counted")
 
+    def test_several_processes_add_up(self):
+        steps = ("await", "go", "spin", 300, "touch")
+        pids = [self.start("work", *steps, name, "sleep", 60000).pid for name in ("a", "b")]
+        script = "touch go; work await a await b"
+        table = self.without_perf("-p", pids[0], "-p", pids[1], "--", "sh", "-c", script).table()
+        self.assertTrue(0.6 <= table.event("process.time")["total"] < 0.8, table)
+
     def test_threads_that_stay_are_counted(self):
         self.assertTrue(100 < self.switches("threads", 2, "nap", 100000)["total"] < 2100)
 
@@ -133,3 +140,9 @@ class Leaving(HostCase):
         runs = [word for ms in (100, 300) for word in ("--run", f"taskset -c {LAST} work spin {ms}")]
         result = self.percore("compare", "-r", 3, "-C", FIRST, "--fail-if", "task.time>+50%", *runs)
         self.assertIn(f"CPU {LAST}", result.expect(1).stderr)
+
+
+class Disturbance(ProcCase):
+    def test_children_that_vanish_are_not_taken_for_other_tasks(self):
+        table = self.stat("-C", LAST, "--", sys.executable, "-c", CARELESS_PARENT).table()
+        self.assertEqual([it["text"] for it in table["findings"] if "other tasks" in it["text"]], [])

@@ -141,7 +141,8 @@ def evaluate(node, events, counts):
         apply = getattr(operator, OPERATORS[type(node.op)])
         return apply(evaluate(node.left, events, counts), evaluate(node.right, events, counts))
     values = [evaluate(item, events, counts) for item in node.args if measurable(item, events)]
-    return values[0] if node.func.id == "first" else {"min": min, "max": max}[node.func.id](values)
+    assert node.func.id == "first" or 0 <= values[0] <= 100, "a share is out of its range"
+    return values[0]
 
 
 class TopDown(TableCase):

@@ -128,9 +128,9 @@ class Sample(ReplayCase):
         self.assert_refused(self.report(SAMPLE, "-e", "r1234"), 3, "the file has no event r1234")
         self.assert_refused(self.report(SAMPLE, "-g", "OVERVEIW"), 2, "OVERVIEW")
         self.assert_refused(self.report(SAMPLE, "-g", "TLB_DATA"), 3, "the file has no event DTLB_LOAD")
-        result = self.report(SAMPLE, "-g", "SCHED")
-        self.assert_absent(result.table().metric("Migrations [/s]"), "not-counted")
-        self.assertIn("the file has no event cpu-migrations", result.stderr)
+        result = self.report(SAMPLE, "-g", "L3")
+        self.assert_absent(result.table().metric("L3 load bandwidth [MBytes/s]"), "not-counted")
+        self.assertIn("the file has no event L2_LINES_IN", result.stderr)
 
     def test_view_without_a_terminal_is_report(self):
         shown = self.percore("view", SAMPLE).expect().stdout

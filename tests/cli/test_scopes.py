@@ -112,9 +112,9 @@ class Task(FaultCase):
 
 @needs_task_counting
 class Process(FaultCase):
-    def watch(self, process):
+    def watch(self, process, *more_options):
         """Creates the file `go` once percore is counting; it must end with the process."""
-        options = ("-p", process.pid, "-e", "page-faults", "--timeline", "-t", "50ms")
+        options = ("-p", process.pid, *more_options, "-e", "page-faults", "--timeline", "-t", "50ms")
         monitor = self.start("percore", "stat", *options, "-o", "out.json")
         output = self.directory / "out.json"
         wait_until(lambda: output.exists() and output.read_text(), "the first interval")
@@ -128,6 +128,17 @@ class Process(FaultCase):
         process = self.start("work", "threads", 3, "touch", "up", "await", "go", "fault", FAULTS)
         wait_until((self.directory / "up").exists, "the threads")
         self.assert_faults(self.watch(process), 3 * FAULTS)
+
+    def test_several_processes_add_up_until_the_last_has_ended(self):
+        steps = [("fault", FAULTS), ("sleep", 300, "fault", 2 * FAULTS), ("fault", 4 * FAULTS)]
+        first, second, third = (self.start("work", "await", "go", *more) for more in steps)
+        self.assert_faults(self.watch(first, "-p", f"{second.pid},{third.pid}", "-p", first.pid), 7 * FAULTS)
+
+    def test_a_parent_and_its_child_each_count_once(self):
+        script = f"work await go fault {FAULTS} & echo $! >child; wait; work fault {2 * FAULTS}; true"
+        parent = self.start("sh", "-c", script)
+        child = wait_until(lambda: self.shell("cat child").stdout.strip(), "the child")
+        self.assert_faults(self.watch(parent, "-p", child), 3 * FAULTS)
 
     def test_later_children_are_counted_and_the_past_is_not(self):
         script = f"work fault {FAULTS} touch up await go; work fault {2 * FAULTS}; true"

@@ -126,6 +126,20 @@ class Haswell(GuestCase):
 
     @in_guest(
         f"""
+        sim 'rate power 2 all 0'
+        samples() {{ for sample in 1 2 3; do rm -f out.prom; until [ -e out.prom ]; do sleep 0.05; done; done; }}
+        percore stat -c 0 -e power/energy-pkg/ -t 100ms --format prometheus -o out.prom --record run &
+        for step in 1 2 3 4 5; do samples; sim 'add power 2 all {1 << 62}'; done
+        samples; kill $!; wait $! && percore report --format json run
+        """
+    )
+    def test_sums_go_on_past_64_bits(self, result):
+        joules = 5 * 2**62 // 2**32
+        self.assertEqual(result.table().event("power/energy-pkg/")["total"], joules)
+        self.assertRegex(result.files["out.prom"], rf"(?m)^percore_event_joules_total.* {joules}$")
+
+    @in_guest(
+        f"""
         sim 'rate cpu 0xc0 all 0' 'rate cpu 0x3c all 0' 'rate power 2 all 0'
         printf 'add %s\\n' 'cpu 0xc0 0 9000000000' 'cpu 0x3c 0 3000000000' 'cpu 0xc0 1 100000000' \
             'cpu 0x3c 1 1000000000' 'power 2 all {100 << 32}' >feed
@@ -141,6 +155,20 @@ class Haswell(GuestCase):
             self.assertAlmostEqual(ipc[key], expected)
             self.assertAlmostEqual(joules[key], 100)
         self.assert_absent(table.metric("Mixed"), "undefined")
+
+    @in_guest(
+        f"""
+        sim 'rate cpu 0x2c2 5 2800000000' 'rate cpu 0x10e 5 100000000' 'rate cpu 0x100030d 5 0'
+        sim 'rate cpu 0x13c 5 100000000' 'rate cpu 0x23c 5 0' 'rate cpu 0x19c 5 7100000000'
+        {JSON} -c 5 -g TMA
+        """
+    )
+    def test_a_share_far_outside_its_range_is_no_number(self, result):
+        """Of 7e9 slots, fewer operations are issued than retire, and the front end has 101 %."""
+        table = result.table()
+        self.assert_absent(table.metric("Bad speculation [%]"), "not-counted")
+        self.assert_near(table.metric("Retiring [%]")["total"], 40, 3)
+        self.assert_near(table.metric("Front end [%]")["total"], 99, 1.1)
 
     @in_guest(
         f"""

@@ -203,12 +203,16 @@ class Cpus(ScreenCase):
         screen.press("M")
         screen.expect_table({3: "0.0", "Total": "50.0"})
 
-    def test_the_final_tables_tell_that_they_start_late(self):
+    def test_the_final_tables_keep_what_was_counted_before(self):
         screen = self.watch("-o", "out.json", size=(140, 40))
+        screen.expect_table({"Total": "50.0"})
         screen.press("Space", "M")
-        screen.expect("1 of 8 CPUs")
+        screen.expect_order("0 Total")
         screen.press("q")
-        screen.expect(r"OVERVIEW leaves out the first [\d.]+ s")
+        screen.expect("the measured CPUs changed")
+        table = parse_json((self.directory / "out.json").read_text())[0]
+        self.assertEqual(table["seconds"], table["time"])
+        self.assertEqual([round(table.metric("Busy [%]").value[cpu]) for cpu in "137"], [75, 0, 100])
 
     def test_select_by_expression(self):
         screen = self.watch()

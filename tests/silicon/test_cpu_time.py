@@ -13,6 +13,15 @@ RESTART = f"""
     sleep 0.5; run; sleep 0.5; rmdir {JOB}; sleep 1.5; mkdir {JOB}; sleep 0.1; run; wait $!
     rmdir {JOB}
 """
+# The guest has no cpuidle driver, so CPU 3 gets files in its place.
+CPUIDLE = """
+    cp -dR /sys/devices/system/cpu/cpu3 /tmp/cpu3 2>/dev/null
+    for state in 1 6; do
+        ln -s /tmp/cpu3/cpuidle/state$((state / 6)) c$state; mkdir -p /tmp/cpu3/cpuidle/state$((state / 6))
+        echo C$state >c$state/name; echo 0 >c$state/time
+    done
+    mount --bind /tmp/cpu3 /sys/devices/system/cpu/cpu3
+"""
 
 
 class Haswell(SiliconCase):
@@ -44,6 +53,19 @@ class Haswell(SiliconCase):
     def test_a_cgroup_that_is_made_again_is_followed(self, counters, account):
         self.assert_near(counters.table().event("task.time")["total"], 1, 10)
         self.assert_near(account.table().event("cgroup.time")["total"], 1, 15)
+
+    @in_guest(
+        f"""
+        {CPUIDLE}
+        (sleep 1.5; echo 300000 >c1/time; echo 2700000 >c6/time) &
+        {WITHOUT_PERF} -g CLOCK -c 3 --timeline -S 2s; umount /sys/devices/system/cpu/cpu3
+        """
+    )
+    def test_a_long_sleep_is_booked_by_cpuidle_only_when_it_ends(self, result):
+        asleep, woken = result.tables()[:2]
+        self.assert_absent(asleep.metric("C6 [%]"), "not-counted")
+        self.assertAlmostEqual(woken.metric("C6 [%]")["total"], 90, delta=2)
+        self.assertAlmostEqual(woken.metric("C1 [%]")["total"], 10, delta=2)
 
     @in_guest(f"{STAT} --task -C 2 -g BRANCH -- work spin 100 cpu 6 spin 300")
     def test_a_task_that_leaves_its_cpu_keeps_its_counts(self, result):

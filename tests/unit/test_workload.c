@@ -383,19 +383,27 @@ static void survivors_can_be_killed_but_strangers_are_spared(void **state)
     end_bystander(stranger);
 }
 
+static struct workload *attach(pid_t pid)
+{
+    static pid_t kept;
+
+    kept = pid;
+    return workload_attach(&(struct pid_list){&kept, 1}, &error);
+}
+
 static void an_attached_process_is_only_watched(void **state)
 {
     const pid_t pid = start_bystander();
 
     (void)state;
-    workload = workload_attach(pid, &error);
+    workload = attach(pid);
     assert_non_null(workload);
     workload_signal(workload, SIGKILL);
     assert_false(workload_has_ended(workload));
     end_bystander(pid);
     assert_true(workload_has_ended(workload));
     assert_int_equal(workload_wait(workload), 0);
-    assert_null(workload_attach(pid, &error));
+    assert_null(attach(pid));
     assert_error(STATUS_BAD_INPUT, "there is no process");
 }
 
@@ -425,7 +433,7 @@ static void a_process_ends_with_its_last_thread_though_nobody_reaps_it(void **st
         syscall(SYS_exit, 0);
     }
     await_zombie(pid);
-    workload = workload_attach(pid, &error);
+    workload = attach(pid);
     assert_non_null(workload);
     assert_false(workload_has_ended(workload));
     kill(pid, SIGKILL);
@@ -437,7 +445,7 @@ static void a_process_ends_with_its_last_thread_though_nobody_reaps_it(void **st
 static void *attach_to_own_thread(void *unused)
 {
     (void)unused;
-    return workload_attach((pid_t)syscall(SYS_gettid), &error);
+    return attach((pid_t)syscall(SYS_gettid));
 }
 
 static void a_thread_id_names_its_process(void **state)

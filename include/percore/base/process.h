@@ -39,8 +39,10 @@ struct process_tree {
     pid_t root;
     bool without_root; /* it only holds the others together, and reaps them */
     struct pid_list strangers;
+    struct pid_list more_roots;
 };
 
-/* Returns the sum of the ids of the strangers that it met, which changes when one is reaped. */
+/* Returns the sum of the ids of the roots and strangers that it met, which changes when one is
+   reaped. */
 uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *visit,
                               void *context);

@@ -27,11 +27,11 @@ struct monitor_settings {
     bool groups_named; /* by the user, so each must measure something */
     bool in_turns;     /* only one of them counts at a time; see monitor_next_turn */
 
-    const char *measure_expression; /* -c */
-    const char *pin_expression;     /* -C */
-    bool pin_threads;               /* each to its own CPU of those */
-    uint64_t skip_mask;             /* -s */
-    const char *sampler_expression; /* --sampler-cpu */
+    struct name_list measure_expressions; /* -c */
+    struct name_list pin_expressions;     /* -C */
+    bool pin_threads;                     /* each to its own CPU of those */
+    uint64_t skip_mask;                   /* -s */
+    struct name_list sampler_expressions; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
     bool without_findings; /* nothing will show them, so their evidence is not read */
@@ -39,7 +39,7 @@ struct monitor_settings {
     bool scope_named, mode_named; /* what is named never falls back */
     enum scope scope;
     enum mode mode;
-    pid_t pid;
+    struct pid_list pids;
     const char *cgroup;
     char *const *command;
     enum workload_io command_io;
@@ -100,7 +100,7 @@ void monitor_close(struct monitor *monitor);
 const struct history *monitor_history(const struct monitor *monitor);
 const struct schema *monitor_schema(const struct monitor *monitor); /* the newest */
 struct catalog *monitor_catalog(const struct monitor *monitor);
-/* The process of -p, else the command; or NULL. With both, the command only sets the length. */
+/* The processes of -p, else the command; or NULL. With both, the command only sets the length. */
 struct workload *monitor_workload(const struct monitor *monitor);
 struct workload *monitor_command(const struct monitor *monitor); /* or NULL */
 /* Whether percore started a command that has not ended. */

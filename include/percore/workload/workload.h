@@ -57,8 +57,8 @@ bool command_changes_identity(const char *name);
 /* Lets it exec, and waits until it has. A failure has status 126 or 127. */
 bool workload_release(struct workload *workload, struct error *error);
 
-/* Watches a running process, which percore never signals. */
-struct workload *workload_attach(pid_t pid, struct error *error);
+/* Watches running processes, which percore never signals. The list must outlive the workload. */
+struct workload *workload_attach(const struct pid_list *pids, struct error *error);
 
 pid_t workload_pid(const struct workload *workload);
 
