@@ -36,8 +36,7 @@ void deadline_arm(struct monitor *monitor)
 {
     const struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
 
-    /* The screen is up while the sampler runs, and must be given back. */
-    if (monitor->settings.command_io == WORKLOAD_IO_SPOOL && monitor->sampler)
+    if (monitor->settings.command_io == WORKLOAD_IO_SPOOL) /* the screen must be given back */
         return;
     for (int number = 1; !monitor->has_handlers && number < SIGRTMIN; number++)
         if (number == SIGALRM || sigismember(&monitor->ending_signals, number))

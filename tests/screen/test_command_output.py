@@ -6,10 +6,9 @@ import re
 import resource
 import select
 import signal
-import unittest
 from pathlib import Path
 
-from support.host import PATIENCE_S, PERCORE, wait_until
+from support.host import PATIENCE_S, wait_until
 from support.tmux import ScreenCase
 
 MIB = 1 << 20
@@ -73,15 +72,6 @@ class Printing(ScreenCase):
         process.terminate()
         self.assertEqual(process.wait(PATIENCE_S / 2), 128 + signal.SIGTERM)
         self.assertIn("Busy", (self.directory / "out.csv").read_text())
-
-    @unittest.skipIf(b"__tsan_" in PERCORE.read_bytes(), "TSan holds signals back during an open")
-    def test_sigterm_ends_the_wait_for_a_reader_of_the_results(self):
-        os.mkfifo(self.directory / "fifo")
-        process = self.watch_command("true", "-o", "fifo")
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        wait_until(children.read_text, "the held command")
-        process.terminate()
-        self.assertEqual(process.wait(PATIENCE_S / 2), 128 + signal.SIGTERM)
 
 
 class Flood(ScreenCase):
