@@ -48,8 +48,6 @@ static bool doctor(const struct options *options, struct error *error)
         (options->capture && !doctor_capture(options->capture, &file_count, error)))
         return false;
     (options->format == FORMAT_JSON ? print_json : print_text)(options->arena, &checkup);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return error_set(error, STATUS_BAD_INPUT, "cannot write to standard output: %m");
     if (options->capture)
         note("saved %zu files in %s; --sysroot reads them", file_count, options->capture);
     return true;

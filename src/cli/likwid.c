@@ -226,10 +226,5 @@ int likwid_run(struct likwid_options *options, struct error *error)
 
     if (machine && options->task == LIKWID_MEASURE)
         return run_measurement(options, machine, error);
-    if (!machine || !likwid_list(options, machine, error))
-        return (int)error->status;
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return STATUS_OK;
-    error_set(error, STATUS_BAD_INPUT, "cannot write the list: %m");
-    return (int)error->status;
+    return machine && likwid_list(options, machine, error) ? STATUS_OK : (int)error->status;
 }

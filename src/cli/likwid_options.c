@@ -67,7 +67,7 @@ static bool apply_value(struct likwid_options *options, int code, const char *va
     switch (code) {
     case 'c':
     case 'C':
-        options->cpus = value;
+        options->cpus = text_join(common->arena, options->cpus, "@", value);
         options->pins = code == 'C';
         return true;
     case 'g':

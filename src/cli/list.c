@@ -74,8 +74,7 @@ static bool list(const struct options *options, struct error *error)
     const bool listed = topic->list(&listing, error);
 
     catalog_free(listing.catalog);
-    return listed && ((fflush(stdout) == 0 && !ferror(stdout)) ||
-                      error_set(error, STATUS_BAD_INPUT, "cannot write the list: %m"));
+    return listed;
 }
 
 int list_run(struct options *options, struct error *error)

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -153,8 +154,13 @@ int main(int argc, char **argv)
     occupy_standard_descriptors();
     json_set_alloc_funcs(allocate_for_json, free);
 
-    const int status = run(&arena, argc, argv, &error);
+    int status = run(&arena, argc, argv, &error);
 
+    /* Lists and help are printed without a check of their own. */
+    if (!status && (fflush(stdout) != 0 || ferror(stdout))) {
+        error_set(&error, STATUS_BAD_INPUT, "cannot write to standard output: %m");
+        status = STATUS_BAD_INPUT;
+    }
     if (error.status && (int)error.status == status)
         note("%s", error.text);
     arena_free(&arena);

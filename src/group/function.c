@@ -38,8 +38,8 @@ static double share(double percent)
         SLACK_PERCENT = 5
     };
 
-    return percent < -SLACK_PERCENT || percent > 100 + SLACK_PERCENT ? NAN
-                                                                     : fmin(fmax(percent, 0), 100);
+    return percent >= -SLACK_PERCENT && percent <= 100 + SLACK_PERCENT ? fmin(fmax(percent, 0), 100)
+                                                                       : NAN;
 }
 
 static int compare(const void *left, const void *right)

@@ -121,7 +121,9 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
         /* A file gives its zeros; where it gives nothing, nothing is known. */
         if (!sum.absence && schema->origin && gain.counted_ns == 0)
             sum.absence = ABSENT_NOT_COUNTED;
-        if (!sum.absence)
+        if (sum.absence)
+            sum.enabled_s = seconds_from_ns(gain.enabled_ns);
+        else
             add_term(&sum, channel, &gain,
                      binding->terms[i].weight * value_of(schema, channel, &gain));
     }

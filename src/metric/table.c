@@ -20,6 +20,7 @@
 /* One event, folded over the CPUs of a column. */
 struct folded_event {
     double value, highest, enabled_s, running_s;
+    double weight, weighted_sum;
     size_t count;
 };
 
@@ -171,12 +172,14 @@ static void choose_columns(struct builder *builder, enum domain domain)
 }
 
 static void fold_measurement(struct folded_column *column, const struct measurement *measurement,
-                             enum fold fold)
+                             enum fold fold, double weight)
 {
     struct folded_event *const event = &column->event;
 
     event->highest = event->count ? fmax(event->highest, measurement->value) : measurement->value;
     event->value = fold == FOLD_MAX ? event->highest : event->value + measurement->value;
+    event->weight += weight;
+    event->weighted_sum += weight * measurement->value;
     event->count++;
     event->enabled_s += measurement->enabled_s;
     event->running_s += measurement->running_s;
@@ -187,9 +190,10 @@ static void fold_measurement(struct folded_column *column, const struct measurem
     }
 }
 
-/* Folds each instance of the domain once, into its column and into the Total. */
+/* Folds each instance of the domain once, into its column and into the Total. `weights` may be
+ * NULL. */
 static void fold_cpus(struct builder *builder, const struct measurement *measurements,
-                      enum domain domain, enum fold fold)
+                      const struct measurement *weights, enum domain domain, enum fold fold)
 {
     const size_t total = builder->table->column_count;
 
@@ -199,13 +203,31 @@ static void fold_cpus(struct builder *builder, const struct measurement *measure
     for (size_t i = 0; i < builder->measured->count; i++) {
         bool *const seen = &builder->marked[instance_of(builder, i, domain)];
 
+        /* A fold that lacks a CPU on which it should have counted is an estimate. */
+        if (builder->left_out[i] == ABSENT_NOT_COUNTED && domain == DOMAIN_CPU) {
+            builder->folds[total].event.enabled_s += measurements[i].enabled_s;
+            builder->folds[builder->column_of[i]].event.enabled_s += measurements[i].enabled_s;
+        }
         if (builder->left_out[i] || *seen)
             continue;
+
+        const double weight = weights ? weights[i].value : 0;
+
         *seen = true;
-        fold_measurement(&builder->folds[total], &measurements[i], fold);
+        fold_measurement(&builder->folds[total], &measurements[i], fold, weight);
         if (builder->folded_into[i] != NO_COLUMN)
-            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i], fold);
+            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i], fold,
+                             weight);
     }
+}
+
+static double folded_value(const struct folded_event *event, enum fold fold)
+{
+    if (fold == FOLD_WEIGHTED && event->count > 1 && event->weight > 0)
+        return event->weighted_sum / event->weight;
+    if (fold == FOLD_WEIGHTED || fold == FOLD_MEAN)
+        return event->value / (double)event->count;
+    return fold == FOLD_NONE && event->count > 1 ? NAN : event->value;
 }
 
 static void fold_inputs(struct builder *builder, const struct bound_metric *metric,
@@ -219,7 +241,7 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
             .coverage = 1,
             .inputs = builder->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
         };
-    fold_cpus(builder, builder->presence, DOMAIN_CPU, FOLD_SUM);
+    fold_cpus(builder, builder->presence, NULL, DOMAIN_CPU, FOLD_SUM);
     for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
         fold->cpu_count = fold->event.count;
         fold->online_cpus = domain == DOMAIN_CPU && fold->event.highest > 0
@@ -234,13 +256,10 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
         const struct bound_event *const event = &group->events[index];
 
         fold_cpus(builder, builder->measurements[index],
+                  i + 1 < metric->event_count ? builder->measurements[metric->events[i + 1]] : NULL,
                   event->constant ? DOMAIN_CPU : event->domain, event->fold);
         for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
-            const double divisor = event->fold == FOLD_MEAN ? (double)fold->event.count : 1;
-
-            fold->inputs[INPUT_FIRST_EVENT + index] =
-                event->fold == FOLD_NONE && fold->event.count > 1 ? NAN
-                                                                  : fold->event.value / divisor;
+            fold->inputs[INPUT_FIRST_EVENT + index] = folded_value(&fold->event, event->fold);
             if (fold->event.enabled_s > 0)
                 fold->coverage =
                     fmin(fold->coverage, fold->event.running_s / fold->event.enabled_s);

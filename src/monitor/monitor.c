@@ -217,6 +217,7 @@ void monitor_stop(struct monitor *monitor)
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);
         review_cpus(monitor);
+        review_time(monitor);
         monitor->status = review_groups(monitor);
     }
     monitor->sampler = NULL;

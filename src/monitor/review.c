@@ -1,5 +1,11 @@
+#include <string.h>
+#include <sys/param.h>
+
+#include "percore/base/number.h"
 #include "percore/metric/table.h"
 #include "run.h"
+
+#define UNSEEN_SLACK_NS (100 * NS_PER_MS)
 
 struct whole_run {
     struct arena arena;
@@ -40,6 +46,51 @@ void review_cpus(const struct monitor *monitor)
              cpuset_format(&run.arena, &outside));
         told = true;
     }
+    whole_run_free(&run);
+}
+
+/* The time for which a task's counters were enabled is the time for which they saw it run. */
+static uint64_t counted_time_ns(const struct snapshot *last)
+{
+    const struct schema *const schema = last->schema;
+    uint64_t longest_ns = 0;
+
+    for (const struct channel *it = schema->channels; it < schema->channels + schema->channel_count;
+         it++) {
+        uint64_t sum_ns = 0;
+
+        if (it->scope != SCOPE_TASK || strcmp(it->source, perf_source.name) != 0)
+            continue;
+        for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit; cpu++)
+            if (it->reading_of_cpu[cpu] != NO_READING &&
+                schema->machine->cpus[cpu].instance[it->domain] == cpu)
+                sum_ns += last->readings[it->reading_of_cpu[cpu]].enabled_ns;
+        longest_ns = MAX(longest_ns, sum_ns);
+    }
+    return longest_ns;
+}
+
+void review_time(const struct monitor *monitor)
+{
+    struct process_stat stat;
+
+    if (!monitor->target.is_command || monitor->has_changed_cpus ||
+        monitor->settings.measure_expressions.count || monitor->settings.in_turns ||
+        monitor_command_runs(monitor) || !process_read_stat(monitor->target.pid, 0, &stat))
+        return;
+
+    struct whole_run run = whole_run_of(monitor);
+    const uint64_t counted_ns = counted_time_ns(&run.last);
+    const uint64_t used_ns =
+        (stat.user_ticks + stat.system_ticks + stat.reaped_user_ticks + stat.reaped_system_ticks) *
+        TICK_NS;
+
+    /* Counters also miss the very start and end of each process. */
+    if (counted_ns && used_ns > 2 * counted_ns + UNSEEN_SLACK_NS)
+        note("the counters saw only %.2f s of the command's %.2f s of CPU time; the kernel takes "
+             "them "
+             "away from set-user-ID programs, so count their CPUs, with -C and --system",
+             seconds_from_ns(counted_ns), seconds_from_ns(used_ns));
     whole_run_free(&run);
 }
 

@@ -92,6 +92,9 @@ bool replan_change(struct monitor *monitor, const struct monitor *before, struct
 /* Notes CPUs that have columns though they are not the measured ones. */
 void review_cpus(const struct monitor *monitor);
 
+/* Notes if the counters missed most of a command's CPU time. */
+void review_time(const struct monitor *monitor);
+
 /* Fails, with a note, if a named group gave nothing for the reason that was foreseen. */
 enum status review_groups(const struct monitor *monitor);
 

@@ -22,8 +22,8 @@ enum {
 
 static const struct quantity quantities[] = {
     {"cpufreq.clock", "The clock that cpufreq reports", CLOCK(CURRENT_CLOCK_FILE, 1e-3)},
-    {"cpufreq.measured_clock", "The same on x86, where the kernel has just measured it",
-     CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = MEASURED},
+    {"cpufreq.measured_clock", "The same on x86, where the kernel has just measured it", "MHz",
+     1e-3, .fold = FOLD_WEIGHTED, .level = true, .text = CURRENT_CLOCK_FILE, .code = MEASURED},
     {"cpufreq.requested_clock", "The same elsewhere, where it is what the kernel asked for",
      CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = REQUESTED},
     {"cpufreq.min", "The lowest clock that the policy allows",

@@ -25,8 +25,9 @@ const struct derived deriveds[] = {
      "1E-6*first(msr.aperf/msr.mperf/inverseClock,cycles/{ref-cycles}/inverseClock,"
      "{cycles:uk}/task.time,msrdev.aperf/msrdev.mperf/inverseClock,"
      "{cycles:uk}/(time*cpus*proc.busy/proc.total*floor(proc.busy/proc.total+0.05)))"},
+    /* An idle CPU's last clock must not weigh in a fold. */
     {"best.clock", "Measured MHz while busy; without counters, an estimate from cpufreq",
-     "first(best.counted_clock,cpufreq.measured_clock)"},
+     "first(best.counted_clock,cpufreq.measured_clock+0*proc.busy,cpufreq.measured_clock)"},
     {"best.temperature", "Degrees C of the core, else of its package or chip",
      "first(msrdev.temperature,hwmon.temperature,hwmon.package_temperature,"
      "hwmon.soc_temperature)"},

@@ -183,6 +183,8 @@ class Files(ClockCase):
         self.assertEqual([path.name for path in self.directory.glob("*.json")], [name])
 
     def test_a_failed_write_is_an_error(self):
+        for words in "--help", "list groups", "doctor":
+            self.assertIn("No space left", self.shell(f"percore {words} >/dev/full").expect(2).stderr)
         with open("/dev/full", "wb") as full:
             result = self.clocks(stdout=full)
         self.assertNotEqual(result.status, 0)

@@ -121,6 +121,15 @@ class Sensors(HostCase):
             self.assertTrue(all(0 < coverage < 1 for coverage in clock["coverage"]), clock)
         self.assert_absent(table.metric("Requested clock [MHz]"), "unsupported")
 
+    def test_an_idle_cpus_last_clock_has_no_weight(self):
+        tree = self.sysroot(grid(cores=3), busy={0: 0, 1: 75, 2: 25})
+        tree.identify(flags="fpu aperfmperf")
+        for cpu, mhz in enumerate([800, 4000, 2000]):
+            tree.set_clock(cpu, mhz)
+        tree.advance(into="next")
+        table = self.measure(tree, "OVERVIEW", f"cat {tree}/next >{tree}/proc/stat; sleep 0.1")
+        self.assert_near(table.metric("Clock [MHz]")["total"], 0.75 * 4000 + 0.25 * 2000, 0.001)
+
     def test_a_sleeping_read_of_the_clock_dilutes_no_rate(self):
         """Each read of a clock takes 0.2 s, so a round takes as long as the command."""
         tree = self.sysroot(grid(cores=8))

@@ -51,6 +51,10 @@ class Rights(GuestCase):
         self.assert_absent(default.table().metric("IPC"), "denied")
         self.assert_refused(named, 3, "set-user-ID")
 
+    @in_guest(f"{SET_USER_ID} su nobody -c \"percore stat --task -- sh -c './suid spin 2000; true'\"")
+    def test_a_set_user_id_child_is_not_missed_in_silence(self, result):
+        self.assertRegex(result.expect().stderr, r"saw only 0\.\d+ s of the command's [12]\.\d+ s")
+
     @in_guest(f"paranoid 2; confine --perfmon {PINNED}")
     def test_cap_perfmon_lacks_only_the_msr_device(self, result):
         self.check(result, "system", "all", ("Temperature [C]",), "sudo|root")

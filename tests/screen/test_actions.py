@@ -212,7 +212,7 @@ class Cpus(ScreenCase):
         screen.expect("the measured CPUs changed")
         table = parse_json((self.directory / "out.json").read_text())[0]
         self.assertEqual(table["seconds"], table["time"])
-        self.assertEqual([round(table.metric("Busy [%]").value[cpu]) for cpu in "137"], [75, 0, 100])
+        self.assertEqual([round(table.metric("Busy [%]").value[cpu]) for cpu in "137"], [95, 0, 80])
 
     def test_select_by_expression(self):
         screen = self.watch()

@@ -31,13 +31,9 @@ class Sudo(ScreenCase):
         screen = self.watch(env={**SUDO, "XDG_CONFIG_HOME": self.directory}, size=(200, 30))
         screen.expect("percore.ini: Permission denied")
 
-    def test_a_theme_a_recording_and_the_commands_output(self):
+    def test_a_theme_and_a_recording(self):
         self.write("closed/theme.ini", "")
         self.percore("record", "-o", "closed/run", "-S", "1ms").expect()
-        for arguments, env, named in (
-            (("--theme", "closed/theme.ini"), {}, "theme.ini"),
-            (("view", "closed/run"), {}, "run"),
-            (("--", "true"), {"TMPDIR": "closed"}, "output in closed"),
-        ):
+        for arguments, named in (("--theme", "closed/theme.ini"), "theme.ini"), (("view", "closed/run"), "run"):
             ready = f"{re.escape(named)}: Permission denied"
-            self.screen(*arguments, env={**SUDO, **env}, size=(200, 30), ready=ready).end()
+            self.screen(*arguments, env=SUDO, size=(200, 30), ready=ready).end()

@@ -4,6 +4,7 @@ from support.guest import SiliconCase, in_guest
 
 STAT = "percore stat --format json"
 WITHOUT_PERF = f"confine --nobody --seccomp {STAT}"
+BRIEFLY_OFFLINE = "& sleep 0.3; offline 2; sleep 1; online 2; wait"
 JOB = "/sys/fs/cgroup/job"
 # A service that is stopped and started again, and computes for half a second each time.
 RESTART = f"""
@@ -35,9 +36,11 @@ class Haswell(SiliconCase):
         self.assertEqual(sched.metric("User [%]").absent["2"], "not-counted")
         self.assertLess(sched.metric("User [%]").value["3"], 2)
 
-    @in_guest(f"{WITHOUT_PERF} -c 2 -t 2s -S 2s & sleep 0.3; offline 2; sleep 1; online 2; wait")
-    def test_time_offline_is_not_busy_time(self, result):
-        self.assert_absent(result.table().metric("Busy [%]"), "not-counted")
+    @in_guest(f"{WITHOUT_PERF} -c 2 -t 2s -S 2s {BRIEFLY_OFFLINE}", f"{WITHOUT_PERF} -c 2-3 --by all -t 2s -S 2s {BRIEFLY_OFFLINE}")
+    def test_time_offline_is_not_busy_time(self, alone, folded):
+        self.assert_absent(alone.table().metric("Busy [%]"), "not-counted")
+        self.assertLess(folded.table().metric("Busy [%]")["total"], 2)
+        self.assert_near(folded.table().metric("Busy [%]").coverage["all"], 0.5, 1, "one of two CPUs is missing")
 
     @in_guest(
         f"""

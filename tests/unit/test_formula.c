@@ -127,6 +127,7 @@ static void arithmetic(void **state)
         {"sum(1,2,3)", 6},
         {"avg(1,2,6)", 3},
         {"mean(4)", 4},
+        {"share(-5)+share(40)+share(105)", 140},
         {"median(9,1,2)", 2},
         {"median(9,1,2,4)", 3},
         {"var(2,4,4,4,5,5,7,9)", 4},
@@ -145,7 +146,7 @@ static void nothing_swallows_an_undefined_step(void **state)
         "c/c",      "a/c",      "a%c",         "1/(a/c)",        "0*(a/c)",
         "log(c)",   "sqrt(b)",  "1/exp(1000)", "atan(1e308*10)", "min(n,1)",
         "min(1,n)", "max(n,1)", "max(1,c/c)",  "median(1,2,n)",  "n^0",
-        "1^n",
+        "1^n",      "share(n)", "share(-5.1)", "share(105.1)",
     };
 
     (void)state;

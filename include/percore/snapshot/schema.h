@@ -42,7 +42,8 @@ enum fold {
     FOLD_SUM,
     FOLD_MEAN,
     FOLD_MAX,
-    FOLD_NONE, /* a file gives the values, but no rule: several together are undefined */
+    FOLD_WEIGHTED, /* a mean, weighted by the next event of the formula */
+    FOLD_NONE,     /* a file gives the values, but no rule: several together are undefined */
 };
 
 /* Which CPUs share a column. */

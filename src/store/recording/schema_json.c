@@ -16,7 +16,7 @@ enum {
 static const char *const vendor_keys[] = {
     [VENDOR_OTHER] = "other", [VENDOR_INTEL] = "intel", [VENDOR_AMD] = "amd", [VENDOR_ARM] = "arm"};
 static const char *const fold_keys[] = {
-    [FOLD_SUM] = "sum", [FOLD_MEAN] = "mean", [FOLD_MAX] = "max"};
+    [FOLD_SUM] = "sum", [FOLD_MEAN] = "mean", [FOLD_MAX] = "max", [FOLD_WEIGHTED] = "weighted"};
 static const char *const ticks_keys[] = {
     [TICKS_NONE] = "none", [TICKS_ROUNDED] = "rounded", [TICKS_SAMPLED] = "sampled"};
 
