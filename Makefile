@@ -33,7 +33,10 @@ FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude
+# These decide what is found, so the findings in a recording serve only a build that has the same.
+RULE_SOURCES := $(addprefix src/metric/,rules.c evidence.c outcome.c outcome.h measurement.c table.c)
+RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm -ldl
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
@@ -215,6 +218,8 @@ $(BUILD)/packages.checked: tools/packages
 $(BUILD)/%.o: %.c | $(BUILD)/packages.checked
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/src/metric/digest.o: $(RULE_SOURCES)
 
 # The folders are prerequisites too, so that removing a file is noticed.
 $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUILD)/packages.checked
