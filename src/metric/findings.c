@@ -21,8 +21,12 @@ static const char *expand(struct arena *arena, const char *word, const struct ou
     if (bar)
         return cpuset_count(&outcome->cpus) > 1 ? bar + 1
                                                 : arena_strndup(arena, word, (size_t)(bar - word));
-    if (strcmp(word, "governor") == 0)
-        return machine->cpus[cpuset_next(&outcome->cpus, 0)].governor;
+    if (strcmp(word, "governor") == 0) {
+        const uint32_t cpu = cpuset_next(&outcome->cpus, 0);
+
+        /* Nothing makes the schemas of a file agree on the number of CPUs. */
+        return cpu < machine->cpu_limit ? machine->cpus[cpu].governor : NULL;
+    }
 
     const double lowest = round(outcome->figures.lowest[*word - '0']);
     const double highest = round(outcome->figures.highest[*word - '0']);

@@ -20,6 +20,7 @@ enum {
 
 /* An outcome. Its set of CPUs is large and seldom changes, so neighbours share it. */
 struct entry {
+    struct period period; /* that was judged; a digest's is longer than its episodes */
     struct episodes episodes;
     struct figure_ranges figures;
     const struct cpuset *cpus;
@@ -43,14 +44,14 @@ static struct outcome outcome_of(const struct entry *entry)
     return (struct outcome){entry->episodes, entry->figures, *entry->cpus};
 }
 
-static void add_entry(struct rule_log *log, const struct outcome *outcome)
+static void add_entry(struct rule_log *log, struct period period, const struct outcome *outcome)
 {
     const struct cpuset *cpus = log->count ? log->entries[log->count - 1].cpus : NULL;
 
     if (!cpus || !cpuset_equal(cpus, &outcome->cpus))
         cpus = ARENA_COPY(&log->arena, &outcome->cpus, 1);
     *ARENA_PUSH(&log->arena, log->entries, log->count) =
-        (struct entry){outcome->episodes, outcome->figures, cpus};
+        (struct entry){period, outcome->episodes, outcome->figures, cpus};
 }
 
 /* A group's summary starts there, when the samples of that time may be long forgotten. */
@@ -69,24 +70,25 @@ static void fold(struct rule_log *log, const struct schema *schema)
 {
     const struct entry *const first = log->entries, *const end = first + log->count;
     const struct entry *const recent = end - UNFOLDED_ENTRIES;
-    const uint64_t grain_ns =
-        (recent->episodes.first.from_ns - first->episodes.first.from_ns) / FOLDED_PARTS;
+    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / FOLDED_PARTS;
+    struct period period = first->period;
     struct outcome sum = outcome_of(first);
     struct rule_log folded = {0};
 
     for (const struct entry *entry = first + 1; entry < end; entry++) {
         const struct outcome next = outcome_of(entry);
-        const uint64_t from_ns = sum.episodes.first.from_ns;
 
-        if (entry < recent && next.episodes.last.to_ns - from_ns <= grain_ns &&
-            !has_group_start(schema, from_ns, next.episodes.first.from_ns)) {
+        if (entry < recent && entry->period.to_ns - period.from_ns <= grain_ns &&
+            !has_group_start(schema, period.from_ns, entry->period.from_ns)) {
             outcome_append(&sum, &next);
         } else {
-            add_entry(&folded, &sum);
+            add_entry(&folded, period, &sum);
             sum = next;
+            period.from_ns = entry->period.from_ns;
         }
+        period.to_ns = entry->period.to_ns;
     }
-    add_entry(&folded, &sum);
+    add_entry(&folded, period, &sum);
     arena_free(&log->arena);
     *log = folded;
 }
@@ -129,7 +131,8 @@ static bool add_step(struct findings_log *log, uint64_t until_ns)
             continue;
         if (log->rules[i].count >= MOST_ENTRIES)
             fold(&log->rules[i], log->walk.reached.schema);
-        add_entry(&log->rules[i], &outcomes[i]);
+        add_entry(&log->rules[i], (struct period){log->walk.left_ns, log->walk.reached.time_ns},
+                  &outcomes[i]);
     }
     free(outcomes);
     return stepped;
@@ -172,7 +175,7 @@ double findings_log_prepare(const struct history *history, struct period period,
     return 1;
 }
 
-/* The part of a folded entry that lies in the period is judged again, from its samples. */
+/* The part of a longer entry that lies in the period is judged again. */
 static struct outcome judge_part(const struct history *history, size_t rule, struct period part)
 {
     struct outcome *const outcomes = must_have(calloc(rule_count, sizeof(*outcomes)));
@@ -194,11 +197,10 @@ static void gather_rule(const struct history *history, size_t rule, struct perio
     const struct rule_log *const log = &history->findings->rules[rule];
     size_t first = log->count;
 
-    while (first && log->entries[first - 1].episodes.last.to_ns > period.from_ns)
+    while (first && log->entries[first - 1].period.to_ns > period.from_ns)
         first--;
     for (size_t i = first; i < log->count; i++) {
-        const struct period whole = {log->entries[i].episodes.first.from_ns,
-                                     log->entries[i].episodes.last.to_ns};
+        const struct period whole = log->entries[i].period;
         const struct period part = {MAX(whole.from_ns, period.from_ns),
                                     MIN(whole.to_ns, period.to_ns)};
 
@@ -213,6 +215,25 @@ static void gather_rule(const struct history *history, size_t rule, struct perio
     }
 }
 
+void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
+                         struct outcome *outcomes)
+{
+    uint64_t end_ns = to->time_ns;
+
+    findings_follow(history);
+    for (size_t i = 0; i < rule_count; i++) {
+        const struct rule_log *const log = &history->findings->rules[i];
+
+        for (size_t j = 0; j < log->count; j++)
+            if (log->entries[j].period.from_ns < step_floor_ns(to->time_ns))
+                end_ns = MAX(end_ns, log->entries[j].period.to_ns);
+    }
+    if (end_ns > to->time_ns && end_ns >= history->span(history).oldest_ns)
+        history->next(history, end_ns - 1, to);
+    for (size_t i = 0; i < rule_count; i++)
+        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns}, &outcomes[i]);
+}
+
 uint64_t findings_log_gather(const struct history *history, struct period period,
                              struct outcome *outcomes)
 {
@@ -225,6 +246,7 @@ uint64_t findings_log_gather(const struct history *history, struct period period
     } else {
         for (size_t i = 0; i < rule_count; i++)
             gather_rule(history, i, period, &outcomes[i]);
+        walk.left_ns = log->walk.left_ns;
         if (log->walk.reached.time_ns <= period.to_ns)
             snapshot_copy(&walk.reached, &log->walk.reached);
         else if (history->span(history).oldest_ns <= last_step_ns)

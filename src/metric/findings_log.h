@@ -8,6 +8,13 @@ uint64_t findings_log_gather(const struct history *history, struct period period
                              struct outcome *outcomes);
 
 /*
+ * Fills in what a live history's log has of the steps from a time up to a sample, though their
+ * samples are forgotten. The sample moves on to the end of any entry that cannot be cut there.
+ */
+void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
+                         struct outcome *outcomes);
+
+/*
  * Has a log that is filled on demand work towards a period, until a deadline. Returns the share of
  * the period that findings_log_gather would now have at once.
  */

@@ -1,7 +1,9 @@
 #include "outcome.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+#include "digest.h"
 #include "percore/metric/findings.h"
 
 static struct period longer(struct period a, struct period b)
@@ -47,6 +49,12 @@ void outcome_append(struct outcome *outcome, const struct outcome *later)
     outcome->cpus = cpuset_union(&outcome->cpus, &later->cpus);
 }
 
+void outcomes_append(struct outcome *outcomes, const struct outcome *later)
+{
+    for (size_t i = 0; i < rule_count; i++)
+        outcome_append(&outcomes[i], &later[i]);
+}
+
 static void try_rule(const struct rule *rule, struct situation *situation, struct outcome *outcome)
 {
     const struct table *const table = situation->step->table;
@@ -66,9 +74,7 @@ static void try_rule(const struct rule *rule, struct situation *situation, struc
     outcome_append(outcome, &now);
 }
 
-/* Returns whether the step was long enough, and all of its evidence was read. */
-static bool try_rules(const struct snapshot *from, const struct snapshot *to,
-                      struct outcome *outcomes)
+bool step_judge(const struct snapshot *from, const struct snapshot *to, struct outcome *outcomes)
 {
     if (to->time_ns < from->time_ns + LASTING_NS || !to->schema->evidence)
         return false;
@@ -90,7 +96,7 @@ uint64_t step_floor_ns(uint64_t time_ns)
 
 struct walk walk_begin(const struct history *history, uint64_t start_ns)
 {
-    struct walk walk = {.history = history};
+    struct walk walk = {.history = history, .left_ns = start_ns - 1};
 
     if (start_ns == 0 || !history->next(history, start_ns - 1, &walk.reached))
         history->at(history, start_ns, &walk.reached);
@@ -103,7 +109,39 @@ void walk_end(struct walk *walk)
     snapshot_free(&walk->ahead);
 }
 
-bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+/* A digest serves only if the walk can go on from its end, which damage may have taken. */
+static bool use_digest(struct walk *walk, size_t level, uint64_t until_ns, struct outcome *outcomes)
+{
+    const struct history *const history = walk->history;
+    const uint64_t span_ns = digest_span_ns(level);
+    const uint64_t due_ns = (walk->reached.time_ns / span_ns + 1) * span_ns;
+    struct period period = {walk->reached.time_ns, until_ns};
+    char *const text = due_ns <= until_ns ? history->digests->find(history->digests, period.from_ns,
+                                                                   due_ns, &period.to_ns)
+                                          : NULL;
+
+    if (!text)
+        return false;
+    history->at(history, period.to_ns, &walk->ahead);
+
+    const bool used = walk->ahead.time_ns == period.to_ns &&
+                      digest_append(text, period, walk->ahead.schema->machine, outcomes);
+
+    free(text);
+    return used;
+}
+
+/* Tries the levels in which the walk has just entered a span, the longest first. */
+static bool leap(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+{
+    for (size_t level = DIGEST_LEVELS; walk->history->digests && level-- > 0;)
+        if ((!level || digest_parts(level, walk->left_ns, walk->reached.time_ns)) &&
+            use_digest(walk, level, until_ns, outcomes))
+            return true;
+    return false;
+}
+
+static bool judge_next(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
 {
     const struct history *const history = walk->history;
     const uint64_t due_ns = step_floor_ns(walk->reached.time_ns) + EVIDENCE_PERIOD_NS;
@@ -114,8 +152,16 @@ bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
         (ahead->time_ns < due_ns && !history->next(history, due_ns - 1, ahead)) ||
         ahead->time_ns < due_ns || ahead->time_ns > until_ns)
         return false;
-    try_rules(&walk->reached, ahead, outcomes);
-    snapshot_swap(&walk->reached, ahead);
+    step_judge(&walk->reached, ahead, outcomes);
+    return true;
+}
+
+bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+{
+    if (!leap(walk, until_ns, outcomes) && !judge_next(walk, until_ns, outcomes))
+        return false;
+    walk->left_ns = walk->reached.time_ns;
+    snapshot_swap(&walk->reached, &walk->ahead);
     return true;
 }
 
@@ -126,5 +172,5 @@ uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct outcome *outco
     if (walk->reached.time_ns + LASTING_NS > until_ns)
         return step_floor_ns(until_ns);
     walk->history->at(walk->history, until_ns, &walk->ahead);
-    return try_rules(&walk->reached, &walk->ahead, outcomes) ? until_ns : step_floor_ns(until_ns);
+    return step_judge(&walk->reached, &walk->ahead, outcomes) ? until_ns : step_floor_ns(until_ns);
 }

@@ -20,6 +20,11 @@ struct outcome {
 };
 
 void outcome_append(struct outcome *outcome, const struct outcome *later);
+/* The same for each rule. */
+void outcomes_append(struct outcome *outcomes, const struct outcome *later);
+
+/* Appends a step to each rule's outcome. Returns whether it was long enough, and all was read. */
+bool step_judge(const struct snapshot *from, const struct snapshot *to, struct outcome *outcomes);
 
 /* The start of the period of evidence in which a time lies. */
 uint64_t step_floor_ns(uint64_t time_ns);
@@ -31,13 +36,17 @@ uint64_t step_floor_ns(uint64_t time_ns);
 struct walk {
     const struct history *history;
     struct snapshot reached, ahead;
+    uint64_t left_ns; /* the time that it came from */
 };
 
 /* Starts with the first sample at or after a time. */
 struct walk walk_begin(const struct history *history, uint64_t start_ns);
 void walk_end(struct walk *walk);
 
-/* Appends one more step to the outcome of each rule; false if none ends by `until_ns`. */
+/*
+ * Appends one more step to the outcome of each rule, or many if the history has a digest of them;
+ * false if none ends by `until_ns`.
+ */
 bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes);
 
 /*

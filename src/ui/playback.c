@@ -100,6 +100,7 @@ void playback_choose_run(struct playback *playback, const struct run *run)
     playback->run = run;
     findings_log_free(playback->history.findings);
     playback->history.findings = findings_log_new(FINDINGS_ON_DEMAND);
+    playback->history.digests = run->history->digests;
     playback_move(playback, 0);
     playback->first_interval_ns = playback->interval_ns;
     playback->shown = store_regroup(playback->store, run, playback->schema->groups[0].group);

@@ -10,6 +10,7 @@ enum {
     FRAME_HEADER_BYTES = 48,
     SYNC_MARK_BYTES = 8,
     FRAME_LIMIT_BYTES = 64 << 20, /* as stored, and unpacked */
+    DIGEST_LIMIT_BYTES = 512 << 10,
 };
 
 /* A reader passes over kinds that it does not know. */
@@ -17,6 +18,7 @@ enum frame_kind {
     FRAME_SCHEMA = 1,
     FRAME_SNAPSHOTS = 2,
     FRAME_END = 3,
+    FRAME_DIGEST = 4,
 };
 
 struct frame {

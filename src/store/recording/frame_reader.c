@@ -167,6 +167,19 @@ bool frame_load(struct frame_reader *reader, const struct frame *frame, struct b
     return batch->count;
 }
 
+char *frame_load_digest(struct frame_reader *reader, const struct frame *frame)
+{
+    size_t length;
+    char *const text = unpack(reader, frame, DIGEST_LIMIT_BYTES, &length);
+
+    if (text)
+        text[length] = '\0';
+    else
+        frame_warn(reader, frame->offset, frame_end(frame),
+                   "they held findings, which are looked for in the samples instead");
+    return text;
+}
+
 void frame_reader_free(struct frame_reader *reader)
 {
     ZSTD_freeDCtx(reader->decompressor);

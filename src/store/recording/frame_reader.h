@@ -39,6 +39,9 @@ bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, st
 /* Fails, with a warning, if the frame or its schema is damaged. */
 bool frame_load(struct frame_reader *reader, const struct frame *frame, struct batch *batch);
 
+/* The text of a digest, for free(); NULL, with a warning, if it is damaged. */
+char *frame_load_digest(struct frame_reader *reader, const struct frame *frame);
+
 /* Says once for each place that bytes are of no use. */
 void frame_warn(struct frame_reader *reader, uint64_t offset, uint64_t end, const char *outcome);
 

@@ -9,6 +9,7 @@
 #include "batch.h"
 #include "frame.h"
 #include "outlet.h"
+#include "percore/metric/digester.h"
 #include "schema_json.h"
 
 /* Whoever follows once a period comes a little early or late. */
@@ -34,6 +35,8 @@ struct recorder {
 
     struct snapshot taken; /* the last */
     struct batch batch;    /* not yet written */
+    uint64_t flushed_ns;   /* the last snapshot before a frame ended for its age */
+    struct digester *digester;
     bool has_end_frame;
 
     const struct schema *schema; /* the last that was written */
@@ -153,15 +156,27 @@ static void write_batch(struct recorder *recorder)
         SCHEMA_COPY_FACTOR * (recorder->tally.bytes - recorder->schema_offset);
 }
 
-static void keep_taken(struct recorder *recorder)
+/* A reader looks for it right after the frame of the snapshot that was taken last. */
+static void write_digest(void *context, struct period period, const char *text)
+{
+    const struct frame frame = {
+        .kind = FRAME_DIGEST, .first_ns = period.from_ns, .last_ns = period.to_ns};
+
+    write_batch(context);
+    write_frame(context, frame, text, strlen(text));
+}
+
+static void keep_taken(struct recorder *recorder, const struct history *history)
 {
     const struct schema *const schema = recorder->taken.schema;
 
     if (schema != recorder->batch.schema ||
         (recorder->batch.count + 1) * schema->reading_count > FRAME_READINGS)
         write_batch(recorder);
-    if (!recorder->tally.failure.status)
-        batch_append(&recorder->batch, &recorder->taken);
+    if (recorder->tally.failure.status)
+        return;
+    batch_append(&recorder->batch, &recorder->taken);
+    digester_take(recorder->digester, history, &recorder->taken);
 }
 
 /* A ring keeps the start of each group, even when it has forgotten what followed. */
@@ -180,7 +195,7 @@ static void take_group_starts(struct recorder *recorder, const struct history *h
         if (start_ns == before_ns)
             break;
         history->at(history, start_ns, &recorder->taken);
-        keep_taken(recorder);
+        keep_taken(recorder, history);
         taken_ns = start_ns;
     }
     snapshot_free(&latest);
@@ -196,16 +211,18 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
         return;
     if (!recorder->taken.schema) {
         history->at(history, 0, &recorder->taken);
-        keep_taken(recorder);
+        keep_taken(recorder, history);
         write_batch(recorder);
     }
     if (recorder->taken.time_ns < span.oldest_ns)
         take_group_starts(recorder, history, span.oldest_ns);
     while (recorder->taken.time_ns < span.newest_ns && !recorder->tally.failure.status &&
            history->next(history, recorder->taken.time_ns, &recorder->taken))
-        keep_taken(recorder);
-    if (recorder->taken.time_ns - recorder->tally.last_ns >= FRAME_SPAN_NS)
-        write_batch(recorder);
+        keep_taken(recorder, history);
+    if (recorder->taken.time_ns - recorder->flushed_ns < FRAME_SPAN_NS)
+        return;
+    write_batch(recorder);
+    recorder->flushed_ns = recorder->taken.time_ns;
 }
 
 struct recorder *recorder_open(const char *path, bool overwrite, struct error *error)
@@ -213,6 +230,7 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     struct recorder *const recorder = must_have(calloc(1, sizeof(*recorder)));
 
     recorder->id = (uint32_t)clock_now_ns();
+    recorder->digester = digester_new(write_digest, recorder);
     recorder->compressor = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
@@ -258,6 +276,7 @@ struct recorder_tally recorder_close(struct recorder *recorder)
     const struct recorder_tally tally = recorder->tally;
 
     ZSTD_freeCCtx(recorder->compressor);
+    digester_free(recorder->digester);
     snapshot_free(&recorder->taken);
     batch_free(&recorder->batch);
     free(recorder->plain.bytes);

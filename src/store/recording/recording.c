@@ -1,4 +1,5 @@
 /* A recording as a history. Frames are found by bisecting the file, and a few are kept unpacked. */
+#include <stddef.h>
 #include <sys/param.h>
 
 #include "../files.h"
@@ -8,6 +9,8 @@
 
 enum {
     KEPT_FRAMES = 3, /* the two ends of a window, and one on the move */
+    /* Far more than the digests and schemas that lie between two frames of snapshots. */
+    MOST_FRAMES_BETWEEN = 32,
 };
 
 struct kept_frame {
@@ -18,6 +21,7 @@ struct kept_frame {
 
 struct recording {
     struct history history; /* first, so that it converts */
+    struct digest_shelf digests;
     struct frame_reader reader;
     struct history_span span;
     /* These two are never let go, so that a file which changes under us leaves a history. */
@@ -123,13 +127,9 @@ static void at(const struct history *history, uint64_t time_ns, struct snapshot 
     batch_copy_out(batch, MAX(batch_first_after(batch, time_ns), 1) - 1, snapshot);
 }
 
-static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+/* The frame with the oldest snapshot after a time, which must be before the newest. */
+static const struct kept_frame *frame_after(struct recording *recording, uint64_t time_ns)
 {
-    struct recording *const recording = (struct recording *)history;
-
-    if (time_ns >= recording->span.newest_ns)
-        return false;
-
     const struct kept_frame *kept = frame_at(recording, time_ns);
     struct frame frame = kept->frame;
 
@@ -141,8 +141,49 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
                  frame.last_ns < recording->last.frame.first_ns)
             kept = load(recording, &frame);
     }
-    batch_copy_out(&kept->batch, batch_first_after(&kept->batch, time_ns), snapshot);
+    return kept;
+}
+
+static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    struct recording *const recording = (struct recording *)history;
+
+    if (time_ns >= recording->span.newest_ns)
+        return false;
+
+    const struct batch *const batch = &frame_after(recording, time_ns)->batch;
+
+    batch_copy_out(batch, batch_first_after(batch, time_ns), snapshot);
     return true;
+}
+
+static char *find_digest(struct digest_shelf *shelf, uint64_t from_ns, uint64_t due_ns,
+                         uint64_t *to_ns)
+{
+    struct recording *const recording =
+        (struct recording *)((char *)shelf - offsetof(struct recording, digests));
+
+    if (due_ns > recording->span.newest_ns)
+        return NULL;
+
+    /* A single step mostly ends in the very next frame, which needs no search. */
+    struct frame frame = frame_after(recording, from_ns)->frame;
+
+    if (frame.last_ns < due_ns)
+        frame = frame_after(recording, due_ns - 1)->frame;
+    for (size_t i = 0; i < MOST_FRAMES_BETWEEN; i++) {
+        const uint64_t offset = frame_end(&frame);
+
+        if (!frame_find(&recording->reader, offset, offset + 1, &frame) ||
+            frame.kind == FRAME_SNAPSHOTS)
+            break;
+        if (frame.kind == FRAME_DIGEST && frame.first_ns == from_ns && due_ns <= frame.last_ns &&
+            frame.last_ns <= *to_ns) {
+            *to_ns = frame.last_ns;
+            return frame_load_digest(&recording->reader, &frame);
+        }
+    }
+    return NULL;
 }
 
 static bool load_first(struct recording *recording)
@@ -205,7 +246,9 @@ static bool read_recording(struct store *store, const struct store_input *input,
     uint32_t version = 0;
 
     store->state = recording;
-    recording->history = (struct history){.span = span, .at = at, .next = next};
+    recording->history =
+        (struct history){.span = span, .at = at, .next = next, .digests = &recording->digests};
+    recording->digests.find = find_digest;
     recording->reader =
         (struct frame_reader){store->name, input->fd, .size_bytes = input->size_bytes};
     if (!read_version(input, &version) || version != RECORDING_VERSION)
