@@ -131,7 +131,7 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
 static struct selection *select_all(struct store *store, const struct history *whole)
 {
     const struct selection all = {
-        {span, at, next, NULL}, whole, whole->span(whole), .store = store};
+        {span, at, next, NULL, whole->digests}, whole, whole->span(whole), .store = store};
 
     return ARENA_COPY(&store->arena, &all, 1);
 }
