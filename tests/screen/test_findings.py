@@ -18,7 +18,7 @@ class LongWindow(ScreenCase):
         (finding,) = self.shell("cat all.json").table()["findings"]
         self.assertEqual(finding["text"], f"CPU 2 is throttled by heat {WHEN}")
 
-    def test_a_dump_and_the_summary_have_an_episode_that_the_ring_has_forgotten(self):
+    def test_each_output_has_an_episode_that_the_ring_has_forgotten(self):
         """A snapshot of these CPUs takes over 60 kB, so the ring holds about 500."""
         tree = self.sysroot(grid(cores=256))
         throttles = CPU_DIRECTORY + "/cpu{}/thermal_throttle/core_throttle_count"
@@ -32,9 +32,13 @@ class LongWindow(ScreenCase):
         screen.expect_no("CPU 2 is throttled")
         screen.wait_for_frames(2)
         self.dump(screen, "dump.json")
+        screen.press("w")
+        screen.enter("saved")
+        screen.expect(r"Saved \d+ samples")
         screen.press("q")
         screen.expect_exit()
-        for name in ("dump.json", "summary.json"):
+        self.percore("report", "-o", "saved.json", "saved").expect()
+        for name in ("dump.json", "summary.json", "saved.json"):
             (finding,) = self.shell(f"cat {name}").table()["findings"]
             self.assertEqual((finding["kind"], finding["cpus"]), ("throttled", [2]))
             self.assertRegex(finding["text"], r"from [\d.]+ s to [\d.]+ s\)$")
