@@ -1,11 +1,13 @@
 /*
  * Writes a recording of 256 CPUs at 1 s, with random counts, for measuring how files are read.
- * It has the first group and the evidence of a smaller recording.
+ * It has the first group and the evidence of a smaller recording. Of every ten seconds, the first
+ * TROUBLED have findings.
  *
- *   long_recording MODEL SECONDS FILE
+ *   long_recording MODEL SECONDS TROUBLED FILE
  */
 #include <err.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "percore/snapshot/ring.h"
 #include "percore/store/recorder.h"
@@ -76,8 +78,15 @@ static const struct schema *widen(struct arena *arena, const struct schema *mode
     return schema;
 }
 
+/* A random count of any of these makes a finding, and a count of zero makes none. */
+static bool tells_of_trouble(const struct channel *channel)
+{
+    return strstr(channel->name, "steal") || strstr(channel->name, "_limit") ||
+           strstr(channel->name, "throttle") || strstr(channel->name, "cpufreq.base");
+}
+
 /* A CPU's counters are read together, a few microseconds after those of the CPU before. */
-static void pass_a_second(struct snapshot *snapshot, unsigned short seed[3])
+static void pass_a_second(struct snapshot *snapshot, bool troubled, unsigned short seed[3])
 {
     const struct schema *const schema = snapshot->schema;
 
@@ -94,8 +103,9 @@ static void pass_a_second(struct snapshot *snapshot, unsigned short seed[3])
                 continue;
 
             struct reading *const total = &snapshot->readings[channel->reading_of_cpu[cpu]];
+            const bool counts = troubled || !tells_of_trouble(channel);
 
-            reading_add(total, (uint64_t)nrand48(seed), enabled_ns, enabled_ns);
+            reading_add(total, counts ? (uint64_t)nrand48(seed) : 0, enabled_ns, enabled_ns);
             total->watched_ns += enabled_ns;
         }
     }
@@ -103,10 +113,10 @@ static void pass_a_second(struct snapshot *snapshot, unsigned short seed[3])
 
 int main(int argc, char **argv)
 {
-    struct error error = {.text = "usage: long_recording MODEL SECONDS FILE"};
+    struct error error = {.text = "usage: long_recording MODEL SECONDS TROUBLED FILE"};
     struct store *const model =
-        argc == 4 ? store_open(argv[1], &(struct store_settings){0}, &error) : NULL;
-    struct recorder *const recorder = model ? recorder_open(argv[3], true, &error) : NULL;
+        argc == 5 ? store_open(argv[1], &(struct store_settings){0}, &error) : NULL;
+    struct recorder *const recorder = model ? recorder_open(argv[4], true, &error) : NULL;
     struct ring *const ring = ring_new(0);
     struct snapshot first = {0}, snapshot = {0};
     unsigned short seed[3] = {1};
@@ -117,10 +127,10 @@ int main(int argc, char **argv)
     snapshot_set_schema(&snapshot, widen(&model->arena, first.schema));
     ring_reserve(ring, snapshot.schema);
     ring_keep(ring, &snapshot);
-    for (long left = strtol(argv[2], NULL, 10); left >= 0; left--) {
+    for (long second = 0; second <= strtol(argv[2], NULL, 10); second++) {
         ring_write(ring, &snapshot);
         recorder_follow(recorder, ring_history(ring));
-        pass_a_second(&snapshot, seed);
+        pass_a_second(&snapshot, second % 10 < strtol(argv[3], NULL, 10), seed);
     }
     error = recorder_close(recorder).failure;
     if (error.status)

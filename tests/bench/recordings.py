@@ -15,7 +15,16 @@ EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
 MODEL = Path(__file__).resolve().parents[2] / "doc/simulated-haswell.percore"
 SIZE = "Size [kB]"
 WALL_TIME = "Wall time [ms]"
-DAY_S, HOUR_S, TWO_MINUTES_S = 86400, 3600, 120
+DAY_S, TWO_MINUTES_S = 86400, 120
+TROUBLED_S_OF_TEN = {"never": 0, "on and off": 7, "always": 10}
+
+Window = Callable[[int], dict[str, int]]
+WINDOWS: dict[str, Window] = {
+    "all of": lambda length_s: {},
+    "one second of": lambda length_s: {"from": length_s * 2 // 3, "to": length_s * 2 // 3 + 1},
+    # Both ends miss a digest by one second, which leaves the most steps to judge.
+    "an awkward window of": lambda length_s: {"from": 1, "to": length_s // 16 * 16 - 1},
+}
 
 
 @functools.cache
@@ -45,19 +54,23 @@ def record_under_perf() -> Figures:
     return size_of("run")
 
 
-@functools.cache
-def long_recording(length_s: int) -> str:
-    run(PERCORE.parent / "tests/bench/long_recording", MODEL, str(length_s), str(length_s))
-    return str(length_s)
+def long_recording(length_s: int, troubled_s: int) -> str:
+    """Only the latest of each length is kept."""
+    name = f"{length_s}-{troubled_s}"
+    if not (scratch() / name).exists():
+        for other in scratch().glob(f"{length_s}-*"):
+            other.unlink()
+        writer = PERCORE.parent / "tests/bench/long_recording"
+        run(writer, MODEL, str(length_s), str(troubled_s), name)
+    return name
 
 
-def report(length_s: int, seek: bool, form: str) -> Callable[[], Figures]:
+def report(length_s: int, troubled_s: int, window: Window) -> Callable[[], Figures]:
     def measure() -> Figures:
-        middle_s = length_s * 2 // 3
-        window = ["--from", str(middle_s), "--to", str(middle_s + 1)] if seek else []
-        name = long_recording(length_s)
+        ends = [f"--{end}={time_s}" for end, time_s in window(length_s).items()]
+        name = long_recording(length_s, troubled_s)
         start_s = time.monotonic()
-        notes = run("time", "-f", "%M", PERCORE, "report", "--format", form, *window, name)
+        notes = run("time", "-f", "%M", PERCORE, "report", *ends, name)
         return {
             WALL_TIME: (time.monotonic() - start_s) * 1000,
             PEAK_MEMORY: int(notes.split()[-1]) / 1024,
@@ -76,19 +89,13 @@ COMPARISONS = [
     ),
     *(
         Comparison(
-            f"report of {part} a recording of 256 CPUs and 24 hours",
-            report(DAY_S, seek, form),
+            f"report of {part} a recording of 256 CPUs and 24 hours, with findings {how_often}",
+            report(DAY_S, troubled_s, window),
             "the same on one of 2 minutes",
-            report(TWO_MINUTES_S, seek, form),
+            report(TWO_MINUTES_S, troubled_s, window),
             {WALL_TIME: 2, PEAK_MEMORY: 1.2},
         )
-        for part, seek, form in (("all, as CSV, of", False, "csv"), ("one second of", True, "table"))
-    ),
-    Comparison(
-        "report with the findings of a recording of 256 CPUs and an hour",
-        report(HOUR_S, False, "table"),
-        "the same on one of 2 minutes",
-        report(TWO_MINUTES_S, False, "table"),
-        {WALL_TIME: 1.5 * HOUR_S / TWO_MINUTES_S, PEAK_MEMORY: 1.2},
+        for how_often, troubled_s in TROUBLED_S_OF_TEN.items()
+        for part, window in WINDOWS.items()
     ),
 ]
