@@ -13,7 +13,8 @@ struct selection {
     struct history history; /* first, so that it converts */
     const struct history *whole;
     struct history_span span;
-    struct store *store;
+    const struct store *store;
+    struct arena *arena;
     const struct group **groups; /* none keeps the file's own */
     size_t group_count;
     struct regrouped *known;
@@ -44,9 +45,9 @@ static const struct bound_group *find_own(const struct schema *schema, const str
 }
 
 /* With `required`, also fails if the file has nothing for the group. */
-static bool bind_to_file(struct store *store, const struct schema *schema,
-                         const struct group *group, bool required, struct bound_group *bound,
-                         struct error *error)
+static bool bind_to_file(const struct store *store, struct arena *arena,
+                         const struct schema *schema, const struct group *group, bool required,
+                         struct bound_group *bound, struct error *error)
 {
     const struct bound_group *const own = find_own(schema, group);
 
@@ -54,7 +55,7 @@ static bool bind_to_file(struct store *store, const struct schema *schema,
     if (own)
         return true;
 
-    const struct resolver resolver = store_resolver(&store->arena, schema, store->format->resolve);
+    const struct resolver resolver = store_resolver(arena, schema, store->format->resolve);
 
     if (!bind_group(&resolver, group, bound, error))
         return false;
@@ -64,29 +65,29 @@ static bool bind_to_file(struct store *store, const struct schema *schema,
 
 static const struct schema *regroup(struct selection *selection, const struct schema *original)
 {
-    struct store *const store = selection->store;
+    struct arena *const arena = selection->arena;
 
     for (size_t i = selection->known_count; i-- > 0;)
         if (selection->known[i].original == original)
             return selection->known[i].schema;
 
-    struct schema *const schema = ARENA_COPY(&store->arena, original, 1);
-    struct bound_group *const groups =
-        ARENA_NEW(&store->arena, struct bound_group, selection->group_count);
+    struct schema *const schema = ARENA_COPY(arena, original, 1);
+    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, selection->group_count);
     struct error error;
 
     for (size_t i = 0; i < selection->group_count; i++) {
-        if (bind_to_file(store, original, selection->groups[i], false, &groups[i], &error))
+        if (bind_to_file(selection->store, arena, original, selection->groups[i], false, &groups[i],
+                         &error))
             continue;
 
         const struct group empty = {selection->groups[i]->name, .summary = "", .help = ""};
 
-        groups[i] = (struct bound_group){.group = ARENA_COPY(&store->arena, &empty, 1),
-                                         .missing = arena_strdup(&store->arena, error.text)};
+        groups[i] = (struct bound_group){.group = ARENA_COPY(arena, &empty, 1),
+                                         .missing = arena_strdup(arena, error.text)};
     }
     schema->groups = groups;
     schema->group_count = selection->group_count;
-    *ARENA_PUSH(&store->arena, selection->known, selection->known_count) =
+    *ARENA_PUSH(arena, selection->known, selection->known_count) =
         (struct regrouped){original, schema};
     return schema;
 }
@@ -128,12 +129,16 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return true;
 }
 
-static struct selection *select_all(struct store *store, const struct history *whole)
+static struct selection *select_all(const struct store *store, struct arena *arena,
+                                    const struct history *whole)
 {
-    const struct selection all = {
-        {span, at, next, NULL, whole->digests}, whole, whole->span(whole), .store = store};
+    const struct selection all = {{span, at, next, NULL, whole->digests},
+                                  whole,
+                                  whole->span(whole),
+                                  .store = store,
+                                  .arena = arena};
 
-    return ARENA_COPY(&store->arena, &all, 1);
+    return ARENA_COPY(arena, &all, 1);
 }
 
 static const struct schema *schema_at(const struct history *history, uint64_t time_ns)
@@ -151,7 +156,9 @@ static const struct schema *schema_at(const struct history *history, uint64_t ti
 const struct history *store_regroup(struct store *store, const struct run *run,
                                     const struct group *group)
 {
-    struct selection *const selection = select_all(store, run->with_own_groups);
+    store_keep_run(store, run);
+
+    struct selection *const selection = select_all(store, &store->arena, run->with_own_groups);
 
     *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = group;
     return &selection->history;
@@ -160,11 +167,13 @@ const struct history *store_regroup(struct store *store, const struct run *run,
 bool store_has_events(struct store *store, const struct run *run, const struct group *group,
                       uint64_t time_ns, struct error *error)
 {
-    return bind_to_file(store, schema_at(run->with_own_groups, time_ns), group, true,
+    store_keep_run(store, run);
+    return bind_to_file(store, &store->arena, schema_at(run->with_own_groups, time_ns), group, true,
                         &(struct bound_group){0}, error);
 }
 
-static bool choose_window(struct store *store, struct run *run, struct error *error)
+static bool choose_window(const struct store *store, struct arena *arena, struct run *run,
+                          struct error *error)
 {
     const struct store_settings *const settings = &store->settings;
 
@@ -174,7 +183,7 @@ static bool choose_window(struct store *store, struct run *run, struct error *er
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
 
-    struct selection *const selection = select_all(store, run->history);
+    struct selection *const selection = select_all(store, arena, run->history);
     const struct history_span whole = selection->span;
 
     selection->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
@@ -188,12 +197,21 @@ static bool choose_window(struct store *store, struct run *run, struct error *er
                      seconds_from_ns(whole.newest_ns));
 }
 
-static bool add_named_group(struct selection *selection, const char *name, struct error *error)
+static const struct group *find_group(struct store *store, const char *name, struct error *error)
 {
-    struct arena *const arena = &selection->store->arena;
+    void **const slot = name_index_slot(&store->arena, &store->named_groups, name);
+
+    if (!*slot)
+        *slot = (void *)catalog_find_group(&store->arena, name, error);
+    return *slot;
+}
+
+static bool add_named_group(struct store *store, struct selection *selection, const char *name,
+                            struct error *error)
+{
     const struct bound_group *const own =
         schema_find_group(schema_at(selection->whole, HISTORY_LATEST), name);
-    const struct group *const group = own ? own->group : catalog_find_group(arena, name, error);
+    const struct group *const group = own ? own->group : find_group(store, name, error);
 
     for (size_t i = 0; group && i < selection->group_count; i++) {
         const struct group *const other = selection->groups[i];
@@ -204,11 +222,12 @@ static bool add_named_group(struct selection *selection, const char *name, struc
                              group->name, group->path ?: other->path);
     }
     if (group)
-        *ARENA_PUSH(arena, selection->groups, selection->group_count) = group;
+        *ARENA_PUSH(selection->arena, selection->groups, selection->group_count) = group;
     return group;
 }
 
-static bool choose_groups(struct store *store, struct run *run, struct error *error)
+static bool choose_groups(struct store *store, struct arena *arena, struct run *run,
+                          struct error *error)
 {
     const struct store_settings *const settings = &store->settings;
 
@@ -216,32 +235,22 @@ static bool choose_groups(struct store *store, struct run *run, struct error *er
     if (!settings->group_names.count && !settings->custom)
         return true;
 
-    struct selection *const selection = select_all(store, run->history);
+    struct selection *const selection = select_all(store, arena, run->history);
 
     for (size_t i = 0; i < settings->group_names.count; i++)
-        if (!add_named_group(selection, settings->group_names.names[i], error))
+        if (!add_named_group(store, selection, settings->group_names.names[i], error))
             return false;
     if (settings->custom)
-        *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = settings->custom;
+        *ARENA_PUSH(arena, selection->groups, selection->group_count) = settings->custom;
     run->history = &selection->history;
     for (size_t i = 0; i < selection->group_count; i++)
-        if (!store_has_events(store, run, selection->groups[i], HISTORY_LATEST, error))
+        if (!bind_to_file(store, arena, schema_at(selection->whole, HISTORY_LATEST),
+                          selection->groups[i], true, &(struct bound_group){0}, error))
             return false;
     return true;
 }
 
-/* The runs of a log may have different events, so it is enough that one has those asked for. */
-bool store_select(struct store *store, struct error *error)
+bool store_select(struct store *store, struct arena *arena, struct run *run, struct error *error)
 {
-    bool any = false;
-
-    for (struct run *run = store->runs; run < store->runs + store->run_count; run++) {
-        if (choose_window(store, run, error) && choose_groups(store, run, error))
-            any = true;
-        else if (error->status != STATUS_UNMEASURABLE)
-            return false;
-    }
-    if (any)
-        *error = (struct error){0};
-    return any;
+    return choose_window(store, arena, run, error) && choose_groups(store, arena, run, error);
 }

@@ -141,7 +141,7 @@ struct store *store_open_fd(int fd, const char *name, const struct store_setting
 
     free(input->text);
     input->text = NULL;
-    if (has_runs && store_select(store, error))
+    if (has_runs && store_select_runs(store, error))
         return store;
     store_close(store);
     return NULL;
@@ -172,14 +172,7 @@ void store_close(struct store *store)
         store->format->close(store);
     if (opened->input.fd >= 0)
         close(opened->input.fd);
+    store_free_runs(store);
     arena_free(&store->arena);
     free(opened);
-}
-
-struct run *store_add_run(struct store *store, const char *label, const struct history *history)
-{
-    struct run *const run = ARENA_PUSH(&store->arena, store->runs, store->run_count);
-
-    *run = (struct run){.label = arena_strdup(&store->arena, label), .history = history};
-    return run;
 }

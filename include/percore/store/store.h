@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "percore/base/index.h"
 #include "percore/sampler/bind.h"
 #include "percore/snapshot/history.h"
 
@@ -13,11 +14,15 @@ enum {
     STORE_TEXT_LIMIT_BYTES = 1 << 30, /* a recording is never read whole, so it has no limit */
 };
 
-/* A labelled history. A time before its span gives the oldest snapshot. */
+/*
+ * A labelled history. A time before its span gives the oldest snapshot. A log may have very many
+ * runs, so a run's schemas last only until two other runs have been read, or see store_regroup.
+ */
 struct run {
     const char *label; /* the same as its schemas', unless --label names a recording */
     const struct history *history;
-    const struct history *with_own_groups; /* the same, but for -g and --metric */
+    /* The same, but for -g and --metric. It may be NULL before store_regroup. */
+    const struct history *with_own_groups;
 };
 
 /* Zeroed shows a file as it is. What it points to must outlive the store. */
@@ -36,7 +41,9 @@ struct store {
     const struct store_format *format;
     struct run *runs; /* at least one, in the file's order */
     size_t run_count;
-    void *state; /* the format's own */
+    void *state;                    /* the format's own */
+    struct name_index named_groups; /* those of -g that are not the file's */
+    struct open_run *open_runs;     /* the packed ones that are unpacked now */
 };
 
 /* The path "-" is standard input. Warnings are notes, which may also come from later reads. */
@@ -53,7 +60,10 @@ bool store_is_recording(const char *path);
 /* Accepts NULL. Histories and schemas die with the store. */
 void store_close(struct store *store);
 
-/* The run with one group in each schema: the file's own of that name, else bound to its events. */
+/*
+ * The run with one group in each schema: the file's own of that name, else bound to its events.
+ * From then on, all schemas of the run last as long as the store.
+ */
 const struct history *store_regroup(struct store *store, const struct run *run,
                                     const struct group *group);
 
@@ -79,6 +89,9 @@ struct store_format {
     bool (*recognise)(const struct store_input *input);
     /* Adds runs. An error that starts with "line N: " gets the file's name put in front. */
     bool (*read)(struct store *store, const struct store_input *input, struct error *error);
+    /* For a format whose runs are packed: makes the history of one, in the arena. */
+    const struct history *(*unpack)(const struct store *store, struct arena *arena,
+                                    const void *packed);
     /* For -g and --metric; NULL means store_resolve. The resolver's context is the schema. */
     event_resolver *resolve;
     /* Frees what is not in the arena, also after `read` has failed. May be NULL. */
@@ -87,6 +100,9 @@ struct store_format {
 
 /* Returns the new run, which is valid until the next is added. The label is copied. */
 struct run *store_add_run(struct store *store, const char *label, const struct history *history);
+
+/* Adds a run that is unpacked only while it is read. Neither argument is copied. */
+void store_add_packed_run(struct store *store, const char *label, const void *packed);
 
 /* The first capture of --label in a text, or else all that it matches; or NULL. */
 const char *store_match_label(const struct store *store, struct arena *arena, const char *text);

@@ -13,6 +13,8 @@ enum {
     MOST_REPEATS = 256, /* of one name in one column */
 };
 
+const struct formula draft_time = {.kind = FORMULA_INPUT, .name = "time", .input = INPUT_TIME};
+
 struct draft *draft_new(struct import *import, const char *label)
 {
     struct draft *const draft = must_have(malloc(sizeof(*draft)));
@@ -31,10 +33,22 @@ struct draft *draft_new(struct import *import, const char *label)
     return draft;
 }
 
+static void free_tracks(const struct event *event)
+{
+    for (size_t i = 0; i < event->track_count; i++)
+        if (event->tracks[i])
+            free(event->tracks[i]->earlier.at);
+}
+
 void draft_free(struct draft *draft)
 {
-    if (draft)
-        arena_free(&draft->arena);
+    if (!draft)
+        return;
+    for (size_t group = 0; group < draft->group_count; group++)
+        for (size_t i = 0; i < draft->groups[group].event_count; i++)
+            free_tracks(draft->groups[group].events[i]);
+    free(draft->ends_ns);
+    arena_free(&draft->arena);
     free(draft);
 }
 
@@ -48,6 +62,7 @@ static struct place *add_place(struct draft *draft, const char *name, uint32_t n
 {
     const struct place place = {.index = draft->place_count, .name = name, .number = number};
 
+    draft->number_limit = MAX(draft->number_limit, number + 1);
     return *ARENA_PUSH(&draft->arena, draft->places, draft->place_count) =
                ARENA_COPY(&draft->arena, &place, 1);
 }
@@ -117,7 +132,7 @@ void draft_set_end(struct draft *draft, size_t interval, double end_s)
 
 void draft_add_interval(struct draft *draft, double end_s)
 {
-    *ARENA_PUSH(&draft->arena, draft->ends_ns, draft->interval_count) = 0;
+    *HEAP_PUSH(draft->ends_ns, draft->interval_count) = 0;
     draft_set_end(draft, draft->interval_count - 1, end_s);
 }
 
@@ -170,9 +185,12 @@ struct event *draft_next_event(struct draft *draft, enum event_role role, const 
                                const struct place *place)
 {
     struct event *event = draft_event(draft, role, name, "");
+    char numbered[IMPORT_NAME_LIMIT_BYTES + 16];
 
-    for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++)
-        event = draft_event(draft, role, arena_printf(&draft->arena, "%s#%d", name, use), "");
+    for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++) {
+        snprintf(numbered, sizeof(numbered), "%s#%d", name, use);
+        event = draft_event(draft, role, numbered, "");
+    }
     return event;
 }
 
@@ -181,16 +199,18 @@ struct event *draft_find(const struct draft *draft, const char *name)
     return name_index_find(&draft->groups[draft->group].by_key, name);
 }
 
+bool draft_has_track(const struct event *event, const struct place *place)
+{
+    return place->index < event->track_count && event->tracks[place->index];
+}
+
 struct sample *draft_sample(const struct draft *draft, const struct event *event,
                             const struct place *place)
 {
-    if (place->index >= event->track_count || !event->tracks[place->index].count)
-        return NULL;
+    struct sample *const last =
+        draft_has_track(event, place) ? event->tracks[place->index]->last : NULL;
 
-    const struct track *const track = &event->tracks[place->index];
-    struct sample *const last = &track->samples[track->count - 1];
-
-    return last->interval + 1 == draft->interval_count ? last : NULL;
+    return last && last->interval + 1 == draft->interval_count ? last : NULL;
 }
 
 struct sample *draft_put(struct draft *draft, struct event *event, const struct place *place,
@@ -200,20 +220,17 @@ struct sample *draft_put(struct draft *draft, struct event *event, const struct 
         import_fail(draft->import, "%s has a second value in the same column", event->name);
         return NULL;
     }
-    if (draft->event_count * draft->place_count > draft->import->cells_left) {
+    if (draft->event_count * draft->number_limit > IMPORT_CELL_LIMIT) {
         import_fail(draft->import, "events times columns are more than %d", IMPORT_CELL_LIMIT);
         return NULL;
     }
     while (event->track_count <= place->index)
-        *ARENA_PUSH(&draft->arena, event->tracks, event->track_count) = (struct track){0};
-
-    struct track *const track = &event->tracks[place->index];
-    struct sample *const sample = ARENA_PUSH(&draft->arena, track->samples, track->count);
-
-    *sample = (struct sample){
-        .value = figure.value, .coverage = 1, .interval = draft->interval_count - 1};
+        *ARENA_PUSH(&draft->arena, event->tracks, event->track_count) = NULL;
+    if (!event->tracks[place->index])
+        event->tracks[place->index] = ARENA_NEW(&draft->arena, struct track, 1);
     event->decimals = MAX(event->decimals, figure.decimals);
-    return sample;
+    return track_add(&draft->arena, event->tracks[place->index], draft->interval_count - 1,
+                     figure.value);
 }
 
 static void find_unbound(const struct formula *leaf, void *context)
@@ -231,8 +248,6 @@ static bool is_bound(const struct formula *formula)
 
 static const struct formula *bind_node(const struct formula *node, void *context)
 {
-    static const struct formula time = {.kind = FORMULA_INPUT, .name = "time", .input = INPUT_TIME};
-
     if (node->kind == FORMULA_FIRST) {
         for (size_t i = 0; i < node->argument_count; i++)
             if (is_bound(node->arguments[i]))
@@ -242,8 +257,8 @@ static const struct formula *bind_node(const struct formula *node, void *context
 
     const struct event *const event = draft_find(context, node->name);
 
-    if (strcmp(node->name, time.name) == 0)
-        return &time;
+    if (strcmp(node->name, draft_time.name) == 0)
+        return &draft_time;
     return event ? &event->input : node;
 }
 

@@ -3,17 +3,17 @@
 
 #include "import.h"
 #include "percore/base/index.h"
+#include "track.h"
 
 #define IMPORT_LONGEST_S 1e9
 
 enum {
-    IMPORT_RUN_LIMIT = 100000,
     IMPORT_EVENT_LIMIT = 16384,         /* in a run */
     IMPORT_GROUP_LIMIT = 256,           /* in a run */
     IMPORT_PLACE_LIMIT = CPU_LIMIT - 1, /* one more holds the Totals */
     IMPORT_NAME_LIMIT_BYTES = 1024,
     IMPORT_FIELD_LIMIT = 1 << 20, /* in a line; the rest is not looked at */
-    IMPORT_CELL_LIMIT = 1 << 23,  /* events times columns, over all runs */
+    IMPORT_CELL_LIMIT = 1 << 23,  /* events times columns, in a run */
 };
 
 /* A column: a CPU, or what a file has in place of CPUs. */
@@ -43,22 +43,9 @@ struct event {
     const char *name;
     enum event_role role;
     int decimals;
-    struct track *tracks; /* by place */
+    struct track **tracks; /* by place; NULL where it has no value */
     size_t track_count;
     struct formula input;
-};
-
-/* What an event was in one place and interval. */
-struct sample {
-    double value;        /* NaN if it was not counted, or has no value */
-    double coverage;     /* with no value, 1 means that there was nothing to count */
-    uint64_t watched_ns; /* 0 for all of the interval */
-    size_t interval;
-};
-
-struct track {
-    struct sample *samples;
-    size_t count;
 };
 
 struct draft_metric {
@@ -85,7 +72,9 @@ struct draft {
     enum mode mode;
     double start_unix_s;
     enum by finest;
-    bool knows_fold[BY_COUNT]; /* besides the finest and BY_ALL */
+    bool knows_fold[BY_COUNT];   /* besides the finest and BY_ALL */
+    struct name_list core_types; /* the names of the places' types, if BY_TYPE is known */
+    uint64_t start_ns;           /* of the first interval */
     uint32_t run_count;
     double time_spread;
 
@@ -93,6 +82,7 @@ struct draft {
     struct arena arena;
     struct place **places;
     size_t place_count;
+    size_t number_limit; /* above that of any place */
     struct name_index places_by_name;
     struct place *total; /* or NULL */
     struct draft_group *groups;
@@ -102,11 +92,14 @@ struct draft {
     size_t interval_count;
 };
 
+/* The input `time` of bound formulas. */
+extern const struct formula draft_time;
+
 /* Its label is that of --label, if a line has matched; else this one. */
 struct draft *draft_new(struct import *import, const char *label);
 
 /* Adds the run to the store, unless it has no event, and frees the draft. Accepts NULL. */
-bool draft_finish(struct draft *draft);
+void draft_finish(struct draft *draft);
 void draft_free(struct draft *draft);
 
 /* As draft_finish if all went well; else it only frees the draft, and fails. */
@@ -139,6 +132,9 @@ struct event *draft_next_event(struct draft *draft, enum event_role role, const 
 
 /* The first of that name, of any role; or NULL. */
 struct event *draft_find(const struct draft *draft, const char *name);
+
+/* Whether the event has had a sample there, in any interval. */
+bool draft_has_track(const struct event *event, const struct place *place);
 
 /* In the latest interval; or NULL. */
 struct sample *draft_sample(const struct draft *draft, const struct event *event,

@@ -14,9 +14,7 @@ static struct import start(const struct store_input *input)
 {
     const size_t skipped = text_starts_with(input->text, BYTE_ORDER_MARK) ? 3 : 0;
 
-    return (struct import){.next = input->text + skipped,
-                           .end = input->text + input->size_bytes,
-                           .cells_left = IMPORT_CELL_LIMIT};
+    return (struct import){.next = input->text + skipped, .end = input->text + input->size_bytes};
 }
 
 static void finish(struct import *import)

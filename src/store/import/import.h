@@ -22,7 +22,6 @@ struct import {
     size_t buffer_bytes;
     char **fields;
     size_t field_capacity;
-    size_t cells_left;
 };
 
 /* Calls `read`, which takes lines until there are no more or it fails. */
@@ -32,7 +31,11 @@ bool import_read(struct store *store, const struct store_input *input,
 /* Whether `test` holds for some line. */
 bool import_finds(const struct store_input *input, bool (*test)(struct import *import));
 
-/* Defines a format from the arguments of the two above. */
+/* Makes a history of what draft_finish has packed. */
+const struct history *import_unpack(const struct store *store, struct arena *arena,
+                                    const void *packed);
+
+/* Defines a format from the arguments of import_finds and import_read. */
 #define IMPORT_FORMAT(format, title, test, reader)                              \
     static bool recognise(const struct store_input *input)                      \
     {                                                                           \
@@ -43,7 +46,8 @@ bool import_finds(const struct store_input *input, bool (*test)(struct import *i
     {                                                                           \
         return import_read(store, input, reader, error);                        \
     }                                                                           \
-    const struct store_format format = {.name = (title), .recognise = recognise, .read = read_file}
+    const struct store_format format = {                                        \
+        .name = (title), .recognise = recognise, .read = read_file, .unpack = import_unpack}
 
 bool import_next_line(struct import *import);
 

@@ -67,7 +67,7 @@ static void finish_group(struct parser *parser)
     parser->seconds += longest_s;
 }
 
-static bool finish_run(struct parser *parser)
+static void finish_run(struct parser *parser)
 {
     struct draft *const draft = parser->draft;
 
@@ -78,7 +78,7 @@ static bool finish_run(struct parser *parser)
     parser->draft = NULL;
     parser->kind = TABLE_NONE;
     parser->seconds = 0;
-    return draft_finish(draft);
+    draft_finish(draft);
 }
 
 /* "Core 3" up to version 5.0, then "HWThread 3"; also "GPU 0". */
@@ -140,8 +140,8 @@ static bool enter_group(struct parser *parser, bool is_of_gpus)
 {
     const char *group = parser->title.group;
 
-    if (parser->draft && !continues_run(parser, is_of_gpus) && !finish_run(parser))
-        return false;
+    if (parser->draft && !continues_run(parser, is_of_gpus))
+        finish_run(parser);
     if (parser->draft) {
         finish_group(parser);
     } else {
@@ -314,7 +314,8 @@ static bool read_tables(struct import *import)
 
     while (read && import_next_line(import))
         read = read_line(&parser);
-    read = read && finish_run(&parser);
+    if (read)
+        finish_run(&parser);
     draft_free(parser.draft);
     return read;
 }

@@ -10,24 +10,23 @@ static int order_cpus(const void *left, const void *right)
 }
 
 /* The first CPU that was given this key. */
-static uint32_t instance_of(struct draft *draft, struct name_index *seen, struct place *place,
+static uint32_t instance_of(struct arena *arena, struct name_index *seen, struct place *place,
                             const char *key)
 {
-    void **const slot = name_index_slot(&draft->arena, seen, key);
+    void **const slot = name_index_slot(arena, seen, key);
 
     *slot = *slot ?: place;
     return ((const struct place *)*slot)->number;
 }
 
-static void describe_cpu(struct draft *draft, struct name_index *seen, struct place *place,
-                         struct machine *machine)
+static void describe_cpu(struct arena *arena, const struct draft *draft, struct name_index *seen,
+                         struct place *place, struct machine *machine)
 {
-    struct arena *const arena = &draft->arena;
     const uint32_t package =
-        instance_of(draft, seen, place, arena_printf(arena, "%u", place->socket));
+        instance_of(arena, seen, place, arena_printf(arena, "%u", place->socket));
     const uint32_t core =
         draft->knows_fold[BY_CORE]
-            ? instance_of(draft, seen, place,
+            ? instance_of(arena, seen, place,
                           arena_printf(arena, "%u %u %u", place->socket, place->die, place->core))
             : place->number;
 
@@ -50,19 +49,24 @@ static void describe_cpu(struct draft *draft, struct name_index *seen, struct pl
     cpuset_add(&machine->online, place->number);
 }
 
-struct machine *publish_machine(struct draft *draft, struct cpu_list *measured)
+static void name_core_types(struct arena *arena, const struct name_list *names,
+                            struct machine *machine)
 {
-    static struct core_type one_type[] = {{.name = "all", .key = ""}};
-    static struct core_type two_types[] = {{.name = "P", .key = ""}, {.name = "E", .key = ""}};
-    struct arena *const arena = &draft->import->store->arena;
+    machine->core_type_count = MAX(names->count, 1);
+    machine->core_types = ARENA_NEW(arena, struct core_type, machine->core_type_count);
+    for (size_t i = 0; i < machine->core_type_count; i++)
+        machine->core_types[i] =
+            (struct core_type){.name = names->count ? names->names[i] : "all", .key = ""};
+}
+
+struct machine *publish_machine(struct arena *arena, struct draft *draft, struct cpu_list *measured)
+{
     struct machine *const machine = ARENA_NEW(arena, struct machine, 1);
     struct name_index seen = {0};
 
-    machine->host = arena_strdup(arena, draft->host);
-    machine->name = arena_strdup(arena, draft->cpu_name);
-    machine->core_types = draft->knows_fold[BY_TYPE] ? two_types : one_type;
-    machine->core_type_count =
-        draft->knows_fold[BY_TYPE] ? COUNT_OF(two_types) : COUNT_OF(one_type);
+    machine->host = draft->host;
+    machine->name = draft->cpu_name;
+    name_core_types(arena, &draft->core_types, machine);
     *measured = (struct cpu_list){.cpus = ARENA_NEW(arena, uint32_t, draft->place_count)};
     for (size_t i = 0; i < draft->place_count; i++) {
         if (draft->places[i] != draft->total) {
@@ -79,7 +83,7 @@ struct machine *publish_machine(struct draft *draft, struct cpu_list *measured)
             machine->cpus[cpu].instance[domain] = cpu;
     for (size_t i = 0; i < draft->place_count; i++)
         if (draft->places[i] != draft->total)
-            describe_cpu(draft, &seen, draft->places[i], machine);
+            describe_cpu(arena, draft, &seen, draft->places[i], machine);
     machine->present = machine->allowed = machine->online;
     return machine;
 }

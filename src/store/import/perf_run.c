@@ -61,6 +61,9 @@ static void describe_run(struct builder *builder, const struct perf_count *first
     draft->finest = perf_is_by_type(builder) ? BY_TYPE : folds[builder->kind];
     draft->knows_fold[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
     draft->knows_fold[BY_TYPE] = builder->core_types == BOTH_TYPES && builder->kind <= PLACE_CORE;
+    if (draft->knows_fold[BY_TYPE])
+        draft->core_types =
+            (struct name_list){ARENA_COPY(&draft->arena, ((const char *[]){"P", "E"}), 2), 2};
     draft->run_count = report->run_count ?: builder->has_spreads ? RUNS_UNTOLD : 1;
     draft->time_spread =
         isnan(report->elapsed_spread) && report->run_count ? 0 : report->elapsed_spread;

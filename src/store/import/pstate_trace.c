@@ -133,7 +133,7 @@ static bool read_record(struct trace *trace, char *name)
     };
 
     learn_base_clock(trace, values);
-    *ARENA_PUSH(&import->arena, trace->entries, trace->count) = entry;
+    *HEAP_PUSH(trace->entries, trace->count) = entry;
     return entry.place;
 }
 
@@ -177,6 +177,7 @@ static bool read_trace(struct import *import)
     if (read && trace.has_lost)
         note("%s tells of lost records; the rows rest on those that arrived", import->store->name);
     read = read && (!trace.count || trace_reduce(&trace));
+    free(trace.entries);
     return draft_finish_if(trace.draft, read);
 }
 

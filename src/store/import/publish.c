@@ -1,27 +1,33 @@
-/* Makes a draft's schema, with a channel for each event, and hands the run to the store. */
+/* Makes a draft's schema, with a channel for each event. */
 #include "publish.h"
 
 #include <string.h>
 
-enum {
-    CELLS_FOR_A_CPU = 16, /* what its description weighs against the limit */
-};
-
 struct publisher {
     struct draft *draft;
-    struct arena *arena; /* the store's */
+    struct arena *arena;
     struct schema *schema;
     struct timeline *timeline;
     struct channel *channels;
     double *spreads;
 };
 
+static bool has_any_above_zero(const struct track *track)
+{
+    struct track_reader reader = track_start(track);
+    struct sample sample;
+
+    while (track_next(&reader, &sample))
+        if (sample.value > 0)
+            return true;
+    return false;
+}
+
 static bool is_denied(const struct event *event)
 {
     for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
-        for (size_t i = 0; i < event->tracks[place].count; i++)
-            if (event->tracks[place].samples[i].value > 0)
-                return false;
+        if (event->tracks[place] && has_any_above_zero(event->tracks[place]))
+            return false;
     return event->needs_kernel;
 }
 
@@ -39,9 +45,9 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
         ARENA_NEW(arena, struct binding, schema->machine->core_type_count);
 
     *channel = (struct channel){
-        .name = arena_strdup(arena, event->name),
+        .name = event->name,
         .source = schema->origin->tool,
-        .unit = arena_strdup(arena, event->unit),
+        .unit = event->unit,
         .level = event->level,
         .scope = schema->scope,
         .domain = event->domain,
@@ -53,7 +59,7 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
         bindings[type] = binding;
     return (struct bound_event){
         .name = channel->name,
-        .counter = arena_strdup(arena, event->counter),
+        .counter = event->counter,
         .unit = channel->unit,
         .scope = channel->scope,
         .domain = channel->domain,
@@ -75,7 +81,9 @@ static void publish_events(struct publisher *publisher, const struct draft_group
 
             if ((event->role == EVENT_SHOWN) != shown)
                 continue;
-            event->input.input = INPUT_FIRST_EVENT + bound->event_count;
+            event->input = (struct formula){.kind = FORMULA_INPUT,
+                                            .name = event->name,
+                                            .input = INPUT_FIRST_EVENT + bound->event_count};
             events[bound->event_count++] = publish_event(publisher, event);
         }
         if (shown)
@@ -89,23 +97,21 @@ static void publish_events(struct publisher *publisher, const struct draft_group
             .name = events[i].name, .counter = events[i].counter, .options = ""};
 }
 
-/* Copies a formula out of the draft, and lists the events that it uses. */
-static const struct formula *copy_formula(struct arena *arena, const struct formula *formula,
-                                          size_t **events, size_t *event_count)
-{
-    struct formula *const copy = ARENA_COPY(arena, formula, 1);
+struct used_events {
+    struct arena *arena;
+    size_t *indexes, count;
+};
 
-    copy->name = formula->name ? arena_strdup(arena, formula->name) : NULL;
-    copy->arguments = ARENA_NEW(arena, const struct formula *, formula->argument_count);
-    for (size_t i = 0; i < formula->argument_count; i++)
-        copy->arguments[i] = copy_formula(arena, formula->arguments[i], events, event_count);
-    if (formula->kind != FORMULA_INPUT || formula->input < INPUT_FIRST_EVENT)
-        return copy;
-    for (size_t i = 0; i < *event_count; i++)
-        if ((*events)[i] == formula->input - INPUT_FIRST_EVENT)
-            return copy;
-    *ARENA_PUSH(arena, *events, *event_count) = formula->input - INPUT_FIRST_EVENT;
-    return copy;
+static void list_event(const struct formula *leaf, void *context)
+{
+    struct used_events *const used = context;
+
+    if (leaf->input < INPUT_FIRST_EVENT)
+        return;
+    for (size_t i = 0; i < used->count; i++)
+        if (used->indexes[i] == leaf->input - INPUT_FIRST_EVENT)
+            return;
+    *ARENA_PUSH(used->arena, used->indexes, used->count) = leaf->input - INPUT_FIRST_EVENT;
 }
 
 /* Gives a group that has its events the draft's metrics, or those that are evidence. */
@@ -116,18 +122,19 @@ static void publish_metrics(struct arena *arena, const struct draft_group *draft
     struct bound_metric *metrics = NULL;
 
     for (size_t i = 0; i < draft->metric_count; i++) {
-        struct bound_metric metric = {0};
-        size_t *events = NULL;
+        const struct draft_metric *const metric = &draft->metrics[i];
+        struct used_events used = {.arena = arena};
 
-        if (draft->metrics[i].is_evidence != evidence)
+        if (metric->is_evidence != evidence)
             continue;
-        metric.name = arena_strdup(arena, draft->metrics[i].name);
-        metric.formula =
-            copy_formula(arena, draft->metrics[i].formula, &events, &metric.event_count);
-        metric.events = events;
-        *ARENA_PUSH(arena, metrics, bound->metric_count) = metric;
+        formula_visit(metric->formula, list_event, &used);
+        *ARENA_PUSH(arena, metrics, bound->metric_count) =
+            (struct bound_metric){.name = metric->name,
+                                  .formula = metric->formula,
+                                  .events = used.indexes,
+                                  .event_count = used.count};
         *ARENA_PUSH(arena, group->metrics, group->metric_count) =
-            (struct group_metric){.name = metric.name, .formula = metric.formula};
+            (struct group_metric){.name = metric->name, .formula = metric->formula};
     }
     bound->group = group;
     bound->metrics = metrics;
@@ -137,9 +144,7 @@ static struct bound_group publish_group(struct publisher *publisher,
                                         const struct draft_group *draft)
 {
     struct arena *const arena = publisher->arena;
-    struct group group = {.name = arena_strdup(arena, draft->name),
-                          .summary = arena_strdup(arena, draft->summary),
-                          .help = arena_strdup(arena, draft->help)};
+    struct group group = {.name = draft->name, .summary = draft->summary, .help = draft->help};
     struct bound_group bound = {.group = &group};
 
     publish_events(publisher, draft, &group, &bound);
@@ -153,9 +158,9 @@ static struct bound_group publish_group(struct publisher *publisher,
     return bound;
 }
 
-static struct origin *publish_origin(const struct draft *draft, const struct machine *machine)
+static struct origin *publish_origin(struct arena *arena, const struct draft *draft,
+                                     const struct machine *machine)
 {
-    struct arena *const arena = &draft->import->store->arena;
     struct origin *const origin = ARENA_NEW(arena, struct origin, 1);
     const char **names = NULL;
 
@@ -163,10 +168,9 @@ static struct origin *publish_origin(const struct draft *draft, const struct mac
         if (!draft->places[i]->name)
             continue;
         names = names ?: ARENA_NEW(arena, const char *, machine->cpu_limit);
-        names[draft->places[i]->number] = arena_strdup(arena, draft->places[i]->name);
+        names[draft->places[i]->number] = draft->places[i]->name;
     }
     *origin = (struct origin){
-        .tool = draft->import->store->format->name,
         .timeless = !publish_has_time(draft),
         .finest = draft->finest,
         .place_names = names,
@@ -189,65 +193,37 @@ static char *const *split_command(struct arena *arena, const char *command)
     return words;
 }
 
-static bool publish(struct draft *draft)
+const struct history *publish(struct arena *arena, struct draft *draft, const char *tool)
 {
-    struct import *const import = draft->import;
-    struct arena *const arena = &import->store->arena;
     struct schema *const schema = ARENA_NEW(arena, struct schema, 1);
 
     draft->knows_fold[draft->finest] = draft->knows_fold[BY_ALL] = true;
-    schema->machine = publish_machine(draft, &schema->measured);
+    schema->machine = publish_machine(arena, draft, &schema->measured);
 
-    const size_t cells = (draft->event_count + CELLS_FOR_A_CPU) * schema->machine->cpu_limit;
-
-    if (cells > import->cells_left)
-        return import_fail(import, "events times columns are more than %d", IMPORT_CELL_LIMIT);
-    if (import->store->run_count == IMPORT_RUN_LIMIT)
-        return import_fail(import, "there are more than %d runs", IMPORT_RUN_LIMIT);
-    import->cells_left -= cells;
-
-    struct origin *const origin = publish_origin(draft, schema->machine);
+    struct origin *const origin = publish_origin(arena, draft, schema->machine);
     struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, draft->group_count);
     struct publisher publisher = {
         .draft = draft,
         .arena = arena,
         .schema = schema,
-        .timeline = timeline_new(draft, schema),
+        .timeline = timeline_new(arena, draft, schema),
         .channels = ARENA_NEW(arena, struct channel, draft->event_count),
         .spreads = ARENA_NEW(arena, double, draft->event_count),
     };
 
+    origin->tool = tool;
     origin->spreads = publisher.spreads;
     schema->origin = origin;
     schema->start_unix_s = draft->start_unix_s;
     schema->command = draft->command ? split_command(arena, draft->command) : NULL;
-    schema->label = arena_strdup(arena, draft->label);
+    schema->label = draft->label;
     schema->scope = draft->scope;
     schema->mode = draft->mode;
-    schema->target =
-        draft->scope == SCOPE_UNKNOWN ? "scope unknown" : arena_strdup(arena, draft->target);
+    schema->target = draft->scope == SCOPE_UNKNOWN ? "scope unknown" : draft->target;
     schema->channels = publisher.channels;
     schema->groups = groups;
     for (size_t i = 0; i < draft->group_count; i++)
         if (draft->groups[i].event_count)
             groups[schema->group_count++] = publish_group(&publisher, &draft->groups[i]);
-    store_add_run(import->store, schema->label, timeline_history(publisher.timeline));
-    return true;
-}
-
-bool draft_finish(struct draft *draft)
-{
-    const bool done = !draft || !draft->event_count || !draft->interval_count ||
-                      draft->place_count == (draft->total != NULL) || publish(draft);
-
-    draft_free(draft);
-    return done;
-}
-
-bool draft_finish_if(struct draft *draft, bool went_well)
-{
-    if (went_well)
-        return draft_finish(draft);
-    draft_free(draft);
-    return false;
+    return timeline_history(publisher.timeline);
 }

@@ -36,13 +36,13 @@ static double largest_value(struct draft *draft, const char *formula)
     return largest;
 }
 
-static bool finish_run(struct parser *parser)
+static void finish_run(struct parser *parser)
 {
     struct draft *const draft = parser->draft;
 
     parser->draft = NULL;
     if (!draft)
-        return true;
+        return;
     draft_set_end(draft, 0, largest_value(draft, SIMULATED_FS) / FS_PER_S);
     draft_derive(draft, "IPC", "Cumulative_Instructions/" CYCLES);
     draft_derive(draft, "Periodic IPC", "Periodic_Instructions/Periodic_Cycles");
@@ -55,7 +55,7 @@ static bool finish_run(struct parser *parser)
     draft_derive(draft, "Power [W]", arena_printf(&draft->arena, "%s/time", energy));
     draft_derive(draft, "Energy per instruction [nJ]",
                  arena_printf(&draft->arena, "1E9*%s/Cumulative_Instructions", energy));
-    return draft_finish(draft);
+    draft_finish(draft);
 }
 
 /* Each file of a run repeats its cycles and instructions. */
@@ -92,10 +92,10 @@ static bool start_file(struct parser *parser, const char *cycles)
             core ? draft_sample(parser->draft, draft_find(parser->draft, CYCLES), core) : NULL;
         const char *const label = parser->import->label ?: "";
 
-        if (!core || (((known && known->value != figure.value) ||
-                       strcmp(label, parser->draft->label) != 0) &&
-                      !finish_run(parser)))
+        if (!core)
             return false;
+        if ((known && known->value != figure.value) || strcmp(label, parser->draft->label) != 0)
+            finish_run(parser);
     }
     if (!parser->draft) {
         parser->draft = draft_new(parser->import, "");
@@ -242,7 +242,8 @@ static bool read_stats(struct import *import)
 
     while (read && import_next_line(import))
         read = read_line(&parser);
-    read = read && finish_run(&parser);
+    if (read)
+        finish_run(&parser);
     draft_free(parser.draft);
     return read;
 }

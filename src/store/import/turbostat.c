@@ -33,12 +33,12 @@ static void set_times(struct parser *parser)
         draft_set_end(draft, i, round((parser->times_s[i] - draft->start_unix_s) * 1e6) / 1e6);
 }
 
-static bool finish_run(struct parser *parser)
+static void finish_run(struct parser *parser)
 {
     struct draft *const draft = parser->draft;
 
     if (!draft)
-        return true;
+        return;
     set_times(parser);
     if (draft->total && draft->place_count == 1) {
         draft->total->name = "all";
@@ -59,7 +59,7 @@ static bool finish_run(struct parser *parser)
         draft_add_evidence(draft, "Nominal clock [MHz]", "TSC_MHz");
     }
     *parser = (struct parser){.import = parser->import, .next_command_s = parser->next_command_s};
-    return draft_finish(draft);
+    draft_finish(draft);
 }
 
 static bool is_same_heading(const struct parser *parser, struct fields titles)
@@ -78,8 +78,7 @@ static bool read_heading(struct parser *parser, struct fields titles, int separa
         parser->rows_under_heading = 0;
         return true;
     }
-    if (!finish_run(parser))
-        return false;
+    finish_run(parser);
 
     struct draft *const draft = parser->draft = draft_new(parser->import, "");
 
@@ -143,8 +142,10 @@ static bool read_line(struct parser *parser, struct arena *scratch)
     struct import *const import = parser->import;
     const int separator = separator_of(import->line);
 
-    if (text_starts_with(import->line, "turbostat v"))
-        return finish_run(parser);
+    if (text_starts_with(import->line, "turbostat v")) {
+        finish_run(parser);
+        return true;
+    }
     if (!*import->line || read_duration(parser))
         return true;
 
@@ -173,7 +174,8 @@ static bool read_tables(struct import *import)
         read = read_line(&parser, &scratch);
         arena_free(&scratch);
     }
-    read = read && finish_run(&parser);
+    if (read)
+        finish_run(&parser);
     draft_free(parser.draft);
     return read;
 }

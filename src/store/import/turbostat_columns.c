@@ -97,11 +97,6 @@ bool turbostat_do_cores_recur(struct draft *draft)
     return false;
 }
 
-static bool has_value(const struct event *event, const struct place *place)
-{
-    return place->index < event->track_count && event->tracks[place->index].count;
-}
-
 /* The value of a core or a package stands only in the first of its rows, which follow each other.
  */
 enum domain turbostat_domain_of(const struct draft *draft, const struct event *event)
@@ -119,9 +114,9 @@ enum domain turbostat_domain_of(const struct draft *draft, const struct event *e
         const bool starts_core =
             starts_package || before->die != place->die || before->core != place->core;
 
-        of_cpu &= has_value(event, place);
-        of_core &= has_value(event, place) == starts_core;
-        of_package &= has_value(event, place) == starts_package;
+        of_cpu &= draft_has_track(event, place);
+        of_core &= draft_has_track(event, place) == starts_core;
+        of_package &= draft_has_track(event, place) == starts_package;
         before = place;
     }
     if (of_cpu)

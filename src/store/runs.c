@@ -1,0 +1,150 @@
+/* The runs of a store. A history takes far more memory than its lines, so a log's stay packed. */
+#include <stdlib.h>
+
+#include "formats.h"
+#include "heap.h"
+
+enum {
+    MOST_OPEN_RUNS = 2, /* a reader may still hold a snapshot of the run before */
+};
+
+/* Stands for a history of a packed run, and passes each call on to it. */
+struct stand_in {
+    struct history history; /* first, so that it converts */
+    struct store *store;
+    const void *packed;
+};
+
+/* A run, unpacked and narrowed. They form a list, with the one that was read last in front. */
+struct open_run {
+    struct open_run *next;
+    const void *packed;
+    struct arena arena;
+    struct run run;
+    struct error error; /* of narrowing it */
+    bool is_kept;
+};
+
+/* Frees the runs from `link` on, but for the first few and, if there are such, the kept ones. */
+static void close_runs(struct open_run **link, size_t spared_count)
+{
+    for (size_t position = 0; *link; position++) {
+        struct open_run *const open = *link;
+
+        if (position < spared_count || (spared_count && open->is_kept)) {
+            link = &open->next;
+            continue;
+        }
+        *link = open->next;
+        arena_free(&open->arena);
+        free(open);
+    }
+}
+
+static struct open_run *open_run(const struct history *history)
+{
+    const struct stand_in *const stand_in = (const struct stand_in *)history;
+    struct store *const store = stand_in->store;
+    struct open_run **link = &store->open_runs;
+
+    while (*link && (*link)->packed != stand_in->packed)
+        link = &(*link)->next;
+
+    struct open_run *open = *link;
+
+    if (open) {
+        *link = open->next;
+    } else {
+        open = must_have(calloc(1, sizeof(*open)));
+        open->packed = stand_in->packed;
+        open->run.history = store->format->unpack(store, &open->arena, open->packed);
+        if (store_select(store, &open->arena, &open->run, &open->error))
+            open->error.status = STATUS_OK;
+    }
+    open->next = store->open_runs;
+    store->open_runs = open;
+    close_runs(&store->open_runs, MOST_OPEN_RUNS);
+    return open;
+}
+
+static struct history_span span(const struct history *history)
+{
+    const struct history *const real = open_run(history)->run.history;
+
+    return real->span(real);
+}
+
+static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct history *const real = open_run(history)->run.history;
+
+    real->at(real, time_ns, snapshot);
+}
+
+static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct history *const real = open_run(history)->run.history;
+
+    return real->next(real, time_ns, snapshot);
+}
+
+struct run *store_add_run(struct store *store, const char *label, const struct history *history)
+{
+    struct run *const run = HEAP_PUSH(store->runs, store->run_count);
+
+    *run = (struct run){.label = arena_strdup(&store->arena, label), .history = history};
+    return run;
+}
+
+void store_add_packed_run(struct store *store, const char *label, const void *packed)
+{
+    const struct stand_in stand_in = {{span, at, next}, store, packed};
+
+    *HEAP_PUSH(store->runs, store->run_count) =
+        (struct run){.label = label, .history = ARENA_COPY(&store->arena, &stand_in, 1)};
+}
+
+static bool select_run(struct store *store, struct run *run, struct error *error)
+{
+    const struct store_settings *const settings = &store->settings;
+
+    if (!store->format->unpack)
+        return store_select(store, &store->arena, run, error);
+    if (!settings->from_ns && !settings->to_ns && !settings->group_names.count && !settings->custom)
+        return true;
+    *error = open_run(run->history)->error;
+    return !error->status;
+}
+
+/* The runs of a log may have different events, so it is enough that one has those asked for. */
+bool store_select_runs(struct store *store, struct error *error)
+{
+    bool any = false;
+
+    for (struct run *run = store->runs; run < store->runs + store->run_count; run++) {
+        if (select_run(store, run, error))
+            any = true;
+        else if (error->status != STATUS_UNMEASURABLE)
+            return false;
+    }
+    if (any)
+        *error = (struct error){0};
+    return any;
+}
+
+void store_keep_run(struct store *store, const struct run *run)
+{
+    if (!store->format->unpack)
+        return;
+
+    struct open_run *const open = open_run(run->history);
+
+    open->is_kept = true;
+    store->runs[run - store->runs].with_own_groups = open->run.with_own_groups;
+}
+
+void store_free_runs(struct store *store)
+{
+    close_runs(&store->open_runs, 0);
+    free(store->runs);
+}
