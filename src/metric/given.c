@@ -1,8 +1,13 @@
 #include "given.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "measurement.h"
+#include "percore/metric/given.h"
+
+/* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
+#define COVERAGE_OF_AN_ESTIMATE 0.9999
 
 struct window {
     const struct table *table;
@@ -33,6 +38,23 @@ static double spread_of(const struct schema *schema, const struct bound_event *e
     return NAN;
 }
 
+/* In a file's snapshots, the reading that tells which CPUs are online counts the intervals. */
+static bool has_several_intervals(const struct window *window)
+{
+    const struct schema *const schema = window->table->schema;
+
+    return snapshot_difference(window->from, window->to, *schema->presence_of_cpu).count > 1;
+}
+
+static void complete_cells(struct cell *cells, size_t count, double spread, bool is_estimate)
+{
+    for (struct cell *cell = cells; cell < cells + count; cell++) {
+        cell->spread = spread;
+        if (is_estimate)
+            cell->coverage = fmin(cell->coverage, COVERAGE_OF_AN_ESTIMATE);
+    }
+}
+
 /* `event` is NULL for a row that is derived. Its spread would take covariances, which no file has.
  */
 static void complete_row(const struct window *window, const struct bound_event *event,
@@ -40,13 +62,13 @@ static void complete_row(const struct window *window, const struct bound_event *
 {
     const struct schema *const schema = window->table->schema;
     const double spread = event ? spread_of(schema, event) : NAN;
+    const bool is_estimate =
+        event && strcmp(event->unit, GIVEN_RATIO_UNIT) == 0 && has_several_intervals(window);
 
     if (event && event->fold == FOLD_NONE && schema->origin->total_cpu != CPU_LIMIT)
         take_total(window, event, row);
-    for (size_t i = 0; i < window->table->column_count; i++)
-        row->cells[i].spread = spread;
-    for (size_t i = 0; i < STAT_COUNT; i++)
-        row->stats[i].spread = spread;
+    complete_cells(row->cells, window->table->column_count, spread, is_estimate);
+    complete_cells(row->stats, STAT_COUNT, spread, is_estimate);
 }
 
 void given_complete(struct table *table, const struct snapshot *from, const struct snapshot *to)

@@ -134,6 +134,21 @@ void draft_add_interval(struct draft *draft, double end_s)
 {
     *HEAP_PUSH(draft->ends_ns, draft->interval_count) = 0;
     draft_set_end(draft, draft->interval_count - 1, end_s);
+    draft->watched_ns = 0;
+}
+
+void draft_add_first_interval(struct draft *draft, double end_s, double length_s)
+{
+    draft_add_interval(draft, isnan(length_s) ? 0 : end_s);
+    if (isnan(length_s)) {
+        import_note(draft->import, "this seems to be the end of a longer log, and nothing tells "
+                                   "when this interval began, so the run has no times");
+    } else if (draft->ends_ns[0] && length_s > 0 && length_s < end_s) {
+        draft->start_ns = draft->ends_ns[0] - (uint64_t)llround(length_s * (double)NS_PER_S);
+        import_note(draft->import,
+                    "this is the end of a longer log, so its first interval is taken to last %g s",
+                    length_s);
+    }
 }
 
 static struct event *add_event(struct draft *draft, enum event_role role, const char *name,
@@ -229,8 +244,12 @@ struct sample *draft_put(struct draft *draft, struct event *event, const struct 
     if (!event->tracks[place->index])
         event->tracks[place->index] = ARENA_NEW(&draft->arena, struct track, 1);
     event->decimals = MAX(event->decimals, figure.decimals);
-    return track_add(&draft->arena, event->tracks[place->index], draft->interval_count - 1,
-                     figure.value);
+
+    struct sample *const sample = track_add(&draft->arena, event->tracks[place->index],
+                                            draft->interval_count - 1, figure.value);
+
+    sample->watched_ns = draft->watched_ns;
+    return sample;
 }
 
 static void find_unbound(const struct formula *leaf, void *context)

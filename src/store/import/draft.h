@@ -3,6 +3,7 @@
 
 #include "import.h"
 #include "percore/base/index.h"
+#include "percore/metric/given.h"
 #include "track.h"
 
 #define IMPORT_LONGEST_S 1e9
@@ -36,6 +37,7 @@ struct event {
     enum domain domain;
     enum fold fold;
     bool level;        /* over several intervals it is averaged, not summed */
+    bool omits_zeros;  /* so it was watched in intervals without a value too */
     bool needs_kernel; /* and was counted without it, so all zeros are no measurement */
     double scale;      /* from the values that are put, to the unit */
     double spread;     /* as in a table's cell */
@@ -74,7 +76,6 @@ struct draft {
     enum by finest;
     bool knows_fold[BY_COUNT];   /* besides the finest and BY_ALL */
     struct name_list core_types; /* the names of the places' types, if BY_TYPE is known */
-    uint64_t start_ns;           /* of the first interval */
     uint32_t run_count;
     double time_spread;
 
@@ -87,8 +88,10 @@ struct draft {
     struct place *total; /* or NULL */
     struct draft_group *groups;
     size_t group_count, event_count;
-    size_t group;      /* that events and metrics are added to */
-    uint64_t *ends_ns; /* of the intervals; 0 where unknown */
+    size_t group;        /* that events and metrics are added to */
+    uint64_t start_ns;   /* of the first interval */
+    uint64_t watched_ns; /* the importer may set it, for the samples of the latest interval */
+    uint64_t *ends_ns;   /* of the intervals; 0 where unknown */
     size_t interval_count;
 };
 
@@ -120,6 +123,10 @@ bool draft_has_group(const struct draft *draft, const char *name);
 
 /* Starts an interval. If one end is 0, or is not after the one before, the run has no times. */
 void draft_add_interval(struct draft *draft, double end_s);
+
+/* The same for the first, of a log whose start may be cut off. A length of NaN is not known. */
+void draft_add_first_interval(struct draft *draft, double end_s, double length_s);
+
 void draft_set_end(struct draft *draft, size_t interval, double end_s);
 
 /* Finds or adds an event of the group. One with a counter is told from others of its name by it. */

@@ -2,13 +2,25 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../formats.h"
 #include "draft.h"
 #include "percore/base/caller.h"
 
 #define NO_BREAK_SPACE "\u00a0"
+#define INTERRUPT_ECHO "^C"
+
+/* A tool that has just started may be late for the end of its first interval. */
+#define LATEST_FIRST_STEPS 1.9
+#define LATEST_FIRST_EXTRA_S 0.05
+
+struct import_note {
+    const char *format, *text;
+    size_t line_number, count;
+};
 
 static struct import start(const struct store_input *input)
 {
@@ -17,11 +29,42 @@ static struct import start(const struct store_input *input)
     return (struct import){.next = input->text + skipped, .end = input->text + input->size_bytes};
 }
 
-static void finish(struct import *import)
+struct import import_branch(const struct import *import)
+{
+    return (struct import){.next = import->next, .end = import->end};
+}
+
+void import_end(struct import *import)
 {
     free(import->buffer);
     free((void *)import->fields);
     arena_free(&import->arena);
+}
+
+static void print_notes(const struct import *import)
+{
+    for (size_t i = 0; i < import->note_count; i++) {
+        const struct import_note *const it = &import->notes[i];
+        char more[64] = "";
+
+        if (it->count > 1)
+            snprintf(more, sizeof(more), " (the first of %zu such places)", it->count);
+        note("%s, line %zu: %s%s", import->store->name, it->line_number, it->text, more);
+    }
+}
+
+/* The formats before the file's own have been tried already. */
+static void note_other_tools(const struct store *store, const struct store_input *input)
+{
+    bool is_after_own = false;
+
+    for (const struct store_format *const *format = store_formats; *format; format++) {
+        if (is_after_own && (*format)->recognise(input))
+            note("%s is read as the output of %s, and what it has of %s is left out; give each "
+                 "tool a file",
+                 store->name, store->format->name, (*format)->name);
+        is_after_own |= *format == store->format;
+    }
 }
 
 bool import_read(struct store *store, const struct store_input *input,
@@ -37,9 +80,13 @@ bool import_read(struct store *store, const struct store_input *input,
 
     if (done && strspn(import.end - 1, "0123456789"))
         import_note(&import, "the file ends within a number, which may be cut short");
+    if (done) {
+        print_notes(&import);
+        note_other_tools(store, input);
+    }
     if (done && pattern && !import.label)
         note("no line of %s matches --label '%s'", store->name, pattern);
-    finish(&import);
+    import_end(&import);
     return done;
 }
 
@@ -50,13 +97,15 @@ bool import_finds(const struct store_input *input, bool (*test)(struct import *i
 
     while (!found && import_next_line(&import))
         found = *import.line && test(&import);
-    finish(&import);
+    import_end(&import);
     return found;
 }
 
 /* What a terminal or a web page added goes, and so does a NUL, which would end the line early. */
 static void copy_plainly(char *to, const char *from, const char *end)
 {
+    while (text_starts_with(from, INTERRUPT_ECHO))
+        from += strlen(INTERRUPT_ECHO);
     while (from < end) {
         if (from[0] == '\033' && from[1] == '[') {
             from += 2 + strspn(from + 2, "0123456789;?");
@@ -86,6 +135,7 @@ bool import_next_line(struct import *import)
         import->buffer = must_have(realloc(import->buffer, import->buffer_bytes));
     }
     copy_plainly(import->buffer, start, end);
+    import->line_bytes = strlen(import->buffer);
     import->line = text_trim(import->buffer);
     import->line_number++;
     import->is_cut_short = end == import->end;
@@ -94,6 +144,26 @@ bool import_next_line(struct import *import)
         import->label =
             store_match_label(import->store, &import->arena, import->line) ?: import->label;
     return true;
+}
+
+size_t import_column(const struct import *import, const char *byte)
+{
+    return (size_t)(byte - import->buffer);
+}
+
+const char *import_share_text(struct arena *arena, struct name_index *texts, const char *text)
+{
+    if (!*text)
+        return "";
+
+    void **const slot = name_index_slot(arena, texts, text);
+
+    return *slot = *slot ?: arena_strdup(arena, text);
+}
+
+bool import_may_start_at_zero(double end_s, double step_s)
+{
+    return end_s < LATEST_FIRST_STEPS * step_s + LATEST_FIRST_EXTRA_S;
 }
 
 /* Returns the field, and moves `rest` past it or to NULL. */
@@ -168,13 +238,29 @@ bool import_figure(struct import *import, const char *text, struct figure *figur
     return fault <= FIGURE_NO_VALUE || import_fail_figure(import, text, fault);
 }
 
-void import_note(const struct import *import, const char *format, ...)
+void import_note(struct import *import, const char *format, ...)
 {
     char text[sizeof(import->error->text)];
     va_list arguments;
 
+    for (size_t i = 0; i < import->note_count; i++) {
+        if (import->notes[i].format == format) {
+            import->notes[i].count++;
+            return;
+        }
+    }
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    note("%s, line %zu: %s", import->store->name, import->line_number, text);
+    *ARENA_PUSH(&import->arena, import->notes, import->note_count) =
+        (struct import_note){format, arena_strdup(&import->arena, text), import->line_number, 1};
+}
+
+bool import_is_row_of_numbers(struct fields fields)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < fields.count; i++)
+        count += figure_read(fields.at[i], MARK_POINT, &(struct figure){0}) == FIGURE_OK;
+    return count > 1 && 2 * count > fields.count;
 }

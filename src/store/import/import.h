@@ -2,8 +2,11 @@
 #pragma once
 
 #include "figure.h"
+#include "percore/base/index.h"
 #include "percore/base/sysfs.h"
 #include "percore/store/store.h"
+
+#define IMPORT_LONGEST_USUAL_S 63.0 /* of an interval: a minute, and some delay */
 
 struct import {
     struct store *store; /* NULL while the file is only being recognised */
@@ -14,6 +17,7 @@ struct import {
      */
     char *line;
     size_t line_number;
+    size_t line_bytes; /* with its outer white space */
     bool is_cut_short; /* the file ends within this line */
     const char *label; /* from the last line that matched --label; or NULL */
 
@@ -22,6 +26,8 @@ struct import {
     size_t buffer_bytes;
     char **fields;
     size_t field_capacity;
+    struct import_note *notes;
+    size_t note_count;
 };
 
 /* Calls `read`, which takes lines until there are no more or it fails. */
@@ -51,6 +57,19 @@ const struct history *import_unpack(const struct store *store, struct arena *are
 
 bool import_next_line(struct import *import);
 
+/* For looking ahead: it reads on from the same line, and must be ended by import_end. */
+struct import import_branch(const struct import *import);
+void import_end(struct import *import);
+
+/* How far from the left margin a byte of the line stands. */
+size_t import_column(const struct import *import, const char *byte);
+
+/* A copy of the text, which all equal texts share. */
+const char *import_share_text(struct arena *arena, struct name_index *texts, const char *text);
+
+/* Whether an interval that ends so late may be the first, if the next one lasts `step_s`. */
+bool import_may_start_at_zero(double end_s, double step_s);
+
 /*
  * Cuts text in place at a separator; ' ' means any run of white space. Fields lose outer white
  * space and quotes, and empty ones at the end are dropped. The list lasts until the next.
@@ -72,8 +91,11 @@ bool import_fail_figure(struct import *import, const char *text, enum figure_fau
 /* A plain number, or NaN for "-" and the like; anything else fails. */
 bool import_figure(struct import *import, const char *text, struct figure *figure);
 
-/* A note that names the file and the current line. */
-void import_note(const struct import *import, const char *format, ...) PRINTF_LIKE(2);
+/* A note that names the file and the current line. Of those with one format, the first is shown. */
+void import_note(struct import *import, const char *format, ...) PRINTF_LIKE(2);
+
+/* Whether most of the fields, and at least two, are numbers. Such a line must not go unnoticed. */
+bool import_is_row_of_numbers(struct fields fields);
 
 extern const struct store_format perf_stat_format, likwid_format, likwid_timeline_format,
     turbostat_format, pstate_trace_format, scarab_format;

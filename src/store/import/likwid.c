@@ -22,8 +22,8 @@ struct parser {
     const char *cpu_name;
     struct likwid_title title; /* the last */
     bool has_new_title, has_new_banner;
-    bool has_noted;
-    unsigned rows_left; /* as the title of a table in CSV tells */
+    bool is_passing_over; /* a table that adds nothing, or of which a note has told */
+    unsigned rows_left;   /* as the title of a table in CSV tells */
 
     struct draft *draft;             /* NULL before the first table of a run */
     struct likwid_title draft_title; /* of its latest group */
@@ -165,15 +165,14 @@ static bool read_heading(struct parser *parser, enum table_kind kind, struct fie
     bool is_gpu, starts_with_gpu;
 
     parser->kind = TABLE_NONE;
+    parser->is_passing_over = true;
     if (label_count == cells.count)
         return true;
     if (!read_column(cells.at[label_count], &number, &starts_with_gpu)) {
-        if (strcasecmp(cells.at[label_count], "Sum") != 0 && parser->has_new_title &&
-            !parser->has_noted) {
+        if (strcasecmp(cells.at[label_count], "Sum") != 0 &&
+            (parser->has_new_title || label_count == 2))
             import_note(parser->import, "'%.80s' is no CPU or GPU, so its table is left out",
                         cells.at[label_count]);
-            parser->has_noted = true;
-        }
         return true;
     }
 
@@ -183,6 +182,7 @@ static bool read_heading(struct parser *parser, enum table_kind kind, struct fie
 
     if (starts_group && !enter_group(parser, starts_with_gpu))
         return false;
+    parser->is_passing_over = false;
     parser->kind = parser->last_kind = kind;
     parser->label_count = label_count;
     parser->column_count = cells.count - label_count;
@@ -240,6 +240,21 @@ static bool take_title(struct parser *parser, bool is_title)
     return is_title;
 }
 
+/* A row whose heading was cut off, or from which another line parts it, must not go unnoticed. */
+static bool leave_out(struct parser *parser, struct fields cells, int separator)
+{
+    const bool is_like_the_last =
+        separator == parser->separator && cells.count == parser->label_count + parser->column_count;
+
+    parser->kind = TABLE_NONE;
+    if (!parser->is_passing_over && cells.count > 1 &&
+        (is_like_the_last || (separator == '|' && !parser->draft)) &&
+        (separator == '|' || parser->rows_left) &&
+        figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) == FIGURE_OK)
+        import_note(parser->import, "this row stands under no heading, and is left out");
+    return true;
+}
+
 static bool read_cells(struct parser *parser, struct fields cells, int separator)
 {
     const enum table_kind kind = kind_of_heading(cells);
@@ -251,6 +266,7 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
     }
     if (cells.count > 3 && strcasecmp(cells.at[0], "TABLE") == 0) {
         parser->kind = TABLE_NONE;
+        parser->is_passing_over = true;
         if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))
             parser->rows_left = 0;
         take_title(parser, likwid_read_csv_title(parser->import, cells, &parser->title));
@@ -258,8 +274,10 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
     }
     if (!cells.count && !separator)
         parser->kind = TABLE_NONE;
-    if (!parser->kind || !cells.count)
+    if (!cells.count)
         return true;
+    if (!parser->kind)
+        return leave_out(parser, cells, separator);
 
     const bool is_due =
         separator == parser->separator &&
@@ -275,10 +293,8 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
         return import_fail(parser->import, "the row has %zu cells, but its table has %zu",
                            cells.count, wanted);
     if (!fits || (!is_due && figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) ==
-                                 FIGURE_MALFORMED)) {
-        parser->kind = TABLE_NONE;
-        return true;
-    }
+                                 FIGURE_MALFORMED))
+        return leave_out(parser, cells, separator);
     parser->rows_left -= parser->rows_left && parser->kind != TABLE_REGION;
     return read_row(parser, cells);
 }

@@ -172,6 +172,41 @@ static struct figure total_of(const struct line *line)
                            decimals};
 }
 
+/* What a ratio was divided by, up to a constant factor; NaN if the file does not tell. */
+static double denominator_of(const struct line *line, size_t index)
+{
+    const struct event *const unhalted = draft_find(line->draft, "Runtime unhalted [s]");
+    const struct sample *const cycles =
+        unhalted ? draft_sample(line->draft, unhalted, line->places[index]) : NULL;
+
+    /* Both are cycles over something else: instructions, or the cycles of the reference clock. */
+    if (!cycles || (strcmp(line->name, "CPI") != 0 && strcmp(line->name, "Clock [MHz]") != 0))
+        return NAN;
+    return line->values[index].value > 0 ? cycles->value / line->values[index].value : 0;
+}
+
+/* Gives a ratio's samples their weight in a mean over several intervals, or else says that none is
+ * known. */
+static void weigh(const struct line *line, struct event *event)
+{
+    const struct draft *const draft = line->draft;
+    const size_t last = draft->interval_count - 1;
+    const double length_ns =
+        (double)(draft->ends_ns[last] - (last ? draft->ends_ns[last - 1] : draft->start_ns));
+
+    if (!event->level || is_rate(line->name) || strstr(line->name, "[C]") ||
+        strstr(line->name, "[V]"))
+        return;
+    for (size_t i = 0; i < line->count; i++) {
+        const double denominator = denominator_of(line, i);
+
+        if (isnan(denominator))
+            event->unit = GIVEN_RATIO_UNIT;
+        else if (length_ns > 0)
+            draft_sample(draft, event, line->places[i])->weight = denominator / length_ns;
+    }
+}
+
 bool likwid_add_metric(struct draft *draft, const char *name, struct place *const *places,
                        const struct figure *values, size_t count)
 {
@@ -188,5 +223,6 @@ bool likwid_add_metric(struct draft *draft, const char *name, struct place *cons
     for (size_t i = 0; i < count; i++)
         if (!draft_put(draft, event, places[i], values[i]))
             return false;
+    weigh(&line, event);
     return count == 1 || draft_put(draft, event, draft_total(draft), total_of(&line));
 }

@@ -1,4 +1,6 @@
 /* likwid-perfctr -t. The names go to its standard output and the rows to its standard error. */
+#include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,7 +17,7 @@ struct row {
     size_t line_number;
     unsigned group, value_count, cpu_count;
     double time_s;
-    struct figure *values;
+    const char *text; /* which is smaller than its values would be */
 };
 
 struct heading {
@@ -35,16 +37,20 @@ struct parser {
     size_t row_count;
 };
 
-static struct fields split_row(struct import *import, struct row *row)
+static int separator_of(const char *text)
 {
-    const bool may_be_row = *import->line >= '1' && *import->line <= '9';
-    const struct fields fields =
-        may_be_row ? import_split(import, import->line, import_separator(import->line) ?: ' ')
-                   : (struct fields){0};
+    return import_separator(text) ?: ' ';
+}
+
+/* The values of a row; none if the text is no row. */
+static struct fields split_row(struct import *import, char *text, struct row *row)
+{
+    const struct fields fields = import_split(import, text, separator_of(text));
     struct figure time;
 
     if (fields.count <= LEADING_FIELDS || !figure_read_id(fields.at[0], &row->group) ||
-        row->group > IMPORT_GROUP_LIMIT || !figure_read_id(fields.at[1], &row->value_count) ||
+        !row->group || row->group > IMPORT_GROUP_LIMIT ||
+        !figure_read_id(fields.at[1], &row->value_count) ||
         !figure_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.') ||
         figure_read_plain(fields.at[3], &time) != FIGURE_OK)
         return (struct fields){0};
@@ -64,17 +70,19 @@ static bool is_timeline(struct import *import)
 
     if (text_starts_with(import->line, HEADING))
         return true;
+    if (!isdigit((unsigned char)*import->line))
+        return false;
 
-    const struct fields values = split_row(import, &row);
+    const struct fields values = split_row(import, import->line, &row);
 
     return is_whole(&row, values) && strlen(values.at[-1]) > strlen("0.000000000");
 }
 
 static bool add_values(struct draft *draft, const struct heading *heading, const struct row *row,
-                       struct place *const *places)
+                       const struct figure *all_values, struct place *const *places)
 {
     for (size_t i = 0; i < row->value_count; i++) {
-        const struct figure *const values = row->values + i * row->cpu_count;
+        const struct figure *const values = all_values + i * row->cpu_count;
         char number[32];
 
         snprintf(number, sizeof(number), "Value %zu", i + 1);
@@ -103,6 +111,47 @@ static bool add_values(struct draft *draft, const struct heading *heading, const
     return true;
 }
 
+static const struct heading *heading_of(const struct parser *parser, const struct row *row)
+{
+    return row->group <= parser->heading_count ? &parser->headings[row->group - 1] : NULL;
+}
+
+/* It began at 0, unless this is the end of a longer log. Metrics start with their own runtime. */
+static double first_length_s(const struct parser *parser, const struct figure *values)
+{
+    const struct row *const rows = parser->rows;
+    const struct heading *const heading = heading_of(parser, rows);
+    double step_s = NAN;
+
+    if (heading && heading->names.count && strcmp(*heading->names.names, LIKWID_RUNTIME) == 0)
+        step_s = values->value;
+    else if (parser->row_count > 2)
+        step_s = rows[1].time_s - rows->time_s;
+    else if (rows->time_s > IMPORT_LONGEST_USUAL_S)
+        return NAN;
+    return step_s > 0 && !import_may_start_at_zero(rows->time_s, step_s) ? step_s : rows->time_s;
+}
+
+static bool add_row(struct parser *parser, struct draft *draft, const struct row *row,
+                    struct place *const *places, struct arena *scratch)
+{
+    const struct fields cells =
+        split_row(parser->import, arena_strdup(scratch, row->text), &(struct row){0});
+    struct figure *const values = ARENA_NEW(scratch, struct figure, cells.count);
+    char group[32];
+
+    for (size_t i = 0; i < cells.count; i++)
+        if (!import_figure(parser->import, cells.at[i], &values[i]))
+            return false;
+    if (row == parser->rows)
+        draft_add_first_interval(draft, row->time_s, first_length_s(parser, values));
+    else
+        draft_add_interval(draft, row->time_s);
+    snprintf(group, sizeof(group), row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group);
+    return draft_use_group(draft, group) &&
+           add_values(draft, heading_of(parser, row), row, values, places);
+}
+
 static bool add_rows(struct parser *parser, struct draft *draft)
 {
     const size_t cpu_count = parser->cpus.count ?: parser->rows->cpu_count;
@@ -116,19 +165,17 @@ static bool add_rows(struct parser *parser, struct draft *draft)
             return false;
     }
     for (const struct row *row = parser->rows; row < parser->rows + parser->row_count; row++) {
-        char group[32];
+        struct arena scratch = {0};
 
         parser->import->line_number = row->line_number;
         if (row->cpu_count != cpu_count)
             return import_fail(parser->import, "the row has %u CPUs, but the timeline has %zu",
                                row->cpu_count, cpu_count);
-        snprintf(group, sizeof(group), row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group);
-        draft_add_interval(draft, row->time_s);
-        if (!draft_use_group(draft, group) ||
-            !add_values(draft,
-                        row->group <= parser->heading_count ? &parser->headings[row->group - 1]
-                                                            : NULL,
-                        row, places))
+
+        const bool added = add_row(parser, draft, row, places, &scratch);
+
+        arena_free(&scratch);
+        if (!added)
             return false;
     }
     return true;
@@ -154,17 +201,15 @@ static bool finish_run(struct parser *parser)
     struct draft *const draft = likwid_new_draft(import, "", parser->cpu_name);
     const bool added = add_rows(parser, draft);
 
-    if (!import->store->run_count && !parser->heading_count)
-        note("%s has only rows; the names and CPUs are in likwid-perfctr's standard output, so "
-             "join the two",
-             import->store->name);
-    else if (!import->store->run_count && !do_names_match(parser))
-        note("the names in %s cannot be matched with its rows, so values are numbered; with -o, "
-             "give likwid-perfctr -O too",
-             import->store->name);
+    import->line_number = parser->rows->line_number;
+    if (!parser->heading_count)
+        import_note(import, "these are only rows; the names and CPUs are in likwid-perfctr's "
+                            "standard output, so join the two");
+    else if (!do_names_match(parser))
+        import_note(import, "the names cannot be matched with these rows, so values are numbered; "
+                            "with -o, give likwid-perfctr -O too");
     draft->label = parser->label ?: "";
     import->line_number = line_number;
-    parser->rows = NULL;
     parser->row_count = 0;
     return draft_finish_if(draft, added);
 }
@@ -178,7 +223,7 @@ static bool read_cpus(struct parser *parser)
         return false;
 
     char *const list = import->line + strcspn(import->line, "0123456789");
-    const struct fields fields = import_split(import, list, import_separator(list) ?: ' ');
+    const struct fields fields = import_split(import, list, separator_of(list));
 
     parser->headings = NULL;
     parser->heading_count = 0;
@@ -216,28 +261,29 @@ static void read_heading(struct parser *parser)
     *ARENA_PUSH(&parser->arena, parser->headings, parser->heading_count) = heading;
 }
 
-static bool read_row(struct parser *parser)
+static bool read_row(struct parser *parser, struct arena *scratch)
 {
     struct import *const import = parser->import;
     struct row row = {.line_number = import->line_number};
-    const struct fields values = split_row(import, &row);
+    const struct fields values = split_row(import, arena_strdup(scratch, import->line), &row);
     const struct row *const last = parser->row_count ? &parser->rows[parser->row_count - 1] : NULL;
 
     if (!is_whole(&row, values)) {
-        if (values.count && last && last->cpu_count == row.cpu_count)
+        const struct fields all = import_split(import, import->line, separator_of(import->line));
+
+        if (values.count && (!last || last->cpu_count == row.cpu_count))
             import_note(import, "the row has too %s values, and is left out",
                         values.count < (uint64_t)row.value_count * row.cpu_count ? "few" : "many");
+        else if (all.count > LEADING_FIELDS && import_is_row_of_numbers(all))
+            import_note(import, "these numbers do not start as a row does, and are left out");
         return true;
     }
-    row.values = ARENA_NEW(&parser->arena, struct figure, values.count);
-    for (size_t i = 0; i < values.count; i++)
-        if (!import_figure(import, values.at[i], &row.values[i]))
-            return false;
     if (last && row.time_s <= last->time_s && !finish_run(parser))
         return false;
     if (!parser->row_count)
         parser->label = import->label;
-    *ARENA_PUSH(&parser->arena, parser->rows, parser->row_count) = row;
+    row.text = arena_strdup(&parser->arena, import->line);
+    *HEAP_PUSH(parser->rows, parser->row_count) = row;
     return true;
 }
 
@@ -247,15 +293,19 @@ static bool read_timeline(struct import *import)
     bool read = true;
 
     while (read && import_next_line(import)) {
+        struct arena scratch = {0};
+
         if (text_starts_with(import->line, "# Cores") ||
             text_starts_with(import->line, "# HWThreads"))
             read = read_cpus(&parser);
         else if (text_starts_with(import->line, HEADING))
             read_heading(&parser);
         else if (!likwid_read_cpu_name(import, &parser.cpu_name))
-            read = read_row(&parser);
+            read = read_row(&parser, &scratch);
+        arena_free(&scratch);
     }
     read = read && finish_run(&parser);
+    free(parser.rows);
     arena_free(&parser.arena);
     if (read && !import->store->run_count)
         return error_set(import->error, STATUS_BAD_INPUT,

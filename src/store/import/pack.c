@@ -94,6 +94,7 @@ static void move_event(struct packer *packer, struct event *event)
     MOVE(packer, event->domain);
     MOVE(packer, event->fold);
     MOVE(packer, event->level);
+    MOVE(packer, event->omits_zeros);
     MOVE(packer, event->needs_kernel);
     MOVE(packer, event->decimals);
     move_real(packer, &event->scale);

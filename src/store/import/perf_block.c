@@ -1,5 +1,6 @@
 /* Lines of perf stat that belong together may be several runs, or only repeat the last. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -10,20 +11,13 @@
 
 enum {
     MOST_PERIODS_TRIED = 64,
-    MOST_CGROUPS = 1024,
-};
-
-struct block {
-    struct import *import;
-    const struct perf_report *report;
-    struct arena arena;
 };
 
 struct sum {
     double value, error;
 };
 
-static bool is_same_event(const struct perf_count *a, const struct perf_count *b)
+bool perf_is_same_event(const struct perf_count *a, const struct perf_count *b)
 {
     return strcmp(a->event, b->event) == 0 && strcmp(a->place, b->place) == 0 &&
            strcmp(a->cgroup, b->cgroup) == 0;
@@ -36,7 +30,7 @@ static size_t lines_of_a_run(const struct perf_count *counts, size_t count)
     for (size_t period = 1, tried = 0; period < count && tried < MOST_PERIODS_TRIED; period++) {
         size_t same = 0;
 
-        while (period + same < count && is_same_event(&counts[same], &counts[period + same]))
+        while (period + same < count && perf_is_same_event(&counts[same], &counts[period + same]))
             same++;
         if (period + same == count && same >= period)
             return period;
@@ -45,30 +39,36 @@ static size_t lines_of_a_run(const struct perf_count *counts, size_t count)
     return count;
 }
 
-static bool add_each_cgroup(struct block *block, const struct perf_count *counts, size_t count)
+static int order_by_cgroup(const void *left, const void *right, void *firsts)
 {
-    struct name_index seen = {0};
-    struct perf_count *chosen = NULL;
-    bool has_cgroups = false;
+    const struct perf_count *const a = left, *const b = right;
+    const uint32_t *const a_first = name_index_find(firsts, a->cgroup);
+    const uint32_t *const b_first = name_index_find(firsts, b->cgroup);
 
-    for (size_t i = 0; i < count; i++)
-        has_cgroups |= *counts[i].cgroup != '\0';
-    if (!has_cgroups)
-        return perf_add_run(block->import, block->report, counts, count);
-    for (size_t first = 0, cgroup_count = 0; first < count; first++) {
-        void **const slot = name_index_slot(&block->arena, &seen, counts[first].cgroup);
-        size_t chosen_count = 0;
+    return (int)*a_first - (int)*b_first ?: (int)a->line_number - (int)b->line_number;
+}
 
-        if (*slot)
-            continue;
-        if (++cgroup_count > MOST_CGROUPS)
-            return import_fail(block->import, "a run has more than %d cgroups", MOST_CGROUPS);
-        *slot = block;
-        chosen = chosen ?: ARENA_NEW(&block->arena, struct perf_count, count);
-        for (size_t i = first; i < count; i++)
-            if (strcmp(counts[i].cgroup, counts[first].cgroup) == 0)
-                chosen[chosen_count++] = counts[i];
-        if (!perf_add_run(block->import, block->report, chosen, chosen_count))
+/* The cgroups keep the order in which they first come. */
+static bool add_each_cgroup(struct import *import, const struct perf_report *report,
+                            struct perf_count *counts, size_t count)
+{
+    struct arena arena = {0};
+    struct name_index firsts = {0};
+    size_t cgroup_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        void **const first = name_index_slot(&arena, &firsts, counts[i].cgroup);
+
+        cgroup_count += !*first;
+        *first = *first ?: ARENA_COPY(&arena, &counts[i].line_number, 1);
+    }
+    if (cgroup_count > 1)
+        qsort_r(counts, count, sizeof(*counts), order_by_cgroup, &firsts);
+    arena_free(&arena);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(counts[end].cgroup, counts[first].cgroup) == 0)
+            end++;
+        if (!perf_add_run(import, report, counts + first, end - first))
             return false;
     }
     return true;
@@ -97,24 +97,24 @@ static bool is_summary(const struct perf_count *counts, size_t count, unsigned m
                        const struct perf_sums *intervals)
 {
     struct perf_sums sums = add_up(counts, count, marks);
-    bool is_same = true;
+    bool is_same = true, has_count = false;
 
     for (size_t i = 0; i < count && is_same; i++) {
         const struct sum *const before = name_index_find(&intervals->by_event, counts[i].event);
         const struct sum *const now = name_index_find(&sums.by_event, counts[i].event);
 
+        has_count |= !counts[i].is_heading;
         is_same =
             counts[i].is_heading || (before && strstr(counts[i].event, "_time")) ||
             (before && fabs(now->value - before->value) <= 1.001 * (now->error + before->error));
     }
     arena_free(&sums.arena);
-    return is_same;
+    return is_same && has_count;
 }
 
 bool perf_add_block(struct import *import, const struct perf_report *report,
-                    const struct perf_count *counts, size_t count, struct perf_sums *sums)
+                    struct perf_count *counts, size_t count, struct perf_sums *sums)
 {
-    struct block block = {.import = import, .report = report};
     const bool has_intervals = !isnan(counts->time_s);
     const bool repeats =
         !has_intervals && sums->by_event.root && is_summary(counts, count, report->marks, sums);
@@ -125,7 +125,6 @@ bool perf_add_block(struct import *import, const struct perf_report *report,
     arena_free(&sums->arena);
     *sums = add_up(counts, has_intervals ? count : 0, report->marks);
     for (size_t first = 0; first < count && added && !repeats; first += period)
-        added = add_each_cgroup(&block, counts + first, MIN(period, count - first));
-    arena_free(&block.arena);
+        added = add_each_cgroup(import, report, counts + first, MIN(period, count - first));
     return added;
 }

@@ -145,13 +145,12 @@ static const char *take_rest(struct cursor *cursor)
     return field;
 }
 
-/* Where the locale has decimal commas, perf cuts a ratio short at the comma. */
 static void take_ratio(struct cursor *cursor, struct perf_line *line)
 {
-    const char *const ratio = take(cursor);
-
-    line->ratio = strchr(ratio, '.') ? ratio : "";
+    line->ratio = take(cursor);
     line->ratio_title = take_rest(cursor);
+    if (perf_find_separator(line->arena, line->ratio_title))
+        line->fault = PERF_JOINED_LINES;
 }
 
 /* Before Linux 3.14 the event came right after the value. */
@@ -245,7 +244,7 @@ static enum perf_line_kind read_ratio(struct cursor *cursor, struct perf_line *l
     line->count.is_heading = is_at_tail(cursor) && take_tail(cursor, &line->count);
     while (has_more(cursor) && !*peek(cursor, 0))
         take(cursor);
-    if (is_value(peek(cursor, 0)))
+    if (is_value(peek(cursor, 0) + (*peek(cursor, 0) == '-')))
         take_ratio(cursor, line);
     else if (line->count.is_heading)
         line->count.event = take_rest(cursor);
@@ -339,5 +338,5 @@ enum perf_line_kind perf_read_csv(struct perf_line *line, char *text)
     if (!read_count(&cursor, line))
         return is_like_a_count ? LINE_DAMAGED : LINE_OTHER;
     line->separator = shown ?: line->separator;
-    return LINE_COUNT;
+    return line->fault ? LINE_DAMAGED : LINE_COUNT;
 }

@@ -1,16 +1,19 @@
 /* A line of perf stat, in whichever form. */
-#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "perf.h"
 
-static enum perf_line_kind try_form(struct perf_line *line, enum perf_form form)
-{
-    static enum perf_line_kind (*const readers[])(struct perf_line *, char *) = {
-        [PERF_TEXT] = perf_read_text, [PERF_CSV] = perf_read_csv, [PERF_JSON] = perf_read_json};
+#define LARGEST_RATE 1e6 /* before its prefix */
 
-    line->count = (struct perf_count){.line_number = line->import->line_number,
+enum {
+    LONGEST_RATIO_BYTES = 64,
+};
+
+char *perf_start_line(struct perf_line *line, enum perf_form form)
+{
+    line->count = (struct perf_count){.line_number = (uint32_t)line->import->line_number,
                                       .form = form,
                                       .time_s = NAN,
                                       .place = "",
@@ -21,10 +24,19 @@ static enum perf_line_kind try_form(struct perf_line *line, enum perf_form form)
                                       .spread = NAN,
                                       .coverage = 1};
     line->ratio = line->ratio_title = "";
-    return readers[form](line, arena_strdup(line->arena, line->import->line));
+    line->fault = NULL;
+    return arena_strdup(line->arena, line->import->line);
 }
 
-enum perf_line_kind perf_read_line(struct perf_line *line)
+static enum perf_line_kind try_form(struct perf_line *line, enum perf_form form)
+{
+    static enum perf_line_kind (*const readers[])(struct perf_line *, char *) = {
+        [PERF_TEXT] = perf_read_text, [PERF_CSV] = perf_read_csv, [PERF_JSON] = perf_read_json};
+
+    return readers[form](line, perf_start_line(line, form));
+}
+
+static enum perf_line_kind read_any_form(struct perf_line *line)
 {
     const char *const text = line->import->line;
     enum perf_line_kind kind = strchr("{\"", *text) ? try_form(line, PERF_JSON) : LINE_OTHER;
@@ -32,7 +44,7 @@ enum perf_line_kind perf_read_line(struct perf_line *line)
     if (kind || *text == '{')
         return kind;
     kind = try_form(line, PERF_CSV);
-    if (kind == LINE_COUNT || (kind && *line->separator))
+    if (kind == LINE_COUNT || line->fault || (kind && *line->separator))
         return kind;
 
     /* Blanks may be the separator, or the padding of text. */
@@ -45,43 +57,68 @@ enum perf_line_kind perf_read_line(struct perf_line *line)
     return text_kind;
 }
 
-static bool is_identifier(const char *word)
+enum figure_fault perf_read_ratio(const char *text, struct figure *figure)
 {
-    const char *end = word;
+    const size_t length = strcspn(text, "%");
+    char number[LONGEST_RATIO_BYTES];
 
-    while (isalnum((unsigned char)*end) || *end == '_' || *end == '.')
-        end++;
-    return isalpha((unsigned char)*word) && !*end;
+    if (length >= sizeof(number) || (text[length] && text[length + 1]))
+        return FIGURE_MALFORMED;
+    snprintf(number, sizeof(number), "%.*s", (int)length, text);
+    return figure_read(number, strchr(number, ',') ? MARK_COMMA : MARK_POINT, figure);
 }
 
-/* "IPC", or "%  tma_retiring". The ratios that perf always prints have no name, only a unit. */
-struct perf_metric *perf_line_metric(struct arena *arena, const struct perf_line *line)
+void perf_add_cell(struct perf_line *line, const char *name, const char *text)
 {
-    const char *const title = line->ratio_title, *const space = strrchr(title, ' ');
-    const char *const name = space ? space + 1 : title;
-    const bool has_name = space ? (space > title && space[-1] == ' ') || strchr(name, '_')
-                                : strcmp(name, "GHz") != 0 && strcmp(name, "retiring") != 0;
-    struct perf_metric metric = {0};
+    struct perf_count *const count = &line->count;
+    struct figure figure;
+    const enum figure_fault fault = perf_read_ratio(text, &figure);
+    const struct perf_metric metric = {
+        .name = name,
+        .next = count->metrics,
+        .value = fault ? NAN : figure.value,
+        .coverage_steps = (uint16_t)lround(count->coverage * PERF_COVERAGE_STEPS),
+        .decimals = fault ? 0 : (uint8_t)figure.decimals,
+        .is_blank = !*text && !*line->ratio_title,
+    };
 
-    if (!has_name || !is_identifier(name) ||
-        figure_read(line->ratio, strchr(line->ratio, ',') ? MARK_COMMA : MARK_POINT,
-                    &metric.figure) != FIGURE_OK)
-        return NULL;
-    metric.name = arena_strdup(arena, name);
-    metric.unit = text_trim(arena_strndup(arena, title, (size_t)(name - title)));
-    return ARENA_COPY(arena, &metric, 1);
+    if (fault > FIGURE_NO_VALUE && line->import->store)
+        import_note(line->import, "'%.80s' is not a number, so %.80s has no value", text, name);
+    count->has_ratio_with_mark |= strpbrk(text, ".,") != NULL;
+    count->metrics = ARENA_COPY(line->arena, &metric, 1);
 }
 
-bool perf_is_metric_only(const char *line)
+static float rate_per_s(const struct perf_line *line)
 {
-    static const char *const titles[] = {"insn per cycle", "of all branches", "tma_retiring",
-                                         "\"metric-value\" : \"none\""};
+    static const struct {
+        const char *title;
+        double per_s;
+    } units[] = {{"/sec", 1}, {"K/sec", 1e3}, {"M/sec", 1e6}, {"G/sec", 1e9}, {"GHz", 1e9}};
+    const char *const mark = strpbrk(line->ratio, ".,");
+    struct figure rate;
 
-    if (text_starts_with(line, "#           time"))
-        return !strstr(line, " counts ");
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (strstr(line, titles[i]))
-            return !strchr(line, '#') && !strstr(line, "instructions") &&
-                   !strstr(line, "metric-unit");
-    return false;
+    for (size_t i = 0; mark && strlen(mark) >= strlen(".000") && i < COUNT_OF(units); i++)
+        if (strcmp(line->ratio_title, units[i].title) == 0 &&
+            perf_read_ratio(line->ratio, &rate) == FIGURE_OK && rate.value >= 1 &&
+            rate.value < LARGEST_RATE)
+            return (float)(rate.value * units[i].per_s);
+    return 0;
+}
+
+enum perf_line_kind perf_read_line(struct perf_line *line)
+{
+    const enum perf_line_kind kind = read_any_form(line);
+
+    if (kind != LINE_COUNT && kind != LINE_RATIO)
+        return kind;
+    line->count.rate_per_s = rate_per_s(line);
+    line->count.has_ratio_with_mark |= strpbrk(line->ratio, ".,") != NULL;
+    if (perf_title_adds_to_counts(line->ratio_title))
+        perf_add_cell(line, perf_name_title(line->arena, line->ratio_title), line->ratio);
+    return kind;
+}
+
+bool perf_has_value(const struct perf_count *count, const char *text)
+{
+    return strcasecmp(count->value, text) == 0;
 }

@@ -101,7 +101,7 @@ struct perf_name perf_parse_name(const char *name)
 {
     static const char *const clocks[] = {"task-clock", "cpu-clock", "duration_time", "user_time",
                                          "system_time"};
-    struct perf_name parsed = {.core_type = -1};
+    struct perf_name parsed = {0};
     char copy[IMPORT_NAME_LIMIT_BYTES + 1], *event = copy;
 
     snprintf(copy, sizeof(copy), "%s", name);
@@ -116,11 +116,11 @@ struct perf_name perf_parse_name(const char *name)
         modifiers = *modifiers ? modifiers : closing[1] ? closing + 1 : cut_modifiers(event);
         pmu = copy;
     }
-    if (pmu)
-        parsed.core_type = strcmp(pmu, "cpu_core") == 0 ? 0 : strcmp(pmu, "cpu_atom") == 0 ? 1 : -1;
+    if (pmu && perf_is_core_pmu(pmu))
+        snprintf(parsed.core_pmu, sizeof(parsed.core_pmu), "%.63s", pmu);
 
     const bool is_of_core =
-        !pmu || parsed.core_type >= 0 || strcmp(pmu, "cpu") == 0 || strcmp(pmu, "software") == 0;
+        !pmu || *parsed.core_pmu || strcmp(pmu, "cpu") == 0 || strcmp(pmu, "software") == 0;
 
     parsed.mode = mode_of(modifiers);
     parsed.is_clock = is_among(event, clocks, COUNT_OF(clocks));

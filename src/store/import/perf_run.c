@@ -4,8 +4,22 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "percore/base/number.h"
+
+enum {
+    DECIMALS_OF_A_MEAN = 2,
+};
+
+static void note_support(struct builder *builder, const struct perf_name *name)
+{
+    struct arena *const arena = &builder->draft->arena;
+    void **const slot = name_index_slot(arena, &builder->types_of_event, name->plain);
+    unsigned *const types = *slot = *slot ?: ARENA_NEW(arena, unsigned, 1);
+
+    *types |= 1U << perf_type_of(builder, name);
+}
 
 static void survey(struct builder *builder, const struct perf_count *counts, size_t count)
 {
@@ -23,13 +37,9 @@ static void survey(struct builder *builder, const struct perf_count *counts, siz
         builder->modes |= name.is_clock || counts[i].is_heading ? 0 : 1U << name.mode;
         builder->has_cycles |= strcmp(name.plain, "cycles") == 0;
         builder->has_instructions |= strcmp(name.plain, "instructions") == 0;
-        builder->core_types |= name.core_type < 0 ? 0 : 1U << name.core_type;
+        if (*name.core_pmu && !perf_has_value(&counts[i], PERF_NOT_SUPPORTED))
+            note_support(builder, &name);
     }
-}
-
-bool perf_is_by_type(const struct builder *builder)
-{
-    return builder->kind == PLACE_NONE && builder->core_types == BOTH_TYPES;
 }
 
 static void describe_run(struct builder *builder, const struct perf_count *first)
@@ -60,10 +70,7 @@ static void describe_run(struct builder *builder, const struct perf_count *first
         draft->mode = (enum mode)__builtin_ctz(builder->modes);
     draft->finest = perf_is_by_type(builder) ? BY_TYPE : folds[builder->kind];
     draft->knows_fold[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
-    draft->knows_fold[BY_TYPE] = builder->core_types == BOTH_TYPES && builder->kind <= PLACE_CORE;
-    if (draft->knows_fold[BY_TYPE])
-        draft->core_types =
-            (struct name_list){ARENA_COPY(&draft->arena, ((const char *[]){"P", "E"}), 2), 2};
+    draft->knows_fold[BY_TYPE] = perf_is_hybrid(builder) && !perf_spans_types(builder);
     draft->run_count = report->run_count ?: builder->has_spreads ? RUNS_UNTOLD : 1;
     draft->time_spread =
         isnan(report->elapsed_spread) && report->run_count ? 0 : report->elapsed_spread;
@@ -96,7 +103,7 @@ static struct place *find_place(struct builder *builder, const struct perf_count
         import_fail(draft->import, "'%.80s' is not the kind of column that the lines above have",
                     *count->place ? count->place : "all");
     else if (perf_is_by_type(builder))
-        return draft->places[core_type > 0];
+        return draft->places[MAX(core_type, 0)];
     else if (builder->kind == PLACE_CPU)
         place = draft_cpu(draft, ids.number);
     else
@@ -107,8 +114,10 @@ static struct place *find_place(struct builder *builder, const struct perf_count
     place->die = ids.die;
     place->core = ids.core;
     place->node = ids.node;
-    if (draft->knows_fold[BY_TYPE] && core_type >= 0 && !count->is_heading && *count->value != '<')
-        place->type = (uint32_t)core_type;
+    if (core_type >= 0)
+        perf_note_type(builder, place, core_type,
+                       !count->is_heading && *count->value != '<' &&
+                           strpbrk(count->value, "123456789"));
     return place;
 }
 
@@ -119,8 +128,7 @@ static bool read_value(const struct builder *builder, const struct perf_count *c
     struct figure whole;
 
     *figure = (struct figure){.value = NAN};
-    if (strcasecmp(count->value, PERF_NOT_COUNTED) == 0 ||
-        strcasecmp(count->value, PERF_NOT_SUPPORTED) == 0)
+    if (perf_has_value(count, PERF_NOT_COUNTED) || perf_has_value(count, PERF_NOT_SUPPORTED))
         return true;
 
     enum figure_fault fault = figure_read(count->value, builder->report->marks, figure);
@@ -146,7 +154,22 @@ static const char *unit_of(const struct perf_count *count, const struct perf_nam
     return figure.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
 }
 
-static bool add_count(struct builder *builder, const struct perf_count *count,
+double perf_cpu_time_s(const struct builder *builder, const struct perf_count *count)
+{
+    struct figure figure;
+
+    if (!strstr(count->event, "-clock") ||
+        figure_read(count->value, builder->report->marks, &figure) != FIGURE_OK)
+        return NAN;
+
+    const struct perf_name name = perf_parse_name(count->event);
+
+    if (!name.is_clock)
+        return NAN;
+    return figure.value * (strcmp(unit_of(count, &name, figure), "ns") == 0 ? 1e-9 : 1e-3);
+}
+
+static bool add_value(struct builder *builder, const struct perf_count *count,
                       struct perf_name name, const struct place *place)
 {
     struct draft *const draft = builder->draft;
@@ -157,9 +180,12 @@ static bool add_count(struct builder *builder, const struct perf_count *count,
         return false;
     if (!*event->unit)
         event->unit = unit_of(count, &name, figure);
-    event->needs_kernel = name.mode == MODE_USER && (strcmp(name.plain, "context-switches") == 0 ||
-                                                     strcmp(name.plain, "cpu-migrations") == 0);
-    if (perf_is_by_type(builder) && name.core_type < 0)
+    if (builder->repeats.divisor > 1)
+        figure = (struct figure){figure.value / builder->repeats.divisor,
+                                 figure.decimals + DECIMALS_OF_A_MEAN};
+    event->needs_kernel = perf_needs_kernel(&name);
+    event->omits_zeros = builder->kind == PLACE_THREAD;
+    if (perf_is_by_type(builder) && !*name.core_pmu)
         event->domain = DOMAIN_MACHINE;
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */
     if (builder->kind == PLACE_CPU && strstr(count->event, ",percore"))
@@ -169,8 +195,9 @@ static bool add_count(struct builder *builder, const struct perf_count *count,
         event->fold = FOLD_MAX;
     /* perf leaves out a spread of 0, and keeps none for single columns. */
     if (builder->kind == PLACE_NONE && isnan(count->time_s))
-        event->spread = isnan(count->spread) && builder->report->run_count ? 0 : count->spread;
-    if (strcasecmp(count->value, PERF_NOT_SUPPORTED) == 0)
+        event->spread = builder->repeats.spread_factor *
+                        (isnan(count->spread) && builder->report->run_count ? 0 : count->spread);
+    if (perf_has_value(count, PERF_NOT_SUPPORTED))
         return !*name.plain || name_index_find(&builder->names, name.plain) ||
                draft->mode == MODE_UNKNOWN || draft_event(draft, EVENT_HIDDEN, name.plain, "");
 
@@ -178,8 +205,8 @@ static bool add_count(struct builder *builder, const struct perf_count *count,
 
     if (!sample)
         return false;
-    sample->coverage = count->coverage;
-    if (strcmp(name.plain, "duration_time") == 0 && !draft->ends_ns[0]) {
+    sample->coverage = count->coverage * builder->repeats.coverage;
+    if (strcmp(name.plain, "duration_time") == 0 && isnan(count->time_s) && !draft->ends_ns[0]) {
         draft_set_end(draft, 0, figure.value / (double)NS_PER_S);
         draft->time_spread = event->spread;
     }
@@ -187,42 +214,44 @@ static bool add_count(struct builder *builder, const struct perf_count *count,
            perf_add_aliases(builder, &name, event, place, sample);
 }
 
-static bool add_counts(struct builder *builder, const struct perf_count *counts, size_t count)
+bool perf_add_count(struct builder *builder, const struct perf_count *count)
+{
+    const struct perf_name name = perf_parse_name(count->event);
+
+    builder->draft->import->line_number = count->line_number;
+
+    const struct place *const place = find_place(builder, count, perf_type_of(builder, &name));
+
+    return place && (count->is_heading || add_value(builder, count, name, place)) &&
+           perf_add_given_metrics(builder, count, &name, place);
+}
+
+static bool build(struct builder *builder, struct perf_count *counts, size_t count)
 {
     struct draft *const draft = builder->draft;
 
-    if (perf_is_by_type(builder)) {
-        draft_place(draft, "P");
-        draft_place(draft, "E")->type = 1;
-    }
-    for (size_t i = 0; i < count; i++) {
-        draft->import->line_number = counts[i].line_number;
-        if (i == 0 || counts[i].time_s > counts[i - 1].time_s)
-            draft_add_interval(draft, isnan(counts[i].time_s) ? builder->report->elapsed_s
-                                                              : counts[i].time_s);
-
-        const struct perf_name name = perf_parse_name(counts[i].event);
-        const struct place *const place = find_place(builder, &counts[i], name.core_type);
-
-        if (!place || (!counts[i].is_heading && !add_count(builder, &counts[i], name, place)) ||
-            !perf_add_given_metrics(builder, &counts[i], name.core_type, place))
-            return false;
-    }
+    if (!perf_find_types(builder, counts, count) || !draft_use_group(draft, "PERF"))
+        return false;
+    survey(builder, counts, count);
+    describe_run(builder, counts);
+    builder->repeats = perf_judge_repeats(builder, counts, count);
+    for (size_t type = 0; perf_is_by_type(builder) && type < builder->pmus.count; type++)
+        perf_note_type(builder, draft_place(draft, builder->type_names.names[type]), (int)type,
+                       true);
+    if (!perf_add_intervals(builder, counts, count))
+        return false;
+    perf_settle_types(builder);
     return perf_add_metrics(builder);
 }
 
 bool perf_add_run(struct import *import, const struct perf_report *report,
-                  const struct perf_count *counts, size_t count)
+                  struct perf_count *counts, size_t count)
 {
-    struct place ignored = {0};
     struct builder builder = {
         .draft = draft_new(import, ""),
         .report = report,
-        .kind = perf_parse_place(counts->place, &ignored),
+        .kind = perf_parse_place(counts->place, &(struct place){0}),
     };
 
-    survey(&builder, counts, count);
-    describe_run(&builder, counts);
-    return draft_finish_if(builder.draft, draft_use_group(builder.draft, "PERF") &&
-                                              add_counts(&builder, counts, count));
+    return draft_finish_if(builder.draft, build(&builder, counts, count));
 }

@@ -103,6 +103,7 @@ bool perf_read_footer(const char *line, struct perf_report *report)
         report->system_s = read_decimal(line, &report->marks);
     } else if (strcasestr(which, "time elapsed") == which) {
         report->elapsed_s = read_decimal(line, &report->marks).value;
+        report->has_elapsed_error = memmem(line, (size_t)(words - line), "+-", strlen("+-"));
         read_remarks(which, &report->elapsed_spread, &coverage, &report->marks);
     } else {
         return false;
@@ -120,7 +121,7 @@ static char *cut_word(char **rest)
 }
 
 /* perf prints the time with a point in every locale, so it is no evidence. */
-static double take_time(char **rest)
+double perf_take_time(char **rest)
 {
     const char *const point = *rest + strspn(*rest, DIGITS);
 
@@ -136,7 +137,7 @@ static bool starts_value(const char *text)
 }
 
 /* A thread's name may hold spaces, so it runs up to its number and a value. */
-static const char *take_place(char **rest)
+const char *perf_take_place(char **rest)
 {
     char *const start = *rest, *end = start + strcspn(start, BLANKS);
     enum perf_place_kind kind = PLACE_UNKNOWN;
@@ -181,6 +182,20 @@ static char *end_of_value(char *text)
     }
 }
 
+/* Whether a number in the text is followed by a well-known event. */
+static bool holds_a_count(const char *text)
+{
+    char word[NUMBER_BYTES];
+
+    for (bool follows_number = false; *(text = skip_blanks(text)); text += strcspn(text, BLANKS)) {
+        snprintf(word, sizeof(word), "%.*s", (int)strcspn(text, BLANKS), text);
+        if (follows_number && perf_is_well_known(word))
+            return true;
+        follows_number = isdigit((unsigned char)*word) || (follows_number && perf_is_unit(word));
+    }
+    return false;
+}
+
 /* What follows the event: "# RATIO TITLE", then the spread and the coverage. */
 static void read_tail(char *text, struct perf_line *line)
 {
@@ -188,11 +203,14 @@ static void read_tail(char *text, struct perf_line *line)
     char *const hash = strchr(text, '#');
 
     read_remarks(text, &count->spread, &count->coverage, &count->marks);
-    if (!hash)
+    if (!hash) {
+        line->fault = holds_a_count(text) ? PERF_JOINED_LINES : NULL;
         return;
+    }
     text = skip_blanks(hash + 1);
     read_decimal(text, &count->marks);
     line->ratio = cut_word(&text);
+    line->fault = holds_a_count(text) ? PERF_JOINED_LINES : NULL;
     text[strcspn(text, "([")] = '\0';
     line->ratio_title = text_trim(text);
 }
@@ -254,8 +272,8 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
     struct perf_count *const count = &line->count;
     char *rest = text;
 
-    count->time_s = take_time(&rest);
-    count->place = *rest == '#' ? "" : take_place(&rest);
+    count->time_s = perf_take_time(&rest);
+    count->place = *rest == '#' ? "" : perf_take_place(&rest);
 
     char *const end = starts_value(rest) ? end_of_value(rest) : rest;
     char *const words = skip_blanks(end);
@@ -272,5 +290,5 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
     if (isdigit((unsigned char)*count->unit))
         *end = blank;
     count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
-    return LINE_COUNT;
+    return line->fault ? LINE_DAMAGED : LINE_COUNT;
 }

@@ -8,6 +8,7 @@
 #include "percore/base/number.h"
 
 #define EVENT_NAME "pstate_sample:"
+#define BLANKS " \t"
 #define LONGEST_S 4e9 /* some clocks count from 1970 */
 
 enum field {
@@ -38,9 +39,9 @@ static bool is_record(struct import *import)
 }
 
 /* The task's name comes first and may hold anything, so the CPU and time are found from the end. */
-static bool read_prefix(struct import *import, unsigned *cpu, double *time_s)
+static bool read_prefix(struct import *import, char *text, unsigned *cpu, double *time_s)
 {
-    const struct fields words = import_split(import, import->line, ' ');
+    const struct fields words = import_split(import, text, ' ');
     bool has_time = false;
 
     for (size_t i = words.count; i--;) {
@@ -98,22 +99,22 @@ static void learn_base_clock(struct trace *trace, const double *values)
     }
 }
 
-static bool read_record(struct trace *trace, char *name)
+static bool read_record(struct trace *trace, char *prefix, char *name, bool is_last)
 {
     struct import *const import = trace->draft->import;
     double values[FIELD_COUNT] = {0}, time_s = 0;
     unsigned cpu;
 
     /* The clock comes last, and is never below 100 MHz. */
-    if (import->is_cut_short && trace->count &&
+    if (is_last && import->is_cut_short && trace->count &&
         strlen(strstr(name, field_names[FREQ]) ?: "") < strlen("freq=100000")) {
-        import_note(import, "the last line is cut short, and left out");
+        import_note(import, "the last record is cut short, and left out");
         return true;
     }
     if (!read_fields(import, name, values))
         return false;
     *name = '\0';
-    if (!read_prefix(import, &cpu, &time_s))
+    if (!read_prefix(import, prefix, &cpu, &time_s))
         return import_fail(
             import,
             "the record lacks its [CPU] or time; perf script prints both with -F +cpu,+time");
@@ -135,6 +136,38 @@ static bool read_record(struct trace *trace, char *name)
     learn_base_clock(trace, values);
     *HEAP_PUSH(trace->entries, trace->count) = entry;
     return entry.place;
+}
+
+/* The end of the words with a '=' that follow the event's name. */
+static char *end_of_fields(char *name)
+{
+    char *end = name + strlen(EVENT_NAME);
+
+    for (;;) {
+        char *const word = end + strspn(end, BLANKS);
+        const size_t length = strcspn(word, BLANKS);
+
+        if (!memchr(word, '=', length))
+            return end;
+        end = word + length;
+    }
+}
+
+/* A line holds several records if its breaks were lost, as in pasting. */
+static bool read_records(struct trace *trace, char *prefix, char *name)
+{
+    while (name) {
+        char *const end = end_of_fields(name), *const next =
+                                                   strstr(end + (*end != '\0'), EVENT_NAME);
+
+        if (next)
+            *end = '\0';
+        if (!read_record(trace, prefix, name, !next))
+            return false;
+        prefix = end + 1;
+        name = next;
+    }
+    return true;
 }
 
 /* perf script --header. */
@@ -168,7 +201,9 @@ static bool read_trace(struct import *import)
         if (*import->line == '#' && !name)
             read_comment(&trace, import->line);
         else if (name)
-            read = read_record(&trace, name);
+            read = read_records(&trace, import->line, name);
+        else if (strstr(import->line, EVENT_NAME) || strstr(import->line, field_names[MPERF]))
+            import_note(import, "this is only a part of a record, and is left out");
         else
             trace.has_lost |= strstr(import->line, "[LOST ") ||
                               strstr(import->line, "PERF_RECORD_LOST") ||

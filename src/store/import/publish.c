@@ -26,7 +26,7 @@ static bool has_any_above_zero(const struct track *track)
 static bool is_denied(const struct event *event)
 {
     for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
-        if (event->tracks[place] && has_any_above_zero(event->tracks[place]))
+        if (has_any_above_zero(event->tracks[place]))
             return false;
     return event->needs_kernel;
 }

@@ -14,6 +14,10 @@
     "first(EXECUTION_TIME_total_count,EXECUTION_TIME,POWER_TIME_total_count,POWER_TIME)"
 #define ENERGY_J "first(ENERGY_total_value,ENERGY)"
 
+enum {
+    TOTALS_WORDS = 7, /* with the IPC */
+};
+
 struct parser {
     struct import *import;
     struct draft *draft;
@@ -118,6 +122,9 @@ static bool is_totals(struct fields words)
 
 static bool read_totals(struct parser *parser, struct fields words)
 {
+    if (words.count > TOTALS_WORDS + 2)
+        return import_fail(parser->import,
+                           "this line holds several of Scarab's, whose line breaks were lost");
     if (*words.at[0] == 'C') {
         parser->is_text = true;
         return start_file(parser, words.at[2]) &&
@@ -144,13 +151,24 @@ static bool starts_number(const char *text)
            figure_read_plain(text, &(struct figure){0}) == FIGURE_NO_VALUE;
 }
 
+/* Passes over a line, with a note if it looks like a stat. */
+static bool leave_out(struct parser *parser, struct fields cells)
+{
+    if (cells.count > 1 && is_stat_name(cells.at[0]) && strchr(cells.at[0], '_') &&
+        (starts_number(cells.at[1]) || parser->core))
+        import_note(parser->import, "%.80s is left out, as %s", cells.at[0],
+                    parser->core ? "its line is not like those of the other stats"
+                                 : "it comes before the cycles of its file");
+    return true;
+}
+
 /* The name, then the last period's value and the cumulative one, each perhaps with a ratio. */
 static bool read_text_row(struct parser *parser, struct fields words)
 {
     char periodic[IMPORT_NAME_LIMIT_BYTES + 32];
 
     if (words.count < 2 || !is_stat_name(words.at[0]) || !starts_number(words.at[1]))
-        return true;
+        return words.count == 3 || words.count == 5 ? leave_out(parser, words) : true;
     if (words.count != 3 && words.count != 5)
         return !strchr(words.at[0], '_') ||
                import_fail(parser->import, "%.80s has %zu values, not 2 or 4", words.at[0],
@@ -159,10 +177,11 @@ static bool read_text_row(struct parser *parser, struct fields words)
     const char *const cumulative = words.at[1 + words.count / 2];
 
     snprintf(periodic, sizeof(periodic), "%s (periodic)", words.at[0]);
-    return !starts_number(cumulative) ||
-           (put(parser, words.at[0], cumulative) &&
-            ((!parser->has_periods && strcmp(words.at[1], cumulative) == 0) ||
-             put(parser, periodic, words.at[1])));
+    if (!starts_number(cumulative))
+        return leave_out(parser, words);
+    return put(parser, words.at[0], cumulative) &&
+           ((!parser->has_periods && strcmp(words.at[1], cumulative) == 0) ||
+            put(parser, periodic, words.at[1]));
 }
 
 static struct fields split_csv(struct import *import)
@@ -171,7 +190,7 @@ static struct fields split_csv(struct import *import)
     const struct fields cells =
         separator ? import_split(import, import->line, separator) : (struct fields){0};
 
-    if (cells.count != 2 && (cells.count != 3 || !figure_read_id(cells.at[1], &(unsigned){0})))
+    if (cells.count < 2)
         return (struct fields){0};
     /* Older versions have a space in these two. */
     if (text_starts_with(cells.at[0], "Cumulative ") || text_starts_with(cells.at[0], "Periodic "))
@@ -179,11 +198,16 @@ static struct fields split_csv(struct import *import)
     return cells;
 }
 
+static bool is_row(struct fields cells)
+{
+    return cells.count == 2 || (cells.count == 3 && figure_read_id(cells.at[1], &(unsigned){0}));
+}
+
 /* The name, in later versions the number of a distribution, and the value. */
 static bool read_csv_row(struct parser *parser, struct fields cells)
 {
-    if (!cells.count)
-        return true;
+    if (!is_row(cells))
+        return leave_out(parser, cells);
 
     const char *const value = cells.at[cells.count - 1];
 
@@ -201,7 +225,7 @@ static bool read_csv_row(struct parser *parser, struct fields cells)
     /* Other lines than a stat's have no '_' or no number. */
     if (!parser->core || parser->is_text || !is_stat_name(cells.at[0]) ||
         !strchr(cells.at[0], '_') || (cells.count == 2 && !starts_number(value)))
-        return true;
+        return leave_out(parser, cells);
     if (cells.count < parser->cell_count)
         return import_fail(parser->import, "%.80s has no value", cells.at[0]);
     return put(parser, cells.at[0], value);
@@ -232,7 +256,8 @@ static bool read_line(struct parser *parser)
     }
     if (is_totals(words))
         return read_totals(parser, words);
-    return !parser->core || !parser->is_text || read_text_row(parser, words);
+    return parser->core && parser->is_text ? read_text_row(parser, words)
+                                           : leave_out(parser, words);
 }
 
 static bool read_stats(struct import *import)
@@ -257,7 +282,7 @@ static bool has_cycles(struct import *import)
 
     const struct fields cells = split_csv(import);
 
-    return cells.count && strcasecmp(cells.at[0], CYCLES) == 0;
+    return is_row(cells) && strcasecmp(cells.at[0], CYCLES) == 0;
 }
 
 IMPORT_FORMAT(scarab_format, "Scarab", has_cycles, read_stats);

@@ -22,6 +22,7 @@ struct point {
 struct curve {
     const struct event *event;
     double factor; /* from values to whole counts */
+    double weight_limit;
     const struct point *points;
     size_t count;
 };
@@ -51,29 +52,32 @@ static uint64_t watched_ns(const struct timeline *timeline, const struct sample 
 }
 
 /* What a value is multiplied by. A lone interval has only enough weight to hold its coverage. */
-static uint64_t weight_us(const struct timeline *timeline, const struct event *event,
+static uint64_t weight_us(const struct timeline *timeline, const struct curve *curve,
                           const struct sample *sample)
 {
-    if (!event->level)
+    if (!curve->event->level)
         return 1;
     if (timeline->interval_count == 1)
         return COVERAGE_STEPS / NS_PER_US;
-    return (uint64_t)(sample->weight * (double)watched_ns(timeline, sample) / NS_PER_US) + 1;
+
+    const double share = sample->weight / curve->weight_limit;
+
+    return (uint64_t)llround(fmax(1, share * (double)watched_ns(timeline, sample) / NS_PER_US));
 }
 
-static void add_sample(const struct timeline *timeline, const struct event *event,
-                       const struct sample *sample, double factor, struct reading *total)
+static void add_sample(const struct timeline *timeline, const struct curve *curve,
+                       const struct sample *sample, struct reading *total)
 {
-    const uint64_t weight = weight_us(timeline, event, sample);
+    const uint64_t weight = weight_us(timeline, curve, sample);
     const uint64_t step_ns = watched_ns(timeline, sample) / COVERAGE_STEPS + 1;
-    const uint64_t enabled_ns = event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
+    const uint64_t enabled_ns = curve->event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
 
     total->watched_ns += watched_ns(timeline, sample);
     if (isnan(sample->value)) {
         total->enabled_ns += sample->coverage < 1 ? enabled_ns : 0;
         return;
     }
-    total->count += (uint64_t)llround(sample->value * factor) * weight;
+    total->count += (uint64_t)llround(sample->value * curve->factor) * weight;
     total->enabled_ns += enabled_ns;
     total->counted_ns += enabled_ns;
     total->running_ns += (uint64_t)llround(sample->coverage * (double)enabled_ns);
@@ -120,7 +124,9 @@ static struct reading total_after(const struct timeline *timeline, const struct 
     struct sample sample;
 
     while (track_next(&point.reader, &sample) && sample.interval < interval_count)
-        add_sample(timeline, curve->event, &sample, curve->factor, &point.total);
+        add_sample(timeline, curve, &sample, &point.total);
+    if (curve->event->omits_zeros)
+        point.total.watched_ns = time_after(timeline, interval_count);
     return point.total;
 }
 
@@ -177,29 +183,39 @@ struct timeline *timeline_new(struct arena *arena, const struct draft *draft, st
     return timeline;
 }
 
-/* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
-static int choose_decimals(const struct timeline *timeline, const struct event *event)
+/* A power of ten, so that weights with few decimals stay exact. */
+static double find_weight_limit(const struct event *event)
 {
+    double largest = 0;
+    struct sample sample;
+
+    for (size_t place = 0; event->level && place < event->track_count; place++)
+        for (struct track_reader reader = track_start(event->tracks[place]);
+             track_next(&reader, &sample);)
+            largest = fmax(largest, sample.weight);
+    return largest > 0 ? pow(10, ceil(log10(largest))) : 1;
+}
+
+/* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
+static int choose_decimals(const struct timeline *timeline, const struct curve *curve)
+{
+    const struct event *const event = curve->event;
     double largest = 1;
+    struct sample sample;
 
     for (size_t place = 0; place < event->track_count; place++) {
-        if (!event->tracks[place])
-            continue;
-
-        struct track_reader reader = track_start(event->tracks[place]);
-        struct sample sample;
         double sum = 0;
 
-        while (track_next(&reader, &sample))
+        for (struct track_reader reader = track_start(event->tracks[place]);
+             track_next(&reader, &sample);)
             if (!isnan(sample.value))
-                sum += fabs(sample.value) * (double)weight_us(timeline, event, &sample);
+                sum += fabs(sample.value) * (double)weight_us(timeline, curve, &sample);
         largest = fmax(largest, sum);
     }
     return MIN(event->decimals, (int)floor(log10(LARGEST_COUNT / largest)));
 }
 
-static uint32_t add_curve(struct timeline *timeline, const struct event *event,
-                          const struct track *track, double factor)
+static uint32_t add_curve(struct timeline *timeline, struct curve curve, const struct track *track)
 {
     struct point point = {.reader = track_start(track)};
     struct sample sample;
@@ -214,10 +230,11 @@ static uint32_t add_curve(struct timeline *timeline, const struct event *event,
     for (size_t i = 0; i < count; i++) {
         points[i] = point;
         for (size_t j = 0; j < SAMPLES_FOR_A_POINT && track_next(&point.reader, &sample); j++)
-            add_sample(timeline, event, &sample, factor, &point.total);
+            add_sample(timeline, &curve, &sample, &point.total);
     }
-    *ARENA_PUSH(timeline->arena, timeline->curves, timeline->schema->reading_count) =
-        (struct curve){event, factor, points, count};
+    curve.points = points;
+    curve.count = count;
+    *ARENA_PUSH(timeline->arena, timeline->curves, timeline->schema->reading_count) = curve;
     return (uint32_t)timeline->schema->reading_count - 1;
 }
 
@@ -243,16 +260,16 @@ void timeline_add(struct timeline *timeline, const struct draft *draft, const st
 {
     const uint32_t cpu_limit = timeline->schema->machine->cpu_limit;
     uint32_t *const readings = ARENA_NEW(timeline->arena, uint32_t, cpu_limit);
-    const double factor = pow(10, choose_decimals(timeline, event));
+    struct curve curve = {.event = event, .weight_limit = find_weight_limit(event)};
 
+    curve.factor = pow(10, choose_decimals(timeline, &curve));
     memset(readings, 0xff, cpu_limit * sizeof(*readings)); /* NO_READING */
     for (size_t i = 0; i < event->track_count; i++)
         if (event->tracks[i])
-            readings[draft->places[i]->number] =
-                add_curve(timeline, event, event->tracks[i], factor);
+            readings[draft->places[i]->number] = add_curve(timeline, curve, event->tracks[i]);
     share_readings(timeline->schema, event->domain, readings);
     channel->reading_of_cpu = readings;
-    channel->scale = event->scale / factor;
+    channel->scale = event->scale / curve.factor;
 }
 
 const struct history *timeline_history(const struct timeline *timeline)

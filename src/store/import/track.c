@@ -43,6 +43,8 @@ struct sample *track_add(struct arena *arena, struct track *track, size_t interv
 
 struct track_reader track_start(const struct track *track)
 {
+    if (!track)
+        return (struct track_reader){0};
     return (struct track_reader){.next = track->earlier.at,
                                  .end = track->earlier.at + track->earlier.count};
 }

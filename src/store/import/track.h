@@ -9,7 +9,7 @@
 struct sample {
     double value;        /* NaN if it was not counted, or has no value */
     double coverage;     /* with no value, 1 means that there was nothing to count */
-    double weight;       /* of a level, from 0 to 1: what its time counts for in a mean */
+    double weight;       /* of a level: what its time counts for in a mean, beside other samples */
     uint64_t watched_ns; /* 0 for all of the interval */
     size_t interval;
 };
@@ -33,6 +33,7 @@ struct track_reader {
     size_t next_interval;
 };
 
+/* Accepts NULL, which has no samples. */
 struct track_reader track_start(const struct track *track);
 
 /* False after the last. */

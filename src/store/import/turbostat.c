@@ -5,18 +5,13 @@
 
 #include "turbostat.h"
 
-#define LOOK_AHEAD_BYTES ((size_t)1 << 16)
-
-static int separator_of(const char *line)
-{
-    const int separator = import_separator(line);
-
-    return separator && !strstr(line, "  ") ? separator : ' ';
-}
-
 static bool has_heading(struct import *import)
 {
-    return turbostat_is_heading(import_split(import, import->line, separator_of(import->line)));
+    struct arena scratch = {0};
+    const bool found = turbostat_find_heading(import, &scratch).titles.count;
+
+    arena_free(&scratch);
+    return found;
 }
 
 /* The file does not tell when the first interval began. It is taken to be as long as the second. */
@@ -58,44 +53,60 @@ static void finish_run(struct parser *parser)
         draft_add_evidence(draft, "Clock [MHz]", "Bzy_MHz");
         draft_add_evidence(draft, "Nominal clock [MHz]", "TSC_MHz");
     }
+    free(parser->times_s);
     *parser = (struct parser){.import = parser->import, .next_command_s = parser->next_command_s};
     draft_finish(draft);
 }
 
-static bool is_same_heading(const struct parser *parser, struct fields titles)
+static bool is_same_heading(const struct parser *parser, struct name_list titles)
 {
     for (size_t i = 0; i < titles.count && titles.count == parser->column_count; i++)
-        if (strcmp(titles.at[i], parser->columns[i].title) != 0)
+        if (strcmp(titles.names[i], parser->columns[i].title) != 0)
             return false;
     return titles.count == parser->column_count;
 }
 
-static bool read_heading(struct parser *parser, struct fields titles, int separator)
+static bool start_run(struct parser *parser, struct heading heading)
 {
-    if (parser->draft && parser->command_s == 0 && parser->next_command_s == 0 &&
-        is_same_heading(parser, titles) &&
-        (!parser->import->label || strcmp(parser->import->label, parser->draft->label) == 0)) {
-        parser->rows_under_heading = 0;
-        return true;
-    }
+    const struct name_list titles = heading.titles;
+
     finish_run(parser);
 
     struct draft *const draft = parser->draft = draft_new(parser->import, "");
 
     parser->command_s = parser->next_command_s;
     parser->next_command_s = 0;
-    parser->separator = separator;
+    parser->separator = heading.separator;
     parser->column_count = titles.count;
     parser->columns = ARENA_NEW(&draft->arena, struct column, titles.count);
     for (size_t i = 0; i < titles.count; i++) {
-        parser->columns[i] = (struct column){arena_strdup(&draft->arena, titles.at[i]),
-                                             turbostat_role_of(titles.at[i])};
+        parser->columns[i] = (struct column){.title = arena_strdup(&draft->arena, titles.names[i]),
+                                             .role = turbostat_role_of(titles.names[i])};
         parser->has[parser->columns[i].role] = true;
         parser->id_count += parser->columns[i].role >= ROLE_PACKAGE;
     }
+    turbostat_link_ratios(parser->columns, parser->column_count);
+    if (!parser->id_count)
+        parser->rows_of_interval = turbostat_count_rows_of_interval(parser);
     draft->scope = SCOPE_SYSTEM;
     draft->mode = MODE_ALL;
     return draft_use_group(draft, "TURBOSTAT");
+}
+
+/* --Summary prints its heading only once, so a second one after several rows is of another start.
+ */
+static bool continues_run(const struct parser *parser, struct heading heading)
+{
+    const char *const label = parser->import->label;
+
+    if (!parser->draft || parser->command_s > 0 || parser->next_command_s > 0 ||
+        !is_same_heading(parser, heading.titles) ||
+        (label && strcmp(label, parser->draft->label) != 0))
+        return false;
+    if (parser->id_count)
+        return true;
+    return (parser->rows_of_interval > 1 || parser->rows_under_heading <= 1) &&
+           turbostat_count_rows_of_interval(parser) == parser->rows_of_interval;
 }
 
 /* How long a command took: "1.03 sec", above the table or, in old versions, below it. */
@@ -114,33 +125,9 @@ static bool read_duration(struct parser *parser)
     return true;
 }
 
-/* Rows of CPUs come in several under each heading, and later ones lack the package's columns. */
-static bool foresees_cpus(const struct parser *parser, const char *heading)
-{
-    const struct import *const import = parser->import;
-    struct arena arena = {0};
-    char *rest = arena_strndup(&arena, import->next, LOOK_AHEAD_BYTES);
-    size_t rows = 0;
-    bool found = false, ended = false;
-
-    for (char *line; !ended && (line = strsep(&rest, "\r\n")) && rest;) {
-        const bool is_row = *(line = text_trim(line)) >= '0' && *line <= '9';
-
-        ended = strcmp(line, heading) == 0;
-        rows += is_row;
-        found |= ended ? rows > 1
-                       : is_row && rows > 1 &&
-                             import_split(parser->import, line, parser->separator).count <
-                                 parser->column_count;
-    }
-    arena_free(&arena);
-    return found;
-}
-
 static bool read_line(struct parser *parser, struct arena *scratch)
 {
     struct import *const import = parser->import;
-    const int separator = separator_of(import->line);
 
     if (text_starts_with(import->line, "turbostat v")) {
         finish_run(parser);
@@ -149,18 +136,20 @@ static bool read_line(struct parser *parser, struct arena *scratch)
     if (!*import->line || read_duration(parser))
         return true;
 
-    const struct fields titles =
-        import_split(import, arena_strdup(scratch, import->line), separator);
+    const struct heading heading = turbostat_find_heading(import, scratch);
 
-    if (turbostat_is_heading(titles)) {
-        if (!read_heading(parser, titles, separator))
-            return false;
-        if (!parser->id_count && !parser->draft->interval_count)
-            parser->rows_lack_cpus = foresees_cpus(parser, import->line);
-        return true;
+    if (heading.titles.count) {
+        const bool continues = continues_run(parser, heading);
+
+        parser->rows_under_heading = 0;
+        return continues || start_run(parser, heading);
     }
-    return !parser->draft ||
-           turbostat_read_row(parser, import_split(import, import->line, parser->separator));
+    if (parser->draft)
+        return turbostat_read_row(parser, turbostat_split_row(parser, import));
+    if (import_is_row_of_numbers(
+            import_split(import, import->line, strchr(import->line, '\t') ? '\t' : ' ')))
+        import_note(import, "this row has no heading above it, and is left out");
+    return true;
 }
 
 static bool read_tables(struct import *import)
@@ -176,6 +165,7 @@ static bool read_tables(struct import *import)
     }
     if (read)
         finish_run(&parser);
+    free(parser.times_s);
     draft_free(parser.draft);
     return read;
 }

@@ -5,7 +5,6 @@
 
 enum role {
     ROLE_VALUE,
-    ROLE_IGNORED,
     ROLE_TIME,
     ROLE_PACKAGE, /* from here on, they say where a row belongs */
     ROLE_DIE,
@@ -18,6 +17,13 @@ enum role {
 struct column {
     const char *title;
     enum role role;
+    bool is_ratio;
+    const struct column *denominator; /* of a ratio, if the table has it; else NULL */
+};
+
+struct heading {
+    struct name_list titles; /* none if the line is no heading */
+    int separator;
 };
 
 struct parser {
@@ -34,16 +40,36 @@ struct parser {
     double *times_s; /* of the day, at the end of each interval */
     size_t time_count;
     double command_s, next_command_s; /* how long the command took; or 0 */
-    bool rows_lack_cpus;              /* so only the first under each heading can be read */
-    bool has_noted;
+    size_t
+        rows_of_interval; /* without ids: 1 for summaries alone; else the CPUs and their summary */
 };
+
+struct heading turbostat_find_heading(struct import *import, struct arena *arena);
+
+/* For the rows under the heading that was just read, if it has no ids. */
+size_t turbostat_count_rows_of_interval(const struct parser *parser);
+
+/* ---- turbostat_rows.c ---- */
+
+/* The cells of the import's line, without a remark that someone wrote after them. */
+struct fields turbostat_split_row(const struct parser *parser, struct import *import);
+
+/* Whether the cells are a row of a table without ids. */
+bool turbostat_is_nameless_row(const struct parser *parser, struct fields cells, bool is_first);
 
 /* A line under a heading. One that is no row is passed over. */
 bool turbostat_read_row(struct parser *parser, struct fields cells);
 
 /* ---- turbostat_columns.c ---- */
 
-bool turbostat_is_heading(struct fields fields);
+/* Whether only turbostat has such a column. */
+bool turbostat_is_telling(const char *title);
+
+bool turbostat_is_busy(const char *title);
+
+/* Finds the ratios among the columns, and their denominators. */
+void turbostat_link_ratios(struct column *columns, size_t count);
+
 enum role turbostat_role_of(const char *title);
 bool turbostat_is_amount(const char *title);
 

@@ -8,7 +8,6 @@ static const struct {
     enum role role;
 } roles[] = {
     {"Time_Of_Day_Seconds", ROLE_TIME},
-    {"usec", ROLE_IGNORED},
     {"Package", ROLE_PACKAGE},
     {"pk", ROLE_PACKAGE},
     {"Die", ROLE_DIE},
@@ -31,7 +30,15 @@ enum role turbostat_role_of(const char *title)
     return ROLE_VALUE;
 }
 
-static bool is_telling(const char *title)
+static bool is_among(const char *title, const char *const *titles, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (titles[i] && strcasecmp(title, titles[i]) == 0)
+            return true;
+    return false;
+}
+
+bool turbostat_is_telling(const char *title)
 {
     static const char *const titles[] = {
         "Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",   "%c0",     "CPU%c1", "CPU%c6",
@@ -39,24 +46,39 @@ static bool is_telling(const char *title)
         "CoreTmp", "Pkg%pc2", "GFXMHz",  "CPU%c3",  "CPU%c7",  "Pkg%pc6", "RAM_J",  "UncMHz",
         "GFX%rc6", "POLL%",   "C1%",     "C1E%",    "C6%",     "SMI"};
 
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (strcasecmp(title, titles[i]) == 0)
-            return true;
-    return false;
+    return is_among(title, titles, COUNT_OF(titles));
 }
 
-/* A command line that names columns after --show is no heading. */
-bool turbostat_is_heading(struct fields fields)
+bool turbostat_is_busy(const char *title)
 {
-    bool tells = false;
+    static const char *const titles[] = {"Busy%", "%Busy", "%c0"};
 
-    for (size_t i = 0; i < fields.count; i++) {
-        if (!*fields.at[i] || strchr("-$#", *fields.at[i]) || strpbrk(fields.at[i], " ,:=") ||
-            figure_read_plain(fields.at[i], &(struct figure){0}) != FIGURE_MALFORMED)
-            return false;
-        tells |= is_telling(fields.at[i]);
+    return is_among(title, titles, COUNT_OF(titles));
+}
+
+/* The other columns are shares of the time, or means over it. */
+void turbostat_link_ratios(struct column *columns, size_t count)
+{
+    static const struct {
+        const char *title, *denominators[2];
+    } ratios[] = {
+        {"Bzy_MHz", {"Busy%", "%Busy"}},     {"GHz", {"%c0"}},       {"IPC", {"Avg_MHz"}},
+        {"LLC%hit", {"LLCkRPS", "LLCMRPS"}}, {"L2%hit", {"L2MRPS"}},
+    };
+
+    for (size_t row = 0; row < COUNT_OF(ratios); row++) {
+        struct column *ratio = NULL, *denominator = NULL;
+
+        for (struct column *it = columns; it < columns + count; it++) {
+            ratio = strcasecmp(it->title, ratios[row].title) == 0 ? it : ratio;
+            if (is_among(it->title, ratios[row].denominators, COUNT_OF(ratios[row].denominators)))
+                denominator = it;
+        }
+        if (ratio) {
+            ratio->is_ratio = true;
+            ratio->denominator = denominator;
+        }
     }
-    return tells;
 }
 
 /* It counts something, such as entries into "C6" or "C1E", so intervals add up. */
@@ -65,9 +87,8 @@ bool turbostat_is_amount(const char *title)
     static const char *const titles[] = {"IRQ", "NMI", "SMI", "CoreThr"};
     const size_t length = strlen(title);
 
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (strcasecmp(title, titles[i]) == 0)
-            return true;
+    if (is_among(title, titles, COUNT_OF(titles)))
+        return true;
     if (length > 2 && strcasecmp(title + length - 2, "_J") == 0)
         return true;
     return !strchr(title, '%') && (text_starts_with(title, "POLL") ||

@@ -1,4 +1,5 @@
 /* The rows of turbostat: where each belongs, and its values. */
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 struct position {
     unsigned ids[ROLE_COUNT];
     bool is_summary;
+    size_t row;     /* without ids: from 1 on, after the summary */
     size_t omitted; /* before 2014, the summary had blanks for its ids */
     double time_s;
 };
@@ -32,6 +34,41 @@ static bool is_cell(const char *text)
 {
     return text_starts_with(text, "0x") || is_void(text) ||
            figure_read(text, MARK_POINT, &(struct figure){0}) != FIGURE_MALFORMED;
+}
+
+/* A remark after a lone number must look like one, as a program may print "3 items". */
+static bool is_remark(const char *text, size_t cells_before)
+{
+    return cells_before && *text && !is_cell(text) && !isdigit((unsigned char)*text) &&
+           (cells_before > 1 || strchr("<#", *text));
+}
+
+struct fields turbostat_split_row(const struct parser *parser, struct import *import)
+{
+    struct fields cells = import_split(import, import->line, parser->separator);
+    size_t count = 0;
+
+    while (count < cells.count && is_cell(cells.at[count]))
+        count++;
+    if (count == cells.count)
+        return cells;
+
+    char *const odd = cells.at[count], *const gap = odd + strcspn(odd, " ");
+
+    if (is_remark(odd, count) && (count >= parser->column_count || strchr("<#", *odd))) {
+        cells.count = count;
+    } else if (count + 1 == cells.count && is_remark(gap + strspn(gap, " "), count + 1)) {
+        *gap = '\0';
+    }
+    return cells;
+}
+
+bool turbostat_is_nameless_row(const struct parser *parser, struct fields cells, bool is_first)
+{
+    return cells.count && cells.count <= parser->column_count && is_cell(cells.at[0]) &&
+           is_cell(cells.at[cells.count - 1]) &&
+           (!is_first || cells.count == parser->column_count) &&
+           (cells.count > 1 || isdigit((unsigned char)*cells.at[0]));
 }
 
 /* False if the line is no row. */
@@ -57,11 +94,13 @@ static bool locate(const struct parser *parser, struct fields cells, struct posi
             dashes += !*cell || strcmp(cell, "-") == 0;
         }
     }
+    if (!parser->id_count) {
+        position->row = parser->rows_under_heading % parser->rows_of_interval;
+        position->is_summary = !position->row;
+        return turbostat_is_nameless_row(parser, cells, is_first);
+    }
     position->is_summary = dashes == parser->id_count;
-    if (parser->id_count)
-        return ids_seen + dashes == parser->id_count;
-    return is_cell(cells.at[cells.count - 1]) && cells.count <= parser->column_count &&
-           (!is_first || cells.count == parser->column_count);
+    return ids_seen + dashes == parser->id_count;
 }
 
 static struct place *find_place(struct parser *parser, const struct position *position)
@@ -73,6 +112,10 @@ static struct place *find_place(struct parser *parser, const struct position *po
 
     if (position->is_summary)
         return draft_total(draft);
+    if (position->row) {
+        snprintf(name, sizeof(name), "row%zu", position->row);
+        return draft_place(draft, name);
+    }
     draft->finest = parser->has[ROLE_CPU] ? BY_CPU : parser->has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
     draft->knows_fold[BY_CORE] = parser->has[ROLE_CORE];
     /* On a machine of one package it has no such column. */
@@ -92,15 +135,18 @@ static void start_interval(struct parser *parser, double time_s)
 {
     draft_add_interval(parser->draft, 0);
     if (time_s > 0)
-        *ARENA_PUSH(&parser->draft->arena, parser->times_s, parser->time_count) = time_s;
+        *HEAP_PUSH(parser->times_s, parser->time_count) = time_s;
 }
 
-static bool add_cell(struct parser *parser, const char *title, const char *cell,
-                     const struct place *place)
+static bool add_cell(struct parser *parser, const struct column *column, const char *cell,
+                     const char *denominator, const struct place *place)
 {
+    const char *const title = column->title;
     struct figure figure = {.value = NAN};
 
-    /* Registers are no quantities. */
+    if (text_starts_with(cell, "0x"))
+        import_note(parser->import, "%.80s is a register and no quantity, so it is left out",
+                    title);
     if (!*cell || text_starts_with(cell, "0x"))
         return true;
     if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
@@ -115,22 +161,13 @@ static bool add_cell(struct parser *parser, const char *title, const char *cell,
             parser->import,
             "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
     event->level = !turbostat_is_amount(title);
-    return draft_put(parser->draft, event, place, figure);
-}
+    event->unit = column->is_ratio && !column->denominator ? GIVEN_RATIO_UNIT : "";
 
-/* Without ids, the rows are those of --Summary, or else a summary and then nameless CPUs. */
-static bool is_nameless_cpu(struct parser *parser)
-{
-    if (parser->id_count || !parser->rows_under_heading)
-        return false;
-    parser->rows_lack_cpus |= parser->command_s > 0;
-    if (!parser->has_noted && parser->rows_lack_cpus)
-        import_note(parser->import, "no column tells the CPUs, so only the summaries are read");
-    else if (!parser->has_noted)
-        import_note(parser->import,
-                    "no column tells the CPUs, so each row is read as the summary of an interval");
-    parser->has_noted = true;
-    return parser->rows_lack_cpus;
+    struct sample *const sample = draft_put(parser->draft, event, place, figure);
+
+    if (sample && figure_read_plain(denominator, &figure) == FIGURE_OK)
+        sample->weight = figure.value;
+    return sample;
 }
 
 bool turbostat_read_row(struct parser *parser, struct fields cells)
@@ -138,8 +175,15 @@ bool turbostat_read_row(struct parser *parser, struct fields cells)
     struct draft *const draft = parser->draft;
     struct position position = {0};
 
-    if (!locate(parser, cells, &position) || is_nameless_cpu(parser))
+    if (!locate(parser, cells, &position)) {
+        if (import_is_row_of_numbers(cells))
+            import_note(parser->import, "this row does not fit its heading, and is left out");
         return true;
+    }
+    if (!parser->id_count && parser->rows_under_heading == 1 && draft->interval_count == 1)
+        import_note(parser->import, "no column tells the CPUs, so %s",
+                    position.row ? "the rows after each summary are numbered"
+                                 : "each row is read as the summary of an interval");
     if (cells.count + position.omitted > parser->column_count)
         return import_fail(parser->import, "the row has %zu cells, but its heading has %zu",
                            cells.count, parser->column_count);
@@ -154,10 +198,16 @@ bool turbostat_read_row(struct parser *parser, struct fields cells)
         (parser->has[ROLE_CPU] && parser->last_interval_of[place->index] == draft->interval_count))
         start_interval(parser, position.time_s);
     parser->last_interval_of[place->index] = draft->interval_count;
-    for (size_t i = 0; i < parser->column_count; i++)
-        if (parser->columns[i].role == ROLE_VALUE &&
-            !add_cell(parser, parser->columns[i].title, cell_of(parser, cells, &position, i),
-                      place))
+    for (size_t i = 0; i < parser->column_count; i++) {
+        const struct column *const column = &parser->columns[i];
+        const char *const denominator =
+            column->denominator
+                ? cell_of(parser, cells, &position, (size_t)(column->denominator - parser->columns))
+                : "";
+
+        if (column->role == ROLE_VALUE &&
+            !add_cell(parser, column, cell_of(parser, cells, &position, i), denominator, place))
             return false;
+    }
     return true;
 }

@@ -1,0 +1,224 @@
+/* The titles of perf's ratios, and the line of them that heads a table of --metric-only. */
+#include <ctype.h>
+#include <string.h>
+
+#include "perf.h"
+
+enum {
+    TITLE_WIDTH = 20, /* shorter ones are padded on the left, and one space follows each */
+};
+
+/* The titles that consist of several plain words, and one that is like them. */
+static const struct phrase {
+    const char *text;
+    bool is_percentage;
+    bool is_top_down; /* percore does not derive it from the counts */
+} phrases[] = {
+    {"retiring", true, true},
+    {"bad speculation", true, true},
+    {"frontend bound", true, true},
+    {"backend bound", true, true},
+    {"heavy operations", true, true},
+    {"light operations", true, true},
+    {"branch mispredict", true, true},
+    {"machine clears", true, true},
+    {"fetch latency", true, true},
+    {"fetch bandwidth", true, true},
+    {"memory bound", true, true},
+    {"core bound", true, true},
+    {"frontend cycles idle", true, false},
+    {"backend cycles idle", true, false},
+    {"insn per cycle", false, false},
+    {"stalled cycles per insn", false, false},
+    {"CPUs utilized", false, false},
+};
+
+/* The phrase with which a text starts; or NULL. */
+static const struct phrase *phrase_at(const char *text)
+{
+    for (const struct phrase *it = phrases; it < phrases + COUNT_OF(phrases); it++)
+        if (strncasecmp(text, it->text, strlen(it->text)) == 0 &&
+            strchr(" ", text[strlen(it->text)]))
+            return it;
+    return NULL;
+}
+
+static const struct phrase *find_phrase(const char *title)
+{
+    const struct phrase *const phrase = phrase_at(title);
+
+    return phrase && !title[strlen(phrase->text)] ? phrase : NULL;
+}
+
+static bool is_identifier(const char *word, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)word[i]) && !strchr("_.-", word[i]))
+            return false;
+    return isalpha((unsigned char)*word);
+}
+
+/* Where the name starts in "IPC" or "%  tma_retiring"; NULL if the title is only a unit. */
+static const char *find_name(const char *title)
+{
+    const char *const space = strrchr(title, ' '), *const name = space ? space + 1 : title;
+    const bool has_name =
+        space ? (space > title && space[-1] == ' ') || strchr(name, '_') : strcmp(name, "GHz") != 0;
+
+    return has_name && is_identifier(name, strlen(name)) ? name : NULL;
+}
+
+const char *perf_name_title(struct arena *arena, const char *title)
+{
+    const struct phrase *const phrase = find_phrase(title);
+    const char *const name = phrase ? NULL : find_name(title);
+
+    if (name && name > title)
+        return arena_printf(arena, "%s [%s]", name,
+                            text_trim(arena_strndup(arena, title, (size_t)(name - title))));
+    if (phrase ? phrase->is_percentage : !name && strstr(title, " of all "))
+        return arena_printf(arena, "%s [%%]", phrase ? phrase->text : title);
+    return arena_strdup(arena, title);
+}
+
+bool perf_title_adds_to_counts(const char *title)
+{
+    const struct phrase *const phrase = find_phrase(title);
+
+    return phrase ? phrase->is_top_down : find_name(title) != NULL;
+}
+
+bool perf_is_telling_title(const char *title)
+{
+    const char *const name = find_name(title);
+
+    return find_phrase(title) || strstr(title, "-misses of all ") ||
+           (name && (text_starts_with(name, "tma_") ||
+                     (name > title + 1 && name[-2] == ' ' && strchr(name, '_'))));
+}
+
+static size_t word_length(const char *text)
+{
+    return strcspn(text, " ");
+}
+
+static const char *after_word(const char *text)
+{
+    text += word_length(text);
+    return text + strspn(text, " ");
+}
+
+/* Two spaces follow a unit, but also a title if the next one is just short of the full width. */
+static bool is_unit(const char *word)
+{
+    const char *const next = after_word(word);
+
+    return *next && next == word + word_length(word) + 2 && !phrase_at(next) &&
+           (word_length(next) != TITLE_WIDTH - 1 || !is_identifier(word, word_length(word)) ||
+            !memchr(word, '_', word_length(word)));
+}
+
+static bool starts_share(const char *word)
+{
+    return text_starts_with(word + word_length(word), " of all ");
+}
+
+/* A single space parts the words of a title, but also comes before one of the full width. */
+static const char *end_of_title(const char *title)
+{
+    const struct phrase *const phrase = phrase_at(title);
+
+    if (phrase)
+        return title + strlen(phrase->text);
+
+    const char *end = is_unit(title) ? after_word(title) : title;
+
+    for (end += word_length(end); *end == ' ' && end[1] != ' '; end += 1 + word_length(end + 1))
+        if (word_length(end + 1) >= TITLE_WIDTH || is_unit(end + 1) || starts_share(end + 1) ||
+            (phrase_at(end + 1) && strlen(phrase_at(end + 1)->text) >= TITLE_WIDTH))
+            break;
+    return end;
+}
+
+/* Moves past the titles of the time and the place, which a spreadsheet may have put in quotes. */
+static const char *skip_leading_titles(const char *text, const char *gaps,
+                                       struct perf_titles *titles)
+{
+    static const char *const leading[] = {"time",  "comm-pid", "socket", "die", "cluster",
+                                          "cache", "node",     "core",   "cpu"};
+
+    for (size_t i = 0; i < COUNT_OF(leading); i++) {
+        const char *const word = text + (*text == '"');
+        const size_t length = strcspn(word, word > text ? "\"" : gaps);
+
+        if (length != strlen(leading[i]) || strncasecmp(word, leading[i], length) != 0 ||
+            phrase_at(word))
+            continue;
+        titles->has_time |= i == 0;
+        text = word + length + (word[length] == '"');
+        text += strspn(text, gaps);
+        /* Some versions join this one to the next. */
+        if (strncasecmp(text + (*text == '"'), "cpus", strlen("cpus")) == 0 && !phrase_at(text)) {
+            text += strlen(*text == '"' && text[strlen("\"cpus")] ? "\"cpus\"" : "cpus");
+            text += strspn(text, gaps);
+        }
+    }
+    return text;
+}
+
+/* False if it is no title. */
+static bool add_title(struct arena *arena, struct perf_titles *titles, const char *title,
+                      size_t end)
+{
+    *ARENA_PUSH(arena, titles->at, titles->count) =
+        (struct perf_title){perf_name_title(arena, title), end};
+    titles->is_telling |= perf_is_telling_title(title);
+    return *title && !isdigit((unsigned char)*title) && !strchr(title, '#') &&
+           titles->count <= IMPORT_EVENT_LIMIT;
+}
+
+static bool split_csv(struct import *import, struct arena *arena, const char *text,
+                      struct perf_titles *titles)
+{
+    const struct fields fields = import_split(import, arena_strdup(arena, text), titles->separator);
+
+    for (size_t i = 0; i < fields.count; i++)
+        if (!add_title(arena, titles, fields.at[i], 0))
+            return false;
+    return fields.count;
+}
+
+/* `text` is within the import's line. */
+static bool split_text(const struct import *import, struct arena *arena, const char *text,
+                       struct perf_titles *titles)
+{
+    for (const char *end; *text; text = end + strspn(end, " ")) {
+        end = end_of_title(text);
+        if (!add_title(arena, titles, arena_strndup(arena, text, (size_t)(end - text)),
+                       import_column(import, end)))
+            return false;
+    }
+    return true;
+}
+
+bool perf_read_titles(struct import *import, struct arena *arena, bool are_due,
+                      struct perf_titles *titles)
+{
+    const bool is_comment = *import->line == '#';
+    const char *const line = import->line + (is_comment ? strspn(import->line, "# ") : 0);
+
+    *titles = (struct perf_titles){0};
+
+    const char *const rest = skip_leading_titles(line, is_comment ? " \t" : ",;\t|", titles);
+
+    if (!*rest || (is_comment && (!titles->has_time || strstr(line, " counts "))))
+        return false;
+    /* perf puts commas after the leading titles, whatever the separator is. */
+    titles->separator = is_comment ? 0 : import_separator(rest) ?: import_separator(line);
+    titles->form = titles->separator ? PERF_CSV : PERF_TEXT;
+    /* Unlike most programs, it ends the line with a separator. */
+    titles->is_telling = is_comment || (rest > line && rest[strlen(rest) - 1] == titles->separator);
+    if (titles->separator)
+        return split_csv(import, arena, rest, titles) && titles->is_telling;
+    return split_text(import, arena, rest, titles) && (are_due || titles->is_telling);
+}

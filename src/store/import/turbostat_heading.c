@@ -1,0 +1,76 @@
+/* Finds turbostat's heading in a line. */
+#include <string.h>
+
+#include "turbostat.h"
+
+static int separator_of(const char *line)
+{
+    const int separator = strchr(line, '\t') ? '\t' : import_separator(line);
+
+    return separator && !strstr(strchr(line, separator), "  ") ? separator : ' ';
+}
+
+/* A command line that names columns after --show is no heading. */
+static bool may_be_title(const char *text)
+{
+    return *text && !strchr("-$#", *text) && !strpbrk(text, " ,:=") &&
+           figure_read_plain(text, &(struct figure){0}) == FIGURE_MALFORMED;
+}
+
+static bool is_known(const char *title)
+{
+    return turbostat_is_telling(title) || turbostat_role_of(title) != ROLE_VALUE;
+}
+
+/* A program that does not end its line leaves text before the first title. */
+static struct fields skip_stray_text(struct fields words, int separator)
+{
+    size_t first = 0;
+
+    for (size_t i = 0; separator == ' ' && i + 2 < words.count; i++)
+        if (strchr(words.at[i], '\0')[-1] == ':' && is_known(words.at[i + 1]))
+            first = i + 1;
+    for (char *title = *words.at; separator == '\t' && *title; title++) {
+        if (is_known(title) && (title == *words.at || strlen(title) > strlen("cor"))) {
+            *words.at = title;
+            break;
+        }
+        if (strcmp(title, "CPU") == 0)
+            *words.at = title;
+    }
+    return (struct fields){words.at + first, words.count - first};
+}
+
+/* Some versions of 2017 print no tab after a title. Returns the length of the first of two. */
+static size_t find_joint(const char *title)
+{
+    static const char *const unended[] = {"GFXWatt", "CPUGFX%"};
+
+    for (size_t i = 0; i < COUNT_OF(unended); i++)
+        if (text_starts_with(title, unended[i]) && title[strlen(unended[i])])
+            return strlen(unended[i]);
+    return 0;
+}
+
+struct heading turbostat_find_heading(struct import *import, struct arena *arena)
+{
+    struct heading heading = {.separator = separator_of(import->line)};
+    struct fields words =
+        import_split(import, arena_strdup(arena, import->line), heading.separator);
+    bool tells = false;
+
+    if (words.count)
+        words = skip_stray_text(words, heading.separator);
+    for (size_t i = 0; i < words.count; i++) {
+        const char *title = words.at[i];
+
+        if (!may_be_title(title))
+            return (struct heading){0};
+        for (size_t length; (length = find_joint(title)); title += length)
+            *ARENA_PUSH(arena, heading.titles.names, heading.titles.count) =
+                arena_strndup(arena, title, length);
+        *ARENA_PUSH(arena, heading.titles.names, heading.titles.count) = title;
+        tells |= turbostat_is_telling(title);
+    }
+    return tells ? heading : (struct heading){0};
+}
