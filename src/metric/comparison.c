@@ -40,8 +40,8 @@ static double coverage_of(const struct summary_row *row, struct moments total)
     return total.count > 0 ? row->total.coverage_sum / total.count : NAN;
 }
 
-struct change change_between(const struct summary *base, const struct summary *other,
-                             const struct summary_row *row)
+static struct change sides_of(const struct summary *base, const struct summary *other,
+                              const struct summary_row *row)
 {
     const struct summary_row *const base_row = summary_find(base, row->kind, row->name);
     const struct summary_row *const other_row = summary_find(other, row->kind, row->name);
@@ -54,6 +54,14 @@ struct change change_between(const struct summary *base, const struct summary *o
 
     change.base_coverage = coverage_of(base_row, change.base);
     change.other_coverage = coverage_of(other_row, change.other);
+    return change;
+}
+
+struct change change_between(const struct summary *base, const struct summary *other,
+                             const struct summary_row *row)
+{
+    struct change change = sides_of(base, other, row);
+
     if (change_has_values(&change))
         change.difference = estimate_difference(change.base, change.other);
     change.direction = direction_of(change.difference);
@@ -61,6 +69,16 @@ struct change change_between(const struct summary *base, const struct summary *o
                                         fraction_of(change.difference.low, change.base.mean),
                                         fraction_of(change.difference.high, change.base.mean)};
     return change;
+}
+
+struct change comparison_change(const struct comparison *comparison, size_t input, size_t row)
+{
+    return change_between(comparison->inputs[0], comparison->inputs[input], comparison->rows[row]);
+}
+
+struct change comparison_sides(const struct comparison *comparison, size_t input, size_t row)
+{
+    return sides_of(comparison->inputs[0], comparison->inputs[input], comparison->rows[row]);
 }
 
 /* Each name once, from the first input that has it. */
@@ -109,9 +127,8 @@ static void find_steps(struct arena *arena, struct comparison *comparison)
         struct series_step best = {0};
 
         for (size_t input = 1; input < comparison->input_count; input++) {
-            const struct change change =
-                change_between(comparison->inputs[input - 1], comparison->inputs[input],
-                               comparison->changes[0][row].row);
+            const struct change change = change_between(
+                comparison->inputs[input - 1], comparison->inputs[input], comparison->rows[row]);
             const struct series_step step = {input, change};
 
             if (is_step(&change) && (!best.input || order_steps(&step, &best) < 0))
@@ -147,21 +164,18 @@ const struct comparison *comparison_build(struct arena *arena, struct summary *c
 
     if (!check_alike(inputs, input_count, error))
         return NULL;
-    *comparison = (struct comparison){inputs, input_count,
-                                      .changes = ARENA_NEW(arena, struct change *, input_count)};
-
-    const struct summary_row **const rows = gather_rows(arena, comparison);
-
+    *comparison = (struct comparison){.inputs = inputs, .input_count = input_count};
+    comparison->rows = gather_rows(arena, comparison);
     if (comparison->row_count > CHANGE_LIMIT / input_count) {
         error_set(error, STATUS_BAD_INPUT, "%zu inputs of %zu rows are more than %d changes",
                   input_count, comparison->row_count, CHANGE_LIMIT);
         return NULL;
     }
-    for (size_t input = 0; input < input_count; input++) {
-        comparison->changes[input] = ARENA_NEW(arena, struct change, comparison->row_count);
+    for (size_t input = 1; input < input_count && !has_common_value; input++) {
         for (size_t row = 0; row < comparison->row_count; row++) {
-            comparison->changes[input][row] = change_between(inputs[0], inputs[input], rows[row]);
-            has_common_value |= input && change_has_values(&comparison->changes[input][row]);
+            const struct change change = comparison_sides(comparison, input, row);
+
+            has_common_value |= change_has_values(&change);
         }
     }
     if (input_count > 2)

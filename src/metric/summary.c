@@ -113,7 +113,8 @@ static void add_row(struct summary *summary, const struct table *table, enum row
     const double factor = unit_factor(unit, sum->unit);
 
     add_cell(&sum->total, &row->stats[STAT_TOTAL], factor, table->run_count);
-    for (size_t i = 0; i < table->column_count; i++)
+    /* The one column of all CPUs is the Total again, and a comparison may keep very many rows. */
+    for (size_t i = 0; table->by != BY_ALL && i < table->column_count; i++)
         add_cell(claim_cell(summary, sum, table, i), &row->cells[i], factor, table->run_count);
 }
 
@@ -230,7 +231,7 @@ static void fill_findings(const struct summary *summary, struct table *table)
     for (size_t i = 0; i < summary->finding_count; i++) {
         findings[i] = summary->findings[i].first;
         findings[i].text =
-            arena_printf(summary->arena, "In %zu of %zu runs, such as: %s",
+            arena_printf(summary->arena, "In %zu of %u runs, such as: %s",
                          summary->findings[i].run_count, summary->runs_met, findings[i].text);
     }
     table->findings = findings;
@@ -253,7 +254,8 @@ void summary_fill(struct summary *summary, struct table *table)
             struct summary_row *const sum = claim_row(summary, kind, row->name);
 
             for (size_t column = 0; column < table->column_count; column++)
-                row->cells[column] = mean_of(claim_cell(summary, sum, table, column));
+                row->cells[column] = mean_of(
+                    table->by == BY_ALL ? &sum->total : claim_cell(summary, sum, table, column));
             row->stats[STAT_TOTAL] = mean_of(&sum->total);
             row_summarise_columns(row, table->column_count);
         }

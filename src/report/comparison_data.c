@@ -44,8 +44,11 @@ static void write_csv_lines(struct arena *arena, const struct comparison *compar
             arena_printf(arena, "%s,%s", csv_quote(arena, comparison->inputs[0]->label),
                          csv_quote(arena, comparison->inputs[input]->label));
 
-        for (size_t row = 0; row < comparison->row_count; row++)
-            write_csv_line(stream, labels, &comparison->changes[input][row]);
+        for (size_t row = 0; row < comparison->row_count; row++) {
+            const struct change change = comparison_change(comparison, input, row);
+
+            write_csv_line(stream, labels, &change);
+        }
     }
 }
 
@@ -73,8 +76,11 @@ static void write_json_line(struct arena *arena, const struct comparison *compar
     const struct summary *const other = comparison->inputs[input];
     json_t *const rows = json_array(), *const steps = json_array();
 
-    for (size_t i = 0; i < comparison->row_count; i++)
-        json_array_append_new(rows, from_change(arena, &comparison->changes[input][i]));
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct change change = comparison_change(comparison, input, i);
+
+        json_array_append_new(rows, from_change(arena, &change));
+    }
     for (size_t i = 0; i < comparison->step_count; i++)
         if (comparison->steps[i].input == input)
             json_array_append_new(steps, from_change(arena, &comparison->steps[i].change));

@@ -152,7 +152,8 @@ static void write_pair(struct sheet *sheet, size_t input)
     bool has_unknown = false;
 
     for (size_t row = 0; row < comparison->row_count; row++) {
-        const struct change *const change = &comparison->changes[input][row];
+        const struct change found = comparison_change(comparison, input, row), *const change =
+                                                                                   &found;
 
         if (!change_has_values(change)) {
             if (change->base.count > 0 || change->other.count > 0)
@@ -193,35 +194,34 @@ static void add_short_change(struct grid *grid, const struct change *change)
                                            direction_names[change->direction]));
 }
 
-static bool is_anywhere(const struct comparison *comparison, size_t row)
+/* What a row has, over all inputs. */
+struct row_survey {
+    bool is_anywhere, is_compared, has_estimate;
+};
+
+static struct row_survey survey_row(const struct comparison *comparison, size_t row)
 {
-    for (size_t input = 0; input < comparison->input_count; input++)
-        if (comparison->changes[input][row].other.count > 0)
-            return true;
-    return false;
+    struct row_survey survey = {0};
+
+    for (size_t input = 0; input < comparison->input_count; input++) {
+        const struct change change = comparison_sides(comparison, input, row);
+
+        survey.is_anywhere |= change.other.count > 0;
+        survey.is_compared |= input && change_has_values(&change);
+        survey.has_estimate |= change_is_estimate(&change);
+    }
+    return survey;
 }
 
-static bool is_compared(const struct comparison *comparison, size_t row)
+static const char *mark_of_input(const struct comparison *comparison, size_t input,
+                                 const size_t *rows, size_t count)
 {
-    for (size_t input = 1; input < comparison->input_count; input++)
-        if (change_has_values(&comparison->changes[input][row]))
-            return true;
-    return false;
-}
+    for (size_t i = 0; i < count; i++) {
+        const struct change change = comparison_sides(comparison, input, rows[i]);
 
-static bool has_estimate(const struct comparison *comparison, size_t row)
-{
-    for (size_t input = 0; input < comparison->input_count; input++)
-        if (change_is_estimate(&comparison->changes[input][row]))
-            return true;
-    return false;
-}
-
-static const char *mark_of_input(const struct change *changes, const size_t *rows, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (change_is_estimate(&changes[rows[i]]))
-            return mark_of(&changes[rows[i]]);
+        if (change_is_estimate(&change))
+            return mark_of(&change);
+    }
     return "";
 }
 
@@ -237,25 +237,28 @@ static void write_series(struct sheet *sheet)
     titles[0] = "Input";
     titles[1] = "Runs";
     for (size_t row = 0; row < comparison->row_count; row++) {
-        if (is_compared(comparison, row)) {
-            titles[2 + shown_count] = title_of(sheet->arena, comparison->changes[0][row].row);
+        const struct row_survey survey = survey_row(comparison, row);
+
+        if (survey.is_compared) {
+            titles[2 + shown_count] = title_of(sheet->arena, comparison->rows[row]);
             shown[shown_count++] = row;
-            if (has_estimate(comparison, row))
-                mention(sheet, &estimated, comparison->changes[0][row].row->name);
-        } else if (is_anywhere(comparison, row)) {
-            mention(sheet, &left_out, comparison->changes[0][row].row->name);
+            if (survey.has_estimate)
+                mention(sheet, &estimated, comparison->rows[row]->name);
+        } else if (survey.is_anywhere) {
+            mention(sheet, &left_out, comparison->rows[row]->name);
         }
     }
 
     struct grid grid = start_grid(sheet, titles, 2 + shown_count, 2);
 
     for (size_t input = 0; input < comparison->input_count; input++) {
-        grid_add_row(&grid, mark_of_input(comparison->changes[input], shown, shown_count));
+        grid_add_row(&grid, mark_of_input(comparison, input, shown, shown_count));
         grid_add_text(&grid, comparison->inputs[input]->label);
         grid_add_figure(&grid, count_runs(sheet->arena, comparison->inputs[input]));
         has_single_run |= comparison->inputs[input]->run_count == 1;
         for (size_t i = 0; i < shown_count; i++) {
-            const struct change *const change = &comparison->changes[input][shown[i]];
+            const struct change found = comparison_change(comparison, input, shown[i]),
+                                *const change = &found;
 
             has_unknown |= change_has_values(change) && change->direction == DIRECTION_UNKNOWN;
             if (input)

@@ -22,9 +22,6 @@ def repeated(name: str) -> Callable[[int], str]:
     return lambda _: text
 
 
-repeated_report = repeated("perf_stat/repeated.txt")
-
-
 def perf_interval(step: int) -> str:
     return "".join(
         f"{step + 1}.000000000,CPU{cpu},{step * cpu + 1000},,{event},1000,100.00,,\n"
@@ -39,7 +36,7 @@ def perf_short_report(step: int) -> str:
 
 def perf_own_label(step: int) -> str:
     """Each run is an input of its own for compare."""
-    return repeated_report(step).replace("./sort big", f"./sort {step}")
+    return perf_short_report(step).replace("app", f"app{step}")
 
 
 def perf_line(step: int) -> str:
@@ -107,7 +104,7 @@ def reading(command: str, part: Callable[[int], str], size_bytes: int) -> Figure
 
 
 SHAPES = {
-    "perf stat reports": repeated_report,
+    "perf stat reports": repeated("perf_stat/repeated.txt"),
     "perf stat reports of one event": perf_short_report,
     "perf stat reports of as many commands": perf_own_label,
     "perf stat -x of one event": perf_line,

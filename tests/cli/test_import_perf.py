@@ -499,6 +499,7 @@ class MetricOnly(ImportCase):
             (HEADER + padded("GHz", "insn per cycle", misses) + padded("3.200", "2.00", "1.50%") + FOOTER, usual),
             (HEADER + padded("GHz", "insn per cycle", misses) + padded("3,200", "2,00", "1,50%") + FOOTER, usual),
             (f" time,socket,cpusGHz,insn per cycle,{misses},\n  1.000000000,S0,8,3.200,2.00,1.50,\n", usual),
+            ("cpu\tGHz\tinsn per cycle\nCPU1\t3.200\t\t\n", {"GHz": [3.2], "insn per cycle": [None]}),
             (f"cpu,GHz;insn per cycle;{misses};\nCPU1;3.200;2.00;1.50;\n", usual),
             (f'{{"cpu" : "1", "GHz" : "3.200", "insn per cycle" : "2.00", "{misses}" : "1.50"}}\n', usual),
             (HEADER + padded("IPC", "CPI") + padded("", "0.50") + FOOTER, {"IPC": [None], "CPI": [0.5]}),
@@ -521,6 +522,7 @@ class MetricOnly(ImportCase):
 
     def test_values_that_fit_no_title_are_not_guessed(self):
         for text, words in (
+            ("cpu,GHz,insn per cycle,\nCPU0,3.000,n/a,\n", ["line 2", "does not fit"]),
             ("node,GHz,insn per cycle,\nN0,32,0.335,2.10,0.65,\n", ["line 2", "does not fit"]),
             (HEADER + f"{'IPC':>20} {'CPI':>20}\n{'2.00':>20}\n" + FOOTER, ["line 4", "does not fit"]),
             ('{"%  tma_retiring" : "1.0", "%  tma_retiring" : "2.0"}\n', ["line 1", "twice"]),

@@ -68,6 +68,11 @@ class Turbostat(ImportCase):
         self.assertEqual((metrics["IRQ"], metrics["Busy%"]), (300, 30))
         table = "CPU\tBusy%\tIRQ\n-\t2.00\t5\n0\t2.00\t5\n"
         self.assertEqual(self.read(f"{table}working...{table}^C{table}").table().metric("IRQ")["total"], 15)
+        text = f"{table}working...{table}".replace("\t", ";")
+        self.assertEqual(self.read(text).table().metric("IRQ")["total"], 10)
+
+    def test_digits_that_may_be_grouped_are_refused(self):
+        self.assert_refused(self.read("Busy%\tBzy_MHz\n1.00\t4.000\n"), 2, "line 2", "ambiguous")
 
     def test_titles_without_a_tab_between(self):
         metrics = totals(self.report("turbostat/joined-titles.txt").table(), "metrics")

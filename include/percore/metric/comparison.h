@@ -33,9 +33,8 @@ struct series_step {
 struct comparison {
     struct summary *const *inputs;
     size_t input_count;
-    size_t row_count; /* those of any input: events, then metrics */
-    /* By input and row, against the first input. The first's own are there too. */
-    struct change **changes;
+    const struct summary_row **rows; /* those of any input: events, then metrics */
+    size_t row_count;
     struct series_step *steps; /* with three or more inputs: each row's largest */
     size_t step_count;
 };
@@ -43,6 +42,12 @@ struct comparison {
 /* `row` may be of any summary. */
 struct change change_between(const struct summary *base, const struct summary *other,
                              const struct summary_row *row);
+
+/* A row of an input against the first input. A series may be long, so these are not kept. */
+struct change comparison_change(const struct comparison *comparison, size_t input, size_t row);
+
+/* The same with only the two sides, which takes far less time. */
+struct change comparison_sides(const struct comparison *comparison, size_t input, size_t row);
 
 bool change_has_values(const struct change *change);
 

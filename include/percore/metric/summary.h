@@ -18,12 +18,12 @@ struct summary_cell {
 
 struct summary_row {
     enum row_kind kind;
+    uint32_t cell_count;
     const char *name; /* "NAME#2" if its table repeats it; "NAME#GROUP" if another group does */
     const char *unit; /* of an event; or "" */
     struct summary_cell total;
     struct summary_cell *cells;
-    size_t cell_count;
-    size_t last_run, last_table; /* in which it was met */
+    uint32_t last_run, last_table; /* in which it was met */
 };
 
 /* The first finding of its kind; a run that has several of a kind has one of these for each. */
@@ -46,7 +46,7 @@ struct summary {
     size_t finding_count;
 
     struct name_index indexes[ROW_KIND_COUNT];
-    size_t runs_met, tables_met;
+    uint32_t runs_met, tables_met;
 };
 
 struct summary *summary_new(struct arena *arena, const char *label);

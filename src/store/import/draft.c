@@ -22,7 +22,6 @@ struct draft *draft_new(struct import *import, const char *label)
     *draft = (struct draft){
         .host = "",
         .cpu_name = "",
-        .target = "all tasks",
         .scope = SCOPE_UNKNOWN,
         .mode = MODE_UNKNOWN,
         .run_count = 1,

@@ -69,7 +69,7 @@ struct draft_group {
 struct draft {
     const char *label, *host, *cpu_name;
     const char *command; /* words parted by spaces; or NULL */
-    const char *target;
+    const char *target;  /* NULL for all tasks */
     enum scope scope;
     enum mode mode;
     double start_unix_s;

@@ -104,6 +104,8 @@ bool import_finds(const struct store_input *input, bool (*test)(struct import *i
 /* What a terminal or a web page added goes, and so does a NUL, which would end the line early. */
 static void copy_plainly(char *to, const char *from, const char *end)
 {
+    if (*from == '"')
+        *to++ = *from++;
     while (text_starts_with(from, INTERRUPT_ECHO))
         from += strlen(INTERRUPT_ECHO);
     while (from < end) {

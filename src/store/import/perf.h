@@ -104,7 +104,7 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text);
 enum perf_line_kind perf_read_csv(struct perf_line *line, char *text);
 enum perf_line_kind perf_read_json(struct perf_line *line, char *text);
 
-/* As perf_read_line, for a row under the titles. */
+/* As perf_read_line, for a row under the titles. Any other line has a fault if it is like one. */
 enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_titles *titles);
 
 /* "12.5%", "12,5", "nan" or nothing. */
@@ -138,6 +138,9 @@ struct perf_sums {
     struct arena arena;
     struct name_index by_event;
 };
+
+/* For lines without times or a header: how many of them make one run. */
+size_t perf_lines_of_a_run(const struct perf_count *counts, size_t count);
 
 /* Adds the runs of a block of lines. `sums` go from the block before to the one after. */
 bool perf_add_block(struct import *import, const struct perf_report *report,

@@ -25,7 +25,7 @@ bool perf_is_same_event(const struct perf_count *a, const struct perf_count *b)
 
 /* Runs of -x have nothing between them, and a run may count an event twice. Only the order tells.
  */
-static size_t lines_of_a_run(const struct perf_count *counts, size_t count)
+size_t perf_lines_of_a_run(const struct perf_count *counts, size_t count)
 {
     for (size_t period = 1, tried = 0; period < count && tried < MOST_PERIODS_TRIED; period++) {
         size_t same = 0;
@@ -119,7 +119,7 @@ bool perf_add_block(struct import *import, const struct perf_report *report,
     const bool repeats =
         !has_intervals && sums->by_event.root && is_summary(counts, count, report->marks, sums);
     const size_t period =
-        has_intervals || report->run_count ? count : lines_of_a_run(counts, count);
+        has_intervals || report->run_count ? count : perf_lines_of_a_run(counts, count);
     bool added = true;
 
     arena_free(&sums->arena);

@@ -68,7 +68,12 @@ static struct fields split_text(struct perf_line *line, char *text)
 static struct fields split_csv(struct perf_line *line, char *text, const struct perf_titles *titles,
                                size_t *field_count)
 {
-    size_t all_count = 1;
+    const struct import *const import = line->import;
+    /* Tabs at the end of the line were trimmed. */
+    size_t all_count =
+        1 + (titles->separator == '\t'
+                 ? import->line_bytes - import_column(import, strchr(import->line, '\0'))
+                 : 0);
 
     for (const char *next = text; *next; next++)
         all_count += *next == titles->separator;
@@ -100,6 +105,8 @@ enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_titl
     struct fields cells = titles->form == PERF_CSV ? split_csv(line, text, titles, &field_count)
                                                    : split_text(line, text);
 
+    if (*count->place || !isnan(count->time_s) || import_is_row_of_numbers(cells))
+        line->fault = MISFIT;
     /* Among intervals only the summary has no time, and a program's numbers must not pass for it.
      */
     if (!take_cgroup(&cells, count) ||

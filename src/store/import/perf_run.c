@@ -1,6 +1,7 @@
 /* One run of perf stat: its columns and its events. */
 #include "perf_run.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static void describe_run(struct builder *builder, const struct perf_count *first
 
     draft->label = report->label ?: report->command ?: "";
     draft->command = report->command;
-    draft->target = report->target ?: "all tasks";
+    draft->target = report->target;
     draft->scope = report->scope;
     if (builder->kind == PLACE_THREAD) {
         draft->scope = SCOPE_TASK;
@@ -133,6 +134,9 @@ static bool read_value(const struct builder *builder, const struct perf_count *c
 
     enum figure_fault fault = figure_read(count->value, builder->report->marks, figure);
 
+    /* Zeros in front are what is left of a number that was split. */
+    if (*count->value == '0' && isdigit((unsigned char)count->value[1]))
+        fault = FIGURE_MALFORMED;
     /* A plain count has no three decimals, so here the marks around it mislead. */
     if (!fault && !*count->unit && !name->is_clock && figure->decimals &&
         figure_read(count->value, MARK_UNKNOWN, &whole) == FIGURE_AMBIGUOUS)

@@ -11,6 +11,10 @@
 #define UNREADABLE "this line stands among perf's counts, but cannot be read as one"
 #define STRAY "this line looks like perf's, but belongs to no report"
 
+enum {
+    MANY_RUNS = 1024,
+};
+
 /* Lines that are perf's, as it seems, but give no count. */
 struct unread {
     size_t first_line_number, count;
@@ -23,6 +27,7 @@ struct block {
     struct name_index texts; /* those that its counts share */
     struct perf_report report;
     size_t count;
+    size_t checked_count;  /* when it was last looked at for many runs */
     size_t unbroken_count; /* those before the first line of another kind */
     bool is_broken, has_ended, has_lost_header, has_damage;
     bool follows_count;             /* the line before was a count, or one of its ratios */
@@ -172,6 +177,21 @@ static bool continues_block(const struct log *log, const struct perf_count *coun
     return isnan(count->time_s) ? !log->block.is_broken : count->time_s >= last->time_s;
 }
 
+/* Lines take more memory than the runs that they make, so a long log of -x is added in parts. */
+static bool holds_many_runs(struct log *log, const struct perf_count *next)
+{
+    struct block *const block = &log->block;
+
+    if (block->count < 2 * block->checked_count + MANY_RUNS || block->report.run_count ||
+        !isnan(next->time_s) || !perf_is_same_event(next, log->counts))
+        return false;
+
+    const size_t period = perf_lines_of_a_run(log->counts, block->count);
+
+    block->checked_count = block->count;
+    return block->count % period == 0 && block->count / period >= MANY_RUNS;
+}
+
 /* In text a coverage follows the metrics that it is for, and in the other forms it leads them. */
 static void add_metrics(struct log *log, const struct perf_count *line)
 {
@@ -218,7 +238,7 @@ static bool take_count(struct log *log, const struct perf_count *count, struct u
     }
     if (count->form == PERF_TEXT && isnan(count->time_s))
         add_unread(&log->unread, above);
-    if (!continues_block(log, count) && !end_block(log))
+    if ((!continues_block(log, count) || holds_many_runs(log, count)) && !end_block(log))
         return false;
     if (!block->count && !block->report.run_count) {
         block->report.label = log->import->label;
@@ -364,7 +384,14 @@ static enum perf_line_kind read_line(struct log *log, struct perf_line *line)
 
     if (kind)
         return kind;
+
+    const char *const misfit = line->fault;
+
     kind = perf_read_line(line);
+    if (misfit && (kind == LINE_OTHER || (kind == LINE_COUNT && !line->count.is_sure))) {
+        line->fault = misfit;
+        return LINE_DAMAGED;
+    }
     if (line->count.form == PERF_CSV)
         snprintf(log->separator, sizeof(log->separator), "%s", line->separator);
     if ((kind == LINE_OTHER || *log->import->line == '#') && take_titles(log))

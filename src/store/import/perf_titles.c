@@ -140,6 +140,16 @@ static const char *end_of_title(const char *title)
     return end;
 }
 
+/* Moves past a closing quote and one of the separators, with any spaces; else not at all. */
+static const char *skip_gap(const char *text, const char *gaps)
+{
+    const char *const end = text + (*text == '"'), *const next = end + strspn(end, " ");
+
+    if (*next && strchr(gaps, *next))
+        return next + 1 + strspn(next + 1, " ");
+    return next > end && strchr(gaps, ' ') ? next : text;
+}
+
 /* Moves past the titles of the time and the place, which a spreadsheet may have put in quotes. */
 static const char *skip_leading_titles(const char *text, const char *gaps,
                                        struct perf_titles *titles)
@@ -149,19 +159,19 @@ static const char *skip_leading_titles(const char *text, const char *gaps,
 
     for (size_t i = 0; i < COUNT_OF(leading); i++) {
         const char *const word = text + (*text == '"');
-        const size_t length = strcspn(word, word > text ? "\"" : gaps);
+        const size_t length = strlen(leading[i]);
 
-        if (length != strlen(leading[i]) || strncasecmp(word, leading[i], length) != 0 ||
-            phrase_at(word))
+        if (strncasecmp(word, leading[i], length) != 0 || phrase_at(word) ||
+            skip_gap(word + length, gaps) == word + length)
             continue;
         titles->has_time |= i == 0;
-        text = word + length + (word[length] == '"');
-        text += strspn(text, gaps);
-        /* Some versions join this one to the next. */
-        if (strncasecmp(text + (*text == '"'), "cpus", strlen("cpus")) == 0 && !phrase_at(text)) {
-            text += strlen(*text == '"' && text[strlen("\"cpus")] ? "\"cpus\"" : "cpus");
-            text += strspn(text, gaps);
-        }
+        text = skip_gap(word + length, gaps);
+
+        const char *const size = text + (*text == '"');
+
+        /* Some versions join this title to the next. */
+        if (strncasecmp(size, "cpus", strlen("cpus")) == 0 && !phrase_at(size))
+            text = skip_gap(size + strlen("cpus"), gaps);
     }
     return text;
 }

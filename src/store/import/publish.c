@@ -219,7 +219,7 @@ const struct history *publish(struct arena *arena, struct draft *draft, const ch
     schema->label = draft->label;
     schema->scope = draft->scope;
     schema->mode = draft->mode;
-    schema->target = draft->scope == SCOPE_UNKNOWN ? "scope unknown" : draft->target;
+    schema->target = draft->scope == SCOPE_UNKNOWN ? "scope unknown" : draft->target ?: "all tasks";
     schema->channels = publisher.channels;
     schema->groups = groups;
     for (size_t i = 0; i < draft->group_count; i++)

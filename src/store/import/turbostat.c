@@ -147,7 +147,7 @@ static bool read_line(struct parser *parser, struct arena *scratch)
     if (parser->draft)
         return turbostat_read_row(parser, turbostat_split_row(parser, import));
     if (import_is_row_of_numbers(
-            import_split(import, import->line, strchr(import->line, '\t') ? '\t' : ' ')))
+            import_split(import, import->line, import_separator(import->line) ?: ' ')))
         import_note(import, "this row has no heading above it, and is left out");
     return true;
 }

@@ -10,7 +10,6 @@ static int separator_of(const char *line)
     return separator && !strstr(strchr(line, separator), "  ") ? separator : ' ';
 }
 
-/* A command line that names columns after --show is no heading. */
 static bool may_be_title(const char *text)
 {
     return *text && !strchr("-$#", *text) && !strpbrk(text, " ,:=") &&
@@ -22,6 +21,16 @@ static bool is_known(const char *title)
     return turbostat_is_telling(title) || turbostat_role_of(title) != ROLE_VALUE;
 }
 
+/* The longest known title with which a text ends; else all of it. Short ones could be chance. */
+static char *find_known_end(char *text)
+{
+    for (char *title = text; *title; title++)
+        if (strcmp(title, "CPU") == 0 ||
+            (is_known(title) && (title == text || strlen(title) > strlen("CPU"))))
+            return title;
+    return text;
+}
+
 /* A program that does not end its line leaves text before the first title. */
 static struct fields skip_stray_text(struct fields words, int separator)
 {
@@ -30,14 +39,9 @@ static struct fields skip_stray_text(struct fields words, int separator)
     for (size_t i = 0; separator == ' ' && i + 2 < words.count; i++)
         if (strchr(words.at[i], '\0')[-1] == ':' && is_known(words.at[i + 1]))
             first = i + 1;
-    for (char *title = *words.at; separator == '\t' && *title; title++) {
-        if (is_known(title) && (title == *words.at || strlen(title) > strlen("cor"))) {
-            *words.at = title;
-            break;
-        }
-        if (strcmp(title, "CPU") == 0)
-            *words.at = title;
-    }
+    /* An option shows the line to be a command that names columns. */
+    if (separator == '\t' || (separator != ' ' && !strstr(*words.at, " -")))
+        *words.at = find_known_end(*words.at);
     return (struct fields){words.at + first, words.count - first};
 }
 

@@ -55,7 +55,8 @@ struct fields turbostat_split_row(const struct parser *parser, struct import *im
 
     char *const odd = cells.at[count], *const gap = odd + strcspn(odd, " ");
 
-    if (is_remark(odd, count) && (count >= parser->column_count || strchr("<#", *odd))) {
+    if (is_remark(odd, count) &&
+        (count >= parser->column_count || (strchr("<#", *odd) && !strpbrk(odd, "0123456789")))) {
         cells.count = count;
     } else if (count + 1 == cells.count && is_remark(gap + strspn(gap, " "), count + 1)) {
         *gap = '\0';
@@ -149,6 +150,9 @@ static bool add_cell(struct parser *parser, const struct column *column, const c
                     title);
     if (!*cell || text_starts_with(cell, "0x"))
         return true;
+    /* turbostat prints no three decimals, so a spreadsheet may have grouped the digits. */
+    if (figure_read(cell, MARK_UNKNOWN, &(struct figure){0}) == FIGURE_AMBIGUOUS)
+        return import_fail_figure(parser->import, cell, FIGURE_AMBIGUOUS);
     if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
         return false;
 
