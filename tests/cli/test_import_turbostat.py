@@ -71,6 +71,12 @@ class Turbostat(ImportCase):
         text = f"{table}working...{table}".replace("\t", ";")
         self.assertEqual(self.read(text).table().metric("IRQ")["total"], 10)
 
+    def test_the_time_between_two_starts_weighs_nothing(self):
+        rows = ((1000, 10), (1001, 10), (5000, 70), (5001, 10))
+        result = self.read("".join(f"Time_Of_Day_Seconds\tCPU\tBusy%\n{end}.0\t0\t{busy}.00\n" for end, busy in rows))
+        self.assertEqual(result.table().metric("Busy%").value, {"0": 25})
+        self.assertIn("line 6: 3999 s have passed", result.stderr)
+
     def test_digits_that_may_be_grouped_are_refused(self):
         self.assert_refused(self.read("Busy%\tBzy_MHz\n1.00\t4.000\n"), 2, "line 2", "ambiguous")
 

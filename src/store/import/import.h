@@ -7,6 +7,7 @@
 #include "percore/store/store.h"
 
 #define IMPORT_LONGEST_USUAL_S 63.0 /* of an interval: a minute, and some delay */
+#define IMPORT_SUSPECT_GROWTH 10    /* from one interval's length to the next */
 
 struct import {
     struct store *store; /* NULL while the file is only being recognised */

@@ -6,7 +6,6 @@
 #include "perf_run.h"
 
 #define CLOCK_TOLERANCE 0.05
-#define SUSPECT_GROWTH 10 /* from one interval's length to the next */
 
 enum {
     INTERVALS_FOR_A_HEADING = 25, /* perf repeats it after so many */
@@ -64,7 +63,7 @@ static double first_length_s(const struct builder *builder, struct interval firs
     /* The second interval is the last, which the end of the command may have cut short. */
     if (has_heading)
         return first.end_s;
-    if (step_s > 1 - CLOCK_TOLERANCE && first.end_s > SUSPECT_GROWTH * step_s)
+    if (step_s > 1 - CLOCK_TOLERANCE && first.end_s > IMPORT_SUSPECT_GROWTH * step_s)
         return step_s;
     return first.end_s < IMPORT_LONGEST_USUAL_S ? first.end_s : NAN;
 }
@@ -84,7 +83,7 @@ static double later_length_s(const struct builder *builder, struct interval befo
         builder->draft->watched_ns = (uint64_t)llround(before_length_s * NS_PER_S);
         return before_length_s;
     }
-    if (step_s > SUSPECT_GROWTH * before_length_s)
+    if (step_s > IMPORT_SUSPECT_GROWTH * before_length_s)
         import_note(import,
                     "this interval is taken to last %g s; if lines were cut out before it, its "
                     "rates are too low",

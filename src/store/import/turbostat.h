@@ -39,6 +39,7 @@ struct parser {
     size_t place_count;
     double *times_s; /* of the day, at the end of each interval */
     size_t time_count;
+    double step_s;                    /* the longest interval so far; or 0 */
     double command_s, next_command_s; /* how long the command took; or 0 */
     size_t
         rows_of_interval; /* without ids: 1 for summaries alone; else the CPUs and their summary */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "percore/base/number.h"
 #include "turbostat.h"
 
 /* Where a row belongs. */
@@ -132,11 +133,26 @@ static struct place *find_place(struct parser *parser, const struct position *po
     return place;
 }
 
+/* Between two starts that wrote to one log lies a time that no row covers. */
 static void start_interval(struct parser *parser, double time_s)
 {
     draft_add_interval(parser->draft, 0);
-    if (time_s > 0)
-        *HEAP_PUSH(parser->times_s, parser->time_count) = time_s;
+    if (time_s <= 0)
+        return;
+
+    const double step_s = parser->time_count ? time_s - parser->times_s[parser->time_count - 1] : 0;
+
+    if (parser->step_s > 0 && parser->step_s < IMPORT_LONGEST_S &&
+        step_s > IMPORT_SUSPECT_GROWTH * parser->step_s) {
+        import_note(parser->import,
+                    "%g s have passed since the interval before, so this one is taken to be of "
+                    "another start, and to last %g s",
+                    step_s, parser->step_s);
+        parser->draft->watched_ns = (uint64_t)llround(parser->step_s * NS_PER_S);
+    } else {
+        parser->step_s = fmax(parser->step_s, step_s);
+    }
+    *HEAP_PUSH(parser->times_s, parser->time_count) = time_s;
 }
 
 static bool add_cell(struct parser *parser, const struct column *column, const char *cell,
