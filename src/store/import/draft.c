@@ -240,8 +240,10 @@ struct sample *draft_put(struct draft *draft, struct event *event, const struct 
     }
     while (event->track_count <= place->index)
         *ARENA_PUSH(&draft->arena, event->tracks, event->track_count) = NULL;
-    if (!event->tracks[place->index])
+    if (!event->tracks[place->index]) {
         event->tracks[place->index] = ARENA_NEW(&draft->arena, struct track, 1);
+        draft->track_count++;
+    }
     event->decimals = MAX(event->decimals, figure.decimals);
 
     struct sample *const sample = track_add(&draft->arena, event->tracks[place->index],

@@ -87,7 +87,7 @@ struct draft {
     struct name_index places_by_name;
     struct place *total; /* or NULL */
     struct draft_group *groups;
-    size_t group_count, event_count;
+    size_t group_count, event_count, track_count;
     size_t group;        /* that events and metrics are added to */
     uint64_t start_ns;   /* of the first interval */
     uint64_t watched_ns; /* the importer may set it, for the samples of the latest interval */

@@ -175,6 +175,7 @@ static void move_draft(struct packer *packer, struct draft *draft)
     for (size_t i = 0; i < draft->interval_count; i++)
         MOVE(packer, draft->ends_ns[i]);
     MOVE(packer, draft->event_count);
+    MOVE(packer, draft->track_count);
     MOVE(packer, draft->group_count);
     MAKE_ROOM(packer, draft->groups, draft->group_count);
     for (size_t i = 0; i < draft->group_count; i++)

@@ -142,7 +142,7 @@ static void name_stretch(struct builder *builder, const struct name_list *pmus,
 
         if (it->is_heading || uses->count == 1)
             continue;
-        if (perf_is_hybrid(builder) && uses->count % pmus->count == 0) {
+        if (pmus->count > 1 && uses->count % pmus->count == 0) {
             renamed = arena_printf(&scratch, "%s/%s/",
                                    pmus->names[uses->named_count++ % pmus->count], event);
         } else {

@@ -18,12 +18,18 @@ struct point {
     struct reading total;
 };
 
+/* How the samples of an event become whole counts. */
+struct scaling {
+    const struct event *event;
+    double factor;
+    double weight_limit;
+};
+
 /* Totals between two points are added up anew whenever they are asked for. */
 struct curve {
-    const struct event *event;
-    double factor; /* from values to whole counts */
-    double weight_limit;
-    const struct point *points;
+    const struct scaling *scaling;
+    const struct track *track;
+    const struct point *points; /* none is needed for the start */
     size_t count;
 };
 
@@ -52,32 +58,33 @@ static uint64_t watched_ns(const struct timeline *timeline, const struct sample 
 }
 
 /* What a value is multiplied by. A lone interval has only enough weight to hold its coverage. */
-static uint64_t weight_us(const struct timeline *timeline, const struct curve *curve,
+static uint64_t weight_us(const struct timeline *timeline, const struct scaling *scaling,
                           const struct sample *sample)
 {
-    if (!curve->event->level)
+    if (!scaling->event->level)
         return 1;
     if (timeline->interval_count == 1)
         return COVERAGE_STEPS / NS_PER_US;
 
-    const double share = sample->weight / curve->weight_limit;
+    const double share = sample->weight / scaling->weight_limit;
 
     return (uint64_t)llround(fmax(1, share * (double)watched_ns(timeline, sample) / NS_PER_US));
 }
 
-static void add_sample(const struct timeline *timeline, const struct curve *curve,
+static void add_sample(const struct timeline *timeline, const struct scaling *scaling,
                        const struct sample *sample, struct reading *total)
 {
-    const uint64_t weight = weight_us(timeline, curve, sample);
+    const uint64_t weight = weight_us(timeline, scaling, sample);
     const uint64_t step_ns = watched_ns(timeline, sample) / COVERAGE_STEPS + 1;
-    const uint64_t enabled_ns = curve->event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
+    const uint64_t enabled_ns =
+        scaling->event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
 
     total->watched_ns += watched_ns(timeline, sample);
     if (isnan(sample->value)) {
         total->enabled_ns += sample->coverage < 1 ? enabled_ns : 0;
         return;
     }
-    total->count += (uint64_t)llround(sample->value * curve->factor) * weight;
+    total->count += (uint64_t)llround(sample->value * scaling->factor) * weight;
     total->enabled_ns += enabled_ns;
     total->counted_ns += enabled_ns;
     total->running_ns += (uint64_t)llround(sample->coverage * (double)enabled_ns);
@@ -109,23 +116,24 @@ static size_t intervals_ended_by(const struct timeline *timeline, uint64_t time_
 static struct reading total_after(const struct timeline *timeline, const struct curve *curve,
                                   size_t interval_count)
 {
-    size_t low = 0, high = curve->count - 1;
+    size_t low = 0, high = curve->count;
 
     while (low < high) {
-        const size_t middle = high - (high - low) / 2;
+        const size_t middle = low + (high - low) / 2;
 
         if (curve->points[middle].reader.next_interval <= interval_count)
-            low = middle;
+            low = middle + 1;
         else
-            high = middle - 1;
+            high = middle;
     }
 
-    struct point point = curve->points[low];
+    struct point point =
+        low ? curve->points[low - 1] : (struct point){.reader = track_start(curve->track)};
     struct sample sample;
 
     while (track_next(&point.reader, &sample) && sample.interval < interval_count)
-        add_sample(timeline, curve, &sample, &point.total);
-    if (curve->event->omits_zeros)
+        add_sample(timeline, curve->scaling, &sample, &point.total);
+    if (curve->scaling->event->omits_zeros)
         point.total.watched_ns = time_after(timeline, interval_count);
     return point.total;
 }
@@ -177,8 +185,9 @@ struct timeline *timeline_new(struct arena *arena, const struct draft *draft, st
         .start_ns = draft->start_ns,
         .ends_ns = publish_has_time(draft) ? draft->ends_ns : NULL,
         .interval_count = draft->interval_count,
+        .curves = ARENA_NEW(arena, struct curve, 1 + draft->track_count),
     };
-    *ARENA_PUSH(arena, timeline->curves, schema->reading_count) = (struct curve){0};
+    schema->reading_count = 1;
     schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
     return timeline;
 }
@@ -197,9 +206,9 @@ static double find_weight_limit(const struct event *event)
 }
 
 /* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
-static int choose_decimals(const struct timeline *timeline, const struct curve *curve)
+static int choose_decimals(const struct timeline *timeline, const struct scaling *scaling)
 {
-    const struct event *const event = curve->event;
+    const struct event *const event = scaling->event;
     double largest = 1;
     struct sample sample;
 
@@ -209,13 +218,14 @@ static int choose_decimals(const struct timeline *timeline, const struct curve *
         for (struct track_reader reader = track_start(event->tracks[place]);
              track_next(&reader, &sample);)
             if (!isnan(sample.value))
-                sum += fabs(sample.value) * (double)weight_us(timeline, curve, &sample);
+                sum += fabs(sample.value) * (double)weight_us(timeline, scaling, &sample);
         largest = fmax(largest, sum);
     }
     return MIN(event->decimals, (int)floor(log10(LARGEST_COUNT / largest)));
 }
 
-static uint32_t add_curve(struct timeline *timeline, struct curve curve, const struct track *track)
+static uint32_t add_curve(struct timeline *timeline, const struct scaling *scaling,
+                          const struct track *track)
 {
     struct point point = {.reader = track_start(track)};
     struct sample sample;
@@ -224,18 +234,17 @@ static uint32_t add_curve(struct timeline *timeline, struct curve curve, const s
     for (struct track_reader reader = point.reader; track_next(&reader, &sample);)
         sample_count++;
 
-    const size_t count = sample_count / SAMPLES_FOR_A_POINT + 1;
+    const size_t count = sample_count / SAMPLES_FOR_A_POINT;
     struct point *const points = ARENA_NEW(timeline->arena, struct point, count);
 
     for (size_t i = 0; i < count; i++) {
-        points[i] = point;
         for (size_t j = 0; j < SAMPLES_FOR_A_POINT && track_next(&point.reader, &sample); j++)
-            add_sample(timeline, &curve, &sample, &point.total);
+            add_sample(timeline, scaling, &sample, &point.total);
+        points[i] = point;
     }
-    curve.points = points;
-    curve.count = count;
-    *ARENA_PUSH(timeline->arena, timeline->curves, timeline->schema->reading_count) = curve;
-    return (uint32_t)timeline->schema->reading_count - 1;
+    timeline->curves[timeline->schema->reading_count] =
+        (struct curve){scaling, track, points, count};
+    return (uint32_t)timeline->schema->reading_count++;
 }
 
 /* The file gives a value of a core or a package on one of its CPUs. It holds for them all. */
@@ -260,16 +269,17 @@ void timeline_add(struct timeline *timeline, const struct draft *draft, const st
 {
     const uint32_t cpu_limit = timeline->schema->machine->cpu_limit;
     uint32_t *const readings = ARENA_NEW(timeline->arena, uint32_t, cpu_limit);
-    struct curve curve = {.event = event, .weight_limit = find_weight_limit(event)};
+    struct scaling *const scaling = ARENA_NEW(timeline->arena, struct scaling, 1);
 
-    curve.factor = pow(10, choose_decimals(timeline, &curve));
+    *scaling = (struct scaling){.event = event, .weight_limit = find_weight_limit(event)};
+    scaling->factor = pow(10, choose_decimals(timeline, scaling));
     memset(readings, 0xff, cpu_limit * sizeof(*readings)); /* NO_READING */
     for (size_t i = 0; i < event->track_count; i++)
         if (event->tracks[i])
-            readings[draft->places[i]->number] = add_curve(timeline, curve, event->tracks[i]);
+            readings[draft->places[i]->number] = add_curve(timeline, scaling, event->tracks[i]);
     share_readings(timeline->schema, event->domain, readings);
     channel->reading_of_cpu = readings;
-    channel->scale = event->scale / curve.factor;
+    channel->scale = event->scale / scaling->factor;
 }
 
 const struct history *timeline_history(const struct timeline *timeline)
