@@ -122,6 +122,7 @@ class Likwid(ImportCase):
         timeline = "# HWThreads: 0\n# GID|EventCount|CpuCount|Total runtime [s]|A\n"
         for text, line in (
             (box + "a line of the program\n| B | PMC1 | 6 |\n", 4),
+            (box + "\nthe metrics:\n| CPI | 6 |\n", 5),
             ("| B | PMC1 | 6 |\n" + box, 1),
             (timeline + "1 1 1 0.5 4 4\n1 1 1 1.0 5\n", 3),
             (timeline + "1 1 1 1.0 5\nworking...1 1 1 2.0 6\n", 4),

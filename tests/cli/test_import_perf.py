@@ -542,9 +542,21 @@ class LostLines(ImportCase):
         self.assertEqual((result.table()["seconds"], totals(result.table())), (2, {"cs": 5}))
         self.assertIn("line 5: this line looks like perf's", result.stderr)
 
+    def test_intervals_after_a_program_s_unfinished_line(self):
+        for line in (
+            "     %d.000000000     5      cs   #  1.000 K/sec\n",
+            "     %d.000000000,5,,cs,9,100.00,,\n",
+            '{"interval" : %d.000000000, "counter-value" : "5", "event" : "cs"}\n',
+        ):
+            with self.subTest(line):
+                result = self.read(line % 1 + "50 % done..." + line % 2 + line % 3)
+                self.assertEqual((totals(result.table()), result.stderr), ({"cs": 15}, ""))
+
     def test_each_gets_a_note(self):
         for text, line, words in (
             (HEADER + "  5  cs\nhello\n  6  my_event\n", 5, "lacks its last line"),
+            (HEADER + "5  cs\ndone.     6  cycles     #  1.0 GHz" + FOOTER, 4, "cannot be read"),
+            (HEADER + "5  cs\ndone." + FOOTER[1:], 4, "time cannot be read"),
             ("  7  my_event\n  5  cs\n", 1, "belongs to no report"),
             ("5,,cs,9,100.00,,\n6,,cs,9,100.00,, 7,,cycles,9,100.00,,\n", 2, "line breaks were lost"),
             (HEADER + "5  cs\n6  cycles  # 1.0 GHz 7 instructions" + FOOTER, 4, "line breaks were lost"),

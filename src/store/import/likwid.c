@@ -243,13 +243,11 @@ static bool take_title(struct parser *parser, bool is_title)
 /* A row whose heading was cut off, or from which another line parts it, must not go unnoticed. */
 static bool leave_out(struct parser *parser, struct fields cells, int separator)
 {
-    const bool is_like_the_last =
-        separator == parser->separator && cells.count == parser->label_count + parser->column_count;
+    const bool is_due = parser->rows_left && separator == parser->separator &&
+                        cells.count == parser->label_count + parser->column_count;
 
     parser->kind = TABLE_NONE;
-    if (!parser->is_passing_over && cells.count > 1 &&
-        (is_like_the_last || (separator == '|' && !parser->draft)) &&
-        (separator == '|' || parser->rows_left) &&
+    if (!parser->is_passing_over && cells.count > 1 && (separator == '|' || is_due) &&
         figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) == FIGURE_OK)
         import_note(parser->import, "this row stands under no heading, and is left out");
     return true;
@@ -311,6 +309,7 @@ static bool read_line(struct parser *parser)
         parser->has_new_banner |= is_banner;
         return true;
     }
+    parser->is_passing_over &= *import->line != '\0';
     if (!*import->line || text_starts_with(import->line, "+-") ||
         take_title(parser, likwid_read_title(import, &parser->title)))
         return true;

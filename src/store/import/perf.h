@@ -75,7 +75,7 @@ struct perf_titles {
     int separator;
     struct perf_title *at;
     size_t count;
-    bool has_time;
+    bool has_time, has_place;
     bool is_telling; /* they cannot well be a program's own output */
 };
 
@@ -112,6 +112,9 @@ enum figure_fault perf_read_ratio(const char *text, struct figure *figure);
 
 /* Puts a metric before the others of the line's count. */
 void perf_add_cell(struct perf_line *line, const char *name, const char *text);
+
+/* Where JSON or the time of an interval starts, after a program's unfinished line; or NULL. */
+char *perf_skip_stray_text(char *line);
 
 /* These move past what stands before a value in text, if it is there. Else they give NaN or "". */
 double perf_take_time(char **rest);

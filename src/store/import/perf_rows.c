@@ -117,7 +117,7 @@ enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_titl
     const char **const values = ARENA_NEW(line->arena, const char *, titles->count);
 
     line->fault = MISFIT;
-    if (cells.count > titles->count)
+    if (cells.count > titles->count || (titles->has_place && !*count->place))
         return LINE_DAMAGED;
     if (cells.count == titles->count ||
         (titles->form == PERF_CSV && field_count > titles->count + (*count->cgroup != '\0')))

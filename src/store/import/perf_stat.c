@@ -7,6 +7,12 @@
 
 #include "perf_log.h"
 
+static bool is_like_a_footer(const char *line)
+{
+    return strstr(line, " seconds time elapsed") || strstr(line, " seconds user") ||
+           strstr(line, " seconds sys");
+}
+
 static bool take_other(struct log *log, const struct perf_line *line, enum perf_line_kind kind)
 {
     struct import *const import = log->import;
@@ -22,6 +28,8 @@ static bool take_other(struct log *log, const struct perf_line *line, enum perf_
         perf_add_unread(&log->unread, perf_this_line(log, line->fault ?: UNREADABLE));
     } else if (kind == LINE_RATIO && count->metrics && *import->line != '#') {
         perf_add_unread(&log->unread, perf_this_line(log, STRAY));
+    } else if (block->report.run_count && is_like_a_footer(import->line)) {
+        perf_add_unread(&log->unread, perf_this_line(log, "this time cannot be read"));
     } else if (kind == LINE_OTHER && *import->line && perf_is_in_report(block)) {
         perf_add_unread(&block->unread, perf_this_line(log, UNREADABLE));
     } else if (kind == LINE_OTHER && !isnan(count->time_s) &&
@@ -54,10 +62,10 @@ static bool take_header(struct log *log)
 static bool take_footer(struct log *log)
 {
     struct block *const block = &log->block;
+    const struct perf_count *const last = perf_last_count(log);
     struct perf_report report = block->report;
 
-    if (!(report.run_count ||
-          (block->count && log->counts->form == PERF_TEXT && isnan(log->counts->time_s))) ||
+    if (!(report.run_count || (last && last->form == PERF_TEXT && isnan(last->time_s))) ||
         !perf_read_footer(log->import->line, &report))
         return false;
     block->has_lost_header |=
@@ -117,6 +125,33 @@ static enum perf_line_kind read_line(struct log *log, struct perf_line *line)
     return kind;
 }
 
+/* A program that does not end its line leaves text before perf's. */
+static enum perf_line_kind read_after_stray_text(struct log *log, struct perf_line *line)
+{
+    struct import *const import = log->import;
+    const struct perf_line fresh = *line;
+    char *const whole = import->line;
+    const enum perf_line_kind kind = read_line(log, line);
+    char *const rest =
+        kind == LINE_COUNT && line->count.is_sure ? NULL : perf_skip_stray_text(whole);
+
+    if (!rest)
+        return kind;
+
+    struct perf_line second = fresh;
+
+    import->line = rest;
+
+    const enum perf_line_kind second_kind = read_line(log, &second);
+
+    import->line = whole;
+    if (second_kind == LINE_OTHER || second_kind == LINE_REMARK ||
+        (second_kind == LINE_COUNT && !second.count.is_sure))
+        return kind;
+    *line = second;
+    return second_kind;
+}
+
 static bool take_line(struct log *log, struct arena *scratch)
 {
     struct import *const import = log->import;
@@ -143,7 +178,7 @@ static bool take_line(struct log *log, struct arena *scratch)
     if (take_footer(log))
         return true;
 
-    const enum perf_line_kind kind = read_line(log, &line);
+    const enum perf_line_kind kind = read_after_stray_text(log, &line);
     const bool is_perfs = perf_is_in_report(block) || !isnan(line.count.time_s);
 
     if (kind == LINE_COUNT)

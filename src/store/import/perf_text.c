@@ -131,6 +131,19 @@ double perf_take_time(char **rest)
     return read_decimal(cut_word(rest), &(unsigned){0}).value;
 }
 
+char *perf_skip_stray_text(char *line)
+{
+    if (*line != '{' && strstr(line, "{\""))
+        return strstr(line, "{\"");
+    for (char *word = line; *(word = skip_blanks(word + strcspn(word, BLANKS)));) {
+        const char *const point = word + strspn(word, DIGITS);
+
+        if (point > word && *point == '.' && strspn(point + 1, DIGITS) == TIME_DECIMALS)
+            return word;
+    }
+    return NULL;
+}
+
 static bool starts_value(const char *text)
 {
     return isdigit((unsigned char)*text) || *text == '<';
@@ -248,6 +261,13 @@ static bool take_words(char *text, bool may_have_unit, struct perf_line *line)
     return word_count <= MOST_WORDS && perf_may_be_event(count->event);
 }
 
+static bool is_group_name(const char *text)
+{
+    const char *const after = skip_blanks(text + strcspn(text, BLANKS));
+
+    return isalpha((unsigned char)*text) && (!*after || *after == '(');
+}
+
 /* A ratio on a line of its own. The first of a group follows "TopdownL1" or "TopdownL1 (PMU)". */
 static enum perf_line_kind read_ratio(char *text, struct perf_line *line)
 {
@@ -262,7 +282,7 @@ static enum perf_line_kind read_ratio(char *text, struct perf_line *line)
     *hash = '\0';
     line->count.event = text_trim(text);
     line->count.is_heading = *text;
-    if (*text && !(is_padded && isalpha((unsigned char)*text)))
+    if (*text && !(is_padded && is_group_name(text)))
         return hash[1] == '#' || !hash[1] ? LINE_REMARK : LINE_OTHER; /* the bars of --table */
     return strpbrk(line->ratio, ".,") || strstr(line->ratio, "nan") ? LINE_RATIO : LINE_REMARK;
 }

@@ -165,6 +165,7 @@ static const char *skip_leading_titles(const char *text, const char *gaps,
             skip_gap(word + length, gaps) == word + length)
             continue;
         titles->has_time |= i == 0;
+        titles->has_place |= i > 0;
         text = skip_gap(word + length, gaps);
 
         const char *const size = text + (*text == '"');
