@@ -33,7 +33,7 @@ FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
-# These decide what is found, so the findings in a recording serve only a build that has the same.
+# These decide what is found. A build with other ones judges a recording's samples anew.
 RULE_SOURCES := $(addprefix src/metric/,rules.c evidence.c outcome.c outcome.h measurement.c table.c)
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude

@@ -4,10 +4,11 @@
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "percore/metric/findings.h"
 
-#define OUTCOME_FORMAT "{sI ss sI sI s[II] s[II] s[II] so so}"
+#define OUTCOME_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"
 
 /* Spans of 16 s leave few steps to judge at a window's ends. Each further level has four times. */
 uint64_t digest_span_ns(size_t level)
@@ -34,7 +35,7 @@ static json_t *write_outcome(struct arena *arena, size_t rule, const struct outc
 {
     const struct episodes *const it = &outcome->episodes;
 
-    return json_pack(OUTCOME_FORMAT, "rule", (json_int_t)rule, "cpus",
+    return json_pack(OUTCOME_FORMAT, "rule", rules[rule].name, "cpus",
                      cpuset_format(arena, &outcome->cpus), "episodes", (json_int_t)it->count,
                      "held_ns", (json_int_t)it->held_ns, "first", (json_int_t)it->first.from_ns,
                      (json_int_t)it->first.to_ns, "longest", (json_int_t)it->longest.from_ns,
@@ -43,7 +44,7 @@ static json_t *write_outcome(struct arena *arena, size_t rule, const struct outc
                      "highest", write_figures(outcome->figures.highest));
 }
 
-char *digest_write(const struct outcome *outcomes)
+char *digest_write(const struct outcome *outcomes, bool lacks_samples)
 {
     struct arena scratch = {0};
     json_t *const found = must_have(json_array());
@@ -53,8 +54,8 @@ char *digest_write(const struct outcome *outcomes)
             json_array_append_new(found, write_outcome(&scratch, i, &outcomes[i])))
             must_have(NULL);
 
-    json_t *const json =
-        must_have(json_pack("{sI so}", "rules", (json_int_t)RULES_CHECKSUM, "found", found));
+    json_t *const json = must_have(json_pack("{sI sb so}", "rules", (json_int_t)RULES_CHECKSUM,
+                                             "lacks_samples", lacks_samples, "found", found));
     char *const text = must_have(json_dumps(json, JSON_COMPACT));
 
     json_decref(json);
@@ -82,17 +83,28 @@ static struct period period_of(const json_int_t ends_ns[2])
     return (struct period){(uint64_t)ends_ns[0], (uint64_t)ends_ns[1]};
 }
 
-static bool read_outcome(json_t *json, json_int_t *rule, struct outcome *outcome)
+/* Gives `rule_count` for a name that this build does not know. */
+static size_t find_rule(const char *name)
+{
+    size_t rule = 0;
+
+    while (rule < rule_count && strcmp(rules[rule].name, name) != 0)
+        rule++;
+    return rule;
+}
+
+static bool read_outcome(json_t *json, size_t *rule, struct outcome *outcome)
 {
     json_int_t count, held_ns, first[2], longest[2], last[2];
     json_t *lowest, *highest;
-    const char *cpus;
+    const char *name, *cpus;
 
-    if (json_unpack(json, OUTCOME_FORMAT, "rule", rule, "cpus", &cpus, "episodes", &count,
+    if (json_unpack(json, OUTCOME_FORMAT, "rule", &name, "cpus", &cpus, "episodes", &count,
                     "held_ns", &held_ns, "first", &first[0], &first[1], "longest", &longest[0],
                     &longest[1], "last", &last[0], &last[1], "lowest", &lowest, "highest",
                     &highest))
         return false;
+    *rule = find_rule(name);
     outcome->episodes = (struct episodes){(size_t)count, (uint64_t)held_ns, period_of(first),
                                           period_of(longest), period_of(last)};
     return cpuset_parse(cpus, &outcome->cpus) && read_figures(lowest, highest, &outcome->figures);
@@ -123,16 +135,17 @@ bool digest_append(const char *text, struct period period, const struct machine 
                    struct outcome *outcomes)
 {
     json_t *const json = json_loads(text, 0, NULL), *const list = json_object_get(json, "found");
-    struct outcome *const found = must_have(calloc(rule_count, sizeof(*found)));
-    bool usable =
-        json_integer_value(json_object_get(json, "rules")) == RULES_CHECKSUM && json_is_array(list);
+    /* The last place takes an outcome of a rule that this build lacks. */
+    struct outcome *const found = must_have(calloc(rule_count + 1, sizeof(*found)));
+    bool usable = json_is_array(list) &&
+                  (json_integer_value(json_object_get(json, "rules")) == RULES_CHECKSUM ||
+                   json_is_true(json_object_get(json, "lacks_samples")));
 
     for (size_t i = 0; usable && i < json_array_size(list); i++) {
         struct outcome outcome = {0};
-        json_int_t rule;
+        size_t rule;
 
         usable = read_outcome(json_array_get(list, i), &rule, &outcome) &&
-                 (size_t)rule < rule_count && !found[rule].episodes.count &&
                  can_be_true(&outcome, period, machine);
         if (usable)
             found[rule] = outcome;

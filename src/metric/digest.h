@@ -17,8 +17,11 @@ uint64_t digest_span_ns(size_t level);
 bool digest_parts(size_t level, uint64_t a_ns, uint64_t b_ns);
 
 /* The text is JSON, for free(). */
-char *digest_write(const struct outcome *outcomes);
+char *digest_write(const struct outcome *outcomes, bool lacks_samples);
 
-/* Changes nothing and fails if other rules made the text, or it cannot be true of the period. */
+/*
+ * Changes nothing and fails if the text cannot be true of the period, or if other rules made it and
+ * there are samples to judge anew.
+ */
 bool digest_append(const char *text, struct period period, const struct machine *machine,
                    struct outcome *outcomes);

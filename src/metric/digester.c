@@ -40,9 +40,10 @@ void digester_free(struct digester *digester)
     free(digester);
 }
 
-static void keep_digest(const struct digester *digester, const struct open_digest *digest)
+static void keep_digest(const struct digester *digester, const struct open_digest *digest,
+                        bool lacks_samples)
 {
-    char *const text = digest_write(digest->outcomes);
+    char *const text = digest_write(digest->outcomes, lacks_samples);
 
     digester->keep(digester->context, (struct period){digest->from_ns, digester->reached.time_ns},
                    text);
@@ -62,7 +63,7 @@ static void close_levels(struct digester *digester)
             break;
         /* With long intervals, a level may cover no more than the one below. */
         if (digest->from_ns < covered_from_ns)
-            keep_digest(digester, digest);
+            keep_digest(digester, digest, false);
         covered_from_ns = digest->from_ns;
         if (i + 1 < DIGEST_LEVELS)
             outcomes_append(digester->levels[i + 1].outcomes, digest->outcomes);
@@ -94,7 +95,7 @@ void digester_take(struct digester *digester, const struct history *history,
     snapshot_copy(&digester->reached, snapshot);
     if (lacks_samples) {
         findings_log_recall(history, step->from_ns, &digester->reached, step->outcomes);
-        keep_digest(digester, step);
+        keep_digest(digester, step, true);
     }
     close_levels(digester);
 }

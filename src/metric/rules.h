@@ -21,6 +21,7 @@ struct situation {
 };
 
 struct rule {
+    const char *name; /* in recordings, so it keeps its meaning and that of its figures */
     const char *kind;
     bool (*holds)(struct situation *situation);
     /*

@@ -98,7 +98,7 @@ struct run *store_add_run(struct store *store, const char *label, const struct h
 
 void store_add_packed_run(struct store *store, const char *label, const void *packed)
 {
-    const struct stand_in stand_in = {{span, at, next}, store, packed};
+    const struct stand_in stand_in = {{.span = span, .at = at, .next = next}, store, packed};
 
     *HEAP_PUSH(store->runs, store->run_count) =
         (struct run){.label = label, .history = ARENA_COPY(&store->arena, &stand_in, 1)};

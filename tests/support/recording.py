@@ -14,7 +14,8 @@ MAGIC = b"\x50\x2a\x4d\x18\x0c\0\0\0percore\0"
 HEADER = struct.Struct("<8sIIQQQI")
 SYNC_MARK = b"\x51\x2a\x4d\x18\x28\0\0\0"
 SCHEMA, SNAPSHOTS, END = 1, 2, 3
-FIELDS = ("enabled", "running", "counted", "watched", "count")
+FIELD_BITS = {"enabled": 64, "running": 64, "counted": 64, "watched": 64, "count": 128}
+FIELDS = tuple(FIELD_BITS)
 
 
 def _zstd(data, *options):
@@ -114,7 +115,7 @@ def read_snapshots(frame, reading_count):
         (
             sum(times[: index + 1]),
             [
-                {field: total(field, i, index) % 2 ** (128 if field == "count" else 64) for field in FIELDS}
+                {field: total(field, i, index) % 2 ** bits for field, bits in FIELD_BITS.items()}
                 for i in range(reading_count)
             ],
         )

@@ -348,8 +348,7 @@ static void a_digest_of_other_rules_or_of_nonsense_is_passed_over(void **state)
         {"\"rules\":", "\"rules\":1"},
         {"\"found\":", "\"lost\":"},
         {"}]}", "}]"},
-        {"\"rule\":", "\"rule\":99"},
-        {"\"rule\":", "\"rule\":-"},
+        {"\"rule\":\"heat-limit\"", "\"rule\":2"},
         {"\"cpus\":\"2", "\"cpus\":\"8"},
         {"\"cpus\":\"2", "\"cpus\":\""},
         {"\"episodes\":2", "\"episodes\":0"},
@@ -425,6 +424,21 @@ static void a_saved_run_keeps_the_episodes_that_the_ring_forgot(void **state)
                             "longest from 500.0 s to 607.0 s)");
 }
 
+static void a_later_build_with_other_rules_has_them_too(void **state)
+{
+    struct scene *const scene = *state;
+
+    scene->run->ring_bytes = 100000;
+    play_and_save(scene, 10, 7000, 37);
+
+    struct store *const store = open_window(scene, 0, 0);
+    const struct history *const file = store->runs->history;
+    struct edited edited = {{find_edited}, file->digests, "\"rules\":", "\"rules\":1"};
+
+    assert_string_equal(search(scene, file, &edited.shelf, NULL, everything), FIRST_700_S);
+    store_close(store);
+}
+
 /* The step that has begun at 15 s is not judged yet. */
 static void a_saved_run_keeps_them_when_the_ring_holds_less_than_a_step(void **state)
 {
@@ -459,6 +473,7 @@ int main(void)
         TEST(a_file_that_is_cut_keeps_its_digests),
         TEST(a_digest_of_other_rules_or_of_nonsense_is_passed_over),
         TEST(a_saved_run_keeps_the_episodes_that_the_ring_forgot),
+        TEST(a_later_build_with_other_rules_has_them_too),
         TEST(a_saved_run_keeps_them_when_the_ring_holds_less_than_a_step),
         TEST(a_saved_run_keeps_them_when_the_ring_starts_inside_a_folded_entry),
     };
