@@ -43,8 +43,7 @@ struct pools {
     struct error label_error, file_error;
     struct name_index shown_names; /* by an event's name in any file */
     struct name_index first_names; /* by its usual name */
-    bool has_given_means;
-    size_t cpu_count; /* of the last run that counted all tasks on known CPUs */
+    size_t cpu_count;              /* of the last run that counted all tasks on known CPUs */
 };
 
 /* perf's ":u" adds nothing where the whole run is in that mode. */
@@ -123,7 +122,6 @@ static bool read_file(const struct options *options, const char *path, struct po
 
         unite_synonyms(options->arena, pools, &tables);
         note_other_cpus(pools, store, &tables);
-        pools->has_given_means |= tables.count && tables.tables[0]->run_count > 1;
         if (!pools->label_error.status &&
             !pool_run(find_input(options->arena, &pools->labels, label), &tables,
                       &pools->label_error))
@@ -161,10 +159,6 @@ static bool read_files(struct options *options, struct inputs *inputs, struct er
                   "there is only one input, '%.600s'; give another file, or --label REGEX to tell "
                   "the runs of a log apart",
                   inputs->summaries[0]->label);
-    if (!error->status && pools.has_given_means)
-        note(
-            "the counts of perf stat -r are taken for means, but perf 6.1 prints those of the last "
-            "run and 6.3 their sum; with such a version, log single runs");
     return !error->status;
 }
 

@@ -113,7 +113,8 @@ class Files(HostCase):
     def test_the_noise_of_a_ratio_does_not_follow_from_a_report_of_runs(self):
         def report(instructions):
             lines = f"cycles ( +- 0.10% )\n {instructions} instructions ( +- 0.10% )"
-            return perf_log([1000], event=lines).replace("':", "' (9 runs):")
+            log = perf_log([1000], event=lines).replace("':", "' (9 runs):")
+            return log.replace("1.000000000 seconds time elapsed", "1.000 +- 0.001 seconds time elapsed ( +- 0.10% )")
 
         result = self.compare(report(1000), report(2000))
         verdicts = [row_of(result.table(), name)["verdict"] for name in ("instructions", "IPC")]

@@ -71,9 +71,8 @@ static uint32_t count_summed_runs(const struct builder *builder, struct lines li
     return 0;
 }
 
-/* Version 6.1 divides by the mean CPU time for its rates, which then is not the one that it prints.
- */
-static bool is_of_last_run(const struct builder *builder, struct lines lines)
+/* The CPU time, if exactly one line has it; else NaN. */
+static double sole_clock_s(const struct builder *builder, struct lines lines)
 {
     double clock_s = NAN;
     size_t clock_count = 0;
@@ -84,7 +83,15 @@ static bool is_of_last_run(const struct builder *builder, struct lines lines)
             clock_count++;
         }
     }
-    for (const struct perf_count *it = lines.first; clock_count == 1 && it < lines.end; it++) {
+    return clock_count == 1 ? clock_s : NAN;
+}
+
+/* The rates of version 6.1 rest on the mean CPU time, which is not the one that it prints. */
+static bool is_of_last_run(const struct builder *builder, struct lines lines)
+{
+    const double clock_s = sole_clock_s(builder, lines);
+
+    for (const struct perf_count *it = lines.first; it < lines.end; it++) {
         struct figure count;
 
         if (it->rate_per_s > 0 && !*it->unit &&
@@ -142,5 +149,8 @@ struct perf_repeats perf_judge_repeats(const struct builder *builder,
                     report->run_count);
         return (struct perf_repeats){.divisor = 1, .spread_factor = NAN, .coverage = 1};
     }
+    if (isnan(sole_clock_s(builder, lines)))
+        import_note(import, "these counts are taken for means; with task-clock among the events, "
+                            "percore can tell if perf printed its last run instead, as 6.1 does");
     return means;
 }

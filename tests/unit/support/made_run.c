@@ -139,7 +139,7 @@ void made_count(struct made_run *run, size_t event, uint32_t cpu, double count, 
 void made_tick(struct made_run *run, double seconds)
 {
     start(run);
-    for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++)
+    for (uint32_t cpu = 0; cpu < run->schema.measured.count; cpu++)
         if (!cpuset_has(&run->offline, cpu))
             run->now.readings[run->schema.presence_of_cpu[cpu]].watched_ns += ns_from(seconds);
     run->now.time_ns += ns_from(seconds);
