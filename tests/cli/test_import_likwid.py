@@ -85,6 +85,10 @@ class Likwid(ImportCase):
         result = self.read(text.replace("EventCount", "MetricsCount") + "1 2 2 1.0 1.0 2.0 40.0 60.0\n")
         self.assertIn("numbered", result.expect().stderr)
 
+    def test_a_damaged_title_keeps_its_region(self):
+        text = (DATA / "likwid/regions.csv").read_text().replace("TABLE,", "TABLE.,")
+        self.assertEqual([it["label"] for it in self.read(text).tables()], ["load", "store"])
+
     def test_a_damaged_row(self):
         text = (DATA / "likwid/boxes.txt").read_text()
         self.assert_refused(self.read(text.replace("9000 |", "9o00 |")), 2, "line 11", "9o00")

@@ -149,6 +149,10 @@ class PerfStat(ImportCase):
                     self.assertEqual(totals(table, "metrics")["tma_retiring [%]"], 12.5)
                     self.assertEqual(table.event("instructions:u")["coverage"], [0.5])
 
+    def test_a_number_in_two_pieces_is_refused(self):
+        for value in ("2 ,000.00", "2, 000.00", "2000 .00"):
+            self.assert_refused(self.read(f"{HEADER} {value} msec cpu-clock\n{FOOTER}"), 2, "line 3", value)
+
     def test_names_of_columns_and_cgroups(self):
         for text, columns, label in (
             ("kworker/0:1-7:5::cs:9:100.00::", ["kworker/0:1-7"], ""),

@@ -63,6 +63,10 @@ class Turbostat(ImportCase):
         for text in ("CPU\tBusy%\n^C-\t2.00\t<-- here\n0\t2.00 too low\n", "CPU  Busy%\n  -   2.00 <-- here\n  0   2.00 too low\n"):
             self.assertEqual(self.read(text).table().metric("Busy%").value, {"0": 2})
 
+    def test_headings_in_another_letter_case_are_of_the_same_run(self):
+        table = "CPU\tBusy%\tIRQ\n-\t2.00\t5\n0\t2.00\t5\n"
+        self.assertEqual(self.read(table + table.lower()).table().metric("IRQ")["total"], 10)
+
     def test_text_before_a_heading(self):
         metrics = totals(self.report("turbostat/stray-text.txt").table(), "metrics")
         self.assertEqual((metrics["IRQ"], metrics["Busy%"]), (300, 30))

@@ -262,7 +262,8 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
         parser->separator = separator;
         return read_heading(parser, kind, cells);
     }
-    if (cells.count > 3 && strcasecmp(cells.at[0], "TABLE") == 0) {
+    if (cells.count > 3 && (strcasecmp(cells.at[0], "TABLE") == 0 ||
+                            text_starts_with(cells.at[cells.count - 3], "Group "))) {
         parser->kind = TABLE_NONE;
         parser->is_passing_over = true;
         if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))

@@ -307,7 +307,7 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
     if (!take_words(words, words == end + 1, line))
         return LINE_OTHER;
     /* A second number is the rest of a damaged one. Joined, they are refused. */
-    if (isdigit((unsigned char)*count->unit))
+    if (isdigit((unsigned char)count->unit[strspn(count->unit, ",.")]))
         *end = blank;
     count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
     return line->fault ? LINE_DAMAGED : LINE_COUNT;

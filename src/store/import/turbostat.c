@@ -61,7 +61,7 @@ static void finish_run(struct parser *parser)
 static bool is_same_heading(const struct parser *parser, struct name_list titles)
 {
     for (size_t i = 0; i < titles.count && titles.count == parser->column_count; i++)
-        if (strcmp(titles.names[i], parser->columns[i].title) != 0)
+        if (strcasecmp(titles.names[i], parser->columns[i].title) != 0)
             return false;
     return titles.count == parser->column_count;
 }
