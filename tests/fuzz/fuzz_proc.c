@@ -29,7 +29,7 @@ static void poll_source(const struct setting *setting, const struct source *sour
     int fd = -1;
     void *const state = poller->prepare(setting->arena, setting, &fd);
 
-    REQUIRE(poller->refresh(state));
+    REQUIRE(poller->refresh(state) == TAP_VALUE);
     for (size_t i = 0; i < source->quantity_count; i++) {
         struct tap tap = {.quantity = &source->quantities[i], .cpu = cpu};
         uint64_t value;

@@ -91,7 +91,7 @@ static struct fields split_csv(struct perf_line *line, char *text, const struct 
 
     if (kind != PLACE_NONE && kind != PLACE_UNKNOWN) {
         line->count.place = all.at[taken];
-        taken += 1 + perf_place_has_size(kind);
+        taken += perf_place_has_size(kind) ? 2 : 1;
     }
     *field_count = all_count > taken ? all_count - taken : 0;
     return skip(all, taken);

@@ -251,10 +251,11 @@ static bool build(struct builder *builder, struct perf_count *counts, size_t cou
 bool perf_add_run(struct import *import, const struct perf_report *report,
                   struct perf_count *counts, size_t count)
 {
+    struct place first = {0};
     struct builder builder = {
         .draft = draft_new(import, ""),
         .report = report,
-        .kind = perf_parse_place(counts->place, &(struct place){0}),
+        .kind = perf_parse_place(counts->place, &first),
     };
 
     return draft_finish_if(builder.draft, build(&builder, counts, count));

@@ -15,9 +15,9 @@ void track_close(struct track *track)
     if (!sample)
         return;
 
-    const unsigned flags = (sample->coverage != 1 ? HAS_COVERAGE : 0) |
-                           (sample->weight != 1 ? HAS_WEIGHT : 0) |
-                           (sample->watched_ns ? HAS_WATCHED : 0);
+    const unsigned flags = (sample->coverage != 1 ? HAS_COVERAGE : 0U) |
+                           (sample->weight != 1 ? HAS_WEIGHT : 0U) |
+                           (sample->watched_ns ? HAS_WATCHED : 0U);
 
     bytes_put_number(&track->earlier,
                      (sample->interval - track->next_interval) << FLAG_BITS | flags);
