@@ -13,6 +13,8 @@ VENDOR_SAMPLE = int(os.environ.get("VENDOR_SAMPLE", 200))  # 1000 takes them all
 CYCLES = {("cpu", "0x3c", "0x0"), ("cpu", "0x76", "0x0")}
 TMA = ("Retiring [%]", "Bad speculation [%]", "Front end [%]", "Back end [%]")
 MEM = tuple(f"Memory {part}bandwidth [MBytes/s]" for part in ("read ", "write ", ""))
+# By their default rates, a thread would run alone for longer than it runs.
+SIBLING_IDLE = "sim 'rate cpu 0x13c 0 1000000' 'rate cpu 0x23c 0 1000000'"
 
 
 def every_group(cpus="0"):
@@ -121,7 +123,7 @@ class Jaketown(EventsCase):
         self.assertIn("event uncore_cbox_1 0x334 config1=0x7c0000 ", filtered.files["opened"])
         self.assertRegex(without_terms.expect().stderr, "needs a filter.*uncore_ha has no term")
 
-    @in_guest(every_group())
+    @in_guest(SIBLING_IDLE + every_group())
     def test_every_group_runs(self, result):
         self.assert_groups(
             result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM TMA"
@@ -210,7 +212,7 @@ class Haswell(EventsCase):
         names = [f"{name} bandwidth [MBytes/s]" for name in ("L2D load", "L2D evict", "L2")]
         self.assert_metrics(result, "5", names, (6400, 3200, 11200))
 
-    @in_guest(every_group())
+    @in_guest(SIBLING_IDLE + every_group())
     def test_every_group_runs(self, result):
         self.assert_groups(result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR MEM TMA")
 
@@ -225,7 +227,7 @@ class Haswell(EventsCase):
             """
             for content, command in (
                 ("[", "percore list groups --events-dir lists"),
-                ("[", f"{JSON} -S 10ms --events-dir lists -g OVERVIEW -g TMA -g MEM -g FLOPS_DP"),
+                ("[", f"{JSON} -S 10ms --events-dir lists -g OVERVIEW -g TMA -g MEM -g L2"),
                 ("[", f"{JSON} -S 10ms --events-dir lists -e INST_RETIRED:ANY_P"),
                 ("[]", f"{JSON} -S 10ms --events-dir lists -e INST_RETIRED:ANY_P"),
             )

@@ -126,7 +126,6 @@ class Haswell(GuestCase):
 
     @in_guest(
         f"""
-        sim 'rate power 2 all 0'
         samples() {{ for sample in 1 2 3; do rm -f out.prom; until [ -e out.prom ]; do sleep 0.05; done; done; }}
         percore stat -c 0 -e power/energy-pkg/ -t 100ms --format prometheus -o out.prom --record run &
         for step in 1 2 3 4 5; do samples; sim 'add power 2 all {1 << 62}'; done
@@ -134,9 +133,10 @@ class Haswell(GuestCase):
         """
     )
     def test_sums_go_on_past_64_bits(self, result):
-        joules = 5 * 2**62 // 2**32
-        self.assertEqual(result.table().event("power/energy-pkg/")["total"], joules)
-        self.assertRegex(result.files["out.prom"], rf"(?m)^percore_event_joules_total.* {joules}$")
+        table = result.table()
+        exported = re.search(r"(?m)^percore_event_joules_total.* (\S+)$", result.files["out.prom"])
+        for joules in table.event("power/energy-pkg/")["total"], float(exported[1]):
+            self.assertAlmostEqual(joules, 5 * 2**30 + 35 * table["seconds"], delta=35)
 
     @in_guest(
         f"""

@@ -16,8 +16,9 @@ def install(folder):
 
 
 def groups_of(folder):
-    """PORT_USAGE needs SMT off."""
-    return sorted(path for path in (GROUPS / folder).glob("*") if path.stem != "PORT_USAGE")
+    """PORT_USAGE needs SMT off, and QPI a PMU that no machine here has."""
+    paths = (GROUPS / folder).glob("*")
+    return sorted(path for path in paths if path.stem not in ("PORT_USAGE", "QPI"))
 
 
 def run_all(folder):
@@ -129,10 +130,12 @@ class SandyBridgeServer(GroupsCase):
             "cpu 0x1b7 config1=0x3fffc00081",
             "cpu 0x1bb config1=0x10081",
         )
-        qpi = section(GROUPS / "sandybridgeEP/QPI.txt", "METRICS")  # the machine has no such PMU
-        lacking = {"QPI": [" ".join(words[:-1]) for words in qpi if "SBOX" in words[-1]]}
-        self.assertEqual(self.missing_metrics(result, "sandybridgeEP"), lacking)
+        self.assertEqual(self.missing_metrics(result, "sandybridgeEP"), {})
         self.assertIn("CACHES leaves out the boxes that this machine lacks: CBOX2", result.stderr)
+
+    @in_guest(f"{install('sandybridgeEP')} likwid-perfctr -c 0 -g QPI -S 20ms")
+    def test_a_group_without_its_pmu_is_refused(self, result):
+        self.assert_refused(result, 3, "QPI", "no uncore_qpi PMU")
 
     @in_guest(f"{install('sandybridgeEP')} likwid-perfctr -c 0,1,4 -g MEM_DP -S 1s -O")
     def test_a_socket_enters_the_formula_of_each_of_its_cpus(self, result):

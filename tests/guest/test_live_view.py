@@ -33,4 +33,6 @@ class LiveView(GuestCase):
     def test_estimates_are_marked(self, result):
         self.assertEqual([word[0] for word in table_lines(result.stdout)["0"]], ["~"] * 8)
         self.assert_near(figure(result, "0", 0), 2000, 3)
-        self.assert_near(int(re.search(r"counted (\d+) % of the time", result.stdout)[1]), 50, 20)
+        # The event's set has one turn of two, or of three while the other set's copy is on.
+        percent = int(re.search(r"counted (\d+) % of the time", result.stdout)[1])
+        self.assertIn(percent, range(30, 56))

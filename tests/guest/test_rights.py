@@ -117,7 +117,7 @@ class Rights(GuestCase):
 
     @in_guest(
         *(
-            f"{prefix} percore stat -g CLOCK -g ENERGY -g PSTATE -o out -- sh -c '{DESCRIPTORS}'"
+            f"{prefix} percore stat -g CLOCK -g ENERGY -e power:pstate_sample -o out -- sh -c '{DESCRIPTORS}'"
             for prefix in ("", SUDO)
         ),
         f"{SUDO} percore stat -o out -C 2-3 --pin-threads -- sh -c '{DESCRIPTORS}'",
