@@ -16,10 +16,10 @@ enum precedence {
 struct formula_function {
     const char *name;
     enum precedence precedence;
+    bool checks_counts; /* where it has no value, the counts are at fault and not the formula */
     double (*unary)(double value);
     double (*binary)(double left, double right);
     double (*of_list)(double *values, size_t count); /* may reorder them */
-    bool checks_counts; /* where it has no value, the counts are at fault and not the formula */
 };
 
 /* NULL if the symbol is no operator of that precedence. */

@@ -157,6 +157,7 @@ struct scaled_event {
     const struct encoding *encoding;
     const struct request *request;   /* NULL if it only serves the others */
     size_t scaled_by[SCALING_COUNT]; /* another event; or NO_EVENT */
+    size_t copies;                   /* how many lineups have it */
 };
 
 /* Fills in the list's events. `ratios` are the formulas' events; `cycles` may be NULL. */

@@ -6,8 +6,7 @@
 
 struct chooser {
     const struct lineup_list *list;
-    size_t *copies; /* by event: how many lineups have it */
-    size_t cycles;  /* or NO_EVENT */
+    size_t cycles; /* or NO_EVENT */
 };
 
 static size_t index_of(const struct lineup_list *list, const struct encoding *encoding)
@@ -29,10 +28,8 @@ static size_t count_lineups_with(const struct lineup_list *list, const struct en
 }
 
 /* Those in the most lineups come first, since only they can scale the others. */
-static size_t *list_events(struct arena *arena, struct lineup_list *list)
+static void list_events(struct arena *arena, struct lineup_list *list)
 {
-    size_t *copies = NULL;
-
     for (const struct lineup *lineup = list->lineups; lineup < list->lineups + list->count;
          lineup++) {
         for (const struct member *it = lineup->members; it < lineup->members + lineup->count;
@@ -40,21 +37,16 @@ static size_t *list_events(struct arena *arena, struct lineup_list *list)
             if (index_of(list, it->encoding) != NO_EVENT)
                 continue;
 
-            const size_t count = count_lineups_with(list, it->encoding, it->encoding);
+            const size_t copies = count_lineups_with(list, it->encoding, it->encoding);
             size_t place = list->event_count;
 
-            copies = arena_make_room(arena, copies, place, sizeof(*copies));
             (void)ARENA_PUSH(arena, list->events, list->event_count);
-            for (; place > 0 && copies[place - 1] < count; place--) {
-                copies[place] = copies[place - 1];
+            for (; place > 0 && list->events[place - 1].copies < copies; place--)
                 list->events[place] = list->events[place - 1];
-            }
-            copies[place] = count;
             list->events[place] =
-                (struct scaled_event){it->encoding, it->request, {NO_EVENT, NO_EVENT}};
+                (struct scaled_event){it->encoding, it->request, {NO_EVENT, NO_EVENT}, copies};
         }
     }
-    return copies;
 }
 
 /* Whether `other` is counted whenever `event` is. */
@@ -63,7 +55,7 @@ static bool accompanies(const struct chooser *chooser, size_t other, size_t even
     const struct scaled_event *const events = chooser->list->events;
 
     return count_lineups_with(chooser->list, events[event].encoding, events[other].encoding) ==
-           chooser->copies[event];
+           events[event].copies;
 }
 
 /* Cycles are the steadiest partner, and then the event that is counted most. */
@@ -82,6 +74,7 @@ static bool offer_partner(const struct chooser *chooser, size_t event, size_t pa
 /* Events of a ratio that are in the same lineups must get the same partner, to be scaled alike. */
 static bool tie_events(const struct chooser *chooser, const struct lineup *ratio)
 {
+    const struct scaled_event *const events = chooser->list->events;
     bool changed = false;
 
     for (size_t i = 0; i < ratio->count; i++) {
@@ -92,9 +85,9 @@ static bool tie_events(const struct chooser *chooser, const struct lineup *ratio
 
             if (accompanies(chooser, other, event))
                 changed |= offer_partner(chooser, event,
-                                         chooser->copies[other] > chooser->copies[event]
+                                         events[other].copies > events[event].copies
                                              ? other
-                                             : chooser->list->events[other].scaled_by[BY_PARTNER]);
+                                             : events[other].scaled_by[BY_PARTNER]);
         }
     }
     return changed;
@@ -103,15 +96,16 @@ static bool tie_events(const struct chooser *chooser, const struct lineup *ratio
 void scaling_choose(struct arena *arena, struct lineup_list *list, const struct lineup *ratios,
                     size_t ratio_count, const struct encoding *cycles)
 {
-    struct chooser chooser = {list, .copies = list_events(arena, list)};
+    list_events(arena, list);
 
-    chooser.cycles = index_of(list, cycles);
+    const struct chooser chooser = {list, index_of(list, cycles)};
+
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = 0; j < list->lineups[i].count; j++)
             list->lineups[i].members[j].event =
                 index_of(list, list->lineups[i].members[j].encoding);
     for (size_t i = 0; i < list->event_count && chooser.cycles != NO_EVENT; i++)
-        if (chooser.copies[chooser.cycles] > chooser.copies[i] &&
+        if (list->events[chooser.cycles].copies > list->events[i].copies &&
             accompanies(&chooser, chooser.cycles, i))
             list->events[i].scaled_by[BY_CYCLES] = chooser.cycles;
     for (bool changed = true; changed;) {

@@ -36,7 +36,7 @@ void pstate_add(struct pstate_tally *tally, const struct pstate_record *record)
     totals[PSTATE_MPERF].count += record->mperf;
     totals[PSTATE_TSC].count += record->tsc;
     totals[PSTATE_WEIGHT].count += weight;
-    totals[PSTATE_WEIGHTED_KHZ].count += weight * record->khz;
+    totals[PSTATE_WEIGHTED_KHZ].count += (uint128)weight * record->khz;
     tally->has_state = true;
     tally->state = record->to;
 }

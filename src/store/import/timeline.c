@@ -84,7 +84,11 @@ static void add_sample(const struct timeline *timeline, const struct scaling *sc
         total->enabled_ns += sample->coverage < 1 ? enabled_ns : 0;
         return;
     }
-    total->count += (uint64_t)llround(sample->value * scaling->factor) * weight;
+
+    /* A negative value is its complement in 64 bits, as tables read it. */
+    const uint64_t weighted = (uint64_t)llround(sample->value * scaling->factor) * weight;
+
+    total->count += weighted;
     total->enabled_ns += enabled_ns;
     total->counted_ns += enabled_ns;
     total->running_ns += (uint64_t)llround(sample->coverage * (double)enabled_ns);
