@@ -10,7 +10,7 @@
 #include "run.h"
 
 enum {
-    WATCH_PERIOD_MS = 20, /* between looks at whether an attached process or a cgroup has ended */
+    WATCH_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */
 };
 
 /* Under nohup, a hang-up stays ignored. */
@@ -145,7 +145,7 @@ static int sooner_ms(int timeout_ms, int other_ms)
 
 static int timeout_with_chores(const struct monitor *monitor, int timeout_ms)
 {
-    if (monitor->attached || monitor->target.cgroup_path)
+    if (monitor->attached || monitor->target.cgroup_path || replan_watches_cpus(monitor))
         timeout_ms = sooner_ms(timeout_ms, WATCH_PERIOD_MS);
     if (!monitor->retry_ns)
         return timeout_ms;

@@ -110,6 +110,7 @@ bool replan_first(struct monitor *monitor, struct error *error)
         planner_new(monitor->catalog, monitor->machine, &monitor->target, &monitor->measured);
     monitor->groups =
         ARENA_NEW(&monitor->arena, struct bound_group, monitor->settings.group_count + 1);
+    monitor->online = monitor->machine->online;
     affinity_move_aside(monitor);
     return target_check_measured(monitor, &monitor->measured, error) &&
            bind_groups(monitor, error) &&
@@ -161,6 +162,28 @@ static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *er
     return make_schema(monitor);
 }
 
+/* A cgroup's counters end when their CPU goes. A task's outlive that, once they have been opened.
+ */
+bool replan_watches_cpus(const struct monitor *monitor)
+{
+    const struct target *const target = &monitor->target;
+
+    return target->scope == SCOPE_CGROUP ||
+           (target->scope == SCOPE_TASK && !target->on_any_cpu &&
+            cpuset_count(&monitor->machine->online) < monitor->machine->cpu_limit);
+}
+
+static bool watched_cpus_changed(struct monitor *monitor)
+{
+    if (!replan_watches_cpus(monitor))
+        return false;
+
+    const struct cpuset before = monitor->online;
+
+    monitor->online = machine_online_now(monitor->machine);
+    return !cpuset_equal(&before, &monitor->online);
+}
+
 void replan_follow(struct monitor *monitor, uint32_t news)
 {
     const bool retry = monitor->retry_ns && clock_now_ns() >= monitor->retry_ns;
@@ -168,7 +191,7 @@ void replan_follow(struct monitor *monitor, uint32_t news)
     const bool has_new_cgroup = monitor->target.cgroup_path && cgroup_reopen(&monitor->target);
     struct error error;
 
-    if (news & SAMPLER_CPUS_CHANGED)
+    if (watched_cpus_changed(monitor) || (news & SAMPLER_CPUS_CHANGED))
         monitor->retry_count = 0;
     else if (!retry && !repack && !has_new_cgroup)
         return;

@@ -46,7 +46,8 @@ struct monitor {
     struct recorder *recorder; /* NULL without one, and once it has ended */
     struct recorder_tally recorded;
 
-    uint64_t retry_ns; /* when an incomplete plan is next opened anew; or 0 */
+    struct cpuset online; /* at the last look, if CPUs are watched */
+    uint64_t retry_ns;    /* when an incomplete plan is next opened anew; or 0 */
     uint32_t retry_count;
     uint64_t repack_ns, repack_pause_ns;
 };
@@ -81,7 +82,10 @@ void cgroup_close(const struct target *target);
 
 bool replan_first(struct monitor *monitor, struct error *error);
 
-/* Acts on the sampler's news, and on a retry that has come due. */
+/* Whether work is lost if a CPU comes, so that replan_follow() must not wait for a sample. */
+bool replan_watches_cpus(const struct monitor *monitor);
+
+/* Acts on the sampler's news, on CPUs that it watches, and on a retry that has come due. */
 void replan_follow(struct monitor *monitor, uint32_t news);
 
 /* The caller has changed the monitor; if no plan can be made of that, the change is undone. */

@@ -6,6 +6,9 @@ STAT = "percore stat --format json"
 WITHOUT_PERF = f"confine --nobody --seccomp {STAT}"
 BRIEFLY_OFFLINE = "& sleep 0.3; offline 2; sleep 1; online 2; wait"
 JOB = "/sys/fs/cgroup/job"
+CPU_2 = "/sys/devices/system/cpu/cpu2/online"
+WORK_ON_A_NEW_CPU = f"echo 1 >{CPU_2}; work sleep 150 cpu 2 spin 1000"
+IN_JOB = f"mkdir {JOB}; {STAT} -t 1m --cgroup {JOB} -- sh -c 'echo $$ >{JOB}/cgroup.procs; {{}}'; rmdir {JOB}"
 # A service that is stopped and started again, and computes for half a second each time.
 RESTART = f"""
     run() {{ sh -c 'echo $$ >{JOB}/cgroup.procs; exec work cpu 2 spin 500'; }}
@@ -75,6 +78,16 @@ class Haswell(SiliconCase):
         row = result.table().event("INSTR_RETIRED_ANY")
         self.assert_near(row.value["6"], 0.3 * 7e9, 5)
         self.assert_near(row["total"], 0.4 * 7e9, 10)
+
+    @in_guest(
+        task=f"offline 2; {STAT} -t 1m --task -- sh -c '{WORK_ON_A_NEW_CPU}'",
+        new_to_cgroup=f"offline 2; {IN_JOB.format(WORK_ON_A_NEW_CPU)}",
+        back_to_cgroup=IN_JOB.format(f"echo 0 >{CPU_2}; sleep 0.2; {WORK_ON_A_NEW_CPU}"),
+    )
+    def test_work_on_a_cpu_that_has_just_come_is_counted(self, **results):
+        for name, result in results.items():
+            with self.subTest(name):
+                self.assert_near(result.table().event("task.time").value["2"], 1, 2)
 
     @in_guest(f"{STAT} -g FLOPS_DP -- touch ran")
     def test_run_time_clock_and_cpi_alone_are_no_result(self, result):
