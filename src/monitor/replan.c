@@ -162,8 +162,7 @@ static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *er
     return make_schema(monitor);
 }
 
-/* A cgroup's counters end when their CPU goes. A task's outlive that, once they have been opened.
- */
+/* A cgroup's counters end when their CPU goes. A task's outlive that, once they are open. */
 bool replan_watches_cpus(const struct monitor *monitor)
 {
     const struct target *const target = &monitor->target;

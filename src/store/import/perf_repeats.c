@@ -87,10 +87,8 @@ static double sole_clock_s(const struct builder *builder, struct lines lines)
 }
 
 /* The rates of version 6.1 rest on the mean CPU time, which is not the one that it prints. */
-static bool is_of_last_run(const struct builder *builder, struct lines lines)
+static bool is_of_last_run(const struct builder *builder, struct lines lines, double clock_s)
 {
-    const double clock_s = sole_clock_s(builder, lines);
-
     for (const struct perf_count *it = lines.first; it < lines.end; it++) {
         struct figure count;
 
@@ -132,7 +130,10 @@ struct perf_repeats perf_judge_repeats(const struct builder *builder,
     }
     if (builder->kind != PLACE_NONE)
         return means;
-    if (is_of_last_run(builder, lines)) {
+
+    const double clock_s = sole_clock_s(builder, lines);
+
+    if (is_of_last_run(builder, lines, clock_s)) {
         import_note(
             import,
             "this perf printed the counts of its last run, which are only estimates of the means");
@@ -149,7 +150,7 @@ struct perf_repeats perf_judge_repeats(const struct builder *builder,
                     report->run_count);
         return (struct perf_repeats){.divisor = 1, .spread_factor = NAN, .coverage = 1};
     }
-    if (isnan(sole_clock_s(builder, lines)))
+    if (isnan(clock_s))
         import_note(import, "these counts are taken for means; with task-clock among the events, "
                             "percore can tell if perf printed its last run instead, as 6.1 does");
     return means;
