@@ -121,12 +121,19 @@ static int events_seen_count, msrs_seen_count;
 
 static arch_spinlock_t model_lock = __ARCH_SPIN_LOCK_UNLOCKED;
 
+/*
+ * The model's time stands still while it is locked. So all lines of one write take effect at the
+ * same instant, and rates that rise together keep their ratios.
+ */
+static u64 locked_tsc;
+
 static unsigned long lock(void)
 {
     unsigned long flags;
 
     raw_local_irq_save(flags);
     arch_spin_lock(&model_lock);
+    locked_tsc = rdtsc();
     return flags;
 }
 
@@ -142,19 +149,17 @@ static void unlock(unsigned long flags)
  * fractions. */
 static u64 settle(struct tally *tally)
 {
-    u64 now = rdtsc();
-
     if (tally->rate)
-        tally->base += mul_u64_u64_div_u64(now, tally->rate, tsc_hz) -
+        tally->base += mul_u64_u64_div_u64(locked_tsc, tally->rate, tsc_hz) -
                        mul_u64_u64_div_u64(tally->since, tally->rate, tsc_hz);
-    tally->since = now;
+    tally->since = locked_tsc;
     return tally->base;
 }
 
 static void set_value(struct tally *tally, u64 value)
 {
     tally->base = value;
-    tally->since = rdtsc();
+    tally->since = locked_tsc;
 }
 
 static void set_rate(struct tally *tally, u64 rate)
@@ -241,7 +246,7 @@ static void watch_overflow(struct core *core, int index)
         left = 0;
     if (left / counter->tally.rate > 3600)
         return;
-    due = rdtsc() + mul_u64_u64_div_u64(left, tsc_hz, counter->tally.rate);
+    due = locked_tsc + mul_u64_u64_div_u64(left, tsc_hz, counter->tally.rate);
     if (core->alarm && core->alarm <= due)
         return;
     core->alarm = due;
@@ -757,7 +762,7 @@ static void obey_msr(struct line *line)
     msr->mask = GENMASK_ULL(bits - 1, 0);
     msr->cpus |= cpus;
     EACH_BIT(cpu, cpus)
-        msr->tally[cpu] = (struct tally){.base = value, .rate = rate, .since = rdtsc()};
+        msr->tally[cpu] = (struct tally){.base = value, .rate = rate, .since = locked_tsc};
 }
 
 static void obey_cpuid(struct line *line)
