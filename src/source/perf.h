@@ -175,7 +175,7 @@ struct turns {
 struct estimate {
     struct turns now;    /* of this read */
     struct turns recent; /* of the last reads that had turns, with none between that had not */
-    bool sat_out;        /* the read before had no turn */
+    bool sat_out;        /* the read before had no turn that could be scaled */
     uint64_t enabled_ns;
 
     bool known; /* once this read is finished: whether there is a count for its whole interval */

@@ -1,7 +1,10 @@
 /* The arithmetic of multiplexing: from what an event counted in its turns to the whole interval. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "perf.h"
+
+#define SHORTEST_TURN_NS (NS_PER_MS / 2)
 
 /* A ratio to a rare partner would be mostly chance. */
 static const uint64_t fewest_counts[SCALING_COUNT] = {[BY_PARTNER] = 1000, [BY_CYCLES] = 1};
@@ -28,11 +31,21 @@ static bool missed_all_work(const struct estimate *estimates, const struct scale
            estimates[cycles].known && estimates[cycles].count > 0;
 }
 
-static void remember_turns(struct estimate *estimate)
+/*
+ * A read may catch only the first or last microseconds of a turn. One event more or less in them
+ * would be multiplied by thousands.
+ */
+static bool is_too_short(const struct turns *turns, uint64_t enabled_ns)
 {
-    if (estimate->sat_out)
+    return turns->running_ns < MIN(enabled_ns / 10, SHORTEST_TURN_NS);
+}
+
+static void remember_turns(struct estimate *estimate, bool forgets_earlier)
+{
+    if (forgets_earlier)
         estimate->recent = (struct turns){0};
     estimate->recent.count += estimate->now.count;
+    estimate->recent.running_ns += estimate->now.running_ns;
     for (enum scaling by = 0; by < SCALING_COUNT; by++)
         estimate->recent.beside[by] += estimate->now.beside[by];
 }
@@ -55,7 +68,10 @@ static struct reading scale_by_time(const struct turns *turns, uint64_t enabled_
                             .counted_ns = enabled_ns};
 }
 
-/* A read without a turn is filled in from the last turns, so that a long window is not biased. */
+/*
+ * A read without a turn, or with too little of one, is filled in from the last turns. So a long
+ * window is not biased.
+ */
 struct reading estimate_finish(struct estimate *estimates, const struct scaled_event *events,
                                size_t index)
 {
@@ -63,8 +79,14 @@ struct reading estimate_finish(struct estimate *estimates, const struct scaled_e
     const struct scaled_event *const event = &events[index];
     const bool had_turn =
         estimate->now.running_ns && !missed_all_work(estimates, event, &estimate->now);
+    const bool stands_alone = had_turn && !is_too_short(&estimate->now, estimate->enabled_ns);
+
+    if (had_turn)
+        remember_turns(estimate, stands_alone && estimate->sat_out);
+
+    const struct turns *const basis = stands_alone ? &estimate->now : &estimate->recent;
     const double count =
-        scale_by_events(estimates, event, had_turn ? &estimate->now : &estimate->recent);
+        is_too_short(basis, estimate->enabled_ns) ? NAN : scale_by_events(estimates, event, basis);
     struct reading gain =
         scale_by_time(had_turn ? &estimate->now : &(struct turns){0}, estimate->enabled_ns);
 
@@ -72,9 +94,7 @@ struct reading estimate_finish(struct estimate *estimates, const struct scaled_e
         gain.count = (uint64_t)round(count);
         gain.counted_ns = estimate->enabled_ns;
     }
-    if (had_turn)
-        remember_turns(estimate);
-    estimate->sat_out = !had_turn;
+    estimate->sat_out = !stands_alone;
     estimate->known = gain.counted_ns > 0;
     estimate->count = (double)gain.count;
     estimate->now = (struct turns){0};
