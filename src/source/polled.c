@@ -109,6 +109,8 @@ struct verdict polled_probe(const struct setting *setting, struct request *reque
         const struct tap *const tap = &polled->tallies[0].tap;
 
         request->channel.scale = tap->scale;
+        if (tap->is_sampled)
+            request->channel.ticks = TICKS_SAMPLED;
         if ((poller->refresh && poller->refresh(polled->state) != TAP_VALUE) ||
             !has_value(poller->read(polled->state, tap, &value)))
             verdict = verdict_unsupported(poller->unreadable);
@@ -146,6 +148,8 @@ void polled_start(struct reader *reader, struct reader *previous, struct pass *p
     size_t next = 0; /* both are in the same order, so the search goes on where it ended */
 
     (void)pass;
+    if (old && reader->source->poller->take_over)
+        reader->source->poller->take_over(polled->state, old->state);
     for (size_t i = 0; old && i < polled->tally_count; i++) {
         struct tally *const tally = &polled->tallies[i];
 

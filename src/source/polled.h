@@ -23,6 +23,7 @@ struct tap {
         sample_ns;     /* a level that tells of only this long before a read, not of all the time */
     int fd;            /* closed with the reader */
     double scale;      /* starts as the quantity's */
+    bool is_sampled;   /* a time that rests on what the CPU did at each tick, on this kernel */
     uint64_t modulus;  /* at which the value wraps to 0; 0 if it never does */
     uint64_t rounding; /* the true value never falls, but the one that is read may, by this much */
     const void *detail; /* these two are the poller's own */
@@ -49,6 +50,7 @@ struct poller {
      */
     void *(*prepare)(struct arena *arena, const struct setting *setting, int *fd);
     enum tap_result (*refresh)(void *state);
+    void (*take_over)(void *state, const void *previous); /* optional: from the last reader's */
 
     /* Optional. When it fails, errno is as the failing call left it. */
     struct verdict (*open)(const struct setting *setting, struct tap *tap);

@@ -1,11 +1,13 @@
 /*
- * /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. The kernel
- * measures idle time, but only samples the rest at its ticks, which a periodic load can miss.
+ * /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. Most
+ * kernels measure idle time, but only sample the rest at their ticks, which a periodic load can
+ * miss.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "polled.h"
+#include "run_time.h"
 
 /* The columns of a "cpuN" line. Guest time follows, but is part of user time already. */
 enum {
@@ -52,6 +54,7 @@ static const struct quantity quantities[] = {
 struct cpu_line {
     bool listed; /* an offline CPU is not */
     uint64_t ticks[COLUMN_COUNT];
+    int64_t correction_ns; /* of its busy time; see run_time.h */
 };
 
 struct stat_file {
@@ -60,6 +63,7 @@ struct stat_file {
     const struct machine *machine;
     bool keeps_time; /* lxcfs makes its times up, and those of a saved tree stand still */
     uint64_t read_ns;
+    struct run_time *run_time; /* NULL if idle time is measured */
 };
 
 static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
@@ -69,9 +73,11 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     };
     struct stat_file *const stat = ARENA_NEW(arena, struct stat_file, 1);
 
-    *fd = sysfs_open("/proc/stat");
     stat->machine = setting->machine;
     stat->keeps_time = !sysroot_is_set() && !stat->machine->lxcfs.covers_stat;
+    stat->run_time = stat->keeps_time ? run_time_new(arena, stat->machine) : NULL;
+    errno = 0;
+    *fd = sysfs_open("/proc/stat");
     stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
     stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
     return stat;
@@ -92,6 +98,42 @@ static void undo_lxcfs_numbering(struct stat_file *stat, uint32_t line_count)
     for (uint32_t cpu = machine->cpu_limit; cpu-- > 0;)
         stat->lines[cpu] =
             is_whole && cpuset_has(cpus, cpu) ? stat->lines[--line] : (struct cpu_line){0};
+}
+
+static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
+{
+    uint64_t ticks = 0;
+
+    for (uint32_t column = 0; column < COLUMN_COUNT; column++)
+        ticks += columns & COLUMN(column) ? line->ticks[column] : 0;
+    return ticks * TICK_NS;
+}
+
+static enum tap_result correct_busy_times(struct stat_file *stat)
+{
+    if (run_time_refresh(stat->run_time) == TAP_LOST)
+        return TAP_LOST;
+    for (uint32_t cpu = 0; cpu < stat->machine->cpu_limit; cpu++) {
+        struct cpu_line *const line = &stat->lines[cpu];
+        const struct sampled_times times = {
+            .wall_ns = stat->read_ns - sum_ns(line, COLUMN(STEAL)),
+            .busy_ns = stat->read_ns - sum_ns(line, ~BUSY_COLUMNS),
+            .irq_ns = sum_ns(line, IRQ_COLUMNS),
+        };
+
+        if (line->listed)
+            line->correction_ns = run_time_correction_ns(stat->run_time, cpu, times);
+    }
+    return TAP_VALUE;
+}
+
+static void take_over(void *state, const void *previous)
+{
+    struct run_time *const run_time = ((struct stat_file *)state)->run_time;
+    const struct run_time *const earlier = ((const struct stat_file *)previous)->run_time;
+
+    if (run_time && earlier)
+        run_time_take_over(run_time, earlier);
 }
 
 static enum tap_result refresh(void *state)
@@ -121,11 +163,19 @@ static enum tap_result refresh(void *state)
     }
     if (stat->machine->lxcfs.covers_stat)
         undo_lxcfs_numbering(stat, line_count);
-    return TAP_VALUE;
+    return stat->run_time ? correct_busy_times(stat) : TAP_VALUE;
+}
+
+static bool is_busy_time(const struct tap *tap)
+{
+    return (tap->quantity->code & ALL_COLUMNS) == BUSY_COLUMNS;
 }
 
 static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 {
+    const struct run_time *const run_time = ((const struct stat_file *)tap->state)->run_time;
+
+    tap->is_sampled = is_busy_time(tap) && run_time && !run_time_is_exact(run_time);
     tap->rounding = tap->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
     if (!(tap->quantity->code & OF_SIBLING))
         return verdict_present;
@@ -135,15 +185,6 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
     cpuset_remove(&core, tap->cpu);
     tap->cpu = cpuset_next(&core, 0);
     return tap->cpu < CPU_LIMIT ? verdict_present : verdict_unsupported("the core has one thread");
-}
-
-static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
-{
-    uint64_t ticks = 0;
-
-    for (uint32_t column = 0; column < COLUMN_COUNT; column++)
-        ticks += columns & COLUMN(column) ? line->ticks[column] : 0;
-    return ticks * TICK_NS;
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
@@ -159,12 +200,15 @@ static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *va
         *value = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
     else
         *value = sum_ns(line, code);
+    if (is_busy_time(tap))
+        *value += (uint64_t)line->correction_ns;
     return line->listed ? TAP_VALUE : TAP_NOTHING;
 }
 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
+    .take_over = take_over,
     .open = open_tap,
     .read = read_tap,
     .unreadable = "/proc/stat does not tell it",

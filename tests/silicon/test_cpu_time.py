@@ -93,3 +93,28 @@ class Haswell(SiliconCase):
     def test_run_time_clock_and_cpi_alone_are_no_result(self, result):
         self.assert_refused(result, 3, "FLOPS_DP", "does not count floating-point")
         self.assertEqual(result.files, {})
+
+
+class SampledIdleTime(SiliconCase):
+    """With nohz=off the kernel samples idle time at its ticks, as Linux 7.2 does in short sleeps."""
+
+    machine = "haswell"
+    options = ("--append", "nohz=off")
+
+    @in_guest(f"work cpu 2 dodge 1000 & sleep 0.2; {WITHOUT_PERF} -c 2-3 -S 2s; kill $!")
+    def test_half_of_each_tick_is_half_busy(self, result):
+        busy = result.table().metric("Busy [%]")
+        self.assertAlmostEqual(busy.value["2"], 50, delta=3)
+        self.assertLess(busy.value["3"], 2)
+        self.assertLess(busy.coverage["2"], 1)
+
+    @in_guest(f'work cpu 2 spin 60000 & sleep 1; confine --seccomp {STAT} -c 2 -t 100ms -- sh -c "sleep 0.5; kill $!; sleep 1"')
+    def test_a_time_slice_counts_only_from_the_start_of_the_run(self, result):
+        self.assertAlmostEqual(result.table().event("proc.busy")["total"], 0.6, delta=0.2)
+
+    @in_guest(f"work cpu 2 sleep 300 spin 1000 & {WITHOUT_PERF} -c 2 -t 200ms -S 2s --timeline")
+    def test_a_long_time_slice_shows_while_it_lasts(self, result):
+        intervals = [table.metric("Busy [%]")["total"] for table in result.tables()]
+        self.assertGreater(min(intervals[2:5]), 94)
+        self.assertLess(max(intervals[7:]), 6)
+        self.assertAlmostEqual(sum(intervals) / len(intervals), 50, delta=3)
