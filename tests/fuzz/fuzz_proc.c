@@ -31,7 +31,7 @@ static void poll_source(const struct setting *setting, const struct source *sour
 
     REQUIRE(poller->refresh(state) == TAP_VALUE);
     for (size_t i = 0; i < source->quantity_count; i++) {
-        struct tap tap = {.quantity = &source->quantities[i], .cpu = cpu};
+        struct tap tap = {.quantity = &source->quantities[i], .cpu = cpu, .state = state};
         uint64_t value;
 
         if (!poller->open || !poller->open(setting, &tap).absence)
