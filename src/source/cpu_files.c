@@ -42,12 +42,7 @@ static const struct quantity quantities[] = {
 /* These kernels measure the clock when it is read: they interrupt the CPU, and sleep meanwhile. */
 static bool measures_on_demand(void)
 {
-    struct arena scratch = {0};
-    const char *const release = sysfs_text(&scratch, "/proc/sys/kernel/osrelease") ?: "";
-    const bool on_demand = strverscmp(release, "4.13") >= 0 && strverscmp(release, "5.19") < 0;
-
-    arena_free(&scratch);
-    return on_demand;
+    return kernel_is_at_least("4.13") && !kernel_is_at_least("5.19");
 }
 
 static bool interrupts_cpu(const struct tap *tap, bool has_aperf)

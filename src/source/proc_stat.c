@@ -3,7 +3,6 @@
  * kernels measure idle time, but only sample the rest at their ticks, which a periodic load can
  * miss.
  */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,13 +72,12 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     };
     struct stat_file *const stat = ARENA_NEW(arena, struct stat_file, 1);
 
+    *fd = sysfs_open("/proc/stat");
     stat->machine = setting->machine;
     stat->keeps_time = !sysroot_is_set() && !stat->machine->lxcfs.covers_stat;
-    stat->run_time = stat->keeps_time ? run_time_new(arena, stat->machine) : NULL;
-    errno = 0;
-    *fd = sysfs_open("/proc/stat");
     stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
     stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
+    stat->run_time = stat->keeps_time && *fd >= 0 ? run_time_new(arena, stat->machine) : NULL;
     return stat;
 }
 

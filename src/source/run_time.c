@@ -34,9 +34,8 @@ struct run_time {
 
 static bool samples_idle_time(struct arena *arena)
 {
-    return strverscmp(sysfs_text(arena, "/proc/sys/kernel/osrelease") ?: "", "7.2") >= 0 ||
-           fnmatch("?(* )nohz=off?( *)", sysfs_text(arena, "/proc/cmdline") ?: "", FNM_EXTMATCH) ==
-               0;
+    return kernel_is_at_least("7.2") ||
+           !fnmatch("?(* )nohz=off?( *)", sysfs_text(arena, "/proc/cmdline") ?: "", FNM_EXTMATCH);
 }
 
 static int open_account(const struct run_time *run_time)

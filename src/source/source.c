@@ -1,6 +1,7 @@
 #include "sources.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,16 @@ struct verdict verdict_most_hopeful(struct verdict known, struct verdict other)
     return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
                ? other
                : known;
+}
+
+bool kernel_is_at_least(const char *release)
+{
+    struct arena scratch = {0};
+    const char *const running = sysfs_text(&scratch, "/proc/sys/kernel/osrelease") ?: "";
+    const bool is_at_least = strverscmp(running, release) >= 0;
+
+    arena_free(&scratch);
+    return is_at_least;
 }
 
 bool is_refusal(int cause)

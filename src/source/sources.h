@@ -28,6 +28,9 @@ struct verdict verdict_unsupported(const char *cause);
 struct verdict verdict_denied(const char *cause);
 struct verdict verdict_passive(void);
 
+/* `release` is written as in "5.19". */
+bool kernel_is_at_least(const char *release);
+
 /* Whether an errno means that rights are missing. */
 bool is_refusal(int cause);
 
