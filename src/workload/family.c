@@ -1,6 +1,6 @@
 #include "family.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,14 +28,16 @@ static bool proc_is_ours(void)
 static struct pid_list children_of(struct arena *arena, pid_t parent)
 {
     struct pid_list children = {0};
-    glob_t paths = {0};
+    const char *const folder = arena_printf(arena, "/proc/%d/task", parent);
+    DIR *const threads = proc_is_ours() ? opendir(folder) : NULL;
     char *word = NULL;
     size_t capacity = 0;
 
-    if (proc_is_ours())
-        glob(arena_printf(arena, "/proc/%d/task/*/children", parent), GLOB_NOSORT, NULL, &paths);
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        FILE *const file = fopen(paths.gl_pathv[i], "re");
+    if (!threads)
+        return children;
+    for (const struct dirent *thread; (thread = readdir(threads));) {
+        FILE *const file =
+            fopen(arena_printf(arena, "%s/%s/children", folder, thread->d_name), "re");
 
         if (!file)
             continue;
@@ -48,7 +50,7 @@ static struct pid_list children_of(struct arena *arena, pid_t parent)
         fclose(file);
     }
     free(word);
-    globfree(&paths);
+    closedir(threads);
     return children;
 }
 
