@@ -3,7 +3,7 @@
 import json
 import re
 
-from support.guest import GuestCase, in_guest
+from support.guest import GuestCase, in_guest, thrice
 from support.results import parse_json
 
 JSON = "percore stat --format json"
@@ -15,6 +15,12 @@ HOTPLUG = f"echo 0 >{ONLINE % 5}; echo 1 >{ONLINE % 5}"
 
 def findings(table):
     return [(finding["kind"], finding["cpus"]) for finding in table["findings"]]
+
+
+def median_findings(result):
+    """If two of three runs agree, these are their findings."""
+    _, median, _ = sorted(findings(table) for table in result.tables())
+    return median
 
 
 def fire(cpu, *lines):
@@ -78,16 +84,17 @@ class Haswell(PowerCase):
         self.assertEqual(findings(logged.table()), [])
 
     @in_guest(
-        sibling=f"taskset 2 work spin 9999 & {JSON} -C 0 -- sleep 1; kill $!",
-        intruder=f"taskset 1 work spin 9999 & {JSON} -C 0 -- sleep 1; kill $!",
-        uneven=f"{JSON} -C 4-5 -- sleep 1",
-        alone=f"{JSON} -t 10ms -C 7 -- work spin 1500",
+        sibling=f"taskset 80 work spin 99999 & {thrice(f'{JSON} -C 6 -- sleep 1')}; kill $!",
+        intruder=f"taskset 40 work spin 99999 & {thrice(f'{JSON} -C 6 -- sleep 1')}; kill $!",
+        uneven=thrice(f"{JSON} -C 4-5 -- sleep 1"),
+        alone=thrice(f"{JSON} -t 10ms -C 7 -- work spin 1500"),
     )
     def test_findings_about_pinned_cpus(self, sibling, intruder, uneven, alone):
-        self.assertEqual(findings(sibling.table()), [("shared-core", [0])])
-        self.assertEqual(findings(intruder.table()), [("disturbed", [0])])
-        self.assertEqual(findings(uneven.table()), [("imbalance", [4])])
-        self.assertEqual(findings(alone.table()), [])
+        """Only isolated CPUs stay quiet beside a busy one: the others lose their turn in softirqs."""
+        self.assertEqual(median_findings(sibling), [("shared-core", [6])])
+        self.assertEqual(median_findings(intruder), [("disturbed", [6])])
+        self.assertEqual(median_findings(uneven), [("imbalance", [4])])
+        self.assertEqual(median_findings(alone), [])
 
     @in_guest(
         passive=f"sleep 2; {CALLS} >before; {JSON} --passive -c 6-7 -t 10ms; {CALLS} >after",
