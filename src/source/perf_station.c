@@ -28,11 +28,17 @@ struct open_member {
     bool must_move;    /* it cannot stay at 0, unless the CPU lacks the register */
 };
 
+/* The times since a group was opened. An event has those of the group that has come furthest. */
+struct elapsed {
+    uint64_t enabled_ns, watched_ns;
+};
+
 struct open_group {
     struct open_member *members;
     size_t count;
     bool takes_turns, dithers;
     struct perf_values *last, *latest;
+    struct elapsed elapsed;
     uint64_t last_ns, starved_ns;
     uint64_t unwatched_ns; /* of the time before the last read */
     int64_t owed_ns;       /* clock time that is yet to be matched by a read of this group */
@@ -41,6 +47,7 @@ struct open_group {
 struct open_event {
     uint32_t reading; /* or NO_READING */
     uint64_t gain;    /* in the group that is being read */
+    struct elapsed elapsed;
     uint64_t watched_ns, unwatched_ns;
 };
 
@@ -200,8 +207,20 @@ static bool is_valid(const struct open_group *group, size_t index, const struct 
     return !restarted && (value || !member->must_move);
 }
 
+/*
+ * Moves an event's time up to its group's, and returns the gain. Groups are read one after another,
+ * so the longest of their intervals at each read would add up to more time than has passed.
+ */
+static uint64_t catch_up(uint64_t *event_ns, uint64_t group_ns)
+{
+    const uint64_t gain_ns = group_ns - MIN(*event_ns, group_ns);
+
+    *event_ns += gain_ns;
+    return gain_ns;
+}
+
 static void add_turns(struct open_site *site, const struct open_group *group,
-                      const struct pass *pass, const struct reading *times)
+                      const struct pass *pass, uint64_t running_ns)
 {
     for (size_t i = 0; i < group->count; i++)
         site->events[group->members[i].event].gain =
@@ -212,14 +231,13 @@ static void add_turns(struct open_site *site, const struct open_group *group,
         struct open_event *const event = &site->events[index];
         struct estimate *const estimate = &site->estimates[index];
 
-        event->watched_ns = MAX(event->watched_ns, times->watched_ns);
-        estimate->enabled_ns = MAX(estimate->enabled_ns, times->enabled_ns);
+        event->watched_ns += catch_up(&event->elapsed.watched_ns, group->elapsed.watched_ns);
+        estimate->enabled_ns += catch_up(&event->elapsed.enabled_ns, group->elapsed.enabled_ns);
         if (scaled->encoding->snapshot) {
-            estimate->now =
-                (struct turns){group->latest->values[i], .running_ns = times->running_ns};
+            estimate->now = (struct turns){group->latest->values[i], .running_ns = running_ns};
         } else if (is_valid(group, i, pass)) {
             estimate->now.count += event->gain;
-            estimate->now.running_ns += times->running_ns;
+            estimate->now.running_ns += running_ns;
             for (enum scaling by = 0; by < SCALING_COUNT; by++)
                 if (scaled->scaled_by[by] != NO_EVENT)
                     estimate->now.beside[by] += site->events[scaled->scaled_by[by]].gain;
@@ -278,7 +296,9 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
     if (site->place.inherit)
         times.enabled_ns =
             group == site->groups ? *running_ns : enabled_by_clock(group, *running_ns);
-    add_turns(site, group, pass, &times);
+    group->elapsed.enabled_ns += times.enabled_ns;
+    group->elapsed.watched_ns += times.watched_ns;
+    add_turns(site, group, pass, times.running_ns);
     group->starved_ns = *running_ns ? 0 : group->starved_ns + times.enabled_ns;
     pass->starved |= group->count > 1 && !group->dithers && group->starved_ns >= STARVED_NS;
 

@@ -48,7 +48,7 @@ class Soak(GuestCase):
         self.assertLess(warm_kib[-1] - warm_kib[0], STEP_KIB + KEPT_KIB_PER_ROUND * len(warm_kib), memory_kib)
         (whole,) = parse_json(files["whole.json"])
         for cpu, rate in {"5": 8.75e9, "2": 8e8, "0": 1.75e7}.items():
-            self.assert_near(whole.event("instructions").value[cpu], rate * whole["seconds"], 1, cpu)
+            self.assert_near(whole.event("instructions").value[cpu], rate * whole["seconds"], 0.5, cpu)
         self.assert_near(whole.event("power/energy-pkg/")["total"], 35 * whole["seconds"], 1)
         for cpu in ("3", "6"):
             self.assert_near(whole.metric("IPC").value[cpu], 0.5, 1, cpu)
