@@ -34,9 +34,10 @@ FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
 # These decide what is found. A build with other ones judges a recording's samples anew.
-RULE_SOURCES := $(addprefix src/metric/,rules.c evidence.c outcome.c outcome.h measurement.c table.c)
+RULE_SOURCES := $(addprefix src/metric/,measurement.c table.c \
+	$(addprefix findings/,rules.c evidence.c outcome.c outcome.h))
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm -ldl
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
@@ -45,8 +46,8 @@ endif
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 STATIC_SOURCES := $(sort $(wildcard src/static/*.c))
-SOURCES := $(filter-out $(STATIC_SOURCES),$(sort $(wildcard src/*/*.c src/*/*/*.c)))
-EMBEDDED := $(sort $(wildcard src/catalog/groups/* src/catalog/events/* src/catalog/likwid/* themes/*))
+SOURCES := $(filter-out $(STATIC_SOURCES),$(sort $(shell find src -name '*.c')))
+EMBEDDED := $(sort $(wildcard data/*/* themes/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 STATIC_OBJECTS := $(STATIC_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/terminfo.o
 # These calls need files of the system. The linker sends them to src/static.
@@ -101,7 +102,7 @@ uninstall:
 deb:
 	@$(PACKAGES) install build deb
 	rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
-	cp -R --parents Makefile README.md CHANGELOG.md completions debian doc include src themes tools $(UNIT) \
+	cp -R --parents Makefile README.md CHANGELOG.md completions data debian doc include src themes tools $(UNIT) \
 		$(BUILD)/deb/source
 	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u BUILD \
 		dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps --jobs=$(JOBS)
@@ -219,7 +220,7 @@ $(BUILD)/%.o: %.c | $(BUILD)/packages.checked
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/metric/digest.o: $(RULE_SOURCES)
+$(BUILD)/src/metric/findings/digest.o: $(RULE_SOURCES)
 
 # The folders are prerequisites too, so that removing a file is noticed.
 $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUILD)/packages.checked

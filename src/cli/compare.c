@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output.h"
+#include "cli/files/input_file.h"
+#include "cli/files/output.h"
+#include "cli/run/repeated_runs.h"
 #include "percore/report/comparison.h"
-#include "reading.h"
-#include "series.h"
 #include "subcommands.h"
 
 struct inputs {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "list.h"
+#include "cli/list/list.h"
 #include "percore/base/index.h"
 #include "percore/ui/ui.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "options.h"
+#include "cli/options/options.h"
 
 struct completion {
     const struct subcommand *subcommands; /* the live view first */

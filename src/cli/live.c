@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "measure.h"
+#include "cli/run/measure.h"
 #include "percore/base/number.h"
 #include "percore/ui/ui.h"
 #include "subcommands.h"

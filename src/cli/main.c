@@ -6,8 +6,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "cli/likwid/likwid.h"
 #include "complete.h"
-#include "likwid.h"
 #include "percore/base/caller.h"
 #include "subcommands.h"
 

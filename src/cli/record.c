@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "measure.h"
+#include "cli/run/measure.h"
 #include "subcommands.h"
 
 static void note_outcome(const struct options *options, const struct recorder_tally *tally)

@@ -1,7 +1,7 @@
 /* percore stat -r: run the command several times, then print the means and their spread. */
-#include "output.h"
-#include "percore/metric/findings.h"
-#include "series.h"
+#include "cli/files/output.h"
+#include "cli/run/repeated_runs.h"
+#include "percore/metric/findings/findings.h"
 
 struct repetition {
     struct series series;

@@ -1,8 +1,8 @@
 /* percore report: what stat would have printed, from a file. */
-#include "measure.h"
-#include "output.h"
+#include "cli/files/input_file.h"
+#include "cli/files/output.h"
+#include "cli/run/measure.h"
 #include "percore/base/index.h"
-#include "reading.h"
 #include "subcommands.h"
 
 static void write_intervals(struct measuring *output)

@@ -1,7 +1,7 @@
 /* percore stat: measure, then print the tables. */
-#include "measure.h"
+#include "cli/run/measure.h"
+#include "cli/run/repeated_runs.h"
 #include "percore/base/number.h"
-#include "series.h"
 #include "subcommands.h"
 
 /* Ends early if the tables cannot be written. */

@@ -1,7 +1,7 @@
 /* What each subcommand does; see struct subcommand. */
 #pragma once
 
-#include "options.h"
+#include "cli/options/options.h"
 
 int doctor_run(struct options *options, struct error *error);
 int compare_run(struct options *options, struct error *error);

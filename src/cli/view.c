@@ -1,8 +1,8 @@
 /* percore view: the live view's screens, on a file. */
 #include <unistd.h>
 
+#include "cli/files/input_file.h"
 #include "percore/ui/ui.h"
-#include "reading.h"
 #include "subcommands.h"
 
 int view_run(struct options *options, struct error *error)

@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 #include "columns.h"
-#include "given.h"
+#include "imported.h"
 #include "measurement.h"
 
 #define NO_COLUMN SIZE_MAX

@@ -1,8 +1,8 @@
 /* Where our own threads run, and pinning on request. */
 #include <errno.h>
 
+#include "internal.h"
 #include "percore/base/process.h"
-#include "run.h"
 
 void affinity_move_aside(struct monitor *monitor)
 {

@@ -5,8 +5,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "internal.h"
 #include "percore/base/caller.h"
-#include "run.h"
 
 /* Under version 1, counters and CPU time each have a hierarchy of their own. */
 static const char *const counting_roots[] = {"/sys/fs/cgroup/",

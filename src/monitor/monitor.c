@@ -5,9 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "internal.h"
 #include "percore/base/number.h"
-#include "percore/metric/findings.h"
-#include "run.h"
+#include "percore/metric/findings/findings.h"
 
 enum {
     WATCH_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */

@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <sys/param.h>
 
+#include "internal.h"
 #include "percore/base/caller.h"
-#include "run.h"
 
 enum {
     MOST_RING_BYTES = 64 << 20,

@@ -1,9 +1,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "internal.h"
 #include "percore/base/number.h"
-#include "percore/metric/findings.h"
-#include "run.h"
+#include "percore/metric/findings/findings.h"
 
 /* A CPU is listed as online a moment before perf and its msr device are ready. */
 #define FIRST_RETRY_NS (5 * NS_PER_MS)

@@ -1,9 +1,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "internal.h"
 #include "percore/base/number.h"
 #include "percore/metric/table.h"
-#include "run.h"
 
 #define UNSEEN_SLACK_NS (100 * NS_PER_MS)
 

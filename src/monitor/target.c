@@ -1,5 +1,5 @@
+#include "internal.h"
 #include "percore/machine/expression.h"
-#include "run.h"
 
 /* A task's counters are copied at each fork, one set for each CPU. More slow it visibly. */
 enum {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "formats.h"
-#include "heap.h"
+#include "percore/base/heap.h"
 
 enum {
     MOST_OPEN_RUNS = 2, /* a reader may still hold a snapshot of the run before */

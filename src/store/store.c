@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "files.h"
 #include "formats.h"
 #include "percore/base/caller.h"
+#include "percore/base/file.h"
 
 enum {
     QUOTED_BYTES = 60,

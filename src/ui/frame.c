@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "percore/base/number.h"
-#include "widgets.h"
+#include "ui/widgets/widgets.h"
 
 #define SMOOTH_INTERVAL_NS (500 * NS_PER_MS) /* from here on plots move by single points */
 /* A formula cannot be read ten times a second, and the panes are half the cost of a frame. */

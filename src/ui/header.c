@@ -2,10 +2,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "actions.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/store/store.h"
+#include "ui/actions/actions.h"
 
 enum {
     NAMED_TABS_WIDTH = 46,

@@ -1,12 +1,12 @@
 /* percore.ini and --theme. */
 #include <stdlib.h>
 
-#include "ini_file.h"
 #include "percore/base/caller.h"
+#include "percore/base/ini_file.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/ui/ui.h"
-#include "state.h"
+#include "ui/model/state.h"
 
 enum setting {
     SETTING_THEME,

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "actions.h"
 #include "percore/base/number.h"
-#include "terminal.h"
+#include "percore/term/terminal.h"
+#include "ui/actions/actions.h"
 
 /* Background work gives way to keys this often. */
 #define WORK_SLICE_NS (8 * NS_PER_MS)

@@ -11,7 +11,7 @@
 
 #include "attached.h"
 #include "child.h"
-#include "family.h"
+#include "descendants.h"
 #include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
 #include "pinner.h"

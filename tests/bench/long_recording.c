@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "percore/snapshot/ring.h"
-#include "percore/store/recorder.h"
+#include "percore/store/recording/recorder.h"
 #include "percore/store/store.h"
 
 enum {

@@ -86,7 +86,7 @@ class Encodings(TableCase):
     def test_every_row_of_every_table_is_reached(self):
         events = (event for cpu in PROCESSORS for event in self.built_in(cpu).values())
         reached = {term["name"] for event in events for term in event["terms"]}
-        folder = TOP / "src/catalog/events"
+        folder = TOP / "data/events"
         portable = set(re.findall(r"^\w+", (folder / "portable.txt").read_text(), re.M))
         for path in set(folder.iterdir()) - {folder / "portable.txt"}:
             for line in re.findall(r"^(?!#|title |base |cpu\w* ).+", path.read_text(), re.M):
@@ -112,7 +112,7 @@ class Encodings(TableCase):
 
 def metrics_of(group):
     """Each metric's name and parsed formula, with events in place of counters."""
-    text = (TOP / f"src/catalog/groups/{group}.txt").read_text().split("\nLONG\n")[0]
+    text = (TOP / f"data/groups/{group}.txt").read_text().split("\nLONG\n")[0]
     head, metrics = text.split("\nMETRICS\n")
     counters = dict(re.findall(r"^((?:FIXC|PMC)\d) +(\w+)", head, re.M))
     for name, formula in (line.rsplit(" ", 1) for line in metrics.splitlines()):

@@ -1,6 +1,6 @@
 /* likwid-perfctr's tables. */
-#include "../../src/store/import/import.h"
 #include "fuzzing.h"
+#include "import/text/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../src/cli/complete.h"
-#include "../../src/cli/likwid.h"
+#include "cli/complete.h"
+#include "cli/likwid/likwid.h"
 #include "texts.h"
 
 static const struct subcommand subcommands[] = {

@@ -1,9 +1,9 @@
 /* The files of /proc and /sys that are more than a number, as a --sysroot may hold them. */
 #include <unistd.h>
 
-#include "../../src/source/polled.h"
 #include "percore/base/process.h"
 #include "percore/machine/expression.h"
+#include "source/polled.h"
 #include "texts.h"
 
 #define PID 4194301

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/store/recording/frame.h"
 #include "fuzzing.h"
 #include "percore/base/arena.h"
+#include "store/recording/frame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

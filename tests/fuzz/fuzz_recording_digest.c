@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/metric/digest.h"
 #include "fuzzing.h"
-#include "percore/metric/findings.h"
+#include "metric/findings/digest.h"
+#include "percore/metric/findings/findings.h"
 #include "percore/store/store.h"
 
 #define SAMPLE "doc/simulated-haswell.percore"

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "../../src/store/recording/frame.h"
 #include "fuzzing.h"
+#include "store/recording/frame.h"
 
 enum {
     FILE_BYTES = 1 << 20,

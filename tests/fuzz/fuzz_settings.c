@@ -1,5 +1,5 @@
 /* percore.ini; then a theme, whose colours must be ones that each terminal has. */
-#include "../../src/ui/theme.h"
+#include "percore/term/theme.h"
 #include "percore/ui/ui.h"
 #include "texts.h"
 

@@ -1,5 +1,5 @@
 /* A vendor's mapfile.csv; a list of events; then the standard events to which it may refer. */
-#include "../../src/catalog/vendor.h"
+#include "catalog/vendor/vendor.h"
 #include "texts.h"
 
 static const char *const files[] = {"lists/mapfile.csv", "lists/cpu/events.json",

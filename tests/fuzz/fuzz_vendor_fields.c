@@ -1,7 +1,7 @@
 /* One event of a vendor's list, as lines of KEY=VALUE: few changes to JSON would get this far. */
 #include <string.h>
 
-#include "../../src/catalog/vendor.h"
+#include "catalog/vendor/vendor.h"
 #include "texts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "percore/metric/findings.h"
+#include "percore/metric/findings/findings.h"
 #include "percore/report/report.h"
 #include "percore/store/store.h"
 

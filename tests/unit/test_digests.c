@@ -13,11 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../../src/store/recording/frame_reader.h"
 #include "percore/base/text.h"
-#include "percore/metric/findings.h"
-#include "percore/store/recorder.h"
+#include "percore/metric/findings/findings.h"
+#include "percore/store/recording/recorder.h"
 #include "percore/store/store.h"
+#include "store/recording/frame_reader.h"
 #include "support/made_run.h"
 
 #define HOT "CPU 2 is throttled by heat"

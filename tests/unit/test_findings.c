@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "percore/base/text.h"
-#include "percore/metric/findings.h"
+#include "percore/metric/findings/findings.h"
 #include "support/made_run.h"
 
 enum {

@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/likwid/tables.h"
 #include "percore/base/caller.h"
 #include "percore/catalog/likwid.h"
-#include "percore/report/likwid.h"
 #include "support/pmu_tree.h"
 
 #define GROUPS "build/likwid/usr/share/likwid/perfgroups/"

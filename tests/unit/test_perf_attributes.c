@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "../../src/source/perf.h"
+#include "source/perf/perf.h"
 
 static bool excludes_guests(const char *pmu_name)
 {

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "../../src/source/perf.h"
+#include "source/perf/perf.h"
 
 enum {
     CYCLES,

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-#include "../../src/source/pstate_format.h"
 #include "percore/base/number.h"
+#include "source/pstate/format.h"
 
 #define FIELD(declaration, offset, size) \
     "\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:0;\n"

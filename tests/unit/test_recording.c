@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "percore/snapshot/ring.h"
-#include "percore/store/recorder.h"
+#include "percore/store/recording/recorder.h"
 #include "percore/store/store.h"
 
 #define FIXTURE "tests/data/recordings/version-1.percore"

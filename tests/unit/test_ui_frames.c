@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/actions.h"
-#include "../../src/ui/widgets.h"
 #include "percore/base/number.h"
 #include "support/made_run.h"
+#include "ui/actions/actions.h"
+#include "ui/widgets/widgets.h"
 
 enum {
     TEXT_BYTES = 301 * 100 + 1,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/actions.h"
+#include "ui/actions/actions.h"
 
 #define MARK "keys: written by REWRITE=1 build/tests/unit/test_ui_keys"
 

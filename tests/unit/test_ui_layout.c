@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../../src/ui/map_layout.h"
 #include "percore/base/arena.h"
+#include "ui/views/map_layout.h"
 
 enum {
     WIDEST = 300,

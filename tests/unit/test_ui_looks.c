@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/ui/figure.h"
-#include "../../src/ui/ini_file.h"
 #include "percore/base/embedded.h"
+#include "percore/base/ini_file.h"
+#include "ui/widgets/format.h"
 
 static struct canvas canvas = {.glyphs = &ascii_glyphs};
 

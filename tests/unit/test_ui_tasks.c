@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "../../src/ui/tasks.h"
 #include "percore/base/number.h"
+#include "ui/model/tasks.h"
 
 static double cpu_s(clockid_t clock)
 {

@@ -8,7 +8,7 @@
 
 #include "percore/catalog/catalog.h"
 #include "percore/snapshot/history.h"
-#include "percore/store/recorder.h"
+#include "percore/store/recording/recorder.h"
 #include "percore/workload/workload.h"
 
 #define SHORTEST_INTERVAL_NS UINT64_C(100000)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "percore/base/index.h"
-#include "percore/sampler/bind.h"
+#include "percore/bind/bind.h"
 #include "percore/snapshot/history.h"
 
 enum {

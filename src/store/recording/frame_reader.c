@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../files.h"
+#include "percore/base/file.h"
 #include "percore/base/number.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "percore/store/recorder.h"
+#include "percore/store/recording/recorder.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "batch.h"
 #include "frame.h"
 #include "outlet.h"
-#include "percore/metric/digester.h"
+#include "percore/metric/findings/digester.h"
 #include "schema_json.h"
 
 /* Whoever follows once a period comes a little early or late. */

@@ -2,10 +2,10 @@
 #include <stddef.h>
 #include <sys/param.h>
 
-#include "../files.h"
-#include "../formats.h"
 #include "frame_reader.h"
+#include "percore/base/file.h"
 #include "percore/base/number.h"
+#include "store/formats.h"
 
 enum {
     KEPT_FRAMES = 3, /* the two ends of a window, and one on the move */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "percore/base/number.h"
-#include "percore/metric/findings.h"
+#include "percore/metric/findings/findings.h"
 
 static uint64_t ns_from(double seconds)
 {

@@ -1,0 +1,49 @@
+/* The thread that reads a plan on absolute deadlines and writes snapshots to a ring. */
+#pragma once
+
+#include "percore/collector/plan.h"
+#include "percore/snapshot/ring.h"
+
+struct sampler_timing {
+    uint64_t interval_ns;
+    uint64_t duration_ns;    /* 0 for no end */
+    uint64_t wake_period_ns; /* SAMPLER_SAMPLED comes no more often */
+};
+
+enum sampler_news {
+    SAMPLER_SAMPLED = 1 << 0,
+    SAMPLER_CPUS_CHANGED = 1 << 1, /* one came, went or lost its counters */
+    SAMPLER_STARVED = 1 << 2,      /* a group of counters no longer fits */
+    SAMPLER_FINISHED = 1 << 3,
+};
+
+/* Of the samples that were due. */
+struct sampler_record {
+    uint64_t taken, missed;
+};
+
+struct sampler;
+
+/* Takes the first snapshot and starts the thread, which inherits our affinity. */
+struct sampler *sampler_start(struct plan *plan, struct ring *ring,
+                              const struct sampler_timing *timing, struct error *error);
+
+/* Readable when there is news. */
+int sampler_fd(const struct sampler *sampler);
+uint32_t sampler_take_news(struct sampler *sampler);
+
+enum switch_snapshot {
+    SNAPSHOT_NONE,
+    SNAPSHOT_BEFORE, /* the old schema gets a last one */
+    SNAPSHOT_AFTER,  /* the new schema enters the history at once, and its new groups start there */
+};
+
+/* Goes over to another plan without losing a count; the old one may then be closed. */
+void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot);
+
+/* The next sample comes one new interval after the last. */
+void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns);
+void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus);
+
+/* Takes the last snapshot, unless the duration has run out, and frees the sampler. */
+struct sampler_record sampler_stop(struct sampler *sampler);

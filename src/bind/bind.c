@@ -1,0 +1,378 @@
+/*
+ * A formula is rewritten twice. The first pass checks its names, expands those that stand for
+ * formulas and settles first(); the second numbers the events that remain, which alone are opened.
+ */
+#include "percore/bind/bind.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "collector/planner.h"
+#include "percore/bind/derived.h"
+
+#define NOT_LISTED SIZE_MAX
+
+enum variable {
+    TIME,
+    CPUS,
+    SOCKETS,
+    NODES
+};
+
+static const char *const variable_names[] = {
+    [TIME] = "time",
+    [CPUS] = "cpus",
+    [SOCKETS] = "num_sockets",
+    [NODES] = "num_numadomains",
+};
+
+/* How good an alternative of first() is. Of the hopeless, the one with a remedy is shown. */
+enum rating {
+    FOREIGN,
+    UNSUPPORTED,
+    REMEDIABLE,
+    DENIED,
+    ON_SOME_CPUS,
+    ON_ALL_CPUS
+};
+
+struct candidate {
+    const struct group_event *wanted;
+    struct named_event named;
+    size_t index; /* among the bound events, or NOT_LISTED */
+};
+
+struct binder {
+    const struct resolver *resolver;
+    struct arena *arena;
+    const struct group *group;
+    struct candidate **candidates;
+    size_t candidate_count;
+    struct bound_event *events;
+    size_t event_count;
+    size_t *used; /* by the metric that is being numbered */
+    size_t used_count;
+    const char *last_name; /* the last that was looked up */
+    struct error *error;
+};
+
+static int variable_of(const struct binder *binder, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(variable_names); i++)
+        if (strcmp(name, variable_names[i]) == 0 && !group_find_event(binder->group, name))
+            return (int)i;
+    return -1;
+}
+
+static void offer_formula_names(const struct group *group, struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < COUNT_OF(variable_names); i++)
+        suggestion_offer(suggestion, variable_names[i]);
+    for (size_t i = 0; i < derived_count; i++)
+        suggestion_offer(suggestion, deriveds[i].name);
+    for (size_t i = 0; i < group->event_count; i++)
+        if (*group->events[i].counter)
+            suggestion_offer(suggestion, group->events[i].counter);
+}
+
+/* Finding the nearest name costs more than all else, so it waits for a second try. */
+static bool resolve(const struct binder *binder, const struct group_event *wanted,
+                    struct named_event *named)
+{
+    const struct resolver *const resolver = binder->resolver;
+    struct suggestion suggestion = {.wanted = wanted->name, .idle = true};
+
+    if (resolver->resolve(resolver, wanted, &suggestion, named, binder->error))
+        return true;
+    if (derived_find(wanted->name))
+        return error_set(binder->error, STATUS_BAD_INPUT,
+                         "'%s' stands for a formula, so it needs a metric: --metric 'NAME=%s'",
+                         wanted->name, wanted->name);
+    suggestion.idle = false;
+    if (!*wanted->counter && !group_find_event(binder->group, wanted->name))
+        offer_formula_names(binder->group, &suggestion);
+    return resolver->resolve(resolver, wanted, &suggestion, named, binder->error);
+}
+
+static struct candidate *add_candidate(struct binder *binder, const struct group_event *wanted)
+{
+    struct candidate *const candidate = ARENA_NEW(binder->arena, struct candidate, 1);
+
+    if (!resolve(binder, wanted, &candidate->named))
+        return NULL;
+    candidate->wanted = wanted;
+    candidate->index = NOT_LISTED;
+    return *ARENA_PUSH(binder->arena, binder->candidates, binder->candidate_count) = candidate;
+}
+
+/* Cannot fail for a name that it has found before. */
+static struct candidate *find_candidate(struct binder *binder, const char *name)
+{
+    const struct group_event *const listed = group_find_event(binder->group, name);
+    const struct group_event unlisted = {name, "", .options = ""};
+
+    for (size_t i = 0; i < binder->candidate_count; i++) {
+        const struct group_event *const wanted = binder->candidates[i]->wanted;
+
+        if (listed ? wanted == listed : !*wanted->counter && strcmp(wanted->name, name) == 0)
+            return binder->candidates[i];
+    }
+    return add_candidate(binder, ARENA_COPY(binder->arena, &unlisted, 1));
+}
+
+static void probe(const struct resolver *resolver, struct named_event *named)
+{
+    if (resolver->probe)
+        resolver->probe(resolver, named);
+}
+
+static size_t list_candidate(struct binder *binder, struct candidate *candidate)
+{
+    if (candidate->index == NOT_LISTED) {
+        probe(binder->resolver, &candidate->named);
+        candidate->index = binder->event_count;
+        *ARENA_PUSH(binder->arena, binder->events, binder->event_count) = candidate->named.event;
+    }
+    return candidate->index;
+}
+
+struct assessment {
+    struct binder *binder;
+    enum rating rating;
+    uint32_t scopes;
+    bool *type_lacks;
+};
+
+static void assess_name(const struct formula *leaf, void *context)
+{
+    struct assessment *const assessment = context;
+    const struct resolver *const resolver = assessment->binder->resolver;
+
+    if (variable_of(assessment->binder, leaf->name) >= 0 || assessment->rating == FOREIGN)
+        return;
+
+    struct named_event *const named = &find_candidate(assessment->binder, leaf->name)->named;
+
+    probe(resolver, named);
+    assessment->scopes |= named->event.constant ? 0 : IN_SCOPE(named->event.scope);
+    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
+        const enum absence absence = named->bindings[type].absence;
+        const enum rating rating =
+            strstr(named->bindings[type].cause ?: "", "; ") ? REMEDIABLE : UNSUPPORTED;
+
+        assessment->type_lacks[type] |= absence != PRESENT;
+        if (resolver->type_is_measured[type] && absence && absence != ABSENT_DENIED)
+            assessment->rating = named->foreign ? FOREIGN : MIN(assessment->rating, rating);
+    }
+}
+
+static enum rating rate(struct binder *binder, const struct formula *alternative)
+{
+    const struct resolver *const resolver = binder->resolver;
+    const size_t type_count = resolver->machine->core_type_count;
+    struct assessment assessment = {binder, DENIED, 0, ARENA_NEW(binder->arena, bool, type_count)};
+    bool some = false, all = true;
+
+    formula_visit(alternative, assess_name, &assessment);
+    for (size_t type = 0; type < type_count; type++) {
+        some |= resolver->type_is_measured[type] && !assessment.type_lacks[type];
+        all &= !resolver->type_is_measured[type] || !assessment.type_lacks[type];
+    }
+    if (!some)
+        return assessment.rating;
+    if (__builtin_popcount(assessment.scopes) > 1)
+        return FOREIGN;
+    return all ? ON_ALL_CPUS : ON_SOME_CPUS;
+}
+
+static const struct formula *choose_alternative(struct binder *binder, const struct formula *first)
+{
+    const struct formula *best = first->arguments[0];
+    enum rating best_rating = FOREIGN;
+
+    for (size_t i = 0; i < first->argument_count && best_rating < ON_ALL_CPUS; i++) {
+        const enum rating rating = rate(binder, first->arguments[i]);
+
+        if (rating > best_rating) {
+            best = first->arguments[i];
+            best_rating = rating;
+        }
+    }
+    return best;
+}
+
+static const struct formula *number_node(struct arena *arena, double number)
+{
+    return ARENA_COPY(arena, (&(struct formula){.kind = FORMULA_NUMBER, .number = number}), 1);
+}
+
+static const struct formula *settle(const struct formula *node, void *context)
+{
+    struct binder *const binder = context;
+    struct arena *const arena = binder->arena;
+
+    if (node->kind == FORMULA_FIRST)
+        return choose_alternative(binder, node);
+
+    const struct derived *const derived = derived_find(node->name);
+
+    if (derived && !group_find_event(binder->group, node->name))
+        return formula_rewrite(arena, formula_parse(arena, derived->formula, binder->error), settle,
+                               binder);
+    switch (variable_of(binder, node->name)) {
+    case SOCKETS:
+        return number_node(arena, binder->resolver->machine->socket_count);
+    case NODES:
+        return number_node(arena, binder->resolver->machine->node_count);
+    case TIME:
+    case CPUS:
+        return node;
+    default:
+        binder->last_name = node->name;
+        return find_candidate(binder, node->name) ? node : NULL;
+    }
+}
+
+static const struct formula *number_input(const struct formula *node, void *context)
+{
+    struct binder *const binder = context;
+    const int variable = variable_of(binder, node->name);
+    struct formula input = {FORMULA_INPUT, .name = node->name,
+                            .input = variable == TIME ? INPUT_TIME : INPUT_CPUS};
+
+    if (variable < 0) {
+        const size_t index = list_candidate(binder, find_candidate(binder, node->name));
+        size_t known = 0;
+
+        while (known < binder->used_count && binder->used[known] != index)
+            known++;
+        if (known == binder->used_count)
+            *ARENA_PUSH(binder->arena, binder->used, binder->used_count) = index;
+        input.input = INPUT_FIRST_EVENT + index;
+    }
+    return ARENA_COPY(binder->arena, &input, 1);
+}
+
+static void list_unless_constant(const struct formula *leaf, void *context)
+{
+    struct binder *const binder = context;
+
+    if (variable_of(binder, leaf->name) < 0 &&
+        !find_candidate(binder, leaf->name)->named.event.constant)
+        list_candidate(binder, find_candidate(binder, leaf->name));
+}
+
+static bool settle_metric(struct binder *binder, const struct group_metric *metric,
+                          struct bound_metric *bound)
+{
+    if (!metric->formula)
+        return error_set(binder->error, STATUS_BAD_INPUT, "%s", metric->fault);
+    bound->name = metric->name;
+    bound->formula = formula_rewrite(binder->arena, metric->formula, settle, binder);
+    if (bound->formula)
+        formula_visit(bound->formula, list_unless_constant, binder);
+    else if (strstr(formula_format(binder->arena, metric->formula, NULL),
+                    arena_printf(binder->arena, "%s-", binder->last_name)))
+        error_set(binder->error, binder->error->status,
+                  "%s; a name with '-' goes in braces, as in {cache-misses}", binder->error->text);
+    return bound->formula != NULL;
+}
+
+static void number_metric(struct binder *binder, struct bound_metric *bound)
+{
+    binder->used = NULL;
+    binder->used_count = 0;
+    bound->formula = formula_rewrite(binder->arena, bound->formula, number_input, binder);
+    bound->events = binder->used;
+    bound->event_count = binder->used_count;
+}
+
+static bool fail_at(const struct binder *binder, uint32_t line)
+{
+    const struct group *const group = binder->group;
+
+    return line && error_prefix(binder->error, "%s:%u: ", group->path ?: group->name, line);
+}
+
+bool bind_group(const struct resolver *resolver, const struct group *group,
+                struct bound_group *bound, struct error *error)
+{
+    struct binder binder = {resolver, resolver->arena, group, .error = error};
+    struct bound_metric *const metrics =
+        ARENA_NEW(binder.arena, struct bound_metric, group->metric_count);
+
+    for (size_t i = 0; i < group->event_count; i++) {
+        struct candidate *const candidate = add_candidate(&binder, &group->events[i]);
+
+        if (!candidate)
+            return fail_at(&binder, group->events[i].line);
+        list_candidate(&binder, candidate);
+    }
+    for (size_t i = 0; i < group->metric_count; i++)
+        if (!settle_metric(&binder, &group->metrics[i], &metrics[i]))
+            return error_prefix(error, "metric '%s': ", group->metrics[i].name) ||
+                   fail_at(&binder, group->metrics[i].line);
+
+    const size_t shown_event_count = binder.event_count;
+
+    for (size_t i = 0; i < group->metric_count; i++)
+        number_metric(&binder, &metrics[i]);
+    *bound = (struct bound_group){
+        .group = group,
+        .events = binder.events,
+        .event_count = binder.event_count,
+        .shown_event_count = shown_event_count,
+        .metrics = metrics,
+        .metric_count = group->metric_count,
+    };
+    bound->missing = describe_missing(resolver, bound);
+    return true;
+}
+
+static bool resolve_live(const struct resolver *resolver, const struct group_event *wanted,
+                         struct suggestion *suggestion, struct named_event *named,
+                         struct error *error)
+{
+    return event_resolve(resolver->context, wanted, suggestion, named, error);
+}
+
+static void probe_live(const struct resolver *resolver, struct named_event *named)
+{
+    event_probe(resolver->context, named);
+}
+
+static struct resolver resolver_of(const struct planner *planner)
+{
+    struct planner *const own = (struct planner *)planner; /* judging changes nothing */
+
+    return (struct resolver){&own->arena,  own->machine, own->type_is_measured,
+                             resolve_live, probe_live,   own};
+}
+
+bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
+                  struct error *error)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    if (!bind_group(&resolver, group, bound, error))
+        return false;
+    rebind_without_useless_events(planner, bound);
+    bound->since_ns = SINCE_NEXT_SNAPSHOT;
+    return true;
+}
+
+struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
+                             const struct bound_metric *metric)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    return bind_judge(&resolver, bound, metric);
+}
+
+bool planner_require(const struct planner *planner, const struct bound_group *bound,
+                     struct error *error)
+{
+    const struct resolver resolver = resolver_of(planner);
+
+    return bind_require(&resolver, bound, error);
+}

@@ -1,0 +1,139 @@
+/* What of a bound group cannot be measured, and why. */
+#include <string.h>
+
+#include "collector/planner.h"
+
+struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
+                          const struct bound_metric *metric)
+{
+    struct verdict verdict = {PRESENT, NULL};
+
+    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
+        const struct binding *absent = NULL;
+        const char *warning = NULL;
+
+        if (!resolver->type_is_measured[type])
+            continue;
+        for (size_t i = 0; i < metric->event_count; i++) {
+            const struct binding *const binding = &bound->events[metric->events[i]].bindings[type];
+
+            /* More rights would not help a metric that also lacks an event. */
+            if (binding->absence && (!absent || (absent->absence == ABSENT_DENIED &&
+                                                 binding->absence != ABSENT_DENIED)))
+                absent = binding;
+            warning = warning ?: binding->cause;
+        }
+        if (!absent)
+            return (struct verdict){PRESENT, warning};
+        verdict = verdict_most_hopeful(verdict, (struct verdict){absent->absence, absent->cause});
+    }
+    return verdict;
+}
+
+/* A group's rows are its events, then its metrics. */
+static struct verdict judge_row(const struct resolver *resolver, const struct bound_group *bound,
+                                size_t row, const char **name)
+{
+    const struct bound_metric metric =
+        row < bound->event_count ? (struct bound_metric){bound->events[row].name, NULL, &row, 1}
+                                 : bound->metrics[row - bound->event_count];
+
+    *name = metric.name;
+    return bind_judge(resolver, bound, &metric);
+}
+
+/* Names that share a cause are listed together. */
+const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound)
+{
+    struct arena *const arena = resolver->arena;
+    struct complaint {
+        const char *names, *cause;
+    } *complaints = NULL;
+    size_t count = 0;
+    const char *text = NULL;
+
+    for (size_t row = bound->metric_count ? bound->event_count : 0;
+         row < bound->event_count + bound->metric_count; row++) {
+        const char *name;
+        const struct verdict verdict = judge_row(resolver, bound, row, &name);
+        size_t i = 0;
+
+        if (!verdict.cause)
+            continue;
+        while (i < count && strcmp(complaints[i].cause, verdict.cause) != 0)
+            i++;
+        if (i == count)
+            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, verdict.cause};
+        complaints[i].names = text_join(arena, complaints[i].names, ", ", name);
+    }
+    for (size_t i = 0; i < count; i++)
+        text =
+            text_join(arena, text, ". ",
+                      arena_printf(arena, "No %s: %s", complaints[i].names, complaints[i].cause));
+    for (size_t i = 0; i < bound->group->metric_count; i++) {
+        const struct group_metric *const metric = &bound->group->metrics[i];
+
+        if (metric->fault)
+            text = text_join(arena, text, ". ",
+                             arena_printf(arena, "No %s: %s:%u: %s", metric->name,
+                                          bound->group->path ?: bound->group->name, metric->line,
+                                          metric->fault));
+    }
+    return text;
+}
+
+size_t bind_first_own_metric(const struct bound_group *bound)
+{
+    static const char *const openers[] = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]",
+                                          "Clock [MHz]", "Uncore Clock [MHz]", "CPI"};
+    size_t count = 0;
+
+    if (!bound->metric_count || strcmp(bound->metrics[0].name, openers[0]) != 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(openers) && count < bound->metric_count; i++)
+        count += strcmp(bound->metrics[count].name, openers[i]) == 0;
+    return count < bound->metric_count ? count : 0;
+}
+
+/* Time and the base clock alone are no measurement, nor is what LIKWID's groups all open with. */
+static bool measures_something(const struct bound_group *bound, size_t row)
+{
+    const size_t opener_count = bind_first_own_metric(bound);
+
+    if (row < bound->event_count + opener_count)
+        return row < bound->group->event_count && !opener_count;
+
+    const struct bound_metric *const metric = &bound->metrics[row - bound->event_count];
+
+    for (size_t i = 0; i < metric->event_count; i++)
+        if (!bound->events[metric->events[i]].constant)
+            return true;
+    return false;
+}
+
+bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
+                  struct error *error)
+{
+    struct verdict reason = {PRESENT, NULL};
+    bool any_present = false;
+
+    if (bound->group->needs_smt_off && resolver->machine->smt)
+        return error_set(error, STATUS_UNMEASURABLE,
+                         "the group %s needs SMT off (REQUIRE_NOHT), and it is on",
+                         bound->group->name);
+    for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
+        const char *name;
+        const struct verdict verdict = judge_row(resolver, bound, row, &name);
+
+        if (verdict.absence && bound->group->custom)
+            return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,
+                             absence_names[verdict.absence], verdict.cause);
+        if (measures_something(bound, row)) {
+            any_present |= !verdict.absence;
+            reason = verdict_most_hopeful(reason, verdict);
+        }
+    }
+    return any_present || !reason.cause ||
+           error_set(error, STATUS_UNMEASURABLE, "nothing of the group %s can be measured: %s",
+                     bound->group->name, reason.cause);
+}

@@ -1,0 +1,47 @@
+#include "input_file.h"
+
+#include <unistd.h>
+
+/* The default, by CPU, stands for the finest that a file has. */
+static bool check_fold(const struct store *store, enum by by, struct error *error)
+{
+    struct snapshot start = {0};
+    bool known = true;
+
+    for (size_t i = 0; by != BY_CPU && known && i < store->run_count; i++) {
+        store->runs[i].history->at(store->runs[i].history, 0, &start);
+        known = !start.schema->origin || start.schema->origin->knows_fold[by];
+    }
+    snapshot_free(&start);
+    return known || error_set(error, STATUS_BAD_INPUT,
+                              "--by %s: %s does not tell which %s each value belongs to",
+                              by_names[by], store->name, by_names[by]);
+}
+
+struct store *reading_open(const struct options *options, const char *path, struct error *error)
+{
+    struct store_settings settings = options->store;
+
+    settings.group_names = options->group_names;
+    settings.custom = options->custom;
+
+    struct store *const store = store_open(path, &settings, error);
+
+    if (!store || check_fold(store, options->by, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+struct store *reading_open_only(const struct options *options, struct error *error)
+{
+    char *const *const paths = options->operands;
+
+    if (paths[0] && paths[1])
+        error_set(error, STATUS_BAD_INPUT, "unexpected '%s'; give one file", paths[1]);
+    else if (!paths[0] && isatty(STDIN_FILENO))
+        error_set(error, STATUS_BAD_INPUT, "give a file, or - for standard input");
+    else
+        return reading_open(options, paths[0] ?: "-", error);
+    return NULL;
+}

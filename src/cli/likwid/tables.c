@@ -1,0 +1,223 @@
+#include "tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "percore/base/text.h"
+#include "percore/metric/table.h"
+#include "percore/report/grid.h"
+#include "percore/report/plain.h"
+
+enum {
+    RULE_CELLS = 80,
+    STAT_COLUMNS = 4,
+    MOST_TABLES = 4,
+};
+
+#define NO_VALUE "-"
+
+struct titled_grid {
+    const char *title;
+    struct grid grid;
+};
+
+void likwid_write_rule(FILE *stream)
+{
+    for (int i = 0; i < RULE_CELLS; i++)
+        fputc('-', stream);
+    fputc('\n', stream);
+}
+
+static const char *format_clock(struct arena *arena, const struct likwid_output *output, bool exact)
+{
+    if (isnan(output->clock_hz))
+        return NO_VALUE;
+    return exact ? arena_printf(arena, "%.14g GHz", output->clock_hz / 1e9)
+                 : arena_printf(arena, "%.2f GHz", output->clock_hz / 1e9);
+}
+
+void likwid_write_banner(const struct likwid_output *output)
+{
+    struct arena arena = {0};
+
+    likwid_write_rule(output->stream);
+    fprintf(output->stream, "CPU name:\t%s\nCPU type:\t%s\nCPU clock:\t%s\n",
+            text_printable(&arena, output->cpu_name), text_printable(&arena, output->cpu_type),
+            format_clock(&arena, output, false));
+    arena_free(&arena);
+}
+
+static void add_value(struct grid *grid, double value)
+{
+    if (isnan(value))
+        grid_add_text(grid, NO_VALUE);
+    else
+        grid_add_number(grid, value);
+}
+
+static struct grid start_grid(struct arena *arena, enum row_kind kind, size_t value_columns)
+{
+    const size_t label_count = kind == ROW_EVENT ? 2 : 1;
+    struct grid grid = {arena, label_count + value_columns, .label_count = label_count};
+
+    grid_add_row(&grid, "");
+    grid_add_text(&grid, kind == ROW_EVENT ? "Event" : "Metric");
+    if (kind == ROW_EVENT)
+        grid_add_text(&grid, "Counter");
+    return grid;
+}
+
+static void add_runtime_row(struct grid *grid, const struct likwid_tally *tally)
+{
+    grid_add_row(grid, "");
+    grid_add_text(grid, "Runtime (RDTSC) [s]");
+    grid_add_text(grid, "TSC");
+    for (struct grid_row *row = &grid->rows[grid->row_count - 1]; row->filled < grid->column_count;)
+        row->cells[row->filled++] =
+            (struct grid_cell){arena_printf(grid->arena, "%e", tally->seconds), true};
+}
+
+static struct grid build_values(struct arena *arena, const struct likwid_tally *tally,
+                                enum row_kind kind)
+{
+    const struct bound_group *const group = tally->group;
+    const size_t row_count = kind == ROW_EVENT ? group->shown_event_count : group->metric_count;
+    struct grid grid = start_grid(arena, kind, tally->cpus.count);
+
+    for (size_t column = 0; column < tally->cpus.count; column++)
+        grid_add_text(&grid, arena_printf(arena, "HWThread %u", tally->cpus.cpus[column]));
+    if (!group->metric_count)
+        add_runtime_row(&grid, tally);
+    for (size_t row = 0; row < row_count; row++) {
+        grid_add_row(&grid, "");
+        grid_add_text(&grid,
+                      kind == ROW_EVENT ? group->events[row].name : group->metrics[row].name);
+        if (kind == ROW_EVENT)
+            grid_add_text(&grid, group->events[row].counter);
+        for (size_t column = 0; column < tally->cpus.count; column++)
+            add_value(&grid,
+                      (kind == ROW_EVENT ? likwid_event : likwid_metric)(tally, row, column));
+    }
+    return grid;
+}
+
+/* As LIKWID's, from the rounded cells; but a cell without a value has no part in any. */
+static void add_stats(struct grid *grid, const struct grid_cell *cells, size_t count)
+{
+    double sum = 0, least = NAN, most = NAN, valid = 0;
+
+    for (const struct grid_cell *cell = cells; cell < cells + count; cell++) {
+        if (!cell->is_number)
+            continue;
+
+        const double value = strtod(cell->text, NULL);
+
+        sum += value;
+        least = fmin(least, value);
+        most = fmax(most, value);
+        valid++;
+    }
+    add_value(grid, valid > 0 ? sum : NAN);
+    add_value(grid, least);
+    add_value(grid, most);
+    add_value(grid, valid > 0 ? sum / valid : NAN);
+}
+
+static struct grid build_stats(const struct grid *values, enum row_kind kind)
+{
+    static const char *const titles[STAT_COLUMNS] = {"Sum", "Min", "Max", "Avg"};
+    const size_t labels = values->label_count;
+    struct grid grid = start_grid(values->arena, kind, STAT_COLUMNS);
+
+    for (size_t i = 0; i < STAT_COLUMNS; i++)
+        grid_add_text(&grid, titles[i]);
+    for (size_t i = 1; i < values->row_count; i++) {
+        const struct grid_cell *const cells = values->rows[i].cells;
+
+        grid_add_row(&grid, "");
+        grid_add_text(&grid, arena_printf(grid.arena, "%s STAT", cells[0].text));
+        if (kind == ROW_EVENT)
+            grid_add_text(&grid, cells[1].text);
+        add_stats(&grid, cells + labels, values->column_count - labels);
+    }
+    return grid;
+}
+
+static void end_line(FILE *stream, size_t fields, size_t widest)
+{
+    for (; fields < widest; fields++)
+        fputc(',', stream);
+    fputc('\n', stream);
+}
+
+static void write_csv_grid(const struct grid *grid, size_t widest, FILE *stream)
+{
+    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
+        for (size_t i = 0; i < grid->column_count; i++)
+            fprintf(stream, "%s%s", i ? "," : "",
+                    i < grid->label_count ? csv_quote(grid->arena, row->cells[i].text)
+                                          : row->cells[i].text);
+        end_line(stream, grid->column_count, widest);
+    }
+}
+
+static void write_csv_tables(const struct likwid_output *output, const struct likwid_tally *tally,
+                             const struct titled_grid *tables, size_t count)
+{
+    struct arena *const arena = tables->grid.arena;
+    const char *const info[][2] = {
+        {"CPU name:", output->cpu_name},
+        {"CPU type:", output->cpu_type},
+        {"CPU clock:", format_clock(arena, output, true)},
+    };
+    size_t widest = 0;
+
+    for (size_t i = 0; i < count; i++)
+        widest = MAX(widest, tables[i].grid.column_count);
+    fprintf(output->stream, "STRUCT,Info,%zu", COUNT_OF(info));
+    end_line(output->stream, 3, widest);
+    for (size_t i = 0; i < COUNT_OF(info); i++) {
+        fprintf(output->stream, "%s,%s", info[i][0],
+                strcmp(info[i][1], NO_VALUE) == 0 ? NO_VALUE : csv_quote(arena, info[i][1]));
+        end_line(output->stream, 2, widest);
+    }
+    for (size_t i = 0; i < count; i++) {
+        fprintf(output->stream, "TABLE,Group %zu %s,%s,%zu", tally->number, tables[i].title,
+                csv_quote(arena, tally->group->group->name), tables[i].grid.row_count - 1);
+        end_line(output->stream, 4, widest);
+        write_csv_grid(&tables[i].grid, widest, output->stream);
+    }
+}
+
+void likwid_write_tables(const struct likwid_output *output, const struct likwid_tally *tally)
+{
+    static const char *const titles[ROW_KIND_COUNT][2] = {{"Raw", "Raw STAT"},
+                                                          {"Metric", "Metric STAT"}};
+    struct titled_grid tables[MOST_TABLES];
+    struct arena arena = {0};
+    size_t count = 0;
+
+    for (enum row_kind kind = ROW_EVENT; kind < ROW_KIND_COUNT; kind++) {
+        if (kind == ROW_METRIC && !tally->group->metric_count)
+            break;
+
+        const struct grid values = build_values(&arena, tally, kind);
+
+        tables[count++] = (struct titled_grid){titles[kind][0], values};
+        if (output->stats || tally->cpus.count > 1)
+            tables[count++] = (struct titled_grid){titles[kind][1], build_stats(&values, kind)};
+    }
+    if (output->csv) {
+        write_csv_tables(output, tally, tables, count);
+    } else {
+        fprintf(output->stream, "Group %zu: %s\n", tally->number,
+                text_printable(&arena, tally->group->group->name));
+        for (size_t i = 0; i < count; i++) {
+            grid_write_boxes(&tables[i].grid, 0, output->stream);
+            fputc('\n', output->stream);
+        }
+    }
+    arena_free(&arena);
+}

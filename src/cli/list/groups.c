@@ -1,0 +1,149 @@
+/* percore list groups: each group, and how much of it can be measured here. */
+#include <string.h>
+
+#include "list.h"
+#include "percore/bind/bind.h"
+#include "percore/collector/plan.h"
+
+enum {
+    NAME_CELLS = 10,
+    MARK_CELLS = 6
+};
+
+/* Why none of the group's own metrics can be measured; or NULL. */
+static const char *why_useless(const struct planner *planner, const struct bound_group *bound)
+{
+    struct verdict reason = {PRESENT, NULL};
+
+    for (size_t i = bind_first_own_metric(bound); i < bound->metric_count; i++) {
+        const struct verdict verdict = planner_judge(planner, bound, &bound->metrics[i]);
+
+        if (!verdict.absence)
+            return NULL;
+        reason = verdict_most_hopeful(reason, verdict);
+    }
+    return reason.cause;
+}
+
+/* On a hybrid, the metrics that one core type lacks though another has them; or NULL. */
+static const char *lacked_by(const struct listing *listing, const struct planner *planner,
+                             const struct bound_group *bound, size_t type)
+{
+    const char *names = NULL;
+
+    for (size_t i = 0; i < bound->metric_count; i++) {
+        const struct bound_metric *const metric = &bound->metrics[i];
+        bool lacks = false;
+
+        for (size_t j = 0; j < metric->event_count; j++)
+            lacks |= bound->events[metric->events[j]].bindings[type].absence != PRESENT;
+        if (lacks && !planner_judge(planner, bound, metric).absence)
+            names = text_join(listing->arena, names, ", ", metric->name);
+    }
+    return names;
+}
+
+static const char *describe_gaps(const struct listing *listing, const struct planner *planner,
+                                 const struct bound_group *bound)
+{
+    const char *gaps = bound->missing;
+
+    for (size_t type = 0; type < listing->machine->core_type_count; type++) {
+        const char *const names = lacked_by(listing, planner, bound, type);
+
+        if (names)
+            gaps = text_join(listing->arena, gaps, ". ",
+                             arena_printf(listing->arena, "No %s on the %s cores", names,
+                                          listing->machine->core_types[type].name));
+    }
+    return gaps;
+}
+
+static void print_row(struct arena *arena, const char *name, const char *mark, const char *text)
+{
+    printf("%-*s  %-*s  %s\n", NAME_CELLS, text_printable(arena, name), MARK_CELLS, mark,
+           text_printable(arena, text));
+}
+
+static void print_verdict(const struct listing *listing, const struct planner *planner,
+                          const struct bound_group *bound)
+{
+    const char *const useless = bound->group->needs_smt_off && listing->machine->smt
+                                    ? "it needs SMT off"
+                                    : why_useless(planner, bound);
+    const char *const cause = useless ? useless : describe_gaps(listing, planner, bound);
+
+    print_row(listing->arena, bound->group->name,
+              useless ? "no"
+              : cause ? "partly"
+                      : "yes",
+              bound->group->summary);
+    if (cause)
+        print_row(listing->arena, "", "", arena_printf(listing->arena, "(%s)", cause));
+}
+
+/* The formulas are those that this machine would use. */
+static void print_details(struct arena *arena, const struct bound_group *bound)
+{
+    putchar('\n');
+    for (size_t i = 0; i < bound->group->event_count; i++)
+        printf("%s = %s\n", text_printable(arena, bound->group->events[i].counter),
+               text_printable(arena, bound->group->events[i].name));
+    for (size_t i = 0; i < bound->metric_count; i++)
+        printf("%s = %s\n", text_printable(arena, bound->metrics[i].name),
+               text_printable(arena, formula_format(arena, bound->metrics[i].formula, NULL)));
+    putchar('\n');
+    for (char *rest = text_trim(arena_strdup(arena, bound->group->help)); rest;)
+        puts(text_printable(arena, strsep(&rest, "\n")));
+}
+
+static bool bind_named(const struct listing *listing, struct planner *planner, const char *name,
+                       struct bound_group *bound, struct error *error)
+{
+    const struct group *const group = catalog_find_group(listing->arena, name, error);
+
+    return group && planner_bind(planner, group, bound, error);
+}
+
+/* A user's damaged group is one row, and does not hide the others. */
+static void print_all(const struct listing *listing, struct planner *planner)
+{
+    const struct name_list names = catalog_group_names(listing->arena);
+
+    print_row(listing->arena, "Group", "Works", "Shows");
+    for (size_t i = 0; i < names.count; i++) {
+        struct bound_group bound;
+        struct error error;
+
+        if (bind_named(listing, planner, names.names[i], &bound, &error))
+            print_verdict(listing, planner, &bound);
+        else
+            print_row(listing->arena, names.names[i], "no", error.text);
+    }
+}
+
+static bool print_one(const struct listing *listing, struct planner *planner, struct error *error)
+{
+    struct bound_group bound;
+
+    if (!bind_named(listing, planner, listing->text, &bound, error))
+        return false;
+    print_verdict(listing, planner, &bound);
+    print_details(listing->arena, &bound);
+    return true;
+}
+
+bool list_groups(const struct listing *listing, struct error *error)
+{
+    const struct target target = {.scope = SCOPE_SYSTEM, .mode = MODE_ALL, .cgroup_fd = -1};
+    const struct cpu_list cpus = cpuset_to_list(listing->arena, &listing->machine->online);
+    struct planner *const planner = planner_new(listing->catalog, listing->machine, &target, &cpus);
+    bool listed = true;
+
+    if (*listing->text)
+        listed = print_one(listing, planner, error);
+    else
+        print_all(listing, planner);
+    planner_free(planner);
+    return listed;
+}

@@ -1,0 +1,128 @@
+/* stat --format prometheus -o FILE: the file is replaced after every interval. */
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/files/overwrite.h"
+#include "cli/run/measure.h"
+#include "percore/base/caller.h"
+#include "percore/metric/findings/findings.h"
+#include "percore/report/prometheus.h"
+#include "subcommands.h"
+
+enum {
+    SMALL_RING_BYTES = 256 * 1024,
+};
+
+struct exporter {
+    const char *path;
+    const char *draft_path; /* beside it, under a name that the collector passes over */
+    struct exposition *exposition;
+};
+
+static FILE *open_draft(const struct exporter *exporter, struct error *error)
+{
+    caller_unlink(exporter->draft_path); /* of a killed process that had our id */
+    return caller_create(exporter->draft_path, O_EXCL, error);
+}
+
+static bool check_place(const struct exporter *exporter, struct error *error)
+{
+    const int fd = caller_open(exporter->path, O_PATH | O_NOFOLLOW);
+    struct stat status;
+    const bool is_special = fd >= 0 && fstat(fd, &status) == 0 && !S_ISREG(status.st_mode);
+
+    if (fd >= 0)
+        close(fd);
+    if (is_special)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s is not a plain file, so it cannot be replaced; without -o, results "
+                         "go to standard output",
+                         exporter->path);
+
+    FILE *const draft = open_draft(exporter, error);
+
+    if (!draft)
+        return false;
+    fclose(draft);
+    caller_unlink(exporter->draft_path);
+    return true;
+}
+
+static bool replace_file(const struct exporter *exporter, struct error *error)
+{
+    FILE *const draft = open_draft(exporter, error);
+
+    if (!draft)
+        return false;
+    exposition_write(exporter->exposition, draft);
+
+    const bool complete = fflush(draft) == 0 && !ferror(draft);
+
+    if (fclose(draft) == 0 && complete && caller_rename(exporter->draft_path, exporter->path))
+        return true;
+    caller_fail("write", exporter->path, error);
+    caller_unlink(exporter->draft_path);
+    return false;
+}
+
+/* The last sample of a run may follow the one before it at once, so gauges look further back. */
+static void gather(const struct exporter *exporter, const struct measuring *measuring)
+{
+    const struct history *const history = measuring->history;
+    const struct options *const options = measuring->options;
+    struct snapshot start = {0}, from = {0}, to = {0};
+    struct arena arena = {0};
+
+    history->at(history, HISTORY_LATEST, &to);
+    history->at(history, to.time_ns - MIN(options->monitor.interval_ns / 2, to.time_ns), &from);
+    history->at(history, 0, &start);
+    for (size_t i = 0; i < to.schema->group_count; i++) {
+        const struct bound_group *const group = &to.schema->groups[i];
+        struct table *const last = table_build(&arena, &from, &to, group, options->by);
+
+        findings_add(&arena, last, history);
+        exposition_add(exporter->exposition, table_build(&arena, &start, &to, group, options->by),
+                       last);
+    }
+    arena_free(&arena);
+    snapshot_free(&start);
+    snapshot_free(&from);
+    snapshot_free(&to);
+}
+
+int export_run(struct options *options, struct error *error)
+{
+    struct monitor_settings *const settings = &options->monitor;
+    struct exporter exporter = {
+        .path = options->output,
+        .draft_path = arena_printf(options->arena, "%s.%d.tmp", options->output, getpid()),
+    };
+    struct measuring measuring = {0};
+    struct error failure = {0};
+
+    settings->wake_period_ns = 0;
+    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* each sample is then seen in time */
+        settings->ring_bytes = SMALL_RING_BYTES;
+    if (!overwrite_check_command(options, error) || !check_place(&exporter, error) ||
+        !measuring_open(&measuring, options, error) || !measuring_release(&measuring, error)) {
+        measuring_abandon(&measuring);
+        return (int)error->status;
+    }
+    exporter.exposition = exposition_new();
+    for (uint32_t events = 0; !(events & MONITOR_ENDED) && !failure.status;) {
+        events = monitor_wait(measuring.monitor, -1, -1);
+        if (events & MONITOR_SAMPLE) {
+            gather(&exporter, &measuring);
+            replace_file(&exporter, &failure);
+        }
+    }
+    exposition_free(exporter.exposition);
+
+    const int status = measuring_end(&measuring, error);
+
+    if (failure.status)
+        *error = failure;
+    return (int)failure.status ?: status;
+}

@@ -1,0 +1,285 @@
+#include "measure.h"
+
+#include <string.h>
+
+#include "cli/files/output.h"
+#include "cli/files/overwrite.h"
+#include "percore/base/caller.h"
+#include "percore/base/number.h"
+#include "percore/metric/findings/findings.h"
+
+/* Shorter intervals are written in batches: waking for each would double their cost. */
+#define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
+
+/* A ring is touched only as it fills. The larger it is, the less often findings wake us. */
+enum {
+    BUFFER_RING_BYTES = 256 * 1024,
+    FINDINGS_RING_BYTES = 16 * 1024 * 1024,
+};
+
+static bool check_combination(const struct monitor_settings *settings, struct error *error)
+{
+    const bool has_own_target = settings->pids.count || settings->cgroup;
+    const char *fault = NULL;
+
+    if (settings->pin_expressions.count && has_own_target)
+        fault = "-C pins a command, so it does not go with -p or --cgroup; -c chooses CPUs";
+    else if (settings->pin_threads && !(settings->pin_expressions.count && settings->command))
+        fault = "--pin-threads needs -C and a command";
+    else if (settings->skip_mask && !settings->pin_threads)
+        fault = "-s skips threads of --pin-threads, so it needs that option";
+    else if (settings->scope == SCOPE_TASK && !has_own_target && !settings->command)
+        fault = "--task needs a command after --; -p counts a running process";
+    else if (settings->scope == SCOPE_TASK && sysroot_is_set())
+        fault = "--task and -p need the running system, so they do not go with --sysroot";
+    return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
+}
+
+/* Outputs tell groups apart only by their names, in which letter case means nothing. */
+static bool add_group(struct options *options, const struct group *group, struct error *error)
+{
+    struct monitor_settings *const settings = &options->monitor;
+
+    for (size_t i = 0; group && i < settings->group_count; i++) {
+        const struct group *const other = settings->groups[i];
+
+        if (strcasecmp(group->name, other->name) == 0)
+            return (group->custom == other->custom &&
+                    strcmp(group->path ?: "", other->path ?: "") == 0) ||
+                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
+                             group->name, group->path ?: other->path);
+    }
+    if (group)
+        *ARENA_PUSH(options->arena, settings->groups, settings->group_count) = group;
+    return group != NULL;
+}
+
+static bool settle_recording(struct options *options, struct error *error)
+{
+    const char **const path = &options->monitor.record_path;
+
+    if (!*path)
+        return true;
+    if (strcmp(*path, "-") == 0 && !options->only_records)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--record needs a file; 'percore record -o -' writes to standard output");
+    *path = report_expand_path(options->arena, *path, error);
+    return *path != NULL;
+}
+
+bool measuring_check(struct options *options, const struct group *default_group,
+                     struct error *error)
+{
+    struct monitor_settings *const settings = &options->monitor;
+
+    settings->command = options->operands[0] ? options->operands : NULL;
+    settings->interval_ns = settings->interval_ns ?: NS_PER_S;
+    settings->findings_for_later = options->only_records;
+    if (!options_settle_output(options, error) || !settle_recording(options, error))
+        return false;
+    for (size_t i = 0; i < options->group_names.count; i++)
+        if (!add_group(options,
+                       catalog_find_group(options->arena, options->group_names.names[i], error),
+                       error))
+            return false;
+    if (options->custom && !add_group(options, options->custom, error))
+        return false;
+    settings->groups_named = settings->group_count > 0;
+    return check_combination(settings, error) &&
+           (settings->groups_named ||
+            add_group(options,
+                      default_group ?: catalog_find_group(options->arena, "OVERVIEW", error),
+                      error));
+}
+
+void measuring_settle_printing(struct options *options, bool with_findings)
+{
+    struct monitor_settings *const settings = &options->monitor;
+
+    if (!options->output && options->format != FORMAT_TABLE && options->format != FORMAT_MARKDOWN)
+        settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
+    settings->every_sample = options->timeline;
+    settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
+    settings->without_findings = !with_findings && !settings->record_path;
+    settings->findings_for_later = !with_findings;
+    settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
+}
+
+void measuring_note_caller(const struct options *options)
+{
+    if (caller_sudo_name() && (options->output || options->monitor.record_path ||
+                               options->monitor.command || options->run_commands.count))
+        note("the command and the output files are %s's; --as-root keeps them root's",
+             caller_sudo_name());
+}
+
+bool measuring_check_monitor(const struct options *options, const struct monitor *monitor,
+                             struct error *error)
+{
+    return overwrite_check_texts(options, error) && overwrite_check_recording(options, error) &&
+           limits_check_decidable(&options->limits, monitor_schema(monitor), error);
+}
+
+bool measuring_open(struct measuring *measuring, const struct options *options, struct error *error)
+{
+    measuring->options = options;
+    measuring->monitor = monitor_open(&options->monitor, error);
+    if (!measuring->monitor)
+        return false;
+    measuring->history = monitor_history(measuring->monitor);
+    return measuring_check_monitor(options, measuring->monitor, error);
+}
+
+bool measuring_release(struct measuring *measuring, struct error *error)
+{
+    measuring_note_caller(measuring->options);
+    return monitor_start(measuring->monitor, error);
+}
+
+void measuring_abandon(struct measuring *measuring)
+{
+    output_abandon(&measuring->report);
+    if (measuring->monitor)
+        monitor_close(measuring->monitor);
+}
+
+bool measuring_start(struct measuring *measuring, const struct options *options,
+                     struct error *error)
+{
+    *measuring = (struct measuring){0};
+    if (output_open(options, &measuring->report, error) &&
+        measuring_open(measuring, options, error) && measuring_release(measuring, error))
+        return true;
+    measuring_abandon(measuring);
+    return false;
+}
+
+/* With `from` NULL, each group's table starts where the group did. */
+static struct table_list build_tables(struct arena *arena, const struct history *history,
+                                      const struct snapshot *from, const struct snapshot *to,
+                                      enum by by)
+{
+    struct table_list list = {0};
+    struct snapshot start = {0};
+
+    for (size_t i = 0; i < to->schema->group_count; i++) {
+        const struct bound_group *const group = &to->schema->groups[i];
+
+        if (from && from->time_ns < group->since_ns)
+            continue; /* it was added live, at the end of this interval */
+        if (!from)
+            history->at(history, group->since_ns, &start);
+        *ARENA_PUSH(arena, list.tables, list.count) =
+            table_build(arena, from ?: &start, to, group, to->schema->on_any_cpu ? BY_ALL : by);
+    }
+    snapshot_free(&start);
+    return list;
+}
+
+struct table_list tables_of_run(struct arena *arena, const struct history *history, enum by by)
+{
+    struct snapshot last = {0};
+
+    history->at(history, HISTORY_LATEST, &last);
+
+    const struct table_list list = build_tables(arena, history, NULL, &last, by);
+
+    snapshot_free(&last);
+    return list;
+}
+
+void summarise_run(struct summary *summary, const struct history *history)
+{
+    struct arena arena = {0};
+    const struct table_list run = tables_of_run(&arena, history, BY_ALL);
+
+    summary_add(summary, run.tables, run.count);
+    arena_free(&arena);
+}
+
+enum status measuring_test_limits(const struct measuring *measuring, const char *label,
+                                  enum status status)
+{
+    const struct limit_list *const limits = &measuring->options->limits;
+    struct arena arena = {0};
+
+    if (limits->count) {
+        struct summary *const summary = summary_new(&arena, label);
+
+        summarise_run(summary, measuring->history);
+        status = limits_test(limits, NULL, summary, status);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+/* Groups mostly share their window, and a walk through a long file takes time. */
+static void add_findings(struct arena *arena, const struct table_list *list, size_t index,
+                         const struct history *history)
+{
+    struct table *const table = list->tables[index];
+
+    if (index > 0 && list->tables[index - 1]->from_ns == table->from_ns)
+        findings_add_like(arena, table, list->tables[index - 1]);
+    else
+        findings_add(arena, table, history);
+}
+
+static void relabel(struct arena *arena, struct table *table, const char *label)
+{
+    struct schema *const schema = ARENA_COPY(arena, table->schema, 1);
+
+    schema->label = label;
+    table->schema = schema;
+}
+
+void measuring_write(struct measuring *measuring, const struct snapshot *from,
+                     const struct snapshot *to)
+{
+    struct arena arena = {0};
+    const struct table_list list =
+        build_tables(&arena, measuring->history, from, to, measuring->options->by);
+
+    for (size_t i = 0; i < list.count; i++) {
+        if (measuring->label)
+            relabel(&arena, list.tables[i], measuring->label);
+        if (format_has_findings(measuring->report.format))
+            add_findings(&arena, &list, i, measuring->history);
+        report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
+    }
+    arena_free(&arena);
+}
+
+void measuring_write_summary(struct measuring *measuring)
+{
+    const struct history *const history = measuring->history;
+    struct snapshot last = {0};
+
+    history->at(history, 0, &last);
+
+    const uint64_t start_ns = last.time_ns;
+
+    history->at(history, HISTORY_LATEST, &last);
+    for (size_t i = 0; i < last.schema->group_count; i++)
+        if (last.schema->groups[i].since_ns > start_ns)
+            note("%s leaves out the first %.1f s: it was added then",
+                 last.schema->groups[i].group->name,
+                 seconds_from_ns(last.schema->groups[i].since_ns));
+    measuring_write(measuring, NULL, &last);
+    snapshot_free(&last);
+}
+
+int measuring_end(struct measuring *measuring, struct error *error)
+{
+    *error = (struct error){0};
+
+    const bool written =
+        !measuring->report.stream || output_close(measuring->options, &measuring->report, error);
+    const int status =
+        monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
+
+    if (written && monitor_recorded(measuring->monitor)->failure.status)
+        *error = monitor_recorded(measuring->monitor)->failure;
+    monitor_close(measuring->monitor);
+    return (int)error->status ?: status;
+}

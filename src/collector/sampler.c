@@ -1,0 +1,433 @@
+/*
+ * The lock is held while sampling. The main thread takes it only to hand something over, never
+ * while it draws or writes; it reads the ring without it.
+ */
+#include "percore/collector/sampler.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "hotplug.h"
+#include "percore/base/number.h"
+#include "percore/metric/findings/findings.h"
+#include "reader_pool.h"
+
+#define NEVER UINT64_MAX
+#define ONLINE_PERIOD_NS (100 * NS_PER_MS)
+/* CLOCK_BOOTTIME gains on CLOCK_MONOTONIC only while the machine sleeps. */
+#define SHORTEST_SUSPEND_NS (500 * NS_PER_MS)
+
+struct sampler {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    int wake_fd;
+    _Atomic uint32_t news;
+
+    struct crew *crew;
+    struct plan *plan;
+    struct ring *ring;
+    struct snapshot totals;
+    struct sampler_timing timing;
+    uint64_t start_ns, end_ns;
+    uint64_t scheduled_ns; /* the deadline of the last sample */
+    struct sampler_record record;
+    uint64_t chore_ns; /* when a counter that wraps must next be read, or turns be dithered */
+    uint64_t woken_ns;
+    int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
+    atomic_bool stopping;
+
+    struct hotplug hotplug;
+    int online_fd;
+    struct cpuset online;
+    uint64_t online_read_ns;
+    bool some_offline;
+    char online_text[CPU_LIMIT * sizeof("8191,") / 2];
+};
+
+static void tell(struct sampler *sampler, uint32_t news)
+{
+    if (news && !atomic_fetch_or(&sampler->news, news))
+        eventfd_write(sampler->wake_fd, 1);
+}
+
+/* Samples come a little early or late, which must not put a read off by a whole interval. */
+static bool is_due(uint64_t last_ns, uint64_t period_ns, uint64_t now_ns)
+{
+    return now_ns - last_ns >= period_ns - period_ns / 8;
+}
+
+static int64_t boot_time_lead_ns(uint64_t now_ns)
+{
+    struct timespec boot;
+
+    clock_gettime(CLOCK_BOOTTIME, &boot);
+    return boot.tv_sec * (int64_t)NS_PER_S + boot.tv_nsec - (int64_t)now_ns;
+}
+
+static bool has_resumed(struct sampler *sampler, uint64_t now_ns)
+{
+    const int64_t limit_ns = sampler->slept_ns + (int64_t)SHORTEST_SUSPEND_NS;
+
+    if (boot_time_lead_ns(now_ns) < limit_ns)
+        return false;
+
+    /* A second look tells a sleep from our having been stopped between the two clocks. */
+    const int64_t lead_ns = boot_time_lead_ns(clock_now_ns());
+
+    if (lead_ns >= limit_ns)
+        sampler->slept_ns = lead_ns;
+    return lead_ns >= limit_ns;
+}
+
+enum reads {
+    READ_ALL,
+    READ_DUE,
+    READ_BEFORE_WRAP,
+    READ_SLEEPERS,
+    READ_ALL_BUT_SLEEPERS,
+};
+
+static bool wants_read(const struct sampler *sampler, const struct plan_reader *slot,
+                       enum reads which, uint64_t now_ns)
+{
+    const struct source *const source = slot->reader->source;
+
+    if (which == READ_SLEEPERS || which == READ_ALL_BUT_SLEEPERS)
+        return source->may_sleep == (which == READ_SLEEPERS);
+    if (which == READ_ALL || is_due(slot->last_read_ns, source->longest_period_ns ?: NEVER, now_ns))
+        return true;
+    if (which == READ_BEFORE_WRAP)
+        return false;
+
+    /* Findings subtract one source from another, so all are read on one grid of time. */
+    const uint64_t period_ns = slot->for_evidence ? EVIDENCE_PERIOD_NS : source->shortest_period_ns;
+
+    return !period_ns ||
+           ((now_ns - sampler->start_ns) / period_ns > sampler->totals.time_ns / period_ns &&
+            now_ns - slot->last_read_ns >= source->shortest_period_ns / 4);
+}
+
+struct round {
+    const struct sampler *sampler;
+    enum reads which;
+    uint64_t now_ns;
+    bool resumed;
+    const struct cpuset *hotplugged;
+    _Atomic uint32_t news;
+    uint64_t chore_ns[MOST_SHARES];
+};
+
+/* No two shares have a reading in common. */
+static void read_share(void *context, size_t share)
+{
+    struct round *const round = context;
+    const struct plan *const plan = round->sampler->plan;
+    struct pass pass = {.totals = round->sampler->totals.readings,
+                        .resumed = round->resumed,
+                        .hotplugged = round->hotplugged};
+
+    round->chore_ns[share] = NEVER;
+    for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
+        const struct source *const source = slot->reader->source;
+
+        if (wants_read(round->sampler, slot, round->which, round->now_ns)) {
+            /* The end of a command must not wait for hundreds of sleeps. */
+            pass.hurry =
+                source->may_sleep && round->which == READ_DUE ? &round->sampler->stopping : NULL;
+            source->read(slot->reader, &pass);
+            slot->last_read_ns = round->now_ns;
+        }
+        if (slot->reader->dither_ns && slot->reader->dither_ns <= round->now_ns)
+            source->dither(slot->reader);
+        round->chore_ns[share] = MIN(round->chore_ns[share], slot->reader->dither_ns ?: NEVER);
+        if (source->longest_period_ns)
+            round->chore_ns[share] =
+                MIN(round->chore_ns[share], slot->last_read_ns + source->longest_period_ns);
+    }
+    round->news |= (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
+}
+
+static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    const bool resumed = has_resumed(sampler, now_ns);
+    const struct cpuset *const hotplugged = hotplug_look(&sampler->hotplug);
+    struct round round = {sampler,    resumed || hotplugged ? READ_ALL : which,     now_ns, resumed,
+                          hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
+
+    crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
+    sampler->chore_ns = NEVER;
+    for (size_t share = 0; share < sampler->plan->share_count; share++)
+        sampler->chore_ns = MIN(sampler->chore_ns, round.chore_ns[share]);
+    return round.news;
+}
+
+static struct cpuset read_online(struct sampler *sampler)
+{
+    struct cpuset online;
+    const bool valid =
+        sysfs_reread(sampler->online_fd, sampler->online_text, sizeof(sampler->online_text)) &&
+        machine_parse_online(sampler->plan->schema->machine, sampler->online_text, &online);
+
+    return valid ? online : sampler->online;
+}
+
+static bool task_has_run_on(const struct snapshot *totals, uint32_t cpu)
+{
+    for (size_t i = 0; i < totals->schema->channel_count; i++) {
+        const struct channel *const channel = &totals->schema->channels[i];
+        const uint32_t reading = channel->reading_of_cpu[cpu];
+
+        if (channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU &&
+            reading != NO_READING && totals->readings[reading].enabled_ns)
+            return true;
+    }
+    return false;
+}
+
+static void add_presence(struct sampler *sampler, const struct cpuset *online_before,
+                         uint64_t now_ns)
+{
+    const struct schema *const schema = sampler->totals.schema;
+    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
+
+    sampler->some_offline = false;
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const uint32_t cpu = schema->measured.cpus[i];
+
+        if (!cpuset_has(&sampler->online, cpu))
+            sampler->some_offline = true;
+        else if (cpuset_has(online_before, cpu))
+            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+    }
+    CPUSET_EACH(cpu, &sampler->plan->followed)
+        if (task_has_run_on(&sampler->totals, cpu))
+            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+}
+
+/* A CPU was present for an interval if it was online at both its ends. */
+static uint32_t record_presence(struct sampler *sampler, bool suspicious, uint64_t now_ns)
+{
+    if (!suspicious && !sampler->some_offline &&
+        !is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns)) {
+        add_presence(sampler, &sampler->online, now_ns);
+        return 0;
+    }
+
+    const struct cpuset before = sampler->online;
+
+    sampler->online = read_online(sampler);
+    sampler->online_read_ns = now_ns;
+    add_presence(sampler, &before, now_ns);
+    return cpuset_equal(&before, &sampler->online) ? 0 : SAMPLER_CPUS_CHANGED;
+}
+
+static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    uint32_t news = read_sources(sampler, which, now_ns);
+
+    news |= record_presence(sampler, news || which != READ_DUE, now_ns);
+    sampler->totals.time_ns = now_ns - sampler->start_ns;
+    ring_write(sampler->ring, &sampler->totals);
+    if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
+        sampler->woken_ns = now_ns;
+        news |= SAMPLER_SAMPLED;
+    }
+    return news;
+}
+
+static void *run(void *argument)
+{
+    struct sampler *const sampler = argument;
+
+    pthread_mutex_lock(&sampler->lock);
+    for (uint64_t now_ns; (now_ns = clock_now_ns()) < sampler->end_ns && !sampler->stopping;) {
+        const uint64_t interval_ns = sampler->timing.interval_ns;
+        const uint64_t deadline_ns = sampler->scheduled_ns + interval_ns;
+        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->chore_ns);
+
+        if (now_ns < wake_ns) {
+            const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
+                                           (long)(wake_ns % NS_PER_S)};
+
+            pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
+        } else if (now_ns < deadline_ns) {
+            tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
+        } else {
+            tell(sampler, take_sample(sampler, READ_DUE, now_ns));
+
+            /* Missed deadlines are not made up for, so the next one is always worth waiting for. */
+            const uint64_t missed =
+                (MIN(clock_now_ns(), sampler->end_ns) - deadline_ns) / interval_ns;
+
+            sampler->scheduled_ns = deadline_ns + missed * interval_ns;
+            sampler->record.taken++;
+            sampler->record.missed += missed;
+        }
+    }
+    sampler->stopping = true;
+    take_sample(sampler, READ_ALL, clock_now_ns());
+    tell(sampler, SAMPLER_FINISHED);
+    pthread_mutex_unlock(&sampler->lock);
+    return NULL;
+}
+
+static void start_readers(struct sampler *sampler, struct plan *plan)
+{
+    const struct plan *const old = sampler->plan;
+
+    crew_grow(sampler->crew, plan->share_count);
+    ring_reserve(sampler->ring, plan->schema);
+    snapshot_set_schema(&sampler->totals, plan->schema);
+
+    struct pass pass = {.totals = sampler->totals.readings};
+
+    for (size_t i = 0; i < plan_reader_count(plan); i++) {
+        struct reader *const reader = plan->readers[i].reader;
+
+        if (reader)
+            reader->source->start(
+                reader, old && i < plan_reader_count(old) ? old->readers[i].reader : NULL, &pass);
+    }
+    sampler->plan = plan;
+    hotplug_watch(&sampler->hotplug, &plan->schema->machine->online);
+    /* So that one which is back already is seen to come. */
+    sampler->online = cpuset_difference(&sampler->online, &plan->offline);
+}
+
+static void start_groups(struct schema *schema, uint64_t time_ns)
+{
+    struct bound_group *const groups = (struct bound_group *)schema->groups; /* not yet shared */
+
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (groups[i].since_ns == SINCE_NEXT_SNAPSHOT)
+            groups[i].since_ns = time_ns;
+}
+
+static void sampler_free(struct sampler *sampler)
+{
+    if (sampler->wake_fd >= 0)
+        close(sampler->wake_fd);
+    if (sampler->online_fd >= 0)
+        close(sampler->online_fd);
+    hotplug_close(&sampler->hotplug);
+    crew_free(sampler->crew);
+    snapshot_free(&sampler->totals);
+    free(sampler);
+}
+
+struct sampler *sampler_start(struct plan *plan, struct ring *ring,
+                              const struct sampler_timing *timing, struct error *error)
+{
+    struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
+    pthread_condattr_t monotonic;
+
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&sampler->changed, &monotonic);
+    sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    sampler->online_fd = sysfs_open("%s", machine_online_path(plan->schema->machine));
+
+    const int cause = errno;
+
+    hotplug_open(&sampler->hotplug);
+    sampler->crew = crew_new();
+    sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
+    sampler->ring = ring;
+    sampler->timing = *timing;
+    sampler->online = plan->schema->machine->online;
+    start_groups(plan->schema, 0);
+    start_readers(sampler, plan);
+    read_sources(sampler, READ_SLEEPERS, clock_now_ns());
+    sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = clock_now_ns();
+    sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
+    tell(sampler, take_sample(sampler, READ_ALL_BUT_SLEEPERS, sampler->start_ns) &
+                      ~(uint32_t)SAMPLER_SAMPLED);
+    ring_keep(ring, &sampler->totals);
+    errno = cause;
+    if (sampler->wake_fd >= 0 && (sampler->online_fd >= 0 || cause == ENOENT) &&
+        thread_start(&sampler->thread, "percore-sampler", run, sampler))
+        return sampler;
+    error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));
+    sampler_free(sampler);
+    return NULL;
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+    return sampler->wake_fd;
+}
+
+uint32_t sampler_take_news(struct sampler *sampler)
+{
+    eventfd_t count;
+
+    eventfd_read(sampler->wake_fd, &count);
+    return atomic_exchange(&sampler->news, 0);
+}
+
+void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot)
+{
+    pthread_mutex_lock(&sampler->lock);
+
+    uint32_t news = (snapshot == SNAPSHOT_BEFORE ? take_sample : read_sources)(sampler, READ_ALL,
+                                                                               clock_now_ns());
+
+    start_readers(sampler, plan);
+
+    const uint64_t now_ns = clock_now_ns();
+
+    if (snapshot == SNAPSHOT_AFTER) {
+        start_groups(plan->schema, now_ns - sampler->start_ns);
+        news |= take_sample(sampler, READ_ALL, now_ns);
+        ring_keep(sampler->ring, &sampler->totals);
+    } else {
+        news |= read_sources(sampler, READ_ALL, now_ns);
+    }
+    if (snapshot != SNAPSHOT_NONE)
+        sampler->scheduled_ns = now_ns;
+    tell(sampler, news & SAMPLER_CPUS_CHANGED);
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->timing.interval_ns = interval_ns;
+    /* Deadlines that a shorter interval puts in the past were not missed. */
+    sampler->scheduled_ns = MAX(sampler->scheduled_ns + interval_ns, clock_now_ns()) - interval_ns;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
+{
+    pthread_mutex_lock(&sampler->lock);
+    if (!sampler->stopping)
+        pthread_setaffinity_np(sampler->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
+    crew_set_affinity(sampler->crew, cpus);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+struct sampler_record sampler_stop(struct sampler *sampler)
+{
+    sampler->stopping = true;
+    pthread_mutex_lock(&sampler->lock);
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+    pthread_join(sampler->thread, NULL);
+
+    const struct sampler_record record = sampler->record;
+
+    sampler_free(sampler);
+    return record;
+}

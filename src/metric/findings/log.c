@@ -1,0 +1,262 @@
+/*
+ * For each rule, the steps in which it held. When they grow too many, old neighbours are folded
+ * into one entry, which still has their exact episodes, CPUs and figures.
+ */
+#include "log.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "percore/metric/findings/findings.h"
+
+/* A period of this length is walked in less time than a frame takes. */
+#define BRIEF_NS (8 * EVIDENCE_PERIOD_NS)
+
+enum {
+    MOST_ENTRIES = 4096,
+    UNFOLDED_ENTRIES = MOST_ENTRIES / 4, /* the newest */
+    FOLDED_PARTS = MOST_ENTRIES / 8,     /* of the time before those; each keeps up to two */
+};
+
+/* An outcome. Its set of CPUs is large and seldom changes, so neighbours share it. */
+struct entry {
+    struct period period; /* that was judged; a digest's is longer than its episodes */
+    struct episodes episodes;
+    struct figure_ranges figures;
+    const struct cpuset *cpus;
+};
+
+struct rule_log {
+    struct arena arena;
+    struct entry *entries; /* oldest first */
+    size_t count;
+};
+
+struct findings_log {
+    enum findings_filling filling;
+    uint64_t start_ns;
+    struct walk walk; /* without a history until it has begun */
+    struct rule_log rules[];
+};
+
+static struct outcome outcome_of(const struct entry *entry)
+{
+    return (struct outcome){entry->episodes, entry->figures, *entry->cpus};
+}
+
+static void add_entry(struct rule_log *log, struct period period, const struct outcome *outcome)
+{
+    const struct cpuset *cpus = log->count ? log->entries[log->count - 1].cpus : NULL;
+
+    if (!cpus || !cpuset_equal(cpus, &outcome->cpus))
+        cpus = ARENA_COPY(&log->arena, &outcome->cpus, 1);
+    *ARENA_PUSH(&log->arena, log->entries, log->count) =
+        (struct entry){period, outcome->episodes, outcome->figures, cpus};
+}
+
+/* A group's summary starts there, when the samples of that time may be long forgotten. */
+static bool has_group_start(const struct schema *schema, uint64_t after_ns, uint64_t until_ns)
+{
+    for (size_t i = 0; i < schema->group_count; i++) {
+        const uint64_t start_ns = step_floor_ns(schema->groups[i].since_ns);
+
+        if (after_ns < start_ns && start_ns <= until_ns)
+            return true;
+    }
+    return false;
+}
+
+static void fold(struct rule_log *log, const struct schema *schema)
+{
+    const struct entry *const first = log->entries, *const end = first + log->count;
+    const struct entry *const recent = end - UNFOLDED_ENTRIES;
+    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / FOLDED_PARTS;
+    struct period period = first->period;
+    struct outcome sum = outcome_of(first);
+    struct rule_log folded = {0};
+
+    for (const struct entry *entry = first + 1; entry < end; entry++) {
+        const struct outcome next = outcome_of(entry);
+
+        if (entry < recent && entry->period.to_ns - period.from_ns <= grain_ns &&
+            !has_group_start(schema, period.from_ns, entry->period.from_ns)) {
+            outcome_append(&sum, &next);
+        } else {
+            add_entry(&folded, period, &sum);
+            sum = next;
+            period.from_ns = entry->period.from_ns;
+        }
+        period.to_ns = entry->period.to_ns;
+    }
+    add_entry(&folded, period, &sum);
+    arena_free(&log->arena);
+    *log = folded;
+}
+
+struct findings_log *findings_log_new(enum findings_filling filling)
+{
+    struct findings_log *const log =
+        must_have(calloc(1, sizeof(*log) + rule_count * sizeof(*log->rules)));
+
+    log->filling = filling;
+    return log;
+}
+
+static void clear(struct findings_log *log)
+{
+    walk_end(&log->walk);
+    for (size_t i = 0; i < rule_count; i++) {
+        arena_free(&log->rules[i].arena);
+        log->rules[i] = (struct rule_log){0};
+    }
+}
+
+void findings_log_free(struct findings_log *log)
+{
+    if (log)
+        clear(log);
+    free(log);
+}
+
+static bool add_step(struct findings_log *log, uint64_t until_ns)
+{
+    if (until_ns < step_floor_ns(log->walk.reached.time_ns) + EVIDENCE_PERIOD_NS)
+        return false;
+
+    struct outcome *const outcomes = must_have(calloc(rule_count, sizeof(*outcomes)));
+    const bool stepped = walk_step(&log->walk, until_ns, outcomes);
+
+    for (size_t i = 0; i < rule_count; i++) {
+        if (!outcomes[i].episodes.count)
+            continue;
+        if (log->rules[i].count >= MOST_ENTRIES)
+            fold(&log->rules[i], log->walk.reached.schema);
+        add_entry(&log->rules[i], (struct period){log->walk.left_ns, log->walk.reached.time_ns},
+                  &outcomes[i]);
+    }
+    free(outcomes);
+    return stepped;
+}
+
+void findings_follow(const struct history *history)
+{
+    struct findings_log *const log = history->findings;
+
+    if (!log)
+        return;
+    if (!log->walk.history)
+        log->walk = walk_begin(history, 0);
+    for (const uint64_t newest_ns = history->span(history).newest_ns; add_step(log, newest_ns);)
+        continue;
+}
+
+static bool reaches(const struct findings_log *log, uint64_t start_ns)
+{
+    return log && log->walk.history && log->start_ns <= start_ns &&
+           start_ns <= log->walk.reached.time_ns;
+}
+
+double findings_log_prepare(const struct history *history, struct period period,
+                            uint64_t deadline_ns)
+{
+    struct findings_log *const log = history->findings;
+
+    if (!log || log->filling != FINDINGS_ON_DEMAND || period.to_ns - period.from_ns <= BRIEF_NS)
+        return 1;
+    if (!reaches(log, period.from_ns)) {
+        clear(log);
+        log->start_ns = period.from_ns;
+        log->walk = walk_begin(history, period.from_ns);
+    }
+    while (add_step(log, period.to_ns))
+        if (clock_now_ns() > deadline_ns)
+            return (double)(log->walk.reached.time_ns - period.from_ns) /
+                   (double)(period.to_ns - period.from_ns);
+    return 1;
+}
+
+/* The part of a longer entry that lies in the period is judged again. */
+static struct outcome judge_part(const struct history *history, size_t rule, struct period part)
+{
+    struct outcome *const outcomes = must_have(calloc(rule_count, sizeof(*outcomes)));
+    struct walk walk = walk_begin(history, part.from_ns);
+
+    while (walk_step(&walk, part.to_ns, outcomes))
+        continue;
+    walk_end(&walk);
+
+    const struct outcome outcome = outcomes[rule];
+
+    free(outcomes);
+    return outcome;
+}
+
+static void gather_rule(const struct history *history, size_t rule, struct period period,
+                        struct outcome *outcome)
+{
+    const struct rule_log *const log = &history->findings->rules[rule];
+    size_t first = log->count;
+
+    while (first && log->entries[first - 1].period.to_ns > period.from_ns)
+        first--;
+    for (size_t i = first; i < log->count; i++) {
+        const struct period whole = log->entries[i].period;
+        const struct period part = {MAX(whole.from_ns, period.from_ns),
+                                    MIN(whole.to_ns, period.to_ns)};
+
+        if (part.to_ns < part.from_ns + LASTING_NS)
+            continue;
+
+        const struct outcome found = part.from_ns == whole.from_ns && part.to_ns == whole.to_ns
+                                         ? outcome_of(&log->entries[i])
+                                         : judge_part(history, rule, part);
+
+        outcome_append(outcome, &found);
+    }
+}
+
+void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
+                         struct outcome *outcomes)
+{
+    uint64_t end_ns = to->time_ns;
+
+    findings_follow(history);
+    for (size_t i = 0; i < rule_count; i++) {
+        const struct rule_log *const log = &history->findings->rules[i];
+
+        for (size_t j = 0; j < log->count; j++)
+            if (log->entries[j].period.from_ns < step_floor_ns(to->time_ns))
+                end_ns = MAX(end_ns, log->entries[j].period.to_ns);
+    }
+    if (end_ns > to->time_ns && end_ns >= history->span(history).oldest_ns)
+        history->next(history, end_ns - 1, to);
+    for (size_t i = 0; i < rule_count; i++)
+        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns}, &outcomes[i]);
+}
+
+uint64_t findings_log_gather(const struct history *history, struct period period,
+                             struct outcome *outcomes)
+{
+    const struct findings_log *const log = history->findings;
+    const uint64_t last_step_ns = step_floor_ns(period.to_ns);
+    struct walk walk = {.history = history};
+
+    if (!reaches(log, period.from_ns)) {
+        walk = walk_begin(history, period.from_ns);
+    } else {
+        for (size_t i = 0; i < rule_count; i++)
+            gather_rule(history, i, period, &outcomes[i]);
+        walk.left_ns = log->walk.left_ns;
+        if (log->walk.reached.time_ns <= period.to_ns)
+            snapshot_copy(&walk.reached, &log->walk.reached);
+        else if (history->span(history).oldest_ns <= last_step_ns)
+            walk = walk_begin(history, last_step_ns);
+        else
+            return last_step_ns;
+    }
+
+    const uint64_t judged_ns = walk_finish(&walk, period.to_ns, outcomes);
+
+    walk_end(&walk);
+    return judged_ns;
+}

@@ -1,0 +1,71 @@
+/* A cgroup's own account of how long it ran, which does not tell where. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "percore/base/caller.h"
+#include "source/polled.h"
+
+#define NO_ACCOUNT "the cgroup has neither cpu.stat of version 2 nor cpuacct of version 1"
+
+/* A number in a file: the value of a key, or without one the whole file. */
+struct field {
+    const char *file, *key;
+    double scale;
+};
+
+/* A quantity's code. */
+enum time {
+    ALL_TIME,
+    USER_TIME,
+    SYSTEM_TIME,
+};
+
+/* Version 1 comes first: it has a cpu.stat too, but no times in it. */
+static const struct field fields_by_version[][2] = {
+    [ALL_TIME] = {{"cpuacct.usage", NULL, 1e-9}, {"cpu.stat", "usage_usec", 1e-6}},
+    [USER_TIME] = {{"cpuacct.stat", "user", PROC_TICK_S}, {"cpu.stat", "user_usec", 1e-6}},
+    [SYSTEM_TIME] = {{"cpuacct.stat", "system", PROC_TICK_S}, {"cpu.stat", "system_usec", 1e-6}},
+};
+
+#define TIME(time) \
+    "s", 1, DOMAIN_MACHINE, .own = true, .scopes = IN_SCOPE(SCOPE_CGROUP), .code = (time)
+
+static const struct quantity quantities[] = {
+    {"cgroup.time", "CPU time of the cgroup", TIME(ALL_TIME)},
+    {"cgroup.user", "The cgroup's time in user mode", TIME(USER_TIME), .ticks = TICKS_SAMPLED},
+    {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME), .ticks = TICKS_SAMPLED},
+};
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    const struct field *const fields = fields_by_version[tap->quantity->code];
+
+    for (size_t i = 0; i < COUNT_OF(*fields_by_version) && tap->fd < 0; i++) {
+        tap->fd =
+            caller_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
+        tap->detail = fields[i].key;
+        tap->scale = fields[i].scale;
+    }
+    return tap_check_open(tap, NO_ACCOUNT, "the cgroup's files need root here; use sudo");
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    char text[1024];
+
+    (void)state;
+    errno = 0;
+    if (!sysfs_reread(tap->fd, text, sizeof(text)))
+        return errno == ENODEV ? TAP_ENDED : TAP_NOTHING;
+    return tap_parse_number(tap->detail ? sysfs_field(text, tap->detail) : text, value);
+}
+
+static const struct poller poller = {.open = open_tap, .read = read_tap, .unreadable = NO_ACCOUNT};
+
+const struct source cgroup_source = {
+    "cpu.stat",
+    QUANTITIES(quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

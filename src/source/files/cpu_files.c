@@ -1,0 +1,85 @@
+/* Numbers in a CPU's sysfs directory: its clocks as cpufreq has them, and throttling. */
+#include <string.h>
+
+#include "source/polled.h"
+
+#define NOT_TOLD "no cpufreq or thermal driver tells it"
+#define CURRENT_CLOCK_FILE "cpufreq/scaling_cur_freq"
+#define BASE_CLOCK_FILE "cpufreq/base_frequency"
+
+/* The kernel measures the clock between two of its ticks, which are at least this far apart. */
+#define CLOCK_SAMPLE_NS NS_PER_MS
+
+/* A quantity's code. On x86 the current clock comes from APERF and MPERF, not from the governor. */
+enum {
+    ARM_ONLY = 1,
+    MEASURED,
+    REQUESTED,
+};
+
+#define CLOCK(file, scale) "MHz", scale, .fold = FOLD_MEAN, .level = true, .text = (file)
+#define COUNT(file, domain) "", 1, domain, .text = (file)
+
+static const struct quantity quantities[] = {
+    {"cpufreq.clock", "The clock that cpufreq reports", CLOCK(CURRENT_CLOCK_FILE, 1e-3)},
+    {"cpufreq.measured_clock", "The same on x86, where the kernel has just measured it", "MHz",
+     1e-3, .fold = FOLD_WEIGHTED, .level = true, .text = CURRENT_CLOCK_FILE, .code = MEASURED},
+    {"cpufreq.requested_clock", "The same elsewhere, where it is what the kernel asked for",
+     CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = REQUESTED},
+    {"cpufreq.min", "The lowest clock that the policy allows",
+     CLOCK("cpufreq/scaling_min_freq", 1e-3)},
+    {"cpufreq.max", "The highest clock that the policy allows",
+     CLOCK("cpufreq/scaling_max_freq", 1e-3)},
+    {"cpufreq.base", "The clock that the CPU can always hold", CLOCK(BASE_CLOCK_FILE, 1e-3)},
+    {"cpufreq.nominal", "The highest clock of the hardware, which is Arm's nominal clock",
+     CLOCK("cpufreq/cpuinfo_max_freq", 1e-3), .constant = true, .code = ARM_ONLY},
+    {"throttle.core", "Times that heat slowed the core",
+     COUNT("thermal_throttle/core_throttle_count", DOMAIN_CORE)},
+    {"throttle.package", "Times that heat slowed the package",
+     COUNT("thermal_throttle/package_throttle_count", DOMAIN_PACKAGE)},
+};
+
+/* These kernels measure the clock when it is read: they interrupt the CPU, and sleep meanwhile. */
+static bool measures_on_demand(void)
+{
+    return kernel_is_at_least("4.13") && !kernel_is_at_least("5.19");
+}
+
+static bool interrupts_cpu(const struct tap *tap, bool has_aperf)
+{
+    return strcmp(tap->quantity->text, BASE_CLOCK_FILE) == 0 ||
+           (has_aperf && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 &&
+            measures_on_demand());
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    const bool has_aperf = setting->machine->has_aperf;
+
+    if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
+        return verdict_unsupported("the nominal clock is that of the time-stamp counter");
+    if (tap->quantity->code == (has_aperf ? REQUESTED : MEASURED))
+        return verdict_unsupported(has_aperf
+                                       ? "cpufreq tells the measured clock here, not the request"
+                                       : "cpufreq does not measure the clock here");
+    tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
+    tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
+                     interrupts_cpu(tap, has_aperf);
+    tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", tap->cpu, tap->quantity->text);
+    return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here; use sudo");
+}
+
+static const struct poller poller = {
+    .open = open_tap,
+    .read = tap_read_number,
+    .unreadable = NOT_TOLD,
+};
+
+const struct source cpu_files_source = {
+    "sysfs",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    .may_sleep = true,
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

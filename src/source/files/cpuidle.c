@@ -1,0 +1,74 @@
+/* cpuidle: the time in each idle state that the kernel asked for, which the CPU may not reach. */
+#include <fnmatch.h>
+
+#include "source/polled.h"
+
+#define NO_STATE "cpuidle has no such state"
+#define STATE(pattern) "s", 1e-6, DOMAIN_CPU, FOLD_MEAN, .text = (pattern)
+/* "C7s" and "C6-SKX" are kinds of C7 and C6, but "C10" is no C1, and "C3_ACPI" any deep state. */
+#define KINDS_OF(name) name "?([!0-9_]*)"
+
+/* A quantity's code. */
+enum {
+    OF_ALL_STATES = 1
+};
+
+/* A state belongs to the first quantity whose pattern matches its name. */
+static const struct quantity quantities[] = {
+    {"cpuidle.c1", "Time in C1 and C1E, or in WFI", STATE("@(C1?([!0-9]*)|WFI|LPI-0)")},
+    {"cpuidle.c2", "Time in C2", STATE(KINDS_OF("C2"))},
+    {"cpuidle.c3", "Time in C3", STATE(KINDS_OF("C3"))},
+    {"cpuidle.c6", "Time in C6", STATE(KINDS_OF("C6"))},
+    {"cpuidle.c7", "Time in C7", STATE(KINDS_OF("C7"))},
+    {"cpuidle.c8", "Time in C8", STATE(KINDS_OF("C8"))},
+    {"cpuidle.c10", "Time in C10", STATE(KINDS_OF("C10"))},
+    {"cpuidle.acpi_c2", "Time in the state that the firmware calls C2", STATE("C2_ACPI")},
+    {"cpuidle.acpi_c3", "Time in the state that the firmware calls C3", STATE("C3_ACPI")},
+    {"cpuidle.other", "Time in all other states, such as C9 or Arm's deep ones", STATE("!(POLL)")},
+    {"cpuidle.all", "Time in any state, polling too", STATE("*"), .code = OF_ALL_STATES},
+};
+
+static const struct quantity *quantity_of(const char *state_name)
+{
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        if (fnmatch(quantities[i].text, state_name, FNM_EXTMATCH) == 0)
+            return &quantities[i];
+    return NULL;
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    struct arena scratch = {0};
+    struct verdict verdict = verdict_unsupported(NO_STATE);
+    const char *name;
+    const bool takes_all = tap->quantity->code == OF_ALL_STATES;
+
+    /* It serves to be held against /proc/stat's idle time, which must be real for that. */
+    if (takes_all && (sysroot_is_set() || setting->machine->lxcfs.covers_stat))
+        return verdict_unsupported("/proc/stat's times are not the kernel's own");
+    for (uint32_t state = 0;
+         (name =
+              sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", tap->cpu, state));
+         state++) {
+        if ((takes_all || quantity_of(name) == tap->quantity) && tap->part_count++ == tap->part) {
+            tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
+            verdict = tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
+        }
+    }
+    arena_free(&scratch);
+    return verdict;
+}
+
+static const struct poller poller = {
+    .open = open_tap,
+    .read = tap_read_number,
+    .unreadable = NO_STATE,
+};
+
+const struct source cpuidle_source = {
+    "cpuidle",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

@@ -1,0 +1,154 @@
+/* /proc/interrupts: a line for each kind of interrupt, a column for each online CPU. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/polled.h"
+
+enum kind {
+    EVERY_KIND,
+    FROM_DEVICES,
+    KIND_COUNT
+};
+
+static const struct quantity quantities[] = {
+    {"proc.interrupts", "Interrupts of every kind", "", 1, .code = EVERY_KIND},
+    {"proc.device_interrupts", "Interrupts from devices, without timers and other CPUs", "", 1,
+     .code = FROM_DEVICES},
+};
+
+struct cpu_column {
+    bool listed, was_listed;
+    uint32_t sums[KIND_COUNT], sums_before[KIND_COUNT]; /* they wrap as the kernel's counts do */
+};
+
+struct interrupts_file {
+    struct polled_file file;
+    uint32_t cpu_limit;
+    struct cpu_column *columns; /* by CPU number */
+    uint32_t *cpus, *line;      /* in the file's order */
+};
+
+static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+{
+    struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
+
+    *fd = sysfs_open("/proc/interrupts");
+    table->file = polled_file_new(arena, *fd, 0);
+    table->cpu_limit = setting->machine->cpu_limit;
+    table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
+    table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    table->line = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    return table;
+}
+
+static size_t parse_header(struct interrupts_file *table, char *header)
+{
+    size_t count = 0;
+
+    while (count < table->cpu_limit && (header = strstr(header, "CPU"))) {
+        table->cpus[count] = (uint32_t)strtoul(header + strlen("CPU"), &header, 10);
+        if (table->cpus[count] >= table->cpu_limit)
+            break;
+        table->columns[table->cpus[count++]].listed = true;
+    }
+    return count;
+}
+
+/*
+ * On x86 a TLB shootdown is also a function call (CAL), and a counter's overflow (PMI) an NMI.
+ * Polls for machine checks and retried reads of the APIC are no interrupts at all.
+ */
+static bool adds_interrupts(const char *line)
+{
+    static const char *const others[] = {"TLB:", "PMI:", "MCP:", "RTR:"};
+
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_starts_with(line + strspn(line, " "), others[i]))
+            return false;
+    return true;
+}
+
+/* Lines such as ERR have one count for the whole machine, and are passed over. */
+static void add_line(struct interrupts_file *table, char *line, size_t column_count)
+{
+    char *rest = strchr(line, ':');
+    size_t count = 0;
+
+    if (!adds_interrupts(line))
+        return;
+    for (rest = rest ? rest + 1 : line; count < column_count; count++) {
+        rest += strspn(rest, " ");
+        if (!isdigit((unsigned char)*rest))
+            return;
+        table->line[count] = (uint32_t)strtoul(rest, &rest, 10);
+    }
+
+    /* Only devices have numbers, and on Arm the timer. */
+    const bool is_device =
+        isdigit((unsigned char)line[strspn(line, " ")]) && !strstr(rest, "timer");
+
+    for (size_t column = 0; column < column_count; column++) {
+        uint32_t *const sums = table->columns[table->cpus[column]].sums;
+
+        sums[EVERY_KIND] += table->line[column];
+        sums[FROM_DEVICES] += is_device ? table->line[column] : 0;
+    }
+}
+
+static enum tap_result refresh(void *state)
+{
+    struct interrupts_file *const table = state;
+    char *rest = table->file.text;
+
+    for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
+        *it = (struct cpu_column){.was_listed = it->listed,
+                                  .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
+
+    const enum tap_result result = polled_file_refresh(&table->file);
+
+    if (result != TAP_VALUE)
+        return result;
+
+    const size_t column_count = parse_header(table, strsep(&rest, "\n"));
+
+    while (rest)
+        add_line(table, strsep(&rest, "\n"), column_count);
+    return TAP_VALUE;
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    (void)setting;
+    tap->modulus = WRAP_32_BITS;
+    return verdict_present;
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    const struct cpu_column *const column = &((struct interrupts_file *)state)->columns[tap->cpu];
+    const uint32_t sum = column->sums[tap->quantity->code];
+
+    *value = sum;
+    if (!column->listed)
+        return TAP_NOTHING;
+    /* The sum falls when a driver frees its interrupt. */
+    return column->was_listed && sum - column->sums_before[tap->quantity->code] > INT32_MAX
+               ? TAP_RESTART
+               : TAP_VALUE;
+}
+
+static const struct poller poller = {
+    .prepare = prepare,
+    .refresh = refresh,
+    .open = open_tap,
+    .read = read_tap,
+    .unreadable = "/proc/interrupts cannot be read",
+};
+
+const struct source interrupts_source = {
+    "/proc/interrupts",
+    QUANTITIES(quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

@@ -1,0 +1,93 @@
+/* Energy from powercap's zones. A package has one zone for each die, and those have subzones. */
+#include <string.h>
+
+#include "source/polled.h"
+
+#define POWERCAP "/sys/class/powercap"
+#define NO_ZONE "powercap has no such zone"
+
+#define ZONE(domain, subzone) "J", 1e-6, domain, .text = (subzone)
+
+static const struct quantity quantities[] = {
+    {"powercap.package", "Energy of the package", ZONE(DOMAIN_PACKAGE, NULL)},
+    {"powercap.cores", "Energy of all cores of the package", ZONE(DOMAIN_PACKAGE, "core")},
+    {"powercap.gpu", "Energy of the integrated GPU", ZONE(DOMAIN_PACKAGE, "uncore")},
+    {"powercap.dram", "Energy of the package's memory", ZONE(DOMAIN_PACKAGE, "dram")},
+    {"powercap.platform", "Energy of the whole platform", ZONE(DOMAIN_MACHINE, NULL)},
+};
+
+static const char *zone_name(struct arena *arena, const char *zone)
+{
+    return sysfs_text(arena, POWERCAP "/%s/name", zone) ?: "";
+}
+
+/* Zones are "intel-rapl:N" on AMD too; "intel-rapl-mmio:N" repeats them. */
+static bool is_wanted(struct arena *arena, const char *zone, const struct tap *tap, uint32_t socket)
+{
+    static const char prefix[] = "intel-rapl:";
+
+    if (!text_starts_with(zone, prefix))
+        return false;
+
+    const char *const subzone = strchrnul(zone + strlen(prefix), ':');
+    const char *const top = zone_name(arena, arena_strndup(arena, zone, (size_t)(subzone - zone)));
+    const char *const package = arena_printf(arena, "package-%u", socket);
+
+    if (tap->quantity->text ? !*subzone || strcmp(zone_name(arena, zone), tap->quantity->text) != 0
+                            : *subzone != '\0')
+        return false;
+    if (tap->quantity->domain == DOMAIN_MACHINE)
+        return strcmp(top, "psys") == 0;
+    return strcmp(top, package) == 0 ||
+           text_starts_with(top, arena_printf(arena, "%s-die-", package));
+}
+
+static struct verdict open_zone(const struct setting *setting, struct tap *tap, const char *zone)
+{
+    int64_t range_uj = 0;
+    uint64_t energy_uj = 0;
+
+    sysfs_integer(&range_uj, POWERCAP "/%s/max_energy_range_uj", zone);
+    tap->modulus = (uint64_t)range_uj;
+    tap->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
+
+    const struct verdict verdict =
+        tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root; use sudo");
+
+    if (verdict.absence)
+        return verdict;
+    /* AMD's "core" is one core, not all; and a hypervisor's counter stays at 0. */
+    if ((setting->machine->vendor == VENDOR_AMD && tap->quantity->text) ||
+        (tap_read_number(NULL, tap, &energy_uj) == TAP_VALUE && !energy_uj && !sysroot_is_set()))
+        return verdict_unsupported(NO_ZONE);
+    return verdict_present;
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    struct arena scratch = {0};
+    const struct name_list zones = sysfs_list(&scratch, POWERCAP);
+    struct verdict verdict = verdict_unsupported(NO_ZONE);
+
+    for (size_t i = 0; i < zones.count; i++)
+        if (is_wanted(&scratch, zones.names[i], tap, setting->machine->cpus[tap->cpu].package_id) &&
+            tap->part_count++ == tap->part)
+            verdict = open_zone(setting, tap, zones.names[i]);
+    arena_free(&scratch);
+    return verdict;
+}
+
+static const struct poller poller = {
+    .interrupts = true,
+    .driver_picks_cpu = true,
+    .open = open_tap,
+    .read = tap_read_number,
+    .unreadable = NO_ZONE,
+};
+
+const struct source powercap_source = {
+    "powercap",
+    QUANTITIES(quantities),
+    .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
+    POLLED_BY(poller),
+};

@@ -1,0 +1,156 @@
+/* /proc/PID: what a process and its descendants used, but not on which CPU. */
+#include "process_census.h"
+#include "source/polled.h"
+
+#define USAGE(which) DOMAIN_MACHINE, .has_blind_spells = true, .code = (which)
+#define OWN_USAGE(which) USAGE(which), .own = true, .scopes = IN_SCOPE(SCOPE_TASK)
+
+/* A child's time is rounded down to ticks when its parent reaps it. */
+#define ROUNDING_NS (2 * TICK_NS)
+
+static const struct quantity quantities[] = {
+    {"process.time", "CPU time of the process tree", "s", 1e-9, OWN_USAGE(USAGE_TIME_NS)},
+    {"process.user", "The process tree's time in user mode", "s", 1e-9, OWN_USAGE(USAGE_USER_NS),
+     .ticks = TICKS_SAMPLED},
+    {"process.system", "The process tree's time in the kernel", "s", 1e-9,
+     OWN_USAGE(USAGE_SYSTEM_NS), .ticks = TICKS_SAMPLED},
+    {"process.page_faults", "Page faults of the process tree", "", 1, OWN_USAGE(USAGE_FAULTS)},
+    {"process.context_switches", "Context switches of the process tree", "", 1,
+     OWN_USAGE(USAGE_SWITCHES)},
+};
+
+/* For findings, which must not take what our own reads cost for a disturbance. */
+static const struct quantity workload_quantities[] = {
+    {"workload.time", "CPU time of the process, or of the command and percore, in any scope", "s",
+     1e-9, USAGE(USAGE_TIME_NS)},
+};
+
+struct tree {
+    struct process_tree members;
+    bool with_switches;
+    struct census now, before;
+    /* A stranger leaves all its past to the parent that reaps it, which may show one read later. */
+    uint32_t spoilt_reads;
+    bool has_lost_children; /* at some time */
+};
+
+static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+{
+    struct tree *const tree = ARENA_NEW(arena, struct tree, 1);
+
+    *fd = -1;
+    tree->members = setting->target->tree;
+    return tree;
+}
+
+static void *prepare_workload(struct arena *arena, const struct setting *setting, int *fd)
+{
+    struct tree *const tree = prepare(arena, setting, fd);
+
+    tree->members.without_root = false;
+    return tree;
+}
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    struct tree *const tree = (struct tree *)tap->state; /* it is ours, and not yet in use */
+
+    (void)setting;
+    tree->with_switches |= tap->quantity->code == USAGE_SWITCHES;
+    tap->rounding = *tap->quantity->unit ? ROUNDING_NS : 0;
+    return verdict_present;
+}
+
+static bool has_fallen(const struct tree *tree)
+{
+    return tree->now.totals[USAGE_TIME_NS] + ROUNDING_NS < tree->before.totals[USAGE_TIME_NS] ||
+           tree->now.totals[USAGE_FAULTS] < tree->before.totals[USAGE_FAULTS];
+}
+
+/* A fork makes the parent fault, so that shows even children that lived between two reads. */
+static bool loses_children(const struct tree *tree)
+{
+    const struct census *const now = &tree->now, *const before = &tree->before;
+
+    return before->found && (now->careless_faults || before->careless_faults) &&
+           (now->process_id_sum != before->process_id_sum ||
+            (now->careless_faults != before->careless_faults &&
+             now->newest_pid != before->newest_pid));
+}
+
+static enum tap_result refresh(void *state)
+{
+    struct tree *const tree = state;
+
+    tree->before = tree->now;
+    tree->now = census_take(&tree->members, tree->with_switches);
+    /* A child that was reaped during the walk is in neither place, and would later count twice. */
+    if (has_fallen(tree))
+        tree->now = census_take(&tree->members, tree->with_switches);
+    if (tree->before.found && tree->now.stranger_id_sum != tree->before.stranger_id_sum)
+        tree->spoilt_reads = 2;
+    else if (tree->spoilt_reads)
+        tree->spoilt_reads--;
+    tree->has_lost_children |= loses_children(tree);
+    return tree->now.found ? TAP_VALUE : TAP_NOTHING;
+}
+
+static enum tap_result judge_switches(const struct tree *tree)
+{
+    const struct census *const now = &tree->now, *const before = &tree->before;
+
+    if (!now->lacks_switches && !tree->has_lost_children)
+        return TAP_COMPLETE;
+    if (now->has_ended) /* so only its last moments are missing */
+        return TAP_RESTART;
+    return before->found && (now->ended_least_ns > before->ended_most_ns ||
+                             now->reaped_faults != before->reaped_faults ||
+                             now->totals[USAGE_SWITCHES] < before->totals[USAGE_SWITCHES])
+               ? TAP_BLIND
+               : TAP_VALUE;
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    const struct tree *const tree = state;
+
+    *value = tree->now.totals[tap->quantity->code];
+    if (loses_children(tree))
+        return TAP_BLIND;
+    if (tree->spoilt_reads)
+        return TAP_RESTART;
+    if (tap->quantity->code == USAGE_SWITCHES)
+        return judge_switches(tree);
+    return has_fallen(tree) ? TAP_RESTART : TAP_VALUE;
+}
+
+static const struct poller poller = {
+    .prepare = prepare,
+    .refresh = refresh,
+    .open = open_tap,
+    .read = read_tap,
+    .unreadable = "/proc does not show the process",
+};
+
+const struct source process_source = {
+    "/proc/PID",
+    QUANTITIES(quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
+    POLLED_BY(poller),
+};
+
+static const struct poller workload_poller = {
+    .prepare = prepare_workload,
+    .refresh = refresh,
+    .open = open_tap,
+    .read = read_tap,
+    .unreadable = "there is no command or process",
+};
+
+const struct source workload_source = {
+    "/proc/PID",
+    QUANTITIES(workload_quantities),
+    .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
+    POLLED_BY(workload_poller),
+};

@@ -1,0 +1,157 @@
+#include "process_census.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "source/sources.h"
+
+struct living_threads {
+    uint64_t time_ns, switches;
+};
+
+/* Leaves the text empty if the file cannot be read. */
+static void read_and_close(int fd, char *text, size_t bytes)
+{
+    if (fd < 0 || !sysfs_reread(fd, text, bytes))
+        *text = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+static void count_thread(pid_t process, pid_t thread, void *context)
+{
+    static const char *const keys[] = {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"};
+    struct living_threads *const living = context;
+    char text[16384];
+
+    read_and_close(sysfs_open("/proc/%d/task/%d/status", process, thread), text, sizeof(text));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        living->switches += strtoull(sysfs_field(text, keys[i]) ?: "", NULL, 10);
+    read_and_close(sysfs_open("/proc/%d/task/%d/schedstat", process, thread), text, sizeof(text));
+    living->time_ns += strtoull(text, NULL, 10);
+}
+
+/* Unlike /proc, this clock has nanoseconds. It includes the threads that have ended. */
+static uint64_t cpu_time_ns(pid_t process)
+{
+    struct timespec time = {0};
+    clockid_t clock;
+
+    if (clock_getcpuclockid(process, &clock) == 0)
+        clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static void count_switches(struct census *census, pid_t process, uint64_t time_ns)
+{
+    struct living_threads living = {0};
+
+    process_each_thread(process, false, count_thread, &living);
+    census->totals[USAGE_SWITCHES] += living.switches;
+    census->ended_least_ns += MAX(time_ns, living.time_ns) - living.time_ns;
+    census->ended_most_ns += MAX(cpu_time_ns(process), living.time_ns) - living.time_ns;
+    census->lacks_switches |= time_ns > living.time_ns;
+}
+
+static uint64_t ns_from_timeval(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static void count_rusage(struct census *census, const struct rusage *usage)
+{
+    const uint64_t user_ns = ns_from_timeval(usage->ru_utime);
+    const uint64_t system_ns = ns_from_timeval(usage->ru_stime);
+    const uint64_t faults = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+
+    census->totals[USAGE_TIME_NS] += user_ns + system_ns;
+    census->totals[USAGE_USER_NS] += user_ns;
+    census->totals[USAGE_SYSTEM_NS] += system_ns;
+    census->totals[USAGE_FAULTS] += faults;
+    census->totals[USAGE_SWITCHES] += (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
+    census->reaped_faults += faults;
+}
+
+/* Of our own child that has ended, the kernel tells all. Only the raw call takes a rusage. */
+static bool count_ended_child(struct census *census, pid_t process)
+{
+    siginfo_t ended = {0};
+    struct rusage usage = {0};
+
+    if (syscall(SYS_waitid, P_PID, process, &ended, WEXITED | WNOHANG | WNOWAIT, &usage) != 0 ||
+        !ended.si_pid)
+        return false;
+    count_rusage(census, &usage);
+    return true;
+}
+
+static void count_reaped(struct census *census, pid_t process, const struct process_stat *stat)
+{
+    struct rusage usage;
+
+    if (process == getpid() && getrusage(RUSAGE_CHILDREN, &usage) == 0) {
+        count_rusage(census, &usage);
+        return;
+    }
+    census->totals[USAGE_TIME_NS] +=
+        (stat->reaped_user_ticks + stat->reaped_system_ticks) * TICK_NS;
+    census->totals[USAGE_USER_NS] += stat->reaped_user_ticks * TICK_NS;
+    census->totals[USAGE_SYSTEM_NS] += stat->reaped_system_ticks * TICK_NS;
+    census->totals[USAGE_FAULTS] += stat->reaped_faults;
+    census->reaped_faults += stat->reaped_faults;
+    census->lacks_switches |= stat->reaped_faults > 0;
+}
+
+static void count_process(pid_t process, pid_t thread, void *context)
+{
+    struct census *const census = context;
+    struct process_stat stat;
+
+    if (thread != process || !process_read_stat(process, 0, &stat))
+        return;
+
+    const uint64_t time_ns = cpu_time_ns(process);
+    const bool is_zombie = stat.state == 'Z' && stat.thread_count <= 1;
+
+    census->has_ended = is_zombie && (census->has_ended || !census->found);
+    census->found = true;
+    census->process_id_sum += (uint64_t)process;
+    census->careless_faults += stat.ignores_children ? stat.faults : 0;
+    if (is_zombie && count_ended_child(census, process))
+        return;
+    count_reaped(census, process, &stat);
+    census->totals[USAGE_TIME_NS] += time_ns;
+    census->totals[USAGE_USER_NS] += stat.user_ticks * TICK_NS;
+    census->totals[USAGE_SYSTEM_NS] += stat.system_ticks * TICK_NS;
+    census->totals[USAGE_FAULTS] += stat.faults;
+    if (census->with_switches)
+        count_switches(census, process, time_ns);
+}
+
+static uint64_t newest_pid(void)
+{
+    char text[128];
+
+    read_and_close(sysfs_open("/proc/loadavg"), text, sizeof(text));
+    return strtoull(strrchr(text, ' ') ?: "", NULL, 10);
+}
+
+struct census census_take(const struct process_tree *tree, bool with_switches)
+{
+    struct census census = {.with_switches = with_switches};
+    struct process_stat stat;
+
+    if (tree->without_root && process_read_stat(tree->root, 0, &stat)) {
+        count_reaped(&census, tree->root, &stat);
+        census.found = true;
+    }
+    census.stranger_id_sum = process_each_in_tree(tree, count_process, &census);
+    census.newest_pid = census.careless_faults ? newest_pid() : 0;
+    return census;
+}

@@ -1,0 +1,49 @@
+/* The time-stamp counter's rate from the rdtsc instruction, which needs no rights. */
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <x86intrin.h>
+#endif
+
+#include "source/polled.h"
+
+static const struct quantity quantities[] = {
+    {"rdtsc.hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_MACHINE, FOLD_MEAN,
+     .rate = true, .constant = true},
+};
+
+#ifdef __x86_64__
+/* Only an invariant counter ticks at one rate, on every CPU. */
+static bool has_invariant_tsc(void)
+{
+    enum {
+        INVARIANT_BIT = 8
+    };
+    unsigned int eax, ebx, ecx, edx;
+
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx >> INVARIANT_BIT & 1);
+}
+#else
+#define has_invariant_tsc() false
+#define __rdtsc() 0
+#endif
+
+static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+{
+    (void)setting;
+    (void)tap;
+    if (sysroot_is_set() || !has_invariant_tsc())
+        return verdict_unsupported("the CPU has no invariant time-stamp counter");
+    return verdict_present;
+}
+
+static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+{
+    (void)state;
+    (void)tap;
+    *value = __rdtsc();
+    return TAP_VALUE;
+}
+
+static const struct poller poller = {.open = open_tap, .read = read_tap};
+
+const struct source tsc_source = {"rdtsc", QUANTITIES(quantities), POLLED_BY(poller)};

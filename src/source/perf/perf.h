@@ -1,0 +1,216 @@
+/* The parts of the perf_event source. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdatomic.h>
+
+#include "source/sources.h"
+
+/* ---- perf_event.c: one event ---- */
+
+/* Where an event counts. */
+struct perf_site {
+    pid_t pid; /* a thread, 0 for ours, -1 for all; or a cgroup's descriptor */
+    int cpu;   /* -1 for any */
+    size_t box;
+    bool cgroup, inherit, on_exec, pinned;
+};
+
+/* What a read of a group's leader gives. */
+struct perf_values {
+    uint64_t count, enabled_ns, running_ns;
+    uint64_t values[];
+};
+
+#define PERF_VALUES_BYTES(count) (sizeof(struct perf_values) + (count) * sizeof(uint64_t))
+
+/* Counts nothing. It gives a group the times, or the second member, that it would lack. */
+extern const struct encoding perf_dummy;
+
+/* The run's target on a CPU; for a task, its first thread. */
+struct perf_site perf_target_site(const struct target *target, uint32_t cpu);
+
+struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
+                                       const struct perf_site *site, bool leads);
+
+/* A leader, for which leader_fd is -1, opens disabled. */
+int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
+              int leader_fd);
+
+/* Why an open failed with this errno. */
+struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause);
+
+bool perf_tells_modes_apart(const struct encoding *encoding);
+
+/* Whether counting it on one thread of a core leaves each thread half of the general counters. */
+bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding);
+
+/* ---- perf_shared.c: PMUs that several CPUs share ---- */
+
+/* Events of the power PMU. */
+enum {
+    ENERGY_GPU = 4,
+    ENERGY_PSYS = 5,
+};
+
+enum domain perf_shared_domain(const struct machine *machine, const struct encoding *encoding);
+
+/* Whether a read of some box interrupts one of these CPUs. */
+bool perf_shared_interrupts(const struct encoding *encoding, const struct cpuset *cpus);
+
+/* The CPUs on which one box is opened for `cpu`'s reading; none if it lies in another domain. */
+struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+                               size_t box, uint32_t cpu);
+
+/* The first box that counts for `cpu`; false if there is none. */
+bool perf_shared_site(const struct setting *setting, const struct request *request, uint32_t cpu,
+                      struct perf_site *site);
+
+/* ---- perf_probe.c: what can be counted ---- */
+
+/* A quantity's code. */
+enum {
+    NEEDS_REAL_MSRS = 1,
+    FOR_EACH_THREAD, /* a core's counter, of which each of its CPUs gets a reading */
+};
+
+struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu);
+
+/* ---- perf_trial.c: whether events fit the counters together ---- */
+
+struct member {
+    const struct encoding *encoding;
+    const struct request *request; /* NULL if it only serves the others */
+    size_t event;                  /* its place among the events of a lineup_list */
+};
+
+struct lineup {
+    struct member *members; /* the leader first */
+    size_t count;
+    bool takes_turns; /* with other lineups of its PMU */
+    bool dithers; /* a copy of another that is on only at times, which varies the round of turns */
+};
+
+static inline void lineup_append(struct arena *arena, struct lineup *lineup, struct member member)
+{
+    *ARENA_PUSH(arena, lineup->members, lineup->count) = member;
+}
+
+/* An event is known by the address of its encoding. */
+static inline bool lineup_has(const struct lineup *lineup, const struct encoding *encoding)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (lineup->members[i].encoding == encoding)
+            return true;
+    return false;
+}
+
+struct trial {
+    struct arena *arena;
+    const struct setting *setting;
+    struct perf_site site;
+    bool halved;            /* one of the run's events leaves each thread half its counters */
+    struct cpuset affinity; /* our own, before the trials */
+};
+
+/* Without rights to the whole CPU, a trial counts our own thread, which moves there meanwhile. */
+void trial_begin_on_cpu(struct trial *trial, uint32_t cpu);
+void trial_end_on_cpu(const struct trial *trial);
+
+bool trial_fits(const struct trial *trial, const struct lineup *lineup);
+
+/* Changes a lineup so that it never runs beside another that was changed in this way. */
+void trial_keep_apart(const struct trial *trial, struct lineup *lineup);
+
+/* ---- perf_lineup.c: which events share a group ---- */
+
+/* The groups that are opened at one site. An event may be a member of several. */
+struct lineup_list {
+    struct lineup *lineups;
+    size_t count;
+    struct scaled_event *events; /* each once, and after those that it is scaled by */
+    size_t event_count;
+};
+
+/* Whether one of the lineups has all these members. */
+bool lineups_count_together(const struct lineup_list *list, const struct lineup *members);
+
+/* The groups for each CPU of a core type. For a task, the first is its clock and always runs. */
+struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu);
+
+/* The groups of uncore, power and cstate PMUs: a list for each PMU and domain. */
+struct lineup_list *lineups_shared(struct arena *arena, const struct order *order, size_t *count);
+
+/* ---- perf_scaling.c: what stands in for time when groups take turns ---- */
+
+#define NO_EVENT SIZE_MAX
+
+/* Best first. Both are counted whenever the event is, and at other times too. */
+enum scaling {
+    BY_PARTNER, /* an event of one of its formulas, so that their ratio is the one that was counted
+                 */
+    BY_CYCLES,
+    SCALING_COUNT
+};
+
+struct scaled_event {
+    const struct encoding *encoding;
+    const struct request *request;   /* NULL if it only serves the others */
+    size_t scaled_by[SCALING_COUNT]; /* another event; or NO_EVENT */
+    size_t copies;                   /* how many lineups have it */
+};
+
+/* Fills in the list's events. `ratios` are the formulas' events; `cycles` may be NULL. */
+void scaling_choose(struct arena *arena, struct lineup_list *list, const struct lineup *ratios,
+                    size_t ratio_count, const struct encoding *cycles);
+
+/* ---- perf_estimate.c: from the turns of a read to its whole interval ---- */
+
+/* What an event counted in its turns, and what the events that scale it counted meanwhile. */
+struct turns {
+    uint64_t count, running_ns;
+    uint64_t beside[SCALING_COUNT];
+};
+
+struct estimate {
+    struct turns now;    /* of this read */
+    struct turns recent; /* of the last reads that had turns, with none between that had not */
+    bool sat_out;        /* the read before had no turn that could be scaled */
+    uint64_t enabled_ns;
+
+    bool known; /* once this read is finished: whether there is a count for its whole interval */
+    double count;
+};
+
+/* Turns `now` into the gain of a reading. `estimates` are by event, and the earlier are finished.
+ */
+struct reading estimate_finish(struct estimate *estimates, const struct scaled_event *events,
+                               size_t index);
+
+/* ---- perf_station.c: open groups ---- */
+
+/* The groups that are opened, read and lost together: those of one CPU, or of one shared domain. */
+struct station {
+    struct arena arena;
+    size_t users;
+    atomic_bool broken;
+    bool dithers;
+    struct open_site *sites; /* one for each thread or box */
+    size_t site_count;
+};
+
+struct station *station_new(void);
+void station_release(struct station *station);
+
+/*
+ * Opens lineups, which must outlive the station, at a site; the values go to `cpu`'s readings.
+ * Those of the first call tell for how long the station has watched. On failure nothing of this
+ * call stays open, and errno is set.
+ */
+bool station_add(struct station *station, const struct lineup_list *lineups, enum mode mode,
+                 const struct perf_site *place, uint32_t cpu);
+
+void station_start(struct station *station);
+void station_stop(const struct station *station);
+void station_dither(const struct station *station, bool on);
+void station_read(struct station *station, struct pass *pass);

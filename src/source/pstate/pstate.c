@@ -1,0 +1,287 @@
+/* power:pstate_sample, from a perf ring buffer on each CPU. Emptying one needs no kernel call. */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "format.h"
+#include "source/perf/perf.h"
+
+#define USE_CLOCK "; -g CLOCK measures the clock under any driver"
+
+enum {
+    DATA_PAGES = 16
+}; /* several seconds at the driver's highest rate */
+
+static const struct quantity quantities[PSTATE_TOTAL_COUNT] = {
+    {"pstate.records", "Records of power:pstate_sample", "", .scale = 1},
+    {"pstate.lost", "Records for which the buffer had no room", "", .scale = 1},
+    {"pstate.changes", "Changes of the P-state", "", .scale = 1},
+    {"pstate.mperf", "Cycles at the base clock while busy", "", .scale = 1},
+    {"pstate.tsc", "TSC ticks that the records cover", "", .scale = 1},
+    {"pstate.weight", "Busy time of the records, in steps of 1024 base cycles", "", .scale = 1},
+    {"pstate.weighted_mhz", "Each record's clock times its weight", "", .scale = 1e-3},
+    {"pstate.state", "The P-state that the driver chose", "", 1, .fold = FOLD_MEAN, .level = true},
+};
+
+struct buffer {
+    uint32_t cpu;
+    int fd;
+    struct perf_event_mmap_page *control;
+    uint64_t taken_until_ns;   /* the time of the last record */
+    bool dissolved;            /* its CPU has been offline, which ends an event for good */
+    struct pstate_tally tally; /* its totals are those since the last read */
+};
+
+struct pstate_reader {
+    struct reader reader;
+    struct arena arena;
+    struct pstate_format format;
+    const uint32_t *reading_of_cpu[PSTATE_TOTAL_COUNT]; /* NULL if it was not asked for */
+    struct buffer *buffers;
+    size_t buffer_count;
+    bool fires; /* until that is known, no record does not mean no change */
+};
+
+static size_t mapping_bytes(void)
+{
+    return (1 + DATA_PAGES) * (size_t)getpagesize();
+}
+
+/* PRESENT with a cause if there is no driver to ask. */
+static struct verdict check_driver(struct arena *arena, uint32_t cpu)
+{
+    const char *const driver =
+        sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_driver", cpu);
+    const char *const governor =
+        sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_governor", cpu) ?: "";
+
+    if (!driver)
+        return (struct verdict){PRESENT, "only intel_pstate fires power:pstate_sample, and this "
+                                         "machine has no cpufreq driver" USE_CLOCK};
+    if (strcmp(driver, "intel_cpufreq") == 0)
+        return verdict_present;
+    if (strcmp(driver, "intel_pstate") != 0)
+        return verdict_unsupported(arena_printf(
+            arena, "only intel_pstate fires power:pstate_sample, and the driver is %s" USE_CLOCK,
+            driver));
+    if (strstr(sysfs_field(sysfs_text(arena, "/proc/cpuinfo"), "flags") ?: "", " hwp"))
+        return verdict_unsupported("with HWP the hardware picks the P-state, and "
+                                   "power:pstate_sample never fires" USE_CLOCK);
+    if (strcmp(governor, "performance") == 0)
+        return verdict_unsupported(
+            "under the performance governor power:pstate_sample never fires" USE_CLOCK);
+    return verdict_present;
+}
+
+static struct verdict read_format(struct arena *arena, struct pstate_format *format)
+{
+    static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+
+    for (size_t i = 0; i < COUNT_OF(mounts); i++) {
+        const char *const text =
+            sysfs_text(arena, "%s/events/power/pstate_sample/format", mounts[i]);
+
+        if (!text && is_refusal(errno))
+            return verdict_denied("tracefs needs root; use sudo");
+        if (text && pstate_format_parse(arena_printf(arena, "%s\n", text), format))
+            return verdict_present;
+    }
+    return verdict_unsupported("tracefs shows no power:pstate_sample; try: sudo mount -t tracefs "
+                               "tracefs /sys/kernel/tracing" USE_CLOCK);
+}
+
+static int open_event(const struct pstate_format *format, uint32_t cpu)
+{
+    struct perf_event_attr attr = {
+        .size = sizeof(attr),
+        .type = PERF_TYPE_TRACEPOINT,
+        .config = format->id,
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+
+    return (int)syscall(SYS_perf_event_open, &attr, -1, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct verdict probe(const struct setting *setting, struct request *request, uint32_t cpu)
+{
+    const struct verdict driver = check_driver(setting->arena, cpu);
+    struct pstate_format format = {0};
+
+    if (driver.absence)
+        return driver;
+    if (sysroot_is_set())
+        return verdict_unsupported(SYSROOT_OPENS_NOTHING USE_CLOCK);
+
+    const struct verdict tracefs = read_format(setting->arena, &format);
+
+    if (tracefs.absence)
+        return tracefs;
+    if (request->quantity == &quantities[PSTATE_TSC] && !format.tsc.bytes)
+        return verdict_unsupported("this kernel's records do not tell it");
+    if (setting->target->passive)
+        return verdict_passive();
+
+    const int fd = open_event(&format, cpu);
+
+    if (fd < 0)
+        return is_refusal(errno) ? verdict_denied("tracepoint records need root; use sudo")
+                                 : perf_explain(setting, &(struct perf_site){.pid = -1}, errno);
+    close(fd);
+    return driver;
+}
+
+static void close_reader(struct reader *base)
+{
+    struct pstate_reader *const reader = (struct pstate_reader *)base;
+
+    for (size_t i = 0; i < reader->buffer_count; i++) {
+        munmap(reader->buffers[i].control, mapping_bytes());
+        close(reader->buffers[i].fd);
+    }
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+static bool add_buffer(struct pstate_reader *reader, uint32_t cpu)
+{
+    const int fd = open_event(&reader->format, cpu);
+    void *const mapping =
+        fd < 0 ? MAP_FAILED
+               : mmap(NULL, mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    if (mapping != MAP_FAILED)
+        *ARENA_PUSH(&reader->arena, reader->buffers, reader->buffer_count) =
+            (struct buffer){cpu, fd, mapping, .tally = {.time_ns = clock_now_ns()}};
+    else if (fd >= 0)
+        close(fd);
+    return mapping != MAP_FAILED;
+}
+
+static struct reader *open_reader(const struct source *source, struct order *order,
+                                  struct error *error)
+{
+    struct pstate_reader *const reader = must_have(calloc(1, sizeof(*reader)));
+    const struct cpuset cpus = request_sites(order, order->requests[0]);
+
+    reader->reader.source = source;
+    reader->fires = !check_driver(&reader->arena, cpuset_next(&cpus, 0)).cause;
+    read_format(&reader->arena, &reader->format);
+    for (size_t i = 0; i < order->request_count; i++)
+        reader->reading_of_cpu[order->requests[i]->quantity - quantities] =
+            order->requests[i]->channel.reading_of_cpu;
+    order->descriptors += cpuset_count(&cpus);
+    CPUSET_EACH(cpu, &cpus) {
+        if (add_buffer(reader, cpu))
+            continue;
+        order->out_of_descriptors |= errno == EMFILE;
+        order->incomplete |= errno == ENODEV;
+        if (errno != EMFILE && errno != ENODEV) {
+            error_set(error, STATUS_UNMEASURABLE, "cannot trace power:pstate_sample on CPU %u: %m",
+                      cpu);
+            close_reader(&reader->reader);
+            return NULL;
+        }
+    }
+    return &reader->reader;
+}
+
+/* The old buffers have just been emptied; what the new ones hold from before then is a repeat. */
+static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
+{
+    struct pstate_reader *const reader = (struct pstate_reader *)base;
+    const struct pstate_reader *const old = (struct pstate_reader *)previous;
+
+    (void)pass;
+    for (size_t i = 0; old && i < reader->buffer_count; i++)
+        for (size_t j = 0; j < old->buffer_count; j++)
+            if (old->buffers[j].cpu == reader->buffers[i].cpu) {
+                reader->buffers[i].tally = old->buffers[j].tally;
+                reader->buffers[i].taken_until_ns = old->buffers[j].taken_until_ns;
+            }
+    reader->fires |= old && old->fires;
+}
+
+/* A record may wrap around the buffer's end. */
+static void copy_out(const struct perf_event_mmap_page *control, uint64_t position, void *copy,
+                     size_t bytes)
+{
+    const unsigned char *const data = (const unsigned char *)control + control->data_offset;
+    const size_t start = position % control->data_size;
+    const size_t first = MIN(bytes, control->data_size - start);
+
+    memcpy(mempcpy(copy, data + start, first), data, bytes - first);
+}
+
+static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t now_ns)
+{
+    const uint64_t head = __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
+    const uint64_t taken_until_ns = buffer->taken_until_ns;
+    uint64_t tail = buffer->control->data_tail;
+    struct {
+        struct perf_event_header header;
+        uint64_t time_ns; /* or a lost record's id */
+        union {
+            uint64_t lost;
+            struct {
+                uint32_t raw_bytes;
+                unsigned char raw[252];
+            };
+        };
+    } entry;
+
+    for (; tail < head; tail += entry.header.size) {
+        struct pstate_record record;
+
+        copy_out(buffer->control, tail, &entry, sizeof(entry));
+        record.time_ns = entry.time_ns;
+        if (entry.header.type == PERF_RECORD_LOST)
+            buffer->tally.totals[PSTATE_LOST].count += entry.lost;
+        if (entry.header.type != PERF_RECORD_SAMPLE || entry.time_ns <= taken_until_ns ||
+            !pstate_format_decode(&reader->format, entry.raw,
+                                  MIN(entry.raw_bytes, sizeof(entry.raw)), &record))
+            continue;
+        pstate_add(&buffer->tally, &record);
+        buffer->taken_until_ns = entry.time_ns;
+        reader->fires = true;
+    }
+    __atomic_store_n(&buffer->control->data_tail, tail, __ATOMIC_RELEASE);
+    pstate_advance(&buffer->tally, now_ns);
+}
+
+static void read_reader(struct reader *base, struct pass *pass)
+{
+    struct pstate_reader *const reader = (struct pstate_reader *)base;
+    struct buffer *const end = reader->buffers + reader->buffer_count;
+    const uint64_t now_ns = clock_now_ns();
+
+    for (struct buffer *buffer = reader->buffers; buffer < end; buffer++)
+        drain(reader, buffer, now_ns);
+    for (struct buffer *buffer = reader->buffers; buffer < end; buffer++) {
+        buffer->dissolved |= pass_saw_hotplug(pass, buffer->cpu);
+        for (size_t i = 0; i < PSTATE_TOTAL_COUNT && reader->fires; i++) {
+            const struct reading *const gain = &buffer->tally.totals[i];
+            const struct reading unknown = {.enabled_ns = gain->enabled_ns,
+                                            .watched_ns = gain->watched_ns};
+
+            if (reader->reading_of_cpu[i])
+                reading_accumulate(&pass->totals[reader->reading_of_cpu[i][buffer->cpu]],
+                                   buffer->dissolved ? &unknown : gain);
+        }
+        memset(buffer->tally.totals, 0, sizeof(buffer->tally.totals));
+    }
+}
+
+const struct source pstate_source = {
+    "power:pstate_sample", QUANTITIES(quantities), .longest_period_ns = NS_PER_S,
+    .probe = probe,        .open = open_reader,    .start = start_reader,
+    .read = read_reader,   .close = close_reader,
+};

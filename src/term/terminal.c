@@ -1,0 +1,200 @@
+#include "percore/term/terminal.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <langinfo.h>
+
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <termcap.h>
+#include <unistd.h>
+
+#include "display.h"
+#include "percore/ui/ui.h"
+
+enum {
+    ESCAPE_DELAY_MS = 20,
+};
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+
+static const struct {
+    wint_t code;
+    uint32_t key;
+} special_keys[] = {
+    {KEY_UP, PRESS_UP},         {KEY_DOWN, PRESS_DOWN},
+    {KEY_LEFT, PRESS_LEFT},     {KEY_RIGHT, PRESS_RIGHT},
+    {KEY_PPAGE, PRESS_PAGE_UP}, {KEY_NPAGE, PRESS_PAGE_DOWN},
+    {KEY_HOME, PRESS_HOME},     {KEY_END, PRESS_END},
+    {KEY_BTAB, PRESS_BACK_TAB}, {KEY_BACKSPACE, PRESS_BACKSPACE},
+    {KEY_DC, PRESS_DELETE},     {KEY_ENTER, PRESS_ENTER},
+    {KEY_F(1), PRESS_F1},
+};
+
+static const struct {
+    mmask_t button;
+    uint32_t key;
+} buttons[] = {
+    {BUTTON1_PRESSED, PRESS_CLICK},
+    {BUTTON3_PRESSED, PRESS_RIGHT_CLICK},
+    {BUTTON4_PRESSED, PRESS_WHEEL_UP},
+    {BUTTON5_PRESSED, PRESS_WHEEL_DOWN},
+};
+
+/* Signal handlers and atexit need it, and there is only one terminal. */
+static struct {
+    SCREEN *screen;
+    FILE *keyboard, *output;
+    struct sigaction earlier_actions[COUNT_OF(crash_signals)];
+    struct display display;
+    volatile sig_atomic_t continued; /* after a stop, in which others had the screen */
+    char buffer[1 << 14];
+} terminal;
+
+bool ui_check_terminal(struct error *error)
+{
+    const char *const name = getenv("TERM");
+
+    if (!name || tgetent(NULL, name) != 1 || !tgetstr("cm", NULL))
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "TERM='%s' is unknown or cannot show the live view; set TERM, or use percore stat",
+            name ? name : "");
+    return true;
+}
+
+static void restore_crash_actions(void)
+{
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        sigaction(crash_signals[i], &terminal.earlier_actions[i], NULL);
+}
+
+/* endwin is not async-signal-safe, but the process is lost anyway and the terminal need not be. */
+static void on_crash(int signal_number)
+{
+    restore_crash_actions();
+    endwin();
+    raise(signal_number);
+}
+
+static void on_continue(int signal_number)
+{
+    terminal.continued = signal_number;
+}
+
+bool terminal_open(struct error *error)
+{
+    setlocale(LC_CTYPE, "");
+    /* Piped input belongs to the command. */
+    terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    if (!terminal.keyboard)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "cannot read keys from /dev/tty: %s; use percore stat", strerror(errno));
+    /* These would defeat a resize. The command has been started and keeps them. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
+    terminal.output = must_have(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
+    setvbuf(terminal.output, terminal.buffer, _IOFBF, sizeof(terminal.buffer));
+    atexit(terminal_close);
+    terminal.screen = newterm(NULL, stdout, terminal.keyboard);
+    if (!terminal.screen)
+        return error_set(error, STATUS_BAD_INPUT, "cannot start the live view on this terminal");
+    signal(SIGCONT, on_continue);
+    notes_hold();
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
+                  &terminal.earlier_actions[i]);
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+
+    set_escdelay(ESCAPE_DELAY_MS);
+    mousemask(BUTTON1_PRESSED | BUTTON3_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    mouseinterval(0);
+    refresh();
+    return true;
+}
+
+void terminal_close(void)
+{
+    if (!terminal.screen)
+        return;
+    restore_crash_actions();
+    endwin();
+    /* The handler of curses would bring the screen back after a later Ctrl-Z. */
+    signal(SIGTSTP, SIG_DFL);
+    signal(SIGWINCH, SIG_DFL);
+    delscreen(terminal.screen);
+    terminal.screen = NULL;
+    if (terminal.keyboard != stdin)
+        fclose(terminal.keyboard);
+    fclose(terminal.output);
+    terminal_forget();
+    notes_release();
+}
+
+int terminal_input_fd(void)
+{
+    return fileno(terminal.keyboard);
+}
+
+const struct glyphs *terminal_glyphs(void)
+{
+    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? &unicode_glyphs : &ascii_glyphs;
+}
+
+struct rect terminal_size(void)
+{
+    return (struct rect){0, 0, COLS, LINES};
+}
+
+static struct input read_mouse(void)
+{
+    MEVENT event;
+
+    if (getmouse(&event) == OK)
+        for (size_t i = 0; i < COUNT_OF(buttons); i++)
+            if (event.bstate & buttons[i].button)
+                return (struct input){buttons[i].key, event.x, event.y};
+    return (struct input){.key = PRESS_NOTHING};
+}
+
+bool terminal_read(struct input *input)
+{
+    wint_t code = 0;
+    const int kind = get_wch(&code);
+
+    if (kind == ERR && !terminal.continued)
+        return false;
+    if (terminal.continued || (kind == KEY_CODE_YES && code == KEY_RESIZE)) {
+        terminal.continued = false;
+        refresh(); /* or curses would clear the screen at the next read */
+        terminal_forget();
+    }
+    *input = (struct input){.key = kind == OK ? code : PRESS_NOTHING};
+    if (kind == OK && (code == 0x7f || code == '\b'))
+        input->key = PRESS_BACKSPACE;
+    if (kind == KEY_CODE_YES && code == KEY_MOUSE)
+        *input = read_mouse();
+
+    for (size_t i = 0; kind == KEY_CODE_YES && i < COUNT_OF(special_keys); i++)
+        if (special_keys[i].code == code)
+            input->key = special_keys[i].key;
+    return true;
+}
+
+void terminal_forget(void)
+{
+    display_forget(&terminal.display);
+}
+
+void terminal_show(const struct canvas *canvas, const struct theme *theme)
+{
+    display_show(&terminal.display, canvas, theme, terminal.output);
+}

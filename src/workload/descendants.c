@@ -1,0 +1,163 @@
+#include "descendants.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "percore/base/number.h"
+#include "percore/base/process.h"
+
+/* A process in vfork or in a slow system call does not stop soon. */
+#define FREEZE_PATIENCE_NS (100 * NS_PER_MS)
+
+/* A /proc of another PID namespace has numbers that mean other processes here. */
+static bool proc_is_ours(void)
+{
+    char target[16] = {0};
+
+    return readlink("/proc/self", target, sizeof(target) - 1) > 0 &&
+           strtol(target, NULL, 10) == getpid();
+}
+
+/* Not through base/process.h: no number from below a --sysroot may ever get a signal. */
+static struct pid_list children_of(struct arena *arena, pid_t parent)
+{
+    struct pid_list children = {0};
+    const char *const folder = arena_printf(arena, "/proc/%d/task", parent);
+    DIR *const threads = proc_is_ours() ? opendir(folder) : NULL;
+    char *word = NULL;
+    size_t capacity = 0;
+
+    if (!threads)
+        return children;
+    for (const struct dirent *thread; (thread = readdir(threads));) {
+        FILE *const file =
+            fopen(arena_printf(arena, "%s/%s/children", folder, thread->d_name), "re");
+
+        if (!file)
+            continue;
+        while (getdelim(&word, &capacity, ' ', file) > 0) {
+            const pid_t child = (pid_t)strtol(word, NULL, 10);
+
+            if (child > 0)
+                *ARENA_PUSH(arena, children.pids, children.count) = child;
+        }
+        fclose(file);
+    }
+    free(word);
+    closedir(threads);
+    return children;
+}
+
+struct pid_list family_begin(struct arena *arena)
+{
+    /* If it came to us ignored, the kernel would throw the command's exit status away. */
+    struct sigaction action;
+
+    if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+    return children_of(arena, getpid());
+}
+
+void family_end(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 0UL);
+}
+
+void family_reap_orphans(pid_t command)
+{
+    siginfo_t ended = {0};
+
+    while (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid &&
+           ended.si_pid != command)
+        waitpid(ended.si_pid, NULL, 0);
+}
+
+struct pid_list family_survivors(struct arena *arena, pid_t command,
+                                 const struct pid_list *strangers)
+{
+    struct pid_list survivors = {0};
+
+    /* One that has just ended may have left us its children, as a daemon's second fork does. */
+    for (bool any_ended = true; any_ended && !survivors.count;) {
+        const struct pid_list children = children_of(arena, getpid());
+
+        any_ended = false;
+        for (size_t i = 0; i < children.count; i++) {
+            const pid_t child = children.pids[i];
+
+            if (child == command || pid_list_has(strangers, child))
+                continue;
+
+            const pid_t reaped = waitpid(child, NULL, WNOHANG);
+
+            any_ended |= reaped > 0;
+            if (!reaped)
+                *ARENA_PUSH(arena, survivors.pids, survivors.count) = child;
+        }
+    }
+    return survivors;
+}
+
+static void freeze(struct arena *arena, struct pid_list *frozen, pid_t pid)
+{
+    kill(pid, SIGSTOP);
+    *ARENA_PUSH(arena, frozen->pids, frozen->count) = pid;
+}
+
+/* Parents stop before their children, so that no shell sees its job stop. */
+static void freeze_new_members(struct arena *arena, struct pid_list *frozen,
+                               const struct pid_list *strangers)
+{
+    for (size_t next = 0; next <= frozen->count; next++) {
+        const struct pid_list children =
+            children_of(arena, next ? frozen->pids[next - 1] : getpid());
+
+        for (size_t i = 0; i < children.count; i++)
+            if (!pid_list_has(frozen, children.pids[i]) &&
+                !pid_list_has(strangers, children.pids[i]))
+                freeze(arena, frozen, children.pids[i]);
+    }
+}
+
+static bool all_stand_still(const struct pid_list *frozen)
+{
+    struct process_stat stat;
+
+    for (size_t i = 0; i < frozen->count; i++)
+        if (process_read_stat(frozen->pids[i], 0, &stat) && !strchr("TtZX", stat.state))
+            return false;
+    return true;
+}
+
+/* The family is stopped first, or a child that is forked meanwhile would be missed. */
+void family_signal(pid_t command, const struct pid_list *strangers, int signal_number)
+{
+    const uint64_t deadline_ns = clock_now_ns() + FREEZE_PATIENCE_NS;
+    struct arena arena = {0};
+    struct pid_list frozen = {0};
+
+    if (command)
+        freeze(&arena, &frozen, command);
+    for (;;) {
+        const size_t known = frozen.count;
+        const bool stood_still = all_stand_still(&frozen);
+
+        freeze_new_members(&arena, &frozen, strangers);
+        if ((stood_still && frozen.count == known) || clock_now_ns() > deadline_ns)
+            break;
+        usleep(1000);
+    }
+    for (size_t i = 0; i < frozen.count; i++)
+        kill(frozen.pids[i], signal_number);
+    if (signal_number != SIGSTOP && signal_number != SIGTSTP)
+        for (size_t i = frozen.count; i-- > 0;)
+            kill(frozen.pids[i], SIGCONT);
+    arena_free(&arena);
+}
