@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 struct name_list folder_list(struct arena *arena, const char *folder, const char *extension)
 {

@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 
 static const char *sysroot;
 static struct error failure;

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "internal.h"
-#include "percore/base/caller.h"
 #include "percore/base/embedded.h"
+#include "percore/base/user.h"
 #include "percore/catalog/likwid.h"
 
 #define DEFAULT_GROUP "OVERVIEW"

@@ -8,7 +8,7 @@
 
 #include "cli/likwid/likwid.h"
 #include "complete.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "subcommands.h"
 
 #define VERSION "0.1.0"

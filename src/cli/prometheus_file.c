@@ -6,7 +6,7 @@
 
 #include "cli/files/overwrite.h"
 #include "cli/run/measure.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/prometheus.h"
 #include "subcommands.h"

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "members.h"
-#include "percore/base/caller.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 
 #define BLANKS " \t\v\f"
 #define NO_BREAK_SPACE "\xc2\xa0"

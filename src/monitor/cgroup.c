@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "internal.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 /* Under version 1, counters and CPU time each have a hierarchy of their own. */
 static const char *const counting_roots[] = {"/sys/fs/cgroup/",

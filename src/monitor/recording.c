@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "internal.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 enum {
     MOST_RING_BYTES = 64 << 20,

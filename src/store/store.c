@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "formats.h"
-#include "percore/base/caller.h"
 #include "percore/base/file.h"
+#include "percore/base/user.h"
 
 enum {
     QUOTED_BYTES = 60,

@@ -7,11 +7,11 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/embedded.h"
 #include "percore/base/folder.h"
 #include "percore/base/ini_file.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 #include "percore/ui/ui.h"
 
 #define DEFAULT_THEME "default"

@@ -1,10 +1,10 @@
 /* percore.ini and --theme. */
 #include <stdlib.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/ini_file.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 #include "percore/ui/ui.h"
 #include "ui/model/state.h"
 

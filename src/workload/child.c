@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "pinner.h"
 
 struct inheritance inheritance_save(void)

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "pump.h"
 
 enum {

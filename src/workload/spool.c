@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "percore/base/arena.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "pump.h"
 
 enum {

@@ -12,8 +12,8 @@
 #include "attached.h"
 #include "child.h"
 #include "descendants.h"
-#include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
+#include "percore/base/user.h"
 #include "pinner.h"
 
 struct workload {

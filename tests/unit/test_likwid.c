@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "cli/likwid/tables.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "percore/catalog/likwid.h"
 #include "support/pmu_tree.h"
 

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "catalog/internal.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "percore/catalog/likwid.h"
 
 #define EXTENSION ".txt"

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "doctor.h"
-#include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 #include "percore/machine/machine.h"
 #include "percore/machine/pmu.h"
 

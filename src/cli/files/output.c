@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "overwrite.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 /* What lies behind the stream. stdio remembers that a write failed, but not why. */
 static struct sink {

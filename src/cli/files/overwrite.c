@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 #define SHELL_PUNCTUATION " \t\n;&|<>()'\"`="
 

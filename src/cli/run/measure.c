@@ -4,8 +4,8 @@
 
 #include "cli/files/output.h"
 #include "cli/files/overwrite.h"
-#include "percore/base/caller.h"
 #include "percore/base/number.h"
+#include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 
 /* Shorter intervals are written in batches: waking for each would double their cost. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "import/builder/run_builder.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "store/formats.h"
 
 #define NO_BREAK_SPACE "\u00a0"

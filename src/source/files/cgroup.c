@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 #include "source/polled.h"
 
 #define NO_ACCOUNT "the cgroup has neither cpu.stat of version 2 nor cpuacct of version 1"

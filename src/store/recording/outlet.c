@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/file.h"
+#include "percore/base/user.h"
 
 enum {
     WRITE_PATIENCE_MS = 20, /* lets a reader that keeps up empty the pipe */

@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "actions.h"
-#include "percore/base/caller.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 #include "percore/store/store.h"
 
 #define SLOWEST_SPEED (1.0 / 1024)

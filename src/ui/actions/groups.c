@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "actions.h"
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 #define EDITED_SUFFIX "+"
 

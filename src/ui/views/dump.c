@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/text.h"
+#include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/store/store.h"
 #include "ui/actions/actions.h"

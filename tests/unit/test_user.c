@@ -14,8 +14,8 @@
 
 #include <cmocka.h>
 
-#include "percore/base/caller.h"
 #include "percore/base/sysfs.h"
+#include "percore/base/user.h"
 
 enum {
     NOBODY = 65534,

@@ -1,4 +1,4 @@
-#include "percore/base/caller.h"
+#include "percore/base/user.h"
 
 #include <errno.h>
 #include <fcntl.h>
