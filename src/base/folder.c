@@ -10,7 +10,7 @@
 
 struct name_list folder_list(struct arena *arena, const char *folder, const char *extension)
 {
-    const int fd = caller_open(folder, O_RDONLY | O_DIRECTORY);
+    const int fd = user_open(folder, O_RDONLY | O_DIRECTORY);
     struct name_list list = {0};
 
     if (fd < 0)

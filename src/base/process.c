@@ -113,7 +113,7 @@ static void walk_children(struct walk *walk, pid_t process, pid_t thread)
             if (bytes[i] >= '0' && bytes[i] <= '9') {
                 child = child * 10 + (uint32_t)(bytes[i] - '0');
             } else if (child) {
-                if (pid_list_has(&walk->tree.strangers, (pid_t)child))
+                if (pid_list_has(&walk->tree.earlier_children, (pid_t)child))
                     walk->id_sum += child;
                 else
                     walk_process(walk, (pid_t)child);

@@ -54,7 +54,7 @@ __attribute__((format(printf, 1, 0))) static struct path format_path(const char 
 /* A sysroot is the user's, and its links may lead anywhere. */
 static int open_path(const struct path *path)
 {
-    return sysroot ? caller_open(path->text, O_RDONLY | O_NONBLOCK)
+    return sysroot ? user_open(path->text, O_RDONLY | O_NONBLOCK)
                    : open(path->text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 

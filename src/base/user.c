@@ -62,7 +62,7 @@ static void look_up_sudo_user(void)
         behind_sudo.groups = ARENA_NEW(&lasting, gid_t, (size_t)behind_sudo.group_count);
 }
 
-bool caller_init(bool keep_root, struct error *error)
+bool user_init(bool keep_root, struct error *error)
 {
     arena_free(&lasting);
     sudo_name = sudo_home = NULL;
@@ -88,7 +88,7 @@ bool caller_init(bool keep_root, struct error *error)
     return true;
 }
 
-const char *caller_sudo_name(void)
+const char *user_sudo_name(void)
 {
     return sudo_name;
 }
@@ -147,7 +147,7 @@ static int restore_rights(struct capabilities *held, int result)
     return result;
 }
 
-int caller_open_at(int folder_fd, const char *path, int flags)
+int user_open_at(int folder_fd, const char *path, int flags)
 {
     struct capabilities held = {0};
     const int fd = lower_rights(&held)
@@ -157,12 +157,12 @@ int caller_open_at(int folder_fd, const char *path, int flags)
     return restore_rights(&held, fd);
 }
 
-int caller_open(const char *path, int flags)
+int user_open(const char *path, int flags)
 {
-    return caller_open_at(AT_FDCWD, path, flags);
+    return user_open_at(AT_FDCWD, path, flags);
 }
 
-bool caller_mkdir(const char *path)
+bool user_mkdir(const char *path)
 {
     struct capabilities held = {0};
     const int result = lower_rights(&held) ? mkdir(path, ACCESSPERMS) : -1;
@@ -170,7 +170,7 @@ bool caller_mkdir(const char *path)
     return restore_rights(&held, result) == 0;
 }
 
-bool caller_rename(const char *from, const char *to)
+bool user_rename(const char *from, const char *to)
 {
     struct capabilities held = {0};
     const int result = lower_rights(&held) ? rename(from, to) : -1;
@@ -178,7 +178,7 @@ bool caller_rename(const char *from, const char *to)
     return restore_rights(&held, result) == 0;
 }
 
-bool caller_unlink(const char *path)
+bool user_unlink(const char *path)
 {
     struct capabilities held = {0};
     const int result = lower_rights(&held) ? unlink(path) : -1;
@@ -186,7 +186,7 @@ bool caller_unlink(const char *path)
     return restore_rights(&held, result) == 0;
 }
 
-bool caller_stat(const char *path, struct stat *status)
+bool user_stat(const char *path, struct stat *status)
 {
     struct capabilities held = {0};
     const int result = lower_rights(&held) ? stat(path, status) : -1;
@@ -194,7 +194,7 @@ bool caller_stat(const char *path, struct stat *status)
     return restore_rights(&held, result) == 0;
 }
 
-int caller_open_temporary(const char *folder)
+int user_open_temporary(const char *folder)
 {
     struct capabilities held = {0};
     char path[PATH_MAX];
@@ -208,7 +208,7 @@ int caller_open_temporary(const char *folder)
     return restore_rights(&held, fd);
 }
 
-bool caller_fail(const char *verb, const char *path, struct error *error)
+bool user_fail(const char *verb, const char *path, struct error *error)
 {
     const int cause = errno;
 
@@ -224,15 +224,15 @@ bool caller_fail(const char *verb, const char *path, struct error *error)
 static FILE *open_stream(const char *path, int flags, struct error *error)
 {
     const bool writes = (flags & O_ACCMODE) == O_WRONLY;
-    const int fd = caller_open(path, flags);
+    const int fd = user_open(path, flags);
 
     if (fd >= 0)
         return must_have(fdopen(fd, writes ? "w" : "r"));
-    caller_fail(writes ? "write" : "read", path, error);
+    user_fail(writes ? "write" : "read", path, error);
     return NULL;
 }
 
-FILE *caller_create(const char *path, int flags, struct error *error)
+FILE *user_create(const char *path, int flags, struct error *error)
 {
     return open_stream(path, O_WRONLY | O_CREAT | flags, error);
 }
@@ -242,7 +242,7 @@ bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-bool caller_has_read(const struct stat *file)
+bool user_has_read(const struct stat *file)
 {
     for (size_t i = 0; i < text_count; i++)
         if (is_same_file(&texts_read[i], file))
@@ -254,12 +254,11 @@ static void remember_read(FILE *file)
 {
     struct stat status;
 
-    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && !caller_has_read(&status))
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && !user_has_read(&status))
         *ARENA_PUSH(&lasting, texts_read, text_count) = status;
 }
 
-char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes,
-                       struct error *error)
+char *user_read_text(struct arena *arena, const char *path, size_t limit_bytes, struct error *error)
 {
     FILE *const file = open_stream(path, O_RDONLY, error);
 
@@ -289,7 +288,7 @@ char *caller_read_text(struct arena *arena, const char *path, size_t limit_bytes
 }
 
 /* The environment may choose these folders, because they are opened with the caller's rights. */
-const char *caller_home(void)
+const char *user_home(void)
 {
     const char *const home = sudo_name ? sudo_home : getenv("HOME");
 
@@ -304,22 +303,22 @@ static const char *xdg_path(struct arena *arena, const char *variable, const cha
     /* The XDG specification says to ignore a relative path. */
     if (folder && *folder == '/')
         return arena_printf(arena, "%s/percore/%s", folder, name);
-    if (!caller_home())
+    if (!user_home())
         return NULL;
-    return arena_printf(arena, "%s/%s/percore/%s", caller_home(), below_home, name);
+    return arena_printf(arena, "%s/%s/percore/%s", user_home(), below_home, name);
 }
 
-const char *caller_config_path(struct arena *arena, const char *name)
+const char *user_config_path(struct arena *arena, const char *name)
 {
     return xdg_path(arena, "XDG_CONFIG_HOME", ".config", name);
 }
 
-const char *caller_data_path(struct arena *arena, const char *name)
+const char *user_data_path(struct arena *arena, const char *name)
 {
     return xdg_path(arena, "XDG_DATA_HOME", ".local/share", name);
 }
 
-bool caller_become(void)
+bool user_become(void)
 {
     const struct identity *const user = &behind_sudo;
     struct capabilities none = {0};
@@ -334,7 +333,7 @@ bool caller_become(void)
     return exchange_capabilities(SYS_capset, &none);
 }
 
-char **caller_environment(struct arena *arena)
+char **user_environment(struct arena *arena)
 {
     const struct {
         const char *prefix, *value;

@@ -361,12 +361,13 @@ bool planner_bind(struct planner *planner, const struct group *group, struct bou
     return true;
 }
 
-struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
-                             const struct bound_metric *metric)
+struct availability planner_availability(const struct planner *planner,
+                                         const struct bound_group *bound,
+                                         const struct bound_metric *metric)
 {
     const struct resolver resolver = resolver_of(planner);
 
-    return bind_judge(&resolver, bound, metric);
+    return bind_availability(&resolver, bound, metric);
 }
 
 bool planner_require(const struct planner *planner, const struct bound_group *bound,

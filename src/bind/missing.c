@@ -3,10 +3,11 @@
 
 #include "collector/planner.h"
 
-struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
-                          const struct bound_metric *metric)
+struct availability bind_availability(const struct resolver *resolver,
+                                      const struct bound_group *bound,
+                                      const struct bound_metric *metric)
 {
-    struct verdict verdict = {PRESENT, NULL};
+    struct availability availability = {PRESENT, NULL};
 
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const struct binding *absent = NULL;
@@ -24,22 +25,23 @@ struct verdict bind_judge(const struct resolver *resolver, const struct bound_gr
             warning = warning ?: binding->cause;
         }
         if (!absent)
-            return (struct verdict){PRESENT, warning};
-        verdict = verdict_most_hopeful(verdict, (struct verdict){absent->absence, absent->cause});
+            return (struct availability){PRESENT, warning};
+        availability = availability_most_hopeful(
+            availability, (struct availability){absent->absence, absent->cause});
     }
-    return verdict;
+    return availability;
 }
 
 /* A group's rows are its events, then its metrics. */
-static struct verdict judge_row(const struct resolver *resolver, const struct bound_group *bound,
-                                size_t row, const char **name)
+static struct availability judge_row(const struct resolver *resolver,
+                                     const struct bound_group *bound, size_t row, const char **name)
 {
     const struct bound_metric metric =
         row < bound->event_count ? (struct bound_metric){bound->events[row].name, NULL, &row, 1}
                                  : bound->metrics[row - bound->event_count];
 
     *name = metric.name;
-    return bind_judge(resolver, bound, &metric);
+    return bind_availability(resolver, bound, &metric);
 }
 
 /* Names that share a cause are listed together. */
@@ -55,15 +57,15 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
     for (size_t row = bound->metric_count ? bound->event_count : 0;
          row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct verdict verdict = judge_row(resolver, bound, row, &name);
+        const struct availability availability = judge_row(resolver, bound, row, &name);
         size_t i = 0;
 
-        if (!verdict.cause)
+        if (!availability.cause)
             continue;
-        while (i < count && strcmp(complaints[i].cause, verdict.cause) != 0)
+        while (i < count && strcmp(complaints[i].cause, availability.cause) != 0)
             i++;
         if (i == count)
-            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, verdict.cause};
+            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, availability.cause};
         complaints[i].names = text_join(arena, complaints[i].names, ", ", name);
     }
     for (size_t i = 0; i < count; i++)
@@ -114,7 +116,7 @@ static bool measures_something(const struct bound_group *bound, size_t row)
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
                   struct error *error)
 {
-    struct verdict reason = {PRESENT, NULL};
+    struct availability reason = {PRESENT, NULL};
     bool any_present = false;
 
     if (bound->group->needs_smt_off && resolver->machine->smt)
@@ -123,14 +125,14 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
                          bound->group->name);
     for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct verdict verdict = judge_row(resolver, bound, row, &name);
+        const struct availability availability = judge_row(resolver, bound, row, &name);
 
-        if (verdict.absence && bound->group->custom)
+        if (availability.absence && bound->group->custom)
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,
-                             absence_names[verdict.absence], verdict.cause);
+                             absence_names[availability.absence], availability.cause);
         if (measures_something(bound, row)) {
-            any_present |= !verdict.absence;
-            reason = verdict_most_hopeful(reason, verdict);
+            any_present |= !availability.absence;
+            reason = availability_most_hopeful(reason, availability);
         }
     }
     return any_present || !reason.cause ||

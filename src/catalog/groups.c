@@ -26,7 +26,7 @@ static void add_name(struct arena *arena, struct name_list *list, const char *na
 
 static void add_user_groups(struct arena *arena, struct name_list *list)
 {
-    const char *const folder = caller_config_path(arena, "groups");
+    const char *const folder = user_config_path(arena, "groups");
 
     if (!folder)
         return;
@@ -134,5 +134,5 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 
     const char *const file = arena_printf(arena, "groups/%s" EXTENSION, known.names[chosen]);
 
-    return catalog_load_by_name(arena, caller_config_path(arena, file), error);
+    return catalog_load_by_name(arena, user_config_path(arena, file), error);
 }

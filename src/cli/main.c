@@ -63,9 +63,9 @@ static const struct subcommand *choose_subcommand(const char *word, struct error
 static bool check_folder(struct arena *arena, const char *option, const char *path,
                          struct error *error)
 {
-    if (!path || caller_stat(arena_printf(arena, "%s/.", path), &(struct stat){0}))
+    if (!path || user_stat(arena_printf(arena, "%s/.", path), &(struct stat){0}))
         return true;
-    caller_fail("enter", path, error);
+    user_fail("enter", path, error);
     return error_prefix(error, "%s: ", option);
 }
 
@@ -75,7 +75,7 @@ static bool prepare_process(const struct options *options, struct error *error)
         return error_set(error, STATUS_BAD_INPUT,
                          "--sysroot is refused while percore has file capabilities");
     sysroot_set(options->sysroot);
-    return caller_init(options->as_root, error) &&
+    return user_init(options->as_root, error) &&
            check_folder(options->arena, "--sysroot", options->sysroot, error) &&
            check_folder(options->arena, "--events-dir", options->monitor.events_dir, error);
 }

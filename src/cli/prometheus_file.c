@@ -23,13 +23,13 @@ struct exporter {
 
 static FILE *open_draft(const struct exporter *exporter, struct error *error)
 {
-    caller_unlink(exporter->draft_path); /* of a killed process that had our id */
-    return caller_create(exporter->draft_path, O_EXCL, error);
+    user_unlink(exporter->draft_path); /* of a killed process that had our id */
+    return user_create(exporter->draft_path, O_EXCL, error);
 }
 
 static bool check_place(const struct exporter *exporter, struct error *error)
 {
-    const int fd = caller_open(exporter->path, O_PATH | O_NOFOLLOW);
+    const int fd = user_open(exporter->path, O_PATH | O_NOFOLLOW);
     struct stat status;
     const bool is_special = fd >= 0 && fstat(fd, &status) == 0 && !S_ISREG(status.st_mode);
 
@@ -46,7 +46,7 @@ static bool check_place(const struct exporter *exporter, struct error *error)
     if (!draft)
         return false;
     fclose(draft);
-    caller_unlink(exporter->draft_path);
+    user_unlink(exporter->draft_path);
     return true;
 }
 
@@ -60,10 +60,10 @@ static bool replace_file(const struct exporter *exporter, struct error *error)
 
     const bool complete = fflush(draft) == 0 && !ferror(draft);
 
-    if (fclose(draft) == 0 && complete && caller_rename(exporter->draft_path, exporter->path))
+    if (fclose(draft) == 0 && complete && user_rename(exporter->draft_path, exporter->path))
         return true;
-    caller_fail("write", exporter->path, error);
-    caller_unlink(exporter->draft_path);
+    user_fail("write", exporter->path, error);
+    user_unlink(exporter->draft_path);
     return false;
 }
 
@@ -92,7 +92,7 @@ static void gather(const struct exporter *exporter, const struct measuring *meas
     snapshot_free(&to);
 }
 
-int export_run(struct options *options, struct error *error)
+int prometheus_file_run(struct options *options, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
     struct exporter exporter = {

@@ -5,7 +5,7 @@
 #include "cli/run/measure.h"
 #include "subcommands.h"
 
-static void note_outcome(const struct options *options, const struct recorder_tally *tally)
+static void note_outcome(const struct options *options, const struct recorder_progress *tally)
 {
     const uint64_t taken = tally->snapshots - 1;
     const uint64_t due = tally->last_ns / options->monitor.interval_ns;

@@ -51,7 +51,7 @@ int stat_run(struct options *options, struct error *error)
     if (!settings->duration_ns && !settings->command && !settings->pids.count && !goes_on)
         settings->duration_ns = NS_PER_S;
     if (exports)
-        return export_run(options, error);
+        return prometheus_file_run(options, error);
     if (!measuring_start(&measuring, options, error))
         return (int)error->status;
     if (options->timeline) {

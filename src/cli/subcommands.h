@@ -6,7 +6,7 @@
 int doctor_run(struct options *options, struct error *error);
 int compare_run(struct options *options, struct error *error);
 int live_run(struct options *options, struct error *error);
-int export_run(struct options *options, struct error *error); /* a part of stat */
+int prometheus_file_run(struct options *options, struct error *error); /* a part of stat */
 int record_run(struct options *options, struct error *error);
 int view_run(struct options *options, struct error *error);
 int report_run(struct options *options, struct error *error);

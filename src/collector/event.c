@@ -49,7 +49,7 @@ static struct request request_for(const struct planner *planner, const char *nam
                             .level = quantity->level || quantity->rate,
                             .scope = quantity->own ? planner->target->scope : SCOPE_SYSTEM,
                             .domain = quantity->domain,
-                            .fold = quantity->fold,
+                            .aggregation = quantity->aggregation,
                             /* A saved tree's ticks have nothing to do with our clock. */
                             .ticks = sysroot_is_set() ? TICKS_NONE : quantity->ticks,
                             .has_blind_spells = quantity->has_blind_spells}};
@@ -170,29 +170,30 @@ bool event_resolve(struct planner *planner, const struct group_event *wanted,
 }
 
 /* A CPU that has just gone fails every probe, so then another one is asked. */
-static struct verdict probe_entry(struct planner *planner, struct entry *entry, size_t type)
+static struct availability probe_entry(struct planner *planner, struct entry *entry, size_t type)
 {
     const struct machine *const machine = planner->machine;
     struct cpuset online = machine->online;
 
     while (!entry->probed[type]) {
-        const struct setting setting = planner_setting(planner, &online);
+        const struct source_context setting = planner_context(planner, &online);
         uint32_t chosen = CPU_LIMIT;
 
         CPUSET_EACH(cpu, &online)
             if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
                 chosen = cpu;
         if (chosen == CPU_LIMIT)
-            return (struct verdict){ABSENT_OFFLINE, "no CPU of its type is online"};
-        entry->verdicts[type] = entry->request.source->probe(&setting, &entry->request, chosen);
-        if (entry->verdicts[type].absence) {
+            return (struct availability){ABSENT_OFFLINE, "no CPU of its type is online"};
+        entry->availabilities[type] =
+            entry->request.source->probe(&setting, &entry->request, chosen);
+        if (entry->availabilities[type].absence) {
             const struct cpuset now = machine_still_online(machine);
 
             online = cpuset_intersection(&online, &now);
         }
         entry->probed[type] = cpuset_equal(&online, &setting.online);
     }
-    return entry->verdicts[type];
+    return entry->availabilities[type];
 }
 
 void event_probe(struct planner *planner, struct named_event *named)
@@ -204,16 +205,17 @@ void event_probe(struct planner *planner, struct named_event *named)
 
         for (size_t i = 0; i < binding->term_count; i++) {
             struct entry *const entry = planner->entries[binding->terms[i].channel];
-            const struct verdict verdict = probe_entry(planner, entry, type);
+            const struct availability availability = probe_entry(planner, entry, type);
             const struct channel *const channel = &entry->request.channel;
 
             event->domain = MAX(event->domain, channel->domain);
             event->scope = channel->scope;
-            event->fold = channel->fold;
+            event->aggregation = channel->aggregation;
             event->unit = channel->unit;
-            binding->cause = binding->cause ?: verdict.cause;
-            if (verdict.absence)
-                *binding = (struct binding){.absence = verdict.absence, .cause = verdict.cause};
+            binding->cause = binding->cause ?: availability.cause;
+            if (availability.absence)
+                *binding =
+                    (struct binding){.absence = availability.absence, .cause = availability.cause};
         }
     }
     named->probed = true;

@@ -118,7 +118,7 @@ static bool same_requests(const struct plan_reader *a, const struct plan_reader 
 }
 
 /* Whole caches, or whole sockets, go to one share; one that is too large alone is cut. */
-static size_t share_out(const struct setting *setting, struct cpuset shares[MOST_SHARES])
+static size_t share_out(const struct source_context *setting, struct cpuset shares[MOST_SHARES])
 {
     const struct cpu *const cpus = setting->machine->cpus;
     const size_t least = MAX(CPUS_PER_SHARE, cpuset_count(&setting->measured) / MOST_SHARES);
@@ -145,7 +145,7 @@ static size_t share_out(const struct setting *setting, struct cpuset shares[MOST
     return share + 1;
 }
 
-static bool open_readers(struct plan *plan, struct order *order, const struct plan *previous,
+static bool open_readers(struct plan *plan, struct open_context *order, const struct plan *previous,
                          struct error *error)
 {
     struct cpuset shares[MOST_SHARES] = {0};
@@ -217,8 +217,8 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
     if (schema->evidence)
         demand_group(&demand, schema->evidence, FOR_EVIDENCE);
 
-    struct order order = {
-        .setting = planner_setting(planner, online),
+    struct open_context order = {
+        .setting = planner_context(planner, online),
         .bundles = demand.bundles,
         .bundle_count = demand.bundle_count,
         .cycles = planner_cycles(planner),

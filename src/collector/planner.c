@@ -41,10 +41,10 @@ void planner_follow_task(struct planner *planner, const struct cpuset *cpus)
     planner->followed = *cpus;
 }
 
-struct setting planner_setting(struct planner *planner, const struct cpuset *online)
+struct source_context planner_context(struct planner *planner, const struct cpuset *online)
 {
-    return (struct setting){&planner->arena, planner->machine, planner->target,
-                            cpuset_from_list(&planner->measured), *online};
+    return (struct source_context){&planner->arena, planner->machine, planner->target,
+                                   cpuset_from_list(&planner->measured), *online};
 }
 
 const struct encoding *const *planner_cycles(struct planner *planner)

@@ -7,7 +7,7 @@
 /* A channel of the run. Its place in the planner's list is its index in every schema. */
 struct entry {
     struct request request;
-    struct verdict verdicts[CORE_TYPE_LIMIT];
+    struct availability availabilities[CORE_TYPE_LIMIT];
     bool probed[CORE_TYPE_LIMIT];
 };
 
@@ -29,7 +29,7 @@ struct planner {
     size_t cycles_count; /* of the core types, those for which that has been looked up */
 };
 
-struct setting planner_setting(struct planner *planner, const struct cpuset *online);
+struct source_context planner_context(struct planner *planner, const struct cpuset *online);
 
 /* For order.cycles. */
 const struct encoding *const *planner_cycles(struct planner *planner);

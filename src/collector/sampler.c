@@ -130,9 +130,9 @@ static void read_share(void *context, size_t share)
 {
     struct round *const round = context;
     const struct plan *const plan = round->sampler->plan;
-    struct pass pass = {.totals = round->sampler->totals.readings,
-                        .resumed = round->resumed,
-                        .hotplugged = round->hotplugged};
+    struct read_context pass = {.totals = round->sampler->totals.readings,
+                                .resumed = round->resumed,
+                                .hotplugged = round->hotplugged};
 
     round->chore_ns[share] = NEVER;
     for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
@@ -287,7 +287,7 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
     ring_reserve(sampler->ring, plan->schema);
     snapshot_set_schema(&sampler->totals, plan->schema);
 
-    struct pass pass = {.totals = sampler->totals.readings};
+    struct read_context pass = {.totals = sampler->totals.readings};
 
     for (size_t i = 0; i < plan_reader_count(plan); i++) {
         struct reader *const reader = plan->readers[i].reader;

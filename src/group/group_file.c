@@ -261,7 +261,7 @@ struct group *group_parse(struct arena *arena, const char *name, const char *pat
 
 struct group *group_load(struct arena *arena, const char *path, struct error *error)
 {
-    const char *const text = caller_read_text(arena, path, GROUP_FILE_LIMIT_BYTES, error);
+    const char *const text = user_read_text(arena, path, GROUP_FILE_LIMIT_BYTES, error);
     char *const name = arena_strdup(arena, basename(path));
     char *const extension = strrchr(name, '.');
 

@@ -74,7 +74,7 @@ static bool put(struct parser *parser, const char *name, const char *text)
         return false;
 
     struct event *const event =
-        draft_event(parser->draft, is_ratio ? EVENT_GIVEN : EVENT_SHOWN, name, "");
+        draft_event(parser->draft, is_ratio ? EVENT_IMPORTED : EVENT_SHOWN, name, "");
     const struct sample *const known =
         event ? draft_sample(parser->draft, event, parser->core) : NULL;
 

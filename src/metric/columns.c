@@ -90,7 +90,7 @@ const size_t *columns_build(struct arena *arena, struct table *table)
         if (!*slot) {
             *slot = &table->columns[table->column_count++];
             (*slot)->name = !schema_has_cpus(table->schema) && table->by == origin->finest
-                                ? origin->place_names[measured->cpus[i]]
+                                ? origin->column_names[measured->cpus[i]]
                                 : name_of(arena, machine, cpu, table->by);
             (*slot)->core_type = type;
         }

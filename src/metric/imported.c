@@ -63,15 +63,15 @@ static void complete_row(const struct window *window, const struct bound_event *
     const struct schema *const schema = window->table->schema;
     const double spread = event ? spread_of(schema, event) : NAN;
     const bool is_estimate =
-        event && strcmp(event->unit, GIVEN_RATIO_UNIT) == 0 && has_several_intervals(window);
+        event && strcmp(event->unit, IMPORTED_RATIO_UNIT) == 0 && has_several_intervals(window);
 
-    if (event && event->fold == FOLD_NONE && schema->origin->total_cpu != CPU_LIMIT)
+    if (event && event->aggregation == AGGREGATE_NONE && schema->origin->total_cpu != CPU_LIMIT)
         take_total(window, event, row);
     complete_cells(row->cells, window->table->column_count, spread, is_estimate);
     complete_cells(row->stats, STAT_COUNT, spread, is_estimate);
 }
 
-void given_complete(struct table *table, const struct snapshot *from, const struct snapshot *to)
+void imported_complete(struct table *table, const struct snapshot *from, const struct snapshot *to)
 {
     const struct window window = {table, from, to};
     const struct bound_group *const group = table->group;

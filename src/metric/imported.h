@@ -4,4 +4,4 @@
 #include "percore/metric/table.h"
 
 /* Adds the Totals and spreads of table->schema->origin to a table that is otherwise built. */
-void given_complete(struct table *table, const struct snapshot *from, const struct snapshot *to);
+void imported_complete(struct table *table, const struct snapshot *from, const struct snapshot *to);

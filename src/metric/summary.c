@@ -85,7 +85,7 @@ static struct summary_cell *claim_cell(struct summary *summary, struct summary_r
 static void add_cell(struct summary_cell *sum, const struct cell *cell, double factor,
                      uint32_t run_count)
 {
-    const double count = run_count == RUNS_UNTOLD ? FEWEST_RUNS : run_count;
+    const double count = run_count == RUN_COUNT_UNKNOWN ? FEWEST_RUNS : run_count;
     const double spread = cell->spread == 0 ? FINEST_PRINTED_SPREAD : cell->spread;
 
     if (cell->absence || isnan(factor)) {
@@ -149,7 +149,7 @@ static void add_run(struct summary *summary, const struct table *table)
     if (!summary->runs_met++)
         summary->start_unix_s = schema->start_unix_s;
     if (__builtin_add_overflow(summary->run_count, table->run_count, &summary->run_count))
-        summary->run_count = RUNS_UNTOLD;
+        summary->run_count = RUN_COUNT_UNKNOWN;
     if (summary->scope == SCOPE_UNKNOWN)
         summary->scope = schema->scope;
     if (summary->mode == MODE_UNKNOWN)

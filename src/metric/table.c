@@ -172,12 +172,13 @@ static void choose_columns(struct builder *builder, enum domain domain)
 }
 
 static void fold_measurement(struct folded_column *column, const struct measurement *measurement,
-                             enum fold fold, double weight)
+                             enum aggregation aggregation, double weight)
 {
     struct folded_event *const event = &column->event;
 
     event->highest = event->count ? fmax(event->highest, measurement->value) : measurement->value;
-    event->value = fold == FOLD_MAX ? event->highest : event->value + measurement->value;
+    event->value =
+        aggregation == AGGREGATE_MAX ? event->highest : event->value + measurement->value;
     event->weight += weight;
     event->weighted_sum += weight * measurement->value;
     event->count++;
@@ -193,7 +194,8 @@ static void fold_measurement(struct folded_column *column, const struct measurem
 /* Folds each instance of the domain once, into its column and into the Total. `weights` may be
  * NULL. */
 static void fold_cpus(struct builder *builder, const struct measurement *measurements,
-                      const struct measurement *weights, enum domain domain, enum fold fold)
+                      const struct measurement *weights, enum domain domain,
+                      enum aggregation aggregation)
 {
     const size_t total = builder->table->column_count;
 
@@ -214,20 +216,20 @@ static void fold_cpus(struct builder *builder, const struct measurement *measure
         const double weight = weights ? weights[i].value : 0;
 
         *seen = true;
-        fold_measurement(&builder->folds[total], &measurements[i], fold, weight);
+        fold_measurement(&builder->folds[total], &measurements[i], aggregation, weight);
         if (builder->folded_into[i] != NO_COLUMN)
-            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i], fold,
-                             weight);
+            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i],
+                             aggregation, weight);
     }
 }
 
-static double folded_value(const struct folded_event *event, enum fold fold)
+static double folded_value(const struct folded_event *event, enum aggregation aggregation)
 {
-    if (fold == FOLD_WEIGHTED && event->count > 1 && event->weight > 0)
+    if (aggregation == AGGREGATE_WEIGHTED && event->count > 1 && event->weight > 0)
         return event->weighted_sum / event->weight;
-    if (fold == FOLD_WEIGHTED || fold == FOLD_MEAN)
+    if (aggregation == AGGREGATE_WEIGHTED || aggregation == AGGREGATE_MEAN)
         return event->value / (double)event->count;
-    return fold == FOLD_NONE && event->count > 1 ? NAN : event->value;
+    return aggregation == AGGREGATE_NONE && event->count > 1 ? NAN : event->value;
 }
 
 static void fold_inputs(struct builder *builder, const struct bound_metric *metric,
@@ -241,7 +243,7 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
             .coverage = 1,
             .inputs = builder->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
         };
-    fold_cpus(builder, builder->presence, NULL, DOMAIN_CPU, FOLD_SUM);
+    fold_cpus(builder, builder->presence, NULL, DOMAIN_CPU, AGGREGATE_SUM);
     for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
         fold->cpu_count = fold->event.count;
         fold->online_cpus = domain == DOMAIN_CPU && fold->event.highest > 0
@@ -257,9 +259,10 @@ static void fold_inputs(struct builder *builder, const struct bound_metric *metr
 
         fold_cpus(builder, builder->measurements[index],
                   i + 1 < metric->event_count ? builder->measurements[metric->events[i + 1]] : NULL,
-                  event->constant ? DOMAIN_CPU : event->domain, event->fold);
+                  event->constant ? DOMAIN_CPU : event->domain, event->aggregation);
         for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
-            fold->inputs[INPUT_FIRST_EVENT + index] = folded_value(&fold->event, event->fold);
+            fold->inputs[INPUT_FIRST_EVENT + index] =
+                folded_value(&fold->event, event->aggregation);
             if (fold->event.enabled_s > 0)
                 fold->coverage =
                     fmin(fold->coverage, fold->event.running_s / fold->event.enabled_s);
@@ -350,7 +353,7 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
     const struct origin *const origin = to->schema->origin;
     struct arena scratch = {0};
 
-    if (origin && !origin->knows_fold[by])
+    if (origin && !origin->supports_by[by])
         by = origin->finest;
     if (by != BY_CPU && !columns_choose_cpus(&scratch, from, to, by).count)
         by = BY_CPU; /* none has been online, so where they belong is not known */
@@ -382,7 +385,7 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
     for (size_t i = 0; i < group->metric_count; i++)
         table->rows[ROW_METRIC][i] = build_row(&builder, &group->metrics[i], "");
     if (origin)
-        given_complete(table, from, to);
+        imported_complete(table, from, to);
     arena_free(&scratch);
     return table;
 }

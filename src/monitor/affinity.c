@@ -9,7 +9,7 @@ void affinity_move_aside(struct monitor *monitor)
     const struct machine *const machine = monitor->machine;
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
     const struct cpuset unwanted =
-        cpuset_difference(&machine->allowed, &monitor->inheritance.affinity);
+        cpuset_difference(&machine->allowed, &monitor->saved_state.affinity);
     struct cpuset cores = {0}, siblings = {0}, cpus = machine->allowed;
 
     CPUSET_EACH(cpu, &measured)

@@ -47,7 +47,7 @@ static int open_users_folder(const char *root, const char *name)
 
     if (snprintf(path, sizeof(path), "%s%s", root, name) >= (int)sizeof(path))
         return -1;
-    return sysroot_is_set() ? sysfs_open("%s", path) : caller_open(path, O_RDONLY | O_DIRECTORY);
+    return sysroot_is_set() ? sysfs_open("%s", path) : user_open(path, O_RDONLY | O_DIRECTORY);
 }
 
 static int open_below(const char *const *roots, const char *name)

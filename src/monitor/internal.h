@@ -11,12 +11,12 @@ enum {
 struct monitor {
     struct arena arena;
     struct monitor_settings settings;
-    struct inheritance inheritance;
+    struct saved_process_state saved_state;
     const struct machine *machine;
     struct catalog *catalog;
 
     struct target target;
-    const char *complaint; /* what is missing, and what would fix it; or NULL */
+    const char *warning; /* what is missing, and what would fix it; or NULL */
     struct cpu_list measured;
     bool cpus_named; /* so CPUs that appear are not added */
     bool has_changed_cpus;
@@ -44,7 +44,7 @@ struct monitor {
     struct sampler *sampler; /* NULL before the start and after the end */
     uint64_t interval_ns;
     struct recorder *recorder; /* NULL without one, and once it has ended */
-    struct recorder_tally recorded;
+    struct recorder_progress recorded;
 
     struct cpuset online; /* at the last look, if CPUs are watched */
     uint64_t retry_ns;    /* when an incomplete plan is next opened anew; or 0 */

@@ -16,13 +16,13 @@ enum {
 /* Under nohup, a hang-up stays ignored. */
 static int take_signals(struct monitor *monitor)
 {
-    const struct inheritance *const inheritance = &monitor->inheritance;
+    const struct saved_process_state *const saved_state = &monitor->saved_state;
     static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGHUP};
     sigset_t set;
 
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (taken[i] != SIGHUP || !sigismember(&inheritance->ignored_signals, SIGHUP))
+        if (taken[i] != SIGHUP || !sigismember(&saved_state->ignored_signals, SIGHUP))
             sigaddset(&set, taken[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
     monitor->ending_signals = set;
@@ -35,7 +35,7 @@ static int take_signals(struct monitor *monitor)
 
 static bool prepare(struct monitor *monitor, struct error *error)
 {
-    const rlim_t most_files = monitor->inheritance.open_files.rlim_max;
+    const rlim_t most_files = monitor->saved_state.open_files.rlim_max;
 
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, most_files});
     monitor->signal_fd = take_signals(monitor);
@@ -57,7 +57,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
 
     monitor->settings = *settings;
     monitor->interval_ns = settings->interval_ns;
-    monitor->inheritance = settings->inheritance ? *settings->inheritance : inheritance_save();
+    monitor->saved_state = settings->saved_state ? *settings->saved_state : process_state_save();
 
     const bool prepared = prepare(monitor, error);
 
@@ -92,8 +92,8 @@ bool monitor_start(struct monitor *monitor, struct error *error)
                                           wake_period_ns(monitor)};
     struct timespec now;
 
-    if (monitor->complaint)
-        note("%s.", monitor->complaint);
+    if (monitor->warning)
+        note("%s.", monitor->warning);
     deadline_disarm(monitor);
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =

@@ -15,7 +15,7 @@ static bool is_fifo(const char *path)
 {
     struct stat status;
 
-    return caller_stat(path, &status) && S_ISFIFO(status.st_mode);
+    return user_stat(path, &status) && S_ISFIFO(status.st_mode);
 }
 
 /* An open that blocked until a FIFO has a reader would not see the signals that we have taken. */
@@ -58,7 +58,7 @@ void recording_follow(struct monitor *monitor)
     if (!monitor->recorder)
         return;
     recorder_follow(monitor->recorder, ring_history(monitor->ring));
-    if (!recorder_tally(monitor->recorder)->failure.status)
+    if (!recorder_progress(monitor->recorder)->failure.status)
         return;
     recording_end(monitor);
     note("the recording has stopped at %.3f s", seconds_from_ns(monitor->recorded.last_ns));
@@ -75,7 +75,7 @@ void recording_end(struct monitor *monitor)
     monitor->recorder = NULL;
 }
 
-const struct recorder_tally *monitor_recorded(const struct monitor *monitor)
+const struct recorder_progress *monitor_recorded(const struct monitor *monitor)
 {
-    return monitor->recorder ? recorder_tally(monitor->recorder) : &monitor->recorded;
+    return monitor->recorder ? recorder_progress(monitor->recorder) : &monitor->recorded;
 }

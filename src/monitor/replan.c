@@ -16,12 +16,13 @@ static const struct bound_group *bind_evidence(struct monitor *monitor)
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
     const struct cpuset special = cpuset_union(&monitor->pinned, &monitor->machine->isolated);
     const struct cpuset watched = cpuset_intersection(&special, &measured);
-    const bool watchful = cpuset_count(&watched);
-    struct bound_group *const bound = &monitor->evidence[watchful];
+    const bool has_pinned_cpus = cpuset_count(&watched);
+    struct bound_group *const bound = &monitor->evidence[has_pinned_cpus];
     struct error error;
 
     if (!bound->group && !monitor->settings.without_findings)
-        planner_bind(monitor->planner, findings_evidence(&monitor->arena, watchful), bound, &error);
+        planner_bind(monitor->planner, findings_evidence(&monitor->arena, has_pinned_cpus), bound,
+                     &error);
     bound->since_ns = 0;
     return bound->group ? bound : NULL;
 }
@@ -98,8 +99,7 @@ static bool bind_groups(struct monitor *monitor, struct error *error)
             return false;
         bound[i].since_ns = 0;
         if (bound[i].missing)
-            monitor->complaint =
-                text_join(&monitor->arena, monitor->complaint, ". ", bound[i].missing);
+            monitor->warning = text_join(&monitor->arena, monitor->warning, ". ", bound[i].missing);
     }
     return true;
 }

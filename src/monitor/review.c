@@ -100,12 +100,12 @@ static const char *why_empty(const struct monitor *monitor, const struct table *
     const char *cause = NULL;
 
     for (size_t i = 0; i < table->group->metric_count; i++) {
-        const struct verdict verdict =
-            planner_judge(monitor->planner, table->group, &table->group->metrics[i]);
+        const struct availability availability =
+            planner_availability(monitor->planner, table->group, &table->group->metrics[i]);
 
-        if (!verdict.cause || row_has_value(&table->rows[ROW_METRIC][i]))
+        if (!availability.cause || row_has_value(&table->rows[ROW_METRIC][i]))
             return NULL;
-        cause = verdict.absence ? cause : verdict.cause;
+        cause = availability.absence ? cause : availability.cause;
     }
     return cause;
 }

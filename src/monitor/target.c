@@ -100,10 +100,10 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     if (pins && settings->pin_threads)
         monitor->command = workload_prepare_threads(
             settings->command, &(struct thread_pinning){monitor->pin_order, settings->skip_mask},
-            settings->command_io, &monitor->inheritance, error);
+            settings->command_io, &monitor->saved_state, error);
     else
         monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
-                                            settings->command_io, &monitor->inheritance, error);
+                                            settings->command_io, &monitor->saved_state, error);
     if (monitor->command && !monitor->attached) {
         target->pid = workload_pid(monitor->command);
         target->tree = *workload_tree(monitor->command);
@@ -144,7 +144,7 @@ struct cpuset target_followed_cpus(const struct monitor *monitor)
     return cpuset_difference(&reachable, &measured);
 }
 
-static struct verdict try_target(struct monitor *monitor, enum scope scope, enum mode mode)
+static struct availability try_target(struct monitor *monitor, enum scope scope, enum mode mode)
 {
     monitor->target.scope = scope;
     monitor->target.mode = mode;
@@ -154,13 +154,15 @@ static struct verdict try_target(struct monitor *monitor, enum scope scope, enum
         monitor->measured = cpuset_to_list(&monitor->arena, &cpus);
     }
 
-    const struct setting setting = {&monitor->arena, monitor->machine, &monitor->target,
-                                    cpuset_from_list(&monitor->measured), monitor->machine->online};
+    const struct source_context setting = {&monitor->arena, monitor->machine, &monitor->target,
+                                           cpuset_from_list(&monitor->measured),
+                                           monitor->machine->online};
 
     if (scope == SCOPE_TASK && monitor->target.is_command &&
         command_changes_identity(monitor->settings.command[0]))
-        return (struct verdict){ABSENT_DENIED, "the kernel takes counters away from a set-user-ID "
-                                               "program; count its CPUs, with -C and --system"};
+        return (struct availability){ABSENT_DENIED,
+                                     "the kernel takes counters away from a set-user-ID "
+                                     "program; count its CPUs, with -C and --system"};
     return perf_check_access(&setting);
 }
 
@@ -168,21 +170,21 @@ bool target_settle(struct monitor *monitor, struct error *error)
 {
     static const char *const mode_phrases[] = {"", ", in user mode", ", in kernel mode"};
     const struct monitor_settings *const settings = &monitor->settings;
-    const struct verdict verdict = try_target(monitor, settings->scope, settings->mode);
+    const struct availability availability = try_target(monitor, settings->scope, settings->mode);
     const bool may_be_task =
         settings->scope == SCOPE_TASK || (!settings->scope_named && settings->command);
 
-    if (!verdict.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
+    if (!availability.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
         return true;
 
-    const struct verdict alone =
-        may_be_task ? try_target(monitor, SCOPE_TASK, settings->mode) : verdict;
+    const struct availability alone =
+        may_be_task ? try_target(monitor, SCOPE_TASK, settings->mode) : availability;
 
     if (may_be_task && (!alone.absence || (!settings->mode_named &&
                                            !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
-        monitor->complaint =
+        monitor->warning =
             arena_printf(&monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
-                         mode_phrases[monitor->target.mode], verdict.cause);
+                         mode_phrases[monitor->target.mode], availability.cause);
         return true;
     }
     /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
@@ -190,9 +192,9 @@ bool target_settle(struct monitor *monitor, struct error *error)
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
                          target_describe(monitor), mode_phrases[settings->mode], alone.cause);
     try_target(monitor, settings->scope, settings->mode);
-    monitor->complaint =
+    monitor->warning =
         arena_printf(&monitor->arena, "Reading only %s: %s",
-                     settings->cgroup ? "cpu.stat and /proc" : "/proc", verdict.cause);
+                     settings->cgroup ? "cpu.stat and /proc" : "/proc", availability.cause);
     return true;
 }
 
@@ -217,8 +219,8 @@ void target_choose_counters(struct monitor *monitor)
         return;
     monitor->target.on_any_cpu = true;
     if (settings->cpu_columns == CPU_COLUMNS_PREFERRED)
-        monitor->complaint = text_join(
-            &monitor->arena, monitor->complaint, ". ",
+        monitor->warning = text_join(
+            &monitor->arena, monitor->warning, ". ",
             arena_printf(&monitor->arena,
                          "Counting on each of %zu CPUs would slow every fork, so there is one "
                          "column; --by cpu gives all",

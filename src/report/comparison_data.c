@@ -66,7 +66,7 @@ static json_t *from_change(struct arena *arena, const struct change *change)
 
 static json_t *from_run_count(const struct summary *summary)
 {
-    return summary->run_count == RUNS_UNTOLD ? NULL : json_integer(summary->run_count);
+    return summary->run_count == RUN_COUNT_UNKNOWN ? NULL : json_integer(summary->run_count);
 }
 
 static void write_json_line(struct arena *arena, const struct comparison *comparison, size_t input,

@@ -102,8 +102,8 @@ static const char *title_of(struct arena *arena, const struct summary_row *row)
 
 static const char *count_runs(struct arena *arena, const struct summary *summary)
 {
-    return summary->run_count == RUNS_UNTOLD ? "several"
-                                             : arena_printf(arena, "%u", summary->run_count);
+    return summary->run_count == RUN_COUNT_UNKNOWN ? "several"
+                                                   : arena_printf(arena, "%u", summary->run_count);
 }
 
 static const char *describe_input(struct arena *arena, const struct summary *summary)

@@ -140,15 +140,15 @@ static const char *describe_unit(const struct notes *notes, const struct row *ro
     return unit && *unit ? unit : NULL;
 }
 
-static const char *describe_given(const struct notes *notes, const struct row *row,
-                                  enum absence absence)
+static const char *describe_imported(const struct notes *notes, const struct row *row,
+                                     enum absence absence)
 {
     const struct table *const table = notes->table;
     const struct bound_metric *const metric = &table->group->metrics[row - table->rows[ROW_METRIC]];
 
     (void)absence;
     return metric->formula->kind == FORMULA_INPUT && metric->event_count == 1 &&
-                   table->group->events[metric->events[0]].fold == FOLD_NONE
+                   table->group->events[metric->events[0]].aggregation == AGGREGATE_NONE
                ? ""
                : NULL;
 }
@@ -201,7 +201,8 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
     if (kind == ROW_EVENT)
         add_remarks(&notes, "Units", describe_unit, PRESENT);
     else if (table->schema->origin)
-        add_remarks(&notes, "Given by the file, not derived from events", describe_given, PRESENT);
+        add_remarks(&notes, "Given by the file, not derived from events", describe_imported,
+                    PRESENT);
     add_remarks(&notes, "~ Estimated, as counted for only part of the time", describe_estimates,
                 PRESENT);
     add_remarks(

@@ -146,7 +146,7 @@ static void describe_run(const struct page *page, json_t *line)
     set(line, "start", schema->start_unix_s != 0 ? json_real(schema->start_unix_s) : json_null());
     set(line, "command", schema->origin && !schema->command ? json_null() : from_command(page));
     set(line, "label", from_text(page, schema->label));
-    set(line, "runs", run_count == RUNS_UNTOLD ? json_null() : json_integer(run_count));
+    set(line, "runs", run_count == RUN_COUNT_UNKNOWN ? json_null() : json_integer(run_count));
     if (schema->origin)
         set(line, "tool", from_text(page, schema->origin->tool));
 }

@@ -186,7 +186,7 @@ const char *labels_of_finding(const struct labelling *labelling, const char *kin
 /* A package's value is labelled as the package's, whichever of its columns it stands in. */
 const char *labels_of_place(const struct labelling *labelling, const struct row *row, size_t place)
 {
-    static const enum domain domain_of_fold[BY_COUNT] = {
+    static const enum domain domain_of_by[BY_COUNT] = {
         [BY_CPU] = DOMAIN_CPU,        [BY_CORE] = DOMAIN_CORE,   [BY_CACHE] = DOMAIN_CACHE,
         [BY_SOCKET] = DOMAIN_PACKAGE, [BY_ALL] = DOMAIN_MACHINE,
     };
@@ -204,5 +204,5 @@ const char *labels_of_place(const struct labelling *labelling, const struct row 
         return with(labelling, "", by_names[table->by], column->name);
     if (table->by == BY_NODE)
         return with_number(labelling, "", "node", table->schema->machine->cpus[cpu].node);
-    return with_domain(labelling, "", MAX(domain_of_fold[table->by], row->domain), cpu);
+    return with_domain(labelling, "", MAX(domain_of_by[table->by], row->domain), cpu);
 }

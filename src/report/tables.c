@@ -136,7 +136,7 @@ static const char *describe_window(const struct page *page)
     if (page->type == REPORT_INTERVAL || table->from_ns)
         time = arena_printf(arena, "%.*f s to %s", decimals, seconds_from_ns(table->from_ns), time);
     if (table->run_count > 1) {
-        runs = table->run_count == RUNS_UNTOLD
+        runs = table->run_count == RUN_COUNT_UNKNOWN
                    ? "mean of several runs"
                    : arena_printf(arena, "mean of %u runs", table->run_count);
         if (!isnan(table->time_spread))

@@ -15,7 +15,7 @@ bool schema_has_time(const struct schema *schema)
 
 bool schema_has_cpus(const struct schema *schema)
 {
-    return !schema->origin || !schema->origin->place_names;
+    return !schema->origin || !schema->origin->column_names;
 }
 
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name)

@@ -42,7 +42,8 @@ static bool has_value(enum tap_result result)
     return result < TAP_ENDED;
 }
 
-static struct polled_reader *reader_new(const struct source *source, const struct setting *setting)
+static struct polled_reader *reader_new(const struct source *source,
+                                        const struct source_context *setting)
 {
     struct polled_reader *const polled = must_have(calloc(1, sizeof(*polled)));
 
@@ -55,7 +56,8 @@ static struct polled_reader *reader_new(const struct source *source, const struc
     return polled;
 }
 
-static bool disturbs(const struct setting *setting, const struct poller *poller, uint32_t cpu)
+static bool disturbs(const struct source_context *setting, const struct poller *poller,
+                     uint32_t cpu)
 {
     if (!poller->driver_picks_cpu)
         return poller->interrupts && cpuset_has(&setting->measured, cpu);
@@ -67,8 +69,10 @@ static bool disturbs(const struct setting *setting, const struct poller *poller,
 }
 
 /* Adds a tally for each part of the reading that `cpu` has. */
-static struct verdict add_tallies(struct polled_reader *polled, const struct setting *setting,
-                                  const struct request *request, uint32_t cpu, uint32_t reading)
+static struct availability add_tallies(struct polled_reader *polled,
+                                       const struct source_context *setting,
+                                       const struct request *request, uint32_t cpu,
+                                       uint32_t reading)
 {
     const struct poller *const poller = polled->reader.source->poller;
     struct tap tap = {.cpu = quietest_cpu(setting, request->channel.domain, cpu)};
@@ -84,28 +88,30 @@ static struct verdict add_tallies(struct polled_reader *polled, const struct set
                            .fd = -1,
                            .scale = request->quantity->scale};
 
-        const struct verdict verdict = poller->open ? poller->open(setting, &tap) : verdict_present;
+        const struct availability availability =
+            poller->open ? poller->open(setting, &tap) : availability_present;
 
-        if (verdict.absence) {
+        if (availability.absence) {
             if (tap.fd >= 0)
                 close(tap.fd);
             polled->unopened_count += errno == EMFILE;
-            return verdict;
+            return availability;
         }
         *ARENA_PUSH(&polled->arena, polled->tallies, polled->tally_count) =
             (struct tally){.tap = tap, .reading = reading};
     }
-    return verdict_present;
+    return availability_present;
 }
 
-struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu)
+struct availability polled_probe(const struct source_context *setting, struct request *request,
+                                 uint32_t cpu)
 {
     const struct poller *const poller = request->source->poller;
     struct polled_reader *const polled = reader_new(request->source, setting);
-    struct verdict verdict = add_tallies(polled, setting, request, cpu, NO_READING);
+    struct availability availability = add_tallies(polled, setting, request, cpu, NO_READING);
     uint64_t value;
 
-    if (!verdict.absence) {
+    if (!availability.absence) {
         const struct tap *const tap = &polled->tallies[0].tap;
 
         request->channel.scale = tap->scale;
@@ -113,13 +119,14 @@ struct verdict polled_probe(const struct setting *setting, struct request *reque
             request->channel.ticks = TICKS_SAMPLED;
         if ((poller->refresh && poller->refresh(polled->state) != TAP_VALUE) ||
             !has_value(poller->read(polled->state, tap, &value)))
-            verdict = verdict_unsupported(poller->unreadable);
+            availability = availability_unsupported(poller->unreadable);
     }
     polled_close(&polled->reader);
-    return verdict;
+    return availability;
 }
 
-struct reader *polled_open(const struct source *source, struct order *order, struct error *error)
+struct reader *polled_open(const struct source *source, struct open_context *order,
+                           struct error *error)
 {
     struct polled_reader *const polled = reader_new(source, &order->setting);
 
@@ -141,7 +148,7 @@ struct reader *polled_open(const struct source *source, struct order *order, str
 }
 
 /* Each tally takes over its forerunner's last value, so that nothing falls between the two. */
-void polled_start(struct reader *reader, struct reader *previous, struct pass *pass)
+void polled_start(struct reader *reader, struct reader *previous, struct read_context *pass)
 {
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct polled_reader *const old = (const struct polled_reader *)previous;
@@ -227,15 +234,15 @@ static void remember(struct tally *tally, const struct reading *total, enum tap_
 
 /* Whether a value may not continue the last, though the tap could not tell. */
 static bool may_have_restarted(const struct tally *tally, const struct source *source,
-                               const struct pass *pass, uint64_t now_ns)
+                               const struct read_context *pass, uint64_t now_ns)
 {
     const uint64_t wrap_ns = PERIODS_TO_WRAP * source->longest_period_ns;
 
     return (tally->tap.modulus && wrap_ns && now_ns - tally->past.value_ns > wrap_ns) ||
-           (tally->tap.quantity->domain == DOMAIN_CPU && pass_saw_hotplug(pass, tally->tap.cpu));
+           (tally->tap.quantity->domain == DOMAIN_CPU && read_saw_hotplug(pass, tally->tap.cpu));
 }
 
-static void take_result(struct tally *tally, const struct source *source, struct pass *pass,
+static void take_result(struct tally *tally, const struct source *source, struct read_context *pass,
                         enum tap_result result, uint64_t value, uint64_t now_ns)
 {
     struct reading *const total = &pass->totals[tally->reading];
@@ -268,7 +275,7 @@ static enum tap_result read_timed(const struct polled_reader *polled, const stru
     }
 }
 
-void polled_read(struct reader *reader, struct pass *pass)
+void polled_read(struct reader *reader, struct read_context *pass)
 {
     struct polled_reader *const polled = (struct polled_reader *)reader;
     const struct poller *const poller = reader->source->poller;

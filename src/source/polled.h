@@ -48,20 +48,22 @@ struct poller {
      * Where one file serves all taps: `prepare` makes the state, and may leave a descriptor to be
      * closed with it; `refresh` updates the state before each round of reads.
      */
-    void *(*prepare)(struct arena *arena, const struct setting *setting, int *fd);
+    void *(*prepare)(struct arena *arena, const struct source_context *setting, int *fd);
     enum tap_result (*refresh)(void *state);
     void (*take_over)(void *state, const void *previous); /* optional: from the last reader's */
 
     /* Optional. When it fails, errno is as the failing call left it. */
-    struct verdict (*open)(const struct setting *setting, struct tap *tap);
+    struct availability (*open)(const struct source_context *setting, struct tap *tap);
     enum tap_result (*read)(void *state, const struct tap *tap, uint64_t *value);
     const char *unreadable; /* the cause to give when there is no value */
 };
 
-struct verdict polled_probe(const struct setting *setting, struct request *request, uint32_t cpu);
-struct reader *polled_open(const struct source *source, struct order *order, struct error *error);
-void polled_start(struct reader *reader, struct reader *previous, struct pass *pass);
-void polled_read(struct reader *reader, struct pass *pass);
+struct availability polled_probe(const struct source_context *setting, struct request *request,
+                                 uint32_t cpu);
+struct reader *polled_open(const struct source *source, struct open_context *order,
+                           struct error *error);
+void polled_start(struct reader *reader, struct reader *previous, struct read_context *pass);
+void polled_read(struct reader *reader, struct read_context *pass);
 void polled_close(struct reader *reader);
 
 #define POLLED_BY(its_poller)                                                                   \
@@ -75,7 +77,8 @@ enum tap_result tap_parse_number(const char *text, uint64_t *value);
 enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *value);
 
 /* For a poller's open: the verdict on tap->fd, just opened and not yet read. */
-struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied);
+struct availability tap_check_open(const struct tap *tap, const char *if_missing,
+                                   const char *if_denied);
 
 /* A file that is read whole, again and again, without allocating. */
 struct polled_file {

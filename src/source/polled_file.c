@@ -29,11 +29,13 @@ enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *va
     return tap_parse_number(text, value);
 }
 
-struct verdict tap_check_open(const struct tap *tap, const char *if_missing, const char *if_denied)
+struct availability tap_check_open(const struct tap *tap, const char *if_missing,
+                                   const char *if_denied)
 {
     if (tap->fd >= 0)
-        return tap->forbidden ? verdict_passive() : verdict_present;
-    return is_refusal(errno) ? verdict_denied(if_denied) : verdict_unsupported(if_missing);
+        return tap->forbidden ? availability_passive() : availability_present;
+    return is_refusal(errno) ? availability_denied(if_denied)
+                             : availability_unsupported(if_missing);
 }
 
 struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_bytes)

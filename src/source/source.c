@@ -14,22 +14,22 @@ const struct source *const sources[] = {
 };
 const size_t source_count = COUNT_OF(sources);
 
-struct verdict verdict_unsupported(const char *cause)
+struct availability availability_unsupported(const char *cause)
 {
-    return (struct verdict){ABSENT_UNSUPPORTED, cause};
+    return (struct availability){ABSENT_UNSUPPORTED, cause};
 }
 
-struct verdict verdict_denied(const char *cause)
+struct availability availability_denied(const char *cause)
 {
-    return (struct verdict){ABSENT_DENIED, cause};
+    return (struct availability){ABSENT_DENIED, cause};
 }
 
-struct verdict verdict_passive(void)
+struct availability availability_passive(void)
 {
-    return verdict_denied("reading it interrupts a measured CPU; leave out --passive");
+    return availability_denied("reading it interrupts a measured CPU; leave out --passive");
 }
 
-struct verdict verdict_most_hopeful(struct verdict known, struct verdict other)
+struct availability availability_most_hopeful(struct availability known, struct availability other)
 {
     return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
                ? other
@@ -71,12 +71,12 @@ uint64_t cpu_online_stamp(uint32_t cpu)
     return folder.st_ino;
 }
 
-bool pass_saw_hotplug(const struct pass *pass, uint32_t cpu)
+bool read_saw_hotplug(const struct read_context *pass, uint32_t cpu)
 {
     return pass->hotplugged && cpuset_has(pass->hotplugged, cpu);
 }
 
-uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu)
+uint32_t quietest_cpu(const struct source_context *setting, enum domain domain, uint32_t cpu)
 {
     if (domain == DOMAIN_CPU)
         return cpuset_has(&setting->online, cpu) ? cpu : CPU_LIMIT;
@@ -89,9 +89,9 @@ uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_
     return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
 }
 
-struct cpuset request_sites(const struct order *order, const struct request *request)
+struct cpuset request_sites(const struct open_context *order, const struct request *request)
 {
-    const struct setting *const setting = &order->setting;
+    const struct source_context *const setting = &order->setting;
     const struct channel *const channel = &request->channel;
     const struct cpuset candidates = cpuset_intersection(&setting->measured, &setting->online);
     struct cpuset instances = {0}, sites = {0};

@@ -22,11 +22,11 @@ extern const struct source msr_source, therm_source, rapl_source, tsc_source, po
     hwmon_source, cpu_files_source, cpuidle_source, proc_stat_source, vmstat_source,
     interrupts_source, process_source, workload_source, cgroup_source;
 
-static const struct verdict verdict_present = {PRESENT, NULL};
+static const struct availability availability_present = {PRESENT, NULL};
 
-struct verdict verdict_unsupported(const char *cause);
-struct verdict verdict_denied(const char *cause);
-struct verdict verdict_passive(void);
+struct availability availability_unsupported(const char *cause);
+struct availability availability_denied(const char *cause);
+struct availability availability_passive(void);
 
 /* `release` is written as in "5.19". */
 bool kernel_is_at_least(const char *release);
@@ -37,10 +37,10 @@ bool is_refusal(int cause);
 /* A level is kept as its integral over microseconds. */
 void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
 
-bool pass_saw_hotplug(const struct pass *pass, uint32_t cpu);
+bool read_saw_hotplug(const struct read_context *pass, uint32_t cpu);
 
 /* The online CPU of `cpu`'s domain that is best interrupted; CPU_LIMIT if there is none. */
-uint32_t quietest_cpu(const struct setting *setting, enum domain domain, uint32_t cpu);
+uint32_t quietest_cpu(const struct source_context *setting, enum domain domain, uint32_t cpu);
 
 /* One measured, online CPU for each of the request's readings that fall to the order's share. */
-struct cpuset request_sites(const struct order *order, const struct request *request);
+struct cpuset request_sites(const struct open_context *order, const struct request *request);

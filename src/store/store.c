@@ -104,8 +104,8 @@ static bool choose_format(struct store *store, struct store_input *input, struct
 bool store_is_recording(const char *path)
 {
     struct stat status;
-    const bool is_plain = caller_stat(path, &status) && S_ISREG(status.st_mode);
-    const struct store_input input = {.fd = is_plain ? caller_open(path, O_RDONLY) : -1};
+    const bool is_plain = user_stat(path, &status) && S_ISREG(status.st_mode);
+    const struct store_input input = {.fd = is_plain ? user_open(path, O_RDONLY) : -1};
 
     if (input.fd < 0)
         return false;
@@ -152,11 +152,11 @@ struct store *store_open(const char *path, const struct store_settings *settings
 {
     const bool is_stdin = strcmp(path, "-") == 0;
     const char *const name = is_stdin ? "standard input" : path;
-    const int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : caller_open(path, O_RDONLY);
+    const int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : user_open(path, O_RDONLY);
 
     if (fd >= 0)
         return store_open_fd(fd, name, settings, error);
-    caller_fail("read", name, error);
+    user_fail("read", name, error);
     return NULL;
 }
 

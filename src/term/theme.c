@@ -144,7 +144,7 @@ static const struct theme *parse_theme(struct arena *arena, const char *name, co
 
 struct name_list ui_theme_names(struct arena *arena)
 {
-    const char *const folder = caller_config_path(arena, "themes");
+    const char *const folder = user_config_path(arena, "themes");
     const struct name_list own =
         folder ? folder_list(arena, folder, EXTENSION) : (struct name_list){0};
     struct name_list list = {0};
@@ -175,10 +175,10 @@ const struct theme *theme_load(struct arena *arena, const char *name, bool *foun
         if (index < 0)
             return NULL;
         name = list.names[index];
-        path = caller_config_path(arena, arena_printf(arena, "themes/%s" EXTENSION, name));
+        path = user_config_path(arena, arena_printf(arena, "themes/%s" EXTENSION, name));
     }
 
-    const char *const text = caller_read_text(arena, path, INI_LIMIT_BYTES, error);
+    const char *const text = user_read_text(arena, path, INI_LIMIT_BYTES, error);
 
     *found = text;
     return text ? parse_theme(arena, name, path, text, error) : NULL;

@@ -97,21 +97,21 @@ static struct screen_layout arrange(struct ui *ui, int width, int height)
     const struct view *const view = views[ui->view];
     const bool has_panes = view->shows_table && ui->scene.field_count;
     const bool has_time = schema_has_time(ui->scene.current.schema);
-    struct screen_wishes wishes = {
+    struct screen_request request = {
 
         .detail = has_panes ? ui->detail : PANE_HIDDEN,
         .chart = has_panes && has_time && !(ui->view == VIEW_MAP && ui->timeline) ? PANE_IF_ROOM
                                                                                   : PANE_HIDDEN,
     };
 
-    notices_wish(ui, width, &wishes);
+    notices_wish(ui, width, &request);
 
-    const struct screen_layout full = layout_screen(width, height, &wishes);
+    const struct screen_layout full = layout_screen(width, height, &request);
 
     if (!has_panes || !view->lines)
         return full;
-    wishes.view_lines = view->lines(ui, panel_open(&ui->canvas, full.view, full.framed).inside);
-    return layout_screen(width, height, &wishes);
+    request.view_lines = view->lines(ui, panel_open(&ui->canvas, full.view, full.framed).inside);
+    return layout_screen(width, height, &request);
 }
 
 static void draw_chart(struct ui *ui, struct panel *panel)

@@ -62,19 +62,19 @@ static bool read_setting(void *context, const char *key, const char *value, stru
 
 struct ui_settings ui_settings_read(struct arena *arena)
 {
-    const char *const path = caller_config_path(arena, "percore.ini");
+    const char *const path = user_config_path(arena, "percore.ini");
     struct reader reader = {.arena = arena};
     struct error error;
 
-    if (!path || !caller_stat(path, &(struct stat){0}))
+    if (!path || !user_stat(path, &(struct stat){0}))
         return reader.settings;
 
-    const char *const text = caller_read_text(arena, path, INI_LIMIT_BYTES, &error);
+    const char *const text = user_read_text(arena, path, INI_LIMIT_BYTES, &error);
 
     if (text && ini_read(path, text, "percore", read_setting, &reader, &error))
         return reader.settings;
     return (struct ui_settings){
-        .complaint = arena_printf(arena, "%s; using the default settings", error.text)};
+        .warning = arena_printf(arena, "%s; using the default settings", error.text)};
 }
 
 bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, const char *name,
@@ -84,8 +84,8 @@ bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, co
 
     settings->theme = theme_load(arena, name, &found, error);
     if (!settings->theme && found)
-        settings->complaint =
-            text_join(arena, settings->complaint, ". ",
+        settings->warning =
+            text_join(arena, settings->warning, ". ",
                       arena_printf(arena, "%s; using the default theme", error->text));
     return found;
 }

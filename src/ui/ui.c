@@ -128,10 +128,10 @@ static void show(struct arena *arena, struct session session, const struct ui_se
     ui->theme = settings->theme ? settings->theme : theme_default(arena);
     ui->view = ui_offers_view(ui, (enum view_id)settings->view) ? (enum view_id)settings->view
                                                                 : VIEW_TABLE;
-    ui->complaint = settings->complaint;
-    if (ui->complaint) {
-        ui_say(ui, ROLE_ERROR, "%s", ui->complaint);
-        note("%s", ui->complaint);
+    ui->warning = settings->warning;
+    if (ui->warning) {
+        ui_say(ui, ROLE_ERROR, "%s", ui->warning);
+        note("%s", ui->warning);
     }
     ui->scene.by = settings->by;
     ui_start_showing(ui);

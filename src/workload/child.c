@@ -13,9 +13,9 @@
 #include "percore/base/user.h"
 #include "pinner.h"
 
-struct inheritance inheritance_save(void)
+struct saved_process_state process_state_save(void)
 {
-    struct inheritance saved = {0};
+    struct saved_process_state saved = {0};
     struct sigaction action;
 
     pthread_sigmask(SIG_BLOCK, NULL, &saved.signal_mask);
@@ -69,7 +69,7 @@ static bool find_program(const char *name, struct stat *file)
 
 bool command_changes_identity(const char *name)
 {
-    const bool is_ours = !caller_sudo_name();
+    const bool is_ours = !user_sudo_name();
     struct stat file;
 
     return find_program(name, &file) &&
@@ -80,9 +80,9 @@ bool command_changes_identity(const char *name)
 static struct child_failure execute(const struct child_plan *plan)
 {
     /* Only now, so that percore could open counters on a process of its own user. */
-    if (!caller_become())
-        return (struct child_failure){CHILD_BECOME_CALLER, errno};
-    sigprocmask(SIG_SETMASK, &plan->inheritance->signal_mask, NULL);
+    if (!user_become())
+        return (struct child_failure){CHILD_BECOME_USER, errno};
+    sigprocmask(SIG_SETMASK, &plan->saved_state->signal_mask, NULL);
     execvpe(plan->command[0], plan->command, plan->environment);
 
     const int cause = errno;
@@ -102,8 +102,8 @@ void child_run(const struct child_plan *plan)
 
     for (int number = 1; number < NSIG; number++)
         signal(number,
-               sigismember(&plan->inheritance->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
-    setrlimit(RLIMIT_NOFILE, &plan->inheritance->open_files);
+               sigismember(&plan->saved_state->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
+    setrlimit(RLIMIT_NOFILE, &plan->saved_state->open_files);
     if (plan->traced) {
         pinner_admit();
         send(plan->gate_fd, "", 1, MSG_NOSIGNAL);

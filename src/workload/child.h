@@ -7,7 +7,7 @@ struct child_plan {
     char *const *command;
     char *const *environment;
     enum workload_io io;
-    const struct inheritance *inheritance;
+    const struct saved_process_state *saved_state;
     int gate_fd;  /* a byte arrives to release the child; a child_failure goes back */
     int spool_fd; /* or -1 */
     bool traced;  /* it sends a byte once it may be */
@@ -15,7 +15,7 @@ struct child_plan {
 
 enum child_step {
     CHILD_REDIRECT,
-    CHILD_BECOME_CALLER,
+    CHILD_BECOME_USER,
     CHILD_EXECUTE,
 };
 

@@ -54,7 +54,7 @@ static struct pid_list children_of(struct arena *arena, pid_t parent)
     return children;
 }
 
-struct pid_list family_begin(struct arena *arena)
+struct pid_list descendants_begin(struct arena *arena)
 {
     /* If it came to us ignored, the kernel would throw the command's exit status away. */
     struct sigaction action;
@@ -65,12 +65,12 @@ struct pid_list family_begin(struct arena *arena)
     return children_of(arena, getpid());
 }
 
-void family_end(void)
+void descendants_end(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 0UL);
 }
 
-void family_reap_orphans(pid_t command)
+void descendants_reap_orphans(pid_t command)
 {
     siginfo_t ended = {0};
 
@@ -79,8 +79,8 @@ void family_reap_orphans(pid_t command)
         waitpid(ended.si_pid, NULL, 0);
 }
 
-struct pid_list family_survivors(struct arena *arena, pid_t command,
-                                 const struct pid_list *strangers)
+struct pid_list descendants_survivors(struct arena *arena, pid_t command,
+                                      const struct pid_list *earlier_children)
 {
     struct pid_list survivors = {0};
 
@@ -92,7 +92,7 @@ struct pid_list family_survivors(struct arena *arena, pid_t command,
         for (size_t i = 0; i < children.count; i++) {
             const pid_t child = children.pids[i];
 
-            if (child == command || pid_list_has(strangers, child))
+            if (child == command || pid_list_has(earlier_children, child))
                 continue;
 
             const pid_t reaped = waitpid(child, NULL, WNOHANG);
@@ -113,7 +113,7 @@ static void freeze(struct arena *arena, struct pid_list *frozen, pid_t pid)
 
 /* Parents stop before their children, so that no shell sees its job stop. */
 static void freeze_new_members(struct arena *arena, struct pid_list *frozen,
-                               const struct pid_list *strangers)
+                               const struct pid_list *earlier_children)
 {
     for (size_t next = 0; next <= frozen->count; next++) {
         const struct pid_list children =
@@ -121,7 +121,7 @@ static void freeze_new_members(struct arena *arena, struct pid_list *frozen,
 
         for (size_t i = 0; i < children.count; i++)
             if (!pid_list_has(frozen, children.pids[i]) &&
-                !pid_list_has(strangers, children.pids[i]))
+                !pid_list_has(earlier_children, children.pids[i]))
                 freeze(arena, frozen, children.pids[i]);
     }
 }
@@ -137,7 +137,7 @@ static bool all_stand_still(const struct pid_list *frozen)
 }
 
 /* The family is stopped first, or a child that is forked meanwhile would be missed. */
-void family_signal(pid_t command, const struct pid_list *strangers, int signal_number)
+void descendants_signal(pid_t command, const struct pid_list *earlier_children, int signal_number)
 {
     const uint64_t deadline_ns = clock_now_ns() + FREEZE_PATIENCE_NS;
     struct arena arena = {0};
@@ -149,7 +149,7 @@ void family_signal(pid_t command, const struct pid_list *strangers, int signal_n
         const size_t known = frozen.count;
         const bool stood_still = all_stand_still(&frozen);
 
-        freeze_new_members(&arena, &frozen, strangers);
+        freeze_new_members(&arena, &frozen, earlier_children);
         if ((stood_still && frozen.count == known) || clock_now_ns() > deadline_ns)
             break;
         usleep(1000);

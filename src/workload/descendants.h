@@ -8,15 +8,15 @@
 #include "percore/base/process.h"
 
 /* Starts adopting. Returns the strangers: children that percore has already, as after `exec`. */
-struct pid_list family_begin(struct arena *arena);
-void family_end(void);
+struct pid_list descendants_begin(struct arena *arena);
+void descendants_end(void);
 
 /* Reaps ended children other than the command. Does not block. */
-void family_reap_orphans(pid_t command);
+void descendants_reap_orphans(pid_t command);
 
 /* The orphans that still run once the command has ended. Their own children are not listed. */
-struct pid_list family_survivors(struct arena *arena, pid_t command,
-                                 const struct pid_list *strangers);
+struct pid_list descendants_survivors(struct arena *arena, pid_t command,
+                                      const struct pid_list *earlier_children);
 
 /* Signals all but the strangers and their trees. `command` is 0 once it has been reaped. */
-void family_signal(pid_t command, const struct pid_list *strangers, int signal_number);
+void descendants_signal(pid_t command, const struct pid_list *earlier_children, int signal_number);

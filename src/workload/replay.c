@@ -115,7 +115,7 @@ static bool keep(struct replay *replay, const char *bytes, size_t length)
                          "is kept for its next run; give it a file",
                          KEPT_LIMIT_BYTES >> 20);
     if (replay->kept_fd < 0)
-        replay->kept_fd = caller_open_temporary(replay->folder);
+        replay->kept_fd = user_open_temporary(replay->folder);
     while (length) {
         const ssize_t written = replay->kept_fd < 0 ? -1 : write(replay->kept_fd, bytes, length);
 

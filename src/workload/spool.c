@@ -142,8 +142,7 @@ static void leave_relay(const struct spool *spool, int fd)
         return;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (caller_become() && dup2(spool->outlet_fd, STDIN_FILENO) >= 0 &&
-        dup2(fd, STDOUT_FILENO) >= 0)
+    if (user_become() && dup2(spool->outlet_fd, STDIN_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0)
         execlp("cat", "cat", NULL);
     _exit(EXIT_FAILURE);
 }

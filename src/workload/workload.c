@@ -101,9 +101,9 @@ static void unpin_child(const struct workload *workload, const struct cpuset *or
 
 static void add_stranger(struct workload *workload, pid_t process)
 {
-    struct pid_list *const strangers = &workload->tree.strangers;
+    struct pid_list *const earlier_children = &workload->tree.earlier_children;
 
-    *ARENA_PUSH(&workload->arena, strangers->pids, strangers->count) = process;
+    *ARENA_PUSH(&workload->arena, earlier_children->pids, earlier_children->count) = process;
 }
 
 static bool trace_child(struct workload *workload, struct error *error)
@@ -132,21 +132,22 @@ static bool prepare(struct workload *workload, struct child_plan *plan, const st
     if (!fork_child(workload, plan, error))
         return false;
     if (!pin)
-        unpin_child(workload, &plan->inheritance->affinity);
+        unpin_child(workload, &plan->saved_state->affinity);
     return (!pin || pin_child(workload, pin, error)) &&
            (!plan->traced || trace_child(workload, error));
 }
 
 static struct workload *new_command(char *const *command, const struct cpuset *pin,
                                     const struct thread_pinning *pinning, enum workload_io io,
-                                    const struct inheritance *inheritance, struct error *error)
+                                    const struct saved_process_state *saved_state,
+                                    struct error *error)
 {
     struct workload *const workload = workload_new();
     struct child_plan plan = {
         .command = command,
-        .environment = caller_environment(&workload->arena),
+        .environment = user_environment(&workload->arena),
         .io = io,
-        .inheritance = inheritance,
+        .saved_state = saved_state,
         .spool_fd = -1,
     };
     struct cpuset first_cpus;
@@ -157,8 +158,8 @@ static struct workload *new_command(char *const *command, const struct cpuset *p
         pin = &first_cpus;
     }
     workload->program = arena_strdup(&workload->arena, command[0]);
-    workload->tree =
-        (struct process_tree){getpid(), true, .strangers = family_begin(&workload->arena)};
+    workload->tree = (struct process_tree){getpid(), true,
+                                           .earlier_children = descendants_begin(&workload->arena)};
     if (prepare(workload, &plan, pin, error))
         return workload;
     workload_free(workload);
@@ -166,25 +167,26 @@ static struct workload *new_command(char *const *command, const struct cpuset *p
 }
 
 struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
-                                  enum workload_io io, const struct inheritance *inheritance,
+                                  enum workload_io io,
+                                  const struct saved_process_state *saved_state,
                                   struct error *error)
 {
-    return new_command(command, pin, NULL, io, inheritance, error);
+    return new_command(command, pin, NULL, io, saved_state, error);
 }
 
 struct workload *workload_prepare_threads(char *const *command,
                                           const struct thread_pinning *pinning, enum workload_io io,
-                                          const struct inheritance *inheritance,
+                                          const struct saved_process_state *saved_state,
                                           struct error *error)
 {
-    return new_command(command, NULL, pinning, io, inheritance, error);
+    return new_command(command, NULL, pinning, io, saved_state, error);
 }
 
 bool workload_release(struct workload *workload, struct error *error)
 {
     static const char *const failed_steps[] = {
         [CHILD_REDIRECT] = "cannot redirect the input and output of",
-        [CHILD_BECOME_CALLER] = "cannot give up percore's rights to run",
+        [CHILD_BECOME_USER] = "cannot give up percore's rights to run",
         [CHILD_EXECUTE] = "cannot run",
     };
     struct child_failure failure;
@@ -255,7 +257,7 @@ bool workload_has_survivors(struct workload *workload)
 {
     struct arena arena = {0};
     const struct pid_list survivors =
-        family_survivors(&arena, workload->pid, &workload->tree.strangers);
+        descendants_survivors(&arena, workload->pid, &workload->tree.earlier_children);
 
     workload->survivor_count = survivors.count;
     workload->first_survivor = survivors.count ? survivors.pids[0] : 0;
@@ -276,7 +278,7 @@ bool workload_has_ended(struct workload *workload)
 
     if (workload->is_attached)
         return !attached_first_living(&workload->attached);
-    family_reap_orphans(workload->pid);
+    descendants_reap_orphans(workload->pid);
     if (waitid(P_PID, (id_t)workload->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
         ended.si_pid)
         mark_ended(workload);
@@ -287,8 +289,8 @@ void workload_signal(struct workload *workload, int signal_number)
 {
     workload->signalled = true;
     if (!workload->is_attached)
-        family_signal(workload->reaped ? 0 : workload->pid, &workload->tree.strangers,
-                      signal_number);
+        descendants_signal(workload->reaped ? 0 : workload->pid, &workload->tree.earlier_children,
+                           signal_number);
 }
 
 /* Only once, as each run of a series would have other ids to tell. */
@@ -344,8 +346,8 @@ void workload_free(struct workload *workload)
         if (workload->pid > 0 && workload->gate_fd >= 0)
             workload_wait(workload);
         pinner_free(workload->pinner, workload->survivor_count > 0);
-        family_reap_orphans(0);
-        family_end();
+        descendants_reap_orphans(0);
+        descendants_end();
     }
     if (workload->gate_fd >= 0)
         close(workload->gate_fd);

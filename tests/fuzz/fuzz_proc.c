@@ -23,7 +23,8 @@ static const char *const files[] = {
     PROCESS "/task/1/children",
 };
 
-static void poll_source(const struct setting *setting, const struct source *source, uint32_t cpu)
+static void poll_source(const struct source_context *setting, const struct source *source,
+                        uint32_t cpu)
 {
     const struct poller *const poller = source->poller;
     int fd = -1;
@@ -43,7 +44,7 @@ static void poll_source(const struct setting *setting, const struct source *sour
 static void use_machine(struct arena *arena, const struct machine *machine)
 {
     const struct source *const polled[] = {&proc_stat_source, &interrupts_source, &vmstat_source};
-    const struct setting setting = {.arena = arena, .machine = machine};
+    const struct source_context setting = {.arena = arena, .machine = machine};
     const uint32_t first = cpuset_next(&machine->online, 0);
 
     REQUIRE(first < machine->cpu_limit && machine->cpus[first].type < machine->core_type_count);

@@ -15,7 +15,7 @@
 static const char *digest;
 static uint64_t digest_end_ns;
 
-static char *find(__attribute__((unused)) struct digest_shelf *shelf, uint64_t from_ns,
+static char *find(__attribute__((unused)) struct digest_store *shelf, uint64_t from_ns,
                   uint64_t due_ns, uint64_t *to_ns)
 {
     *to_ns = digest_end_ns;
@@ -24,7 +24,7 @@ static char *find(__attribute__((unused)) struct digest_shelf *shelf, uint64_t f
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct digest_shelf shelf = {find};
+    static struct digest_store shelf = {find};
     static struct store *sample;
     struct arena arena = {0};
     struct snapshot from = {0}, to = {0};

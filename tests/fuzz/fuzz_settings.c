@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct ui_settings settings = ui_settings_read(&arena);
     const struct theme *const theme = theme_load(&arena, "own", &found, &error);
 
-    REQUIRE(!settings.complaint || *settings.complaint);
+    REQUIRE(!settings.warning || *settings.warning);
     if (fuzz_outcome(theme, &error))
         check_colours(theme);
     arena_free(&arena);

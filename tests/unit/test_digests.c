@@ -78,8 +78,8 @@ static int setup(void **state)
     made_run_setup(state);
     scene->run = *state;
     scene->fd = memfd_create("recording", MFD_CLOEXEC);
-    made_event(scene->run, "heat", DOMAIN_CPU, FOLD_SUM);
-    made_event(scene->run, "steal", DOMAIN_CPU, FOLD_SUM);
+    made_event(scene->run, "heat", DOMAIN_CPU, AGGREGATE_SUM);
+    made_event(scene->run, "steal", DOMAIN_CPU, AGGREGATE_SUM);
     made_metric(scene->run, "Heat limit [%]", "heat/time/1000");
     made_metric(scene->run, "Steal [%]", "steal/time/1000");
     make_recordable(scene->run);
@@ -154,7 +154,7 @@ static struct store *open_window(const struct scene *scene, double from_s, doubl
 
 /* With a log, it asks as a screen does. */
 static const char *search(struct scene *scene, const struct history *file,
-                          struct digest_shelf *digests, struct findings_log *log,
+                          struct digest_store *digests, struct findings_log *log,
                           struct period window)
 {
     struct counted counted = {{span, at, next, log, digests}, file, 0};
@@ -318,12 +318,12 @@ static void a_file_that_is_cut_keeps_its_digests(void **state)
 
 /* A file's digests, with one text replaced by another in each. */
 struct edited {
-    struct digest_shelf shelf; /* first, so that it converts */
-    struct digest_shelf *file;
+    struct digest_store shelf; /* first, so that it converts */
+    struct digest_store *file;
     const char *old, *new;
 };
 
-static char *find_edited(struct digest_shelf *shelf, uint64_t from_ns, uint64_t due_ns,
+static char *find_edited(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns,
                          uint64_t *to_ns)
 {
     const struct edited *const edited = (const struct edited *)shelf;

@@ -119,7 +119,7 @@ static void declare(struct made_run *run, const struct scenario *scenario)
     for (size_t i = 0; i < MOST_FACTS && scenario->facts[i].metric; i++) {
         const char *const event = arena_printf(&run->arena, "e%zu", i);
 
-        made_event(run, event, DOMAIN_CPU, FOLD_SUM);
+        made_event(run, event, DOMAIN_CPU, AGGREGATE_SUM);
         made_metric(run, scenario->facts[i].metric, arena_printf(&run->arena, "%s/time", event));
     }
 }
@@ -303,7 +303,7 @@ static void the_governor_and_limits_are_named(void **state)
 static void coverage_is_low_below_15_percent(void **state)
 {
     struct made_run *const run = *state;
-    const size_t event = made_event(run, "r1", DOMAIN_CPU, FOLD_SUM);
+    const size_t event = made_event(run, "r1", DOMAIN_CPU, AGGREGATE_SUM);
 
     made_count(run, event, 3, 100, 1, 0.25);
     made_tick(run, 1);

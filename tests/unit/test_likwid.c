@@ -189,7 +189,7 @@ static void narrow(struct bounds *bounds, double printed, double multiple)
     bounds->high = fmin(bounds->high, (printed + 5e-5) / multiple);
 }
 
-static void read_counts(const char *cells, struct likwid_tally *tally)
+static void read_counts(const char *cells, struct likwid_totals *tally)
 {
     struct bounds per_second = {0, INFINITY}, clock_hz = {0, INFINITY};
 
@@ -250,7 +250,7 @@ static struct bound_group bind_by_hand(struct arena *arena, const struct group *
         group, 0, events, EVENTS + 1, EVENTS, metrics, .metric_count = group->metric_count};
 }
 
-static char *render(struct arena *arena, const struct likwid_tally *tally)
+static char *render(struct arena *arena, const struct likwid_totals *tally)
 {
     char *text;
     size_t length;
@@ -269,7 +269,7 @@ static void a_real_run_gives_the_same_cells(void **state)
 {
     struct arena *const arena = arena_of(state);
     struct error error;
-    const char *const sample = caller_read_text(arena, SAMPLE, 1 << 20, &error);
+    const char *const sample = user_read_text(arena, SAMPLE, 1 << 20, &error);
     const struct group *const group = group_load(arena, GROUPS "haswellEP/L3.txt", &error);
     struct schema schema = {.machine = &((struct pmu_tree *)*state)->machine};
 
@@ -282,7 +282,7 @@ static void a_real_run_gives_the_same_cells(void **state)
         *ARENA_PUSH(arena, schema.measured.cpus, schema.measured.count) = cpu;
 
     const struct bound_group bound = bind_by_hand(arena, group);
-    struct likwid_tally tally = likwid_tally_new(arena, &schema, &bound, 1);
+    struct likwid_totals tally = likwid_totals_new(arena, &schema, &bound, 1);
     const char *const expected = cells_of(arena, sample);
 
     read_counts(expected, &tally);

@@ -38,9 +38,9 @@ static void a_pin_to_cpu_1279_sets_that_bit_alone(void **state)
     memset(kernel_mask, 0xff, 4096 / 8);
     assert_true(cpuset_parse("1279", &pin));
 
-    const struct inheritance inheritance = inheritance_save();
+    const struct saved_process_state saved_state = process_state_save();
     struct workload *const workload =
-        workload_prepare(command, &pin, WORKLOAD_IO_INHERIT, &inheritance, &error);
+        workload_prepare(command, &pin, WORKLOAD_IO_INHERIT, &saved_state, &error);
 
     assert_non_null(workload);
     assert_memory_equal(kernel_mask, wanted, sizeof(wanted));

@@ -61,7 +61,7 @@ static void fields_are_found_by_name(void **state)
 static void the_state_is_a_mean_over_time(void **state)
 {
     static const uint64_t states[] = {8, 8, 32, 8};
-    struct pstate_tally tally = {0};
+    struct pstate_sums tally = {0};
     const struct reading *const level = &tally.totals[PSTATE_STATE];
 
     (void)state;

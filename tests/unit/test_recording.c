@@ -94,7 +94,7 @@ static void invent_snapshot(struct scene *scene, size_t index)
 }
 
 /* The recorder follows after every so many snapshots. */
-static struct recorder_tally record(struct scene *scene, size_t ring_bytes, size_t period)
+static struct recorder_progress record(struct scene *scene, size_t ring_bytes, size_t period)
 {
     struct ring *const ring = ring_new(ring_bytes);
     struct error error;
@@ -115,7 +115,7 @@ static struct recorder_tally record(struct scene *scene, size_t ring_bytes, size
             recorder_follow(recorder, ring_history(ring));
     }
 
-    const struct recorder_tally tally = recorder_close(recorder);
+    const struct recorder_progress tally = recorder_close(recorder);
 
     assert_int_equal(tally.failure.status, STATUS_OK);
     ring_free(ring);
@@ -173,7 +173,7 @@ static void every_snapshot_comes_back_in_any_order(void **state)
 static void a_slow_recorder_gets_longer_intervals_and_the_same_totals(void **state)
 {
     struct scene *const scene = *state;
-    const struct recorder_tally tally = record(scene, 0, SNAPSHOT_COUNT / 3);
+    const struct recorder_progress tally = record(scene, 0, SNAPSHOT_COUNT / 3);
     struct store *const store = reopen(scene->fd);
     const struct history *const history = store->runs->history;
     struct snapshot read = {0};

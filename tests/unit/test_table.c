@@ -27,7 +27,7 @@ static const struct row *metric(const struct table *table, size_t index)
 static void multiplexed_reads_are_scaled_before_they_are_summed(void **state)
 {
     struct made_run *const run = *state;
-    const size_t event = made_event(run, "e", DOMAIN_CPU, FOLD_SUM);
+    const size_t event = made_event(run, "e", DOMAIN_CPU, AGGREGATE_SUM);
     static const struct {
         double count, enabled_s, running_s;
     } reads[] = {{1e6, 1, 0.25}, {0, 1, 0},      {1e13, 3600, 3600},
@@ -53,9 +53,9 @@ static void multiplexed_reads_are_scaled_before_they_are_summed(void **state)
 static void stat_rows_pass_over_a_missing_value(void **state)
 {
     struct made_run *const run = *state;
-    const size_t instructions = made_event(run, "i", DOMAIN_CPU, FOLD_SUM);
-    const size_t cycles = made_event(run, "c", DOMAIN_CPU, FOLD_SUM);
-    const size_t energy = made_event(run, "j", DOMAIN_PACKAGE, FOLD_SUM);
+    const size_t instructions = made_event(run, "i", DOMAIN_CPU, AGGREGATE_SUM);
+    const size_t cycles = made_event(run, "c", DOMAIN_CPU, AGGREGATE_SUM);
+    const size_t energy = made_event(run, "j", DOMAIN_PACKAGE, AGGREGATE_SUM);
     static const double counts[][2] = {{9e9, 3e9}, {1e8, 1e9}, {0, 0}};
 
     run->schema.measured.count = 3;
@@ -83,8 +83,8 @@ static void stat_rows_pass_over_a_missing_value(void **state)
 /* 10 instructions on each CPU; 40 J on package 0 and 80 J on package 1; over 2 s. */
 static void count_energy_and_instructions(struct made_run *run)
 {
-    const size_t instructions = made_event(run, "i", DOMAIN_CPU, FOLD_SUM);
-    const size_t energy = made_event(run, "j", DOMAIN_PACKAGE, FOLD_SUM);
+    const size_t instructions = made_event(run, "i", DOMAIN_CPU, AGGREGATE_SUM);
+    const size_t energy = made_event(run, "j", DOMAIN_PACKAGE, AGGREGATE_SUM);
 
     made_metric(run, "Power", "j/time");
     made_metric(run, "Each", "j/i");
@@ -119,7 +119,7 @@ static void a_package_stands_in_its_first_online_column(void **state)
 static void a_cpu_that_left_adds_its_count_and_not_its_rate(void **state)
 {
     struct made_run *const run = *state;
-    const size_t event = made_event(run, "a", DOMAIN_CPU, FOLD_SUM);
+    const size_t event = made_event(run, "a", DOMAIN_CPU, AGGREGATE_SUM);
 
     made_metric(run, "Rate", "a/time");
     made_metric(run, "Rate of one", "a/time/cpus");
@@ -188,8 +188,8 @@ static void an_event_of_one_core_type_stays_out_of_the_other(void **state)
 static void inputs_must_cover_the_same_time(void **state)
 {
     struct made_run *const run = *state;
-    const size_t often = made_event(run, "a", DOMAIN_CPU, FOLD_SUM);
-    const size_t seldom = made_event(run, "b", DOMAIN_CPU, FOLD_SUM);
+    const size_t often = made_event(run, "a", DOMAIN_CPU, AGGREGATE_SUM);
+    const size_t seldom = made_event(run, "b", DOMAIN_CPU, AGGREGATE_SUM);
 
     made_metric(run, "Ratio", "a/b");
     for (int sample = 1; sample <= 5; sample++) {
@@ -208,8 +208,8 @@ static void folds_agree_for_any_counts_and_windows(void **state)
         ROUNDS = 50
     };
     struct made_run *const run = *state;
-    const size_t summed = made_event(run, "s", DOMAIN_CPU, FOLD_SUM);
-    const size_t highest = made_event(run, "h", DOMAIN_CPU, FOLD_MAX);
+    const size_t summed = made_event(run, "s", DOMAIN_CPU, AGGREGATE_SUM);
+    const size_t highest = made_event(run, "h", DOMAIN_CPU, AGGREGATE_MAX);
     unsigned short seed[3] = {1, 2, 3};
 
     made_metric(run, "Rate", "s/time");

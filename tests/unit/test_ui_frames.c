@@ -82,8 +82,8 @@ static int setup(void **state)
     run->schema.evidence = NULL;
     run->schema.target = "all tasks";
     run->machine.name = "Made-up 漢字 processor";
-    made_event(run, "exact", DOMAIN_CPU, FOLD_SUM);
-    made_event(run, "multiplexed", DOMAIN_CPU, FOLD_SUM);
+    made_event(run, "exact", DOMAIN_CPU, AGGREGATE_SUM);
+    made_event(run, "multiplexed", DOMAIN_CPU, AGGREGATE_SUM);
     for (size_t i = 0; i < run->schema.channel_count; i++) {
         run->channels[i].name = run->events[i].name;
         run->channels[i].source = run->events[i].unit = "";

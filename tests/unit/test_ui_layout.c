@@ -48,7 +48,7 @@ static int check_stacked(const struct rect *parts, size_t count, struct rect are
 
 static void the_parts_tile_the_screen(void **state)
 {
-    static const struct screen_wishes all_wishes[] = {
+    static const struct screen_request all_request[] = {
         {0, 0, 0, PANE_HIDDEN, PANE_HIDDEN},
         {1, 3, 9, PANE_IF_ROOM, PANE_IF_ROOM},
         {2, 2, 16, PANE_SHOWN, PANE_IF_ROOM},
@@ -59,9 +59,9 @@ static void the_parts_tile_the_screen(void **state)
     for (int size = 0; size < SIZE_COUNT; size++) {
         const int width = 1 + size % WIDEST, height = 1 + size / WIDEST;
 
-        for (size_t i = 0; i < COUNT_OF(all_wishes); i++) {
+        for (size_t i = 0; i < COUNT_OF(all_request); i++) {
             const struct rect screen = {0, 0, width, height};
-            const struct screen_layout it = layout_screen(width, height, &all_wishes[i]);
+            const struct screen_layout it = layout_screen(width, height, &all_request[i]);
             const struct rect parts[] = {it.header, it.tabs,    it.view,   it.chart,
                                          it.detail, it.notices, it.key_bar};
 
@@ -72,21 +72,21 @@ static void the_parts_tile_the_screen(void **state)
     }
 }
 
-static void check_grid(struct rect area, const struct grid_wishes *wishes)
+static void check_grid(struct rect area, const struct grid_request *request)
 {
     struct grid_layout grid;
 
-    layout_grid(area, wishes, &grid);
+    layout_grid(area, request, &grid);
 
     const struct rect parts[] = {grid.headings, grid.body, grid.rule, grid.frozen};
     int x = area.x + grid.label_width;
 
     check_stacked(parts, COUNT_OF(parts), area);
-    HOLDS(grid.first_line >= 0 && grid.first_line + grid.body.height <= wishes->line_count, area);
-    HOLDS(wishes->cursor_line >= grid.first_line &&
-              wishes->cursor_line < grid.first_line + grid.body.height,
+    HOLDS(grid.first_line >= 0 && grid.first_line + grid.body.height <= request->line_count, area);
+    HOLDS(request->cursor_line >= grid.first_line &&
+              request->cursor_line < grid.first_line + grid.body.height,
           area);
-    HOLDS(area.height < 7 || grid.frozen.height == wishes->frozen_lines, area);
+    HOLDS(area.height < 7 || grid.frozen.height == request->frozen_lines, area);
     for (const struct grid_field *field = grid.fields; field < grid.fields + grid.field_count;
          field++) {
         HOLDS(field->x > x && field->width - field->bar_width >= NUMBER_WIDTH, area);
@@ -96,12 +96,12 @@ static void check_grid(struct rect area, const struct grid_wishes *wishes)
     HOLDS(!grid.spark_width ||
               (grid.spark_x > x && grid.spark_x + grid.spark_width <= area.x + area.width),
           area);
-    if (area.width > wishes->label_width + NUMBER_WIDTH)
-        HOLDS(wishes->cursor_field >= grid.first_field &&
-                  wishes->cursor_field < grid.first_field + grid.scrolling_fields,
+    if (area.width > request->label_width + NUMBER_WIDTH)
+        HOLDS(request->cursor_field >= grid.first_field &&
+                  request->cursor_field < grid.first_field + grid.scrolling_fields,
               area);
     if (area.width >= 60)
-        HOLDS(grid.field_count - grid.scrolling_fields == wishes->frozen_fields, area);
+        HOLDS(grid.field_count - grid.scrolling_fields == request->frozen_fields, area);
 }
 
 static void check_both_orientations(struct rect area, int cpus, int cursor)
@@ -112,7 +112,7 @@ static void check_both_orientations(struct rect area, int cpus, int cursor)
 
     for (size_t i = 0; !cpu_widths[COUNT_OF(cpu_widths) - 1]; i++)
         cpu_widths[i] = NUMBER_WIDTH;
-    check_grid(area, &(struct grid_wishes){
+    check_grid(area, &(struct grid_request){
                          .label_width = 6,
                          .heading_lines = 3,
                          .line_count = cpus,
@@ -125,7 +125,7 @@ static void check_both_orientations(struct rect area, int cpus, int cursor)
                          .first_line = cpus / 3,
                          .first_field = cpus % metrics,
                      });
-    check_grid(area, &(struct grid_wishes){
+    check_grid(area, &(struct grid_request){
                          .label_width = 20,
                          .heading_lines = 1,
                          .line_count = metrics,

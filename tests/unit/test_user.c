@@ -33,7 +33,7 @@ static int set_up(void **state)
     unsetenv("SUDO_UID");
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("XDG_DATA_HOME");
-    return !caller_init(false, &error);
+    return !user_init(false, &error);
 }
 
 static int tear_down(void **state)
@@ -46,7 +46,7 @@ static int tear_down(void **state)
 
 static void write_file(const char *bytes, size_t length)
 {
-    FILE *const file = caller_create(path, O_TRUNC, &error);
+    FILE *const file = user_create(path, O_TRUNC, &error);
 
     assert_non_null(file);
     assert_true(fcntl(fileno(file), F_GETFD) & FD_CLOEXEC);
@@ -56,7 +56,7 @@ static void write_file(const char *bytes, size_t length)
 
 static void assert_unreadable(const char *name, const char *cause)
 {
-    assert_null(caller_read_text(&arena, name, 8, &error));
+    assert_null(user_read_text(&arena, name, 8, &error));
     assert_int_equal(error.status, STATUS_BAD_INPUT);
     if (!strstr(error.text, name) || !strstr(error.text, cause))
         fail_msg("'%s' lacks the path or '%s'", error.text, cause);
@@ -79,14 +79,14 @@ static void text_files_are_checked(void **state)
     assert_unreadable("/tmp", "Is a directory");
     assert_unreadable("/dev/zero", "NUL");
     write_file("", 0);
-    assert_string_equal(caller_read_text(&arena, path, 8, &error), "");
+    assert_string_equal(user_read_text(&arena, path, 8, &error), "");
     write_file(BYTE_ORDER_MARK "text\n", 8);
-    assert_string_equal(caller_read_text(&arena, path, 8, &error), "text\n");
+    assert_string_equal(user_read_text(&arena, path, 8, &error), "text\n");
     write_file("123456789", 9);
     assert_unreadable(path, "limit of 8 bytes");
     write_file("\xff\xfeh\0i\0", 6);
     assert_unreadable(path, "UTF-16");
-    assert_null(caller_create(path, O_EXCL, &error));
+    assert_null(user_create(path, O_EXCL, &error));
     assert_int_equal(errno, EEXIST);
 }
 
@@ -94,36 +94,36 @@ static void folders_follow_xdg(void **state)
 {
     (void)state;
     setenv("HOME", "/h", 1);
-    assert_string_equal(caller_config_path(&arena, "groups"), "/h/.config/percore/groups");
-    assert_string_equal(caller_data_path(&arena, "x"), "/h/.local/share/percore/x");
+    assert_string_equal(user_config_path(&arena, "groups"), "/h/.config/percore/groups");
+    assert_string_equal(user_data_path(&arena, "x"), "/h/.local/share/percore/x");
     setenv("XDG_CONFIG_HOME", "/c", 1);
     setenv("XDG_DATA_HOME", "relative", 1);
     unsetenv("HOME");
-    assert_string_equal(caller_config_path(&arena, "groups"), "/c/percore/groups");
-    assert_null(caller_data_path(&arena, "x"));
+    assert_string_equal(user_config_path(&arena, "groups"), "/c/percore/groups");
+    assert_null(user_data_path(&arena, "x"));
 }
 
 static void sudo_is_recognised(void **state)
 {
     (void)state;
     pretend_sudo("0");
-    assert_true(caller_init(false, &error));
-    assert_null(caller_sudo_name());
+    assert_true(user_init(false, &error));
+    assert_null(user_sudo_name());
 
     pretend_sudo("65534");
-    assert_true(caller_init(true, &error));
-    assert_null(caller_sudo_name());
-    assert_true(caller_init(false, &error));
-    assert_string_equal(caller_sudo_name(), getpwuid(NOBODY)->pw_name);
-    assert_string_equal(caller_home(), getpwuid(NOBODY)->pw_dir);
+    assert_true(user_init(true, &error));
+    assert_null(user_sudo_name());
+    assert_true(user_init(false, &error));
+    assert_string_equal(user_sudo_name(), getpwuid(NOBODY)->pw_name);
+    assert_string_equal(user_home(), getpwuid(NOBODY)->pw_dir);
 
     pretend_sudo("54321");
-    assert_true(caller_init(false, &error));
-    assert_string_equal(caller_sudo_name(), "54321");
-    assert_null(caller_home());
+    assert_true(user_init(false, &error));
+    assert_string_equal(user_sudo_name(), "54321");
+    assert_null(user_home());
 
     pretend_sudo("4294967295");
-    assert_false(caller_init(false, &error));
+    assert_false(user_init(false, &error));
     assert_non_null(strstr(error.text, "SUDO_UID"));
 }
 
@@ -135,7 +135,7 @@ static void files_get_the_callers_rights_alone(void **state)
     (void)state;
     pretend_sudo("65534");
     assert_int_equal(setgroups(1, &other_group), 0);
-    assert_true(caller_init(false, &error));
+    assert_true(user_init(false, &error));
 
     const char *const before = sysfs_text(&arena, "/proc/self/status");
 
@@ -146,7 +146,7 @@ static void files_get_the_callers_rights_alone(void **state)
 
     assert_int_equal(chown(path, 0, ROOTS_OTHER_GROUP) | chmod(path, 0660), 0);
     assert_unreadable(path, "--as-root");
-    assert_null(caller_create(path, O_TRUNC, &error));
+    assert_null(user_create(path, O_TRUNC, &error));
     assert_string_equal(sysfs_text(&arena, "%s", path), "x");
 
     const char *const after = sysfs_text(&arena, "/proc/self/status");
@@ -171,10 +171,10 @@ static void a_command_becomes_the_caller(void **state)
     pretend_sudo("54321");
     setenv("HOME", "/root", 1);
     setenv("KEPT", "yes", 1);
-    assert_true(caller_init(false, &error));
+    assert_true(user_init(false, &error));
     if (fork() == 0) {
-        if (caller_become())
-            execve("/bin/sh", command, caller_environment(&arena));
+        if (user_become())
+            execve("/bin/sh", command, user_environment(&arena));
         _exit(2);
     }
     wait(&status);

@@ -25,7 +25,7 @@ enum {
 
 static struct arena arena;
 static struct error error;
-static struct inheritance inheritance;
+static struct saved_process_state saved_state;
 static struct workload *workload;
 static int listen_fd;
 
@@ -34,7 +34,7 @@ static int set_up(void **state)
     int ends[2];
 
     (void)state;
-    inheritance = inheritance_save();
+    saved_state = process_state_save();
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     listen_fd = fcntl(ends[0], F_DUPFD_CLOEXEC, TALK_FD + 1);
@@ -61,7 +61,7 @@ static bool prepare(const char *script, const struct cpuset *pin, enum workload_
     char *const command[] = {"/bin/sh", "-c", (char *)script, NULL};
 
     workload_free(workload);
-    workload = workload_prepare(command, pin, io, &inheritance, &error);
+    workload = workload_prepare(command, pin, io, &saved_state, &error);
     return workload;
 }
 
@@ -130,7 +130,7 @@ static void a_command_that_cannot_start(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         workload_free(workload);
         workload =
-            workload_prepare(cases[i].command, NULL, WORKLOAD_IO_INHERIT, &inheritance, &error);
+            workload_prepare(cases[i].command, NULL, WORKLOAD_IO_INHERIT, &saved_state, &error);
         assert_false(workload_release(workload, &error));
         assert_error(cases[i].status, cases[i].cause);
         assert_int_equal(workload_wait(workload), cases[i].status);
@@ -162,7 +162,7 @@ static const char *seen_by_command(const char *line_pattern, const char *file,
                              (char *)file, NULL};
 
     workload_free(workload);
-    workload = workload_prepare(command, pin, WORKLOAD_IO_INHERIT, &inheritance, &error);
+    workload = workload_prepare(command, pin, WORKLOAD_IO_INHERIT, &saved_state, &error);
     assert_true(workload && workload_release(workload, &error));
     assert_int_equal(workload_wait(workload), 0);
     return hear();
@@ -171,18 +171,18 @@ static const char *seen_by_command(const char *line_pattern, const char *file,
 static void the_command_gets_back_what_we_changed(void **state)
 {
     const char *const pattern = "^(SigBlk|SigIgn|Cpus_allowed_list)";
-    struct rlimit limit = {.rlim_cur = 32, .rlim_max = inheritance.open_files.rlim_max};
+    struct rlimit limit = {.rlim_cur = 32, .rlim_max = saved_state.open_files.rlim_max};
     struct cpuset one = {0};
     sigset_t blocked;
 
     (void)state;
     signal(SIGHUP, SIG_IGN);
-    inheritance = inheritance_save();
+    saved_state = process_state_save();
 
     const char *const original = seen_by_command(pattern, "/proc/self/status", NULL);
 
     assert_true(strtoull(sysfs_field(original, "SigIgn"), NULL, 16) & 1U << (SIGHUP - 1));
-    cpuset_add(&one, cpuset_next(&inheritance.affinity, 0));
+    cpuset_add(&one, cpuset_next(&saved_state.affinity, 0));
     affinity_set(0, &one);
     signal(SIGHUP, SIG_DFL);
     signal(SIGUSR1, SIG_IGN);
@@ -191,15 +191,15 @@ static void the_command_gets_back_what_we_changed(void **state)
     sigprocmask(SIG_BLOCK, &blocked, NULL);
     assert_string_equal(seen_by_command(pattern, "/proc/self/status", NULL), original);
     sigprocmask(SIG_UNBLOCK, &blocked, NULL);
-    affinity_set(0, &inheritance.affinity);
+    affinity_set(0, &saved_state.affinity);
 
-    inheritance.open_files = limit;
+    saved_state.open_files = limit;
     assert_non_null(strstr(seen_by_command("open files", "/proc/self/limits", NULL), " 32 "));
 }
 
 static void a_pin_is_exact_or_refused(void **state)
 {
-    const uint32_t cpu = cpuset_next(&inheritance.affinity, 0);
+    const uint32_t cpu = cpuset_next(&saved_state.affinity, 0);
     struct cpuset pin = {0};
 
     (void)state;

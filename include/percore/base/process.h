@@ -38,7 +38,7 @@ bool pid_list_has(const struct pid_list *list, pid_t pid);
 struct process_tree {
     pid_t root;
     bool without_root; /* it only holds the others together, and reaps them */
-    struct pid_list strangers;
+    struct pid_list earlier_children;
     struct pid_list more_roots;
 };
 

@@ -40,8 +40,9 @@ bool bind_group(const struct resolver *resolver, const struct group *group,
                 struct bound_group *bound, struct error *error);
 
 /* Why one of a group's metrics can be measured on none of the CPUs; or PRESENT. */
-struct verdict bind_judge(const struct resolver *resolver, const struct bound_group *bound,
-                          const struct bound_metric *metric);
+struct availability bind_availability(const struct resolver *resolver,
+                                      const struct bound_group *bound,
+                                      const struct bound_metric *metric);
 
 /* Fails if nothing of a group can be measured, or any part of a custom one. */
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,

@@ -32,8 +32,9 @@ void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
                             size_t earlier_type_count);
 
 /* Why one of a group's metrics can be measured on none of the CPUs; or PRESENT. */
-struct verdict planner_judge(const struct planner *planner, const struct bound_group *bound,
-                             const struct bound_metric *metric);
+struct availability planner_availability(const struct planner *planner,
+                                         const struct bound_group *bound,
+                                         const struct bound_metric *metric);
 
 /* Fails if nothing of a group can be measured, or any part of a custom one. */
 bool planner_require(const struct planner *planner, const struct bound_group *bound,

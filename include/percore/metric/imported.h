@@ -5,4 +5,4 @@
  * The unit of a given ratio whose intervals cannot be weighted, as the file lacks its denominator.
  * Its mean over time is then only an estimate of the ratio of the whole.
  */
-#define GIVEN_RATIO_UNIT "ratio"
+#define IMPORTED_RATIO_UNIT "ratio"

@@ -39,7 +39,7 @@ struct summary {
     enum scope scope;
     enum mode mode;
     double start_unix_s; /* of the first run */
-    uint32_t run_count;  /* may be RUNS_UNTOLD */
+    uint32_t run_count;  /* may be RUN_COUNT_UNKNOWN */
     struct summary_row **rows;
     size_t row_count;
     struct summary_finding *findings; /* of each run's first table */

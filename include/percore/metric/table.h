@@ -71,7 +71,7 @@ struct table {
     const struct bound_group *group;
     enum by by;
     uint64_t from_ns, to_ns;
-    uint32_t run_count;   /* above 1, which RUNS_UNTOLD is too, the values are means */
+    uint32_t run_count;   /* above 1, which RUN_COUNT_UNKNOWN is too, the values are means */
     double time_spread;   /* then, as a cell's spread */
     struct cpu_list cpus; /* those of the window, less any whose column cannot be known yet */
     struct column *columns;

@@ -44,8 +44,8 @@ struct monitor_settings {
     char *const *command;
     enum workload_io command_io;
     enum cpu_columns cpu_columns;
-    /* For all but the first monitor of a process: what inheritance_save gave before that one. */
-    const struct inheritance *inheritance;
+    /* For all but the first monitor of a process: what process_state_save gave before that one. */
+    const struct saved_process_state *saved_state;
 
     uint64_t interval_ns;
     uint64_t duration_ns; /* -S */
@@ -107,7 +107,7 @@ struct workload *monitor_command(const struct monitor *monitor); /* or NULL */
 bool monitor_command_runs(const struct monitor *monitor);
 
 /* What has reached the recording. If writing fails, measuring goes on without it. */
-const struct recorder_tally *monitor_recorded(const struct monitor *monitor);
+const struct recorder_progress *monitor_recorded(const struct monitor *monitor);
 
 uint64_t monitor_interval_ns(const struct monitor *monitor);
 void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns);

@@ -14,12 +14,12 @@ struct history_span {
 };
 
 /* Where a file keeps digests: texts that tell what was found in a period while it was written. */
-struct digest_shelf {
+struct digest_store {
     /*
      * The text, for free(), of a digest that starts at `from_ns` and is kept with the first sample
      * at or after `due_ns`; or NULL. `to_ns` comes as the latest end wanted, and gets the digest's.
      */
-    char *(*find)(struct digest_shelf *shelf, uint64_t from_ns, uint64_t due_ns, uint64_t *to_ns);
+    char *(*find)(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns, uint64_t *to_ns);
 };
 
 /* A history is never empty. Its functions copy into `snapshot`. */
@@ -36,7 +36,7 @@ struct history {
     bool (*next)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
 
     struct findings_log *findings; /* what has been found in it so far; or NULL */
-    struct digest_shelf *digests;  /* or NULL */
+    struct digest_store *digests;  /* or NULL */
 };
 
 /* The time of the nearest snapshot. Samples come late, so the one "at 2 s" is a little after. */

@@ -38,12 +38,12 @@ enum mode {
 };
 
 /* How the values of several CPUs become one. */
-enum fold {
-    FOLD_SUM,
-    FOLD_MEAN,
-    FOLD_MAX,
-    FOLD_WEIGHTED, /* a mean, weighted by the next event of the formula */
-    FOLD_NONE,     /* a file gives the values, but no rule: several together are undefined */
+enum aggregation {
+    AGGREGATE_SUM,
+    AGGREGATE_MEAN,
+    AGGREGATE_MAX,
+    AGGREGATE_WEIGHTED, /* a mean, weighted by the next event of the formula */
+    AGGREGATE_NONE,     /* a file gives the values, but no rule: several together are undefined */
 };
 
 /* Which CPUs share a column. */
@@ -84,7 +84,7 @@ struct channel {
     bool level;         /* kept as its integral over microseconds, so a window gives its mean */
     enum scope scope;
     enum domain domain;
-    enum fold fold;
+    enum aggregation aggregation;
     enum ticks ticks;
     bool has_blind_spells; /* in which it is watched but not enabled, and of which nothing is known
                             */
@@ -111,7 +111,7 @@ struct bound_event {
     const char *unit;
     enum scope scope;
     enum domain domain;
-    enum fold fold;
+    enum aggregation aggregation;
     bool constant; /* like the TSC's rate, it may meet any scope and domain in a formula */
     const struct binding *bindings; /* by core type */
 };
@@ -141,7 +141,7 @@ struct bound_group {
     const char *missing; /* one line: what cannot be measured, and the remedy; or NULL */
 };
 
-#define RUNS_UNTOLD UINT32_MAX /* several, but the file does not say how many */
+#define RUN_COUNT_UNKNOWN UINT32_MAX /* several, but the file does not say how many */
 
 /* What sets another tool's output apart from a run that percore measured. */
 struct origin {
@@ -149,9 +149,9 @@ struct origin {
     bool timeless;    /* times only order the snapshots, and `time` has no value */
 
     enum by finest;
-    bool knows_fold[BY_COUNT]; /* a table that is asked for another has the finest */
+    bool supports_by[BY_COUNT]; /* a table that is asked for another has the finest */
     /* NULL if the CPUs are Linux's. Else each stands in for a socket or the like, of this name. */
-    const char *const *place_names;
+    const char *const *column_names;
     /* No column, but its readings are the Totals that the file gives; or CPU_LIMIT. */
     uint32_t total_cpu;
 

@@ -27,7 +27,7 @@ struct pstate_record {
 };
 
 /* Zeroed, with `time_ns` set to the start. */
-struct pstate_tally {
+struct pstate_sums {
     struct reading totals[PSTATE_TOTAL_COUNT];
     uint64_t time_ns;
     bool has_state;
@@ -35,5 +35,5 @@ struct pstate_tally {
 };
 
 /* Lets time pass, in the present state. A time that has passed already changes nothing. */
-void pstate_advance(struct pstate_tally *tally, uint64_t time_ns);
-void pstate_add(struct pstate_tally *tally, const struct pstate_record *record);
+void pstate_advance(struct pstate_sums *tally, uint64_t time_ns);
+void pstate_add(struct pstate_sums *tally, const struct pstate_record *record);

@@ -34,7 +34,7 @@ struct quantity {
     const char *unit;
     double scale; /* from what the source reads to the unit */
     enum domain domain;
-    enum fold fold;
+    enum aggregation aggregation;
     bool level;    /* each read is a level, such as a temperature */
     bool rate;     /* a running total that is shown as its gain in a microsecond, such as a clock */
     bool own;      /* it describes the target, whatever that is, not the whole machine */
@@ -64,7 +64,7 @@ struct bundle {
 };
 
 /* What a source needs to know when it probes or opens. */
-struct setting {
+struct source_context {
     struct arena *arena; /* for causes */
     const struct machine *machine;
     const struct target *target;
@@ -72,8 +72,8 @@ struct setting {
     struct cpuset online;
 };
 
-struct order {
-    struct setting setting;
+struct open_context {
+    struct source_context setting;
     struct cpuset share; /* the measured CPUs that this reader serves */
     const struct request **requests;
     size_t request_count;
@@ -90,7 +90,7 @@ struct order {
 };
 
 /* One round of reads. */
-struct pass {
+struct read_context {
     struct reading *totals;
     bool resumed; /* the machine slept since the last, so registers may have restarted */
     const struct cpuset *hotplugged; /* those that went or came since the last; NULL if none */
@@ -107,13 +107,13 @@ struct reader {
     uint64_t dither_ns; /* when its source's `dither` is next due; 0 for never */
 };
 
-struct verdict {
+struct availability {
     enum absence absence;
     const char *cause; /* why it is absent or likely to give nothing; after "; ", any remedy */
 };
 
 /* Of two reasons why something is absent, `known` unless only `other` is a lack of rights. */
-struct verdict verdict_most_hopeful(struct verdict known, struct verdict other);
+struct availability availability_most_hopeful(struct availability known, struct availability other);
 
 struct source {
     const char *name;
@@ -127,12 +127,14 @@ struct source {
     const struct poller *poller; /* for the sources that read one file for each value */
 
     /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
-    struct verdict (*probe)(const struct setting *setting, struct request *request, uint32_t cpu);
-    struct reader *(*open)(const struct source *source, struct order *order, struct error *error);
+    struct availability (*probe)(const struct source_context *setting, struct request *request,
+                                 uint32_t cpu);
+    struct reader *(*open)(const struct source *source, struct open_context *order,
+                           struct error *error);
     /* Takes over from `previous`, which may be NULL and has just been read, with no gap. */
-    void (*start)(struct reader *reader, struct reader *previous, struct pass *pass);
+    void (*start)(struct reader *reader, struct reader *previous, struct read_context *pass);
     /* Adds what was gained to the totals. Never allocates. */
-    void (*read)(struct reader *reader, struct pass *pass);
+    void (*read)(struct reader *reader, struct read_context *pass);
     /* Shifts the turns of multiplexed counters, so that they keep in step with no load. */
     void (*dither)(struct reader *reader);
     void (*close)(struct reader *reader);
@@ -156,7 +158,7 @@ struct perf_rights {
 struct perf_rights perf_rights_read(struct arena *arena);
 
 /* Whether perf_event_open lets us count the target at all, in its mode. */
-struct verdict perf_check_access(const struct setting *setting);
+struct availability perf_check_access(const struct source_context *setting);
 
 /* The mode in which an event is really opened: many cannot tell user from kernel. */
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
@@ -165,5 +167,5 @@ enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 
 /* How many copies of an event can be counted on a CPU at once. */
-size_t perf_free_counters(const struct setting *setting, const struct encoding *encoding,
+size_t perf_free_counters(const struct source_context *setting, const struct encoding *encoding,
                           uint32_t cpu);

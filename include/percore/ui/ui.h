@@ -16,7 +16,7 @@ struct ui_settings {
     enum by by;
     size_t view;
     const struct theme *theme;
-    const char *complaint; /* about a settings or theme file that was passed over */
+    const char *warning; /* about a settings or theme file that was passed over */
 };
 
 /* Reads percore.ini. A bad file gives the defaults and a complaint, which the view shows. */

@@ -18,7 +18,7 @@ enum workload_io {
 };
 
 /* What percore changes in itself, and the command must get back. */
-struct inheritance {
+struct saved_process_state {
     sigset_t signal_mask;
     sigset_t ignored_signals;
     struct rlimit open_files;
@@ -34,7 +34,7 @@ struct thread_pinning {
 struct workload;
 
 /* Call before any of them is changed. */
-struct inheritance inheritance_save(void);
+struct saved_process_state process_state_save(void);
 
 /*
  * Forks the command and holds it before exec, so that counters can be opened. pin may be NULL.
@@ -42,13 +42,14 @@ struct inheritance inheritance_save(void);
  * workload_free, percore adopts the command's orphans; there is one command at a time.
  */
 struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
-                                  enum workload_io io, const struct inheritance *inheritance,
+                                  enum workload_io io,
+                                  const struct saved_process_state *saved_state,
                                   struct error *error);
 
 /* As workload_prepare, but it pins each thread before it runs, and sets OpenMP's variables. */
 struct workload *workload_prepare_threads(char *const *command,
                                           const struct thread_pinning *pinning, enum workload_io io,
-                                          const struct inheritance *inheritance,
+                                          const struct saved_process_state *saved_state,
                                           struct error *error);
 
 /* Whether the program is set-user-ID or set-group-ID to someone else. */

@@ -119,9 +119,9 @@ static struct group_files find_files(struct arena *arena)
                                     (int)(strrchr(programs, '/') - programs), programs,
                                     cpu->folder));
     }
-    if (cpu && caller_home())
+    if (cpu && user_home())
         add_folder(arena, &files,
-                   arena_printf(&scratch, "%s/.likwid/groups/%s", caller_home(), cpu->folder));
+                   arena_printf(&scratch, "%s/.likwid/groups/%s", user_home(), cpu->folder));
     arena_free(&scratch);
     return files;
 }

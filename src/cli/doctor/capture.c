@@ -58,7 +58,7 @@ static bool make_parents(char *path, size_t existing_length, struct error *error
 {
     for (char *slash = path + existing_length; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (!caller_mkdir(path) && errno != EEXIST)
+        if (!user_mkdir(path) && errno != EEXIST)
             return error_set(error, STATUS_BAD_INPUT, "cannot make %s: %m", path);
         *slash = '/';
     }
@@ -76,7 +76,7 @@ static bool copy_file(struct arena *arena, struct capture *capture, const char *
     if (!make_parents(copy, strlen(capture->directory), capture->error))
         return false;
 
-    FILE *const file = caller_create(copy, O_EXCL, capture->error);
+    FILE *const file = user_create(copy, O_EXCL, capture->error);
 
     if (!file)
         return false;
@@ -119,7 +119,7 @@ static bool copy_matches(struct capture *capture, const char *path, const char *
 
 static bool is_empty(const char *directory)
 {
-    DIR *const stream = fdopendir(caller_open(directory, O_RDONLY | O_DIRECTORY));
+    DIR *const stream = fdopendir(user_open(directory, O_RDONLY | O_DIRECTORY));
     size_t entries = 0;
 
     if (!stream)
@@ -134,7 +134,7 @@ bool doctor_capture(const char *directory, size_t *file_count, struct error *err
 {
     struct capture capture = {directory, .error = error};
 
-    if (!caller_mkdir(directory) && errno != EEXIST)
+    if (!user_mkdir(directory) && errno != EEXIST)
         return error_set(error, STATUS_BAD_INPUT, "cannot make %s: %m", directory);
     if (!is_empty(directory))
         return error_set(error, STATUS_BAD_INPUT, "%s exists, and is no empty directory",

@@ -127,16 +127,16 @@ static const char *command_for(struct arena *arena, const char *cause)
     return cause && strstr(cause, "use sudo") ? "sudo percore" : NULL;
 }
 
-static struct setting setting_for(const struct patient *patient, const struct target *target)
+static struct source_context setting_for(const struct patient *patient, const struct target *target)
 {
-    return (struct setting){patient->arena, patient->machine, target, patient->machine->online,
-                            patient->machine->online};
+    return (struct source_context){patient->arena, patient->machine, target,
+                                   patient->machine->online, patient->machine->online};
 }
 
 static void check_counters(const struct patient *patient, const struct target *target)
 {
     const struct machine *const machine = patient->machine;
-    const struct setting setting = setting_for(patient, target);
+    const struct source_context setting = setting_for(patient, target);
     const char *text = NULL;
 
     for (size_t type = 0; type < machine->core_type_count; type++) {
@@ -177,15 +177,15 @@ static void check_access(const struct patient *patient)
     if (sysroot_is_set())
         return;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const struct setting setting = setting_for(patient, &steps[i].target);
-        const struct verdict verdict = perf_check_access(&setting);
+        const struct source_context setting = setting_for(patient, &steps[i].target);
+        const struct availability availability = perf_check_access(&setting);
 
-        if (!verdict.absence) {
+        if (!availability.absence) {
             add(patient, "May count", steps[i].text, command_for(patient->arena, cause));
             check_counters(patient, &steps[i].target);
             return;
         }
-        cause = cause ?: verdict.cause;
+        cause = cause ?: availability.cause;
     }
     add(patient, "May count",
         arena_printf(patient->arena, "nothing: %.*s", (int)strcspn(cause, ";"), cause),
@@ -275,7 +275,7 @@ static void check_sensors(const struct patient *patient)
         return;
     for (const struct bound_metric *it = bound.metrics; it < bound.metrics + bound.metric_count;
          it++) {
-        const char *const cause = planner_judge(patient->planner, &bound, it).cause;
+        const char *const cause = planner_availability(patient->planner, &bound, it).cause;
 
         add(patient, it->name,
             cause ? arena_printf(patient->arena, "none: %.*s", (int)strcspn(cause, ";"), cause)

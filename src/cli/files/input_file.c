@@ -3,14 +3,14 @@
 #include <unistd.h>
 
 /* The default, by CPU, stands for the finest that a file has. */
-static bool check_fold(const struct store *store, enum by by, struct error *error)
+static bool check_by(const struct store *store, enum by by, struct error *error)
 {
     struct snapshot start = {0};
     bool known = true;
 
     for (size_t i = 0; by != BY_CPU && known && i < store->run_count; i++) {
         store->runs[i].history->at(store->runs[i].history, 0, &start);
-        known = !start.schema->origin || start.schema->origin->knows_fold[by];
+        known = !start.schema->origin || start.schema->origin->supports_by[by];
     }
     snapshot_free(&start);
     return known || error_set(error, STATUS_BAD_INPUT,
@@ -27,7 +27,7 @@ struct store *reading_open(const struct options *options, const char *path, stru
 
     struct store *const store = store_open(path, &settings, error);
 
-    if (!store || check_fold(store, options->by, error))
+    if (!store || check_by(store, options->by, error))
         return store;
     store_close(store);
     return NULL;

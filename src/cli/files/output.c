@@ -22,7 +22,7 @@ static bool open_plain_file(void)
 {
     if (sink.unopened_path) {
         close(sink.fd);
-        sink.fd = caller_open(sink.unopened_path, O_WRONLY | O_CREAT | O_TRUNC);
+        sink.fd = user_open(sink.unopened_path, O_WRONLY | O_CREAT | O_TRUNC);
         sink.write_errno = sink.fd < 0 ? errno : 0;
         sink.unopened_path = NULL;
     }
@@ -65,11 +65,11 @@ static int standard_descriptor_of(const struct stat *file)
 /* Only making a file shows that it can be made. The name may be a link to where it is to be. */
 static int try_new_file(const char *path)
 {
-    const int fd = caller_open(path, O_WRONLY | O_CREAT);
+    const int fd = user_open(path, O_WRONLY | O_CREAT);
     char target[PATH_MAX];
 
     if (fd >= 0)
-        caller_unlink(realpath(path, target) ?: path);
+        user_unlink(realpath(path, target) ?: path);
     return fd;
 }
 
@@ -77,14 +77,14 @@ static struct sink sink_of_path(const char *path)
 {
     struct stat file;
 
-    if (!caller_stat(path, &file))
+    if (!user_stat(path, &file))
         return (struct sink){errno == ENOENT ? try_new_file(path) : -1, .unopened_path = path};
 
     const int standard_fd = standard_descriptor_of(&file);
 
     if (standard_fd >= 0)
         return (struct sink){.fd = standard_fd};
-    return (struct sink){caller_open(path, O_WRONLY),
+    return (struct sink){user_open(path, O_WRONLY),
                          .unopened_path = S_ISREG(file.st_mode) ? path : NULL};
 }
 
@@ -97,7 +97,7 @@ bool output_open(const struct options *options, struct report *report, struct er
         return false;
     sink = options->output ? sink_of_path(options->output) : (struct sink){.fd = STDOUT_FILENO};
     if (sink.fd < 0)
-        return caller_fail("write", options->output, error);
+        return user_fail("write", options->output, error);
 
     /* Tables ask a terminal's stream for its width. */
     if (isatty(sink.fd))

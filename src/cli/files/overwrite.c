@@ -23,7 +23,7 @@ static void add_victim(struct victims *victims, const char *option, const char *
     struct victim *const victim = &victims->items[victims->count];
 
     *victim = (struct victim){.option = option, .path = path};
-    victims->count += path && strcmp(path, "-") != 0 && caller_stat(path, &victim->file) &&
+    victims->count += path && strcmp(path, "-") != 0 && user_stat(path, &victim->file) &&
                       S_ISREG(victim->file.st_mode);
 }
 
@@ -51,7 +51,7 @@ static bool spare_path(const struct victims *victims, const char *path, const ch
 {
     struct stat file;
 
-    return !caller_stat(path, &file) || spare(victims, &file, role, error);
+    return !user_stat(path, &file) || spare(victims, &file, role, error);
 }
 
 static bool spare_standard_input(const struct victims *victims, struct error *error)
@@ -69,7 +69,7 @@ static bool spare_program(struct arena *arena, const struct victims *victims, co
     struct stat file;
 
     while (folders &&
-           !(caller_stat(path, &file) && S_ISREG(file.st_mode) && file.st_mode & S_IXUSR)) {
+           !(user_stat(path, &file) && S_ISREG(file.st_mode) && file.st_mode & S_IXUSR)) {
         const char *const folder = strsep(&folders, ":");
 
         path = arena_printf(arena, "%s/%s", *folder ? folder : ".", name);
@@ -129,7 +129,7 @@ bool overwrite_check_texts(const struct options *options, struct error *error)
     const struct victims victims = victims_of(options);
 
     for (const struct victim *it = victims.items; it < victims.items + victims.count; it++)
-        if (caller_has_read(&it->file))
+        if (user_has_read(&it->file))
             return spare(&victims, &it->file, "an input: a group, an event list or settings",
                          error);
     return true;
@@ -140,10 +140,10 @@ bool overwrite_check_recording(const struct options *options, struct error *erro
     const char *const path = options->monitor.record_path;
     struct stat recording, tables;
 
-    if (!path || options->only_records || !caller_stat(path, &recording) ||
+    if (!path || options->only_records || !user_stat(path, &recording) ||
         S_ISCHR(recording.st_mode))
         return true;
-    return !(options->output ? caller_stat(options->output, &tables)
+    return !(options->output ? user_stat(options->output, &tables)
                              : fstat(STDOUT_FILENO, &tables) == 0) ||
            !is_same_file(&recording, &tables) ||
            error_set(error, STATUS_BAD_INPUT, "%s and --record name the same file, %.600s",

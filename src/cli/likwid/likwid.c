@@ -12,7 +12,7 @@ struct likwid_run {
     const struct likwid_options *options;
     struct measuring measuring;
     struct likwid_output output;
-    struct likwid_tally *tallies;
+    struct likwid_totals *tallies;
     size_t group_count, turn;
     struct snapshot from; /* where the present turn or interval began */
 };
@@ -93,10 +93,10 @@ static bool start(struct likwid_run *run, struct error *error)
     struct monitor *const monitor = run->measuring.monitor;
 
     run->output.stream = run->measuring.report.stream;
-    run->tallies = ARENA_NEW(common->arena, struct likwid_tally, run->group_count);
+    run->tallies = ARENA_NEW(common->arena, struct likwid_totals, run->group_count);
     for (size_t i = 0; i < run->group_count; i++) {
-        run->tallies[i] = likwid_tally_new(common->arena, monitor_schema(monitor),
-                                           monitor_group(monitor, i), i + 1);
+        run->tallies[i] = likwid_totals_new(common->arena, monitor_schema(monitor),
+                                            monitor_group(monitor, i), i + 1);
         note_unused_absences(common->arena, run->tallies[i].group);
     }
     if (!common->output)
@@ -111,14 +111,14 @@ static bool start(struct likwid_run *run, struct error *error)
 /* The line goes to stderr in one piece, as the program may write there too. */
 static void write_interval(const struct likwid_run *run, const struct snapshot *to)
 {
-    const struct likwid_tally *const whole = &run->tallies[run->turn];
+    const struct likwid_totals *const whole = &run->tallies[run->turn];
     struct arena arena = {0};
-    struct likwid_tally tally = likwid_tally_new(&arena, to->schema, whole->group, whole->number);
+    struct likwid_totals tally = likwid_totals_new(&arena, to->schema, whole->group, whole->number);
     char *line = NULL;
     size_t length = 0;
     FILE *const text = must_have(open_memstream(&line, &length));
 
-    likwid_tally_add(&tally, &run->from, to);
+    likwid_totals_add(&tally, &run->from, to);
     likwid_write_interval(text, run->output.csv, &tally, seconds_from_ns(to->time_ns));
     fclose(text);
     fwrite(line, 1, length, run->options->common.output ? run->output.stream : stderr);
@@ -130,7 +130,7 @@ static void end_window(struct likwid_run *run, const struct snapshot *to)
 {
     if (run->options->common.timeline)
         write_interval(run, to);
-    likwid_tally_add(&run->tallies[run->turn], &run->from, to);
+    likwid_totals_add(&run->tallies[run->turn], &run->from, to);
     snapshot_copy(&run->from, to);
 }
 
@@ -185,7 +185,8 @@ static void write_results(const struct likwid_run *run)
 
     if (!common->output)
         likwid_write_rule(run->output.stream);
-    for (const struct likwid_tally *it = run->tallies; it < run->tallies + run->group_count; it++) {
+    for (const struct likwid_totals *it = run->tallies; it < run->tallies + run->group_count;
+         it++) {
         if (!common->timeline)
             likwid_write_tables(&run->output, it);
         if (it->seconds == 0)

@@ -126,7 +126,7 @@ static double sample_briefly(struct arena *arena, struct plan *plan)
     struct error error;
     struct sampler *const sampler =
         sampler_start(plan, ring, &(struct sampler_timing){.interval_ns = NS_PER_S}, &error);
-    struct likwid_tally tally = likwid_tally_new(arena, plan->schema, plan->schema->groups, 1);
+    struct likwid_totals tally = likwid_totals_new(arena, plan->schema, plan->schema->groups, 1);
     struct snapshot first = {0}, last = {0};
 
     if (sampler) {
@@ -134,7 +134,7 @@ static double sample_briefly(struct arena *arena, struct plan *plan)
         sampler_stop(sampler);
         ring_history(ring)->at(ring_history(ring), 0, &first);
         ring_history(ring)->at(ring_history(ring), HISTORY_LATEST, &last);
-        likwid_tally_add(&tally, &first, &last);
+        likwid_totals_add(&tally, &first, &last);
     }
     snapshot_free(&first);
     snapshot_free(&last);

@@ -69,7 +69,7 @@ static struct grid start_grid(struct arena *arena, enum row_kind kind, size_t va
     return grid;
 }
 
-static void add_runtime_row(struct grid *grid, const struct likwid_tally *tally)
+static void add_runtime_row(struct grid *grid, const struct likwid_totals *tally)
 {
     grid_add_row(grid, "");
     grid_add_text(grid, "Runtime (RDTSC) [s]");
@@ -79,7 +79,7 @@ static void add_runtime_row(struct grid *grid, const struct likwid_tally *tally)
             (struct grid_cell){arena_printf(grid->arena, "%e", tally->seconds), true};
 }
 
-static struct grid build_values(struct arena *arena, const struct likwid_tally *tally,
+static struct grid build_values(struct arena *arena, const struct likwid_totals *tally,
                                 enum row_kind kind)
 {
     const struct bound_group *const group = tally->group;
@@ -163,7 +163,7 @@ static void write_csv_grid(const struct grid *grid, size_t widest, FILE *stream)
     }
 }
 
-static void write_csv_tables(const struct likwid_output *output, const struct likwid_tally *tally,
+static void write_csv_tables(const struct likwid_output *output, const struct likwid_totals *tally,
                              const struct titled_grid *tables, size_t count)
 {
     struct arena *const arena = tables->grid.arena;
@@ -191,7 +191,7 @@ static void write_csv_tables(const struct likwid_output *output, const struct li
     }
 }
 
-void likwid_write_tables(const struct likwid_output *output, const struct likwid_tally *tally)
+void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *tally)
 {
     static const char *const titles[ROW_KIND_COUNT][2] = {{"Raw", "Raw STAT"},
                                                           {"Metric", "Metric STAT"}};

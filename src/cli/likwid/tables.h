@@ -16,7 +16,7 @@ struct likwid_count {
 };
 
 /* What a group counted in all its turns. */
-struct likwid_tally {
+struct likwid_totals {
     const struct bound_group *group;
     size_t number; /* from 1 */
     const struct machine *machine;
@@ -34,21 +34,21 @@ struct likwid_output {
     bool stats; /* even for one CPU */
 };
 
-struct likwid_tally likwid_tally_new(struct arena *arena, const struct schema *schema,
-                                     const struct bound_group *group, size_t number);
-void likwid_tally_add(struct likwid_tally *tally, const struct snapshot *from,
-                      const struct snapshot *to);
+struct likwid_totals likwid_totals_new(struct arena *arena, const struct schema *schema,
+                                       const struct bound_group *group, size_t number);
+void likwid_totals_add(struct likwid_totals *tally, const struct snapshot *from,
+                       const struct snapshot *to);
 
 /* These are NaN where there is no value. A domain's count is 0 on all its CPUs but the first. */
-double likwid_event(const struct likwid_tally *tally, size_t event, size_t column);
-double likwid_metric(const struct likwid_tally *tally, size_t metric, size_t column);
+double likwid_event(const struct likwid_totals *tally, size_t event, size_t column);
+double likwid_metric(const struct likwid_totals *tally, size_t metric, size_t column);
 
 void likwid_write_rule(FILE *stream);
 /* Up to the CPU's clock, without the closing rule. */
 void likwid_write_banner(const struct likwid_output *output);
-void likwid_write_tables(const struct likwid_output *output, const struct likwid_tally *tally);
+void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *tally);
 
 /* The timeline. `to_file` joins the headers as the values are. */
 void likwid_write_timeline_head(const struct likwid_output *output,
-                                const struct likwid_tally *tallies, size_t count, bool to_file);
-void likwid_write_interval(FILE *stream, bool csv, const struct likwid_tally *tally, double end_s);
+                                const struct likwid_totals *tallies, size_t count, bool to_file);
+void likwid_write_interval(FILE *stream, bool csv, const struct likwid_totals *tally, double end_s);

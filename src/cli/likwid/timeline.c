@@ -12,7 +12,7 @@ static size_t row_count(const struct bound_group *group)
 }
 
 void likwid_write_timeline_head(const struct likwid_output *output,
-                                const struct likwid_tally *tallies, size_t count, bool to_file)
+                                const struct likwid_totals *tallies, size_t count, bool to_file)
 {
     const char *const between = !to_file ? "|" : output->csv ? "," : " ";
     struct arena arena = {0};
@@ -20,7 +20,7 @@ void likwid_write_timeline_head(const struct likwid_output *output,
     fprintf(output->stream, "# HWThreads%s", to_file ? between : ": ");
     for (size_t i = 0; i < tallies->cpus.count; i++)
         fprintf(output->stream, "%s%u", i ? between : "", tallies->cpus.cpus[i]);
-    for (const struct likwid_tally *tally = tallies; tally < tallies + count; tally++) {
+    for (const struct likwid_totals *tally = tallies; tally < tallies + count; tally++) {
         const struct bound_group *const group = tally->group;
 
         fprintf(output->stream, "\n# GID%s%s%sCpuCount%sTotal runtime [s]", between,
@@ -45,7 +45,7 @@ static void write_value(FILE *stream, char between, double value)
     fprintf(stream, "%c%s%s", between, text, isnan(value) || strpbrk(text, ".e") ? "" : ".0");
 }
 
-void likwid_write_interval(FILE *stream, bool csv, const struct likwid_tally *tally, double end_s)
+void likwid_write_interval(FILE *stream, bool csv, const struct likwid_totals *tally, double end_s)
 {
     const struct bound_group *const group = tally->group;
     const char between = csv ? ',' : ' ';

@@ -5,10 +5,10 @@
 #include "percore/metric/table.h"
 #include "tables.h"
 
-struct likwid_tally likwid_tally_new(struct arena *arena, const struct schema *schema,
-                                     const struct bound_group *group, size_t number)
+struct likwid_totals likwid_totals_new(struct arena *arena, const struct schema *schema,
+                                       const struct bound_group *group, size_t number)
 {
-    return (struct likwid_tally){
+    return (struct likwid_totals){
         .group = group,
         .number = number,
         .machine = schema->machine,
@@ -26,8 +26,8 @@ static bool is_level(const struct schema *schema, const struct bound_event *even
     return binding->term_count && schema->channels[binding->terms[0].channel].level;
 }
 
-void likwid_tally_add(struct likwid_tally *tally, const struct snapshot *from,
-                      const struct snapshot *to)
+void likwid_totals_add(struct likwid_totals *tally, const struct snapshot *from,
+                       const struct snapshot *to)
 {
     const double seconds = seconds_from_ns(to->time_ns - from->time_ns);
     struct bound_group events = *tally->group;
@@ -57,7 +57,7 @@ void likwid_tally_add(struct likwid_tally *tally, const struct snapshot *from,
     arena_free(&arena);
 }
 
-double likwid_event(const struct likwid_tally *tally, size_t event, size_t column)
+double likwid_event(const struct likwid_totals *tally, size_t event, size_t column)
 {
     const struct likwid_count *const count = &tally->counts[event * tally->cpus.count + column];
 
@@ -68,7 +68,7 @@ double likwid_event(const struct likwid_tally *tally, size_t event, size_t colum
     return count->sum + round(count->sum * count->missed_s / count->counted_s);
 }
 
-static double domain_value(const struct likwid_tally *tally, size_t event, size_t column)
+static double domain_value(const struct likwid_totals *tally, size_t event, size_t column)
 {
     const enum domain domain = tally->group->events[event].domain;
     const struct cpu *const cpus = tally->machine->cpus;
@@ -84,7 +84,7 @@ static double domain_value(const struct likwid_tally *tally, size_t event, size_
 }
 
 /* Only a formula that also has a CPU's own counter gets the whole domain's value on every CPU. */
-double likwid_metric(const struct likwid_tally *tally, size_t metric, size_t column)
+double likwid_metric(const struct likwid_totals *tally, size_t metric, size_t column)
 {
     const struct bound_group *const group = tally->group;
     const struct bound_metric *const bound = &group->metrics[metric];

@@ -13,14 +13,15 @@ enum {
 /* Why none of the group's own metrics can be measured; or NULL. */
 static const char *why_useless(const struct planner *planner, const struct bound_group *bound)
 {
-    struct verdict reason = {PRESENT, NULL};
+    struct availability reason = {PRESENT, NULL};
 
     for (size_t i = bind_first_own_metric(bound); i < bound->metric_count; i++) {
-        const struct verdict verdict = planner_judge(planner, bound, &bound->metrics[i]);
+        const struct availability availability =
+            planner_availability(planner, bound, &bound->metrics[i]);
 
-        if (!verdict.absence)
+        if (!availability.absence)
             return NULL;
-        reason = verdict_most_hopeful(reason, verdict);
+        reason = availability_most_hopeful(reason, availability);
     }
     return reason.cause;
 }
@@ -37,7 +38,7 @@ static const char *lacked_by(const struct listing *listing, const struct planner
 
         for (size_t j = 0; j < metric->event_count; j++)
             lacks |= bound->events[metric->events[j]].bindings[type].absence != PRESENT;
-        if (lacks && !planner_judge(planner, bound, metric).absence)
+        if (lacks && !planner_availability(planner, bound, metric).absence)
             names = text_join(listing->arena, names, ", ", metric->name);
     }
     return names;

@@ -105,12 +105,12 @@ void measuring_settle_printing(struct options *options, bool with_findings)
     settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
 }
 
-void measuring_note_caller(const struct options *options)
+void measuring_note_user(const struct options *options)
 {
-    if (caller_sudo_name() && (options->output || options->monitor.record_path ||
-                               options->monitor.command || options->run_commands.count))
+    if (user_sudo_name() && (options->output || options->monitor.record_path ||
+                             options->monitor.command || options->run_commands.count))
         note("the command and the output files are %s's; --as-root keeps them root's",
-             caller_sudo_name());
+             user_sudo_name());
 }
 
 bool measuring_check_monitor(const struct options *options, const struct monitor *monitor,
@@ -132,7 +132,7 @@ bool measuring_open(struct measuring *measuring, const struct options *options, 
 
 bool measuring_release(struct measuring *measuring, struct error *error)
 {
-    measuring_note_caller(measuring->options);
+    measuring_note_user(measuring->options);
     return monitor_start(measuring->monitor, error);
 }
 

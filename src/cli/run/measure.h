@@ -26,7 +26,7 @@ bool measuring_check_monitor(const struct options *options, const struct monitor
                              struct error *error);
 
 /* Under sudo, says whose the command and the files are. */
-void measuring_note_caller(const struct options *options);
+void measuring_note_user(const struct options *options);
 
 /* Opens the output and the counters, and starts. */
 bool measuring_start(struct measuring *measuring, const struct options *options,

@@ -8,9 +8,9 @@ void series_begin(struct series *series, const struct options *options, size_t c
 {
     struct monitor_settings *const settings = &series->settings;
 
-    *series = (struct series){options, options->monitor, inheritance_save(),
+    *series = (struct series){options, options->monitor, process_state_save(),
                               .command_count = command_count};
-    settings->inheritance = &series->inheritance;
+    settings->saved_state = &series->saved_state;
     if (!settings->scope_named)
         settings->scope = SCOPE_TASK;
     notes_skip_repeats(true);
@@ -97,7 +97,7 @@ bool series_run(struct series *series, char *const *command, struct error *error
     if (!series->monitor || !measuring_check_monitor(series->options, series->monitor, error) ||
         !rerun_feed(&series->rerun, error))
         return false;
-    measuring_note_caller(series->options);
+    measuring_note_user(series->options);
     show_progress(series);
     if (!monitor_start(series->monitor, error)) {
         clear_progress();

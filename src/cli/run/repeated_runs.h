@@ -7,7 +7,7 @@
 struct series {
     const struct options *options;
     struct monitor_settings settings;
-    struct inheritance inheritance;
+    struct saved_process_state saved_state;
     struct rerun rerun;
     size_t command_count, started_count;
     struct monitor *monitor; /* of the latest run, whose schema lives until the next */

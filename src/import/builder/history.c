@@ -51,7 +51,7 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
         .level = event->level,
         .scope = schema->scope,
         .domain = event->domain,
-        .fold = event->fold,
+        .aggregation = event->aggregation,
     };
     timeline_add(publisher->timeline, publisher->draft, event, channel);
     publisher->spreads[term.channel] = event->spread;
@@ -63,7 +63,7 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
         .unit = channel->unit,
         .scope = channel->scope,
         .domain = channel->domain,
-        .fold = channel->fold,
+        .aggregation = channel->aggregation,
         .bindings = bindings,
     };
 }
@@ -173,12 +173,12 @@ static struct origin *publish_origin(struct arena *arena, const struct draft *dr
     *origin = (struct origin){
         .timeless = !publish_has_time(draft),
         .finest = draft->finest,
-        .place_names = names,
+        .column_names = names,
         .total_cpu = draft->total ? draft->total->number : CPU_LIMIT,
         .run_count = draft->run_count,
         .time_spread = draft->time_spread,
     };
-    memcpy(origin->knows_fold, draft->knows_fold, sizeof(origin->knows_fold));
+    memcpy(origin->supports_by, draft->supports_by, sizeof(origin->supports_by));
     return origin;
 }
 
@@ -197,7 +197,7 @@ const struct history *publish(struct arena *arena, struct draft *draft, const ch
 {
     struct schema *const schema = ARENA_NEW(arena, struct schema, 1);
 
-    draft->knows_fold[draft->finest] = draft->knows_fold[BY_ALL] = true;
+    draft->supports_by[draft->finest] = draft->supports_by[BY_ALL] = true;
     schema->machine = publish_machine(arena, draft, &schema->measured);
 
     struct origin *const origin = publish_origin(arena, draft, schema->machine);

@@ -25,7 +25,7 @@ static void describe_cpu(struct arena *arena, const struct draft *draft, struct 
     const uint32_t package =
         instance_of(arena, seen, place, arena_printf(arena, "%u", place->socket));
     const uint32_t core =
-        draft->knows_fold[BY_CORE]
+        draft->supports_by[BY_CORE]
             ? instance_of(arena, seen, place,
                           arena_printf(arena, "%u %u %u", place->socket, place->die, place->core))
             : place->number;

@@ -92,7 +92,7 @@ static void move_event(struct packer *packer, struct event *event)
     move_text(packer, &event->unit);
     MOVE(packer, event->role);
     MOVE(packer, event->domain);
-    MOVE(packer, event->fold);
+    MOVE(packer, event->aggregation);
     MOVE(packer, event->level);
     MOVE(packer, event->omits_zeros);
     MOVE(packer, event->needs_kernel);
@@ -160,7 +160,7 @@ static void move_draft(struct packer *packer, struct draft *draft)
     MOVE(packer, draft->mode);
     MOVE(packer, draft->finest);
     for (enum by by = 0; by < BY_COUNT; by++)
-        MOVE(packer, draft->knows_fold[by]);
+        MOVE(packer, draft->supports_by[by]);
     MOVE(packer, draft->run_count);
     move_real(packer, &draft->start_unix_s);
     move_real(packer, &draft->time_spread);

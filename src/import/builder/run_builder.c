@@ -160,8 +160,8 @@ static struct event *add_event(struct draft *draft, enum event_role role, const 
     *event = (struct event){
         .counter = arena_strdup(&draft->arena, counter),
         .unit = "",
-        .fold = role == EVENT_GIVEN ? FOLD_NONE : FOLD_SUM,
-        .level = role == EVENT_GIVEN,
+        .aggregation = role == EVENT_IMPORTED ? AGGREGATE_NONE : AGGREGATE_SUM,
+        .level = role == EVENT_IMPORTED,
         .scale = 1,
         .spread = NAN,
         .name = arena_strdup(&draft->arena, name),
@@ -172,7 +172,7 @@ static struct event *add_event(struct draft *draft, enum event_role role, const 
     *first = *first ?: event;
     *ARENA_PUSH(&draft->arena, group->events, group->event_count) = event;
     draft->event_count++;
-    if (role == EVENT_GIVEN)
+    if (role == EVENT_IMPORTED)
         draft_add_metric(draft, name, &event->input);
     return event;
 }

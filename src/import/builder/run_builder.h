@@ -27,15 +27,15 @@ struct place {
 
 enum event_role {
     EVENT_SHOWN,
-    EVENT_HIDDEN, /* only for formulas */
-    EVENT_GIVEN,  /* a metric whose values the file gives */
+    EVENT_HIDDEN,   /* only for formulas */
+    EVENT_IMPORTED, /* a metric whose values the file gives */
 };
 
 /* The importer may set the fields up to `spread`. */
 struct event {
     const char *counter, *unit;
     enum domain domain;
-    enum fold fold;
+    enum aggregation aggregation;
     bool level;        /* over several intervals it is averaged, not summed */
     bool omits_zeros;  /* so it was watched in intervals without a value too */
     bool needs_kernel; /* and was counted without it, so all zeros are no measurement */
@@ -74,7 +74,7 @@ struct draft {
     enum mode mode;
     double start_unix_s;
     enum by finest;
-    bool knows_fold[BY_COUNT];   /* besides the finest and BY_ALL */
+    bool supports_by[BY_COUNT];  /* besides the finest and BY_ALL */
     struct name_list core_types; /* the names of the places' types, if BY_TYPE is known */
     uint32_t run_count;
     double time_spread;

@@ -51,7 +51,9 @@ void likwid_describe_event(struct event *event)
         text_starts_with(event->counter, "TMP") || strcmp(event->name, "TEMP_CORE") == 0;
 
     event->level = is_temperature || strcmp(event->name, "VOLTAGE_CORE") == 0;
-    event->fold = is_temperature ? FOLD_MAX : event->level ? FOLD_MEAN : FOLD_SUM;
+    event->aggregation = is_temperature ? AGGREGATE_MAX
+                         : event->level ? AGGREGATE_MEAN
+                                        : AGGREGATE_SUM;
 }
 
 struct renaming {
@@ -201,7 +203,7 @@ static void weigh(const struct line *line, struct event *event)
         const double denominator = denominator_of(line, i);
 
         if (isnan(denominator))
-            event->unit = GIVEN_RATIO_UNIT;
+            event->unit = IMPORTED_RATIO_UNIT;
         else if (length_ns > 0)
             draft_sample(draft, event, line->places[i])->weight = denominator / length_ns;
     }
@@ -215,7 +217,7 @@ bool likwid_add_metric(struct draft *draft, const char *name, struct place *cons
     if (!draft_find(draft, name) && derive_anew(&line))
         return true;
 
-    struct event *const event = draft_next_event(draft, EVENT_GIVEN, name, places[0]);
+    struct event *const event = draft_next_event(draft, EVENT_IMPORTED, name, places[0]);
 
     if (!event)
         return false;

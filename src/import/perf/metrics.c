@@ -55,12 +55,12 @@ static bool add_to_alias(struct builder *builder, const char *name, const struct
     if (!alias)
         return false;
     alias->domain = like->domain;
-    alias->fold = like->fold;
+    alias->aggregation = like->aggregation;
     alias->omits_zeros = like->omits_zeros;
     alias->needs_kernel = like->needs_kernel;
     /* Each kind's count of a task is scaled up to the whole run, so their sum means nothing. */
     if (perf_is_by_type(builder) && like->domain == DOMAIN_CPU && draft->scope != SCOPE_SYSTEM)
-        alias->fold = FOLD_NONE;
+        alias->aggregation = AGGREGATE_NONE;
     if (sum) {
         if (perf_is_hybrid(builder) && !perf_is_by_type(builder))
             join_types(builder, sum, sample);
@@ -118,9 +118,9 @@ static void name_metric(const struct builder *builder, const char *name, int cor
 }
 
 /* perf prints 0 or nan for a metric whose event has no count. It is then absent like that event. */
-static bool put_given(struct builder *builder, const struct perf_count *count,
-                      const struct perf_metric *metric, struct event *event,
-                      const struct place *place)
+static bool put_imported(struct builder *builder, const struct perf_count *count,
+                         const struct perf_metric *metric, struct event *event,
+                         const struct place *place)
 {
     const bool is_void = !(fabs(metric->value) > 0) || !metric->coverage_steps;
     const bool is_uncounted =
@@ -146,8 +146,8 @@ static bool put_given(struct builder *builder, const struct perf_count *count,
     return sample != NULL;
 }
 
-bool perf_add_given_metrics(struct builder *builder, const struct perf_count *count,
-                            const struct perf_name *name, const struct place *place)
+bool perf_add_imported_metrics(struct builder *builder, const struct perf_count *count,
+                               const struct perf_name *name, const struct place *place)
 {
     char title[2 * IMPORT_NAME_LIMIT_BYTES];
 
@@ -156,11 +156,11 @@ bool perf_add_given_metrics(struct builder *builder, const struct perf_count *co
         if (strcmp(title, "IPC") == 0 && builder->has_cycles && builder->has_instructions)
             continue;
 
-        struct event *const event = draft_next_event(builder->draft, EVENT_GIVEN, title, place);
+        struct event *const event = draft_next_event(builder->draft, EVENT_IMPORTED, title, place);
 
-        if (!event || !put_given(builder, count, metric, event, place))
+        if (!event || !put_imported(builder, count, metric, event, place))
             return false;
-        event->unit = GIVEN_RATIO_UNIT;
+        event->unit = IMPORTED_RATIO_UNIT;
         event->needs_kernel = perf_needs_kernel(name) && metric == count->metrics;
         if (perf_is_by_type(builder) && !*name->core_pmu)
             event->domain = DOMAIN_MACHINE;
@@ -175,7 +175,7 @@ static bool add_time(struct builder *builder, const char *name, struct figure se
     if (isnan(seconds.value))
         return true;
 
-    struct event *const event = draft_event(draft, EVENT_GIVEN, name, "");
+    struct event *const event = draft_event(draft, EVENT_IMPORTED, name, "");
 
     if (!event)
         return false;

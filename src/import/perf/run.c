@@ -70,9 +70,9 @@ static void describe_run(struct builder *builder, const struct perf_count *first
     if (__builtin_popcount(builder->modes) == 1)
         draft->mode = (enum mode)__builtin_ctz(builder->modes);
     draft->finest = perf_is_by_type(builder) ? BY_TYPE : folds[builder->kind];
-    draft->knows_fold[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
-    draft->knows_fold[BY_TYPE] = perf_is_hybrid(builder) && !perf_spans_types(builder);
-    draft->run_count = report->run_count ?: builder->has_spreads ? RUNS_UNTOLD : 1;
+    draft->supports_by[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
+    draft->supports_by[BY_TYPE] = perf_is_hybrid(builder) && !perf_spans_types(builder);
+    draft->run_count = report->run_count ?: builder->has_spreads ? RUN_COUNT_UNKNOWN : 1;
     draft->time_spread =
         isnan(report->elapsed_spread) && report->run_count ? 0 : report->elapsed_spread;
 }
@@ -193,10 +193,10 @@ static bool add_value(struct builder *builder, const struct perf_count *count,
         event->domain = DOMAIN_MACHINE;
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */
     if (builder->kind == PLACE_CPU && strstr(count->event, ",percore"))
-        event->fold = FOLD_NONE;
+        event->aggregation = AGGREGATE_NONE;
     /* These are of the whole run, but --per-thread repeats them for each thread. */
     if (name.is_clock && strstr(name.plain, "_time"))
-        event->fold = FOLD_MAX;
+        event->aggregation = AGGREGATE_MAX;
     /* perf leaves out a spread of 0, and keeps none for single columns. */
     if (builder->kind == PLACE_NONE && isnan(count->time_s))
         event->spread = builder->repeats.spread_factor *
@@ -227,7 +227,7 @@ bool perf_add_count(struct builder *builder, const struct perf_count *count)
     const struct place *const place = find_place(builder, count, perf_type_of(builder, &name));
 
     return place && (count->is_heading || add_value(builder, count, name, place)) &&
-           perf_add_given_metrics(builder, count, &name, place);
+           perf_add_imported_metrics(builder, count, &name, place);
 }
 
 static bool build(struct builder *builder, struct perf_count *counts, size_t count)

@@ -76,8 +76,8 @@ bool perf_add_aliases(struct builder *builder, const struct perf_name *name,
                       const struct sample *sample);
 
 /* Those that perf printed beside a count. */
-bool perf_add_given_metrics(struct builder *builder, const struct perf_count *count,
-                            const struct perf_name *name, const struct place *place);
+bool perf_add_imported_metrics(struct builder *builder, const struct perf_count *count,
+                               const struct perf_name *name, const struct place *place);
 
 /* Those of the whole run, once all counts are there. */
 bool perf_add_metrics(struct builder *builder);

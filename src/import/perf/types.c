@@ -192,7 +192,7 @@ void perf_settle_types(struct builder *builder)
     struct draft *const draft = builder->draft;
     const uint32_t unknown = (uint32_t)builder->pmus.count;
 
-    if (!draft->knows_fold[BY_TYPE])
+    if (!draft->supports_by[BY_TYPE])
         return;
     draft->core_types = builder->type_names;
     for (size_t i = 0; i < draft->place_count; i++) {

@@ -15,7 +15,7 @@ enum {
 
 /* One CPU, while its records are reduced. */
 struct cpu_state {
-    struct pstate_tally tally;
+    struct pstate_sums tally;
     bool has_record;
     uint64_t last_record_ns;
 };
@@ -59,7 +59,7 @@ static bool put_gains(struct draft *draft, struct cpu_state *cpu, const struct p
         if (quantity->level)
             figure = (struct figure){figure.value / ((double)gain.counted_ns / NS_PER_US), 6};
         event->scale = quantity->scale;
-        event->fold = quantity->fold;
+        event->aggregation = quantity->aggregation;
         event->level = quantity->level;
         if (!draft_put(draft, event, place,
                        isinf(figure.value) ? (struct figure){.value = NAN} : figure))
@@ -69,7 +69,7 @@ static bool put_gains(struct draft *draft, struct cpu_state *cpu, const struct p
 
     struct event *const base = draft_event(draft, EVENT_HIDDEN, "cpufreq.nominal", "");
 
-    base->fold = FOLD_MEAN;
+    base->aggregation = AGGREGATE_MEAN;
     base->level = true;
     return draft_put(draft, base, place,
                      (struct figure){.value = base_khz > 0 ? round(base_khz / 1000) : NAN});
@@ -101,7 +101,7 @@ static bool add_intervals(struct trace *trace, double base_khz)
     const uint64_t interval_ns = choose_interval(trace, length_ns);
 
     for (const struct entry *entry = end; entry-- > next;)
-        cpus[entry->place->index].tally = (struct pstate_tally){
+        cpus[entry->place->index].tally = (struct pstate_sums){
             .time_ns = start_ns, .has_state = entry->record.has_from, .state = entry->record.from};
     for (uint64_t time_ns = 0; next < end;) {
         time_ns = MIN(time_ns + interval_ns, length_ns);

@@ -123,7 +123,7 @@ bool turbostat_do_cores_recur(struct draft *draft)
 enum domain turbostat_domain_of(const struct draft *draft, const struct event *event)
 {
     const struct place *before = NULL;
-    bool of_core = draft->knows_fold[BY_CORE], of_package = true, of_cpu = true;
+    bool of_core = draft->supports_by[BY_CORE], of_package = true, of_cpu = true;
 
     for (size_t i = 0; i < draft->place_count; i++) {
         const struct place *const place = draft->places[i];
@@ -142,7 +142,7 @@ enum domain turbostat_domain_of(const struct draft *draft, const struct event *e
     }
     if (of_cpu)
         return DOMAIN_CPU;
-    if (of_package && draft->knows_fold[BY_SOCKET])
+    if (of_package && draft->supports_by[BY_SOCKET])
         return DOMAIN_PACKAGE;
     return of_core ? DOMAIN_CORE : DOMAIN_CPU;
 }

@@ -119,9 +119,9 @@ static struct place *find_place(struct parser *parser, const struct position *po
         return draft_place(draft, name);
     }
     draft->finest = parser->has[ROLE_CPU] ? BY_CPU : parser->has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
-    draft->knows_fold[BY_CORE] = parser->has[ROLE_CORE];
+    draft->supports_by[BY_CORE] = parser->has[ROLE_CORE];
     /* On a machine of one package it has no such column. */
-    draft->knows_fold[BY_SOCKET] = parser->has[ROLE_PACKAGE] || parser->has[ROLE_CORE];
+    draft->supports_by[BY_SOCKET] = parser->has[ROLE_PACKAGE] || parser->has[ROLE_CORE];
     snprintf(name, sizeof(name), parser->has[ROLE_CORE] ? "socket%u-core%u" : "socket%u",
              ids[ROLE_PACKAGE], ids[ROLE_CORE]);
     place = parser->has[ROLE_CPU] ? draft_cpu(draft, ids[ROLE_CPU]) : draft_place(draft, name);
@@ -172,7 +172,7 @@ static bool add_cell(struct parser *parser, const struct column *column, const c
     if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
         return false;
 
-    struct event *const event = draft_event(parser->draft, EVENT_GIVEN, title, "");
+    struct event *const event = draft_event(parser->draft, EVENT_IMPORTED, title, "");
 
     if (!event)
         return false;
@@ -181,7 +181,7 @@ static bool add_cell(struct parser *parser, const struct column *column, const c
             parser->import,
             "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
     event->level = !turbostat_is_amount(title);
-    event->unit = column->is_ratio && !column->denominator ? GIVEN_RATIO_UNIT : "";
+    event->unit = column->is_ratio && !column->denominator ? IMPORTED_RATIO_UNIT : "";
 
     struct sample *const sample = draft_put(parser->draft, event, place, figure);
 

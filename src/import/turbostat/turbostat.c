@@ -43,8 +43,8 @@ static void finish_run(struct parser *parser)
     /* Then a column such as Package or Node is hidden, and the ids do not say what belongs where.
      */
     if (turbostat_do_cores_recur(draft)) {
-        draft->knows_fold[BY_CORE] = false;
-        draft->knows_fold[BY_SOCKET] = parser->has[ROLE_PACKAGE];
+        draft->supports_by[BY_CORE] = false;
+        draft->supports_by[BY_SOCKET] = parser->has[ROLE_PACKAGE];
     }
     for (size_t i = 0; i < draft->groups->event_count; i++)
         draft->groups->events[i]->domain = turbostat_domain_of(draft, draft->groups->events[i]);

@@ -33,14 +33,14 @@ static const struct {
     [SMIS] = {"SMIs [/s]", "first(msr.smi,msrdev.smi)/time"},
 };
 
-const struct group *findings_evidence(struct arena *arena, bool watchful)
+const struct group *findings_evidence(struct arena *arena, bool has_pinned_cpus)
 {
     struct group *const group = group_custom(arena);
     struct error error;
 
     group->name = "EVIDENCE";
     group->custom = false;
-    for (size_t i = 0; i < (watchful ? EVIDENCE_COUNT : TASK_TIME); i++)
+    for (size_t i = 0; i < (has_pinned_cpus ? EVIDENCE_COUNT : TASK_TIME); i++)
         group_add_metric(arena, group,
                          arena_printf(arena, "%s=%s", metrics[i].name, metrics[i].formula), &error);
     return group;

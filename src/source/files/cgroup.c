@@ -36,13 +36,13 @@ static const struct quantity quantities[] = {
     {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME), .ticks = TICKS_SAMPLED},
 };
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     const struct field *const fields = fields_by_version[tap->quantity->code];
 
     for (size_t i = 0; i < COUNT_OF(*fields_by_version) && tap->fd < 0; i++) {
         tap->fd =
-            caller_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
+            user_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
         tap->detail = fields[i].key;
         tap->scale = fields[i].scale;
     }

@@ -17,13 +17,15 @@ enum {
     REQUESTED,
 };
 
-#define CLOCK(file, scale) "MHz", scale, .fold = FOLD_MEAN, .level = true, .text = (file)
+#define CLOCK(file, scale) \
+    "MHz", scale, .aggregation = AGGREGATE_MEAN, .level = true, .text = (file)
 #define COUNT(file, domain) "", 1, domain, .text = (file)
 
 static const struct quantity quantities[] = {
     {"cpufreq.clock", "The clock that cpufreq reports", CLOCK(CURRENT_CLOCK_FILE, 1e-3)},
     {"cpufreq.measured_clock", "The same on x86, where the kernel has just measured it", "MHz",
-     1e-3, .fold = FOLD_WEIGHTED, .level = true, .text = CURRENT_CLOCK_FILE, .code = MEASURED},
+     1e-3, .aggregation = AGGREGATE_WEIGHTED, .level = true, .text = CURRENT_CLOCK_FILE,
+     .code = MEASURED},
     {"cpufreq.requested_clock", "The same elsewhere, where it is what the kernel asked for",
      CLOCK(CURRENT_CLOCK_FILE, 1e-3), .code = REQUESTED},
     {"cpufreq.min", "The lowest clock that the policy allows",
@@ -52,16 +54,16 @@ static bool interrupts_cpu(const struct tap *tap, bool has_aperf)
             measures_on_demand());
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     const bool has_aperf = setting->machine->has_aperf;
 
     if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
-        return verdict_unsupported("the nominal clock is that of the time-stamp counter");
+        return availability_unsupported("the nominal clock is that of the time-stamp counter");
     if (tap->quantity->code == (has_aperf ? REQUESTED : MEASURED))
-        return verdict_unsupported(has_aperf
-                                       ? "cpufreq tells the measured clock here, not the request"
-                                       : "cpufreq does not measure the clock here");
+        return availability_unsupported(
+            has_aperf ? "cpufreq tells the measured clock here, not the request"
+                      : "cpufreq does not measure the clock here");
     tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
     tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
                      interrupts_cpu(tap, has_aperf);

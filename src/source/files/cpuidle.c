@@ -4,7 +4,7 @@
 #include "source/polled.h"
 
 #define NO_STATE "cpuidle has no such state"
-#define STATE(pattern) "s", 1e-6, DOMAIN_CPU, FOLD_MEAN, .text = (pattern)
+#define STATE(pattern) "s", 1e-6, DOMAIN_CPU, AGGREGATE_MEAN, .text = (pattern)
 /* "C7s" and "C6-SKX" are kinds of C7 and C6, but "C10" is no C1, and "C3_ACPI" any deep state. */
 #define KINDS_OF(name) name "?([!0-9_]*)"
 
@@ -36,27 +36,28 @@ static const struct quantity *quantity_of(const char *state_name)
     return NULL;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     struct arena scratch = {0};
-    struct verdict verdict = verdict_unsupported(NO_STATE);
+    struct availability availability = availability_unsupported(NO_STATE);
     const char *name;
     const bool takes_all = tap->quantity->code == OF_ALL_STATES;
 
     /* It serves to be held against /proc/stat's idle time, which must be real for that. */
     if (takes_all && (sysroot_is_set() || setting->machine->lxcfs.covers_stat))
-        return verdict_unsupported("/proc/stat's times are not the kernel's own");
+        return availability_unsupported("/proc/stat's times are not the kernel's own");
     for (uint32_t state = 0;
          (name =
               sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", tap->cpu, state));
          state++) {
         if ((takes_all || quantity_of(name) == tap->quantity) && tap->part_count++ == tap->part) {
             tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
-            verdict = tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
+            availability =
+                tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
         }
     }
     arena_free(&scratch);
-    return verdict;
+    return availability;
 }
 
 static const struct poller poller = {

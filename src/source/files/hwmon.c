@@ -13,7 +13,7 @@ enum sensor {
     SOC_SENSOR
 };
 
-#define SENSOR(domain, sensor) "C", 1e-3, domain, FOLD_MAX, .level = true, .code = (sensor)
+#define SENSOR(domain, sensor) "C", 1e-3, domain, AGGREGATE_MAX, .level = true, .code = (sensor)
 
 static const struct quantity quantities[] = {
     {"hwmon.temperature", "Temperature of the CPU's core", SENSOR(DOMAIN_CPU, CORE_SENSOR)},
@@ -172,26 +172,26 @@ static const char *explain_missing(const struct machine *machine, enum sensor se
     return machine->vendor == VENDOR_INTEL ? NO_SENSOR "; try: sudo modprobe coretemp" : NO_SENSOR;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     const struct machine *const machine = setting->machine;
     const enum sensor sensor = (enum sensor)tap->quantity->code;
     struct arena scratch = {0};
     const char *const path =
         finders[sensor](&(struct search){tap->state, &scratch, machine, tap->cpu});
-    struct verdict verdict = verdict_unsupported(explain_missing(machine, sensor));
+    struct availability availability = availability_unsupported(explain_missing(machine, sensor));
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
     tap->forbidden = machine->vendor == VENDOR_INTEL && setting->target->passive;
     if (path) {
         tap->fd = sysfs_open("%s", path);
-        verdict = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here; use sudo");
+        availability = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here; use sudo");
     }
     arena_free(&scratch);
-    return verdict;
+    return availability;
 }
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     (void)setting;
     *fd = -1;

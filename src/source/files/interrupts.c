@@ -29,7 +29,7 @@ struct interrupts_file {
     uint32_t *cpus, *line;      /* in the file's order */
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
 
@@ -117,11 +117,11 @@ static enum tap_result refresh(void *state)
     return TAP_VALUE;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     (void)setting;
     tap->modulus = WRAP_32_BITS;
-    return verdict_present;
+    return availability_present;
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -42,7 +42,8 @@ static bool is_wanted(struct arena *arena, const char *zone, const struct tap *t
            text_starts_with(top, arena_printf(arena, "%s-die-", package));
 }
 
-static struct verdict open_zone(const struct setting *setting, struct tap *tap, const char *zone)
+static struct availability open_zone(const struct source_context *setting, struct tap *tap,
+                                     const char *zone)
 {
     int64_t range_uj = 0;
     uint64_t energy_uj = 0;
@@ -51,30 +52,30 @@ static struct verdict open_zone(const struct setting *setting, struct tap *tap, 
     tap->modulus = (uint64_t)range_uj;
     tap->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
 
-    const struct verdict verdict =
+    const struct availability availability =
         tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root; use sudo");
 
-    if (verdict.absence)
-        return verdict;
+    if (availability.absence)
+        return availability;
     /* AMD's "core" is one core, not all; and a hypervisor's counter stays at 0. */
     if ((setting->machine->vendor == VENDOR_AMD && tap->quantity->text) ||
         (tap_read_number(NULL, tap, &energy_uj) == TAP_VALUE && !energy_uj && !sysroot_is_set()))
-        return verdict_unsupported(NO_ZONE);
-    return verdict_present;
+        return availability_unsupported(NO_ZONE);
+    return availability_present;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     struct arena scratch = {0};
     const struct name_list zones = sysfs_list(&scratch, POWERCAP);
-    struct verdict verdict = verdict_unsupported(NO_ZONE);
+    struct availability availability = availability_unsupported(NO_ZONE);
 
     for (size_t i = 0; i < zones.count; i++)
         if (is_wanted(&scratch, zones.names[i], tap, setting->machine->cpus[tap->cpu].package_id) &&
             tap->part_count++ == tap->part)
-            verdict = open_zone(setting, tap, zones.names[i]);
+            availability = open_zone(setting, tap, zones.names[i]);
     arena_free(&scratch);
-    return verdict;
+    return availability;
 }
 
 static const struct poller poller = {

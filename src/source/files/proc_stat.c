@@ -65,7 +65,7 @@ struct stat_file {
     struct run_time *run_time; /* NULL if idle time is measured */
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     enum {
         LONGEST_LINE_BYTES = 256
@@ -169,20 +169,21 @@ static bool is_busy_time(const struct tap *tap)
     return (tap->quantity->code & ALL_COLUMNS) == BUSY_COLUMNS;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     const struct run_time *const run_time = ((const struct stat_file *)tap->state)->run_time;
 
     tap->is_sampled = is_busy_time(tap) && run_time && !run_time_is_exact(run_time);
     tap->rounding = tap->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
     if (!(tap->quantity->code & OF_SIBLING))
-        return verdict_present;
+        return availability_present;
 
     struct cpuset core = machine_domain_cpus(setting->machine, DOMAIN_CORE, tap->cpu);
 
     cpuset_remove(&core, tap->cpu);
     tap->cpu = cpuset_next(&core, 0);
-    return tap->cpu < CPU_LIMIT ? verdict_present : verdict_unsupported("the core has one thread");
+    return tap->cpu < CPU_LIMIT ? availability_present
+                                : availability_unsupported("the core has one thread");
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -34,7 +34,7 @@ struct tree {
     bool has_lost_children; /* at some time */
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     struct tree *const tree = ARENA_NEW(arena, struct tree, 1);
 
@@ -43,7 +43,7 @@ static void *prepare(struct arena *arena, const struct setting *setting, int *fd
     return tree;
 }
 
-static void *prepare_workload(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare_workload(struct arena *arena, const struct source_context *setting, int *fd)
 {
     struct tree *const tree = prepare(arena, setting, fd);
 
@@ -51,14 +51,14 @@ static void *prepare_workload(struct arena *arena, const struct setting *setting
     return tree;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     struct tree *const tree = (struct tree *)tap->state; /* it is ours, and not yet in use */
 
     (void)setting;
     tree->with_switches |= tap->quantity->code == USAGE_SWITCHES;
     tap->rounding = *tap->quantity->unit ? ROUNDING_NS : 0;
-    return verdict_present;
+    return availability_present;
 }
 
 static bool has_fallen(const struct tree *tree)

@@ -6,7 +6,7 @@ static const struct quantity quantities[] = {
      .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "pgfault"},
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     (void)setting;
     *fd = sysfs_open("/proc/vmstat");

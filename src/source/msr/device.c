@@ -12,16 +12,16 @@ static bool applies(const struct msr *msr, const struct machine *machine)
            (!msr->models || machine_is_intel_model(machine, msr->models));
 }
 
-struct verdict msr_open(const struct setting *setting, struct tap *tap)
+struct availability msr_open(const struct source_context *setting, struct tap *tap)
 {
     const struct msr *msr = tap->quantity->detail;
     char path[32];
 
     if (sysroot_is_set())
-        return verdict_unsupported(SYSROOT_OPENS_NOTHING);
+        return availability_unsupported(SYSROOT_OPENS_NOTHING);
     for (; !applies(msr, setting->machine); msr++)
         if (!msr->address)
-            return verdict_unsupported("this CPU has no register for it");
+            return availability_unsupported("this CPU has no register for it");
     tap->detail = msr;
     snprintf(path, sizeof(path), "/dev/cpu/%u/msr", tap->cpu);
     tap->fd = open(path, O_RDONLY | O_CLOEXEC);

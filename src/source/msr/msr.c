@@ -30,22 +30,24 @@ enum decoding {
 #define BCLK_133_MODELS "\x1a\x1e\x1f\x2e\x25\x2c\x2f"
 
 #define BOTH(address) REGISTERS(INTEL(address), AMD(address))
-#define IDLE(domain, ...) "", 1, domain, FOLD_MEAN, .code = RESIDENCY, REGISTERS(__VA_ARGS__)
-#define IDLE_RATE(address) \
-    "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN, .rate = true, .code = RESIDENCY, REGISTERS(INTEL(address))
-#define LEVEL(unit, scale, domain, fold, decoding) \
-    unit, scale, domain, fold, .level = true, .code = (decoding)
+#define IDLE(domain, ...) "", 1, domain, AGGREGATE_MEAN, .code = RESIDENCY, REGISTERS(__VA_ARGS__)
+#define IDLE_RATE(address)                                                  \
+    "Hz", 1e6, DOMAIN_CPU, AGGREGATE_MEAN, .rate = true, .code = RESIDENCY, \
+                                           REGISTERS(INTEL(address))
+#define LEVEL(unit, scale, domain, aggregation, decoding) \
+    unit, scale, domain, aggregation, .level = true, .code = (decoding)
 
 static const struct quantity quantities[] = {
     {"msrdev.tsc", "Time-stamp counter", "", 1, BOTH(MSR_TSC)},
-    {"msrdev.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_MACHINE, FOLD_MEAN,
+    {"msrdev.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_MACHINE, AGGREGATE_MEAN,
      .rate = true, .constant = true, BOTH(MSR_TSC)},
     {"msrdev.aperf", "Cycles while busy", "", 1, BOTH(MSR_APERF)},
     {"msrdev.mperf", "Cycles at the base clock while busy", "", 1, BOTH(MSR_MPERF)},
-    {"msrdev.smi", "System management interrupts", "", 1, DOMAIN_CPU, FOLD_MAX, .code = EVENTS_32,
-     REGISTERS(INTEL(0x34))},
+    {"msrdev.smi", "System management interrupts", "", 1, DOMAIN_CPU, AGGREGATE_MAX,
+     .code = EVENTS_32, REGISTERS(INTEL(0x34))},
     {"msrdev.requested_clock", "The clock that the kernel last asked for",
-     LEVEL("MHz", 100, DOMAIN_CPU, FOLD_MEAN, REQUESTED_RATIO), REGISTERS(INTEL(MSR_PERF_CTL))},
+     LEVEL("MHz", 100, DOMAIN_CPU, AGGREGATE_MEAN, REQUESTED_RATIO),
+     REGISTERS(INTEL(MSR_PERF_CTL))},
 
     {"msrdev.core_c3", "TSC ticks in core state C3", IDLE(DOMAIN_CORE, INTEL(0x3fc))},
     {"msrdev.core_c6", "TSC ticks in core state C6", IDLE(DOMAIN_CORE, INTEL(0x3fd))},
@@ -64,14 +66,14 @@ static const struct quantity quantities[] = {
     {"msrdev.package_c10", "TSC ticks in package state C10", IDLE(DOMAIN_PACKAGE, INTEL(0x632))},
 
     {"msrdev.package_temperature", "Temperature of the package",
-     LEVEL("C", 1, DOMAIN_PACKAGE, FOLD_MAX, TEMPERATURE),
+     LEVEL("C", 1, DOMAIN_PACKAGE, AGGREGATE_MAX, TEMPERATURE),
      REGISTERS(INTEL(MSR_PACKAGE_THERM_STATUS))},
     {"msrdev.package_heat_limit", "1 while the package is slowed by heat or by PROCHOT",
-     LEVEL("", 1, DOMAIN_PACKAGE, FOLD_MEAN, FLAG),
+     LEVEL("", 1, DOMAIN_PACKAGE, AGGREGATE_MEAN, FLAG),
      REGISTERS(INTEL(0x690, BIT(0) | BIT(1), HASWELL_CLIENTS),
                INTEL(0x64f, BIT(0) | BIT(1), LATER_CLIENTS))},
     {"msrdev.package_power_limit", "1 while the package is slowed by power limit PL1 or PL2",
-     LEVEL("", 1, DOMAIN_PACKAGE, FOLD_MEAN, FLAG),
+     LEVEL("", 1, DOMAIN_PACKAGE, AGGREGATE_MEAN, FLAG),
      REGISTERS(INTEL(0x690, BIT(10) | BIT(11), HASWELL_CLIENTS),
                INTEL(0x64f, BIT(10) | BIT(11), LATER_CLIENTS))},
 };
@@ -89,7 +91,8 @@ static bool ratio_is_100_mhz(const struct machine *machine)
 }
 
 /* Whether the register is more than a hypervisor's constant 0. */
-static bool is_real(const struct setting *setting, const struct tap *tap, const struct msr *msr)
+static bool is_real(const struct source_context *setting, const struct tap *tap,
+                    const struct msr *msr)
 {
     switch ((enum decoding)tap->quantity->code) {
     case EVENTS_32:
@@ -107,17 +110,18 @@ static bool is_real(const struct setting *setting, const struct tap *tap, const 
     }
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     const enum decoding decoding = (enum decoding)tap->quantity->code;
-    const struct verdict verdict = msr_open(setting, tap);
+    const struct availability availability = msr_open(setting, tap);
 
-    if (verdict.absence)
-        return verdict;
+    if (availability.absence)
+        return availability;
     tap->modulus = decoding == EVENTS_32 ? WRAP_32_BITS : 0;
     tap->constant = decoding == TEMPERATURE ? msr_tjmax(tap) : 0;
     tap->is_flag = decoding == FLAG;
-    return is_real(setting, tap, tap->detail) ? verdict : verdict_unsupported(MSR_UNREADABLE);
+    return is_real(setting, tap, tap->detail) ? availability
+                                              : availability_unsupported(MSR_UNREADABLE);
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -26,7 +26,7 @@ struct msr {
 #define BIT(number) (UINT64_C(1) << (number))
 
 /* Opens the tap's device, and makes its register the tap's detail. */
-struct verdict msr_open(const struct setting *setting, struct tap *tap);
+struct availability msr_open(const struct source_context *setting, struct tap *tap);
 enum tap_result msr_read(const struct tap *tap, uint64_t *value);
 
 /* 0 if the register is absent. A hypervisor gives 0 too for those that it only pretends to have. */

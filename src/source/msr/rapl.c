@@ -37,13 +37,13 @@ static const struct quantity quantities[] = {
             INTEL(0x64d))},
 };
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
-    const struct verdict verdict = msr_open(setting, tap);
+    const struct availability availability = msr_open(setting, tap);
     const struct msr *const msr = tap->detail;
 
-    if (verdict.absence)
-        return verdict;
+    if (availability.absence)
+        return availability;
 
     const uint64_t units =
         msr_value(tap, msr->vendor == VENDOR_AMD ? AMD_UNIT_REGISTER : INTEL_UNIT_REGISTER);
@@ -57,7 +57,8 @@ static struct verdict open_tap(const struct setting *setting, struct tap *tap)
 
     tap->scale = unit_j[msr->code];
     tap->modulus = WRAP_32_BITS;
-    return units && msr_value(tap, msr->address) ? verdict : verdict_unsupported(MSR_UNREADABLE);
+    return units && msr_value(tap, msr->address) ? availability
+                                                 : availability_unsupported(MSR_UNREADABLE);
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -8,12 +8,12 @@
 
 /* A flag's code is its mask. */
 static const struct quantity quantities[] = {
-    {"msrdev.temperature", "Temperature of the CPU's core", "C", 1, DOMAIN_CPU, FOLD_MAX,
+    {"msrdev.temperature", "Temperature of the CPU's core", "C", 1, DOMAIN_CPU, AGGREGATE_MAX,
      .level = true, STATUS_REGISTER},
     {"msrdev.heat_limit", "1 while the core is slowed by its own heat or by PROCHOT", "", 1,
-     DOMAIN_CPU, FOLD_MEAN, .level = true, .code = BIT(0) | BIT(2), STATUS_REGISTER},
+     DOMAIN_CPU, AGGREGATE_MEAN, .level = true, .code = BIT(0) | BIT(2), STATUS_REGISTER},
     {"msrdev.power_limit", "1 while a power limit holds the core below the requested clock", "", 1,
-     DOMAIN_CPU, FOLD_MEAN, .level = true, .code = BIT(10), STATUS_REGISTER},
+     DOMAIN_CPU, AGGREGATE_MEAN, .level = true, .code = BIT(10), STATUS_REGISTER},
 };
 
 struct readout {
@@ -27,7 +27,7 @@ struct statuses {
     struct readout *of_cpu;
 };
 
-static void *prepare(struct arena *arena, const struct setting *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
 {
     const uint32_t cpu_limit = setting->machine->cpu_limit;
     const struct statuses statuses = {cpu_limit, ARENA_NEW(arena, struct readout, cpu_limit)};
@@ -44,15 +44,15 @@ static enum tap_result refresh(void *state)
     return TAP_VALUE;
 }
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
-    const struct verdict verdict = msr_open(setting, tap);
+    const struct availability availability = msr_open(setting, tap);
 
-    if (verdict.absence)
-        return verdict;
+    if (availability.absence)
+        return availability;
     tap->constant = msr_tjmax(tap);
     tap->is_flag = tap->quantity->code;
-    return tap->constant ? verdict : verdict_unsupported(MSR_UNREADABLE);
+    return tap->constant ? availability : availability_unsupported(MSR_UNREADABLE);
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -7,7 +7,7 @@
 #include "source/polled.h"
 
 static const struct quantity quantities[] = {
-    {"rdtsc.hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_MACHINE, FOLD_MEAN,
+    {"rdtsc.hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_MACHINE, AGGREGATE_MEAN,
      .rate = true, .constant = true},
 };
 
@@ -27,13 +27,13 @@ static bool has_invariant_tsc(void)
 #define __rdtsc() 0
 #endif
 
-static struct verdict open_tap(const struct setting *setting, struct tap *tap)
+static struct availability open_tap(const struct source_context *setting, struct tap *tap)
 {
     (void)setting;
     (void)tap;
     if (sysroot_is_set() || !has_invariant_tsc())
-        return verdict_unsupported("the CPU has no invariant time-stamp counter");
-    return verdict_present;
+        return availability_unsupported("the CPU has no invariant time-stamp counter");
+    return availability_present;
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

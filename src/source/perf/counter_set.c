@@ -197,7 +197,7 @@ static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
     return running_ns + (is_skew ? 0 : missed_ns);
 }
 
-static bool is_valid(const struct open_group *group, size_t index, const struct pass *pass)
+static bool is_valid(const struct open_group *group, size_t index, const struct read_context *pass)
 {
     const struct open_member *const member = &group->members[index];
     const uint64_t value = group->latest->values[index], before = group->last->values[index];
@@ -220,7 +220,7 @@ static uint64_t catch_up(uint64_t *event_ns, uint64_t group_ns)
 }
 
 static void add_turns(struct open_site *site, const struct open_group *group,
-                      const struct pass *pass, uint64_t running_ns)
+                      const struct read_context *pass, uint64_t running_ns)
 {
     for (size_t i = 0; i < group->count; i++)
         site->events[group->members[i].event].gain =
@@ -275,7 +275,7 @@ static bool read_values(const struct open_group *group, bool *dissolved)
 }
 
 /* False if the group has been dissolved. `running_ns` is what it gained. */
-static bool read_group(struct open_site *site, struct open_group *group, struct pass *pass,
+static bool read_group(struct open_site *site, struct open_group *group, struct read_context *pass,
                        uint64_t *running_ns)
 {
     bool dissolved = false;
@@ -319,7 +319,7 @@ static void note_unwatched_time(struct open_site *site, const struct open_group 
         site->events[group->members[i].event].unwatched_ns = group->unwatched_ns;
 }
 
-static void add_to_totals(struct open_site *site, struct pass *pass)
+static void add_to_totals(struct open_site *site, struct read_context *pass)
 {
     for (size_t i = 0; i < site->event_count; i++) {
         struct open_event *const event = &site->events[i];
@@ -340,7 +340,7 @@ static void add_to_totals(struct open_site *site, struct pass *pass)
     }
 }
 
-static void read_site(struct station *station, struct open_site *site, struct pass *pass)
+static void read_site(struct station *station, struct open_site *site, struct read_context *pass)
 {
     uint64_t clock_ns = 0;
 
@@ -360,7 +360,7 @@ static void read_site(struct station *station, struct open_site *site, struct pa
     add_to_totals(site, pass);
 }
 
-void station_read(struct station *station, struct pass *pass)
+void station_read(struct station *station, struct read_context *pass)
 {
     const bool was_broken = station->broken;
 

@@ -169,16 +169,18 @@ static bool can_count_cgroup(const struct perf_site *site)
     return fd >= 0 && close(fd) == 0;
 }
 
-struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause)
+struct availability perf_explain(const struct source_context *setting, const struct perf_site *site,
+                                 int cause)
 {
     if (is_refusal(cause) || (cause == ENOSYS && sysfs_exists(PMU_DIRECTORY "/software")))
-        return verdict_denied(explain_refusal(setting->arena, site, cause));
+        return availability_denied(explain_refusal(setting->arena, site, cause));
     if (site->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(site))
-        return verdict_unsupported("the perf_event controller is not on this cgroup's hierarchy");
+        return availability_unsupported(
+            "the perf_event controller is not on this cgroup's hierarchy");
     if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
-        return verdict_unsupported("this CPU's counters have no such event");
+        return availability_unsupported("this CPU's counters have no such event");
     if (cause == EBUSY)
-        return verdict_denied("another profiler holds the counters; stop it");
-    return verdict_unsupported(
+        return availability_denied("another profiler holds the counters; stop it");
+    return availability_unsupported(
         arena_printf(setting->arena, "perf_event_open fails: %s", strerror(cause)));
 }

@@ -12,7 +12,7 @@ enum {
 
 struct packer {
     struct arena *arena;
-    const struct order *order;
+    const struct open_context *order;
     const struct request *example; /* those that are opened where this one is are packed */
     uint32_t cpu;
     const struct encoding *cycles; /* or NULL */
@@ -190,7 +190,7 @@ static void pack_in_turns(struct packer *packer)
 
 static void pack(struct packer *packer)
 {
-    const struct order *const order = packer->order;
+    const struct open_context *const order = packer->order;
 
     packer->all = members_of(packer, &(struct bundle){order->requests, order->request_count});
     packer->refusals = ARENA_NEW(packer->arena, size_t, order->request_count + order->bundle_count);
@@ -218,7 +218,8 @@ static void finish(const struct packer *packer, struct lineup_list *list)
     }
 }
 
-struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu)
+struct lineup_list lineups_for_cpu(struct arena *arena, const struct open_context *order,
+                                   uint32_t cpu)
 {
     const bool for_task = order->setting.target->scope == SCOPE_TASK;
     struct packer packer = {arena, order, .cpu = cpu,
@@ -264,10 +265,11 @@ struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *orde
     return list;
 }
 
-struct lineup_list *lineups_shared(struct arena *arena, const struct order *order, size_t *count)
+struct lineup_list *lineups_shared(struct arena *arena, const struct open_context *order,
+                                   size_t *count)
 {
     /* Hotplug may move a reading into any share. */
-    const struct order whole = {order->setting, .share = order->setting.measured};
+    const struct open_context whole = {order->setting, .share = order->setting.measured};
     struct lineup_list *lists = NULL;
     struct lineup packed = {0};
 

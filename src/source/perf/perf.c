@@ -8,21 +8,22 @@
 
 #include "percore/base/process.h"
 
-#define EVENT(event, fold_) .unit = "", .fold = (fold_), .text = (event), .scale = 1
-#define IDLE(event) EVENT(event, FOLD_MEAN)
+#define EVENT(event, aggregation_) \
+    .unit = "", .aggregation = (aggregation_), .text = (event), .scale = 1
+#define IDLE(event) EVENT(event, AGGREGATE_MEAN)
 #define IDLE_RATE(event) \
-    "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN, .rate = true, .text = (event), .code = FOR_EACH_THREAD
+    "Hz", 1e6, DOMAIN_CPU, AGGREGATE_MEAN, .rate = true, .text = (event), .code = FOR_EACH_THREAD
 
 /* Events that need more said about them than their PMU does. */
 static const struct quantity quantities[] = {
     {"task.time", "CPU time of the task or cgroup", "s", 1e-9,
      .scopes = IN_SCOPE(SCOPE_TASK) | IN_SCOPE(SCOPE_CGROUP), .own = true, .text = "cpu-clock"},
-    {"msr.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_CPU, FOLD_MEAN,
+    {"msr.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_CPU, AGGREGATE_MEAN,
      .text = "msr/tsc/", .rate = true, .constant = true},
-    {"msr.aperf", "Cycles while busy", EVENT("msr/aperf/", FOLD_SUM), .code = NEEDS_REAL_MSRS},
-    {"msr.mperf", "Cycles at the base clock while busy", EVENT("msr/mperf/", FOLD_SUM),
+    {"msr.aperf", "Cycles while busy", EVENT("msr/aperf/", AGGREGATE_SUM), .code = NEEDS_REAL_MSRS},
+    {"msr.mperf", "Cycles at the base clock while busy", EVENT("msr/mperf/", AGGREGATE_SUM),
      .code = NEEDS_REAL_MSRS},
-    {"msr.smi", "System management interrupts", EVENT("msr/smi/", FOLD_MAX),
+    {"msr.smi", "System management interrupts", EVENT("msr/smi/", AGGREGATE_MAX),
      .code = NEEDS_REAL_MSRS},
     {"cstate.core_c1", "TSC ticks in core state C1", IDLE("cstate_core/c1-residency/")},
     {"cstate.core_c3", "TSC ticks in core state C3", IDLE("cstate_core/c3-residency/")},
@@ -81,7 +82,7 @@ struct thread_list {
 struct opener {
     struct perf_reader *reader;
     const struct perf_reader *previous;
-    struct order *order;
+    struct open_context *order;
     struct thread_list threads;
     bool attached; /* a station was opened on the threads */
     struct error *error;
@@ -124,7 +125,7 @@ static bool add_groups(struct opener *opener, struct station *station,
                        const struct lineup_list *lineups, const struct perf_site *site,
                        uint32_t cpu)
 {
-    struct order *const order = opener->order;
+    struct open_context *const order = opener->order;
 
     for (size_t i = 0; i < lineups->count; i++)
         order->descriptors += lineups->lineups[i].count;
@@ -162,7 +163,7 @@ static struct station *renew_station(struct opener *opener, size_t index)
 
 static bool open_cpu(struct opener *opener, uint32_t cpu)
 {
-    const struct setting *const setting = &opener->order->setting;
+    const struct source_context *const setting = &opener->order->setting;
     struct layout *const layout = opener->reader->layout;
     struct lineup_list *const lineups = &layout->by_type[setting->machine->cpus[cpu].type];
     struct perf_site site = perf_target_site(setting->target, cpu);
@@ -186,7 +187,7 @@ static bool open_cpu(struct opener *opener, uint32_t cpu)
 
 static bool open_shared(struct opener *opener, size_t index)
 {
-    const struct setting *const setting = &opener->order->setting;
+    const struct source_context *const setting = &opener->order->setting;
     const struct machine *const machine = setting->machine;
     const struct lineup_list *const lineups = &opener->reader->layout->shared[index];
     const struct request *const request = lineups->lineups->members[0].request;
@@ -213,7 +214,7 @@ static bool open_shared(struct opener *opener, size_t index)
 }
 
 /* A task's events outlive a CPU's absence, and could not be opened on all its children again. */
-static bool needs_station(const struct setting *setting, uint32_t cpu)
+static bool needs_station(const struct source_context *setting, uint32_t cpu)
 {
     if (setting->target->on_any_cpu)
         return cpu == cpuset_next(&setting->measured, 0);
@@ -254,7 +255,7 @@ static void close_reader(struct reader *base)
     free(reader);
 }
 
-static struct perf_reader *reader_new(const struct order *order)
+static struct perf_reader *reader_new(const struct open_context *order)
 {
     const struct machine *const machine = order->setting.machine;
     struct perf_reader *const reader = must_have(calloc(1, sizeof(*reader)));
@@ -276,7 +277,7 @@ static struct perf_reader *reader_new(const struct order *order)
 
 /* A thread that is born while its parent is being opened may have all, some or none of the events.
  */
-static struct reader *open_reader(const struct source *source, struct order *order,
+static struct reader *open_reader(const struct source *source, struct open_context *order,
                                   struct error *error)
 {
     const struct target *const target = order->setting.target;
@@ -343,7 +344,7 @@ static void dither_reader(struct reader *base)
 }
 
 /* Counters are handed over one CPU at a time, and what the old ones gained till then is kept. */
-static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
+static void start_reader(struct reader *base, struct reader *previous, struct read_context *pass)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
     const struct perf_reader *const old = (struct perf_reader *)previous;
@@ -362,7 +363,7 @@ static void start_reader(struct reader *base, struct reader *previous, struct pa
     }
 }
 
-static void read_reader(struct reader *base, struct pass *pass)
+static void read_reader(struct reader *base, struct read_context *pass)
 {
     const struct perf_reader *const reader = (struct perf_reader *)base;
 

@@ -38,7 +38,8 @@ int perf_open(const struct encoding *encoding, enum mode run_mode, const struct 
               int leader_fd);
 
 /* Why an open failed with this errno. */
-struct verdict perf_explain(const struct setting *setting, const struct perf_site *site, int cause);
+struct availability perf_explain(const struct source_context *setting, const struct perf_site *site,
+                                 int cause);
 
 bool perf_tells_modes_apart(const struct encoding *encoding);
 
@@ -59,12 +60,12 @@ enum domain perf_shared_domain(const struct machine *machine, const struct encod
 bool perf_shared_interrupts(const struct encoding *encoding, const struct cpuset *cpus);
 
 /* The CPUs on which one box is opened for `cpu`'s reading; none if it lies in another domain. */
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+struct cpuset perf_shared_cpus(const struct source_context *setting, const struct request *request,
                                size_t box, uint32_t cpu);
 
 /* The first box that counts for `cpu`; false if there is none. */
-bool perf_shared_site(const struct setting *setting, const struct request *request, uint32_t cpu,
-                      struct perf_site *site);
+bool perf_shared_site(const struct source_context *setting, const struct request *request,
+                      uint32_t cpu, struct perf_site *site);
 
 /* ---- perf_probe.c: what can be counted ---- */
 
@@ -74,7 +75,8 @@ enum {
     FOR_EACH_THREAD, /* a core's counter, of which each of its CPUs gets a reading */
 };
 
-struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu);
+struct availability perf_probe(const struct source_context *setting, struct request *request,
+                               uint32_t cpu);
 
 /* ---- perf_trial.c: whether events fit the counters together ---- */
 
@@ -107,7 +109,7 @@ static inline bool lineup_has(const struct lineup *lineup, const struct encoding
 
 struct trial {
     struct arena *arena;
-    const struct setting *setting;
+    const struct source_context *setting;
     struct perf_site site;
     bool halved;            /* one of the run's events leaves each thread half its counters */
     struct cpuset affinity; /* our own, before the trials */
@@ -136,10 +138,12 @@ struct lineup_list {
 bool lineups_count_together(const struct lineup_list *list, const struct lineup *members);
 
 /* The groups for each CPU of a core type. For a task, the first is its clock and always runs. */
-struct lineup_list lineups_for_cpu(struct arena *arena, const struct order *order, uint32_t cpu);
+struct lineup_list lineups_for_cpu(struct arena *arena, const struct open_context *order,
+                                   uint32_t cpu);
 
 /* The groups of uncore, power and cstate PMUs: a list for each PMU and domain. */
-struct lineup_list *lineups_shared(struct arena *arena, const struct order *order, size_t *count);
+struct lineup_list *lineups_shared(struct arena *arena, const struct open_context *order,
+                                   size_t *count);
 
 /* ---- perf_scaling.c: what stands in for time when groups take turns ---- */
 
@@ -213,4 +217,4 @@ bool station_add(struct station *station, const struct lineup_list *lineups, enu
 void station_start(struct station *station);
 void station_stop(const struct station *station);
 void station_dither(const struct station *station, bool on);
-void station_read(struct station *station, struct pass *pass);
+void station_read(struct station *station, struct read_context *pass);

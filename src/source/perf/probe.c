@@ -7,15 +7,15 @@
 
 #include "perf.h"
 
-static struct verdict try_open(const struct setting *setting, const struct encoding *encoding,
-                               const struct perf_site *site)
+static struct availability try_open(const struct source_context *setting,
+                                    const struct encoding *encoding, const struct perf_site *site)
 {
     const enum mode mode = setting->target->mode;
 
     if (sysroot_is_set())
-        return verdict_unsupported(SYSROOT_OPENS_NOTHING);
+        return availability_unsupported(SYSROOT_OPENS_NOTHING);
     if (setting->target->passive && cpuset_has(&setting->measured, (uint32_t)site->cpu))
-        return verdict_passive();
+        return availability_passive();
 
     const int leader_fd = encoding->leader ? perf_open(encoding->leader, mode, site, -1) : -1;
     const int fd =
@@ -27,10 +27,10 @@ static struct verdict try_open(const struct setting *setting, const struct encod
     if (fd < 0)
         return perf_explain(setting, site, cause);
     close(fd);
-    return verdict_present;
+    return availability_present;
 }
 
-struct verdict perf_check_access(const struct setting *setting)
+struct availability perf_check_access(const struct source_context *setting)
 {
     const struct cpuset usable = cpuset_intersection(&setting->measured, &setting->online);
     const struct perf_site site = perf_target_site(setting->target, cpuset_next(&usable, 0));
@@ -39,7 +39,7 @@ struct verdict perf_check_access(const struct setting *setting)
 }
 
 /* A hypervisor may offer the msr PMU's events, yet read every register as 0. */
-static bool msrs_are_real(const struct setting *setting, const struct encoding *msr_event)
+static bool msrs_are_real(const struct source_context *setting, const struct encoding *msr_event)
 {
     enum {
         MPERF_EVENT = 2
@@ -64,7 +64,7 @@ static bool msrs_are_real(const struct setting *setting, const struct encoding *
     return values->values[0];
 }
 
-static enum domain domain_of(const struct setting *setting, const struct request *request)
+static enum domain domain_of(const struct source_context *setting, const struct request *request)
 {
     if (request->encoding.pmus[0]->kind != PMU_SHARED)
         return setting->target->on_any_cpu ? DOMAIN_MACHINE : DOMAIN_CPU;
@@ -73,7 +73,7 @@ static enum domain domain_of(const struct setting *setting, const struct request
     return perf_shared_domain(setting->machine, &request->encoding);
 }
 
-static void describe(const struct setting *setting, struct request *request)
+static void describe(const struct source_context *setting, struct request *request)
 {
     const struct encoding *const encoding = &request->encoding;
     const bool is_shared = encoding->pmus[0]->kind == PMU_SHARED;
@@ -86,11 +86,12 @@ static void describe(const struct setting *setting, struct request *request)
         channel->unit = encoding->unit;
     if (encoding->snapshot) {
         channel->level = true;
-        channel->fold = FOLD_MEAN;
+        channel->aggregation = AGGREGATE_MEAN;
     }
 }
 
-struct verdict perf_probe(const struct setting *setting, struct request *request, uint32_t cpu)
+struct availability perf_probe(const struct source_context *setting, struct request *request,
+                               uint32_t cpu)
 {
     const struct encoding *const encoding = &request->encoding;
     const struct pmu *const pmu = encoding->pmus[0];
@@ -99,17 +100,17 @@ struct verdict perf_probe(const struct setting *setting, struct request *request
     describe(setting, request);
     if (pmu->kind == PMU_SHARED) {
         if (setting->target->passive && perf_shared_interrupts(encoding, &setting->measured))
-            return verdict_passive();
+            return availability_passive();
         if (!perf_shared_site(setting, request, cpu, &site))
-            return verdict_unsupported("its PMU names no CPU on which it counts");
+            return availability_unsupported("its PMU names no CPU on which it counts");
     }
     if (encoding->has_mode && encoding->mode != MODE_ALL && !perf_tells_modes_apart(encoding))
-        return verdict_denied("it cannot be counted in one mode alone; leave out :u and :k");
+        return availability_denied("it cannot be counted in one mode alone; leave out :u and :k");
 
-    const struct verdict verdict = try_open(setting, encoding, &site);
+    const struct availability availability = try_open(setting, encoding, &site);
 
-    if (!verdict.absence && request->quantity && request->quantity->code == NEEDS_REAL_MSRS &&
+    if (!availability.absence && request->quantity && request->quantity->code == NEEDS_REAL_MSRS &&
         !msrs_are_real(setting, encoding))
-        return verdict_unsupported("the hypervisor does not pass its register on");
-    return verdict;
+        return availability_unsupported("the hypervisor does not pass its register on");
+    return availability;
 }

@@ -106,7 +106,7 @@ void trial_keep_apart(const struct trial *trial, struct lineup *lineup)
         *lineup = filled;
 }
 
-size_t perf_free_counters(const struct setting *setting, const struct encoding *encoding,
+size_t perf_free_counters(const struct source_context *setting, const struct encoding *encoding,
                           uint32_t cpu)
 {
     enum {

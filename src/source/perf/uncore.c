@@ -73,7 +73,7 @@ enum domain perf_shared_domain(const struct machine *machine, const struct encod
                                                                                 : DOMAIN_PACKAGE;
 }
 
-struct cpuset perf_shared_cpus(const struct setting *setting, const struct request *request,
+struct cpuset perf_shared_cpus(const struct source_context *setting, const struct request *request,
                                size_t box, uint32_t cpu)
 {
     const enum domain domain = request->channel.domain;
@@ -85,14 +85,15 @@ struct cpuset perf_shared_cpus(const struct setting *setting, const struct reque
     cpus = cpuset_intersection(&cpus, &setting->online);
     cpus = cpuset_intersection(&cpus, &mask);
     /* A package of several dies has a CPU in the mask for each. Their idle times do not add up. */
-    if (!cpuset_count(&cpus) || (domain != DOMAIN_MACHINE && request->channel.fold == FOLD_SUM))
+    if (!cpuset_count(&cpus) ||
+        (domain != DOMAIN_MACHINE && request->channel.aggregation == AGGREGATE_SUM))
         return cpus;
     cpuset_add(&first, cpuset_next(&cpus, 0));
     return first;
 }
 
-bool perf_shared_site(const struct setting *setting, const struct request *request, uint32_t cpu,
-                      struct perf_site *site)
+bool perf_shared_site(const struct source_context *setting, const struct request *request,
+                      uint32_t cpu, struct perf_site *site)
 {
     for (size_t box = 0; box < request->encoding.pmu_count; box++) {
         const struct cpuset cpus = perf_shared_cpus(setting, request, box, cpu);

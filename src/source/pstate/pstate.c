@@ -26,16 +26,17 @@ static const struct quantity quantities[PSTATE_TOTAL_COUNT] = {
     {"pstate.tsc", "TSC ticks that the records cover", "", .scale = 1},
     {"pstate.weight", "Busy time of the records, in steps of 1024 base cycles", "", .scale = 1},
     {"pstate.weighted_mhz", "Each record's clock times its weight", "", .scale = 1e-3},
-    {"pstate.state", "The P-state that the driver chose", "", 1, .fold = FOLD_MEAN, .level = true},
+    {"pstate.state", "The P-state that the driver chose", "", 1, .aggregation = AGGREGATE_MEAN,
+     .level = true},
 };
 
 struct buffer {
     uint32_t cpu;
     int fd;
     struct perf_event_mmap_page *control;
-    uint64_t taken_until_ns;   /* the time of the last record */
-    bool dissolved;            /* its CPU has been offline, which ends an event for good */
-    struct pstate_tally tally; /* its totals are those since the last read */
+    uint64_t taken_until_ns;  /* the time of the last record */
+    bool dissolved;           /* its CPU has been offline, which ends an event for good */
+    struct pstate_sums tally; /* its totals are those since the last read */
 };
 
 struct pstate_reader {
@@ -54,7 +55,7 @@ static size_t mapping_bytes(void)
 }
 
 /* PRESENT with a cause if there is no driver to ask. */
-static struct verdict check_driver(struct arena *arena, uint32_t cpu)
+static struct availability check_driver(struct arena *arena, uint32_t cpu)
 {
     const char *const driver =
         sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_driver", cpu);
@@ -62,24 +63,25 @@ static struct verdict check_driver(struct arena *arena, uint32_t cpu)
         sysfs_text(arena, CPU_DIRECTORY "/cpu%u/cpufreq/scaling_governor", cpu) ?: "";
 
     if (!driver)
-        return (struct verdict){PRESENT, "only intel_pstate fires power:pstate_sample, and this "
-                                         "machine has no cpufreq driver" USE_CLOCK};
+        return (struct availability){PRESENT,
+                                     "only intel_pstate fires power:pstate_sample, and this "
+                                     "machine has no cpufreq driver" USE_CLOCK};
     if (strcmp(driver, "intel_cpufreq") == 0)
-        return verdict_present;
+        return availability_present;
     if (strcmp(driver, "intel_pstate") != 0)
-        return verdict_unsupported(arena_printf(
+        return availability_unsupported(arena_printf(
             arena, "only intel_pstate fires power:pstate_sample, and the driver is %s" USE_CLOCK,
             driver));
     if (strstr(sysfs_field(sysfs_text(arena, "/proc/cpuinfo"), "flags") ?: "", " hwp"))
-        return verdict_unsupported("with HWP the hardware picks the P-state, and "
-                                   "power:pstate_sample never fires" USE_CLOCK);
+        return availability_unsupported("with HWP the hardware picks the P-state, and "
+                                        "power:pstate_sample never fires" USE_CLOCK);
     if (strcmp(governor, "performance") == 0)
-        return verdict_unsupported(
+        return availability_unsupported(
             "under the performance governor power:pstate_sample never fires" USE_CLOCK);
-    return verdict_present;
+    return availability_present;
 }
 
-static struct verdict read_format(struct arena *arena, struct pstate_format *format)
+static struct availability read_format(struct arena *arena, struct pstate_format *format)
 {
     static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
 
@@ -88,12 +90,13 @@ static struct verdict read_format(struct arena *arena, struct pstate_format *for
             sysfs_text(arena, "%s/events/power/pstate_sample/format", mounts[i]);
 
         if (!text && is_refusal(errno))
-            return verdict_denied("tracefs needs root; use sudo");
+            return availability_denied("tracefs needs root; use sudo");
         if (text && pstate_format_parse(arena_printf(arena, "%s\n", text), format))
-            return verdict_present;
+            return availability_present;
     }
-    return verdict_unsupported("tracefs shows no power:pstate_sample; try: sudo mount -t tracefs "
-                               "tracefs /sys/kernel/tracing" USE_CLOCK);
+    return availability_unsupported(
+        "tracefs shows no power:pstate_sample; try: sudo mount -t tracefs "
+        "tracefs /sys/kernel/tracing" USE_CLOCK);
 }
 
 static int open_event(const struct pstate_format *format, uint32_t cpu)
@@ -111,29 +114,30 @@ static int open_event(const struct pstate_format *format, uint32_t cpu)
     return (int)syscall(SYS_perf_event_open, &attr, -1, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct verdict probe(const struct setting *setting, struct request *request, uint32_t cpu)
+static struct availability probe(const struct source_context *setting, struct request *request,
+                                 uint32_t cpu)
 {
-    const struct verdict driver = check_driver(setting->arena, cpu);
+    const struct availability driver = check_driver(setting->arena, cpu);
     struct pstate_format format = {0};
 
     if (driver.absence)
         return driver;
     if (sysroot_is_set())
-        return verdict_unsupported(SYSROOT_OPENS_NOTHING USE_CLOCK);
+        return availability_unsupported(SYSROOT_OPENS_NOTHING USE_CLOCK);
 
-    const struct verdict tracefs = read_format(setting->arena, &format);
+    const struct availability tracefs = read_format(setting->arena, &format);
 
     if (tracefs.absence)
         return tracefs;
     if (request->quantity == &quantities[PSTATE_TSC] && !format.tsc.bytes)
-        return verdict_unsupported("this kernel's records do not tell it");
+        return availability_unsupported("this kernel's records do not tell it");
     if (setting->target->passive)
-        return verdict_passive();
+        return availability_passive();
 
     const int fd = open_event(&format, cpu);
 
     if (fd < 0)
-        return is_refusal(errno) ? verdict_denied("tracepoint records need root; use sudo")
+        return is_refusal(errno) ? availability_denied("tracepoint records need root; use sudo")
                                  : perf_explain(setting, &(struct perf_site){.pid = -1}, errno);
     close(fd);
     return driver;
@@ -166,7 +170,7 @@ static bool add_buffer(struct pstate_reader *reader, uint32_t cpu)
     return mapping != MAP_FAILED;
 }
 
-static struct reader *open_reader(const struct source *source, struct order *order,
+static struct reader *open_reader(const struct source *source, struct open_context *order,
                                   struct error *error)
 {
     struct pstate_reader *const reader = must_have(calloc(1, sizeof(*reader)));
@@ -195,7 +199,7 @@ static struct reader *open_reader(const struct source *source, struct order *ord
 }
 
 /* The old buffers have just been emptied; what the new ones hold from before then is a repeat. */
-static void start_reader(struct reader *base, struct reader *previous, struct pass *pass)
+static void start_reader(struct reader *base, struct reader *previous, struct read_context *pass)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
     const struct pstate_reader *const old = (struct pstate_reader *)previous;
@@ -257,7 +261,7 @@ static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t 
     pstate_advance(&buffer->tally, now_ns);
 }
 
-static void read_reader(struct reader *base, struct pass *pass)
+static void read_reader(struct reader *base, struct read_context *pass)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
     struct buffer *const end = reader->buffers + reader->buffer_count;
@@ -266,7 +270,7 @@ static void read_reader(struct reader *base, struct pass *pass)
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++)
         drain(reader, buffer, now_ns);
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++) {
-        buffer->dissolved |= pass_saw_hotplug(pass, buffer->cpu);
+        buffer->dissolved |= read_saw_hotplug(pass, buffer->cpu);
         for (size_t i = 0; i < PSTATE_TOTAL_COUNT && reader->fires; i++) {
             const struct reading *const gain = &buffer->tally.totals[i];
             const struct reading unknown = {.enabled_ns = gain->enabled_ns,

@@ -6,7 +6,7 @@ enum {
     WEIGHT_SHIFT = 10
 };
 
-void pstate_advance(struct pstate_tally *tally, uint64_t time_ns)
+void pstate_advance(struct pstate_sums *tally, uint64_t time_ns)
 {
     if (time_ns <= tally->time_ns)
         return;
@@ -23,7 +23,7 @@ void pstate_advance(struct pstate_tally *tally, uint64_t time_ns)
     tally->time_ns = time_ns;
 }
 
-void pstate_add(struct pstate_tally *tally, const struct pstate_record *record)
+void pstate_add(struct pstate_sums *tally, const struct pstate_record *record)
 {
     const uint64_t weight = (record->mperf >> WEIGHT_SHIFT) + 1;
     struct reading *const totals = tally->totals;

@@ -25,10 +25,10 @@ static bool fail(struct outlet *outlet)
 
 static int open_file(struct outlet *outlet, const char *path)
 {
-    const int fd = caller_open(path, O_WRONLY | O_CREAT | O_EXCL);
+    const int fd = user_open(path, O_WRONLY | O_CREAT | O_EXCL);
 
     outlet->created = fd >= 0;
-    return fd < 0 && errno == EEXIST ? caller_open(path, O_WRONLY | O_NONBLOCK) : fd;
+    return fd < 0 && errno == EEXIST ? user_open(path, O_WRONLY | O_NONBLOCK) : fd;
 }
 
 bool outlet_open(struct outlet *outlet, const char *path, bool overwrite, struct error *error)
@@ -39,7 +39,7 @@ bool outlet_open(struct outlet *outlet, const char *path, bool overwrite, struct
     outlet->name = must_have(strdup(is_stdout ? "standard output" : path));
     outlet->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_file(outlet, path);
     if (outlet->fd < 0 || fstat(outlet->fd, &status) != 0)
-        return caller_fail("write", outlet->name, error);
+        return user_fail("write", outlet->name, error);
     outlet->is_stream = !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode);
     /* A pipe or device has nothing to lose, so it needs no leave. */
     outlet->must_empty = !is_stdout && !outlet->created && !outlet->is_stream;
@@ -93,7 +93,7 @@ void outlet_close(struct outlet *outlet, bool wanted)
                   "the recording is cut short, because the reader of %.600s has stopped reading",
                   outlet->name);
     if (outlet->created && !wanted)
-        caller_unlink(outlet->name);
+        user_unlink(outlet->name);
     if (outlet->fd >= 0 && close(outlet->fd) != 0)
         fail(outlet);
     free(outlet->backlog);

@@ -31,7 +31,7 @@ struct buffer {
 struct recorder {
     struct outlet outlet;
     uint32_t id;
-    struct recorder_tally tally;
+    struct recorder_progress tally;
 
     struct snapshot taken; /* the last */
     struct batch batch;    /* not yet written */
@@ -245,7 +245,7 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     return NULL;
 }
 
-const struct recorder_tally *recorder_tally(const struct recorder *recorder)
+const struct recorder_progress *recorder_progress(const struct recorder *recorder)
 {
     return &recorder->tally;
 }
@@ -268,12 +268,12 @@ bool recorder_finish(struct recorder *recorder, const struct history *history)
     return outlet_flush(&recorder->outlet, FINISH_PATIENCE_MS);
 }
 
-struct recorder_tally recorder_close(struct recorder *recorder)
+struct recorder_progress recorder_close(struct recorder *recorder)
 {
     write_end(recorder);
     outlet_close(&recorder->outlet, recorder->tally.snapshots > 0);
 
-    const struct recorder_tally tally = recorder->tally;
+    const struct recorder_progress tally = recorder->tally;
 
     ZSTD_freeCCtx(recorder->compressor);
     digester_free(recorder->digester);

@@ -21,7 +21,7 @@ struct kept_frame {
 
 struct recording {
     struct history history; /* first, so that it converts */
-    struct digest_shelf digests;
+    struct digest_store digests;
     struct frame_reader reader;
     struct history_span span;
     /* These two are never let go, so that a file which changes under us leaves a history. */
@@ -157,7 +157,7 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return true;
 }
 
-static char *find_digest(struct digest_shelf *shelf, uint64_t from_ns, uint64_t due_ns,
+static char *find_digest(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns,
                          uint64_t *to_ns)
 {
     struct recording *const recording =

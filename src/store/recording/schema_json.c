@@ -15,8 +15,10 @@ enum {
 
 static const char *const vendor_keys[] = {
     [VENDOR_OTHER] = "other", [VENDOR_INTEL] = "intel", [VENDOR_AMD] = "amd", [VENDOR_ARM] = "arm"};
-static const char *const fold_keys[] = {
-    [FOLD_SUM] = "sum", [FOLD_MEAN] = "mean", [FOLD_MAX] = "max", [FOLD_WEIGHTED] = "weighted"};
+static const char *const aggregation_keys[] = {[AGGREGATE_SUM] = "sum",
+                                               [AGGREGATE_MEAN] = "mean",
+                                               [AGGREGATE_MAX] = "max",
+                                               [AGGREGATE_WEIGHTED] = "weighted"};
 static const char *const ticks_keys[] = {
     [TICKS_NONE] = "none", [TICKS_ROUNDED] = "rounded", [TICKS_SAMPLED] = "sampled"};
 
@@ -80,7 +82,7 @@ SHAPE(channel,
     {"level", &flag_field, AT(channel, level)},
     {"scope", SCOPE, AT(channel, scope)},
     {"domain", ENUM(domain_names), AT(channel, domain)},
-    {"fold", ENUM(fold_keys), AT(channel, fold)},
+    {"fold", ENUM(aggregation_keys), AT(channel, aggregation)},
     {"ticks", ENUM(ticks_keys), AT(channel, ticks)},
     {"blind_spells", &flag_field, AT(channel, has_blind_spells)},
     {"readings", &by_cpu_field, AT(channel, reading_of_cpu)});
@@ -122,7 +124,7 @@ SHAPE(bound_event,
     {"unit", &text_field, AT(bound_event, unit)},
     {"scope", SCOPE, AT(bound_event, scope)},
     {"domain", ENUM(domain_names), AT(bound_event, domain)},
-    {"fold", ENUM(fold_keys), AT(bound_event, fold)},
+    {"fold", ENUM(aggregation_keys), AT(bound_event, aggregation)},
     {"constant", &flag_field, AT(bound_event, constant)},
     {"bindings", &by_type_field, AT(bound_event, bindings), .shape = &binding_shape});
 

@@ -47,7 +47,7 @@ void ui_press(struct ui *ui, struct input input);
 
 /* act_look.c */
 action_handler act_view, act_next_view, act_across, act_down, act_page, act_field, act_find;
-action_handler act_sort, act_fold, act_transpose, act_timeline, act_events, act_detail, act_stretch;
+action_handler act_sort, act_by, act_transpose, act_timeline, act_events, act_detail, act_stretch;
 action_handler act_keep, act_theme, act_help, act_redraw, act_quit;
 /* act_time.c */
 action_handler act_pause, act_step, act_leap, act_cumulative, act_mark, act_baseline, act_percent;

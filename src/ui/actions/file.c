@@ -17,7 +17,7 @@
 void ui_start_showing(struct ui *ui)
 {
     const struct origin *const origin = ui->session.schema->origin;
-    const enum by by = origin && !origin->knows_fold[ui->scene.by] ? origin->finest : ui->scene.by;
+    const enum by by = origin && !origin->supports_by[ui->scene.by] ? origin->finest : ui->scene.by;
     const struct bound_group *const group = &ui->session.schema->groups[0];
 
     scene_free(&ui->scene);
@@ -151,7 +151,7 @@ static bool write_recording(struct ui *ui, const char *path, struct error *error
         return false;
     recorder_follow(recorder, ui->scene.history);
 
-    const struct recorder_tally tally = recorder_close(recorder);
+    const struct recorder_progress tally = recorder_close(recorder);
 
     *error = tally.failure;
     if (!error->status)
@@ -167,7 +167,7 @@ static bool save(struct ui *ui, const char *name, struct error *error)
 
     if (!path)
         return false;
-    if (!caller_stat(path, &status))
+    if (!user_stat(path, &status))
         return write_recording(ui, path, error);
     /* A pipe without a reader would stop the screen. */
     if (!S_ISREG(status.st_mode))

@@ -29,7 +29,7 @@ static bool show_group(struct ui *ui, const char *name, struct error *error)
     if (!group && strcasecmp(ui->scene.group->name, name) == 0)
         group = ui->scene.group;
     /* A pipe without a writer would stop the screen. */
-    if (!group && strchr(name, '/') && caller_stat(name, &status) && !S_ISREG(status.st_mode))
+    if (!group && strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
         return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name);
     if (!group)
         group = catalog_find_group(ui->arena, name, error);

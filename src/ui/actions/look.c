@@ -87,7 +87,7 @@ void act_sort(struct ui *ui, UNUSED int argument)
         scene->column = scene->order[0];
 }
 
-void act_fold(struct ui *ui, int direction)
+void act_by(struct ui *ui, int direction)
 {
     struct scene *const scene = &ui->scene;
     const bool hybrid = scene->current.schema->machine->core_type_count > 1;
@@ -95,7 +95,7 @@ void act_fold(struct ui *ui, int direction)
 
     do
         scene->by = (enum by)(((int)scene->by + BY_COUNT + direction) % BY_COUNT);
-    while (origin ? !origin->knows_fold[scene->by] && scene->by != origin->finest
+    while (origin ? !origin->supports_by[scene->by] && scene->by != origin->finest
                   : scene->by == BY_TYPE && !hybrid);
     scene_rebuild(scene);
 }

@@ -8,8 +8,8 @@
 static void hurry(struct session *session)
 {
     session->schema = monitor_schema(session->monitor);
-    session->hurried = session->interval_ns > 2 * HURRIED_INTERVAL_NS;
-    if (session->hurried)
+    session->early_sample = session->interval_ns > 2 * HURRIED_INTERVAL_NS;
+    if (session->early_sample)
         monitor_set_interval(session->monitor, HURRIED_INTERVAL_NS);
 }
 
@@ -61,14 +61,14 @@ uint32_t session_wait(struct session *session, int fd, int timeout_ms)
     const uint32_t events = monitor_wait(session->monitor, fd, timeout_ms);
 
     session->schema = monitor_schema(session->monitor);
-    if (session->hurried && events & MONITOR_SAMPLE) {
+    if (session->early_sample && events & MONITOR_SAMPLE) {
         uint64_t since_ns = 0;
 
         for (size_t i = 0; i < session->schema->group_count; i++)
             if (session->schema->groups[i].since_ns > since_ns)
                 since_ns = session->schema->groups[i].since_ns;
-        session->hurried = history->span(history).newest_ns <= since_ns;
-        if (!session->hurried)
+        session->early_sample = history->span(history).newest_ns <= since_ns;
+        if (!session->early_sample)
             monitor_set_interval(session->monitor, session->interval_ns);
     }
     return events;
@@ -86,7 +86,7 @@ bool session_set_interval(struct session *session, uint64_t interval_ns, struct 
     if (!session_check_interval(interval_ns, error))
         return false;
     session->interval_ns = interval_ns;
-    session->hurried = false;
+    session->early_sample = false;
     monitor_set_interval(session->monitor, interval_ns);
     return true;
 }

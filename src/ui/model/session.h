@@ -14,7 +14,7 @@ struct session {
     struct monitor *monitor;   /* NULL for a file */
     struct playback *playback; /* NULL for a live run */
     const struct group *extra;
-    bool hurried; /* the next sample comes early, so that a new table is not empty for long */
+    bool early_sample; /* the next sample comes early, so that a new table is not empty for long */
 };
 
 struct session session_open(struct monitor *monitor);

@@ -83,13 +83,13 @@ struct ui {
     struct canvas canvas;
     struct dialog dialog;
     const struct theme *theme;
-    const char *complaint;
+    const char *warning;
     const struct group *edited; /* the last group that the user added to */
     bool done, repaint;
 
     enum view_id view;
     bool transposed, timeline, stretched;
-    enum pane_wish detail;
+    enum pane_request detail;
     int first_line, first_field; /* where the view is scrolled to */
     struct task_list tasks;
     struct output_state output;
@@ -152,7 +152,7 @@ static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
 void title_draw(struct ui *ui);
 void tabs_draw(struct ui *ui);
 void key_bar_draw(struct ui *ui);
-void notices_wish(struct ui *ui, int width, struct screen_wishes *wishes);
+void notices_wish(struct ui *ui, int width, struct screen_request *request);
 void notices_draw(struct ui *ui, struct rect rect);
 
 /* view_tasks.c: the threads in the list, in its order. */

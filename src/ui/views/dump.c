@@ -58,7 +58,7 @@ bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
 static bool write_file(struct ui *ui, const char *path, struct error *error)
 {
     /* A pipe without a reader must not stop the screen. */
-    struct report report = {caller_create(path, O_TRUNC | O_NONBLOCK, error),
+    struct report report = {user_create(path, O_TRUNC | O_NONBLOCK, error),
                             .format = format_of_path(path)};
 
     if (!report.stream)
@@ -83,8 +83,8 @@ const char *dump_expand_path(struct ui *ui, const char *name, struct error *erro
 {
     const char *const path = report_expand_path(&ui->canvas.arena, name, error);
 
-    return path && text_starts_with(path, "~/") && caller_home()
-               ? canvas_printf(&ui->canvas, "%s%s", caller_home(), path + 1)
+    return path && text_starts_with(path, "~/") && user_home()
+               ? canvas_printf(&ui->canvas, "%s%s", user_home(), path + 1)
                : path;
 }
 
@@ -108,7 +108,7 @@ static bool dump(struct ui *ui, const char *name, struct error *error)
         return false;
     if (store_is_recording(path))
         return error_set(error, STATUS_BAD_INPUT, "%s is a recording; choose another name", path);
-    if (!caller_stat(path, &status) || !S_ISREG(status.st_mode))
+    if (!user_stat(path, &status) || !S_ISREG(status.st_mode))
         return write_file(ui, path, error);
     dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",
                              arena_printf(arena, "%s exists. Replace it?", path), write_file),

@@ -56,14 +56,14 @@ static int heading_width(struct ui *ui, const struct field *field)
     return MIN(width, WIDEST_HEADING);
 }
 
-static struct grid_wishes wish_upright(struct ui *ui, int width)
+static struct grid_request wish_upright(struct ui *ui, int width)
 {
     const struct scene *const scene = &ui->scene;
     int *const widths = ARENA_NEW(&ui->canvas.arena, int, scene->field_count);
 
     for (size_t i = 0; i < scene->field_count; i++)
         widths[i] = heading_width(ui, &scene->fields[i]);
-    return (struct grid_wishes){
+    return (struct grid_request){
         .label_width = clamp(width - 1 - NUMBER_WIDTH, MIN(width, 4), label_width(ui)),
         .heading_lines = TITLE_LINES + 1,
         .line_count = (int)scene->table->column_count,
@@ -76,7 +76,7 @@ static struct grid_wishes wish_upright(struct ui *ui, int width)
     };
 }
 
-static struct grid_wishes wish_transposed(struct ui *ui, int width)
+static struct grid_request wish_transposed(struct ui *ui, int width)
 {
     const struct scene *const scene = &ui->scene;
     const size_t count = scene->table->column_count;
@@ -89,7 +89,7 @@ static struct grid_wishes wish_transposed(struct ui *ui, int width)
     for (size_t i = 0; i < scene->field_count; i++)
         titles =
             MAX(titles, 2 + canvas_text_width(&ui->canvas, field_title(ui, &scene->fields[i])));
-    return (struct grid_wishes){
+    return (struct grid_request){
         .label_width = MIN(MIN(titles, WIDEST_FIELD_LABEL), width * 2 / 5),
         .heading_lines = 1,
         .line_count = (int)scene->field_count,
@@ -307,18 +307,18 @@ static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid)
     return grid->field_count == (int)ui->scene.field_count;
 }
 
-static struct grid_wishes arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
+static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
 {
-    struct grid_wishes wishes = (ui->transposed ? wish_transposed : wish_upright)(ui, area.width);
+    struct grid_request request = (ui->transposed ? wish_transposed : wish_upright)(ui, area.width);
 
-    wishes.first_line = ui->first_line;
-    wishes.first_field = ui->first_field;
-    layout_grid(area, &wishes, grid);
+    request.first_line = ui->first_line;
+    request.first_field = ui->first_field;
+    layout_grid(area, &request, grid);
     if (!ui->transposed && titles_fit_one_line(ui, grid)) {
-        wishes.heading_lines = 2;
-        layout_grid(area, &wishes, grid);
+        request.heading_lines = 2;
+        layout_grid(area, &request, grid);
     }
-    return wishes;
+    return request;
 }
 
 static void draw(struct ui *ui, struct panel *panel)
@@ -329,26 +329,26 @@ static void draw(struct ui *ui, struct panel *panel)
     const char *const field_noun = ui->scene.kind == ROW_EVENT ? "events" : "metrics";
     const char *const column_noun = columns_noun(&ui->scene);
     struct grid_layout grid;
-    const struct grid_wishes wishes = arrange(ui, panel->inside, &grid);
+    const struct grid_request request = arrange(ui, panel->inside, &grid);
 
     ui->first_line = grid.first_line;
     ui->first_field = grid.first_field;
     ui->page = ui->transposed ? grid.scrolling_fields : grid.body.height;
     (ui->transposed ? draw_transposed : draw_upright)(ui, &grid);
     panel_range(panel, ui->transposed ? field_noun : column_noun, grid.first_line, grid.body.height,
-                wishes.line_count);
+                request.line_count);
     panel_range(panel, ui->transposed ? column_noun : field_noun, grid.first_field,
-                grid.scrolling_fields, wishes.field_count);
+                grid.scrolling_fields, request.field_count);
     describe_cursor(ui, panel);
 }
 
 static int lines(struct ui *ui, struct rect room)
 {
     struct grid_layout grid;
-    const struct grid_wishes wishes = arrange(ui, room, &grid);
+    const struct grid_request request = arrange(ui, room, &grid);
 
-    return wishes.heading_lines + wishes.line_count + (wishes.frozen_lines > 0) +
-           wishes.frozen_lines;
+    return request.heading_lines + request.line_count + (request.frozen_lines > 0) +
+           request.frozen_lines;
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)

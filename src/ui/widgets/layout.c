@@ -79,7 +79,7 @@ int scroll_to_show(int first, int cursor, int visible, int count)
     return clamp(clamp(first, cursor - MAX(visible, 1) + 1, cursor), 0, count - visible);
 }
 
-struct screen_layout layout_screen(int width, int height, const struct screen_wishes *wishes)
+struct screen_layout layout_screen(int width, int height, const struct screen_request *request)
 {
     struct rect rest = {0, 0, width, height};
     struct screen_layout layout = {.framed = width >= FRAMED_WIDTH && height >= FRAMED_HEIGHT};
@@ -88,18 +88,18 @@ struct screen_layout layout_screen(int width, int height, const struct screen_wi
     layout.header = rect_take_top(&rest, height >= 4);
     layout.tabs = rect_take_top(&rest, height >= TABS_HEIGHT);
 
-    const int needed = wishes->view_lines ? wishes->view_lines + FRAME_LINES : rest.height;
+    const int needed = request->view_lines ? request->view_lines + FRAME_LINES : rest.height;
     const int notices =
-        clamp(rest.height - needed, wishes->notice_lines, wishes->long_notice_lines);
+        clamp(rest.height - needed, request->notice_lines, request->long_notice_lines);
 
     layout.notices = rect_take_bottom(&rest, MIN(notices, height / 6));
 
-    const int spare = rest.height - (wishes->detail == PANE_SHOWN ? SHORTEST_VIEW : needed);
+    const int spare = rest.height - (request->detail == PANE_SHOWN ? SHORTEST_VIEW : needed);
 
-    if (layout.framed && wishes->detail != PANE_HIDDEN && spare >= DETAIL_LINES)
+    if (layout.framed && request->detail != PANE_HIDDEN && spare >= DETAIL_LINES)
         layout.detail = rect_take_bottom(
             &rest, DETAIL_LINES + (width < WIDE_DETAIL && spare >= 2 * DETAIL_LINES ? 2 : 0));
-    if (layout.framed && wishes->chart != PANE_HIDDEN && rest.height - needed >= SHORTEST_CHART)
+    if (layout.framed && request->chart != PANE_HIDDEN && rest.height - needed >= SHORTEST_CHART)
         layout.chart = rect_take_bottom(&rest, rest.height - needed);
     layout.view = rest;
     return layout;
@@ -115,38 +115,38 @@ static int grant(int *left, int wish)
 }
 
 /* A short table loses its rule and long headings first, then all frozen lines but one. */
-static void place_lines(struct rect area, const struct grid_wishes *wishes,
+static void place_lines(struct rect area, const struct grid_request *request,
                         struct grid_layout *grid)
 {
     int left = area.height;
-    int body = grant(&left, MIN(wishes->line_count, 1));
+    int body = grant(&left, MIN(request->line_count, 1));
     int headings = grant(&left, 1);
-    int frozen = grant(&left, MIN(wishes->frozen_lines, 1));
+    int frozen = grant(&left, MIN(request->frozen_lines, 1));
 
-    body += grant(&left, MIN(wishes->line_count, 2) - body);
-    frozen += grant(&left, wishes->frozen_lines - frozen);
-    body += grant(&left, MIN(wishes->line_count, 4) - body);
-    headings += grant(&left, wishes->heading_lines - headings);
+    body += grant(&left, MIN(request->line_count, 2) - body);
+    frozen += grant(&left, request->frozen_lines - frozen);
+    body += grant(&left, MIN(request->line_count, 4) - body);
+    headings += grant(&left, request->heading_lines - headings);
 
     const int rule = grant(&left, frozen > 0);
 
-    body += grant(&left, wishes->line_count - body);
+    body += grant(&left, request->line_count - body);
     grid->headings = rect_take_top(&area, headings);
     grid->body = rect_take_top(&area, body);
     grid->rule = rect_take_top(&area, rule);
     grid->frozen = rect_take_top(&area, frozen);
     grid->first_line =
-        scroll_to_show(wishes->first_line, wishes->cursor_line, body, wishes->line_count);
+        scroll_to_show(request->first_line, request->cursor_line, body, request->line_count);
 }
 
 /* How many fields fit in `room`, going from `first` in a direction. */
-static int fields_that_fit(const struct grid_wishes *wishes, int first, int direction, int room)
+static int fields_that_fit(const struct grid_request *request, int first, int direction, int room)
 {
     int count = 0;
 
-    for (int i = first; i >= 0 && i < wishes->field_count; i += direction) {
-        room -= FIELD_GAP + wishes->field_widths[i];
-        if (room < 0 || count == GRID_FIELD_LIMIT - wishes->frozen_fields)
+    for (int i = first; i >= 0 && i < request->field_count; i += direction) {
+        room -= FIELD_GAP + request->field_widths[i];
+        if (room < 0 || count == GRID_FIELD_LIMIT - request->frozen_fields)
             break;
         count++;
     }
@@ -160,24 +160,24 @@ static void add_field(struct grid_layout *grid, int index, int width, int *room)
 }
 
 /* Returns the room that is left. A field's heading may be cut, but never its numbers. */
-static int choose_fields(int room, const struct grid_wishes *wishes, struct grid_layout *grid)
+static int choose_fields(int room, const struct grid_request *request, struct grid_layout *grid)
 {
-    const int *const widths = wishes->field_widths;
-    const int cursor = wishes->cursor_field, last = wishes->field_count - 1;
+    const int *const widths = request->field_widths;
+    const int cursor = request->cursor_field, last = request->field_count - 1;
     const int cursor_width = MIN(widths[cursor], room - FIELD_GAP);
     int frozen = 0, scrolling_room = room;
 
     if (cursor_width < NUMBER_WIDTH)
         return 0;
-    while (frozen < wishes->frozen_fields &&
+    while (frozen < request->frozen_fields &&
            scrolling_room - FIELD_GAP - widths[last + 1 + frozen] >= FIELD_GAP + cursor_width)
         scrolling_room -= FIELD_GAP + widths[last + 1 + frozen++];
 
-    const int earliest = cursor + 1 - MAX(1, fields_that_fit(wishes, cursor, -1, scrolling_room));
-    const int latest = last + 1 - MAX(1, fields_that_fit(wishes, last, -1, scrolling_room));
+    const int earliest = cursor + 1 - MAX(1, fields_that_fit(request, cursor, -1, scrolling_room));
+    const int latest = last + 1 - MAX(1, fields_that_fit(request, last, -1, scrolling_room));
 
-    grid->first_field = clamp(wishes->first_field, earliest, MIN(cursor, latest));
-    grid->scrolling_fields = MAX(1, fields_that_fit(wishes, grid->first_field, 1, scrolling_room));
+    grid->first_field = clamp(request->first_field, earliest, MIN(cursor, latest));
+    grid->scrolling_fields = MAX(1, fields_that_fit(request, grid->first_field, 1, scrolling_room));
     for (int i = grid->first_field; i < grid->first_field + grid->scrolling_fields; i++)
         add_field(grid, i, i == cursor ? cursor_width : widths[i], &room);
     for (int i = last + 1; i <= last + frozen; i++)
@@ -214,17 +214,17 @@ static int add_bars(struct grid_layout *grid, int room)
     return cost;
 }
 
-void layout_grid(struct rect area, const struct grid_wishes *wishes, struct grid_layout *grid)
+void layout_grid(struct rect area, const struct grid_request *request, struct grid_layout *grid)
 {
     grid->field_count = grid->scrolling_fields = grid->first_field = 0;
-    place_lines(area, wishes, grid);
-    grid->label_width = MIN(wishes->label_width, area.width);
+    place_lines(area, request, grid);
+    grid->label_width = MIN(request->label_width, area.width);
 
     int room = area.width - grid->label_width;
     int x = area.x + grid->label_width;
 
-    room = wishes->field_count ? choose_fields(room, wishes, grid) : 0;
-    if (wishes->bars)
+    room = request->field_count ? choose_fields(room, request, grid) : 0;
+    if (request->bars)
         room -= add_bars(grid, room - FAIR_SPARK);
     for (int i = 0; i < grid->field_count; i++) {
         grid->fields[i].x = x + FIELD_GAP;

@@ -23,16 +23,16 @@ int clamp(int value, int low, int high);
 /* The first of `visible` items out of `count`: as near to `first` as keeps `cursor` in sight. */
 int scroll_to_show(int first, int cursor, int visible, int count);
 
-enum pane_wish {
+enum pane_request {
     PANE_IF_ROOM,
     PANE_SHOWN,
     PANE_HIDDEN,
 };
 
-struct screen_wishes {
+struct screen_request {
     int notice_lines, long_notice_lines; /* the second if the view can spare them */
     int view_lines;                      /* what the view can fill; 0 for any number */
-    enum pane_wish detail, chart;
+    enum pane_request detail, chart;
 };
 
 struct screen_layout {
@@ -40,10 +40,10 @@ struct screen_layout {
     bool framed; /* the view has a border, which is part of its rect */
 };
 
-struct screen_layout layout_screen(int width, int height, const struct screen_wishes *wishes);
+struct screen_layout layout_screen(int width, int height, const struct screen_request *request);
 
 /* A table of lines and fields. The labels, and the last lines or fields, do not scroll. */
-struct grid_wishes {
+struct grid_request {
     int label_width, heading_lines;
     int line_count, frozen_lines;
     int field_count, frozen_fields;
@@ -73,4 +73,4 @@ struct grid_layout {
     int spark_x, spark_width;
 };
 
-void layout_grid(struct rect area, const struct grid_wishes *wishes, struct grid_layout *grid);
+void layout_grid(struct rect area, const struct grid_request *request, struct grid_layout *grid);

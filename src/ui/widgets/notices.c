@@ -68,15 +68,15 @@ static int lines_of(struct ui *ui, const struct notice *notice, int width)
                canvas_count_lines(&ui->canvas, notice->text, width - NOTICE_INDENT));
 }
 
-void notices_wish(struct ui *ui, int width, struct screen_wishes *wishes)
+void notices_wish(struct ui *ui, int width, struct screen_request *request)
 {
     struct notice notices[NOTICE_LIMIT];
 
     for (int i = list_notices(ui, notices) - 1; i >= 0; i--) {
         const int lines = lines_of(ui, &notices[i], width);
 
-        wishes->notice_lines += notices[i].role == ROLE_FAINT ? 1 : lines;
-        wishes->long_notice_lines += lines;
+        request->notice_lines += notices[i].role == ROLE_FAINT ? 1 : lines;
+        request->long_notice_lines += lines;
     }
 }
 
@@ -131,8 +131,8 @@ void act_notices(struct ui *ui, UNUSED int argument)
                                      absence_names[row->stats[STAT_TOTAL].absence],
                                      cause ? ": " : "", cause ? cause : ""));
     }
-    if (ui->complaint)
-        dialog_add(dialog, "Settings", ui->complaint);
+    if (ui->warning)
+        dialog_add(dialog, "Settings", ui->warning);
     if (!dialog->entry_count)
         dialog_add(dialog, "", "There are no findings, and the whole group is being measured.");
 }

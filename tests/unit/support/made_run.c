@@ -68,20 +68,23 @@ int made_run_teardown(void **state)
     return 0;
 }
 
-size_t made_event(struct made_run *run, const char *name, enum domain domain, enum fold fold)
+size_t made_event(struct made_run *run, const char *name, enum domain domain,
+                  enum aggregation aggregation)
 {
     const size_t index = run->group.event_count++;
     const struct term term = {index, 1};
 
     run->group.shown_event_count = run->schema.channel_count = index + 1;
-    run->channels[index] = (struct channel){
-        .scale = 1, .domain = domain, .fold = fold, .reading_of_cpu = place_readings(run, domain)};
+    run->channels[index] = (struct channel){.scale = 1,
+                                            .domain = domain,
+                                            .aggregation = aggregation,
+                                            .reading_of_cpu = place_readings(run, domain)};
     run->bindings[index][0] = run->bindings[index][1] =
         (struct binding){.terms = ARENA_COPY(&run->arena, &term, 1), .term_count = 1};
     run->events[index] = (struct bound_event){.name = name,
                                               .counter = "",
                                               .domain = domain,
-                                              .fold = fold,
+                                              .aggregation = aggregation,
                                               .bindings = run->bindings[index]};
     return index;
 }

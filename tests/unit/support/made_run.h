@@ -29,7 +29,8 @@ int made_run_setup(void **state);
 int made_run_teardown(void **state);
 
 /* Events and metrics come before the first count or tick. Returns the event's index. */
-size_t made_event(struct made_run *run, const char *name, enum domain domain, enum fold fold);
+size_t made_event(struct made_run *run, const char *name, enum domain domain,
+                  enum aggregation aggregation);
 void made_metric(struct made_run *run, const char *name, const char *formula);
 
 /* One read of a counter, which is watched for `enabled_s`. */

@@ -7,7 +7,7 @@
 #include "percore/metric/table.h"
 #include "percore/snapshot/history.h"
 
-/* Must keep the text with the snapshot just taken, which is where a digest_shelf looks for it. */
+/* Must keep the text with the snapshot just taken, which is where a digest_store looks for it. */
 typedef void digest_keeper(void *context, struct period period, const char *text);
 
 struct digester *digester_new(digest_keeper *keep, void *context);

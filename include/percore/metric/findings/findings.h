@@ -12,7 +12,7 @@
  * The group to bind as schema->evidence. With `watchful`, for a run that has pinned or isolated
  * CPUs, it has more. Rules look its metrics up by name, so a file's evidence may have only some.
  */
-const struct group *findings_evidence(struct arena *arena, bool watchful);
+const struct group *findings_evidence(struct arena *arena, bool has_pinned_cpus);
 
 /* Fills in the findings of a table that was built from this history. */
 void findings_add(struct arena *arena, struct table *table, const struct history *history);

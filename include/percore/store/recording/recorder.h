@@ -9,7 +9,7 @@
 
 struct recorder;
 
-struct recorder_tally {
+struct recorder_progress {
     uint64_t snapshots, bytes;
     uint64_t last_ns;
     struct error failure; /* if its status is set, the recording stops at last_ns */
@@ -35,10 +35,10 @@ void recorder_follow(struct recorder *recorder, const struct history *history);
 bool recorder_finish(struct recorder *recorder, const struct history *history);
 
 /* What has reached the file. */
-const struct recorder_tally *recorder_tally(const struct recorder *recorder);
+const struct recorder_progress *recorder_progress(const struct recorder *recorder);
 
 /*
  * Writes the rest, while the history's schemas still live. A file that was made for the recording
  * is removed if it got no snapshot.
  */
-struct recorder_tally recorder_close(struct recorder *recorder);
+struct recorder_progress recorder_close(struct recorder *recorder);

@@ -73,7 +73,7 @@ bool perf_read_header(struct arena *arena, const char *line, struct perf_report 
     const char *const runs = strchr(closing, '(');
     const double run_count = runs ? read_decimal(runs + 1, &(unsigned){0}).value : 1;
 
-    report->run_count = run_count >= 1 && run_count < RUNS_UNTOLD ? (uint32_t)run_count : 1;
+    report->run_count = run_count >= 1 && run_count < RUN_COUNT_UNKNOWN ? (uint32_t)run_count : 1;
     report->scope = SCOPE_TASK;
     if (opening > header + strlen(HEADER)) {
         report->target =
