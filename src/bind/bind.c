@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "collector/planner.h"
+#include "missing.h"
 #include "percore/bind/derived.h"
 
 #define NOT_LISTED SIZE_MAX
@@ -327,53 +327,4 @@ bool bind_group(const struct resolver *resolver, const struct group *group,
     };
     bound->missing = describe_missing(resolver, bound);
     return true;
-}
-
-static bool resolve_live(const struct resolver *resolver, const struct group_event *wanted,
-                         struct suggestion *suggestion, struct named_event *named,
-                         struct error *error)
-{
-    return event_resolve(resolver->context, wanted, suggestion, named, error);
-}
-
-static void probe_live(const struct resolver *resolver, struct named_event *named)
-{
-    event_probe(resolver->context, named);
-}
-
-static struct resolver resolver_of(const struct planner *planner)
-{
-    struct planner *const own = (struct planner *)planner; /* judging changes nothing */
-
-    return (struct resolver){&own->arena,  own->machine, own->type_is_measured,
-                             resolve_live, probe_live,   own};
-}
-
-bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
-                  struct error *error)
-{
-    const struct resolver resolver = resolver_of(planner);
-
-    if (!bind_group(&resolver, group, bound, error))
-        return false;
-    rebind_without_useless_events(planner, bound);
-    bound->since_ns = SINCE_NEXT_SNAPSHOT;
-    return true;
-}
-
-struct availability planner_availability(const struct planner *planner,
-                                         const struct bound_group *bound,
-                                         const struct bound_metric *metric)
-{
-    const struct resolver resolver = resolver_of(planner);
-
-    return bind_availability(&resolver, bound, metric);
-}
-
-bool planner_require(const struct planner *planner, const struct bound_group *bound,
-                     struct error *error)
-{
-    const struct resolver resolver = resolver_of(planner);
-
-    return bind_require(&resolver, bound, error);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir)
 {

@@ -5,6 +5,7 @@
 #include "cli/files/input_file.h"
 #include "cli/files/output.h"
 #include "cli/run/repeated_runs.h"
+#include "percore/base/note.h"
 #include "percore/report/comparison.h"
 #include "subcommands.h"
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/run/measure.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/ui/ui.h"
 #include "subcommands.h"

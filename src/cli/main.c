@@ -8,6 +8,7 @@
 
 #include "cli/likwid/likwid.h"
 #include "complete.h"
+#include "percore/base/note.h"
 #include "percore/base/user.h"
 #include "subcommands.h"
 

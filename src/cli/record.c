@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/run/measure.h"
+#include "percore/base/note.h"
 #include "subcommands.h"
 
 static void note_outcome(const struct options *options, const struct recorder_progress *tally)

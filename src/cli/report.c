@@ -3,6 +3,7 @@
 #include "cli/files/output.h"
 #include "cli/run/measure.h"
 #include "percore/base/index.h"
+#include "percore/base/note.h"
 #include "subcommands.h"
 
 static void write_intervals(struct measuring *output)

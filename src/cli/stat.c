@@ -1,6 +1,7 @@
 /* percore stat: measure, then print the tables. */
 #include "cli/run/measure.h"
 #include "cli/run/repeated_runs.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "subcommands.h"
 

@@ -1,6 +1,7 @@
 /* percore stat -r: run the command several times, then print the means and their spread. */
 #include "cli/files/output.h"
 #include "cli/run/repeated_runs.h"
+#include "percore/base/note.h"
 #include "percore/metric/findings/findings.h"
 
 struct repetition {

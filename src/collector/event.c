@@ -163,7 +163,7 @@ static bool resolve_stand_in(struct planner *planner, const struct group_event *
 bool event_resolve(struct planner *planner, const struct group_event *wanted,
                    struct suggestion *suggestion, struct named_event *named, struct error *error)
 {
-    const char *const *const stand_ins = stand_ins_of(wanted->name);
+    const char *const *const stand_ins = likwid_register_events(wanted->name);
 
     return stand_ins ? resolve_stand_in(planner, wanted, stand_ins, named, error)
                      : resolve_name(planner, wanted, suggestion, named, error);

@@ -3,6 +3,8 @@
 
 #include "percore/bind/bind.h"
 #include "percore/collector/plan.h"
+#include "percore/collector/sources.h"
+#include "percore/source/sources.h"
 
 /* A channel of the run. Its place in the planner's list is its index in every schema. */
 struct entry {
@@ -41,9 +43,3 @@ void event_probe(struct planner *planner, struct named_event *named);
 
 /* A built-in group wastes no counter on an event whose metrics all lack another one. */
 void rebind_without_useless_events(struct planner *planner, struct bound_group *bound);
-
-/* The events that may stand for one of LIKWID's, best first and ended by NULL; else NULL. */
-const char *const *stand_ins_of(const char *name);
-
-/* For bound_group.missing. */
-const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound);

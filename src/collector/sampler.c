@@ -16,7 +16,7 @@
 
 #include "hotplug.h"
 #include "percore/base/number.h"
-#include "percore/metric/findings/findings.h"
+
 #include "reader_pool.h"
 
 #define NEVER UINT64_MAX
@@ -108,7 +108,8 @@ static bool wants_read(const struct sampler *sampler, const struct plan_reader *
         return false;
 
     /* Findings subtract one source from another, so all are read on one grid of time. */
-    const uint64_t period_ns = slot->for_evidence ? EVIDENCE_PERIOD_NS : source->shortest_period_ns;
+    const uint64_t period_ns =
+        slot->for_evidence ? sampler->timing.evidence_period_ns : source->shortest_period_ns;
 
     return !period_ns ||
            ((now_ns - sampler->start_ns) / period_ns > sampler->totals.time_ns / period_ns &&

@@ -1,9 +1,7 @@
-#include "store/formats.h"
+#include "percore/import/formats.h"
 
-#include "import/text/reader.h"
-
-const struct store_format *const store_formats[] = {
-    &recording_format,
+/* In the order in which they are tried. */
+const struct store_format *const import_formats[] = {
     &likwid_format,
     &likwid_timeline_format,
     &scarab_format,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "outlook.h"
+#include "percore/base/note.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
 

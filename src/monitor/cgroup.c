@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 #include "percore/base/user.h"
 
 /* Under version 1, counters and CPU time each have a hierarchy of their own. */

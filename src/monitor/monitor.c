@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
 
@@ -89,7 +90,7 @@ static uint64_t wake_period_ns(const struct monitor *monitor)
 bool monitor_start(struct monitor *monitor, struct error *error)
 {
     const struct sampler_timing timing = {monitor->interval_ns, monitor->settings.duration_ns,
-                                          wake_period_ns(monitor)};
+                                          wake_period_ns(monitor), EVIDENCE_PERIOD_NS};
     struct timespec now;
 
     if (monitor->warning)

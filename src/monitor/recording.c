@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 #include "percore/base/user.h"
 
 enum {

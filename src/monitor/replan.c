@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
 

@@ -2,8 +2,10 @@
 #include <sys/param.h>
 
 #include "internal.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/table.h"
+#include "percore/source/sources.h"
 
 #define UNSEEN_SLACK_NS (100 * NS_PER_MS)
 

@@ -8,6 +8,13 @@ const char *const absence_names[ABSENCE_COUNT] = {
 const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup", "unknown"};
 const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel", "unknown"};
 
+struct availability availability_most_hopeful(struct availability known, struct availability other)
+{
+    return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
+               ? other
+               : known;
+}
+
 bool schema_has_time(const struct schema *schema)
 {
     return !schema->origin || !schema->origin->timeless;

@@ -5,15 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* In the order of reading. One that may sleep comes last. */
-const struct source *const sources[] = {
-    &perf_source,      &msr_source,      &therm_source,      &rapl_source,
-    &tsc_source,       &powercap_source, &hwmon_source,      &cpuidle_source,
-    &proc_stat_source, &vmstat_source,   &interrupts_source, &process_source,
-    &workload_source,  &cgroup_source,   &pstate_source,     &cpu_files_source,
-};
-const size_t source_count = COUNT_OF(sources);
-
 struct availability availability_unsupported(const char *cause)
 {
     return (struct availability){ABSENT_UNSUPPORTED, cause};
@@ -27,13 +18,6 @@ struct availability availability_denied(const char *cause)
 struct availability availability_passive(void)
 {
     return availability_denied("reading it interrupts a measured CPU; leave out --passive");
-}
-
-struct availability availability_most_hopeful(struct availability known, struct availability other)
-{
-    return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
-               ? other
-               : known;
 }
 
 bool kernel_is_at_least(const char *release)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "percore/base/number.h"
-#include "percore/source/source.h"
+#include "percore/source/sources.h"
 
 #define PROC_TICK_S ((double)TICK_NS / NS_PER_S)
 /* Over fewer ticks, a share of time says next to nothing. */
@@ -17,10 +17,6 @@
 #define SYSROOT_OPENS_NOTHING "--sysroot opens no counters or devices"
 
 #define QUANTITIES(table) .quantities = (table), .quantity_count = COUNT_OF(table)
-
-extern const struct source msr_source, therm_source, rapl_source, tsc_source, powercap_source,
-    hwmon_source, cpu_files_source, cpuidle_source, proc_stat_source, vmstat_source,
-    interrupts_source, process_source, workload_source, cgroup_source;
 
 static const struct availability availability_present = {PRESENT, NULL};
 

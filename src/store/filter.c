@@ -4,6 +4,7 @@
 
 #include "formats.h"
 #include "percore/base/number.h"
+#include "percore/catalog/catalog.h"
 
 struct regrouped {
     const struct schema *original, *schema;

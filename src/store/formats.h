@@ -5,9 +5,6 @@
 
 extern const struct store_format recording_format;
 
-/* In the order in which they are tried, and ended by NULL. */
-extern const struct store_format *const store_formats[];
-
 bool store_compile_label(struct store *store, struct error *error);
 
 /* Narrows a run to the window and the groups of the store's settings. */

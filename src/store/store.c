@@ -87,11 +87,16 @@ static bool fail_unknown(const struct store *store, const char *text, const char
 
 static bool choose_format(struct store *store, struct store_input *input, struct error *error)
 {
-    const char *names = NULL;
+    const char *names = recording_format.name;
 
-    for (const struct store_format *const *format = store_formats; *format; format++) {
-        if (!(*format)->binary && !input->text && !load_text(store, input, error))
-            return false;
+    if (recording_format.recognise(input)) {
+        store->format = &recording_format;
+        return true;
+    }
+    if (!load_text(store, input, error))
+        return false;
+    for (const struct store_format *const *format = store->settings.text_formats; format && *format;
+         format++) {
         if ((*format)->recognise(input)) {
             store->format = *format;
             return true;

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "display.h"
+#include "percore/base/note.h"
 #include "percore/ui/ui.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/term/terminal.h"
 #include "ui/actions/actions.h"

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "percore/base/note.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/text.h"
 #include "tracer.h"

@@ -12,6 +12,7 @@
 #include "attached.h"
 #include "child.h"
 #include "descendants.h"
+#include "percore/base/note.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/user.h"
 #include "pinner.h"

@@ -1,6 +1,6 @@
 /* perf stat's text, CSV and JSON. */
 #include "fuzzing.h"
-#include "import/text/reader.h"
+#include "percore/import/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

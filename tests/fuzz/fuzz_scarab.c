@@ -1,6 +1,6 @@
 /* Scarab's stat files. */
 #include "fuzzing.h"
-#include "import/text/reader.h"
+#include "percore/import/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* turbostat's tables. */
 #include "fuzzing.h"
-#include "import/text/reader.h"
+#include "percore/import/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "percore/import/formats.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/report.h"
 #include "percore/store/store.h"
@@ -56,7 +57,8 @@ void fuzz_file(const void *data, size_t size)
     if (fd < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
         abort();
 
-    struct store *const store = store_open_fd(fd, "input", &(struct store_settings){0}, &error);
+    struct store *const store = store_open_fd(
+        fd, "input", &(struct store_settings){.text_formats = import_formats}, &error);
 
     if (!store) {
         if (!error.status || !*error.text)

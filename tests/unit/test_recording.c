@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "percore/base/note.h"
 #include "percore/snapshot/ring.h"
 #include "percore/store/recording/recorder.h"
 #include "percore/store/store.h"

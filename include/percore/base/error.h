@@ -1,4 +1,4 @@
-/* Failures that end an operation, and notes that do not. */
+/* Describes the failure that ends an operation: its message and its exit status. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,13 +24,3 @@ struct error {
 /* These return false, so that `return error_set(...)` fails a function. */
 bool error_set(struct error *error, enum status status, const char *format, ...) PRINTF_LIKE(3);
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
-
-/* Prints "percore: TEXT" on stderr, with control characters made harmless. Main thread only. */
-void note(const char *format, ...) PRINTF_LIKE(1);
-
-/* While this is on, a note is printed only the first time that it comes. */
-void notes_skip_repeats(bool skip);
-
-/* While the screen belongs to curses, notes wait; they are printed on release. */
-void notes_hold(void);
-void notes_release(void);

@@ -1,7 +1,8 @@
 /* Gives the names in a group their meaning, on a live machine or in a file. */
 #pragma once
 
-#include "percore/source/source.h"
+#include "percore/base/text.h"
+#include "percore/snapshot/schema.h"
 
 /* An event whose name is understood. Its bindings are final once it has been probed. */
 struct named_event {

@@ -29,3 +29,9 @@ bool likwid_encode(struct catalog *catalog, const struct group_event *event, siz
 /* The counter of that kind which names a PMU, such as "MBOX2" or "PMC"; NULL if there is none. */
 const char *likwid_counter_of(struct arena *arena, const struct machine *machine,
                               const struct pmu *pmu);
+
+/*
+ * If the name is one of LIKWID's events that are registers, returns our events that read the same
+ * register, best first and ended by NULL. Returns NULL for any other name.
+ */
+const char *const *likwid_register_events(const char *name);

@@ -6,8 +6,9 @@
 
 struct sampler_timing {
     uint64_t interval_ns;
-    uint64_t duration_ns;    /* 0 for no end */
-    uint64_t wake_period_ns; /* SAMPLER_SAMPLED comes no more often */
+    uint64_t duration_ns;        /* 0 for no end */
+    uint64_t wake_period_ns;     /* SAMPLER_SAMPLED comes no more often */
+    uint64_t evidence_period_ns; /* How often the events that only findings need are read. */
 };
 
 enum sampler_news {

@@ -21,6 +21,15 @@ enum absence {
     ABSENCE_COUNT,
 };
 
+/* Whether something can be measured. */
+struct availability {
+    enum absence absence;
+    const char *cause; /* Why it is absent, or is present but likely to give nothing; or NULL. */
+};
+
+/* Chooses the reason to show: `known`, unless only `other` is a mere lack of rights. */
+struct availability availability_most_hopeful(struct availability known, struct availability other);
+
 enum scope {
     SCOPE_SYSTEM,
     SCOPE_TASK,
@@ -28,6 +37,8 @@ enum scope {
     SCOPE_UNKNOWN, /* another tool's output does not tell */
     SCOPE_COUNT,
 };
+
+#define IN_SCOPE(scope) (1U << (scope))
 
 enum mode {
     MODE_ALL,

@@ -11,8 +11,6 @@
 #include "percore/catalog/catalog.h"
 #include "percore/snapshot/snapshot.h"
 
-#define IN_SCOPE(scope) (1U << (scope))
-
 /* What a run measures. */
 struct target {
     enum scope scope;
@@ -107,14 +105,6 @@ struct reader {
     uint64_t dither_ns; /* when its source's `dither` is next due; 0 for never */
 };
 
-struct availability {
-    enum absence absence;
-    const char *cause; /* why it is absent or likely to give nothing; after "; ", any remedy */
-};
-
-/* Of two reasons why something is absent, `known` unless only `other` is a lack of rights. */
-struct availability availability_most_hopeful(struct availability known, struct availability other);
-
 struct source {
     const char *name;
     const struct quantity *quantities;
@@ -139,10 +129,6 @@ struct source {
     void (*dither)(struct reader *reader);
     void (*close)(struct reader *reader);
 };
-
-extern const struct source perf_source, pstate_source;
-extern const struct source *const sources[];
-extern const size_t source_count;
 
 /* Differs each time that the CPU has come online, and is 0 while it is offline. */
 uint64_t cpu_online_stamp(uint32_t cpu);

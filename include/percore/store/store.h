@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "percore/base/index.h"
+#include "percore/base/sysfs.h"
 #include "percore/bind/bind.h"
 #include "percore/snapshot/history.h"
 
@@ -27,6 +28,8 @@ struct run {
 
 /* Zeroed shows a file as it is. What it points to must outlive the store. */
 struct store_settings {
+    /* The formats to try after that of recordings, ended by NULL; NULL to read recordings alone. */
+    const struct store_format *const *text_formats;
     const char *label_pattern;    /* --label */
     struct name_list group_names; /* -g: the file's own groups, else ours, bound to its events */
     const struct group *custom;   /* from -e and --metric */
@@ -71,13 +74,13 @@ const struct history *store_regroup(struct store *store, const struct run *run,
 bool store_has_events(struct store *store, const struct run *run, const struct group *group,
                       uint64_t time_ns, struct error *error);
 
-/* ---- For formats. Each has a row in src/store/formats.c. ---- */
+/* ---- For formats. Each has a row in src/import/formats.c. ---- */
 
 struct store_input {
     int fd; /* a file that pread works on, open until the store is closed */
     uint64_t size_bytes;
     /*
-     * NULL for a binary format. Else all of the file, with a NUL after it and perhaps within it.
+     * NULL for a recording. Else all of the file, with a NUL after it and perhaps within it.
      * `read` may change it, and must copy what it keeps.
      */
     char *text;
@@ -85,7 +88,7 @@ struct store_input {
 
 struct store_format {
     const char *name; /* for people, such as "perf stat" */
-    bool binary;      /* these come first in the table */
+
     bool (*recognise)(const struct store_input *input);
     /* Adds runs. An error that starts with "line N: " gets the file's name put in front. */
     bool (*read)(struct store *store, const struct store_input *input, struct error *error);

@@ -1,13 +1,13 @@
 /* LIKWID's events that are registers, and the ways in which we can read each. */
 #include <strings.h>
 
-#include "collector/planner.h"
+#include "percore/catalog/likwid.h"
 
 #define PACKAGE_ENERGY "power/energy-pkg/", "rapl.package", "powercap.package"
 
 static const struct {
     const char *name;
-    const char *stand_ins[4];
+    const char *events[4];
 } registers[] = {
     {"TEMP_CORE", {"msrdev.temperature", "hwmon.temperature"}},
     {"PWR_PKG_ENERGY", {PACKAGE_ENERGY}},
@@ -21,10 +21,10 @@ static const struct {
     {"MAX_CPU_CLOCK", {"msr.mperf", "msrdev.mperf"}},
 };
 
-const char *const *stand_ins_of(const char *name)
+const char *const *likwid_register_events(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(registers); i++)
         if (strcasecmp(registers[i].name, name) == 0)
-            return registers[i].stand_ins;
+            return registers[i].events;
     return NULL;
 }

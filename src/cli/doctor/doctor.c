@@ -2,6 +2,7 @@
 #include "doctor.h"
 
 #include "cli/subcommands.h"
+#include "percore/base/note.h"
 #include "percore/report/plain.h"
 
 enum {

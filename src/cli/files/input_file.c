@@ -1,4 +1,5 @@
 #include "input_file.h"
+#include "percore/import/formats.h"
 
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ struct store *reading_open(const struct options *options, const char *path, stru
 {
     struct store_settings settings = options->store;
 
+    settings.text_formats = import_formats;
     settings.group_names = options->group_names;
     settings.custom = options->custom;
 

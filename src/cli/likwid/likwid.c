@@ -6,6 +6,7 @@
 
 #include "cli/files/output.h"
 #include "cli/run/measure.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 
 struct likwid_run {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "likwid.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/likwid.h"
 #include "percore/collector/sampler.h"

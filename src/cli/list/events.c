@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "list.h"
+#include "percore/base/note.h"
 #include "percore/bind/derived.h"
+#include "percore/collector/sources.h"
 #include "percore/source/source.h"
+#include "percore/source/sources.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};
 

@@ -4,6 +4,7 @@
 
 #include "cli/files/output.h"
 #include "cli/files/overwrite.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"

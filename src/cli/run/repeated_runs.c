@@ -1,4 +1,5 @@
 #include "repeated_runs.h"
+#include "percore/base/note.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "percore/base/number.h"
+#include "percore/source/sources.h"
 #include "trace.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS) /* the driver's own */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 
 #define EVENT_NAME "pstate_sample:"

@@ -8,7 +8,8 @@
 
 #include "import/builder/run_builder.h"
 #include "percore/base/user.h"
-#include "store/formats.h"
+
+#include "percore/base/note.h"
 
 #define NO_BREAK_SPACE "\u00a0"
 #define INTERRUPT_ECHO "^C"
@@ -58,7 +59,8 @@ static void note_other_tools(const struct store *store, const struct store_input
 {
     bool is_after_own = false;
 
-    for (const struct store_format *const *format = store_formats; *format; format++) {
+    for (const struct store_format *const *format = store->settings.text_formats; *format;
+         format++) {
         if (is_after_own && (*format)->recognise(input))
             note("%s is read as the output of %s, and what it has of %s is left out; give each "
                  "tool a file",

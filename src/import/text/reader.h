@@ -97,6 +97,3 @@ void import_note(struct import *import, const char *format, ...) PRINTF_LIKE(2);
 
 /* Whether most of the fields, and at least two, are numbers. Such a line must not go unnoticed. */
 bool import_is_row_of_numbers(struct fields fields);
-
-extern const struct store_format perf_stat_format, likwid_format, likwid_timeline_format,
-    turbostat_format, pstate_trace_format, scarab_format;

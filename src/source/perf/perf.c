@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "percore/base/note.h"
 #include "percore/base/process.h"
 
 #define EVENT(event, aggregation_) \

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "percore/base/file.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 
 enum {

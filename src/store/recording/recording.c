@@ -4,6 +4,7 @@
 
 #include "frame_reader.h"
 #include "percore/base/file.h"
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "store/formats.h"
 
@@ -286,7 +287,7 @@ static void close_recording(struct store *store)
 
 const struct store_format recording_format = {
     .name = "a recording",
-    .binary = true,
+
     .recognise = recognise,
     .read = read_recording,
     .close = close_recording,
