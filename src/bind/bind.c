@@ -157,8 +157,7 @@ static void assess_name(const struct formula *leaf, void *context)
     assessment->scopes |= named->event.constant ? 0 : IN_SCOPE(named->event.scope);
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const enum absence absence = named->bindings[type].absence;
-        const enum rating rating =
-            strstr(named->bindings[type].cause ?: "", "; ") ? REMEDIABLE : UNSUPPORTED;
+        const enum rating rating = named->bindings[type].remedy.advice ? REMEDIABLE : UNSUPPORTED;
 
         assessment->type_lacks[type] |= absence != PRESENT;
         if (resolver->type_is_measured[type] && absence && absence != ABSENT_DENIED)

@@ -7,11 +7,11 @@ struct availability bind_availability(const struct resolver *resolver,
                                       const struct bound_group *bound,
                                       const struct bound_metric *metric)
 {
-    struct availability availability = {PRESENT, NULL};
+    struct availability availability = {.absence = PRESENT};
 
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const struct binding *absent = NULL;
-        const char *warning = NULL;
+        struct availability present = {.absence = PRESENT};
 
         if (!resolver->type_is_measured[type])
             continue;
@@ -22,12 +22,12 @@ struct availability bind_availability(const struct resolver *resolver,
             if (binding->absence && (!absent || (absent->absence == ABSENT_DENIED &&
                                                  binding->absence != ABSENT_DENIED)))
                 absent = binding;
-            warning = warning ?: binding->cause;
+            if (!present.cause)
+                present = binding_availability(binding);
         }
         if (!absent)
-            return (struct availability){PRESENT, warning};
-        availability = availability_most_hopeful(
-            availability, (struct availability){absent->absence, absent->cause});
+            return present;
+        availability = availability_most_hopeful(availability, binding_availability(absent));
     }
     return availability;
 }
@@ -57,15 +57,15 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
     for (size_t row = bound->metric_count ? bound->event_count : 0;
          row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct availability availability = judge_row(resolver, bound, row, &name);
+        const char *const cause = availability_text(arena, judge_row(resolver, bound, row, &name));
         size_t i = 0;
 
-        if (!availability.cause)
+        if (!cause)
             continue;
-        while (i < count && strcmp(complaints[i].cause, availability.cause) != 0)
+        while (i < count && strcmp(complaints[i].cause, cause) != 0)
             i++;
         if (i == count)
-            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, availability.cause};
+            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, cause};
         complaints[i].names = text_join(arena, complaints[i].names, ", ", name);
     }
     for (size_t i = 0; i < count; i++)
@@ -116,7 +116,7 @@ static bool measures_something(const struct bound_group *bound, size_t row)
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
                   struct error *error)
 {
-    struct availability reason = {PRESENT, NULL};
+    struct availability reason = {.absence = PRESENT};
     bool any_present = false;
 
     if (bound->group->needs_smt_off && resolver->machine->smt)
@@ -129,7 +129,8 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
 
         if (availability.absence && bound->group->custom)
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,
-                             absence_names[availability.absence], availability.cause);
+                             absence_names[availability.absence],
+                             availability_text(resolver->arena, availability));
         if (measures_something(bound, row)) {
             any_present |= !availability.absence;
             reason = availability_most_hopeful(reason, availability);
@@ -137,5 +138,5 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
     }
     return any_present || !reason.cause ||
            error_set(error, STATUS_UNMEASURABLE, "nothing of the group %s can be measured: %s",
-                     bound->group->name, reason.cause);
+                     bound->group->name, availability_text(resolver->arena, reason));
 }

@@ -125,3 +125,6 @@ bool sysfs_event_check_arm(const struct query *query, const struct encoding *enc
 void tracepoint_suggest(const char *name, struct suggestion *suggestion);
 /* How to get at tracefs, if it is out of reach and the name looks like a tracepoint's; or NULL. */
 const char *tracepoint_hint(const char *name);
+
+/* Fails because this machine cannot count the event. `advice` may be NULL. */
+bool fail_with_advice(const struct query *query, const char *cause, const char *advice);

@@ -87,15 +87,21 @@ const struct pmu *query_core_pmu(const struct query *query)
     return name ? pmu_find(&query->catalog->pmus, name) : NULL;
 }
 
+bool fail_with_advice(const struct query *query, const char *cause, const char *advice)
+{
+    return error_set(query->error, STATUS_UNMEASURABLE, "%s", cause) ||
+           error_add_remedy(query->error, (struct remedy){.advice = advice});
+}
+
 bool unit_require_core(const struct query *query, struct unit *unit)
 {
     const struct pmu *const core = query_core_pmu(query);
 
     if (!core) {
-        error_set(query->error, STATUS_UNMEASURABLE, "%s",
-                  query->catalog->machine->virtual_machine
-                      ? "this virtual machine has no PMU; its host can turn one on"
-                      : "the kernel offers no PMU for this CPU");
+        if (query->catalog->machine->virtual_machine)
+            fail_with_advice(query, "this virtual machine has no PMU", "its host can turn one on");
+        else
+            fail_with_advice(query, "the kernel offers no PMU for this CPU", NULL);
         return false;
     }
     *unit = unit_of_pmu(query->catalog, core);
@@ -116,6 +122,7 @@ const char *catalog_missing_module(const struct catalog *catalog)
 
 bool unit_require(const struct query *query, const char *name, struct unit *unit)
 {
+    struct arena *const arena = &query->catalog->arena;
     const char *const module =
         text_starts_with(name, "amd_") ? catalog_missing_module(query->catalog) : NULL;
 
@@ -126,8 +133,8 @@ bool unit_require(const struct query *query, const char *name, struct unit *unit
     if (unit->count)
         error_set(query->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
     else if (module)
-        error_set(query->error, STATUS_UNMEASURABLE,
-                  "the kernel offers no %s PMU; try: sudo modprobe %s", name, module);
+        fail_with_advice(query, arena_printf(arena, "the kernel offers no %s PMU", name),
+                         arena_printf(arena, "try: sudo modprobe %s", module));
     else if (!text_starts_with(name, "cpu"))
         error_set(query->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
     else if (unit_require_core(query, unit))

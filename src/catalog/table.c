@@ -79,7 +79,7 @@ bool table_encode_entry(const struct query *query, const struct table_entry *ent
 static bool encode_portable(const struct query *query)
 {
     const struct event_table *const table = table_for(query);
-    const char *excuse = NULL;
+    struct table_entry lacking = {0};
     struct error cause = {0};
     struct unit core;
 
@@ -89,9 +89,9 @@ static bool encode_portable(const struct query *query)
         if (strcasecmp(entry->name, query->name) != 0)
             continue;
         if (entry->excuse)
-            excuse = entry->excuse;
+            lacking = *entry;
         else if (entry->needs_smt_off && query->catalog->machine->smt)
-            excuse = "the threads of a core share it";
+            lacking = (struct table_entry){.excuse = "the threads of a core share it"};
         else if (table_encode_entry(query, entry))
             return true;
         else if (cause.status == STATUS_OK)
@@ -101,10 +101,13 @@ static bool encode_portable(const struct query *query)
         *query->error = cause;
     else if (!unit_require_core(query, &core))
         return false;
-    else if (excuse)
-        error_set(query->error, STATUS_UNMEASURABLE, "%s", excuse);
+    else if (lacking.excuse)
+        fail_with_advice(query, lacking.excuse, lacking.advice);
     else
-        error_set(query->error, STATUS_UNMEASURABLE, "no such event is known for %s", table->title);
+        fail_with_advice(
+            query,
+            arena_printf(&query->catalog->arena, "no such event is known for %s", table->title),
+            table->advice);
     return false;
 }
 

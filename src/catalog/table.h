@@ -16,11 +16,13 @@ struct table_entry {
     struct table_term *terms;
     size_t term_count;
     const char *excuse; /* without terms: why */
+    const char *advice; /* What to do instead; or NULL. */
 };
 
 struct event_table {
     const char *name;
     const char *title;
+    const char *advice;          /* What to do about an event that the table lacks; or NULL. */
     struct table_entry *entries; /* its own, then those of its bases that it does not replace */
     size_t entry_count;
 };

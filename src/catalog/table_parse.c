@@ -28,12 +28,21 @@ static char *next_word(char **line)
     return word;
 }
 
+/* Reads "TEXT" or "TEXT; ADVICE". */
+static const char *read_text_and_advice(char *line, const char **advice)
+{
+    const char *const text = text_trim(strsep(&line, ";"));
+
+    *advice = line ? text_trim(line) : NULL;
+    return text;
+}
+
 static void add_term(struct arena *arena, struct table_entry *entry, char *line)
 {
     const char *const weight = next_word(&line);
 
     if (strcmp(weight, "none") == 0) {
-        entry->excuse = text_trim(line);
+        entry->excuse = read_text_and_advice(line, &entry->advice);
         return;
     }
 
@@ -88,7 +97,7 @@ const struct event_table *table_parse(struct arena *arena, const char *folder, c
         char *const first = next_word(&line);
 
         if (strcmp(first, "title") == 0)
-            table->title = text_trim(line);
+            table->title = read_text_and_advice(line, &table->advice);
         else if (strcmp(first, "base") == 0)
             bases = line;
         else if (strcmp(first, "+") == 0 && table->entry_count)

@@ -86,7 +86,8 @@ static bool bind_type(struct planner *planner, struct request request, struct gr
     suggestion->idle &= !wanted.lenient; /* it gets no second try */
     if (!encode(planner, &request, wanted, type, suggestion, &sum, error)) {
         binding->absence = ABSENT_UNSUPPORTED;
-        binding->cause = arena_strdup(arena, error->text);
+        binding->cause = arena_strndup(arena, error->text, error->cause_bytes);
+        binding->remedy = error->remedy;
         return wanted.lenient || error->status == STATUS_UNMEASURABLE;
     }
 
@@ -183,7 +184,7 @@ static struct availability probe_entry(struct planner *planner, struct entry *en
             if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
                 chosen = cpu;
         if (chosen == CPU_LIMIT)
-            return (struct availability){ABSENT_OFFLINE, "no CPU of its type is online"};
+            return (struct availability){ABSENT_OFFLINE, .cause = "no CPU of its type is online"};
         entry->availabilities[type] =
             entry->request.source->probe(&setting, &entry->request, chosen);
         if (entry->availabilities[type].absence) {
@@ -212,10 +213,12 @@ void event_probe(struct planner *planner, struct named_event *named)
             event->scope = channel->scope;
             event->aggregation = channel->aggregation;
             event->unit = channel->unit;
-            binding->cause = binding->cause ?: availability.cause;
             if (availability.absence)
-                *binding =
-                    (struct binding){.absence = availability.absence, .cause = availability.cause};
+                *binding = (struct binding){.absence = availability.absence};
+            if (!binding->cause) {
+                binding->cause = availability.cause;
+                binding->remedy = availability.remedy;
+            }
         }
     }
     named->probed = true;

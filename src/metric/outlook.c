@@ -16,8 +16,8 @@ static void let_a_second_pass(struct snapshot *snapshot)
     }
 }
 
-static const char *cause_of_events(const struct table *table, const struct bound_metric *metric,
-                                   enum absence absence)
+static const char *cause_of_events(struct arena *arena, const struct table *table,
+                                   const struct bound_metric *metric, enum absence absence)
 {
     for (size_t i = 0; i < metric->event_count; i++) {
         const struct binding *const bindings = table->group->events[metric->events[i]].bindings;
@@ -27,7 +27,7 @@ static const char *cause_of_events(const struct table *table, const struct bound
                 &bindings[table->schema->machine->cpus[table->cpus.cpus[j]].type];
 
             if (binding->absence == absence && binding->cause)
-                return binding->cause;
+                return availability_text(arena, binding_availability(binding));
         }
     }
     return "the measured CPUs do not have it";
@@ -61,7 +61,7 @@ static const char *find_cause(struct arena *arena, const struct table *table, en
         kind == ROW_EVENT ? &event : &table->group->metrics[index];
 
     if (absence == ABSENT_UNSUPPORTED || absence == ABSENT_DENIED)
-        return cause_of_events(table, metric, absence);
+        return cause_of_events(arena, table, metric, absence);
     if (absence != ABSENT_UNDEFINED || kind == ROW_EVENT)
         return NULL;
     if (!uses_input(metric->formula))

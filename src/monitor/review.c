@@ -97,7 +97,8 @@ void review_time(const struct monitor *monitor)
 }
 
 /* The cause that was given for metrics that may give nothing, if none of them gave anything. */
-static const char *why_empty(const struct monitor *monitor, const struct table *table)
+static const char *why_empty(struct arena *arena, const struct monitor *monitor,
+                             const struct table *table)
 {
     const char *cause = NULL;
 
@@ -107,7 +108,7 @@ static const char *why_empty(const struct monitor *monitor, const struct table *
 
         if (!availability.cause || row_has_value(&table->rows[ROW_METRIC][i]))
             return NULL;
-        cause = availability.absence ? cause : availability.cause;
+        cause = availability.absence ? cause : availability_text(arena, availability);
     }
     return cause;
 }
@@ -122,7 +123,8 @@ enum status review_groups(const struct monitor *monitor)
         const struct bound_group *const group = &schema->groups[i];
         const char *const cause =
             group->missing && !group->since_ns
-                ? why_empty(monitor, table_build(&run.arena, &run.first, &run.last, group, BY_ALL))
+                ? why_empty(&run.arena, monitor,
+                            table_build(&run.arena, &run.first, &run.last, group, BY_ALL))
                 : NULL;
 
         if (cause) {

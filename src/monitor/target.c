@@ -162,7 +162,8 @@ static struct availability try_target(struct monitor *monitor, enum scope scope,
         command_changes_identity(monitor->settings.command[0]))
         return (struct availability){ABSENT_DENIED,
                                      "the kernel takes counters away from a set-user-ID "
-                                     "program; count its CPUs, with -C and --system"};
+                                     "program",
+                                     {.advice = "count its CPUs, with -C and --system"}};
     return perf_check_access(&setting);
 }
 
@@ -182,19 +183,20 @@ bool target_settle(struct monitor *monitor, struct error *error)
 
     if (may_be_task && (!alone.absence || (!settings->mode_named &&
                                            !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
-        monitor->warning =
-            arena_printf(&monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
-                         mode_phrases[monitor->target.mode], availability.cause);
+        monitor->warning = arena_printf(
+            &monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
+            mode_phrases[monitor->target.mode], availability_text(&monitor->arena, availability));
         return true;
     }
     /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
     if (settings->mode_named || (settings->scope_named && !monitor->attached && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
-                         target_describe(monitor), mode_phrases[settings->mode], alone.cause);
+                         target_describe(monitor), mode_phrases[settings->mode],
+                         availability_text(&monitor->arena, alone));
     try_target(monitor, settings->scope, settings->mode);
-    monitor->warning =
-        arena_printf(&monitor->arena, "Reading only %s: %s",
-                     settings->cgroup ? "cpu.stat and /proc" : "/proc", availability.cause);
+    monitor->warning = arena_printf(&monitor->arena, "Reading only %s: %s",
+                                    settings->cgroup ? "cpu.stat and /proc" : "/proc",
+                                    availability_text(&monitor->arena, availability));
     return true;
 }
 

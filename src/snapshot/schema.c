@@ -15,6 +15,18 @@ struct availability availability_most_hopeful(struct availability known, struct 
                : known;
 }
 
+const char *availability_text(struct arena *arena, struct availability availability)
+{
+    return availability.remedy.advice
+               ? arena_printf(arena, "%s; %s", availability.cause, availability.remedy.advice)
+               : availability.cause;
+}
+
+struct availability binding_availability(const struct binding *binding)
+{
+    return (struct availability){binding->absence, binding->cause, binding->remedy};
+}
+
 bool schema_has_time(const struct schema *schema)
 {
     return !schema->origin || !schema->origin->timeless;

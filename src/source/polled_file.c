@@ -34,7 +34,7 @@ struct availability tap_check_open(const struct tap *tap, const char *if_missing
 {
     if (tap->fd >= 0)
         return tap->forbidden ? availability_passive() : availability_present;
-    return is_refusal(errno) ? availability_denied(if_denied)
+    return is_refusal(errno) ? availability_denied(if_denied, remedy_sudo)
                              : availability_unsupported(if_missing);
 }
 

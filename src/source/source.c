@@ -7,17 +7,18 @@
 
 struct availability availability_unsupported(const char *cause)
 {
-    return (struct availability){ABSENT_UNSUPPORTED, cause};
+    return (struct availability){ABSENT_UNSUPPORTED, .cause = cause};
 }
 
-struct availability availability_denied(const char *cause)
+struct availability availability_denied(const char *cause, struct remedy remedy)
 {
-    return (struct availability){ABSENT_DENIED, cause};
+    return (struct availability){ABSENT_DENIED, cause, remedy};
 }
 
 struct availability availability_passive(void)
 {
-    return availability_denied("reading it interrupts a measured CPU; leave out --passive");
+    return availability_denied("reading it interrupts a measured CPU",
+                               (struct remedy){.advice = "leave out --passive"});
 }
 
 bool kernel_is_at_least(const char *release)

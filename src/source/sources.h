@@ -18,10 +18,11 @@
 
 #define QUANTITIES(table) .quantities = (table), .quantity_count = COUNT_OF(table)
 
-static const struct availability availability_present = {PRESENT, NULL};
+static const struct availability availability_present = {.absence = PRESENT};
+static const struct remedy remedy_sudo = {"use sudo", "sudo percore"};
 
 struct availability availability_unsupported(const char *cause);
-struct availability availability_denied(const char *cause);
+struct availability availability_denied(const char *cause, struct remedy remedy);
 struct availability availability_passive(void);
 
 /* `release` is written as in "5.19". */

@@ -25,7 +25,11 @@ enum absence {
 struct availability {
     enum absence absence;
     const char *cause; /* Why it is absent, or is present but likely to give nothing; or NULL. */
+    struct remedy remedy;
 };
+
+/* Returns the cause followed by the advice, or NULL without a cause. */
+const char *availability_text(struct arena *arena, struct availability availability);
 
 /* Chooses the reason to show: `known`, unless only `other` is a mere lack of rights. */
 struct availability availability_most_hopeful(struct availability known, struct availability other);
@@ -113,8 +117,11 @@ struct binding {
     const struct term *terms;
     size_t term_count;
     enum absence absence;
-    const char *cause; /* why it is absent, or likely to give nothing, and what would fix that */
+    const char *cause;    /* As in struct availability. */
+    struct remedy remedy; /* A recording of release 0.1 has the advice within the cause. */
 };
+
+struct availability binding_availability(const struct binding *binding);
 
 struct bound_event {
     const char *name; /* as the user or the group gave it */

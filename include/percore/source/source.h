@@ -133,6 +133,10 @@ struct source {
 /* Differs each time that the CPU has come online, and is 0 while it is offline. */
 uint64_t cpu_online_stamp(uint32_t cpu);
 
+/* These commands let a user open events. */
+#define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
+#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
+
 /* What decides whether we may open events. */
 struct perf_rights {
     uint64_t capabilities; /* effective, as bits */

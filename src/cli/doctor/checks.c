@@ -7,9 +7,6 @@
 #include "doctor.h"
 #include "percore/collector/plan.h"
 
-#define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
-#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
-
 struct patient {
     struct arena *arena;
     const struct machine *machine;
@@ -115,18 +112,6 @@ static void check_pmus(const struct patient *patient)
         fix);
 }
 
-/* The remedy that follows a cause, as a command. */
-static const char *command_for(struct arena *arena, const char *cause)
-{
-    const char *const command = cause ? strstr(cause, ": sudo ") : NULL;
-
-    if (command)
-        return arena_strndup(arena, command + strlen(": "), strcspn(command + strlen(": "), ";"));
-    if (cause && strstr(cause, "--cap-add"))
-        return ADD_CAPABILITY;
-    return cause && strstr(cause, "use sudo") ? "sudo percore" : NULL;
-}
-
 static struct source_context setting_for(const struct patient *patient, const struct target *target)
 {
     return (struct source_context){patient->arena, patient->machine, target,
@@ -172,7 +157,7 @@ static void check_access(const struct patient *patient)
         {{SCOPE_TASK, MODE_ALL, self, .cgroup_fd = -1}, "only your own tasks"},
         {{SCOPE_TASK, MODE_USER, self, .cgroup_fd = -1}, "only your own tasks, in user mode"},
     };
-    const char *cause = NULL;
+    struct availability refusal = {.absence = PRESENT};
 
     if (sysroot_is_set())
         return;
@@ -181,15 +166,15 @@ static void check_access(const struct patient *patient)
         const struct availability availability = perf_check_access(&setting);
 
         if (!availability.absence) {
-            add(patient, "May count", steps[i].text, command_for(patient->arena, cause));
+            add(patient, "May count", steps[i].text, refusal.remedy.command);
             check_counters(patient, &steps[i].target);
             return;
         }
-        cause = cause ?: availability.cause;
+        if (!refusal.absence)
+            refusal = availability;
     }
-    add(patient, "May count",
-        arena_printf(patient->arena, "nothing: %.*s", (int)strcspn(cause, ";"), cause),
-        command_for(patient->arena, cause));
+    add(patient, "May count", arena_printf(patient->arena, "nothing: %s", refusal.cause),
+        refusal.remedy.command);
 }
 
 static void check_paranoid(const struct patient *patient)
@@ -275,12 +260,13 @@ static void check_sensors(const struct patient *patient)
         return;
     for (const struct bound_metric *it = bound.metrics; it < bound.metrics + bound.metric_count;
          it++) {
-        const char *const cause = planner_availability(patient->planner, &bound, it).cause;
+        const struct availability availability = planner_availability(patient->planner, &bound, it);
 
         add(patient, it->name,
-            cause ? arena_printf(patient->arena, "none: %.*s", (int)strcspn(cause, ";"), cause)
-                  : arena_printf(patient->arena, "from %s", bound.events[it->events[0]].name),
-            command_for(patient->arena, cause));
+            availability.cause
+                ? arena_printf(patient->arena, "none: %s", availability.cause)
+                : arena_printf(patient->arena, "from %s", bound.events[it->events[0]].name),
+            availability.remedy.command);
     }
 }
 

@@ -11,9 +11,10 @@ enum {
 };
 
 /* Why none of the group's own metrics can be measured; or NULL. */
-static const char *why_useless(const struct planner *planner, const struct bound_group *bound)
+static const char *why_useless(struct arena *arena, const struct planner *planner,
+                               const struct bound_group *bound)
 {
-    struct availability reason = {PRESENT, NULL};
+    struct availability reason = {.absence = PRESENT};
 
     for (size_t i = bind_first_own_metric(bound); i < bound->metric_count; i++) {
         const struct availability availability =
@@ -23,7 +24,7 @@ static const char *why_useless(const struct planner *planner, const struct bound
             return NULL;
         reason = availability_most_hopeful(reason, availability);
     }
-    return reason.cause;
+    return availability_text(arena, reason);
 }
 
 /* On a hybrid, the metrics that one core type lacks though another has them; or NULL. */
@@ -71,7 +72,7 @@ static void print_verdict(const struct listing *listing, const struct planner *p
 {
     const char *const useless = bound->group->needs_smt_off && listing->machine->smt
                                     ? "it needs SMT off"
-                                    : why_useless(planner, bound);
+                                    : why_useless(listing->arena, planner, bound);
     const char *const cause = useless ? useless : describe_gaps(listing, planner, bound);
 
     print_row(listing->arena, bound->group->name,

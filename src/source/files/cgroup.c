@@ -46,7 +46,7 @@ static struct availability open_tap(const struct source_context *setting, struct
         tap->detail = fields[i].key;
         tap->scale = fields[i].scale;
     }
-    return tap_check_open(tap, NO_ACCOUNT, "the cgroup's files need root here; use sudo");
+    return tap_check_open(tap, NO_ACCOUNT, "the cgroup's files need root here");
 }
 
 static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)

@@ -68,7 +68,7 @@ static struct availability open_tap(const struct source_context *setting, struct
     tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
                      interrupts_cpu(tap, has_aperf);
     tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", tap->cpu, tap->quantity->text);
-    return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here; use sudo");
+    return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here");
 }
 
 static const struct poller poller = {

@@ -52,8 +52,7 @@ static struct availability open_tap(const struct source_context *setting, struct
          state++) {
         if ((takes_all || quantity_of(name) == tap->quantity) && tap->part_count++ == tap->part) {
             tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
-            availability =
-                tap_check_open(tap, NO_STATE, "cpuidle's files need root here; use sudo");
+            availability = tap_check_open(tap, NO_STATE, "cpuidle's files need root here");
         }
     }
     arena_free(&scratch);

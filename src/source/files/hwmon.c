@@ -163,13 +163,14 @@ static const char *(*const finders[])(const struct search *search) = {
     [SOC_SENSOR] = find_soc_sensor,
 };
 
-static const char *explain_missing(const struct machine *machine, enum sensor sensor)
+static struct remedy missing_driver(const struct machine *machine, enum sensor sensor)
 {
     if (machine->virtual_machine || sensor != PACKAGE_SENSOR)
-        return NO_SENSOR;
+        return (struct remedy){0};
     if (machine->vendor == VENDOR_AMD)
-        return NO_SENSOR "; try: sudo modprobe k10temp";
-    return machine->vendor == VENDOR_INTEL ? NO_SENSOR "; try: sudo modprobe coretemp" : NO_SENSOR;
+        return REMEDY_COMMAND("sudo modprobe k10temp");
+    return machine->vendor == VENDOR_INTEL ? REMEDY_COMMAND("sudo modprobe coretemp")
+                                           : (struct remedy){0};
 }
 
 static struct availability open_tap(const struct source_context *setting, struct tap *tap)
@@ -179,13 +180,14 @@ static struct availability open_tap(const struct source_context *setting, struct
     struct arena scratch = {0};
     const char *const path =
         finders[sensor](&(struct search){tap->state, &scratch, machine, tap->cpu});
-    struct availability availability = availability_unsupported(explain_missing(machine, sensor));
+    struct availability availability = {ABSENT_UNSUPPORTED, NO_SENSOR,
+                                        missing_driver(machine, sensor)};
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
     tap->forbidden = machine->vendor == VENDOR_INTEL && setting->target->passive;
     if (path) {
         tap->fd = sysfs_open("%s", path);
-        availability = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here; use sudo");
+        availability = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here");
     }
     arena_free(&scratch);
     return availability;

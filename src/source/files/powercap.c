@@ -53,7 +53,7 @@ static struct availability open_zone(const struct source_context *setting, struc
     tap->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
 
     const struct availability availability =
-        tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root; use sudo");
+        tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root");
 
     if (availability.absence)
         return availability;

@@ -25,11 +25,11 @@ struct availability msr_open(const struct source_context *setting, struct tap *t
     tap->detail = msr;
     snprintf(path, sizeof(path), "/dev/cpu/%u/msr", tap->cpu);
     tap->fd = open(path, O_RDONLY | O_CLOEXEC);
-    return tap_check_open(tap,
-                          setting->machine->virtual_machine
-                              ? "this virtual machine has no /dev/cpu/N/msr"
-                              : "there is no /dev/cpu/N/msr; try: sudo modprobe msr",
-                          "/dev/cpu/N/msr needs root; use sudo");
+    if (tap->fd < 0 && !is_refusal(errno) && !setting->machine->virtual_machine)
+        return (struct availability){ABSENT_UNSUPPORTED, "there is no /dev/cpu/N/msr",
+                                     REMEDY_COMMAND("sudo modprobe msr")};
+    return tap_check_open(tap, "this virtual machine has no /dev/cpu/N/msr",
+                          "/dev/cpu/N/msr needs root");
 }
 
 static enum tap_result read_address(const struct tap *tap, uint32_t address, uint64_t *value)

@@ -137,7 +137,12 @@ struct perf_rights perf_rights_read(struct arena *arena)
     };
 }
 
-static const char *explain_refusal(struct arena *arena, const struct perf_site *site, int cause)
+/* The remedy that lowers kernel.perf_event_paranoid to a level, given as a string literal. */
+#define LOWER_PARANOID(level) \
+    ((struct remedy){"use sudo, or: " SET_PARANOID level, SET_PARANOID level})
+
+static struct availability explain_refusal(struct arena *arena, const struct perf_site *site,
+                                           int cause)
 {
     const struct perf_rights rights = perf_rights_read(arena);
     const bool has_perfmon = rights.capabilities >> CAP_PERFMON & 1;
@@ -145,21 +150,21 @@ static const char *explain_refusal(struct arena *arena, const struct perf_site *
     const int paranoid = rights.paranoid_level;
 
     if (cause != EACCES && rights.filtered)
-        return "a seccomp filter blocks perf_event_open; start the container with --cap-add "
-               "PERFMON";
+        return availability_denied(
+            "a seccomp filter blocks perf_event_open",
+            (struct remedy){"start the container with --cap-add PERFMON", ADD_CAPABILITY});
     if (paranoid > 2 && has_perfmon && !is_admin)
-        return arena_printf(arena,
-                            "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift; "
-                            "use sudo, or: sudo sysctl kernel.perf_event_paranoid=2",
-                            paranoid);
+        return availability_denied(
+            arena_printf(arena, "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift",
+                         paranoid),
+            LOWER_PARANOID("2"));
     if (site->inherit && kill(site->pid, 0) < 0 && errno == EPERM)
-        return "the process belongs to another user; use sudo";
+        return availability_denied("the process belongs to another user", remedy_sudo);
     if (paranoid > 0 && !has_perfmon && !is_admin)
-        return arena_printf(arena,
-                            "kernel.perf_event_paranoid is %d; use sudo, or: "
-                            "sudo sysctl kernel.perf_event_paranoid=0",
-                            paranoid);
-    return "the kernel refuses it to this user or container; run as root on the host";
+        return availability_denied(
+            arena_printf(arena, "kernel.perf_event_paranoid is %d", paranoid), LOWER_PARANOID("0"));
+    return availability_denied("the kernel refuses it to this user or container",
+                               (struct remedy){.advice = "run as root on the host"});
 }
 
 static bool can_count_cgroup(const struct perf_site *site)
@@ -173,14 +178,15 @@ struct availability perf_explain(const struct source_context *setting, const str
                                  int cause)
 {
     if (is_refusal(cause) || (cause == ENOSYS && sysfs_exists(PMU_DIRECTORY "/software")))
-        return availability_denied(explain_refusal(setting->arena, site, cause));
+        return explain_refusal(setting->arena, site, cause);
     if (site->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(site))
         return availability_unsupported(
             "the perf_event controller is not on this cgroup's hierarchy");
     if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
         return availability_unsupported("this CPU's counters have no such event");
     if (cause == EBUSY)
-        return availability_denied("another profiler holds the counters; stop it");
+        return availability_denied("another profiler holds the counters",
+                                   (struct remedy){.advice = "stop it"});
     return availability_unsupported(
         arena_printf(setting->arena, "perf_event_open fails: %s", strerror(cause)));
 }

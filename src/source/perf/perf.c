@@ -145,8 +145,9 @@ static bool add_groups(struct opener *opener, struct station *station,
     order->incomplete |= cause == ENODEV;
     station->broken = true;
     return cause == EMFILE || cause == ENODEV ||
-           error_set(opener->error, STATUS_UNMEASURABLE, "cannot count on CPU %d: %s", site->cpu,
-                     perf_explain(&order->setting, site, cause).cause);
+           error_set(
+               opener->error, STATUS_UNMEASURABLE, "cannot count on CPU %d: %s", site->cpu,
+               availability_text(order->setting.arena, perf_explain(&order->setting, site, cause)));
 }
 
 /* Returns the station that is to be filled, or NULL if the previous reader's still works. */

@@ -105,7 +105,8 @@ struct availability perf_probe(const struct source_context *setting, struct requ
             return availability_unsupported("its PMU names no CPU on which it counts");
     }
     if (encoding->has_mode && encoding->mode != MODE_ALL && !perf_tells_modes_apart(encoding))
-        return availability_denied("it cannot be counted in one mode alone; leave out :u and :k");
+        return availability_denied("it cannot be counted in one mode alone",
+                                   (struct remedy){.advice = "leave out :u and :k"});
 
     const struct availability availability = try_open(setting, encoding, &site);
 

@@ -12,7 +12,8 @@
 #include "format.h"
 #include "source/perf/perf.h"
 
-#define USE_CLOCK "; -g CLOCK measures the clock under any driver"
+#define USE_CLOCK "-g CLOCK measures the clock under any driver"
+#define MOUNT_TRACEFS "sudo mount -t tracefs tracefs /sys/kernel/tracing"
 
 enum {
     DATA_PAGES = 16
@@ -54,6 +55,11 @@ static size_t mapping_bytes(void)
     return (1 + DATA_PAGES) * (size_t)getpagesize();
 }
 
+static struct availability never_fires(const char *cause)
+{
+    return (struct availability){ABSENT_UNSUPPORTED, cause, {.advice = USE_CLOCK}};
+}
+
 /* PRESENT with a cause if there is no driver to ask. */
 static struct availability check_driver(struct arena *arena, uint32_t cpu)
 {
@@ -65,19 +71,18 @@ static struct availability check_driver(struct arena *arena, uint32_t cpu)
     if (!driver)
         return (struct availability){PRESENT,
                                      "only intel_pstate fires power:pstate_sample, and this "
-                                     "machine has no cpufreq driver" USE_CLOCK};
+                                     "machine has no cpufreq driver",
+                                     {.advice = USE_CLOCK}};
     if (strcmp(driver, "intel_cpufreq") == 0)
         return availability_present;
     if (strcmp(driver, "intel_pstate") != 0)
-        return availability_unsupported(arena_printf(
-            arena, "only intel_pstate fires power:pstate_sample, and the driver is %s" USE_CLOCK,
-            driver));
+        return never_fires(arena_printf(
+            arena, "only intel_pstate fires power:pstate_sample, and the driver is %s", driver));
     if (strstr(sysfs_field(sysfs_text(arena, "/proc/cpuinfo"), "flags") ?: "", " hwp"))
-        return availability_unsupported("with HWP the hardware picks the P-state, and "
-                                        "power:pstate_sample never fires" USE_CLOCK);
+        return never_fires("with HWP the hardware picks the P-state, and "
+                           "power:pstate_sample never fires");
     if (strcmp(governor, "performance") == 0)
-        return availability_unsupported(
-            "under the performance governor power:pstate_sample never fires" USE_CLOCK);
+        return never_fires("under the performance governor power:pstate_sample never fires");
     return availability_present;
 }
 
@@ -90,13 +95,13 @@ static struct availability read_format(struct arena *arena, struct pstate_format
             sysfs_text(arena, "%s/events/power/pstate_sample/format", mounts[i]);
 
         if (!text && is_refusal(errno))
-            return availability_denied("tracefs needs root; use sudo");
+            return availability_denied("tracefs needs root", remedy_sudo);
         if (text && pstate_format_parse(arena_printf(arena, "%s\n", text), format))
             return availability_present;
     }
-    return availability_unsupported(
-        "tracefs shows no power:pstate_sample; try: sudo mount -t tracefs "
-        "tracefs /sys/kernel/tracing" USE_CLOCK);
+    return (struct availability){ABSENT_UNSUPPORTED,
+                                 "tracefs shows no power:pstate_sample",
+                                 {"try: " MOUNT_TRACEFS "; " USE_CLOCK, MOUNT_TRACEFS}};
 }
 
 static int open_event(const struct pstate_format *format, uint32_t cpu)
@@ -123,7 +128,7 @@ static struct availability probe(const struct source_context *setting, struct re
     if (driver.absence)
         return driver;
     if (sysroot_is_set())
-        return availability_unsupported(SYSROOT_OPENS_NOTHING USE_CLOCK);
+        return never_fires(SYSROOT_OPENS_NOTHING);
 
     const struct availability tracefs = read_format(setting->arena, &format);
 
@@ -137,7 +142,7 @@ static struct availability probe(const struct source_context *setting, struct re
     const int fd = open_event(&format, cpu);
 
     if (fd < 0)
-        return is_refusal(errno) ? availability_denied("tracepoint records need root; use sudo")
+        return is_refusal(errno) ? availability_denied("tracepoint records need root", remedy_sudo)
                                  : perf_explain(setting, &(struct perf_site){.pid = -1}, errno);
     close(fd);
     return driver;

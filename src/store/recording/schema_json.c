@@ -116,7 +116,8 @@ SHAPE(term,
 SHAPE(binding,
     {"terms", LIST(term, TERM_LIMIT), AT(binding, terms), COUNT_AT(binding, term_count)},
     {"absent", ENUM(absence_names), AT(binding, absence)},
-    {"cause", &text_or_null_field, AT(binding, cause)});
+    {"cause", &text_or_null_field, AT(binding, cause)},
+    {"advice", &text_or_null_field, AT(binding, remedy.advice)});
 
 SHAPE(bound_event,
     {"name", &text_field, AT(bound_event, name)},

@@ -95,8 +95,8 @@ static struct group *copy_group(struct ui *ui)
 }
 
 /* What the user asked for by name must be measurable on some core type. */
-static bool check_additions(const struct schema *schema, const struct bound_group *group,
-                            size_t first, struct error *error)
+static bool check_additions(struct arena *arena, const struct schema *schema,
+                            const struct bound_group *group, size_t first, struct error *error)
 {
     for (const struct bound_metric *metric = group->metrics + first;
          metric < group->metrics + group->metric_count; metric++) {
@@ -109,8 +109,8 @@ static bool check_additions(const struct schema *schema, const struct bound_grou
                 type++;
             if (type == schema->machine->core_type_count)
                 return error_set(error, STATUS_UNMEASURABLE, "cannot measure %s: %s", event->name,
-                                 event->bindings->cause ? event->bindings->cause
-                                                        : absence_names[event->bindings->absence]);
+                                 availability_text(arena, binding_availability(event->bindings))
+                                     ?: absence_names[event->bindings->absence]);
         }
     }
     return true;
@@ -129,7 +129,8 @@ static bool add_to_group(struct ui *ui, group_editor *add, const char *text, str
     if (!add(ui->arena, group, arena_strdup(ui->arena, text), error) ||
         !session_count(&ui->session, group, error))
         return false;
-    if (!check_additions(ui->session.schema, schema_find_group(ui->session.schema, group->name),
+    if (!check_additions(ui->arena, ui->session.schema,
+                         schema_find_group(ui->session.schema, group->name),
                          scene->group->metric_count, error)) {
         session_count(&ui->session, extra, &ignored);
         scene_show_group(scene, scene->group->name);

@@ -50,7 +50,7 @@ enum role cell_role(const struct ui *ui, const struct field *field, size_t slot)
     return cell->value > 0 ? ROLE_HIGHER : ROLE_LOWER;
 }
 
-const char *row_cause(const struct scene *scene, size_t row, uint32_t cpu)
+const char *row_cause(struct scene *scene, size_t row, uint32_t cpu)
 {
     const struct bound_group *const group = scene->table->group;
     const uint32_t type = scene->table->schema->machine->cpus[cpu].type;
@@ -61,7 +61,7 @@ const char *row_cause(const struct scene *scene, size_t row, uint32_t cpu)
         const struct binding *const binding = &group->events[events[i]].bindings[type];
 
         if (binding->absence != PRESENT && binding->cause)
-            return binding->cause;
+            return availability_text(&scene->arena, binding_availability(binding));
     }
     return NULL;
 }
@@ -86,7 +86,7 @@ static const char *absence_reason(struct ui *ui, const struct field *field, size
                              domain_names[row->domain],
                              owner == column ? "Total" : slot_title(ui, owner));
     default:
-        return row_cause(scene, field->row, scene->table->columns[column].cpus.cpus[0]);
+        return row_cause(&ui->scene, field->row, scene->table->columns[column].cpus.cpus[0]);
     }
 }
 

@@ -75,7 +75,8 @@ static const char *sources_text(struct ui *ui, struct ingredients ingredients, u
             source = channel->source;
         }
         if (binding->absence == PRESENT && binding->cause)
-            source = arena_printf(arena, "%s; %s", source, binding->cause);
+            source = arena_printf(arena, "%s; %s", source,
+                                  availability_text(arena, binding_availability(binding)));
         text = text_join(arena, text, ", ",
                          arena_printf(arena, "%s (%s)", channels ? channels : event->name, source));
     }

@@ -123,7 +123,8 @@ void act_notices(struct ui *ui, UNUSED int argument)
         dialog_add(dialog, scene->group->name, table->group->missing);
     for (size_t i = 0; i < table->row_count[scene->kind]; i++) {
         const struct row *const row = hidden_row(scene, i);
-        const char *const cause = row_cause(scene, i, table->columns[scene->column].cpus.cpus[0]);
+        const char *const cause =
+            row_cause(&ui->scene, i, table->columns[scene->column].cpus.cpus[0]);
 
         if (row)
             dialog_add(dialog, row->name,

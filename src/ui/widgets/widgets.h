@@ -20,7 +20,7 @@ enum role cell_role(const struct ui *ui, const struct field *field, size_t slot)
 const char *cell_remark(struct ui *ui, const struct field *field, size_t column);
 
 /* Why a row's events cannot be counted on a CPU, and the remedy; or NULL. */
-const char *row_cause(const struct scene *scene, size_t row, uint32_t cpu);
+const char *row_cause(struct scene *scene, size_t row, uint32_t cpu);
 
 /* Says in the top border what the table is. False, with an explanation, if it has no fields. */
 bool describe_table(struct ui *ui, struct panel *panel);
