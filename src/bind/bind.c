@@ -267,6 +267,7 @@ static bool settle_metric(struct binder *binder, const struct group_metric *metr
     if (!metric->formula)
         return error_set(binder->error, STATUS_BAD_INPUT, "%s", metric->fault);
     bound->name = metric->name;
+    bound->label = metric->label;
     bound->formula = formula_rewrite(binder->arena, metric->formula, settle, binder);
     if (bound->formula)
         formula_visit(bound->formula, list_unless_constant, binder);

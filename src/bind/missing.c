@@ -37,8 +37,9 @@ static struct availability judge_row(const struct resolver *resolver,
                                      const struct bound_group *bound, size_t row, const char **name)
 {
     const struct bound_metric metric =
-        row < bound->event_count ? (struct bound_metric){bound->events[row].name, NULL, &row, 1}
-                                 : bound->metrics[row - bound->event_count];
+        row < bound->event_count
+            ? (struct bound_metric){bound->events[row].name, .events = &row, .event_count = 1}
+            : bound->metrics[row - bound->event_count];
 
     *name = metric.name;
     return bind_availability(resolver, bound, &metric);

@@ -23,12 +23,24 @@ bool group_append_event(struct arena *arena, struct group *group, struct group_e
     return true;
 }
 
+struct metric_label metric_label_parse(struct arena *arena, const char *name)
+{
+    const char *const open = strrchr(name, '[');
+    const size_t length = open ? strlen(open) : 0;
+
+    if (!open || open == name || open[-1] != ' ' || open[length - 1] != ']')
+        return (struct metric_label){name, ""};
+    return (struct metric_label){arena_strndup(arena, name, (size_t)(open - 1 - name)),
+                                 arena_strndup(arena, open + 1, length - 2)};
+}
+
 bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,
                          struct error *error)
 {
     if (group->metric_count == GROUP_MEMBER_LIMIT)
         return error_set(error, STATUS_BAD_INPUT, "a group holds at most %d metrics",
                          GROUP_MEMBER_LIMIT);
+    metric.label = metric_label_parse(arena, metric.name);
     *ARENA_PUSH(arena, group->metrics, group->metric_count) = metric;
     return true;
 }
@@ -134,4 +146,20 @@ const struct group_event *group_find_event(const struct group *group, const char
         if (!*group->events[i].options && strcmp(group->events[i].name, name) == 0)
             return &group->events[i];
     return NULL;
+}
+
+bool group_list_add(struct arena *arena, const struct group ***groups, size_t *count,
+                    const struct group *group, struct error *error)
+{
+    for (size_t i = 0; i < *count; i++) {
+        const struct group *const other = (*groups)[i];
+
+        if (strcasecmp(group->name, other->name) == 0)
+            return (group->custom == other->custom &&
+                    strcmp(group->path ?: "", other->path ?: "") == 0) ||
+                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
+                             group->name, group->path ?: other->path);
+    }
+    *ARENA_PUSH(arena, *groups, *count) = group;
+    return true;
 }

@@ -83,8 +83,7 @@ static const struct summary_row *find_row(const struct summary *summary, const c
             return row;
         suggestion_offer(&suggestion, row->name);
         if (strncasecmp(row->name, name, length) == 0 &&
-            (!row->name[length] || strchr(":#", row->name[length]) ||
-             text_starts_with(row->name + length, " ["))) {
+            (!row->name[length] || strchr(":#", row->name[length]) || length == row->title_bytes)) {
             near_count += !are_namesakes(near, row);
             near = row;
         }

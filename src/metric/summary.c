@@ -103,6 +103,7 @@ static void add_row(struct summary *summary, const struct table *table, enum row
     const char *const unit = kind == ROW_EVENT ? table->group->events[index].unit ?: "" : "";
     struct summary_row *const sum = claim_row(summary, kind, name);
 
+    sum->title_bytes = strlen(row->label.title);
     if (sum->last_run == summary->runs_met)
         return;
     if (row_has_value(row))
@@ -160,6 +161,7 @@ static void add_run(struct summary *summary, const struct table *table)
     if (schema_has_time(schema)) {
         struct summary_row *const row = claim_row(summary, ROW_METRIC, ELAPSED_NAME);
 
+        row->title_bytes = strlen(ELAPSED_TITLE);
         add_cell(&row->total, &elapsed, 1, table->run_count);
     }
 }

@@ -297,6 +297,7 @@ static struct row build_row(struct builder *builder, const struct bound_metric *
     const size_t column_count = builder->table->column_count;
     struct row row = {
         .name = metric->name,
+        .label = metric->label,
         .counter = counter,
         .cells = ARENA_NEW(builder->arena, struct cell, column_count),
     };
@@ -378,7 +379,8 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
 
     for (size_t i = 0; i < group->shown_event_count; i++) {
         const struct formula event = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
-        const struct bound_metric metric = {group->events[i].name, &event, &i, 1};
+        const struct bound_metric metric = {
+            group->events[i].name, &event, &i, 1, {group->events[i].name, group->events[i].unit}};
 
         table->rows[ROW_EVENT][i] = build_row(&builder, &metric, group->events[i].counter);
     }

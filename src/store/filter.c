@@ -214,17 +214,8 @@ static bool add_named_group(struct store *store, struct selection *selection, co
         schema_find_group(schema_at(selection->whole, HISTORY_LATEST), name);
     const struct group *const group = own ? own->group : find_group(store, name, error);
 
-    for (size_t i = 0; group && i < selection->group_count; i++) {
-        const struct group *const other = selection->groups[i];
-
-        if (strcasecmp(other->name, group->name) == 0)
-            return strcmp(other->path ?: "", group->path ?: "") == 0 ||
-                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
-                             group->name, group->path ?: other->path);
-    }
-    if (group)
-        *ARENA_PUSH(selection->arena, selection->groups, selection->group_count) = group;
-    return group;
+    return group && group_list_add(selection->arena, &selection->groups, &selection->group_count,
+                                   group, error);
 }
 
 static bool choose_groups(struct store *store, struct arena *arena, struct run *run,
@@ -241,7 +232,7 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
     for (size_t i = 0; i < settings->group_names.count; i++)
         if (!add_named_group(store, selection, settings->group_names.names[i], error))
             return false;
-    if (settings->custom)
+    if (settings->custom) /* A recording may have a group CUSTOM too, and both are shown. */
         *ARENA_PUSH(arena, selection->groups, selection->group_count) = settings->custom;
     run->history = &selection->history;
     for (size_t i = 0; i < selection->group_count; i++)

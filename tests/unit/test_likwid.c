@@ -245,7 +245,7 @@ static struct bound_group bind_by_hand(struct arena *arena, const struct group *
             (struct bound_metric){group->metrics[i].name,
                                   formula_rewrite(arena, group->metrics[i].formula, number_input,
                                                   &(struct numbering){arena, group}),
-                                  all, COUNT_OF(all)};
+                                  all, COUNT_OF(all), group->metrics[i].label};
     return (struct bound_group){
         group, 0, events, EVENTS + 1, EVENTS, metrics, .metric_count = group->metric_count};
 }

@@ -24,8 +24,16 @@ struct group_event {
     bool lenient;        /* an unknown name or option makes it absent, and is no error */
 };
 
+/* A metric's name, such as "Clock [MHz]", taken apart. The unit is "" if it has none. */
+struct metric_label {
+    const char *title, *unit;
+};
+
+struct metric_label metric_label_parse(struct arena *arena, const char *name);
+
 struct group_metric {
-    const char *name;              /* with its unit */
+    const char *name; /* with its unit */
+    struct metric_label label;
     const struct formula *formula; /* NULL with a fault; in a lenient group, 0/0 */
     const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
@@ -51,6 +59,13 @@ struct group *group_parse(struct arena *arena, const char *name, const char *pat
 
 /* The group is named after the file, without folder and extension. */
 struct group *group_load(struct arena *arena, const char *path, struct error *error);
+
+/*
+ * Appends a group to a list, unless the list has it already. Fails if another group there has its
+ * name in any letter case, since outputs tell groups apart by their names alone.
+ */
+bool group_list_add(struct arena *arena, const struct group ***groups, size_t *count,
+                    const struct group *group, struct error *error);
 
 /* The group CUSTOM, empty. */
 struct group *group_custom(struct arena *arena);

@@ -6,7 +6,8 @@
 #include "percore/metric/table.h"
 
 /* A metric that a summary adds for each run whose length is known. */
-#define ELAPSED_NAME "Elapsed [s]"
+#define ELAPSED_TITLE "Elapsed"
+#define ELAPSED_NAME ELAPSED_TITLE " [s]"
 
 /* Of the runs in which it had a value. */
 struct summary_cell {
@@ -19,8 +20,9 @@ struct summary_cell {
 struct summary_row {
     enum row_kind kind;
     uint32_t cell_count;
-    const char *name; /* "NAME#2" if its table repeats it; "NAME#GROUP" if another group does */
-    const char *unit; /* of an event; or "" */
+    const char *name;   /* "NAME#2" if its table repeats it; "NAME#GROUP" if another group does */
+    size_t title_bytes; /* The length of the name without its unit and suffix. */
+    const char *unit;   /* of an event; or "" */
     struct summary_cell total;
     struct summary_cell *cells;
     uint32_t last_run, last_table; /* in which it was met */

@@ -45,6 +45,7 @@ struct row {
     enum scope scope;   /* SCOPE_SYSTEM in a table of another scope: it is the whole machine's */
     struct cell *cells; /* by column */
     struct cell stats[STAT_COUNT]; /* Total is absent only if every cell is; it says why */
+    struct metric_label label;
 };
 
 /* In ns from the start of the run. */

@@ -146,6 +146,7 @@ struct bound_metric {
     const struct formula *formula;
     const size_t *events; /* those that it uses, as indexes into the group's */
     size_t event_count;
+    struct metric_label label;
 };
 
 struct bound_group {

@@ -36,23 +36,12 @@ static bool check_combination(const struct monitor_settings *settings, struct er
     return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
 }
 
-/* Outputs tell groups apart only by their names, in which letter case means nothing. */
 static bool add_group(struct options *options, const struct group *group, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
 
-    for (size_t i = 0; group && i < settings->group_count; i++) {
-        const struct group *const other = settings->groups[i];
-
-        if (strcasecmp(group->name, other->name) == 0)
-            return (group->custom == other->custom &&
-                    strcmp(group->path ?: "", other->path ?: "") == 0) ||
-                   error_set(error, STATUS_BAD_INPUT, "two groups are named %s; rename %s",
-                             group->name, group->path ?: other->path);
-    }
-    if (group)
-        *ARENA_PUSH(options->arena, settings->groups, settings->group_count) = group;
-    return group != NULL;
+    return group &&
+           group_list_add(options->arena, &settings->groups, &settings->group_count, group, error);
 }
 
 static bool settle_recording(struct options *options, struct error *error)

@@ -127,14 +127,18 @@ static void publish_metrics(struct arena *arena, const struct draft_group *draft
 
         if (metric->is_evidence != evidence)
             continue;
+
+        const struct metric_label label = metric_label_parse(arena, metric->name);
+
         formula_visit(metric->formula, list_event, &used);
         *ARENA_PUSH(arena, metrics, bound->metric_count) =
             (struct bound_metric){.name = metric->name,
                                   .formula = metric->formula,
                                   .events = used.indexes,
-                                  .event_count = used.count};
+                                  .event_count = used.count,
+                                  .label = label};
         *ARENA_PUSH(arena, group->metrics, group->metric_count) =
-            (struct group_metric){.name = metric->name, .formula = metric->formula};
+            (struct group_metric){metric->name, label, .formula = metric->formula};
     }
     bound->group = group;
     bound->metrics = metrics;

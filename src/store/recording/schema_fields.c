@@ -175,6 +175,7 @@ READER(read_inputs)
     if (!numbering.inputs)
         return false;
     metric->formula = formula_rewrite(coder->arena, metric->formula, number_name, &numbering);
+    metric->label = metric_label_parse(coder->arena, metric->name);
     metric->events = numbering.events;
     metric->event_count = numbering.event_count;
     return (metric->formula && numbering.next == numbering.input_count) ||
@@ -197,6 +198,8 @@ READER(read_shared_group)
 
     const bool known = *group, valid = known || object_field.read(coder, field, json, place);
 
+    for (size_t i = 0; valid && !known && i < (*group)->metric_count; i++)
+        (*group)->metrics[i].label = metric_label_parse(coder->arena, (*group)->metrics[i].name);
     if (valid && !known && shelf->group_count < GROUP_MEMBER_LIMIT)
         *ARENA_PUSH(coder->arena, shelf->groups, shelf->group_count) =
             (struct shelved_group){arena_strdup(coder->arena, text), *group};

@@ -11,16 +11,6 @@ enum {
     SCALE_POINTS = 30, /* a scale holds this much of the past, so that it seldom jumps */
 };
 
-static void split_name(struct arena *arena, const char *name, struct field *field)
-{
-    const char *const open = strrchr(name, '[');
-    const size_t length = open ? strlen(open) : 0;
-    const bool has_unit = open && open > name && open[-1] == ' ' && open[length - 1] == ']';
-
-    field->title = has_unit ? arena_strndup(arena, name, (size_t)(open - 1 - name)) : name;
-    field->unit = has_unit ? arena_strndup(arena, open + 1, length - 2) : "";
-}
-
 static struct scale measured_scale(const struct scene *scene, const struct field *field)
 {
     const struct cell *const stats = scene->measured->rows[scene->kind][field->row].stats;
@@ -78,9 +68,8 @@ static void list_fields(struct scene *scene)
         struct field *const field = &scene->fields[scene->field_count++];
 
         field->row = i;
-        split_name(&scene->arena, row->name, field);
-        if (scene->kind == ROW_EVENT && !*field->unit)
-            field->unit = table->group->events[i].unit;
+        field->title = row->label.title;
+        field->unit = row->label.unit;
         field->shown_unit = scene->table != table && scene->percent ? "%" : field->unit;
         field->whole_machine =
             row->scope == SCOPE_SYSTEM &&
