@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <time.h>
 
 #define LONGEST_DURATION_NS (NS_PER_S * 3600 * 24 * 3650)
@@ -78,4 +79,9 @@ uint64_t clock_now_ns(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+int clamp(int value, int low, int high)
+{
+    return MAX(low, MIN(value, high));
 }

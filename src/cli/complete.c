@@ -5,7 +5,7 @@
 
 #include "cli/list/list.h"
 #include "percore/base/index.h"
-#include "percore/ui/ui.h"
+#include "percore/term/theme.h"
 
 struct offers {
     struct arena *arena;
@@ -55,7 +55,7 @@ static void offer_formats(struct offers *offers)
 
 static void offer_themes(struct offers *offers)
 {
-    const struct name_list themes = ui_theme_names(offers->arena);
+    const struct name_list themes = theme_names(offers->arena);
 
     offer_names(offers, themes.names, themes.count);
 }

@@ -5,6 +5,7 @@
 #include "cli/run/measure.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
+#include "percore/term/terminal.h"
 #include "percore/ui/ui.h"
 #include "subcommands.h"
 
@@ -30,7 +31,7 @@ static bool prepare(struct options *options, struct ui_settings *view, struct er
     return (!options->theme ||
             ui_settings_set_theme(options->arena, view, options->theme, error)) &&
            measuring_check(options, view->group, error) &&
-           limits_require_absolute(&options->limits, error) && ui_check_terminal(error);
+           limits_require_absolute(&options->limits, error) && terminal_check(error);
 }
 
 static void on_signal(int number)

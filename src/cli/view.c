@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/files/input_file.h"
+#include "percore/term/terminal.h"
 #include "percore/ui/ui.h"
 #include "subcommands.h"
 
@@ -13,7 +14,7 @@ int view_run(struct options *options, struct error *error)
     struct ui_settings view = ui_settings_read(options->arena);
     const bool can_show =
         (!options->theme || ui_settings_set_theme(options->arena, &view, options->theme, error)) &&
-        ui_check_terminal(error);
+        terminal_check(error);
     struct store *const store = can_show ? reading_open_only(options, error) : NULL;
 
     view.by = options->by;

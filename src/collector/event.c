@@ -73,7 +73,7 @@ static bool encode(struct planner *planner, const struct request *request,
     if (request->quantity)
         wanted.name = request->quantity->text;
     return request->source != &perf_source ||
-           likwid_encode(planner->catalog, &wanted, type, suggestion, sum, error);
+           catalog_encode_event(planner->catalog, &wanted, type, suggestion, sum, error);
 }
 
 static bool bind_type(struct planner *planner, struct request request, struct group_event wanted,

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "percore/base/number.h"
-#include "ui/widgets/layout.h"
 
 enum {
     BUDGET_BYTES = 32 << 20,

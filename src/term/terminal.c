@@ -15,7 +15,6 @@
 
 #include "display.h"
 #include "percore/base/note.h"
-#include "percore/ui/ui.h"
 
 enum {
     ESCAPE_DELAY_MS = 20,
@@ -56,7 +55,7 @@ static struct {
     char buffer[1 << 14];
 } terminal;
 
-bool ui_check_terminal(struct error *error)
+bool terminal_check(struct error *error)
 {
     const char *const name = getenv("TERM");
 

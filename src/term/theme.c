@@ -12,7 +12,6 @@
 #include "percore/base/ini_file.h"
 #include "percore/base/text.h"
 #include "percore/base/user.h"
-#include "percore/ui/ui.h"
 
 #define DEFAULT_THEME "default"
 #define EXTENSION ".ini"
@@ -142,7 +141,7 @@ static const struct theme *parse_theme(struct arena *arena, const char *name, co
                : NULL;
 }
 
-struct name_list ui_theme_names(struct arena *arena)
+struct name_list theme_names(struct arena *arena)
 {
     const char *const folder = user_config_path(arena, "themes");
     const struct name_list own =
@@ -169,7 +168,7 @@ const struct theme *theme_load(struct arena *arena, const char *name, bool *foun
     if (built_in)
         return parse_theme(arena, built_in->name, built_in->name, built_in->text, error);
     if (!strchr(name, '/')) {
-        const struct name_list list = ui_theme_names(arena);
+        const struct name_list list = theme_names(arena);
         const int index = text_choose(name, list.names, list.count, "theme", error);
 
         if (index < 0)

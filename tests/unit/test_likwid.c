@@ -83,7 +83,8 @@ static void expect_counter(void **state, const char *text, const char *expected)
     const char *found = NULL;
 
     assert_true(group_add_counters(arena, group, text, &error));
-    if (likwid_encode(pmu_tree_catalog(*state, NULL), group->events, 0, NULL, &sum, &error)) {
+    if (catalog_encode_event(pmu_tree_catalog(*state, NULL), group->events, 0, NULL, &sum,
+                             &error)) {
         const struct encoding *const encoding = &sum.terms[0].encoding;
 
         for (size_t i = 0; i < encoding->pmu_count; i++)

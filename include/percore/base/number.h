@@ -21,6 +21,8 @@ bool duration_parse(const char *text, uint64_t *duration_ns, struct error *error
 /* "500 us", "10 ms", "2.5 s". */
 const char *duration_format(struct arena *arena, uint64_t duration_ns);
 
+int clamp(int value, int low, int high);
+
 double seconds_from_ns(uint64_t duration_ns);
 
 /* CLOCK_MONOTONIC. */

@@ -109,3 +109,8 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 
 /* The built-in groups, OVERVIEW first, then the user's, then LIKWID's. */
 struct name_list catalog_group_names(struct arena *arena);
+
+/* As catalog_encode, on the box that the event's counter names and with its options. */
+bool catalog_encode_event(struct catalog *catalog, const struct group_event *event,
+                          size_t core_type, struct suggestion *suggestion, struct encoding_sum *sum,
+                          struct error *error);

@@ -22,10 +22,6 @@ const char *likwid_group_path(struct arena *arena, const char *name);
  */
 struct group *catalog_load_by_name(struct arena *arena, const char *path, struct error *error);
 
-/* As catalog_encode, on the box that the event's counter names and with its options. */
-bool likwid_encode(struct catalog *catalog, const struct group_event *event, size_t core_type,
-                   struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);
-
 /* The counter of that kind which names a PMU, such as "MBOX2" or "PMC"; NULL if there is none. */
 const char *likwid_counter_of(struct arena *arena, const struct machine *machine,
                               const struct pmu *pmu);

@@ -4,6 +4,9 @@
 #include "percore/term/canvas.h"
 #include "percore/term/input.h"
 
+/* Whether $TERM can show the view. Ask before a command is started. */
+bool terminal_check(struct error *error);
+
 /* Takes the terminal, which is given back on terminal_close, exit, a crash and Ctrl-Z. */
 bool terminal_open(struct error *error);
 void terminal_close(void);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "percore/base/arena.h"
+#include "percore/base/sysfs.h"
 
 enum {
     LINE_ROLES = 6,
@@ -68,3 +69,6 @@ enum role role_of_heat(double fraction);
 /* What a role looks like on a backdrop, in the colour numbers of a terminal that has so many. */
 struct style theme_resolve(const struct theme *theme, enum role role, enum role backdrop,
                            int colour_count);
+
+/* The built-in themes, the default first, then the user's. */
+struct name_list theme_names(struct arena *arena);

@@ -29,12 +29,6 @@ struct ui_settings ui_settings_read(struct arena *arena);
 bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, const char *name,
                            struct error *error);
 
-/* The built-in themes, the default first, then the user's. */
-struct name_list ui_theme_names(struct arena *arena);
-
-/* Whether $TERM can show the view. Ask before a command is started. */
-bool ui_check_terminal(struct error *error);
-
 /*
  * Shows a started monitor until the user quits, the terminal is lost or measuring ends, and gives
  * the terminal back. If the user chose to end the command, it has been signalled. Groups that the

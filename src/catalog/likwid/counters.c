@@ -108,8 +108,9 @@ static const char *name_on_box(const struct query *query, const struct box_kind 
                : query->name;
 }
 
-bool likwid_encode(struct catalog *catalog, const struct group_event *event, size_t core_type,
-                   struct suggestion *suggestion, struct encoding_sum *sum, struct error *error)
+bool catalog_encode_event(struct catalog *catalog, const struct group_event *event,
+                          size_t core_type, struct suggestion *suggestion, struct encoding_sum *sum,
+                          struct error *error)
 {
     const struct query query = {catalog, core_type, event->name, "", sum, error};
     const struct box_kind *const kind = kind_of(catalog, event->counter);

@@ -2,11 +2,11 @@
 #include "list.h"
 
 #include "cli/subcommands.h"
-#include "percore/ui/ui.h"
+#include "percore/term/theme.h"
 
 static bool list_themes(const struct listing *listing, struct error *error)
 {
-    const struct name_list themes = ui_theme_names(listing->arena);
+    const struct name_list themes = theme_names(listing->arena);
 
     if (*listing->text)
         return error_set(error, STATUS_BAD_INPUT, "'list themes' takes no '%s'", listing->text);

@@ -147,7 +147,7 @@ void act_keep(struct ui *ui, UNUSED int argument)
 /* A theme whose file is bad is named and passed over. */
 void act_theme(struct ui *ui, UNUSED int argument)
 {
-    const struct name_list list = ui_theme_names(&ui->canvas.arena);
+    const struct name_list list = theme_names(&ui->canvas.arena);
     struct error error = {0};
     const struct theme *theme = NULL;
     size_t next = 0;

@@ -69,11 +69,6 @@ struct rect rect_take_right(struct rect *rect, int width)
     return (struct rect){rect->x + rect->width, rect->y, width, rect->height};
 }
 
-int clamp(int value, int low, int high)
-{
-    return MAX(low, MIN(value, high));
-}
-
 int scroll_to_show(int first, int cursor, int visible, int count)
 {
     return clamp(clamp(first, cursor - MAX(visible, 1) + 1, cursor), 0, count - visible);

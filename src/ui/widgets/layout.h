@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "percore/base/number.h"
+
 struct rect {
     int x, y, width, height;
 };
@@ -17,8 +19,6 @@ struct rect rect_take_top(struct rect *rect, int height);
 struct rect rect_take_bottom(struct rect *rect, int height);
 struct rect rect_take_left(struct rect *rect, int width);
 struct rect rect_take_right(struct rect *rect, int width);
-
-int clamp(int value, int low, int high);
 
 /* The first of `visible` items out of `count`: as near to `first` as keeps `cursor` in sight. */
 int scroll_to_show(int first, int cursor, int visible, int count);
