@@ -105,6 +105,11 @@ const size_t *columns_build(struct arena *arena, struct table *table)
     return column_of;
 }
 
+uint32_t column_first_cpu(const struct column *column)
+{
+    return column->cpus.cpus[0];
+}
+
 bool table_is_by_cpu(const struct table *table)
 {
     return table->by == BY_CPU && schema_has_cpus(table->schema);

@@ -75,7 +75,7 @@ static const char *name_columns(const struct notes *notes, const struct row *row
         if (row->cells[i].absence != absence || (!absence && !is_estimate(&row->cells[i])))
             continue;
         if (table_is_by_cpu(table))
-            cpuset_add(&cpus, table->columns[i].cpus.cpus[0]);
+            cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
         else if (count < LISTED_COLUMNS_LIMIT)
             names = text_join(notes->arena, names, ", ", table->columns[i].name);
         count++;

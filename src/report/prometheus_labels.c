@@ -196,7 +196,7 @@ const char *labels_of_place(const struct labelling *labelling, const struct row 
         return "";
 
     const struct column *const column = &table->columns[place];
-    const uint32_t cpu = column->cpus.cpus[0];
+    const uint32_t cpu = column_first_cpu(column);
 
     /* Another tool's output does not tell the whole topology. */
     if (table->schema->origin || table->by == BY_TYPE ||

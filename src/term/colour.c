@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "percore/base/number.h"
 #include "percore/term/theme.h"
-#include "ui/widgets/layout.h"
 
 enum {
     BLACK = 0,

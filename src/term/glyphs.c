@@ -1,6 +1,6 @@
 #include "percore/term/glyphs.h"
 
-#include "ui/widgets/layout.h"
+#include "percore/base/number.h"
 
 const struct glyphs unicode_glyphs = {
     .unicode = true,

@@ -12,6 +12,7 @@
 #include "percore/base/embedded.h"
 #include "percore/base/ini_file.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/layout.h"
 
 static struct canvas canvas = {.glyphs = &ascii_glyphs};
 

@@ -97,6 +97,10 @@ struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot 
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column);
 
+/* The CPU that stands for a column where one is needed: for its place in the topology, its core
+   type, or the cause of an absent value. */
+uint32_t column_first_cpu(const struct column *column);
+
 /* Sets Min, Max and Avg from the columns. */
 void row_summarise_columns(struct row *row, size_t column_count);
 

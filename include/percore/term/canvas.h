@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include "percore/term/glyphs.h"
+#include "percore/term/rect.h"
 #include "percore/term/theme.h"
-#include "ui/widgets/layout.h"
 
 enum {
     CHARACTER_BITS = 20, /* all but the last plane, which is private */

@@ -62,7 +62,7 @@ static double *spread_over_cpus(struct arena *arena, const struct table *table,
     }
     for (size_t i = 0; i < table->column_count; i++)
         if (!row->cells[i].absence)
-            of_instance[machine->cpus[table->columns[i].cpus.cpus[0]].instance[row->domain]] =
+            of_instance[machine->cpus[column_first_cpu(&table->columns[i])].instance[row->domain]] =
                 row->cells[i].value;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct cpu_list *const cpus = &table->columns[i].cpus;

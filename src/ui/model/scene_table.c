@@ -143,7 +143,7 @@ void scene_rebuild(struct scene *scene)
     const struct bound_group *const group =
         schema_find_group(window.to->schema, scene->group->name);
     const uint32_t cursor_cpu =
-        scene->table ? scene->table->columns[scene->column].cpus.cpus[0] : 0;
+        scene->table ? column_first_cpu(&scene->table->columns[scene->column]) : 0;
 
     arena_free(&scene->arena);
 
@@ -214,7 +214,7 @@ const size_t *scene_owners(const struct scene *scene, struct arena *arena,
              j++)
             holders[machine->cpus[table->columns[i].cpus.cpus[j]].instance[row->domain]] = i + 1;
     for (size_t i = 0; i < table->column_count; i++) {
-        const struct cpu *const cpu = &machine->cpus[table->columns[i].cpus.cpus[0]];
+        const struct cpu *const cpu = &machine->cpus[column_first_cpu(&table->columns[i])];
         const size_t holder = holders[cpu->instance[row->domain]];
 
         owners[i] = row->cells[i].absence == ABSENT_SHARED && holder ? holder - 1 : i;

@@ -6,6 +6,7 @@
 #include "scene.h"
 #include "session.h"
 #include "tasks.h"
+#include "ui/widgets/layout.h"
 
 /* For a parameter that a callback's type has and this one does not need. */
 #define UNUSED __attribute__((unused))

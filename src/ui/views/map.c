@@ -29,7 +29,7 @@ struct painter {
 
 static const struct cpu *first_cpu(const struct scene *scene, size_t column)
 {
-    return &scene->table->schema->machine->cpus[scene->table->columns[column].cpus.cpus[0]];
+    return &scene->table->schema->machine->cpus[column_first_cpu(&scene->table->columns[column])];
 }
 
 static int compare_tiles(const void *left, const void *right, void *context)

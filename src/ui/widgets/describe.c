@@ -86,7 +86,7 @@ static const char *absence_reason(struct ui *ui, const struct field *field, size
                              domain_names[row->domain],
                              owner == column ? "Total" : slot_title(ui, owner));
     default:
-        return row_cause(&ui->scene, field->row, scene->table->columns[column].cpus.cpus[0]);
+        return row_cause(&ui->scene, field->row, column_first_cpu(&scene->table->columns[column]));
     }
 }
 

@@ -134,7 +134,8 @@ void detail_draw(struct ui *ui, struct panel *panel)
              ? arena_printf(arena, "%.15g %s", cell->value, field->unit)
              : result,
          ROLE_TEXT},
-        {"Source", sources_text(ui, ingredients, table->columns[column].cpus.cpus[0]), ROLE_TEXT},
+        {"Source", sources_text(ui, ingredients, column_first_cpu(&table->columns[column])),
+         ROLE_TEXT},
         {"Coverage", coverage_text(ui, field, column),
          cell_remark(ui, field, column) ? ROLE_WARNING : ROLE_TEXT},
         {meaning ? "Meaning" : "Group", meaning ? meaning : scene->group->summary, ROLE_FAINT},

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "layout.h"
 #include "percore/base/number.h"
 
 enum {

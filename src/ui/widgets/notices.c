@@ -124,7 +124,7 @@ void act_notices(struct ui *ui, UNUSED int argument)
     for (size_t i = 0; i < table->row_count[scene->kind]; i++) {
         const struct row *const row = hidden_row(scene, i);
         const char *const cause =
-            row_cause(&ui->scene, i, table->columns[scene->column].cpus.cpus[0]);
+            row_cause(&ui->scene, i, column_first_cpu(&table->columns[scene->column]));
 
         if (row)
             dialog_add(dialog, row->name,

@@ -107,7 +107,7 @@ void draw_label(struct ui *ui, struct rect rect, size_t slot)
 
     const struct column *const column = &scene->table->columns[slot];
     const bool selected = scene_is_selected(scene, slot);
-    const bool pinned = cpuset_has(&ui->session.schema->pinned, column->cpus.cpus[0]);
+    const bool pinned = cpuset_has(&ui->session.schema->pinned, column_first_cpu(column));
 
     if (rect.width >= MARK_WIDTH + (int)strlen(column->name)) {
         pen_whole(&pen, ROLE_KEY, slot == scene->column ? glyphs->cursor : " ");
