@@ -4,6 +4,8 @@
 # make deb         build a Debian package in $(BUILD)/deb
 # make run         start the live view, with ARGS if given
 # make test        unit, command-line and screen tests
+# make test-unit   only the unit tests, which take seconds
+# make test-sanitized  the tests of `make test`, built by clang with ASan and UBSan
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
 # make test-silicon   tests on Linux's own PMU drivers, over modelled counters (the same needs)
 # make test-faults each open, read, write and allocation fails in turn
@@ -65,10 +67,13 @@ DOCS := README.md CHANGELOG.md $(filter-out %.1 %.service,$(wildcard doc/*.*))
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
 # A second make, which sees the compiler that the first may have just installed.
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+# One build serves the tests under sanitizers and the fuzzers.
+SANITIZED = BUILD=$(BUILD)/sanitized CC=clang CFLAGS='-g1 -O1 -Werror \
+	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 WITH_BINARY = PERCORE='$(BUILD)/percore'
 
-.PHONY: all run test test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
-.PHONY: install uninstall deb test-hardware test-package test-silicon test-portability static
+.PHONY: all run test test-unit test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
+.PHONY: install uninstall deb test-hardware test-package test-silicon test-portability test-sanitized static
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -112,24 +117,31 @@ run:
 	@$(MAKE) -s $(PARALLEL) all
 	@$(BUILD)/percore $(ARGS)
 
-test: TESTS ?= $(wildcard tests/screen) tests/cli $(UNIT_TESTS)
+test: TESTS ?= $(UNIT_TESTS) tests/screen tests/cli
 test:
 	@$(PACKAGES) install build test
 	@$(MAKE) -s $(PARALLEL) all programs unit-tests
 	@$(WITH_BINARY) tests/run --jobs $(JOBS) $(TESTS)
+
+test-unit:
+	@$(MAKE) -s --no-print-directory test TESTS='$(UNIT_TESTS)'
+
+test-sanitized:
+	@$(PACKAGES) install build test fuzz
+	@$(MAKE) --no-print-directory test $(SANITIZED)
 
 test-guest: TESTS ?= tests/guest
 test-guest:
 	@$(PACKAGES) install build guest
 	@tools/unpack-likwid
 	@$(MAKE) -s $(PARALLEL) all programs arm64
-	@$(WITH_BINARY) tests/run $(TESTS)
+	@$(WITH_BINARY) JOBS=$(JOBS) tests/run --together $(TESTS)
 
 test-silicon: TESTS ?= tests/silicon
 test-silicon:
 	@$(PACKAGES) install build silicon
 	@$(MAKE) -s $(PARALLEL) all programs
-	@$(WITH_BINARY) tests/run $(TESTS)
+	@$(WITH_BINARY) JOBS=$(JOBS) tests/run --together $(TESTS)
 
 test-faults:
 	@$(PACKAGES) install build faults
@@ -156,9 +168,8 @@ fuzz: FUZZ_SECONDS ?= 60
 fuzz: TESTS ?= tests/fuzz
 fuzz:
 	@$(PACKAGES) install build test fuzz
-	@$(MAKE) -s $(PARALLEL) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
-		CFLAGS='-g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
-	@PERCORE='$(BUILD)/fuzz/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
+	@$(MAKE) -s $(PARALLEL) fuzzers $(SANITIZED)
+	@PERCORE='$(BUILD)/sanitized/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
 
 bench:
 	@$(PACKAGES) install build guest bench

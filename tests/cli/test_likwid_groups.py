@@ -3,7 +3,7 @@
 import csv
 
 from support import vendor
-from support.host import HostCase, shared_file
+from support.host import HostCase, sample_file
 from support.likwid import GROUPS, needs_likwid, section
 from support.processors import BY_TITLE
 from support.sysroot import grid
@@ -109,7 +109,7 @@ class Names(HostCase):
         return processor.listed(self, processor.build(self, UNITS))
 
     def test_names_have_likwids_codes(self):
-        with shared_file("reference/likwid-encodings.tsv").open() as file:
+        with sample_file("reference/likwid-encodings.tsv").open() as file:
             rows = list(csv.DictReader(file, delimiter="\t"))
         events = {folder: self.events(folder) for folder in {row["arch"] for row in rows}}
         differences = set()

@@ -6,7 +6,7 @@ import re
 import tarfile
 
 from support import machines
-from support.host import HostCase, shared_file
+from support.host import HostCase, sample_file
 from support.processors import CORE_FORMATS, PMU_DIRECTORY
 from support.sysroot import CPU_DIRECTORY, Cpu, grid
 
@@ -164,11 +164,11 @@ class CoreTypes(MachineCase):
 
 class Dumps(MachineCase):
     def test_each_has_the_shape_that_hwloc_or_lscpu_gives(self):
-        with shared_file("samples/machines/SOURCES.tsv").open() as file:
+        with sample_file("samples/machines/SOURCES.tsv").open() as file:
             truths = list(csv.DictReader(file, delimiter="\t"))
         self.assertEqual(len(truths), 10)
         for truth in truths:
-            with self.subTest(truth["file"]), tarfile.open(shared_file(f"samples/machines/{truth['file']}")) as dump:
+            with self.subTest(truth["file"]), tarfile.open(sample_file(f"samples/machines/{truth['file']}")) as dump:
                 dump.extractall(self.directory)
                 tree = self.directory / truth["file"].removesuffix(".tar.xz")
                 counts = re.findall(r"(\d+) (?:socket|node|core|CPU)", self.doctor(tree)["Topology"])

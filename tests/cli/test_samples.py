@@ -1,8 +1,8 @@
-"""Real output of other tools, against the values that ../shared/samples/SOURCES.tsv lists."""
+"""Real output of other tools, against the values that $PERCORE_SAMPLES/samples/SOURCES.tsv lists."""
 
 import csv
 
-from support.host import HostCase, shared_file
+from support.host import HostCase, sample_file
 
 # For each file: the table, the row, the column (None for Total) and the value. The values are also
 # looked for in SOURCES.tsv, so that the two cannot drift apart.
@@ -82,7 +82,7 @@ NAMES_ONLY = "likwid/timeline-l3.stdout.txt"
 
 class Samples(HostCase):
     def report(self, name, *options):
-        return self.percore("report", "--format", "json", *options, shared_file(f"samples/{name}"))
+        return self.percore("report", "--format", "json", *options, sample_file(f"samples/{name}"))
 
     def check(self, tables, which, name, column, text):
         table = tables[which] if isinstance(which, int) else next(it for it in tables if it["label"] == which)
@@ -92,7 +92,7 @@ class Samples(HostCase):
         self.assertAlmostEqual(row.cell(column or "total"), float(text), delta=delta)
 
     def test_every_listed_value(self):
-        with shared_file("samples/SOURCES.tsv").open() as stream:
+        with sample_file("samples/SOURCES.tsv").open() as stream:
             listed = {row[0]: " ".join(row[4:]) for row in csv.reader(stream, delimiter="\t")}
         self.assertEqual({*SUMMARIES, *TIMELINES, NAMES_ONLY, "file"}, set(listed))
         for name, checks in {**SUMMARIES, **TIMELINES}.items():
@@ -117,7 +117,7 @@ class Samples(HostCase):
         self.assertEqual(first("interval-per-cpu.txt")["time"], 1.000425421)
 
     def test_both_halves_of_a_timeline(self):
-        halves = [shared_file(f"samples/{it}").read_text() for it in (NAMES_ONLY, "likwid/timeline-l3.stderr.txt")]
+        halves = [sample_file(f"samples/{it}").read_text() for it in (NAMES_ONLY, "likwid/timeline-l3.stderr.txt")]
         for text in ("".join(halves), "".join(reversed(halves))):
             tables = self.percore("report", "--timeline", "--format", "json", self.write("both", text)).tables()
             self.assertAlmostEqual(tables[0]["time"], 0.50054023316713)
@@ -132,7 +132,7 @@ class Samples(HostCase):
         self.check(self.report("scarab/power.stat.0.csv").tables(), 0, "IPC", None, "0.2474")
 
     def test_releases_as_a_series(self):
-        path = shared_file("samples/perf-stat/releases.log")
+        path = sample_file("samples/perf-stat/releases.log")
         blocks = path.read_text().split("branch=")[1:]
         measured = [block.split()[0] for block in blocks if "instructions" in block]
         lines = self.percore("compare", "--format", "json", "--label", "branch=(.*)", path).tables()

@@ -148,6 +148,7 @@ class ManyCpus(GuestCase):
 
 class CgroupsOfVersion1(GuestCase):
     machine = "amd64"
+    boots_alone = True
 
     @in_guest(
         f"""

@@ -5,10 +5,10 @@ import os
 import re
 
 from support.guest import GuestCase, in_guest, thrice
-from support.host import SHARED, shared_file
+from support.host import SAMPLES, sample_file
 
 JSON = "percore stat --format json"
-LISTS = SHARED / "vendor-events"
+LISTS = SAMPLES / "vendor-events"
 VENDOR_SAMPLE = int(os.environ.get("VENDOR_SAMPLE", 200))  # 1000 takes them all
 CYCLES = {("cpu", "0x3c", "0x0"), ("cpu", "0x76", "0x0")}
 TMA = ("Retiring [%]", "Bad speculation [%]", "Front end [%]", "Back end [%]")
@@ -73,7 +73,7 @@ class EventsCase(GuestCase):
     def assert_like_perf(self, result, ours=(), perfs=(), refused=()):
         """The exceptions: (PMU, event) that only we open so, what perf opens instead, and the
         reasons for which we refuse an event that perf lists. perf 6.1 carries lists of 2022."""
-        shared_file("vendor-events")
+        sample_file("vendor-events")
         files = result.expect().files
         names, known = set(files["names"].split()), set(files["known"].split())
         events = [json.loads(line) for line in files["listed"].splitlines()]
@@ -115,7 +115,7 @@ class Jaketown(EventsCase):
         )
     )
     def test_an_event_that_needs_a_filter(self, bare, filtered, without_terms):
-        shared_file("vendor-events")
+        sample_file("vendor-events")
         self.assertRegex(
             bare.expect().stderr, r"^percore: UNC_C\S+ needs a filter.*filter_state.*\n$"
         )

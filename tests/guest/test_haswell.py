@@ -3,7 +3,7 @@
 import re
 
 from support.guest import GuestCase, in_guest, thrice
-from support.host import shared_file
+from support.host import sample_file
 from support.results import parse_boxes, parse_json
 
 JSON = "percore stat --format json"
@@ -84,7 +84,7 @@ class Haswell(GuestCase):
 
     @in_guest(TLB_RUN.format(""))
     def test_tlb_data_prints_what_likwid_printed(self, result):
-        sample = parse_boxes(shared_file("samples/likwid/tlb-data-haswell.txt").read_text())
+        sample = parse_boxes(sample_file("samples/likwid/tlb-data-haswell.txt").read_text())
         events, event_stat, metrics, _ = result.boxes()
         self.assertEqual(events[1:], sample[0][1:])
         self.assertEqual(event_stat[1:], sample[1][1:])

@@ -1,11 +1,14 @@
-"""Tests whose shell snippets run in a guest, which boots once for a whole class."""
+"""Tests whose shell snippets run in a guest, which boots once for all classes that ask for the same."""
 
 import functools
 import io
+import os
 import subprocess
 import tarfile
 import tempfile
 import textwrap
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -41,7 +44,7 @@ for snippet in /w/snippets/*; do
     echo $paranoid_level >/proc/sys/kernel/perf_event_paranoid
     [ -z "$watchdog" ] || echo $watchdog >/proc/sys/kernel/nmi_watchdog
     for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
-    [ -f /machine ] && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
+    [ -f /machine ] && echo forget >/proc/simpmu && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
     mkdir -m 777 /tmp/results/${{snippet##*/}} && cd /tmp/results/${{snippet##*/}}
     timeout -s KILL $snippet_limit_s sh $snippet >.stdout 2>.stderr
     echo $? >.status
@@ -50,6 +53,10 @@ cd /tmp/results
 [ -f /machine ] && cat /proc/simpmu >simpmu
 tar -c . | gzip -1
 """
+
+
+# The snippets of the tests that were chosen, by class and test.
+CHOSEN = defaultdict(dict)
 
 
 def in_guest(*unnamed, **named):
@@ -85,21 +92,18 @@ class GuestCase(ResultCase):
     snippet_limit_s = 45
     options = ()  # for the launcher
     files = {}  # name: text or Path; they appear in /w, beside percore and tests/programs
+    boots_alone = False  # for a class that changes more of its guest than DRIVER undoes
 
     def __init__(self, name="runTest"):
         """Notes the tests that were chosen, so that only their snippets run."""
         super().__init__(name)
-        if "chosen" not in vars(type(self)):
-            type(self).chosen = {}
-        self.chosen[name] = getattr(getattr(self, name, None), "snippets", [])
+        if not getattr(self, "__unittest_skip__", False):
+            CHOSEN[type(self)][name] = getattr(getattr(self, name, None), "snippets", [])
 
     @classmethod
     def setUpClass(cls):
-        snippets = [text for texts in cls.chosen.values() for text in texts]
-        files = _boot(cls, snippets)
-        results = (_result(files, f"{index:04}/", text) for index, text in enumerate(snippets))
-        cls.results = {name: [next(results) for _ in texts] for name, texts in cls.chosen.items()}
-        cls.simpmu = files.get("simpmu")
+        results, cls.simpmu = _start_guests()[cls].result()
+        cls.results = results[cls]
 
     @classmethod
     def tearDownClass(cls):
@@ -129,7 +133,37 @@ def _result(files, prefix, snippet):
     return Result(snippet, int(own.pop(".status")), own.pop(".stdout"), own.pop(".stderr"), own)
 
 
-def _boot(case, snippets):
+@functools.cache
+def _start_guests():
+    """Runs $JOBS guests at a time, the busiest first. Gives each class the future of its guest."""
+    guests = defaultdict(list)
+    for case in CHOSEN:
+        guests[case.launcher, case.machine, case.options, case.boots_alone and case].append(case)
+    pool = ThreadPoolExecutor(int(os.environ.get("JOBS", 1)))
+    futures = {}
+    for cases in sorted(guests.values(), key=lambda cases: -len(_snippets_of(cases))):
+        futures |= dict.fromkeys(cases, pool.submit(_run_guest, cases))
+    return futures
+
+
+def _snippets_of(cases):
+    return [text for case in cases for texts in CHOSEN[case].values() for text in texts]
+
+
+def _run_guest(cases):
+    """The results by class and test, and what /proc/simpmu held at the end."""
+    snippets = _snippets_of(cases)
+    given = {name: content for case in cases for name, content in case.files.items()}
+    assert all(case.files.items() <= given.items() for case in cases), f"{cases} use one name for two files"
+    files = _boot(cases[0], given, snippets, max(case.snippet_limit_s for case in cases))
+    results = (_result(files, f"{index:04}/", text) for index, text in enumerate(snippets))
+    by_class = {
+        case: {name: [next(results) for _ in texts] for name, texts in CHOSEN[case].items()} for case in cases
+    }
+    return by_class, files.get("simpmu")
+
+
+def _boot(case, files, snippets, snippet_limit_s):
     binary = PERCORE.parent / "arm64/percore" if case.machine == "arm64" else PERCORE
     added = [binary, *(path for path in binary.parent.glob("tests/programs/*") if not path.suffix)]
     with tempfile.TemporaryDirectory() as name:
@@ -137,16 +171,16 @@ def _boot(case, snippets):
         (directory / "snippets").mkdir()
         for index, text in enumerate(snippets):
             (directory / f"snippets/{index:04}").write_text(f"{PRELUDE}{text}\n")
-        for file, content in case.files.items():
+        for file, content in files.items():
             if isinstance(content, Path):
                 (directory / file).symlink_to(content)
             else:
                 (directory / file).write_text(content)
         added += directory.iterdir()
-        limit_s = 2 * case.snippet_limit_s + 3 * len(snippets)
+        limit_s = 2 * snippet_limit_s + 3 * len(snippets)
         command = [case.launcher, case.machine, *case.options, "--timeout", str(limit_s)]
         command += [word for path in added for word in ("--add", path)]
-        command += ["--", f"exec 2>/tmp/errors\nsnippet_limit_s={case.snippet_limit_s}\n{DRIVER}"]
+        command += ["--", f"exec 2>/tmp/errors\nsnippet_limit_s={snippet_limit_s}\n{DRIVER}"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:

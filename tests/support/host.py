@@ -15,7 +15,7 @@ from .results import Result, ResultCase
 from .sysroot import Sysroot
 
 TOP = Path(__file__).resolve().parents[2]
-SHARED = TOP.parent / "shared"
+SAMPLES = Path(os.environ.get("PERCORE_SAMPLES", "/nonexistent")).resolve()
 PERCORE = Path(os.environ.get("PERCORE", TOP / "build/percore")).resolve()
 PROGRAMS = PERCORE.parent / "tests/programs"
 NOBODY = pwd.getpwnam("nobody")
@@ -27,11 +27,11 @@ needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
 needs_two_cpus = unittest.skipUnless(len(CPUS) > 1, "needs two CPUs")
 
 
-def shared_file(name):
+def sample_file(name):
     """A reference file that is not ours to ship. Without it the test is skipped."""
-    if not (SHARED / name).exists():
-        raise unittest.SkipTest(f"needs ../shared/{name}")
-    return SHARED / name
+    if not (SAMPLES / name).exists():
+        raise unittest.SkipTest(f"needs $PERCORE_SAMPLES/{name}")
+    return SAMPLES / name
 
 
 def wait_until(condition, what):

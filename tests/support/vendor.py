@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from .host import shared_file
+from .host import sample_file
 
 PMUS = {
     "CBO": "uncore_cbox",
@@ -55,7 +55,7 @@ LIBPFM_NAMES = {
 
 def lists_directory():
     """$VENDOR_EVENTS may name another folder that holds perfmon/ and linux/."""
-    return Path(os.environ.get("VENDOR_EVENTS") or shared_file("vendor-events"))
+    return Path(os.environ.get("VENDOR_EVENTS") or sample_file("vendor-events"))
 
 
 def _entries(path):

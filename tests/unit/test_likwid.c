@@ -16,7 +16,7 @@
 #include "support/pmu_tree.h"
 
 #define GROUPS "build/likwid/usr/share/likwid/perfgroups/"
-#define SAMPLE "../shared/samples/likwid/core-20cores-2sockets-l3.txt"
+#define SAMPLE "samples/likwid/core-20cores-2sockets-l3.txt"
 
 static struct arena *arena_of(void **state)
 {
@@ -270,7 +270,9 @@ static void a_real_run_gives_the_same_cells(void **state)
 {
     struct arena *const arena = arena_of(state);
     struct error error;
-    const char *const sample = user_read_text(arena, SAMPLE, 1 << 20, &error);
+    const char *const samples = getenv("PERCORE_SAMPLES") ?: "$PERCORE_SAMPLES";
+    const char *const sample =
+        user_read_text(arena, arena_printf(arena, "%s/" SAMPLE, samples), 1 << 20, &error);
     const struct group *const group = group_load(arena, GROUPS "haswellEP/L3.txt", &error);
     struct schema schema = {.machine = &((struct pmu_tree *)*state)->machine};
 
