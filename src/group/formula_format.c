@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "function.h"
+#include "percore/group/formula.h"
 
 struct writer {
     FILE *stream;

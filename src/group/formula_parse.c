@@ -13,6 +13,7 @@
 
 #include "function.h"
 #include "percore/base/text.h"
+#include "percore/group/formula.h"
 
 enum {
     /* Each operator in a chain makes the tree one higher, and every walk of it recurses. */

@@ -1,7 +1,7 @@
 /* The operators and functions of the formula language, and what its reader and writer share. */
 #pragma once
 
-#include "percore/group/formula.h"
+#include "percore/base/error.h"
 
 /* How tightly something binds, loosest first. */
 enum precedence {
@@ -27,6 +27,3 @@ const struct formula_function *function_of_symbol(char symbol, enum precedence p
 
 /* In any letter case; else NULL and an error with the nearest name. */
 const struct formula_function *function_of_name(const char *name, struct error *error);
-
-/* Whether the name is read back as that name without braces around it. */
-bool formula_name_is_bare(const char *name);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "members.h"
 #include "percore/base/text.h"
 
 struct group *group_new(struct arena *arena, const char *name)
@@ -109,6 +108,27 @@ bool group_add_events(struct arena *arena, struct group *group, const char *list
     }
 }
 
+bool group_add_counters(struct arena *arena, struct group *group, const char *list,
+                        struct error *error)
+{
+    for (char *rest = arena_strdup(arena, list); rest;) {
+        char *options = text_trim(strsep(&rest, ","));
+        const char *const name = strsep(&options, ":");
+        const char *const counter = strsep(&options, ":");
+        const struct group_event event = {name, counter, .options = options ?: ""};
+
+        if (!*name || !counter || !*counter)
+            return error_set(error, STATUS_BAD_INPUT,
+                             "'%.200s' is not a list of EVENT:COUNTER[:OPTION...]", list);
+        if (group_find_counter(group, counter))
+            return error_set(error, STATUS_BAD_INPUT, "'%.200s' uses the counter %.50s twice", list,
+                             counter);
+        if (!group_append_event(arena, group, event, error))
+            return false;
+    }
+    return true;
+}
+
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
                       struct error *error)
 {
@@ -127,25 +147,28 @@ bool group_add_metric(struct arena *arena, struct group *group, const char *defi
     return add_named_formula(arena, group, name, equals + 1, error);
 }
 
-static bool is_counter_of(const struct group_event *event, const char *name)
+const struct group_event *group_find_counter(const struct group *group, const char *name)
 {
-    const size_t length = strlen(event->counter);
+    for (size_t i = 0; i < group->event_count; i++) {
+        const struct group_event *const event = &group->events[i];
+        const size_t length = strlen(event->counter);
 
-    return length && strncmp(name, event->counter, length) == 0 &&
-           (!name[length] ||
-            (name[length] == ':' && strcasecmp(name + length + 1, event->options) == 0));
+        if (length && strncmp(name, event->counter, length) == 0 &&
+            (!name[length] ||
+             (name[length] == ':' && strcasecmp(name + length + 1, event->options) == 0)))
+            return event;
+    }
+    return NULL;
 }
 
 const struct group_event *group_find_event(const struct group *group, const char *name)
 {
-    for (size_t i = 0; i < group->event_count; i++)
-        if (is_counter_of(&group->events[i], name))
-            return &group->events[i];
-    /* Options change what is counted, so the plain name does not mean such a counter. */
-    for (size_t i = 0; i < group->event_count; i++)
+    const struct group_event *found = group_find_counter(group, name);
+
+    for (size_t i = 0; !found && i < group->event_count; i++)
         if (!*group->events[i].options && strcmp(group->events[i].name, name) == 0)
-            return &group->events[i];
-    return NULL;
+            found = &group->events[i];
+    return found;
 }
 
 bool group_list_add(struct arena *arena, const struct group ***groups, size_t *count,

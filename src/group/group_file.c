@@ -1,10 +1,11 @@
 /* Reads group files. doc/groups.md gives the grammar. */
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
-#include "members.h"
 #include "percore/base/text.h"
 #include "percore/base/user.h"
+#include "percore/group/group.h"
 
 #define BLANKS " \t\v\f"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -32,7 +33,7 @@ static const struct {
     [KEYWORD_LUA] = {"LUA", false, true},
 };
 
-struct reader {
+struct group_reader {
     struct arena *arena;
     struct group *group;
     struct error *error;
@@ -52,7 +53,7 @@ static const char *after_first_word(const char *line)
 }
 
 /* A metric may be named "Long stalls" and help may have a heading "Metrics": no keywords. */
-static enum keyword keyword_of(const struct reader *reader, const char *line)
+static enum keyword keyword_of(const struct group_reader *reader, const char *line)
 {
     const size_t length = strcspn(line, BLANKS ":");
     const char *const rest = after_first_word(line);
@@ -72,12 +73,12 @@ static enum keyword keyword_of(const struct reader *reader, const char *line)
     return KEYWORD_NONE;
 }
 
-static void add_help(struct reader *reader, const char *line)
+static void add_help(struct group_reader *reader, const char *line)
 {
     reader->help_length += (size_t)sprintf(reader->help + reader->help_length, "%s\n", line);
 }
 
-static void read_keyword(struct reader *reader, enum keyword keyword, const char *text)
+static void read_keyword(struct group_reader *reader, enum keyword keyword, const char *text)
 {
     reader->keywords_seen |= 1U << keyword;
     reader->section = keywords[keyword].opens_section ? keyword : KEYWORD_NONE;
@@ -90,7 +91,7 @@ static void read_keyword(struct reader *reader, enum keyword keyword, const char
 }
 
 /* Else "METRIC" would be taken for an event, and "EVENTS" for a title. */
-static bool check_for_mistyped_keyword(struct reader *reader, const char *line)
+static bool check_for_mistyped_keyword(struct group_reader *reader, const char *line)
 {
     struct suggestion suggestion = {.wanted = line};
 
@@ -108,7 +109,7 @@ static char *take_word(char **rest)
     return strtok_r(*rest, BLANKS, rest);
 }
 
-static bool read_event(struct reader *reader, char *line)
+static bool read_event(struct group_reader *reader, char *line)
 {
     struct group_event event = {.counter = "", .options = "", .line = reader->line};
     char *words[3] = {0};
@@ -121,23 +122,22 @@ static bool read_event(struct reader *reader, char *line)
                          "a line of EVENTSET is 'COUNTER[:OPTION...] EVENT' or 'EVENT'");
     event.name = words[count - 1];
     if (count == 2) {
-        char *options = words[0];
-
-        event.counter = strsep(&options, ":");
-        event.options = options ? options : "";
+        event.counter = strsep(&words[0], ":");
+        event.options = words[0] ?: "";
     }
 
-    const struct group_event *const twin = group_find_event(reader->group, event.counter);
+    const struct group_event *const earlier = group_find_counter(reader->group, event.counter);
 
-    if (twin && strcmp(twin->counter, event.counter) == 0)
+    if (earlier)
         return error_set(reader->error, STATUS_BAD_INPUT,
                          "the counter '%.200s' is already used in line %u", event.counter,
-                         twin->line);
+                         earlier->line);
     return group_append_event(reader->arena, reader->group, event, reader->error);
 }
 
 /* "IPC instructions / cycles" must not show cycles under the name "IPC instructions /". */
-static bool is_cut_by_a_space(const struct reader *reader, const char *name, const char *formula)
+static bool is_cut_by_a_space(const struct group_reader *reader, const char *name,
+                              const char *formula)
 {
     const char *const space = strrchr(name, ' ');
     const char *const word = space ? space + 1 : name;
@@ -149,7 +149,7 @@ static bool is_cut_by_a_space(const struct reader *reader, const char *name, con
            (strpbrk(word, "+*/") || group_find_event(reader->group, word));
 }
 
-static bool read_metric(struct reader *reader, char *line)
+static bool read_metric(struct group_reader *reader, char *line)
 {
     char *const name = arena_alloc(reader->arena, strlen(line) + 1, 1);
     char *name_end = name;
@@ -177,7 +177,7 @@ static bool read_metric(struct reader *reader, char *line)
     return group_append_metric(reader->arena, reader->group, metric, reader->error);
 }
 
-static bool read_line(struct reader *reader, char *indented)
+static bool read_line(struct group_reader *reader, char *indented)
 {
     char *const line = text_trim(indented);
     const enum keyword keyword = keyword_of(reader, line);
@@ -203,7 +203,7 @@ static bool read_line(struct reader *reader, char *indented)
                      line);
 }
 
-static bool read_lines(struct reader *reader, char *text)
+static bool read_lines(struct group_reader *reader, char *text)
 {
     for (reader->line = 1; *text; reader->line++) {
         char *const line = text;
@@ -236,10 +236,25 @@ static char *copy_with_plain_spaces(struct arena *arena, const char *text)
     return copy;
 }
 
+/* LIKWID's counters TMA0 to TMA3 hold fractions of all slots, but Linux's events count slots. */
+static const struct formula *divide_by_slots(const struct formula *node, void *context)
+{
+    const struct group_reader *const reader = context;
+    const struct group_event *const event =
+        node->kind == FORMULA_NAME ? group_find_counter(reader->group, node->name) : NULL;
+
+    if (!event || *event->options || fnmatch("TMA[0-3]", event->counter, 0) != 0 ||
+        fnmatch("@(RETIRING|BAD_SPECULATION|FRONTEND_BOUND|BACKEND_BOUND)", event->name,
+                FNM_EXTMATCH) != 0)
+        return node;
+    return formula_parse(
+        reader->arena, arena_printf(reader->arena, "%s/TOPDOWN_SLOTS", event->name), reader->error);
+}
+
 struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
                           struct error *error)
 {
-    struct reader reader = {
+    struct group_reader reader = {
         .arena = arena,
         .group = group_new(arena, name),
         .error = error,
@@ -255,7 +270,12 @@ struct group *group_parse(struct arena *arena, const char *name, const char *pat
     }
     reader.group->path = path ? arena_strdup(arena, path) : NULL;
     reader.group->help = text_trim(reader.help);
-    group_scale_top_down(arena, reader.group);
+    for (size_t i = 0; i < reader.group->metric_count; i++) {
+        struct group_metric *const metric = &reader.group->metrics[i];
+
+        if (metric->formula)
+            metric->formula = formula_rewrite(arena, metric->formula, divide_by_slots, &reader);
+    }
     return reader.group;
 }
 

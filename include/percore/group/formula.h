@@ -65,3 +65,6 @@ bool formula_rejects_counts(const struct formula *formula, const double *inputs)
 /* Text that parses to the same tree; with `inputs`, their values stand in place of their names. */
 const char *formula_format(struct arena *arena, const struct formula *formula,
                            const double *inputs);
+
+/* Whether the name can stand in a formula without braces around it. */
+bool formula_name_is_bare(const char *name);

@@ -67,6 +67,15 @@ struct group *group_load(struct arena *arena, const char *path, struct error *er
 bool group_list_add(struct arena *arena, const struct group ***groups, size_t *count,
                     const struct group *group, struct error *error);
 
+/* Returns a group without events or metrics. */
+struct group *group_new(struct arena *arena, const char *name);
+
+/* These fail if the group is full. Appending a metric also sets its label. */
+bool group_append_event(struct arena *arena, struct group *group, struct group_event event,
+                        struct error *error);
+bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,
+                         struct error *error);
+
 /* The group CUSTOM, empty. */
 struct group *group_custom(struct arena *arena);
 
@@ -90,6 +99,9 @@ void group_skip_missing_boxes(struct arena *arena, struct group *group);
 /* --metric: "NAME=FORMULA". */
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
                       struct error *error);
+
+/* Returns the event on a counter, which is written "PMC0" or "PMC0:OPTIONS", or NULL. */
+const struct group_event *group_find_counter(const struct group *group, const char *name);
 
 /*
  * The event that a formula means by a counter, with or without options, or by name; else NULL.
