@@ -239,6 +239,42 @@ static void the_command_line_builds_a_group(void **state)
     assert_error(group_add_metric(&arena, group, "Odd [%]=1", &error), "two metrics are named");
 }
 
+static void a_unit_is_split_from_its_name_when_parsed(void **state)
+{
+    static const char *const cases[][3] = {
+        {"Clock [MHz]", "Clock", "MHz"}, {"IPC", "IPC", ""},         {"a [b] [c]", "a [b]", "c"},
+        {"Port[0]", "Port[0]", ""},      {"a [b] c", "a [b] c", ""}, {"[%]", "[%]", ""},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct group *const typed = group_custom(&arena);
+        const struct group *const groups[] = {
+            typed, parse(arena_printf(&arena, "METRICS\n%s 1\n", cases[i][0]))};
+
+        assert_true(
+            group_add_metric(&arena, typed, arena_printf(&arena, "%s=1", cases[i][0]), &error));
+        for (size_t j = 0; j < COUNT_OF(groups); j++) {
+            assert_string_equal(groups[j]->metrics[0].label.title, cases[i][1]);
+            assert_string_equal(groups[j]->metrics[0].label.unit, cases[i][2]);
+        }
+    }
+}
+
+static void a_list_has_each_name_once_in_any_letter_case(void **state)
+{
+    const struct group *const built_in = group_parse(&arena, "L3", NULL, clean, &error);
+    const struct group *const file = group_parse(&arena, "l3", "./l3.txt", clean, &error);
+    const struct group **list = NULL;
+    size_t count = 0;
+
+    (void)state;
+    assert_true(group_list_add(&arena, &list, &count, built_in, &error));
+    assert_true(group_list_add(&arena, &list, &count, built_in, &error));
+    assert_error(group_list_add(&arena, &list, &count, file, &error), "rename ./l3.txt");
+    assert_int_equal(count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -250,6 +286,8 @@ int main(void)
         cmocka_unit_test(large_groups_work_up_to_the_limit),
         cmocka_unit_test(a_file_names_its_group),
         cmocka_unit_test(the_command_line_builds_a_group),
+        cmocka_unit_test(a_unit_is_split_from_its_name_when_parsed),
+        cmocka_unit_test(a_list_has_each_name_once_in_any_letter_case),
     };
 
     return cmocka_run_group_tests(tests, NULL, free_arena);
