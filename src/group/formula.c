@@ -30,7 +30,7 @@ void formula_visit(const struct formula *formula,
         formula_visit(formula->arguments[i], visit, context);
 }
 
-/* Not inlined, or each step of a long sum would carry the array on the stack. */
+/* This is not inlined, or each level of a long sum would put the array on the stack. */
 __attribute__((noinline)) static double evaluate_list(const struct formula *call,
                                                       const double *inputs)
 {
@@ -70,7 +70,7 @@ double formula_evaluate(const struct formula *formula, const double *inputs)
         value = inputs[formula->input];
     else if (formula->kind == FORMULA_CALL)
         value = evaluate_call(formula, inputs);
-    return isfinite(value) ? value + 0.0 : NAN; /* adding 0 turns -0 into 0 */
+    return isfinite(value) ? value + 0.0 : NAN; /* Adding 0 turns -0 into 0. */
 }
 
 bool formula_rejects_counts(const struct formula *formula, const double *inputs)

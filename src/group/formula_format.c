@@ -1,3 +1,4 @@
+/* Writes a formula as text, with no more parentheses than it needs. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -5,23 +6,23 @@
 #include "function.h"
 #include "percore/group/formula.h"
 
-struct writer {
+struct formula_writer {
     FILE *stream;
     const double *inputs;
 };
 
-static void write_operand(const struct writer *writer, const struct formula *node,
+static void write_operand(const struct formula_writer *writer, const struct formula *node,
                           enum precedence loosest);
 
-/* NULL if the node is not written as a number. */
-static const double *number_of(const struct writer *writer, const struct formula *node)
+/* Returns the number to write in place of the node, or NULL. */
+static const double *number_of(const struct formula_writer *writer, const struct formula *node)
 {
     if (node->kind == FORMULA_INPUT && writer->inputs)
         return &writer->inputs[node->input];
     return node->kind == FORMULA_NUMBER ? &node->number : NULL;
 }
 
-/* The fewest digits that read back as the same number. */
+/* Writes the fewest digits that read back as the same number. */
 static void write_number(FILE *stream, double value)
 {
     char text[32];
@@ -34,7 +35,7 @@ static void write_number(FILE *stream, double value)
     fputs(isnan(value) ? "nan" : text, stream);
 }
 
-static void write_call(const struct writer *writer, const struct formula *call)
+static void write_call(const struct formula_writer *writer, const struct formula *call)
 {
     fprintf(writer->stream, "%s(", call->kind == FORMULA_FIRST ? "first" : call->function->name);
     for (size_t i = 0; i < call->argument_count; i++) {
@@ -44,7 +45,7 @@ static void write_call(const struct writer *writer, const struct formula *call)
     fputc(')', writer->stream);
 }
 
-static void write_operation(const struct writer *writer, const struct formula *call)
+static void write_operation(const struct formula_writer *writer, const struct formula *call)
 {
     const enum precedence own = call->function->precedence;
 
@@ -55,8 +56,8 @@ static void write_operation(const struct writer *writer, const struct formula *c
                   own == PRECEDENCE_SUM ? PRECEDENCE_PRODUCT : PRECEDENCE_SIGN);
 }
 
-/* In parentheses if it binds more loosely than its place allows. */
-static void write_operand(const struct writer *writer, const struct formula *node,
+/* Puts the node in parentheses if its precedence is looser than `loosest`. */
+static void write_operand(const struct formula_writer *writer, const struct formula *node,
                           enum precedence loosest)
 {
     const double *const number = number_of(writer, node);
@@ -64,7 +65,7 @@ static void write_operand(const struct writer *writer, const struct formula *nod
 
     if (number && *number < 0)
         own = PRECEDENCE_SIGN;
-    fputs(own < loosest ? "(" : "", writer->stream);
+    fputs(own > loosest ? "(" : "", writer->stream);
     if (number)
         write_number(writer->stream, *number);
     else if (!node->argument_count)
@@ -73,14 +74,14 @@ static void write_operand(const struct writer *writer, const struct formula *nod
         write_call(writer, node);
     else
         write_operation(writer, node);
-    fputs(own < loosest ? ")" : "", writer->stream);
+    fputs(own > loosest ? ")" : "", writer->stream);
 }
 
 const char *formula_format(struct arena *arena, const struct formula *formula, const double *inputs)
 {
     char *buffer = NULL;
     size_t length = 0;
-    const struct writer writer = {must_have(open_memstream(&buffer, &length)), inputs};
+    const struct formula_writer writer = {must_have(open_memstream(&buffer, &length)), inputs};
 
     write_operand(&writer, formula, PRECEDENCE_SUM);
     fclose(writer.stream);

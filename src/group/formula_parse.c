@@ -1,4 +1,6 @@
 /*
+ * Parses formulas by recursive descent. The grammar is:
+ *
  * sum     = product { ("+" | "-") product }
  * product = signed { ("*" | "/" | "%") signed }
  * signed  = "-" signed | atom [ "^" signed ]
@@ -15,26 +17,21 @@
 #include "percore/base/text.h"
 #include "percore/group/formula.h"
 
-enum {
-    /* Each operator in a chain makes the tree one higher, and every walk of it recurses. */
-    HEIGHT_LIMIT = FORMULA_LENGTH_LIMIT,
-};
-
-struct parsed {
-    struct formula node; /* first, so that it converts */
+struct parsed_node {
+    struct formula node; /* It comes first, so that a pointer to it can be cast back. */
     size_t height;
 };
 
-struct parser {
+struct formula_parser {
     struct arena *arena;
     const char *rest;
     size_t depth, depth_limit;
     struct error *error;
 };
 
-static const struct formula *parse_level(struct parser *parser, enum precedence level);
+static const struct formula *parse_level(struct formula_parser *parser, enum precedence level);
 
-/* After a ':' come a counter's options, which may have values: CBOX0C0:STATE=0x3F. */
+/* A word may end in a counter's options, which may have values: CBOX0C0:STATE=0x3F. */
 static size_t word_length(const char *text)
 {
     bool in_options = false;
@@ -50,7 +47,7 @@ static size_t word_length(const char *text)
     }
 }
 
-/* 0 if the text starts with no number. A word such as 4K_ALIAS is a name. */
+/* Returns the length of the number that starts the text, or 0. A word like 4K_ALIAS is a name. */
 static size_t read_number(const char *text, double *value)
 {
     static const char *const truths[] = {"false", "true"};
@@ -75,19 +72,19 @@ bool formula_name_is_bare(const char *name)
 {
     double value;
 
-    /* "1e" is a name, but not when "-3" follows it. */
+    /* A name such as "1e" needs braces, as it would become a number if "-3" followed. */
     return !isdigit((unsigned char)*name) && *name != '.' && !name[word_length(name)] &&
            !read_number(name, &value);
 }
 
-static char peek(struct parser *parser)
+static char peek(struct formula_parser *parser)
 {
     while (isspace((unsigned char)*parser->rest))
         parser->rest++;
     return *parser->rest;
 }
 
-static bool take(struct parser *parser, char symbol)
+static bool take(struct formula_parser *parser, char symbol)
 {
     const bool found = peek(parser) == symbol;
 
@@ -95,7 +92,7 @@ static bool take(struct parser *parser, char symbol)
     return found;
 }
 
-static const struct formula *fail_expecting(struct parser *parser, const char *expected)
+static const struct formula *fail_expecting(struct formula_parser *parser, const char *expected)
 {
     if (peek(parser))
         error_set(parser->error, STATUS_BAD_INPUT, "expected %s at '%.40s'", expected,
@@ -106,22 +103,24 @@ static const struct formula *fail_expecting(struct parser *parser, const char *e
     return NULL;
 }
 
-static const struct formula *keep(struct parser *parser, struct formula node)
+static const struct formula *new_node(struct formula_parser *parser, struct formula node)
 {
-    struct parsed parsed = {.node = node};
+    struct parsed_node parsed = {.node = node};
 
     for (size_t i = 0; i < node.argument_count; i++)
-        parsed.height = MAX(parsed.height, ((const struct parsed *)node.arguments[i])->height + 1);
-    if (parsed.height <= HEIGHT_LIMIT)
+        parsed.height =
+            MAX(parsed.height, ((const struct parsed_node *)node.arguments[i])->height + 1);
+    if (parsed.height <= FORMULA_HEIGHT_LIMIT)
         return ARENA_COPY(parser->arena, &parsed, 1);
     error_set(parser->error, STATUS_BAD_INPUT, "the formula chains more than %d operations",
-              HEIGHT_LIMIT);
+              FORMULA_HEIGHT_LIMIT);
     return NULL;
 }
 
-/* A sign has no left side. NULL if `right` is. */
-static const struct formula *apply(struct parser *parser, const struct formula_function *function,
-                                   const struct formula *left, const struct formula *right)
+/* For a sign, `left` is NULL. If `right` is NULL it failed to parse, and NULL is returned. */
+static const struct formula *new_operation(struct formula_parser *parser,
+                                           const struct formula_function *function,
+                                           const struct formula *left, const struct formula *right)
 {
     struct formula call = {.kind = FORMULA_CALL, .function = function};
 
@@ -131,11 +130,11 @@ static const struct formula *apply(struct parser *parser, const struct formula_f
     if (left)
         call.arguments[call.argument_count++] = left;
     call.arguments[call.argument_count++] = right;
-    return keep(parser, call);
+    return new_node(parser, call);
 }
 
-/* Every way back into the grammar passes here, which bounds the stack. */
-static const struct formula *parse_nested(struct parser *parser, enum precedence level)
+/* All recursion of the parser passes through here, so the limit on depth protects the stack. */
+static const struct formula *parse_nested(struct formula_parser *parser, enum precedence level)
 {
     if (parser->depth == parser->depth_limit) {
         error_set(parser->error, STATUS_BAD_INPUT, "the formula is nested more than %zu deep",
@@ -150,7 +149,7 @@ static const struct formula *parse_nested(struct parser *parser, enum precedence
     return formula;
 }
 
-static const struct formula *parse_call(struct parser *parser, const char *name)
+static const struct formula *parse_call(struct formula_parser *parser, const char *name)
 {
     struct formula call = {.kind = strcasecmp(name, "first") == 0 ? FORMULA_FIRST : FORMULA_CALL};
 
@@ -175,10 +174,10 @@ static const struct formula *parse_call(struct parser *parser, const char *name)
             return NULL;
         *ARENA_PUSH(parser->arena, call.arguments, call.argument_count) = argument;
     } while (take(parser, ','));
-    return take(parser, ')') ? keep(parser, call) : fail_expecting(parser, "',' or ')'");
+    return take(parser, ')') ? new_node(parser, call) : fail_expecting(parser, "',' or ')'");
 }
 
-static char *take_text(struct parser *parser, size_t length)
+static char *take_text(struct formula_parser *parser, size_t length)
 {
     char *const text = arena_strndup(parser->arena, parser->rest, length);
 
@@ -186,7 +185,7 @@ static char *take_text(struct parser *parser, size_t length)
     return text;
 }
 
-static const struct formula *parse_braced_name(struct parser *parser)
+static const struct formula *parse_braced_name(struct formula_parser *parser)
 {
     if (peek(parser) == '}')
         return fail_expecting(parser, "a name");
@@ -195,10 +194,10 @@ static const struct formula *parse_braced_name(struct parser *parser)
 
     if (!take(parser, '}'))
         return fail_expecting(parser, "'}'");
-    return keep(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
+    return new_node(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
 }
 
-static const struct formula *parse_atom(struct parser *parser)
+static const struct formula *parse_atom(struct formula_parser *parser)
 {
     if (take(parser, '{'))
         return parse_braced_name(parser);
@@ -215,7 +214,7 @@ static const struct formula *parse_atom(struct parser *parser)
         if (!isfinite(number))
             return fail_expecting(parser, "a number below 1.8e308");
         parser->rest += number_length;
-        return keep(parser, (struct formula){.kind = FORMULA_NUMBER, .number = number});
+        return new_node(parser, (struct formula){.kind = FORMULA_NUMBER, .number = number});
     }
 
     const char *const name = take_text(parser, word_length(parser->rest));
@@ -224,29 +223,29 @@ static const struct formula *parse_atom(struct parser *parser)
         return fail_expecting(parser, "a number, a name or '('");
     if (take(parser, '('))
         return parse_call(parser, name);
-    return keep(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
+    return new_node(parser, (struct formula){.kind = FORMULA_NAME, .name = name});
 }
 
-static const struct formula *parse_signed(struct parser *parser)
+static const struct formula *parse_signed(struct formula_parser *parser)
 {
     if (take(parser, '-'))
-        return apply(parser, function_of_symbol('-', PRECEDENCE_SIGN), NULL,
-                     parse_nested(parser, PRECEDENCE_SIGN));
+        return new_operation(parser, function_of_symbol('-', PRECEDENCE_SIGN), NULL,
+                             parse_nested(parser, PRECEDENCE_SIGN));
 
     const struct formula *const base = parse_atom(parser);
 
     if (!base || !take(parser, '^'))
         return base;
-    return apply(parser, function_of_symbol('^', PRECEDENCE_POWER), base,
-                 parse_nested(parser, PRECEDENCE_SIGN));
+    return new_operation(parser, function_of_symbol('^', PRECEDENCE_POWER), base,
+                         parse_nested(parser, PRECEDENCE_SIGN));
 }
 
-static const struct formula *parse_level(struct parser *parser, enum precedence level)
+static const struct formula *parse_level(struct formula_parser *parser, enum precedence level)
 {
     if (level == PRECEDENCE_SIGN)
         return parse_signed(parser);
 
-    const struct formula *left = parse_level(parser, level + 1);
+    const struct formula *left = parse_level(parser, level - 1);
 
     while (left) {
         const struct formula_function *const function = function_of_symbol(peek(parser), level);
@@ -254,7 +253,7 @@ static const struct formula *parse_level(struct parser *parser, enum precedence 
         if (!function)
             break;
         parser->rest++;
-        left = apply(parser, function, left, parse_level(parser, level + 1));
+        left = new_operation(parser, function, left, parse_level(parser, level - 1));
     }
     return left;
 }
@@ -262,7 +261,7 @@ static const struct formula *parse_level(struct parser *parser, enum precedence 
 static const struct formula *parse_whole(struct arena *arena, const char *text, size_t depth_limit,
                                          struct error *error)
 {
-    struct parser parser = {arena, text, .depth_limit = depth_limit, .error = error};
+    struct formula_parser parser = {arena, text, .depth_limit = depth_limit, .error = error};
     const struct formula *const formula = parse_level(&parser, PRECEDENCE_SUM);
 
     return formula && peek(&parser) ? fail_expecting(&parser, "an operator") : formula;
@@ -279,5 +278,5 @@ const struct formula *formula_parse(struct arena *arena, const char *text, struc
 const struct formula *formula_parse_expanded(struct arena *arena, const char *text,
                                              struct error *error)
 {
-    return parse_whole(arena, text, 2 * (size_t)FORMULA_DEPTH_LIMIT, error);
+    return parse_whole(arena, text, FORMULA_EXPANDED_DEPTH_LIMIT, error);
 }

@@ -6,6 +6,8 @@
 
 #include "percore/base/text.h"
 
+#define SLACK_PERCENT 5
+
 static double add(double left, double right)
 {
     return left + right;
@@ -31,13 +33,9 @@ static double negate(double value)
     return -value;
 }
 
-/* Counts that were taken at different moments may put a share a little outside its range. */
+/* Clamps a share to 0-100 %, which counts taken at different moments may slightly overstep. */
 static double share(double percent)
 {
-    enum {
-        SLACK_PERCENT = 5
-    };
-
     return percent >= -SLACK_PERCENT && percent <= 100 + SLACK_PERCENT ? fmin(fmax(percent, 0), 100)
                                                                        : NAN;
 }
@@ -103,30 +101,18 @@ static const struct formula_function operators[] = {
 };
 
 static const struct formula_function functions[] = {
-    {"abs", PRECEDENCE_ATOM, .unary = fabs},
-    {"floor", PRECEDENCE_ATOM, .unary = floor},
-    {"ceil", PRECEDENCE_ATOM, .unary = ceil},
-    {"sqrt", PRECEDENCE_ATOM, .unary = sqrt},
-    {"cbrt", PRECEDENCE_ATOM, .unary = cbrt},
-    {"exp", PRECEDENCE_ATOM, .unary = exp},
-    {"log", PRECEDENCE_ATOM, .unary = log},
-    {"sin", PRECEDENCE_ATOM, .unary = sin},
-    {"cos", PRECEDENCE_ATOM, .unary = cos},
-    {"tan", PRECEDENCE_ATOM, .unary = tan},
-    {"asin", PRECEDENCE_ATOM, .unary = asin},
-    {"arcsin", PRECEDENCE_ATOM, .unary = asin},
-    {"acos", PRECEDENCE_ATOM, .unary = acos},
-    {"arccos", PRECEDENCE_ATOM, .unary = acos},
-    {"atan", PRECEDENCE_ATOM, .unary = atan},
-    {"arctan", PRECEDENCE_ATOM, .unary = atan},
-    {"min", PRECEDENCE_ATOM, .of_list = minimum},
-    {"max", PRECEDENCE_ATOM, .of_list = maximum},
-    {"sum", PRECEDENCE_ATOM, .of_list = sum},
-    {"avg", PRECEDENCE_ATOM, .of_list = mean},
-    {"mean", PRECEDENCE_ATOM, .of_list = mean},
-    {"median", PRECEDENCE_ATOM, .of_list = median},
-    {"var", PRECEDENCE_ATOM, .of_list = variance},
-    {"share", PRECEDENCE_ATOM, .unary = share, .checks_counts = true},
+    {"abs", .unary = fabs},       {"floor", .unary = floor},
+    {"ceil", .unary = ceil},      {"sqrt", .unary = sqrt},
+    {"cbrt", .unary = cbrt},      {"exp", .unary = exp},
+    {"log", .unary = log},        {"sin", .unary = sin},
+    {"cos", .unary = cos},        {"tan", .unary = tan},
+    {"asin", .unary = asin},      {"arcsin", .unary = asin},
+    {"acos", .unary = acos},      {"arccos", .unary = acos},
+    {"atan", .unary = atan},      {"arctan", .unary = atan},
+    {"min", .of_list = minimum},  {"max", .of_list = maximum},
+    {"sum", .of_list = sum},      {"avg", .of_list = mean},
+    {"mean", .of_list = mean},    {"median", .of_list = median},
+    {"var", .of_list = variance}, {"share", .unary = share, .checks_counts = true},
 };
 
 const struct formula_function *function_of_symbol(char symbol, enum precedence precedence)

@@ -1,29 +1,29 @@
-/* The operators and functions of the formula language, and what its reader and writer share. */
+/* The operators and functions of the formula language. */
 #pragma once
 
 #include "percore/base/error.h"
 
-/* How tightly something binds, loosest first. */
+/* The levels of precedence, from the tightest to the loosest. */
 enum precedence {
-    PRECEDENCE_SUM,
-    PRECEDENCE_PRODUCT,
-    PRECEDENCE_SIGN,
-    PRECEDENCE_POWER,
     PRECEDENCE_ATOM, /* numbers, names and NAME(...) */
+    PRECEDENCE_POWER,
+    PRECEDENCE_SIGN,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_SUM,
 };
 
-/* Exactly one of the three callbacks is set. They see only finite numbers. */
+/* Exactly one of the three callbacks is set. A NaN argument makes the result NaN. */
 struct formula_function {
     const char *name;
     enum precedence precedence;
-    bool checks_counts; /* where it has no value, the counts are at fault and not the formula */
+    bool checks_counts; /* A result of NaN means that the counts contradict each other. */
     double (*unary)(double value);
     double (*binary)(double left, double right);
-    double (*of_list)(double *values, size_t count); /* may reorder them */
+    double (*of_list)(double *values, size_t count); /* It may overwrite the values. */
 };
 
-/* NULL if the symbol is no operator of that precedence. */
+/* Returns the operator of that symbol and precedence, or NULL. */
 const struct formula_function *function_of_symbol(char symbol, enum precedence precedence);
 
-/* In any letter case; else NULL and an error with the nearest name. */
+/* Finds a function in any letter case. On failure, the error suggests the nearest name. */
 const struct formula_function *function_of_name(const char *name, struct error *error);

@@ -134,7 +134,7 @@ bool group_add_metric(struct arena *arena, struct group *group, const char *defi
 {
     const char *equals = definition;
 
-    /* In "{cpu/event=0x3c/}/time" the '=' is an event's, and the name is missing. */
+    /* Skip braces: in "{cpu/event=0x3c/}/time" the '=' is part of an event. */
     for (bool in_braces = false; *equals && (in_braces || *equals != '='); equals++)
         in_braces = *equals == '{' || (in_braces && *equals != '}');
 

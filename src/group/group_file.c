@@ -22,7 +22,7 @@ enum keyword {
 
 static const struct {
     const char *name;
-    bool takes_text; /* on its own line */
+    bool takes_text; /* Text may follow on the keyword's line. */
     bool opens_section;
 } keywords[KEYWORD_NONE] = {
     [KEYWORD_SHORT] = {"SHORT", true, false},
@@ -39,12 +39,12 @@ struct group_reader {
     struct error *error;
     uint32_t line;
     enum keyword section;
-    uint32_t keywords_seen; /* a bit for each */
-    char *help;             /* has room for the whole file */
+    uint32_t keywords_seen; /* a bit for each enum keyword */
+    char *help;             /* It has room for the whole file. */
     size_t help_length;
 };
 
-/* What follows a line's first word and the colon that some people put after a keyword. */
+/* Skips the first word of a line, and the colon that some people put after a keyword. */
 static const char *after_first_word(const char *line)
 {
     line += strcspn(line, BLANKS ":");
@@ -52,7 +52,7 @@ static const char *after_first_word(const char *line)
     return line + strspn(line, BLANKS);
 }
 
-/* A metric may be named "Long stalls" and help may have a heading "Metrics": no keywords. */
+/* A metric named "Long stalls", or a heading "Metrics" within the help, is not a keyword. */
 static enum keyword keyword_of(const struct group_reader *reader, const char *line)
 {
     const size_t length = strcspn(line, BLANKS ":");
@@ -90,7 +90,7 @@ static void read_keyword(struct group_reader *reader, enum keyword keyword, cons
         add_help(reader, text);
 }
 
-/* Else "METRIC" would be taken for an event, and "EVENTS" for a title. */
+/* Fails for a near miss. Otherwise "METRIC" would pass for an event, and "EVENTS" for a title. */
 static bool check_for_mistyped_keyword(struct group_reader *reader, const char *line)
 {
     struct suggestion suggestion = {.wanted = line};
@@ -103,7 +103,7 @@ static bool check_for_mistyped_keyword(struct group_reader *reader, const char *
            suggestion_fail(&suggestion, "keyword", reader->error);
 }
 
-/* The next word of a line, or NULL. */
+/* Returns the next word of a line, or NULL. */
 static char *take_word(char **rest)
 {
     return strtok_r(*rest, BLANKS, rest);
@@ -135,7 +135,7 @@ static bool read_event(struct group_reader *reader, char *line)
     return group_append_event(reader->arena, reader->group, event, reader->error);
 }
 
-/* "IPC instructions / cycles" must not show cycles under the name "IPC instructions /". */
+/* Detects "IPC instructions / cycles", which would show cycles as "IPC instructions /". */
 static bool is_cut_by_a_space(const struct group_reader *reader, const char *name,
                               const char *formula)
 {
@@ -196,7 +196,7 @@ static bool read_line(struct group_reader *reader, char *indented)
         return read_event(reader, line);
     if (reader->section == KEYWORD_METRICS)
         return read_metric(reader, line);
-    /* Before the first keyword, it is a title. */
+    /* A line before the first keyword is a title, and is ignored. */
     return !reader->keywords_seen ||
            error_set(reader->error, STATUS_BAD_INPUT,
                      "expected EVENTSET, METRICS or LONG on a line of its own before '%.60s'",
@@ -220,7 +220,7 @@ static bool read_lines(struct group_reader *reader, char *text)
                      "a group needs lines under EVENTSET or METRICS, and this file has none");
 }
 
-/* Text that is pasted from a web page has no-break spaces. */
+/* Replaces the no-break spaces that come with text pasted from a web page. */
 static char *copy_with_plain_spaces(struct arena *arena, const char *text)
 {
     char *const copy = arena_alloc(arena, strlen(text) + 1, 1);

@@ -1,4 +1,4 @@
-/* Metric formulas: LIKWID's language, with first() and {braced names}. */
+/* Parses, evaluates and prints formulas: LIKWID's language, plus first() and {braced names}. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,20 +8,22 @@
 #include "percore/base/arena.h"
 
 enum {
-    FORMULA_LENGTH_LIMIT = 8192, /* bytes */
-    FORMULA_DEPTH_LIMIT = 64,    /* parentheses, calls, signs and powers inside each other */
+    FORMULA_LENGTH_LIMIT = 8192, /* The bytes of a typed formula. */
+    FORMULA_DEPTH_LIMIT = 64,    /* Its nested parentheses, calls, signs and powers. */
+    FORMULA_EXPANDED_DEPTH_LIMIT = 128,
+    FORMULA_HEIGHT_LIMIT = 8192, /* The height of any parsed tree, since walks of it recurse. */
     FORMULA_ARGUMENT_LIMIT = 512,
 };
 
 enum formula_kind {
     FORMULA_NUMBER,
-    FORMULA_NAME,  /* not yet bound */
+    FORMULA_NAME,  /* a name that the binder has not yet replaced */
     FORMULA_INPUT, /* a name that stands for inputs[input] */
     FORMULA_CALL,  /* an operator or function */
-    FORMULA_FIRST, /* not yet settled */
+    FORMULA_FIRST, /* a first(), of which the binder will keep one argument */
 };
 
-/* Immutable once built, so trees may share branches. */
+/* A node of a formula's tree. Nodes never change once built, so trees may share branches. */
 struct formula {
     enum formula_kind kind;
     double number;
@@ -32,22 +34,22 @@ struct formula {
     size_t argument_count;
 };
 
-/* NULL on a syntax error, an unknown function, or a formula that is too long or too deep. */
+/* Returns NULL on a syntax error, an unknown function, or a formula too long or too deep. */
 const struct formula *formula_parse(struct arena *arena, const char *text, struct error *error);
 
 /*
- * For the text of formula_format, which is longer and deeper than what the user wrote if names such
- * as best.clock were expanded. The caller limits its length.
+ * Parses a bound formula that formula_format wrote. Expanding names such as best.clock makes it
+ * longer and deeper than a typed formula may be. The caller must limit its length.
  */
 const struct formula *formula_parse_expanded(struct arena *arena, const char *text,
                                              struct error *error);
 
-/* Returns the node or its replacement; NULL ends the rewrite. */
+/* Returns the node or its replacement, or NULL to stop the rewrite. */
 typedef const struct formula *formula_rewriter(const struct formula *node, void *context);
 
 /*
- * Copies the tree, passing each NAME and FIRST to `rewrite`, arguments before their parent and
- * left to right. A replacement is not rewritten again. NULL if `rewrite` returned it.
+ * Copies the tree, passing each NAME and FIRST to `rewrite`, from left to right and arguments
+ * before their parent. A replacement is not rewritten again. Returns NULL if `rewrite` does.
  */
 const struct formula *formula_rewrite(struct arena *arena, const struct formula *formula,
                                       formula_rewriter *rewrite, void *context);
@@ -56,13 +58,13 @@ const struct formula *formula_rewrite(struct arena *arena, const struct formula 
 void formula_visit(const struct formula *formula,
                    void (*visit)(const struct formula *leaf, void *context), void *context);
 
-/* No NAME or FIRST may remain. NaN if any step gives no finite number. */
+/* Evaluates a tree without NAME or FIRST. Returns NaN if any step gives no finite number. */
 double formula_evaluate(const struct formula *formula, const double *inputs);
 
-/* Whether it has no value because a share() is far outside its range. */
+/* Whether the formula has no value because a share() is far outside 0-100 %. */
 bool formula_rejects_counts(const struct formula *formula, const double *inputs);
 
-/* Text that parses to the same tree; with `inputs`, their values stand in place of their names. */
+/* Returns text that parses to the same tree. With `inputs`, their values replace their names. */
 const char *formula_format(struct arena *arena, const struct formula *formula,
                            const double *inputs);
 

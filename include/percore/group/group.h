@@ -1,4 +1,4 @@
-/* A group is events and formulas, in LIKWID's file grammar. */
+/* Builds groups from LIKWID's file format or the command line. A group is events and metrics. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,21 +10,21 @@
 
 enum {
     GROUP_FILE_LIMIT_BYTES = 1 << 20,
-    GROUP_MEMBER_LIMIT = 1024, /* events, and metrics */
+    GROUP_MEMBER_LIMIT = 1024, /* It applies to events and to metrics separately. */
 };
 
-/* For fnmatch: the counters of numbered uncore boxes, such as MBOX2C1. */
+/* An fnmatch pattern for LIKWID's counters on numbered uncore boxes, such as MBOX2C1. */
 #define GROUP_BOX_COUNTERS "@(?BOX|MDEV)+([0-9])C[0-9]"
 
 struct group_event {
     const char *name;
-    const char *counter; /* its label in formulas, such as "PMC0"; "" without one */
-    const char *options; /* what followed the label's first ':', or "" */
+    const char *counter; /* its name in formulas, such as "PMC0", or "" */
+    const char *options; /* LIKWID's counter options, which follow the first ':', or "" */
     uint32_t line;       /* 0 if it came from no file */
-    bool lenient;        /* an unknown name or option makes it absent, and is no error */
+    bool lenient;        /* An unknown name or option makes the event absent, and is no error. */
 };
 
-/* A metric's name, such as "Clock [MHz]", taken apart. The unit is "" if it has none. */
+/* The parts of a metric's name, such as "Clock [MHz]". The unit is "" if the name has none. */
 struct metric_label {
     const char *title, *unit;
 };
@@ -34,7 +34,7 @@ struct metric_label metric_label_parse(struct arena *arena, const char *name);
 struct group_metric {
     const char *name; /* with its unit */
     struct metric_label label;
-    const struct formula *formula; /* NULL with a fault; in a lenient group, 0/0 */
+    const struct formula *formula; /* NULL if it has a fault, or 0/0 in a lenient group */
     const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
 };
@@ -42,10 +42,10 @@ struct group_metric {
 struct group {
     const char *name;
     const char *path;    /* NULL if built in or given on the command line */
-    const char *summary; /* SHORT */
-    const char *help;    /* LONG */
-    bool needs_smt_off;  /* REQUIRE_NOHT */
-    /* Each event and metric was asked for by name, so each must be measurable. */
+    const char *summary; /* the text of SHORT */
+    const char *help;    /* the text of LONG */
+    bool needs_smt_off;  /* The file says REQUIRE_NOHT. */
+    /* The user named each event and metric, so each must be measurable. */
     bool custom;
     struct group_event *events;
     size_t event_count;
@@ -53,11 +53,11 @@ struct group {
     size_t metric_count;
 };
 
-/* An error starts with "PATH:LINE: ". A formula that does not parse is its metric's fault. */
+/* An error starts with "PATH:LINE: ". A bad formula is no error, but sets its metric's `fault`. */
 struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
                           struct error *error);
 
-/* The group is named after the file, without folder and extension. */
+/* Parses a file. The group takes the file's name, without folder and extension. */
 struct group *group_load(struct arena *arena, const char *path, struct error *error);
 
 /*
@@ -76,14 +76,14 @@ bool group_append_event(struct arena *arena, struct group *group, struct group_e
 bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,
                          struct error *error);
 
-/* The group CUSTOM, empty. */
+/* Returns the empty group CUSTOM, which -e and --metric fill. */
 struct group *group_custom(struct arena *arena);
 
-/* -e: events parted by commas outside slashes, each with a metric "EVENT [/s]". */
+/* Adds the events of -e, each with a metric "EVENT [/s]". Commas outside slashes part them. */
 bool group_add_events(struct arena *arena, struct group *group, const char *list,
                       struct error *error);
 
-/* LIKWID's event string: "EVENT:COUNTER[:OPTION...]" parted by commas. */
+/* Adds the events of LIKWID's event string: "EVENT:COUNTER[:OPTION...]", parted by commas. */
 bool group_add_counters(struct arena *arena, struct group *group, const char *list,
                         struct error *error);
 
@@ -96,7 +96,7 @@ void group_make_lenient(struct arena *arena, struct group *group);
 /* In a lenient group, a sum over the boxes of a unit leaves out those that the machine lacks. */
 void group_skip_missing_boxes(struct arena *arena, struct group *group);
 
-/* --metric: "NAME=FORMULA". */
+/* Adds a metric that is written as for --metric: "NAME=FORMULA". */
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,
                       struct error *error);
 
@@ -104,7 +104,7 @@ bool group_add_metric(struct arena *arena, struct group *group, const char *defi
 const struct group_event *group_find_counter(const struct group *group, const char *name);
 
 /*
- * The event that a formula means by a counter, with or without options, or by name; else NULL.
- * A counter that has options is not found by its event's name.
+ * Returns the event that a formula means by a counter or an event's name, or NULL. An event with
+ * options is found only by its counter, because options change what is counted.
  */
 const struct group_event *group_find_event(const struct group *group, const char *name);
