@@ -128,11 +128,3 @@ const char *identity_key(struct arena *arena, const struct machine *machine, uin
     return arena_printf(arena, "%s-%u-%X-%X", vendor_ids[machine->vendor], machine->family,
                         machine->model, machine->stepping);
 }
-
-bool machine_is_intel_model(const struct machine *machine, const char *models)
-{
-    const char model = (char)machine->model;
-
-    return machine->vendor == VENDOR_INTEL && machine->family == 6 && model &&
-           strchr(models, model);
-}
