@@ -1,6 +1,6 @@
 /*
- * CPUs are of one type if they have the same PMU and the same design. The PMU alone would not do:
- * there may be none, or one for unlike cores. A type exists from when its first CPU is online.
+ * CPUs are of one type if they have the same PMU and the same design. The PMU alone is not enough,
+ * as there may be none, or one for unlike cores. A type exists once its first CPU is online.
  */
 #include "core_types.h"
 
@@ -9,29 +9,27 @@
 
 #include "identity.h"
 #include "percore/base/sysfs.h"
-#include "percore/base/text.h"
 #include "percore/machine/pmu.h"
 
 enum {
-    P_CORE_L1D_KIB = 48, /* in each of Intel's hybrids; the E-cores have 32 */
+    P_CORE_L1D_KIB = 48, /* In each of Intel's hybrids, the E-cores have 32. */
 };
 
 /* Lakefield, then Alder, Raptor, Meteor, Arrow, Lunar and Panther Lake. */
 #define INTEL_HYBRID_MODELS "\x8a\x97\x9a\xb7\xba\xbf\xaa\xac\xb5\xc5\xc6\xbd\xcc"
 
-/* Weakest first. */
-static const char *const intel_hybrid_pmus[] = {"cpu_lowpower", "cpu_atom", "cpu_core"};
-
-/* From 1 for the weakest; 0 for any other PMU, or none. */
+/* Ranks the PMUs of Intel's hybrids, from 1 for the slowest cores. Any other PMU, or none, is 0. */
 static int64_t hybrid_pmu_rank(const char *pmu)
 {
-    for (size_t i = 0; pmu && i < COUNT_OF(intel_hybrid_pmus); i++)
-        if (strcmp(pmu, intel_hybrid_pmus[i]) == 0)
+    static const char *const names[] = {"cpu_lowpower", "cpu_atom", "cpu_core"};
+
+    for (size_t i = 0; pmu && i < COUNT_OF(names); i++)
+        if (strcmp(pmu, names[i]) == 0)
             return (int64_t)i + 1;
     return 0;
 }
 
-/* A core PMU's name. The one called "cpu" lists no CPUs, and serves all. */
+/* Returns the name of a CPU's core PMU, or NULL. The PMU "cpu" lists no CPUs, and serves all. */
 static const char *pmu_of(const struct pmu_list *pmus, uint32_t cpu)
 {
     for (const struct pmu *pmu = pmus->pmus; pmu < pmus->pmus + pmus->count; pmu++)
@@ -40,7 +38,7 @@ static const char *pmu_of(const struct pmu_list *pmus, uint32_t cpu)
     return NULL;
 }
 
-/* Intel's cores could be asked with CPUID, but only by running on each of them. */
+/* Intel's design is told by the L1D size, since CPUID would have to run on each CPU in turn. */
 static int64_t read_design(struct arena *scratch, const struct machine *machine, const char *pmu,
                            uint32_t cpu)
 {
@@ -65,7 +63,7 @@ static int64_t read_strength(const struct machine *machine, const struct core_ty
     return strength;
 }
 
-/* The index of the type, or core_type_count. */
+/* Returns the index of the type, or core_type_count if the type is new. */
 static size_t find_type(const struct machine *machine, const struct core_type *wanted)
 {
     size_t index = 0;
@@ -77,7 +75,7 @@ static size_t find_type(const struct machine *machine, const struct core_type *w
     return index;
 }
 
-/* Keeps the types from `first_new` on in order of strength. */
+/* Inserts a type so that the types from `first_new` on stay sorted, fastest first. */
 static void add_type(struct arena *arena, struct machine *machine, struct core_type type,
                      uint32_t cpu, size_t first_new)
 {
@@ -105,16 +103,13 @@ static const char *name_of(struct arena *arena, const struct machine *machine,
     return rank < 2 ? (rank ? "E" : "P") : arena_printf(arena, "E%zu", rank);
 }
 
-static bool is_intel_hybrid(const struct machine *machine)
-{
-    return machine_is_intel_model(machine, INTEL_HYBRID_MODELS) ||
-           (machine->vendor == VENDOR_INTEL && machine->core_type_count > 1);
-}
-
-/* A virtual CPU may move between the host's types, whatever caches it claims to have. */
+/* A virtual CPU may move between the host's core types, whatever caches it claims to have. */
 static bool has_unknown_codes(const struct machine *machine, const struct core_type *type)
 {
-    return is_intel_hybrid(machine) && !hybrid_pmu_rank(type->pmu) &&
+    const bool is_hybrid = machine_is_intel_model(machine, INTEL_HYBRID_MODELS) ||
+                           (machine->vendor == VENDOR_INTEL && machine->core_type_count > 1);
+
+    return is_hybrid && !hybrid_pmu_rank(type->pmu) &&
            (type->design != P_CORE_L1D_KIB || machine->virtual_machine);
 }
 

@@ -15,7 +15,7 @@ enum {
     HYPERVISOR_BIT = 31,
 };
 
-/* Asks only the CPU that we are on: libcpuid's walk over all of them leaves the thread pinned. */
+/* Asks only the current CPU, because libcpuid's walk over all CPUs leaves the thread pinned. */
 bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
 {
     struct cpu_raw_data_t raw;
@@ -24,7 +24,7 @@ bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity)
     if (cpuid_get_raw_data(&raw) < 0 || cpu_identify(&raw, &id) < 0)
         return false;
 
-    /* libcpuid's own fields for these moved in version 0.7. */
+    /* Decode the raw signature, since libcpuid's fields for it differ between its versions. */
     const uint32_t signature = raw.basic_cpuid[FEATURES_LEAF][EAX_INDEX];
 
     *identity = (struct cpuid_identity){

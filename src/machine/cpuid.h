@@ -1,7 +1,6 @@
-/* What the CPUID instruction says of the CPU. */
+/* Identifies an x86 CPU with the CPUID instruction. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "percore/base/arena.h"
@@ -13,5 +12,5 @@ struct cpuid_identity {
     bool virtual_machine, has_aperf;
 };
 
-/* False on a CPU without the instruction. */
+/* Returns false if the CPU has no such instruction. */
 bool cpuid_read_identity(struct arena *arena, struct cpuid_identity *identity);

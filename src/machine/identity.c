@@ -60,48 +60,42 @@ static const char *cpuinfo_value(struct arena *arena, const char *cpuinfo, const
     return value ? arena_strndup(arena, value, strcspn(value, "\n")) : "";
 }
 
-static void identify_from_files(struct arena *arena, struct machine *machine)
+static struct cpuid_identity read_cpuinfo(struct arena *arena)
 {
-    if (identity_midr(cpuset_next(&machine->online, 0))) {
-        machine->vendor = VENDOR_ARM;
-        return;
-    }
-
     const char *const cpuinfo = sysfs_text(arena, "/proc/cpuinfo");
     const char *const flags = cpuinfo_value(arena, cpuinfo, "flags");
+    const char *const vendor_id = cpuinfo_value(arena, cpuinfo, "vendor_id");
 
-    machine->name = cpuinfo_value(arena, cpuinfo, "model name");
-    machine->vendor = vendor_of(cpuinfo_value(arena, cpuinfo, "vendor_id"));
-    machine->family = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "cpu family"), NULL, 10);
-    machine->model = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "model"), NULL, 10);
-    machine->stepping = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "stepping"), NULL, 10);
-    machine->virtual_machine = strstr(flags, "hypervisor");
-    machine->has_aperf =
-        *flags ? strstr(flags, "aperfmperf") != NULL : machine->vendor != VENDOR_OTHER;
+    return (struct cpuid_identity){
+        .vendor_id = vendor_id,
+        .name = cpuinfo_value(arena, cpuinfo, "model name"),
+        .family = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "cpu family"), NULL, 10),
+        .model = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "model"), NULL, 10),
+        .stepping = (uint32_t)strtoul(cpuinfo_value(arena, cpuinfo, "stepping"), NULL, 10),
+        .virtual_machine = strstr(flags, "hypervisor"),
+        .has_aperf =
+            *flags ? strstr(flags, "aperfmperf") != NULL : vendor_of(vendor_id) != VENDOR_OTHER,
+    };
 }
 
-static bool identify_by_cpuid(struct arena *arena, struct machine *machine)
+void identity_read(struct arena *arena, struct machine *machine)
 {
     struct cpuid_identity identity;
 
-    if (!cpuid_read_identity(arena, &identity))
-        return false;
-    machine->name = identity.name;
+    if (sysroot_is_set() || !cpuid_read_identity(arena, &identity)) {
+        if (identity_midr(cpuset_next(&machine->online, 0))) {
+            machine->vendor = VENDOR_ARM;
+            return;
+        }
+        identity = read_cpuinfo(arena);
+    }
+    machine->name = *identity.name ? identity.name : "unknown CPU";
     machine->vendor = vendor_of(identity.vendor_id);
     machine->family = identity.family;
     machine->model = identity.model;
     machine->stepping = identity.stepping;
     machine->virtual_machine = identity.virtual_machine;
     machine->has_aperf = identity.has_aperf;
-    return true;
-}
-
-void identity_read(struct arena *arena, struct machine *machine)
-{
-    if (sysroot_is_set() || !identify_by_cpuid(arena, machine))
-        identify_from_files(arena, machine);
-    if (!machine->name || !*machine->name)
-        machine->name = "unknown CPU";
 }
 
 void identity_name_core_types(struct arena *arena, struct machine *machine)

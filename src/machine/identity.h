@@ -1,16 +1,16 @@
-/* Which CPU model this is. */
+/* Finds the vendor, model and name of the CPU. */
 #pragma once
 
 #include "percore/machine/machine.h"
 
-/* Fills in the name, vendor, family, model, stepping, virtual_machine and has_aperf. */
+/* Sets the machine's name, vendor, family, model, stepping, virtual_machine and has_aperf. */
 void identity_read(struct arena *arena, struct machine *machine);
 
-/* A core type's key, from one of its CPUs. */
+/* Returns the `key` of the core type that this CPU has. */
 const char *identity_key(struct arena *arena, const struct machine *machine, uint32_t cpu);
 
-/* An Arm CPU's MIDR without its revision; 0 on other machines. */
+/* Returns an Arm CPU's MIDR without its variant and revision, or 0 on other machines. */
 int64_t identity_midr(uint32_t cpu);
 
-/* Arm's chips tell no brand, so they are named after their core types. */
+/* Names an Arm machine after its core types, because Arm's chips report no brand. */
 void identity_name_core_types(struct arena *arena, struct machine *machine);

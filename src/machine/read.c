@@ -7,7 +7,9 @@
 #include "percore/machine/machine.h"
 #include "topology.h"
 
-/* The kernel narrows a wish for every CPU to the cpuset, under either version of cgroups. */
+#define MOST_ATTEMPTS 20
+
+/* Finds our cpuset by asking for all CPUs, which the kernel narrows under cgroups v1 and v2. */
 static struct cpuset read_cpuset(const struct cpuset *online, const struct cpuset *isolated)
 {
     const struct cpuset unconfined = cpuset_difference(online, isolated);
@@ -33,7 +35,7 @@ static struct cpuset read_cpuset(const struct cpuset *online, const struct cpuse
     return cpuset_intersection(&allowed, online);
 }
 
-/* isolcpus takes the scheduler's balancing from a CPU, and nohz_full its tick. */
+/* isolcpus turns off load balancing on a CPU, and nohz_full turns off its tick. */
 static void read_restrictions(struct machine *machine)
 {
     struct cpuset unbalanced, tickless;
@@ -62,7 +64,7 @@ static struct machine *read_machine(struct arena *arena, const struct machine *e
                                     const struct cpuset *online)
 {
     struct machine *const machine = ARENA_COPY(arena, earlier, 1);
-    struct cpuset newcomers = {0};
+    struct cpuset new_cpus = {0};
 
     machine->online = *online;
     machine->present = cpuset_union(&machine->present, online);
@@ -78,23 +80,26 @@ static struct machine *read_machine(struct arena *arena, const struct machine *e
             cpuset_remove(&machine->online, cpu);
         } else if (!machine->cpus[cpu].known) {
             topology_place_cpu(arena, machine, cpu);
-            cpuset_add(&newcomers, cpu);
+            cpuset_add(&new_cpus, cpu);
         }
     }
     topology_read_nodes(machine);
-    core_types_assign(arena, machine, &newcomers);
+    core_types_assign(arena, machine, &new_cpus);
     identity_name_core_types(arena, machine);
     read_restrictions(machine);
     return machine;
 }
 
-/* A CPU's own file makes us wait while it comes or goes, when its other files are half there. */
+/*
+ * Leaves out CPUs that are going offline. Reading a CPU's own `online` file waits until its hotplug
+ * ends, before which its other files may be incomplete.
+ */
 static struct cpuset read_settled_online(const struct machine *earlier)
 {
     struct cpuset online = machine_online_now(earlier);
 
     CPUSET_EACH(cpu, &online) {
-        int64_t is_online = 1; /* one that cannot go has no such file */
+        int64_t is_online = 1; /* A CPU that cannot go offline has no such file. */
 
         if (!cpuset_has(&earlier->online, cpu))
             sysfs_integer(&is_online, CPU_DIRECTORY "/cpu%u/online", cpu);
@@ -127,13 +132,10 @@ static bool check_core_types(const struct machine *machine, struct error *error)
     return true;
 }
 
-/* A CPU that goes meanwhile would be placed by ids that read as 0, so then all is read again. */
+/* The ids of a CPU that goes offline meanwhile read as 0, so the reading is then repeated. */
 const struct machine *machine_read(struct arena *arena, const struct machine *earlier,
                                    struct error *error)
 {
-    enum {
-        MOST_ATTEMPTS = 20
-    };
     struct machine start = earlier ? *earlier : (struct machine){.lxcfs = find_lxcfs()};
     const struct machine *machine = NULL;
     struct cpuset before = {0};

@@ -1,6 +1,6 @@
 /*
- * The kernel's sibling masks say what CPUs share. Its ids serve as names only: they may be unknown,
- * or start again on each die.
+ * The kernel's sibling masks tell which CPUs belong together. Its ids serve only as names, because
+ * they may be unknown, or start again on each die.
  */
 #include "topology.h"
 
@@ -12,16 +12,18 @@
 #include "percore/base/text.h"
 
 #define NODE_DIRECTORY "/sys/devices/system/node"
+#define TOPOLOGY_DIRECTORY CPU_DIRECTORY "/cpu%u/topology"
 
-/* An id that the kernel does not know is missing, or -1. */
+/* Returns 0 for an id that the kernel does not know, whose file is missing or holds -1. */
 static uint32_t read_id(uint32_t cpu, const char *name)
 {
     int64_t id = 0;
 
-    sysfs_integer(&id, CPU_DIRECTORY "/cpu%u/topology/%s", cpu, name);
+    sysfs_integer(&id, TOPOLOGY_DIRECTORY "/%s", cpu, name);
     return (uint32_t)MAX(id, 0);
 }
 
+/* Reads which CPUs share the last-level cache, whose folder has the highest index. */
 static void read_cache_siblings(uint32_t cpu, struct cpuset *siblings)
 {
     struct arena scratch = {0};
@@ -35,16 +37,7 @@ static void read_cache_siblings(uint32_t cpu, struct cpuset *siblings)
     arena_free(&scratch);
 }
 
-/* A mask that is missing stays empty. */
-static void read_siblings(uint32_t cpu, struct cpuset siblings[DOMAIN_MACHINE])
-{
-    sysfs_cpuset(&siblings[DOMAIN_CORE], CPU_DIRECTORY "/cpu%u/topology/thread_siblings_list", cpu);
-    read_cache_siblings(cpu, &siblings[DOMAIN_CACHE]);
-    sysfs_cpuset(&siblings[DOMAIN_PACKAGE], CPU_DIRECTORY "/cpu%u/topology/core_siblings_list",
-                 cpu);
-}
-
-/* No mask lists an offline CPU, so there the ids are all that we have. */
+/* Compares ids where the mask cannot tell: if it is missing, or the other CPU is offline. */
 static bool is_sibling(const struct machine *machine, const struct cpu *cpu,
                        const struct cpu *other, enum domain domain, const struct cpuset *mask)
 {
@@ -59,7 +52,7 @@ static bool is_sibling(const struct machine *machine, const struct cpu *cpu,
            other->cluster == cpu->cluster && other->core_id == cpu->core_id;
 }
 
-/* The numbers that the known CPUs have taken for one kind of instance. */
+/* Tracks which numbers the known CPUs use for their cores, their caches or their sockets. */
 struct numbering {
     uint32_t lowest_unused;
     bool id_is_taken;
@@ -76,7 +69,7 @@ static uint32_t choose_number(const struct numbering *numbering, uint32_t id)
     return numbering->id_is_taken ? numbering->lowest_unused : id;
 }
 
-/* An instance is numbered by its first CPU, with the kernel's id unless another one has that. */
+/* A new core or socket takes the kernel's id, or the next free number if that id is taken. */
 static void number_instances(const struct machine *machine, struct cpu *cpu)
 {
     const struct cpu *const core = &machine->cpus[cpu->instance[DOMAIN_CORE]];
@@ -101,9 +94,11 @@ static void number_instances(const struct machine *machine, struct cpu *cpu)
 void topology_place_cpu(struct arena *arena, struct machine *machine, uint32_t number)
 {
     struct cpu *const cpu = &machine->cpus[number];
-    struct cpuset siblings[DOMAIN_MACHINE] = {0};
+    struct cpuset siblings[DOMAIN_MACHINE] = {0}; /* A missing mask stays empty. */
 
-    read_siblings(number, siblings);
+    sysfs_cpuset(&siblings[DOMAIN_CORE], TOPOLOGY_DIRECTORY "/thread_siblings_list", number);
+    read_cache_siblings(number, &siblings[DOMAIN_CACHE]);
+    sysfs_cpuset(&siblings[DOMAIN_PACKAGE], TOPOLOGY_DIRECTORY "/core_siblings_list", number);
     cpu->package_id = read_id(number, "physical_package_id");
     cpu->die = read_id(number, "die_id");
     cpu->cluster = read_id(number, "cluster_id");
@@ -134,7 +129,7 @@ static struct cpuset read_node_cpus(struct arena *scratch, const char *name)
     return (struct cpuset){0};
 }
 
-/* Faulty firmware gives a CPU to several nodes. It then belongs to the first. */
+/* A CPU that faulty firmware lists in several nodes belongs to the first of them. */
 void topology_read_nodes(struct machine *machine)
 {
     struct arena scratch = {0};
@@ -157,7 +152,7 @@ void topology_read_nodes(struct machine *machine)
         machine->node_count += cpuset_count(&cpus) > 0;
         unplaced = cpuset_difference(&unplaced, &cpus);
     }
-    /* A kernel without NUMA lists no node, and the whole machine is then one. */
+    /* A kernel without NUMA lists no node, and the whole machine is then node 0. */
     CPUSET_EACH(cpu, &unplaced)
         machine->cpus[cpu].node = machine->node_count ? NO_NODE : 0;
     machine->node_count = MAX(machine->node_count, 1);

@@ -1,4 +1,4 @@
-/* The kernel's PMUs, as /sys/bus/event_source/devices describes them. */
+/* Lists the kernel's PMUs, as /sys/bus/event_source/devices describes them. */
 #pragma once
 
 #include <stddef.h>
@@ -10,9 +10,9 @@
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 enum pmu_kind {
-    PMU_SOFTWARE, /* follows a task and needs no counter: software, tracepoint, msr */
-    PMU_CORE,     /* the counters of each CPU */
-    PMU_SHARED,   /* has a cpumask: uncore, power, cstate */
+    PMU_SOFTWARE, /* It follows a task and needs no counter: software, tracepoint, msr. */
+    PMU_CORE,     /* It drives the counters of each CPU. */
+    PMU_SHARED,   /* Several CPUs share it, so it has a cpumask: uncore, power, cstate. */
 };
 
 struct pmu {
@@ -23,7 +23,7 @@ struct pmu {
 };
 
 struct pmu_list {
-    struct pmu *pmus; /* by name; "uncore_imc_2" comes before "uncore_imc_10" */
+    struct pmu *pmus; /* sorted by name; "uncore_imc_2" comes before "uncore_imc_10" */
     size_t count;
 };
 
