@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "catalog/lookup/query.h"
 #include "percore/base/note.h"
 
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir)

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "internal.h"
+#include "catalog/lookup/query.h"
 #include "percore/base/embedded.h"
 #include "percore/base/user.h"
 #include "percore/catalog/likwid.h"

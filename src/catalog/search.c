@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "internal.h"
+#include "catalog/lookup/query.h"
 
 struct collector {
     struct arena *arena;

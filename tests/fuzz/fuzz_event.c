@@ -1,7 +1,7 @@
 /* An event's name; LIKWID's counter options; then the files of sysfs that define an event. */
 #include <math.h>
 
-#include "catalog/internal.h"
+#include "catalog/lookup/query.h"
 #include "texts.h"
 
 static const char *const files[] = {"format/field", "events/named", "events/named.scale",

@@ -1,7 +1,7 @@
 /* An event table, as those of data/events, and the encoding of one of its entries. */
 #include <string.h>
 
-#include "catalog/table.h"
+#include "catalog/lookup/table.h"
 #include "texts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/internal.h"
+#include "catalog/lookup/query.h"
 #include "percore/catalog/likwid.h"
 
 #define NO_BOX SIZE_MAX

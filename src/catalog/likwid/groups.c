@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "catalog/internal.h"
+#include "catalog/lookup/query.h"
 #include "percore/base/user.h"
 #include "percore/catalog/likwid.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "catalog/table.h"
+#include "catalog/lookup/table.h"
 
 static const struct event_table *table_for(const struct query *query)
 {

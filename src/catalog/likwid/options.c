@@ -1,7 +1,7 @@
 /* LIKWID's counter options, such as "EDGEDETECT:THRESHOLD=0x4". */
 #include <string.h>
 
-#include "catalog/internal.h"
+#include "catalog/lookup/query.h"
 #include "percore/base/number.h"
 
 static const struct option {

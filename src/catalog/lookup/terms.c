@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "query.h"
 #include "percore/base/number.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};

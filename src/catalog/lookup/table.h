@@ -1,7 +1,7 @@
 /* The built-in event tables of events/, whose format doc/events.md describes. */
 #pragma once
 
-#include "internal.h"
+#include "query.h"
 
 struct table_term {
     double weight;

@@ -1,7 +1,7 @@
 /* The grammar of an event's name, and the order in which the sources of names are asked. */
 #include <string.h>
 
-#include "internal.h"
+#include "query.h"
 
 enum {
     LONGEST_NAME = 1024,

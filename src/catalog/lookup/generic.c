@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "internal.h"
+#include "query.h"
 
 struct generic_event {
     const char *name;

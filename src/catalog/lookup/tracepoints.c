@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "internal.h"
+#include "query.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 #define TRACING_DIRECTORY TRACEFS "/events"

@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "internal.h"
+#include "query.h"
 
 static const char *const well_known_pmus[] = {
     "cpu",      "cpu_core",      "cpu_atom",   "cpu_lowpower", "armv[89]_*",

@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "query.h"
 #include "percore/catalog/pfm.h"
 
 #define DECLARE(function) __typeof__(function) *(function);

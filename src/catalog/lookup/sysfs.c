@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "internal.h"
+#include "query.h"
 #include "percore/base/number.h"
 
 /* Where one of these is missing, the machine lacks it; the user has not mistyped it. */
