@@ -82,7 +82,7 @@ static bool fail_unknown(struct catalog *catalog, const char *name, struct sugge
 }
 
 /* perf has more letters than ours, as in "cycles:ppp". */
-static bool has_foreign_modifier(const struct query *query, const char *name)
+static bool has_unknown_modifier(const struct query *query, const char *name)
 {
     const char *const colon = strrchr(name, ':');
 
@@ -119,7 +119,7 @@ bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
     if (result == LOOKUP_FOUND)
         return true;
     if (result == LOOKUP_UNKNOWN && !is_known_elsewhere(&query, name) &&
-        !has_foreign_modifier(&query, name))
+        !has_unknown_modifier(&query, name))
         return fail_unknown(catalog, name, suggestion ? suggestion : &own, error);
     if (error->status == STATUS_BAD_INPUT)
         error_prefix(error, "event '%.200s': ", name);

@@ -5,7 +5,7 @@
 
 #include "catalog/lookup/query.h"
 
-struct collector {
+struct event_search {
     struct arena *arena;
     struct query query;
     const char *text;
@@ -40,16 +40,16 @@ bool event_entry_mentions(const struct event_entry *entry, const char *text)
     return mentioned;
 }
 
-static void encode_match(const struct collector *collector, struct event_match *match)
+static void encode_match(const struct event_search *search, struct event_match *match)
 {
-    struct query query = collector->query;
+    struct query query = search->query;
     struct error error = {.text = "this is not a name that -e accepts"};
 
     query.sum = &match->sum;
     query.error = &error;
     if (name_resolve(query, match->name, true) != LOOKUP_FOUND) {
         match->sum = (struct encoding_sum){0};
-        match->refusal = arena_strdup(collector->arena, error.text);
+        match->refusal = arena_strdup(search->arena, error.text);
     }
 }
 
@@ -74,24 +74,24 @@ static bool merge_with_earlier(struct event_matches *matches, const struct event
 /* A name that an earlier source has is hidden by it. */
 static void collect(const struct event_entry *entry, void *context)
 {
-    struct collector *const collector = context;
-    struct arena *const arena = collector->arena;
-    struct event_matches *const matches = collector->matches;
+    struct event_search *const search = context;
+    struct arena *const arena = search->arena;
+    struct event_matches *const matches = search->matches;
 
-    if (tfind(entry->name, &collector->seen, compare_names))
+    if (tfind(entry->name, &search->seen, compare_names))
         return;
 
     struct event_match match = {
         .name = arena_strdup(arena, entry->name),
-        .core_type = collector->query.core_type,
+        .core_type = search->query.core_type,
     };
 
-    must_have(tsearch(match.name, &collector->seen, compare_names));
-    if (!event_entry_mentions(entry, collector->text))
+    must_have(tsearch(match.name, &search->seen, compare_names));
+    if (!event_entry_mentions(entry, search->text))
         return;
     match.description = arena_strdup(arena, entry->description);
     match.origin = arena_strdup(arena, entry->origin);
-    encode_match(collector, &match);
+    encode_match(search, &match);
     if (match.core_type == 0 || !merge_with_earlier(matches, &match))
         *ARENA_PUSH(arena, matches->items, matches->count) = match;
 }
@@ -99,16 +99,16 @@ static void collect(const struct event_entry *entry, void *context)
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error)
 {
-    struct collector collector = {
+    struct event_search search = {
         .arena = arena, .query.catalog = catalog, .text = text, .matches = matches};
     bool searched = true;
 
     *matches = (struct event_matches){0};
     for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
-        collector.query.core_type = type;
-        collector.seen = NULL;
-        searched = catalog_each_event(catalog, type, collect, &collector, error);
-        tdestroy(collector.seen, keep);
+        search.query.core_type = type;
+        search.seen = NULL;
+        searched = catalog_each_event(catalog, type, collect, &search, error);
+        tdestroy(search.seen, keep);
     }
     return searched;
 }

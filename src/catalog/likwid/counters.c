@@ -68,7 +68,7 @@ static size_t box_of(const struct box_kind *kind, const char *counter)
 }
 
 /* Linux gives each of Ice Lake's four controllers three channels, of which two are in use. */
-static bool has_spare_channels(const struct machine *machine, const struct unit *unit)
+static bool has_spare_channels(const struct machine *machine, const struct pmu_unit *unit)
 {
     return folder_fits(machine, "ICX") && strcmp(unit->name, "uncore_imc") == 0 &&
            unit->count == 12;
@@ -77,15 +77,15 @@ static bool has_spare_channels(const struct machine *machine, const struct unit 
 static bool narrow_to_box(struct catalog *catalog, size_t box, struct encoding *encoding,
                           struct error *error)
 {
-    const struct unit all = unit_find(catalog, unit_name(&catalog->arena, encoding->pmus[0]));
+    const struct pmu_unit all = unit_find(catalog, unit_name(&catalog->arena, encoding->pmus[0]));
     const char *const name = arena_printf(&catalog->arena, "%s_%zu", all.name, box);
-    struct unit unit = unit_find(catalog, name);
+    struct pmu_unit unit = unit_find(catalog, name);
 
     if (box == 0 && !unit.count && pmu_find(&catalog->pmus, all.name))
         unit = all;
     if (has_spare_channels(catalog->machine, &all))
-        unit = box < 8 ? (struct unit){name, all.pmus + box / 2 * 3 + box % 2, 1 + box % 2}
-                       : (struct unit){0};
+        unit = box < 8 ? (struct pmu_unit){name, all.pmus + box / 2 * 3 + box % 2, 1 + box % 2}
+                       : (struct pmu_unit){0};
     if (!unit.count)
         return error_set(error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
     encoding->pmus = unit.pmus;

@@ -17,7 +17,7 @@ static const struct event_table *table_for(const struct query *query)
     return catalog->likwid_tables[query->core_type];
 }
 
-/* The first entry that can be encoded counts; if none can, the first one's cause is given. */
+/* The first entry that can be encoded counts; if none can, the first one's cause is user_terms. */
 static enum lookup find_alias(const struct query *query)
 {
     const struct event_table *const table = table_for(query);
@@ -28,8 +28,8 @@ static enum lookup find_alias(const struct query *query)
 
         if (strcasecmp(entry->name, query->name) != 0)
             continue;
-        if (entry->excuse)
-            error_set(query->error, STATUS_UNMEASURABLE, "%s", entry->excuse);
+        if (entry->cause)
+            error_set(query->error, STATUS_UNMEASURABLE, "%s", entry->cause);
         else if (table_encode_entry(query, entry))
             return LOOKUP_FOUND;
         if (!cause.status)
@@ -48,7 +48,7 @@ static bool each_alias(const struct query *query, event_visitor *visit, void *co
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
 
-        if (entry->excuse)
+        if (entry->cause)
             continue;
         visit(&(struct event_entry){.name = entry->name,
                                     .description = arena_printf(
@@ -60,12 +60,13 @@ static bool each_alias(const struct query *query, event_visitor *visit, void *co
     return true;
 }
 
-const struct event_source likwid_names = {"LIKWID", find_alias, each_alias, false};
+const struct name_provider likwid_names = {"LIKWID", find_alias, each_alias, false};
 
 /* LIKWID joins an event and its mask with '_' where the vendors have '.'. */
-static enum lookup find_split(const struct query *query)
+static enum lookup find_guessed(const struct query *query)
 {
-    static const struct event_source *const lists[] = {&table_names, &vendor_names, &pfm_names};
+    static const struct name_provider *const lists[] = {&builtin_vendor_names, &vendor_names,
+                                                        &pfm_names};
     struct arena *const arena = &query->catalog->arena;
     struct query dotted = *query;
 
@@ -89,4 +90,4 @@ static enum lookup find_split(const struct query *query)
     return LOOKUP_UNKNOWN;
 }
 
-const struct event_source likwid_split_names = {"LIKWID", find_split, NULL, true};
+const struct name_provider likwid_guessed_names = {"LIKWID", find_guessed, NULL, true};

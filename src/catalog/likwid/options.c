@@ -4,7 +4,7 @@
 #include "catalog/lookup/query.h"
 #include "percore/base/number.h"
 
-static const struct option {
+static const struct counter_option {
     const char *name;
     /* Its place on an x86 core counter; no bits if it has none. */
     uint8_t word, shift, bits;
@@ -39,7 +39,7 @@ static const struct option {
     {"OCC_INVERT", 0, 0, 0, {"occ_invert"}},
 };
 
-static const struct option *find_option(const char *name, struct error *error)
+static const struct counter_option *find_option(const char *name, struct error *error)
 {
     const char *names[COUNT_OF(options)];
 
@@ -51,13 +51,13 @@ static const struct option *find_option(const char *name, struct error *error)
     return chosen < 0 ? NULL : &options[chosen];
 }
 
-static bool is_named(const struct option *option, const char *name)
+static bool is_named(const struct counter_option *option, const char *name)
 {
     return strcmp(option->name, name) == 0;
 }
 
-static bool set_on_core(const struct option *option, uint64_t value, struct encoding *encoding,
-                        struct error *error)
+static bool set_on_core(const struct counter_option *option, uint64_t value,
+                        struct encoding *encoding, struct error *error)
 {
     const uint64_t largest = (UINT64_C(1) << option->bits) - 1;
     uint64_t *const config = &encoding->config[option->word];
@@ -75,8 +75,8 @@ static bool set_on_core(const struct option *option, uint64_t value, struct enco
     return true;
 }
 
-static bool set_on_box(const struct option *option, uint64_t value, struct encoding *encoding,
-                       struct error *error)
+static bool set_on_box(const struct counter_option *option, uint64_t value,
+                       struct encoding *encoding, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(option->box_terms); i++) {
         const char *const term = option->box_terms[i];
@@ -96,7 +96,7 @@ static bool set_on_box(const struct option *option, uint64_t value, struct encod
 
 static bool apply_option(char *text, struct encoding *encoding, struct error *error)
 {
-    const struct option *const option = find_option(strsep(&text, "="), error);
+    const struct counter_option *const option = find_option(strsep(&text, "="), error);
     uint64_t value = 1;
 
     if (!option)

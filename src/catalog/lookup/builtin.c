@@ -39,7 +39,7 @@ static const struct event_table *table_for(const struct query *query)
 static bool encode_term(const struct query *query, const struct table_term *term)
 {
     const char *event = term->event;
-    struct unit core;
+    struct pmu_unit core;
 
     if (*event == '/' || text_starts_with(event, "event=")) {
         if (!unit_require_core(query, &core))
@@ -75,23 +75,23 @@ bool table_encode_entry(const struct query *query, const struct table_entry *ent
     return true;
 }
 
-/* The first entry that can be encoded counts; if none can, the first one's cause is given. */
+/* The first entry that can be encoded counts; if none can, the first one's cause is user_terms. */
 static bool encode_portable(const struct query *query)
 {
     const struct event_table *const table = table_for(query);
     struct table_entry lacking = {0};
     struct error cause = {0};
-    struct unit core;
+    struct pmu_unit core;
 
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
 
         if (strcasecmp(entry->name, query->name) != 0)
             continue;
-        if (entry->excuse)
+        if (entry->cause)
             lacking = *entry;
         else if (entry->needs_smt_off && query->catalog->machine->smt)
-            lacking = (struct table_entry){.excuse = "the threads of a core share it"};
+            lacking = (struct table_entry){.cause = "the threads of a core share it"};
         else if (table_encode_entry(query, entry))
             return true;
         else if (cause.status == STATUS_OK)
@@ -101,10 +101,10 @@ static bool encode_portable(const struct query *query)
         *query->error = cause;
     else if (!unit_require_core(query, &core))
         return false;
-    else if (lacking.excuse)
-        fail_with_advice(query, lacking.excuse, lacking.advice);
+    else if (lacking.cause)
+        query_fail(query, lacking.cause, lacking.advice);
     else
-        fail_with_advice(
+        query_fail(
             query,
             arena_printf(&query->catalog->arena, "no such event is known for %s", table->title),
             table->advice);
@@ -140,7 +140,7 @@ static bool each_portable(const struct query *query, event_visitor *visit, void 
     return true;
 }
 
-const struct event_source portable_names = {"built-in", find_portable, each_portable, false};
+const struct name_provider portable_names = {"built-in", find_portable, each_portable, false};
 
 /* Not so for a union of several masks, or for an event that the table takes from sysfs. */
 static bool spells_out_event(const struct table_term *term)
@@ -185,13 +185,13 @@ static bool each_spelled_out(const struct query *query, event_visitor *visit, vo
     for (size_t i = 0; i < fixed_event_count(query); i++)
         visit(&(struct event_entry){.name = intel_fixed_events[i].vendor_name,
                                     .description = "The event of a fixed counter",
-                                    .origin = table_names.origin},
+                                    .origin = builtin_vendor_names.origin},
               context);
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
         struct event_entry found = {
             .description = arena_printf(&query->catalog->arena, "Counted for %s", entry->name),
-            .origin = table_names.origin,
+            .origin = builtin_vendor_names.origin,
         };
 
         for (size_t j = 0; j < entry->term_count; j++) {
@@ -203,4 +203,5 @@ static bool each_spelled_out(const struct query *query, event_visitor *visit, vo
     return true;
 }
 
-const struct event_source table_names = {"built-in", find_spelled_out, each_spelled_out, false};
+const struct name_provider builtin_vendor_names = {"built-in", find_spelled_out, each_spelled_out,
+                                                   false};

@@ -118,7 +118,7 @@ static bool generic_at(size_t index, char buffer[CACHE_NAME_BYTES], struct gener
 static void encode_software(const struct query *query, const struct generic_event *event)
 {
     const struct pmu *const listed = pmu_find(&query->catalog->pmus, software_pmu.name);
-    const struct unit unit = unit_of_pmu(query->catalog, listed ? listed : &software_pmu);
+    const struct pmu_unit unit = unit_of_pmu(query->catalog, listed ? listed : &software_pmu);
     struct encoding *const encoding = query_answer(query, &unit);
 
     encoding->config[0] = event->config;
@@ -126,7 +126,7 @@ static void encode_software(const struct query *query, const struct generic_even
         encoding->unit = "ns";
 }
 
-static bool encode_on_arm(const struct query *query, const struct unit *core,
+static bool encode_on_arm(const struct query *query, const struct pmu_unit *core,
                           const struct generic_event *event)
 {
     for (size_t i = 0; i < COUNT_OF(arm_events); i++)
@@ -139,7 +139,7 @@ static bool encode_on_arm(const struct query *query, const struct unit *core,
 static bool encode_hardware(const struct query *query, const struct generic_event *event)
 {
     const struct machine *const machine = query->catalog->machine;
-    struct unit core;
+    struct pmu_unit core;
 
     if (!unit_require_core(query, &core))
         return false;
@@ -187,7 +187,7 @@ static bool each_generic(const struct query *query, event_visitor *visit, void *
     return true;
 }
 
-const struct event_source generic_names = {"generic", find_generic, each_generic, false};
+const struct name_provider generic_names = {"generic", find_generic, each_generic, false};
 
 static enum lookup find_raw(const struct query *query)
 {
@@ -196,7 +196,7 @@ static enum lookup find_raw(const struct query *query)
 
     const char *const digits = query->name + (text_starts_with(query->name, "r0x") ? 3 : 1);
     const size_t length = strspn(digits, "0123456789abcdefABCDEF");
-    struct unit core;
+    struct pmu_unit core;
 
     if (!length || digits[length])
         return LOOKUP_UNKNOWN;
@@ -208,4 +208,4 @@ static enum lookup find_raw(const struct query *query)
     return LOOKUP_FOUND;
 }
 
-const struct event_source raw_names = {"raw", find_raw, NULL, false};
+const struct name_provider raw_names = {"raw", find_raw, NULL, false};

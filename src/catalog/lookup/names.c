@@ -11,9 +11,9 @@ enum {
     TOPDOWN_METRIC_MASK = 0xf8ff,
 };
 
-static const struct event_source *const sources[] = {
-    &generic_names, &raw_names,    &portable_names, &sysfs_names, &tracepoint_names,
-    &likwid_names,  &vendor_names, &table_names,    &pfm_names,   &likwid_split_names,
+static const struct name_provider *const sources[] = {
+    &generic_names, &raw_names,    &portable_names,       &sysfs_names, &tracepoint_names,
+    &likwid_names,  &vendor_names, &builtin_vendor_names, &pfm_names,   &likwid_guessed_names,
 };
 
 /* "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */
@@ -51,7 +51,7 @@ static bool parse_name(struct arena *arena, const char *name, struct parsed_name
     return true;
 }
 
-static enum lookup ask_sources(const struct query *query, bool costly_too)
+static enum lookup ask_providers(const struct query *query, bool costly_too)
 {
     enum lookup result = LOOKUP_UNKNOWN;
 
@@ -61,7 +61,7 @@ static enum lookup ask_sources(const struct query *query, bool costly_too)
     return result;
 }
 
-static bool apply_given_terms(const struct query *query)
+static bool apply_user_terms(const struct query *query)
 {
     struct encoding *const encoding = &query->sum->terms[0].encoding;
 
@@ -74,7 +74,7 @@ static bool apply_given_terms(const struct query *query)
 }
 
 /* Narrows an event that was found by its name alone to the PMU that the user named. */
-static bool narrow_to(const struct query *query, const struct unit *unit)
+static bool narrow_to(const struct query *query, const struct pmu_unit *unit)
 {
     struct encoding *const encoding = &query->sum->terms[0].encoding;
 
@@ -91,7 +91,8 @@ static bool narrow_to(const struct query *query, const struct unit *unit)
                      unit->name);
 }
 
-static enum lookup find_in_unit(const struct query *query, const struct unit *unit, bool costly_too)
+static enum lookup find_in_unit(const struct query *query, const struct pmu_unit *unit,
+                                bool costly_too)
 {
     const struct pmu *const pmu = unit->pmus[0];
     enum lookup result = sysfs_event_find(query, unit, query->name);
@@ -100,7 +101,7 @@ static enum lookup find_in_unit(const struct query *query, const struct unit *un
         result = sysfs_event_missing(query, pmu->name, query->name);
     if (result != LOOKUP_UNKNOWN)
         return result;
-    result = ask_sources(query, costly_too);
+    result = ask_providers(query, costly_too);
     if (result != LOOKUP_UNKNOWN)
         return lookup_from(result == LOOKUP_FOUND && narrow_to(query, unit));
 
@@ -116,7 +117,7 @@ static enum lookup find_by_pmu(struct query *query, bool costly_too)
     const char *const comma = strchrnul(query->terms, ',');
     const char *const first = text_trim(
         arena_strndup(&query->catalog->arena, query->terms, (size_t)(comma - query->terms)));
-    struct unit unit;
+    struct pmu_unit unit;
 
     if (!*first)
         return lookup_from(error_set(query->error, STATUS_BAD_INPUT, "it names no event"));
@@ -172,11 +173,11 @@ enum lookup name_resolve(struct query query, const char *name, bool costly_too)
     const bool names_pmu = parsed.terms && (unit_is_well_known(parsed.head) ||
                                             unit_find(query.catalog, parsed.head).count);
     const enum lookup result =
-        names_pmu ? find_by_pmu(&query, costly_too) : ask_sources(&query, costly_too);
+        names_pmu ? find_by_pmu(&query, costly_too) : ask_providers(&query, costly_too);
 
     if (result != LOOKUP_FOUND)
         return result;
-    if (!apply_given_terms(&query))
+    if (!apply_user_terms(&query))
         return LOOKUP_FAILED;
     for (size_t i = 0; i < query.sum->count; i++)
         if (!sysfs_event_check_arm(&query, &query.sum->terms[i].encoding))

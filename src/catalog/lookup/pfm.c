@@ -5,8 +5,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "query.h"
 #include "percore/catalog/pfm.h"
+#include "query.h"
 
 #define DECLARE(function) __typeof__(function) *(function);
 #define RESOLVE(function) library.function = dlsym(handle, #function);
@@ -63,7 +63,7 @@ static bool read_event(int index, pfm_event_info_t *event)
 
 /* The kernel's PMU for an event. libpfm4 gives a wrong type for some that sysfs lacks. */
 static bool find_unit(const struct query *query, const pfm_pmu_info_t *model, uint32_t type,
-                      struct unit *unit)
+                      struct pmu_unit *unit)
 {
     const struct pmu_list *const pmus = &query->catalog->pmus;
     const bool on_core =
@@ -98,7 +98,7 @@ static enum lookup find_pfm(const struct query *query)
     pfm_event_info_t event;
     pfm_pmu_info_t model;
     const struct machine *const machine = query->catalog->machine;
-    struct unit unit;
+    struct pmu_unit unit;
 
     /* libpfm4 would read "A,B" as A. */
     if (strchr(query->name, ',') || !library_is_ready())
@@ -177,4 +177,4 @@ static bool each_pfm(const struct query *query, event_visitor *visit, void *cont
     return true;
 }
 
-const struct event_source pfm_names = {"libpfm4", find_pfm, each_pfm, true};
+const struct name_provider pfm_names = {"libpfm4", find_pfm, each_pfm, true};

@@ -50,10 +50,10 @@ static bool belongs_to(const struct pmu *pmu, size_t skipped, const char *name)
            (!pmu->name[skipped + length] || skipped + length == stem_length(pmu));
 }
 
-struct unit unit_find(struct catalog *catalog, const char *name)
+struct pmu_unit unit_find(struct catalog *catalog, const char *name)
 {
     static const char *const prefixes[] = {"", "uncore_"};
-    struct unit unit = {.name = name};
+    struct pmu_unit unit = {.name = name};
 
     for (size_t p = 0; p < COUNT_OF(prefixes) && !unit.count; p++) {
         for (size_t i = 0; i < catalog->pmus.count; i++) {
@@ -67,9 +67,9 @@ struct unit unit_find(struct catalog *catalog, const char *name)
     return unit;
 }
 
-struct unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu)
+struct pmu_unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu)
 {
-    return (struct unit){pmu->name, ARENA_COPY(&catalog->arena, &pmu, 1), 1};
+    return (struct pmu_unit){pmu->name, ARENA_COPY(&catalog->arena, &pmu, 1), 1};
 }
 
 bool unit_is_well_known(const char *name)
@@ -87,21 +87,21 @@ const struct pmu *query_core_pmu(const struct query *query)
     return name ? pmu_find(&query->catalog->pmus, name) : NULL;
 }
 
-bool fail_with_advice(const struct query *query, const char *cause, const char *advice)
+bool query_fail(const struct query *query, const char *cause, const char *advice)
 {
     return error_set(query->error, STATUS_UNMEASURABLE, "%s", cause) ||
            error_add_remedy(query->error, (struct remedy){.advice = advice});
 }
 
-bool unit_require_core(const struct query *query, struct unit *unit)
+bool unit_require_core(const struct query *query, struct pmu_unit *unit)
 {
     const struct pmu *const core = query_core_pmu(query);
 
     if (!core) {
         if (query->catalog->machine->virtual_machine)
-            fail_with_advice(query, "this virtual machine has no PMU", "its host can turn one on");
+            query_fail(query, "this virtual machine has no PMU", "its host can turn one on");
         else
-            fail_with_advice(query, "the kernel offers no PMU for this CPU", NULL);
+            query_fail(query, "the kernel offers no PMU for this CPU", NULL);
         return false;
     }
     *unit = unit_of_pmu(query->catalog, core);
@@ -120,7 +120,7 @@ const char *catalog_missing_module(const struct catalog *catalog)
     return "amd_uncore";
 }
 
-bool unit_require(const struct query *query, const char *name, struct unit *unit)
+bool unit_require(const struct query *query, const char *name, struct pmu_unit *unit)
 {
     struct arena *const arena = &query->catalog->arena;
     const char *const module =
@@ -133,8 +133,8 @@ bool unit_require(const struct query *query, const char *name, struct unit *unit
     if (unit->count)
         error_set(query->error, STATUS_UNMEASURABLE, "only the CPUs of %s count it", name);
     else if (module)
-        fail_with_advice(query, arena_printf(arena, "the kernel offers no %s PMU", name),
-                         arena_printf(arena, "try: sudo modprobe %s", module));
+        query_fail(query, arena_printf(arena, "the kernel offers no %s PMU", name),
+                   arena_printf(arena, "try: sudo modprobe %s", module));
     else if (!text_starts_with(name, "cpu"))
         error_set(query->error, STATUS_UNMEASURABLE, "this machine has no %s PMU", name);
     else if (unit_require_core(query, unit))
@@ -143,7 +143,7 @@ bool unit_require(const struct query *query, const char *name, struct unit *unit
     return false;
 }
 
-struct encoding *query_answer(const struct query *query, const struct unit *unit)
+struct encoding *query_answer(const struct query *query, const struct pmu_unit *unit)
 {
     struct encoding_term *const term = ARENA_NEW(&query->catalog->arena, struct encoding_term, 1);
 

@@ -31,7 +31,7 @@ enum lookup {
     LOOKUP_FAILED,
 };
 
-struct event_source {
+struct name_provider {
     const char *origin;
     enum lookup (*find)(const struct query *query);
     /* Visits the names that suit the query's core type. May be NULL. */
@@ -39,8 +39,9 @@ struct event_source {
     bool costly; /* it reads large files or loads a library */
 };
 
-extern const struct event_source generic_names, raw_names, portable_names, sysfs_names,
-    tracepoint_names, vendor_names, table_names, pfm_names, likwid_names, likwid_split_names;
+extern const struct name_provider generic_names, raw_names, portable_names, sysfs_names,
+    tracepoint_names, vendor_names, builtin_vendor_names, pfm_names, likwid_names,
+    likwid_guessed_names;
 
 /* Encodes a name as the user wrote it, with its terms and mode. */
 enum lookup name_resolve(struct query query, const char *name, bool costly_too);
@@ -64,28 +65,28 @@ struct core_role {
 const struct core_role *core_role_of(const struct core_type *type);
 
 /* One PMU, or all boxes of an uncore unit. */
-struct unit {
+struct pmu_unit {
     const char *name;
     const struct pmu **pmus;
     size_t count;
 };
 
 /* "uncore_imc" and "imc" give every uncore_imc_N. The count is 0 if there is none. */
-struct unit unit_find(struct catalog *catalog, const char *name);
-struct unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu);
+struct pmu_unit unit_find(struct catalog *catalog, const char *name);
+struct pmu_unit unit_of_pmu(struct catalog *catalog, const struct pmu *pmu);
 /* "uncore_imc" for uncore_imc_3. */
 const char *unit_name(struct arena *arena, const struct pmu *pmu);
 /* Whether Linux has a PMU of this name on some machines. */
 bool unit_is_well_known(const char *name);
 
 /* These fail as unmeasurable if the PMU is missing or belongs to another core type. */
-bool unit_require(const struct query *query, const char *name, struct unit *unit);
-bool unit_require_core(const struct query *query, struct unit *unit);
+bool unit_require(const struct query *query, const char *name, struct pmu_unit *unit);
+bool unit_require_core(const struct query *query, struct pmu_unit *unit);
 
 /* The PMU of the query's core type, or NULL. */
 const struct pmu *query_core_pmu(const struct query *query);
 /* Makes the answer one event of this unit, with a config of zeros. */
-struct encoding *query_answer(const struct query *query, const struct unit *unit);
+struct encoding *query_answer(const struct query *query, const struct pmu_unit *unit);
 
 static inline enum lookup lookup_from(bool found)
 {
@@ -112,7 +113,8 @@ bool terms_apply(struct encoding *encoding, const char *text, struct error *erro
 /* sysfs_events.c */
 
 /* Answers with an event of the unit's events/ folder. */
-enum lookup sysfs_event_find(const struct query *query, const struct unit *unit, const char *name);
+enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *unit,
+                             const char *name);
 /* Fails as unmeasurable if Linux has an event of this name on other machines. */
 enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name);
 void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion);
@@ -127,4 +129,4 @@ void tracepoint_suggest(const char *name, struct suggestion *suggestion);
 const char *tracepoint_hint(const char *name);
 
 /* Fails because this machine cannot count the event. `advice` may be NULL. */
-bool fail_with_advice(const struct query *query, const char *cause, const char *advice);
+bool query_fail(const struct query *query, const char *cause, const char *advice);

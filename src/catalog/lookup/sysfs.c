@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "query.h"
 #include "percore/base/number.h"
+#include "query.h"
 
 /* Where one of these is missing, the machine lacks it; the user has not mistyped it. */
 static const struct {
@@ -128,7 +128,7 @@ static bool apply_definition(const struct query *query, struct encoding *encodin
 {
     struct arena *const arena = &query->catalog->arena;
     const struct term_list terms = terms_split(arena, definition);
-    const struct term_list given = terms_split(arena, query->terms);
+    const struct term_list user_terms = terms_split(arena, query->terms);
 
     for (size_t i = 0; i < terms.count; i++) {
         const char *const name = terms.items[i].name;
@@ -137,14 +137,15 @@ static bool apply_definition(const struct query *query, struct encoding *encodin
         if (strcmp(value, "?") != 0) {
             if (!terms_apply(encoding, arena_printf(arena, "%s=%s", name, value), query->error))
                 return false;
-        } else if (!has_term(&given, name)) {
+        } else if (!has_term(&user_terms, name)) {
             return error_set(query->error, STATUS_BAD_INPUT, "it needs a value for %s", name);
         }
     }
     return true;
 }
 
-enum lookup sysfs_event_find(const struct query *query, const struct unit *unit, const char *name)
+enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *unit,
+                             const char *name)
 {
     struct arena *const arena = &query->catalog->arena;
     const char *const path = event_path(arena, unit->pmus[0], name);
@@ -179,7 +180,7 @@ static enum lookup find_bare(const struct query *query)
     struct arena *const arena = &catalog->arena;
     const struct pmu *const core = query_core_pmu(query);
     const char *owner = NULL;
-    struct unit unit;
+    struct pmu_unit unit;
 
     /* No sysfs name has a dot and most vendors' names do, which spares reading every PMU. */
     if (strchr(query->name, '.'))
@@ -231,4 +232,4 @@ static bool each_named(const struct query *query, event_visitor *visit, void *co
     return true;
 }
 
-const struct event_source sysfs_names = {"sysfs", find_bare, each_named, false};
+const struct name_provider sysfs_names = {"sysfs", find_bare, each_named, false};

@@ -42,7 +42,7 @@ static void add_term(struct arena *arena, struct table_entry *entry, char *line)
     const char *const weight = next_word(&line);
 
     if (strcmp(weight, "none") == 0) {
-        entry->excuse = read_text_and_advice(line, &entry->advice);
+        entry->cause = read_text_and_advice(line, &entry->advice);
         return;
     }
 

@@ -15,7 +15,7 @@ struct table_entry {
     bool needs_smt_off;
     struct table_term *terms;
     size_t term_count;
-    const char *excuse; /* without terms: why */
+    const char *cause;  /* without terms: why */
     const char *advice; /* What to do instead; or NULL. */
 };
 

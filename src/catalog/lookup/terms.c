@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "query.h"
 #include "percore/base/number.h"
+#include "query.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};
 
 /* The bits of one config word that a term fills, from its value's low bits up. */
-struct field {
+struct format_field {
     size_t word;
     uint64_t mask;
 };
@@ -37,7 +37,7 @@ static uint64_t parse_bits(const char *ranges)
     return cpuset_parse(ranges, &bits) && cpuset_next(&bits, 64) == CPU_LIMIT ? bits.words[0] : 0;
 }
 
-static bool field_read(const struct pmu *pmu, const char *name, struct field *field)
+static bool field_read(const struct pmu *pmu, const char *name, struct format_field *field)
 {
     struct arena scratch = {0};
     /* A vendor's list may hold any name, which must not lead out of the folder. */
@@ -46,17 +46,17 @@ static bool field_read(const struct pmu *pmu, const char *name, struct field *fi
                        : sysfs_text(&scratch, PMU_DIRECTORY "/%s/format/%s", pmu->name, name);
     const char *const word = ranges ? strsep(&ranges, ":") : name;
 
-    *field = (struct field){0};
+    *field = (struct format_field){0};
     for (size_t i = 0; i < COUNT_OF(config_names); i++)
         if (strcmp(word, config_names[i]) == 0)
-            *field = (struct field){i, ranges ? parse_bits(ranges) : UINT64_MAX};
+            *field = (struct format_field){i, ranges ? parse_bits(ranges) : UINT64_MAX};
     arena_free(&scratch);
     return field->mask != 0;
 }
 
 bool term_is_known(const struct pmu *pmu, const char *name)
 {
-    struct field field;
+    struct format_field field;
 
     return field_read(pmu, name, &field);
 }
@@ -78,7 +78,7 @@ static bool fail_unknown(const struct pmu *pmu, const char *name, struct error *
 
 bool term_set(struct encoding *encoding, const char *name, uint64_t value, struct error *error)
 {
-    struct field field;
+    struct format_field field;
     uint64_t placed = 0;
     uint64_t rest = value;
 

@@ -11,7 +11,7 @@ static enum lookup find_tracepoint(const struct query *query)
 {
     const char *const colon = strchr(query->name, ':');
     int64_t id;
-    struct unit unit;
+    struct pmu_unit unit;
 
     if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - query->name),
                                  query->name, colon + 1))
@@ -22,7 +22,7 @@ static enum lookup find_tracepoint(const struct query *query)
     return LOOKUP_FOUND;
 }
 
-const struct event_source tracepoint_names = {"tracefs", find_tracepoint, NULL, false};
+const struct name_provider tracepoint_names = {"tracefs", find_tracepoint, NULL, false};
 
 void tracepoint_suggest(const char *name, struct suggestion *suggestion)
 {
