@@ -1,21 +1,40 @@
-/* The catalog's life, and what it tells the user about a name. */
+/* Creates and frees the catalog, and writes the errors and warnings about event names. */
+#include "percore/catalog/catalog.h"
+
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "catalog/lookup/query.h"
+#include "catalog/lookup/builtin.h"
+#include "catalog/lookup/generic.h"
+#include "catalog/lookup/names.h"
+#include "catalog/lookup/sysfs.h"
+#include "catalog/vendor/list.h"
+#include "catalog/vendor/vendor.h"
 #include "percore/base/note.h"
+#include "percore/catalog/likwid/counters.h"
+#include "percore/catalog/likwid/names.h"
+#include "percore/catalog/lookup/pfm.h"
+
+/* The first provider that knows a name encodes it. */
+static const struct name_provider *const providers[] = {
+    &generic_names, &portable_names,       &sysfs_names, &tracepoint_names,     &likwid_names,
+    &vendor_names,  &builtin_vendor_names, &pfm_names,   &likwid_guessed_names, NULL,
+};
 
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir)
 {
     struct catalog *const catalog = must_have(calloc(1, sizeof(*catalog)));
-    struct arena *const arena = &catalog->arena;
 
     catalog->machine = machine;
-    catalog->events_dir = events_dir ? arena_strdup(arena, events_dir) : NULL;
-    catalog->pmus = pmu_list_read(arena);
-    catalog->tables = ARENA_NEW(arena, const struct event_table *, CORE_TYPE_LIMIT);
-    catalog->likwid_tables = ARENA_NEW(arena, const struct event_table *, CORE_TYPE_LIMIT);
-    catalog->vendor_lists = ARENA_NEW(arena, const struct vendor_list *, CORE_TYPE_LIMIT);
+    catalog->events_dir = events_dir ? arena_strdup(&catalog->arena, events_dir) : NULL;
+    catalog->providers = providers;
+    catalog->pmus = pmu_list_read(&catalog->arena);
+    if (machine->vendor == VENDOR_AMD && !machine->virtual_machine)
+        catalog->missing_module = "amd_uncore";
+    for (size_t i = 0; i < catalog->pmus.count; i++)
+        if (fnmatch("amd_@(df|nb|l[23]|umc*)", catalog->pmus.pmus[i].name, FNM_EXTMATCH) == 0)
+            catalog->missing_module = NULL;
     return catalog;
 }
 
@@ -31,6 +50,22 @@ void catalog_free(struct catalog *catalog)
     free(catalog);
 }
 
+const char *catalog_missing_module(const struct catalog *catalog)
+{
+    return catalog->missing_module;
+}
+
+const char *catalog_vendor_hint(struct catalog *catalog)
+{
+    for (size_t type = 0; type < catalog->machine->core_type_count; type++)
+        if (!catalog->vendor_lists[type] || catalog->vendor_lists[type]->count)
+            return NULL;
+    if (catalog->events_dir)
+        return arena_printf(&catalog->arena, "%s has no event list for %s", catalog->events_dir,
+                            catalog->machine->core_types[0].key);
+    return "--events-dir adds the names of the vendor's list";
+}
+
 static void offer_entry(const struct event_entry *entry, void *suggestion)
 {
     suggestion_offer(suggestion, entry->name);
@@ -38,7 +73,7 @@ static void offer_entry(const struct event_entry *entry, void *suggestion)
         suggestion_offer(suggestion, entry->alias);
 }
 
-/* On a hybrid, a name that this core type lacks is no typo if another has it. */
+/* Sets the error if another core type of a hybrid has the name, which is then no typo. */
 static bool is_known_elsewhere(const struct query *query, const char *name)
 {
     const struct machine *const machine = query->catalog->machine;
@@ -64,24 +99,23 @@ static bool fail_unknown(struct catalog *catalog, const char *name, struct sugge
     const char *const terms = strchr(name, '/');
 
     for (size_t type = 0; type < catalog->machine->core_type_count; type++)
-        catalog_each_event(catalog, type, offer_entry, suggestion, error);
+        names_visit(&(struct query){catalog, type, .error = error}, offer_entry, suggestion);
     for (size_t i = 0; terms && i < catalog->pmus.count; i++)
         suggestion_offer(suggestion, arena_printf(arena, "%s%s",
                                                   unit_name(arena, &catalog->pmus.pmus[i]), terms));
     tracepoint_suggest(name, suggestion);
     suggestion_fail(suggestion, "event", error);
 
-    const bool may_be_vendors = catalog->events_dir || strchr(name, '.');
-    const char *const hint = tracepoint_hint(name)
-                                 ?: may_be_vendors ? catalog_vendor_hint(catalog)
-                                                   : NULL;
+    const char *hint = tracepoint_hint(name);
 
+    if (!hint && (catalog->events_dir || strchr(name, '.')))
+        hint = catalog_vendor_hint(catalog);
     if (hint)
         error_set(error, STATUS_BAD_INPUT, "%s (%s)", error->text, hint);
     return false;
 }
 
-/* perf has more letters than ours, as in "cycles:ppp". */
+/* Sets the error if a known name ends in one of perf's other modifiers, as in "cycles:ppp". */
 static bool has_unknown_modifier(const struct query *query, const char *name)
 {
     const char *const colon = strrchr(name, ':');
@@ -96,21 +130,17 @@ static bool has_unknown_modifier(const struct query *query, const char *name)
 
 static void warn_once(struct catalog *catalog, const char *name, const char *warning)
 {
-    struct name_list *const warned = &catalog->warned;
+    void **const warned = name_index_slot(&catalog->arena, &catalog->warned, name);
 
-    for (size_t i = 0; i < warned->count; i++)
-        if (strcmp(warned->names[i], name) == 0)
-            return;
-    *ARENA_PUSH(&catalog->arena, warned->names, warned->count) =
-        arena_strdup(&catalog->arena, name);
-    note("%s %s", name, warning);
+    if (!*warned)
+        note("%s %s", name, warning);
+    *warned = catalog; /* Any pointer marks the name. */
 }
 
 bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
                     struct suggestion *suggestion, struct encoding_sum *sum, struct error *error)
 {
-    const struct query query = {
-        .catalog = catalog, .core_type = core_type, .sum = sum, .error = error};
+    const struct query query = {catalog, core_type, .sum = sum, .error = error};
     struct suggestion own = {.wanted = name};
     const enum lookup result = name_resolve(query, name, true);
 
@@ -124,4 +154,21 @@ bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
     if (error->status == STATUS_BAD_INPUT)
         error_prefix(error, "event '%.200s': ", name);
     return false;
+}
+
+bool catalog_encode_event(struct catalog *catalog, const struct group_event *event,
+                          size_t core_type, struct suggestion *suggestion, struct encoding_sum *sum,
+                          struct error *error)
+{
+    if (!*event->counter && !*event->options)
+        return catalog_encode(catalog, event->name, core_type, suggestion, sum, error);
+    if (!catalog_encode(catalog, likwid_name_on_box(catalog, event, core_type), core_type,
+                        suggestion, sum, error))
+        return false;
+    if (sum->count > 1)
+        return !*event->options ||
+               error_set(error, STATUS_BAD_INPUT, "'%s' is not one counter, so it takes no options",
+                         event->name);
+    return likwid_narrow_to_box(catalog, event, &sum->terms[0].encoding, error) &&
+           likwid_options_apply(&catalog->arena, event->options, &sum->terms[0].encoding, error);
 }

@@ -1,63 +1,80 @@
-/* Finding a group by its name, in which letter case means nothing. */
+/* Finds groups by name, in any letter case. Of two groups with one name, the first found wins. */
 #include <string.h>
-#include <strings.h>
 
-#include "catalog/lookup/query.h"
 #include "percore/base/embedded.h"
+#include "percore/base/folder.h"
+#include "percore/base/index.h"
 #include "percore/base/user.h"
-#include "percore/catalog/likwid.h"
+#include "percore/catalog/catalog.h"
+#include "percore/catalog/likwid/groups.h"
 
 #define DEFAULT_GROUP "OVERVIEW"
 #define EXTENSION ".txt"
 
-static const char *find_name(const struct name_list *list, const char *name)
+struct group_files {
+    struct name_list names, paths; /* A built-in group has the path "". */
+};
+
+static const char *path_of(const struct group_files *files, const char *name)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcasecmp(list->names[i], name) == 0)
-            return list->names[i];
+    for (size_t i = 0; i < files->names.count; i++)
+        if (strcasecmp(files->names.names[i], name) == 0)
+            return files->paths.names[i];
     return NULL;
 }
 
-static void add_name(struct arena *arena, struct name_list *list, const char *name)
+static void add_group(struct arena *arena, struct group_files *files, const char *name,
+                      const char *path)
 {
-    if (!find_name(list, name))
-        *ARENA_PUSH(arena, list->names, list->count) = name;
+    if (path_of(files, name))
+        return;
+    *ARENA_PUSH(arena, files->names.names, files->names.count) = name;
+    *ARENA_PUSH(arena, files->paths.names, files->paths.count) = path;
 }
 
-static void add_user_groups(struct arena *arena, struct name_list *list)
+static void add_folder(struct arena *arena, struct group_files *files, const char *folder)
+{
+    const struct name_list found = folder_list(arena, folder, EXTENSION);
+
+    for (size_t i = 0; i < found.count; i++)
+        add_group(arena, files, found.names[i],
+                  arena_printf(arena, "%s/%s" EXTENSION, folder, found.names[i]));
+}
+
+/* Lists the built-in groups and the user's. */
+static struct group_files own_groups(struct arena *arena)
 {
     const char *const folder = user_config_path(arena, "groups");
+    struct group_files files = {0};
 
-    if (!folder)
-        return;
-
-    const struct name_list files = folder_list(arena, folder, EXTENSION);
-
-    for (size_t i = 0; i < files.count; i++)
-        add_name(arena, list, files.names[i]);
-}
-
-static struct name_list own_group_names(struct arena *arena)
-{
-    struct name_list list = {0};
-
-    if (embedded_find("groups", DEFAULT_GROUP))
-        add_name(arena, &list, DEFAULT_GROUP);
+    add_group(arena, &files, DEFAULT_GROUP, "");
     for (const struct embedded_file *file = embedded_files; file->name; file++)
         if (strcmp(file->folder, "groups") == 0)
-            add_name(arena, &list, file->name);
-    add_user_groups(arena, &list);
-    return list;
+            add_group(arena, &files, file->name, "");
+    if (folder)
+        add_folder(arena, &files, folder);
+    return files;
+}
+
+static struct group_files with_likwid_groups(struct arena *arena, struct group_files files)
+{
+    const struct name_list folders = likwid_group_folders(arena);
+
+    for (size_t i = 0; i < folders.count; i++)
+        add_folder(arena, &files, folders.names[i]);
+    return files;
 }
 
 struct name_list catalog_group_names(struct arena *arena)
 {
-    const struct name_list likwid = likwid_group_names(arena);
-    struct name_list list = own_group_names(arena);
+    return with_likwid_groups(arena, own_groups(arena)).names;
+}
 
-    for (size_t i = 0; i < likwid.count; i++)
-        add_name(arena, &list, likwid.names[i]);
-    return list;
+const char *likwid_group_path(struct arena *arena, const char *name)
+{
+    const struct group_files files = with_likwid_groups(arena, (struct group_files){0});
+
+    return path_of(&files, name);
 }
 
 struct group *catalog_load_by_name(struct arena *arena, const char *path, struct error *error)
@@ -81,58 +98,38 @@ struct group *catalog_load_by_name(struct arena *arena, const char *path, struct
     return group;
 }
 
-static const struct group *load_lenient(struct arena *arena, const char *path, struct error *error)
-{
-    struct group *const group = catalog_load_by_name(arena, path, error);
-
-    if (group)
-        group_make_lenient(arena, group);
-    return group;
-}
-
-/* So that going back and forth between groups takes no more memory. */
+/* Keeps each built-in group for good, so that switching between groups takes no more memory. */
 static const struct group *parse_once(const struct embedded_file *file, struct error *error)
 {
     static struct arena lasting;
-    static const struct group **parsed;
-    static size_t count;
+    static struct name_index parsed;
+    void **const group = name_index_slot(&lasting, &parsed, file->name);
 
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(parsed[i]->name, file->name) == 0)
-            return parsed[i];
-
-    const struct group *const group = group_parse(&lasting, file->name, NULL, file->text, error);
-
-    if (group)
-        *ARENA_PUSH(&lasting, parsed, count) = group;
-    return group;
+    if (!*group)
+        *group = group_parse(&lasting, file->name, NULL, file->text, error);
+    return *group;
 }
 
 const struct group *catalog_find_group(struct arena *arena, const char *name, struct error *error)
 {
-    if (strchr(name, '/'))
-        return group_load(arena, name, error);
-
     const struct embedded_file *const built_in = embedded_find("groups", name);
 
+    if (strchr(name, '/'))
+        return group_load(arena, name, error);
     if (built_in)
         return parse_once(built_in, error);
 
-    const struct name_list own = own_group_names(arena);
-    const char *const likwid_path = find_name(&own, name) ? NULL : likwid_group_path(arena, name);
-
-    if (likwid_path)
-        return load_lenient(arena, likwid_path, error);
-
-    const struct name_list known = catalog_group_names(arena);
-    const int chosen = text_choose(name, known.names, known.count, "group", error);
+    const struct group_files own = own_groups(arena), all = with_likwid_groups(arena, own);
+    const int chosen = text_choose(name, all.names.names, all.names.count, "group", error);
 
     if (chosen < 0 && strchr(name, '.'))
         error_set(error, STATUS_BAD_INPUT, "%s (for a file, write ./%s)", error->text, name);
-    if (chosen < 0 || !known.names)
+    if (chosen < 0)
         return NULL;
 
-    const char *const file = arena_printf(arena, "groups/%s" EXTENSION, known.names[chosen]);
+    struct group *const group = catalog_load_by_name(arena, path_of(&all, name), error);
 
-    return catalog_load_by_name(arena, user_config_path(arena, file), error);
+    if (group && !path_of(&own, name))
+        group_make_lenient(arena, group);
+    return group;
 }

@@ -1,9 +1,10 @@
-/* Searching the names and descriptions of all sources. */
+/* Searches the names and descriptions of all events. */
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "catalog/lookup/query.h"
+#include "catalog/lookup/names.h"
+#include "percore/catalog/catalog.h"
 
 struct event_search {
     struct arena *arena;
@@ -16,11 +17,6 @@ struct event_search {
 static int compare_names(const void *a, const void *b)
 {
     return strcasecmp(a, b);
-}
-
-static void keep(void *name)
-{
-    (void)name;
 }
 
 bool event_entry_mentions(const struct event_entry *entry, const char *text)
@@ -40,20 +36,7 @@ bool event_entry_mentions(const struct event_entry *entry, const char *text)
     return mentioned;
 }
 
-static void encode_match(const struct event_search *search, struct event_match *match)
-{
-    struct query query = search->query;
-    struct error error = {.text = "this is not a name that -e accepts"};
-
-    query.sum = &match->sum;
-    query.error = &error;
-    if (name_resolve(query, match->name, true) != LOOKUP_FOUND) {
-        match->sum = (struct encoding_sum){0};
-        match->refusal = arena_strdup(search->arena, error.text);
-    }
-}
-
-/* Whether an event that is counted outside the cores was found for an earlier core type. */
+/* Marks an earlier core type's match as shared, if it is this match and uses no core PMU. */
 static bool merge_with_earlier(struct event_matches *matches, const struct event_match *match)
 {
     if (match->sum.count && match->sum.terms[0].encoding.pmus[0]->kind == PMU_CORE)
@@ -71,44 +54,47 @@ static bool merge_with_earlier(struct event_matches *matches, const struct event
     return false;
 }
 
-/* A name that an earlier source has is hidden by it. */
+/* Skips a name that an earlier provider has, since -e would find that one. */
 static void collect(const struct event_entry *entry, void *context)
 {
     struct event_search *const search = context;
     struct arena *const arena = search->arena;
-    struct event_matches *const matches = search->matches;
 
     if (tfind(entry->name, &search->seen, compare_names))
+        return;
+    must_have(tsearch(must_have(strdup(entry->name)), &search->seen, compare_names));
+    if (!event_entry_mentions(entry, search->text))
         return;
 
     struct event_match match = {
         .name = arena_strdup(arena, entry->name),
+        .description = arena_strdup(arena, entry->description),
+        .origin = arena_strdup(arena, entry->origin),
         .core_type = search->query.core_type,
     };
+    struct error error = {.text = "this is not a name that -e accepts"};
+    const struct query query = {search->query.catalog, match.core_type, .sum = &match.sum,
+                                .error = &error};
 
-    must_have(tsearch(match.name, &search->seen, compare_names));
-    if (!event_entry_mentions(entry, search->text))
-        return;
-    match.description = arena_strdup(arena, entry->description);
-    match.origin = arena_strdup(arena, entry->origin);
-    encode_match(search, &match);
-    if (match.core_type == 0 || !merge_with_earlier(matches, &match))
-        *ARENA_PUSH(arena, matches->items, matches->count) = match;
+    if (name_resolve(query, match.name, true) != LOOKUP_FOUND) {
+        match.sum = (struct encoding_sum){0};
+        match.refusal = arena_strdup(arena, error.text);
+    }
+    if (match.core_type == 0 || !merge_with_earlier(search->matches, &match))
+        *ARENA_PUSH(arena, search->matches->items, search->matches->count) = match;
 }
 
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error)
 {
-    struct event_search search = {
-        .arena = arena, .query.catalog = catalog, .text = text, .matches = matches};
     bool searched = true;
 
     *matches = (struct event_matches){0};
     for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
-        search.query.core_type = type;
-        search.seen = NULL;
-        searched = catalog_each_event(catalog, type, collect, &search, error);
-        tdestroy(search.seen, keep);
+        struct event_search search = {arena, {catalog, type, .error = error}, text, NULL, matches};
+
+        searched = names_visit(&search.query, collect, &search);
+        tdestroy(search.seen, free);
     }
     return searched;
 }

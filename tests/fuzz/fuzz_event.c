@@ -1,7 +1,8 @@
 /* An event's name; LIKWID's counter options; then the files of sysfs that define an event. */
 #include <math.h>
 
-#include "catalog/lookup/query.h"
+#include "catalog/lookup/names.h"
+#include "percore/catalog/likwid/counters.h"
 #include "texts.h"
 
 static const char *const files[] = {"format/field", "events/named", "events/named.scale",

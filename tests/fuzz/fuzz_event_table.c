@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct encoding_sum sum = {0};
     /* The last such line counts. That the real tables' bases exist is tested elsewhere. */
     char *const text = arena_printf(&arena, "%s\nbase generic", fuzz_text(&arena, data, size));
-    const struct event_table *const table = table_parse(&arena, "events", "fuzzed", text);
+    const struct event_table *const table = table_parse(&arena, "events", text);
     const struct table_entry *const entry = &table->entries[size % table->entry_count];
     const struct query query = {
         catalog_new(&tree->machine, NULL), 0, entry->name, "", &sum, &error};

@@ -1,5 +1,5 @@
 /* A group file, read strictly and as one of LIKWID's. */
-#include "percore/group/group.h"
+#include "percore/catalog/likwid/groups.h"
 #include "texts.h"
 
 static void check(const struct group *group)

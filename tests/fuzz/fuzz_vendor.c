@@ -1,5 +1,5 @@
 /* A vendor's mapfile.csv; a list of events; then the standard events to which it may refer. */
-#include "catalog/vendor/vendor.h"
+#include "catalog/vendor/encode.h"
 #include "texts.h"
 
 static const char *const files[] = {"lists/mapfile.csv", "lists/cpu/events.json",
@@ -25,18 +25,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct pmu_tree *const tree = fuzz_tree("jaketown", "GenuineIntel-6-2D-7");
     struct arena arena = {0};
-    struct error error = {0};
     const char *const folder = arena_printf(&arena, "%s/lists", tree->root);
     char *rest = fuzz_text(&arena, data, size);
-    struct vendor_files found;
-    struct vendor_list list = {0};
 
     for (size_t i = 0; i < COUNT_OF(files); i++)
         fuzz_write(files[i], fuzz_section(&rest));
-    if (fuzz_outcome(vendor_files_find(&arena, folder, tree->core_types, &found, &error) &&
-                         vendor_list_read(&arena, &found, &list, &error),
-                     &error))
-        encode_each(&tree->machine, &list);
+
+    const struct vendor_list *const list = vendor_list_read(&arena, folder, tree->core_types);
+
+    if (fuzz_outcome(!list->failure, list->failure))
+        encode_each(&tree->machine, list);
     arena_free(&arena);
     return 0;
 }

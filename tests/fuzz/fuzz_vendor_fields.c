@@ -1,7 +1,7 @@
 /* One event of a vendor's list, as lines of KEY=VALUE: few changes to JSON would get this far. */
 #include <string.h>
 
-#include "catalog/vendor/vendor.h"
+#include "catalog/vendor/encode.h"
 #include "texts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *const key = strsep(&value, "=");
 
         for (size_t i = 0; value && i < FIELD_COUNT; i++)
-            if (strcmp(key, vendor_field_keys[i]) == 0)
+            if (strcmp(key, vendor_fields[i].key) == 0)
                 event.fields[i] = value;
     }
 

@@ -12,7 +12,7 @@
 
 #include "cli/likwid/tables.h"
 #include "percore/base/user.h"
-#include "percore/catalog/likwid.h"
+#include "percore/catalog/likwid/groups.h"
 #include "support/pmu_tree.h"
 
 #define GROUPS "build/likwid/usr/share/likwid/perfgroups/"

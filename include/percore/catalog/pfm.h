@@ -1,15 +1,4 @@
-/* What percore takes from libpfm4, which it loads on first need. */
+/* Includes the list of libpfm4's functions. */
 #pragma once
 
-#include <perfmon/pfmlib_perf_event.h>
-
-#define PFM_LIBRARY "libpfm.so.4"
-
-#define PFM_FUNCTIONS(X)         \
-    X(pfm_initialize)            \
-    X(pfm_strerror)              \
-    X(pfm_get_os_event_encoding) \
-    X(pfm_get_pmu_info)          \
-    X(pfm_get_event_info)        \
-    X(pfm_get_event_next)        \
-    X(pfm_get_event_attr_info)
+#include "percore/catalog/lookup/pfm.h"

@@ -1,11 +1,8 @@
 /* Builds groups from LIKWID's file format or the command line. A group is events and metrics. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#include "percore/base/arena.h"
 #include "percore/group/formula.h"
 
 enum {
@@ -86,15 +83,6 @@ bool group_add_events(struct arena *arena, struct group *group, const char *list
 /* Adds the events of LIKWID's event string: "EVENT:COUNTER[:OPTION...]", parted by commas. */
 bool group_add_counters(struct arena *arena, struct group *group, const char *list,
                         struct error *error);
-
-/*
- * For the groups that LIKWID's users have. A faulty formula or an unknown event spoils only its own
- * rows, and formulas name only what LIKWID's can: counters and its variables.
- */
-void group_make_lenient(struct arena *arena, struct group *group);
-
-/* In a lenient group, a sum over the boxes of a unit leaves out those that the machine lacks. */
-void group_skip_missing_boxes(struct arena *arena, struct group *group);
 
 /* Adds a metric that is written as for --metric: "NAME=FORMULA". */
 bool group_add_metric(struct arena *arena, struct group *group, const char *definition,

@@ -1,19 +1,16 @@
-/* Where LIKWID keeps the groups of this CPU. */
+#include "percore/catalog/likwid/groups.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "catalog/lookup/query.h"
 #include "percore/base/user.h"
-#include "percore/catalog/likwid.h"
 
-#define EXTENSION ".txt"
 #define INTEL(models) "GenuineIntel-6-@(" models ")-*"
 #define AMD(family, models) "AuthenticAMD-" family "-@(" models ")-*"
 #define ARM(implementer, parts) "0x00000000" implementer "0f@(" parts ")0"
 
-/* By core_type.key; the first that fits. */
+/* The first row whose pattern matches the key of the first core type is used. */
 static const struct {
     const char *pattern;
     struct likwid_cpu cpu;
@@ -72,40 +69,15 @@ const struct likwid_cpu *likwid_cpu_of(const struct machine *machine)
     return NULL;
 }
 
-struct group_files {
-    struct name_list names, paths;
-};
-
-static const char *path_of(const struct group_files *files, const char *name)
-{
-    for (size_t i = 0; i < files->names.count; i++)
-        if (strcasecmp(files->names.names[i], name) == 0)
-            return files->paths.names[i];
-    return NULL;
-}
-
-static void add_folder(struct arena *arena, struct group_files *files, const char *folder)
-{
-    const struct name_list found = folder_list(arena, folder, EXTENSION);
-
-    for (size_t i = 0; i < found.count; i++) {
-        if (path_of(files, found.names[i]))
-            continue;
-        *ARENA_PUSH(arena, files->names.names, files->names.count) = found.names[i];
-        *ARENA_PUSH(arena, files->paths.names, files->paths.count) =
-            arena_printf(arena, "%s/%s" EXTENSION, folder, found.names[i]);
-    }
-}
-
-/* On clusters LIKWID is a module, which is found beside a folder of PATH. */
-static struct group_files find_files(struct arena *arena)
+/* On clusters LIKWID is an environment module, so it is sought beside each folder of PATH. */
+struct name_list likwid_group_folders(struct arena *arena)
 {
     struct arena scratch = {0};
     struct error error;
     const struct machine *const machine = machine_read(&scratch, NULL, &error);
     const struct likwid_cpu *const cpu = machine ? likwid_cpu_of(machine) : NULL;
     char *rest = arena_printf(&scratch, "%s:/usr/local/bin:/usr/bin", getenv("PATH") ?: "");
-    struct group_files files = {0};
+    struct name_list folders = {0};
 
     while (cpu && rest) {
         char *const programs = strsep(&rest, ":");
@@ -114,26 +86,82 @@ static struct group_files find_files(struct arena *arena)
         while (length && programs[length - 1] == '/')
             programs[--length] = '\0';
         if (*programs == '/')
-            add_folder(arena, &files,
-                       arena_printf(&scratch, "%.*s/share/likwid/perfgroups/%s",
-                                    (int)(strrchr(programs, '/') - programs), programs,
-                                    cpu->folder));
+            *ARENA_PUSH(arena, folders.names, folders.count) =
+                arena_printf(arena, "%.*s/share/likwid/perfgroups/%s",
+                             (int)(strrchr(programs, '/') - programs), programs, cpu->folder);
     }
     if (cpu && user_home())
-        add_folder(arena, &files,
-                   arena_printf(&scratch, "%s/.likwid/groups/%s", user_home(), cpu->folder));
+        *ARENA_PUSH(arena, folders.names, folders.count) =
+            arena_printf(arena, "%s/.likwid/groups/%s", user_home(), cpu->folder);
     arena_free(&scratch);
-    return files;
+    return folders;
 }
 
-struct name_list likwid_group_names(struct arena *arena)
+/* The state of a walk over one formula. */
+struct formula_walk {
+    struct arena *arena;
+    const struct group *group;
+    const char *fault;
+    const struct group_event **first_boxes; /* For each event, the first box that was met. */
+    size_t first_box_count;
+};
+
+static void check_name(const struct formula *leaf, void *context)
 {
-    return find_files(arena).names;
+    /* LIKWID's variables, then the events that group_parse puts in place of TMA0 to TMA3. */
+    static const char known[] = "@(time|inverseClock|num_sockets|num_numadomains|TOPDOWN_SLOTS|"
+                                "RETIRING|BAD_SPECULATION|FRONTEND_BOUND|BACKEND_BOUND)";
+    struct formula_walk *const walk = context;
+
+    if (!walk->fault && !group_find_counter(walk->group, leaf->name) &&
+        fnmatch(known, leaf->name, FNM_EXTMATCH) != 0)
+        walk->fault =
+            arena_printf(walk->arena, "'%.200s' is no counter of its EVENTSET", leaf->name);
 }
 
-const char *likwid_group_path(struct arena *arena, const char *name)
+void group_make_lenient(struct arena *arena, struct group *group)
 {
-    const struct group_files files = find_files(arena);
+    for (size_t i = 0; i < group->event_count; i++)
+        group->events[i].lenient = true;
+    for (size_t i = 0; i < group->metric_count; i++) {
+        struct group_metric *const metric = &group->metrics[i];
+        struct formula_walk walk = {arena, group, .fault = metric->fault};
 
-    return path_of(&files, name);
+        if (metric->formula)
+            formula_visit(metric->formula, check_name, &walk);
+        metric->fault = walk.fault;
+        if (metric->fault)
+            metric->formula = formula_parse(arena, "0/0", &(struct error){0});
+    }
+}
+
+/* The first box of each event stays required, so that a unit with no box does not read as 0. */
+static const struct formula *make_box_optional(const struct formula *node, void *context)
+{
+    struct formula_walk *const walk = context;
+    const struct group_event *const event =
+        node->kind == FORMULA_NAME ? group_find_counter(walk->group, node->name) : NULL;
+
+    if (!event || fnmatch(GROUP_BOX_COUNTERS, event->counter, FNM_EXTMATCH) != 0)
+        return node;
+    for (size_t i = 0; i < walk->first_box_count; i++) {
+        const struct group_event *const first = walk->first_boxes[i];
+
+        if (first == event)
+            return node;
+        if (strcmp(first->name, event->name) == 0 && strcmp(first->options, event->options) == 0)
+            return formula_parse(walk->arena,
+                                 arena_printf(walk->arena, "first(%s,0)", event->counter),
+                                 &(struct error){0});
+    }
+    *ARENA_PUSH(walk->arena, walk->first_boxes, walk->first_box_count) = event;
+    return node;
+}
+
+void group_skip_missing_boxes(struct arena *arena, struct group *group)
+{
+    for (size_t i = 0; i < group->metric_count; i++)
+        group->metrics[i].formula =
+            formula_rewrite(arena, group->metrics[i].formula, make_box_optional,
+                            &(struct formula_walk){.arena = arena, .group = group});
 }

@@ -1,49 +1,28 @@
-/* LIKWID's event names: the tables of likwid/, and a guess at those that they lack. */
+#include "percore/catalog/likwid/names.h"
+
 #include <string.h>
-#include <strings.h>
 
+#include "catalog/lookup/builtin.h"
 #include "catalog/lookup/table.h"
+#include "catalog/vendor/vendor.h"
+#include "percore/catalog/lookup/pfm.h"
 
-static const struct event_table *table_for(const struct query *query)
-{
-    struct catalog *const catalog = query->catalog;
-
-    if (!catalog->likwid_tables[query->core_type]) {
-        const struct core_type *const type = &catalog->machine->core_types[query->core_type];
-
-        catalog->likwid_tables[query->core_type] =
-            table_choose(&catalog->arena, "likwid", core_role_of(type), type->key ?: "");
-    }
-    return catalog->likwid_tables[query->core_type];
-}
-
-/* The first entry that can be encoded counts; if none can, the first one's cause is user_terms. */
 static enum lookup find_alias(const struct query *query)
 {
-    const struct event_table *const table = table_for(query);
-    struct error cause = {0};
+    const struct event_table *const table =
+        table_for(query, "likwid", query->catalog->likwid_tables);
+    const struct table_entry *absent = NULL;
+    const enum lookup result = table_find(query, table, &absent);
 
-    for (size_t i = 0; i < table->entry_count; i++) {
-        const struct table_entry *const entry = &table->entries[i];
-
-        if (strcasecmp(entry->name, query->name) != 0)
-            continue;
-        if (entry->cause)
-            error_set(query->error, STATUS_UNMEASURABLE, "%s", entry->cause);
-        else if (table_encode_entry(query, entry))
-            return LOOKUP_FOUND;
-        if (!cause.status)
-            cause = *query->error;
-    }
-    if (!cause.status)
-        return LOOKUP_UNKNOWN;
-    *query->error = cause;
-    return LOOKUP_FAILED;
+    if (result == LOOKUP_UNKNOWN && absent)
+        return lookup_from(query_fail(query, absent->cause, absent->advice));
+    return result;
 }
 
 static bool each_alias(const struct query *query, event_visitor *visit, void *context)
 {
-    const struct event_table *const table = table_for(query);
+    const struct event_table *const table =
+        table_for(query, "likwid", query->catalog->likwid_tables);
 
     for (size_t i = 0; i < table->entry_count; i++) {
         const struct table_entry *const entry = &table->entries[i];
@@ -54,15 +33,15 @@ static bool each_alias(const struct query *query, event_visitor *visit, void *co
                                     .description = arena_printf(
                                         &query->catalog->arena, "LIKWID's name for %s",
                                         entry->terms[0].vendor_name ?: entry->terms[0].event),
-                                    .origin = likwid_names.origin},
+                                    .origin = "LIKWID"},
               context);
     }
     return true;
 }
 
-const struct name_provider likwid_names = {"LIKWID", find_alias, each_alias, false};
+const struct name_provider likwid_names = {find_alias, each_alias, false};
 
-/* LIKWID joins an event and its mask with '_' where the vendors have '.'. */
+/* LIKWID joins an event and its umask with '_' where the vendors have '.', so try each '_'. */
 static enum lookup find_guessed(const struct query *query)
 {
     static const struct name_provider *const lists[] = {&builtin_vendor_names, &vendor_names,
@@ -90,4 +69,30 @@ static enum lookup find_guessed(const struct query *query)
     return LOOKUP_UNKNOWN;
 }
 
-const struct name_provider likwid_guessed_names = {"LIKWID", find_guessed, NULL, true};
+const struct name_provider likwid_guessed_names = {find_guessed, NULL, true};
+
+#define PACKAGE_ENERGY "power/energy-pkg/", "rapl.package", "powercap.package"
+
+static const struct {
+    const char *name;
+    const char *events[4];
+} registers[] = {
+    {"TEMP_CORE", {"msrdev.temperature", "hwmon.temperature"}},
+    {"PWR_PKG_ENERGY", {PACKAGE_ENERGY}},
+    {"PWR_PP0_ENERGY", {"power/energy-cores/", "rapl.cores", "powercap.cores"}},
+    {"PWR_PP1_ENERGY", {"power/energy-gpu/", "rapl.gpu", "powercap.gpu"}},
+    {"PWR_DRAM_ENERGY", {"power/energy-ram/", "rapl.dram", "powercap.dram"}},
+    {"PWR_PLATFORM_ENERGY", {"power/energy-psys/", "rapl.platform", "powercap.platform"}},
+    {"RAPL_PKG_ENERGY", {PACKAGE_ENERGY}},
+    {"RAPL_CORE_ENERGY", {"rapl.core", "power_core/energy-core/"}},
+    {"ACTUAL_CPU_CLOCK", {"msr.aperf", "msrdev.aperf"}},
+    {"MAX_CPU_CLOCK", {"msr.mperf", "msrdev.mperf"}},
+};
+
+const char *const *likwid_register_events(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(registers); i++)
+        if (strcasecmp(registers[i].name, name) == 0)
+            return registers[i].events;
+    return NULL;
+}

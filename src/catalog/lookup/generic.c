@@ -1,13 +1,13 @@
-/* The names that perf knows on every machine: hardware, cache and software events, and rNNN. */
+#include "generic.h"
+
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "query.h"
+#include "sysfs.h"
 
 struct generic_event {
-    const char *name;
+    char name[32];
     const char *alias;
     uint32_t type;
     uint64_t config;
@@ -47,14 +47,13 @@ static const struct generic_event generic_events[] = {
     {"cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES), "Context switches to another cgroup"},
 };
 
-/* A cache event is named CACHE-OPERATIONs or CACHE-OPERATION-misses. Both are in the ABI's order.
- */
+/* A cache event is named CACHE-OPERATION. Both lists are in the order of the kernel's ABI. */
 static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
                                      "iTLB",      "branch",    "node"};
 static const char *const operations[][2] = {
     {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
-/* Before Linux 6.6 a generic event cannot choose among Arm's PMUs; these are its sysfs names. */
+/* Before Linux 6.6 a generic event cannot choose among Arm's PMUs, so sysfs names stand in. */
 static const struct {
     uint32_t type;
     uint64_t config;
@@ -89,12 +88,8 @@ static const struct {
 /* Software events work even where sysfs is not mounted. */
 static const struct pmu software_pmu = {.name = "software", .type = PERF_TYPE_SOFTWARE};
 
-enum {
-    CACHE_NAME_BYTES = 32
-};
-
-/* Counts through the plain events, then the cache events, whose names go into `buffer`. */
-static bool generic_at(size_t index, char buffer[CACHE_NAME_BYTES], struct generic_event *event)
+/* Gives the events of generic_events by index, and then the cache events. False at the end. */
+static bool generic_at(size_t index, struct generic_event *event)
 {
     if (index < COUNT_OF(generic_events)) {
         *event = generic_events[index];
@@ -108,14 +103,15 @@ static bool generic_at(size_t index, char buffer[CACHE_NAME_BYTES], struct gener
 
     if (cache >= COUNT_OF(caches))
         return false;
-    snprintf(buffer, CACHE_NAME_BYTES, "%s-%s", caches[cache], operations[operation][result]);
-    *event = (struct generic_event){buffer, NULL, PERF_TYPE_HW_CACHE,
-                                    cache | operation << 8 | result << 16,
-                                    "Cache event, if the kernel maps it for this CPU"};
+    *event =
+        (struct generic_event){"", NULL, PERF_TYPE_HW_CACHE, cache | operation << 8 | result << 16,
+                               "Cache event, if the kernel maps it for this CPU"};
+    snprintf(event->name, sizeof(event->name), "%s-%s", caches[cache],
+             operations[operation][result]);
     return true;
 }
 
-static void encode_software(const struct query *query, const struct generic_event *event)
+static bool encode_software(const struct query *query, const struct generic_event *event)
 {
     const struct pmu *const listed = pmu_find(&query->catalog->pmus, software_pmu.name);
     const struct pmu_unit unit = unit_of_pmu(query->catalog, listed ? listed : &software_pmu);
@@ -124,6 +120,7 @@ static void encode_software(const struct query *query, const struct generic_even
     encoding->config[0] = event->config;
     if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
         encoding->unit = "ns";
+    return true;
 }
 
 static bool encode_on_arm(const struct query *query, const struct pmu_unit *core,
@@ -150,50 +147,14 @@ static bool encode_hardware(const struct query *query, const struct generic_even
 
     encoding->type = event->type;
     encoding->config[0] = event->config;
+    /* On Intel's hybrids, the upper half of the config chooses the PMU. */
     if (text_starts_with(core.name, "cpu_"))
         encoding->config[0] |= (uint64_t)core.pmus[0]->type << PERF_PMU_TYPE_SHIFT;
     return true;
 }
 
-static enum lookup find_generic(const struct query *query)
-{
-    char buffer[CACHE_NAME_BYTES];
-    struct generic_event event;
-
-    for (size_t i = 0; generic_at(i, buffer, &event); i++) {
-        if (strcasecmp(query->name, event.name) != 0 &&
-            (!event.alias || strcasecmp(query->name, event.alias) != 0))
-            continue;
-        if (event.type != PERF_TYPE_SOFTWARE)
-            return lookup_from(encode_hardware(query, &event));
-        encode_software(query, &event);
-        return LOOKUP_FOUND;
-    }
-    return LOOKUP_UNKNOWN;
-}
-
-static bool each_generic(const struct query *query, event_visitor *visit, void *context)
-{
-    char buffer[CACHE_NAME_BYTES];
-    struct generic_event event;
-
-    (void)query;
-    for (size_t i = 0; generic_at(i, buffer, &event); i++)
-        visit(&(struct event_entry){.name = event.name,
-                                    .alias = event.alias,
-                                    .description = event.description,
-                                    .origin = generic_names.origin},
-              context);
-    return true;
-}
-
-const struct name_provider generic_names = {"generic", find_generic, each_generic, false};
-
 static enum lookup find_raw(const struct query *query)
 {
-    if (query->name[0] != 'r')
-        return LOOKUP_UNKNOWN;
-
     const char *const digits = query->name + (text_starts_with(query->name, "r0x") ? 3 : 1);
     const size_t length = strspn(digits, "0123456789abcdefABCDEF");
     struct pmu_unit core;
@@ -208,4 +169,28 @@ static enum lookup find_raw(const struct query *query)
     return LOOKUP_FOUND;
 }
 
-const struct name_provider raw_names = {"raw", find_raw, NULL, false};
+static enum lookup find_generic(const struct query *query)
+{
+    struct generic_event event;
+
+    for (size_t i = 0; generic_at(i, &event); i++)
+        if (strcasecmp(query->name, event.name) == 0 ||
+            (event.alias && strcasecmp(query->name, event.alias) == 0))
+            return lookup_from(event.type == PERF_TYPE_SOFTWARE ? encode_software(query, &event)
+                                                                : encode_hardware(query, &event));
+    return *query->name == 'r' ? find_raw(query) : LOOKUP_UNKNOWN;
+}
+
+static bool each_generic(const struct query *query, event_visitor *visit, void *context)
+{
+    struct generic_event event;
+
+    (void)query;
+    for (size_t i = 0; generic_at(i, &event); i++)
+        visit(
+            &(struct event_entry){event.name, event.alias, event.description, .origin = "generic"},
+            context);
+    return true;
+}
+
+const struct name_provider generic_names = {find_generic, each_generic, false};

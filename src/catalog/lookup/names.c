@@ -1,7 +1,9 @@
-/* The grammar of an event's name, and the order in which the sources of names are asked. */
+#include "names.h"
+
 #include <string.h>
 
-#include "query.h"
+#include "sysfs.h"
+#include "terms.h"
 
 enum {
     LONGEST_NAME = 1024,
@@ -11,12 +13,7 @@ enum {
     TOPDOWN_METRIC_MASK = 0xf8ff,
 };
 
-static const struct name_provider *const sources[] = {
-    &generic_names, &raw_names,    &portable_names,       &sysfs_names, &tracepoint_names,
-    &likwid_names,  &vendor_names, &builtin_vendor_names, &pfm_names,   &likwid_guessed_names,
-};
-
-/* "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */
+/* A name is "HEAD", "HEAD:MODE", "HEAD/TERMS/" or "HEAD/TERMS/MODE". */
 struct parsed_name {
     char *head;
     char *terms; /* NULL without slashes */
@@ -55,22 +52,24 @@ static enum lookup ask_providers(const struct query *query, bool costly_too)
 {
     enum lookup result = LOOKUP_UNKNOWN;
 
-    for (size_t i = 0; result == LOOKUP_UNKNOWN && i < COUNT_OF(sources); i++)
-        if (costly_too || !sources[i]->costly)
-            result = sources[i]->find(query);
+    for (size_t i = 0; result == LOOKUP_UNKNOWN && query->catalog->providers[i]; i++)
+        if (costly_too || !query->catalog->providers[i]->costly)
+            result = query->catalog->providers[i]->find(query);
     return result;
 }
 
 static bool apply_user_terms(const struct query *query)
 {
     struct encoding *const encoding = &query->sum->terms[0].encoding;
+    char *terms = arena_strdup(&query->catalog->arena, query->terms);
 
-    if (!*query->terms)
-        return true;
-    if (query->sum->count > 1 || encoding->type != encoding->pmus[0]->type)
+    if (*terms && (query->sum->count > 1 || encoding->type != encoding->pmus[0]->type))
         return error_set(query->error, STATUS_BAD_INPUT,
                          "%s is not one event code, so it takes no terms", query->name);
-    return terms_apply(encoding, query->terms, query->error);
+    for (struct event_term term; term_next(&terms, &term);)
+        if (!term_apply(encoding, &term, query->error))
+            return false;
+    return true;
 }
 
 /* Narrows an event that was found by its name alone to the PMU that the user named. */
@@ -91,27 +90,23 @@ static bool narrow_to(const struct query *query, const struct pmu_unit *unit)
                      unit->name);
 }
 
+/* Finds the NAME of "PMU/NAME/", first in the PMU's events/ folder and then anywhere. */
 static enum lookup find_in_unit(const struct query *query, const struct pmu_unit *unit,
                                 bool costly_too)
 {
-    const struct pmu *const pmu = unit->pmus[0];
     enum lookup result = sysfs_event_find(query, unit, query->name);
 
     if (result == LOOKUP_UNKNOWN)
-        result = sysfs_event_missing(query, pmu->name, query->name);
+        result = sysfs_event_missing(query, unit->pmus[0]);
     if (result != LOOKUP_UNKNOWN)
         return result;
     result = ask_providers(query, costly_too);
-    if (result != LOOKUP_UNKNOWN)
-        return lookup_from(result == LOOKUP_FOUND && narrow_to(query, unit));
-
-    struct suggestion suggestion = {.wanted = query->name, .best = "config", .distance = SIZE_MAX};
-
-    sysfs_event_suggest(pmu, &suggestion);
-    return lookup_from(suggestion_fail(&suggestion, "event or term", query->error));
+    if (result == LOOKUP_UNKNOWN)
+        return lookup_from(sysfs_event_fail_unknown(query, unit->pmus[0]));
+    return lookup_from(result == LOOKUP_FOUND && narrow_to(query, unit));
 }
 
-/* "PMU/TERMS/", where the first term may be the name of an event. */
+/* Finds "PMU/TERMS/", where the first term may be the name of an event. */
 static enum lookup find_by_pmu(struct query *query, bool costly_too)
 {
     const char *const comma = strchrnul(query->terms, ',');
@@ -132,6 +127,7 @@ static enum lookup find_by_pmu(struct query *query, bool costly_too)
     return find_in_unit(query, &unit, costly_too);
 }
 
+/* Intel's top-down metric events count only in a perf group that `slots` leads. */
 static void attach_leader(struct arena *arena, struct encoding *encoding)
 {
     const struct pmu *const pmu = encoding->pmus[0];
@@ -146,19 +142,6 @@ static void attach_leader(struct arena *arena, struct encoding *encoding)
     leader->config[0] = TOPDOWN_SLOTS;
     leader->leader = NULL;
     encoding->leader = leader;
-}
-
-static void finish(const struct query *query, const struct parsed_name *parsed)
-{
-    for (size_t i = 0; i < query->sum->count; i++) {
-        struct encoding *const encoding = &query->sum->terms[i].encoding;
-
-        if (parsed->user || parsed->kernel) {
-            encoding->has_mode = true;
-            encoding->mode = !parsed->kernel ? MODE_USER : !parsed->user ? MODE_KERNEL : MODE_ALL;
-        }
-        attach_leader(&query->catalog->arena, encoding);
-    }
 }
 
 enum lookup name_resolve(struct query query, const char *name, bool costly_too)
@@ -179,31 +162,24 @@ enum lookup name_resolve(struct query query, const char *name, bool costly_too)
         return result;
     if (!apply_user_terms(&query))
         return LOOKUP_FAILED;
-    for (size_t i = 0; i < query.sum->count; i++)
-        if (!sysfs_event_check_arm(&query, &query.sum->terms[i].encoding))
+    for (size_t i = 0; i < query.sum->count; i++) {
+        struct encoding *const encoding = &query.sum->terms[i].encoding;
+
+        if (!sysfs_event_check_arm(&query, encoding))
             return LOOKUP_FAILED;
-    finish(&query, &parsed);
+        if (parsed.user || parsed.kernel) {
+            encoding->has_mode = true;
+            encoding->mode = !parsed.kernel ? MODE_USER : !parsed.user ? MODE_KERNEL : MODE_ALL;
+        }
+        attach_leader(&query.catalog->arena, encoding);
+    }
     return LOOKUP_FOUND;
 }
 
-bool encode_builtin(const struct query *query, const char *name)
+bool names_visit(const struct query *query, event_visitor *visit, void *context)
 {
-    const enum lookup result = name_resolve(*query, name, false);
-
-    if (result == LOOKUP_FOUND)
-        return true;
-    if (result == LOOKUP_FAILED && query->error->status == STATUS_UNMEASURABLE)
-        return false;
-    return error_set(query->error, STATUS_UNMEASURABLE, "the kernel does not offer %s", name);
-}
-
-bool catalog_each_event(struct catalog *catalog, size_t core_type, event_visitor *visit,
-                        void *context, struct error *error)
-{
-    const struct query query = {.catalog = catalog, .core_type = core_type, .error = error};
-
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->each && !sources[i]->each(&query, visit, context))
+    for (const struct name_provider *const *it = query->catalog->providers; *it; it++)
+        if ((*it)->each && !(*it)->each(query, visit, context))
             return false;
     return true;
 }

@@ -1,11 +1,11 @@
-/* libpfm4's names. The library is loaded on first need, because it costs 2 MB of memory. */
+#include "percore/catalog/lookup/pfm.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "percore/catalog/pfm.h"
 #include "query.h"
 
 #define DECLARE(function) __typeof__(function) *(function);
@@ -15,7 +15,7 @@ static struct {
     PFM_FUNCTIONS(DECLARE)
 } library;
 
-/* libpfm4 obeys its variables even when the caller has fewer rights than we do. */
+/* libpfm4 would obey LIBPFM_* variables even from a user with fewer rights than we have. */
 static void clear_variables(void)
 {
     for (char **entry = environ; *entry;) {
@@ -31,7 +31,7 @@ static bool library_is_ready(void)
 {
     static bool tried, ready;
 
-    /* It asks the real CPU, which is not the one that a sysroot describes. */
+    /* libpfm4 asks the real CPU, which is not the CPU that a sysroot describes. */
     if (sysroot_is_set() && !secure_getenv("LIBPFM_FORCE_PMU"))
         return false;
     if (tried)
@@ -61,7 +61,7 @@ static bool read_event(int index, pfm_event_info_t *event)
     return library.pfm_get_event_info(index, PFM_OS_NONE, event) == PFM_SUCCESS;
 }
 
-/* The kernel's PMU for an event. libpfm4 gives a wrong type for some that sysfs lacks. */
+/* Finds the kernel's PMU for an event. If sysfs lacks that PMU, libpfm4 may give a wrong type. */
 static bool find_unit(const struct query *query, const pfm_pmu_info_t *model, uint32_t type,
                       struct pmu_unit *unit)
 {
@@ -141,7 +141,7 @@ static void visit_event(const pfm_pmu_info_t *model, const pfm_event_info_t *eve
     const char *const name = model->type == PFM_PMU_TYPE_CORE
                                  ? event->name
                                  : arena_printf(&scratch, "%s::%s", model->name, event->name);
-    struct event_entry entry = {.origin = pfm_names.origin};
+    struct event_entry entry = {.origin = "libpfm4"};
 
     for (int i = 0; i < event->nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof(mask)};
@@ -150,12 +150,12 @@ static void visit_event(const pfm_pmu_info_t *model, const pfm_event_info_t *eve
             mask.type != PFM_ATTR_UMASK)
             continue;
         entry.name = arena_printf(&scratch, "%s:%s", name, mask.name);
-        entry.description = mask.desc ? mask.desc : "";
+        entry.description = mask.desc ?: "";
         visit(&entry, context);
     }
     if (!entry.name) {
         entry.name = name;
-        entry.description = event->desc ? event->desc : "";
+        entry.description = event->desc ?: "";
         visit(&entry, context);
     }
     arena_free(&scratch);
@@ -177,4 +177,4 @@ static bool each_pfm(const struct query *query, event_visitor *visit, void *cont
     return true;
 }
 
-const struct name_provider pfm_names = {"libpfm4", find_pfm, each_pfm, true};
+const struct name_provider pfm_names = {find_pfm, each_pfm, true};

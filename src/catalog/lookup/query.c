@@ -1,8 +1,7 @@
-/* Which PMUs a name stands for. */
+#include "query.h"
+
 #include <fnmatch.h>
 #include <string.h>
-
-#include "query.h"
 
 static const char *const well_known_pmus[] = {
     "cpu",      "cpu_core",      "cpu_atom",   "cpu_lowpower", "armv[89]_*",
@@ -28,7 +27,7 @@ const struct core_role *core_role_of(const struct core_type *type)
     return &roles[0];
 }
 
-/* The length of the name without a box number such as "_12". */
+/* Returns the length of a PMU's name without a box number such as "_12". */
 static size_t stem_length(const struct pmu *pmu)
 {
     const char *const last = strrchr(pmu->name, '_');
@@ -42,6 +41,7 @@ const char *unit_name(struct arena *arena, const struct pmu *pmu)
     return arena_strndup(arena, pmu->name, stem_length(pmu));
 }
 
+/* Whether the name, after `skipped` bytes of prefix, is the PMU's own or its unit's. */
 static bool belongs_to(const struct pmu *pmu, size_t skipped, const char *name)
 {
     const size_t length = strlen(name);
@@ -97,34 +97,20 @@ bool unit_require_core(const struct query *query, struct pmu_unit *unit)
 {
     const struct pmu *const core = query_core_pmu(query);
 
-    if (!core) {
-        if (query->catalog->machine->virtual_machine)
-            query_fail(query, "this virtual machine has no PMU", "its host can turn one on");
-        else
-            query_fail(query, "the kernel offers no PMU for this CPU", NULL);
-        return false;
-    }
-    *unit = unit_of_pmu(query->catalog, core);
-    return true;
-}
-
-const char *catalog_missing_module(const struct catalog *catalog)
-{
-    const struct machine *const machine = catalog->machine;
-
-    if (machine->vendor != VENDOR_AMD || machine->virtual_machine)
-        return NULL;
-    for (size_t i = 0; i < catalog->pmus.count; i++)
-        if (fnmatch("amd_@(df|nb|l[23]|umc*)", catalog->pmus.pmus[i].name, FNM_EXTMATCH) == 0)
-            return NULL;
-    return "amd_uncore";
+    if (core)
+        *unit = unit_of_pmu(query->catalog, core);
+    else if (query->catalog->machine->virtual_machine)
+        query_fail(query, "this virtual machine has no PMU", "its host can turn one on");
+    else
+        query_fail(query, "the kernel offers no PMU for this CPU", NULL);
+    return core != NULL;
 }
 
 bool unit_require(const struct query *query, const char *name, struct pmu_unit *unit)
 {
     struct arena *const arena = &query->catalog->arena;
     const char *const module =
-        text_starts_with(name, "amd_") ? catalog_missing_module(query->catalog) : NULL;
+        text_starts_with(name, "amd_") ? query->catalog->missing_module : NULL;
 
     *unit = unit_find(query->catalog, name);
     if (unit->count && (unit->pmus[0]->kind != PMU_CORE || unit->pmus[0] == query_core_pmu(query)))

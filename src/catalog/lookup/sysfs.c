@@ -1,15 +1,18 @@
-/* The events in each PMU's events/ folder. */
+#include "sysfs.h"
+
 #include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "percore/base/number.h"
-#include "query.h"
+#include "terms.h"
 
-/* Where one of these is missing, the machine lacks it; the user has not mistyped it. */
+#define TRACEFS "/sys/kernel/tracing"
+#define TRACING_DIRECTORY TRACEFS "/events"
+
+/* If one of these events is missing, the machine lacks it, and the user has not mistyped it. */
 static const struct {
     const char *unit;
     const char *events;
@@ -24,22 +27,22 @@ static const struct {
     {"uncore_imc*", "@(cas_count_@(read|write)?(_sch[01])|data_@(read|write)?(s)|data_total)"},
 };
 
-enum lookup sysfs_event_missing(const struct query *query, const char *unit, const char *name)
+enum lookup sysfs_event_missing(const struct query *query, const struct pmu *pmu)
 {
     for (size_t i = 0; i < COUNT_OF(well_known_events); i++) {
-        if (fnmatch(well_known_events[i].events, name, FNM_EXTMATCH) != 0)
+        if (fnmatch(well_known_events[i].events, query->name, FNM_EXTMATCH) != 0)
             continue;
-        if (!unit)
-            return lookup_from(
-                error_set(query->error, STATUS_UNMEASURABLE, "no PMU of this machine has it"));
-        if (fnmatch(well_known_events[i].unit, unit, 0) == 0)
+        if (!pmu)
+            return lookup_from(query_fail(query, "no PMU of this machine has it", NULL));
+        if (fnmatch(well_known_events[i].unit, pmu->name, 0) == 0)
             return lookup_from(error_set(query->error, STATUS_UNMEASURABLE,
-                                         "this machine's %s PMU has no %s", unit, name));
+                                         "this machine's %s PMU has no %s", pmu->name,
+                                         query->name));
     }
     return LOOKUP_UNKNOWN;
 }
 
-/* Leaves out NAME.scale and its like. */
+/* Lists a PMU's events, without the files of their attributes, such as NAME.scale. */
 static struct name_list event_names(struct arena *arena, const struct pmu *pmu)
 {
     struct name_list list = sysfs_list(arena, PMU_DIRECTORY "/%s/events", pmu->name);
@@ -52,7 +55,7 @@ static struct name_list event_names(struct arena *arena, const struct pmu *pmu)
     return list;
 }
 
-/* The event's file, whose letter case may differ; or NULL. */
+/* Returns the path of an event's file, whose letter case may differ, or NULL. */
 static const char *event_path(struct arena *arena, const struct pmu *pmu, const char *name)
 {
     struct arena scratch = {0};
@@ -66,24 +69,21 @@ static const char *event_path(struct arena *arena, const struct pmu *pmu, const 
     return path;
 }
 
-void sysfs_event_suggest(const struct pmu *pmu, struct suggestion *suggestion)
+bool sysfs_event_fail_unknown(const struct query *query, const struct pmu *pmu)
 {
-    struct arena scratch = {0};
-    const struct name_list list = event_names(&scratch, pmu);
+    const struct name_list list = event_names(&query->catalog->arena, pmu);
+    struct suggestion suggestion = {.wanted = query->name, .best = "config", .distance = SIZE_MAX};
 
     for (size_t i = 0; i < list.count; i++)
-        suggestion_offer(suggestion, list.names[i]);
-    arena_free(&scratch);
+        suggestion_offer(&suggestion, list.names[i]);
+    return suggestion_fail(&suggestion, "event or term", query->error);
 }
 
-/*
- * Arm's PMUs count 0 for a code that they do not implement. Which of the common codes they do
- * implement, Linux tells by giving those a name.
- */
+/* Arm's PMUs count 0 for a code that they lack. Linux names the common codes that they have. */
 bool sysfs_event_check_arm(const struct query *query, const struct encoding *encoding)
 {
     enum {
-        SOFTWARE_INCREMENT = 0x00, /* these two never get a name */
+        SOFTWARE_INCREMENT = 0x00, /* Linux never names this code or the next. */
         CHAIN = 0x1e,
         LAST_COMMON = 0x3f,
         CODE_MASK = 0xffff,
@@ -98,7 +98,8 @@ bool sysfs_event_check_arm(const struct query *query, const struct encoding *enc
 
     struct arena scratch = {0};
     const struct name_list list = event_names(&scratch, pmu);
-    bool named = !sysfs_exists(PMU_DIRECTORY "/%s/events/cpu_cycles", pmu->name); /* no PMUv3 */
+    /* A PMU without cpu_cycles is no PMUv3, so its codes are its own. */
+    bool named = !sysfs_exists(PMU_DIRECTORY "/%s/events/cpu_cycles", pmu->name);
 
     for (size_t i = 0; i < list.count && !named; i++) {
         const char *const text =
@@ -114,31 +115,23 @@ bool sysfs_event_check_arm(const struct query *query, const struct encoding *enc
                               pmu->name, (unsigned)code);
 }
 
-static bool has_term(const struct term_list *terms, const char *name)
+static bool has_term(char *terms, const char *name)
 {
-    for (size_t i = 0; i < terms->count; i++)
-        if (strcmp(terms->items[i].name, name) == 0)
+    for (struct event_term term; term_next(&terms, &term);)
+        if (strcmp(term.name, name) == 0)
             return true;
     return false;
 }
 
-/* A term whose value is "?" must come from the user. */
-static bool apply_definition(const struct query *query, struct encoding *encoding,
-                             const char *definition)
+/* Applies the terms of an event's file. A term whose value is "?" must come from the user. */
+static bool apply_definition(const struct query *query, struct encoding *encoding, char *definition)
 {
-    struct arena *const arena = &query->catalog->arena;
-    const struct term_list terms = terms_split(arena, definition);
-    const struct term_list user_terms = terms_split(arena, query->terms);
-
-    for (size_t i = 0; i < terms.count; i++) {
-        const char *const name = terms.items[i].name;
-        const char *const value = terms.items[i].value ? terms.items[i].value : "1";
-
-        if (strcmp(value, "?") != 0) {
-            if (!terms_apply(encoding, arena_printf(arena, "%s=%s", name, value), query->error))
+    for (struct event_term term; term_next(&definition, &term);) {
+        if (!term.value || strcmp(term.value, "?") != 0) {
+            if (!term_apply(encoding, &term, query->error))
                 return false;
-        } else if (!has_term(&user_terms, name)) {
-            return error_set(query->error, STATUS_BAD_INPUT, "it needs a value for %s", name);
+        } else if (!has_term(arena_strdup(&query->catalog->arena, query->terms), term.name)) {
+            return error_set(query->error, STATUS_BAD_INPUT, "it needs a value for %s", term.name);
         }
     }
     return true;
@@ -149,17 +142,16 @@ enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *u
 {
     struct arena *const arena = &query->catalog->arena;
     const char *const path = event_path(arena, unit->pmus[0], name);
-    const char *const definition = path ? sysfs_text(arena, "%s", path) : NULL;
+    char *const definition = path ? sysfs_text(arena, "%s", path) : NULL;
 
     if (!definition)
         return LOOKUP_UNKNOWN;
 
     struct encoding *const encoding = query_answer(query, unit);
     const char *const scale = sysfs_text(arena, "%s.scale", path);
-    const char *const label = sysfs_text(arena, "%s.unit", path);
 
     encoding->scale = scale ? strtod(scale, NULL) : 1;
-    encoding->unit = label ? label : "";
+    encoding->unit = sysfs_text(arena, "%s.unit", path) ?: "";
     encoding->snapshot = sysfs_exists("%s.snapshot", path);
     if (!isnormal(encoding->scale))
         return lookup_from(
@@ -167,13 +159,14 @@ enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *u
     return lookup_from(apply_definition(query, encoding, definition));
 }
 
-/* False for the second and later boxes of a unit. */
+/* Whether a PMU is the first box of its unit, or is no box at all. */
 static bool starts_unit(struct arena *arena, const struct pmu_list *list, size_t index)
 {
     return index == 0 || strcmp(unit_name(arena, &list->pmus[index - 1]),
                                 unit_name(arena, &list->pmus[index])) != 0;
 }
 
+/* Finds a name that has no PMU before it. The core PMU wins; two other PMUs are ambiguous. */
 static enum lookup find_bare(const struct query *query)
 {
     struct catalog *const catalog = query->catalog;
@@ -182,7 +175,7 @@ static enum lookup find_bare(const struct query *query)
     const char *owner = NULL;
     struct pmu_unit unit;
 
-    /* No sysfs name has a dot and most vendors' names do, which spares reading every PMU. */
+    /* Most vendors' names have a dot and no sysfs name has, so this spares reading every PMU. */
     if (strchr(query->name, '.'))
         return LOOKUP_UNKNOWN;
     if (core && event_path(arena, core, query->name))
@@ -199,7 +192,7 @@ static enum lookup find_bare(const struct query *query)
         owner = unit_name(arena, pmu);
     }
     if (!owner)
-        return sysfs_event_missing(query, NULL, query->name);
+        return sysfs_event_missing(query, NULL);
     if (!unit_require(query, owner, &unit))
         return LOOKUP_FAILED;
     return sysfs_event_find(query, &unit, query->name);
@@ -219,17 +212,51 @@ static bool each_named(const struct query *query, event_visitor *visit, void *co
         const struct name_list list = event_names(arena, pmu);
 
         for (size_t j = 0; j < list.count; j++) {
-            const struct event_entry entry = {
-                .name = arena_printf(arena, "%s/%s/", unit_name(arena, pmu), list.names[j]),
-                .alias = list.names[j],
-                .description = "",
-                .origin = sysfs_names.origin,
-            };
+            const char *const name =
+                arena_printf(arena, "%s/%s/", unit_name(arena, pmu), list.names[j]);
 
-            visit(&entry, context);
+            visit(&(struct event_entry){name, list.names[j], "", .origin = "sysfs"}, context);
         }
     }
     return true;
 }
 
-const struct name_provider sysfs_names = {"sysfs", find_bare, each_named, false};
+const struct name_provider sysfs_names = {find_bare, each_named, false};
+
+static enum lookup find_tracepoint(const struct query *query)
+{
+    const char *const colon = strchr(query->name, ':');
+    int64_t id;
+    struct pmu_unit unit;
+
+    if (!colon || !sysfs_integer(&id, TRACING_DIRECTORY "/%.*s/%s/id", (int)(colon - query->name),
+                                 query->name, colon + 1))
+        return LOOKUP_UNKNOWN;
+    if (!unit_require(query, "tracepoint", &unit))
+        return LOOKUP_FAILED;
+    query_answer(query, &unit)->config[0] = (uint64_t)id;
+    return LOOKUP_FOUND;
+}
+
+const struct name_provider tracepoint_names = {find_tracepoint, NULL, false};
+
+void tracepoint_suggest(const char *name, struct suggestion *suggestion)
+{
+    const int system_bytes = (int)strcspn(name, ":");
+    struct arena scratch = {0};
+    const struct name_list list =
+        sysfs_list(&scratch, TRACING_DIRECTORY "/%.*s", system_bytes, name);
+
+    for (size_t i = 0; i < list.count; i++)
+        suggestion_offer(suggestion,
+                         arena_printf(&scratch, "%.*s:%s", system_bytes, name, list.names[i]));
+    arena_free(&scratch);
+}
+
+const char *tracepoint_hint(const char *name)
+{
+    if (fnmatch("+([a-z0-9_]):[a-z][a-z][a-z]*", name, FNM_EXTMATCH) != 0 ||
+        sysfs_exists(TRACING_DIRECTORY))
+        return NULL;
+    return "tracepoints need root, and 'sudo mount -t tracefs nodev " TRACEFS "'";
+}

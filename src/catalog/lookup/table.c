@@ -1,23 +1,16 @@
-/* Reading the built-in event tables. They are part of the program, and tests check their form. */
+/* The tables are part of the program and tests check their form, so parsing cannot fail. */
+#include "table.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "names.h"
 #include "percore/base/embedded.h"
-#include "table.h"
 
 #define NO_SMT_SUFFIX "[no-smt]"
 
-/* The next line that is neither blank nor a comment; NULL at the end. */
-static char *next_line(char **text)
-{
-    for (char *line; (line = strsep(text, "\n"));)
-        if (*line && *line != '#')
-            return line;
-    return NULL;
-}
-
-/* "" at the end of the line. */
+/* Cuts the next word off a line. Returns "" at the end of the line. */
 static char *next_word(char **line)
 {
     char *const word = *line + strspn(*line, " ");
@@ -83,17 +76,15 @@ static void inherit(struct arena *arena, struct event_table *table, const struct
 static const struct event_table *table_load(struct arena *arena, const char *folder,
                                             const char *name)
 {
-    return table_parse(arena, folder, name, arena_strdup(arena, embedded_find(folder, name)->text));
+    return table_parse(arena, folder, arena_strdup(arena, embedded_find(folder, name)->text));
 }
 
-const struct event_table *table_parse(struct arena *arena, const char *folder, const char *name,
-                                      char *text)
+const struct event_table *table_parse(struct arena *arena, const char *folder, char *text)
 {
     struct event_table *const table = ARENA_NEW(arena, struct event_table, 1);
     char *bases = NULL;
 
-    table->name = name;
-    for (char *line; (line = next_line(&text));) {
+    for (char *line; (line = strsep(&text, "\n"));) {
         char *const first = next_word(&line);
 
         if (strcmp(first, "title") == 0)
@@ -102,7 +93,7 @@ const struct event_table *table_parse(struct arena *arena, const char *folder, c
             bases = line;
         else if (strcmp(first, "+") == 0 && table->entry_count)
             add_term(arena, &table->entries[table->entry_count - 1], line);
-        else if (!text_starts_with(first, "cpu"))
+        else if (*first && *first != '#' && !text_starts_with(first, "cpu"))
             add_entry(arena, table, first, line);
     }
     while (bases && *bases)
@@ -110,11 +101,11 @@ const struct event_table *table_parse(struct arena *arena, const char *folder, c
     return table;
 }
 
-/* How many characters of the key a line "ROLE PATTERN" spells out; -1 if it does not match. */
-static int closeness(const char *text, const char *role, const char *key)
+/* Scores a table: the longest start before '*' of its patterns that match the key, or -1. */
+static int match_length(const char *text, const char *keyword, const char *key)
 {
     struct arena scratch = {0};
-    const char *const prefix = arena_printf(&scratch, "\n%s ", role);
+    const char *const prefix = arena_printf(&scratch, "\n%s ", keyword);
     int best = -1;
 
     while ((text = strstr(text, prefix))) {
@@ -131,9 +122,27 @@ static int closeness(const char *text, const char *role, const char *key)
     return best;
 }
 
-const struct event_table *table_choose(struct arena *arena, const char *folder,
-                                       const struct core_role *role, const char *key)
+/* Unlike a core type's key, this has an Arm core's revision, on which the errata depend. */
+static const char *exact_key(struct catalog *catalog, size_t core_type)
 {
+    const struct machine *const machine = catalog->machine;
+    const char *midr = NULL;
+
+    CPUSET_EACH(cpu, &machine->online)
+        if (!midr && machine->vendor == VENDOR_ARM && machine->cpus[cpu].type == core_type)
+            midr = sysfs_text(&catalog->arena, CPU_DIRECTORY "/cpu%u/regs/identification/midr_el1",
+                              cpu);
+    return midr ?: machine->core_types[core_type].key;
+}
+
+const struct event_table *table_for(const struct query *query, const char *folder,
+                                    const struct event_table **cache)
+{
+    if (cache[query->core_type])
+        return cache[query->core_type];
+
+    const struct core_type *const type = &query->catalog->machine->core_types[query->core_type];
+    const char *const key = exact_key(query->catalog, query->core_type);
     const char *chosen = "generic";
     int best = -1;
 
@@ -141,25 +150,84 @@ const struct event_table *table_choose(struct arena *arena, const char *folder,
         if (strcmp(file->folder, folder) != 0)
             continue;
 
-        const int fit = closeness(file->text, role->table_key, key);
+        const int length = match_length(file->text, core_role_of(type)->table_keyword, key);
 
-        if (fit > best) {
-            best = fit;
+        if (length > best) {
+            best = length;
             chosen = file->name;
         }
     }
-    return table_load(arena, folder, chosen);
+    cache[query->core_type] = table_load(&query->catalog->arena, folder, chosen);
+    return cache[query->core_type];
 }
 
-struct portable_list portable_list_read(struct arena *arena)
+bool table_encode_term(const struct query *query, const struct table_term *term)
 {
-    struct portable_list list = {0};
-    char *text = arena_strdup(arena, embedded_find("events", "portable")->text);
+    const char *event = term->event;
+    struct pmu_unit core;
 
-    for (char *line; (line = next_line(&text));) {
-        const char *const name = next_word(&line);
-
-        *ARENA_PUSH(arena, list.names, list.count) = (struct portable_name){name, text_trim(line)};
+    /* "event=0x51" and "/slots/" belong to the core PMU. Anything else is a whole name. */
+    if (*event == '/' || text_starts_with(event, "event=")) {
+        if (!unit_require_core(query, &core))
+            return false;
+        event = arena_printf(&query->catalog->arena, *event == '/' ? "%s%s" : "%s/%s/", core.name,
+                             event);
     }
-    return list;
+
+    const enum lookup result = name_resolve(*query, event, false);
+
+    /* The table is right, so an unknown name or term is the kernel's lack and no bad input. */
+    if (result == LOOKUP_FOUND && !query->sum->terms[0].name)
+        query->sum->terms[0].name = term->vendor_name ?: term->event;
+    else if (result == LOOKUP_UNKNOWN ||
+             (result == LOOKUP_FAILED && query->error->status != STATUS_UNMEASURABLE))
+        error_set(query->error, STATUS_UNMEASURABLE, "the kernel does not offer %s", event);
+    return result == LOOKUP_FOUND;
+}
+
+bool table_encode_entry(const struct query *query, const struct table_entry *entry)
+{
+    struct encoding_sum sum = {0};
+
+    for (size_t i = 0; i < entry->term_count; i++) {
+        if (!table_encode_term(query, &entry->terms[i]))
+            return false;
+        for (size_t j = 0; j < query->sum->count; j++) {
+            struct encoding_term term = query->sum->terms[j];
+
+            /* A weight applies to raw counts, whatever unit the kernel suggests. */
+            term.weight *= entry->terms[i].weight;
+            term.encoding.scale = 1;
+            term.encoding.unit = "";
+            *ARENA_PUSH(&query->catalog->arena, sum.terms, sum.count) = term;
+        }
+    }
+    *query->sum = sum;
+    return true;
+}
+
+enum lookup table_find(const struct query *query, const struct event_table *table,
+                       const struct table_entry **absent)
+{
+    static const struct table_entry shared = {.cause = "the threads of a core share it"};
+    struct error first_failure = {0};
+
+    for (size_t i = 0; i < table->entry_count; i++) {
+        const struct table_entry *const entry = &table->entries[i];
+
+        if (strcasecmp(entry->name, query->name) != 0)
+            continue;
+        if (entry->cause)
+            *absent = entry;
+        else if (entry->needs_smt_off && query->catalog->machine->smt)
+            *absent = &shared;
+        else if (table_encode_entry(query, entry))
+            return LOOKUP_FOUND;
+        else if (first_failure.status == STATUS_OK)
+            first_failure = *query->error;
+    }
+    if (first_failure.status == STATUS_OK)
+        return LOOKUP_UNKNOWN;
+    *query->error = first_failure;
+    return LOOKUP_FAILED;
 }
