@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "missing.h"
+#include "availability.h"
 #include "percore/bind/derived.h"
 
 #define NOT_LISTED SIZE_MAX

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources.h"
+#include "common.h"
 
 #define WRAP_32_BITS (UINT64_C(1) << 32)
 

@@ -1,5 +1,5 @@
 /* /proc/PID: what a process and its descendants used, but not on which CPU. */
-#include "process_census.h"
+#include "process_usage.h"
 #include "source/polled.h"
 
 #define USAGE(which) DOMAIN_MACHINE, .has_blind_spells = true, .code = (which)

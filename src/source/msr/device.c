@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "msr.h"
+#include "device.h"
 
 static bool applies(const struct msr *msr, const struct machine *machine)
 {

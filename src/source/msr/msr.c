@@ -1,5 +1,5 @@
 /* Clocks, idle states and the package's heat and limits from model-specific registers. */
-#include "msr.h"
+#include "device.h"
 
 #include <string.h>
 

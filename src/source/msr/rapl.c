@@ -1,7 +1,7 @@
 /* Energy from the RAPL registers, which count 32 bits of a unit that differs by model. */
 #include <math.h>
 
-#include "msr.h"
+#include "device.h"
 
 #define INTEL_UNIT_REGISTER UINT32_C(0x606)
 #define AMD_UNIT_REGISTER UINT32_C(0xc0010299)

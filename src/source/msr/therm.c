@@ -1,7 +1,7 @@
 /* A core's thermal status register, read once for all that it tells: each read is an interrupt. */
 #include <string.h>
 
-#include "msr.h"
+#include "device.h"
 
 #define READOUT_IS_VALID BIT(31)
 #define STATUS_REGISTER REGISTERS(INTEL(0x19c))

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 
-#include "source/sources.h"
+#include "source/common.h"
 
 /* ---- perf_event.c: one event ---- */
 

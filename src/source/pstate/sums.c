@@ -1,5 +1,5 @@
 #include "percore/source/pstate.h"
-#include "source/sources.h"
+#include "source/common.h"
 
 /* Whole MPERF cycles times kHz would fill 64 bits in half an hour. */
 enum {

@@ -1,4 +1,4 @@
-#include "process_census.h"
+#include "process_usage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "source/sources.h"
+#include "source/common.h"
 
 struct living_threads {
     uint64_t time_ns, switches;

@@ -1,7 +1,7 @@
 /* What of a bound group cannot be measured, and why. */
 #include <string.h>
 
-#include "missing.h"
+#include "availability.h"
 
 struct availability bind_availability(const struct resolver *resolver,
                                       const struct bound_group *bound,

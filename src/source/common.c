@@ -1,4 +1,4 @@
-#include "sources.h"
+#include "common.h"
 
 #include <errno.h>
 #include <string.h>
