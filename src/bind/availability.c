@@ -33,8 +33,9 @@ struct availability bind_availability(const struct resolver *resolver,
 }
 
 /* A group's rows are its events, then its metrics. */
-static struct availability judge_row(const struct resolver *resolver,
-                                     const struct bound_group *bound, size_t row, const char **name)
+static struct availability row_availability(const struct resolver *resolver,
+                                            const struct bound_group *bound, size_t row,
+                                            const char **name)
 {
     const struct bound_metric metric =
         row < bound->event_count
@@ -49,30 +50,30 @@ static struct availability judge_row(const struct resolver *resolver,
 const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound)
 {
     struct arena *const arena = resolver->arena;
-    struct complaint {
+    struct missing_rows {
         const char *names, *cause;
-    } *complaints = NULL;
+    } *missing = NULL;
     size_t count = 0;
     const char *text = NULL;
 
     for (size_t row = bound->metric_count ? bound->event_count : 0;
          row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const char *const cause = availability_text(arena, judge_row(resolver, bound, row, &name));
+        const char *const cause =
+            availability_text(arena, row_availability(resolver, bound, row, &name));
         size_t i = 0;
 
         if (!cause)
             continue;
-        while (i < count && strcmp(complaints[i].cause, cause) != 0)
+        while (i < count && strcmp(missing[i].cause, cause) != 0)
             i++;
         if (i == count)
-            *ARENA_PUSH(arena, complaints, count) = (struct complaint){NULL, cause};
-        complaints[i].names = text_join(arena, complaints[i].names, ", ", name);
+            *ARENA_PUSH(arena, missing, count) = (struct missing_rows){NULL, cause};
+        missing[i].names = text_join(arena, missing[i].names, ", ", name);
     }
     for (size_t i = 0; i < count; i++)
-        text =
-            text_join(arena, text, ". ",
-                      arena_printf(arena, "No %s: %s", complaints[i].names, complaints[i].cause));
+        text = text_join(arena, text, ". ",
+                         arena_printf(arena, "No %s: %s", missing[i].names, missing[i].cause));
     for (size_t i = 0; i < bound->group->metric_count; i++) {
         const struct group_metric *const metric = &bound->group->metrics[i];
 
@@ -126,7 +127,7 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
                          bound->group->name);
     for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct availability availability = judge_row(resolver, bound, row, &name);
+        const struct availability availability = row_availability(resolver, bound, row, &name);
 
         if (availability.absence && bound->group->custom)
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,

@@ -28,7 +28,7 @@ static const char *const variable_names[] = {
 
 /* How good an alternative of first() is. Of the hopeless, the one with a remedy is shown. */
 enum rating {
-    FOREIGN,
+    OUT_OF_SCOPE,
     UNSUPPORTED,
     REMEDIABLE,
     DENIED,
@@ -148,7 +148,7 @@ static void assess_name(const struct formula *leaf, void *context)
     struct assessment *const assessment = context;
     const struct resolver *const resolver = assessment->binder->resolver;
 
-    if (variable_of(assessment->binder, leaf->name) >= 0 || assessment->rating == FOREIGN)
+    if (variable_of(assessment->binder, leaf->name) >= 0 || assessment->rating == OUT_OF_SCOPE)
         return;
 
     struct named_event *const named = &find_candidate(assessment->binder, leaf->name)->named;
@@ -161,7 +161,8 @@ static void assess_name(const struct formula *leaf, void *context)
 
         assessment->type_lacks[type] |= absence != PRESENT;
         if (resolver->type_is_measured[type] && absence && absence != ABSENT_DENIED)
-            assessment->rating = named->foreign ? FOREIGN : MIN(assessment->rating, rating);
+            assessment->rating =
+                named->out_of_scope ? OUT_OF_SCOPE : MIN(assessment->rating, rating);
     }
 }
 
@@ -180,14 +181,14 @@ static enum rating rate(struct binder *binder, const struct formula *alternative
     if (!some)
         return assessment.rating;
     if (__builtin_popcount(assessment.scopes) > 1)
-        return FOREIGN;
+        return OUT_OF_SCOPE;
     return all ? ON_ALL_CPUS : ON_SOME_CPUS;
 }
 
 static const struct formula *choose_alternative(struct binder *binder, const struct formula *first)
 {
     const struct formula *best = first->arguments[0];
-    enum rating best_rating = FOREIGN;
+    enum rating best_rating = OUT_OF_SCOPE;
 
     for (size_t i = 0; i < first->argument_count && best_rating < ON_ALL_CPUS; i++) {
         const enum rating rating = rate(binder, first->arguments[i]);

@@ -24,7 +24,7 @@ static size_t channel_for(struct planner *planner, const struct request *request
         if (same_request(&planner->entries[i]->request, request, planner->target->mode))
             return i;
 
-    struct entry *const entry = ARENA_NEW(arena, struct entry, 1);
+    struct run_channel *const entry = ARENA_NEW(arena, struct run_channel, 1);
 
     entry->request = *request;
     *ARENA_PUSH(arena, planner->entries, planner->entry_count) = entry;
@@ -114,11 +114,11 @@ static bool resolve_name(struct planner *planner, const struct group_event *want
         .event = {wanted->name, wanted->counter, request.channel.unit, scope,
                   request.channel.domain, .constant = quantity && quantity->constant},
         .bindings = ARENA_NEW(&planner->arena, struct binding, type_count),
-        .foreign = quantity && quantity->scopes && !(quantity->scopes & IN_SCOPE(scope)),
+        .out_of_scope = quantity && quantity->scopes && !(quantity->scopes & IN_SCOPE(scope)),
     };
     named->event.bindings = named->bindings;
     for (size_t type = 0; type < type_count; type++) {
-        if (named->foreign)
+        if (named->out_of_scope)
             named->bindings[type] = (struct binding){
                 .absence = ABSENT_UNSUPPORTED,
                 .cause = arena_printf(&planner->arena, "it has no meaning in the %s scope",
@@ -132,22 +132,22 @@ static bool resolve_name(struct planner *planner, const struct group_event *want
 }
 
 /* As in first(), the one with a remedy is shown if none can be measured. */
-static bool resolve_stand_in(struct planner *planner, const struct group_event *wanted,
-                             const char *const *stand_ins, struct named_event *named,
+static bool resolve_register(struct planner *planner, const struct group_event *wanted,
+                             const char *const *substitutes, struct named_event *named,
                              struct error *error)
 {
     const size_t type = planner->machine->cpus[planner->measured.cpus[0]].type;
 
-    for (size_t i = 0; stand_ins[i] && (!i || named->bindings[type].absence); i++) {
+    for (size_t i = 0; substitutes[i] && (!i || named->bindings[type].absence); i++) {
         /* A register knows no modes, so KERNEL changes nothing. */
-        const struct group_event stand_in = {
-            stand_ins[i], wanted->counter,
+        const struct group_event substitute = {
+            substitutes[i], wanted->counter,
             strcasecmp(wanted->options, "KERNEL") == 0 ? "" : wanted->options,
             .lenient = wanted->lenient};
         struct named_event tried;
 
-        if (!resolve_name(planner, &stand_in, &(struct suggestion){.wanted = stand_ins[i]}, &tried,
-                          error))
+        if (!resolve_name(planner, &substitute, &(struct suggestion){.wanted = substitutes[i]},
+                          &tried, error))
             return false;
         event_probe(planner, &tried);
 
@@ -164,35 +164,36 @@ static bool resolve_stand_in(struct planner *planner, const struct group_event *
 bool event_resolve(struct planner *planner, const struct group_event *wanted,
                    struct suggestion *suggestion, struct named_event *named, struct error *error)
 {
-    const char *const *const stand_ins = likwid_register_events(wanted->name);
+    const char *const *const substitutes = likwid_register_events(wanted->name);
 
-    return stand_ins ? resolve_stand_in(planner, wanted, stand_ins, named, error)
-                     : resolve_name(planner, wanted, suggestion, named, error);
+    return substitutes ? resolve_register(planner, wanted, substitutes, named, error)
+                       : resolve_name(planner, wanted, suggestion, named, error);
 }
 
 /* A CPU that has just gone fails every probe, so then another one is asked. */
-static struct availability probe_entry(struct planner *planner, struct entry *entry, size_t type)
+static struct availability probe_entry(struct planner *planner, struct run_channel *entry,
+                                       size_t type)
 {
     const struct machine *const machine = planner->machine;
     struct cpuset online = machine->online;
 
     while (!entry->probed[type]) {
-        const struct source_context setting = planner_context(planner, &online);
+        const struct source_context context = planner_context(planner, &online);
         uint32_t chosen = CPU_LIMIT;
 
         CPUSET_EACH(cpu, &online)
-            if (machine->cpus[cpu].type == type && !cpuset_has(&setting.measured, chosen))
+            if (machine->cpus[cpu].type == type && !cpuset_has(&context.measured, chosen))
                 chosen = cpu;
         if (chosen == CPU_LIMIT)
             return (struct availability){ABSENT_OFFLINE, .cause = "no CPU of its type is online"};
         entry->availabilities[type] =
-            entry->request.source->probe(&setting, &entry->request, chosen);
+            entry->request.source->probe(&context, &entry->request, chosen);
         if (entry->availabilities[type].absence) {
             const struct cpuset now = machine_still_online(machine);
 
             online = cpuset_intersection(&online, &now);
         }
-        entry->probed[type] = cpuset_equal(&online, &setting.online);
+        entry->probed[type] = cpuset_equal(&online, &context.online);
     }
     return entry->availabilities[type];
 }
@@ -205,7 +206,7 @@ void event_probe(struct planner *planner, struct named_event *named)
         struct binding *const binding = &named->bindings[type];
 
         for (size_t i = 0; i < binding->term_count; i++) {
-            struct entry *const entry = planner->entries[binding->terms[i].channel];
+            struct run_channel *const entry = planner->entries[binding->terms[i].channel];
             const struct availability availability = probe_entry(planner, entry, type);
             const struct channel *const channel = &entry->request.channel;
 

@@ -15,52 +15,52 @@ enum need {
 
 enum {
     SPARE_DESCRIPTORS = 8, /* for files that are open for a moment, and for output */
-    CPUS_PER_SHARE = 32,   /* reading fewer takes too little time to be worth a thread */
+    CPUS_PER_SHARD = 32,   /* reading fewer takes too little time to be worth a thread */
 };
 
-struct demand {
+struct request_sorter {
     struct plan *plan;
     const struct planner *planner;
     bool *taken; /* by channel */
     bool type_is_counted[CORE_TYPE_LIMIT];
-    struct bundle *bundles;
-    size_t bundle_count;
+    struct request_list *ratios;
+    size_t ratio_count;
 };
 
-static void demand_channel(struct demand *demand, size_t channel, enum need need)
+static void request_channel(struct request_sorter *sorter, size_t channel, enum need need)
 {
-    const struct request *const request = &demand->planner->entries[channel]->request;
+    const struct request *const request = &sorter->planner->entries[channel]->request;
     size_t source = 0;
 
-    if (demand->taken[channel])
+    if (sorter->taken[channel])
         return;
-    demand->taken[channel] = true;
+    sorter->taken[channel] = true;
     while (sources[source] != request->source)
         source++;
 
-    struct plan_reader *reader = &demand->plan->readers[source * NEED_COUNT + FOR_TABLES];
+    struct plan_reader *reader = &sorter->plan->readers[source * NEED_COUNT + FOR_TABLES];
 
     if (!reader->request_count || !request->source->reads_all_at_once)
         reader += need;
-    *ARENA_PUSH(&demand->plan->arena, reader->requests, reader->request_count) = request;
+    *ARENA_PUSH(&sorter->plan->arena, reader->requests, reader->request_count) = request;
 }
 
-static void demand_event(struct demand *demand, const struct bound_event *event, enum need need,
-                         struct bundle *bundle)
+static void request_event(struct request_sorter *sorter, const struct bound_event *event,
+                          enum need need, struct request_list *list)
 {
-    for (size_t type = 0; type < demand->planner->machine->core_type_count; type++) {
+    for (size_t type = 0; type < sorter->planner->machine->core_type_count; type++) {
         const struct binding *const binding = &event->bindings[type];
 
-        for (size_t i = 0; i < binding->term_count && demand->type_is_counted[type]; i++) {
+        for (size_t i = 0; i < binding->term_count && sorter->type_is_counted[type]; i++) {
             const size_t channel = binding->terms[i].channel;
-            const struct request *const request = &demand->planner->entries[channel]->request;
+            const struct request *const request = &sorter->planner->entries[channel]->request;
             size_t known = 0;
 
-            demand_channel(demand, channel, need);
-            while (known < bundle->count && bundle->requests[known] != request)
+            request_channel(sorter, channel, need);
+            while (known < list->count && list->requests[known] != request)
                 known++;
-            if (known == bundle->count)
-                *ARENA_PUSH(&demand->plan->arena, bundle->requests, bundle->count) = request;
+            if (known == list->count)
+                *ARENA_PUSH(&sorter->plan->arena, list->requests, list->count) = request;
         }
     }
 }
@@ -91,24 +91,25 @@ static bool is_difference(const struct bound_event *event, size_t type_count)
 }
 
 /* A difference comes after the ratios, and matters where one that has it fits no group. */
-static void demand_group(struct demand *demand, const struct bound_group *group, enum need need)
+static void request_group(struct request_sorter *sorter, const struct bound_group *group,
+                          enum need need)
 {
-    struct arena *const arena = &demand->plan->arena;
-    struct bundle *const events = ARENA_NEW(arena, struct bundle, group->event_count);
+    struct arena *const arena = &sorter->plan->arena;
+    struct request_list *const events = ARENA_NEW(arena, struct request_list, group->event_count);
 
     for (size_t i = 0; i < group->event_count; i++)
-        demand_event(demand, &group->events[i], need, &events[i]);
+        request_event(sorter, &group->events[i], need, &events[i]);
     for (size_t i = 0; i < group->metric_count; i++) {
-        struct bundle bundle = {0};
+        struct request_list list = {0};
 
         for (size_t j = 0; j < group->metrics[i].event_count; j++)
-            demand_event(demand, &group->events[group->metrics[i].events[j]], need, &bundle);
-        if (bundle.count > 1 && is_ratio(arena, group, &group->metrics[i]))
-            *ARENA_PUSH(arena, demand->bundles, demand->bundle_count) = bundle;
+            request_event(sorter, &group->events[group->metrics[i].events[j]], need, &list);
+        if (list.count > 1 && is_ratio(arena, group, &group->metrics[i]))
+            *ARENA_PUSH(arena, sorter->ratios, sorter->ratio_count) = list;
     }
     for (size_t i = 0; i < group->event_count; i++)
-        if (is_difference(&group->events[i], demand->planner->machine->core_type_count))
-            *ARENA_PUSH(arena, demand->bundles, demand->bundle_count) = events[i];
+        if (is_difference(&group->events[i], sorter->planner->machine->core_type_count))
+            *ARENA_PUSH(arena, sorter->ratios, sorter->ratio_count) = events[i];
 }
 
 static bool same_requests(const struct plan_reader *a, const struct plan_reader *b)
@@ -118,16 +119,17 @@ static bool same_requests(const struct plan_reader *a, const struct plan_reader 
 }
 
 /* Whole caches, or whole sockets, go to one share; one that is too large alone is cut. */
-static size_t share_out(const struct source_context *setting, struct cpuset shares[MOST_SHARES])
+static size_t split_into_shards(const struct source_context *context,
+                                struct cpuset shards[MOST_SHARDS])
 {
-    const struct cpu *const cpus = setting->machine->cpus;
-    const size_t least = MAX(CPUS_PER_SHARE, cpuset_count(&setting->measured) / MOST_SHARES);
-    struct cpuset rest = setting->measured;
-    size_t share = 0, filled = 0;
+    const struct cpu *const cpus = context->machine->cpus;
+    const size_t least = MAX(CPUS_PER_SHARD, cpuset_count(&context->measured) / MOST_SHARDS);
+    struct cpuset rest = context->measured;
+    size_t shard = 0, filled = 0;
 
     for (uint32_t first; (first = cpuset_next(&rest, 0)) < CPU_LIMIT;) {
-        if (filled >= least && cpuset_count(&rest) >= least && share + 1 < MOST_SHARES) {
-            share++;
+        if (filled >= least && cpuset_count(&rest) >= least && shard + 1 < MOST_SHARDS) {
+            shard++;
             filled = 0;
         }
 
@@ -138,43 +140,43 @@ static size_t share_out(const struct source_context *setting, struct cpuset shar
                 filled == most)
                 continue;
             cpuset_remove(&rest, cpu);
-            cpuset_add(&shares[share], cpu);
+            cpuset_add(&shards[shard], cpu);
             filled++;
         }
     }
-    return share + 1;
+    return shard + 1;
 }
 
-static bool open_readers(struct plan *plan, struct open_context *order, const struct plan *previous,
-                         struct error *error)
+static bool open_readers(struct plan *plan, struct open_context *context,
+                         const struct plan *previous, struct error *error)
 {
-    struct cpuset shares[MOST_SHARES] = {0};
+    struct cpuset shards[MOST_SHARDS] = {0};
     const struct plan_reader *const wanted = plan->readers;
 
-    plan->share_count = share_out(&order->setting, shares);
-    shares[0] = cpuset_union(&shares[0], &plan->followed);
+    plan->shard_count = split_into_shards(&context->base, shards);
+    shards[0] = cpuset_union(&shards[0], &plan->followed);
     plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan_reader_count(plan));
     for (size_t i = 0; i < plan_reader_count(plan); i++) {
-        const size_t share = i / plan->readers_per_share, slot = i % plan->readers_per_share;
+        const size_t shard = i / plan->readers_per_shard, slot = i % plan->readers_per_shard;
         const struct source *const source = sources[slot / NEED_COUNT];
         struct plan_reader *const reader = &plan->readers[i];
 
-        if (!wanted[slot].request_count || (share > 0 && !source->reads_each_cpu))
+        if (!wanted[slot].request_count || (shard > 0 && !source->reads_each_cpu))
             continue;
         *reader = wanted[slot];
         reader->for_evidence = slot % NEED_COUNT == FOR_EVIDENCE;
-        order->share = source->reads_each_cpu ? shares[share] : order->setting.measured;
-        order->requests = reader->requests;
-        order->request_count = reader->request_count;
-        order->previous = previous && i < plan_reader_count(previous) &&
-                                  same_requests(reader, &previous->readers[i])
-                              ? previous->readers[i].reader
-                              : NULL;
-        reader->reader = source->open(source, order, error);
+        context->shard = source->reads_each_cpu ? shards[shard] : context->base.measured;
+        context->requests = reader->requests;
+        context->request_count = reader->request_count;
+        context->previous = previous && i < plan_reader_count(previous) &&
+                                    same_requests(reader, &previous->readers[i])
+                                ? previous->readers[i].reader
+                                : NULL;
+        reader->reader = source->open(source, context, error);
         if (!reader->reader)
             return false;
 
-        struct plan_reader **link = &plan->first_of_share[share];
+        struct plan_reader **link = &plan->first_of_shard[shard];
 
         while (*link)
             link = &(*link)->next;
@@ -201,37 +203,37 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
                        const struct plan *previous, struct error *error)
 {
     struct plan *const plan = must_have(calloc(1, sizeof(*plan)));
-    struct demand demand = {plan, planner,
-                            .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
+    struct request_sorter sorter = {plan, planner,
+                                    .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
 
-    memcpy(demand.type_is_counted, planner->type_is_measured, planner->machine->core_type_count);
+    memcpy(sorter.type_is_counted, planner->type_is_measured, planner->machine->core_type_count);
     CPUSET_EACH(cpu, &planner->followed)
-        demand.type_is_counted[planner->machine->cpus[cpu].type] = true;
+        sorter.type_is_counted[planner->machine->cpus[cpu].type] = true;
     plan->schema = schema;
     plan->followed = planner->followed;
     plan->offline = cpuset_difference(&planner->machine->online, online);
-    plan->readers_per_share = source_count * NEED_COUNT;
-    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_share);
+    plan->readers_per_shard = source_count * NEED_COUNT;
+    plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_shard);
     for (size_t i = 0; i < schema->group_count; i++)
-        demand_group(&demand, &schema->groups[i], FOR_TABLES);
+        request_group(&sorter, &schema->groups[i], FOR_TABLES);
     if (schema->evidence)
-        demand_group(&demand, schema->evidence, FOR_EVIDENCE);
+        request_group(&sorter, schema->evidence, FOR_EVIDENCE);
 
-    struct open_context order = {
-        .setting = planner_context(planner, online),
-        .bundles = demand.bundles,
-        .bundle_count = demand.bundle_count,
+    struct open_context context = {
+        .base = planner_context(planner, online),
+        .ratios = sorter.ratios,
+        .ratio_count = sorter.ratio_count,
         .cycles = planner_cycles(planner),
     };
 
-    order.setting.arena = &plan->arena;
-    if (open_readers(plan, &order, previous, error) && !order.out_of_descriptors) {
-        plan->incomplete = order.incomplete;
+    context.base.arena = &plan->arena;
+    if (open_readers(plan, &context, previous, error) && !context.out_of_descriptors) {
+        plan->incomplete = context.incomplete;
         return plan;
     }
     plan_close(plan);
-    if (order.out_of_descriptors)
-        explain_descriptors(order.descriptors, error);
+    if (context.out_of_descriptors)
+        explain_descriptors(context.descriptors, error);
     return NULL;
 }
 
@@ -248,5 +250,5 @@ void plan_close(struct plan *plan)
 
 size_t plan_reader_count(const struct plan *plan)
 {
-    return plan->share_count * plan->readers_per_share;
+    return plan->shard_count * plan->readers_per_shard;
 }

@@ -75,16 +75,16 @@ static void place_readings(struct planner *planner, const uint32_t **map, enum d
     uint32_t *grown = NULL;
 
     CPUSET_EACH(cpu, &cpus) {
-        const uint32_t founder = machine->cpus[cpu].instance[domain];
+        const uint32_t instance = machine->cpus[cpu].instance[domain];
 
         if (machine->cpus[cpu].type != type || (*map)[cpu] != NO_READING ||
             (!machine->cpus[cpu].known && map != &planner->presence_of_cpu))
             continue;
         if (!grown)
             *map = grown = ARENA_COPY(&planner->arena, *map, machine->cpu_limit);
-        if (grown[founder] == NO_READING)
-            grown[founder] = (uint32_t)planner->reading_count++;
-        grown[cpu] = grown[founder];
+        if (grown[instance] == NO_READING)
+            grown[instance] = (uint32_t)planner->reading_count++;
+        grown[cpu] = grown[instance];
     }
 }
 
@@ -122,10 +122,10 @@ static const struct channel *list_channels(struct planner *planner)
     return planner->channels;
 }
 
-struct schema *planner_make_schema(struct planner *planner, const struct schema *draft)
+struct schema *planner_make_schema(struct planner *planner, const struct schema *partial)
 {
     struct arena *const arena = &planner->arena;
-    struct schema *const schema = ARENA_COPY(arena, draft, 1);
+    struct schema *const schema = ARENA_COPY(arena, partial, 1);
 
     if (!planner->presence_of_cpu) {
         const size_t bytes = planner->machine->cpu_limit * sizeof(uint32_t);
@@ -138,16 +138,16 @@ struct schema *planner_make_schema(struct planner *planner, const struct schema 
             planner->entries[i]->request.channel.reading_of_cpu = planner->no_readings;
     for (size_t type = 0; type < planner->machine->core_type_count; type++)
         place_readings(planner, &planner->presence_of_cpu, DOMAIN_CPU, type, true);
-    for (size_t i = 0; i < draft->group_count; i++)
-        place_group(planner, &draft->groups[i]);
-    if (draft->evidence)
-        place_group(planner, draft->evidence);
+    for (size_t i = 0; i < partial->group_count; i++)
+        place_group(planner, &partial->groups[i]);
+    if (partial->evidence)
+        place_group(planner, partial->evidence);
     schema->machine = planner->machine;
     schema->measured = planner->measured;
     schema->presence_of_cpu = planner->presence_of_cpu;
     schema->channels = list_channels(planner);
     schema->channel_count = planner->entry_count;
-    schema->groups = ARENA_COPY(arena, draft->groups, draft->group_count);
+    schema->groups = ARENA_COPY(arena, partial->groups, partial->group_count);
     schema->reading_count = planner->reading_count;
     return schema;
 }

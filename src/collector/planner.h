@@ -7,7 +7,7 @@
 #include "percore/source/sources.h"
 
 /* A channel of the run. Its place in the planner's list is its index in every schema. */
-struct entry {
+struct run_channel {
     struct request request;
     struct availability availabilities[CORE_TYPE_LIMIT];
     bool probed[CORE_TYPE_LIMIT];
@@ -21,7 +21,7 @@ struct planner {
     struct cpu_list measured;
     bool *type_is_measured;
     struct cpuset followed;
-    struct entry **entries;
+    struct run_channel **entries;
     size_t entry_count;
     struct channel *channels; /* those of the newest schema */
     size_t channel_count;

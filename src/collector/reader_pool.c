@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-struct hand {
-    struct crew *crew;
-    size_t share;
+struct worker {
+    struct reader_pool *pool;
+    size_t shard;
     pthread_t thread;
     sem_t go;
 };
 
-struct crew {
-    crew_job *job; /* NULL tells the hands to leave */
+struct reader_pool {
+    reader_pool_job *job; /* NULL tells the hands to leave */
     void *context;
     sem_t done;
-    struct hand hands[MOST_SHARES - 1];
-    size_t hand_count;
+    struct worker workers[MOST_SHARDS - 1];
+    size_t worker_count;
 };
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
@@ -45,62 +45,63 @@ static void await(sem_t *semaphore)
 
 static void *work(void *argument)
 {
-    struct hand *const hand = argument;
+    struct worker *const worker = argument;
 
-    for (await(&hand->go); hand->crew->job; await(&hand->go)) {
-        hand->crew->job(hand->crew->context, hand->share);
-        sem_post(&hand->crew->done);
+    for (await(&worker->go); worker->pool->job; await(&worker->go)) {
+        worker->pool->job(worker->pool->context, worker->shard);
+        sem_post(&worker->pool->done);
     }
     return NULL;
 }
 
-struct crew *crew_new(void)
+struct reader_pool *reader_pool_new(void)
 {
-    struct crew *const crew = must_have(calloc(1, sizeof(*crew)));
+    struct reader_pool *const pool = must_have(calloc(1, sizeof(*pool)));
 
-    sem_init(&crew->done, 0, 0);
-    return crew;
+    sem_init(&pool->done, 0, 0);
+    return pool;
 }
 
-void crew_free(struct crew *crew)
+void reader_pool_free(struct reader_pool *pool)
 {
-    crew->job = NULL;
-    for (size_t i = 0; i < crew->hand_count; i++) {
-        sem_post(&crew->hands[i].go);
-        pthread_join(crew->hands[i].thread, NULL);
+    pool->job = NULL;
+    for (size_t i = 0; i < pool->worker_count; i++) {
+        sem_post(&pool->workers[i].go);
+        pthread_join(pool->workers[i].thread, NULL);
     }
-    free(crew);
+    free(pool);
 }
 
-void crew_grow(struct crew *crew, size_t share_count)
+void reader_pool_grow(struct reader_pool *pool, size_t shard_count)
 {
-    for (; crew->hand_count + 1 < share_count; crew->hand_count++) {
-        struct hand *const hand = &crew->hands[crew->hand_count];
+    for (; pool->worker_count + 1 < shard_count; pool->worker_count++) {
+        struct worker *const worker = &pool->workers[pool->worker_count];
 
-        *hand = (struct hand){.crew = crew, .share = crew->hand_count + 1};
-        sem_init(&hand->go, 0, 0);
-        if (!thread_start(&hand->thread, "percore-reader", work, hand))
+        *worker = (struct worker){.pool = pool, .shard = pool->worker_count + 1};
+        sem_init(&worker->go, 0, 0);
+        if (!thread_start(&worker->thread, "percore-reader", work, worker))
             return;
     }
 }
 
-void crew_run(struct crew *crew, size_t share_count, crew_job *job, void *context)
+void reader_pool_run(struct reader_pool *pool, size_t shard_count, reader_pool_job *job,
+                     void *context)
 {
-    const size_t hand_count = MIN(crew->hand_count, share_count - 1);
+    const size_t worker_count = MIN(pool->worker_count, shard_count - 1);
 
-    crew->job = job;
-    crew->context = context;
-    for (size_t i = 0; i < hand_count; i++)
-        sem_post(&crew->hands[i].go);
+    pool->job = job;
+    pool->context = context;
+    for (size_t i = 0; i < worker_count; i++)
+        sem_post(&pool->workers[i].go);
     job(context, 0);
-    for (size_t share = hand_count + 1; share < share_count; share++)
-        job(context, share);
-    for (size_t i = 0; i < hand_count; i++)
-        await(&crew->done);
+    for (size_t shard = worker_count + 1; shard < shard_count; shard++)
+        job(context, shard);
+    for (size_t i = 0; i < worker_count; i++)
+        await(&pool->done);
 }
 
-void crew_set_affinity(const struct crew *crew, const struct cpuset *cpus)
+void reader_pool_set_affinity(const struct reader_pool *pool, const struct cpuset *cpus)
 {
-    for (size_t i = 0; i < crew->hand_count; i++)
-        pthread_setaffinity_np(crew->hands[i].thread, sizeof(*cpus), (const cpu_set_t *)cpus);
+    for (size_t i = 0; i < pool->worker_count; i++)
+        pthread_setaffinity_np(pool->workers[i].thread, sizeof(*cpus), (const cpu_set_t *)cpus);
 }

@@ -6,20 +6,21 @@
 
 #include "percore/collector/plan.h"
 
-typedef void crew_job(void *context, size_t share);
+typedef void reader_pool_job(void *context, size_t shard);
 
-struct crew;
+struct reader_pool;
 
-struct crew *crew_new(void);
-void crew_free(struct crew *crew);
+struct reader_pool *reader_pool_new(void);
+void reader_pool_free(struct reader_pool *pool);
 
 /* Starts threads, if need be, for this many shares. A share that gets none is the caller's. */
-void crew_grow(struct crew *crew, size_t share_count);
+void reader_pool_grow(struct reader_pool *pool, size_t shard_count);
 
 /* Returns when all shares are done. The caller does the first. Never allocates. */
-void crew_run(struct crew *crew, size_t share_count, crew_job *job, void *context);
+void reader_pool_run(struct reader_pool *pool, size_t shard_count, reader_pool_job *job,
+                     void *context);
 
-void crew_set_affinity(const struct crew *crew, const struct cpuset *cpus);
+void reader_pool_set_affinity(const struct reader_pool *pool, const struct cpuset *cpus);
 
 /* Starts a thread that takes no signals. On failure errno is set. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

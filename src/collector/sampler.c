@@ -31,7 +31,7 @@ struct sampler {
     int wake_fd;
     _Atomic uint32_t news;
 
-    struct crew *crew;
+    struct reader_pool *pool;
     struct plan *plan;
     struct ring *ring;
     struct snapshot totals;
@@ -39,7 +39,7 @@ struct sampler {
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
     struct sampler_record record;
-    uint64_t chore_ns; /* when a counter that wraps must next be read, or turns be dithered */
+    uint64_t maintenance_ns; /* when a counter that wraps must next be read, or turns be dithered */
     uint64_t woken_ns;
     int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
     atomic_bool stopping;
@@ -52,7 +52,7 @@ struct sampler {
     char online_text[CPU_LIMIT * sizeof("8191,") / 2];
 };
 
-static void tell(struct sampler *sampler, uint32_t news)
+static void notify(struct sampler *sampler, uint32_t news)
 {
     if (news && !atomic_fetch_or(&sampler->news, news))
         eventfd_write(sampler->wake_fd, 1);
@@ -116,58 +116,61 @@ static bool wants_read(const struct sampler *sampler, const struct plan_reader *
             now_ns - slot->last_read_ns >= source->shortest_period_ns / 4);
 }
 
-struct round {
+struct read_job {
     const struct sampler *sampler;
     enum reads which;
     uint64_t now_ns;
     bool resumed;
     const struct cpuset *hotplugged;
     _Atomic uint32_t news;
-    uint64_t chore_ns[MOST_SHARES];
+    uint64_t maintenance_ns[MOST_SHARDS];
 };
 
 /* No two shares have a reading in common. */
-static void read_share(void *context, size_t share)
+static void read_shard(void *argument, size_t shard)
 {
-    struct round *const round = context;
-    const struct plan *const plan = round->sampler->plan;
-    struct read_context pass = {.totals = round->sampler->totals.readings,
-                                .resumed = round->resumed,
-                                .hotplugged = round->hotplugged};
+    struct read_job *const job = argument;
+    const struct plan *const plan = job->sampler->plan;
+    struct read_context context = {.totals = job->sampler->totals.readings,
+                                   .resumed = job->resumed,
+                                   .hotplugged = job->hotplugged};
 
-    round->chore_ns[share] = NEVER;
-    for (struct plan_reader *slot = plan->first_of_share[share]; slot; slot = slot->next) {
+    job->maintenance_ns[shard] = NEVER;
+    for (struct plan_reader *slot = plan->first_of_shard[shard]; slot; slot = slot->next) {
         const struct source *const source = slot->reader->source;
 
-        if (wants_read(round->sampler, slot, round->which, round->now_ns)) {
+        if (wants_read(job->sampler, slot, job->which, job->now_ns)) {
             /* The end of a command must not wait for hundreds of sleeps. */
-            pass.hurry =
-                source->may_sleep && round->which == READ_DUE ? &round->sampler->stopping : NULL;
-            source->read(slot->reader, &pass);
-            slot->last_read_ns = round->now_ns;
+            context.cancel =
+                source->may_sleep && job->which == READ_DUE ? &job->sampler->stopping : NULL;
+            source->read(slot->reader, &context);
+            slot->last_read_ns = job->now_ns;
         }
-        if (slot->reader->dither_ns && slot->reader->dither_ns <= round->now_ns)
+        if (slot->reader->dither_ns && slot->reader->dither_ns <= job->now_ns)
             source->dither(slot->reader);
-        round->chore_ns[share] = MIN(round->chore_ns[share], slot->reader->dither_ns ?: NEVER);
+        job->maintenance_ns[shard] =
+            MIN(job->maintenance_ns[shard], slot->reader->dither_ns ?: NEVER);
         if (source->longest_period_ns)
-            round->chore_ns[share] =
-                MIN(round->chore_ns[share], slot->last_read_ns + source->longest_period_ns);
+            job->maintenance_ns[shard] =
+                MIN(job->maintenance_ns[shard], slot->last_read_ns + source->longest_period_ns);
     }
-    round->news |= (pass.lost ? SAMPLER_CPUS_CHANGED : 0) | (pass.starved ? SAMPLER_STARVED : 0);
+    job->news |=
+        (context.lost ? SAMPLER_CPUS_CHANGED : 0) | (context.starved ? SAMPLER_STARVED : 0);
 }
 
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     const bool resumed = has_resumed(sampler, now_ns);
     const struct cpuset *const hotplugged = hotplug_look(&sampler->hotplug);
-    struct round round = {sampler,    resumed || hotplugged ? READ_ALL : which,     now_ns, resumed,
-                          hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
+    struct read_job job = {sampler,    resumed || hotplugged ? READ_ALL : which,
+                           now_ns,     resumed,
+                           hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
 
-    crew_run(sampler->crew, sampler->plan->share_count, read_share, &round);
-    sampler->chore_ns = NEVER;
-    for (size_t share = 0; share < sampler->plan->share_count; share++)
-        sampler->chore_ns = MIN(sampler->chore_ns, round.chore_ns[share]);
-    return round.news;
+    reader_pool_run(sampler->pool, sampler->plan->shard_count, read_shard, &job);
+    sampler->maintenance_ns = NEVER;
+    for (size_t shard = 0; shard < sampler->plan->shard_count; shard++)
+        sampler->maintenance_ns = MIN(sampler->maintenance_ns, job.maintenance_ns[shard]);
+    return job.news;
 }
 
 static struct cpuset read_online(struct sampler *sampler)
@@ -252,7 +255,7 @@ static void *run(void *argument)
     for (uint64_t now_ns; (now_ns = clock_now_ns()) < sampler->end_ns && !sampler->stopping;) {
         const uint64_t interval_ns = sampler->timing.interval_ns;
         const uint64_t deadline_ns = sampler->scheduled_ns + interval_ns;
-        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->chore_ns);
+        const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->maintenance_ns);
 
         if (now_ns < wake_ns) {
             const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
@@ -260,9 +263,9 @@ static void *run(void *argument)
 
             pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
         } else if (now_ns < deadline_ns) {
-            tell(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
+            notify(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
-            tell(sampler, take_sample(sampler, READ_DUE, now_ns));
+            notify(sampler, take_sample(sampler, READ_DUE, now_ns));
 
             /* Missed deadlines are not made up for, so the next one is always worth waiting for. */
             const uint64_t missed =
@@ -275,7 +278,7 @@ static void *run(void *argument)
     }
     sampler->stopping = true;
     take_sample(sampler, READ_ALL, clock_now_ns());
-    tell(sampler, SAMPLER_FINISHED);
+    notify(sampler, SAMPLER_FINISHED);
     pthread_mutex_unlock(&sampler->lock);
     return NULL;
 }
@@ -284,18 +287,19 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
 {
     const struct plan *const old = sampler->plan;
 
-    crew_grow(sampler->crew, plan->share_count);
+    reader_pool_grow(sampler->pool, plan->shard_count);
     ring_reserve(sampler->ring, plan->schema);
     snapshot_set_schema(&sampler->totals, plan->schema);
 
-    struct read_context pass = {.totals = sampler->totals.readings};
+    struct read_context context = {.totals = sampler->totals.readings};
 
     for (size_t i = 0; i < plan_reader_count(plan); i++) {
         struct reader *const reader = plan->readers[i].reader;
 
         if (reader)
-            reader->source->start(
-                reader, old && i < plan_reader_count(old) ? old->readers[i].reader : NULL, &pass);
+            reader->source->start(reader,
+                                  old && i < plan_reader_count(old) ? old->readers[i].reader : NULL,
+                                  &context);
     }
     sampler->plan = plan;
     hotplug_watch(&sampler->hotplug, &plan->schema->machine->online);
@@ -319,7 +323,7 @@ static void sampler_free(struct sampler *sampler)
     if (sampler->online_fd >= 0)
         close(sampler->online_fd);
     hotplug_close(&sampler->hotplug);
-    crew_free(sampler->crew);
+    reader_pool_free(sampler->pool);
     snapshot_free(&sampler->totals);
     free(sampler);
 }
@@ -340,7 +344,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     const int cause = errno;
 
     hotplug_open(&sampler->hotplug);
-    sampler->crew = crew_new();
+    sampler->pool = reader_pool_new();
     sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
     sampler->ring = ring;
     sampler->timing = *timing;
@@ -350,8 +354,8 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     read_sources(sampler, READ_SLEEPERS, clock_now_ns());
     sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = clock_now_ns();
     sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
-    tell(sampler, take_sample(sampler, READ_ALL_BUT_SLEEPERS, sampler->start_ns) &
-                      ~(uint32_t)SAMPLER_SAMPLED);
+    notify(sampler, take_sample(sampler, READ_ALL_BUT_SLEEPERS, sampler->start_ns) &
+                        ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
     errno = cause;
     if (sampler->wake_fd >= 0 && (sampler->online_fd >= 0 || cause == ENOENT) &&
@@ -395,7 +399,7 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snap
     }
     if (snapshot != SNAPSHOT_NONE)
         sampler->scheduled_ns = now_ns;
-    tell(sampler, news & SAMPLER_CPUS_CHANGED);
+    notify(sampler, news & SAMPLER_CPUS_CHANGED);
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }
@@ -415,7 +419,7 @@ void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
     pthread_mutex_lock(&sampler->lock);
     if (!sampler->stopping)
         pthread_setaffinity_np(sampler->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
-    crew_set_affinity(sampler->crew, cpus);
+    reader_pool_set_affinity(sampler->pool, cpus);
     pthread_mutex_unlock(&sampler->lock);
 }
 

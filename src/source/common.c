@@ -56,38 +56,38 @@ uint64_t cpu_online_stamp(uint32_t cpu)
     return folder.st_ino;
 }
 
-bool read_saw_hotplug(const struct read_context *pass, uint32_t cpu)
+bool read_saw_hotplug(const struct read_context *context, uint32_t cpu)
 {
-    return pass->hotplugged && cpuset_has(pass->hotplugged, cpu);
+    return context->hotplugged && cpuset_has(context->hotplugged, cpu);
 }
 
-uint32_t quietest_cpu(const struct source_context *setting, enum domain domain, uint32_t cpu)
+uint32_t quietest_cpu(const struct source_context *base, enum domain domain, uint32_t cpu)
 {
     if (domain == DOMAIN_CPU)
-        return cpuset_has(&setting->online, cpu) ? cpu : CPU_LIMIT;
+        return cpuset_has(&base->online, cpu) ? cpu : CPU_LIMIT;
 
-    const struct cpuset sharers = machine_domain_cpus(setting->machine, domain, cpu);
-    const struct cpuset online = cpuset_intersection(&sharers, &setting->online);
-    const struct cpuset quiet = cpuset_difference(&online, &setting->machine->isolated);
-    const struct cpuset idle = cpuset_difference(&quiet, &setting->measured);
+    const struct cpuset sharers = machine_domain_cpus(base->machine, domain, cpu);
+    const struct cpuset online = cpuset_intersection(&sharers, &base->online);
+    const struct cpuset quiet = cpuset_difference(&online, &base->machine->isolated);
+    const struct cpuset idle = cpuset_difference(&quiet, &base->measured);
 
     return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
 }
 
-struct cpuset request_sites(const struct open_context *order, const struct request *request)
+struct cpuset request_cpus(const struct open_context *context, const struct request *request)
 {
-    const struct source_context *const setting = &order->setting;
+    const struct source_context *const base = &context->base;
     const struct channel *const channel = &request->channel;
-    const struct cpuset candidates = cpuset_intersection(&setting->measured, &setting->online);
-    struct cpuset instances = {0}, sites = {0};
+    const struct cpuset candidates = cpuset_intersection(&base->measured, &base->online);
+    struct cpuset instances = {0}, cpus = {0};
 
     CPUSET_EACH(cpu, &candidates) {
-        const uint32_t instance = setting->machine->cpus[cpu].instance[channel->domain];
+        const uint32_t instance = base->machine->cpus[cpu].instance[channel->domain];
 
         if (channel->reading_of_cpu[cpu] != NO_READING && !cpuset_has(&instances, instance)) {
             cpuset_add(&instances, instance);
-            cpuset_add(&sites, cpu);
+            cpuset_add(&cpus, cpu);
         }
     }
-    return cpuset_intersection(&sites, &order->share);
+    return cpuset_intersection(&cpus, &context->shard);
 }

@@ -9,7 +9,7 @@
 #define PROC_SHORTEST_PERIOD_NS (50 * NS_PER_MS)
 
 /* What a process or cgroup does after its last read is lost with it. */
-#define MORTAL_LONGEST_PERIOD_NS (NS_PER_S / 4)
+#define TASK_LONGEST_PERIOD_NS (NS_PER_S / 4)
 
 /* The quickest energy counters wrap in about a minute, at a kilowatt. */
 #define ENERGY_LONGEST_PERIOD_NS NS_PER_S
@@ -34,10 +34,10 @@ bool is_refusal(int cause);
 /* A level is kept as its integral over microseconds. */
 void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
 
-bool read_saw_hotplug(const struct read_context *pass, uint32_t cpu);
+bool read_saw_hotplug(const struct read_context *context, uint32_t cpu);
 
 /* The online CPU of `cpu`'s domain that is best interrupted; CPU_LIMIT if there is none. */
-uint32_t quietest_cpu(const struct source_context *setting, enum domain domain, uint32_t cpu);
+uint32_t quietest_cpu(const struct source_context *context, enum domain domain, uint32_t cpu);
 
 /* One measured, online CPU for each of the request's readings that fall to the order's share. */
-struct cpuset request_sites(const struct open_context *order, const struct request *request);
+struct cpuset request_cpus(const struct open_context *context, const struct request *request);

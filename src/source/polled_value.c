@@ -10,30 +10,30 @@ enum {
     CHUNK_BYTES = 4096
 };
 
-enum tap_result tap_parse_number(const char *text, uint64_t *value)
+enum polled_result polled_parse_number(const char *text, uint64_t *raw)
 {
     if (!text || !isdigit((unsigned char)*text))
-        return TAP_NOTHING;
-    *value = strtoull(text, NULL, 10);
-    return TAP_VALUE;
+        return POLLED_FAILED;
+    *raw = strtoull(text, NULL, 10);
+    return POLLED_OK;
 }
 
-enum tap_result tap_read_number(void *state, const struct tap *tap, uint64_t *value)
+enum polled_result polled_read_number(void *shared, const struct polled_value *value, uint64_t *raw)
 {
     char text[32];
 
-    (void)state;
+    (void)shared;
     errno = 0;
-    if (!sysfs_reread(tap->fd, text, sizeof(text)))
-        return errno == ENODEV ? TAP_LOST : TAP_NOTHING;
-    return tap_parse_number(text, value);
+    if (!sysfs_reread(value->fd, text, sizeof(text)))
+        return errno == ENODEV ? POLLED_LOST : POLLED_FAILED;
+    return polled_parse_number(text, raw);
 }
 
-struct availability tap_check_open(const struct tap *tap, const char *if_missing,
-                                   const char *if_denied)
+struct availability polled_check_open(const struct polled_value *value, const char *if_missing,
+                                      const char *if_denied)
 {
-    if (tap->fd >= 0)
-        return tap->forbidden ? availability_passive() : availability_present;
+    if (value->fd >= 0)
+        return value->forbidden ? availability_passive() : availability_present;
     return is_refusal(errno) ? availability_denied(if_denied, remedy_sudo)
                              : availability_unsupported(if_missing);
 }
@@ -56,7 +56,7 @@ void *polled_fields_new(struct arena *arena, int fd)
     return ARENA_COPY(arena, &file, 1);
 }
 
-enum tap_result polled_file_refresh(void *polled_file)
+enum polled_result polled_file_refresh(void *polled_file)
 {
     const struct polled_file *const file = polled_file;
     size_t filled = 0;
@@ -67,13 +67,14 @@ enum tap_result polled_file_refresh(void *polled_file)
         filled += (size_t)length;
     file->text[filled] = '\0';
     if (length < 0)
-        return TAP_NOTHING;
-    return filled < file->capacity - 1 ? TAP_VALUE : TAP_LOST;
+        return POLLED_FAILED;
+    return filled < file->capacity - 1 ? POLLED_OK : POLLED_LOST;
 }
 
-enum tap_result tap_read_field(void *polled_file, const struct tap *tap, uint64_t *value)
+enum polled_result polled_read_field(void *polled_file, const struct polled_value *value,
+                                     uint64_t *raw)
 {
     const struct polled_file *const file = polled_file;
 
-    return tap_parse_number(sysfs_field(file->text, tap->quantity->text), value);
+    return polled_parse_number(sysfs_field(file->text, value->quantity->text), raw);
 }

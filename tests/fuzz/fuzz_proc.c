@@ -23,20 +23,21 @@ static const char *const files[] = {
     PROCESS "/task/1/children",
 };
 
-static void poll_source(const struct source_context *setting, const struct source *source,
+static void poll_source(const struct source_context *context, const struct source *source,
                         uint32_t cpu)
 {
     const struct poller *const poller = source->poller;
     int fd = -1;
-    void *const state = poller->prepare(setting->arena, setting, &fd);
+    void *const shared = poller->prepare(context->arena, context, &fd);
 
-    REQUIRE(poller->refresh(state) == TAP_VALUE);
+    REQUIRE(poller->refresh(shared) == POLLED_OK);
     for (size_t i = 0; i < source->quantity_count; i++) {
-        struct tap tap = {.quantity = &source->quantities[i], .cpu = cpu, .state = state};
-        uint64_t value;
+        struct polled_value value = {
+            .quantity = &source->quantities[i], .cpu = cpu, .shared = shared};
+        uint64_t raw;
 
-        if (!poller->open || !poller->open(setting, &tap).absence)
-            poller->read(state, &tap, &value);
+        if (!poller->open || !poller->open(context, &value).absence)
+            poller->read(shared, &value, &raw);
     }
     close(fd);
 }
@@ -44,12 +45,12 @@ static void poll_source(const struct source_context *setting, const struct sourc
 static void use_machine(struct arena *arena, const struct machine *machine)
 {
     const struct source *const polled[] = {&proc_stat_source, &interrupts_source, &vmstat_source};
-    const struct source_context setting = {.arena = arena, .machine = machine};
+    const struct source_context context = {.arena = arena, .machine = machine};
     const uint32_t first = cpuset_next(&machine->online, 0);
 
     REQUIRE(first < machine->cpu_limit && machine->cpus[first].type < machine->core_type_count);
     for (size_t i = 0; i < COUNT_OF(polled); i++)
-        poll_source(&setting, polled[i], first);
+        poll_source(&context, polled[i], first);
     cpu_domains_of(arena, machine, 'C');
 }
 

@@ -13,7 +13,8 @@ static bool excludes_guests(const char *pmu_name)
     const struct pmu pmu = {.name = pmu_name, .type = 8, .kind = PMU_CORE};
     const struct encoding encoding = {(const struct pmu *const[]){&pmu}, 1, .type = pmu.type};
 
-    return perf_attributes(&encoding, MODE_ALL, &(struct perf_site){.pid = -1}, true).exclude_guest;
+    return perf_attributes(&encoding, MODE_ALL, &(struct perf_location){.pid = -1}, true)
+        .exclude_guest;
 }
 
 static void only_apples_events_exclude_guests(void **state)

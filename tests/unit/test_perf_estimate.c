@@ -24,8 +24,8 @@ static const struct scaled_event events[] = {
 static struct reading read_misses(struct estimate *estimates, uint64_t turn_ns, uint64_t misses,
                                   uint64_t cycles)
 {
-    estimates[CYCLES].now = (struct turns){.count = CYCLES_PER_READ, .running_ns = READ_NS};
-    estimates[MISSES].now = (struct turns){misses, turn_ns, {[BY_CYCLES] = cycles}};
+    estimates[CYCLES].now = (struct raw_count){.count = CYCLES_PER_READ, .running_ns = READ_NS};
+    estimates[MISSES].now = (struct raw_count){misses, turn_ns, {[SCALE_BY_CYCLES] = cycles}};
     estimates[CYCLES].enabled_ns = estimates[MISSES].enabled_ns = READ_NS;
     estimate_finish(estimates, events, CYCLES);
     return estimate_finish(estimates, events, MISSES);

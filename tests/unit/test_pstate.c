@@ -61,14 +61,14 @@ static void fields_are_found_by_name(void **state)
 static void the_state_is_a_mean_over_time(void **state)
 {
     static const uint64_t states[] = {8, 8, 32, 8};
-    struct pstate_sums tally = {0};
-    const struct reading *const level = &tally.totals[PSTATE_STATE];
+    struct pstate_sums sums = {0};
+    const struct reading *const level = &sums.totals[PSTATE_STATE];
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(states); i++)
-        pstate_add(&tally, &(struct pstate_record){.time_ns = (i + 1) * NS_PER_S, .to = states[i]});
-    pstate_advance(&tally, 5 * NS_PER_S);
-    assert_int_equal(tally.totals[PSTATE_CHANGES].count, 2);
+        pstate_add(&sums, &(struct pstate_record){.time_ns = (i + 1) * NS_PER_S, .to = states[i]});
+    pstate_advance(&sums, 5 * NS_PER_S);
+    assert_int_equal(sums.totals[PSTATE_CHANGES].count, 2);
     assert_int_equal(level->counted_ns, 4 * NS_PER_S); /* before the first it is not known */
     assert_int_equal(level->count / (level->counted_ns / NS_PER_US), (8 + 8 + 32 + 8) / 4);
 }

@@ -8,7 +8,7 @@
 struct named_event {
     struct bound_event event;
     struct binding *bindings; /* event.bindings, while they may change */
-    bool foreign;             /* it belongs to another scope */
+    bool out_of_scope;        /* it belongs to another scope */
     bool probed;
 };
 

@@ -41,10 +41,10 @@ bool planner_require(const struct planner *planner, const struct bound_group *bo
                      struct error *error);
 
 /* A copy of `draft`, which has its groups, with the machine, CPUs, channels and readings. */
-struct schema *planner_make_schema(struct planner *planner, const struct schema *draft);
+struct schema *planner_make_schema(struct planner *planner, const struct schema *partial);
 
 enum {
-    MOST_SHARES = 16,
+    MOST_SHARDS = 16,
 };
 
 struct plan_reader {
@@ -60,9 +60,9 @@ struct plan {
     struct arena arena;
     struct schema *schema;
     struct plan_reader *readers; /* share after share, each in the same order in every plan */
-    size_t share_count;          /* shares are read at the same time */
-    size_t readers_per_share;
-    struct plan_reader *first_of_share[MOST_SHARES];
+    size_t shard_count;          /* shares are read at the same time */
+    size_t readers_per_shard;
+    struct plan_reader *first_of_shard[MOST_SHARDS];
     struct cpuset followed; /* see planner_follow_task */
     struct cpuset offline; /* of the machine's online CPUs, those that had gone and were left out */
     bool incomplete;       /* a CPU was on its way up or down */

@@ -35,5 +35,5 @@ struct pstate_sums {
 };
 
 /* Lets time pass, in the present state. A time that has passed already changes nothing. */
-void pstate_advance(struct pstate_sums *tally, uint64_t time_ns);
-void pstate_add(struct pstate_sums *tally, const struct pstate_record *record);
+void pstate_advance(struct pstate_sums *sums, uint64_t time_ns);
+void pstate_add(struct pstate_sums *sums, const struct pstate_record *record);

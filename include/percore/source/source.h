@@ -56,7 +56,7 @@ struct request {
 };
 
 /* Requests whose counts a formula divides or subtracts, so they are best counted together. */
-struct bundle {
+struct request_list {
     const struct request **requests;
     size_t count;
 };
@@ -71,12 +71,12 @@ struct source_context {
 };
 
 struct open_context {
-    struct source_context setting;
-    struct cpuset share; /* the measured CPUs that this reader serves */
+    struct source_context base;
+    struct cpuset shard; /* the measured CPUs that this reader serves */
     const struct request **requests;
     size_t request_count;
-    const struct bundle *bundles;
-    size_t bundle_count;
+    const struct request_list *ratios;
+    size_t ratio_count;
     const struct encoding *const *cycles; /* by core type; NULL for one that cannot count them */
     /* The reader that served the same requests so far. What still works of it is shared. */
     struct reader *previous;
@@ -92,7 +92,7 @@ struct read_context {
     struct reading *totals;
     bool resumed; /* the machine slept since the last, so registers may have restarted */
     const struct cpuset *hotplugged; /* those that went or came since the last; NULL if none */
-    const atomic_bool *hurry; /* once it is set, the rest may wait for the next pass; or NULL */
+    const atomic_bool *cancel; /* once it is set, the rest may wait for the next pass; or NULL */
 
     /* Results. */
     bool lost;    /* something stopped answering, and should be reopened */
@@ -117,14 +117,14 @@ struct source {
     const struct poller *poller; /* for the sources that read one file for each value */
 
     /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
-    struct availability (*probe)(const struct source_context *setting, struct request *request,
+    struct availability (*probe)(const struct source_context *context, struct request *request,
                                  uint32_t cpu);
-    struct reader *(*open)(const struct source *source, struct open_context *order,
+    struct reader *(*open)(const struct source *source, struct open_context *context,
                            struct error *error);
     /* Takes over from `previous`, which may be NULL and has just been read, with no gap. */
-    void (*start)(struct reader *reader, struct reader *previous, struct read_context *pass);
+    void (*start)(struct reader *reader, struct reader *previous, struct read_context *context);
     /* Adds what was gained to the totals. Never allocates. */
-    void (*read)(struct reader *reader, struct read_context *pass);
+    void (*read)(struct reader *reader, struct read_context *context);
     /* Shifts the turns of multiplexed counters, so that they keep in step with no load. */
     void (*dither)(struct reader *reader);
     void (*close)(struct reader *reader);
@@ -148,7 +148,7 @@ struct perf_rights {
 struct perf_rights perf_rights_read(struct arena *arena);
 
 /* Whether perf_event_open lets us count the target at all, in its mode. */
-struct availability perf_check_access(const struct source_context *setting);
+struct availability perf_check_access(const struct source_context *context);
 
 /* The mode in which an event is really opened: many cannot tell user from kernel. */
 enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
@@ -157,5 +157,5 @@ enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 
 /* How many copies of an event can be counted on a CPU at once. */
-size_t perf_free_counters(const struct source_context *setting, const struct encoding *encoding,
+size_t perf_free_counters(const struct source_context *context, const struct encoding *encoding,
                           uint32_t cpu);

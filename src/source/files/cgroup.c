@@ -36,36 +36,38 @@ static const struct quantity quantities[] = {
     {"cgroup.system", "The cgroup's time in the kernel", TIME(SYSTEM_TIME), .ticks = TICKS_SAMPLED},
 };
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const struct field *const fields = fields_by_version[tap->quantity->code];
+    const struct field *const fields = fields_by_version[value->quantity->code];
 
-    for (size_t i = 0; i < COUNT_OF(*fields_by_version) && tap->fd < 0; i++) {
-        tap->fd =
-            user_open_at(setting->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
-        tap->detail = fields[i].key;
-        tap->scale = fields[i].scale;
+    for (size_t i = 0; i < COUNT_OF(*fields_by_version) && value->fd < 0; i++) {
+        value->fd =
+            user_open_at(context->target->cgroup_time_fd, fields[i].file, O_RDONLY | O_NONBLOCK);
+        value->detail = fields[i].key;
+        value->scale = fields[i].scale;
     }
-    return tap_check_open(tap, NO_ACCOUNT, "the cgroup's files need root here");
+    return polled_check_open(value, NO_ACCOUNT, "the cgroup's files need root here");
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
     char text[1024];
 
-    (void)state;
+    (void)shared;
     errno = 0;
-    if (!sysfs_reread(tap->fd, text, sizeof(text)))
-        return errno == ENODEV ? TAP_ENDED : TAP_NOTHING;
-    return tap_parse_number(tap->detail ? sysfs_field(text, tap->detail) : text, value);
+    if (!sysfs_reread(value->fd, text, sizeof(text)))
+        return errno == ENODEV ? POLLED_ENDED : POLLED_FAILED;
+    return polled_parse_number(value->detail ? sysfs_field(text, value->detail) : text, raw);
 }
 
-static const struct poller poller = {.open = open_tap, .read = read_tap, .unreadable = NO_ACCOUNT};
+static const struct poller poller = {
+    .open = open_value, .read = read_value, .unreadable = NO_ACCOUNT};
 
 const struct source cgroup_source = {
     "cpu.stat",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
+    .longest_period_ns = TASK_LONGEST_PERIOD_NS,
     POLLED_BY(poller),
 };

@@ -3,7 +3,7 @@
 
 #include "source/polled.h"
 
-#define NOT_TOLD "no cpufreq or thermal driver tells it"
+#define NOT_REPORTED "no cpufreq or thermal driver tells it"
 #define CURRENT_CLOCK_FILE "cpufreq/scaling_cur_freq"
 #define BASE_CLOCK_FILE "cpufreq/base_frequency"
 
@@ -47,34 +47,35 @@ static bool measures_on_demand(void)
     return kernel_is_at_least("4.13") && !kernel_is_at_least("5.19");
 }
 
-static bool interrupts_cpu(const struct tap *tap, bool has_aperf)
+static bool interrupts_cpu(const struct polled_value *value, bool has_aperf)
 {
-    return strcmp(tap->quantity->text, BASE_CLOCK_FILE) == 0 ||
-           (has_aperf && strcmp(tap->quantity->text, CURRENT_CLOCK_FILE) == 0 &&
+    return strcmp(value->quantity->text, BASE_CLOCK_FILE) == 0 ||
+           (has_aperf && strcmp(value->quantity->text, CURRENT_CLOCK_FILE) == 0 &&
             measures_on_demand());
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const bool has_aperf = setting->machine->has_aperf;
+    const bool has_aperf = context->machine->has_aperf;
 
-    if (tap->quantity->code == ARM_ONLY && setting->machine->vendor != VENDOR_ARM)
+    if (value->quantity->code == ARM_ONLY && context->machine->vendor != VENDOR_ARM)
         return availability_unsupported("the nominal clock is that of the time-stamp counter");
-    if (tap->quantity->code == (has_aperf ? REQUESTED : MEASURED))
+    if (value->quantity->code == (has_aperf ? REQUESTED : MEASURED))
         return availability_unsupported(
             has_aperf ? "cpufreq tells the measured clock here, not the request"
                       : "cpufreq does not measure the clock here");
-    tap->sample_ns = tap->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
-    tap->forbidden = setting->target->passive && cpuset_has(&setting->measured, tap->cpu) &&
-                     interrupts_cpu(tap, has_aperf);
-    tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", tap->cpu, tap->quantity->text);
-    return tap_check_open(tap, NOT_TOLD, "its file in sysfs needs root here");
+    value->sample_ns = value->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
+    value->forbidden = context->target->passive && cpuset_has(&context->measured, value->cpu) &&
+                       interrupts_cpu(value, has_aperf);
+    value->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", value->cpu, value->quantity->text);
+    return polled_check_open(value, NOT_REPORTED, "its file in sysfs needs root here");
 }
 
 static const struct poller poller = {
-    .open = open_tap,
-    .read = tap_read_number,
-    .unreadable = NOT_TOLD,
+    .open = open_value,
+    .read = polled_read_number,
+    .unreadable = NOT_REPORTED,
 };
 
 const struct source cpu_files_source = {

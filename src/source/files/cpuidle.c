@@ -36,23 +36,25 @@ static const struct quantity *quantity_of(const char *state_name)
     return NULL;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
     struct arena scratch = {0};
     struct availability availability = availability_unsupported(NO_STATE);
     const char *name;
-    const bool takes_all = tap->quantity->code == OF_ALL_STATES;
+    const bool takes_all = value->quantity->code == OF_ALL_STATES;
 
     /* It serves to be held against /proc/stat's idle time, which must be real for that. */
-    if (takes_all && (sysroot_is_set() || setting->machine->lxcfs.covers_stat))
+    if (takes_all && (sysroot_is_set() || context->machine->lxcfs.covers_stat))
         return availability_unsupported("/proc/stat's times are not the kernel's own");
     for (uint32_t state = 0;
          (name =
-              sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", tap->cpu, state));
+              sysfs_text(&scratch, CPU_DIRECTORY "/cpu%u/cpuidle/state%u/name", value->cpu, state));
          state++) {
-        if ((takes_all || quantity_of(name) == tap->quantity) && tap->part_count++ == tap->part) {
-            tap->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", tap->cpu, state);
-            availability = tap_check_open(tap, NO_STATE, "cpuidle's files need root here");
+        if ((takes_all || quantity_of(name) == value->quantity) &&
+            value->part_count++ == value->part) {
+            value->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/cpuidle/state%u/time", value->cpu, state);
+            availability = polled_check_open(value, NO_STATE, "cpuidle's files need root here");
         }
     }
     arena_free(&scratch);
@@ -60,8 +62,8 @@ static struct availability open_tap(const struct source_context *setting, struct
 }
 
 static const struct poller poller = {
-    .open = open_tap,
-    .read = tap_read_number,
+    .open = open_value,
+    .read = polled_read_number,
     .unreadable = NO_STATE,
 };
 

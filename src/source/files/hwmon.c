@@ -173,37 +173,38 @@ static struct remedy missing_driver(const struct machine *machine, enum sensor s
                                            : (struct remedy){0};
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const struct machine *const machine = setting->machine;
-    const enum sensor sensor = (enum sensor)tap->quantity->code;
+    const struct machine *const machine = context->machine;
+    const enum sensor sensor = (enum sensor)value->quantity->code;
     struct arena scratch = {0};
     const char *const path =
-        finders[sensor](&(struct search){tap->state, &scratch, machine, tap->cpu});
+        finders[sensor](&(struct search){value->shared, &scratch, machine, value->cpu});
     struct availability availability = {ABSENT_UNSUPPORTED, NO_SENSOR,
                                         missing_driver(machine, sensor)};
 
     /* coretemp reads a register on the CPU in question; the others read a device. */
-    tap->forbidden = machine->vendor == VENDOR_INTEL && setting->target->passive;
+    value->forbidden = machine->vendor == VENDOR_INTEL && context->target->passive;
     if (path) {
-        tap->fd = sysfs_open("%s", path);
-        availability = tap_check_open(tap, NO_SENSOR, "hwmon's files need root here");
+        value->fd = sysfs_open("%s", path);
+        availability = polled_check_open(value, NO_SENSOR, "hwmon's files need root here");
     }
     arena_free(&scratch);
     return availability;
 }
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
-    (void)setting;
+    (void)context;
     *fd = -1;
     return hwmon_read(arena);
 }
 
 static const struct poller poller = {
     .prepare = prepare,
-    .open = open_tap,
-    .read = tap_read_number,
+    .open = open_value,
+    .read = polled_read_number,
     .unreadable = NO_SENSOR,
 };
 

@@ -29,13 +29,13 @@ struct interrupts_file {
     uint32_t *cpus, *line;      /* in the file's order */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
     struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
 
     *fd = sysfs_open("/proc/interrupts");
     table->file = polled_file_new(arena, *fd, 0);
-    table->cpu_limit = setting->machine->cpu_limit;
+    table->cpu_limit = context->machine->cpu_limit;
     table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
     table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
     table->line = ARENA_NEW(arena, uint32_t, table->cpu_limit);
@@ -96,53 +96,55 @@ static void add_line(struct interrupts_file *table, char *line, size_t column_co
     }
 }
 
-static enum tap_result refresh(void *state)
+static enum polled_result refresh(void *shared)
 {
-    struct interrupts_file *const table = state;
+    struct interrupts_file *const table = shared;
     char *rest = table->file.text;
 
     for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
         *it = (struct cpu_column){.was_listed = it->listed,
                                   .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
 
-    const enum tap_result result = polled_file_refresh(&table->file);
+    const enum polled_result result = polled_file_refresh(&table->file);
 
-    if (result != TAP_VALUE)
+    if (result != POLLED_OK)
         return result;
 
     const size_t column_count = parse_header(table, strsep(&rest, "\n"));
 
     while (rest)
         add_line(table, strsep(&rest, "\n"), column_count);
-    return TAP_VALUE;
+    return POLLED_OK;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    (void)setting;
-    tap->modulus = WRAP_32_BITS;
+    (void)context;
+    value->modulus = WRAP_32_BITS;
     return availability_present;
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    const struct cpu_column *const column = &((struct interrupts_file *)state)->columns[tap->cpu];
-    const uint32_t sum = column->sums[tap->quantity->code];
+    const struct cpu_column *const column =
+        &((struct interrupts_file *)shared)->columns[value->cpu];
+    const uint32_t sum = column->sums[value->quantity->code];
 
-    *value = sum;
+    *raw = sum;
     if (!column->listed)
-        return TAP_NOTHING;
+        return POLLED_FAILED;
     /* The sum falls when a driver frees its interrupt. */
-    return column->was_listed && sum - column->sums_before[tap->quantity->code] > INT32_MAX
-               ? TAP_RESTART
-               : TAP_VALUE;
+    return column->was_listed && sum - column->sums_before[value->quantity->code] > INT32_MAX
+               ? POLLED_RESTARTED
+               : POLLED_OK;
 }
 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = "/proc/interrupts cannot be read",
 };
 

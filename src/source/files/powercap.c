@@ -22,7 +22,8 @@ static const char *zone_name(struct arena *arena, const char *zone)
 }
 
 /* Zones are "intel-rapl:N" on AMD too; "intel-rapl-mmio:N" repeats them. */
-static bool is_wanted(struct arena *arena, const char *zone, const struct tap *tap, uint32_t socket)
+static bool is_wanted(struct arena *arena, const char *zone, const struct polled_value *value,
+                      uint32_t socket)
 {
     static const char prefix[] = "intel-rapl:";
 
@@ -33,47 +34,51 @@ static bool is_wanted(struct arena *arena, const char *zone, const struct tap *t
     const char *const top = zone_name(arena, arena_strndup(arena, zone, (size_t)(subzone - zone)));
     const char *const package = arena_printf(arena, "package-%u", socket);
 
-    if (tap->quantity->text ? !*subzone || strcmp(zone_name(arena, zone), tap->quantity->text) != 0
-                            : *subzone != '\0')
+    if (value->quantity->text
+            ? !*subzone || strcmp(zone_name(arena, zone), value->quantity->text) != 0
+            : *subzone != '\0')
         return false;
-    if (tap->quantity->domain == DOMAIN_MACHINE)
+    if (value->quantity->domain == DOMAIN_MACHINE)
         return strcmp(top, "psys") == 0;
     return strcmp(top, package) == 0 ||
            text_starts_with(top, arena_printf(arena, "%s-die-", package));
 }
 
-static struct availability open_zone(const struct source_context *setting, struct tap *tap,
-                                     const char *zone)
+static struct availability open_zone(const struct source_context *context,
+                                     struct polled_value *value, const char *zone)
 {
     int64_t range_uj = 0;
     uint64_t energy_uj = 0;
 
     sysfs_integer(&range_uj, POWERCAP "/%s/max_energy_range_uj", zone);
-    tap->modulus = (uint64_t)range_uj;
-    tap->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
+    value->modulus = (uint64_t)range_uj;
+    value->fd = sysfs_open(POWERCAP "/%s/energy_uj", zone);
 
     const struct availability availability =
-        tap_check_open(tap, NO_ZONE, "powercap's energy_uj needs root");
+        polled_check_open(value, NO_ZONE, "powercap's energy_uj needs root");
 
     if (availability.absence)
         return availability;
     /* AMD's "core" is one core, not all; and a hypervisor's counter stays at 0. */
-    if ((setting->machine->vendor == VENDOR_AMD && tap->quantity->text) ||
-        (tap_read_number(NULL, tap, &energy_uj) == TAP_VALUE && !energy_uj && !sysroot_is_set()))
+    if ((context->machine->vendor == VENDOR_AMD && value->quantity->text) ||
+        (polled_read_number(NULL, value, &energy_uj) == POLLED_OK && !energy_uj &&
+         !sysroot_is_set()))
         return availability_unsupported(NO_ZONE);
     return availability_present;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
     struct arena scratch = {0};
     const struct name_list zones = sysfs_list(&scratch, POWERCAP);
     struct availability availability = availability_unsupported(NO_ZONE);
 
     for (size_t i = 0; i < zones.count; i++)
-        if (is_wanted(&scratch, zones.names[i], tap, setting->machine->cpus[tap->cpu].package_id) &&
-            tap->part_count++ == tap->part)
-            availability = open_zone(setting, tap, zones.names[i]);
+        if (is_wanted(&scratch, zones.names[i], value,
+                      context->machine->cpus[value->cpu].package_id) &&
+            value->part_count++ == value->part)
+            availability = open_zone(context, value, zones.names[i]);
     arena_free(&scratch);
     return availability;
 }
@@ -81,8 +86,8 @@ static struct availability open_tap(const struct source_context *setting, struct
 static const struct poller poller = {
     .interrupts = true,
     .driver_picks_cpu = true,
-    .open = open_tap,
-    .read = tap_read_number,
+    .open = open_value,
+    .read = polled_read_number,
     .unreadable = NO_ZONE,
 };
 

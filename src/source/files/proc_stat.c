@@ -65,7 +65,7 @@ struct stat_file {
     struct run_time *run_time; /* NULL if idle time is measured */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
     enum {
         LONGEST_LINE_BYTES = 256
@@ -73,7 +73,7 @@ static void *prepare(struct arena *arena, const struct source_context *setting, 
     struct stat_file *const stat = ARENA_NEW(arena, struct stat_file, 1);
 
     *fd = sysfs_open("/proc/stat");
-    stat->machine = setting->machine;
+    stat->machine = context->machine;
     stat->keeps_time = !sysroot_is_set() && !stat->machine->lxcfs.covers_stat;
     stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
     stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
@@ -107,10 +107,10 @@ static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
     return ticks * TICK_NS;
 }
 
-static enum tap_result correct_busy_times(struct stat_file *stat)
+static enum polled_result correct_busy_times(struct stat_file *stat)
 {
-    if (run_time_refresh(stat->run_time) == TAP_LOST)
-        return TAP_LOST;
+    if (run_time_refresh(stat->run_time) == POLLED_LOST)
+        return POLLED_LOST;
     for (uint32_t cpu = 0; cpu < stat->machine->cpu_limit; cpu++) {
         struct cpu_line *const line = &stat->lines[cpu];
         const struct sampled_times times = {
@@ -122,29 +122,29 @@ static enum tap_result correct_busy_times(struct stat_file *stat)
         if (line->listed)
             line->correction_ns = run_time_correction_ns(stat->run_time, cpu, times);
     }
-    return TAP_VALUE;
+    return POLLED_OK;
 }
 
-static void take_over(void *state, const void *previous)
+static void take_over(void *shared, const void *previous)
 {
-    struct run_time *const run_time = ((struct stat_file *)state)->run_time;
+    struct run_time *const run_time = ((struct stat_file *)shared)->run_time;
     const struct run_time *const earlier = ((const struct stat_file *)previous)->run_time;
 
     if (run_time && earlier)
         run_time_take_over(run_time, earlier);
 }
 
-static enum tap_result refresh(void *state)
+static enum polled_result refresh(void *shared)
 {
-    struct stat_file *const stat = state;
+    struct stat_file *const stat = shared;
     uint32_t line_count = 0;
 
     memset(stat->lines, 0, stat->machine->cpu_limit * sizeof(*stat->lines));
     stat->read_ns = clock_now_ns();
 
-    const enum tap_result result = polled_file_refresh(&stat->file);
+    const enum polled_result result = polled_file_refresh(&stat->file);
 
-    if (result != TAP_VALUE)
+    if (result != POLLED_OK)
         return result;
     for (char *rest = stat->file.text; (rest = strchr(rest, '\n'));) {
         if (!text_starts_with(rest, "\ncpu"))
@@ -161,55 +161,56 @@ static enum tap_result refresh(void *state)
     }
     if (stat->machine->lxcfs.covers_stat)
         undo_lxcfs_numbering(stat, line_count);
-    return stat->run_time ? correct_busy_times(stat) : TAP_VALUE;
+    return stat->run_time ? correct_busy_times(stat) : POLLED_OK;
 }
 
-static bool is_busy_time(const struct tap *tap)
+static bool is_busy_time(const struct polled_value *value)
 {
-    return (tap->quantity->code & ALL_COLUMNS) == BUSY_COLUMNS;
+    return (value->quantity->code & ALL_COLUMNS) == BUSY_COLUMNS;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const struct run_time *const run_time = ((const struct stat_file *)tap->state)->run_time;
+    const struct run_time *const run_time = ((const struct stat_file *)value->shared)->run_time;
 
-    tap->is_sampled = is_busy_time(tap) && run_time && !run_time_is_exact(run_time);
-    tap->rounding = tap->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
-    if (!(tap->quantity->code & OF_SIBLING))
+    value->is_sampled = is_busy_time(value) && run_time && !run_time_is_exact(run_time);
+    value->rounding = value->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
+    if (!(value->quantity->code & OF_SIBLING))
         return availability_present;
 
-    struct cpuset core = machine_domain_cpus(setting->machine, DOMAIN_CORE, tap->cpu);
+    struct cpuset core = machine_domain_cpus(context->machine, DOMAIN_CORE, value->cpu);
 
-    cpuset_remove(&core, tap->cpu);
-    tap->cpu = cpuset_next(&core, 0);
-    return tap->cpu < CPU_LIMIT ? availability_present
-                                : availability_unsupported("the core has one thread");
+    cpuset_remove(&core, value->cpu);
+    value->cpu = cpuset_next(&core, 0);
+    return value->cpu < CPU_LIMIT ? availability_present
+                                  : availability_unsupported("the core has one thread");
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    struct stat_file *const stat = state;
-    const struct cpu_line *const line = &stat->lines[tap->cpu];
-    const uint64_t code = tap->quantity->code;
+    struct stat_file *const stat = shared;
+    const struct cpu_line *const line = &stat->lines[value->cpu];
+    const uint64_t code = value->quantity->code;
 
-    if (tap->quantity->text)
-        return tap_read_field(&stat->file, tap, value);
+    if (value->quantity->text)
+        return polled_read_field(&stat->file, value, raw);
     /* A sandbox may give nothing but zeros, which are not a CPU that never idles. */
     if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
-        *value = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
+        *raw = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
     else
-        *value = sum_ns(line, code);
-    if (is_busy_time(tap))
-        *value += (uint64_t)line->correction_ns;
-    return line->listed ? TAP_VALUE : TAP_NOTHING;
+        *raw = sum_ns(line, code);
+    if (is_busy_time(value))
+        *raw += (uint64_t)line->correction_ns;
+    return line->listed ? POLLED_OK : POLLED_FAILED;
 }
 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
     .take_over = take_over,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = "/proc/stat does not tell it",
 };
 

@@ -25,110 +25,112 @@ static const struct quantity workload_quantities[] = {
      1e-9, USAGE(USAGE_TIME_NS)},
 };
 
-struct tree {
+struct tree_state {
     struct process_tree members;
     bool with_switches;
-    struct census now, before;
+    struct process_usage now, before;
     /* A stranger leaves all its past to the parent that reaps it, which may show one read later. */
-    uint32_t spoilt_reads;
+    uint32_t invalid_reads;
     bool has_lost_children; /* at some time */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
-    struct tree *const tree = ARENA_NEW(arena, struct tree, 1);
+    struct tree_state *const tree = ARENA_NEW(arena, struct tree_state, 1);
 
     *fd = -1;
-    tree->members = setting->target->tree;
+    tree->members = context->target->tree;
     return tree;
 }
 
-static void *prepare_workload(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare_workload(struct arena *arena, const struct source_context *context, int *fd)
 {
-    struct tree *const tree = prepare(arena, setting, fd);
+    struct tree_state *const tree = prepare(arena, context, fd);
 
     tree->members.without_root = false;
     return tree;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    struct tree *const tree = (struct tree *)tap->state; /* it is ours, and not yet in use */
+    struct tree_state *const tree =
+        (struct tree_state *)value->shared; /* it is ours, and not yet in use */
 
-    (void)setting;
-    tree->with_switches |= tap->quantity->code == USAGE_SWITCHES;
-    tap->rounding = *tap->quantity->unit ? ROUNDING_NS : 0;
+    (void)context;
+    tree->with_switches |= value->quantity->code == USAGE_SWITCHES;
+    value->rounding = *value->quantity->unit ? ROUNDING_NS : 0;
     return availability_present;
 }
 
-static bool has_fallen(const struct tree *tree)
+static bool has_fallen(const struct tree_state *tree)
 {
     return tree->now.totals[USAGE_TIME_NS] + ROUNDING_NS < tree->before.totals[USAGE_TIME_NS] ||
            tree->now.totals[USAGE_FAULTS] < tree->before.totals[USAGE_FAULTS];
 }
 
 /* A fork makes the parent fault, so that shows even children that lived between two reads. */
-static bool loses_children(const struct tree *tree)
+static bool loses_children(const struct tree_state *tree)
 {
-    const struct census *const now = &tree->now, *const before = &tree->before;
+    const struct process_usage *const now = &tree->now, *const before = &tree->before;
 
-    return before->found && (now->careless_faults || before->careless_faults) &&
+    return before->found && (now->autoreap_faults || before->autoreap_faults) &&
            (now->process_id_sum != before->process_id_sum ||
-            (now->careless_faults != before->careless_faults &&
+            (now->autoreap_faults != before->autoreap_faults &&
              now->newest_pid != before->newest_pid));
 }
 
-static enum tap_result refresh(void *state)
+static enum polled_result refresh(void *shared)
 {
-    struct tree *const tree = state;
+    struct tree_state *const tree = shared;
 
     tree->before = tree->now;
-    tree->now = census_take(&tree->members, tree->with_switches);
+    tree->now = process_usage_read(&tree->members, tree->with_switches);
     /* A child that was reaped during the walk is in neither place, and would later count twice. */
     if (has_fallen(tree))
-        tree->now = census_take(&tree->members, tree->with_switches);
-    if (tree->before.found && tree->now.stranger_id_sum != tree->before.stranger_id_sum)
-        tree->spoilt_reads = 2;
-    else if (tree->spoilt_reads)
-        tree->spoilt_reads--;
+        tree->now = process_usage_read(&tree->members, tree->with_switches);
+    if (tree->before.found && tree->now.earlier_child_id_sum != tree->before.earlier_child_id_sum)
+        tree->invalid_reads = 2;
+    else if (tree->invalid_reads)
+        tree->invalid_reads--;
     tree->has_lost_children |= loses_children(tree);
-    return tree->now.found ? TAP_VALUE : TAP_NOTHING;
+    return tree->now.found ? POLLED_OK : POLLED_FAILED;
 }
 
-static enum tap_result judge_switches(const struct tree *tree)
+static enum polled_result classify_switches(const struct tree_state *tree)
 {
-    const struct census *const now = &tree->now, *const before = &tree->before;
+    const struct process_usage *const now = &tree->now, *const before = &tree->before;
 
     if (!now->lacks_switches && !tree->has_lost_children)
-        return TAP_COMPLETE;
+        return POLLED_COMPLETE;
     if (now->has_ended) /* so only its last moments are missing */
-        return TAP_RESTART;
+        return POLLED_RESTARTED;
     return before->found && (now->ended_least_ns > before->ended_most_ns ||
                              now->reaped_faults != before->reaped_faults ||
                              now->totals[USAGE_SWITCHES] < before->totals[USAGE_SWITCHES])
-               ? TAP_BLIND
-               : TAP_VALUE;
+               ? POLLED_BLIND
+               : POLLED_OK;
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    const struct tree *const tree = state;
+    const struct tree_state *const tree = shared;
 
-    *value = tree->now.totals[tap->quantity->code];
+    *raw = tree->now.totals[value->quantity->code];
     if (loses_children(tree))
-        return TAP_BLIND;
-    if (tree->spoilt_reads)
-        return TAP_RESTART;
-    if (tap->quantity->code == USAGE_SWITCHES)
-        return judge_switches(tree);
-    return has_fallen(tree) ? TAP_RESTART : TAP_VALUE;
+        return POLLED_BLIND;
+    if (tree->invalid_reads)
+        return POLLED_RESTARTED;
+    if (value->quantity->code == USAGE_SWITCHES)
+        return classify_switches(tree);
+    return has_fallen(tree) ? POLLED_RESTARTED : POLLED_OK;
 }
 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = refresh,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = "/proc does not show the process",
 };
 
@@ -136,15 +138,15 @@ const struct source process_source = {
     "/proc/PID",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    .longest_period_ns = MORTAL_LONGEST_PERIOD_NS,
+    .longest_period_ns = TASK_LONGEST_PERIOD_NS,
     POLLED_BY(poller),
 };
 
 static const struct poller workload_poller = {
     .prepare = prepare_workload,
     .refresh = refresh,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = "there is no command or process",
 };
 

@@ -12,12 +12,12 @@ enum usage {
     USAGE_COUNT
 };
 
-struct census {
+struct process_usage {
     bool with_switches; /* they cost two files for each thread */
     bool found, has_ended;
     uint64_t totals[USAGE_COUNT];
     uint64_t process_id_sum;
-    uint64_t stranger_id_sum; /* see process_each_in_tree */
+    uint64_t earlier_child_id_sum; /* see process_each_in_tree */
 
     /* /proc has no context switches of threads and children that have ended. These tell of such. */
     uint64_t ended_least_ns, ended_most_ns; /* the CPU time of the threads lies between these */
@@ -25,9 +25,9 @@ struct census {
     bool lacks_switches;
 
     /* Of processes that ignore SIGCHLD, whose children leave nothing behind. */
-    uint64_t careless_faults;
+    uint64_t autoreap_faults;
     uint64_t newest_pid; /* of the whole machine, if there is such a process */
 };
 
 /* Does not allocate. */
-struct census census_take(const struct process_tree *tree, bool with_switches);
+struct process_usage process_usage_read(const struct process_tree *tree, bool with_switches);

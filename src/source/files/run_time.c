@@ -95,18 +95,18 @@ static void parse_schedstat(struct run_time *run_time, char *rest)
     }
 }
 
-enum tap_result run_time_refresh(struct run_time *run_time)
+enum polled_result run_time_refresh(struct run_time *run_time)
 {
     for (uint32_t cpu = 0; cpu < run_time->machine->cpu_limit; cpu++)
         run_time->cpus[cpu].has_run_time = false;
     run_time->file.fd = open_account(run_time);
     if (run_time->file.fd < 0)
-        return TAP_NOTHING;
+        return POLLED_FAILED;
 
-    const enum tap_result result = polled_file_refresh(&run_time->file);
+    const enum polled_result result = polled_file_refresh(&run_time->file);
 
     close(run_time->file.fd);
-    if (result == TAP_VALUE)
+    if (result == POLLED_OK)
         (run_time->has_cpuacct ? parse_cpuacct : parse_schedstat)(run_time, run_time->file.text);
     return result;
 }

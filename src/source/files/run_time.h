@@ -29,7 +29,7 @@ bool run_time_is_exact(const struct run_time *run_time);
 void run_time_take_over(struct run_time *run_time, const struct run_time *previous);
 
 /* Reads the scheduler's account. Returns TAP_LOST if its file has outgrown the buffer. */
-enum tap_result run_time_refresh(struct run_time *run_time);
+enum polled_result run_time_refresh(struct run_time *run_time);
 
 /* Call it for each CPU after each refresh. Returns the running total to add to its busy time. */
 int64_t run_time_correction_ns(struct run_time *run_time, uint32_t cpu, struct sampled_times now);

@@ -6,9 +6,9 @@ static const struct quantity quantities[] = {
      .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "pgfault"},
 };
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
-    (void)setting;
+    (void)context;
     *fd = sysfs_open("/proc/vmstat");
     return polled_fields_new(arena, *fd);
 }
@@ -16,7 +16,7 @@ static void *prepare(struct arena *arena, const struct source_context *setting, 
 static const struct poller poller = {
     .prepare = prepare,
     .refresh = polled_file_refresh,
-    .read = tap_read_field,
+    .read = polled_read_field,
     .unreadable = "/proc/vmstat does not tell it",
 };
 

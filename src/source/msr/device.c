@@ -12,58 +12,59 @@ static bool applies(const struct msr *msr, const struct machine *machine)
            (!msr->models || machine_is_intel_model(machine, msr->models));
 }
 
-struct availability msr_open(const struct source_context *setting, struct tap *tap)
+struct availability msr_open(const struct source_context *context, struct polled_value *value)
 {
-    const struct msr *msr = tap->quantity->detail;
+    const struct msr *msr = value->quantity->detail;
     char path[32];
 
     if (sysroot_is_set())
         return availability_unsupported(SYSROOT_OPENS_NOTHING);
-    for (; !applies(msr, setting->machine); msr++)
+    for (; !applies(msr, context->machine); msr++)
         if (!msr->address)
             return availability_unsupported("this CPU has no register for it");
-    tap->detail = msr;
-    snprintf(path, sizeof(path), "/dev/cpu/%u/msr", tap->cpu);
-    tap->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (tap->fd < 0 && !is_refusal(errno) && !setting->machine->virtual_machine)
+    value->detail = msr;
+    snprintf(path, sizeof(path), "/dev/cpu/%u/msr", value->cpu);
+    value->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (value->fd < 0 && !is_refusal(errno) && !context->machine->virtual_machine)
         return (struct availability){ABSENT_UNSUPPORTED, "there is no /dev/cpu/N/msr",
                                      REMEDY_COMMAND("sudo modprobe msr")};
-    return tap_check_open(tap, "this virtual machine has no /dev/cpu/N/msr",
-                          "/dev/cpu/N/msr needs root");
+    return polled_check_open(value, "this virtual machine has no /dev/cpu/N/msr",
+                             "/dev/cpu/N/msr needs root");
 }
 
-static enum tap_result read_address(const struct tap *tap, uint32_t address, uint64_t *value)
+static enum polled_result read_address(const struct polled_value *value, uint32_t address,
+                                       uint64_t *raw)
 {
-    if (pread(tap->fd, value, sizeof(*value), (off_t)address) == sizeof(*value))
-        return TAP_VALUE;
-    return errno == ENXIO ? TAP_LOST : TAP_NOTHING;
+    if (pread(value->fd, raw, sizeof(*raw), (off_t)address) == sizeof(*raw))
+        return POLLED_OK;
+    return errno == ENXIO ? POLLED_LOST : POLLED_FAILED;
 }
 
-enum tap_result msr_read(const struct tap *tap, uint64_t *value)
+enum polled_result msr_read(const struct polled_value *value, uint64_t *raw)
 {
-    return read_address(tap, ((const struct msr *)tap->detail)->address, value);
+    return read_address(value, ((const struct msr *)value->detail)->address, raw);
 }
 
-uint64_t msr_value(const struct tap *tap, uint32_t address)
+uint64_t msr_value(const struct polled_value *value, uint32_t address)
 {
-    uint64_t value;
+    uint64_t raw;
 
-    return read_address(tap, address, &value) == TAP_VALUE ? value : 0;
+    return read_address(value, address, &raw) == POLLED_OK ? raw : 0;
 }
 
-uint64_t msr_tjmax(const struct tap *tap)
+uint64_t msr_tjmax(const struct polled_value *value)
 {
     enum {
         MSR_TEMPERATURE_TARGET = 0x1a2
     };
 
-    return msr_value(tap, MSR_TEMPERATURE_TARGET) >> 16 & 0xff;
+    return msr_value(value, MSR_TEMPERATURE_TARGET) >> 16 & 0xff;
 }
 
-enum tap_result msr_decode_temperature(uint64_t status, uint64_t tjmax, uint64_t *degrees)
+enum polled_result msr_decode_temperature(uint64_t status, uint64_t tjmax, uint64_t *degrees)
 {
     const uint64_t below_tjmax = status >> 16 & 0x7f;
 
     *degrees = tjmax - below_tjmax;
-    return below_tjmax <= tjmax ? TAP_VALUE : TAP_NOTHING;
+    return below_tjmax <= tjmax ? POLLED_OK : POLLED_FAILED;
 }

@@ -26,12 +26,12 @@ struct msr {
 #define BIT(number) (UINT64_C(1) << (number))
 
 /* Opens the tap's device, and makes its register the tap's detail. */
-struct availability msr_open(const struct source_context *setting, struct tap *tap);
-enum tap_result msr_read(const struct tap *tap, uint64_t *value);
+struct availability msr_open(const struct source_context *context, struct polled_value *value);
+enum polled_result msr_read(const struct polled_value *value, uint64_t *raw);
 
 /* 0 if the register is absent. A hypervisor gives 0 too for those that it only pretends to have. */
-uint64_t msr_value(const struct tap *tap, uint32_t address);
+uint64_t msr_value(const struct polled_value *value, uint32_t address);
 
 /* The temperature that readouts count down from; 0 if it is not known. */
-uint64_t msr_tjmax(const struct tap *tap);
-enum tap_result msr_decode_temperature(uint64_t status, uint64_t tjmax, uint64_t *degrees);
+uint64_t msr_tjmax(const struct polled_value *value);
+enum polled_result msr_decode_temperature(uint64_t status, uint64_t tjmax, uint64_t *degrees);

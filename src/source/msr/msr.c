@@ -78,9 +78,9 @@ static const struct quantity quantities[] = {
                INTEL(0x64f, BIT(10) | BIT(11), LATER_CLIENTS))},
 };
 
-static uint64_t ratio_of(uint64_t value)
+static uint64_t ratio_of(uint64_t raw)
 {
-    return value >> 8 & 0xff;
+    return raw >> 8 & 0xff;
 }
 
 /* A ratio counts steps of 100 MHz, except on Nehalem, Westmere and the early Atoms. */
@@ -91,68 +91,69 @@ static bool ratio_is_100_mhz(const struct machine *machine)
 }
 
 /* Whether the register is more than a hypervisor's constant 0. */
-static bool is_real(const struct source_context *setting, const struct tap *tap,
+static bool is_real(const struct source_context *context, const struct polled_value *value,
                     const struct msr *msr)
 {
-    switch ((enum decoding)tap->quantity->code) {
+    switch ((enum decoding)value->quantity->code) {
     case EVENTS_32:
     case RESIDENCY:
     case FLAG:
-        return msr_value(tap, MSR_APERF); /* they may rightly be 0 themselves */
+        return msr_value(value, MSR_APERF); /* they may rightly be 0 themselves */
     case TEMPERATURE:
-        return tap->constant && msr_value(tap, msr->address);
+        return value->constant && msr_value(value, msr->address);
     case REQUESTED_RATIO:
         /* With HWP the hardware picks its own clock and ignores the register. */
-        return !(msr_value(tap, MSR_PM_ENABLE) & 1) && ratio_is_100_mhz(setting->machine) &&
-               ratio_of(msr_value(tap, msr->address));
+        return !(msr_value(value, MSR_PM_ENABLE) & 1) && ratio_is_100_mhz(context->machine) &&
+               ratio_of(msr_value(value, msr->address));
     default:
-        return msr_value(tap, msr->address);
+        return msr_value(value, msr->address);
     }
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const enum decoding decoding = (enum decoding)tap->quantity->code;
-    const struct availability availability = msr_open(setting, tap);
+    const enum decoding decoding = (enum decoding)value->quantity->code;
+    const struct availability availability = msr_open(context, value);
 
     if (availability.absence)
         return availability;
-    tap->modulus = decoding == EVENTS_32 ? WRAP_32_BITS : 0;
-    tap->constant = decoding == TEMPERATURE ? msr_tjmax(tap) : 0;
-    tap->is_flag = decoding == FLAG;
-    return is_real(setting, tap, tap->detail) ? availability
-                                              : availability_unsupported(MSR_UNREADABLE);
+    value->modulus = decoding == EVENTS_32 ? WRAP_32_BITS : 0;
+    value->constant = decoding == TEMPERATURE ? msr_tjmax(value) : 0;
+    value->is_flag = decoding == FLAG;
+    return is_real(context, value, value->detail) ? availability
+                                                  : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    const enum tap_result result = msr_read(tap, value);
+    const enum polled_result result = msr_read(value, raw);
 
-    (void)state;
-    if (result != TAP_VALUE)
+    (void)shared;
+    if (result != POLLED_OK)
         return result;
-    switch ((enum decoding)tap->quantity->code) {
+    switch ((enum decoding)value->quantity->code) {
     case EVENTS_32:
-        *value %= WRAP_32_BITS;
+        *raw %= WRAP_32_BITS;
         break;
     case TEMPERATURE:
-        return msr_decode_temperature(*value, tap->constant, value);
+        return msr_decode_temperature(*raw, value->constant, raw);
     case FLAG:
-        *value &= ((const struct msr *)tap->detail)->code;
+        *raw &= ((const struct msr *)value->detail)->code;
         break;
     case REQUESTED_RATIO:
-        *value = ratio_of(*value);
+        *raw = ratio_of(*raw);
         break;
     default:
         break;
     }
-    return TAP_VALUE;
+    return POLLED_OK;
 }
 
 static const struct poller poller = {
     .interrupts = true,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = MSR_UNREADABLE,
 };
 

@@ -37,16 +37,17 @@ static const struct quantity quantities[] = {
             INTEL(0x64d))},
 };
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const struct availability availability = msr_open(setting, tap);
-    const struct msr *const msr = tap->detail;
+    const struct availability availability = msr_open(context, value);
+    const struct msr *const msr = value->detail;
 
     if (availability.absence)
         return availability;
 
     const uint64_t units =
-        msr_value(tap, msr->vendor == VENDOR_AMD ? AMD_UNIT_REGISTER : INTEL_UNIT_REGISTER);
+        msr_value(value, msr->vendor == VENDOR_AMD ? AMD_UNIT_REGISTER : INTEL_UNIT_REGISTER);
     const int exponent = (int)(units >> 8 & 0x1f);
     const double unit_j[] = {
         [UNIT_AS_STATED] = ldexp(1, -exponent),
@@ -55,25 +56,25 @@ static struct availability open_tap(const struct source_context *setting, struct
         [UNIT_STATED_IN_MICROJOULES] = ldexp(1e-6, exponent),
     };
 
-    tap->scale = unit_j[msr->code];
-    tap->modulus = WRAP_32_BITS;
-    return units && msr_value(tap, msr->address) ? availability
-                                                 : availability_unsupported(MSR_UNREADABLE);
+    value->scale = unit_j[msr->code];
+    value->modulus = WRAP_32_BITS;
+    return units && msr_value(value, msr->address) ? availability
+                                                   : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    const enum tap_result result = msr_read(tap, value);
+    const enum polled_result result = msr_read(value, raw);
 
-    (void)state;
-    *value %= WRAP_32_BITS;
+    (void)shared;
+    *raw %= WRAP_32_BITS;
     return result;
 }
 
 static const struct poller poller = {
     .interrupts = true,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = MSR_UNREADABLE,
 };
 

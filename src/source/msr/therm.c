@@ -18,64 +18,65 @@ static const struct quantity quantities[] = {
 
 struct readout {
     bool fresh;
-    enum tap_result result;
+    enum polled_result result;
     uint64_t bits;
 };
 
-struct statuses {
+struct readouts {
     uint32_t cpu_limit;
     struct readout *of_cpu;
 };
 
-static void *prepare(struct arena *arena, const struct source_context *setting, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
 {
-    const uint32_t cpu_limit = setting->machine->cpu_limit;
-    const struct statuses statuses = {cpu_limit, ARENA_NEW(arena, struct readout, cpu_limit)};
+    const uint32_t cpu_limit = context->machine->cpu_limit;
+    const struct readouts statuses = {cpu_limit, ARENA_NEW(arena, struct readout, cpu_limit)};
 
     *fd = -1;
     return ARENA_COPY(arena, &statuses, 1);
 }
 
-static enum tap_result refresh(void *state)
+static enum polled_result refresh(void *shared)
 {
-    const struct statuses *const statuses = state;
+    const struct readouts *const statuses = shared;
 
     memset(statuses->of_cpu, 0, statuses->cpu_limit * sizeof(struct readout));
-    return TAP_VALUE;
+    return POLLED_OK;
 }
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    const struct availability availability = msr_open(setting, tap);
+    const struct availability availability = msr_open(context, value);
 
     if (availability.absence)
         return availability;
-    tap->constant = msr_tjmax(tap);
-    tap->is_flag = tap->quantity->code;
-    return tap->constant ? availability : availability_unsupported(MSR_UNREADABLE);
+    value->constant = msr_tjmax(value);
+    value->is_flag = value->quantity->code;
+    return value->constant ? availability : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    struct readout *const status = &((struct statuses *)state)->of_cpu[tap->cpu];
+    struct readout *const status = &((struct readouts *)shared)->of_cpu[value->cpu];
 
     if (!status->fresh)
-        status->result = msr_read(tap, &status->bits);
+        status->result = msr_read(value, &status->bits);
     status->fresh = true;
-    if (status->result != TAP_VALUE)
+    if (status->result != POLLED_OK)
         return status->result;
     if (!(status->bits & READOUT_IS_VALID))
-        return TAP_NOTHING;
-    *value = status->bits & tap->quantity->code;
-    return tap->is_flag ? TAP_VALUE : msr_decode_temperature(status->bits, tap->constant, value);
+        return POLLED_FAILED;
+    *raw = status->bits & value->quantity->code;
+    return value->is_flag ? POLLED_OK : msr_decode_temperature(status->bits, value->constant, raw);
 }
 
 static const struct poller poller = {
     .interrupts = true,
     .prepare = prepare,
     .refresh = refresh,
-    .open = open_tap,
-    .read = read_tap,
+    .open = open_value,
+    .read = read_value,
     .unreadable = MSR_UNREADABLE,
 };
 

@@ -27,23 +27,24 @@ static bool has_invariant_tsc(void)
 #define __rdtsc() 0
 #endif
 
-static struct availability open_tap(const struct source_context *setting, struct tap *tap)
+static struct availability open_value(const struct source_context *context,
+                                      struct polled_value *value)
 {
-    (void)setting;
-    (void)tap;
+    (void)context;
+    (void)value;
     if (sysroot_is_set() || !has_invariant_tsc())
         return availability_unsupported("the CPU has no invariant time-stamp counter");
     return availability_present;
 }
 
-static enum tap_result read_tap(void *state, const struct tap *tap, uint64_t *value)
+static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
 {
-    (void)state;
-    (void)tap;
-    *value = __rdtsc();
-    return TAP_VALUE;
+    (void)shared;
+    (void)value;
+    *raw = __rdtsc();
+    return POLLED_OK;
 }
 
-static const struct poller poller = {.open = open_tap, .read = read_tap};
+static const struct poller poller = {.open = open_value, .read = read_value};
 
 const struct source tsc_source = {"rdtsc", QUANTITIES(quantities), POLLED_BY(poller)};

@@ -36,7 +36,7 @@ struct elapsed {
 struct open_group {
     struct open_member *members;
     size_t count;
-    bool takes_turns, dithers;
+    bool multiplexed, dithers;
     struct perf_values *last, *latest;
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns;
@@ -52,8 +52,8 @@ struct open_event {
 };
 
 /* The groups of one thread or box. Of a thread's, the first is the clock of the others. */
-struct open_site {
-    struct perf_site place;
+struct open_location {
+    struct perf_location where;
     struct open_group *groups;
     size_t group_count;
     bool keeps_time;
@@ -65,54 +65,55 @@ struct open_site {
     size_t event_count;
 };
 
-static bool is_always_enabled(const struct open_site *site)
+static bool is_always_enabled(const struct open_location *location)
 {
-    return !site->place.inherit && !site->place.cgroup;
+    return !location->where.inherit && !location->where.cgroup;
 }
 
-struct station *station_new(void)
+struct counter_set *counter_set_new(void)
 {
-    struct station *const station = must_have(calloc(1, sizeof(*station)));
+    struct counter_set *const set = must_have(calloc(1, sizeof(*set)));
 
-    station->users = 1;
-    return station;
+    set->users = 1;
+    return set;
 }
 
-static void close_site(const struct open_site *site)
+static void close_location(const struct open_location *location)
 {
     const int cause = errno;
 
-    for (size_t i = site->group_count; i-- > 0;)
-        for (size_t j = 0; j < site->groups[i].count; j++)
-            close(site->groups[i].members[j].fd);
+    for (size_t i = location->group_count; i-- > 0;)
+        for (size_t j = 0; j < location->groups[i].count; j++)
+            close(location->groups[i].members[j].fd);
     errno = cause;
 }
 
-void station_release(struct station *station)
+void counter_set_release(struct counter_set *set)
 {
-    if (--station->users)
+    if (--set->users)
         return;
-    for (size_t i = station->site_count; i-- > 0;)
-        close_site(&station->sites[i]);
-    arena_free(&station->arena);
-    free(station);
+    for (size_t i = set->location_count; i-- > 0;)
+        close_location(&set->locations[i]);
+    arena_free(&set->arena);
+    free(set);
 }
 
-static bool open_group(struct arena *arena, struct open_site *site, const struct lineup *lineup,
-                       enum mode mode)
+static bool open_group(struct arena *arena, struct open_location *location,
+                       const struct perf_group *packed, enum mode mode)
 {
-    struct open_group *const group = &site->groups[site->group_count++];
+    struct open_group *const group = &location->groups[location->group_count++];
 
     *group = (struct open_group){
-        .members = ARENA_NEW(arena, struct open_member, lineup->count),
-        .takes_turns = lineup->takes_turns,
-        .dithers = lineup->dithers,
-        .last = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
-        .latest = arena_alloc(arena, PERF_VALUES_BYTES(lineup->count), 1),
+        .members = ARENA_NEW(arena, struct open_member, packed->count),
+        .multiplexed = packed->multiplexed,
+        .dithers = packed->dithers,
+        .last = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
+        .latest = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
     };
-    for (const struct member *member = lineup->members; group->count < lineup->count; member++) {
+    for (const struct perf_member *member = packed->members; group->count < packed->count;
+         member++) {
         const struct pmu *const pmu = member->encoding->pmus[0];
-        const int fd = perf_open(member->encoding, mode, &site->place,
+        const int fd = perf_open(member->encoding, mode, &location->where,
                                  group->count ? group->members[0].fd : -1);
 
         if (fd < 0)
@@ -128,61 +129,61 @@ static bool open_group(struct arena *arena, struct open_site *site, const struct
     return true;
 }
 
-bool station_add(struct station *station, const struct lineup_list *lineups, enum mode mode,
-                 const struct perf_site *place, uint32_t cpu)
+bool counter_set_add(struct counter_set *set, const struct perf_group_list *groups, enum mode mode,
+                     const struct perf_location *where, uint32_t cpu)
 {
-    struct arena *const arena = &station->arena;
-    struct open_site site = {
-        .place = *place,
-        .groups = ARENA_NEW(arena, struct open_group, lineups->count),
-        .keeps_time = station->site_count == 0,
-        .scaled = lineups->events,
-        .events = ARENA_NEW(arena, struct open_event, lineups->event_count),
-        .estimates = ARENA_NEW(arena, struct estimate, lineups->event_count),
-        .event_count = lineups->event_count,
+    struct arena *const arena = &set->arena;
+    struct open_location location = {
+        .where = *where,
+        .groups = ARENA_NEW(arena, struct open_group, groups->count),
+        .keeps_time = set->location_count == 0,
+        .scaled = groups->events,
+        .events = ARENA_NEW(arena, struct open_event, groups->event_count),
+        .estimates = ARENA_NEW(arena, struct estimate, groups->event_count),
+        .event_count = groups->event_count,
     };
 
-    for (size_t i = 0; i < site.event_count; i++) {
-        const struct request *const request = site.scaled[i].request;
+    for (size_t i = 0; i < location.event_count; i++) {
+        const struct request *const request = location.scaled[i].request;
 
-        site.events[i].reading = request ? request->channel.reading_of_cpu[cpu] : NO_READING;
+        location.events[i].reading = request ? request->channel.reading_of_cpu[cpu] : NO_READING;
     }
-    for (size_t i = 0; i < lineups->count; i++) {
-        if (!open_group(arena, &site, &lineups->lineups[i], mode)) {
-            close_site(&site);
+    for (size_t i = 0; i < groups->count; i++) {
+        if (!open_group(arena, &location, &groups->groups[i], mode)) {
+            close_location(&location);
             return false;
         }
     }
-    station->dithers = site.groups[site.group_count - 1].dithers;
-    *ARENA_PUSH(arena, station->sites, station->site_count) = site;
+    set->dithers = location.groups[location.group_count - 1].dithers;
+    *ARENA_PUSH(arena, set->locations, set->location_count) = location;
     return true;
 }
 
 /* A clock is enabled after its groups and read before them, so it never outruns one that fits. */
-void station_start(struct station *station)
+void counter_set_start(struct counter_set *set)
 {
-    for (const struct open_site *site = station->sites; site < station->sites + station->site_count;
-         site++) {
-        for (size_t i = site->group_count; i-- > 0;) {
-            if (!site->place.on_exec)
-                ioctl(site->groups[i].members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
-            site->groups[i].last_ns = clock_now_ns();
+    for (const struct open_location *location = set->locations;
+         location < set->locations + set->location_count; location++) {
+        for (size_t i = location->group_count; i-- > 0;) {
+            if (!location->where.on_exec)
+                ioctl(location->groups[i].members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
+            location->groups[i].last_ns = clock_now_ns();
         }
     }
 }
 
-void station_stop(const struct station *station)
+void counter_set_stop(const struct counter_set *set)
 {
-    for (size_t i = 0; i < station->site_count; i++)
-        for (size_t j = 0; j < station->sites[i].group_count; j++)
-            ioctl(station->sites[i].groups[j].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
+    for (size_t i = 0; i < set->location_count; i++)
+        for (size_t j = 0; j < set->locations[i].group_count; j++)
+            ioctl(set->locations[i].groups[j].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void station_dither(const struct station *station, bool on)
+void counter_set_dither(const struct counter_set *set, bool on)
 {
-    for (const struct open_site *site = station->sites;
-         station->dithers && site < station->sites + station->site_count; site++)
-        ioctl(site->groups[site->group_count - 1].members[0].fd,
+    for (const struct open_location *location = set->locations;
+         set->dithers && location < set->locations + set->location_count; location++)
+        ioctl(location->groups[location->group_count - 1].members[0].fd,
               on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -190,19 +191,21 @@ void station_dither(const struct station *station, bool on)
 static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
 {
     const uint64_t missed_ns = (uint64_t)MAX(group->owed_ns - (int64_t)running_ns, 0);
-    const bool is_skew = !group->takes_turns && running_ns > 0 &&
+    const bool is_skew = !group->multiplexed && running_ns > 0 &&
                          missed_ns < MAX(SWITCH_SKEW_NS, running_ns / SWITCH_SKEW_SHARE);
 
     group->owed_ns = MIN(group->owed_ns - (int64_t)running_ns, 0);
     return running_ns + (is_skew ? 0 : missed_ns);
 }
 
-static bool is_valid(const struct open_group *group, size_t index, const struct read_context *pass)
+static bool is_valid(const struct open_group *group, size_t index,
+                     const struct read_context *context)
 {
     const struct open_member *const member = &group->members[index];
     const uint64_t value = group->latest->values[index], before = group->last->values[index];
     /* The kernel takes the difference of two reads of a register, even if it has started again. */
-    const bool restarted = member->free_running && (pass->resumed || (int64_t)(value - before) < 0);
+    const bool restarted =
+        member->free_running && (context->resumed || (int64_t)(value - before) < 0);
 
     return !restarted && (value || !member->must_move);
 }
@@ -219,28 +222,28 @@ static uint64_t catch_up(uint64_t *event_ns, uint64_t group_ns)
     return gain_ns;
 }
 
-static void add_turns(struct open_site *site, const struct open_group *group,
-                      const struct read_context *pass, uint64_t running_ns)
+static void add_raw_counts(struct open_location *location, const struct open_group *group,
+                           const struct read_context *context, uint64_t running_ns)
 {
     for (size_t i = 0; i < group->count; i++)
-        site->events[group->members[i].event].gain =
+        location->events[group->members[i].event].gain =
             group->latest->values[i] - group->last->values[i];
     for (size_t i = 0; i < group->count; i++) {
         const size_t index = group->members[i].event;
-        const struct scaled_event *const scaled = &site->scaled[index];
-        struct open_event *const event = &site->events[index];
-        struct estimate *const estimate = &site->estimates[index];
+        const struct scaled_event *const scaled = &location->scaled[index];
+        struct open_event *const event = &location->events[index];
+        struct estimate *const estimate = &location->estimates[index];
 
         event->watched_ns += catch_up(&event->elapsed.watched_ns, group->elapsed.watched_ns);
         estimate->enabled_ns += catch_up(&event->elapsed.enabled_ns, group->elapsed.enabled_ns);
         if (scaled->encoding->snapshot) {
-            estimate->now = (struct turns){group->latest->values[i], .running_ns = running_ns};
-        } else if (is_valid(group, i, pass)) {
+            estimate->now = (struct raw_count){group->latest->values[i], .running_ns = running_ns};
+        } else if (is_valid(group, i, context)) {
             estimate->now.count += event->gain;
             estimate->now.running_ns += running_ns;
             for (enum scaling by = 0; by < SCALING_COUNT; by++)
                 if (scaled->scaled_by[by] != NO_EVENT)
-                    estimate->now.beside[by] += site->events[scaled->scaled_by[by]].gain;
+                    estimate->now.basis_counts[by] += location->events[scaled->scaled_by[by]].gain;
         }
     }
 }
@@ -275,8 +278,8 @@ static bool read_values(const struct open_group *group, bool *dissolved)
 }
 
 /* False if the group has been dissolved. `running_ns` is what it gained. */
-static bool read_group(struct open_site *site, struct open_group *group, struct read_context *pass,
-                       uint64_t *running_ns)
+static bool read_group(struct open_location *location, struct open_group *group,
+                       struct read_context *context, uint64_t *running_ns)
 {
     bool dissolved = false;
     const bool has_values = read_values(group, &dissolved);
@@ -289,18 +292,18 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
         group->unwatched_ns = now_ns - MIN(group->last_ns + times.enabled_ns, now_ns);
     if (!has_values)
         return !dissolved;
-    if (is_always_enabled(site) && times.enabled_ns == 0)
+    if (is_always_enabled(location) && times.enabled_ns == 0)
         return !dissolved && group->unwatched_ns < FROZEN_NS;
     times.running_ns = *running_ns = group->latest->running_ns - group->last->running_ns;
-    times.watched_ns = is_always_enabled(site) ? times.enabled_ns : now_ns - group->last_ns;
-    if (site->place.inherit)
+    times.watched_ns = is_always_enabled(location) ? times.enabled_ns : now_ns - group->last_ns;
+    if (location->where.inherit)
         times.enabled_ns =
-            group == site->groups ? *running_ns : enabled_by_clock(group, *running_ns);
+            group == location->groups ? *running_ns : enabled_by_clock(group, *running_ns);
     group->elapsed.enabled_ns += times.enabled_ns;
     group->elapsed.watched_ns += times.watched_ns;
-    add_turns(site, group, pass, times.running_ns);
+    add_raw_counts(location, group, context, times.running_ns);
     group->starved_ns = *running_ns ? 0 : group->starved_ns + times.enabled_ns;
-    pass->starved |= group->count > 1 && !group->dithers && group->starved_ns >= STARVED_NS;
+    context->starved |= group->count > 1 && !group->dithers && group->starved_ns >= STARVED_NS;
 
     struct perf_values *const spare = group->last;
 
@@ -311,59 +314,61 @@ static bool read_group(struct open_site *site, struct open_group *group, struct 
 }
 
 /* A CPU that is back already will seem never to have left, so the time since is an estimate. */
-static void note_unwatched_time(struct open_site *site, const struct open_group *group)
+static void note_unwatched_time(struct open_location *location, const struct open_group *group)
 {
-    if (!is_always_enabled(site) || group->dithers || !cpu_online_stamp((uint32_t)site->place.cpu))
+    if (!is_always_enabled(location) || group->dithers ||
+        !cpu_online_stamp((uint32_t)location->where.cpu))
         return;
     for (size_t i = 0; i < group->count; i++)
-        site->events[group->members[i].event].unwatched_ns = group->unwatched_ns;
+        location->events[group->members[i].event].unwatched_ns = group->unwatched_ns;
 }
 
-static void add_to_totals(struct open_site *site, struct read_context *pass)
+static void add_to_totals(struct open_location *location, struct read_context *context)
 {
-    for (size_t i = 0; i < site->event_count; i++) {
-        struct open_event *const event = &site->events[i];
-        const struct turns turns = site->estimates[i].now;
-        const struct reading gain = estimate_finish(site->estimates, site->scaled, i);
+    for (size_t i = 0; i < location->event_count; i++) {
+        struct open_event *const event = &location->events[i];
+        const struct raw_count raw = location->estimates[i].now;
+        const struct reading gain = estimate_finish(location->estimates, location->scaled, i);
 
         if (event->reading != NO_READING) {
-            struct reading *const total = &pass->totals[event->reading];
+            struct reading *const total = &context->totals[event->reading];
 
-            if (site->scaled[i].encoding->snapshot)
-                reading_add_level(total, turns.count, turns.running_ns);
+            if (location->scaled[i].encoding->snapshot)
+                reading_add_level(total, raw.count, raw.running_ns);
             else
                 reading_accumulate(total, &gain);
             total->enabled_ns += event->unwatched_ns;
-            total->watched_ns += site->keeps_time ? event->watched_ns + event->unwatched_ns : 0;
+            total->watched_ns += location->keeps_time ? event->watched_ns + event->unwatched_ns : 0;
         }
         event->watched_ns = event->unwatched_ns = 0;
     }
 }
 
-static void read_site(struct station *station, struct open_site *site, struct read_context *pass)
+static void read_location(struct counter_set *set, struct open_location *location,
+                          struct read_context *context)
 {
     uint64_t clock_ns = 0;
 
-    for (size_t i = 0; i < site->group_count; i++) {
-        struct open_group *const group = &site->groups[i];
+    for (size_t i = 0; i < location->group_count; i++) {
+        struct open_group *const group = &location->groups[i];
         uint64_t running_ns;
 
         group->owed_ns += (int64_t)clock_ns;
-        if (!read_group(site, group, pass, &running_ns) || station->broken) {
-            note_unwatched_time(site, group);
-            station->broken = true;
-            pass->lost = true;
+        if (!read_group(location, group, context, &running_ns) || set->broken) {
+            note_unwatched_time(location, group);
+            set->broken = true;
+            context->lost = true;
         }
-        if (site->place.inherit && i == 0)
+        if (location->where.inherit && i == 0)
             clock_ns = running_ns;
     }
-    add_to_totals(site, pass);
+    add_to_totals(location, context);
 }
 
-void station_read(struct station *station, struct read_context *pass)
+void counter_set_read(struct counter_set *set, struct read_context *context)
 {
-    const bool was_broken = station->broken;
+    const bool was_broken = set->broken;
 
-    for (size_t i = 0; i < station->site_count && !was_broken; i++)
-        read_site(station, &station->sites[i], pass);
+    for (size_t i = 0; i < set->location_count && !was_broken; i++)
+        read_location(set, &set->locations[i], context);
 }

@@ -4,30 +4,31 @@
 
 #include "perf.h"
 
-#define SHORTEST_TURN_NS (NS_PER_MS / 2)
+#define SHORTEST_SLICE_NS (NS_PER_MS / 2)
 
 /* A ratio to a rare partner would be mostly chance. */
-static const uint64_t fewest_counts[SCALING_COUNT] = {[BY_PARTNER] = 1000, [BY_CYCLES] = 1};
+static const uint64_t fewest_counts[SCALING_COUNT] = {
+    [SCALE_BY_OPERAND] = 1000, [SCALE_BY_CYCLES] = 1};
 
 /* NaN if no other event can scale it. */
 static double scale_by_events(const struct estimate *estimates, const struct scaled_event *event,
-                              const struct turns *turns)
+                              const struct raw_count *raw)
 {
     for (enum scaling by = 0; by < SCALING_COUNT; by++)
         if (event->scaled_by[by] != NO_EVENT && estimates[event->scaled_by[by]].known &&
-            turns->beside[by] >= fewest_counts[by])
-            return (double)turns->count / (double)turns->beside[by] *
+            raw->basis_counts[by] >= fewest_counts[by])
+            return (double)raw->count / (double)raw->basis_counts[by] *
                    estimates[event->scaled_by[by]].count;
     return NAN;
 }
 
 /* Turns that fell wholly into a pause tell nothing of the work that was done between them. */
 static bool missed_all_work(const struct estimate *estimates, const struct scaled_event *event,
-                            const struct turns *turns)
+                            const struct raw_count *raw)
 {
-    const size_t cycles = event->scaled_by[BY_CYCLES];
+    const size_t cycles = event->scaled_by[SCALE_BY_CYCLES];
 
-    return !turns->count && !turns->beside[BY_CYCLES] && cycles != NO_EVENT &&
+    return !raw->count && !raw->basis_counts[SCALE_BY_CYCLES] && cycles != NO_EVENT &&
            estimates[cycles].known && estimates[cycles].count > 0;
 }
 
@@ -35,34 +36,34 @@ static bool missed_all_work(const struct estimate *estimates, const struct scale
  * A read may catch only the first or last microseconds of a turn. One event more or less in them
  * would be multiplied by thousands.
  */
-static bool is_too_short(const struct turns *turns, uint64_t enabled_ns)
+static bool is_too_short(const struct raw_count *raw, uint64_t enabled_ns)
 {
-    return turns->running_ns < MIN(enabled_ns / 10, SHORTEST_TURN_NS);
+    return raw->running_ns < MIN(enabled_ns / 10, SHORTEST_SLICE_NS);
 }
 
-static void remember_turns(struct estimate *estimate, bool forgets_earlier)
+static void remember_raw_count(struct estimate *estimate, bool forgets_earlier)
 {
     if (forgets_earlier)
-        estimate->recent = (struct turns){0};
+        estimate->recent = (struct raw_count){0};
     estimate->recent.count += estimate->now.count;
     estimate->recent.running_ns += estimate->now.running_ns;
     for (enum scaling by = 0; by < SCALING_COUNT; by++)
-        estimate->recent.beside[by] += estimate->now.beside[by];
+        estimate->recent.basis_counts[by] += estimate->now.basis_counts[by];
 }
 
 /* The groups of a repeated event may overlap. That makes an estimate too, and is marked as one. */
-static struct reading scale_by_time(const struct turns *turns, uint64_t enabled_ns)
+static struct reading scale_by_time(const struct raw_count *raw, uint64_t enabled_ns)
 {
     struct reading gain = {0};
 
-    if (turns->running_ns <= enabled_ns) {
-        reading_add(&gain, turns->count, enabled_ns, turns->running_ns);
+    if (raw->running_ns <= enabled_ns) {
+        reading_add(&gain, raw->count, enabled_ns, raw->running_ns);
         return gain;
     }
 
-    const double share = (double)enabled_ns / (double)turns->running_ns;
+    const double share = (double)enabled_ns / (double)raw->running_ns;
 
-    return (struct reading){.count = (uint64_t)round((double)turns->count * share),
+    return (struct reading){.count = (uint64_t)round((double)raw->count * share),
                             .enabled_ns = enabled_ns,
                             .running_ns = (uint64_t)((double)enabled_ns * share),
                             .counted_ns = enabled_ns};
@@ -77,27 +78,26 @@ struct reading estimate_finish(struct estimate *estimates, const struct scaled_e
 {
     struct estimate *const estimate = &estimates[index];
     const struct scaled_event *const event = &events[index];
-    const bool had_turn =
-        estimate->now.running_ns && !missed_all_work(estimates, event, &estimate->now);
-    const bool stands_alone = had_turn && !is_too_short(&estimate->now, estimate->enabled_ns);
+    const bool ran = estimate->now.running_ns && !missed_all_work(estimates, event, &estimate->now);
+    const bool ran_enough = ran && !is_too_short(&estimate->now, estimate->enabled_ns);
 
-    if (had_turn)
-        remember_turns(estimate, stands_alone && estimate->sat_out);
+    if (ran)
+        remember_raw_count(estimate, ran_enough && estimate->was_filled_in);
 
-    const struct turns *const basis = stands_alone ? &estimate->now : &estimate->recent;
+    const struct raw_count *const used = ran_enough ? &estimate->now : &estimate->recent;
     const double count =
-        is_too_short(basis, estimate->enabled_ns) ? NAN : scale_by_events(estimates, event, basis);
+        is_too_short(used, estimate->enabled_ns) ? NAN : scale_by_events(estimates, event, used);
     struct reading gain =
-        scale_by_time(had_turn ? &estimate->now : &(struct turns){0}, estimate->enabled_ns);
+        scale_by_time(ran ? &estimate->now : &(struct raw_count){0}, estimate->enabled_ns);
 
     if (count < 0x1p64 && estimate->enabled_ns) {
         gain.count = (uint64_t)round(count);
         gain.counted_ns = estimate->enabled_ns;
     }
-    estimate->sat_out = !stands_alone;
+    estimate->was_filled_in = !ran_enough;
     estimate->known = gain.counted_ns > 0;
     estimate->count = (double)gain.count;
-    estimate->now = (struct turns){0};
+    estimate->now = (struct raw_count){0};
     estimate->enabled_ns = 0;
     return gain;
 }

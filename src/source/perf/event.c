@@ -75,12 +75,12 @@ bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mo
            perf_mode_of(a, run_mode) == perf_mode_of(b, run_mode);
 }
 
-struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
+struct perf_location perf_target_location(const struct target *target, uint32_t cpu)
 {
     const pid_t pids[] = {
         [SCOPE_SYSTEM] = -1, [SCOPE_TASK] = target->pid, [SCOPE_CGROUP] = target->cgroup_fd};
 
-    return (struct perf_site){
+    return (struct perf_location){
         .pid = pids[target->scope],
         .cpu = target->on_any_cpu ? -1 : (int)cpu,
         .cgroup = target->scope == SCOPE_CGROUP,
@@ -90,22 +90,22 @@ struct perf_site perf_target_site(const struct target *target, uint32_t cpu)
 }
 
 struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
-                                       const struct perf_site *site, bool leads)
+                                       const struct perf_location *location, bool leads)
 {
     const enum mode mode = perf_mode_of(encoding, run_mode);
 
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
-        .type = site->box ? encoding->pmus[site->box]->type : encoding->type,
+        .type = location->box ? encoding->pmus[location->box]->type : encoding->type,
         .config = encoding->config[0],
         .config1 = encoding->config[1],
         .config2 = encoding->config[2],
         .read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = leads,
-        .pinned = leads && site->pinned,
-        .enable_on_exec = leads && site->on_exec,
-        .inherit = site->inherit,
+        .pinned = leads && location->pinned,
+        .enable_on_exec = leads && location->on_exec,
+        .inherit = location->inherit,
         .exclude_user = mode == MODE_KERNEL,
         .exclude_kernel = mode == MODE_USER,
         .exclude_hv = mode != MODE_ALL,
@@ -114,13 +114,13 @@ struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mod
     };
 }
 
-int perf_open(const struct encoding *encoding, enum mode run_mode, const struct perf_site *site,
-              int leader_fd)
+int perf_open(const struct encoding *encoding, enum mode run_mode,
+              const struct perf_location *location, int leader_fd)
 {
-    struct perf_event_attr attr = perf_attributes(encoding, run_mode, site, leader_fd < 0);
+    struct perf_event_attr attr = perf_attributes(encoding, run_mode, location, leader_fd < 0);
 
-    return (int)syscall(SYS_perf_event_open, &attr, site->pid, site->cpu, leader_fd,
-                        PERF_FLAG_FD_CLOEXEC | (site->cgroup ? PERF_FLAG_PID_CGROUP : 0));
+    return (int)syscall(SYS_perf_event_open, &attr, location->pid, location->cpu, leader_fd,
+                        PERF_FLAG_FD_CLOEXEC | (location->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 struct perf_rights perf_rights_read(struct arena *arena)
@@ -141,8 +141,8 @@ struct perf_rights perf_rights_read(struct arena *arena)
 #define LOWER_PARANOID(level) \
     ((struct remedy){"use sudo, or: " SET_PARANOID level, SET_PARANOID level})
 
-static struct availability explain_refusal(struct arena *arena, const struct perf_site *site,
-                                           int cause)
+static struct availability explain_refusal(struct arena *arena,
+                                           const struct perf_location *location, int cause)
 {
     const struct perf_rights rights = perf_rights_read(arena);
     const bool has_perfmon = rights.capabilities >> CAP_PERFMON & 1;
@@ -158,7 +158,7 @@ static struct availability explain_refusal(struct arena *arena, const struct per
             arena_printf(arena, "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift",
                          paranoid),
             LOWER_PARANOID("2"));
-    if (site->inherit && kill(site->pid, 0) < 0 && errno == EPERM)
+    if (location->inherit && kill(location->pid, 0) < 0 && errno == EPERM)
         return availability_denied("the process belongs to another user", remedy_sudo);
     if (paranoid > 0 && !has_perfmon && !is_admin)
         return availability_denied(
@@ -167,19 +167,19 @@ static struct availability explain_refusal(struct arena *arena, const struct per
                                (struct remedy){.advice = "run as root on the host"});
 }
 
-static bool can_count_cgroup(const struct perf_site *site)
+static bool can_count_cgroup(const struct perf_location *location)
 {
-    const int fd = perf_open(&perf_dummy, MODE_ALL, site, -1);
+    const int fd = perf_open(&perf_dummy, MODE_ALL, location, -1);
 
     return fd >= 0 && close(fd) == 0;
 }
 
-struct availability perf_explain(const struct source_context *setting, const struct perf_site *site,
-                                 int cause)
+struct availability perf_explain(const struct source_context *context,
+                                 const struct perf_location *location, int cause)
 {
     if (is_refusal(cause) || (cause == ENOSYS && sysfs_exists(PMU_DIRECTORY "/software")))
-        return explain_refusal(setting->arena, site, cause);
-    if (site->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(site))
+        return explain_refusal(context->arena, location, cause);
+    if (location->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(location))
         return availability_unsupported(
             "the perf_event controller is not on this cgroup's hierarchy");
     if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
@@ -188,5 +188,5 @@ struct availability perf_explain(const struct source_context *setting, const str
         return availability_denied("another profiler holds the counters",
                                    (struct remedy){.advice = "stop it"});
     return availability_unsupported(
-        arena_printf(setting->arena, "perf_event_open fails: %s", strerror(cause)));
+        arena_printf(context->arena, "perf_event_open fails: %s", strerror(cause)));
 }

@@ -12,15 +12,15 @@ enum {
 
 struct packer {
     struct arena *arena;
-    const struct open_context *order;
+    const struct open_context *context;
     const struct request *example; /* those that are opened where this one is are packed */
     uint32_t cpu;
     const struct encoding *cycles; /* or NULL */
-    struct trial trial;
-    struct lineup all;
-    struct lineup *ratios; /* the bundles that have several of them */
+    struct perf_validator validator;
+    struct perf_group all;
+    struct perf_group *ratios; /* the bundles that have several of them */
     size_t ratio_count;
-    struct lineup_list list;
+    struct perf_group_list list;
     size_t *refusals; /* by lineup */
 };
 
@@ -35,57 +35,57 @@ static bool belongs(const struct packer *packer, const struct request *request)
            request->channel.reading_of_cpu[packer->cpu] != NO_READING;
 }
 
-static struct lineup members_of(const struct packer *packer, const struct bundle *bundle)
+static struct perf_group members_of(const struct packer *packer, const struct request_list *list)
 {
-    struct lineup members = {0};
+    struct perf_group members = {0};
 
-    for (size_t i = 0; i < bundle->count; i++)
-        if (belongs(packer, bundle->requests[i]))
-            lineup_append(
+    for (size_t i = 0; i < list->count; i++)
+        if (belongs(packer, list->requests[i]))
+            perf_group_append(
                 packer->arena, &members,
-                (struct member){&bundle->requests[i]->encoding, .request = bundle->requests[i]});
+                (struct perf_member){&list->requests[i]->encoding, .request = list->requests[i]});
     return members;
 }
 
 /* The request for an event if there is one, so that no counter is spent on it twice. */
-static struct member member_for(const struct packer *packer, const struct encoding *encoding)
+static struct perf_member member_for(const struct packer *packer, const struct encoding *encoding)
 {
     for (size_t i = 0; i < packer->all.count; i++)
         if (perf_same_event(packer->all.members[i].encoding, encoding,
-                            packer->order->setting.target->mode))
+                            packer->context->base.target->mode))
             return packer->all.members[i];
-    return (struct member){.encoding = encoding};
+    return (struct perf_member){.encoding = encoding};
 }
 
-static void add_once(struct arena *arena, struct lineup *lineup, struct member member)
+static void add_once(struct arena *arena, struct perf_group *group, struct perf_member member)
 {
-    if (!lineup_has(lineup, member.encoding))
-        lineup_append(arena, lineup, member);
+    if (!perf_group_has(group, member.encoding))
+        perf_group_append(arena, group, member);
 }
 
-static size_t count_shared(const struct lineup *a, const struct lineup *b)
+static size_t count_shared(const struct perf_group *a, const struct perf_group *b)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < b->count; i++)
-        count += lineup_has(a, b->members[i].encoding);
+        count += perf_group_has(a, b->members[i].encoding);
     return count;
 }
 
-bool lineups_count_together(const struct lineup_list *list, const struct lineup *members)
+bool perf_groups_cover(const struct perf_group_list *list, const struct perf_group *members)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (count_shared(&list->lineups[i], members) == members->count)
+        if (count_shared(&list->groups[i], members) == members->count)
             return true;
     return false;
 }
 
 /* The members of both. An event that others need as their leader comes first, and once. */
-static struct lineup unite(const struct packer *packer, const struct lineup *a,
-                           const struct lineup *b)
+static struct perf_group unite(const struct packer *packer, const struct perf_group *a,
+                               const struct perf_group *b)
 {
-    const struct lineup *const parts[] = {a, b};
-    struct lineup both = {0};
+    const struct perf_group *const parts[] = {a, b};
+    struct perf_group both = {0};
 
     for (size_t part = 0; part < COUNT_OF(parts); part++)
         for (size_t i = 0; i < parts[part]->count && !both.count; i++)
@@ -98,193 +98,197 @@ static struct lineup unite(const struct packer *packer, const struct lineup *a,
     return both;
 }
 
-static bool try_to_join(struct packer *packer, size_t index, const struct lineup *newcomers)
+static bool try_to_join(struct packer *packer, size_t index, const struct perf_group *members)
 {
     if (packer->refusals[index] >= MOST_REFUSALS)
         return false;
 
-    const struct lineup candidate = unite(packer, &packer->list.lineups[index], newcomers);
-    const bool joined = trial_fits(&packer->trial, &candidate);
+    const struct perf_group candidate = unite(packer, &packer->list.groups[index], members);
+    const bool joined = perf_group_fits(&packer->validator, &candidate);
 
     if (joined)
-        packer->list.lineups[index] = candidate;
+        packer->list.groups[index] = candidate;
     packer->refusals[index] += !joined;
     return joined;
 }
 
 /* Puts events into one lineup, best one that has most of them. False if they are too many. */
-static bool place(struct packer *packer, const struct lineup *members)
+static bool place(struct packer *packer, const struct perf_group *members)
 {
-    const struct lineup alone = unite(packer, members, &(struct lineup){0});
+    const struct perf_group alone = unite(packer, members, &(struct perf_group){0});
 
-    if (!trial_fits(&packer->trial, &alone))
+    if (!perf_group_fits(&packer->validator, &alone))
         return false;
     for (size_t shared = members->count + 1; shared-- > 0;)
         for (size_t i = 0; i < packer->list.count; i++)
-            if (count_shared(&packer->list.lineups[i], members) == shared &&
+            if (count_shared(&packer->list.groups[i], members) == shared &&
                 try_to_join(packer, i, members))
                 return true;
-    *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) = alone;
+    *ARENA_PUSH(packer->arena, packer->list.groups, packer->list.count) = alone;
     return true;
 }
 
-static bool place_with_cycles(struct packer *packer, const struct lineup *members)
+static bool place_with_cycles(struct packer *packer, const struct perf_group *members)
 {
-    struct member cycles = {.encoding = packer->cycles};
+    struct perf_member cycles = {.encoding = packer->cycles};
 
     if (!cycles.encoding)
         return place(packer, members);
     cycles = member_for(packer, cycles.encoding);
 
-    const struct lineup with_cycles = unite(packer, members, &(struct lineup){&cycles, .count = 1});
+    const struct perf_group with_cycles =
+        unite(packer, members, &(struct perf_group){&cycles, .count = 1});
 
     return place(packer, &with_cycles);
 }
 
 /* The events of all ratios that are tied to this one by events that have no place yet. */
-static struct lineup family_of(const struct packer *packer, const struct lineup *ratio)
+static struct perf_group connected_events(const struct packer *packer,
+                                          const struct perf_group *ratio)
 {
-    struct lineup family = unite(packer, ratio, &(struct lineup){0});
+    struct perf_group connected = unite(packer, ratio, &(struct perf_group){0});
 
-    for (size_t i = 0; i < family.count; i++) {
-        const struct lineup one = {&family.members[i], .count = 1};
+    for (size_t i = 0; i < connected.count; i++) {
+        const struct perf_group one = {&connected.members[i], .count = 1};
 
-        if (lineups_count_together(&packer->list, &one))
+        if (perf_groups_cover(&packer->list, &one))
             continue;
-        for (const struct lineup *other = packer->ratios;
+        for (const struct perf_group *other = packer->ratios;
              other < packer->ratios + packer->ratio_count; other++)
             for (size_t j = 0; j < other->count && count_shared(other, &one); j++)
-                add_once(packer->arena, &family, other->members[j]);
+                add_once(packer->arena, &connected, other->members[j]);
     }
-    return family;
+    return connected;
 }
 
 /* From the best to the least that can be had: families of ratios, ratios, single events. */
-static void pack_in_turns(struct packer *packer)
+static void pack_multiplexed(struct packer *packer)
 {
-    for (const struct lineup *ratio = packer->ratios; ratio < packer->ratios + packer->ratio_count;
-         ratio++) {
-        if (lineups_count_together(&packer->list, ratio))
+    for (const struct perf_group *ratio = packer->ratios;
+         ratio < packer->ratios + packer->ratio_count; ratio++) {
+        if (perf_groups_cover(&packer->list, ratio))
             continue;
 
-        const struct lineup family = family_of(packer, ratio);
+        const struct perf_group connected = connected_events(packer, ratio);
 
-        if (!place_with_cycles(packer, &family) && !place_with_cycles(packer, ratio))
+        if (!place_with_cycles(packer, &connected) && !place_with_cycles(packer, ratio))
             place(packer, ratio);
     }
     for (size_t i = 0; i < packer->all.count; i++) {
-        const struct lineup one = {&packer->all.members[i], .count = 1};
+        const struct perf_group one = {&packer->all.members[i], .count = 1};
 
         /* One that has no counter now may get one later. */
-        if (!lineups_count_together(&packer->list, &one) && !place_with_cycles(packer, &one) &&
+        if (!perf_groups_cover(&packer->list, &one) && !place_with_cycles(packer, &one) &&
             !place(packer, &one))
-            *ARENA_PUSH(packer->arena, packer->list.lineups, packer->list.count) =
-                unite(packer, &one, &(struct lineup){0});
+            *ARENA_PUSH(packer->arena, packer->list.groups, packer->list.count) =
+                unite(packer, &one, &(struct perf_group){0});
     }
     for (size_t i = 0; i < packer->list.count; i++) {
-        packer->list.lineups[i].takes_turns = true;
-        if (packer->trial.halved) /* two at once would take the sibling's half too */
-            trial_keep_apart(&packer->trial, &packer->list.lineups[i]);
+        packer->list.groups[i].multiplexed = true;
+        if (packer->validator.halved) /* two at once would take the sibling's half too */
+            perf_group_make_exclusive(&packer->validator, &packer->list.groups[i]);
     }
 }
 
 static void pack(struct packer *packer)
 {
-    const struct open_context *const order = packer->order;
+    const struct open_context *const context = packer->context;
 
-    packer->all = members_of(packer, &(struct bundle){order->requests, order->request_count});
-    packer->refusals = ARENA_NEW(packer->arena, size_t, order->request_count + order->bundle_count);
+    packer->all =
+        members_of(packer, &(struct request_list){context->requests, context->request_count});
+    packer->refusals =
+        ARENA_NEW(packer->arena, size_t, context->request_count + context->ratio_count);
     if (place(packer, &packer->all))
         return;
-    for (size_t i = 0; i < order->bundle_count; i++) {
-        const struct lineup ratio = members_of(packer, &order->bundles[i]);
+    for (size_t i = 0; i < context->ratio_count; i++) {
+        const struct perf_group ratio = members_of(packer, &context->ratios[i]);
 
         if (ratio.count > 1)
             *ARENA_PUSH(packer->arena, packer->ratios, packer->ratio_count) = ratio;
     }
-    pack_in_turns(packer);
+    pack_multiplexed(packer);
 }
 
 /* The copy changes nothing in how events are scaled. */
-static void finish(const struct packer *packer, struct lineup_list *list)
+static void finish(const struct packer *packer, struct perf_group_list *list)
 {
     scaling_choose(packer->arena, list, packer->ratios, packer->ratio_count,
                    packer->cycles ? member_for(packer, packer->cycles).encoding : NULL);
     if (packer->list.count > 1) {
-        struct lineup copy = list->lineups[list->count - 1];
+        struct perf_group copy = list->groups[list->count - 1];
 
         copy.dithers = true;
-        *ARENA_PUSH(packer->arena, list->lineups, list->count) = copy;
+        *ARENA_PUSH(packer->arena, list->groups, list->count) = copy;
     }
 }
 
-struct lineup_list lineups_for_cpu(struct arena *arena, const struct open_context *order,
-                                   uint32_t cpu)
+struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_context *context,
+                                         uint32_t cpu)
 {
-    const bool for_task = order->setting.target->scope == SCOPE_TASK;
-    struct packer packer = {arena, order, .cpu = cpu,
-                            .cycles = order->cycles[order->setting.machine->cpus[cpu].type],
-                            .trial = {.arena = arena, .setting = &order->setting}};
-    struct lineup software = {0};
-    struct lineup_list list = {0};
+    const bool for_task = context->base.target->scope == SCOPE_TASK;
+    struct packer packer = {arena, context, .cpu = cpu,
+                            .cycles = context->cycles[context->base.machine->cpus[cpu].type],
+                            .validator = {.arena = arena, .context = &context->base}};
+    struct perf_group software = {0};
+    struct perf_group_list list = {0};
 
-    for (size_t i = 0; i < order->request_count; i++) {
-        const struct request *const request = order->requests[i];
+    for (size_t i = 0; i < context->request_count; i++) {
+        const struct request *const request = context->requests[i];
         const struct pmu *const pmu = request->encoding.pmus[0];
 
         if (request->channel.reading_of_cpu[cpu] == NO_READING)
             continue;
-        packer.trial.halved |= perf_halves_counters(order->setting.machine, &request->encoding);
+        packer.validator.halved |= perf_halves_counters(context->base.machine, &request->encoding);
         if (pmu->kind == PMU_SOFTWARE)
-            lineup_append(arena, &software,
-                          (struct member){&request->encoding, .request = request});
+            perf_group_append(arena, &software,
+                              (struct perf_member){&request->encoding, .request = request});
         else if (pmu->kind == PMU_CORE)
             packer.example = request;
     }
     if (packer.example) {
-        trial_begin_on_cpu(&packer.trial, cpu);
+        perf_validator_begin(&packer.validator, cpu);
         pack(&packer);
-        trial_end_on_cpu(&packer.trial);
+        perf_validator_end(&packer.validator);
     }
-    if (!for_task && packer.list.count == 1 && !packer.list.lineups[0].takes_turns) {
+    if (!for_task && packer.list.count == 1 && !packer.list.groups[0].multiplexed) {
         /* One group costs the CPU one interrupt for each read. */
         for (size_t i = 0; i < software.count; i++)
-            lineup_append(arena, &packer.list.lineups[0], software.members[i]);
+            perf_group_append(arena, &packer.list.groups[0], software.members[i]);
         software.count = 0;
     }
     if (for_task && packer.list.count && !software.count)
-        lineup_append(arena, &software, (struct member){.encoding = &perf_dummy});
+        perf_group_append(arena, &software, (struct perf_member){.encoding = &perf_dummy});
     if (software.count)
-        *ARENA_PUSH(arena, list.lineups, list.count) = software;
+        *ARENA_PUSH(arena, list.groups, list.count) = software;
     for (size_t i = 0; i < packer.list.count; i++)
-        *ARENA_PUSH(arena, list.lineups, list.count) = packer.list.lineups[i];
+        *ARENA_PUSH(arena, list.groups, list.count) = packer.list.groups[i];
     /* Going offline dissolves a CPU's groups, which shows only in one that has two members. */
-    if (!for_task && list.count && list.lineups[0].count == 1)
-        lineup_append(arena, &list.lineups[0], (struct member){.encoding = &perf_dummy});
+    if (!for_task && list.count && list.groups[0].count == 1)
+        perf_group_append(arena, &list.groups[0], (struct perf_member){.encoding = &perf_dummy});
     finish(&packer, &list);
     return list;
 }
 
-struct lineup_list *lineups_shared(struct arena *arena, const struct open_context *order,
-                                   size_t *count)
+struct perf_group_list *perf_pack_uncore(struct arena *arena, const struct open_context *context,
+                                         size_t *count)
 {
     /* Hotplug may move a reading into any share. */
-    const struct open_context whole = {order->setting, .share = order->setting.measured};
-    struct lineup_list *lists = NULL;
-    struct lineup packed = {0};
+    const struct open_context whole = {context->base, .shard = context->base.measured};
+    struct perf_group_list *lists = NULL;
+    struct perf_group packed = {0};
 
     *count = 0;
-    for (size_t i = 0; i < order->request_count; i++) {
-        const struct request *const request = order->requests[i];
-        const struct cpuset sites = request_sites(&whole, request);
-        struct packer packer = {arena, order, request, cpuset_next(&sites, 0),
-                                .trial = {.arena = arena, .setting = &order->setting}};
+    for (size_t i = 0; i < context->request_count; i++) {
+        const struct request *const request = context->requests[i];
+        const struct cpuset cpus = request_cpus(&whole, request);
+        struct packer packer = {arena, context, request, cpuset_next(&cpus, 0),
+                                .validator = {.arena = arena, .context = &context->base}};
 
-        if (request->encoding.pmus[0]->kind != PMU_SHARED || !cpuset_count(&sites) ||
-            lineup_has(&packed, &request->encoding))
+        if (request->encoding.pmus[0]->kind != PMU_SHARED || !cpuset_count(&cpus) ||
+            perf_group_has(&packed, &request->encoding))
             continue;
-        perf_shared_site(&order->setting, request, packer.cpu, &packer.trial.site);
-        packer.trial.site.pinned = true;
+        perf_uncore_location(&context->base, request, packer.cpu, &packer.validator.location);
+        packer.validator.location.pinned = true;
         pack(&packer);
         finish(&packer, &packer.list);
         packed = unite(&packer, &packed, &packer.all);

@@ -56,20 +56,20 @@ enum {
 #define LATEST_DITHER_NS (120 * NS_PER_MS)
 
 /* Outlives a reader for as long as its requests stay the same. */
-struct layout {
+struct packing {
     struct arena arena;
     size_t users;
-    struct lineup_list by_type[CORE_TYPE_LIMIT]; /* NULL lineups until one is measured */
-    struct lineup_list *shared;
+    struct perf_group_list by_type[CORE_TYPE_LIMIT]; /* NULL lineups until one is measured */
+    struct perf_group_list *shared;
     size_t shared_count;
 };
 
 struct perf_reader {
     struct reader reader;
-    struct layout *layout;
+    struct packing *packing;
     /* For each CPU, then for each shared PMU and domain instance; most are NULL. */
-    struct station **stations;
-    size_t station_count;
+    struct counter_set **sets;
+    size_t set_count;
     bool is_dither_off;
     unsigned int seed;
 };
@@ -83,7 +83,7 @@ struct thread_list {
 struct opener {
     struct perf_reader *reader;
     const struct perf_reader *previous;
-    struct open_context *order;
+    struct open_context *context;
     struct thread_list threads;
     bool attached; /* a station was opened on the threads */
     struct error *error;
@@ -109,7 +109,7 @@ static struct thread_list list_threads(struct arena *arena, const struct target 
     return list;
 }
 
-static bool has_newcomer(const struct thread_list *now, const struct thread_list *before)
+static bool has_new_thread(const struct thread_list *now, const struct thread_list *before)
 {
     for (size_t i = 0; i < now->count; i++) {
         size_t known = 0;
@@ -122,18 +122,19 @@ static bool has_newcomer(const struct thread_list *now, const struct thread_list
     return false;
 }
 
-static bool add_groups(struct opener *opener, struct station *station,
-                       const struct lineup_list *lineups, const struct perf_site *site,
+static bool add_groups(struct opener *opener, struct counter_set *set,
+                       const struct perf_group_list *groups, const struct perf_location *location,
                        uint32_t cpu)
 {
-    struct open_context *const order = opener->order;
+    struct open_context *const context = opener->context;
 
-    for (size_t i = 0; i < lineups->count; i++)
-        order->descriptors += lineups->lineups[i].count;
+    for (size_t i = 0; i < groups->count; i++)
+        context->descriptors += groups->groups[i].count;
     /* A thread may swap its context with its child's between the opens of a leader and a member. */
-    for (int attempt = 0; attempt < (site->inherit ? GROUP_ATTEMPTS : 1); attempt++) {
-        if (order->out_of_descriptors ||
-            station_add(station, lineups, order->setting.target->mode, site, cpu) || errno == ESRCH)
+    for (int attempt = 0; attempt < (location->inherit ? GROUP_ATTEMPTS : 1); attempt++) {
+        if (context->out_of_descriptors ||
+            counter_set_add(set, groups, context->base.target->mode, location, cpu) ||
+            errno == ESRCH)
             return true;
         if (errno != EINVAL)
             break;
@@ -141,106 +142,109 @@ static bool add_groups(struct opener *opener, struct station *station,
 
     const int cause = errno;
 
-    order->out_of_descriptors = cause == EMFILE;
-    order->incomplete |= cause == ENODEV;
-    station->broken = true;
+    context->out_of_descriptors = cause == EMFILE;
+    context->incomplete |= cause == ENODEV;
+    set->broken = true;
     return cause == EMFILE || cause == ENODEV ||
-           error_set(
-               opener->error, STATUS_UNMEASURABLE, "cannot count on CPU %d: %s", site->cpu,
-               availability_text(order->setting.arena, perf_explain(&order->setting, site, cause)));
+           error_set(opener->error, STATUS_UNMEASURABLE, "cannot count on CPU %d: %s",
+                     location->cpu,
+                     availability_text(context->base.arena,
+                                       perf_explain(&context->base, location, cause)));
 }
 
 /* Returns the station that is to be filled, or NULL if the previous reader's still works. */
-static struct station *renew_station(struct opener *opener, size_t index)
+static struct counter_set *renew_set(struct opener *opener, size_t index)
 {
-    struct station *const old = opener->previous ? opener->previous->stations[index] : NULL;
+    struct counter_set *const old = opener->previous ? opener->previous->sets[index] : NULL;
 
     if (old && !old->broken) {
         old->users++;
-        opener->reader->stations[index] = old;
+        opener->reader->sets[index] = old;
         return NULL;
     }
-    return opener->reader->stations[index] = station_new();
+    return opener->reader->sets[index] = counter_set_new();
 }
 
 static bool open_cpu(struct opener *opener, uint32_t cpu)
 {
-    const struct source_context *const setting = &opener->order->setting;
-    struct layout *const layout = opener->reader->layout;
-    struct lineup_list *const lineups = &layout->by_type[setting->machine->cpus[cpu].type];
-    struct perf_site site = perf_target_site(setting->target, cpu);
+    const struct source_context *const context = &opener->context->base;
+    struct packing *const packing = opener->reader->packing;
+    struct perf_group_list *const groups = &packing->by_type[context->machine->cpus[cpu].type];
+    struct perf_location location = perf_target_location(context->target, cpu);
 
-    if (!lineups->lineups)
-        *lineups = lineups_for_cpu(&layout->arena, opener->order, cpu);
+    if (!groups->groups)
+        *groups = perf_pack_for_cpu(&packing->arena, opener->context, cpu);
 
-    struct station *const station =
-        lineups->count ? renew_station(opener, setting->target->on_any_cpu ? 0 : cpu) : NULL;
+    struct counter_set *const set =
+        groups->count ? renew_set(opener, context->target->on_any_cpu ? 0 : cpu) : NULL;
 
-    if (!station || setting->target->scope != SCOPE_TASK)
-        return !station || add_groups(opener, station, lineups, &site, cpu);
+    if (!set || context->target->scope != SCOPE_TASK)
+        return !set || add_groups(opener, set, groups, &location, cpu);
     opener->attached = true;
     for (size_t i = 0; i < opener->threads.count; i++) {
-        site.pid = opener->threads.ids[i];
-        if (!add_groups(opener, station, lineups, &site, cpu))
+        location.pid = opener->threads.ids[i];
+        if (!add_groups(opener, set, groups, &location, cpu))
             return false;
     }
     return true;
 }
 
-static bool open_shared(struct opener *opener, size_t index)
+static bool open_uncore(struct opener *opener, size_t index)
 {
-    const struct source_context *const setting = &opener->order->setting;
-    const struct machine *const machine = setting->machine;
-    const struct lineup_list *const lineups = &opener->reader->layout->shared[index];
-    const struct request *const request = lineups->lineups->members[0].request;
+    const struct source_context *const context = &opener->context->base;
+    const struct machine *const machine = context->machine;
+    const struct perf_group_list *const groups = &opener->reader->packing->shared[index];
+    const struct request *const request = groups->groups->members[0].request;
     const enum domain domain = request->channel.domain;
-    const struct cpuset sites = request_sites(opener->order, request);
+    const struct cpuset cpus = request_cpus(opener->context, request);
 
-    CPUSET_EACH(cpu, &sites) {
-        struct station *const station = renew_station(
-            opener, (1 + index) * machine->cpu_limit + machine->cpus[cpu].instance[domain]);
+    CPUSET_EACH(cpu, &cpus) {
+        struct counter_set *const set = renew_set(opener, (1 + index) * machine->cpu_limit +
+                                                              machine->cpus[cpu].instance[domain]);
 
-        for (size_t box = 0; station && box < request->encoding.pmu_count; box++) {
-            const struct cpuset hosts = perf_shared_cpus(setting, request, box, cpu);
+        for (size_t box = 0; set && box < request->encoding.pmu_count; box++) {
+            const struct cpuset readers = perf_uncore_cpus(context, request, box, cpu);
 
-            CPUSET_EACH(host, &hosts)
-                if (!add_groups(opener, station, lineups,
-                                &(struct perf_site){.pid = -1, .cpu = (int)host, .box = box}, cpu))
+            CPUSET_EACH(reading_cpu, &readers)
+                if (!add_groups(
+                        opener, set, groups,
+                        &(struct perf_location){.pid = -1, .cpu = (int)reading_cpu, .box = box},
+                        cpu))
                     return false;
         }
         /* A CPU is listed as online a moment before it enters a PMU's cpumask. */
-        if (station && !station->site_count && !opener->order->out_of_descriptors)
-            station->broken = opener->order->incomplete = true;
+        if (set && !set->location_count && !opener->context->out_of_descriptors)
+            set->broken = opener->context->incomplete = true;
     }
     return true;
 }
 
 /* A task's events outlive a CPU's absence, and could not be opened on all its children again. */
-static bool needs_station(const struct source_context *setting, uint32_t cpu)
+static bool needs_set(const struct source_context *context, uint32_t cpu)
 {
-    if (setting->target->on_any_cpu)
-        return cpu == cpuset_next(&setting->measured, 0);
-    return setting->target->scope == SCOPE_TASK ? setting->machine->cpus[cpu].known
-                                                : cpuset_has(&setting->online, cpu);
+    if (context->target->on_any_cpu)
+        return cpu == cpuset_next(&context->measured, 0);
+    return context->target->scope == SCOPE_TASK ? context->machine->cpus[cpu].known
+                                                : cpuset_has(&context->online, cpu);
 }
 
-static bool open_stations(struct opener *opener)
+static bool open_sets(struct opener *opener)
 {
-    CPUSET_EACH(cpu, &opener->order->share)
-        if (needs_station(&opener->order->setting, cpu) && !open_cpu(opener, cpu))
+    CPUSET_EACH(cpu, &opener->context->shard)
+        if (needs_set(&opener->context->base, cpu) && !open_cpu(opener, cpu))
             return false;
-    for (size_t i = 0; i < opener->reader->layout->shared_count; i++)
-        if (!open_shared(opener, i))
+    for (size_t i = 0; i < opener->reader->packing->shared_count; i++)
+        if (!open_uncore(opener, i))
             return false;
     return true;
 }
 
-static void release_stations(struct perf_reader *reader)
+static void release_sets(struct perf_reader *reader)
 {
-    for (size_t i = 0; i < reader->station_count; i++) {
-        if (reader->stations[i])
-            station_release(reader->stations[i]);
-        reader->stations[i] = NULL;
+    for (size_t i = 0; i < reader->set_count; i++) {
+        if (reader->sets[i])
+            counter_set_release(reader->sets[i]);
+        reader->sets[i] = NULL;
     }
 }
 
@@ -248,65 +252,65 @@ static void close_reader(struct reader *base)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
 
-    release_stations(reader);
-    if (--reader->layout->users == 0) {
-        arena_free(&reader->layout->arena);
-        free(reader->layout);
+    release_sets(reader);
+    if (--reader->packing->users == 0) {
+        arena_free(&reader->packing->arena);
+        free(reader->packing);
     }
-    free(reader->stations);
+    free(reader->sets);
     free(reader);
 }
 
-static struct perf_reader *reader_new(const struct open_context *order)
+static struct perf_reader *reader_new(const struct open_context *context)
 {
-    const struct machine *const machine = order->setting.machine;
+    const struct machine *const machine = context->base.machine;
     struct perf_reader *const reader = must_have(calloc(1, sizeof(*reader)));
-    struct layout *layout;
+    struct packing *packing;
 
-    if (order->previous) {
-        layout = ((struct perf_reader *)order->previous)->layout;
+    if (context->previous) {
+        packing = ((struct perf_reader *)context->previous)->packing;
     } else {
-        layout = must_have(calloc(1, sizeof(*layout)));
-        layout->shared = lineups_shared(&layout->arena, order, &layout->shared_count);
+        packing = must_have(calloc(1, sizeof(*packing)));
+        packing->shared = perf_pack_uncore(&packing->arena, context, &packing->shared_count);
     }
-    layout->users++;
+    packing->users++;
     reader->reader.source = &perf_source;
-    reader->layout = layout;
-    reader->station_count = (1 + layout->shared_count) * machine->cpu_limit;
-    reader->stations = must_have(calloc(reader->station_count, sizeof(*reader->stations)));
+    reader->packing = packing;
+    reader->set_count = (1 + packing->shared_count) * machine->cpu_limit;
+    reader->sets = must_have(calloc(reader->set_count, sizeof(*reader->sets)));
     return reader;
 }
 
 /* A thread that is born while its parent is being opened may have all, some or none of the events.
  */
-static struct reader *open_reader(const struct source *source, struct open_context *order,
+static struct reader *open_reader(const struct source *source, struct open_context *context,
                                   struct error *error)
 {
-    const struct target *const target = order->setting.target;
-    const size_t descriptors_before = order->descriptors;
+    const struct target *const target = context->base.target;
+    const size_t descriptors_before = context->descriptors;
     struct arena scratch = {0};
     struct opener opener = {
-        .reader = reader_new(order),
-        .previous = (struct perf_reader *)order->previous,
-        .order = order,
+        .reader = reader_new(context),
+        .previous = (struct perf_reader *)context->previous,
+        .context = context,
         .threads = list_threads(&scratch, target),
         .error = error,
     };
     bool opened;
 
     (void)source;
-    for (int attempt = 1; (opened = open_stations(&opener)) && opener.attached; attempt++) {
+    for (int attempt = 1; (opened = open_sets(&opener)) && opener.attached; attempt++) {
         const struct thread_list threads = list_threads(&scratch, target);
 
-        if (order->out_of_descriptors || !has_newcomer(&threads, &opener.threads))
+        if (context->out_of_descriptors || !has_new_thread(&threads, &opener.threads))
             break;
         if (attempt == ATTACH_ATTEMPTS) {
             note("process %d keeps starting threads; those born just now may not be counted",
                  target->pid);
             break;
         }
-        release_stations(opener.reader);
-        order->descriptors = descriptors_before;
+        release_sets(opener.reader);
+        context->descriptors = descriptors_before;
         opener.threads = threads;
     }
     arena_free(&scratch);
@@ -317,12 +321,12 @@ static struct reader *open_reader(const struct source *source, struct open_conte
 }
 
 /* The station that only this reader has in a place, or NULL. */
-static struct station *own_station(const struct perf_reader *reader, size_t index)
+static struct counter_set *own_set(const struct perf_reader *reader, size_t index)
 {
-    struct station *const station =
-        reader && index < reader->station_count ? reader->stations[index] : NULL;
+    struct counter_set *const set =
+        reader && index < reader->set_count ? reader->sets[index] : NULL;
 
-    return station && station->users == 1 ? station : NULL;
+    return set && set->users == 1 ? set : NULL;
 }
 
 static void plan_dither(struct perf_reader *reader, uint64_t least_pause_ns)
@@ -338,40 +342,40 @@ static void dither_reader(struct reader *base)
     struct perf_reader *const reader = (struct perf_reader *)base;
     const uint64_t start_ns = clock_now_ns();
 
-    for (size_t i = 0; i < reader->station_count; i++)
-        if (reader->stations[i])
-            station_dither(reader->stations[i], reader->is_dither_off);
+    for (size_t i = 0; i < reader->set_count; i++)
+        if (reader->sets[i])
+            counter_set_dither(reader->sets[i], reader->is_dither_off);
     reader->is_dither_off = !reader->is_dither_off;
     plan_dither(reader, DITHER_PAUSE_FACTOR * (clock_now_ns() - start_ns));
 }
 
 /* Counters are handed over one CPU at a time, and what the old ones gained till then is kept. */
-static void start_reader(struct reader *base, struct reader *previous, struct read_context *pass)
+static void start_reader(struct reader *base, struct reader *previous, struct read_context *context)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
     const struct perf_reader *const old = (struct perf_reader *)previous;
 
-    for (size_t i = 0; i < MAX(reader->station_count, old ? old->station_count : 0); i++) {
-        struct station *const leaving = own_station(old, i), *const coming = own_station(reader, i);
+    for (size_t i = 0; i < MAX(reader->set_count, old ? old->set_count : 0); i++) {
+        struct counter_set *const leaving = own_set(old, i), *const coming = own_set(reader, i);
 
         if (leaving)
-            station_stop(leaving);
+            counter_set_stop(leaving);
         if (coming)
-            station_start(coming);
+            counter_set_start(coming);
         if (leaving)
-            station_read(leaving, pass);
-        if (i < reader->station_count && reader->stations[i] && reader->stations[i]->dithers)
+            counter_set_read(leaving, context);
+        if (i < reader->set_count && reader->sets[i] && reader->sets[i]->dithers)
             plan_dither(reader, 0);
     }
 }
 
-static void read_reader(struct reader *base, struct read_context *pass)
+static void read_reader(struct reader *base, struct read_context *context)
 {
     const struct perf_reader *const reader = (struct perf_reader *)base;
 
-    for (size_t i = 0; i < reader->station_count; i++)
-        if (reader->stations[i])
-            station_read(reader->stations[i], pass);
+    for (size_t i = 0; i < reader->set_count; i++)
+        if (reader->sets[i])
+            counter_set_read(reader->sets[i], context);
 }
 
 const struct source perf_source = {

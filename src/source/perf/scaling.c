@@ -4,12 +4,12 @@
  */
 #include "perf.h"
 
-struct chooser {
-    const struct lineup_list *list;
+struct basis_chooser {
+    const struct perf_group_list *list;
     size_t cycles; /* or NO_EVENT */
 };
 
-static size_t index_of(const struct lineup_list *list, const struct encoding *encoding)
+static size_t index_of(const struct perf_group_list *list, const struct encoding *encoding)
 {
     for (size_t i = 0; i < list->event_count; i++)
         if (list->events[i].encoding == encoding)
@@ -17,27 +17,27 @@ static size_t index_of(const struct lineup_list *list, const struct encoding *en
     return NO_EVENT;
 }
 
-static size_t count_lineups_with(const struct lineup_list *list, const struct encoding *a,
-                                 const struct encoding *b)
+static size_t count_groups_with(const struct perf_group_list *list, const struct encoding *a,
+                                const struct encoding *b)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < list->count; i++)
-        count += lineup_has(&list->lineups[i], a) && lineup_has(&list->lineups[i], b);
+        count += perf_group_has(&list->groups[i], a) && perf_group_has(&list->groups[i], b);
     return count;
 }
 
 /* Those in the most lineups come first, since only they can scale the others. */
-static void list_events(struct arena *arena, struct lineup_list *list)
+static void list_events(struct arena *arena, struct perf_group_list *list)
 {
-    for (const struct lineup *lineup = list->lineups; lineup < list->lineups + list->count;
-         lineup++) {
-        for (const struct member *it = lineup->members; it < lineup->members + lineup->count;
+    for (const struct perf_group *group = list->groups; group < list->groups + list->count;
+         group++) {
+        for (const struct perf_member *it = group->members; it < group->members + group->count;
              it++) {
             if (index_of(list, it->encoding) != NO_EVENT)
                 continue;
 
-            const size_t copies = count_lineups_with(list, it->encoding, it->encoding);
+            const size_t copies = count_groups_with(list, it->encoding, it->encoding);
             size_t place = list->event_count;
 
             (void)ARENA_PUSH(arena, list->events, list->event_count);
@@ -50,29 +50,29 @@ static void list_events(struct arena *arena, struct lineup_list *list)
 }
 
 /* Whether `other` is counted whenever `event` is. */
-static bool accompanies(const struct chooser *chooser, size_t other, size_t event)
+static bool accompanies(const struct basis_chooser *chooser, size_t other, size_t event)
 {
     const struct scaled_event *const events = chooser->list->events;
 
-    return count_lineups_with(chooser->list, events[event].encoding, events[other].encoding) ==
+    return count_groups_with(chooser->list, events[event].encoding, events[other].encoding) ==
            events[event].copies;
 }
 
 /* Cycles are the steadiest partner, and then the event that is counted most. */
-static bool offer_partner(const struct chooser *chooser, size_t event, size_t partner)
+static bool offer_operand(const struct basis_chooser *chooser, size_t event, size_t operand)
 {
-    size_t *const best = &chooser->list->events[event].scaled_by[BY_PARTNER];
-    const bool is_better = partner != NO_EVENT && partner != *best &&
-                           (partner == chooser->cycles ||
-                            (partner < *best && (*best == NO_EVENT || *best != chooser->cycles)));
+    size_t *const best = &chooser->list->events[event].scaled_by[SCALE_BY_OPERAND];
+    const bool is_better = operand != NO_EVENT && operand != *best &&
+                           (operand == chooser->cycles ||
+                            (operand < *best && (*best == NO_EVENT || *best != chooser->cycles)));
 
     if (is_better)
-        *best = partner;
+        *best = operand;
     return is_better;
 }
 
 /* Events of a ratio that are in the same lineups must get the same partner, to be scaled alike. */
-static bool tie_events(const struct chooser *chooser, const struct lineup *ratio)
+static bool tie_events(const struct basis_chooser *chooser, const struct perf_group *ratio)
 {
     const struct scaled_event *const events = chooser->list->events;
     bool changed = false;
@@ -84,33 +84,33 @@ static bool tie_events(const struct chooser *chooser, const struct lineup *ratio
             const size_t other = index_of(chooser->list, ratio->members[j].encoding);
 
             if (accompanies(chooser, other, event))
-                changed |= offer_partner(chooser, event,
+                changed |= offer_operand(chooser, event,
                                          events[other].copies > events[event].copies
                                              ? other
-                                             : events[other].scaled_by[BY_PARTNER]);
+                                             : events[other].scaled_by[SCALE_BY_OPERAND]);
         }
     }
     return changed;
 }
 
-void scaling_choose(struct arena *arena, struct lineup_list *list, const struct lineup *ratios,
-                    size_t ratio_count, const struct encoding *cycles)
+void scaling_choose(struct arena *arena, struct perf_group_list *list,
+                    const struct perf_group *ratios, size_t ratio_count,
+                    const struct encoding *cycles)
 {
     list_events(arena, list);
 
-    const struct chooser chooser = {list, index_of(list, cycles)};
+    const struct basis_chooser chooser = {list, index_of(list, cycles)};
 
     for (size_t i = 0; i < list->count; i++)
-        for (size_t j = 0; j < list->lineups[i].count; j++)
-            list->lineups[i].members[j].event =
-                index_of(list, list->lineups[i].members[j].encoding);
+        for (size_t j = 0; j < list->groups[i].count; j++)
+            list->groups[i].members[j].event = index_of(list, list->groups[i].members[j].encoding);
     for (size_t i = 0; i < list->event_count && chooser.cycles != NO_EVENT; i++)
         if (list->events[chooser.cycles].copies > list->events[i].copies &&
             accompanies(&chooser, chooser.cycles, i))
-            list->events[i].scaled_by[BY_CYCLES] = chooser.cycles;
+            list->events[i].scaled_by[SCALE_BY_CYCLES] = chooser.cycles;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < ratio_count; i++)
-            changed |= lineups_count_together(list, &ratios[i]) && tie_events(&chooser, &ratios[i]);
+            changed |= perf_groups_cover(list, &ratios[i]) && tie_events(&chooser, &ratios[i]);
     }
 }

@@ -35,7 +35,7 @@ static struct cpuset read_cpumasks(const struct encoding *encoding)
     return readers;
 }
 
-bool perf_shared_interrupts(const struct encoding *encoding, const struct cpuset *cpus)
+bool perf_uncore_interrupts(const struct encoding *encoding, const struct cpuset *cpus)
 {
     const struct cpuset readers = read_cpumasks(encoding);
     const struct cpuset interrupted = cpuset_intersection(&readers, cpus);
@@ -54,7 +54,7 @@ static size_t count_packages(const struct machine *machine, const struct cpuset 
 }
 
 /* Each of Intel's boxes stands for one in every package. Each of AMD's belongs to one package. */
-enum domain perf_shared_domain(const struct machine *machine, const struct encoding *encoding)
+enum domain perf_uncore_domain(const struct machine *machine, const struct encoding *encoding)
 {
     const char *const name = encoding->pmus[0]->name;
 
@@ -73,16 +73,16 @@ enum domain perf_shared_domain(const struct machine *machine, const struct encod
                                                                                 : DOMAIN_PACKAGE;
 }
 
-struct cpuset perf_shared_cpus(const struct source_context *setting, const struct request *request,
+struct cpuset perf_uncore_cpus(const struct source_context *context, const struct request *request,
                                size_t box, uint32_t cpu)
 {
     const enum domain domain = request->channel.domain;
     const struct cpuset mask = read_cpumask(request->encoding.pmus[box]);
     struct cpuset cpus =
-        machine_domain_cpus(setting->machine, domain == DOMAIN_CPU ? DOMAIN_CORE : domain, cpu);
+        machine_domain_cpus(context->machine, domain == DOMAIN_CPU ? DOMAIN_CORE : domain, cpu);
     struct cpuset first = {0};
 
-    cpus = cpuset_intersection(&cpus, &setting->online);
+    cpus = cpuset_intersection(&cpus, &context->online);
     cpus = cpuset_intersection(&cpus, &mask);
     /* A package of several dies has a CPU in the mask for each. Their idle times do not add up. */
     if (!cpuset_count(&cpus) ||
@@ -92,13 +92,14 @@ struct cpuset perf_shared_cpus(const struct source_context *setting, const struc
     return first;
 }
 
-bool perf_shared_site(const struct source_context *setting, const struct request *request,
-                      uint32_t cpu, struct perf_site *site)
+bool perf_uncore_location(const struct source_context *context, const struct request *request,
+                          uint32_t cpu, struct perf_location *location)
 {
     for (size_t box = 0; box < request->encoding.pmu_count; box++) {
-        const struct cpuset cpus = perf_shared_cpus(setting, request, box, cpu);
+        const struct cpuset cpus = perf_uncore_cpus(context, request, box, cpu);
 
-        *site = (struct perf_site){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0), .box = box};
+        *location =
+            (struct perf_location){.pid = -1, .cpu = (int)cpuset_next(&cpus, 0), .box = box};
         if (cpuset_count(&cpus))
             return true;
     }

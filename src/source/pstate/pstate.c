@@ -35,9 +35,9 @@ struct buffer {
     uint32_t cpu;
     int fd;
     struct perf_event_mmap_page *control;
-    uint64_t taken_until_ns;  /* the time of the last record */
-    bool dissolved;           /* its CPU has been offline, which ends an event for good */
-    struct pstate_sums tally; /* its totals are those since the last read */
+    uint64_t taken_until_ns; /* the time of the last record */
+    bool dissolved;          /* its CPU has been offline, which ends an event for good */
+    struct pstate_sums sums; /* its totals are those since the last read */
 };
 
 struct pstate_reader {
@@ -119,10 +119,10 @@ static int open_event(const struct pstate_format *format, uint32_t cpu)
     return (int)syscall(SYS_perf_event_open, &attr, -1, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct availability probe(const struct source_context *setting, struct request *request,
+static struct availability probe(const struct source_context *context, struct request *request,
                                  uint32_t cpu)
 {
-    const struct availability driver = check_driver(setting->arena, cpu);
+    const struct availability driver = check_driver(context->arena, cpu);
     struct pstate_format format = {0};
 
     if (driver.absence)
@@ -130,20 +130,20 @@ static struct availability probe(const struct source_context *setting, struct re
     if (sysroot_is_set())
         return never_fires(SYSROOT_OPENS_NOTHING);
 
-    const struct availability tracefs = read_format(setting->arena, &format);
+    const struct availability tracefs = read_format(context->arena, &format);
 
     if (tracefs.absence)
         return tracefs;
     if (request->quantity == &quantities[PSTATE_TSC] && !format.tsc.bytes)
         return availability_unsupported("this kernel's records do not tell it");
-    if (setting->target->passive)
+    if (context->target->passive)
         return availability_passive();
 
     const int fd = open_event(&format, cpu);
 
     if (fd < 0)
         return is_refusal(errno) ? availability_denied("tracepoint records need root", remedy_sudo)
-                                 : perf_explain(setting, &(struct perf_site){.pid = -1}, errno);
+                                 : perf_explain(context, &(struct perf_location){.pid = -1}, errno);
     close(fd);
     return driver;
 }
@@ -169,30 +169,30 @@ static bool add_buffer(struct pstate_reader *reader, uint32_t cpu)
 
     if (mapping != MAP_FAILED)
         *ARENA_PUSH(&reader->arena, reader->buffers, reader->buffer_count) =
-            (struct buffer){cpu, fd, mapping, .tally = {.time_ns = clock_now_ns()}};
+            (struct buffer){cpu, fd, mapping, .sums = {.time_ns = clock_now_ns()}};
     else if (fd >= 0)
         close(fd);
     return mapping != MAP_FAILED;
 }
 
-static struct reader *open_reader(const struct source *source, struct open_context *order,
+static struct reader *open_reader(const struct source *source, struct open_context *context,
                                   struct error *error)
 {
     struct pstate_reader *const reader = must_have(calloc(1, sizeof(*reader)));
-    const struct cpuset cpus = request_sites(order, order->requests[0]);
+    const struct cpuset cpus = request_cpus(context, context->requests[0]);
 
     reader->reader.source = source;
     reader->fires = !check_driver(&reader->arena, cpuset_next(&cpus, 0)).cause;
     read_format(&reader->arena, &reader->format);
-    for (size_t i = 0; i < order->request_count; i++)
-        reader->reading_of_cpu[order->requests[i]->quantity - quantities] =
-            order->requests[i]->channel.reading_of_cpu;
-    order->descriptors += cpuset_count(&cpus);
+    for (size_t i = 0; i < context->request_count; i++)
+        reader->reading_of_cpu[context->requests[i]->quantity - quantities] =
+            context->requests[i]->channel.reading_of_cpu;
+    context->descriptors += cpuset_count(&cpus);
     CPUSET_EACH(cpu, &cpus) {
         if (add_buffer(reader, cpu))
             continue;
-        order->out_of_descriptors |= errno == EMFILE;
-        order->incomplete |= errno == ENODEV;
+        context->out_of_descriptors |= errno == EMFILE;
+        context->incomplete |= errno == ENODEV;
         if (errno != EMFILE && errno != ENODEV) {
             error_set(error, STATUS_UNMEASURABLE, "cannot trace power:pstate_sample on CPU %u: %m",
                       cpu);
@@ -204,16 +204,16 @@ static struct reader *open_reader(const struct source *source, struct open_conte
 }
 
 /* The old buffers have just been emptied; what the new ones hold from before then is a repeat. */
-static void start_reader(struct reader *base, struct reader *previous, struct read_context *pass)
+static void start_reader(struct reader *base, struct reader *previous, struct read_context *context)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
     const struct pstate_reader *const old = (struct pstate_reader *)previous;
 
-    (void)pass;
+    (void)context;
     for (size_t i = 0; old && i < reader->buffer_count; i++)
         for (size_t j = 0; j < old->buffer_count; j++)
             if (old->buffers[j].cpu == reader->buffers[i].cpu) {
-                reader->buffers[i].tally = old->buffers[j].tally;
+                reader->buffers[i].sums = old->buffers[j].sums;
                 reader->buffers[i].taken_until_ns = old->buffers[j].taken_until_ns;
             }
     reader->fires |= old && old->fires;
@@ -253,20 +253,20 @@ static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t 
         copy_out(buffer->control, tail, &entry, sizeof(entry));
         record.time_ns = entry.time_ns;
         if (entry.header.type == PERF_RECORD_LOST)
-            buffer->tally.totals[PSTATE_LOST].count += entry.lost;
+            buffer->sums.totals[PSTATE_LOST].count += entry.lost;
         if (entry.header.type != PERF_RECORD_SAMPLE || entry.time_ns <= taken_until_ns ||
             !pstate_format_decode(&reader->format, entry.raw,
                                   MIN(entry.raw_bytes, sizeof(entry.raw)), &record))
             continue;
-        pstate_add(&buffer->tally, &record);
+        pstate_add(&buffer->sums, &record);
         buffer->taken_until_ns = entry.time_ns;
         reader->fires = true;
     }
     __atomic_store_n(&buffer->control->data_tail, tail, __ATOMIC_RELEASE);
-    pstate_advance(&buffer->tally, now_ns);
+    pstate_advance(&buffer->sums, now_ns);
 }
 
-static void read_reader(struct reader *base, struct read_context *pass)
+static void read_reader(struct reader *base, struct read_context *context)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
     struct buffer *const end = reader->buffers + reader->buffer_count;
@@ -275,17 +275,17 @@ static void read_reader(struct reader *base, struct read_context *pass)
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++)
         drain(reader, buffer, now_ns);
     for (struct buffer *buffer = reader->buffers; buffer < end; buffer++) {
-        buffer->dissolved |= read_saw_hotplug(pass, buffer->cpu);
+        buffer->dissolved |= read_saw_hotplug(context, buffer->cpu);
         for (size_t i = 0; i < PSTATE_TOTAL_COUNT && reader->fires; i++) {
-            const struct reading *const gain = &buffer->tally.totals[i];
+            const struct reading *const gain = &buffer->sums.totals[i];
             const struct reading unknown = {.enabled_ns = gain->enabled_ns,
                                             .watched_ns = gain->watched_ns};
 
             if (reader->reading_of_cpu[i])
-                reading_accumulate(&pass->totals[reader->reading_of_cpu[i][buffer->cpu]],
+                reading_accumulate(&context->totals[reader->reading_of_cpu[i][buffer->cpu]],
                                    buffer->dissolved ? &unknown : gain);
         }
-        memset(buffer->tally.totals, 0, sizeof(buffer->tally.totals));
+        memset(buffer->sums.totals, 0, sizeof(buffer->sums.totals));
     }
 }
 
