@@ -1,7 +1,6 @@
-/* What of a bound group cannot be measured, and why. */
-#include <string.h>
+#include "percore/bind/availability.h"
 
-#include "availability.h"
+#include <string.h>
 
 struct availability bind_availability(const struct resolver *resolver,
                                       const struct bound_group *bound,
@@ -32,7 +31,7 @@ struct availability bind_availability(const struct resolver *resolver,
     return availability;
 }
 
-/* A group's rows are its events, then its metrics. */
+/* Returns the availability and the name of a row. A group's rows are its events and metrics. */
 static struct availability row_availability(const struct resolver *resolver,
                                             const struct bound_group *bound, size_t row,
                                             const char **name)
@@ -46,8 +45,7 @@ static struct availability row_availability(const struct resolver *resolver,
     return bind_availability(resolver, bound, &metric);
 }
 
-/* Names that share a cause are listed together. */
-const char *describe_missing(const struct resolver *resolver, const struct bound_group *bound)
+const char *bind_describe_missing(const struct resolver *resolver, const struct bound_group *bound)
 {
     struct arena *const arena = resolver->arena;
     struct missing_rows {
@@ -88,24 +86,24 @@ const char *describe_missing(const struct resolver *resolver, const struct bound
 
 size_t bind_first_own_metric(const struct bound_group *bound)
 {
-    static const char *const openers[] = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]",
-                                          "Clock [MHz]", "Uncore Clock [MHz]", "CPI"};
+    static const char *const preamble[] = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]",
+                                           "Clock [MHz]", "Uncore Clock [MHz]", "CPI"};
     size_t count = 0;
 
-    if (!bound->metric_count || strcmp(bound->metrics[0].name, openers[0]) != 0)
+    if (!bound->metric_count || strcmp(bound->metrics[0].name, preamble[0]) != 0)
         return 0;
-    for (size_t i = 0; i < COUNT_OF(openers) && count < bound->metric_count; i++)
-        count += strcmp(bound->metrics[count].name, openers[i]) == 0;
+    for (size_t i = 0; i < COUNT_OF(preamble) && count < bound->metric_count; i++)
+        count += strcmp(bound->metrics[count].name, preamble[i]) == 0;
     return count < bound->metric_count ? count : 0;
 }
 
-/* Time and the base clock alone are no measurement, nor is what LIKWID's groups all open with. */
+/* Time and the base clock alone are no measurement, and nor is the preamble of LIKWID's groups. */
 static bool measures_something(const struct bound_group *bound, size_t row)
 {
-    const size_t opener_count = bind_first_own_metric(bound);
+    const size_t preamble_count = bind_first_own_metric(bound);
 
-    if (row < bound->event_count + opener_count)
-        return row < bound->group->event_count && !opener_count;
+    if (row < bound->event_count + preamble_count)
+        return row < bound->group->event_count && !preamble_count;
 
     const struct bound_metric *const metric = &bound->metrics[row - bound->event_count];
 

@@ -1,13 +1,13 @@
 /*
- * A formula is rewritten twice. The first pass checks its names, expands those that stand for
- * formulas and settles first(); the second numbers the events that remain, which alone are opened.
+ * Each formula is rewritten twice. The first pass checks its names, expands derived names and
+ * replaces each first() by its best alternative. The second pass numbers the events that remain.
+ * Only those events are opened.
  */
 #include "percore/bind/bind.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#include "availability.h"
 #include "percore/bind/derived.h"
 
 #define NOT_LISTED SIZE_MAX
@@ -16,7 +16,8 @@ enum variable {
     TIME,
     CPUS,
     SOCKETS,
-    NODES
+    NODES,
+    NO_VARIABLE
 };
 
 static const char *const variable_names[] = {
@@ -26,7 +27,10 @@ static const char *const variable_names[] = {
     [NODES] = "num_numadomains",
 };
 
-/* How good an alternative of first() is. Of the hopeless, the one with a remedy is shown. */
+/*
+ * Ranks the alternatives of first(), worst first. If none can be measured, the binder chooses one
+ * that the user can fix, so that its remedy is printed.
+ */
 enum rating {
     OUT_OF_SCOPE,
     UNSUPPORTED,
@@ -36,6 +40,7 @@ enum rating {
     ON_ALL_CPUS
 };
 
+/* An event that a formula names. It is dropped if only rejected alternatives use it. */
 struct candidate {
     const struct group_event *wanted;
     struct named_event named;
@@ -50,18 +55,19 @@ struct binder {
     size_t candidate_count;
     struct bound_event *events;
     size_t event_count;
-    size_t *used; /* by the metric that is being numbered */
+    size_t *used; /* the events of the metric that is being numbered */
     size_t used_count;
-    const char *last_name; /* the last that was looked up */
+    const char *last_name; /* the name that was looked up last */
     struct error *error;
 };
 
-static int variable_of(const struct binder *binder, const char *name)
+/* An event of the group hides a variable of the same name. */
+static enum variable variable_of(const struct binder *binder, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(variable_names); i++)
-        if (strcmp(name, variable_names[i]) == 0 && !group_find_event(binder->group, name))
-            return (int)i;
-    return -1;
+    for (enum variable variable = 0; variable < NO_VARIABLE; variable++)
+        if (strcmp(name, variable_names[variable]) == 0 && !group_find_event(binder->group, name))
+            return variable;
+    return NO_VARIABLE;
 }
 
 static void offer_formula_names(const struct group *group, struct suggestion *suggestion)
@@ -75,7 +81,7 @@ static void offer_formula_names(const struct group *group, struct suggestion *su
             suggestion_offer(suggestion, group->events[i].counter);
 }
 
-/* Finding the nearest name costs more than all else, so it waits for a second try. */
+/* The search for the nearest name is slow, so only a second try after a failure makes it. */
 static bool resolve(const struct binder *binder, const struct group_event *wanted,
                     struct named_event *named)
 {
@@ -105,7 +111,7 @@ static struct candidate *add_candidate(struct binder *binder, const struct group
     return *ARENA_PUSH(binder->arena, binder->candidates, binder->candidate_count) = candidate;
 }
 
-/* Cannot fail for a name that it has found before. */
+/* Returns NULL on bad input, which cannot happen for a name that was found before. */
 static struct candidate *find_candidate(struct binder *binder, const char *name)
 {
     const struct group_event *const listed = group_find_event(binder->group, name);
@@ -126,6 +132,7 @@ static void probe(const struct resolver *resolver, struct named_event *named)
         resolver->probe(resolver, named);
 }
 
+/* Adds a candidate to the group's bound events, unless it is there, and returns its index. */
 static size_t list_candidate(struct binder *binder, struct candidate *candidate)
 {
     if (candidate->index == NOT_LISTED) {
@@ -140,7 +147,7 @@ struct assessment {
     struct binder *binder;
     enum rating rating;
     uint32_t scopes;
-    bool *type_lacks;
+    bool type_lacks[CORE_TYPE_LIMIT]; /* The core type lacks one of the events. */
 };
 
 static void assess_name(const struct formula *leaf, void *context)
@@ -148,7 +155,8 @@ static void assess_name(const struct formula *leaf, void *context)
     struct assessment *const assessment = context;
     const struct resolver *const resolver = assessment->binder->resolver;
 
-    if (variable_of(assessment->binder, leaf->name) >= 0 || assessment->rating == OUT_OF_SCOPE)
+    if (variable_of(assessment->binder, leaf->name) != NO_VARIABLE ||
+        assessment->rating == OUT_OF_SCOPE)
         return;
 
     struct named_event *const named = &find_candidate(assessment->binder, leaf->name)->named;
@@ -169,17 +177,17 @@ static void assess_name(const struct formula *leaf, void *context)
 static enum rating rate(struct binder *binder, const struct formula *alternative)
 {
     const struct resolver *const resolver = binder->resolver;
-    const size_t type_count = resolver->machine->core_type_count;
-    struct assessment assessment = {binder, DENIED, 0, ARENA_NEW(binder->arena, bool, type_count)};
+    struct assessment assessment = {binder, .rating = DENIED};
     bool some = false, all = true;
 
     formula_visit(alternative, assess_name, &assessment);
-    for (size_t type = 0; type < type_count; type++) {
+    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         some |= resolver->type_is_measured[type] && !assessment.type_lacks[type];
         all &= !resolver->type_is_measured[type] || !assessment.type_lacks[type];
     }
     if (!some)
         return assessment.rating;
+    /* A formula must not mix a task's counts with those of the whole system. */
     if (__builtin_popcount(assessment.scopes) > 1)
         return OUT_OF_SCOPE;
     return all ? ON_ALL_CPUS : ON_SOME_CPUS;
@@ -206,6 +214,7 @@ static const struct formula *number_node(struct arena *arena, double number)
     return ARENA_COPY(arena, (&(struct formula){.kind = FORMULA_NUMBER, .number = number}), 1);
 }
 
+/* Rewrites a node in the first pass. */
 static const struct formula *settle(const struct formula *node, void *context)
 {
     struct binder *const binder = context;
@@ -233,14 +242,15 @@ static const struct formula *settle(const struct formula *node, void *context)
     }
 }
 
+/* Rewrites a name in the second pass. */
 static const struct formula *number_input(const struct formula *node, void *context)
 {
     struct binder *const binder = context;
-    const int variable = variable_of(binder, node->name);
+    const enum variable variable = variable_of(binder, node->name);
     struct formula input = {FORMULA_INPUT, .name = node->name,
                             .input = variable == TIME ? INPUT_TIME : INPUT_CPUS};
 
-    if (variable < 0) {
+    if (variable == NO_VARIABLE) {
         const size_t index = list_candidate(binder, find_candidate(binder, node->name));
         size_t known = 0;
 
@@ -253,11 +263,12 @@ static const struct formula *number_input(const struct formula *node, void *cont
     return ARENA_COPY(binder->arena, &input, 1);
 }
 
+/* Constants are left to the second pass, which puts them behind the events that are shown. */
 static void list_unless_constant(const struct formula *leaf, void *context)
 {
     struct binder *const binder = context;
 
-    if (variable_of(binder, leaf->name) < 0 &&
+    if (variable_of(binder, leaf->name) == NO_VARIABLE &&
         !find_candidate(binder, leaf->name)->named.event.constant)
         list_candidate(binder, find_candidate(binder, leaf->name));
 }
@@ -326,6 +337,6 @@ bool bind_group(const struct resolver *resolver, const struct group *group,
         .metrics = metrics,
         .metric_count = group->metric_count,
     };
-    bound->missing = describe_missing(resolver, bound);
+    bound->missing = bind_describe_missing(resolver, bound);
     return true;
 }

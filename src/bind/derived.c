@@ -6,7 +6,10 @@
 
 #define RESIDENCY(state) "100*first(cstate." state ",msrdev." state ")*inverseClock/time"
 #define ENERGY(event, domain) "first({power/energy-" event "/},rapl." domain ",powercap." domain ")"
-/* What makes the parts of a whole add up to it. There is none if they are under a quarter of it. */
+/*
+ * The factor that makes the parts add up to the whole, or 1 if it cannot be measured. It has no
+ * value if the parts are less than a quarter of the whole.
+ */
 #define WEIGHT(whole, parts) "first(share(25*(" whole "/max(" parts ",0.01)))/25,1)"
 
 const struct derived deriveds[] = {
@@ -19,13 +22,15 @@ const struct derived deriveds[] = {
      WEIGHT("proc.busy", "proc.user+proc.system+proc.irq")},
     {"best.cpuidle_weight", "Idle time over what cpuidle has booked of it",
      WEIGHT("(1-(proc.busy+proc.steal)/proc.total)", "cpuidle.all/time")},
-    /* The last resort divides by 0, and so has no value, unless the CPU is 95 % busy: ticks are too
-       coarse for less, and some Arm cores count cycles while idle. */
+    /*
+     * The last alternative divides by 0, and so has no value, unless the CPU is 95 % busy. Ticks
+     * are too coarse for a lower load, and some Arm cores count cycles while idle.
+     */
     {"best.counted_clock", "MHz while busy, from counters",
      "1E-6*first(msr.aperf/msr.mperf/inverseClock,cycles/{ref-cycles}/inverseClock,"
      "{cycles:uk}/task.time,msrdev.aperf/msrdev.mperf/inverseClock,"
      "{cycles:uk}/(time*cpus*proc.busy/proc.total*floor(proc.busy/proc.total+0.05)))"},
-    /* An idle CPU's last clock must not weigh in a fold. */
+    /* The term 0*proc.busy weights the mean of several CPUs, so that idle ones do not count. */
     {"best.clock", "Measured MHz while busy; without counters, an estimate from cpufreq",
      "first(best.counted_clock,cpufreq.measured_clock+0*proc.busy,cpufreq.measured_clock)"},
     {"best.temperature", "Degrees C of the core, else of its package or chip",

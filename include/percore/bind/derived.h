@@ -1,4 +1,4 @@
-/* Names that stand for a formula, which takes a quantity from the best source at hand. */
+/* Defines names, such as best.clock, for formulas that choose the best available source. */
 #pragma once
 
 #include <stddef.h>
@@ -12,5 +12,5 @@ struct derived {
 extern const struct derived deriveds[];
 extern const size_t derived_count;
 
-/* NULL if there is none. */
+/* Returns NULL if the name is not a derived one. */
 const struct derived *derived_find(const char *name);
