@@ -15,10 +15,9 @@ struct availability availability_denied(const char *cause, struct remedy remedy)
     return (struct availability){ABSENT_DENIED, cause, remedy};
 }
 
-struct availability availability_passive(void)
+bool passive_forbids(const struct source_context *context, uint32_t cpu)
 {
-    return availability_denied("reading it interrupts a measured CPU",
-                               (struct remedy){.advice = "leave out --passive"});
+    return context->target->passive && cpuset_has(&context->measured, cpu);
 }
 
 bool kernel_is_at_least(const char *release)
@@ -43,7 +42,9 @@ void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_n
     reading_add(total, level * elapsed_us, elapsed_us * NS_PER_US, elapsed_us * NS_PER_US);
 }
 
-/* The kernel removes this folder when the CPU goes, and makes a new one when it comes. */
+/*
+ * The kernel removes this folder when the CPU goes offline, and later makes one with a new inode.
+ */
 uint64_t cpu_online_stamp(uint32_t cpu)
 {
     const int fd = sysfs_open(CPU_DIRECTORY "/cpu%u/topology", cpu);
@@ -59,19 +60,6 @@ uint64_t cpu_online_stamp(uint32_t cpu)
 bool read_saw_hotplug(const struct read_context *context, uint32_t cpu)
 {
     return context->hotplugged && cpuset_has(context->hotplugged, cpu);
-}
-
-uint32_t quietest_cpu(const struct source_context *base, enum domain domain, uint32_t cpu)
-{
-    if (domain == DOMAIN_CPU)
-        return cpuset_has(&base->online, cpu) ? cpu : CPU_LIMIT;
-
-    const struct cpuset sharers = machine_domain_cpus(base->machine, domain, cpu);
-    const struct cpuset online = cpuset_intersection(&sharers, &base->online);
-    const struct cpuset quiet = cpuset_difference(&online, &base->machine->isolated);
-    const struct cpuset idle = cpuset_difference(&quiet, &base->measured);
-
-    return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
 }
 
 struct cpuset request_cpus(const struct open_context *context, const struct request *request)

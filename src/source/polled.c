@@ -1,37 +1,38 @@
 #include "polled.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-/* A read that took longer was preempted, so the time of its value is unknown. */
+/* A read that took longer was preempted, so the time of its number is unknown. */
 #define LONGEST_READ_NS (2 * NS_PER_MS)
 
 enum {
     READ_ATTEMPTS = 3,
-    PERIODS_TO_WRAP = 60, /* if we were stopped for so many longest periods, wraps may be missed */
+    PERIODS_TO_WRAP = 60,      /* After a pause of so many longest periods, a wrap may be missed. */
+    SPARE_BYTES_PER_CPU = 256, /* A file gains a line when a CPU comes online. */
 };
 
+/* A value, and what its earlier reads have left. */
 struct polled_state {
     struct polled_value value;
     uint32_t reading;
     struct {
-        bool primed; /* the rest is valid */
-        uint64_t raw, value_ns;
-        uint64_t accounted_ns; /* the totals have the time up to here */
+        bool primed;            /* The other fields are valid. */
+        uint64_t raw, value_ns; /* the last number, and when it was read */
+        uint64_t accounted_ns;  /* The totals include the time up to here. */
         bool has_ended;
-        bool has_offset; /* since the last complete value, only blind spells have hidden anything */
-        uint64_t offset; /* then, that value less the total count */
-        uint64_t blind_ns; /* since that value */
+        bool has_offset;   /* Only OK and blind reads have followed the last complete read. */
+        uint64_t offset;   /* the number of that complete read, less the total count then */
+        uint64_t blind_ns; /* the time of the blind reads since then */
     } past;
 };
 
 struct polled_reader {
     struct reader base;
-    struct arena arena;
+    struct arena *arena;
+    struct polled_file file;
     void *shared;
-    int state_fd;
     struct polled_state *states;
     size_t state_count;
     size_t unopened_count; /* files for which there was no descriptor */
@@ -42,40 +43,47 @@ static bool has_value(enum polled_result result)
     return result < POLLED_ENDED;
 }
 
-static struct polled_reader *reader_new(const struct source *source,
+static struct polled_reader *reader_new(struct arena *arena, const struct source *source,
                                         const struct source_context *context)
 {
-    struct polled_reader *const reader = must_have(calloc(1, sizeof(*reader)));
+    const struct poller *const poller = source->poller;
+    struct polled_reader *const reader = ARENA_NEW(arena, struct polled_reader, 1);
 
-    reader->base.source = source;
-    reader->state_fd = -1;
+    *reader = (struct polled_reader){.base.source = source, .arena = arena, .file.fd = -1};
     errno = 0;
-    if (source->poller->prepare)
-        reader->shared = source->poller->prepare(&reader->arena, context, &reader->state_fd);
-    reader->unopened_count = errno == EMFILE;
+    if (poller->path)
+        reader->file = polled_file_new(arena, sysfs_open("%s", poller->path),
+                                       (size_t)context->machine->cpu_limit * SPARE_BYTES_PER_CPU);
+    if (errno == EMFILE)
+        reader->unopened_count = 1;
+    if (poller->prepare)
+        reader->shared = poller->prepare(arena, context);
+    if (errno == EMFILE)
+        reader->unopened_count = 1;
     return reader;
 }
 
-static bool disturbs(const struct source_context *context, const struct poller *poller,
-                     uint32_t cpu)
+/* Returns the online CPU of `cpu`'s domain on which an interrupt does least harm, or CPU_LIMIT. */
+static uint32_t quietest_cpu(const struct source_context *context, enum domain domain, uint32_t cpu)
 {
-    if (!poller->driver_picks_cpu)
-        return poller->interrupts && cpuset_has(&context->measured, cpu);
+    if (domain == DOMAIN_CPU)
+        return cpuset_has(&context->online, cpu) ? cpu : CPU_LIMIT;
 
-    const struct cpuset package = machine_domain_cpus(context->machine, DOMAIN_PACKAGE, cpu);
-    const struct cpuset measured = cpuset_intersection(&package, &context->measured);
+    const struct cpuset sharers = machine_domain_cpus(context->machine, domain, cpu);
+    const struct cpuset online = cpuset_intersection(&sharers, &context->online);
+    const struct cpuset quiet = cpuset_difference(&online, &context->machine->isolated);
+    const struct cpuset idle = cpuset_difference(&quiet, &context->measured);
 
-    return cpuset_count(&measured);
+    return cpuset_next(cpuset_count(&idle) ? &idle : cpuset_count(&quiet) ? &quiet : &online, 0);
 }
 
-/* Adds a tally for each part of the reading that `cpu` has. */
+/* Opens each part of the request's reading for a CPU. */
 static struct availability add_states(struct polled_reader *reader,
                                       const struct source_context *context,
                                       const struct request *request, uint32_t cpu, uint32_t reading)
 {
     const struct poller *const poller = reader->base.source->poller;
     struct polled_value value = {.cpu = quietest_cpu(context, request->channel.domain, cpu)};
-    const bool forbidden = context->target->passive && disturbs(context, poller, value.cpu);
 
     errno = 0;
     for (size_t part = 0; part == 0 || part < value.part_count; part++) {
@@ -83,9 +91,10 @@ static struct availability add_states(struct polled_reader *reader,
                                       value.cpu,
                                       part,
                                       reader->shared,
-                                      .forbidden = forbidden,
+                                      &reader->file,
                                       .fd = -1,
-                                      .scale = request->quantity->scale};
+                                      .scale = request->quantity->scale,
+                                      .modulus = poller->modulus};
 
         const struct availability availability =
             poller->open ? poller->open(context, &value) : availability_present;
@@ -96,19 +105,30 @@ static struct availability add_states(struct polled_reader *reader,
             reader->unopened_count += errno == EMFILE;
             return availability;
         }
-        *ARENA_PUSH(&reader->arena, reader->states, reader->state_count) =
+        *ARENA_PUSH(reader->arena, reader->states, reader->state_count) =
             (struct polled_state){.value = value, .reading = reading};
     }
     return availability_present;
+}
+
+/* Reads the file and updates the state that all values share, if the poller has them. */
+static enum polled_result refresh(struct polled_reader *reader)
+{
+    const struct poller *const poller = reader->base.source->poller;
+    const enum polled_result result = poller->path ? polled_file_refresh(&reader->file) : POLLED_OK;
+
+    return result == POLLED_OK && poller->refresh ? poller->refresh(reader->shared, &reader->file)
+                                                  : result;
 }
 
 struct availability polled_probe(const struct source_context *context, struct request *request,
                                  uint32_t cpu)
 {
     const struct poller *const poller = request->source->poller;
-    struct polled_reader *const reader = reader_new(request->source, context);
+    struct arena scratch = {0};
+    struct polled_reader *const reader = reader_new(&scratch, request->source, context);
     struct availability availability = add_states(reader, context, request, cpu, NO_READING);
-    uint64_t raw;
+    uint64_t raw = 0;
 
     if (!availability.absence) {
         const struct polled_value *const value = &reader->states[0].value;
@@ -116,20 +136,20 @@ struct availability polled_probe(const struct source_context *context, struct re
         request->channel.scale = value->scale;
         if (value->is_sampled)
             request->channel.ticks = TICKS_SAMPLED;
-        if ((poller->refresh && poller->refresh(reader->shared) != POLLED_OK) ||
-            !has_value(poller->read(reader->shared, value, &raw)))
+        if (refresh(reader) != POLLED_OK || !has_value(poller->read(value, &raw)))
             availability = availability_unsupported(poller->unreadable);
     }
     polled_close(&reader->base);
+    arena_free(&scratch);
     return availability;
 }
 
 struct reader *polled_open(const struct source *source, struct open_context *context,
                            struct error *error)
 {
-    struct polled_reader *const reader = reader_new(source, &context->base);
+    struct polled_reader *const reader = reader_new(context->base.arena, source, &context->base);
 
-    (void)error; /* a tap that does not open reads as not counted */
+    (void)error; /* A value that does not open is shown as not counted. */
     for (size_t i = 0; i < context->request_count; i++) {
         const struct request *const request = context->requests[i];
         const struct cpuset cpus = request_cpus(context, request);
@@ -140,18 +160,18 @@ struct reader *polled_open(const struct source *source, struct open_context *con
                                        .absence == ABSENT_UNSUPPORTED;
     }
     context->out_of_descriptors |= reader->unopened_count > 0;
-    context->descriptors += reader->unopened_count + (reader->state_fd >= 0);
+    context->descriptors += reader->unopened_count + (reader->file.fd >= 0);
     for (size_t i = 0; i < reader->state_count; i++)
         context->descriptors += reader->states[i].value.fd >= 0;
     return &reader->base;
 }
 
-/* Each tally takes over its forerunner's last value, so that nothing falls between the two. */
+/* Each value takes over the old reader's last number, so that no gain falls between the two. */
 void polled_start(struct reader *base, struct reader *previous, struct read_context *context)
 {
     struct polled_reader *const reader = (struct polled_reader *)base;
     const struct polled_reader *const old = (const struct polled_reader *)previous;
-    size_t next = 0; /* both are in the same order, so the search goes on where it ended */
+    size_t next = 0; /* Both lists have the same order, so each search resumes the last. */
 
     (void)context;
     if (old && base->source->poller->take_over)
@@ -176,11 +196,14 @@ static void add_level(const struct polled_state *state, struct reading *total, u
     const uint64_t running_ns = total->running_ns;
 
     reading_add_level(total, state->value.is_flag ? raw && state->past.raw : raw, elapsed_ns);
-    if (state->value.sample_ns) /* which makes it an estimate */
+    if (state->value.sample_ns) /* Running for less than the interval marks an estimate. */
         total->running_ns = running_ns + MIN(state->value.sample_ns, elapsed_ns / 2);
 }
 
-/* Time that was booked without a value is made good by the count that comes after it. */
+/*
+ * Adds one read to the total. After failed reads, the next number includes what they missed, so
+ * their time is then added as counted time.
+ */
 static void account(const struct polled_state *state, struct reading *total,
                     enum polled_result result, uint64_t raw, uint64_t now_ns)
 {
@@ -224,14 +247,14 @@ static void remember(struct polled_state *state, const struct reading *total,
     state->past.has_offset =
         result == POLLED_COMPLETE ||
         (state->past.has_offset && (result == POLLED_OK || result == POLLED_BLIND));
-    /* What takes the place of something that has ended starts at 0. */
+    /* If something that has ended is created again, it counts from 0. */
     if (result <= POLLED_ENDED) {
         state->past.raw = raw;
         state->past.value_ns = now_ns;
     }
 }
 
-/* Whether a value may not continue the last, though the tap could not tell. */
+/* Returns whether the number may have wrapped or been reset in a way that a poller cannot see. */
 static bool may_have_restarted(const struct polled_state *state, const struct source *source,
                                const struct read_context *context, uint64_t now_ns)
 {
@@ -247,7 +270,7 @@ static void take_result(struct polled_state *state, const struct source *source,
                         uint64_t now_ns)
 {
     struct reading *const total = &context->totals[state->reading];
-    /* A CPU that gives no value has stopped, but its core or package goes on without it. */
+    /* A CPU that gives no number has gone offline, but its core or package goes on without it. */
     const bool goes_on = has_value(result) || state->value.quantity->domain != DOMAIN_CPU;
 
     if (result == POLLED_OK && may_have_restarted(state, source, context, now_ns))
@@ -256,6 +279,10 @@ static void take_result(struct polled_state *state, const struct source *source,
         raw = state->past.raw = MIN(state->past.raw, raw + state->value.rounding);
     if (goes_on && state->past.primed && !context->resumed)
         account(state, total, result, raw, now_ns);
+    /*
+     * Only the first loss after a good read is reported, so a lasting one causes no stream of
+     * plans.
+     */
     context->lost |= result == POLLED_LOST && state->past.primed &&
                      state->past.accounted_ns == state->past.value_ns;
     state->past.primed = has_value(result) || (goes_on && state->past.primed);
@@ -268,7 +295,7 @@ static enum polled_result read_timed(const struct polled_reader *reader,
 {
     for (int attempt = 1;; attempt++) {
         const uint64_t start_ns = clock_now_ns();
-        const enum polled_result result = reader->base.source->poller->read(NULL, value, raw);
+        const enum polled_result result = reader->base.source->poller->read(value, raw);
 
         *now_ns = clock_now_ns();
         if (*now_ns - start_ns < LONGEST_READ_NS || value->quantity->level ||
@@ -281,8 +308,7 @@ void polled_read(struct reader *base, struct read_context *context)
 {
     struct polled_reader *const reader = (struct polled_reader *)base;
     const struct poller *const poller = base->source->poller;
-    const enum polled_result refreshed =
-        poller->refresh ? poller->refresh(reader->shared) : POLLED_FAILED;
+    const enum polled_result refreshed = refresh(reader);
     uint64_t now_ns = clock_now_ns();
 
     context->lost |= refreshed == POLLED_LOST;
@@ -291,10 +317,10 @@ void polled_read(struct reader *base, struct read_context *context)
         enum polled_result result = refreshed;
         uint64_t raw = 0;
 
-        if (!poller->refresh)
+        if (!poller->path && !poller->refresh)
             result = read_timed(reader, &state->value, &raw, &now_ns);
         else if (refreshed == POLLED_OK)
-            result = poller->read(reader->shared, &state->value, &raw);
+            result = poller->read(&state->value, &raw);
         take_result(state, base->source, context, result, raw, now_ns);
     }
 }
@@ -306,8 +332,6 @@ void polled_close(struct reader *base)
     for (size_t i = 0; i < reader->state_count; i++)
         if (reader->states[i].value.fd >= 0)
             close(reader->states[i].value.fd);
-    if (reader->state_fd >= 0)
-        close(reader->state_fd);
-    arena_free(&reader->arena);
-    free(reader);
+    if (reader->file.fd >= 0)
+        close(reader->file.fd);
 }

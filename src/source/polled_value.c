@@ -1,14 +1,9 @@
-/* The file formats that several pollers read. */
+#include "polled_value.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "polled.h"
-
-enum {
-    CHUNK_BYTES = 4096
-};
 
 enum polled_result polled_parse_number(const char *text, uint64_t *raw)
 {
@@ -18,11 +13,10 @@ enum polled_result polled_parse_number(const char *text, uint64_t *raw)
     return POLLED_OK;
 }
 
-enum polled_result polled_read_number(void *shared, const struct polled_value *value, uint64_t *raw)
+enum polled_result polled_read_number(const struct polled_value *value, uint64_t *raw)
 {
     char text[32];
 
-    (void)shared;
     errno = 0;
     if (!sysfs_reread(value->fd, text, sizeof(text)))
         return errno == ENODEV ? POLLED_LOST : POLLED_FAILED;
@@ -33,15 +27,15 @@ struct availability polled_check_open(const struct polled_value *value, const ch
                                       const char *if_denied)
 {
     if (value->fd >= 0)
-        return value->forbidden ? availability_passive() : availability_present;
+        return value->forbidden ? availability_passive : availability_present;
     return is_refusal(errno) ? availability_denied(if_denied, remedy_sudo)
                              : availability_unsupported(if_missing);
 }
 
 struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_bytes)
 {
-    struct polled_file file = {.fd = fd, .capacity = CHUNK_BYTES + spare_bytes};
-    char chunk[CHUNK_BYTES];
+    char chunk[4096];
+    struct polled_file file = {.fd = fd, .capacity = sizeof(chunk) + spare_bytes};
 
     for (ssize_t length; fd >= 0 && (length = read(fd, chunk, sizeof(chunk))) > 0;)
         file.capacity += 2 * (size_t)length;
@@ -49,19 +43,12 @@ struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_byt
     return file;
 }
 
-void *polled_fields_new(struct arena *arena, int fd)
+enum polled_result polled_file_refresh(struct polled_file *file)
 {
-    const struct polled_file file = polled_file_new(arena, fd, 0);
-
-    return ARENA_COPY(arena, &file, 1);
-}
-
-enum polled_result polled_file_refresh(void *polled_file)
-{
-    const struct polled_file *const file = polled_file;
     size_t filled = 0;
     ssize_t length;
 
+    file->read_ns = clock_now_ns();
     while ((length = pread(file->fd, file->text + filled, file->capacity - 1 - filled,
                            (off_t)filled)) > 0)
         filled += (size_t)length;
@@ -71,10 +58,7 @@ enum polled_result polled_file_refresh(void *polled_file)
     return filled < file->capacity - 1 ? POLLED_OK : POLLED_LOST;
 }
 
-enum polled_result polled_read_field(void *polled_file, const struct polled_value *value,
-                                     uint64_t *raw)
+enum polled_result polled_read_field(const struct polled_value *value, uint64_t *raw)
 {
-    const struct polled_file *const file = polled_file;
-
-    return polled_parse_number(sysfs_field(file->text, value->quantity->text), raw);
+    return polled_parse_number(sysfs_field(value->file->text, value->quantity->text), raw);
 }

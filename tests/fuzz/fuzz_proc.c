@@ -27,19 +27,20 @@ static void poll_source(const struct source_context *context, const struct sourc
                         uint32_t cpu)
 {
     const struct poller *const poller = source->poller;
-    int fd = -1;
-    void *const shared = poller->prepare(context->arena, context, &fd);
+    struct polled_file file = polled_file_new(context->arena, sysfs_open("%s", poller->path), 0);
+    void *const shared = poller->prepare ? poller->prepare(context->arena, context) : NULL;
 
-    REQUIRE(poller->refresh(shared) == POLLED_OK);
+    REQUIRE(polled_file_refresh(&file) == POLLED_OK);
+    REQUIRE(!poller->refresh || poller->refresh(shared, &file) == POLLED_OK);
     for (size_t i = 0; i < source->quantity_count; i++) {
         struct polled_value value = {
-            .quantity = &source->quantities[i], .cpu = cpu, .shared = shared};
+            .quantity = &source->quantities[i], .cpu = cpu, .shared = shared, .file = &file};
         uint64_t raw;
 
         if (!poller->open || !poller->open(context, &value).absence)
-            poller->read(shared, &value, &raw);
+            poller->read(&value, &raw);
     }
-    close(fd);
+    close(file.fd);
 }
 
 static void use_machine(struct arena *arena, const struct machine *machine)

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "source/perf/perf.h"
+#include "percore/source/perf/event.h"
 
 static bool excludes_guests(const char *pmu_name)
 {

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "source/perf/perf.h"
+#include "source/perf/estimate.h"
 
 enum {
     CYCLES,

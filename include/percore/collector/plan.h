@@ -1,7 +1,7 @@
 /* From groups to a schema, and from a schema to open readers. Main thread only. */
 #pragma once
 
-#include "percore/source/source.h"
+#include "percore/source/perf/access.h"
 
 /* A group's since_ns until the sampler takes its first snapshot. */
 #define SINCE_NEXT_SNAPSHOT UINT64_MAX

@@ -1,10 +1,11 @@
-/* The ways of reading the machine, behind one table of callbacks. */
+/*
+ * The interface to the ways of reading the machine. To add a sensor, define a `struct source`,
+ * declare it in sources.h and list it in src/collector/sources.c. If its values are plain numbers
+ * in files or registers, src/source/polled.h supplies all the callbacks.
+ */
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "percore/base/process.h"
@@ -16,13 +17,13 @@ struct target {
     enum scope scope;
     enum mode mode;
     pid_t pid;
-    int cgroup_fd, cgroup_time_fd; /* its folders for counters and for CPU time */
+    int cgroup_fd, cgroup_time_fd; /* the cgroup's folders for counters and for CPU time */
     const char *cgroup_path;
-    struct process_tree tree; /* what counts as that process */
-    bool is_command;          /* percore started the process */
-    bool held;                /* it has yet to exec, and is counted from then */
-    bool on_any_cpu;          /* one set of counters follows the task, and tells no CPUs apart */
-    bool passive;             /* no measured CPU may be interrupted */
+    struct process_tree tree; /* the processes that count as the target */
+    bool is_command;          /* percore started the process. */
+    bool held;                /* The process waits before exec, where counting will start. */
+    bool on_any_cpu;          /* One set of counters follows the task across all CPUs. */
+    bool passive;             /* No measured CPU may be interrupted. */
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */
@@ -33,29 +34,28 @@ struct quantity {
     double scale; /* from what the source reads to the unit */
     enum domain domain;
     enum aggregation aggregation;
-    bool level;    /* each read is a level, such as a temperature */
-    bool rate;     /* a running total that is shown as its gain in a microsecond, such as a clock */
-    bool own;      /* it describes the target, whatever that is, not the whole machine */
-    bool constant; /* see bound_event */
-    bool has_blind_spells; /* see channel */
+    bool level;            /* Each read is a level, such as a temperature, and no running total. */
+    bool rate;             /* It is a running total that is shown as its gain per microsecond. */
+    bool own;              /* It describes the target, and not the whole machine. */
+    bool constant;         /* as in struct bound_event */
+    bool has_blind_spells; /* as in struct channel */
     enum ticks ticks;
-    uint32_t scopes; /* where it is offered, by IN_SCOPE; 0 for everywhere */
+    uint32_t scopes; /* the IN_SCOPE bits of the scopes that have it; 0 for all */
 
-    /* These mean what the source likes. For perf_event, `text` is an event of the catalog. */
+    /* These are for the source's own use. For perf_event, `text` is an event of the catalog. */
     const char *text;
     uint64_t code;
     const void *detail;
 };
 
-/* A channel, and how to read it. */
+/* A channel that a run needs, and how to read it. */
 struct request {
     const struct source *source;
     const struct quantity *quantity; /* NULL for an event of the catalog */
-    struct encoding encoding;        /* for perf_event alone */
+    struct encoding encoding;        /* only for perf_event */
     struct channel channel;
 };
 
-/* Requests whose counts a formula divides or subtracts, so they are best counted together. */
 struct request_list {
     const struct request **requests;
     size_t count;
@@ -63,7 +63,7 @@ struct request_list {
 
 /* What a source needs to know when it probes or opens. */
 struct source_context {
-    struct arena *arena; /* for causes */
+    struct arena *arena; /* It outlives the cause that a probe returns, or the opened reader. */
     const struct machine *machine;
     const struct target *target;
     struct cpuset measured;
@@ -75,87 +75,79 @@ struct open_context {
     struct cpuset shard; /* the measured CPUs that this reader serves */
     const struct request **requests;
     size_t request_count;
+    /* Each lists the requests that a formula divides or subtracts. They are best read together. */
     const struct request_list *ratios;
     size_t ratio_count;
-    const struct encoding *const *cycles; /* by core type; NULL for one that cannot count them */
-    /* The reader that served the same requests so far. What still works of it is shared. */
-    struct reader *previous;
+    const struct encoding *const *cycles; /* by core type; NULL for a type without that event */
+    struct reader *previous;              /* the running reader of the same requests, or NULL */
 
-    /* Results. Out of descriptors, a source goes on counting how many it would need. */
-    size_t descriptors;
+    /* The source adds its results to these. */
+    size_t descriptors; /* how many it needs, including those that it could not open */
     bool out_of_descriptors;
-    bool incomplete; /* a CPU was on its way up or down, so try again soon */
+    bool incomplete; /* A CPU was coming or going, so the plan should soon be opened again. */
 };
 
-/* One round of reads. */
 struct read_context {
-    struct reading *totals;
-    bool resumed; /* the machine slept since the last, so registers may have restarted */
-    const struct cpuset *hotplugged; /* those that went or came since the last; NULL if none */
-    const atomic_bool *cancel; /* once it is set, the rest may wait for the next pass; or NULL */
+    struct reading *totals; /* A request's channel.reading_of_cpu gives the index. */
+    bool resumed;           /* The machine was suspended, so registers may have restarted. */
+    const struct cpuset *hotplugged; /* CPUs that went or came since the last read, or NULL */
+    const atomic_bool *cancel; /* If not NULL and set, the rest may be left to the next read. */
 
-    /* Results. */
-    bool lost;    /* something stopped answering, and should be reopened */
-    bool starved; /* a group of counters no longer fits */
+    /* The source may set these. Each makes the main thread open a new plan. */
+    bool lost;    /* Something does not answer until it is reopened. */
+    bool starved; /* A group of events no longer fits on the counters. */
 };
 
-/* The start of each source's own state. */
+/* A source's open state. Each source makes this the first member of a struct of its own. */
 struct reader {
     const struct source *source;
-    uint64_t dither_ns; /* when its source's `dither` is next due; 0 for never */
+    uint64_t dither_ns; /* when `dither` is next due; 0 for never */
 };
 
+/*
+ * A source is probed once for each request and core type. Each plan then opens readers, and calls
+ * `start`, any number of `read`s and `close` on each. A new plan is opened and started before the
+ * old one is closed, so that no count is lost between them.
+ */
 struct source {
     const char *name;
     const struct quantity *quantities;
     size_t quantity_count;
-    uint64_t shortest_period_ns; /* reading more often would cost much or tell nothing */
-    uint64_t longest_period_ns;  /* a counter could wrap unseen; 0 for no limit */
-    bool reads_each_cpu;         /* with a kernel call for each, so large machines are shared out */
-    bool reads_all_at_once;      /* so one more request costs next to nothing */
-    bool may_sleep;              /* in a read, so it is read outside the others' windows */
-    const struct poller *poller; /* for the sources that read one file for each value */
+    uint64_t shortest_period_ns; /* Reading more often would cost much or tell nothing. */
+    uint64_t longest_period_ns;  /* Reading less often could miss a wrap; 0 for no limit. */
+    bool reads_each_cpu;         /* Each CPU costs a system call, so each shard gets a reader. */
+    bool reads_all_at_once;      /* One more request costs next to nothing. */
+    bool may_sleep;              /* A read may sleep, so it must not delay the other sources. */
+    const struct poller *poller; /* only for sources that are built on polled.h */
 
-    /* Tries a request on one CPU, and settles its channel's scale, scope and domain. */
+    /*
+     * Tests whether a request can be measured on a CPU, and may correct the scale, scope and domain
+     * of its channel. It runs on the main thread, may allocate, and leaves nothing open.
+     */
     struct availability (*probe)(const struct source_context *context, struct request *request,
                                  uint32_t cpu);
+    /*
+     * Opens what the requests need, and allocates all that `read` will need. It runs on the main
+     * thread, while the old plan is still being read. On failure it returns NULL.
+     */
     struct reader *(*open)(const struct source *source, struct open_context *context,
                            struct error *error);
-    /* Takes over from `previous`, which may be NULL and has just been read, with no gap. */
+    /*
+     * Starts counting. `previous` is NULL, or the old plan's reader, which has just been read and
+     * may have other requests. It runs on the main thread while the sampler waits, so be quick.
+     */
     void (*start)(struct reader *reader, struct reader *previous, struct read_context *context);
-    /* Adds what was gained to the totals. Never allocates. */
+    /*
+     * Adds what was gained since the last read to the totals, which must only grow. It runs on the
+     * sampler thread, on a worker, or on the main thread when a plan starts. Readers of different
+     * shards run at the same time. It must not allocate, print, or wait for another thread.
+     */
     void (*read)(struct reader *reader, struct read_context *context);
-    /* Shifts the turns of multiplexed counters, so that they keep in step with no load. */
+    /* Optional. Shifts the rotation of multiplexed groups. The rules of `read` apply. */
     void (*dither)(struct reader *reader);
+    /* Closes the reader, which may never have been started. It runs on the main thread. */
     void (*close)(struct reader *reader);
 };
 
-/* Differs each time that the CPU has come online, and is 0 while it is offline. */
+/* Returns a number that changes whenever the CPU comes online, and is 0 while it is offline. */
 uint64_t cpu_online_stamp(uint32_t cpu);
-
-/* These commands let a user open events. */
-#define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
-#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
-
-/* What decides whether we may open events. */
-struct perf_rights {
-    uint64_t capabilities; /* effective, as bits */
-    bool filtered;         /* by seccomp */
-    bool has_level;
-    int paranoid_level;
-};
-
-struct perf_rights perf_rights_read(struct arena *arena);
-
-/* Whether perf_event_open lets us count the target at all, in its mode. */
-struct availability perf_check_access(const struct source_context *context);
-
-/* The mode in which an event is really opened: many cannot tell user from kernel. */
-enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode);
-
-/* Whether both are opened with the same code, in the same mode. */
-bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
-
-/* How many copies of an event can be counted on a CPU at once. */
-size_t perf_free_counters(const struct source_context *context, const struct encoding *encoding,
-                          uint32_t cpu);

@@ -1,5 +1,4 @@
-/* Names the sources. Each is defined in a folder of src/source, and listed in collector/sources.c.
- */
+/* Declares the sources. Each is defined below src/source and listed in collector/sources.c. */
 #pragma once
 
 #include "percore/source/source.h"

@@ -1,4 +1,4 @@
-/* A cgroup's own account of how long it ran, which does not tell where. */
+/* Reads a cgroup's CPU time from its own files, which do not tell the CPUs apart. */
 #include <errno.h>
 #include <fcntl.h>
 
@@ -7,20 +7,20 @@
 
 #define NO_ACCOUNT "the cgroup has neither cpu.stat of version 2 nor cpuacct of version 1"
 
-/* A number in a file: the value of a key, or without one the whole file. */
+/* A number in a file. If `key` is NULL, the number is the whole file. */
 struct field {
     const char *file, *key;
     double scale;
 };
 
-/* A quantity's code. */
+/* The values of a quantity's `code`. */
 enum time {
     ALL_TIME,
     USER_TIME,
     SYSTEM_TIME,
 };
 
-/* Version 1 comes first: it has a cpu.stat too, but no times in it. */
+/* Version 1 is tried first, because it too has a cpu.stat, but without times. */
 static const struct field fields_by_version[][2] = {
     [ALL_TIME] = {{"cpuacct.usage", NULL, 1e-9}, {"cpu.stat", "usage_usec", 1e-6}},
     [USER_TIME] = {{"cpuacct.stat", "user", PROC_TICK_S}, {"cpu.stat", "user_usec", 1e-6}},
@@ -50,24 +50,20 @@ static struct availability open_value(const struct source_context *context,
     return polled_check_open(value, NO_ACCOUNT, "the cgroup's files need root here");
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
     char text[1024];
 
-    (void)shared;
     errno = 0;
     if (!sysfs_reread(value->fd, text, sizeof(text)))
         return errno == ENODEV ? POLLED_ENDED : POLLED_FAILED;
     return polled_parse_number(value->detail ? sysfs_field(text, value->detail) : text, raw);
 }
 
-static const struct poller poller = {
-    .open = open_value, .read = read_value, .unreadable = NO_ACCOUNT};
-
 const struct source cgroup_source = {
     "cpu.stat",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     .longest_period_ns = TASK_LONGEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.open = open_value, .read = read_value, .unreadable = NO_ACCOUNT),
 };

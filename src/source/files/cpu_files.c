@@ -1,4 +1,4 @@
-/* Numbers in a CPU's sysfs directory: its clocks as cpufreq has them, and throttling. */
+/* Reads cpufreq's clocks and the counts of thermal throttling from each CPU's sysfs folder. */
 #include <string.h>
 
 #include "source/polled.h"
@@ -10,7 +10,10 @@
 /* The kernel measures the clock between two of its ticks, which are at least this far apart. */
 #define CLOCK_SAMPLE_NS NS_PER_MS
 
-/* A quantity's code. On x86 the current clock comes from APERF and MPERF, not from the governor. */
+/*
+ * A quantity's `code` says where it exists. On x86 cpufreq measures the current clock with APERF
+ * and MPERF. Elsewhere it reports the governor's request.
+ */
 enum {
     ARM_ONLY = 1,
     MEASURED,
@@ -41,17 +44,12 @@ static const struct quantity quantities[] = {
      COUNT("thermal_throttle/package_throttle_count", DOMAIN_PACKAGE)},
 };
 
-/* These kernels measure the clock when it is read: they interrupt the CPU, and sleep meanwhile. */
-static bool measures_on_demand(void)
+/* Linux 4.13 to 5.18 measure the clock when it is read, which interrupts the CPU and sleeps. */
+static bool interrupts_cpu(const char *file, bool has_aperf)
 {
-    return kernel_is_at_least("4.13") && !kernel_is_at_least("5.19");
-}
-
-static bool interrupts_cpu(const struct polled_value *value, bool has_aperf)
-{
-    return strcmp(value->quantity->text, BASE_CLOCK_FILE) == 0 ||
-           (has_aperf && strcmp(value->quantity->text, CURRENT_CLOCK_FILE) == 0 &&
-            measures_on_demand());
+    return strcmp(file, BASE_CLOCK_FILE) == 0 ||
+           (has_aperf && strcmp(file, CURRENT_CLOCK_FILE) == 0 && kernel_is_at_least("4.13") &&
+            !kernel_is_at_least("5.19"));
 }
 
 static struct availability open_value(const struct source_context *context,
@@ -66,17 +64,11 @@ static struct availability open_value(const struct source_context *context,
             has_aperf ? "cpufreq tells the measured clock here, not the request"
                       : "cpufreq does not measure the clock here");
     value->sample_ns = value->quantity->code == MEASURED ? CLOCK_SAMPLE_NS : 0;
-    value->forbidden = context->target->passive && cpuset_has(&context->measured, value->cpu) &&
-                       interrupts_cpu(value, has_aperf);
+    value->forbidden =
+        passive_forbids(context, value->cpu) && interrupts_cpu(value->quantity->text, has_aperf);
     value->fd = sysfs_open(CPU_DIRECTORY "/cpu%u/%s", value->cpu, value->quantity->text);
     return polled_check_open(value, NOT_REPORTED, "its file in sysfs needs root here");
 }
-
-static const struct poller poller = {
-    .open = open_value,
-    .read = polled_read_number,
-    .unreadable = NOT_REPORTED,
-};
 
 const struct source cpu_files_source = {
     "sysfs",
@@ -84,5 +76,5 @@ const struct source cpu_files_source = {
     .reads_each_cpu = true,
     .may_sleep = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NOT_REPORTED),
 };

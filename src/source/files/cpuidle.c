@@ -1,17 +1,14 @@
-/* cpuidle: the time in each idle state that the kernel asked for, which the CPU may not reach. */
+/* Reads the time in each idle state that the kernel requested. The CPU may not have reached it. */
 #include <fnmatch.h>
 
 #include "source/polled.h"
 
 #define NO_STATE "cpuidle has no such state"
 #define STATE(pattern) "s", 1e-6, DOMAIN_CPU, AGGREGATE_MEAN, .text = (pattern)
-/* "C7s" and "C6-SKX" are kinds of C7 and C6, but "C10" is no C1, and "C3_ACPI" any deep state. */
+/* "C7s" and "C6-SKX" are kinds of C7 and C6. But "C10" is no C1, and "C3_ACPI" may be any state. */
 #define KINDS_OF(name) name "?([!0-9_]*)"
 
-/* A quantity's code. */
-enum {
-    OF_ALL_STATES = 1
-};
+#define OF_ALL_STATES 1 /* a quantity's `code` */
 
 /* A state belongs to the first quantity whose pattern matches its name. */
 static const struct quantity quantities[] = {
@@ -44,7 +41,7 @@ static struct availability open_value(const struct source_context *context,
     const char *name;
     const bool takes_all = value->quantity->code == OF_ALL_STATES;
 
-    /* It serves to be held against /proc/stat's idle time, which must be real for that. */
+    /* The sum is compared with the idle time of /proc/stat, so that time must be real. */
     if (takes_all && (sysroot_is_set() || context->machine->lxcfs.covers_stat))
         return availability_unsupported("/proc/stat's times are not the kernel's own");
     for (uint32_t state = 0;
@@ -61,16 +58,10 @@ static struct availability open_value(const struct source_context *context,
     return availability;
 }
 
-static const struct poller poller = {
-    .open = open_value,
-    .read = polled_read_number,
-    .unreadable = NO_STATE,
-};
-
 const struct source cpuidle_source = {
     "cpuidle",
     QUANTITIES(quantities),
     .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NO_STATE),
 };

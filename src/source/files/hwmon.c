@@ -1,4 +1,4 @@
-/* Temperatures from hwmon: which sensor stands for which CPUs. */
+/* Reads temperatures from hwmon, and works out which sensor belongs to which CPUs. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +29,10 @@ struct search {
     uint32_t cpu;
 };
 
-/* Core ids repeat in each package. Its device is named after it, and mostly has it in a label. */
+/*
+ * Finds the coretemp device of the CPU's package, since core ids repeat in each package. Most
+ * devices have the package's id in a label, and all have it in their platform device's name.
+ */
 static struct hwmon_device *find_coretemp(const struct search *search)
 {
     const uint32_t package_id = search->machine->cpus[search->cpu].package_id;
@@ -55,12 +58,10 @@ static const char *find_in_coretemp(const struct search *search, const char *lab
     return device ? hwmon_labelled_input(search->hwmon, device, label) : NULL;
 }
 
-/* Each die's sensor is a PCI function; their slots start at 0x18 and follow the sockets. */
+/* On AMD each die's sensor is a PCI function. The slots start at 0x18, in the sockets' order. */
 static const char *find_on_amd(const struct search *search)
 {
-    enum {
-        FIRST_SLOT = 0x18
-    };
+    const size_t first_slot = 0x18;
     static const char slot_prefix[] = "PCI_SLOT_NAME=0000:00:";
     const struct hwmon_list list = hwmon_find(search->hwmon, search->arena, "@(k10temp|zenpower)");
     const uint32_t socket_count = search->machine->socket_count;
@@ -70,9 +71,9 @@ static const char *find_on_amd(const struct search *search)
         const char *const slot = strstr(
             sysfs_text(search->arena, HWMON_DIRECTORY "/%s/device/uevent", device->folder) ?: "",
             slot_prefix);
-        const size_t die = slot ? strtoul(slot + strlen(slot_prefix), NULL, 16) - FIRST_SLOT : i;
+        const size_t die = slot ? strtoul(slot + strlen(slot_prefix), NULL, 16) - first_slot : i;
 
-        /* Tctl may carry an offset for the fans; where it does, there is a Tdie. */
+        /* Tctl may include an offset for the fans. Such CPUs also have Tdie, which does not. */
         if (die == search->machine->cpus[search->cpu].package_id * (list.count / socket_count))
             return hwmon_labelled_input(search->hwmon, device, "*Tdie")
                        ?: hwmon_labelled_input(search->hwmon, device, "*Tctl");
@@ -82,7 +83,7 @@ static const char *find_on_amd(const struct search *search)
 
 /*
  * Qualcomm names a thermal zone after its CPUs, as in cpu4_top_thermal or cpu0_1_thermal. Other
- * makers number clusters that way, which shows in that the numbers do not cover all CPUs.
+ * makers number their clusters in that way, so the numbers are trusted only if they cover all CPUs.
  */
 static const char *find_numbered_zone(const struct search *search)
 {
@@ -104,7 +105,7 @@ static const char *find_numbered_zone(const struct search *search)
     return found && !cpuset_count(&uncovered) ? hwmon_first_input(search->arena, found) : NULL;
 }
 
-/* Rockchip has zones for its little and its big cores, each for an equal share of them in order. */
+/* Rockchip has zones for its little and its big cores, which divide those cores evenly. */
 static const char *find_cluster_zone(const struct search *search)
 {
     const struct machine *const machine = search->machine;
@@ -129,20 +130,6 @@ static const char *find_cluster_zone(const struct search *search)
                : NULL;
 }
 
-static const char *find_core_sensor(const struct search *search)
-{
-    const uint32_t core_id = search->machine->cpus[search->cpu].core_id;
-
-    if (search->machine->vendor == VENDOR_ARM)
-        return find_numbered_zone(search) ?: find_cluster_zone(search);
-    return find_in_coretemp(search, arena_printf(search->arena, "Core %u", core_id));
-}
-
-static const char *find_package_sensor(const struct search *search)
-{
-    return find_in_coretemp(search, "Package id *") ?: find_on_amd(search);
-}
-
 static const char *find_soc_sensor(const struct search *search)
 {
     static const char *const names[] = {"cpu_thermal", "soc_thermal", "package_thermal",
@@ -157,11 +144,19 @@ static const char *find_soc_sensor(const struct search *search)
     return NULL;
 }
 
-static const char *(*const finders[])(const struct search *search) = {
-    [CORE_SENSOR] = find_core_sensor,
-    [PACKAGE_SENSOR] = find_package_sensor,
-    [SOC_SENSOR] = find_soc_sensor,
-};
+/* Returns the path of the sensor's input, or NULL. */
+static const char *find_sensor(const struct search *search, enum sensor sensor)
+{
+    const uint32_t core_id = search->machine->cpus[search->cpu].core_id;
+
+    if (sensor == SOC_SENSOR)
+        return find_soc_sensor(search);
+    if (sensor == PACKAGE_SENSOR)
+        return find_in_coretemp(search, "Package id *") ?: find_on_amd(search);
+    if (search->machine->vendor == VENDOR_ARM)
+        return find_numbered_zone(search) ?: find_cluster_zone(search);
+    return find_in_coretemp(search, arena_printf(search->arena, "Core %u", core_id));
+}
 
 static struct remedy missing_driver(const struct machine *machine, enum sensor sensor)
 {
@@ -180,11 +175,11 @@ static struct availability open_value(const struct source_context *context,
     const enum sensor sensor = (enum sensor)value->quantity->code;
     struct arena scratch = {0};
     const char *const path =
-        finders[sensor](&(struct search){value->shared, &scratch, machine, value->cpu});
+        find_sensor(&(struct search){value->shared, &scratch, machine, value->cpu}, sensor);
     struct availability availability = {ABSENT_UNSUPPORTED, NO_SENSOR,
                                         missing_driver(machine, sensor)};
 
-    /* coretemp reads a register on the CPU in question; the others read a device. */
+    /* coretemp interrupts the CPU to read a register. The other drivers read a device. */
     value->forbidden = machine->vendor == VENDOR_INTEL && context->target->passive;
     if (path) {
         value->fd = sysfs_open("%s", path);
@@ -194,24 +189,17 @@ static struct availability open_value(const struct source_context *context,
     return availability;
 }
 
-static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context)
 {
     (void)context;
-    *fd = -1;
     return hwmon_read(arena);
 }
-
-static const struct poller poller = {
-    .prepare = prepare,
-    .open = open_value,
-    .read = polled_read_number,
-    .unreadable = NO_SENSOR,
-};
 
 const struct source hwmon_source = {
     "hwmon",
     QUANTITIES(quantities),
     .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.prepare = prepare, .open = open_value, .read = polled_read_number,
+           .unreadable = NO_SENSOR),
 };

@@ -1,7 +1,5 @@
-/* The hwmon devices and their labelled temperatures. Each name and label is read only once. */
+/* Lists the hwmon devices and their labelled temperatures. Each name and label is read once. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "percore/base/arena.h"
 
@@ -33,10 +31,10 @@ struct hwmon_list {
 
 struct hwmon *hwmon_read(struct arena *arena);
 
-/* The devices whose names match a pattern of ksh, in the order of those names. */
+/* Returns the devices whose names match a pattern of fnmatch's FNM_EXTMATCH, sorted by name. */
 struct hwmon_list hwmon_find(const struct hwmon *hwmon, struct arena *arena, const char *pattern);
 
-/* The path of the input whose label matches; NULL if there is none. */
+/* Returns the path of the first input whose label matches the pattern, or NULL. */
 const char *hwmon_labelled_input(const struct hwmon *hwmon, struct hwmon_device *device,
                                  const char *pattern);
 

@@ -1,4 +1,4 @@
-/* /proc/interrupts: a line for each kind of interrupt, a column for each online CPU. */
+/* Sums /proc/interrupts, which has a line for each interrupt and a column for each online CPU. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,22 +19,20 @@ static const struct quantity quantities[] = {
 
 struct cpu_column {
     bool listed, was_listed;
-    uint32_t sums[KIND_COUNT], sums_before[KIND_COUNT]; /* they wrap as the kernel's counts do */
+    uint32_t sums[KIND_COUNT],
+        sums_before[KIND_COUNT]; /* They wrap at 32 bits, as in the kernel. */
 };
 
 struct interrupts_file {
-    struct polled_file file;
     uint32_t cpu_limit;
     struct cpu_column *columns; /* by CPU number */
-    uint32_t *cpus, *line;      /* in the file's order */
+    uint32_t *cpus, *line;      /* the CPU and the current line's count of each column */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context)
 {
     struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
 
-    *fd = sysfs_open("/proc/interrupts");
-    table->file = polled_file_new(arena, *fd, 0);
     table->cpu_limit = context->machine->cpu_limit;
     table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
     table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
@@ -56,8 +54,9 @@ static size_t parse_header(struct interrupts_file *table, char *header)
 }
 
 /*
- * On x86 a TLB shootdown is also a function call (CAL), and a counter's overflow (PMI) an NMI.
- * Polls for machine checks and retried reads of the APIC are no interrupts at all.
+ * Returns false for lines that would count twice or are no interrupts. On x86 a TLB shootdown is
+ * also a function call (CAL), and a counter's overflow (PMI) is also an NMI. MCP counts polls for
+ * machine checks, and RTR retried reads of the APIC.
  */
 static bool adds_interrupts(const char *line)
 {
@@ -69,7 +68,7 @@ static bool adds_interrupts(const char *line)
     return true;
 }
 
-/* Lines such as ERR have one count for the whole machine, and are passed over. */
+/* Adds a line to the sums. Lines such as ERR have one count for the machine, and are skipped. */
 static void add_line(struct interrupts_file *table, char *line, size_t column_count)
 {
     char *rest = strchr(line, ':');
@@ -84,7 +83,7 @@ static void add_line(struct interrupts_file *table, char *line, size_t column_co
         table->line[count] = (uint32_t)strtoul(rest, &rest, 10);
     }
 
-    /* Only devices have numbers, and on Arm the timer. */
+    /* Numbered lines are devices, except for the timer on Arm. */
     const bool is_device =
         isdigit((unsigned char)line[strspn(line, " ")]) && !strstr(rest, "timer");
 
@@ -96,19 +95,14 @@ static void add_line(struct interrupts_file *table, char *line, size_t column_co
     }
 }
 
-static enum polled_result refresh(void *shared)
+static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct interrupts_file *const table = shared;
-    char *rest = table->file.text;
+    char *rest = file->text;
 
     for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
         *it = (struct cpu_column){.was_listed = it->listed,
                                   .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
-
-    const enum polled_result result = polled_file_refresh(&table->file);
-
-    if (result != POLLED_OK)
-        return result;
 
     const size_t column_count = parse_header(table, strsep(&rest, "\n"));
 
@@ -117,18 +111,10 @@ static enum polled_result refresh(void *shared)
     return POLLED_OK;
 }
 
-static struct availability open_value(const struct source_context *context,
-                                      struct polled_value *value)
-{
-    (void)context;
-    value->modulus = WRAP_32_BITS;
-    return availability_present;
-}
-
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
     const struct cpu_column *const column =
-        &((struct interrupts_file *)shared)->columns[value->cpu];
+        &((struct interrupts_file *)value->shared)->columns[value->cpu];
     const uint32_t sum = column->sums[value->quantity->code];
 
     *raw = sum;
@@ -140,17 +126,10 @@ static enum polled_result read_value(void *shared, const struct polled_value *va
                : POLLED_OK;
 }
 
-static const struct poller poller = {
-    .prepare = prepare,
-    .refresh = refresh,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = "/proc/interrupts cannot be read",
-};
-
 const struct source interrupts_source = {
     "/proc/interrupts",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.path = "/proc/interrupts", .modulus = WRAP_32_BITS, .prepare = prepare,
+           .refresh = refresh, .read = read_value, .unreadable = "/proc/interrupts cannot be read"),
 };

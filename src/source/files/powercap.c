@@ -1,4 +1,4 @@
-/* Energy from powercap's zones. A package has one zone for each die, and those have subzones. */
+/* Reads energy from powercap. A package has a zone for each die, and each zone has subzones. */
 #include <string.h>
 
 #include "source/polled.h"
@@ -21,7 +21,7 @@ static const char *zone_name(struct arena *arena, const char *zone)
     return sysfs_text(arena, POWERCAP "/%s/name", zone) ?: "";
 }
 
-/* Zones are "intel-rapl:N" on AMD too; "intel-rapl-mmio:N" repeats them. */
+/* Zones are named "intel-rapl:N", on AMD too. Those named "intel-rapl-mmio:N" are duplicates. */
 static bool is_wanted(struct arena *arena, const char *zone, const struct polled_value *value,
                       uint32_t socket)
 {
@@ -59,10 +59,9 @@ static struct availability open_zone(const struct source_context *context,
 
     if (availability.absence)
         return availability;
-    /* AMD's "core" is one core, not all; and a hypervisor's counter stays at 0. */
+    /* AMD's "core" zone covers only one core. A hypervisor's counter stays at 0. */
     if ((context->machine->vendor == VENDOR_AMD && value->quantity->text) ||
-        (polled_read_number(NULL, value, &energy_uj) == POLLED_OK && !energy_uj &&
-         !sysroot_is_set()))
+        (polled_read_number(value, &energy_uj) == POLLED_OK && !energy_uj && !sysroot_is_set()))
         return availability_unsupported(NO_ZONE);
     return availability_present;
 }
@@ -73,7 +72,11 @@ static struct availability open_value(const struct source_context *context,
     struct arena scratch = {0};
     const struct name_list zones = sysfs_list(&scratch, POWERCAP);
     struct availability availability = availability_unsupported(NO_ZONE);
+    const struct cpuset package = machine_domain_cpus(context->machine, DOMAIN_PACKAGE, value->cpu);
 
+    /* The driver may interrupt any CPU of the package. */
+    CPUSET_EACH(cpu, &package)
+        value->forbidden |= passive_forbids(context, cpu);
     for (size_t i = 0; i < zones.count; i++)
         if (is_wanted(&scratch, zones.names[i], value,
                       context->machine->cpus[value->cpu].package_id) &&
@@ -83,17 +86,9 @@ static struct availability open_value(const struct source_context *context,
     return availability;
 }
 
-static const struct poller poller = {
-    .interrupts = true,
-    .driver_picks_cpu = true,
-    .open = open_value,
-    .read = polled_read_number,
-    .unreadable = NO_ZONE,
-};
-
 const struct source powercap_source = {
     "powercap",
     QUANTITIES(quantities),
     .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NO_ZONE),
 };

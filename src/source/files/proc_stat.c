@@ -1,12 +1,13 @@
 /*
- * /proc/stat: where each CPU's time went. Anyone may read it, and it interrupts no CPU. Most
- * kernels measure idle time, but only sample the rest at their ticks, which a periodic load can
- * miss.
+ * Reads how each CPU spent its time from /proc/stat, which needs no rights and interrupts no CPU.
+ * Most kernels measure idle time, but only sample the rest at their ticks, which a periodic load
+ * can miss. So busy time is computed as the wall time less idle and stolen time.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "run_time.h"
+#include "source/polled.h"
 
 /* The columns of a "cpuN" line. Guest time follows, but is part of user time already. */
 enum {
@@ -21,16 +22,17 @@ enum {
     COLUMN_COUNT
 };
 
+/* A quantity's `code` has a bit for each column that it sums, and may have two flags. */
 #define COLUMN(name) (1U << (name))
 #define USER_COLUMNS (COLUMN(USER) | COLUMN(NICE))
 #define IRQ_COLUMNS (COLUMN(IRQ) | COLUMN(SOFTIRQ))
 #define BUSY_COLUMNS (USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)
 #define ALL_COLUMNS (COLUMN(COLUMN_COUNT) - 1)
-#define OF_SIBLING COLUMN(COLUMN_COUNT)
-#define BY_CLOCK COLUMN(COLUMN_COUNT + 1) /* it is the wall time less the other columns */
+#define OF_SIBLING COLUMN(COLUMN_COUNT)   /* Read the line of the core's other thread. */
+#define BY_CLOCK COLUMN(COLUMN_COUNT + 1) /* Take the wall time less the other columns. */
 #define SUM_OF(columns, ticks_) .unit = "s", .scale = 1e-9, .ticks = (ticks_), .code = (columns)
 
-/* Under a time namespace the clock may be behind the idle time. */
+/* This keeps a difference positive in a time namespace, whose clock may be behind the idle time. */
 #define CLOCK_LEAD_NS (UINT64_C(1) << 62)
 
 static const struct quantity quantities[] = {
@@ -51,39 +53,33 @@ static const struct quantity quantities[] = {
 };
 
 struct cpu_line {
-    bool listed; /* an offline CPU is not */
+    bool listed; /* An offline CPU has no line. */
     uint64_t ticks[COLUMN_COUNT];
-    int64_t correction_ns; /* of its busy time; see run_time.h */
+    int64_t correction_ns; /* It is added to the busy time; see run_time.h. */
 };
 
 struct stat_file {
-    struct polled_file file;
     struct cpu_line *lines; /* by CPU number */
     const struct machine *machine;
-    bool keeps_time; /* lxcfs makes its times up, and those of a saved tree stand still */
+    bool keeps_time; /* False under lxcfs or --sysroot, whose times ignore our clock. */
     uint64_t read_ns;
     struct run_time *run_time; /* NULL if idle time is measured */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context)
 {
-    enum {
-        LONGEST_LINE_BYTES = 256
-    };
     struct stat_file *const stat = ARENA_NEW(arena, struct stat_file, 1);
 
-    *fd = sysfs_open("/proc/stat");
     stat->machine = context->machine;
     stat->keeps_time = !sysroot_is_set() && !stat->machine->lxcfs.covers_stat;
-    stat->file = polled_file_new(arena, *fd, (size_t)stat->machine->cpu_limit * LONGEST_LINE_BYTES);
     stat->lines = ARENA_NEW(arena, struct cpu_line, stat->machine->cpu_limit);
-    stat->run_time = stat->keeps_time && *fd >= 0 ? run_time_new(arena, stat->machine) : NULL;
+    stat->run_time = stat->keeps_time ? run_time_new(arena, stat->machine) : NULL;
     return stat;
 }
 
 /*
  * lxcfs lists the CPUs of the container's cpuset, and numbers them from 0. Under a CPU quota it
- * lists fewer, which stand for no CPU in particular.
+ * lists fewer lines, which belong to no CPU in particular and are dropped.
  */
 static void undo_lxcfs_numbering(struct stat_file *stat, uint32_t line_count)
 {
@@ -134,22 +130,14 @@ static void take_over(void *shared, const void *previous)
         run_time_take_over(run_time, earlier);
 }
 
-static enum polled_result refresh(void *shared)
+static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct stat_file *const stat = shared;
     uint32_t line_count = 0;
 
     memset(stat->lines, 0, stat->machine->cpu_limit * sizeof(*stat->lines));
-    stat->read_ns = clock_now_ns();
-
-    const enum polled_result result = polled_file_refresh(&stat->file);
-
-    if (result != POLLED_OK)
-        return result;
-    for (char *rest = stat->file.text; (rest = strchr(rest, '\n'));) {
-        if (!text_starts_with(rest, "\ncpu"))
-            break;
-
+    stat->read_ns = file->read_ns;
+    for (char *rest = file->text; (rest = strchr(rest, '\n')) && text_starts_with(rest, "\ncpu");) {
         const uint64_t cpu = strtoull(rest + strlen("\ncpu"), &rest, 10);
 
         if (cpu >= stat->machine->cpu_limit)
@@ -187,15 +175,15 @@ static struct availability open_value(const struct source_context *context,
                                   : availability_unsupported("the core has one thread");
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
-    struct stat_file *const stat = shared;
+    const struct stat_file *const stat = value->shared;
     const struct cpu_line *const line = &stat->lines[value->cpu];
     const uint64_t code = value->quantity->code;
 
     if (value->quantity->text)
-        return polled_read_field(&stat->file, value, raw);
-    /* A sandbox may give nothing but zeros, which are not a CPU that never idles. */
+        return polled_read_field(value, raw);
+    /* A sandbox may show only zeros, which must not be taken for a CPU that never idles. */
     if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
         *raw = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
     else
@@ -205,19 +193,11 @@ static enum polled_result read_value(void *shared, const struct polled_value *va
     return line->listed ? POLLED_OK : POLLED_FAILED;
 }
 
-static const struct poller poller = {
-    .prepare = prepare,
-    .refresh = refresh,
-    .take_over = take_over,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = "/proc/stat does not tell it",
-};
-
 const struct source proc_stat_source = {
     "/proc/stat",
     QUANTITIES(quantities),
     .reads_all_at_once = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(poller),
+    POLLER(.path = "/proc/stat", .prepare = prepare, .refresh = refresh, .take_over = take_over,
+           .open = open_value, .read = read_value, .unreadable = "/proc/stat does not tell it"),
 };

@@ -1,4 +1,4 @@
-/* /proc/PID: what a process and its descendants used, but not on which CPU. */
+/* Reads what a process and its descendants used from /proc, which does not tell the CPUs apart. */
 #include "process_usage.h"
 #include "source/polled.h"
 
@@ -19,7 +19,7 @@ static const struct quantity quantities[] = {
      OWN_USAGE(USAGE_SWITCHES)},
 };
 
-/* For findings, which must not take what our own reads cost for a disturbance. */
+/* Findings use this, so that they do not take percore's own CPU time for a disturbance. */
 static const struct quantity workload_quantities[] = {
     {"workload.time", "CPU time of the process, or of the command and percore, in any scope", "s",
      1e-9, USAGE(USAGE_TIME_NS)},
@@ -29,35 +29,30 @@ struct tree_state {
     struct process_tree members;
     bool with_switches;
     struct process_usage now, before;
-    /* A stranger leaves all its past to the parent that reaps it, which may show one read later. */
+    /*
+     * Reaping a child that is not measured adds its whole usage to the parent, in this read or the
+     * next. This counts down the reads that may include such a jump.
+     */
     uint32_t invalid_reads;
-    bool has_lost_children; /* at some time */
+    bool has_lost_children; /* at any time during the run */
 };
 
-static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context)
 {
     struct tree_state *const tree = ARENA_NEW(arena, struct tree_state, 1);
 
-    *fd = -1;
     tree->members = context->target->tree;
-    return tree;
-}
-
-static void *prepare_workload(struct arena *arena, const struct source_context *context, int *fd)
-{
-    struct tree_state *const tree = prepare(arena, context, fd);
-
-    tree->members.without_root = false;
     return tree;
 }
 
 static struct availability open_value(const struct source_context *context,
                                       struct polled_value *value)
 {
-    struct tree_state *const tree =
-        (struct tree_state *)value->shared; /* it is ours, and not yet in use */
+    struct tree_state *const tree = value->shared;
 
     (void)context;
+    if (value->quantity == workload_quantities)
+        tree->members.without_root = false;
     tree->with_switches |= value->quantity->code == USAGE_SWITCHES;
     value->rounding = *value->quantity->unit ? ROUNDING_NS : 0;
     return availability_present;
@@ -69,7 +64,10 @@ static bool has_fallen(const struct tree_state *tree)
            tree->now.totals[USAGE_FAULTS] < tree->before.totals[USAGE_FAULTS];
 }
 
-/* A fork makes the parent fault, so that shows even children that lived between two reads. */
+/*
+ * Returns whether a child may have ended without leaving its usage to its parent. A fork makes the
+ * parent fault, which reveals even a child that lived only between two reads.
+ */
 static bool loses_children(const struct tree_state *tree)
 {
     const struct process_usage *const now = &tree->now, *const before = &tree->before;
@@ -80,13 +78,14 @@ static bool loses_children(const struct tree_state *tree)
              now->newest_pid != before->newest_pid));
 }
 
-static enum polled_result refresh(void *shared)
+static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct tree_state *const tree = shared;
 
+    (void)file;
     tree->before = tree->now;
     tree->now = process_usage_read(&tree->members, tree->with_switches);
-    /* A child that was reaped during the walk is in neither place, and would later count twice. */
+    /* A child that was reaped during the walk is missed, and would later count twice. */
     if (has_fallen(tree))
         tree->now = process_usage_read(&tree->members, tree->with_switches);
     if (tree->before.found && tree->now.earlier_child_id_sum != tree->before.earlier_child_id_sum)
@@ -97,13 +96,14 @@ static enum polled_result refresh(void *shared)
     return tree->now.found ? POLLED_OK : POLLED_FAILED;
 }
 
+/* /proc loses the context switches of a thread or child when it ends, so such a read is blind. */
 static enum polled_result classify_switches(const struct tree_state *tree)
 {
     const struct process_usage *const now = &tree->now, *const before = &tree->before;
 
     if (!now->lacks_switches && !tree->has_lost_children)
         return POLLED_COMPLETE;
-    if (now->has_ended) /* so only its last moments are missing */
+    if (now->has_ended) /* Only the last moments of the process are missing. */
         return POLLED_RESTARTED;
     return before->found && (now->ended_least_ns > before->ended_most_ns ||
                              now->reaped_faults != before->reaped_faults ||
@@ -112,9 +112,9 @@ static enum polled_result classify_switches(const struct tree_state *tree)
                : POLLED_OK;
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
-    const struct tree_state *const tree = shared;
+    const struct tree_state *const tree = value->shared;
 
     *raw = tree->now.totals[value->quantity->code];
     if (loses_children(tree))
@@ -126,33 +126,19 @@ static enum polled_result read_value(void *shared, const struct polled_value *va
     return has_fallen(tree) ? POLLED_RESTARTED : POLLED_OK;
 }
 
-static const struct poller poller = {
-    .prepare = prepare,
-    .refresh = refresh,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = "/proc does not show the process",
-};
-
 const struct source process_source = {
     "/proc/PID",
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     .longest_period_ns = TASK_LONGEST_PERIOD_NS,
-    POLLED_BY(poller),
-};
-
-static const struct poller workload_poller = {
-    .prepare = prepare_workload,
-    .refresh = refresh,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = "there is no command or process",
+    POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
+           .unreadable = "/proc does not show the process"),
 };
 
 const struct source workload_source = {
     "/proc/PID",
     QUANTITIES(workload_quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLED_BY(workload_poller),
+    POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
+           .unreadable = "there is no command or process"),
 };

@@ -78,7 +78,7 @@ static void count_rusage(struct process_usage *usage, const struct rusage *rusag
     usage->reaped_faults += faults;
 }
 
-/* Of our own child that has ended, the kernel tells all. Only the raw call takes a rusage. */
+/* Adds the full usage of our own zombie child. Only the raw waitid call takes a rusage. */
 static bool count_ended_child(struct process_usage *usage, pid_t process)
 {
     siginfo_t ended = {0};

@@ -11,10 +11,7 @@
 #define CPUACCT_ROOT_MARK "/sys/fs/cgroup/cpuacct/release_agent"
 #define CPUACCT_PATH "/sys/fs/cgroup/cpuacct/cpuacct.usage_percpu"
 #define SCHEDSTAT_PATH "/proc/schedstat"
-
-enum {
-    SCHEDSTAT_RUN_TIME_COLUMN = 7,
-};
+#define SCHEDSTAT_RUN_TIME_COLUMN 7
 
 struct cpu_account {
     bool has_run_time, has_last;
@@ -125,7 +122,7 @@ static void correct(struct cpu_account *account, struct sampled_times now, bool 
 
     const int64_t most_ns =
         least_ns + account->longest_slice_ns + (int64_t)(now.irq_ns - account->last.irq_ns);
-    /* A slice that began before the first read is booked whole, and may be longer than the run. */
+    /* A slice that began before the first read is reported whole, and may exceed the wall time. */
     const int64_t busy_ns = MIN(MAX(least_ns, MIN(sampled_ns, most_ns)), wall_ns);
 
     account->slice_ns = MAX(0, MIN(busy_ns - least_ns, account->longest_slice_ns));

@@ -3,12 +3,12 @@
  * so with nohz=off, and from 7.2 on whenever a CPU idles without stopping its tick. A load that
  * runs between the ticks then looks idle, and one that runs across them looks fully busy.
  *
- * The scheduler's account of the time that tasks ran is exact, but it lacks the time slice that is
- * running, and interrupts of an idle CPU. So it sets the bounds, and the ticks fill in between.
+ * The scheduler knows exactly how long tasks ran, except for the current time slice and the
+ * interrupts of an idle CPU. Its figure gives a lower and an upper bound for the sampled time.
  */
 #pragma once
 
-#include "source/polled.h"
+#include "source/polled_value.h"
 
 /* What /proc/stat says of one CPU. All are running totals. */
 struct sampled_times {
@@ -22,13 +22,13 @@ struct run_time;
 /* Returns NULL if the kernel measures idle time, so that nothing needs correcting. */
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine);
 
-/* Whether the bounds are at most a tick apart. If not, busy time is an estimate. */
+/* Returns whether the bounds are at most a tick apart. If not, busy time is an estimate. */
 bool run_time_is_exact(const struct run_time *run_time);
 
 /* Goes on from where an earlier reader stopped. */
 void run_time_take_over(struct run_time *run_time, const struct run_time *previous);
 
-/* Reads the scheduler's account. Returns TAP_LOST if its file has outgrown the buffer. */
+/* Reads the scheduler's run times. Returns POLLED_LOST if their file has outgrown the buffer. */
 enum polled_result run_time_refresh(struct run_time *run_time);
 
 /* Call it for each CPU after each refresh. Returns the running total to add to its busy time. */

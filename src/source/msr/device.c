@@ -1,10 +1,11 @@
+#include "device.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "device.h"
+#define MSR_TEMPERATURE_TARGET 0x1a2
 
 static bool applies(const struct msr *msr, const struct machine *machine)
 {
@@ -23,6 +24,7 @@ struct availability msr_open(const struct source_context *context, struct polled
         if (!msr->address)
             return availability_unsupported("this CPU has no register for it");
     value->detail = msr;
+    value->forbidden = passive_forbids(context, value->cpu);
     snprintf(path, sizeof(path), "/dev/cpu/%u/msr", value->cpu);
     value->fd = open(path, O_RDONLY | O_CLOEXEC);
     if (value->fd < 0 && !is_refusal(errno) && !context->machine->virtual_machine)
@@ -42,7 +44,12 @@ static enum polled_result read_address(const struct polled_value *value, uint32_
 
 enum polled_result msr_read(const struct polled_value *value, uint64_t *raw)
 {
-    return read_address(value, ((const struct msr *)value->detail)->address, raw);
+    const struct msr *const msr = value->detail;
+    const enum polled_result result = read_address(value, msr->address, raw);
+
+    if (value->modulus)
+        *raw %= value->modulus;
+    return result;
 }
 
 uint64_t msr_value(const struct polled_value *value, uint32_t address)
@@ -54,10 +61,6 @@ uint64_t msr_value(const struct polled_value *value, uint32_t address)
 
 uint64_t msr_tjmax(const struct polled_value *value)
 {
-    enum {
-        MSR_TEMPERATURE_TARGET = 0x1a2
-    };
-
     return msr_value(value, MSR_TEMPERATURE_TARGET) >> 16 & 0xff;
 }
 

@@ -1,7 +1,7 @@
-/* Clocks, idle states and the package's heat and limits from model-specific registers. */
-#include "device.h"
-
+/* Reads clocks, idle states, and the package's temperature and limits from registers. */
 #include <string.h>
+
+#include "device.h"
 
 enum {
     MSR_TSC = 0x10,
@@ -12,7 +12,7 @@ enum {
     MSR_PM_ENABLE = 0x770,
 };
 
-/* A quantity's code. A register's code is the mask of a FLAG. */
+/* A quantity's `code` says how to decode its register. For a FLAG, the msr's `code` is the mask. */
 enum decoding {
     TICKS,
     EVENTS_32,
@@ -22,8 +22,7 @@ enum decoding {
     REQUESTED_RATIO
 };
 
-/* These have the reasons for a lowered clock in one layout; on others the addresses differ in use.
- */
+/* These clients report in one layout why the clock is lowered. Other models use other registers. */
 #define HASWELL_CLIENTS "\x3c\x45\x46"
 #define LATER_CLIENTS "\x4e\x5e\x8e\x9e\xa5\xa6\x7d\x7e\x8c\x8d\xa7\x97\x9a\xb7\xba\xbf\xaa\xac"
 #define SILVERMONT_ATOMS "\x37\x4c\x4d"
@@ -90,7 +89,7 @@ static bool ratio_is_100_mhz(const struct machine *machine)
                                    !strchr(BCLK_133_MODELS SILVERMONT_ATOMS, (int)machine->model));
 }
 
-/* Whether the register is more than a hypervisor's constant 0. */
+/* Returns false if the register is only a hypervisor's constant 0. */
 static bool is_real(const struct source_context *context, const struct polled_value *value,
                     const struct msr *msr)
 {
@@ -98,7 +97,7 @@ static bool is_real(const struct source_context *context, const struct polled_va
     case EVENTS_32:
     case RESIDENCY:
     case FLAG:
-        return msr_value(value, MSR_APERF); /* they may rightly be 0 themselves */
+        return msr_value(value, MSR_APERF); /* These may rightly be 0, so APERF is tested. */
     case TEMPERATURE:
         return value->constant && msr_value(value, msr->address);
     case REQUESTED_RATIO:
@@ -125,17 +124,13 @@ static struct availability open_value(const struct source_context *context,
                                                   : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
     const enum polled_result result = msr_read(value, raw);
 
-    (void)shared;
     if (result != POLLED_OK)
         return result;
     switch ((enum decoding)value->quantity->code) {
-    case EVENTS_32:
-        *raw %= WRAP_32_BITS;
-        break;
     case TEMPERATURE:
         return msr_decode_temperature(*raw, value->constant, raw);
     case FLAG:
@@ -150,12 +145,9 @@ static enum polled_result read_value(void *shared, const struct polled_value *va
     return POLLED_OK;
 }
 
-static const struct poller poller = {
-    .interrupts = true,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = MSR_UNREADABLE,
+const struct source msr_source = {
+    "/dev/cpu/N/msr",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    POLLER(.open = open_value, .read = read_value, .unreadable = MSR_UNREADABLE),
 };
-
-const struct source msr_source = {"/dev/cpu/N/msr", QUANTITIES(quantities), .reads_each_cpu = true,
-                                  POLLED_BY(poller)};

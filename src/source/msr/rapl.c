@@ -1,4 +1,4 @@
-/* Energy from the RAPL registers, which count 32 bits of a unit that differs by model. */
+/* Reads energy from the RAPL registers. They have 32 bits, and their unit differs by model. */
 #include <math.h>
 
 #include "device.h"
@@ -6,7 +6,7 @@
 #define INTEL_UNIT_REGISTER UINT32_C(0x606)
 #define AMD_UNIT_REGISTER UINT32_C(0xc0010299)
 
-/* A register's code. */
+/* An msr's `code` gives its unit. "Stated" means as in the unit register. */
 enum unit {
     UNIT_AS_STATED,
     UNIT_15_MICROJOULES,
@@ -57,29 +57,15 @@ static struct availability open_value(const struct source_context *context,
     };
 
     value->scale = unit_j[msr->code];
-    value->modulus = WRAP_32_BITS;
     return units && msr_value(value, msr->address) ? availability
                                                    : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
-{
-    const enum polled_result result = msr_read(value, raw);
-
-    (void)shared;
-    *raw %= WRAP_32_BITS;
-    return result;
-}
-
-static const struct poller poller = {
-    .interrupts = true,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = MSR_UNREADABLE,
-};
-
 const struct source rapl_source = {
-    "/dev/cpu/N/msr",       QUANTITIES(quantities),
-    .reads_each_cpu = true, .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
-    POLLED_BY(poller),
+    "/dev/cpu/N/msr",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
+    POLLER(.modulus = WRAP_32_BITS, .open = open_value, .read = msr_read,
+           .unreadable = MSR_UNREADABLE),
 };

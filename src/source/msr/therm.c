@@ -1,4 +1,4 @@
-/* A core's thermal status register, read once for all that it tells: each read is an interrupt. */
+/* Reads a core's thermal status register, once for all quantities, as each read interrupts it. */
 #include <string.h>
 
 #include "device.h"
@@ -6,7 +6,7 @@
 #define READOUT_IS_VALID BIT(31)
 #define STATUS_REGISTER REGISTERS(INTEL(0x19c))
 
-/* A flag's code is its mask. */
+/* The `code` of a flag is its mask. */
 static const struct quantity quantities[] = {
     {"msrdev.temperature", "Temperature of the CPU's core", "C", 1, DOMAIN_CPU, AGGREGATE_MAX,
      .level = true, STATUS_REGISTER},
@@ -17,7 +17,7 @@ static const struct quantity quantities[] = {
 };
 
 struct readout {
-    bool fresh;
+    bool fresh; /* The register has been read in this round. */
     enum polled_result result;
     uint64_t bits;
 };
@@ -27,19 +27,19 @@ struct readouts {
     struct readout *of_cpu;
 };
 
-static void *prepare(struct arena *arena, const struct source_context *context, int *fd)
+static void *prepare(struct arena *arena, const struct source_context *context)
 {
     const uint32_t cpu_limit = context->machine->cpu_limit;
     const struct readouts statuses = {cpu_limit, ARENA_NEW(arena, struct readout, cpu_limit)};
 
-    *fd = -1;
     return ARENA_COPY(arena, &statuses, 1);
 }
 
-static enum polled_result refresh(void *shared)
+static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     const struct readouts *const statuses = shared;
 
+    (void)file;
     memset(statuses->of_cpu, 0, statuses->cpu_limit * sizeof(struct readout));
     return POLLED_OK;
 }
@@ -56,9 +56,9 @@ static struct availability open_value(const struct source_context *context,
     return value->constant ? availability : availability_unsupported(MSR_UNREADABLE);
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
-    struct readout *const status = &((struct readouts *)shared)->of_cpu[value->cpu];
+    struct readout *const status = &((struct readouts *)value->shared)->of_cpu[value->cpu];
 
     if (!status->fresh)
         status->result = msr_read(value, &status->bits);
@@ -71,15 +71,11 @@ static enum polled_result read_value(void *shared, const struct polled_value *va
     return value->is_flag ? POLLED_OK : msr_decode_temperature(status->bits, value->constant, raw);
 }
 
-static const struct poller poller = {
-    .interrupts = true,
-    .prepare = prepare,
-    .refresh = refresh,
-    .open = open_value,
-    .read = read_value,
-    .unreadable = MSR_UNREADABLE,
+const struct source therm_source = {
+    "/dev/cpu/N/msr",
+    QUANTITIES(quantities),
+    .reads_each_cpu = true,
+    .reads_all_at_once = true,
+    POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
+           .unreadable = MSR_UNREADABLE),
 };
-
-const struct source therm_source = {"/dev/cpu/N/msr", QUANTITIES(quantities),
-                                    .reads_each_cpu = true, .reads_all_at_once = true,
-                                    POLLED_BY(poller)};

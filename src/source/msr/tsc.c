@@ -1,4 +1,4 @@
-/* The time-stamp counter's rate from the rdtsc instruction, which needs no rights. */
+/* Measures the rate of the time-stamp counter with rdtsc, which needs no rights. */
 #ifdef __x86_64__
 #include <cpuid.h>
 #include <x86intrin.h>
@@ -15,12 +15,10 @@ static const struct quantity quantities[] = {
 /* Only an invariant counter ticks at one rate, on every CPU. */
 static bool has_invariant_tsc(void)
 {
-    enum {
-        INVARIANT_BIT = 8
-    };
+    const unsigned int invariant_bit = 8;
     unsigned int eax, ebx, ecx, edx;
 
-    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx >> INVARIANT_BIT & 1);
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && (edx >> invariant_bit & 1);
 }
 #else
 #define has_invariant_tsc() false
@@ -37,14 +35,12 @@ static struct availability open_value(const struct source_context *context,
     return availability_present;
 }
 
-static enum polled_result read_value(void *shared, const struct polled_value *value, uint64_t *raw)
+static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
-    (void)shared;
     (void)value;
     *raw = __rdtsc();
     return POLLED_OK;
 }
 
-static const struct poller poller = {.open = open_value, .read = read_value};
-
-const struct source tsc_source = {"rdtsc", QUANTITIES(quantities), POLLED_BY(poller)};
+const struct source tsc_source = {"rdtsc", QUANTITIES(quantities),
+                                  POLLER(.open = open_value, .read = read_value)};

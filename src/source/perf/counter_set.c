@@ -1,18 +1,24 @@
+#include "counter_set.h"
+
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "perf.h"
+#include "estimate.h"
+#include "source/common.h"
+#include "uncore.h"
 
 /* A CPU's group whose time stands still for this long has been dissolved. */
 #define FROZEN_NS (10 * NS_PER_MS)
 /* A group that has not run for this long no longer fits. */
 #define STARVED_NS NS_PER_S
-/* A task's clock and its counters are switched microseconds apart; turns last a tick or more. */
+/*
+ * A task's clock group and its counters are switched in microseconds apart, while multiplexing
+ * takes a tick or more. A shortfall below this time, or this fraction, is only such skew.
+ */
 #define SWITCH_SKEW_NS (NS_PER_MS / 2)
 #define SWITCH_SKEW_SHARE 50
 
@@ -24,11 +30,11 @@ enum {
 struct open_member {
     int fd;
     size_t event;
-    bool free_running; /* a register that a suspend resets, or that runs on through it */
-    bool must_move;    /* it cannot stay at 0, unless the CPU lacks the register */
+    bool free_running; /* A suspend may reset its register, or leave it running. */
+    bool must_move;    /* It stays at 0 only if the CPU lacks the register. */
 };
 
-/* The times since a group was opened. An event has those of the group that has come furthest. */
+/* The times since a group was opened. An event has the greatest times of its groups. */
 struct elapsed {
     uint64_t enabled_ns, watched_ns;
 };
@@ -39,9 +45,9 @@ struct open_group {
     bool multiplexed, dithers;
     struct perf_values *last, *latest;
     struct elapsed elapsed;
-    uint64_t last_ns, starved_ns;
-    uint64_t unwatched_ns; /* of the time before the last read */
-    int64_t owed_ns;       /* clock time that is yet to be matched by a read of this group */
+    uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
+    uint64_t unwatched_ns;        /* wall time in the last interval for which it was not enabled */
+    int64_t owed_ns;              /* time of the clock group that this group has not yet matched */
 };
 
 struct open_event {
@@ -51,14 +57,14 @@ struct open_event {
     uint64_t watched_ns, unwatched_ns;
 };
 
-/* The groups of one thread or box. Of a thread's, the first is the clock of the others. */
+/* The groups of one thread, CPU or box. A thread's first group is the clock of its others. */
 struct open_location {
     struct perf_location where;
     struct open_group *groups;
     size_t group_count;
-    bool keeps_time;
+    bool keeps_time; /* Only the set's first location adds to watched_ns. */
 
-    /* By event. */
+    /* These arrays are indexed by event. */
     const struct scaled_event *scaled;
     struct open_event *events;
     struct estimate *estimates;
@@ -159,7 +165,7 @@ bool counter_set_add(struct counter_set *set, const struct perf_group_list *grou
     return true;
 }
 
-/* A clock is enabled after its groups and read before them, so it never outruns one that fits. */
+/* A clock group is enabled last and read first, so it never outruns a group that always runs. */
 void counter_set_start(struct counter_set *set)
 {
     for (const struct open_location *location = set->locations;
@@ -187,7 +193,10 @@ void counter_set_dither(const struct counter_set *set, bool on)
               on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* A task's own time enabled grows on every CPU, so its clock tells how long it was on this one. */
+/*
+ * Returns for how long a task's group should have run. The kernel's time enabled also grows while
+ * the task is on other CPUs, so the clock group's running time on this CPU replaces it.
+ */
 static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
 {
     const uint64_t missed_ns = (uint64_t)MAX(group->owed_ns - (int64_t)running_ns, 0);
@@ -203,7 +212,7 @@ static bool is_valid(const struct open_group *group, size_t index,
 {
     const struct open_member *const member = &group->members[index];
     const uint64_t value = group->latest->values[index], before = group->last->values[index];
-    /* The kernel takes the difference of two reads of a register, even if it has started again. */
+    /* The kernel subtracts two reads of a register even if the register has restarted. */
     const bool restarted =
         member->free_running && (context->resumed || (int64_t)(value - before) < 0);
 
@@ -212,7 +221,7 @@ static bool is_valid(const struct open_group *group, size_t index,
 
 /*
  * Moves an event's time up to its group's, and returns the gain. Groups are read one after another,
- * so the longest of their intervals at each read would add up to more time than has passed.
+ * so adding the longest of their intervals at each read would give more time than has passed.
  */
 static uint64_t catch_up(uint64_t *event_ns, uint64_t group_ns)
 {
@@ -261,7 +270,9 @@ static bool read_dissolved(const struct open_group *group)
     return true;
 }
 
-/* A read fails for a moment while a child is being born. If it goes on, the next catches up. */
+/*
+ * A read fails for a moment while the task forks. If all attempts fail, the next read catches up.
+ */
 static bool read_values(const struct open_group *group, bool *dissolved)
 {
     const size_t bytes = PERF_VALUES_BYTES(group->count);
@@ -277,7 +288,7 @@ static bool read_values(const struct open_group *group, bool *dissolved)
     return !*dissolved || (length == PERF_VALUES_BYTES(1) && read_dissolved(group));
 }
 
-/* False if the group has been dissolved. `running_ns` is what it gained. */
+/* Returns false if the group has been dissolved. `running_ns` gets the time for which it ran. */
 static bool read_group(struct open_location *location, struct open_group *group,
                        struct read_context *context, uint64_t *running_ns)
 {
@@ -313,7 +324,7 @@ static bool read_group(struct open_location *location, struct open_group *group,
     return !dissolved;
 }
 
-/* A CPU that is back already will seem never to have left, so the time since is an estimate. */
+/* If the CPU is online again, tables will not show it as absent, so the lost time is estimated. */
 static void note_unwatched_time(struct open_location *location, const struct open_group *group)
 {
     if (!is_always_enabled(location) || group->dithers ||

@@ -1,16 +1,17 @@
-/* The arithmetic of multiplexing: from what an event counted in its turns to the whole interval. */
+#include "estimate.h"
+
 #include <math.h>
 #include <sys/param.h>
 
-#include "perf.h"
+#include "percore/base/number.h"
 
 #define SHORTEST_SLICE_NS (NS_PER_MS / 2)
 
-/* A ratio to a rare partner would be mostly chance. */
+/* A basis needs this many counts. A ratio to a rarer operand would be mostly chance. */
 static const uint64_t fewest_counts[SCALING_COUNT] = {
     [SCALE_BY_OPERAND] = 1000, [SCALE_BY_CYCLES] = 1};
 
-/* NaN if no other event can scale it. */
+/* Returns the count scaled by the best usable basis, or NaN if there is none. */
 static double scale_by_events(const struct estimate *estimates, const struct scaled_event *event,
                               const struct raw_count *raw)
 {
@@ -22,7 +23,7 @@ static double scale_by_events(const struct estimate *estimates, const struct sca
     return NAN;
 }
 
-/* Turns that fell wholly into a pause tell nothing of the work that was done between them. */
+/* Returns whether the event ran only while the CPU was idle, and so missed the interval's work. */
 static bool missed_all_work(const struct estimate *estimates, const struct scaled_event *event,
                             const struct raw_count *raw)
 {
@@ -33,8 +34,8 @@ static bool missed_all_work(const struct estimate *estimates, const struct scale
 }
 
 /*
- * A read may catch only the first or last microseconds of a turn. One event more or less in them
- * would be multiplied by thousands.
+ * An interval may hold only a few microseconds of the event's time slice. One count more or less in
+ * that time would be multiplied by thousands.
  */
 static bool is_too_short(const struct raw_count *raw, uint64_t enabled_ns)
 {
@@ -51,7 +52,10 @@ static void remember_raw_count(struct estimate *estimate, bool forgets_earlier)
         estimate->recent.basis_counts[by] += estimate->now.basis_counts[by];
 }
 
-/* The groups of a repeated event may overlap. That makes an estimate too, and is marked as one. */
+/*
+ * An event in several groups may run for longer than it was enabled, if the groups overlap. Its
+ * count is then scaled down, and marked as an estimate by a running time below the enabled time.
+ */
 static struct reading scale_by_time(const struct raw_count *raw, uint64_t enabled_ns)
 {
     struct reading gain = {0};
@@ -69,10 +73,7 @@ static struct reading scale_by_time(const struct raw_count *raw, uint64_t enable
                             .counted_ns = enabled_ns};
 }
 
-/*
- * A read without a turn, or with too little of one, is filled in from the last turns. So a long
- * window is not biased.
- */
+/* If the event ran too little, the recent intervals stand in, so a long window is not biased. */
 struct reading estimate_finish(struct estimate *estimates, const struct scaled_event *events,
                                size_t index)
 {

@@ -1,14 +1,8 @@
-/* Opening one event, and saying why that failed. */
-#include <errno.h>
-#include <linux/capability.h>
-#include <linux/perf_event.h>
-#include <signal.h>
-#include <stdlib.h>
+#include "percore/source/perf/event.h"
+
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "perf.h"
 
 static const struct pmu software_pmu = {.name = "software", .type = PERF_TYPE_SOFTWARE};
 
@@ -29,7 +23,7 @@ static bool happens_in_kernel(const struct encoding *encoding)
              config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
-/* The clocks ignore the mode, yet need one in order to open without the right to the kernel's. */
+/* The software clocks ignore the mode, but a user who may not count the kernel must give one. */
 static bool takes_a_mode(const struct encoding *encoding)
 {
     return encoding->pmus[0]->kind == PMU_CORE ||
@@ -43,26 +37,8 @@ bool perf_tells_modes_apart(const struct encoding *encoding)
                                         encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK));
 }
 
-/* From Sandy Bridge to Haswell, the events of retired loads and stores leak into the sibling. */
-bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding)
-{
-    enum {
-        FIRST_EVENT = 0xd0,
-        LAST_EVENT = 0xd3
-    };
-    static const char models[] = "\x2a\x2d\x3a\x3e\x3c\x3f\x45\x46";
-    const uint8_t low_byte = (uint8_t)encoding->config[0];
-
-    if (!machine_is_intel_model(machine, models) || !machine->smt ||
-        encoding->pmus[0]->kind != PMU_CORE)
-        return false;
-    if (encoding->type == PERF_TYPE_HW_CACHE)
-        return (low_byte == PERF_COUNT_HW_CACHE_L1D || low_byte == PERF_COUNT_HW_CACHE_DTLB) &&
-               encoding->config[0] >> 16 == PERF_COUNT_HW_CACHE_RESULT_ACCESS;
-    return low_byte >= FIRST_EVENT && low_byte <= LAST_EVENT;
-}
-
-enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
+/* Returns the mode in which an event is really opened. */
+static enum mode mode_of(const struct encoding *encoding, enum mode run_mode)
 {
     if (encoding->has_mode)
         return encoding->mode;
@@ -72,7 +48,7 @@ enum mode perf_mode_of(const struct encoding *encoding, enum mode run_mode)
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode)
 {
     return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0 &&
-           perf_mode_of(a, run_mode) == perf_mode_of(b, run_mode);
+           mode_of(a, run_mode) == mode_of(b, run_mode);
 }
 
 struct perf_location perf_target_location(const struct target *target, uint32_t cpu)
@@ -92,7 +68,7 @@ struct perf_location perf_target_location(const struct target *target, uint32_t 
 struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
                                        const struct perf_location *location, bool leads)
 {
-    const enum mode mode = perf_mode_of(encoding, run_mode);
+    const enum mode mode = mode_of(encoding, run_mode);
 
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
@@ -109,9 +85,16 @@ struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mod
         .exclude_user = mode == MODE_KERNEL,
         .exclude_kernel = mode == MODE_USER,
         .exclude_hv = mode != MODE_ALL,
-        /* Apple's driver demands it. Others would refuse it, or leave out virtual machines. */
+        /* Apple's driver demands this. Other drivers would refuse it, or not count guests. */
         .exclude_guest = text_starts_with(encoding->pmus[0]->name, "apple_"),
     };
+}
+
+int perf_open_attr(struct perf_event_attr *attr, const struct perf_location *location,
+                   int leader_fd)
+{
+    return (int)syscall(SYS_perf_event_open, attr, location->pid, location->cpu, leader_fd,
+                        PERF_FLAG_FD_CLOEXEC | (location->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 int perf_open(const struct encoding *encoding, enum mode run_mode,
@@ -119,74 +102,5 @@ int perf_open(const struct encoding *encoding, enum mode run_mode,
 {
     struct perf_event_attr attr = perf_attributes(encoding, run_mode, location, leader_fd < 0);
 
-    return (int)syscall(SYS_perf_event_open, &attr, location->pid, location->cpu, leader_fd,
-                        PERF_FLAG_FD_CLOEXEC | (location->cgroup ? PERF_FLAG_PID_CGROUP : 0));
-}
-
-struct perf_rights perf_rights_read(struct arena *arena)
-{
-    const char *const status = sysfs_text(arena, "/proc/self/status");
-    int64_t level = 0;
-    const bool has_level = sysfs_integer(&level, "/proc/sys/kernel/perf_event_paranoid");
-
-    return (struct perf_rights){
-        .capabilities = strtoull(sysfs_field(status, "CapEff") ?: "", NULL, 16),
-        .filtered = strtoul(sysfs_field(status, "Seccomp") ?: "", NULL, 10),
-        .has_level = has_level,
-        .paranoid_level = (int)level,
-    };
-}
-
-/* The remedy that lowers kernel.perf_event_paranoid to a level, given as a string literal. */
-#define LOWER_PARANOID(level) \
-    ((struct remedy){"use sudo, or: " SET_PARANOID level, SET_PARANOID level})
-
-static struct availability explain_refusal(struct arena *arena,
-                                           const struct perf_location *location, int cause)
-{
-    const struct perf_rights rights = perf_rights_read(arena);
-    const bool has_perfmon = rights.capabilities >> CAP_PERFMON & 1;
-    const bool is_admin = rights.capabilities >> CAP_SYS_ADMIN & 1;
-    const int paranoid = rights.paranoid_level;
-
-    if (cause != EACCES && rights.filtered)
-        return availability_denied(
-            "a seccomp filter blocks perf_event_open",
-            (struct remedy){"start the container with --cap-add PERFMON", ADD_CAPABILITY});
-    if (paranoid > 2 && has_perfmon && !is_admin)
-        return availability_denied(
-            arena_printf(arena, "kernel.perf_event_paranoid is %d, which CAP_PERFMON does not lift",
-                         paranoid),
-            LOWER_PARANOID("2"));
-    if (location->inherit && kill(location->pid, 0) < 0 && errno == EPERM)
-        return availability_denied("the process belongs to another user", remedy_sudo);
-    if (paranoid > 0 && !has_perfmon && !is_admin)
-        return availability_denied(
-            arena_printf(arena, "kernel.perf_event_paranoid is %d", paranoid), LOWER_PARANOID("0"));
-    return availability_denied("the kernel refuses it to this user or container",
-                               (struct remedy){.advice = "run as root on the host"});
-}
-
-static bool can_count_cgroup(const struct perf_location *location)
-{
-    const int fd = perf_open(&perf_dummy, MODE_ALL, location, -1);
-
-    return fd >= 0 && close(fd) == 0;
-}
-
-struct availability perf_explain(const struct source_context *context,
-                                 const struct perf_location *location, int cause)
-{
-    if (is_refusal(cause) || (cause == ENOSYS && sysfs_exists(PMU_DIRECTORY "/software")))
-        return explain_refusal(context->arena, location, cause);
-    if (location->cgroup && (cause == EBADF || cause == ENOENT) && !can_count_cgroup(location))
-        return availability_unsupported(
-            "the perf_event controller is not on this cgroup's hierarchy");
-    if (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV)
-        return availability_unsupported("this CPU's counters have no such event");
-    if (cause == EBUSY)
-        return availability_denied("another profiler holds the counters",
-                                   (struct remedy){.advice = "stop it"});
-    return availability_unsupported(
-        arena_printf(context->arena, "perf_event_open fails: %s", strerror(cause)));
+    return perf_open_attr(&attr, location, leader_fd);
 }

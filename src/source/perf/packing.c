@@ -1,38 +1,44 @@
-/*
- * Packing requests into as few groups as fit. Where they must take turns, the events of a ratio
- * stay together, even if that repeats one, and each group counts cycles, which relate it to the
- * rest.
- */
-#include "perf.h"
+#include "packing.h"
 
-/* After so many refusals a lineup counts as full, which keeps the number of trials linear. */
-enum {
-    MOST_REFUSALS = 3
-};
+#include "scaling.h"
+#include "source/common.h"
+#include "uncore.h"
+
+/* After so many refusals a group counts as full, which keeps the number of tests linear. */
+#define MOST_REFUSALS 3
 
 struct packer {
     struct arena *arena;
     const struct open_context *context;
-    const struct request *example; /* those that are opened where this one is are packed */
+    const struct request *example; /* Only requests of the same PMU and domain are packed. */
     uint32_t cpu;
     const struct encoding *cycles; /* or NULL */
     struct perf_validator validator;
     struct perf_group all;
-    struct perf_group *ratios; /* the bundles that have several of them */
-    size_t ratio_count;
+    struct perf_group_list ratios; /* the events of each formula that has several on this PMU */
     struct perf_group_list list;
-    size_t *refusals; /* by lineup */
+    size_t *refusals; /* by group */
 };
 
 static bool belongs(const struct packer *packer, const struct request *request)
 {
     const struct request *const example = packer->example;
 
-    return request->source == &perf_source &&
+    return request->source == example->source &&
            request->encoding.pmus[0] == example->encoding.pmus[0] &&
            request->encoding.pmu_count == example->encoding.pmu_count &&
            request->channel.domain == example->channel.domain &&
            request->channel.reading_of_cpu[packer->cpu] != NO_READING;
+}
+
+static struct perf_member member_of(const struct request *request)
+{
+    return (struct perf_member){&request->encoding, .request = request};
+}
+
+static void add_group(struct arena *arena, struct perf_group_list *list, struct perf_group group)
+{
+    *ARENA_PUSH(arena, list->groups, list->count) = group;
 }
 
 static struct perf_group members_of(const struct packer *packer, const struct request_list *list)
@@ -41,13 +47,11 @@ static struct perf_group members_of(const struct packer *packer, const struct re
 
     for (size_t i = 0; i < list->count; i++)
         if (belongs(packer, list->requests[i]))
-            perf_group_append(
-                packer->arena, &members,
-                (struct perf_member){&list->requests[i]->encoding, .request = list->requests[i]});
+            perf_group_append(packer->arena, &members, member_of(list->requests[i]));
     return members;
 }
 
-/* The request for an event if there is one, so that no counter is spent on it twice. */
+/* Returns the member for a helper event. It reuses an equal request, which saves a counter. */
 static struct perf_member member_for(const struct packer *packer, const struct encoding *encoding)
 {
     for (size_t i = 0; i < packer->all.count; i++)
@@ -63,24 +67,7 @@ static void add_once(struct arena *arena, struct perf_group *group, struct perf_
         perf_group_append(arena, group, member);
 }
 
-static size_t count_shared(const struct perf_group *a, const struct perf_group *b)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < b->count; i++)
-        count += perf_group_has(a, b->members[i].encoding);
-    return count;
-}
-
-bool perf_groups_cover(const struct perf_group_list *list, const struct perf_group *members)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (count_shared(&list->groups[i], members) == members->count)
-            return true;
-    return false;
-}
-
-/* The members of both. An event that others need as their leader comes first, and once. */
+/* Returns the members of both groups, each once. An event that must lead the others comes first. */
 static struct perf_group unite(const struct packer *packer, const struct perf_group *a,
                                const struct perf_group *b)
 {
@@ -112,7 +99,7 @@ static bool try_to_join(struct packer *packer, size_t index, const struct perf_g
     return joined;
 }
 
-/* Puts events into one lineup, best one that has most of them. False if they are too many. */
+/* Puts events into one group, at best one that has most of them. Fails if they fit no group. */
 static bool place(struct packer *packer, const struct perf_group *members)
 {
     const struct perf_group alone = unite(packer, members, &(struct perf_group){0});
@@ -121,10 +108,10 @@ static bool place(struct packer *packer, const struct perf_group *members)
         return false;
     for (size_t shared = members->count + 1; shared-- > 0;)
         for (size_t i = 0; i < packer->list.count; i++)
-            if (count_shared(&packer->list.groups[i], members) == shared &&
+            if (perf_group_overlap(&packer->list.groups[i], members) == shared &&
                 try_to_join(packer, i, members))
                 return true;
-    *ARENA_PUSH(packer->arena, packer->list.groups, packer->list.count) = alone;
+    add_group(packer->arena, &packer->list, alone);
     return true;
 }
 
@@ -142,7 +129,7 @@ static bool place_with_cycles(struct packer *packer, const struct perf_group *me
     return place(packer, &with_cycles);
 }
 
-/* The events of all ratios that are tied to this one by events that have no place yet. */
+/* Returns the events of a ratio, and of all ratios that are linked to it by unplaced events. */
 static struct perf_group connected_events(const struct packer *packer,
                                           const struct perf_group *ratio)
 {
@@ -153,19 +140,20 @@ static struct perf_group connected_events(const struct packer *packer,
 
         if (perf_groups_cover(&packer->list, &one))
             continue;
-        for (const struct perf_group *other = packer->ratios;
-             other < packer->ratios + packer->ratio_count; other++)
-            for (size_t j = 0; j < other->count && count_shared(other, &one); j++)
+        for (const struct perf_group *other = packer->ratios.groups;
+             other < packer->ratios.groups + packer->ratios.count; other++)
+            for (size_t j = 0; j < other->count && perf_group_overlap(other, &one); j++)
                 add_once(packer->arena, &connected, other->members[j]);
     }
     return connected;
 }
 
-/* From the best to the least that can be had: families of ratios, ratios, single events. */
+/* Tries to keep linked ratios together, then single ratios, and last places the other events. */
 static void pack_multiplexed(struct packer *packer)
 {
-    for (const struct perf_group *ratio = packer->ratios;
-         ratio < packer->ratios + packer->ratio_count; ratio++) {
+    for (size_t i = 0; i < packer->ratios.count; i++) {
+        const struct perf_group *const ratio = &packer->ratios.groups[i];
+
         if (perf_groups_cover(&packer->list, ratio))
             continue;
 
@@ -177,15 +165,15 @@ static void pack_multiplexed(struct packer *packer)
     for (size_t i = 0; i < packer->all.count; i++) {
         const struct perf_group one = {&packer->all.members[i], .count = 1};
 
-        /* One that has no counter now may get one later. */
+        /* An event that gets no counter now is opened anyway, since one may become free. */
         if (!perf_groups_cover(&packer->list, &one) && !place_with_cycles(packer, &one) &&
             !place(packer, &one))
-            *ARENA_PUSH(packer->arena, packer->list.groups, packer->list.count) =
-                unite(packer, &one, &(struct perf_group){0});
+            add_group(packer->arena, &packer->list, unite(packer, &one, &(struct perf_group){0}));
     }
     for (size_t i = 0; i < packer->list.count; i++) {
         packer->list.groups[i].multiplexed = true;
-        if (packer->validator.halved) /* two at once would take the sibling's half too */
+        if (packer->validator
+                .halved) /* Two groups at once would take the other thread's counters. */
             perf_group_make_exclusive(&packer->validator, &packer->list.groups[i]);
     }
 }
@@ -204,31 +192,31 @@ static void pack(struct packer *packer)
         const struct perf_group ratio = members_of(packer, &context->ratios[i]);
 
         if (ratio.count > 1)
-            *ARENA_PUSH(packer->arena, packer->ratios, packer->ratio_count) = ratio;
+            add_group(packer->arena, &packer->ratios, ratio);
     }
     pack_multiplexed(packer);
 }
 
-/* The copy changes nothing in how events are scaled. */
+/* Chooses each event's basis. The dithering copy is added afterwards, so that it has no say. */
 static void finish(const struct packer *packer, struct perf_group_list *list)
 {
-    scaling_choose(packer->arena, list, packer->ratios, packer->ratio_count,
+    scaling_choose(packer->arena, list, &packer->ratios,
                    packer->cycles ? member_for(packer, packer->cycles).encoding : NULL);
     if (packer->list.count > 1) {
         struct perf_group copy = list->groups[list->count - 1];
 
         copy.dithers = true;
-        *ARENA_PUSH(packer->arena, list->groups, list->count) = copy;
+        add_group(packer->arena, list, copy);
     }
 }
 
 struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_context *context,
-                                         uint32_t cpu)
+                                         uint32_t cpu, perf_group_test *runs)
 {
     const bool for_task = context->base.target->scope == SCOPE_TASK;
     struct packer packer = {arena, context, .cpu = cpu,
                             .cycles = context->cycles[context->base.machine->cpus[cpu].type],
-                            .validator = {.arena = arena, .context = &context->base}};
+                            .validator = {arena, &context->base, .runs = runs}};
     struct perf_group software = {0};
     struct perf_group_list list = {0};
 
@@ -240,8 +228,7 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
             continue;
         packer.validator.halved |= perf_halves_counters(context->base.machine, &request->encoding);
         if (pmu->kind == PMU_SOFTWARE)
-            perf_group_append(arena, &software,
-                              (struct perf_member){&request->encoding, .request = request});
+            perf_group_append(arena, &software, member_of(request));
         else if (pmu->kind == PMU_CORE)
             packer.example = request;
     }
@@ -251,7 +238,7 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
         perf_validator_end(&packer.validator);
     }
     if (!for_task && packer.list.count == 1 && !packer.list.groups[0].multiplexed) {
-        /* One group costs the CPU one interrupt for each read. */
+        /* Each group costs the CPU an interrupt at each read, so the software events join. */
         for (size_t i = 0; i < software.count; i++)
             perf_group_append(arena, &packer.list.groups[0], software.members[i]);
         software.count = 0;
@@ -259,10 +246,10 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
     if (for_task && packer.list.count && !software.count)
         perf_group_append(arena, &software, (struct perf_member){.encoding = &perf_dummy});
     if (software.count)
-        *ARENA_PUSH(arena, list.groups, list.count) = software;
+        add_group(arena, &list, software);
     for (size_t i = 0; i < packer.list.count; i++)
-        *ARENA_PUSH(arena, list.groups, list.count) = packer.list.groups[i];
-    /* Going offline dissolves a CPU's groups, which shows only in one that has two members. */
+        add_group(arena, &list, packer.list.groups[i]);
+    /* A CPU that goes offline has its groups dissolved. A read shows that only with two members. */
     if (!for_task && list.count && list.groups[0].count == 1)
         perf_group_append(arena, &list.groups[0], (struct perf_member){.encoding = &perf_dummy});
     finish(&packer, &list);
@@ -272,7 +259,7 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
 struct perf_group_list *perf_pack_uncore(struct arena *arena, const struct open_context *context,
                                          size_t *count)
 {
-    /* Hotplug may move a reading into any share. */
+    /* Hotplug may move a reading into any shard, so the groups are packed for all CPUs. */
     const struct open_context whole = {context->base, .shard = context->base.measured};
     struct perf_group_list *lists = NULL;
     struct perf_group packed = {0};
@@ -282,7 +269,7 @@ struct perf_group_list *perf_pack_uncore(struct arena *arena, const struct open_
         const struct request *const request = context->requests[i];
         const struct cpuset cpus = request_cpus(&whole, request);
         struct packer packer = {arena, context, request, cpuset_next(&cpus, 0),
-                                .validator = {.arena = arena, .context = &context->base}};
+                                .validator = {arena, &context->base, .runs = perf_group_runs}};
 
         if (request->encoding.pmus[0]->kind != PMU_SHARED || !cpuset_count(&cpus) ||
             perf_group_has(&packed, &request->encoding))

@@ -1,73 +1,40 @@
-/* Counters through perf_event_open: a station for each CPU, and for each domain of a shared PMU. */
-#include "perf.h"
+#include "reader.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "counter_set.h"
+#include "packing.h"
 #include "percore/base/note.h"
-#include "percore/base/process.h"
-
-#define EVENT(event, aggregation_) \
-    .unit = "", .aggregation = (aggregation_), .text = (event), .scale = 1
-#define IDLE(event) EVENT(event, AGGREGATE_MEAN)
-#define IDLE_RATE(event) \
-    "Hz", 1e6, DOMAIN_CPU, AGGREGATE_MEAN, .rate = true, .text = (event), .code = FOR_EACH_THREAD
-
-/* Events that need more said about them than their PMU does. */
-static const struct quantity quantities[] = {
-    {"task.time", "CPU time of the task or cgroup", "s", 1e-9,
-     .scopes = IN_SCOPE(SCOPE_TASK) | IN_SCOPE(SCOPE_CGROUP), .own = true, .text = "cpu-clock"},
-    {"msr.tsc_hz", "Rate of the time-stamp counter", "Hz", 1e6, DOMAIN_CPU, AGGREGATE_MEAN,
-     .text = "msr/tsc/", .rate = true, .constant = true},
-    {"msr.aperf", "Cycles while busy", EVENT("msr/aperf/", AGGREGATE_SUM), .code = NEEDS_REAL_MSRS},
-    {"msr.mperf", "Cycles at the base clock while busy", EVENT("msr/mperf/", AGGREGATE_SUM),
-     .code = NEEDS_REAL_MSRS},
-    {"msr.smi", "System management interrupts", EVENT("msr/smi/", AGGREGATE_MAX),
-     .code = NEEDS_REAL_MSRS},
-    {"cstate.core_c1", "TSC ticks in core state C1", IDLE("cstate_core/c1-residency/")},
-    {"cstate.core_c3", "TSC ticks in core state C3", IDLE("cstate_core/c3-residency/")},
-    {"cstate.core_c6", "TSC ticks in core state C6", IDLE("cstate_core/c6-residency/")},
-    {"cstate.core_c7", "TSC ticks in core state C7", IDLE("cstate_core/c7-residency/")},
-    {"cstate.core_c3_hz", "Rate of the ticks in C3 of the CPU's core",
-     IDLE_RATE("cstate_core/c3-residency/")},
-    {"cstate.core_c6_hz", "Rate of the ticks in C6 of the CPU's core",
-     IDLE_RATE("cstate_core/c6-residency/")},
-    {"cstate.core_c7_hz", "Rate of the ticks in C7 of the CPU's core",
-     IDLE_RATE("cstate_core/c7-residency/")},
-    {"cstate.package_c2", "TSC ticks in package state C2", IDLE("cstate_pkg/c2-residency/")},
-    {"cstate.package_c3", "TSC ticks in package state C3", IDLE("cstate_pkg/c3-residency/")},
-    {"cstate.package_c6", "TSC ticks in package state C6", IDLE("cstate_pkg/c6-residency/")},
-    {"cstate.package_c7", "TSC ticks in package state C7", IDLE("cstate_pkg/c7-residency/")},
-    {"cstate.package_c8", "TSC ticks in package state C8", IDLE("cstate_pkg/c8-residency/")},
-    {"cstate.package_c9", "TSC ticks in package state C9", IDLE("cstate_pkg/c9-residency/")},
-    {"cstate.package_c10", "TSC ticks in package state C10", IDLE("cstate_pkg/c10-residency/")},
-};
+#include "percore/source/perf/access.h"
+#include "source/common.h"
+#include "uncore.h"
 
 enum {
     ATTACH_ATTEMPTS = 5,
     GROUP_ATTEMPTS = 100,
-    DITHER_PAUSE_FACTOR = 200, /* so dithering takes half a percent of the time at most */
+    DITHER_PAUSE_FACTOR = 200, /* Dithering then takes half a percent of the time at most. */
 };
 
-/* It comes at random between these, and so after a few rounds of turns. */
+/* The pause between two dithers is random within these bounds, which span a few rotations. */
 #define SOONEST_DITHER_NS (20 * NS_PER_MS)
 #define LATEST_DITHER_NS (120 * NS_PER_MS)
 
-/* Outlives a reader for as long as its requests stay the same. */
+/* The packed groups. Successive readers share them for as long as the requests stay the same. */
 struct packing {
     struct arena arena;
     size_t users;
-    struct perf_group_list by_type[CORE_TYPE_LIMIT]; /* NULL lineups until one is measured */
-    struct perf_group_list *shared;
-    size_t shared_count;
+    struct perf_group_list
+        by_type[CORE_TYPE_LIMIT]; /* packed when the first CPU of a type is opened */
+    struct perf_group_list *uncore;
+    size_t uncore_count;
 };
 
 struct perf_reader {
     struct reader reader;
     struct packing *packing;
-    /* For each CPU, then for each shared PMU and domain instance; most are NULL. */
+    /* There is a slot for each CPU, then for each uncore list and domain. Most are NULL. */
     struct counter_set **sets;
     size_t set_count;
     bool is_dither_off;
@@ -76,16 +43,15 @@ struct perf_reader {
 
 struct thread_list {
     struct arena *arena;
-    pid_t *ids;
-    size_t count;
+    struct pid_list ids;
 };
 
 struct opener {
     struct perf_reader *reader;
     const struct perf_reader *previous;
     struct open_context *context;
-    struct thread_list threads;
-    bool attached; /* a station was opened on the threads */
+    struct pid_list threads;
+    bool attached; /* A counter set was opened on the threads. */
     struct error *error;
 };
 
@@ -94,11 +60,11 @@ static void list_thread(pid_t process, pid_t thread, void *context)
     struct thread_list *const list = context;
 
     (void)process;
-    *ARENA_PUSH(list->arena, list->ids, list->count) = thread;
+    *ARENA_PUSH(list->arena, list->ids.pids, list->ids.count) = thread;
 }
 
-/* Of a command that has yet to exec, only the main thread will live to be counted. */
-static struct thread_list list_threads(struct arena *arena, const struct target *target)
+/* Lists the target's threads. Before a command's exec, only its main thread will survive. */
+static struct pid_list list_threads(struct arena *arena, const struct target *target)
 {
     struct thread_list list = {.arena = arena};
 
@@ -106,19 +72,14 @@ static struct thread_list list_threads(struct arena *arena, const struct target 
         list_thread(target->pid, target->pid, &list);
     else if (target->scope == SCOPE_TASK)
         process_each_in_tree(&target->tree, list_thread, &list);
-    return list;
+    return list.ids;
 }
 
-static bool has_new_thread(const struct thread_list *now, const struct thread_list *before)
+static bool has_new_thread(const struct pid_list *now, const struct pid_list *before)
 {
-    for (size_t i = 0; i < now->count; i++) {
-        size_t known = 0;
-
-        while (known < before->count && before->ids[known] != now->ids[i])
-            known++;
-        if (known == before->count)
+    for (size_t i = 0; i < now->count; i++)
+        if (!pid_list_has(before, now->pids[i]))
             return true;
-    }
     return false;
 }
 
@@ -130,7 +91,10 @@ static bool add_groups(struct opener *opener, struct counter_set *set,
 
     for (size_t i = 0; i < groups->count; i++)
         context->descriptors += groups->groups[i].count;
-    /* A thread may swap its context with its child's between the opens of a leader and a member. */
+    /*
+     * The kernel may swap a thread's context with its child's between the opens of a leader and a
+     * member, which gives EINVAL. ESRCH means that the thread has ended.
+     */
     for (int attempt = 0; attempt < (location->inherit ? GROUP_ATTEMPTS : 1); attempt++) {
         if (context->out_of_descriptors ||
             counter_set_add(set, groups, context->base.target->mode, location, cpu) ||
@@ -152,7 +116,7 @@ static bool add_groups(struct opener *opener, struct counter_set *set,
                                        perf_explain(&context->base, location, cause)));
 }
 
-/* Returns the station that is to be filled, or NULL if the previous reader's still works. */
+/* Returns a new set to be filled, or NULL if the previous reader's set works and is shared. */
 static struct counter_set *renew_set(struct opener *opener, size_t index)
 {
     struct counter_set *const old = opener->previous ? opener->previous->sets[index] : NULL;
@@ -173,7 +137,7 @@ static bool open_cpu(struct opener *opener, uint32_t cpu)
     struct perf_location location = perf_target_location(context->target, cpu);
 
     if (!groups->groups)
-        *groups = perf_pack_for_cpu(&packing->arena, opener->context, cpu);
+        *groups = perf_pack_for_cpu(&packing->arena, opener->context, cpu, perf_group_runs);
 
     struct counter_set *const set =
         groups->count ? renew_set(opener, context->target->on_any_cpu ? 0 : cpu) : NULL;
@@ -182,7 +146,7 @@ static bool open_cpu(struct opener *opener, uint32_t cpu)
         return !set || add_groups(opener, set, groups, &location, cpu);
     opener->attached = true;
     for (size_t i = 0; i < opener->threads.count; i++) {
-        location.pid = opener->threads.ids[i];
+        location.pid = opener->threads.pids[i];
         if (!add_groups(opener, set, groups, &location, cpu))
             return false;
     }
@@ -193,7 +157,7 @@ static bool open_uncore(struct opener *opener, size_t index)
 {
     const struct source_context *const context = &opener->context->base;
     const struct machine *const machine = context->machine;
-    const struct perf_group_list *const groups = &opener->reader->packing->shared[index];
+    const struct perf_group_list *const groups = &opener->reader->packing->uncore[index];
     const struct request *const request = groups->groups->members[0].request;
     const enum domain domain = request->channel.domain;
     const struct cpuset cpus = request_cpus(opener->context, request);
@@ -219,7 +183,10 @@ static bool open_uncore(struct opener *opener, size_t index)
     return true;
 }
 
-/* A task's events outlive a CPU's absence, and could not be opened on all its children again. */
+/*
+ * A task gets events on offline CPUs too. They work once the CPU is back, and could not then be
+ * opened on all its children.
+ */
 static bool needs_set(const struct source_context *context, uint32_t cpu)
 {
     if (context->target->on_any_cpu)
@@ -233,7 +200,7 @@ static bool open_sets(struct opener *opener)
     CPUSET_EACH(cpu, &opener->context->shard)
         if (needs_set(&opener->context->base, cpu) && !open_cpu(opener, cpu))
             return false;
-    for (size_t i = 0; i < opener->reader->packing->shared_count; i++)
+    for (size_t i = 0; i < opener->reader->packing->uncore_count; i++)
         if (!open_uncore(opener, i))
             return false;
     return true;
@@ -248,7 +215,7 @@ static void release_sets(struct perf_reader *reader)
     }
 }
 
-static void close_reader(struct reader *base)
+void perf_reader_close(struct reader *base)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
 
@@ -257,50 +224,49 @@ static void close_reader(struct reader *base)
         arena_free(&reader->packing->arena);
         free(reader->packing);
     }
-    free(reader->sets);
-    free(reader);
 }
 
-static struct perf_reader *reader_new(const struct open_context *context)
+static struct perf_reader *reader_new(const struct source *source,
+                                      const struct open_context *context)
 {
-    const struct machine *const machine = context->base.machine;
-    struct perf_reader *const reader = must_have(calloc(1, sizeof(*reader)));
+    struct arena *const arena = context->base.arena;
+    struct perf_reader *const reader = ARENA_NEW(arena, struct perf_reader, 1);
     struct packing *packing;
 
     if (context->previous) {
         packing = ((struct perf_reader *)context->previous)->packing;
     } else {
         packing = must_have(calloc(1, sizeof(*packing)));
-        packing->shared = perf_pack_uncore(&packing->arena, context, &packing->shared_count);
+        packing->uncore = perf_pack_uncore(&packing->arena, context, &packing->uncore_count);
     }
     packing->users++;
-    reader->reader.source = &perf_source;
+    reader->reader.source = source;
     reader->packing = packing;
-    reader->set_count = (1 + packing->shared_count) * machine->cpu_limit;
-    reader->sets = must_have(calloc(reader->set_count, sizeof(*reader->sets)));
+    reader->set_count = (1 + packing->uncore_count) * context->base.machine->cpu_limit;
+    reader->sets = ARENA_NEW(arena, struct counter_set *, reader->set_count);
     return reader;
 }
 
-/* A thread that is born while its parent is being opened may have all, some or none of the events.
+/*
+ * A thread that starts while its parent's events are being opened may inherit only some of them. So
+ * all are opened again until no new thread has appeared.
  */
-static struct reader *open_reader(const struct source *source, struct open_context *context,
-                                  struct error *error)
+struct reader *perf_reader_open(const struct source *source, struct open_context *context,
+                                struct error *error)
 {
     const struct target *const target = context->base.target;
     const size_t descriptors_before = context->descriptors;
-    struct arena scratch = {0};
     struct opener opener = {
-        .reader = reader_new(context),
+        .reader = reader_new(source, context),
         .previous = (struct perf_reader *)context->previous,
         .context = context,
-        .threads = list_threads(&scratch, target),
+        .threads = list_threads(context->base.arena, target),
         .error = error,
     };
     bool opened;
 
-    (void)source;
     for (int attempt = 1; (opened = open_sets(&opener)) && opener.attached; attempt++) {
-        const struct thread_list threads = list_threads(&scratch, target);
+        const struct pid_list threads = list_threads(context->base.arena, target);
 
         if (context->out_of_descriptors || !has_new_thread(&threads, &opener.threads))
             break;
@@ -313,14 +279,13 @@ static struct reader *open_reader(const struct source *source, struct open_conte
         context->descriptors = descriptors_before;
         opener.threads = threads;
     }
-    arena_free(&scratch);
     if (opened)
         return &opener.reader->reader;
-    close_reader(&opener.reader->reader);
+    perf_reader_close(&opener.reader->reader);
     return NULL;
 }
 
-/* The station that only this reader has in a place, or NULL. */
+/* Returns the set in a slot, or NULL if there is none or another reader shares it. */
 static struct counter_set *own_set(const struct perf_reader *reader, size_t index)
 {
     struct counter_set *const set =
@@ -337,7 +302,7 @@ static void plan_dither(struct perf_reader *reader, uint64_t least_pause_ns)
     reader->reader.dither_ns = clock_now_ns() + least_pause_ns + pause_ns;
 }
 
-static void dither_reader(struct reader *base)
+void perf_reader_dither(struct reader *base)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
     const uint64_t start_ns = clock_now_ns();
@@ -349,8 +314,8 @@ static void dither_reader(struct reader *base)
     plan_dither(reader, DITHER_PAUSE_FACTOR * (clock_now_ns() - start_ns));
 }
 
-/* Counters are handed over one CPU at a time, and what the old ones gained till then is kept. */
-static void start_reader(struct reader *base, struct reader *previous, struct read_context *context)
+/* Hands the counters over one CPU at a time, and adds what the old groups counted until then. */
+void perf_reader_start(struct reader *base, struct reader *previous, struct read_context *context)
 {
     struct perf_reader *const reader = (struct perf_reader *)base;
     const struct perf_reader *const old = (struct perf_reader *)previous;
@@ -369,7 +334,7 @@ static void start_reader(struct reader *base, struct reader *previous, struct re
     }
 }
 
-static void read_reader(struct reader *base, struct read_context *context)
+void perf_reader_read(struct reader *base, struct read_context *context)
 {
     const struct perf_reader *const reader = (struct perf_reader *)base;
 
@@ -377,16 +342,3 @@ static void read_reader(struct reader *base, struct read_context *context)
         if (reader->sets[i])
             counter_set_read(reader->sets[i], context);
 }
-
-const struct source perf_source = {
-    "perf_event",
-    QUANTITIES(quantities),
-    .reads_each_cpu = true,
-    .reads_all_at_once = true,
-    .probe = perf_probe,
-    .open = open_reader,
-    .start = start_reader,
-    .read = read_reader,
-    .dither = dither_reader,
-    .close = close_reader,
-};

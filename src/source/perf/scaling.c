@@ -1,8 +1,4 @@
-/*
- * Scaling a count by time assumes a steady load, and fails badly when the load's phases fall in
- * step with the turns. So an event is scaled by another that was counted both with it and without.
- */
-#include "perf.h"
+#include "scaling.h"
 
 struct basis_chooser {
     const struct perf_group_list *list;
@@ -27,7 +23,7 @@ static size_t count_groups_with(const struct perf_group_list *list, const struct
     return count;
 }
 
-/* Those in the most lineups come first, since only they can scale the others. */
+/* Lists each event once. Those in the most groups come first, since only they can be a basis. */
 static void list_events(struct arena *arena, struct perf_group_list *list)
 {
     for (const struct perf_group *group = list->groups; group < list->groups + list->count;
@@ -49,7 +45,7 @@ static void list_events(struct arena *arena, struct perf_group_list *list)
     }
 }
 
-/* Whether `other` is counted whenever `event` is. */
+/* Returns whether `other` is counted whenever `event` is. */
 static bool accompanies(const struct basis_chooser *chooser, size_t other, size_t event)
 {
     const struct scaled_event *const events = chooser->list->events;
@@ -58,7 +54,9 @@ static bool accompanies(const struct basis_chooser *chooser, size_t other, size_
            events[event].copies;
 }
 
-/* Cycles are the steadiest partner, and then the event that is counted most. */
+/*
+ * Keeps the better basis and returns whether it changed. Cycles win, then the most counted event.
+ */
 static bool offer_operand(const struct basis_chooser *chooser, size_t event, size_t operand)
 {
     size_t *const best = &chooser->list->events[event].scaled_by[SCALE_BY_OPERAND];
@@ -71,7 +69,7 @@ static bool offer_operand(const struct basis_chooser *chooser, size_t event, siz
     return is_better;
 }
 
-/* Events of a ratio that are in the same lineups must get the same partner, to be scaled alike. */
+/* Gives a ratio's events that share their groups the same basis. Returns whether any changed. */
 static bool tie_events(const struct basis_chooser *chooser, const struct perf_group *ratio)
 {
     const struct scaled_event *const events = chooser->list->events;
@@ -94,8 +92,7 @@ static bool tie_events(const struct basis_chooser *chooser, const struct perf_gr
 }
 
 void scaling_choose(struct arena *arena, struct perf_group_list *list,
-                    const struct perf_group *ratios, size_t ratio_count,
-                    const struct encoding *cycles)
+                    const struct perf_group_list *ratios, const struct encoding *cycles)
 {
     list_events(arena, list);
 
@@ -110,7 +107,8 @@ void scaling_choose(struct arena *arena, struct perf_group_list *list,
             list->events[i].scaled_by[SCALE_BY_CYCLES] = chooser.cycles;
     for (bool changed = true; changed;) {
         changed = false;
-        for (size_t i = 0; i < ratio_count; i++)
-            changed |= perf_groups_cover(list, &ratios[i]) && tie_events(&chooser, &ratios[i]);
+        for (size_t i = 0; i < ratios->count; i++)
+            changed |= perf_groups_cover(list, &ratios->groups[i]) &&
+                       tie_events(&chooser, &ratios->groups[i]);
     }
 }

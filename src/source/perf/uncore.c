@@ -1,9 +1,8 @@
-/* Where the events of uncore, power and cstate PMUs count. */
+#include "uncore.h"
+
 #include <string.h>
 
-#include "perf.h"
-
-/* The PMUs that are not one to a package. */
+/* These PMUs have a smaller domain than the package. */
 static const struct {
     const char *prefix;
     enum domain domain;
@@ -14,7 +13,7 @@ static const struct {
     {"amd_l3", DOMAIN_CACHE},
 };
 
-/* Hotplug changes it, so it is read each time. */
+/* Hotplug changes a PMU's cpumask, so it is read each time. */
 static struct cpuset read_cpumask(const struct pmu *pmu)
 {
     struct cpuset mask;
@@ -53,7 +52,7 @@ static size_t count_packages(const struct machine *machine, const struct cpuset 
     return cpuset_count(&packages);
 }
 
-/* Each of Intel's boxes stands for one in every package. Each of AMD's belongs to one package. */
+/* One of Intel's PMUs stands for a box in every package. One of AMD's belongs to one package. */
 enum domain perf_uncore_domain(const struct machine *machine, const struct encoding *encoding)
 {
     const char *const name = encoding->pmus[0]->name;
@@ -84,7 +83,9 @@ struct cpuset perf_uncore_cpus(const struct source_context *context, const struc
 
     cpus = cpuset_intersection(&cpus, &context->online);
     cpus = cpuset_intersection(&cpus, &mask);
-    /* A package of several dies has a CPU in the mask for each. Their idle times do not add up. */
+    /*
+     * The mask has a CPU for each die of a package. Counts add up over dies, but idle times do not.
+     */
     if (!cpuset_count(&cpus) ||
         (domain != DOMAIN_MACHINE && request->channel.aggregation == AGGREGATE_SUM))
         return cpus;

@@ -1,12 +1,25 @@
-/*
- * A group that opens may never run: the kernel checks it against an empty PMU, while the NMI
- * watchdog or a hypervisor may hold counters. So each candidate is tried as a pinned group, which
- * is put on the counters at once or not at all.
- */
+#include "validate.h"
+
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "perf.h"
+/*
+ * From Sandy Bridge to Haswell, the events 0xd0 to 0xd3 (retired loads and stores) leak into the
+ * counters of the core's other thread. Linux works around that by halving the counters.
+ */
+bool perf_halves_counters(const struct machine *machine, const struct encoding *encoding)
+{
+    static const char models[] = "\x2a\x2d\x3a\x3e\x3c\x3f\x45\x46";
+    const uint8_t low_byte = (uint8_t)encoding->config[0];
+
+    if (!machine_is_intel_model(machine, models) || !machine->smt ||
+        encoding->pmus[0]->kind != PMU_CORE)
+        return false;
+    if (encoding->type == PERF_TYPE_HW_CACHE)
+        return (low_byte == PERF_COUNT_HW_CACHE_L1D || low_byte == PERF_COUNT_HW_CACHE_DTLB) &&
+               encoding->config[0] >> 16 == PERF_COUNT_HW_CACHE_RESULT_ACCESS;
+    return low_byte >= 0xd0 && low_byte <= 0xd3;
+}
 
 void perf_validator_begin(struct perf_validator *validator, uint32_t cpu)
 {
@@ -27,7 +40,7 @@ void perf_validator_end(const struct perf_validator *validator)
         affinity_set(0, &validator->affinity);
 }
 
-static bool runs(const struct perf_validator *validator, const struct perf_group *group)
+bool perf_group_runs(const struct perf_validator *validator, const struct perf_group *group)
 {
     int *const fds = ARENA_NEW(validator->arena, int, group->count);
     const size_t bytes = PERF_VALUES_BYTES(group->count);
@@ -61,7 +74,7 @@ static bool has_right_leader(const struct perf_validator *validator, const struc
     return true;
 }
 
-/* A copy with one more generic event, which only takes up a counter. */
+/* Returns a copy of the group with one more generic event, which only takes up a counter. */
 static struct perf_group with_filler(struct arena *arena, const struct perf_group *group,
                                      enum perf_hw_id event)
 {
@@ -77,52 +90,35 @@ static struct perf_group with_filler(struct arena *arena, const struct perf_grou
 }
 
 /*
- * A trial beside an idle sibling has all four counters, so two fillers stand in for the half that
- * the sibling will take away. The driver itself halves them for a lineup that has such an event.
+ * While the other thread is idle, a group gets all four counters. So two fillers stand in for the
+ * half that it will lose. If the group has a halving event, the driver applies the limit itself.
  */
 static bool runs_in_half(const struct perf_validator *validator, const struct perf_group *group)
 {
     for (size_t i = 0; i < group->count; i++)
         if (perf_halves_counters(validator->context->machine, group->members[i].encoding))
-            return runs(validator, group);
+            return validator->runs(validator, group);
 
     const struct perf_group one_more =
         with_filler(validator->arena, group, PERF_COUNT_HW_BRANCH_MISSES);
     const struct perf_group two_more =
         with_filler(validator->arena, &one_more, PERF_COUNT_HW_BRANCH_MISSES);
 
-    return runs(validator, &two_more);
+    return validator->runs(validator, &two_more);
 }
 
 bool perf_group_fits(const struct perf_validator *validator, const struct perf_group *group)
 {
     return has_right_leader(validator, group) &&
-           (validator->halved ? runs_in_half(validator, group) : runs(validator, group));
+           (validator->halved ? runs_in_half(validator, group) : validator->runs(validator, group));
 }
 
-/* Only one counter can count reference cycles, so lineups that all have them run one at a time. */
+/* Only one counter can count reference cycles, so groups that all have them run one at a time. */
 void perf_group_make_exclusive(const struct perf_validator *validator, struct perf_group *group)
 {
     const struct perf_group filled =
         with_filler(validator->arena, group, PERF_COUNT_HW_REF_CPU_CYCLES);
 
-    if (runs(validator, &filled))
+    if (validator->runs(validator, &filled))
         *group = filled;
-}
-
-size_t perf_free_counters(const struct source_context *context, const struct encoding *encoding,
-                          uint32_t cpu)
-{
-    enum {
-        MOST_COUNTERS = 64
-    };
-    struct perf_validator validator = {.arena = context->arena, .context = context};
-    struct perf_group copies = {0};
-
-    perf_validator_begin(&validator, cpu);
-    do
-        perf_group_append(validator.arena, &copies, (struct perf_member){.encoding = encoding});
-    while (copies.count <= MOST_COUNTERS && runs(&validator, &copies));
-    perf_validator_end(&validator);
-    return copies.count - 1;
 }

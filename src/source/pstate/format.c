@@ -41,7 +41,8 @@ static bool take(const struct pstate_field *field, const unsigned char *raw, siz
     *value = 0;
     if (field->offset + field->bytes > raw_bytes)
         return false;
-    memcpy(value, raw + field->offset, field->bytes); /* the driver exists only on x86 */
+    memcpy(value, raw + field->offset,
+           field->bytes); /* The driver runs only on little-endian x86. */
     return true;
 }
 

@@ -1,7 +1,5 @@
-/* The layout of power:pstate_sample's records, which has changed twice since Linux 3.14. */
+/* Decodes the records of power:pstate_sample, whose layout has changed twice since Linux 3.14. */
 #pragma once
-
-#include <stddef.h>
 
 #include "percore/source/pstate.h"
 
@@ -14,9 +12,9 @@ struct pstate_format {
     struct pstate_field from, to, mperf, tsc, khz;
 };
 
-/* From the tracepoint's `format` file. */
+/* Parses the tracepoint's `format` file. */
 bool pstate_format_parse(const char *text, struct pstate_format *format);
 
-/* The raw data need not be aligned. Leaves the record's time alone; false if it is too short. */
+/* Fills in all but the record's time. The data need not be aligned. Fails if it is too short. */
 bool pstate_format_decode(const struct pstate_format *format, const unsigned char *raw,
                           size_t raw_bytes, struct pstate_record *record);

@@ -1,23 +1,19 @@
-/* power:pstate_sample, from a perf ring buffer on each CPU. Emptying one needs no kernel call. */
+/* Reads the tracepoint power:pstate_sample from a perf ring buffer on each CPU. */
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "format.h"
-#include "source/perf/perf.h"
+#include "percore/source/perf/access.h"
+#include "source/common.h"
+#include "source/perf/mmap_ring.h"
 
 #define USE_CLOCK "-g CLOCK measures the clock under any driver"
 #define MOUNT_TRACEFS "sudo mount -t tracefs tracefs /sys/kernel/tracing"
 
-enum {
-    DATA_PAGES = 16
-}; /* several seconds at the driver's highest rate */
+#define DATA_PAGES 16 /* enough for several seconds at the driver's highest rate */
 
 static const struct quantity quantities[PSTATE_TOTAL_COUNT] = {
     {"pstate.records", "Records of power:pstate_sample", "", .scale = 1},
@@ -33,34 +29,27 @@ static const struct quantity quantities[PSTATE_TOTAL_COUNT] = {
 
 struct buffer {
     uint32_t cpu;
-    int fd;
-    struct perf_event_mmap_page *control;
+    struct mmap_ring ring;
     uint64_t taken_until_ns; /* the time of the last record */
-    bool dissolved;          /* its CPU has been offline, which ends an event for good */
-    struct pstate_sums sums; /* its totals are those since the last read */
+    bool dissolved;          /* Its CPU has been offline, which ends an event for good. */
+    struct pstate_sums sums; /* They are reset at each read. */
 };
 
 struct pstate_reader {
     struct reader reader;
-    struct arena arena;
     struct pstate_format format;
     const uint32_t *reading_of_cpu[PSTATE_TOTAL_COUNT]; /* NULL if it was not asked for */
     struct buffer *buffers;
     size_t buffer_count;
-    bool fires; /* until that is known, no record does not mean no change */
+    bool fires; /* The tracepoint is known to work, so no record means no change. */
 };
-
-static size_t mapping_bytes(void)
-{
-    return (1 + DATA_PAGES) * (size_t)getpagesize();
-}
 
 static struct availability never_fires(const char *cause)
 {
     return (struct availability){ABSENT_UNSUPPORTED, cause, {.advice = USE_CLOCK}};
 }
 
-/* PRESENT with a cause if there is no driver to ask. */
+/* Tests whether the cpufreq driver fires the tracepoint. Without a driver, it only warns. */
 static struct availability check_driver(struct arena *arena, uint32_t cpu)
 {
     const char *const driver =
@@ -104,10 +93,10 @@ static struct availability read_format(struct arena *arena, struct pstate_format
                                  {"try: " MOUNT_TRACEFS "; " USE_CLOCK, MOUNT_TRACEFS}};
 }
 
-static int open_event(const struct pstate_format *format, uint32_t cpu)
+static struct perf_event_attr attributes(const struct pstate_format *format)
 {
-    struct perf_event_attr attr = {
-        .size = sizeof(attr),
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_TRACEPOINT,
         .config = format->id,
         .sample_period = 1,
@@ -115,8 +104,6 @@ static int open_event(const struct pstate_format *format, uint32_t cpu)
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
-
-    return (int)syscall(SYS_perf_event_open, &attr, -1, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static struct availability probe(const struct source_context *context, struct request *request,
@@ -137,13 +124,15 @@ static struct availability probe(const struct source_context *context, struct re
     if (request->quantity == &quantities[PSTATE_TSC] && !format.tsc.bytes)
         return availability_unsupported("this kernel's records do not tell it");
     if (context->target->passive)
-        return availability_passive();
+        return availability_passive;
 
-    const int fd = open_event(&format, cpu);
+    const struct perf_location location = {.pid = -1, .cpu = (int)cpu};
+    struct perf_event_attr attr = attributes(&format);
+    const int fd = perf_open_attr(&attr, &location, -1);
 
     if (fd < 0)
         return is_refusal(errno) ? availability_denied("tracepoint records need root", remedy_sudo)
-                                 : perf_explain(context, &(struct perf_location){.pid = -1}, errno);
+                                 : perf_explain(context, &location, errno);
     close(fd);
     return driver;
 }
@@ -152,45 +141,33 @@ static void close_reader(struct reader *base)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
 
-    for (size_t i = 0; i < reader->buffer_count; i++) {
-        munmap(reader->buffers[i].control, mapping_bytes());
-        close(reader->buffers[i].fd);
-    }
-    arena_free(&reader->arena);
-    free(reader);
-}
-
-static bool add_buffer(struct pstate_reader *reader, uint32_t cpu)
-{
-    const int fd = open_event(&reader->format, cpu);
-    void *const mapping =
-        fd < 0 ? MAP_FAILED
-               : mmap(NULL, mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-    if (mapping != MAP_FAILED)
-        *ARENA_PUSH(&reader->arena, reader->buffers, reader->buffer_count) =
-            (struct buffer){cpu, fd, mapping, .sums = {.time_ns = clock_now_ns()}};
-    else if (fd >= 0)
-        close(fd);
-    return mapping != MAP_FAILED;
+    for (size_t i = 0; i < reader->buffer_count; i++)
+        mmap_ring_close(&reader->buffers[i].ring);
 }
 
 static struct reader *open_reader(const struct source *source, struct open_context *context,
                                   struct error *error)
 {
-    struct pstate_reader *const reader = must_have(calloc(1, sizeof(*reader)));
+    struct arena *const arena = context->base.arena;
+    struct pstate_reader *const reader = ARENA_NEW(arena, struct pstate_reader, 1);
     const struct cpuset cpus = request_cpus(context, context->requests[0]);
 
     reader->reader.source = source;
-    reader->fires = !check_driver(&reader->arena, cpuset_next(&cpus, 0)).cause;
-    read_format(&reader->arena, &reader->format);
+    reader->fires = !check_driver(arena, cpuset_next(&cpus, 0)).cause;
+    read_format(arena, &reader->format);
     for (size_t i = 0; i < context->request_count; i++)
         reader->reading_of_cpu[context->requests[i]->quantity - quantities] =
             context->requests[i]->channel.reading_of_cpu;
     context->descriptors += cpuset_count(&cpus);
     CPUSET_EACH(cpu, &cpus) {
-        if (add_buffer(reader, cpu))
+        struct perf_event_attr attr = attributes(&reader->format);
+        struct mmap_ring ring = {0};
+
+        if (mmap_ring_open(&ring, &attr, cpu, DATA_PAGES)) {
+            *ARENA_PUSH(arena, reader->buffers, reader->buffer_count) =
+                (struct buffer){cpu, ring, .sums = {.time_ns = clock_now_ns()}};
             continue;
+        }
         context->out_of_descriptors |= errno == EMFILE;
         context->incomplete |= errno == ENODEV;
         if (errno != EMFILE && errno != ENODEV) {
@@ -203,7 +180,7 @@ static struct reader *open_reader(const struct source *source, struct open_conte
     return &reader->reader;
 }
 
-/* The old buffers have just been emptied; what the new ones hold from before then is a repeat. */
+/* The old buffers have just been drained, so earlier records in the new ones are duplicates. */
 static void start_reader(struct reader *base, struct reader *previous, struct read_context *context)
 {
     struct pstate_reader *const reader = (struct pstate_reader *)base;
@@ -219,25 +196,12 @@ static void start_reader(struct reader *base, struct reader *previous, struct re
     reader->fires |= old && old->fires;
 }
 
-/* A record may wrap around the buffer's end. */
-static void copy_out(const struct perf_event_mmap_page *control, uint64_t position, void *copy,
-                     size_t bytes)
-{
-    const unsigned char *const data = (const unsigned char *)control + control->data_offset;
-    const size_t start = position % control->data_size;
-    const size_t first = MIN(bytes, control->data_size - start);
-
-    memcpy(mempcpy(copy, data + start, first), data, bytes - first);
-}
-
 static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t now_ns)
 {
-    const uint64_t head = __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
     const uint64_t taken_until_ns = buffer->taken_until_ns;
-    uint64_t tail = buffer->control->data_tail;
     struct {
         struct perf_event_header header;
-        uint64_t time_ns; /* or a lost record's id */
+        uint64_t time_ns; /* In a PERF_RECORD_LOST, this is the event's id. */
         union {
             uint64_t lost;
             struct {
@@ -247,11 +211,10 @@ static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t 
         };
     } entry;
 
-    for (; tail < head; tail += entry.header.size) {
-        struct pstate_record record;
+    mmap_ring_begin(&buffer->ring);
+    while (mmap_ring_next(&buffer->ring, &entry, sizeof(entry))) {
+        struct pstate_record record = {.time_ns = entry.time_ns};
 
-        copy_out(buffer->control, tail, &entry, sizeof(entry));
-        record.time_ns = entry.time_ns;
         if (entry.header.type == PERF_RECORD_LOST)
             buffer->sums.totals[PSTATE_LOST].count += entry.lost;
         if (entry.header.type != PERF_RECORD_SAMPLE || entry.time_ns <= taken_until_ns ||
@@ -262,7 +225,6 @@ static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t 
         buffer->taken_until_ns = entry.time_ns;
         reader->fires = true;
     }
-    __atomic_store_n(&buffer->control->data_tail, tail, __ATOMIC_RELEASE);
     pstate_advance(&buffer->sums, now_ns);
 }
 

@@ -2,9 +2,7 @@
 #include "source/common.h"
 
 /* Whole MPERF cycles times kHz would fill 64 bits in half an hour. */
-enum {
-    WEIGHT_SHIFT = 10
-};
+#define WEIGHT_SHIFT 10
 
 void pstate_advance(struct pstate_sums *sums, uint64_t time_ns)
 {

@@ -1,0 +1,31 @@
+/* Reads the records of a sampling event from its perf ring buffer, without a system call. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct mmap_ring {
+    int fd;
+    struct perf_event_mmap_page *control;
+    size_t mapped_bytes;
+    uint64_t head, tail; /* the records that are being read */
+};
+
+/*
+ * Opens an event for all tasks on a CPU, and maps a buffer whose size in pages is a power of two.
+ * On failure nothing stays open, and errno is set.
+ */
+bool mmap_ring_open(struct mmap_ring *ring, struct perf_event_attr *attr, uint32_t cpu,
+                    size_t data_pages);
+void mmap_ring_close(const struct mmap_ring *ring);
+
+/* Begins to read the records that the kernel has written so far. */
+void mmap_ring_begin(struct mmap_ring *ring);
+
+/*
+ * Copies the next record, which starts with a perf_event_header. A record longer than `bytes` is
+ * cut. After the last record, it gives their space back to the kernel and returns false.
+ */
+bool mmap_ring_next(struct mmap_ring *ring, void *record, size_t bytes);
