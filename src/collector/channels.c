@@ -1,9 +1,19 @@
-/* From an event's name to channels that have been tried. */
-#include <string.h>
+#include "channels.h"
+
+#include <strings.h>
 #include <sys/param.h>
 
 #include "percore/catalog/likwid.h"
-#include "planner.h"
+#include "percore/collector/sources.h"
+#include "percore/source/perf/event.h"
+#include "percore/source/sources.h"
+
+struct source_context channel_table_context(struct channel_table *table,
+                                            const struct cpuset *online)
+{
+    return (struct source_context){&table->arena, table->machine, table->target,
+                                   cpuset_from_list(&table->measured), *online};
+}
 
 static bool same_request(const struct request *a, const struct request *b, enum mode mode)
 {
@@ -16,22 +26,24 @@ static bool same_request(const struct request *a, const struct request *b, enum 
             perf_same_event(x, y, mode) && x->scale == y->scale && x->snapshot == y->snapshot);
 }
 
-static size_t channel_for(struct planner *planner, const struct request *request)
+/* Returns the index of the request's channel, which is added unless an equal one exists. */
+static size_t channel_for(struct channel_table *table, const struct request *request)
 {
-    struct arena *const arena = &planner->arena;
+    struct arena *const arena = &table->arena;
 
-    for (size_t i = 0; i < planner->entry_count; i++)
-        if (same_request(&planner->entries[i]->request, request, planner->target->mode))
+    for (size_t i = 0; i < table->entry_count; i++)
+        if (same_request(&table->entries[i]->request, request, table->target->mode))
             return i;
 
     struct run_channel *const entry = ARENA_NEW(arena, struct run_channel, 1);
 
     entry->request = *request;
-    *ARENA_PUSH(arena, planner->entries, planner->entry_count) = entry;
-    return planner->entry_count - 1;
+    *ARENA_PUSH(arena, table->entries, table->entry_count) = entry;
+    return table->entry_count - 1;
 }
 
-static struct request request_for(const struct planner *planner, const char *name,
+/* A name that no source offers as a quantity is taken for a perf event. */
+static struct request request_for(const struct channel_table *table, const char *name,
                                   struct suggestion *suggestion)
 {
     for (size_t i = 0; i < source_count; i++) {
@@ -47,10 +59,10 @@ static struct request request_for(const struct planner *planner, const char *nam
                             .unit = quantity->unit,
                             .scale = quantity->scale,
                             .level = quantity->level || quantity->rate,
-                            .scope = quantity->own ? planner->target->scope : SCOPE_SYSTEM,
+                            .scope = quantity->own ? table->target->scope : SCOPE_SYSTEM,
                             .domain = quantity->domain,
                             .aggregation = quantity->aggregation,
-                            /* A saved tree's ticks have nothing to do with our clock. */
+                            /* The ticks of a --sysroot have nothing to do with our clock. */
                             .ticks = sysroot_is_set() ? TICKS_NONE : quantity->ticks,
                             .has_blind_spells = quantity->has_blind_spells}};
         }
@@ -63,7 +75,7 @@ static struct request request_for(const struct planner *planner, const char *nam
         .channel = {.name = name, .source = perf_source.name, .unit = "", .scale = 1}};
 }
 
-static bool encode(struct planner *planner, const struct request *request,
+static bool encode(struct channel_table *table, const struct request *request,
                    struct group_event wanted, size_t type, struct suggestion *suggestion,
                    struct encoding_sum *sum, struct error *error)
 {
@@ -73,18 +85,18 @@ static bool encode(struct planner *planner, const struct request *request,
     if (request->quantity)
         wanted.name = request->quantity->text;
     return request->source != &perf_source ||
-           catalog_encode_event(planner->catalog, &wanted, type, suggestion, sum, error);
+           catalog_encode_event(table->catalog, &wanted, type, suggestion, sum, error);
 }
 
-static bool bind_type(struct planner *planner, struct request request, struct group_event wanted,
-                      size_t type, struct suggestion *suggestion, struct binding *binding,
-                      struct error *error)
+static bool bind_type(struct channel_table *table, struct request request,
+                      struct group_event wanted, size_t type, struct suggestion *suggestion,
+                      struct binding *binding, struct error *error)
 {
-    struct arena *const arena = &planner->arena;
+    struct arena *const arena = &table->arena;
     struct encoding_sum sum = {.terms = &(struct encoding_term){.weight = 1}, .count = 1};
 
-    suggestion->idle &= !wanted.lenient; /* it gets no second try */
-    if (!encode(planner, &request, wanted, type, suggestion, &sum, error)) {
+    suggestion->idle &= !wanted.lenient; /* The binder will not try a lenient event again. */
+    if (!encode(table, &request, wanted, type, suggestion, &sum, error)) {
         binding->absence = ABSENT_UNSUPPORTED;
         binding->cause = arena_strndup(arena, error->text, error->cause_bytes);
         binding->remedy = error->remedy;
@@ -95,25 +107,25 @@ static bool bind_type(struct planner *planner, struct request request, struct gr
 
     for (size_t i = 0; i < sum.count; i++) {
         request.encoding = sum.terms[i].encoding;
-        terms[i] = (struct term){channel_for(planner, &request), sum.terms[i].weight};
+        terms[i] = (struct term){channel_for(table, &request), sum.terms[i].weight};
     }
     *binding = (struct binding){.terms = terms, .term_count = sum.count};
     return true;
 }
 
-static bool resolve_name(struct planner *planner, const struct group_event *wanted,
+static bool resolve_name(struct channel_table *table, const struct group_event *wanted,
                          struct suggestion *suggestion, struct named_event *named,
                          struct error *error)
 {
-    const size_t type_count = planner->machine->core_type_count;
-    const enum scope scope = planner->target->scope;
-    const struct request request = request_for(planner, wanted->name, suggestion);
+    const size_t type_count = table->machine->core_type_count;
+    const enum scope scope = table->target->scope;
+    const struct request request = request_for(table, wanted->name, suggestion);
     const struct quantity *const quantity = request.quantity;
 
     *named = (struct named_event){
         .event = {wanted->name, wanted->counter, request.channel.unit, scope,
                   request.channel.domain, .constant = quantity && quantity->constant},
-        .bindings = ARENA_NEW(&planner->arena, struct binding, type_count),
+        .bindings = ARENA_NEW(&table->arena, struct binding, type_count),
         .out_of_scope = quantity && quantity->scopes && !(quantity->scopes & IN_SCOPE(scope)),
     };
     named->event.bindings = named->bindings;
@@ -121,64 +133,25 @@ static bool resolve_name(struct planner *planner, const struct group_event *want
         if (named->out_of_scope)
             named->bindings[type] = (struct binding){
                 .absence = ABSENT_UNSUPPORTED,
-                .cause = arena_printf(&planner->arena, "it has no meaning in the %s scope",
+                .cause = arena_printf(&table->arena, "it has no meaning in the %s scope",
                                       scope_names[scope]),
             };
-        else if (!bind_type(planner, request, *wanted, type, suggestion, &named->bindings[type],
+        else if (!bind_type(table, request, *wanted, type, suggestion, &named->bindings[type],
                             error))
             return false;
     }
     return true;
 }
 
-/* As in first(), the one with a remedy is shown if none can be measured. */
-static bool resolve_register(struct planner *planner, const struct group_event *wanted,
-                             const char *const *substitutes, struct named_event *named,
-                             struct error *error)
-{
-    const size_t type = planner->machine->cpus[planner->measured.cpus[0]].type;
-
-    for (size_t i = 0; substitutes[i] && (!i || named->bindings[type].absence); i++) {
-        /* A register knows no modes, so KERNEL changes nothing. */
-        const struct group_event substitute = {
-            substitutes[i], wanted->counter,
-            strcasecmp(wanted->options, "KERNEL") == 0 ? "" : wanted->options,
-            .lenient = wanted->lenient};
-        struct named_event tried;
-
-        if (!resolve_name(planner, &substitute, &(struct suggestion){.wanted = substitutes[i]},
-                          &tried, error))
-            return false;
-        event_probe(planner, &tried);
-
-        const enum absence absence = tried.bindings[type].absence;
-
-        if (!i || !absence ||
-            (absence == ABSENT_DENIED && named->bindings[type].absence != ABSENT_DENIED))
-            *named = tried;
-    }
-    named->event.name = wanted->name;
-    return true;
-}
-
-bool event_resolve(struct planner *planner, const struct group_event *wanted,
-                   struct suggestion *suggestion, struct named_event *named, struct error *error)
-{
-    const char *const *const substitutes = likwid_register_events(wanted->name);
-
-    return substitutes ? resolve_register(planner, wanted, substitutes, named, error)
-                       : resolve_name(planner, wanted, suggestion, named, error);
-}
-
-/* A CPU that has just gone fails every probe, so then another one is asked. */
-static struct availability probe_entry(struct planner *planner, struct run_channel *entry,
+/* Probes on a CPU of the type, at best a measured one. If that CPU goes offline, it tries again. */
+static struct availability probe_entry(struct channel_table *table, struct run_channel *entry,
                                        size_t type)
 {
-    const struct machine *const machine = planner->machine;
+    const struct machine *const machine = table->machine;
     struct cpuset online = machine->online;
 
     while (!entry->probed[type]) {
-        const struct source_context context = planner_context(planner, &online);
+        const struct source_context context = channel_table_context(table, &online);
         uint32_t chosen = CPU_LIMIT;
 
         CPUSET_EACH(cpu, &online)
@@ -198,16 +171,17 @@ static struct availability probe_entry(struct planner *planner, struct run_chann
     return entry->availabilities[type];
 }
 
-void event_probe(struct planner *planner, struct named_event *named)
+static void probe(const struct resolver *resolver, struct named_event *named)
 {
+    struct channel_table *const table = resolver->context;
     struct bound_event *const event = &named->event;
 
-    for (size_t type = 0; type < planner->machine->core_type_count && !named->probed; type++) {
+    for (size_t type = 0; type < table->machine->core_type_count && !named->probed; type++) {
         struct binding *const binding = &named->bindings[type];
 
         for (size_t i = 0; i < binding->term_count; i++) {
-            struct run_channel *const entry = planner->entries[binding->terms[i].channel];
-            const struct availability availability = probe_entry(planner, entry, type);
+            struct run_channel *const entry = table->entries[binding->terms[i].channel];
+            const struct availability availability = probe_entry(table, entry, type);
             const struct channel *const channel = &entry->request.channel;
 
             event->domain = MAX(event->domain, channel->domain);
@@ -223,4 +197,76 @@ void event_probe(struct planner *planner, struct named_event *named)
         }
     }
     named->probed = true;
+}
+
+/*
+ * LIKWID names some registers as events. This takes the first of our events that can read the
+ * register. If none can, it prefers one that only lacks rights, so that its remedy is printed.
+ */
+static bool resolve_register(struct channel_table *table, const struct group_event *wanted,
+                             const char *const *substitutes, struct named_event *named,
+                             struct error *error)
+{
+    const size_t type = table->machine->cpus[table->measured.cpus[0]].type;
+
+    for (size_t i = 0; substitutes[i] && (!i || named->bindings[type].absence); i++) {
+        /* A register has no modes, so the option KERNEL changes nothing. */
+        const struct group_event substitute = {
+            substitutes[i], wanted->counter,
+            strcasecmp(wanted->options, "KERNEL") == 0 ? "" : wanted->options,
+            .lenient = wanted->lenient};
+        struct named_event tried;
+
+        if (!resolve_name(table, &substitute, &(struct suggestion){.wanted = substitutes[i]},
+                          &tried, error))
+            return false;
+        probe(&table->resolver, &tried);
+
+        const enum absence absence = tried.bindings[type].absence;
+
+        if (!i || !absence ||
+            (absence == ABSENT_DENIED && named->bindings[type].absence != ABSENT_DENIED))
+            *named = tried;
+    }
+    named->event.name = wanted->name;
+    return true;
+}
+
+static bool resolve(const struct resolver *resolver, const struct group_event *wanted,
+                    struct suggestion *suggestion, struct named_event *named, struct error *error)
+{
+    struct channel_table *const table = resolver->context;
+    const char *const *const substitutes = likwid_register_events(wanted->name);
+
+    return substitutes ? resolve_register(table, wanted, substitutes, named, error)
+                       : resolve_name(table, wanted, suggestion, named, error);
+}
+
+void channel_table_set_cpus(struct channel_table *table, const struct machine *machine,
+                            const struct cpu_list *measured)
+{
+    struct arena *const arena = &table->arena;
+    bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
+
+    for (size_t i = 0; i < measured->count; i++)
+        type_is_measured[machine->cpus[measured->cpus[i]].type] |=
+            machine->cpus[measured->cpus[i]].known;
+    table->machine = machine;
+    table->measured =
+        (struct cpu_list){ARENA_COPY(arena, measured->cpus, measured->count), measured->count};
+    table->resolver = (struct resolver){arena, machine, type_is_measured, resolve, probe, table};
+}
+
+const struct encoding *const *channel_table_cycles(struct channel_table *table)
+{
+    for (; table->cycles_count < table->machine->core_type_count; table->cycles_count++) {
+        struct suggestion suggestion = {.wanted = "cycles", .idle = true};
+        struct encoding_sum sum;
+        struct error error;
+
+        if (catalog_encode(table->catalog, "cycles", table->cycles_count, &suggestion, &sum,
+                           &error))
+            table->cycles[table->cycles_count] = &sum.terms[0].encoding;
+    }
+    return table->cycles;
 }

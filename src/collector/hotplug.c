@@ -1,44 +1,54 @@
 #include "hotplug.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "percore/base/sysfs.h"
-#include "percore/source/source.h"
-
-void hotplug_open(struct hotplug *hotplug)
+bool hotplug_open(struct hotplug *hotplug, const struct machine *machine)
 {
-    hotplug->events_fd = sysfs_open("/sys/kernel/uevent_seqnum");
-    hotplug_look(hotplug);
+    hotplug->online = machine->online;
+    hotplug->online_fd = sysfs_open("%s", machine_online_path(machine));
+
+    const int cause = errno;
+
+    hotplug->seqnum_fd = sysfs_open("/sys/kernel/uevent_seqnum");
+    hotplug_poll(hotplug);
+    errno = cause;
+    return hotplug->online_fd >= 0 || cause == ENOENT;
 }
 
 void hotplug_close(const struct hotplug *hotplug)
 {
-    if (hotplug->events_fd >= 0)
-        close(hotplug->events_fd);
+    if (hotplug->online_fd >= 0)
+        close(hotplug->online_fd);
+    if (hotplug->seqnum_fd >= 0)
+        close(hotplug->seqnum_fd);
 }
 
-void hotplug_watch(struct hotplug *hotplug, const struct cpuset *cpus)
+void hotplug_watch(struct hotplug *hotplug, const struct plan *plan)
 {
-    const struct cpuset newcomers = cpuset_difference(cpus, &hotplug->watched);
+    const struct cpuset added =
+        cpuset_difference(&plan->schema->machine->online, &hotplug->watched);
 
-    if (hotplug->events_fd < 0)
+    /* If a CPU that the plan left out is back already, that must show as a change. */
+    hotplug->online = cpuset_difference(&hotplug->online, &plan->offline);
+    if (hotplug->seqnum_fd < 0)
         return;
-    CPUSET_EACH(cpu, &newcomers) {
+    CPUSET_EACH(cpu, &added) {
         hotplug->stamps[cpu] = cpu_online_stamp(cpu);
         cpuset_add(&hotplug->watched, cpu);
     }
 }
 
-/* One read tells whether any device has changed, and only then is each CPU asked. */
-const struct cpuset *hotplug_look(struct hotplug *hotplug)
+/* One read tells whether any device has changed. Only then is each CPU checked. */
+const struct cpuset *hotplug_poll(struct hotplug *hotplug)
 {
-    char events[sizeof(hotplug->events)] = {0};
+    char seqnum[sizeof(hotplug->seqnum)] = {0};
 
-    if (hotplug->events_fd < 0 || !sysfs_reread(hotplug->events_fd, events, sizeof(events)) ||
-        strcmp(events, hotplug->events) == 0)
+    if (hotplug->seqnum_fd < 0 || !sysfs_reread(hotplug->seqnum_fd, seqnum, sizeof(seqnum)) ||
+        strcmp(seqnum, hotplug->seqnum) == 0)
         return NULL;
-    memcpy(hotplug->events, events, sizeof(events));
+    memcpy(hotplug->seqnum, seqnum, sizeof(seqnum));
     hotplug->changed = (struct cpuset){0};
     CPUSET_EACH(cpu, &hotplug->watched) {
         const uint64_t stamp = cpu_online_stamp(cpu);
@@ -48,4 +58,42 @@ const struct cpuset *hotplug_look(struct hotplug *hotplug)
         hotplug->stamps[cpu] = stamp;
     }
     return cpuset_count(&hotplug->changed) ? &hotplug->changed : NULL;
+}
+
+static bool task_has_run_on(const struct snapshot *totals, uint32_t cpu)
+{
+    for (size_t i = 0; i < totals->schema->channel_count; i++) {
+        const struct channel *const channel = &totals->schema->channels[i];
+        const uint32_t reading = channel->reading_of_cpu[cpu];
+
+        if (channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU &&
+            reading != NO_READING && totals->readings[reading].enabled_ns)
+            return true;
+    }
+    return false;
+}
+
+bool hotplug_add_presence(struct hotplug *hotplug, const struct plan *plan, struct snapshot *totals,
+                          uint64_t elapsed_ns, bool reread)
+{
+    const struct schema *const schema = plan->schema;
+    const struct cpuset before = hotplug->online;
+
+    if (reread &&
+        !(sysfs_reread(hotplug->online_fd, hotplug->online_text, sizeof(hotplug->online_text)) &&
+          machine_parse_online(schema->machine, hotplug->online_text, &hotplug->online)))
+        hotplug->online = before;
+    hotplug->some_offline = false;
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const uint32_t cpu = schema->measured.cpus[i];
+
+        if (!cpuset_has(&hotplug->online, cpu))
+            hotplug->some_offline = true;
+        else if (cpuset_has(&before, cpu))
+            totals->readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+    }
+    CPUSET_EACH(cpu, &plan->followed)
+        if (task_has_run_on(totals, cpu))
+            totals->readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
+    return reread && !cpuset_equal(&before, &hotplug->online);
 }

@@ -1,12 +1,14 @@
-/* Opening the readers of a schema. */
+#include "percore/collector/plan.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "planner.h"
+#include "channels.h"
+#include "percore/collector/sources.h"
 
-/* Each source has a reader for each need, so that findings do not make every sample dearer. */
+/* Each source has a reader for each need, so that findings do not add to every sample's cost. */
 enum need {
     FOR_TABLES,
     FOR_EVIDENCE,
@@ -15,12 +17,13 @@ enum need {
 
 enum {
     SPARE_DESCRIPTORS = 8, /* for files that are open for a moment, and for output */
-    CPUS_PER_SHARD = 32,   /* reading fewer takes too little time to be worth a thread */
+    CPUS_PER_SHARD = 32,   /* Reading fewer is too quick to be worth a thread. */
 };
 
+/* Sorts the channels of a schema's groups into the readers of their sources. */
 struct request_sorter {
     struct plan *plan;
-    const struct planner *planner;
+    const struct channel_table *table;
     bool *taken; /* by channel */
     bool type_is_counted[CORE_TYPE_LIMIT];
     struct request_list *ratios;
@@ -29,7 +32,7 @@ struct request_sorter {
 
 static void request_channel(struct request_sorter *sorter, size_t channel, enum need need)
 {
-    const struct request *const request = &sorter->planner->entries[channel]->request;
+    const struct request *const request = &sorter->table->entries[channel]->request;
     size_t source = 0;
 
     if (sorter->taken[channel])
@@ -40,20 +43,22 @@ static void request_channel(struct request_sorter *sorter, size_t channel, enum 
 
     struct plan_reader *reader = &sorter->plan->readers[source * NEED_COUNT + FOR_TABLES];
 
+    /* Evidence joins the tables' reader if that costs nothing. */
     if (!reader->request_count || !request->source->reads_all_at_once)
         reader += need;
     *ARENA_PUSH(&sorter->plan->arena, reader->requests, reader->request_count) = request;
 }
 
+/* Requests the channels of an event, and adds them to a list. */
 static void request_event(struct request_sorter *sorter, const struct bound_event *event,
                           enum need need, struct request_list *list)
 {
-    for (size_t type = 0; type < sorter->planner->machine->core_type_count; type++) {
+    for (size_t type = 0; type < sorter->table->machine->core_type_count; type++) {
         const struct binding *const binding = &event->bindings[type];
 
         for (size_t i = 0; i < binding->term_count && sorter->type_is_counted[type]; i++) {
             const size_t channel = binding->terms[i].channel;
-            const struct request *const request = &sorter->planner->entries[channel]->request;
+            const struct request *const request = &sorter->table->entries[channel]->request;
             size_t known = 0;
 
             request_channel(sorter, channel, need);
@@ -65,7 +70,7 @@ static void request_event(struct request_sorter *sorter, const struct bound_even
     }
 }
 
-/* The value of a mere sum or rate doubles with its counts; that of a ratio does not. */
+/* A sum or a rate doubles when all its counts double. A ratio does not. */
 static bool is_ratio(struct arena *arena, const struct bound_group *group,
                      const struct bound_metric *metric)
 {
@@ -90,7 +95,7 @@ static bool is_difference(const struct bound_event *event, size_t type_count)
     return false;
 }
 
-/* A difference comes after the ratios, and matters where one that has it fits no group. */
+/* An event that is a difference of counts is listed too, in case its ratio fits no group. */
 static void request_group(struct request_sorter *sorter, const struct bound_group *group,
                           enum need need)
 {
@@ -108,7 +113,7 @@ static void request_group(struct request_sorter *sorter, const struct bound_grou
             *ARENA_PUSH(arena, sorter->ratios, sorter->ratio_count) = list;
     }
     for (size_t i = 0; i < group->event_count; i++)
-        if (is_difference(&group->events[i], sorter->planner->machine->core_type_count))
+        if (is_difference(&group->events[i], sorter->table->machine->core_type_count))
             *ARENA_PUSH(arena, sorter->ratios, sorter->ratio_count) = events[i];
 }
 
@@ -118,7 +123,9 @@ static bool same_requests(const struct plan_reader *a, const struct plan_reader 
            memcmp(a->requests, b->requests, a->request_count * sizeof(*a->requests)) == 0;
 }
 
-/* Whole caches, or whole sockets, go to one share; one that is too large alone is cut. */
+/*
+ * Keeps the CPUs of a last-level cache in one shard, unless they are too many. Returns the count.
+ */
 static size_t split_into_shards(const struct source_context *context,
                                 struct cpuset shards[MOST_SHARDS])
 {
@@ -175,12 +182,6 @@ static bool open_readers(struct plan *plan, struct open_context *context,
         reader->reader = source->open(source, context, error);
         if (!reader->reader)
             return false;
-
-        struct plan_reader **link = &plan->first_of_shard[shard];
-
-        while (*link)
-            link = &(*link)->next;
-        *link = reader;
     }
     return true;
 }
@@ -203,15 +204,17 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
                        const struct plan *previous, struct error *error)
 {
     struct plan *const plan = must_have(calloc(1, sizeof(*plan)));
-    struct request_sorter sorter = {plan, planner,
-                                    .taken = ARENA_NEW(&plan->arena, bool, planner->entry_count)};
+    struct channel_table *const table = planner_channels(planner);
+    struct request_sorter sorter = {plan, table,
+                                    .taken = ARENA_NEW(&plan->arena, bool, table->entry_count)};
 
-    memcpy(sorter.type_is_counted, planner->type_is_measured, planner->machine->core_type_count);
-    CPUSET_EACH(cpu, &planner->followed)
-        sorter.type_is_counted[planner->machine->cpus[cpu].type] = true;
+    memcpy(sorter.type_is_counted, table->resolver.type_is_measured,
+           table->machine->core_type_count);
+    CPUSET_EACH(cpu, &table->followed)
+        sorter.type_is_counted[table->machine->cpus[cpu].type] = true;
     plan->schema = schema;
-    plan->followed = planner->followed;
-    plan->offline = cpuset_difference(&planner->machine->online, online);
+    plan->followed = table->followed;
+    plan->offline = cpuset_difference(&table->machine->online, online);
     plan->readers_per_shard = source_count * NEED_COUNT;
     plan->readers = ARENA_NEW(&plan->arena, struct plan_reader, plan->readers_per_shard);
     for (size_t i = 0; i < schema->group_count; i++)
@@ -220,10 +223,10 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
         request_group(&sorter, schema->evidence, FOR_EVIDENCE);
 
     struct open_context context = {
-        .base = planner_context(planner, online),
+        .base = channel_table_context(table, online),
         .ratios = sorter.ratios,
         .ratio_count = sorter.ratio_count,
-        .cycles = planner_cycles(planner),
+        .cycles = channel_table_cycles(table),
     };
 
     context.base.arena = &plan->arena;

@@ -1,16 +1,27 @@
-/* The planner's life, and the place of each reading in a snapshot. */
-#include "planner.h"
+#include "percore/collector/planner.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "channels.h"
+#include "percore/bind/bind.h"
+#include "percore/source/sources.h"
+
+struct planner {
+    struct channel_table table;
+    struct channel *channels; /* of the newest schema */
+    size_t channel_count;
+    const uint32_t *no_readings, *presence_of_cpu; /* by CPU number */
+    size_t reading_count;
+};
 
 struct planner *planner_new(struct catalog *catalog, const struct machine *machine,
                             const struct target *target, const struct cpu_list *measured)
 {
     struct planner *const planner = must_have(calloc(1, sizeof(*planner)));
 
-    planner->catalog = catalog;
-    planner->target = target;
+    planner->table.catalog = catalog;
+    planner->table.target = target;
     planner_set_cpus(planner, machine, measured);
     return planner;
 }
@@ -18,60 +29,37 @@ struct planner *planner_new(struct catalog *catalog, const struct machine *machi
 void planner_free(struct planner *planner)
 {
     if (planner)
-        arena_free(&planner->arena);
+        arena_free(&planner->table.arena);
     free(planner);
 }
 
 void planner_set_cpus(struct planner *planner, const struct machine *machine,
                       const struct cpu_list *measured)
 {
-    struct arena *const arena = &planner->arena;
-
-    planner->machine = machine;
-    planner->measured =
-        (struct cpu_list){ARENA_COPY(arena, measured->cpus, measured->count), measured->count};
-    planner->type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
-    for (size_t i = 0; i < measured->count; i++)
-        planner->type_is_measured[machine->cpus[measured->cpus[i]].type] |=
-            machine->cpus[measured->cpus[i]].known;
+    channel_table_set_cpus(&planner->table, machine, measured);
 }
 
 void planner_follow_task(struct planner *planner, const struct cpuset *cpus)
 {
-    planner->followed = *cpus;
+    planner->table.followed = *cpus;
 }
 
-struct source_context planner_context(struct planner *planner, const struct cpuset *online)
+struct channel_table *planner_channels(struct planner *planner)
 {
-    return (struct source_context){&planner->arena, planner->machine, planner->target,
-                                   cpuset_from_list(&planner->measured), *online};
-}
-
-const struct encoding *const *planner_cycles(struct planner *planner)
-{
-    for (; planner->cycles_count < planner->machine->core_type_count; planner->cycles_count++) {
-        struct suggestion suggestion = {.wanted = "cycles", .idle = true};
-        struct encoding_sum sum;
-        struct error error;
-
-        if (catalog_encode(planner->catalog, "cycles", planner->cycles_count, &suggestion, &sum,
-                           &error))
-            planner->cycles[planner->cycles_count] = &sum.terms[0].encoding;
-    }
-    return planner->cycles;
+    return &planner->table;
 }
 
 /*
- * Gives a reading to each measured CPU of a type that has none. The map is copied first, since
- * earlier schemas point to it. All CPUs of a domain go through the entry of its founder.
+ * Gives a reading to each measured CPU of a type that lacks one. The CPUs of one domain share it.
+ * The map is copied before it changes, since earlier schemas point to it.
  */
 static void place_readings(struct planner *planner, const uint32_t **map, enum domain domain,
                            size_t type, bool follows_task)
 {
-    const struct machine *const machine = planner->machine;
-    const struct cpuset measured = cpuset_from_list(&planner->measured);
+    const struct machine *const machine = planner->table.machine;
+    const struct cpuset measured = cpuset_from_list(&planner->table.measured);
     const struct cpuset cpus =
-        follows_task ? cpuset_union(&measured, &planner->followed) : measured;
+        follows_task ? cpuset_union(&measured, &planner->table.followed) : measured;
     uint32_t *grown = NULL;
 
     CPUSET_EACH(cpu, &cpus) {
@@ -81,7 +69,7 @@ static void place_readings(struct planner *planner, const uint32_t **map, enum d
             (!machine->cpus[cpu].known && map != &planner->presence_of_cpu))
             continue;
         if (!grown)
-            *map = grown = ARENA_COPY(&planner->arena, *map, machine->cpu_limit);
+            *map = grown = ARENA_COPY(&planner->table.arena, *map, machine->cpu_limit);
         if (grown[instance] == NO_READING)
             grown[instance] = (uint32_t)planner->reading_count++;
         grown[cpu] = grown[instance];
@@ -91,12 +79,12 @@ static void place_readings(struct planner *planner, const uint32_t **map, enum d
 static void place_group(struct planner *planner, const struct bound_group *group)
 {
     for (size_t i = 0; i < group->event_count; i++) {
-        for (size_t type = 0; type < planner->machine->core_type_count; type++) {
+        for (size_t type = 0; type < planner->table.machine->core_type_count; type++) {
             const struct binding *const binding = &group->events[i].bindings[type];
 
             for (size_t j = 0; j < binding->term_count; j++) {
                 struct channel *const channel =
-                    &planner->entries[binding->terms[j].channel]->request.channel;
+                    &planner->table.entries[binding->terms[j].channel]->request.channel;
 
                 place_readings(planner, &channel->reading_of_cpu, channel->domain, type,
                                channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU);
@@ -108,95 +96,170 @@ static void place_group(struct planner *planner, const struct bound_group *group
 /* Schemas share the list for as long as no channel gains a reading. */
 static const struct channel *list_channels(struct planner *planner)
 {
-    bool same = planner->channel_count == planner->entry_count;
+    bool same = planner->channel_count == planner->table.entry_count;
 
-    for (size_t i = 0; same && i < planner->entry_count; i++)
+    for (size_t i = 0; same && i < planner->table.entry_count; i++)
         same = planner->channels[i].reading_of_cpu ==
-               planner->entries[i]->request.channel.reading_of_cpu;
+               planner->table.entries[i]->request.channel.reading_of_cpu;
     if (same)
         return planner->channels;
-    planner->channel_count = planner->entry_count;
-    planner->channels = ARENA_NEW(&planner->arena, struct channel, planner->entry_count);
-    for (size_t i = 0; i < planner->entry_count; i++)
-        planner->channels[i] = planner->entries[i]->request.channel;
+    planner->channel_count = planner->table.entry_count;
+    planner->channels =
+        ARENA_NEW(&planner->table.arena, struct channel, planner->table.entry_count);
+    for (size_t i = 0; i < planner->table.entry_count; i++)
+        planner->channels[i] = planner->table.entries[i]->request.channel;
     return planner->channels;
 }
 
 struct schema *planner_make_schema(struct planner *planner, const struct schema *partial)
 {
-    struct arena *const arena = &planner->arena;
+    struct arena *const arena = &planner->table.arena;
     struct schema *const schema = ARENA_COPY(arena, partial, 1);
 
     if (!planner->presence_of_cpu) {
-        const size_t bytes = planner->machine->cpu_limit * sizeof(uint32_t);
+        const size_t bytes = planner->table.machine->cpu_limit * sizeof(uint32_t);
 
         planner->no_readings = memset(arena_alloc(arena, bytes, 1), 0xff, bytes);
         planner->presence_of_cpu = planner->no_readings;
     }
-    for (size_t i = 0; i < planner->entry_count; i++)
-        if (!planner->entries[i]->request.channel.reading_of_cpu)
-            planner->entries[i]->request.channel.reading_of_cpu = planner->no_readings;
-    for (size_t type = 0; type < planner->machine->core_type_count; type++)
+    for (size_t i = 0; i < planner->table.entry_count; i++)
+        if (!planner->table.entries[i]->request.channel.reading_of_cpu)
+            planner->table.entries[i]->request.channel.reading_of_cpu = planner->no_readings;
+    for (size_t type = 0; type < planner->table.machine->core_type_count; type++)
         place_readings(planner, &planner->presence_of_cpu, DOMAIN_CPU, type, true);
     for (size_t i = 0; i < partial->group_count; i++)
         place_group(planner, &partial->groups[i]);
     if (partial->evidence)
         place_group(planner, partial->evidence);
-    schema->machine = planner->machine;
-    schema->measured = planner->measured;
+    schema->machine = planner->table.machine;
+    schema->measured = planner->table.measured;
     schema->presence_of_cpu = planner->presence_of_cpu;
     schema->channels = list_channels(planner);
-    schema->channel_count = planner->entry_count;
+    schema->channel_count = planner->table.entry_count;
     schema->groups = ARENA_COPY(arena, partial->groups, partial->group_count);
     schema->reading_count = planner->reading_count;
     return schema;
 }
 
-static bool resolve_live(const struct resolver *resolver, const struct group_event *wanted,
-                         struct suggestion *suggestion, struct named_event *named,
-                         struct error *error)
+/* Returns the binding of a metric's first absent event, or NULL if it can be measured. */
+static const struct binding *find_obstacle(const struct bound_group *bound,
+                                           const struct bound_metric *metric, size_t type)
 {
-    return event_resolve(resolver->context, wanted, suggestion, named, error);
+    for (size_t i = 0; i < metric->event_count; i++)
+        if (bound->events[metric->events[i]].bindings[type].absence)
+            return &bound->events[metric->events[i]].bindings[type];
+    return NULL;
 }
 
-static void probe_live(const struct resolver *resolver, struct named_event *named)
+/* If every metric that uses the event lacks another event, returns such a binding, else NULL. */
+static const struct binding *why_useless(const struct bound_group *bound, size_t event, size_t type)
 {
-    event_probe(resolver->context, named);
+    const struct binding *obstacle = NULL;
+
+    for (const struct bound_metric *metric = bound->metrics;
+         metric < bound->metrics + bound->metric_count; metric++)
+        for (size_t i = 0; i < metric->event_count; i++)
+            if (metric->events[i] == event && !(obstacle = find_obstacle(bound, metric, type)))
+                return NULL;
+    return obstacle;
 }
 
-static struct resolver resolver_of(const struct planner *planner)
+static bool takes_core_counter(const struct planner *planner, const struct binding *binding)
 {
-    struct planner *const own = (struct planner *)planner; /* judging changes nothing */
+    const struct request *const request =
+        binding->term_count ? &planner->table.entries[binding->terms[0].channel]->request : NULL;
 
-    return (struct resolver){&own->arena,  own->machine, own->type_is_measured,
-                             resolve_live, probe_live,   own};
+    return request && request->source == &perf_source &&
+           request->encoding.pmus[0]->kind == PMU_CORE;
+}
+
+/* Keeps a built-in group from spending a counter on an event that none of its metrics can use. */
+static void drop_useless_events(struct planner *planner, struct bound_group *bound)
+{
+    const size_t type_count = planner->table.machine->core_type_count;
+
+    if (bound->group->custom || bound->group->path)
+        return;
+
+    struct bound_event *const events =
+        ARENA_COPY(&planner->table.arena, bound->events, bound->event_count);
+
+    for (size_t i = 0; i < bound->event_count; i++) {
+        struct binding *const bindings =
+            ARENA_COPY(&planner->table.arena, events[i].bindings, type_count);
+
+        events[i].bindings = bindings;
+        for (size_t type = 0; type < type_count; type++)
+            if (takes_core_counter(planner, &bindings[type]))
+                bindings[type] = *(why_useless(bound, i, type) ?: &bindings[type]);
+    }
+    bound->events = events;
 }
 
 bool planner_bind(struct planner *planner, const struct group *group, struct bound_group *bound,
                   struct error *error)
 {
-    const struct resolver resolver = resolver_of(planner);
-
-    if (!bind_group(&resolver, group, bound, error))
+    if (!bind_group(&planner->table.resolver, group, bound, error))
         return false;
-    rebind_without_useless_events(planner, bound);
+    drop_useless_events(planner, bound);
     bound->since_ns = SINCE_NEXT_SNAPSHOT;
     return true;
+}
+
+static const struct binding *bind_anew(const struct resolver *resolver,
+                                       const struct bound_group *bound, size_t index)
+{
+    const struct group_event unlisted = {bound->events[index].name, "", .options = ""};
+    struct group_event wanted =
+        index < bound->group->event_count ? bound->group->events[index] : unlisted;
+    struct named_event named;
+    struct error error;
+
+    wanted.lenient = true; /* The name was accepted before, so it is not bad input. */
+    resolver->resolve(resolver, &wanted, &(struct suggestion){.wanted = wanted.name}, &named,
+                      &error);
+    resolver->probe(resolver, &named);
+    return named.bindings;
+}
+
+/*
+ * Existing bindings are kept, with their totals. Earlier schemas point to them, so they are copied.
+ */
+void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
+                            size_t earlier_type_count)
+{
+    const size_t type_count = planner->table.machine->core_type_count;
+    struct bound_event *const events =
+        ARENA_COPY(&planner->table.arena, bound->events, bound->event_count);
+
+    for (size_t i = 0; i < bound->event_count; i++) {
+        struct binding *const bindings =
+            ARENA_NEW(&planner->table.arena, struct binding, type_count);
+        const struct binding *fresh = NULL;
+
+        for (size_t type = 0; type < type_count; type++) {
+            const bool is_bound =
+                type < earlier_type_count && events[i].bindings[type].absence != ABSENT_OFFLINE;
+
+            if (!is_bound && !fresh)
+                fresh = bind_anew(&planner->table.resolver, bound, i);
+            bindings[type] = is_bound ? events[i].bindings[type] : fresh[type];
+        }
+        events[i].bindings = bindings;
+    }
+    bound->events = events;
+    drop_useless_events(planner, bound);
 }
 
 struct availability planner_availability(const struct planner *planner,
                                          const struct bound_group *bound,
                                          const struct bound_metric *metric)
 {
-    const struct resolver resolver = resolver_of(planner);
-
-    return bind_availability(&resolver, bound, metric);
+    return bind_availability(&planner->table.resolver, bound, metric);
 }
 
 bool planner_require(const struct planner *planner, const struct bound_group *bound,
                      struct error *error)
 {
-    const struct resolver resolver = resolver_of(planner);
-
-    return bind_require(&resolver, bound, error);
+    return bind_require(&planner->table.resolver, bound, error);
 }

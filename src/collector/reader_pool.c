@@ -14,7 +14,7 @@ struct worker {
 };
 
 struct reader_pool {
-    reader_pool_job *job; /* NULL tells the hands to leave */
+    reader_pool_job *job; /* NULL tells the workers to exit. */
     void *context;
     sem_t done;
     struct worker workers[MOST_SHARDS - 1];

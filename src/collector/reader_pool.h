@@ -1,5 +1,4 @@
-/* Threads that each do one share of a job at the same time, for machines too large for one reader.
- */
+/* Worker threads that help the sampler to read the shards of a large machine at the same time. */
 #pragma once
 
 #include <pthread.h>
@@ -13,14 +12,14 @@ struct reader_pool;
 struct reader_pool *reader_pool_new(void);
 void reader_pool_free(struct reader_pool *pool);
 
-/* Starts threads, if need be, for this many shares. A share that gets none is the caller's. */
+/* Starts any missing workers. A shard for which no thread can be started is left to the caller. */
 void reader_pool_grow(struct reader_pool *pool, size_t shard_count);
 
-/* Returns when all shares are done. The caller does the first. Never allocates. */
+/* Runs the job for each shard, the first in the caller, and waits. It does not allocate. */
 void reader_pool_run(struct reader_pool *pool, size_t shard_count, reader_pool_job *job,
                      void *context);
 
 void reader_pool_set_affinity(const struct reader_pool *pool, const struct cpuset *cpus);
 
-/* Starts a thread that takes no signals. On failure errno is set. */
+/* Starts a thread with all signals blocked. On failure errno is set. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

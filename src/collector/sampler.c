@@ -1,14 +1,11 @@
 /*
- * The lock is held while sampling. The main thread takes it only to hand something over, never
- * while it draws or writes; it reads the ring without it.
+ * The sampler holds the lock while it reads. The main thread takes it only to change the plan or a
+ * setting, and never while it draws or writes. It reads the ring without the lock.
  */
 #include "percore/collector/sampler.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <time.h>
@@ -16,12 +13,11 @@
 
 #include "hotplug.h"
 #include "percore/base/number.h"
-
 #include "reader_pool.h"
 
 #define NEVER UINT64_MAX
 #define ONLINE_PERIOD_NS (100 * NS_PER_MS)
-/* CLOCK_BOOTTIME gains on CLOCK_MONOTONIC only while the machine sleeps. */
+/* CLOCK_BOOTTIME gains on CLOCK_MONOTONIC only while the machine is suspended. */
 #define SHORTEST_SUSPEND_NS (500 * NS_PER_MS)
 
 struct sampler {
@@ -39,17 +35,14 @@ struct sampler {
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
     struct sampler_record record;
-    uint64_t maintenance_ns; /* when a counter that wraps must next be read, or turns be dithered */
-    uint64_t woken_ns;
-    int64_t slept_ns; /* how far CLOCK_BOOTTIME is ahead; in a time namespace it may be behind */
+    uint64_t
+        maintenance_ns; /* when the next dither, or the next read that prevents a wrap, is due */
+    uint64_t woken_ns;  /* when SAMPLER_SAMPLED was last reported */
+    int64_t slept_ns;   /* the lead of CLOCK_BOOTTIME; a time namespace can make it negative */
     atomic_bool stopping;
 
     struct hotplug hotplug;
-    int online_fd;
-    struct cpuset online;
     uint64_t online_read_ns;
-    bool some_offline;
-    char online_text[CPU_LIMIT * sizeof("8191,") / 2];
 };
 
 static void notify(struct sampler *sampler, uint32_t news)
@@ -58,7 +51,7 @@ static void notify(struct sampler *sampler, uint32_t news)
         eventfd_write(sampler->wake_fd, 1);
 }
 
-/* Samples come a little early or late, which must not put a read off by a whole interval. */
+/* Samples come a little early or late, which must not delay a read by a whole interval. */
 static bool is_due(uint64_t last_ns, uint64_t period_ns, uint64_t now_ns)
 {
     return now_ns - last_ns >= period_ns - period_ns / 8;
@@ -79,7 +72,7 @@ static bool has_resumed(struct sampler *sampler, uint64_t now_ns)
     if (boot_time_lead_ns(now_ns) < limit_ns)
         return false;
 
-    /* A second look tells a sleep from our having been stopped between the two clocks. */
+    /* We may only have been stopped between reading the two clocks, so read them again. */
     const int64_t lead_ns = boot_time_lead_ns(clock_now_ns());
 
     if (lead_ns >= limit_ns)
@@ -89,9 +82,9 @@ static bool has_resumed(struct sampler *sampler, uint64_t now_ns)
 
 enum reads {
     READ_ALL,
-    READ_DUE,
-    READ_BEFORE_WRAP,
-    READ_SLEEPERS,
+    READ_DUE,         /* for a regular sample */
+    READ_BEFORE_WRAP, /* between samples, only sources whose longest period is over */
+    READ_SLEEPERS,    /* only sources that may sleep, which go before the first sample */
     READ_ALL_BUT_SLEEPERS,
 };
 
@@ -126,7 +119,7 @@ struct read_job {
     uint64_t maintenance_ns[MOST_SHARDS];
 };
 
-/* No two shares have a reading in common. */
+/* Shards have no reading in common, so they need no lock. */
 static void read_shard(void *argument, size_t shard)
 {
     struct read_job *const job = argument;
@@ -136,7 +129,12 @@ static void read_shard(void *argument, size_t shard)
                                    .hotplugged = job->hotplugged};
 
     job->maintenance_ns[shard] = NEVER;
-    for (struct plan_reader *slot = plan->first_of_shard[shard]; slot; slot = slot->next) {
+    for (size_t i = 0; i < plan->readers_per_shard; i++) {
+        struct plan_reader *const slot = &plan->readers[shard * plan->readers_per_shard + i];
+
+        if (!slot->reader)
+            continue;
+
         const struct source *const source = slot->reader->source;
 
         if (wants_read(job->sampler, slot, job->which, job->now_ns)) {
@@ -161,7 +159,7 @@ static void read_shard(void *argument, size_t shard)
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     const bool resumed = has_resumed(sampler, now_ns);
-    const struct cpuset *const hotplugged = hotplug_look(&sampler->hotplug);
+    const struct cpuset *const hotplugged = hotplug_poll(&sampler->hotplug);
     struct read_job job = {sampler,    resumed || hotplugged ? READ_ALL : which,
                            now_ns,     resumed,
                            hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
@@ -173,71 +171,18 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
     return job.news;
 }
 
-static struct cpuset read_online(struct sampler *sampler)
-{
-    struct cpuset online;
-    const bool valid =
-        sysfs_reread(sampler->online_fd, sampler->online_text, sizeof(sampler->online_text)) &&
-        machine_parse_online(sampler->plan->schema->machine, sampler->online_text, &online);
-
-    return valid ? online : sampler->online;
-}
-
-static bool task_has_run_on(const struct snapshot *totals, uint32_t cpu)
-{
-    for (size_t i = 0; i < totals->schema->channel_count; i++) {
-        const struct channel *const channel = &totals->schema->channels[i];
-        const uint32_t reading = channel->reading_of_cpu[cpu];
-
-        if (channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU &&
-            reading != NO_READING && totals->readings[reading].enabled_ns)
-            return true;
-    }
-    return false;
-}
-
-static void add_presence(struct sampler *sampler, const struct cpuset *online_before,
-                         uint64_t now_ns)
-{
-    const struct schema *const schema = sampler->totals.schema;
-    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
-
-    sampler->some_offline = false;
-    for (size_t i = 0; i < schema->measured.count; i++) {
-        const uint32_t cpu = schema->measured.cpus[i];
-
-        if (!cpuset_has(&sampler->online, cpu))
-            sampler->some_offline = true;
-        else if (cpuset_has(online_before, cpu))
-            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
-    }
-    CPUSET_EACH(cpu, &sampler->plan->followed)
-        if (task_has_run_on(&sampler->totals, cpu))
-            sampler->totals.readings[schema->presence_of_cpu[cpu]].watched_ns += elapsed_ns;
-}
-
-/* A CPU was present for an interval if it was online at both its ends. */
-static uint32_t record_presence(struct sampler *sampler, bool suspicious, uint64_t now_ns)
-{
-    if (!suspicious && !sampler->some_offline &&
-        !is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns)) {
-        add_presence(sampler, &sampler->online, now_ns);
-        return 0;
-    }
-
-    const struct cpuset before = sampler->online;
-
-    sampler->online = read_online(sampler);
-    sampler->online_read_ns = now_ns;
-    add_presence(sampler, &before, now_ns);
-    return cpuset_equal(&before, &sampler->online) ? 0 : SAMPLER_CPUS_CHANGED;
-}
-
 static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     uint32_t news = read_sources(sampler, which, now_ns);
+    const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
+    const bool reads_online = news || which != READ_DUE || sampler->hotplug.some_offline ||
+                              is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns);
 
-    news |= record_presence(sampler, news || which != READ_DUE, now_ns);
+    if (reads_online)
+        sampler->online_read_ns = now_ns;
+    if (hotplug_add_presence(&sampler->hotplug, sampler->plan, &sampler->totals, elapsed_ns,
+                             reads_online))
+        news |= SAMPLER_CPUS_CHANGED;
     sampler->totals.time_ns = now_ns - sampler->start_ns;
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
@@ -267,7 +212,7 @@ static void *run(void *argument)
         } else {
             notify(sampler, take_sample(sampler, READ_DUE, now_ns));
 
-            /* Missed deadlines are not made up for, so the next one is always worth waiting for. */
+            /* Missed deadlines are skipped, so that late samples do not come in a burst. */
             const uint64_t missed =
                 (MIN(clock_now_ns(), sampler->end_ns) - deadline_ns) / interval_ns;
 
@@ -302,14 +247,13 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
                                   &context);
     }
     sampler->plan = plan;
-    hotplug_watch(&sampler->hotplug, &plan->schema->machine->online);
-    /* So that one which is back already is seen to come. */
-    sampler->online = cpuset_difference(&sampler->online, &plan->offline);
+    hotplug_watch(&sampler->hotplug, plan);
 }
 
 static void start_groups(struct schema *schema, uint64_t time_ns)
 {
-    struct bound_group *const groups = (struct bound_group *)schema->groups; /* not yet shared */
+    struct bound_group *const groups =
+        (struct bound_group *)schema->groups; /* No other thread sees it yet. */
 
     for (size_t i = 0; i < schema->group_count; i++)
         if (groups[i].since_ns == SINCE_NEXT_SNAPSHOT)
@@ -320,8 +264,6 @@ static void sampler_free(struct sampler *sampler)
 {
     if (sampler->wake_fd >= 0)
         close(sampler->wake_fd);
-    if (sampler->online_fd >= 0)
-        close(sampler->online_fd);
     hotplug_close(&sampler->hotplug);
     reader_pool_free(sampler->pool);
     snapshot_free(&sampler->totals);
@@ -339,16 +281,15 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&sampler->changed, &monotonic);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    sampler->online_fd = sysfs_open("%s", machine_online_path(plan->schema->machine));
 
+    const bool has_files =
+        hotplug_open(&sampler->hotplug, plan->schema->machine) && sampler->wake_fd >= 0;
     const int cause = errno;
 
-    hotplug_open(&sampler->hotplug);
     sampler->pool = reader_pool_new();
     sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
     sampler->ring = ring;
     sampler->timing = *timing;
-    sampler->online = plan->schema->machine->online;
     start_groups(plan->schema, 0);
     start_readers(sampler, plan);
     read_sources(sampler, READ_SLEEPERS, clock_now_ns());
@@ -358,10 +299,9 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
                         ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
     errno = cause;
-    if (sampler->wake_fd >= 0 && (sampler->online_fd >= 0 || cause == ENOENT) &&
-        thread_start(&sampler->thread, "percore-sampler", run, sampler))
+    if (has_files && thread_start(&sampler->thread, "percore-sampler", run, sampler))
         return sampler;
-    error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %s", strerror(errno));
+    error_set(error, STATUS_UNMEASURABLE, "cannot start the sampler: %m");
     sampler_free(sampler);
     return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "percore/source/sources.h"
 
-/* In the order of reading. One that may sleep comes last. */
+/* Sources are read in this order. The one that may sleep comes last. */
 const struct source *const sources[] = {
     &perf_source,      &msr_source,      &therm_source,      &rapl_source,
     &tsc_source,       &powercap_source, &hwmon_source,      &cpuidle_source,

@@ -1,4 +1,4 @@
-/* The thread that reads a plan on absolute deadlines and writes snapshots to a ring. */
+/* The sampler thread reads a plan at absolute deadlines, and writes snapshots to a ring. */
 #pragma once
 
 #include "percore/collector/plan.h"
@@ -7,18 +7,18 @@
 struct sampler_timing {
     uint64_t interval_ns;
     uint64_t duration_ns;        /* 0 for no end */
-    uint64_t wake_period_ns;     /* SAMPLER_SAMPLED comes no more often */
+    uint64_t wake_period_ns;     /* SAMPLER_SAMPLED is reported no more often. */
     uint64_t evidence_period_ns; /* How often the events that only findings need are read. */
 };
 
 enum sampler_news {
     SAMPLER_SAMPLED = 1 << 0,
-    SAMPLER_CPUS_CHANGED = 1 << 1, /* one came, went or lost its counters */
-    SAMPLER_STARVED = 1 << 2,      /* a group of counters no longer fits */
+    SAMPLER_CPUS_CHANGED = 1 << 1, /* A CPU came or went, or a source must be reopened. */
+    SAMPLER_STARVED = 1 << 2,      /* A group of events no longer fits on the counters. */
     SAMPLER_FINISHED = 1 << 3,
 };
 
-/* Of the samples that were due. */
+/* Counts the samples that were due. */
 struct sampler_record {
     uint64_t taken, missed;
 };
@@ -29,17 +29,17 @@ struct sampler;
 struct sampler *sampler_start(struct plan *plan, struct ring *ring,
                               const struct sampler_timing *timing, struct error *error);
 
-/* Readable when there is news. */
+/* Returns a descriptor that is readable while there are flags to take. */
 int sampler_fd(const struct sampler *sampler);
 uint32_t sampler_take_news(struct sampler *sampler);
 
 enum switch_snapshot {
     SNAPSHOT_NONE,
-    SNAPSHOT_BEFORE, /* the old schema gets a last one */
-    SNAPSHOT_AFTER,  /* the new schema enters the history at once, and its new groups start there */
+    SNAPSHOT_BEFORE, /* The old schema gets a last snapshot. */
+    SNAPSHOT_AFTER,  /* The new schema gets a snapshot at once, at which its new groups start. */
 };
 
-/* Goes over to another plan without losing a count; the old one may then be closed. */
+/* Switches to another plan without losing a count. The old plan may then be closed. */
 void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot);
 
 /* The next sample comes one new interval after the last. */
