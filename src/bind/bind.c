@@ -147,7 +147,7 @@ struct assessment {
     struct binder *binder;
     enum rating rating;
     uint32_t scopes;
-    bool type_lacks[CORE_TYPE_LIMIT]; /* The core type lacks one of the events. */
+    bool *type_lacks; /* by core type: whether it lacks one of the events */
 };
 
 static void assess_name(const struct formula *leaf, void *context)
@@ -177,11 +177,12 @@ static void assess_name(const struct formula *leaf, void *context)
 static enum rating rate(struct binder *binder, const struct formula *alternative)
 {
     const struct resolver *const resolver = binder->resolver;
-    struct assessment assessment = {binder, .rating = DENIED};
+    const size_t type_count = resolver->machine->core_type_count;
+    struct assessment assessment = {binder, DENIED, 0, ARENA_NEW(binder->arena, bool, type_count)};
     bool some = false, all = true;
 
     formula_visit(alternative, assess_name, &assessment);
-    for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
+    for (size_t type = 0; type < type_count; type++) {
         some |= resolver->type_is_measured[type] && !assessment.type_lacks[type];
         all &= !resolver->type_is_measured[type] || !assessment.type_lacks[type];
     }

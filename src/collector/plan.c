@@ -44,9 +44,9 @@ static void request_channel(struct request_sorter *sorter, size_t channel, enum 
     struct plan_reader *reader = &sorter->plan->readers[source * NEED_COUNT + FOR_TABLES];
 
     /* Evidence joins the tables' reader if that costs nothing. */
-    if (!reader->request_count || !request->source->reads_all_at_once)
+    if (!reader->requests.count || !request->source->reads_all_at_once)
         reader += need;
-    *ARENA_PUSH(&sorter->plan->arena, reader->requests, reader->request_count) = request;
+    *ARENA_PUSH(&sorter->plan->arena, reader->requests.items, reader->requests.count) = request;
 }
 
 /* Requests the channels of an event, and adds them to a list. */
@@ -62,10 +62,10 @@ static void request_event(struct request_sorter *sorter, const struct bound_even
             size_t known = 0;
 
             request_channel(sorter, channel, need);
-            while (known < list->count && list->requests[known] != request)
+            while (known < list->count && list->items[known] != request)
                 known++;
             if (known == list->count)
-                *ARENA_PUSH(&sorter->plan->arena, list->requests, list->count) = request;
+                *ARENA_PUSH(&sorter->plan->arena, list->items, list->count) = request;
         }
     }
 }
@@ -117,15 +117,12 @@ static void request_group(struct request_sorter *sorter, const struct bound_grou
             *ARENA_PUSH(arena, sorter->ratios, sorter->ratio_count) = events[i];
 }
 
-static bool same_requests(const struct plan_reader *a, const struct plan_reader *b)
+static bool same_requests(const struct request_list *a, const struct request_list *b)
 {
-    return a->request_count == b->request_count &&
-           memcmp(a->requests, b->requests, a->request_count * sizeof(*a->requests)) == 0;
+    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0;
 }
 
-/*
- * Keeps the CPUs of a last-level cache in one shard, unless they are too many. Returns the count.
- */
+/* Returns the number of shards. The CPUs of one cache stay together unless they are too many. */
 static size_t split_into_shards(const struct source_context *context,
                                 struct cpuset shards[MOST_SHARDS])
 {
@@ -168,15 +165,14 @@ static bool open_readers(struct plan *plan, struct open_context *context,
         const struct source *const source = sources[slot / NEED_COUNT];
         struct plan_reader *const reader = &plan->readers[i];
 
-        if (!wanted[slot].request_count || (shard > 0 && !source->reads_each_cpu))
+        if (!wanted[slot].requests.count || (shard > 0 && !source->reads_each_cpu))
             continue;
         *reader = wanted[slot];
         reader->for_evidence = slot % NEED_COUNT == FOR_EVIDENCE;
         context->shard = source->reads_each_cpu ? shards[shard] : context->base.measured;
         context->requests = reader->requests;
-        context->request_count = reader->request_count;
         context->previous = previous && i < plan_reader_count(previous) &&
-                                    same_requests(reader, &previous->readers[i])
+                                    same_requests(&reader->requests, &previous->readers[i].requests)
                                 ? previous->readers[i].reader
                                 : NULL;
         reader->reader = source->open(source, context, error);

@@ -164,33 +164,31 @@ static const struct binding *why_useless(const struct bound_group *bound, size_t
     return obstacle;
 }
 
-static bool takes_core_counter(const struct planner *planner, const struct binding *binding)
+static bool takes_core_counter(const struct channel_table *table, const struct binding *binding)
 {
     const struct request *const request =
-        binding->term_count ? &planner->table.entries[binding->terms[0].channel]->request : NULL;
+        binding->term_count ? &table->entries[binding->terms[0].channel]->request : NULL;
 
     return request && request->source == &perf_source &&
            request->encoding.pmus[0]->kind == PMU_CORE;
 }
 
 /* Keeps a built-in group from spending a counter on an event that none of its metrics can use. */
-static void drop_useless_events(struct planner *planner, struct bound_group *bound)
+static void drop_useless_events(struct channel_table *table, struct bound_group *bound)
 {
-    const size_t type_count = planner->table.machine->core_type_count;
+    const size_t type_count = table->machine->core_type_count;
 
     if (bound->group->custom || bound->group->path)
         return;
 
-    struct bound_event *const events =
-        ARENA_COPY(&planner->table.arena, bound->events, bound->event_count);
+    struct bound_event *const events = ARENA_COPY(&table->arena, bound->events, bound->event_count);
 
     for (size_t i = 0; i < bound->event_count; i++) {
-        struct binding *const bindings =
-            ARENA_COPY(&planner->table.arena, events[i].bindings, type_count);
+        struct binding *const bindings = ARENA_COPY(&table->arena, events[i].bindings, type_count);
 
         events[i].bindings = bindings;
         for (size_t type = 0; type < type_count; type++)
-            if (takes_core_counter(planner, &bindings[type]))
+            if (takes_core_counter(table, &bindings[type]))
                 bindings[type] = *(why_useless(bound, i, type) ?: &bindings[type]);
     }
     bound->events = events;
@@ -201,7 +199,7 @@ bool planner_bind(struct planner *planner, const struct group *group, struct bou
 {
     if (!bind_group(&planner->table.resolver, group, bound, error))
         return false;
-    drop_useless_events(planner, bound);
+    drop_useless_events(&planner->table, bound);
     bound->since_ns = SINCE_NEXT_SNAPSHOT;
     return true;
 }
@@ -222,19 +220,16 @@ static const struct binding *bind_anew(const struct resolver *resolver,
     return named.bindings;
 }
 
-/*
- * Existing bindings are kept, with their totals. Earlier schemas point to them, so they are copied.
- */
+/* Existing bindings keep their totals. They are copied, as earlier schemas point to them. */
 void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
                             size_t earlier_type_count)
 {
-    const size_t type_count = planner->table.machine->core_type_count;
-    struct bound_event *const events =
-        ARENA_COPY(&planner->table.arena, bound->events, bound->event_count);
+    struct channel_table *const table = &planner->table;
+    const size_t type_count = table->machine->core_type_count;
+    struct bound_event *const events = ARENA_COPY(&table->arena, bound->events, bound->event_count);
 
     for (size_t i = 0; i < bound->event_count; i++) {
-        struct binding *const bindings =
-            ARENA_NEW(&planner->table.arena, struct binding, type_count);
+        struct binding *const bindings = ARENA_NEW(&table->arena, struct binding, type_count);
         const struct binding *fresh = NULL;
 
         for (size_t type = 0; type < type_count; type++) {
@@ -242,13 +237,13 @@ void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
                 type < earlier_type_count && events[i].bindings[type].absence != ABSENT_OFFLINE;
 
             if (!is_bound && !fresh)
-                fresh = bind_anew(&planner->table.resolver, bound, i);
+                fresh = bind_anew(&table->resolver, bound, i);
             bindings[type] = is_bound ? events[i].bindings[type] : fresh[type];
         }
         events[i].bindings = bindings;
     }
     bound->events = events;
-    drop_useless_events(planner, bound);
+    drop_useless_events(table, bound);
 }
 
 struct availability planner_availability(const struct planner *planner,

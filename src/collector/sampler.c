@@ -35,10 +35,9 @@ struct sampler {
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
     struct sampler_record record;
-    uint64_t
-        maintenance_ns; /* when the next dither, or the next read that prevents a wrap, is due */
-    uint64_t woken_ns;  /* when SAMPLER_SAMPLED was last reported */
-    int64_t slept_ns;   /* the lead of CLOCK_BOOTTIME; a time namespace can make it negative */
+    uint64_t maintenance_ns; /* when a dither, or a read that prevents a wrap, is next due */
+    uint64_t woken_ns;       /* when SAMPLER_SAMPLED was last reported */
+    int64_t slept_ns;        /* the lead of CLOCK_BOOTTIME; a time namespace can make it negative */
     atomic_bool stopping;
 
     struct hotplug hotplug;
@@ -127,8 +126,8 @@ static void read_shard(void *argument, size_t shard)
     struct read_context context = {.totals = job->sampler->totals.readings,
                                    .resumed = job->resumed,
                                    .hotplugged = job->hotplugged};
+    uint64_t next_ns = NEVER;
 
-    job->maintenance_ns[shard] = NEVER;
     for (size_t i = 0; i < plan->readers_per_shard; i++) {
         struct plan_reader *const slot = &plan->readers[shard * plan->readers_per_shard + i];
 
@@ -146,12 +145,11 @@ static void read_shard(void *argument, size_t shard)
         }
         if (slot->reader->dither_ns && slot->reader->dither_ns <= job->now_ns)
             source->dither(slot->reader);
-        job->maintenance_ns[shard] =
-            MIN(job->maintenance_ns[shard], slot->reader->dither_ns ?: NEVER);
+        next_ns = MIN(next_ns, slot->reader->dither_ns ?: NEVER);
         if (source->longest_period_ns)
-            job->maintenance_ns[shard] =
-                MIN(job->maintenance_ns[shard], slot->last_read_ns + source->longest_period_ns);
+            next_ns = MIN(next_ns, slot->last_read_ns + source->longest_period_ns);
     }
+    job->maintenance_ns[shard] = next_ns;
     job->news |=
         (context.lost ? SAMPLER_CPUS_CHANGED : 0) | (context.starved ? SAMPLER_STARVED : 0);
 }
@@ -250,10 +248,10 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
     hotplug_watch(&sampler->hotplug, plan);
 }
 
+/* The schema may still be changed here, because no snapshot of these groups is in the ring. */
 static void start_groups(struct schema *schema, uint64_t time_ns)
 {
-    struct bound_group *const groups =
-        (struct bound_group *)schema->groups; /* No other thread sees it yet. */
+    struct bound_group *const groups = (struct bound_group *)schema->groups;
 
     for (size_t i = 0; i < schema->group_count; i++)
         if (groups[i].since_ns == SINCE_NEXT_SNAPSHOT)

@@ -42,9 +42,7 @@ void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_n
     reading_add(total, level * elapsed_us, elapsed_us * NS_PER_US, elapsed_us * NS_PER_US);
 }
 
-/*
- * The kernel removes this folder when the CPU goes offline, and later makes one with a new inode.
- */
+/* The kernel removes this folder when the CPU goes offline. The next one has a new inode. */
 uint64_t cpu_online_stamp(uint32_t cpu)
 {
     const int fd = sysfs_open(CPU_DIRECTORY "/cpu%u/topology", cpu);

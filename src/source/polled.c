@@ -54,12 +54,10 @@ static struct polled_reader *reader_new(struct arena *arena, const struct source
     if (poller->path)
         reader->file = polled_file_new(arena, sysfs_open("%s", poller->path),
                                        (size_t)context->machine->cpu_limit * SPARE_BYTES_PER_CPU);
-    if (errno == EMFILE)
-        reader->unopened_count = 1;
+    reader->unopened_count = errno == EMFILE;
     if (poller->prepare)
         reader->shared = poller->prepare(arena, context);
-    if (errno == EMFILE)
-        reader->unopened_count = 1;
+    reader->unopened_count |= errno == EMFILE;
     return reader;
 }
 
@@ -150,8 +148,8 @@ struct reader *polled_open(const struct source *source, struct open_context *con
     struct polled_reader *const reader = reader_new(context->base.arena, source, &context->base);
 
     (void)error; /* A value that does not open is shown as not counted. */
-    for (size_t i = 0; i < context->request_count; i++) {
-        const struct request *const request = context->requests[i];
+    for (size_t i = 0; i < context->requests.count; i++) {
+        const struct request *const request = context->requests.items[i];
         const struct cpuset cpus = request_cpus(context, request);
 
         CPUSET_EACH(cpu, &cpus)
@@ -279,10 +277,7 @@ static void take_result(struct polled_state *state, const struct source *source,
         raw = state->past.raw = MIN(state->past.raw, raw + state->value.rounding);
     if (goes_on && state->past.primed && !context->resumed)
         account(state, total, result, raw, now_ns);
-    /*
-     * Only the first loss after a good read is reported, so a lasting one causes no stream of
-     * plans.
-     */
+    /* Only a loss after a good read is reported, so a lasting one causes just one new plan. */
     context->lost |= result == POLLED_LOST && state->past.primed &&
                      state->past.accounted_ns == state->past.value_ns;
     state->past.primed = has_value(result) || (goes_on && state->past.primed);

@@ -9,8 +9,7 @@
 
 struct plan_reader {
     struct reader *reader; /* NULL if nothing is requested from its source */
-    const struct request **requests;
-    size_t request_count;
+    struct request_list requests;
     bool for_evidence;     /* Only findings need it, so it is read less often. */
     uint64_t last_read_ns; /* set by the sampler */
 };

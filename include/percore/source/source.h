@@ -57,7 +57,7 @@ struct request {
 };
 
 struct request_list {
-    const struct request **requests;
+    const struct request **items;
     size_t count;
 };
 
@@ -73,8 +73,7 @@ struct source_context {
 struct open_context {
     struct source_context base;
     struct cpuset shard; /* the measured CPUs that this reader serves */
-    const struct request **requests;
-    size_t request_count;
+    struct request_list requests;
     /* Each lists the requests that a formula divides or subtracts. They are best read together. */
     const struct request_list *ratios;
     size_t ratio_count;

@@ -19,8 +19,7 @@ static const struct quantity quantities[] = {
 
 struct cpu_column {
     bool listed, was_listed;
-    uint32_t sums[KIND_COUNT],
-        sums_before[KIND_COUNT]; /* They wrap at 32 bits, as in the kernel. */
+    uint32_t sums[KIND_COUNT], sums_before[KIND_COUNT]; /* They wrap, as the kernel's counts do. */
 };
 
 struct interrupts_file {

@@ -61,8 +61,7 @@ struct cpu_line {
 struct stat_file {
     struct cpu_line *lines; /* by CPU number */
     const struct machine *machine;
-    bool keeps_time; /* False under lxcfs or --sysroot, whose times ignore our clock. */
-    uint64_t read_ns;
+    bool keeps_time;           /* False under lxcfs or --sysroot, whose times ignore our clock. */
     struct run_time *run_time; /* NULL if idle time is measured */
 };
 
@@ -103,15 +102,15 @@ static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
     return ticks * TICK_NS;
 }
 
-static enum polled_result correct_busy_times(struct stat_file *stat)
+static enum polled_result correct_busy_times(struct stat_file *stat, uint64_t read_ns)
 {
     if (run_time_refresh(stat->run_time) == POLLED_LOST)
         return POLLED_LOST;
     for (uint32_t cpu = 0; cpu < stat->machine->cpu_limit; cpu++) {
         struct cpu_line *const line = &stat->lines[cpu];
         const struct sampled_times times = {
-            .wall_ns = stat->read_ns - sum_ns(line, COLUMN(STEAL)),
-            .busy_ns = stat->read_ns - sum_ns(line, ~BUSY_COLUMNS),
+            .wall_ns = read_ns - sum_ns(line, COLUMN(STEAL)),
+            .busy_ns = read_ns - sum_ns(line, ~BUSY_COLUMNS),
             .irq_ns = sum_ns(line, IRQ_COLUMNS),
         };
 
@@ -136,7 +135,6 @@ static enum polled_result refresh(void *shared, const struct polled_file *file)
     uint32_t line_count = 0;
 
     memset(stat->lines, 0, stat->machine->cpu_limit * sizeof(*stat->lines));
-    stat->read_ns = file->read_ns;
     for (char *rest = file->text; (rest = strchr(rest, '\n')) && text_starts_with(rest, "\ncpu");) {
         const uint64_t cpu = strtoull(rest + strlen("\ncpu"), &rest, 10);
 
@@ -149,7 +147,7 @@ static enum polled_result refresh(void *shared, const struct polled_file *file)
     }
     if (stat->machine->lxcfs.covers_stat)
         undo_lxcfs_numbering(stat, line_count);
-    return stat->run_time ? correct_busy_times(stat) : POLLED_OK;
+    return stat->run_time ? correct_busy_times(stat, file->read_ns) : POLLED_OK;
 }
 
 static bool is_busy_time(const struct polled_value *value)
@@ -185,7 +183,7 @@ static enum polled_result read_value(const struct polled_value *value, uint64_t 
         return polled_read_field(value, raw);
     /* A sandbox may show only zeros, which must not be taken for a CPU that never idles. */
     if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
-        *raw = CLOCK_LEAD_NS + stat->read_ns - sum_ns(line, ~code);
+        *raw = CLOCK_LEAD_NS + value->file->read_ns - sum_ns(line, ~code);
     else
         *raw = sum_ns(line, code);
     if (is_busy_time(value))

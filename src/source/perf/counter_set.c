@@ -29,7 +29,6 @@ enum {
 
 struct open_member {
     int fd;
-    size_t event;
     bool free_running; /* A suspend may reset its register, or leave it running. */
     bool must_move;    /* It stays at 0 only if the CPU lacks the register. */
 };
@@ -40,9 +39,9 @@ struct elapsed {
 };
 
 struct open_group {
+    const struct perf_group *packed;
     struct open_member *members;
     size_t count;
-    bool multiplexed, dithers;
     struct perf_values *last, *latest;
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
@@ -111,25 +110,22 @@ static bool open_group(struct arena *arena, struct open_location *location,
 
     *group = (struct open_group){
         .members = ARENA_NEW(arena, struct open_member, packed->count),
-        .multiplexed = packed->multiplexed,
-        .dithers = packed->dithers,
+        .packed = packed,
         .last = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
         .latest = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
     };
-    for (const struct perf_member *member = packed->members; group->count < packed->count;
-         member++) {
-        const struct pmu *const pmu = member->encoding->pmus[0];
-        const int fd = perf_open(member->encoding, mode, &location->where,
-                                 group->count ? group->members[0].fd : -1);
+    while (group->count < packed->count) {
+        const struct encoding *const encoding = packed->members[group->count].encoding;
+        const struct pmu *const pmu = encoding->pmus[0];
+        const int fd =
+            perf_open(encoding, mode, &location->where, group->count ? group->members[0].fd : -1);
 
         if (fd < 0)
             return false;
         group->members[group->count++] = (struct open_member){
             .fd = fd,
-            .event = member->event,
             .free_running = pmu->kind == PMU_SHARED || strcmp(pmu->name, "msr") == 0,
-            .must_move =
-                strcmp(pmu->name, "power") == 0 && member->encoding->config[0] != ENERGY_GPU,
+            .must_move = strcmp(pmu->name, "power") == 0 && encoding->config[0] != ENERGY_GPU,
         };
     }
     return true;
@@ -160,7 +156,7 @@ bool counter_set_add(struct counter_set *set, const struct perf_group_list *grou
             return false;
         }
     }
-    set->dithers = location.groups[location.group_count - 1].dithers;
+    set->dithers = groups->groups[groups->count - 1].dithers;
     *ARENA_PUSH(arena, set->locations, set->location_count) = location;
     return true;
 }
@@ -200,7 +196,7 @@ void counter_set_dither(const struct counter_set *set, bool on)
 static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
 {
     const uint64_t missed_ns = (uint64_t)MAX(group->owed_ns - (int64_t)running_ns, 0);
-    const bool is_skew = !group->multiplexed && running_ns > 0 &&
+    const bool is_skew = !group->packed->multiplexed && running_ns > 0 &&
                          missed_ns < MAX(SWITCH_SKEW_NS, running_ns / SWITCH_SKEW_SHARE);
 
     group->owed_ns = MIN(group->owed_ns - (int64_t)running_ns, 0);
@@ -235,10 +231,10 @@ static void add_raw_counts(struct open_location *location, const struct open_gro
                            const struct read_context *context, uint64_t running_ns)
 {
     for (size_t i = 0; i < group->count; i++)
-        location->events[group->members[i].event].gain =
+        location->events[group->packed->members[i].event].gain =
             group->latest->values[i] - group->last->values[i];
     for (size_t i = 0; i < group->count; i++) {
-        const size_t index = group->members[i].event;
+        const size_t index = group->packed->members[i].event;
         const struct scaled_event *const scaled = &location->scaled[index];
         struct open_event *const event = &location->events[index];
         struct estimate *const estimate = &location->estimates[index];
@@ -270,9 +266,7 @@ static bool read_dissolved(const struct open_group *group)
     return true;
 }
 
-/*
- * A read fails for a moment while the task forks. If all attempts fail, the next read catches up.
- */
+/* A read fails briefly while the task forks. If all attempts fail, the next read catches up. */
 static bool read_values(const struct open_group *group, bool *dissolved)
 {
     const size_t bytes = PERF_VALUES_BYTES(group->count);
@@ -295,26 +289,24 @@ static bool read_group(struct open_location *location, struct open_group *group,
     bool dissolved = false;
     const bool has_values = read_values(group, &dissolved);
     const uint64_t now_ns = clock_now_ns();
-    struct reading times = {
-        .enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0};
+    uint64_t enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0;
 
     *running_ns = 0;
-    if (!group->dithers)
-        group->unwatched_ns = now_ns - MIN(group->last_ns + times.enabled_ns, now_ns);
+    if (!group->packed->dithers)
+        group->unwatched_ns = now_ns - MIN(group->last_ns + enabled_ns, now_ns);
     if (!has_values)
         return !dissolved;
-    if (is_always_enabled(location) && times.enabled_ns == 0)
+    if (is_always_enabled(location) && enabled_ns == 0)
         return !dissolved && group->unwatched_ns < FROZEN_NS;
-    times.running_ns = *running_ns = group->latest->running_ns - group->last->running_ns;
-    times.watched_ns = is_always_enabled(location) ? times.enabled_ns : now_ns - group->last_ns;
+    *running_ns = group->latest->running_ns - group->last->running_ns;
+    group->elapsed.watched_ns += is_always_enabled(location) ? enabled_ns : now_ns - group->last_ns;
     if (location->where.inherit)
-        times.enabled_ns =
-            group == location->groups ? *running_ns : enabled_by_clock(group, *running_ns);
-    group->elapsed.enabled_ns += times.enabled_ns;
-    group->elapsed.watched_ns += times.watched_ns;
-    add_raw_counts(location, group, context, times.running_ns);
-    group->starved_ns = *running_ns ? 0 : group->starved_ns + times.enabled_ns;
-    context->starved |= group->count > 1 && !group->dithers && group->starved_ns >= STARVED_NS;
+        enabled_ns = group == location->groups ? *running_ns : enabled_by_clock(group, *running_ns);
+    group->elapsed.enabled_ns += enabled_ns;
+    add_raw_counts(location, group, context, *running_ns);
+    group->starved_ns = *running_ns ? 0 : group->starved_ns + enabled_ns;
+    context->starved |=
+        group->count > 1 && !group->packed->dithers && group->starved_ns >= STARVED_NS;
 
     struct perf_values *const spare = group->last;
 
@@ -327,11 +319,11 @@ static bool read_group(struct open_location *location, struct open_group *group,
 /* If the CPU is online again, tables will not show it as absent, so the lost time is estimated. */
 static void note_unwatched_time(struct open_location *location, const struct open_group *group)
 {
-    if (!is_always_enabled(location) || group->dithers ||
+    if (!is_always_enabled(location) || group->packed->dithers ||
         !cpu_online_stamp((uint32_t)location->where.cpu))
         return;
     for (size_t i = 0; i < group->count; i++)
-        location->events[group->members[i].event].unwatched_ns = group->unwatched_ns;
+        location->events[group->packed->members[i].event].unwatched_ns = group->unwatched_ns;
 }
 
 static void add_to_totals(struct open_location *location, struct read_context *context)

@@ -46,8 +46,8 @@ static struct perf_group members_of(const struct packer *packer, const struct re
     struct perf_group members = {0};
 
     for (size_t i = 0; i < list->count; i++)
-        if (belongs(packer, list->requests[i]))
-            perf_group_append(packer->arena, &members, member_of(list->requests[i]));
+        if (belongs(packer, list->items[i]))
+            perf_group_append(packer->arena, &members, member_of(list->items[i]));
     return members;
 }
 
@@ -172,8 +172,8 @@ static void pack_multiplexed(struct packer *packer)
     }
     for (size_t i = 0; i < packer->list.count; i++) {
         packer->list.groups[i].multiplexed = true;
-        if (packer->validator
-                .halved) /* Two groups at once would take the other thread's counters. */
+        /* Two groups at once would take the other thread's counters. */
+        if (packer->validator.halved)
             perf_group_make_exclusive(&packer->validator, &packer->list.groups[i]);
     }
 }
@@ -182,10 +182,8 @@ static void pack(struct packer *packer)
 {
     const struct open_context *const context = packer->context;
 
-    packer->all =
-        members_of(packer, &(struct request_list){context->requests, context->request_count});
-    packer->refusals =
-        ARENA_NEW(packer->arena, size_t, context->request_count + context->ratio_count);
+    packer->all = members_of(packer, &context->requests);
+    packer->refusals = ARENA_NEW(packer->arena, size_t, packer->all.count + context->ratio_count);
     if (place(packer, &packer->all))
         return;
     for (size_t i = 0; i < context->ratio_count; i++) {
@@ -220,8 +218,8 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
     struct perf_group software = {0};
     struct perf_group_list list = {0};
 
-    for (size_t i = 0; i < context->request_count; i++) {
-        const struct request *const request = context->requests[i];
+    for (size_t i = 0; i < context->requests.count; i++) {
+        const struct request *const request = context->requests.items[i];
         const struct pmu *const pmu = request->encoding.pmus[0];
 
         if (request->channel.reading_of_cpu[cpu] == NO_READING)
@@ -265,8 +263,8 @@ struct perf_group_list *perf_pack_uncore(struct arena *arena, const struct open_
     struct perf_group packed = {0};
 
     *count = 0;
-    for (size_t i = 0; i < context->request_count; i++) {
-        const struct request *const request = context->requests[i];
+    for (size_t i = 0; i < context->requests.count; i++) {
+        const struct request *const request = context->requests.items[i];
         const struct cpuset cpus = request_cpus(&whole, request);
         struct packer packer = {arena, context, request, cpuset_next(&cpus, 0),
                                 .validator = {arena, &context->base, .runs = perf_group_runs}};

@@ -25,8 +25,7 @@ enum {
 struct packing {
     struct arena arena;
     size_t users;
-    struct perf_group_list
-        by_type[CORE_TYPE_LIMIT]; /* packed when the first CPU of a type is opened */
+    struct perf_group_list by_type[CORE_TYPE_LIMIT]; /* packed on first use */
     struct perf_group_list *uncore;
     size_t uncore_count;
 };
@@ -169,12 +168,12 @@ static bool open_uncore(struct opener *opener, size_t index)
         for (size_t box = 0; set && box < request->encoding.pmu_count; box++) {
             const struct cpuset readers = perf_uncore_cpus(context, request, box, cpu);
 
-            CPUSET_EACH(reading_cpu, &readers)
-                if (!add_groups(
-                        opener, set, groups,
-                        &(struct perf_location){.pid = -1, .cpu = (int)reading_cpu, .box = box},
-                        cpu))
+            CPUSET_EACH(reader, &readers) {
+                const struct perf_location location = {.pid = -1, .cpu = (int)reader, .box = box};
+
+                if (!add_groups(opener, set, groups, &location, cpu))
                     return false;
+            }
         }
         /* A CPU is listed as online a moment before it enters a PMU's cpumask. */
         if (set && !set->location_count && !opener->context->out_of_descriptors)

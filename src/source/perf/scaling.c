@@ -54,9 +54,7 @@ static bool accompanies(const struct basis_chooser *chooser, size_t other, size_
            events[event].copies;
 }
 
-/*
- * Keeps the better basis and returns whether it changed. Cycles win, then the most counted event.
- */
+/* Keeps the better basis: cycles, or else the most counted event. Returns whether it changed. */
 static bool offer_operand(const struct basis_chooser *chooser, size_t event, size_t operand)
 {
     size_t *const best = &chooser->list->events[event].scaled_by[SCALE_BY_OPERAND];

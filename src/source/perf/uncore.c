@@ -83,9 +83,7 @@ struct cpuset perf_uncore_cpus(const struct source_context *context, const struc
 
     cpus = cpuset_intersection(&cpus, &context->online);
     cpus = cpuset_intersection(&cpus, &mask);
-    /*
-     * The mask has a CPU for each die of a package. Counts add up over dies, but idle times do not.
-     */
+    /* The mask has a CPU for each die. Counts add up over dies, but idle times do not. */
     if (!cpuset_count(&cpus) ||
         (domain != DOMAIN_MACHINE && request->channel.aggregation == AGGREGATE_SUM))
         return cpus;

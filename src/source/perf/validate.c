@@ -74,9 +74,9 @@ static bool has_right_leader(const struct perf_validator *validator, const struc
     return true;
 }
 
-/* Returns a copy of the group with one more generic event, which only takes up a counter. */
-static struct perf_group with_filler(struct arena *arena, const struct perf_group *group,
-                                     enum perf_hw_id event)
+/* Returns a copy of the group with further generic events, which only take up counters. */
+static struct perf_group with_fillers(struct arena *arena, const struct perf_group *group,
+                                      enum perf_hw_id event, size_t count)
 {
     const struct encoding filler = {group->members[0].encoding->pmus, 1, PERF_TYPE_HARDWARE,
                                     .config = {event}};
@@ -84,8 +84,9 @@ static struct perf_group with_filler(struct arena *arena, const struct perf_grou
 
     for (size_t i = 0; i < group->count; i++)
         perf_group_append(arena, &filled, group->members[i]);
-    perf_group_append(arena, &filled,
-                      (struct perf_member){.encoding = ARENA_COPY(arena, &filler, 1)});
+    for (size_t i = 0; i < count; i++)
+        perf_group_append(arena, &filled,
+                          (struct perf_member){.encoding = ARENA_COPY(arena, &filler, 1)});
     return filled;
 }
 
@@ -99,12 +100,10 @@ static bool runs_in_half(const struct perf_validator *validator, const struct pe
         if (perf_halves_counters(validator->context->machine, group->members[i].encoding))
             return validator->runs(validator, group);
 
-    const struct perf_group one_more =
-        with_filler(validator->arena, group, PERF_COUNT_HW_BRANCH_MISSES);
-    const struct perf_group two_more =
-        with_filler(validator->arena, &one_more, PERF_COUNT_HW_BRANCH_MISSES);
+    const struct perf_group filled =
+        with_fillers(validator->arena, group, PERF_COUNT_HW_BRANCH_MISSES, 2);
 
-    return validator->runs(validator, &two_more);
+    return validator->runs(validator, &filled);
 }
 
 bool perf_group_fits(const struct perf_validator *validator, const struct perf_group *group)
@@ -117,7 +116,7 @@ bool perf_group_fits(const struct perf_validator *validator, const struct perf_g
 void perf_group_make_exclusive(const struct perf_validator *validator, struct perf_group *group)
 {
     const struct perf_group filled =
-        with_filler(validator->arena, group, PERF_COUNT_HW_REF_CPU_CYCLES);
+        with_fillers(validator->arena, group, PERF_COUNT_HW_REF_CPU_CYCLES, 1);
 
     if (validator->runs(validator, &filled))
         *group = filled;

@@ -32,7 +32,7 @@ struct buffer {
     struct mmap_ring ring;
     uint64_t taken_until_ns; /* the time of the last record */
     bool dissolved;          /* Its CPU has been offline, which ends an event for good. */
-    struct pstate_sums sums; /* They are reset at each read. */
+    struct pstate_sums sums; /* Their totals are reset at each read. */
 };
 
 struct pstate_reader {
@@ -150,14 +150,14 @@ static struct reader *open_reader(const struct source *source, struct open_conte
 {
     struct arena *const arena = context->base.arena;
     struct pstate_reader *const reader = ARENA_NEW(arena, struct pstate_reader, 1);
-    const struct cpuset cpus = request_cpus(context, context->requests[0]);
+    const struct cpuset cpus = request_cpus(context, context->requests.items[0]);
 
     reader->reader.source = source;
     reader->fires = !check_driver(arena, cpuset_next(&cpus, 0)).cause;
     read_format(arena, &reader->format);
-    for (size_t i = 0; i < context->request_count; i++)
-        reader->reading_of_cpu[context->requests[i]->quantity - quantities] =
-            context->requests[i]->channel.reading_of_cpu;
+    for (size_t i = 0; i < context->requests.count; i++)
+        reader->reading_of_cpu[context->requests.items[i]->quantity - quantities] =
+            context->requests.items[i]->channel.reading_of_cpu;
     context->descriptors += cpuset_count(&cpus);
     CPUSET_EACH(cpu, &cpus) {
         struct perf_event_attr attr = attributes(&reader->format);
