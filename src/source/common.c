@@ -22,12 +22,12 @@ bool passive_forbids(const struct source_context *context, uint32_t cpu)
 
 bool kernel_is_at_least(const char *release)
 {
-    struct arena scratch = {0};
-    const char *const running = sysfs_text(&scratch, "/proc/sys/kernel/osrelease") ?: "";
-    const bool is_at_least = strverscmp(running, release) >= 0;
+    static struct arena arena;
+    static const char *running;
 
-    arena_free(&scratch);
-    return is_at_least;
+    if (!running)
+        running = sysfs_text(&arena, "/proc/sys/kernel/osrelease");
+    return strverscmp(running ?: "", release) >= 0;
 }
 
 bool is_refusal(int cause)

@@ -29,10 +29,16 @@ struct run_time {
     struct cpu_account *cpus;
 };
 
-static bool samples_idle_time(struct arena *arena)
+static bool samples_idle_time(void)
 {
-    return kernel_is_at_least("7.2") ||
-           !fnmatch("?(* )nohz=off?( *)", sysfs_text(arena, "/proc/cmdline") ?: "", FNM_EXTMATCH);
+    static struct arena arena;
+    static const char *command_line;
+
+    if (kernel_is_at_least("7.2"))
+        return true;
+    if (!command_line)
+        command_line = sysfs_text(&arena, "/proc/cmdline");
+    return !fnmatch("?(* )nohz=off?( *)", command_line ?: "", FNM_EXTMATCH);
 }
 
 static int open_account(const struct run_time *run_time)
@@ -42,7 +48,7 @@ static int open_account(const struct run_time *run_time)
 
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine)
 {
-    if (!samples_idle_time(arena))
+    if (!samples_idle_time())
         return NULL;
 
     struct run_time *const run_time = ARENA_NEW(arena, struct run_time, 1);
