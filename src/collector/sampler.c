@@ -25,7 +25,7 @@ struct sampler {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int wake_fd;
-    _Atomic uint32_t news;
+    _Atomic uint32_t flags;
 
     struct reader_pool *pool;
     struct plan *plan;
@@ -44,9 +44,9 @@ struct sampler {
     uint64_t online_read_ns;
 };
 
-static void notify(struct sampler *sampler, uint32_t news)
+static void notify(struct sampler *sampler, uint32_t flags)
 {
-    if (news && !atomic_fetch_or(&sampler->news, news))
+    if (flags && !atomic_fetch_or(&sampler->flags, flags))
         eventfd_write(sampler->wake_fd, 1);
 }
 
@@ -114,7 +114,7 @@ struct read_job {
     uint64_t now_ns;
     bool resumed;
     const struct cpuset *hotplugged;
-    _Atomic uint32_t news;
+    _Atomic uint32_t flags;
     uint64_t maintenance_ns[MOST_SHARDS];
 };
 
@@ -150,7 +150,7 @@ static void read_shard(void *argument, size_t shard)
             next_ns = MIN(next_ns, slot->last_read_ns + source->longest_period_ns);
     }
     job->maintenance_ns[shard] = next_ns;
-    job->news |=
+    job->flags |=
         (context.lost ? SAMPLER_CPUS_CHANGED : 0) | (context.starved ? SAMPLER_STARVED : 0);
 }
 
@@ -160,34 +160,34 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
     const struct cpuset *const hotplugged = hotplug_poll(&sampler->hotplug);
     struct read_job job = {sampler,    resumed || hotplugged ? READ_ALL : which,
                            now_ns,     resumed,
-                           hotplugged, .news = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
+                           hotplugged, .flags = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
 
     reader_pool_run(sampler->pool, sampler->plan->shard_count, read_shard, &job);
     sampler->maintenance_ns = NEVER;
     for (size_t shard = 0; shard < sampler->plan->shard_count; shard++)
         sampler->maintenance_ns = MIN(sampler->maintenance_ns, job.maintenance_ns[shard]);
-    return job.news;
+    return job.flags;
 }
 
 static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
-    uint32_t news = read_sources(sampler, which, now_ns);
+    uint32_t flags = read_sources(sampler, which, now_ns);
     const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
-    const bool reads_online = news || which != READ_DUE || sampler->hotplug.some_offline ||
+    const bool reads_online = flags || which != READ_DUE || sampler->hotplug.some_offline ||
                               is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns);
 
     if (reads_online)
         sampler->online_read_ns = now_ns;
     if (hotplug_add_presence(&sampler->hotplug, sampler->plan, &sampler->totals, elapsed_ns,
                              reads_online))
-        news |= SAMPLER_CPUS_CHANGED;
+        flags |= SAMPLER_CPUS_CHANGED;
     sampler->totals.time_ns = now_ns - sampler->start_ns;
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
         sampler->woken_ns = now_ns;
-        news |= SAMPLER_SAMPLED;
+        flags |= SAMPLER_SAMPLED;
     }
-    return news;
+    return flags;
 }
 
 static void *run(void *argument)
@@ -314,15 +314,15 @@ uint32_t sampler_take_news(struct sampler *sampler)
     eventfd_t count;
 
     eventfd_read(sampler->wake_fd, &count);
-    return atomic_exchange(&sampler->news, 0);
+    return atomic_exchange(&sampler->flags, 0);
 }
 
 void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snapshot snapshot)
 {
     pthread_mutex_lock(&sampler->lock);
 
-    uint32_t news = (snapshot == SNAPSHOT_BEFORE ? take_sample : read_sources)(sampler, READ_ALL,
-                                                                               clock_now_ns());
+    uint32_t flags = (snapshot == SNAPSHOT_BEFORE ? take_sample : read_sources)(sampler, READ_ALL,
+                                                                                clock_now_ns());
 
     start_readers(sampler, plan);
 
@@ -330,14 +330,14 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snap
 
     if (snapshot == SNAPSHOT_AFTER) {
         start_groups(plan->schema, now_ns - sampler->start_ns);
-        news |= take_sample(sampler, READ_ALL, now_ns);
+        flags |= take_sample(sampler, READ_ALL, now_ns);
         ring_keep(sampler->ring, &sampler->totals);
     } else {
-        news |= read_sources(sampler, READ_ALL, now_ns);
+        flags |= read_sources(sampler, READ_ALL, now_ns);
     }
     if (snapshot != SNAPSHOT_NONE)
         sampler->scheduled_ns = now_ns;
-    notify(sampler, news & SAMPLER_CPUS_CHANGED);
+    notify(sampler, flags & SAMPLER_CPUS_CHANGED);
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }

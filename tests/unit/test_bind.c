@@ -25,7 +25,7 @@ static const struct binding wordy = {.absence = ABSENT_UNSUPPORTED,
 static const struct binding lacks_module = {
     .absence = ABSENT_UNSUPPORTED, .cause = "no device", .remedy = {"load it", "modprobe it"}};
 static const struct binding denied = {
-    .absence = ABSENT_DENIED, .cause = "needs root", .remedy = {"be root"}};
+    .absence = ABSENT_DENIED, .cause = "needs root", .remedy.advice = "be root"};
 
 static const struct fake_event {
     const char *name;

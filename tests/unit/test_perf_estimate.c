@@ -1,4 +1,4 @@
-/* How the count of an event that takes turns is scaled to a whole read. */
+/* How the count of a multiplexed event is scaled to a whole read. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -20,12 +20,12 @@ static const struct scaled_event events[] = {
     [MISSES] = {.scaled_by = {NO_EVENT, CYCLES}},
 };
 
-/* Cycles are counted all the time, and misses in a turn that saw so many of those cycles. */
-static struct reading read_misses(struct estimate *estimates, uint64_t turn_ns, uint64_t misses,
+/* Cycles are counted all the time, and misses in a time slice that saw so many of those cycles. */
+static struct reading read_misses(struct estimate *estimates, uint64_t running_ns, uint64_t misses,
                                   uint64_t cycles)
 {
     estimates[CYCLES].now = (struct raw_count){.count = CYCLES_PER_READ, .running_ns = READ_NS};
-    estimates[MISSES].now = (struct raw_count){misses, turn_ns, {[SCALE_BY_CYCLES] = cycles}};
+    estimates[MISSES].now = (struct raw_count){misses, running_ns, {[SCALE_BY_CYCLES] = cycles}};
     estimates[CYCLES].enabled_ns = estimates[MISSES].enabled_ns = READ_NS;
     estimate_finish(estimates, events, CYCLES);
     return estimate_finish(estimates, events, MISSES);

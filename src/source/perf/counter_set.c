@@ -27,12 +27,6 @@ enum {
     READ_PAUSE_US = 100,
 };
 
-struct open_member {
-    int fd;
-    bool free_running; /* A suspend may reset its register, or leave it running. */
-    bool must_move;    /* It stays at 0 only if the CPU lacks the register. */
-};
-
 /* The times since a group was opened. An event has the greatest times of its groups. */
 struct elapsed {
     uint64_t enabled_ns, watched_ns;
@@ -40,8 +34,8 @@ struct elapsed {
 
 struct open_group {
     const struct perf_group *packed;
-    struct open_member *members;
-    size_t count;
+    int *fds;
+    size_t count; /* of the descriptors */
     struct perf_values *last, *latest;
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
@@ -50,8 +44,10 @@ struct open_group {
 };
 
 struct open_event {
-    uint32_t reading; /* or NO_READING */
-    uint64_t gain;    /* in the group that is being read */
+    uint32_t reading;  /* or NO_READING */
+    bool free_running; /* A suspend may reset its register, or leave it running. */
+    bool must_move;    /* It stays at 0 only if the CPU lacks the register. */
+    uint64_t gain;     /* in the group that is being read */
     struct elapsed elapsed;
     uint64_t watched_ns, unwatched_ns;
 };
@@ -89,7 +85,7 @@ static void close_location(const struct open_location *location)
 
     for (size_t i = location->group_count; i-- > 0;)
         for (size_t j = 0; j < location->groups[i].count; j++)
-            close(location->groups[i].members[j].fd);
+            close(location->groups[i].fds[j]);
     errno = cause;
 }
 
@@ -109,26 +105,13 @@ static bool open_group(struct arena *arena, struct open_location *location,
     struct open_group *const group = &location->groups[location->group_count++];
 
     *group = (struct open_group){
-        .members = ARENA_NEW(arena, struct open_member, packed->count),
+        .fds = ARENA_NEW(arena, int, packed->count),
         .packed = packed,
         .last = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
         .latest = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
     };
-    while (group->count < packed->count) {
-        const struct encoding *const encoding = packed->members[group->count].encoding;
-        const struct pmu *const pmu = encoding->pmus[0];
-        const int fd =
-            perf_open(encoding, mode, &location->where, group->count ? group->members[0].fd : -1);
-
-        if (fd < 0)
-            return false;
-        group->members[group->count++] = (struct open_member){
-            .fd = fd,
-            .free_running = pmu->kind == PMU_SHARED || strcmp(pmu->name, "msr") == 0,
-            .must_move = strcmp(pmu->name, "power") == 0 && encoding->config[0] != ENERGY_GPU,
-        };
-    }
-    return true;
+    group->count = perf_group_open(packed, mode, &location->where, group->fds);
+    return group->count == packed->count;
 }
 
 bool counter_set_add(struct counter_set *set, const struct perf_group_list *groups, enum mode mode,
@@ -147,8 +130,14 @@ bool counter_set_add(struct counter_set *set, const struct perf_group_list *grou
 
     for (size_t i = 0; i < location.event_count; i++) {
         const struct request *const request = location.scaled[i].request;
+        const struct encoding *const encoding = location.scaled[i].encoding;
+        const struct pmu *const pmu = encoding->pmus[0];
 
-        location.events[i].reading = request ? request->channel.reading_of_cpu[cpu] : NO_READING;
+        location.events[i] = (struct open_event){
+            .reading = request ? request->channel.reading_of_cpu[cpu] : NO_READING,
+            .free_running = pmu->kind == PMU_SHARED || strcmp(pmu->name, "msr") == 0,
+            .must_move = strcmp(pmu->name, "power") == 0 && encoding->config[0] != ENERGY_GPU,
+        };
     }
     for (size_t i = 0; i < groups->count; i++) {
         if (!open_group(arena, &location, &groups->groups[i], mode)) {
@@ -168,7 +157,7 @@ void counter_set_start(struct counter_set *set)
          location < set->locations + set->location_count; location++) {
         for (size_t i = location->group_count; i-- > 0;) {
             if (!location->where.on_exec)
-                ioctl(location->groups[i].members[0].fd, PERF_EVENT_IOC_ENABLE, 0);
+                ioctl(location->groups[i].fds[0], PERF_EVENT_IOC_ENABLE, 0);
             location->groups[i].last_ns = clock_now_ns();
         }
     }
@@ -178,14 +167,14 @@ void counter_set_stop(const struct counter_set *set)
 {
     for (size_t i = 0; i < set->location_count; i++)
         for (size_t j = 0; j < set->locations[i].group_count; j++)
-            ioctl(set->locations[i].groups[j].members[0].fd, PERF_EVENT_IOC_DISABLE, 0);
+            ioctl(set->locations[i].groups[j].fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void counter_set_dither(const struct counter_set *set, bool on)
 {
     for (const struct open_location *location = set->locations;
          set->dithers && location < set->locations + set->location_count; location++)
-        ioctl(location->groups[location->group_count - 1].members[0].fd,
+        ioctl(location->groups[location->group_count - 1].fds[0],
               on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -203,16 +192,12 @@ static uint64_t enabled_by_clock(struct open_group *group, uint64_t running_ns)
     return running_ns + (is_skew ? 0 : missed_ns);
 }
 
-static bool is_valid(const struct open_group *group, size_t index,
-                     const struct read_context *context)
+static bool is_valid(const struct open_event *event, uint64_t value, bool resumed)
 {
-    const struct open_member *const member = &group->members[index];
-    const uint64_t value = group->latest->values[index], before = group->last->values[index];
     /* The kernel subtracts two reads of a register even if the register has restarted. */
-    const bool restarted =
-        member->free_running && (context->resumed || (int64_t)(value - before) < 0);
+    const bool restarted = event->free_running && (resumed || (int64_t)event->gain < 0);
 
-    return !restarted && (value || !member->must_move);
+    return !restarted && (value || !event->must_move);
 }
 
 /*
@@ -243,7 +228,7 @@ static void add_raw_counts(struct open_location *location, const struct open_gro
         estimate->enabled_ns += catch_up(&event->elapsed.enabled_ns, group->elapsed.enabled_ns);
         if (scaled->encoding->snapshot) {
             estimate->now = (struct raw_count){group->latest->values[i], .running_ns = running_ns};
-        } else if (is_valid(group, i, context)) {
+        } else if (is_valid(event, group->latest->values[i], context->resumed)) {
             estimate->now.count += event->gain;
             estimate->now.running_ns += running_ns;
             for (enum scaling by = 0; by < SCALING_COUNT; by++)
@@ -259,7 +244,7 @@ static bool read_dissolved(const struct open_group *group)
     uint64_t words[PERF_VALUES_BYTES(1) / sizeof(uint64_t)];
 
     for (size_t i = 1; i < group->count; i++) {
-        if (read(group->members[i].fd, words, sizeof(words)) != sizeof(words))
+        if (read(group->fds[i], words, sizeof(words)) != sizeof(words))
             return false;
         group->latest->values[i] = words[COUNT_OF(words) - 1];
     }
@@ -272,8 +257,7 @@ static bool read_values(const struct open_group *group, bool *dissolved)
     const size_t bytes = PERF_VALUES_BYTES(group->count);
     ssize_t length;
 
-    for (int attempt = 1; (length = read(group->members[0].fd, group->latest, bytes)) < 0;
-         attempt++) {
+    for (int attempt = 1; (length = read(group->fds[0], group->latest, bytes)) < 0; attempt++) {
         if (attempt == READ_ATTEMPTS)
             return false;
         usleep(READ_PAUSE_US);

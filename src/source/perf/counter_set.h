@@ -2,7 +2,6 @@
 #pragma once
 
 #include "group.h"
-#include "percore/source/perf/event.h"
 
 struct counter_set {
     struct arena arena;

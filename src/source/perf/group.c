@@ -13,6 +13,17 @@ bool perf_group_has(const struct perf_group *group, const struct encoding *encod
     return false;
 }
 
+size_t perf_group_open(const struct perf_group *group, enum mode mode,
+                       const struct perf_location *location, int *fds)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        fds[i] = perf_open(group->members[i].encoding, mode, location, i ? fds[0] : -1);
+        if (fds[i] < 0)
+            return i;
+    }
+    return group->count;
+}
+
 size_t perf_group_overlap(const struct perf_group *a, const struct perf_group *b)
 {
     size_t count = 0;

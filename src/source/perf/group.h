@@ -1,7 +1,7 @@
-/* Describes groups of perf events, which the kernel schedules as a whole. Nothing here is open. */
+/* Describes groups of perf events, which the kernel schedules as a whole. */
 #pragma once
 
-#include "percore/source/source.h"
+#include "percore/source/perf/event.h"
 
 struct perf_member {
     const struct encoding *encoding; /* Its address identifies the event. */
@@ -30,6 +30,10 @@ struct perf_group_list {
 
 void perf_group_append(struct arena *arena, struct perf_group *group, struct perf_member member);
 bool perf_group_has(const struct perf_group *group, const struct encoding *encoding);
+
+/* Opens the members in order, up to the first failure. Returns how many `fds` it has filled. */
+size_t perf_group_open(const struct perf_group *group, enum mode mode,
+                       const struct perf_location *location, int *fds);
 
 /* Returns how many members of `b` are also in `a`. */
 size_t perf_group_overlap(const struct perf_group *a, const struct perf_group *b);

@@ -1,10 +1,5 @@
 #include "scaling.h"
 
-struct basis_chooser {
-    const struct perf_group_list *list;
-    size_t cycles; /* or NO_EVENT */
-};
-
 static size_t index_of(const struct perf_group_list *list, const struct encoding *encoding)
 {
     for (size_t i = 0; i < list->event_count; i++)
@@ -46,21 +41,22 @@ static void list_events(struct arena *arena, struct perf_group_list *list)
 }
 
 /* Returns whether `other` is counted whenever `event` is. */
-static bool accompanies(const struct basis_chooser *chooser, size_t other, size_t event)
+static bool accompanies(const struct perf_group_list *list, size_t other, size_t event)
 {
-    const struct scaled_event *const events = chooser->list->events;
+    const struct scaled_event *const events = list->events;
 
-    return count_groups_with(chooser->list, events[event].encoding, events[other].encoding) ==
+    return count_groups_with(list, events[event].encoding, events[other].encoding) ==
            events[event].copies;
 }
 
 /* Keeps the better basis: cycles, or else the most counted event. Returns whether it changed. */
-static bool offer_operand(const struct basis_chooser *chooser, size_t event, size_t operand)
+static bool offer_operand(const struct perf_group_list *list, size_t cycles, size_t event,
+                          size_t operand)
 {
-    size_t *const best = &chooser->list->events[event].scaled_by[SCALE_BY_OPERAND];
-    const bool is_better = operand != NO_EVENT && operand != *best &&
-                           (operand == chooser->cycles ||
-                            (operand < *best && (*best == NO_EVENT || *best != chooser->cycles)));
+    size_t *const best = &list->events[event].scaled_by[SCALE_BY_OPERAND];
+    const bool is_better =
+        operand != NO_EVENT && operand != *best &&
+        (operand == cycles || (operand < *best && (*best == NO_EVENT || *best != cycles)));
 
     if (is_better)
         *best = operand;
@@ -68,19 +64,20 @@ static bool offer_operand(const struct basis_chooser *chooser, size_t event, siz
 }
 
 /* Gives a ratio's events that share their groups the same basis. Returns whether any changed. */
-static bool tie_events(const struct basis_chooser *chooser, const struct perf_group *ratio)
+static bool tie_events(const struct perf_group_list *list, size_t cycles,
+                       const struct perf_group *ratio)
 {
-    const struct scaled_event *const events = chooser->list->events;
+    const struct scaled_event *const events = list->events;
     bool changed = false;
 
     for (size_t i = 0; i < ratio->count; i++) {
-        const size_t event = index_of(chooser->list, ratio->members[i].encoding);
+        const size_t event = index_of(list, ratio->members[i].encoding);
 
         for (size_t j = 0; j < ratio->count; j++) {
-            const size_t other = index_of(chooser->list, ratio->members[j].encoding);
+            const size_t other = index_of(list, ratio->members[j].encoding);
 
-            if (accompanies(chooser, other, event))
-                changed |= offer_operand(chooser, event,
+            if (accompanies(list, other, event))
+                changed |= offer_operand(list, cycles, event,
                                          events[other].copies > events[event].copies
                                              ? other
                                              : events[other].scaled_by[SCALE_BY_OPERAND]);
@@ -90,23 +87,22 @@ static bool tie_events(const struct basis_chooser *chooser, const struct perf_gr
 }
 
 void scaling_choose(struct arena *arena, struct perf_group_list *list,
-                    const struct perf_group_list *ratios, const struct encoding *cycles)
+                    const struct perf_group_list *ratios, const struct encoding *cycles_event)
 {
     list_events(arena, list);
 
-    const struct basis_chooser chooser = {list, index_of(list, cycles)};
+    const size_t cycles = index_of(list, cycles_event);
 
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = 0; j < list->groups[i].count; j++)
             list->groups[i].members[j].event = index_of(list, list->groups[i].members[j].encoding);
-    for (size_t i = 0; i < list->event_count && chooser.cycles != NO_EVENT; i++)
-        if (list->events[chooser.cycles].copies > list->events[i].copies &&
-            accompanies(&chooser, chooser.cycles, i))
-            list->events[i].scaled_by[SCALE_BY_CYCLES] = chooser.cycles;
+    for (size_t i = 0; i < list->event_count && cycles != NO_EVENT; i++)
+        if (list->events[cycles].copies > list->events[i].copies && accompanies(list, cycles, i))
+            list->events[i].scaled_by[SCALE_BY_CYCLES] = cycles;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < ratios->count; i++)
             changed |= perf_groups_cover(list, &ratios->groups[i]) &&
-                       tie_events(&chooser, &ratios->groups[i]);
+                       tie_events(list, cycles, &ratios->groups[i]);
     }
 }

@@ -23,6 +23,6 @@ struct scaled_event {
     size_t copies;                   /* how many groups have the event */
 };
 
-/* Fills in the list's events. `ratios` has the events of each formula. `cycles` may be NULL. */
+/* Fills in the list's events. `ratios` has each formula's events. `cycles_event` may be NULL. */
 void scaling_choose(struct arena *arena, struct perf_group_list *list,
-                    const struct perf_group_list *ratios, const struct encoding *cycles);
+                    const struct perf_group_list *ratios, const struct encoding *cycles_event);

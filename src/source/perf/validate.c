@@ -44,15 +44,8 @@ bool perf_group_runs(const struct perf_validator *validator, const struct perf_g
 {
     int *const fds = ARENA_NEW(validator->arena, int, group->count);
     const size_t bytes = PERF_VALUES_BYTES(group->count);
-    size_t opened = 0;
-
-    for (; opened < group->count; opened++) {
-        fds[opened] = perf_open(group->members[opened].encoding, validator->context->target->mode,
-                                &validator->location, opened ? fds[0] : -1);
-        if (fds[opened] < 0)
-            break;
-    }
-
+    const size_t opened =
+        perf_group_open(group, validator->context->target->mode, &validator->location, fds);
     const bool ran = opened == group->count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 &&
                      read(fds[0], arena_alloc(validator->arena, bytes, 1), bytes) == (ssize_t)bytes;
 

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "group.h"
-#include "percore/source/perf/event.h"
 
 struct perf_validator;
 
