@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "outlook.h"
+#include "dry_run.h"
 #include "percore/base/note.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
@@ -179,10 +179,10 @@ static bool test_limit(struct arena *arena, const struct limit *limit, const str
     return !error->status;
 }
 
-static bool check_decidable(const struct limit *limit, const struct outlook *outlook,
+static bool check_decidable(const struct limit *limit, const struct dry_run *dry_run,
                             struct error *error)
 {
-    const struct summary *const summary = outlook->summary;
+    const struct summary *const summary = dry_run->summary;
     const struct summary_row *const first = find_row(summary, limit->name, error);
 
     for (size_t i = 0; i < summary->row_count; i++)
@@ -192,7 +192,7 @@ static bool check_decidable(const struct limit *limit, const struct outlook *out
     return error_set(error, STATUS_UNMEASURABLE,
                      "the limit '%s' cannot be decided: %s can have no Total (%s): %s", limit->text,
                      first->name, absence_names[first->total.absence],
-                     outlook_cause(outlook, first));
+                     dry_run_cause(dry_run, first));
 }
 
 /* All bad input is found before anything is called unmeasurable. */
@@ -203,14 +203,14 @@ bool limits_check_decidable(const struct limit_list *list, const struct schema *
         return true;
 
     struct arena arena = {0};
-    const struct outlook outlook = outlook_of(&arena, schema);
+    const struct dry_run dry_run = dry_run_build(&arena, schema);
     bool passed = true;
 
     for (size_t i = 0; passed && i < list->count; i++)
-        passed = find_row(outlook.summary, list->limits[i].name, error) ||
+        passed = find_row(dry_run.summary, list->limits[i].name, error) ||
                  error_prefix(error, "--fail-if: ");
     for (size_t i = 0; passed && i < list->count; i++)
-        passed = check_decidable(&list->limits[i], &outlook, error);
+        passed = check_decidable(&list->limits[i], &dry_run, error);
     arena_free(&arena);
     return passed;
 }

@@ -15,7 +15,7 @@ enum {
 #define LEFT_OUT "Left out, as only one side has a Total"
 #define ESTIMATED "~ Estimated, as counted for only part of the time"
 
-struct sheet {
+struct section {
     struct arena *arena;
     const struct comparison *comparison;
     const struct style *style;
@@ -24,51 +24,52 @@ struct sheet {
 };
 
 /* The names of the rows of which something is to be said. */
-struct mention {
+struct short_list {
     const char *names;
     size_t count;
 };
 
-static void write_line(const struct sheet *sheet, const char *start, const char *text,
+static void write_line(const struct section *section, const char *start, const char *text,
                        const char *end)
 {
-    fputs(start, sheet->stream);
-    sheet->style->write_text(text_printable(sheet->arena, text), sheet->stream);
-    fputs(end, sheet->stream);
+    fputs(start, section->stream);
+    section->style->write_text(text_printable(section->arena, text), section->stream);
+    fputs(end, section->stream);
 }
 
-static void write_section(struct sheet *sheet, const char *heading, const struct grid *grid)
+static void write_section(struct section *section, const char *heading, const struct grid *grid)
 {
-    const struct style *const style = sheet->style;
+    const struct style *const style = section->style;
 
-    write_line(sheet, style->heading_start, heading, style->heading_end);
-    style->write_grid(grid, sheet->stream);
-    fputs(sheet->notes.count ? style->footnotes_start : "", sheet->stream);
-    for (size_t i = 0; i < sheet->notes.count; i++)
-        write_line(sheet, style->item_start, sheet->notes.names[i], "\n");
-    fputc('\n', sheet->stream);
-    sheet->notes = (struct name_list){0};
+    write_line(section, style->heading_start, heading, style->heading_end);
+    style->write_grid(grid, section->stream);
+    fputs(section->notes.count ? style->footnotes_start : "", section->stream);
+    for (size_t i = 0; i < section->notes.count; i++)
+        write_line(section, style->item_start, section->notes.names[i], "\n");
+    fputc('\n', section->stream);
+    section->notes = (struct name_list){0};
 }
 
-static void add_note(struct sheet *sheet, const char *text)
+static void add_note(struct section *section, const char *text)
 {
-    *ARENA_PUSH(sheet->arena, sheet->notes.names, sheet->notes.count) = text;
+    *ARENA_PUSH(section->arena, section->notes.names, section->notes.count) = text;
 }
 
-static void mention(const struct sheet *sheet, struct mention *mention, const char *name)
+static void mention(const struct section *section, struct short_list *mention, const char *name)
 {
     if (mention->count++ < MOST_NAMES)
-        mention->names = text_join(sheet->arena, mention->names, ", ", name);
+        mention->names = text_join(section->arena, mention->names, ", ", name);
 }
 
-static void note_rows(struct sheet *sheet, const char *what, const struct mention *rows)
+static void note_rows(struct section *section, const char *what, const struct short_list *rows)
 {
-    const char *const rest = rows->count > MOST_NAMES ? arena_printf(sheet->arena, " and %zu more",
-                                                                     rows->count - MOST_NAMES)
-                                                      : "";
+    const char *const rest =
+        rows->count > MOST_NAMES
+            ? arena_printf(section->arena, " and %zu more", rows->count - MOST_NAMES)
+            : "";
 
     if (rows->count)
-        add_note(sheet, arena_printf(sheet->arena, "%s: %s%s", what, rows->names, rest));
+        add_note(section, arena_printf(section->arena, "%s: %s%s", what, rows->names, rest));
 }
 
 static const char *mark_of(const struct change *change)
@@ -76,18 +77,18 @@ static const char *mark_of(const struct change *change)
     return change_is_estimate(change) ? "~" : "";
 }
 
-static void note_unknown_noise(struct sheet *sheet, bool has_single_run)
+static void note_unknown_noise(struct section *section, bool has_single_run)
 {
-    add_note(sheet, has_single_run
-                        ? "With one run, noise is unknown; it takes two or more of each input."
-                        : "Noise is unknown for a row that only one run has, or whose spread the "
-                          "file does not give.");
+    add_note(section, has_single_run
+                          ? "With one run, noise is unknown; it takes two or more of each input."
+                          : "Noise is unknown for a row that only one run has, or whose spread the "
+                            "file does not give.");
 }
 
-static struct grid start_grid(const struct sheet *sheet, const char *const *titles, size_t count,
-                              size_t label_count)
+static struct grid start_grid(const struct section *section, const char *const *titles,
+                              size_t count, size_t label_count)
 {
-    struct grid grid = {.arena = sheet->arena, .column_count = count, .label_count = label_count};
+    struct grid grid = {.arena = section->arena, .column_count = count, .label_count = label_count};
 
     grid_add_row(&grid, "");
     for (size_t i = 0; i < count; i++)
@@ -130,25 +131,25 @@ static void add_change(struct grid *grid, const struct change *change)
     if (isnan(fraction->value))
         grid_add_text(grid, "-");
     else
-        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
     if (isnan(fraction->low) || isnan(fraction->high))
         grid_add_text(grid, "-");
     else
-        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f to %+.2f", 100 * fraction->low,
-                                           100 * fraction->high));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f to %+.2f", 100 * fraction->low,
+                                                100 * fraction->high));
     grid_add_text(grid, direction_names[change->direction]);
 }
 
 #define CHANGE_TITLES "Base", "Value", "Change [%]", "95 % interval", "Verdict"
 
-static void write_pair(struct sheet *sheet, size_t input)
+static void write_pair(struct section *section, size_t input)
 {
     static const char *const titles[] = {"Event or metric", CHANGE_TITLES};
-    const struct comparison *const comparison = sheet->comparison;
+    const struct comparison *const comparison = section->comparison;
     const struct summary *const base = comparison->inputs[0];
     const struct summary *const other = comparison->inputs[input];
-    struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
-    struct mention left_out = {0}, estimated = {0};
+    struct grid grid = start_grid(section, titles, COUNT_OF(titles), 1);
+    struct short_list left_out = {0}, estimated = {0};
     bool has_unknown = false;
 
     for (size_t row = 0; row < comparison->row_count; row++) {
@@ -157,23 +158,24 @@ static void write_pair(struct sheet *sheet, size_t input)
 
         if (!change_has_values(change)) {
             if (change->base.count > 0 || change->other.count > 0)
-                mention(sheet, &left_out, change->row->name);
+                mention(section, &left_out, change->row->name);
             continue;
         }
         has_unknown |= change->direction == DIRECTION_UNKNOWN;
         if (change_is_estimate(change))
-            mention(sheet, &estimated, change->row->name);
+            mention(section, &estimated, change->row->name);
         grid_add_row(&grid, mark_of(change));
-        grid_add_text(&grid, title_of(sheet->arena, change->row));
+        grid_add_text(&grid, title_of(section->arena, change->row));
         add_change(&grid, change);
     }
     if (has_unknown)
-        note_unknown_noise(sheet, base->run_count == 1 || other->run_count == 1);
-    note_rows(sheet, ESTIMATED, &estimated);
-    note_rows(sheet, LEFT_OUT, &left_out);
-    write_section(sheet,
-                  arena_printf(sheet->arena, "%s against %s", describe_input(sheet->arena, other),
-                               describe_input(sheet->arena, base)),
+        note_unknown_noise(section, base->run_count == 1 || other->run_count == 1);
+    note_rows(section, ESTIMATED, &estimated);
+    note_rows(section, LEFT_OUT, &left_out);
+    write_section(section,
+                  arena_printf(section->arena, "%s against %s",
+                               describe_input(section->arena, other),
+                               describe_input(section->arena, base)),
                   &grid);
 }
 
@@ -187,11 +189,12 @@ static void add_short_change(struct grid *grid, const struct change *change)
     else if (isnan(fraction->value))
         grid_add_text(grid, "from 0");
     else if (isnan(fraction->high))
-        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
     else
-        grid_add_figure(grid, arena_printf(grid->arena, "%+.2f +-%.2f %6s", 100 * fraction->value,
-                                           100 * (fraction->high - fraction->value),
-                                           direction_names[change->direction]));
+        grid_add_number_text(grid,
+                             arena_printf(grid->arena, "%+.2f +-%.2f %6s", 100 * fraction->value,
+                                          100 * (fraction->high - fraction->value),
+                                          direction_names[change->direction]));
 }
 
 /* What a row has, over all inputs. */
@@ -225,13 +228,13 @@ static const char *mark_of_input(const struct comparison *comparison, size_t inp
     return "";
 }
 
-static void write_series(struct sheet *sheet)
+static void write_series(struct section *section)
 {
-    const struct comparison *const comparison = sheet->comparison;
-    const char **const titles = ARENA_NEW(sheet->arena, const char *, comparison->row_count + 2);
-    size_t *const shown = ARENA_NEW(sheet->arena, size_t, comparison->row_count);
+    const struct comparison *const comparison = section->comparison;
+    const char **const titles = ARENA_NEW(section->arena, const char *, comparison->row_count + 2);
+    size_t *const shown = ARENA_NEW(section->arena, size_t, comparison->row_count);
     size_t shown_count = 0;
-    struct mention left_out = {0}, estimated = {0};
+    struct short_list left_out = {0}, estimated = {0};
     bool has_unknown = false, has_single_run = false;
 
     titles[0] = "Input";
@@ -240,21 +243,21 @@ static void write_series(struct sheet *sheet)
         const struct row_survey survey = survey_row(comparison, row);
 
         if (survey.is_compared) {
-            titles[2 + shown_count] = title_of(sheet->arena, comparison->rows[row]);
+            titles[2 + shown_count] = title_of(section->arena, comparison->rows[row]);
             shown[shown_count++] = row;
             if (survey.has_estimate)
-                mention(sheet, &estimated, comparison->rows[row]->name);
+                mention(section, &estimated, comparison->rows[row]->name);
         } else if (survey.is_anywhere) {
-            mention(sheet, &left_out, comparison->rows[row]->name);
+            mention(section, &left_out, comparison->rows[row]->name);
         }
     }
 
-    struct grid grid = start_grid(sheet, titles, 2 + shown_count, 2);
+    struct grid grid = start_grid(section, titles, 2 + shown_count, 2);
 
     for (size_t input = 0; input < comparison->input_count; input++) {
         grid_add_row(&grid, mark_of_input(comparison, input, shown, shown_count));
         grid_add_text(&grid, comparison->inputs[input]->label);
-        grid_add_figure(&grid, count_runs(sheet->arena, comparison->inputs[input]));
+        grid_add_number_text(&grid, count_runs(section->arena, comparison->inputs[input]));
         has_single_run |= comparison->inputs[input]->run_count == 1;
         for (size_t i = 0; i < shown_count; i++) {
             const struct change found = comparison_change(comparison, input, shown[i]),
@@ -268,47 +271,47 @@ static void write_series(struct sheet *sheet)
         }
     }
     if (has_unknown)
-        note_unknown_noise(sheet, has_single_run);
-    note_rows(sheet, ESTIMATED, &estimated);
-    note_rows(sheet, LEFT_OUT, &left_out);
-    write_section(sheet, "The first input, then each change from it in % with its 95 % interval",
+        note_unknown_noise(section, has_single_run);
+    note_rows(section, ESTIMATED, &estimated);
+    note_rows(section, LEFT_OUT, &left_out);
+    write_section(section, "The first input, then each change from it in % with its 95 % interval",
                   &grid);
 }
 
-static void write_steps(struct sheet *sheet)
+static void write_steps(struct section *section)
 {
     static const char *const titles[] = {"Event or metric", "From", "To", CHANGE_TITLES};
-    const struct comparison *const comparison = sheet->comparison;
-    struct grid grid = start_grid(sheet, titles, COUNT_OF(titles), 1);
-    struct mention estimated = {0};
+    const struct comparison *const comparison = section->comparison;
+    struct grid grid = start_grid(section, titles, COUNT_OF(titles), 1);
+    struct short_list estimated = {0};
 
     for (size_t i = 0; i < comparison->step_count && i < MOST_STEPS; i++) {
         const struct series_step *const step = &comparison->steps[i];
 
         if (change_is_estimate(&step->change))
-            mention(sheet, &estimated, step->change.row->name);
+            mention(section, &estimated, step->change.row->name);
         grid_add_row(&grid, mark_of(&step->change));
-        grid_add_text(&grid, title_of(sheet->arena, step->change.row));
+        grid_add_text(&grid, title_of(section->arena, step->change.row));
         grid_add_text(&grid, comparison->inputs[step->input - 1]->label);
         grid_add_text(&grid, comparison->inputs[step->input]->label);
         add_change(&grid, &step->change);
     }
-    note_rows(sheet, ESTIMATED, &estimated);
-    write_section(sheet, "The largest steps from one input to the next", &grid);
+    note_rows(section, ESTIMATED, &estimated);
+    write_section(section, "The largest steps from one input to the next", &grid);
 }
 
 void write_comparison_tables(struct arena *arena, const struct comparison *comparison,
                              const struct report *report)
 {
-    struct sheet sheet = {arena, comparison,
-                          report->format == FORMAT_MARKDOWN ? &markdown_style : &box_style,
-                          .stream = report->stream};
+    struct section section = {arena, comparison,
+                              report->format == FORMAT_MARKDOWN ? &markdown_style : &box_style,
+                              .stream = report->stream};
 
     if (comparison->input_count > MOST_PAIRED_INPUTS)
-        write_series(&sheet);
+        write_series(&section);
     else
         for (size_t input = 1; input < comparison->input_count; input++)
-            write_pair(&sheet, input);
+            write_pair(&section, input);
     if (comparison->step_count)
-        write_steps(&sheet);
+        write_steps(&section);
 }

@@ -19,7 +19,7 @@ static const char *const absence_meanings[ABSENCE_COUNT] = {
 };
 
 /* Rows of which the same is to be said. */
-struct remark {
+struct footnote_part {
     const char *detail;
     const char *rows;
     size_t row_count;
@@ -29,7 +29,7 @@ struct notes {
     struct arena *arena;
     const struct table *table;
     enum row_kind kind;
-    bool reaches_beyond[DOMAIN_COUNT]; /* an instance has both measured CPUs and others */
+    bool is_split[DOMAIN_COUNT]; /* an instance has both measured CPUs and others */
     struct name_list lines;
 };
 
@@ -120,11 +120,11 @@ static const char *describe_machine_wide(const struct notes *notes, const struct
     return is_machine_wide(notes->table, row) ? "" : NULL;
 }
 
-static const char *describe_reach(const struct notes *notes, const struct row *row,
-                                  enum absence absence)
+static const char *describe_split_domain(const struct notes *notes, const struct row *row,
+                                         enum absence absence)
 {
     (void)absence;
-    if (!notes->reaches_beyond[row->domain])
+    if (!notes->is_split[row->domain])
         return NULL;
     if (row->scope != SCOPE_SYSTEM)
         return "wherever its tasks ran";
@@ -161,35 +161,33 @@ static void add_line(struct notes *notes, const char *title, const char *text)
 }
 
 /* "TITLE: a, b (detail); c (other detail)", unless no row that is shown is concerned. */
-static void add_remarks(struct notes *notes, const char *title, row_describer *describe,
-                        enum absence absence)
+static void add_footnote(struct notes *notes, const char *title, row_describer *describe,
+                         enum absence absence)
 {
     struct arena *const arena = notes->arena;
     const size_t row_count = notes->table->row_count[notes->kind];
-    struct remark *const remarks = ARENA_NEW(arena, struct remark, row_count + 1);
+    struct footnote_part *const parts = ARENA_NEW(arena, struct footnote_part, row_count + 1);
     const char *text = NULL;
     size_t shown = 0;
 
     for (size_t i = 0; i < row_count; i++) {
         const struct row *const row = &notes->table->rows[notes->kind][i];
         const char *const detail = row_has_value(row) ? describe(notes, row, absence) : NULL;
-        struct remark *remark = remarks;
+        struct footnote_part *part = parts;
 
         shown += row_has_value(row);
         if (!detail)
             continue;
-        while (remark->detail && strcmp(remark->detail, detail) != 0)
-            remark++;
-        *remark = (struct remark){detail, text_join(arena, remark->rows, ", ", row->name),
-                                  remark->row_count + 1};
+        while (part->detail && strcmp(part->detail, detail) != 0)
+            part++;
+        *part = (struct footnote_part){detail, text_join(arena, part->rows, ", ", row->name),
+                                       part->row_count + 1};
     }
-    for (const struct remark *remark = remarks; remark->detail; remark++) {
-        const char *const rows =
-            remark->row_count == shown && shown > 1 ? "all rows" : remark->rows;
+    for (const struct footnote_part *part = parts; part->detail; part++) {
+        const char *const rows = part->row_count == shown && shown > 1 ? "all rows" : part->rows;
 
         text = text_join(arena, text, "; ",
-                         *remark->detail ? arena_printf(arena, "%s (%s)", rows, remark->detail)
-                                         : rows);
+                         *part->detail ? arena_printf(arena, "%s (%s)", rows, part->detail) : rows);
     }
     add_line(notes, title, text);
 }
@@ -199,21 +197,21 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
     struct notes notes = {.arena = arena, .table = table, .kind = kind};
 
     if (kind == ROW_EVENT)
-        add_remarks(&notes, "Units", describe_unit, PRESENT);
+        add_footnote(&notes, "Units", describe_unit, PRESENT);
     else if (table->schema->origin)
-        add_remarks(&notes, "Given by the file, not derived from events", describe_imported,
-                    PRESENT);
-    add_remarks(&notes, "~ Estimated, as counted for only part of the time", describe_estimates,
-                PRESENT);
-    add_remarks(
+        add_footnote(&notes, "Given by the file, not derived from events", describe_imported,
+                     PRESENT);
+    add_footnote(&notes, "~ Estimated, as counted for only part of the time", describe_estimates,
+                 PRESENT);
+    add_footnote(
         &notes,
         arena_printf(arena, "* Of the whole machine, not only of %s", table->schema->target),
         describe_machine_wide, PRESENT);
     for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
-        notes.reaches_beyond[domain] = table_splits_domain(table, domain);
-    add_remarks(&notes, "Not only of the measured CPUs", describe_reach, PRESENT);
+        notes.is_split[domain] = table_splits_domain(table, domain);
+    add_footnote(&notes, "Not only of the measured CPUs", describe_split_domain, PRESENT);
     for (enum absence absence = PRESENT + 1; absence < ABSENCE_COUNT; absence++)
-        add_remarks(
+        add_footnote(
             &notes,
             arena_printf(arena, "- %s (%s)", absence_names[absence], absence_meanings[absence]),
             name_columns, absence);

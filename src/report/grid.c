@@ -43,7 +43,7 @@ void grid_add_number(struct grid *grid, double value)
     add_cell(grid, grid_format_number(grid->arena, value), true);
 }
 
-void grid_add_figure(struct grid *grid, const char *text)
+void grid_add_number_text(struct grid *grid, const char *text)
 {
     add_cell(grid, text, true);
 }

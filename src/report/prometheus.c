@@ -16,7 +16,7 @@ struct exposition {
     struct spellings spellings;
 };
 
-struct family {
+struct metric_family {
     const char *name, *type, *help;
 };
 
@@ -40,11 +40,11 @@ static const struct base_unit {
 };
 
 /* One pair of tables on its way in. */
-struct gathering {
+struct table_export {
     struct arena arena;
     struct exposition *exposition;
     const struct table *whole, *last;
-    struct labelling labelling;
+    struct label_context context;
 };
 
 struct exposition *exposition_new(void)
@@ -73,14 +73,14 @@ static double never_falling(struct exposition *exposition, const char *series, d
 }
 
 /* A series may stand only once, so of groups that share an event the first gives it. */
-static void add_sample(struct gathering *gathering, const struct family *family, const char *labels,
-                       double value)
+static void add_sample(struct table_export *export, const struct metric_family *family,
+                       const char *labels, double value)
 {
-    struct arena *const arena = &gathering->arena;
-    json_t *const families = gathering->exposition->families;
+    struct arena *const arena = &export->arena;
+    json_t *const families = export->exposition->families;
     const char *const head = arena_printf(arena, "# HELP %s %s\n# TYPE %s %s\n", family->name,
                                           family->help, family->name, family->type);
-    const char *const all = arena_printf(arena, "%s%s", labels, gathering->labelling.of_run);
+    const char *const all = arena_printf(arena, "%s%s", labels, export->context.of_run);
     const char *const series =
         *all ? arena_printf(arena, "%s{%s}", family->name, all + 1) : family->name;
 
@@ -89,7 +89,7 @@ static void add_sample(struct gathering *gathering, const struct family *family,
     if (!json_object_get(families, head))
         json_object_set_new(families, head, json_object());
     if (strcmp(family->type, "counter") == 0)
-        value = never_falling(gathering->exposition, series, value);
+        value = never_falling(export->exposition, series, value);
     json_object_set_new(json_object_get(families, head), series, json_real(value));
 }
 
@@ -120,81 +120,83 @@ static const struct cell *cell_at(const struct table *table, const struct row *r
     return row->stats[STAT_AVG].absence ? &row->stats[STAT_TOTAL] : &elsewhere;
 }
 
-static void add_event(struct gathering *gathering, size_t index)
+static void add_event(struct table_export *export, size_t index)
 {
-    static const struct family coverage = {
+    static const struct metric_family coverage = {
         "percore_event_coverage_ratio", "gauge",
         "Share of the last interval in which an event had a counter; below 1 it is an estimate."};
-    struct arena *const arena = &gathering->arena;
-    const struct table *const last = gathering->last;
+    struct arena *const arena = &export->arena;
+    const struct table *const last = export->last;
     const struct bound_event *const event = &last->group->events[index];
     const struct base_unit *const known = find_unit(event->unit), *const unit = known ?: base_units;
     const bool level = is_level(last->schema, event);
-    const struct table *const table = level ? last : gathering->whole;
+    const struct table *const table = level ? last : export->whole;
     const struct row *const row = &table->rows[ROW_EVENT][index];
-    const struct family family = {
+    const struct metric_family family = {
         arena_printf(arena, level ? "percore_level%s" : "percore_event%s_total", unit->suffix),
         level ? "gauge" : "counter",
         level ? "Mean of a level in the last interval." : "Count of an event since the start."};
-    const char *const own = labels_of_event(&gathering->labelling, index, known ? "" : event->unit);
+    const char *const own = labels_of_event(&export->context, index, known ? "" : event->unit);
 
     for (size_t place = 0; place <= table->column_count; place++) {
         const struct cell *const cell = cell_at(table, row, place);
         const struct cell *const recent = cell_at(last, &last->rows[ROW_EVENT][index], place);
         const char *const labels =
-            arena_printf(arena, "%s%s", own, labels_of_place(&gathering->labelling, row, place));
+            arena_printf(arena, "%s%s", own, labels_of_column(&export->context, row, place));
 
         if (cell->absence || (recent->absence == ABSENT_OFFLINE && row->domain == DOMAIN_CPU))
             continue;
-        add_sample(gathering, &family, labels, cell->value * unit->factor);
+        add_sample(export, &family, labels, cell->value * unit->factor);
         if (!level && (!recent->absence || recent->absence == ABSENT_NOT_COUNTED))
-            add_sample(gathering, &coverage, labels, recent->absence ? 0 : recent->coverage);
+            add_sample(export, &coverage, labels, recent->absence ? 0 : recent->coverage);
     }
 }
 
-static void add_metric(struct gathering *gathering, const struct row *row)
+static void add_metric(struct table_export *export, const struct row *row)
 {
-    static const struct family each = {
+    static const struct metric_family each = {
         "percore_metric", "gauge",
         "A metric of the last interval, in the unit that its name gives."};
-    static const struct family overall = {"percore_metric_overall", "gauge",
-                                          "The same over the counts of all measured CPUs."};
-    const struct table *const table = gathering->last;
-    const char *const own = labels_of_metric(&gathering->labelling, row);
+    static const struct metric_family overall = {"percore_metric_overall", "gauge",
+                                                 "The same over the counts of all measured CPUs."};
+    const struct table *const table = export->last;
+    const char *const own = labels_of_metric(&export->context, row);
 
     for (size_t place = 0; place <= table->column_count; place++)
         if (!cell_at(table, row, place)->absence)
-            add_sample(gathering, &each,
-                       arena_printf(&gathering->arena, "%s%s", own,
-                                    labels_of_place(&gathering->labelling, row, place)),
+            add_sample(export, &each,
+                       arena_printf(&export->arena, "%s%s", own,
+                                    labels_of_column(&export->context, row, place)),
                        cell_at(table, row, place)->value);
     if (!row->stats[STAT_TOTAL].absence)
-        add_sample(gathering, &overall, own, row->stats[STAT_TOTAL].value);
+        add_sample(export, &overall, own, row->stats[STAT_TOTAL].value);
 }
 
 void exposition_add(struct exposition *exposition, const struct table *whole,
                     const struct table *last)
 {
-    static const struct family info = {"percore_info", "gauge", "What is measured; always 1."};
-    static const struct family seconds = {"percore_measured_seconds_total", "counter",
-                                          "Time from the start to the sample of these counts."};
-    static const struct family found = {"percore_finding", "gauge",
-                                        "1 if a finding held for a CPU in the last interval."};
-    struct gathering gathering = {.exposition = exposition, .whole = whole, .last = last};
+    static const struct metric_family info = {"percore_info", "gauge",
+                                              "What is measured; always 1."};
+    static const struct metric_family seconds = {
+        "percore_measured_seconds_total", "counter",
+        "Time from the start to the sample of these counts."};
+    static const struct metric_family found = {
+        "percore_finding", "gauge", "1 if a finding held for a CPU in the last interval."};
+    struct table_export export = {.exposition = exposition, .whole = whole, .last = last};
 
-    gathering.labelling = labelling_of(&gathering.arena, last, &exposition->spellings);
-    add_sample(&gathering, &info, labels_of_info(&gathering.labelling), 1);
+    export.context = label_context_new(&export.arena, last, &exposition->spellings);
+    add_sample(&export, &info, labels_of_info(&export.context), 1);
     if (schema_has_time(whole->schema))
-        add_sample(&gathering, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));
+        add_sample(&export, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));
     for (size_t i = 0; i < last->row_count[ROW_EVENT]; i++)
-        add_event(&gathering, i);
+        add_event(&export, i);
     for (size_t i = 0; i < last->row_count[ROW_METRIC]; i++)
-        add_metric(&gathering, &last->rows[ROW_METRIC][i]);
+        add_metric(&export, &last->rows[ROW_METRIC][i]);
     for (const struct finding *it = last->findings; it < last->findings + last->finding_count; it++)
         for (size_t i = 0; i < it->cpus.count; i++)
-            add_sample(&gathering, &found,
-                       labels_of_finding(&gathering.labelling, it->kind, it->cpus.cpus[i]), 1);
-    arena_free(&gathering.arena);
+            add_sample(&export, &found,
+                       labels_of_finding(&export.context, it->kind, it->cpus.cpus[i]), 1);
+    arena_free(&export.arena);
 }
 
 void exposition_write(struct exposition *exposition, FILE *stream)

@@ -10,7 +10,7 @@ struct spellings {
     struct name_index by_bytes, taken;
 };
 
-struct labelling {
+struct label_context {
     struct arena *arena;
     const struct table *table;
     const char *of_run;   /* on every series, so that several runs can share an exporter */
@@ -20,14 +20,15 @@ struct labelling {
     struct name_index metrics; /* that have been labelled */
 };
 
-struct labelling labelling_of(struct arena *arena, const struct table *table,
-                              struct spellings *spellings);
+struct label_context label_context_new(struct arena *arena, const struct table *table,
+                                       struct spellings *spellings);
 
-const char *labels_of_info(const struct labelling *labelling);
-const char *labels_of_event(const struct labelling *labelling, size_t event, const char *unit);
+const char *labels_of_info(const struct label_context *context);
+const char *labels_of_event(const struct label_context *context, size_t event, const char *unit);
 /* Once for each row: a name that comes again becomes "NAME#2". */
-const char *labels_of_metric(struct labelling *labelling, const struct row *row);
-const char *labels_of_finding(const struct labelling *labelling, const char *kind, uint32_t cpu);
+const char *labels_of_metric(struct label_context *context, const struct row *row);
+const char *labels_of_finding(const struct label_context *context, const char *kind, uint32_t cpu);
 
 /* A place is a column or, after those, the Total. */
-const char *labels_of_place(const struct labelling *labelling, const struct row *row, size_t place);
+const char *labels_of_column(const struct label_context *context, const struct row *row,
+                             size_t place);

@@ -45,7 +45,7 @@ static void add_spread(struct grid *grid, const struct cell *total)
     if (total->absence || isnan(total->spread))
         grid_add_text(grid, "-");
     else
-        grid_add_figure(grid, arena_printf(grid->arena, "%.2f", 100 * total->spread));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%.2f", 100 * total->spread));
 }
 
 /* The spread is the Total's, so it stands in the last grid. */

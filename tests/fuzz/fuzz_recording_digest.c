@@ -15,7 +15,7 @@
 static const char *digest;
 static uint64_t digest_end_ns;
 
-static char *find(__attribute__((unused)) struct digest_store *shelf, uint64_t from_ns,
+static char *find(__attribute__((unused)) struct digest_store *store, uint64_t from_ns,
                   uint64_t due_ns, uint64_t *to_ns)
 {
     *to_ns = digest_end_ns;
@@ -24,7 +24,7 @@ static char *find(__attribute__((unused)) struct digest_store *shelf, uint64_t f
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct digest_store shelf = {find};
+    static struct digest_store store = {find};
     static struct store *sample;
     struct arena arena = {0};
     struct snapshot from = {0}, to = {0};
@@ -33,11 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sample = sample ?: must_have(store_open(SAMPLE, &(struct store_settings){0}, &error));
 
     struct history *const history = (struct history *)sample->runs->history;
-    char *const empty = digest_write(ARENA_NEW(&arena, struct outcome, rule_count), false);
+    char *const empty = digest_write(ARENA_NEW(&arena, struct rule_result, rule_count), false);
     char *const rest = memcpy(ARENA_NEW(&arena, char, size + 1), data, size);
 
     digest = arena_printf(&arena, "%.*s,%s", (int)strcspn(empty, ","), empty, rest);
-    history->digests = &shelf;
+    history->digests = &store;
     history->next(history, digest_span_ns(1) - 1, &to);
     digest_end_ns = to.time_ns;
     history->at(history, 0, &from);

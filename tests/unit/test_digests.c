@@ -205,7 +205,7 @@ static void a_long_window_needs_few_samples(void **state)
     assert_in_range(scene->reads, 1, 60);
 }
 
-/* Runs of samples at each interval, with findings that change in CPUs, figures and length. */
+/* Runs of samples at each interval, with findings that change in CPUs, values and length. */
 static void record_at_random(struct scene *scene, unsigned short seed[3])
 {
     static const double intervals_s[] = {0.1, 0.37, 1, 1.01, 7, 60};
@@ -318,15 +318,15 @@ static void a_file_that_is_cut_keeps_its_digests(void **state)
 
 /* A file's digests, with one text replaced by another in each. */
 struct edited {
-    struct digest_store shelf; /* first, so that it converts */
+    struct digest_store store; /* first, so that it converts */
     struct digest_store *file;
     const char *old, *new;
 };
 
-static char *find_edited(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns,
+static char *find_edited(struct digest_store *store, uint64_t from_ns, uint64_t due_ns,
                          uint64_t *to_ns)
 {
-    const struct edited *const edited = (const struct edited *)shelf;
+    const struct edited *const edited = (const struct edited *)store;
     char *const text = edited->file->find(edited->file, from_ns, due_ns, to_ns);
     char *changed;
 
@@ -371,12 +371,12 @@ static void a_digest_of_other_rules_or_of_nonsense_is_passed_over(void **state)
     const char *const expected = HOT " (for 13.0 s of 16.0 s, in 2 episodes from 0.0 s to 16.0 s, "
                                      "the longest from 0.0 s to 7.0 s)";
 
-    assert_string_equal(search(scene, file, &edited.shelf, NULL, everything), expected);
+    assert_string_equal(search(scene, file, &edited.store, NULL, everything), expected);
     assert_in_range(scene->reads, 1, 3);
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         edited.old = edits[i][0];
         edited.new = edits[i][1];
-        assert_string_equal(search(scene, file, &edited.shelf, NULL, everything), expected);
+        assert_string_equal(search(scene, file, &edited.store, NULL, everything), expected);
         assert_true(scene->reads >= 16);
     }
     store_close(store);
@@ -435,7 +435,7 @@ static void a_later_build_with_other_rules_has_them_too(void **state)
     const struct history *const file = store->runs->history;
     struct edited edited = {{find_edited}, file->digests, "\"rules\":", "\"rules\":1"};
 
-    assert_string_equal(search(scene, file, &edited.shelf, NULL, everything), FIRST_700_S);
+    assert_string_equal(search(scene, file, &edited.store, NULL, everything), FIRST_700_S);
     store_close(store);
 }
 
@@ -451,7 +451,7 @@ static void a_saved_run_keeps_them_when_the_ring_holds_less_than_a_step(void **s
                             "longest from 0.0 s to 7.0 s)");
 }
 
-static void a_saved_run_keeps_them_when_the_ring_starts_inside_a_folded_entry(void **state)
+static void a_saved_run_keeps_them_when_the_ring_starts_inside_a_merged_entry(void **state)
 {
     struct scene *const scene = *state;
 
@@ -475,7 +475,7 @@ int main(void)
         TEST(a_saved_run_keeps_the_episodes_that_the_ring_forgot),
         TEST(a_later_build_with_other_rules_has_them_too),
         TEST(a_saved_run_keeps_them_when_the_ring_holds_less_than_a_step),
-        TEST(a_saved_run_keeps_them_when_the_ring_starts_inside_a_folded_entry),
+        TEST(a_saved_run_keeps_them_when_the_ring_starts_inside_a_merged_entry),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

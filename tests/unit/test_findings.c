@@ -269,7 +269,7 @@ static void a_full_log_keeps_the_episodes_of_a_run_and_of_a_later_group(void **s
                             "19997.0 s, the longest from 5000.0 s to 5107.0 s)");
 }
 
-static void a_window_may_cut_what_the_log_has_folded(void **state)
+static void a_window_may_cut_what_the_log_has_merged(void **state)
 {
     struct made_run *const run = *state;
 
@@ -326,7 +326,7 @@ int main(void)
         TEST(an_episode_shows_in_a_long_run_and_then_passes),
         TEST(an_episode_shows_when_the_ring_holds_a_few_milliseconds),
         TEST(a_full_log_keeps_the_episodes_of_a_run_and_of_a_later_group),
-        TEST(a_window_may_cut_what_the_log_has_folded),
+        TEST(a_window_may_cut_what_the_log_has_merged),
         TEST(the_governor_and_limits_are_named),
         TEST(coverage_is_low_below_15_percent),
     };

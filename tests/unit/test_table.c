@@ -202,7 +202,7 @@ static void inputs_must_cover_the_same_time(void **state)
     assert_value(metric(made_table(run, 0, 0.05, BY_CPU), 0)->cells[0], 2); /* above 2^63 */
 }
 
-static void folds_agree_for_any_counts_and_windows(void **state)
+static void aggregates_agree_for_any_counts_and_windows(void **state)
 {
     enum {
         ROUNDS = 50
@@ -252,7 +252,7 @@ int main(void)
         TEST(mixed_scopes_are_undefined),
         TEST(an_event_of_one_core_type_stays_out_of_the_other),
         TEST(inputs_must_cover_the_same_time),
-        TEST(folds_agree_for_any_counts_and_windows),
+        TEST(aggregates_agree_for_any_counts_and_windows),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,7 +31,8 @@ struct grid {
 void grid_add_row(struct grid *grid, const char *mark);
 void grid_add_text(struct grid *grid, const char *text); /* of any bytes */
 void grid_add_number(struct grid *grid, double value);
-void grid_add_figure(struct grid *grid, const char *text); /* a number that is already written */
+void grid_add_number_text(struct grid *grid,
+                          const char *text); /* a number that is already written */
 
 /* LIKWID's rule: 3066241, 831.8750, 4.000000e-05, 9.256702e+06. */
 const char *grid_format_number(struct arena *arena, double value);

@@ -19,7 +19,7 @@ struct digest_store {
      * The text, for free(), of a digest that starts at `from_ns` and is kept with the first sample
      * at or after `due_ns`; or NULL. `to_ns` comes as the latest end wanted, and gets the digest's.
      */
-    char *(*find)(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns, uint64_t *to_ns);
+    char *(*find)(struct digest_store *store, uint64_t from_ns, uint64_t due_ns, uint64_t *to_ns);
 };
 
 /* A history is never empty. Its functions copy into `snapshot`. */

@@ -8,7 +8,7 @@
 
 #include "percore/metric/findings/findings.h"
 
-#define OUTCOME_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"
+#define RESULT_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"
 
 /* Spans of 16 s leave few steps to judge at a window's ends. Each further level has four times. */
 uint64_t digest_span_ns(size_t level)
@@ -16,42 +16,42 @@ uint64_t digest_span_ns(size_t level)
     return level ? 4 * EVIDENCE_PERIOD_NS << 2 * level : EVIDENCE_PERIOD_NS;
 }
 
-bool digest_parts(size_t level, uint64_t a_ns, uint64_t b_ns)
+bool digest_spans_differ(size_t level, uint64_t a_ns, uint64_t b_ns)
 {
     return a_ns / digest_span_ns(level) != b_ns / digest_span_ns(level);
 }
 
-static json_t *write_figures(const double *figures)
+static json_t *write_values(const double *values)
 {
     json_t *const list = must_have(json_array());
 
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        if (json_array_append_new(list, isfinite(figures[i]) ? json_real(figures[i]) : json_null()))
+    for (size_t i = 0; i < RULE_VALUE_COUNT; i++)
+        if (json_array_append_new(list, isfinite(values[i]) ? json_real(values[i]) : json_null()))
             must_have(NULL);
     return list;
 }
 
-static json_t *write_outcome(struct arena *arena, size_t rule, const struct outcome *outcome)
+static json_t *write_result(struct arena *arena, size_t rule, const struct rule_result *result)
 {
-    const struct episodes *const it = &outcome->episodes;
+    const struct episodes *const it = &result->episodes;
 
-    return json_pack(OUTCOME_FORMAT, "rule", rules[rule].name, "cpus",
-                     cpuset_format(arena, &outcome->cpus), "episodes", (json_int_t)it->count,
+    return json_pack(RESULT_FORMAT, "rule", rules[rule].name, "cpus",
+                     cpuset_format(arena, &result->cpus), "episodes", (json_int_t)it->count,
                      "held_ns", (json_int_t)it->held_ns, "first", (json_int_t)it->first.from_ns,
                      (json_int_t)it->first.to_ns, "longest", (json_int_t)it->longest.from_ns,
                      (json_int_t)it->longest.to_ns, "last", (json_int_t)it->last.from_ns,
-                     (json_int_t)it->last.to_ns, "lowest", write_figures(outcome->figures.lowest),
-                     "highest", write_figures(outcome->figures.highest));
+                     (json_int_t)it->last.to_ns, "lowest", write_values(result->values.lowest),
+                     "highest", write_values(result->values.highest));
 }
 
-char *digest_write(const struct outcome *outcomes, bool lacks_samples)
+char *digest_write(const struct rule_result *results, bool lacks_samples)
 {
     struct arena scratch = {0};
     json_t *const found = must_have(json_array());
 
     for (size_t i = 0; i < rule_count; i++)
-        if (outcomes[i].episodes.count &&
-            json_array_append_new(found, write_outcome(&scratch, i, &outcomes[i])))
+        if (results[i].episodes.count &&
+            json_array_append_new(found, write_result(&scratch, i, &results[i])))
             must_have(NULL);
 
     json_t *const json = must_have(json_pack("{sI sb so}", "rules", (json_int_t)RULES_CHECKSUM,
@@ -63,9 +63,9 @@ char *digest_write(const struct outcome *outcomes, bool lacks_samples)
     return text;
 }
 
-static bool read_figures(const json_t *lowest, const json_t *highest, struct figure_ranges *ranges)
+static bool read_values(const json_t *lowest, const json_t *highest, struct value_ranges *ranges)
 {
-    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+    for (size_t i = 0; i < RULE_VALUE_COUNT; i++) {
         const json_t *const low = json_array_get(lowest, i), *const high =
                                                                  json_array_get(highest, i);
 
@@ -93,21 +93,21 @@ static size_t find_rule(const char *name)
     return rule;
 }
 
-static bool read_outcome(json_t *json, size_t *rule, struct outcome *outcome)
+static bool read_result(json_t *json, size_t *rule, struct rule_result *result)
 {
     json_int_t count, held_ns, first[2], longest[2], last[2];
     json_t *lowest, *highest;
     const char *name, *cpus;
 
-    if (json_unpack(json, OUTCOME_FORMAT, "rule", &name, "cpus", &cpus, "episodes", &count,
+    if (json_unpack(json, RESULT_FORMAT, "rule", &name, "cpus", &cpus, "episodes", &count,
                     "held_ns", &held_ns, "first", &first[0], &first[1], "longest", &longest[0],
                     &longest[1], "last", &last[0], &last[1], "lowest", &lowest, "highest",
                     &highest))
         return false;
     *rule = find_rule(name);
-    outcome->episodes = (struct episodes){(size_t)count, (uint64_t)held_ns, period_of(first),
-                                          period_of(longest), period_of(last)};
-    return cpuset_parse(cpus, &outcome->cpus) && read_figures(lowest, highest, &outcome->figures);
+    result->episodes = (struct episodes){(size_t)count, (uint64_t)held_ns, period_of(first),
+                                         period_of(longest), period_of(last)};
+    return cpuset_parse(cpus, &result->cpus) && read_values(lowest, highest, &result->values);
 }
 
 static bool lies_in(struct period inner, struct period outer)
@@ -117,41 +117,41 @@ static bool lies_in(struct period inner, struct period outer)
 }
 
 /* A step from a live run's log may begin a little before the sample that the file has of it. */
-static bool can_be_true(const struct outcome *outcome, struct period period,
+static bool can_be_true(const struct rule_result *result, struct period period,
                         const struct machine *machine)
 {
-    const struct episodes *const it = &outcome->episodes;
+    const struct episodes *const it = &result->episodes;
     const struct period all = {it->first.from_ns, it->last.to_ns};
 
     return lies_in(all, (struct period){step_floor_ns(period.from_ns), period.to_ns}) &&
            lies_in(it->first, all) && lies_in(it->longest, all) && lies_in(it->last, all) &&
            it->first.to_ns > period.from_ns && it->held_ns <= all.to_ns - all.from_ns &&
            it->held_ns >= it->longest.to_ns - it->longest.from_ns && it->count &&
-           it->count <= it->held_ns / LASTING_NS && cpuset_count(&outcome->cpus) &&
-           cpuset_next(&outcome->cpus, machine->cpu_limit) == CPU_LIMIT;
+           it->count <= it->held_ns / SHORTEST_STEP_NS && cpuset_count(&result->cpus) &&
+           cpuset_next(&result->cpus, machine->cpu_limit) == CPU_LIMIT;
 }
 
 bool digest_append(const char *text, struct period period, const struct machine *machine,
-                   struct outcome *outcomes)
+                   struct rule_result *results)
 {
     json_t *const json = json_loads(text, 0, NULL), *const list = json_object_get(json, "found");
-    /* The last place takes an outcome of a rule that this build lacks. */
-    struct outcome *const found = must_have(calloc(rule_count + 1, sizeof(*found)));
+    /* The last place takes a result of a rule that this build lacks. */
+    struct rule_result *const found = must_have(calloc(rule_count + 1, sizeof(*found)));
     bool usable = json_is_array(list) &&
                   (json_integer_value(json_object_get(json, "rules")) == RULES_CHECKSUM ||
                    json_is_true(json_object_get(json, "lacks_samples")));
 
     for (size_t i = 0; usable && i < json_array_size(list); i++) {
-        struct outcome outcome = {0};
+        struct rule_result result = {0};
         size_t rule;
 
-        usable = read_outcome(json_array_get(list, i), &rule, &outcome) &&
-                 can_be_true(&outcome, period, machine);
+        usable = read_result(json_array_get(list, i), &rule, &result) &&
+                 can_be_true(&result, period, machine);
         if (usable)
-            found[rule] = outcome;
+            found[rule] = result;
     }
     if (usable)
-        outcomes_append(outcomes, found);
+        rule_results_append(results, found);
     free(found);
     json_decref(json);
     return usable;

@@ -1,7 +1,7 @@
-/* A digest is the outcome of every rule over a period, as a file keeps it. */
+/* A digest is the result of every rule over a period, as a file keeps it. */
 #pragma once
 
-#include "outcome.h"
+#include "result.h"
 
 /*
  * Each level cuts time into spans. A digest runs from the first sample of one span to the first of
@@ -14,14 +14,14 @@ enum {
 uint64_t digest_span_ns(size_t level);
 
 /* Whether two times lie in different spans of a level. */
-bool digest_parts(size_t level, uint64_t a_ns, uint64_t b_ns);
+bool digest_spans_differ(size_t level, uint64_t a_ns, uint64_t b_ns);
 
 /* The text is JSON, for free(). */
-char *digest_write(const struct outcome *outcomes, bool lacks_samples);
+char *digest_write(const struct rule_result *results, bool lacks_samples);
 
 /*
  * Changes nothing and fails if the text cannot be true of the period, or if other rules made it and
  * there are samples to judge anew.
  */
 bool digest_append(const char *text, struct period period, const struct machine *machine,
-                   struct outcome *outcomes);
+                   struct rule_result *results);

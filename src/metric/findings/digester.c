@@ -9,7 +9,7 @@
 /* What has been found since the first sample of a level's current span. */
 struct open_digest {
     uint64_t from_ns;
-    struct outcome *outcomes;
+    struct rule_result *results;
 };
 
 struct digester {
@@ -28,14 +28,14 @@ struct digester *digester_new(digest_keeper *keep, void *context)
     digester->keep = keep;
     digester->context = context;
     for (size_t i = 0; i < DIGEST_LEVELS; i++)
-        digester->levels[i].outcomes = must_have(calloc(rule_count, sizeof(struct outcome)));
+        digester->levels[i].results = must_have(calloc(rule_count, sizeof(struct rule_result)));
     return digester;
 }
 
 void digester_free(struct digester *digester)
 {
     for (size_t i = 0; i < DIGEST_LEVELS; i++)
-        free(digester->levels[i].outcomes);
+        free(digester->levels[i].results);
     snapshot_free(&digester->reached);
     free(digester);
 }
@@ -43,14 +43,14 @@ void digester_free(struct digester *digester)
 static void keep_digest(const struct digester *digester, const struct open_digest *digest,
                         bool lacks_samples)
 {
-    char *const text = digest_write(digest->outcomes, lacks_samples);
+    char *const text = digest_write(digest->results, lacks_samples);
 
     digester->keep(digester->context, (struct period){digest->from_ns, digester->reached.time_ns},
                    text);
     free(text);
 }
 
-/* Level 0 holds the step that has just been made. Each level that ends passes its outcomes up. */
+/* Level 0 holds the step that has just been made. Each level that ends passes its results up. */
 static void close_levels(struct digester *digester)
 {
     const uint64_t to_ns = digester->reached.time_ns;
@@ -59,15 +59,15 @@ static void close_levels(struct digester *digester)
     for (size_t i = 0; i < DIGEST_LEVELS; i++) {
         struct open_digest *const digest = &digester->levels[i];
 
-        if (!digest_parts(i, digest->from_ns, to_ns))
+        if (!digest_spans_differ(i, digest->from_ns, to_ns))
             break;
         /* With long intervals, a level may cover no more than the one below. */
         if (digest->from_ns < covered_from_ns)
             keep_digest(digester, digest, false);
         covered_from_ns = digest->from_ns;
         if (i + 1 < DIGEST_LEVELS)
-            outcomes_append(digester->levels[i + 1].outcomes, digest->outcomes);
-        memset(digest->outcomes, 0, rule_count * sizeof(struct outcome));
+            rule_results_append(digester->levels[i + 1].results, digest->results);
+        memset(digest->results, 0, rule_count * sizeof(struct rule_result));
         digest->from_ns = to_ns;
     }
 }
@@ -91,10 +91,10 @@ void digester_take(struct digester *digester, const struct history *history,
     const bool lacks_samples = digester->resumed_ns && step->from_ns <= digester->resumed_ns;
 
     if (!lacks_samples)
-        step_judge(&digester->reached, snapshot, step->outcomes);
+        step_check_rules(&digester->reached, snapshot, step->results);
     snapshot_copy(&digester->reached, snapshot);
     if (lacks_samples) {
-        findings_log_recall(history, step->from_ns, &digester->reached, step->outcomes);
+        findings_log_recall(history, step->from_ns, &digester->reached, step->results);
         keep_digest(digester, step, true);
     }
     close_levels(digester);

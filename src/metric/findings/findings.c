@@ -1,4 +1,4 @@
-/* Puts the outcome of each rule over a table's window into words. */
+/* Puts the result of each rule over a table's window into words. */
 #include "percore/metric/findings/findings.h"
 
 #include <math.h>
@@ -13,23 +13,23 @@
 #define SLICE_NS (25 * NS_PER_MS)
 
 /* What stands between braces; NULL if it is not known. */
-static const char *expand(struct arena *arena, const char *word, const struct outcome *outcome,
+static const char *expand(struct arena *arena, const char *word, const struct rule_result *result,
                           const struct machine *machine)
 {
     const char *const bar = strchr(word, '|');
 
     if (bar)
-        return cpuset_count(&outcome->cpus) > 1 ? bar + 1
-                                                : arena_strndup(arena, word, (size_t)(bar - word));
+        return cpuset_count(&result->cpus) > 1 ? bar + 1
+                                               : arena_strndup(arena, word, (size_t)(bar - word));
     if (strcmp(word, "governor") == 0) {
-        const uint32_t cpu = cpuset_next(&outcome->cpus, 0);
+        const uint32_t cpu = cpuset_next(&result->cpus, 0);
 
         /* Nothing makes the schemas of a file agree on the number of CPUs. */
         return cpu < machine->cpu_limit ? machine->cpus[cpu].governor : NULL;
     }
 
-    const double lowest = round(outcome->figures.lowest[*word - '0']);
-    const double highest = round(outcome->figures.highest[*word - '0']);
+    const double lowest = round(result->values.lowest[*word - '0']);
+    const double highest = round(result->values.highest[*word - '0']);
 
     if (isnan(lowest))
         return NULL;
@@ -37,8 +37,8 @@ static const char *expand(struct arena *arena, const char *word, const struct ou
                              : arena_printf(arena, "%.0f-%.0f", lowest, highest);
 }
 
-static const char *fill_in(struct arena *arena, const char *sentence, const struct outcome *outcome,
-                           const struct machine *machine)
+static const char *fill_in(struct arena *arena, const char *sentence,
+                           const struct rule_result *result, const struct machine *machine)
 {
     const char *text = "";
 
@@ -49,7 +49,7 @@ static const char *fill_in(struct arena *arena, const char *sentence, const stru
         for (char *words = strsep(&parts, "[]"); words && filled; in_braces = !in_braces) {
             const char *word = strsep(&words, "{}");
 
-            word = in_braces ? expand(arena, word, outcome, machine) : word;
+            word = in_braces ? expand(arena, word, result, machine) : word;
             filled = word ? text_join(arena, filled, "", word) : NULL;
         }
         text = text_join(arena, text, "", filled ?: "");
@@ -57,8 +57,8 @@ static const char *fill_in(struct arena *arena, const char *sentence, const stru
     return text;
 }
 
-static struct finding say(struct arena *arena, const char *kind, const struct cpuset *cpus,
-                          const char *rest, struct episodes episodes)
+static struct finding make_finding(struct arena *arena, const char *kind, const struct cpuset *cpus,
+                                   const char *rest, struct episodes episodes)
 {
     return (struct finding){kind, cpuset_to_list(arena, cpus),
                             arena_printf(arena, "CPU%s %s %s", cpuset_count(cpus) > 1 ? "s" : "",
@@ -89,43 +89,45 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
         }
     }
     if (!worst_row || !cpuset_count(&cpus) || !schema_has_cpus(table->schema) ||
-        table->to_ns < LASTING_NS)
+        table->to_ns < SHORTEST_STEP_NS)
         return false;
-    *finding = say(arena, LOW_COVERAGE_KIND, &cpus,
-                   arena_printf(arena,
-                                "counted %s for as little as %.2g %% of the time; count fewer "
-                                "events at once",
-                                worst_row->name, 100 * worst),
-                   (struct episodes){1, window.to_ns - window.from_ns, window, window, window});
+    *finding =
+        make_finding(arena, LOW_COVERAGE_KIND, &cpus,
+                     arena_printf(arena,
+                                  "counted %s for as little as %.2g %% of the time; count fewer "
+                                  "events at once",
+                                  worst_row->name, 100 * worst),
+                     (struct episodes){1, window.to_ns - window.from_ns, window, window, window});
     return true;
 }
 
-static const char *say_period(struct arena *arena, uint64_t from_ns, uint64_t to_ns)
+static const char *describe_period(struct arena *arena, uint64_t from_ns, uint64_t to_ns)
 {
     return arena_printf(arena, "from %.1f s to %.1f s", seconds_from_ns(from_ns),
                         seconds_from_ns(to_ns));
 }
 
 /* What held throughout has the table's own time. */
-static const char *say_when(struct arena *arena, const struct episodes *episodes,
-                            const struct table *table, uint64_t judged_ns)
+static const char *describe_when(struct arena *arena, const struct episodes *episodes,
+                                 const struct table *table, uint64_t checked_ns)
 {
     const uint64_t from_ns = episodes->first.from_ns, to_ns = episodes->last.to_ns;
 
-    if (episodes->count == 1 && from_ns < table->from_ns + LASTING_NS && to_ns >= judged_ns)
+    if (episodes->count == 1 && from_ns < table->from_ns + SHORTEST_STEP_NS && to_ns >= checked_ns)
         return "";
 
-    const char *when = say_period(arena, from_ns, to_ns);
+    const char *when = describe_period(arena, from_ns, to_ns);
 
     if (episodes->count > 1)
-        when = arena_printf(arena, "in %zu episodes %s, the longest %s", episodes->count, when,
-                            say_period(arena, episodes->longest.from_ns, episodes->longest.to_ns));
+        when = arena_printf(
+            arena, "in %zu episodes %s, the longest %s", episodes->count, when,
+            describe_period(arena, episodes->longest.from_ns, episodes->longest.to_ns));
     return arena_printf(arena, " (for %.1f s of %.1f s, %s)", seconds_from_ns(episodes->held_ns),
                         seconds_from_ns(table->to_ns - MIN(table->from_ns, from_ns)), when);
 }
 
 /* A window that holds no whole step looks back to the last one. */
-static struct period period_to_judge(const struct table *table)
+static struct period period_to_check(const struct table *table)
 {
     const uint64_t step_before_ns = MAX(table->to_ns, EVIDENCE_PERIOD_NS) - EVIDENCE_PERIOD_NS;
 
@@ -134,26 +136,25 @@ static struct period period_to_judge(const struct table *table)
 
 void findings_add(struct arena *arena, struct table *table, const struct history *history)
 {
-    struct outcome *const outcomes = ARENA_NEW(arena, struct outcome, rule_count);
+    struct rule_result *const results = ARENA_NEW(arena, struct rule_result, rule_count);
     struct finding *const findings = ARENA_NEW(arena, struct finding, rule_count + 1);
-    const uint64_t judged_ns = table->schema->evidence
-                                   ? findings_log_gather(history, period_to_judge(table), outcomes)
-                                   : 0;
+    const uint64_t checked_ns =
+        table->schema->evidence ? findings_log_gather(history, period_to_check(table), results) : 0;
 
     table->findings = findings;
     table->finding_count = 0;
     for (size_t i = 0; i < rule_count; i++) {
-        const struct outcome *const outcome = &outcomes[i];
+        const struct rule_result *const result = &results[i];
 
-        if (!outcome->episodes.count)
+        if (!result->episodes.count)
             continue;
 
         const char *const text =
-            text_join(arena, fill_in(arena, rules[i].sentence, outcome, table->schema->machine), "",
-                      say_when(arena, &outcome->episodes, table, judged_ns));
+            text_join(arena, fill_in(arena, rules[i].sentence, result, table->schema->machine), "",
+                      describe_when(arena, &result->episodes, table, checked_ns));
 
         findings[table->finding_count++] =
-            say(arena, rules[i].kind, &outcome->cpus, text, outcome->episodes);
+            make_finding(arena, rules[i].kind, &result->cpus, text, result->episodes);
     }
     table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
 }
@@ -174,7 +175,7 @@ bool findings_add_in_slices(struct arena *arena, struct table *table, const stru
 {
     const double share =
         table->schema->evidence
-            ? findings_log_prepare(history, period_to_judge(table), clock_now_ns() + SLICE_NS)
+            ? findings_log_prepare(history, period_to_check(table), clock_now_ns() + SLICE_NS)
             : 1;
 
     if (share >= 1) {

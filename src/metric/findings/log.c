@@ -1,6 +1,6 @@
 /*
- * For each rule, the steps in which it held. When they grow too many, old neighbours are folded
- * into one entry, which still has their exact episodes, CPUs and figures.
+ * For each rule, the steps in which it held. When they grow too many, old neighbours are merged
+ * into one entry, which still has their exact episodes, CPUs and values.
  */
 #include "log.h"
 
@@ -14,21 +14,21 @@
 
 enum {
     MOST_ENTRIES = 4096,
-    UNFOLDED_ENTRIES = MOST_ENTRIES / 4, /* the newest */
-    FOLDED_PARTS = MOST_ENTRIES / 8,     /* of the time before those; each keeps up to two */
+    UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* the newest */
+    MERGED_PARTS = MOST_ENTRIES / 8,     /* of the time before those; each keeps up to two */
 };
 
-/* An outcome. Its set of CPUs is large and seldom changes, so neighbours share it. */
-struct entry {
+/* A result. Its set of CPUs is large and seldom changes, so neighbours share it. */
+struct log_entry {
     struct period period; /* that was judged; a digest's is longer than its episodes */
     struct episodes episodes;
-    struct figure_ranges figures;
+    struct value_ranges values;
     const struct cpuset *cpus;
 };
 
 struct rule_log {
     struct arena arena;
-    struct entry *entries; /* oldest first */
+    struct log_entry *entries; /* oldest first */
     size_t count;
 };
 
@@ -39,19 +39,19 @@ struct findings_log {
     struct rule_log rules[];
 };
 
-static struct outcome outcome_of(const struct entry *entry)
+static struct rule_result result_of(const struct log_entry *entry)
 {
-    return (struct outcome){entry->episodes, entry->figures, *entry->cpus};
+    return (struct rule_result){entry->episodes, entry->values, *entry->cpus};
 }
 
-static void add_entry(struct rule_log *log, struct period period, const struct outcome *outcome)
+static void add_entry(struct rule_log *log, struct period period, const struct rule_result *result)
 {
     const struct cpuset *cpus = log->count ? log->entries[log->count - 1].cpus : NULL;
 
-    if (!cpus || !cpuset_equal(cpus, &outcome->cpus))
-        cpus = ARENA_COPY(&log->arena, &outcome->cpus, 1);
+    if (!cpus || !cpuset_equal(cpus, &result->cpus))
+        cpus = ARENA_COPY(&log->arena, &result->cpus, 1);
     *ARENA_PUSH(&log->arena, log->entries, log->count) =
-        (struct entry){period, outcome->episodes, outcome->figures, cpus};
+        (struct log_entry){period, result->episodes, result->values, cpus};
 }
 
 /* A group's summary starts there, when the samples of that time may be long forgotten. */
@@ -66,31 +66,31 @@ static bool has_group_start(const struct schema *schema, uint64_t after_ns, uint
     return false;
 }
 
-static void fold(struct rule_log *log, const struct schema *schema)
+static void merge_old_entries(struct rule_log *log, const struct schema *schema)
 {
-    const struct entry *const first = log->entries, *const end = first + log->count;
-    const struct entry *const recent = end - UNFOLDED_ENTRIES;
-    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / FOLDED_PARTS;
+    const struct log_entry *const first = log->entries, *const end = first + log->count;
+    const struct log_entry *const recent = end - UNMERGED_ENTRIES;
+    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / MERGED_PARTS;
     struct period period = first->period;
-    struct outcome sum = outcome_of(first);
-    struct rule_log folded = {0};
+    struct rule_result sum = result_of(first);
+    struct rule_log merged = {0};
 
-    for (const struct entry *entry = first + 1; entry < end; entry++) {
-        const struct outcome next = outcome_of(entry);
+    for (const struct log_entry *entry = first + 1; entry < end; entry++) {
+        const struct rule_result next = result_of(entry);
 
         if (entry < recent && entry->period.to_ns - period.from_ns <= grain_ns &&
             !has_group_start(schema, period.from_ns, entry->period.from_ns)) {
-            outcome_append(&sum, &next);
+            rule_result_append(&sum, &next);
         } else {
-            add_entry(&folded, period, &sum);
+            add_entry(&merged, period, &sum);
             sum = next;
             period.from_ns = entry->period.from_ns;
         }
         period.to_ns = entry->period.to_ns;
     }
-    add_entry(&folded, period, &sum);
+    add_entry(&merged, period, &sum);
     arena_free(&log->arena);
-    *log = folded;
+    *log = merged;
 }
 
 struct findings_log *findings_log_new(enum findings_filling filling)
@@ -123,18 +123,18 @@ static bool add_step(struct findings_log *log, uint64_t until_ns)
     if (until_ns < step_floor_ns(log->walk.reached.time_ns) + EVIDENCE_PERIOD_NS)
         return false;
 
-    struct outcome *const outcomes = must_have(calloc(rule_count, sizeof(*outcomes)));
-    const bool stepped = walk_step(&log->walk, until_ns, outcomes);
+    struct rule_result *const results = must_have(calloc(rule_count, sizeof(*results)));
+    const bool stepped = walk_step(&log->walk, until_ns, results);
 
     for (size_t i = 0; i < rule_count; i++) {
-        if (!outcomes[i].episodes.count)
+        if (!results[i].episodes.count)
             continue;
         if (log->rules[i].count >= MOST_ENTRIES)
-            fold(&log->rules[i], log->walk.reached.schema);
+            merge_old_entries(&log->rules[i], log->walk.reached.schema);
         add_entry(&log->rules[i], (struct period){log->walk.left_ns, log->walk.reached.time_ns},
-                  &outcomes[i]);
+                  &results[i]);
     }
-    free(outcomes);
+    free(results);
     return stepped;
 }
 
@@ -176,23 +176,23 @@ double findings_log_prepare(const struct history *history, struct period period,
 }
 
 /* The part of a longer entry that lies in the period is judged again. */
-static struct outcome judge_part(const struct history *history, size_t rule, struct period part)
+static struct rule_result check_part(const struct history *history, size_t rule, struct period part)
 {
-    struct outcome *const outcomes = must_have(calloc(rule_count, sizeof(*outcomes)));
+    struct rule_result *const results = must_have(calloc(rule_count, sizeof(*results)));
     struct walk walk = walk_begin(history, part.from_ns);
 
-    while (walk_step(&walk, part.to_ns, outcomes))
+    while (walk_step(&walk, part.to_ns, results))
         continue;
     walk_end(&walk);
 
-    const struct outcome outcome = outcomes[rule];
+    const struct rule_result result = results[rule];
 
-    free(outcomes);
-    return outcome;
+    free(results);
+    return result;
 }
 
 static void gather_rule(const struct history *history, size_t rule, struct period period,
-                        struct outcome *outcome)
+                        struct rule_result *result)
 {
     const struct rule_log *const log = &history->findings->rules[rule];
     size_t first = log->count;
@@ -204,19 +204,19 @@ static void gather_rule(const struct history *history, size_t rule, struct perio
         const struct period part = {MAX(whole.from_ns, period.from_ns),
                                     MIN(whole.to_ns, period.to_ns)};
 
-        if (part.to_ns < part.from_ns + LASTING_NS)
+        if (part.to_ns < part.from_ns + SHORTEST_STEP_NS)
             continue;
 
-        const struct outcome found = part.from_ns == whole.from_ns && part.to_ns == whole.to_ns
-                                         ? outcome_of(&log->entries[i])
-                                         : judge_part(history, rule, part);
+        const struct rule_result found = part.from_ns == whole.from_ns && part.to_ns == whole.to_ns
+                                             ? result_of(&log->entries[i])
+                                             : check_part(history, rule, part);
 
-        outcome_append(outcome, &found);
+        rule_result_append(result, &found);
     }
 }
 
 void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
-                         struct outcome *outcomes)
+                         struct rule_result *results)
 {
     uint64_t end_ns = to->time_ns;
 
@@ -231,11 +231,11 @@ void findings_log_recall(const struct history *history, uint64_t from_ns, struct
     if (end_ns > to->time_ns && end_ns >= history->span(history).oldest_ns)
         history->next(history, end_ns - 1, to);
     for (size_t i = 0; i < rule_count; i++)
-        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns}, &outcomes[i]);
+        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns}, &results[i]);
 }
 
 uint64_t findings_log_gather(const struct history *history, struct period period,
-                             struct outcome *outcomes)
+                             struct rule_result *results)
 {
     const struct findings_log *const log = history->findings;
     const uint64_t last_step_ns = step_floor_ns(period.to_ns);
@@ -245,7 +245,7 @@ uint64_t findings_log_gather(const struct history *history, struct period period
         walk = walk_begin(history, period.from_ns);
     } else {
         for (size_t i = 0; i < rule_count; i++)
-            gather_rule(history, i, period, &outcomes[i]);
+            gather_rule(history, i, period, &results[i]);
         walk.left_ns = log->walk.left_ns;
         if (log->walk.reached.time_ns <= period.to_ns)
             snapshot_copy(&walk.reached, &log->walk.reached);
@@ -255,8 +255,8 @@ uint64_t findings_log_gather(const struct history *history, struct period period
             return last_step_ns;
     }
 
-    const uint64_t judged_ns = walk_finish(&walk, period.to_ns, outcomes);
+    const uint64_t checked_ns = walk_finish(&walk, period.to_ns, results);
 
     walk_end(&walk);
-    return judged_ns;
+    return checked_ns;
 }

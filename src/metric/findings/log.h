@@ -1,18 +1,18 @@
-/* The outcomes of a window, from a history's log as far as that goes. */
+/* The results of a window, from a history's log as far as that goes. */
 #pragma once
 
-#include "outcome.h"
+#include "result.h"
 
-/* Fills in the outcome of each rule for the steps of a period. Returns as walk_finish does. */
+/* Fills in the result of each rule for the steps of a period. Returns as walk_finish does. */
 uint64_t findings_log_gather(const struct history *history, struct period period,
-                             struct outcome *outcomes);
+                             struct rule_result *results);
 
 /*
  * Fills in what a live history's log has of the steps from a time up to a sample, though their
  * samples are forgotten. The sample moves on to the end of any entry that cannot be cut there.
  */
 void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
-                         struct outcome *outcomes);
+                         struct rule_result *results);
 
 /*
  * Has a log that is filled on demand work towards a period, until a deadline. Returns the share of

@@ -18,132 +18,136 @@
 #define INTERRUPTS_PER_S 1000
 #define SMIS_PER_S 2
 
-static double value(const struct situation *at, enum evidence evidence)
+static double value(const struct rule_context *context, enum evidence evidence)
 {
-    return step_value(at->step, evidence, at->cpu);
+    return step_value(context->step, evidence, context->cpu);
 }
 
-static bool is_pinned(const struct situation *at)
+static bool is_pinned(const struct rule_context *context)
 {
-    return cpuset_has(&at->step->schema->pinned, at->cpu);
+    return cpuset_has(&context->step->schema->pinned, context->cpu);
 }
 
-static bool is_isolated(const struct situation *at)
+static bool is_isolated(const struct rule_context *context)
 {
-    return cpuset_has(&at->step->schema->machine->isolated, at->cpu);
+    return cpuset_has(&context->step->schema->machine->isolated, context->cpu);
 }
 
-static bool is_slow(struct situation *at, double clock_mhz)
+static bool is_slow(struct rule_context *context, double clock_mhz)
 {
-    const double own_base_mhz = value(at, BASE_CLOCK);
-    const struct machine *const machine = at->step->schema->machine;
-    const bool is_e_core = machine->core_types[machine->cpus[at->cpu].type].name[0] == 'E';
-    const double base_mhz = isnan(own_base_mhz) ? value(at, NOMINAL_CLOCK) : own_base_mhz;
+    const double own_base_mhz = value(context, BASE_CLOCK);
+    const struct machine *const machine = context->step->schema->machine;
+    const bool is_e_core = machine->core_types[machine->cpus[context->cpu].type].name[0] == 'E';
+    const double base_mhz = isnan(own_base_mhz) ? value(context, NOMINAL_CLOCK) : own_base_mhz;
     const bool base_is_others = is_e_core && isnan(own_base_mhz);
 
-    at->figures[0] = value(at, BUSY);
-    at->figures[1] = clock_mhz;
-    at->figures[2] = base_is_others ? NAN : base_mhz;
-    at->figures[3] = value(at, LOWEST_CLOCK);
-    at->figures[4] = value(at, HIGHEST_CLOCK);
-    at->figures[5] = base_is_others ? base_mhz : NAN;
+    context->values[0] = value(context, BUSY);
+    context->values[1] = clock_mhz;
+    context->values[2] = base_is_others ? NAN : base_mhz;
+    context->values[3] = value(context, LOWEST_CLOCK);
+    context->values[4] = value(context, HIGHEST_CLOCK);
+    context->values[5] = base_is_others ? base_mhz : NAN;
     /* Without counters a task's time belongs to no one CPU. */
-    return at->figures[0] >= BUSY_PERCENT && at->step->rows[BUSY]->domain == DOMAIN_CPU &&
+    return context->values[0] >= BUSY_PERCENT && context->step->rows[BUSY]->domain == DOMAIN_CPU &&
            clock_mhz < base_mhz * (base_is_others ? SLOW_E_CORE_SHARE : SLOW_SHARE);
 }
 
-static bool is_measured_slow(struct situation *at)
+static bool is_measured_slow(struct rule_context *context)
 {
-    return is_slow(at, value(at, CLOCK));
+    return is_slow(context, value(context, CLOCK));
 }
 
-static bool is_reported_slow(struct situation *at)
+static bool is_reported_slow(struct rule_context *context)
 {
-    return isnan(value(at, CLOCK)) && is_slow(at, value(at, REPORTED_CLOCK));
+    return isnan(value(context, CLOCK)) && is_slow(context, value(context, REPORTED_CLOCK));
 }
 
-static bool is_limited_by_heat(struct situation *at)
+static bool is_limited_by_heat(struct rule_context *context)
 {
-    at->figures[0] = fmax(value(at, HEAT_LIMIT), value(at, PACKAGE_HEAT_LIMIT));
-    at->figures[1] = value(at, CLOCK);
-    return at->figures[0] >= LIMITED_PERCENT;
+    context->values[0] = fmax(value(context, HEAT_LIMIT), value(context, PACKAGE_HEAT_LIMIT));
+    context->values[1] = value(context, CLOCK);
+    return context->values[0] >= LIMITED_PERCENT;
 }
 
-static bool counts_throttling(struct situation *at)
+static bool counts_throttling(struct rule_context *context)
 {
-    const bool said_already = is_limited_by_heat(at);
+    const bool said_already = is_limited_by_heat(context);
 
-    at->figures[0] = fmax(value(at, CORE_THROTTLES), value(at, PACKAGE_THROTTLES));
-    return !said_already && at->figures[0] >= THROTTLES_PER_S;
+    context->values[0] = fmax(value(context, CORE_THROTTLES), value(context, PACKAGE_THROTTLES));
+    return !said_already && context->values[0] >= THROTTLES_PER_S;
 }
 
-static bool is_limited_by_power(struct situation *at)
+static bool is_limited_by_power(struct rule_context *context)
 {
-    at->figures[0] = fmax(value(at, POWER_LIMIT), value(at, PACKAGE_POWER_LIMIT));
-    at->figures[1] = value(at, CLOCK);
-    return at->figures[0] >= LIMITED_PERCENT;
+    context->values[0] = fmax(value(context, POWER_LIMIT), value(context, PACKAGE_POWER_LIMIT));
+    context->values[1] = value(context, CLOCK);
+    return context->values[0] >= LIMITED_PERCENT;
 }
 
-static bool is_stolen_from(struct situation *at)
+static bool is_stolen_from(struct rule_context *context)
 {
-    return (at->figures[0] = value(at, STEAL)) >= STEAL_PERCENT;
+    return (context->values[0] = value(context, STEAL)) >= STEAL_PERCENT;
 }
 
-static bool shares_its_core(struct situation *at)
+static bool shares_its_core(struct rule_context *context)
 {
-    const struct schema *const schema = at->step->schema;
+    const struct schema *const schema = context->step->schema;
 
-    if (!is_pinned(at) || !((at->figures[0] = value(at, SIBLING_BUSY)) >= SIBLING_PERCENT))
+    if (!is_pinned(context) ||
+        !((context->values[0] = value(context, SIBLING_BUSY)) >= SIBLING_PERCENT))
         return false;
 
-    const struct cpuset core = machine_domain_cpus(schema->machine, DOMAIN_CORE, at->cpu);
+    const struct cpuset core = machine_domain_cpus(schema->machine, DOMAIN_CORE, context->cpu);
     const struct cpuset others = cpuset_difference(&core, &schema->pinned);
 
     return cpuset_count(&others) > 0;
 }
 
-static bool is_shared_with_tasks(struct situation *at)
+static bool is_shared_with_tasks(struct rule_context *context)
 {
-    at->figures[0] = at->pinned.foreign_percent;
-    return is_pinned(at) && at->figures[0] >= FOREIGN_PERCENT &&
-           value(at, TASK_TIME) >= FOREIGN_PERCENT;
+    context->values[0] = context->pinned.foreign_percent;
+    return is_pinned(context) && context->values[0] >= FOREIGN_PERCENT &&
+           value(context, TASK_TIME) >= FOREIGN_PERCENT;
 }
 
 /* An isolated CPU is meant for one task. Unless we know which, one that fills it is taken for it.
  */
-static bool is_intruded_on(struct situation *at)
+static bool is_intruded_on(struct rule_context *context)
 {
-    if (!is_isolated(at) || is_pinned(at))
+    if (!is_isolated(context) || is_pinned(context))
         return false;
 
-    const bool workload_is_elsewhere = cpuset_count(&at->step->schema->pinned) > 0;
-    const double workload_percent = workload_is_elsewhere ? 0 : value(at, WORKLOAD_TIME);
-    const double skew_percent = workload_is_elsewhere ? 0 : 100 * at->step->workload_skew;
+    const bool workload_is_elsewhere = cpuset_count(&context->step->schema->pinned) > 0;
+    const double workload_percent = workload_is_elsewhere ? 0 : value(context, WORKLOAD_TIME);
+    const double skew_percent = workload_is_elsewhere ? 0 : 100 * context->step->workload_skew;
 
-    at->figures[0] = value(at, TASK_TIME) - (isnan(workload_percent) ? 0 : workload_percent);
-    return at->figures[0] >= FOREIGN_PERCENT + skew_percent &&
-           (!isnan(workload_percent) || at->figures[0] < SOLE_OWNER_PERCENT);
+    context->values[0] =
+        value(context, TASK_TIME) - (isnan(workload_percent) ? 0 : workload_percent);
+    return context->values[0] >= FOREIGN_PERCENT + skew_percent &&
+           (!isnan(workload_percent) || context->values[0] < SOLE_OWNER_PERCENT);
 }
 
 /* Our own reads are function-call interrupts, which are not counted and take too little time. */
-static bool is_interrupted(struct situation *at)
+static bool is_interrupted(struct rule_context *context)
 {
-    at->figures[0] = value(at, DEVICE_INTERRUPTS);
-    at->figures[1] = value(at, IRQ_TIME);
-    return (is_pinned(at) || is_isolated(at)) &&
-           (at->figures[0] >= INTERRUPTS_PER_S || at->figures[1] >= IRQ_PERCENT);
+    context->values[0] = value(context, DEVICE_INTERRUPTS);
+    context->values[1] = value(context, IRQ_TIME);
+    return (is_pinned(context) || is_isolated(context)) &&
+           (context->values[0] >= INTERRUPTS_PER_S || context->values[1] >= IRQ_PERCENT);
 }
 
-static bool is_stopped_by_firmware(struct situation *at)
+static bool is_stopped_by_firmware(struct rule_context *context)
 {
-    return (is_pinned(at) || is_isolated(at)) && (at->figures[0] = value(at, SMIS)) >= SMIS_PER_S;
+    return (is_pinned(context) || is_isolated(context)) &&
+           (context->values[0] = value(context, SMIS)) >= SMIS_PER_S;
 }
 
-static bool waits_for_others(struct situation *at)
+static bool waits_for_others(struct rule_context *context)
 {
-    at->figures[0] = value(at, BUSY);
-    at->figures[1] = at->pinned.busiest_percent;
-    return is_pinned(at) && at->figures[0] <= WAITING_PERCENT && at->figures[1] >= BUSY_PERCENT;
+    context->values[0] = value(context, BUSY);
+    context->values[1] = context->pinned.busiest_percent;
+    return is_pinned(context) && context->values[0] <= WAITING_PERCENT &&
+           context->values[1] >= BUSY_PERCENT;
 }
 
 #define SLOW_DETAILS                                                              \

@@ -6,25 +6,26 @@
 #include "rules.h"
 
 /* A shorter step holds too few of the kernel's ticks to be judged. It breaks no episode. */
-#define LASTING_NS (500 * NS_PER_MS)
+#define SHORTEST_STEP_NS (500 * NS_PER_MS)
 
-struct figure_ranges {
-    double lowest[FIGURE_COUNT], highest[FIGURE_COUNT]; /* NaN if never known */
+struct value_ranges {
+    double lowest[RULE_VALUE_COUNT], highest[RULE_VALUE_COUNT]; /* NaN if never known */
 };
 
 /* One rule over some steps. Zeroed, it has not held. */
-struct outcome {
+struct rule_result {
     struct episodes episodes;
-    struct figure_ranges figures;
+    struct value_ranges values;
     struct cpuset cpus;
 };
 
-void outcome_append(struct outcome *outcome, const struct outcome *later);
+void rule_result_append(struct rule_result *result, const struct rule_result *later);
 /* The same for each rule. */
-void outcomes_append(struct outcome *outcomes, const struct outcome *later);
+void rule_results_append(struct rule_result *results, const struct rule_result *later);
 
-/* Appends a step to each rule's outcome. Returns whether it was long enough, and all was read. */
-bool step_judge(const struct snapshot *from, const struct snapshot *to, struct outcome *outcomes);
+/* Appends a step to each rule's result. Returns whether it was long enough, and all was read. */
+bool step_check_rules(const struct snapshot *from, const struct snapshot *to,
+                      struct rule_result *results);
 
 /* The start of the period of evidence in which a time lies. */
 uint64_t step_floor_ns(uint64_t time_ns);
@@ -44,13 +45,13 @@ struct walk walk_begin(const struct history *history, uint64_t start_ns);
 void walk_end(struct walk *walk);
 
 /*
- * Appends one more step to the outcome of each rule, or many if the history has a digest of them;
+ * Appends one more step to the result of each rule, or many if the history has a digest of them;
  * false if none ends by `until_ns`.
  */
-bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes);
+bool walk_step(struct walk *walk, uint64_t until_ns, struct rule_result *results);
 
 /*
  * Appends every step up to a sample, the last of which may be cut short. Returns the time that a
  * rule has reached if it held to the end.
  */
-uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct outcome *outcomes);
+uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct rule_result *results);

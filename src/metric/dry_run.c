@@ -1,5 +1,5 @@
 /* The tables of a second in which every counter runs show what the rules of tables leave out. */
-#include "outlook.h"
+#include "dry_run.h"
 
 #include <string.h>
 
@@ -88,9 +88,9 @@ static void judge_rows(struct arena *arena, struct table *table, struct name_ind
     }
 }
 
-struct outlook outlook_of(struct arena *arena, const struct schema *schema)
+struct dry_run dry_run_build(struct arena *arena, const struct schema *schema)
 {
-    struct outlook outlook = {.summary = summary_new(arena, "")};
+    struct dry_run dry_run = {.summary = summary_new(arena, "")};
     struct table **const tables = ARENA_NEW(arena, struct table *, schema->group_count);
     struct snapshot from = {0}, to = {0};
 
@@ -99,23 +99,23 @@ struct outlook outlook_of(struct arena *arena, const struct schema *schema)
     let_a_second_pass(&to);
     for (size_t i = 0; i < schema->group_count; i++) {
         tables[i] = table_build(arena, &from, &to, &schema->groups[i], BY_ALL);
-        judge_rows(arena, tables[i], &outlook.causes);
+        judge_rows(arena, tables[i], &dry_run.causes);
     }
     snapshot_free(&from);
     snapshot_free(&to);
-    summary_add(outlook.summary, tables, schema->group_count);
-    return outlook;
+    summary_add(dry_run.summary, tables, schema->group_count);
+    return dry_run;
 }
 
 /* A summary sets namesakes apart by what it adds after a '#'. */
-const char *outlook_cause(const struct outlook *outlook, const struct summary_row *row)
+const char *dry_run_cause(const struct dry_run *dry_run, const struct summary_row *row)
 {
-    char *const name = arena_strdup(outlook->summary->arena, row->name);
-    const char *cause = name_index_find(&outlook->causes, name);
+    char *const name = arena_strdup(dry_run->summary->arena, row->name);
+    const char *cause = name_index_find(&dry_run->causes, name);
 
     for (char *mark; !cause && (mark = strrchr(name, '#'));) {
         *mark = '\0';
-        cause = name_index_find(&outlook->causes, name);
+        cause = name_index_find(&dry_run->causes, name);
     }
     return cause ?: "it is not measured";
 }

@@ -18,23 +18,23 @@
 #define WINDOW_SLACK_SHARE 0.25
 
 /* One event, folded over the CPUs of a column. */
-struct folded_event {
+struct event_sum {
     double value, highest, enabled_s, running_s;
     double weight, weighted_sum;
     size_t count;
 };
 
 /* A column, or the Total, while a row is built. */
-struct folded_column {
+struct column_sum {
     size_t cpu_count;
     double online_cpus; /* fewer, if some were online for less time than others */
     double coverage;
     double longest_s, amount, amount_per_s; /* for `time` */
-    struct folded_event event;
+    struct event_sum event;
     double *inputs;
 };
 
-struct builder {
+struct evaluator {
     struct arena *arena;
     struct table *table;
     const struct machine *machine;
@@ -46,24 +46,24 @@ struct builder {
     struct measurement *presence;
     struct measurement **measurements; /* for each event */
     enum absence *left_out;
-    size_t *folded_into;
+    size_t *summed_into;
 
     /* By domain instance. */
     size_t *owner;
     bool *marked;
 
-    struct folded_column *folds; /* the Total comes last */
+    struct column_sum *sums; /* the Total comes last */
     double *inputs;
 };
 
-static uint32_t instance_of(const struct builder *builder, size_t index, enum domain domain)
+static uint32_t instance_of(const struct evaluator *evaluator, size_t index, enum domain domain)
 {
-    return builder->machine->cpus[builder->measured->cpus[index]].instance[domain];
+    return evaluator->machine->cpus[evaluator->measured->cpus[index]].instance[domain];
 }
 
-static void clear_marks(struct builder *builder)
+static void clear_marks(struct evaluator *evaluator)
 {
-    memset(builder->marked, 0, builder->machine->cpu_limit * sizeof(bool));
+    memset(evaluator->marked, 0, evaluator->machine->cpu_limit * sizeof(bool));
 }
 
 /* Any other reason says more than that one of several CPUs or inputs is offline. */
@@ -76,16 +76,16 @@ static enum absence better_reason(enum absence known, enum absence other)
  * In a short interval, a source that is read seldom covers more time than the others. A CPU's own
  * count is complete, though, if it lacks only the time for which that CPU was offline.
  */
-static bool windows_differ(const struct builder *builder, const struct bound_metric *metric,
+static bool windows_differ(const struct evaluator *evaluator, const struct bound_metric *metric,
                            size_t index)
 {
-    const struct measurement *const presence = &builder->presence[index];
+    const struct measurement *const presence = &evaluator->presence[index];
     const double offline_s = presence->watched_s * (1 - presence->value);
     double shortest_s = INFINITY, longest_s = 0;
 
     for (size_t i = 0; i < metric->event_count; i++) {
-        const struct measurement *const input = &builder->measurements[metric->events[i]][index];
-        const bool is_own = builder->table->group->events[metric->events[i]].domain == DOMAIN_CPU;
+        const struct measurement *const input = &evaluator->measurements[metric->events[i]][index];
+        const bool is_own = evaluator->table->group->events[metric->events[i]].domain == DOMAIN_CPU;
 
         if (input->level)
             continue;
@@ -95,42 +95,44 @@ static bool windows_differ(const struct builder *builder, const struct bound_met
     return longest_s > shortest_s + fmax(WINDOW_SLACK_S, shortest_s * WINDOW_SLACK_SHARE);
 }
 
-static void leave_out_incomplete_cpus(struct builder *builder, const struct bound_metric *metric)
+static void leave_out_incomplete_cpus(struct evaluator *evaluator,
+                                      const struct bound_metric *metric)
 {
-    for (size_t i = 0; i < builder->measured->count; i++) {
-        enum absence reason = metric->event_count ? PRESENT : builder->presence[i].absence;
+    for (size_t i = 0; i < evaluator->measured->count; i++) {
+        enum absence reason = metric->event_count ? PRESENT : evaluator->presence[i].absence;
 
         for (size_t j = 0; j < metric->event_count; j++)
-            reason = better_reason(reason, builder->measurements[metric->events[j]][i].absence);
-        builder->left_out[i] =
-            !reason && metric->event_count > 1 && windows_differ(builder, metric, i)
+            reason = better_reason(reason, evaluator->measurements[metric->events[j]][i].absence);
+        evaluator->left_out[i] =
+            !reason && metric->event_count > 1 && windows_differ(evaluator, metric, i)
                 ? ABSENT_NOT_COUNTED
                 : reason;
     }
 }
 
 /* A package's energy over the instructions of only some of its CPUs would mean nothing. */
-static void leave_out_partial_domains(struct builder *builder, enum domain domain)
+static void leave_out_partial_domains(struct evaluator *evaluator, enum domain domain)
 {
-    clear_marks(builder);
-    CPUSET_EACH(cpu, &builder->unmeasured)
-        builder->marked[builder->machine->cpus[cpu].instance[domain]] = true;
-    for (size_t i = 0; i < builder->measured->count; i++)
-        if (builder->left_out[i] && builder->left_out[i] != ABSENT_OFFLINE)
-            builder->marked[instance_of(builder, i, domain)] = true;
-    for (size_t i = 0; i < builder->measured->count; i++)
-        if (!builder->left_out[i] && builder->marked[instance_of(builder, i, domain)])
-            builder->left_out[i] = ABSENT_UNDEFINED;
+    clear_marks(evaluator);
+    CPUSET_EACH(cpu, &evaluator->unmeasured)
+        evaluator->marked[evaluator->machine->cpus[cpu].instance[domain]] = true;
+    for (size_t i = 0; i < evaluator->measured->count; i++)
+        if (evaluator->left_out[i] && evaluator->left_out[i] != ABSENT_OFFLINE)
+            evaluator->marked[instance_of(evaluator, i, domain)] = true;
+    for (size_t i = 0; i < evaluator->measured->count; i++)
+        if (!evaluator->left_out[i] && evaluator->marked[instance_of(evaluator, i, domain)])
+            evaluator->left_out[i] = ABSENT_UNDEFINED;
 }
 
 /* Sets the row's domain and scope, and leaves out the CPUs on which the metric has no value. */
-static void choose_cpus(struct builder *builder, const struct bound_metric *metric, struct row *row)
+static void choose_cpus(struct evaluator *evaluator, const struct bound_metric *metric,
+                        struct row *row)
 {
-    const struct bound_event *const events = builder->table->group->events;
+    const struct bound_event *const events = evaluator->table->group->events;
     enum domain narrowest = DOMAIN_MACHINE;
     uint32_t scopes = 0;
 
-    row->scope = builder->table->schema->scope;
+    row->scope = evaluator->table->schema->scope;
     for (size_t i = 0; i < metric->event_count; i++) {
         const struct bound_event *const event = &events[metric->events[i]];
 
@@ -141,40 +143,40 @@ static void choose_cpus(struct builder *builder, const struct bound_metric *metr
         scopes |= 1U << event->scope;
         row->scope = event->scope;
     }
-    leave_out_incomplete_cpus(builder, metric);
+    leave_out_incomplete_cpus(evaluator, metric);
     if (narrowest < row->domain)
-        leave_out_partial_domains(builder, row->domain);
+        leave_out_partial_domains(evaluator, row->domain);
     if (__builtin_popcount(scopes) <= 1)
         return;
-    row->scope = builder->table->schema->scope;
-    for (size_t i = 0; i < builder->measured->count; i++)
-        builder->left_out[i] = better_reason(builder->left_out[i], ABSENT_UNDEFINED);
+    row->scope = evaluator->table->schema->scope;
+    for (size_t i = 0; i < evaluator->measured->count; i++)
+        evaluator->left_out[i] = better_reason(evaluator->left_out[i], ABSENT_UNDEFINED);
 }
 
 /* The CPUs of a domain are folded into its first column that has a value. What belongs to the
    whole machine has no first column. */
-static void choose_columns(struct builder *builder, enum domain domain)
+static void choose_columns(struct evaluator *evaluator, enum domain domain)
 {
-    const enum by by = builder->table->by;
+    const enum by by = evaluator->table->by;
     const bool total_only =
         by == BY_TYPE ? domain > DOMAIN_CORE : by != BY_ALL && domain == DOMAIN_MACHINE;
 
-    for (size_t i = 0; i < builder->measured->count; i++)
-        builder->owner[instance_of(builder, i, domain)] = NO_COLUMN;
-    for (size_t i = 0; i < builder->measured->count; i++) {
-        size_t *const owner = &builder->owner[instance_of(builder, i, domain)];
+    for (size_t i = 0; i < evaluator->measured->count; i++)
+        evaluator->owner[instance_of(evaluator, i, domain)] = NO_COLUMN;
+    for (size_t i = 0; i < evaluator->measured->count; i++) {
+        size_t *const owner = &evaluator->owner[instance_of(evaluator, i, domain)];
 
-        if (!builder->left_out[i] && !total_only)
-            *owner = MIN(*owner, builder->column_of[i]);
+        if (!evaluator->left_out[i] && !total_only)
+            *owner = MIN(*owner, evaluator->column_of[i]);
     }
-    for (size_t i = 0; i < builder->measured->count; i++)
-        builder->folded_into[i] = builder->owner[instance_of(builder, i, domain)];
+    for (size_t i = 0; i < evaluator->measured->count; i++)
+        evaluator->summed_into[i] = evaluator->owner[instance_of(evaluator, i, domain)];
 }
 
-static void fold_measurement(struct folded_column *column, const struct measurement *measurement,
-                             enum aggregation aggregation, double weight)
+static void add_measurement(struct column_sum *column, const struct measurement *measurement,
+                            enum aggregation aggregation, double weight)
 {
-    struct folded_event *const event = &column->event;
+    struct event_sum *const event = &column->event;
 
     event->highest = event->count ? fmax(event->highest, measurement->value) : measurement->value;
     event->value =
@@ -193,37 +195,37 @@ static void fold_measurement(struct folded_column *column, const struct measurem
 
 /* Folds each instance of the domain once, into its column and into the Total. `weights` may be
  * NULL. */
-static void fold_cpus(struct builder *builder, const struct measurement *measurements,
-                      const struct measurement *weights, enum domain domain,
-                      enum aggregation aggregation)
+static void aggregate_event(struct evaluator *evaluator, const struct measurement *measurements,
+                            const struct measurement *weights, enum domain domain,
+                            enum aggregation aggregation)
 {
-    const size_t total = builder->table->column_count;
+    const size_t total = evaluator->table->column_count;
 
-    clear_marks(builder);
+    clear_marks(evaluator);
     for (size_t column = 0; column <= total; column++)
-        builder->folds[column].event = (struct folded_event){0};
-    for (size_t i = 0; i < builder->measured->count; i++) {
-        bool *const seen = &builder->marked[instance_of(builder, i, domain)];
+        evaluator->sums[column].event = (struct event_sum){0};
+    for (size_t i = 0; i < evaluator->measured->count; i++) {
+        bool *const seen = &evaluator->marked[instance_of(evaluator, i, domain)];
 
-        /* A fold that lacks a CPU on which it should have counted is an estimate. */
-        if (builder->left_out[i] == ABSENT_NOT_COUNTED && domain == DOMAIN_CPU) {
-            builder->folds[total].event.enabled_s += measurements[i].enabled_s;
-            builder->folds[builder->column_of[i]].event.enabled_s += measurements[i].enabled_s;
+        /* A sum that lacks a CPU on which it should have counted is an estimate. */
+        if (evaluator->left_out[i] == ABSENT_NOT_COUNTED && domain == DOMAIN_CPU) {
+            evaluator->sums[total].event.enabled_s += measurements[i].enabled_s;
+            evaluator->sums[evaluator->column_of[i]].event.enabled_s += measurements[i].enabled_s;
         }
-        if (builder->left_out[i] || *seen)
+        if (evaluator->left_out[i] || *seen)
             continue;
 
         const double weight = weights ? weights[i].value : 0;
 
         *seen = true;
-        fold_measurement(&builder->folds[total], &measurements[i], aggregation, weight);
-        if (builder->folded_into[i] != NO_COLUMN)
-            fold_measurement(&builder->folds[builder->folded_into[i]], &measurements[i],
-                             aggregation, weight);
+        add_measurement(&evaluator->sums[total], &measurements[i], aggregation, weight);
+        if (evaluator->summed_into[i] != NO_COLUMN)
+            add_measurement(&evaluator->sums[evaluator->summed_into[i]], &measurements[i],
+                            aggregation, weight);
     }
 }
 
-static double folded_value(const struct folded_event *event, enum aggregation aggregation)
+static double aggregated_value(const struct event_sum *event, enum aggregation aggregation)
 {
     if (aggregation == AGGREGATE_WEIGHTED && event->count > 1 && event->weight > 0)
         return event->weighted_sum / event->weight;
@@ -232,101 +234,102 @@ static double folded_value(const struct folded_event *event, enum aggregation ag
     return aggregation == AGGREGATE_NONE && event->count > 1 ? NAN : event->value;
 }
 
-static void fold_inputs(struct builder *builder, const struct bound_metric *metric,
-                        enum domain domain)
+static void aggregate_inputs(struct evaluator *evaluator, const struct bound_metric *metric,
+                             enum domain domain)
 {
-    const struct bound_group *const group = builder->table->group;
-    const size_t total = builder->table->column_count;
+    const struct bound_group *const group = evaluator->table->group;
+    const size_t total = evaluator->table->column_count;
 
     for (size_t column = 0; column <= total; column++)
-        builder->folds[column] = (struct folded_column){
+        evaluator->sums[column] = (struct column_sum){
             .coverage = 1,
-            .inputs = builder->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
+            .inputs = evaluator->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
         };
-    fold_cpus(builder, builder->presence, NULL, DOMAIN_CPU, AGGREGATE_SUM);
-    for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
-        fold->cpu_count = fold->event.count;
-        fold->online_cpus = domain == DOMAIN_CPU && fold->event.highest > 0
-                                ? fold->event.value / fold->event.highest
-                                : (double)fold->cpu_count;
-        fold->amount = fold->amount_per_s = 0;
+    aggregate_event(evaluator, evaluator->presence, NULL, DOMAIN_CPU, AGGREGATE_SUM);
+    for (struct column_sum *sum = evaluator->sums; sum <= evaluator->sums + total; sum++) {
+        sum->cpu_count = sum->event.count;
+        sum->online_cpus = domain == DOMAIN_CPU && sum->event.highest > 0
+                               ? sum->event.value / sum->event.highest
+                               : (double)sum->cpu_count;
+        sum->amount = sum->amount_per_s = 0;
         if (metric->event_count)
-            fold->longest_s = 0;
+            sum->longest_s = 0;
     }
     for (size_t i = 0; i < metric->event_count; i++) {
         const size_t index = metric->events[i];
         const struct bound_event *const event = &group->events[index];
 
-        fold_cpus(builder, builder->measurements[index],
-                  i + 1 < metric->event_count ? builder->measurements[metric->events[i + 1]] : NULL,
-                  event->constant ? DOMAIN_CPU : event->domain, event->aggregation);
-        for (struct folded_column *fold = builder->folds; fold <= builder->folds + total; fold++) {
-            fold->inputs[INPUT_FIRST_EVENT + index] =
-                folded_value(&fold->event, event->aggregation);
-            if (fold->event.enabled_s > 0)
-                fold->coverage =
-                    fmin(fold->coverage, fold->event.running_s / fold->event.enabled_s);
+        aggregate_event(evaluator, evaluator->measurements[index],
+                        i + 1 < metric->event_count ? evaluator->measurements[metric->events[i + 1]]
+                                                    : NULL,
+                        event->constant ? DOMAIN_CPU : event->domain, event->aggregation);
+        for (struct column_sum *sum = evaluator->sums; sum <= evaluator->sums + total; sum++) {
+            sum->inputs[INPUT_FIRST_EVENT + index] =
+                aggregated_value(&sum->event, event->aggregation);
+            if (sum->event.enabled_s > 0)
+                sum->coverage = fmin(sum->coverage, sum->event.running_s / sum->event.enabled_s);
         }
     }
 }
 
 static struct cell apply_formula(const struct schema *schema, const struct formula *formula,
-                                 struct folded_column *fold)
+                                 struct column_sum *sum)
 {
     /* CPUs are read one after another. This mean of their windows makes rates add up exactly,
        which they must not where a CPU had its rate for only part of the time. */
-    const bool adds_up = fold->amount != 0 && fold->online_cpus == (double)fold->cpu_count;
+    const bool adds_up = sum->amount != 0 && sum->online_cpus == (double)sum->cpu_count;
 
-    fold->inputs[INPUT_TIME] = adds_up ? fold->amount / fold->amount_per_s : fold->longest_s;
-    fold->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? fold->online_cpus : NAN;
+    sum->inputs[INPUT_TIME] = adds_up ? sum->amount / sum->amount_per_s : sum->longest_s;
+    sum->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? sum->online_cpus : NAN;
     if (!schema_has_time(schema))
-        fold->inputs[INPUT_TIME] = NAN;
+        sum->inputs[INPUT_TIME] = NAN;
 
-    const double value = formula_evaluate(formula, fold->inputs);
+    const double value = formula_evaluate(formula, sum->inputs);
 
     if (!isfinite(value))
-        return (struct cell){.absence = formula_rejects_counts(formula, fold->inputs)
+        return (struct cell){.absence = formula_rejects_counts(formula, sum->inputs)
                                             ? ABSENT_NOT_COUNTED
                                             : ABSENT_UNDEFINED};
-    return (struct cell){.value = value, .coverage = fold->coverage};
+    return (struct cell){.value = value, .coverage = sum->coverage};
 }
 
-static struct row build_row(struct builder *builder, const struct bound_metric *metric,
+static struct row build_row(struct evaluator *evaluator, const struct bound_metric *metric,
                             const char *counter)
 {
-    const size_t column_count = builder->table->column_count;
+    const size_t column_count = evaluator->table->column_count;
     struct row row = {
         .name = metric->name,
         .label = metric->label,
         .counter = counter,
-        .cells = ARENA_NEW(builder->arena, struct cell, column_count),
+        .cells = ARENA_NEW(evaluator->arena, struct cell, column_count),
     };
     struct cell *const total = &row.stats[STAT_TOTAL];
 
     total->absence = ABSENT_OFFLINE; /* until a CPU has a value or a better reason */
-    choose_cpus(builder, metric, &row);
-    choose_columns(builder, row.domain);
-    fold_inputs(builder, metric, row.domain);
-    for (size_t i = 0; i < builder->measured->count; i++) {
-        struct cell *const cell = &row.cells[builder->column_of[i]];
+    choose_cpus(evaluator, metric, &row);
+    choose_columns(evaluator, row.domain);
+    aggregate_inputs(evaluator, metric, row.domain);
+    for (size_t i = 0; i < evaluator->measured->count; i++) {
+        struct cell *const cell = &row.cells[evaluator->column_of[i]];
 
-        cell->absence = better_reason(cell->absence, builder->left_out[i] ?: ABSENT_SHARED);
-        total->absence = better_reason(total->absence, builder->left_out[i]);
+        cell->absence = better_reason(cell->absence, evaluator->left_out[i] ?: ABSENT_SHARED);
+        total->absence = better_reason(total->absence, evaluator->left_out[i]);
     }
     for (size_t column = 0; column <= column_count; column++)
-        if (builder->folds[column].cpu_count)
+        if (evaluator->sums[column].cpu_count)
             *(column < column_count ? &row.cells[column] : total) =
-                apply_formula(builder->table->schema, metric->formula, &builder->folds[column]);
+                apply_formula(evaluator->table->schema, metric->formula, &evaluator->sums[column]);
     row_summarise_columns(&row, column_count);
     return row;
 }
 
-static struct builder start_builder(struct arena *arena, struct arena *scratch, struct table *table)
+static struct evaluator start_evaluator(struct arena *arena, struct arena *scratch,
+                                        struct table *table)
 {
     const struct schema *const schema = table->schema;
     const size_t event_count = table->group->event_count;
     const struct cpuset measured = cpuset_from_list(&table->cpus);
-    struct builder builder = {
+    struct evaluator evaluator = {
         .arena = arena,
         .table = table,
         .machine = schema->machine,
@@ -336,15 +339,15 @@ static struct builder start_builder(struct arena *arena, struct arena *scratch, 
         .presence = table->measurements[event_count],
         .measurements = table->measurements,
         .left_out = ARENA_NEW(scratch, enum absence, table->cpus.count),
-        .folded_into = ARENA_NEW(scratch, size_t, table->cpus.count),
+        .summed_into = ARENA_NEW(scratch, size_t, table->cpus.count),
         .owner = ARENA_NEW(scratch, size_t, schema->machine->cpu_limit),
         .marked = ARENA_NEW(scratch, bool, schema->machine->cpu_limit),
     };
 
-    builder.folds = ARENA_NEW(scratch, struct folded_column, table->column_count + 1);
-    builder.inputs =
+    evaluator.sums = ARENA_NEW(scratch, struct column_sum, table->column_count + 1);
+    evaluator.inputs =
         ARENA_NEW(scratch, double, (table->column_count + 1) * (INPUT_FIRST_EVENT + event_count));
-    return builder;
+    return evaluator;
 }
 
 struct table *table_build(struct arena *arena, const struct snapshot *from,
@@ -375,17 +378,17 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         table->measurements[i] = measurements_take(
             arena, from, to, &table->cpus, i < group->event_count ? &group->events[i] : NULL);
 
-    struct builder builder = start_builder(arena, &scratch, table);
+    struct evaluator evaluator = start_evaluator(arena, &scratch, table);
 
     for (size_t i = 0; i < group->shown_event_count; i++) {
         const struct formula event = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
         const struct bound_metric metric = {
             group->events[i].name, &event, &i, 1, {group->events[i].name, group->events[i].unit}};
 
-        table->rows[ROW_EVENT][i] = build_row(&builder, &metric, group->events[i].counter);
+        table->rows[ROW_EVENT][i] = build_row(&evaluator, &metric, group->events[i].counter);
     }
     for (size_t i = 0; i < group->metric_count; i++)
-        table->rows[ROW_METRIC][i] = build_row(&builder, &group->metrics[i], "");
+        table->rows[ROW_METRIC][i] = build_row(&evaluator, &group->metrics[i], "");
     if (origin)
         imported_complete(table, from, to);
     arena_free(&scratch);
@@ -397,13 +400,13 @@ const double *table_inputs(struct arena *arena, const struct table *table, size_
 {
     struct arena scratch = {0};
     struct table copy = *table;
-    struct builder builder = start_builder(&scratch, &scratch, &copy);
-    const struct folded_column *const fold = &builder.folds[column];
+    struct evaluator evaluator = start_evaluator(&scratch, &scratch, &copy);
+    const struct column_sum *const sum = &evaluator.sums[column];
     const double *inputs = NULL;
 
-    build_row(&builder, &table->group->metrics[metric], "");
-    if (fold->cpu_count)
-        inputs = ARENA_COPY(arena, fold->inputs, INPUT_FIRST_EVENT + table->group->event_count);
+    build_row(&evaluator, &table->group->metrics[metric], "");
+    if (sum->cpu_count)
+        inputs = ARENA_COPY(arena, sum->inputs, INPUT_FIRST_EVENT + table->group->event_count);
     arena_free(&scratch);
     return inputs;
 }

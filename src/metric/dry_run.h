@@ -3,12 +3,12 @@
 
 #include "percore/metric/summary.h"
 
-struct outlook {
+struct dry_run {
     struct summary *summary; /* a row that may have a Total has one here, of no meaning */
     struct name_index causes;
 };
 
-struct outlook outlook_of(struct arena *arena, const struct schema *schema);
+struct dry_run dry_run_build(struct arena *arena, const struct schema *schema);
 
 /* Why a row of the summary has no Total, and what would give it one. */
-const char *outlook_cause(const struct outlook *outlook, const struct summary_row *row);
+const char *dry_run_cause(const struct dry_run *dry_run, const struct summary_row *row);

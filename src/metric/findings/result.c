@@ -1,4 +1,4 @@
-#include "outcome.h"
+#include "result.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static struct period longer(struct period a, struct period b)
 
 static void append_episodes(struct episodes *episodes, struct episodes later)
 {
-    if (later.first.from_ns < episodes->last.to_ns + LASTING_NS) {
+    if (later.first.from_ns < episodes->last.to_ns + SHORTEST_STEP_NS) {
         const struct period joined = {episodes->last.from_ns, later.first.to_ns};
 
         episodes->held_ns += later.first.from_ns - episodes->last.to_ns;
@@ -28,63 +28,65 @@ static void append_episodes(struct episodes *episodes, struct episodes later)
     episodes->last = later.last;
 }
 
-static void widen(struct figure_ranges *ranges, const double *lowest, const double *highest)
+static void widen(struct value_ranges *ranges, const double *lowest, const double *highest)
 {
-    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+    for (size_t i = 0; i < RULE_VALUE_COUNT; i++) {
         ranges->lowest[i] = fmin(ranges->lowest[i], lowest[i]);
         ranges->highest[i] = fmax(ranges->highest[i], highest[i]);
     }
 }
 
-void outcome_append(struct outcome *outcome, const struct outcome *later)
+void rule_result_append(struct rule_result *result, const struct rule_result *later)
 {
     if (!later->episodes.count)
         return;
-    if (!outcome->episodes.count) {
-        *outcome = *later;
+    if (!result->episodes.count) {
+        *result = *later;
         return;
     }
-    append_episodes(&outcome->episodes, later->episodes);
-    widen(&outcome->figures, later->figures.lowest, later->figures.highest);
-    outcome->cpus = cpuset_union(&outcome->cpus, &later->cpus);
+    append_episodes(&result->episodes, later->episodes);
+    widen(&result->values, later->values.lowest, later->values.highest);
+    result->cpus = cpuset_union(&result->cpus, &later->cpus);
 }
 
-void outcomes_append(struct outcome *outcomes, const struct outcome *later)
+void rule_results_append(struct rule_result *results, const struct rule_result *later)
 {
     for (size_t i = 0; i < rule_count; i++)
-        outcome_append(&outcomes[i], &later[i]);
+        rule_result_append(&results[i], &later[i]);
 }
 
-static void try_rule(const struct rule *rule, struct situation *situation, struct outcome *outcome)
+static void try_rule(const struct rule *rule, struct rule_context *context,
+                     struct rule_result *result)
 {
-    const struct table *const table = situation->step->table;
+    const struct table *const table = context->step->table;
     const struct period step = {table->from_ns, table->to_ns};
-    struct outcome now = {.episodes = {0, step.to_ns - step.from_ns, step, step, step}};
+    struct rule_result now = {.episodes = {0, step.to_ns - step.from_ns, step, step, step}};
 
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        now.figures.lowest[i] = now.figures.highest[i] = NAN;
+    for (size_t i = 0; i < RULE_VALUE_COUNT; i++)
+        now.values.lowest[i] = now.values.highest[i] = NAN;
     for (size_t i = 0; i < table->cpus.count; i++) {
-        situation->cpu = table->cpus.cpus[i];
-        if (!rule->holds(situation))
+        context->cpu = table->cpus.cpus[i];
+        if (!rule->holds(context))
             continue;
-        widen(&now.figures, situation->figures, situation->figures);
-        cpuset_add(&now.cpus, situation->cpu);
+        widen(&now.values, context->values, context->values);
+        cpuset_add(&now.cpus, context->cpu);
         now.episodes.count = 1;
     }
-    outcome_append(outcome, &now);
+    rule_result_append(result, &now);
 }
 
-bool step_judge(const struct snapshot *from, const struct snapshot *to, struct outcome *outcomes)
+bool step_check_rules(const struct snapshot *from, const struct snapshot *to,
+                      struct rule_result *results)
 {
-    if (to->time_ns < from->time_ns + LASTING_NS || !to->schema->evidence)
+    if (to->time_ns < from->time_ns + SHORTEST_STEP_NS || !to->schema->evidence)
         return false;
 
     struct arena arena = {0};
     const struct step step = step_build(&arena, from, to);
-    struct situation situation = {&step, .pinned = summarise_pinned(&step)};
+    struct rule_context context = {&step, .pinned = summarise_pinned(&step)};
 
     for (size_t i = 0; i < rule_count; i++)
-        try_rule(&rules[i], &situation, &outcomes[i]);
+        try_rule(&rules[i], &context, &results[i]);
     arena_free(&arena);
     return step.is_complete;
 }
@@ -110,7 +112,8 @@ void walk_end(struct walk *walk)
 }
 
 /* A digest serves only if the walk can go on from its end, which damage may have taken. */
-static bool use_digest(struct walk *walk, size_t level, uint64_t until_ns, struct outcome *outcomes)
+static bool use_digest(struct walk *walk, size_t level, uint64_t until_ns,
+                       struct rule_result *results)
 {
     const struct history *const history = walk->history;
     const uint64_t span_ns = digest_span_ns(level);
@@ -125,23 +128,23 @@ static bool use_digest(struct walk *walk, size_t level, uint64_t until_ns, struc
     history->at(history, period.to_ns, &walk->ahead);
 
     const bool used = walk->ahead.time_ns == period.to_ns &&
-                      digest_append(text, period, walk->ahead.schema->machine, outcomes);
+                      digest_append(text, period, walk->ahead.schema->machine, results);
 
     free(text);
     return used;
 }
 
 /* Tries the levels in which the walk has just entered a span, the longest first. */
-static bool leap(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+static bool skip_by_digest(struct walk *walk, uint64_t until_ns, struct rule_result *results)
 {
     for (size_t level = DIGEST_LEVELS; walk->history->digests && level-- > 0;)
-        if ((!level || digest_parts(level, walk->left_ns, walk->reached.time_ns)) &&
-            use_digest(walk, level, until_ns, outcomes))
+        if ((!level || digest_spans_differ(level, walk->left_ns, walk->reached.time_ns)) &&
+            use_digest(walk, level, until_ns, results))
             return true;
     return false;
 }
 
-static bool judge_next(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+static bool check_next_step(struct walk *walk, uint64_t until_ns, struct rule_result *results)
 {
     const struct history *const history = walk->history;
     const uint64_t due_ns = step_floor_ns(walk->reached.time_ns) + EVIDENCE_PERIOD_NS;
@@ -152,25 +155,26 @@ static bool judge_next(struct walk *walk, uint64_t until_ns, struct outcome *out
         (ahead->time_ns < due_ns && !history->next(history, due_ns - 1, ahead)) ||
         ahead->time_ns < due_ns || ahead->time_ns > until_ns)
         return false;
-    step_judge(&walk->reached, ahead, outcomes);
+    step_check_rules(&walk->reached, ahead, results);
     return true;
 }
 
-bool walk_step(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+bool walk_step(struct walk *walk, uint64_t until_ns, struct rule_result *results)
 {
-    if (!leap(walk, until_ns, outcomes) && !judge_next(walk, until_ns, outcomes))
+    if (!skip_by_digest(walk, until_ns, results) && !check_next_step(walk, until_ns, results))
         return false;
     walk->left_ns = walk->reached.time_ns;
     snapshot_swap(&walk->reached, &walk->ahead);
     return true;
 }
 
-uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct outcome *outcomes)
+uint64_t walk_finish(struct walk *walk, uint64_t until_ns, struct rule_result *results)
 {
-    while (walk_step(walk, until_ns, outcomes))
+    while (walk_step(walk, until_ns, results))
         continue;
-    if (walk->reached.time_ns + LASTING_NS > until_ns)
+    if (walk->reached.time_ns + SHORTEST_STEP_NS > until_ns)
         return step_floor_ns(until_ns);
     walk->history->at(walk->history, until_ns, &walk->ahead);
-    return step_judge(&walk->reached, &walk->ahead, outcomes) ? until_ns : step_floor_ns(until_ns);
+    return step_check_rules(&walk->reached, &walk->ahead, results) ? until_ns
+                                                                   : step_floor_ns(until_ns);
 }
