@@ -14,29 +14,29 @@ enum {
     WORDS_PER_READING = sizeof(struct reading) / sizeof(uint64_t),
 };
 
-struct slot {
-    _Atomic uint64_t stamp; /* the snapshot's number plus 1 */
+struct ring_slot {
+    _Atomic uint64_t stamp; /* The snapshot's sequence number, plus 1. */
     const struct schema *_Atomic schema;
     _Atomic uint64_t time_ns;
     _Atomic uint64_t words[];
 };
 
 struct ring {
-    struct history history; /* first, so that it converts to the ring */
+    struct history history; /* It comes first, so that its address is the ring's. */
     size_t budget_bytes, slot_bytes, slot_count;
     unsigned char *slots;
-    uint64_t first_held; /* older snapshots were dropped when the slots grew */
+    uint64_t first_held; /* Older snapshots were dropped when the slots grew. */
     _Atomic uint64_t written;
-    struct snapshot *kept; /* oldest first */
+    struct snapshot *kept; /* The copies that ring_keep made, oldest first. */
     size_t kept_count;
 };
 
 #define LOAD(atomic) atomic_load_explicit(&(atomic), memory_order_acquire)
 #define STORE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_release)
 
-static struct slot *slot_of(const struct ring *ring, uint64_t number)
+static struct ring_slot *slot_of(const struct ring *ring, uint64_t number)
 {
-    return (struct slot *)(ring->slots + number % ring->slot_count * ring->slot_bytes);
+    return (struct ring_slot *)(ring->slots + number % ring->slot_count * ring->slot_bytes);
 }
 
 /* The slot that the writer takes next does not count as held. */
@@ -48,7 +48,7 @@ static uint64_t oldest_held(const struct ring *ring, uint64_t written)
 /* A slot that has been overwritten reads as time 0, older than any other. */
 static uint64_t time_of(const struct ring *ring, uint64_t number)
 {
-    const struct slot *const slot = slot_of(ring, number);
+    const struct ring_slot *const slot = slot_of(ring, number);
     const uint64_t time_ns = LOAD(slot->time_ns);
 
     return LOAD(slot->stamp) == number + 1 ? time_ns : 0;
@@ -56,7 +56,7 @@ static uint64_t time_of(const struct ring *ring, uint64_t number)
 
 static bool copy_slot(const struct ring *ring, uint64_t number, struct snapshot *snapshot)
 {
-    const struct slot *const slot = slot_of(ring, number);
+    const struct ring_slot *const slot = slot_of(ring, number);
 
     snapshot_set_schema(snapshot, LOAD(slot->schema));
     snapshot->time_ns = LOAD(slot->time_ns);
@@ -70,7 +70,7 @@ static bool copy_slot(const struct ring *ring, uint64_t number, struct snapshot 
     return LOAD(slot->stamp) == number + 1;
 }
 
-/* Of the snapshots from `low` up to `high`, the first after a time; or `high`. */
+/* Returns the first number from `low` on whose snapshot is after a time; at most `high`. */
 static uint64_t first_after(const struct ring *ring, uint64_t low, uint64_t high, uint64_t time_ns)
 {
     while (low < high) {
@@ -155,7 +155,7 @@ void ring_reserve(struct ring *ring, const struct schema *schema)
 {
     const uint64_t written = LOAD(ring->written);
     struct ring grown = {
-        .slot_bytes = sizeof(struct slot) + schema->reading_count * sizeof(struct reading),
+        .slot_bytes = sizeof(struct ring_slot) + schema->reading_count * sizeof(struct reading),
         .first_held = written ? oldest_held(ring, written) : 0,
     };
 
@@ -175,7 +175,7 @@ void ring_reserve(struct ring *ring, const struct schema *schema)
 void ring_write(struct ring *ring, const struct snapshot *snapshot)
 {
     const uint64_t number = LOAD(ring->written);
-    struct slot *const slot = slot_of(ring, number);
+    struct ring_slot *const slot = slot_of(ring, number);
 
     STORE(slot->stamp, 0);
     STORE(slot->schema, snapshot->schema);
@@ -191,7 +191,7 @@ void ring_write(struct ring *ring, const struct snapshot *snapshot)
     STORE(ring->written, number + 1);
 }
 
-static bool starts_something(const struct schema *schema, uint64_t time_ns)
+static bool starts_run_or_group(const struct schema *schema, uint64_t time_ns)
 {
     for (size_t i = 0; i < schema->group_count; i++)
         if (schema->groups[i].since_ns == time_ns)
@@ -204,7 +204,7 @@ void ring_keep(struct ring *ring, const struct snapshot *snapshot)
     size_t count = 0;
 
     for (size_t i = 0; i < ring->kept_count; i++) {
-        if (starts_something(snapshot->schema, ring->kept[i].time_ns))
+        if (starts_run_or_group(snapshot->schema, ring->kept[i].time_ns))
             ring->kept[count++] = ring->kept[i];
         else
             snapshot_free(&ring->kept[i]);

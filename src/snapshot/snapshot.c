@@ -47,7 +47,7 @@ struct reading snapshot_difference(const struct snapshot *from, const struct sna
     if (reading < from->schema->reading_count) {
         const struct reading *const start = &from->readings[reading];
 
-        /* Recordings of release 0.1 and other tools' negative values keep only 64 bits. */
+        /* Counts wrap at 64 bits in recordings of release 0.1, and if imported as negative. */
         gain.count = gain.count < start->count ? (uint64_t)(gain.count - start->count)
                                                : gain.count - start->count;
         gain.enabled_ns -= start->enabled_ns;

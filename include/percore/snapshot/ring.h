@@ -1,31 +1,29 @@
-/* The recent snapshots of a live run. One thread writes; the main thread reads, and never blocks
- * it. */
+/*
+ * The history of a live run: a ring buffer of its recent snapshots. The sampler thread writes, and
+ * never waits for a reader. All functions but ring_write are for the main thread.
+ */
 #pragma once
-
-#include <stddef.h>
 
 #include "percore/snapshot/history.h"
 
-struct ring;
-
-/* It holds at least a few snapshots, however large they are. */
+/* The ring holds at least a few snapshots, even if they exceed the budget. */
 struct ring *ring_new(size_t budget_bytes);
 void ring_free(struct ring *ring);
 
-/* Makes room for a schema's snapshots. Main thread, while nothing is being written. */
+/* Makes room for a schema's snapshots. Nothing may be written meanwhile. */
 void ring_reserve(struct ring *ring, const struct schema *schema);
 
-/* Overwrites the oldest snapshot. Does not allocate. Times must rise. */
+/* Overwrites the oldest snapshot, without allocating. Times must rise. */
 void ring_write(struct ring *ring, const struct snapshot *snapshot);
 
 /*
- * Keeps a snapshot that starts the run or a group, however old it gets, and forgets kept ones that
- * its schema no longer needs. Main thread.
+ * Keeps a copy of a snapshot at which the run or a group starts, however old it gets. Drops earlier
+ * copies at which no group of this snapshot's schema starts.
  */
 void ring_keep(struct ring *ring, const struct snapshot *snapshot);
 
-/* Valid once a snapshot has been written and kept. */
+/* The history is valid once a snapshot has been written and one has been kept. */
 const struct history *ring_history(const struct ring *ring);
 
-/* Gives its history a log, which stays the caller's to fill and to free. */
+/* Sets history.findings. The caller still fills and frees the log. */
 void ring_set_findings(struct ring *ring, struct findings_log *log);

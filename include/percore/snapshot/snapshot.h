@@ -1,27 +1,28 @@
-/* The totals of every channel at one moment. All of them only grow, the times modulo 2^64. */
+/*
+ * A snapshot holds the raw totals of every channel at one moment. Totals only grow (the times
+ * modulo 2^64), so what happened in any window of time is the difference of two snapshots.
+ */
 #pragma once
-
-#include <stddef.h>
-#include <stdint.h>
 
 #include "percore/snapshot/schema.h"
 
 /* Four months of a package's energy would fill 64 bits. */
 typedef unsigned __int128 uint128;
 
+/* The count of a level is its integral over microseconds, so that a window gives its mean. */
 struct reading {
-    uint128 count;       /* scaled for multiplexing at each read */
-    uint64_t enabled_ns; /* it should have counted for this long */
-    uint64_t running_ns; /* it did count */
-    uint64_t counted_ns; /* enabled, in the reads that ran; `count` stands for this time */
-    uint64_t watched_ns; /* wall time for which it was being measured */
+    uint128 count;       /* Each read is scaled for multiplexing before it is added. */
+    uint64_t enabled_ns; /* As perf's time_enabled: how long it should have counted. */
+    uint64_t running_ns; /* As perf's time_running: how long it did count. */
+    uint64_t counted_ns; /* What `count` stands for: enabled_ns, less the reads that never ran. */
+    uint64_t watched_ns; /* The wall time for which it was measured, even if its task slept. */
 };
 
 /* A zeroed snapshot is empty and ready to be filled. */
 struct snapshot {
     const struct schema *schema;
-    uint64_t time_ns;         /* since the start of the run */
-    struct reading *readings; /* schema->reading_count of them */
+    uint64_t time_ns;         /* Since the start of the run. */
+    struct reading *readings; /* There are schema->reading_count of them. */
     size_t capacity;
 };
 
@@ -31,11 +32,12 @@ void snapshot_copy(struct snapshot *copy, const struct snapshot *original);
 void snapshot_swap(struct snapshot *a, struct snapshot *b);
 void snapshot_free(struct snapshot *snapshot);
 
-/* What a reading gained. One that `from` does not have yet started at zero. */
+/* Returns what a reading gained. A reading that `from` does not have yet started at zero. */
 struct reading snapshot_difference(const struct snapshot *from, const struct snapshot *to,
                                    uint32_t reading);
 
-/* Adds one read of a counter, scaled up to the time that it was enabled. */
+/* Adds what a counter gained since its last read, scaled up to the time that it was enabled. */
 void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uint64_t running_ns);
 
+/* Adds each field of `gain` as it is. */
 void reading_accumulate(struct reading *total, const struct reading *gain);
