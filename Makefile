@@ -36,7 +36,7 @@ FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
 # These decide what is found. A build with other ones judges a recording's samples anew.
-RULE_SOURCES := $(addprefix src/metric/,measurement.c evaluate.c \
+RULE_SOURCES := $(addprefix src/metric/,column.c evaluate.c measurement.c row.c table.c \
 	$(addprefix findings/,rules.c evidence.c result.c result.h))
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "evaluate.h"
 #include "percore/base/number.h"
 
 static void let_a_second_pass(struct snapshot *snapshot)
@@ -33,16 +34,6 @@ static const char *cause_of_events(struct arena *arena, const struct table *tabl
     return "the measured CPUs do not have it";
 }
 
-static bool mixes_scopes(const struct bound_group *group, const struct bound_metric *metric)
-{
-    uint32_t scopes = 0;
-
-    for (size_t i = 0; i < metric->event_count; i++)
-        if (!group->events[metric->events[i]].constant)
-            scopes |= 1U << group->events[metric->events[i]].scope;
-    return __builtin_popcount(scopes) > 1;
-}
-
 static bool uses_input(const struct formula *formula)
 {
     for (size_t i = 0; i < formula->argument_count; i++)
@@ -68,7 +59,7 @@ static const char *find_cause(struct arena *arena, const struct table *table, en
         return "its formula has no value";
     if (table_inputs(arena, table, index, table->column_count))
         return NULL;
-    return mixes_scopes(table->group, metric)
+    return metric_mixes_scopes(table->group, metric)
                ? "it mixes counts of the whole machine with those of a task or cgroup"
                : "it needs every CPU of a core, a package or the machine, and not all are measured";
 }

@@ -1,91 +1,100 @@
 /*
- * A row is built in three steps: each measured CPU is given the column that it is folded into, or
- * the reason why it is left out; each input is folded; then the formula is applied. An event's row
- * is a metric whose formula is that event.
+ * A row is computed in three steps. Each CPU is assigned to a column, or left out with a reason.
+ * Each event is aggregated over the CPUs of each column. Then the formula is applied.
  */
-#include "percore/metric/table.h"
+#include "evaluate.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "columns.h"
-#include "imported.h"
-#include "measurement.h"
-
 #define NO_COLUMN SIZE_MAX
+/* The times that the events of a metric cover may differ by the larger of these. */
 #define WINDOW_SLACK_S 0.02
 #define WINDOW_SLACK_SHARE 0.25
 
-/* One event, folded over the CPUs of a column. */
+/* One event, aggregated over the CPUs of a column. */
 struct event_sum {
     double value, highest, enabled_s, running_s;
     double weight, weighted_sum;
     size_t count;
 };
 
-/* A column, or the Total, while a row is built. */
+/* A column, or the Total, while a row is computed. */
 struct column_sum {
     size_t cpu_count;
-    double online_cpus; /* fewer, if some were online for less time than others */
+    double online_cpus; /* Below cpu_count if some CPUs were online for less time than others. */
     double coverage;
-    double longest_s, amount, amount_per_s; /* for `time` */
+    double longest_s, amount, amount_per_s; /* These give the formula's `time`. */
     struct event_sum event;
     double *inputs;
 };
 
 struct evaluator {
-    struct arena *arena;
-    struct table *table;
-    const struct machine *machine;
-    const struct cpu_list *measured;
+    struct measurements measured;
+    enum by by;
+    size_t column_count;
     struct cpuset unmeasured;
-    const size_t *column_of;
-
-    /* By measured CPU. */
-    struct measurement *presence;
-    struct measurement **measurements; /* for each event */
-    enum absence *left_out;
-    size_t *summed_into;
-
-    /* By domain instance. */
-    size_t *owner;
-    bool *marked;
-
-    struct column_sum *sums; /* the Total comes last */
-    double *inputs;
+    enum domain domain;      /* That of the current row. */
+    enum absence *left_out;  /* By measured CPU: why it is left out of the row, or PRESENT. */
+    size_t *owner;           /* By domain instance: the column that gets its value. */
+    bool *marked;            /* By domain instance. */
+    struct column_sum *sums; /* By column, and then the Total. */
 };
 
-static uint32_t instance_of(const struct evaluator *evaluator, size_t index, enum domain domain)
+struct evaluator *evaluator_new(struct arena *scratch, const struct measurements *measurements,
+                                enum by by, size_t column_count)
 {
-    return evaluator->machine->cpus[evaluator->measured->cpus[index]].instance[domain];
+    const struct machine *const machine = measurements->schema->machine;
+    const struct cpuset cpus = cpuset_from_list(&measurements->cpus);
+    const struct evaluator evaluator = {
+        .measured = *measurements,
+        .by = by,
+        .column_count = column_count,
+        .unmeasured = cpuset_difference(&machine->online, &cpus),
+        .left_out = ARENA_NEW(scratch, enum absence, measurements->cpus.count),
+        .owner = ARENA_NEW(scratch, size_t, machine->cpu_limit),
+        .marked = ARENA_NEW(scratch, bool, machine->cpu_limit),
+        .sums = ARENA_NEW(scratch, struct column_sum, column_count + 1),
+    };
+
+    for (size_t column = 0; column <= column_count; column++)
+        evaluator.sums[column].inputs =
+            ARENA_NEW(scratch, double, INPUT_FIRST_EVENT + measurements->group->event_count);
+    return ARENA_COPY(scratch, &evaluator, 1);
 }
 
-static void clear_marks(struct evaluator *evaluator)
+static uint32_t instance_of(const struct measurements *measured, size_t index, enum domain domain)
 {
-    memset(evaluator->marked, 0, evaluator->machine->cpu_limit * sizeof(bool));
+    return measured->schema->machine->cpus[measured->cpus.cpus[index]].instance[domain];
 }
 
-/* Any other reason says more than that one of several CPUs or inputs is offline. */
+static bool *clear_marks(struct evaluator *evaluator)
+{
+    return memset(evaluator->marked, 0,
+                  evaluator->measured.schema->machine->cpu_limit * sizeof(bool));
+}
+
+/* Chooses which absence to report. That one of several CPUs is offline is the least useful. */
 static enum absence better_reason(enum absence known, enum absence other)
 {
     return known == PRESENT || (known == ABSENT_OFFLINE && other != PRESENT) ? other : known;
 }
 
 /*
- * In a short interval, a source that is read seldom covers more time than the others. A CPU's own
- * count is complete, though, if it lacks only the time for which that CPU was offline.
+ * Whether a metric's events cover different times on a CPU, as in a short interval with a source
+ * that is seldom read. A CPU's own event is not blamed for the time that the CPU was offline.
  */
-static bool windows_differ(const struct evaluator *evaluator, const struct bound_metric *metric,
+static bool windows_differ(const struct measurements *measured, const struct bound_metric *metric,
                            size_t index)
 {
-    const struct measurement *const presence = &evaluator->presence[index];
+    const struct measurement *const presence = &measured->presence[index];
     const double offline_s = presence->watched_s * (1 - presence->value);
     double shortest_s = INFINITY, longest_s = 0;
 
     for (size_t i = 0; i < metric->event_count; i++) {
-        const struct measurement *const input = &evaluator->measurements[metric->events[i]][index];
-        const bool is_own = evaluator->table->group->events[metric->events[i]].domain == DOMAIN_CPU;
+        const struct measurement *const input = &measured->of_event[metric->events[i]][index];
+        const bool is_own = measured->group->events[metric->events[i]].domain == DOMAIN_CPU;
 
         if (input->level)
             continue;
@@ -95,92 +104,101 @@ static bool windows_differ(const struct evaluator *evaluator, const struct bound
     return longest_s > shortest_s + fmax(WINDOW_SLACK_S, shortest_s * WINDOW_SLACK_SHARE);
 }
 
-static void leave_out_incomplete_cpus(struct evaluator *evaluator,
-                                      const struct bound_metric *metric)
+static enum absence absence_on_cpu(const struct measurements *measured,
+                                   const struct bound_metric *metric, size_t index)
 {
-    for (size_t i = 0; i < evaluator->measured->count; i++) {
-        enum absence reason = metric->event_count ? PRESENT : evaluator->presence[i].absence;
+    enum absence reason = metric->event_count ? PRESENT : measured->presence[index].absence;
 
-        for (size_t j = 0; j < metric->event_count; j++)
-            reason = better_reason(reason, evaluator->measurements[metric->events[j]][i].absence);
-        evaluator->left_out[i] =
-            !reason && metric->event_count > 1 && windows_differ(evaluator, metric, i)
-                ? ABSENT_NOT_COUNTED
-                : reason;
-    }
+    for (size_t i = 0; i < metric->event_count; i++)
+        reason = better_reason(reason, measured->of_event[metric->events[i]][index].absence);
+    if (!reason && metric->event_count > 1 && windows_differ(measured, metric, index))
+        return ABSENT_NOT_COUNTED;
+    return reason;
 }
 
 /* A package's energy over the instructions of only some of its CPUs would mean nothing. */
 static void leave_out_partial_domains(struct evaluator *evaluator, enum domain domain)
 {
-    clear_marks(evaluator);
+    const struct measurements *const measured = &evaluator->measured;
+    bool *const is_partial = clear_marks(evaluator);
+
     CPUSET_EACH(cpu, &evaluator->unmeasured)
-        evaluator->marked[evaluator->machine->cpus[cpu].instance[domain]] = true;
-    for (size_t i = 0; i < evaluator->measured->count; i++)
+        is_partial[measured->schema->machine->cpus[cpu].instance[domain]] = true;
+    for (size_t i = 0; i < measured->cpus.count; i++)
         if (evaluator->left_out[i] && evaluator->left_out[i] != ABSENT_OFFLINE)
-            evaluator->marked[instance_of(evaluator, i, domain)] = true;
-    for (size_t i = 0; i < evaluator->measured->count; i++)
-        if (!evaluator->left_out[i] && evaluator->marked[instance_of(evaluator, i, domain)])
+            is_partial[instance_of(measured, i, domain)] = true;
+    for (size_t i = 0; i < measured->cpus.count; i++)
+        if (!evaluator->left_out[i] && is_partial[instance_of(measured, i, domain)])
             evaluator->left_out[i] = ABSENT_UNDEFINED;
+}
+
+bool metric_mixes_scopes(const struct bound_group *group, const struct bound_metric *metric)
+{
+    uint32_t scopes = 0;
+
+    for (size_t i = 0; i < metric->event_count; i++)
+        if (!group->events[metric->events[i]].constant)
+            scopes |= IN_SCOPE(group->events[metric->events[i]].scope);
+    return __builtin_popcount(scopes) > 1;
 }
 
 /* Sets the row's domain and scope, and leaves out the CPUs on which the metric has no value. */
 static void choose_cpus(struct evaluator *evaluator, const struct bound_metric *metric,
                         struct row *row)
 {
-    const struct bound_event *const events = evaluator->table->group->events;
+    const struct measurements *const measured = &evaluator->measured;
+    const bool mixes_scopes = metric_mixes_scopes(measured->group, metric);
     enum domain narrowest = DOMAIN_MACHINE;
-    uint32_t scopes = 0;
 
-    row->scope = evaluator->table->schema->scope;
+    row->scope = measured->schema->scope;
     for (size_t i = 0; i < metric->event_count; i++) {
-        const struct bound_event *const event = &events[metric->events[i]];
+        const struct bound_event *const event = &measured->group->events[metric->events[i]];
 
         if (event->constant)
             continue;
         row->domain = MAX(row->domain, event->domain);
         narrowest = MIN(narrowest, event->domain);
-        scopes |= 1U << event->scope;
-        row->scope = event->scope;
+        if (!mixes_scopes)
+            row->scope = event->scope;
     }
-    leave_out_incomplete_cpus(evaluator, metric);
+    for (size_t i = 0; i < measured->cpus.count; i++)
+        evaluator->left_out[i] = better_reason(absence_on_cpu(measured, metric, i),
+                                               mixes_scopes ? ABSENT_UNDEFINED : PRESENT);
     if (narrowest < row->domain)
         leave_out_partial_domains(evaluator, row->domain);
-    if (__builtin_popcount(scopes) <= 1)
-        return;
-    row->scope = evaluator->table->schema->scope;
-    for (size_t i = 0; i < evaluator->measured->count; i++)
-        evaluator->left_out[i] = better_reason(evaluator->left_out[i], ABSENT_UNDEFINED);
+    evaluator->domain = row->domain;
 }
 
-/* The CPUs of a domain are folded into its first column that has a value. What belongs to the
-   whole machine has no first column. */
-static void choose_columns(struct evaluator *evaluator, enum domain domain)
+static size_t *owner_of(const struct evaluator *evaluator, size_t index)
 {
-    const enum by by = evaluator->table->by;
-    const bool total_only =
-        by == BY_TYPE ? domain > DOMAIN_CORE : by != BY_ALL && domain == DOMAIN_MACHINE;
+    return &evaluator->owner[instance_of(&evaluator->measured, index, evaluator->domain)];
+}
 
-    for (size_t i = 0; i < evaluator->measured->count; i++)
-        evaluator->owner[instance_of(evaluator, i, domain)] = NO_COLUMN;
-    for (size_t i = 0; i < evaluator->measured->count; i++) {
-        size_t *const owner = &evaluator->owner[instance_of(evaluator, i, domain)];
+/*
+ * A value that CPUs share, such as a package's, goes to the first of their columns that has a
+ * value. What belongs to the whole machine, or to several core types, goes only to the Total.
+ */
+static void choose_columns(struct evaluator *evaluator)
+{
+    const struct measurements *const measured = &evaluator->measured;
+    const bool total_only = evaluator->by == BY_TYPE
+                                ? evaluator->domain > DOMAIN_CORE
+                                : evaluator->by != BY_ALL && evaluator->domain == DOMAIN_MACHINE;
 
-        if (!evaluator->left_out[i] && !total_only)
-            *owner = MIN(*owner, evaluator->column_of[i]);
-    }
-    for (size_t i = 0; i < evaluator->measured->count; i++)
-        evaluator->summed_into[i] = evaluator->owner[instance_of(evaluator, i, domain)];
+    for (size_t i = 0; i < measured->cpus.count; i++)
+        *owner_of(evaluator, i) = NO_COLUMN;
+    for (size_t i = 0; i < measured->cpus.count && !total_only; i++)
+        if (!evaluator->left_out[i] && measured->column_of[i] < *owner_of(evaluator, i))
+            *owner_of(evaluator, i) = measured->column_of[i];
 }
 
 static void add_measurement(struct column_sum *column, const struct measurement *measurement,
-                            enum aggregation aggregation, double weight)
+                            double weight)
 {
     struct event_sum *const event = &column->event;
 
     event->highest = event->count ? fmax(event->highest, measurement->value) : measurement->value;
-    event->value =
-        aggregation == AGGREGATE_MAX ? event->highest : event->value + measurement->value;
+    event->value += measurement->value;
     event->weight += weight;
     event->weighted_sum += weight * measurement->value;
     event->count++;
@@ -193,40 +211,39 @@ static void add_measurement(struct column_sum *column, const struct measurement 
     }
 }
 
-/* Folds each instance of the domain once, into its column and into the Total. `weights` may be
- * NULL. */
-static void aggregate_event(struct evaluator *evaluator, const struct measurement *measurements,
-                            const struct measurement *weights, enum domain domain,
-                            enum aggregation aggregation)
+/* Adds each instance of the event's domain to its column and the Total. `weights` may be NULL. */
+static void aggregate_event(struct evaluator *evaluator, const struct measurement *values,
+                            const struct measurement *weights, enum domain domain)
 {
-    const size_t total = evaluator->table->column_count;
+    const struct measurements *const measured = &evaluator->measured;
+    struct column_sum *const sums = evaluator->sums, *const total = sums + evaluator->column_count;
+    bool *const is_added = clear_marks(evaluator);
 
-    clear_marks(evaluator);
-    for (size_t column = 0; column <= total; column++)
-        evaluator->sums[column].event = (struct event_sum){0};
-    for (size_t i = 0; i < evaluator->measured->count; i++) {
-        bool *const seen = &evaluator->marked[instance_of(evaluator, i, domain)];
-
-        /* A sum that lacks a CPU on which it should have counted is an estimate. */
-        if (evaluator->left_out[i] == ABSENT_NOT_COUNTED && domain == DOMAIN_CPU) {
-            evaluator->sums[total].event.enabled_s += measurements[i].enabled_s;
-            evaluator->sums[evaluator->column_of[i]].event.enabled_s += measurements[i].enabled_s;
-        }
-        if (evaluator->left_out[i] || *seen)
-            continue;
-
+    for (struct column_sum *sum = sums; sum <= total; sum++)
+        sum->event = (struct event_sum){0};
+    for (size_t i = 0; i < measured->cpus.count; i++) {
+        const uint32_t instance = instance_of(measured, i, domain);
+        const size_t column = *owner_of(evaluator, i);
         const double weight = weights ? weights[i].value : 0;
 
-        *seen = true;
-        add_measurement(&evaluator->sums[total], &measurements[i], aggregation, weight);
-        if (evaluator->summed_into[i] != NO_COLUMN)
-            add_measurement(&evaluator->sums[evaluator->summed_into[i]], &measurements[i],
-                            aggregation, weight);
+        /* A CPU that should have counted, but did not, lowers the coverage of the sum. */
+        if (evaluator->left_out[i] == ABSENT_NOT_COUNTED && domain == DOMAIN_CPU) {
+            total->event.enabled_s += values[i].enabled_s;
+            sums[measured->column_of[i]].event.enabled_s += values[i].enabled_s;
+        }
+        if (evaluator->left_out[i] || is_added[instance])
+            continue;
+        is_added[instance] = true;
+        add_measurement(total, &values[i], weight);
+        if (column != NO_COLUMN)
+            add_measurement(&sums[column], &values[i], weight);
     }
 }
 
 static double aggregated_value(const struct event_sum *event, enum aggregation aggregation)
 {
+    if (aggregation == AGGREGATE_MAX)
+        return event->highest;
     if (aggregation == AGGREGATE_WEIGHTED && event->count > 1 && event->weight > 0)
         return event->weighted_sum / event->weight;
     if (aggregation == AGGREGATE_WEIGHTED || aggregation == AGGREGATE_MEAN)
@@ -234,21 +251,17 @@ static double aggregated_value(const struct event_sum *event, enum aggregation a
     return aggregation == AGGREGATE_NONE && event->count > 1 ? NAN : event->value;
 }
 
-static void aggregate_inputs(struct evaluator *evaluator, const struct bound_metric *metric,
-                             enum domain domain)
+static void aggregate_inputs(struct evaluator *evaluator, const struct bound_metric *metric)
 {
-    const struct bound_group *const group = evaluator->table->group;
-    const size_t total = evaluator->table->column_count;
+    const struct measurements *const measured = &evaluator->measured;
+    struct column_sum *const total = evaluator->sums + evaluator->column_count;
 
-    for (size_t column = 0; column <= total; column++)
-        evaluator->sums[column] = (struct column_sum){
-            .coverage = 1,
-            .inputs = evaluator->inputs + column * (INPUT_FIRST_EVENT + group->event_count),
-        };
-    aggregate_event(evaluator, evaluator->presence, NULL, DOMAIN_CPU, AGGREGATE_SUM);
-    for (struct column_sum *sum = evaluator->sums; sum <= evaluator->sums + total; sum++) {
+    for (struct column_sum *sum = evaluator->sums; sum <= total; sum++)
+        *sum = (struct column_sum){.coverage = 1, .inputs = sum->inputs};
+    aggregate_event(evaluator, measured->presence, NULL, DOMAIN_CPU);
+    for (struct column_sum *sum = evaluator->sums; sum <= total; sum++) {
         sum->cpu_count = sum->event.count;
-        sum->online_cpus = domain == DOMAIN_CPU && sum->event.highest > 0
+        sum->online_cpus = evaluator->domain == DOMAIN_CPU && sum->event.highest > 0
                                ? sum->event.value / sum->event.highest
                                : (double)sum->cpu_count;
         sum->amount = sum->amount_per_s = 0;
@@ -257,13 +270,13 @@ static void aggregate_inputs(struct evaluator *evaluator, const struct bound_met
     }
     for (size_t i = 0; i < metric->event_count; i++) {
         const size_t index = metric->events[i];
-        const struct bound_event *const event = &group->events[index];
+        const struct bound_event *const event = &measured->group->events[index];
+        const struct measurement *const weights =
+            i + 1 < metric->event_count ? measured->of_event[metric->events[i + 1]] : NULL;
 
-        aggregate_event(evaluator, evaluator->measurements[index],
-                        i + 1 < metric->event_count ? evaluator->measurements[metric->events[i + 1]]
-                                                    : NULL,
-                        event->constant ? DOMAIN_CPU : event->domain, event->aggregation);
-        for (struct column_sum *sum = evaluator->sums; sum <= evaluator->sums + total; sum++) {
+        aggregate_event(evaluator, measured->of_event[index], weights,
+                        event->constant ? DOMAIN_CPU : event->domain);
+        for (struct column_sum *sum = evaluator->sums; sum <= total; sum++) {
             sum->inputs[INPUT_FIRST_EVENT + index] =
                 aggregated_value(&sum->event, event->aggregation);
             if (sum->event.enabled_s > 0)
@@ -272,45 +285,43 @@ static void aggregate_inputs(struct evaluator *evaluator, const struct bound_met
     }
 }
 
+/*
+ * CPUs are read one after another, so their windows differ slightly. `time` is the mean of those
+ * windows for which their rates add up exactly, unless a CPU was offline for part of the time.
+ */
 static struct cell apply_formula(const struct schema *schema, const struct formula *formula,
                                  struct column_sum *sum)
 {
-    /* CPUs are read one after another. This mean of their windows makes rates add up exactly,
-       which they must not where a CPU had its rate for only part of the time. */
     const bool adds_up = sum->amount != 0 && sum->online_cpus == (double)sum->cpu_count;
+    const double time_s = adds_up ? sum->amount / sum->amount_per_s : sum->longest_s;
 
-    sum->inputs[INPUT_TIME] = adds_up ? sum->amount / sum->amount_per_s : sum->longest_s;
+    sum->inputs[INPUT_TIME] = schema_has_time(schema) ? time_s : NAN;
     sum->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? sum->online_cpus : NAN;
-    if (!schema_has_time(schema))
-        sum->inputs[INPUT_TIME] = NAN;
 
     const double value = formula_evaluate(formula, sum->inputs);
 
-    if (!isfinite(value))
-        return (struct cell){.absence = formula_rejects_counts(formula, sum->inputs)
-                                            ? ABSENT_NOT_COUNTED
-                                            : ABSENT_UNDEFINED};
-    return (struct cell){.value = value, .coverage = sum->coverage};
+    if (isfinite(value))
+        return (struct cell){.value = value, .coverage = sum->coverage};
+    return (struct cell){.absence = formula_rejects_counts(formula, sum->inputs)
+                                        ? ABSENT_NOT_COUNTED
+                                        : ABSENT_UNDEFINED};
 }
 
-static struct row build_row(struct evaluator *evaluator, const struct bound_metric *metric,
-                            const char *counter)
+struct row evaluate_row(struct arena *arena, struct evaluator *evaluator,
+                        const struct bound_metric *metric)
 {
-    const size_t column_count = evaluator->table->column_count;
-    struct row row = {
-        .name = metric->name,
-        .label = metric->label,
-        .counter = counter,
-        .cells = ARENA_NEW(evaluator->arena, struct cell, column_count),
-    };
+    const struct measurements *const measured = &evaluator->measured;
+    const size_t column_count = evaluator->column_count;
+    struct row row = {.name = metric->name, .counter = "", .label = metric->label};
     struct cell *const total = &row.stats[STAT_TOTAL];
 
-    total->absence = ABSENT_OFFLINE; /* until a CPU has a value or a better reason */
+    row.cells = ARENA_NEW(arena, struct cell, column_count);
+    total->absence = ABSENT_OFFLINE; /* This stays if no CPU has a value or a better reason. */
     choose_cpus(evaluator, metric, &row);
-    choose_columns(evaluator, row.domain);
-    aggregate_inputs(evaluator, metric, row.domain);
-    for (size_t i = 0; i < evaluator->measured->count; i++) {
-        struct cell *const cell = &row.cells[evaluator->column_of[i]];
+    choose_columns(evaluator);
+    aggregate_inputs(evaluator, metric);
+    for (size_t i = 0; i < measured->cpus.count; i++) {
+        struct cell *const cell = &row.cells[measured->column_of[i]];
 
         cell->absence = better_reason(cell->absence, evaluator->left_out[i] ?: ABSENT_SHARED);
         total->absence = better_reason(total->absence, evaluator->left_out[i]);
@@ -318,95 +329,12 @@ static struct row build_row(struct evaluator *evaluator, const struct bound_metr
     for (size_t column = 0; column <= column_count; column++)
         if (evaluator->sums[column].cpu_count)
             *(column < column_count ? &row.cells[column] : total) =
-                apply_formula(evaluator->table->schema, metric->formula, &evaluator->sums[column]);
+                apply_formula(measured->schema, metric->formula, &evaluator->sums[column]);
     row_summarise_columns(&row, column_count);
     return row;
 }
 
-static struct evaluator start_evaluator(struct arena *arena, struct arena *scratch,
-                                        struct table *table)
+const double *evaluator_inputs(const struct evaluator *evaluator, size_t column)
 {
-    const struct schema *const schema = table->schema;
-    const size_t event_count = table->group->event_count;
-    const struct cpuset measured = cpuset_from_list(&table->cpus);
-    struct evaluator evaluator = {
-        .arena = arena,
-        .table = table,
-        .machine = schema->machine,
-        .measured = &table->cpus,
-        .unmeasured = cpuset_difference(&schema->machine->online, &measured),
-        .column_of = columns_build(arena, table),
-        .presence = table->measurements[event_count],
-        .measurements = table->measurements,
-        .left_out = ARENA_NEW(scratch, enum absence, table->cpus.count),
-        .summed_into = ARENA_NEW(scratch, size_t, table->cpus.count),
-        .owner = ARENA_NEW(scratch, size_t, schema->machine->cpu_limit),
-        .marked = ARENA_NEW(scratch, bool, schema->machine->cpu_limit),
-    };
-
-    evaluator.sums = ARENA_NEW(scratch, struct column_sum, table->column_count + 1);
-    evaluator.inputs =
-        ARENA_NEW(scratch, double, (table->column_count + 1) * (INPUT_FIRST_EVENT + event_count));
-    return evaluator;
-}
-
-struct table *table_build(struct arena *arena, const struct snapshot *from,
-                          const struct snapshot *to, const struct bound_group *group, enum by by)
-{
-    struct table *const table = ARENA_NEW(arena, struct table, 1);
-    const struct origin *const origin = to->schema->origin;
-    struct arena scratch = {0};
-
-    if (origin && !origin->supports_by[by])
-        by = origin->finest;
-    if (by != BY_CPU && !columns_choose_cpus(&scratch, from, to, by).count)
-        by = BY_CPU; /* none has been online, so where they belong is not known */
-    *table = (struct table){
-        .schema = to->schema,
-        .group = group,
-        .by = by,
-        .from_ns = from->time_ns,
-        .to_ns = to->time_ns,
-        .run_count = 1,
-        .cpus = columns_choose_cpus(arena, from, to, by),
-        .rows = {ARENA_NEW(arena, struct row, group->event_count),
-                 ARENA_NEW(arena, struct row, group->metric_count)},
-        .row_count = {group->shown_event_count, group->metric_count},
-        .measurements = ARENA_NEW(arena, struct measurement *, group->event_count + 1),
-    };
-    for (size_t i = 0; i <= group->event_count; i++) /* the last tells which CPUs were online */
-        table->measurements[i] = measurements_take(
-            arena, from, to, &table->cpus, i < group->event_count ? &group->events[i] : NULL);
-
-    struct evaluator evaluator = start_evaluator(arena, &scratch, table);
-
-    for (size_t i = 0; i < group->shown_event_count; i++) {
-        const struct formula event = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
-        const struct bound_metric metric = {
-            group->events[i].name, &event, &i, 1, {group->events[i].name, group->events[i].unit}};
-
-        table->rows[ROW_EVENT][i] = build_row(&evaluator, &metric, group->events[i].counter);
-    }
-    for (size_t i = 0; i < group->metric_count; i++)
-        table->rows[ROW_METRIC][i] = build_row(&evaluator, &group->metrics[i], "");
-    if (origin)
-        imported_complete(table, from, to);
-    arena_free(&scratch);
-    return table;
-}
-
-const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
-                           size_t column)
-{
-    struct arena scratch = {0};
-    struct table copy = *table;
-    struct evaluator evaluator = start_evaluator(&scratch, &scratch, &copy);
-    const struct column_sum *const sum = &evaluator.sums[column];
-    const double *inputs = NULL;
-
-    build_row(&evaluator, &table->group->metrics[metric], "");
-    if (sum->cpu_count)
-        inputs = ARENA_COPY(arena, sum->inputs, INPUT_FIRST_EVENT + table->group->event_count);
-    arena_free(&scratch);
-    return inputs;
+    return evaluator->sums[column].cpu_count ? evaluator->sums[column].inputs : NULL;
 }

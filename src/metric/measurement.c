@@ -4,17 +4,12 @@
 
 #include "percore/base/number.h"
 
-/* With fewer ticks, one more or less changes a share by over a quarter. */
+/* In a shorter window, one tick more or less changes a share of the time by over a quarter. */
 #define SHORTEST_TICKED_NS (4 * TICK_NS)
-/* From here on, rounding changes a share by 2 points at most. */
+/* In a window of this length, rounding to ticks changes a share by at most 2 percentage points. */
 #define SHORTEST_UNROUNDED_NS (50 * TICK_NS)
 
-static bool is_too_coarse(const struct channel *channel, const struct reading *gain)
-{
-    return channel->ticks && gain->watched_ns < SHORTEST_TICKED_NS;
-}
-
-/* A time that rests on ticks is taken to miss one, which marks it as an estimate. */
+/* A time that is counted in ticks is assumed to miss one tick, which marks it as an estimate. */
 static double tick_coverage(const struct channel *channel, const struct reading *gain)
 {
     const bool is_estimate = channel->ticks == TICKS_SAMPLED ||
@@ -26,18 +21,23 @@ static double tick_coverage(const struct channel *channel, const struct reading 
 static enum absence absence_of(const struct schema *schema, const struct channel *channel,
                                const struct reading *gain, bool online)
 {
-    /* A file may round the time for which an event ran down to 0. */
+    /* An imported file may round the time for which an event ran down to 0. */
     const bool had_turn = schema->origin ? gain->counted_ns : gain->running_ns;
 
     /* What a CPU counted before it went offline is not lost. */
     if (!online && (channel->domain != DOMAIN_CPU || gain->counted_ns == 0))
         return ABSENT_OFFLINE;
     if (gain->watched_ns == 0 || (gain->enabled_ns > 0 && !had_turn) ||
-        is_too_coarse(channel, gain) ||
+        (channel->ticks && gain->watched_ns < SHORTEST_TICKED_NS) ||
         (channel->has_blind_spells && gain->watched_ns != gain->enabled_ns))
         return ABSENT_NOT_COUNTED;
-    /* Where a task did not run, its counts are a measured 0, but it had no level. */
-    return channel->level && gain->counted_ns == 0 ? ABSENT_UNDEFINED : PRESENT;
+    if (gain->counted_ns)
+        return PRESENT;
+    /* Where a task did not run, it had no level, but its counts are a measured 0. */
+    if (channel->level)
+        return ABSENT_UNDEFINED;
+    /* An imported file states its zeros, so what it leaves out is unknown. */
+    return schema->origin ? ABSENT_NOT_COUNTED : PRESENT;
 }
 
 /* Dividing by 100 gives the nearest number to a decimal fraction; multiplying by 0.01 may not. */
@@ -63,6 +63,7 @@ static double value_of(const struct schema *schema, const struct channel *channe
                   channel->scale);
 }
 
+/* The sum gets the times of the term that has the lowest coverage. */
 static void add_term(struct measurement *sum, const struct channel *channel,
                      const struct reading *gain, double value)
 {
@@ -78,34 +79,39 @@ static void add_term(struct measurement *sum, const struct channel *channel,
     }
 }
 
-/* Where a task has left its CPUs, only its own events are counted. */
+/* Tells why a CPU has no reading. Where a pinned task has strayed to, only the task is counted. */
 static enum absence why_unread(const struct schema *schema, uint32_t cpu)
 {
-    for (size_t i = 0; i < schema->measured.count && !schema->origin; i++)
+    for (size_t i = 0; i < schema->measured.count; i++)
         if (schema->measured.cpus[i] == cpu)
             return ABSENT_UNSUPPORTED;
     return schema->origin ? ABSENT_UNSUPPORTED : ABSENT_NOT_COUNTED;
+}
+
+static struct measurement take_presence(const struct snapshot *from, const struct snapshot *to,
+                                        uint32_t cpu)
+{
+    const uint64_t window_ns = to->time_ns - from->time_ns;
+    const uint64_t online_ns =
+        snapshot_difference(from, to, to->schema->presence_of_cpu[cpu]).watched_ns;
+
+    return (struct measurement){
+        .absence = window_ns && !online_ns ? ABSENT_OFFLINE : PRESENT,
+        .value = window_ns && !to->schema->origin ? (double)online_ns / (double)window_ns : 1,
+        .watched_s = seconds_from_ns(window_ns),
+    };
 }
 
 struct measurement measurement_take(const struct snapshot *from, const struct snapshot *to,
                                     const struct bound_event *event, uint32_t cpu)
 {
     const struct schema *const schema = to->schema;
-    const uint64_t window_ns = to->time_ns - from->time_ns;
-    const uint64_t online_ns =
-        snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns;
-    const bool online = window_ns == 0 || online_ns > 0;
-
-    if (!event)
-        return (struct measurement){
-            .absence = online ? PRESENT : ABSENT_OFFLINE,
-            .value = window_ns && !schema->origin ? (double)online_ns / (double)window_ns : 1,
-            .watched_s = seconds_from_ns(window_ns),
-        };
-
+    const bool online = !take_presence(from, to, cpu).absence;
     const struct binding *const binding = &event->bindings[schema->machine->cpus[cpu].type];
-    struct measurement sum = {.absence =
-                                  binding->absence && !online ? ABSENT_OFFLINE : binding->absence};
+    struct measurement sum = {.absence = binding->absence};
+
+    if (binding->absence && !online)
+        sum.absence = ABSENT_OFFLINE;
 
     for (size_t i = 0; i < binding->term_count && !sum.absence; i++) {
         const struct channel *const channel = &schema->channels[binding->terms[i].channel];
@@ -118,9 +124,6 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
         const struct reading gain = snapshot_difference(from, to, reading);
 
         sum.absence = absence_of(schema, channel, &gain, online);
-        /* A file gives its zeros; where it gives nothing, nothing is known. */
-        if (!sum.absence && schema->origin && gain.counted_ns == 0)
-            sum.absence = ABSENT_NOT_COUNTED;
         if (sum.absence)
             sum.enabled_s = seconds_from_ns(gain.enabled_ns);
         else
@@ -130,8 +133,8 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
     return sum;
 }
 
-/* A task's counter gives the nominal clock only where the task ran, but it holds everywhere. */
-static void spread_constant(struct measurement *measurements, size_t count)
+/* A task's counters give the nominal clock only where the task ran. This copies it to the rest. */
+static void copy_constant(struct measurement *measurements, size_t count)
 {
     const struct measurement *best = NULL;
 
@@ -143,15 +146,28 @@ static void spread_constant(struct measurement *measurements, size_t count)
             measurements[i] = *best;
 }
 
-struct measurement *measurements_take(struct arena *arena, const struct snapshot *from,
-                                      const struct snapshot *to, const struct cpu_list *cpus,
-                                      const struct bound_event *event)
+struct measurements *measurements_take(struct arena *arena, const struct snapshot *from,
+                                       const struct snapshot *to, const struct bound_group *group,
+                                       struct cpu_list cpus)
 {
-    struct measurement *const measurements = ARENA_NEW(arena, struct measurement, cpus->count);
+    const struct measurements all = {
+        .schema = to->schema,
+        .group = group,
+        .cpus = cpus,
+        .of_event = ARENA_NEW(arena, struct measurement *, group->event_count),
+        .presence = ARENA_NEW(arena, struct measurement, cpus.count),
+        .column_of = ARENA_NEW(arena, size_t, cpus.count),
+    };
 
-    for (size_t i = 0; i < cpus->count; i++)
-        measurements[i] = measurement_take(from, to, event, cpus->cpus[i]);
-    if (event && event->constant && !to->schema->origin)
-        spread_constant(measurements, cpus->count);
-    return measurements;
+    for (size_t i = 0; i < cpus.count; i++)
+        all.presence[i] = take_presence(from, to, cpus.cpus[i]);
+    for (size_t event = 0; event < group->event_count; event++) {
+        all.of_event[event] = ARENA_NEW(arena, struct measurement, cpus.count);
+        for (size_t i = 0; i < cpus.count; i++)
+            all.of_event[event][i] =
+                measurement_take(from, to, &group->events[event], cpus.cpus[i]);
+        if (group->events[event].constant && !to->schema->origin)
+            copy_constant(all.of_event[event], cpus.count);
+    }
+    return ARENA_COPY(arena, &all, 1);
 }

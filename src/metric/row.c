@@ -1,8 +1,6 @@
-/* What can be told from a table's finished cells. */
-#include <math.h>
+#include "percore/metric/row.h"
 
-#include "percore/base/text.h"
-#include "percore/metric/table.h"
+#include <math.h>
 
 const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
 
@@ -37,24 +35,4 @@ void row_summarise_columns(struct row *row, size_t column_count)
 bool row_has_value(const struct row *row)
 {
     return !row->stats[STAT_TOTAL].absence || !row->stats[STAT_AVG].absence;
-}
-
-const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
-{
-    const char *text = NULL;
-
-    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
-        const char *names = NULL;
-
-        for (size_t i = 0; i < table->row_count[kind]; i++) {
-            const struct row *const row = &table->rows[kind][i];
-
-            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
-                names = text_join(arena, names, ", ", row->name);
-        }
-        if (names)
-            text = text_join(arena, text, "; ",
-                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
-    }
-    return text;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * The unit of a given ratio whose intervals cannot be weighted, as the file lacks its denominator.
- * Its mean over time is then only an estimate of the ratio of the whole.
+ * This unit marks an imported ratio whose denominator the file lacks. Its intervals cannot be
+ * weighted, so their mean is only an estimate of the ratio of the whole window.
  */
 #define IMPORTED_RATIO_UNIT "ratio"

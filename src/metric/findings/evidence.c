@@ -83,7 +83,8 @@ static double watched_s(const struct table *table, const struct row *row)
 
     for (size_t i = 0; i < metric->event_count; i++)
         for (size_t cpu = 0; cpu < table->cpus.count; cpu++)
-            longest_s = fmax(longest_s, table->measurements[metric->events[i]][cpu].watched_s);
+            longest_s =
+                fmax(longest_s, table->measurements->of_event[metric->events[i]][cpu].watched_s);
     return longest_s;
 }
 

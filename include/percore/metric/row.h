@@ -1,0 +1,46 @@
+/* A row of a table holds the values of one event or metric. See table.h. */
+#pragma once
+
+#include "percore/snapshot/schema.h"
+
+enum row_kind {
+    ROW_EVENT,
+    ROW_METRIC,
+    ROW_KIND_COUNT,
+};
+
+/* The Total is computed as one more column, of all CPUs. The others are taken over the columns. */
+enum stat_kind {
+    STAT_TOTAL,
+    STAT_MIN,
+    STAT_MAX,
+    STAT_AVG,
+    STAT_COUNT,
+};
+
+extern const char *const stat_titles[STAT_COUNT];
+
+/* One value, or the reason why there is none. The numbers are valid only if it is PRESENT. */
+struct cell {
+    enum absence absence;
+    double value;    /* It is always finite. */
+    double coverage; /* The share of the time that was counted. Below 1, `value` is an estimate. */
+    double spread;   /* For a mean of runs: the standard error as a fraction of `value`, or NaN. */
+};
+
+struct row {
+    const char *name;
+    const char *counter; /* As in struct bound_event; "" for a metric. */
+    enum domain domain;  /* The widest domain of its events. */
+    enum scope scope;    /* It may be SCOPE_SYSTEM in a task's table, as for a package's power. */
+    struct cell *cells;  /* By column. */
+    struct cell stats[STAT_COUNT]; /* If every cell is absent, the Total has the reason. */
+    struct metric_label label;
+    bool is_imported; /* Another tool computed the values, and did not give their events. */
+};
+
+/* Sets Min, Max and Avg from the cells. */
+void row_summarise_columns(struct row *row, size_t column_count);
+
+/* Whether some column, or the Total, has a value. Output for people leaves out other rows. */
+bool row_has_value(const struct row *row);

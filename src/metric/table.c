@@ -1,0 +1,204 @@
+#include "percore/metric/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "evaluate.h"
+#include "percore/base/text.h"
+#include "percore/metric/imported.h"
+
+/* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
+#define COVERAGE_OF_AN_ESTIMATE 0.9999
+
+struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
+                                     const struct snapshot *to)
+{
+    const struct schema *const schema = to->schema;
+    struct cpuset cpus = cpuset_from_list(&schema->measured);
+
+    for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit && !schema->origin; cpu++)
+        if (schema->presence_of_cpu[cpu] != NO_READING &&
+            snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns)
+            cpuset_add(&cpus, cpu);
+    return cpuset_count(&cpus) > schema->measured.count ? cpuset_to_list(arena, &cpus)
+                                                        : schema->measured;
+}
+
+/*
+ * Sets the table's CPUs. Linux hides the topology of an offline CPU, so a CPU that was never online
+ * belongs to no core or socket. If that holds for every CPU, the table is by CPU instead.
+ */
+static void choose_cpus(struct arena *arena, struct table *table, struct cpu_list all)
+{
+    for (size_t i = 0; i < all.count; i++)
+        if (table->by == BY_CPU || table->by == BY_ALL ||
+            table->schema->machine->cpus[all.cpus[i]].known)
+            *ARENA_PUSH(arena, table->cpus.cpus, table->cpus.count) = all.cpus[i];
+    if (!table->cpus.count) {
+        table->by = BY_CPU;
+        table->cpus = all;
+    }
+}
+
+static double imported_spread(const struct schema *schema, const struct bound_event *event)
+{
+    for (size_t type = 0; type < schema->machine->core_type_count; type++)
+        if (event->bindings[type].term_count == 1)
+            return schema->origin->spreads[event->bindings[type].terms->channel];
+    return NAN;
+}
+
+static void take_imported_total(const struct table *table, struct row *row,
+                                struct measurement total)
+{
+    if (total.absence)
+        return;
+    row->stats[STAT_TOTAL] = (struct cell){.value = total.value, .coverage = 1};
+    if (table->by == BY_ALL) {
+        row->cells[0] = row->stats[STAT_TOTAL];
+        row_summarise_columns(row, 1);
+    }
+}
+
+/*
+ * Adds the Total and the spread that another tool's file states. A row that is computed from events
+ * gets no spread, as that would take covariances, which no file has.
+ */
+static void complete_imported_row(const struct table *table, const struct snapshot *from,
+                                  const struct snapshot *to, const struct bound_metric *metric,
+                                  struct row *row)
+{
+    const struct schema *const schema = table->schema;
+    const bool is_event = metric->formula->kind == FORMULA_INPUT && metric->event_count == 1;
+    const struct bound_event *const event =
+        is_event ? &table->group->events[*metric->events] : NULL;
+    const double spread = event ? imported_spread(schema, event) : NAN;
+    /* In imported snapshots, the count of the presence reading is the number of intervals. */
+    const bool is_estimate = event && strcmp(event->unit, IMPORTED_RATIO_UNIT) == 0 &&
+                             snapshot_difference(from, to, *schema->presence_of_cpu).count > 1;
+
+    row->is_imported = event && event->aggregation == AGGREGATE_NONE;
+    if (row->is_imported && schema->origin->total_cpu != CPU_LIMIT)
+        take_imported_total(table, row,
+                            measurement_take(from, to, event, schema->origin->total_cpu));
+    for (size_t i = 0; i < STAT_COUNT + table->column_count; i++) {
+        struct cell *const cell = i < STAT_COUNT ? &row->stats[i] : &row->cells[i - STAT_COUNT];
+
+        cell->spread = spread;
+        if (is_estimate)
+            cell->coverage = fmin(cell->coverage, COVERAGE_OF_AN_ESTIMATE);
+    }
+}
+
+static struct row build_row(struct arena *arena, const struct table *table,
+                            struct evaluator *evaluator, const struct snapshot *from,
+                            const struct snapshot *to, const struct bound_metric *metric)
+{
+    struct row row = evaluate_row(arena, evaluator, metric);
+
+    if (table->schema->origin)
+        complete_imported_row(table, from, to, metric, &row);
+    return row;
+}
+
+struct table *table_build(struct arena *arena, const struct snapshot *from,
+                          const struct snapshot *to, const struct bound_group *group, enum by by)
+{
+    struct table *const table = ARENA_NEW(arena, struct table, 1);
+    const struct origin *const origin = to->schema->origin;
+    struct arena scratch = {0};
+
+    *table = (struct table){
+        .schema = to->schema,
+        .group = group,
+        .by = origin && !origin->supports_by[by] ? origin->finest : by,
+        .from_ns = from->time_ns,
+        .to_ns = to->time_ns,
+        .run_count = origin ? origin->run_count : 1,
+        .time_spread = origin ? origin->time_spread : 0,
+        .rows = {ARENA_NEW(arena, struct row, group->event_count),
+                 ARENA_NEW(arena, struct row, group->metric_count)},
+        .row_count = {group->shown_event_count, group->metric_count},
+    };
+    choose_cpus(arena, table, table_cpus_of_window(arena, from, to));
+    table->measurements = measurements_take(arena, from, to, group, table->cpus);
+    table->columns = ARENA_NEW(arena, struct column, table->cpus.count);
+    table->column_count = columns_build(arena, table->schema, &table->cpus, table->by,
+                                        table->columns, table->measurements->column_of);
+
+    struct evaluator *const evaluator =
+        evaluator_new(&scratch, table->measurements, table->by, table->column_count);
+
+    /* An event's row is computed as a metric whose formula is just that event. */
+    for (size_t i = 0; i < group->shown_event_count; i++) {
+        const struct bound_event *const event = &group->events[i];
+        const struct formula formula = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
+        const struct bound_metric metric = {
+            event->name, &formula, &i, 1, {event->name, event->unit}};
+
+        table->rows[ROW_EVENT][i] = build_row(arena, table, evaluator, from, to, &metric);
+        table->rows[ROW_EVENT][i].counter = event->counter;
+    }
+    for (size_t i = 0; i < group->metric_count; i++)
+        table->rows[ROW_METRIC][i] =
+            build_row(arena, table, evaluator, from, to, &group->metrics[i]);
+    arena_free(&scratch);
+    return table;
+}
+
+const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
+                           size_t column)
+{
+    struct arena scratch = {0};
+    struct evaluator *const evaluator =
+        evaluator_new(&scratch, table->measurements, table->by, table->column_count);
+
+    evaluate_row(&scratch, evaluator, &table->group->metrics[metric]);
+
+    const double *inputs = evaluator_inputs(evaluator, column);
+
+    if (inputs)
+        inputs = ARENA_COPY(arena, inputs, INPUT_FIRST_EVENT + table->group->event_count);
+    arena_free(&scratch);
+    return inputs;
+}
+
+bool table_is_by_cpu(const struct table *table)
+{
+    return table->by == BY_CPU && schema_has_cpus(table->schema);
+}
+
+bool table_splits_domain(const struct table *table, enum domain domain)
+{
+    const struct machine *const machine = table->schema->machine;
+    const struct cpuset measured = cpuset_from_list(&table->cpus);
+    const struct cpuset others = cpuset_difference(&machine->online, &measured);
+    struct cpuset instances = {0};
+
+    CPUSET_EACH(cpu, &measured)
+        cpuset_add(&instances, machine->cpus[cpu].instance[domain]);
+    CPUSET_EACH(cpu, &others)
+        if (cpuset_has(&instances, machine->cpus[cpu].instance[domain]))
+            return true;
+    return false;
+}
+
+const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
+{
+    const char *text = NULL;
+
+    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
+        const char *names = NULL;
+
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            const struct row *const row = &table->rows[kind][i];
+
+            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
+                names = text_join(arena, names, ", ", row->name);
+        }
+        if (names)
+            text = text_join(arena, text, "; ",
+                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
+    }
+    return text;
+}
