@@ -35,9 +35,11 @@ FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
-# These decide what is found. A build with other ones judges a recording's samples anew.
-RULE_SOURCES := $(addprefix src/metric/,column.c evaluate.c measurement.c row.c table.c \
-	$(addprefix findings/,rules.c evidence.c result.c result.h))
+# These decide what a stored digest of findings means. If their checksum differs from that in a
+# recording, its samples are checked again.
+RULE_SOURCES := include/percore/metric/findings/evidence.h \
+	$(addprefix src/metric/,column.c evaluate.c measurement.c row.c table.c \
+	$(addprefix findings/,evidence.c evidence.h result.c result.h rules.c rules.h walk.c))
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)

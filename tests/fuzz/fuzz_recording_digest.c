@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sample = sample ?: must_have(store_open(SAMPLE, &(struct store_settings){0}, &error));
 
     struct history *const history = (struct history *)sample->runs->history;
-    char *const empty = digest_write(ARENA_NEW(&arena, struct rule_result, rule_count), false);
+    char *const empty = digest_write(ARENA_NEW(&arena, struct rule_results, 1), false);
     char *const rest = memcpy(ARENA_NEW(&arena, char, size + 1), data, size);
 
     digest = arena_printf(&arena, "%.*s,%s", (int)strcspn(empty, ","), empty, rest);

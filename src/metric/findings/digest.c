@@ -6,11 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "percore/metric/findings/findings.h"
-
 #define RESULT_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"
 
-/* Spans of 16 s leave few steps to judge at a window's ends. Each further level has four times. */
+/* Level 1 has 16 s, which leaves few steps at a window's ends. Each next level is 4 times that. */
 uint64_t digest_span_ns(size_t level)
 {
     return level ? 4 * EVIDENCE_PERIOD_NS << 2 * level : EVIDENCE_PERIOD_NS;
@@ -44,14 +42,14 @@ static json_t *write_result(struct arena *arena, size_t rule, const struct rule_
                      "highest", write_values(result->values.highest));
 }
 
-char *digest_write(const struct rule_result *results, bool lacks_samples)
+char *digest_write(const struct rule_results *results, bool lacks_samples)
 {
     struct arena scratch = {0};
     json_t *const found = must_have(json_array());
 
-    for (size_t i = 0; i < rule_count; i++)
-        if (results[i].episodes.count &&
-            json_array_append_new(found, write_result(&scratch, i, &results[i])))
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        if (results->of_rule[i].episodes.count &&
+            json_array_append_new(found, write_result(&scratch, i, &results->of_rule[i])))
             must_have(NULL);
 
     json_t *const json = must_have(json_pack("{sI sb so}", "rules", (json_int_t)RULES_CHECKSUM,
@@ -66,8 +64,8 @@ char *digest_write(const struct rule_result *results, bool lacks_samples)
 static bool read_values(const json_t *lowest, const json_t *highest, struct value_ranges *ranges)
 {
     for (size_t i = 0; i < RULE_VALUE_COUNT; i++) {
-        const json_t *const low = json_array_get(lowest, i), *const high =
-                                                                 json_array_get(highest, i);
+        const json_t *const low = json_array_get(lowest, i);
+        const json_t *const high = json_array_get(highest, i);
 
         ranges->lowest[i] = json_is_number(low) ? json_number_value(low) : NAN;
         ranges->highest[i] = json_is_number(high) ? json_number_value(high) : NAN;
@@ -83,28 +81,16 @@ static struct period period_of(const json_int_t ends_ns[2])
     return (struct period){(uint64_t)ends_ns[0], (uint64_t)ends_ns[1]};
 }
 
-/* Gives `rule_count` for a name that this build does not know. */
-static size_t find_rule(const char *name)
-{
-    size_t rule = 0;
-
-    while (rule < rule_count && strcmp(rules[rule].name, name) != 0)
-        rule++;
-    return rule;
-}
-
-static bool read_result(json_t *json, size_t *rule, struct rule_result *result)
+static bool read_result(json_t *json, const char **name, struct rule_result *result)
 {
     json_int_t count, held_ns, first[2], longest[2], last[2];
     json_t *lowest, *highest;
-    const char *name, *cpus;
+    const char *cpus;
 
-    if (json_unpack(json, RESULT_FORMAT, "rule", &name, "cpus", &cpus, "episodes", &count,
-                    "held_ns", &held_ns, "first", &first[0], &first[1], "longest", &longest[0],
-                    &longest[1], "last", &last[0], &last[1], "lowest", &lowest, "highest",
-                    &highest))
+    if (json_unpack(json, RESULT_FORMAT, "rule", name, "cpus", &cpus, "episodes", &count, "held_ns",
+                    &held_ns, "first", &first[0], &first[1], "longest", &longest[0], &longest[1],
+                    "last", &last[0], &last[1], "lowest", &lowest, "highest", &highest))
         return false;
-    *rule = find_rule(name);
     result->episodes = (struct episodes){(size_t)count, (uint64_t)held_ns, period_of(first),
                                          period_of(longest), period_of(last)};
     return cpuset_parse(cpus, &result->cpus) && read_values(lowest, highest, &result->values);
@@ -116,7 +102,7 @@ static bool lies_in(struct period inner, struct period outer)
            inner.to_ns <= outer.to_ns;
 }
 
-/* A step from a live run's log may begin a little before the sample that the file has of it. */
+/* A step from a live run's log may begin a little before the file's first snapshot of it. */
 static bool can_be_true(const struct rule_result *result, struct period period,
                         const struct machine *machine)
 {
@@ -132,27 +118,27 @@ static bool can_be_true(const struct rule_result *result, struct period period,
 }
 
 bool digest_append(const char *text, struct period period, const struct machine *machine,
-                   struct rule_result *results)
+                   struct rule_results *results)
 {
     json_t *const json = json_loads(text, 0, NULL), *const list = json_object_get(json, "found");
-    /* The last place takes a result of a rule that this build lacks. */
-    struct rule_result *const found = must_have(calloc(rule_count + 1, sizeof(*found)));
+    struct rule_results found = {0};
     bool usable = json_is_array(list) &&
                   (json_integer_value(json_object_get(json, "rules")) == RULES_CHECKSUM ||
                    json_is_true(json_object_get(json, "lacks_samples")));
 
     for (size_t i = 0; usable && i < json_array_size(list); i++) {
         struct rule_result result = {0};
-        size_t rule;
+        const char *name;
 
-        usable = read_result(json_array_get(list, i), &rule, &result) &&
+        usable = read_result(json_array_get(list, i), &name, &result) &&
                  can_be_true(&result, period, machine);
-        if (usable)
-            found[rule] = result;
+        /* The result of a rule that this build lacks is ignored. */
+        for (size_t rule = 0; usable && rule < RULE_COUNT; rule++)
+            if (strcmp(rules[rule].name, name) == 0)
+                found.of_rule[rule] = result;
     }
     if (usable)
-        rule_results_append(results, found);
-    free(found);
+        rule_results_append(results, &found);
     json_decref(json);
     return usable;
 }

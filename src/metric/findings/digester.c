@@ -1,23 +1,22 @@
 #include "percore/metric/findings/digester.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "digest.h"
 #include "log.h"
 
-/* What has been found since the first sample of a level's current span. */
+/* The results since the first snapshot of a level's current span. */
 struct open_digest {
     uint64_t from_ns;
-    struct rule_result *results;
+    struct rule_results results;
 };
 
 struct digester {
     digest_keeper *keep;
     void *context;
-    struct snapshot reached; /* the end of the last step */
-    uint64_t taken_ns;       /* the last snapshot */
-    uint64_t resumed_ns;     /* the last that came after forgotten ones; or 0 */
+    struct snapshot reached; /* The end of the last step. */
+    uint64_t taken_ns;       /* The time of the last snapshot. */
+    uint64_t resumed_ns;     /* That of the last snapshot that followed lost ones; or 0. */
     struct open_digest levels[DIGEST_LEVELS];
 };
 
@@ -27,15 +26,11 @@ struct digester *digester_new(digest_keeper *keep, void *context)
 
     digester->keep = keep;
     digester->context = context;
-    for (size_t i = 0; i < DIGEST_LEVELS; i++)
-        digester->levels[i].results = must_have(calloc(rule_count, sizeof(struct rule_result)));
     return digester;
 }
 
 void digester_free(struct digester *digester)
 {
-    for (size_t i = 0; i < DIGEST_LEVELS; i++)
-        free(digester->levels[i].results);
     snapshot_free(&digester->reached);
     free(digester);
 }
@@ -43,14 +38,14 @@ void digester_free(struct digester *digester)
 static void keep_digest(const struct digester *digester, const struct open_digest *digest,
                         bool lacks_samples)
 {
-    char *const text = digest_write(digest->results, lacks_samples);
+    char *const text = digest_write(&digest->results, lacks_samples);
 
     digester->keep(digester->context, (struct period){digest->from_ns, digester->reached.time_ns},
                    text);
     free(text);
 }
 
-/* Level 0 holds the step that has just been made. Each level that ends passes its results up. */
+/* Ends each level whose span is over, and passes its results up. Level 0 holds the last step. */
 static void close_levels(struct digester *digester)
 {
     const uint64_t to_ns = digester->reached.time_ns;
@@ -66,9 +61,8 @@ static void close_levels(struct digester *digester)
             keep_digest(digester, digest, false);
         covered_from_ns = digest->from_ns;
         if (i + 1 < DIGEST_LEVELS)
-            rule_results_append(digester->levels[i + 1].results, digest->results);
-        memset(digest->results, 0, rule_count * sizeof(struct rule_result));
-        digest->from_ns = to_ns;
+            rule_results_append(&digester->levels[i + 1].results, &digest->results);
+        *digest = (struct open_digest){.from_ns = to_ns};
     }
 }
 
@@ -91,10 +85,10 @@ void digester_take(struct digester *digester, const struct history *history,
     const bool lacks_samples = digester->resumed_ns && step->from_ns <= digester->resumed_ns;
 
     if (!lacks_samples)
-        step_check_rules(&digester->reached, snapshot, step->results);
+        step_check_rules(&digester->reached, snapshot, &step->results);
     snapshot_copy(&digester->reached, snapshot);
     if (lacks_samples) {
-        findings_log_recall(history, step->from_ns, &digester->reached, step->results);
+        findings_log_recall(history, step->from_ns, &digester->reached, &step->results);
         keep_digest(digester, step, true);
     }
     close_levels(digester);

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "metric/measurement.h"
-#include "percore/metric/findings/findings.h"
 
-/* None takes a hardware counter. Recordings keep these names, so they must not change. */
+/* No metric here takes a hardware counter. Recordings keep these names, so they must not change. */
 static const struct {
     const char *name, *formula;
 } metrics[EVIDENCE_COUNT] = {
@@ -46,9 +45,8 @@ const struct group *findings_evidence(struct arena *arena, bool has_pinned_cpus)
     return group;
 }
 
-/* A value of a wider domain holds for each of its CPUs. */
-static double *spread_over_cpus(struct arena *arena, const struct table *table,
-                                const struct row *row)
+/* Returns a row's value for each CPU number. A value that CPUs share is given to each of them. */
+static double *values_by_cpu(struct arena *arena, const struct table *table, const struct row *row)
 {
     const struct machine *const machine = table->schema->machine;
     const struct cell *const total = &row->stats[STAT_TOTAL];
@@ -88,7 +86,7 @@ static double watched_s(const struct table *table, const struct row *row)
     return longest_s;
 }
 
-/* Where a window ends between two reads of the evidence, a source that a group reads goes on. */
+/* TASK_TIME and WORKLOAD_TIME cover different times if a shown group reads one more often. */
 static double find_workload_skew(const struct step *step)
 {
     const struct row *const tasks = step->rows[TASK_TIME], *const own = step->rows[WORKLOAD_TIME];
@@ -121,7 +119,7 @@ struct step step_build(struct arena *arena, const struct snapshot *from, const s
             if (strcmp(row->name, metrics[j].name) != 0)
                 continue;
             step.rows[j] = row;
-            step.values[j] = spread_over_cpus(arena, table, row);
+            step.values[j] = values_by_cpu(arena, table, row);
         }
     }
     step.workload_skew = find_workload_skew(&step);
@@ -140,4 +138,9 @@ double step_total(const struct step *step, enum evidence evidence)
     const struct row *const row = step->rows[evidence];
 
     return row && !row->stats[STAT_TOTAL].absence ? row->stats[STAT_TOTAL].value : NAN;
+}
+
+uint64_t step_floor_ns(uint64_t time_ns)
+{
+    return time_ns - time_ns % EVIDENCE_PERIOD_NS;
 }

@@ -1,6 +1,7 @@
-/* The metrics that findings are drawn from. */
+/* Computes the evidence of a step, which is the time between two reads of the evidence. */
 #pragma once
 
+#include "percore/metric/findings/evidence.h"
 #include "percore/metric/table.h"
 
 enum evidence {
@@ -18,7 +19,7 @@ enum evidence {
     PACKAGE_POWER_LIMIT,
     CORE_THROTTLES,
     PACKAGE_THROTTLES,
-    /* The rest is read only where some CPU is pinned to or isolated. */
+    /* The rest is read only if some CPU is pinned or isolated. */
     TASK_TIME,
     WORKLOAD_TIME,
     SIBLING_BUSY,
@@ -28,19 +29,20 @@ enum evidence {
     EVIDENCE_COUNT,
 };
 
-/* The evidence of one stretch of time. */
 struct step {
     const struct schema *schema;
-    const struct table *table; /* by CPU */
-    const struct row *rows[EVIDENCE_COUNT];
-    double *values[EVIDENCE_COUNT]; /* by CPU number; NULL where there is no row */
-    bool is_complete;               /* no source has gone unread */
-    /* The share of the time that only one of TASK_TIME and WORKLOAD_TIME was watched for. */
-    double workload_skew;
+    const struct table *table;              /* The evidence by CPU. */
+    const struct row *rows[EVIDENCE_COUNT]; /* NULL for a metric that a recording lacks. */
+    double *values[EVIDENCE_COUNT];         /* By CPU number; NULL where there is no row. */
+    bool is_complete;                       /* Every source was read in the step. */
+    double workload_skew; /* The share of the time that only one of the two task times covers. */
 };
 
 struct step step_build(struct arena *arena, const struct snapshot *from, const struct snapshot *to);
 
-/* NaN if it was not measured, so that every comparison with it is false. */
+/* These return NaN for what was not measured, so that every comparison with it is false. */
 double step_value(const struct step *step, enum evidence evidence, uint32_t cpu);
 double step_total(const struct step *step, enum evidence evidence);
+
+/* Rounds a time down to a multiple of EVIDENCE_PERIOD_NS. */
+uint64_t step_floor_ns(uint64_t time_ns);

@@ -12,7 +12,7 @@
 #define LOW_COVERAGE_KIND "low-coverage"
 #define SLICE_NS (25 * NS_PER_MS)
 
-/* What stands between braces; NULL if it is not known. */
+/* Expands what stands between braces in a rule's sentence. Returns NULL if it is not known. */
 static const char *expand(struct arena *arena, const char *word, const struct rule_result *result,
                           const struct machine *machine)
 {
@@ -66,7 +66,7 @@ static struct finding make_finding(struct arena *arena, const char *kind, const 
                             episodes};
 }
 
-/* It concerns the table's own values, not the evidence. */
+/* This finding concerns the table's own values, so it needs no evidence and has no rule. */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {
@@ -107,7 +107,7 @@ static const char *describe_period(struct arena *arena, uint64_t from_ns, uint64
                         seconds_from_ns(to_ns));
 }
 
-/* What held throughout has the table's own time. */
+/* Says when a finding held, or returns "" if it held throughout the table's window. */
 static const char *describe_when(struct arena *arena, const struct episodes *episodes,
                                  const struct table *table, uint64_t checked_ns)
 {
@@ -136,15 +136,16 @@ static struct period period_to_check(const struct table *table)
 
 void findings_add(struct arena *arena, struct table *table, const struct history *history)
 {
-    struct rule_result *const results = ARENA_NEW(arena, struct rule_result, rule_count);
-    struct finding *const findings = ARENA_NEW(arena, struct finding, rule_count + 1);
-    const uint64_t checked_ns =
-        table->schema->evidence ? findings_log_gather(history, period_to_check(table), results) : 0;
+    struct rule_results results = {0};
+    struct finding *const findings = ARENA_NEW(arena, struct finding, RULE_COUNT + 1);
+    const uint64_t checked_ns = table->schema->evidence
+                                    ? findings_log_gather(history, period_to_check(table), &results)
+                                    : 0;
 
     table->findings = findings;
     table->finding_count = 0;
-    for (size_t i = 0; i < rule_count; i++) {
-        const struct rule_result *const result = &results[i];
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        const struct rule_result *const result = &results.of_rule[i];
 
         if (!result->episodes.count)
             continue;

@@ -1,26 +1,26 @@
 /*
- * For each rule, the steps in which it held. When they grow too many, old neighbours are merged
- * into one entry, which still has their exact episodes, CPUs and values.
+ * The log has an entry for each step in which a rule held. When there are too many, old neighbours
+ * are merged into one entry, which still has their exact episodes, CPUs and values.
  */
 #include "log.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "percore/metric/findings/findings.h"
+#include "walk.h"
 
 /* A period of this length is walked in less time than a frame takes. */
 #define BRIEF_NS (8 * EVIDENCE_PERIOD_NS)
 
 enum {
     MOST_ENTRIES = 4096,
-    UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* the newest */
-    MERGED_PARTS = MOST_ENTRIES / 8,     /* of the time before those; each keeps up to two */
+    UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* The newest entries are never merged. */
+    MERGED_PARTS = MOST_ENTRIES / 8,     /* The older time is cut into this many parts. */
 };
 
-/* A result. Its set of CPUs is large and seldom changes, so neighbours share it. */
+/* A rule_result whose set of CPUs, which is large and seldom changes, neighbours can share. */
 struct log_entry {
-    struct period period; /* that was judged; a digest's is longer than its episodes */
+    struct period period; /* All that was checked, which for a digest is more than its episodes. */
     struct episodes episodes;
     struct value_ranges values;
     const struct cpuset *cpus;
@@ -28,15 +28,15 @@ struct log_entry {
 
 struct rule_log {
     struct arena arena;
-    struct log_entry *entries; /* oldest first */
+    struct log_entry *entries; /* Oldest first. */
     size_t count;
 };
 
 struct findings_log {
     enum findings_filling filling;
     uint64_t start_ns;
-    struct walk walk; /* without a history until it has begun */
-    struct rule_log rules[];
+    struct step_walk walk; /* Its history is NULL until it has begun. */
+    struct rule_log rules[RULE_COUNT];
 };
 
 static struct rule_result result_of(const struct log_entry *entry)
@@ -54,7 +54,7 @@ static void add_entry(struct rule_log *log, struct period period, const struct r
         (struct log_entry){period, result->episodes, result->values, cpus};
 }
 
-/* A group's summary starts there, when the samples of that time may be long forgotten. */
+/* Entries are not merged across a group's start, where the window of its summary will begin. */
 static bool has_group_start(const struct schema *schema, uint64_t after_ns, uint64_t until_ns)
 {
     for (size_t i = 0; i < schema->group_count; i++) {
@@ -95,8 +95,7 @@ static void merge_old_entries(struct rule_log *log, const struct schema *schema)
 
 struct findings_log *findings_log_new(enum findings_filling filling)
 {
-    struct findings_log *const log =
-        must_have(calloc(1, sizeof(*log) + rule_count * sizeof(*log->rules)));
+    struct findings_log *const log = must_have(calloc(1, sizeof(*log)));
 
     log->filling = filling;
     return log;
@@ -105,7 +104,7 @@ struct findings_log *findings_log_new(enum findings_filling filling)
 static void clear(struct findings_log *log)
 {
     walk_end(&log->walk);
-    for (size_t i = 0; i < rule_count; i++) {
+    for (size_t i = 0; i < RULE_COUNT; i++) {
         arena_free(&log->rules[i].arena);
         log->rules[i] = (struct rule_log){0};
     }
@@ -123,19 +122,19 @@ static bool add_step(struct findings_log *log, uint64_t until_ns)
     if (until_ns < step_floor_ns(log->walk.reached.time_ns) + EVIDENCE_PERIOD_NS)
         return false;
 
-    struct rule_result *const results = must_have(calloc(rule_count, sizeof(*results)));
-    const bool stepped = walk_step(&log->walk, until_ns, results);
+    struct rule_results results = {0};
 
-    for (size_t i = 0; i < rule_count; i++) {
-        if (!results[i].episodes.count)
+    if (!walk_step(&log->walk, until_ns, &results))
+        return false;
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        if (!results.of_rule[i].episodes.count)
             continue;
         if (log->rules[i].count >= MOST_ENTRIES)
             merge_old_entries(&log->rules[i], log->walk.reached.schema);
         add_entry(&log->rules[i], (struct period){log->walk.left_ns, log->walk.reached.time_ns},
-                  &results[i]);
+                  &results.of_rule[i]);
     }
-    free(results);
-    return stepped;
+    return true;
 }
 
 void findings_follow(const struct history *history)
@@ -175,20 +174,16 @@ double findings_log_prepare(const struct history *history, struct period period,
     return 1;
 }
 
-/* The part of a longer entry that lies in the period is judged again. */
+/* Checks the part of a longer entry that lies in a period again, as an entry cannot be cut. */
 static struct rule_result check_part(const struct history *history, size_t rule, struct period part)
 {
-    struct rule_result *const results = must_have(calloc(rule_count, sizeof(*results)));
-    struct walk walk = walk_begin(history, part.from_ns);
+    struct rule_results results = {0};
+    struct step_walk walk = walk_begin(history, part.from_ns);
 
-    while (walk_step(&walk, part.to_ns, results))
+    while (walk_step(&walk, part.to_ns, &results))
         continue;
     walk_end(&walk);
-
-    const struct rule_result result = results[rule];
-
-    free(results);
-    return result;
+    return results.of_rule[rule];
 }
 
 static void gather_rule(const struct history *history, size_t rule, struct period period,
@@ -216,12 +211,12 @@ static void gather_rule(const struct history *history, size_t rule, struct perio
 }
 
 void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
-                         struct rule_result *results)
+                         struct rule_results *results)
 {
     uint64_t end_ns = to->time_ns;
 
     findings_follow(history);
-    for (size_t i = 0; i < rule_count; i++) {
+    for (size_t i = 0; i < RULE_COUNT; i++) {
         const struct rule_log *const log = &history->findings->rules[i];
 
         for (size_t j = 0; j < log->count; j++)
@@ -230,22 +225,23 @@ void findings_log_recall(const struct history *history, uint64_t from_ns, struct
     }
     if (end_ns > to->time_ns && end_ns >= history->span(history).oldest_ns)
         history->next(history, end_ns - 1, to);
-    for (size_t i = 0; i < rule_count; i++)
-        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns}, &results[i]);
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        gather_rule(history, i, (struct period){step_floor_ns(from_ns), to->time_ns},
+                    &results->of_rule[i]);
 }
 
 uint64_t findings_log_gather(const struct history *history, struct period period,
-                             struct rule_result *results)
+                             struct rule_results *results)
 {
     const struct findings_log *const log = history->findings;
     const uint64_t last_step_ns = step_floor_ns(period.to_ns);
-    struct walk walk = {.history = history};
+    struct step_walk walk = {.history = history};
 
     if (!reaches(log, period.from_ns)) {
         walk = walk_begin(history, period.from_ns);
     } else {
-        for (size_t i = 0; i < rule_count; i++)
-            gather_rule(history, i, period, &results[i]);
+        for (size_t i = 0; i < RULE_COUNT; i++)
+            gather_rule(history, i, period, &results->of_rule[i]);
         walk.left_ns = log->walk.left_ns;
         if (log->walk.reached.time_ns <= period.to_ns)
             snapshot_copy(&walk.reached, &log->walk.reached);

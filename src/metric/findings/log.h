@@ -1,22 +1,20 @@
-/* The results of a window, from a history's log as far as that goes. */
+/* Reads the results of a period from a history's findings log. */
 #pragma once
 
+#include "percore/metric/findings/log.h"
 #include "result.h"
 
-/* Fills in the result of each rule for the steps of a period. Returns as walk_finish does. */
+/* Appends a period's results, and checks the steps that the log lacks. Returns as walk_finish. */
 uint64_t findings_log_gather(const struct history *history, struct period period,
-                             struct rule_result *results);
+                             struct rule_results *results);
 
 /*
- * Fills in what a live history's log has of the steps from a time up to a sample, though their
- * samples are forgotten. The sample moves on to the end of any entry that cannot be cut there.
+ * Appends the logged results from a time up to `to`, for steps whose snapshots the ring has lost.
+ * If `to` lies within a merged entry, which cannot be cut, it is moved to the end of that entry.
  */
 void findings_log_recall(const struct history *history, uint64_t from_ns, struct snapshot *to,
-                         struct rule_result *results);
+                         struct rule_results *results);
 
-/*
- * Has a log that is filled on demand work towards a period, until a deadline. Returns the share of
- * the period that findings_log_gather would now have at once.
- */
+/* Fills an on-demand log for a period, until a deadline. Returns the share that is done. */
 double findings_log_prepare(const struct history *history, struct period period,
                             uint64_t deadline_ns);

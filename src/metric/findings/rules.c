@@ -12,7 +12,7 @@
 #define STEAL_PERCENT 10
 #define SIBLING_PERCENT 50
 #define FOREIGN_PERCENT 15
-#define TICK_NOISE_PERCENT 2 /* for each CPU: /proc samples its time, but sums a task's exactly */
+#define TICK_NOISE_PERCENT 2 /* Per CPU: /proc samples a CPU's time, but sums a task's exactly. */
 #define SOLE_OWNER_PERCENT 95
 #define IRQ_PERCENT 10
 #define INTERRUPTS_PER_S 1000
@@ -47,7 +47,7 @@ static bool is_slow(struct rule_context *context, double clock_mhz)
     context->values[3] = value(context, LOWEST_CLOCK);
     context->values[4] = value(context, HIGHEST_CLOCK);
     context->values[5] = base_is_others ? base_mhz : NAN;
-    /* Without counters a task's time belongs to no one CPU. */
+    /* Without counters, a task's busy time is not known by CPU, so it proves nothing. */
     return context->values[0] >= BUSY_PERCENT && context->step->rows[BUSY]->domain == DOMAIN_CPU &&
            clock_mhz < base_mhz * (base_is_others ? SLOW_E_CORE_SHARE : SLOW_SHARE);
 }
@@ -62,26 +62,29 @@ static bool is_reported_slow(struct rule_context *context)
     return isnan(value(context, CLOCK)) && is_slow(context, value(context, REPORTED_CLOCK));
 }
 
-static bool is_limited_by_heat(struct rule_context *context)
+static bool is_limited(struct rule_context *context, enum evidence core, enum evidence package)
 {
-    context->values[0] = fmax(value(context, HEAT_LIMIT), value(context, PACKAGE_HEAT_LIMIT));
+    context->values[0] = fmax(value(context, core), value(context, package));
     context->values[1] = value(context, CLOCK);
     return context->values[0] >= LIMITED_PERCENT;
+}
+
+static bool is_limited_by_heat(struct rule_context *context)
+{
+    return is_limited(context, HEAT_LIMIT, PACKAGE_HEAT_LIMIT);
 }
 
 static bool counts_throttling(struct rule_context *context)
 {
-    const bool said_already = is_limited_by_heat(context);
+    const bool is_reported_already = is_limited_by_heat(context);
 
     context->values[0] = fmax(value(context, CORE_THROTTLES), value(context, PACKAGE_THROTTLES));
-    return !said_already && context->values[0] >= THROTTLES_PER_S;
+    return !is_reported_already && context->values[0] >= THROTTLES_PER_S;
 }
 
 static bool is_limited_by_power(struct rule_context *context)
 {
-    context->values[0] = fmax(value(context, POWER_LIMIT), value(context, PACKAGE_POWER_LIMIT));
-    context->values[1] = value(context, CLOCK);
-    return context->values[0] >= LIMITED_PERCENT;
+    return is_limited(context, POWER_LIMIT, PACKAGE_POWER_LIMIT);
 }
 
 static bool is_stolen_from(struct rule_context *context)
@@ -105,13 +108,12 @@ static bool shares_its_core(struct rule_context *context)
 
 static bool is_shared_with_tasks(struct rule_context *context)
 {
-    context->values[0] = context->pinned.foreign_percent;
+    context->values[0] = context->foreign_percent;
     return is_pinned(context) && context->values[0] >= FOREIGN_PERCENT &&
            value(context, TASK_TIME) >= FOREIGN_PERCENT;
 }
 
-/* An isolated CPU is meant for one task. Unless we know which, one that fills it is taken for it.
- */
+/* An isolated CPU is meant for one task. Without a workload, a task that fills it is that task. */
 static bool is_intruded_on(struct rule_context *context)
 {
     if (!is_isolated(context) || is_pinned(context))
@@ -127,7 +129,7 @@ static bool is_intruded_on(struct rule_context *context)
            (!isnan(workload_percent) || context->values[0] < SOLE_OWNER_PERCENT);
 }
 
-/* Our own reads are function-call interrupts, which are not counted and take too little time. */
+/* percore's own reads are function-call interrupts, which are too short and are not counted. */
 static bool is_interrupted(struct rule_context *context)
 {
     context->values[0] = value(context, DEVICE_INTERRUPTS);
@@ -145,7 +147,7 @@ static bool is_stopped_by_firmware(struct rule_context *context)
 static bool waits_for_others(struct rule_context *context)
 {
     context->values[0] = value(context, BUSY);
-    context->values[1] = context->pinned.busiest_percent;
+    context->values[1] = context->busiest_percent;
     return is_pinned(context) && context->values[0] <= WAITING_PERCENT &&
            context->values[1] >= BUSY_PERCENT;
 }
@@ -176,20 +178,20 @@ const struct rule rules[] = {
     {"waiting", "imbalance", waits_for_others,
      "{is|are} only {0} % busy, while the busiest pinned CPU is {1} % busy"},
 };
-const size_t rule_count = COUNT_OF(rules);
+_Static_assert(COUNT_OF(rules) == RULE_COUNT, "RULE_COUNT in rules.h must match this table");
 
-struct pinned_summary summarise_pinned(const struct step *step)
+struct rule_context rule_context_of(const struct step *step)
 {
-    const struct cpuset *const pinned = &step->schema->pinned;
-    struct pinned_summary summary = {NAN, -step_total(step, WORKLOAD_TIME)};
+    struct rule_context context = {
+        .step = step, .busiest_percent = NAN, .foreign_percent = -step_total(step, WORKLOAD_TIME)};
     double noise_percent = 0;
 
-    CPUSET_EACH(cpu, pinned) {
-        summary.busiest_percent = fmax(summary.busiest_percent, step_value(step, BUSY, cpu));
-        summary.foreign_percent += step_value(step, TASK_TIME, cpu);
+    CPUSET_EACH(cpu, &step->schema->pinned) {
+        context.busiest_percent = fmax(context.busiest_percent, step_value(step, BUSY, cpu));
+        context.foreign_percent += step_value(step, TASK_TIME, cpu);
         noise_percent += TICK_NOISE_PERCENT + 100 * step->workload_skew;
     }
-    if (summary.foreign_percent < noise_percent)
-        summary.foreign_percent = 0;
-    return summary;
+    if (context.foreign_percent < noise_percent)
+        context.foreign_percent = 0;
+    return context;
 }

@@ -1,37 +1,33 @@
-/* When a finding holds, and how it is said. */
+/* The rules: when each finding holds for a CPU, and the sentence that reports it. */
 #pragma once
 
 #include "evidence.h"
 
 enum {
-    RULE_VALUE_COUNT = 6
+    RULE_COUNT = 12,
+    RULE_VALUE_COUNT = 6,
 };
 
-/* What one step says of the pinned CPUs together. */
-struct pinned_summary {
-    double busiest_percent;
-    double foreign_percent; /* of one CPU: time that tasks outside the workload took of them all */
-};
-
+/* What a rule is checked on: one CPU in one step. */
 struct rule_context {
     const struct step *step;
-    struct pinned_summary pinned;
+    double busiest_percent; /* Of the pinned CPUs. */
+    double foreign_percent; /* The time that other tasks took on pinned CPUs, in % of one CPU. */
     uint32_t cpu;
-    double values[RULE_VALUE_COUNT]; /* a rule that holds fills in those of its sentence */
+    double values[RULE_VALUE_COUNT]; /* A rule that holds sets those that its sentence shows. */
 };
 
 struct rule {
-    const char *name; /* in recordings, so it keeps its meaning and that of its values */
+    const char *name; /* Recordings store it, so its meaning and its values must not change. */
     const char *kind;
     bool (*holds)(struct rule_context *context);
     /*
-     * What follows "CPU 2" or "CPUs 2-3". {0} is a value, {a|b} is singular and plural, and
+     * The text after "CPU 2" or "CPUs 2-3". {0} is values[0], {a|b} is singular and plural, and
      * {governor} is the first CPU's. A [part] is left out if something in it is not known.
      */
     const char *sentence;
 };
 
 extern const struct rule rules[];
-extern const size_t rule_count;
 
-struct pinned_summary summarise_pinned(const struct step *step);
+struct rule_context rule_context_of(const struct step *step);
