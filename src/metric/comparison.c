@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    CHANGE_LIMIT = 1 << 22, /* inputs times rows */
+    CHANGE_LIMIT = 1 << 22, /* The most inputs times rows. */
 };
 
 const char *const direction_names[DIRECTION_COUNT] = {"unknown", "noise", "higher", "lower"};
@@ -81,31 +81,24 @@ struct change comparison_sides(const struct comparison *comparison, size_t input
     return sides_of(comparison->inputs[0], comparison->inputs[input], comparison->rows[row]);
 }
 
-/* Each name once, from the first input that has it. */
-static const struct summary_row **gather_rows(struct arena *arena, struct comparison *comparison)
+/* Lists each name once, with the row of the first input that has it. */
+static void gather_rows(struct arena *arena, struct comparison *comparison, enum row_kind kind)
 {
-    const struct summary_row **rows = NULL;
+    struct name_index seen = {0};
 
-    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
-        struct name_index seen = {0};
+    for (size_t input = 0; input < comparison->input_count; input++) {
+        for (size_t i = 0; i < comparison->inputs[input]->row_count; i++) {
+            struct summary_row *const row = comparison->inputs[input]->rows[i];
 
-        for (size_t input = 0; input < comparison->input_count; input++) {
-            const struct summary *const summary = comparison->inputs[input];
-
-            for (size_t i = 0; i < summary->row_count; i++) {
-                const struct summary_row *const row = summary->rows[i];
-                void **const slot =
-                    row->kind == kind ? name_index_slot(arena, &seen, row->name) : NULL;
-
-                if (slot && !*slot)
-                    *ARENA_PUSH(arena, rows, comparison->row_count) = *slot = summary->rows[i];
+            if (row->kind == kind && !name_index_find(&seen, row->name)) {
+                *name_index_slot(arena, &seen, row->name) = row;
+                *ARENA_PUSH(arena, comparison->rows, comparison->row_count) = row;
             }
         }
     }
-    return rows;
 }
 
-/* The larger first, but one that is known to be real before any whose noise is unknown. */
+/* Puts larger steps first, but all that are known to be real before those of unknown noise. */
 static int order_steps(const void *left, const void *right)
 {
     const struct change *const a = &((const struct series_step *)left)->change;
@@ -114,11 +107,6 @@ static int order_steps(const void *left, const void *right)
 
     return (a->direction == DIRECTION_UNKNOWN) - (b->direction == DIRECTION_UNKNOWN)
                ?: (a_size < b_size) - (a_size > b_size);
-}
-
-static bool is_step(const struct change *change)
-{
-    return change->direction != DIRECTION_NOISE && fabs(change->fraction.value) > 0;
 }
 
 static void find_steps(struct arena *arena, struct comparison *comparison)
@@ -131,7 +119,8 @@ static void find_steps(struct arena *arena, struct comparison *comparison)
                 comparison->inputs[input - 1], comparison->inputs[input], comparison->rows[row]);
             const struct series_step step = {input, change};
 
-            if (is_step(&change) && (!best.input || order_steps(&step, &best) < 0))
+            if (change.direction != DIRECTION_NOISE && fabs(change.fraction.value) > 0 &&
+                (!best.input || order_steps(&step, &best) < 0))
                 best = step;
         }
         if (best.input)
@@ -141,7 +130,7 @@ static void find_steps(struct arena *arena, struct comparison *comparison)
         qsort(comparison->steps, comparison->step_count, sizeof(struct series_step), order_steps);
 }
 
-/* An input that does not tell its scope must not stand between two that differ. */
+/* Checks each input against the first whose scope is known, and the first whose mode is known. */
 static bool check_alike(struct summary *const *inputs, size_t count, struct error *error)
 {
     const struct summary *scoped = inputs[0], *moded = inputs[0];
@@ -165,7 +154,8 @@ const struct comparison *comparison_build(struct arena *arena, struct summary *c
     if (!check_alike(inputs, input_count, error))
         return NULL;
     *comparison = (struct comparison){.inputs = inputs, .input_count = input_count};
-    comparison->rows = gather_rows(arena, comparison);
+    gather_rows(arena, comparison, ROW_EVENT);
+    gather_rows(arena, comparison, ROW_METRIC);
     if (comparison->row_count > CHANGE_LIMIT / input_count) {
         error_set(error, STATUS_BAD_INPUT, "%zu inputs of %zu rows are more than %d changes",
                   input_count, comparison->row_count, CHANGE_LIMIT);

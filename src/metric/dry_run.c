@@ -1,21 +1,9 @@
-/* The tables of a second in which every counter runs show what the rules of tables leave out. */
 #include "dry_run.h"
 
 #include <string.h>
 
 #include "evaluate.h"
 #include "percore/base/number.h"
-
-static void let_a_second_pass(struct snapshot *snapshot)
-{
-    const struct schema *const schema = snapshot->schema;
-
-    snapshot->time_ns = NS_PER_S;
-    for (size_t i = 0; i < schema->reading_count; i++) {
-        reading_add(&snapshot->readings[i], 0, NS_PER_S, NS_PER_S);
-        snapshot->readings[i].watched_ns = NS_PER_S;
-    }
-}
 
 static const char *cause_of_events(struct arena *arena, const struct table *table,
                                    const struct bound_metric *metric, enum absence absence)
@@ -42,7 +30,7 @@ static bool uses_input(const struct formula *formula)
     return formula->kind == FORMULA_INPUT;
 }
 
-/* NULL if there may be a Total: other counts may give the formula a value, and a CPU may come. */
+/* Returns NULL if a real run may have a Total, with other counts or with more CPUs online. */
 static const char *find_cause(struct arena *arena, const struct table *table, enum row_kind kind,
                               size_t index)
 {
@@ -64,7 +52,7 @@ static const char *find_cause(struct arena *arena, const struct table *table, en
                : "it needs every CPU of a core, a package or the machine, and not all are measured";
 }
 
-static void judge_rows(struct arena *arena, struct table *table, struct name_index *causes)
+static void find_causes(struct arena *arena, struct table *table, struct name_index *causes)
 {
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         for (size_t i = 0; i < table->row_count[kind]; i++) {
@@ -83,14 +71,16 @@ struct dry_run dry_run_build(struct arena *arena, const struct schema *schema)
 {
     struct dry_run dry_run = {.summary = summary_new(arena, "")};
     struct table **const tables = ARENA_NEW(arena, struct table *, schema->group_count);
-    struct snapshot from = {0}, to = {0};
+    struct snapshot from = {0}, to = {.time_ns = NS_PER_S};
 
     snapshot_set_schema(&from, schema);
     snapshot_set_schema(&to, schema);
-    let_a_second_pass(&to);
+    /* In the made-up second, every counter runs all the time and counts nothing. */
+    for (size_t i = 0; i < schema->reading_count; i++)
+        to.readings[i] = (struct reading){0, NS_PER_S, NS_PER_S, NS_PER_S, NS_PER_S};
     for (size_t i = 0; i < schema->group_count; i++) {
         tables[i] = table_build(arena, &from, &to, &schema->groups[i], BY_ALL);
-        judge_rows(arena, tables[i], &dry_run.causes);
+        find_causes(arena, tables[i], &dry_run.causes);
     }
     snapshot_free(&from);
     snapshot_free(&to);
@@ -98,7 +88,7 @@ struct dry_run dry_run_build(struct arena *arena, const struct schema *schema)
     return dry_run;
 }
 
-/* A summary sets namesakes apart by what it adds after a '#'. */
+/* The causes are kept by the names in tables, which lack a summary's suffixes such as "#2". */
 const char *dry_run_cause(const struct dry_run *dry_run, const struct summary_row *row)
 {
     char *const name = arena_strdup(dry_run->summary->arena, row->name);

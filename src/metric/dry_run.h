@@ -1,14 +1,14 @@
-/* Which rows of a run can have a Total, as far as that is known before it starts. */
+/* Finds out before a run which rows can have a Total, by building tables from made-up snapshots. */
 #pragma once
 
 #include "percore/metric/summary.h"
 
 struct dry_run {
-    struct summary *summary; /* a row that may have a Total has one here, of no meaning */
-    struct name_index causes;
+    struct summary *summary;  /* A row that can have a Total has a meaningless one here. */
+    struct name_index causes; /* By the name of each other row. */
 };
 
 struct dry_run dry_run_build(struct arena *arena, const struct schema *schema);
 
-/* Why a row of the summary has no Total, and what would give it one. */
+/* Tells why a row of the summary has no Total, and what the user can do about that. */
 const char *dry_run_cause(const struct dry_run *dry_run, const struct summary_row *row);

@@ -60,8 +60,8 @@ static size_t stem_length(const struct summary_row *row)
     return mark && mark > row->name ? (size_t)(mark - row->name) : strlen(row->name);
 }
 
-/* "NAME" and "NAME#2", or "NAME#GROUP" and "NAME#OTHER". */
-static bool are_namesakes(const struct summary_row *a, const struct summary_row *b)
+/* Whether two rows differ only in a suffix, as "NAME", "NAME#2" and "NAME#GROUP" do. */
+static bool share_stem(const struct summary_row *a, const struct summary_row *b)
 {
     return a && a->kind == b->kind && stem_length(a) == stem_length(b) &&
            strncmp(a->name, b->name, stem_length(a)) == 0;
@@ -84,7 +84,7 @@ static const struct summary_row *find_row(const struct summary *summary, const c
         suggestion_offer(&suggestion, row->name);
         if (strncasecmp(row->name, name, length) == 0 &&
             (!row->name[length] || strchr(":#", row->name[length]) || length == row->title_bytes)) {
-            near_count += !are_namesakes(near, row);
+            near_count += !share_stem(near, row);
             near = row;
         }
         if (strcasecmp(row->name, name) == 0) {
@@ -99,7 +99,8 @@ static const struct summary_row *find_row(const struct summary *summary, const c
     return near_count == 1 ? near : NULL;
 }
 
-static enum status judge(const struct limit *limit, struct estimate estimate, double bound)
+/* A limit is undecided if the bound lies within the confidence interval. */
+static enum status test_estimate(const struct limit *limit, struct estimate estimate, double bound)
 {
     const double slack = fabs(bound) * ROUNDING;
     const double low = isnan(estimate.low) ? estimate.value : estimate.low;
@@ -128,43 +129,38 @@ static const char *describe(struct arena *arena, struct estimate estimate, bool 
                : arena_printf(arena, "changed by %+.2f %%", 100 * estimate.value);
 }
 
-/* Fails with the status to end on. */
+/* Fails with the status that percore should exit with. */
 static bool test_row(struct arena *arena, const struct limit *limit, const struct summary *base,
                      const struct summary *input, const struct summary_row *row,
                      struct error *error)
 {
+    struct estimate shown = estimate_mean(row->total.moments);
+    enum status status = test_estimate(limit, shown, limit->bound);
+
     if (row->total.moments.count == 0)
         return error_set(error, STATUS_UNMEASURABLE, "%s has no Total (%s)", row->name,
                          absence_names[row->total.absence]);
-    if (!limit->is_change) {
-        const struct estimate mean = estimate_mean(row->total.moments);
-        const enum status status = judge(limit, mean, limit->bound);
+    if (limit->is_change) {
+        const struct change change = change_between(base, input, row);
 
-        return !status ||
-               error_set(error, status, "%s %s", row->name, describe(arena, mean, false));
+        if (!change_has_values(&change))
+            return error_set(error, STATUS_UNMEASURABLE, "%s has no Total in %s", row->name,
+                             base->label);
+        status = test_estimate(limit, change.difference, limit->bound * fabs(change.base.mean));
+        shown = change.fraction;
     }
-
-    const struct change change = change_between(base, input, row);
-
-    if (!change_has_values(&change))
-        return error_set(error, STATUS_UNMEASURABLE, "%s has no Total in %s", row->name,
-                         base->label);
-
-    const enum status status =
-        judge(limit, change.difference, limit->bound * fabs(change.base.mean));
-
     return !status ||
-           error_set(error, status, "%s %s", row->name, describe(arena, change.fraction, true));
+           error_set(error, status, "%s %s", row->name, describe(arena, shown, limit->is_change));
 }
 
-/* `first` is the row that the limit's name finds. */
+/* Whether a limit applies to a row. `first` is the row that find_row gives for its name. */
 static bool applies_to(const struct limit *limit, const struct summary_row *first,
                        const struct summary_row *row)
 {
-    return strchr(limit->name, '#') ? row == first : are_namesakes(row, first);
+    return strchr(limit->name, '#') ? row == first : share_stem(row, first);
 }
 
-/* A limit holds for every row of its name. One that is broken says more than one that is absent. */
+/* Tests every row of the limit's name. A broken limit is reported before an undecided one. */
 static bool test_limit(struct arena *arena, const struct limit *limit, const struct summary *base,
                        const struct summary *input, struct error *error)
 {
@@ -188,14 +184,13 @@ static bool check_decidable(const struct limit *limit, const struct dry_run *dry
     for (size_t i = 0; i < summary->row_count; i++)
         if (applies_to(limit, first, summary->rows[i]) && summary->rows[i]->total.moments.count > 0)
             return true;
-
     return error_set(error, STATUS_UNMEASURABLE,
                      "the limit '%s' cannot be decided: %s can have no Total (%s): %s", limit->text,
                      first->name, absence_names[first->total.absence],
                      dry_run_cause(dry_run, first));
 }
 
-/* All bad input is found before anything is called unmeasurable. */
+/* All names are checked first, so that a typing error is reported before an unmeasurable row. */
 bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
                             struct error *error)
 {

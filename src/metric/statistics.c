@@ -39,7 +39,7 @@ double moments_spread(struct moments moments)
     return isfinite(spread) ? spread : NAN;
 }
 
-/* Of the angle atan(t / sqrt(freedom)), up to a constant factor. */
+/* The density of Student's t as one of the angle atan(t / sqrt(freedom)), up to a factor. */
 static double density(double angle, double freedom)
 {
     return pow(cos(angle), freedom - 1);
@@ -55,7 +55,7 @@ static double area_up_to(double angle, double freedom)
     return sum * step / 3;
 }
 
-/* The density only falls, so Newton's method comes up to the bound from below. */
+/* The density only falls, so Newton's method approaches the bound from below. */
 double student_bound(double freedom)
 {
     const double whole = sqrt(M_PI) / 2 * exp(lgamma(freedom / 2) - lgamma((freedom + 1) / 2));

@@ -5,6 +5,10 @@
 
 #include "percore/base/number.h"
 
+/* A summary adds this metric for each run whose length is known. */
+#define ELAPSED_TITLE "Elapsed"
+#define ELAPSED_NAME ELAPSED_TITLE " [s]"
+
 /* Tools print a spread as a percentage with two decimals, so their 0 may be this much. */
 #define FINEST_PRINTED_SPREAD 0.00005
 
@@ -45,15 +49,16 @@ const struct summary_row *summary_find(const struct summary *summary, enum row_k
     return name_index_find(&summary->indexes[kind], name);
 }
 
-/* The row for the next use of a name in the table at hand. */
-static struct summary_row *claim_row(struct summary *summary, enum row_kind kind, const char *name)
+/* Finds or adds the row for a name. A name that the current table repeats gets "#2" and so on. */
+static struct summary_row *find_or_add_row(struct summary *summary, enum row_kind kind,
+                                           const char *name)
 {
     struct arena *const arena = summary->arena;
     const char *key = name;
     struct summary_row *row;
 
     for (size_t use = 2; (row = name_index_find(&summary->indexes[kind], key)) &&
-                         row->last_table == summary->tables_met;
+                         row->last_table == summary->table_number;
          use++)
         key = arena_printf(arena, "%s#%zu", name, use);
     if (!row) {
@@ -62,19 +67,19 @@ static struct summary_row *claim_row(struct summary *summary, enum row_kind kind
         *name_index_slot(arena, &summary->indexes[kind], key) = row;
         *ARENA_PUSH(arena, summary->rows, summary->row_count) = row;
     }
-    row->last_table = summary->tables_met;
+    row->last_table = summary->table_number;
     return row;
 }
 
-/* Columns keep their place, unless a CPU came or went between two runs. */
-static struct summary_cell *claim_cell(struct summary *summary, struct summary_row *row,
-                                       const struct table *table, size_t column)
+/* Finds or adds a column's cell. Its index stays, unless a CPU came or went between two runs. */
+static struct summary_cell *find_or_add_cell(struct summary *summary, struct summary_row *row,
+                                             const struct table *table, size_t column)
 {
     const char *const name = table->columns[column].name;
 
     if (column < row->cell_count && strcmp(row->cells[column].column, name) == 0)
         return &row->cells[column];
-    for (size_t i = 0; summary->runs_met > 1 && i < row->cell_count; i++)
+    for (size_t i = 0; summary->run_number > 1 && i < row->cell_count; i++)
         if (strcmp(row->cells[i].column, name) == 0)
             return &row->cells[i];
     *ARENA_PUSH(summary->arena, row->cells, row->cell_count) = (struct summary_cell){
@@ -97,47 +102,45 @@ static void add_cell(struct summary_cell *sum, const struct cell *cell, double f
 }
 
 static void add_row(struct summary *summary, const struct table *table, enum row_kind kind,
-                    size_t index, const char *name)
+                    const struct row *row, const char *name)
 {
-    const struct row *const row = &table->rows[kind][index];
-    const char *const unit = kind == ROW_EVENT ? table->group->events[index].unit ?: "" : "";
-    struct summary_row *const sum = claim_row(summary, kind, name);
+    const char *const unit = kind == ROW_EVENT ? row->label.unit ?: "" : "";
+    struct summary_row *const sum = find_or_add_row(summary, kind, name);
 
     sum->title_bytes = strlen(row->label.title);
-    if (sum->last_run == summary->runs_met)
+    if (sum->last_run == summary->run_number)
         return;
     if (row_has_value(row))
-        sum->last_run = summary->runs_met;
+        sum->last_run = summary->run_number;
     if (!*sum->unit)
         sum->unit = *unit ? arena_strdup(summary->arena, unit) : "";
 
     const double factor = unit_factor(unit, sum->unit);
 
     add_cell(&sum->total, &row->stats[STAT_TOTAL], factor, table->run_count);
-    /* The one column of all CPUs is the Total again, and a comparison may keep very many rows. */
+    /* With BY_ALL the one column repeats the Total. Leaving it out saves memory in comparisons. */
     for (size_t i = 0; table->by != BY_ALL && i < table->column_count; i++)
-        add_cell(claim_cell(summary, sum, table, i), &row->cells[i], factor, table->run_count);
+        add_cell(find_or_add_cell(summary, sum, table, i), &row->cells[i], factor,
+                 table->run_count);
 }
 
 static void add_finding(struct summary *summary, const struct finding *finding)
 {
     struct arena *const arena = summary->arena;
-    const struct cpu_list cpus = {ARENA_COPY(arena, finding->cpus.cpus, finding->cpus.count),
-                                  finding->cpus.count};
+    struct summary_finding *it = summary->findings;
 
     for (size_t i = 0; i < summary->finding_count; i++) {
-        if (strcmp(summary->findings[i].first.kind, finding->kind) == 0 &&
-            summary->findings[i].last_run != summary->runs_met) {
-            summary->findings[i].last_run = summary->runs_met;
-            summary->findings[i].run_count++;
+        if (strcmp(it[i].first.kind, finding->kind) == 0 && it[i].last_run != summary->run_number) {
+            it[i].last_run = summary->run_number;
+            it[i].run_count++;
             return;
         }
     }
-    *ARENA_PUSH(arena, summary->findings, summary->finding_count) =
-        (struct summary_finding){{arena_strdup(arena, finding->kind), cpus,
-                                  arena_strdup(arena, finding->text), finding->episodes},
-                                 1,
-                                 summary->runs_met};
+    it = ARENA_PUSH(arena, summary->findings, summary->finding_count);
+    *it = (struct summary_finding){*finding, 1, summary->run_number};
+    it->first.kind = arena_strdup(arena, finding->kind);
+    it->first.text = arena_strdup(arena, finding->text);
+    it->first.cpus.cpus = ARENA_COPY(arena, finding->cpus.cpus, finding->cpus.count);
 }
 
 static void add_run(struct summary *summary, const struct table *table)
@@ -147,7 +150,7 @@ static void add_run(struct summary *summary, const struct table *table)
                                  .coverage = 1,
                                  .spread = table->time_spread};
 
-    if (!summary->runs_met++)
+    if (!summary->run_number++)
         summary->start_unix_s = schema->start_unix_s;
     if (__builtin_add_overflow(summary->run_count, table->run_count, &summary->run_count))
         summary->run_count = RUN_COUNT_UNKNOWN;
@@ -157,9 +160,9 @@ static void add_run(struct summary *summary, const struct table *table)
         summary->mode = schema->mode;
     for (size_t i = 0; i < table->finding_count; i++)
         add_finding(summary, &table->findings[i]);
-    summary->tables_met++;
+    summary->table_number++;
     if (schema_has_time(schema)) {
-        struct summary_row *const row = claim_row(summary, ROW_METRIC, ELAPSED_NAME);
+        struct summary_row *const row = find_or_add_row(summary, ROW_METRIC, ELAPSED_NAME);
 
         row->title_bytes = strlen(ELAPSED_TITLE);
         add_cell(&row->total, &elapsed, 1, table->run_count);
@@ -171,7 +174,7 @@ static bool is_built_in(const struct table *table)
     return !table->group->group->path && !table->group->group->custom;
 }
 
-/* Among our own groups a metric's name means one thing. In a user's it may mean another. */
+/* Adds "#GROUP" if another group has the name too. Built-in groups agree on what a name means. */
 static const char *distinct_name(struct arena *arena, struct table *const *tables,
                                  size_t table_count, const struct table *own, const char *name)
 {
@@ -193,13 +196,16 @@ void summary_add(struct summary *summary, struct table *const *tables, size_t ta
         if (i == 0)
             add_run(summary, tables[0]);
         else
-            summary->tables_met++;
-        for (size_t row = 0; row < tables[i]->row_count[ROW_EVENT]; row++)
-            add_row(summary, tables[i], ROW_EVENT, row, tables[i]->rows[ROW_EVENT][row].name);
-        for (size_t row = 0; row < tables[i]->row_count[ROW_METRIC]; row++)
-            add_row(summary, tables[i], ROW_METRIC, row,
-                    distinct_name(&scratch, tables, table_count, tables[i],
-                                  tables[i]->rows[ROW_METRIC][row].name));
+            summary->table_number++;
+
+        const struct row *const events = tables[i]->rows[ROW_EVENT];
+        const struct row *const metrics = tables[i]->rows[ROW_METRIC];
+
+        for (size_t j = 0; j < tables[i]->row_count[ROW_EVENT]; j++)
+            add_row(summary, tables[i], ROW_EVENT, &events[j], events[j].name);
+        for (size_t j = 0; j < tables[i]->row_count[ROW_METRIC]; j++)
+            add_row(summary, tables[i], ROW_METRIC, &metrics[j],
+                    distinct_name(&scratch, tables, table_count, tables[i], metrics[j].name));
     }
     arena_free(&scratch);
 }
@@ -234,7 +240,7 @@ static void fill_findings(const struct summary *summary, struct table *table)
         findings[i] = summary->findings[i].first;
         findings[i].text =
             arena_printf(summary->arena, "In %zu of %u runs, such as: %s",
-                         summary->findings[i].run_count, summary->runs_met, findings[i].text);
+                         summary->findings[i].run_count, summary->run_number, findings[i].text);
     }
     table->findings = findings;
     table->finding_count = summary->finding_count;
@@ -242,9 +248,9 @@ static void fill_findings(const struct summary *summary, struct table *table)
 
 void summary_fill(struct summary *summary, struct table *table)
 {
-    summary->tables_met++;
+    summary->table_number++;
 
-    const struct cell elapsed = mean_of(&claim_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
+    const struct cell elapsed = mean_of(&find_or_add_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
 
     table->run_count = summary->run_count;
     table->to_ns = table->from_ns + (uint64_t)round(elapsed.value * (double)NS_PER_S);
@@ -253,11 +259,12 @@ void summary_fill(struct summary *summary, struct table *table)
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         for (size_t i = 0; i < table->row_count[kind]; i++) {
             struct row *const row = &table->rows[kind][i];
-            struct summary_row *const sum = claim_row(summary, kind, row->name);
+            struct summary_row *const sum = find_or_add_row(summary, kind, row->name);
 
             for (size_t column = 0; column < table->column_count; column++)
-                row->cells[column] = mean_of(
-                    table->by == BY_ALL ? &sum->total : claim_cell(summary, sum, table, column));
+                row->cells[column] =
+                    mean_of(table->by == BY_ALL ? &sum->total
+                                                : find_or_add_cell(summary, sum, table, column));
             row->stats[STAT_TOTAL] = mean_of(&sum->total);
             row_summarise_columns(row, table->column_count);
         }

@@ -3,10 +3,10 @@
 
 #include <stdbool.h>
 
-/* Zeroed is empty. */
+/* The statistics of one value over some runs. A zeroed struct has no runs. */
 struct moments {
     double count, mean;
-    double squares; /* the sum of squared distances from the mean; NaN if it is not known */
+    double squares; /* The sum of squared distances from the mean; NaN if it is not known. */
 };
 
 /* A value and its 95 % confidence interval. Where noise is unknown, both bounds are NaN. */
@@ -17,16 +17,16 @@ struct estimate {
 /* `spread` is the standard error as a fraction of the mean; with one run it is ignored. */
 struct moments moments_of(double count, double mean, double spread);
 
-/* Gives what all the runs of both would have given. */
+/* Adds the runs of `more` to those of `pool`. */
 void moments_pool(struct moments *pool, struct moments more);
 
-/* The standard error as a fraction of the mean; NaN if it is not known. */
+/* Returns the standard error as a fraction of the mean, or NaN if it is not known. */
 double moments_spread(struct moments moments);
 
 struct estimate estimate_mean(struct moments moments);
 
-/* The mean of `other` less that of `base`, with Welch's interval. */
+/* Returns the mean of `other` less that of `base`, with the interval of Welch's t-test. */
 struct estimate estimate_difference(struct moments base, struct moments other);
 
-/* Student's t stays between minus and plus this 95 % of the time. `freedom` is at least 1. */
+/* Returns the two-sided 95 % critical value of Student's t, for at least 1 degree of freedom. */
 double student_bound(double freedom);
