@@ -3,6 +3,8 @@
 #include <math.h>
 
 const char *const stat_titles[STAT_COUNT] = {"Total", "Min", "Max", "Avg"};
+const char *const stat_keys[STAT_COUNT] = {"total", "min", "max", "avg"};
+const char *const row_kind_names[ROW_KIND_COUNT] = {"event", "metric"};
 
 void row_summarise_columns(struct row *row, size_t column_count)
 {

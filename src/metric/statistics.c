@@ -26,6 +26,11 @@ void moments_pool(struct moments *pool, struct moments more)
     pool->count = count;
 }
 
+double moments_mean(struct moments moments)
+{
+    return moments.count > 0 ? moments.mean : NAN;
+}
+
 static double variance_of_mean(struct moments moments)
 {
     return moments.count > 1 ? moments.squares / (moments.count - 1) / moments.count : NAN;

@@ -1,99 +1,53 @@
-/* A comparison for people: a table for each pair or, for many inputs, one of the series. */
+#include "comparison_tables.h"
+
 #include <math.h>
 
-#include "percore/base/sysfs.h"
-#include "percore/base/text.h"
+#include "footnotes.h"
+#include "percore/metric/comparison.h"
 #include "style.h"
-#include "writers.h"
 
 enum {
     MOST_PAIRED_INPUTS = 3,
     MOST_STEPS = 10,
-    MOST_NAMES = 8,
 };
 
-#define LEFT_OUT "Left out, as only one side has a Total"
-#define ESTIMATED "~ Estimated, as counted for only part of the time"
+#define CHANGE_TITLES "Base", "Value", "Change [%]", "95 % interval", "Verdict"
 
+/* One grid, with what its footnotes will say. */
 struct section {
-    struct arena *arena;
-    const struct comparison *comparison;
-    const struct style *style;
-    FILE *stream;
-    struct name_list notes; /* for under the next grid */
+    struct grid grid;
+    struct short_list estimated, left_out; /* The names of rows. */
+    bool has_unknown_noise, has_single_run;
 };
 
-/* The names of the rows of which something is to be said. */
-struct short_list {
-    const char *names;
-    size_t count;
-};
-
-static void write_line(const struct section *section, const char *start, const char *text,
-                       const char *end)
+static struct grid start_grid(const struct page *page, const char *const *titles, size_t count,
+                              size_t label_count)
 {
-    fputs(start, section->stream);
-    section->style->write_text(text_printable(section->arena, text), section->stream);
-    fputs(end, section->stream);
-}
-
-static void write_section(struct section *section, const char *heading, const struct grid *grid)
-{
-    const struct style *const style = section->style;
-
-    write_line(section, style->heading_start, heading, style->heading_end);
-    style->write_grid(grid, section->stream);
-    fputs(section->notes.count ? style->footnotes_start : "", section->stream);
-    for (size_t i = 0; i < section->notes.count; i++)
-        write_line(section, style->item_start, section->notes.names[i], "\n");
-    fputc('\n', section->stream);
-    section->notes = (struct name_list){0};
-}
-
-static void add_note(struct section *section, const char *text)
-{
-    *ARENA_PUSH(section->arena, section->notes.names, section->notes.count) = text;
-}
-
-static void mention(const struct section *section, struct short_list *mention, const char *name)
-{
-    if (mention->count++ < MOST_NAMES)
-        mention->names = text_join(section->arena, mention->names, ", ", name);
-}
-
-static void note_rows(struct section *section, const char *what, const struct short_list *rows)
-{
-    const char *const rest =
-        rows->count > MOST_NAMES
-            ? arena_printf(section->arena, " and %zu more", rows->count - MOST_NAMES)
-            : "";
-
-    if (rows->count)
-        add_note(section, arena_printf(section->arena, "%s: %s%s", what, rows->names, rest));
-}
-
-static const char *mark_of(const struct change *change)
-{
-    return change_is_estimate(change) ? "~" : "";
-}
-
-static void note_unknown_noise(struct section *section, bool has_single_run)
-{
-    add_note(section, has_single_run
-                          ? "With one run, noise is unknown; it takes two or more of each input."
-                          : "Noise is unknown for a row that only one run has, or whose spread the "
-                            "file does not give.");
-}
-
-static struct grid start_grid(const struct section *section, const char *const *titles,
-                              size_t count, size_t label_count)
-{
-    struct grid grid = {.arena = section->arena, .column_count = count, .label_count = label_count};
+    struct grid grid = {.arena = page->arena, .column_count = count, .label_count = label_count};
 
     grid_add_row(&grid, "");
     for (size_t i = 0; i < count; i++)
         grid_add_text(&grid, titles[i]);
     return grid;
+}
+
+static void write_section(const struct page *page, const char *heading,
+                          const struct section *section)
+{
+    struct arena *const arena = page->arena;
+    struct name_list notes = {0};
+
+    if (section->has_unknown_noise)
+        *ARENA_PUSH(arena, notes.names, notes.count) =
+            section->has_single_run
+                ? "With one run, noise is unknown; it takes two or more of each input."
+                : "Noise is unknown for a row that only one run has, or whose spread the file does "
+                  "not give.";
+    footnote_add(arena, &notes, FOOTNOTE_ESTIMATED, short_list_text(arena, section->estimated));
+    footnote_add(arena, &notes, "Left out, as only one side has a Total",
+                 short_list_text(arena, section->left_out));
+    style_write_heading(page, heading);
+    style_write_grid(page, &section->grid, notes);
 }
 
 static const char *title_of(struct arena *arena, const struct summary_row *row)
@@ -113,81 +67,68 @@ static const char *describe_input(struct arena *arena, const struct summary *sum
                         summary->run_count == 1 ? "" : "s");
 }
 
-/* Large counts are rounded: the fraction of their mean says nothing. */
+/* Large means are rounded, as their fraction says nothing. */
 static void add_mean(struct grid *grid, struct moments moments)
 {
-    if (moments.count > 0)
-        grid_add_number(grid, fabs(moments.mean) < 1e6 ? moments.mean : round(moments.mean));
-    else
-        grid_add_text(grid, "-");
+    const double mean = moments_mean(moments);
+
+    grid_add_number(grid, fabs(mean) < 1e6 ? mean : round(mean));
+}
+
+static void start_change(struct section *section, const struct change *change)
+{
+    if (change_is_estimate(change))
+        short_list_add(section->grid.arena, &section->estimated, change->row->name);
+    grid_add_row(&section->grid, change_is_estimate(change) ? "~" : "");
+    grid_add_text(&section->grid, title_of(section->grid.arena, change->row));
 }
 
 static void add_change(struct grid *grid, const struct change *change)
 {
-    const struct estimate *const fraction = &change->fraction;
+    const double percent = 100 * change->fraction.value;
+    const double low = 100 * change->fraction.low, high = 100 * change->fraction.high;
 
     add_mean(grid, change->base);
     add_mean(grid, change->other);
-    if (isnan(fraction->value))
-        grid_add_text(grid, "-");
-    else
-        grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
-    if (isnan(fraction->low) || isnan(fraction->high))
-        grid_add_text(grid, "-");
-    else
-        grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f to %+.2f", 100 * fraction->low,
-                                                100 * fraction->high));
+    grid_add_number_text(grid, isnan(percent) ? NULL : arena_printf(grid->arena, "%+.2f", percent));
+    grid_add_number_text(grid, isnan(low) || isnan(high)
+                                   ? NULL
+                                   : arena_printf(grid->arena, "%+.2f to %+.2f", low, high));
     grid_add_text(grid, direction_names[change->direction]);
 }
 
-#define CHANGE_TITLES "Base", "Value", "Change [%]", "95 % interval", "Verdict"
-
-static void write_pair(struct section *section, size_t input)
+static void write_pair(const struct page *page, size_t input)
 {
     static const char *const titles[] = {"Event or metric", CHANGE_TITLES};
-    const struct comparison *const comparison = section->comparison;
-    const struct summary *const base = comparison->inputs[0];
-    const struct summary *const other = comparison->inputs[input];
-    struct grid grid = start_grid(section, titles, COUNT_OF(titles), 1);
-    struct short_list left_out = {0}, estimated = {0};
-    bool has_unknown = false;
+    const struct summary *const base = page->comparison->inputs[0];
+    const struct summary *const other = page->comparison->inputs[input];
+    struct section section = {.grid = start_grid(page, titles, COUNT_OF(titles), 1)};
 
-    for (size_t row = 0; row < comparison->row_count; row++) {
-        const struct change found = comparison_change(comparison, input, row), *const change =
-                                                                                   &found;
+    section.has_single_run = base->run_count == 1 || other->run_count == 1;
+    for (size_t row = 0; row < page->comparison->row_count; row++) {
+        const struct change change = comparison_change(page->comparison, input, row);
 
-        if (!change_has_values(change)) {
-            if (change->base.count > 0 || change->other.count > 0)
-                mention(section, &left_out, change->row->name);
-            continue;
+        if (change_has_values(&change)) {
+            section.has_unknown_noise |= change.direction == DIRECTION_UNKNOWN;
+            start_change(&section, &change);
+            add_change(&section.grid, &change);
+        } else if (change.base.count > 0 || change.other.count > 0) {
+            short_list_add(page->arena, &section.left_out, change.row->name);
         }
-        has_unknown |= change->direction == DIRECTION_UNKNOWN;
-        if (change_is_estimate(change))
-            mention(section, &estimated, change->row->name);
-        grid_add_row(&grid, mark_of(change));
-        grid_add_text(&grid, title_of(section->arena, change->row));
-        add_change(&grid, change);
     }
-    if (has_unknown)
-        note_unknown_noise(section, base->run_count == 1 || other->run_count == 1);
-    note_rows(section, ESTIMATED, &estimated);
-    note_rows(section, LEFT_OUT, &left_out);
-    write_section(section,
-                  arena_printf(section->arena, "%s against %s",
-                               describe_input(section->arena, other),
-                               describe_input(section->arena, base)),
-                  &grid);
+    write_section(page,
+                  arena_printf(page->arena, "%s against %s", describe_input(page->arena, other),
+                               describe_input(page->arena, base)),
+                  &section);
 }
 
-/* "+3.20 +-1.10 higher", or only the change where its noise is unknown. */
+/* Adds "+3.20 +-1.10 higher", or only the change if its noise is unknown. */
 static void add_short_change(struct grid *grid, const struct change *change)
 {
     const struct estimate *const fraction = &change->fraction;
 
-    if (!change_has_values(change))
-        grid_add_text(grid, "-");
-    else if (isnan(fraction->value))
-        grid_add_text(grid, "from 0");
+    if (isnan(fraction->value))
+        grid_add_text(grid, change_has_values(change) ? "from 0" : "-");
     else if (isnan(fraction->high))
         grid_add_number_text(grid, arena_printf(grid->arena, "%+.2f", 100 * fraction->value));
     else
@@ -197,121 +138,91 @@ static void add_short_change(struct grid *grid, const struct change *change)
                                           direction_names[change->direction]));
 }
 
-/* What a row has, over all inputs. */
-struct row_survey {
-    bool is_anywhere, is_compared, has_estimate;
-};
-
-static struct row_survey survey_row(const struct comparison *comparison, size_t row)
+/* Whether any input of a series can be compared with the first in a row. Notes it for footnotes. */
+static bool survey_row(const struct page *page, struct section *section, size_t row)
 {
-    struct row_survey survey = {0};
+    const char *const name = page->comparison->rows[row]->name;
+    bool is_anywhere = false, is_compared = false, has_estimate = false;
 
-    for (size_t input = 0; input < comparison->input_count; input++) {
-        const struct change change = comparison_sides(comparison, input, row);
+    for (size_t input = 0; input < page->comparison->input_count; input++) {
+        const struct change change = comparison_sides(page->comparison, input, row);
 
-        survey.is_anywhere |= change.other.count > 0;
-        survey.is_compared |= input && change_has_values(&change);
-        survey.has_estimate |= change_is_estimate(&change);
+        is_anywhere |= change.other.count > 0;
+        is_compared |= input && change_has_values(&change);
+        has_estimate |= change_is_estimate(&change);
     }
-    return survey;
+    if (is_compared && has_estimate)
+        short_list_add(page->arena, &section->estimated, name);
+    if (!is_compared && is_anywhere)
+        short_list_add(page->arena, &section->left_out, name);
+    return is_compared;
 }
 
-static const char *mark_of_input(const struct comparison *comparison, size_t input,
-                                 const size_t *rows, size_t count)
+/* In a series, each input is a row of the grid, and each event or metric is a column. */
+static void write_series(const struct page *page)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct change change = comparison_sides(comparison, input, rows[i]);
-
-        if (change_is_estimate(&change))
-            return mark_of(&change);
-    }
-    return "";
-}
-
-static void write_series(struct section *section)
-{
-    const struct comparison *const comparison = section->comparison;
-    const char **const titles = ARENA_NEW(section->arena, const char *, comparison->row_count + 2);
-    size_t *const shown = ARENA_NEW(section->arena, size_t, comparison->row_count);
+    const struct comparison *const comparison = page->comparison;
+    const char **const titles = ARENA_NEW(page->arena, const char *, comparison->row_count + 2);
+    size_t *const shown = ARENA_NEW(page->arena, size_t, comparison->row_count);
     size_t shown_count = 0;
-    struct short_list left_out = {0}, estimated = {0};
-    bool has_unknown = false, has_single_run = false;
+    struct section section = {0};
+    struct grid *const grid = &section.grid;
 
     titles[0] = "Input";
     titles[1] = "Runs";
     for (size_t row = 0; row < comparison->row_count; row++) {
-        const struct row_survey survey = survey_row(comparison, row);
-
-        if (survey.is_compared) {
-            titles[2 + shown_count] = title_of(section->arena, comparison->rows[row]);
+        if (survey_row(page, &section, row)) {
+            titles[2 + shown_count] = title_of(page->arena, comparison->rows[row]);
             shown[shown_count++] = row;
-            if (survey.has_estimate)
-                mention(section, &estimated, comparison->rows[row]->name);
-        } else if (survey.is_anywhere) {
-            mention(section, &left_out, comparison->rows[row]->name);
         }
     }
-
-    struct grid grid = start_grid(section, titles, 2 + shown_count, 2);
-
+    *grid = start_grid(page, titles, 2 + shown_count, 2);
     for (size_t input = 0; input < comparison->input_count; input++) {
-        grid_add_row(&grid, mark_of_input(comparison, input, shown, shown_count));
-        grid_add_text(&grid, comparison->inputs[input]->label);
-        grid_add_number_text(&grid, count_runs(section->arena, comparison->inputs[input]));
-        has_single_run |= comparison->inputs[input]->run_count == 1;
+        grid_add_row(grid, "");
+        grid_add_text(grid, comparison->inputs[input]->label);
+        grid_add_number_text(grid, count_runs(page->arena, comparison->inputs[input]));
+        section.has_single_run |= comparison->inputs[input]->run_count == 1;
         for (size_t i = 0; i < shown_count; i++) {
-            const struct change found = comparison_change(comparison, input, shown[i]),
-                                *const change = &found;
+            const struct change change = comparison_change(comparison, input, shown[i]);
 
-            has_unknown |= change_has_values(change) && change->direction == DIRECTION_UNKNOWN;
+            section.has_unknown_noise |=
+                change_has_values(&change) && change.direction == DIRECTION_UNKNOWN;
+            if (change_is_estimate(&change))
+                grid->rows[grid->row_count - 1].mark = "~";
             if (input)
-                add_short_change(&grid, change);
+                add_short_change(grid, &change);
             else
-                add_mean(&grid, change->base);
+                add_mean(grid, change.base);
         }
     }
-    if (has_unknown)
-        note_unknown_noise(section, has_single_run);
-    note_rows(section, ESTIMATED, &estimated);
-    note_rows(section, LEFT_OUT, &left_out);
-    write_section(section, "The first input, then each change from it in % with its 95 % interval",
-                  &grid);
+    write_section(page, "The first input, then each change from it in % with its 95 % interval",
+                  &section);
 }
 
-static void write_steps(struct section *section)
+static void write_steps(const struct page *page)
 {
     static const char *const titles[] = {"Event or metric", "From", "To", CHANGE_TITLES};
-    const struct comparison *const comparison = section->comparison;
-    struct grid grid = start_grid(section, titles, COUNT_OF(titles), 1);
-    struct short_list estimated = {0};
+    const struct comparison *const comparison = page->comparison;
+    struct section section = {.grid = start_grid(page, titles, COUNT_OF(titles), 1)};
 
     for (size_t i = 0; i < comparison->step_count && i < MOST_STEPS; i++) {
         const struct series_step *const step = &comparison->steps[i];
 
-        if (change_is_estimate(&step->change))
-            mention(section, &estimated, step->change.row->name);
-        grid_add_row(&grid, mark_of(&step->change));
-        grid_add_text(&grid, title_of(section->arena, step->change.row));
-        grid_add_text(&grid, comparison->inputs[step->input - 1]->label);
-        grid_add_text(&grid, comparison->inputs[step->input]->label);
-        add_change(&grid, &step->change);
+        start_change(&section, &step->change);
+        grid_add_text(&section.grid, comparison->inputs[step->input - 1]->label);
+        grid_add_text(&section.grid, comparison->inputs[step->input]->label);
+        add_change(&section.grid, &step->change);
     }
-    note_rows(section, ESTIMATED, &estimated);
-    write_section(section, "The largest steps from one input to the next", &grid);
+    write_section(page, "The largest steps from one input to the next", &section);
 }
 
-void write_comparison_tables(struct arena *arena, const struct comparison *comparison,
-                             const struct report *report)
+void comparison_tables_write(const struct page *page)
 {
-    struct section section = {arena, comparison,
-                              report->format == FORMAT_MARKDOWN ? &markdown_style : &box_style,
-                              .stream = report->stream};
-
-    if (comparison->input_count > MOST_PAIRED_INPUTS)
-        write_series(&section);
+    if (page->comparison->input_count > MOST_PAIRED_INPUTS)
+        write_series(page);
     else
-        for (size_t input = 1; input < comparison->input_count; input++)
-            write_pair(&section, input);
-    if (comparison->step_count)
-        write_steps(&section);
+        for (size_t input = 1; input < page->comparison->input_count; input++)
+            write_pair(page, input);
+    if (page->comparison->step_count)
+        write_steps(page);
 }

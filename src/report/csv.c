@@ -1,33 +1,28 @@
-/* Tidy CSV. A timeline comes through here at every sample, so printf is kept off the usual path. */
+/* A timeline comes through here at every sample, so printf is kept off the usual path. */
+#include "percore/report/csv.h"
+
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "percore/base/number.h"
 #include "percore/base/text.h"
-#include "percore/report/plain.h"
-#include "writers.h"
+#include "percore/metric/comparison.h"
 
 #define HEADER                                                                              \
     "host,type,label,group,scope,mode,time,seconds,kind,name,column,value,coverage,spread," \
     "absent\n"
+#define COMPARISON_HEADER                                                           \
+    "base,label,kind,name,base_value,value,change,low,high,verdict,base_runs,runs," \
+    "base_coverage,coverage\n"
 
 enum {
     NUMBER_BYTES = 32,
-    REASON_BYTES = 32,
+    CELL_BYTES = 4 * NUMBER_BYTES, /* Enough for three numbers and an absence, with their commas. */
     SHORT_DECIMALS = 9,
 };
 
-#define SHORT_SCALE 1e9 /* ten to the power of SHORT_DECIMALS */
-
-const char *const kind_names[ROW_KIND_COUNT] = {[ROW_EVENT] = "event", [ROW_METRIC] = "metric"};
-
-/* The line that is being built. Each part is written once and kept for as long as it holds. */
-struct line {
-    FILE *stream;
-    char *start;
-    char *column; /* where the column's name goes */
-    bool has_spread;
-};
+#define SHORT_SCALE 1e9 /* Ten to the power of SHORT_DECIMALS. */
 
 /* A leading apostrophe keeps a spreadsheet from running the cell as a formula. */
 const char *csv_quote(struct arena *arena, const char *bytes)
@@ -67,7 +62,7 @@ static char *put_decimal(char *end, uint64_t scaled, int decimals)
     return mempcpy(end, first, (size_t)(digits + sizeof(digits) - first));
 }
 
-/* The text always reads back as exactly the same number. */
+/* Appends a finite number, as text that reads back as exactly the same number. */
 static char *put_number(char *end, double value)
 {
     const double size = fabs(value);
@@ -82,81 +77,36 @@ static char *put_number(char *end, double value)
     return end + snprintf(end, NUMBER_BYTES - 1, "%.17g", size);
 }
 
-const char *csv_number(struct arena *arena, double value)
+/* Appends a number and a comma. NaN leaves the field empty. */
+static char *put_number_field(char *end, double value)
 {
-    char *const text = arena_alloc(arena, NUMBER_BYTES + 1, 1);
-
-    put_number(text, value);
-    return text;
+    return stpcpy(isnan(value) ? end : put_number(end, value), ",");
 }
 
 static char *put_field(char *end, const char *text)
 {
-    end = stpcpy(end, text);
-    *end = ',';
-    return end + 1;
+    return stpcpy(stpcpy(end, text), ",");
 }
 
-static void write_cell(const struct line *line, const char *column, const struct cell *cell)
+/* Writes a line, whose fields up to `end` are there already and stay for the row's next cell. */
+static void write_cell(const struct page *page, const char *line, char *end, const char *column,
+                       const struct cell *cell)
 {
-    char *end = put_field(line->column, column);
-
-    if (cell->absence == PRESENT) {
-        end = put_field(put_number(end, cell->value), "");
-        end = put_field(put_number(end, cell->coverage), "");
-        end = put_field(
-            line->has_spread && !isnan(cell->spread) ? put_number(end, cell->spread) : end, "");
-    } else {
-        end = stpcpy(stpcpy(end, ",,,"), absence_names[cell->absence]);
-    }
-    *end++ = '\n';
-    fwrite_unlocked(line->start, 1, (size_t)(end - line->start), line->stream);
+    end = put_field(end, column);
+    end = put_number_field(end, cell->absence ? NAN : cell->value);
+    end = put_number_field(end, cell->absence ? NAN : cell->coverage);
+    end = put_number_field(end, cell->absence || page->table->run_count <= 1 ? NAN : cell->spread);
+    end = stpcpy(stpcpy(end, absence_names[cell->absence]), "\n");
+    fwrite_unlocked(line, 1, (size_t)(end - line), page->stream);
 }
 
-/* The fields, each with a comma after it, and then `room_bytes` to spare. */
-static char *join(struct arena *arena, const char *const *fields, size_t count, size_t room_bytes)
-{
-    for (size_t i = 0; i < count; i++)
-        room_bytes += strlen(fields[i]) + 1;
-
-    char *const text = arena_alloc(arena, room_bytes + 1, 1);
-    char *end = text;
-
-    for (size_t i = 0; i < count; i++)
-        end = put_field(end, fields[i]);
-    return text;
-}
-
-/* What all the lines of a table have in common, as CSV. */
+/* The fields that all lines of a table share, quoted once. */
 struct shared_fields {
     const char *host, *label, *group;
     char time[NUMBER_BYTES], seconds[NUMBER_BYTES];
     const char **columns;
-    size_t tail_bytes; /* enough for any column's name and what follows it */
+    size_t longest_column_bytes;
 };
-
-static struct shared_fields share_fields(struct arena *arena, const struct table *table)
-{
-    struct shared_fields shared = {
-        .host = csv_quote(arena, table->schema->machine->host),
-        .label = csv_quote(arena, table->schema->label ? table->schema->label : ""),
-        .group = csv_quote(arena, table->group->group->name),
-        .columns = ARENA_NEW(arena, const char *, table->column_count),
-    };
-    size_t longest = strlen(stat_keys[STAT_TOTAL]);
-
-    if (schema_has_time(table->schema)) {
-        put_number(shared.time, seconds_from_ns(table->to_ns));
-        put_number(shared.seconds, seconds_from_ns(table->to_ns - table->from_ns));
-    }
-    for (size_t i = 0; i < table->column_count; i++) {
-        shared.columns[i] = csv_quote(arena, table->columns[i].name);
-        if (strlen(shared.columns[i]) > longest)
-            longest = strlen(shared.columns[i]);
-    }
-    shared.tail_bytes = longest + NUMBER_BYTES + NUMBER_BYTES + NUMBER_BYTES + REASON_BYTES;
-    return shared;
-}
 
 static void write_row(const struct page *page, const struct shared_fields *shared,
                       enum row_kind kind, const struct row *row)
@@ -171,27 +121,83 @@ static void write_row(const struct page *page, const struct shared_fields *share
         mode == MODE_UNKNOWN ? "" : mode_names[mode],
         shared->time,
         shared->seconds,
-        kind_names[kind],
+        row_kind_names[kind],
         csv_quote(page->arena, row->name),
     };
-    char *const start = join(page->arena, fields, COUNT_OF(fields), shared->tail_bytes);
-    const struct line line = {page->stream, start, start + strlen(start),
-                              page->table->run_count > 1};
+    size_t line_bytes = shared->longest_column_bytes + CELL_BYTES;
 
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        line_bytes += strlen(fields[i]) + 1;
+
+    char *const line = arena_alloc(page->arena, line_bytes, 1), *end = line;
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        end = put_field(end, fields[i]);
     for (size_t i = 0; i < page->table->column_count; i++)
-        write_cell(&line, shared->columns[i], &row->cells[i]);
+        write_cell(page, line, end, shared->columns[i], &row->cells[i]);
     for (size_t i = 0; page->type != REPORT_INTERVAL && i < STAT_COUNT; i++)
-        write_cell(&line, stat_keys[i], &row->stats[i]);
+        write_cell(page, line, end, stat_keys[i], &row->stats[i]);
 }
 
-void write_csv(const struct page *page)
+void csv_write_table(const struct page *page)
 {
     const struct table *const table = page->table;
-    const struct shared_fields shared = share_fields(page->arena, table);
+    struct shared_fields shared = {
+        .host = csv_quote(page->arena, table->schema->machine->host),
+        .label = csv_quote(page->arena, table->schema->label ?: ""),
+        .group = csv_quote(page->arena, table->group->group->name),
+        .columns = ARENA_NEW(page->arena, const char *, table->column_count),
+        .longest_column_bytes = strlen(stat_keys[STAT_TOTAL]),
+    };
 
+    if (schema_has_time(table->schema)) {
+        put_number(shared.time, seconds_from_ns(table->to_ns));
+        put_number(shared.seconds, seconds_from_ns(table->to_ns - table->from_ns));
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        shared.columns[i] = csv_quote(page->arena, table->columns[i].name);
+        shared.longest_column_bytes = MAX(shared.longest_column_bytes, strlen(shared.columns[i]));
+    }
     if (page->is_first)
         fputs(HEADER, page->stream);
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
         for (size_t i = 0; i < table->row_count[kind]; i++)
             write_row(page, &shared, kind, &table->rows[kind][i]);
+}
+
+/* Writes a number and what follows it. A number that is not finite is left out. */
+static void write_number(FILE *stream, double value, const char *after)
+{
+    char text[NUMBER_BYTES + 1] = "";
+
+    if (isfinite(value))
+        put_number(text, value);
+    fprintf(stream, "%s%s", text, after);
+}
+
+static void write_change(const struct page *page, size_t input, size_t row)
+{
+    const struct change change = comparison_change(page->comparison, input, row);
+    const double numbers[] = {moments_mean(change.base), moments_mean(change.other),
+                              change.fraction.value, change.fraction.low, change.fraction.high};
+    struct arena arena = {0};
+
+    fprintf(page->stream, "%s,%s,%s,%s,", csv_quote(&arena, page->comparison->inputs[0]->label),
+            csv_quote(&arena, page->comparison->inputs[input]->label),
+            row_kind_names[change.row->kind], csv_quote(&arena, change.row->name));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        write_number(page->stream, numbers[i], ",");
+    fprintf(page->stream, "%s,%.0f,%.0f,", direction_names[change.direction], change.base.count,
+            change.other.count);
+    write_number(page->stream, change.base_coverage, ",");
+    write_number(page->stream, change.other_coverage, "\n");
+    arena_free(&arena);
+}
+
+void csv_write_comparison(const struct page *page)
+{
+    fputs(COMPARISON_HEADER, page->stream);
+    for (size_t input = 1; input < page->comparison->input_count; input++)
+        for (size_t row = 0; row < page->comparison->row_count; row++)
+            write_change(page, input, row);
 }

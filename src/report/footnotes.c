@@ -6,7 +6,7 @@
 #include "percore/base/text.h"
 
 enum {
-    LISTED_COLUMNS_LIMIT = 8,
+    SHORT_LIST_LIMIT = 8,
 };
 
 static const char *const absence_meanings[ABSENCE_COUNT] = {
@@ -18,24 +18,42 @@ static const char *const absence_meanings[ABSENCE_COUNT] = {
     [ABSENT_SHARED] = "it stands in another column or in Total",
 };
 
-/* Rows of which the same is to be said. */
+/* The rows of one footnote that have the same detail. */
 struct footnote_part {
-    const char *detail;
-    const char *rows;
+    const char *detail, *rows;
     size_t row_count;
 };
 
-struct notes {
+struct footnote_list {
     struct arena *arena;
     const struct table *table;
     enum row_kind kind;
-    bool is_split[DOMAIN_COUNT]; /* an instance has both measured CPUs and others */
+    bool is_split[DOMAIN_COUNT]; /* As table_splits_domain says. */
+    enum absence absence;        /* What the current footnote explains, or PRESENT. */
     struct name_list lines;
 };
 
-/* What is to be said of a row, in parentheses; "" to only name it; NULL if it is not concerned. */
-typedef const char *row_describer(const struct notes *notes, const struct row *row,
-                                  enum absence absence);
+/* Returns a row's detail for a footnote: "" to only name the row, and NULL to leave it out. */
+typedef const char *row_describer(const struct footnote_list *notes, const struct row *row);
+
+void short_list_add(struct arena *arena, struct short_list *list, const char *name)
+{
+    if (list->count++ < SHORT_LIST_LIMIT)
+        list->names = text_join(arena, list->names, ", ", name);
+}
+
+const char *short_list_text(struct arena *arena, struct short_list list)
+{
+    if (list.count <= SHORT_LIST_LIMIT)
+        return list.names;
+    return arena_printf(arena, "%s and %zu more", list.names, list.count - SHORT_LIST_LIMIT);
+}
+
+void footnote_add(struct arena *arena, struct name_list *lines, const char *title, const char *text)
+{
+    if (text)
+        *ARENA_PUSH(arena, lines->names, lines->count) = arena_printf(arena, "%s: %s", title, text);
+}
 
 static bool is_estimate(const struct cell *cell)
 {
@@ -62,41 +80,33 @@ const char *footnote_marks(const struct table *table, const struct row *row)
     return marks[has_estimate(table, row)][is_machine_wide(table, row)];
 }
 
-/* The columns that are absent for a reason or, with PRESENT, that hold an estimate; or NULL. */
-static const char *name_columns(const struct notes *notes, const struct row *row,
-                                enum absence absence)
+/* Names the columns that have the current absence or, for PRESENT, an estimate; or gives NULL. */
+static const char *name_columns(const struct footnote_list *notes, const struct row *row)
 {
     const struct table *const table = notes->table;
     struct cpuset cpus = {0};
-    const char *names = NULL;
-    size_t count = 0;
+    struct short_list names = {0};
 
     for (size_t i = 0; i < table->column_count; i++) {
-        if (row->cells[i].absence != absence || (!absence && !is_estimate(&row->cells[i])))
+        if (notes->absence ? row->cells[i].absence != notes->absence : !is_estimate(&row->cells[i]))
             continue;
-        if (table_is_by_cpu(table))
-            cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
-        else if (count < LISTED_COLUMNS_LIMIT)
-            names = text_join(notes->arena, names, ", ", table->columns[i].name);
-        count++;
+        cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
+        short_list_add(notes->arena, &names, table->columns[i].name);
     }
-    if (count && table_is_by_cpu(table))
+    if (names.count && table_is_by_cpu(table))
         return arena_printf(notes->arena, "CPU %s", cpuset_format(notes->arena, &cpus));
-    if (count > LISTED_COLUMNS_LIMIT)
-        return arena_printf(notes->arena, "%s and %zu more", names, count - LISTED_COLUMNS_LIMIT);
-    return names;
+    return short_list_text(notes->arena, names);
 }
 
-/* Never 0 or 100, which an estimate's coverage is not. */
+/* An estimate's coverage is neither 0 nor 100 %, so it is never rounded to those. */
 static double shown_percent(double coverage)
 {
     return fmin(fmax(round(coverage * 1000) / 10, 0.1), 99.9);
 }
 
-static const char *describe_estimates(const struct notes *notes, const struct row *row,
-                                      enum absence absence)
+static const char *describe_estimates(const struct footnote_list *notes, const struct row *row)
 {
-    const char *const columns = name_columns(notes, row, absence);
+    const char *const columns = name_columns(notes, row);
     const struct cell *const cells = columns ? row->cells : &row->stats[STAT_TOTAL];
     double lowest = INFINITY, highest = 0;
 
@@ -113,17 +123,13 @@ static const char *describe_estimates(const struct notes *notes, const struct ro
                         highest, columns ? columns : "all CPUs");
 }
 
-static const char *describe_machine_wide(const struct notes *notes, const struct row *row,
-                                         enum absence absence)
+static const char *describe_machine_wide(const struct footnote_list *notes, const struct row *row)
 {
-    (void)absence;
     return is_machine_wide(notes->table, row) ? "" : NULL;
 }
 
-static const char *describe_split_domain(const struct notes *notes, const struct row *row,
-                                         enum absence absence)
+static const char *describe_split_domain(const struct footnote_list *notes, const struct row *row)
 {
-    (void)absence;
     if (!notes->is_split[row->domain])
         return NULL;
     if (row->scope != SCOPE_SYSTEM)
@@ -131,38 +137,20 @@ static const char *describe_split_domain(const struct notes *notes, const struct
     return arena_printf(notes->arena, "the whole %s", domain_names[row->domain]);
 }
 
-static const char *describe_unit(const struct notes *notes, const struct row *row,
-                                 enum absence absence)
+static const char *describe_unit(const struct footnote_list *notes, const struct row *row)
 {
-    const char *const unit = notes->table->group->events[row - notes->table->rows[ROW_EVENT]].unit;
+    const char *const unit = notes->kind == ROW_EVENT ? row->label.unit : NULL;
 
-    (void)absence;
     return unit && *unit ? unit : NULL;
 }
 
-static const char *describe_imported(const struct notes *notes, const struct row *row,
-                                     enum absence absence)
+static const char *describe_imported(const struct footnote_list *notes, const struct row *row)
 {
-    const struct table *const table = notes->table;
-    const struct bound_metric *const metric = &table->group->metrics[row - table->rows[ROW_METRIC]];
-
-    (void)absence;
-    return metric->formula->kind == FORMULA_INPUT && metric->event_count == 1 &&
-                   table->group->events[metric->events[0]].aggregation == AGGREGATE_NONE
-               ? ""
-               : NULL;
+    return notes->kind == ROW_METRIC && row->is_imported ? "" : NULL;
 }
 
-static void add_line(struct notes *notes, const char *title, const char *text)
-{
-    if (text)
-        *ARENA_PUSH(notes->arena, notes->lines.names, notes->lines.count) =
-            text_printable(notes->arena, arena_printf(notes->arena, "%s: %s", title, text));
-}
-
-/* "TITLE: a, b (detail); c (other detail)", unless no row that is shown is concerned. */
-static void add_footnote(struct notes *notes, const char *title, row_describer *describe,
-                         enum absence absence)
+/* Adds "TITLE: a, b (detail); c (other detail)", if `describe` has a detail for any shown row. */
+static void add_footnote(struct footnote_list *notes, const char *title, row_describer *describe)
 {
     struct arena *const arena = notes->arena;
     const size_t row_count = notes->table->row_count[notes->kind];
@@ -172,7 +160,7 @@ static void add_footnote(struct notes *notes, const char *title, row_describer *
 
     for (size_t i = 0; i < row_count; i++) {
         const struct row *const row = &notes->table->rows[notes->kind][i];
-        const char *const detail = row_has_value(row) ? describe(notes, row, absence) : NULL;
+        const char *const detail = row_has_value(row) ? describe(notes, row) : NULL;
         struct footnote_part *part = parts;
 
         shown += row_has_value(row);
@@ -189,35 +177,31 @@ static void add_footnote(struct notes *notes, const char *title, row_describer *
         text = text_join(arena, text, "; ",
                          *part->detail ? arena_printf(arena, "%s (%s)", rows, part->detail) : rows);
     }
-    add_line(notes, title, text);
+    footnote_add(arena, &notes->lines, title, text);
 }
 
 struct name_list footnotes(struct arena *arena, const struct table *table, enum row_kind kind)
 {
-    struct notes notes = {.arena = arena, .table = table, .kind = kind};
+    struct footnote_list notes = {.arena = arena, .table = table, .kind = kind};
 
-    if (kind == ROW_EVENT)
-        add_footnote(&notes, "Units", describe_unit, PRESENT);
-    else if (table->schema->origin)
-        add_footnote(&notes, "Given by the file, not derived from events", describe_imported,
-                     PRESENT);
-    add_footnote(&notes, "~ Estimated, as counted for only part of the time", describe_estimates,
-                 PRESENT);
+    add_footnote(&notes, "Units", describe_unit);
+    add_footnote(&notes, "Given by the file, not derived from events", describe_imported);
+    add_footnote(&notes, FOOTNOTE_ESTIMATED, describe_estimates);
     add_footnote(
         &notes,
         arena_printf(arena, "* Of the whole machine, not only of %s", table->schema->target),
-        describe_machine_wide, PRESENT);
+        describe_machine_wide);
     for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
         notes.is_split[domain] = table_splits_domain(table, domain);
-    add_footnote(&notes, "Not only of the measured CPUs", describe_split_domain, PRESENT);
-    for (enum absence absence = PRESENT + 1; absence < ABSENCE_COUNT; absence++)
-        add_footnote(
-            &notes,
-            arena_printf(arena, "- %s (%s)", absence_names[absence], absence_meanings[absence]),
-            name_columns, absence);
-    add_line(&notes, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
-             table_absent_rows(arena, table, kind));
+    add_footnote(&notes, "Not only of the measured CPUs", describe_split_domain);
+    for (notes.absence = PRESENT + 1; notes.absence < ABSENCE_COUNT; notes.absence++)
+        add_footnote(&notes,
+                     arena_printf(arena, "- %s (%s)", absence_names[notes.absence],
+                                  absence_meanings[notes.absence]),
+                     name_columns);
+    footnote_add(arena, &notes.lines, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
+                 table_absent_rows(arena, table, kind));
     for (size_t i = 0; kind == ROW_METRIC && i < table->finding_count; i++)
-        add_line(&notes, "Finding", table->findings[i].text);
+        footnote_add(arena, &notes.lines, "Finding", table->findings[i].text);
     return notes.lines;
 }

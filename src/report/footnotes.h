@@ -1,11 +1,28 @@
-/* What a reader must know about a table beyond its numbers. */
+/* Footnotes explain a grid: which of its values are estimates, why others are absent, and so on. */
 #pragma once
 
 #include "percore/base/sysfs.h"
 #include "percore/metric/table.h"
 
-/* "~" if the row holds an estimate, "*" if it describes the whole machine; both, or "". */
+#define FOOTNOTE_ESTIMATED "~ Estimated, as counted for only part of the time"
+
+/* Keeps the first few names of a list, and counts the rest. A zeroed list is empty. */
+struct short_list {
+    const char *names;
+    size_t count;
+};
+
+void short_list_add(struct arena *arena, struct short_list *list, const char *name);
+
+/* Returns "a, b, c" or "a, b, c and 5 more"; NULL for an empty list. */
+const char *short_list_text(struct arena *arena, struct short_list list);
+
+/* Adds the line "TITLE: TEXT", unless `text` is NULL. */
+void footnote_add(struct arena *arena, struct name_list *lines, const char *title,
+                  const char *text);
+
+/* Returns "~" if a row holds an estimate, "*" if it describes the whole machine, both, or "". */
 const char *footnote_marks(const struct table *table, const struct row *row);
 
-/* Lines of printable text that belong under the events or the metrics. */
+/* Returns the lines that belong under a table's events or metrics. */
 struct name_list footnotes(struct arena *arena, const struct table *table, enum row_kind kind);

@@ -9,12 +9,12 @@
 #include "percore/base/text.h"
 
 enum {
-    LONGEST_FIXED_POINT = 11, /* characters */
-    CELL_OVERHEAD = 3,        /* a space on each side and a bar */
+    LONGEST_FIXED_POINT = 11, /* In characters. */
+    CELL_OVERHEAD = 3,        /* A space on each side, and a bar. */
 };
 
-/* The labels, and the columns from `first` to before `end`. */
-struct block {
+/* One part of a wrapped grid: the labels, and the columns from `first` to before `end`. */
+struct grid_block {
     const struct grid *grid;
     const size_t *widths;
     size_t first, end;
@@ -40,18 +40,18 @@ void grid_add_text(struct grid *grid, const char *text)
 
 void grid_add_number(struct grid *grid, double value)
 {
-    add_cell(grid, grid_format_number(grid->arena, value), true);
+    grid_add_number_text(grid, isnan(value) ? NULL : grid_format_number(grid->arena, value));
 }
 
 void grid_add_number_text(struct grid *grid, const char *text)
 {
-    add_cell(grid, text, true);
+    add_cell(grid, text ?: "-", text != NULL);
 }
 
 const char *grid_format_number(struct arena *arena, double value)
 {
     if (value == trunc(value) && fabs(value) < 0x1p64)
-        return arena_printf(arena, "%.0f", value + 0.0); /* adding 0 turns -0 into 0 */
+        return arena_printf(arena, "%.0f", value + 0.0); /* Adding 0 turns -0 into 0. */
 
     const char *const fixed = arena_printf(arena, "%.4f", value);
 
@@ -64,39 +64,30 @@ static size_t *measure_columns(const struct grid *grid)
 {
     size_t *const widths = ARENA_NEW(grid->arena, size_t, grid->column_count);
 
-    for (size_t row = 0; row < grid->row_count; row++) {
-        for (size_t column = 0; column < grid->column_count; column++) {
-            const size_t width = text_width(grid->rows[row].cells[column].text);
-
-            widths[column] = MAX(widths[column], width);
-        }
-    }
+    for (size_t row = 0; row < grid->row_count; row++)
+        for (size_t column = 0; column < grid->column_count; column++)
+            widths[column] = MAX(widths[column], text_width(grid->rows[row].cells[column].text));
     return widths;
 }
 
-static void repeat(char character, size_t count, FILE *stream)
-{
-    while (count--)
-        fputc(character, stream);
-}
-
-static bool block_has(const struct block *block, size_t column)
+static bool block_has(const struct grid_block *block, size_t column)
 {
     return column < block->grid->label_count || column >= block->first;
 }
 
-static void write_rule(const struct block *block, FILE *stream)
+static void write_rule(const struct grid_block *block, FILE *stream)
 {
     for (size_t column = 0; column < block->end; column++) {
-        if (block_has(block, column)) {
-            fputc('+', stream);
-            repeat('-', block->widths[column] + 2, stream);
-        }
+        if (!block_has(block, column))
+            continue;
+        fputc('+', stream);
+        for (size_t i = 0; i < block->widths[column] + 2; i++)
+            fputc('-', stream);
     }
     fputs("+\n", stream);
 }
 
-static void write_row(const struct block *block, const struct grid_row *row, FILE *stream)
+static void write_row(const struct grid_block *block, const struct grid_row *row, FILE *stream)
 {
     for (size_t column = 0; column < block->end; column++) {
         if (!block_has(block, column))
@@ -111,7 +102,7 @@ static void write_row(const struct block *block, const struct grid_row *row, FIL
     fprintf(stream, "|%s%s\n", *row->mark ? " " : "", row->mark);
 }
 
-static void write_block(const struct block *block, FILE *stream)
+static void write_block(const struct grid_block *block, FILE *stream)
 {
     write_rule(block, stream);
     write_row(block, &block->grid->rows[0], stream);
@@ -121,7 +112,7 @@ static void write_block(const struct block *block, FILE *stream)
     write_rule(block, stream);
 }
 
-/* What every block takes: the left edge, the labels and the margin. */
+/* Returns the width that every block needs for the left edge, the labels and the margin. */
 static size_t frame_width(const struct grid *grid, const size_t *widths)
 {
     size_t width = strlen("|");
@@ -136,7 +127,8 @@ static size_t frame_width(const struct grid *grid, const size_t *widths)
 
 void grid_write_boxes(const struct grid *grid, size_t width, FILE *stream)
 {
-    struct block block = {.grid = grid, .widths = measure_columns(grid), .end = grid->label_count};
+    struct grid_block block = {
+        .grid = grid, .widths = measure_columns(grid), .end = grid->label_count};
     const size_t frame = frame_width(grid, block.widths);
 
     do {

@@ -1,13 +1,12 @@
-/* One line of JSON for each table. */
-#include <jansson.h>
+#include "percore/report/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "percore/base/number.h"
 #include "percore/base/text.h"
-#include "percore/report/plain.h"
-#include "writers.h"
+#include "percore/metric/comparison.h"
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -34,9 +33,9 @@ static json_t *from_time(const struct schema *schema, uint64_t time_ns)
     return schema_has_time(schema) ? json_real(seconds_from_ns(time_ns)) : json_null();
 }
 
-static json_t *from_spread(const struct cell *cell)
+static json_t *from_run_count(uint32_t run_count)
 {
-    return cell->absence || isnan(cell->spread) ? json_null() : json_real(cell->spread);
+    return run_count == RUN_COUNT_UNKNOWN ? json_null() : json_integer(run_count);
 }
 
 static json_t *from_cpus(const struct cpu_list *list)
@@ -60,6 +59,7 @@ static json_t *from_cell(const struct cell *cell, enum row_kind kind)
 static json_t *from_row(const struct page *page, const struct row *row, enum row_kind kind)
 {
     json_t *const object = json_object();
+    const struct cell *const total = &row->stats[STAT_TOTAL];
     json_t *const values = json_array();
     json_t *const reasons = json_array();
     json_t *const coverages = json_array();
@@ -83,7 +83,8 @@ static json_t *from_row(const struct page *page, const struct row *row, enum row
     for (size_t i = 0; i < STAT_COUNT; i++)
         set(object, stat_keys[i], from_cell(&row->stats[i], kind));
     if (page->table->run_count > 1)
-        set(object, "spread", from_spread(&row->stats[STAT_TOTAL]));
+        set(object, "spread",
+            total->absence || isnan(total->spread) ? json_null() : json_real(total->spread));
     return object;
 }
 
@@ -96,33 +97,24 @@ static json_t *from_rows(const struct page *page, enum row_kind kind)
     return rows;
 }
 
-static void describe_episodes(const struct schema *schema, const struct episodes *episodes,
-                              json_t *finding)
+static json_t *from_finding(const struct page *page, const struct finding *finding)
 {
-    set(finding, "from", from_time(schema, episodes->first.from_ns));
-    set(finding, "to", from_time(schema, episodes->last.to_ns));
-    set(finding, "seconds", from_time(schema, episodes->held_ns));
-    set(finding, "episodes", json_integer((json_int_t)episodes->count));
-    set(finding, "longest_from", from_time(schema, episodes->longest.from_ns));
-    set(finding, "longest_to", from_time(schema, episodes->longest.to_ns));
-}
+    const struct schema *const schema = page->table->schema;
+    const struct episodes *const episodes = &finding->episodes;
+    json_t *const object = json_object();
 
-static json_t *from_findings(const struct page *page)
-{
-    json_t *const findings = json_array();
-
-    for (size_t i = 0; i < page->table->finding_count; i++) {
-        const struct finding *const finding = &page->table->findings[i];
-        json_t *const object = json_object();
-
-        set(object, "kind", from_text(page, finding->kind));
-        set(object, "cpus", from_cpus(&finding->cpus));
-        set(object, "text", from_text(page, finding->text));
-        if (finding->episodes.count)
-            describe_episodes(page->table->schema, &finding->episodes, object);
-        append(findings, object);
+    set(object, "kind", from_text(page, finding->kind));
+    set(object, "cpus", from_cpus(&finding->cpus));
+    set(object, "text", from_text(page, finding->text));
+    if (episodes->count) {
+        set(object, "from", from_time(schema, episodes->first.from_ns));
+        set(object, "to", from_time(schema, episodes->last.to_ns));
+        set(object, "seconds", from_time(schema, episodes->held_ns));
+        set(object, "episodes", json_integer((json_int_t)episodes->count));
+        set(object, "longest_from", from_time(schema, episodes->longest.from_ns));
+        set(object, "longest_to", from_time(schema, episodes->longest.to_ns));
     }
-    return findings;
+    return object;
 }
 
 static json_t *from_command(const struct page *page)
@@ -137,7 +129,6 @@ static json_t *from_command(const struct page *page)
 static void describe_run(const struct page *page, json_t *line)
 {
     const struct schema *const schema = page->table->schema;
-    const uint32_t run_count = page->table->run_count;
 
     set(line, "version", json_integer(JSON_FORMAT_VERSION));
     set(line, "type", json_string(page->type_name));
@@ -146,7 +137,7 @@ static void describe_run(const struct page *page, json_t *line)
     set(line, "start", schema->start_unix_s != 0 ? json_real(schema->start_unix_s) : json_null());
     set(line, "command", schema->origin && !schema->command ? json_null() : from_command(page));
     set(line, "label", from_text(page, schema->label));
-    set(line, "runs", run_count == RUN_COUNT_UNKNOWN ? json_null() : json_integer(run_count));
+    set(line, "runs", from_run_count(page->table->run_count));
     if (schema->origin)
         set(line, "tool", from_text(page, schema->origin->tool));
 }
@@ -173,7 +164,7 @@ static void describe_table(const struct page *page, json_t *line)
     set(line, "cpus", cpus);
 }
 
-/* Plain ASCII cannot disturb a terminal. jansson escapes every other byte but DEL. */
+/* jansson escapes every control character but DEL. */
 void json_write_line(const json_t *line, FILE *stream)
 {
     char *const text = must_have(json_dumps(line, JSON_ENSURE_ASCII));
@@ -185,15 +176,55 @@ void json_write_line(const json_t *line, FILE *stream)
     free(text);
 }
 
-void write_json(const struct page *page)
+void json_write_table(const struct page *page)
 {
-    json_t *const line = json_object();
+    json_t *const line = json_object(), *const findings = json_array();
 
     describe_run(page, line);
     describe_table(page, line);
     set(line, "events", from_rows(page, ROW_EVENT));
     set(line, "metrics", from_rows(page, ROW_METRIC));
-    set(line, "findings", from_findings(page));
+    for (size_t i = 0; i < page->table->finding_count; i++)
+        append(findings, from_finding(page, &page->table->findings[i]));
+    set(line, "findings", findings);
     json_write_line(line, page->stream);
     json_decref(line);
+}
+
+/* json_real gives NULL for NaN, which "o?" packs as null. */
+static json_t *from_change(const struct page *page, struct change change)
+{
+    return json_pack(
+        "{ss ss so? so? so? so? so? ss so? so?}", "name", text_valid(page->arena, change.row->name),
+        "kind", row_kind_names[change.row->kind], "base", json_real(moments_mean(change.base)),
+        "value", json_real(moments_mean(change.other)), "change", json_real(change.fraction.value),
+        "low", json_real(change.fraction.low), "high", json_real(change.fraction.high), "verdict",
+        direction_names[change.direction], "base_coverage", json_real(change.base_coverage),
+        "coverage", json_real(change.other_coverage));
+}
+
+void json_write_comparison(const struct page *page)
+{
+    const struct comparison *const comparison = page->comparison;
+
+    for (size_t input = 1; input < comparison->input_count; input++) {
+        const struct summary *const base = comparison->inputs[0];
+        const struct summary *const other = comparison->inputs[input];
+        json_t *const rows = json_array(), *const steps = json_array();
+
+        for (size_t i = 0; i < comparison->row_count; i++)
+            append(rows, from_change(page, comparison_change(comparison, input, i)));
+        for (size_t i = 0; i < comparison->step_count; i++)
+            if (comparison->steps[i].input == input)
+                append(steps, from_change(page, comparison->steps[i].change));
+
+        json_t *const line = must_have(
+            json_pack("{si ss so so so so so so}", "version", JSON_FORMAT_VERSION, "type",
+                      "comparison", "base", from_text(page, base->label), "label",
+                      from_text(page, other->label), "base_runs", from_run_count(base->run_count),
+                      "runs", from_run_count(other->run_count), "rows", rows, "steps", steps));
+
+        json_write_line(line, page->stream);
+        json_decref(line);
+    }
 }

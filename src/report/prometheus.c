@@ -1,18 +1,17 @@
-/* The names and labels are a promise; doc/fleets.md lists them. */
+/* Users' queries depend on the names and labels, so they must stay. doc/fleets.md lists them. */
 #include "percore/report/prometheus.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "percore/base/number.h"
 #include "prometheus_labels.h"
 
 struct exposition {
-    json_t *families; /* by their HELP and TYPE lines; each is an object of values, by series */
-    json_t *highest;  /* by series */
+    json_t *families; /* By their HELP and TYPE lines. Each is an object of values by series. */
+    json_t *highest;  /* Each counter's highest value, by series. */
     struct spellings spellings;
 };
 
@@ -39,7 +38,7 @@ static const struct base_unit {
     {"W", "_watts", 1},
 };
 
-/* One pair of tables on its way in. */
+/* The state of one call of exposition_add. */
 struct table_export {
     struct arena arena;
     struct exposition *exposition;
@@ -72,7 +71,7 @@ static double never_falling(struct exposition *exposition, const char *series, d
     return value;
 }
 
-/* A series may stand only once, so of groups that share an event the first gives it. */
+/* A series may appear only once, so if groups share an event, the first group gives it. */
 static void add_sample(struct table_export *export, const struct metric_family *family,
                        const char *labels, double value)
 {
@@ -101,7 +100,7 @@ static bool is_level(const struct schema *schema, const struct bound_event *even
     return false;
 }
 
-/* NULL for one that Prometheus has no name for. */
+/* Returns NULL for a unit that Prometheus has no name for. */
 static const struct base_unit *find_unit(const char *unit)
 {
     for (size_t i = 0; i < COUNT_OF(base_units); i++)
@@ -110,13 +109,13 @@ static const struct base_unit *find_unit(const char *unit)
     return NULL;
 }
 
-/* A row's places are its columns; or its Total, where the value stands nowhere else. */
-static const struct cell *cell_at(const struct table *table, const struct row *row, size_t place)
+/* The column after the last is the Total, which is exported only if no column has a value. */
+static const struct cell *cell_at(const struct table *table, const struct row *row, size_t column)
 {
     static const struct cell elsewhere = {.absence = ABSENT_SHARED};
 
-    if (place < table->column_count)
-        return &row->cells[place];
+    if (column < table->column_count)
+        return &row->cells[column];
     return row->stats[STAT_AVG].absence ? &row->stats[STAT_TOTAL] : &elsewhere;
 }
 
@@ -125,7 +124,6 @@ static void add_event(struct table_export *export, size_t index)
     static const struct metric_family coverage = {
         "percore_event_coverage_ratio", "gauge",
         "Share of the last interval in which an event had a counter; below 1 it is an estimate."};
-    struct arena *const arena = &export->arena;
     const struct table *const last = export->last;
     const struct bound_event *const event = &last->group->events[index];
     const struct base_unit *const known = find_unit(event->unit), *const unit = known ?: base_units;
@@ -133,16 +131,16 @@ static void add_event(struct table_export *export, size_t index)
     const struct table *const table = level ? last : export->whole;
     const struct row *const row = &table->rows[ROW_EVENT][index];
     const struct metric_family family = {
-        arena_printf(arena, level ? "percore_level%s" : "percore_event%s_total", unit->suffix),
+        arena_printf(&export->arena, level ? "percore_level%s" : "percore_event%s_total",
+                     unit->suffix),
         level ? "gauge" : "counter",
         level ? "Mean of a level in the last interval." : "Count of an event since the start."};
     const char *const own = labels_of_event(&export->context, index, known ? "" : event->unit);
 
-    for (size_t place = 0; place <= table->column_count; place++) {
-        const struct cell *const cell = cell_at(table, row, place);
-        const struct cell *const recent = cell_at(last, &last->rows[ROW_EVENT][index], place);
-        const char *const labels =
-            arena_printf(arena, "%s%s", own, labels_of_column(&export->context, row, place));
+    for (size_t column = 0; column <= table->column_count; column++) {
+        const struct cell *const cell = cell_at(table, row, column);
+        const struct cell *const recent = cell_at(last, &last->rows[ROW_EVENT][index], column);
+        const char *const labels = labels_of_column(&export->context, own, row, column);
 
         if (cell->absence || (recent->absence == ABSENT_OFFLINE && row->domain == DOMAIN_CPU))
             continue;
@@ -162,12 +160,10 @@ static void add_metric(struct table_export *export, const struct row *row)
     const struct table *const table = export->last;
     const char *const own = labels_of_metric(&export->context, row);
 
-    for (size_t place = 0; place <= table->column_count; place++)
-        if (!cell_at(table, row, place)->absence)
-            add_sample(export, &each,
-                       arena_printf(&export->arena, "%s%s", own,
-                                    labels_of_column(&export->context, row, place)),
-                       cell_at(table, row, place)->value);
+    for (size_t column = 0; column <= table->column_count; column++)
+        if (!cell_at(table, row, column)->absence)
+            add_sample(export, &each, labels_of_column(&export->context, own, row, column),
+                       cell_at(table, row, column)->value);
     if (!row->stats[STAT_TOTAL].absence)
         add_sample(export, &overall, own, row->stats[STAT_TOTAL].value);
 }
@@ -215,4 +211,16 @@ void exposition_write(struct exposition *exposition, FILE *stream)
         }
     }
     json_object_clear(exposition->families);
+}
+
+void prometheus_write_table(const struct page *page)
+{
+    *page->pending = *page->pending ?: exposition_new();
+    exposition_add(*page->pending, page->table, page->table);
+}
+
+void prometheus_flush(void *exposition, FILE *stream)
+{
+    exposition_write(exposition, stream);
+    exposition_free(exposition);
 }

@@ -5,7 +5,7 @@
 
 #include "percore/base/text.h"
 
-/* The name, or "NAME#2" and so on if that has been taken. */
+/* Returns the name or, if that has been taken, "NAME#2" and so on. */
 static const char *take_name(struct arena *arena, struct name_index *taken, const char *name)
 {
     void **const slot = name_index_slot(arena, taken, name);
@@ -15,7 +15,7 @@ static const char *take_name(struct arena *arena, struct name_index *taken, cons
                         : take_name(arena, taken, arena_printf(arena, "%s#%zu", name, *uses));
 }
 
-/* Each control character becomes '?', which can make two names alike. */
+/* Makes a name printable and keeps it unique, although each control character becomes '?'. */
 static const char *spell(const struct label_context *context, const char *bytes)
 {
     struct spellings *const spellings = context->spellings;
@@ -32,7 +32,7 @@ static const char *spell(const struct label_context *context, const char *bytes)
     return *slot;
 }
 
-/* Adds to a list. Prometheus takes an empty label for none, so that is left out. */
+/* Appends a label to a list. To Prometheus an empty label is no label, so that is left out. */
 static const char *with(const struct label_context *context, const char *list, const char *name,
                         const char *bytes)
 {
@@ -61,10 +61,10 @@ static bool do_core_ids_repeat(const struct machine *machine)
     return false;
 }
 
-/* The events of one name and options. */
+/* The events that have the same name and options. */
 struct event_uses {
-    size_t channel; /* the first's */
-    bool differ;    /* as those of two memory channels do */
+    size_t channel; /* That of the first event. */
+    bool differ;    /* They have different channels, as on two memory controllers. */
 };
 
 static const char *options_of(const struct bound_group *group, size_t event)
@@ -123,7 +123,7 @@ const char *labels_of_info(const struct label_context *context)
                 schema->machine->name);
 }
 
-/* A task's table has rows of the whole machine too. */
+/* Labels a row whose scope is not its table's, such as the machine's power in a task's table. */
 static const char *with_scope(const struct label_context *context, const char *list,
                               const struct row *row)
 {
@@ -185,8 +185,8 @@ const char *labels_of_finding(const struct label_context *context, const char *k
 }
 
 /* A package's value is labelled as the package's, whichever of its columns it stands in. */
-const char *labels_of_column(const struct label_context *context, const struct row *row,
-                             size_t place)
+const char *labels_of_column(const struct label_context *context, const char *list,
+                             const struct row *row, size_t index)
 {
     static const enum domain domain_of_by[BY_COUNT] = {
         [BY_CPU] = DOMAIN_CPU,        [BY_CORE] = DOMAIN_CORE,   [BY_CACHE] = DOMAIN_CACHE,
@@ -194,17 +194,17 @@ const char *labels_of_column(const struct label_context *context, const struct r
     };
     const struct table *const table = context->table;
 
-    if (place == table->column_count || table->by == BY_ALL || row->domain == DOMAIN_MACHINE)
-        return "";
+    if (index == table->column_count || table->by == BY_ALL || row->domain == DOMAIN_MACHINE)
+        return list;
 
-    const struct column *const column = &table->columns[place];
+    const struct column *const column = &table->columns[index];
     const uint32_t cpu = column_first_cpu(column);
 
     /* Another tool's output does not tell the whole topology. */
     if (table->schema->origin || table->by == BY_TYPE ||
         (table->by == BY_NODE && table->schema->machine->cpus[cpu].node == NO_NODE))
-        return with(context, "", by_names[table->by], column->name);
+        return with(context, list, by_names[table->by], column->name);
     if (table->by == BY_NODE)
-        return with_number(context, "", "node", table->schema->machine->cpus[cpu].node);
-    return with_domain(context, "", MAX(domain_of_by[table->by], row->domain), cpu);
+        return with_number(context, list, "node", table->schema->machine->cpus[cpu].node);
+    return with_domain(context, list, MAX(domain_of_by[table->by], row->domain), cpu);
 }

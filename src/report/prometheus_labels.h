@@ -1,10 +1,10 @@
-/* Lists of Prometheus labels, in which a comma comes before each. */
+/* Builds the labels of Prometheus series, as text in which a comma comes before each label. */
 #pragma once
 
 #include "percore/base/index.h"
 #include "percore/metric/table.h"
 
-/* How the names that had to be changed are spelled, so that no two become one. Zeroed is empty. */
+/* Remembers how unprintable names were spelled, so that two of them never become the same. */
 struct spellings {
     struct arena arena;
     struct name_index by_bytes, taken;
@@ -13,11 +13,11 @@ struct spellings {
 struct label_context {
     struct arena *arena;
     const struct table *table;
-    const char *of_run;   /* on every series, so that several runs can share an exporter */
-    bool core_ids_repeat; /* within a socket */
+    const char *of_run;   /* The labels on every series, so that runs can share an exporter. */
+    bool core_ids_repeat; /* Two cores of one socket have the same id. */
     struct spellings *spellings;
-    struct name_index events;  /* of all groups, by name and options */
-    struct name_index metrics; /* that have been labelled */
+    struct name_index events;  /* The event_uses of all groups, by name and options. */
+    struct name_index metrics; /* The names of the metrics so far. */
 };
 
 struct label_context label_context_new(struct arena *arena, const struct table *table,
@@ -25,10 +25,10 @@ struct label_context label_context_new(struct arena *arena, const struct table *
 
 const char *labels_of_info(const struct label_context *context);
 const char *labels_of_event(const struct label_context *context, size_t event, const char *unit);
-/* Once for each row: a name that comes again becomes "NAME#2". */
+/* Call this once for each row, as a name that comes again becomes "NAME#2". */
 const char *labels_of_metric(struct label_context *context, const struct row *row);
 const char *labels_of_finding(const struct label_context *context, const char *kind, uint32_t cpu);
 
-/* A place is a column or, after those, the Total. */
-const char *labels_of_column(const struct label_context *context, const struct row *row,
-                             size_t place);
+/* Appends a column's labels to a list. The index after the last column stands for the Total. */
+const char *labels_of_column(const struct label_context *context, const char *list,
+                             const struct row *row, size_t index);

@@ -1,37 +1,128 @@
 #include "percore/report/report.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
+#include "comparison_tables.h"
+#include "percore/report/csv.h"
+#include "percore/report/json.h"
 #include "percore/report/prometheus.h"
-#include "writers.h"
+#include "style.h"
+#include "tables.h"
 
-const char *const format_names[FORMAT_COUNT] = {
-    [FORMAT_TABLE] = "table",
-    [FORMAT_CSV] = "csv",
-    [FORMAT_JSON] = "json",
-    [FORMAT_MARKDOWN] = "markdown",
-    [FORMAT_PROMETHEUS] = "prometheus",
+const struct output_format output_formats[FORMAT_COUNT] = {
+    [FORMAT_TABLE] = {"table",
+                      {NULL},
+                      tables_write,
+                      comparison_tables_write,
+                      .style = &box_style,
+                      .is_for_people = true,
+                      .has_findings = true},
+    [FORMAT_CSV] = {"csv", {".csv"}, csv_write_table, csv_write_comparison, .lists_runs = true},
+    [FORMAT_JSON] = {"json",
+                     {".json", ".jsonl"},
+                     json_write_table,
+                     json_write_comparison,
+                     .has_findings = true,
+                     .lists_runs = true},
+    [FORMAT_MARKDOWN] = {"markdown",
+                         {".md"},
+                         tables_write,
+                         comparison_tables_write,
+                         .style = &markdown_style,
+                         .is_for_people = true,
+                         .has_findings = true},
+    [FORMAT_PROMETHEUS] = {"prometheus",
+                           {".prom"},
+                           prometheus_write_table,
+                           .flush = prometheus_flush,
+                           .has_findings = true},
 };
+const char *const format_names[FORMAT_COUNT] = {"table", "csv", "json", "markdown", "prometheus"};
 
-const char *const stat_keys[STAT_COUNT] = {
-    [STAT_TOTAL] = "total",
-    [STAT_MIN] = "min",
-    [STAT_MAX] = "max",
-    [STAT_AVG] = "avg",
-};
+const char *const *output_format_names(void)
+{
+    static const char *names[FORMAT_COUNT];
 
-static const char *const type_names[] = {
-    [REPORT_SUMMARY] = "summary",
-    [REPORT_INTERVAL] = "interval",
-    [REPORT_RUN] = "run",
-};
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        names[i] = output_formats[i].name;
+    return names;
+}
 
-static void (*const writers[FORMAT_COUNT])(const struct page *page) = {
-    [FORMAT_TABLE] = write_boxes,
-    [FORMAT_CSV] = write_csv,
-    [FORMAT_JSON] = write_json,
-    [FORMAT_MARKDOWN] = write_markdown,
-};
+enum format format_of_path(const char *path)
+{
+    const char *const extension = strrchr(path, '.');
+
+    for (enum format format = 0; extension && format < FORMAT_COUNT; format++)
+        for (size_t i = 0; i < COUNT_OF(output_formats->extensions); i++)
+            if (strcasecmp(extension, output_formats[format].extensions[i] ?: "") == 0)
+                return format;
+    return FORMAT_TABLE;
+}
+
+/* Returns the first of a batch system's variables that is set, or "X". The list ends with NULL. */
+static const char *first_variable(const char *const *names)
+{
+    for (; *names; names++) {
+        const char *const value = getenv(*names);
+
+        if (value && *value)
+            return value;
+    }
+    return "X";
+}
+
+static const char *expand_code(struct arena *arena, char code)
+{
+    static const char *const jobs[] = {"PBS_JOBID",     "SLURM_JOB_ID", "SLURM_JOBID",
+                                       "LOADL_STEP_ID", "LSB_JOBID",    NULL};
+    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID", NULL};
+    struct utsname system = {0};
+
+    switch (code) {
+    case 'h':
+        uname(&system);
+        return arena_strdup(arena, system.nodename);
+    case 'p':
+        return arena_printf(arena, "%d", getpid());
+    case 'j':
+        return first_variable(jobs);
+    case 'r':
+        return first_variable(ranks);
+    case '%':
+        return "%";
+    default:
+        return NULL;
+    }
+}
+
+const char *report_expand_path(struct arena *arena, const char *pattern, struct error *error)
+{
+    const char *path = "";
+    const char *rest = pattern;
+
+    if (strlen(pattern) >= PATH_MAX) {
+        error_set(error, STATUS_BAD_INPUT, "the file name '%.40s...' is too long", pattern);
+        return NULL;
+    }
+    for (const char *sign; (sign = strchr(rest, '%')); rest = sign + 2) {
+        const char *const value = expand_code(arena, sign[1]);
+
+        if (!value) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "unknown code '%.2s' in the file name '%.600s'; there are %%h (host), %%p "
+                      "(process), %%j (job), %%r (rank) and %%%%",
+                      sign, pattern);
+            return NULL;
+        }
+        path = arena_printf(arena, "%s%.*s%s", path, (int)(sign - rest), rest, value);
+    }
+    return arena_printf(arena, "%s%s", path, rest);
+}
 
 /* A stream remembers that it failed, but not why. */
 static void keep_first_failure(struct report *report)
@@ -40,35 +131,40 @@ static void keep_first_failure(struct report *report)
         report->write_errno = errno ? errno : EIO;
 }
 
-void report_write(struct report *report, const struct table *table, enum report_type type)
+static void write_page(struct report *report, void (*writer)(const struct page *), struct page page)
 {
     struct arena arena = {0};
 
-    if (report->format == FORMAT_PROMETHEUS) {
-        report->exposition = report->exposition ?: exposition_new();
-        report->tables_written++;
-        exposition_add(report->exposition, table, table);
-        return;
-    }
-    writers[report->format](&(const struct page){
-        .arena = &arena,
-        .stream = report->stream,
-        .table = table,
-        .type = type,
-        .type_name = type_names[type],
-        .is_first = report->tables_written++ == 0,
-    });
+    page.arena = &arena;
+    page.stream = report->stream;
+    page.style = output_formats[report->format].style;
+    page.is_first = report->tables_written++ == 0;
+    page.pending = &report->pending;
+    writer(&page);
     keep_first_failure(report);
     arena_free(&arena);
 }
 
+void report_write(struct report *report, const struct table *table, enum report_type type)
+{
+    static const char *const type_names[] = {
+        [REPORT_SUMMARY] = "summary", [REPORT_INTERVAL] = "interval", [REPORT_RUN] = "run"};
+
+    write_page(report, output_formats[report->format].write_table,
+               (struct page){.table = table, .type = type, .type_name = type_names[type]});
+}
+
+void report_write_comparison(struct report *report, const struct comparison *comparison)
+{
+    write_page(report, output_formats[report->format].write_comparison,
+               (struct page){.comparison = comparison});
+}
+
 bool report_flush(struct report *report)
 {
-    if (report->exposition) {
-        exposition_write(report->exposition, report->stream);
-        exposition_free(report->exposition);
-        report->exposition = NULL;
-    }
+    if (report->pending)
+        output_formats[report->format].flush(report->pending, report->stream);
+    report->pending = NULL;
     fflush(report->stream);
     keep_first_failure(report);
     errno = report->write_errno;

@@ -1,15 +1,24 @@
-/* How the formats for people write each part of a page. */
+/* A style is the markup of a format for people: boxes as LIKWID draws them, or Markdown. */
 #pragma once
 
+#include "percore/base/sysfs.h"
 #include "percore/report/grid.h"
+#include "percore/report/page.h"
 
-struct style {
+struct text_style {
     const char *banner_start, *banner_end;
     const char *heading_start, *heading_end;
-    const char *item_start; /* of a line of the banner, or a footnote */
+    const char *item_start; /* It starts a line of the banner, or a footnote. */
     const char *footnotes_start;
     void (*write_text)(const char *printable, FILE *stream);
     void (*write_grid)(const struct grid *grid, FILE *stream);
 };
 
-extern const struct style box_style, markdown_style;
+extern const struct text_style box_style, markdown_style;
+
+/* These take any bytes, and make them printable. */
+void style_write_heading(const struct page *page, const char *text);
+void style_write_item(const struct page *page, const char *prefix, const char *text);
+
+/* Writes a grid, unless it is NULL, then its footnotes, and then a blank line. */
+void style_write_grid(const struct page *page, const struct grid *grid, struct name_list footnotes);

@@ -1,19 +1,11 @@
-/* The four tables for people, in boxes or in Markdown. */
+#include "tables.h"
+
 #include <math.h>
-#include <string.h>
-#include <sys/ioctl.h>
 
 #include "footnotes.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "style.h"
-#include "writers.h"
-
-#define RULE "--------------------------------------------------------------------------------\n"
-
-enum {
-    USUAL_TERMINAL_WIDTH = 80,
-};
 
 static const char *const mode_titles[MODE_COUNT] = {
     [MODE_ALL] = "all (user and kernel)",
@@ -32,23 +24,7 @@ static const char *column_title(struct arena *arena, const struct table *table, 
     return arena_printf(arena, "%s%s", prefix, column->name);
 }
 
-static void add_value(struct grid *grid, const struct cell *cell)
-{
-    if (cell->absence == PRESENT)
-        grid_add_number(grid, cell->value);
-    else
-        grid_add_text(grid, "-");
-}
-
-static void add_spread(struct grid *grid, const struct cell *total)
-{
-    if (total->absence || isnan(total->spread))
-        grid_add_text(grid, "-");
-    else
-        grid_add_number_text(grid, arena_printf(grid->arena, "%.2f", 100 * total->spread));
-}
-
-/* The spread is the Total's, so it stands in the last grid. */
+/* Builds the grid of the columns, or that of the STAT rows. The last shows the Total's spread. */
 static struct grid build_grid(const struct page *page, enum row_kind kind, bool of_stats,
                               bool is_last)
 {
@@ -72,6 +48,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
     for (size_t index = 0; index < table->row_count[kind]; index++) {
         const struct row *const row = &table->rows[kind][index];
         const struct cell *const cells = of_stats ? row->stats : row->cells;
+        const double spread = row->stats[STAT_TOTAL].absence ? NAN : row->stats[STAT_TOTAL].spread;
 
         if (!row_has_value(row))
             continue;
@@ -81,14 +58,15 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
         if (kind == ROW_EVENT)
             grid_add_text(&grid, row->counter);
         for (size_t i = 0; i < value_count; i++)
-            add_value(&grid, &cells[i]);
+            grid_add_number(&grid, cells[i].absence ? NAN : cells[i].value);
         if (has_spread)
-            add_spread(&grid, &row->stats[STAT_TOTAL]);
+            grid_add_number_text(
+                &grid, isnan(spread) ? NULL : arena_printf(page->arena, "%.2f", 100 * spread));
     }
     return grid;
 }
 
-/* One column says it all, unless a value stands only in Total, as power does under --by type. */
+/* One column needs no STAT rows, unless a value is only in the Total, as power is by type. */
 static bool needs_stats(const struct table *table, enum row_kind kind)
 {
     for (size_t i = 0; table->column_count == 1 && i < table->row_count[kind]; i++) {
@@ -100,31 +78,27 @@ static bool needs_stats(const struct table *table, enum row_kind kind)
     return table->column_count != 1;
 }
 
-static void write_banner(const struct page *page, const struct style *style)
+static void write_banner(const struct page *page)
 {
     const struct schema *const schema = page->table->schema;
     const char *const lines[][2] = {
-        {"Source:", schema->origin ? schema->origin->tool : ""},
-        {"CPU name:", schema->machine->name},
-        {"Scope:",
+        {"Source:   ", schema->origin ? schema->origin->tool : ""},
+        {"CPU name: ", schema->machine->name},
+        {"Scope:    ",
          schema->scope == SCOPE_UNKNOWN
              ? ""
              : arena_printf(page->arena, "%s (%s)", scope_names[schema->scope], schema->target)},
-        {"Mode:", mode_titles[schema->mode]},
+        {"Mode:     ", mode_titles[schema->mode]},
     };
 
-    fputs(style->banner_start, page->stream);
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        if (!*lines[i][1])
-            continue;
-        fprintf(page->stream, "%s%-10s", style->item_start, lines[i][0]);
-        style->write_text(text_printable(page->arena, lines[i][1]), page->stream);
-        fputc('\n', page->stream);
-    }
-    fputs(style->banner_end, page->stream);
+    fputs(page->style->banner_start, page->stream);
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        if (*lines[i][1])
+            style_write_item(page, lines[i][0], lines[i][1]);
+    fputs(page->style->banner_end, page->stream);
 }
 
-/* "1.000 s to 2.000 s", or "mean of 5 runs, 1.002 s +- 0.31 %"; NULL if nothing is known. */
+/* Returns "1.000 s to 2.000 s" or "mean of 5 runs, 1.002 s +- 0.31 %"; NULL if nothing is known. */
 static const char *describe_window(const struct page *page)
 {
     struct arena *const arena = page->arena;
@@ -149,102 +123,33 @@ static const char *describe_window(const struct page *page)
     return runs;
 }
 
-static void write_heading(const struct page *page, const struct style *style)
+static void write_rows(const struct page *page, enum row_kind kind)
 {
-    struct arena *const arena = page->arena;
+    const bool has_stats = needs_stats(page->table, kind);
+    const struct grid values = build_grid(page, kind, false, !has_stats);
+    const bool has_rows = values.row_count > 1;
+
+    style_write_grid(page, has_rows ? &values : NULL, footnotes(page->arena, page->table, kind));
+    if (has_rows && has_stats) {
+        const struct grid stats = build_grid(page, kind, true, true);
+
+        style_write_grid(page, &stats, (struct name_list){0});
+    }
+}
+
+void tables_write(const struct page *page)
+{
     const struct table *const table = page->table;
     const char *const label = table->schema->label ?: "";
     const char *const window = describe_window(page);
     const char *const heading =
-        arena_printf(arena, "%s%sGroup %td: %s%s", label, *label ? ", " : "",
+        arena_printf(page->arena, "%s%sGroup %td: %s%s", label, *label ? ", " : "",
                      table->group - table->schema->groups + 1, table->group->group->name,
-                     window ? arena_printf(arena, " (%s)", window) : "");
+                     window ? arena_printf(page->arena, " (%s)", window) : "");
 
-    fputs(style->heading_start, page->stream);
-    style->write_text(text_printable(arena, heading), page->stream);
-    fputs(style->heading_end, page->stream);
-}
-
-/* A blank line follows each table, or the footnotes under it. */
-static void write_rows(const struct page *page, const struct style *style, enum row_kind kind)
-{
-    const bool has_stats = needs_stats(page->table, kind);
-    const struct grid values = build_grid(page, kind, false, !has_stats);
-    const struct name_list notes = footnotes(page->arena, page->table, kind);
-    const bool has_rows = values.row_count > 1;
-
-    if (has_rows) {
-        style->write_grid(&values, page->stream);
-        fputs(notes.count ? style->footnotes_start : "", page->stream);
-    }
-    for (size_t i = 0; i < notes.count; i++) {
-        fputs(style->item_start, page->stream);
-        style->write_text(notes.names[i], page->stream);
-        fputc('\n', page->stream);
-    }
-    if (has_rows || notes.count)
-        fputc('\n', page->stream);
-    if (has_rows && has_stats) {
-        const struct grid stats = build_grid(page, kind, true, true);
-
-        style->write_grid(&stats, page->stream);
-        fputc('\n', page->stream);
-    }
-}
-
-static void write_page(const struct page *page, const struct style *style)
-{
     if (page->is_first)
-        write_banner(page, style);
-    write_heading(page, style);
-    write_rows(page, style, ROW_EVENT);
-    write_rows(page, style, ROW_METRIC);
-}
-
-static void write_plain_text(const char *printable, FILE *stream)
-{
-    fputs(printable, stream);
-}
-
-static void write_fitting_boxes(const struct grid *grid, FILE *stream)
-{
-    struct winsize window;
-    size_t width = 0;
-
-    /* Only a terminal answers, and a serial line answers 0. A failed write keeps its errno. */
-    if (!ferror(stream) && ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
-        width = window.ws_col ? window.ws_col : USUAL_TERMINAL_WIDTH;
-    grid_write_boxes(grid, width, stream);
-}
-
-const struct style box_style = {
-    .banner_start = RULE,
-    .banner_end = RULE,
-    .heading_start = "",
-    .heading_end = "\n",
-    .item_start = "",
-    .footnotes_start = "",
-    .write_text = write_plain_text,
-    .write_grid = write_fitting_boxes,
-};
-
-const struct style markdown_style = {
-    .banner_start = "",
-    .banner_end = "\n",
-    .heading_start = "### ",
-    .heading_end = "\n\n",
-    .item_start = "- ",
-    .footnotes_start = "\n",
-    .write_text = markdown_write_text,
-    .write_grid = grid_write_markdown,
-};
-
-void write_boxes(const struct page *page)
-{
-    write_page(page, &box_style);
-}
-
-void write_markdown(const struct page *page)
-{
-    write_page(page, &markdown_style);
+        write_banner(page);
+    style_write_heading(page, heading);
+    write_rows(page, ROW_EVENT);
+    write_rows(page, ROW_METRIC);
 }

@@ -212,7 +212,7 @@ static void estimates_and_machine_rows_are_marked(void **state)
     (void)state;
     f.schema.scope = f.rows[0].scope = f.rows[1].scope = SCOPE_TASK;
     f.schema.target = "the command";
-    f.event.unit = "J";
+    f.rows[0].label.unit = "J";
     f.cells[0][1].coverage = 0.99999;
     f.cells[1][0] = (struct cell){.value = 1, .coverage = 0.5};
     f.cells[1][1].coverage = 0.25;

@@ -19,6 +19,8 @@ enum stat_kind {
 };
 
 extern const char *const stat_titles[STAT_COUNT];
+/* The names in JSON and CSV. */
+extern const char *const stat_keys[STAT_COUNT], *const row_kind_names[ROW_KIND_COUNT];
 
 /* One value, or the reason why there is none. The numbers are valid only if it is PRESENT. */
 struct cell {

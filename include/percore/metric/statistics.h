@@ -20,7 +20,8 @@ struct moments moments_of(double count, double mean, double spread);
 /* Adds the runs of `more` to those of `pool`. */
 void moments_pool(struct moments *pool, struct moments more);
 
-/* Returns the standard error as a fraction of the mean, or NaN if it is not known. */
+/* These return NaN if it is not known. The spread is the standard error over the mean. */
+double moments_mean(struct moments moments);
 double moments_spread(struct moments moments);
 
 struct estimate estimate_mean(struct moments moments);

@@ -1,5 +1,4 @@
-/* A summary holds the mean and variance of each cell over several runs. It outlives their tables.
- */
+/* A summary holds each cell's mean and variance over several runs. It outlives their tables. */
 #pragma once
 
 #include "percore/base/index.h"

@@ -1,45 +1,42 @@
-/* Cells of text in rows and columns, drawn as LIKWID's boxes or as a Markdown table. */
+/* A grid is text in rows and columns. It is drawn as LIKWID's boxes or as a Markdown table. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdio.h>
 
 #include "percore/base/arena.h"
 
 struct grid_cell {
-    const char *text; /* printable */
-    bool is_number;   /* right-aligned; all else is centred */
+    const char *text; /* It is printable. */
+    bool is_number;   /* Numbers are aligned right, and all else is centred. */
 };
 
 struct grid_row {
     struct grid_cell *cells;
     size_t filled;
-    const char *mark; /* a box shows it in the margin, so that cells stay plain; or "" */
+    const char *mark; /* A footnote's mark, or "". Boxes show it in the margin, not in a cell. */
 };
 
 /* Set the first three fields and zero the rest. The first row is the header. */
 struct grid {
     struct arena *arena;
     size_t column_count;
-    size_t label_count; /* the leading columns, which each block of a wrapped grid repeats */
+    size_t label_count; /* So many leading columns are repeated in each block of a wrapped grid. */
     struct grid_row *rows;
     size_t row_count;
 };
 
-/* The functions that follow fill the new row from the left. Each row must be filled. */
+/* Starts a row, which the next three functions must fill from the left. */
 void grid_add_row(struct grid *grid, const char *mark);
-void grid_add_text(struct grid *grid, const char *text); /* of any bytes */
-void grid_add_number(struct grid *grid, double value);
-void grid_add_number_text(struct grid *grid,
-                          const char *text); /* a number that is already written */
+void grid_add_text(struct grid *grid, const char *text);        /* It may hold any bytes. */
+void grid_add_number(struct grid *grid, double value);          /* NaN gives "-". */
+void grid_add_number_text(struct grid *grid, const char *text); /* NULL gives "-". */
 
-/* LIKWID's rule: 3066241, 831.8750, 4.000000e-05, 9.256702e+06. */
+/* Formats a number as LIKWID does: 3066241, 831.8750, 4.000000e-05, 9.256702e+06. */
 const char *grid_format_number(struct arena *arena, double value);
 
-/* Wraps into blocks of at most `width` cells, or never with 0. A blank line parts the blocks. */
+/* Wraps the grid into blocks of at most `width` characters, or not at all with 0. */
 void grid_write_boxes(const struct grid *grid, size_t width, FILE *stream);
 void grid_write_markdown(const struct grid *grid, FILE *stream);
 
-/* Printable text, escaped to stay text in a Markdown cell or after the start of a line. */
+/* Escapes printable text, so that it is no markup in a cell or after the start of a line. */
 void markdown_write_text(const char *text, FILE *stream);

@@ -1,20 +1,20 @@
-/* Prometheus's text format. A family's samples must stand together, so tables are gathered first.
+/*
+ * Prometheus's text format. The samples of a metric family must stand together, so tables are first
+ * gathered in an exposition, which is Prometheus's word for one whole output.
  */
 #pragma once
 
-#include <stdio.h>
-
-#include "percore/metric/table.h"
-
-struct exposition;
+#include "percore/report/page.h"
 
 struct exposition *exposition_new(void);
 void exposition_free(struct exposition *exposition);
 
-/* Counters come from the whole run; gauges and findings from its last window, with the same group.
- */
+/* Takes counters from a group's table of the whole run, and the rest from its last window. */
 void exposition_add(struct exposition *exposition, const struct table *whole,
                     const struct table *last);
 
-/* Writes what has been added, and forgets all but how high each counter has been. */
+/* Writes what has been added, and then forgets all but the highest value of each counter. */
 void exposition_write(struct exposition *exposition, FILE *stream);
+
+void prometheus_write_table(const struct page *page);
+void prometheus_flush(void *exposition, FILE *stream);

@@ -1,11 +1,10 @@
-/* Tables as text. */
+/*
+ * Writes tables and comparisons to a stream, in one of the output formats. To add a format, write
+ * its writers in a new file, name it in enum format, and give it a row in output_formats.
+ */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-
-#include "percore/metric/table.h"
+#include "percore/report/page.h"
 
 enum format {
     FORMAT_TABLE,
@@ -16,36 +15,46 @@ enum format {
     FORMAT_COUNT,
 };
 
-/* The JSON's "type". */
-enum report_type {
-    REPORT_SUMMARY,
-    REPORT_INTERVAL,
-    REPORT_RUN, /* one of several, before their summary */
+struct output_format {
+    const char *name;          /* As --format takes it. */
+    const char *extensions[2]; /* A file name with one of these chooses the format. */
+    void (*write_table)(const struct page *page);
+    void (*write_comparison)(const struct page *page); /* NULL if the format has none. */
+    void (*flush)(void *pending, FILE *stream);        /* NULL unless it uses page.pending. */
+    const struct text_style *style;                    /* For the writers that formats share. */
+    bool is_for_people; /* The measured command's output may be mixed with it. */
+    bool has_findings;
+    bool lists_runs; /* With repeated runs, it has each run's table before the means. */
 };
 
+extern const struct output_format output_formats[FORMAT_COUNT];
 extern const char *const format_names[FORMAT_COUNT];
 
 /* One stream of tables. Set the first two fields and zero the rest. */
 struct report {
-    FILE *stream; /* on a terminal, wide tables wrap into blocks */
+    FILE *stream;
     enum format format;
-    size_t tables_written; /* a banner or CSV header comes before the first */
+    size_t tables_written;
     int write_errno;
-    struct exposition *exposition; /* Prometheus's tables wait here for report_flush */
+    void *pending; /* See struct page. */
 };
 
-/* By the extension: .csv, .json, .jsonl, .md, .prom; FORMAT_TABLE for any other. */
+/* Returns the names of output_formats as one array, for parsing and completion. */
+const char *const *output_format_names(void);
+
+/* Chooses a format by a file's extension, or else FORMAT_TABLE. */
 enum format format_of_path(const char *path);
 
 static inline bool format_has_findings(enum format format)
 {
-    return format != FORMAT_CSV;
+    return output_formats[format].has_findings;
 }
 
-/* Expands %h, %p, %j, %r and %% in the name of an output file; NULL for any other % code. */
+/* Expands %h, %p, %j, %r and %% in the name of an output file. Fails on any other % code. */
 const char *report_expand_path(struct arena *arena, const char *pattern, struct error *error);
 
 void report_write(struct report *report, const struct table *table, enum report_type type);
+void report_write_comparison(struct report *report, const struct comparison *comparison);
 
-/* False, with errno set, if anything that was written did not arrive. */
+/* Returns false, with errno set, if anything that was written did not arrive. */
 bool report_flush(struct report *report);

@@ -1,0 +1,25 @@
+/* A page is what the writer of an output format gets: one table or one comparison, and a stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "percore/metric/table.h"
+
+/* What a table stands for. JSON and CSV call this its "type". */
+enum report_type {
+    REPORT_SUMMARY,
+    REPORT_INTERVAL,
+    REPORT_RUN, /* One of several runs, which come before their summary. */
+};
+
+struct page {
+    struct arena *arena; /* It is freed when the page is written. */
+    FILE *stream;
+    const struct text_style *style; /* From the format's row in output_formats. */
+    const struct table *table;
+    const struct comparison *comparison;
+    enum report_type type;
+    const char *type_name;
+    bool is_first;  /* It is the first of its stream, so a banner or header is due. */
+    void **pending; /* A format may keep its own state here, for its `flush` to write and free. */
+};
