@@ -40,8 +40,8 @@ static double coverage_of(const struct summary_row *row, struct moments total)
     return total.count > 0 ? row->total.coverage_sum / total.count : NAN;
 }
 
-static struct change sides_of(const struct summary *base, const struct summary *other,
-                              const struct summary_row *row)
+struct change change_of_totals(const struct summary *base, const struct summary *other,
+                               const struct summary_row *row)
 {
     const struct summary_row *const base_row = summary_find(base, row->kind, row->name);
     const struct summary_row *const other_row = summary_find(other, row->kind, row->name);
@@ -60,7 +60,7 @@ static struct change sides_of(const struct summary *base, const struct summary *
 struct change change_between(const struct summary *base, const struct summary *other,
                              const struct summary_row *row)
 {
-    struct change change = sides_of(base, other, row);
+    struct change change = change_of_totals(base, other, row);
 
     if (change_has_values(&change))
         change.difference = estimate_difference(change.base, change.other);
@@ -74,11 +74,6 @@ struct change change_between(const struct summary *base, const struct summary *o
 struct change comparison_change(const struct comparison *comparison, size_t input, size_t row)
 {
     return change_between(comparison->inputs[0], comparison->inputs[input], comparison->rows[row]);
-}
-
-struct change comparison_sides(const struct comparison *comparison, size_t input, size_t row)
-{
-    return sides_of(comparison->inputs[0], comparison->inputs[input], comparison->rows[row]);
 }
 
 /* Lists each name once, with the row of the first input that has it. */
@@ -149,7 +144,6 @@ const struct comparison *comparison_build(struct arena *arena, struct summary *c
                                           size_t input_count, struct error *error)
 {
     struct comparison *const comparison = ARENA_NEW(arena, struct comparison, 1);
-    bool has_common_value = false;
 
     if (!check_alike(inputs, input_count, error))
         return NULL;
@@ -161,17 +155,18 @@ const struct comparison *comparison_build(struct arena *arena, struct summary *c
                   input_count, comparison->row_count, CHANGE_LIMIT);
         return NULL;
     }
-    for (size_t input = 1; input < input_count && !has_common_value; input++) {
-        for (size_t row = 0; row < comparison->row_count; row++) {
-            const struct change change = comparison_sides(comparison, input, row);
-
-            has_common_value |= change_has_values(&change);
-        }
-    }
     if (input_count > 2)
         find_steps(arena, comparison);
-    if (!has_common_value)
-        error_set(error, STATUS_UNMEASURABLE,
-                  "no event or metric of %s has a Total in another input", inputs[0]->label);
-    return has_common_value ? comparison : NULL;
+    for (size_t input = 1; input < input_count; input++) {
+        for (size_t row = 0; row < comparison->row_count; row++) {
+            const struct change change =
+                change_of_totals(inputs[0], inputs[input], comparison->rows[row]);
+
+            if (change_has_values(&change))
+                return comparison;
+        }
+    }
+    error_set(error, STATUS_UNMEASURABLE, "no event or metric of %s has a Total in another input",
+              inputs[0]->label);
+    return NULL;
 }

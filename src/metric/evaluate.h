@@ -4,7 +4,7 @@
 #include "measurement.h"
 #include "percore/metric/row.h"
 
-/* Allocates the working memory for evaluating rows, which the caller frees with `scratch`. */
+/* Allocates the working memory for evaluating rows. Rows do not point into it. */
 struct evaluator *evaluator_new(struct arena *scratch, const struct measurements *measurements,
                                 enum by by, size_t column_count);
 

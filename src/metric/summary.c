@@ -160,7 +160,6 @@ static void add_run(struct summary *summary, const struct table *table)
         summary->mode = schema->mode;
     for (size_t i = 0; i < table->finding_count; i++)
         add_finding(summary, &table->findings[i]);
-    summary->table_number++;
     if (schema_has_time(schema)) {
         struct summary_row *const row = find_or_add_row(summary, ROW_METRIC, ELAPSED_NAME);
 
@@ -193,14 +192,12 @@ void summary_add(struct summary *summary, struct table *const *tables, size_t ta
     struct arena scratch = {0};
 
     for (size_t i = 0; i < table_count; i++) {
-        if (i == 0)
-            add_run(summary, tables[0]);
-        else
-            summary->table_number++;
-
         const struct row *const events = tables[i]->rows[ROW_EVENT];
         const struct row *const metrics = tables[i]->rows[ROW_METRIC];
 
+        summary->table_number++;
+        if (i == 0)
+            add_run(summary, tables[0]);
         for (size_t j = 0; j < tables[i]->row_count[ROW_EVENT]; j++)
             add_row(summary, tables[i], ROW_EVENT, &events[j], events[j].name);
         for (size_t j = 0; j < tables[i]->row_count[ROW_METRIC]; j++)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "evaluate.h"
-#include "percore/base/text.h"
 #include "percore/metric/imported.h"
 
 /* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
@@ -40,14 +39,6 @@ static void choose_cpus(struct arena *arena, struct table *table, struct cpu_lis
     }
 }
 
-static double imported_spread(const struct schema *schema, const struct bound_event *event)
-{
-    for (size_t type = 0; type < schema->machine->core_type_count; type++)
-        if (event->bindings[type].term_count == 1)
-            return schema->origin->spreads[event->bindings[type].terms->channel];
-    return NAN;
-}
-
 static void take_imported_total(const struct table *table, struct row *row,
                                 struct measurement total)
 {
@@ -72,7 +63,8 @@ static void complete_imported_row(const struct table *table, const struct snapsh
     const bool is_event = metric->formula->kind == FORMULA_INPUT && metric->event_count == 1;
     const struct bound_event *const event =
         is_event ? &table->group->events[*metric->events] : NULL;
-    const double spread = event ? imported_spread(schema, event) : NAN;
+    const struct channel *const channel = event ? event_first_channel(schema, event) : NULL;
+    const double spread = channel ? schema->origin->spreads[channel - schema->channels] : NAN;
     /* In imported snapshots, the count of the presence reading is the number of intervals. */
     const bool is_estimate = event && strcmp(event->unit, IMPORTED_RATIO_UNIT) == 0 &&
                              snapshot_difference(from, to, *schema->presence_of_cpu).count > 1;
@@ -88,17 +80,6 @@ static void complete_imported_row(const struct table *table, const struct snapsh
         if (is_estimate)
             cell->coverage = fmin(cell->coverage, COVERAGE_OF_AN_ESTIMATE);
     }
-}
-
-static struct row build_row(struct arena *arena, const struct table *table,
-                            struct evaluator *evaluator, const struct snapshot *from,
-                            const struct snapshot *to, const struct bound_metric *metric)
-{
-    struct row row = evaluate_row(arena, evaluator, metric);
-
-    if (table->schema->origin)
-        complete_imported_row(table, from, to, metric, &row);
-    return row;
 }
 
 struct table *table_build(struct arena *arena, const struct snapshot *from,
@@ -136,12 +117,16 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
         const struct bound_metric metric = {
             event->name, &formula, &i, 1, {event->name, event->unit}};
 
-        table->rows[ROW_EVENT][i] = build_row(arena, table, evaluator, from, to, &metric);
+        table->rows[ROW_EVENT][i] = evaluate_row(arena, evaluator, &metric);
         table->rows[ROW_EVENT][i].counter = event->counter;
+        if (origin)
+            complete_imported_row(table, from, to, &metric, &table->rows[ROW_EVENT][i]);
     }
-    for (size_t i = 0; i < group->metric_count; i++)
-        table->rows[ROW_METRIC][i] =
-            build_row(arena, table, evaluator, from, to, &group->metrics[i]);
+    for (size_t i = 0; i < group->metric_count; i++) {
+        table->rows[ROW_METRIC][i] = evaluate_row(arena, evaluator, &group->metrics[i]);
+        if (origin)
+            complete_imported_row(table, from, to, &group->metrics[i], &table->rows[ROW_METRIC][i]);
+    }
     arena_free(&scratch);
     return table;
 }
@@ -149,18 +134,11 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column)
 {
-    struct arena scratch = {0};
     struct evaluator *const evaluator =
-        evaluator_new(&scratch, table->measurements, table->by, table->column_count);
+        evaluator_new(arena, table->measurements, table->by, table->column_count);
 
-    evaluate_row(&scratch, evaluator, &table->group->metrics[metric]);
-
-    const double *inputs = evaluator_inputs(evaluator, column);
-
-    if (inputs)
-        inputs = ARENA_COPY(arena, inputs, INPUT_FIRST_EVENT + table->group->event_count);
-    arena_free(&scratch);
-    return inputs;
+    evaluate_row(arena, evaluator, &table->group->metrics[metric]);
+    return evaluator_inputs(evaluator, column);
 }
 
 bool table_is_by_cpu(const struct table *table)
@@ -181,24 +159,4 @@ bool table_splits_domain(const struct table *table, enum domain domain)
         if (cpuset_has(&instances, machine->cpus[cpu].instance[domain]))
             return true;
     return false;
-}
-
-const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
-{
-    const char *text = NULL;
-
-    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
-        const char *names = NULL;
-
-        for (size_t i = 0; i < table->row_count[kind]; i++) {
-            const struct row *const row = &table->rows[kind][i];
-
-            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
-                names = text_join(arena, names, ", ", row->name);
-        }
-        if (names)
-            text = text_join(arena, text, "; ",
-                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
-    }
-    return text;
 }

@@ -139,22 +139,23 @@ static void add_short_change(struct grid *grid, const struct change *change)
 }
 
 /* Whether any input of a series can be compared with the first in a row. Notes it for footnotes. */
-static bool survey_row(const struct page *page, struct section *section, size_t row)
+static bool survey_row(const struct page *page, struct section *section,
+                       const struct summary_row *row)
 {
-    const char *const name = page->comparison->rows[row]->name;
+    struct summary *const *const inputs = page->comparison->inputs;
     bool is_anywhere = false, is_compared = false, has_estimate = false;
 
     for (size_t input = 0; input < page->comparison->input_count; input++) {
-        const struct change change = comparison_sides(page->comparison, input, row);
+        const struct change change = change_of_totals(inputs[0], inputs[input], row);
 
         is_anywhere |= change.other.count > 0;
         is_compared |= input && change_has_values(&change);
         has_estimate |= change_is_estimate(&change);
     }
     if (is_compared && has_estimate)
-        short_list_add(page->arena, &section->estimated, name);
+        short_list_add(page->arena, &section->estimated, row->name);
     if (!is_compared && is_anywhere)
-        short_list_add(page->arena, &section->left_out, name);
+        short_list_add(page->arena, &section->left_out, row->name);
     return is_compared;
 }
 
@@ -171,7 +172,7 @@ static void write_series(const struct page *page)
     titles[0] = "Input";
     titles[1] = "Runs";
     for (size_t row = 0; row < comparison->row_count; row++) {
-        if (survey_row(page, &section, row)) {
+        if (survey_row(page, &section, comparison->rows[row])) {
             titles[2 + shown_count] = title_of(page->arena, comparison->rows[row]);
             shown[shown_count++] = row;
         }

@@ -180,6 +180,28 @@ static void add_footnote(struct footnote_list *notes, const char *title, row_des
     footnote_add(arena, &notes->lines, title, text);
 }
 
+/* Lists the rows without a value, as in "IPC, CPI (unsupported); Power [W] (denied)"; or NULL. */
+static const char *list_absent_rows(struct arena *arena, const struct table *table,
+                                    enum row_kind kind)
+{
+    const char *text = NULL;
+
+    for (enum absence reason = ABSENT_OFFLINE; reason < ABSENCE_COUNT; reason++) {
+        const char *names = NULL;
+
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            const struct row *const row = &table->rows[kind][i];
+
+            if (!row_has_value(row) && row->stats[STAT_TOTAL].absence == reason)
+                names = text_join(arena, names, ", ", row->name);
+        }
+        if (names)
+            text = text_join(arena, text, "; ",
+                             arena_printf(arena, "%s (%s)", names, absence_names[reason]));
+    }
+    return text;
+}
+
 struct name_list footnotes(struct arena *arena, const struct table *table, enum row_kind kind)
 {
     struct footnote_list notes = {.arena = arena, .table = table, .kind = kind};
@@ -200,7 +222,7 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
                                   absence_meanings[notes.absence]),
                      name_columns);
     footnote_add(arena, &notes.lines, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
-                 table_absent_rows(arena, table, kind));
+                 list_absent_rows(arena, table, kind));
     for (size_t i = 0; kind == ROW_METRIC && i < table->finding_count; i++)
         footnote_add(arena, &notes.lines, "Finding", table->findings[i].text);
     return notes.lines;

@@ -88,15 +88,6 @@ static json_t *from_row(const struct page *page, const struct row *row, enum row
     return object;
 }
 
-static json_t *from_rows(const struct page *page, enum row_kind kind)
-{
-    json_t *const rows = json_array();
-
-    for (size_t i = 0; i < page->table->row_count[kind]; i++)
-        append(rows, from_row(page, &page->table->rows[kind][i], kind));
-    return rows;
-}
-
 static json_t *from_finding(const struct page *page, const struct finding *finding)
 {
     const struct schema *const schema = page->table->schema;
@@ -178,14 +169,20 @@ void json_write_line(const json_t *line, FILE *stream)
 
 void json_write_table(const struct page *page)
 {
+    const struct table *const table = page->table;
     json_t *const line = json_object(), *const findings = json_array();
 
     describe_run(page, line);
     describe_table(page, line);
-    set(line, "events", from_rows(page, ROW_EVENT));
-    set(line, "metrics", from_rows(page, ROW_METRIC));
-    for (size_t i = 0; i < page->table->finding_count; i++)
-        append(findings, from_finding(page, &page->table->findings[i]));
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+        json_t *const rows = json_array();
+
+        for (size_t i = 0; i < table->row_count[kind]; i++)
+            append(rows, from_row(page, &table->rows[kind][i], kind));
+        set(line, kind == ROW_EVENT ? "events" : "metrics", rows);
+    }
+    for (size_t i = 0; i < table->finding_count; i++)
+        append(findings, from_finding(page, &table->findings[i]));
     set(line, "findings", findings);
     json_write_line(line, page->stream);
     json_decref(line);

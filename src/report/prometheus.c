@@ -92,14 +92,6 @@ static void add_sample(struct table_export *export, const struct metric_family *
     json_object_set_new(json_object_get(families, head), series, json_real(value));
 }
 
-static bool is_level(const struct schema *schema, const struct bound_event *event)
-{
-    for (size_t type = 0; type < schema->machine->core_type_count; type++)
-        if (event->bindings[type].term_count)
-            return schema->channels[event->bindings[type].terms->channel].level;
-    return false;
-}
-
 /* Returns NULL for a unit that Prometheus has no name for. */
 static const struct base_unit *find_unit(const char *unit)
 {
@@ -127,7 +119,8 @@ static void add_event(struct table_export *export, size_t index)
     const struct table *const last = export->last;
     const struct bound_event *const event = &last->group->events[index];
     const struct base_unit *const known = find_unit(event->unit), *const unit = known ?: base_units;
-    const bool level = is_level(last->schema, event);
+    const struct channel *const channel = event_first_channel(last->schema, event);
+    const bool level = channel && channel->level;
     const struct table *const table = level ? last : export->whole;
     const struct row *const row = &table->rows[ROW_EVENT][index];
     const struct metric_family family = {

@@ -63,8 +63,8 @@ static bool do_core_ids_repeat(const struct machine *machine)
 
 /* The events that have the same name and options. */
 struct event_uses {
-    size_t channel; /* That of the first event. */
-    bool differ;    /* They have different channels, as on two memory controllers. */
+    const struct channel *channel; /* That of the first event. */
+    bool differ;                   /* They have different channels, as on two memory controllers. */
 };
 
 static const char *options_of(const struct bound_group *group, size_t event)
@@ -81,20 +81,16 @@ static void record_event_use(struct label_context *context, const struct bound_g
                              size_t event)
 {
     struct arena *const arena = context->arena;
+    const struct event_uses first = {
+        .channel = event_first_channel(context->table->schema, &group->events[event])};
 
-    for (size_t type = 0; type < context->table->schema->machine->core_type_count; type++) {
-        const struct binding *const binding = &group->events[event].bindings[type];
-
-        if (!binding->term_count)
-            continue;
-
-        const struct event_uses first = {.channel = binding->terms->channel};
-        void **const slot = name_index_slot(arena, &context->events, key_of(arena, group, event));
-        struct event_uses *const known = *slot = *slot ?: ARENA_COPY(arena, &first, 1);
-
-        known->differ |= known->channel != first.channel;
+    if (!first.channel)
         return;
-    }
+
+    void **const slot = name_index_slot(arena, &context->events, key_of(arena, group, event));
+    struct event_uses *const known = *slot = *slot ?: ARENA_COPY(arena, &first, 1);
+
+    known->differ |= known->channel != first.channel;
 }
 
 struct label_context label_context_new(struct arena *arena, const struct table *table,

@@ -37,6 +37,15 @@ bool schema_has_cpus(const struct schema *schema)
     return !schema->origin || !schema->origin->column_names;
 }
 
+const struct channel *event_first_channel(const struct schema *schema,
+                                          const struct bound_event *event)
+{
+    for (size_t type = 0; type < schema->machine->core_type_count; type++)
+        if (event->bindings[type].term_count)
+            return &schema->channels[event->bindings[type].terms->channel];
+    return NULL;
+}
+
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name)
 {
     for (size_t i = 0; i < schema->group_count; i++)

@@ -1,4 +1,4 @@
-/* A recording's digests give the findings that its samples give, from a few of them. */
+/* A recording's digests must give the same findings as its samples, while few samples are read. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -24,7 +24,7 @@
 
 /* A file's history, which counts the snapshots that it gives. */
 struct counted {
-    struct history history; /* first, so that it converts */
+    struct history history; /* It comes first, so that its address is the struct's. */
     const struct history *file;
     size_t reads;
 };
@@ -33,7 +33,7 @@ struct scene {
     struct made_run *run;
     struct recorder *recorder; /* NULL while nothing is recorded */
     int fd;
-    size_t reads; /* by the last search */
+    size_t reads; /* The snapshots that the last search read. */
 };
 
 static struct history_span span(const struct history *history)
@@ -59,7 +59,7 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return counted->file->next(counted->file, time_ns, snapshot);
 }
 
-/* A schema in a file needs names that a made run does without. */
+/* A schema in a file needs some names that a made-up run lacks. */
 static void make_recordable(struct made_run *run)
 {
     struct group *const group = group_custom(&run->arena);
@@ -152,7 +152,7 @@ static struct store *open_window(const struct scene *scene, double from_s, doubl
     return store;
 }
 
-/* With a log, it asks as a screen does. */
+/* With a log, the search is made in slices, as the screen makes it. */
 static const char *search(struct scene *scene, const struct history *file,
                           struct digest_store *digests, struct findings_log *log,
                           struct period window)
@@ -179,7 +179,7 @@ static const char *search(struct scene *scene, const struct history *file,
 
 static const struct period everything = {0, HISTORY_LATEST};
 
-/* As report finds them. A `to_s` of 0 is the end. */
+/* Searches as `percore report` does. A `to_s` of 0 is the end. */
 static const char *found(struct scene *scene, double from_s, double to_s)
 {
     struct store *const store = open_window(scene, from_s, to_s);
@@ -318,7 +318,7 @@ static void a_file_that_is_cut_keeps_its_digests(void **state)
 
 /* A file's digests, with one text replaced by another in each. */
 struct edited {
-    struct digest_store store; /* first, so that it converts */
+    struct digest_store store; /* It comes first, so that its address is the struct's. */
     struct digest_store *file;
     const char *old, *new;
 };
@@ -439,7 +439,7 @@ static void a_later_build_with_other_rules_has_them_too(void **state)
     store_close(store);
 }
 
-/* The step that has begun at 15 s is not judged yet. */
+/* The step that began at 15 s has not been checked yet. */
 static void a_saved_run_keeps_them_when_the_ring_holds_less_than_a_step(void **state)
 {
     struct scene *const scene = *state;

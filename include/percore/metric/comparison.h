@@ -43,11 +43,12 @@ struct comparison {
 struct change change_between(const struct summary *base, const struct summary *other,
                              const struct summary_row *row);
 
+/* Fills in only the two Totals and their coverages, which takes far less time. */
+struct change change_of_totals(const struct summary *base, const struct summary *other,
+                               const struct summary_row *row);
+
 /* Compares a row of an input with the first input. A series may be long, so nothing is kept. */
 struct change comparison_change(const struct comparison *comparison, size_t input, size_t row);
-
-/* Fills in only the two Totals and their coverages, which takes far less time. */
-struct change comparison_sides(const struct comparison *comparison, size_t input, size_t row);
 
 bool change_has_values(const struct change *change);
 

@@ -1,8 +1,6 @@
 /* Means of several runs, and how far they can be trusted. */
 #pragma once
 
-#include <stdbool.h>
-
 /* The statistics of one value over some runs. A zeroed struct has no runs. */
 struct moments {
     double count, mean;

@@ -70,6 +70,3 @@ bool table_is_by_cpu(const struct table *table);
 
 /* Whether some instance of a domain has both measured CPUs and other online CPUs. */
 bool table_splits_domain(const struct table *table, enum domain domain);
-
-/* Lists the rows without a value, as in "IPC, CPI (unsupported); Power [W] (denied)"; or NULL. */
-const char *table_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind);

@@ -169,7 +169,9 @@ struct bound_group {
     const char *missing; /* One line on what cannot be measured, with the remedy; or NULL. */
 };
 
-#define RUN_COUNT_UNKNOWN UINT32_MAX /* There were several runs; the file does not say how many. */
+#define RUN_COUNT_UNKNOWN                                                  \
+    UINT32_MAX /* There were several runs; the file does not say how many. \
+                */
 
 /* What is special about data that was imported from another tool's output. */
 struct origin {
@@ -214,6 +216,10 @@ struct schema {
 /* These are false only for imported data: without times, or with made-up CPUs. */
 bool schema_has_time(const struct schema *schema);
 bool schema_has_cpus(const struct schema *schema);
+
+/* Returns an event's first channel, on the first core type that has it; or NULL. */
+const struct channel *event_first_channel(const struct schema *schema,
+                                          const struct bound_event *event);
 
 /* Finds a group by its name in any letter case. Returns NULL if there is none. */
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name);

@@ -3,7 +3,6 @@
 
 #include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define RESULT_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"

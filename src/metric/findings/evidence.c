@@ -58,18 +58,18 @@ static double *values_by_cpu(struct arena *arena, const struct table *table, con
         of_cpu[cpu] = NAN;
         of_instance[cpu] = has_one_value ? total->value : NAN;
     }
-    for (size_t i = 0; i < table->column_count; i++)
-        if (!row->cells[i].absence)
-            of_instance[machine->cpus[column_first_cpu(&table->columns[i])].instance[row->domain]] =
-                row->cells[i].value;
+    /* The column that holds a shared value comes before those that share it. */
     for (size_t i = 0; i < table->column_count; i++) {
         const struct cpu_list *const cpus = &table->columns[i].cpus;
 
-        for (const uint32_t *cpu = cpus->cpus; cpu < cpus->cpus + cpus->count; cpu++)
+        for (const uint32_t *cpu = cpus->cpus; cpu < cpus->cpus + cpus->count; cpu++) {
+            double *const shared = &of_instance[machine->cpus[*cpu].instance[row->domain]];
+
             if (!row->cells[i].absence)
-                of_cpu[*cpu] = row->cells[i].value;
+                of_cpu[*cpu] = *shared = row->cells[i].value;
             else if (row->cells[i].absence == ABSENT_SHARED)
-                of_cpu[*cpu] = of_instance[machine->cpus[*cpu].instance[row->domain]];
+                of_cpu[*cpu] = *shared;
+        }
     }
     return of_cpu;
 }

@@ -15,7 +15,7 @@
 enum {
     MOST_ENTRIES = 4096,
     UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* The newest entries are never merged. */
-    MERGED_PARTS = MOST_ENTRIES / 8,     /* The older time is cut into this many parts. */
+    MERGED_PARTS = MOST_ENTRIES / 8,     /* Parts of the older time; each keeps up to 2 entries. */
 };
 
 /* A rule_result whose set of CPUs, which is large and seldom changes, neighbours can share. */
@@ -119,9 +119,6 @@ void findings_log_free(struct findings_log *log)
 
 static bool add_step(struct findings_log *log, uint64_t until_ns)
 {
-    if (until_ns < step_floor_ns(log->walk.reached.time_ns) + EVIDENCE_PERIOD_NS)
-        return false;
-
     struct rule_results results = {0};
 
     if (!walk_step(&log->walk, until_ns, &results))
@@ -149,6 +146,7 @@ void findings_follow(const struct history *history)
         continue;
 }
 
+/* Whether the log has begun at or before a time, and has got as far as that time. */
 static bool reaches(const struct findings_log *log, uint64_t start_ns)
 {
     return log && log->walk.history && log->start_ns <= start_ns &&

@@ -1,8 +1,6 @@
 /* The evidence is a hidden group of metrics, such as clocks and steal time, that findings use. */
 #pragma once
 
-#include <stdint.h>
-
 #include "percore/group/group.h"
 
 /* What only findings need is read in the first sample at or after each multiple of this. */
