@@ -24,6 +24,13 @@ static const char *column_title(struct arena *arena, const struct table *table, 
     return arena_printf(arena, "%s%s", prefix, column->name);
 }
 
+static const char *format_spread(struct arena *arena, const struct cell *total)
+{
+    return total->absence || isnan(total->spread)
+               ? NULL
+               : arena_printf(arena, "%.2f", 100 * total->spread);
+}
+
 /* Builds the grid of the columns, or that of the STAT rows. The last shows the Total's spread. */
 static struct grid build_grid(const struct page *page, enum row_kind kind, bool of_stats,
                               bool is_last)
@@ -48,7 +55,6 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
     for (size_t index = 0; index < table->row_count[kind]; index++) {
         const struct row *const row = &table->rows[kind][index];
         const struct cell *const cells = of_stats ? row->stats : row->cells;
-        const double spread = row->stats[STAT_TOTAL].absence ? NAN : row->stats[STAT_TOTAL].spread;
 
         if (!row_has_value(row))
             continue;
@@ -60,8 +66,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
         for (size_t i = 0; i < value_count; i++)
             grid_add_number(&grid, cells[i].absence ? NAN : cells[i].value);
         if (has_spread)
-            grid_add_number_text(
-                &grid, isnan(spread) ? NULL : arena_printf(page->arena, "%.2f", 100 * spread));
+            grid_add_number_text(&grid, format_spread(page->arena, &row->stats[STAT_TOTAL]));
     }
     return grid;
 }
