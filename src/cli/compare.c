@@ -109,7 +109,7 @@ static bool read_file(const struct options *options, const char *path, struct po
                       struct error *error)
 {
     struct store *const store =
-        output_spares(options, path, error) ? reading_open(options, path, error) : NULL;
+        output_spares(options, path, error) ? input_file_open(options, path, error) : NULL;
 
     if (!store)
         return false;
@@ -163,20 +163,20 @@ static bool read_files(struct options *options, struct inputs *inputs, struct er
     return !error->status;
 }
 
-static bool run_next(struct series *series, struct summary *summary, struct error *error)
+static bool run_next(struct repeated_runs *runs, struct summary *summary, struct error *error)
 {
-    struct arena *const arena = series->options->arena;
+    struct arena *const arena = runs->options->arena;
     char *const command[] = {"sh", "-c", (char *)summary->label, NULL};
 
-    if (!series_run(series, ARENA_COPY(arena, command, COUNT_OF(command)), error))
+    if (!repeated_runs_measure(runs, ARENA_COPY(arena, command, COUNT_OF(command)), error))
         return error_set(error,
                          error->status == STATUS_BAD_INPUT ? error->status : STATUS_UNMEASURABLE,
                          "%s", error->text);
-    if (series->status && !series->interrupted)
+    if (runs->status && !runs->interrupted)
         return error_set(error, STATUS_UNMEASURABLE, "'%.600s' ended with status %d in %s",
-                         summary->label, series->status, series_position(arena, series));
-    if (!series->status && !series_is_warming(series))
-        summarise_run(summary, monitor_history(series->monitor));
+                         summary->label, runs->status, repeated_runs_position(arena, runs));
+    if (!runs->status && !repeated_runs_in_warmup(runs))
+        summarise_run(summary, monitor_history(runs->monitor));
     return true;
 }
 
@@ -185,22 +185,22 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
                          struct error *error)
 {
     const struct name_list *const commands = &options->run_commands;
-    struct series series;
+    struct repeated_runs runs;
     bool ran = true;
 
     for (size_t i = 0; i < commands->count; i++)
         add_input(options->arena, inputs, commands->names[i]);
-    measuring_settle_printing(options, false);
+    measuring_prepare_printing(options, false);
     options->monitor.cpu_columns = CPU_COLUMNS_UNUSED;
-    series_begin(&series, options, commands->count);
-    while (ran && series_goes_on(&series))
-        ran = run_next(&series, inputs->summaries[series.started_count % commands->count], error);
-    series_end(&series);
-    if (!ran || !series.interrupted)
+    repeated_runs_begin(&runs, options, commands->count);
+    while (ran && repeated_runs_continue(&runs))
+        ran = run_next(&runs, inputs->summaries[runs.started_count % commands->count], error);
+    repeated_runs_end(&runs);
+    if (!ran || !runs.interrupted)
         return ran;
-    *status = series.status;
+    *status = runs.status;
     if (!inputs->summaries[commands->count - 1]->run_count)
-        return error_set(error, (enum status)series.status,
+        return error_set(error, (enum status)runs.status,
                          "interrupted before each command had run");
     note("interrupted; only the runs that ended are compared");
     return true;
@@ -223,7 +223,7 @@ static bool check_options(struct options *options, struct error *error)
         fault = "--label, --from and --to are for files, not for --run";
     if (fault)
         return error_set(error, STATUS_BAD_INPUT, "%s", fault);
-    if (options->run_commands.count ? !measuring_check(options, NULL, error)
+    if (options->run_commands.count ? !measuring_prepare(options, NULL, error)
                                     : !options_settle_output(options, error))
         return false;
     return options->format <= FORMAT_MARKDOWN ||

@@ -30,7 +30,7 @@ static bool prepare(struct options *options, struct ui_settings *view, struct er
     settings->ring_bytes = RING_BYTES;
     return (!options->theme ||
             ui_settings_set_theme(options->arena, view, options->theme, error)) &&
-           measuring_check(options, view->group, error) &&
+           measuring_prepare(options, view->group, error) &&
            limits_require_absolute(&options->limits, error) && terminal_check(error);
 }
 

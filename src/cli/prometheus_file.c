@@ -17,14 +17,14 @@ enum {
 
 struct exporter {
     const char *path;
-    const char *draft_path; /* beside it, under a name that the collector passes over */
+    const char *temporary_path; /* beside it, under a name that the collector passes over */
     struct exposition *exposition;
 };
 
-static FILE *open_draft(const struct exporter *exporter, struct error *error)
+static FILE *open_temporary(const struct exporter *exporter, struct error *error)
 {
-    user_unlink(exporter->draft_path); /* of a killed process that had our id */
-    return user_create(exporter->draft_path, O_EXCL, error);
+    user_unlink(exporter->temporary_path); /* of a killed process that had our id */
+    return user_create(exporter->temporary_path, O_EXCL, error);
 }
 
 static bool check_place(const struct exporter *exporter, struct error *error)
@@ -41,29 +41,29 @@ static bool check_place(const struct exporter *exporter, struct error *error)
                          "go to standard output",
                          exporter->path);
 
-    FILE *const draft = open_draft(exporter, error);
+    FILE *const temporary = open_temporary(exporter, error);
 
-    if (!draft)
+    if (!temporary)
         return false;
-    fclose(draft);
-    user_unlink(exporter->draft_path);
+    fclose(temporary);
+    user_unlink(exporter->temporary_path);
     return true;
 }
 
 static bool replace_file(const struct exporter *exporter, struct error *error)
 {
-    FILE *const draft = open_draft(exporter, error);
+    FILE *const temporary = open_temporary(exporter, error);
 
-    if (!draft)
+    if (!temporary)
         return false;
-    exposition_write(exporter->exposition, draft);
+    exposition_write(exporter->exposition, temporary);
 
-    const bool complete = fflush(draft) == 0 && !ferror(draft);
+    const bool complete = fflush(temporary) == 0 && !ferror(temporary);
 
-    if (fclose(draft) == 0 && complete && user_rename(exporter->draft_path, exporter->path))
+    if (fclose(temporary) == 0 && complete && user_rename(exporter->temporary_path, exporter->path))
         return true;
     user_fail("write", exporter->path, error);
-    user_unlink(exporter->draft_path);
+    user_unlink(exporter->temporary_path);
     return false;
 }
 
@@ -97,7 +97,7 @@ int prometheus_file_run(struct options *options, struct error *error)
     struct monitor_settings *const settings = &options->monitor;
     struct exporter exporter = {
         .path = options->output,
-        .draft_path = arena_printf(options->arena, "%s.%d.tmp", options->output, getpid()),
+        .temporary_path = arena_printf(options->arena, "%s.%d.tmp", options->output, getpid()),
     };
     struct measuring measuring = {0};
     struct error failure = {0};
@@ -106,7 +106,7 @@ int prometheus_file_run(struct options *options, struct error *error)
     if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* each sample is then seen in time */
         settings->ring_bytes = SMALL_RING_BYTES;
     if (!overwrite_check_command(options, error) || !check_place(&exporter, error) ||
-        !measuring_open(&measuring, options, error) || !measuring_release(&measuring, error)) {
+        !measuring_open(&measuring, options, error) || !measuring_launch(&measuring, error)) {
         measuring_abandon(&measuring);
         return (int)error->status;
     }

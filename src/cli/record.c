@@ -6,10 +6,10 @@
 #include "percore/base/note.h"
 #include "subcommands.h"
 
-static void note_outcome(const struct options *options, const struct recorder_progress *tally)
+static void note_outcome(const struct options *options, const struct recorder_progress *progress)
 {
-    const uint64_t taken = tally->snapshots - 1;
-    const uint64_t due = tally->last_ns / options->monitor.interval_ns;
+    const uint64_t taken = progress->snapshots - 1;
+    const uint64_t due = progress->last_ns / options->monitor.interval_ns;
     const char *const missed =
         due > taken ? arena_printf(options->arena,
                                    "; %" PRIu64 " more were missed, and their counts are in the "
@@ -18,7 +18,7 @@ static void note_outcome(const struct options *options, const struct recorder_pr
                     : "";
 
     note("recorded %" PRIu64 " sample%s of %.3f s in %" PRIu64 " bytes%s", taken,
-         taken == 1 ? "" : "s", seconds_from_ns(tally->last_ns), tally->bytes, missed);
+         taken == 1 ? "" : "s", seconds_from_ns(progress->last_ns), progress->bytes, missed);
 }
 
 int record_run(struct options *options, struct error *error)
@@ -36,7 +36,7 @@ int record_run(struct options *options, struct error *error)
     if (strcmp(settings->record_path, "-") == 0)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = UINT64_MAX;
-    if (!measuring_check(options, NULL, error) || !measuring_start(&measuring, options, error))
+    if (!measuring_prepare(options, NULL, error) || !measuring_start(&measuring, options, error))
         return (int)error->status;
     while (!monitor_recorded(measuring.monitor)->failure.status &&
            !(monitor_wait(measuring.monitor, -1, -1) & MONITOR_ENDED))

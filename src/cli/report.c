@@ -73,7 +73,7 @@ int report_run(struct options *options, struct error *error)
 {
     struct store *const store =
         options_settle_output(options, error) && limits_require_absolute(&options->limits, error)
-            ? reading_open_only(options, error)
+            ? input_file_open_operand(options, error)
             : NULL;
     enum status status = STATUS_OK;
     const bool written = store && write_runs(options, store, &status, error);

@@ -36,9 +36,10 @@ int stat_run(struct options *options, struct error *error)
     const bool has_interval = settings->interval_ns;
     struct measuring measuring;
 
-    if (!measuring_check(options, NULL, error) || !limits_require_absolute(&options->limits, error))
+    if (!measuring_prepare(options, NULL, error) ||
+        !limits_require_absolute(&options->limits, error))
         return (int)error->status;
-    measuring_settle_printing(options, format_has_findings(options->format));
+    measuring_prepare_printing(options, format_has_findings(options->format));
     if (options->by == BY_ALL)
         settings->cpu_columns = CPU_COLUMNS_UNUSED;
     else if (!options->by_named && options->format != FORMAT_PROMETHEUS)

@@ -5,7 +5,7 @@
 #include "percore/metric/findings/findings.h"
 
 struct repetition {
-    struct series series;
+    struct repeated_runs runs;
     struct report report;
     struct summary **groups;
     struct summary *whole; /* all groups in one, for --fail-if */
@@ -13,9 +13,9 @@ struct repetition {
 
 static void add_run(struct repetition *repetition)
 {
-    const struct options *const options = repetition->series.options;
+    const struct options *const options = repetition->runs.options;
     const bool lists_runs = options->format == FORMAT_CSV || options->format == FORMAT_JSON;
-    const struct history *const history = monitor_history(repetition->series.monitor);
+    const struct history *const history = monitor_history(repetition->runs.monitor);
     struct arena arena = {0};
     const struct table_list run = tables_of_run(&arena, history, options->by);
 
@@ -34,8 +34,8 @@ static void add_run(struct repetition *repetition)
 static void write_means(struct repetition *repetition)
 {
     struct arena arena = {0};
-    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->series.monitor),
-                                                repetition->series.options->by);
+    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->runs.monitor),
+                                                repetition->runs.options->by);
 
     for (size_t i = 0; i < run.count; i++) {
         struct schema schema = *run.tables[i]->schema;
@@ -51,24 +51,24 @@ static void write_means(struct repetition *repetition)
 
 static bool run_all(struct repetition *repetition, struct error *error)
 {
-    struct series *const series = &repetition->series;
-    const struct options *const options = series->options;
+    struct repeated_runs *const runs = &repetition->runs;
+    const struct options *const options = runs->options;
 
-    while (series_goes_on(series) && report_flush(&repetition->report)) {
-        if (!series_run(series, options->monitor.command, error))
+    while (repeated_runs_continue(runs) && report_flush(&repetition->report)) {
+        if (!repeated_runs_measure(runs, options->monitor.command, error))
             return false;
 
         /* A run that failed would spoil the means, but is better than no table at all. */
         const bool counts =
-            !series_is_warming(series) && (!series->status || !repetition->whole->run_count);
+            !repeated_runs_in_warmup(runs) && (!runs->status || !repetition->whole->run_count);
 
         if (counts)
             add_run(repetition);
-        if (series->status)
-            note("%s %s%s", series_position(options->arena, series),
-                 series->interrupted
+        if (runs->status)
+            note("%s %s%s", repeated_runs_position(options->arena, runs),
+                 runs->interrupted
                      ? "was interrupted"
-                     : arena_printf(options->arena, "ended with status %d", series->status),
+                     : arena_printf(options->arena, "ended with status %d", runs->status),
                  !counts && repetition->whole->run_count ? "; the means are of the runs before it"
                                                          : "; no more are made");
     }
@@ -104,14 +104,14 @@ int repeat_run(struct options *options, struct error *error)
         return (int)error->status;
     for (size_t i = 0; i < options->monitor.group_count; i++)
         repetition.groups[i] = summary_new(options->arena, "");
-    series_begin(&repetition.series, options, 1);
+    repeated_runs_begin(&repetition.runs, options, 1);
 
     const bool ran = run_all(&repetition, error);
 
-    series_end(&repetition.series);
+    repeated_runs_end(&repetition.runs);
     if (!output_close(options, &repetition.report, ran ? error : &late) || !ran)
         return (int)error->status;
     *error = (struct error){0};
-    return repetition.series.status
+    return repetition.runs.status
                ?: (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
 }

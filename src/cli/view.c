@@ -15,7 +15,7 @@ int view_run(struct options *options, struct error *error)
     const bool can_show =
         (!options->theme || ui_settings_set_theme(options->arena, &view, options->theme, error)) &&
         terminal_check(error);
-    struct store *const store = can_show ? reading_open_only(options, error) : NULL;
+    struct store *const store = can_show ? input_file_open_operand(options, error) : NULL;
 
     view.by = options->by;
 

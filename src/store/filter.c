@@ -6,11 +6,11 @@
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
 
-struct regrouped {
+struct regrouped_schema {
     const struct schema *original, *schema;
 };
 
-struct selection {
+struct history_filter {
     struct history history; /* first, so that it converts */
     const struct history *whole;
     struct history_span span;
@@ -18,7 +18,7 @@ struct selection {
     struct arena *arena;
     const struct group **groups; /* none keeps the file's own */
     size_t group_count;
-    struct regrouped *known;
+    struct regrouped_schema *known;
     size_t known_count;
 };
 
@@ -64,80 +64,79 @@ static bool bind_to_file(const struct store *store, struct arena *arena,
     return !required || bind_require(&resolver, bound, error);
 }
 
-static const struct schema *regroup(struct selection *selection, const struct schema *original)
+static const struct schema *regroup(struct history_filter *filter, const struct schema *original)
 {
-    struct arena *const arena = selection->arena;
+    struct arena *const arena = filter->arena;
 
-    for (size_t i = selection->known_count; i-- > 0;)
-        if (selection->known[i].original == original)
-            return selection->known[i].schema;
+    for (size_t i = filter->known_count; i-- > 0;)
+        if (filter->known[i].original == original)
+            return filter->known[i].schema;
 
     struct schema *const schema = ARENA_COPY(arena, original, 1);
-    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, selection->group_count);
+    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, filter->group_count);
     struct error error;
 
-    for (size_t i = 0; i < selection->group_count; i++) {
-        if (bind_to_file(selection->store, arena, original, selection->groups[i], false, &groups[i],
+    for (size_t i = 0; i < filter->group_count; i++) {
+        if (bind_to_file(filter->store, arena, original, filter->groups[i], false, &groups[i],
                          &error))
             continue;
 
-        const struct group empty = {selection->groups[i]->name, .summary = "", .help = ""};
+        const struct group empty = {filter->groups[i]->name, .summary = "", .help = ""};
 
         groups[i] = (struct bound_group){.group = ARENA_COPY(arena, &empty, 1),
                                          .missing = arena_strdup(arena, error.text)};
     }
     schema->groups = groups;
-    schema->group_count = selection->group_count;
-    *ARENA_PUSH(arena, selection->known, selection->known_count) =
-        (struct regrouped){original, schema};
+    schema->group_count = filter->group_count;
+    *ARENA_PUSH(arena, filter->known, filter->known_count) =
+        (struct regrouped_schema){original, schema};
     return schema;
 }
 
-static void finish(const struct history *history, struct snapshot *snapshot)
+static void replace_groups(const struct history *history, struct snapshot *snapshot)
 {
-    struct selection *const selection = (struct selection *)history;
+    struct history_filter *const filter = (struct history_filter *)history;
 
-    if (selection->group_count)
-        snapshot->schema = regroup(selection, snapshot->schema);
+    if (filter->group_count)
+        snapshot->schema = regroup(filter, snapshot->schema);
 }
 
 static struct history_span span(const struct history *history)
 {
-    return ((const struct selection *)history)->span;
+    return ((const struct history_filter *)history)->span;
 }
 
 static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct selection *const selection = (const struct selection *)history;
+    const struct history_filter *const filter = (const struct history_filter *)history;
 
-    time_ns = MIN(MAX(time_ns, selection->span.oldest_ns), selection->span.newest_ns);
-    selection->whole->at(selection->whole, time_ns, snapshot);
-    finish(history, snapshot);
+    time_ns = MIN(MAX(time_ns, filter->span.oldest_ns), filter->span.newest_ns);
+    filter->whole->at(filter->whole, time_ns, snapshot);
+    replace_groups(history, snapshot);
 }
 
 static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct selection *const selection = (const struct selection *)history;
+    const struct history_filter *const filter = (const struct history_filter *)history;
 
-    if (time_ns < selection->span.oldest_ns) {
+    if (time_ns < filter->span.oldest_ns) {
         at(history, time_ns, snapshot);
         return true;
     }
-    if (time_ns >= selection->span.newest_ns ||
-        !selection->whole->next(selection->whole, time_ns, snapshot))
+    if (time_ns >= filter->span.newest_ns || !filter->whole->next(filter->whole, time_ns, snapshot))
         return false;
-    finish(history, snapshot);
+    replace_groups(history, snapshot);
     return true;
 }
 
-static struct selection *select_all(const struct store *store, struct arena *arena,
-                                    const struct history *whole)
+static struct history_filter *filter_new(const struct store *store, struct arena *arena,
+                                         const struct history *whole)
 {
-    const struct selection all = {{span, at, next, NULL, whole->digests},
-                                  whole,
-                                  whole->span(whole),
-                                  .store = store,
-                                  .arena = arena};
+    const struct history_filter all = {{span, at, next, NULL, whole->digests},
+                                       whole,
+                                       whole->span(whole),
+                                       .store = store,
+                                       .arena = arena};
 
     return ARENA_COPY(arena, &all, 1);
 }
@@ -159,10 +158,10 @@ const struct history *store_regroup(struct store *store, const struct run *run,
 {
     store_keep_run(store, run);
 
-    struct selection *const selection = select_all(store, &store->arena, run->with_own_groups);
+    struct history_filter *const filter = filter_new(store, &store->arena, run->with_own_groups);
 
-    *ARENA_PUSH(&store->arena, selection->groups, selection->group_count) = group;
-    return &selection->history;
+    *ARENA_PUSH(&store->arena, filter->groups, filter->group_count) = group;
+    return &filter->history;
 }
 
 bool store_has_events(struct store *store, const struct run *run, const struct group *group,
@@ -184,14 +183,14 @@ static bool choose_window(const struct store *store, struct arena *arena, struct
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
 
-    struct selection *const selection = select_all(store, arena, run->history);
-    const struct history_span whole = selection->span;
+    struct history_filter *const filter = filter_new(store, arena, run->history);
+    const struct history_span whole = filter->span;
 
-    selection->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
+    filter->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
     if (settings->to_ns)
-        selection->span.newest_ns = history_nearest_ns(run->history, settings->to_ns);
-    run->history = &selection->history;
-    return selection->span.oldest_ns < selection->span.newest_ns ||
+        filter->span.newest_ns = history_nearest_ns(run->history, settings->to_ns);
+    run->history = &filter->history;
+    return filter->span.oldest_ns < filter->span.newest_ns ||
            error_set(error, STATUS_BAD_INPUT,
                      "no interval of %s lies between --from and --to; it covers %g s to %g s",
                      store->name, seconds_from_ns(whole.oldest_ns),
@@ -207,15 +206,15 @@ static const struct group *find_group(struct store *store, const char *name, str
     return *slot;
 }
 
-static bool add_named_group(struct store *store, struct selection *selection, const char *name,
+static bool add_named_group(struct store *store, struct history_filter *filter, const char *name,
                             struct error *error)
 {
     const struct bound_group *const own =
-        schema_find_group(schema_at(selection->whole, HISTORY_LATEST), name);
+        schema_find_group(schema_at(filter->whole, HISTORY_LATEST), name);
     const struct group *const group = own ? own->group : find_group(store, name, error);
 
-    return group && group_list_add(selection->arena, &selection->groups, &selection->group_count,
-                                   group, error);
+    return group &&
+           group_list_add(filter->arena, &filter->groups, &filter->group_count, group, error);
 }
 
 static bool choose_groups(struct store *store, struct arena *arena, struct run *run,
@@ -227,17 +226,17 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
     if (!settings->group_names.count && !settings->custom)
         return true;
 
-    struct selection *const selection = select_all(store, arena, run->history);
+    struct history_filter *const filter = filter_new(store, arena, run->history);
 
     for (size_t i = 0; i < settings->group_names.count; i++)
-        if (!add_named_group(store, selection, settings->group_names.names[i], error))
+        if (!add_named_group(store, filter, settings->group_names.names[i], error))
             return false;
     if (settings->custom) /* A recording may have a group CUSTOM too, and both are shown. */
-        *ARENA_PUSH(arena, selection->groups, selection->group_count) = settings->custom;
-    run->history = &selection->history;
-    for (size_t i = 0; i < selection->group_count; i++)
-        if (!bind_to_file(store, arena, schema_at(selection->whole, HISTORY_LATEST),
-                          selection->groups[i], true, &(struct bound_group){0}, error))
+        *ARENA_PUSH(arena, filter->groups, filter->group_count) = settings->custom;
+    run->history = &filter->history;
+    for (size_t i = 0; i < filter->group_count; i++)
+        if (!bind_to_file(store, arena, schema_at(filter->whole, HISTORY_LATEST), filter->groups[i],
+                          true, &(struct bound_group){0}, error))
             return false;
     return true;
 }

@@ -17,19 +17,19 @@ static const char *const synonyms[][3] = {
     {"cpu-migrations", "migrations"},
 };
 
-enum match {
-    NO_MATCH,
-    BY_COUNTER,
-    BY_SYNONYM,
-    BY_NAME,
-    BY_NAME_AND_COUNTER, /* LIKWID counts one event on each memory channel */
+enum match_quality {
+    MATCH_NONE,
+    MATCH_COUNTER,
+    MATCH_SYNONYM,
+    MATCH_NAME,
+    MATCH_NAME_AND_COUNTER, /* LIKWID counts one event on each memory channel */
 };
 
-struct search {
+struct event_search {
     const struct group_event *wanted;
     struct suggestion *suggestion;
     const struct bound_event *best;
-    enum match match;
+    enum match_quality match;
     uint64_t since_ns;
     bool ambiguous;
 };
@@ -44,8 +44,8 @@ const char *store_usual_name(const char *name)
 }
 
 /* A group's own events come first among the bound ones, and only they can have options. */
-static enum match match_event(const struct group_event *wanted, const struct bound_group *group,
-                              size_t index)
+static enum match_quality match_event(const struct group_event *wanted,
+                                      const struct bound_group *group, size_t index)
 {
     const struct bound_event *const event = &group->events[index];
     const char *const options =
@@ -54,23 +54,23 @@ static enum match match_event(const struct group_event *wanted, const struct bou
 
     if (same_options && strcasecmp(event->name, wanted->name) == 0)
         return *event->counter && strcasecmp(event->counter, wanted->counter) == 0
-                   ? BY_NAME_AND_COUNTER
-                   : BY_NAME;
+                   ? MATCH_NAME_AND_COUNTER
+                   : MATCH_NAME;
     if (same_options &&
         strcasecmp(store_usual_name(event->name), store_usual_name(wanted->name)) == 0)
-        return BY_SYNONYM;
-    return !*wanted->counter && strcasecmp(event->counter, wanted->name) == 0 ? BY_COUNTER
-                                                                              : NO_MATCH;
+        return MATCH_SYNONYM;
+    return !*wanted->counter && strcasecmp(event->counter, wanted->name) == 0 ? MATCH_COUNTER
+                                                                              : MATCH_NONE;
 }
 
-static void search_group(struct search *search, const struct bound_group *group)
+static void search_group(struct event_search *search, const struct bound_group *group)
 {
     for (size_t i = 0; i < group->event_count; i++) {
         const struct bound_event *const event = &group->events[i];
-        const enum match match = match_event(search->wanted, group, i);
+        const enum match_quality match = match_event(search->wanted, group, i);
 
         suggestion_offer(search->suggestion, event->name);
-        if (match == BY_COUNTER && search->match == BY_COUNTER)
+        if (match == MATCH_COUNTER && search->match == MATCH_COUNTER)
             search->ambiguous |= strcasecmp(event->name, search->best->name) != 0;
         if (match > search->match ||
             (match && match == search->match && group->since_ns < search->since_ns)) {
@@ -81,7 +81,7 @@ static void search_group(struct search *search, const struct bound_group *group)
     }
 }
 
-static void bind_as_absent(const struct resolver *resolver, const struct search *search,
+static void bind_as_absent(const struct resolver *resolver, const struct event_search *search,
                            struct named_event *named)
 {
     const struct schema *const schema = resolver->context;
@@ -103,13 +103,13 @@ bool store_resolve(const struct resolver *resolver, const struct group_event *wa
                    struct suggestion *suggestion, struct named_event *named, struct error *error)
 {
     const struct schema *const schema = resolver->context;
-    struct search search = {.wanted = wanted, .suggestion = suggestion};
+    struct event_search search = {.wanted = wanted, .suggestion = suggestion};
 
     for (size_t i = 0; i < schema->group_count; i++)
         search_group(&search, &schema->groups[i]);
     if (schema->evidence && !search.best)
         search_group(&search, schema->evidence);
-    if (search.match == BY_COUNTER && search.ambiguous)
+    if (search.match == MATCH_COUNTER && search.ambiguous)
         return error_set(error, STATUS_BAD_INPUT,
                          "the counter %s held several events; use an event's name", wanted->name);
     *named = (struct named_event){.probed = true};

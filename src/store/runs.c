@@ -5,19 +5,19 @@
 #include "percore/base/heap.h"
 
 enum {
-    MOST_OPEN_RUNS = 2, /* a reader may still hold a snapshot of the run before */
+    MOST_UNPACKED_RUNS = 2, /* a reader may still hold a snapshot of the run before */
 };
 
 /* Stands for a history of a packed run, and passes each call on to it. */
-struct stand_in {
+struct packed_history {
     struct history history; /* first, so that it converts */
     struct store *store;
     const void *packed;
 };
 
 /* A run, unpacked and narrowed. They form a list, with the one that was read last in front. */
-struct open_run {
-    struct open_run *next;
+struct unpacked_run {
+    struct unpacked_run *next;
     const void *packed;
     struct arena arena;
     struct run run;
@@ -26,64 +26,64 @@ struct open_run {
 };
 
 /* Frees the runs from `link` on, but for the first few and, if there are such, the kept ones. */
-static void close_runs(struct open_run **link, size_t spared_count)
+static void close_runs(struct unpacked_run **link, size_t spared_count)
 {
     for (size_t position = 0; *link; position++) {
-        struct open_run *const open = *link;
+        struct unpacked_run *const unpacked = *link;
 
-        if (position < spared_count || (spared_count && open->is_kept)) {
-            link = &open->next;
+        if (position < spared_count || (spared_count && unpacked->is_kept)) {
+            link = &unpacked->next;
             continue;
         }
-        *link = open->next;
-        arena_free(&open->arena);
-        free(open);
+        *link = unpacked->next;
+        arena_free(&unpacked->arena);
+        free(unpacked);
     }
 }
 
-static struct open_run *open_run(const struct history *history)
+static struct unpacked_run *unpack_run(const struct history *history)
 {
-    const struct stand_in *const stand_in = (const struct stand_in *)history;
-    struct store *const store = stand_in->store;
-    struct open_run **link = &store->open_runs;
+    const struct packed_history *const proxy = (const struct packed_history *)history;
+    struct store *const store = proxy->store;
+    struct unpacked_run **link = &store->unpacked_runs;
 
-    while (*link && (*link)->packed != stand_in->packed)
+    while (*link && (*link)->packed != proxy->packed)
         link = &(*link)->next;
 
-    struct open_run *open = *link;
+    struct unpacked_run *unpacked = *link;
 
-    if (open) {
-        *link = open->next;
+    if (unpacked) {
+        *link = unpacked->next;
     } else {
-        open = must_have(calloc(1, sizeof(*open)));
-        open->packed = stand_in->packed;
-        open->run.history = store->format->unpack(store, &open->arena, open->packed);
-        if (store_select(store, &open->arena, &open->run, &open->error))
-            open->error.status = STATUS_OK;
+        unpacked = must_have(calloc(1, sizeof(*unpacked)));
+        unpacked->packed = proxy->packed;
+        unpacked->run.history = store->format->unpack(store, &unpacked->arena, unpacked->packed);
+        if (store_select(store, &unpacked->arena, &unpacked->run, &unpacked->error))
+            unpacked->error.status = STATUS_OK;
     }
-    open->next = store->open_runs;
-    store->open_runs = open;
-    close_runs(&store->open_runs, MOST_OPEN_RUNS);
-    return open;
+    unpacked->next = store->unpacked_runs;
+    store->unpacked_runs = unpacked;
+    close_runs(&store->unpacked_runs, MOST_UNPACKED_RUNS);
+    return unpacked;
 }
 
 static struct history_span span(const struct history *history)
 {
-    const struct history *const real = open_run(history)->run.history;
+    const struct history *const real = unpack_run(history)->run.history;
 
     return real->span(real);
 }
 
 static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct history *const real = open_run(history)->run.history;
+    const struct history *const real = unpack_run(history)->run.history;
 
     real->at(real, time_ns, snapshot);
 }
 
 static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct history *const real = open_run(history)->run.history;
+    const struct history *const real = unpack_run(history)->run.history;
 
     return real->next(real, time_ns, snapshot);
 }
@@ -98,10 +98,10 @@ struct run *store_add_run(struct store *store, const char *label, const struct h
 
 void store_add_packed_run(struct store *store, const char *label, const void *packed)
 {
-    const struct stand_in stand_in = {{.span = span, .at = at, .next = next}, store, packed};
+    const struct packed_history proxy = {{.span = span, .at = at, .next = next}, store, packed};
 
     *HEAP_PUSH(store->runs, store->run_count) =
-        (struct run){.label = label, .history = ARENA_COPY(&store->arena, &stand_in, 1)};
+        (struct run){.label = label, .history = ARENA_COPY(&store->arena, &proxy, 1)};
 }
 
 static bool select_run(struct store *store, struct run *run, struct error *error)
@@ -112,7 +112,7 @@ static bool select_run(struct store *store, struct run *run, struct error *error
         return store_select(store, &store->arena, run, error);
     if (!settings->from_ns && !settings->to_ns && !settings->group_names.count && !settings->custom)
         return true;
-    *error = open_run(run->history)->error;
+    *error = unpack_run(run->history)->error;
     return !error->status;
 }
 
@@ -137,14 +137,14 @@ void store_keep_run(struct store *store, const struct run *run)
     if (!store->format->unpack)
         return;
 
-    struct open_run *const open = open_run(run->history);
+    struct unpacked_run *const unpacked = unpack_run(run->history);
 
-    open->is_kept = true;
-    store->runs[run - store->runs].with_own_groups = open->run.with_own_groups;
+    unpacked->is_kept = true;
+    store->runs[run - store->runs].with_own_groups = unpacked->run.with_own_groups;
 }
 
 void store_free_runs(struct store *store)
 {
-    close_runs(&store->open_runs, 0);
+    close_runs(&store->unpacked_runs, 0);
     free(store->runs);
 }

@@ -30,7 +30,8 @@ static bool fail_too_large(const struct store *store, struct error *error)
 }
 
 /* Formats read at any offset, so what comes from a pipe is kept in memory. */
-static bool spool(const struct store *store, struct store_input *input, struct error *error)
+static bool copy_to_memory(const struct store *store, struct store_input *input,
+                           struct error *error)
 {
     const int stream = input->fd;
     char buffer[1 << 16];
@@ -56,7 +57,7 @@ static bool prepare_input(const struct store *store, struct store_input *input, 
     if (fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
         lseek(input->fd, 0, SEEK_CUR) == 0)
         input->size_bytes = (uint64_t)status.st_size;
-    else if (!spool(store, input, error))
+    else if (!copy_to_memory(store, input, error))
         return false;
     return input->size_bytes || error_set(error, STATUS_BAD_INPUT, "%s is empty", store->name);
 }

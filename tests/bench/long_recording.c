@@ -42,12 +42,12 @@ static const uint32_t *place_readings(struct arena *arena, struct schema *schema
     uint32_t *const map = ARENA_NEW(arena, uint32_t, CPUS);
 
     for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
-        const uint32_t founder = schema->machine->cpus[cpu].instance[domain];
+        const uint32_t first_cpu = schema->machine->cpus[cpu].instance[domain];
 
         if (!used)
             map[cpu] = NO_READING;
         else
-            map[cpu] = founder == cpu ? (uint32_t)schema->reading_count++ : map[founder];
+            map[cpu] = first_cpu == cpu ? (uint32_t)schema->reading_count++ : map[first_cpu];
     }
     return map;
 }

@@ -24,7 +24,7 @@ enum {
 };
 
 /* Random snapshots, of the two schemas that the fixture has. */
-struct scene {
+struct test_state {
     struct store *fixture;
     struct schema schemas[2];
     struct snapshot written[SNAPSHOT_COUNT];
@@ -33,94 +33,94 @@ struct scene {
     int fd;
 };
 
-static uint64_t random_bits(struct scene *scene, unsigned most)
+static uint64_t random_bits(struct test_state *test, unsigned most)
 {
-    const uint64_t bits = (uint64_t)jrand48(scene->seed) << 32 ^ (uint64_t)jrand48(scene->seed);
-    const unsigned count = (unsigned)nrand48(scene->seed) % (most + 1);
+    const uint64_t bits = (uint64_t)jrand48(test->seed) << 32 ^ (uint64_t)jrand48(test->seed);
+    const unsigned count = (unsigned)nrand48(test->seed) % (most + 1);
 
     return count ? bits >> (64 - count) : 0;
 }
 
 static int setup(void **state)
 {
-    struct scene *const scene = *state = must_have(calloc(1, sizeof(*scene)));
+    struct test_state *const test = *state = must_have(calloc(1, sizeof(*test)));
     struct snapshot snapshot = {0};
     struct error error;
 
-    scene->fixture = store_open(FIXTURE, &(struct store_settings){0}, &error);
-    assert_non_null(scene->fixture);
-    for (size_t i = 0; i < COUNT_OF(scene->schemas); i++) {
-        const struct history *const history = scene->fixture->runs->history;
+    test->fixture = store_open(FIXTURE, &(struct store_settings){0}, &error);
+    assert_non_null(test->fixture);
+    for (size_t i = 0; i < COUNT_OF(test->schemas); i++) {
+        const struct history *const history = test->fixture->runs->history;
 
         history->at(history, i ? HISTORY_LATEST : 0, &snapshot);
-        scene->schemas[i] = *snapshot.schema;
+        test->schemas[i] = *snapshot.schema;
     }
     snapshot_free(&snapshot);
-    scene->count = SNAPSHOT_COUNT;
-    scene->fd = memfd_create("recording", MFD_CLOEXEC);
+    test->count = SNAPSHOT_COUNT;
+    test->fd = memfd_create("recording", MFD_CLOEXEC);
     return 0;
 }
 
 static int teardown(void **state)
 {
-    struct scene *const scene = *state;
+    struct test_state *const test = *state;
 
     for (size_t i = 0; i < SNAPSHOT_COUNT; i++)
-        snapshot_free(&scene->written[i]);
-    store_close(scene->fixture);
-    close(scene->fd);
-    free(scene);
+        snapshot_free(&test->written[i]);
+    store_close(test->fixture);
+    close(test->fd);
+    free(test);
     return 0;
 }
 
 /* Gains of any size, so totals wrap; the times of a reading are often equal. */
-static void invent_snapshot(struct scene *scene, size_t index)
+static void invent_snapshot(struct test_state *test, size_t index)
 {
-    struct snapshot *const snapshot = &scene->written[index];
+    struct snapshot *const snapshot = &test->written[index];
 
     if (index)
         snapshot_copy(snapshot, snapshot - 1);
-    snapshot_set_schema(snapshot, &scene->schemas[index > scene->count / 3]);
-    snapshot->time_ns += index ? 1 + random_bits(scene, 31) : 0;
+    snapshot_set_schema(snapshot, &test->schemas[index > test->count / 3]);
+    snapshot->time_ns += index ? 1 + random_bits(test, 31) : 0;
     for (size_t i = 0; i < snapshot->schema->reading_count; i++) {
         struct reading *const reading = &snapshot->readings[i];
-        const uint64_t enabled_ns = random_bits(scene, 64);
+        const uint64_t enabled_ns = random_bits(test, 64);
 
-        reading->count += random_bits(scene, 64);
+        reading->count += random_bits(test, 64);
         reading->enabled_ns += enabled_ns;
-        reading->running_ns += i % 2 ? enabled_ns : random_bits(scene, 64);
-        reading->counted_ns += i % 3 ? enabled_ns : random_bits(scene, 64);
-        reading->watched_ns += i % 5 ? enabled_ns : random_bits(scene, 64);
+        reading->running_ns += i % 2 ? enabled_ns : random_bits(test, 64);
+        reading->counted_ns += i % 3 ? enabled_ns : random_bits(test, 64);
+        reading->watched_ns += i % 5 ? enabled_ns : random_bits(test, 64);
     }
 }
 
 /* The recorder follows after every so many snapshots. */
-static struct recorder_progress record(struct scene *scene, size_t ring_bytes, size_t period)
+static struct recorder_progress record(struct test_state *test, size_t ring_bytes, size_t period)
 {
     struct ring *const ring = ring_new(ring_bytes);
     struct error error;
     char path[64];
 
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", scene->fd);
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", test->fd);
 
     struct recorder *const recorder = recorder_open(path, true, &error);
 
     assert_non_null(recorder);
-    ring_reserve(ring, &scene->schemas[1]);
-    for (size_t i = 0; i < scene->count; i++) {
-        invent_snapshot(scene, i);
-        ring_write(ring, &scene->written[i]);
+    ring_reserve(ring, &test->schemas[1]);
+    for (size_t i = 0; i < test->count; i++) {
+        invent_snapshot(test, i);
+        ring_write(ring, &test->written[i]);
         if (i == 0)
-            ring_keep(ring, &scene->written[i]);
+            ring_keep(ring, &test->written[i]);
         if ((i + 1) % period == 0)
             recorder_follow(recorder, ring_history(ring));
     }
 
-    const struct recorder_progress tally = recorder_close(recorder);
+    const struct recorder_progress progress = recorder_close(recorder);
 
-    assert_int_equal(tally.failure.status, STATUS_OK);
+    assert_int_equal(progress.failure.status, STATUS_OK);
     ring_free(ring);
-    return tally;
+    return progress;
 }
 
 static struct store *reopen(int fd)
@@ -143,19 +143,19 @@ static void assert_same(const struct snapshot *read, const struct snapshot *writ
 
 static void every_snapshot_comes_back_in_any_order(void **state)
 {
-    struct scene *const scene = *state;
+    struct test_state *const test = *state;
     struct snapshot read = {0};
 
     for (size_t seed = 1; seed <= SEED_COUNT; seed++) {
-        scene->seed[0] = (unsigned short)seed;
-        assert_int_equal(record(scene, 8 << 20, seed).snapshots, SNAPSHOT_COUNT);
+        test->seed[0] = (unsigned short)seed;
+        assert_int_equal(record(test, 8 << 20, seed).snapshots, SNAPSHOT_COUNT);
 
-        struct store *const store = reopen(scene->fd);
+        struct store *const store = reopen(test->fd);
         const struct history *const history = store->runs->history;
 
         for (size_t step = 0; step < SNAPSHOT_COUNT; step++) {
             const size_t i = 1 + step * 131 % (SNAPSHOT_COUNT - 1);
-            const struct snapshot *const it = &scene->written[i];
+            const struct snapshot *const it = &test->written[i];
 
             history->at(history, it->time_ns, &read);
             assert_same(&read, it);
@@ -164,7 +164,7 @@ static void every_snapshot_comes_back_in_any_order(void **state)
             assert_true(history->next(history, it[-1].time_ns, &read));
             assert_same(&read, it);
         }
-        assert_false(history->next(history, scene->written[SNAPSHOT_COUNT - 1].time_ns, &read));
+        assert_false(history->next(history, test->written[SNAPSHOT_COUNT - 1].time_ns, &read));
         store_close(store);
         read.schema = NULL;
     }
@@ -173,55 +173,55 @@ static void every_snapshot_comes_back_in_any_order(void **state)
 
 static void a_slow_recorder_gets_longer_intervals_and_the_same_totals(void **state)
 {
-    struct scene *const scene = *state;
-    const struct recorder_progress tally = record(scene, 0, SNAPSHOT_COUNT / 3);
-    struct store *const store = reopen(scene->fd);
+    struct test_state *const test = *state;
+    const struct recorder_progress progress = record(test, 0, SNAPSHOT_COUNT / 3);
+    struct store *const store = reopen(test->fd);
     const struct history *const history = store->runs->history;
     struct snapshot read = {0};
 
-    assert_in_range(tally.snapshots, 4, SNAPSHOT_COUNT / 10);
+    assert_in_range(progress.snapshots, 4, SNAPSHOT_COUNT / 10);
     history->at(history, 0, &read);
-    assert_same(&read, &scene->written[0]);
+    assert_same(&read, &test->written[0]);
     history->at(history, HISTORY_LATEST, &read);
-    assert_same(&read, &scene->written[SNAPSHOT_COUNT - 1]);
+    assert_same(&read, &test->written[SNAPSHOT_COUNT - 1]);
     snapshot_free(&read);
     store_close(store);
 }
 
 static void schemas_share_the_groups_that_they_have_in_common(void **state)
 {
-    const struct scene *const scene = *state;
+    const struct test_state *const test = *state;
 
-    assert_true(scene->schemas[0].reading_count < scene->schemas[1].reading_count);
-    assert_ptr_equal(scene->schemas[0].groups->group, scene->schemas[1].groups->group);
+    assert_true(test->schemas[0].reading_count < test->schemas[1].reading_count);
+    assert_ptr_equal(test->schemas[0].groups->group, test->schemas[1].groups->group);
 }
 
 /* Small schemas make a short file that opens quickly. */
-static void shrink_schemas(struct scene *scene)
+static void shrink_schemas(struct test_state *test)
 {
     static const struct group group = {.name = "EMPTY"};
     static const struct bound_group bound = {.group = &group};
 
-    scene->schemas[0].groups = &bound;
-    scene->schemas[0].group_count = 1;
-    scene->schemas[0].evidence = NULL;
-    scene->schemas[0].channel_count = 0;
-    scene->schemas[0].reading_count = scene->schemas[0].measured.count;
-    scene->schemas[1] = scene->schemas[0];
-    scene->schemas[1].reading_count++;
+    test->schemas[0].groups = &bound;
+    test->schemas[0].group_count = 1;
+    test->schemas[0].evidence = NULL;
+    test->schemas[0].channel_count = 0;
+    test->schemas[0].reading_count = test->schemas[0].measured.count;
+    test->schemas[1] = test->schemas[0];
+    test->schemas[1].reading_count++;
 }
 
 static void a_recording_cut_at_any_byte_keeps_its_whole_frames(void **state)
 {
-    struct scene *const scene = *state;
-    size_t index = (scene->count = 12) - 1, losses = 0;
+    struct test_state *const test = *state;
+    size_t index = (test->count = 12) - 1, losses = 0;
 
-    shrink_schemas(scene);
+    shrink_schemas(test);
     notes_hold(); /* one for each cut */
-    for (off_t length = (off_t)record(scene, 1 << 20, 1).bytes; length >= 0; length--) {
-        assert_int_equal(ftruncate(scene->fd, length), 0);
+    for (off_t length = (off_t)record(test, 1 << 20, 1).bytes; length >= 0; length--) {
+        assert_int_equal(ftruncate(test->fd, length), 0);
 
-        struct store *const store = reopen(scene->fd);
+        struct store *const store = reopen(test->fd);
         struct snapshot read = {0};
 
         if (!store) {
@@ -229,10 +229,10 @@ static void a_recording_cut_at_any_byte_keeps_its_whole_frames(void **state)
             continue;
         }
         store->runs->history->at(store->runs->history, HISTORY_LATEST, &read);
-        losses += read.time_ns != scene->written[index].time_ns;
-        while (index && scene->written[index].time_ns > read.time_ns)
+        losses += read.time_ns != test->written[index].time_ns;
+        while (index && test->written[index].time_ns > read.time_ns)
             index--;
-        assert_same(&read, &scene->written[index]);
+        assert_same(&read, &test->written[index]);
         snapshot_free(&read);
         store_close(store);
     }

@@ -44,9 +44,9 @@ struct store {
     const struct store_format *format;
     struct run *runs; /* at least one, in the file's order */
     size_t run_count;
-    void *state;                    /* the format's own */
-    struct name_index named_groups; /* those of -g that are not the file's */
-    struct open_run *open_runs;     /* the packed ones that are unpacked now */
+    void *state;                        /* the format's own */
+    struct name_index named_groups;     /* those of -g that are not the file's */
+    struct unpacked_run *unpacked_runs; /* the packed ones that are unpacked now */
 };
 
 /* The path "-" is standard input. Warnings are notes, which may also come from later reads. */
@@ -77,7 +77,7 @@ bool store_has_events(struct store *store, const struct run *run, const struct g
 /* ---- For formats. Each has a row in src/import/formats.c. ---- */
 
 struct store_input {
-    int fd; /* a file that pread works on, open until the store is closed */
+    int fd; /* a file that pread works on, unpacked until the store is closed */
     uint64_t size_bytes;
     /*
      * NULL for a recording. Else all of the file, with a NUL after it and perhaps within it.

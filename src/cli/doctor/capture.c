@@ -14,7 +14,7 @@
 
 #define EACH_CPU CPU_DIRECTORY "/cpu[0-9]*"
 
-static const struct wanted {
+static const struct file_pattern {
     const char *pattern; /* with ksh's @(a|b) */
     const char *lines;   /* the pattern of the lines that are kept; NULL for all */
 } wanted_files[] = {
@@ -49,7 +49,7 @@ static const struct wanted {
 
 struct capture {
     const char *directory;
-    const struct wanted *wanted;
+    const struct file_pattern *wanted;
     size_t file_count;
     struct error *error;
 };

@@ -7,26 +7,26 @@
 #include "doctor.h"
 #include "percore/collector/plan.h"
 
-struct patient {
+struct doctor {
     struct arena *arena;
     const struct machine *machine;
     struct catalog *catalog;
     struct planner *planner;
-    struct checkup *checkup;
+    struct check_list *results;
     struct perf_rights rights;
-    bool contained;
+    bool in_container;
     const char *program;
 };
 
-static void add(const struct patient *patient, const char *name, const char *value, const char *fix)
+static void add(const struct doctor *doctor, const char *name, const char *value, const char *fix)
 {
-    *ARENA_PUSH(patient->arena, patient->checkup->checks, patient->checkup->count) =
+    *ARENA_PUSH(doctor->arena, doctor->results->checks, doctor->results->count) =
         (struct check){name, value, fix};
 }
 
-static bool is_capable(const struct patient *patient, uint32_t capability)
+static bool is_capable(const struct doctor *doctor, uint32_t capability)
 {
-    return patient->rights.capabilities >> capability & 1;
+    return doctor->rights.capabilities >> capability & 1;
 }
 
 static const char *counted(struct arena *arena, size_t count, const char *noun)
@@ -34,23 +34,23 @@ static const char *counted(struct arena *arena, size_t count, const char *noun)
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-static void check_cpu(const struct patient *patient)
+static void check_cpu(const struct doctor *doctor)
 {
-    const struct machine *const machine = patient->machine;
+    const struct machine *const machine = doctor->machine;
     const char *const key = machine->core_types[0].key;
 
-    add(patient, "CPU",
-        *key ? arena_printf(patient->arena, "%s (%s)", machine->name, key) : machine->name, NULL);
+    add(doctor, "CPU",
+        *key ? arena_printf(doctor->arena, "%s (%s)", machine->name, key) : machine->name, NULL);
 }
 
-static void check_topology(const struct patient *patient)
+static void check_topology(const struct doctor *doctor)
 {
-    struct arena *const arena = patient->arena;
-    const struct machine *const machine = patient->machine;
+    struct arena *const arena = doctor->arena;
+    const struct machine *const machine = doctor->machine;
     const struct {
         const char *name;
         struct cpuset cpus;
-    } oddities[] = {
+    } unusual[] = {
         {"offline", cpuset_difference(&machine->present, &machine->online)},
         {"isolated", machine->isolated},
         {"outside our cpuset", cpuset_difference(&machine->online, &machine->allowed)},
@@ -65,29 +65,29 @@ static void check_topology(const struct patient *patient)
         counted(arena, machine->node_count, "node"), counted(arena, cpuset_count(&cores), "core"),
         counted(arena, cpuset_count(&machine->online), "CPU"));
 
-    for (size_t i = 0; i < COUNT_OF(oddities); i++)
-        if (cpuset_count(&oddities[i].cpus))
-            text = arena_printf(arena, "%s; %s: %s", text, oddities[i].name,
-                                cpuset_format(arena, &oddities[i].cpus));
-    add(patient, "Topology", text, NULL);
+    for (size_t i = 0; i < COUNT_OF(unusual); i++)
+        if (cpuset_count(&unusual[i].cpus))
+            text = arena_printf(arena, "%s; %s: %s", text, unusual[i].name,
+                                cpuset_format(arena, &unusual[i].cpus));
+    add(doctor, "Topology", text, NULL);
 }
 
-static void check_environment(const struct patient *patient)
+static void check_environment(const struct doctor *doctor)
 {
-    const char *const machine = patient->machine->virtual_machine ? "virtual machine" : NULL;
+    const char *const machine = doctor->machine->virtual_machine ? "virtual machine" : NULL;
 
-    add(patient, "Environment",
-        patient->contained ? text_join(patient->arena, machine, ", ", "container")
+    add(doctor, "Environment",
+        doctor->in_container ? text_join(doctor->arena, machine, ", ", "container")
                            : machine ?: "no sign of a virtual machine or container",
         NULL);
 }
 
 /* The boxes of one unit, such as uncore_imc_0 to uncore_imc_3, are named once. */
-static void check_pmus(const struct patient *patient)
+static void check_pmus(const struct doctor *doctor)
 {
-    struct arena *const arena = patient->arena;
+    struct arena *const arena = doctor->arena;
     const struct pmu_list list = pmu_list_read(arena);
-    const char *const module = catalog_missing_module(patient->catalog);
+    const char *const module = catalog_missing_module(doctor->catalog);
     const char *names = NULL;
     const char *fix = module ? arena_printf(arena, "sudo modprobe %s", module) : NULL;
 
@@ -105,23 +105,23 @@ static void check_pmus(const struct patient *patient)
                 text_join(arena, names, ", ",
                           boxes > 1 ? arena_printf(arena, "%.*s x%zu", stem, name, boxes) : name);
     }
-    if (!patient->machine->core_types[0].pmu && patient->machine->virtual_machine)
+    if (!doctor->machine->core_types[0].pmu && doctor->machine->virtual_machine)
         fix = "on the host: qemu -cpu host,pmu=on; in a cloud, choose an instance with a PMU";
-    add(patient, "PMUs",
-        patient->machine->core_types[0].pmu ? names : text_join(arena, names, ", ", "no core PMU"),
+    add(doctor, "PMUs",
+        doctor->machine->core_types[0].pmu ? names : text_join(arena, names, ", ", "no core PMU"),
         fix);
 }
 
-static struct source_context setting_for(const struct patient *patient, const struct target *target)
+static struct source_context context_for(const struct doctor *doctor, const struct target *target)
 {
-    return (struct source_context){patient->arena, patient->machine, target,
-                                   patient->machine->online, patient->machine->online};
+    return (struct source_context){doctor->arena, doctor->machine, target, doctor->machine->online,
+                                   doctor->machine->online};
 }
 
-static void check_counters(const struct patient *patient, const struct target *target)
+static void check_counters(const struct doctor *doctor, const struct target *target)
 {
-    const struct machine *const machine = patient->machine;
-    const struct source_context setting = setting_for(patient, target);
+    const struct machine *const machine = doctor->machine;
+    const struct source_context context = context_for(doctor, target);
     const char *text = NULL;
 
     for (size_t type = 0; type < machine->core_type_count; type++) {
@@ -135,18 +135,18 @@ static void check_counters(const struct patient *patient, const struct target *t
         while (cpu < CPU_LIMIT && machine->cpus[cpu].type != type)
             cpu = cpuset_next(&machine->online, cpu + 1);
         if (cpu == CPU_LIMIT ||
-            !catalog_encode(patient->catalog, suggestion.wanted, type, &suggestion, &sum, &error))
+            !catalog_encode(doctor->catalog, suggestion.wanted, type, &suggestion, &sum, &error))
             continue;
         text =
-            text_join(patient->arena, text, ", ",
-                      arena_printf(patient->arena, "%zu general counters free on CPU %u",
-                                   perf_free_counters(&setting, &sum.terms[0].encoding, cpu), cpu));
+            text_join(doctor->arena, text, ", ",
+                      arena_printf(doctor->arena, "%zu general counters free on CPU %u",
+                                   perf_free_counters(&context, &sum.terms[0].encoding, cpu), cpu));
     }
-    add(patient, "Counters", text ?: "none", NULL);
+    add(doctor, "Counters", text ?: "none", NULL);
 }
 
 /* By trying, since a seccomp filter or a security module has the last word. */
-static void check_access(const struct patient *patient)
+static void check_access(const struct doctor *doctor)
 {
     const pid_t self = getpid();
     const struct {
@@ -162,40 +162,40 @@ static void check_access(const struct patient *patient)
     if (sysroot_is_set())
         return;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const struct source_context setting = setting_for(patient, &steps[i].target);
-        const struct availability availability = perf_check_access(&setting);
+        const struct source_context context = context_for(doctor, &steps[i].target);
+        const struct availability availability = perf_check_access(&context);
 
         if (!availability.absence) {
-            add(patient, "May count", steps[i].text, refusal.remedy.command);
-            check_counters(patient, &steps[i].target);
+            add(doctor, "May count", steps[i].text, refusal.remedy.command);
+            check_counters(doctor, &steps[i].target);
             return;
         }
         if (!refusal.absence)
             refusal = availability;
     }
-    add(patient, "May count", arena_printf(patient->arena, "nothing: %s", refusal.cause),
+    add(doctor, "May count", arena_printf(doctor->arena, "nothing: %s", refusal.cause),
         refusal.remedy.command);
 }
 
-static void check_paranoid(const struct patient *patient)
+static void check_paranoid(const struct doctor *doctor)
 {
-    const bool has_perfmon = is_capable(patient, CAP_PERFMON);
+    const bool has_perfmon = is_capable(doctor, CAP_PERFMON);
     const char *fix = NULL;
-    const int level = patient->rights.paranoid_level;
+    const int level = doctor->rights.paranoid_level;
 
-    if (!patient->rights.has_level) {
-        add(patient, "Paranoid level", "unknown: the kernel may have no perf_event", NULL);
+    if (!doctor->rights.has_level) {
+        add(doctor, "Paranoid level", "unknown: the kernel may have no perf_event", NULL);
         return;
     }
     if (level > 2 && has_perfmon)
         fix = SET_PARANOID "2  # CAP_PERFMON does not lift this level";
     else if (level > 0 && !has_perfmon)
         fix = SET_PARANOID "0";
-    add(patient, "Paranoid level", arena_printf(patient->arena, "%d", level),
-        is_capable(patient, CAP_SYS_ADMIN) ? NULL : fix);
+    add(doctor, "Paranoid level", arena_printf(doctor->arena, "%d", level),
+        is_capable(doctor, CAP_SYS_ADMIN) ? NULL : fix);
 }
 
-static void check_capabilities(const struct patient *patient)
+static void check_capabilities(const struct doctor *doctor)
 {
     static const struct {
         uint32_t bit;
@@ -205,74 +205,74 @@ static void check_capabilities(const struct patient *patient)
         {CAP_PERFMON, "CAP_PERFMON"},
         {CAP_SYS_RAWIO, "CAP_SYS_RAWIO"},
     };
-    struct arena *const arena = patient->arena;
+    struct arena *const arena = doctor->arena;
     const char *names = NULL, *fix = NULL;
-    const int level = patient->rights.paranoid_level;
+    const int level = doctor->rights.paranoid_level;
 
     for (size_t i = 0; i < COUNT_OF(relevant); i++)
-        if (is_capable(patient, relevant[i].bit))
+        if (is_capable(doctor, relevant[i].bit))
             names = text_join(arena, names, ", ", relevant[i].name);
-    if (patient->contained)
+    if (doctor->in_container)
         fix = ADD_CAPABILITY;
     else if (level > 0)
-        fix = arena_printf(arena, "sudo setcap cap_perfmon=ep %s", patient->program);
+        fix = arena_printf(arena, "sudo setcap cap_perfmon=ep %s", doctor->program);
     if (fix && level > 2)
         fix = arena_printf(arena, "%s && " SET_PARANOID "2  # CAP_PERFMON does not lift level %d",
                            fix, level);
-    add(patient, "Capabilities",
+    add(doctor, "Capabilities",
         arena_printf(arena, "%s%s", names ?: "none",
-                     patient->rights.filtered ? "; a seccomp filter is on" : ""),
-        is_capable(patient, CAP_SYS_ADMIN) || is_capable(patient, CAP_PERFMON) ? NULL : fix);
+                     doctor->rights.filtered ? "; a seccomp filter is on" : ""),
+        is_capable(doctor, CAP_SYS_ADMIN) || is_capable(doctor, CAP_PERFMON) ? NULL : fix);
 }
 
-static void check_msr_module(const struct patient *patient)
+static void check_msr_module(const struct doctor *doctor)
 {
-    if (patient->machine->vendor == VENDOR_ARM)
+    if (doctor->machine->vendor == VENDOR_ARM)
         return;
-    if (!sysfs_list(patient->arena, "/sys/class/msr").count)
-        add(patient, "msr module", "not loaded", "sudo modprobe msr");
-    else if (!is_capable(patient, CAP_SYS_RAWIO))
-        add(patient, "msr module", "loaded, but only root may read it", "sudo percore");
+    if (!sysfs_list(doctor->arena, "/sys/class/msr").count)
+        add(doctor, "msr module", "not loaded", "sudo modprobe msr");
+    else if (!is_capable(doctor, CAP_SYS_RAWIO))
+        add(doctor, "msr module", "loaded, but only root may read it", "sudo percore");
     else
-        add(patient, "msr module", "loaded", NULL);
+        add(doctor, "msr module", "loaded", NULL);
 }
 
-static void check_watchdog(const struct patient *patient)
+static void check_watchdog(const struct doctor *doctor)
 {
     int64_t enabled = 0;
 
     sysfs_integer(&enabled, "/proc/sys/kernel/nmi_watchdog");
-    add(patient, "NMI watchdog", enabled ? "on; it holds one counter" : "off",
+    add(doctor, "NMI watchdog", enabled ? "on; it holds one counter" : "off",
         enabled ? "sudo sysctl kernel.nmi_watchdog=0" : NULL);
 }
 
-static void check_sensors(const struct patient *patient)
+static void check_sensors(const struct doctor *doctor)
 {
     static const char *const sensors[] = {"Clock=best.clock", "Temperature=best.temperature",
                                           "Power=best.package_energy", "P-states=pstate.records"};
-    struct group *const group = group_custom(patient->arena);
+    struct group *const group = group_custom(doctor->arena);
     struct bound_group bound;
     struct error error;
 
     for (size_t i = 0; i < COUNT_OF(sensors); i++)
-        group_add_metric(patient->arena, group, sensors[i], &error);
-    if (!planner_bind(patient->planner, group, &bound, &error))
+        group_add_metric(doctor->arena, group, sensors[i], &error);
+    if (!planner_bind(doctor->planner, group, &bound, &error))
         return;
     for (const struct bound_metric *it = bound.metrics; it < bound.metrics + bound.metric_count;
          it++) {
-        const struct availability availability = planner_availability(patient->planner, &bound, it);
+        const struct availability availability = planner_availability(doctor->planner, &bound, it);
 
-        add(patient, it->name,
+        add(doctor, it->name,
             availability.cause
-                ? arena_printf(patient->arena, "none: %s", availability.cause)
-                : arena_printf(patient->arena, "from %s", bound.events[it->events[0]].name),
+                ? arena_printf(doctor->arena, "none: %s", availability.cause)
+                : arena_printf(doctor->arena, "from %s", bound.events[it->events[0]].name),
             availability.remedy.command);
     }
 }
 
-bool doctor_examine(struct arena *arena, struct checkup *checkup, struct error *error)
+bool doctor_check_all(struct arena *arena, struct check_list *results, struct error *error)
 {
-    static void (*const checks[])(const struct patient *patient) = {
+    static void (*const checks[])(const struct doctor *doctor) = {
         check_cpu,          check_topology, check_environment, check_pmus,     check_paranoid,
         check_capabilities, check_access,   check_msr_module,  check_watchdog, check_sensors,
     };
@@ -284,24 +284,24 @@ bool doctor_examine(struct arena *arena, struct checkup *checkup, struct error *
 
     const struct cpu_list cpus = cpuset_to_list(arena, &machine->online);
     char *const program = realpath("/proc/self/exe", NULL);
-    struct patient patient = {
+    struct doctor doctor = {
         .arena = arena,
         .machine = machine,
         .catalog = catalog_new(machine, NULL),
-        .checkup = checkup,
+        .results = results,
         .rights = perf_rights_read(arena),
-        .contained = sysfs_exists("/.dockerenv") || sysfs_exists("/run/.containerenv") ||
-                     sysfs_exists("/run/systemd/container") ||
-                     sysfs_exists("/run/secrets/kubernetes.io"),
+        .in_container = sysfs_exists("/.dockerenv") || sysfs_exists("/run/.containerenv") ||
+                        sysfs_exists("/run/systemd/container") ||
+                        sysfs_exists("/run/secrets/kubernetes.io"),
         .program = program ?: "percore",
     };
 
-    patient.planner = planner_new(patient.catalog, machine, &everything, &cpus);
-    *checkup = (struct checkup){.host = machine->host};
+    doctor.planner = planner_new(doctor.catalog, machine, &everything, &cpus);
+    *results = (struct check_list){.host = machine->host};
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        checks[i](&patient);
-    planner_free(patient.planner);
-    catalog_free(patient.catalog);
+        checks[i](&doctor);
+    planner_free(doctor.planner);
+    catalog_free(doctor.catalog);
     free(program);
     return true;
 }

@@ -9,20 +9,20 @@ enum {
     NAME_CELLS = 16,
 };
 
-static void print_text(struct arena *arena, const struct checkup *checkup)
+static void print_text(struct arena *arena, const struct check_list *results)
 {
-    for (const struct check *it = checkup->checks; it < checkup->checks + checkup->count; it++) {
+    for (const struct check *it = results->checks; it < results->checks + results->count; it++) {
         printf("%-*s%s\n", NAME_CELLS, it->name, text_printable(arena, it->value));
         if (it->fix)
             printf("%*s%s\n", NAME_CELLS, "fix: ", text_printable(arena, it->fix));
     }
 }
 
-static void print_json(struct arena *arena, const struct checkup *checkup)
+static void print_json(struct arena *arena, const struct check_list *results)
 {
     json_t *const checks = json_array();
 
-    for (const struct check *it = checkup->checks; it < checkup->checks + checkup->count; it++)
+    for (const struct check *it = results->checks; it < results->checks + results->count; it++)
         json_array_append_new(checks,
                               must_have(json_pack("{ss ss ss?}", "name", it->name, "value",
                                                   text_valid(arena, it->value), "fix",
@@ -30,7 +30,7 @@ static void print_json(struct arena *arena, const struct checkup *checkup)
 
     json_t *const line =
         must_have(json_pack("{si ss ss so}", "version", JSON_FORMAT_VERSION, "type", "doctor",
-                            "host", text_valid(arena, checkup->host), "checks", checks));
+                            "host", text_valid(arena, results->host), "checks", checks));
 
     json_write_line(line, stdout);
     json_decref(line);
@@ -38,17 +38,17 @@ static void print_json(struct arena *arena, const struct checkup *checkup)
 
 static bool doctor(const struct options *options, struct error *error)
 {
-    struct checkup checkup;
+    struct check_list results;
     size_t file_count = 0;
 
     if (options->operands[0])
         return error_set(error, STATUS_BAD_INPUT, "unexpected '%s'", options->operands[0]);
     if (options->format != FORMAT_TABLE && options->format != FORMAT_JSON)
         return error_set(error, STATUS_BAD_INPUT, "--format: doctor writes only table and json");
-    if (!doctor_examine(options->arena, &checkup, error) ||
+    if (!doctor_check_all(options->arena, &results, error) ||
         (options->capture && !doctor_capture(options->capture, &file_count, error)))
         return false;
-    (options->format == FORMAT_JSON ? print_json : print_text)(options->arena, &checkup);
+    (options->format == FORMAT_JSON ? print_json : print_text)(options->arena, &results);
     if (options->capture)
         note("saved %zu files in %s; --sysroot reads them", file_count, options->capture);
     return true;

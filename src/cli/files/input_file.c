@@ -19,7 +19,7 @@ static bool check_by(const struct store *store, enum by by, struct error *error)
                               by_names[by], store->name, by_names[by]);
 }
 
-struct store *reading_open(const struct options *options, const char *path, struct error *error)
+struct store *input_file_open(const struct options *options, const char *path, struct error *error)
 {
     struct store_settings settings = options->store;
 
@@ -35,7 +35,7 @@ struct store *reading_open(const struct options *options, const char *path, stru
     return NULL;
 }
 
-struct store *reading_open_only(const struct options *options, struct error *error)
+struct store *input_file_open_operand(const struct options *options, struct error *error)
 {
     char *const *const paths = options->operands;
 
@@ -44,6 +44,6 @@ struct store *reading_open_only(const struct options *options, struct error *err
     else if (!paths[0] && isatty(STDIN_FILENO))
         error_set(error, STATUS_BAD_INPUT, "give a file, or - for standard input");
     else
-        return reading_open(options, paths[0] ?: "-", error);
+        return input_file_open(options, paths[0] ?: "-", error);
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "cli/options/options.h"
 
 /* Opens a file with the window, groups and labels of the options. */
-struct store *reading_open(const struct options *options, const char *path, struct error *error);
+struct store *input_file_open(const struct options *options, const char *path, struct error *error);
 
 /* The only operand; without one, standard input unless that is a terminal. */
-struct store *reading_open_only(const struct options *options, struct error *error);
+struct store *input_file_open_operand(const struct options *options, struct error *error);

@@ -10,58 +10,58 @@
 #define SHELL_PUNCTUATION " \t\n;&|<>()'\"`="
 
 /* The plain files that would lose their contents; a device or a pipe has none. */
-struct victims {
-    struct victim {
+struct output_files {
+    struct output_file {
         const char *option, *path;
         struct stat file;
     } items[2];
     size_t count;
 };
 
-static void add_victim(struct victims *victims, const char *option, const char *path)
+static void add_output(struct output_files *outputs, const char *option, const char *path)
 {
-    struct victim *const victim = &victims->items[victims->count];
+    struct output_file *const output = &outputs->items[outputs->count];
 
-    *victim = (struct victim){.option = option, .path = path};
-    victims->count += path && strcmp(path, "-") != 0 && user_stat(path, &victim->file) &&
-                      S_ISREG(victim->file.st_mode);
+    *output = (struct output_file){.option = option, .path = path};
+    outputs->count += path && strcmp(path, "-") != 0 && user_stat(path, &output->file) &&
+                      S_ISREG(output->file.st_mode);
 }
 
-static struct victims victims_of(const struct options *options)
+static struct output_files existing_outputs(const struct options *options)
 {
-    struct victims victims = {0};
+    struct output_files outputs = {0};
 
-    add_victim(&victims, "-o", options->output);
-    add_victim(&victims, options->only_records ? "-o" : "--record", options->monitor.record_path);
-    return victims;
+    add_output(&outputs, "-o", options->output);
+    add_output(&outputs, options->only_records ? "-o" : "--record", options->monitor.record_path);
+    return outputs;
 }
 
-static bool spare(const struct victims *victims, const struct stat *file, const char *role,
-                  struct error *error)
+static bool check_file(const struct output_files *outputs, const struct stat *file,
+                       const char *role, struct error *error)
 {
-    for (const struct victim *it = victims->items; it < victims->items + victims->count; it++)
+    for (const struct output_file *it = outputs->items; it < outputs->items + outputs->count; it++)
         if (is_same_file(&it->file, file))
             return error_set(error, STATUS_BAD_INPUT, "%s would overwrite %.600s, which is %s",
                              it->option, it->path, role);
     return true;
 }
 
-static bool spare_path(const struct victims *victims, const char *path, const char *role,
+static bool check_path(const struct output_files *outputs, const char *path, const char *role,
                        struct error *error)
 {
     struct stat file;
 
-    return !user_stat(path, &file) || spare(victims, &file, role, error);
+    return !user_stat(path, &file) || check_file(outputs, &file, role, error);
 }
 
-static bool spare_standard_input(const struct victims *victims, struct error *error)
+static bool check_standard_input(const struct output_files *outputs, struct error *error)
 {
     struct stat file;
 
-    return fstat(STDIN_FILENO, &file) != 0 || spare(victims, &file, "standard input", error);
+    return fstat(STDIN_FILENO, &file) != 0 || check_file(outputs, &file, "standard input", error);
 }
 
-static bool spare_program(struct arena *arena, const struct victims *victims, const char *name,
+static bool check_program(struct arena *arena, const struct output_files *outputs, const char *name,
                           struct error *error)
 {
     char *folders = strchr(name, '/') ? NULL : arena_strdup(arena, getenv("PATH") ?: _PATH_DEFPATH);
@@ -74,25 +74,25 @@ static bool spare_program(struct arena *arena, const struct victims *victims, co
 
         path = arena_printf(arena, "%s/%s", *folder ? folder : ".", name);
     }
-    return spare_path(victims, path, "the program to run", error);
+    return check_path(outputs, path, "the program to run", error);
 }
 
 /* A word may be a file's name by chance, so --force has the last say. */
-static bool spare_argument(const struct options *options, const struct victims *victims,
+static bool check_argument(const struct options *options, const struct output_files *outputs,
                            const char *word, struct error *error)
 {
     return options->monitor.overwrite ||
-           spare_path(victims, word, "named in the command; choose another name", error);
+           check_path(outputs, word, "named in the command; choose another name", error);
 }
 
-static bool spare_script(const struct options *options, const struct victims *victims,
+static bool check_script(const struct options *options, const struct output_files *outputs,
                          const char *script, struct error *error)
 {
     for (char *rest = arena_strdup(options->arena, script); rest;) {
         const char *const word = strsep(&rest, SHELL_PUNCTUATION);
 
-        if (!spare_program(options->arena, victims, word, error) ||
-            !spare_argument(options, victims, word, error))
+        if (!check_program(options->arena, outputs, word, error) ||
+            !check_argument(options, outputs, word, error))
             return false;
     }
     return true;
@@ -100,38 +100,38 @@ static bool spare_script(const struct options *options, const struct victims *vi
 
 bool overwrite_check_input(const struct options *options, const char *input, struct error *error)
 {
-    const struct victims victims = victims_of(options);
+    const struct output_files outputs = existing_outputs(options);
 
-    return strcmp(input, "-") == 0 ? spare_standard_input(&victims, error)
-                                   : spare_path(&victims, input, "the input", error);
+    return strcmp(input, "-") == 0 ? check_standard_input(&outputs, error)
+                                   : check_path(&outputs, input, "the input", error);
 }
 
 bool overwrite_check_command(const struct options *options, struct error *error)
 {
-    const struct victims victims = victims_of(options);
+    const struct output_files outputs = existing_outputs(options);
     char *const *const command = options->monitor.command;
 
-    if (!victims.count || (!command && !options->run_commands.count))
+    if (!outputs.count || (!command && !options->run_commands.count))
         return true;
-    if (command && !spare_program(options->arena, &victims, command[0], error))
+    if (command && !check_program(options->arena, &outputs, command[0], error))
         return false;
     for (size_t i = 1; command && command[i]; i++)
-        if (!spare_argument(options, &victims, command[i], error))
+        if (!check_argument(options, &outputs, command[i], error))
             return false;
     for (size_t i = 0; i < options->run_commands.count; i++)
-        if (!spare_script(options, &victims, options->run_commands.names[i], error))
+        if (!check_script(options, &outputs, options->run_commands.names[i], error))
             return false;
-    return spare_standard_input(&victims, error);
+    return check_standard_input(&outputs, error);
 }
 
 bool overwrite_check_texts(const struct options *options, struct error *error)
 {
-    const struct victims victims = victims_of(options);
+    const struct output_files outputs = existing_outputs(options);
 
-    for (const struct victim *it = victims.items; it < victims.items + victims.count; it++)
+    for (const struct output_file *it = outputs.items; it < outputs.items + outputs.count; it++)
         if (user_has_read(&it->file))
-            return spare(&victims, &it->file, "an input: a group, an event list or settings",
-                         error);
+            return check_file(&outputs, &it->file, "an input: a group, an event list or settings",
+                              error);
     return true;
 }
 

@@ -9,17 +9,17 @@
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 
-struct likwid_run {
+struct likwid_measurement {
     const struct likwid_options *options;
     struct measuring measuring;
     struct likwid_output output;
-    struct likwid_totals *tallies;
+    struct likwid_totals *all_totals;
     size_t group_count, turn;
     struct snapshot from; /* where the present turn or interval began */
 };
 
-static bool settle(struct likwid_options *options, const struct machine *machine,
-                   struct error *error)
+static bool prepare_monitor(struct likwid_options *options, const struct machine *machine,
+                            struct error *error)
 {
     struct options *const common = &options->common;
     struct monitor_settings *const settings = &common->monitor;
@@ -32,7 +32,7 @@ static bool settle(struct likwid_options *options, const struct machine *machine
             return false;
         *ARENA_PUSH(common->arena, settings->groups, settings->group_count) = group;
     }
-    measuring_settle_printing(common, false);
+    measuring_prepare_printing(common, false);
     settings->groups_named = settings->mode_named = true;
     settings->mode = MODE_USER;
     settings->command = common->operands[0] ? common->operands : NULL;
@@ -73,7 +73,7 @@ static void note_unused_absences(struct arena *arena, const struct bound_group *
         note("%s leaves out the boxes that this machine lacks: %s", group->group->name, boxes);
 }
 
-static void write_head(const struct likwid_run *run)
+static void write_head(const struct likwid_measurement *run)
 {
     const struct options *const common = &run->options->common;
 
@@ -82,27 +82,27 @@ static void write_head(const struct likwid_run *run)
         likwid_write_rule(run->output.stream);
     }
     if (common->timeline)
-        likwid_write_timeline_head(&run->output, run->tallies, run->group_count,
+        likwid_write_timeline_head(&run->output, run->all_totals, run->group_count,
                                    common->output != NULL);
     fflush(run->output.stream);
 }
 
 /* The program's output follows the banner; a file gets its banner only if the program runs. */
-static bool start(struct likwid_run *run, struct error *error)
+static bool start(struct likwid_measurement *run, struct error *error)
 {
     const struct options *const common = &run->options->common;
     struct monitor *const monitor = run->measuring.monitor;
 
     run->output.stream = run->measuring.report.stream;
-    run->tallies = ARENA_NEW(common->arena, struct likwid_totals, run->group_count);
+    run->all_totals = ARENA_NEW(common->arena, struct likwid_totals, run->group_count);
     for (size_t i = 0; i < run->group_count; i++) {
-        run->tallies[i] = likwid_totals_new(common->arena, monitor_schema(monitor),
-                                            monitor_group(monitor, i), i + 1);
-        note_unused_absences(common->arena, run->tallies[i].group);
+        run->all_totals[i] = likwid_totals_new(common->arena, monitor_schema(monitor),
+                                               monitor_group(monitor, i), i + 1);
+        note_unused_absences(common->arena, run->all_totals[i].group);
     }
     if (!common->output)
         write_head(run);
-    if (!measuring_release(&run->measuring, error))
+    if (!measuring_launch(&run->measuring, error))
         return false;
     if (common->output)
         write_head(run);
@@ -110,28 +110,29 @@ static bool start(struct likwid_run *run, struct error *error)
 }
 
 /* The line goes to stderr in one piece, as the program may write there too. */
-static void write_interval(const struct likwid_run *run, const struct snapshot *to)
+static void write_interval(const struct likwid_measurement *run, const struct snapshot *to)
 {
-    const struct likwid_totals *const whole = &run->tallies[run->turn];
+    const struct likwid_totals *const whole = &run->all_totals[run->turn];
     struct arena arena = {0};
-    struct likwid_totals tally = likwid_totals_new(&arena, to->schema, whole->group, whole->number);
+    struct likwid_totals totals =
+        likwid_totals_new(&arena, to->schema, whole->group, whole->number);
     char *line = NULL;
     size_t length = 0;
     FILE *const text = must_have(open_memstream(&line, &length));
 
-    likwid_totals_add(&tally, &run->from, to);
-    likwid_write_interval(text, run->output.csv, &tally, seconds_from_ns(to->time_ns));
+    likwid_totals_add(&totals, &run->from, to);
+    likwid_write_interval(text, run->output.csv, &totals, seconds_from_ns(to->time_ns));
     fclose(text);
     fwrite(line, 1, length, run->options->common.output ? run->output.stream : stderr);
     free(line);
     arena_free(&arena);
 }
 
-static void end_window(struct likwid_run *run, const struct snapshot *to)
+static void end_window(struct likwid_measurement *run, const struct snapshot *to)
 {
     if (run->options->common.timeline)
         write_interval(run, to);
-    likwid_totals_add(&run->tallies[run->turn], &run->from, to);
+    likwid_totals_add(&run->all_totals[run->turn], &run->from, to);
     snapshot_copy(&run->from, to);
 }
 
@@ -139,7 +140,7 @@ static void end_window(struct likwid_run *run, const struct snapshot *to)
  * The time that switching takes belongs to no turn. In it, the events that two groups share would
  * count on while the others stood still.
  */
-static void start_next_turn(struct likwid_run *run)
+static void start_next_turn(struct likwid_measurement *run)
 {
     const struct history *const history = run->measuring.history;
     struct error error;
@@ -154,7 +155,7 @@ static void start_next_turn(struct likwid_run *run)
         continue;
 }
 
-static void measure(struct likwid_run *run)
+static void measure(struct likwid_measurement *run)
 {
     const struct history *const history = run->measuring.history;
     const bool streams = run->options->common.timeline && run->group_count == 1;
@@ -180,13 +181,13 @@ static void measure(struct likwid_run *run)
     snapshot_free(&to);
 }
 
-static void write_results(const struct likwid_run *run)
+static void write_results(const struct likwid_measurement *run)
 {
     const struct options *const common = &run->options->common;
 
     if (!common->output)
         likwid_write_rule(run->output.stream);
-    for (const struct likwid_totals *it = run->tallies; it < run->tallies + run->group_count;
+    for (const struct likwid_totals *it = run->all_totals; it < run->all_totals + run->group_count;
          it++) {
         if (!common->timeline)
             likwid_write_tables(&run->output, it);
@@ -203,10 +204,10 @@ static void write_results(const struct likwid_run *run)
 static int run_measurement(struct likwid_options *options, const struct machine *machine,
                            struct error *error)
 {
-    struct likwid_run run = {.options = options};
+    struct likwid_measurement run = {.options = options};
     struct measuring *const measuring = &run.measuring;
 
-    if (!settle(options, machine, error))
+    if (!prepare_monitor(options, machine, error))
         return (int)error->status;
     run.group_count = options->common.monitor.group_count;
     run.output = likwid_describe_cpu(machine);

@@ -127,7 +127,7 @@ static double sample_briefly(struct arena *arena, struct plan *plan)
     struct error error;
     struct sampler *const sampler =
         sampler_start(plan, ring, &(struct sampler_timing){.interval_ns = NS_PER_S}, &error);
-    struct likwid_totals tally = likwid_totals_new(arena, plan->schema, plan->schema->groups, 1);
+    struct likwid_totals totals = likwid_totals_new(arena, plan->schema, plan->schema->groups, 1);
     struct snapshot first = {0}, last = {0};
 
     if (sampler) {
@@ -135,12 +135,12 @@ static double sample_briefly(struct arena *arena, struct plan *plan)
         sampler_stop(sampler);
         ring_history(ring)->at(ring_history(ring), 0, &first);
         ring_history(ring)->at(ring_history(ring), HISTORY_LATEST, &last);
-        likwid_totals_add(&tally, &first, &last);
+        likwid_totals_add(&totals, &first, &last);
     }
     snapshot_free(&first);
     snapshot_free(&last);
     ring_free(ring);
-    return likwid_metric(&tally, 0, 0);
+    return likwid_metric(&totals, 0, 0);
 }
 
 /* The banner comes before the program's output, so this cannot wait for the run's own reading. */

@@ -69,36 +69,36 @@ static struct grid start_grid(struct arena *arena, enum row_kind kind, size_t va
     return grid;
 }
 
-static void add_runtime_row(struct grid *grid, const struct likwid_totals *tally)
+static void add_runtime_row(struct grid *grid, const struct likwid_totals *totals)
 {
     grid_add_row(grid, "");
     grid_add_text(grid, "Runtime (RDTSC) [s]");
     grid_add_text(grid, "TSC");
     for (struct grid_row *row = &grid->rows[grid->row_count - 1]; row->filled < grid->column_count;)
         row->cells[row->filled++] =
-            (struct grid_cell){arena_printf(grid->arena, "%e", tally->seconds), true};
+            (struct grid_cell){arena_printf(grid->arena, "%e", totals->seconds), true};
 }
 
-static struct grid build_values(struct arena *arena, const struct likwid_totals *tally,
+static struct grid build_values(struct arena *arena, const struct likwid_totals *totals,
                                 enum row_kind kind)
 {
-    const struct bound_group *const group = tally->group;
+    const struct bound_group *const group = totals->group;
     const size_t row_count = kind == ROW_EVENT ? group->shown_event_count : group->metric_count;
-    struct grid grid = start_grid(arena, kind, tally->cpus.count);
+    struct grid grid = start_grid(arena, kind, totals->cpus.count);
 
-    for (size_t column = 0; column < tally->cpus.count; column++)
-        grid_add_text(&grid, arena_printf(arena, "HWThread %u", tally->cpus.cpus[column]));
+    for (size_t column = 0; column < totals->cpus.count; column++)
+        grid_add_text(&grid, arena_printf(arena, "HWThread %u", totals->cpus.cpus[column]));
     if (!group->metric_count)
-        add_runtime_row(&grid, tally);
+        add_runtime_row(&grid, totals);
     for (size_t row = 0; row < row_count; row++) {
         grid_add_row(&grid, "");
         grid_add_text(&grid,
                       kind == ROW_EVENT ? group->events[row].name : group->metrics[row].name);
         if (kind == ROW_EVENT)
             grid_add_text(&grid, group->events[row].counter);
-        for (size_t column = 0; column < tally->cpus.count; column++)
+        for (size_t column = 0; column < totals->cpus.count; column++)
             add_value(&grid,
-                      (kind == ROW_EVENT ? likwid_event : likwid_metric)(tally, row, column));
+                      (kind == ROW_EVENT ? likwid_event : likwid_metric)(totals, row, column));
     }
     return grid;
 }
@@ -163,7 +163,7 @@ static void write_csv_grid(const struct grid *grid, size_t widest, FILE *stream)
     }
 }
 
-static void write_csv_tables(const struct likwid_output *output, const struct likwid_totals *tally,
+static void write_csv_tables(const struct likwid_output *output, const struct likwid_totals *totals,
                              const struct titled_grid *tables, size_t count)
 {
     struct arena *const arena = tables->grid.arena;
@@ -184,14 +184,14 @@ static void write_csv_tables(const struct likwid_output *output, const struct li
         end_line(output->stream, 2, widest);
     }
     for (size_t i = 0; i < count; i++) {
-        fprintf(output->stream, "TABLE,Group %zu %s,%s,%zu", tally->number, tables[i].title,
-                csv_quote(arena, tally->group->group->name), tables[i].grid.row_count - 1);
+        fprintf(output->stream, "TABLE,Group %zu %s,%s,%zu", totals->number, tables[i].title,
+                csv_quote(arena, totals->group->group->name), tables[i].grid.row_count - 1);
         end_line(output->stream, 4, widest);
         write_csv_grid(&tables[i].grid, widest, output->stream);
     }
 }
 
-void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *tally)
+void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *totals)
 {
     static const char *const titles[ROW_KIND_COUNT][2] = {{"Raw", "Raw STAT"},
                                                           {"Metric", "Metric STAT"}};
@@ -200,20 +200,20 @@ void likwid_write_tables(const struct likwid_output *output, const struct likwid
     size_t count = 0;
 
     for (enum row_kind kind = ROW_EVENT; kind < ROW_KIND_COUNT; kind++) {
-        if (kind == ROW_METRIC && !tally->group->metric_count)
+        if (kind == ROW_METRIC && !totals->group->metric_count)
             break;
 
-        const struct grid values = build_values(&arena, tally, kind);
+        const struct grid values = build_values(&arena, totals, kind);
 
         tables[count++] = (struct titled_grid){titles[kind][0], values};
-        if (output->stats || tally->cpus.count > 1)
+        if (output->stats || totals->cpus.count > 1)
             tables[count++] = (struct titled_grid){titles[kind][1], build_stats(&values, kind)};
     }
     if (output->csv) {
-        write_csv_tables(output, tally, tables, count);
+        write_csv_tables(output, totals, tables, count);
     } else {
-        fprintf(output->stream, "Group %zu: %s\n", tally->number,
-                text_printable(&arena, tally->group->group->name));
+        fprintf(output->stream, "Group %zu: %s\n", totals->number,
+                text_printable(&arena, totals->group->group->name));
         for (size_t i = 0; i < count; i++) {
             grid_write_boxes(&tables[i].grid, 0, output->stream);
             fputc('\n', output->stream);

@@ -36,19 +36,20 @@ struct likwid_output {
 
 struct likwid_totals likwid_totals_new(struct arena *arena, const struct schema *schema,
                                        const struct bound_group *group, size_t number);
-void likwid_totals_add(struct likwid_totals *tally, const struct snapshot *from,
+void likwid_totals_add(struct likwid_totals *totals, const struct snapshot *from,
                        const struct snapshot *to);
 
 /* These are NaN where there is no value. A domain's count is 0 on all its CPUs but the first. */
-double likwid_event(const struct likwid_totals *tally, size_t event, size_t column);
-double likwid_metric(const struct likwid_totals *tally, size_t metric, size_t column);
+double likwid_event(const struct likwid_totals *totals, size_t event, size_t column);
+double likwid_metric(const struct likwid_totals *totals, size_t metric, size_t column);
 
 void likwid_write_rule(FILE *stream);
 /* Up to the CPU's clock, without the closing rule. */
 void likwid_write_banner(const struct likwid_output *output);
-void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *tally);
+void likwid_write_tables(const struct likwid_output *output, const struct likwid_totals *totals);
 
 /* The timeline. `to_file` joins the headers as the values are. */
 void likwid_write_timeline_head(const struct likwid_output *output,
-                                const struct likwid_totals *tallies, size_t count, bool to_file);
-void likwid_write_interval(FILE *stream, bool csv, const struct likwid_totals *tally, double end_s);
+                                const struct likwid_totals *all_totals, size_t count, bool to_file);
+void likwid_write_interval(FILE *stream, bool csv, const struct likwid_totals *totals,
+                           double end_s);

@@ -26,11 +26,11 @@ static bool is_level(const struct schema *schema, const struct bound_event *even
     return binding->term_count && schema->channels[binding->terms[0].channel].level;
 }
 
-void likwid_totals_add(struct likwid_totals *tally, const struct snapshot *from,
+void likwid_totals_add(struct likwid_totals *totals, const struct snapshot *from,
                        const struct snapshot *to)
 {
     const double seconds = seconds_from_ns(to->time_ns - from->time_ns);
-    struct bound_group events = *tally->group;
+    struct bound_group events = *totals->group;
     struct arena arena = {0};
 
     events.shown_event_count = events.event_count;
@@ -38,28 +38,28 @@ void likwid_totals_add(struct likwid_totals *tally, const struct snapshot *from,
 
     const struct table *const table = table_build(&arena, from, to, &events, BY_CPU);
 
-    tally->seconds += seconds;
+    totals->seconds += seconds;
     for (size_t event = 0; event < events.event_count; event++) {
-        for (size_t column = 0; column < tally->cpus.count; column++) {
+        for (size_t column = 0; column < totals->cpus.count; column++) {
             const struct cell *const cell = &table->rows[ROW_EVENT][event].cells[column];
-            struct likwid_count *const count = &tally->counts[event * tally->cpus.count + column];
+            struct likwid_count *const count = &totals->counts[event * totals->cpus.count + column];
 
-            count->level = is_level(to->schema, &events.events[event], tally->cpus.cpus[column]);
+            count->level = is_level(to->schema, &events.events[event], totals->cpus.cpus[column]);
             count->shared |= cell->absence == ABSENT_SHARED;
             count->missed_s += cell->absence == ABSENT_NOT_COUNTED ? seconds : 0;
             if (cell->absence)
                 continue;
             count->sum += cell->value * (count->level ? seconds : 1);
             count->counted_s += seconds;
-            tally->coverage = fmin(tally->coverage, cell->coverage);
+            totals->coverage = fmin(totals->coverage, cell->coverage);
         }
     }
     arena_free(&arena);
 }
 
-double likwid_event(const struct likwid_totals *tally, size_t event, size_t column)
+double likwid_event(const struct likwid_totals *totals, size_t event, size_t column)
 {
-    const struct likwid_count *const count = &tally->counts[event * tally->cpus.count + column];
+    const struct likwid_count *const count = &totals->counts[event * totals->cpus.count + column];
 
     if (count->counted_s == 0)
         return count->shared ? 0 : NAN;
@@ -68,25 +68,25 @@ double likwid_event(const struct likwid_totals *tally, size_t event, size_t colu
     return count->sum + round(count->sum * count->missed_s / count->counted_s);
 }
 
-static double domain_value(const struct likwid_totals *tally, size_t event, size_t column)
+static double domain_value(const struct likwid_totals *totals, size_t event, size_t column)
 {
-    const enum domain domain = tally->group->events[event].domain;
-    const struct cpu *const cpus = tally->machine->cpus;
+    const enum domain domain = totals->group->events[event].domain;
+    const struct cpu *const cpus = totals->machine->cpus;
     double sum = 0;
 
-    if (domain == DOMAIN_CPU || tally->group->events[event].constant)
-        return likwid_event(tally, event, column);
-    for (size_t other = 0; other < tally->cpus.count; other++)
-        if (cpus[tally->cpus.cpus[other]].instance[domain] ==
-            cpus[tally->cpus.cpus[column]].instance[domain])
-            sum += likwid_event(tally, event, other);
+    if (domain == DOMAIN_CPU || totals->group->events[event].constant)
+        return likwid_event(totals, event, column);
+    for (size_t other = 0; other < totals->cpus.count; other++)
+        if (cpus[totals->cpus.cpus[other]].instance[domain] ==
+            cpus[totals->cpus.cpus[column]].instance[domain])
+            sum += likwid_event(totals, event, other);
     return sum;
 }
 
 /* Only a formula that also has a CPU's own counter gets the whole domain's value on every CPU. */
-double likwid_metric(const struct likwid_totals *tally, size_t metric, size_t column)
+double likwid_metric(const struct likwid_totals *totals, size_t metric, size_t column)
 {
-    const struct bound_group *const group = tally->group;
+    const struct bound_group *const group = totals->group;
     const struct bound_metric *const bound = &group->metrics[metric];
     struct arena arena = {0};
     double *const inputs = ARENA_NEW(&arena, double, INPUT_FIRST_EVENT + group->event_count);
@@ -95,10 +95,11 @@ double likwid_metric(const struct likwid_totals *tally, size_t metric, size_t co
     for (size_t i = 0; i < bound->event_count; i++)
         mixed |= group->events[bound->events[i]].domain == DOMAIN_CPU &&
                  !group->events[bound->events[i]].constant;
-    inputs[INPUT_TIME] = tally->seconds;
+    inputs[INPUT_TIME] = totals->seconds;
     inputs[INPUT_CPUS] = 1;
     for (size_t i = 0; i < bound->event_count; i++) {
-        const double value = (mixed ? domain_value : likwid_event)(tally, bound->events[i], column);
+        const double value =
+            (mixed ? domain_value : likwid_event)(totals, bound->events[i], column);
 
         inputs[INPUT_FIRST_EVENT + bound->events[i]] = value;
         complete &= !isnan(value);

@@ -67,8 +67,8 @@ static void print_row(struct arena *arena, const char *name, const char *mark, c
            text_printable(arena, text));
 }
 
-static void print_verdict(const struct listing *listing, const struct planner *planner,
-                          const struct bound_group *bound)
+static void print_availability(const struct listing *listing, const struct planner *planner,
+                               const struct bound_group *bound)
 {
     const char *const useless = bound->group->needs_smt_off && listing->machine->smt
                                     ? "it needs SMT off"
@@ -118,7 +118,7 @@ static void print_all(const struct listing *listing, struct planner *planner)
         struct error error;
 
         if (bind_named(listing, planner, names.names[i], &bound, &error))
-            print_verdict(listing, planner, &bound);
+            print_availability(listing, planner, &bound);
         else
             print_row(listing->arena, names.names[i], "no", error.text);
     }
@@ -130,7 +130,7 @@ static bool print_one(const struct listing *listing, struct planner *planner, st
 
     if (!bind_named(listing, planner, listing->text, &bound, error))
         return false;
-    print_verdict(listing, planner, &bound);
+    print_availability(listing, planner, &bound);
     print_details(listing->arena, &bound);
     return true;
 }

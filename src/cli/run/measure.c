@@ -44,7 +44,7 @@ static bool add_group(struct options *options, const struct group *group, struct
            group_list_add(options->arena, &settings->groups, &settings->group_count, group, error);
 }
 
-static bool settle_recording(struct options *options, struct error *error)
+static bool expand_record_path(struct options *options, struct error *error)
 {
     const char **const path = &options->monitor.record_path;
 
@@ -57,15 +57,15 @@ static bool settle_recording(struct options *options, struct error *error)
     return *path != NULL;
 }
 
-bool measuring_check(struct options *options, const struct group *default_group,
-                     struct error *error)
+bool measuring_prepare(struct options *options, const struct group *default_group,
+                       struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
 
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
     settings->findings_for_later = options->only_records;
-    if (!options_settle_output(options, error) || !settle_recording(options, error))
+    if (!options_settle_output(options, error) || !expand_record_path(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
@@ -82,7 +82,7 @@ bool measuring_check(struct options *options, const struct group *default_group,
                       error));
 }
 
-void measuring_settle_printing(struct options *options, bool with_findings)
+void measuring_prepare_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
 
@@ -120,7 +120,7 @@ bool measuring_open(struct measuring *measuring, const struct options *options, 
     return measuring_check_monitor(options, measuring->monitor, error);
 }
 
-bool measuring_release(struct measuring *measuring, struct error *error)
+bool measuring_launch(struct measuring *measuring, struct error *error)
 {
     measuring_note_user(measuring->options);
     return monitor_start(measuring->monitor, error);
@@ -138,7 +138,7 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
 {
     *measuring = (struct measuring){0};
     if (output_open(options, &measuring->report, error) &&
-        measuring_open(measuring, options, error) && measuring_release(measuring, error))
+        measuring_open(measuring, options, error) && measuring_launch(measuring, error))
         return true;
     measuring_abandon(measuring);
     return false;

@@ -12,11 +12,11 @@ struct measuring {
 };
 
 /* Completes options->monitor with the command and the groups; the default may be NULL. */
-bool measuring_check(struct options *options, const struct group *default_group,
-                     struct error *error);
+bool measuring_prepare(struct options *options, const struct group *default_group,
+                       struct error *error);
 
 /* Completes options->monitor for a run that prints its tables, and has no screen. */
-void measuring_settle_printing(struct options *options, bool with_findings);
+void measuring_prepare_printing(struct options *options, bool with_findings);
 
 /*
  * For a monitor that has yet to start. Fails if results would overwrite what it has read, or if it
@@ -35,7 +35,7 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
 /* Its last two steps, and what must follow if one of them fails. */
 bool measuring_open(struct measuring *measuring, const struct options *options,
                     struct error *error);
-bool measuring_release(struct measuring *measuring, struct error *error);
+bool measuring_launch(struct measuring *measuring, struct error *error);
 void measuring_abandon(struct measuring *measuring);
 
 struct table_list {

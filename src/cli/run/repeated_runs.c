@@ -5,36 +5,36 @@
 #include <string.h>
 #include <unistd.h>
 
-void series_begin(struct series *series, const struct options *options, size_t command_count)
+void repeated_runs_begin(struct repeated_runs *runs, const struct options *options,
+                         size_t command_count)
 {
-    struct monitor_settings *const settings = &series->settings;
+    struct monitor_settings *const settings = &runs->settings;
 
-    *series = (struct series){options, options->monitor, process_state_save(),
-                              .command_count = command_count};
-    settings->saved_state = &series->saved_state;
+    *runs = (struct repeated_runs){options, options->monitor, process_state_save(),
+                                   .command_count = command_count};
+    settings->saved_state = &runs->saved_state;
     if (!settings->scope_named)
         settings->scope = SCOPE_TASK;
     notes_skip_repeats(true);
 }
 
-static size_t round_of(const struct series *series)
+static size_t round_of(const struct repeated_runs *runs)
 {
-    return (series->started_count - 1) / series->command_count;
+    return (runs->started_count - 1) / runs->command_count;
 }
 
-bool series_is_warming(const struct series *series)
+bool repeated_runs_in_warmup(const struct repeated_runs *runs)
 {
-    return round_of(series) < series->options->warmup_count;
+    return round_of(runs) < runs->options->warmup_count;
 }
 
-const char *series_position(struct arena *arena, const struct series *series)
+const char *repeated_runs_position(struct arena *arena, const struct repeated_runs *runs)
 {
-    const struct options *const options = series->options;
+    const struct options *const options = runs->options;
 
-    if (series_is_warming(series))
-        return arena_printf(arena, "warm-up %zu of %u", round_of(series) + 1,
-                            options->warmup_count);
-    return arena_printf(arena, "run %zu of %u", round_of(series) - options->warmup_count + 1,
+    if (repeated_runs_in_warmup(runs))
+        return arena_printf(arena, "warm-up %zu of %u", round_of(runs) + 1, options->warmup_count);
+    return arena_printf(arena, "run %zu of %u", round_of(runs) - options->warmup_count + 1,
                         options->run_count ?: 1);
 }
 
@@ -52,70 +52,70 @@ static void clear_progress(void)
 }
 
 /* The cursor goes back, so that whatever the command prints takes the line's place. */
-static void show_progress(const struct series *series)
+static void show_progress(const struct repeated_runs *runs)
 {
     struct arena arena = {0};
 
     if (shows_progress())
-        fprintf(stderr, "%s\033[K\r", series_position(&arena, series));
+        fprintf(stderr, "%s\033[K\r", repeated_runs_position(&arena, runs));
     arena_free(&arena);
 }
 
-static void check_for_signal(struct series *series)
+static void check_for_signal(struct repeated_runs *runs)
 {
-    const int signal_number = series->monitor ? monitor_ending_signal(series->monitor) : 0;
+    const int signal_number = runs->monitor ? monitor_ending_signal(runs->monitor) : 0;
 
-    series->interrupted = signal_number != 0;
-    if (series->interrupted && !series->status)
-        series->status = STATUS_SIGNAL_BASE + signal_number;
+    runs->interrupted = signal_number != 0;
+    if (runs->interrupted && !runs->status)
+        runs->status = STATUS_SIGNAL_BASE + signal_number;
 }
 
-static size_t planned_count(const struct series *series)
+static size_t planned_count(const struct repeated_runs *runs)
 {
-    const struct options *const options = series->options;
+    const struct options *const options = runs->options;
 
-    return ((size_t)options->warmup_count + (options->run_count ?: 1)) * series->command_count;
+    return ((size_t)options->warmup_count + (options->run_count ?: 1)) * runs->command_count;
 }
 
-bool series_goes_on(struct series *series)
+bool repeated_runs_continue(struct repeated_runs *runs)
 {
-    if (series->started_count == planned_count(series))
+    if (runs->started_count == planned_count(runs))
         return false;
-    check_for_signal(series);
-    return !series->status;
+    check_for_signal(runs);
+    return !runs->status;
 }
 
-bool series_run(struct series *series, char *const *command, struct error *error)
+bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, struct error *error)
 {
-    if (series->monitor)
-        monitor_close(series->monitor);
-    series->monitor = NULL;
-    series->started_count++;
-    if (planned_count(series) > 1 && !rerun_rewind(&series->rerun, command, error))
+    if (runs->monitor)
+        monitor_close(runs->monitor);
+    runs->monitor = NULL;
+    runs->started_count++;
+    if (planned_count(runs) > 1 && !rerun_rewind(&runs->rerun, command, error))
         return false;
-    series->settings.command = command;
-    series->monitor = monitor_open(&series->settings, error);
-    if (!series->monitor || !measuring_check_monitor(series->options, series->monitor, error) ||
-        !rerun_feed(&series->rerun, error))
+    runs->settings.command = command;
+    runs->monitor = monitor_open(&runs->settings, error);
+    if (!runs->monitor || !measuring_check_monitor(runs->options, runs->monitor, error) ||
+        !rerun_feed(&runs->rerun, error))
         return false;
-    measuring_note_user(series->options);
-    show_progress(series);
-    if (!monitor_start(series->monitor, error)) {
+    measuring_note_user(runs->options);
+    show_progress(runs);
+    if (!monitor_start(runs->monitor, error)) {
         clear_progress();
         return false;
     }
-    while (!(monitor_wait(series->monitor, -1, -1) & MONITOR_ENDED))
+    while (!(monitor_wait(runs->monitor, -1, -1) & MONITOR_ENDED))
         continue;
-    series->status = monitor_finish(series->monitor);
+    runs->status = monitor_finish(runs->monitor);
     clear_progress();
-    check_for_signal(series);
-    return rerun_stop(&series->rerun, error);
+    check_for_signal(runs);
+    return rerun_stop(&runs->rerun, error);
 }
 
-void series_end(struct series *series)
+void repeated_runs_end(struct repeated_runs *runs)
 {
-    if (series->monitor)
-        monitor_close(series->monitor);
-    rerun_free(&series->rerun);
+    if (runs->monitor)
+        monitor_close(runs->monitor);
+    rerun_free(&runs->rerun);
     notes_skip_repeats(false);
 }

@@ -4,7 +4,7 @@
 #include "measure.h"
 #include "percore/workload/rerun.h"
 
-struct series {
+struct repeated_runs {
     const struct options *options;
     struct monitor_settings settings;
     struct saved_process_state saved_state;
@@ -16,21 +16,22 @@ struct series {
 };
 
 /* After measuring_settle_printing. It must not move from here on. */
-void series_begin(struct series *series, const struct options *options, size_t command_count);
+void repeated_runs_begin(struct repeated_runs *runs, const struct options *options,
+                         size_t command_count);
 
 /* Whether another run is due: none has failed, and no signal has come. */
-bool series_goes_on(struct series *series);
+bool repeated_runs_continue(struct repeated_runs *runs);
 
 /* Runs a command to its end. Fails if it cannot be measured, started or given its input. */
-bool series_run(struct series *series, char *const *command, struct error *error);
+bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, struct error *error);
 
 /* Whether the latest run was one of --warmup. */
-bool series_is_warming(const struct series *series);
+bool repeated_runs_in_warmup(const struct repeated_runs *runs);
 
 /* "run 2 of 5" or "warm-up 1 of 2", for the latest run. */
-const char *series_position(struct arena *arena, const struct series *series);
+const char *repeated_runs_position(struct arena *arena, const struct repeated_runs *runs);
 
-void series_end(struct series *series);
+void repeated_runs_end(struct repeated_runs *runs);
 
 /* percore stat -r. */
 int repeat_run(struct options *options, struct error *error);

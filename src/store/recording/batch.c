@@ -10,25 +10,25 @@
 #include <sys/param.h>
 
 enum {
-    LONGEST_VARINT = 10, /* of a time; a count may take twice as many bytes */
-    TOTAL_COUNT = 5,     /* in a reading */
+    VARINT_LIMIT_BYTES = 10, /* of a time; a count may take twice as many bytes */
+    FIELDS_PER_READING = 5,  /* in a reading */
 };
 
 /* In the file's order. The counts follow. */
-static const struct plane {
+static const struct time_field {
     size_t offset;
     bool against_enabled; /* stored XORed with the gain of enabled_ns */
-} planes[] = {
+} time_fields[] = {
     {offsetof(struct reading, enabled_ns), false},
     {offsetof(struct reading, running_ns), true},
     {offsetof(struct reading, counted_ns), true},
     {offsetof(struct reading, watched_ns), true},
 };
 
-_Static_assert(sizeof(struct reading) == COUNT_OF(planes) * sizeof(uint64_t) + sizeof(uint128),
+_Static_assert(sizeof(struct reading) == COUNT_OF(time_fields) * sizeof(uint64_t) + sizeof(uint128),
                "a new field of a reading needs a new version of the format");
 
-struct cursor {
+struct byte_cursor {
     const uint8_t *next, *end;
     bool overrun;
 };
@@ -41,7 +41,7 @@ static uint8_t *put_varint(uint8_t *bytes, uint128 value)
     return bytes;
 }
 
-static uint128 take_varint(struct cursor *cursor, unsigned bits)
+static uint128 take_varint(struct byte_cursor *cursor, unsigned bits)
 {
     uint128 value = 0;
 
@@ -54,14 +54,14 @@ static uint128 take_varint(struct cursor *cursor, unsigned bits)
     return 0;
 }
 
-static uint64_t take_word(struct cursor *cursor)
+static uint64_t take_u64(struct byte_cursor *cursor)
 {
     return (uint64_t)take_varint(cursor, 64);
 }
 
-static uint64_t *word_of(struct reading *reading, const struct plane *plane)
+static uint64_t *field_of(struct reading *reading, const struct time_field *field)
 {
-    return (uint64_t *)((char *)reading + plane->offset);
+    return (uint64_t *)((char *)reading + field->offset);
 }
 
 static void reserve(struct batch *batch, size_t count)
@@ -123,21 +123,21 @@ size_t batch_first_after(const struct batch *batch, uint64_t time_ns)
 
 size_t batch_most_bytes(const struct batch *batch)
 {
-    return LONGEST_VARINT *
-           (1 + batch->count * (1 + (TOTAL_COUNT + 1) * batch->schema->reading_count));
+    return VARINT_LIMIT_BYTES *
+           (1 + batch->count * (1 + (FIELDS_PER_READING + 1) * batch->schema->reading_count));
 }
 
-static uint8_t *encode_series(const struct batch *batch, const struct plane *plane, size_t reading,
-                              uint8_t *bytes)
+static uint8_t *encode_field(const struct batch *batch, const struct time_field *field,
+                             size_t reading, uint8_t *bytes)
 {
     uint64_t last = 0, last_enabled_ns = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
         struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
-        const uint64_t mask = plane->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
+        const uint64_t mask = field->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
 
-        bytes = put_varint(bytes, (*word_of(it, plane) - last) ^ mask);
-        last = *word_of(it, plane);
+        bytes = put_varint(bytes, (*field_of(it, field) - last) ^ mask);
+        last = *field_of(it, field);
         last_enabled_ns = it->enabled_ns;
     }
     return bytes;
@@ -162,30 +162,31 @@ size_t batch_encode(const struct batch *batch, uint8_t *bytes)
 
     for (size_t i = 0; i < batch->count; i++)
         end = put_varint(end, batch->times_ns[i] - (i ? batch->times_ns[i - 1] : 0));
-    for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
+    for (const struct time_field *field = time_fields; field < time_fields + COUNT_OF(time_fields);
+         field++)
         for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
-            end = encode_series(batch, plane, reading, end);
+            end = encode_field(batch, field, reading, end);
     for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
         end = encode_counts(batch, reading, end);
     return (size_t)(end - bytes);
 }
 
-static void decode_series(struct batch *batch, const struct plane *plane, size_t reading,
-                          struct cursor *cursor)
+static void decode_field(struct batch *batch, const struct time_field *field, size_t reading,
+                         struct byte_cursor *cursor)
 {
     uint64_t total = 0, last_enabled_ns = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
         struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
-        const uint64_t mask = plane->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
+        const uint64_t mask = field->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
 
-        total += take_word(cursor) ^ mask;
-        *word_of(it, plane) = total;
+        total += take_u64(cursor) ^ mask;
+        *field_of(it, field) = total;
         last_enabled_ns = it->enabled_ns;
     }
 }
 
-static void decode_counts(struct batch *batch, size_t reading, struct cursor *cursor)
+static void decode_counts(struct batch *batch, size_t reading, struct byte_cursor *cursor)
 {
     uint128 total = 0;
 
@@ -194,12 +195,12 @@ static void decode_counts(struct batch *batch, size_t reading, struct cursor *cu
             take_varint(cursor, 128);
 }
 
-static bool decode_times(struct batch *batch, struct cursor *cursor)
+static bool decode_times(struct batch *batch, struct byte_cursor *cursor)
 {
     uint64_t time_ns = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
-        const uint64_t gain_ns = take_word(cursor);
+        const uint64_t gain_ns = take_u64(cursor);
 
         if ((i && !gain_ns) || gain_ns > BATCH_TIME_LIMIT_NS - time_ns)
             return false;
@@ -211,22 +212,23 @@ static bool decode_times(struct batch *batch, struct cursor *cursor)
 bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_t *bytes,
                   size_t length)
 {
-    struct cursor cursor = {bytes, bytes + length, false};
-    const uint64_t count = take_word(&cursor);
+    struct byte_cursor cursor = {bytes, bytes + length, false};
+    const uint64_t count = take_u64(&cursor);
 
     batch->schema = schema;
     batch->count = 0;
     if (!count || count > BATCH_READING_LIMIT / schema->reading_count ||
-        count * schema->reading_count * TOTAL_COUNT > length)
+        count * schema->reading_count * FIELDS_PER_READING > length)
         return false;
     reserve(batch, count);
     batch->count = count;
 
     const bool rising = decode_times(batch, &cursor);
 
-    for (const struct plane *plane = planes; plane < planes + COUNT_OF(planes); plane++)
+    for (const struct time_field *field = time_fields; field < time_fields + COUNT_OF(time_fields);
+         field++)
         for (size_t reading = 0; reading < schema->reading_count; reading++)
-            decode_series(batch, plane, reading, &cursor);
+            decode_field(batch, field, reading, &cursor);
     for (size_t reading = 0; reading < schema->reading_count; reading++)
         decode_counts(batch, reading, &cursor);
     if (!rising || cursor.overrun || cursor.next != cursor.end)

@@ -114,7 +114,7 @@ static const struct schema *search_schema(struct frame_reader *reader, uint64_t 
         }
 
         const struct schema *const schema =
-            schema_from_json(&reader->shelf, text, length, &reader->schema_fault);
+            schema_from_json(&reader->cache, text, length, &reader->schema_fault);
 
         free(text);
         return schema;
@@ -133,7 +133,7 @@ static const struct schema *find_schema(struct frame_reader *reader, uint64_t of
     const struct schema *const schema = search_schema(reader, offset);
 
     reader->lost_schema_count += !schema;
-    *ARENA_PUSH(&reader->shelf.arena, reader->schemas, reader->schema_count) =
+    *ARENA_PUSH(&reader->cache.arena, reader->schemas, reader->schema_count) =
         (struct known_schema){offset, schema};
     return schema;
 }
@@ -184,5 +184,5 @@ char *frame_load_digest(struct frame_reader *reader, const struct frame *frame)
 void frame_reader_free(struct frame_reader *reader)
 {
     ZSTD_freeDCtx(reader->decompressor);
-    arena_free(&reader->shelf.arena);
+    arena_free(&reader->cache.arena);
 }

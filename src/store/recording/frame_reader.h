@@ -21,7 +21,7 @@ struct frame_reader {
     uint32_t id;
     ZSTD_DCtx *decompressor;
 
-    struct schema_shelf shelf;
+    struct schema_cache cache;
     struct known_schema {
         uint64_t offset;
         const struct schema *schema; /* NULL if it is lost */

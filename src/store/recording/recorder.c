@@ -7,8 +7,8 @@
 #include <zstd.h>
 
 #include "batch.h"
+#include "file_writer.h"
 #include "frame.h"
-#include "outlet.h"
 #include "percore/metric/findings/digester.h"
 #include "schema_json.h"
 
@@ -20,18 +20,18 @@ enum {
     FRAME_READINGS = 1 << 18, /* a frame ends early at this many, which bounds memory and seeks */
     /* A schema is repeated at distances that grow from one frame by this factor. */
     SCHEMA_COPY_FACTOR = 16,
-    FINISH_PATIENCE_MS = 1000,
+    FINISH_TIMEOUT_MS = 1000,
 };
 
-struct buffer {
+struct byte_buffer {
     uint8_t *bytes;
     size_t capacity;
 };
 
 struct recorder {
-    struct outlet outlet;
+    struct file_writer writer;
     uint32_t id;
-    struct recorder_progress tally;
+    struct recorder_progress progress;
 
     struct snapshot taken; /* the last */
     struct batch batch;    /* not yet written */
@@ -42,13 +42,13 @@ struct recorder {
     const struct schema *schema; /* the last that was written */
     char *schema_json;
     uint64_t schema_offset, next_copy_offset;
-    uint64_t shelf_bytes; /* what a reader will be charged for the schemas so far */
+    uint64_t cache_bytes; /* what a reader will be charged for the schemas so far */
 
     ZSTD_CCtx *compressor;
-    struct buffer plain, packed;
+    struct byte_buffer plain, packed;
 };
 
-static uint8_t *reserve(struct buffer *buffer, size_t bytes)
+static uint8_t *reserve(struct byte_buffer *buffer, size_t bytes)
 {
     if (buffer->capacity < bytes) {
         free(buffer->bytes);
@@ -60,9 +60,9 @@ static uint8_t *reserve(struct buffer *buffer, size_t bytes)
 
 static bool append(struct recorder *recorder, const void *bytes, size_t length)
 {
-    if (!outlet_write(&recorder->outlet, bytes, length))
+    if (!file_writer_write(&recorder->writer, bytes, length))
         return false;
-    recorder->tally.bytes += length;
+    recorder->progress.bytes += length;
     return true;
 }
 
@@ -90,13 +90,13 @@ static void write_schema(struct recorder *recorder)
 }
 
 /* Nothing is written that could not be read. */
-static bool read_back(const char *json, uint64_t *shelf_bytes, struct error *error)
+static bool read_back(const char *json, uint64_t *cache_bytes, struct error *error)
 {
-    struct schema_shelf shelf = {.charged_bytes = *shelf_bytes};
-    const bool valid = schema_from_json(&shelf, json, strlen(json), error);
+    struct schema_cache cache = {.charged_bytes = *cache_bytes};
+    const bool valid = schema_from_json(&cache, json, strlen(json), error);
 
-    *shelf_bytes = shelf.charged_bytes;
-    arena_free(&shelf.arena);
+    *cache_bytes = cache.charged_bytes;
+    arena_free(&cache.arena);
     return valid || error_prefix(error, "cannot record: ");
 }
 
@@ -114,8 +114,8 @@ static void start_schema(struct recorder *recorder, const struct schema *schema)
     free(recorder->schema_json);
     recorder->schema = schema;
     recorder->schema_json = schema_to_json(schema);
-    recorder->schema_offset = recorder->next_copy_offset = recorder->tally.bytes;
-    if (read_back(recorder->schema_json, &recorder->shelf_bytes, &recorder->tally.failure))
+    recorder->schema_offset = recorder->next_copy_offset = recorder->progress.bytes;
+    if (read_back(recorder->schema_json, &recorder->cache_bytes, &recorder->progress.failure))
         write_schema(recorder);
 }
 
@@ -131,7 +131,7 @@ static void write_batch(struct recorder *recorder)
 {
     struct batch *const batch = &recorder->batch;
 
-    if (!batch->count || recorder->tally.failure.status)
+    if (!batch->count || recorder->progress.failure.status)
         return;
     if (!recorder->schema)
         start_file(recorder);
@@ -144,16 +144,16 @@ static void write_batch(struct recorder *recorder)
                                 .last_ns = batch->times_ns[batch->count - 1]};
 
     if (write_frame(recorder, frame, plain, batch_encode(batch, plain))) {
-        recorder->tally.snapshots += batch->count;
-        recorder->tally.last_ns = frame.last_ns;
+        recorder->progress.snapshots += batch->count;
+        recorder->progress.last_ns = frame.last_ns;
     }
     batch->count = 0;
-    if (recorder->tally.bytes < recorder->next_copy_offset)
+    if (recorder->progress.bytes < recorder->next_copy_offset)
         return;
     write_schema(recorder);
     recorder->next_copy_offset =
         recorder->schema_offset +
-        SCHEMA_COPY_FACTOR * (recorder->tally.bytes - recorder->schema_offset);
+        SCHEMA_COPY_FACTOR * (recorder->progress.bytes - recorder->schema_offset);
 }
 
 /* A reader looks for it right after the frame of the snapshot that was taken last. */
@@ -173,7 +173,7 @@ static void keep_taken(struct recorder *recorder, const struct history *history)
     if (schema != recorder->batch.schema ||
         (recorder->batch.count + 1) * schema->reading_count > FRAME_READINGS)
         write_batch(recorder);
-    if (recorder->tally.failure.status)
+    if (recorder->progress.failure.status)
         return;
     batch_append(&recorder->batch, &recorder->taken);
     digester_take(recorder->digester, history, &recorder->taken);
@@ -207,7 +207,7 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
 
     /* While a pipe is full, the history keeps the snapshots, or folds them into longer intervals.
      */
-    if (!outlet_flush(&recorder->outlet, 0))
+    if (!file_writer_flush(&recorder->writer, 0))
         return;
     if (!recorder->taken.schema) {
         history->at(history, 0, &recorder->taken);
@@ -216,7 +216,7 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
     }
     if (recorder->taken.time_ns < span.oldest_ns)
         take_group_starts(recorder, history, span.oldest_ns);
-    while (recorder->taken.time_ns < span.newest_ns && !recorder->tally.failure.status &&
+    while (recorder->taken.time_ns < span.newest_ns && !recorder->progress.failure.status &&
            history->next(history, recorder->taken.time_ns, &recorder->taken))
         keep_taken(recorder, history);
     if (recorder->taken.time_ns - recorder->flushed_ns < FRAME_SPAN_NS)
@@ -234,8 +234,8 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     recorder->compressor = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
-    recorder->outlet.failure = &recorder->tally.failure;
-    if (outlet_open(&recorder->outlet, path, overwrite, error))
+    recorder->writer.failure = &recorder->progress.failure;
+    if (file_writer_open(&recorder->writer, path, overwrite, error))
         return recorder;
 
     const int cause = errno;
@@ -247,33 +247,33 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
 
 const struct recorder_progress *recorder_progress(const struct recorder *recorder)
 {
-    return &recorder->tally;
+    return &recorder->progress;
 }
 
 static void write_end(struct recorder *recorder)
 {
     write_batch(recorder);
-    if (recorder->tally.snapshots && !recorder->has_end_frame)
+    if (recorder->progress.snapshots && !recorder->has_end_frame)
         write_frame(recorder, (struct frame){.kind = FRAME_END}, "{}", strlen("{}"));
     recorder->has_end_frame = true;
 }
 
 bool recorder_finish(struct recorder *recorder, const struct history *history)
 {
-    if (!outlet_flush(&recorder->outlet, FINISH_PATIENCE_MS))
+    if (!file_writer_flush(&recorder->writer, FINISH_TIMEOUT_MS))
         return false;
     if (recorder->taken.schema)
         recorder_follow(recorder, history);
     write_end(recorder);
-    return outlet_flush(&recorder->outlet, FINISH_PATIENCE_MS);
+    return file_writer_flush(&recorder->writer, FINISH_TIMEOUT_MS);
 }
 
 struct recorder_progress recorder_close(struct recorder *recorder)
 {
     write_end(recorder);
-    outlet_close(&recorder->outlet, recorder->tally.snapshots > 0);
+    file_writer_close(&recorder->writer, recorder->progress.snapshots > 0);
 
-    const struct recorder_progress tally = recorder->tally;
+    const struct recorder_progress progress = recorder->progress;
 
     ZSTD_freeCCtx(recorder->compressor);
     digester_free(recorder->digester);
@@ -283,5 +283,5 @@ struct recorder_progress recorder_close(struct recorder *recorder)
     free(recorder->packed.bytes);
     free(recorder->schema_json);
     free(recorder);
-    return tally;
+    return progress;
 }

@@ -9,12 +9,12 @@
 #include "store/formats.h"
 
 enum {
-    KEPT_FRAMES = 3, /* the two ends of a window, and one on the move */
+    CACHED_FRAMES = 3, /* the two ends of a window, and one on the move */
     /* Far more than the digests and schemas that lie between two frames of snapshots. */
     MOST_FRAMES_BETWEEN = 32,
 };
 
-struct kept_frame {
+struct cached_frame {
     struct frame frame;
     struct batch batch; /* empty if the place is free */
     uint64_t used;
@@ -26,8 +26,8 @@ struct recording {
     struct frame_reader reader;
     struct history_span span;
     /* These two are never let go, so that a file which changes under us leaves a history. */
-    struct kept_frame first, last;
-    struct kept_frame kept[KEPT_FRAMES];
+    struct cached_frame first, last;
+    struct cached_frame cached[CACHED_FRAMES];
     uint64_t uses;
 };
 
@@ -63,11 +63,12 @@ static bool bisect(struct recording *recording, uint64_t time_ns, uint64_t limit
 }
 
 /* NULL if it is damaged. */
-static const struct kept_frame *load(struct recording *recording, const struct frame *frame)
+static const struct cached_frame *load(struct recording *recording, const struct frame *frame)
 {
-    struct kept_frame *chosen = recording->kept;
+    struct cached_frame *chosen = recording->cached;
 
-    for (struct kept_frame *it = recording->kept; it < recording->kept + KEPT_FRAMES; it++) {
+    for (struct cached_frame *it = recording->cached; it < recording->cached + CACHED_FRAMES;
+         it++) {
         if (it->batch.count && it->frame.offset == frame->offset) {
             it->used = ++recording->uses;
             return it;
@@ -79,13 +80,14 @@ static const struct kept_frame *load(struct recording *recording, const struct f
     return frame_load(&recording->reader, frame, &chosen->batch) ? chosen : NULL;
 }
 
-static bool holds(const struct kept_frame *kept, uint64_t time_ns)
+static bool holds(const struct cached_frame *cached, uint64_t time_ns)
 {
-    return kept->batch.count && kept->frame.first_ns <= time_ns && time_ns <= kept->frame.last_ns;
+    return cached->batch.count && cached->frame.first_ns <= time_ns &&
+           time_ns <= cached->frame.last_ns;
 }
 
 /* The frame with the newest snapshot at or before a time; failing that, the first. */
-static const struct kept_frame *frame_at(struct recording *recording, uint64_t time_ns)
+static const struct cached_frame *frame_at(struct recording *recording, uint64_t time_ns)
 {
     struct frame frame;
 
@@ -93,15 +95,15 @@ static const struct kept_frame *frame_at(struct recording *recording, uint64_t t
         return &recording->last;
     if (time_ns <= recording->first.frame.last_ns)
         return &recording->first;
-    for (size_t i = 0; i < KEPT_FRAMES; i++)
-        if (holds(&recording->kept[i], time_ns))
-            return load(recording, &recording->kept[i].frame);
+    for (size_t i = 0; i < CACHED_FRAMES; i++)
+        if (holds(&recording->cached[i], time_ns))
+            return load(recording, &recording->cached[i].frame);
     for (uint64_t limit = recording->last.frame.offset; bisect(recording, time_ns, limit, &frame);
          limit = frame.offset) {
-        const struct kept_frame *const kept = load(recording, &frame);
+        const struct cached_frame *const cached = load(recording, &frame);
 
-        if (kept)
-            return kept;
+        if (cached)
+            return cached;
     }
     return &recording->first;
 }
@@ -129,20 +131,20 @@ static void at(const struct history *history, uint64_t time_ns, struct snapshot 
 }
 
 /* The frame with the oldest snapshot after a time, which must be before the newest. */
-static const struct kept_frame *frame_after(struct recording *recording, uint64_t time_ns)
+static const struct cached_frame *frame_after(struct recording *recording, uint64_t time_ns)
 {
-    const struct kept_frame *kept = frame_at(recording, time_ns);
-    struct frame frame = kept->frame;
+    const struct cached_frame *cached = frame_at(recording, time_ns);
+    struct frame frame = cached->frame;
 
-    while (!kept || kept->frame.last_ns <= time_ns) {
+    while (!cached || cached->frame.last_ns <= time_ns) {
         if (!step(recording, frame_end(&frame), &frame) ||
             frame.offset >= recording->last.frame.offset)
-            kept = &recording->last;
+            cached = &recording->last;
         else if (frame.kind == FRAME_SNAPSHOTS && frame.last_ns > time_ns &&
                  frame.last_ns < recording->last.frame.first_ns)
-            kept = load(recording, &frame);
+            cached = load(recording, &frame);
     }
-    return kept;
+    return cached;
 }
 
 static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
@@ -158,11 +160,11 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return true;
 }
 
-static char *find_digest(struct digest_store *shelf, uint64_t from_ns, uint64_t due_ns,
+static char *find_digest(struct digest_store *digests, uint64_t from_ns, uint64_t due_ns,
                          uint64_t *to_ns)
 {
     struct recording *const recording =
-        (struct recording *)((char *)shelf - offsetof(struct recording, digests));
+        (struct recording *)((char *)digests - offsetof(struct recording, digests));
 
     if (due_ns > recording->span.newest_ns)
         return NULL;
@@ -189,7 +191,7 @@ static char *find_digest(struct digest_store *shelf, uint64_t from_ns, uint64_t 
 
 static bool load_first(struct recording *recording)
 {
-    struct kept_frame *const first = &recording->first;
+    struct cached_frame *const first = &recording->first;
 
     for (uint64_t offset = FILE_HEADER_BYTES; step(recording, offset, &first->frame);
          offset = frame_end(&first->frame))
@@ -201,7 +203,7 @@ static bool load_first(struct recording *recording)
 
 static bool load_last(struct recording *recording)
 {
-    struct kept_frame *const last = &recording->last;
+    struct cached_frame *const last = &recording->last;
 
     for (uint64_t limit = recording->reader.size_bytes;
          bisect(recording, UINT64_MAX, limit, &last->frame); limit = last->frame.offset)
@@ -280,8 +282,8 @@ static void close_recording(struct store *store)
 
     batch_free(&recording->first.batch);
     batch_free(&recording->last.batch);
-    for (size_t i = 0; i < KEPT_FRAMES; i++)
-        batch_free(&recording->kept[i].batch);
+    for (size_t i = 0; i < CACHED_FRAMES; i++)
+        batch_free(&recording->cached[i].batch);
     frame_reader_free(&recording->reader);
 }
 

@@ -9,7 +9,7 @@ enum {
 
 #define LATEST_START_UNIX_S 253402300799.0
 
-struct effort {
+struct table_cost {
     uint64_t rows, steps;
 };
 
@@ -68,7 +68,7 @@ static const char *check_readings(const struct schema *schema)
 }
 
 static const char *check_event(const struct schema *schema, const struct bound_event *event,
-                               struct effort *effort)
+                               struct table_cost *cost)
 {
     for (size_t type = 0; type < schema->machine->core_type_count; type++) {
         const struct binding *const binding = &event->bindings[type];
@@ -78,7 +78,7 @@ static const char *check_event(const struct schema *schema, const struct bound_e
         for (size_t i = 0; i < binding->term_count; i++)
             if (binding->terms[i].channel >= schema->channel_count)
                 return "names a channel that it does not have";
-        effort->steps += binding->term_count;
+        cost->steps += binding->term_count;
     }
     return NULL;
 }
@@ -93,7 +93,7 @@ static uint64_t count_nodes(const struct formula *formula)
 }
 
 static const char *check_group(const struct schema *schema, const struct bound_group *group,
-                               struct effort *effort)
+                               struct table_cost *cost)
 {
     const char *fault = NULL;
 
@@ -102,14 +102,14 @@ static const char *check_group(const struct schema *schema, const struct bound_g
         group->group->metric_count != group->metric_count)
         return "has a group that does not match its definition";
     for (size_t i = 0; i < group->event_count && !fault; i++)
-        fault = check_event(schema, &group->events[i], effort);
+        fault = check_event(schema, &group->events[i], cost);
     for (size_t i = 0; i < group->metric_count; i++) {
         for (size_t j = 0; j < group->metrics[i].event_count; j++)
             if (group->metrics[i].events[j] >= group->event_count)
                 return "has a formula with an event that its group lacks";
-        effort->steps += count_nodes(group->metrics[i].formula);
+        cost->steps += count_nodes(group->metrics[i].formula);
     }
-    effort->rows += group->event_count + group->metric_count;
+    cost->rows += group->event_count + group->metric_count;
     return fault;
 }
 
@@ -125,20 +125,20 @@ static uint64_t count_cpus_with_presence(const struct schema *schema)
 
 bool schema_check(const struct schema *schema, struct error *error)
 {
-    struct effort effort = {0};
+    struct table_cost cost = {0};
     const char *fault =
         check_machine(schema->machine) ?: check_measured(schema) ?: check_readings(schema);
 
     for (size_t i = 0; i < schema->group_count && !fault; i++)
-        fault = check_group(schema, &schema->groups[i], &effort);
+        fault = check_group(schema, &schema->groups[i], &cost);
     if (schema->evidence && !fault)
-        fault = check_group(schema, schema->evidence, &effort);
+        fault = check_group(schema, schema->evidence, &cost);
     if (!fault && (schema->start_unix_s < 0 || schema->start_unix_s > LATEST_START_UNIX_S))
         fault = "starts before 1970 or after 9999";
     if (!fault && !schema->group_count)
         fault = "has no group";
-    if (!fault && (effort.rows * count_cpus_with_presence(schema) > CELL_LIMIT ||
-                   effort.steps * count_cpus_with_presence(schema) > STEP_LIMIT))
+    if (!fault && (cost.rows * count_cpus_with_presence(schema) > CELL_LIMIT ||
+                   cost.steps * count_cpus_with_presence(schema) > STEP_LIMIT))
         return error_set(error, STATUS_BAD_INPUT,
                          "has tables past the limit of %d cells or %d steps of arithmetic",
                          CELL_LIMIT, STEP_LIMIT);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fields.h"
+#include "json_codec.h"
 #include "percore/base/text.h"
 #include "schema_json.h"
 
@@ -10,12 +10,12 @@ enum {
     FORMULA_BYTES_PER_CHARACTER = 64, /* once parsed */
 };
 
-bool field_charge(const struct coder *coder, uint64_t bytes)
+bool field_charge(const struct json_codec *codec, uint64_t bytes)
 {
-    return (coder->shelf->charged_bytes += bytes) <= SHELF_LIMIT_BYTES ||
-           error_set(coder->error, STATUS_BAD_INPUT,
+    return (codec->cache->charged_bytes += bytes) <= SCHEMA_CACHE_LIMIT_BYTES ||
+           error_set(codec->error, STATUS_BAD_INPUT,
                      "takes the file's schemas past their limit of %d MiB",
-                     SHELF_LIMIT_BYTES >> 20);
+                     SCHEMA_CACHE_LIMIT_BYTES >> 20);
 }
 
 static json_t *write_indexes(const uint32_t *indexes, size_t count)
@@ -29,20 +29,20 @@ static json_t *write_indexes(const uint32_t *indexes, size_t count)
 }
 
 /* NULL unless there are `count`. */
-static uint32_t *read_indexes(const struct coder *coder, json_t *json, size_t count)
+static uint32_t *read_indexes(const struct json_codec *codec, json_t *json, size_t count)
 {
     if (!json_is_array(json) || json_array_size(json) != count) {
-        error_set(coder->error, STATUS_BAD_INPUT, "is not a list of %zu", count);
+        error_set(codec->error, STATUS_BAD_INPUT, "is not a list of %zu", count);
         return NULL;
     }
 
-    uint32_t *const indexes = ARENA_NEW(coder->arena, uint32_t, count);
+    uint32_t *const indexes = ARENA_NEW(codec->arena, uint32_t, count);
 
     for (size_t i = 0; i < count; i++) {
         json_t *const item = json_array_get(json, i);
         uint64_t index = NO_READING;
 
-        if (!json_is_null(item) && !field_read_integer(coder, item, INT32_MAX, &index))
+        if (!json_is_null(item) && !field_read_integer(codec, item, INT32_MAX, &index))
             return NULL;
         indexes[i] = (uint32_t)index;
     }
@@ -51,12 +51,12 @@ static uint32_t *read_indexes(const struct coder *coder, json_t *json, size_t co
 
 WRITER(write_by_cpu)
 {
-    return write_indexes(*(const uint32_t *const *)place, coder->schema->machine->cpu_limit);
+    return write_indexes(*(const uint32_t *const *)place, codec->schema->machine->cpu_limit);
 }
 
 READER(read_by_cpu)
 {
-    return (*(uint32_t **)place = read_indexes(coder, json, coder->schema->machine->cpu_limit));
+    return (*(uint32_t **)place = read_indexes(codec, json, codec->schema->machine->cpu_limit));
 }
 
 WRITER(write_cpu_list)
@@ -71,14 +71,14 @@ READER(read_cpu_list)
     struct cpu_list *const list = place;
 
     list->count = json_array_size(json);
-    return (list->cpus = read_indexes(coder, json, list->count));
+    return (list->cpus = read_indexes(codec, json, list->count));
 }
 
 WRITER(write_cpus)
 {
     const struct machine *const machine = place;
 
-    return shape_write_list(coder, field->shape, machine->cpus, machine->cpu_limit);
+    return layout_write_list(codec, field->layout, machine->cpus, machine->cpu_limit);
 }
 
 READER(read_cpus)
@@ -86,33 +86,33 @@ READER(read_cpus)
     struct machine *const machine = place;
 
     machine->cpu_limit = (uint32_t)json_array_size(json);
-    return shape_read_list(coder, field->shape, json, CPU_LIMIT, (void **)&machine->cpus);
+    return layout_read_list(codec, field->layout, json, CPU_LIMIT, (void **)&machine->cpus);
 }
 
 READER(read_machine)
 {
-    return json ? object_field.read(coder, field, json, place) : field_refuse(coder, "there");
+    return json ? object_field.read(codec, field, json, place) : field_refuse(codec, "there");
 }
 
 WRITER(write_by_type)
 {
-    return shape_write_list(coder, field->shape, *(const void *const *)place,
-                            coder->schema->machine->core_type_count);
+    return layout_write_list(codec, field->layout, *(const void *const *)place,
+                             codec->schema->machine->core_type_count);
 }
 
 READER(read_by_type)
 {
-    return json_array_size(json) == coder->schema->machine->core_type_count
-               ? shape_read_list(coder, field->shape, json, SIZE_MAX, place)
-               : field_refuse(coder, "a list with an item for each core type");
+    return json_array_size(json) == codec->schema->machine->core_type_count
+               ? layout_read_list(codec, field->layout, json, SIZE_MAX, place)
+               : field_refuse(codec, "a list with an item for each core type");
 }
 
 WRITER(write_formula)
 {
     const char *const text =
-        formula_format(coder->arena, *(const struct formula *const *)place, NULL);
+        formula_format(codec->arena, *(const struct formula *const *)place, NULL);
 
-    return json_string(text_valid(coder->arena, text));
+    return json_string(text_valid(codec->arena, text));
 }
 
 READER(read_formula)
@@ -120,9 +120,9 @@ READER(read_formula)
     const struct formula **const formula = place;
 
     if (!json_is_string(json))
-        return field_refuse(coder, "a formula");
-    return field_charge(coder, json_string_length(json) * FORMULA_BYTES_PER_CHARACTER) &&
-           (*formula = formula_parse_expanded(coder->arena, json_string_value(json), coder->error));
+        return field_refuse(codec, "a formula");
+    return field_charge(codec, json_string_length(json) * FORMULA_BYTES_PER_CHARACTER) &&
+           (*formula = formula_parse_expanded(codec->arena, json_string_value(json), codec->error));
 }
 
 static void append_input(const struct formula *leaf, void *list)
@@ -169,47 +169,47 @@ static const struct formula *number_name(const struct formula *node, void *conte
 READER(read_inputs)
 {
     struct bound_metric *const metric = place;
-    struct numbering numbering = {coder->arena, read_indexes(coder, json, json_array_size(json)),
+    struct numbering numbering = {codec->arena, read_indexes(codec, json, json_array_size(json)),
                                   .input_count = json_array_size(json)};
 
     if (!numbering.inputs)
         return false;
-    metric->formula = formula_rewrite(coder->arena, metric->formula, number_name, &numbering);
-    metric->label = metric_label_parse(coder->arena, metric->name);
+    metric->formula = formula_rewrite(codec->arena, metric->formula, number_name, &numbering);
+    metric->label = metric_label_parse(codec->arena, metric->name);
     metric->events = numbering.events;
     metric->event_count = numbering.event_count;
     return (metric->formula && numbering.next == numbering.input_count) ||
-           field_refuse(coder, "a list with an item for each name in the formula");
+           field_refuse(codec, "a list with an item for each name in the formula");
 }
 
 READER(read_shared_group)
 {
-    struct schema_shelf *const shelf = coder->shelf;
+    struct schema_cache *const cache = codec->cache;
     const struct group **const group = place;
 
     if (!json_is_object(json))
-        return field_refuse(coder, "an object");
+        return field_refuse(codec, "an object");
 
     char *const text = must_have(json_dumps(json, JSON_COMPACT));
 
-    for (size_t i = 0; i < shelf->group_count && !*group; i++)
-        if (strcmp(shelf->groups[i].json, text) == 0)
-            *group = shelf->groups[i].group;
+    for (size_t i = 0; i < cache->group_count && !*group; i++)
+        if (strcmp(cache->groups[i].json, text) == 0)
+            *group = cache->groups[i].group;
 
-    const bool known = *group, valid = known || object_field.read(coder, field, json, place);
+    const bool known = *group, valid = known || object_field.read(codec, field, json, place);
 
     for (size_t i = 0; valid && !known && i < (*group)->metric_count; i++)
-        (*group)->metrics[i].label = metric_label_parse(coder->arena, (*group)->metrics[i].name);
-    if (valid && !known && shelf->group_count < GROUP_MEMBER_LIMIT)
-        *ARENA_PUSH(coder->arena, shelf->groups, shelf->group_count) =
-            (struct shelved_group){arena_strdup(coder->arena, text), *group};
+        (*group)->metrics[i].label = metric_label_parse(codec->arena, (*group)->metrics[i].name);
+    if (valid && !known && cache->group_count < GROUP_MEMBER_LIMIT)
+        *ARENA_PUSH(codec->arena, cache->groups, cache->group_count) =
+            (struct cached_group){arena_strdup(codec->arena, text), *group};
     free(text);
     return valid;
 }
 
 WRITER(write_pointed_to)
 {
-    return object_field.write(coder, field, place);
+    return object_field.write(codec, field, place);
 }
 
 const struct field_type by_cpu_field = {write_by_cpu, read_by_cpu};

@@ -4,7 +4,7 @@
  */
 #include "schema_json.h"
 
-#include "fields.h"
+#include "json_codec.h"
 
 enum {
     CHANNEL_LIMIT = 1 << 16,
@@ -22,15 +22,15 @@ static const char *const aggregation_keys[] = {[AGGREGATE_SUM] = "sum",
 static const char *const ticks_keys[] = {
     [TICKS_NONE] = "none", [TICKS_ROUNDED] = "rounded", [TICKS_SAMPLED] = "sampled"};
 
-#define SHAPE(structure, ...)                                                \
-    static const struct shape structure##_shape = {sizeof(struct structure), \
-                                                   (const struct field[]){__VA_ARGS__, {0}}}
+#define SHAPE(structure, ...)                                \
+    static const struct object_layout structure##_layout = { \
+        sizeof(struct structure), (const struct field[]){__VA_ARGS__, {0}}}
 #define AT(structure, member) .offset = offsetof(struct structure, member)
 #define ENUM(keys) &enum_field, .names = (keys), .limit = COUNT_OF(keys)
 /* Only another tool's output has a scope or mode that is unknown. */
 #define SCOPE &enum_field, .names = scope_names, .limit = SCOPE_UNKNOWN
 #define MODE &enum_field, .names = mode_names, .limit = MODE_UNKNOWN
-#define LIST(item, most) &list_field, .shape = &item##_shape, .limit = (most)
+#define LIST(item, most) &list_field, .layout = &item##_layout, .limit = (most)
 #define COUNT_AT(structure, member) .count_offset = offsetof(struct structure, member)
 
 /* clang-format off */
@@ -66,7 +66,7 @@ SHAPE(machine,
     {"smt", &flag_field, AT(machine, smt)},
     {"sockets", &u32_field, AT(machine, socket_count)},
     {"nodes", &u32_field, AT(machine, node_count)},
-    {"cpus", &cpus_field, .shape = &cpu_shape},
+    {"cpus", &cpus_field, .layout = &cpu_layout},
     {"present", &cpuset_field, AT(machine, present)},
     {"online", &cpuset_field, AT(machine, online)},
     {"isolated", &cpuset_field, AT(machine, isolated)},
@@ -127,7 +127,7 @@ SHAPE(bound_event,
     {"domain", ENUM(domain_names), AT(bound_event, domain)},
     {"fold", ENUM(aggregation_keys), AT(bound_event, aggregation)},
     {"constant", &flag_field, AT(bound_event, constant)},
-    {"bindings", &by_type_field, AT(bound_event, bindings), .shape = &binding_shape});
+    {"bindings", &by_type_field, AT(bound_event, bindings), .layout = &binding_layout});
 
 SHAPE(bound_metric,
     {"name", &text_field, AT(bound_metric, name)},
@@ -135,7 +135,7 @@ SHAPE(bound_metric,
     {"inputs", &inputs_field, .offset = 0});
 
 SHAPE(bound_group,
-    {"definition", &shared_group_field, AT(bound_group, group), .shape = &group_shape},
+    {"definition", &shared_group_field, AT(bound_group, group), .layout = &group_layout},
     {"since_ns", &u64_field, AT(bound_group, since_ns)},
     {"events", LIST(bound_event, BOUND_EVENT_LIMIT), AT(bound_group, events),
      COUNT_AT(bound_group, event_count)},
@@ -145,7 +145,7 @@ SHAPE(bound_group,
     {"missing", &text_or_null_field, AT(bound_group, missing)});
 
 SHAPE(schema,
-    {"machine", &machine_field, AT(schema, machine), .shape = &machine_shape},
+    {"machine", &machine_field, AT(schema, machine), .layout = &machine_layout},
     {"start", &real_field, AT(schema, start_unix_s)},
     {"command", &words_field, AT(schema, command)},
     {"label", &text_field, AT(schema, label)},
@@ -159,14 +159,14 @@ SHAPE(schema,
     {"channels", LIST(channel, CHANNEL_LIMIT), AT(schema, channels),
      COUNT_AT(schema, channel_count)},
     {"groups", LIST(bound_group, GROUP_LIMIT), AT(schema, groups), COUNT_AT(schema, group_count)},
-    {"evidence", &object_field, AT(schema, evidence), .shape = &bound_group_shape});
+    {"evidence", &object_field, AT(schema, evidence), .layout = &bound_group_layout});
 /* clang-format on */
 
 char *schema_to_json(const struct schema *schema)
 {
     struct arena scratch = {0};
-    const struct coder coder = {.arena = &scratch, .schema = schema};
-    json_t *const json = shape_write(&coder, &schema_shape, schema);
+    const struct json_codec codec = {.arena = &scratch, .schema = schema};
+    json_t *const json = layout_write(&codec, &schema_layout, schema);
     char *const text = must_have(json_dumps(json, JSON_COMPACT));
 
     json_decref(json);
@@ -205,16 +205,16 @@ static json_t *parse(const char *text, size_t length, struct error *error)
     return json;
 }
 
-const struct schema *schema_from_json(struct schema_shelf *shelf, const char *text, size_t length,
+const struct schema *schema_from_json(struct schema_cache *cache, const char *text, size_t length,
                                       struct error *error)
 {
-    struct schema *const schema = ARENA_NEW(&shelf->arena, struct schema, 1);
-    const struct coder coder = {&shelf->arena, error, schema, shelf};
-    json_t *const json = field_charge(&coder, sizeof(*schema) + sizeof(struct machine) + length)
+    struct schema *const schema = ARENA_NEW(&cache->arena, struct schema, 1);
+    const struct json_codec codec = {&cache->arena, error, schema, cache};
+    json_t *const json = field_charge(&codec, sizeof(*schema) + sizeof(struct machine) + length)
                              ? parse(text, length, error)
                              : NULL;
     const bool valid =
-        json && shape_read(&coder, &schema_shape, json, schema) && schema_check(schema, error);
+        json && layout_read(&codec, &schema_layout, json, schema) && schema_check(schema, error);
 
     json_decref(json);
     if (!valid)

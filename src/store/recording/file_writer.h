@@ -7,7 +7,7 @@
 
 #include "percore/base/error.h"
 
-struct outlet {
+struct file_writer {
     char *name;
     int fd;
     bool is_stream;           /* a pipe, socket or device, which may stop taking bytes */
@@ -18,13 +18,14 @@ struct outlet {
 };
 
 /* As recorder_open describes. Call outlet_close even on failure. */
-bool outlet_open(struct outlet *outlet, const char *path, bool overwrite, struct error *error);
+bool file_writer_open(struct file_writer *writer, const char *path, bool overwrite,
+                      struct error *error);
 
 /* False on a failure. It waits only briefly for a pipe. */
-bool outlet_write(struct outlet *outlet, const void *bytes, size_t length);
+bool file_writer_write(struct file_writer *writer, const void *bytes, size_t length);
 
 /* False if some of the backlog is left, because the reader took nothing for that long. */
-bool outlet_flush(struct outlet *outlet, int patience_ms);
+bool file_writer_flush(struct file_writer *writer, int timeout_ms);
 
 /* A backlog is a failure now. Unless it is `wanted`, a file that we created is removed. */
-void outlet_close(struct outlet *outlet, bool wanted);
+void file_writer_close(struct file_writer *writer, bool wanted);
