@@ -1,69 +1,27 @@
-/* A run seen through a window of time, or with other groups than its own. */
-#include <string.h>
+#include "filter.h"
+
 #include <sys/param.h>
 
-#include "formats.h"
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
+#include "percore/store/resolve.h"
 
 struct regrouped_schema {
     const struct schema *original, *schema;
 };
 
 struct history_filter {
-    struct history history; /* first, so that it converts */
+    struct history history; /* first, so that its address is the filter's */
     const struct history *whole;
     struct history_span span;
-    const struct store *store;
     struct arena *arena;
-    const struct group **groups; /* none keeps the file's own */
+    const struct group **groups; /* with none, the history keeps its own groups */
     size_t group_count;
     struct regrouped_schema *known;
     size_t known_count;
 };
 
-/* A group can start only when the last of its events does. */
-static uint64_t latest_start(const struct schema *schema, const struct bound_group *bound)
-{
-    uint64_t since_ns = 0;
-
-    for (const struct bound_group *it = schema->groups; it < schema->groups + schema->group_count;
-         it++)
-        for (size_t i = 0; i < it->event_count; i++)
-            for (size_t j = 0; j < bound->event_count && it->since_ns > since_ns; j++)
-                if (it->events[i].bindings == bound->events[j].bindings)
-                    since_ns = it->since_ns;
-    return since_ns;
-}
-
-/* The schema's own binding of a group, if it has one; a file or -e always gets a new one. */
-static const struct bound_group *find_own(const struct schema *schema, const struct group *group)
-{
-    for (size_t i = 0; i < schema->group_count; i++)
-        if (schema->groups[i].group == group)
-            return &schema->groups[i];
-    return group->path || group->custom ? NULL : schema_find_group(schema, group->name);
-}
-
-/* With `required`, also fails if the file has nothing for the group. */
-static bool bind_to_file(const struct store *store, struct arena *arena,
-                         const struct schema *schema, const struct group *group, bool required,
-                         struct bound_group *bound, struct error *error)
-{
-    const struct bound_group *const own = find_own(schema, group);
-
-    *bound = own ? *own : (struct bound_group){.group = group};
-    if (own)
-        return true;
-
-    const struct resolver resolver = store_resolver(arena, schema, store->format->resolve);
-
-    if (!bind_group(&resolver, group, bound, error))
-        return false;
-    bound->since_ns = latest_start(schema, bound);
-    return !required || bind_require(&resolver, bound, error);
-}
-
+/* Returns a cached copy of a schema with the filter's groups. A group that fails is left empty. */
 static const struct schema *regroup(struct history_filter *filter, const struct schema *original)
 {
     struct arena *const arena = filter->arena;
@@ -77,8 +35,7 @@ static const struct schema *regroup(struct history_filter *filter, const struct 
     struct error error;
 
     for (size_t i = 0; i < filter->group_count; i++) {
-        if (bind_to_file(filter->store, arena, original, filter->groups[i], false, &groups[i],
-                         &error))
+        if (store_bind_group(arena, original, filter->groups[i], false, &groups[i], &error))
             continue;
 
         const struct group empty = {filter->groups[i]->name, .summary = "", .help = ""};
@@ -129,19 +86,15 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return true;
 }
 
-static struct history_filter *filter_new(const struct store *store, struct arena *arena,
-                                         const struct history *whole)
+static struct history_filter *filter_new(struct arena *arena, const struct history *whole)
 {
-    const struct history_filter all = {{span, at, next, NULL, whole->digests},
-                                       whole,
-                                       whole->span(whole),
-                                       .store = store,
-                                       .arena = arena};
+    const struct history_filter filter = {
+        {span, at, next, NULL, whole->digests}, whole, whole->span(whole), .arena = arena};
 
-    return ARENA_COPY(arena, &all, 1);
+    return ARENA_COPY(arena, &filter, 1);
 }
 
-static const struct schema *schema_at(const struct history *history, uint64_t time_ns)
+const struct schema *history_schema_at(const struct history *history, uint64_t time_ns)
 {
     struct snapshot snapshot = {0};
 
@@ -153,23 +106,13 @@ static const struct schema *schema_at(const struct history *history, uint64_t ti
     return schema;
 }
 
-const struct history *store_regroup(struct store *store, const struct run *run,
-                                    const struct group *group)
+const struct history *history_filter_group(struct arena *arena, const struct history *history,
+                                           const struct group *group)
 {
-    store_keep_run(store, run);
+    struct history_filter *const filter = filter_new(arena, history);
 
-    struct history_filter *const filter = filter_new(store, &store->arena, run->with_own_groups);
-
-    *ARENA_PUSH(&store->arena, filter->groups, filter->group_count) = group;
+    *ARENA_PUSH(arena, filter->groups, filter->group_count) = group;
     return &filter->history;
-}
-
-bool store_has_events(struct store *store, const struct run *run, const struct group *group,
-                      uint64_t time_ns, struct error *error)
-{
-    store_keep_run(store, run);
-    return bind_to_file(store, &store->arena, schema_at(run->with_own_groups, time_ns), group, true,
-                        &(struct bound_group){0}, error);
 }
 
 static bool choose_window(const struct store *store, struct arena *arena, struct run *run,
@@ -179,11 +122,11 @@ static bool choose_window(const struct store *store, struct arena *arena, struct
 
     if (!settings->from_ns && !settings->to_ns)
         return true;
-    if (!schema_has_time(schema_at(run->history, 0)))
+    if (!schema_has_time(history_schema_at(run->history, 0)))
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
 
-    struct history_filter *const filter = filter_new(store, arena, run->history);
+    struct history_filter *const filter = filter_new(arena, run->history);
     const struct history_span whole = filter->span;
 
     filter->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
@@ -210,7 +153,7 @@ static bool add_named_group(struct store *store, struct history_filter *filter, 
                             struct error *error)
 {
     const struct bound_group *const own =
-        schema_find_group(schema_at(filter->whole, HISTORY_LATEST), name);
+        schema_find_group(history_schema_at(filter->whole, HISTORY_LATEST), name);
     const struct group *const group = own ? own->group : find_group(store, name, error);
 
     return group &&
@@ -226,22 +169,23 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
     if (!settings->group_names.count && !settings->custom)
         return true;
 
-    struct history_filter *const filter = filter_new(store, arena, run->history);
+    struct history_filter *const filter = filter_new(arena, run->history);
 
     for (size_t i = 0; i < settings->group_names.count; i++)
         if (!add_named_group(store, filter, settings->group_names.names[i], error))
             return false;
-    if (settings->custom) /* A recording may have a group CUSTOM too, and both are shown. */
+    if (settings->custom) /* A recording may have a group CUSTOM too; then both are shown. */
         *ARENA_PUSH(arena, filter->groups, filter->group_count) = settings->custom;
     run->history = &filter->history;
     for (size_t i = 0; i < filter->group_count; i++)
-        if (!bind_to_file(store, arena, schema_at(filter->whole, HISTORY_LATEST), filter->groups[i],
-                          true, &(struct bound_group){0}, error))
+        if (!store_bind_group(arena, history_schema_at(filter->whole, HISTORY_LATEST),
+                              filter->groups[i], true, &(struct bound_group){0}, error))
             return false;
     return true;
 }
 
-bool store_select(struct store *store, struct arena *arena, struct run *run, struct error *error)
+bool history_filter_run(struct store *store, struct arena *arena, struct run *run,
+                        struct error *error)
 {
     return choose_window(store, arena, run, error) && choose_groups(store, arena, run, error);
 }

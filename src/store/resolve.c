@@ -1,9 +1,10 @@
-/* Finds events by name in a schema that was read from a file. */
+#include "percore/store/resolve.h"
+
 #include <strings.h>
 
-#include "percore/store/store.h"
+#include "percore/bind/bind.h"
 
-/* Each row names one event, on any machine. */
+/* The names in each row mean the same event on any machine. */
 static const char *const synonyms[][3] = {
     {"cycles", "cpu-cycles", "CPU_CLK_UNHALTED_CORE"},
     {"ref-cycles", "CPU_CLK_UNHALTED_REF"},
@@ -17,12 +18,13 @@ static const char *const synonyms[][3] = {
     {"cpu-migrations", "migrations"},
 };
 
+/* Later values are better matches. */
 enum match_quality {
     MATCH_NONE,
     MATCH_COUNTER,
     MATCH_SYNONYM,
     MATCH_NAME,
-    MATCH_NAME_AND_COUNTER, /* LIKWID counts one event on each memory channel */
+    MATCH_NAME_AND_COUNTER, /* LIKWID counts the same event on each memory channel */
 };
 
 struct event_search {
@@ -43,7 +45,7 @@ const char *store_usual_name(const char *name)
     return name;
 }
 
-/* A group's own events come first among the bound ones, and only they can have options. */
+/* Rates one of a group's events. Only those of its definition, which come first, have options. */
 static enum match_quality match_event(const struct group_event *wanted,
                                       const struct bound_group *group, size_t index)
 {
@@ -63,6 +65,7 @@ static enum match_quality match_event(const struct group_event *wanted,
                                                                               : MATCH_NONE;
 }
 
+/* Keeps the best match. Of equal matches, the event of the group that started first wins. */
 static void search_group(struct event_search *search, const struct bound_group *group)
 {
     for (size_t i = 0; i < group->event_count; i++) {
@@ -99,8 +102,10 @@ static void bind_as_absent(const struct resolver *resolver, const struct event_s
         (struct bound_event){.unit = "", .scope = schema->scope, .bindings = named->bindings};
 }
 
-bool store_resolve(const struct resolver *resolver, const struct group_event *wanted,
-                   struct suggestion *suggestion, struct named_event *named, struct error *error)
+/* Finds an event in the schema's groups, hidden ones too. The resolver's context is the schema. */
+static bool resolve_event(const struct resolver *resolver, const struct group_event *wanted,
+                          struct suggestion *suggestion, struct named_event *named,
+                          struct error *error)
 {
     const struct schema *const schema = resolver->context;
     struct event_search search = {.wanted = wanted, .suggestion = suggestion};
@@ -115,7 +120,7 @@ bool store_resolve(const struct resolver *resolver, const struct group_event *wa
     *named = (struct named_event){.probed = true};
     if (search.best) {
         named->event = *search.best;
-        named->bindings = (struct binding *)search.best->bindings; /* probed, so never changed */
+        named->bindings = (struct binding *)search.best->bindings; /* a probed event is only read */
     } else {
         bind_as_absent(resolver, &search, named);
     }
@@ -124,22 +129,50 @@ bool store_resolve(const struct resolver *resolver, const struct group_event *wa
     return true;
 }
 
-struct resolver store_resolver(struct arena *arena, const struct schema *schema,
-                               event_resolver *resolve)
+/* Returns when a newly bound group can start, which is when the last of its events did. */
+static uint64_t latest_start(const struct schema *schema, const struct bound_group *bound)
 {
+    uint64_t since_ns = 0;
+
+    for (const struct bound_group *it = schema->groups; it < schema->groups + schema->group_count;
+         it++)
+        for (size_t i = 0; i < it->event_count; i++)
+            for (size_t j = 0; j < bound->event_count && it->since_ns > since_ns; j++)
+                if (it->events[i].bindings == bound->events[j].bindings)
+                    since_ns = it->since_ns;
+    return since_ns;
+}
+
+/* Finds the schema's own binding of a group. A group from a file or -e never matches by name. */
+static const struct bound_group *find_own(const struct schema *schema, const struct group *group)
+{
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (schema->groups[i].group == group)
+            return &schema->groups[i];
+    return group->path || group->custom ? NULL : schema_find_group(schema, group->name);
+}
+
+bool store_bind_group(struct arena *arena, const struct schema *schema, const struct group *group,
+                      bool required, struct bound_group *bound, struct error *error)
+{
+    const struct bound_group *const own = find_own(schema, group);
+
+    *bound = own ? *own : (struct bound_group){.group = group};
+    if (own)
+        return true;
+
     const struct machine *const machine = schema->machine;
     bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
+    const struct resolver resolver = {arena, machine, type_is_measured, .resolve = resolve_event,
+                                      .context = (void *)schema};
 
     for (size_t i = 0; i < schema->measured.count; i++) {
         const struct cpu *const cpu = &machine->cpus[schema->measured.cpus[i]];
 
         type_is_measured[cpu->type] |= cpu->known;
     }
-    return (struct resolver){
-        .arena = arena,
-        .machine = machine,
-        .type_is_measured = type_is_measured,
-        .resolve = resolve ?: store_resolve,
-        .context = (void *)schema,
-    };
+    if (!bind_group(&resolver, group, bound, error))
+        return false;
+    bound->since_ns = latest_start(schema, bound);
+    return !required || bind_require(&resolver, bound, error);
 }

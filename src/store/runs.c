@@ -1,31 +1,34 @@
-/* The runs of a store. A history takes far more memory than its lines, so a log's stay packed. */
+#include "percore/store/runs.h"
+
 #include <stdlib.h>
 
-#include "formats.h"
+#include "filter.h"
 #include "percore/base/heap.h"
+#include "percore/store/resolve.h"
 
 enum {
     MOST_UNPACKED_RUNS = 2, /* a reader may still hold a snapshot of the run before */
 };
 
-/* Stands for a history of a packed run, and passes each call on to it. */
+/* A proxy for a packed run's history. Each call unpacks the run if need be, and is passed on. */
 struct packed_history {
-    struct history history; /* first, so that it converts */
+    struct history history; /* first, so that its address is the proxy's */
     struct store *store;
     const void *packed;
 };
 
-/* A run, unpacked and narrowed. They form a list, with the one that was read last in front. */
+/* A run that is unpacked and filtered. The store lists them, the most recently read first. */
 struct unpacked_run {
     struct unpacked_run *next;
     const void *packed;
     struct arena arena;
     struct run run;
-    struct error error; /* of narrowing it */
-    bool is_kept;
+    struct error error; /* from filtering it */
+    bool is_kept;       /* until the store is closed */
 };
 
-/* Frees the runs from `link` on, but for the first few and, if there are such, the kept ones. */
+/* Frees the unpacked runs, except the first `spared_count`. Unless that is 0, kept runs stay too.
+ */
 static void close_runs(struct unpacked_run **link, size_t spared_count)
 {
     for (size_t position = 0; *link; position++) {
@@ -58,7 +61,7 @@ static struct unpacked_run *unpack_run(const struct history *history)
         unpacked = must_have(calloc(1, sizeof(*unpacked)));
         unpacked->packed = proxy->packed;
         unpacked->run.history = store->format->unpack(store, &unpacked->arena, unpacked->packed);
-        if (store_select(store, &unpacked->arena, &unpacked->run, &unpacked->error))
+        if (history_filter_run(store, &unpacked->arena, &unpacked->run, &unpacked->error))
             unpacked->error.status = STATUS_OK;
     }
     unpacked->next = store->unpacked_runs;
@@ -88,14 +91,6 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return real->next(real, time_ns, snapshot);
 }
 
-struct run *store_add_run(struct store *store, const char *label, const struct history *history)
-{
-    struct run *const run = HEAP_PUSH(store->runs, store->run_count);
-
-    *run = (struct run){.label = arena_strdup(&store->arena, label), .history = history};
-    return run;
-}
-
 void store_add_packed_run(struct store *store, const char *label, const void *packed)
 {
     const struct packed_history proxy = {{.span = span, .at = at, .next = next}, store, packed};
@@ -104,25 +99,25 @@ void store_add_packed_run(struct store *store, const char *label, const void *pa
         (struct run){.label = label, .history = ARENA_COPY(&store->arena, &proxy, 1)};
 }
 
-static bool select_run(struct store *store, struct run *run, struct error *error)
+static bool filter_run(struct store *store, struct run *run, struct error *error)
 {
     const struct store_settings *const settings = &store->settings;
 
-    if (!store->format->unpack)
-        return store_select(store, &store->arena, run, error);
+    if (store->recording)
+        return history_filter_run(store, &store->arena, run, error);
     if (!settings->from_ns && !settings->to_ns && !settings->group_names.count && !settings->custom)
         return true;
     *error = unpack_run(run->history)->error;
     return !error->status;
 }
 
-/* The runs of a log may have different events, so it is enough that one has those asked for. */
-bool store_select_runs(struct store *store, struct error *error)
+/* The runs of a log may have different events, so only one run needs those that were asked for. */
+bool store_filter_runs(struct store *store, struct error *error)
 {
     bool any = false;
 
     for (struct run *run = store->runs; run < store->runs + store->run_count; run++) {
-        if (select_run(store, run, error))
+        if (filter_run(store, run, error))
             any = true;
         else if (error->status != STATUS_UNMEASURABLE)
             return false;
@@ -132,15 +127,29 @@ bool store_select_runs(struct store *store, struct error *error)
     return any;
 }
 
-void store_keep_run(struct store *store, const struct run *run)
+/* Keeps a run unpacked until the store is closed, and returns its history with its own groups. */
+static const struct history *keep_run(struct store *store, const struct run *run)
 {
-    if (!store->format->unpack)
-        return;
+    if (store->recording)
+        return run->with_own_groups;
 
     struct unpacked_run *const unpacked = unpack_run(run->history);
 
     unpacked->is_kept = true;
-    store->runs[run - store->runs].with_own_groups = unpacked->run.with_own_groups;
+    return store->runs[run - store->runs].with_own_groups = unpacked->run.with_own_groups;
+}
+
+const struct history *store_regroup(struct store *store, const struct run *run,
+                                    const struct group *group)
+{
+    return history_filter_group(&store->arena, keep_run(store, run), group);
+}
+
+bool store_has_events(struct store *store, const struct run *run, const struct group *group,
+                      uint64_t time_ns, struct error *error)
+{
+    return store_bind_group(&store->arena, history_schema_at(keep_run(store, run), time_ns), group,
+                            true, &(struct bound_group){0}, error);
 }
 
 void store_free_runs(struct store *store)

@@ -1,6 +1,5 @@
 #include "percore/store/store.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,18 +8,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats.h"
+#include "filter.h"
 #include "percore/base/file.h"
+#include "percore/base/heap.h"
+#include "percore/base/note.h"
 #include "percore/base/user.h"
+#include "store/recording/recording.h"
 
 enum {
-    QUOTED_BYTES = 60,
+    QUOTED_BYTES = 60, /* how much of an unknown file an error shows */
 };
 
-struct open_store {
-    struct store store; /* first, so that it converts */
-    struct store_input input;
-};
+static bool compile_label(struct store *store, struct error *error)
+{
+    const char *const pattern = store->settings.label_pattern;
+    regex_t *const regex = ARENA_NEW(&store->arena, regex_t, 1);
+    char cause[128];
+
+    if (!pattern)
+        return true;
+
+    const int fault = regcomp(regex, pattern, REG_EXTENDED);
+
+    store->label_regex = fault ? NULL : regex;
+    regerror(fault, regex, cause, sizeof(cause));
+    return !fault || error_set(error, STATUS_BAD_INPUT, "--label '%s': %s", pattern, cause);
+}
 
 static bool fail_too_large(const struct store *store, struct error *error)
 {
@@ -29,7 +42,7 @@ static bool fail_too_large(const struct store *store, struct error *error)
                      store->name, STORE_TEXT_LIMIT_BYTES >> 20);
 }
 
-/* Formats read at any offset, so what comes from a pipe is kept in memory. */
+/* Copies a pipe into a file in memory, because a recording is read at any offset. */
 static bool copy_to_memory(const struct store *store, struct store_input *input,
                            struct error *error)
 {
@@ -86,68 +99,80 @@ static bool fail_unknown(const struct store *store, const char *text, const char
         store->name, names, line_number, (int)MIN(strcspn(first, "\r\n"), QUOTED_BYTES), first);
 }
 
-static bool choose_format(struct store *store, struct store_input *input, struct error *error)
+static bool choose_format(struct store *store, struct error *error)
 {
-    const char *names = recording_format.name;
+    const char *names = "a recording";
 
-    if (recording_format.recognise(input)) {
-        store->format = &recording_format;
-        return true;
-    }
-    if (!load_text(store, input, error))
-        return false;
     for (const struct store_format *const *format = store->settings.text_formats; format && *format;
          format++) {
-        if ((*format)->recognise(input)) {
+        if ((*format)->recognise(&store->input)) {
             store->format = *format;
             return true;
         }
         names = text_join(&store->arena, names, ", ", (*format)->name);
     }
-    return fail_unknown(store, input->text, names, error);
+    return fail_unknown(store, store->input.text, names, error);
 }
 
-bool store_is_recording(const char *path)
+static bool read_text(struct store *store, struct error *error)
 {
-    struct stat status;
-    const bool is_plain = user_stat(path, &status) && S_ISREG(status.st_mode);
-    const struct store_input input = {.fd = is_plain ? user_open(path, O_RDONLY) : -1};
-
-    if (input.fd < 0)
+    if (!load_text(store, &store->input, error) || !choose_format(store, error))
         return false;
-
-    const bool recognised = recording_format.recognise(&input);
-
-    close(input.fd);
-    return recognised;
-}
-
-static bool read_runs(struct store *store, const struct store_input *input, struct error *error)
-{
-    if (!store->format->read(store, input, error))
+    if (!store->format->read(store, &store->input, error))
         return error_prefix(error, "%s%s", store->name,
                             text_starts_with(error->text, "line ") ? ", " : ": ");
     return store->run_count ||
            error_set(error, STATUS_BAD_INPUT, "%s holds no measurement", store->name);
 }
 
+/* A recording is one run. --label is matched against the file's name. */
+static bool read_recording(struct store *store, struct error *error)
+{
+    store->recording = recording_open(store->name, store->input.fd, store->input.size_bytes, error);
+    if (!store->recording)
+        return error_prefix(error, "%s: ", store->name);
+
+    const char *const label = store_match_label(store, &store->arena, store->name);
+
+    if (store->label_regex && !label)
+        note("the name %s does not match --label '%s'", store->name, store->settings.label_pattern);
+    *HEAP_PUSH(store->runs, store->run_count) = (struct run){
+        label ?: history_schema_at(store->recording, 0)->label, .history = store->recording};
+    return true;
+}
+
+bool store_is_recording(const char *path)
+{
+    struct stat status;
+    const int fd =
+        user_stat(path, &status) && S_ISREG(status.st_mode) ? user_open(path, O_RDONLY) : -1;
+
+    if (fd < 0)
+        return false;
+
+    const bool recognised = recording_recognise(fd, &(uint32_t){0});
+
+    close(fd);
+    return recognised;
+}
+
 struct store *store_open_fd(int fd, const char *name, const struct store_settings *settings,
                             struct error *error)
 {
-    struct open_store *const opened = must_have(calloc(1, sizeof(*opened)));
-    struct store *const store = &opened->store;
-    struct store_input *const input = &opened->input;
+    struct store *const store = must_have(calloc(1, sizeof(*store)));
 
     store->name = arena_strdup(&store->arena, name);
     store->settings = *settings;
-    input->fd = fd;
+    store->input.fd = fd;
 
-    const bool has_runs = store_compile_label(store, error) && prepare_input(store, input, error) &&
-                          choose_format(store, input, error) && read_runs(store, input, error);
+    const bool has_runs =
+        compile_label(store, error) && prepare_input(store, &store->input, error) &&
+        (recording_recognise(store->input.fd, &(uint32_t){0}) ? read_recording(store, error)
+                                                              : read_text(store, error));
 
-    free(input->text);
-    input->text = NULL;
-    if (has_runs && store_select_runs(store, error))
+    free(store->input.text);
+    store->input.text = NULL;
+    if (has_runs && store_filter_runs(store, error))
         return store;
     store_close(store);
     return NULL;
@@ -168,17 +193,14 @@ struct store *store_open(const char *path, const struct store_settings *settings
 
 void store_close(struct store *store)
 {
-    struct open_store *const opened = (struct open_store *)store;
-
     if (!store)
         return;
     if (store->label_regex)
         regfree(store->label_regex);
-    if (store->format && store->format->close)
-        store->format->close(store);
-    if (opened->input.fd >= 0)
-        close(opened->input.fd);
+    recording_close(store->recording);
+    if (store->input.fd >= 0)
+        close(store->input.fd);
     store_free_runs(store);
     arena_free(&store->arena);
-    free(opened);
+    free(store);
 }

@@ -1,7 +1,7 @@
 /*
- * Each number is a varint of what it gained since the snapshot before, so the first snapshot is
- * absolute and a frame needs no other. Like stands beside like, for zstd to find: counters that are
- * read together have the same times, and a reading's four times are mostly equal.
+ * Each total is stored as a varint of its gain since the snapshot before. A frame's first snapshot
+ * is absolute, so a frame needs no other. Similar numbers lie side by side, where zstd finds them:
+ * counters that are read together have the same times, and a reading's four times mostly agree.
  */
 #include "batch.h"
 
@@ -10,11 +10,11 @@
 #include <sys/param.h>
 
 enum {
-    VARINT_LIMIT_BYTES = 10, /* of a time; a count may take twice as many bytes */
-    FIELDS_PER_READING = 5,  /* in a reading */
+    VARINT_LIMIT_BYTES = 10, /* for 64 bits; a count may take twice as many */
+    FIELDS_PER_READING = 5,
 };
 
-/* In the file's order. The counts follow. */
+/* The times of a reading, in the order in which a frame stores them. The counts follow. */
 static const struct time_field {
     size_t offset;
     bool against_enabled; /* stored XORed with the gain of enabled_ns */
@@ -33,6 +33,7 @@ struct byte_cursor {
     bool overrun;
 };
 
+/* Appends an unsigned LEB128 number, and returns the new end. */
 static uint8_t *put_varint(uint8_t *bytes, uint128 value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -190,11 +191,13 @@ static void decode_counts(struct batch *batch, size_t reading, struct byte_curso
 {
     uint128 total = 0;
 
-    for (size_t i = 0; i < batch->count; i++)
-        batch->readings[i * batch->schema->reading_count + reading].count = total +=
-            take_varint(cursor, 128);
+    for (size_t i = 0; i < batch->count; i++) {
+        total += take_varint(cursor, 128);
+        batch->readings[i * batch->schema->reading_count + reading].count = total;
+    }
 }
 
+/* Fails unless the snapshots' times rise and stay within the limit. */
 static bool decode_times(struct batch *batch, struct byte_cursor *cursor)
 {
     uint64_t time_ns = 0;

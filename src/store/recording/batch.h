@@ -1,4 +1,4 @@
-/* The snapshots of one frame, which share a schema, and their form as bytes. */
+/* Holds the snapshots of one frame, which share a schema, and converts them to bytes and back. */
 #pragma once
 
 #include "percore/snapshot/snapshot.h"
@@ -7,15 +7,15 @@ enum {
     BATCH_READING_LIMIT = 1 << 20, /* snapshots times the readings of each */
 };
 
-/* A hundred years, so that sums of times cannot overflow. */
+/* Times are limited to a hundred years, so that their sums cannot overflow. */
 #define BATCH_TIME_LIMIT_NS (UINT64_C(100) * 366 * 86400 * 1000000000)
 
-/* Zeroed is empty. */
+/* A zeroed batch is empty. */
 struct batch {
     const struct schema *schema;
     size_t count;
     uint64_t *times_ns;
-    struct reading *readings; /* snapshot after snapshot */
+    struct reading *readings; /* those of the first snapshot, then of the second, and so on */
     size_t time_capacity, reading_capacity;
 };
 
@@ -24,13 +24,13 @@ void batch_append(struct batch *batch, const struct snapshot *snapshot);
 void batch_copy_out(const struct batch *batch, size_t index, struct snapshot *snapshot);
 void batch_free(struct batch *batch);
 
-/* The index of the first snapshot after a time; or the count. */
+/* Returns the index of the first snapshot after a time, or the count if there is none. */
 size_t batch_first_after(const struct batch *batch, uint64_t time_ns);
 
 size_t batch_most_bytes(const struct batch *batch);
-/* Returns the number of bytes. */
+/* Encodes into a buffer of batch_most_bytes, and returns the number of bytes used. */
 size_t batch_encode(const struct batch *batch, uint8_t *bytes);
 
-/* On failure the batch is empty. */
+/* Replaces the batch's snapshots. If the bytes are not valid, the batch ends up empty. */
 bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_t *bytes,
                   size_t length);

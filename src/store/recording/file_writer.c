@@ -14,7 +14,7 @@
 #include "percore/base/user.h"
 
 enum {
-    WRITE_TIMEOUT_MS = 20, /* lets a reader that keeps up empty the pipe */
+    WRITE_TIMEOUT_MS = 20, /* long enough for a reader that keeps up to empty the pipe */
 };
 
 static bool fail(struct file_writer *writer)
@@ -42,16 +42,16 @@ bool file_writer_open(struct file_writer *writer, const char *path, bool overwri
     if (writer->fd < 0 || fstat(writer->fd, &status) != 0)
         return user_fail("write", writer->name, error);
     writer->is_stream = !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode);
-    /* A pipe or device has nothing to lose, so it needs no leave. */
-    writer->must_empty = !is_stdout && !writer->created && !writer->is_stream;
-    if (writer->must_empty && !overwrite)
+    /* Writing to a pipe or device destroys no data, so it does not need --force. */
+    writer->must_truncate = !is_stdout && !writer->created && !writer->is_stream;
+    if (writer->must_truncate && !overwrite)
         return error_set(error, STATUS_BAD_INPUT, "%.600s exists; --force overwrites it", path);
     return !isatty(writer->fd) ||
            error_set(error, STATUS_BAD_INPUT, "%.600s is a terminal, and a recording is not text",
                      writer->name);
 }
 
-/* Standard output is shared and must stay blocking, but a pipe with room takes PIPE_BUF at once. */
+/* Standard output is shared, so it must stay blocking. A writable pipe takes PIPE_BUF at once. */
 bool file_writer_flush(struct file_writer *writer, int timeout_ms)
 {
     struct pollfd room = {writer->fd, POLLOUT, 0};
@@ -75,9 +75,9 @@ bool file_writer_flush(struct file_writer *writer, int timeout_ms)
 
 bool file_writer_write(struct file_writer *writer, const void *bytes, size_t length)
 {
-    if (writer->failure->status || (writer->must_empty && ftruncate(writer->fd, 0) != 0))
+    if (writer->failure->status || (writer->must_truncate && ftruncate(writer->fd, 0) != 0))
         return fail(writer);
-    writer->must_empty = false;
+    writer->must_truncate = false;
     if (!writer->is_stream)
         return file_write(writer->fd, bytes, length) || fail(writer);
     writer->backlog = must_have(realloc(writer->backlog, writer->backlog_bytes + length));
@@ -87,13 +87,13 @@ bool file_writer_write(struct file_writer *writer, const void *bytes, size_t len
     return !writer->failure->status;
 }
 
-void file_writer_close(struct file_writer *writer, bool wanted)
+void file_writer_close(struct file_writer *writer, bool keep)
 {
     if (writer->backlog_bytes)
         error_set(writer->failure, STATUS_BAD_INPUT,
                   "the recording is cut short, because the reader of %.600s has stopped reading",
                   writer->name);
-    if (writer->created && !wanted)
+    if (writer->created && !keep)
         user_unlink(writer->name);
     if (writer->fd >= 0 && close(writer->fd) != 0)
         fail(writer);

@@ -1,4 +1,4 @@
-/* Both headers are skippable frames of zstd, so that its tools can test and unpack a recording. */
+/* Both headers are zstd's skippable frames, so the zstd tool can test and unpack a recording. */
 #include "frame.h"
 
 #include <stddef.h>
@@ -12,6 +12,7 @@ enum {
 static const uint8_t magic[MAGIC_BYTES] = "\x50\x2a\x4d\x18\x0c\0\0\0percore";
 const uint8_t frame_sync_mark[SYNC_MARK_BYTES] = {0x51, 0x2a, 0x4d, 0x18, 40};
 
+/* Stores a little-endian number, and moves the cursor past it. */
 static void put(uint8_t **cursor, uint64_t value, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
@@ -27,7 +28,7 @@ static uint64_t take(const uint8_t **cursor, size_t bytes)
     return value;
 }
 
-/* FNV-1a. */
+/* Computes the FNV-1a hash of a frame's header, up to the place of the hash itself. */
 static uint32_t checksum(const uint8_t *bytes)
 {
     uint32_t hash = 2166136261U;

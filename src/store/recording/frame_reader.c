@@ -11,9 +11,9 @@
 
 enum {
     SCAN_BYTES = 16 << 10,
-    /* Each costs a search through the file, so there must be an end to them. */
+    /* Each lost schema costs a search through the file, so their number is limited. */
     LOST_SCHEMA_LIMIT = 16,
-    /* Of a frame of zstd: the flag that says that it ends in a checksum. */
+    /* In zstd's own frame header, this flag says that the content has a checksum. */
     DESCRIPTOR_OFFSET = 4,
     CHECKSUM_FLAG = 0x04,
 };
@@ -30,8 +30,8 @@ void frame_warn(struct frame_reader *reader, uint64_t offset, uint64_t end, cons
          outcome, reader->warning_count == WARNING_LIMIT ? "; further damage goes unsaid" : "");
 }
 
-static bool accept(struct frame_reader *reader, const uint8_t *bytes, uint64_t offset,
-                   struct frame *frame)
+static bool accept_header(struct frame_reader *reader, const uint8_t *bytes, uint64_t offset,
+                          struct frame *frame)
 {
     if (!frame_unpack(bytes, offset, frame) || frame->stored_bytes > FRAME_LIMIT_BYTES ||
         frame_end(frame) > reader->size_bytes)
@@ -46,33 +46,28 @@ bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, st
 {
     uint8_t bytes[SCAN_BYTES];
 
-    /* Mostly a frame starts right here, so the first read is of one header. */
+    /* Usually a frame starts right at the offset, so the first read takes only one header. */
     for (size_t wanted = FRAME_HEADER_BYTES; offset < MIN(limit, reader->size_bytes) &&
                                              reader->size_bytes - offset >= FRAME_HEADER_BYTES;
          wanted = SCAN_BYTES) {
         const size_t length = MIN(wanted, reader->size_bytes - offset);
         const size_t starts = MIN(length - FRAME_HEADER_BYTES + 1, limit - offset);
 
-        /* A bad sector is damage like any other. */
+        /* A read error, as from a bad sector, is treated like any other damage. */
         const bool readable = file_read_at(reader->fd, bytes, length, offset);
 
         for (const uint8_t *mark = bytes;
              readable && (mark = memmem(mark, (size_t)(bytes - mark) + starts - 1 + SYNC_MARK_BYTES,
                                         frame_sync_mark, SYNC_MARK_BYTES));
              mark++)
-            if (accept(reader, mark, offset + (uint64_t)(mark - bytes), frame))
+            if (accept_header(reader, mark, offset + (uint64_t)(mark - bytes), frame))
                 return true;
         offset += starts;
     }
     return false;
 }
 
-static bool is_checked(const uint8_t *stored, size_t length)
-{
-    return length > DESCRIPTOR_OFFSET && stored[DESCRIPTOR_OFFSET] & CHECKSUM_FLAG;
-}
-
-/* The frame's content, for free(); NULL if it is damaged or past the limit. */
+/* Decompresses a frame; the caller frees the result. Returns NULL if it is damaged or too large. */
 static void *unpack(struct frame_reader *reader, const struct frame *frame, size_t limit_bytes,
                     size_t *length)
 {
@@ -82,7 +77,7 @@ static void *unpack(struct frame_reader *reader, const struct frame *frame, size
     if (!reader->decompressor)
         reader->decompressor = must_have(ZSTD_createDCtx());
     if (file_read_at(reader->fd, stored, frame->stored_bytes, frame->offset + FRAME_HEADER_BYTES) &&
-        is_checked(stored, frame->stored_bytes) &&
+        frame->stored_bytes > DESCRIPTOR_OFFSET && stored[DESCRIPTOR_OFFSET] & CHECKSUM_FLAG &&
         (*length = ZSTD_getFrameContentSize(stored, frame->stored_bytes)) <= limit_bytes)
         content = must_have(malloc(*length + 1));
     if (content && ZSTD_decompressDCtx(reader->decompressor, content, *length, stored,
@@ -94,7 +89,7 @@ static void *unpack(struct frame_reader *reader, const struct frame *frame, size
     return content;
 }
 
-/* Takes the first copy that is whole. Copies lie among the frames that use the schema. */
+/* Parses the first undamaged copy of a schema. Copies lie among the frames that use it. */
 static const struct schema *search_schema(struct frame_reader *reader, uint64_t schema_offset)
 {
     struct frame frame;

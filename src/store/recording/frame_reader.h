@@ -1,4 +1,4 @@
-/* Finds and unpacks the frames of a file, whatever lies between them. */
+/* Finds and decompresses the frames of a recording, and skips damaged bytes between them. */
 #pragma once
 
 #include <zstd.h>
@@ -17,7 +17,7 @@ struct frame_reader {
     int fd;
     uint64_t size_bytes;
 
-    bool has_id; /* the first whole frame tells which recording this is */
+    bool has_id; /* the first intact frame sets the id that all others must have */
     uint32_t id;
     ZSTD_DCtx *decompressor;
 
@@ -27,22 +27,22 @@ struct frame_reader {
         const struct schema *schema; /* NULL if it is lost */
     } * schemas;
     size_t schema_count, lost_schema_count;
-    struct error schema_fault; /* why the last was refused, if it was whole */
+    struct error schema_fault; /* why an undamaged schema was last refused */
 
-    uint64_t warned[WARNING_LIMIT]; /* offsets */
+    uint64_t warned[WARNING_LIMIT]; /* the offsets of the damage that has been reported */
     size_t warning_count;
 };
 
-/* The first frame with a sound header that starts from `offset` and before `limit`. */
+/* Finds the first valid frame header that starts at or after `offset` and before `limit`. */
 bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, struct frame *frame);
 
-/* Fails, with a warning, if the frame or its schema is damaged. */
+/* Loads a frame's snapshots. Warns and fails if the frame or its schema is damaged. */
 bool frame_load(struct frame_reader *reader, const struct frame *frame, struct batch *batch);
 
-/* The text of a digest, for free(); NULL, with a warning, if it is damaged. */
+/* Returns a digest's text, which the caller frees. Warns and returns NULL if it is damaged. */
 char *frame_load_digest(struct frame_reader *reader, const struct frame *frame);
 
-/* Says once for each place that bytes are of no use. */
+/* Warns that a range of bytes is damaged, but only once for each offset. */
 void frame_warn(struct frame_reader *reader, uint64_t offset, uint64_t end, const char *outcome);
 
 void frame_reader_free(struct frame_reader *reader);

@@ -1,76 +1,73 @@
-/* Structures as JSON. One table of fields serves both ways, so that the two cannot differ. */
+/* Converts a schema's structures to JSON and back. One table of fields serves both directions. */
 #pragma once
 
 #include <jansson.h>
-#include <stdint.h>
 
-#include "percore/base/arena.h"
+#include "percore/snapshot/schema.h"
+
+/* Owns the schemas that have been read from one file. A zeroed cache is empty. */
+struct schema_cache {
+    struct arena arena;
+    uint64_t charged_bytes; /* an estimate of the arena's size */
+    /* Schemas share each group that they have in common, as they do in a live run. */
+    struct cached_group {
+        const char *json;
+        const struct group *group;
+    } * groups;
+    size_t group_count;
+};
 
 struct json_codec {
     struct arena *arena;
     struct error *error;
-    const struct schema *schema; /* as far as it has been read; its machine comes first */
+    const struct schema *schema; /* as far as it has been read; its machine is read first */
     struct schema_cache *cache;  /* NULL while writing */
 };
 
-struct field;
-
-/* `place` is the field within its structure. */
-struct field_type {
-    json_t *(*write)(const struct json_codec *codec, const struct field *field, const void *place);
-    /* `json` is NULL for a key that is missing or null, which gives zero or an empty value. */
-    bool (*read)(const struct json_codec *codec, const struct field *field, json_t *json,
-                 void *place);
+enum field_type {
+    FIELD_TEXT, /* "" if the key is missing */
+    FIELD_TEXT_OR_NULL,
+    FIELD_WORDS, /* an array of strings that ends with NULL */
+    FIELD_FLAG,
+    FIELD_ENUM,
+    FIELD_U32,
+    FIELD_U64,
+    FIELD_REAL,
+    FIELD_CPUSET,
+    FIELD_CPU_LIST,
+    FIELD_READING_BY_CPU, /* an index into a snapshot, or NO_READING, for each CPU */
+    FIELD_FORMULA,
+    FIELD_METRIC_INPUTS, /* the input that each name in a bound_metric's formula stands for */
+    FIELD_OBJECT,        /* a pointer to a structure, or NULL */
+    FIELD_REQUIRED_OBJECT,
+    FIELD_SHARED_GROUP, /* a pointer to a group that the cache holds */
+    FIELD_LIST,         /* an array of structures, whose length is another member */
+    FIELD_LIST_BY_CORE_TYPE,
+    FIELD_MACHINE_CPUS, /* a machine's `cpus` and `cpu_limit` */
 };
 
-/* These begin the two functions of a field type. */
-#define WRITER(name)                                                            \
-    static json_t *name(__attribute__((unused)) const struct json_codec *codec, \
-                        __attribute__((unused)) const struct field *field, const void *place)
-#define READER(name)                                 \
-    static bool name(const struct json_codec *codec, \
-                     __attribute__((unused)) const struct field *field, json_t *json, void *place)
+/* Ties a key of a JSON object to a member of a structure. */
+struct field {
+    const char *key;
+    enum field_type type;
+    size_t offset;
+    size_t limit;                       /* the most items of a list, or the names of an enum */
+    const char *const *names;           /* for an enum */
+    const struct object_layout *layout; /* for an object, or the items of a list */
+    size_t count_offset;                /* for a list: where its length is, as a size_t */
+};
 
 struct object_layout {
     size_t bytes;
-    const struct field *fields; /* ended by one without a key */
+    const struct field *fields; /* ended by a field without a key */
 };
 
-struct field {
-    const char *key;
-    const struct field_type *type;
-    size_t offset;
-    size_t limit;             /* of a list's items, or the number of an enum's names */
-    const char *const *names; /* of an enum */
-    const struct object_layout *layout;
-    size_t count_offset; /* of a list's size_t */
-};
+json_t *json_codec_write(const struct json_codec *codec, const struct object_layout *layout,
+                         const void *item);
 
-extern const struct field_type text_field, text_or_null_field, words_field, flag_field, enum_field;
-extern const struct field_type u32_field, u64_field, real_field, cpuset_field;
-extern const struct field_type object_field; /* a pointer, or NULL */
-extern const struct field_type list_field;
+/* Fills a zeroed structure. Unknown keys are ignored, and missing keys give zero or empty. */
+bool json_codec_read(const struct json_codec *codec, const struct object_layout *layout,
+                     json_t *json, void *item);
 
-json_t *layout_write(const struct json_codec *codec, const struct object_layout *layout,
-                     const void *item);
-json_t *layout_write_list(const struct json_codec *codec, const struct object_layout *layout,
-                          const void *items, size_t count);
-
-/* Unknown keys are passed over. */
-bool layout_read(const struct json_codec *codec, const struct object_layout *layout, json_t *json,
-                 void *item);
-bool layout_read_list(const struct json_codec *codec, const struct object_layout *layout,
-                      json_t *json, size_t limit, void **items);
-
-/* Fails with "is not WHAT". */
-bool field_refuse(const struct json_codec *codec, const char *what);
-bool field_read_integer(const struct json_codec *codec, json_t *json, uint64_t highest,
-                        uint64_t *value);
-
-/* schema_fields.c. The offset of cpus_field and inputs_field is 0: they take their whole structure.
- */
-extern const struct field_type by_cpu_field, by_type_field, cpu_list_field, cpus_field;
-extern const struct field_type machine_field, formula_field, inputs_field, shared_group_field;
-
-/* Counts memory that is about to be taken; fails past the shelf's limit. */
-bool field_charge(const struct json_codec *codec, uint64_t bytes);
+/* Accounts for memory that is about to be allocated, and fails past the cache's limit. */
+bool json_codec_charge(const struct json_codec *codec, uint64_t bytes);

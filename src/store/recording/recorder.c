@@ -12,13 +12,13 @@
 #include "percore/metric/findings/digester.h"
 #include "schema_json.h"
 
-/* Whoever follows once a period comes a little early or late. */
+/* A frame ends a little before a full period, since recorder_follow may be called early. */
 #define FRAME_SPAN_NS (RECORDER_PERIOD_NS * 4 / 5)
 
 enum {
     COMPRESSION_LEVEL = 1,
-    FRAME_READINGS = 1 << 18, /* a frame ends early at this many, which bounds memory and seeks */
-    /* A schema is repeated at distances that grow from one frame by this factor. */
+    FRAME_READINGS = 1 << 18, /* the most in one frame, which bounds memory and seek time */
+    /* A schema is repeated in case of damage, at distances that grow by this factor. */
     SCHEMA_COPY_FACTOR = 16,
     FINISH_TIMEOUT_MS = 1000,
 };
@@ -33,16 +33,16 @@ struct recorder {
     uint32_t id;
     struct recorder_progress progress;
 
-    struct snapshot taken; /* the last */
+    struct snapshot taken; /* the snapshot that was last taken from the history */
     struct batch batch;    /* not yet written */
-    uint64_t flushed_ns;   /* the last snapshot before a frame ended for its age */
+    uint64_t flushed_ns;   /* when a frame was last ended because of its age */
     struct digester *digester;
     bool has_end_frame;
 
-    const struct schema *schema; /* the last that was written */
+    const struct schema *schema; /* the schema that was written last */
     char *schema_json;
     uint64_t schema_offset, next_copy_offset;
-    uint64_t cache_bytes; /* what a reader will be charged for the schemas so far */
+    uint64_t cache_bytes; /* how much of a reader's schema cache the file needs so far */
 
     ZSTD_CCtx *compressor;
     struct byte_buffer plain, packed;
@@ -89,7 +89,7 @@ static void write_schema(struct recorder *recorder)
                 strlen(recorder->schema_json));
 }
 
-/* Nothing is written that could not be read. */
+/* Parses a schema's JSON as a reader would, so that no unreadable schema is written. */
 static bool read_back(const char *json, uint64_t *cache_bytes, struct error *error)
 {
     struct schema_cache cache = {.charged_bytes = *cache_bytes};
@@ -119,22 +119,18 @@ static void start_schema(struct recorder *recorder, const struct schema *schema)
         write_schema(recorder);
 }
 
-static void start_file(struct recorder *recorder)
-{
-    uint8_t header[FILE_HEADER_BYTES];
-
-    file_header_pack(header);
-    append(recorder, header, sizeof(header));
-}
-
 static void write_batch(struct recorder *recorder)
 {
     struct batch *const batch = &recorder->batch;
 
     if (!batch->count || recorder->progress.failure.status)
         return;
-    if (!recorder->schema)
-        start_file(recorder);
+    if (!recorder->schema) {
+        uint8_t header[FILE_HEADER_BYTES];
+
+        file_header_pack(header);
+        append(recorder, header, sizeof(header));
+    }
     if (batch->schema != recorder->schema)
         start_schema(recorder, batch->schema);
 
@@ -156,7 +152,7 @@ static void write_batch(struct recorder *recorder)
         SCHEMA_COPY_FACTOR * (recorder->progress.bytes - recorder->schema_offset);
 }
 
-/* A reader looks for it right after the frame of the snapshot that was taken last. */
+/* Writes a digest right after the frame of the latest snapshot, where a reader looks for it. */
 static void write_digest(void *context, struct period period, const char *text)
 {
     const struct frame frame = {
@@ -166,7 +162,7 @@ static void write_digest(void *context, struct period period, const char *text)
     write_frame(context, frame, text, strlen(text));
 }
 
-static void keep_taken(struct recorder *recorder, const struct history *history)
+static void append_taken(struct recorder *recorder, const struct history *history)
 {
     const struct schema *const schema = recorder->taken.schema;
 
@@ -179,7 +175,7 @@ static void keep_taken(struct recorder *recorder, const struct history *history)
     digester_take(recorder->digester, history, &recorder->taken);
 }
 
-/* A ring keeps the start of each group, even when it has forgotten what followed. */
+/* Records the snapshots at which groups started. A ring keeps them when it drops the others. */
 static void take_group_starts(struct recorder *recorder, const struct history *history,
                               uint64_t before_ns)
 {
@@ -195,7 +191,7 @@ static void take_group_starts(struct recorder *recorder, const struct history *h
         if (start_ns == before_ns)
             break;
         history->at(history, start_ns, &recorder->taken);
-        keep_taken(recorder, history);
+        append_taken(recorder, history);
         taken_ns = start_ns;
     }
     snapshot_free(&latest);
@@ -205,20 +201,19 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
 {
     const struct history_span span = history->span(history);
 
-    /* While a pipe is full, the history keeps the snapshots, or folds them into longer intervals.
-     */
+    /* While a pipe is full, snapshots stay in the history. If it drops some, an interval grows. */
     if (!file_writer_flush(&recorder->writer, 0))
         return;
     if (!recorder->taken.schema) {
         history->at(history, 0, &recorder->taken);
-        keep_taken(recorder, history);
+        append_taken(recorder, history);
         write_batch(recorder);
     }
     if (recorder->taken.time_ns < span.oldest_ns)
         take_group_starts(recorder, history, span.oldest_ns);
     while (recorder->taken.time_ns < span.newest_ns && !recorder->progress.failure.status &&
            history->next(history, recorder->taken.time_ns, &recorder->taken))
-        keep_taken(recorder, history);
+        append_taken(recorder, history);
     if (recorder->taken.time_ns - recorder->flushed_ns < FRAME_SPAN_NS)
         return;
     write_batch(recorder);

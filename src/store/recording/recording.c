@@ -1,31 +1,31 @@
-/* A recording as a history. Frames are found by bisecting the file, and a few are kept unpacked. */
-#include <stddef.h>
+#include "recording.h"
+
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "frame_reader.h"
 #include "percore/base/file.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
-#include "store/formats.h"
 
 enum {
-    CACHED_FRAMES = 3, /* the two ends of a window, and one on the move */
-    /* Far more than the digests and schemas that lie between two frames of snapshots. */
+    CACHED_FRAMES = 3, /* the two ends of a window, and the frame that is being walked */
+    /* This is far more than the digests and schemas between two frames of snapshots. */
     MOST_FRAMES_BETWEEN = 32,
 };
 
 struct cached_frame {
     struct frame frame;
-    struct batch batch; /* empty if the place is free */
-    uint64_t used;
+    struct batch batch; /* empty if this cache slot is free */
+    uint64_t used;      /* the value of `uses` when it was last needed */
 };
 
 struct recording {
-    struct history history; /* first, so that it converts */
+    struct history history; /* first, so that its address is the recording's */
     struct digest_store digests;
     struct frame_reader reader;
     struct history_span span;
-    /* These two are never let go, so that a file which changes under us leaves a history. */
+    /* These two stay loaded, so a history remains even if the file changes while it is open. */
     struct cached_frame first, last;
     struct cached_frame cached[CACHED_FRAMES];
     uint64_t uses;
@@ -40,7 +40,7 @@ static bool find_snapshots(struct recording *recording, uint64_t offset, uint64_
     return false;
 }
 
-/* Of the frames after the first and before `limit`, the last that starts at or before a time. */
+/* Finds the last frame that starts by a time, after the first frame and before offset `limit`. */
 static bool bisect(struct recording *recording, uint64_t time_ns, uint64_t limit,
                    struct frame *found)
 {
@@ -62,7 +62,7 @@ static bool bisect(struct recording *recording, uint64_t time_ns, uint64_t limit
     return any;
 }
 
-/* NULL if it is damaged. */
+/* Loads a frame in place of the least recently used one. Returns NULL if it is damaged. */
 static const struct cached_frame *load(struct recording *recording, const struct frame *frame)
 {
     struct cached_frame *chosen = recording->cached;
@@ -86,7 +86,7 @@ static bool holds(const struct cached_frame *cached, uint64_t time_ns)
            time_ns <= cached->frame.last_ns;
 }
 
-/* The frame with the newest snapshot at or before a time; failing that, the first. */
+/* Returns the frame with the newest snapshot at or before a time, or else the first frame. */
 static const struct cached_frame *frame_at(struct recording *recording, uint64_t time_ns)
 {
     struct frame frame;
@@ -108,8 +108,8 @@ static const struct cached_frame *frame_at(struct recording *recording, uint64_t
     return &recording->first;
 }
 
-/* As frame_find, and it warns of what it has to pass over. */
-static bool step(struct recording *recording, uint64_t offset, struct frame *frame)
+/* Finds the next frame, and warns about any damaged bytes before it. */
+static bool next_frame(struct recording *recording, uint64_t offset, struct frame *frame)
 {
     if (!frame_find(&recording->reader, offset, UINT64_MAX, frame))
         return false;
@@ -130,14 +130,14 @@ static void at(const struct history *history, uint64_t time_ns, struct snapshot 
     batch_copy_out(batch, MAX(batch_first_after(batch, time_ns), 1) - 1, snapshot);
 }
 
-/* The frame with the oldest snapshot after a time, which must be before the newest. */
+/* Returns the frame with the oldest snapshot after a time, which must be before the end. */
 static const struct cached_frame *frame_after(struct recording *recording, uint64_t time_ns)
 {
     const struct cached_frame *cached = frame_at(recording, time_ns);
     struct frame frame = cached->frame;
 
     while (!cached || cached->frame.last_ns <= time_ns) {
-        if (!step(recording, frame_end(&frame), &frame) ||
+        if (!next_frame(recording, frame_end(&frame), &frame) ||
             frame.offset >= recording->last.frame.offset)
             cached = &recording->last;
         else if (frame.kind == FRAME_SNAPSHOTS && frame.last_ns > time_ns &&
@@ -169,7 +169,7 @@ static char *find_digest(struct digest_store *digests, uint64_t from_ns, uint64_
     if (due_ns > recording->span.newest_ns)
         return NULL;
 
-    /* A single step mostly ends in the very next frame, which needs no search. */
+    /* A short period usually ends in the very next frame, which needs no search. */
     struct frame frame = frame_after(recording, from_ns)->frame;
 
     if (frame.last_ns < due_ns)
@@ -193,7 +193,7 @@ static bool load_first(struct recording *recording)
 {
     struct cached_frame *const first = &recording->first;
 
-    for (uint64_t offset = FILE_HEADER_BYTES; step(recording, offset, &first->frame);
+    for (uint64_t offset = FILE_HEADER_BYTES; next_frame(recording, offset, &first->frame);
          offset = frame_end(&first->frame))
         if (first->frame.kind == FRAME_SNAPSHOTS &&
             frame_load(&recording->reader, &first->frame, &first->batch))
@@ -220,7 +220,7 @@ static void check_ending(struct recording *recording)
     struct frame frame = recording->last.frame;
     bool ended = false;
 
-    while (!ended && step(recording, frame_end(&frame), &frame))
+    while (!ended && next_frame(recording, frame_end(&frame), &frame))
         ended = frame.kind == FRAME_END;
     if (!ended)
         note("%s breaks off after %.3f s: it is still being recorded, or was cut short",
@@ -229,68 +229,58 @@ static void check_ending(struct recording *recording)
         note("%s goes on after the end of the recording; that part is not read", reader->name);
 }
 
-static bool read_version(const struct store_input *input, uint32_t *version)
+bool recording_recognise(int fd, uint32_t *version)
 {
     uint8_t header[FILE_HEADER_BYTES];
 
-    return file_read_at(input->fd, header, sizeof(header), 0) &&
-           file_header_unpack(header, version);
+    return file_read_at(fd, header, sizeof(header), 0) && file_header_unpack(header, version);
 }
 
-static bool recognise(const struct store_input *input)
+static bool load_ends(struct recording *recording, struct error *error)
 {
-    return read_version(input, &(uint32_t){0});
-}
-
-static bool read_recording(struct store *store, const struct store_input *input,
-                           struct error *error)
-{
-    struct recording *const recording = ARENA_NEW(&store->arena, struct recording, 1);
+    const struct error *const fault = &recording->reader.schema_fault;
     uint32_t version = 0;
 
-    store->state = recording;
-    recording->history =
-        (struct history){.span = span, .at = at, .next = next, .digests = &recording->digests};
-    recording->digests.find = find_digest;
-    recording->reader =
-        (struct frame_reader){store->name, input->fd, .size_bytes = input->size_bytes};
-    if (!read_version(input, &version) || version != RECORDING_VERSION)
+    if (!recording_recognise(recording->reader.fd, &version) || version != RECORDING_VERSION)
         return error_set(error, STATUS_BAD_INPUT,
                          "it is a recording of version %u, but this percore reads only version %d; "
                          "a newer release may open it",
                          version, RECORDING_VERSION);
     if (!load_first(recording) || !load_last(recording))
         return error_set(error, STATUS_BAD_INPUT, "%s",
-                         recording->reader.schema_fault.status
-                             ? recording->reader.schema_fault.text
-                             : "the recording holds no sample that can be read");
+                         fault->status ? fault->text
+                                       : "the recording holds no sample that can be read");
     recording->span =
         (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
     check_ending(recording);
-
-    const char *const label = store_match_label(store, &store->arena, store->name);
-
-    if (store->label_regex && !label)
-        note("the name %s does not match --label '%s'", store->name, store->settings.label_pattern);
-    store_add_run(store, label ?: recording->first.batch.schema->label, &recording->history);
     return true;
 }
 
-static void close_recording(struct store *store)
+const struct history *recording_open(const char *name, int fd, uint64_t size_bytes,
+                                     struct error *error)
 {
-    struct recording *const recording = store->state;
+    struct recording *const recording = must_have(calloc(1, sizeof(*recording)));
 
+    recording->history =
+        (struct history){.span = span, .at = at, .next = next, .digests = &recording->digests};
+    recording->digests.find = find_digest;
+    recording->reader = (struct frame_reader){name, fd, .size_bytes = size_bytes};
+    if (load_ends(recording, error))
+        return &recording->history;
+    recording_close(&recording->history);
+    return NULL;
+}
+
+void recording_close(const struct history *history)
+{
+    struct recording *const recording = (struct recording *)history;
+
+    if (!recording)
+        return;
     batch_free(&recording->first.batch);
     batch_free(&recording->last.batch);
     for (size_t i = 0; i < CACHED_FRAMES; i++)
         batch_free(&recording->cached[i].batch);
     frame_reader_free(&recording->reader);
+    free(recording);
 }
-
-const struct store_format recording_format = {
-    .name = "a recording",
-
-    .recognise = recognise,
-    .read = read_recording,
-    .close = close_recording,
-};

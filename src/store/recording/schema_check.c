@@ -1,6 +1,6 @@
-/* What the rest of percore takes for granted of a schema, and a file must therefore prove. */
+#include "schema_check.h"
+
 #include "batch.h"
-#include "schema_json.h"
 
 enum {
     CELL_LIMIT = 1 << 22, /* the rows of all groups, times the measured CPUs */
@@ -113,7 +113,7 @@ static const char *check_group(const struct schema *schema, const struct bound_g
     return fault;
 }
 
-/* A table may have a column for each. */
+/* Counts the CPUs for which a table may have a column. */
 static uint64_t count_cpus_with_presence(const struct schema *schema)
 {
     uint64_t count = 0;

@@ -4,41 +4,34 @@
 #include "percore/base/number.h"
 #include "percore/snapshot/history.h"
 
-/* Follow a live history at least this often, and a crash loses no more. */
+/* Call recorder_follow at least this often; a crash then loses no more than this period. */
 #define RECORDER_PERIOD_NS NS_PER_S
 
 struct recorder;
 
 struct recorder_progress {
     uint64_t snapshots, bytes;
-    uint64_t last_ns;
+    uint64_t last_ns;     /* the time of the last snapshot that was written */
     struct error failure; /* if its status is set, the recording stops at last_ns */
 };
 
 /*
- * The path "-" is standard output. An existing file is refused without `overwrite`, and even then
- * is left as it is until there is something to write. A FIFO without a reader gives ENXIO.
+ * Opens a recording for writing; the path "-" is standard output. An existing file needs
+ * `overwrite`, and is kept until there is something to write. A FIFO without a reader gives ENXIO.
  */
 struct recorder *recorder_open(const char *path, bool overwrite, struct error *error);
 
-/* Fails if a schema is past the limits of the format. */
+/* Fails if a schema exceeds the limits of the format. */
 bool recorder_accepts(const struct schema *schema, struct error *error);
 
-/*
- * Takes the snapshots that are new, and writes them once they span about RECORDER_PERIOD_NS. It
- * does not wait for a pipe that is full.
- */
+/* Takes the new snapshots, and writes them about once a period. It never waits for a full pipe. */
 void recorder_follow(struct recorder *recorder, const struct history *history);
 
-/* Ends the recording. False if a pipe's reader took nothing for a second; it may be called again.
- */
+/* Ends the recording. If a pipe stays full for a second, it returns false and may be retried. */
 bool recorder_finish(struct recorder *recorder, const struct history *history);
 
-/* What has reached the file. */
+/* Returns how much has reached the file. */
 const struct recorder_progress *recorder_progress(const struct recorder *recorder);
 
-/*
- * Writes the rest, while the history's schemas still live. A file that was made for the recording
- * is removed if it got no snapshot.
- */
+/* Writes the rest, so the schemas must still exist. A new file without a snapshot is removed. */
 struct recorder_progress recorder_close(struct recorder *recorder);

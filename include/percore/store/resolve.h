@@ -1,0 +1,14 @@
+/* Binds groups to the events that a file has, which it finds under any of their names. */
+#pragma once
+
+#include "percore/snapshot/schema.h"
+
+/*
+ * Gives the schema's own binding of a group, or else binds the group to the schema's events. Events
+ * that the file lacks are bound as absent; with `required`, that may fail as bind_require does.
+ */
+bool store_bind_group(struct arena *arena, const struct schema *schema, const struct group *group,
+                      bool required, struct bound_group *bound, struct error *error);
+
+/* Returns the name by which an event is best known, such as "cycles" for "cpu-cycles". */
+const char *store_usual_name(const char *name);
