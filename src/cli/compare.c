@@ -1,4 +1,5 @@
-/* percore compare: what differs between files or commands, and whether it is noise. */
+#include "compare.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -7,12 +8,14 @@
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
 #include "percore/report/comparison.h"
-#include "subcommands.h"
+#include "percore/store/resolve.h"
 
+/* The things that are compared. Each input pools one or more runs. */
 struct inputs {
     struct summary **summaries;
     size_t count;
     struct name_index by_label;
+    struct error error; /* why a run could not be pooled */
 };
 
 static struct summary *add_input(struct arena *arena, struct inputs *inputs, const char *label)
@@ -29,25 +32,25 @@ static struct summary *find_input(struct arena *arena, struct inputs *inputs, co
     return *slot;
 }
 
-static bool pool_run(struct summary *summary, const struct table_list *run, struct error *error)
+static void pool_run(struct summary *summary, const struct table_list *run, const char *file_name,
+                     struct error *error)
 {
     if (run->count && !summary_check_alike(summary, run->tables[0]->schema->scope,
                                            run->tables[0]->schema->mode, error))
-        return error_prefix(error, "a run cannot be pooled with those before it: ");
-    summary_add(summary, run->tables, run->count);
-    return true;
+        error_prefix(error, "%s: a run cannot be pooled with those before it: ", file_name);
+    else
+        summary_add(summary, run->tables, run->count);
 }
 
-/* The runs pooled in two ways. Files count only where labels do not tell the runs apart. */
+/* Runs are pooled both by label and by file. Files are compared only if all labels are equal. */
 struct pools {
     struct inputs labels, files;
-    struct error label_error, file_error;
-    struct name_index shown_names; /* by an event's name in any file */
-    struct name_index first_names; /* by its usual name */
+    struct name_index shown_names; /* from an event's name in any file to its shown name */
+    struct name_index first_names; /* from an event's usual name to the first name seen */
     size_t cpu_count;              /* of the last run that counted all tasks on known CPUs */
 };
 
-/* perf's ":u" adds nothing where the whole run is in that mode. */
+/* Returns an event's usual name, less a ":u" or ":k" that only repeats the run's mode. */
 static const char *usual_name(struct arena *arena, const char *name, enum mode mode)
 {
     const char *const suffix = mode == MODE_USER ? ":u" : mode == MODE_KERNEL ? ":k" : NULL;
@@ -67,7 +70,7 @@ static bool has_event(const struct table_list *run, const char *name)
     return false;
 }
 
-/* An event takes the name that it had first, unless a run tells the two names apart. */
+/* Renames each event to the synonym that was seen first, unless the run has both names. */
 static void unite_synonyms(struct arena *arena, struct pools *pools, const struct table_list *run)
 {
     for (size_t i = 0; i < run->count; i++) {
@@ -108,8 +111,7 @@ static void note_other_cpus(struct pools *pools, const struct store *store,
 static bool read_file(const struct options *options, const char *path, struct pools *pools,
                       struct error *error)
 {
-    struct store *const store =
-        output_spares(options, path, error) ? input_file_open(options, path, error) : NULL;
+    struct store *const store = input_file_open(options, path, error);
 
     if (!store)
         return false;
@@ -123,12 +125,11 @@ static bool read_file(const struct options *options, const char *path, struct po
 
         unite_synonyms(options->arena, pools, &tables);
         note_other_cpus(pools, store, &tables);
-        if (!pools->label_error.status &&
-            !pool_run(find_input(options->arena, &pools->labels, label), &tables,
-                      &pools->label_error))
-            error_prefix(&pools->label_error, "%s: ", store->name);
-        if (!pools->file_error.status && !pool_run(file, &tables, &pools->file_error))
-            error_prefix(&pools->file_error, "%s: ", store->name);
+        if (!pools->labels.error.status)
+            pool_run(find_input(options->arena, &pools->labels, label), &tables, store->name,
+                     &pools->labels.error);
+        if (!pools->files.error.status)
+            pool_run(file, &tables, store->name, &pools->files.error);
         arena_free(&arena);
     }
     store_close(store);
@@ -151,10 +152,8 @@ static bool read_files(struct options *options, struct inputs *inputs, struct er
         limit->name = name_index_find(&pools.shown_names, limit->name) ?: limit->name;
     }
 
-    const bool by_file = pools.labels.count == 1 && pools.files.count > 1;
-
-    *inputs = by_file ? pools.files : pools.labels;
-    *error = by_file ? pools.file_error : pools.label_error;
+    *inputs = pools.labels.count == 1 && pools.files.count > 1 ? pools.files : pools.labels;
+    *error = inputs->error;
     if (!error->status && inputs->count == 1)
         error_set(error, STATUS_BAD_INPUT,
                   "there is only one input, '%.600s'; give another file, or --label REGEX to tell "
@@ -180,7 +179,7 @@ static bool run_next(struct repeated_runs *runs, struct summary *summary, struct
     return true;
 }
 
-/* The commands take turns, so that a drift of the machine falls on all alike. */
+/* Runs the commands in turns, so that a drift of the machine affects all of them alike. */
 static bool run_commands(struct options *options, struct inputs *inputs, int *status,
                          struct error *error)
 {
@@ -224,43 +223,35 @@ static bool check_options(struct options *options, struct error *error)
     if (fault)
         return error_set(error, STATUS_BAD_INPUT, "%s", fault);
     if (options->run_commands.count ? !measuring_prepare(options, NULL, error)
-                                    : !options_settle_output(options, error))
+                                    : !output_prepare(options, error))
         return false;
     return options->format <= FORMAT_MARKDOWN ||
            error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
 }
 
-static const struct comparison *gather(struct options *options, int *status, struct error *error)
+bool compare_run(struct options *options, int *status, struct error *error)
 {
+    enum status limit_status = STATUS_OK;
+    const struct comparison *comparison = NULL;
     struct inputs inputs = {0};
-
-    if (options->run_commands.count ? !run_commands(options, &inputs, status, error)
-                                    : !read_files(options, &inputs, error))
-        return NULL;
-    return comparison_build(options->arena, inputs.summaries, inputs.count, error);
-}
-
-int compare_run(struct options *options, struct error *error)
-{
-    enum status verdict = STATUS_OK;
     struct report report;
-    struct error late;
-    int status = STATUS_OK;
 
-    /* The output is opened first, so that a bad name does not cost the runs. */
+    /* Open the output first, so that a bad file name is found before the runs are made. */
     if (!check_options(options, error) || !output_open(options, &report, error))
-        return (int)error->status;
+        return false;
+    if (options->run_commands.count ? run_commands(options, &inputs, status, error)
+                                    : read_files(options, &inputs, error))
+        comparison = comparison_build(options->arena, inputs.summaries, inputs.count, error);
 
-    const struct comparison *const comparison = gather(options, &status, error);
-    const bool ready = comparison && output_empty(options, &report, error);
+    const bool ready = comparison && output_truncate(options, error);
 
     if (ready)
         report_write_comparison(&report, comparison);
-    if (!output_close(options, &report, ready ? error : &late) || !ready)
-        return (int)error->status;
-    *error = (struct error){0};
-    for (size_t i = 1; !status && i < comparison->input_count; i++)
-        verdict =
-            limits_test(&options->limits, comparison->inputs[0], comparison->inputs[i], verdict);
-    return status ?: (int)verdict;
+    if (!output_close(options, &report, ready ? error : &(struct error){0}) || !ready)
+        return false;
+    for (size_t i = 1; !*status && i < comparison->input_count; i++)
+        limit_status = limits_test(&options->limits, comparison->inputs[0], comparison->inputs[i],
+                                   limit_status);
+    *status = *status ?: (int)limit_status;
+    return true;
 }

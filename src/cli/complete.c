@@ -3,21 +3,22 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/list/events.h"
 #include "cli/list/list.h"
+#include "cli/options/parse.h"
 #include "percore/base/index.h"
 #include "percore/term/theme.h"
 
 struct offers {
     struct arena *arena;
     const struct options *options;
-    const char *kind;
-    const char *kept, *typed;
+    const char *kind;         /* the first line of the output */
+    const char *kept, *typed; /* the word's fixed start, and its rest */
     struct name_index seen;
-    struct name_list exact, other_case; /* the lines */
+    struct name_list exact, other_case; /* the output lines, by how their letter case matches */
 };
 
-typedef void offerer(struct offers *offers);
-
+/* Adds a candidate if it starts with what was typed, is safe to print and is not a duplicate. */
 static void offer(struct offers *offers, const char *name, const char *description)
 {
     struct arena *const arena = offers->arena;
@@ -43,23 +44,6 @@ static void offer_names(struct offers *offers, const char *const *names, size_t 
         offer(offers, names[i], "");
 }
 
-static void offer_folds(struct offers *offers)
-{
-    offer_names(offers, by_names, BY_COUNT);
-}
-
-static void offer_formats(struct offers *offers)
-{
-    offer_names(offers, format_names, FORMAT_COUNT);
-}
-
-static void offer_themes(struct offers *offers)
-{
-    const struct name_list themes = theme_names(offers->arena);
-
-    offer_names(offers, themes.names, themes.count);
-}
-
 static void offer_groups(struct offers *offers)
 {
     const struct name_list names = catalog_group_names(offers->arena);
@@ -73,7 +57,7 @@ static void offer_groups(struct offers *offers)
         const struct group *const group = catalog_find_group(offers->arena, names.names[i], &error);
         char *const name = arena_strdup(offers->arena, names.names[i]);
 
-        /* Case means nothing in a group's name, so all can start alike and none is left out. */
+        /* Group names ignore case, so give each candidate the typed start and none is left out. */
         if (has_exact && strncasecmp(name, offers->typed, typed_bytes) == 0)
             memcpy(name, offers->typed, typed_bytes);
         offer(offers, name, group && group->summary ? group->summary : "");
@@ -97,78 +81,68 @@ static void offer_events(struct offers *offers)
     catalog_free(listing.catalog);
 }
 
-/* By an option's spelling, or else the name of its argument; or by the topic of `list`. */
-static const struct value {
-    const char *key;
-    offerer *offer;
-    const char *kind; /* without `offer`, or when the word holds a slash */
-} values[] = {
-    {"-g", offer_groups, "files"},
-    {"groups", offer_groups, "files"},
-    {"-e", offer_events, NULL},
-    {"events", offer_events, NULL},
-    {"--theme", offer_themes, "files"},
-    {"FOLD", offer_folds, NULL},
-    {"FORMAT", offer_formats, NULL},
-    {"FILE", NULL, "files"},
-    {"DIR", NULL, "folders"},
-    {"PATH", NULL, "folders"},
-    {"PID", NULL, "pids"},
-};
-
-static bool offer_values(struct offers *offers, const char *key)
+static void offer_values(struct offers *offers, enum option_kind kind)
 {
-    for (const struct value *it = values; it < values + COUNT_OF(values); it++) {
-        if (strcmp(it->key, key) != 0)
-            continue;
-        if (it->kind && (!it->offer || strchr(offers->typed, '/')))
-            offers->kind = it->kind;
-        else
-            it->offer(offers);
-        return true;
+    if (kind == OPTION_FILE ||
+        ((kind == OPTION_GROUP || kind == OPTION_THEME) && strchr(offers->typed, '/'))) {
+        offers->kind = "files";
+    } else if (kind == OPTION_FOLDER || kind == OPTION_CGROUP) {
+        offers->kind = "folders";
+    } else if (kind == OPTION_PIDS) {
+        offers->kind = "pids";
+    } else if (kind == OPTION_GROUP) {
+        offer_groups(offers);
+    } else if (kind == OPTION_EVENTS) {
+        offer_events(offers);
+    } else if (kind == OPTION_BY) {
+        offer_names(offers, by_names, BY_COUNT);
+    } else if (kind == OPTION_FORMAT) {
+        offer_names(offers, format_names, FORMAT_COUNT);
+    } else if (kind == OPTION_THEME) {
+        const struct name_list themes = theme_names(offers->arena);
+
+        offer_names(offers, themes.names, themes.count);
     }
-    return false;
 }
 
 static void offer_options(struct offers *offers, const struct subcommand *subcommand)
 {
-    const struct option_labels labels = options_labels(offers->arena, subcommand->bit);
-
-    for (size_t i = 0; i < labels.count; i++)
-        offer(offers, labels.items[i].spelling, labels.items[i].help);
+    EACH_OPTION(spec) {
+        if (spec->short_name && spec->subcommands & subcommand->bit)
+            offer(offers, spec->short_name, spec->help);
+        if (spec->long_name && spec->subcommands & subcommand->bit)
+            offer(offers, spec->long_name, spec->help);
+    }
 }
 
 static void offer_operands(struct offers *offers, const struct subcommand *subcommand)
 {
-    char *const *const operands = offers->options->operands;
+    const char *const topic = offers->options->operands[0];
 
-    if (subcommand->bit & (FOR_FILES | FOR_COMPARE)) {
+    if (subcommand->bit & (FOR_FILES | FOR_COMPARE))
         offers->kind = "files";
-    } else if (subcommand->bit == FOR_LIST && !operands[0]) {
-        const struct name_list topics = list_topics(offers->arena);
-
-        offer_names(offers, topics.names, topics.count);
-    } else if (subcommand->bit == FOR_LIST) {
-        offer_values(offers, operands[0]);
-    } else {
+    else if (subcommand->bit != FOR_LIST)
         offer_options(offers, subcommand);
-    }
+    else if (!topic)
+        offer_names(offers, list_topic_names, LIST_TOPIC_COUNT);
+    else if (strcmp(topic, list_topic_names[LIST_GROUPS]) == 0)
+        offer_values(offers, OPTION_GROUP);
+    else if (strcmp(topic, list_topic_names[LIST_EVENTS]) == 0)
+        offer_values(offers, OPTION_EVENTS);
 }
 
 static void collect(struct offers *offers, const struct completion *completion)
 {
     const struct subcommand *const chosen = completion->chosen;
     const struct options *const options = &completion->options;
-    const struct option_label *const option = completion->option;
 
     if (!chosen) {
         for (size_t i = 1; i < completion->subcommand_count; i++)
             offer(offers, completion->subcommands[i].name, completion->subcommands[i].purpose);
     } else if ((chosen->bit & FOR_MEASURING) && (options->after_dashes || options->operands[0])) {
         offers->kind = options->after_dashes ? "command" : "files";
-    } else if (option) {
-        if (!offer_values(offers, option->first_spelling))
-            offer_values(offers, option->argument);
+    } else if (completion->option) {
+        offer_values(offers, completion->option->kind);
     } else if (*offers->typed == '-' && !options->after_dashes) {
         offer_options(offers, chosen);
     } else {
@@ -189,7 +163,7 @@ void completion_print(struct completion *completion)
 
     collect(&offers, completion);
 
-    /* Candidates that differ in case share no start, so a shell would shorten the word. */
+    /* Exact matches hide the others; with mixed case, a shell would shorten the typed word. */
     const struct name_list *const lines = offers.exact.count ? &offers.exact : &offers.other_case;
 
     puts(offers.kind);
@@ -197,26 +171,29 @@ void completion_print(struct completion *completion)
         puts(lines->names[i]);
 }
 
-/* Returns whether the value is a word of its own, after `previous`. */
+/* Finds the option whose value is being typed. Returns true if that option is the previous word. */
 static bool find_option(struct completion *completion, const char *previous)
 {
-    const struct option_labels labels =
-        options_labels(completion->options.arena, completion->chosen->bit);
+    const char *const word = completion->word;
 
-    for (const struct option_label *it = labels.items; it < labels.items + labels.count; it++) {
-        const size_t length = strlen(it->spelling);
-        const bool is_long = text_starts_with(it->spelling, "--");
+    EACH_OPTION(spec) {
+        const char *const short_name = spec->short_name, *const long_name = spec->long_name;
 
-        if (it->argument && strcmp(previous, it->spelling) == 0) {
-            completion->option = it;
+        if (!spec->argument || !(spec->subcommands & completion->chosen->bit))
+            continue;
+        if ((short_name && strcmp(previous, short_name) == 0) ||
+            (long_name && strcmp(previous, long_name) == 0)) {
+            completion->option = spec;
             completion->kept_bytes = 0;
             return true;
         }
-        if (it->argument && text_starts_with(completion->word, it->spelling) &&
-            (is_long ? completion->word[length] == '=' : completion->word[length] != '\0')) {
-            completion->option = it;
-            completion->kept_bytes = length + is_long;
-        }
+        if (short_name && text_starts_with(word, short_name) && word[strlen(short_name)])
+            completion->kept_bytes = strlen(short_name);
+        else if (long_name && text_starts_with(word, long_name) && word[strlen(long_name)] == '=')
+            completion->kept_bytes = strlen(long_name) + 1;
+        else
+            continue;
+        completion->option = spec;
     }
     return false;
 }
@@ -236,7 +213,7 @@ bool completion_parse(struct completion *completion, int argc, char **argv, stru
 
     const char *const comma = strrchr(completion->word, ',');
 
-    if (comma && completion->option && strcmp(completion->option->argument, "LIST") == 0)
+    if (comma && completion->option && completion->option->kind == OPTION_EVENTS)
         completion->kept_bytes = (size_t)(comma + 1 - completion->word);
     return options_parse(&completion->options, completion->chosen, argc, argv, error);
 }

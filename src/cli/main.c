@@ -1,4 +1,4 @@
-#include <errno.h>
+/* Chooses the subcommand, runs it, and turns its result into a message and an exit status. */
 #include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -6,11 +6,18 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "cli/doctor/doctor.h"
 #include "cli/likwid/likwid.h"
+#include "cli/list/list.h"
+#include "cli/options/parse.h"
+#include "compare.h"
 #include "complete.h"
+#include "live.h"
 #include "percore/base/note.h"
 #include "percore/base/user.h"
-#include "subcommands.h"
+#include "record.h"
+#include "report.h"
+#include "stat.h"
 
 #define VERSION "0.1.0"
 
@@ -39,7 +46,7 @@ static void print_help(const struct subcommand *chosen)
     if (chosen == subcommands)
         printf("  percore %-40s %s\n", "--likwid [OPTIONS] [COMMAND...]", "as likwid-perfctr");
     puts("\nOptions:");
-    options_print_help(stdout, chosen->bit);
+    options_print_help(chosen->bit);
     puts(chosen == subcommands
              ? "\nSee 'percore SUBCOMMAND --help' for its options, and percore(1) for more."
              : "\nSee percore(1) for more.");
@@ -81,56 +88,58 @@ static bool prepare_process(const struct options *options, struct error *error)
            check_folder(options->arena, "--events-dir", options->monitor.events_dir, error);
 }
 
-static int run_as_likwid(struct arena *arena, int argc, char **argv, struct error *error)
+static bool run_as_likwid(struct arena *arena, int argc, char **argv, int *status,
+                          struct error *error)
 {
     struct likwid_options options = {.common.arena = arena};
 
     if (!likwid_parse(&options, argc, argv, error))
-        return (int)error->status;
+        return false;
     if (options.common.help)
         likwid_print_help();
     else if (options.common.version)
         puts("percore " VERSION);
-    else if (prepare_process(&options.common, error))
-        return likwid_run(&options, error);
-    return (int)error->status;
+    else
+        return prepare_process(&options.common, error) && likwid_run(&options, status, error);
+    return true;
 }
 
-static int complete(struct arena *arena, int argc, char **argv, struct error *error)
+static bool complete(struct arena *arena, int argc, char **argv, struct error *error)
 {
     struct completion completion = {subcommands, COUNT_OF(subcommands), .options.arena = arena};
 
-    if (completion_parse(&completion, argc, argv, error) &&
-        prepare_process(&completion.options, error))
-        completion_print(&completion);
-    return (int)error->status;
+    if (!completion_parse(&completion, argc, argv, error) ||
+        !prepare_process(&completion.options, error))
+        return false;
+    completion_print(&completion);
+    return true;
 }
 
-static int run(struct arena *arena, int argc, char **argv, struct error *error)
+static bool run(struct arena *arena, int argc, char **argv, int *status, struct error *error)
 {
     const int names_likwid = argc > 1 && strcmp(argv[1], "--likwid") == 0;
 
     if (argc > 2 && strcmp(argv[1], "--complete") == 0)
         return complete(arena, argc - 1, argv + 1, error);
     if (names_likwid || strcmp(basename(argv[0]), "likwid-perfctr") == 0)
-        return run_as_likwid(arena, argc - names_likwid, argv + names_likwid, error);
+        return run_as_likwid(arena, argc - names_likwid, argv + names_likwid, status, error);
 
     const struct subcommand *const subcommand = choose_subcommand(argv[1], error);
     const int skipped = subcommand != subcommands;
     struct options options = {.arena = arena};
 
     if (!subcommand || !options_parse(&options, subcommand, argc - skipped, argv + skipped, error))
-        return (int)error->status;
+        return false;
     if (options.help)
         print_help(subcommand);
     else if (options.version)
         puts("percore " VERSION);
-    else if (prepare_process(&options, error))
-        return subcommand->run(&options, error);
-    return (int)error->status;
+    else
+        return prepare_process(&options, error) && subcommand->run(&options, status, error);
+    return true;
 }
 
-/* A counter must not become descriptor 1 and have results written to it. */
+/* Fills any closed standard descriptor, so that no counter gets it and is written to. */
 static void occupy_standard_descriptors(void)
 {
     int fd;
@@ -141,7 +150,7 @@ static void occupy_standard_descriptors(void)
         close(fd);
 }
 
-/* Left to itself, jansson drops the keys and characters for which it gets no memory. */
+/* Exits when memory runs out. jansson would silently drop keys and characters instead. */
 static void *allocate_for_json(size_t bytes)
 {
     return must_have(malloc(bytes));
@@ -151,19 +160,18 @@ int main(int argc, char **argv)
 {
     struct arena arena = {0};
     struct error error = {0};
+    int status = STATUS_OK;
 
     occupy_standard_descriptors();
     json_set_alloc_funcs(allocate_for_json, free);
 
-    int status = run(&arena, argc, argv, &error);
+    bool succeeded = run(&arena, argc, argv, &status, &error);
 
-    /* Lists and help are printed without a check of their own. */
-    if (!status && (fflush(stdout) != 0 || ferror(stdout))) {
-        error_set(&error, STATUS_BAD_INPUT, "cannot write to standard output: %m");
-        status = STATUS_BAD_INPUT;
-    }
-    if (error.status && (int)error.status == status)
+    /* The code that prints lists and help does not check for write errors, so do that here. */
+    if (succeeded && !status && (fflush(stdout) != 0 || ferror(stdout)))
+        succeeded = error_set(&error, STATUS_BAD_INPUT, "cannot write to standard output: %m");
+    if (!succeeded)
         note("%s", error.text);
     arena_free(&arena);
-    return status;
+    return succeeded ? status : (int)error.status;
 }

@@ -1,7 +1,7 @@
-/* stat --format prometheus -o FILE: the file is replaced after every interval. */
+#include "prometheus_file.h"
+
 #include <fcntl.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/files/overwrite.h"
@@ -9,7 +9,6 @@
 #include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/prometheus.h"
-#include "subcommands.h"
 
 enum {
     SMALL_RING_BYTES = 256 * 1024,
@@ -17,17 +16,18 @@ enum {
 
 struct exporter {
     const char *path;
-    const char *temporary_path; /* beside it, under a name that the collector passes over */
+    const char *temporary_path; /* in the same folder, with a name that Prometheus ignores */
     struct exposition *exposition;
 };
 
 static FILE *open_temporary(const struct exporter *exporter, struct error *error)
 {
-    user_unlink(exporter->temporary_path); /* of a killed process that had our id */
+    user_unlink(exporter->temporary_path); /* a killed process with our PID may have left one */
     return user_create(exporter->temporary_path, O_EXCL, error);
 }
 
-static bool check_place(const struct exporter *exporter, struct error *error)
+/* Fails unless the file can be replaced: it is regular or missing, and its folder is writable. */
+static bool check_replaceable(const struct exporter *exporter, struct error *error)
 {
     const int fd = user_open(exporter->path, O_PATH | O_NOFOLLOW);
     struct stat status;
@@ -67,8 +67,8 @@ static bool replace_file(const struct exporter *exporter, struct error *error)
     return false;
 }
 
-/* The last sample of a run may follow the one before it at once, so gauges look further back. */
-static void gather(const struct exporter *exporter, const struct measuring *measuring)
+/* Adds the latest values. Gauges span half an interval or more, as a run's last one may be tiny. */
+static void add_latest(const struct exporter *exporter, const struct measuring *measuring)
 {
     const struct history *const history = measuring->history;
     const struct options *const options = measuring->options;
@@ -92,7 +92,7 @@ static void gather(const struct exporter *exporter, const struct measuring *meas
     snapshot_free(&to);
 }
 
-int prometheus_file_run(struct options *options, struct error *error)
+bool prometheus_file_run(struct options *options, int *status, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
     struct exporter exporter = {
@@ -103,26 +103,24 @@ int prometheus_file_run(struct options *options, struct error *error)
     struct error failure = {0};
 
     settings->wake_period_ns = 0;
-    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* each sample is then seen in time */
+    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* findings then see each sample in time */
         settings->ring_bytes = SMALL_RING_BYTES;
-    if (!overwrite_check_command(options, error) || !check_place(&exporter, error) ||
-        !measuring_open(&measuring, options, error) || !measuring_launch(&measuring, error)) {
-        measuring_abandon(&measuring);
-        return (int)error->status;
-    }
+    if (!overwrite_check_command(options, error) || !check_replaceable(&exporter, error) ||
+        !measuring_open(&measuring, options, error) || !measuring_launch(&measuring, error))
+        return false;
     exporter.exposition = exposition_new();
     for (uint32_t events = 0; !(events & MONITOR_ENDED) && !failure.status;) {
         events = monitor_wait(measuring.monitor, -1, -1);
         if (events & MONITOR_SAMPLE) {
-            gather(&exporter, &measuring);
+            add_latest(&exporter, &measuring);
             replace_file(&exporter, &failure);
         }
     }
     exposition_free(exporter.exposition);
 
-    const int status = measuring_end(&measuring, error);
+    const bool ended = measuring_end(&measuring, status, error);
 
     if (failure.status)
         *error = failure;
-    return (int)failure.status ?: status;
+    return ended && !failure.status;
 }

@@ -1,14 +1,14 @@
-/* percore record: measure into a file. */
+#include "record.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "cli/run/measure.h"
 #include "percore/base/note.h"
-#include "subcommands.h"
 
 static void note_outcome(const struct options *options, const struct recorder_progress *progress)
 {
-    const uint64_t taken = progress->snapshots - 1;
+    const uint64_t taken = progress->snapshots - 1; /* the first only marks the start */
     const uint64_t due = progress->last_ns / options->monitor.interval_ns;
     const char *const missed =
         due > taken ? arena_printf(options->arena,
@@ -21,15 +21,14 @@ static void note_outcome(const struct options *options, const struct recorder_pr
          taken == 1 ? "" : "s", seconds_from_ns(progress->last_ns), progress->bytes, missed);
 }
 
-int record_run(struct options *options, struct error *error)
+bool record_run(struct options *options, int *status, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
     struct measuring measuring;
 
-    if (!options->output) {
-        error_set(error, STATUS_BAD_INPUT, "record needs -o FILE, or -o - for standard output");
-        return (int)error->status;
-    }
+    if (!options->output)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "record needs -o FILE, or -o - for standard output");
     settings->record_path = options->output;
     options->output = NULL;
     options->only_records = true;
@@ -37,12 +36,12 @@ int record_run(struct options *options, struct error *error)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = UINT64_MAX;
     if (!measuring_prepare(options, NULL, error) || !measuring_start(&measuring, options, error))
-        return (int)error->status;
+        return false;
     while (!monitor_recorded(measuring.monitor)->failure.status &&
            !(monitor_wait(measuring.monitor, -1, -1) & MONITOR_ENDED))
         continue;
     monitor_stop(measuring.monitor);
     if (!monitor_recorded(measuring.monitor)->failure.status)
         note_outcome(options, monitor_recorded(measuring.monitor));
-    return measuring_end(&measuring, error);
+    return measuring_end(&measuring, status, error);
 }

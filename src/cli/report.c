@@ -1,38 +1,12 @@
-/* percore report: what stat would have printed, from a file. */
+#include "report.h"
+
 #include "cli/files/input_file.h"
 #include "cli/files/output.h"
 #include "cli/run/measure.h"
 #include "percore/base/index.h"
 #include "percore/base/note.h"
-#include "subcommands.h"
 
-static void write_intervals(struct measuring *output)
-{
-    const struct history *const history = output->history;
-    struct snapshot from = {0}, to = {0};
-
-    history->at(history, 0, &from);
-    while (!output->report.write_errno && history->next(history, from.time_ns, &to)) {
-        measuring_write(output, &from, &to);
-        snapshot_swap(&from, &to);
-    }
-    snapshot_free(&from);
-    snapshot_free(&to);
-}
-
-/* As stat does when it starts. */
-static void note_missing(const struct history *history)
-{
-    struct snapshot last = {0};
-
-    history->at(history, HISTORY_LATEST, &last);
-    for (size_t i = 0; i < last.schema->group_count; i++)
-        if (last.schema->groups[i].missing)
-            note("%s.", last.schema->groups[i].missing);
-    snapshot_free(&last);
-}
-
-/* A series may stand only once, and only their labels tell runs apart. */
+/* Numbers repeated labels. Prometheus allows each series once, and runs differ only by label. */
 static const char *distinct_label(struct arena *arena, struct name_index *use_counts,
                                   const char *label)
 {
@@ -45,39 +19,43 @@ static const char *distinct_label(struct arena *arena, struct name_index *use_co
     return distinct;
 }
 
-static bool write_runs(const struct options *options, const struct store *store,
-                       enum status *status, struct error *error)
+static bool write_runs(const struct options *options, const struct store *store, int *status,
+                       struct error *error)
 {
+    const struct schema *const schema = history_schema_at(store->runs[0].history, HISTORY_LATEST);
     struct measuring output = {.options = options};
     struct name_index use_counts = {0};
 
-    if (!output_spares(options, options->operands[0] ?: "-", error) ||
-        !output_open(options, &output.report, error))
+    if (!output_open(options, &output.report, error))
         return false;
-    note_missing(store->runs[0].history);
-    for (size_t i = 0; i < store->run_count; i++) {
-        output.history = store->runs[i].history;
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (schema->groups[i].missing) /* stat says the same when it starts */
+            note("%s.", schema->groups[i].missing);
+    for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
+        struct snapshot written = {0};
+
+        output.history = run->history;
         if (options->format == FORMAT_PROMETHEUS)
-            output.label = distinct_label(options->arena, &use_counts, store->runs[i].label);
+            output.label = distinct_label(options->arena, &use_counts, run->label);
         if (options->timeline)
-            write_intervals(&output);
+            measuring_write_intervals(&output, &written);
         else
             measuring_write_summary(&output);
-        *status = measuring_test_limits(&output, store->runs[i].label, *status);
+        *status = (int)measuring_test_limits(&output, run->label, (enum status) * status);
+        snapshot_free(&written);
     }
-    output_empty(options, &output.report, error); /* if it fails, so does closing */
+    output_truncate(options, error); /* if this fails, output_close does too */
     return output_close(options, &output.report, error);
 }
 
-int report_run(struct options *options, struct error *error)
+bool report_run(struct options *options, int *status, struct error *error)
 {
-    struct store *const store =
-        options_settle_output(options, error) && limits_require_absolute(&options->limits, error)
-            ? input_file_open_operand(options, error)
-            : NULL;
-    enum status status = STATUS_OK;
-    const bool written = store && write_runs(options, store, &status, error);
+    if (!output_prepare(options, error) || !limits_require_absolute(&options->limits, error))
+        return false;
+
+    struct store *const store = input_file_open_operand(options, error);
+    const bool written = store && write_runs(options, store, status, error);
 
     store_close(store);
-    return (int)(written ? status : error->status);
+    return written;
 }

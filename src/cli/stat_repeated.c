@@ -1,4 +1,5 @@
-/* percore stat -r: run the command several times, then print the means and their spread. */
+#include "stat_repeated.h"
+
 #include "cli/files/output.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
@@ -7,8 +8,8 @@
 struct repetition {
     struct repeated_runs runs;
     struct report report;
-    struct summary **groups;
-    struct summary *whole; /* all groups in one, for --fail-if */
+    struct summary **groups; /* one for each group */
+    struct summary *whole;   /* all groups in one, for --fail-if */
 };
 
 static void add_run(struct repetition *repetition)
@@ -30,7 +31,7 @@ static void add_run(struct repetition *repetition)
     arena_free(&arena);
 }
 
-/* The latest run lends its rows and columns, even if it was cut short. */
+/* Writes the means into the rows and columns of the latest run, even if that was cut short. */
 static void write_means(struct repetition *repetition)
 {
     struct arena arena = {0};
@@ -58,7 +59,7 @@ static bool run_all(struct repetition *repetition, struct error *error)
         if (!repeated_runs_measure(runs, options->monitor.command, error))
             return false;
 
-        /* A run that failed would spoil the means, but is better than no table at all. */
+        /* A failed run would spoil the means, so it counts only if there is no other run. */
         const bool counts =
             !repeated_runs_in_warmup(runs) && (!runs->status || !repetition->whole->run_count);
 
@@ -92,16 +93,15 @@ static bool check_options(const struct options *options, struct error *error)
            error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
 }
 
-int repeat_run(struct options *options, struct error *error)
+bool stat_repeated_run(struct options *options, int *status, struct error *error)
 {
     struct repetition repetition = {
         .groups = ARENA_NEW(options->arena, struct summary *, options->monitor.group_count),
         .whole = summary_new(options->arena, ""),
     };
-    struct error late;
 
     if (!check_options(options, error) || !output_open(options, &repetition.report, error))
-        return (int)error->status;
+        return false;
     for (size_t i = 0; i < options->monitor.group_count; i++)
         repetition.groups[i] = summary_new(options->arena, "");
     repeated_runs_begin(&repetition.runs, options, 1);
@@ -109,9 +109,9 @@ int repeat_run(struct options *options, struct error *error)
     const bool ran = run_all(&repetition, error);
 
     repeated_runs_end(&repetition.runs);
-    if (!output_close(options, &repetition.report, ran ? error : &late) || !ran)
-        return (int)error->status;
-    *error = (struct error){0};
-    return repetition.runs.status
-               ?: (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
+    if (!output_close(options, &repetition.report, ran ? error : &(struct error){0}) || !ran)
+        return false;
+    *status = repetition.runs.status
+                  ?: (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
+    return true;
 }

@@ -26,6 +26,8 @@ static const struct schema *regroup(struct history_filter *filter, const struct 
 {
     struct arena *const arena = filter->arena;
 
+    if (!filter->group_count)
+        return original;
     for (size_t i = filter->known_count; i-- > 0;)
         if (filter->known[i].original == original)
             return filter->known[i].schema;
@@ -50,14 +52,6 @@ static const struct schema *regroup(struct history_filter *filter, const struct 
     return schema;
 }
 
-static void replace_groups(const struct history *history, struct snapshot *snapshot)
-{
-    struct history_filter *const filter = (struct history_filter *)history;
-
-    if (filter->group_count)
-        snapshot->schema = regroup(filter, snapshot->schema);
-}
-
 static struct history_span span(const struct history *history)
 {
     return ((const struct history_filter *)history)->span;
@@ -65,16 +59,16 @@ static struct history_span span(const struct history *history)
 
 static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct history_filter *const filter = (const struct history_filter *)history;
+    struct history_filter *const filter = (struct history_filter *)history;
 
     time_ns = MIN(MAX(time_ns, filter->span.oldest_ns), filter->span.newest_ns);
     filter->whole->at(filter->whole, time_ns, snapshot);
-    replace_groups(history, snapshot);
+    snapshot->schema = regroup(filter, snapshot->schema);
 }
 
 static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct history_filter *const filter = (const struct history_filter *)history;
+    struct history_filter *const filter = (struct history_filter *)history;
 
     if (time_ns < filter->span.oldest_ns) {
         at(history, time_ns, snapshot);
@@ -82,7 +76,7 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     }
     if (time_ns >= filter->span.newest_ns || !filter->whole->next(filter->whole, time_ns, snapshot))
         return false;
-    replace_groups(history, snapshot);
+    snapshot->schema = regroup(filter, snapshot->schema);
     return true;
 }
 
@@ -92,18 +86,6 @@ static struct history_filter *filter_new(struct arena *arena, const struct histo
         {span, at, next, NULL, whole->digests}, whole, whole->span(whole), .arena = arena};
 
     return ARENA_COPY(arena, &filter, 1);
-}
-
-const struct schema *history_schema_at(const struct history *history, uint64_t time_ns)
-{
-    struct snapshot snapshot = {0};
-
-    history->at(history, time_ns, &snapshot);
-
-    const struct schema *const schema = snapshot.schema;
-
-    snapshot_free(&snapshot);
-    return schema;
 }
 
 const struct history *history_filter_group(struct arena *arena, const struct history *history,

@@ -10,6 +10,3 @@ bool history_filter_run(struct store *store, struct arena *arena, struct run *ru
 /* Returns the history with one group in place of its own. */
 const struct history *history_filter_group(struct arena *arena, const struct history *history,
                                            const struct group *group);
-
-/* Returns the schema that a history has at a time. */
-const struct schema *history_schema_at(const struct history *history, uint64_t time_ns);

@@ -5,10 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "filter.h"
 #include "percore/base/file.h"
 #include "percore/base/heap.h"
 #include "percore/base/note.h"

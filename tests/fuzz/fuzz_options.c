@@ -1,9 +1,11 @@
-/* A command line, one word a line: as percore's, as likwid-perfctr's and as one to complete. */
+/* Parses a command line, one word a line, as percore, as likwid-perfctr and for completion. */
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/complete.h"
-#include "cli/likwid/likwid.h"
+#include "cli/files/output.h"
+#include "cli/likwid/arguments.h"
+#include "cli/options/parse.h"
 #include "texts.h"
 
 static const struct subcommand subcommands[] = {
@@ -36,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     *ARENA_PUSH(&arena, words, count) = NULL;
     reset_getopt();
     fuzz_outcome(options_parse(&options, subcommands, argc, words, &error) &&
-                     options_settle_output(&options, &error),
+                     output_prepare(&options, &error),
                  &error);
     reset_getopt();
     if (fuzz_outcome(completion_parse(&completion, argc, words, &error), &error))

@@ -1,4 +1,4 @@
-/* The frames of a recording. Their headers' checksums are mended, so that changes get past them. */
+/* Reads a recording's frames. Header checksums are repaired, so that mutations get past them. */
 #include <stdlib.h>
 #include <string.h>
 

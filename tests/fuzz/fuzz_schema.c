@@ -1,4 +1,4 @@
-/* What lies inside a recording's frames: a schema's JSON, then a NUL and the bytes of snapshots. */
+/* Reads the content of frames. The input is a schema's JSON, a NUL, and encoded snapshots. */
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -25,7 +25,7 @@ static size_t append_frame(uint8_t *file, size_t offset, struct frame frame, con
     return start + frame.stored_bytes;
 }
 
-/* The header must agree with the times, which are the first varints after their count. */
+/* Builds a frame header that agrees with the snapshots' times, which follow their count. */
 static struct frame header_for(const uint8_t *bytes, const uint8_t *end)
 {
     struct frame frame = {.kind = FRAME_SNAPSHOTS};

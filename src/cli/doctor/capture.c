@@ -1,13 +1,12 @@
-/* percore doctor --capture: a tree for --sysroot, which names no host and no user. */
+#include "capture.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 
-#include "doctor.h"
 #include "percore/base/sysfs.h"
-#include "percore/base/text.h"
 #include "percore/base/user.h"
 #include "percore/machine/machine.h"
 #include "percore/machine/pmu.h"
@@ -15,8 +14,8 @@
 #define EACH_CPU CPU_DIRECTORY "/cpu[0-9]*"
 
 static const struct file_pattern {
-    const char *pattern; /* with ksh's @(a|b) */
-    const char *lines;   /* the pattern of the lines that are kept; NULL for all */
+    const char *pattern; /* for fnmatch with FNM_EXTMATCH, as in @(a|b) */
+    const char *lines;   /* matches the lines to keep; NULL keeps all */
 } wanted_files[] = {
     {CPU_DIRECTORY "/@(online|offline|possible|present|isolated|nohz_full)", NULL},
     {EACH_CPU "/topology/@(physical_package|die|cluster|core)_id", NULL},
@@ -65,7 +64,7 @@ static bool make_parents(char *path, size_t existing_length, struct error *error
     return true;
 }
 
-/* What is missing here, or may not be read, is left out. */
+/* Copies the wanted lines of a file. A file that is missing or unreadable is left out. */
 static bool copy_file(struct arena *arena, struct capture *capture, const char *path)
 {
     char *rest = sysfs_text(arena, "%s", path);
@@ -94,7 +93,7 @@ static bool copy_file(struct arena *arena, struct capture *capture, const char *
            error_set(capture->error, STATUS_BAD_INPUT, "cannot write %s: %m", copy);
 }
 
-/* `pattern` is what remains of the path below `path`: empty, or starting with a slash. */
+/* Copies the files below `path` that match `pattern`, which is empty or starts with a slash. */
 static bool copy_matches(struct capture *capture, const char *path, const char *pattern)
 {
     struct arena arena = {0};

@@ -1,10 +1,10 @@
-/* What can be measured here, and the command that would get the rest. */
+#include "checks.h"
+
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "doctor.h"
 #include "percore/collector/plan.h"
 
 struct doctor {
@@ -82,7 +82,7 @@ static void check_environment(const struct doctor *doctor)
         NULL);
 }
 
-/* The boxes of one unit, such as uncore_imc_0 to uncore_imc_3, are named once. */
+/* Lists the PMUs. The boxes of a unit, such as uncore_imc_0 to uncore_imc_3, are named once. */
 static void check_pmus(const struct doctor *doctor)
 {
     struct arena *const arena = doctor->arena;
@@ -112,20 +112,13 @@ static void check_pmus(const struct doctor *doctor)
         fix);
 }
 
-static struct source_context context_for(const struct doctor *doctor, const struct target *target)
-{
-    return (struct source_context){doctor->arena, doctor->machine, target, doctor->machine->online,
-                                   doctor->machine->online};
-}
-
-static void check_counters(const struct doctor *doctor, const struct target *target)
+static void check_counters(const struct doctor *doctor, const struct source_context *context)
 {
     const struct machine *const machine = doctor->machine;
-    const struct source_context context = context_for(doctor, target);
     const char *text = NULL;
 
     for (size_t type = 0; type < machine->core_type_count; type++) {
-        /* Never on a fixed counter. r0 is the one event that every Arm PMU has. */
+        /* These events never use a fixed counter. r0 is the one event that every Arm PMU has. */
         struct suggestion suggestion = {.wanted =
                                             machine->vendor == VENDOR_ARM ? "r0" : "branch-misses"};
         struct encoding_sum sum;
@@ -140,12 +133,12 @@ static void check_counters(const struct doctor *doctor, const struct target *tar
         text =
             text_join(doctor->arena, text, ", ",
                       arena_printf(doctor->arena, "%zu general counters free on CPU %u",
-                                   perf_free_counters(&context, &sum.terms[0].encoding, cpu), cpu));
+                                   perf_free_counters(context, &sum.terms[0].encoding, cpu), cpu));
     }
     add(doctor, "Counters", text ?: "none", NULL);
 }
 
-/* By trying, since a seccomp filter or a security module has the last word. */
+/* Finds the widest scope that may be counted by trying it, as seccomp or an LSM may forbid it. */
 static void check_access(const struct doctor *doctor)
 {
     const pid_t self = getpid();
@@ -162,12 +155,13 @@ static void check_access(const struct doctor *doctor)
     if (sysroot_is_set())
         return;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const struct source_context context = context_for(doctor, &steps[i].target);
+        const struct source_context context = {doctor->arena, doctor->machine, &steps[i].target,
+                                               doctor->machine->online, doctor->machine->online};
         const struct availability availability = perf_check_access(&context);
 
         if (!availability.absence) {
             add(doctor, "May count", steps[i].text, refusal.remedy.command);
-            check_counters(doctor, &steps[i].target);
+            check_counters(doctor, &context);
             return;
         }
         if (!refusal.absence)

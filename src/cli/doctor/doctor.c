@@ -1,7 +1,7 @@
-/* percore doctor: prints the checks, or saves the machine's files. */
 #include "doctor.h"
 
-#include "cli/subcommands.h"
+#include "capture.h"
+#include "checks.h"
 #include "percore/base/note.h"
 #include "percore/report/plain.h"
 
@@ -36,11 +36,12 @@ static void print_json(struct arena *arena, const struct check_list *results)
     json_decref(line);
 }
 
-static bool doctor(const struct options *options, struct error *error)
+bool doctor_run(struct options *options, int *status, struct error *error)
 {
     struct check_list results;
     size_t file_count = 0;
 
+    (void)status;
     if (options->operands[0])
         return error_set(error, STATUS_BAD_INPUT, "unexpected '%s'", options->operands[0]);
     if (options->format != FORMAT_TABLE && options->format != FORMAT_JSON)
@@ -52,9 +53,4 @@ static bool doctor(const struct options *options, struct error *error)
     if (options->capture)
         note("saved %zu files in %s; --sysroot reads them", file_count, options->capture);
     return true;
-}
-
-int doctor_run(struct options *options, struct error *error)
-{
-    return doctor(options, error) ? STATUS_OK : (int)error->status;
 }

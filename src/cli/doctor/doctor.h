@@ -1,21 +1,6 @@
-/* The parts of percore doctor. */
+/* `percore doctor` prints what can be measured here, and can save the machine's files. */
 #pragma once
 
-#include "percore/base/arena.h"
+#include "cli/options/options.h"
 
-struct check {
-    const char *name;
-    const char *value;
-    const char *fix; /* NULL if nothing is missing, or nothing would help */
-};
-
-struct check_list {
-    const char *host;
-    struct check *checks;
-    size_t count;
-};
-
-bool doctor_check_all(struct arena *arena, struct check_list *results, struct error *error);
-
-/* Copies the files that percore reads into a new or empty directory. */
-bool doctor_capture(const char *directory, size_t *file_count, struct error *error);
+bool doctor_run(struct options *options, int *status, struct error *error);

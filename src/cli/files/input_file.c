@@ -1,22 +1,22 @@
 #include "input_file.h"
-#include "percore/import/formats.h"
 
 #include <unistd.h>
 
-/* The default, by CPU, stands for the finest that a file has. */
+#include "overwrite.h"
+#include "percore/import/formats.h"
+
+/* Fails if the file cannot be split as --by asks. The default, by CPU, means the finest it has. */
 static bool check_by(const struct store *store, enum by by, struct error *error)
 {
-    struct snapshot start = {0};
-    bool known = true;
+    for (size_t i = 0; by != BY_CPU && i < store->run_count; i++) {
+        const struct origin *const origin = history_schema_at(store->runs[i].history, 0)->origin;
 
-    for (size_t i = 0; by != BY_CPU && known && i < store->run_count; i++) {
-        store->runs[i].history->at(store->runs[i].history, 0, &start);
-        known = !start.schema->origin || start.schema->origin->supports_by[by];
+        if (origin && !origin->supports_by[by])
+            return error_set(error, STATUS_BAD_INPUT,
+                             "--by %s: %s does not tell which %s each value belongs to",
+                             by_names[by], store->name, by_names[by]);
     }
-    snapshot_free(&start);
-    return known || error_set(error, STATUS_BAD_INPUT,
-                              "--by %s: %s does not tell which %s each value belongs to",
-                              by_names[by], store->name, by_names[by]);
+    return true;
 }
 
 struct store *input_file_open(const struct options *options, const char *path, struct error *error)
@@ -27,7 +27,8 @@ struct store *input_file_open(const struct options *options, const char *path, s
     settings.group_names = options->group_names;
     settings.custom = options->custom;
 
-    struct store *const store = store_open(path, &settings, error);
+    struct store *const store =
+        overwrite_check_input(options, path, error) ? store_open(path, &settings, error) : NULL;
 
     if (!store || check_by(store, options->by, error))
         return store;

@@ -5,20 +5,20 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "overwrite.h"
+#include "percore/base/file.h"
 #include "percore/base/user.h"
 
-/* What lies behind the stream. stdio remembers that a write failed, but not why. */
+/* The file behind the stream. It keeps errno, since stdio only remembers that a write failed. */
 static struct sink {
     int fd;
-    const char *unopened_path; /* a plain file; until it is opened, `fd` holds a place for it */
+    const char *unopened_path; /* a regular file; until it is opened, `fd` reserves a descriptor */
     int write_errno;
 } sink;
 
-static bool open_plain_file(void)
+static bool open_regular_file(void)
 {
     if (sink.unopened_path) {
         close(sink.fd);
@@ -31,18 +31,10 @@ static bool open_plain_file(void)
 
 static ssize_t sink_write(void *cookie, const char *bytes, size_t count)
 {
-    size_t done = 0;
-
     (void)cookie;
-    while (open_plain_file() && !sink.write_errno && done < count) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(sink.fd, bytes + done, count - done));
-
-        if (written < 0)
-            sink.write_errno = errno;
-        else
-            done += (size_t)written;
-    }
-    return (ssize_t)done;
+    if (open_regular_file() && !sink.write_errno && !file_write(sink.fd, bytes, count))
+        sink.write_errno = errno;
+    return sink.write_errno ? 0 : (ssize_t)count;
 }
 
 static int sink_close(void *cookie)
@@ -51,7 +43,7 @@ static int sink_close(void *cookie)
     return sink.fd > STDERR_FILENO ? close(sink.fd) : 0;
 }
 
-/* Opened anew, /dev/stderr would write over a log that others append to. -1 for any other file. */
+/* Returns stdout or stderr if it is this file, or -1. Reopening would overwrite a shared log. */
 static int standard_descriptor_of(const struct stat *file)
 {
     struct stat ours;
@@ -62,7 +54,7 @@ static int standard_descriptor_of(const struct stat *file)
     return -1;
 }
 
-/* Only making a file shows that it can be made. The name may be a link to where it is to be. */
+/* Proves that a file can be created by making and removing it. The path may be a dead link. */
 static int try_new_file(const char *path)
 {
     const int fd = user_open(path, O_WRONLY | O_CREAT);
@@ -88,6 +80,27 @@ static struct sink sink_of_path(const char *path)
                          .unopened_path = S_ISREG(file.st_mode) ? path : NULL};
 }
 
+bool output_prepare(struct options *options, struct error *error)
+{
+    if (options->output && strcmp(options->output, "-") == 0)
+        options->output = NULL;
+    if (options->output) {
+        options->output = report_expand_path(options->arena, options->output, error);
+        if (!options->output)
+            return false;
+        if (!options->monitor.overwrite && store_is_recording(options->output))
+            return error_set(error, STATUS_BAD_INPUT, "%s is a recording; --force overwrites it",
+                             options->output);
+        if (!options->format_named)
+            options->format = format_of_path(options->output);
+    }
+    return options->format != FORMAT_PROMETHEUS ||
+           !(options->timeline || options->run_count || options->warmup_count) ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "the format prometheus holds one moment of one run, so it does not go with "
+                     "--timeline, -r or --warmup");
+}
+
 bool output_open(const struct options *options, struct report *report, struct error *error)
 {
     const cookie_io_functions_t functions = {.write = sink_write, .close = sink_close};
@@ -99,7 +112,7 @@ bool output_open(const struct options *options, struct report *report, struct er
     if (sink.fd < 0)
         return user_fail("write", options->output, error);
 
-    /* Tables ask a terminal's stream for its width. */
+    /* A terminal needs a stream with a real descriptor, which tables ask for the width. */
     if (isatty(sink.fd))
         report->stream = options->output ? must_have(fdopen(sink.fd, "w")) : stdout;
     else
@@ -107,35 +120,26 @@ bool output_open(const struct options *options, struct report *report, struct er
     return true;
 }
 
-bool output_empty(const struct options *options, struct report *report, struct error *error)
+bool output_truncate(const struct options *options, struct error *error)
 {
-    (void)report;
     if (sink.unopened_path && !overwrite_check_texts(options, error))
         return false;
-    return open_plain_file() || error_set(error, STATUS_BAD_INPUT, "cannot write to %s: %s",
-                                          options->output, strerror(sink.write_errno));
+    return open_regular_file() || error_set(error, STATUS_BAD_INPUT, "cannot write to %s: %s",
+                                            options->output, strerror(sink.write_errno));
 }
 
 bool output_close(const struct options *options, struct report *report, struct error *error)
 {
+    if (!report->stream)
+        return true;
+
     int cause = report_flush(report) ? 0 : errno;
 
     cause = sink.write_errno ?: cause;
     if (report->stream != stdout && fclose(report->stream) != 0)
         cause = cause ?: errno;
-    /* A reader that has seen enough, such as head, is no failure. */
+    /* It is no failure if a reader such as head has closed the pipe. */
     return !cause || cause == EPIPE ||
            error_set(error, STATUS_BAD_INPUT, "cannot write to %s: %s",
                      options->output ?: "standard output", strerror(cause));
-}
-
-void output_abandon(struct report *report)
-{
-    if (report->stream && report->stream != stdout)
-        fclose(report->stream);
-}
-
-bool output_spares(const struct options *options, const char *input, struct error *error)
-{
-    return overwrite_check_input(options, input, error);
 }

@@ -9,7 +9,7 @@
 
 #define SHELL_PUNCTUATION " \t\n;&|<>()'\"`="
 
-/* The plain files that would lose their contents; a device or a pipe has none. */
+/* The outputs that are existing regular files. A device or a pipe has no content to lose. */
 struct output_files {
     struct output_file {
         const char *option, *path;
@@ -61,6 +61,7 @@ static bool check_standard_input(const struct output_files *outputs, struct erro
     return fstat(STDIN_FILENO, &file) != 0 || check_file(outputs, &file, "standard input", error);
 }
 
+/* Checks the file that a program's name stands for, searching PATH as execvp does. */
 static bool check_program(struct arena *arena, const struct output_files *outputs, const char *name,
                           struct error *error)
 {
@@ -77,7 +78,7 @@ static bool check_program(struct arena *arena, const struct output_files *output
     return check_path(outputs, path, "the program to run", error);
 }
 
-/* A word may be a file's name by chance, so --force has the last say. */
+/* Checks a word of the command. It may name the file by chance, so --force overrides this. */
 static bool check_argument(const struct options *options, const struct output_files *outputs,
                            const char *word, struct error *error)
 {

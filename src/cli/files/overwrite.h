@@ -1,19 +1,16 @@
-/*
- * Neither -o nor a recording may be written over a file that the same command needs. Files are told
- * by their inode, so links and other spellings make no difference.
- */
+/* Keeps -o and recordings off the files that the same run needs. Files are compared by inode. */
 #pragma once
 
 #include "cli/options/options.h"
 
-/* Fails if one of them is this input, which may be "-". */
+/* Fails if an output is this input, which may be "-". */
 bool overwrite_check_input(const struct options *options, const char *input, struct error *error);
 
-/* The same for a measured command's program, arguments and standard input. */
+/* Fails if an output is the measured command's program, an argument or its standard input. */
 bool overwrite_check_command(const struct options *options, struct error *error);
 
-/* The same for the group files, event lists and settings that have been read so far. */
+/* Fails if an output is a group file, event list or settings file that has been read. */
 bool overwrite_check_texts(const struct options *options, struct error *error);
 
-/* Fails if the tables would go into the recording, which has been opened. */
+/* Fails if the tables would go into the recording. Call it once the recording is open. */
 bool overwrite_check_recording(const struct options *options, struct error *error);

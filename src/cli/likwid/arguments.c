@@ -1,9 +1,9 @@
-/* Reads the options of likwid-perfctr. */
+#include "arguments.h"
+
 #include <fnmatch.h>
 #include <getopt.h>
-#include <string.h>
 
-#include "likwid.h"
+#include "cli/options/table.h"
 #include "percore/base/number.h"
 
 #define DEFAULT_TURN_NS (2 * NS_PER_S)
@@ -74,14 +74,14 @@ static bool apply_value(struct likwid_options *options, int code, const char *va
         *ARENA_PUSH(common->arena, common->group_names.names, common->group_names.count) = value;
         return true;
     case 'T':
-        return options_parse_time(common->arena, value, &options->turn_ns, error);
+        return option_parse_time(common->arena, value, &options->turn_ns, error);
     case 'S':
-        return options_parse_time(common->arena, value, &common->monitor.duration_ns, error);
+        return option_parse_time(common->arena, value, &common->monitor.duration_ns, error);
     case 't':
         common->timeline = true;
-        return options_parse_time(common->arena, value, &common->monitor.interval_ns, error);
+        return option_parse_time(common->arena, value, &common->monitor.interval_ns, error);
     case 's':
-        return options_parse_mask(value, &common->monitor.skip_mask, error);
+        return option_parse_mask(value, &common->monitor.skip_mask, error);
     case 'o':
         common->output = report_expand_path(common->arena, value, error);
         return common->output != NULL;

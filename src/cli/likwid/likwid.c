@@ -1,4 +1,3 @@
-/* A run as likwid-perfctr would make it: user mode, pinned threads and groups in turns. */
 #include "likwid.h"
 
 #include <fnmatch.h>
@@ -6,8 +5,10 @@
 
 #include "cli/files/output.h"
 #include "cli/run/measure.h"
+#include "lists.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
+#include "setup.h"
 
 struct likwid_measurement {
     const struct likwid_options *options;
@@ -60,7 +61,7 @@ static bool is_used(const struct bound_group *group, size_t event)
     return !group->metric_count;
 }
 
-/* No missing metric draws attention to these. */
+/* Warns of absent uncore events that no metric uses, since no missing metric will show them. */
 static void note_unused_absences(struct arena *arena, const struct bound_group *group)
 {
     const char *boxes = NULL;
@@ -87,7 +88,7 @@ static void write_head(const struct likwid_measurement *run)
     fflush(run->output.stream);
 }
 
-/* The program's output follows the banner; a file gets its banner only if the program runs. */
+/* Starts the run. A banner on stdout precedes the program; a file gets one only if that runs. */
 static bool start(struct likwid_measurement *run, struct error *error)
 {
     const struct options *const common = &run->options->common;
@@ -109,7 +110,7 @@ static bool start(struct likwid_measurement *run, struct error *error)
     return true;
 }
 
-/* The line goes to stderr in one piece, as the program may write there too. */
+/* Writes a line of the timeline in one piece, because the program may write to stderr too. */
 static void write_interval(const struct likwid_measurement *run, const struct snapshot *to)
 {
     const struct likwid_totals *const whole = &run->all_totals[run->turn];
@@ -136,10 +137,7 @@ static void end_window(struct likwid_measurement *run, const struct snapshot *to
     snapshot_copy(&run->from, to);
 }
 
-/*
- * The time that switching takes belongs to no turn. In it, the events that two groups share would
- * count on while the others stood still.
- */
+/* Switches to the next group. The switch belongs to no turn, as only shared events count in it. */
 static void start_next_turn(struct likwid_measurement *run)
 {
     const struct history *const history = run->measuring.history;
@@ -201,33 +199,25 @@ static void write_results(const struct likwid_measurement *run)
     }
 }
 
-static int run_measurement(struct likwid_options *options, const struct machine *machine,
-                           struct error *error)
+bool likwid_run(struct likwid_options *options, int *status, struct error *error)
 {
+    const struct machine *const machine = machine_read(options->common.arena, NULL, error);
     struct likwid_measurement run = {.options = options};
-    struct measuring *const measuring = &run.measuring;
 
+    if (!machine)
+        return false;
+    if (options->task != LIKWID_MEASURE)
+        return likwid_list(options, machine, error);
     if (!prepare_monitor(options, machine, error))
-        return (int)error->status;
+        return false;
     run.group_count = options->common.monitor.group_count;
     run.output = likwid_describe_cpu(machine);
     run.output.csv = options->csv;
     run.output.stats = options->stats;
-    if (output_open(&options->common, &measuring->report, error) &&
-        measuring_open(measuring, &options->common, error) && start(&run, error)) {
-        measure(&run);
-        write_results(&run);
-        return measuring_end(measuring, error);
-    }
-    measuring_abandon(measuring);
-    return (int)error->status;
-}
-
-int likwid_run(struct likwid_options *options, struct error *error)
-{
-    const struct machine *const machine = machine_read(options->common.arena, NULL, error);
-
-    if (machine && options->task == LIKWID_MEASURE)
-        return run_measurement(options, machine, error);
-    return machine && likwid_list(options, machine, error) ? STATUS_OK : (int)error->status;
+    if (!output_open(&options->common, &run.measuring.report, error) ||
+        !measuring_open(&run.measuring, &options->common, error) || !start(&run, error))
+        return false;
+    measure(&run);
+    write_results(&run);
+    return measuring_end(&run.measuring, status, error);
 }

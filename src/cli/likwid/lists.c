@@ -1,15 +1,16 @@
-/* likwid-perfctr's -a, -H, -e, -E and -i. */
+#include "lists.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "likwid.h"
 #include "percore/base/index.h"
 #include "percore/catalog/likwid.h"
+#include "setup.h"
 
-/* Counters that count one thing. LIKWID's codes for them mean nothing, so they are listed as 0. */
+/* Each of these counters has one event. LIKWID's codes for them mean nothing, so 0 is listed. */
 static const struct {
     enum vendor vendor;
     const char *counter, *event;
@@ -93,13 +94,13 @@ static void list_counters(struct arena *arena, const struct machine *machine)
     putchar('\n');
 }
 
-/* EVENT.MASK and EVENT:MASK as EVENT_MASK; NULL for a name that an event string cannot hold. */
+/* Spells EVENT.MASK or EVENT:MASK as EVENT_MASK. Returns NULL if an event string cannot hold it. */
 static const char *spell_as_likwid(struct arena *arena, const char *name)
 {
     char *spelling = arena_strdup(arena, name);
     char *const joint = strpbrk(spelling, ".:");
 
-    /* Arm's events have the same names in sysfs. */
+    /* On Arm, LIKWID uses the names from sysfs, in upper case. */
     if (fnmatch("armv*/*/", name, 0) == 0) {
         spelling = strchr(spelling, '/') + 1;
         *strchr(spelling, '/') = '\0';
@@ -115,7 +116,7 @@ static const char *spell_as_likwid(struct arena *arena, const char *name)
     return spelling;
 }
 
-/* NULL unless it is one code on one of LIKWID's counters. */
+/* Formats an event's line. Returns NULL unless it is a single code on one of LIKWID's counters. */
 static const char *describe_event(struct arena *arena, const struct machine *machine,
                                   const char *name, const struct encoding_sum *sum)
 {
@@ -146,7 +147,7 @@ static struct name_list describe_events(struct arena *arena, const struct machin
         if (dedicated[i].vendor == machine->vendor && strcasestr(dedicated[i].event, text))
             *ARENA_PUSH(arena, lines.names, lines.count) =
                 arena_printf(arena, "%s, 0x0, 0x0, %s", dedicated[i].event, dedicated[i].counter);
-    /* The aliases come first, as they hide the vendor's events of the same spelling. */
+    /* LIKWID's aliases come first, since they hide vendor events of the same spelling. */
     for (size_t pass = 0; pass < 2; pass++) {
         for (struct event_match *it = matches->items; it < matches->items + matches->count; it++) {
             const char *const name = spell_as_likwid(arena, it->name);

@@ -1,11 +1,11 @@
-/* What LIKWID's groups, CPU lists and banner mean on this machine. */
+#include "setup.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "likwid.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/likwid.h"
@@ -14,6 +14,7 @@
 
 #define CLOCK_WINDOW_NS (20 * NS_PER_MS)
 
+/* Adds Intel's fixed counters to an event string that lacks them, as LIKWID does. */
 static bool add_fixed_counters(struct arena *arena, const struct machine *machine,
                                struct group *group, struct error *error)
 {
@@ -61,7 +62,7 @@ const struct group *likwid_find_group(struct arena *arena, const struct machine 
     return group;
 }
 
-/* In a cpuset, LIKWID's bare numbers count its CPUs. */
+/* Puts "N:" before bare numbers, which within a cpuset LIKWID takes as indexes into its CPUs. */
 static const char *make_lists_logical(struct arena *arena, const char *text)
 {
     const char *logical = NULL;
@@ -87,7 +88,7 @@ static size_t cut_to_openmp_threads(size_t count)
     return threads;
 }
 
-/* LIKWID keeps to the CPUs that it was started on, which is how launchers place their ranks. */
+/* Allows only the CPUs that we were started on, as LIKWID does. MPI launchers place ranks so. */
 static const struct machine *narrow_to_affinity(struct arena *arena, const struct machine *machine)
 {
     struct machine *const narrow = ARENA_COPY(arena, machine, 1);
@@ -120,7 +121,7 @@ const char *likwid_choose_cpus(const struct likwid_options *options, const struc
     return plain;
 }
 
-/* The first metric of a plan's group on its first CPU, over a short window. */
+/* Samples a plan for a short time, and returns its first metric on its first CPU. */
 static double sample_briefly(struct arena *arena, struct plan *plan)
 {
     struct ring *const ring = ring_new(0);
@@ -143,7 +144,7 @@ static double sample_briefly(struct arena *arena, struct plan *plan)
     return likwid_metric(&totals, 0, 0);
 }
 
-/* The banner comes before the program's output, so this cannot wait for the run's own reading. */
+/* Measures the nominal clock before the run, since the banner precedes the program's output. */
 static double measure_clock_hz(const struct machine *machine)
 {
     struct arena arena = {0};

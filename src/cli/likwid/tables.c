@@ -74,9 +74,8 @@ static void add_runtime_row(struct grid *grid, const struct likwid_totals *total
     grid_add_row(grid, "");
     grid_add_text(grid, "Runtime (RDTSC) [s]");
     grid_add_text(grid, "TSC");
-    for (struct grid_row *row = &grid->rows[grid->row_count - 1]; row->filled < grid->column_count;)
-        row->cells[row->filled++] =
-            (struct grid_cell){arena_printf(grid->arena, "%e", totals->seconds), true};
+    for (size_t column = 0; column < totals->cpus.count; column++)
+        grid_add_figure(grid, arena_printf(grid->arena, "%e", totals->seconds));
 }
 
 static struct grid build_values(struct arena *arena, const struct likwid_totals *totals,
@@ -103,7 +102,7 @@ static struct grid build_values(struct arena *arena, const struct likwid_totals 
     return grid;
 }
 
-/* As LIKWID's, from the rounded cells; but a cell without a value has no part in any. */
+/* Adds Sum, Min, Max and Avg. Like LIKWID it uses the rounded cells, but it skips empty ones. */
 static void add_stats(struct grid *grid, const struct grid_cell *cells, size_t count)
 {
     double sum = 0, least = NAN, most = NAN, valid = 0;
@@ -220,4 +219,58 @@ void likwid_write_tables(const struct likwid_output *output, const struct likwid
         }
     }
     arena_free(&arena);
+}
+
+static size_t row_count(const struct bound_group *group)
+{
+    return group->metric_count ?: group->shown_event_count;
+}
+
+void likwid_write_timeline_head(const struct likwid_output *output,
+                                const struct likwid_totals *all_totals, size_t count, bool to_file)
+{
+    const char *const between = !to_file ? "|" : output->csv ? "," : " ";
+    struct arena arena = {0};
+
+    fprintf(output->stream, "# HWThreads%s", to_file ? between : ": ");
+    for (size_t i = 0; i < all_totals->cpus.count; i++)
+        fprintf(output->stream, "%s%u", i ? between : "", all_totals->cpus.cpus[i]);
+    for (const struct likwid_totals *totals = all_totals; totals < all_totals + count; totals++) {
+        const struct bound_group *const group = totals->group;
+
+        fprintf(output->stream, "\n# GID%s%s%sCpuCount%sTotal runtime [s]", between,
+                group->metric_count ? "MetricsCount" : "EventCount", between, between);
+        for (size_t i = 0; i < row_count(group); i++)
+            fprintf(
+                output->stream, "%s%s", between,
+                (*between == ',' ? csv_quote : text_printable)(
+                    &arena, group->metric_count ? group->metrics[i].name : group->events[i].name));
+    }
+    fputc('\n', output->stream);
+    arena_free(&arena);
+}
+
+/* Writes a number as Lua prints a float, since likwid-perfctr is written in Lua. */
+static void write_value(FILE *stream, char between, double value)
+{
+    char text[32] = "-";
+
+    if (!isnan(value))
+        snprintf(text, sizeof(text), "%.14g", value);
+    fprintf(stream, "%c%s%s", between, text, isnan(value) || strpbrk(text, ".e") ? "" : ".0");
+}
+
+void likwid_write_interval(FILE *stream, bool csv, const struct likwid_totals *totals, double end_s)
+{
+    const struct bound_group *const group = totals->group;
+    const char between = csv ? ',' : ' ';
+
+    fprintf(stream, "%zu%c%zu%c%zu", totals->number, between, row_count(group), between,
+            totals->cpus.count);
+    write_value(stream, between, end_s);
+    for (size_t row = 0; row < row_count(group); row++)
+        for (size_t column = 0; column < totals->cpus.count; column++)
+            write_value(stream, between,
+                        (group->metric_count ? likwid_metric : likwid_event)(totals, row, column));
+    fputc('\n', stream);
 }

@@ -1,9 +1,9 @@
-/* LIKWID's arithmetic: a group has one time, and every formula is applied to single CPUs. */
+#include "totals.h"
+
 #include <math.h>
 
 #include "percore/base/number.h"
 #include "percore/metric/table.h"
-#include "tables.h"
 
 struct likwid_totals likwid_totals_new(struct arena *arena, const struct schema *schema,
                                        const struct bound_group *group, size_t number)
@@ -83,7 +83,7 @@ static double domain_value(const struct likwid_totals *totals, size_t event, siz
     return sum;
 }
 
-/* Only a formula that also has a CPU's own counter gets the whole domain's value on every CPU. */
+/* A formula that mixes in a CPU's own counter sees the whole domain's count on every CPU. */
 double likwid_metric(const struct likwid_totals *totals, size_t metric, size_t column)
 {
     const struct bound_group *const group = totals->group;

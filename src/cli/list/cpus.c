@@ -1,7 +1,8 @@
-/* percore list cpus: what an expression means here, or the topology that expressions name. */
+#include "cpus.h"
+
+#include <stdio.h>
 #include <string.h>
 
-#include "list.h"
 #include "percore/machine/expression.h"
 
 enum {
@@ -20,7 +21,7 @@ static bool print_expression(const struct listing *listing, struct error *error)
     return true;
 }
 
-/* The next core of a list, as "[0 8]" or on a hybrid "P[0 1]". */
+/* Formats the core at position `at` as "[0 8]", or "P[0 1]" on a hybrid, and moves past it. */
 static const char *take_core(const struct listing *listing, const struct cpu_list *list, size_t *at)
 {
     const struct machine *const machine = listing->machine;

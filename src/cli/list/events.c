@@ -1,15 +1,14 @@
-/* percore list events: names, what they mean, how they are encoded and where they come from. */
+#include "events.h"
+
 #include <inttypes.h>
-#include <jansson.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "list.h"
 #include "percore/base/note.h"
 #include "percore/bind/derived.h"
 #include "percore/collector/sources.h"
+#include "percore/report/plain.h"
 #include "percore/source/source.h"
-#include "percore/source/sources.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};
 
@@ -19,7 +18,7 @@ static const char *cores_of(const struct listing *listing, const struct event_ma
                                               : listing->machine->core_types[match->core_type].name;
 }
 
-/* Without the box number where the event adds up several. */
+/* Returns the PMU's name, without the box number if the event adds up several boxes. */
 static const char *pmu_of(struct arena *arena, const struct encoding *encoding)
 {
     const char *const name = encoding->pmus[0]->name;
@@ -28,7 +27,7 @@ static const char *pmu_of(struct arena *arena, const struct encoding *encoding)
                                    : name;
 }
 
-/* In a form that -e accepts, unless the kernel chooses the code. */
+/* Formats an encoding as -e accepts it, except for generic events, whose code the kernel picks. */
 static const char *format_encoding(struct arena *arena, const struct encoding *encoding)
 {
     const char *configs = NULL;
@@ -66,11 +65,9 @@ static void print_term(struct arena *arena, const struct event_match *match,
 static void print_text(const struct listing *listing, struct arena *arena,
                        const struct event_match *match)
 {
-    const char *const cores = cores_of(listing, match);
-
     printf("%s  [%s]", text_printable(arena, match->name), text_printable(arena, match->origin));
-    if (strcmp(cores, "all") != 0)
-        printf("  [%s cores]", cores);
+    if (strcmp(cores_of(listing, match), "all") != 0)
+        printf("  [%s cores]", cores_of(listing, match));
     puts(match->sum.warning ? "  [needs a filter]" : "");
     if (*match->description)
         printf("    %s\n", text_printable(arena, match->description));
@@ -87,7 +84,7 @@ static json_t *json_text(struct arena *arena, const char *bytes)
     return bytes ? json_string(text_valid(arena, bytes)) : json_null();
 }
 
-/* Configs are strings, because readers of JSON lose the low bits of large numbers. */
+/* Configs are written as strings, because JSON readers lose the low bits of large numbers. */
 static json_t *json_term(struct arena *arena, const struct encoding_term *term)
 {
     const struct encoding *const encoding = &term->encoding;
@@ -112,48 +109,24 @@ static void print_json(const struct listing *listing, struct arena *arena,
         json_array_append_new(terms, json_term(arena, &match->sum.terms[i]));
 
     json_t *const line = must_have(json_pack(
-        "{si ss so so so ss so so so}", "version", 1, "type", "event", "name",
+        "{si ss so so so ss so so so}", "version", JSON_FORMAT_VERSION, "type", "event", "name",
         json_text(arena, match->name), "description", json_text(arena, match->description),
         "origin", json_text(arena, match->origin), "cores", cores_of(listing, match), "terms",
         terms, "refusal", json_text(arena, match->refusal), "warning",
         json_text(arena, match->sum.warning)));
 
-    json_dumpf(line, stdout, JSON_ENSURE_ASCII);
-    putchar('\n');
+    json_write_line(line, stdout);
     json_decref(line);
 }
 
-static void add_own(const struct listing *listing, const struct event_entry *entry,
-                    struct event_matches *matches)
+static void add_own(const struct listing *listing, struct event_matches *matches, const char *name,
+                    const char *description, const char *origin)
 {
-    if (event_entry_mentions(entry, listing->text))
-        *ARENA_PUSH(listing->arena, matches->items, matches->count) = (struct event_match){
-            .name = entry->name,
-            .description = entry->description,
-            .origin = entry->origin,
-            .core_type = ALL_CORE_TYPES,
-        };
-}
-
-/* What the sources offer under names of their own, such as proc.steal, has no encoding. */
-static void add_quantities(const struct listing *listing, struct event_matches *matches)
-{
-    for (size_t i = 0; i < source_count; i++) {
-        for (size_t j = 0; j < sources[i]->quantity_count; j++) {
-            const struct quantity *const quantity = &sources[i]->quantities[j];
-            const struct event_entry entry = {.name = quantity->name,
-                                              .description = quantity->description,
-                                              .origin = sources[i]->name};
-
-            add_own(listing, &entry, matches);
-        }
-    }
-    for (size_t i = 0; i < derived_count; i++) {
-        const struct event_entry entry = {
-            .name = deriveds[i].name, .description = deriveds[i].description, .origin = "formula"};
-
-        add_own(listing, &entry, matches);
-    }
+    if (event_entry_mentions(
+            &(struct event_entry){name, .description = description, .origin = origin},
+            listing->text))
+        *ARENA_PUSH(listing->arena, matches->items, matches->count) =
+            (struct event_match){name, description, origin, .core_type = ALL_CORE_TYPES};
 }
 
 bool list_find_events(const struct listing *listing, struct event_matches *matches,
@@ -161,7 +134,13 @@ bool list_find_events(const struct listing *listing, struct event_matches *match
 {
     if (!catalog_search(listing->arena, listing->catalog, listing->text, matches, error))
         return false;
-    add_quantities(listing, matches);
+    /* percore's own names, such as proc.steal and best.clock, have no encoding. */
+    for (size_t i = 0; i < source_count; i++)
+        for (size_t j = 0; j < sources[i]->quantity_count; j++)
+            add_own(listing, matches, sources[i]->quantities[j].name,
+                    sources[i]->quantities[j].description, sources[i]->name);
+    for (size_t i = 0; i < derived_count; i++)
+        add_own(listing, matches, deriveds[i].name, deriveds[i].description, "formula");
     return true;
 }
 
@@ -174,8 +153,7 @@ bool list_events(const struct listing *listing, struct error *error)
     for (size_t i = 0; i < matches.count; i++) {
         struct arena scratch = {0};
 
-        (listing->format == FORMAT_JSON ? print_json : print_text)(listing, &scratch,
-                                                                   &matches.items[i]);
+        (listing->as_json ? print_json : print_text)(listing, &scratch, &matches.items[i]);
         arena_free(&scratch);
     }
 

@@ -1,7 +1,8 @@
-/* percore list groups: each group, and how much of it can be measured here. */
+#include "groups.h"
+
+#include <stdio.h>
 #include <string.h>
 
-#include "list.h"
 #include "percore/bind/bind.h"
 #include "percore/collector/plan.h"
 
@@ -10,7 +11,7 @@ enum {
     MARK_CELLS = 6
 };
 
-/* Why none of the group's own metrics can be measured; or NULL. */
+/* Returns why none of the group's own metrics can be measured, or NULL if one can. */
 static const char *why_useless(struct arena *arena, const struct planner *planner,
                                const struct bound_group *bound)
 {
@@ -27,7 +28,7 @@ static const char *why_useless(struct arena *arena, const struct planner *planne
     return availability_text(arena, reason);
 }
 
-/* On a hybrid, the metrics that one core type lacks though another has them; or NULL. */
+/* Lists the metrics that this core type lacks although another has them, or returns NULL. */
 static const char *lacked_by(const struct listing *listing, const struct planner *planner,
                              const struct bound_group *bound, size_t type)
 {
@@ -84,7 +85,7 @@ static void print_availability(const struct listing *listing, const struct plann
         print_row(listing->arena, "", "", arena_printf(listing->arena, "(%s)", cause));
 }
 
-/* The formulas are those that this machine would use. */
+/* Prints a group's events, the formulas that this machine would use, and its help. */
 static void print_details(struct arena *arena, const struct bound_group *bound)
 {
     putchar('\n');
@@ -107,7 +108,7 @@ static bool bind_named(const struct listing *listing, struct planner *planner, c
     return group && planner_bind(planner, group, bound, error);
 }
 
-/* A user's damaged group is one row, and does not hide the others. */
+/* Prints a row for each group. A damaged group file gets a row too, and hides no other. */
 static void print_all(const struct listing *listing, struct planner *planner)
 {
     const struct name_list names = catalog_group_names(listing->arena);
@@ -124,28 +125,21 @@ static void print_all(const struct listing *listing, struct planner *planner)
     }
 }
 
-static bool print_one(const struct listing *listing, struct planner *planner, struct error *error)
-{
-    struct bound_group bound;
-
-    if (!bind_named(listing, planner, listing->text, &bound, error))
-        return false;
-    print_availability(listing, planner, &bound);
-    print_details(listing->arena, &bound);
-    return true;
-}
-
 bool list_groups(const struct listing *listing, struct error *error)
 {
     const struct target target = {.scope = SCOPE_SYSTEM, .mode = MODE_ALL, .cgroup_fd = -1};
     const struct cpu_list cpus = cpuset_to_list(listing->arena, &listing->machine->online);
     struct planner *const planner = planner_new(listing->catalog, listing->machine, &target, &cpus);
-    bool listed = true;
+    struct bound_group bound;
+    const bool listed =
+        !*listing->text || bind_named(listing, planner, listing->text, &bound, error);
 
-    if (*listing->text)
-        listed = print_one(listing, planner, error);
-    else
+    if (!*listing->text) {
         print_all(listing, planner);
+    } else if (listed) {
+        print_availability(listing, planner, &bound);
+        print_details(listing->arena, &bound);
+    }
     planner_free(planner);
     return listed;
 }

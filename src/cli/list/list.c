@@ -1,8 +1,11 @@
-/* percore list: chooses the topic. */
 #include "list.h"
 
-#include "cli/subcommands.h"
+#include "cpus.h"
+#include "events.h"
+#include "groups.h"
 #include "percore/term/theme.h"
+
+const char *const list_topic_names[LIST_TOPIC_COUNT] = {"groups", "events", "cpus", "themes"};
 
 static bool list_themes(const struct listing *listing, struct error *error)
 {
@@ -15,53 +18,26 @@ static bool list_themes(const struct listing *listing, struct error *error)
     return true;
 }
 
-static const struct topic {
-    const char *name;
-    bool (*list)(const struct listing *listing, struct error *error);
-    bool has_json;
-} topics[] = {
-    {"groups", list_groups, false},
-    {"events", list_events, true},
-    {"cpus", list_cpus, false},
-    {"themes", list_themes, false},
-};
+static bool (*const listers[LIST_TOPIC_COUNT])(const struct listing *listing,
+                                               struct error *error) = {list_groups, list_events,
+                                                                       list_cpus, list_themes};
 
-struct name_list list_topics(struct arena *arena)
+bool list_run(struct options *options, int *status, struct error *error)
 {
-    struct name_list list = {0};
+    struct listing listing = {.arena = options->arena, .as_json = options->format == FORMAT_JSON};
 
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
-        *ARENA_PUSH(arena, list.names, list.count) = topics[i].name;
-    return list;
-}
+    (void)status;
+    if (!options->operands[0])
+        return error_set(error, STATUS_BAD_INPUT, "say what to list: groups, events, cpus, themes");
 
-static const struct topic *choose_topic(struct arena *arena, const char *word, struct error *error)
-{
-    const char *const *const names = list_topics(arena).names;
-    const char *all = NULL;
+    const int topic =
+        text_choose(options->operands[0], list_topic_names, LIST_TOPIC_COUNT, "list", error);
 
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
-        all = text_join(arena, all, ", ", names[i]);
-    if (!word) {
-        error_set(error, STATUS_BAD_INPUT, "say what to list: %s", all);
-        return NULL;
-    }
-
-    const int chosen = text_choose(word, names, COUNT_OF(topics), "list", error);
-
-    return chosen < 0 ? NULL : &topics[chosen];
-}
-
-static bool list(const struct options *options, struct error *error)
-{
-    const struct topic *const topic = choose_topic(options->arena, options->operands[0], error);
-    struct listing listing = {.arena = options->arena, .format = options->format};
-
-    if (!topic)
+    if (topic < 0)
         return false;
-    if (listing.format != FORMAT_TABLE && (listing.format != FORMAT_JSON || !topic->has_json))
+    if (options->format != FORMAT_TABLE && !(listing.as_json && topic == LIST_EVENTS))
         return error_set(error, STATUS_BAD_INPUT, "--format: %s cannot be listed as %s",
-                         topic->name, format_names[listing.format]);
+                         list_topic_names[topic], format_names[options->format]);
     for (char **word = options->operands + 1; *word; word++)
         listing.text = text_join(listing.arena, listing.text, " ", *word);
     if (!listing.text)
@@ -71,13 +47,8 @@ static bool list(const struct options *options, struct error *error)
         return false;
     listing.catalog = catalog_new(listing.machine, options->monitor.events_dir);
 
-    const bool listed = topic->list(&listing, error);
+    const bool listed = listers[topic](&listing, error);
 
     catalog_free(listing.catalog);
     return listed;
-}
-
-int list_run(struct options *options, struct error *error)
-{
-    return list(options, error) ? STATUS_OK : (int)error->status;
 }

@@ -1,22 +1,16 @@
-/* What `percore list` can list. */
+/* `percore list` prints the groups, events, CPUs or themes that are available here. */
 #pragma once
 
 #include "cli/options/options.h"
 
-struct listing {
-    struct arena *arena;
-    const struct machine *machine;
-    struct catalog *catalog;
-    const char *text; /* the operands after the topic, joined by spaces */
-    enum format format;
+enum list_topic {
+    LIST_GROUPS,
+    LIST_EVENTS,
+    LIST_CPUS,
+    LIST_THEMES,
+    LIST_TOPIC_COUNT,
 };
 
-struct name_list list_topics(struct arena *arena);
+extern const char *const list_topic_names[LIST_TOPIC_COUNT];
 
-/* The catalog's events that mention the text, then percore's own. */
-bool list_find_events(const struct listing *listing, struct event_matches *matches,
-                      struct error *error);
-
-bool list_groups(const struct listing *listing, struct error *error);
-bool list_events(const struct listing *listing, struct error *error);
-bool list_cpus(const struct listing *listing, struct error *error);
+bool list_run(struct options *options, int *status, struct error *error);

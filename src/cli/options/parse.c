@@ -1,5 +1,4 @@
-/* Reading a command line by the table of options, and listing them. */
-#include "options.h"
+#include "parse.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -7,13 +6,15 @@
 #include "table.h"
 
 enum {
+    OPERAND = 1, /* getopt's code for a word that is not an option */
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 26,
 };
 
+/* Returns the code by which getopt_long reports an option. */
 static int code_of(const struct option_spec *spec)
 {
-    return spec->letter ?: FIRST_LONG_CODE + (int)(spec - option_specs);
+    return spec->short_name ? spec->short_name[1] : FIRST_LONG_CODE + (int)(spec - option_specs);
 }
 
 static const struct option_spec *spec_of(int code)
@@ -24,28 +25,17 @@ static const struct option_spec *spec_of(int code)
     return NULL;
 }
 
-static const char *spelling_of(struct arena *arena, const struct option_spec *spec)
-{
-    return spec->letter ? arena_printf(arena, "-%c", spec->letter)
-                        : arena_printf(arena, "--%s", spec->name);
-}
-
 static bool fail_unknown(struct arena *arena, const char *word, struct error *error)
 {
     struct suggestion suggestion = {.wanted = arena_strndup(arena, word, strcspn(word, "="))};
-    const struct option_labels labels = options_labels(arena, FOR_ALL);
 
     if (strcmp(word, "--likwid") == 0)
         return error_set(error, STATUS_BAD_INPUT, "--likwid must be the first argument");
-    for (size_t i = 0; i < labels.count; i++)
-        suggestion_offer(&suggestion, labels.items[i].spelling);
+    EACH_OPTION(spec) {
+        suggestion_offer(&suggestion, spec->short_name ?: spec->long_name);
+        suggestion_offer(&suggestion, spec->long_name ?: spec->short_name);
+    }
     return suggestion_fail(&suggestion, "option", error);
-}
-
-/* A shortened name would break as soon as a later release added one that starts the same way. */
-static bool is_shortened(const char *word, const struct option_spec *spec)
-{
-    return text_starts_with(word, "--") && !text_starts_with(word + 2, spec->name);
 }
 
 static bool apply(struct options *options, const struct subcommand *subcommand, int code,
@@ -53,10 +43,11 @@ static bool apply(struct options *options, const struct subcommand *subcommand, 
 {
     const struct option_spec *const spec = spec_of(code == ':' || code == '?' ? optopt : code);
 
-    if (!spec || is_shortened(word, spec))
+    /* Abbreviations are refused: one would break when a later release adds a similar option. */
+    if (!spec || (text_starts_with(word, "--") && !text_starts_with(word, spec->long_name)))
         return fail_unknown(options->arena, word, error);
 
-    const char *const spelling = spelling_of(options->arena, spec);
+    const char *const spelling = spec->short_name ?: spec->long_name;
 
     if (code == ':')
         return error_set(error, STATUS_BAD_INPUT, "%s needs a value: %s", spelling, spec->argument);
@@ -67,15 +58,12 @@ static bool apply(struct options *options, const struct subcommand *subcommand, 
                          *subcommand->name ? " " : "", subcommand->name);
     if (!(spec->subcommands & FOR_REPORT))
         options->live_option = spelling;
-    return spec->set(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
+    return option_apply(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
 }
 
 bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
                    char **argv, struct error *error)
 {
-    enum {
-        OPERAND = 1
-    };
     struct option *const longs = ARENA_NEW(options->arena, struct option, option_spec_count + 1);
     char *const letters = ARENA_NEW(options->arena, char, 2 * option_spec_count + sizeof("-:"));
     struct option *next_long = longs;
@@ -83,10 +71,11 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
     size_t operand_count = 0;
 
     EACH_OPTION(spec) {
-        if (spec->name)
-            *next_long++ = (struct option){spec->name, spec->argument != NULL, NULL, code_of(spec)};
-        if (spec->letter)
-            next_letter += sprintf(next_letter, "%c%s", spec->letter, spec->argument ? ":" : "");
+        if (spec->long_name)
+            *next_long++ =
+                (struct option){spec->long_name + 2, spec->argument != NULL, NULL, code_of(spec)};
+        if (spec->short_name)
+            next_letter += sprintf(next_letter, "%c%s", code_of(spec), spec->argument ? ":" : "");
     }
     options->operands = ARENA_NEW(options->arena, char *, (size_t)argc);
     while (optind < argc) {
@@ -96,7 +85,7 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
         options->after_dashes = code < 0;
         if (code == OPERAND)
             options->operands[operand_count++] = optarg;
-        /* A command's options are its own. */
+        /* The first operand starts the measured command, whose options are not ours. */
         if (code < 0 || (code == OPERAND && (subcommand->bit & FOR_MEASURING)))
             break;
         if (code != OPERAND && !apply(options, subcommand, code, word, error))
@@ -107,61 +96,18 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
     return true;
 }
 
-bool options_settle_output(struct options *options, struct error *error)
-{
-    if (options->output && strcmp(options->output, "-") == 0)
-        options->output = NULL;
-    if (options->output) {
-        options->output = report_expand_path(options->arena, options->output, error);
-        if (!options->output)
-            return false;
-        if (!options->monitor.overwrite && store_is_recording(options->output))
-            return error_set(error, STATUS_BAD_INPUT, "%s is a recording; --force overwrites it",
-                             options->output);
-        if (!options->format_named)
-            options->format = format_of_path(options->output);
-    }
-    return options->format != FORMAT_PROMETHEUS ||
-           !(options->timeline || options->run_count || options->warmup_count) ||
-           error_set(error, STATUS_BAD_INPUT,
-                     "the format prometheus holds one moment of one run, so it does not go with "
-                     "--timeline, -r or --warmup");
-}
-
-struct option_labels options_labels(struct arena *arena, uint32_t subcommands)
-{
-    struct option_labels labels = {0};
-
-    EACH_OPTION(spec) {
-        if (!(spec->subcommands & subcommands))
-            continue;
-
-        const char *const first = spelling_of(arena, spec);
-        struct option_label label = {first, first, spec->argument, spec->help};
-
-        *ARENA_PUSH(arena, labels.items, labels.count) = label;
-        if (spec->letter && spec->name) {
-            label.spelling = arena_printf(arena, "--%s", spec->name);
-            *ARENA_PUSH(arena, labels.items, labels.count) = label;
-        }
-    }
-    return labels;
-}
-
-void options_print_help(FILE *stream, uint32_t subcommands)
+void options_print_help(enum subcommand_bit subcommand)
 {
     EACH_OPTION(spec) {
-        if (!(spec->subcommands & subcommands))
+        if (!(spec->subcommands & subcommand))
             continue;
 
-        int width = fprintf(stream, "  ");
+        int width = printf("  %s", spec->short_name ?: spec->long_name);
 
-        if (spec->letter)
-            width += fprintf(stream, "-%c%s", spec->letter, spec->name ? ", " : "");
-        if (spec->name)
-            width += fprintf(stream, "--%s", spec->name);
+        if (spec->short_name && spec->long_name)
+            width += printf(", %s", spec->long_name);
         if (spec->argument)
-            width += fprintf(stream, " %s", spec->argument);
-        fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
+            width += printf(" %s", spec->argument);
+        printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
     }
 }

@@ -12,36 +12,8 @@ enum {
     MOST_RUNS = 1000000,
 };
 
-static void *field_of(struct options *options, const struct option_spec *spec)
-{
-    return (char *)options + spec->detail;
-}
-
-static bool set_flag(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
-{
-    (void)value, (void)error;
-    return *(bool *)field_of(options, spec) = true;
-}
-
-static bool set_text(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
-{
-    *(const char **)field_of(options, spec) = value;
-    return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
-}
-
-static bool add_text(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
-{
-    struct name_list *const list = field_of(options, spec);
-
-    *ARENA_PUSH(options->arena, list->names, list->count) = value;
-    return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
-}
-
-bool options_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
-                        struct error *error)
+bool option_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
+                       struct error *error)
 {
     return duration_parse(value, time_ns, error) &&
            (*time_ns >= SHORTEST_INTERVAL_NS ||
@@ -49,64 +21,32 @@ bool options_parse_time(struct arena *arena, const char *value, uint64_t *time_n
                       duration_format(arena, SHORTEST_INTERVAL_NS)));
 }
 
-static bool set_time(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
-{
-    return options_parse_time(options->arena, value, field_of(options, spec), error);
-}
-
-bool options_parse_mask(const char *value, uint64_t *mask, struct error *error)
+bool option_parse_mask(const char *value, uint64_t *mask, struct error *error)
 {
     return number_parse_hex(value, mask) ||
            error_set(error, STATUS_BAD_INPUT, "'%.100s' is not a hexadecimal mask of up to 64 bits",
                      value);
 }
 
-static bool set_mask(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
-{
-    return options_parse_mask(value, field_of(options, spec), error);
-}
-
-/* Unlike a length of time, this may be zero. */
-static bool set_start(struct options *options, const struct option_spec *spec, const char *value,
-                      struct error *error)
+/* Unlike a length of time, a start may be zero. */
+static bool parse_start_time(const char *value, uint64_t *time_ns, struct error *error)
 {
     char *unit;
 
-    if (*value == '0' && strtod(value, &unit) == 0 && (!*unit || strcmp(unit, "s") == 0)) {
-        *(uint64_t *)field_of(options, spec) = 0;
-        return true;
-    }
-    return duration_parse(value, field_of(options, spec), error);
+    *time_ns = 0;
+    return (*value == '0' && strtod(value, &unit) == 0 && (!*unit || strcmp(unit, "s") == 0)) ||
+           duration_parse(value, time_ns, error);
 }
 
-static bool set_count(struct options *options, const struct option_spec *spec, const char *value,
-                      struct error *error)
+static bool parse_count(const char *value, uint32_t least, uint32_t *count, struct error *error)
 {
-    const uint64_t least = spec->letter == 'r';
-    uint64_t count;
+    uint64_t number;
 
-    if (!number_parse(value, &count) || count < least || count > MOST_RUNS)
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %d to %d", value,
-                         (int)least, MOST_RUNS);
-    *(uint32_t *)field_of(options, spec) = (uint32_t)count;
+    if (!number_parse(value, &number) || number < least || number > MOST_RUNS)
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %u to %d", value,
+                         least, MOST_RUNS);
+    *count = (uint32_t)number;
     return true;
-}
-
-static bool add_command(struct options *options, const struct option_spec *spec, const char *value,
-                        struct error *error)
-{
-    (void)spec;
-    *ARENA_PUSH(options->arena, options->run_commands.names, options->run_commands.count) = value;
-    return value[strspn(value, " ")] || error_set(error, STATUS_BAD_INPUT, "the command is empty");
-}
-
-static bool add_limit(struct options *options, const struct option_spec *spec, const char *value,
-                      struct error *error)
-{
-    (void)spec;
-    return limits_add(options->arena, &options->limits, value, error);
 }
 
 static bool add_processes(struct options *options, const char *list, struct error *error)
@@ -126,146 +66,171 @@ static bool add_processes(struct options *options, const char *list, struct erro
     return true;
 }
 
-static bool set_scope(struct options *options, const struct option_spec *spec, const char *value,
-                      struct error *error)
+static bool set_scope(struct monitor_settings *settings, enum scope scope, struct error *error)
 {
-    struct monitor_settings *const settings = &options->monitor;
-
-    if (settings->scope_named && settings->scope != spec->detail)
+    if (settings->scope_named && settings->scope != scope)
         return error_set(error, STATUS_BAD_INPUT,
                          "give only one of --system, --task, -p and --cgroup");
-    settings->scope_named = true;
-    settings->scope = (enum scope)spec->detail;
-    if (settings->cgroup && strcmp(settings->cgroup, value) != 0)
-        return error_set(error, STATUS_BAD_INPUT,
-                         "only one cgroup can be counted; name one that holds both");
-    if (settings->scope == SCOPE_CGROUP)
-        settings->cgroup = value;
-    return settings->scope != SCOPE_TASK || !value || add_processes(options, value, error);
+    settings->scope = scope;
+    return settings->scope_named = true;
 }
 
-static bool set_mode(struct options *options, const struct option_spec *spec, const char *value,
-                     struct error *error)
+static bool set_cgroup(struct monitor_settings *settings, const char *path, struct error *error)
 {
-    struct monitor_settings *const settings = &options->monitor;
+    if (settings->cgroup && strcmp(settings->cgroup, path) != 0)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "only one cgroup can be counted; name one that holds both");
+    settings->cgroup = path;
+    return set_scope(settings, SCOPE_CGROUP, error);
+}
 
-    (void)value;
-    if (settings->mode_named && settings->mode != spec->detail)
+static bool set_mode(struct monitor_settings *settings, enum mode mode, struct error *error)
+{
+    if (settings->mode_named && settings->mode != mode)
         return error_set(error, STATUS_BAD_INPUT,
                          "give only one of --user and --kernel; both are counted by default");
-    settings->mode = (enum mode)spec->detail;
+    settings->mode = mode;
     return settings->mode_named = true;
 }
 
-static bool add_group(struct options *options, const struct option_spec *spec, const char *value,
-                      struct error *error)
+static void append(struct arena *arena, struct name_list *list, const char *value)
 {
-    (void)spec, (void)error;
-    *ARENA_PUSH(options->arena, options->group_names.names, options->group_names.count) = value;
-    return true;
+    *ARENA_PUSH(arena, list->names, list->count) = value;
 }
 
-static bool add_custom(struct options *options, const struct option_spec *spec, const char *value,
-                       struct error *error)
+bool option_apply(struct options *options, const struct option_spec *spec, const char *value,
+                  struct error *error)
 {
-    if (!options->custom)
-        options->custom = group_custom(options->arena);
-    return (spec->letter == 'e' ? group_add_events
-                                : group_add_metric)(options->arena, options->custom, value, error);
-}
+    struct arena *const arena = options->arena;
+    void *const member = (char *)options + spec->detail;
+    int choice;
 
-static bool set_by(struct options *options, const struct option_spec *spec, const char *value,
-                   struct error *error)
-{
-    const int by = text_choose(value, by_names, BY_COUNT, "fold", error);
-
-    (void)spec;
-    options->by = (enum by)by;
-    options->by_named = true;
-    return by >= 0;
-}
-
-static bool set_format(struct options *options, const struct option_spec *spec, const char *value,
-                       struct error *error)
-{
-    const int format = text_choose(value, format_names, FORMAT_COUNT, "format", error);
-
-    (void)spec;
-    options->format = (enum format)format;
-    return options->format_named = format >= 0;
+    switch (spec->kind) {
+    case OPTION_FLAG:
+        return *(bool *)member = true;
+    case OPTION_TEXT:
+    case OPTION_FILE:
+    case OPTION_FOLDER:
+    case OPTION_THEME:
+        *(const char **)member = value;
+        return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
+    case OPTION_TEXT_LIST:
+        append(arena, member, value);
+        return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
+    case OPTION_TIME:
+        return option_parse_time(arena, value, member, error);
+    case OPTION_START_TIME:
+        return parse_start_time(value, member, error);
+    case OPTION_MASK:
+        return option_parse_mask(value, member, error);
+    case OPTION_SCOPE:
+        return set_scope(&options->monitor, (enum scope)spec->detail, error);
+    case OPTION_MODE:
+        return set_mode(&options->monitor, (enum mode)spec->detail, error);
+    case OPTION_PIDS:
+        return set_scope(&options->monitor, SCOPE_TASK, error) &&
+               add_processes(options, value, error);
+    case OPTION_CGROUP:
+        return set_cgroup(&options->monitor, value, error);
+    case OPTION_GROUP:
+        append(arena, &options->group_names, value);
+        return true;
+    case OPTION_EVENTS:
+        options->custom = options->custom ?: group_custom(arena);
+        return group_add_events(arena, options->custom, value, error);
+    case OPTION_METRIC:
+        options->custom = options->custom ?: group_custom(arena);
+        return group_add_metric(arena, options->custom, value, error);
+    case OPTION_COMMAND:
+        append(arena, &options->run_commands, value);
+        return value[strspn(value, " ")] ||
+               error_set(error, STATUS_BAD_INPUT, "the command is empty");
+    case OPTION_RUN_COUNT:
+        return parse_count(value, 1, &options->run_count, error);
+    case OPTION_WARMUP_COUNT:
+        return parse_count(value, 0, &options->warmup_count, error);
+    case OPTION_LIMIT:
+        return limits_add(arena, &options->limits, value, error);
+    case OPTION_BY:
+        choice = text_choose(value, by_names, BY_COUNT, "fold", error);
+        options->by = (enum by)choice;
+        return options->by_named = choice >= 0;
+    case OPTION_FORMAT:
+        choice = text_choose(value, format_names, FORMAT_COUNT, "format", error);
+        options->format = (enum format)choice;
+        return options->format_named = choice >= 0;
+    }
+    abort();
 }
 
 const struct option_spec option_specs[] = {
-    {'c', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, add_text, FIELD(monitor.measure_expressions),
+    {"-c", NULL, "CPUS", FOR_RUNNING, OPTION_TEXT_LIST, FIELD(monitor.measure_expressions),
      "measure these CPUs, such as 0,2-5 or S0:0-3"},
-    {'C', NULL, "CPUS", FOR_MEASURING | FOR_COMPARE, add_text, FIELD(monitor.pin_expressions),
+    {"-C", NULL, "CPUS", FOR_RUNNING, OPTION_TEXT_LIST, FIELD(monitor.pin_expressions),
      "pin the command to these CPUs, and measure them"},
-    {0, "pin-threads", NULL, FOR_MEASURING | FOR_COMPARE, set_flag, FIELD(monitor.pin_threads),
+    {NULL, "--pin-threads", NULL, FOR_RUNNING, OPTION_FLAG, FIELD(monitor.pin_threads),
      "give each thread its own CPU of -C, in order"},
-    {'s', NULL, "MASK", FOR_MEASURING | FOR_COMPARE, set_mask, FIELD(monitor.skip_mask),
+    {"-s", NULL, "MASK", FOR_RUNNING, OPTION_MASK, FIELD(monitor.skip_mask),
      "but not the new threads in this hexadecimal mask"},
-    {'g', NULL, "NAME|FILE", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_group, 0,
+    {"-g", NULL, "NAME|FILE", FOR_RUNNING | FOR_FILES, OPTION_GROUP, 0,
      "count a group; may be repeated (OVERVIEW)"},
-    {'e', "event", "LIST", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_custom, 0,
-     "count these events"},
-    {0, "metric", "NAME=FORMULA", FOR_MEASURING | FOR_FILES | FOR_COMPARE, add_custom, 0,
+    {"-e", "--event", "LIST", FOR_RUNNING | FOR_FILES, OPTION_EVENTS, 0, "count these events"},
+    {NULL, "--metric", "NAME=FORMULA", FOR_RUNNING | FOR_FILES, OPTION_METRIC, 0,
      "derive a metric from events"},
-    {0, "system", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_SYSTEM,
+    {NULL, "--system", NULL, FOR_RUNNING, OPTION_SCOPE, SCOPE_SYSTEM,
      "count everything on the CPUs (the default)"},
-    {0, "task", NULL, FOR_MEASURING | FOR_COMPARE, set_scope, SCOPE_TASK, "count only the command"},
-    {'p', NULL, "PID", FOR_MEASURING, set_scope, SCOPE_TASK,
-     "count only this process; may be a list"},
-    {0, "cgroup", "PATH", FOR_MEASURING, set_scope, SCOPE_CGROUP, "count only this cgroup"},
-    {0, "user", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_USER, "count only user mode"},
-    {0, "kernel", NULL, FOR_MEASURING | FOR_COMPARE, set_mode, MODE_KERNEL,
-     "count only kernel mode"},
-    {'t', NULL, "TIME", FOR_MEASURING, set_time, FIELD(monitor.interval_ns),
+    {NULL, "--task", NULL, FOR_RUNNING, OPTION_SCOPE, SCOPE_TASK, "count only the command"},
+    {"-p", NULL, "PID", FOR_MEASURING, OPTION_PIDS, 0, "count only this process; may be a list"},
+    {NULL, "--cgroup", "PATH", FOR_MEASURING, OPTION_CGROUP, 0, "count only this cgroup"},
+    {NULL, "--user", NULL, FOR_RUNNING, OPTION_MODE, MODE_USER, "count only user mode"},
+    {NULL, "--kernel", NULL, FOR_RUNNING, OPTION_MODE, MODE_KERNEL, "count only kernel mode"},
+    {"-t", NULL, "TIME", FOR_MEASURING, OPTION_TIME, FIELD(monitor.interval_ns),
      "the interval: 500us, 10ms, 2s, 1m (1s)"},
-    {'S', NULL, "TIME", FOR_MEASURING | FOR_COMPARE, set_time, FIELD(monitor.duration_ns),
+    {"-S", NULL, "TIME", FOR_RUNNING, OPTION_TIME, FIELD(monitor.duration_ns),
      "stop measuring after TIME"},
-    {0, "timeline", NULL, FOR_SHOWING | FOR_REPORT, set_flag, FIELD(timeline),
+    {NULL, "--timeline", NULL, FOR_SHOWING | FOR_REPORT, OPTION_FLAG, FIELD(timeline),
      "print every interval instead of the whole"},
-    {0, "run", "COMMAND", FOR_COMPARE, add_command, 0,
+    {NULL, "--run", "COMMAND", FOR_COMPARE, OPTION_COMMAND, 0,
      "a shell command to compare; give two or more"},
-    {'r', NULL, "N", FOR_SHOWING | FOR_COMPARE, set_count, FIELD(run_count),
+    {"-r", NULL, "N", FOR_SHOWING | FOR_COMPARE, OPTION_RUN_COUNT, 0,
      "run the command N times; implies --task"},
-    {0, "warmup", "N", FOR_SHOWING | FOR_COMPARE, set_count, FIELD(warmup_count),
+    {NULL, "--warmup", "N", FOR_SHOWING | FOR_COMPARE, OPTION_WARMUP_COUNT, 0,
      "first run it N times, and leave those out"},
-    {0, "fail-if", "LIMIT", FOR_SHOWING | FOR_REPORT | FOR_COMPARE, add_limit, 0,
+    {NULL, "--fail-if", "LIMIT", FOR_SHOWING | FOR_REPORT | FOR_COMPARE, OPTION_LIMIT, 0,
      "exit with 1 if 'IPC<1.5' or 'instructions>+2%'"},
-    {0, "label", "REGEX", FOR_FILES | FOR_COMPARE, set_text, FIELD(store.label_pattern),
+    {NULL, "--label", "REGEX", FOR_FILES | FOR_COMPARE, OPTION_TEXT, FIELD(store.label_pattern),
      "name a log's runs by the lines that match"},
-    {0, "from", "TIME", FOR_FILES | FOR_COMPARE, set_start, FIELD(store.from_ns),
+    {NULL, "--from", "TIME", FOR_FILES | FOR_COMPARE, OPTION_START_TIME, FIELD(store.from_ns),
      "start this long into the file"},
-    {0, "to", "TIME", FOR_FILES | FOR_COMPARE, set_time, FIELD(store.to_ns),
+    {NULL, "--to", "TIME", FOR_FILES | FOR_COMPARE, OPTION_TIME, FIELD(store.to_ns),
      "end this long into the file"},
-    {0, "by", "FOLD", FOR_SHOWING | FOR_FILES, set_by, 0,
+    {NULL, "--by", "FOLD", FOR_SHOWING | FOR_FILES, OPTION_BY, 0,
      "cpu, core, cache, node, socket, type or all"},
-    {0, "format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
-     set_format, 0, "table, csv, json, markdown or prometheus"},
-    {'o', NULL, "FILE", FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_text, FIELD(output),
+    {NULL, "--format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
+     OPTION_FORMAT, 0, "table, csv, json, markdown or prometheus"},
+    {"-o", NULL, "FILE", FOR_RUNNING | FOR_REPORT, OPTION_FILE, FIELD(output),
      "write to FILE; tables take its extension's format"},
-    {0, "record", "FILE", FOR_SHOWING, set_text, FIELD(monitor.record_path),
+    {NULL, "--record", "FILE", FOR_SHOWING, OPTION_FILE, FIELD(monitor.record_path),
      "also write a recording"},
-    {0, "force", NULL, FOR_MEASURING | FOR_REPORT | FOR_COMPARE, set_flag, FIELD(monitor.overwrite),
+    {NULL, "--force", NULL, FOR_RUNNING | FOR_REPORT, OPTION_FLAG, FIELD(monitor.overwrite),
      "overwrite a recording"},
-    {0, "wait-all", NULL, FOR_MEASURING | FOR_COMPARE, set_flag, FIELD(monitor.wait_all),
+    {NULL, "--wait-all", NULL, FOR_RUNNING, OPTION_FLAG, FIELD(monitor.wait_all),
      "measure until all that the command started has ended"},
-    {0, "passive", NULL, FOR_MEASURING, set_flag, FIELD(monitor.passive),
+    {NULL, "--passive", NULL, FOR_MEASURING, OPTION_FLAG, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
-    {0, "sampler-cpu", "N", FOR_MEASURING | FOR_COMPARE, add_text,
-     FIELD(monitor.sampler_expressions), "run percore's own threads there"},
-    {0, "theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, set_text, FIELD(theme),
+    {NULL, "--sampler-cpu", "N", FOR_RUNNING, OPTION_TEXT_LIST, FIELD(monitor.sampler_expressions),
+     "run percore's own threads there"},
+    {NULL, "--theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, OPTION_THEME, FIELD(theme),
      "the live view's colours"},
-    {0, "events-dir", "DIR", FOR_MEASURING | FOR_LIST | FOR_COMPARE, set_text,
-     FIELD(monitor.events_dir), "vendor event lists, in Intel's or Linux's layout"},
-    {0, "capture", "DIR", FOR_DOCTOR, set_text, FIELD(capture),
+    {NULL, "--events-dir", "DIR", FOR_RUNNING | FOR_LIST, OPTION_FOLDER, FIELD(monitor.events_dir),
+     "vendor event lists, in Intel's or Linux's layout"},
+    {NULL, "--capture", "DIR", FOR_DOCTOR, OPTION_FOLDER, FIELD(capture),
      "save the files that percore reads, for --sysroot"},
-    {0, "sysroot", "DIR", FOR_ALL, set_text, FIELD(sysroot),
+    {NULL, "--sysroot", "DIR", FOR_ALL, OPTION_FOLDER, FIELD(sysroot),
      "read /sys and /proc below DIR; open no counters"},
-    {0, "as-root", NULL, FOR_ALL, set_flag, FIELD(as_root),
+    {NULL, "--as-root", NULL, FOR_ALL, OPTION_FLAG, FIELD(as_root),
      "under sudo, keep root for the command and files"},
-    {'h', "help", NULL, FOR_ALL, set_flag, FIELD(help), "show this help"},
-    {0, "version", NULL, FOR_ALL, set_flag, FIELD(version), "show the version"},
+    {"-h", "--help", NULL, FOR_ALL, OPTION_FLAG, FIELD(help), "show this help"},
+    {NULL, "--version", NULL, FOR_ALL, OPTION_FLAG, FIELD(version), "show the version"},
 };
 const size_t option_spec_count = COUNT_OF(option_specs);

@@ -1,20 +1,43 @@
-/* Every option: its spellings, who takes it, what it sets and its line of help. */
+/* The table of options: their spellings, their subcommands, what they set and their help. */
 #pragma once
 
 #include "options.h"
 
-struct option_spec;
-
-typedef bool option_setter(struct options *options, const struct option_spec *spec,
-                           const char *value, struct error *error);
+/* Says how an option's value is parsed and stored, and how a shell completes it. */
+enum option_kind {
+    /* These set the member of struct options whose offset is the spec's `detail`. */
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_FILE,
+    OPTION_FOLDER,
+    OPTION_THEME,
+    OPTION_TEXT_LIST,
+    OPTION_TIME,
+    OPTION_START_TIME,
+    OPTION_MASK,
+    /* For these, `detail` is the enum scope or enum mode that the option chooses. */
+    OPTION_SCOPE,
+    OPTION_MODE,
+    /* Each of these belongs to one option. */
+    OPTION_PIDS,
+    OPTION_CGROUP,
+    OPTION_GROUP,
+    OPTION_EVENTS,
+    OPTION_METRIC,
+    OPTION_COMMAND,
+    OPTION_RUN_COUNT,
+    OPTION_WARMUP_COUNT,
+    OPTION_LIMIT,
+    OPTION_BY,
+    OPTION_FORMAT,
+};
 
 struct option_spec {
-    char letter;          /* or 0 */
-    const char *name;     /* or NULL */
-    const char *argument; /* NULL if it takes none */
-    uint64_t subcommands;
-    option_setter *set;
-    size_t detail; /* the field that it sets, or the scope or mode that it means */
+    const char *short_name, *long_name; /* such as "-e" and "--event"; either may be NULL */
+    const char *argument; /* the value's name in the help; NULL if there is no value */
+    uint32_t subcommands;
+    enum option_kind kind;
+    size_t detail;
     const char *help;
 };
 
@@ -24,3 +47,12 @@ extern const size_t option_spec_count;
 #define EACH_OPTION(spec)                                 \
     for (const struct option_spec *(spec) = option_specs; \
          (spec) < option_specs + option_spec_count; (spec)++)
+
+/* Checks an option's value and stores it. */
+bool option_apply(struct options *options, const struct option_spec *spec, const char *value,
+                  struct error *error);
+
+/* These parse values that --likwid takes too: a length of time, and the mask of -s. */
+bool option_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
+                       struct error *error);
+bool option_parse_mask(const char *value, uint64_t *mask, struct error *error);

@@ -9,10 +9,10 @@
 #include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 
-/* Shorter intervals are written in batches: waking for each would double their cost. */
+/* Shorter intervals are written in batches, since waking for each would double their cost. */
 #define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
 
-/* A ring is touched only as it fills. The larger it is, the less often findings wake us. */
+/* A ring uses memory only as it fills. A larger ring wakes us less often to look for findings. */
 enum {
     BUFFER_RING_BYTES = 256 * 1024,
     FINDINGS_RING_BYTES = 16 * 1024 * 1024,
@@ -65,7 +65,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
     settings->findings_for_later = options->only_records;
-    if (!options_settle_output(options, error) || !expand_record_path(options, error))
+    if (!output_prepare(options, error) || !expand_record_path(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
@@ -110,41 +110,39 @@ bool measuring_check_monitor(const struct options *options, const struct monitor
            limits_check_decidable(&options->limits, monitor_schema(monitor), error);
 }
 
+static bool abandon(struct measuring *measuring)
+{
+    output_close(measuring->options, &measuring->report, &(struct error){0});
+    if (measuring->monitor)
+        monitor_close(measuring->monitor);
+    return false;
+}
+
 bool measuring_open(struct measuring *measuring, const struct options *options, struct error *error)
 {
     measuring->options = options;
     measuring->monitor = monitor_open(&options->monitor, error);
-    if (!measuring->monitor)
-        return false;
+    if (!measuring->monitor || !measuring_check_monitor(options, measuring->monitor, error))
+        return abandon(measuring);
     measuring->history = monitor_history(measuring->monitor);
-    return measuring_check_monitor(options, measuring->monitor, error);
+    return true;
 }
 
 bool measuring_launch(struct measuring *measuring, struct error *error)
 {
     measuring_note_user(measuring->options);
-    return monitor_start(measuring->monitor, error);
-}
-
-void measuring_abandon(struct measuring *measuring)
-{
-    output_abandon(&measuring->report);
-    if (measuring->monitor)
-        monitor_close(measuring->monitor);
+    return monitor_start(measuring->monitor, error) || abandon(measuring);
 }
 
 bool measuring_start(struct measuring *measuring, const struct options *options,
                      struct error *error)
 {
     *measuring = (struct measuring){0};
-    if (output_open(options, &measuring->report, error) &&
-        measuring_open(measuring, options, error) && measuring_launch(measuring, error))
-        return true;
-    measuring_abandon(measuring);
-    return false;
+    return output_open(options, &measuring->report, error) &&
+           measuring_open(measuring, options, error) && measuring_launch(measuring, error);
 }
 
-/* With `from` NULL, each group's table starts where the group did. */
+/* Builds each group's table of a window. With `from` NULL, each starts where its group did. */
 static struct table_list build_tables(struct arena *arena, const struct history *history,
                                       const struct snapshot *from, const struct snapshot *to,
                                       enum by by)
@@ -156,7 +154,7 @@ static struct table_list build_tables(struct arena *arena, const struct history 
         const struct bound_group *const group = &to->schema->groups[i];
 
         if (from && from->time_ns < group->since_ns)
-            continue; /* it was added live, at the end of this interval */
+            continue; /* the group was added live, at the end of this interval */
         if (!from)
             history->at(history, group->since_ns, &start);
         *ARENA_PUSH(arena, list.tables, list.count) =
@@ -203,7 +201,7 @@ enum status measuring_test_limits(const struct measuring *measuring, const char 
     return status;
 }
 
-/* Groups mostly share their window, and a walk through a long file takes time. */
+/* Reuses the previous table's findings if the window is the same, as searching a file is slow. */
 static void add_findings(struct arena *arena, const struct table_list *list, size_t index,
                          const struct history *history)
 {
@@ -223,8 +221,8 @@ static void relabel(struct arena *arena, struct table *table, const char *label)
     table->schema = schema;
 }
 
-void measuring_write(struct measuring *measuring, const struct snapshot *from,
-                     const struct snapshot *to)
+static void write_tables(struct measuring *measuring, const struct snapshot *from,
+                         const struct snapshot *to)
 {
     struct arena arena = {0};
     const struct table_list list =
@@ -238,6 +236,23 @@ void measuring_write(struct measuring *measuring, const struct snapshot *from,
         report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
     }
     arena_free(&arena);
+}
+
+void measuring_write_intervals(struct measuring *measuring, struct snapshot *written)
+{
+    const struct history *const history = measuring->history;
+    /* Fix the end now. Chasing a sampler that outruns the output would leave signals unseen. */
+    const uint64_t newest_ns = history->span(history).newest_ns;
+    struct snapshot to = {0};
+
+    if (!written->schema)
+        history->at(history, 0, written);
+    while (!measuring->report.write_errno && written->time_ns < newest_ns &&
+           history->next(history, written->time_ns, &to)) {
+        write_tables(measuring, written, &to);
+        snapshot_swap(written, &to);
+    }
+    snapshot_free(&to);
 }
 
 void measuring_write_summary(struct measuring *measuring)
@@ -255,21 +270,18 @@ void measuring_write_summary(struct measuring *measuring)
             note("%s leaves out the first %.1f s: it was added then",
                  last.schema->groups[i].group->name,
                  seconds_from_ns(last.schema->groups[i].since_ns));
-    measuring_write(measuring, NULL, &last);
+    write_tables(measuring, NULL, &last);
     snapshot_free(&last);
 }
 
-int measuring_end(struct measuring *measuring, struct error *error)
+bool measuring_end(struct measuring *measuring, int *status, struct error *error)
 {
-    *error = (struct error){0};
+    const bool written = output_close(measuring->options, &measuring->report, error);
 
-    const bool written =
-        !measuring->report.stream || output_close(measuring->options, &measuring->report, error);
-    const int status =
+    *status =
         monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
-
-    if (written && monitor_recorded(measuring->monitor)->failure.status)
+    if (written)
         *error = monitor_recorded(measuring->monitor)->failure;
     monitor_close(measuring->monitor);
-    return (int)error->status ?: status;
+    return !error->status;
 }

@@ -1,9 +1,10 @@
 #include "repeated_runs.h"
-#include "percore/base/note.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "percore/base/note.h"
 
 void repeated_runs_begin(struct repeated_runs *runs, const struct options *options,
                          size_t command_count)
@@ -18,6 +19,7 @@ void repeated_runs_begin(struct repeated_runs *runs, const struct options *optio
     notes_skip_repeats(true);
 }
 
+/* Returns the round of the latest run, from 0. A round runs each command once. */
 static size_t round_of(const struct repeated_runs *runs)
 {
     return (runs->started_count - 1) / runs->command_count;
@@ -51,7 +53,7 @@ static void clear_progress(void)
         fputs("\033[K", stderr);
 }
 
-/* The cursor goes back, so that whatever the command prints takes the line's place. */
+/* Prints which run is next, and moves the cursor back so that the command's output replaces it. */
 static void show_progress(const struct repeated_runs *runs)
 {
     struct arena arena = {0};

@@ -1,4 +1,4 @@
-/* Commands that are measured one after another, for -r and --run. */
+/* Measures commands one after another, for -r, --warmup and --run. */
 #pragma once
 
 #include "measure.h"
@@ -15,23 +15,20 @@ struct repeated_runs {
     bool interrupted;
 };
 
-/* After measuring_settle_printing. It must not move from here on. */
+/* Call this after measuring_prepare_printing. The structure must not move from then on. */
 void repeated_runs_begin(struct repeated_runs *runs, const struct options *options,
                          size_t command_count);
 
-/* Whether another run is due: none has failed, and no signal has come. */
+/* Tells whether another run is due: some remain, none has failed, and no signal has come. */
 bool repeated_runs_continue(struct repeated_runs *runs);
 
 /* Runs a command to its end. Fails if it cannot be measured, started or given its input. */
 bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, struct error *error);
 
-/* Whether the latest run was one of --warmup. */
+/* Tells whether the latest run was a warm-up. */
 bool repeated_runs_in_warmup(const struct repeated_runs *runs);
 
-/* "run 2 of 5" or "warm-up 1 of 2", for the latest run. */
+/* Describes the latest run as "run 2 of 5" or "warm-up 1 of 2". */
 const char *repeated_runs_position(struct arena *arena, const struct repeated_runs *runs);
 
 void repeated_runs_end(struct repeated_runs *runs);
-
-/* percore stat -r. */
-int repeat_run(struct options *options, struct error *error);

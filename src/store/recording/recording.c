@@ -80,12 +80,6 @@ static const struct cached_frame *load(struct recording *recording, const struct
     return frame_load(&recording->reader, frame, &chosen->batch) ? chosen : NULL;
 }
 
-static bool holds(const struct cached_frame *cached, uint64_t time_ns)
-{
-    return cached->batch.count && cached->frame.first_ns <= time_ns &&
-           time_ns <= cached->frame.last_ns;
-}
-
 /* Returns the frame with the newest snapshot at or before a time, or else the first frame. */
 static const struct cached_frame *frame_at(struct recording *recording, uint64_t time_ns)
 {
@@ -95,9 +89,9 @@ static const struct cached_frame *frame_at(struct recording *recording, uint64_t
         return &recording->last;
     if (time_ns <= recording->first.frame.last_ns)
         return &recording->first;
-    for (size_t i = 0; i < CACHED_FRAMES; i++)
-        if (holds(&recording->cached[i], time_ns))
-            return load(recording, &recording->cached[i].frame);
+    for (struct cached_frame *it = recording->cached; it < recording->cached + CACHED_FRAMES; it++)
+        if (it->batch.count && it->frame.first_ns <= time_ns && time_ns <= it->frame.last_ns)
+            return load(recording, &it->frame);
     for (uint64_t limit = recording->last.frame.offset; bisect(recording, time_ns, limit, &frame);
          limit = frame.offset) {
         const struct cached_frame *const cached = load(recording, &frame);
