@@ -47,7 +47,7 @@ struct pools {
     struct inputs labels, files;
     struct name_index shown_names; /* from an event's name in any file to its shown name */
     struct name_index first_names; /* from an event's usual name to the first name seen */
-    size_t cpu_count;              /* of the last run that counted all tasks on known CPUs */
+    size_t cpu_count;              /* in the last run that counted all tasks on known CPUs */
 };
 
 /* Returns an event's usual name, less a ":u" or ":k" that only repeats the run's mode. */

@@ -7,7 +7,7 @@
 #include "percore/store/resolve.h"
 
 enum {
-    MOST_UNPACKED_RUNS = 2, /* a reader may still hold a snapshot of the run before */
+    MOST_UNPACKED_RUNS = 2, /* the caller may still hold a snapshot of the previous run */
 };
 
 /* A proxy for a packed run's history. Each call unpacks the run if need be, and is passed on. */

@@ -78,14 +78,14 @@ static const struct schema *widen(struct arena *arena, const struct schema *mode
     return schema;
 }
 
-/* A random count of any of these makes a finding, and a count of zero makes none. */
+/* Tells whether a channel causes a finding when its count is random, and none when it is zero. */
 static bool tells_of_trouble(const struct channel *channel)
 {
     return strstr(channel->name, "steal") || strstr(channel->name, "_limit") ||
            strstr(channel->name, "throttle") || strstr(channel->name, "cpufreq.base");
 }
 
-/* A CPU's counters are read together, a few microseconds after those of the CPU before. */
+/* Adds a second. A CPU's counters are read together, microseconds after the previous CPU's. */
 static void pass_a_second(struct snapshot *snapshot, bool troubled, unsigned short seed[3])
 {
     const struct schema *const schema = snapshot->schema;

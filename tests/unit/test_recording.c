@@ -23,7 +23,7 @@ enum {
     SEED_COUNT = 3,
 };
 
-/* Random snapshots, of the two schemas that the fixture has. */
+/* Holds random snapshots that use the two schemas of the fixture. */
 struct test_state {
     struct store *fixture;
     struct schema schemas[2];
@@ -73,7 +73,7 @@ static int teardown(void **state)
     return 0;
 }
 
-/* Gains of any size, so totals wrap; the times of a reading are often equal. */
+/* Adds gains of any size, so that totals wrap. The times of a reading are often equal. */
 static void invent_snapshot(struct test_state *test, size_t index)
 {
     struct snapshot *const snapshot = &test->written[index];
@@ -94,7 +94,7 @@ static void invent_snapshot(struct test_state *test, size_t index)
     }
 }
 
-/* The recorder follows after every so many snapshots. */
+/* Records random snapshots, and lets the recorder follow after every `period` of them. */
 static struct recorder_progress record(struct test_state *test, size_t ring_bytes, size_t period)
 {
     struct ring *const ring = ring_new(ring_bytes);
@@ -217,7 +217,7 @@ static void a_recording_cut_at_any_byte_keeps_its_whole_frames(void **state)
     size_t index = (test->count = 12) - 1, losses = 0;
 
     shrink_schemas(test);
-    notes_hold(); /* one for each cut */
+    notes_hold(); /* each cut prints a note */
     for (off_t length = (off_t)record(test, 1 << 20, 1).bytes; length >= 0; length--) {
         assert_int_equal(ftruncate(test->fd, length), 0);
 

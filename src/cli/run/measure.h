@@ -11,7 +11,7 @@ struct measuring {
     const char *label;    /* replaces the run's own label; or NULL */
 };
 
-/* Checks the options, and adds the command and groups to options->monitor. */
+/* Checks the options and adds the command and groups to the monitor's. The default may be NULL. */
 bool measuring_prepare(struct options *options, const struct group *default_group,
                        struct error *error);
 

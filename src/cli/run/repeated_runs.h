@@ -10,8 +10,8 @@ struct repeated_runs {
     struct saved_process_state saved_state;
     struct rerun rerun;
     size_t command_count, started_count;
-    struct monitor *monitor; /* of the latest run, whose schema lives until the next */
-    int status;              /* of the latest run; after a signal, never 0 */
+    struct monitor *monitor; /* the latest run's; its schema lives until the next run */
+    int status;              /* the latest run's exit status; never 0 after a signal */
     bool interrupted;
 };
 

@@ -58,7 +58,7 @@ static json_t *write_list(const struct json_codec *codec, const struct object_la
     return list;
 }
 
-static json_t *write_field(const struct json_codec *codec, const struct field *field,
+static json_t *write_field(const struct json_codec *codec, const struct json_field *field,
                            const void *item)
 {
     const void *const member = (const char *)item + field->offset;
@@ -112,7 +112,7 @@ json_t *json_codec_write(const struct json_codec *codec, const struct object_lay
 {
     json_t *const object = must_have(json_object());
 
-    for (const struct field *field = layout->fields; field->key; field++)
+    for (const struct json_field *field = layout->fields; field->key; field++)
         json_object_set_new(object, field->key, must_have(write_field(codec, field, item)));
     return object;
 }
@@ -155,7 +155,7 @@ static bool read_words(const struct json_codec *codec, json_t *json, const char 
     return !json || json_is_array(json) || refuse(codec, "a list");
 }
 
-static bool read_enum(const struct json_codec *codec, const struct field *field, json_t *json,
+static bool read_enum(const struct json_codec *codec, const struct json_field *field, json_t *json,
                       unsigned *value)
 {
     for (*value = 0; json_is_string(json) && *value < field->limit; ++*value)
@@ -233,14 +233,14 @@ static bool read_inputs(const struct json_codec *codec, json_t *json, struct bou
            refuse(codec, "a list with an item for each name in the formula");
 }
 
-static bool read_object(const struct json_codec *codec, const struct field *field, json_t *json,
-                        void **item)
+static bool read_object(const struct json_codec *codec, const struct json_field *field,
+                        json_t *json, void **item)
 {
     *item = arena_alloc(codec->arena, 1, field->layout->bytes);
     return json_codec_read(codec, field->layout, json, *item);
 }
 
-static bool read_shared_group(const struct json_codec *codec, const struct field *field,
+static bool read_shared_group(const struct json_codec *codec, const struct json_field *field,
                               json_t *json, const struct group **group)
 {
     struct schema_cache *const cache = codec->cache;
@@ -265,7 +265,7 @@ static bool read_shared_group(const struct json_codec *codec, const struct field
     return valid;
 }
 
-static bool read_list(const struct json_codec *codec, const struct field *field, json_t *json,
+static bool read_list(const struct json_codec *codec, const struct json_field *field, json_t *json,
                       void **items)
 {
     const size_t count = json_array_size(json), bytes = field->layout->bytes;
@@ -282,7 +282,7 @@ static bool read_list(const struct json_codec *codec, const struct field *field,
 }
 
 /* `json` is NULL for a key that is missing or null. */
-static bool read_field(const struct json_codec *codec, const struct field *field, json_t *json,
+static bool read_field(const struct json_codec *codec, const struct json_field *field, json_t *json,
                        void *item)
 {
     void *const member = (char *)item + field->offset;
@@ -345,7 +345,7 @@ bool json_codec_read(const struct json_codec *codec, const struct object_layout 
 {
     if (!json_is_object(json))
         return refuse(codec, "an object");
-    for (const struct field *field = layout->fields; field->key; field++) {
+    for (const struct json_field *field = layout->fields; field->key; field++) {
         json_t *const value = json_object_get(json, field->key);
 
         if (!read_field(codec, field, json_is_null(value) ? NULL : value, item))

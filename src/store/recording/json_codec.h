@@ -24,7 +24,7 @@ struct json_codec {
     struct schema_cache *cache;  /* NULL while writing */
 };
 
-enum field_type {
+enum json_field_type {
     FIELD_TEXT, /* "" if the key is missing */
     FIELD_TEXT_OR_NULL,
     FIELD_WORDS, /* an array of strings that ends with NULL */
@@ -47,9 +47,9 @@ enum field_type {
 };
 
 /* Ties a key of a JSON object to a member of a structure. */
-struct field {
+struct json_field {
     const char *key;
-    enum field_type type;
+    enum json_field_type type;
     size_t offset;
     size_t limit;                       /* the most items of a list, or the names of an enum */
     const char *const *names;           /* for an enum */
@@ -59,7 +59,7 @@ struct field {
 
 struct object_layout {
     size_t bytes;
-    const struct field *fields; /* ended by a field without a key */
+    const struct json_field *fields; /* ended by a field without a key */
 };
 
 json_t *json_codec_write(const struct json_codec *codec, const struct object_layout *layout,

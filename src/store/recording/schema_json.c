@@ -25,7 +25,7 @@ static const char *const ticks_keys[] = {
 
 #define LAYOUT(structure, ...)                               \
     static const struct object_layout structure##_layout = { \
-        sizeof(struct structure), (const struct field[]){__VA_ARGS__, {0}}}
+        sizeof(struct structure), (const struct json_field[]){__VA_ARGS__, {0}}}
 #define AT(structure, member) .offset = offsetof(struct structure, member)
 #define ENUM(keys) FIELD_ENUM, .names = (keys), .limit = COUNT_OF(keys)
 /* Only another tool's output has a scope or mode that is unknown. */
