@@ -17,6 +17,7 @@
 #include "percore/store/store.h"
 
 #define FIXTURE "tests/data/recordings/version-1.percore"
+#define FIXTURE_CAUSE "no cpufreq or thermal driver tells it"
 
 enum {
     SNAPSHOT_COUNT = 300,
@@ -196,6 +197,46 @@ static void schemas_share_the_groups_that_they_have_in_common(void **state)
     assert_ptr_equal(test->schemas[0].groups->group, test->schemas[1].groups->group);
 }
 
+/* Returns the binding of cpufreq.clock, which the fixture's machine could not measure. */
+static struct binding *find_absent_binding(const struct schema *schema)
+{
+    const struct bound_group *const group = schema->evidence;
+    size_t i = 0;
+
+    while (i + 1 < group->event_count && strcmp(group->events[i].name, "cpufreq.clock") != 0)
+        i++;
+    assert_string_equal(group->events[i].name, "cpufreq.clock");
+    return (struct binding *)group->events[i].bindings;
+}
+
+/* The fixture's schemas have no key "advice". */
+static void a_recording_without_advice_keeps_its_cause(void **state)
+{
+    const struct test_state *const test = *state;
+    const struct binding *const binding = find_absent_binding(&test->schemas[1]);
+
+    assert_int_not_equal(binding->absence, PRESENT);
+    assert_string_equal(binding->cause, FIXTURE_CAUSE);
+    assert_null(binding->remedy.advice);
+}
+
+static void advice_comes_back_apart_from_its_cause(void **state)
+{
+    struct test_state *const test = *state;
+
+    find_absent_binding(&test->schemas[1])->remedy.advice = "try: sudo modprobe msr";
+    record(test, 8 << 20, 1);
+
+    struct store *const store = reopen(test->fd);
+    const struct binding *const binding =
+        find_absent_binding(history_schema_at(store->runs->history, HISTORY_LATEST));
+
+    assert_string_equal(binding->cause, FIXTURE_CAUSE);
+    assert_non_null(binding->remedy.advice);
+    assert_string_equal(binding->remedy.advice, "try: sudo modprobe msr");
+    store_close(store);
+}
+
 /* Small schemas make a short file that opens quickly. */
 static void shrink_schemas(struct test_state *test)
 {
@@ -247,6 +288,9 @@ int main(void)
                                         setup, teardown),
         cmocka_unit_test_setup_teardown(schemas_share_the_groups_that_they_have_in_common, setup,
                                         teardown),
+        cmocka_unit_test_setup_teardown(a_recording_without_advice_keeps_its_cause, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(advice_comes_back_apart_from_its_cause, setup, teardown),
         cmocka_unit_test_setup_teardown(a_recording_cut_at_any_byte_keeps_its_whole_frames, setup,
                                         teardown),
     };
