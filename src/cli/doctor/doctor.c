@@ -41,7 +41,7 @@ bool doctor_run(struct options *options, int *status, struct error *error)
     struct check_list results;
     size_t file_count = 0;
 
-    (void)status;
+    *status = STATUS_OK;
     if (options->operands[0])
         return error_set(error, STATUS_BAD_INPUT, "unexpected '%s'", options->operands[0]);
     if (options->format != FORMAT_TABLE && options->format != FORMAT_JSON)

@@ -26,7 +26,7 @@ bool list_run(struct options *options, int *status, struct error *error)
 {
     struct listing listing = {.arena = options->arena, .as_json = options->format == FORMAT_JSON};
 
-    (void)status;
+    *status = STATUS_OK;
     if (!options->operands[0])
         return error_set(error, STATUS_BAD_INPUT, "say what to list: groups, events, cpus, themes");
 
