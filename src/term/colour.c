@@ -91,8 +91,12 @@ static int32_t degrade(int32_t colour, int colour_count)
 {
     if (colour == COLOUR_DEFAULT || colour_count < 8)
         return COLOUR_DEFAULT;
-    if (colour_count >= DIRECT_COLOURS) /* there the lowest numbers are the eight named colours */
-        return colour >= COLOUR_NAMED ? colour % BRIGHT : MAX(colour, BRIGHT);
+    /*
+     * Direct-colour entries take up to 256 of the lowest numbers as palette indexes. So pure blues
+     * and black get a trace of green, and a bright named colour becomes its normal twin.
+     */
+    if (colour_count >= DIRECT_COLOURS)
+        return colour >= COLOUR_NAMED ? colour % BRIGHT : colour <= 0xff ? colour | 0x100 : colour;
     if (colour_count >= 256 && colour < COLOUR_NAMED)
         return nearest_of_256(split(colour));
 

@@ -3,9 +3,8 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <langinfo.h>
-
+#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,7 +12,6 @@
 #include <termcap.h>
 #include <unistd.h>
 
-#include "display.h"
 #include "percore/base/note.h"
 
 enum {
@@ -45,15 +43,29 @@ static const struct {
     {BUTTON5_PRESSED, PRESS_WHEEL_DOWN},
 };
 
-/* Signal handlers and atexit need it, and there is only one terminal. */
+/* The state is global because signal handlers and atexit need it, and there is one terminal. */
 static struct {
     SCREEN *screen;
-    FILE *keyboard, *output;
+    FILE *keyboard;
+    int colour_count;
     struct sigaction earlier_actions[COUNT_OF(crash_signals)];
-    struct display display;
-    volatile sig_atomic_t continued; /* after a stop, in which others had the screen */
-    char buffer[1 << 14];
+    volatile sig_atomic_t continued; /* SIGCONT came, so others may have written on the screen. */
 } terminal;
+
+/* A style in the form that curses takes. */
+struct rendition {
+    bool is_known;
+    short pair;
+    attr_t attributes;
+};
+
+/* What stdscr holds. With it, a frame costs calls of curses only for the cells that changed. */
+static struct {
+    const struct theme *theme;
+    int width, height;
+    struct canvas_cell *cells;
+    struct rendition renditions[ROLE_COUNT][ROLE_COUNT]; /* by role and backdrop */
+} copied;
 
 bool terminal_check(struct error *error)
 {
@@ -97,8 +109,6 @@ bool terminal_open(struct error *error)
     /* These would defeat a resize. The command has been started and keeps them. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
-    terminal.output = must_have(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
-    setvbuf(terminal.output, terminal.buffer, _IOFBF, sizeof(terminal.buffer));
     atexit(terminal_close);
     terminal.screen = newterm(NULL, stdout, terminal.keyboard);
     if (!terminal.screen)
@@ -113,11 +123,13 @@ bool terminal_open(struct error *error)
     curs_set(0);
     keypad(stdscr, true);
     nodelay(stdscr, true);
-
+    leaveok(stdscr, true);
+    idcok(stdscr, false); /* Searching each line for shifted text costs more than it saves. */
+    typeahead(-1);        /* Otherwise a waiting key would cut a refresh short. */
+    terminal.colour_count = start_color() == OK && use_default_colors() == OK ? COLORS : 0;
     set_escdelay(ESCAPE_DELAY_MS);
     mousemask(BUTTON1_PRESSED | BUTTON3_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
-    refresh();
     return true;
 }
 
@@ -126,6 +138,7 @@ void terminal_close(void)
     if (!terminal.screen)
         return;
     restore_crash_actions();
+    terminal_forget();
     endwin();
     /* The handler of curses would bring the screen back after a later Ctrl-Z. */
     signal(SIGTSTP, SIG_DFL);
@@ -134,8 +147,6 @@ void terminal_close(void)
     terminal.screen = NULL;
     if (terminal.keyboard != stdin)
         fclose(terminal.keyboard);
-    fclose(terminal.output);
-    terminal_forget();
     notes_release();
 }
 
@@ -174,7 +185,6 @@ bool terminal_read(struct input *input)
         return false;
     if (terminal.continued || (kind == KEY_CODE_YES && code == KEY_RESIZE)) {
         terminal.continued = false;
-        refresh(); /* or curses would clear the screen at the next read */
         terminal_forget();
     }
     *input = (struct input){.key = kind == OK ? code : PRESS_NOTHING};
@@ -191,10 +201,68 @@ bool terminal_read(struct input *input)
 
 void terminal_forget(void)
 {
-    display_forget(&terminal.display);
+    free(copied.cells);
+    memset(&copied, 0, sizeof(copied));
+    clearok(curscr, true);
+}
+
+/* alloc_pair gives equal colours the same pair, so even a terminal with 64 pairs has enough. */
+static struct rendition rendition_of(struct style style)
+{
+    const bool has_colour =
+        style.foreground != COLOUR_DEFAULT || style.background != COLOUR_DEFAULT;
+    const int pair = has_colour ? alloc_pair(style.foreground, style.background) : 0;
+
+    return (struct rendition){true, (short)(pair > 0 && pair <= SHRT_MAX ? pair : 0),
+                              (style.attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
+                                  (style.attributes & ATTRIBUTE_DIM ? A_DIM : 0) |
+                                  (style.attributes & ATTRIBUTE_UNDERLINE ? A_UNDERLINE : 0) |
+                                  (style.attributes & ATTRIBUTE_REVERSE ? A_REVERSE : 0)};
+}
+
+static void copy_cell(struct canvas_cell cell, int x, int y)
+{
+    struct rendition *const rendition = &copied.renditions[cell.role][cell.backdrop];
+    const wchar_t text[] = {cell.character ? (wchar_t)cell.character : L' ', L'\0'};
+    cchar_t character;
+
+    if (!rendition->is_known)
+        *rendition = rendition_of(
+            theme_resolve(copied.theme, cell.role, cell.backdrop, terminal.colour_count));
+    setcchar(&character, text, rendition->attributes, rendition->pair, NULL);
+    mvadd_wchnstr(y, x, &character, 1);
+}
+
+/* Curses ignores SIGTSTP during a refresh. Blocking the signal keeps a Ctrl-Z from being lost. */
+static void refresh_screen(void)
+{
+    sigset_t suspend, previous;
+
+    sigemptyset(&suspend);
+    sigaddset(&suspend, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &suspend, &previous);
+    refresh();
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 void terminal_show(const struct canvas *canvas, const struct theme *theme)
 {
-    display_show(&terminal.display, canvas, theme, terminal.output);
+    const int count = canvas->width * canvas->height;
+    const size_t bytes = (size_t)count * sizeof(*canvas->cells);
+    const bool is_new =
+        theme != copied.theme || canvas->width != copied.width || canvas->height != copied.height;
+
+    if (is_new) {
+        terminal_forget();
+        copied.theme = theme;
+        copied.width = canvas->width;
+        copied.height = canvas->height;
+        copied.cells = must_have(malloc(bytes));
+    }
+    for (int i = 0; i < count; i++)
+        if ((is_new || memcmp(&canvas->cells[i], &copied.cells[i], sizeof(*copied.cells)) != 0) &&
+            canvas->cells[i].character != WIDE_TAIL)
+            copy_cell(canvas->cells[i], i % canvas->width, i / canvas->width);
+    memcpy(copied.cells, canvas->cells, bytes);
+    refresh_screen();
 }

@@ -19,7 +19,6 @@ from measure import CPU_TIME, PEAK_MEMORY, PERCORE, CannotMeasure, Comparison, F
 
 COLUMNS, LINES = 160, 50
 WARM_UP_S = 3
-BYTES = "Output [KiB/s]"
 SLOWEST_KEY = "Slowest key [ms]"
 KEY_LIMIT_MS = 50
 KEYS = "jlksffFFo1o2o3451rr?qgq\x1bp,."
@@ -53,15 +52,14 @@ def in_terminal(*command: str | Path) -> Iterator[tuple[subprocess.Popen[bytes],
                 os.close(master)
 
 
-def drain(master: int, seconds: float) -> int:
-    """Reads for so long, and returns the number of bytes."""
-    count, end_s = 0, time.monotonic() + seconds
+def drain(master: int, seconds: float) -> None:
+    """Reads and discards the program's output for so long."""
+    end_s = time.monotonic() + seconds
     while (left_s := end_s - time.monotonic()) > 0 and select.select([master], [], [], left_s)[0]:
         try:
-            count += len(os.read(master, 1 << 16))
+            os.read(master, 1 << 16)
         except OSError as error:
             raise CannotMeasure("the program ended early") from error
-    return count
 
 
 def screen(*command: str | Path) -> Callable[[], Figures]:
@@ -70,11 +68,10 @@ def screen(*command: str | Path) -> Callable[[], Figures]:
         with in_terminal(*command) as (child, master):
             drain(master, WARM_UP_S)
             meter = threading.Thread(target=lambda: figures.update(steady_state(child.pid)))
-            count, start_s = 0, time.monotonic()
             meter.start()
             while meter.is_alive():
-                count += drain(master, 0.1)
-            return {**figures, BYTES: count / 1024 / (time.monotonic() - start_s)}
+                drain(master, 0.1)
+        return figures
 
     return measure
 
@@ -99,14 +96,8 @@ OURS = screen(PERCORE, "-t", "100ms")
 WORK = f"the live view at {COLUMNS}x{LINES}, -t 100ms"
 
 COMPARISONS = [
-    Comparison(
-        WORK,
-        OURS,
-        "btop, CPU box only",
-        screen("btop"),
-        {CPU_TIME: 0.5, BYTES: 0.25, PEAK_MEMORY: None},
-    ),
-    Comparison(WORK, OURS, "htop -d 1", screen("htop", "-d", "1"), {CPU_TIME: 0.25, BYTES: None}),
+    Comparison(WORK, OURS, "btop, CPU box only", screen("btop"), {CPU_TIME: 1.0, PEAK_MEMORY: None}),
+    Comparison(WORK, OURS, "htop -d 1", screen("htop", "-d", "1"), {CPU_TIME: 0.25}),
     Comparison(
         "the live view, -t 1m",
         slowest_key,

@@ -12,6 +12,13 @@ from pathlib import Path
 from support.host import wait_until
 from support.tmux import BUSY, PROMPT, Screen, ScreenCase
 
+# As in ncurses' xterm-direct256, the lowest 256 numbers index the palette and all others are RGB.
+DIRECT_COLOUR = r"%?%p1%{256}%<%t5;%p1%d%e2;%p1%{65536}%/%d;%p1%{256}%/%{255}%&%d;%p1%{255}%&%d%;m"
+DIRECT_ENTRY = rf"""test-direct|tmux with direct colours,
+	RGB, colors#0x1000000, pairs#0x10000,
+	setaf=\E[38;{DIRECT_COLOUR}, setab=\E[48;{DIRECT_COLOUR}, use=tmux-256color,
+"""
+
 
 class PoorTerminal(ScreenCase):
     def test_ascii_only_and_no_clipped_number_at_any_size(self):
@@ -66,6 +73,38 @@ class PoorTerminal(ScreenCase):
         Path(screen.ask("pane_tty")).write_text("\x1b[5;5Hintruder")
         screen.expect("intruder")
         screen.press("C-l")
+        screen.expect_no("intruder")
+
+
+class Drawing(ScreenCase):
+    def test_terminfo_alone_decides_the_number_of_colours(self):
+        self.write("direct.ti", DIRECT_ENTRY)
+        self.shell("tic -x -o . direct.ti").expect()
+        tree, theme = self.machine(), self.write("own.ini", "key = #fe8019 on #0000ff\n")
+        for env, foreground, background in [
+            ({"TERM": "test-direct", "TERMINFO": self.directory}, "38;2;254;128;25", "48;2;0;1;255"),
+            ({"COLORTERM": "truecolor"}, "38;5;208", "48;5;21"),
+        ]:
+            screen = self.watch("--theme", theme, tree=tree, env=env)
+            screen.expect(r"\? Help")
+            self.assertIn(f"\x1b[{foreground}m\x1b[{background}m ? ", screen.text("-e"))
+            screen.end()
+
+    def test_wide_characters_come_and_go_without_a_trace(self):
+        screen = self.screen("-t", "100ms", "--", "sh", "-c", "echo a漢字b; exec sleep 60")
+        for _ in range(2):
+            screen.press("5")
+            screen.expect(r"^│ a漢字b {91}│$")
+            screen.press("1")
+            screen.expect(r"^│  CPU .{92}│$")
+            screen.expect_no("^│.*[漢字]")
+
+    def test_the_screen_is_drawn_anew_on_sigcont(self):
+        screen = self.watch()
+        pid = screen.pid()
+        Path(screen.ask("pane_tty")).write_text("\x1b[4;5Hintruder")
+        screen.expect("intruder")
+        os.kill(pid, signal.SIGCONT)
         screen.expect_no("intruder")
 
 
