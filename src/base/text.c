@@ -13,60 +13,65 @@ enum {
     LAST_CODE_POINT = 0x10ffff
 };
 
-static bool is_plain_ascii(const char *bytes)
+static bool is_printable_ascii(char byte)
 {
-    while (*bytes >= ' ' && *bytes <= '~')
-        bytes++;
-    return !*bytes;
+    return byte >= ' ' && byte <= '~';
 }
 
-/* Output is UTF-8 whatever the user's locale. Returns the locale to go back to. */
+/* Makes this thread use UTF-8, whatever the user's locale. Returns the locale to go back to. */
 static locale_t use_utf8(void)
 {
     static locale_t utf8;
 
     if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0) ?: LC_GLOBAL_LOCALE;
     return uselocale(utf8);
 }
 
-/* Steps over one character, or over one stray byte, which gives WEOF. */
-static wint_t next_character(const char **bytes)
+/* Direction overrides count as printable, yet they reorder the numbers that follow them. */
+static bool is_safe(wint_t code)
 {
-    mbstate_t state = {0};
-    wchar_t character;
-    const size_t length = mbrtowc(&character, *bytes, strnlen(*bytes, 4), &state);
-    const bool valid = length <= 4 && (wint_t)character <= LAST_CODE_POINT;
-
-    *bytes += valid ? length : 1;
-    return valid ? (wint_t)character : WEOF;
+    return iswprint(code) && !(code >= 0x202a && code <= 0x202e) &&
+           !(code >= 0x2066 && code <= 0x2069);
 }
 
-/* Direction overrides count as printable, yet they reorder the numbers that follow them. */
-static bool is_harmless(wint_t character)
+struct text_character text_next(const char **bytes)
 {
-    return iswprint(character) && !(character >= 0x202a && character <= 0x202e) &&
-           !(character >= 0x2066 && character <= 0x2069);
+    if (is_printable_ascii(**bytes))
+        return (struct text_character){*(*bytes)++, 1, true};
+
+    const locale_t previous = use_utf8();
+    wchar_t code;
+    const size_t length = mbrtowc(&code, *bytes, strnlen(*bytes, 4), &(mbstate_t){0});
+    struct text_character character = {'?', 1, length <= 4 && (wint_t)code <= LAST_CODE_POINT};
+
+    if (character.is_utf8 && is_safe((wint_t)code))
+        character = (struct text_character){code, MAX(0, wcwidth(code)), true};
+    uselocale(previous);
+    *bytes += character.is_utf8 ? length : 1;
+    return character;
 }
 
 static const char *replace_bad(struct arena *arena, const char *bytes, bool keep_controls)
 {
-    if (is_plain_ascii(bytes))
+    const char *rest = bytes;
+
+    while (is_printable_ascii(*rest))
+        rest++;
+    if (!*rest)
         return bytes;
 
     char *const result = arena_alloc(arena, strlen(bytes) + 1, 1);
-    const locale_t previous = use_utf8();
 
     for (char *end = result; *bytes;) {
         const char *const start = bytes;
-        const wint_t character = next_character(&bytes);
+        const struct text_character character = text_next(&bytes);
 
-        if (character != WEOF && (keep_controls || is_harmless(character)))
+        if (keep_controls ? character.is_utf8 : character.code != '?')
             end = mempcpy(end, start, (size_t)(bytes - start));
         else
             *end++ = '?';
     }
-    uselocale(previous);
     return result;
 }
 
@@ -82,18 +87,10 @@ const char *text_printable(struct arena *arena, const char *bytes)
 
 size_t text_width(const char *printable)
 {
-    if (is_plain_ascii(printable))
-        return strlen(printable);
-
-    const locale_t previous = use_utf8();
     size_t width = 0;
 
-    while (*printable) {
-        const int cells = wcwidth((wchar_t)next_character(&printable));
-
-        width += cells < 0 ? 1 : (size_t)cells;
-    }
-    uselocale(previous);
+    while (*printable)
+        width += (size_t)text_next(&printable).cells;
     return width;
 }
 

@@ -149,53 +149,23 @@ void pen_skip(struct pen *pen, int cells)
     pen->x = MIN(pen->x + cells, pen->end);
 }
 
-/* Steps over one character of printable text, which is valid UTF-8. Returns the cells it takes. */
-static int next_character(const struct canvas *canvas, const char **text, wchar_t *character)
+/* Steps over a character. Outside a UTF-8 locale, only ASCII can be shown. */
+static struct text_character next_character(const struct canvas *canvas, const char **text)
 {
-    const unsigned char first = (unsigned char)*(*text)++;
-    uint32_t code = first & (first >= 0xf0   ? 0x07U
-                             : first >= 0xe0 ? 0x0f
-                             : first >= 0x80 ? 0x1f
-                                             : 0x7f);
+    const struct text_character character = text_next(text);
 
-    while (first >= 0x80 && (**text & 0xc0) == 0x80)
-        code = code << 6 | ((unsigned char)*(*text)++ & 0x3f);
-    *character = (wchar_t)(code < 0x80 || canvas->glyphs->unicode ? code : '?');
-    return *character < 0x80 ? 1 : MAX(0, wcwidth(*character));
+    return character.code < 0x80 || canvas->glyphs->unicode
+               ? character
+               : (struct text_character){.code = '?', .cells = 1};
 }
 
-/* The length of the glyph that text starts with, if it is ASCII, a dot, a shape or braille. */
-static size_t harmless_length(const char *text)
-{
-    const unsigned char *const bytes = (const unsigned char *)text;
-
-    if (*bytes >= ' ' && *bytes <= '~')
-        return 1;
-    if (bytes[0] == 0xc2 && bytes[1] == 0xb7)
-        return 2;
-    return bytes[0] == 0xe2 && bytes[1] >= 0x94 && bytes[1] <= 0xa3 && (bytes[2] & 0xc0) == 0x80
-               ? 3
-               : 0;
-}
-
-/* Nearly all text is our own, which needs no costly look at the locale. */
-static const char *printable(struct canvas *canvas, const char *text)
-{
-    const char *end = text;
-
-    for (size_t length; (length = harmless_length(end));)
-        end += length;
-    return *end ? text_printable(&canvas->arena, text) : text;
-}
-
-/* Where printable text must end to take at most `*width` cells, which becomes what it takes. */
+/* Returns the end of as much text as fits in `*width` cells, and sets `*width` to its width. */
 static const char *fit(const struct canvas *canvas, const char *text, int *width)
 {
     int used = 0;
 
     for (const char *next = text; *text; text = next) {
-        wchar_t character;
-        const int cells = next_character(canvas, &next, &character);
+        const int cells = next_character(canvas, &next).cells;
 
         if (used + cells > *width)
             break;
@@ -205,50 +175,27 @@ static const char *fit(const struct canvas *canvas, const char *text, int *width
     return text;
 }
 
-/* The length of text that is all printable ASCII, as most is; else -1. */
-static int plain_length(const char *text)
-{
-    const char *end = text;
-
-    while (*end >= ' ' && *end <= '~')
-        end++;
-    return *end ? -1 : (int)(end - text);
-}
-
 int canvas_text_width(struct canvas *canvas, const char *text)
 {
     int width = INT_MAX;
-    const int length = plain_length(text);
 
-    if (length >= 0)
-        return length;
-
-    fit(canvas, printable(canvas, text), &width);
+    fit(canvas, text, &width);
     return width;
 }
 
 static void draw(struct pen *pen, enum role role, const char *text, const char *end)
 {
     while (text < end) {
-        wchar_t character;
-        const int cells = next_character(pen->canvas, &text, &character);
+        const struct text_character character = next_character(pen->canvas, &text);
 
-        for (int i = 0; i < cells; i++)
-            canvas_put(pen->canvas, pen->x++, pen->y, role, i ? WIDE_TAIL : character);
+        for (int i = 0; i < character.cells; i++)
+            canvas_put(pen->canvas, pen->x++, pen->y, role, i ? WIDE_TAIL : character.code);
     }
 }
 
 bool pen_whole(struct pen *pen, enum role role, const char *text)
 {
     int width = pen_room(pen);
-    const int length = plain_length(text);
-
-    for (int i = 0; i < length && length <= width; i++)
-        canvas_put(pen->canvas, pen->x++, pen->y, role, text[i]);
-    if (length >= 0)
-        return length <= width;
-    text = printable(pen->canvas, text);
-
     const char *const end = fit(pen->canvas, text, &width);
 
     if (!*end)
@@ -269,7 +216,6 @@ void pen_text(struct pen *pen, enum role role, const char *text)
 
     if (pen_whole(pen, role, text) || width < 0)
         return;
-    text = printable(pen->canvas, text);
     draw(pen, role, text, before_number(text, fit(pen->canvas, text, &width)));
     canvas_put(pen->canvas, pen->x, pen->y, role, pen->canvas->glyphs->ellipsis);
     pen->end = ++pen->x;
@@ -293,12 +239,11 @@ static bool breaks_before(const char *position)
 
 const char *canvas_wrap(struct canvas *canvas, const char **text, int width)
 {
-    const int length = plain_length(*text);
-    const char *const start = length < 0 ? printable(canvas, *text) : *text;
+    const char *const start = *text;
 
     width = MAX(width, 2); /* so that even a wide character makes progress */
 
-    const char *const limit = length < 0 ? fit(canvas, start, &width) : start + MIN(length, width);
+    const char *const limit = fit(canvas, start, &width);
     const char *end = *limit ? memrchr(start, ' ', (size_t)(limit - start) + 1) : limit;
 
     if (!end || end == start)

@@ -6,6 +6,16 @@
 
 #include "percore/base/arena.h"
 
+/* A character of text, as it is safe to print. */
+struct text_character {
+    wchar_t code; /* '?' in place of a control character or of a byte that is not UTF-8 */
+    int cells;    /* its width on a terminal */
+    bool is_utf8;
+};
+
+/* Decodes the next character and steps over it. This alone decides what is safe to print. */
+struct text_character text_next(const char **bytes);
+
 /* Valid UTF-8: each stray byte becomes '?'. May return its argument. */
 const char *text_valid(struct arena *arena, const char *bytes);
 
