@@ -34,13 +34,6 @@ static int32_t as_rgb(int32_t colour)
            (colour & BRIGHT ? 0x323232 : 0);
 }
 
-static int brightness(int32_t colour)
-{
-    const struct rgb rgb = split(as_rgb(colour));
-
-    return (3 * rgb.red + 6 * rgb.green + rgb.blue) / 10;
-}
-
 static int distance(struct rgb a, struct rgb b)
 {
     const int red = a.red - b.red, green = a.green - b.green, blue = a.blue - b.blue;
@@ -110,9 +103,15 @@ static int32_t colour_over(int32_t colour, int32_t beneath)
     return colour == COLOUR_DEFAULT ? beneath : colour;
 }
 
+/* Returns near black or near white, whichever is easier to read on the background. */
 static int32_t contrast_to(int32_t background)
 {
-    return brightness(background) > 110 ? 0x080808 : 0xeeeeee;
+    const struct rgb rgb = split(as_rgb(background));
+    /* These are the weights of sRGB's luminance, with squares in place of its gamma curve. */
+    const double luminance =
+        0.21 * rgb.red * rgb.red + 0.72 * rgb.green * rgb.green + 0.07 * rgb.blue * rgb.blue;
+
+    return luminance > 112 * 112 ? 0x080808 : 0xeeeeee;
 }
 
 enum role role_of_heat(double fraction)

@@ -128,6 +128,111 @@ static void built_in_themes_stay_readable_with_any_number_of_colours(void **stat
     assert_int_equal(themes, 7);
 }
 
+static const char *const coloured_themes[] = {"default", "colourblind", "contrast",
+                                              "gruvbox", "light",       "nord"};
+
+static const struct theme *built_in(const char *name)
+{
+    return theme_load(&canvas.arena, name, &(bool){false}, &(struct error){0});
+}
+
+/* Channel 0 is blue, 1 green and 2 red, in xterm's palette. The default background is black. */
+static int palette_level(int32_t number, int channel)
+{
+    if (number == COLOUR_DEFAULT)
+        return 0;
+    assert_in_range(number, 16, 255);
+    if (number >= 232)
+        return 8 + 10 * (number - 232);
+    return (int[]){0, 95, 135, 175, 215, 255}[(number - 16) / (int[]){1, 6, 36}[channel] % 6];
+}
+
+/* The contrast ratio as WCAG defines it, from 1 for equal colours to 21. */
+static double contrast(int32_t first, int32_t second)
+{
+    static const double weights[] = {0.0722, 0.7152, 0.2126};
+    double luminances[] = {0.05, 0.05};
+
+    for (int i = 0; i < 6; i++) {
+        const double level = palette_level(i < 3 ? first : second, i % 3) / 255.0;
+
+        luminances[i / 3] +=
+            weights[i % 3] * (level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4));
+    }
+    return fmax(luminances[0], luminances[1]) / fmin(luminances[0], luminances[1]);
+}
+
+static void expect_contrast(const struct theme *theme, enum role role, enum role backdrop,
+                            double least)
+{
+    const struct style style = theme_resolve(theme, role, backdrop, 256);
+    const double ratio = contrast(style.foreground, style.background);
+
+    if (style.foreground != COLOUR_DEFAULT && ratio < least)
+        fail_msg("%s: role %d on %d has a contrast of %.2f", theme->name, role, backdrop, ratio);
+}
+
+static void text_and_the_cursor_stand_out_in_256_colours(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(coloured_themes); i++) {
+        const struct theme *const theme = built_in(coloured_themes[i]);
+        const struct style plain = theme_resolve(theme, ROLE_TEXT, ROLE_TEXT, 256);
+        const struct style cursor = theme_resolve(theme, ROLE_TEXT, ROLE_CURSOR, 256);
+
+        for (enum role role = 0; role < ROLE_COUNT; role++) {
+            const bool is_text = role != ROLE_BORDER && role != ROLE_BAND;
+
+            expect_contrast(theme, role, ROLE_TEXT, is_text ? 3 : 1.5);
+            expect_contrast(theme, role, ROLE_STRIP, is_text ? 2 : 1);
+            expect_contrast(theme, role, ROLE_CURSOR, is_text ? 2 : 1.1);
+            if (role >= ROLE_HEAT || role == ROLE_FOCUS)
+                expect_contrast(theme, ROLE_TEXT, role, 3.8);
+        }
+        assert_true(contrast(cursor.background, plain.background) > 1.15 ||
+                    cursor.attributes != plain.attributes);
+    }
+}
+
+/* The step of the theme's exact gradient that a colour of the palette is most like. */
+static int likest_step(const struct theme *theme, int32_t number)
+{
+    int best = 0, least = INT32_MAX;
+
+    for (int step = 0; step < HEAT_ROLES; step++) {
+        const int32_t exact = theme->styles[ROLE_HEAT + step].foreground;
+        int distance = 0;
+
+        for (int channel = 0; channel < 3; channel++)
+            distance += abs((exact >> 8 * channel & 0xff) - palette_level(number, channel));
+        if (distance < least) {
+            least = distance;
+            best = step;
+        }
+    }
+    return best;
+}
+
+static void gradients_keep_their_order_and_most_steps_in_256_colours(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(coloured_themes); i++) {
+        const struct theme *const theme = built_in(coloured_themes[i]);
+        int32_t previous = theme_resolve(theme, ROLE_HEAT, ROLE_TEXT, 256).foreground;
+        int distinct = 1;
+
+        for (enum role role = ROLE_HEAT + 1; role < ROLE_COUNT; role++) {
+            const int32_t colour = theme_resolve(theme, role, ROLE_TEXT, 256).foreground;
+
+            if (likest_step(theme, colour) < likest_step(theme, previous))
+                fail_msg("%s: heat step %d looks colder", theme->name, role - ROLE_HEAT);
+            distinct += colour != previous;
+            previous = colour;
+        }
+        assert_in_range(distinct, HEAT_ROLES / 2, HEAT_ROLES);
+    }
+}
+
 static void colours_keep_their_hue(void **state)
 {
     static const struct {
@@ -186,6 +291,8 @@ int main(void)
         cmocka_unit_test(every_figure_fits_and_reads_back),
         cmocka_unit_test(text_is_made_harmless_and_never_cut_within_a_number),
         cmocka_unit_test(built_in_themes_stay_readable_with_any_number_of_colours),
+        cmocka_unit_test(text_and_the_cursor_stand_out_in_256_colours),
+        cmocka_unit_test(gradients_keep_their_order_and_most_steps_in_256_colours),
         cmocka_unit_test(colours_keep_their_hue),
         cmocka_unit_test(ini_errors_name_the_line),
     };
