@@ -118,6 +118,9 @@ bool terminal_open(struct error *error)
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
                   &terminal.earlier_actions[i]);
+    /* Until it has resumed from endwin once, ncurses calls write at every move of the cursor. */
+    endwin();
+    refresh();
     cbreak();
     noecho();
     curs_set(0);
@@ -247,22 +250,27 @@ static void refresh_screen(void)
 
 void terminal_show(const struct canvas *canvas, const struct theme *theme)
 {
-    const int count = canvas->width * canvas->height;
-    const size_t bytes = (size_t)count * sizeof(*canvas->cells);
-    const bool is_new =
-        theme != copied.theme || canvas->width != copied.width || canvas->height != copied.height;
+    const size_t line_bytes = (size_t)canvas->width * sizeof(*canvas->cells);
+    const size_t bytes = (size_t)canvas->height * line_bytes;
 
-    if (is_new) {
+    if (theme != copied.theme || canvas->width != copied.width || canvas->height != copied.height) {
         terminal_forget();
         copied.theme = theme;
         copied.width = canvas->width;
         copied.height = canvas->height;
-        copied.cells = must_have(malloc(bytes));
+        copied.cells = memset(must_have(malloc(bytes)), 0xff, bytes); /* This equals no cell. */
     }
-    for (int i = 0; i < count; i++)
-        if ((is_new || memcmp(&canvas->cells[i], &copied.cells[i], sizeof(*copied.cells)) != 0) &&
-            canvas->cells[i].character != WIDE_TAIL)
-            copy_cell(canvas->cells[i], i % canvas->width, i / canvas->width);
-    memcpy(copied.cells, canvas->cells, bytes);
+    for (int y = 0; y < canvas->height; y++) {
+        const struct canvas_cell *const line = &canvas->cells[(ptrdiff_t)y * canvas->width];
+        struct canvas_cell *const old_line = &copied.cells[(ptrdiff_t)y * canvas->width];
+
+        if (memcmp(line, old_line, line_bytes) == 0)
+            continue;
+        for (int x = 0; x < canvas->width; x++)
+            if (memcmp(&line[x], &old_line[x], sizeof(*line)) != 0 &&
+                line[x].character != WIDE_TAIL)
+                copy_cell(line[x], x, y);
+        memcpy(old_line, line, line_bytes);
+    }
     refresh_screen();
 }
