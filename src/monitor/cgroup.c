@@ -5,9 +5,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "internal.h"
 #include "percore/base/note.h"
 #include "percore/base/user.h"
+#include "state.h"
 
 /* Under version 1, counters and CPU time each have a hierarchy of their own. */
 static const char *const counting_roots[] = {"/sys/fs/cgroup/",

@@ -5,13 +5,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "internal.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
+#include "state.h"
 
 enum {
-    WATCH_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */
+    POLL_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */
 };
 
 /* Under nohup, a hang-up stays ignored. */
@@ -46,10 +46,10 @@ static bool prepare(struct monitor *monitor, struct error *error)
     if (!monitor->machine)
         return false;
     monitor->catalog = catalog_new(monitor->machine, monitor->settings.events_dir);
-    if (!target_prepare(monitor, error) || !target_settle(monitor, error))
+    if (!target_prepare(monitor, error) || !target_choose_scope(monitor, error))
         return false;
     target_choose_counters(monitor);
-    return replan_first(monitor, error) && recording_prepare(monitor, error);
+    return plans_open_first(monitor, error) && recording_prepare(monitor, error);
 }
 
 struct monitor *monitor_open(const struct monitor_settings *settings, struct error *error)
@@ -144,10 +144,10 @@ static int sooner_ms(int timeout_ms, int other_ms)
     return timeout_ms < 0 ? other_ms : MIN(timeout_ms, other_ms);
 }
 
-static int timeout_with_chores(const struct monitor *monitor, int timeout_ms)
+static int poll_timeout_ms(const struct monitor *monitor, int timeout_ms)
 {
-    if (monitor->attached || monitor->target.cgroup_path || replan_watches_cpus(monitor))
-        timeout_ms = sooner_ms(timeout_ms, WATCH_PERIOD_MS);
+    if (monitor->attached || monitor->target.cgroup_path || plans_need_cpu_polling(monitor))
+        timeout_ms = sooner_ms(timeout_ms, POLL_PERIOD_MS);
     if (!monitor->retry_ns)
         return timeout_ms;
 
@@ -167,7 +167,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     enum {
         SAMPLER,
         SIGNALS,
-        CALLER
+        INPUT
     };
 
     if (!monitor->sampler)
@@ -176,26 +176,26 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
     struct pollfd fds[] = {
         [SAMPLER] = {sampler_fd(monitor->sampler), POLLIN, 0},
         [SIGNALS] = {monitor->signal_fd, POLLIN, 0},
-        [CALLER] = {fd, POLLIN, 0},
+        [INPUT] = {fd, POLLIN, 0},
     };
 
-    poll(fds, COUNT_OF(fds), timeout_with_chores(monitor, timeout_ms));
+    poll(fds, COUNT_OF(fds), poll_timeout_ms(monitor, timeout_ms));
 
-    const uint32_t news = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
+    const uint32_t sampler_events = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
     const bool signalled =
         fds[SIGNALS].revents && (relay_signals(monitor) || command_is_done(monitor));
 
-    if (signalled || (news & SAMPLER_FINISHED) ||
+    if (signalled || (sampler_events & SAMPLER_FINISHED) ||
         (monitor->attached && workload_has_ended(monitor->attached))) {
         monitor_stop(monitor);
         return MONITOR_SAMPLE | MONITOR_ENDED;
     }
-    replan_follow(monitor, news);
-    if (news & SAMPLER_SAMPLED)
+    plans_update(monitor, sampler_events);
+    if (sampler_events & SAMPLER_SAMPLED)
         follow_samples(monitor);
-    return (news & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0U) |
-           (fds[CALLER].revents & POLLIN ? MONITOR_INPUT : 0U) |
-           (fds[CALLER].revents & ~POLLIN ? MONITOR_HANGUP : 0U);
+    return (sampler_events & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0U) |
+           (fds[INPUT].revents & POLLIN ? MONITOR_INPUT : 0U) |
+           (fds[INPUT].revents & ~POLLIN ? MONITOR_HANGUP : 0U);
 }
 
 uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
@@ -217,9 +217,9 @@ void monitor_stop(struct monitor *monitor)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);
-        review_cpus(monitor);
-        review_time(monitor);
-        monitor->status = review_groups(monitor);
+        check_cpus(monitor);
+        check_cpu_time(monitor);
+        monitor->status = check_groups(monitor);
     }
     monitor->sampler = NULL;
     recording_end(monitor);

@@ -3,12 +3,12 @@
 #include <poll.h>
 #include <sys/param.h>
 
-#include "internal.h"
 #include "percore/base/note.h"
 #include "percore/base/user.h"
+#include "state.h"
 
 enum {
-    MOST_RING_BYTES = 64 << 20,
+    MAX_RING_BYTES = 64 << 20,
     READER_PERIOD_MS = 20, /* between looks at whether a FIFO has a reader */
 };
 
@@ -48,7 +48,7 @@ bool recording_prepare(struct monitor *monitor, struct error *error)
     const uint64_t per_period = RECORDER_PERIOD_NS / settings->interval_ns + 1;
 
     settings->ring_bytes =
-        MAX(settings->ring_bytes, MIN(PERIODS_HELD * per_period * snapshot_bytes, MOST_RING_BYTES));
+        MAX(settings->ring_bytes, MIN(PERIODS_HELD * per_period * snapshot_bytes, MAX_RING_BYTES));
     settings->wake_period_ns = MIN(settings->wake_period_ns, RECORDER_PERIOD_NS);
     settings->every_sample = true;
     return recorder_accepts(schema, error) && open_recorder(monitor, error);

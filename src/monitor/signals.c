@@ -4,8 +4,8 @@
  */
 #include <unistd.h>
 
-#include "internal.h"
 #include "percore/base/process.h"
+#include "state.h"
 
 enum {
     GRACE_S = 1,

@@ -1,9 +1,9 @@
-#include "internal.h"
 #include "percore/machine/expression.h"
+#include "state.h"
 
 /* A task's counters are copied at each fork, one set for each CPU. More slow it visibly. */
 enum {
-    MOST_CPUS_FOR_A_TASK = 32
+    MAX_CPUS_FOR_A_TASK = 32
 };
 
 /* Several expressions add up, in their order. */
@@ -117,7 +117,7 @@ struct cpuset target_default_cpus(const struct monitor *monitor)
 {
     const struct machine *const machine = monitor->machine;
     const bool spares_cpus = monitor->target.scope == SCOPE_TASK && monitor->target.is_command &&
-                             cpuset_count(&machine->online) > MOST_CPUS_FOR_A_TASK;
+                             cpuset_count(&machine->online) > MAX_CPUS_FOR_A_TASK;
 
     return monitor->target.scope == SCOPE_SYSTEM || spares_cpus ? machine->allowed
                                                                 : machine->online;
@@ -154,7 +154,7 @@ static struct availability try_target(struct monitor *monitor, enum scope scope,
         monitor->measured = cpuset_to_list(&monitor->arena, &cpus);
     }
 
-    const struct source_context setting = {&monitor->arena, monitor->machine, &monitor->target,
+    const struct source_context context = {&monitor->arena, monitor->machine, &monitor->target,
                                            cpuset_from_list(&monitor->measured),
                                            monitor->machine->online};
 
@@ -164,10 +164,10 @@ static struct availability try_target(struct monitor *monitor, enum scope scope,
                                      "the kernel takes counters away from a set-user-ID "
                                      "program",
                                      {.advice = "count its CPUs, with -C and --system"}};
-    return perf_check_access(&setting);
+    return perf_check_access(&context);
 }
 
-bool target_settle(struct monitor *monitor, struct error *error)
+bool target_choose_scope(struct monitor *monitor, struct error *error)
 {
     static const char *const mode_phrases[] = {"", ", in user mode", ", in kernel mode"};
     const struct monitor_settings *const settings = &monitor->settings;
@@ -212,11 +212,11 @@ void target_choose_counters(struct monitor *monitor)
     const struct cpuset reachable = target_default_cpus(monitor);
     /* Only counters on each CPU tell that a pinned task has left. */
     const bool watches_pin =
-        monitor->cpus_named && (shows_cpus || cpuset_count(&reachable) <= MOST_CPUS_FOR_A_TASK);
+        monitor->cpus_named && (shows_cpus || cpuset_count(&reachable) <= MAX_CPUS_FOR_A_TASK);
 
     if (monitor->target.scope != SCOPE_TASK || is_hybrid || !counts_everywhere(monitor) ||
         watches_pin || settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
-        (shows_cpus && monitor->measured.count <= MOST_CPUS_FOR_A_TASK) ||
+        (shows_cpus && monitor->measured.count <= MAX_CPUS_FOR_A_TASK) ||
         try_target(monitor, SCOPE_TASK, monitor->target.mode).absence)
         return;
     monitor->target.on_any_cpu = true;

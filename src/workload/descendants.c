@@ -13,7 +13,7 @@
 #include "percore/base/process.h"
 
 /* A process in vfork or in a slow system call does not stop soon. */
-#define FREEZE_PATIENCE_NS (100 * NS_PER_MS)
+#define STOP_TIMEOUT_NS (100 * NS_PER_MS)
 
 /* A /proc of another PID namespace has numbers that mean other processes here. */
 static bool proc_is_ours(void)
@@ -105,33 +105,33 @@ struct pid_list descendants_survivors(struct arena *arena, pid_t command,
     return survivors;
 }
 
-static void freeze(struct arena *arena, struct pid_list *frozen, pid_t pid)
+static void stop_process(struct arena *arena, struct pid_list *stopped, pid_t pid)
 {
     kill(pid, SIGSTOP);
-    *ARENA_PUSH(arena, frozen->pids, frozen->count) = pid;
+    *ARENA_PUSH(arena, stopped->pids, stopped->count) = pid;
 }
 
 /* Parents stop before their children, so that no shell sees its job stop. */
-static void freeze_new_members(struct arena *arena, struct pid_list *frozen,
-                               const struct pid_list *earlier_children)
+static void stop_new_descendants(struct arena *arena, struct pid_list *stopped,
+                                 const struct pid_list *earlier_children)
 {
-    for (size_t next = 0; next <= frozen->count; next++) {
+    for (size_t next = 0; next <= stopped->count; next++) {
         const struct pid_list children =
-            children_of(arena, next ? frozen->pids[next - 1] : getpid());
+            children_of(arena, next ? stopped->pids[next - 1] : getpid());
 
         for (size_t i = 0; i < children.count; i++)
-            if (!pid_list_has(frozen, children.pids[i]) &&
+            if (!pid_list_has(stopped, children.pids[i]) &&
                 !pid_list_has(earlier_children, children.pids[i]))
-                freeze(arena, frozen, children.pids[i]);
+                stop_process(arena, stopped, children.pids[i]);
     }
 }
 
-static bool all_stand_still(const struct pid_list *frozen)
+static bool all_have_stopped(const struct pid_list *stopped)
 {
     struct process_stat stat;
 
-    for (size_t i = 0; i < frozen->count; i++)
-        if (process_read_stat(frozen->pids[i], 0, &stat) && !strchr("TtZX", stat.state))
+    for (size_t i = 0; i < stopped->count; i++)
+        if (process_read_stat(stopped->pids[i], 0, &stat) && !strchr("TtZX", stat.state))
             return false;
     return true;
 }
@@ -139,25 +139,25 @@ static bool all_stand_still(const struct pid_list *frozen)
 /* The family is stopped first, or a child that is forked meanwhile would be missed. */
 void descendants_signal(pid_t command, const struct pid_list *earlier_children, int signal_number)
 {
-    const uint64_t deadline_ns = clock_now_ns() + FREEZE_PATIENCE_NS;
+    const uint64_t deadline_ns = clock_now_ns() + STOP_TIMEOUT_NS;
     struct arena arena = {0};
-    struct pid_list frozen = {0};
+    struct pid_list stopped = {0};
 
     if (command)
-        freeze(&arena, &frozen, command);
+        stop_process(&arena, &stopped, command);
     for (;;) {
-        const size_t known = frozen.count;
-        const bool stood_still = all_stand_still(&frozen);
+        const size_t known = stopped.count;
+        const bool had_stopped = all_have_stopped(&stopped);
 
-        freeze_new_members(&arena, &frozen, earlier_children);
-        if ((stood_still && frozen.count == known) || clock_now_ns() > deadline_ns)
+        stop_new_descendants(&arena, &stopped, earlier_children);
+        if ((had_stopped && stopped.count == known) || clock_now_ns() > deadline_ns)
             break;
         usleep(1000);
     }
-    for (size_t i = 0; i < frozen.count; i++)
-        kill(frozen.pids[i], signal_number);
+    for (size_t i = 0; i < stopped.count; i++)
+        kill(stopped.pids[i], signal_number);
     if (signal_number != SIGSTOP && signal_number != SIGTSTP)
-        for (size_t i = frozen.count; i-- > 0;)
-            kill(frozen.pids[i], SIGCONT);
+        for (size_t i = stopped.count; i-- > 0;)
+            kill(stopped.pids[i], SIGCONT);
     arena_free(&arena);
 }

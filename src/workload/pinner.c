@@ -20,12 +20,12 @@ struct pinner {
     const char *added; /* to the environment; or NULL */
 };
 
-static const char *find_binder(char *const *environment)
+static const char *find_affinity_variable(char *const *environment)
 {
     const char *name = NULL;
 
     for (; *environment && !name; environment++)
-        name = openmp_binder(*environment);
+        name = openmp_affinity_variable(*environment);
     return name;
 }
 
@@ -64,7 +64,7 @@ struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinn
     set_default(arena, pinner, environment, "OMP_NUM_THREADS",
                 arena_printf(arena, "%zu", cpus.count));
     /* Else LLVM's and Intel's OpenMP give each thread the main one's CPU. */
-    if (!find_binder(*environment))
+    if (!find_affinity_variable(*environment))
         set_default(arena, pinner, environment, "KMP_AFFINITY", "disabled");
     return pinner;
 }
@@ -141,11 +141,11 @@ void pinner_announce(const struct pinner *pinner)
 void pinner_report(const struct pinner *pinner)
 {
     const uint32_t wrapped = pinner->plan.counts->wrapped, refused = pinner->plan.counts->refused;
-    const char *const binder = pinner->plan.counts->binder;
+    const char *const affinity_variable = pinner->plan.counts->affinity_variable;
 
-    if (binder)
+    if (affinity_variable)
         note("%s is set, so OpenMP moves its threads itself; unset it to get the list's order",
-             binder);
+             affinity_variable);
     if (wrapped)
         note("the list of %zu CPUs was used up, so %u more thread%s went round it again",
              pinner->plan.pinning.cpus.count, wrapped, wrapped == 1 ? "" : "s");

@@ -13,13 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io_thread.h"
 #include "percore/base/user.h"
-#include "pump.h"
 
 enum {
     KEPT_LIMIT_BYTES = 1 << 30,
     CHUNK_BYTES = 65536, /* the usual size of a pipe */
-    END_PATIENCE_MS = 1000,
+    END_TIMEOUT_MS = 1000,
 };
 
 struct replay {
@@ -27,7 +27,7 @@ struct replay {
     int source_fd; /* what stood there at first */
     int inlet_fd;  /* of this run's pipe */
     const char *folder;
-    struct pump pump;
+    struct io_thread io;
 
     /* While the thread runs, the rest is its own. */
     int kept_fd; /* an unlinked file; -1 until a run has shown that it reads */
@@ -86,11 +86,11 @@ static size_t offer_sample(struct replay *replay)
     fcntl(replay->inlet_fd, F_SETPIPE_SZ, PIPE_BUF);
 
     const ssize_t length =
-        pump_await(&replay->pump, replay->source_fd, POLLIN, -1) ? copy_sample(replay) : 0;
+        io_thread_poll(&replay->io, replay->source_fd, POLLIN, -1) ? copy_sample(replay) : 0;
 
     if (length <= 0)
         return 0;
-    if (pump_await(&replay->pump, replay->inlet_fd, POLLOUT, -1)) {
+    if (io_thread_poll(&replay->io, replay->inlet_fd, POLLOUT, -1)) {
         fcntl(replay->inlet_fd, F_SETPIPE_SZ, CHUNK_BYTES);
         return replay->sampled_bytes = (size_t)length;
     }
@@ -133,7 +133,7 @@ static bool keep_more(struct replay *replay)
 {
     char bytes[CHUNK_BYTES];
 
-    if (replay->source_has_ended || !pump_await(&replay->pump, replay->source_fd, POLLIN, -1))
+    if (replay->source_has_ended || !io_thread_poll(&replay->io, replay->source_fd, POLLIN, -1))
         return false;
 
     const ssize_t length = read(replay->source_fd, bytes, sizeof(bytes));
@@ -146,7 +146,7 @@ static bool keep_more(struct replay *replay)
 
 static void feed_from(struct replay *replay, loff_t offset)
 {
-    while (pump_await(&replay->pump, replay->inlet_fd, POLLOUT, -1)) {
+    while (io_thread_poll(&replay->io, replay->inlet_fd, POLLOUT, -1)) {
         if (offset >= replay->kept_bytes && !keep_more(replay))
             return;
         if (offset < replay->kept_bytes &&
@@ -176,7 +176,7 @@ static void *feed(void *argument)
     /* The command is ended first, so that it does not take a part of its input for the whole. */
     if (replay->failure.status) {
         kill(getpid(), SIGTERM);
-        pump_await(&replay->pump, -1, 0, END_PATIENCE_MS);
+        io_thread_poll(&replay->io, -1, 0, END_TIMEOUT_MS);
     }
     close_inlet(replay);
     return NULL;
@@ -184,12 +184,12 @@ static void *feed(void *argument)
 
 bool replay_start(struct replay *replay, struct error *error)
 {
-    return pump_start(&replay->pump, "percore-input", feed, replay, error);
+    return io_thread_start(&replay->io, "percore-input", feed, replay, error);
 }
 
 bool replay_stop(struct replay *replay, struct error *error)
 {
-    pump_stop(&replay->pump);
+    io_thread_stop(&replay->io);
     close_inlet(replay);
     if (replay->failure.status)
         *error = replay->failure;

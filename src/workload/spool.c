@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io_thread.h"
 #include "percore/base/arena.h"
 #include "percore/base/user.h"
-#include "pump.h"
 
 enum {
     PRINT_BYTES = 4096, /* between looks for an interruption */
@@ -21,7 +21,7 @@ enum {
 
 struct spool {
     int inlet_fd, outlet_fd;
-    struct pump pump;
+    struct io_thread io;
     pthread_mutex_t lock; /* keeps the bytes in order, and guards the ring and its span */
     char *ring;           /* only the pages in use take memory */
     struct spool_span span;
@@ -64,7 +64,7 @@ static void *empty_pipe(void *argument)
 {
     struct spool *const spool = argument;
 
-    while (pump_await(&spool->pump, spool->outlet_fd, POLLIN, -1) & POLLIN)
+    while (io_thread_poll(&spool->io, spool->outlet_fd, POLLIN, -1) & POLLIN)
         spool_span(spool);
     return NULL;
 }
@@ -95,7 +95,7 @@ bool spool_start(struct spool *spool, struct error *error)
 {
     close(spool->inlet_fd);
     spool->inlet_fd = -1;
-    return pump_start(&spool->pump, "percore-spool", empty_pipe, spool, error);
+    return io_thread_start(&spool->io, "percore-spool", empty_pipe, spool, error);
 }
 
 /* The caller holds the lock. */
@@ -150,7 +150,7 @@ static void leave_relay(const struct spool *spool, int fd)
 bool spool_print(struct spool *spool, int fd, const volatile sig_atomic_t *interrupted,
                  struct error *error)
 {
-    pump_stop(&spool->pump);
+    io_thread_stop(&spool->io);
 
     const struct spool_span span = spool_span(spool);
 
@@ -182,7 +182,7 @@ void spool_free(struct spool *spool)
 {
     if (!spool)
         return;
-    pump_stop(&spool->pump);
+    io_thread_stop(&spool->io);
     if (spool->inlet_fd >= 0)
         close(spool->inlet_fd);
     close(spool->outlet_fd);

@@ -22,7 +22,7 @@ enum {
 
 struct task {
     pid_t process;            /* 0 for a main thread, and until a thread has been placed */
-    bool starts_wide;         /* a main thread that gets its CPU only when it creates a thread */
+    bool pins_late;           /* a main thread that gets its CPU only when it creates a thread */
     int held_status;          /* of a thread that stopped before its creator did; or 0 */
     uint32_t created, placed; /* a main thread counts those of its process */
 };
@@ -62,7 +62,7 @@ static void pin(const struct tracer *tracer, pid_t id, const struct cpu_list *cp
 }
 
 /* Unless the program has chosen for itself by now. */
-static void narrow_main_thread(const struct tracer *tracer, pid_t id)
+static void pin_main_thread(const struct tracer *tracer, pid_t id)
 {
     const struct cpu_list *const list = &tracer->plan->pinning.cpus;
     const struct cpuset all = cpuset_from_list(list);
@@ -72,30 +72,30 @@ static void narrow_main_thread(const struct tracer *tracer, pid_t id)
         pin(tracer, id, &(struct cpu_list){list->cpus, 1});
 }
 
-const char *openmp_binder(const char *variable)
+const char *openmp_affinity_variable(const char *variable)
 {
     static const struct {
         const char *name, *harmless_value;
-    } binders[] = {
+    } variables[] = {
         {"OMP_PROC_BIND", "false"},
         {"OMP_PLACES", ""},
         {"GOMP_CPU_AFFINITY", ""},
         {"KMP_AFFINITY", "disabled"},
     };
 
-    for (size_t i = 0; i < COUNT_OF(binders); i++) {
-        if (!text_starts_with(variable, binders[i].name))
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        if (!text_starts_with(variable, variables[i].name))
             continue;
 
-        const char *const rest = variable + strlen(binders[i].name);
+        const char *const rest = variable + strlen(variables[i].name);
 
-        if (rest[0] == '=' && rest[1] && strcasecmp(rest + 1, binders[i].harmless_value) != 0)
-            return binders[i].name;
+        if (rest[0] == '=' && rest[1] && strcasecmp(rest + 1, variables[i].harmless_value) != 0)
+            return variables[i].name;
     }
     return NULL;
 }
 
-static const char *binder_of(pid_t id)
+static const char *affinity_variable_of(pid_t id)
 {
     static char environment[ENVIRONMENT_BYTES + 1];
     const int fd = sysfs_open("/proc/%d/environ", id);
@@ -109,7 +109,7 @@ static const char *binder_of(pid_t id)
     close(fd);
     environment[length > 0 ? length : 0] = '\0';
     for (ssize_t at = 0; at < length && !name; at += (ssize_t)strlen(environment + at) + 1)
-        name = openmp_binder(environment + at);
+        name = openmp_affinity_variable(environment + at);
     return name;
 }
 
@@ -118,13 +118,13 @@ static void start_program(const struct tracer *tracer, pid_t id)
 {
     const struct cpu_list *const list = &tracer->plan->pinning.cpus;
     const struct cpuset first = cpuset_from_list(&(struct cpu_list){list->cpus, 1});
-    const char *const binder = binder_of(id);
+    const char *const affinity_variable = affinity_variable_of(id);
     struct cpuset present;
 
-    tracer->tasks[id] = (struct task){.starts_wide = binder != NULL};
-    if (!binder)
+    tracer->tasks[id] = (struct task){.pins_late = affinity_variable != NULL};
+    if (!affinity_variable)
         return;
-    tracer->plan->counts->binder = binder;
+    tracer->plan->counts->affinity_variable = affinity_variable;
     if (affinity_get(id, &present) && cpuset_equal(&present, &first))
         pin(tracer, id, list);
 }
@@ -139,8 +139,8 @@ static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
     struct task *const process = &tracer->tasks[thread->process];
     const uint32_t number = process->created++;
 
-    if (number == 0 && process->starts_wide)
-        narrow_main_thread(tracer, thread->process);
+    if (number == 0 && process->pins_late)
+        pin_main_thread(tracer, thread->process);
     if (number < SKIP_MASK_BITS && (pinning->skip_mask >> number & 1)) {
         pin(tracer, id, &pinning->cpus);
     } else {

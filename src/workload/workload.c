@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "attached.h"
-#include "child.h"
 #include "descendants.h"
 #include "percore/base/note.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/user.h"
+#include "percore/workload/launch.h"
 #include "pinner.h"
 
 struct workload {
@@ -24,7 +24,7 @@ struct workload {
     struct attached attached;
 
     const char *program;
-    int gate_fd; /* -1 once released */
+    int control_fd; /* -1 once released */
     struct spool *spool;
     struct pinner *pinner; /* or NULL */
     struct process_tree tree;
@@ -38,7 +38,7 @@ static struct workload *workload_new(void)
 {
     struct workload *const workload = must_have(malloc(sizeof(*workload)));
 
-    *workload = (struct workload){.gate_fd = -1};
+    *workload = (struct workload){.control_fd = -1};
     return workload;
 }
 
@@ -51,26 +51,26 @@ static bool fail_to_start(const struct workload *workload, int cause, struct err
 static bool fork_child(struct workload *workload, struct child_plan *plan, struct error *error)
 {
     sigset_t all, previous;
-    int gate[2];
+    int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) != 0)
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_to_start(workload, errno, error);
-    workload->gate_fd = gate[0];
-    plan->gate_fd = gate[1];
+    workload->control_fd = ends[0];
+    plan->control_fd = ends[1];
 
     /* No handler of ours may run in the child. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     workload->pid = fork();
     if (workload->pid == 0) {
-        close(gate[0]);
+        close(ends[0]);
         child_run(plan);
     }
 
     const bool started = workload->pid > 0 || fail_to_start(workload, errno, error);
 
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    close(gate[1]);
+    close(ends[1]);
     return started;
 }
 
@@ -100,7 +100,7 @@ static void unpin_child(const struct workload *workload, const struct cpuset *or
         affinity_set(workload->pid, original);
 }
 
-static void add_stranger(struct workload *workload, pid_t process)
+static void add_earlier_child(struct workload *workload, pid_t process)
 {
     struct pid_list *const earlier_children = &workload->tree.earlier_children;
 
@@ -111,13 +111,13 @@ static bool trace_child(struct workload *workload, struct error *error)
 {
     char byte;
 
-    if (TEMP_FAILURE_RETRY(read(workload->gate_fd, &byte, 1)) != 1)
+    if (TEMP_FAILURE_RETRY(read(workload->control_fd, &byte, 1)) != 1)
         return fail_to_start(workload, ESRCH, error);
 
     const pid_t tracer = pinner_start(workload->pinner, workload->pid, error);
 
     if (tracer > 0)
-        add_stranger(workload, tracer);
+        add_earlier_child(workload, tracer);
     return tracer > 0;
 }
 
@@ -192,20 +192,21 @@ bool workload_release(struct workload *workload, struct error *error)
     };
     struct child_failure failure;
 
-    if (workload->gate_fd < 0)
+    if (workload->control_fd < 0)
         return true;
     /* Only now, so that its thread keeps off the measured CPUs as the caller's does. */
     if (workload->spool && !spool_start(workload->spool, error))
         return false;
     if (workload->pinner)
         pinner_announce(workload->pinner);
-    send(workload->gate_fd, "", 1, MSG_NOSIGNAL);
+    send(workload->control_fd, "", 1, MSG_NOSIGNAL);
 
     /* exec closes the other end. So does death by a signal, which workload_wait tells. */
-    const ssize_t length = TEMP_FAILURE_RETRY(read(workload->gate_fd, &failure, sizeof(failure)));
+    const ssize_t length =
+        TEMP_FAILURE_RETRY(read(workload->control_fd, &failure, sizeof(failure)));
 
-    close(workload->gate_fd);
-    workload->gate_fd = -1;
+    close(workload->control_fd);
+    workload->control_fd = -1;
     if (length != sizeof(failure))
         return true;
 
@@ -221,7 +222,7 @@ static void note_earlier_child(pid_t process, pid_t thread, void *context)
     struct workload *const workload = context;
 
     if (process != workload->pid && thread == process)
-        add_stranger(workload, process);
+        add_earlier_child(workload, process);
 }
 
 /* One that is a child of another is a stranger to that, and so counts once. */
@@ -318,7 +319,7 @@ int workload_wait(struct workload *workload)
 
     if (workload->is_attached || workload->reaped)
         return workload->exit_status;
-    if (workload->gate_fd >= 0) /* never released, so it would never end */
+    if (workload->control_fd >= 0) /* never released, so it would never end */
         kill(workload->pid, SIGKILL);
     (void)TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
     workload->reaped = true;
@@ -344,14 +345,14 @@ void workload_free(struct workload *workload)
     if (workload->is_attached) {
         attached_close(&workload->attached);
     } else {
-        if (workload->pid > 0 && workload->gate_fd >= 0)
+        if (workload->pid > 0 && workload->control_fd >= 0)
             workload_wait(workload);
         pinner_free(workload->pinner, workload->survivor_count > 0);
         descendants_reap_orphans(0);
         descendants_end();
     }
-    if (workload->gate_fd >= 0)
-        close(workload->gate_fd);
+    if (workload->control_fd >= 0)
+        close(workload->control_fd);
     spool_free(workload->spool);
     arena_free(&workload->arena);
     free(workload);

@@ -265,7 +265,7 @@ static void terminals_are_spooled(void **state)
     assert_string_equal(content_of(file), "out\nmoved");
     assert_null(workload_spool(workload));
 
-    /* The spool and the gate add no descriptor to those of a plain child. */
+    /* The spool and the control socket add no descriptor to those of a plain child. */
     run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL, "ls /proc/self/fd >&9");
 
     const char *const with_spool = hear();
@@ -369,9 +369,9 @@ static void end_bystander(pid_t pid)
     assert_int_equal(WTERMSIG(status), SIGUSR2);
 }
 
-static void survivors_can_be_killed_but_strangers_are_spared(void **state)
+static void survivors_can_be_killed_but_earlier_children_are_spared(void **state)
 {
-    const pid_t stranger = start_bystander();
+    const pid_t earlier_child = start_bystander();
 
     (void)state;
     start("(trap '' TERM; echo >&9; sleep 60; :); :");
@@ -380,7 +380,7 @@ static void survivors_can_be_killed_but_strangers_are_spared(void **state)
     assert_int_equal(workload_wait(workload), 143);
     workload_signal(workload, SIGKILL);
     assert_string_equal(hear(), "");
-    end_bystander(stranger);
+    end_bystander(earlier_child);
 }
 
 static struct workload *attach(pid_t pid)
@@ -474,7 +474,7 @@ int main(void)
         TEST(a_full_spool_keeps_the_newest_output),
         TEST(a_signal_leaves_no_descendant),
         TEST(a_stopped_command_takes_a_signal),
-        TEST(survivors_can_be_killed_but_strangers_are_spared),
+        TEST(survivors_can_be_killed_but_earlier_children_are_spared),
         TEST(an_attached_process_is_only_watched),
         TEST(a_process_ends_with_its_last_thread_though_nobody_reaps_it),
         TEST(a_thread_id_names_its_process),

@@ -1,4 +1,4 @@
-#include "child.h"
+#include "percore/workload/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,14 +106,14 @@ void child_run(const struct child_plan *plan)
     setrlimit(RLIMIT_NOFILE, &plan->saved_state->open_files);
     if (plan->traced) {
         pinner_admit();
-        send(plan->gate_fd, "", 1, MSG_NOSIGNAL);
+        send(plan->control_fd, "", 1, MSG_NOSIGNAL);
     }
 
     /* The end of the stream means that percore has given up or died. */
-    if (TEMP_FAILURE_RETRY(read(plan->gate_fd, &byte, 1)) != 1)
+    if (TEMP_FAILURE_RETRY(read(plan->control_fd, &byte, 1)) != 1)
         _exit(STATUS_CANNOT_EXECUTE);
     if (redirected)
         failure = execute(plan);
-    send(plan->gate_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
+    send(plan->control_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
     _exit(failure.cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
 }

@@ -58,7 +58,7 @@ struct monitor {
 bool target_prepare(struct monitor *monitor, struct error *error);
 
 /* Finds the widest scope and mode that are allowed, and the CPUs that follow from them. */
-bool target_settle(struct monitor *monitor, struct error *error);
+bool target_choose_scope(struct monitor *monitor, struct error *error);
 
 /* Decides whether a task gets counters on each CPU, or one set that follows it. */
 void target_choose_counters(struct monitor *monitor);
@@ -80,32 +80,33 @@ void cgroup_close(const struct target *target);
 
 /* ---- replan.c: schemas and plans ---- */
 
-bool replan_first(struct monitor *monitor, struct error *error);
+bool plans_open_first(struct monitor *monitor, struct error *error);
 
-/* Whether work is lost if a CPU comes, so that replan_follow() must not wait for a sample. */
-bool replan_watches_cpus(const struct monitor *monitor);
+/* Whether work is lost if a CPU comes, so that plans_update() must not wait for a sample. */
+bool plans_need_cpu_polling(const struct monitor *monitor);
 
-/* Acts on the sampler's news, on CPUs that it watches, and on a retry that has come due. */
-void replan_follow(struct monitor *monitor, uint32_t news);
+/* Acts on the sampler's sampler_events, on CPUs that it watches, and on a retry that has come due.
+ */
+void plans_update(struct monitor *monitor, uint32_t sampler_events);
 
 /* The caller has changed the monitor; if no plan can be made of that, the change is undone. */
-bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error);
+bool plans_apply_change(struct monitor *monitor, const struct monitor *before, struct error *error);
 
 /* ---- review.c: what is to be said of a run that has ended ---- */
 
 /* Notes CPUs that have columns though they are not the measured ones. */
-void review_cpus(const struct monitor *monitor);
+void check_cpus(const struct monitor *monitor);
 
 /* Notes if the counters missed most of a command's CPU time. */
-void review_time(const struct monitor *monitor);
+void check_cpu_time(const struct monitor *monitor);
 
 /* Fails, with a note, if a named group gave nothing for the reason that was foreseen. */
-enum status review_groups(const struct monitor *monitor);
+enum status check_groups(const struct monitor *monitor);
 
 /* ---- affinity.c ---- */
 
 /* Our threads keep off the measured CPUs, or failing that off the pinned and the isolated ones. */
-void affinity_move_aside(struct monitor *monitor);
+void avoid_measured_cpus(struct monitor *monitor);
 
 /* ---- recording.c; these do nothing without a recording ---- */
 

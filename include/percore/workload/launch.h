@@ -8,9 +8,9 @@ struct child_plan {
     char *const *environment;
     enum workload_io io;
     const struct saved_process_state *saved_state;
-    int gate_fd;  /* a byte arrives to release the child; a child_failure goes back */
-    int spool_fd; /* or -1 */
-    bool traced;  /* it sends a byte once it may be */
+    int control_fd; /* a byte arrives to release the child; a child_failure goes back */
+    int spool_fd;   /* or -1 */
+    bool traced;    /* it sends a byte once it may be */
 };
 
 enum child_step {

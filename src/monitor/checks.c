@@ -1,13 +1,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "internal.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/table.h"
 #include "percore/source/sources.h"
+#include "state.h"
 
-#define UNSEEN_SLACK_NS (100 * NS_PER_MS)
+#define UNCOUNTED_TOLERANCE_NS (100 * NS_PER_MS)
 
 struct whole_run {
     struct arena arena;
@@ -31,14 +31,14 @@ static void whole_run_free(struct whole_run *run)
     arena_free(&run->arena);
 }
 
-void review_cpus(const struct monitor *monitor)
+void check_cpus(const struct monitor *monitor)
 {
     static bool told; /* once is enough for a series of runs */
     struct whole_run run = whole_run_of(monitor);
     const struct cpu_list list = table_cpus_of_window(&run.arena, &run.first, &run.last);
     const struct cpuset shown = cpuset_from_list(&list);
-    const struct cpuset strayed = cpuset_intersection(&shown, &monitor->plan->followed);
-    const struct cpuset outside = cpuset_difference(&strayed, &monitor->pinned);
+    const struct cpuset visited = cpuset_intersection(&shown, &monitor->plan->followed);
+    const struct cpuset outside = cpuset_difference(&visited, &monitor->pinned);
 
     if (monitor->has_changed_cpus) {
         note("the measured CPUs changed; each column has the time in which its CPU was measured");
@@ -72,7 +72,7 @@ static uint64_t counted_time_ns(const struct snapshot *last)
     return longest_ns;
 }
 
-void review_time(const struct monitor *monitor)
+void check_cpu_time(const struct monitor *monitor)
 {
     struct process_stat stat;
 
@@ -88,7 +88,7 @@ void review_time(const struct monitor *monitor)
         TICK_NS;
 
     /* Counters also miss the very start and end of each process. */
-    if (counted_ns && used_ns > 2 * counted_ns + UNSEEN_SLACK_NS)
+    if (counted_ns && used_ns > 2 * counted_ns + UNCOUNTED_TOLERANCE_NS)
         note("the counters saw only %.2f s of the command's %.2f s of CPU time; the kernel takes "
              "them "
              "away from set-user-ID programs, so count their CPUs, with -C and --system",
@@ -113,7 +113,7 @@ static const char *why_empty(struct arena *arena, const struct monitor *monitor,
     return cause;
 }
 
-enum status review_groups(const struct monitor *monitor)
+enum status check_groups(const struct monitor *monitor)
 {
     struct whole_run run = whole_run_of(monitor);
     const struct schema *const schema = run.last.schema;

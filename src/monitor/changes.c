@@ -1,10 +1,10 @@
 /* Where our own threads run, and pinning on request. */
 #include <errno.h>
 
-#include "internal.h"
 #include "percore/base/process.h"
+#include "state.h"
 
-void affinity_move_aside(struct monitor *monitor)
+void avoid_measured_cpus(struct monitor *monitor)
 {
     const struct machine *const machine = monitor->machine;
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
@@ -83,5 +83,5 @@ bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpu
     if (thread)
         return true;
     monitor->pinned = *cpus;
-    return replan_change(monitor, &before, error);
+    return plans_apply_change(monitor, &before, error);
 }

@@ -1,15 +1,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "internal.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
+#include "state.h"
 
 /* A CPU is listed as online a moment before perf and its msr device are ready. */
 #define FIRST_RETRY_NS (5 * NS_PER_MS)
 enum {
-    MOST_RETRIES = 10
+    MAX_RETRIES = 10
 };
 
 static const struct bound_group *bind_evidence(struct monitor *monitor)
@@ -28,7 +28,7 @@ static const struct bound_group *bind_evidence(struct monitor *monitor)
     return bound->group ? bound : NULL;
 }
 
-static struct bound_group *first_counting(const struct monitor *monitor)
+static struct bound_group *active_groups(const struct monitor *monitor)
 {
     return monitor->groups + !monitor->has_extra + monitor->turn;
 }
@@ -45,7 +45,7 @@ static struct schema *make_schema(struct monitor *monitor)
 {
     tell_planner_of_cpus(monitor);
 
-    const struct schema draft = {
+    const struct schema partial = {
         .start_unix_s = monitor->plan ? monitor->plan->schema->start_unix_s : 0,
         .command = monitor->settings.command,
         .label = "",
@@ -54,17 +54,17 @@ static struct schema *make_schema(struct monitor *monitor)
         .target = target_describe(monitor),
         .pinned = monitor->pinned,
         .on_any_cpu = monitor->target.on_any_cpu,
-        .groups = first_counting(monitor),
+        .groups = active_groups(monitor),
         .group_count =
             monitor->settings.in_turns ? 1 : monitor->settings.group_count + monitor->has_extra,
         .evidence = bind_evidence(monitor),
     };
 
-    return planner_make_schema(monitor->planner, &draft);
+    return planner_make_schema(monitor->planner, &partial);
 }
 
-static bool adopt(struct monitor *monitor, struct schema *schema, enum switch_snapshot snapshot,
-                  bool reopens_all, struct error *error)
+static bool switch_plan(struct monitor *monitor, struct schema *schema,
+                        enum switch_snapshot snapshot, bool reopens_all, struct error *error)
 {
     const struct cpuset online = machine_still_online(monitor->machine);
     struct plan *const plan =
@@ -79,8 +79,8 @@ static bool adopt(struct monitor *monitor, struct schema *schema, enum switch_sn
         sampler_switch(monitor->sampler, plan, snapshot);
     plan_close(monitor->plan);
     monitor->plan = plan;
-    memcpy(first_counting(monitor), schema->groups, schema->group_count * sizeof(*schema->groups));
-    monitor->retry_ns = plan->incomplete && monitor->retry_count < MOST_RETRIES
+    memcpy(active_groups(monitor), schema->groups, schema->group_count * sizeof(*schema->groups));
+    monitor->retry_ns = plan->incomplete && monitor->retry_count < MAX_RETRIES
                             ? clock_now_ns() + (FIRST_RETRY_NS << monitor->retry_count++)
                             : 0;
     return true;
@@ -105,21 +105,21 @@ static bool bind_groups(struct monitor *monitor, struct error *error)
     return true;
 }
 
-bool replan_first(struct monitor *monitor, struct error *error)
+bool plans_open_first(struct monitor *monitor, struct error *error)
 {
     monitor->planner =
         planner_new(monitor->catalog, monitor->machine, &monitor->target, &monitor->measured);
     monitor->groups =
         ARENA_NEW(&monitor->arena, struct bound_group, monitor->settings.group_count + 1);
     monitor->online = monitor->machine->online;
-    affinity_move_aside(monitor);
+    avoid_measured_cpus(monitor);
     return target_check_measured(monitor, &monitor->measured, error) &&
            bind_groups(monitor, error) &&
-           adopt(monitor, make_schema(monitor), SNAPSHOT_NONE, false, error);
+           switch_plan(monitor, make_schema(monitor), SNAPSHOT_NONE, false, error);
 }
 
-static void bind_newcomers(struct monitor *monitor, struct bound_group *groups, size_t count,
-                           const struct machine *earlier)
+static void bind_new_core_types(struct monitor *monitor, struct bound_group *groups, size_t count,
+                                const struct machine *earlier)
 {
     for (size_t i = 0; i < count; i++)
         if (groups[i].group)
@@ -138,14 +138,14 @@ static bool waits_for_cpus(const struct schema *schema)
 }
 
 /* Returns the present schema unless a CPU has come that it does not count. */
-static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *error)
+static struct schema *add_new_cpus(struct monitor *monitor, struct error *error)
 {
     const struct machine *const earlier = monitor->machine;
     const struct cpuset online = machine_online_now(earlier);
-    const struct cpuset newcomers = cpuset_difference(&online, &earlier->online);
+    const struct cpuset new_cpus = cpuset_difference(&online, &earlier->online);
 
-    if ((!cpuset_count(&newcomers) && !waits_for_cpus(monitor->plan->schema)) ||
-        cpuset_next(&newcomers, earlier->cpu_limit) < CPU_LIMIT)
+    if ((!cpuset_count(&new_cpus) && !waits_for_cpus(monitor->plan->schema)) ||
+        cpuset_next(&new_cpus, earlier->cpu_limit) < CPU_LIMIT)
         return monitor->plan->schema;
     monitor->machine = machine_read(&monitor->arena, earlier, error) ?: earlier;
     if (!monitor->cpus_named) {
@@ -157,14 +157,14 @@ static struct schema *welcome_new_cpus(struct monitor *monitor, struct error *er
     }
     catalog_set_machine(monitor->catalog, monitor->machine);
     planner_set_cpus(monitor->planner, monitor->machine, &monitor->measured);
-    bind_newcomers(monitor, monitor->groups, monitor->settings.group_count + 1, earlier);
-    bind_newcomers(monitor, monitor->extras, monitor->extra_count, earlier);
-    bind_newcomers(monitor, monitor->evidence, COUNT_OF(monitor->evidence), earlier);
+    bind_new_core_types(monitor, monitor->groups, monitor->settings.group_count + 1, earlier);
+    bind_new_core_types(monitor, monitor->extras, monitor->extra_count, earlier);
+    bind_new_core_types(monitor, monitor->evidence, COUNT_OF(monitor->evidence), earlier);
     return make_schema(monitor);
 }
 
 /* A cgroup's counters end when their CPU goes. A task's outlive that, once they are open. */
-bool replan_watches_cpus(const struct monitor *monitor)
+bool plans_need_cpu_polling(const struct monitor *monitor)
 {
     const struct target *const target = &monitor->target;
 
@@ -173,9 +173,9 @@ bool replan_watches_cpus(const struct monitor *monitor)
             cpuset_count(&monitor->machine->online) < monitor->machine->cpu_limit);
 }
 
-static bool watched_cpus_changed(struct monitor *monitor)
+static bool polled_cpus_changed(struct monitor *monitor)
 {
-    if (!replan_watches_cpus(monitor))
+    if (!plans_need_cpu_polling(monitor))
         return false;
 
     const struct cpuset before = monitor->online;
@@ -184,14 +184,14 @@ static bool watched_cpus_changed(struct monitor *monitor)
     return !cpuset_equal(&before, &monitor->online);
 }
 
-void replan_follow(struct monitor *monitor, uint32_t news)
+void plans_update(struct monitor *monitor, uint32_t sampler_events)
 {
     const bool retry = monitor->retry_ns && clock_now_ns() >= monitor->retry_ns;
-    const bool repack = (news & SAMPLER_STARVED) && clock_now_ns() >= monitor->repack_ns;
+    const bool repack = (sampler_events & SAMPLER_STARVED) && clock_now_ns() >= monitor->repack_ns;
     const bool has_new_cgroup = monitor->target.cgroup_path && cgroup_reopen(&monitor->target);
     struct error error;
 
-    if (watched_cpus_changed(monitor) || (news & SAMPLER_CPUS_CHANGED))
+    if (polled_cpus_changed(monitor) || (sampler_events & SAMPLER_CPUS_CHANGED))
         monitor->retry_count = 0;
     else if (!retry && !repack && !has_new_cgroup)
         return;
@@ -200,13 +200,13 @@ void replan_follow(struct monitor *monitor, uint32_t news)
         monitor->repack_ns = clock_now_ns() + monitor->repack_pause_ns;
     }
     monitor->retry_ns = 0;
-    if (!adopt(monitor, welcome_new_cpus(monitor, &error), SNAPSHOT_NONE, repack || has_new_cgroup,
-               &error))
+    if (!switch_plan(monitor, add_new_cpus(monitor, &error), SNAPSHOT_NONE,
+                     repack || has_new_cgroup, &error))
         note("%s", error.text);
-    affinity_move_aside(monitor);
+    avoid_measured_cpus(monitor);
 }
 
-bool replan_change(struct monitor *monitor, const struct monitor *before, struct error *error)
+bool plans_apply_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
     /* A snapshot ends the time of the old CPUs, or begins that of a new group. */
     const enum switch_snapshot snapshot =
@@ -214,8 +214,8 @@ bool replan_change(struct monitor *monitor, const struct monitor *before, struct
 
     if (!monitor->sampler)
         error_set(error, STATUS_UNMEASURABLE, "measuring has ended");
-    if (monitor->sampler && adopt(monitor, make_schema(monitor), snapshot, false, error)) {
-        affinity_move_aside(monitor);
+    if (monitor->sampler && switch_plan(monitor, make_schema(monitor), snapshot, false, error)) {
+        avoid_measured_cpus(monitor);
         return true;
     }
     monitor->groups = before->groups;
@@ -257,7 +257,7 @@ bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
         ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
     monitor->groups[0] = bound;
     monitor->has_extra = group != NULL;
-    return replan_change(monitor, &before, error);
+    return plans_apply_change(monitor, &before, error);
 }
 
 const struct bound_group *monitor_group(const struct monitor *monitor, size_t index)
@@ -279,7 +279,7 @@ bool monitor_next_turn(struct monitor *monitor, struct error *error)
     if (!*schema || (*schema)->reading_count != present->reading_count ||
         (*schema)->machine != present->machine)
         *schema = make_schema(monitor);
-    if (adopt(monitor, *schema, SNAPSHOT_AFTER, false, error))
+    if (switch_plan(monitor, *schema, SNAPSHOT_AFTER, false, error))
         return true;
     monitor->turn = before;
     return false;
@@ -294,5 +294,5 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
     monitor->measured =
         (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
     monitor->cpus_named = monitor->has_changed_cpus = true;
-    return replan_change(monitor, &before, error);
+    return plans_apply_change(monitor, &before, error);
 }
