@@ -96,14 +96,12 @@ bool target_prepare(struct monitor *monitor, struct error *error)
 
     /* The CPUs below a --sysroot are not ours to pin to. */
     const bool pins = cpuset_count(&monitor->pinned) && !sysroot_is_set();
+    const struct thread_pinning pinning = {monitor->pin_order, settings->skip_mask};
+    const struct launch launch = {settings->command, settings->command_io, &monitor->saved_state,
+                                  pins ? &monitor->pinned : NULL,
+                                  pins && settings->pin_threads ? &pinning : NULL};
 
-    if (pins && settings->pin_threads)
-        monitor->command = workload_prepare_threads(
-            settings->command, &(struct thread_pinning){monitor->pin_order, settings->skip_mask},
-            settings->command_io, &monitor->saved_state, error);
-    else
-        monitor->command = workload_prepare(settings->command, pins ? &monitor->pinned : NULL,
-                                            settings->command_io, &monitor->saved_state, error);
+    monitor->command = workload_prepare(&launch, error);
     if (monitor->command && !monitor->attached) {
         target->pid = workload_pid(monitor->command);
         target->tree = *workload_tree(monitor->command);

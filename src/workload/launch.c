@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "percore/base/user.h"
-#include "pinner.h"
 
 struct saved_process_state process_state_save(void)
 {
@@ -28,24 +28,37 @@ struct saved_process_state process_state_save(void)
     return saved;
 }
 
+pid_t fork_with_signals_blocked(void)
+{
+    sigset_t all, previous;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+
+    const pid_t pid = fork();
+
+    if (pid != 0)
+        pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return pid;
+}
+
 static bool replace_terminal(int fd, int replacement)
 {
     return !isatty(fd) || dup2(replacement, fd) == fd;
 }
 
-static bool redirect(const struct child_plan *plan)
+static bool redirect(enum workload_io io, int spool_fd)
 {
-    if (plan->io == WORKLOAD_IO_STDOUT_TO_STDERR)
+    if (io == WORKLOAD_IO_STDOUT_TO_STDERR)
         return dup2(STDERR_FILENO, STDOUT_FILENO) == STDOUT_FILENO;
-    if (plan->io != WORKLOAD_IO_SPOOL)
+    if (io != WORKLOAD_IO_SPOOL)
         return true;
 
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
     /* In a session of its own, the command has no /dev/tty to write on. */
     return nothing >= 0 && setsid() >= 0 && replace_terminal(STDIN_FILENO, nothing) &&
-           replace_terminal(STDOUT_FILENO, plan->spool_fd) &&
-           replace_terminal(STDERR_FILENO, plan->spool_fd);
+           replace_terminal(STDOUT_FILENO, spool_fd) && replace_terminal(STDERR_FILENO, spool_fd);
 }
 
 static bool find_program(const char *name, struct stat *file)
@@ -77,43 +90,45 @@ bool command_changes_identity(const char *name)
             ((file.st_mode & S_ISGID) && !(is_ours && file.st_gid == getgid())));
 }
 
-static struct child_failure execute(const struct child_plan *plan)
+static struct launch_failure execute(const struct launch *launch, char *const *environment)
 {
-    /* Only now, so that percore could open counters on a process of its own user. */
+    /* The user changes this late so that percore could open counters on the child. */
     if (!user_become())
-        return (struct child_failure){CHILD_BECOME_USER, errno};
-    sigprocmask(SIG_SETMASK, &plan->saved_state->signal_mask, NULL);
-    execvpe(plan->command[0], plan->command, plan->environment);
+        return (struct launch_failure){LAUNCH_BECOME_USER, errno};
+    sigprocmask(SIG_SETMASK, &launch->saved_state->signal_mask, NULL);
+    execvpe(launch->command[0], launch->command, environment);
 
     const int cause = errno;
     struct stat file;
     /* execvp also says EACCES when a folder of PATH is closed to us; shells say "not found". */
-    const bool missing =
-        cause == EACCES && !strchr(plan->command[0], '/') && !find_program(plan->command[0], &file);
+    const bool missing = cause == EACCES && !strchr(launch->command[0], '/') &&
+                         !find_program(launch->command[0], &file);
 
-    return (struct child_failure){CHILD_EXECUTE, missing ? ENOENT : cause};
+    return (struct launch_failure){LAUNCH_EXECUTE, missing ? ENOENT : cause};
 }
 
-void child_run(const struct child_plan *plan)
+void launch_exec(const struct launch *launch, const struct launch_child *child)
 {
-    const bool redirected = redirect(plan);
-    struct child_failure failure = {CHILD_REDIRECT, errno};
+    const bool redirected = redirect(launch->io, child->spool_fd);
+    struct launch_failure failure = {LAUNCH_REDIRECT, errno};
     char byte;
 
     for (int number = 1; number < NSIG; number++)
         signal(number,
-               sigismember(&plan->saved_state->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
-    setrlimit(RLIMIT_NOFILE, &plan->saved_state->open_files);
-    if (plan->traced) {
-        pinner_admit();
-        send(plan->control_fd, "", 1, MSG_NOSIGNAL);
+               sigismember(&launch->saved_state->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
+    setrlimit(RLIMIT_NOFILE, &launch->saved_state->open_files);
+    if (child->is_traced) {
+        /* Yama lets only ancestors trace, and file capabilities make a process undumpable. */
+        prctl(PR_SET_PTRACER, (unsigned long)getppid());
+        prctl(PR_SET_DUMPABLE, 1UL);
+        send(child->control_fd, "", 1, MSG_NOSIGNAL);
     }
 
     /* The end of the stream means that percore has given up or died. */
-    if (TEMP_FAILURE_RETRY(read(plan->control_fd, &byte, 1)) != 1)
+    if (TEMP_FAILURE_RETRY(read(child->control_fd, &byte, 1)) != 1)
         _exit(STATUS_CANNOT_EXECUTE);
     if (redirected)
-        failure = execute(plan);
-    send(plan->control_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
+        failure = execute(launch, child->environment);
+    send(child->control_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
     _exit(failure.cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
 }

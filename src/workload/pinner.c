@@ -20,13 +20,11 @@ struct pinner {
     const char *added; /* to the environment; or NULL */
 };
 
-static const char *find_affinity_variable(char *const *environment)
+static bool sets_openmp_affinity(char *const *environment)
 {
-    const char *name = NULL;
-
-    for (; *environment && !name; environment++)
-        name = openmp_affinity_variable(*environment);
-    return name;
+    while (*environment && !openmp_affinity_variable(*environment))
+        environment++;
+    return *environment;
 }
 
 static void set_default(struct arena *arena, struct pinner *pinner, char *const **environment,
@@ -48,37 +46,20 @@ static void set_default(struct arena *arena, struct pinner *pinner, char *const 
 }
 
 struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinning,
-                          char *const **environment, struct cpuset *first_cpus)
+                          char *const **environment)
 {
     struct pinner *const pinner = ARENA_NEW(arena, struct pinner, 1);
-    const struct cpu_list cpus = {ARENA_COPY(arena, pinning->cpus.cpus, pinning->cpus.count),
-                                  pinning->cpus.count};
     void *const counts = mmap(NULL, sizeof(struct tracer_counts), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    pinner->plan = (struct tracer_plan){
-        .pinning = {cpus, pinning->skip_mask},
-        .counts = must_have(counts == MAP_FAILED ? NULL : counts),
-    };
-    *first_cpus = cpuset_from_list(&(struct cpu_list){cpus.cpus, 1});
+    pinner->plan.pinning = *pinning;
+    pinner->plan.counts = must_have(counts == MAP_FAILED ? NULL : counts);
     set_default(arena, pinner, environment, "OMP_NUM_THREADS",
-                arena_printf(arena, "%zu", cpus.count));
+                arena_printf(arena, "%zu", pinning->cpus.count));
     /* Else LLVM's and Intel's OpenMP give each thread the main one's CPU. */
-    if (!find_affinity_variable(*environment))
+    if (!sets_openmp_affinity(*environment))
         set_default(arena, pinner, environment, "KMP_AFFINITY", "disabled");
     return pinner;
-}
-
-bool pinner_traces(const struct pinner *pinner)
-{
-    return pinner->plan.pinning.cpus.count > 1;
-}
-
-/* Yama lets only ancestors trace, and file capabilities make a process undumpable. */
-void pinner_admit(void)
-{
-    prctl(PR_SET_PTRACER, (unsigned long)getppid());
-    prctl(PR_SET_DUMPABLE, 1UL);
 }
 
 static int descriptor_table_size(void)
@@ -94,22 +75,18 @@ static int descriptor_table_size(void)
 /* Returns an errno. */
 static int fork_tracer(struct pinner *pinner)
 {
-    sigset_t all, previous;
     int result[2];
 
     if (pipe2(result, O_CLOEXEC) != 0)
         return errno;
     pinner->plan.result_fd = result[1];
     pinner->plan.fd_limit = descriptor_table_size();
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pinner->tracer = fork();
+    pinner->tracer = fork_with_signals_blocked();
     if (pinner->tracer == 0)
         tracer_run(&pinner->plan);
 
     int cause = errno;
 
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     close(result[1]);
     if (pinner->tracer > 0 && TEMP_FAILURE_RETRY(read(result[0], &cause, sizeof(cause))) <= 0)
         cause = EPERM; /* a seccomp filter may kill it instead */

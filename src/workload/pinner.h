@@ -5,19 +5,13 @@
  */
 #pragma once
 
-#include "percore/workload/workload.h"
+#include "percore/workload/launch.h"
 
 struct pinner;
 
-/* Adds to the command's environment, and settles the CPUs on which it starts. */
+/* Adds OpenMP's variables to the command's environment. The list must outlive the pinner. */
 struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinning,
-                          char *const **environment, struct cpuset *first_cpus);
-
-/* With one CPU, threads inherit all that they need. */
-bool pinner_traces(const struct pinner *pinner);
-
-/* In the forked command, before pinner_start. */
-void pinner_admit(void);
+                          char *const **environment);
 
 /* Returns the tracing process, or -1. */
 pid_t pinner_start(struct pinner *pinner, pid_t command, struct error *error);

@@ -20,7 +20,7 @@ enum {
 };
 
 struct spool {
-    int inlet_fd, outlet_fd;
+    int write_fd, read_fd;
     struct io_thread io;
     pthread_mutex_t lock; /* keeps the bytes in order, and guards the ring and its span */
     char *ring;           /* only the pages in use take memory */
@@ -41,11 +41,11 @@ struct spool_span spool_span(struct spool *spool)
     int waiting_bytes = 0;
 
     pthread_mutex_lock(&spool->lock);
-    ioctl(spool->outlet_fd, FIONREAD, &waiting_bytes);
+    ioctl(spool->read_fd, FIONREAD, &waiting_bytes);
     while (waiting_bytes > 0) {
         size_t room = (size_t)waiting_bytes;
         char *const piece = piece_at(spool, spool->span.end, &room);
-        const ssize_t length = read(spool->outlet_fd, piece, room);
+        const ssize_t length = read(spool->read_fd, piece, room);
 
         if (length <= 0)
             break;
@@ -64,12 +64,12 @@ static void *empty_pipe(void *argument)
 {
     struct spool *const spool = argument;
 
-    while (io_thread_poll(&spool->io, spool->outlet_fd, POLLIN, -1) & POLLIN)
+    while (io_thread_poll(&spool->io, spool->read_fd, POLLIN, -1) & POLLIN)
         spool_span(spool);
     return NULL;
 }
 
-struct spool *spool_open(struct error *error)
+struct spool *spool_open(int *write_fd, struct error *error)
 {
     int ends[2];
 
@@ -83,18 +83,14 @@ struct spool *spool_open(struct error *error)
 
     *spool = (struct spool){ends[1], ends[0], .lock = PTHREAD_MUTEX_INITIALIZER,
                             .ring = must_have(malloc(SPOOL_LIMIT_BYTES))};
+    *write_fd = ends[1];
     return spool;
-}
-
-int spool_inlet_fd(const struct spool *spool)
-{
-    return spool->inlet_fd;
 }
 
 bool spool_start(struct spool *spool, struct error *error)
 {
-    close(spool->inlet_fd);
-    spool->inlet_fd = -1;
+    close(spool->write_fd);
+    spool->write_fd = -1;
     return io_thread_start(&spool->io, "percore-spool", empty_pipe, spool, error);
 }
 
@@ -132,17 +128,17 @@ char *spool_copy(struct spool *spool, struct spool_span *span)
 }
 
 /* A child that the command left behind would die of SIGPIPE once we have gone. */
-static void leave_relay(const struct spool *spool, int fd)
+static void hand_over_to_cat(const struct spool *spool, int fd)
 {
-    struct pollfd outlet = {.fd = spool->outlet_fd, .events = POLLIN};
+    struct pollfd pipe_end = {.fd = spool->read_fd, .events = POLLIN};
     sigset_t none;
 
-    poll(&outlet, 1, 0);
-    if (outlet.revents == POLLHUP || fork() != 0)
+    poll(&pipe_end, 1, 0);
+    if (pipe_end.revents == POLLHUP || fork() != 0)
         return;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (user_become() && dup2(spool->outlet_fd, STDIN_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0)
+    if (user_become() && dup2(spool->read_fd, STDIN_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0)
         execlp("cat", "cat", NULL);
     _exit(EXIT_FAILURE);
 }
@@ -170,7 +166,7 @@ bool spool_print(struct spool *spool, int fd, const volatile sig_atomic_t *inter
         else if (errno != EINTR)
             return error_set(error, STATUS_BAD_INPUT, "cannot print the command's output: %m");
     }
-    leave_relay(spool, fd);
+    hand_over_to_cat(spool, fd);
     return !span.start ||
            error_set(error, STATUS_BAD_INPUT,
                      "the first %jd bytes of the command's output are missing, as the live view "
@@ -183,9 +179,9 @@ void spool_free(struct spool *spool)
     if (!spool)
         return;
     io_thread_stop(&spool->io);
-    if (spool->inlet_fd >= 0)
-        close(spool->inlet_fd);
-    close(spool->outlet_fd);
+    if (spool->write_fd >= 0)
+        close(spool->write_fd);
+    close(spool->read_fd);
     free(spool->ring);
     free(spool);
 }

@@ -20,7 +20,7 @@ enum {
     ENVIRONMENT_BYTES = 2 << 20, /* all that exec takes under the usual stack limit */
 };
 
-struct task {
+struct traced_task {
     pid_t process;            /* 0 for a main thread, and until a thread has been placed */
     bool pins_late;           /* a main thread that gets its CPU only when it creates a thread */
     int held_status;          /* of a thread that stopped before its creator did; or 0 */
@@ -29,7 +29,7 @@ struct task {
 
 struct tracer {
     const struct tracer_plan *plan;
-    struct task *tasks; /* by id; only the pages in use take memory */
+    struct traced_task *tasks; /* by id; only the pages in use take memory */
 };
 
 static bool is_thread_of(pid_t process, pid_t id)
@@ -61,15 +61,15 @@ static void pin(const struct tracer *tracer, pid_t id, const struct cpu_list *cp
         tracer->plan->counts->refused++;
 }
 
-/* Unless the program has chosen for itself by now. */
-static void pin_main_thread(const struct tracer *tracer, pid_t id)
+/* Moves a thread between the first CPU and the whole list, unless it has set its own affinity. */
+static void repin(const struct tracer *tracer, pid_t id, size_t old_count, size_t new_count)
 {
-    const struct cpu_list *const list = &tracer->plan->pinning.cpus;
-    const struct cpuset all = cpuset_from_list(list);
+    uint32_t *const cpus = tracer->plan->pinning.cpus.cpus;
+    const struct cpuset expected = cpuset_from_list(&(struct cpu_list){cpus, old_count});
     struct cpuset present;
 
-    if (affinity_get(id, &present) && cpuset_equal(&present, &all))
-        pin(tracer, id, &(struct cpu_list){list->cpus, 1});
+    if (affinity_get(id, &present) && cpuset_equal(&present, &expected))
+        pin(tracer, id, &(struct cpu_list){cpus, new_count});
 }
 
 const char *openmp_affinity_variable(const char *variable)
@@ -114,33 +114,29 @@ static const char *affinity_variable_of(pid_t id)
 }
 
 /* An OpenMP that binds takes its places from the main thread, and would crowd all threads there. */
-static void start_program(const struct tracer *tracer, pid_t id)
+static void handle_exec(const struct tracer *tracer, pid_t id)
 {
-    const struct cpu_list *const list = &tracer->plan->pinning.cpus;
-    const struct cpuset first = cpuset_from_list(&(struct cpu_list){list->cpus, 1});
-    const char *const affinity_variable = affinity_variable_of(id);
-    struct cpuset present;
+    const char *const variable = affinity_variable_of(id);
 
-    tracer->tasks[id] = (struct task){.pins_late = affinity_variable != NULL};
-    if (!affinity_variable)
+    tracer->tasks[id] = (struct traced_task){.pins_late = variable != NULL};
+    if (!variable)
         return;
-    tracer->plan->counts->affinity_variable = affinity_variable;
-    if (affinity_get(id, &present) && cpuset_equal(&present, &first))
-        pin(tracer, id, list);
+    tracer->plan->counts->affinity_variable = variable;
+    repin(tracer, id, 1, tracer->plan->pinning.cpus.count);
 }
 
 static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
 {
     const struct thread_pinning *const pinning = &tracer->plan->pinning;
-    struct task *const thread = &tracer->tasks[id];
+    struct traced_task *const thread = &tracer->tasks[id];
 
     thread->process = tracer->tasks[creator].process ?: creator;
 
-    struct task *const process = &tracer->tasks[thread->process];
+    struct traced_task *const process = &tracer->tasks[thread->process];
     const uint32_t number = process->created++;
 
     if (number == 0 && process->pins_late)
-        pin_main_thread(tracer, thread->process);
+        repin(tracer, thread->process, pinning->cpus.count, 1);
     if (number < SKIP_MASK_BITS && (pinning->skip_mask >> number & 1)) {
         pin(tracer, id, &pinning->cpus);
     } else {
@@ -154,13 +150,13 @@ static void place_thread(const struct tracer *tracer, pid_t creator, pid_t id)
     thread->held_status = 0;
 }
 
-static void follow(const struct tracer *tracer, pid_t id, int status)
+static void handle_wait_status(const struct tracer *tracer, pid_t id, int status)
 {
     const int event = status >> EVENT_SHIFT;
     unsigned long other = 0;
 
     if (!WIFSTOPPED(status)) {
-        tracer->tasks[id] = (struct task){0};
+        tracer->tasks[id] = (struct traced_task){0};
         return;
     }
     if (event == PTRACE_EVENT_STOP && !tracer->tasks[id].process && !is_main_thread(id)) {
@@ -169,8 +165,8 @@ static void follow(const struct tracer *tracer, pid_t id, int status)
     }
     if (event && event != PTRACE_EVENT_STOP && ptrace(PTRACE_GETEVENTMSG, id, 0L, &other) == 0) {
         if (event == PTRACE_EVENT_EXEC) { /* `other` is the id that the caller had */
-            tracer->tasks[other] = (struct task){0};
-            start_program(tracer, id);
+            tracer->tasks[other] = (struct traced_task){0};
+            handle_exec(tracer, id);
         } else if (is_thread_of(tracer->tasks[id].process ?: id, (pid_t)other)) {
             place_thread(tracer, id, (pid_t)other);
         }
@@ -182,7 +178,7 @@ void tracer_run(const struct tracer_plan *plan)
 {
     const long options =
         PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
-    const struct tracer tracer = {plan, mmap(NULL, PID_LIMIT * sizeof(struct task),
+    const struct tracer tracer = {plan, mmap(NULL, PID_LIMIT * sizeof(struct traced_task),
                                              PROT_READ | PROT_WRITE,
                                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)};
     const int cause =
@@ -197,6 +193,6 @@ void tracer_run(const struct tracer_plan *plan)
     for (int fd = 0; fd < plan->fd_limit; fd++)
         close(fd);
     for (pid_t id; (id = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
-        follow(&tracer, id, status);
+        handle_wait_status(&tracer, id, status);
     _exit(0);
 }

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "percore/workload/workload.h"
+#include "percore/workload/launch.h"
 
 /* In memory that the tracer shares with percore. */
 struct tracer_counts {

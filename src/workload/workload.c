@@ -1,8 +1,6 @@
 #include "percore/workload/workload.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,9 +10,7 @@
 #include "attached.h"
 #include "descendants.h"
 #include "percore/base/note.h"
-#include "percore/base/sysfs.h"
 #include "percore/base/user.h"
-#include "percore/workload/launch.h"
 #include "pinner.h"
 
 struct workload {
@@ -48,28 +44,23 @@ static bool fail_to_start(const struct workload *workload, int cause, struct err
                      strerror(cause));
 }
 
-static bool fork_child(struct workload *workload, struct child_plan *plan, struct error *error)
+static bool fork_child(struct workload *workload, const struct launch *launch,
+                       struct launch_child *child, struct error *error)
 {
-    sigset_t all, previous;
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_to_start(workload, errno, error);
     workload->control_fd = ends[0];
-    plan->control_fd = ends[1];
-
-    /* No handler of ours may run in the child. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    workload->pid = fork();
+    child->control_fd = ends[1];
+    workload->pid = fork_with_signals_blocked();
     if (workload->pid == 0) {
         close(ends[0]);
-        child_run(plan);
+        launch_exec(launch, child);
     }
 
     const bool started = workload->pid > 0 || fail_to_start(workload, errno, error);
 
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     close(ends[1]);
     return started;
 }
@@ -121,76 +112,52 @@ static bool trace_child(struct workload *workload, struct error *error)
     return tracer > 0;
 }
 
-static bool prepare(struct workload *workload, struct child_plan *plan, const struct cpuset *pin,
-                    struct error *error)
+static bool prepare(struct workload *workload, const struct launch *launch, struct error *error)
 {
-    if (plan->io == WORKLOAD_IO_SPOOL && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
-        workload->spool = spool_open(error);
-        if (!workload->spool)
-            return false;
-        plan->spool_fd = spool_inlet_fd(workload->spool);
-    }
-    if (!fork_child(workload, plan, error))
-        return false;
-    if (!pin)
-        unpin_child(workload, &plan->saved_state->affinity);
-    return (!pin || pin_child(workload, pin, error)) &&
-           (!plan->traced || trace_child(workload, error));
-}
-
-static struct workload *new_command(char *const *command, const struct cpuset *pin,
-                                    const struct thread_pinning *pinning, enum workload_io io,
-                                    const struct saved_process_state *saved_state,
-                                    struct error *error)
-{
-    struct workload *const workload = workload_new();
-    struct child_plan plan = {
-        .command = command,
-        .environment = user_environment(&workload->arena),
-        .io = io,
-        .saved_state = saved_state,
-        .spool_fd = -1,
-    };
-    struct cpuset first_cpus;
+    const struct thread_pinning *const pinning = launch->thread_pinning;
+    struct launch_child child = {.environment = user_environment(&workload->arena), .spool_fd = -1};
+    struct cpuset first_cpu = {0};
+    const struct cpuset *const pin = pinning ? &first_cpu : launch->pin;
 
     if (pinning) {
-        workload->pinner = pinner_new(&workload->arena, pinning, &plan.environment, &first_cpus);
-        plan.traced = pinner_traces(workload->pinner);
-        pin = &first_cpus;
+        workload->pinner = pinner_new(&workload->arena, pinning, &child.environment);
+        cpuset_add(&first_cpu, pinning->cpus.cpus[0]);
+        child.is_traced = pinning->cpus.count > 1; /* New threads inherit a single CPU. */
     }
-    workload->program = arena_strdup(&workload->arena, command[0]);
+    if (launch->io == WORKLOAD_IO_SPOOL && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
+        workload->spool = spool_open(&child.spool_fd, error);
+        if (!workload->spool)
+            return false;
+    }
+    if (!fork_child(workload, launch, &child, error))
+        return false;
+    if (!pin)
+        unpin_child(workload, &launch->saved_state->affinity);
+    return (!pin || pin_child(workload, pin, error)) &&
+           (!child.is_traced || trace_child(workload, error));
+}
+
+struct workload *workload_prepare(const struct launch *launch, struct error *error)
+{
+    struct workload *const workload = workload_new();
+
+    workload->program = arena_strdup(&workload->arena, launch->command[0]);
     workload->tree = (struct process_tree){getpid(), true,
                                            .earlier_children = descendants_begin(&workload->arena)};
-    if (prepare(workload, &plan, pin, error))
+    if (prepare(workload, launch, error))
         return workload;
     workload_free(workload);
     return NULL;
 }
 
-struct workload *workload_prepare(char *const *command, const struct cpuset *pin,
-                                  enum workload_io io,
-                                  const struct saved_process_state *saved_state,
-                                  struct error *error)
-{
-    return new_command(command, pin, NULL, io, saved_state, error);
-}
-
-struct workload *workload_prepare_threads(char *const *command,
-                                          const struct thread_pinning *pinning, enum workload_io io,
-                                          const struct saved_process_state *saved_state,
-                                          struct error *error)
-{
-    return new_command(command, NULL, pinning, io, saved_state, error);
-}
-
 bool workload_release(struct workload *workload, struct error *error)
 {
     static const char *const failed_steps[] = {
-        [CHILD_REDIRECT] = "cannot redirect the input and output of",
-        [CHILD_BECOME_USER] = "cannot give up percore's rights to run",
-        [CHILD_EXECUTE] = "cannot run",
+        [LAUNCH_REDIRECT] = "cannot redirect the input and output of",
+        [LAUNCH_BECOME_USER] = "cannot give up percore's rights to run",
+        [LAUNCH_EXECUTE] = "cannot run",
     };
-    struct child_failure failure;
+    struct launch_failure failure;
 
     if (workload->control_fd < 0)
         return true;
@@ -217,7 +184,7 @@ bool workload_release(struct workload *workload, struct error *error)
                      searched ? "command not found" : strerror(failure.cause));
 }
 
-static void note_earlier_child(pid_t process, pid_t thread, void *context)
+static void visit_earlier_child(pid_t process, pid_t thread, void *context)
 {
     struct workload *const workload = context;
 
@@ -240,7 +207,7 @@ struct workload *workload_attach(const struct pid_list *pids, struct error *erro
             return NULL;
         }
         workload->pid = pids->pids[i];
-        process_each_thread(workload->pid, true, note_earlier_child, workload);
+        process_each_thread(workload->pid, true, visit_earlier_child, workload);
     }
     return workload;
 }

@@ -39,8 +39,8 @@ static void a_pin_to_cpu_1279_sets_that_bit_alone(void **state)
     assert_true(cpuset_parse("1279", &pin));
 
     const struct saved_process_state saved_state = process_state_save();
-    struct workload *const workload =
-        workload_prepare(command, &pin, WORKLOAD_IO_INHERIT, &saved_state, &error);
+    struct workload *const workload = workload_prepare(
+        &(struct launch){command, .saved_state = &saved_state, .pin = &pin}, &error);
 
     assert_non_null(workload);
     assert_memory_equal(kernel_mask, wanted, sizeof(wanted));

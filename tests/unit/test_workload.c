@@ -61,7 +61,7 @@ static bool prepare(const char *script, const struct cpuset *pin, enum workload_
     char *const command[] = {"/bin/sh", "-c", (char *)script, NULL};
 
     workload_free(workload);
-    workload = workload_prepare(command, pin, io, &saved_state, &error);
+    workload = workload_prepare(&(struct launch){command, io, &saved_state, .pin = pin}, &error);
     return workload;
 }
 
@@ -129,8 +129,8 @@ static void a_command_that_cannot_start(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         workload_free(workload);
-        workload =
-            workload_prepare(cases[i].command, NULL, WORKLOAD_IO_INHERIT, &saved_state, &error);
+        workload = workload_prepare(&(struct launch){cases[i].command, .saved_state = &saved_state},
+                                    &error);
         assert_false(workload_release(workload, &error));
         assert_error(cases[i].status, cases[i].cause);
         assert_int_equal(workload_wait(workload), cases[i].status);
@@ -162,7 +162,8 @@ static const char *seen_by_command(const char *line_pattern, const char *file,
                              (char *)file, NULL};
 
     workload_free(workload);
-    workload = workload_prepare(command, pin, WORKLOAD_IO_INHERIT, &saved_state, &error);
+    workload = workload_prepare(&(struct launch){command, .saved_state = &saved_state, .pin = pin},
+                                &error);
     assert_true(workload && workload_release(workload, &error));
     assert_int_equal(workload_wait(workload), 0);
     return hear();

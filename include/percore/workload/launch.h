@@ -1,28 +1,66 @@
-/* The forked side of a launch. */
+/* How to start a command, and the code that runs in the child between fork and exec. */
 #pragma once
 
-#include "percore/workload/workload.h"
+#include <signal.h>
+#include <sys/resource.h>
 
-struct child_plan {
+#include "percore/base/cpuset.h"
+
+enum workload_io {
+    WORKLOAD_IO_INHERIT,
+    WORKLOAD_IO_STDOUT_TO_STDERR,
+    /* The live view has the terminal. The command reads nothing from it, and writes to a spool. */
+    WORKLOAD_IO_SPOOL,
+};
+
+/* percore changes these settings in its own process, and restores them for the command. */
+struct saved_process_state {
+    sigset_t signal_mask;
+    sigset_t ignored_signals;
+    struct rlimit open_files;
+    struct cpuset affinity;
+};
+
+/* The main thread gets the first CPU, and each new thread of a process gets the next. */
+struct thread_pinning {
+    struct cpu_list cpus;
+    uint64_t skip_mask; /* With bit i set, the i-th new thread takes no CPU and may run on all. */
+};
+
+struct launch {
     char *const *command;
-    char *const *environment;
     enum workload_io io;
     const struct saved_process_state *saved_state;
-    int control_fd; /* a byte arrives to release the child; a child_failure goes back */
+    const struct cpuset *pin; /* the CPUs for all of the command's threads, or NULL */
+    /* If not NULL, this replaces `pin`, and OpenMP's variables are set to match. */
+    const struct thread_pinning *thread_pinning;
+};
+
+/* What the forked child needs beyond the struct launch. */
+struct launch_child {
+    char *const *environment;
+    int control_fd; /* A byte arrives here to release the child, and a failure goes back. */
     int spool_fd;   /* or -1 */
-    bool traced;    /* it sends a byte once it may be */
+    bool is_traced; /* The child sends a byte as soon as the tracer may attach. */
 };
 
-enum child_step {
-    CHILD_REDIRECT,
-    CHILD_BECOME_USER,
-    CHILD_EXECUTE,
-};
-
-struct child_failure {
-    enum child_step step;
+struct launch_failure {
+    enum launch_step {
+        LAUNCH_REDIRECT,
+        LAUNCH_BECOME_USER,
+        LAUNCH_EXECUTE,
+    } step;
     int cause; /* an errno */
 };
 
-/* All signals must be blocked. Allocates nothing, as another thread may have held a lock. */
-_Noreturn void child_run(const struct child_plan *plan);
+/* Call this before percore changes any of the settings. */
+struct saved_process_state process_state_save(void);
+
+/* Tells whether the program is set-user-ID or set-group-ID to someone else. */
+bool command_changes_identity(const char *name);
+
+/* Forks with all signals blocked in the child, so that none of percore's handlers runs there. */
+pid_t fork_with_signals_blocked(void);
+
+/* Waits to be released, then execs. It does not allocate: another thread may have held a lock. */
+_Noreturn void launch_exec(const struct launch *launch, const struct launch_child *child);

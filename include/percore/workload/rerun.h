@@ -11,7 +11,6 @@
 struct rerun {
     struct arena arena;
     struct rerun_input *inputs;
-    size_t input_count;
 };
 
 /* Call before each run's command is forked. */

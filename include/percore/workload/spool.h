@@ -21,10 +21,8 @@ struct spool_span {
 
 struct spool;
 
-struct spool *spool_open(struct error *error);
-
-/* The pipe's end for the command. */
-int spool_inlet_fd(const struct spool *spool);
+/* Creates the pipe, and gives the end that the command writes to. */
+struct spool *spool_open(int *write_fd, struct error *error);
 
 /* Call after the fork: closes our inlet and starts the thread. */
 bool spool_start(struct spool *spool, struct error *error);
