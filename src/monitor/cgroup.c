@@ -1,13 +1,15 @@
-/* From the name of a cgroup to its folders. */
+#include "cgroup.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "percore/base/note.h"
+#include "percore/base/sysfs.h"
 #include "percore/base/user.h"
-#include "state.h"
 
 /* Under version 1, counters and CPU time each have a hierarchy of their own. */
 static const char *const counting_roots[] = {"/sys/fs/cgroup/",

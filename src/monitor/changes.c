@@ -1,58 +1,75 @@
-/* Where our own threads run, and pinning on request. */
+/* The changes that the user can make to a running measurement: its groups, CPUs and request. */
 #include <errno.h>
 
-#include "percore/base/process.h"
-#include "state.h"
+#include "percore/monitor/monitor.h"
+#include "plans.h"
+#include "target.h"
 
-void avoid_measured_cpus(struct monitor *monitor)
+static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
+                      struct error *error)
 {
-    const struct machine *const machine = monitor->machine;
-    const struct cpuset measured = cpuset_from_list(&monitor->measured);
-    const struct cpuset unwanted =
-        cpuset_difference(&machine->allowed, &monitor->saved_state.affinity);
-    struct cpuset cores = {0}, siblings = {0}, cpus = machine->allowed;
-
-    CPUSET_EACH(cpu, &measured)
-        cpuset_add(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]);
-    CPUSET_EACH(cpu, &machine->allowed)
-        if (cpuset_has(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]))
-            cpuset_add(&siblings, cpu);
-
-    const struct cpuset *const avoided[] = {&machine->isolated, &unwanted, &monitor->pinned,
-                                            &measured, &siblings};
-
-    for (size_t i = 0; i < COUNT_OF(avoided); i++) {
-        const struct cpuset rest = cpuset_difference(&cpus, avoided[i]);
-
-        if (cpuset_count(&rest))
-            cpus = rest;
+    for (size_t i = 0; i < monitor->extra_count; i++) {
+        *bound = monitor->extras[i];
+        if (bound->group == group)
+            return true;
     }
-    if (cpuset_count(&monitor->sampler_cpus))
-        cpus = monitor->sampler_cpus;
-    if (sysroot_is_set())
-        return;
-    affinity_set(0, &cpus);
-    if (monitor->sampler)
-        sampler_set_affinity(monitor->sampler, &cpus);
+    if (monitor->attached) /* events are tried on one that still runs */
+        monitor->target.pid = workload_pid(monitor->attached);
+    if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
+        return false;
+    *ARENA_PUSH(&monitor->arena, monitor->extras, monitor->extra_count) = *bound;
+    return true;
 }
 
-struct pinning {
+bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
+                             struct error *error)
+{
+    const struct monitor before = *monitor;
+    struct bound_group bound = {0};
+
+    if (group && (!bind_once(monitor, group, &bound, error) ||
+                  !planner_require(monitor->planner, &bound, error)))
+        return false;
+    monitor->groups =
+        ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
+    monitor->groups[0] = bound;
+    return plans_apply_change(monitor, &before, error);
+}
+
+bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error)
+{
+    const struct monitor before = *monitor;
+
+    if (!target_check_measured(monitor, cpus, error))
+        return false;
+    monitor->measured =
+        (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
+    monitor->cpus_named = monitor->has_changed_cpus = true;
+    return plans_apply_change(monitor, &before, error);
+}
+
+bool monitor_next_turn(struct monitor *monitor, struct error *error)
+{
+    return plans_next_turn(monitor, error);
+}
+
+struct pin_request {
     const struct cpuset *cpus;
     int cause;
 };
 
 static void pin_thread(pid_t process, pid_t thread, void *context)
 {
-    struct pinning *const pinning = context;
+    struct pin_request *const request = context;
     struct cpuset before, granted;
 
     (void)process;
-    if (!affinity_get(thread, &before) || !affinity_set(thread, pinning->cpus) ||
+    if (!affinity_get(thread, &before) || !affinity_set(thread, request->cpus) ||
         !affinity_get(thread, &granted)) {
-        pinning->cause = errno == ESRCH ? pinning->cause : errno;
-    } else if (!cpuset_equal(&granted, pinning->cpus)) {
+        request->cause = errno == ESRCH ? request->cause : errno;
+    } else if (!cpuset_equal(&granted, request->cpus)) {
         affinity_set(thread, &before); /* its cpuset narrowed the pin */
-        pinning->cause = EINVAL;
+        request->cause = EINVAL;
     }
 }
 
@@ -61,7 +78,7 @@ bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpu
 {
     const struct workload *const workload = monitor_workload(monitor);
     const struct monitor before = *monitor;
-    struct pinning pinning = {cpus, 0};
+    struct pin_request request = {cpus, 0};
     struct cpuset present;
 
     if (sysroot_is_set())
@@ -71,13 +88,13 @@ bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpu
     if (!affinity_get(thread ?: workload_pid(workload), &present))
         return error_set(error, STATUS_BAD_INPUT, "cannot pin: the task has ended");
     if (thread)
-        pin_thread(0, thread, &pinning);
+        pin_thread(0, thread, &request);
     else
-        process_each_in_tree(workload_tree(workload), pin_thread, &pinning);
-    if (pinning.cause)
+        process_each_in_tree(workload_tree(workload), pin_thread, &request);
+    if (request.cause)
         return error_set(error, STATUS_BAD_INPUT, "cannot pin to CPU %s: %s",
                          cpuset_format(&monitor->arena, cpus),
-                         pinning.cause == EINVAL
+                         request.cause == EINVAL
                              ? "a CPU is offline, or the kernel or the task's cpuset forbids it"
                              : "the task belongs to another user; use sudo");
     if (thread)

@@ -1,3 +1,5 @@
+#include "checks.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -5,37 +7,20 @@
 #include "percore/base/number.h"
 #include "percore/metric/table.h"
 #include "percore/source/sources.h"
-#include "state.h"
 
 #define UNCOUNTED_TOLERANCE_NS (100 * NS_PER_MS)
 
+/* The two ends of a run. */
 struct whole_run {
     struct arena arena;
     struct snapshot first, last;
 };
 
-static struct whole_run whole_run_of(const struct monitor *monitor)
-{
-    const struct history *const history = monitor_history(monitor);
-    struct whole_run run = {0};
-
-    history->at(history, 0, &run.first);
-    history->at(history, HISTORY_LATEST, &run.last);
-    return run;
-}
-
-static void whole_run_free(struct whole_run *run)
-{
-    snapshot_free(&run->first);
-    snapshot_free(&run->last);
-    arena_free(&run->arena);
-}
-
-void check_cpus(const struct monitor *monitor)
+/* Warns if the table has columns for CPUs other than the measured ones. */
+static void check_cpus(const struct monitor *monitor, struct whole_run *run)
 {
     static bool told; /* once is enough for a series of runs */
-    struct whole_run run = whole_run_of(monitor);
-    const struct cpu_list list = table_cpus_of_window(&run.arena, &run.first, &run.last);
+    const struct cpu_list list = table_cpus_of_window(&run->arena, &run->first, &run->last);
     const struct cpuset shown = cpuset_from_list(&list);
     const struct cpuset visited = cpuset_intersection(&shown, &monitor->plan->followed);
     const struct cpuset outside = cpuset_difference(&visited, &monitor->pinned);
@@ -45,10 +30,9 @@ void check_cpus(const struct monitor *monitor)
     } else if (cpuset_count(&outside) && !told) {
         note("the command left the CPUs that it was pinned to and ran on CPU %s, which Total "
              "includes",
-             cpuset_format(&run.arena, &outside));
+             cpuset_format(&run->arena, &outside));
         told = true;
     }
-    whole_run_free(&run);
 }
 
 /* The time for which a task's counters were enabled is the time for which they saw it run. */
@@ -72,17 +56,17 @@ static uint64_t counted_time_ns(const struct snapshot *last)
     return longest_ns;
 }
 
-void check_cpu_time(const struct monitor *monitor)
+/* Warns if the counters missed most of the command's CPU time. */
+static void check_cpu_time(const struct monitor *monitor, const struct whole_run *run)
 {
     struct process_stat stat;
 
     if (!monitor->target.is_command || monitor->has_changed_cpus ||
         monitor->settings.measure_expressions.count || monitor->settings.in_turns ||
-        monitor_command_runs(monitor) || !process_read_stat(monitor->target.pid, 0, &stat))
+        !workload_has_ended(monitor->command) || !process_read_stat(monitor->target.pid, 0, &stat))
         return;
 
-    struct whole_run run = whole_run_of(monitor);
-    const uint64_t counted_ns = counted_time_ns(&run.last);
+    const uint64_t counted_ns = counted_time_ns(&run->last);
     const uint64_t used_ns =
         (stat.user_ticks + stat.system_ticks + stat.reaped_user_ticks + stat.reaped_system_ticks) *
         TICK_NS;
@@ -90,10 +74,8 @@ void check_cpu_time(const struct monitor *monitor)
     /* Counters also miss the very start and end of each process. */
     if (counted_ns && used_ns > 2 * counted_ns + UNCOUNTED_TOLERANCE_NS)
         note("the counters saw only %.2f s of the command's %.2f s of CPU time; the kernel takes "
-             "them "
-             "away from set-user-ID programs, so count their CPUs, with -C and --system",
+             "them away from set-user-ID programs, so count their CPUs, with -C and --system",
              seconds_from_ns(counted_ns), seconds_from_ns(used_ns));
-    whole_run_free(&run);
 }
 
 /* The cause that was given for metrics that may give nothing, if none of them gave anything. */
@@ -113,18 +95,18 @@ static const char *why_empty(struct arena *arena, const struct monitor *monitor,
     return cause;
 }
 
-enum status check_groups(const struct monitor *monitor)
+/* Fails if a group that the user named gave no value, for a reason that was known at the start. */
+static enum status check_groups(const struct monitor *monitor, struct whole_run *run)
 {
-    struct whole_run run = whole_run_of(monitor);
-    const struct schema *const schema = run.last.schema;
+    const struct schema *const schema = run->last.schema;
     enum status status = STATUS_OK;
 
     for (size_t i = 0; i < schema->group_count && monitor->settings.groups_named; i++) {
         const struct bound_group *const group = &schema->groups[i];
         const char *const cause =
             group->missing && !group->since_ns
-                ? why_empty(&run.arena, monitor,
-                            table_build(&run.arena, &run.first, &run.last, group, BY_ALL))
+                ? why_empty(&run->arena, monitor,
+                            table_build(&run->arena, &run->first, &run->last, group, BY_ALL))
                 : NULL;
 
         if (cause) {
@@ -132,6 +114,23 @@ enum status check_groups(const struct monitor *monitor)
             status = STATUS_UNMEASURABLE;
         }
     }
-    whole_run_free(&run);
+    return status;
+}
+
+enum status check_ended_run(const struct monitor *monitor)
+{
+    const struct history *const history = ring_history(monitor->ring);
+    struct whole_run run = {0};
+
+    history->at(history, 0, &run.first);
+    history->at(history, HISTORY_LATEST, &run.last);
+    check_cpus(monitor, &run);
+    check_cpu_time(monitor, &run);
+
+    const enum status status = check_groups(monitor, &run);
+
+    snapshot_free(&run.first);
+    snapshot_free(&run.last);
+    arena_free(&run.arena);
     return status;
 }

@@ -1,47 +1,32 @@
+#include "percore/monitor/monitor.h"
+
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cgroup.h"
+#include "checks.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
-#include "state.h"
+#include "plans.h"
+#include "recording.h"
+#include "target.h"
 
 enum {
     POLL_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */
 };
-
-/* Under nohup, a hang-up stays ignored. */
-static int take_signals(struct monitor *monitor)
-{
-    const struct saved_process_state *const saved_state = &monitor->saved_state;
-    static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGHUP};
-    sigset_t set;
-
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (taken[i] != SIGHUP || !sigismember(&saved_state->ignored_signals, SIGHUP))
-            sigaddset(&set, taken[i]);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    monitor->ending_signals = set;
-    sigdelset(&monitor->ending_signals, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and says why */
-    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
 
 static bool prepare(struct monitor *monitor, struct error *error)
 {
     const rlim_t most_files = monitor->saved_state.open_files.rlim_max;
 
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, most_files});
-    monitor->signal_fd = take_signals(monitor);
-    if (monitor->signal_fd < 0)
-        return error_set(error, STATUS_UNMEASURABLE, "cannot watch for signals: %m");
+    monitor->signals.has_screen = monitor->settings.command_io == WORKLOAD_IO_SPOOL;
+    if (!signals_open(&monitor->signals, &monitor->saved_state.ignored_signals, error))
+        return false;
     monitor->machine = machine_read(&monitor->arena, NULL, error);
     if (!monitor->machine)
         return false;
@@ -57,7 +42,6 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     struct monitor *const monitor = must_have(calloc(1, sizeof(*monitor)));
 
     monitor->settings = *settings;
-    monitor->interval_ns = settings->interval_ns;
     monitor->saved_state = settings->saved_state ? *settings->saved_state : process_state_save();
 
     const bool prepared = prepare(monitor, error);
@@ -69,8 +53,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
         monitor_close(monitor);
         return NULL;
     }
-    deadline_set_command(monitor->command ? workload_pid(monitor->command) : 0);
-    deadline_arm(monitor);
+    signals_arm_watchdog(&monitor->signals);
     return monitor;
 }
 
@@ -78,7 +61,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
 static uint64_t wake_period_ns(const struct monitor *monitor)
 {
     const struct monitor_settings *const settings = &monitor->settings;
-    const uint64_t samples = settings->ring_bytes / PERIODS_HELD /
+    const uint64_t samples = settings->ring_bytes / RING_WAKE_PERIODS /
                              ((monitor->plan->schema->reading_count + 1) * sizeof(struct reading));
     const bool is_followed = settings->every_sample || monitor_history(monitor)->findings;
 
@@ -89,13 +72,14 @@ static uint64_t wake_period_ns(const struct monitor *monitor)
 
 bool monitor_start(struct monitor *monitor, struct error *error)
 {
-    const struct sampler_timing timing = {monitor->interval_ns, monitor->settings.duration_ns,
-                                          wake_period_ns(monitor), EVIDENCE_PERIOD_NS};
+    const struct sampler_timing timing = {monitor->settings.interval_ns,
+                                          monitor->settings.duration_ns, wake_period_ns(monitor),
+                                          EVIDENCE_PERIOD_NS};
     struct timespec now;
 
     if (monitor->warning)
         note("%s.", monitor->warning);
-    deadline_disarm(monitor);
+    signals_disarm_watchdog(&monitor->signals);
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
@@ -105,31 +89,12 @@ bool monitor_start(struct monitor *monitor, struct error *error)
     const bool started =
         monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
 
-    (started ? recording_follow : recording_end)(monitor);
-    deadline_arm(monitor);
+    if (started)
+        recording_follow(monitor);
+    else
+        recording_end(monitor);
+    signals_arm_watchdog(&monitor->signals);
     return started;
-}
-
-/* Passes signals on to the command. Returns whether one of them asks us to end. */
-static bool relay_signals(struct monitor *monitor)
-{
-    struct signalfd_siginfo received;
-    bool ending = false;
-
-    while (read(monitor->signal_fd, &received, sizeof(received)) == sizeof(received)) {
-        const int number = (int)received.ssi_signo;
-        /* The terminal sends its keys to the whole process group. */
-        const bool has_it = received.ssi_code == SI_KERNEL && number != SIGHUP &&
-                            monitor->settings.command_io != WORKLOAD_IO_SPOOL;
-
-        if (number == SIGCHLD)
-            continue;
-        ending = true;
-        monitor->ending_signal = number;
-        if (monitor->command && !has_it)
-            workload_signal(monitor->command, number);
-    }
-    return ending;
 }
 
 static bool command_is_done(const struct monitor *monitor)
@@ -175,7 +140,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 
     struct pollfd fds[] = {
         [SAMPLER] = {sampler_fd(monitor->sampler), POLLIN, 0},
-        [SIGNALS] = {monitor->signal_fd, POLLIN, 0},
+        [SIGNALS] = {monitor->signals.fd, POLLIN, 0},
         [INPUT] = {fd, POLLIN, 0},
     };
 
@@ -183,7 +148,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 
     const uint32_t sampler_events = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
     const bool signalled =
-        fds[SIGNALS].revents && (relay_signals(monitor) || command_is_done(monitor));
+        fds[SIGNALS].revents && (signals_relay(&monitor->signals) || command_is_done(monitor));
 
     if (signalled || (sampler_events & SAMPLER_FINISHED) ||
         (monitor->attached && workload_has_ended(monitor->attached))) {
@@ -200,11 +165,11 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 
 uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
 {
-    deadline_disarm(monitor);
+    signals_disarm_watchdog(&monitor->signals);
 
     const uint32_t events = await_event(monitor, fd, timeout_ms);
 
-    deadline_arm(monitor);
+    signals_arm_watchdog(&monitor->signals);
     return events;
 }
 
@@ -217,9 +182,7 @@ void monitor_stop(struct monitor *monitor)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);
-        check_cpus(monitor);
-        check_cpu_time(monitor);
-        monitor->status = check_groups(monitor);
+        monitor->status = check_ended_run(monitor);
     }
     monitor->sampler = NULL;
     recording_end(monitor);
@@ -227,11 +190,11 @@ void monitor_stop(struct monitor *monitor)
 
 int monitor_finish(struct monitor *monitor)
 {
-    deadline_disarm(monitor);
+    signals_disarm_watchdog(&monitor->signals);
     monitor_stop(monitor);
     while (monitor_command_runs(monitor)) {
-        poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, -1);
-        relay_signals(monitor);
+        poll(&(struct pollfd){monitor->signals.fd, POLLIN, 0}, 1, -1);
+        signals_relay(&monitor->signals);
     }
 
     const int status = monitor->command ? workload_wait(monitor->command) : STATUS_OK;
@@ -241,14 +204,12 @@ int monitor_finish(struct monitor *monitor)
 
 int monitor_ending_signal(struct monitor *monitor)
 {
-    deadline_disarm(monitor);
-    relay_signals(monitor);
-    return monitor->ending_signal;
+    return signals_check(&monitor->signals);
 }
 
 void monitor_close(struct monitor *monitor)
 {
-    deadline_disarm(monitor);
+    signals_disarm_watchdog(&monitor->signals);
     monitor_stop(monitor);
     workload_free(monitor->command);
     workload_free(monitor->attached);
@@ -256,11 +217,10 @@ void monitor_close(struct monitor *monitor)
     planner_free(monitor->planner);
     findings_log_free(monitor_history(monitor)->findings);
     ring_free(monitor->ring);
-    if (monitor->catalog)
-        catalog_free(monitor->catalog);
+    catalog_free(monitor->catalog);
     cgroup_close(&monitor->target);
-    if (monitor->signal_fd >= 0)
-        close(monitor->signal_fd);
+    if (monitor->signals.fd >= 0)
+        close(monitor->signals.fd);
     arena_free(&monitor->arena);
     free(monitor);
 }
@@ -295,14 +255,24 @@ bool monitor_command_runs(const struct monitor *monitor)
     return monitor->command && !workload_has_ended(monitor->command);
 }
 
+const struct bound_group *monitor_group(const struct monitor *monitor, size_t index)
+{
+    return &monitor->groups[1 + index];
+}
+
+const struct recorder_progress *monitor_recorded(const struct monitor *monitor)
+{
+    return monitor->recorder ? recorder_progress(monitor->recorder) : &monitor->recorded;
+}
+
 uint64_t monitor_interval_ns(const struct monitor *monitor)
 {
-    return monitor->interval_ns;
+    return monitor->settings.interval_ns;
 }
 
 void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns)
 {
-    monitor->interval_ns = interval_ns;
+    monitor->settings.interval_ns = interval_ns;
     if (monitor->sampler)
         sampler_set_interval(monitor->sampler, interval_ns);
 }

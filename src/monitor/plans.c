@@ -1,16 +1,55 @@
+#include "plans.h"
+
 #include <string.h>
 #include <sys/param.h>
 
+#include "cgroup.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
-#include "state.h"
+#include "target.h"
 
 /* A CPU is listed as online a moment before perf and its msr device are ready. */
 #define FIRST_RETRY_NS (5 * NS_PER_MS)
 enum {
     MAX_RETRIES = 10
 };
+
+/*
+ * Chooses the CPUs for percore's own threads. It drops each set of CPUs below in turn, unless that
+ * would leave none, so the first sets matter most.
+ */
+static void avoid_measured_cpus(struct monitor *monitor)
+{
+    const struct machine *const machine = monitor->machine;
+    const struct cpuset measured = cpuset_from_list(&monitor->measured);
+    const struct cpuset not_ours =
+        cpuset_difference(&machine->allowed, &monitor->saved_state.affinity);
+    struct cpuset cores = {0}, siblings = {0}, cpus = machine->allowed;
+
+    CPUSET_EACH(cpu, &measured)
+        cpuset_add(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]);
+    CPUSET_EACH(cpu, &machine->allowed)
+        if (cpuset_has(&cores, machine->cpus[cpu].instance[DOMAIN_CORE]))
+            cpuset_add(&siblings, cpu);
+
+    const struct cpuset *const avoided[] = {&machine->isolated, &not_ours, &monitor->pinned,
+                                            &measured, &siblings};
+
+    for (size_t i = 0; i < COUNT_OF(avoided); i++) {
+        const struct cpuset rest = cpuset_difference(&cpus, avoided[i]);
+
+        if (cpuset_count(&rest))
+            cpus = rest;
+    }
+    if (cpuset_count(&monitor->sampler_cpus))
+        cpus = monitor->sampler_cpus;
+    if (sysroot_is_set())
+        return;
+    affinity_set(0, &cpus);
+    if (monitor->sampler)
+        sampler_set_affinity(monitor->sampler, &cpus);
+}
 
 static const struct bound_group *bind_evidence(struct monitor *monitor)
 {
@@ -30,7 +69,7 @@ static const struct bound_group *bind_evidence(struct monitor *monitor)
 
 static struct bound_group *active_groups(const struct monitor *monitor)
 {
-    return monitor->groups + !monitor->has_extra + monitor->turn;
+    return monitor->groups + !monitor->groups[0].group + monitor->turn;
 }
 
 static void tell_planner_of_cpus(struct monitor *monitor)
@@ -55,8 +94,9 @@ static struct schema *make_schema(struct monitor *monitor)
         .pinned = monitor->pinned,
         .on_any_cpu = monitor->target.on_any_cpu,
         .groups = active_groups(monitor),
-        .group_count =
-            monitor->settings.in_turns ? 1 : monitor->settings.group_count + monitor->has_extra,
+        .group_count = monitor->settings.in_turns
+                           ? 1
+                           : monitor->settings.group_count + !!monitor->groups[0].group,
         .evidence = bind_evidence(monitor),
     };
 
@@ -219,7 +259,6 @@ bool plans_apply_change(struct monitor *monitor, const struct monitor *before, s
         return true;
     }
     monitor->groups = before->groups;
-    monitor->has_extra = before->has_extra;
     monitor->measured = before->measured;
     monitor->cpus_named = before->cpus_named;
     monitor->has_changed_cpus = before->has_changed_cpus;
@@ -228,44 +267,7 @@ bool plans_apply_change(struct monitor *monitor, const struct monitor *before, s
     return false;
 }
 
-static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
-                      struct error *error)
-{
-    for (size_t i = 0; i < monitor->extra_count; i++) {
-        *bound = monitor->extras[i];
-        if (bound->group == group)
-            return true;
-    }
-    if (monitor->attached) /* events are tried on one that still runs */
-        monitor->target.pid = workload_pid(monitor->attached);
-    if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
-        return false;
-    *ARENA_PUSH(&monitor->arena, monitor->extras, monitor->extra_count) = *bound;
-    return true;
-}
-
-bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
-                             struct error *error)
-{
-    const struct monitor before = *monitor;
-    struct bound_group bound = {0};
-
-    if (group && (!bind_once(monitor, group, &bound, error) ||
-                  !planner_require(monitor->planner, &bound, error)))
-        return false;
-    monitor->groups =
-        ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);
-    monitor->groups[0] = bound;
-    monitor->has_extra = group != NULL;
-    return plans_apply_change(monitor, &before, error);
-}
-
-const struct bound_group *monitor_group(const struct monitor *monitor, size_t index)
-{
-    return &monitor->groups[1 + index];
-}
-
-bool monitor_next_turn(struct monitor *monitor, struct error *error)
+bool plans_next_turn(struct monitor *monitor, struct error *error)
 {
     const struct schema *const present = monitor->plan->schema;
     const size_t count = monitor->settings.group_count, before = monitor->turn;
@@ -283,16 +285,4 @@ bool monitor_next_turn(struct monitor *monitor, struct error *error)
         return true;
     monitor->turn = before;
     return false;
-}
-
-bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, struct error *error)
-{
-    const struct monitor before = *monitor;
-
-    if (!target_check_measured(monitor, cpus, error))
-        return false;
-    monitor->measured =
-        (struct cpu_list){ARENA_COPY(&monitor->arena, cpus->cpus, cpus->count), cpus->count};
-    monitor->cpus_named = monitor->has_changed_cpus = true;
-    return plans_apply_change(monitor, &before, error);
 }

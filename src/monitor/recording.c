@@ -1,11 +1,11 @@
-/* Keeps a run's recording up to date. */
+#include "recording.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/param.h>
 
 #include "percore/base/note.h"
 #include "percore/base/user.h"
-#include "state.h"
 
 enum {
     MAX_RING_BYTES = 64 << 20,
@@ -28,9 +28,9 @@ static bool open_recorder(struct monitor *monitor, struct error *error)
     while (!(monitor->recorder = recorder_open(path, monitor->settings.overwrite, &refusal))) {
         if (errno != ENXIO || !is_fifo(path))
             return error_set(error, refusal.status, "%s", refusal.text);
-        poll(&(struct pollfd){monitor->signal_fd, POLLIN, 0}, 1, READER_PERIOD_MS);
-        if (monitor_ending_signal(monitor))
-            return error_set(error, (enum status)(STATUS_SIGNAL_BASE + monitor->ending_signal),
+        poll(&(struct pollfd){monitor->signals.fd, POLLIN, 0}, 1, READER_PERIOD_MS);
+        if (signals_check(&monitor->signals))
+            return error_set(error, (enum status)(STATUS_SIGNAL_BASE + monitor->signals.received),
                              "interrupted while waiting for a reader of %.600s", path);
     }
     return true;
@@ -47,8 +47,8 @@ bool recording_prepare(struct monitor *monitor, struct error *error)
     const uint64_t snapshot_bytes = (schema->reading_count + 1) * sizeof(struct reading);
     const uint64_t per_period = RECORDER_PERIOD_NS / settings->interval_ns + 1;
 
-    settings->ring_bytes =
-        MAX(settings->ring_bytes, MIN(PERIODS_HELD * per_period * snapshot_bytes, MAX_RING_BYTES));
+    settings->ring_bytes = MAX(
+        settings->ring_bytes, MIN(RING_WAKE_PERIODS * per_period * snapshot_bytes, MAX_RING_BYTES));
     settings->wake_period_ns = MIN(settings->wake_period_ns, RECORDER_PERIOD_NS);
     settings->every_sample = true;
     return recorder_accepts(schema, error) && open_recorder(monitor, error);
@@ -70,13 +70,8 @@ void recording_end(struct monitor *monitor)
     if (!monitor->recorder)
         return;
     while (!recorder_finish(monitor->recorder, ring_history(monitor->ring)) &&
-           !monitor_ending_signal(monitor))
+           !signals_check(&monitor->signals))
         continue;
     monitor->recorded = recorder_close(monitor->recorder);
     monitor->recorder = NULL;
-}
-
-const struct recorder_progress *monitor_recorded(const struct monitor *monitor)
-{
-    return monitor->recorder ? recorder_progress(monitor->recorder) : &monitor->recorded;
 }

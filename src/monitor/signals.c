@@ -1,61 +1,100 @@
-/*
- * Signals are taken from a descriptor, which a thread that is stuck writing to a full pipe never
- * reads. So outside the monitor's waits a handler takes them, and gives the output one more second.
- */
+#include "signals.h"
+
+#include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "percore/base/process.h"
-#include "state.h"
-
 enum {
-    GRACE_S = 1,
+    WATCHDOG_S = 1,
 };
 
-static volatile sig_atomic_t received, command_pid;
+static volatile sig_atomic_t caught, command_pid;
 
 static void pass_on(pid_t process, pid_t thread, void *context)
 {
     (void)context;
     if (thread == process)
-        kill(process, received);
+        kill(process, caught);
 }
 
-static void handle(int number)
+static void watchdog(int number)
 {
     if (number != SIGALRM) {
-        received = number;
-        alarm(GRACE_S);
-    } else if (received) {
+        caught = number;
+        alarm(WATCHDOG_S);
+    } else if (caught) {
         if (command_pid)
             process_each_thread(command_pid, true, pass_on, NULL);
-        _exit(STATUS_SIGNAL_BASE + received);
+        _exit(STATUS_SIGNAL_BASE + caught);
     }
 }
 
-void deadline_arm(struct monitor *monitor)
+bool signals_open(struct signals *signals, const sigset_t *ignored, struct error *error)
 {
-    const struct sigaction action = {.sa_handler = handle, .sa_flags = SA_RESTART};
+    static const int ending[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+    const struct sigaction action = {.sa_handler = watchdog, .sa_flags = SA_RESTART};
 
-    if (monitor->settings.command_io == WORKLOAD_IO_SPOOL) /* the screen must be given back */
-        return;
-    for (int number = 1; !monitor->has_handlers && number < SIGRTMIN; number++)
-        if (number == SIGALRM || sigismember(&monitor->ending_signals, number))
+    sigemptyset(&signals->ending);
+    for (size_t i = 0; i < COUNT_OF(ending); i++)
+        if (ending[i] != SIGHUP || !sigismember(ignored, SIGHUP)) /* This respects nohup. */
+            sigaddset(&signals->ending, ending[i]);
+
+    sigset_t watched = signals->ending;
+
+    sigaddset(&watched, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &watched, NULL);
+    for (int number = 1; !signals->has_screen && number < SIGRTMIN; number++)
+        if (number == SIGALRM || sigismember(&signals->ending, number))
             sigaction(number, &action, NULL);
-    monitor->has_handlers = true;
-    sigprocmask(SIG_UNBLOCK, &monitor->ending_signals, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* The write then fails with an error that can be reported. */
+    signals->fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    return signals->fd >= 0 ||
+           error_set(error, STATUS_UNMEASURABLE, "cannot watch for signals: %m");
 }
 
-void deadline_disarm(const struct monitor *monitor)
+bool signals_relay(struct signals *signals)
 {
-    sigprocmask(SIG_BLOCK, &monitor->ending_signals, NULL);
-    if (!received)
+    struct signalfd_siginfo info;
+    bool ending = false;
+
+    while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
+        const int number = (int)info.ssi_signo;
+        /* The terminal sends the signals of its keys to the whole process group. */
+        const bool command_has_it =
+            info.ssi_code == SI_KERNEL && number != SIGHUP && !signals->has_screen;
+
+        if (number == SIGCHLD)
+            continue;
+        ending = true;
+        signals->received = number;
+        if (signals->command && !command_has_it)
+            workload_signal(signals->command, number);
+    }
+    return ending;
+}
+
+void signals_arm_watchdog(const struct signals *signals)
+{
+    if (signals->has_screen) /* The watchdog's _exit would not restore the terminal. */
+        return;
+    command_pid = signals->command ? workload_pid(signals->command) : 0;
+    sigprocmask(SIG_UNBLOCK, &signals->ending, NULL);
+}
+
+void signals_disarm_watchdog(const struct signals *signals)
+{
+    sigprocmask(SIG_BLOCK, &signals->ending, NULL);
+    if (!caught)
         return;
     alarm(0);
-    raise(received); /* for the descriptor */
-    received = 0;
+    raise(caught); /* The signal is blocked now, so it goes to the signalfd. */
+    caught = 0;
 }
 
-void deadline_set_command(pid_t pid)
+int signals_check(struct signals *signals)
 {
-    command_pid = pid;
+    signals_disarm_watchdog(signals);
+    signals_relay(signals);
+    return signals->received;
 }

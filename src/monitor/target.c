@@ -1,5 +1,7 @@
+#include "target.h"
+
+#include "cgroup.h"
 #include "percore/machine/expression.h"
-#include "state.h"
 
 /* A task's counters are copied at each fork, one set for each CPU. More slow it visibly. */
 enum {
@@ -102,6 +104,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
                                   pins && settings->pin_threads ? &pinning : NULL};
 
     monitor->command = workload_prepare(&launch, error);
+    monitor->signals.command = monitor->command;
     if (monitor->command && !monitor->attached) {
         target->pid = workload_pid(monitor->command);
         target->tree = *workload_tree(monitor->command);
@@ -114,10 +117,10 @@ bool target_prepare(struct monitor *monitor, struct error *error)
 struct cpuset target_default_cpus(const struct monitor *monitor)
 {
     const struct machine *const machine = monitor->machine;
-    const bool spares_cpus = monitor->target.scope == SCOPE_TASK && monitor->target.is_command &&
+    const bool limits_cpus = monitor->target.scope == SCOPE_TASK && monitor->target.is_command &&
                              cpuset_count(&machine->online) > MAX_CPUS_FOR_A_TASK;
 
-    return monitor->target.scope == SCOPE_SYSTEM || spares_cpus ? machine->allowed
+    return monitor->target.scope == SCOPE_SYSTEM || limits_cpus ? machine->allowed
                                                                 : machine->online;
 }
 
@@ -176,11 +179,12 @@ bool target_choose_scope(struct monitor *monitor, struct error *error)
     if (!availability.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
         return true;
 
-    const struct availability alone =
+    const struct availability as_task =
         may_be_task ? try_target(monitor, SCOPE_TASK, settings->mode) : availability;
 
-    if (may_be_task && (!alone.absence || (!settings->mode_named &&
-                                           !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
+    if (may_be_task &&
+        (!as_task.absence ||
+         (!settings->mode_named && !try_target(monitor, SCOPE_TASK, MODE_USER).absence))) {
         monitor->warning = arena_printf(
             &monitor->arena, "Counting only %s%s: %s", target_describe(monitor),
             mode_phrases[monitor->target.mode], availability_text(&monitor->arena, availability));
@@ -190,7 +194,7 @@ bool target_choose_scope(struct monitor *monitor, struct error *error)
     if (settings->mode_named || (settings->scope_named && !monitor->attached && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
                          target_describe(monitor), mode_phrases[settings->mode],
-                         availability_text(&monitor->arena, alone));
+                         availability_text(&monitor->arena, as_task));
     try_target(monitor, settings->scope, settings->mode);
     monitor->warning = arena_printf(&monitor->arena, "Reading only %s: %s",
                                     settings->cgroup ? "cpu.stat and /proc" : "/proc",
