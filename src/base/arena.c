@@ -19,7 +19,7 @@
 enum {
     /* The sanitizer sees an overrun only if an allocation fills a block of its own exactly. */
     BLOCK_BYTES = SANITIZES_ADDRESSES ? 0 : 8192,
-    GRAIN_BYTES = SANITIZES_ADDRESSES ? 1 : alignof(max_align_t),
+    ALIGNMENT_BYTES = SANITIZES_ADDRESSES ? 1 : alignof(max_align_t),
 };
 
 struct arena_block {
@@ -44,7 +44,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_bytes)
 
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > PTRDIFF_MAX / 2)
         return must_have(NULL);
-    bytes = (bytes + GRAIN_BYTES - 1) / GRAIN_BYTES * GRAIN_BYTES;
+    bytes = (bytes + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES * ALIGNMENT_BYTES;
     if (!block || block->free_bytes < bytes) {
         const size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
 
@@ -94,7 +94,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
-/* The capacity is implied: the count, rounded up to a power of two. */
+/* The capacity is not stored: it is the count, rounded up to a power of two. */
 void *arena_make_room(struct arena *arena, void *items, size_t count, size_t item_bytes)
 {
     if (count & (count - 1))

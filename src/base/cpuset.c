@@ -99,7 +99,7 @@ bool cpuset_parse_mask(const char *text, struct cpuset *set)
     enum {
         BITS_PER_FIELD = 32
     };
-    uint64_t first_cpu = 0; /* of the field at hand; the last field starts with CPU 0 */
+    uint64_t first_cpu = 0; /* of the current field; the last field starts at CPU 0 */
 
     *set = (struct cpuset){0};
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)

@@ -6,7 +6,7 @@
 
 bool error_set(struct error *error, enum status status, const char *format, ...)
 {
-    struct error result = {.status = status}; /* an argument may be the old text */
+    struct error result = {.status = status}; /* An argument may point into `error`. */
     va_list arguments;
 
     va_start(arguments, format);

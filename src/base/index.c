@@ -1,4 +1,4 @@
-/* A tree that branches on the bits of a name's hash, so it needs no balancing and never moves. */
+/* The table is a trie on the bits of a name's hash, so it never rehashes and no slot moves. */
 #include "percore/base/index.h"
 
 #include <stdint.h>

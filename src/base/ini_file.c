@@ -15,7 +15,7 @@ struct parser {
     struct error *error;
 };
 
-/* Lines lose their indent, which inih would take to continue the value above. */
+/* Gives inih the next line without its indent, which inih would take for a continuation. */
 static char *next_line(char *buffer, int buffer_bytes, void *context)
 {
     struct parser *const parser = context;
@@ -35,7 +35,7 @@ static char *next_line(char *buffer, int buffer_bytes, void *context)
     *(char *)mempcpy(buffer, start, comment ? 0 : length) = '\0';
     for (char *hash = buffer; (hash = strchr(hash, '#')); hash++)
         if (hash > buffer && isblank((unsigned char)hash[-1]) && isblank((unsigned char)hash[1]))
-            *hash = ';'; /* a comment, not a colour */
+            *hash = ';'; /* This " # " starts a comment, not a colour. */
     parser->rest = start + length;
     parser->rest += *parser->rest == '\r';
     parser->rest += *parser->rest == '\n';

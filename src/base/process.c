@@ -11,7 +11,7 @@
 
 #include "percore/base/sysfs.h"
 
-/* The fields of a stat file, numbered as in proc(5). */
+/* The fields of a stat file are numbered as in proc(5). */
 enum {
     FIELD_PARENT = 4,
     FIELD_MINOR_FAULTS = 10,
@@ -28,7 +28,7 @@ enum {
 };
 
 enum {
-    GENERATION_LIMIT = 256, /* each takes a kilobyte of stack and two descriptors */
+    DEPTH_LIMIT = 256, /* Each level takes a kilobyte of stack and two descriptors. */
 };
 
 struct walk {
@@ -36,13 +36,13 @@ struct walk {
     bool descendants;
     thread_visitor *visit;
     void *context;
-    size_t generation;
+    size_t depth;
     uint64_t id_sum;
 };
 
 static bool parse_stat(const char *text, struct process_stat *stat)
 {
-    /* The name may hold anything, but no ')' comes after its own. */
+    /* The name may hold any character, but the last ')' of the line always ends it. */
     const char *const opening = strchr(text, '(');
     const char *const closing = strrchr(text, ')');
     uint64_t fields[FIELD_LAST_CPU + 1];
@@ -103,11 +103,11 @@ static void walk_children(struct walk *walk, pid_t process, pid_t thread)
 {
     const int fd = sysfs_open("/proc/%d/task/%d/children", process, thread);
     char bytes[256];
-    uint32_t child = 0; /* its digits may come in two reads; a space ends them */
+    uint32_t child = 0; /* A PID may be split over two reads. A space ends it. */
 
     if (fd < 0)
         return;
-    walk->generation++;
+    walk->depth++;
     for (ssize_t length; (length = read(fd, bytes, sizeof(bytes))) > 0;) {
         for (ssize_t i = 0; i < length; i++) {
             if (bytes[i] >= '0' && bytes[i] <= '9') {
@@ -121,7 +121,7 @@ static void walk_children(struct walk *walk, pid_t process, pid_t thread)
             }
         }
     }
-    walk->generation--;
+    walk->depth--;
     close(fd);
 }
 
@@ -142,9 +142,9 @@ static bool walk_process(struct walk *walk, pid_t process)
             if (thread <= 0)
                 continue;
             found = true;
-            if (walk->generation || !walk->tree.without_root)
+            if (walk->depth || !walk->tree.without_root)
                 walk->visit(process, thread, walk->context);
-            if (walk->descendants && walk->generation < GENERATION_LIMIT)
+            if (walk->descendants && walk->depth < DEPTH_LIMIT)
                 walk_children(walk, process, thread);
         }
     }

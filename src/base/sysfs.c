@@ -26,7 +26,7 @@ bool sysroot_is_set(void)
     return sysroot != NULL;
 }
 
-/* A path below the sysroot. One that is too long is empty, and so does not exist. */
+/* A path below the sysroot. A path that is too long is made empty, so that opening it fails. */
 struct path {
     char text[PATH_MAX];
 };
@@ -44,21 +44,21 @@ __attribute__((format(printf, 1, 0))) static struct path format_path(const char 
     return path;
 }
 
-/* Declares the path that the enclosing function's variable arguments spell. */
+/* Declares a path, formatted from the variable arguments of the enclosing function. */
 #define PATH_OF_ARGUMENTS(name, format)                      \
     va_list arguments;                                       \
     va_start(arguments, format);                             \
     const struct path name = format_path(format, arguments); \
     va_end(arguments)
 
-/* A sysroot is the user's, and its links may lead anywhere. */
+/* A sysroot is opened with the user's rights, because its symbolic links may lead anywhere. */
 static int open_path(const struct path *path)
 {
     return sysroot ? user_open(path->text, O_RDONLY | O_NONBLOCK)
                    : open(path->text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* Other errors are the kernel's ways of saying that there is no such thing, or not for us. */
+/* Keeps the first real fault. Other errors only mean that the file is absent or forbidden. */
 static void remember_failure(const struct path *path)
 {
     const int cause = errno;

@@ -26,7 +26,7 @@ struct capabilities {
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 };
 
-static struct arena lasting;
+static struct arena process_arena;
 static struct identity own, behind_sudo;
 static const char *sudo_name; /* NULL unless percore acts for the user behind sudo */
 static const char *sudo_home;
@@ -38,7 +38,7 @@ static bool read_id(const char *variable, uint32_t *id, struct error *error)
     const char *const text = secure_getenv(variable);
     uint64_t value = 0;
 
-    /* To the kernel the highest id means "no change", which would keep root. */
+    /* To the kernel the highest ID means "no change", which would keep root's rights. */
     if (!text || !number_parse(text, &value) || value >= UINT32_MAX)
         return error_set(error, STATUS_BAD_INPUT,
                          "%s is '%.40s', which is no id; --as-root ignores the user behind sudo",
@@ -47,24 +47,24 @@ static bool read_id(const char *variable, uint32_t *id, struct error *error)
     return true;
 }
 
-/* A user who is in no database has only the one group, and no home. */
+/* A user who is not in the passwd database gets only the primary group, and no home. */
 static void look_up_sudo_user(void)
 {
     const struct passwd *const entry = getpwuid(behind_sudo.uid);
 
-    sudo_name = entry ? arena_strdup(&lasting, entry->pw_name)
-                      : arena_printf(&lasting, "%u", behind_sudo.uid);
-    sudo_home = entry ? arena_strdup(&lasting, entry->pw_dir) : NULL;
+    sudo_name = entry ? arena_strdup(&process_arena, entry->pw_name)
+                      : arena_printf(&process_arena, "%u", behind_sudo.uid);
+    sudo_home = entry ? arena_strdup(&process_arena, entry->pw_dir) : NULL;
     behind_sudo.groups = &behind_sudo.gid;
     behind_sudo.group_count = 1;
     while (entry && getgrouplist(sudo_name, behind_sudo.gid, behind_sudo.groups,
                                  &behind_sudo.group_count) < 0)
-        behind_sudo.groups = ARENA_NEW(&lasting, gid_t, (size_t)behind_sudo.group_count);
+        behind_sudo.groups = ARENA_NEW(&process_arena, gid_t, (size_t)behind_sudo.group_count);
 }
 
 bool user_init(bool keep_root, struct error *error)
 {
-    arena_free(&lasting);
+    arena_free(&process_arena);
     sudo_name = sudo_home = NULL;
     texts_read = NULL;
     text_count = 0;
@@ -82,7 +82,7 @@ bool user_init(bool keep_root, struct error *error)
         return false;
 
     own = (struct identity){.uid = geteuid(), .gid = getegid(), .group_count = getgroups(0, NULL)};
-    own.groups = ARENA_NEW(&lasting, gid_t, (size_t)own.group_count);
+    own.groups = ARENA_NEW(&process_arena, gid_t, (size_t)own.group_count);
     own.group_count = getgroups(own.group_count, own.groups);
     look_up_sudo_user();
     return true;
@@ -93,8 +93,8 @@ const char *user_sudo_name(void)
     return sudo_name;
 }
 
-/* `call` is SYS_capget or SYS_capset; they apply to this thread alone. */
-static bool exchange_capabilities(long call, struct capabilities *capabilities)
+/* `call` is SYS_capget or SYS_capset. Both apply to the calling thread alone. */
+static bool capability_call(long call, struct capabilities *capabilities)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 
@@ -102,8 +102,8 @@ static bool exchange_capabilities(long call, struct capabilities *capabilities)
 }
 
 /*
- * For this thread alone: glibc's wrappers would change the sampler too. The file system ids would
- * not do, since /proc/sys goes by the effective one.
+ * Changes the IDs of this thread alone, whereas glibc's wrappers would change the sampler's too.
+ * setfsuid would not be enough, because /proc/sys checks the effective ID.
  */
 static bool set_effective_identity(const struct identity *identity)
 {
@@ -112,18 +112,18 @@ static bool set_effective_identity(const struct identity *identity)
            syscall(SYS_setresuid, -1, identity->uid, -1) == 0;
 }
 
-/* Capabilities that came from sudo or from percore's own file are not the caller's. */
-static bool has_borrowed_rights(void)
+/* Tells whether percore has rights from sudo or file capabilities, which the user lacks. */
+static bool has_elevated_rights(void)
 {
     return sudo_name || getauxval(AT_SECURE);
 }
 
-/* Call restore_rights afterwards, even on failure. */
+/* Drops to the user's rights. Call restore_rights afterwards, even on failure. */
 static bool lower_rights(struct capabilities *held)
 {
-    if (!has_borrowed_rights())
+    if (!has_elevated_rights())
         return true;
-    if (!exchange_capabilities(SYS_capget, held))
+    if (!capability_call(SYS_capget, held))
         return false;
 
     struct capabilities none = *held;
@@ -131,16 +131,16 @@ static bool lower_rights(struct capabilities *held)
     for (size_t i = 0; i < COUNT_OF(none.sets); i++)
         none.sets[i].effective = 0;
     return (!sudo_name || set_effective_identity(&behind_sudo)) &&
-           exchange_capabilities(SYS_capset, &none);
+           capability_call(SYS_capset, &none);
 }
 
-/* Passes on the result of a call, and its errno. */
+/* Returns `result`, the outcome of the call made with lowered rights, and preserves errno. */
 static int restore_rights(struct capabilities *held, int result)
 {
     const int cause = errno;
 
-    if (has_borrowed_rights())
-        exchange_capabilities(SYS_capset, held);
+    if (has_elevated_rights())
+        capability_call(SYS_capset, held);
     if (sudo_name)
         set_effective_identity(&own);
     errno = cause;
@@ -255,7 +255,7 @@ static void remember_read(FILE *file)
     struct stat status;
 
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && !user_has_read(&status))
-        *ARENA_PUSH(&lasting, texts_read, text_count) = status;
+        *ARENA_PUSH(&process_arena, texts_read, text_count) = status;
 }
 
 char *user_read_text(struct arena *arena, const char *path, size_t limit_bytes, struct error *error)
@@ -266,7 +266,7 @@ char *user_read_text(struct arena *arena, const char *path, size_t limit_bytes, 
         return NULL;
     remember_read(file);
 
-    /* Pipes have no size to ask for, and pages that are never touched cost nothing. */
+    /* A pipe has no size to ask for, so allocate the limit. Untouched pages cost nothing. */
     char *const bytes = must_have(malloc(limit_bytes + 1));
     const size_t length = fread(bytes, 1, limit_bytes + 1, file);
     char *text = NULL;
@@ -287,7 +287,7 @@ char *user_read_text(struct arena *arena, const char *path, size_t limit_bytes, 
     return text && text_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
 }
 
-/* The environment may choose these folders, because they are opened with the caller's rights. */
+/* The environment may choose these folders, because they are opened with the user's rights. */
 const char *user_home(void)
 {
     const char *const home = sudo_name ? sudo_home : getenv("HOME");
@@ -323,14 +323,14 @@ bool user_become(void)
     const struct identity *const user = &behind_sudo;
     struct capabilities none = {0};
 
-    if (!has_borrowed_rights())
+    if (!has_elevated_rights())
         return true;
     if (sudo_name && (setgroups((size_t)user->group_count, user->groups) != 0 ||
                       setresgid(user->gid, user->gid, user->gid) != 0 ||
                       setresuid(user->uid, user->uid, user->uid) != 0))
         return false;
-    /* Ambient capabilities go with the permitted ones. */
-    return exchange_capabilities(SYS_capset, &none);
+    /* Clearing the permitted capabilities clears the ambient ones too. */
+    return capability_call(SYS_capset, &none);
 }
 
 char **user_environment(struct arena *arena)

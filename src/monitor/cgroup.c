@@ -11,7 +11,7 @@
 #include "percore/base/sysfs.h"
 #include "percore/base/user.h"
 
-/* Under version 1, counters and CPU time each have a hierarchy of their own. */
+/* In cgroup v1, perf events and CPU time each have a hierarchy of their own. */
 static const char *const counting_roots[] = {"/sys/fs/cgroup/",
                                              "/sys/fs/cgroup/perf_event/",
                                              "/sys/fs/cgroup/unified/",
@@ -43,7 +43,7 @@ static bool is_root(int fd)
            (has_file(fd, "cgroup.controllers") || has_file(fd, "release_agent"));
 }
 
-/* With the caller's rights, which sysfs_open takes only below a sysroot. */
+/* Opens the folder with the user's rights, which sysfs_open uses only below a sysroot. */
 static int open_users_folder(const char *root, const char *name)
 {
     char path[PATH_MAX];
@@ -74,7 +74,7 @@ bool cgroup_open(struct target *target, struct error *error)
         return error_set(error, STATUS_BAD_INPUT,
                          "'%s' is no cgroup that can be read, here or below /sys/fs/cgroup",
                          target->cgroup_path);
-    /* The idle task belongs to the root, which would so be 100 % busy at all times. */
+    /* The idle task belongs to the root cgroup, which would therefore always be 100 % busy. */
     return !is_root(target->cgroup_fd) ||
            error_set(error, STATUS_BAD_INPUT,
                      "'%s' is the root cgroup, which holds everything; use --system",

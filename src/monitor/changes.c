@@ -1,10 +1,11 @@
-/* The changes that the user can make to a running measurement: its groups, CPUs and request. */
+/* The changes that the user can make to a running measurement: its groups, CPUs and pinning. */
 #include <errno.h>
 
 #include "percore/monitor/monitor.h"
 #include "plans.h"
 #include "target.h"
 
+/* Binds an extra group, or reuses its binding if the group was counted before. */
 static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
                       struct error *error)
 {
@@ -13,7 +14,7 @@ static bool bind_once(struct monitor *monitor, const struct group *group, struct
         if (bound->group == group)
             return true;
     }
-    if (monitor->attached) /* events are tried on one that still runs */
+    if (monitor->attached) /* Events must be tried on a process that still runs. */
         monitor->target.pid = workload_pid(monitor->attached);
     if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
         return false;
@@ -55,7 +56,7 @@ bool monitor_next_turn(struct monitor *monitor, struct error *error)
 
 struct pin_request {
     const struct cpuset *cpus;
-    int cause;
+    int cause; /* the errno of a thread that could not be pinned, or 0 */
 };
 
 static void pin_thread(pid_t process, pid_t thread, void *context)
@@ -68,7 +69,7 @@ static void pin_thread(pid_t process, pid_t thread, void *context)
         !affinity_get(thread, &granted)) {
         request->cause = errno == ESRCH ? request->cause : errno;
     } else if (!cpuset_equal(&granted, request->cpus)) {
-        affinity_set(thread, &before); /* its cpuset narrowed the pin */
+        affinity_set(thread, &before); /* The thread's cpuset allowed only some of the CPUs. */
         request->cause = EINVAL;
     }
 }

@@ -10,7 +10,7 @@
 
 #define UNCOUNTED_TOLERANCE_NS (100 * NS_PER_MS)
 
-/* The two ends of a run. */
+/* The first and last snapshots of a run, and memory for the checks. */
 struct whole_run {
     struct arena arena;
     struct snapshot first, last;
@@ -19,7 +19,7 @@ struct whole_run {
 /* Warns if the table has columns for CPUs other than the measured ones. */
 static void check_cpus(const struct monitor *monitor, struct whole_run *run)
 {
-    static bool told; /* once is enough for a series of runs */
+    static bool told; /* Repeated runs warn only once. */
     const struct cpu_list list = table_cpus_of_window(&run->arena, &run->first, &run->last);
     const struct cpuset shown = cpuset_from_list(&list);
     const struct cpuset visited = cpuset_intersection(&shown, &monitor->plan->followed);
@@ -35,7 +35,7 @@ static void check_cpus(const struct monitor *monitor, struct whole_run *run)
     }
 }
 
-/* The time for which a task's counters were enabled is the time for which they saw it run. */
+/* Returns how long the task ran as its counters saw it, which is their longest enabled time. */
 static uint64_t counted_time_ns(const struct snapshot *last)
 {
     const struct schema *const schema = last->schema;
@@ -78,7 +78,7 @@ static void check_cpu_time(const struct monitor *monitor, const struct whole_run
              seconds_from_ns(counted_ns), seconds_from_ns(used_ns));
 }
 
-/* The cause that was given for metrics that may give nothing, if none of them gave anything. */
+/* Returns why a table has no value at all, if the planner foresaw that, or else NULL. */
 static const char *why_empty(struct arena *arena, const struct monitor *monitor,
                              const struct table *table)
 {

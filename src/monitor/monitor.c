@@ -16,7 +16,7 @@
 #include "target.h"
 
 enum {
-    POLL_PERIOD_MS = 20, /* between looks at whether a process or cgroup ended, or a CPU came */
+    POLL_PERIOD_MS = 20, /* between checks for an ended process, a new cgroup or a new CPU */
 };
 
 static bool prepare(struct monitor *monitor, struct error *error)
@@ -57,7 +57,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     return monitor;
 }
 
-/* Whoever follows the samples must see them before the ring forgets them. */
+/* Shortens the wake period if a reader of every sample would otherwise lose some from the ring. */
 static uint64_t wake_period_ns(const struct monitor *monitor)
 {
     const struct monitor_settings *const settings = &monitor->settings;
@@ -103,7 +103,7 @@ static bool command_is_done(const struct monitor *monitor)
            !(monitor->settings.wait_all && workload_has_survivors(monitor->command));
 }
 
-/* A negative timeout is none. */
+/* A negative timeout means no limit. */
 static int sooner_ms(int timeout_ms, int other_ms)
 {
     return timeout_ms < 0 ? other_ms : MIN(timeout_ms, other_ms);
@@ -178,7 +178,8 @@ void monitor_stop(struct monitor *monitor)
     if (monitor->sampler) {
         const struct sampler_record record = sampler_stop(monitor->sampler);
 
-        if (record.missed && monitor->settings.every_sample && !monitor->recorder) /* it tells */
+        /* A recording reports its missed samples itself. */
+        if (record.missed && monitor->settings.every_sample && !monitor->recorder)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);

@@ -51,11 +51,12 @@ static void avoid_measured_cpus(struct monitor *monitor)
         sampler_set_affinity(monitor->sampler, &cpus);
 }
 
+/* Binds the events that findings need. Pinned or isolated CPUs call for more of them. */
 static const struct bound_group *bind_evidence(struct monitor *monitor)
 {
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
-    const struct cpuset special = cpuset_union(&monitor->pinned, &monitor->machine->isolated);
-    const struct cpuset watched = cpuset_intersection(&special, &measured);
+    const struct cpuset dedicated = cpuset_union(&monitor->pinned, &monitor->machine->isolated);
+    const struct cpuset watched = cpuset_intersection(&dedicated, &measured);
     const bool has_pinned_cpus = cpuset_count(&watched);
     struct bound_group *const bound = &monitor->evidence[has_pinned_cpus];
     struct error error;
@@ -103,13 +104,14 @@ static struct schema *make_schema(struct monitor *monitor)
     return planner_make_schema(monitor->planner, &partial);
 }
 
+/* Opens a plan and gives it to the sampler. Working counters are kept, unless `reopens_all`. */
 static bool switch_plan(struct monitor *monitor, struct schema *schema,
                         enum switch_snapshot snapshot, bool reopens_all, struct error *error)
 {
     const struct cpuset online = machine_still_online(monitor->machine);
     struct plan *const plan =
         plan_open(monitor->planner, schema, &online, reopens_all ? NULL : monitor->plan, error);
-    struct error hidden; /* running out of descriptors is better told by the plan */
+    struct error hidden; /* The plan's own error explains a lack of descriptors better. */
 
     if (!sysfs_check(plan ? error : &hidden) || !plan) {
         plan_close(plan);
@@ -126,7 +128,7 @@ static bool switch_plan(struct monitor *monitor, struct schema *schema,
     return true;
 }
 
-/* All bad input is found before anything is called unmeasurable. */
+/* Binds all groups before it requires any, so that bad input is the first error reported. */
 static bool bind_groups(struct monitor *monitor, struct error *error)
 {
     const struct monitor_settings *const settings = &monitor->settings;
@@ -177,7 +179,7 @@ static bool waits_for_cpus(const struct schema *schema)
     return false;
 }
 
-/* Returns the present schema unless a CPU has come that it does not count. */
+/* Returns a new schema if a CPU has come online that the present one does not count. */
 static struct schema *add_new_cpus(struct monitor *monitor, struct error *error)
 {
     const struct machine *const earlier = monitor->machine;
@@ -203,7 +205,7 @@ static struct schema *add_new_cpus(struct monitor *monitor, struct error *error)
     return make_schema(monitor);
 }
 
-/* A cgroup's counters end when their CPU goes. A task's outlive that, once they are open. */
+/* A cgroup's counters end when their CPU goes offline. A task's survive that, once opened. */
 bool plans_need_cpu_polling(const struct monitor *monitor)
 {
     const struct target *const target = &monitor->target;
@@ -235,7 +237,7 @@ void plans_update(struct monitor *monitor, uint32_t sampler_events)
         monitor->retry_count = 0;
     else if (!retry && !repack && !has_new_cgroup)
         return;
-    if (repack) { /* if that does not help, it is tried less and less often */
+    if (repack) { /* In case packing again does not help, the pause doubles each time. */
         monitor->repack_pause_ns = MAX(2 * monitor->repack_pause_ns, 2 * NS_PER_S);
         monitor->repack_ns = clock_now_ns() + monitor->repack_pause_ns;
     }
@@ -248,7 +250,7 @@ void plans_update(struct monitor *monitor, uint32_t sampler_events)
 
 bool plans_apply_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
-    /* A snapshot ends the time of the old CPUs, or begins that of a new group. */
+    /* A snapshot before the switch closes the old CPUs' time. One after it starts a new group. */
     const enum switch_snapshot snapshot =
         monitor->measured.cpus == before->measured.cpus ? SNAPSHOT_AFTER : SNAPSHOT_BEFORE;
 

@@ -9,7 +9,7 @@
 
 enum {
     MAX_RING_BYTES = 64 << 20,
-    READER_PERIOD_MS = 20, /* between looks at whether a FIFO has a reader */
+    READER_PERIOD_MS = 20, /* between checks for a reader of a FIFO */
 };
 
 static bool is_fifo(const char *path)
@@ -19,7 +19,7 @@ static bool is_fifo(const char *path)
     return user_stat(path, &status) && S_ISFIFO(status.st_mode);
 }
 
-/* An open that blocked until a FIFO has a reader would not see the signals that we have taken. */
+/* Polls until a FIFO has a reader, because a blocking open would not see the ending signals. */
 static bool open_recorder(struct monitor *monitor, struct error *error)
 {
     const char *const path = monitor->settings.record_path;

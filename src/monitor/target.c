@@ -3,12 +3,12 @@
 #include "cgroup.h"
 #include "percore/machine/expression.h"
 
-/* A task's counters are copied at each fork, one set for each CPU. More slow it visibly. */
+/* The kernel copies a task's counters for every CPU at each fork. More CPUs slow that visibly. */
 enum {
     MAX_CPUS_FOR_A_TASK = 32
 };
 
-/* Several expressions add up, in their order. */
+/* Joins the CPUs of several expressions in their order, without duplicates. */
 static bool parse_cpus(struct monitor *monitor, const char *option, const struct name_list *texts,
                        struct cpu_list *list, struct error *error)
 {
@@ -96,7 +96,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     if (!settings->command)
         return true;
 
-    /* The CPUs below a --sysroot are not ours to pin to. */
+    /* The CPUs of a --sysroot are not this machine's, so nothing is pinned to them. */
     const bool pins = cpuset_count(&monitor->pinned) && !sysroot_is_set();
     const struct thread_pinning pinning = {monitor->pin_order, settings->skip_mask};
     const struct launch launch = {settings->command, settings->command_io, &monitor->saved_state,
@@ -113,7 +113,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     return monitor->command != NULL;
 }
 
-/* A process may have another cpuset than ours, but a command that we start has ours. */
+/* An attached process may have another cpuset than percore, but a command inherits percore's. */
 struct cpuset target_default_cpus(const struct monitor *monitor)
 {
     const struct machine *const machine = monitor->machine;
@@ -124,7 +124,7 @@ struct cpuset target_default_cpus(const struct monitor *monitor)
                                                                 : machine->online;
 }
 
-/* -C shows the CPUs that it pins to, but only -c, or a later choice, leaves out the others. */
+/* Tells whether a task counts on all CPUs. Only -c or a later choice limits that, not -C. */
 static bool counts_everywhere(const struct monitor *monitor)
 {
     const struct cpuset measured = cpuset_from_list(&monitor->measured);
@@ -190,7 +190,7 @@ bool target_choose_scope(struct monitor *monitor, struct error *error)
             mode_phrases[monitor->target.mode], availability_text(&monitor->arena, availability));
         return true;
     }
-    /* For a process or a cgroup, /proc and cpu.stat describe the very thing that was named. */
+    /* For -p and --cgroup, /proc and cpu.stat still describe what was named, so the run goes on. */
     if (settings->mode_named || (settings->scope_named && !monitor->attached && !settings->cgroup))
         return error_set(error, STATUS_UNMEASURABLE, "cannot count %s%s: %s",
                          target_describe(monitor), mode_phrases[settings->mode],
@@ -202,7 +202,7 @@ bool target_choose_scope(struct monitor *monitor, struct error *error)
     return true;
 }
 
-/* Unlike cores need their own counters, and a clock for each CPU to tell how long those ran. */
+/* On a hybrid CPU, each core type needs its own counters, and each CPU a clock to scale them. */
 void target_choose_counters(struct monitor *monitor)
 {
     const struct monitor_settings *const settings = &monitor->settings;

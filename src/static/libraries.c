@@ -1,4 +1,4 @@
-/* No shared library is ever loaded: it would bring along a C library that differs from ours. */
+/* Keeps the static binary from loading shared libraries, which would bring a second C library. */
 #include <dlfcn.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -19,7 +19,7 @@ static struct {
     void *address;
 } pfm_symbols[] = {PFM_FUNCTIONS(SYMBOL)};
 
-/* libpfm4 is linked in. */
+/* libpfm4 is linked in, so its handle is the table of its functions. */
 void *__wrap_dlopen(const char *library, int flags)
 {
     (void)flags;
@@ -34,7 +34,7 @@ void *__wrap_dlsym(void *library, const char *name)
     return NULL;
 }
 
-/* glibc converts encodings other than UTF-8 and ASCII with shared libraries. */
+/* Falls back to the C locale, as glibc needs shared libraries for encodings other than UTF-8. */
 char *__wrap_setlocale(int category, const char *name)
 {
     char *const result = __real_setlocale(category, name);

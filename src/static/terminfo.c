@@ -1,6 +1,5 @@
-/* A terminal that the machine has no description of is taken for that of ansi.terminfo. */
+/* Uses the built-in ansi.terminfo for a terminal that the machine has no terminfo entry for. */
 #include <curses.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <termcap.h>
@@ -13,9 +12,9 @@
 DECLARE_WRAPPER(tgetent);
 DECLARE_WRAPPER(newterm);
 
-extern const char ansi_terminfo[]; /* the Makefile compiles it */
+extern const char ansi_terminfo[]; /* The Makefile compiles it. */
 
-/* Terminals agree on all keys but these. */
+/* Terminals differ in what they send for these keys, so all the variants are accepted. */
 static const struct {
     const char *sequence;
     int key;
@@ -24,13 +23,13 @@ static const struct {
     {"\033[H", KEY_HOME},  {"\033[F", KEY_END},  {"\033[11~", KEY_F(1)}, {"\033[[A", KEY_F(1)},
 };
 
-static bool needs_stand_in(const char *name)
+static bool needs_fallback(const char *name)
 {
     return name && *name && strcmp(name, "dumb") != 0 && __real_tgetent(NULL, name) != 1;
 }
 
-/* Returns the user's own $TERMINFO, which the command must inherit. */
-static char *offer_stand_in(void)
+/* Puts the built-in entry in $TERMINFO. Returns the old value, which the command must inherit. */
+static char *set_fallback(void)
 {
     const char *const own = getenv("TERMINFO");
     char *const saved = own ? must_have(strdup(own)) : NULL;
@@ -39,7 +38,7 @@ static char *offer_stand_in(void)
     return saved;
 }
 
-static void withdraw_stand_in(char *saved)
+static void restore_terminfo(char *saved)
 {
     if (saved)
         setenv("TERMINFO", saved, true);
@@ -50,25 +49,25 @@ static void withdraw_stand_in(char *saved)
 
 int __wrap_tgetent(char *buffer, const char *name)
 {
-    if (!needs_stand_in(name))
+    if (!needs_fallback(name))
         return __real_tgetent(buffer, name);
 
-    char *const saved = offer_stand_in();
+    char *const saved = set_fallback();
     const int result = __real_tgetent(buffer, ANSI_NAME);
 
-    withdraw_stand_in(saved);
+    restore_terminfo(saved);
     return result;
 }
 
 SCREEN *__wrap_newterm(NCURSES_CONST char *name, FILE *output, FILE *input)
 {
-    if (!needs_stand_in(name ?: getenv("TERM")))
+    if (!needs_fallback(name ?: getenv("TERM")))
         return __real_newterm(name, output, input);
 
-    char *const saved = offer_stand_in();
+    char *const saved = set_fallback();
     SCREEN *const screen = __real_newterm(ANSI_NAME, output, input);
 
-    withdraw_stand_in(saved);
+    restore_terminfo(saved);
     for (size_t i = 0; screen && i < COUNT_OF(other_keys); i++)
         define_key(other_keys[i].sequence, other_keys[i].key);
     return screen;

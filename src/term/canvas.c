@@ -45,7 +45,7 @@ void canvas_repeat(struct canvas *canvas, struct rect rect)
     }
 }
 
-/* NULL off the edge. */
+/* Returns NULL, and counts a collision, for a position outside the canvas. */
 static struct canvas_cell *cell_at(struct canvas *canvas, int x, int y)
 {
     if (x >= 0 && x < canvas->width && y >= 0 && y < canvas->height)
@@ -97,7 +97,7 @@ void canvas_make_way(struct canvas *canvas, struct rect rect)
         struct canvas_cell *const line = &canvas->cells[(ptrdiff_t)y * canvas->width];
         int from = rect.x, to = rect.x + rect.width;
 
-        /* Half of a word or number beside the hole would read as a whole one. */
+        /* Also erase any word or number that the edge cuts, as its rest would look whole. */
         while (from > 0 && line[from - 1].character && line[from - 1].character != ' ' &&
                (line[from - 1].character < 0x80 || line[from].character == WIDE_TAIL))
             from--;
@@ -241,7 +241,7 @@ const char *canvas_wrap(struct canvas *canvas, const char **text, int width)
 {
     const char *const start = *text;
 
-    width = MAX(width, 2); /* so that even a wide character makes progress */
+    width = MAX(width, 2); /* Even a wide character must fit on a line. */
 
     const char *const limit = fit(canvas, start, &width);
     const char *end = *limit ? memrchr(start, ' ', (size_t)(limit - start) + 1) : limit;

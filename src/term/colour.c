@@ -1,6 +1,5 @@
-/* From a theme's colours to those that a terminal has. */
-#include <math.h>
-#include <stdlib.h>
+/* Turns a theme's colours into the nearest ones that a terminal has. */
+#include <limits.h>
 #include <sys/param.h>
 
 #include "percore/base/number.h"
@@ -25,7 +24,7 @@ static struct rgb split(int32_t colour)
     return (struct rgb){colour >> 16 & 0xff, colour >> 8 & 0xff, colour & 0xff};
 }
 
-/* A named colour's usual look: bit 0 is red, bit 1 green and bit 2 blue. */
+/* Gives a named colour its usual RGB value. Bit 0 of its number is red, 1 green and 2 blue. */
 static int32_t as_rgb(int32_t colour)
 {
     if (colour < COLOUR_NAMED)
@@ -65,7 +64,7 @@ static int nearest_of_256(struct rgb wanted)
     return best;
 }
 
-/* By hue, not by distance, which would turn every soft colour grey. */
+/* Chooses by hue, because choosing by distance would turn every soft colour grey. */
 static int nearest_of_16(struct rgb rgb)
 {
     const int high = MAX(rgb.red, MAX(rgb.green, rgb.blue));
@@ -80,7 +79,7 @@ static int nearest_of_16(struct rgb rgb)
            BRIGHT * (high > 220);
 }
 
-static int32_t degrade(int32_t colour, int colour_count)
+static int32_t nearest_colour(int32_t colour, int colour_count)
 {
     if (colour == COLOUR_DEFAULT || colour_count < 8)
         return COLOUR_DEFAULT;
@@ -129,24 +128,24 @@ struct style theme_resolve(const struct theme *theme, enum role role, enum role 
     if (backdrop >= ROLE_HEAT && beneath.foreground != COLOUR_DEFAULT)
         beneath = (struct style){contrast_to(beneath.foreground), beneath.foreground, 0};
 
-    /* A backdrop that has a colour for its text imposes it, so that the text stays readable. */
+    /* A backdrop's own text colour overrides the role's, so that the text stays readable. */
     const int32_t imposed = backdrop == ROLE_TEXT ? COLOUR_DEFAULT : beneath.foreground;
     const int32_t foreground = colour_over(imposed, colour_over(top.foreground, base.foreground));
     const int32_t own_background = role == ROLE_TEXT ? COLOUR_DEFAULT : top.background;
     const int32_t background =
         colour_over(own_background, colour_over(beneath.background, base.background));
-    /* The terminal's own text colour may be light or dark, so it cannot stand on one of ours. */
+    /* The terminal's default text may be light or dark, so a coloured background replaces it. */
     const bool unknown_contrast = foreground == COLOUR_DEFAULT && background != COLOUR_DEFAULT;
     struct style style = {
-        degrade(unknown_contrast ? contrast_to(background) : foreground, colour_count),
-        degrade(background, colour_count), top.attributes | beneath.attributes};
+        nearest_colour(unknown_contrast ? contrast_to(background) : foreground, colour_count),
+        nearest_colour(background, colour_count), top.attributes | beneath.attributes};
 
-    /* With few colours, two of a theme's may become one; a dark grey may become a black ground. */
+    /* With few colours, dark grey text may turn black, or text may match its background. */
     if (background == COLOUR_DEFAULT && style.foreground == BLACK && colour_count < 256) {
         style.foreground = COLOUR_DEFAULT;
         style.attributes |= ATTRIBUTE_DIM;
     } else if (style.foreground == style.background && style.foreground != COLOUR_DEFAULT) {
-        style.foreground = degrade(contrast_to(background), colour_count);
+        style.foreground = nearest_colour(contrast_to(background), colour_count);
     }
     return style;
 }

@@ -59,7 +59,7 @@ struct rendition {
     attr_t attributes;
 };
 
-/* What stdscr holds. With it, a frame costs calls of curses only for the cells that changed. */
+/* A copy of what stdscr holds, so that only the cells that changed need calls to curses. */
 static struct {
     const struct theme *theme;
     int width, height;
@@ -85,7 +85,7 @@ static void restore_crash_actions(void)
         sigaction(crash_signals[i], &terminal.earlier_actions[i], NULL);
 }
 
-/* endwin is not async-signal-safe, but the process is lost anyway and the terminal need not be. */
+/* Restores the terminal. endwin is not async-signal-safe, but the process is lost anyway. */
 static void on_crash(int signal_number)
 {
     restore_crash_actions();
@@ -106,7 +106,7 @@ bool terminal_open(struct error *error)
     if (!terminal.keyboard)
         return error_set(error, STATUS_BAD_INPUT,
                          "cannot read keys from /dev/tty: %s; use percore stat", strerror(errno));
-    /* These would defeat a resize. The command has been started and keeps them. */
+    /* With these set, curses would ignore a resize. The command already has its own copy. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
     atexit(terminal_close);
@@ -143,7 +143,7 @@ void terminal_close(void)
     restore_crash_actions();
     terminal_forget();
     endwin();
-    /* The handler of curses would bring the screen back after a later Ctrl-Z. */
+    /* Curses' own handlers would bring the screen back after a later Ctrl-Z. */
     signal(SIGTSTP, SIG_DFL);
     signal(SIGWINCH, SIG_DFL);
     delscreen(terminal.screen);

@@ -1,10 +1,9 @@
-/* Finding and reading theme files. */
+/* Finds and parses theme files. */
 #include "percore/term/theme.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "percore/base/embedded.h"
@@ -23,7 +22,7 @@ enum {
     WORD_FIRST_ATTRIBUTE,
 };
 
-/* By enum role; "heat" stands for all of its steps. */
+/* The names follow the order of enum role. "heat" stands for all steps of the gradient. */
 static const char *const role_names[ROLE_HEAT + 1] = {
     "text",  "faint",    "border", "title",   "heading", "key",    "strip", "cursor",
     "focus", "selected", "good",   "warning", "error",   "higher", "lower", "band",
@@ -48,7 +47,7 @@ static bool parse_rgb(const char *word, int32_t *colour, struct error *error)
     return true;
 }
 
-/* "[COLOUR] [on COLOUR] [ATTRIBUTE...]" */
+/* Parses "[COLOUR] [on COLOUR] [ATTRIBUTE...]". */
 static bool parse_style(char *text, struct style *style, struct error *error)
 {
     int32_t *colour = &style->foreground;
@@ -78,7 +77,7 @@ static bool parse_style(char *text, struct style *style, struct error *error)
            error_set(error, STATUS_BAD_INPUT, "'on' needs a colour after it");
 }
 
-/* The terminal's own colours cannot be mixed, so there the nearer one is taken. */
+/* Mixes two styles. Named and default colours cannot be mixed, so the nearer style is taken. */
 static struct style blend(struct style from, struct style to, double share)
 {
     struct style mixed = share < 0.5 ? from : to;
@@ -94,7 +93,7 @@ static struct style blend(struct style from, struct style to, double share)
     return mixed;
 }
 
-/* Styles from cold to hot, parted by commas. */
+/* Parses a list of styles from cold to hot, and spreads them over the gradient's steps. */
 static bool parse_heat(char *text, struct style *steps, struct error *error)
 {
     struct style stops[HEAT_ROLES];
@@ -127,7 +126,7 @@ static bool read_role(void *context, const char *key, const char *value, struct 
     return valid;
 }
 
-/* Roles that the text leaves out are those of the default theme. */
+/* Roles that the text leaves out keep the default theme's style. */
 static const struct theme *parse_theme(struct arena *arena, const char *name, const char *path,
                                        const char *text, struct error *error)
 {

@@ -8,7 +8,7 @@
 
 #include "percore/base/sysfs.h"
 
-/* 0 if /proc does not tell. */
+/* Returns the process that a thread belongs to, or 0 if /proc does not tell. */
 static pid_t process_of_thread(pid_t thread)
 {
     struct arena arena = {0};
@@ -20,7 +20,7 @@ static pid_t process_of_thread(pid_t thread)
     return process;
 }
 
-/* The open file stays with this process, even if another gets its id. A sysroot has no say. */
+/* Opens the stat file, outside any sysroot. It stays with the process even if the PID is reused. */
 static int open_main_thread(pid_t pid, struct error *error)
 {
     const pid_t process = process_of_thread(pid);

@@ -10,12 +10,11 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
-#include "percore/base/process.h"
 
 /* A process in vfork or in a slow system call does not stop soon. */
 #define STOP_TIMEOUT_NS (100 * NS_PER_MS)
 
-/* A /proc of another PID namespace has numbers that mean other processes here. */
+/* If /proc belongs to another PID namespace, its PIDs mean other processes here. */
 static bool proc_is_ours(void)
 {
     char target[16] = {0};
@@ -24,7 +23,7 @@ static bool proc_is_ours(void)
            strtol(target, NULL, 10) == getpid();
 }
 
-/* Not through base/process.h: no number from below a --sysroot may ever get a signal. */
+/* This avoids base/process.h, because a PID read below a --sysroot must never get a signal. */
 static struct pid_list children_of(struct arena *arena, pid_t parent)
 {
     struct pid_list children = {0};
@@ -56,7 +55,7 @@ static struct pid_list children_of(struct arena *arena, pid_t parent)
 
 struct pid_list descendants_begin(struct arena *arena)
 {
-    /* If it came to us ignored, the kernel would throw the command's exit status away. */
+    /* If SIGCHLD was inherited as ignored, the kernel would discard the command's exit status. */
     struct sigaction action;
 
     if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
@@ -84,7 +83,7 @@ struct pid_list descendants_survivors(struct arena *arena, pid_t command,
 {
     struct pid_list survivors = {0};
 
-    /* One that has just ended may have left us its children, as a daemon's second fork does. */
+    /* Look again after reaping a child, which may have left orphans, as a daemon's fork does. */
     for (bool any_ended = true; any_ended && !survivors.count;) {
         const struct pid_list children = children_of(arena, getpid());
 
@@ -136,7 +135,7 @@ static bool all_have_stopped(const struct pid_list *stopped)
     return true;
 }
 
-/* The family is stopped first, or a child that is forked meanwhile would be missed. */
+/* The descendants are stopped first, or a child that is forked meanwhile would be missed. */
 void descendants_signal(pid_t command, const struct pid_list *earlier_children, int signal_number)
 {
     const uint64_t deadline_ns = clock_now_ns() + STOP_TIMEOUT_NS;

@@ -100,7 +100,7 @@ static struct launch_failure execute(const struct launch *launch, char *const *e
 
     const int cause = errno;
     struct stat file;
-    /* execvp also says EACCES when a folder of PATH is closed to us; shells say "not found". */
+    /* execvp also gives EACCES for an unreadable folder of PATH. Shells then say "not found". */
     const bool missing = cause == EACCES && !strchr(launch->command[0], '/') &&
                          !find_program(launch->command[0], &file);
 

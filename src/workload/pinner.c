@@ -17,7 +17,7 @@
 struct pinner {
     struct tracer_plan plan;
     pid_t tracer;      /* or 0 */
-    const char *added; /* to the environment; or NULL */
+    const char *added; /* the variables added to the environment, or NULL */
 };
 
 static bool sets_openmp_affinity(char *const *environment)
@@ -56,7 +56,7 @@ struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinn
     pinner->plan.counts = must_have(counts == MAP_FAILED ? NULL : counts);
     set_default(arena, pinner, environment, "OMP_NUM_THREADS",
                 arena_printf(arena, "%zu", pinning->cpus.count));
-    /* Else LLVM's and Intel's OpenMP give each thread the main one's CPU. */
+    /* Otherwise LLVM's and Intel's OpenMP would put every thread on the main thread's CPU. */
     if (!sets_openmp_affinity(*environment))
         set_default(arena, pinner, environment, "KMP_AFFINITY", "disabled");
     return pinner;
@@ -72,7 +72,7 @@ static int descriptor_table_size(void)
     return (int)size;
 }
 
-/* Returns an errno. */
+/* Returns 0 once the command is traced, or else an errno. */
 static int fork_tracer(struct pinner *pinner)
 {
     int result[2];
@@ -89,7 +89,7 @@ static int fork_tracer(struct pinner *pinner)
 
     close(result[1]);
     if (pinner->tracer > 0 && TEMP_FAILURE_RETRY(read(result[0], &cause, sizeof(cause))) <= 0)
-        cause = EPERM; /* a seccomp filter may kill it instead */
+        cause = EPERM; /* A seccomp filter may have killed the tracer. */
     close(result[0]);
     return cause;
 }
@@ -135,7 +135,7 @@ void pinner_free(struct pinner *pinner, bool is_needed)
 {
     if (!pinner)
         return;
-    /* If it has ended, it may have been reaped as an orphan, and its id given to another. */
+    /* A tracer that has ended may have been reaped as an orphan, and its PID reused. */
     if (!is_needed && pinner->tracer > 0 && waitpid(pinner->tracer, NULL, WNOHANG) == 0) {
         kill(pinner->tracer, SIGKILL);
         (void)TEMP_FAILURE_RETRY(waitpid(pinner->tracer, NULL, 0));

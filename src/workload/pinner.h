@@ -1,7 +1,7 @@
 /*
- * Gives each new thread of a command its CPU. A process of ours traces the command, so the kernel
- * holds each thread before its first instruction, however the program was linked. It is no thread
- * of percore, whose own waits would then see the stops.
+ * Pins each new thread of a command to its own CPU. A helper process follows the command with
+ * ptrace, so the kernel holds each thread before its first instruction, however the program was
+ * linked. The helper is not a thread, because percore's own waitpid would then see the stops.
  */
 #pragma once
 
@@ -13,12 +13,12 @@ struct pinner;
 struct pinner *pinner_new(struct arena *arena, const struct thread_pinning *pinning,
                           char *const **environment);
 
-/* Returns the tracing process, or -1. */
+/* Starts the helper process. Returns its PID, or -1. */
 pid_t pinner_start(struct pinner *pinner, pid_t command, struct error *error);
 
-/* Notes what was done to the environment; and, at the end, what could not be pinned. */
+/* The first prints the variables that were added. The second warns of threads left unpinned. */
 void pinner_announce(const struct pinner *pinner);
 void pinner_report(const struct pinner *pinner);
 
-/* If it is still needed, the tracer stays until all that it traces has ended. Accepts NULL. */
+/* With `is_needed`, the helper lives on until all that it traces has ended. Accepts NULL. */
 void pinner_free(struct pinner *pinner, bool is_needed);

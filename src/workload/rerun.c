@@ -55,14 +55,14 @@ static bool replace_pipe(struct rerun_input *input, struct error *error)
         input->source_fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
     if (input->source_fd < 0 || pipe2(ends, O_CLOEXEC) != 0)
         return error_set(error, STATUS_UNMEASURABLE, "cannot pass on the command's input: %m");
-    fchmod(ends[0], 0644); /* so that a command that runs as sudo's caller can open /dev/stdin */
+    fchmod(ends[0], 0644); /* Under sudo, the command must be able to open /dev/stdin. */
     dup2(ends[0], input->fd);
     close(ends[0]);
     input->write_fd = ends[1];
     return true;
 }
 
-/* Copies the start of the source to the command, and leaves it in the source too. */
+/* Copies the first bytes of the source to the command, without consuming them. */
 static ssize_t peek_source(const struct rerun_input *input)
 {
     char bytes[PIPE_BUF];
@@ -74,8 +74,8 @@ static ssize_t peek_source(const struct rerun_input *input)
 }
 
 /*
- * Finds out whether the command reads its input at all. Returns the length of the sample once it
- * has read all of that, else 0. A pipe of one page has room only when it is empty.
+ * Finds out whether the command reads its input at all. Returns the number of bytes offered once it
+ * has read them all, or else 0. A pipe of one page is writable only when it is empty.
  */
 static size_t offer_first_bytes(struct rerun_input *input)
 {
@@ -120,7 +120,7 @@ static bool keep(struct rerun_input *input, const char *bytes, size_t length)
     return true;
 }
 
-/* False at the end of the source or of the run, and on a failure. */
+/* Reads more of the source into the file. Returns false at its end, on a stop and on failure. */
 static bool keep_more(struct rerun_input *input)
 {
     char bytes[CHUNK_BYTES];
@@ -165,7 +165,7 @@ static void *feed(void *argument)
 
     if (input->kept_bytes || first_bytes)
         feed_from(input, (loff_t)first_bytes);
-    /* The command is ended first, so that it does not take a part of its input for the whole. */
+    /* End the run before closing the pipe, or the command would take part of its input for all. */
     if (input->failure.status) {
         kill(getpid(), SIGTERM);
         io_thread_poll(&input->io, -1, 0, END_TIMEOUT_MS);
@@ -174,7 +174,7 @@ static void *feed(void *argument)
     return NULL;
 }
 
-/* One that closes on exec is percore's own, and one that is open for writing is no input. */
+/* A descriptor that closes on exec is percore's own, and a writable one is not input. */
 static bool is_inherited_input(int fd)
 {
     return fcntl(fd, F_GETFD) == 0 &&
@@ -197,7 +197,7 @@ static void add_input(struct rerun *rerun, int fd)
     (*link)->source_fd = (*link)->write_fd = (*link)->kept_fd = -1;
 }
 
-/* Other pipes are left alone: replaying that of make's jobserver would multiply its tokens. */
+/* Only named descriptors count, because replaying make's jobserver would multiply its tokens. */
 static void add_named_inputs(struct rerun *rerun, const char *word)
 {
     static const char *const prefixes[] = {"/dev/fd/", "/proc/self/fd/", "<&"};

@@ -16,18 +16,18 @@
 #include "percore/base/user.h"
 
 enum {
-    PRINT_BYTES = 4096, /* between looks for an interruption */
+    PRINT_BYTES = 4096, /* written between checks for an interruption */
 };
 
 struct spool {
     int write_fd, read_fd;
     struct io_thread io;
-    pthread_mutex_t lock; /* keeps the bytes in order, and guards the ring and its span */
-    char *ring;           /* only the pages in use take memory */
+    pthread_mutex_t lock; /* guards the ring and its span, and keeps reads in order */
+    char *ring;           /* Untouched pages take no memory. */
     struct spool_span span;
 };
 
-/* Where an offset lies in the ring. `bytes` is cut to what follows it in one piece. */
+/* Returns the address of an offset, and cuts `bytes` to what lies before the ring's end. */
 static char *piece_at(const struct spool *spool, off_t offset, size_t *bytes)
 {
     const size_t index = (size_t)(offset % SPOOL_LIMIT_BYTES);
@@ -77,7 +77,7 @@ struct spool *spool_open(int *write_fd, struct error *error)
         error_set(error, STATUS_UNMEASURABLE, "cannot keep the command's output: %m");
         return NULL;
     }
-    fchmod(ends[1], 0622); /* so that a command that runs as sudo's caller can open /dev/stdout */
+    fchmod(ends[1], 0622); /* Under sudo, the command must be able to open /dev/stdout. */
 
     struct spool *const spool = must_have(malloc(sizeof(*spool)));
 
@@ -94,7 +94,7 @@ bool spool_start(struct spool *spool, struct error *error)
     return io_thread_start(&spool->io, "percore-spool", empty_pipe, spool, error);
 }
 
-/* The caller holds the lock. */
+/* The lock must be held. */
 static size_t copy_out(const struct spool *spool, off_t offset, char *buffer, size_t bytes)
 {
     if (offset < spool->span.start || offset > spool->span.end)
@@ -127,7 +127,7 @@ char *spool_copy(struct spool *spool, struct spool_span *span)
     return bytes;
 }
 
-/* A child that the command left behind would die of SIGPIPE once we have gone. */
+/* Leaves a `cat` to read the pipe, or a surviving child would die of SIGPIPE after our exit. */
 static void hand_over_to_cat(const struct spool *spool, int fd)
 {
     struct pollfd pipe_end = {.fd = spool->read_fd, .events = POLLIN};

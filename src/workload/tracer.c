@@ -21,15 +21,15 @@ enum {
 };
 
 struct traced_task {
-    pid_t process;            /* 0 for a main thread, and until a thread has been placed */
-    bool pins_late;           /* a main thread that gets its CPU only when it creates a thread */
-    int held_status;          /* of a thread that stopped before its creator did; or 0 */
-    uint32_t created, placed; /* a main thread counts those of its process */
+    pid_t process;            /* 0 for a main thread, and until a thread is pinned */
+    bool pins_late;           /* This main thread is pinned only when it creates a thread. */
+    int held_status;          /* the wait status, if it stopped before its creator did */
+    uint32_t created, placed; /* In a main thread, these count its process's threads. */
 };
 
 struct tracer {
     const struct tracer_plan *plan;
-    struct traced_task *tasks; /* by id; only the pages in use take memory */
+    struct traced_task *tasks; /* indexed by thread ID; untouched pages take no memory */
 };
 
 static bool is_thread_of(pid_t process, pid_t id)
@@ -113,7 +113,10 @@ static const char *affinity_variable_of(pid_t id)
     return name;
 }
 
-/* An OpenMP that binds takes its places from the main thread, and would crowd all threads there. */
+/*
+ * OpenMP takes its places from the main thread's affinity. So a program whose OpenMP pins threads
+ * itself starts with the whole list, or all its threads would share the first CPU.
+ */
 static void handle_exec(const struct tracer *tracer, pid_t id)
 {
     const char *const variable = affinity_variable_of(id);
@@ -164,7 +167,7 @@ static void handle_wait_status(const struct tracer *tracer, pid_t id, int status
         return;
     }
     if (event && event != PTRACE_EVENT_STOP && ptrace(PTRACE_GETEVENTMSG, id, 0L, &other) == 0) {
-        if (event == PTRACE_EVENT_EXEC) { /* `other` is the id that the caller had */
+        if (event == PTRACE_EVENT_EXEC) { /* `other` is the thread's ID before the exec. */
             tracer->tasks[other] = (struct traced_task){0};
             handle_exec(tracer, id);
         } else if (is_thread_of(tracer->tasks[id].process ?: id, (pid_t)other)) {
@@ -189,7 +192,7 @@ void tracer_run(const struct tracer_plan *plan)
     prctl(PR_SET_NAME, "percore-pinner");
     if (write(plan->result_fd, &cause, sizeof(cause)) < 0 || cause)
         _exit(1);
-    /* It lives as long as anything that it traces, and must not keep a pipe from ending. */
+    /* The tracer may outlive percore, and must not keep any pipe open. */
     for (int fd = 0; fd < plan->fd_limit; fd++)
         close(fd);
     for (pid_t id; (id = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)

@@ -20,7 +20,7 @@ struct workload {
     struct attached attached;
 
     const char *program;
-    int control_fd; /* -1 once released */
+    int control_fd; /* the socket to the held child; -1 once that is released */
     struct spool *spool;
     struct pinner *pinner; /* or NULL */
     struct process_tree tree;
@@ -81,8 +81,7 @@ static bool pin_child(struct workload *workload, const struct cpuset *pin, struc
                      cpuset_format(arena, pin), cpuset_format(arena, &granted));
 }
 
-/* A mask that was never set also takes in CPUs that come online later, so set it only if need be.
- */
+/* Sets the affinity only if it differs, as an unset mask also covers CPUs that come later. */
 static void unpin_child(const struct workload *workload, const struct cpuset *original)
 {
     struct cpuset present = {0};
@@ -161,14 +160,14 @@ bool workload_release(struct workload *workload, struct error *error)
 
     if (workload->control_fd < 0)
         return true;
-    /* Only now, so that its thread keeps off the measured CPUs as the caller's does. */
+    /* The thread starts this late so that it inherits an affinity without the measured CPUs. */
     if (workload->spool && !spool_start(workload->spool, error))
         return false;
     if (workload->pinner)
         pinner_announce(workload->pinner);
     send(workload->control_fd, "", 1, MSG_NOSIGNAL);
 
-    /* exec closes the other end. So does death by a signal, which workload_wait tells. */
+    /* A successful exec closes the other end. So does a fatal signal, which workload_wait sees. */
     const ssize_t length =
         TEMP_FAILURE_RETRY(read(workload->control_fd, &failure, sizeof(failure)));
 
@@ -192,7 +191,7 @@ static void visit_earlier_child(pid_t process, pid_t thread, void *context)
         add_earlier_child(workload, process);
 }
 
-/* One that is a child of another is a stranger to that, and so counts once. */
+/* A listed process that descends from another is among its earlier children, so it counts once. */
 struct workload *workload_attach(const struct pid_list *pids, struct error *error)
 {
     struct workload *const workload = workload_new();
@@ -262,7 +261,7 @@ void workload_signal(struct workload *workload, int signal_number)
                            signal_number);
 }
 
-/* Only once, as each run of a series would have other ids to tell. */
+/* Warns only once, because each of several repeated runs would name other PIDs. */
 static void note_survivors(struct workload *workload)
 {
     static bool told;
@@ -286,12 +285,12 @@ int workload_wait(struct workload *workload)
 
     if (workload->is_attached || workload->reaped)
         return workload->exit_status;
-    if (workload->control_fd >= 0) /* never released, so it would never end */
+    if (workload->control_fd >= 0) /* It was never released, so it would wait for ever. */
         kill(workload->pid, SIGKILL);
     (void)TEMP_FAILURE_RETRY(waitpid(workload->pid, &status, 0));
     workload->reaped = true;
     mark_ended(workload);
-    if (!workload->signalled && !WIFSIGNALED(status)) /* else they are likely on their way out */
+    if (!workload->signalled && !WIFSIGNALED(status)) /* A signal likely ends them too. */
         note_survivors(workload);
     if (workload->pinner)
         pinner_report(workload->pinner);

@@ -1,7 +1,5 @@
-/* Memory that is freed all at once. No allocation returns NULL: percore exits with a message. */
+/* Memory that is freed all at once. If an allocation fails, percore exits with a message. */
 #pragma once
-
-#include <stddef.h>
 
 #include "percore/base/error.h"
 
@@ -12,7 +10,7 @@ struct arena {
     struct arena_block *newest;
 };
 
-/* Returns its argument, the result of an allocation. */
+/* Returns the result of an allocation, or exits if that is NULL. */
 void *must_have(void *allocation) __attribute__((returns_nonnull));
 
 /* The memory is zeroed. */
@@ -25,14 +23,14 @@ char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void arena_free(struct arena *arena);
 
-/* For ARENA_PUSH: returns the array, moved if it has no room for one more item. */
+/* Serves ARENA_PUSH. Returns the array, which has moved if it had no room for another item. */
 void *arena_make_room(struct arena *arena, void *items, size_t count, size_t item_bytes)
     __attribute__((returns_nonnull));
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 #define ARENA_COPY(arena, items, count) arena_copy(arena, items, count, sizeof(*(items)))
 
-/* Appends an item and yields its address. The array must have grown from NULL by this alone. */
+/* Appends an item and yields its address. Only this macro may have grown the array from NULL. */
 #define ARENA_PUSH(arena, items, count)                                          \
     ((items) = arena_make_room(arena, (void *)(items), count, sizeof(*(items))), \
      &(items)[(count)++])

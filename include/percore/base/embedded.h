@@ -7,8 +7,8 @@ struct embedded_file {
     const char *text;
 };
 
-/* Sorted by path, and ended by an entry of NULLs. */
+/* The files are sorted by path, and an entry of NULLs ends them. */
 extern const struct embedded_file embedded_files[];
 
-/* The name may be in any letter case. NULL if there is none. */
+/* Finds a file by its name in any letter case. Returns NULL if there is none. */
 const struct embedded_file *embedded_find(const char *folder, const char *name);

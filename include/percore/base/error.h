@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* percore's own exit statuses. */
+/* These are percore's own exit statuses. */
 enum status {
     STATUS_OK = 0,
     STATUS_LIMIT_BROKEN = 1,
@@ -21,7 +21,7 @@ struct remedy {
     const char *command; /* `percore doctor` offers it for pasting into a shell. */
 };
 
-/* The remedy that a shell command, given as a string literal, is enough for. */
+/* Makes a remedy from a shell command, which must be a string literal. */
 #define REMEDY_COMMAND(command) ((struct remedy){"try: " command, command})
 
 struct error {

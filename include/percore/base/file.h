@@ -1,4 +1,4 @@
-/* Whole reads and writes. On failure errno is set. */
+/* Reads or writes all of a buffer, however many system calls that takes. A failure sets errno. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* Settings and themes, through inih. */
+/* Parses the INI files of settings and themes, through inih. */
 #pragma once
 
 #include "percore/base/error.h"
@@ -10,6 +10,6 @@ enum {
 typedef bool ini_entry_reader(void *context, const char *key, const char *value,
                               struct error *error);
 
-/* Keys stand in the one section that is named, or before any. An error starts "PATH:LINE: ". */
+/* Keys must be in `section`, or before the first section. An error starts with "PATH:LINE: ". */
 bool ini_read(const char *path, const char *text, const char *section, ini_entry_reader *read,
               void *context, struct error *error);

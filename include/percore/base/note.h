@@ -3,12 +3,12 @@
 
 #include "percore/base/error.h"
 
-/* Prints "percore: TEXT" on stderr, with control characters made harmless. Main thread only. */
+/* Prints "percore: TEXT" on stderr, without control characters. Only the main thread may call. */
 void note(const char *format, ...) PRINTF_LIKE(1);
 
-/* While this is on, a note is printed only the first time that it comes. */
+/* While `skip` is set, a note with the same text as an earlier one is not printed. */
 void notes_skip_repeats(bool skip);
 
-/* While the screen belongs to curses, notes wait; they are printed on release. */
+/* Notes are held back while curses has the screen, and printed on release. */
 void notes_hold(void);
 void notes_release(void);

@@ -6,25 +6,25 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* From /proc/PID/stat or a thread's. Times are in clock ticks. */
+/* Fields of the stat file of a process or thread. Times are in clock ticks. */
 struct process_stat {
-    char name[64]; /* any bytes: see text_printable */
+    char name[64]; /* any bytes; print it through text_printable */
     char state;
     uint64_t faults, user_ticks, system_ticks;
     uint64_t reaped_faults, reaped_user_ticks, reaped_system_ticks; /* of waited-for children */
     uint32_t thread_count, last_cpu;
-    bool ignores_children; /* it ignores SIGCHLD, so they vanish when they end */
+    bool ignores_children; /* It ignores SIGCHLD, so its children are never waited for. */
 };
 
-/* With thread 0, the whole process. */
+/* Reads the stat file of a thread or, if `thread` is 0, that of the whole process. */
 bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
 
-/* From a stat file that is open. It fails with ESRCH once the task has been reaped. */
+/* Reads an open stat file again. It fails with ESRCH once the task has been reaped. */
 bool process_reread_stat(int fd, struct process_stat *stat);
 
 typedef void thread_visitor(pid_t process, pid_t thread, void *context);
 
-/* Visits each thread, with `descendants` those of its children too. False if `process` is gone. */
+/* Visits the threads of a process, and if asked of its descendants. Fails if it has gone. */
 bool process_each_thread(pid_t process, bool descendants, thread_visitor *visit, void *context);
 
 struct pid_list {
@@ -34,15 +34,17 @@ struct pid_list {
 
 bool pid_list_has(const struct pid_list *list, pid_t pid);
 
-/* A process and its descendants, less the strangers and theirs. */
+/* A process and its descendants, without the earlier children and their descendants. */
 struct process_tree {
     pid_t root;
-    bool without_root; /* it only holds the others together, and reaps them */
-    struct pid_list earlier_children;
-    struct pid_list more_roots;
+    bool without_root;                /* The root is percore, which only reaps the others. */
+    struct pid_list earlier_children; /* those that existed before measuring began */
+    struct pid_list more_roots;       /* the further processes of -p */
 };
 
-/* Returns the sum of the ids of the roots and strangers that it met, which changes when one is
-   reaped. */
+/*
+ * Visits each thread of the tree. Returns the sum of the PIDs of the roots and earlier children
+ * that it met, so a change of the sum shows that one of them has been reaped.
+ */
 uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *visit,
                               void *context);

@@ -1,22 +1,17 @@
-/* Reading /sys and /proc, below the --sysroot if there is one. Paths are printf formats. */
+/* Reads /sys and /proc, below the --sysroot if there is one. Paths are printf formats. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "percore/base/arena.h"
 #include "percore/base/cpuset.h"
 
 /* NULL means the running system. The text must outlive all reads. */
 void sysroot_set(const char *directory);
 bool sysroot_is_set(void);
 
-/* Read-only and closed on exec; -1 and errno on failure. Does not allocate. */
+/* Opens a file to read, closed on exec, without allocating. A failure gives -1 and sets errno. */
 int sysfs_open(const char *path, ...) PRINTF_LIKE(1);
 bool sysfs_exists(const char *path, ...) PRINTF_LIKE(1);
 
-/* The whole file without white space at its ends; NULL and errno on failure. */
+/* Returns the whole file, trimmed of white space. A failure gives NULL and sets errno. */
 char *sysfs_text(struct arena *arena, const char *path, ...) PRINTF_LIKE(2);
 bool sysfs_integer(int64_t *value, const char *path, ...) PRINTF_LIKE(2);
 bool sysfs_cpuset(struct cpuset *set, const char *path, ...) PRINTF_LIKE(2);
@@ -26,17 +21,17 @@ struct name_list {
     size_t count;
 };
 
-/* A directory's entries, without dot files; "cpu2" comes before "cpu10". Empty on failure. */
+/* Lists a folder without its dot files, "cpu2" before "cpu10". A failure gives an empty list. */
 struct name_list sysfs_list(struct arena *arena, const char *path, ...) PRINTF_LIKE(2);
 
 /*
- * All but sysfs_open take a file that cannot be read for one that is not there. This fails,
- * once, if any of them met a real fault, after which a default would be a wrong number.
+ * The functions above, except sysfs_open, treat an unreadable file as absent. This fails, once, if
+ * any of them met a real fault such as EIO, after which a default would be a wrong number.
  */
 bool sysfs_check(struct error *error);
 
-/* Reads an open file anew from its start, as far as fits, and ends it with a NUL. */
+/* Reads an open file again from its start, as far as it fits, and appends a NUL. */
 bool sysfs_reread(int fd, char *buffer, size_t buffer_bytes);
 
-/* In lines of "KEY: value" or "KEY value", where the value of KEY starts; else NULL. */
+/* Finds the value of KEY in lines of "KEY: value" or "KEY value". Returns NULL without one. */
 const char *sysfs_field(const char *text, const char *key);

@@ -1,8 +1,5 @@
-/* Text that came from users, files and other processes. */
+/* Handles text that came from users, files and other processes. */
 #pragma once
-
-#include <stdbool.h>
-#include <stddef.h>
 
 #include "percore/base/arena.h"
 
@@ -16,13 +13,13 @@ struct text_character {
 /* Decodes the next character and steps over it. This alone decides what is safe to print. */
 struct text_character text_next(const char **bytes);
 
-/* Valid UTF-8: each stray byte becomes '?'. May return its argument. */
+/* Replaces each byte that is not UTF-8 with '?'. It may return its argument. */
 const char *text_valid(struct arena *arena, const char *bytes);
 
-/* As text_valid, and each control character becomes '?' too. */
+/* Works like text_valid, and replaces control characters too. */
 const char *text_printable(struct arena *arena, const char *bytes);
 
-/* Terminal cells that printable text takes. */
+/* Returns the number of terminal cells that the text takes. */
 size_t text_width(const char *printable);
 
 bool text_starts_with(const char *text, const char *prefix);
@@ -30,7 +27,7 @@ bool text_starts_with(const char *text, const char *prefix);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 
-/* Appends an item to a list, which starts as NULL. */
+/* Appends an item to a list in text form. An empty list is NULL. */
 const char *text_join(struct arena *arena, const char *list, const char *separator,
                       const char *item);
 
@@ -39,7 +36,7 @@ struct suggestion {
     const char *wanted;
     char best[128];
     size_t distance;
-    bool idle; /* offers are ignored, as long as the name is expected to be found */
+    bool idle; /* Offers are ignored, to save time while the name may yet be found. */
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
@@ -47,6 +44,6 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 /* Fails with "unknown KIND 'WANTED'; the nearest is 'BEST'". */
 bool suggestion_fail(const struct suggestion *suggestion, const char *kind, struct error *error);
 
-/* The index of `name` in `names`, in any letter case; else -1 and an error with the nearest. */
+/* Returns the index of `name`, in any letter case, or -1 and an error with the nearest name. */
 int text_choose(const char *name, const char *const *names, size_t count, const char *kind,
                 struct error *error);

@@ -1,19 +1,17 @@
-/* A screen in memory. All text passes through here, and only printable characters come out. */
+/* A screen in memory, on which the views draw. It lets only printable characters into its cells. */
 #pragma once
-
-#include <stdint.h>
 
 #include "percore/term/glyphs.h"
 #include "percore/term/rect.h"
 #include "percore/term/theme.h"
 
 enum {
-    CHARACTER_BITS = 20, /* all but the last plane, which is private */
+    CHARACTER_BITS = 20, /* enough for all of Unicode but its last, private plane */
     ROLE_BITS = 6,
-    WIDE_TAIL = 1, /* the character of the second cell of a wide one */
+    WIDE_TAIL = 1, /* stands in the second cell of a wide character */
 };
 
-/* Zeroed is blank. */
+/* A zeroed cell is blank. The backdrop is the role that gives the cell its background. */
 struct canvas_cell {
     uint32_t character : CHARACTER_BITS, role : ROLE_BITS, backdrop : ROLE_BITS;
 };
@@ -22,7 +20,7 @@ struct canvas {
     int width, height;
     struct canvas_cell *cells, *earlier_cells;
     const struct glyphs *glyphs;
-    struct arena arena; /* for whatever lasts one frame */
+    struct arena arena; /* for memory that is needed during one frame */
     int collisions;     /* characters drawn over others or off the edge; a sound layout has none */
 };
 
@@ -38,13 +36,13 @@ void canvas_fill(struct canvas *canvas, struct rect rect, enum role role, wchar_
 void canvas_shade(struct canvas *canvas, struct rect rect, enum role backdrop);
 bool canvas_is_blank(const struct canvas *canvas, struct rect rect);
 
-/* Makes a rect blank, and lets all that is around it fade, so that a dialog can stand there. */
+/* Clears a rectangle for a dialog, and dims everything around it. */
 void canvas_make_way(struct canvas *canvas, struct rect rect);
 
-/* Draws a border in the blank cells at the edge of `rect`, so titles come first. */
+/* Draws a border in the blank cells at the edge of `rect`. Draw any titles before it. */
 void canvas_frame(struct canvas *canvas, struct rect rect, enum role role);
 
-/* What is left of one line. Text goes in from either end. */
+/* The free part of one line, from `x` up to `end`. Text is added at either side. */
 struct pen {
     struct canvas *canvas;
     int x, y, end;
@@ -57,17 +55,17 @@ void pen_skip(struct pen *pen, int cells);
 /* Text that is too long ends in an ellipsis, which never falls within a number. */
 void pen_text(struct pen *pen, enum role role, const char *text);
 
-/* These draw all of the text or nothing, and say which. */
+/* These draw the whole text or, if it does not fit, nothing. They return whether it fitted. */
 bool pen_whole(struct pen *pen, enum role role, const char *text);
 bool pen_right(struct pen *pen, enum role role, const char *text);
 
 int canvas_text_width(struct canvas *canvas, const char *text);
 
-/* Takes the next line of at most `width` cells from `*text`, breaking at a space or a joint. */
+/* Takes a line of at most `width` cells from `*text`. It breaks at a space or at punctuation. */
 const char *canvas_wrap(struct canvas *canvas, const char **text, int width);
 int canvas_count_lines(struct canvas *canvas, const char *text, int width);
 
-/* Wraps text into the top of `rect`, which loses those lines. Its last line takes the rest. */
+/* Wraps text into the top of `rect` and cuts those lines off. Any excess ends in an ellipsis. */
 void canvas_paragraph(struct canvas *canvas, struct rect *rect, enum role role, const char *text);
 
 #define canvas_printf(canvas, ...) arena_printf(&(canvas)->arena, __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* Every character on the screen that is not a letter or a digit has an ASCII twin. */
+/* The symbols that the screen uses, in one set for Unicode and one for ASCII. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,5 +26,5 @@ struct glyphs {
 
 extern const struct glyphs unicode_glyphs, ascii_glyphs;
 
-/* The glyph of a ramp for a fraction from 0 to 1. */
+/* Picks a glyph from a ramp, such as `levels`, for a fraction from 0 to 1. */
 wchar_t glyph_for(const wchar_t *ramp, double fraction);

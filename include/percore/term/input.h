@@ -1,4 +1,4 @@
-/* Keys and the mouse, apart from curses. */
+/* Describes key presses and mouse clicks, so that other layers need not include curses. */
 #pragma once
 
 #include <stdint.h>
@@ -26,7 +26,7 @@ enum {
     PRESS_WHEEL_DOWN,
     PRESS_CLICK,
     PRESS_RIGHT_CLICK,
-    PRESS_NOTHING, /* a resize or an unknown key: just draw again */
+    PRESS_NOTHING, /* a resize or an unknown key, which only calls for a new frame */
 };
 
 struct input {

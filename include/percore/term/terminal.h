@@ -1,13 +1,13 @@
-/* The terminal's modes and keys, through curses. */
+/* Shows a canvas on the terminal and reads its keys, through curses. */
 #pragma once
 
 #include "percore/term/canvas.h"
 #include "percore/term/input.h"
 
-/* Whether $TERM can show the view. Ask before a command is started. */
+/* Fails if $TERM cannot show the live view. Call this before a command is started. */
 bool terminal_check(struct error *error);
 
-/* Takes the terminal, which is given back on terminal_close, exit, a crash and Ctrl-Z. */
+/* Takes over the terminal. It is restored by terminal_close, at exit, a crash and Ctrl-Z. */
 bool terminal_open(struct error *error);
 void terminal_close(void);
 
@@ -15,10 +15,10 @@ int terminal_input_fd(void);
 const struct glyphs *terminal_glyphs(void);
 struct rect terminal_size(void);
 
-/* Does not wait; false if there is no more input. */
+/* Reads a key or click without waiting. Returns false if there is none. */
 bool terminal_read(struct input *input);
 
-/* Sends what has changed since the last frame. */
+/* Copies the canvas to curses and refreshes. Terminfo decides how many colours are used. */
 void terminal_show(const struct canvas *canvas, const struct theme *theme);
 
 /* Makes the next frame start from a cleared screen. */

@@ -1,7 +1,6 @@
-/* Themes map roles to colours. Drawing names only roles. */
+/* A theme maps roles, such as title or warning, to colours. The views name only roles. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "percore/base/arena.h"
@@ -43,8 +42,8 @@ enum attribute {
 
 /* A colour is 0xRRGGBB or one of these. */
 enum {
-    COLOUR_DEFAULT = -1,    /* whatever lies beneath */
-    COLOUR_NAMED = 1 << 24, /* plus the number of one of the terminal's own sixteen */
+    COLOUR_DEFAULT = -1,    /* the backdrop's colour, or else the terminal's default */
+    COLOUR_NAMED = 1 << 24, /* plus an index into the terminal's 16 ANSI colours */
 };
 
 struct style {
@@ -57,18 +56,19 @@ struct theme {
     struct style styles[ROLE_COUNT];
 };
 
-/* A name, or a file if it holds '/'. On failure, `found` tells a bad file from a missing one. */
+/* Loads a theme by name, or by path if that has a '/'. `found` is false if it does not exist. */
 const struct theme *theme_load(struct arena *arena, const char *name, bool *found,
                                struct error *error);
 
-/* The theme for a user who chose none: "default", or "mono" under NO_COLOR. */
+/* Returns the theme for a user who chose none: "default", or "mono" under NO_COLOR. */
 const struct theme *theme_default(struct arena *arena);
 
+/* Returns the step of the heat gradient for a fraction from 0 to 1. */
 enum role role_of_heat(double fraction);
 
-/* What a role looks like on a backdrop, in the colour numbers of a terminal that has so many. */
+/* Returns a role's style on a backdrop, in the colour numbers of a terminal with that count. */
 struct style theme_resolve(const struct theme *theme, enum role role, enum role backdrop,
                            int colour_count);
 
-/* The built-in themes, the default first, then the user's. */
+/* Lists the default theme, the other built-in ones, and then the user's. */
 struct name_list theme_names(struct arena *arena);

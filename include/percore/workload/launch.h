@@ -9,7 +9,7 @@
 enum workload_io {
     WORKLOAD_IO_INHERIT,
     WORKLOAD_IO_STDOUT_TO_STDERR,
-    /* The live view has the terminal. The command reads nothing from it, and writes to a spool. */
+    /* The live view has the terminal, so the command reads nothing and its output is kept. */
     WORKLOAD_IO_SPOOL,
 };
 

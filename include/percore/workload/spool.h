@@ -1,20 +1,19 @@
 /*
- * Keeps the output of a command while the screen has its terminal. A thread empties the command's
- * pipe into a ring in memory, so the command never waits and no disk can fill up.
+ * Keeps a command's output while the live view has the terminal. A thread empties the command's
+ * pipe into a ring buffer in memory, so the command never blocks and no disk fills up.
  */
 #pragma once
 
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "percore/base/error.h"
 
 enum {
-    SPOOL_LIMIT_BYTES = 64 << 20, /* as in a terminal's scrollback, the oldest then give way */
+    SPOOL_LIMIT_BYTES = 64 << 20, /* Beyond this, the oldest bytes are dropped. */
 };
 
-/* Offsets count all that the command has written. */
+/* A range of the output. Offsets count from the first byte that the command wrote. */
 struct spool_span {
     off_t start, end;
 };
@@ -24,21 +23,21 @@ struct spool;
 /* Creates the pipe, and gives the end that the command writes to. */
 struct spool *spool_open(int *write_fd, struct error *error);
 
-/* Call after the fork: closes our inlet and starts the thread. */
+/* Call this after the fork. It closes percore's write end and starts the thread. */
 bool spool_start(struct spool *spool, struct error *error);
 
-/* What is kept, with everything that has been written so far. */
+/* Reads what waits in the pipe, and returns the range that is kept. */
 struct spool_span spool_span(struct spool *spool);
 
-/* Copies at most `bytes`, and returns how many; none from an offset that is no longer kept. */
+/* Copies at most `bytes` and returns their number, which is 0 if the offset has been dropped. */
 size_t spool_read(struct spool *spool, off_t offset, char *buffer, size_t bytes);
 
-/* All that is kept at one moment, for free(). */
+/* Returns a copy of all that is kept, and its range. Pass the copy to free(). */
 char *spool_copy(struct spool *spool, struct spool_span *span);
 
 /*
- * Call once, at the end. It fails unless the whole output was printed, and ends early once a signal
- * handler has set `interrupted`. What is written later is passed on by a `cat` that outlives us.
+ * Prints the output, once, at the end. It fails unless all was printed, and stops when a signal
+ * handler sets `interrupted`. Later output is passed on by a `cat` that outlives percore.
  */
 bool spool_print(struct spool *spool, int fd, const volatile sig_atomic_t *interrupted,
                  struct error *error);

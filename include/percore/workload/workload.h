@@ -1,4 +1,4 @@
-/* The command that percore starts, or the process that it watches. */
+/* The workload is the command that percore starts, or the running processes that it attaches to. */
 #pragma once
 
 #include "percore/base/process.h"
@@ -14,7 +14,7 @@ struct workload;
  */
 struct workload *workload_prepare(const struct launch *launch, struct error *error);
 
-/* Lets it exec, and waits until it has. A failure has status 126 or 127. */
+/* Lets the command exec, and waits until it has. A failure has status 126 or 127. */
 bool workload_release(struct workload *workload, struct error *error);
 
 /* Watches running processes, which percore never signals. The list must outlive the workload. */
@@ -22,28 +22,28 @@ struct workload *workload_attach(const struct pid_list *pids, struct error *erro
 
 pid_t workload_pid(const struct workload *workload);
 
-/* All that a command has started, orphans too; or an attached process and its later children. */
+/* Returns the command's descendants, orphans too, or the attached processes' later children. */
 const struct process_tree *workload_tree(const struct workload *workload);
 
 /*
- * Does not block. Reaps orphans, but leaves an ended command in /proc for the last sample.
- * A command's end raises SIGCHLD. Nothing announces that of an attached process.
+ * Does not block. It reaps orphans, but leaves an ended command in /proc for the last sample. A
+ * command's end raises SIGCHLD, whereas the end of an attached process must be polled for.
  */
 bool workload_has_ended(struct workload *workload);
 
-/* Once the command has ended: whether anything that it started still runs. Reaps orphans. */
+/* Tells whether any descendant of the ended command still runs. It reaps orphans. */
 bool workload_has_survivors(struct workload *workload);
 
-/* Sends a signal to the command and to all its descendants; stopped ones are woken to take it. */
+/* Signals the command and all its descendants. Stopped ones are continued, so that they react. */
 void workload_signal(struct workload *workload, int signal_number);
 
 /*
- * Waits for the command's end: its exit status, or 128 + N for a signal. 0 if attached. A note
- * tells of processes that it left running.
+ * Waits for the command, and warns of processes that it left running. Returns its exit status, 128
+ * + N if signal N ended it, or 0 for an attached process.
  */
 int workload_wait(struct workload *workload);
 
-/* NULL unless some of the command's output is kept from the terminal. */
+/* Returns NULL unless some of the command's output is kept from the terminal. */
 struct spool *workload_spool(const struct workload *workload);
 
 /* A command that was never released ends without having run. Accepts NULL. */
