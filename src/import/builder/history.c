@@ -1,233 +1,292 @@
-/* Makes a draft's schema, with a channel for each event. */
-#include "history.h"
-
+#include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
-struct publisher {
-    struct draft *draft;
+#include "history.h"
+#include "percore/base/number.h"
+
+#define LARGEST_COUNT 4e18
+#define COVERAGE_STEPS 10000 /* tools print it as a percentage with two decimals */
+
+enum {
+    SAMPLES_FOR_A_POINT = 32, /* fewer would take more memory, and more would take more time */
+};
+
+/* A reading's total up to some sample of its track. */
+struct point {
+    struct track_reader reader;
+    struct reading total;
+};
+
+/* How the samples of an event become whole counts. */
+struct scaling {
+    const struct event *event;
+    double factor;
+    double weight_limit;
+};
+
+/* Totals between two points are added up anew whenever they are asked for. */
+struct curve {
+    const struct scaling *scaling;
+    const struct track *track;
+    const struct point *points; /* none is needed for the start */
+    size_t count;
+};
+
+struct timeline {
+    struct history history; /* first, so that it converts */
     struct arena *arena;
     struct schema *schema;
-    struct timeline *timeline;
-    struct channel *channels;
-    double *spreads;
+    uint64_t start_ns;
+    const uint64_t *ends_ns; /* NULL without times */
+    size_t interval_count;
+    struct curve *curves; /* by reading */
 };
 
-static bool has_any_above_zero(const struct track *track)
+static uint64_t time_after(const struct timeline *timeline, size_t interval_count)
 {
-    struct track_reader reader = track_start(track);
+    if (!timeline->ends_ns)
+        return interval_count * NS_PER_S;
+    return interval_count ? timeline->ends_ns[interval_count - 1] : timeline->start_ns;
+}
+
+static uint64_t watched_ns(const struct timeline *timeline, const struct sample *sample)
+{
+    return sample->watched_ns
+               ?: time_after(timeline, sample->interval + 1) -
+                      time_after(timeline, sample->interval);
+}
+
+/* What a value is multiplied by. A lone interval has only enough weight to hold its coverage. */
+static uint64_t weight_us(const struct timeline *timeline, const struct scaling *scaling,
+                          const struct sample *sample)
+{
+    if (!scaling->event->level)
+        return 1;
+    if (timeline->interval_count == 1)
+        return COVERAGE_STEPS / NS_PER_US;
+
+    const double share = sample->weight / scaling->weight_limit;
+
+    return (uint64_t)llround(fmax(1, share * (double)watched_ns(timeline, sample) / NS_PER_US));
+}
+
+static void add_sample(const struct timeline *timeline, const struct scaling *scaling,
+                       const struct sample *sample, struct reading *total)
+{
+    const uint64_t weight = weight_us(timeline, scaling, sample);
+    const uint64_t step_ns = watched_ns(timeline, sample) / COVERAGE_STEPS + 1;
+    const uint64_t enabled_ns =
+        scaling->event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
+
+    total->watched_ns += watched_ns(timeline, sample);
+    if (isnan(sample->value)) {
+        total->enabled_ns += sample->coverage < 1 ? enabled_ns : 0;
+        return;
+    }
+
+    /* A negative value is its complement in 64 bits, as tables read it. */
+    const uint64_t weighted = (uint64_t)llround(sample->value * scaling->factor) * weight;
+
+    total->count += weighted;
+    total->enabled_ns += enabled_ns;
+    total->counted_ns += enabled_ns;
+    total->running_ns += (uint64_t)llround(sample->coverage * (double)enabled_ns);
+}
+
+static struct history_span span(const struct history *history)
+{
+    const struct timeline *const timeline = (const struct timeline *)history;
+
+    return (struct history_span){time_after(timeline, 0),
+                                 time_after(timeline, timeline->interval_count)};
+}
+
+static size_t intervals_ended_by(const struct timeline *timeline, uint64_t time_ns)
+{
+    size_t low = 0, high = timeline->interval_count;
+
+    while (low < high) {
+        const size_t middle = high - (high - low) / 2;
+
+        if (time_after(timeline, middle) <= time_ns)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static struct reading total_after(const struct timeline *timeline, const struct curve *curve,
+                                  size_t interval_count)
+{
+    size_t low = 0, high = curve->count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (curve->points[middle].reader.next_interval <= interval_count)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    struct point point =
+        low ? curve->points[low - 1] : (struct point){.reader = track_start(curve->track)};
     struct sample sample;
 
-    while (track_next(&reader, &sample))
-        if (sample.value > 0)
-            return true;
-    return false;
+    while (track_next(&point.reader, &sample) && sample.interval < interval_count)
+        add_sample(timeline, curve->scaling, &sample, &point.total);
+    if (curve->scaling->event->omits_zeros)
+        point.total.watched_ns = time_after(timeline, interval_count);
+    return point.total;
 }
 
-static bool is_denied(const struct event *event)
+static void take(const struct timeline *timeline, size_t interval_count, struct snapshot *snapshot)
 {
-    for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
-        if (has_any_above_zero(event->tracks[place]))
+    snapshot_set_schema(snapshot, timeline->schema);
+    snapshot->time_ns = time_after(timeline, interval_count);
+    snapshot->readings[0] =
+        (struct reading){.count = interval_count, .watched_ns = snapshot->time_ns};
+    for (size_t i = 1; i < timeline->schema->reading_count; i++)
+        snapshot->readings[i] = total_after(timeline, &timeline->curves[i], interval_count);
+}
+
+static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct timeline *const timeline = (const struct timeline *)history;
+
+    take(timeline, intervals_ended_by(timeline, time_ns), snapshot);
+}
+
+static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct timeline *const timeline = (const struct timeline *)history;
+    const size_t ended =
+        time_ns < time_after(timeline, 0) ? 0 : intervals_ended_by(timeline, time_ns) + 1;
+
+    if (ended <= timeline->interval_count)
+        take(timeline, ended, snapshot);
+    return ended <= timeline->interval_count;
+}
+
+bool publish_has_time(const struct draft *draft)
+{
+    for (size_t i = 0; i < draft->interval_count; i++)
+        if (draft->ends_ns[i] <= (i ? draft->ends_ns[i - 1] : draft->start_ns))
             return false;
-    return event->needs_kernel;
+    return true;
 }
 
-static struct bound_event publish_event(struct publisher *publisher, const struct event *event)
+struct timeline *timeline_new(struct arena *arena, const struct draft *draft, struct schema *schema)
 {
-    struct arena *const arena = publisher->arena;
-    struct schema *const schema = publisher->schema;
-    const struct term term = {schema->channel_count++, 1};
-    struct channel *const channel = &publisher->channels[term.channel];
-    const struct binding binding =
-        is_denied(event)
-            ? (struct binding){.absence = ABSENT_DENIED, .cause = "user mode cannot count it"}
-            : (struct binding){.terms = ARENA_COPY(arena, &term, 1), .term_count = 1};
-    struct binding *const bindings =
-        ARENA_NEW(arena, struct binding, schema->machine->core_type_count);
+    struct timeline *const timeline = ARENA_NEW(arena, struct timeline, 1);
 
-    *channel = (struct channel){
-        .name = event->name,
-        .source = schema->origin->tool,
-        .unit = event->unit,
-        .level = event->level,
-        .scope = schema->scope,
-        .domain = event->domain,
-        .aggregation = event->aggregation,
-    };
-    timeline_add(publisher->timeline, publisher->draft, event, channel);
-    publisher->spreads[term.channel] = event->spread;
-    for (size_t type = 0; type < schema->machine->core_type_count; type++)
-        bindings[type] = binding;
-    return (struct bound_event){
-        .name = channel->name,
-        .counter = event->counter,
-        .unit = channel->unit,
-        .scope = channel->scope,
-        .domain = channel->domain,
-        .aggregation = channel->aggregation,
-        .bindings = bindings,
-    };
-}
-
-/* Those that are shown come first. The formulas follow, as they share each event's input. */
-static void publish_events(struct publisher *publisher, const struct draft_group *draft,
-                           struct group *group, struct bound_group *bound)
-{
-    struct bound_event *const events =
-        ARENA_NEW(publisher->arena, struct bound_event, draft->event_count);
-
-    for (int shown = 1; shown >= 0; shown--) {
-        for (size_t i = 0; i < draft->event_count; i++) {
-            struct event *const event = draft->events[i];
-
-            if ((event->role == EVENT_SHOWN) != shown)
-                continue;
-            event->input = (struct formula){.kind = FORMULA_INPUT,
-                                            .name = event->name,
-                                            .input = INPUT_FIRST_EVENT + bound->event_count};
-            events[bound->event_count++] = publish_event(publisher, event);
-        }
-        if (shown)
-            bound->shown_event_count = bound->event_count;
-    }
-    bound->events = events;
-    group->event_count = bound->shown_event_count;
-    group->events = ARENA_NEW(publisher->arena, struct group_event, group->event_count);
-    for (size_t i = 0; i < group->event_count; i++)
-        group->events[i] = (struct group_event){
-            .name = events[i].name, .counter = events[i].counter, .options = ""};
-}
-
-struct used_events {
-    struct arena *arena;
-    size_t *indexes, count;
-};
-
-static void list_event(const struct formula *leaf, void *context)
-{
-    struct used_events *const used = context;
-
-    if (leaf->input < INPUT_FIRST_EVENT)
-        return;
-    for (size_t i = 0; i < used->count; i++)
-        if (used->indexes[i] == leaf->input - INPUT_FIRST_EVENT)
-            return;
-    *ARENA_PUSH(used->arena, used->indexes, used->count) = leaf->input - INPUT_FIRST_EVENT;
-}
-
-/* Gives a group that has its events the draft's metrics, or those that are evidence. */
-static void publish_metrics(struct arena *arena, const struct draft_group *draft, bool evidence,
-                            struct bound_group *bound)
-{
-    struct group *const group = ARENA_COPY(arena, bound->group, 1);
-    struct bound_metric *metrics = NULL;
-
-    for (size_t i = 0; i < draft->metric_count; i++) {
-        const struct draft_metric *const metric = &draft->metrics[i];
-        struct used_events used = {.arena = arena};
-
-        if (metric->is_evidence != evidence)
-            continue;
-
-        const struct metric_label label = metric_label_parse(arena, metric->name);
-
-        formula_visit(metric->formula, list_event, &used);
-        *ARENA_PUSH(arena, metrics, bound->metric_count) =
-            (struct bound_metric){.name = metric->name,
-                                  .formula = metric->formula,
-                                  .events = used.indexes,
-                                  .event_count = used.count,
-                                  .label = label};
-        *ARENA_PUSH(arena, group->metrics, group->metric_count) =
-            (struct group_metric){metric->name, label, .formula = metric->formula};
-    }
-    bound->group = group;
-    bound->metrics = metrics;
-}
-
-static struct bound_group publish_group(struct publisher *publisher,
-                                        const struct draft_group *draft)
-{
-    struct arena *const arena = publisher->arena;
-    struct group group = {.name = draft->name, .summary = draft->summary, .help = draft->help};
-    struct bound_group bound = {.group = &group};
-
-    publish_events(publisher, draft, &group, &bound);
-
-    struct bound_group evidence = bound;
-
-    publish_metrics(arena, draft, false, &bound);
-    publish_metrics(arena, draft, true, &evidence);
-    if (evidence.metric_count && !publisher->schema->origin->timeless)
-        publisher->schema->evidence = ARENA_COPY(arena, &evidence, 1);
-    return bound;
-}
-
-static struct origin *publish_origin(struct arena *arena, const struct draft *draft,
-                                     const struct machine *machine)
-{
-    struct origin *const origin = ARENA_NEW(arena, struct origin, 1);
-    const char **names = NULL;
-
-    for (size_t i = 0; i < draft->place_count; i++) {
-        if (!draft->places[i]->name)
-            continue;
-        names = names ?: ARENA_NEW(arena, const char *, machine->cpu_limit);
-        names[draft->places[i]->number] = draft->places[i]->name;
-    }
-    *origin = (struct origin){
-        .timeless = !publish_has_time(draft),
-        .finest = draft->finest,
-        .column_names = names,
-        .total_cpu = draft->total ? draft->total->number : CPU_LIMIT,
-        .run_count = draft->run_count,
-        .time_spread = draft->time_spread,
-    };
-    memcpy(origin->supports_by, draft->supports_by, sizeof(origin->supports_by));
-    return origin;
-}
-
-static char *const *split_command(struct arena *arena, const char *command)
-{
-    char **words = NULL, *rest = arena_strdup(arena, command);
-    size_t count = 0;
-
-    while (rest)
-        *ARENA_PUSH(arena, words, count) = strsep(&rest, " ");
-    *ARENA_PUSH(arena, words, count) = NULL;
-    return words;
-}
-
-const struct history *publish(struct arena *arena, struct draft *draft, const char *tool)
-{
-    struct schema *const schema = ARENA_NEW(arena, struct schema, 1);
-
-    draft->supports_by[draft->finest] = draft->supports_by[BY_ALL] = true;
-    schema->machine = publish_machine(arena, draft, &schema->measured);
-
-    struct origin *const origin = publish_origin(arena, draft, schema->machine);
-    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, draft->group_count);
-    struct publisher publisher = {
-        .draft = draft,
+    *timeline = (struct timeline){
+        .history = {.span = span, .at = at, .next = next},
         .arena = arena,
         .schema = schema,
-        .timeline = timeline_new(arena, draft, schema),
-        .channels = ARENA_NEW(arena, struct channel, draft->event_count),
-        .spreads = ARENA_NEW(arena, double, draft->event_count),
+        .start_ns = draft->start_ns,
+        .ends_ns = publish_has_time(draft) ? draft->ends_ns : NULL,
+        .interval_count = draft->interval_count,
+        .curves = ARENA_NEW(arena, struct curve, 1 + draft->track_count),
     };
+    schema->reading_count = 1;
+    schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
+    return timeline;
+}
 
-    origin->tool = tool;
-    origin->spreads = publisher.spreads;
-    schema->origin = origin;
-    schema->start_unix_s = draft->start_unix_s;
-    schema->command = draft->command ? split_command(arena, draft->command) : NULL;
-    schema->label = draft->label;
-    schema->scope = draft->scope;
-    schema->mode = draft->mode;
-    schema->target = draft->scope == SCOPE_UNKNOWN ? "scope unknown" : draft->target ?: "all tasks";
-    schema->channels = publisher.channels;
-    schema->groups = groups;
-    for (size_t i = 0; i < draft->group_count; i++)
-        if (draft->groups[i].event_count)
-            groups[schema->group_count++] = publish_group(&publisher, &draft->groups[i]);
-    return timeline_history(publisher.timeline);
+/* A power of ten, so that weights with few decimals stay exact. */
+static double find_weight_limit(const struct event *event)
+{
+    double largest = 0;
+    struct sample sample;
+
+    for (size_t place = 0; event->level && place < event->track_count; place++)
+        for (struct track_reader reader = track_start(event->tracks[place]);
+             track_next(&reader, &sample);)
+            largest = fmax(largest, sample.weight);
+    return largest > 0 ? pow(10, ceil(log10(largest))) : 1;
+}
+
+/* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
+static int choose_decimals(const struct timeline *timeline, const struct scaling *scaling)
+{
+    const struct event *const event = scaling->event;
+    double largest = 1;
+    struct sample sample;
+
+    for (size_t place = 0; place < event->track_count; place++) {
+        double sum = 0;
+
+        for (struct track_reader reader = track_start(event->tracks[place]);
+             track_next(&reader, &sample);)
+            if (!isnan(sample.value))
+                sum += fabs(sample.value) * (double)weight_us(timeline, scaling, &sample);
+        largest = fmax(largest, sum);
+    }
+    return MIN(event->decimals, (int)floor(log10(LARGEST_COUNT / largest)));
+}
+
+static uint32_t add_curve(struct timeline *timeline, const struct scaling *scaling,
+                          const struct track *track)
+{
+    struct point point = {.reader = track_start(track)};
+    struct sample sample;
+    size_t sample_count = 0;
+
+    for (struct track_reader reader = point.reader; track_next(&reader, &sample);)
+        sample_count++;
+
+    const size_t count = sample_count / SAMPLES_FOR_A_POINT;
+    struct point *const points = ARENA_NEW(timeline->arena, struct point, count);
+
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < SAMPLES_FOR_A_POINT && track_next(&point.reader, &sample); j++)
+            add_sample(timeline, scaling, &sample, &point.total);
+        points[i] = point;
+    }
+    timeline->curves[timeline->schema->reading_count] =
+        (struct curve){scaling, track, points, count};
+    return (uint32_t)timeline->schema->reading_count++;
+}
+
+/* The file gives a value of a core or a package on one of its CPUs. It holds for them all. */
+static void share_readings(const struct schema *schema, enum domain domain, uint32_t *readings)
+{
+    const struct cpu_list *const measured = &schema->measured;
+    uint32_t of_instance[CPU_LIMIT];
+
+    memset(of_instance, 0xff, schema->machine->cpu_limit * sizeof(*of_instance));
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < measured->count; i++) {
+            const uint32_t cpu = measured->cpus[i];
+            uint32_t *const shared = &of_instance[schema->machine->cpus[cpu].instance[domain]];
+
+            readings[cpu] = *shared = MIN(*shared, readings[cpu]);
+        }
+    }
+}
+
+void timeline_add(struct timeline *timeline, const struct draft *draft, const struct event *event,
+                  struct channel *channel)
+{
+    const uint32_t cpu_limit = timeline->schema->machine->cpu_limit;
+    uint32_t *const readings = ARENA_NEW(timeline->arena, uint32_t, cpu_limit);
+    struct scaling *const scaling = ARENA_NEW(timeline->arena, struct scaling, 1);
+
+    *scaling = (struct scaling){.event = event, .weight_limit = find_weight_limit(event)};
+    scaling->factor = pow(10, choose_decimals(timeline, scaling));
+    memset(readings, 0xff, cpu_limit * sizeof(*readings)); /* NO_READING */
+    for (size_t i = 0; i < event->track_count; i++)
+        if (event->tracks[i])
+            readings[draft->places[i]->number] = add_curve(timeline, scaling, event->tracks[i]);
+    share_readings(timeline->schema, event->domain, readings);
+    channel->reading_of_cpu = readings;
+    channel->scale = event->scale / scaling->factor;
+}
+
+const struct history *timeline_history(const struct timeline *timeline)
+{
+    return &timeline->history;
 }

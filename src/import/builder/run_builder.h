@@ -4,7 +4,7 @@
 #include "import/text/reader.h"
 #include "percore/base/index.h"
 #include "percore/metric/imported.h"
-#include "track.h"
+#include "series.h"
 
 #define IMPORT_LONGEST_S 1e9
 

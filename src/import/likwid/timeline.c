@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "likwid.h"
+#include "rows.h"
 
 #define HEADING "# GID"
 

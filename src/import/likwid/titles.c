@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "likwid.h"
+#include "rows.h"
 
 /* `numbered` starts with "Group N", or is "". */
 static bool set_title(struct import *import, struct likwid_title *title, const char *region,

@@ -1,7 +1,7 @@
 /* A log of perf stat, while its lines are gathered into blocks. */
 #pragma once
 
-#include "import/perf/parse/perf.h"
+#include "import/perf/parse/count.h"
 
 #define UNREADABLE "this line stands among perf's counts, but cannot be read as one"
 #define STRAY "this line looks like perf's, but belongs to no report"

@@ -1,7 +1,7 @@
 /* One run of perf stat, while it is put together. */
 #pragma once
 
-#include "import/perf/parse/perf.h"
+#include "import/perf/parse/count.h"
 
 /* How to get means from what perf stat -r printed. */
 struct perf_repeats {

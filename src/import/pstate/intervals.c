@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "intervals.h"
 #include "percore/base/number.h"
 #include "percore/source/sources.h"
-#include "trace.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS) /* the driver's own */
 

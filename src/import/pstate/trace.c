@@ -1,5 +1,5 @@
 /* power:pstate_sample, as perf script, trace-cmd or ftrace prints it. */
-#include "trace.h"
+#include "intervals.h"
 
 #include <math.h>
 #include <stdlib.h>

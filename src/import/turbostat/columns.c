@@ -1,7 +1,7 @@
 /* What the columns of turbostat mean. */
 #include <string.h>
 
-#include "turbostat.h"
+#include "rows.h"
 
 static const struct {
     const char *title;

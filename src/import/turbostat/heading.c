@@ -1,7 +1,7 @@
 /* Finds turbostat's heading in a line. */
 #include <string.h>
 
-#include "turbostat.h"
+#include "rows.h"
 
 static int separator_of(const char *line)
 {

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "percore/base/number.h"
-#include "turbostat.h"
+#include "rows.h"
 
 /* Where a row belongs. */
 struct position {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "turbostat.h"
+#include "rows.h"
 
 static bool has_heading(struct import *import)
 {

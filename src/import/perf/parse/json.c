@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 #define DIGITS "0123456789"
 

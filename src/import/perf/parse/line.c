@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 #define LARGEST_RATE 1e6 /* before its prefix */
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 #define MISFIT "this row of --metric-only does not fit its titles"
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 enum {
     LONGEST_SEPARATOR_BYTES = 8,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"

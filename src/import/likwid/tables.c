@@ -1,5 +1,5 @@
 /* likwid-perfctr's tables, in boxes or as CSV. Its STAT tables are passed over. */
-#include "likwid.h"
+#include "rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "perf.h"
+#include "count.h"
 
 enum {
     TITLE_WIDTH = 20, /* shorter ones are padded on the left, and one space follows each */

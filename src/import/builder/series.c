@@ -1,4 +1,4 @@
-#include "track.h"
+#include "series.h"
 
 /* A sample starts with these, above which stands the number of intervals that it skips. */
 enum {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "perf.h"
+#include "import/perf/parse/count.h"
 
 #define ROUNDING 0.005     /* of a value with decimals, of which perf prints two */
 #define ESTIMATE_ERROR 0.1 /* between a scaled sum and the sum of its scaled parts */

@@ -1,4 +1,4 @@
-#include "bytes.h"
+#include "varint.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "bytes.h"
+#include "varint.h"
 
 /* What an event was in one place and interval. */
 struct sample {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "turbostat.h"
+#include "rows.h"
 
 #define SUM_TOLERANCE 0.002 /* turbostat measures the interval anew for each row */
 #define CLEAR_DIFFERENCE_PERCENT 1.5

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "likwid.h"
+#include "rows.h"
 
 /* Cells have four decimals, and the counts of a region have seven digits. */
 #define PRINTED_ERROR 0.51e-4
