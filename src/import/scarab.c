@@ -20,46 +20,46 @@ enum {
 
 struct parser {
     struct import *import;
-    struct draft *draft;
+    struct run_builder *draft;
     unsigned next_core;
-    struct place *core; /* NULL until a file's cycles have come */
+    struct import_column *core; /* NULL until a file's cycles have come */
     bool is_text;
     size_t cell_count; /* of the CSV file's line of cycles */
     bool has_periods;  /* the last period is not the whole run */
 };
 
-static double largest_value(struct draft *draft, const char *formula)
+static double largest_value(struct run_builder *draft, const char *formula)
 {
     struct error error;
     const struct formula *const bound =
-        draft_bind(draft, formula_parse(&draft->arena, formula, &error));
+        run_builder_bind(draft, formula_parse(&draft->arena, formula, &error));
     double largest = NAN;
 
     for (size_t i = 0; bound && i < draft->place_count; i++)
-        largest = fmax(largest, draft_evaluate(draft, bound, draft->places[i]));
+        largest = fmax(largest, run_builder_evaluate(draft, bound, draft->places[i]));
     return largest;
 }
 
 static void finish_run(struct parser *parser)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
 
     parser->draft = NULL;
     if (!draft)
         return;
-    draft_set_end(draft, 0, largest_value(draft, SIMULATED_FS) / FS_PER_S);
-    draft_derive(draft, "IPC", "Cumulative_Instructions/" CYCLES);
-    draft_derive(draft, "Periodic IPC", "Periodic_Instructions/Periodic_Cycles");
-    draft_derive(draft, "Clock [MHz]", "1E9*" CYCLES "/" SIMULATED_FS);
+    run_builder_set_end(draft, 0, largest_value(draft, SIMULATED_FS) / FS_PER_S);
+    run_builder_derive(draft, "IPC", "Cumulative_Instructions/" CYCLES);
+    run_builder_derive(draft, "Periodic IPC", "Periodic_Instructions/Periodic_Cycles");
+    run_builder_derive(draft, "Clock [MHz]", "1E9*" CYCLES "/" SIMULATED_FS);
 
     /* With its power model off, Scarab prints 0 J. Dividing by that leaves no value. */
     const char *const energy = largest_value(draft, ENERGY_J) > 0 ? ENERGY_J : "0/" ENERGY_J;
 
-    draft_derive(draft, "Energy [J]", energy);
-    draft_derive(draft, "Power [W]", arena_printf(&draft->arena, "%s/time", energy));
-    draft_derive(draft, "Energy per instruction [nJ]",
-                 arena_printf(&draft->arena, "1E9*%s/Cumulative_Instructions", energy));
-    draft_finish(draft);
+    run_builder_derive(draft, "Energy [J]", energy);
+    run_builder_derive(draft, "Power [W]", arena_printf(&draft->arena, "%s/time", energy));
+    run_builder_derive(draft, "Energy per instruction [nJ]",
+                       arena_printf(&draft->arena, "1E9*%s/Cumulative_Instructions", energy));
+    run_builder_finish(draft);
 }
 
 /* Each file of a run repeats its cycles and instructions. */
@@ -68,32 +68,33 @@ static bool put(struct parser *parser, const char *name, const char *text)
     const size_t length = strlen(name);
     const bool is_ratio =
         length > strlen("_pct") && strcmp(name + length - strlen("_pct"), "_pct") == 0;
-    struct figure figure;
+    struct parsed_number figure;
 
     if (!import_figure(parser->import, text, &figure))
         return false;
 
-    struct event *const event =
-        draft_event(parser->draft, is_ratio ? EVENT_IMPORTED : EVENT_SHOWN, name, "");
-    const struct sample *const known =
-        event ? draft_sample(parser->draft, event, parser->core) : NULL;
+    struct import_event *const event =
+        run_builder_event(parser->draft, is_ratio ? EVENT_IMPORTED : EVENT_SHOWN, name, "");
+    const struct import_sample *const known =
+        event ? run_builder_sample(parser->draft, event, parser->core) : NULL;
 
     if (known && (known->value == figure.value || (isnan(known->value) && isnan(figure.value))))
         return true;
-    return event && draft_put(parser->draft, event, parser->core, figure);
+    return event && run_builder_put(parser->draft, event, parser->core, figure);
 }
 
 /* Files of other cores, or of this one at the same cycle, belong to the same run. */
 static bool start_file(struct parser *parser, const char *cycles)
 {
-    struct figure figure;
+    struct parsed_number figure;
 
     if (!import_figure(parser->import, cycles, &figure))
         return false;
     if (parser->draft) {
-        const struct place *const core = draft_cpu(parser->draft, parser->next_core);
-        const struct sample *const known =
-            core ? draft_sample(parser->draft, draft_find(parser->draft, CYCLES), core) : NULL;
+        const struct import_column *const core = run_builder_cpu(parser->draft, parser->next_core);
+        const struct import_sample *const known =
+            core ? run_builder_sample(parser->draft, run_builder_find(parser->draft, CYCLES), core)
+                 : NULL;
         const char *const label = parser->import->label ?: "";
 
         if (!core)
@@ -102,13 +103,13 @@ static bool start_file(struct parser *parser, const char *cycles)
             finish_run(parser);
     }
     if (!parser->draft) {
-        parser->draft = draft_new(parser->import, "");
+        parser->draft = run_builder_new(parser->import, "");
         parser->draft->cpu_name = "simulated";
-        draft_use_group(parser->draft, "SCARAB");
-        draft_add_interval(parser->draft, 0);
+        run_builder_use_group(parser->draft, "SCARAB");
+        run_builder_add_interval(parser->draft, 0);
     }
     parser->has_periods = false;
-    parser->core = draft_cpu(parser->draft, parser->next_core);
+    parser->core = run_builder_cpu(parser->draft, parser->next_core);
     return parser->core && put(parser, CYCLES, cycles);
 }
 
@@ -148,7 +149,7 @@ static bool is_stat_name(const char *name)
 static bool starts_number(const char *text)
 {
     return isdigit((unsigned char)text[*text == '-']) ||
-           figure_read_plain(text, &(struct figure){0}) == FIGURE_NO_VALUE;
+           number_read_plain(text, &(struct parsed_number){0}) == NUMBER_NO_VALUE;
 }
 
 /* Passes over a line, with a note if it looks like a stat. */
@@ -200,7 +201,7 @@ static struct fields split_csv(struct import *import)
 
 static bool is_row(struct fields cells)
 {
-    return cells.count == 2 || (cells.count == 3 && figure_read_id(cells.at[1], &(unsigned){0}));
+    return cells.count == 2 || (cells.count == 3 && number_read_id(cells.at[1], &(unsigned){0}));
 }
 
 /* The name, in later versions the number of a distribution, and the value. */
@@ -212,7 +213,7 @@ static bool read_csv_row(struct parser *parser, struct fields cells)
     const char *const value = cells.at[cells.count - 1];
 
     if (strcasecmp(cells.at[0], "Core") == 0)
-        return figure_read_id(value, &parser->next_core) ||
+        return number_read_id(value, &parser->next_core) ||
                import_fail(parser->import, "'%.80s' is not the number of a core", value);
     if (strcasecmp(cells.at[0], CYCLES) == 0) {
         parser->is_text = false;
@@ -250,7 +251,7 @@ static bool read_line(struct parser *parser)
     unsigned core;
 
     if (words.count == 2 && strcmp(words.at[0], "Core") == 0 &&
-        figure_read_id(words.at[1], &core)) {
+        number_read_id(words.at[1], &core)) {
         parser->next_core = core;
         return true;
     }
@@ -269,7 +270,7 @@ static bool read_stats(struct import *import)
         read = read_line(&parser);
     if (read)
         finish_run(&parser);
-    draft_free(parser.draft);
+    run_builder_free(parser.draft);
     return read;
 }
 

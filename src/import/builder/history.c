@@ -14,13 +14,13 @@ enum {
 
 /* A reading's total up to some sample of its track. */
 struct point {
-    struct track_reader reader;
+    struct series_reader reader;
     struct reading total;
 };
 
 /* How the samples of an event become whole counts. */
 struct scaling {
-    const struct event *event;
+    const struct import_event *event;
     double factor;
     double weight_limit;
 };
@@ -28,7 +28,7 @@ struct scaling {
 /* Totals between two points are added up anew whenever they are asked for. */
 struct curve {
     const struct scaling *scaling;
-    const struct track *track;
+    const struct series *track;
     const struct point *points; /* none is needed for the start */
     size_t count;
 };
@@ -50,7 +50,7 @@ static uint64_t time_after(const struct timeline *timeline, size_t interval_coun
     return interval_count ? timeline->ends_ns[interval_count - 1] : timeline->start_ns;
 }
 
-static uint64_t watched_ns(const struct timeline *timeline, const struct sample *sample)
+static uint64_t watched_ns(const struct timeline *timeline, const struct import_sample *sample)
 {
     return sample->watched_ns
                ?: time_after(timeline, sample->interval + 1) -
@@ -59,7 +59,7 @@ static uint64_t watched_ns(const struct timeline *timeline, const struct sample 
 
 /* What a value is multiplied by. A lone interval has only enough weight to hold its coverage. */
 static uint64_t weight_us(const struct timeline *timeline, const struct scaling *scaling,
-                          const struct sample *sample)
+                          const struct import_sample *sample)
 {
     if (!scaling->event->level)
         return 1;
@@ -72,7 +72,7 @@ static uint64_t weight_us(const struct timeline *timeline, const struct scaling 
 }
 
 static void add_sample(const struct timeline *timeline, const struct scaling *scaling,
-                       const struct sample *sample, struct reading *total)
+                       const struct import_sample *sample, struct reading *total)
 {
     const uint64_t weight = weight_us(timeline, scaling, sample);
     const uint64_t step_ns = watched_ns(timeline, sample) / COVERAGE_STEPS + 1;
@@ -132,10 +132,10 @@ static struct reading total_after(const struct timeline *timeline, const struct 
     }
 
     struct point point =
-        low ? curve->points[low - 1] : (struct point){.reader = track_start(curve->track)};
-    struct sample sample;
+        low ? curve->points[low - 1] : (struct point){.reader = series_start(curve->track)};
+    struct import_sample sample;
 
-    while (track_next(&point.reader, &sample) && sample.interval < interval_count)
+    while (series_next(&point.reader, &sample) && sample.interval < interval_count)
         add_sample(timeline, curve->scaling, &sample, &point.total);
     if (curve->scaling->event->omits_zeros)
         point.total.watched_ns = time_after(timeline, interval_count);
@@ -170,7 +170,7 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
     return ended <= timeline->interval_count;
 }
 
-bool publish_has_time(const struct draft *draft)
+bool run_builder_has_time(const struct run_builder *draft)
 {
     for (size_t i = 0; i < draft->interval_count; i++)
         if (draft->ends_ns[i] <= (i ? draft->ends_ns[i - 1] : draft->start_ns))
@@ -178,7 +178,8 @@ bool publish_has_time(const struct draft *draft)
     return true;
 }
 
-struct timeline *timeline_new(struct arena *arena, const struct draft *draft, struct schema *schema)
+struct timeline *timeline_new(struct arena *arena, const struct run_builder *draft,
+                              struct schema *schema)
 {
     struct timeline *const timeline = ARENA_NEW(arena, struct timeline, 1);
 
@@ -187,7 +188,7 @@ struct timeline *timeline_new(struct arena *arena, const struct draft *draft, st
         .arena = arena,
         .schema = schema,
         .start_ns = draft->start_ns,
-        .ends_ns = publish_has_time(draft) ? draft->ends_ns : NULL,
+        .ends_ns = run_builder_has_time(draft) ? draft->ends_ns : NULL,
         .interval_count = draft->interval_count,
         .curves = ARENA_NEW(arena, struct curve, 1 + draft->track_count),
     };
@@ -197,14 +198,14 @@ struct timeline *timeline_new(struct arena *arena, const struct draft *draft, st
 }
 
 /* A power of ten, so that weights with few decimals stay exact. */
-static double find_weight_limit(const struct event *event)
+static double find_weight_limit(const struct import_event *event)
 {
     double largest = 0;
-    struct sample sample;
+    struct import_sample sample;
 
     for (size_t place = 0; event->level && place < event->track_count; place++)
-        for (struct track_reader reader = track_start(event->tracks[place]);
-             track_next(&reader, &sample);)
+        for (struct series_reader reader = series_start(event->tracks[place]);
+             series_next(&reader, &sample);)
             largest = fmax(largest, sample.weight);
     return largest > 0 ? pow(10, ceil(log10(largest))) : 1;
 }
@@ -212,15 +213,15 @@ static double find_weight_limit(const struct event *event)
 /* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
 static int choose_decimals(const struct timeline *timeline, const struct scaling *scaling)
 {
-    const struct event *const event = scaling->event;
+    const struct import_event *const event = scaling->event;
     double largest = 1;
-    struct sample sample;
+    struct import_sample sample;
 
     for (size_t place = 0; place < event->track_count; place++) {
         double sum = 0;
 
-        for (struct track_reader reader = track_start(event->tracks[place]);
-             track_next(&reader, &sample);)
+        for (struct series_reader reader = series_start(event->tracks[place]);
+             series_next(&reader, &sample);)
             if (!isnan(sample.value))
                 sum += fabs(sample.value) * (double)weight_us(timeline, scaling, &sample);
         largest = fmax(largest, sum);
@@ -229,20 +230,20 @@ static int choose_decimals(const struct timeline *timeline, const struct scaling
 }
 
 static uint32_t add_curve(struct timeline *timeline, const struct scaling *scaling,
-                          const struct track *track)
+                          const struct series *track)
 {
-    struct point point = {.reader = track_start(track)};
-    struct sample sample;
+    struct point point = {.reader = series_start(track)};
+    struct import_sample sample;
     size_t sample_count = 0;
 
-    for (struct track_reader reader = point.reader; track_next(&reader, &sample);)
+    for (struct series_reader reader = point.reader; series_next(&reader, &sample);)
         sample_count++;
 
     const size_t count = sample_count / SAMPLES_FOR_A_POINT;
     struct point *const points = ARENA_NEW(timeline->arena, struct point, count);
 
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < SAMPLES_FOR_A_POINT && track_next(&point.reader, &sample); j++)
+        for (size_t j = 0; j < SAMPLES_FOR_A_POINT && series_next(&point.reader, &sample); j++)
             add_sample(timeline, scaling, &sample, &point.total);
         points[i] = point;
     }
@@ -268,8 +269,8 @@ static void share_readings(const struct schema *schema, enum domain domain, uint
     }
 }
 
-void timeline_add(struct timeline *timeline, const struct draft *draft, const struct event *event,
-                  struct channel *channel)
+void timeline_add(struct timeline *timeline, const struct run_builder *draft,
+                  const struct import_event *event, struct channel *channel)
 {
     const uint32_t cpu_limit = timeline->schema->machine->cpu_limit;
     uint32_t *const readings = ARENA_NEW(timeline->arena, uint32_t, cpu_limit);

@@ -10,17 +10,18 @@ static int order_cpus(const void *left, const void *right)
 }
 
 /* The first CPU that was given this key. */
-static uint32_t instance_of(struct arena *arena, struct name_index *seen, struct place *place,
-                            const char *key)
+static uint32_t instance_of(struct arena *arena, struct name_index *seen,
+                            struct import_column *place, const char *key)
 {
     void **const slot = name_index_slot(arena, seen, key);
 
     *slot = *slot ?: place;
-    return ((const struct place *)*slot)->number;
+    return ((const struct import_column *)*slot)->number;
 }
 
-static void describe_cpu(struct arena *arena, const struct draft *draft, struct name_index *seen,
-                         struct place *place, struct machine *machine)
+static void describe_cpu(struct arena *arena, const struct run_builder *draft,
+                         struct name_index *seen, struct import_column *place,
+                         struct machine *machine)
 {
     const uint32_t package =
         instance_of(arena, seen, place, arena_printf(arena, "%u", place->socket));
@@ -59,7 +60,8 @@ static void name_core_types(struct arena *arena, const struct name_list *names,
             (struct core_type){.name = names->count ? names->names[i] : "all", .key = ""};
 }
 
-struct machine *publish_machine(struct arena *arena, struct draft *draft, struct cpu_list *measured)
+struct machine *run_builder_machine(struct arena *arena, struct run_builder *draft,
+                                    struct cpu_list *measured)
 {
     struct machine *const machine = ARENA_NEW(arena, struct machine, 1);
     struct name_index seen = {0};

@@ -15,11 +15,11 @@ enum {
 
 const struct formula draft_time = {.kind = FORMULA_INPUT, .name = "time", .input = INPUT_TIME};
 
-struct draft *draft_new(struct import *import, const char *label)
+struct run_builder *run_builder_new(struct import *import, const char *label)
 {
-    struct draft *const draft = must_have(malloc(sizeof(*draft)));
+    struct run_builder *const draft = must_have(malloc(sizeof(*draft)));
 
-    *draft = (struct draft){
+    *draft = (struct run_builder){
         .host = "",
         .cpu_name = "",
         .scope = SCOPE_UNKNOWN,
@@ -32,14 +32,14 @@ struct draft *draft_new(struct import *import, const char *label)
     return draft;
 }
 
-static void free_tracks(const struct event *event)
+static void free_tracks(const struct import_event *event)
 {
     for (size_t i = 0; i < event->track_count; i++)
         if (event->tracks[i])
             free(event->tracks[i]->earlier.at);
 }
 
-void draft_free(struct draft *draft)
+void run_builder_free(struct run_builder *draft)
 {
     if (!draft)
         return;
@@ -51,22 +51,24 @@ void draft_free(struct draft *draft)
     free(draft);
 }
 
-static bool check_name(struct draft *draft, const char *name)
+static bool check_name(struct run_builder *draft, const char *name)
 {
     return strlen(name) <= IMPORT_NAME_LIMIT_BYTES ||
            import_fail(draft->import, "a name is longer than %d bytes", IMPORT_NAME_LIMIT_BYTES);
 }
 
-static struct place *add_place(struct draft *draft, const char *name, uint32_t number)
+static struct import_column *add_place(struct run_builder *draft, const char *name, uint32_t number)
 {
-    const struct place place = {.index = draft->place_count, .name = name, .number = number};
+    const struct import_column place = {
+        .index = draft->place_count, .name = name, .number = number};
 
     draft->number_limit = MAX(draft->number_limit, number + 1);
     return *ARENA_PUSH(&draft->arena, draft->places, draft->place_count) =
                ARENA_COPY(&draft->arena, &place, 1);
 }
 
-static struct place *find_place(struct draft *draft, const char *key, bool is_named, size_t number)
+static struct import_column *find_place(struct run_builder *draft, const char *key, bool is_named,
+                                        size_t number)
 {
     void **const slot = name_index_slot(&draft->arena, &draft->places_by_name, key);
 
@@ -78,7 +80,7 @@ static struct place *find_place(struct draft *draft, const char *key, bool is_na
     return *slot;
 }
 
-struct place *draft_cpu(struct draft *draft, unsigned cpu)
+struct import_column *run_builder_cpu(struct run_builder *draft, unsigned cpu)
 {
     char key[16];
 
@@ -86,19 +88,19 @@ struct place *draft_cpu(struct draft *draft, unsigned cpu)
     return find_place(draft, key, false, cpu);
 }
 
-struct place *draft_place(struct draft *draft, const char *name)
+struct import_column *run_builder_column(struct run_builder *draft, const char *name)
 {
     return check_name(draft, name) ? find_place(draft, name, true, draft->place_count) : NULL;
 }
 
-struct place *draft_total(struct draft *draft)
+struct import_column *run_builder_total(struct run_builder *draft)
 {
     if (!draft->total)
         draft->total = add_place(draft, NULL, 0);
     return draft->total;
 }
 
-static size_t find_group(const struct draft *draft, const char *name)
+static size_t find_group(const struct run_builder *draft, const char *name)
 {
     size_t index = 0;
 
@@ -107,38 +109,38 @@ static size_t find_group(const struct draft *draft, const char *name)
     return index;
 }
 
-bool draft_has_group(const struct draft *draft, const char *name)
+bool run_builder_has_group(const struct run_builder *draft, const char *name)
 {
     return find_group(draft, name) < draft->group_count;
 }
 
-bool draft_use_group(struct draft *draft, const char *name)
+bool run_builder_use_group(struct run_builder *draft, const char *name)
 {
     draft->group = find_group(draft, name);
     if (draft->group == IMPORT_GROUP_LIMIT)
         return import_fail(draft->import, "a run has more than %d groups", IMPORT_GROUP_LIMIT);
     if (draft->group == draft->group_count)
-        *ARENA_PUSH(&draft->arena, draft->groups, draft->group_count) = (struct draft_group){
+        *ARENA_PUSH(&draft->arena, draft->groups, draft->group_count) = (struct import_group){
             .name = arena_strdup(&draft->arena, name), .summary = "", .help = ""};
     return check_name(draft, name);
 }
 
-void draft_set_end(struct draft *draft, size_t interval, double end_s)
+void run_builder_set_end(struct run_builder *draft, size_t interval, double end_s)
 {
     draft->ends_ns[interval] =
         end_s > 0 && end_s < IMPORT_LONGEST_S ? (uint64_t)llround(end_s * (double)NS_PER_S) : 0;
 }
 
-void draft_add_interval(struct draft *draft, double end_s)
+void run_builder_add_interval(struct run_builder *draft, double end_s)
 {
     *HEAP_PUSH(draft->ends_ns, draft->interval_count) = 0;
-    draft_set_end(draft, draft->interval_count - 1, end_s);
+    run_builder_set_end(draft, draft->interval_count - 1, end_s);
     draft->watched_ns = 0;
 }
 
-void draft_add_first_interval(struct draft *draft, double end_s, double length_s)
+void run_builder_add_first_interval(struct run_builder *draft, double end_s, double length_s)
 {
-    draft_add_interval(draft, isnan(length_s) ? 0 : end_s);
+    run_builder_add_interval(draft, isnan(length_s) ? 0 : end_s);
     if (isnan(length_s)) {
         import_note(draft->import, "this seems to be the end of a longer log, and nothing tells "
                                    "when this interval began, so the run has no times");
@@ -150,14 +152,14 @@ void draft_add_first_interval(struct draft *draft, double end_s, double length_s
     }
 }
 
-static struct event *add_event(struct draft *draft, enum event_role role, const char *name,
-                               const char *counter)
+static struct import_event *add_event(struct run_builder *draft, enum event_role role,
+                                      const char *name, const char *counter)
 {
-    struct draft_group *const group = &draft->groups[draft->group];
-    struct event *const event = ARENA_NEW(&draft->arena, struct event, 1);
+    struct import_group *const group = &draft->groups[draft->group];
+    struct import_event *const event = ARENA_NEW(&draft->arena, struct import_event, 1);
     void **const first = name_index_slot(&draft->arena, &group->by_key, name);
 
-    *event = (struct event){
+    *event = (struct import_event){
         .counter = arena_strdup(&draft->arena, counter),
         .unit = "",
         .aggregation = role == EVENT_IMPORTED ? AGGREGATE_NONE : AGGREGATE_SUM,
@@ -173,12 +175,12 @@ static struct event *add_event(struct draft *draft, enum event_role role, const 
     *ARENA_PUSH(&draft->arena, group->events, group->event_count) = event;
     draft->event_count++;
     if (role == EVENT_IMPORTED)
-        draft_add_metric(draft, name, &event->input);
+        run_builder_add_metric(draft, name, &event->input);
     return event;
 }
 
-struct event *draft_event(struct draft *draft, enum event_role role, const char *name,
-                          const char *counter)
+struct import_event *run_builder_event(struct run_builder *draft, enum event_role role,
+                                       const char *name, const char *counter)
 {
     char key[2 * IMPORT_NAME_LIMIT_BYTES + 16];
 
@@ -195,42 +197,45 @@ struct event *draft_event(struct draft *draft, enum event_role role, const char 
     return *slot;
 }
 
-struct event *draft_next_event(struct draft *draft, enum event_role role, const char *name,
-                               const struct place *place)
+struct import_event *run_builder_next_event(struct run_builder *draft, enum event_role role,
+                                            const char *name, const struct import_column *place)
 {
-    struct event *event = draft_event(draft, role, name, "");
+    struct import_event *event = run_builder_event(draft, role, name, "");
     char numbered[IMPORT_NAME_LIMIT_BYTES + 16];
 
-    for (int use = 2; event && draft_sample(draft, event, place) && use <= MOST_REPEATS; use++) {
+    for (int use = 2; event && run_builder_sample(draft, event, place) && use <= MOST_REPEATS;
+         use++) {
         snprintf(numbered, sizeof(numbered), "%s#%d", name, use);
-        event = draft_event(draft, role, numbered, "");
+        event = run_builder_event(draft, role, numbered, "");
     }
     return event;
 }
 
-struct event *draft_find(const struct draft *draft, const char *name)
+struct import_event *run_builder_find(const struct run_builder *draft, const char *name)
 {
     return name_index_find(&draft->groups[draft->group].by_key, name);
 }
 
-bool draft_has_track(const struct event *event, const struct place *place)
+bool run_builder_has_track(const struct import_event *event, const struct import_column *place)
 {
     return place->index < event->track_count && event->tracks[place->index];
 }
 
-struct sample *draft_sample(const struct draft *draft, const struct event *event,
-                            const struct place *place)
+struct import_sample *run_builder_sample(const struct run_builder *draft,
+                                         const struct import_event *event,
+                                         const struct import_column *place)
 {
-    struct sample *const last =
-        draft_has_track(event, place) ? event->tracks[place->index]->last : NULL;
+    struct import_sample *const last =
+        run_builder_has_track(event, place) ? event->tracks[place->index]->last : NULL;
 
     return last && last->interval + 1 == draft->interval_count ? last : NULL;
 }
 
-struct sample *draft_put(struct draft *draft, struct event *event, const struct place *place,
-                         struct figure figure)
+struct import_sample *run_builder_put(struct run_builder *draft, struct import_event *event,
+                                      const struct import_column *place,
+                                      struct parsed_number figure)
 {
-    if (draft_sample(draft, event, place)) {
+    if (run_builder_sample(draft, event, place)) {
         import_fail(draft->import, "%s has a second value in the same column", event->name);
         return NULL;
     }
@@ -241,13 +246,13 @@ struct sample *draft_put(struct draft *draft, struct event *event, const struct 
     while (event->track_count <= place->index)
         *ARENA_PUSH(&draft->arena, event->tracks, event->track_count) = NULL;
     if (!event->tracks[place->index]) {
-        event->tracks[place->index] = ARENA_NEW(&draft->arena, struct track, 1);
+        event->tracks[place->index] = ARENA_NEW(&draft->arena, struct series, 1);
         draft->track_count++;
     }
     event->decimals = MAX(event->decimals, figure.decimals);
 
-    struct sample *const sample = track_add(&draft->arena, event->tracks[place->index],
-                                            draft->interval_count - 1, figure.value);
+    struct import_sample *const sample = series_add(&draft->arena, event->tracks[place->index],
+                                                    draft->interval_count - 1, figure.value);
 
     sample->watched_ns = draft->watched_ns;
     return sample;
@@ -275,14 +280,14 @@ static const struct formula *bind_node(const struct formula *node, void *context
         return node->arguments[0];
     }
 
-    const struct event *const event = draft_find(context, node->name);
+    const struct import_event *const event = run_builder_find(context, node->name);
 
     if (strcmp(node->name, draft_time.name) == 0)
         return &draft_time;
     return event ? &event->input : node;
 }
 
-const struct formula *draft_bind(struct draft *draft, const struct formula *formula)
+const struct formula *run_builder_bind(struct run_builder *draft, const struct formula *formula)
 {
     const struct formula *const bound = formula_rewrite(&draft->arena, formula, bind_node, draft);
 
@@ -290,27 +295,27 @@ const struct formula *draft_bind(struct draft *draft, const struct formula *form
 }
 
 struct evaluation {
-    const struct draft *draft;
-    const struct place *place;
+    const struct run_builder *draft;
+    const struct import_column *place;
     double *inputs;
 };
 
 static void fetch_input(const struct formula *leaf, void *context)
 {
     const struct evaluation *const evaluation = context;
-    const struct draft *const draft = evaluation->draft;
-    const struct sample *const sample =
+    const struct run_builder *const draft = evaluation->draft;
+    const struct import_sample *const sample =
         leaf->input < INPUT_FIRST_EVENT
             ? NULL
-            : draft_sample(draft,
-                           draft->groups[draft->group].events[leaf->input - INPUT_FIRST_EVENT],
-                           evaluation->place);
+            : run_builder_sample(
+                  draft, draft->groups[draft->group].events[leaf->input - INPUT_FIRST_EVENT],
+                  evaluation->place);
 
     evaluation->inputs[leaf->input] = sample ? sample->value : NAN;
 }
 
-double draft_evaluate(const struct draft *draft, const struct formula *bound,
-                      const struct place *place)
+double run_builder_evaluate(const struct run_builder *draft, const struct formula *bound,
+                            const struct import_column *place)
 {
     struct evaluation evaluation = {
         draft, place,
@@ -324,38 +329,40 @@ double draft_evaluate(const struct draft *draft, const struct formula *bound,
     return value;
 }
 
-void draft_add_metric(struct draft *draft, const char *name, const struct formula *bound)
+void run_builder_add_metric(struct run_builder *draft, const char *name,
+                            const struct formula *bound)
 {
-    struct draft_group *const group = &draft->groups[draft->group];
+    struct import_group *const group = &draft->groups[draft->group];
 
     *ARENA_PUSH(&draft->arena, group->metrics, group->metric_count) =
-        (struct draft_metric){.name = arena_strdup(&draft->arena, name), .formula = bound};
+        (struct import_metric){.name = arena_strdup(&draft->arena, name), .formula = bound};
 }
 
-static void derive(struct draft *draft, const char *name, const char *formula, bool is_evidence)
+static void derive(struct run_builder *draft, const char *name, const char *formula,
+                   bool is_evidence)
 {
-    struct draft_group *const group = &draft->groups[draft->group];
+    struct import_group *const group = &draft->groups[draft->group];
     struct error error;
     const struct formula *const bound =
-        draft_bind(draft, formula_parse(&draft->arena, formula, &error));
+        run_builder_bind(draft, formula_parse(&draft->arena, formula, &error));
 
     if (!bound)
         return;
-    draft_add_metric(draft, name, bound);
+    run_builder_add_metric(draft, name, bound);
     group->metrics[group->metric_count - 1].is_evidence = is_evidence;
 }
 
-void draft_derive(struct draft *draft, const char *name, const char *formula)
+void run_builder_derive(struct run_builder *draft, const char *name, const char *formula)
 {
     derive(draft, name, formula, false);
 }
 
-void draft_add_evidence(struct draft *draft, const char *name, const char *formula)
+void run_builder_add_evidence(struct run_builder *draft, const char *name, const char *formula)
 {
     derive(draft, name, formula, true);
 }
 
-const struct group *draft_built_in_group(struct draft *draft)
+const struct group *run_builder_built_in_group(struct run_builder *draft)
 {
     const struct embedded_file *const file =
         embedded_find("groups", draft->groups[draft->group].name);

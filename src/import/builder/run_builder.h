@@ -18,7 +18,7 @@ enum {
 };
 
 /* A column: a CPU, or what a file has in place of CPUs. */
-struct place {
+struct import_column {
     size_t index;
     const char *name; /* NULL for a CPU */
     uint32_t number;  /* of the CPU, or of its stand-in */
@@ -32,7 +32,7 @@ enum event_role {
 };
 
 /* The importer may set the fields up to `spread`. */
-struct event {
+struct import_event {
     const char *counter, *unit;
     enum domain domain;
     enum aggregation aggregation;
@@ -45,28 +45,28 @@ struct event {
     const char *name;
     enum event_role role;
     int decimals;
-    struct track **tracks; /* by place; NULL where it has no value */
+    struct series **tracks; /* by place; NULL where it has no value */
     size_t track_count;
     struct formula input;
 };
 
-struct draft_metric {
+struct import_metric {
     const char *name;
     const struct formula *formula;
     bool is_evidence; /* for findings, not for tables */
 };
 
-struct draft_group {
+struct import_group {
     const char *name, *summary, *help;
-    struct event **events;
+    struct import_event **events;
     size_t event_count;
     struct name_index by_key;
-    struct draft_metric *metrics;
+    struct import_metric *metrics;
     size_t metric_count;
 };
 
 /* The importer may set the fields up to `time_spread`. Texts must last until draft_finish. */
-struct draft {
+struct run_builder {
     const char *label, *host, *cpu_name;
     const char *command; /* words parted by spaces; or NULL */
     const char *target;  /* NULL for all tasks */
@@ -81,12 +81,12 @@ struct draft {
 
     struct import *import;
     struct arena arena;
-    struct place **places;
+    struct import_column **places;
     size_t place_count;
     size_t number_limit; /* above that of any place */
     struct name_index places_by_name;
-    struct place *total; /* or NULL */
-    struct draft_group *groups;
+    struct import_column *total; /* or NULL */
+    struct import_group *groups;
     size_t group_count, event_count, track_count;
     size_t group;        /* that events and metrics are added to */
     uint64_t start_ns;   /* of the first interval */
@@ -99,71 +99,74 @@ struct draft {
 extern const struct formula draft_time;
 
 /* Its label is that of --label, if a line has matched; else this one. */
-struct draft *draft_new(struct import *import, const char *label);
+struct run_builder *run_builder_new(struct import *import, const char *label);
 
 /* Adds the run to the store, unless it has no event, and frees the draft. Accepts NULL. */
-void draft_finish(struct draft *draft);
-void draft_free(struct draft *draft);
+void run_builder_finish(struct run_builder *draft);
+void run_builder_free(struct run_builder *draft);
 
 /* As draft_finish if all went well; else it only frees the draft, and fails. */
-bool draft_finish_if(struct draft *draft, bool went_well);
+bool run_builder_finish_if(struct run_builder *draft, bool went_well);
 
 /* Those that can fail do so on a limit, and set the import's error. Names are copied. */
 
 /* A run has either CPUs or places with names. Each is added at its first use. */
-struct place *draft_cpu(struct draft *draft, unsigned cpu);
-struct place *draft_place(struct draft *draft, const char *name);
+struct import_column *run_builder_cpu(struct run_builder *draft, unsigned cpu);
+struct import_column *run_builder_column(struct run_builder *draft, const char *name);
 
 /* Where the Totals of given metrics are put. */
-struct place *draft_total(struct draft *draft);
+struct import_column *run_builder_total(struct run_builder *draft);
 
 /* Turns to a group, and adds it if it is new. */
-bool draft_use_group(struct draft *draft, const char *name);
-bool draft_has_group(const struct draft *draft, const char *name);
+bool run_builder_use_group(struct run_builder *draft, const char *name);
+bool run_builder_has_group(const struct run_builder *draft, const char *name);
 
 /* Starts an interval. If one end is 0, or is not after the one before, the run has no times. */
-void draft_add_interval(struct draft *draft, double end_s);
+void run_builder_add_interval(struct run_builder *draft, double end_s);
 
 /* The same for the first, of a log whose start may be cut off. A length of NaN is not known. */
-void draft_add_first_interval(struct draft *draft, double end_s, double length_s);
+void run_builder_add_first_interval(struct run_builder *draft, double end_s, double length_s);
 
-void draft_set_end(struct draft *draft, size_t interval, double end_s);
+void run_builder_set_end(struct run_builder *draft, size_t interval, double end_s);
 
 /* Finds or adds an event of the group. One with a counter is told from others of its name by it. */
-struct event *draft_event(struct draft *draft, enum event_role role, const char *name,
-                          const char *counter);
+struct import_event *run_builder_event(struct run_builder *draft, enum event_role role,
+                                       const char *name, const char *counter);
 
 /* As draft_event, but one that has its value in that place already is "NAME#2" and so on. */
-struct event *draft_next_event(struct draft *draft, enum event_role role, const char *name,
-                               const struct place *place);
+struct import_event *run_builder_next_event(struct run_builder *draft, enum event_role role,
+                                            const char *name, const struct import_column *place);
 
 /* The first of that name, of any role; or NULL. */
-struct event *draft_find(const struct draft *draft, const char *name);
+struct import_event *run_builder_find(const struct run_builder *draft, const char *name);
 
 /* Whether the event has had a sample there, in any interval. */
-bool draft_has_track(const struct event *event, const struct place *place);
+bool run_builder_has_track(const struct import_event *event, const struct import_column *place);
 
 /* In the latest interval; or NULL. */
-struct sample *draft_sample(const struct draft *draft, const struct event *event,
-                            const struct place *place);
+struct import_sample *run_builder_sample(const struct run_builder *draft,
+                                         const struct import_event *event,
+                                         const struct import_column *place);
 
 /* Gives an event a value in the latest interval, with full coverage. It must have none yet. */
-struct sample *draft_put(struct draft *draft, struct event *event, const struct place *place,
-                         struct figure figure);
+struct import_sample *run_builder_put(struct run_builder *draft, struct import_event *event,
+                                      const struct import_column *place,
+                                      struct parsed_number figure);
 
 /* The formula with the group's events in place of its names; NULL if one of them is not there. */
-const struct formula *draft_bind(struct draft *draft, const struct formula *formula);
+const struct formula *run_builder_bind(struct run_builder *draft, const struct formula *formula);
 
 /* A bound formula's value in one place and the latest interval. `time` has none. */
-double draft_evaluate(const struct draft *draft, const struct formula *bound,
-                      const struct place *place);
+double run_builder_evaluate(const struct run_builder *draft, const struct formula *bound,
+                            const struct import_column *place);
 
 /* Adds a metric, if its events are there. */
-void draft_derive(struct draft *draft, const char *name, const char *formula);
-void draft_add_metric(struct draft *draft, const char *name, const struct formula *bound);
+void run_builder_derive(struct run_builder *draft, const char *name, const char *formula);
+void run_builder_add_metric(struct run_builder *draft, const char *name,
+                            const struct formula *bound);
 
 /* As draft_derive, for one of the metrics that findings are drawn from. */
-void draft_add_evidence(struct draft *draft, const char *name, const char *formula);
+void run_builder_add_evidence(struct run_builder *draft, const char *name, const char *formula);
 
 /* percore's own group of the same name as the draft's; or NULL. */
-const struct group *draft_built_in_group(struct draft *draft);
+const struct group *run_builder_built_in_group(struct run_builder *draft);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct publisher {
-    struct draft *draft;
+    struct run_builder *draft;
     struct arena *arena;
     struct schema *schema;
     struct timeline *timeline;
@@ -12,18 +12,18 @@ struct publisher {
     double *spreads;
 };
 
-static bool has_any_above_zero(const struct track *track)
+static bool has_any_above_zero(const struct series *track)
 {
-    struct track_reader reader = track_start(track);
-    struct sample sample;
+    struct series_reader reader = series_start(track);
+    struct import_sample sample;
 
-    while (track_next(&reader, &sample))
+    while (series_next(&reader, &sample))
         if (sample.value > 0)
             return true;
     return false;
 }
 
-static bool is_denied(const struct event *event)
+static bool is_denied(const struct import_event *event)
 {
     for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
         if (has_any_above_zero(event->tracks[place]))
@@ -31,7 +31,8 @@ static bool is_denied(const struct event *event)
     return event->needs_kernel;
 }
 
-static struct bound_event publish_event(struct publisher *publisher, const struct event *event)
+static struct bound_event publish_event(struct publisher *publisher,
+                                        const struct import_event *event)
 {
     struct arena *const arena = publisher->arena;
     struct schema *const schema = publisher->schema;
@@ -69,7 +70,7 @@ static struct bound_event publish_event(struct publisher *publisher, const struc
 }
 
 /* Those that are shown come first. The formulas follow, as they share each event's input. */
-static void publish_events(struct publisher *publisher, const struct draft_group *draft,
+static void publish_events(struct publisher *publisher, const struct import_group *draft,
                            struct group *group, struct bound_group *bound)
 {
     struct bound_event *const events =
@@ -77,7 +78,7 @@ static void publish_events(struct publisher *publisher, const struct draft_group
 
     for (int shown = 1; shown >= 0; shown--) {
         for (size_t i = 0; i < draft->event_count; i++) {
-            struct event *const event = draft->events[i];
+            struct import_event *const event = draft->events[i];
 
             if ((event->role == EVENT_SHOWN) != shown)
                 continue;
@@ -115,14 +116,14 @@ static void list_event(const struct formula *leaf, void *context)
 }
 
 /* Gives a group that has its events the draft's metrics, or those that are evidence. */
-static void publish_metrics(struct arena *arena, const struct draft_group *draft, bool evidence,
+static void publish_metrics(struct arena *arena, const struct import_group *draft, bool evidence,
                             struct bound_group *bound)
 {
     struct group *const group = ARENA_COPY(arena, bound->group, 1);
     struct bound_metric *metrics = NULL;
 
     for (size_t i = 0; i < draft->metric_count; i++) {
-        const struct draft_metric *const metric = &draft->metrics[i];
+        const struct import_metric *const metric = &draft->metrics[i];
         struct used_events used = {.arena = arena};
 
         if (metric->is_evidence != evidence)
@@ -145,7 +146,7 @@ static void publish_metrics(struct arena *arena, const struct draft_group *draft
 }
 
 static struct bound_group publish_group(struct publisher *publisher,
-                                        const struct draft_group *draft)
+                                        const struct import_group *draft)
 {
     struct arena *const arena = publisher->arena;
     struct group group = {.name = draft->name, .summary = draft->summary, .help = draft->help};
@@ -162,7 +163,7 @@ static struct bound_group publish_group(struct publisher *publisher,
     return bound;
 }
 
-static struct origin *publish_origin(struct arena *arena, const struct draft *draft,
+static struct origin *publish_origin(struct arena *arena, const struct run_builder *draft,
                                      const struct machine *machine)
 {
     struct origin *const origin = ARENA_NEW(arena, struct origin, 1);
@@ -175,7 +176,7 @@ static struct origin *publish_origin(struct arena *arena, const struct draft *dr
         names[draft->places[i]->number] = draft->places[i]->name;
     }
     *origin = (struct origin){
-        .timeless = !publish_has_time(draft),
+        .timeless = !run_builder_has_time(draft),
         .finest = draft->finest,
         .column_names = names,
         .total_cpu = draft->total ? draft->total->number : CPU_LIMIT,
@@ -197,12 +198,13 @@ static char *const *split_command(struct arena *arena, const char *command)
     return words;
 }
 
-const struct history *publish(struct arena *arena, struct draft *draft, const char *tool)
+const struct history *run_builder_history(struct arena *arena, struct run_builder *draft,
+                                          const char *tool)
 {
     struct schema *const schema = ARENA_NEW(arena, struct schema, 1);
 
     draft->supports_by[draft->finest] = draft->supports_by[BY_ALL] = true;
-    schema->machine = publish_machine(arena, draft, &schema->measured);
+    schema->machine = run_builder_machine(arena, draft, &schema->measured);
 
     struct origin *const origin = publish_origin(arena, draft, schema->machine);
     struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, draft->group_count);

@@ -8,9 +8,9 @@
 #include "history.h"
 
 struct packer {
-    struct bytes *out;   /* while packing; else NULL */
-    const uint8_t *in;   /* while unpacking */
-    struct arena *arena; /* for what is unpacked */
+    struct byte_buffer *out; /* while packing; else NULL */
+    const uint8_t *in;       /* while unpacking */
+    struct arena *arena;     /* for what is unpacked */
 };
 
 static uint64_t move_number(struct packer *packer, uint64_t number)
@@ -52,12 +52,12 @@ static void move_text(struct packer *packer, const char **text)
 #define MAKE_ROOM(packer, items, count) \
     ((items) = (packer)->out ? (items) : arena_alloc((packer)->arena, count, sizeof(*(items))))
 
-static void move_places(struct packer *packer, struct draft *draft)
+static void move_places(struct packer *packer, struct run_builder *draft)
 {
     MOVE(packer, draft->place_count);
     MAKE_ROOM(packer, draft->places, draft->place_count);
     for (size_t i = 0; i < draft->place_count; i++) {
-        struct place *const place = MAKE_ROOM(packer, draft->places[i], 1);
+        struct import_column *const place = MAKE_ROOM(packer, draft->places[i], 1);
         uint32_t *const ids[] = {&place->number, &place->socket, &place->die,
                                  &place->core,   &place->node,   &place->type};
 
@@ -70,7 +70,7 @@ static void move_places(struct packer *packer, struct draft *draft)
     }
 }
 
-static void move_tracks(struct packer *packer, struct event *event)
+static void move_tracks(struct packer *packer, struct import_event *event)
 {
     MOVE(packer, event->track_count);
     MAKE_ROOM(packer, event->tracks, event->track_count);
@@ -78,14 +78,14 @@ static void move_tracks(struct packer *packer, struct event *event)
         if (!move_number(packer, event->tracks[i] != NULL))
             continue;
 
-        struct track *const track = MAKE_ROOM(packer, event->tracks[i], 1);
+        struct series *const track = MAKE_ROOM(packer, event->tracks[i], 1);
 
-        track_close(track);
+        series_close(track);
         track->earlier.at = (uint8_t *)move_block(packer, track->earlier.at, &track->earlier.count);
     }
 }
 
-static void move_event(struct packer *packer, struct event *event)
+static void move_event(struct packer *packer, struct import_event *event)
 {
     move_text(packer, &event->name);
     move_text(packer, &event->counter);
@@ -102,7 +102,7 @@ static void move_event(struct packer *packer, struct event *event)
     move_tracks(packer, event);
 }
 
-static const struct formula *move_formula(struct packer *packer, const struct draft_group *group,
+static const struct formula *move_formula(struct packer *packer, const struct import_group *group,
                                           const struct formula *formula)
 {
     struct formula node = formula ? *formula : (struct formula){0};
@@ -128,7 +128,7 @@ static const struct formula *move_formula(struct packer *packer, const struct dr
     return formula ?: ARENA_COPY(packer->arena, &node, 1);
 }
 
-static void move_group(struct packer *packer, struct draft_group *group)
+static void move_group(struct packer *packer, struct import_group *group)
 {
     move_text(packer, &group->name);
     move_text(packer, &group->summary);
@@ -140,7 +140,7 @@ static void move_group(struct packer *packer, struct draft_group *group)
     MOVE(packer, group->metric_count);
     MAKE_ROOM(packer, group->metrics, group->metric_count);
     for (size_t i = 0; i < group->metric_count; i++) {
-        struct draft_metric *const metric = &group->metrics[i];
+        struct import_metric *const metric = &group->metrics[i];
 
         move_text(packer, &metric->name);
         MOVE(packer, metric->is_evidence);
@@ -149,7 +149,7 @@ static void move_group(struct packer *packer, struct draft_group *group)
 }
 
 /* The label comes first, where draft_finish finds it. */
-static void move_draft(struct packer *packer, struct draft *draft)
+static void move_draft(struct packer *packer, struct run_builder *draft)
 {
     const char **const texts[] = {&draft->label, &draft->host, &draft->cpu_name, &draft->command,
                                   &draft->target};
@@ -182,19 +182,19 @@ static void move_draft(struct packer *packer, struct draft *draft)
         move_group(packer, &draft->groups[i]);
 }
 
-void draft_finish(struct draft *draft)
+void run_builder_finish(struct run_builder *draft)
 {
     if (!draft || !draft->event_count || !draft->interval_count ||
         draft->place_count == (draft->total != NULL)) {
-        draft_free(draft);
+        run_builder_free(draft);
         return;
     }
 
     struct store *const store = draft->import->store;
-    struct bytes bytes = {0};
+    struct byte_buffer bytes = {0};
 
     move_draft(&(struct packer){.out = &bytes}, draft);
-    draft_free(draft);
+    run_builder_free(draft);
 
     const uint8_t *const packed = ARENA_COPY(&store->arena, bytes.at, bytes.count);
     const char *const label = bytes_take_block(&(const uint8_t *){packed}, &(size_t){0});
@@ -203,20 +203,20 @@ void draft_finish(struct draft *draft)
     free(bytes.at);
 }
 
-bool draft_finish_if(struct draft *draft, bool went_well)
+bool run_builder_finish_if(struct run_builder *draft, bool went_well)
 {
     if (went_well)
-        draft_finish(draft);
+        run_builder_finish(draft);
     else
-        draft_free(draft);
+        run_builder_free(draft);
     return went_well;
 }
 
 const struct history *import_unpack(const struct store *store, struct arena *arena,
                                     const void *packed)
 {
-    struct draft draft = {0};
+    struct run_builder draft = {0};
 
     move_draft(&(struct packer){.in = packed, .arena = arena}, &draft);
-    return publish(arena, &draft, store->format->name);
+    return run_builder_history(arena, &draft, store->format->name);
 }

@@ -8,9 +8,9 @@ enum {
     FLAG_BITS = 3,
 };
 
-void track_close(struct track *track)
+void series_close(struct series *track)
 {
-    const struct sample *const sample = track->last;
+    const struct import_sample *const sample = track->last;
 
     if (!sample)
         return;
@@ -32,24 +32,26 @@ void track_close(struct track *track)
     track->last = NULL;
 }
 
-struct sample *track_add(struct arena *arena, struct track *track, size_t interval, double value)
+struct import_sample *series_add(struct arena *arena, struct series *track, size_t interval,
+                                 double value)
 {
-    struct sample *const sample = track->last ?: ARENA_NEW(arena, struct sample, 1);
+    struct import_sample *const sample = track->last ?: ARENA_NEW(arena, struct import_sample, 1);
 
-    track_close(track);
-    *sample = (struct sample){.value = value, .coverage = 1, .weight = 1, .interval = interval};
+    series_close(track);
+    *sample =
+        (struct import_sample){.value = value, .coverage = 1, .weight = 1, .interval = interval};
     return track->last = sample;
 }
 
-struct track_reader track_start(const struct track *track)
+struct series_reader series_start(const struct series *track)
 {
     if (!track)
-        return (struct track_reader){0};
-    return (struct track_reader){.next = track->earlier.at,
-                                 .end = track->earlier.at + track->earlier.count};
+        return (struct series_reader){0};
+    return (struct series_reader){.next = track->earlier.at,
+                                  .end = track->earlier.at + track->earlier.count};
 }
 
-bool track_next(struct track_reader *reader, struct sample *sample)
+bool series_next(struct series_reader *reader, struct import_sample *sample)
 {
     if (reader->next == reader->end)
         return false;

@@ -6,7 +6,7 @@
 #include "varint.h"
 
 /* What an event was in one place and interval. */
-struct sample {
+struct import_sample {
     double value;        /* NaN if it was not counted, or has no value */
     double coverage;     /* with no value, 1 means that there was nothing to count */
     double weight;       /* of a level: what its time counts for in a mean, beside other samples */
@@ -15,26 +15,27 @@ struct sample {
 };
 
 /* Zeroed is empty. */
-struct track {
-    struct bytes earlier;
-    size_t next_interval; /* the one after the last of the earlier samples */
-    struct sample *last;  /* it may still be changed; NULL once the track is closed */
+struct series {
+    struct byte_buffer earlier;
+    size_t next_interval;       /* the one after the last of the earlier samples */
+    struct import_sample *last; /* it may still be changed; NULL once the track is closed */
 };
 
 /* Starts a sample with full coverage and weight, in a later interval than the last one's. */
-struct sample *track_add(struct arena *arena, struct track *track, size_t interval, double value);
+struct import_sample *series_add(struct arena *arena, struct series *track, size_t interval,
+                                 double value);
 
 /* Puts the last sample among the earlier ones. */
-void track_close(struct track *track);
+void series_close(struct series *track);
 
 /* A position among the earlier samples. It may be copied, to come back to. */
-struct track_reader {
+struct series_reader {
     const uint8_t *next, *end;
     size_t next_interval;
 };
 
 /* Accepts NULL, which has no samples. */
-struct track_reader track_start(const struct track *track);
+struct series_reader series_start(const struct series *track);
 
 /* False after the last. */
-bool track_next(struct track_reader *reader, struct sample *sample);
+bool series_next(struct series_reader *reader, struct import_sample *sample);

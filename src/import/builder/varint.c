@@ -17,7 +17,7 @@ enum {
 
 static const double powers_of_ten[TAG_NAN] = {1, 1e1, 1e2, 1e3, 1e4, 1e5};
 
-void bytes_put_number(struct bytes *bytes, uint64_t number)
+void bytes_put_number(struct byte_buffer *bytes, uint64_t number)
 {
     for (; number >= HAS_MORE; number >>= DIGIT_BITS)
         *HEAP_PUSH(bytes->at, bytes->count) = (uint8_t)(number | HAS_MORE);
@@ -37,7 +37,7 @@ uint64_t bytes_take_number(const uint8_t **next)
     }
 }
 
-void bytes_put_block(struct bytes *bytes, const void *block, size_t count)
+void bytes_put_block(struct byte_buffer *bytes, const void *block, size_t count)
 {
     bytes_put_number(bytes, count);
     for (size_t i = 0; i < count; i++)
@@ -51,7 +51,7 @@ const void *bytes_take_block(const uint8_t **next, size_t *count)
     return *next - *count;
 }
 
-void bytes_put_real(struct bytes *bytes, double real)
+void bytes_put_real(struct byte_buffer *bytes, double real)
 {
     for (unsigned decimals = 0; decimals < TAG_NAN; decimals++) {
         const double digits = round(fabs(real) * powers_of_ten[decimals]);

@@ -7,17 +7,17 @@
 #include "percore/base/heap.h"
 
 /* Zeroed is empty. `at` must be freed. */
-struct bytes {
+struct byte_buffer {
     uint8_t *at;
     size_t count;
 };
 
-void bytes_put_number(struct bytes *bytes, uint64_t number);
+void bytes_put_number(struct byte_buffer *bytes, uint64_t number);
 
 /* It comes back exactly, and takes the less room the fewer digits it has. */
-void bytes_put_real(struct bytes *bytes, double real);
+void bytes_put_real(struct byte_buffer *bytes, double real);
 
-void bytes_put_block(struct bytes *bytes, const void *block, size_t count);
+void bytes_put_block(struct byte_buffer *bytes, const void *block, size_t count);
 
 /* These take what was put, and move `next` past it. A block is not copied. */
 uint64_t bytes_take_number(const uint8_t **next);

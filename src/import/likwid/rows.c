@@ -14,10 +14,10 @@
     "CPU_CYCLES/INST_RETIRED)"
 
 struct line {
-    struct draft *draft;
+    struct run_builder *draft;
     const char *name;
-    struct place *const *places;
-    const struct figure *values;
+    struct import_column *const *places;
+    const struct parsed_number *values;
     size_t count;
 };
 
@@ -34,9 +34,9 @@ bool likwid_read_cpu_name(struct import *import, const char **name)
     return true;
 }
 
-struct draft *likwid_new_draft(struct import *import, const char *label, const char *cpu_name)
+struct run_builder *likwid_new_draft(struct import *import, const char *label, const char *cpu_name)
 {
-    struct draft *const draft = draft_new(import, label);
+    struct run_builder *const draft = run_builder_new(import, label);
 
     if (import->label && *label)
         draft->label = arena_printf(&draft->arena, "%s %s", import->label, label);
@@ -45,7 +45,7 @@ struct draft *likwid_new_draft(struct import *import, const char *label, const c
     return draft;
 }
 
-void likwid_describe_event(struct event *event)
+void likwid_describe_event(struct import_event *event)
 {
     const bool is_temperature =
         text_starts_with(event->counter, "TMP") || strcmp(event->name, "TEMP_CORE") == 0;
@@ -57,7 +57,7 @@ void likwid_describe_event(struct event *event)
 }
 
 struct renaming {
-    struct draft *draft;
+    struct run_builder *draft;
     const struct group *group;
 };
 
@@ -74,14 +74,14 @@ static const struct formula *name_event(const struct formula *node, void *contex
                       (&(struct formula){.kind = FORMULA_NAME, .name = event->name}), 1);
 }
 
-static const struct formula *find_formula(struct draft *draft, const char *name)
+static const struct formula *find_formula(struct run_builder *draft, const char *name)
 {
     struct error error;
 
     if (strcmp(name, "CPI") == 0)
         return formula_parse(&draft->arena, CPI_FORMULA, &error);
 
-    struct renaming renaming = {draft, draft_built_in_group(draft)};
+    struct renaming renaming = {draft, run_builder_built_in_group(draft)};
 
     for (size_t i = 0; renaming.group && i < renaming.group->metric_count; i++)
         if (strcmp(renaming.group->metrics[i].name, name) == 0)
@@ -95,9 +95,9 @@ static bool derive_anew(const struct line *line)
 {
     const struct formula *formula = find_formula(line->draft, line->name);
 
-    formula = formula ? draft_bind(line->draft, formula) : NULL;
+    formula = formula ? run_builder_bind(line->draft, formula) : NULL;
     for (size_t i = 0; formula && i < line->count; i++) {
-        const double ours = draft_evaluate(line->draft, formula, line->places[i]);
+        const double ours = run_builder_evaluate(line->draft, formula, line->places[i]);
         const double theirs = line->values[i].value;
 
         if (isnan(ours) ? !isnan(theirs)
@@ -105,7 +105,7 @@ static bool derive_anew(const struct line *line)
             return false;
     }
     if (formula)
-        draft_add_metric(line->draft, line->name, formula);
+        run_builder_add_metric(line->draft, line->name, formula);
     return formula != NULL;
 }
 
@@ -141,16 +141,17 @@ static bool is_rate(const char *name)
 }
 
 /* What one CPU's value weighs in the Total; NaN if the metric has none that we know of. */
-static double weight_in_mean(const struct line *line, const struct place *place)
+static double weight_in_mean(const struct line *line, const struct import_column *place)
 {
-    const struct event *const busy =
-        draft_find(line->draft, "CPU_CLK_UNHALTED_REF") ?: draft_find(line->draft, "MAX_CPU_CLOCK");
-    const struct sample *const sample = busy ? draft_sample(line->draft, busy, place) : NULL;
+    const struct import_event *const busy = run_builder_find(line->draft, "CPU_CLK_UNHALTED_REF")
+                                                ?: run_builder_find(line->draft, "MAX_CPU_CLOCK");
+    const struct import_sample *const sample =
+        busy ? run_builder_sample(line->draft, busy, place) : NULL;
 
     return sample && strcmp(line->name, "Clock [MHz]") == 0 ? sample->value : NAN;
 }
 
-static struct figure total_of(const struct line *line)
+static struct parsed_number total_of(const struct line *line)
 {
     double sum = 0, largest = NAN, weighted = 0, weights = 0;
     int decimals = 0;
@@ -167,19 +168,20 @@ static struct figure total_of(const struct line *line)
         decimals = MAX(decimals, line->values[i].decimals);
     }
     if (isnan(largest) || is_runtime(line->name))
-        return (struct figure){largest, decimals};
+        return (struct parsed_number){largest, decimals};
     if (is_amount(line->name) || is_rate(line->name))
-        return (struct figure){sum, decimals};
-    return (struct figure){fabs(weighted / weights) < FIGURE_LIMIT ? weighted / weights : NAN,
-                           decimals};
+        return (struct parsed_number){sum, decimals};
+    return (struct parsed_number){
+        fabs(weighted / weights) < NUMBER_LIMIT ? weighted / weights : NAN, decimals};
 }
 
 /* What a ratio was divided by, up to a constant factor; NaN if the file does not tell. */
 static double denominator_of(const struct line *line, size_t index)
 {
-    const struct event *const unhalted = draft_find(line->draft, "Runtime unhalted [s]");
-    const struct sample *const cycles =
-        unhalted ? draft_sample(line->draft, unhalted, line->places[index]) : NULL;
+    const struct import_event *const unhalted =
+        run_builder_find(line->draft, "Runtime unhalted [s]");
+    const struct import_sample *const cycles =
+        unhalted ? run_builder_sample(line->draft, unhalted, line->places[index]) : NULL;
 
     /* Both are cycles over something else: instructions, or the cycles of the reference clock. */
     if (!cycles || (strcmp(line->name, "CPI") != 0 && strcmp(line->name, "Clock [MHz]") != 0))
@@ -189,9 +191,9 @@ static double denominator_of(const struct line *line, size_t index)
 
 /* Gives a ratio's samples their weight in a mean over several intervals, or else says that none is
  * known. */
-static void weigh(const struct line *line, struct event *event)
+static void weigh(const struct line *line, struct import_event *event)
 {
-    const struct draft *const draft = line->draft;
+    const struct run_builder *const draft = line->draft;
     const size_t last = draft->interval_count - 1;
     const double length_ns =
         (double)(draft->ends_ns[last] - (last ? draft->ends_ns[last - 1] : draft->start_ns));
@@ -205,26 +207,28 @@ static void weigh(const struct line *line, struct event *event)
         if (isnan(denominator))
             event->unit = IMPORTED_RATIO_UNIT;
         else if (length_ns > 0)
-            draft_sample(draft, event, line->places[i])->weight = denominator / length_ns;
+            run_builder_sample(draft, event, line->places[i])->weight = denominator / length_ns;
     }
 }
 
-bool likwid_add_metric(struct draft *draft, const char *name, struct place *const *places,
-                       const struct figure *values, size_t count)
+bool likwid_add_metric(struct run_builder *draft, const char *name,
+                       struct import_column *const *places, const struct parsed_number *values,
+                       size_t count)
 {
     const struct line line = {draft, name, places, values, count};
 
-    if (!draft_find(draft, name) && derive_anew(&line))
+    if (!run_builder_find(draft, name) && derive_anew(&line))
         return true;
 
-    struct event *const event = draft_next_event(draft, EVENT_IMPORTED, name, places[0]);
+    struct import_event *const event =
+        run_builder_next_event(draft, EVENT_IMPORTED, name, places[0]);
 
     if (!event)
         return false;
     event->level = !is_amount(name) && !is_runtime(name);
     for (size_t i = 0; i < count; i++)
-        if (!draft_put(draft, event, places[i], values[i]))
+        if (!run_builder_put(draft, event, places[i], values[i]))
             return false;
     weigh(&line, event);
-    return count == 1 || draft_put(draft, event, draft_total(draft), total_of(&line));
+    return count == 1 || run_builder_put(draft, event, run_builder_total(draft), total_of(&line));
 }

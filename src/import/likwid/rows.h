@@ -19,11 +19,13 @@ bool likwid_read_csv_title(struct import *import, struct fields cells, struct li
 /* Keeps the name of the CPU, if the line is the banner's. */
 bool likwid_read_cpu_name(struct import *import, const char **name);
 
-struct draft *likwid_new_draft(struct import *import, const char *label, const char *cpu_name);
+struct run_builder *likwid_new_draft(struct import *import, const char *label,
+                                     const char *cpu_name);
 
 /* Temperatures and voltages do not add up. */
-void likwid_describe_event(struct event *event);
+void likwid_describe_event(struct import_event *event);
 
 /* A metric that the file gives, with the values of one line. NaN stands for none. */
-bool likwid_add_metric(struct draft *draft, const char *name, struct place *const *places,
-                       const struct figure *values, size_t count);
+bool likwid_add_metric(struct run_builder *draft, const char *name,
+                       struct import_column *const *places, const struct parsed_number *values,
+                       size_t count);

@@ -25,7 +25,7 @@ struct parser {
     bool is_passing_over; /* a table that adds nothing, or of which a note has told */
     unsigned rows_left;   /* as the title of a table in CSV tells */
 
-    struct draft *draft;             /* NULL before the first table of a run */
+    struct run_builder *draft;       /* NULL before the first table of a run */
     struct likwid_title draft_title; /* of its latest group */
     bool is_of_gpus;
     double seconds; /* of the run so far */
@@ -34,31 +34,32 @@ struct parser {
     enum table_kind kind, last_kind;
     int separator;
     size_t label_count, column_count;
-    struct place **places;
-    struct figure *values;
+    struct import_column **places;
+    struct parsed_number *values;
 };
 
 /* Groups take turns, and each CPU spends its own time in a region. */
 static void finish_group(struct parser *parser)
 {
-    struct draft *const draft = parser->draft;
-    const struct draft_group *const group = &draft->groups[draft->group];
-    const struct event *const of_metrics = draft_find(draft, LIKWID_RUNTIME);
-    const struct event *const of_region = draft_find(draft, LIKWID_REGION_RUNTIME);
-    const struct event *const runtime =
+    struct run_builder *const draft = parser->draft;
+    const struct import_group *const group = &draft->groups[draft->group];
+    const struct import_event *const of_metrics = run_builder_find(draft, LIKWID_RUNTIME);
+    const struct import_event *const of_region = run_builder_find(draft, LIKWID_REGION_RUNTIME);
+    const struct import_event *const runtime =
         !of_region || (of_metrics && of_metrics->decimals > of_region->decimals) ? of_metrics
                                                                                  : of_region;
     double longest_s = 0;
 
     for (size_t place = 0; runtime && place < draft->place_count; place++) {
-        const struct sample *const seconds = draft_sample(draft, runtime, draft->places[place]);
+        const struct import_sample *const seconds =
+            run_builder_sample(draft, runtime, draft->places[place]);
 
         if (!seconds || !(seconds->value > 0 && seconds->value < IMPORT_LONGEST_S))
             continue;
         longest_s = fmax(longest_s, seconds->value);
         for (size_t i = 0; i < group->event_count; i++) {
-            struct sample *const sample =
-                draft_sample(draft, group->events[i], draft->places[place]);
+            struct import_sample *const sample =
+                run_builder_sample(draft, group->events[i], draft->places[place]);
 
             if (sample)
                 sample->watched_ns = (uint64_t)llround(seconds->value * (double)NS_PER_S);
@@ -69,16 +70,16 @@ static void finish_group(struct parser *parser)
 
 static void finish_run(struct parser *parser)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
 
     if (draft) {
         finish_group(parser);
-        draft_set_end(draft, 0, parser->seconds);
+        run_builder_set_end(draft, 0, parser->seconds);
     }
     parser->draft = NULL;
     parser->kind = TABLE_NONE;
     parser->seconds = 0;
-    draft_finish(draft);
+    run_builder_finish(draft);
 }
 
 /* "Core 3" up to version 5.0, then "HWThread 3"; also "GPU 0". */
@@ -87,7 +88,7 @@ static bool read_column(const char *title, unsigned *number, bool *is_gpu)
     const char *const space = strchr(title, ' ');
 
     *is_gpu = strncasecmp(title, "GPU ", strlen("GPU ")) == 0;
-    return space && figure_read_id(space + 1, number) &&
+    return space && number_read_id(space + 1, number) &&
            (*is_gpu || strncasecmp(title, "Core ", strlen("Core ")) == 0 ||
             strncasecmp(title, "HWThread ", strlen("HWThread ")) == 0);
 }
@@ -133,7 +134,7 @@ static bool continues_run(const struct parser *parser, bool is_of_gpus)
         return false;
     if (title->number && before->number)
         return title->number > before->number;
-    return !parser->has_new_banner && !draft_has_group(parser->draft, title->group);
+    return !parser->has_new_banner && !run_builder_has_group(parser->draft, title->group);
 }
 
 static bool enter_group(struct parser *parser, bool is_of_gpus)
@@ -147,15 +148,15 @@ static bool enter_group(struct parser *parser, bool is_of_gpus)
     } else {
         parser->draft = likwid_new_draft(parser->import, parser->title.region,
                                          is_of_gpus ? NULL : parser->cpu_name);
-        draft_add_interval(parser->draft, 0);
+        run_builder_add_interval(parser->draft, 0);
     }
     /* Every set of events is named "Custom". */
-    if (draft_has_group(parser->draft, group))
+    if (run_builder_has_group(parser->draft, group))
         group = arena_printf(&parser->draft->arena, "%s#%u", group, parser->title.number);
     parser->draft_title = parser->title;
     parser->is_of_gpus = is_of_gpus;
     parser->has_new_title = parser->has_new_banner = false;
-    return draft_use_group(parser->draft, group);
+    return run_builder_use_group(parser->draft, group);
 }
 
 static bool read_heading(struct parser *parser, enum table_kind kind, struct fields cells)
@@ -186,15 +187,15 @@ static bool read_heading(struct parser *parser, enum table_kind kind, struct fie
     parser->kind = parser->last_kind = kind;
     parser->label_count = label_count;
     parser->column_count = cells.count - label_count;
-    parser->places = ARENA_NEW(&parser->draft->arena, struct place *, parser->column_count);
-    parser->values = ARENA_NEW(&parser->draft->arena, struct figure, parser->column_count);
+    parser->places = ARENA_NEW(&parser->draft->arena, struct import_column *, parser->column_count);
+    parser->values = ARENA_NEW(&parser->draft->arena, struct parsed_number, parser->column_count);
     for (size_t i = 0; i < parser->column_count; i++) {
         const char *const title = cells.at[label_count + i];
 
         if (!read_column(title, &number, &is_gpu) || is_gpu != starts_with_gpu)
             return import_fail(parser->import, "'%.80s' is not a column like the first", title);
-        parser->places[i] =
-            is_gpu ? draft_place(parser->draft, title) : draft_cpu(parser->draft, number);
+        parser->places[i] = is_gpu ? run_builder_column(parser->draft, title)
+                                   : run_builder_cpu(parser->draft, number);
         if (!parser->places[i])
             return false;
     }
@@ -203,13 +204,13 @@ static bool read_heading(struct parser *parser, enum table_kind kind, struct fie
 
 static bool add_event(struct parser *parser, const char *name, const char *counter)
 {
-    struct event *const event = draft_event(parser->draft, EVENT_SHOWN, name, counter);
+    struct import_event *const event = run_builder_event(parser->draft, EVENT_SHOWN, name, counter);
 
     if (!event)
         return false;
     likwid_describe_event(event);
     for (size_t i = 0; i < parser->column_count; i++)
-        if (!draft_put(parser->draft, event, parser->places[i], parser->values[i]))
+        if (!run_builder_put(parser->draft, event, parser->places[i], parser->values[i]))
             return false;
     return true;
 }
@@ -248,7 +249,7 @@ static bool leave_out(struct parser *parser, struct fields cells, int separator)
 
     parser->kind = TABLE_NONE;
     if (!parser->is_passing_over && cells.count > 1 && (separator == '|' || is_due) &&
-        figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) == FIGURE_OK)
+        number_read_plain(cells.at[cells.count - 1], &(struct parsed_number){0}) == NUMBER_OK)
         import_note(parser->import, "this row stands under no heading, and is left out");
     return true;
 }
@@ -266,7 +267,7 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
                             text_starts_with(cells.at[cells.count - 3], "Group "))) {
         parser->kind = TABLE_NONE;
         parser->is_passing_over = true;
-        if (!figure_read_id(cells.at[cells.count - 1], &parser->rows_left))
+        if (!number_read_id(cells.at[cells.count - 1], &parser->rows_left))
             parser->rows_left = 0;
         take_title(parser, likwid_read_csv_title(parser->import, cells, &parser->title));
         return true;
@@ -285,14 +286,14 @@ static bool read_cells(struct parser *parser, struct fields cells, int separator
                       (cells.count == wanted ||
                        (is_due && parser->kind == TABLE_METRICS && cells.count > wanted &&
                         cells.count < wanted + MOST_SEPARATORS_IN_A_NAME &&
-                        figure_read_plain(cells.at[cells.count - parser->column_count - 1],
-                                          &(struct figure){0}) == FIGURE_MALFORMED));
+                        number_read_plain(cells.at[cells.count - parser->column_count - 1],
+                                          &(struct parsed_number){0}) == NUMBER_MALFORMED));
 
     if (is_due && !fits)
         return import_fail(parser->import, "the row has %zu cells, but its table has %zu",
                            cells.count, wanted);
-    if (!fits || (!is_due && figure_read_plain(cells.at[cells.count - 1], &(struct figure){0}) ==
-                                 FIGURE_MALFORMED))
+    if (!fits || (!is_due && number_read_plain(cells.at[cells.count - 1],
+                                               &(struct parsed_number){0}) == NUMBER_MALFORMED))
         return leave_out(parser, cells, separator);
     parser->rows_left -= parser->rows_left && parser->kind != TABLE_REGION;
     return read_row(parser, cells);
@@ -332,7 +333,7 @@ static bool read_tables(struct import *import)
         read = read_line(&parser);
     if (read)
         finish_run(&parser);
-    draft_free(parser.draft);
+    run_builder_free(parser.draft);
     return read;
 }
 

@@ -46,13 +46,13 @@ static int separator_of(const char *text)
 static struct fields split_row(struct import *import, char *text, struct row *row)
 {
     const struct fields fields = import_split(import, text, separator_of(text));
-    struct figure time;
+    struct parsed_number time;
 
-    if (fields.count <= LEADING_FIELDS || !figure_read_id(fields.at[0], &row->group) ||
+    if (fields.count <= LEADING_FIELDS || !number_read_id(fields.at[0], &row->group) ||
         !row->group || row->group > IMPORT_GROUP_LIMIT ||
-        !figure_read_id(fields.at[1], &row->value_count) ||
-        !figure_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.') ||
-        figure_read_plain(fields.at[3], &time) != FIGURE_OK)
+        !number_read_id(fields.at[1], &row->value_count) ||
+        !number_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.') ||
+        number_read_plain(fields.at[3], &time) != NUMBER_OK)
         return (struct fields){0};
     row->time_s = time.value;
     return (struct fields){fields.at + LEADING_FIELDS, fields.count - LEADING_FIELDS};
@@ -78,11 +78,12 @@ static bool is_timeline(struct import *import)
     return is_whole(&row, values) && strlen(values.at[-1]) > strlen("0.000000000");
 }
 
-static bool add_values(struct draft *draft, const struct heading *heading, const struct row *row,
-                       const struct figure *all_values, struct place *const *places)
+static bool add_values(struct run_builder *draft, const struct heading *heading,
+                       const struct row *row, const struct parsed_number *all_values,
+                       struct import_column *const *places)
 {
     for (size_t i = 0; i < row->value_count; i++) {
-        const struct figure *const values = all_values + i * row->cpu_count;
+        const struct parsed_number *const values = all_values + i * row->cpu_count;
         char number[32];
 
         snprintf(number, sizeof(number), "Value %zu", i + 1);
@@ -96,16 +97,17 @@ static bool add_values(struct draft *draft, const struct heading *heading, const
             continue;
         }
         /* The names lack their counters, so the position must tell two of one event apart. */
-        struct event *const event = draft_event(draft, EVENT_SHOWN, name, "");
-        struct event *const distinct = event && draft_sample(draft, event, places[0])
-                                           ? draft_event(draft, EVENT_SHOWN, name, number)
-                                           : event;
+        struct import_event *const event = run_builder_event(draft, EVENT_SHOWN, name, "");
+        struct import_event *const distinct =
+            event && run_builder_sample(draft, event, places[0])
+                ? run_builder_event(draft, EVENT_SHOWN, name, number)
+                : event;
 
         if (!distinct)
             return false;
         likwid_describe_event(distinct);
         for (size_t cpu = 0; cpu < row->cpu_count; cpu++)
-            if (!draft_put(draft, distinct, places[cpu], values[cpu]))
+            if (!run_builder_put(draft, distinct, places[cpu], values[cpu]))
                 return false;
     }
     return true;
@@ -117,7 +119,7 @@ static const struct heading *heading_of(const struct parser *parser, const struc
 }
 
 /* It began at 0, unless this is the end of a longer log. Metrics start with their own runtime. */
-static double first_length_s(const struct parser *parser, const struct figure *values)
+static double first_length_s(const struct parser *parser, const struct parsed_number *values)
 {
     const struct row *const rows = parser->rows;
     const struct heading *const heading = heading_of(parser, rows);
@@ -132,35 +134,36 @@ static double first_length_s(const struct parser *parser, const struct figure *v
     return step_s > 0 && !import_may_start_at_zero(rows->time_s, step_s) ? step_s : rows->time_s;
 }
 
-static bool add_row(struct parser *parser, struct draft *draft, const struct row *row,
-                    struct place *const *places, struct arena *scratch)
+static bool add_row(struct parser *parser, struct run_builder *draft, const struct row *row,
+                    struct import_column *const *places, struct arena *scratch)
 {
     const struct fields cells =
         split_row(parser->import, arena_strdup(scratch, row->text), &(struct row){0});
-    struct figure *const values = ARENA_NEW(scratch, struct figure, cells.count);
+    struct parsed_number *const values = ARENA_NEW(scratch, struct parsed_number, cells.count);
     char group[32];
 
     for (size_t i = 0; i < cells.count; i++)
         if (!import_figure(parser->import, cells.at[i], &values[i]))
             return false;
     if (row == parser->rows)
-        draft_add_first_interval(draft, row->time_s, first_length_s(parser, values));
+        run_builder_add_first_interval(draft, row->time_s, first_length_s(parser, values));
     else
-        draft_add_interval(draft, row->time_s);
+        run_builder_add_interval(draft, row->time_s);
     snprintf(group, sizeof(group), row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group);
-    return draft_use_group(draft, group) &&
+    return run_builder_use_group(draft, group) &&
            add_values(draft, heading_of(parser, row), row, values, places);
 }
 
-static bool add_rows(struct parser *parser, struct draft *draft)
+static bool add_rows(struct parser *parser, struct run_builder *draft)
 {
     const size_t cpu_count = parser->cpus.count ?: parser->rows->cpu_count;
-    struct place **const places = ARENA_NEW(&draft->arena, struct place *, cpu_count);
+    struct import_column **const places =
+        ARENA_NEW(&draft->arena, struct import_column *, cpu_count);
 
     for (size_t i = 0; i < cpu_count; i++) {
         places[i] = parser->cpus.count
-                        ? draft_cpu(draft, parser->cpus.cpus[i])
-                        : draft_place(draft, arena_printf(&draft->arena, "column%zu", i));
+                        ? run_builder_cpu(draft, parser->cpus.cpus[i])
+                        : run_builder_column(draft, arena_printf(&draft->arena, "column%zu", i));
         if (!places[i])
             return false;
     }
@@ -198,7 +201,7 @@ static bool finish_run(struct parser *parser)
     if (!parser->row_count)
         return true;
 
-    struct draft *const draft = likwid_new_draft(import, "", parser->cpu_name);
+    struct run_builder *const draft = likwid_new_draft(import, "", parser->cpu_name);
     const bool added = add_rows(parser, draft);
 
     import->line_number = parser->rows->line_number;
@@ -211,7 +214,7 @@ static bool finish_run(struct parser *parser)
     draft->label = parser->label ?: "";
     import->line_number = line_number;
     parser->row_count = 0;
-    return draft_finish_if(draft, added);
+    return run_builder_finish_if(draft, added);
 }
 
 /* "# Cores: 0|1", later "# HWThreads: 0|1". */
@@ -229,7 +232,7 @@ static bool read_cpus(struct parser *parser)
     parser->heading_count = 0;
     parser->cpus = (struct cpu_list){0};
     for (size_t i = 0; i < fields.count; i++)
-        if (!figure_read_id(fields.at[i],
+        if (!number_read_id(fields.at[i],
                             ARENA_PUSH(&parser->arena, parser->cpus.cpus, parser->cpus.count)))
             return import_fail(import, "'%.80s' is not the number of a CPU", fields.at[i]);
     return true;

@@ -34,22 +34,22 @@ static int index_of(const struct name_list *list, const char *name)
     return -1;
 }
 
-int perf_type_of(const struct builder *builder, const struct perf_name *name)
+int perf_type_of(const struct perf_run *builder, const struct perf_name *name)
 {
     return index_of(&builder->pmus, name->core_pmu);
 }
 
-bool perf_is_hybrid(const struct builder *builder)
+bool perf_is_hybrid(const struct perf_run *builder)
 {
     return builder->pmus.count > 1;
 }
 
-bool perf_is_by_type(const struct builder *builder)
+bool perf_is_by_type(const struct perf_run *builder)
 {
     return builder->kind == PLACE_NONE && perf_is_hybrid(builder);
 }
 
-bool perf_spans_types(const struct builder *builder)
+bool perf_spans_types(const struct perf_run *builder)
 {
     return builder->kind > PLACE_CORE && perf_is_hybrid(builder);
 }
@@ -77,9 +77,9 @@ static struct name_list find_pmus(struct arena *arena, const struct perf_count *
     return pmus;
 }
 
-static void order_types(struct builder *builder, const struct name_list *pmus)
+static void order_types(struct perf_run *builder, const struct name_list *pmus)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
 
     for (size_t i = 0; i < COUNT_OF(named_types); i++) {
         if (index_of(pmus, named_types[i].pmu) >= 0) {
@@ -123,7 +123,7 @@ static struct uses *uses_of(struct arena *arena, struct name_index *by_place, co
  * perf names no PMU for some events, such as those of -d, but prints them in the order of the named
  * ones. Where that does not work out, a number keeps formulas from taking one type's for the whole.
  */
-static void name_stretch(struct builder *builder, const struct name_list *pmus,
+static void name_stretch(struct perf_run *builder, const struct name_list *pmus,
                          struct stretch stretch)
 {
     const struct perf_name name = perf_parse_name(stretch.first->event);
@@ -158,7 +158,7 @@ static void name_stretch(struct builder *builder, const struct name_list *pmus,
     arena_free(&scratch);
 }
 
-bool perf_find_types(struct builder *builder, struct perf_count *counts, size_t count)
+bool perf_find_types(struct perf_run *builder, struct perf_count *counts, size_t count)
 {
     const struct name_list pmus = find_pmus(&builder->draft->arena, counts, count);
 
@@ -177,7 +177,8 @@ bool perf_find_types(struct builder *builder, struct perf_count *counts, size_t 
     return true;
 }
 
-void perf_note_type(struct builder *builder, const struct place *place, int type, bool is_counted)
+void perf_note_type(struct perf_run *builder, const struct import_column *place, int type,
+                    bool is_counted)
 {
     while (builder->place_count <= place->index)
         *ARENA_PUSH(&builder->draft->arena, builder->types_of_place, builder->place_count) =
@@ -187,9 +188,9 @@ void perf_note_type(struct builder *builder, const struct place *place, int type
 }
 
 /* Some versions list every CPU under every PMU, and then only a count tells its type. */
-void perf_settle_types(struct builder *builder)
+void perf_settle_types(struct perf_run *builder)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
     const uint32_t unknown = (uint32_t)builder->pmus.count;
 
     if (!draft->supports_by[BY_TYPE])
@@ -199,7 +200,7 @@ void perf_settle_types(struct builder *builder)
         const struct place_types seen =
             i < builder->place_count ? builder->types_of_place[i] : (struct place_types){0};
         const unsigned types = seen.counted ?: seen.listed;
-        struct place *const place = draft->places[i];
+        struct import_column *const place = draft->places[i];
 
         place->type = __builtin_popcount(types) == 1 ? (uint32_t)__builtin_ctz(types) : unknown;
         if (place->type == draft->core_types.count)

@@ -13,7 +13,7 @@ enum {
     DECIMALS_OF_A_MEAN = 2,
 };
 
-static void note_support(struct builder *builder, const struct perf_name *name)
+static void note_support(struct perf_run *builder, const struct perf_name *name)
 {
     struct arena *const arena = &builder->draft->arena;
     void **const slot = name_index_slot(arena, &builder->types_of_event, name->plain);
@@ -22,7 +22,7 @@ static void note_support(struct builder *builder, const struct perf_name *name)
     *types |= 1U << perf_type_of(builder, name);
 }
 
-static void survey(struct builder *builder, const struct perf_count *counts, size_t count)
+static void survey(struct perf_run *builder, const struct perf_count *counts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         void **const slot =
@@ -43,14 +43,14 @@ static void survey(struct builder *builder, const struct perf_count *counts, siz
     }
 }
 
-static void describe_run(struct builder *builder, const struct perf_count *first)
+static void describe_run(struct perf_run *builder, const struct perf_count *first)
 {
     static const enum by folds[PLACE_UNKNOWN + 1] = {[PLACE_NONE] = BY_ALL,
                                                      [PLACE_CORE] = BY_CORE,
                                                      [PLACE_SOCKET] = BY_SOCKET,
                                                      [PLACE_NODE] = BY_NODE};
     const struct perf_report *const report = builder->report;
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
 
     draft->label = report->label ?: report->command ?: "";
     draft->command = report->command;
@@ -77,7 +77,7 @@ static void describe_run(struct builder *builder, const struct perf_count *first
         isnan(report->elapsed_spread) && report->run_count ? 0 : report->elapsed_spread;
 }
 
-static const char *name_place(const struct builder *builder, const struct place *ids,
+static const char *name_place(const struct perf_run *builder, const struct import_column *ids,
                               const char *given, char *name, size_t bytes)
 {
     if (builder->kind == PLACE_CORE && ids->die)
@@ -93,11 +93,11 @@ static const char *name_place(const struct builder *builder, const struct place 
     return name;
 }
 
-static struct place *find_place(struct builder *builder, const struct perf_count *count,
-                                int core_type)
+static struct import_column *find_place(struct perf_run *builder, const struct perf_count *count,
+                                        int core_type)
 {
-    struct draft *const draft = builder->draft;
-    struct place ids = {0}, *place = NULL;
+    struct run_builder *const draft = builder->draft;
+    struct import_column ids = {0}, *place = NULL;
     char name[64];
 
     if (perf_parse_place(count->place, &ids) != builder->kind)
@@ -106,9 +106,10 @@ static struct place *find_place(struct builder *builder, const struct perf_count
     else if (perf_is_by_type(builder))
         return draft->places[MAX(core_type, 0)];
     else if (builder->kind == PLACE_CPU)
-        place = draft_cpu(draft, ids.number);
+        place = run_builder_cpu(draft, ids.number);
     else
-        place = draft_place(draft, name_place(builder, &ids, count->place, name, sizeof(name)));
+        place =
+            run_builder_column(draft, name_place(builder, &ids, count->place, name, sizeof(name)));
     if (!place)
         return NULL;
     place->socket = ids.socket;
@@ -122,31 +123,31 @@ static struct place *find_place(struct builder *builder, const struct perf_count
     return place;
 }
 
-static bool read_value(const struct builder *builder, const struct perf_count *count,
-                       const struct perf_name *name, struct figure *figure)
+static bool read_value(const struct perf_run *builder, const struct perf_count *count,
+                       const struct perf_name *name, struct parsed_number *figure)
 {
     struct import *const import = builder->draft->import;
-    struct figure whole;
+    struct parsed_number whole;
 
-    *figure = (struct figure){.value = NAN};
+    *figure = (struct parsed_number){.value = NAN};
     if (perf_has_value(count, PERF_NOT_COUNTED) || perf_has_value(count, PERF_NOT_SUPPORTED))
         return true;
 
-    enum figure_fault fault = figure_read(count->value, builder->report->marks, figure);
+    enum number_status fault = number_read(count->value, builder->report->marks, figure);
 
     /* Zeros in front are what is left of a number that was split. */
     if (*count->value == '0' && isdigit((unsigned char)count->value[1]))
-        fault = FIGURE_MALFORMED;
+        fault = NUMBER_MALFORMED;
     /* A plain count has no three decimals, so here the marks around it mislead. */
     if (!fault && !*count->unit && !name->is_clock && figure->decimals &&
-        figure_read(count->value, MARK_UNKNOWN, &whole) == FIGURE_AMBIGUOUS)
-        fault = FIGURE_AMBIGUOUS;
+        number_read(count->value, MARK_UNKNOWN, &whole) == NUMBER_AMBIGUOUS)
+        fault = NUMBER_AMBIGUOUS;
     return !fault || import_fail_figure(import, count->value, fault);
 }
 
 /* Old versions give no unit for their milliseconds, and new ones none for their nanoseconds. */
 static const char *unit_of(const struct perf_count *count, const struct perf_name *name,
-                           struct figure figure)
+                           struct parsed_number figure)
 {
     if (*count->unit || !name->is_clock || isnan(figure.value))
         return count->unit;
@@ -158,12 +159,12 @@ static const char *unit_of(const struct perf_count *count, const struct perf_nam
     return figure.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
 }
 
-double perf_cpu_time_s(const struct builder *builder, const struct perf_count *count)
+double perf_cpu_time_s(const struct perf_run *builder, const struct perf_count *count)
 {
-    struct figure figure;
+    struct parsed_number figure;
 
     if (!strstr(count->event, "-clock") ||
-        figure_read(count->value, builder->report->marks, &figure) != FIGURE_OK)
+        number_read(count->value, builder->report->marks, &figure) != NUMBER_OK)
         return NAN;
 
     const struct perf_name name = perf_parse_name(count->event);
@@ -173,20 +174,21 @@ double perf_cpu_time_s(const struct builder *builder, const struct perf_count *c
     return figure.value * (strcmp(unit_of(count, &name, figure), "ns") == 0 ? 1e-9 : 1e-3);
 }
 
-static bool add_value(struct builder *builder, const struct perf_count *count,
-                      struct perf_name name, const struct place *place)
+static bool add_value(struct perf_run *builder, const struct perf_count *count,
+                      struct perf_name name, const struct import_column *place)
 {
-    struct draft *const draft = builder->draft;
-    struct event *const event = draft_next_event(draft, EVENT_SHOWN, count->event, place);
-    struct figure figure;
+    struct run_builder *const draft = builder->draft;
+    struct import_event *const event =
+        run_builder_next_event(draft, EVENT_SHOWN, count->event, place);
+    struct parsed_number figure;
 
     if (!event || !read_value(builder, count, &name, &figure))
         return false;
     if (!*event->unit)
         event->unit = unit_of(count, &name, figure);
     if (builder->repeats.divisor > 1)
-        figure = (struct figure){figure.value / builder->repeats.divisor,
-                                 figure.decimals + DECIMALS_OF_A_MEAN};
+        figure = (struct parsed_number){figure.value / builder->repeats.divisor,
+                                        figure.decimals + DECIMALS_OF_A_MEAN};
     event->needs_kernel = perf_needs_kernel(&name);
     event->omits_zeros = builder->kind == PLACE_THREAD;
     if (perf_is_by_type(builder) && !*name.core_pmu)
@@ -203,45 +205,47 @@ static bool add_value(struct builder *builder, const struct perf_count *count,
                         (isnan(count->spread) && builder->report->run_count ? 0 : count->spread);
     if (perf_has_value(count, PERF_NOT_SUPPORTED))
         return !*name.plain || name_index_find(&builder->names, name.plain) ||
-               draft->mode == MODE_UNKNOWN || draft_event(draft, EVENT_HIDDEN, name.plain, "");
+               draft->mode == MODE_UNKNOWN ||
+               run_builder_event(draft, EVENT_HIDDEN, name.plain, "");
 
-    struct sample *const sample = draft_put(draft, event, place, figure);
+    struct import_sample *const sample = run_builder_put(draft, event, place, figure);
 
     if (!sample)
         return false;
     sample->coverage = count->coverage * builder->repeats.coverage;
     if (strcmp(name.plain, "duration_time") == 0 && isnan(count->time_s) && !draft->ends_ns[0]) {
-        draft_set_end(draft, 0, figure.value / (double)NS_PER_S);
+        run_builder_set_end(draft, 0, figure.value / (double)NS_PER_S);
         draft->time_spread = event->spread;
     }
     return strcmp(event->name, count->event) != 0 ||
            perf_add_aliases(builder, &name, event, place, sample);
 }
 
-bool perf_add_count(struct builder *builder, const struct perf_count *count)
+bool perf_add_count(struct perf_run *builder, const struct perf_count *count)
 {
     const struct perf_name name = perf_parse_name(count->event);
 
     builder->draft->import->line_number = count->line_number;
 
-    const struct place *const place = find_place(builder, count, perf_type_of(builder, &name));
+    const struct import_column *const place =
+        find_place(builder, count, perf_type_of(builder, &name));
 
     return place && (count->is_heading || add_value(builder, count, name, place)) &&
            perf_add_imported_metrics(builder, count, &name, place);
 }
 
-static bool build(struct builder *builder, struct perf_count *counts, size_t count)
+static bool build(struct perf_run *builder, struct perf_count *counts, size_t count)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
 
-    if (!perf_find_types(builder, counts, count) || !draft_use_group(draft, "PERF"))
+    if (!perf_find_types(builder, counts, count) || !run_builder_use_group(draft, "PERF"))
         return false;
     survey(builder, counts, count);
     describe_run(builder, counts);
     builder->repeats = perf_judge_repeats(builder, counts, count);
     for (size_t type = 0; perf_is_by_type(builder) && type < builder->pmus.count; type++)
-        perf_note_type(builder, draft_place(draft, builder->type_names.names[type]), (int)type,
-                       true);
+        perf_note_type(builder, run_builder_column(draft, builder->type_names.names[type]),
+                       (int)type, true);
     if (!perf_add_intervals(builder, counts, count))
         return false;
     perf_settle_types(builder);
@@ -251,12 +255,12 @@ static bool build(struct builder *builder, struct perf_count *counts, size_t cou
 bool perf_add_run(struct import *import, const struct perf_report *report,
                   struct perf_count *counts, size_t count)
 {
-    struct place first = {0};
-    struct builder builder = {
-        .draft = draft_new(import, ""),
+    struct import_column first = {0};
+    struct perf_run builder = {
+        .draft = run_builder_new(import, ""),
         .report = report,
         .kind = perf_parse_place(counts->place, &first),
     };
 
-    return draft_finish_if(builder.draft, build(&builder, counts, count));
+    return run_builder_finish_if(builder.draft, build(&builder, counts, count));
 }

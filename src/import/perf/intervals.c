@@ -17,7 +17,7 @@ struct interval {
     double clock_s; /* its first count of CPU time; or NaN */
 };
 
-static struct interval interval_at(const struct builder *builder, const struct perf_count *first,
+static struct interval interval_at(const struct perf_run *builder, const struct perf_count *first,
                                    const struct perf_count *end)
 {
     struct interval interval = {first, first, first < end ? first->time_s : NAN, NAN};
@@ -47,7 +47,7 @@ static bool clocks_show(struct interval interval, double length_s, struct interv
 }
 
 /* It began at 0, unless this is the end of a longer log. NaN if nothing tells. */
-static double first_length_s(const struct builder *builder, struct interval first,
+static double first_length_s(const struct perf_run *builder, struct interval first,
                              struct interval second, bool has_third)
 {
     const double step_s = second.end_s - first.end_s;
@@ -69,7 +69,7 @@ static double first_length_s(const struct builder *builder, struct interval firs
 }
 
 /* An interval also grows long while perf is stopped, but then its counts do so too. */
-static double later_length_s(const struct builder *builder, struct interval before,
+static double later_length_s(const struct perf_run *builder, struct interval before,
                              double before_length_s, struct interval interval)
 {
     struct import *const import = builder->draft->import;
@@ -91,7 +91,7 @@ static double later_length_s(const struct builder *builder, struct interval befo
     return step_s;
 }
 
-static bool add_lines(struct builder *builder, struct interval interval)
+static bool add_lines(struct perf_run *builder, struct interval interval)
 {
     for (const struct perf_count *count = interval.first; count < interval.end; count++)
         if (!perf_add_count(builder, count))
@@ -100,7 +100,7 @@ static bool add_lines(struct builder *builder, struct interval interval)
 }
 
 /* Whether an interval has the same lines as `whole` has from `from` on, and so lacks the others. */
-static bool is_part_of(const struct builder *builder, struct interval part, struct interval whole,
+static bool is_part_of(const struct perf_run *builder, struct interval part, struct interval whole,
                        size_t from)
 {
     if (builder->kind == PLACE_THREAD || lines_of(part) >= lines_of(whole))
@@ -112,7 +112,7 @@ static bool is_part_of(const struct builder *builder, struct interval part, stru
 }
 
 /* Lines that were cut off count as not counted, so no ratio takes more intervals of one event. */
-static bool add_missing(struct builder *builder, const struct perf_count *like, size_t count)
+static bool add_missing(struct perf_run *builder, const struct perf_count *like, size_t count)
 {
     import_note(builder->draft->import, "this interval lacks %zu of its lines", count);
     for (size_t i = 0; i < count; i++) {
@@ -129,14 +129,14 @@ static bool add_missing(struct builder *builder, const struct perf_count *like, 
     return true;
 }
 
-bool perf_add_intervals(struct builder *builder, const struct perf_count *counts, size_t count)
+bool perf_add_intervals(struct perf_run *builder, const struct perf_count *counts, size_t count)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
     const struct perf_count *const end = counts + count;
     struct interval now = interval_at(builder, counts, end);
 
     if (isnan(now.end_s)) {
-        draft_add_interval(draft, builder->report->elapsed_s);
+        run_builder_add_interval(draft, builder->report->elapsed_s);
         return add_lines(builder, now);
     }
 
@@ -145,7 +145,7 @@ bool perf_add_intervals(struct builder *builder, const struct perf_count *counts
     double length_s = first_length_s(builder, now, second, second.end < end);
 
     draft->import->line_number = counts->line_number;
-    draft_add_first_interval(draft, now.end_s, length_s);
+    run_builder_add_first_interval(draft, now.end_s, length_s);
     if ((is_part_of(builder, now, second, lacking) &&
          !add_missing(builder, second.first, lacking)) ||
         !add_lines(builder, now))
@@ -155,7 +155,7 @@ bool perf_add_intervals(struct builder *builder, const struct perf_count *counts
 
         now = interval_at(builder, now.end, end);
         draft->import->line_number = now.first->line_number;
-        draft_add_interval(draft, now.end_s);
+        run_builder_add_interval(draft, now.end_s);
         length_s = later_length_s(builder, before, length_s, now);
         if (!add_lines(builder, now) ||
             (now.end == end && is_part_of(builder, now, before, 0) &&

@@ -10,11 +10,11 @@ enum {
     MANY_RUNS = 1024,
 };
 
-const struct block perf_empty_block = {.report = {.scope = SCOPE_UNKNOWN,
-                                                  .elapsed_s = NAN,
-                                                  .elapsed_spread = NAN,
-                                                  .user_s.value = NAN,
-                                                  .system_s.value = NAN}};
+const struct perf_section perf_empty_block = {.report = {.scope = SCOPE_UNKNOWN,
+                                                         .elapsed_s = NAN,
+                                                         .elapsed_spread = NAN,
+                                                         .user_s.value = NAN,
+                                                         .system_s.value = NAN}};
 
 void perf_add_unread(struct unread *all, struct unread more)
 {
@@ -35,14 +35,14 @@ struct perf_count *perf_last_count(const struct log *log)
     return log->block.count ? &log->counts[log->block.count - 1] : NULL;
 }
 
-bool perf_is_in_report(const struct block *block)
+bool perf_is_in_report(const struct perf_section *block)
 {
     return block->report.run_count && !block->has_ended;
 }
 
 static void push(struct log *log, struct perf_count count)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     const char **const texts[] = {&count.place, &count.unit, &count.event, &count.cgroup};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -66,7 +66,7 @@ static void push(struct log *log, struct perf_count count)
 /* With -n there is only the time, which is given perf's own name for it. */
 static void push_duration(struct log *log)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
 
     push(log, (struct perf_count){
                   .line_number = (uint32_t)log->import->line_number,
@@ -83,7 +83,7 @@ static void push_duration(struct log *log)
 
 bool perf_end_block(struct log *log)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     const size_t line_number = log->import->line_number;
     bool is_sure = block->report.run_count, has_ratio_with_mark = false;
 
@@ -140,7 +140,7 @@ static bool continues_block(const struct log *log, const struct perf_count *coun
 /* Lines take more memory than the runs that they make, so a long log of -x is added in parts. */
 static bool holds_many_runs(struct log *log, const struct perf_count *next)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
 
     if (block->count < 2 * block->checked_count + MANY_RUNS || block->report.run_count ||
         !isnan(next->time_s) || !perf_is_same_event(next, log->counts))
@@ -155,7 +155,7 @@ static bool holds_many_runs(struct log *log, const struct perf_count *next)
 /* In text a coverage follows the metrics that it is for, and in the other forms it leads them. */
 static void add_metrics(struct log *log, const struct perf_count *line)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     struct perf_count *const last = &log->counts[block->count - 1];
 
     for (const struct perf_metric *it = line->metrics; it; it = it->next) {
@@ -179,7 +179,7 @@ static void add_metrics(struct log *log, const struct perf_count *line)
 /* Whether a line that reads as a count may well be a program's own. */
 static bool is_doubtful(const struct log *log, const struct perf_count *count)
 {
-    const struct block *const block = &log->block;
+    const struct perf_section *const block = &log->block;
 
     return count->form == PERF_TEXT && isnan(count->time_s) && !perf_is_in_report(block) &&
            !count->is_heading &&
@@ -188,7 +188,7 @@ static bool is_doubtful(const struct log *log, const struct perf_count *count)
 
 bool perf_take_count(struct log *log, const struct perf_count *count, struct unread above)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
 
     if (is_doubtful(log, count)) {
         block->is_broken = block->count;
@@ -227,7 +227,7 @@ static bool starts_group(const struct log *log, const struct perf_count *ratio,
 /* In text, the spread and coverage of an event follow its last ratio. */
 void perf_take_ratio(struct log *log, const struct perf_line *line)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     struct perf_count ratio = line->count;
 
     if (starts_group(log, &ratio, ratio.metrics)) {

@@ -13,7 +13,7 @@ struct unread {
 };
 
 /* A report, a series of intervals, or lines that follow one another. */
-struct block {
+struct perf_section {
     struct arena arena;
     struct name_index texts; /* those that its counts share */
     struct perf_report report;
@@ -36,14 +36,14 @@ struct log {
     char separator[16];
     struct perf_titles titles;
     struct arena titles_arena;
-    struct block block;
+    struct perf_section block;
     struct perf_count *counts; /* the block's */
     size_t capacity;
     struct perf_sums sums;
     struct unread unread;
 };
 
-extern const struct block perf_empty_block;
+extern const struct perf_section perf_empty_block;
 
 /* The line at hand, as one that is left out. */
 struct unread perf_this_line(const struct log *log, const char *cause);
@@ -53,7 +53,7 @@ void perf_add_unread(struct unread *all, struct unread more);
 struct perf_count *perf_last_count(const struct log *log);
 
 /* Whether a header has come, but not yet the times at the end. */
-bool perf_is_in_report(const struct block *block);
+bool perf_is_in_report(const struct perf_section *block);
 
 /* Adds the block's runs, and starts an empty one. */
 bool perf_end_block(struct log *log);

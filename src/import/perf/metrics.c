@@ -30,7 +30,8 @@ bool perf_needs_kernel(const struct perf_name *name)
 }
 
 /* Joins the counts of two types of core in one column. */
-static void join_types(const struct builder *builder, struct sample *sum, const struct sample *more)
+static void join_types(const struct perf_run *builder, struct import_sample *sum,
+                       const struct import_sample *more)
 {
     const bool is_system = builder->draft->scope == SCOPE_SYSTEM;
 
@@ -44,13 +45,14 @@ static void join_types(const struct builder *builder, struct sample *sum, const 
 }
 
 /* Adds to an event that stands for several of the file's, such as those of two kinds of core. */
-static bool add_to_alias(struct builder *builder, const char *name, const struct event *like,
-                         const struct place *place, const struct sample *sample)
+static bool add_to_alias(struct perf_run *builder, const char *name,
+                         const struct import_event *like, const struct import_column *place,
+                         const struct import_sample *sample)
 {
-    struct draft *const draft = builder->draft;
-    struct event *const alias = draft_event(draft, EVENT_HIDDEN, name, "");
-    struct sample *sum = alias ? draft_sample(draft, alias, place) : NULL;
-    const struct figure figure = {sample->value, like->decimals};
+    struct run_builder *const draft = builder->draft;
+    struct import_event *const alias = run_builder_event(draft, EVENT_HIDDEN, name, "");
+    struct import_sample *sum = alias ? run_builder_sample(draft, alias, place) : NULL;
+    const struct parsed_number figure = {sample->value, like->decimals};
 
     if (!alias)
         return false;
@@ -66,14 +68,14 @@ static bool add_to_alias(struct builder *builder, const char *name, const struct
             join_types(builder, sum, sample);
         return true;
     }
-    sum = draft_put(draft, alias, place, figure);
+    sum = run_builder_put(draft, alias, place, figure);
     if (sum)
         sum->coverage = sample->coverage;
     return sum != NULL;
 }
 
 /* In a column of several types, one type's misses must not meet the loads of all in a ratio. */
-static bool lacks_a_type(const struct builder *builder, const struct perf_name *name)
+static bool lacks_a_type(const struct perf_run *builder, const struct perf_name *name)
 {
     const unsigned *const types = name_index_find(&builder->types_of_event, name->plain);
 
@@ -81,11 +83,11 @@ static bool lacks_a_type(const struct builder *builder, const struct perf_name *
            (size_t)__builtin_popcount(*types) < builder->pmus.count;
 }
 
-bool perf_add_aliases(struct builder *builder, const struct perf_name *name,
-                      const struct event *event, const struct place *place,
-                      const struct sample *sample)
+bool perf_add_aliases(struct perf_run *builder, const struct perf_name *name,
+                      const struct import_event *event, const struct import_column *place,
+                      const struct import_sample *sample)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
     char alias[sizeof(name->plain) + 4];
 
     if (strcmp(name->plain, "task-clock") == 0 && draft->scope != SCOPE_SYSTEM &&
@@ -93,7 +95,8 @@ bool perf_add_aliases(struct builder *builder, const struct perf_name *name,
         if (!add_to_alias(builder, "task.time", event, place, sample))
             return false;
         if (*event->unit)
-            draft_find(draft, "task.time")->scale = strcmp(event->unit, "ns") == 0 ? 1e-9 : 1e-3;
+            run_builder_find(draft, "task.time")->scale =
+                strcmp(event->unit, "ns") == 0 ? 1e-9 : 1e-3;
     }
     snprintf(alias, sizeof(alias), "%s%s", name->plain,
              draft->mode == MODE_UNKNOWN && !name->is_clock ? mode_suffixes[name->mode] : "");
@@ -102,8 +105,8 @@ bool perf_add_aliases(struct builder *builder, const struct perf_name *name,
 }
 
 /* A column that spans several types of core has a metric of each. */
-static void name_metric(const struct builder *builder, const char *name, int core_type, char *title,
-                        size_t bytes)
+static void name_metric(const struct perf_run *builder, const char *name, int core_type,
+                        char *title, size_t bytes)
 {
     const char *const unit = strstr(name, " [") ?: strchr(name, '\0');
     const char *const remark = core_type >= 0 && perf_spans_types(builder)
@@ -118,9 +121,9 @@ static void name_metric(const struct builder *builder, const char *name, int cor
 }
 
 /* perf prints 0 or nan for a metric whose event has no count. It is then absent like that event. */
-static bool put_imported(struct builder *builder, const struct perf_count *count,
-                         const struct perf_metric *metric, struct event *event,
-                         const struct place *place)
+static bool put_imported(struct perf_run *builder, const struct perf_count *count,
+                         const struct perf_metric *metric, struct import_event *event,
+                         const struct import_column *place)
 {
     const bool is_void = !(fabs(metric->value) > 0) || !metric->coverage_steps;
     const bool is_uncounted =
@@ -135,9 +138,9 @@ static bool put_imported(struct builder *builder, const struct perf_count *count
                     "run it with LC_ALL=C",
                     event->name);
 
-    struct sample *const sample =
-        draft_put(builder->draft, event, place,
-                  (struct figure){is_uncounted || is_cut ? NAN : metric->value, metric->decimals});
+    struct import_sample *const sample = run_builder_put(
+        builder->draft, event, place,
+        (struct parsed_number){is_uncounted || is_cut ? NAN : metric->value, metric->decimals});
 
     if (sample && is_uncounted)
         sample->coverage = 0;
@@ -146,8 +149,8 @@ static bool put_imported(struct builder *builder, const struct perf_count *count
     return sample != NULL;
 }
 
-bool perf_add_imported_metrics(struct builder *builder, const struct perf_count *count,
-                               const struct perf_name *name, const struct place *place)
+bool perf_add_imported_metrics(struct perf_run *builder, const struct perf_count *count,
+                               const struct perf_name *name, const struct import_column *place)
 {
     char title[2 * IMPORT_NAME_LIMIT_BYTES];
 
@@ -156,7 +159,8 @@ bool perf_add_imported_metrics(struct builder *builder, const struct perf_count 
         if (strcmp(title, "IPC") == 0 && builder->has_cycles && builder->has_instructions)
             continue;
 
-        struct event *const event = draft_next_event(builder->draft, EVENT_IMPORTED, title, place);
+        struct import_event *const event =
+            run_builder_next_event(builder->draft, EVENT_IMPORTED, title, place);
 
         if (!event || !put_imported(builder, count, metric, event, place))
             return false;
@@ -168,49 +172,49 @@ bool perf_add_imported_metrics(struct builder *builder, const struct perf_count 
     return true;
 }
 
-static bool add_time(struct builder *builder, const char *name, struct figure seconds)
+static bool add_time(struct perf_run *builder, const char *name, struct parsed_number seconds)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
 
     if (isnan(seconds.value))
         return true;
 
-    struct event *const event = draft_event(draft, EVENT_IMPORTED, name, "");
+    struct import_event *const event = run_builder_event(draft, EVENT_IMPORTED, name, "");
 
     if (!event)
         return false;
     event->domain = draft->place_count > 1 ? DOMAIN_MACHINE : DOMAIN_CPU;
     event->level = false;
-    return draft_put(draft, event, draft->places[0], seconds);
+    return run_builder_put(draft, event, draft->places[0], seconds);
 }
 
-static void derive_metrics(struct builder *builder)
+static void derive_metrics(struct perf_run *builder)
 {
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
     struct arena *const arena = &draft->arena;
     const bool has_time = draft->ends_ns[0];
 
     if (has_time)
-        draft_derive(draft, "Busy [%]", "100*task.time/time");
+        run_builder_derive(draft, "Busy [%]", "100*task.time/time");
     if (draft->mode == MODE_ALL && !perf_is_hybrid(builder))
-        draft_derive(draft, "Clock [MHz]", "1E-6*cycles/task.time");
+        run_builder_derive(draft, "Clock [MHz]", "1E-6*cycles/task.time");
     for (enum mode mode = 0; mode < (draft->mode == MODE_UNKNOWN ? MODE_UNKNOWN : 1); mode++) {
         const char *const suffix = mode_suffixes[mode];
 
         for (size_t i = 0; i < COUNT_OF(ratios); i++)
-            draft_derive(draft,
-                         arena_printf(arena, "%s%s%s", ratios[i].name, suffix, ratios[i].unit),
-                         arena_printf(arena, "%d*{%s%s}/{%s%s}", ratios[i].factor, ratios[i].part,
-                                      suffix, ratios[i].whole, suffix));
+            run_builder_derive(
+                draft, arena_printf(arena, "%s%s%s", ratios[i].name, suffix, ratios[i].unit),
+                arena_printf(arena, "%d*{%s%s}/{%s%s}", ratios[i].factor, ratios[i].part, suffix,
+                             ratios[i].whole, suffix));
     }
     if (has_time)
-        draft_derive(draft, "Power [W]", "{power/energy-pkg/}/time");
+        run_builder_derive(draft, "Power [W]", "{power/energy-pkg/}/time");
     /* In user mode they count 0. */
     if (has_time && draft->mode != MODE_USER)
-        draft_derive(draft, "Context switches [/s]", "{context-switches}/time");
+        run_builder_derive(draft, "Context switches [/s]", "{context-switches}/time");
 }
 
-bool perf_add_metrics(struct builder *builder)
+bool perf_add_metrics(struct perf_run *builder)
 {
     derive_metrics(builder);
     return add_time(builder, "User time [s]", builder->report->user_s) &&

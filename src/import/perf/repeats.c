@@ -43,7 +43,7 @@ static size_t count_fitting(struct lines lines, uint32_t run_count, double toler
 }
 
 /* Single columns have no spread of their own, but the clock of a CPU cannot outrun the time. */
-static bool does_clock_show_sums(const struct builder *builder, struct lines lines)
+static bool does_clock_show_sums(const struct perf_run *builder, struct lines lines)
 {
     const struct perf_report *const report = builder->report;
 
@@ -56,7 +56,8 @@ static bool does_clock_show_sums(const struct builder *builder, struct lines lin
 }
 
 /* The number of runs whose sums the counts surely are; or 0. */
-static uint32_t count_summed_runs(const struct builder *builder, struct lines lines, bool is_steady)
+static uint32_t count_summed_runs(const struct perf_run *builder, struct lines lines,
+                                  bool is_steady)
 {
     const uint32_t told = builder->report->run_count;
 
@@ -72,7 +73,7 @@ static uint32_t count_summed_runs(const struct builder *builder, struct lines li
 }
 
 /* The CPU time, if exactly one line has it; else NaN. */
-static double sole_clock_s(const struct builder *builder, struct lines lines)
+static double sole_clock_s(const struct perf_run *builder, struct lines lines)
 {
     double clock_s = NAN;
     size_t clock_count = 0;
@@ -87,13 +88,13 @@ static double sole_clock_s(const struct builder *builder, struct lines lines)
 }
 
 /* The rates of version 6.1 rest on the mean CPU time, which is not the one that it prints. */
-static bool is_of_last_run(const struct builder *builder, struct lines lines, double clock_s)
+static bool is_of_last_run(const struct perf_run *builder, struct lines lines, double clock_s)
 {
     for (const struct perf_count *it = lines.first; it < lines.end; it++) {
-        struct figure count;
+        struct parsed_number count;
 
         if (it->rate_per_s > 0 && !*it->unit &&
-            figure_read(it->value, builder->report->marks, &count) == FIGURE_OK &&
+            number_read(it->value, builder->report->marks, &count) == NUMBER_OK &&
             count.value > 0 &&
             fabs(count.value / it->rate_per_s - clock_s) >
                 CLOCK_ROUNDING_S + clock_s * (RATE_ROUNDING + 1 / count.value))
@@ -102,14 +103,14 @@ static bool is_of_last_run(const struct builder *builder, struct lines lines, do
     return false;
 }
 
-struct perf_repeats perf_judge_repeats(const struct builder *builder,
+struct perf_repeats perf_judge_repeats(const struct perf_run *builder,
                                        const struct perf_count *counts, size_t count)
 {
     const struct perf_report *const report = builder->report;
     const struct lines lines = {counts, counts + count};
     const struct perf_repeats means = {.divisor = 1, .spread_factor = 1, .coverage = 1};
     struct import *const import = builder->draft->import;
-    struct draft *const draft = builder->draft;
+    struct run_builder *const draft = builder->draft;
 
     if (draft->run_count == 1 || !isnan(counts->time_s) ||
         (report->run_count && !report->has_elapsed_error))

@@ -15,8 +15,8 @@ struct place_types {
     unsigned listed, counted;
 };
 
-struct builder {
-    struct draft *draft;
+struct perf_run {
+    struct run_builder *draft;
     const struct perf_report *report;
     enum perf_place_kind kind;
     unsigned modes; /* as bits */
@@ -32,38 +32,39 @@ struct builder {
 };
 
 /* Adds a line to the latest interval. */
-bool perf_add_count(struct builder *builder, const struct perf_count *count);
+bool perf_add_count(struct perf_run *builder, const struct perf_count *count);
 
 /* The value of cpu-clock or task-clock; NaN for any other line. */
-double perf_cpu_time_s(const struct builder *builder, const struct perf_count *count);
+double perf_cpu_time_s(const struct perf_run *builder, const struct perf_count *count);
 
 /* ---- perf_intervals.c ---- */
 
 /* Adds all lines. Without -I they are one interval. */
-bool perf_add_intervals(struct builder *builder, const struct perf_count *counts, size_t count);
+bool perf_add_intervals(struct perf_run *builder, const struct perf_count *counts, size_t count);
 
 /* ---- perf_repeats.c ---- */
 
-struct perf_repeats perf_judge_repeats(const struct builder *builder,
+struct perf_repeats perf_judge_repeats(const struct perf_run *builder,
                                        const struct perf_count *counts, size_t count);
 
 /* ---- perf_types.c ---- */
 
 /* Finds the types of core, and gives its PMU to each event of one type that lacks it. */
-bool perf_find_types(struct builder *builder, struct perf_count *counts, size_t count);
+bool perf_find_types(struct perf_run *builder, struct perf_count *counts, size_t count);
 
 /* -1 for an event that is not of one type. */
-int perf_type_of(const struct builder *builder, const struct perf_name *name);
+int perf_type_of(const struct perf_run *builder, const struct perf_name *name);
 
-bool perf_is_hybrid(const struct builder *builder);
+bool perf_is_hybrid(const struct perf_run *builder);
 
 /* Whether the columns are the types, and whether each may have cores of several types. */
-bool perf_is_by_type(const struct builder *builder);
-bool perf_spans_types(const struct builder *builder);
+bool perf_is_by_type(const struct perf_run *builder);
+bool perf_spans_types(const struct perf_run *builder);
 
 /* Gathers what tells the type of a column, and settles it once all lines are there. */
-void perf_note_type(struct builder *builder, const struct place *place, int type, bool is_counted);
-void perf_settle_types(struct builder *builder);
+void perf_note_type(struct perf_run *builder, const struct import_column *place, int type,
+                    bool is_counted);
+void perf_settle_types(struct perf_run *builder);
 
 /* ---- perf_metrics.c ---- */
 
@@ -71,13 +72,13 @@ void perf_settle_types(struct builder *builder);
 bool perf_needs_kernel(const struct perf_name *name);
 
 /* Makes a count known under the names that formulas use. */
-bool perf_add_aliases(struct builder *builder, const struct perf_name *name,
-                      const struct event *event, const struct place *place,
-                      const struct sample *sample);
+bool perf_add_aliases(struct perf_run *builder, const struct perf_name *name,
+                      const struct import_event *event, const struct import_column *place,
+                      const struct import_sample *sample);
 
 /* Those that perf printed beside a count. */
-bool perf_add_imported_metrics(struct builder *builder, const struct perf_count *count,
-                               const struct perf_name *name, const struct place *place);
+bool perf_add_imported_metrics(struct perf_run *builder, const struct perf_count *count,
+                               const struct perf_name *name, const struct import_column *place);
 
 /* Those of the whole run, once all counts are there. */
-bool perf_add_metrics(struct builder *builder);
+bool perf_add_metrics(struct perf_run *builder);

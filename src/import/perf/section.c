@@ -77,13 +77,13 @@ static bool add_each_cgroup(struct import *import, const struct perf_report *rep
 static struct perf_sums add_up(const struct perf_count *counts, size_t count, unsigned marks)
 {
     struct perf_sums sums = {0};
-    struct figure figure;
+    struct parsed_number figure;
 
     for (const struct perf_count *it = counts; it < counts + count; it++) {
         void **const slot = name_index_slot(&sums.arena, &sums.by_event, it->event);
         struct sum *const sum = *slot = *slot ?: ARENA_NEW(&sums.arena, struct sum, 1);
 
-        if (figure_read(it->value, marks, &figure) != FIGURE_OK)
+        if (number_read(it->value, marks, &figure) != NUMBER_OK)
             continue;
         sum->value += figure.value;
         sum->error += (*it->unit || figure.decimals ? ROUNDING : 0) +

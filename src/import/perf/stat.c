@@ -16,7 +16,7 @@ static bool is_like_a_footer(const char *line)
 static bool take_other(struct log *log, const struct perf_line *line, enum perf_line_kind kind)
 {
     struct import *const import = log->import;
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     const struct perf_count *const count = &line->count;
 
     if (kind == LINE_DAMAGED && count->form == PERF_JSON && !line->fault) {
@@ -61,7 +61,7 @@ static bool take_header(struct log *log)
 /* A second elapsed time is that of a report which has lost its header. */
 static bool take_footer(struct log *log)
 {
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     const struct perf_count *const last = perf_last_count(log);
     struct perf_report report = block->report;
 
@@ -81,7 +81,7 @@ static bool take_footer(struct log *log)
 /* If the line heads a table of --metric-only, the rows that follow are read under it. */
 static bool take_titles(struct log *log)
 {
-    const struct block *const block = &log->block;
+    const struct perf_section *const block = &log->block;
     struct arena arena = {0};
     struct perf_titles titles;
 
@@ -155,7 +155,7 @@ static enum perf_line_kind read_after_stray_text(struct log *log, struct perf_li
 static bool take_line(struct log *log, struct arena *scratch)
 {
     struct import *const import = log->import;
-    struct block *const block = &log->block;
+    struct perf_section *const block = &log->block;
     struct perf_line line = {
         .import = import, .arena = scratch, .separator = arena_strdup(scratch, log->separator)};
     const bool follows_count = block->follows_count;

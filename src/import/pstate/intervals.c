@@ -44,36 +44,39 @@ static void reduce(struct cpu_state *cpu, struct pstate_record record, double ba
 }
 
 /* Moves what a CPU has gained into the latest interval. */
-static bool put_gains(struct draft *draft, struct cpu_state *cpu, const struct place *place,
-                      double base_khz)
+static bool put_gains(struct run_builder *draft, struct cpu_state *cpu,
+                      const struct import_column *place, double base_khz)
 {
     for (enum pstate_total total = 0; total < PSTATE_TOTAL_COUNT; total++) {
         const struct quantity *const quantity = &pstate_source.quantities[total];
         const struct reading gain = cpu->tally.totals[total];
-        struct figure figure = {.value = (double)gain.count};
+        struct parsed_number figure = {.value = (double)gain.count};
 
         if (total == PSTATE_LOST)
             continue;
 
-        struct event *const event = draft_event(draft, EVENT_SHOWN, quantity->name, "");
+        struct import_event *const event =
+            run_builder_event(draft, EVENT_SHOWN, quantity->name, "");
 
         if (quantity->level)
-            figure = (struct figure){figure.value / ((double)gain.counted_ns / NS_PER_US), 6};
+            figure =
+                (struct parsed_number){figure.value / ((double)gain.counted_ns / NS_PER_US), 6};
         event->scale = quantity->scale;
         event->aggregation = quantity->aggregation;
         event->level = quantity->level;
-        if (!draft_put(draft, event, place,
-                       isinf(figure.value) ? (struct figure){.value = NAN} : figure))
+        if (!run_builder_put(draft, event, place,
+                             isinf(figure.value) ? (struct parsed_number){.value = NAN} : figure))
             return false;
     }
     memset(cpu->tally.totals, 0, sizeof(cpu->tally.totals));
 
-    struct event *const base = draft_event(draft, EVENT_HIDDEN, "cpufreq.nominal", "");
+    struct import_event *const base = run_builder_event(draft, EVENT_HIDDEN, "cpufreq.nominal", "");
 
     base->aggregation = AGGREGATE_MEAN;
     base->level = true;
-    return draft_put(draft, base, place,
-                     (struct figure){.value = base_khz > 0 ? round(base_khz / 1000) : NAN});
+    return run_builder_put(
+        draft, base, place,
+        (struct parsed_number){.value = base_khz > 0 ? round(base_khz / 1000) : NAN});
 }
 
 /* The driver's own pace, or a tenth of it and so on, so that the history stays near the file's
@@ -91,7 +94,7 @@ static uint64_t choose_interval(const struct trace *trace, uint64_t length_ns)
 
 static bool add_intervals(struct trace *trace, double base_khz)
 {
-    struct draft *const draft = trace->draft;
+    struct run_builder *const draft = trace->draft;
     struct cpu_state *const cpus = ARENA_NEW(&draft->arena, struct cpu_state, draft->place_count);
     const struct entry *next = trace->entries, *const end = next + trace->count;
     /* A record tells of the time before it. */
@@ -106,7 +109,7 @@ static bool add_intervals(struct trace *trace, double base_khz)
             .time_ns = start_ns, .has_state = entry->record.has_from, .state = entry->record.from};
     for (uint64_t time_ns = 0; next < end;) {
         time_ns = MIN(time_ns + interval_ns, length_ns);
-        draft_add_interval(draft, seconds_from_ns(time_ns));
+        run_builder_add_interval(draft, seconds_from_ns(time_ns));
         for (; next < end && next->record.time_ns - start_ns <= time_ns; next++)
             reduce(&cpus[next->place->index], next->record, base_khz);
         for (size_t i = 0; i < draft->place_count; i++) {
@@ -118,21 +121,21 @@ static bool add_intervals(struct trace *trace, double base_khz)
     return true;
 }
 
-static void add_metrics(struct draft *draft)
+static void add_metrics(struct run_builder *draft)
 {
-    const struct group *const group = draft_built_in_group(draft);
+    const struct group *const group = run_builder_built_in_group(draft);
 
     draft->groups->summary = group->summary;
     draft->groups->help = group->help;
     for (size_t i = 0; i < group->metric_count; i++) {
-        const struct formula *const bound = draft_bind(draft, group->metrics[i].formula);
+        const struct formula *const bound = run_builder_bind(draft, group->metrics[i].formula);
 
         if (bound)
-            draft_add_metric(draft, group->metrics[i].name, bound);
+            run_builder_add_metric(draft, group->metrics[i].name, bound);
     }
-    draft_add_evidence(draft, "Busy [%]", "min(100,100*pstate.mperf/pstate.tsc)");
-    draft_add_evidence(draft, "Clock [MHz]", "pstate.weighted_mhz/pstate.weight");
-    draft_add_evidence(draft, "Base clock [MHz]", "cpufreq.nominal");
+    run_builder_add_evidence(draft, "Busy [%]", "min(100,100*pstate.mperf/pstate.tsc)");
+    run_builder_add_evidence(draft, "Clock [MHz]", "pstate.weighted_mhz/pstate.weight");
+    run_builder_add_evidence(draft, "Base clock [MHz]", "cpufreq.nominal");
 }
 
 bool trace_reduce(struct trace *trace)

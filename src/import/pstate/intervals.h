@@ -8,12 +8,12 @@
 
 struct entry {
     struct pstate_record record;
-    struct place *place;
+    struct import_column *place;
     size_t line_number;
 };
 
 struct trace {
-    struct draft *draft;
+    struct run_builder *draft;
     struct entry *entries;
     size_t count;
     double named_base_khz;   /* from the CPU's name; or 0 */

@@ -48,14 +48,14 @@ static bool read_prefix(struct import *import, char *text, unsigned *cpu, double
     for (size_t i = words.count; i--;) {
         char *const word = words.at[i];
         const size_t length = strlen(word);
-        struct figure time;
+        struct parsed_number time;
 
         if (length < 2 || word[length - 1] != (has_time ? ']' : ':'))
             continue;
         word[length - 1] = '\0';
         if (has_time && *word == '[')
-            return figure_read_id(word + 1, cpu);
-        if (!has_time && strchr(word, '.') && figure_read_plain(word, &time) == FIGURE_OK &&
+            return number_read_id(word + 1, cpu);
+        if (!has_time && strchr(word, '.') && number_read_plain(word, &time) == NUMBER_OK &&
             time.value >= 0 && time.value < LONGEST_S) {
             *time_s = time.value;
             has_time = true;
@@ -130,7 +130,7 @@ static bool read_record(struct trace *trace, char *prefix, char *name, bool is_l
                    .mperf = (uint64_t)values[MPERF],
                    .tsc = isnan(values[TSC]) ? 0 : (uint64_t)values[TSC],
                    .khz = (uint64_t)values[FREQ]},
-        .place = draft_cpu(trace->draft, cpu),
+        .place = run_builder_cpu(trace->draft, cpu),
         .line_number = import->line_number,
     };
 
@@ -174,7 +174,7 @@ static bool read_records(struct trace *trace, char *prefix, char *name)
 /* perf script --header. */
 static void read_comment(struct trace *trace, char *line)
 {
-    struct draft *const draft = trace->draft;
+    struct run_builder *const draft = trace->draft;
     char *const colon = strchr(line, ':');
 
     if (colon && text_starts_with(line, "# hostname"))
@@ -191,8 +191,8 @@ static void read_comment(struct trace *trace, char *line)
 
 static bool read_trace(struct import *import)
 {
-    struct trace trace = {.draft = draft_new(import, "")};
-    bool read = draft_use_group(trace.draft, "PSTATE");
+    struct trace trace = {.draft = run_builder_new(import, "")};
+    bool read = run_builder_use_group(trace.draft, "PSTATE");
 
     trace.draft->scope = SCOPE_SYSTEM;
     trace.draft->mode = MODE_ALL;
@@ -214,7 +214,7 @@ static bool read_trace(struct import *import)
         note("%s tells of lost records; the rows rest on those that arrived", import->store->name);
     read = read && (!trace.count || trace_reduce(&trace));
     free(trace.entries);
-    return draft_finish_if(trace.draft, read);
+    return run_builder_finish_if(trace.draft, read);
 }
 
 IMPORT_FORMAT(pstate_trace_format, "power:pstate_sample", is_record, read_trace);

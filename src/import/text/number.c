@@ -106,7 +106,7 @@ static enum decimal_mark mark_of(int separator)
     return separator == '.' ? MARK_POINT : separator == ',' ? MARK_COMMA : MARK_UNKNOWN;
 }
 
-enum decimal_mark figure_mark(const char *text)
+enum decimal_mark number_decimal_mark(const char *text)
 {
     struct parts parts;
 
@@ -127,7 +127,8 @@ static bool is_no_value(const char *text)
            strcmp(text, "nil") == 0;
 }
 
-static enum figure_fault evaluate(struct parts *parts, bool has_fraction, struct figure *figure)
+static enum number_status evaluate(struct parts *parts, bool has_fraction,
+                                   struct parsed_number *figure)
 {
     long decimals = (has_fraction ? (long)parts->lengths[parts->count - 1] : 0) - parts->exponent;
     char text[2 * LONGEST_BYTES];
@@ -138,32 +139,32 @@ static enum figure_fault evaluate(struct parts *parts, bool has_fraction, struct
         decimals--;
     figure->value = strtod(text, NULL);
     figure->decimals = decimals < 0 || figure->value == 0 ? 0 : (int)MIN(decimals, MOST_DECIMALS);
-    return fabs(figure->value) < FIGURE_LIMIT ? FIGURE_OK : FIGURE_MALFORMED;
+    return fabs(figure->value) < NUMBER_LIMIT ? NUMBER_OK : NUMBER_MALFORMED;
 }
 
-enum figure_fault figure_read(const char *text, unsigned marks, struct figure *figure)
+enum number_status number_read(const char *text, unsigned marks, struct parsed_number *figure)
 {
     struct parts parts;
 
     if (!split(text, &parts))
-        return is_no_value(text) ? FIGURE_NO_VALUE : FIGURE_MALFORMED;
+        return is_no_value(text) ? NUMBER_NO_VALUE : NUMBER_MALFORMED;
 
     const bool whole = may_be_whole(&parts), fraction = may_have_fraction(&parts);
 
     if (!whole && !fraction)
-        return FIGURE_MALFORMED;
+        return NUMBER_MALFORMED;
     if (whole && fraction && marks != MARK_POINT && marks != MARK_COMMA)
-        return FIGURE_AMBIGUOUS;
+        return NUMBER_AMBIGUOUS;
     return evaluate(&parts, fraction && (!whole || marks == mark_of(parts.before[1])), figure);
 }
 
-enum figure_fault figure_read_plain(const char *text, struct figure *figure)
+enum number_status number_read_plain(const char *text, struct parsed_number *figure)
 {
     /* Only a spreadsheet would have put a comma before three digits, and to what end is unclear. */
-    return figure_read(text, strchr(text, ',') ? MARK_UNKNOWN : MARK_POINT, figure);
+    return number_read(text, strchr(text, ',') ? MARK_UNKNOWN : MARK_POINT, figure);
 }
 
-bool figure_read_id(const char *text, unsigned *id)
+bool number_read_id(const char *text, unsigned *id)
 {
     const size_t length = strspn(text, DIGITS);
 

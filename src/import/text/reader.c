@@ -150,7 +150,7 @@ bool import_next_line(struct import *import)
     return true;
 }
 
-size_t import_column(const struct import *import, const char *byte)
+size_t import_offset(const struct import *import, const char *byte)
 {
     return (size_t)(byte - import->buffer);
 }
@@ -223,23 +223,23 @@ bool import_fail(struct import *import, const char *format, ...)
     return error_set(import->error, STATUS_BAD_INPUT, "line %zu: %s", import->line_number, text);
 }
 
-bool import_fail_figure(struct import *import, const char *text, enum figure_fault fault)
+bool import_fail_figure(struct import *import, const char *text, enum number_status fault)
 {
-    if (fault == FIGURE_AMBIGUOUS)
+    if (fault == NUMBER_AMBIGUOUS)
         return import_fail(import,
                            "'%s' is ambiguous, as nothing shows whether its mark groups digits or "
                            "starts decimals; write it without grouping, or run with LC_ALL=C",
                            text);
-    return import_fail(import, "'%.80s' is not a number below %g", text, FIGURE_LIMIT);
+    return import_fail(import, "'%.80s' is not a number below %g", text, NUMBER_LIMIT);
 }
 
-bool import_figure(struct import *import, const char *text, struct figure *figure)
+bool import_figure(struct import *import, const char *text, struct parsed_number *figure)
 {
-    const enum figure_fault fault = figure_read_plain(text, figure);
+    const enum number_status fault = number_read_plain(text, figure);
 
-    if (fault == FIGURE_NO_VALUE)
-        *figure = (struct figure){.value = NAN};
-    return fault <= FIGURE_NO_VALUE || import_fail_figure(import, text, fault);
+    if (fault == NUMBER_NO_VALUE)
+        *figure = (struct parsed_number){.value = NAN};
+    return fault <= NUMBER_NO_VALUE || import_fail_figure(import, text, fault);
 }
 
 void import_note(struct import *import, const char *format, ...)
@@ -265,6 +265,6 @@ bool import_is_row_of_numbers(struct fields fields)
     size_t count = 0;
 
     for (size_t i = 0; i < fields.count; i++)
-        count += figure_read(fields.at[i], MARK_POINT, &(struct figure){0}) == FIGURE_OK;
+        count += number_read(fields.at[i], MARK_POINT, &(struct parsed_number){0}) == NUMBER_OK;
     return count > 1 && 2 * count > fields.count;
 }

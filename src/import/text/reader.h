@@ -63,7 +63,7 @@ struct import import_branch(const struct import *import);
 void import_end(struct import *import);
 
 /* How far from the left margin a byte of the line stands. */
-size_t import_column(const struct import *import, const char *byte);
+size_t import_offset(const struct import *import, const char *byte);
 
 /* A copy of the text, which all equal texts share. */
 const char *import_share_text(struct arena *arena, struct name_index *texts, const char *text);
@@ -87,10 +87,10 @@ int import_separator(const char *line);
 
 /* These fail with "line N: " in front, for the current line. */
 bool import_fail(struct import *import, const char *format, ...) PRINTF_LIKE(2);
-bool import_fail_figure(struct import *import, const char *text, enum figure_fault fault);
+bool import_fail_figure(struct import *import, const char *text, enum number_status fault);
 
 /* A plain number, or NaN for "-" and the like; anything else fails. */
-bool import_figure(struct import *import, const char *text, struct figure *figure);
+bool import_figure(struct import *import, const char *text, struct parsed_number *figure);
 
 /* A note that names the file and the current line. Of those with one format, the first is shown. */
 void import_note(struct import *import, const char *format, ...) PRINTF_LIKE(2);

@@ -95,13 +95,13 @@ bool turbostat_is_amount(const char *title)
                                    (*title == 'C' && title[1] >= '0' && title[1] <= '9'));
 }
 
-bool turbostat_do_cores_recur(struct draft *draft)
+bool turbostat_do_cores_recur(struct run_builder *draft)
 {
     struct name_index seen = {0};
     const char *before = "";
 
     for (size_t i = 0; i < draft->place_count; i++) {
-        struct place *const place = draft->places[i];
+        struct import_column *const place = draft->places[i];
         const char *const key =
             arena_printf(&draft->arena, "%u %u %u", place->socket, place->die, place->core);
 
@@ -120,13 +120,13 @@ bool turbostat_do_cores_recur(struct draft *draft)
 
 /* The value of a core or a package stands only in the first of its rows, which follow each other.
  */
-enum domain turbostat_domain_of(const struct draft *draft, const struct event *event)
+enum domain turbostat_domain_of(const struct run_builder *draft, const struct import_event *event)
 {
-    const struct place *before = NULL;
+    const struct import_column *before = NULL;
     bool of_core = draft->supports_by[BY_CORE], of_package = true, of_cpu = true;
 
     for (size_t i = 0; i < draft->place_count; i++) {
-        const struct place *const place = draft->places[i];
+        const struct import_column *const place = draft->places[i];
 
         if (place == draft->total)
             continue;
@@ -135,9 +135,9 @@ enum domain turbostat_domain_of(const struct draft *draft, const struct event *e
         const bool starts_core =
             starts_package || before->die != place->die || before->core != place->core;
 
-        of_cpu &= draft_has_track(event, place);
-        of_core &= draft_has_track(event, place) == starts_core;
-        of_package &= draft_has_track(event, place) == starts_package;
+        of_cpu &= run_builder_has_track(event, place);
+        of_core &= run_builder_has_track(event, place) == starts_core;
+        of_package &= run_builder_has_track(event, place) == starts_package;
         before = place;
     }
     if (of_cpu)

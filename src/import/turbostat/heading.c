@@ -13,7 +13,7 @@ static int separator_of(const char *line)
 static bool may_be_title(const char *text)
 {
     return *text && !strchr("-$#", *text) && !strpbrk(text, " ,:=") &&
-           figure_read_plain(text, &(struct figure){0}) == FIGURE_MALFORMED;
+           number_read_plain(text, &(struct parsed_number){0}) == NUMBER_MALFORMED;
 }
 
 static bool is_known(const char *title)

@@ -35,9 +35,9 @@ static void add_cells(const struct parser *parser, struct group_of_rows *rows, s
 {
     for (size_t i = 0; i < parser->column_count; i++) {
         struct tally *const tally = &rows->tallies[i];
-        struct figure figure;
+        struct parsed_number figure;
 
-        if (i >= cells.count || figure_read_plain(cells.at[i], &figure) != FIGURE_OK)
+        if (i >= cells.count || number_read_plain(cells.at[i], &figure) != NUMBER_OK)
             figure.value = NAN;
         if (!rows->count) {
             *tally = (struct tally){.summary = figure.value,

@@ -34,7 +34,7 @@ static bool is_void(const char *text)
 static bool is_cell(const char *text)
 {
     return text_starts_with(text, "0x") || is_void(text) ||
-           figure_read(text, MARK_POINT, &(struct figure){0}) != FIGURE_MALFORMED;
+           number_read(text, MARK_POINT, &(struct parsed_number){0}) != NUMBER_MALFORMED;
 }
 
 /* A remark after a lone number must look like one, as a program may print "3 items". */
@@ -87,12 +87,12 @@ static bool locate(const struct parser *parser, struct fields cells, struct posi
     for (size_t i = 0; i < parser->column_count; i++) {
         const enum role role = parser->columns[i].role;
         const char *const cell = cell_of(parser, cells, position, i);
-        struct figure time;
+        struct parsed_number time;
 
-        if (role == ROLE_TIME && figure_read_plain(cell, &time) == FIGURE_OK)
+        if (role == ROLE_TIME && number_read_plain(cell, &time) == NUMBER_OK)
             position->time_s = time.value;
         if (role >= ROLE_PACKAGE) {
-            ids_seen += figure_read_id(cell, &position->ids[role]) || strcmp(cell, "-1") == 0;
+            ids_seen += number_read_id(cell, &position->ids[role]) || strcmp(cell, "-1") == 0;
             dashes += !*cell || strcmp(cell, "-") == 0;
         }
     }
@@ -105,18 +105,18 @@ static bool locate(const struct parser *parser, struct fields cells, struct posi
     return ids_seen + dashes == parser->id_count;
 }
 
-static struct place *find_place(struct parser *parser, const struct position *position)
+static struct import_column *find_place(struct parser *parser, const struct position *position)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
     const unsigned *const ids = position->ids;
-    struct place *place;
+    struct import_column *place;
     char name[64];
 
     if (position->is_summary)
-        return draft_total(draft);
+        return run_builder_total(draft);
     if (position->row) {
         snprintf(name, sizeof(name), "row%zu", position->row);
-        return draft_place(draft, name);
+        return run_builder_column(draft, name);
     }
     draft->finest = parser->has[ROLE_CPU] ? BY_CPU : parser->has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
     draft->supports_by[BY_CORE] = parser->has[ROLE_CORE];
@@ -124,7 +124,8 @@ static struct place *find_place(struct parser *parser, const struct position *po
     draft->supports_by[BY_SOCKET] = parser->has[ROLE_PACKAGE] || parser->has[ROLE_CORE];
     snprintf(name, sizeof(name), parser->has[ROLE_CORE] ? "socket%u-core%u" : "socket%u",
              ids[ROLE_PACKAGE], ids[ROLE_CORE]);
-    place = parser->has[ROLE_CPU] ? draft_cpu(draft, ids[ROLE_CPU]) : draft_place(draft, name);
+    place = parser->has[ROLE_CPU] ? run_builder_cpu(draft, ids[ROLE_CPU])
+                                  : run_builder_column(draft, name);
     if (!place)
         return NULL;
     place->socket = ids[ROLE_PACKAGE];
@@ -136,7 +137,7 @@ static struct place *find_place(struct parser *parser, const struct position *po
 /* Between two starts that wrote to one log lies a time that no row covers. */
 static void start_interval(struct parser *parser, double time_s)
 {
-    draft_add_interval(parser->draft, 0);
+    run_builder_add_interval(parser->draft, 0);
     if (time_s <= 0)
         return;
 
@@ -156,10 +157,10 @@ static void start_interval(struct parser *parser, double time_s)
 }
 
 static bool add_cell(struct parser *parser, const struct column *column, const char *cell,
-                     const char *denominator, const struct place *place)
+                     const char *denominator, const struct import_column *place)
 {
     const char *const title = column->title;
-    struct figure figure = {.value = NAN};
+    struct parsed_number figure = {.value = NAN};
 
     if (text_starts_with(cell, "0x"))
         import_note(parser->import, "%.80s is a register and no quantity, so it is left out",
@@ -167,32 +168,32 @@ static bool add_cell(struct parser *parser, const struct column *column, const c
     if (!*cell || text_starts_with(cell, "0x"))
         return true;
     /* turbostat prints no three decimals, so a spreadsheet may have grouped the digits. */
-    if (figure_read(cell, MARK_UNKNOWN, &(struct figure){0}) == FIGURE_AMBIGUOUS)
-        return import_fail_figure(parser->import, cell, FIGURE_AMBIGUOUS);
+    if (number_read(cell, MARK_UNKNOWN, &(struct parsed_number){0}) == NUMBER_AMBIGUOUS)
+        return import_fail_figure(parser->import, cell, NUMBER_AMBIGUOUS);
     if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
         return false;
 
-    struct event *const event = draft_event(parser->draft, EVENT_IMPORTED, title, "");
+    struct import_event *const event = run_builder_event(parser->draft, EVENT_IMPORTED, title, "");
 
     if (!event)
         return false;
-    if (draft_sample(parser->draft, event, place) && !parser->has[ROLE_CPU])
+    if (run_builder_sample(parser->draft, event, place) && !parser->has[ROLE_CPU])
         return import_fail(
             parser->import,
             "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
     event->level = !turbostat_is_amount(title);
     event->unit = column->is_ratio && !column->denominator ? IMPORTED_RATIO_UNIT : "";
 
-    struct sample *const sample = draft_put(parser->draft, event, place, figure);
+    struct import_sample *const sample = run_builder_put(parser->draft, event, place, figure);
 
-    if (sample && figure_read_plain(denominator, &figure) == FIGURE_OK)
+    if (sample && number_read_plain(denominator, &figure) == NUMBER_OK)
         sample->weight = figure.value;
     return sample;
 }
 
 bool turbostat_read_row(struct parser *parser, struct fields cells)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
     struct position position = {0};
 
     if (!locate(parser, cells, &position)) {
@@ -208,7 +209,7 @@ bool turbostat_read_row(struct parser *parser, struct fields cells)
         return import_fail(parser->import, "the row has %zu cells, but its heading has %zu",
                            cells.count, parser->column_count);
 
-    struct place *const place = find_place(parser, &position);
+    struct import_column *const place = find_place(parser, &position);
 
     if (!place)
         return false;

@@ -28,7 +28,7 @@ struct heading {
 
 struct parser {
     struct import *import;
-    struct draft *draft; /* NULL before a run's heading */
+    struct run_builder *draft; /* NULL before a run's heading */
     struct column *columns;
     size_t column_count, id_count;
     bool has[ROLE_COUNT];
@@ -75,7 +75,7 @@ enum role turbostat_role_of(const char *title);
 bool turbostat_is_amount(const char *title);
 
 /* Whether the ids of a core come again after those of another. */
-bool turbostat_do_cores_recur(struct draft *draft);
+bool turbostat_do_cores_recur(struct run_builder *draft);
 
 /* Judged from the CPUs on which a column has had values. */
-enum domain turbostat_domain_of(const struct draft *draft, const struct event *event);
+enum domain turbostat_domain_of(const struct run_builder *draft, const struct import_event *event);

@@ -17,20 +17,21 @@ static bool has_heading(struct import *import)
 /* The file does not tell when the first interval began. It is taken to be as long as the second. */
 static void set_times(struct parser *parser)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
 
     if (draft->interval_count == 1)
-        draft_set_end(draft, 0, parser->command_s);
+        run_builder_set_end(draft, 0, parser->command_s);
     if (parser->time_count < 2 || parser->time_count != draft->interval_count)
         return;
     draft->start_unix_s = 2 * parser->times_s[0] - parser->times_s[1];
     for (size_t i = 0; i < parser->time_count; i++)
-        draft_set_end(draft, i, round((parser->times_s[i] - draft->start_unix_s) * 1e6) / 1e6);
+        run_builder_set_end(draft, i,
+                            round((parser->times_s[i] - draft->start_unix_s) * 1e6) / 1e6);
 }
 
 static void finish_run(struct parser *parser)
 {
-    struct draft *const draft = parser->draft;
+    struct run_builder *const draft = parser->draft;
 
     if (!draft)
         return;
@@ -49,13 +50,13 @@ static void finish_run(struct parser *parser)
     for (size_t i = 0; i < draft->groups->event_count; i++)
         draft->groups->events[i]->domain = turbostat_domain_of(draft, draft->groups->events[i]);
     if (parser->has[ROLE_CPU]) {
-        draft_add_evidence(draft, "Busy [%]", "first({Busy%},{%Busy})");
-        draft_add_evidence(draft, "Clock [MHz]", "Bzy_MHz");
-        draft_add_evidence(draft, "Nominal clock [MHz]", "TSC_MHz");
+        run_builder_add_evidence(draft, "Busy [%]", "first({Busy%},{%Busy})");
+        run_builder_add_evidence(draft, "Clock [MHz]", "Bzy_MHz");
+        run_builder_add_evidence(draft, "Nominal clock [MHz]", "TSC_MHz");
     }
     free(parser->times_s);
     *parser = (struct parser){.import = parser->import, .next_command_s = parser->next_command_s};
-    draft_finish(draft);
+    run_builder_finish(draft);
 }
 
 static bool is_same_heading(const struct parser *parser, struct name_list titles)
@@ -72,7 +73,7 @@ static bool start_run(struct parser *parser, struct heading heading)
 
     finish_run(parser);
 
-    struct draft *const draft = parser->draft = draft_new(parser->import, "");
+    struct run_builder *const draft = parser->draft = run_builder_new(parser->import, "");
 
     parser->command_s = parser->next_command_s;
     parser->next_command_s = 0;
@@ -90,7 +91,7 @@ static bool start_run(struct parser *parser, struct heading heading)
         parser->rows_of_interval = turbostat_count_rows_of_interval(parser);
     draft->scope = SCOPE_SYSTEM;
     draft->mode = MODE_ALL;
-    return draft_use_group(draft, "TURBOSTAT");
+    return run_builder_use_group(draft, "TURBOSTAT");
 }
 
 /* --Summary prints its heading only once, so a second one after several rows is of another start.
@@ -166,7 +167,7 @@ static bool read_tables(struct import *import)
     if (read)
         finish_run(&parser);
     free(parser.times_s);
-    draft_free(parser.draft);
+    run_builder_free(parser.draft);
     return read;
 }
 

@@ -86,7 +86,7 @@ struct perf_report {
     enum scope scope;
     uint32_t run_count; /* 0 without a header */
     double elapsed_s, elapsed_spread;
-    struct figure user_s, system_s;
+    struct parsed_number user_s, system_s;
     unsigned marks;
     bool has_heading;       /* what perf prints before its first interval */
     bool has_elapsed_error; /* "1.00 +- 0.01 seconds", as of Linux 4.18 */
@@ -108,7 +108,7 @@ enum perf_line_kind perf_read_json(struct perf_line *line, char *text);
 enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_titles *titles);
 
 /* "12.5%", "12,5", "nan" or nothing. */
-enum figure_fault perf_read_ratio(const char *text, struct figure *figure);
+enum number_status perf_read_ratio(const char *text, struct parsed_number *figure);
 
 /* Puts a metric before the others of the line's count. */
 void perf_add_cell(struct perf_line *line, const char *name, const char *text);
@@ -182,7 +182,7 @@ enum perf_place_kind {
 };
 
 /* Sets the ids that the name tells; a CPU's is `number`. */
-enum perf_place_kind perf_parse_place(const char *name, struct place *place);
+enum perf_place_kind perf_parse_place(const char *name, struct import_column *place);
 
 /* Whether perf prints the number of CPUs after such a place. */
 bool perf_place_has_size(enum perf_place_kind kind);

@@ -200,10 +200,10 @@ static struct cursor split_line(struct import *import, char *text, const char *s
 /* How many fields the name of a column takes. That of a thread may hold the separator. */
 static size_t count_parts(const struct cursor *cursor)
 {
-    if (perf_parse_place(peek(cursor, 0), &(struct place){0}) != PLACE_UNKNOWN)
+    if (perf_parse_place(peek(cursor, 0), &(struct import_column){0}) != PLACE_UNKNOWN)
         return *peek(cursor, 0) != '\0';
     for (size_t last = 1; last < MOST_PARTS_OF_A_THREAD && !is_value(peek(cursor, 0)); last++)
-        if (perf_parse_place(peek(cursor, last), &(struct place){0}) == PLACE_THREAD)
+        if (perf_parse_place(peek(cursor, last), &(struct import_column){0}) == PLACE_THREAD)
             return last + 1;
     return 0;
 }
@@ -211,9 +211,9 @@ static size_t count_parts(const struct cursor *cursor)
 static void take_prefix(struct cursor *cursor, struct perf_count *count)
 {
     const char *const point = strchr(peek(cursor, 0), '.');
-    struct figure time;
+    struct parsed_number time;
 
-    if (point && figure_read_plain(peek(cursor, 0), &time) == FIGURE_OK &&
+    if (point && number_read_plain(peek(cursor, 0), &time) == NUMBER_OK &&
         (strlen(point) == strlen(".000000000") || is_value(peek(cursor, 1)) ||
          is_value(peek(cursor, 2)))) {
         count->time_s = time.value;
@@ -229,7 +229,7 @@ static void take_prefix(struct cursor *cursor, struct perf_count *count)
         rejoin(cursor, place);
     count->place = place;
     /* With -A, the cores of an event with "percore" have no size. */
-    if (perf_place_has_size(perf_parse_place(place, &(struct place){0})) &&
+    if (perf_place_has_size(perf_parse_place(place, &(struct import_column){0})) &&
         (*peek(cursor, 1) || !strstr(peek(cursor, 2), "/")))
         take(cursor);
 }
@@ -279,7 +279,7 @@ static bool read_count(struct cursor *cursor, struct perf_line *line)
     count->value = take_number(cursor, is_digits(peek(cursor, 1)));
     count->unit = lacks_unit(cursor) ? "" : take(cursor);
     count->event = take_event(cursor);
-    count->marks = figure_mark(count->value);
+    count->marks = number_decimal_mark(count->value);
     if (!perf_may_be_event(count->event) || is_value(count->unit))
         return false;
     if (is_at_cgroup(cursor))

@@ -19,9 +19,9 @@ static const char *text_of(struct arena *arena, const json_t *line, const char *
 /* Later versions put some numbers in quotes. */
 static double number_of(struct arena *arena, const json_t *line, const char *key)
 {
-    struct figure figure;
+    struct parsed_number figure;
 
-    return figure_read_plain(text_of(arena, line, key), &figure) == FIGURE_OK ? figure.value : NAN;
+    return number_read_plain(text_of(arena, line, key), &figure) == NUMBER_OK ? figure.value : NAN;
 }
 
 /* Makes an empty string of three letters and their sign. Returns the last byte of it. */
@@ -90,10 +90,10 @@ static enum perf_line_kind read_row(struct perf_line *line, char *text)
         if (is_position(key))
             continue;
         is_telling |= perf_is_telling_title(key);
-        has_only_ratios &=
-            json_is_string(value) &&
-            (strcmp(json_string_value(value), "none") == 0 ||
-             perf_read_ratio(json_string_value(value), &(struct figure){0}) != FIGURE_MALFORMED);
+        has_only_ratios &= json_is_string(value) &&
+                           (strcmp(json_string_value(value), "none") == 0 ||
+                            perf_read_ratio(json_string_value(value), &(struct parsed_number){0}) !=
+                                NUMBER_MALFORMED);
         *ARENA_PUSH(line->arena, titles.names, titles.count) = key;
     }
 
@@ -153,7 +153,7 @@ enum perf_line_kind perf_read_json(struct perf_line *line, char *text)
     count->event = text_of(arena, object, has_value ? "event" : "metricgroup");
     count->spread = number_of(arena, object, "variance") / 100;
     count->coverage = fmax(0, fmin(1, coverage));
-    count->marks = figure_mark(count->value);
+    count->marks = number_decimal_mark(count->value);
     count->is_sure = has_value;
     count->is_heading = !has_value && !isnan(coverage);
     line->ratio = text_of(arena, object, "metric-value");

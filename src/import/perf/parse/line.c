@@ -57,22 +57,22 @@ static enum perf_line_kind read_any_form(struct perf_line *line)
     return text_kind;
 }
 
-enum figure_fault perf_read_ratio(const char *text, struct figure *figure)
+enum number_status perf_read_ratio(const char *text, struct parsed_number *figure)
 {
     const size_t length = strcspn(text, "%");
     char number[LONGEST_RATIO_BYTES];
 
     if (length >= sizeof(number) || (text[length] && text[length + 1]))
-        return FIGURE_MALFORMED;
+        return NUMBER_MALFORMED;
     snprintf(number, sizeof(number), "%.*s", (int)length, text);
-    return figure_read(number, strchr(number, ',') ? MARK_COMMA : MARK_POINT, figure);
+    return number_read(number, strchr(number, ',') ? MARK_COMMA : MARK_POINT, figure);
 }
 
 void perf_add_cell(struct perf_line *line, const char *name, const char *text)
 {
     struct perf_count *const count = &line->count;
-    struct figure figure;
-    const enum figure_fault fault = perf_read_ratio(text, &figure);
+    struct parsed_number figure;
+    const enum number_status fault = perf_read_ratio(text, &figure);
     const struct perf_metric metric = {
         .name = name,
         .next = count->metrics,
@@ -82,7 +82,7 @@ void perf_add_cell(struct perf_line *line, const char *name, const char *text)
         .is_blank = !*text && !*line->ratio_title,
     };
 
-    if (fault > FIGURE_NO_VALUE && line->import->store)
+    if (fault > NUMBER_NO_VALUE && line->import->store)
         import_note(line->import, "'%.80s' is not a number, so %.80s has no value", text, name);
     count->has_ratio_with_mark |= strpbrk(text, ".,") != NULL;
     count->metrics = ARENA_COPY(line->arena, &metric, 1);
@@ -95,11 +95,11 @@ static float rate_per_s(const struct perf_line *line)
         double per_s;
     } units[] = {{"/sec", 1}, {"K/sec", 1e3}, {"M/sec", 1e6}, {"G/sec", 1e9}, {"GHz", 1e9}};
     const char *const mark = strpbrk(line->ratio, ".,");
-    struct figure rate;
+    struct parsed_number rate;
 
     for (size_t i = 0; mark && strlen(mark) >= strlen(".000") && i < COUNT_OF(units); i++)
         if (strcmp(line->ratio_title, units[i].title) == 0 &&
-            perf_read_ratio(line->ratio, &rate) == FIGURE_OK && rate.value >= 1 &&
+            perf_read_ratio(line->ratio, &rate) == NUMBER_OK && rate.value >= 1 &&
             rate.value < LARGEST_RATE)
             return (float)(rate.value * units[i].per_s);
     return 0;

@@ -206,7 +206,7 @@ static bool split_text(const struct import *import, struct arena *arena, const c
     for (const char *end; *text; text = end + strspn(end, " ")) {
         end = end_of_title(text);
         if (!add_title(arena, titles, arena_strndup(arena, text, (size_t)(end - text)),
-                       import_column(import, end)))
+                       import_offset(import, end)))
             return false;
     }
     return true;

@@ -31,13 +31,13 @@ static bool take_id(const char **text, const char *prefix, uint32_t *id)
         return true;
     }
     snprintf(copy, sizeof(copy), "%.*s", (int)length, digits);
-    if (!figure_read_id(copy, id))
+    if (!number_read_id(copy, id))
         return false;
     *text = digits + length;
     return true;
 }
 
-enum perf_place_kind perf_parse_place(const char *name, struct place *place)
+enum perf_place_kind perf_parse_place(const char *name, struct import_column *place)
 {
     const char *const dash = strrchr(name, '-');
     const char *rest = name;
@@ -60,7 +60,7 @@ enum perf_place_kind perf_parse_place(const char *name, struct place *place)
         if (!*rest)
             return PLACE_PART;
     }
-    return dash && dash > name && figure_read_id(dash + 1, &id) ? PLACE_THREAD : PLACE_UNKNOWN;
+    return dash && dash > name && number_read_id(dash + 1, &id) ? PLACE_THREAD : PLACE_UNKNOWN;
 }
 
 bool perf_place_has_size(enum perf_place_kind kind)

@@ -13,7 +13,7 @@ enum {
 
 static bool is_cell(const char *text)
 {
-    return perf_read_ratio(text, &(struct figure){0}) != FIGURE_MALFORMED;
+    return perf_read_ratio(text, &(struct parsed_number){0}) != NUMBER_MALFORMED;
 }
 
 static struct fields skip(struct fields cells, size_t count)
@@ -43,7 +43,7 @@ static bool place_by_column(const struct import *import, const struct perf_title
 
     for (size_t i = 0; i < cells.count; i++, title++) {
         const size_t end =
-            import_column(import, import->line) + (size_t)(strchr(cells.at[i], '\0') - text);
+            import_offset(import, import->line) + (size_t)(strchr(cells.at[i], '\0') - text);
 
         while (title < titles->count &&
                labs((long)(titles->at[title].end_column - end)) > MOST_DRIFT_COLUMNS)
@@ -72,22 +72,23 @@ static struct fields split_csv(struct perf_line *line, char *text, const struct 
     /* Tabs at the end of the line were trimmed. */
     size_t all_count =
         1 + (titles->separator == '\t'
-                 ? import->line_bytes - import_column(import, strchr(import->line, '\0'))
+                 ? import->line_bytes - import_offset(import, strchr(import->line, '\0'))
                  : 0);
 
     for (const char *next = text; *next; next++)
         all_count += *next == titles->separator;
 
     const struct fields all = import_split(line->import, text, titles->separator);
-    struct figure time;
+    struct parsed_number time;
     size_t taken = 0;
 
-    if (all.count && titles->has_time && figure_read_plain(all.at[0], &time) == FIGURE_OK)
+    if (all.count && titles->has_time && number_read_plain(all.at[0], &time) == NUMBER_OK)
         line->count.time_s = time.value;
     taken += !isnan(line->count.time_s) || (all.count && strcmp(all.at[0], "summary") == 0);
 
     const enum perf_place_kind kind =
-        taken < all.count ? perf_parse_place(all.at[taken], &(struct place){0}) : PLACE_NONE;
+        taken < all.count ? perf_parse_place(all.at[taken], &(struct import_column){0})
+                          : PLACE_NONE;
 
     if (kind != PLACE_NONE && kind != PLACE_UNKNOWN) {
         line->count.place = all.at[taken];

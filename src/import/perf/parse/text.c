@@ -22,19 +22,19 @@ static char *skip_blanks(const char *text)
 }
 
 /* A number that is not grouped, up to the first byte that cannot belong to it; else NaN. */
-static struct figure read_decimal(const char *text, unsigned *marks)
+static struct parsed_number read_decimal(const char *text, unsigned *marks)
 {
     const size_t length = strspn(text, DIGITS ".,");
     char copy[NUMBER_BYTES];
-    struct figure figure;
+    struct parsed_number figure;
 
     snprintf(copy, sizeof(copy), "%.*s", (int)length, text);
 
     const unsigned mark = strchr(copy, ',') ? MARK_COMMA : strchr(copy, '.') ? MARK_POINT : 0;
 
-    if (!length || figure_read(copy, mark, &figure) != FIGURE_OK)
-        return (struct figure){.value = NAN};
-    *marks |= figure_mark(copy) ?: mark;
+    if (!length || number_read(copy, mark, &figure) != NUMBER_OK)
+        return (struct parsed_number){.value = NAN};
+    *marks |= number_decimal_mark(copy) ?: mark;
     return figure;
 }
 
@@ -163,7 +163,7 @@ const char *perf_take_place(char **rest)
         if (!blank || words > MOST_WORDS)
             return "";
         *end = '\0';
-        kind = perf_parse_place(start, &(struct place){0});
+        kind = perf_parse_place(start, &(struct import_column){0});
         if (kind == PLACE_UNKNOWN) {
             *end = blank;
             end = skip_blanks(end);
@@ -303,7 +303,7 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
         return read_ratio(rest, line);
     *end = '\0';
     count->value = rest;
-    count->marks = figure_mark(rest);
+    count->marks = number_decimal_mark(rest);
     if (!take_words(words, words == end + 1, line))
         return LINE_OTHER;
     /* A second number is the rest of a damaged one. Joined, they are refused. */
