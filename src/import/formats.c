@@ -1,12 +1,16 @@
 #include "percore/import/formats.h"
 
-/* In the order in which they are tried. */
+/* Each importer defines its format with IMPORT_FORMAT, as builder/run_builder.h explains. */
+extern const struct store_format likwid_format, likwid_timeline_format, scarab_format,
+    pstate_trace_format, turbostat_format, perf_stat_format;
+
+/* A file is read in the first format that recognises one of its lines. */
 const struct store_format *const import_formats[] = {
     &likwid_format,
     &likwid_timeline_format,
     &scarab_format,
     &pstate_trace_format,
     &turbostat_format,
-    &perf_stat_format, /* last, as its CSV looks most like a program's output */
+    &perf_stat_format, /* It comes last, as a program's own output can look like its CSV. */
     NULL,
 };

@@ -1,6 +1,8 @@
 /* Traces of power:pstate_sample. */
 #include "fuzzing.h"
-#include "percore/import/formats.h"
+#include "percore/store/store.h"
+
+extern const struct store_format pstate_trace_format;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,8 @@
 /* turbostat's tables. */
 #include "fuzzing.h"
-#include "percore/import/formats.h"
+#include "percore/store/store.h"
+
+extern const struct store_format turbostat_format;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,8 +3,5 @@
 
 #include "percore/store/store.h"
 
-extern const struct store_format perf_stat_format, likwid_format, likwid_timeline_format,
-    turbostat_format, pstate_trace_format, scarab_format;
-
-/* For store_settings.text_formats. */
+/* The list ends with NULL. It is meant for store_settings.text_formats. */
 extern const struct store_format *const import_formats[];

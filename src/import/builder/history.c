@@ -1,91 +1,85 @@
+#include "history.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "history.h"
 #include "percore/base/number.h"
 
 #define LARGEST_COUNT 4e18
-#define COVERAGE_STEPS 10000 /* tools print it as a percentage with two decimals */
 
 enum {
-    SAMPLES_FOR_A_POINT = 32, /* fewer would take more memory, and more would take more time */
+    CHECKPOINT_SAMPLES = 32, /* Fewer would take more memory, and more would take more time. */
 };
 
-/* A reading's total up to some sample of its track. */
-struct point {
+/* The total of a series up to some sample, and the position after that sample. */
+struct checkpoint {
     struct series_reader reader;
     struct reading total;
 };
 
-/* How the samples of an event become whole counts. */
+/* How the samples of an event become the whole numbers of a reading. */
 struct scaling {
+    const struct imported_history *history;
     const struct import_event *event;
-    double factor;
-    double weight_limit;
+    double factor;       /* a power of ten that turns the decimals into whole digits */
+    double weight_limit; /* No sample has a larger weight. */
 };
 
-/* Totals between two points are added up anew whenever they are asked for. */
-struct curve {
+/* A series with checkpoints. A total is added up on demand, from the checkpoint before it. */
+struct indexed_series {
     const struct scaling *scaling;
-    const struct series *track;
-    const struct point *points; /* none is needed for the start */
-    size_t count;
+    const struct series *series;
+    const struct checkpoint *checkpoints; /* The start of the series needs none. */
+    size_t checkpoint_count;
 };
 
-struct timeline {
-    struct history history; /* first, so that it converts */
-    struct arena *arena;
-    struct schema *schema;
-    uint64_t start_ns;
-    const uint64_t *ends_ns; /* NULL without times */
-    size_t interval_count;
-    struct curve *curves; /* by reading */
-};
-
-static uint64_t time_after(const struct timeline *timeline, size_t interval_count)
+/* Returns when that many intervals have ended. In a run without times, each lasts a second. */
+static uint64_t time_after(const struct imported_history *history, size_t interval_count)
 {
-    if (!timeline->ends_ns)
+    if (!history->has_time)
         return interval_count * NS_PER_S;
-    return interval_count ? timeline->ends_ns[interval_count - 1] : timeline->start_ns;
+    return interval_count ? history->run->ends_ns[interval_count - 1] : history->run->start_ns;
 }
 
-static uint64_t watched_ns(const struct timeline *timeline, const struct import_sample *sample)
+static uint64_t watched_ns(const struct imported_history *history,
+                           const struct import_sample *sample)
 {
     return sample->watched_ns
-               ?: time_after(timeline, sample->interval + 1) -
-                      time_after(timeline, sample->interval);
+               ?: time_after(history, sample->interval + 1) - time_after(history, sample->interval);
 }
 
-/* What a value is multiplied by. A lone interval has only enough weight to hold its coverage. */
-static uint64_t weight_us(const struct timeline *timeline, const struct scaling *scaling,
-                          const struct import_sample *sample)
+/* Returns what a value is multiplied by. A level is kept as its integral over microseconds. */
+static uint64_t weight_us(const struct scaling *scaling, const struct import_sample *sample)
 {
     if (!scaling->event->level)
         return 1;
-    if (timeline->interval_count == 1)
-        return COVERAGE_STEPS / NS_PER_US;
+    /* A single interval needs no mean, so its weight only has to resolve the coverage. */
+    if (scaling->history->run->interval_count == 1)
+        return IMPORT_COVERAGE_STEPS / NS_PER_US;
 
     const double share = sample->weight / scaling->weight_limit;
+    const double length_ns = (double)watched_ns(scaling->history, sample);
 
-    return (uint64_t)llround(fmax(1, share * (double)watched_ns(timeline, sample) / NS_PER_US));
+    return (uint64_t)llround(fmax(1, share * length_ns / NS_PER_US));
 }
 
-static void add_sample(const struct timeline *timeline, const struct scaling *scaling,
-                       const struct import_sample *sample, struct reading *total)
+static void add_sample(const struct scaling *scaling, const struct import_sample *sample,
+                       struct reading *total)
 {
-    const uint64_t weight = weight_us(timeline, scaling, sample);
-    const uint64_t step_ns = watched_ns(timeline, sample) / COVERAGE_STEPS + 1;
+    const uint64_t weight = weight_us(scaling, sample);
+    const uint64_t length_ns = watched_ns(scaling->history, sample);
+    const uint64_t step_ns = length_ns / IMPORT_COVERAGE_STEPS + 1;
     const uint64_t enabled_ns =
-        scaling->event->level ? weight * NS_PER_US : step_ns * COVERAGE_STEPS;
+        scaling->event->level ? weight * NS_PER_US : step_ns * IMPORT_COVERAGE_STEPS;
 
-    total->watched_ns += watched_ns(timeline, sample);
+    total->watched_ns += length_ns;
     if (isnan(sample->value)) {
         total->enabled_ns += sample->coverage < 1 ? enabled_ns : 0;
         return;
     }
 
-    /* A negative value is its complement in 64 bits, as tables read it. */
+    /* A negative value becomes its two's complement in 64 bits, which is how tables read it. */
     const uint64_t weighted = (uint64_t)llround(sample->value * scaling->factor) * weight;
 
     total->count += weighted;
@@ -94,22 +88,14 @@ static void add_sample(const struct timeline *timeline, const struct scaling *sc
     total->running_ns += (uint64_t)llround(sample->coverage * (double)enabled_ns);
 }
 
-static struct history_span span(const struct history *history)
+static size_t intervals_ended_by(const struct imported_history *history, uint64_t time_ns)
 {
-    const struct timeline *const timeline = (const struct timeline *)history;
-
-    return (struct history_span){time_after(timeline, 0),
-                                 time_after(timeline, timeline->interval_count)};
-}
-
-static size_t intervals_ended_by(const struct timeline *timeline, uint64_t time_ns)
-{
-    size_t low = 0, high = timeline->interval_count;
+    size_t low = 0, high = history->run->interval_count;
 
     while (low < high) {
         const size_t middle = high - (high - low) / 2;
 
-        if (time_after(timeline, middle) <= time_ns)
+        if (time_after(history, middle) <= time_ns)
             low = middle;
         else
             high = middle - 1;
@@ -117,142 +103,137 @@ static size_t intervals_ended_by(const struct timeline *timeline, uint64_t time_
     return low;
 }
 
-static struct reading total_after(const struct timeline *timeline, const struct curve *curve,
-                                  size_t interval_count)
+static struct reading total_after(const struct indexed_series *source, size_t interval_count)
 {
-    size_t low = 0, high = curve->count;
-
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-
-        if (curve->points[middle].reader.next_interval <= interval_count)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-
-    struct point point =
-        low ? curve->points[low - 1] : (struct point){.reader = series_start(curve->track)};
+    struct checkpoint from = {.reader = series_start(source->series)};
     struct import_sample sample;
 
-    while (series_next(&point.reader, &sample) && sample.interval < interval_count)
-        add_sample(timeline, curve->scaling, &sample, &point.total);
-    if (curve->scaling->event->omits_zeros)
-        point.total.watched_ns = time_after(timeline, interval_count);
-    return point.total;
+    for (size_t low = 0, high = source->checkpoint_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (source->checkpoints[middle].reader.next_interval <= interval_count) {
+            from = source->checkpoints[middle];
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    while (series_next(&from.reader, &sample) && sample.interval < interval_count)
+        add_sample(source->scaling, &sample, &from.total);
+    if (source->scaling->event->omits_zeros)
+        from.total.watched_ns = time_after(source->scaling->history, interval_count);
+    return from.total;
 }
 
-static void take(const struct timeline *timeline, size_t interval_count, struct snapshot *snapshot)
+static void take_snapshot(const struct imported_history *history, size_t interval_count,
+                          struct snapshot *snapshot)
 {
-    snapshot_set_schema(snapshot, timeline->schema);
-    snapshot->time_ns = time_after(timeline, interval_count);
+    snapshot_set_schema(snapshot, history->schema);
+    snapshot->time_ns = time_after(history, interval_count);
     snapshot->readings[0] =
         (struct reading){.count = interval_count, .watched_ns = snapshot->time_ns};
-    for (size_t i = 1; i < timeline->schema->reading_count; i++)
-        snapshot->readings[i] = total_after(timeline, &timeline->curves[i], interval_count);
+    for (size_t i = 1; i < history->schema->reading_count; i++)
+        snapshot->readings[i] = total_after(&history->sources[i], interval_count);
 }
 
-static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+static struct history_span span(const struct history *base)
 {
-    const struct timeline *const timeline = (const struct timeline *)history;
+    const struct imported_history *const history = (const struct imported_history *)base;
 
-    take(timeline, intervals_ended_by(timeline, time_ns), snapshot);
+    return (struct history_span){time_after(history, 0),
+                                 time_after(history, history->run->interval_count)};
 }
 
-static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
+static void at(const struct history *base, uint64_t time_ns, struct snapshot *snapshot)
 {
-    const struct timeline *const timeline = (const struct timeline *)history;
+    const struct imported_history *const history = (const struct imported_history *)base;
+
+    take_snapshot(history, intervals_ended_by(history, time_ns), snapshot);
+}
+
+static bool next(const struct history *base, uint64_t time_ns, struct snapshot *snapshot)
+{
+    const struct imported_history *const history = (const struct imported_history *)base;
     const size_t ended =
-        time_ns < time_after(timeline, 0) ? 0 : intervals_ended_by(timeline, time_ns) + 1;
+        time_ns < time_after(history, 0) ? 0 : intervals_ended_by(history, time_ns) + 1;
 
-    if (ended <= timeline->interval_count)
-        take(timeline, ended, snapshot);
-    return ended <= timeline->interval_count;
+    if (ended <= history->run->interval_count)
+        take_snapshot(history, ended, snapshot);
+    return ended <= history->run->interval_count;
 }
 
-bool run_builder_has_time(const struct run_builder *draft)
+struct imported_history *imported_history_new(struct arena *arena, const struct run_builder *run,
+                                              struct schema *schema)
 {
-    for (size_t i = 0; i < draft->interval_count; i++)
-        if (draft->ends_ns[i] <= (i ? draft->ends_ns[i - 1] : draft->start_ns))
-            return false;
-    return true;
-}
-
-struct timeline *timeline_new(struct arena *arena, const struct run_builder *draft,
-                              struct schema *schema)
-{
-    struct timeline *const timeline = ARENA_NEW(arena, struct timeline, 1);
-
-    *timeline = (struct timeline){
+    struct imported_history history = {
         .history = {.span = span, .at = at, .next = next},
         .arena = arena,
+        .run = run,
         .schema = schema,
-        .start_ns = draft->start_ns,
-        .ends_ns = run_builder_has_time(draft) ? draft->ends_ns : NULL,
-        .interval_count = draft->interval_count,
-        .curves = ARENA_NEW(arena, struct curve, 1 + draft->track_count),
+        .has_time = true,
+        .sources = ARENA_NEW(arena, struct indexed_series, 1 + run->series_count),
     };
+
+    for (size_t i = 0; i < run->interval_count && history.has_time; i++)
+        history.has_time = run->ends_ns[i] > time_after(&history, i);
     schema->reading_count = 1;
-    schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
-    return timeline;
+    return ARENA_COPY(arena, &history, 1);
 }
 
-/* A power of ten, so that weights with few decimals stay exact. */
+/* The limit is a power of ten, so that weights with few decimals stay exact. */
 static double find_weight_limit(const struct import_event *event)
 {
     double largest = 0;
     struct import_sample sample;
 
-    for (size_t place = 0; event->level && place < event->track_count; place++)
-        for (struct series_reader reader = series_start(event->tracks[place]);
-             series_next(&reader, &sample);)
+    for (size_t i = 0; event->level && i < event->series_count; i++)
+        for (struct series_reader it = series_start(event->series[i]); series_next(&it, &sample);)
             largest = fmax(largest, sample.weight);
     return largest > 0 ? pow(10, ceil(log10(largest))) : 1;
 }
 
-/* Totals are whole numbers, so values are kept in units of their last decimal, if that fits. */
-static int choose_decimals(const struct timeline *timeline, const struct scaling *scaling)
+/* Returns how many decimals the event can keep without overflowing its largest total. */
+static int choose_decimals(const struct scaling *scaling)
 {
     const struct import_event *const event = scaling->event;
     double largest = 1;
     struct import_sample sample;
 
-    for (size_t place = 0; place < event->track_count; place++) {
+    for (size_t i = 0; i < event->series_count; i++) {
         double sum = 0;
 
-        for (struct series_reader reader = series_start(event->tracks[place]);
-             series_next(&reader, &sample);)
+        for (struct series_reader it = series_start(event->series[i]); series_next(&it, &sample);)
             if (!isnan(sample.value))
-                sum += fabs(sample.value) * (double)weight_us(timeline, scaling, &sample);
+                sum += fabs(sample.value) * (double)weight_us(scaling, &sample);
         largest = fmax(largest, sum);
     }
     return MIN(event->decimals, (int)floor(log10(LARGEST_COUNT / largest)));
 }
 
-static uint32_t add_curve(struct timeline *timeline, const struct scaling *scaling,
-                          const struct series *track)
+static uint32_t add_reading(struct imported_history *history, const struct scaling *scaling,
+                            const struct series *series)
 {
-    struct point point = {.reader = series_start(track)};
+    struct checkpoint now = {.reader = series_start(series)};
     struct import_sample sample;
     size_t sample_count = 0;
 
-    for (struct series_reader reader = point.reader; series_next(&reader, &sample);)
+    for (struct series_reader it = now.reader; series_next(&it, &sample);)
         sample_count++;
 
-    const size_t count = sample_count / SAMPLES_FOR_A_POINT;
-    struct point *const points = ARENA_NEW(timeline->arena, struct point, count);
+    const size_t count = sample_count / CHECKPOINT_SAMPLES;
+    struct checkpoint *const checkpoints = ARENA_NEW(history->arena, struct checkpoint, count);
 
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < SAMPLES_FOR_A_POINT && series_next(&point.reader, &sample); j++)
-            add_sample(timeline, scaling, &sample, &point.total);
-        points[i] = point;
+        for (size_t j = 0; j < CHECKPOINT_SAMPLES && series_next(&now.reader, &sample); j++)
+            add_sample(scaling, &sample, &now.total);
+        checkpoints[i] = now;
     }
-    timeline->curves[timeline->schema->reading_count] =
-        (struct curve){scaling, track, points, count};
-    return (uint32_t)timeline->schema->reading_count++;
+    history->sources[history->schema->reading_count] =
+        (struct indexed_series){scaling, series, checkpoints, count};
+    return (uint32_t)history->schema->reading_count++;
 }
 
-/* The file gives a value of a core or a package on one of its CPUs. It holds for them all. */
+/* A file has the value of a core or package on only one of its CPUs. This gives it to all. */
 static void share_readings(const struct schema *schema, enum domain domain, uint32_t *readings)
 {
     const struct cpu_list *const measured = &schema->measured;
@@ -269,25 +250,21 @@ static void share_readings(const struct schema *schema, enum domain domain, uint
     }
 }
 
-void timeline_add(struct timeline *timeline, const struct run_builder *draft,
-                  const struct import_event *event, struct channel *channel)
+void imported_history_add(struct imported_history *history, const struct import_event *event,
+                          struct channel *channel)
 {
-    const uint32_t cpu_limit = timeline->schema->machine->cpu_limit;
-    uint32_t *const readings = ARENA_NEW(timeline->arena, uint32_t, cpu_limit);
-    struct scaling *const scaling = ARENA_NEW(timeline->arena, struct scaling, 1);
+    const uint32_t cpu_limit = history->schema->machine->cpu_limit;
+    uint32_t *const readings = ARENA_NEW(history->arena, uint32_t, cpu_limit);
+    struct scaling *const scaling = ARENA_NEW(history->arena, struct scaling, 1);
 
-    *scaling = (struct scaling){.event = event, .weight_limit = find_weight_limit(event)};
-    scaling->factor = pow(10, choose_decimals(timeline, scaling));
-    memset(readings, 0xff, cpu_limit * sizeof(*readings)); /* NO_READING */
-    for (size_t i = 0; i < event->track_count; i++)
-        if (event->tracks[i])
-            readings[draft->places[i]->number] = add_curve(timeline, scaling, event->tracks[i]);
-    share_readings(timeline->schema, event->domain, readings);
+    *scaling = (struct scaling){history, event, .weight_limit = find_weight_limit(event)};
+    scaling->factor = pow(10, choose_decimals(scaling));
+    memset(readings, 0xff, cpu_limit * sizeof(*readings)); /* Each is now NO_READING. */
+    for (size_t i = 0; i < event->series_count; i++)
+        if (event->series[i])
+            readings[history->run->columns[i]->number] =
+                add_reading(history, scaling, event->series[i]);
+    share_readings(history->schema, event->domain, readings);
     channel->reading_of_cpu = readings;
     channel->scale = event->scale / scaling->factor;
-}
-
-const struct history *timeline_history(const struct timeline *timeline)
-{
-    return &timeline->history;
 }

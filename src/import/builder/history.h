@@ -1,31 +1,21 @@
-/* The steps from an unpacked draft to a history. They point into the draft, and copy nothing. */
+/* Serves an imported run as a history, by adding its samples up to the totals of a snapshot. */
 #pragma once
 
-#include "run_builder.h"
+#include "imported_run.h"
 
-/* `tool` is the format's name. */
-const struct history *run_builder_history(struct arena *arena, struct run_builder *draft,
-                                          const char *tool);
+struct imported_history {
+    struct history history; /* comes first, so that a pointer to it can be cast to the whole */
+    struct arena *arena;
+    const struct run_builder *run;
+    struct schema *schema;
+    bool has_time;                  /* Every interval ends after the previous one. */
+    struct indexed_series *sources; /* by reading */
+};
 
-/* Numbers the place of the Totals too. */
-struct machine *run_builder_machine(struct arena *arena, struct run_builder *draft,
-                                    struct cpu_list *measured);
+/* Starts with only reading 0, which counts the intervals and shows every CPU as present. */
+struct imported_history *imported_history_new(struct arena *arena, const struct run_builder *run,
+                                              struct schema *schema);
 
-/* Whether every interval has an end after the one before. */
-bool run_builder_has_time(const struct run_builder *draft);
-
-/* A history whose readings are added one by one, and are kept only where they change. */
-struct timeline;
-
-/*
- * The schema's reading_count grows with each reading. Reading 0 tells that all CPUs are online, and
- * counts the intervals.
- */
-struct timeline *timeline_new(struct arena *arena, const struct run_builder *draft,
-                              struct schema *schema);
-
-/* Adds the readings of an event, and gives its channel their indexes and scale. */
-void timeline_add(struct timeline *timeline, const struct run_builder *draft,
-                  const struct import_event *event, struct channel *channel);
-
-const struct history *timeline_history(const struct timeline *timeline);
+/* Adds a reading for each series of the event, and sets the channel's readings and scale. */
+void imported_history_add(struct imported_history *history, const struct import_event *event,
+                          struct channel *channel);

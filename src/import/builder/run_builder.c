@@ -2,24 +2,28 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "percore/base/embedded.h"
+#include "percore/base/heap.h"
 #include "percore/base/number.h"
 
+/* A tool that has just started may end its first interval late, by a factor and a fixed time. */
+#define LATEST_END_STEPS 1.9
+#define LATEST_END_EXTRA_S 0.05
+
 enum {
-    MOST_REPEATS = 256, /* of one name in one column */
+    MOST_REPEATS = 256,   /* of one name in one column */
+    CELL_LIMIT = 1 << 23, /* events times columns, in a run */
 };
 
-const struct formula draft_time = {.kind = FORMULA_INPUT, .name = "time", .input = INPUT_TIME};
-
-struct run_builder *run_builder_new(struct import *import, const char *label)
+struct run_builder *run_builder_new(struct import *import)
 {
-    struct run_builder *const draft = must_have(malloc(sizeof(*draft)));
+    struct run_builder *const builder = must_have(malloc(sizeof(*builder)));
 
-    *draft = (struct run_builder){
+    *builder = (struct run_builder){
+        .label = import->label ?: "",
         .host = "",
         .cpu_name = "",
         .scope = SCOPE_UNKNOWN,
@@ -28,233 +32,229 @@ struct run_builder *run_builder_new(struct import *import, const char *label)
         .time_spread = NAN,
         .import = import,
     };
-    draft->label = arena_strdup(&draft->arena, import->label ?: label);
-    return draft;
+    return builder;
 }
 
-static void free_tracks(const struct import_event *event)
+static void free_series(const struct import_event *event)
 {
-    for (size_t i = 0; i < event->track_count; i++)
-        if (event->tracks[i])
-            free(event->tracks[i]->earlier.at);
+    for (size_t i = 0; i < event->series_count; i++)
+        if (event->series[i])
+            free(event->series[i]->encoded.at);
 }
 
-void run_builder_free(struct run_builder *draft)
+void run_builder_finish(struct run_builder *builder)
 {
-    if (!draft)
+    if (!builder)
         return;
-    for (size_t group = 0; group < draft->group_count; group++)
-        for (size_t i = 0; i < draft->groups[group].event_count; i++)
-            free_tracks(draft->groups[group].events[i]);
-    free(draft->ends_ns);
-    arena_free(&draft->arena);
-    free(draft);
+    if (!builder->import->has_failed && builder->event_count && builder->interval_count &&
+        builder->column_count > (builder->total != NULL))
+        import_serialize(builder, builder->import->store);
+    for (size_t group = 0; group < builder->group_count; group++)
+        for (size_t i = 0; i < builder->groups[group].event_count; i++)
+            free_series(builder->groups[group].events[i]);
+    free(builder->ends_ns);
+    arena_free(&builder->arena);
+    free(builder);
 }
 
-static bool check_name(struct run_builder *draft, const char *name)
+static const char *copy_name(struct run_builder *builder, const char *name)
 {
-    return strlen(name) <= IMPORT_NAME_LIMIT_BYTES ||
-           import_fail(draft->import, "a name is longer than %d bytes", IMPORT_NAME_LIMIT_BYTES);
+    if (strlen(name) > IMPORT_NAME_LIMIT_BYTES)
+        import_fail(builder->import, "a name is longer than %d bytes", IMPORT_NAME_LIMIT_BYTES);
+    return arena_strdup(&builder->arena, name);
 }
 
-static struct import_column *add_place(struct run_builder *draft, const char *name, uint32_t number)
+static struct import_group *find_group(const struct run_builder *builder, const char *name)
 {
-    const struct import_column place = {
-        .index = draft->place_count, .name = name, .number = number};
-
-    draft->number_limit = MAX(draft->number_limit, number + 1);
-    return *ARENA_PUSH(&draft->arena, draft->places, draft->place_count) =
-               ARENA_COPY(&draft->arena, &place, 1);
+    for (size_t i = 0; i < builder->group_count; i++)
+        if (strcasecmp(builder->groups[i].name, name) == 0)
+            return &builder->groups[i];
+    return NULL;
 }
 
-static struct import_column *find_place(struct run_builder *draft, const char *key, bool is_named,
-                                        size_t number)
+bool run_builder_has_group(const struct run_builder *builder, const char *name)
 {
-    void **const slot = name_index_slot(&draft->arena, &draft->places_by_name, key);
-
-    if (!*slot && number >= IMPORT_PLACE_LIMIT)
-        import_fail(draft->import, "CPUs and other columns are limited to %d", IMPORT_PLACE_LIMIT);
-    else if (!*slot)
-        *slot =
-            add_place(draft, is_named ? arena_strdup(&draft->arena, key) : NULL, (uint32_t)number);
-    return *slot;
+    return find_group(builder, name);
 }
 
-struct import_column *run_builder_cpu(struct run_builder *draft, unsigned cpu)
+void run_builder_use_group(struct run_builder *builder, const char *name)
 {
-    char key[16];
-
-    snprintf(key, sizeof(key), "%u", cpu);
-    return find_place(draft, key, false, cpu);
+    builder->group = find_group(builder, name);
+    if (builder->group)
+        return;
+    if (builder->group_count == IMPORT_GROUP_LIMIT)
+        import_fail(builder->import, "a run has more than %d groups", IMPORT_GROUP_LIMIT);
+    builder->group = ARENA_PUSH(&builder->arena, builder->groups, builder->group_count);
+    *builder->group =
+        (struct import_group){.name = copy_name(builder, name), .summary = "", .help = ""};
 }
 
-struct import_column *run_builder_column(struct run_builder *draft, const char *name)
+void run_builder_set_end(struct run_builder *builder, size_t interval, double end_s)
 {
-    return check_name(draft, name) ? find_place(draft, name, true, draft->place_count) : NULL;
+    builder->ends_ns[interval] = end_s > 0 && end_s < IMPORT_LONGEST_S ? import_ns(end_s) : 0;
 }
 
-struct import_column *run_builder_total(struct run_builder *draft)
+void run_builder_add_interval(struct run_builder *builder, double end_s)
 {
-    if (!draft->total)
-        draft->total = add_place(draft, NULL, 0);
-    return draft->total;
+    *HEAP_PUSH(builder->ends_ns, builder->interval_count) = 0;
+    run_builder_set_end(builder, builder->interval_count - 1, end_s);
+    builder->watched_ns = 0;
 }
 
-static size_t find_group(const struct run_builder *draft, const char *name)
+void run_builder_add_first_interval(struct run_builder *builder, double end_s, double length_s)
 {
-    size_t index = 0;
-
-    while (index < draft->group_count && strcasecmp(draft->groups[index].name, name) != 0)
-        index++;
-    return index;
-}
-
-bool run_builder_has_group(const struct run_builder *draft, const char *name)
-{
-    return find_group(draft, name) < draft->group_count;
-}
-
-bool run_builder_use_group(struct run_builder *draft, const char *name)
-{
-    draft->group = find_group(draft, name);
-    if (draft->group == IMPORT_GROUP_LIMIT)
-        return import_fail(draft->import, "a run has more than %d groups", IMPORT_GROUP_LIMIT);
-    if (draft->group == draft->group_count)
-        *ARENA_PUSH(&draft->arena, draft->groups, draft->group_count) = (struct import_group){
-            .name = arena_strdup(&draft->arena, name), .summary = "", .help = ""};
-    return check_name(draft, name);
-}
-
-void run_builder_set_end(struct run_builder *draft, size_t interval, double end_s)
-{
-    draft->ends_ns[interval] =
-        end_s > 0 && end_s < IMPORT_LONGEST_S ? (uint64_t)llround(end_s * (double)NS_PER_S) : 0;
-}
-
-void run_builder_add_interval(struct run_builder *draft, double end_s)
-{
-    *HEAP_PUSH(draft->ends_ns, draft->interval_count) = 0;
-    run_builder_set_end(draft, draft->interval_count - 1, end_s);
-    draft->watched_ns = 0;
-}
-
-void run_builder_add_first_interval(struct run_builder *draft, double end_s, double length_s)
-{
-    run_builder_add_interval(draft, isnan(length_s) ? 0 : end_s);
+    run_builder_add_interval(builder, isnan(length_s) ? 0 : end_s);
     if (isnan(length_s)) {
-        import_note(draft->import, "this seems to be the end of a longer log, and nothing tells "
-                                   "when this interval began, so the run has no times");
-    } else if (draft->ends_ns[0] && length_s > 0 && length_s < end_s) {
-        draft->start_ns = draft->ends_ns[0] - (uint64_t)llround(length_s * (double)NS_PER_S);
-        import_note(draft->import,
+        import_note(builder->import, "this seems to be the end of a longer log, and nothing tells "
+                                     "when this interval began, so the run has no times");
+    } else if (builder->ends_ns[0] && length_s > 0 && length_s < end_s) {
+        builder->start_ns = builder->ends_ns[0] - import_ns(length_s);
+        import_note(builder->import,
                     "this is the end of a longer log, so its first interval is taken to last %g s",
                     length_s);
     }
 }
 
-static struct import_event *add_event(struct run_builder *draft, enum event_role role,
+uint64_t import_ns(double seconds)
+{
+    return (uint64_t)llround(seconds * (double)NS_PER_S);
+}
+
+bool import_is_one_interval(double span_s, double step_s)
+{
+    return span_s < LATEST_END_STEPS * step_s + LATEST_END_EXTRA_S;
+}
+
+static struct import_column *add_column(struct run_builder *builder, const char *name,
+                                        size_t number)
+{
+    const struct import_column column = {
+        .index = builder->column_count, .name = name, .number = (uint32_t)number};
+
+    if (number >= IMPORT_COLUMN_LIMIT)
+        import_fail(builder->import, "CPUs and other columns are limited to %d",
+                    IMPORT_COLUMN_LIMIT);
+    builder->number_limit = MAX(builder->number_limit, number + 1);
+    return *ARENA_PUSH(&builder->arena, builder->columns, builder->column_count) =
+               ARENA_COPY(&builder->arena, &column, 1);
+}
+
+struct import_column *run_builder_cpu(struct run_builder *builder, unsigned cpu)
+{
+    char key[16];
+
+    snprintf(key, sizeof(key), "%u", cpu);
+
+    void **const slot = name_index_slot(&builder->arena, &builder->columns_by_name, key);
+
+    return *slot = *slot ?: add_column(builder, NULL, cpu);
+}
+
+struct import_column *run_builder_column(struct run_builder *builder, const char *name)
+{
+    void **const slot = name_index_slot(&builder->arena, &builder->columns_by_name, name);
+
+    return *slot = *slot ?: add_column(builder, copy_name(builder, name), builder->column_count);
+}
+
+struct import_column *run_builder_total(struct run_builder *builder)
+{
+    return builder->total = builder->total ?: add_column(builder, NULL, 0);
+}
+
+static struct import_event *add_event(struct run_builder *builder, enum event_role role,
                                       const char *name, const char *counter)
 {
-    struct import_group *const group = &draft->groups[draft->group];
-    struct import_event *const event = ARENA_NEW(&draft->arena, struct import_event, 1);
-    void **const first = name_index_slot(&draft->arena, &group->by_key, name);
+    struct import_group *const group = builder->group;
+    struct import_event *const event = ARENA_NEW(&builder->arena, struct import_event, 1);
+    void **const first = name_index_slot(&builder->arena, &group->by_key, name);
 
     *event = (struct import_event){
-        .counter = arena_strdup(&draft->arena, counter),
         .unit = "",
         .aggregation = role == EVENT_IMPORTED ? AGGREGATE_NONE : AGGREGATE_SUM,
         .level = role == EVENT_IMPORTED,
         .scale = 1,
         .spread = NAN,
-        .name = arena_strdup(&draft->arena, name),
+        .name = copy_name(builder, name),
+        .counter = copy_name(builder, counter),
         .role = role,
         .input = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + group->event_count},
     };
-    event->input.name = event->name;
     *first = *first ?: event;
-    *ARENA_PUSH(&draft->arena, group->events, group->event_count) = event;
-    draft->event_count++;
+    *ARENA_PUSH(&builder->arena, group->events, group->event_count) = event;
+    if (++builder->event_count > IMPORT_EVENT_LIMIT)
+        import_fail(builder->import, "a run has more than %d events", IMPORT_EVENT_LIMIT);
     if (role == EVENT_IMPORTED)
-        run_builder_add_metric(draft, name, &event->input);
+        run_builder_add_metric(builder, name, &event->input);
     return event;
 }
 
-struct import_event *run_builder_event(struct run_builder *draft, enum event_role role,
+struct import_event *run_builder_event(struct run_builder *builder, enum event_role role,
                                        const char *name, const char *counter)
 {
     char key[2 * IMPORT_NAME_LIMIT_BYTES + 16];
 
-    if (!check_name(draft, name) || !check_name(draft, counter))
-        return NULL;
-    snprintf(key, sizeof(key), "%d\n%s\n%s", role, name, counter); /* no name has a line's end */
+    /* No name holds a newline, so this key cannot be the name of another event. */
+    snprintf(key, sizeof(key), "%d\n%s\n%s", role, name, counter);
 
-    void **const slot = name_index_slot(&draft->arena, &draft->groups[draft->group].by_key, key);
+    void **const slot = name_index_slot(&builder->arena, &builder->group->by_key, key);
 
-    if (!*slot && draft->event_count == IMPORT_EVENT_LIMIT)
-        import_fail(draft->import, "a run has more than %d events", IMPORT_EVENT_LIMIT);
-    else if (!*slot)
-        *slot = add_event(draft, role, name, counter);
-    return *slot;
+    return *slot = *slot ?: add_event(builder, role, name, counter);
 }
 
-struct import_event *run_builder_next_event(struct run_builder *draft, enum event_role role,
-                                            const char *name, const struct import_column *place)
+struct import_event *run_builder_next_event(struct run_builder *builder, enum event_role role,
+                                            const char *name, const struct import_column *column)
 {
-    struct import_event *event = run_builder_event(draft, role, name, "");
+    struct import_event *event = run_builder_event(builder, role, name, "");
     char numbered[IMPORT_NAME_LIMIT_BYTES + 16];
 
-    for (int use = 2; event && run_builder_sample(draft, event, place) && use <= MOST_REPEATS;
-         use++) {
+    for (int use = 2; run_builder_sample(builder, event, column) && use <= MOST_REPEATS; use++) {
         snprintf(numbered, sizeof(numbered), "%s#%d", name, use);
-        event = run_builder_event(draft, role, numbered, "");
+        event = run_builder_event(builder, role, numbered, "");
     }
     return event;
 }
 
-struct import_event *run_builder_find(const struct run_builder *draft, const char *name)
+struct import_event *run_builder_find(const struct run_builder *builder, const char *name)
 {
-    return name_index_find(&draft->groups[draft->group].by_key, name);
+    return name_index_find(&builder->group->by_key, name);
 }
 
-bool run_builder_has_track(const struct import_event *event, const struct import_column *place)
+bool import_event_has_column(const struct import_event *event, const struct import_column *column)
 {
-    return place->index < event->track_count && event->tracks[place->index];
+    return column->index < event->series_count && event->series[column->index];
 }
 
-struct import_sample *run_builder_sample(const struct run_builder *draft,
+struct import_sample *run_builder_sample(const struct run_builder *builder,
                                          const struct import_event *event,
-                                         const struct import_column *place)
+                                         const struct import_column *column)
 {
     struct import_sample *const last =
-        run_builder_has_track(event, place) ? event->tracks[place->index]->last : NULL;
+        event && import_event_has_column(event, column) ? event->series[column->index]->last : NULL;
 
-    return last && last->interval + 1 == draft->interval_count ? last : NULL;
+    return last && last->interval + 1 == builder->interval_count ? last : NULL;
 }
 
-struct import_sample *run_builder_put(struct run_builder *draft, struct import_event *event,
-                                      const struct import_column *place,
-                                      struct parsed_number figure)
+struct import_sample *run_builder_put(struct run_builder *builder, struct import_event *event,
+                                      const struct import_column *column,
+                                      struct parsed_number number)
 {
-    if (run_builder_sample(draft, event, place)) {
-        import_fail(draft->import, "%s has a second value in the same column", event->name);
-        return NULL;
+    if (run_builder_sample(builder, event, column))
+        import_fail(builder->import, "%s has a second value in the same column", event->name);
+    if (builder->event_count * builder->number_limit > CELL_LIMIT)
+        import_fail(builder->import, "events times columns are more than %d", CELL_LIMIT);
+    while (event->series_count <= column->index)
+        *ARENA_PUSH(&builder->arena, event->series, event->series_count) = NULL;
+    if (!event->series[column->index]) {
+        event->series[column->index] = ARENA_NEW(&builder->arena, struct series, 1);
+        builder->series_count++;
     }
-    if (draft->event_count * draft->number_limit > IMPORT_CELL_LIMIT) {
-        import_fail(draft->import, "events times columns are more than %d", IMPORT_CELL_LIMIT);
-        return NULL;
-    }
-    while (event->track_count <= place->index)
-        *ARENA_PUSH(&draft->arena, event->tracks, event->track_count) = NULL;
-    if (!event->tracks[place->index]) {
-        event->tracks[place->index] = ARENA_NEW(&draft->arena, struct series, 1);
-        draft->track_count++;
-    }
-    event->decimals = MAX(event->decimals, figure.decimals);
+    event->decimals = MAX(event->decimals, number.decimals);
 
-    struct import_sample *const sample = series_add(&draft->arena, event->tracks[place->index],
-                                                    draft->interval_count - 1, figure.value);
+    struct import_sample *const sample = series_add(&builder->arena, event->series[column->index],
+                                                    builder->interval_count - 1, number.value);
 
-    sample->watched_ns = draft->watched_ns;
+    sample->watched_ns = builder->watched_ns;
     return sample;
 }
 
@@ -271,102 +271,110 @@ static bool is_bound(const struct formula *formula)
     return !unbound;
 }
 
-static const struct formula *bind_node(const struct formula *node, void *context)
+struct bind_context {
+    const struct run_builder *builder;
+    const struct group *home;
+};
+
+static const struct formula *bind_node(const struct formula *node, void *argument)
 {
+    static const struct formula time = {.kind = FORMULA_INPUT, .input = INPUT_TIME};
+    const struct bind_context *const context = argument;
+
     if (node->kind == FORMULA_FIRST) {
         for (size_t i = 0; i < node->argument_count; i++)
             if (is_bound(node->arguments[i]))
                 return node->arguments[i];
         return node->arguments[0];
     }
+    if (strcmp(node->name, "time") == 0)
+        return &time;
 
-    const struct import_event *const event = run_builder_find(context, node->name);
+    /* The file may have the event on another counter, so a counter is looked up by its event. */
+    const struct group_event *const counter =
+        context->home ? group_find_event(context->home, node->name) : NULL;
+    const struct import_event *const event =
+        run_builder_find(context->builder, counter ? counter->name : node->name);
 
-    if (strcmp(node->name, draft_time.name) == 0)
-        return &draft_time;
     return event ? &event->input : node;
 }
 
-const struct formula *run_builder_bind(struct run_builder *draft, const struct formula *formula)
+const struct formula *run_builder_bind(struct run_builder *builder, const struct formula *formula,
+                                       const struct group *home)
 {
-    const struct formula *const bound = formula_rewrite(&draft->arena, formula, bind_node, draft);
+    const struct formula *const bound =
+        formula_rewrite(&builder->arena, formula, bind_node, &(struct bind_context){builder, home});
 
     return is_bound(bound) ? bound : NULL;
 }
 
+const struct formula *run_builder_parse(struct run_builder *builder, const char *formula)
+{
+    struct error error;
+
+    return run_builder_bind(builder, formula_parse(&builder->arena, formula, &error), NULL);
+}
+
 struct evaluation {
-    const struct run_builder *draft;
-    const struct import_column *place;
+    const struct run_builder *builder;
+    const struct import_column *column;
     double *inputs;
 };
 
 static void fetch_input(const struct formula *leaf, void *context)
 {
-    const struct evaluation *const evaluation = context;
-    const struct run_builder *const draft = evaluation->draft;
-    const struct import_sample *const sample =
+    const struct evaluation *const it = context;
+    const struct import_event *const event =
         leaf->input < INPUT_FIRST_EVENT
             ? NULL
-            : run_builder_sample(
-                  draft, draft->groups[draft->group].events[leaf->input - INPUT_FIRST_EVENT],
-                  evaluation->place);
+            : it->builder->group->events[leaf->input - INPUT_FIRST_EVENT];
+    const struct import_sample *const sample = run_builder_sample(it->builder, event, it->column);
 
-    evaluation->inputs[leaf->input] = sample ? sample->value : NAN;
+    it->inputs[leaf->input] = sample ? sample->value : NAN;
 }
 
-double run_builder_evaluate(const struct run_builder *draft, const struct formula *bound,
-                            const struct import_column *place)
+double run_builder_evaluate(const struct run_builder *builder, const struct formula *bound,
+                            const struct import_column *column)
 {
-    struct evaluation evaluation = {
-        draft, place,
-        must_have(reallocarray(NULL, INPUT_FIRST_EVENT + draft->event_count, sizeof(double)))};
+    double *const inputs =
+        must_have(reallocarray(NULL, INPUT_FIRST_EVENT + builder->event_count, sizeof(double)));
 
-    formula_visit(bound, fetch_input, &evaluation);
+    formula_visit(bound, fetch_input, &(struct evaluation){builder, column, inputs});
 
-    const double value = formula_evaluate(bound, evaluation.inputs);
+    const double value = formula_evaluate(bound, inputs);
 
-    free(evaluation.inputs);
+    free(inputs);
     return value;
 }
 
-void run_builder_add_metric(struct run_builder *draft, const char *name,
+static void add_metric(struct run_builder *builder, const char *name, const struct formula *bound,
+                       bool is_evidence)
+{
+    if (bound)
+        *ARENA_PUSH(&builder->arena, builder->group->metrics, builder->group->metric_count) =
+            (struct import_metric){arena_strdup(&builder->arena, name), bound, is_evidence};
+}
+
+void run_builder_add_metric(struct run_builder *builder, const char *name,
                             const struct formula *bound)
 {
-    struct import_group *const group = &draft->groups[draft->group];
-
-    *ARENA_PUSH(&draft->arena, group->metrics, group->metric_count) =
-        (struct import_metric){.name = arena_strdup(&draft->arena, name), .formula = bound};
+    add_metric(builder, name, bound, false);
 }
 
-static void derive(struct run_builder *draft, const char *name, const char *formula,
-                   bool is_evidence)
+void run_builder_derive(struct run_builder *builder, const char *name, const char *formula)
 {
-    struct import_group *const group = &draft->groups[draft->group];
-    struct error error;
-    const struct formula *const bound =
-        run_builder_bind(draft, formula_parse(&draft->arena, formula, &error));
-
-    if (!bound)
-        return;
-    run_builder_add_metric(draft, name, bound);
-    group->metrics[group->metric_count - 1].is_evidence = is_evidence;
+    add_metric(builder, name, run_builder_parse(builder, formula), false);
 }
 
-void run_builder_derive(struct run_builder *draft, const char *name, const char *formula)
+void run_builder_add_evidence(struct run_builder *builder, const char *name, const char *formula)
 {
-    derive(draft, name, formula, false);
+    add_metric(builder, name, run_builder_parse(builder, formula), true);
 }
 
-void run_builder_add_evidence(struct run_builder *draft, const char *name, const char *formula)
+const struct group *run_builder_built_in_group(struct run_builder *builder)
 {
-    derive(draft, name, formula, true);
-}
-
-const struct group *run_builder_built_in_group(struct run_builder *draft)
-{
-    const struct embedded_file *const file =
-        embedded_find("groups", draft->groups[draft->group].name);
+    const struct embedded_file *const file = embedded_find("groups", builder->group->name);
     struct error error;
 
-    return file ? group_parse(&draft->arena, file->name, NULL, file->text, &error) : NULL;
+    return file ? group_parse(&builder->arena, file->name, NULL, file->text, &error) : NULL;
 }

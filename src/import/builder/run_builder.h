@@ -1,172 +1,134 @@
-/* One run of another tool, gathered value by value and then made into a history. */
+/*
+ * Collects one run of another tool, value by value, and hands it to the store.
+ *
+ * To add an importer, write one file like the following, and list its format in import/formats.c.
+ * import/scarab.c is a complete example.
+ *
+ *     static void read_file(struct import *import)
+ *     {
+ *         struct run_builder *const builder = run_builder_new(import);
+ *
+ *         run_builder_use_group(builder, "TOOL");
+ *         run_builder_add_interval(builder, end_s);
+ *         while (import_next_line(import)) {
+ *             ... cut the line with import_split, and for each value:
+ *             run_builder_put(builder, run_builder_event(builder, EVENT_SHOWN, name, ""),
+ *                             run_builder_cpu(builder, cpu), import_number(import, text));
+ *         }
+ *         run_builder_derive(builder, "IPC", "instructions/cycles");
+ *         run_builder_finish(builder);
+ *     }
+ *
+ *     IMPORT_FORMAT(tool_format, "tool", is_tool_line, read_file);
+ *
+ * No result needs a check for errors. On bad input, or beyond a limit, these functions call
+ * import_fail and still do their work. import_next_line then stops, and the run is dropped. Only a
+ * long loop that reads no lines should also stop at import->has_failed.
+ */
 #pragma once
 
-#include "import/text/reader.h"
-#include "percore/base/index.h"
+#include "imported_run.h"
 #include "percore/metric/imported.h"
-#include "series.h"
+#include "serialize.h"
 
-#define IMPORT_LONGEST_S 1e9
+/* Defines a format. `is_own_line` recognises a line that only this tool would print. */
+#define IMPORT_FORMAT(format, tool, is_own_line, read_lines)                    \
+    static bool recognise(const struct store_input *input)                      \
+    {                                                                           \
+        return import_has_line(input, is_own_line);                             \
+    }                                                                           \
+    static bool read_runs(struct store *store, const struct store_input *input, \
+                          struct error *error)                                  \
+    {                                                                           \
+        return import_read(store, input, read_lines, error);                    \
+    }                                                                           \
+    const struct store_format format = {                                        \
+        .name = (tool), .recognise = recognise, .read = read_runs, .unpack = import_deserialize}
+
+#define IMPORT_LONGEST_S 1e9        /* A longer time counts as unknown. */
+#define IMPORT_LONGEST_USUAL_S 63.0 /* Intervals rarely last more than a minute and some delay. */
+#define IMPORT_SUSPECT_GROWTH 10    /* An interval that grows by this factor may hide a gap. */
 
 enum {
-    IMPORT_EVENT_LIMIT = 16384,         /* in a run */
-    IMPORT_GROUP_LIMIT = 256,           /* in a run */
-    IMPORT_PLACE_LIMIT = CPU_LIMIT - 1, /* one more holds the Totals */
+    IMPORT_EVENT_LIMIT = 16384,          /* in a run */
+    IMPORT_GROUP_LIMIT = 256,            /* in a run */
+    IMPORT_COLUMN_LIMIT = CPU_LIMIT - 1, /* One more column holds the Totals. */
     IMPORT_NAME_LIMIT_BYTES = 1024,
-    IMPORT_FIELD_LIMIT = 1 << 20, /* in a line; the rest is not looked at */
-    IMPORT_CELL_LIMIT = 1 << 23,  /* events times columns, in a run */
 };
 
-/* A column: a CPU, or what a file has in place of CPUs. */
-struct import_column {
-    size_t index;
-    const char *name; /* NULL for a CPU */
-    uint32_t number;  /* of the CPU, or of its stand-in */
-    uint32_t socket, die, core, node, type;
-};
+/* Starts a run, with the label that --label has matched last. A file may hold many runs. */
+struct run_builder *run_builder_new(struct import *import);
 
-enum event_role {
-    EVENT_SHOWN,
-    EVENT_HIDDEN,   /* only for formulas */
-    EVENT_IMPORTED, /* a metric whose values the file gives */
-};
+/* Adds the run to the store, unless it is empty, and frees the builder. Accepts NULL. */
+void run_builder_finish(struct run_builder *builder);
 
-/* The importer may set the fields up to `spread`. */
-struct import_event {
-    const char *counter, *unit;
-    enum domain domain;
-    enum aggregation aggregation;
-    bool level;        /* over several intervals it is averaged, not summed */
-    bool omits_zeros;  /* so it was watched in intervals without a value too */
-    bool needs_kernel; /* and was counted without it, so all zeros are no measurement */
-    double scale;      /* from the values that are put, to the unit */
-    double spread;     /* as in a table's cell */
+/* Finds or adds the group that gets the next events and metrics. All names are copied. */
+void run_builder_use_group(struct run_builder *builder, const char *name);
+bool run_builder_has_group(const struct run_builder *builder, const char *name);
 
-    const char *name;
-    enum event_role role;
-    int decimals;
-    struct series **tracks; /* by place; NULL where it has no value */
-    size_t track_count;
-    struct formula input;
-};
+/* Starts an interval. If any end is 0, or is not after the previous end, the run has no times. */
+void run_builder_add_interval(struct run_builder *builder, double end_s);
+void run_builder_set_end(struct run_builder *builder, size_t interval, double end_s);
 
-struct import_metric {
-    const char *name;
-    const struct formula *formula;
-    bool is_evidence; /* for findings, not for tables */
-};
+/* Starts the first interval of a log that may have lost its start. The length may be NaN. */
+void run_builder_add_first_interval(struct run_builder *builder, double end_s, double length_s);
 
-struct import_group {
-    const char *name, *summary, *help;
-    struct import_event **events;
-    size_t event_count;
-    struct name_index by_key;
-    struct import_metric *metrics;
-    size_t metric_count;
-};
+/* Converts a time below IMPORT_LONGEST_S to nanoseconds. */
+uint64_t import_ns(double seconds);
 
-/* The importer may set the fields up to `time_spread`. Texts must last until draft_finish. */
-struct run_builder {
-    const char *label, *host, *cpu_name;
-    const char *command; /* words parted by spaces; or NULL */
-    const char *target;  /* NULL for all tasks */
-    enum scope scope;
-    enum mode mode;
-    double start_unix_s;
-    enum by finest;
-    bool supports_by[BY_COUNT];  /* besides the finest and BY_ALL */
-    struct name_list core_types; /* the names of the places' types, if BY_TYPE is known */
-    uint32_t run_count;
-    double time_spread;
+/* Whether a span of time is short enough to be one interval of a log whose step is `step_s`. */
+bool import_is_one_interval(double span_s, double step_s);
 
-    struct import *import;
-    struct arena arena;
-    struct import_column **places;
-    size_t place_count;
-    size_t number_limit; /* above that of any place */
-    struct name_index places_by_name;
-    struct import_column *total; /* or NULL */
-    struct import_group *groups;
-    size_t group_count, event_count, track_count;
-    size_t group;        /* that events and metrics are added to */
-    uint64_t start_ns;   /* of the first interval */
-    uint64_t watched_ns; /* the importer may set it, for the samples of the latest interval */
-    uint64_t *ends_ns;   /* of the intervals; 0 where unknown */
-    size_t interval_count;
-};
+/* These find or add a column. A run has either CPUs or columns with names, but not both. */
+struct import_column *run_builder_cpu(struct run_builder *builder, unsigned cpu);
+struct import_column *run_builder_column(struct run_builder *builder, const char *name);
 
-/* The input `time` of bound formulas. */
-extern const struct formula draft_time;
+/* Returns the column for the Totals of imported metrics, which percore cannot compute itself. */
+struct import_column *run_builder_total(struct run_builder *builder);
 
-/* Its label is that of --label, if a line has matched; else this one. */
-struct run_builder *run_builder_new(struct import *import, const char *label);
-
-/* Adds the run to the store, unless it has no event, and frees the draft. Accepts NULL. */
-void run_builder_finish(struct run_builder *draft);
-void run_builder_free(struct run_builder *draft);
-
-/* As draft_finish if all went well; else it only frees the draft, and fails. */
-bool run_builder_finish_if(struct run_builder *draft, bool went_well);
-
-/* Those that can fail do so on a limit, and set the import's error. Names are copied. */
-
-/* A run has either CPUs or places with names. Each is added at its first use. */
-struct import_column *run_builder_cpu(struct run_builder *draft, unsigned cpu);
-struct import_column *run_builder_column(struct run_builder *draft, const char *name);
-
-/* Where the Totals of given metrics are put. */
-struct import_column *run_builder_total(struct run_builder *draft);
-
-/* Turns to a group, and adds it if it is new. */
-bool run_builder_use_group(struct run_builder *draft, const char *name);
-bool run_builder_has_group(const struct run_builder *draft, const char *name);
-
-/* Starts an interval. If one end is 0, or is not after the one before, the run has no times. */
-void run_builder_add_interval(struct run_builder *draft, double end_s);
-
-/* The same for the first, of a log whose start may be cut off. A length of NaN is not known. */
-void run_builder_add_first_interval(struct run_builder *draft, double end_s, double length_s);
-
-void run_builder_set_end(struct run_builder *draft, size_t interval, double end_s);
-
-/* Finds or adds an event of the group. One with a counter is told from others of its name by it. */
-struct import_event *run_builder_event(struct run_builder *draft, enum event_role role,
+/* Finds or adds an event. The counter, which may be "", tells events of the same name apart. */
+struct import_event *run_builder_event(struct run_builder *builder, enum event_role role,
                                        const char *name, const char *counter);
 
-/* As draft_event, but one that has its value in that place already is "NAME#2" and so on. */
-struct import_event *run_builder_next_event(struct run_builder *draft, enum event_role role,
-                                            const char *name, const struct import_column *place);
+/* Finds or adds the first of NAME, NAME#2 and so on that has no sample in the column yet. */
+struct import_event *run_builder_next_event(struct run_builder *builder, enum event_role role,
+                                            const char *name, const struct import_column *column);
 
-/* The first of that name, of any role; or NULL. */
-struct import_event *run_builder_find(const struct run_builder *draft, const char *name);
+/* Returns the group's first event of that name, whatever its role; or NULL. */
+struct import_event *run_builder_find(const struct run_builder *builder, const char *name);
 
-/* Whether the event has had a sample there, in any interval. */
-bool run_builder_has_track(const struct import_event *event, const struct import_column *place);
+/* Gives an event its value in the latest interval. The importer may then change the sample. */
+struct import_sample *run_builder_put(struct run_builder *builder, struct import_event *event,
+                                      const struct import_column *column,
+                                      struct parsed_number number);
 
-/* In the latest interval; or NULL. */
-struct import_sample *run_builder_sample(const struct run_builder *draft,
+/* Returns the event's sample in the latest interval, or NULL. The event may be NULL. */
+struct import_sample *run_builder_sample(const struct run_builder *builder,
                                          const struct import_event *event,
-                                         const struct import_column *place);
+                                         const struct import_column *column);
 
-/* Gives an event a value in the latest interval, with full coverage. It must have none yet. */
-struct import_sample *run_builder_put(struct run_builder *draft, struct import_event *event,
-                                      const struct import_column *place,
-                                      struct parsed_number figure);
+/* Whether the event has a sample in the column, in any interval. */
+bool import_event_has_column(const struct import_event *event, const struct import_column *column);
 
-/* The formula with the group's events in place of its names; NULL if one of them is not there. */
-const struct formula *run_builder_bind(struct run_builder *draft, const struct formula *formula);
+/* These add a metric, or evidence for findings, if the group has the events of the formula. */
+void run_builder_derive(struct run_builder *builder, const char *name, const char *formula);
+void run_builder_add_evidence(struct run_builder *builder, const char *name, const char *formula);
 
-/* A bound formula's value in one place and the latest interval. `time` has none. */
-double run_builder_evaluate(const struct run_builder *draft, const struct formula *bound,
-                            const struct import_column *place);
+/*
+ * Binds the names in a formula to the group's events. Returns NULL if an event is missing. A
+ * formula of percore's group `home` may name that group's counters; else `home` is NULL.
+ */
+const struct formula *run_builder_bind(struct run_builder *builder, const struct formula *formula,
+                                       const struct group *home);
+const struct formula *run_builder_parse(struct run_builder *builder, const char *formula);
 
-/* Adds a metric, if its events are there. */
-void run_builder_derive(struct run_builder *draft, const char *name, const char *formula);
-void run_builder_add_metric(struct run_builder *draft, const char *name,
+/* Adds a metric with a bound formula, unless that is NULL. */
+void run_builder_add_metric(struct run_builder *builder, const char *name,
                             const struct formula *bound);
 
-/* As draft_derive, for one of the metrics that findings are drawn from. */
-void run_builder_add_evidence(struct run_builder *draft, const char *name, const char *formula);
+/* Evaluates a bound formula for one column in the latest interval. `time` has no value yet. */
+double run_builder_evaluate(const struct run_builder *builder, const struct formula *bound,
+                            const struct import_column *column);
 
-/* percore's own group of the same name as the draft's; or NULL. */
-const struct group *run_builder_built_in_group(struct run_builder *draft);
+/* Returns percore's own group of the same name as the current group, or NULL. */
+const struct group *run_builder_built_in_group(struct run_builder *builder);

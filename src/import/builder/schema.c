@@ -1,51 +1,120 @@
-/* Makes a draft's schema, with a channel for each event. */
+#include "schema.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
 #include "history.h"
 
-#include <string.h>
-
-struct publisher {
-    struct run_builder *draft;
+/* A schema while its channels are added. */
+struct schema_builder {
     struct arena *arena;
     struct schema *schema;
-    struct timeline *timeline;
+    struct imported_history *history;
     struct channel *channels;
-    double *spreads;
+    double *spreads; /* by channel */
 };
 
-static bool has_any_above_zero(const struct series *track)
+static int order_cpus(const void *left, const void *right)
 {
-    struct series_reader reader = series_start(track);
-    struct import_sample sample;
+    return (int)*(const uint32_t *)left - (int)*(const uint32_t *)right;
+}
 
-    while (series_next(&reader, &sample))
-        if (sample.value > 0)
-            return true;
-    return false;
+/* Returns the first CPU that came with this key, which stands for its core or package. */
+static uint32_t first_cpu_with(struct arena *arena, struct name_index *seen, const char *key,
+                               struct import_column *column)
+{
+    void **const slot = name_index_slot(arena, seen, key);
+
+    *slot = *slot ?: column;
+    return ((const struct import_column *)*slot)->number;
+}
+
+static void describe_cpu(struct arena *arena, struct name_index *seen, bool has_cores,
+                         struct import_column *column, struct machine *machine)
+{
+    const char *const core_key =
+        arena_printf(arena, "%u %u %u", column->socket, column->die, column->core);
+    const uint32_t cpu = column->number;
+    const uint32_t core = has_cores ? first_cpu_with(arena, seen, core_key, column) : cpu;
+    const uint32_t package =
+        first_cpu_with(arena, seen, arena_printf(arena, "%u", column->socket), column);
+
+    machine->cpus[cpu] = (struct cpu){
+        .known = true,
+        .socket = column->socket,
+        .core = column->core,
+        .die = column->die,
+        .cache = package,
+        .node = column->node,
+        .type = column->type,
+        .instance = {[DOMAIN_CPU] = cpu,
+                     [DOMAIN_CORE] = core,
+                     [DOMAIN_CACHE] = package,
+                     [DOMAIN_PACKAGE] = package},
+    };
+    machine->smt |= core != cpu;
+    machine->socket_count += package == cpu;
+    machine->node_count = MAX(machine->node_count, column->node + 1);
+    cpuset_add(&machine->online, cpu);
+}
+
+/* Describes as much of the machine as the columns tell. The Totals get the CPU after the last. */
+static struct machine *describe_machine(struct arena *arena, struct run_builder *run,
+                                        struct cpu_list *measured)
+{
+    struct machine *const machine = ARENA_NEW(arena, struct machine, 1);
+    struct name_index seen = {0};
+
+    machine->host = run->host;
+    machine->name = run->cpu_name;
+    machine->core_type_count = MAX(run->core_types.count, 1);
+    machine->core_types = ARENA_NEW(arena, struct core_type, machine->core_type_count);
+    for (size_t i = 0; i < machine->core_type_count; i++)
+        machine->core_types[i] = (struct core_type){
+            .name = run->core_types.count ? run->core_types.names[i] : "all", .key = ""};
+    measured->cpus = ARENA_NEW(arena, uint32_t, run->column_count);
+    for (size_t i = 0; i < run->column_count; i++)
+        if (run->columns[i] != run->total)
+            measured->cpus[measured->count++] = run->columns[i]->number;
+    qsort(measured->cpus, measured->count, sizeof(*measured->cpus), order_cpus);
+    machine->cpu_limit = measured->cpus[measured->count - 1] + 1;
+    if (run->total)
+        run->total->number = machine->cpu_limit++;
+    machine->cpus = ARENA_NEW(arena, struct cpu, machine->cpu_limit);
+    for (uint32_t cpu = 0; cpu < machine->cpu_limit; cpu++)
+        for (enum domain domain = 0; domain < DOMAIN_MACHINE; domain++)
+            machine->cpus[cpu].instance[domain] = cpu;
+    for (size_t i = 0; i < run->column_count; i++)
+        if (run->columns[i] != run->total)
+            describe_cpu(arena, &seen, run->supports_by[BY_CORE], run->columns[i], machine);
+    machine->present = machine->allowed = machine->online;
+    return machine;
 }
 
 static bool is_denied(const struct import_event *event)
 {
-    for (size_t place = 0; event->needs_kernel && place < event->track_count; place++)
-        if (has_any_above_zero(event->tracks[place]))
-            return false;
+    struct import_sample sample;
+
+    for (size_t i = 0; event->needs_kernel && i < event->series_count; i++)
+        for (struct series_reader it = series_start(event->series[i]); series_next(&it, &sample);)
+            if (sample.value > 0)
+                return false;
     return event->needs_kernel;
 }
 
-static struct bound_event publish_event(struct publisher *publisher,
-                                        const struct import_event *event)
+static struct bound_event add_channel(struct schema_builder *out, const struct import_event *event)
 {
-    struct arena *const arena = publisher->arena;
-    struct schema *const schema = publisher->schema;
+    struct schema *const schema = out->schema;
     const struct term term = {schema->channel_count++, 1};
-    struct channel *const channel = &publisher->channels[term.channel];
     const struct binding binding =
         is_denied(event)
             ? (struct binding){.absence = ABSENT_DENIED, .cause = "user mode cannot count it"}
-            : (struct binding){.terms = ARENA_COPY(arena, &term, 1), .term_count = 1};
+            : (struct binding){.terms = ARENA_COPY(out->arena, &term, 1), .term_count = 1};
     struct binding *const bindings =
-        ARENA_NEW(arena, struct binding, schema->machine->core_type_count);
+        ARENA_NEW(out->arena, struct binding, schema->machine->core_type_count);
 
-    *channel = (struct channel){
+    out->channels[term.channel] = (struct channel){
         .name = event->name,
         .source = schema->origin->tool,
         .unit = event->unit,
@@ -54,48 +123,45 @@ static struct bound_event publish_event(struct publisher *publisher,
         .domain = event->domain,
         .aggregation = event->aggregation,
     };
-    timeline_add(publisher->timeline, publisher->draft, event, channel);
-    publisher->spreads[term.channel] = event->spread;
+    imported_history_add(out->history, event, &out->channels[term.channel]);
+    out->spreads[term.channel] = event->spread;
     for (size_t type = 0; type < schema->machine->core_type_count; type++)
         bindings[type] = binding;
     return (struct bound_event){
-        .name = channel->name,
+        .name = event->name,
         .counter = event->counter,
-        .unit = channel->unit,
-        .scope = channel->scope,
-        .domain = channel->domain,
-        .aggregation = channel->aggregation,
+        .unit = event->unit,
+        .scope = schema->scope,
+        .domain = event->domain,
+        .aggregation = event->aggregation,
         .bindings = bindings,
     };
 }
 
-/* Those that are shown come first. The formulas follow, as they share each event's input. */
-static void publish_events(struct publisher *publisher, const struct import_group *draft,
-                           struct group *group, struct bound_group *bound)
+/* The shown events come first. Formulas point to each event's `input`, so they follow the order. */
+static void bind_events(struct schema_builder *out, const struct import_group *imported,
+                        struct group *group, struct bound_group *bound)
 {
     struct bound_event *const events =
-        ARENA_NEW(publisher->arena, struct bound_event, draft->event_count);
+        ARENA_NEW(out->arena, struct bound_event, imported->event_count);
 
     for (int shown = 1; shown >= 0; shown--) {
-        for (size_t i = 0; i < draft->event_count; i++) {
-            struct import_event *const event = draft->events[i];
+        for (size_t i = 0; i < imported->event_count; i++) {
+            struct import_event *const event = imported->events[i];
 
             if ((event->role == EVENT_SHOWN) != shown)
                 continue;
             event->input = (struct formula){.kind = FORMULA_INPUT,
                                             .name = event->name,
                                             .input = INPUT_FIRST_EVENT + bound->event_count};
-            events[bound->event_count++] = publish_event(publisher, event);
+            events[bound->event_count++] = add_channel(out, event);
+            if (shown)
+                *ARENA_PUSH(out->arena, group->events, group->event_count) = (struct group_event){
+                    .name = event->name, .counter = event->counter, .options = ""};
         }
-        if (shown)
-            bound->shown_event_count = bound->event_count;
     }
     bound->events = events;
-    group->event_count = bound->shown_event_count;
-    group->events = ARENA_NEW(publisher->arena, struct group_event, group->event_count);
-    for (size_t i = 0; i < group->event_count; i++)
-        group->events[i] = (struct group_event){
-            .name = events[i].name, .counter = events[i].counter, .options = ""};
+    bound->shown_event_count = group->event_count;
 }
 
 struct used_events {
@@ -115,15 +181,15 @@ static void list_event(const struct formula *leaf, void *context)
     *ARENA_PUSH(used->arena, used->indexes, used->count) = leaf->input - INPUT_FIRST_EVENT;
 }
 
-/* Gives a group that has its events the draft's metrics, or those that are evidence. */
-static void publish_metrics(struct arena *arena, const struct import_group *draft, bool evidence,
-                            struct bound_group *bound)
+/* Returns a copy of `bound` with either the metrics for tables, or the evidence for findings. */
+static struct bound_group with_metrics(struct arena *arena, struct bound_group bound,
+                                       const struct import_group *imported, bool evidence)
 {
-    struct group *const group = ARENA_COPY(arena, bound->group, 1);
+    struct group *const group = ARENA_COPY(arena, bound.group, 1);
     struct bound_metric *metrics = NULL;
 
-    for (size_t i = 0; i < draft->metric_count; i++) {
-        const struct import_metric *const metric = &draft->metrics[i];
+    for (size_t i = 0; i < imported->metric_count; i++) {
+        const struct import_metric *const metric = &imported->metrics[i];
         struct used_events used = {.arena = arena};
 
         if (metric->is_evidence != evidence)
@@ -132,7 +198,7 @@ static void publish_metrics(struct arena *arena, const struct import_group *draf
         const struct metric_label label = metric_label_parse(arena, metric->name);
 
         formula_visit(metric->formula, list_event, &used);
-        *ARENA_PUSH(arena, metrics, bound->metric_count) =
+        *ARENA_PUSH(arena, metrics, bound.metric_count) =
             (struct bound_metric){.name = metric->name,
                                   .formula = metric->formula,
                                   .events = used.indexes,
@@ -141,50 +207,51 @@ static void publish_metrics(struct arena *arena, const struct import_group *draf
         *ARENA_PUSH(arena, group->metrics, group->metric_count) =
             (struct group_metric){metric->name, label, .formula = metric->formula};
     }
-    bound->group = group;
-    bound->metrics = metrics;
-}
-
-static struct bound_group publish_group(struct publisher *publisher,
-                                        const struct import_group *draft)
-{
-    struct arena *const arena = publisher->arena;
-    struct group group = {.name = draft->name, .summary = draft->summary, .help = draft->help};
-    struct bound_group bound = {.group = &group};
-
-    publish_events(publisher, draft, &group, &bound);
-
-    struct bound_group evidence = bound;
-
-    publish_metrics(arena, draft, false, &bound);
-    publish_metrics(arena, draft, true, &evidence);
-    if (evidence.metric_count && !publisher->schema->origin->timeless)
-        publisher->schema->evidence = ARENA_COPY(arena, &evidence, 1);
+    bound.group = group;
+    bound.metrics = metrics;
     return bound;
 }
 
-static struct origin *publish_origin(struct arena *arena, const struct run_builder *draft,
-                                     const struct machine *machine)
+static struct bound_group bind_imported_group(struct schema_builder *out,
+                                              const struct import_group *it)
 {
-    struct origin *const origin = ARENA_NEW(arena, struct origin, 1);
+    struct group group = {.name = it->name, .summary = it->summary, .help = it->help};
+    struct bound_group bound = {.group = &group};
+
+    bind_events(out, it, &group, &bound);
+
+    const struct bound_group evidence = with_metrics(out->arena, bound, it, true);
+
+    if (evidence.metric_count && out->history->has_time)
+        out->schema->evidence = ARENA_COPY(out->arena, &evidence, 1);
+    return with_metrics(out->arena, bound, it, false);
+}
+
+static const struct origin *describe_origin(const struct schema_builder *out,
+                                            const struct run_builder *run, const char *tool)
+{
     const char **names = NULL;
 
-    for (size_t i = 0; i < draft->place_count; i++) {
-        if (!draft->places[i]->name)
+    for (size_t i = 0; i < run->column_count; i++) {
+        if (!run->columns[i]->name)
             continue;
-        names = names ?: ARENA_NEW(arena, const char *, machine->cpu_limit);
-        names[draft->places[i]->number] = draft->places[i]->name;
+        names = names ?: ARENA_NEW(out->arena, const char *, out->schema->machine->cpu_limit);
+        names[run->columns[i]->number] = run->columns[i]->name;
     }
-    *origin = (struct origin){
-        .timeless = !run_builder_has_time(draft),
-        .finest = draft->finest,
+
+    struct origin origin = {
+        .tool = tool,
+        .timeless = !out->history->has_time,
+        .finest = run->finest,
         .column_names = names,
-        .total_cpu = draft->total ? draft->total->number : CPU_LIMIT,
-        .run_count = draft->run_count,
-        .time_spread = draft->time_spread,
+        .total_cpu = run->total ? run->total->number : CPU_LIMIT,
+        .run_count = run->run_count,
+        .time_spread = run->time_spread,
+        .spreads = out->spreads,
     };
-    memcpy(origin->supports_by, draft->supports_by, sizeof(origin->supports_by));
-    return origin;
+
+    memcpy(origin.supports_by, run->supports_by, sizeof(origin.supports_by));
+    return ARENA_COPY(out->arena, &origin, 1);
 }
 
 static char *const *split_command(struct arena *arena, const char *command)
@@ -198,38 +265,33 @@ static char *const *split_command(struct arena *arena, const char *command)
     return words;
 }
 
-const struct history *run_builder_history(struct arena *arena, struct run_builder *draft,
+const struct history *run_builder_history(struct arena *arena, struct run_builder *run,
                                           const char *tool)
 {
     struct schema *const schema = ARENA_NEW(arena, struct schema, 1);
-
-    draft->supports_by[draft->finest] = draft->supports_by[BY_ALL] = true;
-    schema->machine = run_builder_machine(arena, draft, &schema->measured);
-
-    struct origin *const origin = publish_origin(arena, draft, schema->machine);
-    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, draft->group_count);
-    struct publisher publisher = {
-        .draft = draft,
+    struct bound_group *const groups = ARENA_NEW(arena, struct bound_group, run->group_count);
+    struct schema_builder out = {
         .arena = arena,
         .schema = schema,
-        .timeline = timeline_new(arena, draft, schema),
-        .channels = ARENA_NEW(arena, struct channel, draft->event_count),
-        .spreads = ARENA_NEW(arena, double, draft->event_count),
+        .history = imported_history_new(arena, run, schema),
+        .channels = ARENA_NEW(arena, struct channel, run->event_count),
+        .spreads = ARENA_NEW(arena, double, run->event_count),
     };
 
-    origin->tool = tool;
-    origin->spreads = publisher.spreads;
-    schema->origin = origin;
-    schema->start_unix_s = draft->start_unix_s;
-    schema->command = draft->command ? split_command(arena, draft->command) : NULL;
-    schema->label = draft->label;
-    schema->scope = draft->scope;
-    schema->mode = draft->mode;
-    schema->target = draft->scope == SCOPE_UNKNOWN ? "scope unknown" : draft->target ?: "all tasks";
-    schema->channels = publisher.channels;
+    run->supports_by[run->finest] = run->supports_by[BY_ALL] = true;
+    schema->machine = describe_machine(arena, run, &schema->measured);
+    schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
+    schema->origin = describe_origin(&out, run, tool);
+    schema->start_unix_s = run->start_unix_s;
+    schema->command = run->command ? split_command(arena, run->command) : NULL;
+    schema->label = run->label;
+    schema->scope = run->scope;
+    schema->mode = run->mode;
+    schema->target = run->scope == SCOPE_UNKNOWN ? "scope unknown" : run->target ?: "all tasks";
+    schema->channels = out.channels;
     schema->groups = groups;
-    for (size_t i = 0; i < draft->group_count; i++)
-        if (draft->groups[i].event_count)
-            groups[schema->group_count++] = publish_group(&publisher, &draft->groups[i]);
-    return timeline_history(publisher.timeline);
+    for (size_t i = 0; i < run->group_count; i++)
+        if (run->groups[i].event_count)
+            groups[schema->group_count++] = bind_imported_group(&out, &run->groups[i]);
+    return &out.history->history;
 }

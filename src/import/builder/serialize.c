@@ -1,222 +1,199 @@
 /*
- * A finished draft as a few bytes, and back. One walk over the draft does both, so the two cannot
- * drift apart. The bytes never leave this process.
+ * One walk over the run serves for both writing and reading, so that the two cannot drift apart.
+ * The bytes never leave this process, so they are read without checks.
  */
+#include "serialize.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "history.h"
+#include "schema.h"
 
-struct packer {
-    struct byte_buffer *out; /* while packing; else NULL */
-    const uint8_t *in;       /* while unpacking */
-    struct arena *arena;     /* for what is unpacked */
+struct stream {
+    struct byte_buffer *out; /* NULL while reading */
+    const uint8_t *in;
+    struct arena *arena; /* holds what is read */
 };
 
-static uint64_t move_number(struct packer *packer, uint64_t number)
+/* Each transfer function writes its argument, or else reads what was written in its place. */
+static uint64_t transfer_integer(struct stream *stream, uint64_t number)
 {
-    if (!packer->out)
-        return bytes_take_number(&packer->in);
-    bytes_put_number(packer->out, number);
+    if (!stream->out)
+        return varint_take(&stream->in);
+    varint_put(stream->out, number);
     return number;
 }
 
-#define MOVE(packer, field) ((field) = (__typeof__(field))move_number(packer, (uint64_t)(field)))
+#define TRANSFER(stream, field) \
+    ((field) = (__typeof__(field))transfer_integer(stream, (uint64_t)(field)))
 
-static void move_real(struct packer *packer, double *real)
+/* Allocates the items while reading. While writing, they exist already. */
+#define MAKE_ROOM(stream, items, count) \
+    ((items) = (stream)->out ? (items) : arena_alloc((stream)->arena, count, sizeof(*(items))))
+
+#define TRANSFER_COUNT(stream, items, count) \
+    (TRANSFER(stream, count), MAKE_ROOM(stream, items, count))
+
+static void transfer_double(struct stream *stream, double *value)
 {
-    if (packer->out)
-        bytes_put_real(packer->out, *real);
+    if (stream->out)
+        varint_put_double(stream->out, *value);
     else
-        *real = bytes_take_real(&packer->in);
+        *value = varint_take_double(&stream->in);
 }
 
-static const void *move_block(struct packer *packer, const void *block, size_t *count)
+static const void *transfer_bytes(struct stream *stream, const void *bytes, size_t *count)
 {
-    if (!packer->out)
-        return bytes_take_block(&packer->in, count);
-    bytes_put_block(packer->out, block, *count);
-    return block;
+    if (!stream->out)
+        return varint_take_bytes(&stream->in, count);
+    varint_put_bytes(stream->out, bytes, *count);
+    return bytes;
 }
 
-/* It may be NULL. */
-static void move_text(struct packer *packer, const char **text)
+/* The text may be NULL. */
+static void transfer_text(struct stream *stream, const char **text)
 {
     size_t count = *text ? strlen(*text) + 1 : 0;
-    const char *const moved = move_block(packer, *text, &count);
+    const char *const bytes = transfer_bytes(stream, *text, &count);
 
-    *text = count ? moved : NULL;
+    *text = count ? bytes : NULL;
 }
 
-/* What is about to be unpacked needs room. What is being packed has it. */
-#define MAKE_ROOM(packer, items, count) \
-    ((items) = (packer)->out ? (items) : arena_alloc((packer)->arena, count, sizeof(*(items))))
-
-static void move_places(struct packer *packer, struct run_builder *draft)
+static void transfer_columns(struct stream *stream, struct run_builder *run)
 {
-    MOVE(packer, draft->place_count);
-    MAKE_ROOM(packer, draft->places, draft->place_count);
-    for (size_t i = 0; i < draft->place_count; i++) {
-        struct import_column *const place = MAKE_ROOM(packer, draft->places[i], 1);
-        uint32_t *const ids[] = {&place->number, &place->socket, &place->die,
-                                 &place->core,   &place->node,   &place->type};
+    TRANSFER_COUNT(stream, run->columns, run->column_count);
+    for (size_t i = 0; i < run->column_count; i++) {
+        struct import_column *const column = MAKE_ROOM(stream, run->columns[i], 1);
+        uint32_t *const ids[] = {&column->number, &column->socket, &column->die,
+                                 &column->core,   &column->node,   &column->type};
 
-        place->index = i;
-        move_text(packer, &place->name);
+        transfer_text(stream, &column->name);
         for (size_t id = 0; id < COUNT_OF(ids); id++)
-            MOVE(packer, *ids[id]);
-        if (move_number(packer, place == draft->total))
-            draft->total = place;
+            TRANSFER(stream, *ids[id]);
+        if (transfer_integer(stream, column == run->total))
+            run->total = column;
     }
 }
 
-static void move_tracks(struct packer *packer, struct import_event *event)
+static void transfer_event(struct stream *stream, struct import_event *event)
 {
-    MOVE(packer, event->track_count);
-    MAKE_ROOM(packer, event->tracks, event->track_count);
-    for (size_t i = 0; i < event->track_count; i++) {
-        if (!move_number(packer, event->tracks[i] != NULL))
+    transfer_text(stream, &event->name);
+    transfer_text(stream, &event->counter);
+    transfer_text(stream, &event->unit);
+    TRANSFER(stream, event->role);
+    TRANSFER(stream, event->domain);
+    TRANSFER(stream, event->aggregation);
+    TRANSFER(stream, event->level);
+    TRANSFER(stream, event->omits_zeros);
+    TRANSFER(stream, event->needs_kernel);
+    TRANSFER(stream, event->decimals);
+    transfer_double(stream, &event->scale);
+    transfer_double(stream, &event->spread);
+    TRANSFER_COUNT(stream, event->series, event->series_count);
+    for (size_t i = 0; i < event->series_count; i++) {
+        if (!transfer_integer(stream, event->series[i] != NULL))
             continue;
 
-        struct series *const track = MAKE_ROOM(packer, event->tracks[i], 1);
+        struct byte_buffer *const encoded = &MAKE_ROOM(stream, event->series[i], 1)->encoded;
 
-        series_close(track);
-        track->earlier.at = (uint8_t *)move_block(packer, track->earlier.at, &track->earlier.count);
+        series_flush(event->series[i]);
+        encoded->at = (uint8_t *)transfer_bytes(stream, encoded->at, &encoded->count);
     }
 }
 
-static void move_event(struct packer *packer, struct import_event *event)
-{
-    move_text(packer, &event->name);
-    move_text(packer, &event->counter);
-    move_text(packer, &event->unit);
-    MOVE(packer, event->role);
-    MOVE(packer, event->domain);
-    MOVE(packer, event->aggregation);
-    MOVE(packer, event->level);
-    MOVE(packer, event->omits_zeros);
-    MOVE(packer, event->needs_kernel);
-    MOVE(packer, event->decimals);
-    move_real(packer, &event->scale);
-    move_real(packer, &event->spread);
-    move_tracks(packer, event);
-}
-
-static const struct formula *move_formula(struct packer *packer, const struct import_group *group,
-                                          const struct formula *formula)
+static const struct formula *transfer_formula(struct stream *stream,
+                                              const struct import_group *group,
+                                              const struct formula *formula)
 {
     struct formula node = formula ? *formula : (struct formula){0};
 
-    MOVE(packer, node.kind);
+    TRANSFER(stream, node.kind);
     if (node.kind == FORMULA_NUMBER) {
-        move_real(packer, &node.number);
+        transfer_double(stream, &node.number);
     } else if (node.kind == FORMULA_INPUT) {
-        MOVE(packer, node.input);
-        return node.input == INPUT_TIME ? &draft_time
-                                        : &group->events[node.input - INPUT_FIRST_EVENT]->input;
+        TRANSFER(stream, node.input);
+        if (node.input != INPUT_TIME)
+            return &group->events[node.input - INPUT_FIRST_EVENT]->input;
+        node.name = "time";
     } else {
-        /* Functions are static, so their addresses last. */
+        /* The table of functions is static, so an address in it stays valid. */
         const size_t bytes = sizeof(const struct formula_function *);
 
         memmove((void *)&node.function,
-                move_block(packer, (const void *)&node.function, &(size_t){bytes}), bytes);
-        MOVE(packer, node.argument_count);
-        MAKE_ROOM(packer, node.arguments, node.argument_count);
+                transfer_bytes(stream, (const void *)&node.function, &(size_t){bytes}), bytes);
+        TRANSFER_COUNT(stream, node.arguments, node.argument_count);
         for (size_t i = 0; i < node.argument_count; i++)
-            node.arguments[i] = move_formula(packer, group, node.arguments[i]);
+            node.arguments[i] = transfer_formula(stream, group, node.arguments[i]);
     }
-    return formula ?: ARENA_COPY(packer->arena, &node, 1);
+    return formula ?: ARENA_COPY(stream->arena, &node, 1);
 }
 
-static void move_group(struct packer *packer, struct import_group *group)
+static void transfer_group(struct stream *stream, struct import_group *group)
 {
-    move_text(packer, &group->name);
-    move_text(packer, &group->summary);
-    move_text(packer, &group->help);
-    MOVE(packer, group->event_count);
-    MAKE_ROOM(packer, group->events, group->event_count);
+    transfer_text(stream, &group->name);
+    transfer_text(stream, &group->summary);
+    transfer_text(stream, &group->help);
+    TRANSFER_COUNT(stream, group->events, group->event_count);
     for (size_t i = 0; i < group->event_count; i++)
-        move_event(packer, MAKE_ROOM(packer, group->events[i], 1));
-    MOVE(packer, group->metric_count);
-    MAKE_ROOM(packer, group->metrics, group->metric_count);
+        transfer_event(stream, MAKE_ROOM(stream, group->events[i], 1));
+    TRANSFER_COUNT(stream, group->metrics, group->metric_count);
     for (size_t i = 0; i < group->metric_count; i++) {
         struct import_metric *const metric = &group->metrics[i];
 
-        move_text(packer, &metric->name);
-        MOVE(packer, metric->is_evidence);
-        metric->formula = move_formula(packer, group, metric->formula);
+        transfer_text(stream, &metric->name);
+        TRANSFER(stream, metric->is_evidence);
+        metric->formula = transfer_formula(stream, group, metric->formula);
     }
 }
 
-/* The label comes first, where draft_finish finds it. */
-static void move_draft(struct packer *packer, struct run_builder *draft)
+/* The label must come first, where import_serialize looks for it. */
+static void transfer_run(struct stream *stream, struct run_builder *run)
 {
-    const char **const texts[] = {&draft->label, &draft->host, &draft->cpu_name, &draft->command,
-                                  &draft->target};
+    const char **const texts[] = {&run->label, &run->host, &run->cpu_name, &run->command,
+                                  &run->target};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        move_text(packer, texts[i]);
-    MOVE(packer, draft->scope);
-    MOVE(packer, draft->mode);
-    MOVE(packer, draft->finest);
+        transfer_text(stream, texts[i]);
+    TRANSFER(stream, run->scope);
+    TRANSFER(stream, run->mode);
+    TRANSFER(stream, run->finest);
     for (enum by by = 0; by < BY_COUNT; by++)
-        MOVE(packer, draft->supports_by[by]);
-    MOVE(packer, draft->run_count);
-    move_real(packer, &draft->start_unix_s);
-    move_real(packer, &draft->time_spread);
-    MOVE(packer, draft->core_types.count);
-    MAKE_ROOM(packer, draft->core_types.names, draft->core_types.count);
-    for (size_t i = 0; i < draft->core_types.count; i++)
-        move_text(packer, &draft->core_types.names[i]);
-    move_places(packer, draft);
-    MOVE(packer, draft->start_ns);
-    MOVE(packer, draft->interval_count);
-    MAKE_ROOM(packer, draft->ends_ns, draft->interval_count);
-    for (size_t i = 0; i < draft->interval_count; i++)
-        MOVE(packer, draft->ends_ns[i]);
-    MOVE(packer, draft->event_count);
-    MOVE(packer, draft->track_count);
-    MOVE(packer, draft->group_count);
-    MAKE_ROOM(packer, draft->groups, draft->group_count);
-    for (size_t i = 0; i < draft->group_count; i++)
-        move_group(packer, &draft->groups[i]);
+        TRANSFER(stream, run->supports_by[by]);
+    TRANSFER(stream, run->run_count);
+    transfer_double(stream, &run->start_unix_s);
+    transfer_double(stream, &run->time_spread);
+    TRANSFER_COUNT(stream, run->core_types.names, run->core_types.count);
+    for (size_t i = 0; i < run->core_types.count; i++)
+        transfer_text(stream, &run->core_types.names[i]);
+    transfer_columns(stream, run);
+    TRANSFER(stream, run->start_ns);
+    TRANSFER_COUNT(stream, run->ends_ns, run->interval_count);
+    for (size_t i = 0; i < run->interval_count; i++)
+        TRANSFER(stream, run->ends_ns[i]);
+    TRANSFER(stream, run->event_count);
+    TRANSFER(stream, run->series_count);
+    TRANSFER_COUNT(stream, run->groups, run->group_count);
+    for (size_t i = 0; i < run->group_count; i++)
+        transfer_group(stream, &run->groups[i]);
 }
 
-void run_builder_finish(struct run_builder *draft)
+void import_serialize(struct run_builder *builder, struct store *store)
 {
-    if (!draft || !draft->event_count || !draft->interval_count ||
-        draft->place_count == (draft->total != NULL)) {
-        run_builder_free(draft);
-        return;
-    }
+    struct byte_buffer buffer = {0};
 
-    struct store *const store = draft->import->store;
-    struct byte_buffer bytes = {0};
+    transfer_run(&(struct stream){.out = &buffer}, builder);
 
-    move_draft(&(struct packer){.out = &bytes}, draft);
-    run_builder_free(draft);
+    const uint8_t *const bytes = ARENA_COPY(&store->arena, buffer.at, buffer.count);
 
-    const uint8_t *const packed = ARENA_COPY(&store->arena, bytes.at, bytes.count);
-    const char *const label = bytes_take_block(&(const uint8_t *){packed}, &(size_t){0});
-
-    store_add_packed_run(store, label, packed);
-    free(bytes.at);
+    store_add_packed_run(store, varint_take_bytes(&(const uint8_t *){bytes}, &(size_t){0}), bytes);
+    free(buffer.at);
 }
 
-bool run_builder_finish_if(struct run_builder *draft, bool went_well)
+const struct history *import_deserialize(const struct store *store, struct arena *arena,
+                                         const void *bytes)
 {
-    if (went_well)
-        run_builder_finish(draft);
-    else
-        run_builder_free(draft);
-    return went_well;
-}
+    struct run_builder *const run = ARENA_NEW(arena, struct run_builder, 1);
 
-const struct history *import_unpack(const struct store *store, struct arena *arena,
-                                    const void *packed)
-{
-    struct run_builder draft = {0};
-
-    move_draft(&(struct packer){.in = packed, .arena = arena}, &draft);
-    return run_builder_history(arena, &draft, store->format->name);
+    transfer_run(&(struct stream){.in = bytes, .arena = arena}, run);
+    return run_builder_history(arena, run, store->format->name);
 }

@@ -1,6 +1,6 @@
 #include "series.h"
 
-/* A sample starts with these, above which stands the number of intervals that it skips. */
+/* The first varint of a sample holds these flags and, above them, the intervals that it skips. */
 enum {
     HAS_COVERAGE = 1 << 0,
     HAS_WEIGHT = 1 << 1,
@@ -8,9 +8,9 @@ enum {
     FLAG_BITS = 3,
 };
 
-void series_close(struct series *track)
+void series_flush(struct series *series)
 {
-    const struct import_sample *const sample = track->last;
+    const struct import_sample *const sample = series->last;
 
     if (!sample)
         return;
@@ -19,36 +19,35 @@ void series_close(struct series *track)
                            (sample->weight != 1 ? HAS_WEIGHT : 0U) |
                            (sample->watched_ns ? HAS_WATCHED : 0U);
 
-    bytes_put_number(&track->earlier,
-                     (sample->interval - track->next_interval) << FLAG_BITS | flags);
-    bytes_put_real(&track->earlier, sample->value);
+    varint_put(&series->encoded, (sample->interval - series->next_interval) << FLAG_BITS | flags);
+    varint_put_double(&series->encoded, sample->value);
     if (flags & HAS_COVERAGE)
-        bytes_put_real(&track->earlier, sample->coverage);
+        varint_put_double(&series->encoded, sample->coverage);
     if (flags & HAS_WEIGHT)
-        bytes_put_real(&track->earlier, sample->weight);
+        varint_put_double(&series->encoded, sample->weight);
     if (flags & HAS_WATCHED)
-        bytes_put_number(&track->earlier, sample->watched_ns);
-    track->next_interval = sample->interval + 1;
-    track->last = NULL;
+        varint_put(&series->encoded, sample->watched_ns);
+    series->next_interval = sample->interval + 1;
+    series->last = NULL;
 }
 
-struct import_sample *series_add(struct arena *arena, struct series *track, size_t interval,
+struct import_sample *series_add(struct arena *arena, struct series *series, size_t interval,
                                  double value)
 {
-    struct import_sample *const sample = track->last ?: ARENA_NEW(arena, struct import_sample, 1);
+    struct import_sample *const sample = series->last ?: ARENA_NEW(arena, struct import_sample, 1);
 
-    series_close(track);
+    series_flush(series);
     *sample =
         (struct import_sample){.value = value, .coverage = 1, .weight = 1, .interval = interval};
-    return track->last = sample;
+    return series->last = sample;
 }
 
-struct series_reader series_start(const struct series *track)
+struct series_reader series_start(const struct series *series)
 {
-    if (!track)
+    if (!series)
         return (struct series_reader){0};
-    return (struct series_reader){.next = track->earlier.at,
-                                  .end = track->earlier.at + track->earlier.count};
+    return (struct series_reader){.next = series->encoded.at,
+                                  .end = series->encoded.at + series->encoded.count};
 }
 
 bool series_next(struct series_reader *reader, struct import_sample *sample)
@@ -56,13 +55,13 @@ bool series_next(struct series_reader *reader, struct import_sample *sample)
     if (reader->next == reader->end)
         return false;
 
-    const uint64_t head = bytes_take_number(&reader->next);
+    const uint64_t head = varint_take(&reader->next);
 
     sample->interval = reader->next_interval + (head >> FLAG_BITS);
-    sample->value = bytes_take_real(&reader->next);
-    sample->coverage = head & HAS_COVERAGE ? bytes_take_real(&reader->next) : 1;
-    sample->weight = head & HAS_WEIGHT ? bytes_take_real(&reader->next) : 1;
-    sample->watched_ns = head & HAS_WATCHED ? bytes_take_number(&reader->next) : 0;
+    sample->value = varint_take_double(&reader->next);
+    sample->coverage = head & HAS_COVERAGE ? varint_take_double(&reader->next) : 1;
+    sample->weight = head & HAS_WEIGHT ? varint_take_double(&reader->next) : 1;
+    sample->watched_ns = head & HAS_WATCHED ? varint_take(&reader->next) : 0;
     reader->next_interval = sample->interval + 1;
     return true;
 }

@@ -1,41 +1,42 @@
-/* The values of one event in one place, from interval to interval. */
+/* Stores the samples of one event in one column compactly, in the order of their intervals. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "percore/base/arena.h"
 #include "varint.h"
 
-/* What an event was in one place and interval. */
+#define IMPORT_COVERAGE_STEPS 10000 /* Tools print a coverage in percent with two decimals. */
+
+/* The value of an event in one column and one interval. */
 struct import_sample {
-    double value;        /* NaN if it was not counted, or has no value */
-    double coverage;     /* with no value, 1 means that there was nothing to count */
-    double weight;       /* of a level: what its time counts for in a mean, beside other samples */
-    uint64_t watched_ns; /* 0 for all of the interval */
+    double value;        /* NaN if the event was not counted, or has no value */
+    double coverage;     /* If the value is NaN, 1 means that there was nothing to count. */
+    double weight;       /* In the mean of a level, the sample's time is multiplied by this. */
+    uint64_t watched_ns; /* how long the event was measured; 0 means the whole interval */
     size_t interval;
 };
 
-/* Zeroed is empty. */
+/* A zeroed series is empty. Its last sample is encoded late, so that it can still be changed. */
 struct series {
-    struct byte_buffer earlier;
-    size_t next_interval;       /* the one after the last of the earlier samples */
-    struct import_sample *last; /* it may still be changed; NULL once the track is closed */
+    struct byte_buffer encoded;
+    size_t next_interval;       /* the interval after that of the last encoded sample */
+    struct import_sample *last; /* NULL after series_flush */
 };
 
-/* Starts a sample with full coverage and weight, in a later interval than the last one's. */
-struct import_sample *series_add(struct arena *arena, struct series *track, size_t interval,
+/* Appends a sample with a coverage and weight of 1. Its interval must follow the last sample's. */
+struct import_sample *series_add(struct arena *arena, struct series *series, size_t interval,
                                  double value);
 
-/* Puts the last sample among the earlier ones. */
-void series_close(struct series *track);
+/* Encodes the last sample. */
+void series_flush(struct series *series);
 
-/* A position among the earlier samples. It may be copied, to come back to. */
+/* A position among the encoded samples. A copy of it can be used to read from there again. */
 struct series_reader {
     const uint8_t *next, *end;
     size_t next_interval;
 };
 
-/* Accepts NULL, which has no samples. */
-struct series_reader series_start(const struct series *track);
-
-/* False after the last. */
+/* Returns the position of the first sample. A series of NULL has no samples. */
+struct series_reader series_start(const struct series *series);
 bool series_next(struct series_reader *reader, struct import_sample *sample);

@@ -1,25 +1,21 @@
-/* Numbers and texts in few bytes, so that what is kept of a file stays near the file's size. */
+/* Stores numbers in as few bytes as they need, so that a run takes little more than its text. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "percore/base/heap.h"
-
-/* Zeroed is empty. `at` must be freed. */
+/* A zeroed buffer is empty. Its owner frees `at`. */
 struct byte_buffer {
     uint8_t *at;
     size_t count;
 };
 
-void bytes_put_number(struct byte_buffer *bytes, uint64_t number);
+/* These append to the buffer. A double comes back exactly, and is short if it has few digits. */
+void varint_put(struct byte_buffer *buffer, uint64_t number);
+void varint_put_double(struct byte_buffer *buffer, double value);
+void varint_put_bytes(struct byte_buffer *buffer, const void *bytes, size_t count);
 
-/* It comes back exactly, and takes the less room the fewer digits it has. */
-void bytes_put_real(struct byte_buffer *bytes, double real);
-
-void bytes_put_block(struct byte_buffer *bytes, const void *block, size_t count);
-
-/* These take what was put, and move `next` past it. A block is not copied. */
-uint64_t bytes_take_number(const uint8_t **next);
-double bytes_take_real(const uint8_t **next);
-const void *bytes_take_block(const uint8_t **next, size_t *count);
+/* These read what was appended, and move `next` past it. Bytes are returned without a copy. */
+uint64_t varint_take(const uint8_t **next);
+double varint_take_double(const uint8_t **next);
+const void *varint_take_bytes(const uint8_t **next, size_t *count);

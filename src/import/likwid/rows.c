@@ -1,121 +1,90 @@
-/* A metric of likwid-perfctr is derived anew if we know how, and given a Total if it has one. */
+#include "rows.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "rows.h"
-
-/* Cells have four decimals, and the counts of a region have seven digits. */
+/* likwid-perfctr rounds metrics to four decimals, and the counts of a region to seven digits. */
 #define PRINTED_ERROR 0.51e-4
 #define COUNT_ERROR 2e-6
 
+#define CLOCK "Clock [MHz]"
+#define UNHALTED_RUNTIME "Runtime unhalted [s]"
 #define CPI_FORMULA                                                                           \
     "first(CPU_CLK_UNHALTED_CORE/INSTR_RETIRED_ANY,CPU_CLOCKS_UNHALTED/RETIRED_INSTRUCTIONS," \
     "CPU_CYCLES/INST_RETIRED)"
 
-struct line {
-    struct run_builder *draft;
-    const char *name;
-    struct import_column *const *places;
-    const struct parsed_number *values;
-    size_t count;
-};
+/* An amount adds up over both time and CPUs, and a rate only over CPUs. */
+static const char *const amount_words[] = {"[GBytes]", "[MBytes]",       "[GByte]",    "[MByte]",
+                                           "[J]",      UNHALTED_RUNTIME, "call count", NULL};
+static const char *const rate_words[] = {"Bytes/s", "Byte/s", "FLOP/s", "FLOPS/s",
+                                         "UOPS/s",  "[W]",    NULL};
 
-bool likwid_read_cpu_name(struct import *import, const char **name)
+const struct parsed_number *likwid_read_values(struct import *import, struct fields cells)
 {
-    if (!text_starts_with(import->line, "CPU name:"))
-        return false;
+    struct parsed_number *const values =
+        ARENA_NEW(&import->scratch, struct parsed_number, cells.count);
 
-    char *const rest = import->line + strlen("CPU name:");
-    const int separator = *rest == ',' || *rest == ';' ? *rest : '\n';
-    const struct fields fields = import_split(import, rest + (separator != '\n'), separator);
-
-    *name = fields.count ? arena_strdup(&import->arena, fields.at[0]) : "";
-    return true;
+    for (size_t i = 0; i < cells.count; i++)
+        values[i] = import_number(import, cells.at[i]);
+    return values;
 }
 
-struct run_builder *likwid_new_draft(struct import *import, const char *label, const char *cpu_name)
+static void put_values(const struct likwid_row *row, struct import_event *event)
 {
-    struct run_builder *const draft = run_builder_new(import, label);
-
-    if (import->label && *label)
-        draft->label = arena_printf(&draft->arena, "%s %s", import->label, label);
-    draft->cpu_name = cpu_name ?: "";
-    draft->scope = SCOPE_SYSTEM;
-    return draft;
+    for (size_t i = 0; i < row->count; i++)
+        run_builder_put(row->builder, event, row->columns[i], row->values[i]);
 }
 
-void likwid_describe_event(struct import_event *event)
+void likwid_add_event(const struct likwid_row *row, const char *counter)
 {
-    const bool is_temperature =
-        text_starts_with(event->counter, "TMP") || strcmp(event->name, "TEMP_CORE") == 0;
+    struct import_event *const event =
+        run_builder_event(row->builder, EVENT_SHOWN, row->name, counter);
 
-    event->level = is_temperature || strcmp(event->name, "VOLTAGE_CORE") == 0;
-    event->aggregation = is_temperature ? AGGREGATE_MAX
-                         : event->level ? AGGREGATE_MEAN
-                                        : AGGREGATE_SUM;
+    /* Temperatures and voltages do not add up. */
+    if (text_starts_with(counter, "TMP") || strcmp(row->name, "TEMP_CORE") == 0)
+        event->aggregation = AGGREGATE_MAX;
+    else if (strcmp(row->name, "VOLTAGE_CORE") == 0)
+        event->aggregation = AGGREGATE_MEAN;
+    event->level = event->aggregation != AGGREGATE_SUM;
+    put_values(row, event);
 }
 
-struct renaming {
-    struct run_builder *draft;
-    const struct group *group;
-};
-
-/* The file may have had an event on another counter than our group has. */
-static const struct formula *name_event(const struct formula *node, void *context)
+/* Returns percore's formula for the metric, bound to the file's events; or NULL. */
+static const struct formula *find_formula(struct run_builder *builder, const char *name)
 {
-    const struct renaming *const renaming = context;
-    const struct group_event *const event =
-        node->kind == FORMULA_NAME ? group_find_event(renaming->group, node->name) : NULL;
-
-    if (!event)
-        return node;
-    return ARENA_COPY(&renaming->draft->arena,
-                      (&(struct formula){.kind = FORMULA_NAME, .name = event->name}), 1);
-}
-
-static const struct formula *find_formula(struct run_builder *draft, const char *name)
-{
-    struct error error;
-
     if (strcmp(name, "CPI") == 0)
-        return formula_parse(&draft->arena, CPI_FORMULA, &error);
+        return run_builder_parse(builder, CPI_FORMULA);
 
-    struct renaming renaming = {draft, run_builder_built_in_group(draft)};
+    const struct group *const group = run_builder_built_in_group(builder);
 
-    for (size_t i = 0; renaming.group && i < renaming.group->metric_count; i++)
-        if (strcmp(renaming.group->metrics[i].name, name) == 0)
-            return formula_rewrite(&draft->arena, renaming.group->metrics[i].formula, name_event,
-                                   &renaming);
+    for (size_t i = 0; group && i < group->metric_count; i++)
+        if (strcmp(group->metrics[i].name, name) == 0)
+            return run_builder_bind(builder, group->metrics[i].formula, group);
     return NULL;
 }
 
-/* A user's group may give a name another meaning, so ours must lead to what the file shows. */
-static bool derive_anew(const struct line *line)
+/* Whether a formula gives the row's values. A user's group may mean something else by a name. */
+static bool gives_values(const struct formula *formula, const struct likwid_row *row)
 {
-    const struct formula *formula = find_formula(line->draft, line->name);
-
-    formula = formula ? run_builder_bind(line->draft, formula) : NULL;
-    for (size_t i = 0; formula && i < line->count; i++) {
-        const double ours = run_builder_evaluate(line->draft, formula, line->places[i]);
-        const double theirs = line->values[i].value;
+    for (size_t i = 0; i < row->count; i++) {
+        const double ours = run_builder_evaluate(row->builder, formula, row->columns[i]);
+        const double theirs = row->values[i].value;
 
         if (isnan(ours) ? !isnan(theirs)
                         : !(fabs(ours - theirs) <= PRINTED_ERROR + COUNT_ERROR * fabs(theirs)))
             return false;
     }
-    if (formula)
-        run_builder_add_metric(line->draft, line->name, formula);
-    return formula != NULL;
+    return true;
 }
 
-static bool has_any(const char *name, const char *const *parts, size_t count)
+/* Whether a name holds one of the words, and is not that of an average. */
+static bool is_sum_of(const char *name, const char *const *words)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcasestr(name, parts[i]))
-            return !strcasestr(name, " per ") && !strcasestr(name, "avg") &&
-                   !strcasestr(name, "average");
-    return false;
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words && !strcasestr(name, " per ") && !strcasestr(name, "avg") &&
+           !strcasestr(name, "average");
 }
 
 static bool is_runtime(const char *name)
@@ -123,112 +92,86 @@ static bool is_runtime(const char *name)
     return strcmp(name, LIKWID_RUNTIME) == 0 || strcmp(name, LIKWID_REGION_RUNTIME) == 0;
 }
 
-/* It adds up over time, and over CPUs. */
-static bool is_amount(const char *name)
+/* Returns the Total of a metric. Of the ratios only the clock has one: its mean while busy. */
+static struct parsed_number total_of(const struct likwid_row *row)
 {
-    static const char *const units[] = {
-        "[GBytes]", "[MBytes]", "[GByte]", "[MByte]", "[J]", "Runtime unhalted [s]", "call count"};
-
-    return has_any(name, units, COUNT_OF(units));
-}
-
-/* It adds up over CPUs. */
-static bool is_rate(const char *name)
-{
-    static const char *const units[] = {"Bytes/s", "Byte/s", "FLOP/s", "FLOPS/s", "UOPS/s", "[W]"};
-
-    return has_any(name, units, COUNT_OF(units));
-}
-
-/* What one CPU's value weighs in the Total; NaN if the metric has none that we know of. */
-static double weight_in_mean(const struct line *line, const struct import_column *place)
-{
-    const struct import_event *const busy = run_builder_find(line->draft, "CPU_CLK_UNHALTED_REF")
-                                                ?: run_builder_find(line->draft, "MAX_CPU_CLOCK");
-    const struct import_sample *const sample =
-        busy ? run_builder_sample(line->draft, busy, place) : NULL;
-
-    return sample && strcmp(line->name, "Clock [MHz]") == 0 ? sample->value : NAN;
-}
-
-static struct parsed_number total_of(const struct line *line)
-{
+    const struct import_event *const busy = run_builder_find(row->builder, "CPU_CLK_UNHALTED_REF")
+                                                ?: run_builder_find(row->builder, "MAX_CPU_CLOCK");
+    struct parsed_number total = {.value = NAN};
     double sum = 0, largest = NAN, weighted = 0, weights = 0;
-    int decimals = 0;
 
-    for (size_t i = 0; i < line->count; i++) {
-        const double value = line->values[i].value;
+    for (size_t i = 0; i < row->count; i++) {
+        const struct import_sample *const weight =
+            run_builder_sample(row->builder, busy, row->columns[i]);
+        const double value = row->values[i].value;
 
         if (isnan(value))
             continue;
         sum += value;
         largest = fmax(largest, value);
-        weighted += value * weight_in_mean(line, line->places[i]);
-        weights += weight_in_mean(line, line->places[i]);
-        decimals = MAX(decimals, line->values[i].decimals);
+        weighted += weight ? value * weight->value : NAN;
+        weights += weight ? weight->value : NAN;
+        total.decimals = MAX(total.decimals, row->values[i].decimals);
     }
-    if (isnan(largest) || is_runtime(line->name))
-        return (struct parsed_number){largest, decimals};
-    if (is_amount(line->name) || is_rate(line->name))
-        return (struct parsed_number){sum, decimals};
-    return (struct parsed_number){
-        fabs(weighted / weights) < NUMBER_LIMIT ? weighted / weights : NAN, decimals};
+    if (isnan(largest) || is_runtime(row->name))
+        total.value = largest;
+    else if (is_sum_of(row->name, amount_words) || is_sum_of(row->name, rate_words))
+        total.value = sum;
+    else if (strcmp(row->name, CLOCK) == 0 && fabs(weighted / weights) < NUMBER_LIMIT)
+        total.value = weighted / weights;
+    return total;
 }
 
-/* What a ratio was divided by, up to a constant factor; NaN if the file does not tell. */
-static double denominator_of(const struct line *line, size_t index)
+/* Returns the denominator of a ratio, up to a constant factor; or NaN if the file does not tell. */
+static double denominator_of(const struct likwid_row *row, size_t index)
 {
-    const struct import_event *const unhalted =
-        run_builder_find(line->draft, "Runtime unhalted [s]");
-    const struct import_sample *const cycles =
-        unhalted ? run_builder_sample(line->draft, unhalted, line->places[index]) : NULL;
+    const struct import_sample *const cycles = run_builder_sample(
+        row->builder, run_builder_find(row->builder, UNHALTED_RUNTIME), row->columns[index]);
 
-    /* Both are cycles over something else: instructions, or the cycles of the reference clock. */
-    if (!cycles || (strcmp(line->name, "CPI") != 0 && strcmp(line->name, "Clock [MHz]") != 0))
+    /* Both ratios are cycles over something else: instructions, or reference cycles. */
+    if (!cycles || (strcmp(row->name, "CPI") != 0 && strcmp(row->name, CLOCK) != 0))
         return NAN;
-    return line->values[index].value > 0 ? cycles->value / line->values[index].value : 0;
+    return row->values[index].value > 0 ? cycles->value / row->values[index].value : 0;
 }
 
-/* Gives a ratio's samples their weight in a mean over several intervals, or else says that none is
- * known. */
-static void weigh(const struct line *line, struct import_event *event)
+/* Weights the samples of a ratio for its mean over time, or marks that mean as an estimate. */
+static void weigh_ratio(const struct likwid_row *row, struct import_event *event)
 {
-    const struct run_builder *const draft = line->draft;
-    const size_t last = draft->interval_count - 1;
+    const struct run_builder *const builder = row->builder;
+    const size_t last = builder->interval_count - 1;
     const double length_ns =
-        (double)(draft->ends_ns[last] - (last ? draft->ends_ns[last - 1] : draft->start_ns));
+        (double)(builder->ends_ns[last] - (last ? builder->ends_ns[last - 1] : builder->start_ns));
 
-    if (!event->level || is_rate(line->name) || strstr(line->name, "[C]") ||
-        strstr(line->name, "[V]"))
-        return;
-    for (size_t i = 0; i < line->count; i++) {
-        const double denominator = denominator_of(line, i);
+    for (size_t i = 0; i < row->count; i++) {
+        const double denominator = denominator_of(row, i);
 
         if (isnan(denominator))
             event->unit = IMPORTED_RATIO_UNIT;
         else if (length_ns > 0)
-            run_builder_sample(draft, event, line->places[i])->weight = denominator / length_ns;
+            run_builder_sample(builder, event, row->columns[i])->weight = denominator / length_ns;
     }
 }
 
-bool likwid_add_metric(struct run_builder *draft, const char *name,
-                       struct import_column *const *places, const struct parsed_number *values,
-                       size_t count)
+void likwid_add_metric(const struct likwid_row *row)
 {
-    const struct line line = {draft, name, places, values, count};
+    struct run_builder *const builder = row->builder;
+    const char *const name = row->name;
+    const struct formula *const formula =
+        run_builder_find(builder, name) ? NULL : find_formula(builder, name);
 
-    if (!run_builder_find(draft, name) && derive_anew(&line))
-        return true;
+    if (formula && gives_values(formula, row)) {
+        run_builder_add_metric(builder, name, formula);
+        return;
+    }
 
     struct import_event *const event =
-        run_builder_next_event(draft, EVENT_IMPORTED, name, places[0]);
+        run_builder_next_event(builder, EVENT_IMPORTED, name, row->columns[0]);
 
-    if (!event)
-        return false;
-    event->level = !is_amount(name) && !is_runtime(name);
-    for (size_t i = 0; i < count; i++)
-        if (!run_builder_put(draft, event, places[i], values[i]))
-            return false;
-    weigh(&line, event);
-    return count == 1 || run_builder_put(draft, event, run_builder_total(draft), total_of(&line));
+    event->level = !is_sum_of(name, amount_words) && !is_runtime(name);
+    put_values(row, event);
+    if (event->level && !is_sum_of(name, rate_words) && !strstr(name, "[C]") &&
+        !strstr(name, "[V]"))
+        weigh_ratio(row, event);
+    if (row->count > 1)
+        run_builder_put(builder, event, run_builder_total(builder), total_of(row));
 }

@@ -1,15 +1,15 @@
-/* likwid-perfctr's tables, in boxes or as CSV. Its STAT tables are passed over. */
-#include "rows.h"
-
+/* Imports likwid-perfctr's tables, in boxes or as CSV. Its STAT tables are skipped. */
 #include <math.h>
 #include <string.h>
 
-#include "percore/base/number.h"
+#include "rows.h"
+#include "titles.h"
 
 enum {
     MOST_SEPARATORS_IN_A_NAME = 4,
 };
 
+/* A group's tables come in this order. */
 enum table_kind {
     TABLE_NONE,
     TABLE_REGION,
@@ -17,72 +17,57 @@ enum table_kind {
     TABLE_METRICS,
 };
 
-struct parser {
+struct tables_parser {
     struct import *import;
     const char *cpu_name;
-    struct likwid_title title; /* the last */
+    struct likwid_title title; /* the latest */
     bool has_new_title, has_new_banner;
-    bool is_passing_over; /* a table that adds nothing, or of which a note has told */
-    unsigned rows_left;   /* as the title of a table in CSV tells */
+    bool is_skipping;   /* The current table adds nothing, or has had its note already. */
+    unsigned rows_left; /* of those that the title of a CSV table announced */
 
-    struct run_builder *draft;       /* NULL before the first table of a run */
-    struct likwid_title draft_title; /* of its latest group */
+    struct run_builder *builder;     /* NULL before the first table */
+    struct likwid_title group_title; /* of the run's latest group */
     bool is_of_gpus;
-    double seconds; /* of the run so far */
+    double run_s; /* the sum of the runtimes of the finished groups */
 
-    /* The table at hand. */
+    /* These describe the current table. */
     enum table_kind kind, last_kind;
     int separator;
-    size_t label_count, column_count;
-    struct import_column **places;
-    struct parsed_number *values;
+    size_t label_count, column_count; /* The labels are the name and perhaps the counter. */
+    struct import_column **columns;
 };
 
-/* Groups take turns, and each CPU spends its own time in a region. */
-static void finish_group(struct parser *parser)
+/* Gives each sample of the group the runtime of its CPU, which differs by group and region. */
+static void finish_group(struct tables_parser *parser)
 {
-    struct run_builder *const draft = parser->draft;
-    const struct import_group *const group = &draft->groups[draft->group];
-    const struct import_event *const of_metrics = run_builder_find(draft, LIKWID_RUNTIME);
-    const struct import_event *const of_region = run_builder_find(draft, LIKWID_REGION_RUNTIME);
+    const struct run_builder *const builder = parser->builder;
+    const struct import_event *const of_metrics = run_builder_find(builder, LIKWID_RUNTIME);
+    const struct import_event *const of_region = run_builder_find(builder, LIKWID_REGION_RUNTIME);
     const struct import_event *const runtime =
         !of_region || (of_metrics && of_metrics->decimals > of_region->decimals) ? of_metrics
                                                                                  : of_region;
     double longest_s = 0;
 
-    for (size_t place = 0; runtime && place < draft->place_count; place++) {
-        const struct import_sample *const seconds =
-            run_builder_sample(draft, runtime, draft->places[place]);
+    for (size_t cpu = 0; cpu < builder->column_count; cpu++) {
+        const struct import_column *const column = builder->columns[cpu];
+        const struct import_sample *const seconds = run_builder_sample(builder, runtime, column);
 
         if (!seconds || !(seconds->value > 0 && seconds->value < IMPORT_LONGEST_S))
             continue;
         longest_s = fmax(longest_s, seconds->value);
-        for (size_t i = 0; i < group->event_count; i++) {
+        for (size_t i = 0; i < builder->group->event_count; i++) {
             struct import_sample *const sample =
-                run_builder_sample(draft, group->events[i], draft->places[place]);
+                run_builder_sample(builder, builder->group->events[i], column);
 
             if (sample)
-                sample->watched_ns = (uint64_t)llround(seconds->value * (double)NS_PER_S);
+                sample->watched_ns = import_ns(seconds->value);
         }
     }
-    parser->seconds += longest_s;
+    parser->run_s += longest_s;
+    run_builder_set_end(parser->builder, 0, parser->run_s);
 }
 
-static void finish_run(struct parser *parser)
-{
-    struct run_builder *const draft = parser->draft;
-
-    if (draft) {
-        finish_group(parser);
-        run_builder_set_end(draft, 0, parser->seconds);
-    }
-    parser->draft = NULL;
-    parser->kind = TABLE_NONE;
-    parser->seconds = 0;
-    run_builder_finish(draft);
-}
-
-/* "Core 3" up to version 5.0, then "HWThread 3"; also "GPU 0". */
+/* Reads the title of a column: "Core 3" up to version 5.0, later "HWThread 3", or "GPU 0". */
 static bool read_column(const char *title, unsigned *number, bool *is_gpu)
 {
     const char *const space = strchr(title, ' ');
@@ -93,13 +78,11 @@ static bool read_column(const char *title, unsigned *number, bool *is_gpu)
             strncasecmp(title, "HWThread ", strlen("HWThread ")) == 0);
 }
 
-static struct fields split_row(struct import *import, int *separator)
+/* The line of a boxed table starts with its separator, the bar. */
+static struct fields split_row(struct import *import, int separator)
 {
-    const bool is_boxed = *import->line == '|';
-
-    *separator = is_boxed ? '|' : import_separator(import->line);
-    return *separator ? import_split(import, import->line + is_boxed, *separator)
-                      : (struct fields){0};
+    return separator ? import_split(import, import->line + (*import->line == '|'), separator)
+                     : (struct fields){0};
 }
 
 static enum table_kind kind_of_heading(struct fields cells)
@@ -115,226 +98,200 @@ static enum table_kind kind_of_heading(struct fields cells)
 
 static bool is_heading(struct import *import)
 {
-    int separator;
-    const struct fields cells = split_row(import, &separator);
+    const struct fields cells = split_row(import, import_separator(import->line));
 
     return kind_of_heading(cells) &&
            read_column(cells.at[cells.count - 1], &(unsigned){0}, &(bool){0});
 }
 
 /*
- * A region is a run. So is each start of likwid-perfctr, which may measure several groups. With -o,
- * each of those has a banner, so only their rising numbers show that they belong together.
+ * Each region is a run, and so is each start of likwid-perfctr, which may measure several groups.
+ * With -o each group has a banner, so only their rising numbers show that they belong together.
  */
-static bool continues_run(const struct parser *parser, bool is_of_gpus)
+static bool continues_run(const struct tables_parser *parser, bool is_of_gpus)
 {
-    const struct likwid_title *const title = &parser->title, *const before = &parser->draft_title;
+    const struct likwid_title *const title = &parser->title, *const before = &parser->group_title;
 
     if (is_of_gpus != parser->is_of_gpus || strcmp(title->region, before->region) != 0)
         return false;
     if (title->number && before->number)
         return title->number > before->number;
-    return !parser->has_new_banner && !run_builder_has_group(parser->draft, title->group);
+    return !parser->has_new_banner && !run_builder_has_group(parser->builder, title->group);
 }
 
-static bool enter_group(struct parser *parser, bool is_of_gpus)
+static void start_run(struct tables_parser *parser, bool is_of_gpus)
+{
+    struct import *const import = parser->import;
+    struct run_builder *const builder = run_builder_new(import);
+
+    run_builder_finish(parser->builder);
+    if (*parser->title.region)
+        builder->label = text_join(&builder->arena, import->label, " ", parser->title.region);
+    builder->cpu_name = is_of_gpus ? "" : parser->cpu_name;
+    builder->scope = SCOPE_SYSTEM;
+    run_builder_add_interval(builder, 0);
+    parser->builder = builder;
+    parser->is_of_gpus = is_of_gpus;
+    parser->run_s = 0;
+}
+
+static void start_group(struct tables_parser *parser, bool is_of_gpus)
 {
     const char *group = parser->title.group;
 
-    if (parser->draft && !continues_run(parser, is_of_gpus))
-        finish_run(parser);
-    if (parser->draft) {
+    if (parser->builder)
         finish_group(parser);
-    } else {
-        parser->draft = likwid_new_draft(parser->import, parser->title.region,
-                                         is_of_gpus ? NULL : parser->cpu_name);
-        run_builder_add_interval(parser->draft, 0);
-    }
-    /* Every set of events is named "Custom". */
-    if (run_builder_has_group(parser->draft, group))
-        group = arena_printf(&parser->draft->arena, "%s#%u", group, parser->title.number);
-    parser->draft_title = parser->title;
-    parser->is_of_gpus = is_of_gpus;
+    if (!parser->builder || !continues_run(parser, is_of_gpus))
+        start_run(parser, is_of_gpus);
+    /* Every set of events from the command line is named "Custom", so a name may come twice. */
+    if (run_builder_has_group(parser->builder, group))
+        group = arena_printf(&parser->import->scratch, "%s#%u", group, parser->title.number);
+    run_builder_use_group(parser->builder, group);
+    parser->group_title = parser->title;
     parser->has_new_title = parser->has_new_banner = false;
-    return run_builder_use_group(parser->draft, group);
 }
 
-static bool read_heading(struct parser *parser, enum table_kind kind, struct fields cells)
+static void read_heading(struct tables_parser *parser, enum table_kind kind, struct fields cells)
 {
     const size_t label_count = strcasecmp(cells.at[1], "Counter") == 0 ? 2 : 1;
+    const struct fields titles = import_skip_fields(cells, label_count);
     unsigned number;
-    bool is_gpu, starts_with_gpu;
+    bool is_gpu, is_of_gpus;
 
     parser->kind = TABLE_NONE;
-    parser->is_passing_over = true;
-    if (label_count == cells.count)
-        return true;
-    if (!read_column(cells.at[label_count], &number, &starts_with_gpu)) {
-        if (strcasecmp(cells.at[label_count], "Sum") != 0 &&
+    parser->is_skipping = !titles.count || !read_column(titles.at[0], &number, &is_of_gpus);
+    if (parser->is_skipping) {
+        if (titles.count && strcasecmp(titles.at[0], "Sum") != 0 &&
             (parser->has_new_title || label_count == 2))
             import_note(parser->import, "'%.80s' is no CPU or GPU, so its table is left out",
-                        cells.at[label_count]);
-        return true;
+                        titles.at[0]);
+        return;
     }
-
-    /* Tables that were copied without their titles still come in this order. */
-    const bool starts_group = !parser->draft || parser->has_new_title || parser->has_new_banner ||
-                              kind <= parser->last_kind || starts_with_gpu != parser->is_of_gpus;
-
-    if (starts_group && !enter_group(parser, starts_with_gpu))
-        return false;
-    parser->is_passing_over = false;
+    /* If tables were copied without their titles, their order still shows where a group starts. */
+    if (!parser->builder || parser->has_new_title || parser->has_new_banner ||
+        kind <= parser->last_kind || is_of_gpus != parser->is_of_gpus)
+        start_group(parser, is_of_gpus);
     parser->kind = parser->last_kind = kind;
     parser->label_count = label_count;
-    parser->column_count = cells.count - label_count;
-    parser->places = ARENA_NEW(&parser->draft->arena, struct import_column *, parser->column_count);
-    parser->values = ARENA_NEW(&parser->draft->arena, struct parsed_number, parser->column_count);
-    for (size_t i = 0; i < parser->column_count; i++) {
-        const char *const title = cells.at[label_count + i];
-
-        if (!read_column(title, &number, &is_gpu) || is_gpu != starts_with_gpu)
-            return import_fail(parser->import, "'%.80s' is not a column like the first", title);
-        parser->places[i] = is_gpu ? run_builder_column(parser->draft, title)
-                                   : run_builder_cpu(parser->draft, number);
-        if (!parser->places[i])
-            return false;
+    parser->column_count = titles.count;
+    parser->columns = ARENA_NEW(&parser->builder->arena, struct import_column *, titles.count);
+    for (size_t i = 0; i < titles.count && !parser->import->has_failed; i++) {
+        if (!read_column(titles.at[i], &number, &is_gpu) || is_gpu != is_of_gpus)
+            import_fail(parser->import, "'%.80s' is not a column like the first", titles.at[i]);
+        parser->columns[i] = is_gpu ? run_builder_column(parser->builder, titles.at[i])
+                                    : run_builder_cpu(parser->builder, number);
     }
-    return true;
 }
 
-static bool add_event(struct parser *parser, const char *name, const char *counter)
-{
-    struct import_event *const event = run_builder_event(parser->draft, EVENT_SHOWN, name, counter);
-
-    if (!event)
-        return false;
-    likwid_describe_event(event);
-    for (size_t i = 0; i < parser->column_count; i++)
-        if (!run_builder_put(parser->draft, event, parser->places[i], parser->values[i]))
-            return false;
-    return true;
-}
-
-static bool read_row(struct parser *parser, struct fields cells)
+static void add_row(struct tables_parser *parser, struct fields cells)
 {
     const size_t first_value = cells.count - parser->column_count;
-    const char *name = cells.at[0];
+    struct likwid_row row = {
+        parser->builder, cells.at[0], parser->columns,
+        likwid_read_values(parser->import, import_skip_fields(cells, first_value)),
+        parser->column_count};
 
-    /* A metric's name may hold the separator, which is not quoted. */
+    parser->rows_left -= parser->rows_left && parser->kind != TABLE_REGION;
+    /* A metric's name may hold the separator, which likwid-perfctr does not quote. */
     for (size_t i = 1; i + parser->label_count <= first_value; i++)
-        name = arena_printf(&parser->draft->arena, "%s, %s", name, cells.at[i]);
-    for (size_t i = 0; i < parser->column_count; i++)
-        if (!import_figure(parser->import, cells.at[first_value + i], &parser->values[i]))
-            return false;
-
-    /* A set of events without metrics has its runtime among them. */
-    if (parser->kind == TABLE_EVENTS && strcmp(name, LIKWID_RUNTIME) != 0)
-        return add_event(parser, name, parser->label_count == 2 ? cells.at[first_value - 1] : "");
-    return likwid_add_metric(parser->draft, name, parser->places, parser->values,
-                             parser->column_count);
+        row.name = arena_printf(&parser->import->scratch, "%s, %s", row.name, cells.at[i]);
+    /* If a set of events has no metrics, its runtime is listed among the events. */
+    if (parser->kind == TABLE_EVENTS && strcmp(row.name, LIKWID_RUNTIME) != 0)
+        likwid_add_event(&row, parser->label_count == 2 ? cells.at[first_value - 1] : "");
+    else
+        likwid_add_metric(&row);
 }
 
-static bool take_title(struct parser *parser, bool is_title)
+/* Ends the table. Warns if the line is a row that has lost its heading, or is cut off from it. */
+static void leave_out(struct tables_parser *parser, struct fields cells, int separator)
 {
-    parser->has_new_title |= is_title;
-    parser->kind = is_title ? TABLE_NONE : parser->kind;
-    return is_title;
-}
-
-/* A row whose heading was cut off, or from which another line parts it, must not go unnoticed. */
-static bool leave_out(struct parser *parser, struct fields cells, int separator)
-{
-    const bool is_due = parser->rows_left && separator == parser->separator &&
-                        cells.count == parser->label_count + parser->column_count;
+    const bool is_expected = parser->rows_left && separator == parser->separator &&
+                             cells.count == parser->label_count + parser->column_count;
 
     parser->kind = TABLE_NONE;
-    if (!parser->is_passing_over && cells.count > 1 && (separator == '|' || is_due) &&
-        number_read_plain(cells.at[cells.count - 1], &(struct parsed_number){0}) == NUMBER_OK)
+    if (!parser->is_skipping && cells.count > 1 && (separator == '|' || is_expected) &&
+        number_read_plain(cells.at[cells.count - 1]).status == NUMBER_OK)
         import_note(parser->import, "this row stands under no heading, and is left out");
-    return true;
 }
 
-static bool read_cells(struct parser *parser, struct fields cells, int separator)
+static bool is_text(const char *cell)
 {
-    const enum table_kind kind = kind_of_heading(cells);
-    const size_t wanted = parser->label_count + parser->column_count;
+    return number_read_plain(cell).status == NUMBER_MALFORMED;
+}
 
-    if (kind) {
+/* Where the table must go on, a row that does not fit is an error. Elsewhere it ends the table. */
+static void read_row(struct tables_parser *parser, struct fields cells)
+{
+    const size_t wanted = parser->label_count + parser->column_count;
+    const bool is_expected =
+        parser->separator == '|' || (parser->rows_left && strcasecmp(cells.at[0], "STRUCT") != 0);
+    const bool has_split_name = parser->kind == TABLE_METRICS && cells.count > wanted &&
+                                cells.count < wanted + MOST_SEPARATORS_IN_A_NAME &&
+                                is_text(cells.at[cells.count - parser->column_count - 1]);
+
+    if (is_expected ? cells.count == wanted || has_split_name
+                    : cells.count == wanted && !is_text(cells.at[cells.count - 1]))
+        add_row(parser, cells);
+    else if (is_expected)
+        import_fail(parser->import, "the row has %zu cells, but its table has %zu", cells.count,
+                    wanted);
+    else
+        leave_out(parser, cells, parser->separator);
+}
+
+static void read_cells(struct tables_parser *parser, int separator)
+{
+    const struct fields cells = split_row(parser->import, separator);
+
+    if (kind_of_heading(cells)) {
         parser->separator = separator;
-        return read_heading(parser, kind, cells);
-    }
-    if (cells.count > 3 && (strcasecmp(cells.at[0], "TABLE") == 0 ||
-                            text_starts_with(cells.at[cells.count - 3], "Group "))) {
+        read_heading(parser, kind_of_heading(cells), cells);
+    } else if (cells.count > 3 && (strcasecmp(cells.at[0], "TABLE") == 0 ||
+                                   text_starts_with(cells.at[cells.count - 3], "Group "))) {
         parser->kind = TABLE_NONE;
-        parser->is_passing_over = true;
+        parser->is_skipping = true;
+        parser->has_new_title |= likwid_read_csv_title(parser->import, cells, &parser->title);
         if (!number_read_id(cells.at[cells.count - 1], &parser->rows_left))
             parser->rows_left = 0;
-        take_title(parser, likwid_read_csv_title(parser->import, cells, &parser->title));
-        return true;
+    } else if (cells.count && parser->kind && separator == parser->separator) {
+        read_row(parser, cells);
+    } else if (cells.count || !separator) {
+        leave_out(parser, cells, separator);
     }
-    if (!cells.count && !separator)
-        parser->kind = TABLE_NONE;
-    if (!cells.count)
-        return true;
-    if (!parser->kind)
-        return leave_out(parser, cells, separator);
-
-    const bool is_due =
-        separator == parser->separator &&
-        (separator == '|' || (parser->rows_left && strcasecmp(cells.at[0], "STRUCT") != 0));
-    const bool fits = separator == parser->separator &&
-                      (cells.count == wanted ||
-                       (is_due && parser->kind == TABLE_METRICS && cells.count > wanted &&
-                        cells.count < wanted + MOST_SEPARATORS_IN_A_NAME &&
-                        number_read_plain(cells.at[cells.count - parser->column_count - 1],
-                                          &(struct parsed_number){0}) == NUMBER_MALFORMED));
-
-    if (is_due && !fits)
-        return import_fail(parser->import, "the row has %zu cells, but its table has %zu",
-                           cells.count, wanted);
-    if (!fits || (!is_due && number_read_plain(cells.at[cells.count - 1],
-                                               &(struct parsed_number){0}) == NUMBER_MALFORMED))
-        return leave_out(parser, cells, separator);
-    parser->rows_left -= parser->rows_left && parser->kind != TABLE_REGION;
-    return read_row(parser, cells);
 }
 
-static bool read_line(struct parser *parser)
+static void read_line(struct tables_parser *parser)
 {
     struct import *const import = parser->import;
-    const bool is_banner = text_starts_with(import->line, "CPU name:") &&
-                           !strchr(",;", import->line[strlen("CPU name:")]);
-    int separator;
+    const char *const line = import->line;
+    const bool is_banner =
+        text_starts_with(line, "CPU name:") && !strchr(",;", line[strlen("CPU name:")]);
 
-    if (likwid_read_cpu_name(import, &parser->cpu_name)) {
+    if (!*line) {
+        parser->is_skipping = false;
+    } else if (likwid_read_cpu_name(import, &parser->cpu_name)) {
         parser->kind = TABLE_NONE;
         parser->has_new_banner |= is_banner;
-        return true;
+    } else if (likwid_read_title(import, &parser->title)) {
+        parser->kind = TABLE_NONE;
+        parser->has_new_title = true;
+    } else if (import->is_cut_short && *line == '|' && line[strlen(line) - 1] != '|') {
+        import_fail(import, "the file ends within this row");
+    } else if (!text_starts_with(line, "+-")) {
+        read_cells(parser, import_separator(line));
     }
-    parser->is_passing_over &= *import->line != '\0';
-    if (!*import->line || text_starts_with(import->line, "+-") ||
-        take_title(parser, likwid_read_title(import, &parser->title)))
-        return true;
-    if (import->is_cut_short && *import->line == '|' &&
-        import->line[strlen(import->line) - 1] != '|')
-        return import_fail(import, "the file ends within this row");
-
-    const struct fields cells = split_row(import, &separator);
-
-    return read_cells(parser, cells, separator);
 }
 
-static bool read_tables(struct import *import)
+static void read_tables(struct import *import)
 {
-    struct parser parser = {.import = import, .title = {.region = "", .group = "CUSTOM"}};
-    bool read = true;
+    struct tables_parser parser = {
+        .import = import, .cpu_name = "", .title = {.region = "", .group = "CUSTOM"}};
 
-    while (read && import_next_line(import))
-        read = read_line(&parser);
-    if (read)
-        finish_run(&parser);
-    run_builder_free(parser.draft);
-    return read;
+    while (import_next_line(import))
+        read_line(&parser);
+    if (parser.builder)
+        finish_group(&parser);
+    run_builder_finish(parser.builder);
 }
 
 IMPORT_FORMAT(likwid_format, "likwid-perfctr", is_heading, read_tables);

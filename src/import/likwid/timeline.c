@@ -1,320 +1,258 @@
-/* likwid-perfctr -t. The names go to its standard output and the rows to its standard error. */
+/* Imports likwid-perfctr -t, which prints the names to stdout and the rows to stderr. */
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "percore/base/heap.h"
 #include "rows.h"
+#include "titles.h"
 
 #define HEADING "# GID"
 
 enum {
-    LEADING_FIELDS = 4, /* the group, the values for each CPU, the CPUs and the time */
-    LEADING_WORDS = 7,  /* of their titles, with the '#' */
+    LEADING_FIELDS = 4, /* the group, the number of values per CPU, the number of CPUs, the time */
+    LEADING_WORDS = 7,  /* in the titles of those fields, counting the '#' */
 };
 
-struct row {
+struct timeline_row {
     size_t line_number;
     unsigned group, value_count, cpu_count;
     double time_s;
-    const char *text; /* which is smaller than its values would be */
+    const char *text; /* takes less memory than the parsed values would */
 };
 
-struct heading {
+struct timeline_heading {
     struct name_list names;
     bool are_events;
 };
 
-/* The names may come before or after the rows, so a run is put together at its end. */
-struct parser {
+/* The names may come before or after the rows, so a run is built only at its end. */
+struct timeline_parser {
     struct import *import;
     const char *cpu_name, *label;
-    struct arena arena;
     struct cpu_list cpus;
-    struct heading *headings; /* of each group */
+    struct timeline_heading *headings; /* by group */
     size_t heading_count;
-    struct row *rows;
+    struct timeline_row *rows;
     size_t row_count;
 };
 
-static int separator_of(const char *text)
+static struct fields split(struct import *import, const char *text)
 {
-    return import_separator(text) ?: ' ';
+    return import_split(import, arena_strdup(&import->scratch, text),
+                        import_separator(text) ?: ' ');
 }
 
-/* The values of a row; none if the text is no row. */
-static struct fields split_row(struct import *import, char *text, struct row *row)
+/* Returns false if the fields do not start as those of a row do. */
+static bool read_leading_fields(struct fields fields, struct timeline_row *row)
 {
-    const struct fields fields = import_split(import, text, separator_of(text));
-    struct parsed_number time;
-
     if (fields.count <= LEADING_FIELDS || !number_read_id(fields.at[0], &row->group) ||
         !row->group || row->group > IMPORT_GROUP_LIMIT ||
         !number_read_id(fields.at[1], &row->value_count) ||
-        !number_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.') ||
-        number_read_plain(fields.at[3], &time) != NUMBER_OK)
-        return (struct fields){0};
-    row->time_s = time.value;
-    return (struct fields){fields.at + LEADING_FIELDS, fields.count - LEADING_FIELDS};
+        !number_read_id(fields.at[2], &row->cpu_count) || !strchr(fields.at[3], '.'))
+        return false;
+    row->time_s = number_read_plain(fields.at[3]).value;
+    return !isnan(row->time_s);
 }
 
-static bool is_whole(const struct row *row, struct fields values)
+static uint64_t field_count_of(const struct timeline_row *row)
 {
-    return values.count && values.count == (uint64_t)row->value_count * row->cpu_count;
+    return LEADING_FIELDS + (uint64_t)row->value_count * row->cpu_count;
 }
 
-/* Without names, only a time with its many digits tells a row from other numbers. */
+/* Without the names, only the many decimals of its time tell a row from other numbers. */
 static bool is_timeline(struct import *import)
 {
-    struct row row;
+    struct timeline_row row;
 
-    if (text_starts_with(import->line, HEADING))
-        return true;
     if (!isdigit((unsigned char)*import->line))
-        return false;
+        return text_starts_with(import->line, HEADING);
 
-    const struct fields values = split_row(import, import->line, &row);
+    const struct fields fields = split(import, import->line);
 
-    return is_whole(&row, values) && strlen(values.at[-1]) > strlen("0.000000000");
+    return read_leading_fields(fields, &row) && fields.count == field_count_of(&row) &&
+           strlen(fields.at[3]) > strlen("0.000000000");
 }
 
-static bool add_values(struct run_builder *draft, const struct heading *heading,
-                       const struct row *row, const struct parsed_number *all_values,
-                       struct import_column *const *places)
+static struct timeline_heading heading_of(const struct timeline_parser *parser,
+                                          const struct timeline_row *row)
 {
-    for (size_t i = 0; i < row->value_count; i++) {
-        const struct parsed_number *const values = all_values + i * row->cpu_count;
-        char number[32];
-
-        snprintf(number, sizeof(number), "Value %zu", i + 1);
-
-        const char *const name =
-            heading && heading->names.count == row->value_count ? heading->names.names[i] : number;
-
-        if (!heading || !heading->are_events) {
-            if (!likwid_add_metric(draft, name, places, values, row->cpu_count))
-                return false;
-            continue;
-        }
-        /* The names lack their counters, so the position must tell two of one event apart. */
-        struct import_event *const event = run_builder_event(draft, EVENT_SHOWN, name, "");
-        struct import_event *const distinct =
-            event && run_builder_sample(draft, event, places[0])
-                ? run_builder_event(draft, EVENT_SHOWN, name, number)
-                : event;
-
-        if (!distinct)
-            return false;
-        likwid_describe_event(distinct);
-        for (size_t cpu = 0; cpu < row->cpu_count; cpu++)
-            if (!run_builder_put(draft, distinct, places[cpu], values[cpu]))
-                return false;
-    }
-    return true;
+    return row->group <= parser->heading_count ? parser->headings[row->group - 1]
+                                               : (struct timeline_heading){0};
 }
 
-static const struct heading *heading_of(const struct parser *parser, const struct row *row)
+/* The first interval began at 0, unless the log has lost its start. Returns NaN if unknown. */
+static double first_length_s(const struct timeline_parser *parser, double first_value)
 {
-    return row->group <= parser->heading_count ? &parser->headings[row->group - 1] : NULL;
-}
-
-/* It began at 0, unless this is the end of a longer log. Metrics start with their own runtime. */
-static double first_length_s(const struct parser *parser, const struct parsed_number *values)
-{
-    const struct row *const rows = parser->rows;
-    const struct heading *const heading = heading_of(parser, rows);
+    const struct timeline_row *const rows = parser->rows;
+    const struct name_list names = heading_of(parser, rows).names;
     double step_s = NAN;
 
-    if (heading && heading->names.count && strcmp(*heading->names.names, LIKWID_RUNTIME) == 0)
-        step_s = values->value;
+    if (names.count && strcmp(*names.names, LIKWID_RUNTIME) == 0)
+        step_s = first_value;
     else if (parser->row_count > 2)
         step_s = rows[1].time_s - rows->time_s;
     else if (rows->time_s > IMPORT_LONGEST_USUAL_S)
         return NAN;
-    return step_s > 0 && !import_may_start_at_zero(rows->time_s, step_s) ? step_s : rows->time_s;
+    return step_s > 0 && !import_is_one_interval(rows->time_s, step_s) ? step_s : rows->time_s;
 }
 
-static bool add_row(struct parser *parser, struct run_builder *draft, const struct row *row,
-                    struct import_column *const *places, struct arena *scratch)
-{
-    const struct fields cells =
-        split_row(parser->import, arena_strdup(scratch, row->text), &(struct row){0});
-    struct parsed_number *const values = ARENA_NEW(scratch, struct parsed_number, cells.count);
-    char group[32];
-
-    for (size_t i = 0; i < cells.count; i++)
-        if (!import_figure(parser->import, cells.at[i], &values[i]))
-            return false;
-    if (row == parser->rows)
-        run_builder_add_first_interval(draft, row->time_s, first_length_s(parser, values));
-    else
-        run_builder_add_interval(draft, row->time_s);
-    snprintf(group, sizeof(group), row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group);
-    return run_builder_use_group(draft, group) &&
-           add_values(draft, heading_of(parser, row), row, values, places);
-}
-
-static bool add_rows(struct parser *parser, struct run_builder *draft)
-{
-    const size_t cpu_count = parser->cpus.count ?: parser->rows->cpu_count;
-    struct import_column **const places =
-        ARENA_NEW(&draft->arena, struct import_column *, cpu_count);
-
-    for (size_t i = 0; i < cpu_count; i++) {
-        places[i] = parser->cpus.count
-                        ? run_builder_cpu(draft, parser->cpus.cpus[i])
-                        : run_builder_column(draft, arena_printf(&draft->arena, "column%zu", i));
-        if (!places[i])
-            return false;
-    }
-    for (const struct row *row = parser->rows; row < parser->rows + parser->row_count; row++) {
-        struct arena scratch = {0};
-
-        parser->import->line_number = row->line_number;
-        if (row->cpu_count != cpu_count)
-            return import_fail(parser->import, "the row has %u CPUs, but the timeline has %zu",
-                               row->cpu_count, cpu_count);
-
-        const bool added = add_row(parser, draft, row, places, &scratch);
-
-        arena_free(&scratch);
-        if (!added)
-            return false;
-    }
-    return true;
-}
-
-static bool do_names_match(const struct parser *parser)
-{
-    for (const struct row *row = parser->rows; row < parser->rows + parser->row_count; row++)
-        if (row->group > parser->heading_count ||
-            parser->headings[row->group - 1].names.count != row->value_count)
-            return false;
-    return true;
-}
-
-static bool finish_run(struct parser *parser)
+/* Adds an interval. `out` brings the builder and the columns. */
+static void add_row(struct timeline_parser *parser, const struct timeline_row *row,
+                    struct likwid_row out)
 {
     struct import *const import = parser->import;
-    const size_t line_number = import->line_number;
+    const struct timeline_heading heading = heading_of(parser, row);
+
+    out.values =
+        likwid_read_values(import, import_skip_fields(split(import, row->text), LEADING_FIELDS));
+    if (row == parser->rows)
+        run_builder_add_first_interval(out.builder, row->time_s,
+                                       first_length_s(parser, out.values->value));
+    else
+        run_builder_add_interval(out.builder, row->time_s);
+    run_builder_use_group(
+        out.builder,
+        arena_printf(&import->scratch, row->group > 1 ? "TIMELINE%u" : "TIMELINE", row->group));
+    for (size_t i = 0; i < row->value_count && !import->has_failed; i++, out.values += out.count) {
+        const char *const position = arena_printf(&import->scratch, "Value %zu", i + 1);
+
+        out.name = heading.names.count == row->value_count ? heading.names.names[i] : position;
+        if (!heading.are_events)
+            likwid_add_metric(&out);
+        else if (run_builder_sample(out.builder, run_builder_find(out.builder, out.name),
+                                    out.columns[0]))
+            likwid_add_event(&out, position); /* No counter tells a second use from the first. */
+        else
+            likwid_add_event(&out, "");
+    }
+}
+
+/* Builds a run of the rows so far. It reuses the scratch arena, so the current line is lost. */
+static void finish_run(struct timeline_parser *parser)
+{
+    struct import *const import = parser->import;
+    bool do_names_match = true;
 
     if (!parser->row_count)
-        return true;
+        return;
 
-    struct run_builder *const draft = likwid_new_draft(import, "", parser->cpu_name);
-    const bool added = add_rows(parser, draft);
+    struct run_builder *const builder = run_builder_new(import);
+    struct likwid_row out = {builder, .count = parser->cpus.count ?: parser->rows->cpu_count};
 
+    builder->label = parser->label ?: "";
+    builder->cpu_name = parser->cpu_name;
+    builder->scope = SCOPE_SYSTEM;
+    for (size_t i = 0, count = 0; i < out.count && !import->has_failed; i++)
+        *ARENA_PUSH(&builder->arena, out.columns, count) =
+            parser->cpus.count
+                ? run_builder_cpu(builder, parser->cpus.cpus[i])
+                : run_builder_column(builder, arena_printf(&import->scratch, "column%zu", i));
+    for (size_t i = 0; i < parser->row_count && !import->has_failed; i++) {
+        const struct timeline_row *const row = &parser->rows[i];
+
+        arena_free(&import->scratch);
+        import->line_number = row->line_number;
+        do_names_match &= heading_of(parser, row).names.count == row->value_count;
+        if (row->cpu_count == out.count)
+            add_row(parser, row, out);
+        else
+            import_fail(import, "the row has %u CPUs, but the timeline has %zu", row->cpu_count,
+                        out.count);
+    }
     import->line_number = parser->rows->line_number;
     if (!parser->heading_count)
         import_note(import, "these are only rows; the names and CPUs are in likwid-perfctr's "
                             "standard output, so join the two");
-    else if (!do_names_match(parser))
+    else if (!do_names_match)
         import_note(import, "the names cannot be matched with these rows, so values are numbered; "
                             "with -o, give likwid-perfctr -O too");
-    draft->label = parser->label ?: "";
-    import->line_number = line_number;
+    import->line_number = import->line_count;
     parser->row_count = 0;
-    return run_builder_finish_if(draft, added);
+    run_builder_finish(builder);
 }
 
-/* "# Cores: 0|1", later "# HWThreads: 0|1". */
-static bool read_cpus(struct parser *parser)
+/* Reads "# Cores: 0|1" or, from later versions, "# HWThreads: 0|1". */
+static void read_cpus(struct timeline_parser *parser)
 {
     struct import *const import = parser->import;
+    const char *const list =
+        arena_strdup(&import->arena, import->line + strcspn(import->line, DIGITS));
 
-    if (parser->heading_count && !finish_run(parser))
-        return false;
+    if (parser->heading_count)
+        finish_run(parser);
 
-    char *const list = import->line + strcspn(import->line, "0123456789");
-    const struct fields fields = import_split(import, list, separator_of(list));
+    const struct fields fields = split(import, list);
 
     parser->headings = NULL;
     parser->heading_count = 0;
-    parser->cpus = (struct cpu_list){0};
+    parser->cpus =
+        (struct cpu_list){ARENA_NEW(&import->arena, uint32_t, fields.count), fields.count};
     for (size_t i = 0; i < fields.count; i++)
-        if (!number_read_id(fields.at[i],
-                            ARENA_PUSH(&parser->arena, parser->cpus.cpus, parser->cpus.count)))
-            return import_fail(import, "'%.80s' is not the number of a CPU", fields.at[i]);
-    return true;
+        if (!number_read_id(fields.at[i], &parser->cpus.cpus[i]))
+            import_fail(import, "'%.80s' is not the number of a CPU", fields.at[i]);
 }
 
-/* With -o but not -O, spaces part the titles. */
-static int heading_separator(const char *line)
-{
-    if (line[strlen(HEADING)] == ' ' && strstr(line, "Count CpuCount "))
-        return ' ';
-    return import_separator(line) ?: '|';
-}
-
-static void read_heading(struct parser *parser)
+static void read_heading(struct timeline_parser *parser)
 {
     struct import *const import = parser->import;
-    const int separator = heading_separator(import->line);
-    const bool are_events = strcasestr(import->line, "EventCount");
-    const struct fields fields = import_split(import, import->line, separator);
-    /* The titles of metrics hold spaces themselves, so spaces cannot part them. */
-    const size_t first = separator != ' ' ? LEADING_FIELDS
-                         : are_events     ? LEADING_WORDS
-                                          : fields.count;
-    struct heading heading = {.are_events = are_events};
+    char *const line = import->line;
+    struct timeline_heading heading = {.are_events = strcasestr(line, "EventCount")};
+    /* With -o but not -O, the separator is a space. The names of metrics cannot be split at it. */
+    const bool has_spaces = line[strlen(HEADING)] == ' ' && strstr(line, "Count CpuCount ");
+    const struct fields names = import_skip_fields(
+        import_split(import, line, has_spaces ? ' ' : import_separator(line) ?: '|'),
+        has_spaces ? LEADING_WORDS : LEADING_FIELDS);
 
-    for (size_t i = first; i < fields.count; i++)
-        *ARENA_PUSH(&parser->arena, heading.names.names, heading.names.count) =
-            arena_strdup(&parser->arena, fields.at[i]);
-    *ARENA_PUSH(&parser->arena, parser->headings, parser->heading_count) = heading;
+    for (size_t i = 0; i < names.count && (heading.are_events || !has_spaces); i++)
+        *ARENA_PUSH(&import->arena, heading.names.names, heading.names.count) =
+            arena_strdup(&import->arena, names.at[i]);
+    *ARENA_PUSH(&import->arena, parser->headings, parser->heading_count) = heading;
 }
 
-static bool read_row(struct parser *parser, struct arena *scratch)
+static void read_row(struct timeline_parser *parser)
 {
     struct import *const import = parser->import;
-    struct row row = {.line_number = import->line_number};
-    const struct fields values = split_row(import, arena_strdup(scratch, import->line), &row);
-    const struct row *const last = parser->row_count ? &parser->rows[parser->row_count - 1] : NULL;
+    const struct fields fields = split(import, import->line);
+    struct timeline_row row = {.line_number = import->line_number};
+    const bool is_row = read_leading_fields(fields, &row);
+    const struct timeline_row *const last =
+        parser->row_count ? &parser->rows[parser->row_count - 1] : NULL;
 
-    if (!is_whole(&row, values)) {
-        const struct fields all = import_split(import, import->line, separator_of(import->line));
-
-        if (values.count && (!last || last->cpu_count == row.cpu_count))
-            import_note(import, "the row has too %s values, and is left out",
-                        values.count < (uint64_t)row.value_count * row.cpu_count ? "few" : "many");
-        else if (all.count > LEADING_FIELDS && import_is_row_of_numbers(all))
-            import_note(import, "these numbers do not start as a row does, and are left out");
-        return true;
+    if (is_row && fields.count == field_count_of(&row)) {
+        row.text = arena_strdup(&import->arena, import->line);
+        if (last && row.time_s <= last->time_s)
+            finish_run(parser);
+        if (!parser->row_count)
+            parser->label = import->label;
+        *HEAP_PUSH(parser->rows, parser->row_count) = row;
+    } else if (is_row && (!last || last->cpu_count == row.cpu_count)) {
+        import_note(import, "the row has too %s values, and is left out",
+                    fields.count < field_count_of(&row) ? "few" : "many");
+    } else if (fields.count > LEADING_FIELDS && import_is_row_of_numbers(fields)) {
+        import_note(import, "these numbers do not start as a row does, and are left out");
     }
-    if (last && row.time_s <= last->time_s && !finish_run(parser))
-        return false;
-    if (!parser->row_count)
-        parser->label = import->label;
-    row.text = arena_strdup(&parser->arena, import->line);
-    *HEAP_PUSH(parser->rows, parser->row_count) = row;
-    return true;
 }
 
-static bool read_timeline(struct import *import)
+static void read_timeline(struct import *import)
 {
-    struct parser parser = {.import = import};
-    bool read = true;
+    struct timeline_parser parser = {.import = import, .cpu_name = ""};
 
-    while (read && import_next_line(import)) {
-        struct arena scratch = {0};
-
+    while (import_next_line(import)) {
         if (text_starts_with(import->line, "# Cores") ||
             text_starts_with(import->line, "# HWThreads"))
-            read = read_cpus(&parser);
+            read_cpus(&parser);
         else if (text_starts_with(import->line, HEADING))
             read_heading(&parser);
         else if (!likwid_read_cpu_name(import, &parser.cpu_name))
-            read = read_row(&parser, &scratch);
-        arena_free(&scratch);
+            read_row(&parser);
     }
-    read = read && finish_run(&parser);
+    finish_run(&parser);
     free(parser.rows);
-    arena_free(&parser.arena);
-    if (read && !import->store->run_count)
-        return error_set(import->error, STATUS_BAD_INPUT,
-                         "this timeline has names but no rows; those are in likwid-perfctr's "
-                         "standard error, so join the two");
-    return read;
+    import->line_number = 0;
+    if (!import->store->run_count)
+        import_fail(import, "this timeline has names but no rows; those are in likwid-perfctr's "
+                            "standard error, so join the two");
 }
 
 IMPORT_FORMAT(likwid_timeline_format, "likwid-perfctr -t", is_timeline, read_timeline);

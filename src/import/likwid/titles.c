@@ -1,22 +1,34 @@
-/* The titles of likwid-perfctr's tables, which differ from version to version. */
+#include "titles.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "rows.h"
+bool likwid_read_cpu_name(struct import *import, const char **name)
+{
+    if (!text_starts_with(import->line, "CPU name:"))
+        return false;
 
-/* `numbered` starts with "Group N", or is "". */
+    char *const rest = import->line + strlen("CPU name:");
+    const int separator = *rest == ',' || *rest == ';' ? *rest : '\n';
+    const struct fields fields = import_split(import, rest + (separator != '\n'), separator);
+
+    *name = fields.count ? arena_strdup(&import->arena, fields.at[0]) : "";
+    return true;
+}
+
+/* `numbered` starts with "Group N", or is "" if the title has no number. */
 static bool set_title(struct import *import, struct likwid_title *title, const char *region,
                       const char *group, const char *numbered)
 {
     *title = (struct likwid_title){
         .region = arena_strdup(&import->arena, region),
         .group = arena_strdup(&import->arena, group),
-        .number = (unsigned)strtoul(numbered + strcspn(numbered, "0123456789"), NULL, 10),
+        .number = (unsigned)strtoul(numbered + strcspn(numbered, DIGITS), NULL, 10),
     };
     return true;
 }
 
-/* "Group 1: L3" or "Region NAME, Group 1: L3". Version 4.0 has "Group 1 L3: Region NAME". */
+/* A title is "Group 1: L3", "Region NAME, Group 1: L3" or, in 4.0, "Group 1 L3: Region NAME". */
 bool likwid_read_title(struct import *import, struct likwid_title *title)
 {
     char *const line = import->line;
@@ -31,7 +43,7 @@ bool likwid_read_title(struct import *import, struct likwid_title *title)
         return false;
 
     char *const number = group + strlen("Group ");
-    char *const rest = number + strspn(number, "0123456789");
+    char *const rest = number + strspn(number, DIGITS);
     char *const region = strstr(rest, ": Region ");
 
     if (rest == number || (!region && (*rest != ':' || strchr(text_trim(rest + 1), ' '))))
@@ -45,7 +57,7 @@ bool likwid_read_title(struct import *import, struct likwid_title *title)
                      rest[1] ? text_trim(rest + 1) : title->group, group);
 }
 
-/* "TABLE,Group 1 Raw,L3,5", with "Region NAME" after the first field for a region. */
+/* A title in CSV is "TABLE,Group 1 Raw,L3,5" or "TABLE,Region NAME,Group 1 Raw,L3,5". */
 bool likwid_read_csv_title(struct import *import, struct fields cells, struct likwid_title *title)
 {
     const char *const table = cells.at[cells.count - 3];
@@ -55,7 +67,7 @@ bool likwid_read_csv_title(struct import *import, struct fields cells, struct li
 
     if (!strstr(table, " Raw") || strstr(table, "STAT"))
         return false;
-    /* Its name may hold the separator, which is not quoted. */
+    /* The region's name may hold the separator, which likwid-perfctr does not quote. */
     for (size_t i = 2; *region && i + 3 < cells.count && strlen(region) <= IMPORT_NAME_LIMIT_BYTES;
          i++)
         region = arena_printf(&import->arena, "%s,%s", region, cells.at[i]);

@@ -1,5 +1,4 @@
-/* One run of perf stat: its columns and its events. */
-#include "run.h"
+#include "counts.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -7,260 +6,228 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "core_types.h"
+#include "metrics.h"
 #include "percore/base/number.h"
 
 enum {
     DECIMALS_OF_A_MEAN = 2,
 };
 
-static void note_support(struct perf_run *builder, const struct perf_name *name)
+/* Lists the events, and finds their common mode and whether they are of several runs. */
+static void survey_events(struct perf_run *run)
 {
-    struct arena *const arena = &builder->draft->arena;
-    void **const slot = name_index_slot(arena, &builder->types_of_event, name->plain);
-    unsigned *const types = *slot = *slot ?: ARENA_NEW(arena, unsigned, 1);
+    struct run_builder *const builder = run->builder;
+    unsigned modes = 0;
 
-    *types |= 1U << perf_type_of(builder, name);
-}
+    for (const struct perf_count *it = run->first; it < run->end; it++) {
+        void **const slot = name_index_slot(&builder->arena, &run->names, it->event);
 
-static void survey(struct perf_run *builder, const struct perf_count *counts, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        void **const slot =
-            name_index_slot(&builder->draft->arena, &builder->names, counts[i].event);
-
-        builder->has_spreads |= !isnan(counts[i].spread);
+        if (!isnan(it->spread))
+            builder->run_count = RUN_COUNT_UNKNOWN;
         if (*slot)
             continue;
 
-        const struct perf_name name = perf_parse_name(counts[i].event);
+        const struct perf_name name = perf_parse_name(it->event);
+        const int type = perf_type_of(run, &name);
 
-        *slot = builder;
-        builder->modes |= name.is_clock || counts[i].is_heading ? 0 : 1U << name.mode;
-        builder->has_cycles |= strcmp(name.plain, "cycles") == 0;
-        builder->has_instructions |= strcmp(name.plain, "instructions") == 0;
-        if (*name.core_pmu && !perf_has_value(&counts[i], PERF_NOT_SUPPORTED))
-            note_support(builder, &name);
+        *slot = run;
+        modes |= name.is_clock || it->is_metric_only ? 0 : 1U << name.mode;
+        run->has_cycles |= strcmp(name.plain, "cycles") == 0;
+        run->has_instructions |= strcmp(name.plain, "instructions") == 0;
+        if (type >= 0 && !perf_has_value(it, PERF_NOT_SUPPORTED)) {
+            void **const types = name_index_slot(&builder->arena, &run->types_of_event, name.plain);
+
+            *types = *types ?: ARENA_NEW(&builder->arena, unsigned, 1);
+            *(unsigned *)*types |= 1U << type;
+        }
     }
+    if (__builtin_popcount(modes) == 1)
+        builder->mode = (enum mode)__builtin_ctz(modes);
 }
 
-static void describe_run(struct perf_run *builder, const struct perf_count *first)
+void perf_describe_run(struct perf_run *run)
 {
-    static const enum by folds[PLACE_UNKNOWN + 1] = {[PLACE_NONE] = BY_ALL,
-                                                     [PLACE_CORE] = BY_CORE,
-                                                     [PLACE_SOCKET] = BY_SOCKET,
-                                                     [PLACE_NODE] = BY_NODE};
-    const struct perf_report *const report = builder->report;
-    struct run_builder *const draft = builder->draft;
+    static const enum by by_of_kind[COLUMN_UNKNOWN + 1] = {[COLUMN_ALL] = BY_ALL,
+                                                           [COLUMN_CORE] = BY_CORE,
+                                                           [COLUMN_SOCKET] = BY_SOCKET,
+                                                           [COLUMN_NODE] = BY_NODE};
+    const struct perf_report *const report = run->report;
+    const char *const cgroup = run->first->cgroup;
+    struct run_builder *const builder = run->builder;
 
-    draft->label = report->label ?: report->command ?: "";
-    draft->command = report->command;
-    draft->target = report->target;
-    draft->scope = report->scope;
-    if (builder->kind == PLACE_THREAD) {
-        draft->scope = SCOPE_TASK;
-        draft->target = "these threads";
-    } else if (*first->cgroup) {
-        draft->scope = SCOPE_CGROUP;
-        draft->target = arena_printf(&draft->arena, "cgroup %s", first->cgroup);
-        draft->label =
-            text_join(&draft->arena, *draft->label ? draft->label : NULL, " ", first->cgroup);
-    } else if (builder->kind != PLACE_NONE && draft->scope == SCOPE_UNKNOWN) {
-        draft->scope = SCOPE_SYSTEM;
+    survey_events(run);
+    builder->label = report->label ?: report->command ?: "";
+    builder->command = report->command;
+    builder->target = report->target;
+    builder->scope = report->scope;
+    if (run->kind == COLUMN_THREAD) {
+        builder->scope = SCOPE_TASK;
+        builder->target = "these threads";
+    } else if (*cgroup) {
+        builder->scope = SCOPE_CGROUP;
+        builder->target = arena_printf(&builder->arena, "cgroup %s", cgroup);
+        builder->label =
+            text_join(&builder->arena, *builder->label ? builder->label : NULL, " ", cgroup);
+    } else if (run->kind != COLUMN_ALL && builder->scope == SCOPE_UNKNOWN) {
+        builder->scope = SCOPE_SYSTEM;
     }
-    if (__builtin_popcount(builder->modes) == 1)
-        draft->mode = (enum mode)__builtin_ctz(builder->modes);
-    draft->finest = perf_is_by_type(builder) ? BY_TYPE : folds[builder->kind];
-    draft->supports_by[BY_SOCKET] = builder->kind == PLACE_CORE || builder->kind == PLACE_PART;
-    draft->supports_by[BY_TYPE] = perf_is_hybrid(builder) && !perf_spans_types(builder);
-    draft->run_count = report->run_count ?: builder->has_spreads ? RUN_COUNT_UNKNOWN : 1;
-    draft->time_spread =
+    builder->finest = run->is_by_type ? BY_TYPE : by_of_kind[run->kind];
+    builder->supports_by[BY_SOCKET] = run->kind == COLUMN_CORE || run->kind == COLUMN_PART;
+    builder->run_count = report->run_count ?: builder->run_count;
+    builder->time_spread =
         isnan(report->elapsed_spread) && report->run_count ? 0 : report->elapsed_spread;
 }
 
-static const char *name_place(const struct perf_run *builder, const struct import_column *ids,
-                              const char *given, char *name, size_t bytes)
+static struct import_column *find_named_column(const struct perf_run *run, const char *printed,
+                                               const struct import_column *ids)
 {
-    if (builder->kind == PLACE_CORE && ids->die)
-        snprintf(name, bytes, "socket%u-die%u-core%u", ids->socket, ids->die, ids->core);
-    else if (builder->kind == PLACE_CORE)
-        snprintf(name, bytes, "socket%u-core%u", ids->socket, ids->core);
-    else if (builder->kind == PLACE_SOCKET)
-        snprintf(name, bytes, "socket%u", ids->socket);
-    else if (builder->kind == PLACE_NODE)
-        snprintf(name, bytes, "node%u", ids->node);
-    else
-        return *given ? given : "all";
-    return name;
-}
-
-static struct import_column *find_place(struct perf_run *builder, const struct perf_count *count,
-                                        int core_type)
-{
-    struct run_builder *const draft = builder->draft;
-    struct import_column ids = {0}, *place = NULL;
     char name[64];
 
-    if (perf_parse_place(count->place, &ids) != builder->kind)
-        import_fail(draft->import, "'%.80s' is not the kind of column that the lines above have",
-                    *count->place ? count->place : "all");
-    else if (perf_is_by_type(builder))
-        return draft->places[MAX(core_type, 0)];
-    else if (builder->kind == PLACE_CPU)
-        place = run_builder_cpu(draft, ids.number);
+    if (run->kind == COLUMN_CORE && ids->die)
+        snprintf(name, sizeof(name), "socket%u-die%u-core%u", ids->socket, ids->die, ids->core);
+    else if (run->kind == COLUMN_CORE)
+        snprintf(name, sizeof(name), "socket%u-core%u", ids->socket, ids->core);
+    else if (run->kind == COLUMN_SOCKET)
+        snprintf(name, sizeof(name), "socket%u", ids->socket);
+    else if (run->kind == COLUMN_NODE)
+        snprintf(name, sizeof(name), "node%u", ids->node);
     else
-        place =
-            run_builder_column(draft, name_place(builder, &ids, count->place, name, sizeof(name)));
-    if (!place)
-        return NULL;
-    place->socket = ids.socket;
-    place->die = ids.die;
-    place->core = ids.core;
-    place->node = ids.node;
+        return run_builder_column(run->builder, printed);
+    return run_builder_column(run->builder, name);
+}
+
+static struct import_column *find_column(struct perf_run *run, const struct perf_count *count,
+                                         int core_type)
+{
+    const char *const printed = *count->column ? count->column : "all";
+    struct import_column ids = {0};
+
+    if (perf_parse_column(count->column, &ids) != run->kind)
+        import_fail(run->builder->import,
+                    "'%.80s' is not the kind of column that the lines above have", printed);
+    if (run->is_by_type)
+        return run->builder->columns[MAX(core_type, 0)];
+
+    struct import_column *const column = run->kind == COLUMN_CPU
+                                             ? run_builder_cpu(run->builder, ids.number)
+                                             : find_named_column(run, printed, &ids);
+
+    column->socket = ids.socket;
+    column->die = ids.die;
+    column->core = ids.core;
+    column->node = ids.node;
     if (core_type >= 0)
-        perf_note_type(builder, place, core_type,
-                       !count->is_heading && *count->value != '<' &&
+        perf_note_type(run, column, core_type,
+                       !count->is_metric_only && *count->value != '<' &&
                            strpbrk(count->value, "123456789"));
-    return place;
+    return column;
 }
 
-static bool read_value(const struct perf_run *builder, const struct perf_count *count,
-                       const struct perf_name *name, struct parsed_number *figure)
+static struct parsed_number read_value(const struct perf_run *run, const struct perf_count *count,
+                                       const struct perf_name *name)
 {
-    struct import *const import = builder->draft->import;
-    struct parsed_number whole;
+    struct parsed_number number = number_read(count->value, run->report->marks);
 
-    *figure = (struct parsed_number){.value = NAN};
     if (perf_has_value(count, PERF_NOT_COUNTED) || perf_has_value(count, PERF_NOT_SUPPORTED))
-        return true;
-
-    enum number_status fault = number_read(count->value, builder->report->marks, figure);
-
-    /* Zeros in front are what is left of a number that was split. */
+        return number;
+    /* A value with leading zeros is what is left of a number that was split. */
     if (*count->value == '0' && isdigit((unsigned char)count->value[1]))
-        fault = NUMBER_MALFORMED;
-    /* A plain count has no three decimals, so here the marks around it mislead. */
-    if (!fault && !*count->unit && !name->is_clock && figure->decimals &&
-        number_read(count->value, MARK_UNKNOWN, &whole) == NUMBER_AMBIGUOUS)
-        fault = NUMBER_AMBIGUOUS;
-    return !fault || import_fail_figure(import, count->value, fault);
+        number.status = NUMBER_MALFORMED;
+    /* A plain count never has three decimals, so the marks of the other numbers mislead here. */
+    else if (!*count->unit && !name->is_clock && number.decimals &&
+             number_read(count->value, MARK_UNKNOWN).status == NUMBER_AMBIGUOUS)
+        number.status = NUMBER_AMBIGUOUS;
+    if (number.status != NUMBER_OK)
+        import_refuse_number(run->builder->import, count->value, number.status);
+    return number;
 }
 
-/* Old versions give no unit for their milliseconds, and new ones none for their nanoseconds. */
+/* A clock may lack its unit, which is milliseconds in old versions and nanoseconds in new ones. */
 static const char *unit_of(const struct perf_count *count, const struct perf_name *name,
-                           struct parsed_number figure)
+                           struct parsed_number number)
 {
-    if (*count->unit || !name->is_clock || isnan(figure.value))
+    if (*count->unit || !name->is_clock || isnan(number.value))
         return count->unit;
 
     /* The milliseconds have six decimals, but so has every number in JSON. */
     const char *const mark = strrchr(count->value, '.') ?: strrchr(count->value, ',');
     const bool has_six_decimals = mark && strlen(mark) == strlen(".000000");
 
-    return figure.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
+    return number.decimals || (has_six_decimals && count->form != PERF_JSON) ? "msec" : "ns";
 }
 
-double perf_cpu_time_s(const struct perf_run *builder, const struct perf_count *count)
+double perf_cpu_time_s(const struct perf_run *run, const struct perf_count *count)
 {
-    struct parsed_number figure;
-
-    if (!strstr(count->event, "-clock") ||
-        number_read(count->value, builder->report->marks, &figure) != NUMBER_OK)
+    if (!strstr(count->event, "-clock"))
         return NAN;
 
     const struct perf_name name = perf_parse_name(count->event);
+    const struct parsed_number number = number_read(count->value, run->report->marks);
+    const double unit_s = strcmp(unit_of(count, &name, number), "ns") == 0 ? 1e-9 : 1e-3;
 
-    if (!name.is_clock)
-        return NAN;
-    return figure.value * (strcmp(unit_of(count, &name, figure), "ns") == 0 ? 1e-9 : 1e-3);
+    return name.is_clock ? number.value * unit_s : NAN;
 }
 
-static bool add_value(struct perf_run *builder, const struct perf_count *count,
-                      struct perf_name name, const struct import_column *place)
+static void describe_event(const struct perf_run *run, const struct perf_count *count,
+                           const struct perf_name *name, struct import_event *event)
 {
-    struct run_builder *const draft = builder->draft;
-    struct import_event *const event =
-        run_builder_next_event(draft, EVENT_SHOWN, count->event, place);
-    struct parsed_number figure;
-
-    if (!event || !read_value(builder, count, &name, &figure))
-        return false;
-    if (!*event->unit)
-        event->unit = unit_of(count, &name, figure);
-    if (builder->repeats.divisor > 1)
-        figure = (struct parsed_number){figure.value / builder->repeats.divisor,
-                                        figure.decimals + DECIMALS_OF_A_MEAN};
-    event->needs_kernel = perf_needs_kernel(&name);
-    event->omits_zeros = builder->kind == PLACE_THREAD;
-    if (perf_is_by_type(builder) && !*name.core_pmu)
+    event->needs_kernel = perf_needs_kernel(name);
+    event->omits_zeros = run->kind == COLUMN_THREAD;
+    if (run->is_by_type && !*name->core_pmu)
         event->domain = DOMAIN_MACHINE;
     /* Each thread of a core shows the whole core's count, and the file does not pair them. */
-    if (builder->kind == PLACE_CPU && strstr(count->event, ",percore"))
+    if (run->kind == COLUMN_CPU && strstr(count->event, ",percore"))
         event->aggregation = AGGREGATE_NONE;
-    /* These are of the whole run, but --per-thread repeats them for each thread. */
-    if (name.is_clock && strstr(name.plain, "_time"))
+    /* Events such as duration_time are of the whole run, but --per-thread repeats them. */
+    if (name->is_clock && strstr(name->plain, "_time"))
         event->aggregation = AGGREGATE_MAX;
-    /* perf leaves out a spread of 0, and keeps none for single columns. */
-    if (builder->kind == PLACE_NONE && isnan(count->time_s))
-        event->spread = builder->repeats.spread_factor *
-                        (isnan(count->spread) && builder->report->run_count ? 0 : count->spread);
-    if (perf_has_value(count, PERF_NOT_SUPPORTED))
-        return !*name.plain || name_index_find(&builder->names, name.plain) ||
-               draft->mode == MODE_UNKNOWN ||
-               run_builder_event(draft, EVENT_HIDDEN, name.plain, "");
-
-    struct import_sample *const sample = run_builder_put(draft, event, place, figure);
-
-    if (!sample)
-        return false;
-    sample->coverage = count->coverage * builder->repeats.coverage;
-    if (strcmp(name.plain, "duration_time") == 0 && isnan(count->time_s) && !draft->ends_ns[0]) {
-        run_builder_set_end(draft, 0, figure.value / (double)NS_PER_S);
-        draft->time_spread = event->spread;
-    }
-    return strcmp(event->name, count->event) != 0 ||
-           perf_add_aliases(builder, &name, event, place, sample);
+    /* perf leaves out a spread of 0, and it keeps no spread for each column. */
+    if (run->kind == COLUMN_ALL && isnan(count->time_s))
+        event->spread = run->spread_factor *
+                        (isnan(count->spread) && run->report->run_count ? 0 : count->spread);
 }
 
-bool perf_add_count(struct perf_run *builder, const struct perf_count *count)
+static void add_value(struct perf_run *run, const struct perf_count *count,
+                      const struct perf_name *name, const struct import_column *column)
+{
+    struct run_builder *const builder = run->builder;
+    struct import_event *const event =
+        run_builder_next_event(builder, EVENT_SHOWN, count->event, column);
+    struct parsed_number number = read_value(run, count, name);
+
+    describe_event(run, count, name, event);
+    event->unit = *event->unit ? event->unit : unit_of(count, name, number);
+    number.value /= run->divisor;
+    number.decimals += run->divisor > 1 ? DECIMALS_OF_A_MEAN : 0;
+    if (perf_has_value(count, PERF_NOT_SUPPORTED)) {
+        /* The plain name gets an event without samples, so its metrics show as unsupported. */
+        if (*name->plain && !name_index_find(&run->names, name->plain) &&
+            builder->mode != MODE_UNKNOWN)
+            run_builder_event(builder, EVENT_HIDDEN, name->plain, "");
+        return;
+    }
+
+    struct import_sample *const sample = run_builder_put(builder, event, column, number);
+
+    sample->coverage = count->coverage * run->coverage;
+    if (strcmp(name->plain, "duration_time") == 0 && isnan(count->time_s) && !builder->ends_ns[0]) {
+        run_builder_set_end(builder, 0, number.value / (double)NS_PER_S);
+        builder->time_spread = event->spread;
+    }
+    if (strcmp(event->name, count->event) == 0)
+        perf_add_aliases(run, name, event, column);
+}
+
+void perf_add_count(struct perf_run *run, const struct perf_count *count)
 {
     const struct perf_name name = perf_parse_name(count->event);
 
-    builder->draft->import->line_number = count->line_number;
+    run->builder->import->line_number = count->line_number;
 
-    const struct import_column *const place =
-        find_place(builder, count, perf_type_of(builder, &name));
+    const struct import_column *const column = find_column(run, count, perf_type_of(run, &name));
 
-    return place && (count->is_heading || add_value(builder, count, name, place)) &&
-           perf_add_imported_metrics(builder, count, &name, place);
-}
-
-static bool build(struct perf_run *builder, struct perf_count *counts, size_t count)
-{
-    struct run_builder *const draft = builder->draft;
-
-    if (!perf_find_types(builder, counts, count) || !run_builder_use_group(draft, "PERF"))
-        return false;
-    survey(builder, counts, count);
-    describe_run(builder, counts);
-    builder->repeats = perf_judge_repeats(builder, counts, count);
-    for (size_t type = 0; perf_is_by_type(builder) && type < builder->pmus.count; type++)
-        perf_note_type(builder, run_builder_column(draft, builder->type_names.names[type]),
-                       (int)type, true);
-    if (!perf_add_intervals(builder, counts, count))
-        return false;
-    perf_settle_types(builder);
-    return perf_add_metrics(builder);
-}
-
-bool perf_add_run(struct import *import, const struct perf_report *report,
-                  struct perf_count *counts, size_t count)
-{
-    struct import_column first = {0};
-    struct perf_run builder = {
-        .draft = run_builder_new(import, ""),
-        .report = report,
-        .kind = perf_parse_place(counts->place, &first),
-    };
-
-    return run_builder_finish_if(builder.draft, build(&builder, counts, count));
+    if (!count->is_metric_only)
+        add_value(run, count, &name, column);
+    perf_add_imported_metrics(run, count, &name, column);
 }

@@ -1,65 +1,57 @@
-/* perf stat -I. A line tells only when its interval ended, and a log may have been cut anywhere. */
-#include <math.h>
-#include <string.h>
+#include "intervals.h"
 
-#include "percore/base/number.h"
-#include "run.h"
+#include <math.h>
+
+#include "counts.h"
 
 #define CLOCK_TOLERANCE 0.05
 
 enum {
-    INTERVALS_FOR_A_HEADING = 25, /* perf repeats it after so many */
+    INTERVALS_PER_HEADING = 25, /* perf repeats its heading after this many intervals. */
 };
 
-struct interval {
-    const struct perf_count *first, *end; /* equal, after the last interval */
+struct perf_interval {
+    const struct perf_count *first;
+    size_t count; /* 0 after the last interval */
     double end_s;
-    double clock_s; /* its first count of CPU time; or NaN */
+    double clock_s; /* the first count of CPU time in it; or NaN */
 };
 
-static struct interval interval_at(const struct perf_run *builder, const struct perf_count *first,
-                                   const struct perf_count *end)
+static struct perf_interval interval_at(const struct perf_run *run, const struct perf_count *first)
 {
-    struct interval interval = {first, first, first < end ? first->time_s : NAN, NAN};
+    struct perf_interval interval = {first, 0, first < run->end ? first->time_s : NAN, NAN};
 
-    for (; interval.end < end && !(interval.end->time_s > first->time_s); interval.end++)
+    for (const struct perf_count *it = first; it < run->end && !(it->time_s > first->time_s);
+         it++) {
+        interval.count++;
         if (isnan(interval.clock_s))
-            interval.clock_s = perf_cpu_time_s(builder, interval.end);
+            interval.clock_s = perf_cpu_time_s(run, it);
+    }
     return interval;
 }
 
-static size_t lines_of(struct interval interval)
+/* Whether two intervals' CPU times fit these lengths. Only a machine or a busy task shows that. */
+static bool clocks_show(struct perf_interval a, double a_length_s, struct perf_interval b,
+                        double b_length_s)
 {
-    return (size_t)(interval.end - interval.first);
+    return b.clock_s > b_length_s / 2 &&
+           fabs(a.clock_s / a_length_s / (b.clock_s / b_length_s) - 1) < CLOCK_TOLERANCE;
 }
 
-static bool is_near(double a, double b)
-{
-    return fabs(a / b - 1) < CLOCK_TOLERANCE;
-}
-
-/* The CPU time of a whole machine, or of a busy task, tells how long an interval was. */
-static bool clocks_show(struct interval interval, double length_s, struct interval other,
-                        double other_length_s)
-{
-    return other.clock_s > other_length_s / 2 &&
-           is_near(interval.clock_s / length_s, other.clock_s / other_length_s);
-}
-
-/* It began at 0, unless this is the end of a longer log. NaN if nothing tells. */
-static double first_length_s(const struct perf_run *builder, struct interval first,
-                             struct interval second, bool has_third)
+/* The first interval began at 0, unless the log has lost its start. Returns NaN if unknown. */
+static double first_length_s(const struct perf_run *run, struct perf_interval first,
+                             struct perf_interval second)
 {
     const double step_s = second.end_s - first.end_s;
-    const bool has_heading = builder->report->has_heading;
+    const bool has_heading = run->report->has_heading;
 
-    if (import_may_start_at_zero(first.end_s, step_s) ||
+    if (import_is_one_interval(first.end_s, step_s) ||
         clocks_show(first, first.end_s, second, step_s))
         return first.end_s;
     if (clocks_show(first, step_s, second, step_s))
         return step_s;
-    if (has_third)
-        return has_heading && first.end_s < INTERVALS_FOR_A_HEADING * step_s ? first.end_s : step_s;
+    if (second.first + second.count < run->end)
+        return has_heading && first.end_s < INTERVALS_PER_HEADING * step_s ? first.end_s : step_s;
     /* The second interval is the last, which the end of the command may have cut short. */
     if (has_heading)
         return first.end_s;
@@ -68,99 +60,85 @@ static double first_length_s(const struct perf_run *builder, struct interval fir
     return first.end_s < IMPORT_LONGEST_USUAL_S ? first.end_s : NAN;
 }
 
-/* An interval also grows long while perf is stopped, but then its counts do so too. */
-static double later_length_s(const struct perf_run *builder, struct interval before,
-                             double before_length_s, struct interval interval)
+/* A long step means that lines were cut out, or that perf was stopped and its counts grew too. */
+static double later_length_s(struct run_builder *builder, struct perf_interval before,
+                             double before_length_s, struct perf_interval interval)
 {
-    struct import *const import = builder->draft->import;
     const double step_s = interval.end_s - before.end_s;
 
-    if (import_may_start_at_zero(step_s, before_length_s) ||
+    if (import_is_one_interval(step_s, before_length_s) ||
         clocks_show(interval, step_s, before, before_length_s))
         return step_s;
     if (clocks_show(interval, before_length_s, before, before_length_s)) {
-        import_note(import, "intervals are missing before this one");
-        builder->draft->watched_ns = (uint64_t)llround(before_length_s * NS_PER_S);
+        import_note(builder->import, "intervals are missing before this one");
+        builder->watched_ns = import_ns(before_length_s);
         return before_length_s;
     }
     if (step_s > IMPORT_SUSPECT_GROWTH * before_length_s)
-        import_note(import,
+        import_note(builder->import,
                     "this interval is taken to last %g s; if lines were cut out before it, its "
                     "rates are too low",
                     step_s);
     return step_s;
 }
 
-static bool add_lines(struct perf_run *builder, struct interval interval)
+static void add_counts(struct perf_run *run, struct perf_interval interval)
 {
-    for (const struct perf_count *count = interval.first; count < interval.end; count++)
-        if (!perf_add_count(builder, count))
-            return false;
-    return true;
+    for (size_t i = 0; i < interval.count && !run->builder->import->has_failed; i++)
+        perf_add_count(run, &interval.first[i]);
 }
 
-/* Whether an interval has the same lines as `whole` has from `from` on, and so lacks the others. */
-static bool is_part_of(const struct perf_run *builder, struct interval part, struct interval whole,
-                       size_t from)
+/*
+ * If `part` has the lines of `whole` but for those at its start, or else at its end, adds these as
+ * not counted. Otherwise a ratio would have more intervals of one event than of the other.
+ */
+static void add_missing(struct perf_run *run, struct perf_interval part, struct perf_interval whole,
+                        bool at_start)
 {
-    if (builder->kind == PLACE_THREAD || lines_of(part) >= lines_of(whole))
-        return false;
-    for (size_t i = 0; i < lines_of(part); i++)
-        if (!perf_is_same_event(&part.first[i], &whole.first[from + i]))
-            return false;
-    return true;
-}
+    const size_t missing_count = whole.count - part.count;
 
-/* Lines that were cut off count as not counted, so no ratio takes more intervals of one event. */
-static bool add_missing(struct perf_run *builder, const struct perf_count *like, size_t count)
-{
-    import_note(builder->draft->import, "this interval lacks %zu of its lines", count);
-    for (size_t i = 0; i < count; i++) {
-        struct perf_count missing = like[i];
+    if (run->kind == COLUMN_THREAD || part.count >= whole.count)
+        return;
+    for (size_t i = 0; i < part.count; i++)
+        if (!perf_is_same_event(&part.first[i], &whole.first[at_start ? missing_count + i : i]))
+            return;
+    import_note(run->builder->import, "this interval lacks %zu of its lines", missing_count);
+    for (size_t i = 0; i < missing_count && !run->builder->import->has_failed; i++) {
+        struct perf_count missing = whole.first[at_start ? i : part.count + i];
 
-        if (missing.is_heading || perf_has_value(&missing, PERF_NOT_SUPPORTED))
+        if (missing.is_metric_only || perf_has_value(&missing, PERF_NOT_SUPPORTED))
             continue;
         missing.value = PERF_NOT_COUNTED;
         missing.coverage = 0;
         missing.metrics = NULL;
-        if (!perf_add_count(builder, &missing))
-            return false;
+        perf_add_count(run, &missing);
     }
-    return true;
 }
 
-bool perf_add_intervals(struct perf_run *builder, const struct perf_count *counts, size_t count)
+void perf_add_intervals(struct perf_run *run)
 {
-    struct run_builder *const draft = builder->draft;
-    const struct perf_count *const end = counts + count;
-    struct interval now = interval_at(builder, counts, end);
+    struct run_builder *const builder = run->builder;
+    struct perf_interval now = interval_at(run, run->first);
+    struct perf_interval next = interval_at(run, now.first + now.count);
+    double length_s = first_length_s(run, now, next);
 
-    if (isnan(now.end_s)) {
-        run_builder_add_interval(draft, builder->report->elapsed_s);
-        return add_lines(builder, now);
-    }
+    builder->import->line_number = now.first->line_number;
+    if (isnan(now.end_s))
+        run_builder_add_interval(builder, run->report->elapsed_s);
+    else
+        run_builder_add_first_interval(builder, now.end_s, length_s);
+    add_missing(run, now, next, true);
+    add_counts(run, now);
+    while (next.count) {
+        const struct perf_interval before = now;
 
-    const struct interval second = interval_at(builder, now.end, end);
-    const size_t lacking = lines_of(second) - lines_of(now);
-    double length_s = first_length_s(builder, now, second, second.end < end);
-
-    draft->import->line_number = counts->line_number;
-    run_builder_add_first_interval(draft, now.end_s, length_s);
-    if ((is_part_of(builder, now, second, lacking) &&
-         !add_missing(builder, second.first, lacking)) ||
-        !add_lines(builder, now))
-        return false;
-    while (now.end < end) {
-        const struct interval before = now;
-
-        now = interval_at(builder, now.end, end);
-        draft->import->line_number = now.first->line_number;
-        run_builder_add_interval(draft, now.end_s);
+        now = next;
+        next = interval_at(run, now.first + now.count);
+        builder->import->line_number = now.first->line_number;
+        run_builder_add_interval(builder, now.end_s);
         length_s = later_length_s(builder, before, length_s, now);
-        if (!add_lines(builder, now) ||
-            (now.end == end && is_part_of(builder, now, before, 0) &&
-             !add_missing(builder, before.first + lines_of(now), lines_of(before) - lines_of(now))))
-            return false;
+        add_counts(run, now);
+        if (!next.count)
+            add_missing(run, now, before, false);
     }
-    return true;
 }

@@ -1,66 +1,68 @@
-/* A log of perf stat, while its lines are gathered into blocks. */
+/* Gathers the parsed lines of a perf stat log into sections, and counts the lines that it skips. */
 #pragma once
 
-#include "import/perf/parse/count.h"
+#include "import/perf/parse/metric_names.h"
+#include "section.h"
 
-#define UNREADABLE "this line stands among perf's counts, but cannot be read as one"
 #define STRAY "this line looks like perf's, but belongs to no report"
 
-/* Lines that are perf's, as it seems, but give no count. */
-struct unread {
+/* Lines that seem to be perf's, but give no count. */
+struct skipped_lines {
     size_t first_line_number, count;
     const char *cause; /* of the first */
 };
 
-/* A report, a series of intervals, or lines that follow one another. */
 struct perf_section {
     struct arena arena;
-    struct name_index texts; /* those that its counts share */
+    struct name_index texts; /* for perf_intern */
     struct perf_report report;
     size_t count;
-    size_t checked_count;  /* when it was last looked at for many runs */
-    size_t unbroken_count; /* those before the first line of another kind */
-    bool is_broken, has_ended, has_lost_header, has_damage;
-    bool follows_count;             /* the line before was a count, or one of its ratios */
-    struct perf_metric **last_link; /* of the last count's metrics; NULL while it has none */
-    struct perf_metric *uncovered;  /* the first of them that waits for a coverage; or NULL */
-    size_t heading;                 /* the last among the counts, from 1; or 0 */
-    struct unread unread;           /* of a report, which its last line will show to be within it */
+    size_t checked_count;  /* the count when the section was last checked for many runs */
+    size_t unbroken_count; /* the count before the first line of another kind */
+    bool is_broken;        /* A line of another kind has followed the counts. */
+    bool has_ended, has_lost_header, has_damage;
+    struct perf_metric **last_link; /* the end of the last count's metrics; NULL if it has none */
+    struct perf_metric *uncovered;  /* the first of those that waits for a coverage; or NULL */
+    size_t group_start;             /* the count that starts the last metric group, from 1; or 0 */
+    struct skipped_lines skipped;   /* They count only if more of the report follows them. */
 };
 
-struct log {
+struct perf_log {
     struct import *import;
-    bool has_headers;       /* then lines of text outside a report are a program's */
-    bool follows_heading;   /* since the last count came what perf prints before its intervals */
-    struct unread doubtful; /* counts of unknown events, right above and outside any report */
+    bool has_headers;     /* Then any line of text outside a report is the program's own. */
+    bool follows_count;   /* The previous line was a count, or one of its ratios. */
+    bool follows_heading; /* The heading of the intervals has come since the last count. */
     char separator[16];
-    struct perf_titles titles;
-    struct arena titles_arena;
-    struct perf_section block;
-    struct perf_count *counts; /* the block's */
-    size_t capacity;
+    struct perf_heading heading; /* of --metric-only; its count is 0 outside such a table */
+    struct arena heading_arena;
+    struct perf_section section;
+    struct perf_count *counts; /* of the section */
     struct perf_sums sums;
-    struct unread unread;
+    struct skipped_lines skipped;
+    struct skipped_lines
+        doubtful; /* the latest lines, if they count unknown events outside a report */
 };
 
-extern const struct perf_section perf_empty_block;
+extern const struct perf_section perf_empty_section;
 
-/* The line at hand, as one that is left out. */
-struct unread perf_this_line(const struct log *log, const char *cause);
-void perf_add_unread(struct unread *all, struct unread more);
+/* Adds the current line to a list of skipped lines. */
+void perf_skip_line(const struct perf_log *log, struct skipped_lines *list, const char *cause);
 
-/* Of the block; or NULL. */
-struct perf_count *perf_last_count(const struct log *log);
+/* Returns the last count of the section, or NULL. */
+struct perf_count *perf_last_count(const struct perf_log *log);
 
-/* Whether a header has come, but not yet the times at the end. */
-bool perf_is_in_report(const struct perf_section *block);
+/* Whether a report's header has been read, but not yet the times at its end. */
+bool perf_is_in_report(const struct perf_section *section);
 
-/* Adds the block's runs, and starts an empty one. */
-bool perf_end_block(struct log *log);
+/* Adds the runs of the section, and starts an empty one. */
+void perf_end_section(struct perf_log *log);
 
-/* Adds a count to the block, or to a new one. `above` are the doubtful lines right before it. */
-bool perf_take_count(struct log *log, const struct perf_count *count, struct unread above);
+/* Adds a count to the section, or to a new one. `above` are the doubtful lines right before it. */
+void perf_take_count(struct perf_log *log, const struct perf_count *count,
+                     struct skipped_lines above);
 
-/* Whether a ratio on a line of its own can belong to the block; then it may be taken. */
-bool perf_may_follow(const struct log *log, const struct perf_count *ratio);
-void perf_take_ratio(struct log *log, const struct perf_line *line);
+/* Whether a line has the form, columns and time to follow the last count. */
+bool perf_may_follow(const struct perf_log *log, const struct perf_count *next);
+
+/* Adds a ratio on a line of its own, for which perf_may_follow holds. */
+void perf_take_ratio(struct perf_log *log, struct perf_count ratio);

@@ -1,9 +1,10 @@
-/* The metrics of a run of perf stat: those that follow from its events, and perf's own. */
+#include "metrics.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "run.h"
+#include "core_types.h"
 
 static const struct {
     const char *name, *unit;
@@ -29,14 +30,14 @@ bool perf_needs_kernel(const struct perf_name *name)
                                        strcmp(name->plain, "cpu-migrations") == 0);
 }
 
-/* Joins the counts of two types of core in one column. */
-static void join_types(const struct perf_run *builder, struct import_sample *sum,
+/* Joins the counts of two core types in one column. */
+static void join_types(const struct perf_run *run, struct import_sample *sum,
                        const struct import_sample *more)
 {
-    const bool is_system = builder->draft->scope == SCOPE_SYSTEM;
+    const bool is_system = run->builder->scope == SCOPE_SYSTEM;
 
-    /* A socket needs both. A CPU has only one type, and a thread may have stayed on one. */
-    if ((is_system && perf_spans_types(builder)) || !isnan(sum->value + more->value)) {
+    /* A socket needs both counts. A CPU has only one type, and a thread may have stayed on one. */
+    if ((is_system && run->spans_types) || !isnan(sum->value + more->value)) {
         sum->value = is_system ? sum->value + more->value : NAN;
         sum->coverage = fmin(sum->coverage, more->coverage);
     } else if (!isnan(more->value)) {
@@ -44,76 +45,67 @@ static void join_types(const struct perf_run *builder, struct import_sample *sum
     }
 }
 
-/* Adds to an event that stands for several of the file's, such as those of two kinds of core. */
-static bool add_to_alias(struct perf_run *builder, const char *name,
-                         const struct import_event *like, const struct import_column *place,
-                         const struct import_sample *sample)
+/* An alias is a hidden event. It may stand for several of the file's, such as one per core type. */
+static void add_to_alias(struct perf_run *run, const char *name, const struct import_event *event,
+                         const struct import_column *column)
 {
-    struct run_builder *const draft = builder->draft;
-    struct import_event *const alias = run_builder_event(draft, EVENT_HIDDEN, name, "");
-    struct import_sample *sum = alias ? run_builder_sample(draft, alias, place) : NULL;
-    const struct parsed_number figure = {sample->value, like->decimals};
+    struct run_builder *const builder = run->builder;
+    struct import_event *const alias = run_builder_event(builder, EVENT_HIDDEN, name, "");
+    struct import_sample *const sum = run_builder_sample(builder, alias, column);
+    const struct import_sample *const sample = run_builder_sample(builder, event, column);
+    const struct parsed_number number = {sample->value, .decimals = event->decimals};
 
-    if (!alias)
-        return false;
-    alias->domain = like->domain;
-    alias->aggregation = like->aggregation;
-    alias->omits_zeros = like->omits_zeros;
-    alias->needs_kernel = like->needs_kernel;
-    /* Each kind's count of a task is scaled up to the whole run, so their sum means nothing. */
-    if (perf_is_by_type(builder) && like->domain == DOMAIN_CPU && draft->scope != SCOPE_SYSTEM)
+    alias->domain = event->domain;
+    alias->aggregation = event->aggregation;
+    alias->omits_zeros = event->omits_zeros;
+    alias->needs_kernel = event->needs_kernel;
+    /* perf scales each type's count of a task up to the whole run, so their sum means nothing. */
+    if (run->is_by_type && event->domain == DOMAIN_CPU && builder->scope != SCOPE_SYSTEM)
         alias->aggregation = AGGREGATE_NONE;
-    if (sum) {
-        if (perf_is_hybrid(builder) && !perf_is_by_type(builder))
-            join_types(builder, sum, sample);
-        return true;
-    }
-    sum = run_builder_put(draft, alias, place, figure);
-    if (sum)
-        sum->coverage = sample->coverage;
-    return sum != NULL;
+    if (!sum)
+        run_builder_put(builder, alias, column, number)->coverage = sample->coverage;
+    else if (run->is_hybrid && !run->is_by_type)
+        join_types(run, sum, sample);
 }
 
-/* In a column of several types, one type's misses must not meet the loads of all in a ratio. */
-static bool lacks_a_type(const struct perf_run *builder, const struct perf_name *name)
+/* In a column of several types, one type's misses must not be divided by the loads of all. */
+static bool lacks_a_type(const struct perf_run *run, const struct perf_name *name)
 {
-    const unsigned *const types = name_index_find(&builder->types_of_event, name->plain);
+    const unsigned *const types = name_index_find(&run->types_of_event, name->plain);
 
-    return perf_spans_types(builder) && *name->core_pmu && types &&
-           (size_t)__builtin_popcount(*types) < builder->pmus.count;
+    return run->spans_types && *name->core_pmu && types &&
+           (size_t)__builtin_popcount(*types) < run->pmus.count;
 }
 
-bool perf_add_aliases(struct perf_run *builder, const struct perf_name *name,
-                      const struct import_event *event, const struct import_column *place,
-                      const struct import_sample *sample)
+void perf_add_aliases(struct perf_run *run, const struct perf_name *name,
+                      const struct import_event *event, const struct import_column *column)
 {
-    struct run_builder *const draft = builder->draft;
+    struct run_builder *const builder = run->builder;
     char alias[sizeof(name->plain) + 4];
 
-    if (strcmp(name->plain, "task-clock") == 0 && draft->scope != SCOPE_SYSTEM &&
-        draft->scope != SCOPE_UNKNOWN) {
-        if (!add_to_alias(builder, "task.time", event, place, sample))
-            return false;
+    if (strcmp(name->plain, "task-clock") == 0 && builder->scope != SCOPE_SYSTEM &&
+        builder->scope != SCOPE_UNKNOWN) {
+        add_to_alias(run, "task.time", event, column);
         if (*event->unit)
-            run_builder_find(draft, "task.time")->scale =
+            run_builder_find(builder, "task.time")->scale =
                 strcmp(event->unit, "ns") == 0 ? 1e-9 : 1e-3;
     }
     snprintf(alias, sizeof(alias), "%s%s", name->plain,
-             draft->mode == MODE_UNKNOWN && !name->is_clock ? mode_suffixes[name->mode] : "");
-    return !*name->plain || name_index_find(&builder->names, alias) ||
-           lacks_a_type(builder, name) || add_to_alias(builder, alias, event, place, sample);
+             builder->mode == MODE_UNKNOWN && !name->is_clock ? mode_suffixes[name->mode] : "");
+    if (*name->plain && !name_index_find(&run->names, alias) && !lacks_a_type(run, name))
+        add_to_alias(run, alias, event, column);
 }
 
-/* A column that spans several types of core has a metric of each. */
-static void name_metric(const struct perf_run *builder, const char *name, int core_type,
-                        char *title, size_t bytes)
+/* Adds the core type to a metric's name if a column has several, or "metric" if it is an event's.
+ */
+static void name_metric(const struct perf_run *run, const char *name, int core_type, char *title,
+                        size_t bytes)
 {
     const char *const unit = strstr(name, " [") ?: strchr(name, '\0');
-    const char *const remark = core_type >= 0 && perf_spans_types(builder)
-                                   ? builder->type_names.names[core_type]
-                               : name_index_find(&builder->names, name) ? "metric"
-                                                                        : NULL;
+    const char *remark = name_index_find(&run->names, name) ? "metric" : NULL;
 
+    if (core_type >= 0 && run->spans_types)
+        remark = run->type_names.names[core_type];
     if (remark)
         snprintf(title, bytes, "%.*s (%s)%s", (int)(unit - name), name, remark, unit);
     else
@@ -121,102 +113,92 @@ static void name_metric(const struct perf_run *builder, const char *name, int co
 }
 
 /* perf prints 0 or nan for a metric whose event has no count. It is then absent like that event. */
-static bool put_imported(struct perf_run *builder, const struct perf_count *count,
+static void put_imported(struct perf_run *run, const struct perf_count *count,
                          const struct perf_metric *metric, struct import_event *event,
-                         const struct import_column *place)
+                         const struct import_column *column)
 {
-    const bool is_void = !(fabs(metric->value) > 0) || !metric->coverage_steps;
+    const bool is_empty = !(fabs(metric->value) > 0) || !metric->coverage_steps;
     const bool is_uncounted =
-        metric->is_blank || (is_void && perf_has_value(count, PERF_NOT_COUNTED));
-    const bool is_cut = builder->report->has_cut_ratios && !isnan(metric->value);
+        metric->is_blank || (is_empty && perf_has_value(count, PERF_NOT_COUNTED));
+    const bool is_cut = run->report->has_cut_ratios && !isnan(metric->value);
+    const struct parsed_number number = {is_uncounted || is_cut ? NAN : metric->value,
+                                         .decimals = metric->decimals};
 
-    if (is_void && perf_has_value(count, PERF_NOT_SUPPORTED))
-        return true;
+    if (is_empty && perf_has_value(count, PERF_NOT_SUPPORTED))
+        return;
     if (is_cut)
-        import_note(builder->draft->import,
+        import_note(run->builder->import,
                     "%.80s has no value, as perf stat -x cuts a ratio short at a decimal comma; "
                     "run it with LC_ALL=C",
                     event->name);
 
-    struct import_sample *const sample = run_builder_put(
-        builder->draft, event, place,
-        (struct parsed_number){is_uncounted || is_cut ? NAN : metric->value, metric->decimals});
+    struct import_sample *const sample = run_builder_put(run->builder, event, column, number);
 
-    if (sample && is_uncounted)
+    if (is_uncounted)
         sample->coverage = 0;
-    else if (sample && (!isnan(sample->value) || (count->is_heading && !is_cut)))
-        sample->coverage = builder->repeats.coverage * metric->coverage_steps / PERF_COVERAGE_STEPS;
-    return sample != NULL;
+    else if (!isnan(sample->value) || (count->is_metric_only && !is_cut))
+        sample->coverage = run->coverage * metric->coverage_steps / IMPORT_COVERAGE_STEPS;
 }
 
-bool perf_add_imported_metrics(struct perf_run *builder, const struct perf_count *count,
-                               const struct perf_name *name, const struct import_column *place)
+void perf_add_imported_metrics(struct perf_run *run, const struct perf_count *count,
+                               const struct perf_name *name, const struct import_column *column)
 {
     char title[2 * IMPORT_NAME_LIMIT_BYTES];
 
-    for (const struct perf_metric *metric = count->metrics; metric; metric = metric->next) {
-        name_metric(builder, metric->name, perf_type_of(builder, name), title, sizeof(title));
-        if (strcmp(title, "IPC") == 0 && builder->has_cycles && builder->has_instructions)
+    for (const struct perf_metric *metric = count->metrics;
+         metric && !run->builder->import->has_failed; metric = metric->next) {
+        name_metric(run, metric->name, perf_type_of(run, name), title, sizeof(title));
+        if (strcmp(title, "IPC") == 0 && run->has_cycles && run->has_instructions)
             continue;
 
         struct import_event *const event =
-            run_builder_next_event(builder->draft, EVENT_IMPORTED, title, place);
+            run_builder_next_event(run->builder, EVENT_IMPORTED, title, column);
 
-        if (!event || !put_imported(builder, count, metric, event, place))
-            return false;
+        put_imported(run, count, metric, event, column);
         event->unit = IMPORTED_RATIO_UNIT;
         event->needs_kernel = perf_needs_kernel(name) && metric == count->metrics;
-        if (perf_is_by_type(builder) && !*name->core_pmu)
+        if (run->is_by_type && !*name->core_pmu)
             event->domain = DOMAIN_MACHINE;
     }
-    return true;
 }
 
-static bool add_time(struct perf_run *builder, const char *name, struct parsed_number seconds)
+static void add_time(struct run_builder *builder, const char *name, struct parsed_number seconds)
 {
-    struct run_builder *const draft = builder->draft;
+    if (isnan(seconds.value) || builder->import->has_failed)
+        return;
 
-    if (isnan(seconds.value))
-        return true;
+    struct import_event *const event = run_builder_event(builder, EVENT_IMPORTED, name, "");
 
-    struct import_event *const event = run_builder_event(draft, EVENT_IMPORTED, name, "");
-
-    if (!event)
-        return false;
-    event->domain = draft->place_count > 1 ? DOMAIN_MACHINE : DOMAIN_CPU;
+    event->domain = builder->column_count > 1 ? DOMAIN_MACHINE : DOMAIN_CPU;
     event->level = false;
-    return run_builder_put(draft, event, draft->places[0], seconds);
+    run_builder_put(builder, event, builder->columns[0], seconds);
 }
 
-static void derive_metrics(struct perf_run *builder)
+void perf_add_run_metrics(struct perf_run *run)
 {
-    struct run_builder *const draft = builder->draft;
-    struct arena *const arena = &draft->arena;
-    const bool has_time = draft->ends_ns[0];
+    struct run_builder *const builder = run->builder;
+    struct arena *const arena = &builder->arena;
+    const bool has_time = builder->ends_ns[0];
 
     if (has_time)
-        run_builder_derive(draft, "Busy [%]", "100*task.time/time");
-    if (draft->mode == MODE_ALL && !perf_is_hybrid(builder))
-        run_builder_derive(draft, "Clock [MHz]", "1E-6*cycles/task.time");
-    for (enum mode mode = 0; mode < (draft->mode == MODE_UNKNOWN ? MODE_UNKNOWN : 1); mode++) {
+        run_builder_derive(builder, "Busy [%]", "100*task.time/time");
+    if (builder->mode == MODE_ALL && !run->is_hybrid)
+        run_builder_derive(builder, "Clock [MHz]", "1E-6*cycles/task.time");
+    /* If the events are of different modes, each mode gets its own ratios. */
+    for (enum mode mode = 0; mode < (builder->mode == MODE_UNKNOWN ? MODE_UNKNOWN : 1); mode++) {
         const char *const suffix = mode_suffixes[mode];
 
         for (size_t i = 0; i < COUNT_OF(ratios); i++)
             run_builder_derive(
-                draft, arena_printf(arena, "%s%s%s", ratios[i].name, suffix, ratios[i].unit),
+                builder, arena_printf(arena, "%s%s%s", ratios[i].name, suffix, ratios[i].unit),
                 arena_printf(arena, "%d*{%s%s}/{%s%s}", ratios[i].factor, ratios[i].part, suffix,
                              ratios[i].whole, suffix));
     }
     if (has_time)
-        run_builder_derive(draft, "Power [W]", "{power/energy-pkg/}/time");
-    /* In user mode they count 0. */
-    if (has_time && draft->mode != MODE_USER)
-        run_builder_derive(draft, "Context switches [/s]", "{context-switches}/time");
-}
-
-bool perf_add_metrics(struct perf_run *builder)
-{
-    derive_metrics(builder);
-    return add_time(builder, "User time [s]", builder->report->user_s) &&
-           add_time(builder, "System time [s]", builder->report->system_s);
+        run_builder_derive(builder, "Power [W]", "{power/energy-pkg/}/time");
+    /* In user mode, context switches are always 0. */
+    if (has_time && builder->mode != MODE_USER)
+        run_builder_derive(builder, "Context switches [/s]", "{context-switches}/time");
+    add_time(builder, "User time [s]", run->report->user_s);
+    add_time(builder, "System time [s]", run->report->system_s);
 }

@@ -1,25 +1,17 @@
-/* The records of a trace of power:pstate_sample. */
+/* Sums the records of a power:pstate_sample trace up into intervals of equal length. */
 #pragma once
 
 #include "import/builder/run_builder.h"
 #include "percore/source/pstate.h"
 
-#define LARGEST_FIELD 1e15
+#define TRACE_FIELD_LIMIT 1e15
 
-struct entry {
+struct trace_entry {
     struct pstate_record record;
-    struct import_column *place;
+    struct import_column *cpu;
     size_t line_number;
 };
 
-struct trace {
-    struct run_builder *draft;
-    struct entry *entries;
-    size_t count;
-    double named_base_khz;   /* from the CPU's name; or 0 */
-    double base_khz, weight; /* a weighted sum over the records */
-    bool has_lost;
-};
-
-/* Gives the draft its intervals and metrics. There must be a record. */
-bool trace_reduce(struct trace *trace);
+/* Sorts the entries by time, and adds their intervals to the run. `base_khz` is 0 if unknown. */
+void trace_add_intervals(struct run_builder *builder, struct trace_entry *entries, size_t count,
+                         double base_khz);

@@ -1,18 +1,16 @@
-/* power:pstate_sample, as perf script, trace-cmd or ftrace prints it. */
-#include "intervals.h"
-
+/* Imports the tracepoint power:pstate_sample, as perf script, trace-cmd or ftrace prints it. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "intervals.h"
+#include "percore/base/heap.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 
 #define EVENT_NAME "pstate_sample:"
-#define BLANKS " \t"
-#define LONGEST_S 4e9 /* some clocks count from 1970 */
+#define LATEST_TIME_S 4e9 /* Some trace clocks count from 1970. */
 
-enum field {
+enum trace_field {
     CORE_BUSY,
     STATE,
     FROM,
@@ -27,7 +25,17 @@ enum field {
 static const char *const field_names[FIELD_COUNT] = {
     "core_busy=", "state=", "from=", "to=", "mperf=", "aperf=", "tsc=", "freq="};
 
-static char *find_fields(const char *line)
+struct trace {
+    struct run_builder *builder;
+    struct trace_entry *entries;
+    size_t count;
+    double named_base_khz;       /* from the name of the CPU; or 0 */
+    double weighted_khz, weight; /* Their ratio is the base clock that the records show. */
+    bool has_lost;
+};
+
+/* Returns where the event's name stands in a line that holds a record; else NULL. */
+static char *find_record(const char *line)
 {
     char *const name = strstr(line, EVENT_NAME);
 
@@ -36,93 +44,83 @@ static char *find_fields(const char *line)
 
 static bool is_record(struct import *import)
 {
-    return find_fields(import->line);
+    return find_record(import->line);
 }
 
-/* The task's name comes first and may hold anything, so the CPU and time are found from the end. */
-static bool read_prefix(struct import *import, char *text, unsigned *cpu, double *time_s)
+/* Reads "TASK [CPU] TIME:" from its end, since the name of the task may hold anything. */
+static bool read_prefix(struct fields words, unsigned *cpu, double *time_s)
 {
-    const struct fields words = import_split(import, text, ' ');
     bool has_time = false;
 
     for (size_t i = words.count; i--;) {
         char *const word = words.at[i];
         const size_t length = strlen(word);
-        struct parsed_number time;
 
         if (length < 2 || word[length - 1] != (has_time ? ']' : ':'))
             continue;
         word[length - 1] = '\0';
         if (has_time && *word == '[')
             return number_read_id(word + 1, cpu);
-        if (!has_time && strchr(word, '.') && number_read_plain(word, &time) == NUMBER_OK &&
-            time.value >= 0 && time.value < LONGEST_S) {
-            *time_s = time.value;
-            has_time = true;
+        if (!has_time && strchr(word, '.')) {
+            *time_s = number_read_plain(word).value;
+            has_time = *time_s >= 0 && *time_s < LATEST_TIME_S;
         }
     }
     return false;
 }
 
-static bool read_fields(struct import *import, char *text, double *values)
+/* Returns the value of the last word that starts with the field's name, or NaN without one. */
+static double read_field(struct import *import, struct fields words, const char *name)
 {
-    const struct fields words = import_split(import, text, ' ');
+    double value = NAN;
+    uint64_t number;
 
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        values[field] = NAN;
-        for (size_t i = 0; i < words.count; i++) {
-            uint64_t value;
-
-            if (!text_starts_with(words.at[i], field_names[field]))
-                continue;
-            if (!number_parse(words.at[i] + strlen(field_names[field]), &value) ||
-                (double)value > LARGEST_FIELD)
-                return import_fail(import, "'%.80s' has no number below %g", words.at[i],
-                                   LARGEST_FIELD);
-            values[field] = (double)value;
-        }
+    for (size_t i = 0; i < words.count; i++) {
+        if (!text_starts_with(words.at[i], name))
+            continue;
+        if (number_parse(words.at[i] + strlen(name), &number) &&
+            (double)number <= TRACE_FIELD_LIMIT)
+            value = (double)number;
+        else
+            import_fail(import, "'%.80s' has no number below %g", words.at[i], TRACE_FIELD_LIMIT);
     }
-    values[TO] = isnan(values[TO]) ? values[STATE] : values[TO];
-    return !isnan(values[TO] + values[MPERF] + values[FREQ]) ||
-           import_fail(import, "the record lacks its state, mperf or freq");
+    return value;
 }
 
-/* Linux 3.14 made freq from core_busy, in whole percent of the base clock; later ones from APERF.
- */
+/* freq is the base clock times APERF/MPERF or, in Linux 3.14, times core_busy in whole percent. */
 static void learn_base_clock(struct trace *trace, const double *values)
 {
     const double share =
         isnan(values[TSC]) ? values[CORE_BUSY] / 100 : values[APERF] / values[MPERF];
 
     if (isfinite(share) && share > 0) {
-        trace->base_khz += values[MPERF] * values[FREQ] / share;
+        trace->weighted_khz += values[MPERF] * values[FREQ] / share;
         trace->weight += values[MPERF];
     }
 }
 
-static bool read_record(struct trace *trace, char *prefix, char *name, bool is_last)
+static void read_record(struct trace *trace, char *prefix, char *name)
 {
-    struct import *const import = trace->draft->import;
-    double values[FIELD_COUNT] = {0}, time_s = 0;
-    unsigned cpu;
+    struct import *const import = trace->builder->import;
+    const struct fields words = import_split(import, name, ' ');
+    double values[FIELD_COUNT], time_s = 0;
+    unsigned cpu = 0;
 
-    /* The clock comes last, and is never below 100 MHz. */
-    if (is_last && import->is_cut_short && trace->count &&
-        strlen(strstr(name, field_names[FREQ]) ?: "") < strlen("freq=100000")) {
-        import_note(import, "the last record is cut short, and left out");
-        return true;
-    }
-    if (!read_fields(import, name, values))
-        return false;
+    for (enum trace_field field = 0; field < FIELD_COUNT; field++)
+        values[field] = read_field(import, words, field_names[field]);
+    values[TO] = isnan(values[TO]) ? values[STATE] : values[TO];
     *name = '\0';
-    if (!read_prefix(import, prefix, &cpu, &time_s))
-        return import_fail(
-            import,
-            "the record lacks its [CPU] or time; perf script prints both with -F +cpu,+time");
+    if (isnan(values[TO] + values[MPERF] + values[FREQ]))
+        import_fail(import, "the record lacks its state, mperf or freq");
+    if (!read_prefix(import_split(import, prefix, ' '), &cpu, &time_s))
+        import_fail(import, "the record lacks its [CPU] or time; perf script prints both with "
+                            "-F +cpu,+time");
+    if (import->has_failed)
+        return;
     if (!trace->count && import->label)
-        trace->draft->label = import->label;
-
-    const struct entry entry = {
+        trace->builder->label = import->label;
+    learn_base_clock(trace, values);
+    *HEAP_PUSH(trace->entries, trace->count) = (struct trace_entry){
         .record = {.time_ns = (uint64_t)(time_s * 1e6 + 0.5) * NS_PER_US,
                    .has_from = !isnan(values[FROM]),
                    .from = isnan(values[FROM]) ? 0 : (uint64_t)values[FROM],
@@ -130,21 +128,15 @@ static bool read_record(struct trace *trace, char *prefix, char *name, bool is_l
                    .mperf = (uint64_t)values[MPERF],
                    .tsc = isnan(values[TSC]) ? 0 : (uint64_t)values[TSC],
                    .khz = (uint64_t)values[FREQ]},
-        .place = run_builder_cpu(trace->draft, cpu),
+        .cpu = run_builder_cpu(trace->builder, cpu),
         .line_number = import->line_number,
     };
-
-    learn_base_clock(trace, values);
-    *HEAP_PUSH(trace->entries, trace->count) = entry;
-    return entry.place;
 }
 
-/* The end of the words with a '=' that follow the event's name. */
+/* Returns the end of the NAME=VALUE words that follow the event's name. */
 static char *end_of_fields(char *name)
 {
-    char *end = name + strlen(EVENT_NAME);
-
-    for (;;) {
+    for (char *end = name + strlen(EVENT_NAME);;) {
         char *const word = end + strspn(end, BLANKS);
         const size_t length = strcspn(word, BLANKS);
 
@@ -154,34 +146,37 @@ static char *end_of_fields(char *name)
     }
 }
 
-/* A line holds several records if its breaks were lost, as in pasting. */
-static bool read_records(struct trace *trace, char *prefix, char *name)
+/* A line holds several records if the line breaks were lost, as may happen in pasting. */
+static void read_records(struct trace *trace, struct import *import)
 {
-    while (name) {
-        char *const end = end_of_fields(name), *const next =
-                                                   strstr(end + (*end != '\0'), EVENT_NAME);
+    for (char *prefix = import->line, *name = find_record(prefix); name;) {
+        char *const end = end_of_fields(name);
+        char *const next = strstr(end + (*end != '\0'), EVENT_NAME);
 
         if (next)
             *end = '\0';
-        if (!read_record(trace, prefix, name, !next))
-            return false;
+        /* freq is the last field and never below 100 MHz, so a shorter one has been cut. */
+        if (!next && import->is_cut_short && trace->count &&
+            strlen(strstr(name, field_names[FREQ]) ?: "") < strlen("freq=100000"))
+            import_note(import, "the last record is cut short, and left out");
+        else
+            read_record(trace, prefix, name);
         prefix = end + 1;
         name = next;
     }
-    return true;
 }
 
-/* perf script --header. */
+/* Reads the host and the CPU's name from the comments of perf script --header. */
 static void read_comment(struct trace *trace, char *line)
 {
-    struct run_builder *const draft = trace->draft;
+    struct run_builder *const builder = trace->builder;
     char *const colon = strchr(line, ':');
 
     if (colon && text_starts_with(line, "# hostname"))
-        draft->host = arena_strdup(&draft->arena, text_trim(colon + 1));
+        builder->host = arena_strdup(&builder->arena, text_trim(colon + 1));
     if (!colon || !text_starts_with(line, "# cpudesc"))
         return;
-    draft->cpu_name = arena_strdup(&draft->arena, text_trim(colon + 1));
+    builder->cpu_name = arena_strdup(&builder->arena, text_trim(colon + 1));
 
     const char *const at = strstr(colon, "@ ");
     const double ghz = at && strstr(at, "GHz") ? strtod(at + 1, NULL) : 0;
@@ -189,20 +184,33 @@ static void read_comment(struct trace *trace, char *line)
     trace->named_base_khz = ghz > 0 && ghz < 100 ? ghz * 1e6 : 0;
 }
 
-static bool read_trace(struct import *import)
+/* The events have the names of the live P-state source, so its group's metrics apply. */
+static void add_metrics(struct run_builder *builder)
 {
-    struct trace trace = {.draft = run_builder_new(import, "")};
-    bool read = run_builder_use_group(trace.draft, "PSTATE");
+    const struct group *const group = run_builder_built_in_group(builder);
 
-    trace.draft->scope = SCOPE_SYSTEM;
-    trace.draft->mode = MODE_ALL;
-    while (read && import_next_line(import)) {
-        char *const name = find_fields(import->line);
+    builder->group->summary = group->summary;
+    builder->group->help = group->help;
+    for (size_t i = 0; i < group->metric_count; i++)
+        run_builder_add_metric(builder, group->metrics[i].name,
+                               run_builder_bind(builder, group->metrics[i].formula, NULL));
+    run_builder_add_evidence(builder, "Busy [%]", "min(100,100*pstate.mperf/pstate.tsc)");
+    run_builder_add_evidence(builder, "Clock [MHz]", "pstate.weighted_mhz/pstate.weight");
+    run_builder_add_evidence(builder, "Base clock [MHz]", "cpufreq.nominal");
+}
 
-        if (*import->line == '#' && !name)
+static void read_trace(struct import *import)
+{
+    struct trace trace = {.builder = run_builder_new(import)};
+
+    run_builder_use_group(trace.builder, "PSTATE");
+    trace.builder->scope = SCOPE_SYSTEM;
+    trace.builder->mode = MODE_ALL;
+    while (import_next_line(import)) {
+        if (is_record(import))
+            read_records(&trace, import);
+        else if (*import->line == '#')
             read_comment(&trace, import->line);
-        else if (name)
-            read = read_records(&trace, import->line, name);
         else if (strstr(import->line, EVENT_NAME) || strstr(import->line, field_names[MPERF]))
             import_note(import, "this is only a part of a record, and is left out");
         else
@@ -210,11 +218,17 @@ static bool read_trace(struct import *import)
                               strstr(import->line, "PERF_RECORD_LOST") ||
                               strstr(import->line, "EVENTS DROPPED");
     }
-    if (read && trace.has_lost)
+
+    const double learnt_khz = trace.weight > 0 ? trace.weighted_khz / trace.weight : 0;
+
+    if (!import->has_failed && trace.has_lost)
         note("%s tells of lost records; the rows rest on those that arrived", import->store->name);
-    read = read && (!trace.count || trace_reduce(&trace));
+    if (!import->has_failed && trace.count)
+        trace_add_intervals(trace.builder, trace.entries, trace.count,
+                            trace.named_base_khz > 0 ? trace.named_base_khz : learnt_khz);
+    add_metrics(trace.builder);
+    run_builder_finish(trace.builder);
     free(trace.entries);
-    return run_builder_finish_if(trace.draft, read);
 }
 
 IMPORT_FORMAT(pstate_trace_format, "power:pstate_sample", is_record, read_trace);

@@ -4,40 +4,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "percore/base/text.h"
 
-#define DIGITS "0123456789"
-
 enum {
     LONGEST_BYTES = 64,
     GROUP_DIGITS = 3,
-    MOST_ID_DIGITS = 9,
-    MOST_DECIMALS = 22, /* a double holds the powers of ten up to here */
+    MOST_DECIMALS = 22, /* A double holds the powers of ten exactly up to this one. */
 };
 
-/* The runs of digits in a number, and what stands before each. */
+/* A number, cut at its separators: "1,234.5" has the parts "1", "234" and "5". */
 struct parts {
     char digits[LONGEST_BYTES];
     size_t digit_count;
     size_t lengths[LONGEST_BYTES];
-    int before[LONGEST_BYTES]; /* '.', ',' or, for any other separator, ' ' */
+    int before[LONGEST_BYTES]; /* the separator before each part: '.', ',' or ' ' for any other */
     size_t count;
     bool negative;
     long exponent;
     bool has_exponent;
 };
 
-/* The bytes of a space or an apostrophe that may stand between groups of digits; else 0. */
-static size_t figure_gap_bytes(const char *text)
+/* Returns the length of the separator with which the text starts, or 0 if there is none. */
+static size_t separator_bytes(const char *text)
 {
-    static const char *const gaps[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"};
+    static const char *const known[] = {".",      ",",      " ",      "'",   "\u00a0",
+                                        "\u202f", "\u2009", "\u2019", "\xa0"};
 
-    for (size_t i = 0; i < COUNT_OF(gaps); i++)
-        if (*text == *gaps[i] && text_starts_with(text, gaps[i]))
-            return strlen(gaps[i]);
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (*text == *known[i] && text_starts_with(text, known[i]))
+            return strlen(known[i]);
     return 0;
 }
 
@@ -48,7 +45,7 @@ static bool split(const char *text, struct parts *parts)
     text += *text == '-' || *text == '+';
     if (strnlen(text, LONGEST_BYTES) == LONGEST_BYTES)
         return false;
-    for (int before = ' ';;) {
+    for (int before = ' ';; text += separator_bytes(text)) {
         const size_t length = strspn(text, DIGITS);
 
         if (!length)
@@ -59,26 +56,21 @@ static bool split(const char *text, struct parts *parts)
         parts->lengths[parts->count++] = length;
         text += length;
         before = *text == '.' || *text == ',' ? *text : ' ';
-
-        const size_t gap = before == ' ' ? figure_gap_bytes(text) : 1;
-
-        if (!gap)
+        if (!separator_bytes(text))
             break;
-        text += gap;
     }
     parts->has_exponent = *text == 'e' || *text == 'E';
-    parts->exponent = 0;
+    parts->exponent = parts->has_exponent ? strtol(text + 1, NULL, 10) : 0;
     if (!parts->has_exponent)
         return !*text;
 
     const char *const digits = text + 1 + (text[1] == '-' || text[1] == '+');
     const size_t length = strspn(digits, DIGITS);
 
-    parts->exponent = strtol(text + 1, NULL, 10);
     return length && length <= GROUP_DIGITS && !digits[length];
 }
 
-/* India has groups of two before the last. */
+/* Whether the first `count` parts are groups of digits. India has pairs before the last group. */
 static bool is_grouped(const struct parts *parts, size_t count)
 {
     for (size_t i = 1; i < count; i++)
@@ -127,8 +119,12 @@ static bool is_no_value(const char *text)
            strcmp(text, "nil") == 0;
 }
 
-static enum number_status evaluate(struct parts *parts, bool has_fraction,
-                                   struct parsed_number *figure)
+static struct parsed_number refuse(enum number_status status)
+{
+    return (struct parsed_number){.value = NAN, .status = status};
+}
+
+static struct parsed_number evaluate(const struct parts *parts, bool has_fraction)
 {
     long decimals = (has_fraction ? (long)parts->lengths[parts->count - 1] : 0) - parts->exponent;
     char text[2 * LONGEST_BYTES];
@@ -137,31 +133,35 @@ static enum number_status evaluate(struct parts *parts, bool has_fraction,
              parts->digits, -decimals);
     for (size_t i = parts->digit_count; i-- && parts->digits[i] == '0';)
         decimals--;
-    figure->value = strtod(text, NULL);
-    figure->decimals = decimals < 0 || figure->value == 0 ? 0 : (int)MIN(decimals, MOST_DECIMALS);
-    return fabs(figure->value) < NUMBER_LIMIT ? NUMBER_OK : NUMBER_MALFORMED;
+
+    const double value = strtod(text, NULL);
+
+    if (fabs(value) >= NUMBER_LIMIT)
+        return refuse(NUMBER_MALFORMED);
+    decimals = decimals < 0 || value == 0 ? 0 : MIN(decimals, MOST_DECIMALS);
+    return (struct parsed_number){value, (int)decimals, NUMBER_OK};
 }
 
-enum number_status number_read(const char *text, unsigned marks, struct parsed_number *figure)
+struct parsed_number number_read(const char *text, unsigned marks)
 {
     struct parts parts;
 
     if (!split(text, &parts))
-        return is_no_value(text) ? NUMBER_NO_VALUE : NUMBER_MALFORMED;
+        return refuse(is_no_value(text) ? NUMBER_NO_VALUE : NUMBER_MALFORMED);
 
     const bool whole = may_be_whole(&parts), fraction = may_have_fraction(&parts);
 
     if (!whole && !fraction)
-        return NUMBER_MALFORMED;
+        return refuse(NUMBER_MALFORMED);
     if (whole && fraction && marks != MARK_POINT && marks != MARK_COMMA)
-        return NUMBER_AMBIGUOUS;
-    return evaluate(&parts, fraction && (!whole || marks == mark_of(parts.before[1])), figure);
+        return refuse(NUMBER_AMBIGUOUS);
+    return evaluate(&parts, fraction && (!whole || marks == mark_of(parts.before[1])));
 }
 
-enum number_status number_read_plain(const char *text, struct parsed_number *figure)
+struct parsed_number number_read_plain(const char *text)
 {
-    /* Only a spreadsheet would have put a comma before three digits, and to what end is unclear. */
-    return number_read(text, strchr(text, ',') ? MARK_UNKNOWN : MARK_POINT, figure);
+    /* A comma comes from a spreadsheet, which may have meant it for grouping or for decimals. */
+    return number_read(text, strchr(text, ',') ? MARK_UNKNOWN : MARK_POINT);
 }
 
 bool number_read_id(const char *text, unsigned *id)
@@ -169,5 +169,5 @@ bool number_read_id(const char *text, unsigned *id)
     const size_t length = strspn(text, DIGITS);
 
     *id = (unsigned)strtoul(text, NULL, 10);
-    return length && length <= MOST_ID_DIGITS && !text[length];
+    return length && length <= NUMBER_ID_DIGITS && !text[length];
 }

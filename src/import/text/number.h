@@ -1,12 +1,14 @@
-/* Numbers as tools print them, in any locale. */
+/* Reads numbers as tools print them, with the decimal mark and digit grouping of any locale. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#define NUMBER_LIMIT 1e30
+#define DIGITS "0123456789"
+#define NUMBER_LIMIT 1e30  /* A number of this size or more counts as malformed. */
+#define NUMBER_ID_DIGITS 9 /* An id has at most this many digits, so it fits in an int. */
 
-/* As bits, so that the evidence of several numbers can be joined. */
+/* The values are bits, so that the marks seen in several numbers can be collected in one mask. */
 enum decimal_mark {
     MARK_UNKNOWN = 0,
     MARK_POINT = 1,
@@ -15,24 +17,25 @@ enum decimal_mark {
 
 enum number_status {
     NUMBER_OK,
-    NUMBER_NO_VALUE,  /* "-", "nan" or "inf" */
-    NUMBER_AMBIGUOUS, /* "1,234", where the decimal mark is not known */
+    NUMBER_NO_VALUE,  /* The text is empty, "-", "nan", "inf" or "nil". */
+    NUMBER_AMBIGUOUS, /* The text is like "1,234", and the decimal mark is not known. */
     NUMBER_MALFORMED,
 };
 
 struct parsed_number {
-    double value;
-    int decimals; /* those that are needed to write it */
+    double value; /* NaN unless the status is NUMBER_OK */
+    int decimals; /* not counting zeros at the end */
+    enum number_status status;
 };
 
-/* `marks` are those in use around it. They decide only what the text itself leaves open. */
-enum number_status number_read(const char *text, unsigned marks, struct parsed_number *figure);
+/* Reads a number. `marks` are those seen nearby; they count only where the text is ambiguous. */
+struct parsed_number number_read(const char *text, unsigned marks);
 
-/* The decimal mark that a number shows to be in use, if any. */
+/* Reads a number from a tool that never groups digits, so that a point is the decimal mark. */
+struct parsed_number number_read_plain(const char *text);
+
+/* Returns the decimal mark that the number proves to be in use, or MARK_UNKNOWN. */
 enum decimal_mark number_decimal_mark(const char *text);
 
-/* For tools that never group digits, so that a point is the decimal mark. */
-enum number_status number_read_plain(const char *text, struct parsed_number *figure);
-
-/* Only digits, at most nine of them. */
+/* Reads a text that is an id, such as the number of a CPU, and has nothing but digits. */
 bool number_read_id(const char *text, unsigned *id);

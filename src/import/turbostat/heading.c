@@ -1,7 +1,73 @@
-/* Finds turbostat's heading in a line. */
+#include "heading.h"
+
+#include <ctype.h>
 #include <string.h>
 
-#include "rows.h"
+static const char *const busy_titles[] = {"Busy%", "%Busy", "%c0", NULL};
+
+/* No other tool has these columns, so one of them is enough to recognise a heading. */
+static const char *const distinctive_titles[] = {
+    "Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",   "%c0",     "CPU%c1", "CPU%c6",
+    "PkgWatt", "CorWatt", "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",  "PkgTmp",
+    "CoreTmp", "Pkg%pc2", "GFXMHz",  "CPU%c3",  "CPU%c7",  "Pkg%pc6", "RAM_J",  "UncMHz",
+    "GFX%rc6", "POLL%",   "C1%",     "C1E%",    "C6%",     "SMI",     NULL};
+
+static enum turbostat_role role_of(const char *title)
+{
+    static const char *const titles[ROLE_COUNT][6] = {
+        [ROLE_TIME] = {"Time_Of_Day_Seconds"},
+        [ROLE_PACKAGE] = {"Package", "pk"},
+        [ROLE_DIE] = {"Die"},
+        [ROLE_CORE] = {"Core", "cor", "cr"},
+        [ROLE_CPU] = {"CPU"},
+        [ROLE_OTHER_ID] = {"Node", "L3", "Module", "APIC", "X2APIC"},
+    };
+
+    for (enum turbostat_role role = 0; role < ROLE_COUNT; role++)
+        if (import_is_one_of(title, titles[role]))
+            return role;
+    return ROLE_VALUE;
+}
+
+static bool is_amount(const char *title)
+{
+    static const char *const counts[] = {"IRQ", "NMI", "SMI", "CoreThr", NULL};
+    const size_t length = strlen(title);
+    const bool is_idle_state =
+        text_starts_with(title, "POLL") || (*title == 'C' && isdigit((unsigned char)title[1]));
+
+    return import_is_one_of(title, counts) || (is_idle_state && !strchr(title, '%')) ||
+           (length > 2 && strcasecmp(title + length - 2, "_J") == 0);
+}
+
+/* Returns the last column that has one of the titles, or NULL. */
+static struct turbostat_column *find_column(const struct turbostat_heading *heading,
+                                            const char *const *titles)
+{
+    for (size_t i = heading->count; i--;)
+        if (import_is_one_of(heading->columns[i].title, titles))
+            return &heading->columns[i];
+    return NULL;
+}
+
+static void link_ratios(const struct turbostat_heading *heading)
+{
+    static const struct {
+        const char *titles[2], *denominators[3];
+    } ratios[] = {
+        {{"Bzy_MHz"}, {"Busy%", "%Busy"}},     {{"GHz"}, {"%c0"}},       {{"IPC"}, {"Avg_MHz"}},
+        {{"LLC%hit"}, {"LLCkRPS", "LLCMRPS"}}, {{"L2%hit"}, {"L2MRPS"}},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(ratios); i++) {
+        struct turbostat_column *const ratio = find_column(heading, ratios[i].titles);
+
+        if (ratio) {
+            ratio->is_ratio = true;
+            ratio->denominator = find_column(heading, ratios[i].denominators);
+        }
+    }
+}
 
 static int separator_of(const char *line)
 {
@@ -13,15 +79,15 @@ static int separator_of(const char *line)
 static bool may_be_title(const char *text)
 {
     return *text && !strchr("-$#", *text) && !strpbrk(text, " ,:=") &&
-           number_read_plain(text, &(struct parsed_number){0}) == NUMBER_MALFORMED;
+           number_read_plain(text).status == NUMBER_MALFORMED;
 }
 
 static bool is_known(const char *title)
 {
-    return turbostat_is_telling(title) || turbostat_role_of(title) != ROLE_VALUE;
+    return import_is_one_of(title, distinctive_titles) || role_of(title) != ROLE_VALUE;
 }
 
-/* The longest known title with which a text ends; else all of it. Short ones could be chance. */
+/* Returns the known title that ends the text, or else the text. A short title could be chance. */
 static char *find_known_end(char *text)
 {
     for (char *title = text; *title; title++)
@@ -31,7 +97,7 @@ static char *find_known_end(char *text)
     return text;
 }
 
-/* A program that does not end its line leaves text before the first title. */
+/* Skips the text that a measured program leaves before the heading if it does not end its line. */
 static struct fields skip_stray_text(struct fields words, int separator)
 {
     size_t first = 0;
@@ -39,42 +105,45 @@ static struct fields skip_stray_text(struct fields words, int separator)
     for (size_t i = 0; separator == ' ' && i + 2 < words.count; i++)
         if (strchr(words.at[i], '\0')[-1] == ':' && is_known(words.at[i + 1]))
             first = i + 1;
-    /* An option shows the line to be a command that names columns. */
-    if (separator == '\t' || (separator != ' ' && !strstr(*words.at, " -")))
+    /* A line with an option is a command, such as "turbostat --show CPU,Busy%", and no heading. */
+    if (words.count && (separator == '\t' || (separator != ' ' && !strstr(*words.at, " -"))))
         *words.at = find_known_end(*words.at);
-    return (struct fields){words.at + first, words.count - first};
+    return import_skip_fields(words, first);
 }
 
-/* Some versions of 2017 print no tab after a title. Returns the length of the first of two. */
-static size_t find_joint(const char *title)
+/* Returns the length of a word's first title. Some versions of 2017 omit the tab after two. */
+static size_t title_length(const char *word)
 {
-    static const char *const unended[] = {"GFXWatt", "CPUGFX%"};
+    const bool lacks_tab = text_starts_with(word, "GFXWatt") || text_starts_with(word, "CPUGFX%");
 
-    for (size_t i = 0; i < COUNT_OF(unended); i++)
-        if (text_starts_with(title, unended[i]) && title[strlen(unended[i])])
-            return strlen(unended[i]);
-    return 0;
+    return lacks_tab ? strlen("GFXWatt") : strlen(word);
 }
 
-struct heading turbostat_find_heading(struct import *import, struct arena *arena)
+struct turbostat_heading turbostat_read_heading(struct import *import, struct arena *arena)
 {
-    struct heading heading = {.separator = separator_of(import->line)};
-    struct fields words =
-        import_split(import, arena_strdup(arena, import->line), heading.separator);
-    bool tells = false;
+    struct turbostat_heading heading = {.separator = separator_of(import->line)};
+    char *const copy = arena_strdup(&import->scratch, import->line);
+    const struct fields words =
+        skip_stray_text(import_split(import, copy, heading.separator), heading.separator);
+    bool is_distinctive = false;
 
-    if (words.count)
-        words = skip_stray_text(words, heading.separator);
     for (size_t i = 0; i < words.count; i++) {
-        const char *title = words.at[i];
+        const char *title = "";
 
-        if (!may_be_title(title))
-            return (struct heading){0};
-        for (size_t length; (length = find_joint(title)); title += length)
-            *ARENA_PUSH(arena, heading.titles.names, heading.titles.count) =
-                arena_strndup(arena, title, length);
-        *ARENA_PUSH(arena, heading.titles.names, heading.titles.count) = title;
-        tells |= turbostat_is_telling(title);
+        if (!may_be_title(words.at[i]))
+            return (struct turbostat_heading){0};
+        for (const char *rest = words.at[i]; *rest; rest += strlen(title)) {
+            title = arena_strndup(arena, rest, title_length(rest));
+
+            const enum turbostat_role role = role_of(title);
+
+            *ARENA_PUSH(arena, heading.columns, heading.count) = (struct turbostat_column){
+                title, role, is_amount(title), .is_busy = import_is_one_of(title, busy_titles)};
+            heading.has[role] = true;
+            heading.id_count += role >= ROLE_PACKAGE;
+        }
+        is_distinctive |= import_is_one_of(title, distinctive_titles);
     }
-    return tells ? heading : (struct heading){0};
+    link_ratios(&heading);
+    return is_distinctive ? heading : (struct turbostat_heading){0};
 }

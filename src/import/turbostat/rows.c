@@ -1,52 +1,54 @@
-/* The rows of turbostat: where each belongs, and its values. */
+#include "rows.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/base/number.h"
-#include "rows.h"
+#include "percore/base/heap.h"
 
-/* Where a row belongs. */
-struct position {
+struct turbostat_row {
+    const struct turbostat_heading *heading;
+    struct fields cells;
+    size_t omitted; /* Before 2014, the summary had blanks for its ids, so it lacks those cells. */
     unsigned ids[ROLE_COUNT];
     bool is_summary;
-    size_t row;     /* without ids: from 1 on, after the summary */
-    size_t omitted; /* before 2014, the summary had blanks for its ids */
+    size_t position; /* in a table without ids: 0 for the summary, then 1 and so on */
     double time_s;
 };
 
-static const char *cell_of(const struct parser *parser, struct fields cells,
-                           const struct position *position, size_t column)
+static const char *cell_of(const struct turbostat_row *row, const struct turbostat_column *column)
 {
-    if (position->omitted && parser->columns[column].role >= ROLE_PACKAGE)
+    const size_t index = (size_t)(column - row->heading->columns) - row->omitted;
+
+    if (row->omitted && column->role >= ROLE_PACKAGE)
         return "-";
-    return column - position->omitted < cells.count ? cells.at[column - position->omitted] : "";
+    return index < row->cells.count ? row->cells.at[index] : "";
 }
 
 /* Stars stand for a counter that may have wrapped, and "(neg)" for one that ran backwards. */
-static bool is_void(const char *text)
+static bool is_placeholder(const char *text)
 {
     return *text == '*' || strcmp(text, "(neg)") == 0;
 }
 
 static bool is_cell(const char *text)
 {
-    return text_starts_with(text, "0x") || is_void(text) ||
-           number_read(text, MARK_POINT, &(struct parsed_number){0}) != NUMBER_MALFORMED;
+    return text_starts_with(text, "0x") || is_placeholder(text) ||
+           number_read(text, MARK_POINT).status != NUMBER_MALFORMED;
 }
 
-/* A remark after a lone number must look like one, as a program may print "3 items". */
+/* After a single number a remark must start with '<' or '#', as a program may print "3 items". */
 static bool is_remark(const char *text, size_t cells_before)
 {
     return cells_before && *text && !is_cell(text) && !isdigit((unsigned char)*text) &&
            (cells_before > 1 || strchr("<#", *text));
 }
 
-struct fields turbostat_split_row(const struct parser *parser, struct import *import)
+struct fields turbostat_split_row(const struct turbostat_heading *heading, struct import *import)
 {
-    struct fields cells = import_split(import, import->line, parser->separator);
+    struct fields cells = import_split(import, import->line, heading->separator);
     size_t count = 0;
 
     while (count < cells.count && is_cell(cells.at[count]))
@@ -57,178 +59,160 @@ struct fields turbostat_split_row(const struct parser *parser, struct import *im
     char *const odd = cells.at[count], *const gap = odd + strcspn(odd, " ");
 
     if (is_remark(odd, count) &&
-        (count >= parser->column_count || (strchr("<#", *odd) && !strpbrk(odd, "0123456789")))) {
+        (count >= heading->count || (strchr("<#", *odd) && !strpbrk(odd, DIGITS))))
         cells.count = count;
-    } else if (count + 1 == cells.count && is_remark(gap + strspn(gap, " "), count + 1)) {
+    else if (count + 1 == cells.count && is_remark(gap + strspn(gap, " "), count + 1))
         *gap = '\0';
-    }
     return cells;
 }
 
-bool turbostat_is_nameless_row(const struct parser *parser, struct fields cells, bool is_first)
+bool turbostat_is_row_without_ids(const struct turbostat_heading *heading, struct fields cells,
+                                  bool is_first)
 {
-    return cells.count && cells.count <= parser->column_count && is_cell(cells.at[0]) &&
-           is_cell(cells.at[cells.count - 1]) &&
-           (!is_first || cells.count == parser->column_count) &&
+    return cells.count && cells.count <= heading->count && is_cell(cells.at[0]) &&
+           is_cell(cells.at[cells.count - 1]) && (!is_first || cells.count == heading->count) &&
            (cells.count > 1 || isdigit((unsigned char)*cells.at[0]));
 }
 
-/* False if the line is no row. */
-static bool locate(const struct parser *parser, struct fields cells, struct position *position)
+/* Reads the ids and the time of a row. Returns false if the cells are no row. */
+static bool locate(const struct turbostat_run *run, struct turbostat_row *row)
 {
-    const bool is_first = !parser->rows_under_heading;
+    const struct turbostat_heading *const heading = row->heading;
+    const struct fields cells = row->cells;
+    const bool is_first = !run->rows_under_heading;
     size_t ids_seen = 0, dashes = 0;
 
-    if (cells.count < MIN(parser->id_count + 1, parser->column_count) || !is_cell(cells.at[0]))
+    if (cells.count < MIN(heading->id_count + 1, heading->count) || !is_cell(cells.at[0]))
         return false;
-    if (is_first && parser->separator == ' ' && parser->columns->role >= ROLE_PACKAGE &&
-        *cells.at[0] != '-' && cells.count + parser->id_count == parser->column_count)
-        position->omitted = parser->id_count;
-    for (size_t i = 0; i < parser->column_count; i++) {
-        const enum role role = parser->columns[i].role;
-        const char *const cell = cell_of(parser, cells, position, i);
-        struct parsed_number time;
+    if (is_first && heading->separator == ' ' && heading->columns->role >= ROLE_PACKAGE &&
+        *cells.at[0] != '-' && cells.count + heading->id_count == heading->count)
+        row->omitted = heading->id_count;
+    for (size_t i = 0; i < heading->count; i++) {
+        const enum turbostat_role role = heading->columns[i].role;
+        const char *const cell = cell_of(row, &heading->columns[i]);
 
-        if (role == ROLE_TIME && number_read_plain(cell, &time) == NUMBER_OK)
-            position->time_s = time.value;
+        if (role == ROLE_TIME && number_read_plain(cell).status == NUMBER_OK)
+            row->time_s = number_read_plain(cell).value;
         if (role >= ROLE_PACKAGE) {
-            ids_seen += number_read_id(cell, &position->ids[role]) || strcmp(cell, "-1") == 0;
+            ids_seen += number_read_id(cell, &row->ids[role]) || strcmp(cell, "-1") == 0;
             dashes += !*cell || strcmp(cell, "-") == 0;
         }
     }
-    if (!parser->id_count) {
-        position->row = parser->rows_under_heading % parser->rows_of_interval;
-        position->is_summary = !position->row;
-        return turbostat_is_nameless_row(parser, cells, is_first);
+    if (!heading->id_count) {
+        row->position = run->rows_under_heading % run->rows_of_interval;
+        row->is_summary = !row->position;
+        return turbostat_is_row_without_ids(heading, cells, is_first);
     }
-    position->is_summary = dashes == parser->id_count;
-    return ids_seen + dashes == parser->id_count;
+    row->is_summary = dashes == heading->id_count;
+    return ids_seen + dashes == heading->id_count;
 }
 
-static struct import_column *find_place(struct parser *parser, const struct position *position)
+/* Returns the builder's column for a row: its CPU, or else its core, socket or position. */
+static struct import_column *find_cpu(struct run_builder *builder, const struct turbostat_row *row)
 {
-    struct run_builder *const draft = parser->draft;
-    const unsigned *const ids = position->ids;
-    struct import_column *place;
+    const bool *const has = row->heading->has;
     char name[64];
 
-    if (position->is_summary)
-        return run_builder_total(draft);
-    if (position->row) {
-        snprintf(name, sizeof(name), "row%zu", position->row);
-        return run_builder_column(draft, name);
+    if (row->is_summary)
+        return run_builder_total(builder);
+    if (row->position) {
+        snprintf(name, sizeof(name), "row%zu", row->position);
+        return run_builder_column(builder, name);
     }
-    draft->finest = parser->has[ROLE_CPU] ? BY_CPU : parser->has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
-    draft->supports_by[BY_CORE] = parser->has[ROLE_CORE];
-    /* On a machine of one package it has no such column. */
-    draft->supports_by[BY_SOCKET] = parser->has[ROLE_PACKAGE] || parser->has[ROLE_CORE];
-    snprintf(name, sizeof(name), parser->has[ROLE_CORE] ? "socket%u-core%u" : "socket%u",
-             ids[ROLE_PACKAGE], ids[ROLE_CORE]);
-    place = parser->has[ROLE_CPU] ? run_builder_cpu(draft, ids[ROLE_CPU])
-                                  : run_builder_column(draft, name);
-    if (!place)
-        return NULL;
-    place->socket = ids[ROLE_PACKAGE];
-    place->die = ids[ROLE_DIE];
-    place->core = ids[ROLE_CORE];
-    return place;
+    builder->finest = has[ROLE_CPU] ? BY_CPU : has[ROLE_CORE] ? BY_CORE : BY_SOCKET;
+    builder->supports_by[BY_CORE] = has[ROLE_CORE];
+    /* On a machine with one package, turbostat leaves out the Package column. */
+    builder->supports_by[BY_SOCKET] = has[ROLE_PACKAGE] || has[ROLE_CORE];
+    snprintf(name, sizeof(name), has[ROLE_CORE] ? "socket%u-core%u" : "socket%u",
+             row->ids[ROLE_PACKAGE], row->ids[ROLE_CORE]);
+
+    struct import_column *const cpu = has[ROLE_CPU] ? run_builder_cpu(builder, row->ids[ROLE_CPU])
+                                                    : run_builder_column(builder, name);
+
+    cpu->socket = row->ids[ROLE_PACKAGE];
+    cpu->die = row->ids[ROLE_DIE];
+    cpu->core = row->ids[ROLE_CORE];
+    return cpu;
 }
 
-/* Between two starts that wrote to one log lies a time that no row covers. */
-static void start_interval(struct parser *parser, double time_s)
+/* If turbostat was started twice on one log, no row covers the time between the starts. */
+static void start_interval(struct turbostat_run *run, double time_s)
 {
-    run_builder_add_interval(parser->draft, 0);
+    const double step_s = run->time_count ? time_s - run->times_s[run->time_count - 1] : 0;
+
+    run_builder_add_interval(run->builder, 0);
     if (time_s <= 0)
         return;
-
-    const double step_s = parser->time_count ? time_s - parser->times_s[parser->time_count - 1] : 0;
-
-    if (parser->step_s > 0 && parser->step_s < IMPORT_LONGEST_S &&
-        step_s > IMPORT_SUSPECT_GROWTH * parser->step_s) {
-        import_note(parser->import,
+    if (run->longest_step_s > 0 && run->longest_step_s < IMPORT_LONGEST_S &&
+        step_s > IMPORT_SUSPECT_GROWTH * run->longest_step_s) {
+        import_note(run->import,
                     "%g s have passed since the interval before, so this one is taken to be of "
                     "another start, and to last %g s",
-                    step_s, parser->step_s);
-        parser->draft->watched_ns = (uint64_t)llround(parser->step_s * NS_PER_S);
+                    step_s, run->longest_step_s);
+        run->builder->watched_ns = import_ns(run->longest_step_s);
     } else {
-        parser->step_s = fmax(parser->step_s, step_s);
+        run->longest_step_s = fmax(run->longest_step_s, step_s);
     }
-    *HEAP_PUSH(parser->times_s, parser->time_count) = time_s;
+    *HEAP_PUSH(run->times_s, run->time_count) = time_s;
 }
 
-static bool add_cell(struct parser *parser, const struct column *column, const char *cell,
-                     const char *denominator, const struct import_column *place)
+static void add_cell(struct run_builder *builder, const struct turbostat_row *row,
+                     const struct turbostat_column *column, const struct import_column *cpu)
 {
-    const char *const title = column->title;
-    struct parsed_number figure = {.value = NAN};
+    struct import *const import = builder->import;
+    const char *const title = column->title, *const cell = cell_of(row, column);
 
     if (text_starts_with(cell, "0x"))
-        import_note(parser->import, "%.80s is a register and no quantity, so it is left out",
-                    title);
+        import_note(import, "%.80s is a register and no quantity, so it is left out", title);
     if (!*cell || text_starts_with(cell, "0x"))
-        return true;
-    /* turbostat prints no three decimals, so a spreadsheet may have grouped the digits. */
-    if (number_read(cell, MARK_UNKNOWN, &(struct parsed_number){0}) == NUMBER_AMBIGUOUS)
-        return import_fail_figure(parser->import, cell, NUMBER_AMBIGUOUS);
-    if (!is_void(cell) && !import_figure(parser->import, cell, &figure))
-        return false;
+        return;
+    /* turbostat never prints three decimals, so a spreadsheet may have grouped the digits. */
+    if (number_read(cell, MARK_UNKNOWN).status == NUMBER_AMBIGUOUS)
+        import_refuse_number(import, cell, NUMBER_AMBIGUOUS);
 
-    struct import_event *const event = run_builder_event(parser->draft, EVENT_IMPORTED, title, "");
+    const struct parsed_number number = import_number(import, is_placeholder(cell) ? "" : cell);
+    const double weight =
+        column->denominator ? number_read_plain(cell_of(row, column->denominator)).value : NAN;
+    struct import_event *const event = run_builder_event(builder, EVENT_IMPORTED, title, "");
 
-    if (!event)
-        return false;
-    if (run_builder_sample(parser->draft, event, place) && !parser->has[ROLE_CPU])
-        return import_fail(
-            parser->import,
-            "%s has a value for each CPU, but no column tells which; add CPU to --show", title);
-    event->level = !turbostat_is_amount(title);
+    if (run_builder_sample(builder, event, cpu) && !row->heading->has[ROLE_CPU])
+        import_fail(import,
+                    "%s has a value for each CPU, but no column tells which; add CPU to --show",
+                    title);
+    event->level = !column->is_amount;
     event->unit = column->is_ratio && !column->denominator ? IMPORTED_RATIO_UNIT : "";
-
-    struct import_sample *const sample = run_builder_put(parser->draft, event, place, figure);
-
-    if (sample && number_read_plain(denominator, &figure) == NUMBER_OK)
-        sample->weight = figure.value;
-    return sample;
+    run_builder_put(builder, event, cpu, number)->weight = isnan(weight) ? 1 : weight;
 }
 
-bool turbostat_read_row(struct parser *parser, struct fields cells)
+void turbostat_read_row(struct turbostat_run *run)
 {
-    struct run_builder *const draft = parser->draft;
-    struct position position = {0};
+    struct import *const import = run->import;
+    struct run_builder *const builder = run->builder;
+    const struct turbostat_heading *const heading = &run->heading;
+    struct turbostat_row row = {heading, .cells = turbostat_split_row(heading, import)};
 
-    if (!locate(parser, cells, &position)) {
-        if (import_is_row_of_numbers(cells))
-            import_note(parser->import, "this row does not fit its heading, and is left out");
-        return true;
+    if (!locate(run, &row)) {
+        if (import_is_row_of_numbers(row.cells))
+            import_note(import, "this row does not fit its heading, and is left out");
+        return;
     }
-    if (!parser->id_count && parser->rows_under_heading == 1 && draft->interval_count == 1)
-        import_note(parser->import, "no column tells the CPUs, so %s",
-                    position.row ? "the rows after each summary are numbered"
+    if (!heading->id_count && run->rows_under_heading == 1 && builder->interval_count == 1)
+        import_note(import, "no column tells the CPUs, so %s",
+                    row.position ? "the rows after each summary are numbered"
                                  : "each row is read as the summary of an interval");
-    if (cells.count + position.omitted > parser->column_count)
-        return import_fail(parser->import, "the row has %zu cells, but its heading has %zu",
-                           cells.count, parser->column_count);
+    if (row.cells.count + row.omitted > heading->count)
+        import_fail(import, "the row has %zu cells, but its heading has %zu", row.cells.count,
+                    heading->count);
 
-    struct import_column *const place = find_place(parser, &position);
+    const struct import_column *const cpu = find_cpu(builder, &row);
 
-    if (!place)
-        return false;
-    while (parser->place_count <= place->index)
-        *ARENA_PUSH(&draft->arena, parser->last_interval_of, parser->place_count) = 0;
-    if (!parser->rows_under_heading++ || position.is_summary ||
-        (parser->has[ROLE_CPU] && parser->last_interval_of[place->index] == draft->interval_count))
-        start_interval(parser, position.time_s);
-    parser->last_interval_of[place->index] = draft->interval_count;
-    for (size_t i = 0; i < parser->column_count; i++) {
-        const struct column *const column = &parser->columns[i];
-        const char *const denominator =
-            column->denominator
-                ? cell_of(parser, cells, &position, (size_t)(column->denominator - parser->columns))
-                : "";
-
-        if (column->role == ROLE_VALUE &&
-            !add_cell(parser, column, cell_of(parser, cells, &position, i), denominator, place))
-            return false;
-    }
-    return true;
+    while (run->cpu_count <= cpu->index)
+        *ARENA_PUSH(&builder->arena, run->last_interval_of, run->cpu_count) = 0;
+    if (!run->rows_under_heading++ || row.is_summary ||
+        (heading->has[ROLE_CPU] && run->last_interval_of[cpu->index] == builder->interval_count))
+        start_interval(run, row.time_s);
+    run->last_interval_of[cpu->index] = builder->interval_count;
+    for (size_t i = 0; i < heading->count && !import->has_failed; i++)
+        if (heading->columns[i].role == ROLE_VALUE)
+            add_cell(builder, &row, &heading->columns[i], cpu);
 }

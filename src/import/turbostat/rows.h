@@ -1,81 +1,30 @@
-/* The tables of turbostat. */
+/* Reads the rows of a turbostat table: finds the CPU and interval of each, and adds its values. */
 #pragma once
 
+#include "heading.h"
 #include "import/builder/run_builder.h"
 
-enum role {
-    ROLE_VALUE,
-    ROLE_TIME,
-    ROLE_PACKAGE, /* from here on, they say where a row belongs */
-    ROLE_DIE,
-    ROLE_CORE,
-    ROLE_CPU,
-    ROLE_OTHER_ID, /* nodes too, which it numbers anew in each package */
-    ROLE_COUNT,
-};
-
-struct column {
-    const char *title;
-    enum role role;
-    bool is_ratio;
-    const struct column *denominator; /* of a ratio, if the table has it; else NULL */
-};
-
-struct heading {
-    struct name_list titles; /* none if the line is no heading */
-    int separator;
-};
-
-struct parser {
+/* One run of turbostat, while its rows are read. */
+struct turbostat_run {
     struct import *import;
-    struct run_builder *draft; /* NULL before a run's heading */
-    struct column *columns;
-    size_t column_count, id_count;
-    bool has[ROLE_COUNT];
-    int separator;
-
+    struct run_builder *builder; /* NULL before the first heading */
+    struct turbostat_heading heading;
     size_t rows_under_heading;
-    size_t *last_interval_of; /* by place, counted from 1 */
-    size_t place_count;
-    double *times_s; /* of the day, at the end of each interval */
+    size_t rows_of_interval;  /* in a table without ids: the summary and any rows of CPUs */
+    size_t *last_interval_of; /* by the builder's column, counted from 1 */
+    size_t cpu_count;         /* the length of that list */
+    double *times_s;          /* the time of day at the end of each interval */
     size_t time_count;
-    double step_s;                    /* the longest interval so far; or 0 */
-    double command_s, next_command_s; /* how long the command took; or 0 */
-    size_t
-        rows_of_interval; /* without ids: 1 for summaries alone; else the CPUs and their summary */
+    double longest_step_s;
+    double command_s, next_command_s; /* how long this run's command and the next took; or 0 */
 };
 
-struct heading turbostat_find_heading(struct import *import, struct arena *arena);
+/* Splits the current line, and drops a remark that someone wrote after the cells. */
+struct fields turbostat_split_row(const struct turbostat_heading *heading, struct import *import);
 
-/* For the rows under the heading that was just read, if it has no ids. */
-size_t turbostat_count_rows_of_interval(const struct parser *parser);
+/* Whether the cells are a row of a table that has no ids. The first row must be complete. */
+bool turbostat_is_row_without_ids(const struct turbostat_heading *heading, struct fields cells,
+                                  bool is_first);
 
-/* ---- turbostat_rows.c ---- */
-
-/* The cells of the import's line, without a remark that someone wrote after them. */
-struct fields turbostat_split_row(const struct parser *parser, struct import *import);
-
-/* Whether the cells are a row of a table without ids. */
-bool turbostat_is_nameless_row(const struct parser *parser, struct fields cells, bool is_first);
-
-/* A line under a heading. One that is no row is passed over. */
-bool turbostat_read_row(struct parser *parser, struct fields cells);
-
-/* ---- turbostat_columns.c ---- */
-
-/* Whether only turbostat has such a column. */
-bool turbostat_is_telling(const char *title);
-
-bool turbostat_is_busy(const char *title);
-
-/* Finds the ratios among the columns, and their denominators. */
-void turbostat_link_ratios(struct column *columns, size_t count);
-
-enum role turbostat_role_of(const char *title);
-bool turbostat_is_amount(const char *title);
-
-/* Whether the ids of a core come again after those of another. */
-bool turbostat_do_cores_recur(struct run_builder *draft);
-
-/* Judged from the CPUs on which a column has had values. */
-enum domain turbostat_domain_of(const struct run_builder *draft, const struct import_event *event);
+/* Adds the current line to the run, if it is a row. */
+void turbostat_read_row(struct turbostat_run *run);

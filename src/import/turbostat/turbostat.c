@@ -1,174 +1,179 @@
-/* turbostat. Each column is a metric that it gives, and its summary row holds their Totals. */
+/* Imports turbostat. Each of its columns becomes a metric, and its summary row gives the Totals. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "rows.h"
+#include "no_ids.h"
 
-static bool has_heading(struct import *import)
+static bool is_heading(struct import *import)
 {
-    struct arena scratch = {0};
-    const bool found = turbostat_find_heading(import, &scratch).titles.count;
-
-    arena_free(&scratch);
-    return found;
+    return turbostat_read_heading(import, &import->scratch).count;
 }
 
 /* The file does not tell when the first interval began. It is taken to be as long as the second. */
-static void set_times(struct parser *parser)
+static void set_times(const struct turbostat_run *run)
 {
-    struct run_builder *const draft = parser->draft;
+    struct run_builder *const builder = run->builder;
 
-    if (draft->interval_count == 1)
-        run_builder_set_end(draft, 0, parser->command_s);
-    if (parser->time_count < 2 || parser->time_count != draft->interval_count)
+    if (builder->interval_count == 1)
+        run_builder_set_end(builder, 0, run->command_s);
+    if (run->time_count < 2 || run->time_count != builder->interval_count)
         return;
-    draft->start_unix_s = 2 * parser->times_s[0] - parser->times_s[1];
-    for (size_t i = 0; i < parser->time_count; i++)
-        run_builder_set_end(draft, i,
-                            round((parser->times_s[i] - draft->start_unix_s) * 1e6) / 1e6);
+    builder->start_unix_s = 2 * run->times_s[0] - run->times_s[1];
+    for (size_t i = 0; i < run->time_count; i++)
+        run_builder_set_end(builder, i,
+                            round((run->times_s[i] - builder->start_unix_s) * 1e6) / 1e6);
 }
 
-static void finish_run(struct parser *parser)
+/* Whether the ids of a core come again after those of another core. */
+static bool do_cores_recur(struct run_builder *builder)
 {
-    struct run_builder *const draft = parser->draft;
+    struct name_index seen = {0};
+    const char *before = "";
 
-    if (!draft)
+    for (size_t i = 0; i < builder->column_count; i++) {
+        struct import_column *const cpu = builder->columns[i];
+        const char *const key =
+            arena_printf(&builder->arena, "%u %u %u", cpu->socket, cpu->die, cpu->core);
+
+        if (cpu == builder->total || strcmp(key, before) == 0)
+            continue;
+        if (name_index_find(&seen, key))
+            return true;
+        *name_index_slot(&builder->arena, &seen, key) = cpu;
+        before = key;
+    }
+    return false;
+}
+
+/* turbostat prints the value of a core or package only in its first row, which shows the domain. */
+static enum domain domain_of(const struct run_builder *builder, const struct import_event *event)
+{
+    const struct import_column *before = NULL;
+    bool of_cpu = true, of_core = builder->supports_by[BY_CORE];
+    bool of_package = builder->supports_by[BY_SOCKET];
+
+    for (size_t i = 0; i < builder->column_count; i++) {
+        const struct import_column *const cpu = builder->columns[i];
+        const bool has_value = import_event_has_column(event, cpu);
+        const bool starts_package = !before || before->socket != cpu->socket;
+        const bool starts_core =
+            starts_package || before->die != cpu->die || before->core != cpu->core;
+
+        if (cpu == builder->total)
+            continue;
+        of_cpu &= has_value;
+        of_core &= has_value == starts_core;
+        of_package &= has_value == starts_package;
+        before = cpu;
+    }
+    if (of_cpu)
+        return DOMAIN_CPU;
+    return of_package ? DOMAIN_PACKAGE : of_core ? DOMAIN_CORE : DOMAIN_CPU;
+}
+
+static void finish_run(struct turbostat_run *run)
+{
+    struct run_builder *const builder = run->builder;
+
+    if (!builder)
         return;
-    set_times(parser);
-    if (draft->total && draft->place_count == 1) {
-        draft->total->name = "all";
-        draft->total = NULL;
-        draft->finest = BY_ALL;
+    set_times(run);
+    /* If there are only summaries, they are the one column. */
+    if (builder->total && builder->column_count == 1) {
+        builder->total->name = "all";
+        builder->total = NULL;
+        builder->finest = BY_ALL;
     }
-    /* Then a column such as Package or Node is hidden, and the ids do not say what belongs where.
-     */
-    if (turbostat_do_cores_recur(draft)) {
-        draft->supports_by[BY_CORE] = false;
-        draft->supports_by[BY_SOCKET] = parser->has[ROLE_PACKAGE];
+    /* If cores recur, a column such as Package or Node is hidden, so the ids name no real core. */
+    if (do_cores_recur(builder)) {
+        builder->supports_by[BY_CORE] = false;
+        builder->supports_by[BY_SOCKET] = run->heading.has[ROLE_PACKAGE];
     }
-    for (size_t i = 0; i < draft->groups->event_count; i++)
-        draft->groups->events[i]->domain = turbostat_domain_of(draft, draft->groups->events[i]);
-    if (parser->has[ROLE_CPU]) {
-        run_builder_add_evidence(draft, "Busy [%]", "first({Busy%},{%Busy})");
-        run_builder_add_evidence(draft, "Clock [MHz]", "Bzy_MHz");
-        run_builder_add_evidence(draft, "Nominal clock [MHz]", "TSC_MHz");
+    for (size_t i = 0; i < builder->group->event_count; i++)
+        builder->group->events[i]->domain = domain_of(builder, builder->group->events[i]);
+    if (run->heading.has[ROLE_CPU]) {
+        run_builder_add_evidence(builder, "Busy [%]", "first({Busy%},{%Busy})");
+        run_builder_add_evidence(builder, "Clock [MHz]", "Bzy_MHz");
+        run_builder_add_evidence(builder, "Nominal clock [MHz]", "TSC_MHz");
     }
-    free(parser->times_s);
-    *parser = (struct parser){.import = parser->import, .next_command_s = parser->next_command_s};
-    run_builder_finish(draft);
+    run_builder_finish(builder);
+    free(run->times_s);
+    *run = (struct turbostat_run){.import = run->import, .next_command_s = run->next_command_s};
 }
 
-static bool is_same_heading(const struct parser *parser, struct name_list titles)
+static void start_run(struct turbostat_run *run)
 {
-    for (size_t i = 0; i < titles.count && titles.count == parser->column_count; i++)
-        if (strcasecmp(titles.names[i], parser->columns[i].title) != 0)
-            return false;
-    return titles.count == parser->column_count;
+    finish_run(run);
+    run->builder = run_builder_new(run->import);
+    run->builder->scope = SCOPE_SYSTEM;
+    run->builder->mode = MODE_ALL;
+    run_builder_use_group(run->builder, "TURBOSTAT");
+    run->command_s = run->next_command_s;
+    run->next_command_s = 0;
+    run->heading = turbostat_read_heading(run->import, &run->builder->arena);
+    if (!run->heading.id_count)
+        run->rows_of_interval = turbostat_count_rows_of_interval(run);
 }
 
-static bool start_run(struct parser *parser, struct heading heading)
+static bool continues_run(const struct turbostat_run *run, struct turbostat_heading heading)
 {
-    const struct name_list titles = heading.titles;
+    const char *const label = run->import->label;
 
-    finish_run(parser);
-
-    struct run_builder *const draft = parser->draft = run_builder_new(parser->import, "");
-
-    parser->command_s = parser->next_command_s;
-    parser->next_command_s = 0;
-    parser->separator = heading.separator;
-    parser->column_count = titles.count;
-    parser->columns = ARENA_NEW(&draft->arena, struct column, titles.count);
-    for (size_t i = 0; i < titles.count; i++) {
-        parser->columns[i] = (struct column){.title = arena_strdup(&draft->arena, titles.names[i]),
-                                             .role = turbostat_role_of(titles.names[i])};
-        parser->has[parser->columns[i].role] = true;
-        parser->id_count += parser->columns[i].role >= ROLE_PACKAGE;
-    }
-    turbostat_link_ratios(parser->columns, parser->column_count);
-    if (!parser->id_count)
-        parser->rows_of_interval = turbostat_count_rows_of_interval(parser);
-    draft->scope = SCOPE_SYSTEM;
-    draft->mode = MODE_ALL;
-    return run_builder_use_group(draft, "TURBOSTAT");
-}
-
-/* --Summary prints its heading only once, so a second one after several rows is of another start.
- */
-static bool continues_run(const struct parser *parser, struct heading heading)
-{
-    const char *const label = parser->import->label;
-
-    if (!parser->draft || parser->command_s > 0 || parser->next_command_s > 0 ||
-        !is_same_heading(parser, heading.titles) ||
-        (label && strcmp(label, parser->draft->label) != 0))
+    if (heading.count != run->heading.count || run->command_s > 0 || run->next_command_s > 0 ||
+        (label && strcmp(label, run->builder->label) != 0))
         return false;
-    if (parser->id_count)
-        return true;
-    return (parser->rows_of_interval > 1 || parser->rows_under_heading <= 1) &&
-           turbostat_count_rows_of_interval(parser) == parser->rows_of_interval;
+    for (size_t i = 0; i < heading.count; i++)
+        if (strcasecmp(heading.columns[i].title, run->heading.columns[i].title) != 0)
+            return false;
+    /* --Summary prints its heading only once, so a heading after several rows starts a new run. */
+    return heading.id_count || ((run->rows_of_interval > 1 || run->rows_under_heading <= 1) &&
+                                turbostat_count_rows_of_interval(run) == run->rows_of_interval);
 }
 
-/* How long a command took: "1.03 sec", above the table or, in old versions, below it. */
-static bool read_duration(struct parser *parser)
+/* Reads how long a command took: "1.03 sec", above the table or, in old versions, below it. */
+static bool read_duration(struct turbostat_run *run)
 {
-    const char *const line = parser->import->line;
+    const char *const line = run->import->line;
     char *unit;
     const double seconds = strtod(line, &unit);
 
     if (strcmp(unit, " sec") != 0 || !(seconds > 0) || !strchr(line, '.'))
         return false;
-    if (parser->draft && parser->draft->interval_count == 1 && parser->command_s == 0)
-        parser->command_s = seconds;
+    if (run->builder && run->builder->interval_count == 1 && run->command_s == 0)
+        run->command_s = seconds;
     else
-        parser->next_command_s = seconds;
+        run->next_command_s = seconds;
     return true;
 }
 
-static bool read_line(struct parser *parser, struct arena *scratch)
+static void read_table_line(struct turbostat_run *run, struct import *import)
 {
-    struct import *const import = parser->import;
+    const struct turbostat_heading heading = turbostat_read_heading(import, &import->scratch);
 
-    if (text_starts_with(import->line, "turbostat v")) {
-        finish_run(parser);
-        return true;
-    }
-    if (!*import->line || read_duration(parser))
-        return true;
-
-    const struct heading heading = turbostat_find_heading(import, scratch);
-
-    if (heading.titles.count) {
-        const bool continues = continues_run(parser, heading);
-
-        parser->rows_under_heading = 0;
-        return continues || start_run(parser, heading);
-    }
-    if (parser->draft)
-        return turbostat_read_row(parser, turbostat_split_row(parser, import));
-    if (import_is_row_of_numbers(
-            import_split(import, import->line, import_separator(import->line) ?: ' ')))
+    if (heading.count) {
+        if (!continues_run(run, heading))
+            start_run(run);
+        run->rows_under_heading = 0;
+    } else if (run->builder) {
+        turbostat_read_row(run);
+    } else if (import_is_row_of_numbers(
+                   import_split(import, import->line, import_separator(import->line) ?: ' '))) {
         import_note(import, "this row has no heading above it, and is left out");
-    return true;
-}
-
-static bool read_tables(struct import *import)
-{
-    struct parser parser = {.import = import};
-    bool read = true;
-
-    while (read && import_next_line(import)) {
-        struct arena scratch = {0};
-
-        read = read_line(&parser, &scratch);
-        arena_free(&scratch);
     }
-    if (read)
-        finish_run(&parser);
-    free(parser.times_s);
-    run_builder_free(parser.draft);
-    return read;
 }
 
-IMPORT_FORMAT(turbostat_format, "turbostat", has_heading, read_tables);
+static void read_tables(struct import *import)
+{
+    struct turbostat_run run = {.import = import};
+
+    while (import_next_line(import)) {
+        if (text_starts_with(import->line, "turbostat v"))
+            finish_run(&run);
+        else if (*import->line && !read_duration(&run))
+            read_table_line(&run, import);
+    }
+    finish_run(&run);
+}
+
+IMPORT_FORMAT(turbostat_format, "turbostat", is_heading, read_tables);

@@ -1,14 +1,12 @@
-/* The lines of perf stat -x. */
+#include "csv.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "count.h"
-
-#define DIGITS "0123456789"
-
 enum {
-    STAND_IN = '\037', /* for a separator that import_split does not take */
+    UNIT_SEPARATOR = '\037', /* replaces a separator that import_split cannot split at */
+    LONGEST_SEPARATOR_BYTES = 8,
     MOST_PARTS_OF_A_THREAD = 4,
 };
 
@@ -16,7 +14,7 @@ enum {
 struct cursor {
     struct fields fields;
     size_t next;
-    char separator; /* or its first byte */
+    char separator; /* the first byte of the separator */
 };
 
 static bool has_more(const struct cursor *cursor)
@@ -38,7 +36,7 @@ static char *take(struct cursor *cursor)
     return field;
 }
 
-/* perf quotes nothing, so a field that holds the separator must be put together again. */
+/* Appends the next field to `field`, which was split because it holds the separator. */
 static void rejoin(struct cursor *cursor, char *field)
 {
     const char *const more = take(cursor);
@@ -58,7 +56,7 @@ static bool is_value(const char *text)
     return (*text >= '0' && *text <= '9') || text_starts_with(text, "<not ");
 }
 
-/* With -x, in a locale of decimal commas, a number is two fields. */
+/* If the comma is both the separator and the decimal mark, a number takes two fields. */
 static char *take_number(struct cursor *cursor, bool has_decimals)
 {
     char *const field = take(cursor);
@@ -68,6 +66,7 @@ static char *take_number(struct cursor *cursor, bool has_decimals)
     return field;
 }
 
+/* Whether the name stops within its slashes, as "cpu/event=1" does. */
 static bool has_open_slash(const char *event)
 {
     const char *const first = strchr(event, '/');
@@ -98,13 +97,14 @@ static bool is_at_spread(const struct cursor *cursor)
             cursor->separator == ',' && !strchr(peek(cursor, 1), '.'));
 }
 
+/* The tail follows the event: a spread, or the running time and the coverage, or nothing. */
 static bool is_at_tail(const struct cursor *cursor)
 {
     return !has_more(cursor) || is_at_spread(cursor) ||
            (is_digits(peek(cursor, 0)) && has_coverage_at(cursor, 1));
 }
 
-/* Its name may start with digits, or be nothing else. */
+/* The name of a cgroup may start with digits, or even consist of them. */
 static bool is_at_cgroup(const struct cursor *cursor)
 {
     struct cursor after = *cursor;
@@ -120,17 +120,17 @@ static bool is_at_cgroup(const struct cursor *cursor)
                                    (has_more(&after) && is_at_tail(&after) && !may_be_coverage));
 }
 
-/* [spread] [running time, coverage]. Returns whether the last two were there. */
+/* Takes the spread, the running time and the coverage. Returns whether the last two were there. */
 static bool take_tail(struct cursor *cursor, struct perf_count *count)
 {
     if (is_at_spread(cursor))
-        count->spread = perf_percentage(take_number(cursor, true), &count->marks);
+        count->spread = perf_read_percentage(take_number(cursor, true), &count->marks);
     if (!is_value(peek(cursor, 0)) || !is_value(peek(cursor, 1)))
         return false;
     take(cursor);
 
     const double coverage =
-        perf_percentage(take_number(cursor, has_coverage_at(cursor, 0)), &count->marks);
+        perf_read_percentage(take_number(cursor, has_coverage_at(cursor, 0)), &count->marks);
 
     count->coverage = fmin(1, coverage);
     return !isnan(coverage);
@@ -145,11 +145,38 @@ static const char *take_rest(struct cursor *cursor)
     return field;
 }
 
+static bool starts_coverage(const char *text)
+{
+    const size_t whole = strspn(text, DIGITS);
+
+    return whole && whole <= strlen("100") && (text[whole] == '.' || text[whole] == ',') &&
+           strspn(text + whole + 1, DIGITS) == 2 && !isalnum((unsigned char)text[whole + 3]);
+}
+
+/* Finds the separator as the text on both sides of a running time that a coverage follows. */
+static const char *find_separator(struct arena *arena, const char *line)
+{
+    for (const char *number = line; *(number += strcspn(number, DIGITS));) {
+        const char *const gap = number + strspn(number, DIGITS);
+        size_t length = 0;
+
+        while (gap[length] && !isalnum((unsigned char)gap[length]))
+            length++;
+        /* The quotes that a spreadsheet adds are no part of a separator. */
+        if (length && length <= LONGEST_SEPARATOR_BYTES && length < (size_t)(number - line) &&
+            memcmp(number - length, gap, length) == 0 && starts_coverage(gap + length) &&
+            *gap != '.' && !memchr(gap, '"', length))
+            return arena_strndup(arena, gap, length);
+        number = gap;
+    }
+    return NULL;
+}
+
 static void take_ratio(struct cursor *cursor, struct perf_line *line)
 {
     line->ratio = take(cursor);
     line->ratio_title = take_rest(cursor);
-    if (perf_find_separator(line->arena, line->ratio_title))
+    if (find_separator(line->arena, line->ratio_title))
         line->fault = PERF_JOINED_LINES;
 }
 
@@ -160,8 +187,8 @@ static bool lacks_unit(const struct cursor *cursor)
            (cursor->next + 1 == cursor->fields.count && strpbrk(peek(cursor, 0), DIGITS "/-._:"));
 }
 
-/* The space in "<not counted>" and in "NAME [PMU]" parts no fields. */
-static void put_stand_ins(char *text, const char *separator)
+/* The spaces in "<not counted>" and "NAME [PMU]" stay, even if the separator is a space. */
+static void replace_separators(char *text, const char *separator)
 {
     char *to = text;
     bool in_brackets = false;
@@ -169,7 +196,7 @@ static void put_stand_ins(char *text, const char *separator)
     for (const char *from = text; *from;) {
         in_brackets = text_starts_with(from, "<not ") || (in_brackets && *from != '>');
         if (text_starts_with(from, separator) && !in_brackets && !text_starts_with(from, " [")) {
-            *to++ = STAND_IN;
+            *to++ = UNIT_SEPARATOR;
             from += strlen(separator);
         } else {
             *to++ = *from++;
@@ -178,8 +205,8 @@ static void put_stand_ins(char *text, const char *separator)
     *to = '\0';
 }
 
-/* A comma may also stand in a number or a name, so any other separator goes before it. */
-static const char *usual_separator(struct arena *arena, const char *text)
+/* A comma may also stand in a number or a name, so any other usual separator is preferred. */
+static const char *guess_separator(struct arena *arena, const char *text)
 {
     const char *const other = strpbrk(text, ";\t|");
     const bool is_other = other && (strchr(other + 1, *other) || !strchr(text, ','));
@@ -192,69 +219,69 @@ static struct cursor split_line(struct import *import, char *text, const char *s
     const bool is_plain = *separator != ' ' && !separator[1];
 
     if (!is_plain)
-        put_stand_ins(text, separator);
-    return (struct cursor){.fields = import_split(import, text, is_plain ? *separator : STAND_IN),
+        replace_separators(text, separator);
+    return (struct cursor){.fields =
+                               import_split(import, text, is_plain ? *separator : UNIT_SEPARATOR),
                            .separator = *separator};
 }
 
-/* How many fields the name of a column takes. That of a thread may hold the separator. */
+/* Returns how many fields the column's name takes. A thread's name may hold the separator. */
 static size_t count_parts(const struct cursor *cursor)
 {
-    if (perf_parse_place(peek(cursor, 0), &(struct import_column){0}) != PLACE_UNKNOWN)
+    if (perf_parse_column(peek(cursor, 0), NULL) != COLUMN_UNKNOWN)
         return *peek(cursor, 0) != '\0';
     for (size_t last = 1; last < MOST_PARTS_OF_A_THREAD && !is_value(peek(cursor, 0)); last++)
-        if (perf_parse_place(peek(cursor, last), &(struct import_column){0}) == PLACE_THREAD)
+        if (perf_parse_column(peek(cursor, last), NULL) == COLUMN_THREAD)
             return last + 1;
     return 0;
 }
 
+/* Takes the time, the column and its number of CPUs, as far as the line has them. */
 static void take_prefix(struct cursor *cursor, struct perf_count *count)
 {
     const char *const point = strchr(peek(cursor, 0), '.');
-    struct parsed_number time;
+    const double time_s = point ? number_read_plain(peek(cursor, 0)).value : NAN;
 
-    if (point && number_read_plain(peek(cursor, 0), &time) == NUMBER_OK &&
-        (strlen(point) == strlen(".000000000") || is_value(peek(cursor, 1)) ||
-         is_value(peek(cursor, 2)))) {
-        count->time_s = time.value;
+    if (!isnan(time_s) && (strlen(point) == strlen(".000000000") || is_value(peek(cursor, 1)) ||
+                           is_value(peek(cursor, 2)))) {
+        count->time_s = time_s;
         take(cursor);
     } else if (strcmp(peek(cursor, 0), "summary") == 0) {
         take(cursor);
     }
 
     size_t parts = count_parts(cursor);
-    char *const place = parts ? take(cursor) : "";
+    char *const column = parts ? take(cursor) : "";
 
     for (; parts > 1; parts--)
-        rejoin(cursor, place);
-    count->place = place;
-    /* With -A, the cores of an event with "percore" have no size. */
-    if (perf_place_has_size(perf_parse_place(place, &(struct import_column){0})) &&
+        rejoin(cursor, column);
+    count->column = column;
+    /* With -A, no number of CPUs follows the cores of an event that has the term "percore". */
+    if (perf_column_has_size(perf_parse_column(column, NULL)) &&
         (*peek(cursor, 1) || !strstr(peek(cursor, 2), "/")))
         take(cursor);
 }
 
-/* It has no value. The heading of a group has a running time, and perhaps the group's name. */
+/* Reads a line without a value. A group of metrics starts with a running time and maybe a name. */
 static enum perf_line_kind read_ratio(struct cursor *cursor, struct perf_line *line)
 {
     while (has_more(cursor) && !*peek(cursor, 0))
         take(cursor);
     if (!has_more(cursor))
         return LINE_REMARK;
-    line->count.is_heading = is_at_tail(cursor) && take_tail(cursor, &line->count);
+    line->count.is_metric_only = is_at_tail(cursor) && take_tail(cursor, &line->count);
     while (has_more(cursor) && !*peek(cursor, 0))
         take(cursor);
     if (is_value(peek(cursor, 0) + (*peek(cursor, 0) == '-')))
         take_ratio(cursor, line);
-    else if (line->count.is_heading)
+    else if (line->count.is_metric_only)
         line->count.event = take_rest(cursor);
     else if (cursor->next + 1 < cursor->fields.count && cursor->separator != ' ')
         return LINE_OTHER;
     return LINE_RATIO;
 }
 
-/* With a separator such as ':', a cgroup cannot be told from the end of the name, and stays there.
- */
+/* With a separator such as ':', a cgroup looks like the end of the name, and is kept in it. */
 static const char *take_event(struct cursor *cursor)
 {
     char *const event = take(cursor);
@@ -265,7 +292,7 @@ static const char *take_event(struct cursor *cursor)
         char *const joint = strchr(event, '\0');
 
         rejoin(cursor, event);
-        /* A spreadsheet may have split it at its commas, and saved it with another separator. */
+        /* A spreadsheet may have split the name at its commas, and saved another separator. */
         if (!may_be_in_name)
             *joint = ',';
     }
@@ -301,7 +328,7 @@ static bool read_count(struct cursor *cursor, struct perf_line *line)
     return count->is_sure || has_tail || (has_usual_unit && has_ended);
 }
 
-/* A value, a unit, an event with a letter in it, and then the running time. */
+/* Whether the fields can be a value, a unit and an event, and then the tail. */
 static bool looks_like_count(struct cursor cursor)
 {
     for (cursor.next = 3; has_more(&cursor); cursor.next++)
@@ -310,10 +337,11 @@ static bool looks_like_count(struct cursor cursor)
     return false;
 }
 
-enum perf_line_kind perf_read_csv(struct perf_line *line, char *text)
+enum perf_line_kind perf_read_csv(struct perf_line *line)
 {
+    char *const text = perf_start_line(line, PERF_CSV);
     const struct import *const import = line->import;
-    const char *const shown = perf_find_separator(line->arena, text);
+    const char *const shown = find_separator(line->arena, text);
     const bool is_as_before = *line->separator && strstr(text, line->separator);
 
     /* perf pads no field, so bars between spaces are those of some boxed table. */
@@ -322,15 +350,16 @@ enum perf_line_kind perf_read_csv(struct perf_line *line, char *text)
 
     const char *const separator = shown
                                       ?: is_as_before ? line->separator
-                                                      : usual_separator(line->arena, text);
+                                                      : guess_separator(line->arena, text);
     struct cursor cursor = split_line(line->import, text, separator);
     const bool is_like_a_count = shown && looks_like_count(cursor);
 
     take_prefix(&cursor, &line->count);
 
     /* Empty fields at the start were trimmed, if the separator is white space. */
-    const bool was_trimmed = isblank((unsigned char)*separator) && import->line > import->buffer &&
-                             *import->buffer == *separator && !cursor.next && !is_like_a_count;
+    const bool was_trimmed = isblank((unsigned char)*separator) &&
+                             import->line > import->untrimmed && *import->untrimmed == *separator &&
+                             !cursor.next && !is_like_a_count;
 
     if ((!*peek(&cursor, 0) && !is_like_a_count) ||
         (was_trimmed && (is_as_before || cursor.fields.count == 2)))

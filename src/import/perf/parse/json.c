@@ -1,11 +1,17 @@
-/* The lines of perf stat -j. */
+#include "json.h"
+
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
-#include "count.h"
+#include "metric_names.h"
 
-#define DIGITS "0123456789"
+#define COLUMN_KEY_COUNT 7
+
+/* These keys say where a value belongs. The first COLUMN_KEY_COUNT of them name a column. */
+static const char *const position_keys[] = {"core",   "cache",  "cluster",          "die",
+                                            "socket", "node",   "thread",           "interval",
+                                            "cpu",    "cgroup", "aggregate-number", "counters"};
 
 static const char *text_of(struct arena *arena, const json_t *line, const char *key)
 {
@@ -19,12 +25,10 @@ static const char *text_of(struct arena *arena, const json_t *line, const char *
 /* Later versions put some numbers in quotes. */
 static double number_of(struct arena *arena, const json_t *line, const char *key)
 {
-    struct parsed_number figure;
-
-    return number_read_plain(text_of(arena, line, key), &figure) == NUMBER_OK ? figure.value : NAN;
+    return number_read_plain(text_of(arena, line, key)).value;
 }
 
-/* Makes an empty string of three letters and their sign. Returns the last byte of it. */
+/* Overwrites "nan" or "inf", and its sign, with an empty string. Returns the last byte written. */
 static char *blank_out(char *word)
 {
     if (word[-1] == '-')
@@ -52,64 +56,58 @@ static json_t *load_line(char *text, size_t flags)
     return json_loads(text, flags | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-static const char *const places[] = {"core", "cache", "cluster", "die", "socket", "node", "thread"};
-
 static void read_position(struct arena *arena, const json_t *object, struct perf_count *count)
 {
     const char *const cpu = text_of(arena, object, "cpu");
 
     count->time_s = number_of(arena, object, "interval");
-    count->place = *cpu ? arena_printf(arena, "CPU%s", cpu) : "";
-    for (size_t i = 0; i < COUNT_OF(places) && !*count->place; i++)
-        count->place = text_of(arena, object, places[i]);
+    count->column = *cpu ? arena_printf(arena, "CPU%s", cpu) : "";
+    for (size_t i = 0; i < COLUMN_KEY_COUNT && !*count->column; i++)
+        count->column = text_of(arena, object, position_keys[i]);
     count->cgroup = text_of(arena, object, "cgroup");
 }
 
 static bool is_position(const char *key)
 {
-    static const char *const others[] = {"interval", "cpu", "cgroup", "aggregate-number",
-                                         "counters"};
-
-    for (size_t i = 0; i < COUNT_OF(places) + COUNT_OF(others); i++)
-        if (strcmp(key, i < COUNT_OF(places) ? places[i] : others[i - COUNT_OF(places)]) == 0)
+    for (size_t i = 0; i < COUNT_OF(position_keys); i++)
+        if (strcmp(key, position_keys[i]) == 0)
             return true;
     return false;
 }
 
-/* With --metric-only, each title is a key, and its value a string. */
+/* With --metric-only, each metric's title is a key, and its value is a string. */
 static enum perf_line_kind read_row(struct perf_line *line, char *text)
 {
     json_t *const object = load_line(text, 0), *value;
     json_t *const strict = load_line(text, JSON_REJECT_DUPLICATES);
     struct name_list titles = {0};
-    bool is_telling = json_object_get(object, "interval") && strstr(text, "\" : ");
+    bool is_distinctive = json_object_get(object, "interval") && strstr(text, "\" : ");
     bool has_only_ratios = true;
     const char *key;
 
     json_object_foreach(object, key, value) {
         if (is_position(key))
             continue;
-        is_telling |= perf_is_telling_title(key);
+        is_distinctive |= perf_is_distinctive_title(key);
         has_only_ratios &= json_is_string(value) &&
                            (strcmp(json_string_value(value), "none") == 0 ||
-                            perf_read_ratio(json_string_value(value), &(struct parsed_number){0}) !=
-                                NUMBER_MALFORMED);
+                            perf_read_ratio(json_string_value(value)).status != NUMBER_MALFORMED);
         *ARENA_PUSH(line->arena, titles.names, titles.count) = key;
     }
 
-    const bool is_row = is_telling && has_only_ratios && titles.count;
+    const bool is_row = is_distinctive && has_only_ratios && titles.count;
 
     read_position(line->arena, object, &line->count);
     for (size_t i = titles.count; is_row && i--;) {
         const char *const cell = text_of(line->arena, object, titles.names[i]);
 
-        perf_add_cell(line, perf_name_title(line->arena, titles.names[i]),
-                      strcmp(cell, "none") == 0 ? "" : cell);
+        perf_prepend_metric(line, perf_metric_name(line->arena, titles.names[i]),
+                            strcmp(cell, "none") == 0 ? "" : cell);
     }
     if (is_row && !strict)
         line->fault =
             "this row of --metric-only has a title twice, so its values cannot be told apart";
-    line->count.is_heading = line->count.is_sure = is_row;
+    line->count.is_metric_only = line->count.is_sure = is_row;
     json_decref(object);
     json_decref(strict);
     return line->fault ? LINE_DAMAGED : is_row ? LINE_COUNT : LINE_OTHER;
@@ -127,8 +125,9 @@ static const char *find_fault(const char *text)
                : NULL;
 }
 
-enum perf_line_kind perf_read_json(struct perf_line *line, char *text)
+enum perf_line_kind perf_read_json(struct perf_line *line)
 {
+    char *const text = perf_start_line(line, PERF_JSON);
     struct arena *const arena = line->arena;
     const bool has_value = strstr(text, "\"counter-value\"");
     const bool has_ratio = strstr(text, "\"metric-") || strstr(text, "\"metricgroup\"");
@@ -155,11 +154,12 @@ enum perf_line_kind perf_read_json(struct perf_line *line, char *text)
     count->coverage = fmax(0, fmin(1, coverage));
     count->marks = number_decimal_mark(count->value);
     count->is_sure = has_value;
-    count->is_heading = !has_value && !isnan(coverage);
+    count->is_metric_only = !has_value && !isnan(coverage);
     line->ratio = text_of(arena, object, "metric-value");
     line->ratio_title = text_of(arena, object, "metric-unit");
     json_decref(object);
     if (!has_value)
-        return *line->ratio || *line->ratio_title || count->is_heading ? LINE_RATIO : LINE_REMARK;
+        return *line->ratio || *line->ratio_title || count->is_metric_only ? LINE_RATIO
+                                                                           : LINE_REMARK;
     return *count->value && *count->event ? LINE_COUNT : LINE_DAMAGED;
 }

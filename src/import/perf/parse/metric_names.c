@@ -1,18 +1,17 @@
-/* The titles of perf's ratios, and the line of them that heads a table of --metric-only. */
+#include "metric_names.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#include "count.h"
-
 enum {
-    TITLE_WIDTH = 20, /* shorter ones are padded on the left, and one space follows each */
+    TITLE_WIDTH = 20, /* perf pads shorter titles on the left, and puts one space after each. */
 };
 
-/* The titles that consist of several plain words, and one that is like them. */
+/* These titles consist of plain words, so they cannot be recognised by their shape. */
 static const struct phrase {
     const char *text;
     bool is_percentage;
-    bool is_top_down; /* percore does not derive it from the counts */
+    bool is_top_down; /* percore cannot derive the metric from the counts. */
 } phrases[] = {
     {"retiring", true, true},
     {"bad speculation", true, true},
@@ -33,7 +32,7 @@ static const struct phrase {
     {"CPUs utilized", false, false},
 };
 
-/* The phrase with which a text starts; or NULL. */
+/* Returns the phrase with which the text starts, or NULL. */
 static const struct phrase *phrase_at(const char *text)
 {
     for (const struct phrase *it = phrases; it < phrases + COUNT_OF(phrases); it++)
@@ -58,7 +57,7 @@ static bool is_identifier(const char *word, size_t length)
     return isalpha((unsigned char)*word);
 }
 
-/* Where the name starts in "IPC" or "%  tma_retiring"; NULL if the title is only a unit. */
+/* Returns where the name starts in "IPC" or "%  tma_retiring"; NULL if the title has none. */
 static const char *find_name(const char *title)
 {
     const char *const space = strrchr(title, ' '), *const name = space ? space + 1 : title;
@@ -68,7 +67,7 @@ static const char *find_name(const char *title)
     return has_name && is_identifier(name, strlen(name)) ? name : NULL;
 }
 
-const char *perf_name_title(struct arena *arena, const char *title)
+const char *perf_metric_name(struct arena *arena, const char *title)
 {
     const struct phrase *const phrase = find_phrase(title);
     const char *const name = phrase ? NULL : find_name(title);
@@ -88,7 +87,7 @@ bool perf_title_adds_to_counts(const char *title)
     return phrase ? phrase->is_top_down : find_name(title) != NULL;
 }
 
-bool perf_is_telling_title(const char *title)
+bool perf_is_distinctive_title(const char *title)
 {
     const char *const name = find_name(title);
 
@@ -108,7 +107,7 @@ static const char *after_word(const char *text)
     return text + strspn(text, " ");
 }
 
-/* Two spaces follow a unit, but also a title if the next one is just short of the full width. */
+/* Two spaces follow a unit. They also follow a title if the next title has one byte of padding. */
 static bool is_unit(const char *word)
 {
     const char *const next = after_word(word);
@@ -123,7 +122,7 @@ static bool starts_share(const char *word)
     return text_starts_with(word + word_length(word), " of all ");
 }
 
-/* A single space parts the words of a title, but also comes before one of the full width. */
+/* One space separates the words of a title, but it also comes before a title without padding. */
 static const char *end_of_title(const char *title)
 {
     const struct phrase *const phrase = phrase_at(title);
@@ -140,7 +139,7 @@ static const char *end_of_title(const char *title)
     return end;
 }
 
-/* Moves past a closing quote and one of the separators, with any spaces; else not at all. */
+/* Skips a closing quote and one of the `gaps`, with any spaces. Without a gap it skips nothing. */
 static const char *skip_gap(const char *text, const char *gaps)
 {
     const char *const end = text + (*text == '"'), *const next = end + strspn(end, " ");
@@ -150,9 +149,9 @@ static const char *skip_gap(const char *text, const char *gaps)
     return next > end && strchr(gaps, ' ') ? next : text;
 }
 
-/* Moves past the titles of the time and the place, which a spreadsheet may have put in quotes. */
+/* Skips the titles of the time and the column, which a spreadsheet may have put in quotes. */
 static const char *skip_leading_titles(const char *text, const char *gaps,
-                                       struct perf_titles *titles)
+                                       struct perf_heading *heading)
 {
     static const char *const leading[] = {"time",  "comm-pid", "socket", "die", "cluster",
                                           "cache", "node",     "core",   "cpu"};
@@ -164,72 +163,73 @@ static const char *skip_leading_titles(const char *text, const char *gaps,
         if (strncasecmp(word, leading[i], length) != 0 || phrase_at(word) ||
             skip_gap(word + length, gaps) == word + length)
             continue;
-        titles->has_time |= i == 0;
-        titles->has_place |= i > 0;
+        heading->has_time |= i == 0;
+        heading->has_column |= i > 0;
         text = skip_gap(word + length, gaps);
 
         const char *const size = text + (*text == '"');
 
-        /* Some versions join this title to the next. */
+        /* Some versions print "cpus" without a gap before the next title. */
         if (strncasecmp(size, "cpus", strlen("cpus")) == 0 && !phrase_at(size))
             text = skip_gap(size + strlen("cpus"), gaps);
     }
     return text;
 }
 
-/* False if it is no title. */
-static bool add_title(struct arena *arena, struct perf_titles *titles, const char *title,
+/* Returns false if the text cannot be a title. */
+static bool add_title(struct arena *arena, struct perf_heading *heading, const char *title,
                       size_t end)
 {
-    *ARENA_PUSH(arena, titles->at, titles->count) =
-        (struct perf_title){perf_name_title(arena, title), end};
-    titles->is_telling |= perf_is_telling_title(title);
+    *ARENA_PUSH(arena, heading->cells, heading->count) =
+        (struct perf_heading_cell){perf_metric_name(arena, title), end};
+    heading->is_distinctive |= perf_is_distinctive_title(title);
     return *title && !isdigit((unsigned char)*title) && !strchr(title, '#') &&
-           titles->count <= IMPORT_EVENT_LIMIT;
+           heading->count <= IMPORT_EVENT_LIMIT;
 }
 
 static bool split_csv(struct import *import, struct arena *arena, const char *text,
-                      struct perf_titles *titles)
+                      struct perf_heading *heading)
 {
-    const struct fields fields = import_split(import, arena_strdup(arena, text), titles->separator);
+    const struct fields fields =
+        import_split(import, arena_strdup(arena, text), heading->separator);
 
     for (size_t i = 0; i < fields.count; i++)
-        if (!add_title(arena, titles, fields.at[i], 0))
+        if (!add_title(arena, heading, fields.at[i], 0))
             return false;
     return fields.count;
 }
 
-/* `text` is within the import's line. */
+/* `text` must point into the current line, so that the offsets are right. */
 static bool split_text(const struct import *import, struct arena *arena, const char *text,
-                       struct perf_titles *titles)
+                       struct perf_heading *heading)
 {
     for (const char *end; *text; text = end + strspn(end, " ")) {
         end = end_of_title(text);
-        if (!add_title(arena, titles, arena_strndup(arena, text, (size_t)(end - text)),
+        if (!add_title(arena, heading, arena_strndup(arena, text, (size_t)(end - text)),
                        import_offset(import, end)))
             return false;
     }
     return true;
 }
 
-bool perf_read_titles(struct import *import, struct arena *arena, bool are_due,
-                      struct perf_titles *titles)
+bool perf_read_heading(struct import *import, struct arena *arena, bool is_expected,
+                       struct perf_heading *heading)
 {
     const bool is_comment = *import->line == '#';
     const char *const line = import->line + (is_comment ? strspn(import->line, "# ") : 0);
 
-    *titles = (struct perf_titles){0};
+    *heading = (struct perf_heading){0};
 
-    const char *const rest = skip_leading_titles(line, is_comment ? " \t" : ",;\t|", titles);
+    const char *const rest = skip_leading_titles(line, is_comment ? " \t" : ",;\t|", heading);
 
-    if (!*rest || (is_comment && (!titles->has_time || strstr(line, " counts "))))
+    if (!*rest || (is_comment && (!heading->has_time || strstr(line, " counts "))))
         return false;
     /* perf puts commas after the leading titles, whatever the separator is. */
-    titles->separator = is_comment ? 0 : import_separator(rest) ?: import_separator(line);
-    titles->form = titles->separator ? PERF_CSV : PERF_TEXT;
-    /* Unlike most programs, it ends the line with a separator. */
-    titles->is_telling = is_comment || (rest > line && rest[strlen(rest) - 1] == titles->separator);
-    if (titles->separator)
-        return split_csv(import, arena, rest, titles) && titles->is_telling;
-    return split_text(import, arena, rest, titles) && (are_due || titles->is_telling);
+    heading->separator = is_comment ? 0 : import_separator(rest) ?: import_separator(line);
+    /* Unlike most programs, perf ends the line with a separator. */
+    heading->is_distinctive =
+        is_comment || (rest > line && rest[strlen(rest) - 1] == heading->separator);
+    if (heading->separator)
+        return split_csv(import, arena, rest, heading) && heading->is_distinctive;
+    return split_text(import, arena, rest, heading) && (is_expected || heading->is_distinctive);
 }

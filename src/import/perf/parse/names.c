@@ -1,19 +1,15 @@
-/* What the names in perf stat's output mean. */
-#include <ctype.h>
-#include <stdio.h>
-#include <string.h>
+#include "names.h"
 
-#include "count.h"
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define MODIFIERS "ukhIGHpPSDWebRX"
 
-static bool is_among(const char *word, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(word, words[i]) == 0)
-            return true;
-    return false;
-}
+const char *const perf_intel_pmus[] = {"cpu_core", "cpu_atom", "cpu_lowpower", NULL};
+const char *const perf_intel_types[] = {"P", "E", "E2"};
 
 /* Moves past a prefix and a number, if both are there. */
 static bool take_id(const char **text, const char *prefix, uint32_t *id)
@@ -22,60 +18,58 @@ static bool take_id(const char **text, const char *prefix, uint32_t *id)
         return false;
 
     const char *const digits = *text + strlen(prefix);
-    const size_t length = strspn(digits, "0123456789");
-    char copy[16];
+    const size_t length = strspn(digits, DIGITS);
+    /* perf prints -1 if Linux does not know the die or socket. Then there is only one. */
+    const bool is_unknown = *prefix != 'C' && text_starts_with(digits, "-1");
 
-    /* Where Linux does not know a die or a socket, there is one. */
-    if (*prefix != 'C' && text_starts_with(digits, "-1")) {
-        *text = digits + strlen("-1");
-        return true;
-    }
-    snprintf(copy, sizeof(copy), "%.*s", (int)length, digits);
-    if (!number_read_id(copy, id))
+    if (!is_unknown && (!length || length > NUMBER_ID_DIGITS))
         return false;
-    *text = digits + length;
+    *id = is_unknown ? 0 : (uint32_t)strtoul(digits, NULL, 10);
+    *text = digits + (is_unknown ? strlen("-1") : length);
     return true;
 }
 
-enum perf_place_kind perf_parse_place(const char *name, struct import_column *place)
+enum perf_column_kind perf_parse_column(const char *name, struct import_column *ids)
 {
-    const char *const dash = strrchr(name, '-');
-    const char *rest = name;
+    const char *const dash = strrchr(name, '-'), *rest = name;
+    struct import_column unused;
     uint32_t id;
 
+    ids = ids ?: &unused;
     if (!*name)
-        return PLACE_NONE;
-    if (take_id(&rest, "CPU", &place->number) && !*rest)
-        return PLACE_CPU;
-    if (rest == name && take_id(&rest, "N", &place->node) && !*rest)
-        return PLACE_NODE;
-    if (rest == name && take_id(&rest, "S", &place->socket)) {
+        return COLUMN_ALL;
+    if (take_id(&rest, "CPU", &ids->number) && !*rest)
+        return COLUMN_CPU;
+    if (rest == name && take_id(&rest, "N", &ids->node) && !*rest)
+        return COLUMN_NODE;
+    if (rest == name && take_id(&rest, "S", &ids->socket)) {
         if (!*rest)
-            return PLACE_SOCKET;
-        take_id(&rest, "-D", &place->die);
-        if (take_id(&rest, "-C", &place->core) && !*rest)
-            return PLACE_CORE;
+            return COLUMN_SOCKET;
+        take_id(&rest, "-D", &ids->die);
+        if (take_id(&rest, "-C", &ids->core) && !*rest)
+            return COLUMN_CORE;
         if (!take_id(&rest, "-CLS", &id) && take_id(&rest, "-L", &id))
             take_id(&rest, "-ID", &id);
         if (!*rest)
-            return PLACE_PART;
+            return COLUMN_PART;
     }
-    return dash && dash > name && number_read_id(dash + 1, &id) ? PLACE_THREAD : PLACE_UNKNOWN;
+    return dash && dash > name && number_read_id(dash + 1, &id) ? COLUMN_THREAD : COLUMN_UNKNOWN;
 }
 
-bool perf_place_has_size(enum perf_place_kind kind)
+bool perf_column_has_size(enum perf_column_kind kind)
 {
-    return kind >= PLACE_CORE && kind <= PLACE_PART;
+    return kind >= COLUMN_CORE && kind <= COLUMN_PART;
 }
 
-static enum mode mode_of(const char *modifiers)
+static bool is_pmu_of_a_type(const char *pmu)
 {
-    const bool user = strchr(modifiers, 'u'), kernel = strchr(modifiers, 'k');
-
-    return user == kernel ? MODE_ALL : user ? MODE_USER : MODE_KERNEL;
+    for (const char *const *it = perf_intel_pmus; *it; it++)
+        if (strcmp(pmu, *it) == 0)
+            return true;
+    return fnmatch("armv[89]_*", pmu, 0) == 0 || fnmatch("apple_*_pmu", pmu, 0) == 0;
 }
 
-/* Cuts ":u" and the like from a name. A tracepoint has a colon too, but not only such letters. */
+/* Cuts ":u" and the like from a name. A tracepoint has a colon too, but other letters after it. */
 static const char *cut_modifiers(char *name)
 {
     char *const colon = strrchr(name, ':');
@@ -86,7 +80,7 @@ static const char *cut_modifiers(char *name)
     return colon + 1;
 }
 
-/* Cuts "NAME [PMU]" or "GROUP (PMU)" in two. */
+/* Cuts the PMU from "NAME [PMU]" or "GROUP (PMU)". Returns NULL for any other name. */
 static const char *cut_pmu(char *name)
 {
     char *const space = strchr(name, ' ');
@@ -99,8 +93,8 @@ static const char *cut_pmu(char *name)
 
 struct perf_name perf_parse_name(const char *name)
 {
-    static const char *const clocks[] = {"task-clock", "cpu-clock", "duration_time", "user_time",
-                                         "system_time"};
+    static const char *const clocks[] = {"task-clock", "cpu-clock",   "duration_time",
+                                         "user_time",  "system_time", NULL};
     struct perf_name parsed = {0};
     char copy[IMPORT_NAME_LIMIT_BYTES + 1], *event = copy;
 
@@ -116,53 +110,60 @@ struct perf_name perf_parse_name(const char *name)
         modifiers = *modifiers ? modifiers : closing[1] ? closing + 1 : cut_modifiers(event);
         pmu = copy;
     }
-    if (pmu && perf_is_core_pmu(pmu))
+    if (pmu && is_pmu_of_a_type(pmu))
         snprintf(parsed.core_pmu, sizeof(parsed.core_pmu), "%.63s", pmu);
 
+    const bool user = strchr(modifiers, 'u'), kernel = strchr(modifiers, 'k');
     const bool is_of_core =
         !pmu || *parsed.core_pmu || strcmp(pmu, "cpu") == 0 || strcmp(pmu, "software") == 0;
-
-    parsed.mode = mode_of(modifiers);
-    parsed.is_clock = is_among(event, clocks, COUNT_OF(clocks));
-
-    /* A count of only guests or the hypervisor must not meet the others in a ratio. */
+    /* A count of only the guests or the hypervisor must not meet other counts in a ratio. */
     const bool is_partial = (strchr(modifiers, 'G') && !strchr(modifiers, 'H')) ||
-                            (strchr(modifiers, 'h') && !strpbrk(modifiers, "uk"));
+                            (strchr(modifiers, 'h') && !user && !kernel);
 
+    parsed.mode = user == kernel ? MODE_ALL : user ? MODE_USER : MODE_KERNEL;
+    parsed.is_clock = import_is_one_of(event, clocks);
     if (is_of_core && !is_partial && !strpbrk(event, "=,") && strlen(event) < sizeof(parsed.plain))
         snprintf(parsed.plain, sizeof(parsed.plain), "%s", store_usual_name(event));
     return parsed;
 }
 
-bool perf_is_well_known(const char *name)
+bool perf_is_well_known(const char *word)
 {
-    static const char *const names[] = {
-        "cycles",           "instructions",    "branches",        "branch-misses",
-        "cache-references", "cache-misses",    "ref-cycles",      "page-faults",
-        "context-switches", "cpu-migrations",  "L1-dcache-loads", "L1-dcache-load-misses",
-        "LLC-loads",        "LLC-load-misses", "dTLB-loads",      "dTLB-load-misses",
-    };
-    const struct perf_name parsed = perf_parse_name(name);
+    static const char *const names[] = {"cycles",
+                                        "instructions",
+                                        "branches",
+                                        "branch-misses",
+                                        "cache-references",
+                                        "cache-misses",
+                                        "ref-cycles",
+                                        "page-faults",
+                                        "context-switches",
+                                        "cpu-migrations",
+                                        "L1-dcache-loads",
+                                        "L1-dcache-load-misses",
+                                        "LLC-loads",
+                                        "LLC-load-misses",
+                                        "dTLB-loads",
+                                        "dTLB-load-misses",
+                                        NULL};
+    const struct perf_name parsed = perf_parse_name(word);
 
-    return parsed.is_clock || is_among(parsed.plain, names, COUNT_OF(names));
+    return parsed.is_clock || import_is_one_of(parsed.plain, names);
 }
 
 bool perf_is_unit(const char *word)
 {
-    static const char *const units[] = {"msec",  "ns",    "us",  "Joules",
-                                        "Watts", "Bytes", "MiB", "MB"};
+    static const char *const units[] = {"msec",  "ns",  "us", "Joules", "Watts",
+                                        "Bytes", "MiB", "MB", NULL};
 
-    return is_among(word, units, COUNT_OF(units));
+    return import_is_one_of(word, units);
 }
 
 bool perf_may_be_event(const char *word)
 {
-    bool has_letter = false;
+    const char *const blank = strpbrk(word, BLANKS);
 
-    for (const char *next = word; *next; next++)
-        has_letter |= isalpha((unsigned char)*next) != 0;
-
-    const char *const blank = strpbrk(word, " \t");
-
-    return has_letter && (!blank || (text_starts_with(blank, " [") && !strchr(blank + 1, ' ')));
+    while (*word && !isalpha((unsigned char)*word))
+        word++;
+    return *word && (!blank || (text_starts_with(blank, " [") && !strchr(blank + 1, ' ')));
 }

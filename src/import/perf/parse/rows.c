@@ -1,42 +1,37 @@
-/* The rows of perf stat --metric-only, which --topdown implies, as text or with -x. */
+#include "rows.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "count.h"
+#include "text.h"
 
 #define MISFIT "this row of --metric-only does not fit its titles"
 
 enum {
-    MOST_DRIFT_COLUMNS = 8, /* perf's values end near their titles' ends, but not at them */
+    MOST_DRIFT_BYTES = 8, /* A value ends near the end of its title, but not exactly there. */
 };
 
 static bool is_cell(const char *text)
 {
-    return perf_read_ratio(text, &(struct parsed_number){0}) != NUMBER_MALFORMED;
+    return perf_read_ratio(text).status != NUMBER_MALFORMED;
 }
 
-static struct fields skip(struct fields cells, size_t count)
-{
-    return count < cells.count ? (struct fields){cells.at + count, cells.count - count}
-                               : (struct fields){0};
-}
-
-/* Takes the cgroup, if there is one. False unless values follow, and nothing else. */
+/* Takes the cgroup, if there is one. Returns whether the remaining cells are all values. */
 static bool take_cgroup(struct fields *cells, struct perf_count *count)
 {
     if (cells->count && !is_cell(cells->at[0])) {
         count->cgroup = cells->at[0];
-        *cells = skip(*cells, 1);
+        *cells = import_skip_fields(*cells, 1);
     }
     for (size_t i = 0; i < cells->count; i++)
         if (!is_cell(cells->at[i]))
             return false;
-    return cells->count || *count->place || !isnan(count->time_s);
+    return cells->count || *count->column || !isnan(count->time_s);
 }
 
-/* A value that was not counted is blank, so the others must be placed by where they stand. */
-static bool place_by_column(const struct import *import, const struct perf_titles *titles,
+/* A value that was not counted is blank, so the others are matched to titles by their offsets. */
+static bool match_by_offset(const struct import *import, const struct perf_heading *heading,
                             struct fields cells, const char *text, const char **values)
 {
     size_t title = 0;
@@ -45,90 +40,79 @@ static bool place_by_column(const struct import *import, const struct perf_title
         const size_t end =
             import_offset(import, import->line) + (size_t)(strchr(cells.at[i], '\0') - text);
 
-        while (title < titles->count &&
-               labs((long)(titles->at[title].end_column - end)) > MOST_DRIFT_COLUMNS)
+        while (title < heading->count &&
+               labs((long)(heading->cells[title].end_offset - end)) > MOST_DRIFT_BYTES)
             title++;
-        if (title == titles->count)
+        if (title == heading->count)
             return false;
         values[title] = cells.at[i];
     }
     /* In a row that stops short, perf may have left out values without leaving room for them. */
-    return !cells.count ||
-           import->line_bytes + MOST_DRIFT_COLUMNS >= titles->at[titles->count - 1].end_column;
+    return !cells.count || import->untrimmed_bytes + MOST_DRIFT_BYTES >=
+                               heading->cells[heading->count - 1].end_offset;
 }
 
-static struct fields split_text(struct perf_line *line, char *text)
-{
-    line->count.time_s = perf_take_time(&text);
-    line->count.place = perf_take_place(&text);
-    return import_split(line->import, text, ' ');
-}
-
-/* `field_count` is that of the values, with the empty ones at the end. */
-static struct fields split_csv(struct perf_line *line, char *text, const struct perf_titles *titles,
-                               size_t *field_count)
+/* Returns the cells after the time and column. `field_count` includes empty cells at the end. */
+static struct fields split_csv(struct perf_line *line, char *text,
+                               const struct perf_heading *heading, size_t *field_count)
 {
     const struct import *const import = line->import;
     /* Tabs at the end of the line were trimmed. */
     size_t all_count =
-        1 + (titles->separator == '\t'
-                 ? import->line_bytes - import_offset(import, strchr(import->line, '\0'))
+        1 + (heading->separator == '\t'
+                 ? import->untrimmed_bytes - import_offset(import, strchr(import->line, '\0'))
                  : 0);
 
     for (const char *next = text; *next; next++)
-        all_count += *next == titles->separator;
+        all_count += *next == heading->separator;
 
-    const struct fields all = import_split(line->import, text, titles->separator);
-    struct parsed_number time;
-    size_t taken = 0;
+    const struct fields all = import_split(line->import, text, heading->separator);
 
-    if (all.count && titles->has_time && number_read_plain(all.at[0], &time) == NUMBER_OK)
-        line->count.time_s = time.value;
-    taken += !isnan(line->count.time_s) || (all.count && strcmp(all.at[0], "summary") == 0);
+    if (all.count && heading->has_time)
+        line->count.time_s = number_read_plain(all.at[0]).value;
 
-    const enum perf_place_kind kind =
-        taken < all.count ? perf_parse_place(all.at[taken], &(struct import_column){0})
-                          : PLACE_NONE;
+    size_t taken = !isnan(line->count.time_s) || (all.count && strcmp(all.at[0], "summary") == 0);
+    const enum perf_column_kind kind =
+        taken < all.count ? perf_parse_column(all.at[taken], NULL) : COLUMN_ALL;
 
-    if (kind != PLACE_NONE && kind != PLACE_UNKNOWN) {
-        line->count.place = all.at[taken];
-        taken += perf_place_has_size(kind) ? 2 : 1;
+    if (kind != COLUMN_ALL && kind != COLUMN_UNKNOWN) {
+        line->count.column = all.at[taken];
+        taken += perf_column_has_size(kind) ? 2 : 1;
     }
     *field_count = all_count > taken ? all_count - taken : 0;
-    return skip(all, taken);
+    return import_skip_fields(all, taken);
 }
 
-enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_titles *titles)
+enum perf_line_kind perf_read_row(struct perf_line *line, const struct perf_heading *heading)
 {
     struct perf_count *const count = &line->count;
-    char *const text = perf_start_line(line, titles->form);
+    char *const text = perf_start_line(line, heading->separator ? PERF_CSV : PERF_TEXT);
     size_t field_count = 0;
-    struct fields cells = titles->form == PERF_CSV ? split_csv(line, text, titles, &field_count)
-                                                   : split_text(line, text);
+    struct fields cells =
+        heading->separator ? split_csv(line, text, heading, &field_count)
+                           : import_split(line->import, perf_take_prefix(text, count, false), ' ');
 
-    if (*count->place || !isnan(count->time_s) || import_is_row_of_numbers(cells))
+    if (*count->column || !isnan(count->time_s) || import_is_row_of_numbers(cells))
         line->fault = MISFIT;
-    /* Among intervals only the summary has no time, and a program's numbers must not pass for it.
-     */
+    /* With -I only the summary has no time, and a program's numbers must not pass for that. */
     if (!take_cgroup(&cells, count) ||
-        (titles->has_time && isnan(count->time_s) &&
-         (cells.count != titles->count || cells.count == 1 || *count->cgroup)))
+        (heading->has_time && isnan(count->time_s) &&
+         (cells.count != heading->count || cells.count == 1 || *count->cgroup)))
         return LINE_OTHER;
 
-    const char **const values = ARENA_NEW(line->arena, const char *, titles->count);
+    const char **const values = ARENA_NEW(line->arena, const char *, heading->count);
 
     line->fault = MISFIT;
-    if (cells.count > titles->count || (titles->has_place && !*count->place))
+    if (cells.count > heading->count || (heading->has_column && !*count->column))
         return LINE_DAMAGED;
-    if (cells.count == titles->count ||
-        (titles->form == PERF_CSV && field_count > titles->count + (*count->cgroup != '\0')))
+    if (cells.count == heading->count ||
+        (heading->separator && field_count > heading->count + (*count->cgroup != '\0')))
         for (size_t i = 0; i < cells.count; i++)
             values[i] = cells.at[i];
-    else if (titles->form == PERF_CSV ||
-             !place_by_column(line->import, titles, cells, text, values))
+    else if (heading->separator || !match_by_offset(line->import, heading, cells, text, values))
         return LINE_DAMAGED;
-    for (size_t i = titles->count; i--;)
-        perf_add_cell(line, titles->at[i].name, values[i] ?: "");
-    count->is_heading = count->is_sure = true;
+    for (size_t i = heading->count; i--;)
+        perf_prepend_metric(line, heading->cells[i].name, values[i] ?: "");
+    count->is_metric_only = count->is_sure = true;
     return LINE_COUNT;
 }

@@ -1,17 +1,14 @@
-/* The lines of perf stat's usual output. */
+#include "text.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "count.h"
-
-#define BLANKS " \t"
-#define DIGITS "0123456789"
 #define HEADER "Performance counter stats for "
 
 enum {
-    NUMBER_BYTES = 64,
+    LONGEST_WORD_BYTES = 64,
     TIME_DECIMALS = 9,
     MOST_WORDS = 3, /* a unit, an event and a cgroup */
 };
@@ -21,41 +18,18 @@ static char *skip_blanks(const char *text)
     return (char *)text + strspn(text, BLANKS);
 }
 
-/* A number that is not grouped, up to the first byte that cannot belong to it; else NaN. */
-static struct parsed_number read_decimal(const char *text, unsigned *marks)
-{
-    const size_t length = strspn(text, DIGITS ".,");
-    char copy[NUMBER_BYTES];
-    struct parsed_number figure;
-
-    snprintf(copy, sizeof(copy), "%.*s", (int)length, text);
-
-    const unsigned mark = strchr(copy, ',') ? MARK_COMMA : strchr(copy, '.') ? MARK_POINT : 0;
-
-    if (!length || number_read(copy, mark, &figure) != NUMBER_OK)
-        return (struct parsed_number){.value = NAN};
-    *marks |= number_decimal_mark(copy) ?: mark;
-    return figure;
-}
-
-double perf_percentage(const char *text, unsigned *marks)
-{
-    const char *const end = text + strspn(text, DIGITS ".,");
-
-    return !*end || *skip_blanks(end) == '%' ? read_decimal(text, marks).value / 100 : NAN;
-}
-
-/* "( +- 1.2% )", and the coverage as "(43.98%)" or, before Linux 4.1, "[43.98%]". */
-static void read_remarks(const char *text, double *spread, double *coverage, unsigned *marks)
+/* The spread is like "( +- 1.2% )", and the coverage "(43.98%)" or, before 4.1, "[43.98%]". */
+static void read_spread_and_coverage(const char *text, double *spread, double *coverage,
+                                     unsigned *marks)
 {
     while ((text = strpbrk(text, "(["))) {
         text = skip_blanks(text + 1);
         if (text_starts_with(text, "+-"))
-            *spread = perf_percentage(skip_blanks(text + 2), marks);
+            *spread = perf_read_percentage(skip_blanks(text + 2), marks);
         else if (text_starts_with(text, "scaled from "))
-            *coverage = fmin(1, perf_percentage(text + strlen("scaled from "), marks));
+            *coverage = fmin(1, perf_read_percentage(text + strlen("scaled from "), marks));
         else if (text[strspn(text, DIGITS ".,")] == '%')
-            *coverage = fmin(1, perf_percentage(text, marks));
+            *coverage = fmin(1, perf_read_percentage(text, marks));
     }
 }
 
@@ -71,7 +45,7 @@ bool perf_read_header(struct arena *arena, const char *line, struct perf_report 
     const char *const closing = strrchr(opening + 1, '\'') ?: strchr(opening, '\0');
     const char *const name = arena_strndup(arena, opening + 1, (size_t)(closing - opening - 1));
     const char *const runs = strchr(closing, '(');
-    const double run_count = runs ? read_decimal(runs + 1, &(unsigned){0}).value : 1;
+    const double run_count = runs ? perf_read_decimal(runs + 1, &(unsigned){0}).value : 1;
 
     report->run_count = run_count >= 1 && run_count < RUN_COUNT_UNKNOWN ? (uint32_t)run_count : 1;
     report->scope = SCOPE_TASK;
@@ -98,13 +72,13 @@ bool perf_read_footer(const char *line, struct perf_report *report)
     const char *const which = skip_blanks(words + strlen("seconds "));
 
     if (strcasecmp(which, "user") == 0) {
-        report->user_s = read_decimal(line, &report->marks);
+        report->user_s = perf_read_decimal(line, &report->marks);
     } else if (strcasecmp(which, "sys") == 0) {
-        report->system_s = read_decimal(line, &report->marks);
+        report->system_s = perf_read_decimal(line, &report->marks);
     } else if (strcasestr(which, "time elapsed") == which) {
-        report->elapsed_s = read_decimal(line, &report->marks).value;
+        report->elapsed_s = perf_read_decimal(line, &report->marks).value;
         report->has_elapsed_error = memmem(line, (size_t)(words - line), "+-", strlen("+-"));
-        read_remarks(which, &report->elapsed_spread, &coverage, &report->marks);
+        read_spread_and_coverage(which, &report->elapsed_spread, &coverage, &report->marks);
     } else {
         return false;
     }
@@ -120,27 +94,23 @@ static char *cut_word(char **rest)
     return word;
 }
 
-/* perf prints the time with a point in every locale, so it is no evidence. */
-double perf_take_time(char **rest)
+/* Returns the end of the interval's time with which the text starts, or NULL if it does not. */
+static const char *end_of_time(const char *text)
 {
-    const char *const point = *rest + strspn(*rest, DIGITS);
+    const char *const point = text + strspn(text, DIGITS);
 
-    if (point == *rest || *point != '.' || strspn(point + 1, DIGITS) != TIME_DECIMALS ||
-        !isblank((unsigned char)point[1 + TIME_DECIMALS]))
-        return NAN;
-    return read_decimal(cut_word(rest), &(unsigned){0}).value;
+    return point > text && *point == '.' && strspn(point + 1, DIGITS) == TIME_DECIMALS
+               ? point + 1 + TIME_DECIMALS
+               : NULL;
 }
 
 char *perf_skip_stray_text(char *line)
 {
     if (*line != '{' && strstr(line, "{\""))
         return strstr(line, "{\"");
-    for (char *word = line; *(word = skip_blanks(word + strcspn(word, BLANKS)));) {
-        const char *const point = word + strspn(word, DIGITS);
-
-        if (point > word && *point == '.' && strspn(point + 1, DIGITS) == TIME_DECIMALS)
+    for (char *word = line; *(word = skip_blanks(word + strcspn(word, BLANKS)));)
+        if (end_of_time(word))
             return word;
-    }
     return NULL;
 }
 
@@ -149,22 +119,22 @@ static bool starts_value(const char *text)
     return isdigit((unsigned char)*text) || *text == '<';
 }
 
-/* A thread's name may hold spaces, so it runs up to its number and a value. */
-const char *perf_take_place(char **rest)
+/* Takes the name of a column, or returns "". A thread's name may hold spaces before its id. */
+static const char *take_column(char **rest)
 {
     char *const start = *rest, *end = start + strcspn(start, BLANKS);
-    enum perf_place_kind kind = PLACE_UNKNOWN;
+    enum perf_column_kind kind = COLUMN_UNKNOWN;
 
     if (*start == '<' || (starts_value(start) && !memchr(start, '-', (size_t)(end - start))))
         return "";
-    for (size_t words = 0; kind == PLACE_UNKNOWN; words++) {
+    for (size_t words = 0; kind == COLUMN_UNKNOWN; words++) {
         const char blank = *end;
 
         if (!blank || words > MOST_WORDS)
             return "";
         *end = '\0';
-        kind = perf_parse_place(start, &(struct import_column){0});
-        if (kind == PLACE_UNKNOWN) {
+        kind = perf_parse_column(start, NULL);
+        if (kind == COLUMN_UNKNOWN) {
             *end = blank;
             end = skip_blanks(end);
             end += strcspn(end, BLANKS);
@@ -172,16 +142,27 @@ const char *perf_take_place(char **rest)
     }
     *rest = skip_blanks(end + 1);
 
-    /* With -A, the cores of an event with "percore" have no size. */
+    /* With -A, no number of CPUs follows the cores of an event that has the term "percore". */
     const char *const gap = *rest + strcspn(*rest, BLANKS);
 
-    if (perf_place_has_size(kind) &&
+    if (perf_column_has_size(kind) &&
         (!strstr(gap, "percore") || (starts_value(skip_blanks(gap)) && skip_blanks(gap) > gap + 1)))
         cut_word(rest);
     return start;
 }
 
-/* One space may part groups of digits. Returns the first byte after the value. */
+char *perf_take_prefix(char *text, struct perf_count *count, bool may_be_ratio)
+{
+    const char *const end = end_of_time(text);
+
+    /* perf prints the time with a point in every locale, so that mark proves nothing. */
+    if (end && isblank((unsigned char)*end))
+        count->time_s = perf_read_decimal(cut_word(&text), &(unsigned){0}).value;
+    count->column = may_be_ratio && *text == '#' ? "" : take_column(&text);
+    return text;
+}
+
+/* Returns the first byte after a value, whose groups of digits may be separated by one space. */
 static char *end_of_value(char *text)
 {
     if (*text == '<')
@@ -198,7 +179,7 @@ static char *end_of_value(char *text)
 /* Whether a number in the text is followed by a well-known event. */
 static bool holds_a_count(const char *text)
 {
-    char word[NUMBER_BYTES];
+    char word[LONGEST_WORD_BYTES];
 
     for (bool follows_number = false; *(text = skip_blanks(text)); text += strcspn(text, BLANKS)) {
         snprintf(word, sizeof(word), "%.*s", (int)strcspn(text, BLANKS), text);
@@ -209,26 +190,26 @@ static bool holds_a_count(const char *text)
     return false;
 }
 
-/* What follows the event: "# RATIO TITLE", then the spread and the coverage. */
+/* Reads what follows the event: "# RATIO TITLE", then the spread and the coverage. */
 static void read_tail(char *text, struct perf_line *line)
 {
     struct perf_count *const count = &line->count;
     char *const hash = strchr(text, '#');
 
-    read_remarks(text, &count->spread, &count->coverage, &count->marks);
+    read_spread_and_coverage(text, &count->spread, &count->coverage, &count->marks);
     if (!hash) {
         line->fault = holds_a_count(text) ? PERF_JOINED_LINES : NULL;
         return;
     }
     text = skip_blanks(hash + 1);
-    read_decimal(text, &count->marks);
+    perf_read_decimal(text, &count->marks);
     line->ratio = cut_word(&text);
     line->fault = holds_a_count(text) ? PERF_JOINED_LINES : NULL;
     text[strcspn(text, "([")] = '\0';
     line->ratio_title = text_trim(text);
 }
 
-/* "NAME [PMU]", which perf prints for events that it does not merge, is one word. */
+/* Cuts a word, or "NAME [PMU]", which perf prints for events that it does not merge. */
 static char *cut_name(char **rest)
 {
     char *const name = *rest, *const end = name + strcspn(name, BLANKS);
@@ -239,7 +220,7 @@ static char *cut_name(char **rest)
     return name;
 }
 
-/* Without a unit, perf leaves its column blank, so the event stands further from the value. */
+/* Takes the unit, event and cgroup. A unit is likely if only one space follows the value. */
 static bool take_words(char *text, bool may_have_unit, struct perf_line *line)
 {
     struct perf_count *const count = &line->count;
@@ -268,7 +249,7 @@ static bool is_group_name(const char *text)
     return isalpha((unsigned char)*text) && (!*after || *after == '(');
 }
 
-/* A ratio on a line of its own. The first of a group follows "TopdownL1" or "TopdownL1 (PMU)". */
+/* Reads a ratio without a count. The first of a group follows "TopdownL1" or "TopdownL1 (PMU)". */
 static enum perf_line_kind read_ratio(char *text, struct perf_line *line)
 {
     char *const hash = strchr(text, '#');
@@ -281,20 +262,16 @@ static enum perf_line_kind read_ratio(char *text, struct perf_line *line)
     read_tail(hash, line);
     *hash = '\0';
     line->count.event = text_trim(text);
-    line->count.is_heading = *text;
+    line->count.is_metric_only = *text;
     if (*text && !(is_padded && is_group_name(text)))
-        return hash[1] == '#' || !hash[1] ? LINE_REMARK : LINE_OTHER; /* the bars of --table */
+        return hash[1] == '#' || !hash[1] ? LINE_REMARK : LINE_OTHER; /* --table draws bars of #. */
     return strpbrk(line->ratio, ".,") || strstr(line->ratio, "nan") ? LINE_RATIO : LINE_REMARK;
 }
 
-enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
+enum perf_line_kind perf_read_text(struct perf_line *line)
 {
     struct perf_count *const count = &line->count;
-    char *rest = text;
-
-    count->time_s = perf_take_time(&rest);
-    count->place = *rest == '#' ? "" : perf_take_place(&rest);
-
+    char *const rest = perf_take_prefix(perf_start_line(line, PERF_TEXT), count, true);
     char *const end = starts_value(rest) ? end_of_value(rest) : rest;
     char *const words = skip_blanks(end);
     const char blank = *end;
@@ -306,7 +283,7 @@ enum perf_line_kind perf_read_text(struct perf_line *line, char *text)
     count->marks = number_decimal_mark(rest);
     if (!take_words(words, words == end + 1, line))
         return LINE_OTHER;
-    /* A second number is the rest of a damaged one. Joined, they are refused. */
+    /* A unit that is a number is the rest of a damaged value. Rejoined, the value is refused. */
     if (isdigit((unsigned char)count->unit[strspn(count->unit, ",.")]))
         *end = blank;
     count->is_sure = !isnan(count->time_s) || perf_is_well_known(count->event);
