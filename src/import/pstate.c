@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "intervals.h"
+#include "import/pstate/intervals.h"
 #include "percore/base/heap.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
