@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "import/builder/run_builder.h"
+#include "import/builder/formulas.h"
 
 #define CYCLES "Cumulative_Cycles"
 #define FS_PER_S 1e15
@@ -208,7 +208,7 @@ static void read_csv_row(struct scarab_parser *parser, struct fields cells)
     }
 }
 
-/* A text file may have tabs too, so a tab is a separator only outside one, and without a colon. */
+/* Text has tabs too, so a tab shows CSV only outside a text file and in a line without a colon. */
 static bool is_csv(const char *line, bool is_in_text)
 {
     const int separator = import_separator(line);

@@ -2,7 +2,7 @@
  * Collects one run of another tool, value by value, and hands it to the store.
  *
  * To add an importer, write one file like the following, and list its format in import/formats.c.
- * import/scarab.c is a complete example.
+ * It includes formulas.h, which brings this header and text/reader.h. See import/scarab.c too.
  *
  *     static void read_file(struct import *import)
  *     {
@@ -20,6 +20,9 @@
  *     }
  *
  *     IMPORT_FORMAT(tool_format, "tool", is_tool_line, read_file);
+ *
+ * A table has a column for each CPU, and a row for each event and metric of a group. A log over
+ * time adds one interval after the other. The store then offers the run as any other history.
  *
  * No result needs a check for errors. On bad input, or beyond a limit, these functions call
  * import_fail and still do their work. import_next_line then stops, and the run is dropped. Only a
@@ -64,7 +67,9 @@ void run_builder_finish(struct run_builder *builder);
 
 /* Finds or adds the group that gets the next events and metrics. All names are copied. */
 void run_builder_use_group(struct run_builder *builder, const char *name);
-bool run_builder_has_group(const struct run_builder *builder, const char *name);
+
+/* Returns the group of that name in any letter case, or NULL. */
+struct import_group *run_builder_find_group(const struct run_builder *builder, const char *name);
 
 /* Starts an interval. If any end is 0, or is not after the previous end, the run has no times. */
 void run_builder_add_interval(struct run_builder *builder, double end_s);
@@ -109,26 +114,3 @@ struct import_sample *run_builder_sample(const struct run_builder *builder,
 
 /* Whether the event has a sample in the column, in any interval. */
 bool import_event_has_column(const struct import_event *event, const struct import_column *column);
-
-/* These add a metric, or evidence for findings, if the group has the events of the formula. */
-void run_builder_derive(struct run_builder *builder, const char *name, const char *formula);
-void run_builder_add_evidence(struct run_builder *builder, const char *name, const char *formula);
-
-/*
- * Binds the names in a formula to the group's events. Returns NULL if an event is missing. A
- * formula of percore's group `home` may name that group's counters; else `home` is NULL.
- */
-const struct formula *run_builder_bind(struct run_builder *builder, const struct formula *formula,
-                                       const struct group *home);
-const struct formula *run_builder_parse(struct run_builder *builder, const char *formula);
-
-/* Adds a metric with a bound formula, unless that is NULL. */
-void run_builder_add_metric(struct run_builder *builder, const char *name,
-                            const struct formula *bound);
-
-/* Evaluates a bound formula for one column in the latest interval. `time` has no value yet. */
-double run_builder_evaluate(const struct run_builder *builder, const struct formula *bound,
-                            const struct import_column *column);
-
-/* Returns percore's own group of the same name as the current group, or NULL. */
-const struct group *run_builder_built_in_group(struct run_builder *builder);

@@ -1,6 +1,5 @@
 #include "schema.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -14,11 +13,6 @@ struct schema_builder {
     struct channel *channels;
     double *spreads; /* by channel */
 };
-
-static int order_cpus(const void *left, const void *right)
-{
-    return (int)*(const uint32_t *)left - (int)*(const uint32_t *)right;
-}
 
 /* Returns the first CPU that came with this key, which stands for its core or package. */
 static uint32_t first_cpu_with(struct arena *arena, struct name_index *seen, const char *key,
@@ -60,8 +54,7 @@ static void describe_cpu(struct arena *arena, struct name_index *seen, bool has_
 }
 
 /* Describes as much of the machine as the columns tell. The Totals get the CPU after the last. */
-static struct machine *describe_machine(struct arena *arena, struct run_builder *run,
-                                        struct cpu_list *measured)
+static struct machine *describe_machine(struct arena *arena, struct run_builder *run)
 {
     struct machine *const machine = ARENA_NEW(arena, struct machine, 1);
     struct name_index seen = {0};
@@ -73,12 +66,7 @@ static struct machine *describe_machine(struct arena *arena, struct run_builder 
     for (size_t i = 0; i < machine->core_type_count; i++)
         machine->core_types[i] = (struct core_type){
             .name = run->core_types.count ? run->core_types.names[i] : "all", .key = ""};
-    measured->cpus = ARENA_NEW(arena, uint32_t, run->column_count);
-    for (size_t i = 0; i < run->column_count; i++)
-        if (run->columns[i] != run->total)
-            measured->cpus[measured->count++] = run->columns[i]->number;
-    qsort(measured->cpus, measured->count, sizeof(*measured->cpus), order_cpus);
-    machine->cpu_limit = measured->cpus[measured->count - 1] + 1;
+    machine->cpu_limit = (uint32_t)run->number_limit;
     if (run->total)
         run->total->number = machine->cpu_limit++;
     machine->cpus = ARENA_NEW(arena, struct cpu, machine->cpu_limit);
@@ -279,7 +267,8 @@ const struct history *run_builder_history(struct arena *arena, struct run_builde
     };
 
     run->supports_by[run->finest] = run->supports_by[BY_ALL] = true;
-    schema->machine = describe_machine(arena, run, &schema->measured);
+    schema->machine = describe_machine(arena, run);
+    schema->measured = cpuset_to_list(arena, &schema->machine->online);
     schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
     schema->origin = describe_origin(&out, run, tool);
     schema->start_unix_s = run->start_unix_s;

@@ -31,6 +31,7 @@ static uint64_t transfer_integer(struct stream *stream, uint64_t number)
 #define MAKE_ROOM(stream, items, count) \
     ((items) = (stream)->out ? (items) : arena_alloc((stream)->arena, count, sizeof(*(items))))
 
+/* Transfers the length of an array, and makes room for its items. */
 #define TRANSFER_COUNT(stream, items, count) \
     (TRANSFER(stream, count), MAKE_ROOM(stream, items, count))
 
@@ -61,12 +62,14 @@ static void transfer_text(struct stream *stream, const char **text)
 
 static void transfer_columns(struct stream *stream, struct run_builder *run)
 {
+    TRANSFER(stream, run->number_limit);
     TRANSFER_COUNT(stream, run->columns, run->column_count);
     for (size_t i = 0; i < run->column_count; i++) {
         struct import_column *const column = MAKE_ROOM(stream, run->columns[i], 1);
         uint32_t *const ids[] = {&column->number, &column->socket, &column->die,
                                  &column->core,   &column->node,   &column->type};
 
+        column->index = i;
         transfer_text(stream, &column->name);
         for (size_t id = 0; id < COUNT_OF(ids); id++)
             TRANSFER(stream, *ids[id]);

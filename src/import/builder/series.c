@@ -37,8 +37,7 @@ struct import_sample *series_add(struct arena *arena, struct series *series, siz
     struct import_sample *const sample = series->last ?: ARENA_NEW(arena, struct import_sample, 1);
 
     series_flush(series);
-    *sample =
-        (struct import_sample){.value = value, .coverage = 1, .weight = 1, .interval = interval};
+    *sample = (struct import_sample){value, .coverage = 1, .weight = 1, .interval = interval};
     return series->last = sample;
 }
 

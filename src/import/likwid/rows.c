@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "import/builder/formulas.h"
+
 /* likwid-perfctr rounds metrics to four decimals, and the counts of a region to seven digits. */
 #define PRINTED_ERROR 0.51e-4
 #define COUNT_ERROR 2e-6

@@ -116,7 +116,7 @@ static bool continues_run(const struct tables_parser *parser, bool is_of_gpus)
         return false;
     if (title->number && before->number)
         return title->number > before->number;
-    return !parser->has_new_banner && !run_builder_has_group(parser->builder, title->group);
+    return !parser->has_new_banner && !run_builder_find_group(parser->builder, title->group);
 }
 
 static void start_run(struct tables_parser *parser, bool is_of_gpus)
@@ -144,7 +144,7 @@ static void start_group(struct tables_parser *parser, bool is_of_gpus)
     if (!parser->builder || !continues_run(parser, is_of_gpus))
         start_run(parser, is_of_gpus);
     /* Every set of events from the command line is named "Custom", so a name may come twice. */
-    if (run_builder_has_group(parser->builder, group))
+    if (run_builder_find_group(parser->builder, group))
         group = arena_printf(&parser->import->scratch, "%s#%u", group, parser->title.number);
     run_builder_use_group(parser->builder, group);
     parser->group_title = parser->title;

@@ -143,8 +143,9 @@ static void finish_run(struct timeline_parser *parser)
     builder->label = parser->label ?: "";
     builder->cpu_name = parser->cpu_name;
     builder->scope = SCOPE_SYSTEM;
-    for (size_t i = 0, count = 0; i < out.count && !import->has_failed; i++)
-        *ARENA_PUSH(&builder->arena, out.columns, count) =
+    out.columns = ARENA_NEW(&builder->arena, struct import_column *, out.count);
+    for (size_t i = 0; i < out.count && !import->has_failed; i++)
+        out.columns[i] =
             parser->cpus.count
                 ? run_builder_cpu(builder, parser->cpus.cpus[i])
                 : run_builder_column(builder, arena_printf(&import->scratch, "column%zu", i));

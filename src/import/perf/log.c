@@ -190,8 +190,7 @@ void perf_take_count(struct perf_log *log, const struct perf_count *count,
         section->group_start = section->count;
 }
 
-/* perf names a metric group only once. In later columns and intervals, its first metric shows it.
- */
+/* perf names a metric group only once. Later, its first metric shows where it starts again. */
 static bool starts_group(const struct perf_log *log, const struct perf_count *ratio)
 {
     const struct perf_count *const last = perf_last_count(log);

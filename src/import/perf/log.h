@@ -39,8 +39,7 @@ struct perf_log {
     struct perf_count *counts; /* of the section */
     struct perf_sums sums;
     struct skipped_lines skipped;
-    struct skipped_lines
-        doubtful; /* the latest lines, if they count unknown events outside a report */
+    struct skipped_lines doubtful; /* counts of unknown events right above, outside a report */
 };
 
 extern const struct perf_section perf_empty_section;

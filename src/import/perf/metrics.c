@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core_types.h"
+#include "import/builder/formulas.h"
 
 static const struct {
     const char *name, *unit;
@@ -96,8 +97,7 @@ void perf_add_aliases(struct perf_run *run, const struct perf_name *name,
         add_to_alias(run, alias, event, column);
 }
 
-/* Adds the core type to a metric's name if a column has several, or "metric" if it is an event's.
- */
+/* Adds "(P)" or the like if a column spans core types, or "(metric)" if an event has the name. */
 static void name_metric(const struct perf_run *run, const char *name, int core_type, char *title,
                         size_t bytes)
 {

@@ -17,7 +17,7 @@ enum {
     MOST_GUESSED_RUNS = 20,
 };
 
-/* A perf that prints sums gives the spread of the running sums. For equal runs, that is this. */
+/* A perf that prints sums gives the spread of the running sums. Returns that for equal runs. */
 static double spread_of_sums(uint32_t run_count)
 {
     return sqrt((run_count + 1) / 12.0) / run_count;

@@ -253,9 +253,10 @@ bool import_is_row_of_numbers(struct fields fields)
     return count > 1 && 2 * count > fields.count;
 }
 
-bool import_is_one_of(const char *word, const char *const *list)
+bool import_is_one_of(const char *word, const char *const *list, size_t count)
 {
-    while (*list && strcasecmp(word, *list) != 0)
-        list++;
-    return *list;
+    for (size_t i = 0; i < count; i++)
+        if (list[i] && strcasecmp(word, list[i]) == 0)
+            return true;
+    return false;
 }

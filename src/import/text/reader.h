@@ -75,5 +75,6 @@ int import_separator(const char *line);
 /* Whether most fields, and at least two, are numbers. Skipping such a line deserves a note. */
 bool import_is_row_of_numbers(struct fields fields);
 
-/* Whether the word, in any letter case, is in a list that ends with NULL. */
-bool import_is_one_of(const char *word, const char *const *list);
+/* Whether the word, in any letter case, is in an array. Entries of NULL are skipped. */
+bool import_is_one_of(const char *word, const char *const *list, size_t count);
+#define IS_ONE_OF(word, array) import_is_one_of(word, array, COUNT_OF(array))

@@ -3,18 +3,18 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const busy_titles[] = {"Busy%", "%Busy", "%c0", NULL};
+static const char *const busy_titles[] = {"Busy%", "%Busy", "%c0"};
 
 /* No other tool has these columns, so one of them is enough to recognise a heading. */
 static const char *const distinctive_titles[] = {
     "Avg_MHz", "Bzy_MHz", "TSC_MHz", "Busy%",   "%Busy",   "%c0",     "CPU%c1", "CPU%c6",
     "PkgWatt", "CorWatt", "RAMWatt", "GFXWatt", "SysWatt", "Pkg_J",   "Cor_J",  "PkgTmp",
     "CoreTmp", "Pkg%pc2", "GFXMHz",  "CPU%c3",  "CPU%c7",  "Pkg%pc6", "RAM_J",  "UncMHz",
-    "GFX%rc6", "POLL%",   "C1%",     "C1E%",    "C6%",     "SMI",     NULL};
+    "GFX%rc6", "POLL%",   "C1%",     "C1E%",    "C6%",     "SMI"};
 
 static enum turbostat_role role_of(const char *title)
 {
-    static const char *const titles[ROLE_COUNT][6] = {
+    static const char *const titles[ROLE_COUNT][5] = {
         [ROLE_TIME] = {"Time_Of_Day_Seconds"},
         [ROLE_PACKAGE] = {"Package", "pk"},
         [ROLE_DIE] = {"Die"},
@@ -24,47 +24,44 @@ static enum turbostat_role role_of(const char *title)
     };
 
     for (enum turbostat_role role = 0; role < ROLE_COUNT; role++)
-        if (import_is_one_of(title, titles[role]))
+        if (IS_ONE_OF(title, titles[role]))
             return role;
     return ROLE_VALUE;
 }
 
 static bool is_amount(const char *title)
 {
-    static const char *const counts[] = {"IRQ", "NMI", "SMI", "CoreThr", NULL};
+    static const char *const counts[] = {"IRQ", "NMI", "SMI", "CoreThr"};
     const size_t length = strlen(title);
     const bool is_idle_state =
         text_starts_with(title, "POLL") || (*title == 'C' && isdigit((unsigned char)title[1]));
 
-    return import_is_one_of(title, counts) || (is_idle_state && !strchr(title, '%')) ||
+    return IS_ONE_OF(title, counts) || (is_idle_state && !strchr(title, '%')) ||
            (length > 2 && strcasecmp(title + length - 2, "_J") == 0);
 }
 
-/* Returns the last column that has one of the titles, or NULL. */
-static struct turbostat_column *find_column(const struct turbostat_heading *heading,
-                                            const char *const *titles)
-{
-    for (size_t i = heading->count; i--;)
-        if (import_is_one_of(heading->columns[i].title, titles))
-            return &heading->columns[i];
-    return NULL;
-}
-
-static void link_ratios(const struct turbostat_heading *heading)
+/* Marks the ratios among the columns, and finds their denominators. */
+static void link_ratios(struct turbostat_column *columns, size_t count)
 {
     static const struct {
-        const char *titles[2], *denominators[3];
+        const char *title, *denominators[2];
     } ratios[] = {
-        {{"Bzy_MHz"}, {"Busy%", "%Busy"}},     {{"GHz"}, {"%c0"}},       {{"IPC"}, {"Avg_MHz"}},
-        {{"LLC%hit"}, {"LLCkRPS", "LLCMRPS"}}, {{"L2%hit"}, {"L2MRPS"}},
+        {"Bzy_MHz", {"Busy%", "%Busy"}},     {"GHz", {"%c0"}},       {"IPC", {"Avg_MHz"}},
+        {"LLC%hit", {"LLCkRPS", "LLCMRPS"}}, {"L2%hit", {"L2MRPS"}},
     };
 
     for (size_t i = 0; i < COUNT_OF(ratios); i++) {
-        struct turbostat_column *const ratio = find_column(heading, ratios[i].titles);
+        struct turbostat_column *ratio = NULL, *denominator = NULL;
 
+        for (size_t j = 0; j < count; j++) {
+            if (strcasecmp(columns[j].title, ratios[i].title) == 0)
+                ratio = &columns[j];
+            if (IS_ONE_OF(columns[j].title, ratios[i].denominators))
+                denominator = &columns[j];
+        }
         if (ratio) {
             ratio->is_ratio = true;
-            ratio->denominator = find_column(heading, ratios[i].denominators);
+            ratio->denominator = denominator;
         }
     }
 }
@@ -84,7 +81,7 @@ static bool may_be_title(const char *text)
 
 static bool is_known(const char *title)
 {
-    return import_is_one_of(title, distinctive_titles) || role_of(title) != ROLE_VALUE;
+    return IS_ONE_OF(title, distinctive_titles) || role_of(title) != ROLE_VALUE;
 }
 
 /* Returns the known title that ends the text, or else the text. A short title could be chance. */
@@ -111,7 +108,7 @@ static struct fields skip_stray_text(struct fields words, int separator)
     return import_skip_fields(words, first);
 }
 
-/* Returns the length of a word's first title. Some versions of 2017 omit the tab after two. */
+/* Returns the length of a word's first title. Some versions of 2017 print no tab after these. */
 static size_t title_length(const char *word)
 {
     const bool lacks_tab = text_starts_with(word, "GFXWatt") || text_starts_with(word, "CPUGFX%");
@@ -138,12 +135,12 @@ struct turbostat_heading turbostat_read_heading(struct import *import, struct ar
             const enum turbostat_role role = role_of(title);
 
             *ARENA_PUSH(arena, heading.columns, heading.count) = (struct turbostat_column){
-                title, role, is_amount(title), .is_busy = import_is_one_of(title, busy_titles)};
+                title, role, is_amount(title), .is_busy = IS_ONE_OF(title, busy_titles)};
             heading.has[role] = true;
             heading.id_count += role >= ROLE_PACKAGE;
         }
-        is_distinctive |= import_is_one_of(title, distinctive_titles);
+        is_distinctive |= IS_ONE_OF(title, distinctive_titles);
     }
-    link_ratios(&heading);
+    link_ratios(heading.columns, heading.count);
     return is_distinctive ? heading : (struct turbostat_heading){0};
 }

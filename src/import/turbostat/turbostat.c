@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/builder/formulas.h"
 #include "no_ids.h"
 
 static bool is_heading(struct import *import)

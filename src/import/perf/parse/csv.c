@@ -220,8 +220,7 @@ static struct cursor split_line(struct import *import, char *text, const char *s
 
     if (!is_plain)
         replace_separators(text, separator);
-    return (struct cursor){.fields =
-                               import_split(import, text, is_plain ? *separator : UNIT_SEPARATOR),
+    return (struct cursor){import_split(import, text, is_plain ? *separator : UNIT_SEPARATOR),
                            .separator = *separator};
 }
 

@@ -13,6 +13,7 @@ static const char *const position_keys[] = {"core",   "cache",  "cluster",      
                                             "socket", "node",   "thread",           "interval",
                                             "cpu",    "cgroup", "aggregate-number", "counters"};
 
+/* Returns a string or a number as text, or "" if the line lacks the key. */
 static const char *text_of(struct arena *arena, const json_t *line, const char *key)
 {
     const json_t *const value = json_object_get(line, key);
@@ -38,7 +39,7 @@ static char *blank_out(char *word)
     return word + 2;
 }
 
-/* perf may write a decimal comma, "nan" or "inf", none of which is JSON. */
+/* Parses a line after mending it: perf may write a decimal comma, "nan" or "inf". */
 static json_t *load_line(char *text, size_t flags)
 {
     bool in_string = false;

@@ -20,7 +20,7 @@ static enum perf_line_kind read_any_form(struct perf_line *line)
     if (kind == LINE_COUNT || line->fault || (kind && *line->separator))
         return kind;
 
-    /* Blanks may be the separator of -x, or the padding of text, so the line is also tried so. */
+    /* Blanks may be the separator of -x or the padding of text, so try the line as text too. */
     struct perf_line as_text = *line;
     const enum perf_line_kind text_kind = perf_read_text(&as_text);
 

@@ -117,6 +117,7 @@ static bool is_unit(const char *word)
             !memchr(word, '_', word_length(word)));
 }
 
+/* Whether the word starts a title such as "branch-misses of all branches". */
 static bool starts_share(const char *word)
 {
     return text_starts_with(word + word_length(word), " of all ");

@@ -93,8 +93,8 @@ static const char *cut_pmu(char *name)
 
 struct perf_name perf_parse_name(const char *name)
 {
-    static const char *const clocks[] = {"task-clock", "cpu-clock",   "duration_time",
-                                         "user_time",  "system_time", NULL};
+    static const char *const clocks[] = {"task-clock", "cpu-clock", "duration_time", "user_time",
+                                         "system_time"};
     struct perf_name parsed = {0};
     char copy[IMPORT_NAME_LIMIT_BYTES + 1], *event = copy;
 
@@ -121,7 +121,7 @@ struct perf_name perf_parse_name(const char *name)
                             (strchr(modifiers, 'h') && !user && !kernel);
 
     parsed.mode = user == kernel ? MODE_ALL : user ? MODE_USER : MODE_KERNEL;
-    parsed.is_clock = import_is_one_of(event, clocks);
+    parsed.is_clock = IS_ONE_OF(event, clocks);
     if (is_of_core && !is_partial && !strpbrk(event, "=,") && strlen(event) < sizeof(parsed.plain))
         snprintf(parsed.plain, sizeof(parsed.plain), "%s", store_usual_name(event));
     return parsed;
@@ -129,34 +129,23 @@ struct perf_name perf_parse_name(const char *name)
 
 bool perf_is_well_known(const char *word)
 {
-    static const char *const names[] = {"cycles",
-                                        "instructions",
-                                        "branches",
-                                        "branch-misses",
-                                        "cache-references",
-                                        "cache-misses",
-                                        "ref-cycles",
-                                        "page-faults",
-                                        "context-switches",
-                                        "cpu-migrations",
-                                        "L1-dcache-loads",
-                                        "L1-dcache-load-misses",
-                                        "LLC-loads",
-                                        "LLC-load-misses",
-                                        "dTLB-loads",
-                                        "dTLB-load-misses",
-                                        NULL};
+    static const char *const names[] = {
+        "cycles",           "instructions",    "branches",        "branch-misses",
+        "cache-references", "cache-misses",    "ref-cycles",      "page-faults",
+        "context-switches", "cpu-migrations",  "L1-dcache-loads", "L1-dcache-load-misses",
+        "LLC-loads",        "LLC-load-misses", "dTLB-loads",      "dTLB-load-misses",
+    };
     const struct perf_name parsed = perf_parse_name(word);
 
-    return parsed.is_clock || import_is_one_of(parsed.plain, names);
+    return parsed.is_clock || IS_ONE_OF(parsed.plain, names);
 }
 
 bool perf_is_unit(const char *word)
 {
-    static const char *const units[] = {"msec",  "ns",  "us", "Joules", "Watts",
-                                        "Bytes", "MiB", "MB", NULL};
+    static const char *const units[] = {"msec",  "ns",    "us",  "Joules",
+                                        "Watts", "Bytes", "MiB", "MB"};
 
-    return import_is_one_of(word, units);
+    return IS_ONE_OF(word, units);
 }
 
 bool perf_may_be_event(const char *word)

@@ -41,7 +41,7 @@ bool perf_read_header(struct arena *arena, const char *line, struct perf_report 
     if (!opening)
         return false;
 
-    /* A command of several lines has its closing quote on a later one. */
+    /* If the command has several lines, its closing quote is on a later line. */
     const char *const closing = strrchr(opening + 1, '\'') ?: strchr(opening, '\0');
     const char *const name = arena_strndup(arena, opening + 1, (size_t)(closing - opening - 1));
     const char *const runs = strchr(closing, '(');
