@@ -344,8 +344,8 @@ static void read_trace(struct import *import)
         add_intervals(&trace);
         add_metrics(trace.builder);
     }
-    run_builder_finish(trace.builder);
     free(trace.entries);
+    run_builder_finish(trace.builder);
 }
 
 IMPORT_FORMAT(pstate_trace_format, "power:pstate_sample", is_record, read_trace);

@@ -34,26 +34,41 @@ struct run_builder *run_builder_new(struct import *import)
     return builder;
 }
 
-static void free_series(const struct import_event *event)
+static void free_builder(struct run_builder *builder)
 {
-    for (size_t i = 0; i < event->series_count; i++)
-        if (event->series[i])
-            free(event->series[i]->encoded.at);
+    for (size_t i = 0; i < builder->group_count; i++) {
+        for (size_t j = 0; j < builder->groups[i].event_count; j++) {
+            const struct import_event *const event = builder->groups[i].events[j];
+
+            for (size_t column = 0; column < event->series_count; column++)
+                if (event->series[column])
+                    free(event->series[column]->encoded.at);
+        }
+    }
+    free(builder->ends_ns);
+    arena_free(&builder->arena);
+    free(builder);
 }
 
 void run_builder_finish(struct run_builder *builder)
 {
     if (!builder)
         return;
-    if (!builder->import->has_failed && builder->event_count && builder->interval_count &&
-        builder->column_count > (builder->total != NULL))
-        import_serialize(builder, builder->import->store);
-    for (size_t group = 0; group < builder->group_count; group++)
-        for (size_t i = 0; i < builder->groups[group].event_count; i++)
-            free_series(builder->groups[group].events[i]);
-    free(builder->ends_ns);
-    arena_free(&builder->arena);
-    free(builder);
+
+    struct store *const store = builder->import->store;
+    const bool is_kept = !builder->import->has_failed && builder->event_count &&
+                         builder->interval_count &&
+                         builder->column_count > (builder->total != NULL);
+    const struct byte_buffer buffer = is_kept ? import_serialize(builder) : (struct byte_buffer){0};
+
+    /* The builder goes before the bytes are copied, so that the run is never held three times. */
+    free_builder(builder);
+
+    const uint8_t *const bytes = ARENA_COPY(&store->arena, buffer.at, buffer.count), *label = bytes;
+
+    if (is_kept)
+        store_add_packed_run(store, varint_take_bytes(&label, &(size_t){0}), bytes);
+    free(buffer.at);
 }
 
 static const char *copy_name(struct run_builder *builder, const char *name)

@@ -4,7 +4,6 @@
  */
 #include "serialize.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "schema.h"
@@ -149,7 +148,6 @@ static void transfer_group(struct stream *stream, struct import_group *group)
     }
 }
 
-/* The label must come first, where import_serialize looks for it. */
 static void transfer_run(struct stream *stream, struct run_builder *run)
 {
     const char **const texts[] = {&run->label, &run->host, &run->cpu_name, &run->command,
@@ -180,16 +178,12 @@ static void transfer_run(struct stream *stream, struct run_builder *run)
         transfer_group(stream, &run->groups[i]);
 }
 
-void import_serialize(struct run_builder *builder, struct store *store)
+struct byte_buffer import_serialize(struct run_builder *builder)
 {
     struct byte_buffer buffer = {0};
 
     transfer_run(&(struct stream){.out = &buffer}, builder);
-
-    const uint8_t *const bytes = ARENA_COPY(&store->arena, buffer.at, buffer.count);
-
-    store_add_packed_run(store, varint_take_bytes(&(const uint8_t *){bytes}, &(size_t){0}), bytes);
-    free(buffer.at);
+    return buffer;
 }
 
 const struct history *import_deserialize(const struct store *store, struct arena *arena,

@@ -3,8 +3,8 @@
 
 #include "imported_run.h"
 
-/* Adds the run to the store in its serialized form. */
-void import_serialize(struct run_builder *builder, struct store *store);
+/* The caller frees the result. Its first item, for varint_take_bytes, is the run's label. */
+struct byte_buffer import_serialize(struct run_builder *builder);
 
 /* Makes a history of a serialized run. This is the `unpack` of every imported format. */
 const struct history *import_deserialize(const struct store *store, struct arena *arena,

@@ -32,7 +32,7 @@ static size_t separator_bytes(const char *text)
     static const char *const known[] = {".",      ",",      " ",      "'",   "\u00a0",
                                         "\u202f", "\u2009", "\u2019", "\xa0"};
 
-    for (size_t i = 0; i < COUNT_OF(known); i++)
+    for (size_t i = 0; *text && i < COUNT_OF(known); i++)
         if (*text == *known[i] && text_starts_with(text, known[i]))
             return strlen(known[i]);
     return 0;
@@ -45,19 +45,17 @@ static bool split(const char *text, struct parts *parts)
     text += *text == '-' || *text == '+';
     if (strnlen(text, LONGEST_BYTES) == LONGEST_BYTES)
         return false;
-    for (int before = ' ';; text += separator_bytes(text)) {
+    for (size_t gap = 0; !parts->count || gap; text += gap) {
         const size_t length = strspn(text, DIGITS);
 
         if (!length)
             return false;
         memcpy(parts->digits + parts->digit_count, text, length);
         parts->digit_count += length;
-        parts->before[parts->count] = before;
+        parts->before[parts->count] = gap && strchr(".,", text[-1]) ? text[-1] : ' ';
         parts->lengths[parts->count++] = length;
         text += length;
-        before = *text == '.' || *text == ',' ? *text : ' ';
-        if (!separator_bytes(text))
-            break;
+        gap = separator_bytes(text);
     }
     parts->has_exponent = *text == 'e' || *text == 'E';
     parts->exponent = parts->has_exponent ? strtol(text + 1, NULL, 10) : 0;

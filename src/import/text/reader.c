@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "percore/base/note.h"
@@ -33,6 +34,7 @@ struct import import_look_ahead(const struct import *import)
 
 void import_end(struct import *import)
 {
+    free((void *)import->fields);
     arena_free(&import->scratch);
     arena_free(&import->arena);
 }
@@ -221,13 +223,18 @@ static char *cut_field(char **rest, int separator)
 
 struct fields import_split(struct import *import, char *text, int separator)
 {
-    struct fields fields = {0};
+    size_t count = 0, kept = 0;
 
-    while (text && fields.count < FIELD_LIMIT)
-        *ARENA_PUSH(&import->scratch, fields.at, fields.count) = cut_field(&text, separator);
-    while (fields.count && !*fields.at[fields.count - 1])
-        fields.count--;
-    return fields;
+    while (text && count < FIELD_LIMIT) {
+        if (count == import->field_capacity) {
+            import->field_capacity = 2 * count + 16;
+            import->fields = must_have(
+                reallocarray((void *)import->fields, import->field_capacity, sizeof(char *)));
+        }
+        import->fields[count] = cut_field(&text, separator);
+        kept = *import->fields[count++] ? count : kept;
+    }
+    return (struct fields){import->fields, kept};
 }
 
 struct fields import_skip_fields(struct fields fields, size_t count)

@@ -23,6 +23,8 @@ struct import {
     size_t line_number; /* Messages name this line. The importer may set it; 0 names no line. */
 
     const char *next, *end;
+    char **fields;
+    size_t field_capacity;
     struct error *error;
     struct import_note *notes;
     size_t note_count;
@@ -62,7 +64,7 @@ struct fields {
 
 /*
  * Cuts a text in place at a separator, where ' ' means any run of white space. Fields lose their
- * outer white space and quotes, and empty fields at the end are dropped. The list is in `scratch`.
+ * outer white space and quotes, and empty last fields are dropped. Each call reuses the list.
  */
 struct fields import_split(struct import *import, char *text, int separator);
 

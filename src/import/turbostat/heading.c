@@ -66,6 +66,19 @@ static void link_ratios(struct turbostat_column *columns, size_t count)
     }
 }
 
+void turbostat_describe_columns(struct turbostat_heading *heading)
+{
+    for (struct turbostat_column *it = heading->columns; it < heading->columns + heading->count;
+         it++) {
+        it->role = role_of(it->title);
+        it->is_amount = is_amount(it->title);
+        it->is_busy = IS_ONE_OF(it->title, busy_titles);
+        heading->has[it->role] = true;
+        heading->id_count += it->role >= ROLE_PACKAGE;
+    }
+    link_ratios(heading->columns, heading->count);
+}
+
 static int separator_of(const char *line)
 {
     const int separator = strchr(line, '\t') ? '\t' : import_separator(line);
@@ -131,16 +144,10 @@ struct turbostat_heading turbostat_read_heading(struct import *import, struct ar
             return (struct turbostat_heading){0};
         for (const char *rest = words.at[i]; *rest; rest += strlen(title)) {
             title = arena_strndup(arena, rest, title_length(rest));
-
-            const enum turbostat_role role = role_of(title);
-
-            *ARENA_PUSH(arena, heading.columns, heading.count) = (struct turbostat_column){
-                title, role, is_amount(title), .is_busy = IS_ONE_OF(title, busy_titles)};
-            heading.has[role] = true;
-            heading.id_count += role >= ROLE_PACKAGE;
+            *ARENA_PUSH(arena, heading.columns, heading.count) =
+                (struct turbostat_column){.title = title};
         }
-        is_distinctive |= IS_ONE_OF(title, distinctive_titles);
+        is_distinctive = is_distinctive || IS_ONE_OF(title, distinctive_titles);
     }
-    link_ratios(heading.columns, heading.count);
     return is_distinctive ? heading : (struct turbostat_heading){0};
 }

@@ -30,5 +30,8 @@ struct turbostat_heading {
     int separator;
 };
 
-/* Reads the current line without changing it. If the line is no heading, the count is 0. */
+/* Reads only the titles and the separator. If the current line is no heading, the count is 0. */
 struct turbostat_heading turbostat_read_heading(struct import *import, struct arena *arena);
+
+/* Fills in what the titles mean. */
+void turbostat_describe_columns(struct turbostat_heading *heading);

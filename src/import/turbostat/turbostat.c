@@ -98,8 +98,8 @@ static void finish_run(struct turbostat_run *run)
         run_builder_add_evidence(builder, "Clock [MHz]", "Bzy_MHz");
         run_builder_add_evidence(builder, "Nominal clock [MHz]", "TSC_MHz");
     }
-    run_builder_finish(builder);
     free(run->times_s);
+    run_builder_finish(builder);
     *run = (struct turbostat_run){.import = run->import, .next_command_s = run->next_command_s};
 }
 
@@ -113,6 +113,7 @@ static void start_run(struct turbostat_run *run)
     run->command_s = run->next_command_s;
     run->next_command_s = 0;
     run->heading = turbostat_read_heading(run->import, &run->builder->arena);
+    turbostat_describe_columns(&run->heading);
     if (!run->heading.id_count)
         run->rows_of_interval = turbostat_count_rows_of_interval(run);
 }
@@ -128,8 +129,9 @@ static bool continues_run(const struct turbostat_run *run, struct turbostat_head
         if (strcasecmp(heading.columns[i].title, run->heading.columns[i].title) != 0)
             return false;
     /* --Summary prints its heading only once, so a heading after several rows starts a new run. */
-    return heading.id_count || ((run->rows_of_interval > 1 || run->rows_under_heading <= 1) &&
-                                turbostat_count_rows_of_interval(run) == run->rows_of_interval);
+    return run->heading.id_count ||
+           ((run->rows_of_interval > 1 || run->rows_under_heading <= 1) &&
+            turbostat_count_rows_of_interval(run) == run->rows_of_interval);
 }
 
 /* Reads how long a command took: "1.03 sec", above the table or, in old versions, below it. */

@@ -92,6 +92,9 @@ bool perf_is_same_event(const struct perf_count *a, const struct perf_count *b)
 
 const char *perf_intern(struct arena *arena, struct name_index *texts, const char *text)
 {
+    if (!*text)
+        return "";
+
     void **const slot = name_index_slot(arena, texts, text);
 
     return *slot = *slot ?: arena_strdup(arena, text);

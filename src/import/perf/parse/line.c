@@ -38,12 +38,14 @@ static float rate_per_s(const struct perf_line *line)
         double per_s;
     } units[] = {{"/sec", 1}, {"K/sec", 1e3}, {"M/sec", 1e6}, {"G/sec", 1e9}, {"GHz", 1e9}};
     const char *const mark = strpbrk(line->ratio, ".,");
-    const double rate =
-        mark && strlen(mark) >= strlen(".000") ? perf_read_ratio(line->ratio).value : 0;
 
-    for (size_t i = 0; rate >= 1 && rate < LARGEST_RATE && i < COUNT_OF(units); i++)
-        if (strcmp(line->ratio_title, units[i].title) == 0)
+    for (size_t i = 0; mark && strlen(mark) >= strlen(".000") && i < COUNT_OF(units); i++) {
+        const double rate =
+            strcmp(line->ratio_title, units[i].title) == 0 ? perf_read_ratio(line->ratio).value : 0;
+
+        if (rate >= 1 && rate < LARGEST_RATE)
             return (float)(rate * units[i].per_s);
+    }
     return 0;
 }
 
