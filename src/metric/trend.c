@@ -91,7 +91,6 @@ static void append(struct trend *trend, struct trend_point *point)
         memmove(trend->points, trend->points + 1, (size_t)--trend->count * sizeof(*trend->points));
     }
     trend->points[trend->count++] = point;
-    trend->appended++;
 }
 
 static void start_anew(struct trend *trend, const struct table *table, enum row_kind kind)
@@ -170,12 +169,7 @@ double trend_value(const struct trend *trend, int point, size_t row, size_t slot
 
 int trend_first_in_sight(const struct trend *trend, int count)
 {
-    const int stride = clamp(trend->stride, 1, count / 4);
-    const int ahead = stride - 1 - (int)(trend->appended % (uint64_t)stride);
-
-    if (stride > 1 && trend->count <= count)
-        return 0;
-    return MIN(trend->count + ahead - count, trend->shown);
+    return MIN(trend->count - count, trend->shown);
 }
 
 void trend_range(const struct trend *trend, int first, int count, size_t row, size_t slot,

@@ -5,14 +5,6 @@
 #include "percore/base/number.h"
 #include "ui/widgets/widgets.h"
 
-#define SMOOTH_INTERVAL_NS (500 * NS_PER_MS) /* from here on plots move by single points */
-/* A formula cannot be read ten times a second, and the panes are half the cost of a frame. */
-#define PANE_PERIOD_NS (350 * NS_PER_MS)
-
-enum {
-    FAST_STRIDE = 64,
-};
-
 const struct view *const views[VIEW_COUNT] = {
     &table_view, &map_view, &graph_view, &tasks_view, &output_view,
 };
@@ -130,80 +122,22 @@ static void draw_panel(struct ui *ui, struct rect rect, void (*draw)(struct ui *
     panel_close(&panel, ROLE_BORDER);
 }
 
-/* Only while more samples are sure to come soon. */
-bool ui_panes_lag(const struct ui *ui)
-{
-    return ui->session.monitor && 2 * ui->session.interval_ns < PANE_PERIOD_NS && !ui->scene.paused;
-}
-
-static bool panes_can_wait(const struct ui *ui, int width, int height)
-{
-    const struct scene *const scene = &ui->scene;
-
-    return ui_panes_lag(ui) && scene->current.time_ns < ui->panes.due_ns &&
-           scene->field == ui->panes.field && scene->field_count == ui->panes.field_count &&
-           scene->column == ui->panes.column && ui->dialog.kind == DIALOG_NONE &&
-           width == ui->canvas.width && height == ui->canvas.height;
-}
-
-static void repeat_panes(struct ui *ui)
-{
-    const struct screen_layout *const layout = &ui->layout;
-    const struct rect rects[] = {layout->tabs, layout->chart, layout->detail, layout->notices,
-                                 layout->key_bar};
-
-    for (size_t i = 0; i < COUNT_OF(rects); i++)
-        canvas_repeat(&ui->canvas, rects[i]);
-    ui->panes.repeated = true;
-}
-
-static void draw_panes(struct ui *ui)
-{
-    tabs_draw(ui);
-    draw_panel(ui, ui->layout.chart, draw_chart);
-    draw_panel(ui, ui->layout.detail, detail_draw);
-    notices_draw(ui, ui->layout.notices);
-    key_bar_draw(ui);
-    ui->panes = (struct pane_state){
-        .field = ui->scene.field, .field_count = ui->scene.field_count, .column = ui->scene.column};
-    if (!scene_is_waiting(&ui->scene))
-        ui->panes.due_ns = ui->scene.current.time_ns + PANE_PERIOD_NS;
-}
-
-static void begin_frame(struct ui *ui, int width, int height)
+void ui_draw(struct ui *ui, int width, int height)
 {
     canvas_begin(&ui->canvas, width, height);
     ui->hotspots = NULL;
     ui->hotspot_count = 0;
     ui->map = NULL;
-}
-
-static void draw_view(struct ui *ui)
-{
+    ui->points_wanted = 0;
+    ui->layout = arrange(ui, width, height);
     title_draw(ui);
     draw_panel(ui, ui->layout.view, views[ui->view]->draw);
     ui->page = MAX(ui->page, 1);
-}
-
-void ui_draw(struct ui *ui, int width, int height)
-{
-    begin_frame(ui, width, height);
-    ui->points_wanted = 0;
-    ui->scene.trend.stride = ui->session.interval_ns < SMOOTH_INTERVAL_NS ? FAST_STRIDE : 1;
-    ui->layout = arrange(ui, width, height);
-    draw_view(ui);
-    draw_panes(ui);
+    tabs_draw(ui);
+    draw_panel(ui, ui->layout.chart, draw_chart);
+    draw_panel(ui, ui->layout.detail, detail_draw);
+    notices_draw(ui, ui->layout.notices);
+    key_bar_draw(ui);
     if (ui->dialog.kind != DIALOG_NONE)
         dialog_draw(ui);
-}
-
-void ui_draw_sample(struct ui *ui, int width, int height)
-{
-    if (!panes_can_wait(ui, width, height)) {
-        ui_draw(ui, width, height);
-        return;
-    }
-    begin_frame(ui, width, height);
-    draw_view(ui);
-    repeat_panes(ui);
 }

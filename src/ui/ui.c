@@ -18,11 +18,11 @@ enum {
     SAMPLES_PER_LOOK = 4, /* for such a resize, when nothing else calls for reading the keys */
 };
 
-static void draw(struct ui *ui, void (*draw_frame)(struct ui *ui, int width, int height))
+static void draw(struct ui *ui)
 {
     const struct rect size = terminal_size();
 
-    draw_frame(ui, size.width, size.height);
+    ui_draw(ui, size.width, size.height);
 }
 
 /* Returns when there is more to do. */
@@ -71,11 +71,9 @@ static bool take_keys(struct ui *ui)
     bool any = false;
 
     for (struct input input; !ui->done && terminal_read(&input); any = true) {
-        if (ui->panes.repeated)
-            draw(ui, ui_draw);
         ui_press(ui, input);
         ui_follow_playback(ui);
-        draw(ui, ui_draw);
+        draw(ui);
     }
     return any;
 }
@@ -93,7 +91,7 @@ static void run(struct ui *ui)
 {
     uint32_t events = 0, samples = 0;
 
-    draw(ui, ui_draw);
+    draw(ui);
     send_frame(ui);
     while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
         if ((events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_LOOK == 0) && take_keys(ui))
@@ -110,7 +108,7 @@ static void run(struct ui *ui)
         const uint64_t due_ns = work(ui, &changed);
 
         if (sampled || changed) {
-            draw(ui, changed ? ui_draw : ui_draw_sample);
+            draw(ui);
             send_frame(ui);
         }
         events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));

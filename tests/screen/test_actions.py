@@ -114,9 +114,14 @@ class Time(ScreenCase):
         screen.expect("every 700 ms")
         screen.expect(r"last [67]\d\d ms")
 
-    def test_the_detail_pane_follows_a_fast_table_and_names_its_moment(self):
-        screen = self.watch_a_change()
-        screen.expect(r"Busy \[%\] on CPU 0 .* at [\d.]+ s .*\n.*\n. Value +80 = ")
+    def test_the_chart_and_the_detail_pane_agree_with_a_fast_table(self):
+        screen = self.watch(tree=self.machine(grid(cores=2), {0: 20, 1: 40}), size=(120, 40))
+        pattern = r"▸ 0 +\S+ +([\d.]+) (?:.*\n)+.*CPU 0: ([\d.]+) (?:.*\n)+. Value +([\d.]+) = "
+        for busy in range(10, 100, 10):
+            self.tree.busy[0] = busy
+            screen.expect_table({0: f"{busy}.0"})
+            table, chart, detail = map(float, screen.expect(pattern).groups())
+            self.assertEqual((chart, round(detail, 1)), (table, table))
 
     def test_frames_show_the_time_since_the_last_one(self):
         self.watch("-t", "5ms").expect(r"last (9\d|1\d\d)(\.\d)? ms")

@@ -278,6 +278,64 @@ static void the_cursor_waits_for_a_row_that_has_no_value_yet(void **state)
     assert_string_equal(scene_field(&ui.scene)->title, "Load");
 }
 
+/* Lets a tenth of a second pass at a given load, and draws the frame of that sample. */
+static void show_sample(struct made_run *run, double per_second)
+{
+    count_for(run, per_second, 0.1);
+    scene_advance(&ui.scene);
+    draw_soundly(160, 50);
+}
+
+static void the_panes_agree_with_the_table_in_the_very_next_frame(void **state)
+{
+    open_ui(*state);
+    ui.session.interval_ns = NS_PER_S / 10;
+    for (int thousands = 1; thousands <= 8; thousands++) {
+        show_sample(*state, 1000 * thousands);
+
+        struct arena *const arena = &ui.canvas.arena;
+        const double load = 98.7 * thousands;
+
+        assert_non_null(
+            strstr(text_in_roles(ROLE_HEAT, ROLE_COUNT), arena_printf(arena, " %.1f ", load)));
+        assert_non_null(
+            strstr(text_in_roles(0, ROLE_COUNT), arena_printf(arena, "CPU 0: %.1f ", load)));
+        assert_non_null(
+            strstr(text_in_roles(0, ROLE_COUNT), arena_printf(arena, "= 0.0987*%d00/", thousands)));
+    }
+}
+
+/* Returns the x of the first cell of the view that holds the tallest glyph of a sparkline. */
+static int find_peak(void)
+{
+    const wchar_t *const levels = unicode_glyphs.levels;
+    const struct rect view = ui.layout.view;
+
+    for (int i = view.y * ui.canvas.width; i < (view.y + view.height) * ui.canvas.width; i++)
+        if (ui.canvas.cells[i].character == levels[wcslen(levels) - 1])
+            return i % ui.canvas.width;
+    return -1;
+}
+
+static void a_plot_moves_by_one_point_with_each_sample(void **state)
+{
+    open_ui(*state);
+    ui.session.interval_ns = NS_PER_S / 10;
+    for (int i = 0; i < TREND_LIMIT - 5; i++) { /* The trend fills up during the test. */
+        count_for(*state, 100, 0.1);
+        scene_advance(&ui.scene);
+    }
+    show_sample(*state, 1000);
+
+    const int newest_x = find_peak();
+
+    assert_in_range(newest_x, 150, 159);
+    for (int age = 1; age <= 10; age++) {
+        show_sample(*state, 100);
+        assert_int_equal(find_peak(), newest_x - age);
+    }
+}
+
 /* Those that need no monitor. */
 static void any_keys_and_clicks_leave_a_sound_frame(void **state)
 {
@@ -320,6 +378,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_baseline_compares_amounts_for_equal_times, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(the_cursor_waits_for_a_row_that_has_no_value_yet, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(the_panes_agree_with_the_table_in_the_very_next_frame,
+                                        setup, teardown),
+        cmocka_unit_test_setup_teardown(a_plot_moves_by_one_point_with_each_sample, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(any_keys_and_clicks_leave_a_sound_frame, setup, teardown),
     };

@@ -23,10 +23,8 @@ struct trend {
     size_t row_count, slot_count;
     struct trend_point *points[TREND_LIMIT];
     int count, capacity;
-    uint64_t appended; /* ever */
-    int stride;        /* the most points by which a plot may move on at once */
-    int shown;         /* the point that holds the moment on screen */
-    bool exhausted;    /* the history has nothing older */
+    int shown;      /* the point that holds the moment on screen */
+    bool exhausted; /* the history has nothing older */
 };
 
 /*
@@ -45,11 +43,7 @@ void trend_clear(struct trend *trend);
 /* NaN for a point that does not exist. */
 double trend_value(const struct trend *trend, int point, size_t row, size_t slot);
 
-/*
- * The first of `count` points in sight, which end as late as keeps the shown one among them. When
- * points come fast, a plot fills from the left, and then moves on by several at once: that is
- * easier to read, and most of it need not be sent to the terminal again.
- */
+/* The first of `count` points in sight, which end as late as keeps the shown one among them. */
 int trend_first_in_sight(const struct trend *trend, int count);
 
 /* Widens low and high to hold a slot's values in `count` points from `first`. */

@@ -61,13 +61,6 @@ struct hotspot {
     int first, second;
 };
 
-/* What all around the view, apart from the title line, was last drawn for. */
-struct pane_state {
-    uint64_t due_ns; /* in the time of the run */
-    size_t field, field_count, column;
-    bool repeated; /* so the frame lacks their hotspots */
-};
-
 struct output_state {
     struct spool *spool;    /* or NULL */
     struct spool_span kept; /* when it was last looked at */
@@ -104,7 +97,6 @@ struct ui {
     struct hotspot *hotspots;
     size_t hotspot_count;
     int click_x, click_width; /* where in its hotspot the last click fell */
-    struct pane_state panes;
     const struct map *map;
     int page;          /* how far a page key goes */
     int points_wanted; /* of the trend */
@@ -112,9 +104,6 @@ struct ui {
 
 /* frame.c */
 void ui_draw(struct ui *ui, int width, int height);
-/* As ui_draw, when only a sample has come. In quick succession, the panes may stay as they are. */
-void ui_draw_sample(struct ui *ui, int width, int height);
-bool ui_panes_lag(const struct ui *ui);
 void ui_say(struct ui *ui, enum role role, const char *format, ...) PRINTF_LIKE(3);
 void ui_hotspot(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
 void ui_free(struct ui *ui);

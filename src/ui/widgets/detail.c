@@ -148,9 +148,6 @@ void detail_draw(struct ui *ui, struct panel *panel)
     }
     border_text(&panel->top, ROLE_TITLE,
                 arena_printf(arena, "%s on %s", row->name, slot_title(ui, column)));
-    if (ui_panes_lag(ui))
-        border_text_right(&panel->top, ROLE_FAINT,
-                          arena_printf(arena, "at %s", figure_of_time(&ui->canvas, table->to_ns)));
     draw_explanations(&ui->canvas, rect_inset(panel->inside, panel->rect.width <= 80, 0), items,
                       (int)COUNT_OF(items) - (!items[4].text || !*items[4].text));
 }
