@@ -99,6 +99,30 @@ class View(ScreenCase):
         os.kill(screen.pid(), signal.SIGTERM)
         screen.expect_exit()
 
+    def test_a_new_metric_needs_all_its_events_on_one_core_type(self):
+        def make_hybrid(schema):
+            """CPUs 0-3 count only instructions, and CPUs 4-7 only cycles."""
+            machine = schema["machine"]
+            machine["core_types"] = [{**machine["core_types"][0], "name": name} for name in "PE"]
+            for number, cpu in enumerate(machine["cpus"]):
+                cpu["type"] = number // 4
+            absent = {"terms": [], "absent": "unsupported", "cause": "this core type lacks it"}
+            for group in (*schema["groups"], schema["evidence"]):
+                for event in group["events"]:
+                    (own,) = event["bindings"]
+                    by_name = {"instructions": [own, absent], "cycles": [absent, own]}
+                    event["bindings"] = by_name.get(event["name"], [own, own])
+
+        hybrid = with_schemas_changed(SAMPLE.read_bytes(), make_hybrid)
+        (self.directory / "hybrid").write_bytes(hybrid)
+        screen = self.screen("view", "hybrid", ready=r" s of ")
+        screen.press("n")
+        screen.enter("Both=instructions/cycles")
+        screen.expect("cannot measure Both: this core type lacks it")
+        screen.press("C-u")
+        screen.enter("One=cycles/time")
+        screen.expect(r"OVERVIEW\+")
+
     def test_names_from_a_piped_file_stay_text(self):
         def rename(schema):
             group = schema["groups"][0]

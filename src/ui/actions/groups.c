@@ -4,6 +4,7 @@
 
 #include "actions.h"
 #include "percore/base/user.h"
+#include "percore/store/store.h"
 
 #define EDITED_SUFFIX "+"
 
@@ -94,23 +95,30 @@ static struct group *copy_group(struct ui *ui)
     return copy;
 }
 
-/* What the user asked for by name must be measurable on some core type. */
+/*
+ * Fails if no core type can measure one of the group's metrics from `first` on. The error names an
+ * event that no type can count, or else the metric, whose events lie on different types.
+ */
 static bool check_additions(struct arena *arena, const struct schema *schema,
                             const struct bound_group *group, size_t first, struct error *error)
 {
+    const struct resolver resolver = store_resolver(arena, schema, NULL);
+
     for (const struct bound_metric *metric = group->metrics + first;
          metric < group->metrics + group->metric_count; metric++) {
-        for (size_t i = 0; i < metric->event_count; i++) {
-            const struct bound_event *const event = &group->events[metric->events[i]];
-            size_t type = 0;
+        for (size_t i = 0; i <= metric->event_count; i++) {
+            struct bound_metric part = *metric;
 
-            while (type < schema->machine->core_type_count &&
-                   event->bindings[type].absence != PRESENT)
-                type++;
-            if (type == schema->machine->core_type_count)
-                return error_set(error, STATUS_UNMEASURABLE, "cannot measure %s: %s", event->name,
-                                 availability_text(arena, binding_availability(event->bindings))
-                                     ?: absence_names[event->bindings->absence]);
+            if (i < metric->event_count)
+                part = (struct bound_metric){group->events[metric->events[i]].name,
+                                             .events = &metric->events[i], .event_count = 1};
+
+            const struct availability availability = bind_availability(&resolver, group, &part);
+
+            if (availability.absence)
+                return error_set(error, STATUS_UNMEASURABLE, "cannot measure %s: %s", part.name,
+                                 availability_text(arena, availability)
+                                     ?: absence_names[availability.absence]);
         }
     }
     return true;
