@@ -3,7 +3,7 @@
 
 #include "dialog.h"
 #include "percore/report/report.h"
-#include "scene.h"
+#include "shown_table.h"
 #include "session.h"
 #include "tasks.h"
 #include "ui/widgets/layout.h"

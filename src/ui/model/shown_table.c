@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "percore/metric/findings/findings.h"
-#include "scene.h"
+#include "shown_table.h"
 
 enum {
     SCALE_POINTS = 30, /* a scale holds this much of the past, so that it seldom jumps */

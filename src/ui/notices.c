@@ -3,7 +3,7 @@
 
 #include "percore/base/text.h"
 #include "ui/actions/actions.h"
-#include "widgets.h"
+#include "ui/widgets/widgets.h"
 
 enum {
     LONGEST_NOTICE = 3, /* lines */

@@ -1,5 +1,5 @@
 /* The scene's window of time. */
-#include "scene.h"
+#include "shown_table.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
