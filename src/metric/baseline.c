@@ -46,14 +46,14 @@ static void build_tables(struct baseline *baseline, const struct table *like)
     snapshot_free(&twice);
 }
 
-struct comparison {
+struct change_context {
     double time_ratio;
     bool percent;
     const size_t *base_columns; /* by column; SIZE_MAX for one that the baseline lacks */
 };
 
 static struct cell change_of(struct cell now, struct cell base, struct cell doubled,
-                             const struct comparison *comparison)
+                             const struct change_context *comparison)
 {
     if (now.absence != PRESENT)
         return now;
@@ -90,7 +90,7 @@ static const size_t *match_columns(struct arena *arena, const struct table *tabl
 
 static void compare_row(struct arena *arena, struct row *row, size_t column_count,
                         const struct row *base, const struct row *doubled,
-                        const struct comparison *comparison)
+                        const struct change_context *comparison)
 {
     static const struct cell missing = {.absence = ABSENT_UNDEFINED};
 
@@ -114,7 +114,7 @@ const struct table *baseline_changes(struct baseline *baseline, struct arena *ar
         build_tables(baseline, table);
 
     const struct table *const base = baseline->table;
-    const struct comparison comparison = {
+    const struct change_context comparison = {
         .time_ratio =
             (double)(table->to_ns - table->from_ns) / (double)(base->to_ns - base->from_ns),
         .percent = percent,

@@ -19,10 +19,10 @@ void ui_say(struct ui *ui, enum role role, const char *format, ...)
     ui->message_role = role;
 }
 
-void ui_hotspot(struct ui *ui, struct rect rect, click_handler *click, int first, int second)
+void ui_on_click(struct ui *ui, struct rect rect, click_handler *click, int first, int second)
 {
-    *ARENA_PUSH(&ui->canvas.arena, ui->hotspots, ui->hotspot_count) =
-        (struct hotspot){rect, click, first, second};
+    *ARENA_PUSH(&ui->canvas.arena, ui->click_targets, ui->click_target_count) =
+        (struct click_target){rect, click, first, second};
 }
 
 void ui_free(struct ui *ui)
@@ -96,7 +96,7 @@ static struct screen_layout arrange(struct ui *ui, int width, int height)
                                                                                   : PANE_HIDDEN,
     };
 
-    notices_wish(ui, width, &request);
+    notices_request(ui, width, &request);
 
     const struct screen_layout full = layout_screen(width, height, &request);
 
@@ -125,8 +125,8 @@ static void draw_panel(struct ui *ui, struct rect rect, void (*draw)(struct ui *
 void ui_draw(struct ui *ui, int width, int height)
 {
     canvas_begin(&ui->canvas, width, height);
-    ui->hotspots = NULL;
-    ui->hotspot_count = 0;
+    ui->click_targets = NULL;
+    ui->click_target_count = 0;
     ui->map = NULL;
     ui->points_wanted = 0;
     ui->layout = arrange(ui, width, height);

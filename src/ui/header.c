@@ -27,7 +27,7 @@ static void draw_live_time(struct ui *ui, struct pen *pen)
     struct canvas *const canvas = &ui->canvas;
     const uint64_t time_ns = ui->scene.current.time_ns;
     const char *const time =
-        ui->scene.paused ? ui_time_text(ui, time_ns) : figure_of_time(canvas, time_ns);
+        ui->scene.paused ? ui_time_text(ui, time_ns) : format_time(canvas, time_ns);
 
     if (!ui->scene.paused)
         pen_right(pen, ROLE_GOOD, canvas_printf(canvas, "%s %s", canvas->glyphs->live, time));
@@ -124,7 +124,7 @@ static void draw_tabs(struct ui *ui, struct pen *pen)
         if (active || all_named)
             pen_whole(pen, active ? ROLE_FOCUS : ROLE_TEXT,
                       canvas_printf(pen->canvas, "%s ", views[i]->name));
-        ui_hotspot(ui, (struct rect){x, pen->y, pen->x - x, 1}, click_tab, i, 0);
+        ui_on_click(ui, (struct rect){x, pen->y, pen->x - x, 1}, click_tab, i, 0);
     }
 }
 
@@ -181,7 +181,7 @@ static bool add_to_bar(struct ui *ui, struct pen *pen, size_t index)
         return false;
     pen_whole(pen, ROLE_KEY, key);
     pen_whole(pen, ROLE_TEXT, action->label);
-    ui_hotspot(ui, (struct rect){x, pen->y, pen->x - x, 1}, click_action, (int)index, 0);
+    ui_on_click(ui, (struct rect){x, pen->y, pen->x - x, 1}, click_action, (int)index, 0);
     pen_skip(pen, 1);
     return true;
 }

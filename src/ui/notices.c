@@ -68,7 +68,7 @@ static int lines_of(struct ui *ui, const struct notice *notice, int width)
                canvas_count_lines(&ui->canvas, notice->text, width - NOTICE_INDENT));
 }
 
-void notices_wish(struct ui *ui, int width, struct screen_request *request)
+void notices_request(struct ui *ui, int width, struct screen_request *request)
 {
     struct notice notices[NOTICE_LIMIT];
 
@@ -91,7 +91,7 @@ void notices_draw(struct ui *ui, struct rect rect)
     struct notice notices[NOTICE_LIMIT];
     const int count = list_notices(ui, notices);
 
-    ui_hotspot(ui, rect, click_notices, 0, 0);
+    ui_on_click(ui, rect, click_notices, 0, 0);
     for (int i = 0; i < count && rect.height > 0; i++) {
         const int others = notices[i].text == ui->message ? 0 : count - i - 1;
         struct rect lines = rect_take_top(

@@ -15,7 +15,7 @@ enum setting {
     SETTING_VIEW,
 };
 
-struct reader {
+struct settings_reader {
     struct arena *arena;
     struct ui_settings settings;
 };
@@ -36,7 +36,7 @@ static bool read_view(const char *name, size_t *view, struct error *error)
 static bool read_setting(void *context, const char *key, const char *value, struct error *error)
 {
     static const char *const keys[] = {"theme", "interval", "group", "view"};
-    struct reader *const reader = context;
+    struct settings_reader *const reader = context;
     struct ui_settings *const settings = &reader->settings;
 
     const int setting = text_choose(key, keys, COUNT_OF(keys), "setting", error);
@@ -63,7 +63,7 @@ static bool read_setting(void *context, const char *key, const char *value, stru
 struct ui_settings ui_settings_read(struct arena *arena)
 {
     const char *const path = user_config_path(arena, "percore.ini");
-    struct reader reader = {.arena = arena};
+    struct settings_reader reader = {.arena = arena};
     struct error error;
 
     if (!path || !user_stat(path, &(struct stat){0}))

@@ -202,9 +202,9 @@ static void nothing_overlaps_and_no_figure_is_cut(void **state)
 
 static bool shows_column(size_t column)
 {
-    for (size_t i = 0; i < ui.hotspot_count; i++)
-        if (ui.hotspots[i].click == click_label && ui.hotspots[i].first == (int)column &&
-            !rect_is_empty(ui.hotspots[i].rect))
+    for (size_t i = 0; i < ui.click_target_count; i++)
+        if (ui.click_targets[i].click == click_label && ui.click_targets[i].first == (int)column &&
+            !rect_is_empty(ui.click_targets[i].rect))
             return true;
     return false;
 }
@@ -241,7 +241,7 @@ static void only_the_visible_cells_of_4096_cpus_are_formatted(void **state)
     press(PRESS_END);
     assert_true(shows_column(4095));
     assert_in_range(check_figures(), 50, 24 * 6);
-    assert_in_range(ui.hotspot_count, 50, 24 * 7 + 20);
+    assert_in_range(ui.click_target_count, 50, 24 * 7 + 20);
     assert_non_null(strstr(text_in_roles(0, ROLE_COUNT), "Avg"));
 }
 

@@ -31,7 +31,7 @@ static _Noreturn void work_in_bursts(void)
     }
 }
 
-static struct task scan_when_stopped(struct task_list *list, pid_t pid)
+static struct proc_task scan_when_stopped(struct task_list *list, pid_t pid)
 {
     assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
     assert_true(tasks_scan(list, &(struct process_tree){.root = pid}, UINT64_MAX));
@@ -49,12 +49,12 @@ static void a_share_holds_work_that_is_shorter_than_a_clock_tick(void **state)
         work_in_bursts();
     assert_int_equal(clock_getcpuclockid(pid, &clock), 0);
 
-    const struct task before = scan_when_stopped(&list, pid);
+    const struct proc_task before = scan_when_stopped(&list, pid);
     const double start_s = cpu_s(clock);
 
     kill(pid, SIGCONT);
 
-    const struct task after = scan_when_stopped(&list, pid);
+    const struct proc_task after = scan_when_stopped(&list, pid);
     const double worked_s = cpu_s(clock) - start_s;
 
     kill(pid, SIGKILL);

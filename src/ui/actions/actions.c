@@ -175,8 +175,8 @@ const char *action_keys(struct arena *arena, const struct action *action)
 
 static void click(struct ui *ui, struct input input)
 {
-    for (size_t i = ui->hotspot_count; i-- > 0;) {
-        const struct hotspot *const spot = &ui->hotspots[i];
+    for (size_t i = ui->click_target_count; i-- > 0;) {
+        const struct click_target *const spot = &ui->click_targets[i];
         const bool on_cpu = spot->first >= 0 && spot->click == click_cell;
 
         if (rect_holds(spot->rect, input.x, input.y)) {

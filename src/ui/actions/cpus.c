@@ -89,7 +89,7 @@ void act_pin(struct ui *ui, int one_thread)
 {
     const struct scene *const scene = &ui->scene;
     const struct task_rows rows = tasks_listed(ui);
-    const struct task *const task = one_thread && rows.count ? rows.tasks[rows.cursor] : NULL;
+    const struct proc_task *const task = one_thread && rows.count ? rows.tasks[rows.cursor] : NULL;
     const struct cpuset cpus = cpuset_count(&scene->selected)
                                    ? scene->selected
                                    : cpuset_from_list(&scene->table->columns[scene->column].cpus);

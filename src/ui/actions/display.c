@@ -59,7 +59,7 @@ static bool find(struct ui *ui, const char *text, struct error *error)
     for (size_t step = 1; step <= scene->field_count; step++) {
         const size_t index = (scene->field + step) % scene->field_count;
 
-        if (strcasestr(field_title(ui, &scene->fields[index]), text)) {
+        if (strcasestr(row_title(ui, &scene->fields[index]), text)) {
             scene_choose_field(scene, index);
             return true;
         }
@@ -75,7 +75,7 @@ void act_find(struct ui *ui, UNUSED int argument)
 void act_sort(struct ui *ui, UNUSED int argument)
 {
     struct scene *const scene = &ui->scene;
-    const struct field *const field = scene_field(scene);
+    const struct shown_row *const field = scene_field(scene);
 
     if (!field)
         return;
@@ -138,7 +138,7 @@ void act_stretch(struct ui *ui, UNUSED int argument)
 
 void act_keep(struct ui *ui, UNUSED int argument)
 {
-    const struct field *const field = scene_field(&ui->scene);
+    const struct shown_row *const field = scene_field(&ui->scene);
 
     if (field)
         ui->scene.row_states[ui->scene.kind][field->row].graphed ^= true;

@@ -29,7 +29,7 @@ void dialog_offer(struct dialog *dialog, const char *fallback)
 
 void dialog_add(struct dialog *dialog, const char *name, const char *description)
 {
-    *ARENA_PUSH(&dialog->arena, dialog->entries, dialog->entry_count) = (struct entry){
+    *ARENA_PUSH(&dialog->arena, dialog->entries, dialog->entry_count) = (struct dialog_entry){
         arena_strdup(&dialog->arena, name),
         description ? arena_strdup(&dialog->arena, description) : NULL,
     };
@@ -49,7 +49,7 @@ enum nearness {
     MATCH_NONE,
 };
 
-static enum nearness nearness_of(const struct entry *entry, const char *text)
+static enum nearness nearness_of(const struct dialog_entry *entry, const char *text)
 {
     char words[DIALOG_TEXT_BYTES];
     enum nearness nearness = MATCH_NAME;
@@ -73,7 +73,8 @@ void dialog_match(struct dialog *dialog)
     enum nearness *const nearnesses = ARENA_NEW(&arena, enum nearness, dialog->entry_count);
 
     if (!dialog->matches)
-        dialog->matches = ARENA_NEW(&dialog->arena, const struct entry *, dialog->entry_count);
+        dialog->matches =
+            ARENA_NEW(&dialog->arena, const struct dialog_entry *, dialog->entry_count);
     dialog->match_count = dialog->cursor = dialog->first = 0;
     for (size_t i = 0; i < dialog->entry_count; i++)
         nearnesses[i] = nearness_of(&dialog->entries[i], dialog->text);

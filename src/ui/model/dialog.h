@@ -17,7 +17,7 @@ enum {
     DIALOG_TEXT_BYTES = 1024,
 };
 
-struct entry {
+struct dialog_entry {
     const char *name, *description;
 };
 
@@ -31,12 +31,12 @@ struct dialog {
     const char *fallback; /* accepted when nothing is typed */
     dialog_accept *accept;
     void (*fill)(struct ui *ui); /* adds entries that take long to find, once the box is in sight */
-    struct entry *entries;
+    struct dialog_entry *entries;
     size_t entry_count;
 
     char text[DIALOG_TEXT_BYTES];
     size_t caret;
-    const struct entry **matches;
+    const struct dialog_entry **matches;
     int match_count, cursor, first, page;
     struct error error;
 };

@@ -11,7 +11,7 @@ enum {
     SCALE_POINTS = 30, /* a scale holds this much of the past, so that it seldom jumps */
 };
 
-static struct scale measured_scale(const struct scene *scene, const struct field *field)
+static struct scale measured_scale(const struct scene *scene, const struct shown_row *field)
 {
     const struct cell *const stats = scene->measured->rows[scene->kind][field->row].stats;
     const size_t columns = scene->measured->column_count;
@@ -29,7 +29,7 @@ static struct scale measured_scale(const struct scene *scene, const struct field
 }
 
 /* Differences keep the decimals of their values; percentages get a scale of their own. */
-static struct scale shown_scale(const struct scene *scene, const struct field *field)
+static struct scale shown_scale(const struct scene *scene, const struct shown_row *field)
 {
     const struct row *const row = scene_row(scene, field);
     double reach = scene->percent ? 100 : fmax(field->scale.high, -field->scale.low);
@@ -57,7 +57,7 @@ static void list_fields(struct scene *scene)
 {
     const struct table *const table = scene->measured;
 
-    scene->fields = ARENA_NEW(&scene->arena, struct field, table->row_count[scene->kind]);
+    scene->fields = ARENA_NEW(&scene->arena, struct shown_row, table->row_count[scene->kind]);
     scene->field_count = 0;
     for (size_t i = 0; i < table->row_count[scene->kind]; i++) {
         const struct row *const row = &table->rows[scene->kind][i];
@@ -65,7 +65,7 @@ static void list_fields(struct scene *scene)
         if (!is_shown(scene, i))
             continue;
 
-        struct field *const field = &scene->fields[scene->field_count++];
+        struct shown_row *const field = &scene->fields[scene->field_count++];
 
         field->row = i;
         field->title = row->label.title;
@@ -182,17 +182,17 @@ void scene_choose_field(struct scene *scene, size_t index)
         scene_choose_row(scene, scene->fields[index].row);
 }
 
-const struct field *scene_field(const struct scene *scene)
+const struct shown_row *scene_field(const struct scene *scene)
 {
     return scene->field_count ? &scene->fields[scene->field] : NULL;
 }
 
-const struct row *scene_row(const struct scene *scene, const struct field *field)
+const struct row *scene_row(const struct scene *scene, const struct shown_row *field)
 {
     return &scene->table->rows[scene->kind][field->row];
 }
 
-const struct cell *scene_cell(const struct scene *scene, const struct field *field, size_t slot)
+const struct cell *scene_cell(const struct scene *scene, const struct shown_row *field, size_t slot)
 {
     const struct row *const row = scene_row(scene, field);
     const size_t columns = scene->table->column_count;
@@ -201,7 +201,7 @@ const struct cell *scene_cell(const struct scene *scene, const struct field *fie
 }
 
 const size_t *scene_owners(const struct scene *scene, struct arena *arena,
-                           const struct field *field)
+                           const struct shown_row *field)
 {
     const struct table *const table = scene->table;
     const struct machine *const machine = table->schema->machine;

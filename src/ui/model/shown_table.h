@@ -13,7 +13,7 @@ enum sort_order {
 };
 
 /* A row of the table that is on the screen. */
-struct field {
+struct shown_row {
     size_t row;
     const char *title, *unit; /* its name, taken apart */
     const char *shown_unit;   /* which differs for changes in percent */
@@ -66,7 +66,7 @@ struct scene {
     struct arena arena; /* holds the rest, until the next rebuild */
     const struct table *measured;
     const struct table *table; /* the same, or its changes from the baseline */
-    struct field *fields;
+    struct shown_row *fields;
     size_t field_count;
     size_t *order; /* the columns, sorted */
 };
@@ -109,16 +109,17 @@ void scene_choose_row(struct scene *scene, size_t row);
 void scene_choose_field(struct scene *scene, size_t index);
 
 /* The field under the cursor; NULL if no row has a value. */
-const struct field *scene_field(const struct scene *scene);
+const struct shown_row *scene_field(const struct scene *scene);
 
-const struct row *scene_row(const struct scene *scene, const struct field *field);
+const struct row *scene_row(const struct scene *scene, const struct shown_row *field);
 
 /* A slot is a column or, after those, a STAT. */
-const struct cell *scene_cell(const struct scene *scene, const struct field *field, size_t slot);
+const struct cell *scene_cell(const struct scene *scene, const struct shown_row *field,
+                              size_t slot);
 
 /* For each column, the one in which its value of the field stands: itself, unless it is shared. */
 const size_t *scene_owners(const struct scene *scene, struct arena *arena,
-                           const struct field *field);
+                           const struct shown_row *field);
 
 /* The cursor's place in the order. */
 size_t scene_rank(const struct scene *scene);

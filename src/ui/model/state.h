@@ -3,8 +3,8 @@
 
 #include "dialog.h"
 #include "percore/report/report.h"
-#include "shown_table.h"
 #include "session.h"
+#include "shown_table.h"
 #include "tasks.h"
 #include "ui/widgets/layout.h"
 
@@ -55,7 +55,7 @@ extern const struct view *const views[VIEW_COUNT];
 typedef void click_handler(struct ui *ui, int first, int second);
 
 /* A place on the last frame that answers to the mouse. */
-struct hotspot {
+struct click_target {
     struct rect rect;
     click_handler *click;
     int first, second;
@@ -94,8 +94,8 @@ struct ui {
 
     /* Left by the last frame. */
     struct screen_layout layout;
-    struct hotspot *hotspots;
-    size_t hotspot_count;
+    struct click_target *click_targets;
+    size_t click_target_count;
     int click_x, click_width; /* where in its hotspot the last click fell */
     const struct map *map;
     int page;          /* how far a page key goes */
@@ -105,7 +105,7 @@ struct ui {
 /* frame.c */
 void ui_draw(struct ui *ui, int width, int height);
 void ui_say(struct ui *ui, enum role role, const char *format, ...) PRINTF_LIKE(3);
-void ui_hotspot(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
+void ui_on_click(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
 void ui_free(struct ui *ui);
 
 struct panel panel_open(struct canvas *canvas, struct rect rect, bool framed);
@@ -142,12 +142,12 @@ static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
 void title_draw(struct ui *ui);
 void tabs_draw(struct ui *ui);
 void key_bar_draw(struct ui *ui);
-void notices_wish(struct ui *ui, int width, struct screen_request *request);
+void notices_request(struct ui *ui, int width, struct screen_request *request);
 void notices_draw(struct ui *ui, struct rect rect);
 
 /* view_tasks.c: the threads in the list, in its order. */
 struct task_rows {
-    struct task **tasks;
+    struct proc_task **tasks;
     int count, cursor;
 };
 

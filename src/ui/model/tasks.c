@@ -12,16 +12,16 @@ static void add_thread(pid_t process, pid_t thread, void *context)
     struct task_scan *const scan = context;
 
     *ARENA_PUSH(&scan->arena, scan->tasks, scan->count) =
-        (struct task){.process = process, .thread = thread};
+        (struct proc_task){.process = process, .thread = thread};
 }
 
 static int compare_ids(const void *left, const void *right)
 {
-    return ((const struct task *)left)->thread - ((const struct task *)right)->thread;
+    return ((const struct proc_task *)left)->thread - ((const struct proc_task *)right)->thread;
 }
 
 /* The scheduler's count is exact. Where a kernel does not show it, there are whole ticks of it. */
-static uint64_t read_cpu_ns(const struct task *task, const struct process_stat *stat)
+static uint64_t read_cpu_ns(const struct proc_task *task, const struct process_stat *stat)
 {
     const int fd = sysfs_open("/proc/%d/task/%d/schedstat", task->process, task->thread);
     const uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
@@ -34,9 +34,9 @@ static uint64_t read_cpu_ns(const struct task *task, const struct process_stat *
     return exact_ns ?: (stat->user_ticks + stat->system_ticks) * tick_ns;
 }
 
-static void read_task(const struct task_scan *earlier, struct task *task)
+static void read_task(const struct task_scan *earlier, struct proc_task *task)
 {
-    const struct task *const before =
+    const struct proc_task *const before =
         earlier->count ? bsearch(task, earlier->tasks, earlier->count, sizeof(*task), compare_ids)
                        : NULL;
     struct process_stat stat;
@@ -94,7 +94,7 @@ bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_
     return true;
 }
 
-const char *task_affinity(struct task_list *list, struct task *task)
+const char *task_affinity(struct task_list *list, struct proc_task *task)
 {
     struct arena scratch = {0};
 

@@ -5,7 +5,7 @@
 #include "percore/base/process.h"
 #include "percore/base/sysfs.h"
 
-struct task {
+struct proc_task {
     pid_t process, thread;
     char name[sizeof(((struct process_stat *)0)->name)];
     char state; /* 0 until it has been read */
@@ -18,7 +18,7 @@ struct task {
 struct task_scan {
     struct arena arena;
     struct name_list unlisted; /* entries of /proc whose threads are still to be listed */
-    struct task *tasks;        /* by thread ID, once finished */
+    struct proc_task *tasks;   /* by thread ID, once finished */
     size_t count, read_count;
 };
 
@@ -47,7 +47,7 @@ struct task_list {
 /* Reads on until the deadline; true when a scan is finished. Without a tree, all processes. */
 bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_t deadline_ns);
 
-const char *task_affinity(struct task_list *list, struct task *task);
+const char *task_affinity(struct task_list *list, struct proc_task *task);
 
 /* Forgets the threads, and keeps the user's choices. */
 void tasks_free(struct task_list *list);

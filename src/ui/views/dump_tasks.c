@@ -16,7 +16,7 @@ static void write_json(struct ui *ui, struct task_rows rows, FILE *stream)
     struct arena *const arena = &ui->canvas.arena;
     json_t *const threads = must_have(json_array());
 
-    for (struct task **task = rows.tasks; task < rows.tasks + rows.count; task++)
+    for (struct proc_task **task = rows.tasks; task < rows.tasks + rows.count; task++)
         json_array_append_new(
             threads,
             must_have(json_pack(
@@ -41,7 +41,7 @@ static struct grid make_grid(struct ui *ui, struct task_rows rows)
     grid_add_row(&grid, "");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         grid_add_text(&grid, keys[i]);
-    for (struct task **task = rows.tasks; task < rows.tasks + rows.count; task++) {
+    for (struct proc_task **task = rows.tasks; task < rows.tasks + rows.count; task++) {
         grid_add_row(&grid, "");
         grid_add_number(&grid, (*task)->thread);
         grid_add_number(&grid, (*task)->process);

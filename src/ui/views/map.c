@@ -20,9 +20,9 @@ struct map_areas {
 };
 
 /* What all tiles of a frame share. */
-struct painter {
+struct tile_context {
     struct ui *ui;
-    const struct field *field;
+    const struct shown_row *field;
     const size_t *owners;
     struct scale scale;
 };
@@ -116,7 +116,7 @@ static struct map_areas arrange(struct ui *ui, struct map *map, struct rect area
     return areas;
 }
 
-static struct scale map_scale(struct ui *ui, const struct field *field)
+static struct scale map_scale(struct ui *ui, const struct shown_row *field)
 {
     const struct row *const row = scene_row(&ui->scene, field);
     double low = INFINITY, high = -INFINITY;
@@ -130,21 +130,19 @@ static struct scale map_scale(struct ui *ui, const struct field *field)
     return low <= high ? scale_stretched(low, high) : field->shown_scale;
 }
 
-static void draw_legend(struct ui *ui, struct rect line, const struct field *field,
+static void draw_legend(struct ui *ui, struct rect line, const struct shown_row *field,
                         struct scale scale)
 {
     struct canvas *const canvas = &ui->canvas;
     const struct scene *const scene = &ui->scene;
-    const char *const low =
-        canvas_printf(canvas, " %s ", figure_of_value(canvas, scale.low, scale));
-    const char *const high =
-        canvas_printf(canvas, " %s", figure_of_value(canvas, scale.high, scale));
+    const char *const low = canvas_printf(canvas, " %s ", format_value(canvas, scale.low, scale));
+    const char *const high = canvas_printf(canvas, " %s", format_value(canvas, scale.high, scale));
     const size_t owner = scene_owners(scene, &canvas->arena, field)[scene->column];
     struct pen pen = pen_at(canvas, line, 0);
 
     pen_whole(&pen, ROLE_TITLE,
               canvas_printf(canvas, "%s: %s %s", slot_title(ui, scene->column),
-                            cell_figure(ui, field, owner), field->shown_unit));
+                            cell_text(ui, field, owner), field->shown_unit));
     if (pen_room(&pen) >=
         canvas_text_width(canvas, low) + LEGEND_CELLS + canvas_text_width(canvas, high)) {
         pen_right(&pen, ROLE_TEXT, high);
@@ -158,14 +156,14 @@ static void draw_legend(struct ui *ui, struct rect line, const struct field *fie
     }
     for (size_t slot = scene->table->column_count; slot < scene->table->column_count + STAT_COUNT;
          slot++)
-        if (!pen_whole(&pen, ROLE_FAINT,
-                       canvas_printf(canvas, "  %s %s", slot_title(ui, slot),
-                                     cell_figure(ui, field, slot))))
+        if (!pen_whole(
+                &pen, ROLE_FAINT,
+                canvas_printf(canvas, "  %s %s", slot_title(ui, slot), cell_text(ui, field, slot))))
             break;
 }
 
 /* Too small for a number. A selected one shows its tenth of the scale as a digit. */
-static void paint_cell(const struct painter *painter, struct rect rect, size_t column,
+static void paint_cell(const struct tile_context *painter, struct rect rect, size_t column,
                        double fraction)
 {
     struct canvas *const canvas = &painter->ui->canvas;
@@ -196,7 +194,7 @@ static void name_tile(struct ui *ui, struct pen *pen, size_t column)
         pen_right(pen, ROLE_TEXT, named->core_type);
 }
 
-static void paint_tile(const struct painter *painter, struct rect rect, size_t column,
+static void paint_tile(const struct tile_context *painter, struct rect rect, size_t column,
                        double fraction)
 {
     struct ui *const ui = painter->ui;
@@ -214,7 +212,7 @@ static void paint_tile(const struct painter *painter, struct rect rect, size_t c
     if (rect.height > 2 && present && *unit &&
         canvas_text_width(&ui->canvas, unit) < inside.width - NUMBER_WIDTH)
         pen_right(&value, ROLE_TEXT, canvas_printf(&ui->canvas, " %s", unit));
-    pen_right(&value, ROLE_TITLE, cell_figure(ui, painter->field, owner));
+    pen_right(&value, ROLE_TITLE, cell_text(ui, painter->field, owner));
     top.end = rect.height > 1 ? top.end : value.end;
     if (column == ui->scene.column) {
         top.x = rect.x;
@@ -242,12 +240,12 @@ static const struct tile *cursor_tile(const struct ui *ui)
     return tile;
 }
 
-static void draw_topology(struct ui *ui, struct panel *panel, const struct field *field)
+static void draw_topology(struct ui *ui, struct panel *panel, const struct shown_row *field)
 {
     struct map *const map = list_tiles(ui);
     const struct map_areas areas = arrange(ui, map, panel->inside);
-    const struct painter painter = {ui, field, scene_owners(&ui->scene, &ui->canvas.arena, field),
-                                    map_scale(ui, field)};
+    const struct tile_context painter = {
+        ui, field, scene_owners(&ui->scene, &ui->canvas.arena, field), map_scale(ui, field)};
     const int visible = (areas.tiles.height - map->tile_height) / map->line_pitch + 1;
 
     ui->map = map;
@@ -271,8 +269,8 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct field
             scale_fraction(painter.scale,
                            scene_cell(&ui->scene, field, painter.owners[tile->column])->value));
         /* A second click on a tile selects it. */
-        ui_hotspot(ui, rect, tile->column == ui->scene.column ? click_label : click_cell,
-                   (int)tile->column, -1);
+        ui_on_click(ui, rect, tile->column == ui->scene.column ? click_label : click_cell,
+                    (int)tile->column, -1);
     }
     draw_field_strip(ui, areas.strip);
     draw_legend(ui, areas.legend, field, painter.scale);
@@ -284,7 +282,7 @@ static int streak_height(const struct scene *scene, int lines)
     return clamp(lines / (int)scene->table->column_count, 1, TALLEST_STREAK);
 }
 
-static void draw_timeline(struct ui *ui, struct panel *panel, const struct field *field)
+static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown_row *field)
 {
     const struct scene *const scene = &ui->scene;
     const int count = (int)scene->table->column_count;
@@ -297,7 +295,7 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct field
     const int points = points_to_show(ui, plot.width);
     const int first = trend_first_in_sight(&scene->trend, points);
     const struct scale scale = trend_scale(ui, field, first, points);
-    const struct trace trace = {field->row, points, scale, scale, ui->canvas.glyphs->shades};
+    const struct sparkline trace = {field->row, points, scale, scale, ui->canvas.glyphs->shades};
 
     ui->page = visible;
     ui->first_line = scroll_to_show(ui->first_line, (int)scene_rank(scene), visible, count);
@@ -310,7 +308,8 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct field
                        (struct rect){areas.labels.x, plot.y + line,
                                      areas.labels.width - (plot.width > 0), 1},
                        column);
-        draw_trace(ui, (struct rect){plot.x, plot.y + line, plot.width, 1}, &trace, owners[column]);
+        draw_sparkline(ui, (struct rect){plot.x, plot.y + line, plot.width, 1}, &trace,
+                       owners[column]);
     }
     if (has_axis)
         draw_time_axis(ui, plot, first, points);

@@ -16,7 +16,7 @@ enum grouping {
     GROUPING_COUNT,
 };
 
-static const struct shape {
+static const struct tile_shape {
     int width, height, gap_across, gap_down;
 } shapes[] = {
     {22, 5, 2, 1}, {15, 4, 1, 1}, {11, 3, 1, 1}, {7, 2, 1, 1}, {7, 2, 1, 0},
@@ -48,7 +48,7 @@ static int tiles_per_line(int count, int most)
     return even;
 }
 
-static void flow(struct map *map, const struct shape *shape, enum grouping grouping, int width)
+static void flow(struct map *map, const struct tile_shape *shape, enum grouping grouping, int width)
 {
     const int pitch = shape->width + shape->gap_across;
     const int most = MAX(1, (width + shape->gap_across) / pitch);
@@ -89,7 +89,7 @@ int map_height(const struct map *map)
 }
 
 /* Tiles that hold numbers grow to nearly twice their width, as long as that takes no more lines. */
-static void widen(struct map *map, struct shape shape, int width)
+static void widen(struct map *map, struct tile_shape shape, int width)
 {
     const int line_count = map->line_count, widest = MIN(shape.width * 2 - 1, width);
 
@@ -105,9 +105,9 @@ static void widen(struct map *map, struct shape shape, int width)
 
 void layout_map(struct map *map, int width, int height)
 {
-    const struct shape *const smallest = &shapes[COUNT_OF(shapes) - 1];
+    const struct tile_shape *const smallest = &shapes[COUNT_OF(shapes) - 1];
 
-    for (const struct shape *shape = shapes; shape < smallest; shape++) {
+    for (const struct tile_shape *shape = shapes; shape < smallest; shape++) {
         if (shape->width > width || map->tile_count * shape->width * shape->height > width * height)
             continue;
         flow(map, shape, GROUP_CLUSTERS, width);

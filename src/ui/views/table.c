@@ -12,7 +12,7 @@ enum {
     WIDEST_FIELD_LABEL = 44,
 };
 
-static const char *sort_mark(struct ui *ui, const struct field *field)
+static const char *sort_mark(struct ui *ui, const struct shown_row *field)
 {
     const struct scene *const scene = &ui->scene;
 
@@ -23,7 +23,7 @@ static const char *sort_mark(struct ui *ui, const struct field *field)
 }
 
 /* The sorted field, else the cursor's. */
-static const struct field *spark_field(struct ui *ui)
+static const struct shown_row *spark_field(struct ui *ui)
 {
     for (size_t i = 0; i < ui->scene.field_count; i++)
         if (*sort_mark(ui, &ui->scene.fields[i]))
@@ -32,7 +32,7 @@ static const struct field *spark_field(struct ui *ui)
 }
 
 /* The line below a heading. */
-static const char *unit_text(struct ui *ui, const struct field *field)
+static const char *unit_text(struct ui *ui, const struct shown_row *field)
 {
     return canvas_printf(&ui->canvas, "%s%s%s",
                          baseline_is_set(&ui->scene.baseline) ? ui->canvas.glyphs->change : "",
@@ -40,7 +40,7 @@ static const char *unit_text(struct ui *ui, const struct field *field)
 }
 
 /* Wide enough for the title in two lines, without breaking a word of ordinary length. */
-static int heading_width(struct ui *ui, const struct field *field)
+static int heading_width(struct ui *ui, const struct shown_row *field)
 {
     int width = MAX(NUMBER_WIDTH, 1 + canvas_text_width(&ui->canvas, unit_text(ui, field)));
 
@@ -56,7 +56,7 @@ static int heading_width(struct ui *ui, const struct field *field)
     return MIN(width, WIDEST_HEADING);
 }
 
-static struct grid_request wish_upright(struct ui *ui, int width)
+static struct grid_request request_upright(struct ui *ui, int width)
 {
     const struct scene *const scene = &ui->scene;
     int *const widths = ARENA_NEW(&ui->canvas.arena, int, scene->field_count);
@@ -76,7 +76,7 @@ static struct grid_request wish_upright(struct ui *ui, int width)
     };
 }
 
-static struct grid_request wish_transposed(struct ui *ui, int width)
+static struct grid_request request_transposed(struct ui *ui, int width)
 {
     const struct scene *const scene = &ui->scene;
     const size_t count = scene->table->column_count;
@@ -87,8 +87,7 @@ static struct grid_request wish_transposed(struct ui *ui, int width)
     for (size_t i = 0; i < count + STAT_COUNT; i++)
         widths[i] = i < count ? column_width : NUMBER_WIDTH;
     for (size_t i = 0; i < scene->field_count; i++)
-        titles =
-            MAX(titles, 2 + canvas_text_width(&ui->canvas, field_title(ui, &scene->fields[i])));
+        titles = MAX(titles, 2 + canvas_text_width(&ui->canvas, row_title(ui, &scene->fields[i])));
     return (struct grid_request){
         .label_width = MIN(MIN(titles, WIDEST_FIELD_LABEL), width * 2 / 5),
         .heading_lines = 1,
@@ -111,7 +110,7 @@ static void draw_cell(struct ui *ui, struct rect rect, int bar_width, size_t fie
                       size_t slot)
 {
     const struct scene *const scene = &ui->scene;
-    const struct field *const field = &scene->fields[field_index];
+    const struct shown_row *const field = &scene->fields[field_index];
     const struct cell *const cell = scene_cell(scene, field, slot);
     const size_t columns = scene->table->column_count;
     const bool is_total = slot == columns + STAT_TOTAL && cell->absence == PRESENT;
@@ -119,7 +118,7 @@ static void draw_cell(struct ui *ui, struct rect rect, int bar_width, size_t fie
     const struct rect number = {rect.x + rect.width - NUMBER_WIDTH, rect.y, NUMBER_WIDTH, 1};
     struct pen pen = pen_at(&ui->canvas, number, 0);
 
-    pen_right(&pen, role, cell_figure(ui, field, slot));
+    pen_right(&pen, role, cell_text(ui, field, slot));
     if (bar_width && cell->absence == PRESENT && !is_total) {
         const struct scale scale = field->shown_scale;
 
@@ -128,7 +127,7 @@ static void draw_cell(struct ui *ui, struct rect rect, int bar_width, size_t fie
     }
     if (slot == scene->column && field_index == scene->field)
         canvas_shade(&ui->canvas, number, ROLE_FOCUS);
-    ui_hotspot(ui, rect, click_cell, slot < columns ? (int)slot : -1, (int)field_index);
+    ui_on_click(ui, rect, click_cell, slot < columns ? (int)slot : -1, (int)field_index);
 }
 
 static void click_heading(struct ui *ui, int field, int unused)
@@ -149,11 +148,11 @@ static void draw_right(struct canvas *canvas, struct rect rect, int line, enum r
 static void draw_heading(struct ui *ui, struct rect rect, int index)
 {
     struct canvas *const canvas = &ui->canvas;
-    const struct field *const field = &ui->scene.fields[index];
+    const struct shown_row *const field = &ui->scene.fields[index];
     const enum role role = (size_t)index == ui->scene.field ? ROLE_TITLE : ROLE_HEADING;
     const char *title = field->title;
 
-    ui_hotspot(ui, rect, click_heading, index, 0);
+    ui_on_click(ui, rect, click_heading, index, 0);
     rect_take_left(&rect, rect.width > heading_width(ui, field));
 
     struct pen last = pen_at(canvas, rect, rect.height - 1);
@@ -171,8 +170,8 @@ static void draw_heading(struct ui *ui, struct rect rect, int index)
                    line + 1 < rect.height ? canvas_wrap(canvas, &title, rect.width) : title);
 }
 
-static void draw_spark(struct ui *ui, struct rect rect, const struct field *field,
-                       struct trace trace, size_t slot)
+static void draw_spark(struct ui *ui, struct rect rect, const struct shown_row *field,
+                       struct sparkline trace, size_t slot)
 {
     const struct trend *const trend = &ui->scene.trend;
 
@@ -184,25 +183,25 @@ static void draw_spark(struct ui *ui, struct rect rect, const struct field *fiel
         if (low < trace.scale.low || high > trace.scale.high)
             trace.scale = trace.heat_scale = scale_from_zero(low, high, field->unit);
     }
-    draw_trace(ui, rect, &trace, slot);
+    draw_sparkline(ui, rect, &trace, slot);
 }
 
-static struct trace spark_trace(struct ui *ui, const struct field *field, int width)
+static struct sparkline spark_trace(struct ui *ui, const struct shown_row *field, int width)
 {
     const int count = points_to_show(ui, width);
     const struct scale scale =
         trend_scale(ui, field, trend_first_in_sight(&ui->scene.trend, count), count);
     const struct scale heat_scale = {scale.low, fmax(scale.high, field->heat_scale.high)};
 
-    return (struct trace){field->row, count, scale, ui->stretched ? scale : heat_scale,
-                          ui->canvas.glyphs->levels};
+    return (struct sparkline){field->row, count, scale, ui->stretched ? scale : heat_scale,
+                              ui->canvas.glyphs->levels};
 }
 
 static void draw_upright(struct ui *ui, const struct grid_layout *grid)
 {
     const struct scene *const scene = &ui->scene;
-    const struct field *const sparked = spark_field(ui);
-    const struct trace trace = spark_trace(ui, sparked, grid->spark_width);
+    const struct shown_row *const sparked = spark_field(ui);
+    const struct sparkline trace = spark_trace(ui, sparked, grid->spark_width);
     const struct rect top = grid->headings;
     const int title_line = MAX(0, top.height - 2);
     struct pen pen =
@@ -260,7 +259,7 @@ static void draw_column_heading(struct ui *ui, struct rect rect, size_t slot)
                                       : ROLE_HEADING,
               column->name);
     pen_right(&pen, ROLE_SELECTED, selected ? ui->canvas.glyphs->selected : "");
-    ui_hotspot(ui, rect, click_label, (int)slot, -1);
+    ui_on_click(ui, rect, click_label, (int)slot, -1);
 }
 
 static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
@@ -277,7 +276,7 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
                             slot_at(scene, at->index));
     for (int i = 0; i < grid->body.height; i++) {
         const int index = grid->first_line + i, y = grid->body.y + i;
-        const struct field *const field = &scene->fields[index];
+        const struct shown_row *const field = &scene->fields[index];
         const struct rect label = {top.x, y, grid->label_width, 1};
         const bool at_cursor = (size_t)index == scene->field;
 
@@ -286,8 +285,8 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
         pen = pen_at(&ui->canvas, label, 0);
         pen_whole(&pen, ROLE_KEY, at_cursor ? ui->canvas.glyphs->cursor : " ");
         pen_right(&pen, ROLE_KEY, sort_mark(ui, field));
-        pen_text(&pen, at_cursor ? ROLE_TITLE : ROLE_HEADING, field_title(ui, field));
-        ui_hotspot(ui, label, click_heading, index, 0);
+        pen_text(&pen, at_cursor ? ROLE_TITLE : ROLE_HEADING, row_title(ui, field));
+        ui_on_click(ui, label, click_heading, index, 0);
         for (const struct grid_field *at = grid->fields; at < end; at++)
             draw_cell(ui, (struct rect){at->x, y, at->width, 1}, 0, (size_t)index,
                       slot_at(scene, at->index));
@@ -309,7 +308,8 @@ static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid)
 
 static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
 {
-    struct grid_request request = (ui->transposed ? wish_transposed : wish_upright)(ui, area.width);
+    struct grid_request request =
+        (ui->transposed ? request_transposed : request_upright)(ui, area.width);
 
     request.first_line = ui->first_line;
     request.first_field = ui->first_field;

@@ -51,7 +51,7 @@ static struct cpuset listed_cpus(const struct ui *ui)
                                              : cpuset_from_list(&ui->session.schema->measured);
 }
 
-static bool matches(const struct task *task, const char *search)
+static bool matches(const struct proc_task *task, const char *search)
 {
     uint64_t id;
 
@@ -62,9 +62,8 @@ static bool matches(const struct task *task, const char *search)
 
 static int compare_tasks(const void *left, const void *right, void *context)
 {
-    const struct task *const a = *(const struct task *const *)left, *const b = *(
-                                                                        const struct task *const *)
-                                                                                   right;
+    const struct proc_task *const a = *(const struct proc_task *const *)left,
+                                  *const b = *(const struct proc_task *const *)right;
     const enum task_order order = *(const enum task_order *)context;
     const double share_a = fmax(a->share, 0), share_b = fmax(b->share, 0);
 
@@ -83,11 +82,11 @@ struct task_rows tasks_listed(struct ui *ui)
 {
     struct task_list *const list = &ui->tasks;
     const struct cpuset cpus = listed_cpus(ui);
-    struct task_rows rows = {.tasks =
-                                 ARENA_NEW(&ui->canvas.arena, struct task *, list->finished.count)};
+    struct task_rows rows = {
+        .tasks = ARENA_NEW(&ui->canvas.arena, struct proc_task *, list->finished.count)};
 
     for (size_t i = 0; i < list->finished.count; i++) {
-        struct task *const task = &list->finished.tasks[i];
+        struct proc_task *const task = &list->finished.tasks[i];
 
         if (task->state && (lists_workload(ui) || cpuset_has(&cpus, task->cpu)) &&
             matches(task, list->search))
@@ -110,7 +109,7 @@ static const char *state_name(char state)
     return found ? names[found - letters] : "other";
 }
 
-static const char *cell_text(struct ui *ui, struct task *task, enum task_column column)
+static const char *task_cell_text(struct ui *ui, struct proc_task *task, enum task_column column)
 {
     switch (column) {
     case COLUMN_THREAD:
@@ -132,7 +131,7 @@ static const char *cell_text(struct ui *ui, struct task *task, enum task_column 
     }
 }
 
-static enum role role_of(const struct task *task, enum task_column column)
+static enum role role_of(const struct proc_task *task, enum task_column column)
 {
     if (column == COLUMN_SHARE || column == COLUMN_BAR)
         return task->share > 0 ? role_of_heat(task->share / 100) : ROLE_FAINT;
@@ -152,7 +151,7 @@ static void click_task(struct ui *ui, int thread, UNUSED int unused)
 }
 
 /* Without a task, the headings. */
-static void draw_line(struct ui *ui, struct rect line, struct task *task)
+static void draw_line(struct ui *ui, struct rect line, struct proc_task *task)
 {
     const int width = line.width;
     const char *const arrow = ui->tasks.order == TASKS_BY_SHARE ? ui->canvas.glyphs->descending
@@ -166,7 +165,7 @@ static void draw_line(struct ui *ui, struct rect line, struct task *task)
         const struct rect rect = rect_take_left(&line, columns[column].width);
         const bool sorted = columns[column].order == (int)ui->tasks.order;
         const char *const text =
-            task ? cell_text(ui, task, column)
+            task ? task_cell_text(ui, task, column)
                  : canvas_printf(&ui->canvas, "%s%s", sorted ? arrow : "", columns[column].title);
         const enum role role = task ? role_of(task, column) : sorted ? ROLE_TITLE : ROLE_HEADING;
         struct pen pen = pen_at(&ui->canvas, rect, 0);
@@ -178,7 +177,7 @@ static void draw_line(struct ui *ui, struct rect line, struct task *task)
         else
             pen_text(&pen, role, text);
         if (!task && columns[column].order >= 0)
-            ui_hotspot(ui, rect, click_heading, columns[column].order, 0);
+            ui_on_click(ui, rect, click_heading, columns[column].order, 0);
     }
 }
 
@@ -215,7 +214,7 @@ static void draw(struct ui *ui, struct panel *panel)
             pen_whole(&pen, ROLE_KEY, ui->canvas.glyphs->cursor);
         }
         draw_line(ui, line, rows.tasks[i]);
-        ui_hotspot(ui, line, click_task, rows.tasks[i]->thread, 0);
+        ui_on_click(ui, line, click_task, rows.tasks[i]->thread, 0);
     }
     panel_range(panel, "threads", list->first, ui->page, rows.count);
 }

@@ -18,38 +18,38 @@ enum {
     NAMED_WIDTH = 50,
 };
 
-struct series {
+struct chart_series {
     size_t slot, source; /* its values stand in another slot if they are shared */
     enum role role;
     char letter; /* drawn in place of dots outside UTF-8 */
 };
 
-struct plot_cell {
+struct chart_cell {
     uint8_t band, dots;
     uint8_t series;
 };
 
-struct plot {
+struct chart {
     struct ui *ui;
-    const struct field *field;
+    const struct shown_row *field;
     struct rect rect;
     struct scale scale;
     int first, count; /* points */
-    struct plot_cell *cells;
-    struct series series[LINE_ROLES + 1];
+    struct chart_cell *cells;
+    struct chart_series series[LINE_ROLES + 1];
     int series_count;
 };
 
-static void add_series(struct plot *plot, size_t slot, size_t source)
+static void add_series(struct chart *plot, size_t slot, size_t source)
 {
     const int index = plot->series_count++;
 
     plot->series[index] =
-        (struct series){slot, source, (enum role)(ROLE_LINE + index), "*o+x#%"[index]};
+        (struct chart_series){slot, source, (enum role)(ROLE_LINE + index), "*o+x#%"[index]};
 }
 
 /* The cursor's column, then the selected ones; with no selection, the average. */
-static void choose_series(struct plot *plot)
+static void choose_series(struct chart *plot)
 {
     const struct scene *const scene = &plot->ui->scene;
     const size_t columns = scene->table->column_count;
@@ -67,7 +67,7 @@ static void choose_series(struct plot *plot)
 }
 
 /* Counted from the top; -1 for an absent value. */
-static int dot_of_value(const struct plot *plot, double value)
+static int dot_of_value(const struct chart *plot, double value)
 {
     return isnan(value) ? -1
                         : (int)((1 - scale_fraction(plot->scale, value)) *
@@ -76,7 +76,7 @@ static int dot_of_value(const struct plot *plot, double value)
 }
 
 /* A slot's dot in each column of dots, on straight lines between its points. */
-static const int *trace_dots(const struct plot *plot, size_t slot)
+static const int *trace_dots(const struct chart *plot, size_t slot)
 {
     const struct trend *const trend = &plot->ui->scene.trend;
     const int width = plot->rect.width * DOTS_ACROSS;
@@ -106,10 +106,10 @@ static uint8_t dot_bits(int x, int top, int bottom)
 }
 
 /* A stroke down one column of dots: of a series, or of the band for BAND. */
-static inline void stroke(const struct plot *plot, int x, int top, int bottom, int series)
+static inline void stroke(const struct chart *plot, int x, int top, int bottom, int series)
 {
     for (int line = top / DOTS_DOWN; line <= bottom / DOTS_DOWN; line++) {
-        struct plot_cell *const cell = &plot->cells[line * plot->rect.width + x / DOTS_ACROSS];
+        struct chart_cell *const cell = &plot->cells[line * plot->rect.width + x / DOTS_ACROSS];
         const uint8_t bits = dot_bits(x, top - line * DOTS_DOWN, bottom - line * DOTS_DOWN);
 
         if (series == BAND) {
@@ -121,7 +121,7 @@ static inline void stroke(const struct plot *plot, int x, int top, int bottom, i
     }
 }
 
-static void plot_band(const struct plot *plot)
+static void plot_band(const struct chart *plot)
 {
     const size_t columns = plot->ui->scene.table->column_count;
     const int *const tops = trace_dots(plot, columns + STAT_MAX);
@@ -132,7 +132,7 @@ static void plot_band(const struct plot *plot)
             stroke(plot, x, tops[x], bottoms[x], BAND);
 }
 
-static void plot_series(const struct plot *plot, int index)
+static void plot_series(const struct chart *plot, int index)
 {
     const int *const dots = trace_dots(plot, plot->series[index].source);
 
@@ -144,15 +144,15 @@ static void plot_series(const struct plot *plot, int index)
     }
 }
 
-static void show_dots(const struct plot *plot)
+static void show_dots(const struct chart *plot)
 {
     struct canvas *const canvas = &plot->ui->canvas;
     const bool braille = canvas->glyphs->unicode;
-    const struct plot_cell *cell = plot->cells;
+    const struct chart_cell *cell = plot->cells;
 
     for (int y = plot->rect.y; y < plot->rect.y + plot->rect.height; y++) {
         for (int x = plot->rect.x; x < plot->rect.x + plot->rect.width; x++, cell++) {
-            const struct series *const series = &plot->series[cell->series];
+            const struct chart_series *const series = &plot->series[cell->series];
 
             if (cell->dots)
                 canvas_put(canvas, x, y, series->role,
@@ -164,7 +164,7 @@ static void show_dots(const struct plot *plot)
 }
 
 /* Ticks stand at the ends and at halves or quarters, each in the line where its value is drawn. */
-static void draw_value_axis(const struct plot *plot, struct rect axis)
+static void draw_value_axis(const struct chart *plot, struct rect axis)
 {
     struct canvas *const canvas = &plot->ui->canvas;
     const int steps = axis.height > 4 * TICK_PITCH ? 4 : axis.height > 4 ? 2 : 1;
@@ -178,7 +178,7 @@ static void draw_value_axis(const struct plot *plot, struct rect axis)
         canvas_put(canvas, --pen.end, pen.y, ROLE_BORDER,
                    canvas->glyphs->frame[line == tick_line ? FRAME_TICK : FRAME_DOWN]);
         if (line == tick_line) {
-            pen_right(&pen, ROLE_FAINT, figure_of_value(canvas, value, plot->scale));
+            pen_right(&pen, ROLE_FAINT, format_value(canvas, value, plot->scale));
             step++;
         }
     }
@@ -192,14 +192,14 @@ static const char *short_name(struct ui *ui, size_t slot)
 }
 
 /* Each line's name stands where it ends, or in the nearest line that is free. */
-static void draw_names(const struct plot *plot, struct rect margin)
+static void draw_names(const struct chart *plot, struct rect margin)
 {
     const struct trend *const trend = &plot->ui->scene.trend;
     const int last = MIN(plot->first + plot->count, trend->count) - 1;
     bool *const taken = ARENA_NEW(&plot->ui->canvas.arena, bool, (size_t)margin.height);
 
-    for (const struct series *series = plot->series; series < plot->series + plot->series_count;
-         series++) {
+    for (const struct chart_series *series = plot->series;
+         series < plot->series + plot->series_count; series++) {
         const int end =
             dot_of_value(plot, trend_value(trend, last, plot->field->row, series->source));
 
@@ -217,23 +217,23 @@ static void draw_names(const struct plot *plot, struct rect margin)
     }
 }
 
-static void draw_legend(const struct plot *plot, struct panel *panel)
+static void draw_legend(const struct chart *plot, struct panel *panel)
 {
     struct ui *const ui = plot->ui;
-    const struct field *const field = plot->field;
+    const struct shown_row *const field = plot->field;
     const bool braille = ui->canvas.glyphs->unicode;
 
     border_text(
         &panel->top, field == scene_field(&ui->scene) ? ROLE_TITLE : ROLE_HEADING,
         canvas_printf(&ui->canvas, *field->unit ? "%s [%s]" : "%s%s", field->title, field->unit));
-    for (const struct series *series = plot->series; series < plot->series + plot->series_count;
-         series++) {
+    for (const struct chart_series *series = plot->series;
+         series < plot->series + plot->series_count; series++) {
         const double value =
             trend_value(&ui->scene.trend, ui->scene.trend.shown, field->row, series->source);
         const char *const text =
             canvas_printf(&ui->canvas, "%.*s %s: %s", braille ? 3 : 1,
                           braille ? "⠒" : &series->letter, slot_title(ui, series->slot),
-                          isnan(value) ? "-" : figure_of_value(&ui->canvas, value, plot->scale));
+                          isnan(value) ? "-" : format_value(&ui->canvas, value, plot->scale));
 
         if (canvas_text_width(&ui->canvas, text) + 3 > pen_room(&panel->top))
             break;
@@ -242,10 +242,10 @@ static void draw_legend(const struct plot *plot, struct panel *panel)
     border_text_right(&panel->top, ROLE_FAINT, braille ? "⢕ Min to Max" : ". Min to Max");
 }
 
-void chart_draw(struct ui *ui, struct panel *panel, const struct field *field)
+void chart_draw(struct ui *ui, struct panel *panel, const struct shown_row *field)
 {
     const struct trend *const trend = &ui->scene.trend;
-    struct plot plot = {.ui = ui, .field = field, .rect = panel->inside};
+    struct chart plot = {.ui = ui, .field = field, .rect = panel->inside};
     const bool has_time_axis = rect_take_bottom(&plot.rect, plot.rect.height > 2).height;
     const struct rect axis =
         rect_take_left(&plot.rect, plot.rect.width >= AXIS_WIDTH + NARROWEST_PLOT ? AXIS_WIDTH : 0);
@@ -258,7 +258,7 @@ void chart_draw(struct ui *ui, struct panel *panel, const struct field *field)
     plot.count = points_to_show(ui, dots);
     plot.first = trend_first_in_sight(trend, plot.count);
     plot.scale = trend_scale(ui, field, plot.first, plot.count);
-    plot.cells = ARENA_NEW(&ui->canvas.arena, struct plot_cell,
+    plot.cells = ARENA_NEW(&ui->canvas.arena, struct chart_cell,
                            (size_t)plot.rect.width * (size_t)plot.rect.height);
     choose_series(&plot);
     plot_band(&plot);

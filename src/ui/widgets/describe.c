@@ -15,7 +15,7 @@ const char *slot_title(struct ui *ui, size_t slot)
                                   : table->columns[slot].name;
 }
 
-const char *field_title(struct ui *ui, const struct field *field)
+const char *row_title(struct ui *ui, const struct shown_row *field)
 {
     const bool has_unit = *field->shown_unit;
 
@@ -31,13 +31,13 @@ const char *columns_noun(const struct scene *scene)
     return nouns[scene->by];
 }
 
-const char *cell_figure(struct ui *ui, const struct field *field, size_t slot)
+const char *cell_text(struct ui *ui, const struct shown_row *field, size_t slot)
 {
     return figure_of_cell(&ui->canvas, scene_cell(&ui->scene, field, slot), field->shown_scale,
                           baseline_is_set(&ui->scene.baseline));
 }
 
-enum role cell_role(const struct ui *ui, const struct field *field, size_t slot)
+enum role cell_role(const struct ui *ui, const struct shown_row *field, size_t slot)
 {
     const struct cell *const cell = scene_cell(&ui->scene, field, slot);
 
@@ -66,7 +66,7 @@ const char *row_cause(struct scene *scene, size_t row, uint32_t cpu)
     return NULL;
 }
 
-static const char *absence_reason(struct ui *ui, const struct field *field, size_t column)
+static const char *absence_reason(struct ui *ui, const struct shown_row *field, size_t column)
 {
     const struct scene *const scene = &ui->scene;
     const struct row *const row = scene_row(scene, field);
@@ -90,7 +90,7 @@ static const char *absence_reason(struct ui *ui, const struct field *field, size
     }
 }
 
-const char *cell_remark(struct ui *ui, const struct field *field, size_t column)
+const char *cell_remark(struct ui *ui, const struct shown_row *field, size_t column)
 {
     const struct cell *const cell = scene_cell(&ui->scene, field, column);
 
@@ -113,8 +113,8 @@ const char *ui_time_text(struct ui *ui, uint64_t time_ns)
 {
     const struct playback *const playback = ui->session.playback;
 
-    return figure_of_moment(&ui->canvas, time_ns,
-                            playback ? playback->first_interval_ns : ui->session.interval_ns);
+    return format_sample_time(&ui->canvas, time_ns,
+                              playback ? playback->first_interval_ns : ui->session.interval_ns);
 }
 
 static const char *window_text(struct ui *ui)
@@ -122,7 +122,7 @@ static const char *window_text(struct ui *ui)
     const struct scene *const scene = &ui->scene;
     struct canvas *const canvas = &ui->canvas;
     const uint64_t from_ns = scene->table->from_ns, to_ns = scene->table->to_ns;
-    const char *const length = figure_of_length(canvas, to_ns - from_ns);
+    const char *const length = format_duration(canvas, to_ns - from_ns);
 
     if (!schema_has_time(scene->table->schema))
         return "the whole run";
@@ -155,7 +155,7 @@ static void describe_top(struct ui *ui, struct pen *top)
 bool describe_table(struct ui *ui, struct panel *panel)
 {
     const struct scene *const scene = &ui->scene;
-    const struct field *const field = scene_field(scene);
+    const struct shown_row *const field = scene_field(scene);
 
     describe_top(ui, &panel->top);
     if (!field)

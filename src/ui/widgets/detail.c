@@ -83,7 +83,7 @@ static const char *sources_text(struct ui *ui, struct ingredients ingredients, u
     return text ? text : "the clock";
 }
 
-static const char *coverage_text(struct ui *ui, const struct field *field, size_t column)
+static const char *coverage_text(struct ui *ui, const struct shown_row *field, size_t column)
 {
     const struct row *const row = &ui->scene.measured->rows[ui->scene.kind][field->row];
     const char *const remark = cell_remark(ui, field, column);
@@ -94,7 +94,7 @@ static const char *coverage_text(struct ui *ui, const struct field *field, size_
                                   field->whole_machine ? ", whatever runs there" : "");
 }
 
-static const char *worked_formula(struct ui *ui, const struct field *field, size_t column,
+static const char *worked_formula(struct ui *ui, const struct shown_row *field, size_t column,
                                   const char *result)
 {
     const struct scene *const scene = &ui->scene;
@@ -112,7 +112,7 @@ void detail_draw(struct ui *ui, struct panel *panel)
 {
     const struct scene *const scene = &ui->scene;
     const struct table *const table = scene->measured;
-    const struct field *const field = scene_field(scene);
+    const struct shown_row *const field = scene_field(scene);
     struct arena *const arena = &ui->canvas.arena;
     const size_t column = scene_owners(scene, arena, field)[scene->column];
     const struct row *const row = &table->rows[scene->kind][field->row];

@@ -31,8 +31,8 @@ static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
         box.y = MAX(1, (canvas->height - box.height) / (at_top ? 3 : 2));
     }
     canvas_make_way(canvas, box);
-    ui->hotspots = NULL;
-    ui->hotspot_count = 0;
+    ui->click_targets = NULL;
+    ui->click_target_count = 0;
 
     struct panel panel = panel_open(canvas, box, framed);
 
@@ -48,7 +48,7 @@ static int content_width(const struct ui *ui, int wanted)
     return framed ? MIN(wanted, ui->canvas.width - 2 * BORDER_WIDTH) : ui->canvas.width;
 }
 
-static int name_width(struct ui *ui, const struct entry *entry, int width, int limit)
+static int name_width(struct ui *ui, const struct dialog_entry *entry, int width, int limit)
 {
     return entry->description
                ? clamp(canvas_text_width(&ui->canvas, entry->name) + 2, width, MAX(width, limit))
@@ -60,7 +60,7 @@ static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_lin
     struct arena *const arena = &ui->canvas.arena;
     size_t count = 0;
 
-    for (const struct entry *entry = ui->dialog.entries;
+    for (const struct dialog_entry *entry = ui->dialog.entries;
          entry < ui->dialog.entries + ui->dialog.entry_count; entry++) {
         const char *name = entry->name, *text = entry->description;
 
@@ -128,7 +128,7 @@ static void draw_question(struct ui *ui)
         const int x = pen.x;
 
         pen_whole(&pen, ROLE_FOCUS, answers[i]);
-        ui_hotspot(ui, (struct rect){x, pen.y, pen.x - x, 1}, click_key, answers[i][1], 0);
+        ui_on_click(ui, (struct rect){x, pen.y, pen.x - x, 1}, click_key, answers[i][1], 0);
         pen_skip(&pen, 2);
     }
     panel_close(&panel, ROLE_WARNING);
@@ -170,7 +170,7 @@ static void draw_matches(struct ui *ui, struct rect area)
         const bool at_cursor = i == dialog->cursor;
 
         canvas_shade(&ui->canvas, line, at_cursor ? ROLE_CURSOR : ROLE_TEXT);
-        ui_hotspot(ui, line, click_key, PRESS_ENTER, i);
+        ui_on_click(ui, line, click_key, PRESS_ENTER, i);
 
         struct pen name = pen_at(&ui->canvas, rect_take_left(&line, names + 2), 0);
         struct pen description = pen_at(&ui->canvas, line, 0);

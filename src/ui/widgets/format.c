@@ -125,7 +125,7 @@ static const char *marked(struct canvas *canvas, const char *mark, double value,
     return *mark || *sign ? canvas_printf(canvas, "%s%s%s", mark, sign, digits) : digits;
 }
 
-const char *figure_of_value(struct canvas *canvas, double value, struct scale scale)
+const char *format_value(struct canvas *canvas, double value, struct scale scale)
 {
     return marked(canvas, "", value, scale, false);
 }
@@ -148,7 +148,7 @@ const char *figure_of_cell(struct canvas *canvas, const struct cell *cell, struc
     return cell->absence == ABSENT_SHARED ? canvas->glyphs->shared : signs[cell->absence];
 }
 
-const char *figure_of_time(struct canvas *canvas, uint64_t time_ns)
+const char *format_time(struct canvas *canvas, uint64_t time_ns)
 {
     const uint32_t seconds = (uint32_t)((time_ns + NS_PER_S / 20) / NS_PER_S);
 
@@ -159,19 +159,19 @@ const char *figure_of_time(struct canvas *canvas, uint64_t time_ns)
     return canvas_printf(canvas, "%u:%02u:%02u", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-const char *figure_of_moment(struct canvas *canvas, uint64_t time_ns, uint64_t step_ns)
+const char *format_sample_time(struct canvas *canvas, uint64_t time_ns, uint64_t step_ns)
 {
     if (!step_ns || step_ns > 90 * NS_PER_MS)
-        return figure_of_time(canvas, time_ns);
+        return format_time(canvas, time_ns);
     return canvas_printf(canvas, "%.*f s", step_ns < NS_PER_MS ? 6 : 3, seconds_from_ns(time_ns));
 }
 
-const char *figure_of_length(struct canvas *canvas, uint64_t length_ns)
+const char *format_duration(struct canvas *canvas, uint64_t length_ns)
 {
     const double seconds = seconds_from_ns(length_ns);
 
     if (seconds >= 600)
-        return figure_of_time(canvas, length_ns);
+        return format_time(canvas, length_ns);
     return seconds < 0.9995 ? canvas_printf(canvas, "%.3g ms", seconds * 1000)
                             : canvas_printf(canvas, "%.3g s", seconds);
 }

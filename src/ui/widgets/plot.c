@@ -75,7 +75,7 @@ void draw_field_strip(struct ui *ui, struct rect line)
             break;
         }
         pen_text(&pen, i == scene->field ? ROLE_FOCUS : ROLE_HEADING, text);
-        ui_hotspot(ui, (struct rect){x, line.y, pen.x - x, line.height}, click_cell, -1, (int)i);
+        ui_on_click(ui, (struct rect){x, line.y, pen.x - x, line.height}, click_cell, -1, (int)i);
     }
 }
 
@@ -116,7 +116,7 @@ void draw_label(struct ui *ui, struct rect rect, size_t slot)
     pen_text(&pen, selected ? ROLE_SELECTED : pinned ? ROLE_KEY : ROLE_TEXT, column->name);
     if (scene->by != BY_TYPE)
         pen_right(&pen, ROLE_FAINT, column->core_type);
-    ui_hotspot(ui, rect, click_label, (int)slot, -1);
+    ui_on_click(ui, rect, click_label, (int)slot, -1);
 }
 
 void draw_bar(struct canvas *canvas, struct rect rect, double fraction, enum role role)
@@ -133,7 +133,7 @@ void draw_bar(struct canvas *canvas, struct rect rect, double fraction, enum rol
     }
 }
 
-struct scale trend_scale(struct ui *ui, const struct field *field, int first, int count)
+struct scale trend_scale(struct ui *ui, const struct shown_row *field, int first, int count)
 {
     const struct trend *const trend = &ui->scene.trend;
     const size_t columns = ui->scene.table->column_count;
@@ -156,7 +156,7 @@ int points_to_show(struct ui *ui, int places)
     return count;
 }
 
-void draw_trace(struct ui *ui, struct rect rect, const struct trace *trace, size_t slot)
+void draw_sparkline(struct ui *ui, struct rect rect, const struct sparkline *trace, size_t slot)
 {
     const struct trend *const trend = &ui->scene.trend;
     const int first = trend_first_in_sight(trend, trace->count);
@@ -224,8 +224,8 @@ void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
     const struct trend *const trend = &ui->scene.trend;
     const struct rect line = {plot.x, plot.y + plot.height, plot.width, 1};
 
-    ui_hotspot(ui, (struct rect){plot.x, plot.y, plot.width, plot.height + 1}, click_time, first,
-               count);
+    ui_on_click(ui, (struct rect){plot.x, plot.y, plot.width, plot.height + 1}, click_time, first,
+                count);
     if (ui->scene.paused || scene_is_marked(&ui->scene))
         mark_chosen(ui, plot, first, count);
     for (int end = plot.width; end > 0; end -= TIME_LABEL_PITCH) {
@@ -234,7 +234,7 @@ void draw_time_axis(struct ui *ui, struct rect plot, int first, int count)
         if (point < 0 || point >= trend->count)
             continue;
 
-        const char *const time = figure_of_time(&ui->canvas, trend->points[point]->to_ns);
+        const char *const time = format_time(&ui->canvas, trend->points[point]->to_ns);
         const struct rect label = {line.x + end - (int)strlen(time), line.y, (int)strlen(time), 1};
         struct pen pen = pen_at(&ui->canvas, label, 0);
 
