@@ -24,8 +24,8 @@ bool baseline_is_set(const struct baseline *baseline)
 }
 
 /*
- * Formulas do not say whether they give a rate or an amount. The same window run twice over does:
- * a rate stays as it is, and an amount doubles.
+ * Builds the baseline's table, and a second table for the same window run twice. A formula does not
+ * say whether it gives a rate or an amount, but in the second table only an amount doubles.
  */
 static void build_tables(struct baseline *baseline, const struct table *like)
 {
@@ -49,22 +49,21 @@ static void build_tables(struct baseline *baseline, const struct table *like)
 struct change_context {
     double time_ratio;
     bool percent;
-    const size_t *base_columns; /* by column; SIZE_MAX for one that the baseline lacks */
+    const size_t *base_columns; /* the baseline's column for each column, or SIZE_MAX */
 };
 
 static struct cell change_of(struct cell now, struct cell base, struct cell doubled,
-                             const struct change_context *comparison)
+                             const struct change_context *context)
 {
     if (now.absence != PRESENT)
         return now;
     if (base.absence != PRESENT || doubled.absence != PRESENT)
         return (struct cell){.absence = ABSENT_UNDEFINED};
 
-    const double expected =
-        base.value + (doubled.value - base.value) * (comparison->time_ratio - 1);
+    const double expected = base.value + (doubled.value - base.value) * (context->time_ratio - 1);
     double change = now.value - expected;
 
-    if (comparison->percent && change != 0)
+    if (context->percent && change != 0)
         change = 100 * change / fabs(expected);
     return isfinite(change)
                ? (struct cell){.value = change, .coverage = fmin(now.coverage, base.coverage)}
@@ -90,21 +89,21 @@ static const size_t *match_columns(struct arena *arena, const struct table *tabl
 
 static void compare_row(struct arena *arena, struct row *row, size_t column_count,
                         const struct row *base, const struct row *doubled,
-                        const struct change_context *comparison)
+                        const struct change_context *context)
 {
-    static const struct cell missing = {.absence = ABSENT_UNDEFINED};
-
-    row->name = arena_printf(arena, "Change in %s%s", row->name, comparison->percent ? " [%]" : "");
+    row->name = arena_printf(arena, "Change in %s%s", row->name, context->percent ? " [%]" : "");
     row->cells = ARENA_COPY(arena, row->cells, column_count);
     for (size_t i = 0; i < column_count; i++) {
-        const size_t match = comparison->base_columns[i];
+        const size_t match = context->base_columns[i];
 
-        row->cells[i] = match == SIZE_MAX ? change_of(row->cells[i], missing, missing, comparison)
-                                          : change_of(row->cells[i], base->cells[match],
-                                                      doubled->cells[match], comparison);
+        if (match != SIZE_MAX)
+            row->cells[i] =
+                change_of(row->cells[i], base->cells[match], doubled->cells[match], context);
+        else if (row->cells[i].absence == PRESENT)
+            row->cells[i] = (struct cell){.absence = ABSENT_UNDEFINED};
     }
     for (size_t i = 0; i < STAT_COUNT; i++)
-        row->stats[i] = change_of(row->stats[i], base->stats[i], doubled->stats[i], comparison);
+        row->stats[i] = change_of(row->stats[i], base->stats[i], doubled->stats[i], context);
 }
 
 const struct table *baseline_changes(struct baseline *baseline, struct arena *arena,
@@ -114,7 +113,7 @@ const struct table *baseline_changes(struct baseline *baseline, struct arena *ar
         build_tables(baseline, table);
 
     const struct table *const base = baseline->table;
-    const struct change_context comparison = {
+    const struct change_context context = {
         .time_ratio =
             (double)(table->to_ns - table->from_ns) / (double)(base->to_ns - base->from_ns),
         .percent = percent,
@@ -126,7 +125,7 @@ const struct table *baseline_changes(struct baseline *baseline, struct arena *ar
         changes->rows[kind] = ARENA_COPY(arena, table->rows[kind], table->row_count[kind]);
         for (size_t i = 0; i < table->row_count[kind]; i++)
             compare_row(arena, &changes->rows[kind][i], table->column_count, &base->rows[kind][i],
-                        &baseline->doubled->rows[kind][i], &comparison);
+                        &baseline->doubled->rows[kind][i], &context);
     }
     return changes;
 }

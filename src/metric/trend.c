@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "percore/base/number.h"
@@ -14,10 +13,20 @@ enum {
 /* Shorter intervals are merged, as they are in live frames, which come about 100 ms apart. */
 #define SHORTEST_POINT_NS (90 * NS_PER_MS)
 
+static size_t ring_index(const struct trend *trend, int point)
+{
+    return (trend->oldest + (size_t)point) % TREND_LIMIT;
+}
+
+const struct trend_point *trend_at(const struct trend *trend, int point)
+{
+    return point >= 0 && point < trend->count ? trend->ring[ring_index(trend, point)] : NULL;
+}
+
 void trend_clear(struct trend *trend)
 {
     while (trend->count)
-        free(trend->points[--trend->count]);
+        free(trend->ring[ring_index(trend, --trend->count)]);
     trend->shown = 0;
     trend->exhausted = false;
 }
@@ -27,7 +36,7 @@ static size_t point_bytes(const struct trend *trend)
     return sizeof(struct trend_point) + trend->row_count * trend->slot_count * sizeof(float);
 }
 
-static bool is_of(const struct trend *trend, const struct table *table, enum row_kind kind)
+static bool fits_table(const struct trend *trend, const struct table *table, enum row_kind kind)
 {
     return trend->group == table->group->group && trend->since_ns == table->group->since_ns &&
            trend->by == table->by && trend->kind == kind &&
@@ -56,7 +65,8 @@ static struct trend_point *point_of_table(const struct trend *trend, const struc
     return point;
 }
 
-/* The interval that ends at a time; NULL if it is forgotten or had other columns. */
+/* Evaluates the interval that ends at a time. Returns NULL if the history has forgotten that
+ * interval, or if its table has other columns. */
 static struct trend_point *point_ending_at(const struct trend *trend, const struct history *history,
                                            uint64_t to_ns)
 {
@@ -75,7 +85,7 @@ static struct trend_point *point_ending_at(const struct trend *trend, const stru
     if (group && to.time_ns == to_ns && from.time_ns >= group->since_ns) {
         const struct table *const table = table_build(&arena, &from, &to, group, trend->by);
 
-        if (is_of(trend, table, trend->kind))
+        if (fits_table(trend, table, trend->kind))
             point = point_of_table(trend, table);
     }
     arena_free(&arena);
@@ -87,10 +97,11 @@ static struct trend_point *point_ending_at(const struct trend *trend, const stru
 static void append(struct trend *trend, struct trend_point *point)
 {
     if (trend->count == trend->capacity) {
-        free(trend->points[0]);
-        memmove(trend->points, trend->points + 1, (size_t)--trend->count * sizeof(*trend->points));
+        free(trend->ring[trend->oldest]);
+        trend->oldest = ring_index(trend, 1);
+        trend->count--;
     }
-    trend->points[trend->count++] = point;
+    trend->ring[ring_index(trend, trend->count++)] = point;
 }
 
 static void start_anew(struct trend *trend, const struct table *table, enum row_kind kind)
@@ -105,71 +116,56 @@ static void start_anew(struct trend *trend, const struct table *table, enum row_
     trend->capacity = clamp((int)(BUDGET_BYTES / point_bytes(trend)), 2, TREND_LIMIT);
 }
 
-static uint64_t end_ns(const struct trend *trend)
-{
-    return trend->count ? trend->points[trend->count - 1]->to_ns : trend->since_ns;
-}
-
-/* After a gap the trend starts anew, and trend_extend brings back what the history has. */
-static void catch_up(struct trend *trend, const struct history *history, uint64_t to_ns)
-{
-    struct trend_point *const point = point_ending_at(trend, history, to_ns);
-
-    if (!point || point->from_ns > end_ns(trend))
-        trend_clear(trend);
-    if (point)
-        append(trend, point);
-}
-
 void trend_follow(struct trend *trend, const struct history *history, const struct table *table,
                   enum row_kind kind, uint64_t from_ns, uint64_t to_ns)
 {
-    if (!is_of(trend, table, kind) || (trend->count && to_ns <= trend->points[0]->from_ns))
+    if (!fits_table(trend, table, kind) || (trend->count && to_ns <= trend_at(trend, 0)->from_ns))
         start_anew(trend, table, kind);
-    if (to_ns > end_ns(trend)) {
-        const bool joins =
-            trend->count ? from_ns == end_ns(trend) : to_ns - from_ns >= SHORTEST_POINT_NS;
 
-        if (joins && table->from_ns == from_ns && table->to_ns == to_ns)
-            append(trend, point_of_table(trend, table));
-        else
-            catch_up(trend, history, to_ns);
+    const uint64_t end_ns =
+        trend->count ? trend_at(trend, trend->count - 1)->to_ns : trend->since_ns;
+    const bool joins = trend->count ? from_ns == end_ns : to_ns - from_ns >= SHORTEST_POINT_NS;
+
+    if (to_ns > end_ns && joins && table->from_ns == from_ns && table->to_ns == to_ns) {
+        append(trend, point_of_table(trend, table));
+    } else if (to_ns > end_ns) {
+        struct trend_point *const point = point_ending_at(trend, history, to_ns);
+
+        /* After a gap the trend starts anew, and trend_extend fetches the older points. */
+        if (!point || point->from_ns > end_ns)
+            trend_clear(trend);
+        if (point)
+            append(trend, point);
     }
     trend->shown = MAX(trend->count - 1, 0);
-    while (trend->shown > 0 && trend->points[trend->shown - 1]->to_ns >= to_ns)
+    while (trend->shown > 0 && trend_at(trend, trend->shown - 1)->to_ns >= to_ns)
         trend->shown--;
 }
 
 bool trend_extend(struct trend *trend, const struct history *history, int wanted)
 {
-    const bool full = trend->count == trend->capacity;
-
     if (!trend->count || trend->exhausted || trend->shown + 1 >= MIN(wanted, trend->capacity))
         return false;
 
-    struct trend_point *const point = point_ending_at(trend, history, trend->points[0]->from_ns);
+    struct trend_point *const point = point_ending_at(trend, history, trend_at(trend, 0)->from_ns);
 
     trend->exhausted = !point;
     if (!point)
         return false;
-    if (full)
-        free(trend->points[--trend->count]);
-    memmove(trend->points + 1, trend->points, (size_t)trend->count++ * sizeof(*trend->points));
-    trend->points[0] = point;
+    if (trend->count == trend->capacity)
+        free(trend->ring[ring_index(trend, --trend->count)]);
+    trend->oldest = ring_index(trend, TREND_LIMIT - 1);
+    trend->ring[trend->oldest] = point;
+    trend->count++;
     trend->shown++;
     return true;
 }
 
 double trend_value(const struct trend *trend, int point, size_t row, size_t slot)
 {
-    return point >= 0 && point < trend->count
-               ? trend->points[point]->values[row * trend->slot_count + slot]
-               : NAN;
-}
+    const struct trend_point *const found = trend_at(trend, point);
 
-int trend_first_in_sight(const struct trend *trend, int count)
-{
-    return MIN(trend->count - count, trend->shown);
+    return found ? found->values[row * trend->slot_count + slot] : NAN;
 }
 
 void trend_range(const struct trend *trend, int first, int count, size_t row, size_t slot,

@@ -1,12 +1,9 @@
-/* percore.ini and --theme. */
-#include <stdlib.h>
-
+/* Reads the settings of the live view from percore.ini, and the theme that --theme names. */
 #include "percore/base/ini_file.h"
-#include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/base/user.h"
 #include "percore/ui/ui.h"
-#include "ui/model/state.h"
+#include "ui/views/views.h"
 
 enum setting {
     SETTING_THEME,
@@ -20,14 +17,14 @@ struct settings_reader {
     struct ui_settings settings;
 };
 
-static bool read_view(const char *name, size_t *view, struct error *error)
+static bool read_view(struct arena *arena, const char *name, size_t *view, struct error *error)
 {
-    const char *names[VIEW_COUNT];
+    const char **const names = ARENA_NEW(arena, const char *, (size_t)view_count);
 
-    for (size_t i = 0; i < VIEW_COUNT; i++)
+    for (int i = 0; i < view_count; i++)
         names[i] = views[i]->name;
 
-    const int index = text_choose(name, names, VIEW_COUNT, "view", error);
+    const int index = text_choose(name, names, (size_t)view_count, "view", error);
 
     *view = (size_t)index;
     return index >= 0;
@@ -38,7 +35,6 @@ static bool read_setting(void *context, const char *key, const char *value, stru
     static const char *const keys[] = {"theme", "interval", "group", "view"};
     struct settings_reader *const reader = context;
     struct ui_settings *const settings = &reader->settings;
-
     const int setting = text_choose(key, keys, COUNT_OF(keys), "setting", error);
 
     if (setting >= 0 && !*value)
@@ -48,13 +44,12 @@ static bool read_setting(void *context, const char *key, const char *value, stru
     case SETTING_THEME:
         return ui_settings_set_theme(reader->arena, settings, value, error);
     case SETTING_INTERVAL:
-        return duration_parse(value, &settings->interval_ns, error) &&
-               session_check_interval(settings->interval_ns, error);
+        return session_parse_interval(value, &settings->interval_ns, error);
     case SETTING_GROUP:
         settings->group = catalog_find_group(reader->arena, value, error);
         return settings->group;
     case SETTING_VIEW:
-        return read_view(value, &settings->view, error);
+        return read_view(reader->arena, value, &settings->view, error);
     default:
         return false;
     }

@@ -1,22 +1,21 @@
-/* The main loop: wait for a sample or a key, act, draw. */
+/* The main loop of the live view: it waits for a sample or a key, acts on it, and draws. */
 #include "percore/ui/ui.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
+#include "frame.h"
 #include "percore/base/note.h"
-#include "percore/base/number.h"
 #include "percore/term/terminal.h"
 #include "ui/actions/actions.h"
+#include "ui/model/update.h"
+#include "ui/views/views.h"
 
 /* Background work gives way to keys this often. */
 #define WORK_SLICE_NS (8 * NS_PER_MS)
-/* A resize that comes just before the wait does not interrupt it. */
+/* A resize that comes just before the wait does not interrupt it. So the wait is limited, and the
+ * terminal is also asked for input after a few samples that came without any. */
 #define LONGEST_WAIT_NS NS_PER_S
-
-enum {
-    SAMPLES_PER_LOOK = 4, /* for such a resize, when nothing else calls for reading the keys */
-};
+#define SAMPLES_PER_INPUT_CHECK 4
 
 static void draw(struct ui *ui)
 {
@@ -25,19 +24,27 @@ static void draw(struct ui *ui)
     ui_draw(ui, size.width, size.height);
 }
 
-/* Returns when there is more to do. */
+static void send_frame(struct ui *ui)
+{
+    if (ui->repaint)
+        terminal_forget();
+    ui->repaint = false;
+    terminal_show(&ui->canvas, ui->theme);
+}
+
+/* Does a slice of background work. Returns the clock time at which there is more to do. */
 static uint64_t work(struct ui *ui, bool *changed)
 {
     const uint64_t deadline_ns = clock_now_ns() + WORK_SLICE_NS;
 
-    if (ui->scene.findings.unfinished) {
-        scene_rebuild(&ui->scene);
+    if (ui->cache.findings_unfinished) {
+        ui_rebuild(ui);
         *changed = true;
         return 0;
     }
-    if (views[ui->view]->work)
-        return views[ui->view]->work(ui, deadline_ns, changed);
-    while (trend_extend(&ui->scene.trend, ui->scene.history, ui->points_wanted)) {
+    if (ui->selection.view->work)
+        return ui->selection.view->work(ui, deadline_ns, changed);
+    while (trend_extend(&ui->trend, ui->playhead.history, ui->points_wanted)) {
         *changed = true;
         if (clock_now_ns() > deadline_ns)
             return 0;
@@ -52,41 +59,32 @@ static int timeout_ms(uint64_t due_ns)
     return due_ns > now_ns ? (int)howmany(MIN(due_ns - now_ns, LONGEST_WAIT_NS), NS_PER_MS) : 0;
 }
 
-/* In a sorted list the cursor keeps its line, so that the top stays in sight. */
+/* In a sorted list the cursor keeps its line and not its CPU, so that the top stays in sight. */
 static void take_sample(struct ui *ui)
 {
-    struct scene *const scene = &ui->scene;
-    const size_t rank = scene_rank(scene);
-    const bool is_list = ui->view == VIEW_TABLE || (ui->view == VIEW_MAP && ui->timeline);
+    const size_t rank = (size_t)shown_cursor_rank(&ui->shown);
 
-    scene_advance(scene);
-    ui_follow_playback(ui);
-    if (scene->sort != SORT_NONE && is_list && rank < scene->table->column_count)
-        scene->column = scene->order[rank];
+    ui_advance(ui);
+    if (ui->selection.sort != SORT_NONE && ui->lists_columns &&
+        rank < ui->shown.table->column_count)
+        cursor_place(ui, (int)ui->shown.order[rank], -1);
 }
 
-/* Each key acts on the frame that the one before it left. */
-static bool take_keys(struct ui *ui)
+/* Acts on all waiting keys. Each key needs the frame of the key before it, but only the last frame
+ * is sent to the terminal. */
+static void take_keys(struct ui *ui)
 {
     bool any = false;
 
     for (struct input input; !ui->done && terminal_read(&input); any = true) {
         ui_press(ui, input);
-        ui_follow_playback(ui);
         draw(ui);
     }
-    return any;
+    if (any)
+        send_frame(ui);
 }
 
-static void send_frame(struct ui *ui)
-{
-    if (ui->repaint)
-        terminal_forget();
-    ui->repaint = false;
-    terminal_show(&ui->canvas, ui->theme);
-}
-
-/* A key is answered before any other work is done. */
+/* Keys are answered before any other work is done. */
 static void run(struct ui *ui)
 {
     uint32_t events = 0, samples = 0;
@@ -94,50 +92,50 @@ static void run(struct ui *ui)
     draw(ui);
     send_frame(ui);
     while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
-        if ((events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_LOOK == 0) && take_keys(ui))
-            send_frame(ui);
+        if (events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_INPUT_CHECK == 0)
+            take_keys(ui);
         if (ui->done)
             return;
 
-        const bool sampled = events & MONITOR_SAMPLE && !ui->scene.paused;
+        bool changed = events & MONITOR_SAMPLE && !ui->playhead.paused;
 
-        if (sampled)
+        if (changed)
             take_sample(ui);
+        changed |= dialog_fill(&ui->dialog, ui);
 
-        bool changed = dialog_fill(ui);
         const uint64_t due_ns = work(ui, &changed);
 
-        if (sampled || changed) {
+        if (changed) {
             draw(ui);
             send_frame(ui);
         }
         events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
     }
-    if (events & MONITOR_HANGUP) /* as a shell would */
+    if (events & MONITOR_HANGUP) /* A shell would pass the hangup on too. */
         session_signal_command(&ui->session, SIGHUP);
 }
 
-static void show(struct arena *arena, struct session session, const struct ui_settings *settings)
+static void show(struct arena *arena, struct session session, const struct history *history,
+                 const struct ui_settings *settings)
 {
-    struct ui *const ui = must_have(calloc(1, sizeof(*ui)));
+    struct ui *const ui = ARENA_NEW(arena, struct ui, 1);
 
     ui->arena = arena;
     ui->session = session;
+    ui->session.playhead = &ui->playhead;
     ui->canvas.glyphs = terminal_glyphs();
-    ui->theme = settings->theme ? settings->theme : theme_default(arena);
-    ui->view = ui_offers_view(ui, (enum view_id)settings->view) ? (enum view_id)settings->view
-                                                                : VIEW_TABLE;
+    ui->theme = settings->theme ?: theme_default(arena);
+    ui->selection.view = views[view_is_offered(ui, views[settings->view]) ? settings->view : 0];
+    ui->selection.by = settings->by;
     ui->warning = settings->warning;
     if (ui->warning) {
         ui_say(ui, ROLE_ERROR, "%s", ui->warning);
         note("%s", ui->warning);
     }
-    ui->scene.by = settings->by;
-    ui_start_showing(ui);
+    ui_show_run(ui, history);
     run(ui);
     terminal_close();
     ui_free(ui);
-    free(ui);
 }
 
 bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
@@ -145,18 +143,21 @@ bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settin
 {
     if (!terminal_open(error))
         return false;
-    show(arena, session_open(monitor), settings);
+    show(arena, session_open(monitor), monitor_history(monitor), settings);
     return true;
 }
 
 bool ui_play(struct arena *arena, struct store *store, const struct ui_settings *settings,
              struct error *error)
 {
-    struct playback *const playback = playback_open(store);
+    struct playback playback;
+
+    playback_open(&playback, store);
+
     const bool opened = terminal_open(error);
 
     if (opened)
-        show(arena, session_open_file(playback), settings);
-    playback_close(playback);
+        show(arena, (struct session){.playback = &playback}, &playback.history, settings);
+    playback_close(&playback);
     return opened;
 }

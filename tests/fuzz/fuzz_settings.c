@@ -1,4 +1,4 @@
-/* percore.ini; then a theme, whose colours must be ones that each terminal has. */
+/* Reads percore.ini and a theme. The theme must give each terminal only colours that it has. */
 #include "percore/term/theme.h"
 #include "percore/ui/ui.h"
 #include "texts.h"

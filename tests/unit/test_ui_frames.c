@@ -13,7 +13,9 @@
 #include "percore/base/number.h"
 #include "support/made_run.h"
 #include "ui/actions/actions.h"
-#include "ui/widgets/widgets.h"
+#include "ui/frame.h"
+#include "ui/model/update.h"
+#include "ui/views/views.h"
 
 enum {
     TEXT_BYTES = 301 * 100 + 1,
@@ -31,7 +33,7 @@ static const uint32_t *repeat_readings(struct made_run *run, const uint32_t *rea
     return repeated;
 }
 
-/* Sockets of 128 CPUs and caches of 16, which count as the first eight do. */
+/* Makes a machine with sockets of 128 CPUs and caches of 16. They repeat the first eight counts. */
 static void set_cpu_count(struct made_run *run, uint32_t count)
 {
     struct machine *const machine = &run->machine;
@@ -65,8 +67,8 @@ static void count_for(struct made_run *run, double per_second, double seconds)
     made_tick(run, seconds);
 }
 
-/* Every figure of a CPU is one of known_figures. */
-static const char *const known_figures[] = {"98.7", "8789", "7.89", "987M", "~-9800", "1000"};
+/* Every number that is shown for a CPU is one of these. */
+static const char *const known_numbers[] = {"98.7", "8789", "7.89", "987M", "~-9800", "1000"};
 
 static int setup(void **state)
 {
@@ -103,13 +105,13 @@ static void open_ui(struct made_run *run)
 {
     ui = (struct ui){
         .arena = &run->arena,
-        .session = {.interval_ns = NS_PER_S, .first_schema = &run->schema, .schema = &run->schema},
-        .scene = {.history = ring_history(run->ring), .kind = ROW_METRIC},
+        .session = {.interval_ns = NS_PER_S, .playhead = &ui.playhead},
+        .selection.view = views[0],
         .canvas.glyphs = &unicode_glyphs,
         .theme = theme_default(&run->arena),
     };
-    scene_show_group(&ui.scene, "MADE");
-    while (trend_extend(&ui.scene.trend, ui.scene.history, TREND_LIMIT))
+    ui_show_run(&ui, ring_history(run->ring));
+    while (trend_extend(&ui.trend, ui.playhead.history, TREND_LIMIT))
         continue;
 }
 
@@ -119,7 +121,7 @@ static int teardown(void **state)
     return made_run_teardown(state);
 }
 
-/* The cells of some roles, with a space for every other, and for all but ASCII. */
+/* Returns the screen as text. Cells of other roles, and those outside ASCII, become spaces. */
 static const char *text_in_roles(enum role first, enum role last)
 {
     static char text[TEXT_BYTES];
@@ -145,14 +147,14 @@ static void draw_soundly(int width, int height)
 
 static bool is_known(const char *word, size_t length)
 {
-    for (size_t i = 0; i < COUNT_OF(known_figures); i++)
-        if (strlen(known_figures[i]) == length && strncmp(word, known_figures[i], length) == 0)
+    for (size_t i = 0; i < COUNT_OF(known_numbers); i++)
+        if (strlen(known_numbers[i]) == length && strncmp(word, known_numbers[i], length) == 0)
             return true;
     return false;
 }
 
-/* Returns how many there are. */
-static int check_figures(void)
+/* Checks that no number is cut, and returns how many numbers there are. */
+static int check_numbers(void)
 {
     int count = 0;
 
@@ -169,7 +171,7 @@ static int check_figures(void)
 
 static void choose_form(int form)
 {
-    ui.view = (enum view_id)(form / 2);
+    ui.selection.view = views[form / 2];
     ui.transposed = ui.timeline = form % 2;
 }
 
@@ -183,18 +185,18 @@ static int next_size(int size, int dense_up_to, int turn)
     return size + (size < dense_up_to ? 1 : 5 + turn % 13);
 }
 
-static void nothing_overlaps_and_no_figure_is_cut(void **state)
+static void nothing_overlaps_and_no_number_is_cut(void **state)
 {
     open_ui(*state);
     for (int height = 1; height <= 100; height = next_size(height, 26, height)) {
         for (int width = 1; width <= 300; width = next_size(width, 48, width + height)) {
             for (int form = 0; form < FORM_COUNT; form++) {
                 choose_form(form);
-                ui.scene.field = (size_t)(width + height) % ui.scene.field_count;
+                cursor_place(&ui, -1, (width + height) % (int)ui.shown.row_count);
                 ui.detail = height % 2 ? PANE_SHOWN : PANE_IF_ROOM;
                 draw_soundly(width, height);
-                if (check_figures() == 0 && ui.view == VIEW_TABLE && width >= 12)
-                    fail_msg("no figure at %dx%d", width, height);
+                if (check_numbers() == 0 && ui.selection.view == views[0] && width >= 12)
+                    fail_msg("no number at %dx%d", width, height);
             }
         }
     }
@@ -203,8 +205,8 @@ static void nothing_overlaps_and_no_figure_is_cut(void **state)
 static bool shows_column(size_t column)
 {
     for (size_t i = 0; i < ui.click_target_count; i++)
-        if (ui.click_targets[i].click == click_label && ui.click_targets[i].first == (int)column &&
-            !rect_is_empty(ui.click_targets[i].rect))
+        if (ui.click_targets[i].handler == cursor_select &&
+            ui.click_targets[i].column == (int)column && !rect_is_empty(ui.click_targets[i].rect))
             return true;
     return false;
 }
@@ -226,13 +228,13 @@ static void arrows_bring_each_of_512_cpus_into_sight(void **state)
         draw_soundly(80, 24);
         press(PRESS_HOME);
         for (size_t cpu = 0; cpu < 512; cpu++, press(keys[form])) {
-            assert_int_equal(ui.scene.column, cpu);
+            assert_int_equal(ui.shown.cursor_column, cpu);
             assert_true(shows_column(cpu));
         }
     }
 }
 
-/* Each cell that is formatted leaves a hotspot. */
+/* Each cell that is formatted leaves a click target. */
 static void only_the_visible_cells_of_4096_cpus_are_formatted(void **state)
 {
     set_cpu_count(*state, 4096);
@@ -240,14 +242,14 @@ static void only_the_visible_cells_of_4096_cpus_are_formatted(void **state)
     draw_soundly(80, 24);
     press(PRESS_END);
     assert_true(shows_column(4095));
-    assert_in_range(check_figures(), 50, 24 * 6);
+    assert_in_range(check_numbers(), 50, 24 * 6);
     assert_in_range(ui.click_target_count, 50, 24 * 7 + 20);
     assert_non_null(strstr(text_in_roles(0, ROLE_COUNT), "Avg"));
 }
 
-static double shown_value(size_t field)
+static double shown_value(size_t row)
 {
-    return scene_cell(&ui.scene, &ui.scene.fields[field], 0)->value;
+    return shown_cell(&ui.shown, &ui.shown.rows[row], 0)->value;
 }
 
 static void a_baseline_compares_amounts_for_equal_times(void **state)
@@ -258,7 +260,7 @@ static void a_baseline_compares_amounts_for_equal_times(void **state)
     press('b'); /* 3000 in 3 s */
     press('c');
     count_for(*state, 1500, 2);
-    scene_advance(&ui.scene);
+    ui_advance(&ui);
     assert_float_equal(shown_value(5), 3000 - 2000, 1e-3);
     assert_float_equal(shown_value(0), 98.7 * 0.5, 1e-3);
     press('%');
@@ -272,17 +274,17 @@ static void the_cursor_waits_for_a_row_that_has_no_value_yet(void **state)
     made_count(*state, 1, 0, 1000, 1, 1);
     made_tick(*state, 1);
     open_ui(*state);
-    assert_string_equal(scene_field(&ui.scene)->title, "Below zero");
+    assert_string_equal(shown_cursor_row(&ui.shown)->title, "Below zero");
     count_for(*state, 1000, 1);
-    scene_advance(&ui.scene);
-    assert_string_equal(scene_field(&ui.scene)->title, "Load");
+    ui_advance(&ui);
+    assert_string_equal(shown_cursor_row(&ui.shown)->title, "Load");
 }
 
 /* Lets a tenth of a second pass at a given load, and draws the frame of that sample. */
 static void show_sample(struct made_run *run, double per_second)
 {
     count_for(run, per_second, 0.1);
-    scene_advance(&ui.scene);
+    ui_advance(&ui);
     draw_soundly(160, 50);
 }
 
@@ -323,7 +325,7 @@ static void a_plot_moves_by_one_point_with_each_sample(void **state)
     ui.session.interval_ns = NS_PER_S / 10;
     for (int i = 0; i < TREND_LIMIT - 5; i++) { /* The trend fills up during the test. */
         count_for(*state, 100, 0.1);
-        scene_advance(&ui.scene);
+        ui_advance(&ui);
     }
     show_sample(*state, 1000);
 
@@ -336,7 +338,7 @@ static void a_plot_moves_by_one_point_with_each_sample(void **state)
     }
 }
 
-/* Those that need no monitor. */
+/* It presses only the keys that need no monitor. */
 static void any_keys_and_clicks_leave_a_sound_frame(void **state)
 {
     static const char letters[] = "123hjkl[]0GsfFovzri!p,.<>cmb% ax?/\x1b\x1b\n";
@@ -358,12 +360,12 @@ static void any_keys_and_clicks_leave_a_sound_frame(void **state)
                                      view.y + (int)(nrand48(seed) % view.height)});
         if (turn % 20 == 0) {
             count_for(*state, (double)(nrand48(seed) % 3 * 4000), 0.25);
-            scene_advance(&ui.scene);
+            ui_advance(&ui);
             ui.canvas.glyphs = turn % 100 ? &unicode_glyphs : &ascii_glyphs;
             draw_soundly(1 + (int)(nrand48(seed) % (turn % 40 ? 200 : 40)),
                          1 + (int)(nrand48(seed) % 50));
         }
-        trend_extend(&ui.scene.trend, ui.scene.history, ui.points_wanted);
+        trend_extend(&ui.trend, ui.playhead.history, ui.points_wanted);
         draw_soundly(ui.canvas.width, ui.canvas.height);
     }
 }
@@ -371,7 +373,7 @@ static void any_keys_and_clicks_leave_a_sound_frame(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(nothing_overlaps_and_no_figure_is_cut, setup, teardown),
+        cmocka_unit_test_setup_teardown(nothing_overlaps_and_no_number_is_cut, setup, teardown),
         cmocka_unit_test_setup_teardown(arrows_bring_each_of_512_cpus_into_sight, setup, teardown),
         cmocka_unit_test_setup_teardown(only_the_visible_cells_of_4096_cpus_are_formatted, setup,
                                         teardown),

@@ -1,4 +1,4 @@
-/* The manuals' lists of keys are the table of actions. With REWRITE=1 they are made so. */
+/* Checks the manuals' lists of keys against the table of actions. REWRITE=1 updates the lists. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "ui/actions/actions.h"
+#include "ui/views/views.h"
 
 #define MARK "keys: written by REWRITE=1 build/tests/unit/test_ui_keys"
 
@@ -91,8 +92,8 @@ static void no_key_means_two_things(void **state)
     static struct playback playback;
 
     (void)state;
-    for (int place = 0; place < 2 * VIEW_COUNT; place++) {
-        ui.view = (enum view_id)(place / 2);
+    for (int place = 0; place < 2 * view_count; place++) {
+        ui.selection.view = views[place / 2];
         ui.session.playback = place % 2 ? &playback : NULL;
         for (const struct action *action = actions; action < actions + action_count; action++)
             for (size_t i = 0; i < COUNT_OF(action->keys) && action->keys[i]; i++)

@@ -48,7 +48,7 @@ static int check_stacked(const struct rect *parts, size_t count, struct rect are
 
 static void the_parts_tile_the_screen(void **state)
 {
-    static const struct screen_request all_request[] = {
+    static const struct screen_request requests[] = {
         {0, 0, 0, PANE_HIDDEN, PANE_HIDDEN},
         {1, 3, 9, PANE_IF_ROOM, PANE_IF_ROOM},
         {2, 2, 16, PANE_SHOWN, PANE_IF_ROOM},
@@ -59,9 +59,9 @@ static void the_parts_tile_the_screen(void **state)
     for (int size = 0; size < SIZE_COUNT; size++) {
         const int width = 1 + size % WIDEST, height = 1 + size / WIDEST;
 
-        for (size_t i = 0; i < COUNT_OF(all_request); i++) {
+        for (size_t i = 0; i < COUNT_OF(requests); i++) {
             const struct rect screen = {0, 0, width, height};
-            const struct screen_layout it = layout_screen(width, height, &all_request[i]);
+            const struct screen_layout it = layout_screen(width, height, &requests[i]);
             const struct rect parts[] = {it.header, it.tabs,    it.view,   it.chart,
                                          it.detail, it.notices, it.key_bar};
 

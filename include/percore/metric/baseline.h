@@ -1,14 +1,14 @@
-/* A table that others are shown as changes from. */
+/* Compares tables with a baseline, which is an earlier window of the same group. */
 #pragma once
 
 #include "percore/metric/table.h"
 
-/* Zeroed is none. */
+/* A zeroed baseline is not set. */
 struct baseline {
     struct snapshot from, to;
     struct arena arena;
-    const struct table *table; /* for the last fold that was asked for */
-    const struct table *doubled;
+    const struct table *table;   /* built for the last `by` that was asked for */
+    const struct table *doubled; /* the same window, as if it had run twice */
 };
 
 void baseline_set(struct baseline *baseline, const struct snapshot *from,
@@ -17,8 +17,8 @@ void baseline_clear(struct baseline *baseline);
 bool baseline_is_set(const struct baseline *baseline);
 
 /*
- * Each cell less its baseline, or that as a percentage of the baseline; the rows' names say which.
- * A quantity that grows with time is compared for an equal time. `table` is of the same group.
+ * Returns a table with each cell's difference from the baseline, or with that difference in percent
+ * of the baseline. Amounts that grow with time are compared for an equal length of time.
  */
 const struct table *baseline_changes(struct baseline *baseline, struct arena *arena,
                                      const struct table *table, bool percent);

@@ -1,31 +1,28 @@
-/* The live view. */
+/* The live view: the full-screen display of a running monitor or of a file. */
 #pragma once
 
-#include "percore/base/sysfs.h"
 #include "percore/metric/table.h"
 #include "percore/monitor/monitor.h"
 
 struct store;
 
-/* How the live view starts. Zeroed is the built-in default. */
+/* How the live view starts. Zeroed settings are the built-in defaults. */
 struct ui_settings {
-    /* For the monitor's settings, where no option gives them. */
+    /* The caller passes these two on to the monitor, unless an option overrides them. */
     const struct group *group;
     uint64_t interval_ns;
 
     enum by by;
-    size_t view;
+    size_t view; /* in the order of the tabs */
     const struct theme *theme;
-    const char *warning; /* about a settings or theme file that was passed over */
+    const char *warning; /* about a settings or theme file that was ignored */
 };
 
-/* Reads percore.ini. A bad file gives the defaults and a complaint, which the view shows. */
+/* Reads percore.ini. A bad file gives the defaults and a warning, which the view shows. */
 struct ui_settings ui_settings_read(struct arena *arena);
 
-/*
- * --theme: a name, or a file if it holds '/'. One that cannot be found is an error; a file with a
- * bad line gives the default theme and a complaint.
- */
+/* Loads a theme by its name, or from a file if the name holds '/'. It fails if there is no such
+ * theme. A file with a bad line gives the default theme and a warning. */
 bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, const char *name,
                            struct error *error);
 
@@ -37,6 +34,6 @@ bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, co
 bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
             struct error *error);
 
-/* As ui_run, on a file. `arena` must outlive the store. */
+/* Works like ui_run, but plays a file. `arena` must outlive the store. */
 bool ui_play(struct arena *arena, struct store *store, const struct ui_settings *settings,
              struct error *error);

@@ -1,144 +1,140 @@
 #include "actions.h"
 
+#include "cpus.h"
+#include "display.h"
+#include "file.h"
+#include "groups.h"
 #include "percore/base/text.h"
-#include "ui/widgets/widgets.h"
+#include "ui/views/output.h"
+#include "ui/views/tasks.h"
+#include "ui/views/views.h"
+#include "window.h"
 
 enum {
-    TABLE = 1 << VIEW_TABLE,
-    MAP = 1 << VIEW_MAP,
-    GRAPH = 1 << VIEW_GRAPH,
-    TASKS = 1 << VIEW_TASKS,
-    OUTPUT = 1 << VIEW_OUTPUT,
-    NUMBERS = TABLE | MAP | GRAPH,
     ALL = 0,
+    VALUES = KEYS_VALUES,
+    ONLY_LIVE = 1 << 29,
+    ONLY_FILE = 1 << 30,
+    VIEW_NUMBER = PRESS_NOTHING + 1, /* stands for the number key of any view */
     WHEEL_LINES = 3,
 };
 
+static ui_handler act_help;
+
 /* clang-format off */
 const struct action actions[] = {
-    {"Moving", {'1'}, ALL, act_view, VIEW_TABLE, RANK_NONE, NULL,
-     "Show the table, the map, the graph, the tasks or the command's output"},
-    {NULL, {'2'}, ALL, act_view, VIEW_MAP, RANK_NONE, NULL, NULL},
-    {NULL, {'3'}, ALL, act_view, VIEW_GRAPH, RANK_NONE, NULL, NULL},
-    {NULL, {'4'}, ALL, act_view, VIEW_TASKS, RANK_NONE, NULL, NULL},
-    {NULL, {'5'}, ALL, act_view, VIEW_OUTPUT, RANK_NONE, NULL, NULL},
-    {NULL, {PRESS_TAB}, ALL, act_next_view, 1, RANK_NONE, NULL, "Next or previous view"},
-    {NULL, {PRESS_BACK_TAB}, ALL, act_next_view, -1, RANK_NONE, NULL, NULL},
-    {NULL, {PRESS_UP, 'k'}, ALL, act_down, -1, RANK_NONE, NULL,
-     "Move up or down, as the wheel does"},
-    {NULL, {PRESS_DOWN, 'j'}, ALL, act_down, 1, RANK_NONE, NULL, NULL},
-    {NULL, {PRESS_LEFT, 'h'}, ALL, act_across, -1, RANK_NONE, NULL, "Move left or right"},
-    {NULL, {PRESS_RIGHT, 'l'}, ALL, act_across, 1, RANK_NONE, NULL, NULL},
-    {NULL, {PRESS_PAGE_UP, CONTROL('b')}, ALL, act_page, -1, RANK_NONE, NULL, "Move by a page"},
-    {NULL, {PRESS_PAGE_DOWN, CONTROL('f')}, ALL, act_page, 1, RANK_NONE, NULL, NULL},
-    {NULL, {PRESS_HOME, '0'}, ALL, act_page, -ALL_THE_WAY, RANK_NONE, NULL,
-     "Go to the start or the end"},
-    {NULL, {PRESS_END, 'G'}, ALL, act_page, ALL_THE_WAY, RANK_NONE, NULL, NULL},
-    {NULL, {'['}, NUMBERS, act_field, -1, RANK_NONE, NULL, "Previous or next metric"},
-    {NULL, {']'}, MAP, act_field, 1, RANK_EARLY, "Metric", NULL},
-    {NULL, {']'}, TABLE | GRAPH, act_field, 1, RANK_NONE, NULL, NULL},
-    {NULL, {'/'}, NUMBERS, act_find, 0, RANK_NONE, NULL,
-     "Go to a CPU by its number, or a metric by its name"},
-    {NULL, {'/'}, TASKS | ONLY_LIVE, act_task_find, 0, RANK_EARLY, "Filter",
-     "Tasks: list those with this name or ID"},
-    {NULL, {'/'}, OUTPUT | ONLY_LIVE, act_output_find, 0, RANK_EARLY, "Search",
-     "Output: find the next line with this text"},
+    {{VIEW_NUMBER}, ALL, act_view, .section = "Moving",
+     .help = "Show the table, the map, the graph, the tasks or the command's output"},
+    {{PRESS_TAB}, ALL, act_next_view, 1, .help = "Next or previous view"},
+    {{PRESS_BACK_TAB}, ALL, act_next_view, .argument = -1},
+    {{PRESS_UP, 'k'}, ALL, act_down, -1, .help = "Move up or down, as the wheel does"},
+    {{PRESS_DOWN, 'j'}, ALL, act_down, .argument = 1},
+    {{PRESS_LEFT, 'h'}, ALL, act_across, -1, .help = "Move left or right"},
+    {{PRESS_RIGHT, 'l'}, ALL, act_across, .argument = 1},
+    {{PRESS_PAGE_UP, CONTROL('b')}, ALL, act_page, -1, .help = "Move by a page"},
+    {{PRESS_PAGE_DOWN, CONTROL('f')}, ALL, act_page, .argument = 1},
+    {{PRESS_HOME, '0'}, ALL, act_page, -ALL_THE_WAY, .help = "Go to the start or the end"},
+    {{PRESS_END, 'G'}, ALL, act_page, .argument = ALL_THE_WAY},
+    {{'['}, VALUES, cursor_move_row, -1, .help = "Previous or next metric"},
+    {{']'}, VALUES, cursor_move_row, 1, BAR_EARLY, "Metric", .bar_only = KEYS_MAP},
+    {{'/'}, VALUES, act_find, .help = "Go to a CPU by its number, or a metric by its name"},
+    {{'/'}, KEYS_TASKS | ONLY_LIVE, act_task_find, 0, BAR_EARLY, "Filter",
+     .help = "Tasks: list those with this name or ID"},
+    {{'/'}, KEYS_OUTPUT | ONLY_LIVE, act_output_find, 0, BAR_EARLY, "Search",
+     .help = "Output: find the next line with this text"},
 
-    {"Measuring", {'g'}, ALL, act_group, 0, RANK_EARLY, "Group", "Pick a group"},
-    {NULL, {'e'}, NUMBERS, act_add_event, 0, RANK_LATE, "Event", "Search the events and add one"},
-    {NULL, {'n'}, NUMBERS, act_add_metric, 0, RANK_NONE, NULL, "Type a new metric"},
-    {NULL, {'+', '='}, ONLY_LIVE, act_interval, 1, RANK_NONE, NULL, "A longer or shorter interval"},
-    {NULL, {'-'}, ONLY_LIVE, act_interval, -1, RANK_NONE, NULL, NULL},
-    {NULL, {'t'}, ONLY_LIVE, act_ask_interval, 0, RANK_LATE, "Interval", "Type an interval"},
+    {{'g'}, ALL, act_group, 0, BAR_EARLY, "Group", .section = "Measuring", .help = "Pick a group"},
+    {{'e'}, VALUES, act_add_event, 0, BAR_LATE, "Event", .help = "Search the events and add one"},
+    {{'n'}, VALUES, act_add_metric, .help = "Type a new metric"},
+    {{'+', '='}, ONLY_LIVE, act_interval, 1, .help = "A longer or shorter interval"},
+    {{'-'}, ONLY_LIVE, act_interval, .argument = -1},
+    {{'t'}, ONLY_LIVE, act_ask_interval, 0, BAR_LATE, "Interval", .help = "Type an interval"},
 
-    {"Looking", {'s'}, TABLE, act_sort, 0, RANK_EARLY, "Sort",
-     "Sort by the cursor's metric: highest first, lowest first, unsorted"},
-    {NULL, {'s'}, MAP | GRAPH, act_sort, 0, RANK_NONE, NULL, NULL},
-    {NULL, {'s'}, TASKS | ONLY_LIVE, act_task_sort, 0, RANK_EARLY, "Sort",
-     "Tasks: sort by share, CPU, name or ID"},
-    {NULL, {'f'}, NUMBERS, act_by, 1, RANK_EARLY, "Fold",
-     "Fold or unfold: CPU, core, cache, node, socket, type, all"},
-    {NULL, {'F'}, NUMBERS, act_by, -1, RANK_NONE, NULL, NULL},
-    {NULL, {'o'}, TABLE, act_transpose, 0, RANK_LATE, "Turn",
-     "Table: a column for each CPU, as in LIKWID"},
-    {NULL, {'o'}, MAP, act_timeline, 0, RANK_EARLY, "Timeline", "Map: CPUs down and time across"},
-    {NULL, {'o'}, TASKS | ONLY_LIVE, act_task_scope, 0, RANK_EARLY, "Whose",
-     "Tasks: the workload's threads, or all on the selected CPUs"},
-    {NULL, {'v'}, GRAPH, act_keep, 0, RANK_EARLY, "Keep",
-     "Graph: keep this metric in sight, or let it go"},
-    {NULL, {'z'}, NUMBERS, act_stretch, 0, RANK_LATE, "Zoom",
-     "Stretch maps and graphs from the lowest value to the highest"},
-    {NULL, {'r'}, NUMBERS, act_events, 0, RANK_LATE, "Raw", "Raw events or metrics"},
-    {NULL, {'i', PRESS_ENTER}, NUMBERS, act_detail, 0, RANK_LATE, "Detail",
-     "Show or hide the formula, source and coverage of the cursor's cell"},
-    {NULL, {'!'}, ALL, act_notices, 0, RANK_NONE, NULL,
-     "All findings, and why metrics are missing"},
+    {{'s'}, VALUES, cursor_sort, 0, BAR_EARLY, "Sort", .bar_only = KEYS_TABLE, .section = "Looking",
+     .help = "Sort by the cursor's metric: highest first, lowest first, unsorted"},
+    {{'s'}, KEYS_TASKS | ONLY_LIVE, act_task_sort, 0, BAR_EARLY, "Sort",
+     .help = "Tasks: sort by share, CPU, name or ID"},
+    {{'f'}, VALUES, act_by, 1, BAR_EARLY, "Fold",
+     .help = "Fold or unfold: CPU, core, cache, node, socket, type, all"},
+    {{'F'}, VALUES, act_by, .argument = -1},
+    {{'o'}, KEYS_TABLE, act_transpose, 0, BAR_LATE, "Turn",
+     .help = "Table: a column for each CPU, as in LIKWID"},
+    {{'o'}, KEYS_MAP, act_timeline, 0, BAR_EARLY, "Timeline",
+     .help = "Map: CPUs down and time across"},
+    {{'o'}, KEYS_TASKS | ONLY_LIVE, act_task_scope, 0, BAR_EARLY, "Whose",
+     .help = "Tasks: the workload's threads, or all on the selected CPUs"},
+    {{'v'}, KEYS_GRAPH, act_keep, 0, BAR_EARLY, "Keep",
+     .help = "Graph: keep this metric in sight, or let it go"},
+    {{'z'}, VALUES, act_stretch, 0, BAR_LATE, "Zoom",
+     .help = "Stretch maps and graphs from the lowest value to the highest"},
+    {{'r'}, VALUES, act_events, 0, BAR_LATE, "Raw", .help = "Raw events or metrics"},
+    {{'i', PRESS_ENTER}, VALUES, act_detail, 0, BAR_LATE, "Detail",
+     .help = "Show or hide the formula, source and coverage of the cursor's cell"},
+    {{'!'}, ALL, act_notices, .help = "All findings, and why metrics are missing"},
 
-    {"Time", {'p'}, NUMBERS | TASKS | ONLY_LIVE, act_pause, 0, RANK_EARLY, "Pause",
-     "Pause or resume; sampling goes on"},
-    {NULL, {'p'}, ONLY_FILE, act_play, 0, RANK_EARLY, "Play",
-     "In a file: play or pause; at its end, play it again"},
-    {NULL, {'+', '='}, ONLY_FILE, act_speed, 1, RANK_EARLY, "Faster",
-     "In a file: play twice or half as fast"},
-    {NULL, {'-'}, ONLY_FILE, act_speed, -1, RANK_NONE, NULL, NULL},
-    {NULL, {'R'}, ONLY_FILE, act_run, 0, RANK_LATE, "Run", "In a file of several runs: pick one"},
-    {NULL, {','}, NUMBERS, act_step, -1, RANK_LATE, "Back", "Step back or forward by one sample"},
-    {NULL, {'.'}, NUMBERS, act_step, 1, RANK_NONE, NULL, NULL},
-    {NULL, {'<'}, NUMBERS, act_leap, -1, RANK_NONE, NULL,
-     "Step by ten samples, and at least a second"},
-    {NULL, {'>'}, NUMBERS, act_leap, 1, RANK_NONE, NULL, NULL},
-    {NULL, {'{'}, NUMBERS, act_edge, -1, RANK_NONE, NULL, "Go to the oldest or the newest sample"},
-    {NULL, {'}'}, NUMBERS, act_edge, 1, RANK_NONE, NULL, NULL},
-    {NULL, {'@'}, NUMBERS | ONLY_LIVE, act_seek, 0, RANK_NONE, NULL,
-     "Go to a time from the start, or a time of day"},
-    {NULL, {'@'}, ONLY_FILE, act_seek, 0, RANK_EARLY, "Seek",
-     "In a file: go to a time from the start, or a time of day"},
-    {NULL, {'c'}, NUMBERS, act_cumulative, 0, RANK_LATE, "Cumulative",
-     "Values since the start, or for each interval"},
-    {NULL, {'m'}, NUMBERS, act_mark, 0, RANK_LATE, "Mark",
-     "Start a range here; again to end it, and once more to drop it"},
-    {NULL, {'b'}, NUMBERS, act_baseline, 0, RANK_LATE, "Baseline",
-     "Show each cell as a change from what is shown now, or stop that"},
-    {NULL, {'%'}, NUMBERS, act_percent, 0, RANK_NONE, NULL,
-     "Changes in percent, or as differences"},
+    {{'p'}, VALUES | KEYS_TASKS | ONLY_LIVE, act_pause, 0, BAR_EARLY, "Pause", .section = "Time",
+     .help = "Pause or resume; sampling goes on"},
+    {{'p'}, ONLY_FILE, act_pause, 0, BAR_EARLY, "Play",
+     .help = "In a file: play or pause; at its end, play it again"},
+    {{'+', '='}, ONLY_FILE, act_speed, 1, BAR_EARLY, "Faster",
+     .help = "In a file: play twice or half as fast"},
+    {{'-'}, ONLY_FILE, act_speed, .argument = -1},
+    {{'R'}, ONLY_FILE, act_run, 0, BAR_LATE, "Run", .help = "In a file of several runs: pick one"},
+    {{','}, VALUES, act_step, -1, BAR_LATE, "Back", .help = "Step back or forward by one sample"},
+    {{'.'}, VALUES, act_step, .argument = 1},
+    {{'<'}, VALUES, act_leap, -1, .help = "Step by ten samples, and at least a second"},
+    {{'>'}, VALUES, act_leap, .argument = 1},
+    {{'{'}, VALUES, act_edge, -1, .help = "Go to the oldest or the newest sample"},
+    {{'}'}, VALUES, act_edge, .argument = 1},
+    {{'@'}, VALUES | ONLY_LIVE, act_seek, .help = "Go to a time from the start, or a time of day"},
+    {{'@'}, ONLY_FILE, act_seek, 0, BAR_EARLY, "Seek",
+     .help = "In a file: go to a time from the start, or a time of day"},
+    {{'c'}, VALUES, act_cumulative, 0, BAR_LATE, "Cumulative",
+     .help = "Values since the start, or for each interval"},
+    {{'m'}, VALUES, act_mark, 0, BAR_LATE, "Mark",
+     .help = "Start a range here; again to end it, and once more to drop it"},
+    {{'b'}, VALUES, act_baseline, 0, BAR_LATE, "Baseline",
+     .help = "Show each cell as a change from what is shown now, or stop that"},
+    {{'%'}, VALUES, act_percent, .help = "Changes in percent, or as differences"},
 
-    {"CPUs", {' '}, NUMBERS, act_select, 0, RANK_LATE, "Select",
-     "Select the cursor's CPUs, as a click on a label or a right click does"},
-    {NULL, {'x'}, NUMBERS | TASKS, act_select_expression, 0, RANK_NONE, NULL,
-     "Select CPUs by an expression"},
-    {NULL, {'a'}, NUMBERS | TASKS, act_select_all, 0, RANK_NONE, NULL, "Select all CPUs, or none"},
-    {NULL, {'M'}, NUMBERS | ONLY_LIVE, act_measure, 0, RANK_NONE, NULL,
-     "Measure only the selected CPUs; with none, those of the start"},
-    {NULL, {'P'}, NUMBERS | OUTPUT | ONLY_LIVE, act_pin, 0, RANK_NONE, NULL,
-     "Pin the workload to the selected CPUs"},
-    {NULL, {'P'}, TASKS | ONLY_LIVE, act_pin, 1, RANK_EARLY, "Pin",
-     "Tasks: pin the cursor's thread to the selected CPUs"},
+    {{' '}, VALUES, cursor_select, 0, BAR_LATE, "Select", .section = "CPUs",
+     .help = "Select the cursor's CPUs, as a click on a label or a right click does"},
+    {{'x'}, VALUES | KEYS_TASKS, act_select_expression, .help = "Select CPUs by an expression"},
+    {{'a'}, VALUES | KEYS_TASKS, act_select_all, .help = "Select all CPUs, or none"},
+    {{'M'}, VALUES | ONLY_LIVE, act_measure,
+     .help = "Measure only the selected CPUs; with none, those of the start"},
+    {{'P'}, VALUES | KEYS_OUTPUT | ONLY_LIVE, act_pin,
+     .help = "Pin the workload to the selected CPUs"},
+    {{'P'}, KEYS_TASKS | ONLY_LIVE, act_pin, 1, BAR_EARLY, "Pin",
+     .help = "Tasks: pin the cursor's thread to the selected CPUs"},
 
-    {"Other", {'?', PRESS_F1}, ALL, act_help, 0, RANK_FIRST, "Help", "This list"},
-    {NULL, {'d'}, ALL, act_dump, 0, RANK_EARLY, "Dump",
-     "Write what is shown to a file: .csv, .json, .md or boxed text"},
-    {NULL, {'w'}, ONLY_LIVE, act_save, 0, RANK_LATE, "Save",
-     "Save the samples in memory as a recording"},
-    {NULL, {PRESS_ESCAPE}, ALL, act_clear, 0, RANK_NONE, NULL,
-     "Drop one of: the search, the selection, the range, the baseline, the pause"},
-    {NULL, {'T'}, ALL, act_theme, 0, RANK_LATE, "Theme", "Next theme"},
-    {NULL, {CONTROL('l')}, ALL, act_redraw, 0, RANK_NONE, NULL, "Draw the screen anew"},
-    {NULL, {'q'}, ALL, act_quit, 0, RANK_FIRST, "Quit", "Quit; asks before it ends a command"},
+    {{'?', PRESS_F1}, ALL, act_help, 0, BAR_FIRST, "Help", .section = "Other", .help = "This list"},
+    {{'d'}, ALL, act_dump, 0, BAR_EARLY, "Dump",
+     .help = "Write what is shown to a file: .csv, .json, .md or boxed text"},
+    {{'w'}, ONLY_LIVE, act_save, 0, BAR_LATE, "Save",
+     .help = "Save the samples in memory as a recording"},
+    {{PRESS_ESCAPE}, ALL, act_clear,
+     .help = "Drop one of: the search, the selection, the range, the baseline, the pause"},
+    {{'T'}, ALL, act_theme, 0, BAR_LATE, "Theme", .help = "Next theme"},
+    {{CONTROL('l')}, ALL, act_redraw, .help = "Draw the screen anew"},
+    {{'q'}, ALL, act_quit, 0, BAR_FIRST, "Quit", .help = "Quit; asks before it ends a command"},
 };
 /* clang-format on */
 
 const size_t action_count = COUNT_OF(actions);
 
-bool action_exists(const struct ui *ui, const struct action *action)
+static bool suits_session(const struct ui *ui, const struct action *action)
 {
-    return !(action->views & (ui->session.playback ? ONLY_LIVE : ONLY_FILE));
+    return !(action->where & (ui->session.playback ? ONLY_LIVE : ONLY_FILE));
 }
 
 bool action_applies(const struct ui *ui, const struct action *action)
 {
-    const uint32_t places = action->views % ONLY_LIVE;
+    const struct view *const view = ui->selection.view;
+    const uint32_t sets = action->where & ~(uint32_t)(ONLY_LIVE | ONLY_FILE);
 
-    return action_exists(ui, action) && (places == ALL || places & 1U << ui->view);
+    return suits_session(ui, action) &&
+           (sets == ALL || sets & view->key_sets || (sets & VALUES && view->shows_table));
 }
 
 const char *key_name(struct arena *arena, uint32_t key)
@@ -154,6 +150,8 @@ const char *key_name(struct arena *arena, uint32_t key)
         {PRESS_END, "End"},      {PRESS_F1, "F1"},
     };
 
+    if (key == VIEW_NUMBER)
+        return arena_printf(arena, "%.*s", 2 * view_count - 1, "1 2 3 4 5 6 7 8 9");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i].key == key)
             return names[i].name;
@@ -164,31 +162,67 @@ const char *action_keys(struct arena *arena, const struct action *action)
 {
     const char *text = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(action->keys); i++) {
+    for (size_t i = 0; i < COUNT_OF(action->keys); i++)
         for (const struct action *part = action;
              part == action || (part < actions + action_count && !part->help); part++)
-            if (part->keys[i] && (part == action || part->keys[i] != part[-1].keys[i]))
+            if (part->keys[i])
                 text = text_join(arena, text, " ", key_name(arena, part->keys[i]));
-    }
     return text;
 }
 
+static void act_help(struct ui *ui, UNUSED int argument)
+{
+    const struct dialog_entry signs[] = {
+        {"Signs", NULL},
+        {"~12.3", "An estimate: the event shared its counter, and was scaled up"},
+        {ui->canvas.glyphs->shared,
+         "The value belongs to a core or package, and stands with its first CPU"},
+        {"off  n/a  denied", "The CPU is offline, cannot count this, or may not"},
+        {"n/c  -", "Not counted in this window; undefined, such as 0/0"},
+        {"Total", "The formula over the counts of all CPUs; Min, Max and Avg compare the lines"},
+    };
+
+    dialog_open(&ui->dialog, DIALOG_PAGER, "Help", "", "", NULL);
+    for (const struct action *action = actions; action < actions + action_count; action++) {
+        if (action->section)
+            dialog_add(&ui->dialog, action->section, NULL);
+        if (action->help && suits_session(ui, action))
+            dialog_add(&ui->dialog, action_keys(&ui->canvas.arena, action), action->help);
+    }
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        dialog_add(&ui->dialog, signs[i].name, signs[i].description);
+}
+
+/* Passes a click to the target that was drawn last at its place. A right click on any part of a
+ * column selects the column's CPUs. */
 static void click(struct ui *ui, struct input input)
 {
     for (size_t i = ui->click_target_count; i-- > 0;) {
-        const struct click_target *const spot = &ui->click_targets[i];
-        const bool on_cpu = spot->first >= 0 && spot->click == click_cell;
+        const struct click_target *const target = &ui->click_targets[i];
 
-        if (rect_holds(spot->rect, input.x, input.y)) {
-            ui->click_x = input.x - spot->rect.x;
-            ui->click_width = spot->rect.width;
-            (input.key == PRESS_RIGHT_CLICK && on_cpu ? click_label : spot->click)(ui, spot->first,
-                                                                                   spot->second);
-            return;
-        }
+        if (!rect_holds(target->rect, input.x, input.y))
+            continue;
+        ui->click_x = input.x - target->rect.x;
+        ui->click_width = target->rect.width;
+        cursor_place(ui, target->column, target->row);
+        if (input.key == PRESS_RIGHT_CLICK && target->column >= 0)
+            cursor_select(ui, 0);
+        else if (target->handler)
+            target->handler(ui, target->argument);
+        return;
     }
     if (ui->dialog.kind == DIALOG_PAGER)
         dialog_close(&ui->dialog);
+}
+
+static void run_action(struct ui *ui, uint32_t key)
+{
+    for (const struct action *action = actions; key && action < actions + action_count; action++) {
+        if ((action->keys[0] == key || action->keys[1] == key) && action_applies(ui, action)) {
+            action->run(ui, action->argument);
+            return;
+        }
+    }
 }
 
 void ui_press(struct ui *ui, struct input input)
@@ -196,24 +230,14 @@ void ui_press(struct ui *ui, struct input input)
     if (input.key == PRESS_NOTHING)
         return;
     ui->message[0] = '\0';
-    if (input.key == PRESS_CLICK || input.key == PRESS_RIGHT_CLICK) {
+    if (input.key == PRESS_CLICK || input.key == PRESS_RIGHT_CLICK)
         click(ui, input);
-        return;
-    }
-    if (ui->dialog.kind != DIALOG_NONE) {
-        dialog_press(ui, input.key);
-        return;
-    }
-    if (input.key == PRESS_WHEEL_UP || input.key == PRESS_WHEEL_DOWN) {
+    else if (ui->dialog.kind != DIALOG_NONE)
+        ui_press_in_dialog(ui, (int)input.key);
+    else if (input.key == PRESS_WHEEL_UP || input.key == PRESS_WHEEL_DOWN)
         act_down(ui, (ui->map ? 1 : WHEEL_LINES) * (input.key == PRESS_WHEEL_UP ? -1 : 1));
-        return;
-    }
-    for (const struct action *action = actions; action < actions + action_count; action++) {
-        for (size_t i = 0; i < COUNT_OF(action->keys) && action->keys[i]; i++) {
-            if (action->keys[i] == input.key && action_applies(ui, action)) {
-                action->run(ui, action->argument);
-                return;
-            }
-        }
-    }
+    else if (input.key >= '1' && input.key <= '9' && (int)input.key - '1' < view_count)
+        act_view(ui, (int)input.key - '1');
+    else
+        run_action(ui, input.key);
 }

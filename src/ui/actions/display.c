@@ -1,66 +1,61 @@
-/* Actions that change only how things are shown. */
+#include "display.h"
+
 #include <string.h>
-#include <strings.h>
 
-#include "actions.h"
-#include "percore/base/number.h"
-#include "percore/ui/ui.h"
-#include "ui/widgets/widgets.h"
+#include "percore/base/text.h"
+#include "ui/model/update.h"
+#include "ui/views/views.h"
+#include "ui/widgets/describe.h"
 
-void act_view(struct ui *ui, int view)
+void act_view(struct ui *ui, int index)
 {
-    if (!ui_offers_view(ui, (enum view_id)view)) {
+    if (!view_is_offered(ui, views[index])) {
         ui_say(ui, ROLE_WARNING, "A file holds no tasks and no output");
-        return;
+    } else if (views[index] != ui->selection.view) {
+        tasks_free(&ui->tasks); /* The threads are read only while they are shown. */
+        ui->selection.view = views[index];
     }
-    if (ui->view == VIEW_TASKS && view != VIEW_TASKS)
-        tasks_free(&ui->tasks);
-    ui->view = (enum view_id)view;
 }
 
 void act_next_view(struct ui *ui, int direction)
 {
-    int view = (int)ui->view;
+    int index = 0;
 
+    while (views[index] != ui->selection.view)
+        index++;
     do
-        view = (view + VIEW_COUNT + direction) % VIEW_COUNT;
-    while (!ui_offers_view(ui, (enum view_id)view));
-    act_view(ui, view);
+        index = (index + view_count + direction) % view_count;
+    while (!view_is_offered(ui, views[index]));
+    act_view(ui, index);
 }
 
 void act_across(struct ui *ui, int steps)
 {
-    views[ui->view]->move(ui, MOTION_ACROSS, steps);
+    ui->selection.view->move(ui, MOTION_ACROSS, steps);
 }
 
 void act_down(struct ui *ui, int steps)
 {
-    views[ui->view]->move(ui, MOTION_DOWN, steps);
+    ui->selection.view->move(ui, MOTION_DOWN, steps);
 }
 
 void act_page(struct ui *ui, int steps)
 {
-    views[ui->view]->move(ui, MOTION_PAGE, steps);
-}
-
-void act_field(struct ui *ui, int steps)
-{
-    move_field(ui, steps);
+    ui->selection.view->move(ui, MOTION_PAGE, steps);
 }
 
 static bool find(struct ui *ui, const char *text, struct error *error)
 {
-    struct scene *const scene = &ui->scene;
     uint64_t cpu;
 
     if (number_parse(text, &cpu))
-        return (cpu < CPU_LIMIT && scene_go_to_cpu(scene, (uint32_t)cpu)) ||
+        return (cpu < CPU_LIMIT && shown_go_to_cpu(&ui->shown, &ui->selection, (uint32_t)cpu)) ||
                error_set(error, STATUS_BAD_INPUT, "CPU %s is not measured", text);
-    for (size_t step = 1; step <= scene->field_count; step++) {
-        const size_t index = (scene->field + step) % scene->field_count;
+    for (size_t step = 1; step <= ui->shown.row_count; step++) {
+        const size_t index = (ui->shown.cursor_row + step) % ui->shown.row_count;
 
-        if (strcasestr(row_title(ui, &scene->fields[index]), text)) {
-            scene_choose_field(scene, index);
+        if (strcasestr(row_title(ui, &ui->shown.rows[index]), text)) {
+            cursor_place(ui, -1, (int)index);
             return true;
         }
     }
@@ -69,35 +64,21 @@ static bool find(struct ui *ui, const char *text, struct error *error)
 
 void act_find(struct ui *ui, UNUSED int argument)
 {
-    dialog_open(ui, DIALOG_PROMPT, "Go to", "A CPU's number, or part of a metric's name.", find);
-}
-
-void act_sort(struct ui *ui, UNUSED int argument)
-{
-    struct scene *const scene = &ui->scene;
-    const struct shown_row *const field = scene_field(scene);
-
-    if (!field)
-        return;
-    scene->sort =
-        field->row == scene->sort_row ? (scene->sort + 1) % SORT_ORDER_COUNT : SORT_DESCENDING;
-    scene->sort_row = field->row;
-    scene_sort(scene);
-    if (scene->sort != SORT_NONE)
-        scene->column = scene->order[0];
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Go to", "A CPU's number, or part of a metric's name.",
+                "", find);
 }
 
 void act_by(struct ui *ui, int direction)
 {
-    struct scene *const scene = &ui->scene;
-    const bool hybrid = scene->current.schema->machine->core_type_count > 1;
-    const struct origin *const origin = scene->current.schema->origin;
+    const struct schema *const schema = ui->playhead.current.schema;
+    enum by by = ui->selection.by;
 
     do
-        scene->by = (enum by)(((int)scene->by + BY_COUNT + direction) % BY_COUNT);
-    while (origin ? !origin->supports_by[scene->by] && scene->by != origin->finest
-                  : scene->by == BY_TYPE && !hybrid);
-    scene_rebuild(scene);
+        by = (enum by)(((int)by + BY_COUNT + direction) % BY_COUNT);
+    while (schema->origin ? !schema->origin->supports_by[by] && by != schema->origin->finest
+                          : by == BY_TYPE && schema->machine->core_type_count <= 1);
+    ui->selection.by = by;
+    ui_rebuild(ui);
 }
 
 void act_transpose(struct ui *ui, UNUSED int argument)
@@ -113,12 +94,10 @@ void act_timeline(struct ui *ui, UNUSED int argument)
 
 void act_events(struct ui *ui, UNUSED int argument)
 {
-    struct scene *const scene = &ui->scene;
-
-    scene->kind = scene->kind == ROW_EVENT ? ROW_METRIC : ROW_EVENT;
-    scene->sort = SORT_NONE;
-    scene->chosen_row = 0;
-    scene_rebuild(scene);
+    ui->selection.kind = ui->selection.kind == ROW_EVENT ? ROW_METRIC : ROW_EVENT;
+    ui->selection.sort = SORT_NONE;
+    ui->selection.row = 0;
+    ui_rebuild(ui);
 }
 
 void act_detail(struct ui *ui, UNUSED int argument)
@@ -138,52 +117,52 @@ void act_stretch(struct ui *ui, UNUSED int argument)
 
 void act_keep(struct ui *ui, UNUSED int argument)
 {
-    const struct shown_row *const field = scene_field(&ui->scene);
-
-    if (field)
-        ui->scene.row_states[ui->scene.kind][field->row].graphed ^= true;
+    if (ui->shown.row_count)
+        shown_cursor_row(&ui->shown)->state->graphed ^= true;
 }
 
-/* A theme whose file is bad is named and passed over. */
+void act_notices(struct ui *ui, UNUSED int argument)
+{
+    const struct table *const table = ui->shown.measured;
+    struct dialog *const dialog = &ui->dialog;
+
+    dialog_open(dialog, DIALOG_PAGER, "Findings and what is missing", "", "", NULL);
+    for (size_t i = 0; i < table->finding_count; i++)
+        dialog_add(dialog, table->findings[i].kind, table->findings[i].text);
+    if (table->group->missing)
+        dialog_add(dialog, ui->selection.group->name, table->group->missing);
+    for (size_t i = 0; i < table->row_count[ui->selection.kind]; i++) {
+        const struct row *const row = &table->rows[ui->selection.kind][i];
+        const char *const absence = absence_names[row->stats[STAT_TOTAL].absence];
+        const char *const cause = row_cause(ui, i, ui->shown.cursor_column);
+
+        if (!shown_has_row(&ui->shown, i))
+            dialog_add(dialog, row->name,
+                       cause ? text_join(&ui->canvas.arena, absence, ": ", cause) : absence);
+    }
+    if (ui->warning)
+        dialog_add(dialog, "Settings", ui->warning);
+    if (!dialog->entry_count)
+        dialog_add(dialog, "", "There are no findings, and the whole group is being measured.");
+}
+
+/* Switches to the next theme that loads, and names a bad one that it skips. The loop always ends,
+ * because the first theme is built in. */
 void act_theme(struct ui *ui, UNUSED int argument)
 {
     const struct name_list list = theme_names(&ui->canvas.arena);
     struct error error = {0};
-    const struct theme *theme = NULL;
     size_t next = 0;
     bool found;
 
     for (size_t i = 0; i < list.count; i++)
         if (strcmp(list.names[i], ui->theme->name) == 0)
             next = i + 1;
-    while (!theme) /* the first is built in */
-        theme = theme_load(ui->arena, list.names[next < list.count ? next++ : 0], &found, &error);
-    ui->theme = theme;
+    do
+        ui->theme = theme_load(ui->arena, list.names[next++ % list.count], &found, &error);
+    while (!ui->theme);
     ui_say(ui, *error.text ? ROLE_ERROR : ROLE_TEXT, "Theme: %s%s%s", ui->theme->name,
            *error.text ? "; passed over " : "", error.text);
-}
-
-void act_help(struct ui *ui, UNUSED int argument)
-{
-    struct dialog *const dialog = dialog_open(ui, DIALOG_PAGER, "Help", "", NULL);
-    const char *const signs[][2] = {
-        {"~12.3", "An estimate: the event shared its counter, and was scaled up"},
-        {ui->canvas.glyphs->shared,
-         "The value belongs to a core or package, and stands with its first CPU"},
-        {"off  n/a  denied", "The CPU is offline, cannot count this, or may not"},
-        {"n/c  -", "Not counted in this window; undefined, such as 0/0"},
-        {"Total", "The formula over the counts of all CPUs; Min, Max and Avg compare the lines"},
-    };
-
-    for (const struct action *action = actions; action < actions + action_count; action++) {
-        if (action->section)
-            dialog_add(dialog, action->section, NULL);
-        if (action->help && action_exists(ui, action))
-            dialog_add(dialog, action_keys(&ui->canvas.arena, action), action->help);
-    }
-    dialog_add(dialog, "Signs", NULL);
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        dialog_add(dialog, signs[i][0], signs[i][1]);
 }
 
 void act_redraw(struct ui *ui, UNUSED int argument)
@@ -202,8 +181,8 @@ void act_quit(struct ui *ui, UNUSED int argument)
 {
     ui->done = !session_command_runs(&ui->session);
     if (!ui->done)
-        dialog_open(ui, DIALOG_QUESTION, "Quit",
+        dialog_open(&ui->dialog, DIALOG_QUESTION, "Quit",
                     canvas_printf(&ui->canvas, "End %s and quit?",
-                                  basename(ui->session.schema->command[0])),
-                    end_command);
+                                  basename(session_schema(&ui->session)->command[0])),
+                    "", end_command);
 }

@@ -1,146 +1,84 @@
-/* Actions that play a file, go to a time, and save the live history as a recording. */
-#include <math.h>
+#include "file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/stat.h>
 #include <time.h>
 
-#include "actions.h"
 #include "percore/base/text.h"
 #include "percore/base/user.h"
-#include "percore/store/store.h"
+#include "ui/views/view.h"
 
-#define SLOWEST_SPEED (1.0 / 1024)
-#define FASTEST_SPEED 4096.0
-
-void ui_start_showing(struct ui *ui)
+static const char *default_name(struct ui *ui, const char *extension)
 {
-    const struct origin *const origin = ui->session.schema->origin;
-    const enum by by = origin && !origin->supports_by[ui->scene.by] ? origin->finest : ui->scene.by;
-    const struct bound_group *const group = &ui->session.schema->groups[0];
+    const time_t now = time(NULL);
+    struct tm parts;
+    char name[64];
 
-    scene_free(&ui->scene);
-    ui->scene = (struct scene){
-        .by = by,
-        .kind = group->metric_count || !ui->session.playback ? ROW_METRIC : ROW_EVENT,
-        .history = session_history(&ui->session),
-        .replays = ui->session.playback,
-    };
-    scene_show_group(&ui->scene, group->group->name);
-    ui_follow_playback(ui);
+    strftime(name, sizeof(name), "percore-%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    return canvas_printf(&ui->canvas, "%s.%s", name, extension);
 }
 
-void ui_follow_playback(struct ui *ui)
+/* Expands % codes and a leading "~/". Returns NULL for a bad % code. */
+static const char *expand_path(struct ui *ui, const char *name, struct error *error)
 {
-    struct playback *const playback = ui->session.playback;
+    const char *const path = report_expand_path(&ui->canvas.arena, name, error);
 
-    if (!playback)
-        return;
-    if (playback->playhead_ns != ui->scene.current.time_ns)
-        playback_move(playback, ui->scene.current.time_ns);
-    ui->scene.paused |= playback_is_at_end(playback);
-    playback->playing = !ui->scene.paused;
-    session_follow_playback(&ui->session);
+    return path && text_starts_with(path, "~/") && user_home()
+               ? canvas_printf(&ui->canvas, "%s%s", user_home(), path + 1)
+               : path;
 }
 
-void act_play(struct ui *ui, int argument)
+/* Calls `write_file` at once, unless it would replace a regular file. Then it asks first. */
+static bool write_or_ask(struct ui *ui, const char *title, const char *path,
+                         dialog_accept *write_file, struct error *error)
 {
-    if (playback_is_at_end(ui->session.playback))
-        playback_move(ui->session.playback, 0);
-    act_pause(ui, argument);
-}
+    struct stat status;
 
-void act_speed(struct ui *ui, int direction)
-{
-    struct playback *const playback = ui->session.playback;
-
-    playback_set_speed(playback,
-                       fmin(fmax(ldexp(playback->speed, direction), SLOWEST_SPEED), FASTEST_SPEED));
-}
-
-void act_edge(struct ui *ui, int direction)
-{
-    const struct history *const history = ui->scene.history;
-
-    scene_seek(&ui->scene, direction < 0 ? 0 : history->span(history).newest_ns);
-}
-
-/* The first time since the start at which local clocks showed "HH:MM" or "HH:MM:SS". */
-static bool parse_time_of_day(const char *text, double start_unix_s, uint64_t *time_ns,
-                              struct error *error)
-{
-    const time_t start = (time_t)start_unix_s;
-    struct tm wanted = {0}, day;
-    const char *rest = strptime(text, "%H:%M", &wanted);
-
-    if (rest && *rest)
-        rest = strptime(rest, ":%S", &wanted);
-    if (!rest || *rest)
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is no time of day, such as 03:15", text);
-    if (!start || !localtime_r(&start, &day))
-        return error_set(error, STATUS_BAD_INPUT, "the file does not tell when it was made");
-    for (time_t found = 0; found < start && found != -1; day.tm_mday++) {
-        struct tm parts = {wanted.tm_sec, wanted.tm_min, wanted.tm_hour, day.tm_mday,
-                           day.tm_mon,    day.tm_year,   .tm_isdst = -1};
-
-        found = mktime(&parts);
-        *time_ns = (uint64_t)(fmax((double)found - start_unix_s, 0) * NS_PER_S);
-    }
+    if (!user_stat(path, &status) || !S_ISREG(status.st_mode))
+        return write_file(ui, path, error);
+    dialog_open(&ui->dialog, DIALOG_QUESTION, title,
+                canvas_printf(&ui->canvas, "%s exists. Replace it?", path), path, write_file);
     return true;
 }
 
-static bool seek(struct ui *ui, const char *text, struct error *error)
+static bool write_dump(struct ui *ui, const char *path, struct error *error)
 {
-    const struct history *const history = ui->scene.history;
-    const uint64_t newest_ns = history->span(history).newest_ns;
-    uint64_t time_ns = 0;
+    /* Without O_NONBLOCK, opening a pipe that has no reader would freeze the screen. */
+    struct report report = {user_create(path, O_TRUNC | O_NONBLOCK, error),
+                            .format = format_of_path(path)};
+    char resolved[PATH_MAX];
 
-    if (strchr(text, ':')
-            ? !parse_time_of_day(text, ui->session.schema->start_unix_s, &time_ns, error)
-            : strcmp(text, "0") != 0 && !duration_parse(text, &time_ns, error))
+    if (!report.stream)
         return false;
-    if (time_ns > newest_ns + ui->session.interval_ns)
-        return error_set(error, STATUS_BAD_INPUT, "that is after the newest sample, at %s",
-                         ui_time_text(ui, newest_ns));
-    scene_seek(&ui->scene, history_nearest_ns(history, time_ns));
+
+    const bool written = ui->selection.view->dump(ui, &report) && report_flush(&report);
+    const int write_errno = errno;
+
+    if (fclose(report.stream) != 0 || !written)
+        return error_set(error, STATUS_BAD_INPUT, "cannot write '%s': %s", path,
+                         strerror(written ? errno : write_errno));
+    ui_say(ui, ROLE_GOOD, "Wrote %s", realpath(path, resolved) ? resolved : path);
     return true;
 }
 
-void act_seek(struct ui *ui, UNUSED int argument)
+static bool dump(struct ui *ui, const char *name, struct error *error)
 {
-    if (schema_has_time(ui->session.schema))
-        dialog_open(ui, DIALOG_PROMPT, "Go to time",
-                    "From the start, such as 90, 1.5m or 2h; or a time of day, such as 03:15.",
-                    seek);
-    else
-        ui_say(ui, ROLE_WARNING, "The file tells no times");
+    const char *const path = expand_path(ui, name, error);
+
+    if (path && store_is_recording(path))
+        return error_set(error, STATUS_BAD_INPUT, "%s is a recording; choose another name", path);
+    return path && write_or_ask(ui, "Dump", path, write_dump, error);
 }
 
-/* An entry starts with the run's number. */
-static bool show_run(struct ui *ui, const char *text, struct error *error)
+void act_dump(struct ui *ui, UNUSED int argument)
 {
-    const struct store *const store = ui->session.playback->store;
-    const uint64_t number = strtoull(text, NULL, 10);
-
-    if (number < 1 || number > store->run_count)
-        return error_set(error, STATUS_BAD_INPUT, "the runs are numbered 1 to %zu",
-                         store->run_count);
-    playback_choose_run(ui->session.playback, &store->runs[number - 1]);
-    session_follow_playback(&ui->session);
-    ui_start_showing(ui);
-    return true;
-}
-
-void act_run(struct ui *ui, UNUSED int argument)
-{
-    const struct store *const store = ui->session.playback->store;
-    struct dialog *const dialog =
-        dialog_open(ui, DIALOG_PROMPT, "Run", "Type to search the file's runs.", show_run);
-
-    for (size_t i = 0; i < store->run_count; i++)
-        dialog_add(dialog, canvas_printf(&ui->canvas, "%zu", i + 1), store->runs[i].label);
-    dialog_match(dialog);
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Dump to",
+                ui->selection.view->dump_hint
+                    ?: "The name decides the format: .csv, .json, .md, or else boxed text.",
+                default_name(ui, "txt"), dump);
 }
 
 static bool write_recording(struct ui *ui, const char *path, struct error *error)
@@ -149,39 +87,30 @@ static bool write_recording(struct ui *ui, const char *path, struct error *error
 
     if (!recorder)
         return false;
-    recorder_follow(recorder, ui->scene.history);
+    recorder_follow(recorder, ui->playhead.history);
 
-    const struct recorder_progress tally = recorder_close(recorder);
+    const struct recorder_progress progress = recorder_close(recorder);
 
-    *error = tally.failure;
+    *error = progress.failure;
     if (!error->status)
         ui_say(ui, ROLE_GOOD, "Saved %ju samples in %s; percore view opens it",
-               (uintmax_t)tally.snapshots - 1, path);
+               (uintmax_t)progress.snapshots - 1, path);
     return !error->status;
 }
 
 static bool save(struct ui *ui, const char *name, struct error *error)
 {
-    const char *const path = dump_expand_path(ui, name, error);
+    const char *const path = expand_path(ui, name, error);
     struct stat status;
 
-    if (!path)
-        return false;
-    if (!user_stat(path, &status))
-        return write_recording(ui, path, error);
-    /* A pipe without a reader would stop the screen. */
-    if (!S_ISREG(status.st_mode))
+    /* Opening a pipe that has no reader would freeze the screen. */
+    if (path && user_stat(path, &status) && !S_ISREG(status.st_mode))
         return error_set(error, STATUS_BAD_INPUT, "%s is not a file", path);
-    dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Save",
-                             canvas_printf(&ui->canvas, "%s exists. Replace it?", path),
-                             write_recording),
-                 path);
-    return true;
+    return path && write_or_ask(ui, "Save", path, write_recording, error);
 }
 
 void act_save(struct ui *ui, UNUSED int argument)
 {
-    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Save a recording to",
-                             "It gets every sample that is still in memory.", save),
-                 dump_default_name(ui, "percore"));
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Save a recording to",
+                "It gets every sample that is still in memory.", default_name(ui, "percore"), save);
 }

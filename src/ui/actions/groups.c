@@ -1,43 +1,31 @@
-/* Actions that change what is counted. */
+#include "groups.h"
+
 #include <string.h>
-#include <strings.h>
 
-#include "actions.h"
 #include "percore/base/user.h"
-#include "percore/store/store.h"
-
-#define EDITED_SUFFIX "+"
-
-/* A group of the command line, which is counted all along; else NULL. */
-static const struct group *find_standing(const struct ui *ui, const char *name)
-{
-    const struct schema *const schema = ui->session.first_schema;
-
-    for (size_t i = 0; i < schema->group_count; i++)
-        if (strcasecmp(schema->groups[i].group->name, name) == 0)
-            return schema->groups[i].group;
-    return NULL;
-}
+#include "ui/model/update.h"
 
 static bool show_group(struct ui *ui, const char *name, struct error *error)
 {
-    const struct group *const standing = find_standing(ui, name);
-    const struct group *group = standing;
+    const struct bound_group *const own = schema_find_group(session_own_schema(&ui->session), name);
+    const struct group *group;
     struct stat status;
 
-    if (!group && ui->edited && strcasecmp(ui->edited->name, name) == 0)
+    if (own)
+        group = own->group;
+    else if (ui->edited && strcasecmp(ui->edited->name, name) == 0)
         group = ui->edited;
-    if (!group && strcasecmp(ui->scene.group->name, name) == 0)
-        group = ui->scene.group;
-    /* A pipe without a writer would stop the screen. */
-    if (!group && strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
-        return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name);
-    if (!group)
+    else if (strcasecmp(ui->selection.group->name, name) == 0)
+        group = ui->selection.group;
+    else if (strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
+        return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name); /* A pipe may block. */
+    else
         group = catalog_find_group(ui->arena, name, error);
+    /* The groups of the command line are counted all along, so they need no extra group. */
     if (!group ||
-        !session_count(&ui->session, standing && ui->session.monitor ? NULL : group, error))
+        !session_set_extra_group(&ui->session, own && ui->session.monitor ? NULL : group, error))
         return false;
-    scene_show_group(&ui->scene, group->name);
+    ui_show_group(ui, group->name);
     return true;
 }
 
@@ -46,23 +34,22 @@ static void offer_group(struct dialog *dialog, const char *name, const char *des
     for (size_t i = 0; i < dialog->entry_count; i++)
         if (strcasecmp(dialog->entries[i].name, name) == 0)
             return;
-    dialog_add(dialog, name, description ? description : "");
+    dialog_add(dialog, name, description ?: "");
 }
 
 static void list_groups(struct ui *ui)
 {
-    struct arena *const arena = &ui->canvas.arena;
-    const struct schema *const schema = ui->session.first_schema;
-    const struct name_list list = catalog_group_names(arena);
+    const struct schema *const schema = session_own_schema(&ui->session);
+    const struct name_list list = catalog_group_names(&ui->canvas.arena);
     struct dialog *const dialog = &ui->dialog;
+    struct error error;
 
     for (size_t i = 0; i < schema->group_count; i++)
         offer_group(dialog, schema->groups[i].group->name, schema->groups[i].group->summary);
     if (ui->edited)
         offer_group(dialog, ui->edited->name, "With the events and metrics that you added");
     for (size_t i = 0; i < list.count; i++) {
-        struct error error;
-        const struct group *const group = catalog_find_group(arena, list.names[i], &error);
+        const struct group *group = catalog_find_group(&ui->canvas.arena, list.names[i], &error);
 
         offer_group(dialog, list.names[i], group ? group->summary : error.text);
     }
@@ -70,21 +57,20 @@ static void list_groups(struct ui *ui)
 
 void act_group(struct ui *ui, UNUSED int argument)
 {
-    struct dialog *const dialog =
-        dialog_open(ui, DIALOG_PROMPT, "Group", "Type to search, or give the path of a group file.",
-                    show_group);
-
-    dialog->fill = list_groups;
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Group",
+                "Type to search, or give the path of a group file.", "", show_group);
+    ui->dialog.fill = list_groups;
 }
 
-/* Schemas point to the old group, so additions go into a copy, under a name of its own. */
+/* Copies the shown group under a name such as "OVERVIEW+". Schemas point to the original, so it
+ * must not change. The copy's arrays are built with ARENA_PUSH, so that they can grow. */
 static struct group *copy_group(struct ui *ui)
 {
-    const struct group *const original = ui->scene.group;
+    const struct group *const original = ui->selection.group;
     struct group *const copy = ARENA_COPY(ui->arena, original, 1);
 
     if (original != ui->edited)
-        copy->name = arena_printf(ui->arena, "%s" EDITED_SUFFIX, original->name);
+        copy->name = arena_printf(ui->arena, "%s+", original->name);
     copy->events = NULL;
     copy->metrics = NULL;
     copy->event_count = copy->metric_count = 0;
@@ -124,67 +110,67 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
     return true;
 }
 
-typedef bool group_editor(struct arena *arena, struct group *group, const char *text,
-                          struct error *error);
-
-static bool add_to_group(struct ui *ui, group_editor *add, const char *text, struct error *error)
+/* Counts and shows a copy of the shown group that has been added to. On failure nothing changes. */
+static bool show_additions(struct ui *ui, const struct group *group, struct error *error)
 {
-    struct scene *const scene = &ui->scene;
-    const struct group *const extra = ui->session.extra;
-    struct group *const group = copy_group(ui);
-    struct error ignored;
+    const struct group *const before = session_extra_group(&ui->session);
 
-    if (!add(ui->arena, group, arena_strdup(ui->arena, text), error) ||
-        !session_count(&ui->session, group, error))
+    if (!session_set_extra_group(&ui->session, group, error))
         return false;
-    if (!check_additions(ui->arena, ui->session.schema,
-                         schema_find_group(ui->session.schema, group->name),
-                         scene->group->metric_count, error)) {
-        session_count(&ui->session, extra, &ignored);
-        scene_show_group(scene, scene->group->name);
+
+    const struct schema *const schema = session_schema(&ui->session);
+
+    if (!check_additions(ui->arena, schema, schema_find_group(schema, group->name),
+                         ui->selection.group->metric_count, error)) {
+        session_set_extra_group(&ui->session, before, &(struct error){0});
+        ui_show_group(ui, ui->selection.group->name);
         return false;
     }
     ui->edited = group;
-    scene->kind = ROW_METRIC;
-    scene_show_group(scene, group->name);
-    scene_choose_row(scene, group->metric_count - 1);
+    ui->selection.kind = ROW_METRIC;
+    ui_show_group(ui, group->name);
+    ui->selection.row = group->metric_count - 1;
+    ui_rebuild(ui);
     return true;
 }
 
 static bool add_event(struct ui *ui, const char *text, struct error *error)
 {
-    return add_to_group(ui, group_add_events, text, error);
+    struct group *const group = copy_group(ui);
+
+    return group_add_events(ui->arena, group, arena_strdup(ui->arena, text), error) &&
+           show_additions(ui, group, error);
 }
 
 static bool add_metric(struct ui *ui, const char *text, struct error *error)
 {
-    return add_to_group(ui, group_add_metric, text, error);
+    struct group *const group = copy_group(ui);
+
+    return group_add_metric(ui->arena, group, arena_strdup(ui->arena, text), error) &&
+           show_additions(ui, group, error);
 }
 
 static void list_events(struct ui *ui)
 {
-    struct arena arena = {0};
     struct event_matches events = {0};
 
-    session_list_events(&ui->session, &arena, &events, &ui->dialog.error);
+    session_list_events(&ui->session, &ui->canvas.arena, &events, &ui->dialog.error);
     for (size_t i = 0; i < events.count; i++)
         if (!events.items[i].refusal)
-            dialog_add(&ui->dialog, events.items[i].name,
-                       events.items[i].description ? events.items[i].description : "");
-    arena_free(&arena);
+            dialog_add(&ui->dialog, events.items[i].name, events.items[i].description ?: "");
 }
 
 void act_add_event(struct ui *ui, UNUSED int argument)
 {
-    dialog_open(ui, DIALOG_PROMPT, "Add an event",
-                "Type to search, or give any event as for -e. Tab completes.", add_event)
-        ->fill = list_events;
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Add an event",
+                "Type to search, or give any event as for -e. Tab completes.", "", add_event);
+    ui->dialog.fill = list_events;
 }
 
 void act_add_metric(struct ui *ui, UNUSED int argument)
 {
-    dialog_open(ui, DIALOG_PROMPT, "New metric",
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "New metric",
                 "NAME=FORMULA, such as Faults [/s]={page-faults}/time. Its events are opened; "
                 "names with a hyphen go in braces.",
-                add_metric);
+                "", add_metric);
 }

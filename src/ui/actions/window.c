@@ -1,8 +1,17 @@
-/* Actions that choose the window of time. */
-#include <sys/param.h>
+#include "window.h"
 
-#include "actions.h"
-#include "percore/base/number.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "ui/model/update.h"
+#include "ui/views/view.h"
+#include "ui/widgets/describe.h"
+
+#define SLOWEST_SPEED (1.0 / 1024)
+#define FASTEST_SPEED 4096.0
 
 enum {
     LEAP_SAMPLES = 10,
@@ -10,15 +19,17 @@ enum {
 
 void act_pause(struct ui *ui, UNUSED int argument)
 {
-    if (ui->scene.paused)
-        scene_resume(&ui->scene);
+    if (ui->playhead.in_file && playhead_is_at_end(&ui->playhead))
+        ui_seek(ui, 0);
+    if (ui->playhead.paused)
+        ui_resume(ui);
     else
-        scene_step(&ui->scene, 0);
+        ui_step(ui, 0);
 }
 
 static void say_if_stuck(struct ui *ui, uint64_t from_ns, int direction)
 {
-    if (ui->scene.current.time_ns == from_ns)
+    if (ui->playhead.current.time_ns == from_ns)
         ui_say(ui, ROLE_TEXT,
                direction < 0 ? "This is the oldest sample that is kept"
                              : "This is the newest sample; p resumes");
@@ -26,60 +37,148 @@ static void say_if_stuck(struct ui *ui, uint64_t from_ns, int direction)
 
 void act_step(struct ui *ui, int direction)
 {
-    const uint64_t from_ns = ui->scene.current.time_ns;
+    const uint64_t from_ns = ui->playhead.current.time_ns;
 
-    scene_step(&ui->scene, direction);
+    ui_step(ui, direction);
     say_if_stuck(ui, from_ns, direction);
 }
 
+/* Aims half an interval beyond the wanted sample, because samples come a little early or late. */
 void act_leap(struct ui *ui, int direction)
 {
-    const uint64_t from_ns = ui->scene.current.time_ns, interval_ns = ui->session.interval_ns;
+    const uint64_t from_ns = ui->playhead.current.time_ns;
+    const uint64_t interval_ns = session_interval_ns(&ui->session);
     const uint64_t length_ns = MAX(LEAP_SAMPLES * interval_ns, NS_PER_S);
-    const uint64_t aim_ns = from_ns + interval_ns / 2; /* samples come a little early or late */
+    const uint64_t aim_ns = from_ns + interval_ns / 2;
 
-    scene_seek(&ui->scene, direction > 0 ? aim_ns + length_ns : aim_ns - MIN(length_ns, aim_ns));
+    ui_seek(ui, direction > 0 ? aim_ns + length_ns : aim_ns - MIN(length_ns, aim_ns));
     say_if_stuck(ui, from_ns, direction);
+}
+
+void act_edge(struct ui *ui, int direction)
+{
+    ui_seek(ui, direction < 0 ? 0 : playhead_newest_ns(&ui->playhead));
+}
+
+/* Finds the first time after the run's start at which local clocks showed HH:MM or HH:MM:SS. */
+static bool parse_time_of_day(const char *text, double start_unix_s, uint64_t *time_ns,
+                              struct error *error)
+{
+    const time_t start = (time_t)start_unix_s;
+    struct tm wanted = {0}, day;
+    const char *rest = strptime(text, "%H:%M", &wanted);
+
+    if (rest && *rest)
+        rest = strptime(rest, ":%S", &wanted);
+    if (!rest || *rest)
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is no time of day, such as 03:15", text);
+    if (!start || !localtime_r(&start, &day))
+        return error_set(error, STATUS_BAD_INPUT, "the file does not tell when it was made");
+    for (time_t found = 0; found < start && found != -1; day.tm_mday++) {
+        struct tm parts = {wanted.tm_sec, wanted.tm_min, wanted.tm_hour, day.tm_mday,
+                           day.tm_mon,    day.tm_year,   .tm_isdst = -1};
+
+        found = mktime(&parts);
+        *time_ns = (uint64_t)(fmax((double)found - start_unix_s, 0) * NS_PER_S);
+    }
+    return true;
+}
+
+static bool seek(struct ui *ui, const char *text, struct error *error)
+{
+    const double start_unix_s = session_schema(&ui->session)->start_unix_s;
+    const uint64_t newest_ns = playhead_newest_ns(&ui->playhead);
+    uint64_t time_ns = 0;
+
+    if (strchr(text, ':') ? !parse_time_of_day(text, start_unix_s, &time_ns, error)
+                          : strcmp(text, "0") != 0 && !duration_parse(text, &time_ns, error))
+        return false;
+    if (time_ns > newest_ns + session_interval_ns(&ui->session))
+        return error_set(error, STATUS_BAD_INPUT, "that is after the newest sample, at %s",
+                         sample_time_text(ui, newest_ns));
+    ui_seek(ui, history_nearest_ns(ui->playhead.history, time_ns));
+    return true;
+}
+
+void act_seek(struct ui *ui, UNUSED int argument)
+{
+    if (schema_has_time(session_schema(&ui->session)))
+        dialog_open(&ui->dialog, DIALOG_PROMPT, "Go to time",
+                    "From the start, such as 90, 1.5m or 2h; or a time of day, such as 03:15.", "",
+                    seek);
+    else
+        ui_say(ui, ROLE_WARNING, "The file tells no times");
+}
+
+void act_speed(struct ui *ui, int direction)
+{
+    struct playback *const playback = ui->session.playback;
+
+    playback->speed = fmin(fmax(ldexp(playback->speed, direction), SLOWEST_SPEED), FASTEST_SPEED);
+    playback->due_ns = 0;
+}
+
+static bool show_run(struct ui *ui, const char *text, struct error *error)
+{
+    struct playback *const playback = ui->session.playback;
+    const uint64_t number = strtoull(text, NULL, 10);
+
+    if (number < 1 || number > playback->store->run_count)
+        return error_set(error, STATUS_BAD_INPUT, "the runs are numbered 1 to %zu",
+                         playback->store->run_count);
+    playback_choose_run(playback, &playback->store->runs[number - 1]);
+    ui_show_run(ui, &playback->history);
+    return true;
+}
+
+static void list_runs(struct ui *ui)
+{
+    const struct store *const store = ui->session.playback->store;
+
+    for (size_t i = 0; i < store->run_count; i++)
+        dialog_add(&ui->dialog, canvas_printf(&ui->canvas, "%zu", i + 1), store->runs[i].label);
+}
+
+void act_run(struct ui *ui, UNUSED int argument)
+{
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Run", "Type to search the file's runs.", "", show_run);
+    ui->dialog.fill = list_runs;
+    dialog_fill(&ui->dialog, ui); /* The runs are at hand, so the box can have its final size. */
 }
 
 void act_cumulative(struct ui *ui, UNUSED int argument)
 {
-    ui->scene.cumulative = !ui->scene.cumulative;
-    scene_set_mark(&ui->scene, false);
+    ui->selection.cumulative = !ui->selection.cumulative;
+    ui_set_mark(ui, false);
 }
 
 void act_mark(struct ui *ui, UNUSED int argument)
 {
-    struct scene *const scene = &ui->scene;
+    const uint64_t now_ns = ui->playhead.current.time_ns;
 
-    if (!scene_is_marked(scene)) {
-        scene_set_mark(scene, true);
-        ui_say(ui, ROLE_TEXT, "The range starts at %s. %s", ui_time_text(ui, scene->mark.time_ns),
-               scene->paused ? "Step with , and . to move its other end" : "m ends it");
-    } else if (!scene->paused ||
-               (!scene->range_ended && scene->mark.time_ns != scene->current.time_ns)) {
-        scene->range_ended = true;
-        scene_step(scene, 0);
-        ui_say(ui, ROLE_TEXT, "The range ends at %s. m drops it",
-               ui_time_text(ui, scene->current.time_ns));
+    if (!ui->selection.marked) {
+        ui_set_mark(ui, true);
+        ui_say(ui, ROLE_TEXT, "The range starts at %s. %s", sample_time_text(ui, now_ns),
+               ui->playhead.paused ? "Step with , and . to move its other end" : "m ends it");
+    } else if (!ui->playhead.paused ||
+               (!ui->selection.range_ended && ui->selection.mark_ns != now_ns)) {
+        ui->selection.range_ended = true;
+        ui_step(ui, 0);
+        ui_say(ui, ROLE_TEXT, "The range ends at %s. m drops it", sample_time_text(ui, now_ns));
     } else {
-        scene_set_mark(scene, false);
+        ui_set_mark(ui, false);
     }
 }
 
-/* A marked range becomes the baseline, and what follows is compared with it. */
 void act_baseline(struct ui *ui, UNUSED int argument)
 {
-    struct scene *const scene = &ui->scene;
-
-    if (baseline_is_set(&scene->baseline)) {
-        baseline_clear(&scene->baseline);
-        scene_rebuild(scene);
-    } else if (scene_is_waiting(scene)) {
+    if (baseline_is_set(&ui->baseline)) {
+        baseline_clear(&ui->baseline);
+        ui_rebuild(ui);
+    } else if (playhead_is_waiting(&ui->playhead)) {
         ui_say(ui, ROLE_WARNING, "There is no sample yet to take as the baseline");
     } else {
-        scene_set_baseline(scene);
-        scene_set_mark(scene, false);
+        ui_set_baseline(ui);
         ui_say(ui, ROLE_TEXT,
                "Cells are now changes from this table. %% shows them in percent, b stops");
     }
@@ -87,26 +186,41 @@ void act_baseline(struct ui *ui, UNUSED int argument)
 
 void act_percent(struct ui *ui, UNUSED int argument)
 {
-    if (!baseline_is_set(&ui->scene.baseline)) {
+    if (!baseline_is_set(&ui->baseline)) {
         ui_say(ui, ROLE_WARNING, "Set a baseline with b first");
         return;
     }
-    ui->scene.percent = !ui->scene.percent;
-    scene_rebuild(&ui->scene);
+    ui->percent = !ui->percent;
+    ui_rebuild(ui);
+}
+
+void act_clear(struct ui *ui, UNUSED int argument)
+{
+    if (ui->selection.view->key_sets & KEYS_TASKS && *ui->tasks.search)
+        ui->tasks.search[0] = '\0';
+    else if (ui->selection.view->key_sets & KEYS_OUTPUT && *ui->output.search)
+        ui->output.search[0] = '\0';
+    else if (cpuset_count(&ui->selection.cpus))
+        ui->selection.cpus = (struct cpuset){0};
+    else if (ui->selection.marked)
+        ui_set_mark(ui, false);
+    else if (baseline_is_set(&ui->baseline))
+        act_baseline(ui, 0);
+    else if (ui->playhead.paused)
+        ui_resume(ui);
 }
 
 void act_interval(struct ui *ui, int direction)
 {
-    static const uint64_t ladder_ms[] = {1,   2,    5,    10,   20,    50,    100,  200,
-                                         500, 1000, 2000, 5000, 10000, 30000, 60000};
-    struct error error;
+    static const uint64_t steps_ms[] = {1,   2,    5,    10,   20,    50,    100,  200,
+                                        500, 1000, 2000, 5000, 10000, 30000, 60000};
 
-    for (size_t i = 0; i < COUNT_OF(ladder_ms); i++) {
+    for (size_t i = 0; i < COUNT_OF(steps_ms); i++) {
         const uint64_t next_ns =
-            ladder_ms[direction > 0 ? i : COUNT_OF(ladder_ms) - 1 - i] * NS_PER_MS;
+            steps_ms[direction > 0 ? i : COUNT_OF(steps_ms) - 1 - i] * NS_PER_MS;
 
         if (direction > 0 ? next_ns > ui->session.interval_ns : next_ns < ui->session.interval_ns) {
-            session_set_interval(&ui->session, next_ns, &error);
+            session_set_interval(&ui->session, next_ns);
             return;
         }
     }
@@ -118,29 +232,14 @@ static bool set_interval(struct ui *ui, const char *text, struct error *error)
 {
     uint64_t interval_ns;
 
-    return duration_parse(text, &interval_ns, error) &&
-           session_set_interval(&ui->session, interval_ns, error);
+    if (!session_parse_interval(text, &interval_ns, error))
+        return false;
+    session_set_interval(&ui->session, interval_ns);
+    return true;
 }
 
 void act_ask_interval(struct ui *ui, UNUSED int argument)
 {
-    dialog_open(ui, DIALOG_PROMPT, "Interval", "Such as 500us, 10ms, 0.5, 2s or 1m.", set_interval);
-}
-
-void act_clear(struct ui *ui, UNUSED int argument)
-{
-    struct scene *const scene = &ui->scene;
-
-    if (ui->view == VIEW_TASKS && *ui->tasks.search)
-        ui->tasks.search[0] = '\0';
-    else if (ui->view == VIEW_OUTPUT && *ui->output.search)
-        ui->output.search[0] = '\0';
-    else if (cpuset_count(&scene->selected))
-        scene->selected = (struct cpuset){0};
-    else if (scene_is_marked(scene))
-        scene_set_mark(scene, false);
-    else if (baseline_is_set(&scene->baseline))
-        act_baseline(ui, 0);
-    else if (scene->paused)
-        scene_resume(scene);
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Interval", "Such as 500us, 10ms, 0.5, 2s or 1m.", "",
+                set_interval);
 }

@@ -1,30 +1,23 @@
-/* A dialog's content and keys. */
+#include "dialog.h"
+
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <wctype.h>
 
+#include "percore/base/number.h"
 #include "percore/base/text.h"
-#include "state.h"
 
-struct dialog *dialog_open(struct ui *ui, enum dialog_kind kind, const char *title,
-                           const char *hint, dialog_accept *accept)
+void dialog_open(struct dialog *dialog, enum dialog_kind kind, const char *title, const char *hint,
+                 const char *fallback, dialog_accept *accept)
 {
-    struct dialog *const dialog = &ui->dialog;
-
     dialog_close(dialog);
     dialog->kind = kind;
     dialog->title = arena_strdup(&dialog->arena, title);
     dialog->hint = arena_strdup(&dialog->arena, hint);
-    dialog->fallback = "";
-    dialog->accept = accept;
-    return dialog;
-}
-
-void dialog_offer(struct dialog *dialog, const char *fallback)
-{
     dialog->fallback = arena_strdup(&dialog->arena, fallback);
+    dialog->accept = accept;
 }
 
 void dialog_add(struct dialog *dialog, const char *name, const char *description)
@@ -41,6 +34,7 @@ void dialog_close(struct dialog *dialog)
     *dialog = (struct dialog){0};
 }
 
+/* The ways in which an entry can match the typed text, best first. */
 enum nearness {
     MATCH_EXACT,
     MATCH_START,
@@ -67,7 +61,7 @@ static enum nearness nearness_of(const struct dialog_entry *entry, const char *t
     return nearness;
 }
 
-void dialog_match(struct dialog *dialog)
+static void dialog_match(struct dialog *dialog)
 {
     struct arena arena = {0};
     enum nearness *const nearnesses = ARENA_NEW(&arena, enum nearness, dialog->entry_count);
@@ -85,36 +79,17 @@ void dialog_match(struct dialog *dialog)
     arena_free(&arena);
 }
 
-bool dialog_fill(struct ui *ui)
+bool dialog_fill(struct dialog *dialog, struct ui *ui)
 {
-    if (!ui->dialog.fill)
+    if (!dialog->fill)
         return false;
-    ui->dialog.fill(ui);
-    ui->dialog.fill = NULL;
-    dialog_match(&ui->dialog);
+    dialog->fill(ui);
+    dialog->fill = NULL;
+    dialog_match(dialog);
     return true;
 }
 
-static void submit(struct ui *ui)
-{
-    struct dialog closing = ui->dialog;
-    char typed[DIALOG_TEXT_BYTES];
-    const char *text = text_trim(memcpy(typed, closing.text, sizeof(typed)));
-
-    if (closing.match_count)
-        text = closing.matches[closing.cursor]->name;
-    ui->dialog = (struct dialog){0};
-    if (closing.accept(ui, *text ? text : closing.fallback, &closing.error)) {
-        dialog_close(&closing);
-    } else if (closing.kind == DIALOG_PROMPT) {
-        ui->dialog = closing;
-    } else {
-        ui_say(ui, ROLE_ERROR, "%s", closing.error.text);
-        dialog_close(&closing);
-    }
-}
-
-/* The start of the next character in a direction, or the position itself at an end. */
+/* Returns the start of the next UTF-8 character in a direction, or `position` at an end. */
 static size_t step_over(const char *text, size_t position, int direction)
 {
     if (direction < 0 ? position == 0 : !text[position])
@@ -189,46 +164,58 @@ static void edit(struct dialog *dialog, uint32_t key)
     }
 }
 
-/* Lines to move by; 0 for another key. Letters move only where they are not typed. */
+/* Returns how many lines a key moves by, or 0. A prompt needs some of the keys for typing. */
 static int steps_of(const struct dialog *dialog, uint32_t key)
 {
-    const int page = dialog->page ? dialog->page : 1;
+    const int page = dialog->page ?: 1, far = INT_MAX / 2;
     const struct {
-        uint32_t key, in_pager;
+        uint32_t key;
         int steps;
+        bool in_prompt;
     } moves[] = {
-        {PRESS_UP, 'k', -1},
-        {PRESS_DOWN, 'j', 1},
-        {PRESS_PAGE_UP, CONTROL('b'), -page},
-        {PRESS_PAGE_DOWN, ' ', page},
-        {CONTROL('p'), CONTROL('p'), -1},
-        {CONTROL('n'), CONTROL('n'), 1},
-        {PRESS_WHEEL_UP, PRESS_HOME, key == PRESS_HOME ? -ALL_THE_WAY : -3},
-        {PRESS_WHEEL_DOWN, PRESS_END, key == PRESS_END ? ALL_THE_WAY : 3},
+        {PRESS_UP, -1, true},
+        {PRESS_DOWN, 1, true},
+        {CONTROL('p'), -1, true},
+        {CONTROL('n'), 1, true},
+        {PRESS_WHEEL_UP, -3, true},
+        {PRESS_WHEEL_DOWN, 3, true},
+        {PRESS_PAGE_UP, -page, true},
+        {PRESS_PAGE_DOWN, page, true},
+        {'k', -1, false},
+        {'j', 1, false},
+        {CONTROL('b'), -page, false},
+        {' ', page, false},
+        {PRESS_HOME, -far, false},
+        {PRESS_END, far, false},
     };
 
     for (size_t i = 0; i < COUNT_OF(moves); i++)
-        if (key == moves[i].key || (dialog->kind == DIALOG_PAGER && key == moves[i].in_pager))
+        if (key == moves[i].key && (moves[i].in_prompt || dialog->kind == DIALOG_PAGER))
             return moves[i].steps;
     return 0;
 }
 
-void dialog_press(struct ui *ui, uint32_t key)
+const char *dialog_press(struct dialog *dialog, uint32_t key)
 {
-    struct dialog *const dialog = &ui->dialog;
     const int steps = steps_of(dialog, key);
     const bool is_prompt = dialog->kind == DIALOG_PROMPT;
 
-    dialog_fill(ui);
+    if (is_prompt && key == PRESS_ENTER) {
+        const char *const text = dialog->match_count
+                                     ? dialog->matches[dialog->cursor]->name
+                                     : text_trim(arena_strdup(&dialog->arena, dialog->text));
+
+        return *text ? text : dialog->fallback;
+    }
+    if (dialog->kind == DIALOG_QUESTION && (key == 'y' || key == 'Y'))
+        return dialog->fallback;
     if (steps && dialog->kind == DIALOG_PAGER)
-        dialog->first += steps; /* drawing knows the limit */
+        dialog->first += steps; /* Drawing limits this, since only it knows the number of lines. */
     else if (steps)
         dialog->cursor = clamp(dialog->cursor + steps, 0, dialog->match_count - 1);
-    else if (is_prompt ? key == PRESS_ENTER
-                       : dialog->kind == DIALOG_QUESTION && (key == 'y' || key == 'Y'))
-        submit(ui);
     else if (is_prompt && key != PRESS_ESCAPE)
         edit(dialog, key);
     else
         dialog_close(dialog);
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* The box that takes the keys while it is open: a prompt, a question or text to read. */
+/* The content and the keys of a dialog, which is a box that takes all keys while it is open. */
 #pragma once
 
 #include "percore/base/arena.h"
@@ -8,9 +8,9 @@ struct ui;
 
 enum dialog_kind {
     DIALOG_NONE,
-    DIALOG_PROMPT,   /* a line of text; with entries, it searches them */
-    DIALOG_QUESTION, /* yes or no */
-    DIALOG_PAGER,    /* entries to read; one without a description is a heading */
+    DIALOG_PROMPT,   /* asks for a line of text, and searches its entries for that text */
+    DIALOG_QUESTION, /* asks for yes or no */
+    DIALOG_PAGER,    /* shows its entries; an entry without a description is a heading */
 };
 
 enum {
@@ -21,38 +21,35 @@ struct dialog_entry {
     const char *name, *description;
 };
 
-/* On failure the dialog stays open and shows the error. It may open another dialog. */
+/* Carries out an answer, and may open another dialog. If it fails, a prompt stays open. */
 typedef bool dialog_accept(struct ui *ui, const char *text, struct error *error);
 
 struct dialog {
     enum dialog_kind kind;
     struct arena arena;
     const char *title, *hint;
-    const char *fallback; /* accepted when nothing is typed */
+    const char *fallback; /* the answer if nothing is typed */
     dialog_accept *accept;
-    void (*fill)(struct ui *ui); /* adds entries that take long to find, once the box is in sight */
+    void (*fill)(struct ui *ui); /* adds the entries after the box is drawn, as that takes long */
     struct dialog_entry *entries;
     size_t entry_count;
 
     char text[DIALOG_TEXT_BYTES];
     size_t caret;
-    const struct dialog_entry **matches;
-    int match_count, cursor, first, page;
+    const struct dialog_entry **matches; /* the entries that hold every typed word, best first */
+    int match_count, cursor;
+    int first, page; /* the first line in sight, and how many are in sight */
     struct error error;
 };
 
-/* The texts are copied. */
-struct dialog *dialog_open(struct ui *ui, enum dialog_kind kind, const char *title,
-                           const char *hint, dialog_accept *accept);
-void dialog_offer(struct dialog *dialog, const char *fallback);
+/* Replaces any open dialog. The texts are copied, here and in dialog_add. */
+void dialog_open(struct dialog *dialog, enum dialog_kind kind, const char *title, const char *hint,
+                 const char *fallback, dialog_accept *accept);
 void dialog_add(struct dialog *dialog, const char *name, const char *description);
 void dialog_close(struct dialog *dialog);
 
-/* Lists the entries that hold every typed word, the nearest first. */
-void dialog_match(struct dialog *dialog);
+/* Calls `fill` if that is still to do, and returns whether it did. */
+bool dialog_fill(struct dialog *dialog, struct ui *ui);
 
-/* Runs `fill` if that is still to do, and says so. */
-bool dialog_fill(struct ui *ui);
-
-void dialog_press(struct ui *ui, uint32_t key);
-void dialog_draw(struct ui *ui);
+/* Edits, scrolls or closes the dialog. Returns the answer if the key gives one, and else NULL. */
+const char *dialog_press(struct dialog *dialog, uint32_t key);

@@ -1,40 +1,37 @@
-/* A file behind the view. Its history's latest snapshot is the one at the playhead. */
+/* Plays a file: holds the run and the group that are shown, and times the playhead's steps. */
 #pragma once
 
-#include "percore/snapshot/history.h"
-
-struct store;
-struct run;
+#include "percore/store/store.h"
+#include "playhead.h"
 
 struct playback {
-    struct history history; /* first, so that it converts */
+    /* This history reads from `regrouped` and adds a log of findings. It is the first member, so
+     * that its functions can cast it to the playback. */
+    struct history history;
+    const struct history *regrouped; /* the run, with only the shown group in each schema */
     struct store *store;
     const struct run *run;
-    const struct history *shown; /* the run, with one group in every schema */
-    const struct schema *schema; /* the run's own, at the playhead */
-    uint64_t playhead_ns;
-    uint64_t interval_ns; /* about that of the sample at the playhead */
     uint64_t first_interval_ns;
     double speed;
-
-    bool playing;
-    uint64_t next_ns, due_ns; /* where the playhead goes next, and when; 0 if not yet planned */
+    uint64_t due_ns; /* the clock time of the next step; 0 if it has to be worked out */
     int signal_fd;
 };
 
-/* From here on SIGINT, SIGTERM, SIGHUP and SIGQUIT end the view. */
-struct playback *playback_open(struct store *store);
+/* Starts with the store's first run. From now on SIGINT, SIGTERM, SIGHUP and SIGQUIT are blocked,
+ * and playback_wait reports them as MONITOR_ENDED. */
+void playback_open(struct playback *playback, struct store *store);
 void playback_close(struct playback *playback);
 
-/* Goes to the first interval of a run, and shows its first group. */
+/* Switches the history to another run, and to that run's first group. */
 void playback_choose_run(struct playback *playback, const struct run *run);
 
-/* Fails if the file has nothing for the group at the playhead. */
-bool playback_show(struct playback *playback, const struct group *group, struct error *error);
+/* Returns the length of the interval that ends at a sample. It is rounded to two digits, because
+ * samples come a little early or late. */
+uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns);
 
-void playback_move(struct playback *playback, uint64_t time_ns);
-void playback_set_speed(struct playback *playback, double speed);
-bool playback_is_at_end(const struct playback *playback);
+/* Returns the time of the sample that the next frame shows. */
+uint64_t playback_next_ns(const struct playback *playback, const struct playhead *playhead);
 
-/* As monitor_wait; MONITOR_SAMPLE means that the playhead has moved on. */
-uint32_t playback_wait(struct playback *playback, int fd, int timeout_ms);
+/* Works like monitor_wait. MONITOR_SAMPLE means that the playhead's next step is due. */
+uint32_t playback_wait(struct playback *playback, const struct playhead *playhead, int fd,
+                       int timeout_ms);

@@ -1,112 +1,123 @@
 #include "session.h"
 
 #include "percore/base/number.h"
-#include "percore/store/store.h"
 
-#define HURRIED_INTERVAL_NS (200 * NS_PER_MS)
+#define EARLY_INTERVAL_NS (200 * NS_PER_MS)
 
-static void hurry(struct session *session)
+static void request_early_sample(struct session *session)
 {
-    session->schema = monitor_schema(session->monitor);
-    session->early_sample = session->interval_ns > 2 * HURRIED_INTERVAL_NS;
+    session->early_sample = session->interval_ns > 2 * EARLY_INTERVAL_NS;
     if (session->early_sample)
-        monitor_set_interval(session->monitor, HURRIED_INTERVAL_NS);
+        monitor_set_interval(session->monitor, EARLY_INTERVAL_NS);
 }
 
 struct session session_open(struct monitor *monitor)
 {
     const struct workload *const workload = monitor_workload(monitor);
     struct session session = {
-        .interval_ns = monitor_interval_ns(monitor),
-        .workload = workload ? workload_tree(workload) : NULL,
         .monitor = monitor,
+        .workload = workload ? workload_tree(workload) : NULL,
         .first_schema = monitor_schema(monitor),
+        .interval_ns = monitor_interval_ns(monitor),
     };
 
-    hurry(&session);
+    request_early_sample(&session);
     return session;
 }
 
-struct session session_open_file(struct playback *playback)
+static bool each_group_has_a_sample(const struct session *session)
 {
-    struct session session = {.playback = playback};
+    const struct schema *const schema = session_schema(session);
 
-    session_follow_playback(&session);
-    return session;
-}
-
-const struct history *session_history(const struct session *session)
-{
-    return session->playback ? &session->playback->history : monitor_history(session->monitor);
-}
-
-void session_follow_playback(struct session *session)
-{
-    struct snapshot now = {0};
-
-    session_history(session)->at(session_history(session), HISTORY_LATEST, &now);
-    session->schema = now.schema;
-    session->first_schema = session->playback->schema;
-    session->extra = now.schema->groups[0].group;
-    session->interval_ns = session->playback->interval_ns;
-    snapshot_free(&now);
+    for (size_t i = 0; i < schema->group_count; i++)
+        if (schema->groups[i].since_ns >= playhead_newest_ns(session->playhead))
+            return false;
+    return true;
 }
 
 uint32_t session_wait(struct session *session, int fd, int timeout_ms)
 {
     if (session->playback)
-        return playback_wait(session->playback, fd, timeout_ms);
+        return playback_wait(session->playback, session->playhead, fd, timeout_ms);
 
-    const struct history *const history = monitor_history(session->monitor);
     const uint32_t events = monitor_wait(session->monitor, fd, timeout_ms);
 
-    session->schema = monitor_schema(session->monitor);
-    if (session->early_sample && events & MONITOR_SAMPLE) {
-        uint64_t since_ns = 0;
-
-        for (size_t i = 0; i < session->schema->group_count; i++)
-            if (session->schema->groups[i].since_ns > since_ns)
-                since_ns = session->schema->groups[i].since_ns;
-        session->early_sample = history->span(history).newest_ns <= since_ns;
-        if (!session->early_sample)
-            monitor_set_interval(session->monitor, session->interval_ns);
-    }
+    if (session->early_sample && events & MONITOR_SAMPLE && each_group_has_a_sample(session))
+        session_set_interval(session, session->interval_ns);
     return events;
 }
 
-bool session_check_interval(uint64_t interval_ns, struct error *error)
+const struct schema *session_schema(const struct session *session)
 {
-    return interval_ns >= SHORTEST_INTERVAL_NS ||
-           error_set(error, STATUS_BAD_INPUT, "the shortest interval is %u us",
-                     (unsigned)(SHORTEST_INTERVAL_NS / NS_PER_US));
+    return session->monitor ? monitor_schema(session->monitor) : session->playhead->current.schema;
 }
 
-bool session_set_interval(struct session *session, uint64_t interval_ns, struct error *error)
+static const struct schema *schema_at_playhead(const struct session *session,
+                                               const struct history *history)
 {
-    if (!session_check_interval(interval_ns, error))
-        return false;
+    struct snapshot snapshot = {0};
+
+    history->at(history, session->playhead->current.time_ns, &snapshot);
+
+    const struct schema *const schema = snapshot.schema;
+
+    snapshot_free(&snapshot);
+    return schema;
+}
+
+const struct schema *session_own_schema(const struct session *session)
+{
+    return session->playback ? schema_at_playhead(session, session->playback->run->history)
+                             : session->first_schema;
+}
+
+uint64_t session_interval_ns(const struct session *session)
+{
+    return session->playback
+               ? playback_interval_ns(session->playback, session->playhead->current.time_ns)
+               : session->interval_ns;
+}
+
+bool session_parse_interval(const char *text, uint64_t *interval_ns, struct error *error)
+{
+    return duration_parse(text, interval_ns, error) &&
+           (*interval_ns >= SHORTEST_INTERVAL_NS ||
+            error_set(error, STATUS_BAD_INPUT, "the shortest interval is %u us",
+                      (unsigned)(SHORTEST_INTERVAL_NS / NS_PER_US)));
+}
+
+void session_set_interval(struct session *session, uint64_t interval_ns)
+{
     session->interval_ns = interval_ns;
     session->early_sample = false;
     monitor_set_interval(session->monitor, interval_ns);
-    return true;
 }
 
-bool session_count(struct session *session, const struct group *group, struct error *error)
+const struct group *session_extra_group(const struct session *session)
 {
-    if (group == session->extra)
-        return true;
-    if (session->playback) {
-        const bool shown = playback_show(session->playback, group, error);
+    return session->playback ? session_schema(session)->groups[0].group : session->extra;
+}
 
-        session_follow_playback(session);
-        return shown;
+bool session_set_extra_group(struct session *session, const struct group *group,
+                             struct error *error)
+{
+    struct playback *const playback = session->playback;
+    const uint64_t time_ns = session->playhead->current.time_ns;
+
+    if (group == session_extra_group(session))
+        return true;
+    if (playback) {
+        if (!store_has_events(playback->store, playback->run, group, time_ns, error))
+            return false;
+        playback->regrouped = store_regroup(playback->store, playback->run, group);
+        playhead_move(session->playhead, group->name, time_ns);
+        return true;
     }
     if (!monitor_set_extra_group(session->monitor, group, error))
         return false;
     session->extra = group;
-    session->schema = monitor_schema(session->monitor);
     if (group)
-        hurry(session);
+        request_early_sample(session);
     return true;
 }
 
@@ -119,45 +130,27 @@ bool session_measure(struct session *session, const struct cpuset *cpus, struct 
 
     if (done) {
         session->narrowed = cpuset_count(cpus);
-        hurry(session);
+        request_early_sample(session);
     }
     arena_free(&arena);
     return done;
 }
 
-bool session_pin(struct session *session, pid_t thread, const struct cpuset *cpus,
-                 struct error *error)
+bool session_list_events(const struct session *session, struct arena *arena,
+                         struct event_matches *events, struct error *error)
 {
-    const bool done = monitor_pin(session->monitor, thread, cpus, error);
+    if (!session->playback)
+        return catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
 
-    session->schema = monitor_schema(session->monitor);
-    return done;
-}
+    const struct schema *const schema =
+        schema_at_playhead(session, session->playback->run->with_own_groups);
 
-static void list_file_events(const struct playback *playback, struct arena *arena,
-                             struct event_matches *events)
-{
-    const struct history *const history = playback->run->with_own_groups;
-    struct snapshot now = {0};
-
-    history->at(history, playback->playhead_ns, &now);
-    for (size_t i = 0; i < now.schema->group_count; i++) {
-        const struct bound_group *const group = &now.schema->groups[i];
-
-        for (size_t j = 0; j < group->shown_event_count; j++)
-            *ARENA_PUSH(arena, events->items, events->count) = (struct event_match){
-                .name = group->events[j].name, .description = group->group->name};
-    }
-    snapshot_free(&now);
-}
-
-bool session_list_events(struct session *session, struct arena *arena, struct event_matches *events,
-                         struct error *error)
-{
-    if (session->playback)
-        list_file_events(session->playback, arena, events);
-    return session->playback ||
-           catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
+    for (size_t i = 0; i < schema->group_count; i++)
+        for (size_t j = 0; j < schema->groups[i].shown_event_count; j++)
+            *ARENA_PUSH(arena, events->items, events->count) =
+                (struct event_match){.name = schema->groups[i].events[j].name,
+                                     .description = schema->groups[i].group->name};
+    return true;
 }
 
 struct spool *session_spool(const struct session *session)

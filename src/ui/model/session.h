@@ -1,51 +1,54 @@
-/* The view's only dealings with the monitor, or with the file that stands in for it. */
+/* Where the shown data comes from: the monitor of a live run, or the playback of a file. */
 #pragma once
 
 #include "percore/monitor/monitor.h"
 #include "playback.h"
 
 struct session {
-    /* For the views to read. */
-    uint64_t interval_ns;
-    const struct process_tree *workload; /* or NULL */
-    bool narrowed;                       /* the user has chosen the measured CPUs */
-    const struct schema *first_schema, *schema;
-
-    struct monitor *monitor;   /* NULL for a file */
+    struct playhead *playhead;
     struct playback *playback; /* NULL for a live run */
-    const struct group *extra;
+
+    struct monitor *monitor;             /* NULL for a file, which uses none of the rest either */
+    const struct process_tree *workload; /* or NULL */
+    const struct schema *first_schema;
+    const struct group *extra; /* counted beside the groups of the command line; or NULL */
+    uint64_t interval_ns;
+    bool narrowed;     /* the user has chosen the measured CPUs */
     bool early_sample; /* the next sample comes early, so that a new table is not empty for long */
 };
 
 struct session session_open(struct monitor *monitor);
-struct session session_open_file(struct playback *playback);
 
-const struct history *session_history(const struct session *session);
-
-/* Takes the schema and the interval from the playhead. */
-void session_follow_playback(struct session *session);
-
-/* Returns some of enum monitor_event. */
+/* Waits as monitor_wait does, and returns some of enum monitor_event. */
 uint32_t session_wait(struct session *session, int fd, int timeout_ms);
 
-bool session_check_interval(uint64_t interval_ns, struct error *error);
-bool session_set_interval(struct session *session, uint64_t interval_ns, struct error *error);
+/* Returns the newest schema of a live run, or the schema at the playhead in a file. */
+const struct schema *session_schema(const struct session *session);
 
-/* Counts a group beside those of the command line, in place of the last such; or none, for NULL. A
- * file shows the group in place of any other. */
-bool session_count(struct session *session, const struct group *group, struct error *error);
+/* Returns a schema with the groups of the command line, or with a file's own groups. */
+const struct schema *session_own_schema(const struct session *session);
 
-/* With an empty set, the CPUs that were measured at first. */
+/* Returns the sampling interval; in a file, that of the sample at the playhead. */
+uint64_t session_interval_ns(const struct session *session);
+
+/* Parses a duration, and fails if the sampler cannot work that fast. */
+bool session_parse_interval(const char *text, uint64_t *interval_ns, struct error *error);
+void session_set_interval(struct session *session, uint64_t interval_ns);
+
+/* The extra group is counted beside those of the command line, and NULL stands for none. In a
+ * file, the extra group is the one that is shown. */
+const struct group *session_extra_group(const struct session *session);
+bool session_set_extra_group(struct session *session, const struct group *group,
+                             struct error *error);
+
+/* Measures these CPUs from now on. An empty set goes back to the CPUs of the start. */
 bool session_measure(struct session *session, const struct cpuset *cpus, struct error *error);
 
-/* Thread 0 is the whole workload. */
-bool session_pin(struct session *session, pid_t thread, const struct cpuset *cpus,
-                 struct error *error);
+/* Lists the events of the catalog, or those that a file has at the playhead. */
+bool session_list_events(const struct session *session, struct arena *arena,
+                         struct event_matches *events, struct error *error);
 
-bool session_list_events(struct session *session, struct arena *arena, struct event_matches *events,
-                         struct error *error);
-
-/* The command's output so far, for pread; -1 without any. */
+/* Returns the command's output so far, or NULL if percore does not collect any. */
 struct spool *session_spool(const struct session *session);
 
 bool session_command_runs(const struct session *session);

@@ -1,154 +1,106 @@
-/* The live view's state, and the interface of its views. */
+/* The whole state of the live view, which every part of the view reads. */
 #pragma once
 
 #include "dialog.h"
-#include "percore/report/report.h"
+#include "panes.h"
+#include "percore/metric/baseline.h"
+#include "percore/metric/trend.h"
+#include "percore/term/canvas.h"
 #include "session.h"
 #include "shown_table.h"
 #include "tasks.h"
-#include "ui/widgets/layout.h"
 
-/* For a parameter that a callback's type has and this one does not need. */
+/* Marks a parameter that the type of a callback requires, but the function does not need. */
 #define UNUSED __attribute__((unused))
 
-enum view_id {
-    VIEW_TABLE,
-    VIEW_MAP,
-    VIEW_GRAPH,
-    VIEW_TASKS,
-    VIEW_OUTPUT,
-    VIEW_COUNT,
-};
+/* What a key or a click does. */
+typedef void ui_handler(struct ui *ui, int argument);
 
-enum motion {
-    MOTION_ACROSS,
-    MOTION_DOWN,
-    MOTION_PAGE,
-};
-
-enum {
-    ALL_THE_WAY = 1 << 16, /* pages */
-};
-
-/* A box whose border can hold text. Without a border its pens have no room. */
-struct panel {
-    struct rect rect, inside;
-    struct pen top, bottom;
-    bool framed;
-};
-
-struct view {
-    const char *name;
-    bool shows_table;
-    /* How many lines of `room` it can fill; NULL for all. */
-    int (*lines)(struct ui *ui, struct rect room);
-    void (*draw)(struct ui *ui, struct panel *panel);
-    void (*move)(struct ui *ui, enum motion motion, int steps);
-    /* Work between frames, or NULL. Sets `changed`, and returns when it is next due. */
-    uint64_t (*work)(struct ui *ui, uint64_t deadline_ns, bool *changed);
-    bool (*dump)(struct ui *ui, struct report *report, struct error *error);
-};
-
-extern const struct view table_view, map_view, graph_view, tasks_view, output_view;
-extern const struct view *const views[VIEW_COUNT];
-
-typedef void click_handler(struct ui *ui, int first, int second);
-
-/* A place on the last frame that answers to the mouse. */
+/* A part of the last frame that reacts to the mouse. A click first moves the cursor to the column
+ * and the shown row, unless they are -1, and then calls the handler, unless that is NULL. */
 struct click_target {
     struct rect rect;
-    click_handler *click;
-    int first, second;
+    ui_handler *handler;
+    int argument, column, row;
+};
+
+/* What ui_rebuild keeps from one call to the next. */
+struct rebuild_cache {
+    const struct group *group; /* the snapshots and row states belong to this group, */
+    uint64_t since_ns;         /* as counted from this time */
+    struct snapshot start, mark;
+    struct row_state *row_states[ROW_KIND_COUNT];
+
+    /* Findings take long to compute, so they are kept with the table that they were made for. */
+    struct arena findings_arena;
+    struct table findings_table;
+    bool findings_unfinished; /* each further ui_rebuild does a part of the work */
 };
 
 struct output_state {
     struct spool *spool;    /* or NULL */
-    struct spool_span kept; /* when it was last looked at */
-    off_t top;
-    bool scrolled; /* else it follows the end */
+    struct spool_span kept; /* what the spool held at the last look */
+    off_t top;              /* the offset of the first line in sight */
+    bool scrolled;          /* otherwise the view follows the end of the output */
     int indent;
     char search[DIALOG_TEXT_BYTES];
 };
 
 struct ui {
-    struct arena *arena; /* outlives the monitor */
+    struct arena *arena; /* outlives the monitor or the store */
     struct session session;
-    struct scene scene;
     struct canvas canvas;
     struct dialog dialog;
     const struct theme *theme;
-    const char *warning;
-    const struct group *edited; /* the last group that the user added to */
+    const char *warning;                /* about the settings; or NULL */
+    const struct group *edited;         /* the last group that the user added to; or NULL */
+    char message[sizeof(struct error)]; /* is shown until the next key */
+    enum role message_role;
     bool done, repaint;
 
-    enum view_id view;
+    /* What to show. Call ui_rebuild after a change that affects the table. */
+    struct selection selection;
+    struct playhead playhead;
+    struct baseline baseline;
+    bool percent; /* changes from the baseline are shown in percent */
+
+    /* What ui_rebuild makes of it. */
+    struct shown_table shown;
+    struct trend trend;
+    struct rebuild_cache cache;
+
+    /* The options and scroll positions of the views. */
     bool transposed, timeline, stretched;
     enum pane_request detail;
-    int first_line, first_field; /* where the view is scrolled to */
+    int first_line, first_field;
     struct task_list tasks;
     struct output_state output;
-    pid_t pin_thread; /* whom the open prompt is about */
+    pid_t pin_thread; /* the thread that the open prompt would pin; 0 for the workload */
 
-    char message[sizeof(struct error)]; /* stays until the next key */
-    enum role message_role;
-
-    /* Left by the last frame. */
+    /* What the last frame has left for the next key or click. */
     struct screen_layout layout;
     struct click_target *click_targets;
     size_t click_target_count;
-    int click_x, click_width; /* where in its hotspot the last click fell */
-    const struct map *map;
-    int page;          /* how far a page key goes */
-    int points_wanted; /* of the trend */
+    int click_x, click_width; /* where the last click fell in its target, and the target's width */
+    const struct map *map;    /* the tiles, if the frame shows the topology */
+    bool lists_columns;       /* the frame shows the table's columns in their sorted order */
+    int page;                 /* how far a page key moves */
+    int points_wanted;        /* how many points of the trend the widest plot has room for */
 };
 
-/* frame.c */
-void ui_draw(struct ui *ui, int width, int height);
+/* Shows a message until the next key. */
 void ui_say(struct ui *ui, enum role role, const char *format, ...) PRINTF_LIKE(3);
-void ui_on_click(struct ui *ui, struct rect rect, click_handler *click, int first, int second);
+
+/* Makes a part of this frame react to the mouse. The new target does not move the cursor. */
+struct click_target *ui_on_click(struct ui *ui, struct rect rect, ui_handler *handler,
+                                 int argument);
+
+/* Passes a key to the open dialog, and carries out the answer if the key gives one. */
+void ui_press_in_dialog(struct ui *ui, int key);
+
+/* Returns whether any CPU of a column is selected. */
+bool ui_column_is_selected(const struct ui *ui, size_t column);
+
+/* Frees all that was read from the history, so that another run can be shown. */
+void ui_forget_run(struct ui *ui);
 void ui_free(struct ui *ui);
-
-struct panel panel_open(struct canvas *canvas, struct rect rect, bool framed);
-void panel_close(struct panel *panel, enum role border);
-
-/* Text in a border, with space around it. On the right it is drawn whole or not at all. */
-void border_text(struct pen *pen, enum role role, const char *text);
-void border_text_right(struct pen *pen, enum role role, const char *text);
-
-/* Says in the bottom border which of `count` things are in sight, unless all are. */
-void panel_range(struct panel *panel, const char *things, int first, int visible, int count);
-
-/* A few words in the middle of an empty panel. */
-void panel_explain(struct panel *panel, const char *text);
-
-/* act_file.c */
-void ui_start_showing(struct ui *ui);   /* the session's first group, in a new scene */
-void ui_follow_playback(struct ui *ui); /* the playhead goes where the scene is */
-
-/* describe.c: a time of the run, as exact as its samples are apart. */
-const char *ui_time_text(struct ui *ui, uint64_t time_ns);
-
-/* dump.c. The path is NULL for a bad % code. */
-const char *dump_expand_path(struct ui *ui, const char *name, struct error *error);
-const char *dump_default_name(struct ui *ui, const char *extension);
-
-/* A file has no tasks and no output. */
-static inline bool ui_offers_view(const struct ui *ui, enum view_id view)
-{
-    return ui->session.monitor || views[view]->shows_table;
-}
-
-/* header.c and notices.c */
-void title_draw(struct ui *ui);
-void tabs_draw(struct ui *ui);
-void key_bar_draw(struct ui *ui);
-void notices_request(struct ui *ui, int width, struct screen_request *request);
-void notices_draw(struct ui *ui, struct rect rect);
-
-/* view_tasks.c: the threads in the list, in its order. */
-struct task_rows {
-    struct proc_task **tasks;
-    int count, cursor;
-};
-
-struct task_rows tasks_listed(struct ui *ui);

@@ -20,7 +20,7 @@ static int compare_ids(const void *left, const void *right)
     return ((const struct proc_task *)left)->thread - ((const struct proc_task *)right)->thread;
 }
 
-/* The scheduler's count is exact. Where a kernel does not show it, there are whole ticks of it. */
+/* Returns a thread's CPU time: exact if the kernel has schedstat, and else in whole ticks. */
 static uint64_t read_cpu_ns(const struct proc_task *task, const struct process_stat *stat)
 {
     const int fd = sysfs_open("/proc/%d/task/%d/schedstat", task->process, task->thread);
@@ -55,8 +55,8 @@ static void read_task(const struct task_scan *earlier, struct proc_task *task)
                                     (double)(task->read_ns - before->read_ns));
 }
 
-/* Does one small piece of a scan; false if none is left. */
-static bool scan_on(struct task_list *list)
+/* Reads one thread, or lists the threads of one process. Returns false if nothing is left. */
+static bool scan_step(struct task_list *list)
 {
     struct task_scan *const scan = &list->running;
     uint64_t process;
@@ -81,7 +81,7 @@ bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_
     else if (!list->scanning)
         scan->unlisted = sysfs_list(&scan->arena, "/proc");
     list->scanning = true;
-    while (scan_on(list))
+    while (scan_step(list))
         if (clock_now_ns() > deadline_ns)
             return false;
     if (scan->count)

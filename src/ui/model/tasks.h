@@ -1,4 +1,4 @@
-/* The threads that /proc shows, read a slice at a time so that keys never wait for a long list. */
+/* Reads the threads that /proc lists. The work is done in slices, so that keys need not wait. */
 #pragma once
 
 #include "dialog.h"
@@ -8,17 +8,17 @@
 struct proc_task {
     pid_t process, thread;
     char name[sizeof(((struct process_stat *)0)->name)];
-    char state; /* 0 until it has been read */
+    char state; /* as in /proc/PID/stat; 0 if the thread could not be read */
     uint32_t cpu;
     uint64_t cpu_ns, read_ns;
-    double share; /* of one CPU since the scan before, in percent; NaN if it was not there */
-    const char *affinity; /* NULL until it is asked for */
+    double share;         /* percent of one CPU since the previous scan; NaN for a new thread */
+    const char *affinity; /* NULL until task_affinity has read it */
 };
 
 struct task_scan {
     struct arena arena;
     struct name_list unlisted; /* entries of /proc whose threads are still to be listed */
-    struct proc_task *tasks;   /* by thread ID, once finished */
+    struct proc_task *tasks;   /* sorted by thread ID once the scan is finished */
     size_t count, read_count;
 };
 
@@ -30,24 +30,25 @@ enum task_order {
     TASK_ORDER_COUNT,
 };
 
-/* Zeroed is empty. */
+/* A zeroed list is empty. */
 struct task_list {
     struct task_scan finished, running;
     bool scanning;
     int scan_count;
-    uint64_t due_ns;
+    uint64_t due_ns; /* the clock time of the next scan */
 
-    bool all; /* not just the workload's */
+    bool all; /* lists the threads of all processes, and not only the workload's */
     enum task_order order;
     char search[DIALOG_TEXT_BYTES];
-    pid_t cursor; /* 0 stays at the top */
-    int first;
+    int first; /* the first line in sight */
 };
 
-/* Reads on until the deadline; true when a scan is finished. Without a tree, all processes. */
+/* Goes on with a scan until the deadline, and returns true when the scan is finished. Without a
+ * tree, it scans all processes. */
 bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_t deadline_ns);
 
+/* Returns the CPUs on which a thread may run, or "" if the thread has ended. */
 const char *task_affinity(struct task_list *list, struct proc_task *task);
 
-/* Forgets the threads, and keeps the user's choices. */
+/* Forgets the threads, but keeps the order, the search and `all`. */
 void tasks_free(struct task_list *list);

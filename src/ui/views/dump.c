@@ -1,49 +1,45 @@
-/* Writing what is shown to a file. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
+#include "dump.h"
+
+#include <math.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #include "percore/base/text.h"
-#include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
-#include "percore/store/store.h"
-#include "ui/actions/actions.h"
-#include "ui/widgets/widgets.h"
+#include "percore/report/grid.h"
+#include "percore/report/plain.h"
+#include "ui/widgets/plot.h"
 
-bool dump_table(struct ui *ui, struct report *report, UNUSED struct error *error)
+static const char *const task_keys[] = {"thread", "process", "name",    "cpu",
+                                        "share",  "state",   "affinity"};
+
+bool dump_table(struct ui *ui, struct report *report)
 {
-    struct table table = *ui->scene.table;
+    struct table table = *ui->shown.table;
 
     table.finding_count = 0;
-    findings_add(&ui->canvas.arena, &table, ui->scene.history);
+    findings_add(&ui->canvas.arena, &table, ui->playhead.history);
     report_write(report, &table, REPORT_SUMMARY);
     return true;
 }
 
-/* Every sample that the history still has of the points in sight. */
-bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
+bool dump_intervals(struct ui *ui, struct report *report)
 {
-    const struct scene *const scene = &ui->scene;
-    const struct history *const history = scene->history;
-    const int count = points_to_show(ui, ui->points_wanted);
-    const int first = trend_first_in_sight(&scene->trend, count);
+    if (!ui->trend.count || !ui->points_wanted || !ui->shown.row_count)
+        return dump_table(ui, report);
+
+    const struct history *const history = ui->playhead.history;
+    const struct plot plot = plot_open(ui, shown_cursor_row(&ui->shown), ui->points_wanted);
+    const int last = MIN(plot.first + plot.count, ui->trend.count) - 1;
+    const uint64_t start_ns = trend_at(&ui->trend, MAX(plot.first, 0))->from_ns;
+    const uint64_t end_ns = trend_at(&ui->trend, last)->to_ns;
     struct snapshot from = {0}, to = {0};
-
-    if (!scene->trend.count || !ui->points_wanted)
-        return dump_table(ui, report, error);
-
-    const uint64_t start_ns = scene->trend.points[MAX(first, 0)]->from_ns;
-    const uint64_t end_ns = scene->trend.points[MIN(first + count, scene->trend.count) - 1]->to_ns;
 
     history->at(history, MAX(start_ns, history->span(history).oldest_ns), &from);
     while (history->next(history, from.time_ns, &to) && to.time_ns <= end_ns) {
-        const struct bound_group *const group = schema_find_group(to.schema, scene->group->name);
+        const struct bound_group *const group =
+            schema_find_group(to.schema, ui->selection.group->name);
         struct arena arena = {0};
-        struct table *const table = table_build(&arena, &from, &to, group, scene->by);
+        struct table *const table = table_build(&arena, &from, &to, group, ui->selection.by);
 
         findings_add(&arena, table, history);
         report_write(report, table, REPORT_INTERVAL);
@@ -52,77 +48,66 @@ bool dump_intervals(struct ui *ui, struct report *report, struct error *error)
     }
     snapshot_free(&from);
     snapshot_free(&to);
-    return report->tables_written || dump_table(ui, report, error);
+    return report->tables_written || dump_table(ui, report);
 }
 
-static bool write_file(struct ui *ui, const char *path, struct error *error)
-{
-    /* A pipe without a reader must not stop the screen. */
-    struct report report = {user_create(path, O_TRUNC | O_NONBLOCK, error),
-                            .format = format_of_path(path)};
-
-    if (!report.stream)
-        return false;
-
-    bool written =
-        views[ui->view]->dump(ui, &report, error) &&
-        (report_flush(&report) || error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno)));
-
-    if (fclose(report.stream) != 0 && written)
-        written = error_set(error, STATUS_BAD_INPUT, "%s", strerror(errno));
-    if (!written)
-        return error_prefix(error, "cannot write '%s': ", path);
-
-    char resolved[PATH_MAX];
-
-    ui_say(ui, ROLE_GOOD, "Wrote %s", realpath(path, resolved) ? resolved : path);
-    return true;
-}
-
-const char *dump_expand_path(struct ui *ui, const char *name, struct error *error)
-{
-    const char *const path = report_expand_path(&ui->canvas.arena, name, error);
-
-    return path && text_starts_with(path, "~/") && user_home()
-               ? canvas_printf(&ui->canvas, "%s%s", user_home(), path + 1)
-               : path;
-}
-
-const char *dump_default_name(struct ui *ui, const char *extension)
-{
-    const time_t now = time(NULL);
-    struct tm parts;
-    char name[64];
-
-    strftime(name, sizeof(name), "percore-%Y%m%d-%H%M%S", localtime_r(&now, &parts));
-    return canvas_printf(&ui->canvas, "%s.%s", name, extension);
-}
-
-static bool dump(struct ui *ui, const char *name, struct error *error)
+static void write_tasks_json(struct ui *ui, FILE *stream, struct proc_task *const *tasks, int count)
 {
     struct arena *const arena = &ui->canvas.arena;
-    const char *const path = dump_expand_path(ui, name, error);
-    struct stat status;
+    json_t *const threads = must_have(json_array());
+    const char *const host = text_valid(arena, session_schema(&ui->session)->machine->host);
+    json_t *const line = must_have(json_pack("{si ss ss so}", "version", 1, "type", "threads",
+                                             "host", host, "threads", threads));
 
-    if (!path)
-        return false;
-    if (store_is_recording(path))
-        return error_set(error, STATUS_BAD_INPUT, "%s is a recording; choose another name", path);
-    if (!user_stat(path, &status) || !S_ISREG(status.st_mode))
-        return write_file(ui, path, error);
-    dialog_offer(dialog_open(ui, DIALOG_QUESTION, "Dump",
-                             arena_printf(arena, "%s exists. Replace it?", path), write_file),
-                 path);
-    return true;
+    for (int i = 0; i < count; i++) {
+        struct proc_task *const task = tasks[i];
+        json_t *const thread = json_pack(
+            "{si si ss si so ss# ss}", task_keys[0], task->thread, task_keys[1], task->process,
+            task_keys[2], text_valid(arena, task->name), task_keys[3], (int)task->cpu, task_keys[4],
+            isnan(task->share) ? json_null() : json_real(task->share), task_keys[5], &task->state,
+            1, task_keys[6], text_valid(arena, task_affinity(&ui->tasks, task)));
+
+        json_array_append_new(threads, must_have(thread));
+    }
+    json_write_line(line, stream);
+    json_decref(line);
 }
 
-void act_dump(struct ui *ui, UNUSED int argument)
+static void write_csv(const struct grid *grid, FILE *stream)
 {
-    const char *const hint =
-        ui->view == VIEW_OUTPUT
-            ? "The output is written as it came."
-            : "The name decides the format: .csv, .json, .md, or else boxed text.";
+    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++)
+        for (size_t i = 0; i < grid->column_count; i++)
+            fprintf(stream, "%s%c", csv_quote(grid->arena, row->cells[i].text),
+                    i + 1 < grid->column_count ? ',' : '\n');
+}
 
-    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Dump to", hint, dump),
-                 dump_default_name(ui, "txt"));
+void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count)
+{
+    struct grid grid = {
+        .arena = &ui->canvas.arena, .column_count = COUNT_OF(task_keys), .label_count = 1};
+
+    grid_add_row(&grid, "");
+    for (size_t i = 0; i < COUNT_OF(task_keys); i++)
+        grid_add_text(&grid, task_keys[i]);
+    for (int i = 0; i < count; i++) {
+        grid_add_row(&grid, "");
+        grid_add_number(&grid, tasks[i]->thread);
+        grid_add_number(&grid, tasks[i]->process);
+        grid_add_text(&grid, tasks[i]->name);
+        grid_add_number(&grid, tasks[i]->cpu);
+        if (isnan(tasks[i]->share))
+            grid_add_text(&grid, "");
+        else
+            grid_add_number(&grid, tasks[i]->share);
+        grid_add_text(&grid, arena_strndup(grid.arena, &tasks[i]->state, 1));
+        grid_add_text(&grid, task_affinity(&ui->tasks, tasks[i]));
+    }
+    if (report->format == FORMAT_JSON)
+        write_tasks_json(ui, report->stream, tasks, count);
+    else if (report->format == FORMAT_CSV)
+        write_csv(&grid, report->stream);
+    else if (report->format == FORMAT_MARKDOWN)
+        grid_write_markdown(&grid, report->stream);
+    else
+        grid_write_boxes(&grid, 0, report->stream);
 }

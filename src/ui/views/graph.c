@@ -1,46 +1,42 @@
-/* Charts of the cursor's metric and of those that the user keeps, one above the other. */
-#include <sys/param.h>
-
-#include "ui/widgets/widgets.h"
+/* The graph view: a chart for the cursor's row, and one for each row that the user keeps. */
+#include "dump.h"
+#include "ui/widgets/chart.h"
+#include "ui/widgets/describe.h"
+#include "ui/widgets/labels.h"
+#include "view.h"
 
 enum {
     SHORTEST_CHART = 6,
 };
 
-static bool is_graphed(const struct scene *scene, size_t index)
-{
-    return index == scene->field ||
-           scene->row_states[scene->kind][scene->fields[index].row].graphed;
-}
-
 static void draw(struct ui *ui, struct panel *panel)
 {
-    const struct scene *const scene = &ui->scene;
+    const struct shown_table *const shown = &ui->shown;
+    size_t *const graphed = ARENA_NEW(&ui->canvas.arena, size_t, shown->row_count);
     struct rect area = panel->inside;
     int count = 0, cursor = 0;
 
     if (!describe_table(ui, panel))
         return;
-    draw_field_strip(ui, rect_take_top(&area, area.height > 2));
-    for (size_t i = 0; i < scene->field_count; i++) {
-        cursor = i == scene->field ? count : cursor;
-        count += is_graphed(scene, i);
+    draw_row_strip(ui, rect_take_top(&area, area.height > 2));
+    for (size_t i = 0; i < shown->row_count; i++) {
+        cursor = i == shown->cursor_row ? count : cursor;
+        if (i == shown->cursor_row || shown->rows[i].state->graphed)
+            graphed[count++] = i;
     }
 
     const int visible = clamp(area.height / SHORTEST_CHART, 1, count);
 
     ui->first_line = scroll_to_show(ui->first_line, cursor, visible, count);
-    for (int i = 0, place = -ui->first_line; place < visible; i++) {
-        if (!is_graphed(scene, (size_t)i) || place++ < 0)
-            continue;
-
-        struct rect rect = rect_take_top(&area, area.height / (visible - place + 1));
+    for (int i = 0; i < visible; i++) {
+        const struct shown_row *const row = &shown->rows[graphed[ui->first_line + i]];
+        struct rect rect = rect_take_top(&area, area.height / (visible - i));
         const struct rect title = rect_take_top(&rect, rect.height > 3);
         struct panel chart = {.inside = rect, .top = pen_at(&ui->canvas, title, 0)};
 
-        if (scene->row_states[scene->kind][scene->fields[i].row].graphed)
+        if (row->state->graphed)
             pen_whole(&chart.top, ROLE_SELECTED, ui->canvas.glyphs->selected);
-        chart_draw(ui, &chart, &scene->fields[i]);
+        chart_draw(ui, &chart, row);
     }
     panel_range(panel, "graphs", ui->first_line, visible, count);
     describe_cursor(ui, panel);
@@ -49,7 +45,8 @@ static void draw(struct ui *ui, struct panel *panel)
 const struct view graph_view = {
     .name = "Graph",
     .shows_table = true,
+    .key_sets = KEYS_GRAPH,
     .draw = draw,
-    .move = move_in_table,
+    .move = cursor_move,
     .dump = dump_intervals,
 };

@@ -2,13 +2,11 @@
 
 #include <sys/param.h>
 
-#include "percore/base/arena.h"
-
 enum {
     TIDY_COUNT = 8,
 };
 
-/* What is kept apart. When lines run short, the finer of these are given up. */
+/* Which parts of the topology stand apart. When lines run short, the finer parts are joined. */
 enum grouping {
     GROUP_CLUSTERS, /* a section for each node, and gaps between its clusters */
     GROUP_NODES,    /* a section for each socket, and gaps between its nodes */
@@ -34,10 +32,11 @@ static bool same_block(const struct tile *a, const struct tile *b, enum grouping
            (grouping != GROUP_CLUSTERS || a->cluster == b->cluster);
 }
 
-/* As few lines as can be, evenly filled, and in eights or pairs if that takes no more. */
+/* Spreads tiles evenly over as few lines as possible. A line holds a multiple of eight, four or
+ * two tiles if that needs no further line. */
 static int tiles_per_line(int count, int most)
 {
-    if (count > most && most > 2) /* SMT siblings stay together */
+    if (count > most && most > 2) /* SMT siblings stay together. */
         most -= most % (most >= 4 * TIDY_COUNT ? TIDY_COUNT : 2);
 
     const int even = howmany(count, howmany(count, most));
@@ -48,6 +47,7 @@ static int tiles_per_line(int count, int most)
     return even;
 }
 
+/* Places the tiles from left to right. A block of tiles that does not fit starts a new line. */
 static void flow(struct map *map, const struct tile_shape *shape, enum grouping grouping, int width)
 {
     const int pitch = shape->width + shape->gap_across;

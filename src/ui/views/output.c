@@ -1,11 +1,10 @@
-/* The command's output. It is read from the spool a line at a time, so its size does not matter. */
+#include "output.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/base/number.h"
 #include "percore/base/text.h"
-#include "ui/actions/actions.h"
 
 #define POLL_PERIOD_NS (100 * NS_PER_MS)
 
@@ -23,7 +22,7 @@ static size_t read_at(const struct output_state *output, char *buffer, off_t fro
     return bytes > 0 ? spool_read(output->spool, from, buffer, (size_t)bytes) : 0;
 }
 
-/* Returns the line's length with its newline; 0 at the end. */
+/* Reads the line at an offset. Returns its length with the newline, or 0 at the end. */
 static size_t read_line(const struct output_state *output, off_t offset, char *buffer)
 {
     const size_t length = read_at(output, buffer, offset, LINE_BYTES);
@@ -32,7 +31,7 @@ static size_t read_line(const struct output_state *output, off_t offset, char *b
     return end ? (size_t)(end - buffer) + 1 : length;
 }
 
-/* The start of the line that holds the byte before `offset`. */
+/* Returns the start of the line that holds the byte before `offset`. */
 static off_t line_before(const struct output_state *output, off_t offset)
 {
     char buffer[LINE_BYTES];
@@ -49,7 +48,8 @@ static off_t lines_back(const struct output_state *output, off_t offset, int cou
     return offset;
 }
 
-/* Colours and other CSI sequences are dropped, tabs expanded, and a carriage return starts anew. */
+/* Drops colours and other CSI sequences, and expands tabs. As on a terminal, a carriage return
+ * starts the line anew. */
 static const char *plain_text(struct arena *arena, const char *bytes, size_t length)
 {
     char *const text = arena_alloc(arena, length + 1, TAB_WIDTH);
@@ -91,7 +91,7 @@ static void draw_line(struct ui *ui, struct pen *pen, const char *text)
     pen_text(pen, ROLE_TEXT, text);
 }
 
-/* True if the spool has changed. */
+/* Notes what the spool holds now. Returns true if it has grown. */
 static bool look_at_spool(struct ui *ui)
 {
     struct output_state *const output = &ui->output;
@@ -108,8 +108,9 @@ static const char *why_empty(const struct ui *ui)
 {
     if (ui->output.spool)
         return "Nothing yet.";
-    return ui->session.schema->command ? "The command's output is redirected."
-                                       : "There is no command. Start one with: percore -- COMMAND";
+    return session_schema(&ui->session)->command
+               ? "The command's output is redirected."
+               : "There is no command. Start one with: percore -- COMMAND";
 }
 
 static void draw(struct ui *ui, struct panel *panel)
@@ -176,7 +177,8 @@ static uint64_t work(struct ui *ui, UNUSED uint64_t deadline_ns, bool *changed)
     return ui->output.spool ? clock_now_ns() + POLL_PERIOD_NS : UINT64_MAX;
 }
 
-/* The offset of the first occurrence from `from` on, or -1. */
+/* Returns the offset of the next occurrence of a text, or -1. Blocks overlap by the longest text.
+ */
 static off_t search_from(const struct output_state *output, off_t from, const char *text)
 {
     char block[BLOCK_BYTES];
@@ -210,11 +212,11 @@ static bool find(struct ui *ui, const char *text, struct error *error)
 
 void act_output_find(struct ui *ui, UNUSED int argument)
 {
-    dialog_offer(dialog_open(ui, DIALOG_PROMPT, "Search", "Letter case matters.", find),
-                 ui->output.search);
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Search", "Letter case matters.", ui->output.search,
+                find);
 }
 
-static bool dump(struct ui *ui, struct report *report, struct error *error)
+static bool dump(struct ui *ui, struct report *report)
 {
     look_at_spool(ui);
     if (!ui->output.spool)
@@ -223,8 +225,7 @@ static bool dump(struct ui *ui, struct report *report, struct error *error)
     struct spool_span span;
     char *const bytes = spool_copy(ui->output.spool, &span);
     const size_t length = (size_t)(span.end - span.start);
-    const bool written = fwrite(bytes, 1, length, report->stream) == length ||
-                         error_set(error, STATUS_BAD_INPUT, "%m");
+    const bool written = fwrite(bytes, 1, length, report->stream) == length;
 
     free(bytes);
     return written;
@@ -232,8 +233,10 @@ static bool dump(struct ui *ui, struct report *report, struct error *error)
 
 const struct view output_view = {
     .name = "Output",
+    .key_sets = KEYS_OUTPUT,
     .draw = draw,
     .move = move,
     .work = work,
     .dump = dump,
+    .dump_hint = "The output is written as it came.",
 };

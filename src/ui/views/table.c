@@ -1,139 +1,130 @@
-/* The table: a line for each CPU or, as LIKWID has it, a column for each. */
+/* The table view. Upright, it has a line for each of the table's columns and a field for each shown
+ * row. Transposed, it has a line for each row, as LIKWID's tables do. */
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "ui/actions/actions.h"
-#include "ui/widgets/widgets.h"
+#include "dump.h"
+#include "ui/widgets/describe.h"
+#include "ui/widgets/labels.h"
+#include "ui/widgets/plot.h"
+#include "view.h"
 
 enum {
     TITLE_LINES = 2,
     WIDEST_HEADING = 20,
-    WIDEST_FIELD_LABEL = 44,
+    WIDEST_ROW_LABEL = 44,
 };
 
-static const char *sort_mark(struct ui *ui, const struct shown_row *field)
+static const char *sort_mark(struct ui *ui, const struct shown_row *row)
 {
-    const struct scene *const scene = &ui->scene;
-
-    if (scene->sort == SORT_NONE || scene->sort_row != field->row)
+    if (ui->selection.sort == SORT_NONE || ui->selection.sort_row != row->index)
         return "";
-    return scene->sort == SORT_ASCENDING ? ui->canvas.glyphs->ascending
-                                         : ui->canvas.glyphs->descending;
+    return ui->selection.sort == SORT_ASCENDING ? ui->canvas.glyphs->ascending
+                                                : ui->canvas.glyphs->descending;
 }
 
-/* The sorted field, else the cursor's. */
-static const struct shown_row *spark_field(struct ui *ui)
+/* Returns the row that the sparklines show: the sorted row, or else the cursor's. */
+static const struct shown_row *sparkline_row(struct ui *ui)
 {
-    for (size_t i = 0; i < ui->scene.field_count; i++)
-        if (*sort_mark(ui, &ui->scene.fields[i]))
-            return &ui->scene.fields[i];
-    return scene_field(&ui->scene);
+    for (size_t i = 0; i < ui->shown.row_count; i++)
+        if (*sort_mark(ui, &ui->shown.rows[i]))
+            return &ui->shown.rows[i];
+    return shown_cursor_row(&ui->shown);
 }
 
-/* The line below a heading. */
-static const char *unit_text(struct ui *ui, const struct shown_row *field)
+static const char *unit_text(struct ui *ui, const struct shown_row *row)
 {
     return canvas_printf(&ui->canvas, "%s%s%s",
-                         baseline_is_set(&ui->scene.baseline) ? ui->canvas.glyphs->change : "",
-                         field->shown_unit, field->whole_machine ? "*" : "");
+                         baseline_is_set(&ui->baseline) ? ui->canvas.glyphs->change : "",
+                         row->shown_unit, row->whole_machine ? "*" : "");
 }
 
-/* Wide enough for the title in two lines, without breaking a word of ordinary length. */
-static int heading_width(struct ui *ui, const struct shown_row *field)
+/* Returns a width that holds a title in two lines, without breaking a word of ordinary length. */
+static int heading_width(struct ui *ui, const struct shown_row *row)
 {
-    int width = MAX(NUMBER_WIDTH, 1 + canvas_text_width(&ui->canvas, unit_text(ui, field)));
+    int width = MAX(NUMBER_WIDTH, 1 + canvas_text_width(&ui->canvas, unit_text(ui, row)));
 
-    for (const char *word = field->title; *word; word += strspn(word, " _.-:/")) {
+    for (const char *word = row->title; *word; word += strspn(word, " _.-:/")) {
         const int length = (int)strcspn(word, " _.-:/");
 
         word += length;
         width = MAX(width, length + (*word && *word != ' '));
     }
     while (width < WIDEST_HEADING &&
-           canvas_count_lines(&ui->canvas, field->title, width) > TITLE_LINES)
+           canvas_count_lines(&ui->canvas, row->title, width) > TITLE_LINES)
         width++;
     return MIN(width, WIDEST_HEADING);
 }
 
 static struct grid_request request_upright(struct ui *ui, int width)
 {
-    const struct scene *const scene = &ui->scene;
-    int *const widths = ARENA_NEW(&ui->canvas.arena, int, scene->field_count);
+    int *const widths = ARENA_NEW(&ui->canvas.arena, int, ui->shown.row_count);
 
-    for (size_t i = 0; i < scene->field_count; i++)
-        widths[i] = heading_width(ui, &scene->fields[i]);
+    for (size_t i = 0; i < ui->shown.row_count; i++)
+        widths[i] = heading_width(ui, &ui->shown.rows[i]);
     return (struct grid_request){
         .label_width = clamp(width - 1 - NUMBER_WIDTH, MIN(width, 4), label_width(ui)),
         .heading_lines = TITLE_LINES + 1,
-        .line_count = (int)scene->table->column_count,
+        .line_count = (int)ui->shown.table->column_count,
         .frozen_lines = STAT_COUNT,
-        .field_count = (int)scene->field_count,
+        .field_count = (int)ui->shown.row_count,
         .field_widths = widths,
         .bars = true,
-        .cursor_line = (int)scene_rank(scene),
-        .cursor_field = (int)scene->field,
+        .cursor_line = shown_cursor_rank(&ui->shown),
+        .cursor_field = (int)ui->shown.cursor_row,
     };
 }
 
 static struct grid_request request_transposed(struct ui *ui, int width)
 {
-    const struct scene *const scene = &ui->scene;
-    const size_t count = scene->table->column_count;
+    const size_t count = ui->shown.table->column_count;
     const int column_width = MAX(NUMBER_WIDTH, label_width(ui));
     int *const widths = ARENA_NEW(&ui->canvas.arena, int, count + STAT_COUNT);
     int titles = 0;
 
     for (size_t i = 0; i < count + STAT_COUNT; i++)
         widths[i] = i < count ? column_width : NUMBER_WIDTH;
-    for (size_t i = 0; i < scene->field_count; i++)
-        titles = MAX(titles, 2 + canvas_text_width(&ui->canvas, row_title(ui, &scene->fields[i])));
+    for (size_t i = 0; i < ui->shown.row_count; i++)
+        titles = MAX(titles, 2 + canvas_text_width(&ui->canvas, row_title(ui, &ui->shown.rows[i])));
     return (struct grid_request){
-        .label_width = MIN(MIN(titles, WIDEST_FIELD_LABEL), width * 2 / 5),
+        .label_width = MIN(MIN(titles, WIDEST_ROW_LABEL), width * 2 / 5),
         .heading_lines = 1,
-        .line_count = (int)scene->field_count,
+        .line_count = (int)ui->shown.row_count,
         .field_count = (int)count,
         .frozen_fields = STAT_COUNT,
         .field_widths = widths,
-        .cursor_line = (int)scene->field,
-        .cursor_field = (int)scene_rank(scene),
+        .cursor_line = (int)ui->shown.cursor_row,
+        .cursor_field = shown_cursor_rank(&ui->shown),
     };
 }
 
-/* The slot at a place in the order; the STATs follow the columns. */
-static size_t slot_at(const struct scene *scene, int rank)
+/* Returns the slot at a place in the sorted order, in which the stats follow the columns. */
+static size_t slot_at(const struct ui *ui, int rank)
 {
-    return (size_t)rank < scene->table->column_count ? scene->order[rank] : (size_t)rank;
+    return (size_t)rank < ui->shown.table->column_count ? ui->shown.order[rank] : (size_t)rank;
 }
 
-static void draw_cell(struct ui *ui, struct rect rect, int bar_width, size_t field_index,
+static void draw_cell(struct ui *ui, const struct grid_field *field, int y, int row_index,
                       size_t slot)
 {
-    const struct scene *const scene = &ui->scene;
-    const struct shown_row *const field = &scene->fields[field_index];
-    const struct cell *const cell = scene_cell(scene, field, slot);
-    const size_t columns = scene->table->column_count;
+    const struct shown_row *const row = &ui->shown.rows[row_index];
+    const struct cell *const cell = shown_cell(&ui->shown, row, slot);
+    const size_t columns = ui->shown.table->column_count;
     const bool is_total = slot == columns + STAT_TOTAL && cell->absence == PRESENT;
-    const enum role role = is_total ? ROLE_TITLE : cell_role(ui, field, slot);
-    const struct rect number = {rect.x + rect.width - NUMBER_WIDTH, rect.y, NUMBER_WIDTH, 1};
+    const enum role role = is_total ? ROLE_TITLE : cell_role(ui, row, slot);
+    const struct rect number = {field->x + field->width - NUMBER_WIDTH, y, NUMBER_WIDTH, 1};
+    const struct rect bar = {number.x - field->bar_width, y, field->bar_width, 1};
+    const double reach = fmax(row->shown_scale.high, -row->shown_scale.low);
     struct pen pen = pen_at(&ui->canvas, number, 0);
 
-    pen_right(&pen, role, cell_text(ui, field, slot));
-    if (bar_width && cell->absence == PRESENT && !is_total) {
-        const struct scale scale = field->shown_scale;
-
-        draw_bar(&ui->canvas, (struct rect){number.x - bar_width, rect.y, bar_width, 1},
-                 fmin(1, fabs(cell->value) / fmax(scale.high, -scale.low)), role);
-    }
-    if (slot == scene->column && field_index == scene->field)
+    pen_right(&pen, role, cell_text(ui, row, slot));
+    if (cell->absence == PRESENT && !is_total)
+        draw_bar(&ui->canvas, bar, fmin(1, fabs(cell->value) / reach), role);
+    if (slot == ui->shown.cursor_column && row == shown_cursor_row(&ui->shown))
         canvas_shade(&ui->canvas, number, ROLE_FOCUS);
-    ui_on_click(ui, rect, click_cell, slot < columns ? (int)slot : -1, (int)field_index);
-}
-
-static void click_heading(struct ui *ui, int field, int unused)
-{
-    click_cell(ui, -1, field);
-    act_sort(ui, unused);
+    cursor_on_click(ui, (struct rect){field->x, y, field->width, 1},
+                    slot < columns ? (int)slot : -1, row_index, NULL);
 }
 
 static void draw_right(struct canvas *canvas, struct rect rect, int line, enum role role,
@@ -145,24 +136,23 @@ static void draw_right(struct canvas *canvas, struct rect rect, int line, enum r
         pen_text(&pen, role, text);
 }
 
-static void draw_heading(struct ui *ui, struct rect rect, int index)
+/* Draws a row's title with its unit below, if there is a line for that. */
+static void draw_heading(struct ui *ui, struct rect rect, int row_index, int needed_width)
 {
     struct canvas *const canvas = &ui->canvas;
-    const struct shown_row *const field = &ui->scene.fields[index];
-    const enum role role = (size_t)index == ui->scene.field ? ROLE_TITLE : ROLE_HEADING;
-    const char *title = field->title;
+    const struct shown_row *const row = &ui->shown.rows[row_index];
+    const enum role role = row == shown_cursor_row(&ui->shown) ? ROLE_TITLE : ROLE_HEADING;
+    const char *title = row->title;
 
-    ui_on_click(ui, rect, click_heading, index, 0);
-    rect_take_left(&rect, rect.width > heading_width(ui, field));
-
-    struct pen last = pen_at(canvas, rect, rect.height - 1);
-
+    cursor_on_click(ui, rect, -1, row_index, cursor_sort);
+    rect_take_left(&rect, rect.width > needed_width);
     if (rect.height > 1) {
-        rect.height--;
-        pen_right(&last, ROLE_FAINT, unit_text(ui, field));
-        pen_right(&last, ROLE_KEY, sort_mark(ui, field));
+        struct pen unit = pen_at(canvas, rect_take_bottom(&rect, 1), 0);
+
+        pen_right(&unit, ROLE_FAINT, unit_text(ui, row));
+        pen_right(&unit, ROLE_KEY, sort_mark(ui, row));
     } else {
-        title = canvas_printf(canvas, "%s%s", sort_mark(ui, field), title);
+        title = canvas_printf(canvas, "%s%s", sort_mark(ui, row), title);
     }
     for (int line = MAX(0, rect.height - canvas_count_lines(canvas, title, rect.width));
          line < rect.height; line++)
@@ -170,126 +160,101 @@ static void draw_heading(struct ui *ui, struct rect rect, int index)
                    line + 1 < rect.height ? canvas_wrap(canvas, &title, rect.width) : title);
 }
 
-static void draw_spark(struct ui *ui, struct rect rect, const struct shown_row *field,
-                       struct sparkline trace, size_t slot)
+/* Draws the sparkline of a slot. The Total may be a sum, and then needs a scale of its own. */
+static void draw_history(struct ui *ui, struct rect rect, const struct shown_row *row,
+                         struct plot plot, size_t slot)
 {
-    const struct trend *const trend = &ui->scene.trend;
+    double low = plot.scale.low, high = plot.scale.high;
 
-    if (slot == ui->scene.table->column_count + STAT_TOTAL) { /* a sum may be far off the scale */
-        double low = trace.scale.low, high = trace.scale.high;
-
-        trend_range(trend, trend_first_in_sight(trend, trace.count), trace.count, field->row, slot,
-                    &low, &high);
-        if (low < trace.scale.low || high > trace.scale.high)
-            trace.scale = trace.heat_scale = scale_from_zero(low, high, field->unit);
-    }
-    draw_sparkline(ui, rect, &trace, slot);
+    if (!ui->stretched)
+        plot.heat_scale.high = fmax(high, row->heat_scale.high);
+    if (slot == ui->shown.table->column_count + STAT_TOTAL)
+        trend_range(&ui->trend, plot.first, plot.count, plot.row, slot, &low, &high);
+    if (low < plot.scale.low || high > plot.scale.high)
+        plot.scale = plot.heat_scale = scale_from_zero(low, high, row->unit);
+    draw_sparkline(ui, rect, &plot, ui->canvas.glyphs->levels, slot);
 }
 
-static struct sparkline spark_trace(struct ui *ui, const struct shown_row *field, int width)
+static void draw_upright(struct ui *ui, const struct grid_layout *grid, const int *heading_widths)
 {
-    const int count = points_to_show(ui, width);
-    const struct scale scale =
-        trend_scale(ui, field, trend_first_in_sight(&ui->scene.trend, count), count);
-    const struct scale heat_scale = {scale.low, fmax(scale.high, field->heat_scale.high)};
-
-    return (struct sparkline){field->row, count, scale, ui->stretched ? scale : heat_scale,
-                              ui->canvas.glyphs->levels};
-}
-
-static void draw_upright(struct ui *ui, const struct grid_layout *grid)
-{
-    const struct scene *const scene = &ui->scene;
-    const struct shown_row *const sparked = spark_field(ui);
-    const struct sparkline trace = spark_trace(ui, sparked, grid->spark_width);
+    const struct grid_field *const end = grid->fields + grid->field_count;
+    const struct shown_row *const plotted = sparkline_row(ui);
+    const struct plot plot = plot_open(ui, plotted, grid->spark_width);
+    const int spark_width = schema_has_time(ui->shown.table->schema) ? grid->spark_width : 0;
     const struct rect top = grid->headings;
+    const struct rect spark_top = {grid->spark_x, top.y, spark_width, top.height};
     const int title_line = MAX(0, top.height - 2);
     struct pen pen =
         pen_at(&ui->canvas, (struct rect){top.x, top.y, grid->label_width, top.height}, title_line);
 
     pen_skip(&pen, 1);
-    pen_whole(&pen, ROLE_HEADING, scene->by == BY_CPU ? "CPU" : by_names[scene->by]);
-    for (int i = 0; i < grid->field_count && top.height; i++)
-        draw_heading(ui, (struct rect){grid->fields[i].x, top.y, grid->fields[i].width, top.height},
-                     grid->fields[i].index);
-    const int spark_width = schema_has_time(scene->table->schema) ? grid->spark_width : 0;
-
-    if (spark_width && top.height) {
-        const struct rect rect = {grid->spark_x, top.y, grid->spark_width, top.height};
-
-        draw_right(&ui->canvas, rect, title_line, ROLE_HEADING, sparked->title);
-        draw_right(&ui->canvas, rect, title_line + 1, ROLE_FAINT, "history");
-    }
+    pen_whole(&pen, ROLE_HEADING, ui->selection.by == BY_CPU ? "CPU" : by_names[ui->selection.by]);
+    for (const struct grid_field *at = grid->fields; at < end && top.height; at++)
+        draw_heading(ui, (struct rect){at->x, top.y, at->width, top.height}, at->index,
+                     heading_widths[at->index]);
+    draw_right(&ui->canvas, spark_top, title_line, ROLE_HEADING, plotted->title);
+    draw_right(&ui->canvas, spark_top, title_line + 1, ROLE_FAINT, "history");
     for (int i = 0; i < grid->body.height + grid->frozen.height; i++) {
-        const bool frozen = i >= grid->body.height;
-        const int y = frozen ? grid->frozen.y + i - grid->body.height : grid->body.y + i;
-        const size_t slot = frozen ? scene->table->column_count + (size_t)(i - grid->body.height)
-                                   : scene->order[grid->first_line + i];
+        const int stat = i - grid->body.height;
+        const int y = stat >= 0 ? grid->frozen.y + stat : grid->body.y + i;
+        const size_t slot = stat >= 0 ? ui->shown.table->column_count + (size_t)stat
+                                      : ui->shown.order[grid->first_line + i];
 
-        if (slot == scene->column)
+        if (slot == ui->shown.cursor_column)
             canvas_shade(&ui->canvas, (struct rect){top.x, y, top.width, 1}, ROLE_CURSOR);
         draw_label(ui, (struct rect){top.x, y, grid->label_width, 1}, slot);
-        for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count;
-             at++)
-            draw_cell(ui, (struct rect){at->x, y, at->width, 1}, at->bar_width, (size_t)at->index,
-                      slot);
-        draw_spark(ui, (struct rect){grid->spark_x, y, spark_width, 1}, sparked, trace, slot);
+        for (const struct grid_field *at = grid->fields; at < end; at++)
+            draw_cell(ui, at, y, at->index, slot);
+        draw_history(ui, (struct rect){grid->spark_x, y, spark_width, 1}, plotted, plot, slot);
     }
     canvas_fill(&ui->canvas, grid->rule, ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_ACROSS]);
 }
 
-static void draw_column_heading(struct ui *ui, struct rect rect, size_t slot)
+static void draw_slot_heading(struct ui *ui, struct rect rect, size_t slot)
 {
-    const struct scene *const scene = &ui->scene;
     struct pen pen = pen_at(&ui->canvas, rect, 0);
 
-    if (slot >= scene->table->column_count) {
+    if (slot >= ui->shown.table->column_count) {
         pen_right(&pen, ROLE_HEADING, slot_title(ui, slot));
         return;
     }
 
-    const struct column *const column = &scene->table->columns[slot];
-    const bool selected = scene_is_selected(scene, slot);
+    const bool selected = ui_column_is_selected(ui, slot);
+    const enum role role = slot == ui->shown.cursor_column ? ROLE_TITLE : ROLE_HEADING;
 
-    if (*column->core_type && scene->by != BY_TYPE)
-        pen_right(&pen, ROLE_FAINT, canvas_printf(&ui->canvas, " %s", column->core_type));
-    pen_right(&pen,
-              selected                ? ROLE_SELECTED
-              : slot == scene->column ? ROLE_TITLE
-                                      : ROLE_HEADING,
-              column->name);
+    if (*column_type(ui, slot))
+        pen_right(&pen, ROLE_FAINT, canvas_printf(&ui->canvas, " %s", column_type(ui, slot)));
+    pen_right(&pen, selected ? ROLE_SELECTED : role, ui->shown.table->columns[slot].name);
     pen_right(&pen, ROLE_SELECTED, selected ? ui->canvas.glyphs->selected : "");
-    ui_on_click(ui, rect, click_label, (int)slot, -1);
+    cursor_on_click(ui, rect, (int)slot, -1, cursor_select);
 }
 
 static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
 {
-    const struct scene *const scene = &ui->scene;
     const struct grid_field *const end = grid->fields + grid->field_count;
     const struct rect top = grid->headings;
     struct pen pen =
         pen_at(&ui->canvas, (struct rect){top.x, top.y, grid->label_width, top.height}, 0);
 
-    pen_right(&pen, ROLE_FAINT, scene->by == BY_CPU ? "CPU" : "");
+    pen_right(&pen, ROLE_FAINT, ui->selection.by == BY_CPU ? "CPU" : "");
     for (const struct grid_field *at = grid->fields; at < end; at++)
-        draw_column_heading(ui, (struct rect){at->x, top.y, at->width, top.height},
-                            slot_at(scene, at->index));
+        draw_slot_heading(ui, (struct rect){at->x, top.y, at->width, top.height},
+                          slot_at(ui, at->index));
     for (int i = 0; i < grid->body.height; i++) {
         const int index = grid->first_line + i, y = grid->body.y + i;
-        const struct shown_row *const field = &scene->fields[index];
+        const struct shown_row *const row = &ui->shown.rows[index];
         const struct rect label = {top.x, y, grid->label_width, 1};
-        const bool at_cursor = (size_t)index == scene->field;
+        const bool at_cursor = row == shown_cursor_row(&ui->shown);
 
         if (at_cursor)
             canvas_shade(&ui->canvas, (struct rect){top.x, y, top.width, 1}, ROLE_CURSOR);
         pen = pen_at(&ui->canvas, label, 0);
         pen_whole(&pen, ROLE_KEY, at_cursor ? ui->canvas.glyphs->cursor : " ");
-        pen_right(&pen, ROLE_KEY, sort_mark(ui, field));
-        pen_text(&pen, at_cursor ? ROLE_TITLE : ROLE_HEADING, row_title(ui, field));
-        ui_on_click(ui, label, click_heading, index, 0);
+        pen_right(&pen, ROLE_KEY, sort_mark(ui, row));
+        pen_text(&pen, at_cursor ? ROLE_TITLE : ROLE_HEADING, row_title(ui, row));
+        cursor_on_click(ui, label, -1, index, cursor_sort);
         for (const struct grid_field *at = grid->fields; at < end; at++)
-            draw_cell(ui, (struct rect){at->x, y, at->width, 1}, 0, (size_t)index,
-                      slot_at(scene, at->index));
+            draw_cell(ui, at, y, index, slot_at(ui, at->index));
     }
     if (grid->field_count > grid->scrolling_fields)
         canvas_fill(&ui->canvas,
@@ -301,9 +266,9 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
 static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid)
 {
     for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++)
-        if (canvas_text_width(&ui->canvas, ui->scene.fields[at->index].title) >= at->width)
+        if (canvas_text_width(&ui->canvas, ui->shown.rows[at->index].title) >= at->width)
             return false;
-    return grid->field_count == (int)ui->scene.field_count;
+    return grid->field_count == (int)ui->shown.row_count;
 }
 
 static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
@@ -326,42 +291,46 @@ static void draw(struct ui *ui, struct panel *panel)
     if (!describe_table(ui, panel))
         return;
 
-    const char *const field_noun = ui->scene.kind == ROW_EVENT ? "events" : "metrics";
-    const char *const column_noun = columns_noun(&ui->scene);
+    const char *const rows_noun = ui->selection.kind == ROW_EVENT ? "events" : "metrics";
     struct grid_layout grid;
     const struct grid_request request = arrange(ui, panel->inside, &grid);
 
+    ui->lists_columns = true;
     ui->first_line = grid.first_line;
     ui->first_field = grid.first_field;
     ui->page = ui->transposed ? grid.scrolling_fields : grid.body.height;
-    (ui->transposed ? draw_transposed : draw_upright)(ui, &grid);
-    panel_range(panel, ui->transposed ? field_noun : column_noun, grid.first_line, grid.body.height,
-                request.line_count);
-    panel_range(panel, ui->transposed ? column_noun : field_noun, grid.first_field,
+    if (ui->transposed)
+        draw_transposed(ui, &grid);
+    else
+        draw_upright(ui, &grid, request.field_widths);
+    panel_range(panel, ui->transposed ? rows_noun : columns_noun(ui), grid.first_line,
+                grid.body.height, request.line_count);
+    panel_range(panel, ui->transposed ? columns_noun(ui) : rows_noun, grid.first_field,
                 grid.scrolling_fields, request.field_count);
     describe_cursor(ui, panel);
 }
 
-static int lines(struct ui *ui, struct rect room)
+static void request_lines(struct ui *ui, struct rect room, struct screen_request *screen)
 {
     struct grid_layout grid;
     const struct grid_request request = arrange(ui, room, &grid);
+    const int rule = request.frozen_lines > 0;
 
-    return request.heading_lines + request.line_count + (request.frozen_lines > 0) +
-           request.frozen_lines;
+    screen->view_lines = request.heading_lines + request.line_count + rule + request.frozen_lines;
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)
 {
     if (ui->transposed && motion != MOTION_PAGE)
         motion = motion == MOTION_DOWN ? MOTION_ACROSS : MOTION_DOWN;
-    move_in_table(ui, motion, steps);
+    cursor_move(ui, motion, steps);
 }
 
 const struct view table_view = {
     .name = "Table",
     .shows_table = true,
-    .lines = lines,
+    .key_sets = KEYS_TABLE,
+    .request = request_lines,
     .draw = draw,
     .move = move,
     .dump = dump_table,

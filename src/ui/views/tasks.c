@@ -1,14 +1,14 @@
-/* The workload's threads, or those that last ran on the selected CPUs. */
+#include "tasks.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/base/number.h"
-#include "ui/actions/actions.h"
-#include "ui/widgets/widgets.h"
+#include "dump.h"
+#include "ui/widgets/plot.h"
 
-#define SECOND_SCAN_NS (300 * NS_PER_MS) /* shares need two scans */
+#define SECOND_SCAN_NS (300 * NS_PER_MS) /* Shares are known only after two scans. */
 #define SCAN_PERIOD_NS NS_PER_S
 
 enum task_column {
@@ -26,9 +26,9 @@ enum task_column {
 static const struct {
     const char *title;
     int width;
-    int needs; /* the narrowest list that has it */
+    int shown_from; /* a narrower list leaves the column out */
     bool is_number;
-    int order; /* that it sorts by, or -1 */
+    int order; /* the enum task_order that a click on the title chooses, or -1 */
 } columns[COLUMN_COUNT] = {
     {"Thread", 7, 0, true, TASKS_BY_ID},
     {"Name", 16, 0, false, TASKS_BY_NAME},
@@ -40,6 +40,12 @@ static const struct {
     {"Affinity", 200, 0, false, -1},
 };
 
+/* The listed threads, in their order. */
+struct task_rows {
+    struct proc_task **tasks;
+    int count, cursor;
+};
+
 static bool lists_workload(const struct ui *ui)
 {
     return ui->session.workload && !ui->tasks.all;
@@ -47,8 +53,9 @@ static bool lists_workload(const struct ui *ui)
 
 static struct cpuset listed_cpus(const struct ui *ui)
 {
-    return cpuset_count(&ui->scene.selected) ? ui->scene.selected
-                                             : cpuset_from_list(&ui->session.schema->measured);
+    return cpuset_count(&ui->selection.cpus)
+               ? ui->selection.cpus
+               : cpuset_from_list(&session_schema(&ui->session)->measured);
 }
 
 static bool matches(const struct proc_task *task, const char *search)
@@ -62,8 +69,8 @@ static bool matches(const struct proc_task *task, const char *search)
 
 static int compare_tasks(const void *left, const void *right, void *context)
 {
-    const struct proc_task *const a = *(const struct proc_task *const *)left,
-                                  *const b = *(const struct proc_task *const *)right;
+    const struct proc_task *const a = *(struct proc_task *const *)left;
+    const struct proc_task *const b = *(struct proc_task *const *)right;
     const enum task_order order = *(const enum task_order *)context;
     const double share_a = fmax(a->share, 0), share_b = fmax(b->share, 0);
 
@@ -78,7 +85,7 @@ static int compare_tasks(const void *left, const void *right, void *context)
     return a->thread - b->thread;
 }
 
-struct task_rows tasks_listed(struct ui *ui)
+static struct task_rows list_rows(struct ui *ui)
 {
     struct task_list *const list = &ui->tasks;
     const struct cpuset cpus = listed_cpus(ui);
@@ -94,9 +101,16 @@ struct task_rows tasks_listed(struct ui *ui)
     }
     qsort_r(rows.tasks, (size_t)rows.count, sizeof(*rows.tasks), compare_tasks, &list->order);
     for (int i = 0; i < rows.count; i++)
-        if (rows.tasks[i]->thread == list->cursor)
+        if (rows.tasks[i]->thread == ui->selection.thread)
             rows.cursor = i;
     return rows;
+}
+
+const struct proc_task *tasks_at_cursor(struct ui *ui)
+{
+    const struct task_rows rows = list_rows(ui);
+
+    return rows.count ? rows.tasks[rows.cursor] : NULL;
 }
 
 static const char *state_name(char state)
@@ -113,9 +127,9 @@ static const char *task_cell_text(struct ui *ui, struct proc_task *task, enum ta
 {
     switch (column) {
     case COLUMN_THREAD:
+        return canvas_printf(&ui->canvas, "%d", task->thread);
     case COLUMN_PROCESS:
-        return canvas_printf(&ui->canvas, "%d",
-                             column == COLUMN_THREAD ? task->thread : task->process);
+        return canvas_printf(&ui->canvas, "%d", task->process);
     case COLUMN_NAME:
         return task->name;
     case COLUMN_CPU:
@@ -140,17 +154,17 @@ static enum role role_of(const struct proc_task *task, enum task_column column)
     return column == COLUMN_NAME && task->share > 0 ? ROLE_TITLE : ROLE_TEXT;
 }
 
-static void click_heading(struct ui *ui, int order, UNUSED int unused)
+static void click_heading(struct ui *ui, int order)
 {
     ui->tasks.order = (enum task_order)order;
 }
 
-static void click_task(struct ui *ui, int thread, UNUSED int unused)
+static void click_task(struct ui *ui, int thread)
 {
-    ui->tasks.cursor = thread;
+    ui->selection.thread = thread;
 }
 
-/* Without a task, the headings. */
+/* Draws a thread's line, or the headings if `task` is NULL. */
 static void draw_line(struct ui *ui, struct rect line, struct proc_task *task)
 {
     const int width = line.width;
@@ -158,7 +172,7 @@ static void draw_line(struct ui *ui, struct rect line, struct proc_task *task)
                                                                 : ui->canvas.glyphs->ascending;
 
     for (enum task_column column = 0; column < COLUMN_COUNT; column++) {
-        if (width < columns[column].needs)
+        if (width < columns[column].shown_from)
             continue;
         rect_take_left(&line, width > 100 && column ? 3 : 1);
 
@@ -177,14 +191,14 @@ static void draw_line(struct ui *ui, struct rect line, struct proc_task *task)
         else
             pen_text(&pen, role, text);
         if (!task && columns[column].order >= 0)
-            ui_on_click(ui, rect, click_heading, columns[column].order, 0);
+            ui_on_click(ui, rect, click_heading, columns[column].order);
     }
 }
 
 static void draw(struct ui *ui, struct panel *panel)
 {
     struct task_list *const list = &ui->tasks;
-    const struct task_rows rows = tasks_listed(ui);
+    const struct task_rows rows = list_rows(ui);
     const struct cpuset cpus = listed_cpus(ui);
 
     if (*list->search)
@@ -214,28 +228,29 @@ static void draw(struct ui *ui, struct panel *panel)
             pen_whole(&pen, ROLE_KEY, ui->canvas.glyphs->cursor);
         }
         draw_line(ui, line, rows.tasks[i]);
-        ui_on_click(ui, line, click_task, rows.tasks[i]->thread, 0);
+        ui_on_click(ui, line, click_task, rows.tasks[i]->thread);
     }
     panel_range(panel, "threads", list->first, ui->page, rows.count);
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)
 {
-    const struct task_rows rows = tasks_listed(ui);
+    const struct task_rows rows = list_rows(ui);
     const int to = rows.cursor + (motion == MOTION_PAGE ? steps * ui->page : steps);
 
     if (motion == MOTION_ACROSS)
         ui->tasks.order =
             (enum task_order)(((int)ui->tasks.order + TASK_ORDER_COUNT + steps) % TASK_ORDER_COUNT);
     else
-        ui->tasks.cursor = to < 0 || !rows.count ? 0 : rows.tasks[MIN(to, rows.count - 1)]->thread;
+        ui->selection.thread =
+            to < 0 || !rows.count ? 0 : rows.tasks[MIN(to, rows.count - 1)]->thread;
 }
 
 static uint64_t work(struct ui *ui, uint64_t deadline_ns, bool *changed)
 {
     struct task_list *const list = &ui->tasks;
 
-    if (ui->scene.paused && list->scan_count > 1 && list->due_ns)
+    if (ui->playhead.paused && list->scan_count > 1 && list->due_ns)
         return UINT64_MAX;
     if (clock_now_ns() >= list->due_ns &&
         tasks_scan(list, lists_workload(ui) ? ui->session.workload : NULL, deadline_ns)) {
@@ -243,6 +258,14 @@ static uint64_t work(struct ui *ui, uint64_t deadline_ns, bool *changed)
         *changed = true;
     }
     return list->due_ns;
+}
+
+static bool dump(struct ui *ui, struct report *report)
+{
+    const struct task_rows rows = list_rows(ui);
+
+    dump_tasks(ui, report, rows.tasks, rows.count);
+    return true;
 }
 
 void act_task_scope(struct ui *ui, UNUSED int argument)
@@ -267,14 +290,15 @@ static bool set_search(struct ui *ui, const char *text, UNUSED struct error *err
 
 void act_task_find(struct ui *ui, UNUSED int argument)
 {
-    dialog_open(ui, DIALOG_PROMPT, "Filter", "Part of a name, or the ID of a process or thread.",
-                set_search);
+    dialog_open(&ui->dialog, DIALOG_PROMPT, "Filter",
+                "Part of a name, or the ID of a process or thread.", "", set_search);
 }
 
 const struct view tasks_view = {
     .name = "Tasks",
+    .key_sets = KEYS_TASKS,
     .draw = draw,
     .move = move,
     .work = work,
-    .dump = dump_tasks,
+    .dump = dump,
 };

@@ -1,20 +1,14 @@
-/* The pane that explains the cell under the cursor. */
-#include <math.h>
+#include "detail.h"
+
 #include <string.h>
 
+#include "describe.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/report/grid.h"
-#include "widgets.h"
 
 enum {
     CAPTION_WIDTH = 10,
-};
-
-/* The events behind a row. */
-struct ingredients {
-    const size_t *events;
-    size_t count;
 };
 
 struct explanation {
@@ -22,7 +16,7 @@ struct explanation {
     enum role role;
 };
 
-/* Each gets a line, and spare lines go to the first that need them. */
+/* Each explanation gets one line, and spare lines go to the first explanations that need them. */
 static void draw_explanations(struct canvas *canvas, struct rect area,
                               const struct explanation *items, int count)
 {
@@ -36,7 +30,8 @@ static void draw_explanations(struct canvas *canvas, struct rect area,
     }
 }
 
-/* From the line of the group's help that starts with the title, to one that ends a sentence. */
+/* Returns the part of the group's help that explains a row: from the line that starts with the
+ * row's title to the next line that ends with a full stop. Returns NULL if there is none. */
 static const char *meaning_text(struct arena *arena, const struct group *group, const char *title)
 {
     for (const char *line = group->help; line && *line; line += strspn(line, "\n")) {
@@ -54,22 +49,21 @@ static const char *meaning_text(struct arena *arena, const struct group *group, 
     return NULL;
 }
 
-/* How each event is read: "cycles (perf_event), proc.busy (/proc/stat)". */
-static const char *sources_text(struct ui *ui, struct ingredients ingredients, uint32_t cpu)
+/* Says how events are read in a column, as in "cycles (perf_event), proc.busy (/proc/stat)". */
+static const char *sources_text(struct arena *arena, const struct table *table, size_t column,
+                                const size_t *events, size_t event_count)
 {
-    const struct table *const table = ui->scene.measured;
-    struct arena *const arena = &ui->canvas.arena;
+    const struct schema *const schema = table->schema;
+    const uint32_t type = schema->machine->cpus[column_first_cpu(&table->columns[column])].type;
     const char *text = NULL;
 
-    for (size_t i = 0; i < ingredients.count; i++) {
-        const struct bound_event *const event = &table->group->events[ingredients.events[i]];
-        const struct binding *const binding =
-            &event->bindings[table->schema->machine->cpus[cpu].type];
+    for (size_t i = 0; i < event_count; i++) {
+        const struct bound_event *const event = &table->group->events[events[i]];
+        const struct binding *const binding = &event->bindings[type];
         const char *channels = NULL, *source = absence_names[binding->absence];
 
         for (size_t j = 0; j < binding->term_count && binding->absence == PRESENT; j++) {
-            const struct channel *const channel =
-                &table->schema->channels[binding->terms[j].channel];
+            const struct channel *const channel = &schema->channels[binding->terms[j].channel];
 
             channels = text_join(arena, channels, " and ", channel->name);
             source = channel->source;
@@ -78,76 +72,61 @@ static const char *sources_text(struct ui *ui, struct ingredients ingredients, u
             source = arena_printf(arena, "%s; %s", source,
                                   availability_text(arena, binding_availability(binding)));
         text = text_join(arena, text, ", ",
-                         arena_printf(arena, "%s (%s)", channels ? channels : event->name, source));
+                         arena_printf(arena, "%s (%s)", channels ?: event->name, source));
     }
-    return text ? text : "the clock";
+    return text ?: "the clock";
 }
 
-static const char *coverage_text(struct ui *ui, const struct shown_row *field, size_t column)
+static struct explanation explain_coverage(struct ui *ui, const struct shown_row *row,
+                                           size_t column)
 {
-    const struct row *const row = &ui->scene.measured->rows[ui->scene.kind][field->row];
-    const char *const remark = cell_remark(ui, field, column);
+    const char *const remark = cell_remark(ui, row, column);
+    const enum domain domain = row->measured->domain;
+    const char *const text = canvas_printf(&ui->canvas, "counted all of the time, for each %s%s",
+                                           domain == DOMAIN_CPU ? "CPU" : domain_names[domain],
+                                           row->whole_machine ? ", whatever runs there" : "");
 
-    return remark ? remark
-                  : canvas_printf(&ui->canvas, "counted all of the time, for each %s%s",
-                                  row->domain == DOMAIN_CPU ? "CPU" : domain_names[row->domain],
-                                  field->whole_machine ? ", whatever runs there" : "");
-}
-
-static const char *worked_formula(struct ui *ui, const struct shown_row *field, size_t column,
-                                  const char *result)
-{
-    const struct scene *const scene = &ui->scene;
-    struct arena *const arena = &ui->canvas.arena;
-    const double *const inputs = table_inputs(arena, scene->measured, field->row, column);
-
-    return inputs ? arena_printf(arena, "%s = %s", result,
-                                 formula_format(arena,
-                                                scene->measured->group->metrics[field->row].formula,
-                                                inputs))
-                  : result;
+    return (struct explanation){"Coverage", remark ?: text, remark ? ROLE_WARNING : ROLE_TEXT};
 }
 
 void detail_draw(struct ui *ui, struct panel *panel)
 {
-    const struct scene *const scene = &ui->scene;
-    const struct table *const table = scene->measured;
-    const struct shown_row *const field = scene_field(scene);
     struct arena *const arena = &ui->canvas.arena;
-    const size_t column = scene_owners(scene, arena, field)[scene->column];
-    const struct row *const row = &table->rows[scene->kind][field->row];
-    const struct cell *const cell = &row->cells[column];
-    const char *const result = cell->absence == PRESENT ? grid_format_number(arena, cell->value)
-                                                        : absence_names[cell->absence];
-    const struct bound_metric *const metric =
-        scene->kind == ROW_METRIC ? &table->group->metrics[field->row] : NULL;
-    const struct ingredients ingredients =
-        metric ? (struct ingredients){metric->events, metric->event_count}
-               : (struct ingredients){&field->row, 1};
-    const char *const meaning = meaning_text(arena, scene->group, field->title);
-    struct explanation items[] = {
-        {"Event",
-         *row->counter ? arena_printf(arena, "%s, as %s", row->name, row->counter) : row->name,
-         ROLE_TEXT},
-        {"Value",
-         cell->absence == PRESENT && !metric
-             ? arena_printf(arena, "%.15g %s", cell->value, field->unit)
-             : result,
-         ROLE_TEXT},
-        {"Source", sources_text(ui, ingredients, column_first_cpu(&table->columns[column])),
-         ROLE_TEXT},
-        {"Coverage", coverage_text(ui, field, column),
-         cell_remark(ui, field, column) ? ROLE_WARNING : ROLE_TEXT},
-        {meaning ? "Meaning" : "Group", meaning ? meaning : scene->group->summary, ROLE_FAINT},
+    const struct table *const table = ui->shown.measured;
+    const struct shown_row *const row = shown_cursor_row(&ui->shown);
+    const size_t column = shown_owners(&ui->shown, arena, row)[ui->shown.cursor_column];
+    const struct cell *const cell = &row->measured->cells[column];
+    const char *const meaning = meaning_text(arena, ui->selection.group, row->title);
+    const char *definition = row->measured->name, *value = absence_names[cell->absence], *sources;
+
+    if (ui->selection.kind == ROW_METRIC) {
+        const struct bound_metric *const metric = &table->group->metrics[row->index];
+        const double *const inputs = table_inputs(arena, table, row->index, column);
+
+        definition = formula_format(arena, metric->formula, NULL);
+        if (cell->absence == PRESENT)
+            value = grid_format_number(arena, cell->value);
+        if (inputs)
+            value = text_join(arena, value, " = ", formula_format(arena, metric->formula, inputs));
+        sources = sources_text(arena, table, column, metric->events, metric->event_count);
+    } else {
+        if (*row->measured->counter)
+            definition = text_join(arena, definition, ", as ", row->measured->counter);
+        if (cell->absence == PRESENT)
+            value = arena_printf(arena, "%.15g %s", cell->value, row->unit);
+        sources = sources_text(arena, table, column, &row->index, 1);
+    }
+
+    const struct explanation items[] = {
+        {ui->selection.kind == ROW_METRIC ? "Formula" : "Event", definition, ROLE_TEXT},
+        {"Value", value, ROLE_TEXT},
+        {"Source", sources, ROLE_TEXT},
+        explain_coverage(ui, row, column),
+        {meaning ? "Meaning" : "Group", meaning ?: ui->selection.group->summary, ROLE_FAINT},
     };
 
-    if (metric) {
-        items[0] = (struct explanation){"Formula", formula_format(arena, metric->formula, NULL),
-                                        ROLE_TEXT};
-        items[1].text = worked_formula(ui, field, column, result);
-    }
     border_text(&panel->top, ROLE_TITLE,
-                arena_printf(arena, "%s on %s", row->name, slot_title(ui, column)));
+                arena_printf(arena, "%s on %s", row->measured->name, slot_title(ui, column)));
     draw_explanations(&ui->canvas, rect_inset(panel->inside, panel->rect.width <= 80, 0), items,
                       (int)COUNT_OF(items) - (!items[4].text || !*items[4].text));
 }

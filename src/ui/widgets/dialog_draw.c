@@ -1,11 +1,14 @@
-/* A dialog's box, over the middle of the screen. */
-#include <string.h>
+#include "dialog_draw.h"
+
 #include <sys/param.h>
 
-#include "ui/model/state.h"
+#include "layout.h"
+#include "panel.h"
 
 enum {
     PROMPT_WIDTH = 72,
+    QUESTION_WIDTH = 60,
+    PAGER_WIDTH = 94,
     LIST_WIDTH = 110,
     LIST_LINES = 20,
     BORDER_WIDTH = 4,
@@ -17,11 +20,16 @@ struct pager_line {
     const char *name, *text; /* a heading has no text */
 };
 
-/* Takes the room for `lines` of content, and for a border if the screen is not tiny. */
+static bool has_room_for_border(const struct canvas *canvas)
+{
+    return canvas->width >= FRAMED_WIDTH && canvas->height >= FRAMED_HEIGHT;
+}
+
+/* Clears a box for `lines` of content. Nothing that lies behind the box reacts to clicks. */
 static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
 {
     struct canvas *const canvas = &ui->canvas;
-    const bool framed = canvas->width >= FRAMED_WIDTH && canvas->height >= FRAMED_HEIGHT;
+    const bool framed = has_room_for_border(canvas);
     struct rect box = {0, 0, canvas->width, canvas->height};
 
     if (framed) {
@@ -41,18 +49,17 @@ static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
     return panel;
 }
 
-static int content_width(const struct ui *ui, int wanted)
+static int content_width(const struct canvas *canvas, int wanted)
 {
-    const bool framed = ui->canvas.width >= FRAMED_WIDTH && ui->canvas.height >= FRAMED_HEIGHT;
-
-    return framed ? MIN(wanted, ui->canvas.width - 2 * BORDER_WIDTH) : ui->canvas.width;
+    return has_room_for_border(canvas) ? MIN(wanted, canvas->width - 2 * BORDER_WIDTH)
+                                       : canvas->width;
 }
 
-static int name_width(struct ui *ui, const struct dialog_entry *entry, int width, int limit)
+/* Widens the column of names to hold an entry's name, but not beyond `limit`. */
+static int widen_names(struct ui *ui, const struct dialog_entry *entry, int width, int limit)
 {
-    return entry->description
-               ? clamp(canvas_text_width(&ui->canvas, entry->name) + 2, width, MAX(width, limit))
-               : width;
+    return entry->description ? clamp(canvas_text_width(&ui->canvas, entry->name) + 2, width, limit)
+                              : width;
 }
 
 static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_line **lines)
@@ -60,9 +67,8 @@ static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_lin
     struct arena *const arena = &ui->canvas.arena;
     size_t count = 0;
 
-    for (const struct dialog_entry *entry = ui->dialog.entries;
-         entry < ui->dialog.entries + ui->dialog.entry_count; entry++) {
-        const char *name = entry->name, *text = entry->description;
+    for (size_t i = 0; i < ui->dialog.entry_count; i++) {
+        const char *name = ui->dialog.entries[i].name, *text = ui->dialog.entries[i].description;
 
         if (!text && count)
             *ARENA_PUSH(arena, *lines, count) = (struct pager_line){"", ""};
@@ -80,12 +86,12 @@ static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_lin
 static void draw_pager(struct ui *ui)
 {
     struct dialog *const dialog = &ui->dialog;
-    const int width = content_width(ui, LIST_WIDTH - 16);
+    const int width = content_width(&ui->canvas, PAGER_WIDTH);
     struct pager_line *lines = NULL;
     int names = 0;
 
     for (size_t i = 0; i < dialog->entry_count; i++)
-        names = name_width(ui, &dialog->entries[i], names, width / 3);
+        names = widen_names(ui, &dialog->entries[i], names, width / 3);
 
     const int count = (int)wrap_entries(ui, names, width, &lines);
     struct panel panel = open_box(ui, width, count, false);
@@ -108,16 +114,16 @@ static void draw_pager(struct ui *ui)
     panel_close(&panel, ROLE_HEADING);
 }
 
-static void click_key(struct ui *ui, int key, int match)
+static void accept_match(struct ui *ui, int match)
 {
     ui->dialog.cursor = match;
-    dialog_press(ui, (uint32_t)key);
+    ui_press_in_dialog(ui, PRESS_ENTER);
 }
 
 static void draw_question(struct ui *ui)
 {
     static const char *const answers[] = {" y Yes ", " n No "};
-    const int width = content_width(ui, PROMPT_WIDTH - 12);
+    const int width = content_width(&ui->canvas, QUESTION_WIDTH);
     struct panel panel =
         open_box(ui, width, canvas_count_lines(&ui->canvas, ui->dialog.hint, width) + 2, true);
     struct pen pen =
@@ -128,13 +134,13 @@ static void draw_question(struct ui *ui)
         const int x = pen.x;
 
         pen_whole(&pen, ROLE_FOCUS, answers[i]);
-        ui_on_click(ui, (struct rect){x, pen.y, pen.x - x, 1}, click_key, answers[i][1], 0);
+        ui_on_click(ui, (struct rect){x, pen.y, pen.x - x, 1}, ui_press_in_dialog, answers[i][1]);
         pen_skip(&pen, 2);
     }
     panel_close(&panel, ROLE_WARNING);
 }
 
-/* Scrolls sideways to keep the caret in sight. */
+/* Draws the typed text, scrolled sideways so that the caret is in sight. */
 static void draw_input(struct ui *ui, struct rect line)
 {
     const struct dialog *const dialog = &ui->dialog;
@@ -164,13 +170,13 @@ static void draw_matches(struct ui *ui, struct rect area)
     const int end = MIN(dialog->first + area.height, dialog->match_count);
 
     for (int i = dialog->first; i < end; i++)
-        names = name_width(ui, dialog->matches[i], names, area.width * 2 / 3);
+        names = widen_names(ui, dialog->matches[i], names, area.width * 2 / 3);
     for (int i = dialog->first; i < end; i++) {
         struct rect line = rect_take_top(&area, 1);
         const bool at_cursor = i == dialog->cursor;
 
         canvas_shade(&ui->canvas, line, at_cursor ? ROLE_CURSOR : ROLE_TEXT);
-        ui_on_click(ui, line, click_key, PRESS_ENTER, i);
+        ui_on_click(ui, line, accept_match, i);
 
         struct pen name = pen_at(&ui->canvas, rect_take_left(&line, names + 2), 0);
         struct pen description = pen_at(&ui->canvas, line, 0);
@@ -187,13 +193,10 @@ static void draw_prompt(struct ui *ui)
     const struct dialog *const dialog = &ui->dialog;
     const bool failed = *dialog->error.text;
     const char *const remark = failed ? dialog->error.text : dialog->hint;
-    const int width =
-        content_width(ui, dialog->entry_count || dialog->fill ? LIST_WIDTH : PROMPT_WIDTH);
+    const int list_lines = dialog->fill ? LIST_LINES : MIN((int)dialog->entry_count, LIST_LINES);
+    const int width = content_width(&ui->canvas, list_lines ? LIST_WIDTH : PROMPT_WIDTH);
     const int remark_lines = canvas_count_lines(&ui->canvas, remark, width);
-    struct panel panel = open_box(
-        ui, width,
-        1 + remark_lines + (dialog->fill ? LIST_LINES : MIN((int)dialog->entry_count, LIST_LINES)),
-        true);
+    struct panel panel = open_box(ui, width, 1 + remark_lines + list_lines, true);
 
     draw_input(ui, rect_take_top(&panel.inside, 1));
 
@@ -209,11 +212,10 @@ static void draw_prompt(struct ui *ui)
 
 void dialog_draw(struct ui *ui)
 {
-    static void (*const draw[])(struct ui *) = {
-        [DIALOG_PROMPT] = draw_prompt,
-        [DIALOG_QUESTION] = draw_question,
-        [DIALOG_PAGER] = draw_pager,
-    };
-
-    draw[ui->dialog.kind](ui);
+    if (ui->dialog.kind == DIALOG_PROMPT)
+        draw_prompt(ui);
+    else if (ui->dialog.kind == DIALOG_QUESTION)
+        draw_question(ui);
+    else if (ui->dialog.kind == DIALOG_PAGER)
+        draw_pager(ui);
 }

@@ -15,47 +15,7 @@ enum {
 
 #define FULL_COVERAGE 0.9995
 
-/* The next of 1, 1.5, 2, 3, 4, 5, 6 and 8 times a power of ten. */
-static double round_up(double magnitude)
-{
-    static const double steps[] = {1, 1.5, 2, 3, 4, 5, 6, 8};
-    const double power = pow(10, floor(log10(magnitude)));
-
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (magnitude <= steps[i] * power * 1.005) /* jitter must not tip a round value over */
-            return steps[i] * power;
-    return 10 * power;
-}
-
-bool unit_is_bounded(const char *unit)
-{
-    return strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0;
-}
-
-struct scale scale_from_zero(double low, double high, const char *unit)
-{
-    if (unit_is_bounded(unit) && high < 110)
-        high = 100;
-    return (struct scale){low < 0 ? -round_up(-low) : 0, high > 0 ? round_up(high) : low >= 0};
-}
-
-struct scale scale_stretched(double low, double high)
-{
-    const double span = fmax(high - low, fabs(high) / 100);
-    const double step = span > 0 ? pow(10, floor(log10(span / 2))) : 1;
-
-    low = floor(low / step) * step;
-    return (struct scale){low, fmax(ceil(high / step) * step, low + step)};
-}
-
-double scale_fraction(struct scale scale, double value)
-{
-    const double fraction = (value - scale.low) / (scale.high - scale.low);
-
-    return fraction > 0 ? MIN(fraction, 1) : 0;
-}
-
-/* As "%.*f%s" for a magnitude below a million, at a fraction of the cost. */
+/* Works like "%.*f%s" for a magnitude below a million, at a fraction of the cost of printf. */
 static const char *fixed_point(struct canvas *canvas, double magnitude, int decimals,
                                const char *suffix)
 {
@@ -80,7 +40,7 @@ static const char *with_prefix(struct canvas *canvas, double magnitude, int widt
 {
     const char *const prefixes[] = {"p", "n", canvas->glyphs->micro, "m", "", "k", "M", "G", "T",
                                     "P", "E"};
-    const double rounded = magnitude / 0.9995; /* 999.6 is 1.00k */
+    const double rounded = magnitude / 0.9995; /* 999.6 is shown as 1.00k. */
     const int power = (int)floor(log10(fmin(rounded, 1e300)) / 3);
 
     if (power < SMALLEST_PREFIX)
@@ -102,7 +62,7 @@ static const char *digits_of(struct canvas *canvas, double magnitude, struct sca
     const double top = fmax(fabs(scale.low), fabs(scale.high));
     const int most_decimals = top < 1 ? 3 : top <= 10 ? 2 : top < 1000 ? 1 : 0;
 
-    /* Among small ratios the smallest may be the one that matters, so none is rounded away. */
+    /* Tiny ratios get a prefix and are not rounded to 0, since they may be what matters. */
     if (top < 0.01 || top > 100000 || (top < 1 && magnitude < 0.01))
         return magnitude == 0 ? "0" : with_prefix(canvas, magnitude, width);
     for (int decimals = most_decimals; decimals >= 0 && magnitude < 1e6; decimals--) {
@@ -114,8 +74,8 @@ static const char *digits_of(struct canvas *canvas, double magnitude, struct sca
     return with_prefix(canvas, magnitude, width);
 }
 
-static const char *marked(struct canvas *canvas, const char *mark, double value, struct scale scale,
-                          bool with_sign)
+static const char *with_marks(struct canvas *canvas, const char *mark, double value,
+                              struct scale scale, bool with_sign)
 {
     const bool two_marks = *mark && (value < 0 || with_sign);
     const char *const digits = digits_of(canvas, fabs(value), scale, DIGITS_WIDTH - two_marks);
@@ -127,7 +87,7 @@ static const char *marked(struct canvas *canvas, const char *mark, double value,
 
 const char *format_value(struct canvas *canvas, double value, struct scale scale)
 {
-    return marked(canvas, "", value, scale, false);
+    return with_marks(canvas, "", value, scale, false);
 }
 
 bool cell_is_estimate(const struct cell *cell)
@@ -144,7 +104,7 @@ const char *figure_of_cell(struct canvas *canvas, const struct cell *cell, struc
     };
 
     if (cell->absence == PRESENT)
-        return marked(canvas, cell_is_estimate(cell) ? "~" : "", cell->value, scale, with_sign);
+        return with_marks(canvas, cell_is_estimate(cell) ? "~" : "", cell->value, scale, with_sign);
     return cell->absence == ABSENT_SHARED ? canvas->glyphs->shared : signs[cell->absence];
 }
 

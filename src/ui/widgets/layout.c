@@ -8,12 +8,12 @@ enum {
     FRAMED_HEIGHT = 16,
     TABS_HEIGHT = 10,
     DETAIL_LINES = 5 + FRAME_LINES,
-    WIDE_DETAIL = 110, /* a narrower one gets two more lines if they are free */
+    WIDE_DETAIL = 110, /* a narrower detail pane gets two more lines if they are free */
     SHORTEST_CHART = 5 + FRAME_LINES,
     SHORTEST_VIEW = 3 + FRAME_LINES,
     FIELD_GAP = 1,
     SHORTEST_SPARK = 6,
-    FAIR_SPARK = 14,
+    FAIR_SPARK = 14, /* bars leave this much room for the sparkline */
     SHORTEST_BAR = 4,
     LONGEST_BAR = 12,
 };
@@ -49,16 +49,17 @@ struct screen_layout layout_screen(int width, int height, const struct screen_re
     return layout;
 }
 
-/* Grants as much of a wish as is left. */
-static int grant(int *left, int wish)
+/* Takes up to `wanted` from what is left, and returns how much that was. */
+static int grant(int *left, int wanted)
 {
-    const int granted = clamp(wish, 0, *left);
+    const int granted = clamp(wanted, 0, *left);
 
     *left -= granted;
     return granted;
 }
 
-/* A short table loses its rule and long headings first, then all frozen lines but one. */
+/* Hands out lines in order of importance. So a short grid loses its rule and its long headings
+ * first, and then all frozen lines but one. */
 static void place_lines(struct rect area, const struct grid_request *request,
                         struct grid_layout *grid)
 {
@@ -83,7 +84,7 @@ static void place_lines(struct rect area, const struct grid_request *request,
         scroll_to_show(request->first_line, request->cursor_line, body, request->line_count);
 }
 
-/* How many fields fit in `room`, going from `first` in a direction. */
+/* Returns how many fields fit in `room`, going from `first` in a direction. */
 static int fields_that_fit(const struct grid_request *request, int first, int direction, int room)
 {
     int count = 0;
@@ -103,7 +104,7 @@ static void add_field(struct grid_layout *grid, int index, int width, int *room)
     *room -= FIELD_GAP + width;
 }
 
-/* Returns the room that is left. A field's heading may be cut, but never its numbers. */
+/* Chooses the fields in sight, and returns the room left. A heading may be cut, but no number. */
 static int choose_fields(int room, const struct grid_request *request, struct grid_layout *grid)
 {
     const int *const widths = request->field_widths;
@@ -129,7 +130,7 @@ static int choose_fields(int room, const struct grid_request *request, struct gr
     return room;
 }
 
-/* What it costs to give the first `count` fields a bar, with a space on each side of it. */
+/* Returns the room needed to give the first `count` fields a bar with a space on each side. */
 static int cost_of_bars(const struct grid_layout *grid, int count, int bar_width)
 {
     int cost = 0;
@@ -139,7 +140,7 @@ static int cost_of_bars(const struct grid_layout *grid, int count, int bar_width
     return cost;
 }
 
-/* All fields get a bar if they can, else as many as can from the left. Returns what that took. */
+/* Gives bars to as many fields as possible, from the left. Returns the room that they take. */
 static int add_bars(struct grid_layout *grid, int room)
 {
     int count = grid->field_count, bar_width = LONGEST_BAR;

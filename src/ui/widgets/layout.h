@@ -1,35 +1,26 @@
-/* Where things go on the screen. Pure arithmetic: a part that has no room gets an empty rect. */
+/* Works out where things go on the screen. This is pure arithmetic and draws nothing. A part that
+ * has no room gets an empty rect. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "percore/base/number.h"
-#include "percore/term/rect.h"
+#include "ui/model/panes.h"
 
-/* The first of `visible` items out of `count`: as near to `first` as keeps `cursor` in sight. */
+/* Returns the first of `visible` items out of `count` that are in sight. It is as near to `first`
+ * as it can be while `cursor` is in sight. */
 int scroll_to_show(int first, int cursor, int visible, int count);
 
-enum pane_request {
-    PANE_IF_ROOM,
-    PANE_SHOWN,
-    PANE_HIDDEN,
-};
-
 struct screen_request {
-    int notice_lines, long_notice_lines; /* the second if the view can spare them */
-    int view_lines;                      /* what the view can fill; 0 for any number */
+    int notice_lines, long_notice_lines; /* the longer is granted if the view can spare the lines */
+    int view_lines;                      /* how many lines the view can fill; 0 for any number */
     enum pane_request detail, chart;
-};
-
-struct screen_layout {
-    struct rect header, tabs, view, chart, detail, notices, key_bar;
-    bool framed; /* the view has a border, which is part of its rect */
 };
 
 struct screen_layout layout_screen(int width, int height, const struct screen_request *request);
 
-/* A table of lines and fields. The labels, and the last lines or fields, do not scroll. */
+/* A grid has lines, and each line has a label and fields. Frozen lines and fields come last and do
+ * not scroll. A table's rows become either the fields or the lines. */
 struct grid_request {
     int label_width, heading_lines;
     int line_count, frozen_lines;
@@ -37,7 +28,7 @@ struct grid_request {
     const int *field_widths; /* of the scrolling fields, then of the frozen ones */
     bool bars;
     int cursor_line, cursor_field;
-    int first_line, first_field; /* where it was scrolled to */
+    int first_line, first_field; /* the scroll position of the previous frame */
 };
 
 enum {
@@ -48,16 +39,16 @@ enum {
 struct grid_field {
     int index; /* frozen fields follow the scrolling ones */
     int x, width;
-    int bar_width; /* the left part of the width */
+    int bar_width; /* the bar takes the left part of the width */
 };
 
 struct grid_layout {
-    struct rect headings, body, rule, frozen; /* each of the full width */
+    struct rect headings, body, rule, frozen; /* each has the full width */
     int label_width;
     int first_line, first_field;
     struct grid_field fields[GRID_FIELD_LIMIT];
     int field_count, scrolling_fields;
-    int spark_x, spark_width;
+    int spark_x, spark_width; /* where the sparklines go */
 };
 
 void layout_grid(struct rect area, const struct grid_request *request, struct grid_layout *grid);

@@ -1,0 +1,77 @@
+#include "state.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void ui_say(struct ui *ui, enum role role, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(ui->message, sizeof(ui->message), format, arguments);
+    va_end(arguments);
+    ui->message_role = role;
+}
+
+struct click_target *ui_on_click(struct ui *ui, struct rect rect, ui_handler *handler, int argument)
+{
+    struct click_target *const target =
+        ARENA_PUSH(&ui->canvas.arena, ui->click_targets, ui->click_target_count);
+
+    *target = (struct click_target){rect, handler, argument, -1, -1};
+    return target;
+}
+
+void ui_press_in_dialog(struct ui *ui, int key)
+{
+    dialog_fill(&ui->dialog, ui);
+
+    const char *const answer = dialog_press(&ui->dialog, (uint32_t)key);
+    struct dialog answered = ui->dialog;
+
+    if (!answer)
+        return;
+    ui->dialog = (struct dialog){0}; /* `accept` may open the next dialog. */
+    if (answered.accept(ui, answer, &answered.error)) {
+        dialog_close(&answered);
+    } else if (answered.kind == DIALOG_PROMPT) {
+        ui->dialog = answered;
+    } else {
+        ui_say(ui, ROLE_ERROR, "%s", answered.error.text);
+        dialog_close(&answered);
+    }
+}
+
+bool ui_column_is_selected(const struct ui *ui, size_t column)
+{
+    const struct cpu_list *const list = &ui->shown.table->columns[column].cpus;
+
+    for (size_t i = 0; i < list->count; i++)
+        if (cpuset_has(&ui->selection.cpus, list->cpus[i]))
+            return true;
+    return false;
+}
+
+void ui_forget_run(struct ui *ui)
+{
+    snapshot_free(&ui->playhead.previous);
+    snapshot_free(&ui->playhead.current);
+    baseline_clear(&ui->baseline);
+    ui->percent = false;
+    arena_free(&ui->shown.arena);
+    trend_clear(&ui->trend);
+    snapshot_free(&ui->cache.start);
+    snapshot_free(&ui->cache.mark);
+    for (size_t kind = 0; kind < ROW_KIND_COUNT; kind++)
+        free(ui->cache.row_states[kind]);
+    arena_free(&ui->cache.findings_arena);
+    ui->cache = (struct rebuild_cache){0};
+}
+
+void ui_free(struct ui *ui)
+{
+    ui_forget_run(ui);
+    dialog_close(&ui->dialog);
+    tasks_free(&ui->tasks);
+    canvas_free(&ui->canvas);
+}

@@ -1,0 +1,13 @@
+/* Writes what the views show to a report, in the report's format. */
+#pragma once
+
+#include "percore/report/report.h"
+#include "ui/model/state.h"
+
+/* Writes the shown table with its findings. */
+bool dump_table(struct ui *ui, struct report *report);
+
+/* Writes a table for each sample in the widest plot that the history still has. */
+bool dump_intervals(struct ui *ui, struct report *report);
+
+void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count);
