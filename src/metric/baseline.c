@@ -23,10 +23,8 @@ bool baseline_is_set(const struct baseline *baseline)
     return baseline->to.schema;
 }
 
-/*
- * Builds the baseline's table, and a second table for the same window run twice. A formula does not
- * say whether it gives a rate or an amount, but in the second table only an amount doubles.
- */
+/* Builds the baseline's table, and a second table for the same window run twice. A formula does not
+ * say whether it gives a rate or an amount, but in the second table only an amount doubles. */
 static void build_tables(struct baseline *baseline, const struct table *like)
 {
     const struct snapshot *const from = &baseline->from, *const to = &baseline->to;

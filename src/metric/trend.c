@@ -126,10 +126,11 @@ void trend_follow(struct trend *trend, const struct history *history, const stru
         trend->count ? trend_at(trend, trend->count - 1)->to_ns : trend->since_ns;
     const bool joins = trend->count ? from_ns == end_ns : to_ns - from_ns >= SHORTEST_POINT_NS;
 
-    if (to_ns > end_ns && joins && table->from_ns == from_ns && table->to_ns == to_ns) {
-        append(trend, point_of_table(trend, table));
-    } else if (to_ns > end_ns) {
-        struct trend_point *const point = point_ending_at(trend, history, to_ns);
+    if (to_ns > end_ns) {
+        struct trend_point *const point =
+            joins && table->from_ns == from_ns && table->to_ns == to_ns
+                ? point_of_table(trend, table)
+                : point_ending_at(trend, history, to_ns);
 
         /* After a gap the trend starts anew, and trend_extend fetches the older points. */
         if (!point || point->from_ns > end_ns)

@@ -30,7 +30,7 @@ static const char *missing_text(struct ui *ui)
         const struct row *const row = &table->rows[ui->selection.kind][i];
         const enum absence absence = row->stats[STAT_TOTAL].absence;
 
-        if (!shown_has_row(&ui->shown, i) && (!explained || absence == ABSENT_UNDEFINED))
+        if (ui->shown.states[i].hidden && (!explained || absence == ABSENT_UNDEFINED))
             names =
                 text_join(&ui->canvas.arena, names, ", ",
                           canvas_printf(&ui->canvas, "%s (%s)", row->name, absence_names[absence]));

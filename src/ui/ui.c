@@ -24,14 +24,6 @@ static void draw(struct ui *ui)
     ui_draw(ui, size.width, size.height);
 }
 
-static void send_frame(struct ui *ui)
-{
-    if (ui->repaint)
-        terminal_forget();
-    ui->repaint = false;
-    terminal_show(&ui->canvas, ui->theme);
-}
-
 /* Does a slice of background work. Returns the clock time at which there is more to do. */
 static uint64_t work(struct ui *ui, bool *changed)
 {
@@ -81,7 +73,7 @@ static void take_keys(struct ui *ui)
         draw(ui);
     }
     if (any)
-        send_frame(ui);
+        terminal_show(&ui->canvas, ui->theme);
 }
 
 /* Keys are answered before any other work is done. */
@@ -90,7 +82,7 @@ static void run(struct ui *ui)
     uint32_t events = 0, samples = 0;
 
     draw(ui);
-    send_frame(ui);
+    terminal_show(&ui->canvas, ui->theme);
     while (!(events & (MONITOR_HANGUP | MONITOR_ENDED))) {
         if (events != MONITOR_SAMPLE || ++samples % SAMPLES_PER_INPUT_CHECK == 0)
             take_keys(ui);
@@ -107,7 +99,7 @@ static void run(struct ui *ui)
 
         if (changed) {
             draw(ui);
-            send_frame(ui);
+            terminal_show(&ui->canvas, ui->theme);
         }
         events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
     }
@@ -157,7 +149,7 @@ bool ui_play(struct arena *arena, struct store *store, const struct ui_settings 
     const bool opened = terminal_open(error);
 
     if (opened)
-        show(arena, (struct session){.playback = &playback}, &playback.history, settings);
+        show(arena, (struct session){.playback = &playback}, playback.history, settings);
     playback_close(&playback);
     return opened;
 }

@@ -280,6 +280,25 @@ static void the_cursor_waits_for_a_row_that_has_no_value_yet(void **state)
     assert_string_equal(shown_cursor_row(&ui.shown)->title, "Load");
 }
 
+static void a_copy_of_the_selection_brings_its_frame_back(void **state)
+{
+    open_ui(*state);
+    draw_soundly(120, 40);
+    for (const char *key = ",m.jjjjj ll"; *key; key++)
+        press((uint32_t)*key);
+
+    const struct selection saved = ui.selection;
+    const char *const frame = arena_strdup(ui.arena, text_in_roles(0, ROLE_COUNT));
+
+    for (const char *key = "acrsffff3"; *key; key++)
+        press((uint32_t)*key);
+    assert_string_not_equal(text_in_roles(0, ROLE_COUNT), frame);
+    ui.selection = saved;
+    ui_rebuild(&ui);
+    draw_soundly(120, 40);
+    assert_string_equal(text_in_roles(0, ROLE_COUNT), frame);
+}
+
 /* Lets a tenth of a second pass at a given load, and draws the frame of that sample. */
 static void show_sample(struct made_run *run, double per_second)
 {
@@ -380,6 +399,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_baseline_compares_amounts_for_equal_times, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(the_cursor_waits_for_a_row_that_has_no_value_yet, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(a_copy_of_the_selection_brings_its_frame_back, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(the_panes_agree_with_the_table_in_the_very_next_frame,
                                         setup, teardown),

@@ -16,9 +16,7 @@ void baseline_set(struct baseline *baseline, const struct snapshot *from,
 void baseline_clear(struct baseline *baseline);
 bool baseline_is_set(const struct baseline *baseline);
 
-/*
- * Returns a table with each cell's difference from the baseline, or with that difference in percent
- * of the baseline. Amounts that grow with time are compared for an equal length of time.
- */
+/* Returns a table with each cell's difference from the baseline, or with that difference in percent
+ * of the baseline. Amounts that grow with time are compared for an equal length of time. */
 const struct table *baseline_changes(struct baseline *baseline, struct arena *arena,
                                      const struct table *table, bool percent);

@@ -26,11 +26,9 @@ struct ui_settings ui_settings_read(struct arena *arena);
 bool ui_settings_set_theme(struct arena *arena, struct ui_settings *settings, const char *name,
                            struct error *error);
 
-/*
- * Shows a started monitor until the user quits, the terminal is lost or measuring ends, and gives
+/* Shows a started monitor until the user quits, the terminal is lost or measuring ends, and gives
  * the terminal back. If the user chose to end the command, it has been signalled. Groups that the
- * user adds are allocated in `arena`, which must outlive the monitor.
- */
+ * user adds are allocated in `arena`, which must outlive the monitor. */
 bool ui_run(struct arena *arena, struct monitor *monitor, const struct ui_settings *settings,
             struct error *error);
 

@@ -52,7 +52,7 @@ const struct action actions[] = {
 
     {{'s'}, VALUES, cursor_sort, 0, BAR_EARLY, "Sort", .bar_only = KEYS_TABLE, .section = "Looking",
      .help = "Sort by the cursor's metric: highest first, lowest first, unsorted"},
-    {{'s'}, KEYS_TASKS | ONLY_LIVE, act_task_sort, 0, BAR_EARLY, "Sort",
+    {{'s'}, KEYS_TASKS | ONLY_LIVE, act_across, 1, BAR_EARLY, "Sort",
      .help = "Tasks: sort by share, CPU, name or ID"},
     {{'f'}, VALUES, act_by, 1, BAR_EARLY, "Fold",
      .help = "Fold or unfold: CPU, core, cache, node, socket, type, all"},

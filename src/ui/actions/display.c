@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "percore/base/text.h"
+#include "percore/term/terminal.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"
@@ -118,7 +119,7 @@ void act_stretch(struct ui *ui, UNUSED int argument)
 void act_keep(struct ui *ui, UNUSED int argument)
 {
     if (ui->shown.row_count)
-        shown_cursor_row(&ui->shown)->state->graphed ^= true;
+        ui->shown.states[shown_cursor_row(&ui->shown)->index].graphed ^= true;
 }
 
 void act_notices(struct ui *ui, UNUSED int argument)
@@ -136,7 +137,7 @@ void act_notices(struct ui *ui, UNUSED int argument)
         const char *const absence = absence_names[row->stats[STAT_TOTAL].absence];
         const char *const cause = row_cause(ui, i, ui->shown.cursor_column);
 
-        if (!shown_has_row(&ui->shown, i))
+        if (ui->shown.states[i].hidden)
             dialog_add(dialog, row->name,
                        cause ? text_join(&ui->canvas.arena, absence, ": ", cause) : absence);
     }
@@ -165,9 +166,9 @@ void act_theme(struct ui *ui, UNUSED int argument)
            *error.text ? "; passed over " : "", error.text);
 }
 
-void act_redraw(struct ui *ui, UNUSED int argument)
+void act_redraw(UNUSED struct ui *ui, UNUSED int argument)
 {
-    ui->repaint = true;
+    terminal_forget();
 }
 
 static bool end_command(struct ui *ui, UNUSED const char *text, UNUSED struct error *error)

@@ -53,8 +53,9 @@ static bool write_dump(struct ui *ui, const char *path, struct error *error)
 
     if (!report.stream)
         return false;
+    ui->selection.view->dump(ui, &report);
 
-    const bool written = ui->selection.view->dump(ui, &report) && report_flush(&report);
+    const bool written = report_flush(&report);
     const int write_errno = errno;
 
     if (fclose(report.stream) != 0 || !written)

@@ -81,10 +81,8 @@ static struct group *copy_group(struct ui *ui)
     return copy;
 }
 
-/*
- * Fails if no core type can measure one of the group's metrics from `first` on. The error names an
- * event that no type can count, or else the metric, whose events lie on different types.
- */
+/* Fails if no core type can measure one of the group's metrics from `first` on. The error names an
+ * event that no type can count, or else the metric, whose events lie on different types. */
 static bool check_additions(struct arena *arena, const struct schema *schema,
                             const struct bound_group *group, size_t first, struct error *error)
 {

@@ -127,7 +127,7 @@ static bool show_run(struct ui *ui, const char *text, struct error *error)
         return error_set(error, STATUS_BAD_INPUT, "the runs are numbered 1 to %zu",
                          playback->store->run_count);
     playback_choose_run(playback, &playback->store->runs[number - 1]);
-    ui_show_run(ui, &playback->history);
+    ui_show_run(ui, playback->history);
     return true;
 }
 

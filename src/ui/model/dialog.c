@@ -109,6 +109,7 @@ static size_t start_of_word(const char *text, size_t position)
     return position;
 }
 
+/* Replaces a part of the typed text, and searches the entries again. */
 static void replace(struct dialog *dialog, size_t from, size_t to, const char *text)
 {
     const size_t length = strlen(text), tail = strlen(dialog->text + to) + 1;

@@ -15,26 +15,6 @@
 /* No frame stays longer than this, however long its interval was. */
 #define LONGEST_FRAME_NS (2 * NS_PER_S)
 
-static const struct history *regrouped(const struct history *history)
-{
-    return ((const struct playback *)history)->regrouped;
-}
-
-static struct history_span span(const struct history *history)
-{
-    return regrouped(history)->span(regrouped(history));
-}
-
-static void at(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
-{
-    regrouped(history)->at(regrouped(history), time_ns, snapshot);
-}
-
-static bool next(const struct history *history, uint64_t time_ns, struct snapshot *snapshot)
-{
-    return regrouped(history)->next(regrouped(history), time_ns, snapshot);
-}
-
 void playback_open(struct playback *playback, struct store *store)
 {
     static const int ending[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -44,12 +24,8 @@ void playback_open(struct playback *playback, struct store *store)
     for (size_t i = 0; i < COUNT_OF(ending); i++)
         sigaddset(&set, ending[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
-    *playback = (struct playback){
-        .history = {.span = span, .at = at, .next = next},
-        .store = store,
-        .speed = 1,
-        .signal_fd = signalfd(-1, &set, SFD_CLOEXEC),
-    };
+    *playback =
+        (struct playback){.store = store, .speed = 1, .signal_fd = signalfd(-1, &set, SFD_CLOEXEC)};
     playback_choose_run(playback, store->runs);
 }
 
@@ -57,7 +33,7 @@ void playback_close(struct playback *playback)
 {
     if (playback->signal_fd >= 0)
         close(playback->signal_fd);
-    findings_log_free(playback->history.findings);
+    findings_log_free(playback->findings);
 }
 
 uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns)
@@ -75,17 +51,23 @@ uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns)
     return (interval_ns + unit_ns / 2) / unit_ns * unit_ns;
 }
 
+void playback_choose_group(struct playback *playback, const struct group *group)
+{
+    /* store_regroup makes a new history for each call, so no other reader sees the log. */
+    playback->history = (struct history *)store_regroup(playback->store, playback->run, group);
+    playback->history->findings = playback->findings;
+}
+
 void playback_choose_run(struct playback *playback, const struct run *run)
 {
     struct snapshot first = {0};
 
     run->history->at(run->history, 0, &first);
     run->history->next(run->history, first.time_ns, &first);
-    findings_log_free(playback->history.findings);
-    playback->history.findings = findings_log_new(FINDINGS_ON_DEMAND);
-    playback->history.digests = run->history->digests;
-    playback->regrouped = store_regroup(playback->store, run, first.schema->groups[0].group);
+    findings_log_free(playback->findings);
+    playback->findings = findings_log_new(FINDINGS_ON_DEMAND);
     playback->run = run;
+    playback_choose_group(playback, first.schema->groups[0].group);
     playback->first_interval_ns = playback_interval_ns(playback, first.time_ns);
     playback->due_ns = 0;
     snapshot_free(&first);
@@ -94,12 +76,13 @@ void playback_choose_run(struct playback *playback, const struct run *run)
 /* As in a live run, one frame covers all the samples that come within a frame's time. */
 uint64_t playback_next_ns(const struct playback *playback, const struct playhead *playhead)
 {
+    const struct history *const history = playhead->history;
     const uint64_t step_ns = (uint64_t)(playback->speed * FRAME_NS);
     struct snapshot snapshot = {0};
 
-    at(&playback->history, playhead->current.time_ns + step_ns + step_ns / 32, &snapshot);
+    history->at(history, playhead->current.time_ns + step_ns + step_ns / 32, &snapshot);
     if (snapshot.time_ns <= playhead->current.time_ns)
-        next(&playback->history, playhead->current.time_ns, &snapshot);
+        history->next(history, playhead->current.time_ns, &snapshot);
 
     const uint64_t next_ns = snapshot.time_ns;
 

@@ -5,12 +5,10 @@
 #include "playhead.h"
 
 struct playback {
-    /* This history reads from `regrouped` and adds a log of findings. It is the first member, so
-     * that its functions can cast it to the playback. */
-    struct history history;
-    const struct history *regrouped; /* the run, with only the shown group in each schema */
     struct store *store;
     const struct run *run;
+    struct history *history;       /* the run, with only the shown group in each schema */
+    struct findings_log *findings; /* of the run; it is kept when the group changes */
     uint64_t first_interval_ns;
     double speed;
     uint64_t due_ns; /* the clock time of the next step; 0 if it has to be worked out */
@@ -22,8 +20,9 @@ struct playback {
 void playback_open(struct playback *playback, struct store *store);
 void playback_close(struct playback *playback);
 
-/* Switches the history to another run, and to that run's first group. */
+/* These two replace the playback's history. A run starts with its first group. */
 void playback_choose_run(struct playback *playback, const struct run *run);
+void playback_choose_group(struct playback *playback, const struct group *group);
 
 /* Returns the length of the interval that ends at a sample. It is rounded to two digits, because
  * samples come a little early or late. */

@@ -109,7 +109,8 @@ bool session_set_extra_group(struct session *session, const struct group *group,
     if (playback) {
         if (!store_has_events(playback->store, playback->run, group, time_ns, error))
             return false;
-        playback->regrouped = store_regroup(playback->store, playback->run, group);
+        playback_choose_group(playback, group);
+        session->playhead->history = playback->history;
         playhead_move(session->playhead, group->name, time_ns);
         return true;
     }

@@ -47,14 +47,6 @@ const size_t *shown_owners(const struct shown_table *shown, struct arena *arena,
     return owners;
 }
 
-bool shown_has_row(const struct shown_table *shown, size_t index)
-{
-    for (size_t i = 0; i < shown->row_count; i++)
-        if (shown->rows[i].index == index)
-            return true;
-    return false;
-}
-
 struct column_sort {
     const struct cell *cells;
     bool ascending;

@@ -8,6 +8,7 @@
 /* What is remembered about a row for as long as its group is shown. */
 struct row_state {
     bool seen;    /* a row that has had a value stays, so that the layout does not jump */
+    bool hidden;  /* the row is not among the shown rows */
     bool graphed; /* the graph view keeps the row in sight */
 };
 
@@ -15,7 +16,6 @@ struct shown_row {
     size_t index;               /* among the table's rows */
     const struct row *measured; /* the values themselves */
     const struct row *values;   /* what the cells show: the values, or their changes */
-    struct row_state *state;
     const char *title, *unit;
     const char *shown_unit;   /* "%" for changes in percent, else the unit */
     bool whole_machine;       /* the row describes the whole machine, but the table does not */
@@ -25,7 +25,8 @@ struct shown_row {
 };
 
 struct shown_table {
-    struct arena arena; /* holds everything below until the next ui_rebuild */
+    struct row_state *states; /* by row of the table */
+    struct arena arena;       /* holds everything below until the next ui_rebuild */
     const struct table *measured;
     const struct table *table; /* the measured table, or its changes from the baseline */
     struct shown_row *rows;
@@ -47,9 +48,6 @@ const struct cell *shown_cell(const struct shown_table *shown, const struct show
  * share a value, as SMT siblings share the temperature of their core. */
 const size_t *shown_owners(const struct shown_table *shown, struct arena *arena,
                            const struct shown_row *row);
-
-/* Returns whether a row of the table is among the shown rows. */
-bool shown_has_row(const struct shown_table *shown, size_t index);
 
 /* Fills in the order of the columns as the selection asks. */
 void shown_sort(struct shown_table *shown, const struct selection *selection);

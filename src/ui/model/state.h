@@ -56,7 +56,7 @@ struct ui {
     const struct group *edited;         /* the last group that the user added to; or NULL */
     char message[sizeof(struct error)]; /* is shown until the next key */
     enum role message_role;
-    bool done, repaint;
+    bool done;
 
     /* What to show. Call ui_rebuild after a change that affects the table. */
     struct selection selection;

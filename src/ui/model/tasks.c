@@ -75,12 +75,12 @@ static bool scan_step(struct task_list *list)
 bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_t deadline_ns)
 {
     struct task_scan *const scan = &list->running;
+    const bool is_new = !scan->count && !scan->unlisted.count;
 
-    if (!list->scanning && tree)
+    if (is_new && tree)
         process_each_in_tree(tree, add_thread, scan);
-    else if (!list->scanning)
+    else if (is_new)
         scan->unlisted = sysfs_list(&scan->arena, "/proc");
-    list->scanning = true;
     while (scan_step(list))
         if (clock_now_ns() > deadline_ns)
             return false;
@@ -89,7 +89,6 @@ bool tasks_scan(struct task_list *list, const struct process_tree *tree, uint64_
     arena_free(&list->finished.arena);
     list->finished = *scan;
     *scan = (struct task_scan){0};
-    list->scanning = false;
     list->scan_count++;
     return true;
 }
@@ -115,7 +114,6 @@ void tasks_free(struct task_list *list)
     arena_free(&list->finished.arena);
     arena_free(&list->running.arena);
     list->finished = list->running = (struct task_scan){0};
-    list->scanning = false;
     list->scan_count = 0;
     list->due_ns = 0;
 }

@@ -33,7 +33,6 @@ enum task_order {
 /* A zeroed list is empty. */
 struct task_list {
     struct task_scan finished, running;
-    bool scanning;
     int scan_count;
     uint64_t due_ns; /* the clock time of the next scan */
 

@@ -127,18 +127,18 @@ static void add_row(struct ui *ui, size_t index)
     const enum absence absence = measured->stats[STAT_TOTAL].absence;
     const struct cell *const average = &measured->stats[STAT_AVG];
     const bool has_baseline = baseline_is_set(&ui->baseline);
-    struct row_state *const state = &ui->cache.row_states[ui->selection.kind][index];
+    struct row_state *const state = &shown->states[index];
     struct shown_row *const row = &shown->rows[shown->row_count];
 
     state->seen = state->seen || row_has_value(measured);
-    if (!state->seen && (!playhead_is_waiting(&ui->playhead) || absence == ABSENT_UNSUPPORTED ||
-                         absence == ABSENT_DENIED))
+    state->hidden = !state->seen && (!playhead_is_waiting(&ui->playhead) ||
+                                     absence == ABSENT_UNSUPPORTED || absence == ABSENT_DENIED);
+    if (state->hidden)
         return;
     *row = (struct shown_row){
         .index = index,
         .measured = measured,
         .values = &shown->table->rows[ui->selection.kind][index],
-        .state = state,
         .title = measured->label.title,
         .unit = measured->label.unit,
         .shown_unit = has_baseline && ui->percent ? "%" : measured->label.unit,
@@ -181,6 +181,7 @@ void ui_rebuild(struct ui *ui)
     shown->table = shown->measured = table;
     if (baseline_is_set(&ui->baseline))
         shown->table = baseline_changes(&ui->baseline, arena, table, ui->percent);
+    shown->states = ui->cache.row_states[selection->kind];
     shown->rows = ARENA_NEW(arena, struct shown_row, table->row_count[selection->kind]);
     shown->row_count = shown->cursor_row = 0;
     for (size_t i = 0; i < table->row_count[selection->kind]; i++)

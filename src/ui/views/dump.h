@@ -5,9 +5,9 @@
 #include "ui/model/state.h"
 
 /* Writes the shown table with its findings. */
-bool dump_table(struct ui *ui, struct report *report);
+void dump_table(struct ui *ui, struct report *report);
 
-/* Writes a table for each sample in the widest plot that the history still has. */
-bool dump_intervals(struct ui *ui, struct report *report);
+/* Writes a table for each sample of the widest plot, or the shown table if there is none. */
+void dump_intervals(struct ui *ui, struct report *report);
 
 void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count);

@@ -21,7 +21,7 @@ static void draw(struct ui *ui, struct panel *panel)
     draw_row_strip(ui, rect_take_top(&area, area.height > 2));
     for (size_t i = 0; i < shown->row_count; i++) {
         cursor = i == shown->cursor_row ? count : cursor;
-        if (i == shown->cursor_row || shown->rows[i].state->graphed)
+        if (i == shown->cursor_row || shown->states[shown->rows[i].index].graphed)
             graphed[count++] = i;
     }
 
@@ -34,7 +34,7 @@ static void draw(struct ui *ui, struct panel *panel)
         const struct rect title = rect_take_top(&rect, rect.height > 3);
         struct panel chart = {.inside = rect, .top = pen_at(&ui->canvas, title, 0)};
 
-        if (row->state->graphed)
+        if (shown->states[row->index].graphed)
             pen_whole(&chart.top, ROLE_SELECTED, ui->canvas.glyphs->selected);
         chart_draw(ui, &chart, row);
     }

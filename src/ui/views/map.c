@@ -39,12 +39,11 @@ static int compare_tiles(const void *left, const void *right)
     return 0;
 }
 
-static struct map *list_tiles(struct ui *ui)
+static void list_tiles(struct ui *ui, struct map *map)
 {
     const struct table *const table = ui->shown.table;
     const struct machine *const machine = table->schema->machine;
     const uint32_t types = (uint32_t)machine->core_type_count;
-    struct map *const map = ARENA_NEW(&ui->canvas.arena, struct map, 1);
 
     map->tiles = ARENA_NEW(&ui->canvas.arena, struct tile, table->column_count);
     map->tile_count = (int)table->column_count;
@@ -60,7 +59,6 @@ static struct map *list_tiles(struct ui *ui)
         };
     }
     qsort(map->tiles, table->column_count, sizeof(*map->tiles), compare_tiles);
-    return map;
 }
 
 static const char *section_name(struct ui *ui, const struct tile *tile, bool by_node)
@@ -87,6 +85,8 @@ static struct map_areas divide(struct ui *ui, struct rect area, int labels)
 
 static struct map_areas arrange(struct ui *ui, struct map *map, struct rect area)
 {
+    list_tiles(ui, map);
+
     const struct tile *const first = map->tiles, *const last = &map->tiles[map->tile_count - 1];
     const bool labelled = (first->socket != last->socket || first->node != last->node) &&
                           area.width >= LABELLED_WIDTH;
@@ -206,7 +206,7 @@ static const struct tile *cursor_tile(const struct ui *ui)
 
 static void draw_topology(struct ui *ui, struct panel *panel, const struct shown_row *row)
 {
-    struct map *const map = list_tiles(ui);
+    struct map *const map = ARENA_NEW(&ui->canvas.arena, struct map, 1);
     const struct map_areas areas = arrange(ui, map, panel->inside);
     const size_t *const owners = shown_owners(&ui->shown, &ui->canvas.arena, row);
     const struct scale scale = map_scale(ui, row);
@@ -281,16 +281,15 @@ static void request_lines(struct ui *ui, struct rect room, struct screen_request
 {
     const int margins = MARGIN_LINES + (ui->canvas.height >= ROOMY_HEIGHT ? 2 : 0);
     const int count = (int)ui->shown.table->column_count;
+    struct map map;
 
     if (ui->timeline) { /* It needs a line for its axis, and shows the past without a chart. */
         request->view_lines =
             margins + 1 + count * clamp((room.height - margins - 1) / count, 1, TALLEST_TIMELINE);
         request->chart = PANE_HIDDEN;
     } else {
-        struct map *const map = list_tiles(ui);
-
-        arrange(ui, map, room);
-        request->view_lines = margins + map_height(map);
+        arrange(ui, &map, room);
+        request->view_lines = margins + map_height(&map);
     }
 }
 
@@ -317,9 +316,9 @@ static void move(struct ui *ui, enum motion motion, int steps)
     cursor_place(ui, (int)to->column, -1);
 }
 
-static bool dump(struct ui *ui, struct report *report)
+static void dump(struct ui *ui, struct report *report)
 {
-    return (ui->timeline ? dump_intervals : dump_table)(ui, report);
+    (ui->timeline ? dump_intervals : dump_table)(ui, report);
 }
 
 const struct view map_view = {

@@ -31,20 +31,17 @@ static size_t read_line(const struct output_state *output, off_t offset, char *b
     return end ? (size_t)(end - buffer) + 1 : length;
 }
 
-/* Returns the start of the line that holds the byte before `offset`. */
-static off_t line_before(const struct output_state *output, off_t offset)
-{
-    char buffer[LINE_BYTES];
-    const off_t from = MAX(output->kept.start, offset - LINE_BYTES);
-    const char *const end = memrchr(buffer, '\n', read_at(output, buffer, from, offset - 1 - from));
-
-    return end ? from + (end - buffer) + 1 : from;
-}
-
+/* Goes back by `count` line starts from an offset, and returns the offset of the last of them. */
 static off_t lines_back(const struct output_state *output, off_t offset, int count)
 {
-    for (; count > 0 && offset > output->kept.start; count--)
-        offset = line_before(output, offset);
+    char buffer[LINE_BYTES];
+
+    for (; count > 0 && offset > output->kept.start; count--) {
+        const off_t from = MAX(output->kept.start, offset - LINE_BYTES);
+        const char *end = memrchr(buffer, '\n', read_at(output, buffer, from, offset - 1 - from));
+
+        offset = end ? from + (end - buffer) + 1 : from;
+    }
     return offset;
 }
 
@@ -177,8 +174,7 @@ static uint64_t work(struct ui *ui, UNUSED uint64_t deadline_ns, bool *changed)
     return ui->output.spool ? clock_now_ns() + POLL_PERIOD_NS : UINT64_MAX;
 }
 
-/* Returns the offset of the next occurrence of a text, or -1. Blocks overlap by the longest text.
- */
+/* Returns where a text next occurs, or -1. The blocks overlap, so that no match is split. */
 static off_t search_from(const struct output_state *output, off_t from, const char *text)
 {
     char block[BLOCK_BYTES];
@@ -205,7 +201,7 @@ static bool find(struct ui *ui, const char *text, struct error *error)
     if (found < 0)
         return error_set(error, STATUS_BAD_INPUT, "the output does not hold '%s'", text);
     snprintf(output->search, sizeof(output->search), "%s", text);
-    output->top = line_before(output, found + 1);
+    output->top = lines_back(output, found + 1, 1);
     output->scrolled = true;
     return true;
 }
@@ -216,19 +212,16 @@ void act_output_find(struct ui *ui, UNUSED int argument)
                 find);
 }
 
-static bool dump(struct ui *ui, struct report *report)
+static void dump(struct ui *ui, struct report *report)
 {
-    look_at_spool(ui);
-    if (!ui->output.spool)
-        return true;
-
     struct spool_span span;
-    char *const bytes = spool_copy(ui->output.spool, &span);
-    const size_t length = (size_t)(span.end - span.start);
-    const bool written = fwrite(bytes, 1, length, report->stream) == length;
 
-    free(bytes);
-    return written;
+    if (ui->output.spool) {
+        char *const bytes = spool_copy(ui->output.spool, &span);
+
+        fwrite(bytes, 1, (size_t)(span.end - span.start), report->stream);
+        free(bytes);
+    }
 }
 
 const struct view output_view = {

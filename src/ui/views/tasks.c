@@ -125,24 +125,17 @@ static const char *state_name(char state)
 
 static const char *task_cell_text(struct ui *ui, struct proc_task *task, enum task_column column)
 {
-    switch (column) {
-    case COLUMN_THREAD:
-        return canvas_printf(&ui->canvas, "%d", task->thread);
-    case COLUMN_PROCESS:
-        return canvas_printf(&ui->canvas, "%d", task->process);
-    case COLUMN_NAME:
-        return task->name;
-    case COLUMN_CPU:
-        return canvas_printf(&ui->canvas, "%u", task->cpu);
-    case COLUMN_SHARE:
+    const int numbers[COLUMN_COUNT] = {[COLUMN_THREAD] = task->thread,
+                                       [COLUMN_CPU] = (int)task->cpu,
+                                       [COLUMN_PROCESS] = task->process};
+
+    if (column == COLUMN_SHARE)
         return isnan(task->share) ? "-" : canvas_printf(&ui->canvas, "%.0f", task->share);
-    case COLUMN_STATE:
-        return state_name(task->state);
-    case COLUMN_AFFINITY:
+    if (columns[column].is_number)
+        return canvas_printf(&ui->canvas, "%d", numbers[column]);
+    if (column == COLUMN_AFFINITY)
         return task_affinity(&ui->tasks, task);
-    default:
-        return "";
-    }
+    return column == COLUMN_STATE ? state_name(task->state) : task->name;
 }
 
 static enum role role_of(const struct proc_task *task, enum task_column column)
@@ -260,12 +253,11 @@ static uint64_t work(struct ui *ui, uint64_t deadline_ns, bool *changed)
     return list->due_ns;
 }
 
-static bool dump(struct ui *ui, struct report *report)
+static void dump(struct ui *ui, struct report *report)
 {
     const struct task_rows rows = list_rows(ui);
 
     dump_tasks(ui, report, rows.tasks, rows.count);
-    return true;
 }
 
 void act_task_scope(struct ui *ui, UNUSED int argument)
@@ -275,11 +267,6 @@ void act_task_scope(struct ui *ui, UNUSED int argument)
                "There is no workload. Select CPUs with x to list only their threads");
     ui->tasks.all = !ui->tasks.all;
     tasks_free(&ui->tasks);
-}
-
-void act_task_sort(struct ui *ui, UNUSED int argument)
-{
-    move(ui, MOTION_ACROSS, 1);
 }
 
 static bool set_search(struct ui *ui, const char *text, UNUSED struct error *error)

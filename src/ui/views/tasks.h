@@ -6,4 +6,4 @@
 /* Returns the thread under the cursor, or NULL if the list is empty. */
 const struct proc_task *tasks_at_cursor(struct ui *ui);
 
-ui_handler act_task_scope, act_task_sort, act_task_find;
+ui_handler act_task_scope, act_task_find;

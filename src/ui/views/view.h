@@ -31,7 +31,6 @@ struct view {
     /* Does work between frames until the deadline, and sets `changed` if a new frame is needed.
      * Returns the clock time at which it wants to be called again. It may be NULL. */
     uint64_t (*work)(struct ui *ui, uint64_t deadline_ns, bool *changed);
-    /* Writes what the view shows to a file. On failure, errno tells why. */
-    bool (*dump)(struct ui *ui, struct report *report);
+    void (*dump)(struct ui *ui, struct report *report); /* writes what the view shows */
     const char *dump_hint; /* NULL if the file's name decides the format */
 };

@@ -22,10 +22,11 @@ enum {
     NAMED_WIDTH = 50, /* a plot this wide has the names of its lines beside it */
 };
 
+/* Without UTF-8, each series is drawn with its letter in place of dots. */
+static const char *const letters[LINE_ROLES] = {"*", "o", "+", "x", "#", "%"};
+
 struct chart_series {
     size_t slot, owner; /* the owner is the slot that holds the values */
-    enum role role;
-    char letter; /* is drawn in place of dots without UTF-8 */
 };
 
 struct chart_cell {
@@ -43,10 +44,7 @@ struct chart {
 
 static void add_series(struct chart *chart, size_t slot, size_t owner)
 {
-    const int index = chart->series_count++;
-
-    chart->series[index] =
-        (struct chart_series){slot, owner, (enum role)(ROLE_LINE + index), "*o+x#%"[index]};
+    chart->series[chart->series_count++] = (struct chart_series){slot, owner};
 }
 
 /* Chooses the cursor's column and the selected columns. With none selected, it adds the average. */
@@ -152,11 +150,9 @@ static void draw_dots(const struct chart *chart)
 
     for (int y = chart->rect.y; y < chart->rect.y + chart->rect.height; y++) {
         for (int x = chart->rect.x; x < chart->rect.x + chart->rect.width; x++, cell++) {
-            const struct chart_series *const series = &chart->series[cell->series];
-
             if (cell->dots)
-                canvas_put(canvas, x, y, series->role,
-                           braille ? BRAILLE_BLANK + cell->dots : series->letter);
+                canvas_put(canvas, x, y, ROLE_LINE + cell->series,
+                           braille ? BRAILLE_BLANK + cell->dots : *letters[cell->series]);
             else if (cell->band)
                 canvas_put(canvas, x, y, ROLE_BAND, braille ? BRAILLE_BLANK + cell->band : '.');
         }
@@ -203,7 +199,7 @@ static void draw_names(const struct chart *chart, struct rect margin)
                 continue;
             taken[line] = true;
             pen_skip(&pen, 1);
-            pen_whole(&pen, chart->series[i].role,
+            pen_whole(&pen, (enum role)(ROLE_LINE + i),
                       slot < table->column_count ? table->columns[slot].name
                                                  : slot_title(ui, slot));
             break;
@@ -221,14 +217,13 @@ static void draw_legend(const struct chart *chart, struct pen *pen, const struct
     for (int i = 0; i < chart->series_count; i++) {
         const struct chart_series *const series = &chart->series[i];
         const double value = trend_value(&ui->trend, ui->trend.shown, row->index, series->owner);
-        const char *const text =
-            canvas_printf(&ui->canvas, "%.*s %s: %s", braille ? 3 : 1,
-                          braille ? "⠒" : &series->letter, slot_title(ui, series->slot),
-                          isnan(value) ? "-" : format_value(&ui->canvas, value, chart->plot.scale));
+        const char *const text = canvas_printf(
+            &ui->canvas, "%s %s: %s", braille ? "⠒" : letters[i], slot_title(ui, series->slot),
+            isnan(value) ? "-" : format_value(&ui->canvas, value, chart->plot.scale));
 
         if (canvas_text_width(&ui->canvas, text) + 3 > pen_room(pen))
             break;
-        border_text(pen, series->role, text);
+        border_text(pen, (enum role)(ROLE_LINE + i), text);
     }
     border_text_right(pen, ROLE_FAINT, braille ? "⢕ Min to Max" : ". Min to Max");
 }

@@ -16,24 +16,23 @@ enum {
     FRAMED_HEIGHT = 8,
 };
 
-struct pager_line {
-    const char *name, *text; /* a heading has no text */
-};
-
-static bool has_room_for_border(const struct canvas *canvas)
+/* Returns the width of a box's content. A tiny screen has no room for a border, and gives all. */
+static int content_width(const struct canvas *canvas, int wanted)
 {
-    return canvas->width >= FRAMED_WIDTH && canvas->height >= FRAMED_HEIGHT;
+    const bool framed = canvas->width >= FRAMED_WIDTH && canvas->height >= FRAMED_HEIGHT;
+
+    return framed ? MIN(wanted, canvas->width - 2 * BORDER_WIDTH) : canvas->width;
 }
 
 /* Clears a box for `lines` of content. Nothing that lies behind the box reacts to clicks. */
 static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
 {
     struct canvas *const canvas = &ui->canvas;
-    const bool framed = has_room_for_border(canvas);
+    const bool framed = width < canvas->width;
     struct rect box = {0, 0, canvas->width, canvas->height};
 
     if (framed) {
-        box.width = MIN(width + BORDER_WIDTH, canvas->width);
+        box.width = width + BORDER_WIDTH;
         box.height = MIN(lines + 2, canvas->height - 2);
         box.x = (canvas->width - box.width) / 2;
         box.y = MAX(1, (canvas->height - box.height) / (at_top ? 3 : 2));
@@ -49,12 +48,6 @@ static struct panel open_box(struct ui *ui, int width, int lines, bool at_top)
     return panel;
 }
 
-static int content_width(const struct canvas *canvas, int wanted)
-{
-    return has_room_for_border(canvas) ? MIN(wanted, canvas->width - 2 * BORDER_WIDTH)
-                                       : canvas->width;
-}
-
 /* Widens the column of names to hold an entry's name, but not beyond `limit`. */
 static int widen_names(struct ui *ui, const struct dialog_entry *entry, int width, int limit)
 {
@@ -62,7 +55,8 @@ static int widen_names(struct ui *ui, const struct dialog_entry *entry, int widt
                               : width;
 }
 
-static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_line **lines)
+/* Breaks the entries into lines of the pager, with a blank line before each heading. */
+static size_t wrap_entries(struct ui *ui, int names, int width, struct dialog_entry **lines)
 {
     struct arena *const arena = &ui->canvas.arena;
     size_t count = 0;
@@ -71,14 +65,14 @@ static size_t wrap_entries(struct ui *ui, int names, int width, struct pager_lin
         const char *name = ui->dialog.entries[i].name, *text = ui->dialog.entries[i].description;
 
         if (!text && count)
-            *ARENA_PUSH(arena, *lines, count) = (struct pager_line){"", ""};
+            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){"", ""};
         if (!text || canvas_text_width(&ui->canvas, name) >= names) {
-            *ARENA_PUSH(arena, *lines, count) = (struct pager_line){name, text ? "" : NULL};
+            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){name, text ? "" : NULL};
             name = "";
         }
         for (; text && *text; name = "")
             *ARENA_PUSH(arena, *lines, count) =
-                (struct pager_line){name, canvas_wrap(&ui->canvas, &text, width - names)};
+                (struct dialog_entry){name, canvas_wrap(&ui->canvas, &text, width - names)};
     }
     return count;
 }
@@ -87,7 +81,7 @@ static void draw_pager(struct ui *ui)
 {
     struct dialog *const dialog = &ui->dialog;
     const int width = content_width(&ui->canvas, PAGER_WIDTH);
-    struct pager_line *lines = NULL;
+    struct dialog_entry *lines = NULL;
     int names = 0;
 
     for (size_t i = 0; i < dialog->entry_count; i++)
@@ -99,13 +93,13 @@ static void draw_pager(struct ui *ui)
     dialog->page = panel.inside.height;
     dialog->first = clamp(dialog->first, 0, count - dialog->page);
     for (int i = 0; lines && i < dialog->page && dialog->first + i < count; i++) {
-        const struct pager_line *const line = &lines[dialog->first + i];
+        const struct dialog_entry *const line = &lines[dialog->first + i];
         struct pen pen = pen_at(&ui->canvas, panel.inside, i);
 
-        pen_text(&pen, line->text ? ROLE_KEY : ROLE_TITLE, line->name);
-        if (line->text && *line->text) {
+        pen_text(&pen, line->description ? ROLE_KEY : ROLE_TITLE, line->name);
+        if (line->description && *line->description) {
             pen.x = panel.inside.x + names;
-            pen_text(&pen, ROLE_TEXT, line->text);
+            pen_text(&pen, ROLE_TEXT, line->description);
         }
     }
     panel_range(&panel, "lines", dialog->first, dialog->page, count);

@@ -74,6 +74,7 @@ static const char *digits_of(struct canvas *canvas, double magnitude, struct sca
     return with_prefix(canvas, magnitude, width);
 }
 
+/* Formats a value with its sign, after a mark that may be empty. */
 static const char *with_marks(struct canvas *canvas, const char *mark, double value,
                               struct scale scale, bool with_sign)
 {

@@ -165,10 +165,9 @@ void layout_grid(struct rect area, const struct grid_request *request, struct gr
     place_lines(area, request, grid);
     grid->label_width = MIN(request->label_width, area.width);
 
-    int room = area.width - grid->label_width;
+    int room = choose_fields(area.width - grid->label_width, request, grid);
     int x = area.x + grid->label_width;
 
-    room = request->field_count ? choose_fields(room, request, grid) : 0;
     if (request->bars)
         room -= add_bars(grid, room - FAIR_SPARK);
     for (int i = 0; i < grid->field_count; i++) {

@@ -24,8 +24,8 @@ struct screen_layout layout_screen(int width, int height, const struct screen_re
 struct grid_request {
     int label_width, heading_lines;
     int line_count, frozen_lines;
-    int field_count, frozen_fields;
-    const int *field_widths; /* of the scrolling fields, then of the frozen ones */
+    int field_count, frozen_fields; /* there is at least one field that scrolls */
+    const int *field_widths;        /* of the scrolling fields, then of the frozen ones */
     bool bars;
     int cursor_line, cursor_field;
     int first_line, first_field; /* the scroll position of the previous frame */
