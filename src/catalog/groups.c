@@ -70,7 +70,7 @@ struct name_list catalog_group_names(struct arena *arena)
     return with_likwid_groups(arena, own_groups(arena)).names;
 }
 
-const char *likwid_group_path(struct arena *arena, const char *name)
+const char *catalog_likwid_group_path(struct arena *arena, const char *name)
 {
     const struct group_files files = with_likwid_groups(arena, (struct group_files){0});
 

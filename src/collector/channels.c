@@ -3,7 +3,8 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "percore/catalog/likwid.h"
+#include "percore/catalog/catalog.h"
+#include "percore/catalog/likwid/names.h"
 #include "percore/collector/sources.h"
 #include "percore/source/perf/event.h"
 #include "percore/source/sources.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "percore/base/arena.h"
-#include "percore/catalog/pfm.h"
+#include "percore/catalog/lookup/pfm.h"
 #include "wrap.h"
 
 DECLARE_WRAPPER(dlopen);

@@ -67,7 +67,7 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
 struct name_list catalog_group_names(struct arena *arena);
 
 /* Returns the file of one of LIKWID's groups for this CPU, named in any letter case, or NULL. */
-const char *likwid_group_path(struct arena *arena, const char *name);
+const char *catalog_likwid_group_path(struct arena *arena, const char *name);
 
 /* Loads a file that was found by name. Fails if its folder has that name in another case too. */
 struct group *catalog_load_by_name(struct arena *arena, const char *path, struct error *error);

@@ -7,7 +7,9 @@
 #include <sys/param.h>
 
 #include "percore/base/index.h"
-#include "percore/catalog/likwid.h"
+#include "percore/catalog/catalog.h"
+#include "percore/catalog/likwid/counters.h"
+#include "percore/catalog/likwid/groups.h"
 #include "setup.h"
 
 /* Each of these counters has one event. LIKWID's codes for them mean nothing, so 0 is listed. */

@@ -8,7 +8,8 @@
 
 #include "percore/base/note.h"
 #include "percore/base/number.h"
-#include "percore/catalog/likwid.h"
+#include "percore/catalog/catalog.h"
+#include "percore/catalog/likwid/groups.h"
 #include "percore/collector/sampler.h"
 #include "percore/machine/expression.h"
 
@@ -45,7 +46,7 @@ static struct group *read_event_string(struct arena *arena, const struct machine
 const struct group *likwid_find_group(struct arena *arena, const struct machine *machine,
                                       const char *text, struct error *error)
 {
-    const char *const path = strchr(text, '/') ? NULL : likwid_group_path(arena, text);
+    const char *const path = strchr(text, '/') ? NULL : catalog_likwid_group_path(arena, text);
 
     if (!path && !strpbrk(text, "/:"))
         return catalog_find_group(arena, text, error);

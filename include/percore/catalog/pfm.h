@@ -1,4 +1,0 @@
-/* Includes the list of libpfm4's functions. */
-#pragma once
-
-#include "percore/catalog/lookup/pfm.h"
