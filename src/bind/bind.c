@@ -74,8 +74,8 @@ static void offer_formula_names(const struct group *group, struct suggestion *su
 {
     for (size_t i = 0; i < COUNT_OF(variable_names); i++)
         suggestion_offer(suggestion, variable_names[i]);
-    for (size_t i = 0; i < derived_count; i++)
-        suggestion_offer(suggestion, deriveds[i].name);
+    for (size_t i = 0; i < derived_name_count; i++)
+        suggestion_offer(suggestion, derived_names[i].name);
     for (size_t i = 0; i < group->event_count; i++)
         if (*group->events[i].counter)
             suggestion_offer(suggestion, group->events[i].counter);
@@ -224,7 +224,7 @@ static const struct formula *settle(const struct formula *node, void *context)
     if (node->kind == FORMULA_FIRST)
         return choose_alternative(binder, node);
 
-    const struct derived *const derived = derived_find(node->name);
+    const struct derived_name *const derived = derived_find(node->name);
 
     if (derived && !group_find_event(binder->group, node->name))
         return formula_rewrite(arena, formula_parse(arena, derived->formula, binder->error), settle,

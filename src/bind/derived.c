@@ -12,7 +12,7 @@
  */
 #define WEIGHT(whole, parts) "first(share(25*(" whole "/max(" parts ",0.01)))/25,1)"
 
-const struct derived deriveds[] = {
+const struct derived_name derived_names[] = {
     {"inverseClock", "One over the nominal clock in Hz",
      "1/first(rdtsc.hz,msr.tsc_hz,msrdev.tsc_hz,1E6*cpufreq.nominal)"},
     {"best.busy", "Percent of the time not idle; for a task or cgroup, CPU time over wall time",
@@ -51,12 +51,12 @@ const struct derived deriveds[] = {
      "(first(cstate.core_c3_hz,msrdev.core_c3_hz,0)+first(cstate.core_c6_hz,msrdev.core_c6_hz)+"
      "first(cstate.core_c7_hz,msrdev.core_c7_hz,0)))"},
 };
-const size_t derived_count = COUNT_OF(deriveds);
+const size_t derived_name_count = COUNT_OF(derived_names);
 
-const struct derived *derived_find(const char *name)
+const struct derived_name *derived_find(const char *name)
 {
-    for (size_t i = 0; i < derived_count; i++)
-        if (strcmp(deriveds[i].name, name) == 0)
-            return &deriveds[i];
+    for (size_t i = 0; i < derived_name_count; i++)
+        if (strcmp(derived_names[i].name, name) == 0)
+            return &derived_names[i];
     return NULL;
 }

@@ -221,8 +221,8 @@ static const struct binding *bind_anew(const struct resolver *resolver,
 }
 
 /* Existing bindings keep their totals. They are copied, as earlier schemas point to them. */
-void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
-                            size_t earlier_type_count)
+void planner_bind_new_core_types(struct planner *planner, struct bound_group *bound,
+                                 size_t earlier_type_count)
 {
     struct channel_table *const table = &planner->table;
     const size_t type_count = table->machine->core_type_count;

@@ -34,7 +34,7 @@ struct sampler {
     struct sampler_timing timing;
     uint64_t start_ns, end_ns;
     uint64_t scheduled_ns; /* the deadline of the last sample */
-    struct sampler_record record;
+    struct sampler_counts counts;
     uint64_t maintenance_ns; /* when a dither, or a read that prevents a wrap, is next due */
     uint64_t woken_ns;       /* when SAMPLER_SAMPLED was last reported */
     int64_t slept_ns;        /* the lead of CLOCK_BOOTTIME; a time namespace can make it negative */
@@ -215,8 +215,8 @@ static void *run(void *argument)
                 (MIN(clock_now_ns(), sampler->end_ns) - deadline_ns) / interval_ns;
 
             sampler->scheduled_ns = deadline_ns + missed * interval_ns;
-            sampler->record.taken++;
-            sampler->record.missed += missed;
+            sampler->counts.taken++;
+            sampler->counts.missed += missed;
         }
     }
     sampler->stopping = true;
@@ -309,7 +309,7 @@ int sampler_fd(const struct sampler *sampler)
     return sampler->wake_fd;
 }
 
-uint32_t sampler_take_news(struct sampler *sampler)
+uint32_t sampler_take_flags(struct sampler *sampler)
 {
     eventfd_t count;
 
@@ -361,7 +361,7 @@ void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
     pthread_mutex_unlock(&sampler->lock);
 }
 
-struct sampler_record sampler_stop(struct sampler *sampler)
+struct sampler_counts sampler_stop(struct sampler *sampler)
 {
     sampler->stopping = true;
     pthread_mutex_lock(&sampler->lock);
@@ -369,8 +369,8 @@ struct sampler_record sampler_stop(struct sampler *sampler)
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);
 
-    const struct sampler_record record = sampler->record;
+    const struct sampler_counts counts = sampler->counts;
 
     sampler_free(sampler);
-    return record;
+    return counts;
 }

@@ -146,7 +146,7 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
 
     poll(fds, COUNT_OF(fds), poll_timeout_ms(monitor, timeout_ms));
 
-    const uint32_t sampler_events = fds[SAMPLER].revents ? sampler_take_news(monitor->sampler) : 0;
+    const uint32_t sampler_events = fds[SAMPLER].revents ? sampler_take_flags(monitor->sampler) : 0;
     const bool signalled =
         fds[SIGNALS].revents && (signals_relay(&monitor->signals) || command_is_done(monitor));
 
@@ -176,7 +176,7 @@ uint32_t monitor_wait(struct monitor *monitor, int fd, int timeout_ms)
 void monitor_stop(struct monitor *monitor)
 {
     if (monitor->sampler) {
-        const struct sampler_record record = sampler_stop(monitor->sampler);
+        const struct sampler_counts record = sampler_stop(monitor->sampler);
 
         /* A recording reports its missed samples itself. */
         if (record.missed && monitor->settings.every_sample && !monitor->recorder)

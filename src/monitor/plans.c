@@ -165,7 +165,7 @@ static void bind_new_core_types(struct monitor *monitor, struct bound_group *gro
 {
     for (size_t i = 0; i < count; i++)
         if (groups[i].group)
-            planner_bind_newcomers(monitor->planner, &groups[i], earlier->core_type_count);
+            planner_bind_new_core_types(monitor->planner, &groups[i], earlier->core_type_count);
 }
 
 static bool waits_for_cpus(const struct schema *schema)

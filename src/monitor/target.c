@@ -2,6 +2,7 @@
 
 #include "cgroup.h"
 #include "percore/machine/expression.h"
+#include "percore/source/perf/access.h"
 
 /* The kernel copies a task's counters for every CPU at each fork. More CPUs slow that visibly. */
 enum {

@@ -3,14 +3,14 @@
 
 #include <stddef.h>
 
-struct derived {
+struct derived_name {
     const char *name;
     const char *description;
     const char *formula;
 };
 
-extern const struct derived deriveds[];
-extern const size_t derived_count;
+extern const struct derived_name derived_names[];
+extern const size_t derived_name_count;
 
 /* Returns NULL if the name is not a derived one. */
-const struct derived *derived_find(const char *name);
+const struct derived_name *derived_find(const char *name);

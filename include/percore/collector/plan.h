@@ -2,7 +2,6 @@
 #pragma once
 
 #include "percore/collector/planner.h"
-#include "percore/source/perf/access.h"
 
 /* A large machine's CPUs are split into shards, which are read at the same time. */
 #define MOST_SHARDS 16

@@ -25,8 +25,8 @@ bool planner_bind(struct planner *planner, const struct group *group, struct bou
                   struct error *error);
 
 /* After CPUs have come online, binds the core types that are new or had no online CPU. */
-void planner_bind_newcomers(struct planner *planner, struct bound_group *bound,
-                            size_t earlier_type_count);
+void planner_bind_new_core_types(struct planner *planner, struct bound_group *bound,
+                                 size_t earlier_type_count);
 
 /* These call bind_availability and bind_require for the measured CPUs. */
 struct availability planner_availability(const struct planner *planner,

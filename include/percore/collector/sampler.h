@@ -11,7 +11,7 @@ struct sampler_timing {
     uint64_t evidence_period_ns; /* How often the events that only findings need are read. */
 };
 
-enum sampler_news {
+enum sampler_flag {
     SAMPLER_SAMPLED = 1 << 0,
     SAMPLER_CPUS_CHANGED = 1 << 1, /* A CPU came or went, or a source must be reopened. */
     SAMPLER_STARVED = 1 << 2,      /* A group of events no longer fits on the counters. */
@@ -19,7 +19,7 @@ enum sampler_news {
 };
 
 /* Counts the samples that were due. */
-struct sampler_record {
+struct sampler_counts {
     uint64_t taken, missed;
 };
 
@@ -31,7 +31,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
 
 /* Returns a descriptor that is readable while there are flags to take. */
 int sampler_fd(const struct sampler *sampler);
-uint32_t sampler_take_news(struct sampler *sampler);
+uint32_t sampler_take_flags(struct sampler *sampler);
 
 enum switch_snapshot {
     SNAPSHOT_NONE,
@@ -47,4 +47,4 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns);
 void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus);
 
 /* Takes the last snapshot, unless the duration has run out, and frees the sampler. */
-struct sampler_record sampler_stop(struct sampler *sampler);
+struct sampler_counts sampler_stop(struct sampler *sampler);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "percore/collector/plan.h"
+#include "percore/source/perf/access.h"
 
 struct doctor {
     struct arena *arena;

@@ -139,8 +139,8 @@ bool list_find_events(const struct listing *listing, struct event_matches *match
         for (size_t j = 0; j < sources[i]->quantity_count; j++)
             add_own(listing, matches, sources[i]->quantities[j].name,
                     sources[i]->quantities[j].description, sources[i]->name);
-    for (size_t i = 0; i < derived_count; i++)
-        add_own(listing, matches, deriveds[i].name, deriveds[i].description, "formula");
+    for (size_t i = 0; i < derived_name_count; i++)
+        add_own(listing, matches, derived_names[i].name, derived_names[i].description, "formula");
     return true;
 }
 
