@@ -26,7 +26,7 @@ struct availability bind_availability(const struct resolver *resolver,
         }
         if (!absent)
             return present;
-        availability = availability_most_hopeful(availability, binding_availability(absent));
+        availability = availability_prefer_denied(availability, binding_availability(absent));
     }
     return availability;
 }
@@ -133,7 +133,7 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
                              availability_text(resolver->arena, availability));
         if (measures_something(bound, row)) {
             any_present |= !availability.absence;
-            reason = availability_most_hopeful(reason, availability);
+            reason = availability_prefer_denied(reason, availability);
         }
     }
     return any_present || !reason.cause ||

@@ -7,7 +7,8 @@
 #include "cli/files/output.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
-#include "percore/report/comparison.h"
+#include "percore/metric/comparison.h"
+#include "percore/report/report.h"
 #include "percore/store/resolve.h"
 
 /* The things that are compared. Each input pools one or more runs. */
@@ -225,7 +226,7 @@ static bool check_options(struct options *options, struct error *error)
     if (options->run_commands.count ? !measuring_prepare(options, NULL, error)
                                     : !output_prepare(options, error))
         return false;
-    return options->format <= FORMAT_MARKDOWN ||
+    return output_formats[options->format].write_comparison ||
            error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
 }
 

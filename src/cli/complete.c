@@ -97,7 +97,7 @@ static void offer_values(struct offers *offers, enum option_kind kind)
     } else if (kind == OPTION_BY) {
         offer_names(offers, by_names, BY_COUNT);
     } else if (kind == OPTION_FORMAT) {
-        offer_names(offers, format_names, FORMAT_COUNT);
+        offer_names(offers, output_format_names(), FORMAT_COUNT);
     } else if (kind == OPTION_THEME) {
         const struct name_list themes = theme_names(offers->arena);
 

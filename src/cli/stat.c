@@ -30,7 +30,7 @@ bool stat_run(struct options *options, int *status, struct error *error)
     if (!measuring_prepare(options, NULL, error) ||
         !limits_require_absolute(&options->limits, error))
         return false;
-    measuring_prepare_printing(options, format_has_findings(options->format));
+    measuring_prepare_printing(options, output_formats[options->format].has_findings);
     if (options->by == BY_ALL)
         settings->cpu_columns = CPU_COLUMNS_UNUSED;
     else if (!options->by_named && options->format != FORMAT_PROMETHEUS)

@@ -15,13 +15,13 @@ struct repetition {
 static void add_run(struct repetition *repetition)
 {
     const struct options *const options = repetition->runs.options;
-    const bool lists_runs = options->format == FORMAT_CSV || options->format == FORMAT_JSON;
+    const bool lists_runs = output_formats[options->format].lists_runs;
     const struct history *const history = monitor_history(repetition->runs.monitor);
     struct arena arena = {0};
     const struct table_list run = tables_of_run(&arena, history, options->by);
 
     for (size_t i = 0; i < run.count; i++) {
-        if (format_has_findings(options->format))
+        if (output_formats[options->format].has_findings)
             findings_add(&arena, run.tables[i], history);
         summary_add(repetition->groups[i], &run.tables[i], 1);
         if (lists_runs)

@@ -48,7 +48,7 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
 
     monitor->ring = ring_new(monitor->settings.ring_bytes);
     if (!settings->without_findings && !settings->findings_for_later)
-        ring_set_findings(monitor->ring, findings_log_new(FINDINGS_AS_THEY_COME));
+        ring_set_findings(monitor->ring, findings_log_new(FINDINGS_LIVE));
     if (!prepared) {
         monitor_close(monitor);
         return NULL;
@@ -123,7 +123,7 @@ static int poll_timeout_ms(const struct monitor *monitor, int timeout_ms)
 
 static void follow_samples(struct monitor *monitor)
 {
-    findings_follow(monitor_history(monitor));
+    findings_log_update(monitor_history(monitor));
     recording_follow(monitor);
 }
 

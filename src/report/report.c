@@ -42,7 +42,6 @@ const struct output_format output_formats[FORMAT_COUNT] = {
                            .flush = prometheus_flush,
                            .has_findings = true},
 };
-const char *const format_names[FORMAT_COUNT] = {"table", "csv", "json", "markdown", "prometheus"};
 
 const char *const *output_format_names(void)
 {

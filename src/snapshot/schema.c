@@ -8,7 +8,7 @@ const char *const absence_names[ABSENCE_COUNT] = {
 const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup", "unknown"};
 const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel", "unknown"};
 
-struct availability availability_most_hopeful(struct availability known, struct availability other)
+struct availability availability_prefer_denied(struct availability known, struct availability other)
 {
     return !known.cause || (known.absence != ABSENT_DENIED && other.absence == ABSENT_DENIED)
                ? other

@@ -28,7 +28,6 @@ struct output_format {
 };
 
 extern const struct output_format output_formats[FORMAT_COUNT];
-extern const char *const format_names[FORMAT_COUNT];
 
 /* One stream of tables. Set the first two fields and zero the rest. */
 struct report {
@@ -44,11 +43,6 @@ const char *const *output_format_names(void);
 
 /* Chooses a format by a file's extension, or else FORMAT_TABLE. */
 enum format format_of_path(const char *path);
-
-static inline bool format_has_findings(enum format format)
-{
-    return output_formats[format].has_findings;
-}
 
 /* Expands %h, %p, %j, %r and %% in the name of an output file. Fails on any other % code. */
 const char *report_expand_path(struct arena *arena, const char *pattern, struct error *error);

@@ -40,7 +40,8 @@ struct availability {
 const char *availability_text(struct arena *arena, struct availability availability);
 
 /* Chooses which failure to show: `known`, unless only `other` could be fixed by more rights. */
-struct availability availability_most_hopeful(struct availability known, struct availability other);
+struct availability availability_prefer_denied(struct availability known,
+                                               struct availability other);
 
 /* Whose work is counted. */
 enum scope {

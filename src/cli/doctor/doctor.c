@@ -3,7 +3,7 @@
 #include "capture.h"
 #include "checks.h"
 #include "percore/base/note.h"
-#include "percore/report/plain.h"
+#include "percore/report/json.h"
 
 enum {
     NAME_CELLS = 16,

@@ -7,8 +7,8 @@
 
 #include "percore/base/text.h"
 #include "percore/metric/table.h"
+#include "percore/report/csv.h"
 #include "percore/report/grid.h"
-#include "percore/report/plain.h"
 
 enum {
     RULE_CELLS = 80,

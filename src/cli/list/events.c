@@ -7,7 +7,7 @@
 #include "percore/base/note.h"
 #include "percore/bind/derived.h"
 #include "percore/collector/sources.h"
-#include "percore/report/plain.h"
+#include "percore/report/json.h"
 #include "percore/source/source.h"
 
 static const char *const config_names[] = {"config", "config1", "config2"};

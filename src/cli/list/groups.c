@@ -23,7 +23,7 @@ static const char *why_useless(struct arena *arena, const struct planner *planne
 
         if (!availability.absence)
             return NULL;
-        reason = availability_most_hopeful(reason, availability);
+        reason = availability_prefer_denied(reason, availability);
     }
     return availability_text(arena, reason);
 }

@@ -37,7 +37,7 @@ bool list_run(struct options *options, int *status, struct error *error)
         return false;
     if (options->format != FORMAT_TABLE && !(listing.as_json && topic == LIST_EVENTS))
         return error_set(error, STATUS_BAD_INPUT, "--format: %s cannot be listed as %s",
-                         list_topic_names[topic], format_names[options->format]);
+                         list_topic_names[topic], output_formats[options->format].name);
     for (char **word = options->operands + 1; *word; word++)
         listing.text = text_join(listing.arena, listing.text, " ", *word);
     if (!listing.text)

@@ -156,7 +156,7 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
         options->by = (enum by)choice;
         return options->by_named = choice >= 0;
     case OPTION_FORMAT:
-        choice = text_choose(value, format_names, FORMAT_COUNT, "format", error);
+        choice = text_choose(value, output_format_names(), FORMAT_COUNT, "format", error);
         options->format = (enum format)choice;
         return options->format_named = choice >= 0;
     }

@@ -86,7 +86,7 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
 
-    if (!options->output && options->format != FORMAT_TABLE && options->format != FORMAT_MARKDOWN)
+    if (!options->output && !output_formats[options->format].is_for_people)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->every_sample = options->timeline;
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
@@ -208,7 +208,7 @@ static void add_findings(struct arena *arena, const struct table_list *list, siz
     struct table *const table = list->tables[index];
 
     if (index > 0 && list->tables[index - 1]->from_ns == table->from_ns)
-        findings_add_like(arena, table, list->tables[index - 1]);
+        findings_add_from(arena, table, list->tables[index - 1]);
     else
         findings_add(arena, table, history);
 }
@@ -231,7 +231,7 @@ static void write_tables(struct measuring *measuring, const struct snapshot *fro
     for (size_t i = 0; i < list.count; i++) {
         if (measuring->label)
             relabel(&arena, list.tables[i], measuring->label);
-        if (format_has_findings(measuring->report.format))
+        if (output_formats[measuring->report.format].has_findings)
             add_findings(&arena, &list, i, measuring->history);
         report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
     }

@@ -160,7 +160,7 @@ void findings_add(struct arena *arena, struct table *table, const struct history
     table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
 }
 
-void findings_add_like(struct arena *arena, struct table *table, const struct table *other)
+void findings_add_from(struct arena *arena, struct table *table, const struct table *other)
 {
     struct finding *const findings = ARENA_NEW(arena, struct finding, other->finding_count + 1);
 

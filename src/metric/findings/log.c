@@ -134,7 +134,7 @@ static bool add_step(struct findings_log *log, uint64_t until_ns)
     return true;
 }
 
-void findings_follow(const struct history *history)
+void findings_log_update(const struct history *history)
 {
     struct findings_log *const log = history->findings;
 
@@ -213,7 +213,7 @@ void findings_log_recall(const struct history *history, uint64_t from_ns, struct
 {
     uint64_t end_ns = to->time_ns;
 
-    findings_follow(history);
+    findings_log_update(history);
     for (size_t i = 0; i < RULE_COUNT; i++) {
         const struct rule_log *const log = &history->findings->rules[i];
 

@@ -9,7 +9,7 @@
 #include "batch.h"
 #include "file_writer.h"
 #include "frame.h"
-#include "percore/metric/findings/digester.h"
+#include "percore/metric/findings/digest_writer.h"
 #include "schema_json.h"
 
 /* A frame ends a little before a full period, since recorder_follow may be called early. */
@@ -36,7 +36,7 @@ struct recorder {
     struct snapshot taken; /* the snapshot that was last taken from the history */
     struct batch batch;    /* not yet written */
     uint64_t flushed_ns;   /* when a frame was last ended because of its age */
-    struct digester *digester;
+    struct digest_writer *digest_writer;
     bool has_end_frame;
 
     const struct schema *schema; /* the schema that was written last */
@@ -172,7 +172,7 @@ static void append_taken(struct recorder *recorder, const struct history *histor
     if (recorder->progress.failure.status)
         return;
     batch_append(&recorder->batch, &recorder->taken);
-    digester_take(recorder->digester, history, &recorder->taken);
+    digest_writer_add(recorder->digest_writer, history, &recorder->taken);
 }
 
 /* Records the snapshots at which groups started. A ring keeps them when it drops the others. */
@@ -225,7 +225,7 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     struct recorder *const recorder = must_have(calloc(1, sizeof(*recorder)));
 
     recorder->id = (uint32_t)clock_now_ns();
-    recorder->digester = digester_new(write_digest, recorder);
+    recorder->digest_writer = digest_writer_new(write_digest, recorder);
     recorder->compressor = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
@@ -271,7 +271,7 @@ struct recorder_progress recorder_close(struct recorder *recorder)
     const struct recorder_progress progress = recorder->progress;
 
     ZSTD_freeCCtx(recorder->compressor);
-    digester_free(recorder->digester);
+    digest_writer_free(recorder->digest_writer);
     snapshot_free(&recorder->taken);
     batch_free(&recorder->batch);
     free(recorder->plain.bytes);

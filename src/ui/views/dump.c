@@ -5,8 +5,9 @@
 
 #include "percore/base/text.h"
 #include "percore/metric/findings/findings.h"
+#include "percore/report/csv.h"
 #include "percore/report/grid.h"
-#include "percore/report/plain.h"
+#include "percore/report/json.h"
 #include "ui/widgets/plot.h"
 
 void dump_table(struct ui *ui, struct report *report)

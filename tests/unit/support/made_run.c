@@ -148,13 +148,13 @@ void made_tick(struct made_run *run, double seconds)
             run->now.readings[run->schema.presence_of_cpu[cpu]].watched_ns += ns_from(seconds);
     run->now.time_ns += ns_from(seconds);
     ring_write(run->ring, &run->now);
-    findings_follow(ring_history(run->ring));
+    findings_log_update(ring_history(run->ring));
 }
 
 void made_follow(struct made_run *run)
 {
     start(run);
-    ring_set_findings(run->ring, findings_log_new(FINDINGS_AS_THEY_COME));
+    ring_set_findings(run->ring, findings_log_new(FINDINGS_LIVE));
 }
 
 struct table *made_table(struct made_run *run, double from_s, double to_s, enum by by)

@@ -13,7 +13,7 @@
 void findings_add(struct arena *arena, struct table *table, const struct history *history);
 
 /* Does the same without a second search, from another group's table of the same window. */
-void findings_add_like(struct arena *arena, struct table *table, const struct table *other);
+void findings_add_from(struct arena *arena, struct table *table, const struct table *other);
 
 /*
  * Works on findings_add for a few milliseconds, so that the screen need not wait for a long file.

@@ -7,12 +7,12 @@
 #include "percore/snapshot/history.h"
 
 enum findings_filling {
-    FINDINGS_AS_THEY_COME, /* findings_follow fills the log, as a live run goes on. */
-    FINDINGS_ON_DEMAND,    /* findings_add_in_slices fills it, for the window that is shown. */
+    FINDINGS_LIVE,      /* findings_log_update fills the log, as a live run goes on. */
+    FINDINGS_ON_DEMAND, /* findings_add_in_slices fills it, for the window that is shown. */
 };
 
 struct findings_log *findings_log_new(enum findings_filling filling);
 void findings_log_free(struct findings_log *log);
 
 /* Checks the new snapshots, if the history has a log. Call it before the ring overwrites them. */
-void findings_follow(const struct history *history);
+void findings_log_update(const struct history *history);

@@ -8,11 +8,11 @@
 #include "percore/snapshot/history.h"
 
 /* The callback must store the text with the latest snapshot, where a digest_store looks for it. */
-typedef void digest_keeper(void *context, struct period period, const char *text);
+typedef void digest_callback(void *context, struct period period, const char *text);
 
-struct digester *digester_new(digest_keeper *keep, void *context);
-void digester_free(struct digester *digester);
+struct digest_writer *digest_writer_new(digest_callback *keep, void *context);
+void digest_writer_free(struct digest_writer *writer);
 
 /* Takes the file's next snapshot. Findings of snapshots that were lost come from the log. */
-void digester_take(struct digester *digester, const struct history *history,
-                   const struct snapshot *snapshot);
+void digest_writer_add(struct digest_writer *writer, const struct history *history,
+                       const struct snapshot *snapshot);
