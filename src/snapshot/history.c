@@ -14,3 +14,15 @@ uint64_t history_nearest_ns(const struct history *history, uint64_t time_ns)
     snapshot_free(&snapshot);
     return nearest_ns;
 }
+
+const struct schema *history_schema_at(const struct history *history, uint64_t time_ns)
+{
+    struct snapshot snapshot = {0};
+
+    history->at(history, time_ns, &snapshot);
+
+    const struct schema *const schema = snapshot.schema;
+
+    snapshot_free(&snapshot);
+    return schema;
+}

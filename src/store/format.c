@@ -1,17 +1,5 @@
 #include "percore/store/format.h"
 
-const struct schema *history_schema_at(const struct history *history, uint64_t time_ns)
-{
-    struct snapshot snapshot = {0};
-
-    history->at(history, time_ns, &snapshot);
-
-    const struct schema *const schema = snapshot.schema;
-
-    snapshot_free(&snapshot);
-    return schema;
-}
-
 const char *store_match_label(const struct store *store, struct arena *arena, const char *text)
 {
     regmatch_t matches[2];

@@ -14,7 +14,8 @@ struct history_span {
     uint64_t oldest_ns, newest_ns;
 };
 
-/* Looks up digests: texts in a recording that hold the findings of a period, computed in advance. */
+/* Looks up digests: texts in a recording that hold the findings of a period, computed in advance.
+ */
 struct digest_store {
     /*
      * Finds a digest that starts at `from_ns`, ends by `*to_ns`, and is stored with the first
@@ -42,3 +43,6 @@ struct history {
 
 /* Returns the time of the nearest snapshot. Samples come late, so that of 2 s is a little after. */
 uint64_t history_nearest_ns(const struct history *history, uint64_t time_ns);
+
+/* Returns the schema that a history has at a time. */
+const struct schema *history_schema_at(const struct history *history, uint64_t time_ns);

@@ -66,8 +66,5 @@ struct store_format {
                                     const void *packed);
 };
 
-/* Returns the schema that a history has at a time. */
-const struct schema *history_schema_at(const struct history *history, uint64_t time_ns);
-
 /* Matches --label in a text. Returns the first capture, or else the whole match, or else NULL. */
 const char *store_match_label(const struct store *store, struct arena *arena, const char *text);

@@ -1,7 +1,6 @@
 /* Opens files of measurements: recordings and other tools' output, recognised by their content. */
 #pragma once
 
-#include "percore/store/resolve.h"
 #include "percore/store/runs.h"
 
 /* The path "-" is standard input. Warnings are printed as notes, also by later reads. */

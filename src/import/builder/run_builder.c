@@ -7,6 +7,7 @@
 
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
+#include "percore/store/runs.h"
 
 /* A tool that has just started may end its first interval late, by a factor and a fixed time. */
 #define LATEST_END_STEPS 1.9

@@ -3,7 +3,7 @@
 
 #include "number.h"
 #include "percore/base/text.h"
-#include "percore/store/store.h"
+#include "percore/store/format.h"
 
 #define BLANKS " \t"
 

@@ -1,4 +1,5 @@
 #include "names.h"
+#include "percore/store/resolve.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
