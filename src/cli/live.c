@@ -34,7 +34,7 @@ static bool prepare(struct options *options, const struct ui_settings *view, str
     struct monitor_settings *const settings = &options->monitor;
 
     settings->interval_ns = settings->interval_ns ?: view->interval_ns;
-    settings->command_io = WORKLOAD_IO_SPOOL;
+    settings->command_io = WORKLOAD_IO_SCROLLBACK;
     settings->wake_period_ns = FRAME_PERIOD_NS;
     settings->ring_bytes = RING_BYTES;
     return measuring_prepare(options, view->group, error) &&
@@ -74,8 +74,8 @@ static void print_command_output(struct monitor *monitor, struct error *loss)
     monitor_finish(monitor);
     monitor_ending_signal(monitor); /* consumes the signals that were meant for the command */
     allow_interruption();
-    if (command && workload_spool(command))
-        spool_print(workload_spool(command), STDOUT_FILENO, &interruption, loss);
+    if (command && workload_scrollback(command))
+        scrollback_print(workload_scrollback(command), STDOUT_FILENO, &interruption, loss);
 }
 
 bool live_run(struct options *options, int *status, struct error *error)

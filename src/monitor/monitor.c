@@ -24,7 +24,7 @@ static bool prepare(struct monitor *monitor, struct error *error)
     const rlim_t most_files = monitor->saved_state.open_files.rlim_max;
 
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, most_files});
-    monitor->signals.has_screen = monitor->settings.command_io == WORKLOAD_IO_SPOOL;
+    monitor->signals.has_screen = monitor->settings.command_io == WORKLOAD_IO_SCROLLBACK;
     if (!signals_open(&monitor->signals, &monitor->saved_state.ignored_signals, error))
         return false;
     monitor->machine = machine_read(&monitor->arena, NULL, error);

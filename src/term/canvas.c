@@ -13,14 +13,9 @@ _Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "a cell must hold any role");
 void canvas_begin(struct canvas *canvas, int width, int height)
 {
     const size_t bytes = (size_t)width * (size_t)height * sizeof(*canvas->cells);
-    struct canvas_cell *const spare = canvas->earlier_cells;
 
-    canvas->earlier_cells = canvas->cells;
-    canvas->cells = spare;
-    if (width != canvas->width || height != canvas->height) {
+    if (width != canvas->width || height != canvas->height)
         canvas->cells = must_have(realloc(canvas->cells, bytes));
-        canvas->earlier_cells = must_have(realloc(canvas->earlier_cells, bytes));
-    }
     memset(canvas->cells, 0, bytes);
     canvas->width = width;
     canvas->height = height;
@@ -31,18 +26,7 @@ void canvas_begin(struct canvas *canvas, int width, int height)
 void canvas_free(struct canvas *canvas)
 {
     free(canvas->cells);
-    free(canvas->earlier_cells);
     arena_free(&canvas->arena);
-}
-
-void canvas_repeat(struct canvas *canvas, struct rect rect)
-{
-    for (int y = rect.y; y < rect.y + rect.height; y++) {
-        const int start = y * canvas->width + rect.x;
-
-        memcpy(canvas->cells + start, canvas->earlier_cells + start,
-               (size_t)rect.width * sizeof(*canvas->cells));
-    }
 }
 
 /* Returns NULL, and counts a collision, for a position outside the canvas. */

@@ -47,18 +47,19 @@ static bool replace_terminal(int fd, int replacement)
     return !isatty(fd) || dup2(replacement, fd) == fd;
 }
 
-static bool redirect(enum workload_io io, int spool_fd)
+static bool redirect(enum workload_io io, int scrollback_fd)
 {
     if (io == WORKLOAD_IO_STDOUT_TO_STDERR)
         return dup2(STDERR_FILENO, STDOUT_FILENO) == STDOUT_FILENO;
-    if (io != WORKLOAD_IO_SPOOL)
+    if (io != WORKLOAD_IO_SCROLLBACK)
         return true;
 
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
     /* In a session of its own, the command has no /dev/tty to write on. */
     return nothing >= 0 && setsid() >= 0 && replace_terminal(STDIN_FILENO, nothing) &&
-           replace_terminal(STDOUT_FILENO, spool_fd) && replace_terminal(STDERR_FILENO, spool_fd);
+           replace_terminal(STDOUT_FILENO, scrollback_fd) &&
+           replace_terminal(STDERR_FILENO, scrollback_fd);
 }
 
 static bool find_program(const char *name, struct stat *file)
@@ -109,7 +110,7 @@ static struct launch_failure execute(const struct launch *launch, char *const *e
 
 void launch_exec(const struct launch *launch, const struct launch_child *child)
 {
-    const bool redirected = redirect(launch->io, child->spool_fd);
+    const bool redirected = redirect(launch->io, child->scrollback_fd);
     struct launch_failure failure = {LAUNCH_REDIRECT, errno};
     char byte;
 

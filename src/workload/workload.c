@@ -21,7 +21,7 @@ struct workload {
 
     const char *program;
     int control_fd; /* the socket to the held child; -1 once that is released */
-    struct spool *spool;
+    struct scrollback *scrollback;
     struct pinner *pinner; /* or NULL */
     struct process_tree tree;
     bool has_ended, reaped, signalled;
@@ -114,7 +114,8 @@ static bool trace_child(struct workload *workload, struct error *error)
 static bool prepare(struct workload *workload, const struct launch *launch, struct error *error)
 {
     const struct thread_pinning *const pinning = launch->thread_pinning;
-    struct launch_child child = {.environment = user_environment(&workload->arena), .spool_fd = -1};
+    struct launch_child child = {.environment = user_environment(&workload->arena),
+                                 .scrollback_fd = -1};
     struct cpuset first_cpu = {0};
     const struct cpuset *const pin = pinning ? &first_cpu : launch->pin;
 
@@ -123,9 +124,9 @@ static bool prepare(struct workload *workload, const struct launch *launch, stru
         cpuset_add(&first_cpu, pinning->cpus.cpus[0]);
         child.is_traced = pinning->cpus.count > 1; /* New threads inherit a single CPU. */
     }
-    if (launch->io == WORKLOAD_IO_SPOOL && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
-        workload->spool = spool_open(&child.spool_fd, error);
-        if (!workload->spool)
+    if (launch->io == WORKLOAD_IO_SCROLLBACK && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
+        workload->scrollback = scrollback_open(&child.scrollback_fd, error);
+        if (!workload->scrollback)
             return false;
     }
     if (!fork_child(workload, launch, &child, error))
@@ -161,7 +162,7 @@ bool workload_release(struct workload *workload, struct error *error)
     if (workload->control_fd < 0)
         return true;
     /* The thread starts this late so that it inherits an affinity without the measured CPUs. */
-    if (workload->spool && !spool_start(workload->spool, error))
+    if (workload->scrollback && !scrollback_start(workload->scrollback, error))
         return false;
     if (workload->pinner)
         pinner_announce(workload->pinner);
@@ -299,9 +300,9 @@ int workload_wait(struct workload *workload)
     return workload->exit_status;
 }
 
-struct spool *workload_spool(const struct workload *workload)
+struct scrollback *workload_scrollback(const struct workload *workload)
 {
-    return workload->spool;
+    return workload->scrollback;
 }
 
 void workload_free(struct workload *workload)
@@ -319,7 +320,7 @@ void workload_free(struct workload *workload)
     }
     if (workload->control_fd >= 0)
         close(workload->control_fd);
-    spool_free(workload->spool);
+    scrollback_free(workload->scrollback);
     arena_free(&workload->arena);
     free(workload);
 }

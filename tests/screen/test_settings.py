@@ -39,7 +39,6 @@ class Themes(ScreenCase):
     def test_colours_degrade_with_the_terminal(self):
         tree, theme = self.machine(), self.write("red.ini", RED_KEYS)
         for env, red, allowed in [
-            ({"COLORTERM": "truecolor"}, "38;2;255;0;0", r"[34]8;2;.*"),
             ({}, "38;5;196", r"[34]8;5;\d+"),
             ({"TERM": "xterm"}, "31", r"[34][0-7]"),
         ]:

@@ -211,7 +211,8 @@ class Output(ScreenCase):
         screen.press("l", "l", "l")
         screen.expect("xfar-right")
         for forbidden in b"\x1b]", b"\x07", b"\x1b[31m", b"1049l", b"\xc2\x9b", b"\xff", b"\x1bc":
-            self.assertNotIn(forbidden, screen.log.read_bytes())
+            # percore itself leaves the alternate screen once, as it starts.
+            self.assertNotIn(forbidden, screen.log.read_bytes().replace(b"1049l", b"", 1))
 
     def test_without_a_command_it_says_how_to_start_one(self):
         screen = self.watch()

@@ -242,7 +242,7 @@ static const char *content_of(int fd)
     return sysfs_text(&arena, "/proc/self/fd/%d", fd);
 }
 
-static void terminals_are_spooled(void **state)
+static void terminals_get_a_scrollback(void **state)
 {
     const int copy = memfd_create("copy", MFD_CLOEXEC), file = memfd_create("file", MFD_CLOEXEC);
     struct pollfd screen = {.events = POLLIN};
@@ -250,31 +250,31 @@ static void terminals_are_spooled(void **state)
 
     (void)state;
     assert_int_equal(openpty(&screen.fd, &tty, NULL, NULL, NULL), 0);
-    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL,
+    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SCROLLBACK,
            "cat; echo 1; echo 2 >&2; echo 3 >/dev/stderr; (: >/dev/tty) 2>/dev/null || echo 4; "
            "test $(cut -d' ' -f6 /proc/$$/stat) = $$ && seq 100000");
-    assert_true(spool_print(workload_spool(workload), copy, &(sig_atomic_t){0}, &error));
+    assert_true(scrollback_print(workload_scrollback(workload), copy, &(sig_atomic_t){0}, &error));
     assert_memory_equal(content_of(copy), "1\n2\n3\n4\n1\n2\n", 12);
     assert_int_equal(lseek(copy, 0, SEEK_END), 8 + 588895);
 
-    run_on((int[]){tty, file, tty}, WORKLOAD_IO_SPOOL, "echo out; echo err >&2");
+    run_on((int[]){tty, file, tty}, WORKLOAD_IO_SCROLLBACK, "echo out; echo err >&2");
     assert_string_equal(content_of(file), "out");
-    assert_int_equal(spool_span(workload_spool(workload)).end, strlen("err\n"));
+    assert_int_equal(scrollback_span(workload_scrollback(workload)).end, strlen("err\n"));
     assert_int_equal(poll(&screen, 1, 0), 0);
 
     run_on((int[]){tty, tty, file}, WORKLOAD_IO_STDOUT_TO_STDERR, "test -t 0 && echo moved");
     assert_string_equal(content_of(file), "out\nmoved");
-    assert_null(workload_spool(workload));
+    assert_null(workload_scrollback(workload));
 
-    /* The spool and the control socket add no descriptor to those of a plain child. */
-    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL, "ls /proc/self/fd >&9");
+    /* The scrollback and the control socket add no descriptor to those of a plain child. */
+    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SCROLLBACK, "ls /proc/self/fd >&9");
 
-    const char *const with_spool = hear();
+    const char *const with_scrollback = hear();
 
     if (fork() == 0)
         _exit(execl("/bin/sh", "sh", "-c", "ls /proc/self/fd >&9", NULL));
     wait(NULL);
-    assert_string_equal(with_spool, hear());
+    assert_string_equal(with_scrollback, hear());
 
     const int opened[] = {copy, file, tty, screen.fd};
 
@@ -283,29 +283,29 @@ static void terminals_are_spooled(void **state)
 }
 
 /* 9 million lines of 8 bytes, so the line at any offset is known. */
-static void a_full_spool_keeps_the_newest_output(void **state)
+static void a_full_scrollback_keeps_the_newest_output(void **state)
 {
     const off_t total = 72000000, dropped = total - (64 << 20), seam = 64 << 20;
     const int copy = memfd_create("copy", MFD_CLOEXEC);
-    struct spool_span span;
+    struct scrollback_span span;
     char lines[17] = {0};
     int screen, tty;
 
     (void)state;
     assert_int_equal(openpty(&screen, &tty, NULL, NULL, NULL), 0);
-    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SPOOL, "seq 1000000 9999999");
+    run_on((int[]){tty, tty, tty}, WORKLOAD_IO_SCROLLBACK, "seq 1000000 9999999");
 
-    struct spool *const spool = workload_spool(workload);
+    struct scrollback *const scrollback = workload_scrollback(workload);
 
-    assert_int_equal(spool_span(spool).start, dropped);
-    assert_int_equal(spool_read(spool, dropped - 1, lines, 16), 0);
-    assert_int_equal(spool_read(spool, seam - 8, lines, 16), 16);
+    assert_int_equal(scrollback_span(scrollback).start, dropped);
+    assert_int_equal(scrollback_read(scrollback, dropped - 1, lines, 16), 0);
+    assert_int_equal(scrollback_read(scrollback, seam - 8, lines, 16), 16);
     assert_string_equal(lines, "9388607\n9388608\n");
-    assert_false(spool_print(spool, copy, &(sig_atomic_t){0}, &error));
+    assert_false(scrollback_print(scrollback, copy, &(sig_atomic_t){0}, &error));
     assert_error(STATUS_BAD_INPUT, "the first 4891136 bytes");
     assert_int_equal(lseek(copy, 0, SEEK_END), 64 << 20);
 
-    char *const kept = spool_copy(spool, &span);
+    char *const kept = scrollback_copy(scrollback, &span);
     char *const printed = mmap(NULL, 64 << 20, PROT_READ, MAP_SHARED, copy, 0);
 
     assert_int_equal(span.end, total);
@@ -471,8 +471,8 @@ int main(void)
         TEST(without_release_it_never_runs),
         TEST(the_command_gets_back_what_we_changed),
         TEST(a_pin_is_exact_or_refused),
-        TEST(terminals_are_spooled),
-        TEST(a_full_spool_keeps_the_newest_output),
+        TEST(terminals_get_a_scrollback),
+        TEST(a_full_scrollback_keeps_the_newest_output),
         TEST(a_signal_leaves_no_descendant),
         TEST(a_stopped_command_takes_a_signal),
         TEST(survivors_can_be_killed_but_earlier_children_are_spared),

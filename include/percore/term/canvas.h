@@ -18,7 +18,7 @@ struct canvas_cell {
 
 struct canvas {
     int width, height;
-    struct canvas_cell *cells, *earlier_cells;
+    struct canvas_cell *cells;
     const struct glyphs *glyphs;
     struct arena arena; /* for memory that is needed during one frame */
     int collisions;     /* characters drawn over others or off the edge; a sound layout has none */
@@ -27,9 +27,6 @@ struct canvas {
 /* Starts a blank frame. */
 void canvas_begin(struct canvas *canvas, int width, int height);
 void canvas_free(struct canvas *canvas);
-
-/* Fills a rect as it was in the frame before, which must have had the same size. */
-void canvas_repeat(struct canvas *canvas, struct rect rect);
 
 void canvas_put(struct canvas *canvas, int x, int y, enum role role, wchar_t character);
 void canvas_fill(struct canvas *canvas, struct rect rect, enum role role, wchar_t character);

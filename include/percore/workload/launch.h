@@ -10,7 +10,7 @@ enum workload_io {
     WORKLOAD_IO_INHERIT,
     WORKLOAD_IO_STDOUT_TO_STDERR,
     /* The live view has the terminal, so the command reads nothing and its output is kept. */
-    WORKLOAD_IO_SPOOL,
+    WORKLOAD_IO_SCROLLBACK,
 };
 
 /* percore changes these settings in its own process, and restores them for the command. */
@@ -39,9 +39,9 @@ struct launch {
 /* What the forked child needs beyond the struct launch. */
 struct launch_child {
     char *const *environment;
-    int control_fd; /* A byte arrives here to release the child, and a failure goes back. */
-    int spool_fd;   /* or -1 */
-    bool is_traced; /* The child sends a byte as soon as the tracer may attach. */
+    int control_fd;    /* A byte arrives here to release the child, and a failure goes back. */
+    int scrollback_fd; /* or -1 */
+    bool is_traced;    /* The child sends a byte as soon as the tracer may attach. */
 };
 
 struct launch_failure {

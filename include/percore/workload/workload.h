@@ -3,7 +3,7 @@
 
 #include "percore/base/process.h"
 #include "percore/workload/launch.h"
-#include "percore/workload/spool.h"
+#include "percore/workload/scrollback.h"
 
 struct workload;
 
@@ -44,7 +44,7 @@ void workload_signal(struct workload *workload, int signal_number);
 int workload_wait(struct workload *workload);
 
 /* Returns NULL unless some of the command's output is kept from the terminal. */
-struct spool *workload_spool(const struct workload *workload);
+struct scrollback *workload_scrollback(const struct workload *workload);
 
 /* A command that was never released ends without having run. Accepts NULL. */
 void workload_free(struct workload *workload);

@@ -154,11 +154,11 @@ bool session_list_events(const struct session *session, struct arena *arena,
     return true;
 }
 
-struct spool *session_spool(const struct session *session)
+struct scrollback *session_scrollback(const struct session *session)
 {
     struct workload *const command = session->monitor ? monitor_command(session->monitor) : NULL;
 
-    return command ? workload_spool(command) : NULL;
+    return command ? workload_scrollback(command) : NULL;
 }
 
 bool session_command_runs(const struct session *session)

@@ -49,7 +49,7 @@ bool session_list_events(const struct session *session, struct arena *arena,
                          struct event_matches *events, struct error *error);
 
 /* Returns the command's output so far, or NULL if percore does not collect any. */
-struct spool *session_spool(const struct session *session);
+struct scrollback *session_scrollback(const struct session *session);
 
 bool session_command_runs(const struct session *session);
 void session_signal_command(struct session *session, int signal_number);

@@ -38,10 +38,10 @@ struct rebuild_cache {
 };
 
 struct output_state {
-    struct spool *spool;    /* or NULL */
-    struct spool_span kept; /* what the spool held at the last look */
-    off_t top;              /* the offset of the first line in sight */
-    bool scrolled;          /* otherwise the view follows the end of the output */
+    struct scrollback *scrollback; /* or NULL */
+    struct scrollback_span kept;   /* what the scrollback held at the last look */
+    off_t top;                     /* the offset of the first line in sight */
+    bool scrolled;                 /* otherwise the view follows the end of the output */
     int indent;
     char search[DIALOG_TEXT_BYTES];
 };

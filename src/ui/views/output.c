@@ -19,7 +19,7 @@ enum {
 static size_t read_at(const struct output_state *output, char *buffer, off_t from, off_t bytes)
 {
     bytes = MIN(bytes, output->kept.end - from);
-    return bytes > 0 ? spool_read(output->spool, from, buffer, (size_t)bytes) : 0;
+    return bytes > 0 ? scrollback_read(output->scrollback, from, buffer, (size_t)bytes) : 0;
 }
 
 /* Reads the line at an offset. Returns its length with the newline, or 0 at the end. */
@@ -88,22 +88,22 @@ static void draw_line(struct ui *ui, struct pen *pen, const char *text)
     pen_text(pen, ROLE_TEXT, text);
 }
 
-/* Notes what the spool holds now. Returns true if it has grown. */
-static bool look_at_spool(struct ui *ui)
+/* Notes what the scrollback holds now. Returns true if it has grown. */
+static bool look_at_scrollback(struct ui *ui)
 {
     struct output_state *const output = &ui->output;
     const off_t earlier = output->kept.end;
 
-    output->spool = session_spool(&ui->session);
-    if (output->spool)
-        output->kept = spool_span(output->spool);
+    output->scrollback = session_scrollback(&ui->session);
+    if (output->scrollback)
+        output->kept = scrollback_span(output->scrollback);
     output->top = MAX(output->top, output->kept.start);
     return output->kept.end != earlier;
 }
 
 static const char *why_empty(const struct ui *ui)
 {
-    if (ui->output.spool)
+    if (ui->output.scrollback)
         return "Nothing yet.";
     return session_schema(&ui->session)->command
                ? "The command's output is redirected."
@@ -115,11 +115,11 @@ static void draw(struct ui *ui, struct panel *panel)
     struct output_state *const output = &ui->output;
     char buffer[LINE_BYTES];
 
-    look_at_spool(ui);
+    look_at_scrollback(ui);
     border_text(&panel->top, ROLE_TITLE, "The command's output");
     if (output->kept.start)
         border_text(&panel->top, ROLE_WARNING,
-                    canvas_printf(&ui->canvas, "its last %d MiB", SPOOL_LIMIT_BYTES >> 20));
+                    canvas_printf(&ui->canvas, "its last %d MiB", SCROLLBACK_LIMIT_BYTES >> 20));
     if (!output->kept.end) {
         panel_explain(panel, why_empty(ui));
         return;
@@ -170,8 +170,8 @@ static void move(struct ui *ui, enum motion motion, int steps)
 
 static uint64_t work(struct ui *ui, UNUSED uint64_t deadline_ns, bool *changed)
 {
-    *changed |= look_at_spool(ui);
-    return ui->output.spool ? clock_now_ns() + POLL_PERIOD_NS : UINT64_MAX;
+    *changed |= look_at_scrollback(ui);
+    return ui->output.scrollback ? clock_now_ns() + POLL_PERIOD_NS : UINT64_MAX;
 }
 
 /* Returns where a text next occurs, or -1. The blocks overlap, so that no match is split. */
@@ -214,10 +214,10 @@ void act_output_find(struct ui *ui, UNUSED int argument)
 
 static void dump(struct ui *ui, struct report *report)
 {
-    struct spool_span span;
+    struct scrollback_span span;
 
-    if (ui->output.spool) {
-        char *const bytes = spool_copy(ui->output.spool, &span);
+    if (ui->output.scrollback) {
+        char *const bytes = scrollback_copy(ui->output.scrollback, &span);
 
         fwrite(bytes, 1, (size_t)(span.end - span.start), report->stream);
         free(bytes);

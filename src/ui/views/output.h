@@ -1,5 +1,5 @@
-/* The output view. It reads the command's output from the spool a line at a time, so the size of
- * the output does not matter. */
+/* The output view. It reads the command's output from the scrollback a line at a time, so the size
+ * of the output does not matter. */
 #pragma once
 
 #include "view.h"

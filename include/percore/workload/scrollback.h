@@ -10,37 +10,37 @@
 #include "percore/base/error.h"
 
 enum {
-    SPOOL_LIMIT_BYTES = 64 << 20, /* Beyond this, the oldest bytes are dropped. */
+    SCROLLBACK_LIMIT_BYTES = 64 << 20, /* Beyond this, the oldest bytes are dropped. */
 };
 
 /* A range of the output. Offsets count from the first byte that the command wrote. */
-struct spool_span {
+struct scrollback_span {
     off_t start, end;
 };
 
-struct spool;
+struct scrollback;
 
 /* Creates the pipe, and gives the end that the command writes to. */
-struct spool *spool_open(int *write_fd, struct error *error);
+struct scrollback *scrollback_open(int *write_fd, struct error *error);
 
 /* Call this after the fork. It closes percore's write end and starts the thread. */
-bool spool_start(struct spool *spool, struct error *error);
+bool scrollback_start(struct scrollback *scrollback, struct error *error);
 
 /* Reads what waits in the pipe, and returns the range that is kept. */
-struct spool_span spool_span(struct spool *spool);
+struct scrollback_span scrollback_span(struct scrollback *scrollback);
 
 /* Copies at most `bytes` and returns their number, which is 0 if the offset has been dropped. */
-size_t spool_read(struct spool *spool, off_t offset, char *buffer, size_t bytes);
+size_t scrollback_read(struct scrollback *scrollback, off_t offset, char *buffer, size_t bytes);
 
 /* Returns a copy of all that is kept, and its range. Pass the copy to free(). */
-char *spool_copy(struct spool *spool, struct spool_span *span);
+char *scrollback_copy(struct scrollback *scrollback, struct scrollback_span *span);
 
 /*
  * Prints the output, once, at the end. It fails unless all was printed, and stops when a signal
  * handler sets `interrupted`. Later output is passed on by a `cat` that outlives percore.
  */
-bool spool_print(struct spool *spool, int fd, const volatile sig_atomic_t *interrupted,
-                 struct error *error);
+bool scrollback_print(struct scrollback *scrollback, int fd,
+                      const volatile sig_atomic_t *interrupted, struct error *error);
 
 /* Accepts NULL. */
-void spool_free(struct spool *spool);
+void scrollback_free(struct scrollback *scrollback);
