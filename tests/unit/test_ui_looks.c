@@ -18,8 +18,8 @@ static struct canvas canvas = {.glyphs = &ascii_glyphs};
 
 static const char *figure(double value, double top, double coverage, bool with_sign)
 {
-    return figure_of_cell(&canvas, &(struct cell){.value = value, .coverage = coverage},
-                          (struct scale){0, top}, with_sign);
+    return format_cell(&canvas, &(struct cell){.value = value, .coverage = coverage},
+                       (struct scale){0, top}, with_sign);
 }
 
 static void figures_of_one_scale_line_up(void **state)
@@ -41,8 +41,8 @@ static void figures_of_one_scale_line_up(void **state)
         assert_string_equal(figure(cases[i].value, cases[i].top, 1, false), cases[i].text);
     assert_string_equal(figure(4e6, 5e6, 0.25, false), "~4.00M");
     assert_string_equal(figure(4e6, 5e6, 1, true), "+4.00M");
-    assert_string_equal(figure_of_cell(&canvas, &(struct cell){.absence = ABSENT_NOT_COUNTED},
-                                       (struct scale){0, 1}, false),
+    assert_string_equal(format_cell(&canvas, &(struct cell){.absence = ABSENT_NOT_COUNTED},
+                                    (struct scale){0, 1}, false),
                         "n/c");
 }
 

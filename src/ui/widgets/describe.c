@@ -35,8 +35,8 @@ const char *columns_noun(const struct ui *ui)
 
 const char *cell_text(struct ui *ui, const struct shown_row *row, size_t slot)
 {
-    return figure_of_cell(&ui->canvas, shown_cell(&ui->shown, row, slot), row->shown_scale,
-                          baseline_is_set(&ui->baseline));
+    return format_cell(&ui->canvas, shown_cell(&ui->shown, row, slot), row->shown_scale,
+                       baseline_is_set(&ui->baseline));
 }
 
 enum role cell_role(const struct ui *ui, const struct shown_row *row, size_t slot)

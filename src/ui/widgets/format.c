@@ -96,8 +96,8 @@ bool cell_is_estimate(const struct cell *cell)
     return cell->absence == PRESENT && cell->coverage < FULL_COVERAGE;
 }
 
-const char *figure_of_cell(struct canvas *canvas, const struct cell *cell, struct scale scale,
-                           bool with_sign)
+const char *format_cell(struct canvas *canvas, const struct cell *cell, struct scale scale,
+                        bool with_sign)
 {
     static const char *const signs[ABSENCE_COUNT] = {
         [ABSENT_OFFLINE] = "off",     [ABSENT_UNSUPPORTED] = "n/a", [ABSENT_DENIED] = "denied",

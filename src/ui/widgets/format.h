@@ -11,8 +11,8 @@ const char *format_value(struct canvas *canvas, double value, struct scale scale
 
 /* Takes at most NUMBER_WIDTH cells for the value, with "~" if it is an estimate, or for a short
  * sign that tells why the value is absent. */
-const char *figure_of_cell(struct canvas *canvas, const struct cell *cell, struct scale scale,
-                           bool with_sign);
+const char *format_cell(struct canvas *canvas, const struct cell *cell, struct scale scale,
+                        bool with_sign);
 
 bool cell_is_estimate(const struct cell *cell);
 
