@@ -88,8 +88,8 @@ static struct history_filter *filter_new(struct arena *arena, const struct histo
     return ARENA_COPY(arena, &filter, 1);
 }
 
-const struct history *history_filter_group(struct arena *arena, const struct history *history,
-                                           const struct group *group)
+struct history *history_filter_group(struct arena *arena, const struct history *history,
+                                     const struct group *group)
 {
     struct history_filter *const filter = filter_new(arena, history);
 

@@ -8,5 +8,5 @@ bool history_filter_run(struct store *store, struct arena *arena, struct run *ru
                         struct error *error);
 
 /* Returns the history with one group in place of its own. */
-const struct history *history_filter_group(struct arena *arena, const struct history *history,
-                                           const struct group *group);
+struct history *history_filter_group(struct arena *arena, const struct history *history,
+                                     const struct group *group);

@@ -152,6 +152,20 @@ static const struct bound_group *find_own(const struct schema *schema, const str
     return group->path || group->custom ? NULL : schema_find_group(schema, group->name);
 }
 
+struct resolver store_resolver(struct arena *arena, const struct schema *schema)
+{
+    const struct machine *const machine = schema->machine;
+    bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
+
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const struct cpu *const cpu = &machine->cpus[schema->measured.cpus[i]];
+
+        type_is_measured[cpu->type] |= cpu->known;
+    }
+    return (struct resolver){arena, machine, type_is_measured, .resolve = resolve_event,
+                             .context = (void *)schema};
+}
+
 bool store_bind_group(struct arena *arena, const struct schema *schema, const struct group *group,
                       bool required, struct bound_group *bound, struct error *error)
 {
@@ -161,16 +175,8 @@ bool store_bind_group(struct arena *arena, const struct schema *schema, const st
     if (own)
         return true;
 
-    const struct machine *const machine = schema->machine;
-    bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
-    const struct resolver resolver = {arena, machine, type_is_measured, .resolve = resolve_event,
-                                      .context = (void *)schema};
+    const struct resolver resolver = store_resolver(arena, schema);
 
-    for (size_t i = 0; i < schema->measured.count; i++) {
-        const struct cpu *const cpu = &machine->cpus[schema->measured.cpus[i]];
-
-        type_is_measured[cpu->type] |= cpu->known;
-    }
     if (!bind_group(&resolver, group, bound, error))
         return false;
     bound->since_ns = latest_start(schema, bound);

@@ -139,8 +139,7 @@ static const struct history *keep_run(struct store *store, const struct run *run
     return store->runs[run - store->runs].with_own_groups = unpacked->run.with_own_groups;
 }
 
-const struct history *store_regroup(struct store *store, const struct run *run,
-                                    const struct group *group)
+struct history *store_regroup(struct store *store, const struct run *run, const struct group *group)
 {
     return history_filter_group(&store->arena, keep_run(store, run), group);
 }

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "percore/catalog/catalog.h"
 #include "percore/import/formats.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/report.h"

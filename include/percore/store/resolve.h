@@ -1,7 +1,10 @@
 /* Binds groups to the events that a file has, which it finds under any of their names. */
 #pragma once
 
-#include "percore/snapshot/schema.h"
+#include "percore/bind/resolver.h"
+
+/* Returns a resolver that knows the events of a schema's groups. */
+struct resolver store_resolver(struct arena *arena, const struct schema *schema);
 
 /*
  * Gives the schema's own binding of a group, or else binds the group to the schema's events. Events

@@ -10,8 +10,8 @@ void store_add_packed_run(struct store *store, const char *label, const void *pa
  * Returns a run's history with just one group: the file's own group of that name, or else `group`
  * bound to the file's events. From then on, all schemas of the run last as long as the store.
  */
-const struct history *store_regroup(struct store *store, const struct run *run,
-                                    const struct group *group);
+struct history *store_regroup(struct store *store, const struct run *run,
+                              const struct group *group);
 
 /* Fails if at that time the run has none of a group's events, or lacks any of a custom group's. */
 bool store_has_events(struct store *store, const struct run *run, const struct group *group,

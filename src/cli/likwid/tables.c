@@ -75,7 +75,7 @@ static void add_runtime_row(struct grid *grid, const struct likwid_totals *total
     grid_add_text(grid, "Runtime (RDTSC) [s]");
     grid_add_text(grid, "TSC");
     for (size_t column = 0; column < totals->cpus.count; column++)
-        grid_add_figure(grid, arena_printf(grid->arena, "%e", totals->seconds));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%e", totals->seconds));
 }
 
 static struct grid build_values(struct arena *arena, const struct likwid_totals *totals,

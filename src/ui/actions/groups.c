@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "percore/base/user.h"
+#include "percore/bind/availability.h"
+#include "percore/store/resolve.h"
 #include "ui/model/update.h"
 
 static bool show_group(struct ui *ui, const char *name, struct error *error)
@@ -86,7 +88,7 @@ static struct group *copy_group(struct ui *ui)
 static bool check_additions(struct arena *arena, const struct schema *schema,
                             const struct bound_group *group, size_t first, struct error *error)
 {
-    const struct resolver resolver = store_resolver(arena, schema, NULL);
+    const struct resolver resolver = store_resolver(arena, schema);
 
     for (const struct bound_metric *metric = group->metrics + first;
          metric < group->metrics + group->metric_count; metric++) {

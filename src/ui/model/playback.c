@@ -53,8 +53,7 @@ uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns)
 
 void playback_choose_group(struct playback *playback, const struct group *group)
 {
-    /* store_regroup makes a new history for each call, so no other reader sees the log. */
-    playback->history = (struct history *)store_regroup(playback->store, playback->run, group);
+    playback->history = store_regroup(playback->store, playback->run, group);
     playback->history->findings = playback->findings;
 }
 
