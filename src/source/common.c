@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,16 @@ uint64_t cpu_online_stamp(uint32_t cpu)
         close(fd);
     }
     return folder.st_ino;
+}
+
+bool read_was_paused(uint64_t *now_ns, uint64_t *duration_ns)
+{
+    /* The limit doubles with each repeat, so reads that are always slow come to an end. */
+    const uint64_t start_ns = *now_ns, limit_ns = MAX(NS_PER_MS, 2 * *duration_ns);
+
+    *now_ns = clock_now_ns();
+    *duration_ns = *now_ns - start_ns;
+    return *duration_ns > limit_ns;
 }
 
 bool read_saw_hotplug(const struct read_context *context, uint32_t cpu)

@@ -4,11 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* A read that took longer was preempted, so the time of its number is unknown. */
-#define LONGEST_READ_NS (2 * NS_PER_MS)
-
 enum {
-    READ_ATTEMPTS = 3,
     PERIODS_TO_WRAP = 60,      /* After a pause of so many longest periods, a wrap may be missed. */
     SPARE_BYTES_PER_CPU = 256, /* A file gains a line when a CPU comes online. */
 };
@@ -17,6 +13,7 @@ enum {
 struct polled_state {
     struct polled_value value;
     uint32_t reading;
+    uint64_t read_duration_ns;
     struct {
         bool primed;            /* The other fields are valid. */
         uint64_t raw, value_ns; /* the last number, and when it was read */
@@ -284,19 +281,16 @@ static void take_result(struct polled_state *state, const struct source *source,
     remember(state, total, result, raw, now_ns);
 }
 
-static enum polled_result read_timed(const struct polled_reader *reader,
-                                     const struct polled_value *value, uint64_t *raw,
-                                     uint64_t *now_ns)
+/* A level is no rate, so a pause does it no harm. */
+static enum polled_result read_timed(const struct poller *poller, struct polled_state *state,
+                                     uint64_t *raw, uint64_t *now_ns)
 {
-    for (int attempt = 1;; attempt++) {
-        const uint64_t start_ns = clock_now_ns();
-        const enum polled_result result = reader->base.source->poller->read(value, raw);
+    enum polled_result result;
 
-        *now_ns = clock_now_ns();
-        if (*now_ns - start_ns < LONGEST_READ_NS || value->quantity->level ||
-            attempt == READ_ATTEMPTS)
-            return result;
-    }
+    do
+        result = poller->read(&state->value, raw);
+    while (read_was_paused(now_ns, &state->read_duration_ns) && !state->value.quantity->level);
+    return result;
 }
 
 void polled_read(struct reader *base, struct read_context *context)
@@ -313,7 +307,7 @@ void polled_read(struct reader *base, struct read_context *context)
         uint64_t raw = 0;
 
         if (!poller->path && !poller->refresh)
-            result = read_timed(reader, &state->value, &raw, &now_ns);
+            result = read_timed(poller, state, &raw, &now_ns);
         else if (refreshed == POLLED_OK)
             result = poller->read(&state->value, &raw);
         take_result(state, base->source, context, result, raw, now_ns);

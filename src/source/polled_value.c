@@ -45,13 +45,17 @@ struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_byt
 
 enum polled_result polled_file_refresh(struct polled_file *file)
 {
-    size_t filled = 0;
+    uint64_t now_ns = clock_now_ns();
+    size_t filled;
     ssize_t length;
 
-    file->read_ns = clock_now_ns();
-    while ((length = pread(file->fd, file->text + filled, file->capacity - 1 - filled,
-                           (off_t)filled)) > 0)
-        filled += (size_t)length;
+    do {
+        file->read_ns = now_ns;
+        filled = 0;
+        while ((length = pread(file->fd, file->text + filled, file->capacity - 1 - filled,
+                               (off_t)filled)) > 0)
+            filled += (size_t)length;
+    } while (read_was_paused(&now_ns, &file->read_duration_ns));
     file->text[filled] = '\0';
     if (length < 0)
         return POLLED_FAILED;

@@ -22,6 +22,7 @@ struct polled_file {
     char *text;
     size_t capacity;
     uint64_t read_ns; /* when the last read began */
+    uint64_t read_duration_ns;
 };
 
 struct polled_value {

@@ -119,6 +119,39 @@ class Process(ProcCase):
         self.assertTrue(100 < self.switches("threads", 2, "nap", 100000)["total"] < 2100)
 
 
+class PausedRead(HostCase):
+    """percore loses 0.3 s between its first count and its look at the clock."""
+
+    def setUp(self):
+        super().setUp()
+        self.pid = self.start("work", "cpu", LAST, "touch", "up", "spin", 60000).pid
+        wait_until((self.directory / "up").exists, "the process")
+
+    def check_at_most_one_cpu(self, call, file, formula, *options):
+        """strace follows only the main thread, whose last such call belongs to the first sample."""
+        command = ["percore", "stat", "--format", "json", "--metric", f"CPUs={formula}", "-S", "1s", *options]
+
+        def traced(*injection):
+            strace = ["strace", "-otrace", "-P", file, f"-e{call}", *injection]
+            return self.finish(self.start(*strace, *command, env={"LSAN_OPTIONS": "detect_leaks=0"}))
+
+        traced().expect()
+        last = (self.directory / "trace").read_text().count(f"{call}(")
+        result = traced(f"-einject={call}:delay_exit=300ms:when={last}")
+        self.assertTrue(0 < result.table().metric("CPUs")["total"] < 1.1, result)
+
+    @needs_task_counting
+    def test_counters(self):
+        self.check_at_most_one_cpu("read", "anon_inode:[perf_event]", "{task-clock}/1e9/time", "-p", self.pid)
+
+    def test_a_process_in_proc(self):
+        file = f"/proc/{self.pid}/task/{self.pid}/children"
+        self.check_at_most_one_cpu("read", file, "process.time/time", "-p", self.pid)
+
+    def test_a_cpu_in_proc(self):
+        self.check_at_most_one_cpu("pread64", "/proc/stat", "proc.user/time", "-c", LAST)
+
+
 @needs_task_counting
 @needs_two_cpus
 class Leaving(HostCase):

@@ -29,6 +29,7 @@ struct tree_state {
     struct process_tree members;
     bool with_switches;
     struct process_usage now, before;
+    uint64_t read_duration_ns;
     /*
      * Reaping a child that is not measured adds its whole usage to the parent, in this read or the
      * next. This counts down the reads that may include such a jump.
@@ -78,16 +79,25 @@ static bool loses_children(const struct tree_state *tree)
              now->newest_pid != before->newest_pid));
 }
 
+static void read_usage(struct tree_state *tree)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    do
+        tree->now = process_usage_read(&tree->members, tree->with_switches);
+    while (read_was_paused(&now_ns, &tree->read_duration_ns));
+}
+
 static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct tree_state *const tree = shared;
 
     (void)file;
     tree->before = tree->now;
-    tree->now = process_usage_read(&tree->members, tree->with_switches);
+    read_usage(tree);
     /* A child that was reaped during the walk is missed, and would later count twice. */
     if (has_fallen(tree))
-        tree->now = process_usage_read(&tree->members, tree->with_switches);
+        read_usage(tree);
     if (tree->before.found && tree->now.earlier_child_id_sum != tree->before.earlier_child_id_sum)
         tree->invalid_reads = 2;
     else if (tree->invalid_reads)

@@ -40,7 +40,8 @@ struct open_group {
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
     uint64_t unwatched_ns;        /* wall time in the last interval for which it was not enabled */
-    int64_t owed_ns;              /* time of the clock group that this group has not yet matched */
+    uint64_t read_duration_ns;
+    int64_t owed_ns; /* time of the clock group that this group has not yet matched */
 };
 
 struct open_event {
@@ -270,9 +271,13 @@ static bool read_values(const struct open_group *group, bool *dissolved)
 static bool read_group(struct open_location *location, struct open_group *group,
                        struct read_context *context, uint64_t *running_ns)
 {
-    bool dissolved = false;
-    const bool has_values = read_values(group, &dissolved);
-    const uint64_t now_ns = clock_now_ns();
+    bool dissolved = false, has_values;
+    uint64_t now_ns = clock_now_ns();
+
+    do
+        has_values = read_values(group, &dissolved);
+    while (read_was_paused(&now_ns, &group->read_duration_ns) && has_values);
+
     uint64_t enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0;
 
     *running_ns = 0;
