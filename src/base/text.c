@@ -35,11 +35,8 @@ static bool is_safe(wint_t code)
            !(code >= 0x2066 && code <= 0x2069);
 }
 
-struct text_character text_next(const char **bytes)
+struct text_character text_decode(const char **bytes)
 {
-    if (is_printable_ascii(**bytes))
-        return (struct text_character){*(*bytes)++, 1, true};
-
     const locale_t previous = use_utf8();
     wchar_t code;
     const size_t length = mbrtowc(&code, *bytes, strnlen(*bytes, 4), &(mbstate_t){0});

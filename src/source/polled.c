@@ -323,4 +323,6 @@ void polled_close(struct reader *base)
             close(reader->states[i].value.fd);
     if (reader->file.fd >= 0)
         close(reader->file.fd);
+    if (base->source->poller->close)
+        base->source->poller->close(reader->shared);
 }

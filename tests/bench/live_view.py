@@ -8,6 +8,7 @@ import select
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 import termios
 import threading
@@ -15,13 +16,22 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import CPU_TIME, PEAK_MEMORY, PERCORE, CannotMeasure, Comparison, Figures, steady_state
+from measure import CPU_TIME, PEAK_MEMORY, PERCORE, CannotMeasure, Comparison, Figures, running, steady_state
 
 COLUMNS, LINES = 160, 50
 WARM_UP_S = 3
 SLOWEST_KEY = "Slowest key [ms]"
 KEY_LIMIT_MS = 50
 KEYS = "jlksffFFo1o2o3451rr?qgq\x1bp,."
+# Random bursts of work make nearly every cell of the plots change in every frame.
+NOISE = """
+import random, time
+while True:
+    end = time.monotonic() + random.uniform(0, 0.08)
+    while time.monotonic() < end: pass
+    time.sleep(random.uniform(0, 0.08))
+"""
+PLOTS_FULL_S = 30
 BTOP_SETTINGS = 'shown_boxes = "cpu"\nupdate_ms = 100\n'
 
 
@@ -62,16 +72,24 @@ def drain(master: int, seconds: float) -> None:
             raise CannotMeasure("the program ended early") from error
 
 
-def screen(*command: str | Path) -> Callable[[], Figures]:
+def screen(*command: str | Path, warm_up_s: float = WARM_UP_S) -> Callable[[], Figures]:
     def measure() -> Figures:
         figures: Figures = {}
         with in_terminal(*command) as (child, master):
-            drain(master, WARM_UP_S)
+            drain(master, warm_up_s)
             meter = threading.Thread(target=lambda: figures.update(steady_state(child.pid)))
             meter.start()
             while meter.is_alive():
                 drain(master, 0.1)
         return figures
+
+    return measure
+
+
+def screen_beside_noise(*command: str | Path) -> Callable[[], Figures]:
+    def measure() -> Figures:
+        with running([sys.executable, "-c", NOISE], sys.stderr.buffer):
+            return screen(*command, warm_up_s=PLOTS_FULL_S)()
 
     return measure
 
@@ -98,6 +116,13 @@ WORK = f"the live view at {COLUMNS}x{LINES}, -t 100ms"
 COMPARISONS = [
     Comparison(WORK, OURS, "btop, CPU box only", screen("btop"), {CPU_TIME: 1.0, PEAK_MEMORY: None}),
     Comparison(WORK, OURS, "htop -d 1", screen("htop", "-d", "1"), {CPU_TIME: 0.25}),
+    Comparison(
+        f"{WORK}, with its plots full of noise",
+        screen_beside_noise(PERCORE, "-t", "100ms"),
+        "btop, CPU box only",
+        screen_beside_noise("btop"),
+        {CPU_TIME: None},
+    ),
     Comparison(
         "the live view, -t 1m",
         slowest_key,

@@ -11,7 +11,14 @@ struct text_character {
 };
 
 /* Decodes the next character and steps over it. This alone decides what is safe to print. */
-struct text_character text_next(const char **bytes);
+struct text_character text_decode(const char **bytes);
+
+/* Works like text_decode, but needs no call for ASCII, of which a frame of the screen is full. */
+static inline struct text_character text_next(const char **bytes)
+{
+    return **bytes >= ' ' && **bytes <= '~' ? (struct text_character){*(*bytes)++, 1, true}
+                                            : text_decode(bytes);
+}
 
 /* Replaces each byte that is not UTF-8 with '?'. It may return its argument. */
 const char *text_valid(struct arena *arena, const char *bytes);

@@ -129,6 +129,11 @@ static void take_over(void *shared, const void *previous)
         run_time_take_over(run_time, earlier);
 }
 
+static void close_shared(void *shared)
+{
+    run_time_close(((struct stat_file *)shared)->run_time);
+}
+
 static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct stat_file *const stat = shared;
@@ -197,5 +202,6 @@ const struct source proc_stat_source = {
     .reads_all_at_once = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/stat", .prepare = prepare, .refresh = refresh, .take_over = take_over,
-           .open = open_value, .read = read_value, .unreadable = "/proc/stat does not tell it"),
+           .close = close_shared, .open = open_value, .read = read_value,
+           .unreadable = "/proc/stat does not tell it"),
 };

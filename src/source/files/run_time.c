@@ -41,11 +41,6 @@ static bool samples_idle_time(void)
     return !fnmatch("?(* )nohz=off?( *)", command_line ?: "", FNM_EXTMATCH);
 }
 
-static int open_account(const struct run_time *run_time)
-{
-    return sysfs_open("%s", run_time->has_cpuacct ? CPUACCT_PATH : SCHEDSTAT_PATH);
-}
-
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine)
 {
     if (!samples_idle_time())
@@ -55,11 +50,16 @@ struct run_time *run_time_new(struct arena *arena, const struct machine *machine
 
     run_time->machine = machine;
     run_time->has_cpuacct = sysfs_exists(CPUACCT_ROOT_MARK);
-    run_time->file = polled_file_new(arena, open_account(run_time), 0);
+    run_time->file = polled_file_new(
+        arena, sysfs_open("%s", run_time->has_cpuacct ? CPUACCT_PATH : SCHEDSTAT_PATH), 0);
     run_time->cpus = ARENA_NEW(arena, struct cpu_account, machine->cpu_limit);
-    if (run_time->file.fd >= 0)
-        close(run_time->file.fd);
     return run_time;
+}
+
+void run_time_close(const struct run_time *run_time)
+{
+    if (run_time && run_time->file.fd >= 0)
+        close(run_time->file.fd);
 }
 
 bool run_time_is_exact(const struct run_time *run_time)
@@ -102,13 +102,9 @@ enum polled_result run_time_refresh(struct run_time *run_time)
 {
     for (uint32_t cpu = 0; cpu < run_time->machine->cpu_limit; cpu++)
         run_time->cpus[cpu].has_run_time = false;
-    run_time->file.fd = open_account(run_time);
-    if (run_time->file.fd < 0)
-        return POLLED_FAILED;
 
     const enum polled_result result = polled_file_refresh(&run_time->file);
 
-    close(run_time->file.fd);
     if (result == POLLED_OK)
         (run_time->has_cpuacct ? parse_cpuacct : parse_schedstat)(run_time, run_time->file.text);
     return result;

@@ -21,6 +21,7 @@ struct run_time;
 
 /* Returns NULL if the kernel measures idle time, so that nothing needs correcting. */
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine);
+void run_time_close(const struct run_time *run_time); /* Accepts NULL. */
 
 /* Returns whether the bounds are at most a tick apart. If not, busy time is an estimate. */
 bool run_time_is_exact(const struct run_time *run_time);
