@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define HARMLESS_PAUSE_NS NS_PER_MS
+#define STRICT_REPEATS 2
+
 struct availability availability_unsupported(const char *cause)
 {
     return (struct availability){ABSENT_UNSUPPORTED, .cause = cause};
@@ -56,14 +59,20 @@ uint64_t cpu_online_stamp(uint32_t cpu)
     return folder.st_ino;
 }
 
-bool read_was_paused(uint64_t *now_ns, uint64_t *duration_ns)
+bool read_was_paused(struct read_timer *timer, uint64_t *now_ns)
 {
-    /* The limit doubles with each repeat, so reads that are always slow come to an end. */
-    const uint64_t start_ns = *now_ns, limit_ns = MAX(NS_PER_MS, 2 * *duration_ns);
+    const uint64_t start_ns = *now_ns;
 
     *now_ns = clock_now_ns();
-    *duration_ns = *now_ns - start_ns;
-    return *duration_ns > limit_ns;
+
+    const uint64_t duration_ns = *now_ns - start_ns;
+    const bool paused = duration_ns > MAX(HARMLESS_PAUSE_NS, 2 * timer->usual_ns);
+
+    /* If the reads stay slow, that becomes the usual time, so the repeats come to an end. */
+    timer->repeats = paused ? timer->repeats + 1 : 0;
+    if (!paused || !timer->usual_ns || timer->repeats > STRICT_REPEATS)
+        timer->usual_ns = duration_ns;
+    return paused;
 }
 
 bool read_saw_hotplug(const struct read_context *context, uint32_t cpu)

@@ -36,12 +36,18 @@ bool is_refusal(int cause);
 /* Adds a level that held for some time. A reading keeps its integral over microseconds. */
 void reading_add_level(struct reading *total, uint64_t level, uint64_t elapsed_ns);
 
+/* Remembers how long one kind of read takes. It starts zeroed. */
+struct read_timer {
+    uint64_t usual_ns;
+    uint32_t repeats;
+};
+
 /*
- * Ends the timing of a read that began at `*now_ns`, and updates both arguments. Returns true if
- * the read took much longer than the one before. The thread was then paused, perhaps between taking
- * the count and reading the clock, which would spoil a rate. So the caller reads again.
+ * Ends the timing of a read that began at `*now_ns`, and sets that to the present. Returns true if
+ * the read took much longer than usual. The thread was then paused, perhaps between taking the
+ * count and reading the clock, which would spoil a rate. So the caller reads again.
  */
-bool read_was_paused(uint64_t *now_ns, uint64_t *duration_ns);
+bool read_was_paused(struct read_timer *timer, uint64_t *now_ns);
 
 bool read_saw_hotplug(const struct read_context *context, uint32_t cpu);
 

@@ -13,7 +13,7 @@ enum {
 struct polled_state {
     struct polled_value value;
     uint32_t reading;
-    uint64_t read_duration_ns;
+    struct read_timer timer;
     struct {
         bool primed;            /* The other fields are valid. */
         uint64_t raw, value_ns; /* the last number, and when it was read */
@@ -54,8 +54,15 @@ static struct polled_reader *reader_new(struct arena *arena, const struct source
     reader->unopened_count = errno == EMFILE;
     if (poller->prepare)
         reader->shared = poller->prepare(arena, context);
+    if (poller->second_file)
+        reader->file.second = poller->second_file(reader->shared);
     reader->unopened_count |= errno == EMFILE;
     return reader;
+}
+
+static bool has_second_file(const struct polled_reader *reader)
+{
+    return reader->file.second && reader->file.second->fd >= 0;
 }
 
 /* Returns the online CPU of `cpu`'s domain on which an interrupt does least harm, or CPU_LIMIT. */
@@ -155,7 +162,7 @@ struct reader *polled_open(const struct source *source, struct open_context *con
                                        .absence == ABSENT_UNSUPPORTED;
     }
     context->out_of_descriptors |= reader->unopened_count > 0;
-    context->descriptors += reader->unopened_count + (reader->file.fd >= 0);
+    context->descriptors += reader->unopened_count + (reader->file.fd >= 0) + has_second_file(reader);
     for (size_t i = 0; i < reader->state_count; i++)
         context->descriptors += reader->states[i].value.fd >= 0;
     return &reader->base;
@@ -281,7 +288,7 @@ static void take_result(struct polled_state *state, const struct source *source,
     remember(state, total, result, raw, now_ns);
 }
 
-/* A level is no rate, so a pause does it no harm. */
+/* Repeats a read that was paused, except of a level, which is not divided by time. */
 static enum polled_result read_timed(const struct poller *poller, struct polled_state *state,
                                      uint64_t *raw, uint64_t *now_ns)
 {
@@ -289,7 +296,7 @@ static enum polled_result read_timed(const struct poller *poller, struct polled_
 
     do
         result = poller->read(&state->value, raw);
-    while (read_was_paused(now_ns, &state->read_duration_ns) && !state->value.quantity->level);
+    while (read_was_paused(&state->timer, now_ns) && !state->value.quantity->level);
     return result;
 }
 
@@ -323,6 +330,6 @@ void polled_close(struct reader *base)
             close(reader->states[i].value.fd);
     if (reader->file.fd >= 0)
         close(reader->file.fd);
-    if (base->source->poller->close)
-        base->source->poller->close(reader->shared);
+    if (has_second_file(reader))
+        close(reader->file.second->fd);
 }

@@ -18,8 +18,8 @@ struct poller {
 
     /* Returns the state that all values of a reader share. */
     void *(*prepare)(struct arena *arena, const struct source_context *context);
-    /* Closes any files that the shared state has opened for itself. */
-    void (*close)(void *shared);
+    /* Returns NULL, or a file of the shared state that is read and closed with that at `path`. */
+    const struct polled_file *(*second_file)(void *shared);
     /* Copies what must survive a change of plan from the old reader's shared state. */
     void (*take_over)(void *shared, const void *previous);
     /* Updates the shared state in each round. The values are read only if it returns POLLED_OK. */

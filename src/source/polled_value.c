@@ -43,23 +43,33 @@ struct polled_file polled_file_new(struct arena *arena, int fd, size_t spare_byt
     return file;
 }
 
-enum polled_result polled_file_refresh(struct polled_file *file)
+/* Leaves the text empty if the read fails. */
+static enum polled_result read_whole(const struct polled_file *file)
 {
-    uint64_t now_ns = clock_now_ns();
-    size_t filled;
+    size_t filled = 0;
     ssize_t length;
 
-    do {
-        file->read_ns = now_ns;
-        filled = 0;
-        while ((length = pread(file->fd, file->text + filled, file->capacity - 1 - filled,
-                               (off_t)filled)) > 0)
-            filled += (size_t)length;
-    } while (read_was_paused(&now_ns, &file->read_duration_ns));
-    file->text[filled] = '\0';
+    while ((length = pread(file->fd, file->text + filled, file->capacity - 1 - filled,
+                           (off_t)filled)) > 0)
+        filled += (size_t)length;
+    file->text[length < 0 ? 0 : filled] = '\0';
     if (length < 0)
         return POLLED_FAILED;
     return filled < file->capacity - 1 ? POLLED_OK : POLLED_LOST;
+}
+
+enum polled_result polled_file_refresh(struct polled_file *file)
+{
+    uint64_t now_ns = clock_now_ns();
+    enum polled_result result;
+
+    do {
+        file->read_ns = now_ns;
+        result = read_whole(file);
+        if (file->second && read_whole(file->second) == POLLED_LOST)
+            result = POLLED_LOST;
+    } while (read_was_paused(&file->timer, &now_ns));
+    return result;
 }
 
 enum polled_result polled_read_field(const struct polled_value *value, uint64_t *raw)

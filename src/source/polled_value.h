@@ -10,7 +10,7 @@ enum polled_result {
     POLLED_OK,
     POLLED_COMPLETE,  /* The number also includes all that earlier blind reads have missed. */
     POLLED_RESTARTED, /* The number does not continue the last, so the gain is estimated. */
-    POLLED_BLIND,     /* The gain is unknown, and unlike other gains, so it is not estimated. */
+    POLLED_BLIND,     /* The gain is unknown, and cannot be estimated from other intervals. */
     POLLED_ENDED,     /* The counted thing is gone, so the gain is 0 from now on. */
     POLLED_FAILED,    /* There is no number this time. */
     POLLED_LOST,      /* There will be no number until the source is reopened. */
@@ -22,7 +22,8 @@ struct polled_file {
     char *text;
     size_t capacity;
     uint64_t read_ns; /* when the last read began */
-    uint64_t read_duration_ns;
+    struct read_timer timer;
+    const struct polled_file *second; /* If not NULL, it is read at the same moment. */
 };
 
 struct polled_value {

@@ -120,7 +120,7 @@ class Process(ProcCase):
 
 
 class PausedRead(HostCase):
-    """percore loses 0.3 s between its first count and its look at the clock."""
+    """percore is stopped for a while between taking a count and reading the clock."""
 
     def setUp(self):
         super().setUp()
@@ -150,6 +150,16 @@ class PausedRead(HostCase):
 
     def test_a_cpu_in_proc(self):
         self.check_at_most_one_cpu("pread64", "/proc/stat", "proc.user/time", "-c", LAST)
+
+    def test_a_pause_between_two_files_loses_no_busy_time(self):
+        """Where ticks sample idle time, the scheduler's run times are read after /proc/stat."""
+        files = ["-P/sys/fs/cgroup/cpuacct/cpuacct.usage_percpu", "-P/proc/schedstat"]
+        command = ["percore", "stat", "--format", "json", "-c", LAST, "-S", "2s", "-t", "200ms"]
+        command += ["--metric", "Busy=100*(proc.busy+proc.steal)/proc.total"]
+        for delay in "delay_enter", "delay_exit":
+            pause = ["strace", "-f", "-o/dev/null", *files, f"-einject=pread64:{delay}=500ms:when=11"]
+            result = self.finish(self.start(*pause, *command, env={"LSAN_OPTIONS": "detect_leaks=0"}))
+            self.assertGreater(result.table().metric("Busy")["total"], 90, delay)
 
 
 @needs_task_counting

@@ -102,10 +102,9 @@ static uint64_t sum_ns(const struct cpu_line *line, uint64_t columns)
     return ticks * TICK_NS;
 }
 
-static enum polled_result correct_busy_times(struct stat_file *stat, uint64_t read_ns)
+static void correct_busy_times(struct stat_file *stat, uint64_t read_ns)
 {
-    if (run_time_refresh(stat->run_time) == POLLED_LOST)
-        return POLLED_LOST;
+    run_time_parse(stat->run_time);
     for (uint32_t cpu = 0; cpu < stat->machine->cpu_limit; cpu++) {
         struct cpu_line *const line = &stat->lines[cpu];
         const struct sampled_times times = {
@@ -117,7 +116,6 @@ static enum polled_result correct_busy_times(struct stat_file *stat, uint64_t re
         if (line->listed)
             line->correction_ns = run_time_correction_ns(stat->run_time, cpu, times);
     }
-    return POLLED_OK;
 }
 
 static void take_over(void *shared, const void *previous)
@@ -129,9 +127,11 @@ static void take_over(void *shared, const void *previous)
         run_time_take_over(run_time, earlier);
 }
 
-static void close_shared(void *shared)
+static const struct polled_file *second_file(void *shared)
 {
-    run_time_close(((struct stat_file *)shared)->run_time);
+    const struct run_time *const run_time = ((struct stat_file *)shared)->run_time;
+
+    return run_time ? run_time_file(run_time) : NULL;
 }
 
 static enum polled_result refresh(void *shared, const struct polled_file *file)
@@ -152,7 +152,9 @@ static enum polled_result refresh(void *shared, const struct polled_file *file)
     }
     if (stat->machine->lxcfs.covers_stat)
         undo_lxcfs_numbering(stat, line_count);
-    return stat->run_time ? correct_busy_times(stat, file->read_ns) : POLLED_OK;
+    if (stat->run_time)
+        correct_busy_times(stat, file->read_ns);
+    return POLLED_OK;
 }
 
 static bool is_busy_time(const struct polled_value *value)
@@ -202,6 +204,6 @@ const struct source proc_stat_source = {
     .reads_all_at_once = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/stat", .prepare = prepare, .refresh = refresh, .take_over = take_over,
-           .close = close_shared, .open = open_value, .read = read_value,
+           .second_file = second_file, .open = open_value, .read = read_value,
            .unreadable = "/proc/stat does not tell it"),
 };

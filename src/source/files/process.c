@@ -29,7 +29,7 @@ struct tree_state {
     struct process_tree members;
     bool with_switches;
     struct process_usage now, before;
-    uint64_t read_duration_ns;
+    struct read_timer timer;
     /*
      * Reaping a child that is not measured adds its whole usage to the parent, in this read or the
      * next. This counts down the reads that may include such a jump.
@@ -85,7 +85,7 @@ static void read_usage(struct tree_state *tree)
 
     do
         tree->now = process_usage_read(&tree->members, tree->with_switches);
-    while (read_was_paused(&now_ns, &tree->read_duration_ns));
+    while (read_was_paused(&tree->timer, &now_ns));
 }
 
 static enum polled_result refresh(void *shared, const struct polled_file *file)

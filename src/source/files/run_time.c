@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 /* Only the root of a hierarchy has a release agent. A container may see just its own cgroup. */
 #define CPUACCT_ROOT_MARK "/sys/fs/cgroup/cpuacct/release_agent"
@@ -56,10 +55,9 @@ struct run_time *run_time_new(struct arena *arena, const struct machine *machine
     return run_time;
 }
 
-void run_time_close(const struct run_time *run_time)
+const struct polled_file *run_time_file(const struct run_time *run_time)
 {
-    if (run_time && run_time->file.fd >= 0)
-        close(run_time->file.fd);
+    return &run_time->file;
 }
 
 bool run_time_is_exact(const struct run_time *run_time)
@@ -98,16 +96,11 @@ static void parse_schedstat(struct run_time *run_time, char *rest)
     }
 }
 
-enum polled_result run_time_refresh(struct run_time *run_time)
+void run_time_parse(struct run_time *run_time)
 {
     for (uint32_t cpu = 0; cpu < run_time->machine->cpu_limit; cpu++)
         run_time->cpus[cpu].has_run_time = false;
-
-    const enum polled_result result = polled_file_refresh(&run_time->file);
-
-    if (result == POLLED_OK)
-        (run_time->has_cpuacct ? parse_cpuacct : parse_schedstat)(run_time, run_time->file.text);
-    return result;
+    (run_time->has_cpuacct ? parse_cpuacct : parse_schedstat)(run_time, run_time->file.text);
 }
 
 static void correct(struct cpu_account *account, struct sampled_times now, bool is_updated_at_ticks)

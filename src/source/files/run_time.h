@@ -21,7 +21,9 @@ struct run_time;
 
 /* Returns NULL if the kernel measures idle time, so that nothing needs correcting. */
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine);
-void run_time_close(const struct run_time *run_time); /* Accepts NULL. */
+
+/* Returns the scheduler's file, which the caller must read together with /proc/stat, and close. */
+const struct polled_file *run_time_file(const struct run_time *run_time);
 
 /* Returns whether the bounds are at most a tick apart. If not, busy time is an estimate. */
 bool run_time_is_exact(const struct run_time *run_time);
@@ -29,8 +31,8 @@ bool run_time_is_exact(const struct run_time *run_time);
 /* Goes on from where an earlier reader stopped. */
 void run_time_take_over(struct run_time *run_time, const struct run_time *previous);
 
-/* Reads the scheduler's run times. Returns POLLED_LOST if their file has outgrown the buffer. */
-enum polled_result run_time_refresh(struct run_time *run_time);
+/* Takes the run times from that file, after it has been read. */
+void run_time_parse(struct run_time *run_time);
 
-/* Call it for each CPU after each refresh. Returns the running total to add to its busy time. */
+/* Call it for each CPU after each parse. Returns the running total to add to its busy time. */
 int64_t run_time_correction_ns(struct run_time *run_time, uint32_t cpu, struct sampled_times now);

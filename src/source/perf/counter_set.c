@@ -40,7 +40,7 @@ struct open_group {
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
     uint64_t unwatched_ns;        /* wall time in the last interval for which it was not enabled */
-    uint64_t read_duration_ns;
+    struct read_timer timer;
     int64_t owed_ns; /* time of the clock group that this group has not yet matched */
 };
 
@@ -276,7 +276,7 @@ static bool read_group(struct open_location *location, struct open_group *group,
 
     do
         has_values = read_values(group, &dissolved);
-    while (read_was_paused(&now_ns, &group->read_duration_ns) && has_values);
+    while (read_was_paused(&group->timer, &now_ns) && has_values);
 
     uint64_t enabled_ns = has_values ? group->latest->enabled_ns - group->last->enabled_ns : 0;
 
