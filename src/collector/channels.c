@@ -144,7 +144,7 @@ static bool resolve_name(struct channel_table *table, const struct group_event *
     return true;
 }
 
-/* Probes on a CPU of the type, at best a measured one. If that CPU goes offline, it tries again. */
+/* Probes on a CPU of the type, preferably a measured one, and again if that CPU goes offline. */
 static struct availability probe_entry(struct channel_table *table, struct run_channel *entry,
                                        size_t type)
 {

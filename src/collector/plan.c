@@ -95,7 +95,7 @@ static bool is_difference(const struct bound_event *event, size_t type_count)
     return false;
 }
 
-/* An event that is a difference of counts is listed too, in case its ratio fits no group. */
+/* An event that subtracts counters is listed like a ratio, so that those share a perf group. */
 static void request_group(struct request_sorter *sorter, const struct bound_group *group,
                           enum need need)
 {

@@ -5,7 +5,7 @@
 
 bool plans_open_first(struct monitor *monitor, struct error *error);
 
-/* Tells whether a CPU that comes online must be noticed before the next sample, or lose counts. */
+/* Tells whether to poll for new CPUs, because waiting for the next sample would lose counts. */
 bool plans_need_cpu_polling(const struct monitor *monitor);
 
 /* Opens a new plan if hotplug, a starved group, a new cgroup or a due retry calls for one. */

@@ -18,7 +18,8 @@ bool signals_relay(struct signals *signals);
 
 /*
  * A thread that is stuck writing to a full pipe never reads the signalfd. So whenever the main
- * thread is outside the monitor, a watchdog ends percore one second after an ending signal.
+ * thread is outside the monitor, a watchdog ends percore one second after an ending signal. The
+ * live view has no watchdog, which could not restore the terminal.
  */
 void signals_arm_watchdog(const struct signals *signals);
 void signals_disarm_watchdog(const struct signals *signals);

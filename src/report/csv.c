@@ -201,3 +201,11 @@ void csv_write_comparison(const struct page *page)
         for (size_t row = 0; row < page->comparison->row_count; row++)
             write_change(page, input, row);
 }
+
+void csv_write_grid(const struct grid *grid, FILE *stream)
+{
+    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++)
+        for (size_t i = 0; i < grid->column_count; i++)
+            fprintf(stream, "%s%c", csv_quote(grid->arena, row->cells[i].text),
+                    i + 1 < grid->column_count ? ',' : '\n');
+}

@@ -139,7 +139,7 @@ struct availability polled_probe(const struct source_context *context, struct re
         if (value->is_sampled)
             request->channel.ticks = TICKS_SAMPLED;
         if (refresh(reader) != POLLED_OK || !has_value(poller->read(value, &raw)))
-            availability = availability_unsupported(poller->unreadable);
+            availability = availability_unsupported(poller->unreadable_cause);
     }
     polled_close(&reader->base);
     arena_free(&scratch);
@@ -162,7 +162,8 @@ struct reader *polled_open(const struct source *source, struct open_context *con
                                        .absence == ABSENT_UNSUPPORTED;
     }
     context->out_of_descriptors |= reader->unopened_count > 0;
-    context->descriptors += reader->unopened_count + (reader->file.fd >= 0) + has_second_file(reader);
+    context->descriptors +=
+        reader->unopened_count + (reader->file.fd >= 0) + has_second_file(reader);
     for (size_t i = 0; i < reader->state_count; i++)
         context->descriptors += reader->states[i].value.fd >= 0;
     return &reader->base;

@@ -14,7 +14,7 @@
 struct poller {
     const char *path; /* a file that holds all values; it is read at the start of each round */
     uint64_t modulus; /* the default for each value's modulus */
-    const char *unreadable; /* the cause to show if a probe reads no number */
+    const char *unreadable_cause; /* the cause to show if a probe reads no number */
 
     /* Returns the state that all values of a reader share. */
     void *(*prepare)(struct arena *arena, const struct source_context *context);

@@ -93,7 +93,7 @@ bool command_changes_identity(const char *name)
 
 static struct launch_failure execute(const struct launch *launch, char *const *environment)
 {
-    /* The user changes this late so that percore could open counters on the child. */
+    /* Rights are dropped only now, so that percore could first open counters on the child. */
     if (!user_become())
         return (struct launch_failure){LAUNCH_BECOME_USER, errno};
     sigprocmask(SIG_SETMASK, &launch->saved_state->signal_mask, NULL);

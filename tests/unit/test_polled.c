@@ -28,7 +28,8 @@ static enum polled_result fake_read(const struct polled_value *value, uint64_t *
 
 static const struct quantity counter = {"counter", .scale = 1, .domain = DOMAIN_MACHINE};
 static const struct quantity level = {"level", .scale = 1, .domain = DOMAIN_MACHINE, .level = true};
-static const struct source plain = {"plain", POLLER(.read = fake_read, .unreadable = "no number")};
+static const struct source plain = {"plain",
+                                    POLLER(.read = fake_read, .unreadable_cause = "no number")};
 static const struct source wrapping = {"wrapping", POLLER(.modulus = MODULUS, .read = fake_read)};
 
 static struct pmu_tree *tree;

@@ -38,7 +38,7 @@ bool pid_list_has(const struct pid_list *list, pid_t pid);
 struct process_tree {
     pid_t root;
     bool without_root;                /* The root is percore, which only reaps the others. */
-    struct pid_list earlier_children; /* those that existed before measuring began */
+    struct pid_list earlier_children; /* They are not measured, and nor is the pinner. */
     struct pid_list more_roots;       /* the further processes of -p */
 };
 

@@ -48,7 +48,7 @@ const struct schema *monitor_schema(const struct monitor *monitor); /* the newes
 struct catalog *monitor_catalog(const struct monitor *monitor);
 /* Returns what is measured: the processes of -p, or else the command, or else NULL. */
 struct workload *monitor_workload(const struct monitor *monitor);
-/* Returns the command or NULL. Beside -p, a command only sets the length of the run. */
+/* Returns the command or NULL. With -p, a command only sets the length of the run. */
 struct workload *monitor_command(const struct monitor *monitor);
 /* Tells whether percore started a command that has not ended. */
 bool monitor_command_runs(const struct monitor *monitor);

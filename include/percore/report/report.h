@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "percore/report/grid.h"
 #include "percore/report/page.h"
 
 enum format {
@@ -20,8 +21,10 @@ struct output_format {
     const char *extensions[2]; /* A file name with one of these chooses the format. */
     void (*write_table)(const struct page *page);
     void (*write_comparison)(const struct page *page); /* NULL if the format has none. */
-    void (*flush)(void *pending, FILE *stream);        /* NULL unless it uses page.pending. */
-    const struct text_style *style;                    /* For the writers that formats share. */
+    /* Writes a plain list, such as that of tasks. If it is NULL, the list is drawn in boxes. */
+    void (*write_grid)(const struct grid *grid, FILE *stream);
+    void (*flush)(void *pending, FILE *stream); /* NULL unless it uses page.pending. */
+    const struct text_style *style;             /* For the writers that formats share. */
     bool is_for_people; /* The measured command's output may be mixed with it. */
     bool has_findings;
     bool lists_runs; /* With repeated runs, it has each run's table before the means. */

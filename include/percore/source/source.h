@@ -63,7 +63,7 @@ struct request_list {
 
 /* What a source needs to know when it probes or opens. */
 struct source_context {
-    struct arena *arena; /* It outlives the cause that a probe returns, or the opened reader. */
+    struct arena *arena; /* It holds a probe's cause, or a reader until its plan closes. */
     const struct machine *machine;
     const struct target *target;
     struct cpuset measured;
@@ -92,7 +92,7 @@ struct read_context {
     const struct cpuset *hotplugged; /* CPUs that went or came since the last read, or NULL */
     const atomic_bool *cancel; /* If not NULL and set, the rest may be left to the next read. */
 
-    /* The source may set these. Each makes the main thread open a new plan. */
+    /* The source may set these. Each asks the main thread for a new plan. */
     bool lost;    /* Something does not answer until it is reopened. */
     bool starved; /* A group of events no longer fits on the counters. */
 };

@@ -65,5 +65,5 @@ const struct source cgroup_source = {
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     .longest_period_ns = TASK_LONGEST_PERIOD_NS,
-    POLLER(.open = open_value, .read = read_value, .unreadable = NO_ACCOUNT),
+    POLLER(.open = open_value, .read = read_value, .unreadable_cause = NO_ACCOUNT),
 };

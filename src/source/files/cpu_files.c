@@ -76,5 +76,5 @@ const struct source cpu_files_source = {
     .reads_each_cpu = true,
     .may_sleep = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NOT_REPORTED),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable_cause = NOT_REPORTED),
 };

@@ -63,5 +63,5 @@ const struct source cpuidle_source = {
     QUANTITIES(quantities),
     .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
-    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NO_STATE),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable_cause = NO_STATE),
 };

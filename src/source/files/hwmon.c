@@ -284,5 +284,5 @@ const struct source hwmon_source = {
     .reads_each_cpu = true,
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.prepare = prepare, .open = open_value, .read = polled_read_number,
-           .unreadable = NO_SENSOR),
+           .unreadable_cause = NO_SENSOR),
 };

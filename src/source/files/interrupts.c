@@ -130,5 +130,6 @@ const struct source interrupts_source = {
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/interrupts", .modulus = WRAP_32_BITS, .prepare = prepare,
-           .refresh = refresh, .read = read_value, .unreadable = "/proc/interrupts cannot be read"),
+           .refresh = refresh, .read = read_value,
+           .unreadable_cause = "/proc/interrupts cannot be read"),
 };

@@ -90,5 +90,5 @@ const struct source powercap_source = {
     "powercap",
     QUANTITIES(quantities),
     .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
-    POLLER(.open = open_value, .read = polled_read_number, .unreadable = NO_ZONE),
+    POLLER(.open = open_value, .read = polled_read_number, .unreadable_cause = NO_ZONE),
 };

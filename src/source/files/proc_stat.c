@@ -205,5 +205,5 @@ const struct source proc_stat_source = {
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/stat", .prepare = prepare, .refresh = refresh, .take_over = take_over,
            .second_file = second_file, .open = open_value, .read = read_value,
-           .unreadable = "/proc/stat does not tell it"),
+           .unreadable_cause = "/proc/stat does not tell it"),
 };

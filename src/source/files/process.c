@@ -142,7 +142,7 @@ const struct source process_source = {
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     .longest_period_ns = TASK_LONGEST_PERIOD_NS,
     POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
-           .unreadable = "/proc does not show the process"),
+           .unreadable_cause = "/proc does not show the process"),
 };
 
 const struct source workload_source = {
@@ -150,5 +150,5 @@ const struct source workload_source = {
     QUANTITIES(workload_quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
-           .unreadable = "there is no command or process"),
+           .unreadable_cause = "there is no command or process"),
 };

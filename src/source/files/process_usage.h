@@ -26,7 +26,7 @@ struct process_usage {
 
     /* The faults of processes that ignore SIGCHLD, whose children's usage is lost when they end. */
     uint64_t autoreap_faults;
-    uint64_t newest_pid; /* of the whole machine; 0 if there is no such process */
+    uint64_t newest_pid; /* the machine's newest PID; 0 unless a process ignores SIGCHLD */
 };
 
 /* It does not allocate, so the sampler may call it. */

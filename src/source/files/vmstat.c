@@ -2,8 +2,8 @@
 #include "source/polled.h"
 
 static const struct quantity quantities[] = {
-    {"proc.page_faults", "Page faults of the whole machine", "", 1, DOMAIN_MACHINE,
-     .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "pgfault"},
+    {"proc.page_faults", "Page faults of the whole machine", .unit = "", .scale = 1,
+     .domain = DOMAIN_MACHINE, .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "pgfault"},
 };
 
 const struct source vmstat_source = {
@@ -11,5 +11,5 @@ const struct source vmstat_source = {
     QUANTITIES(quantities),
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/vmstat", .read = polled_read_field,
-           .unreadable = "/proc/vmstat does not tell it"),
+           .unreadable_cause = "/proc/vmstat does not tell it"),
 };

@@ -149,5 +149,5 @@ const struct source msr_source = {
     "/dev/cpu/N/msr",
     QUANTITIES(quantities),
     .reads_each_cpu = true,
-    POLLER(.open = open_value, .read = read_value, .unreadable = MSR_UNREADABLE),
+    POLLER(.open = open_value, .read = read_value, .unreadable_cause = MSR_UNREADABLE),
 };

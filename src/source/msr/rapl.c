@@ -67,5 +67,5 @@ const struct source rapl_source = {
     .reads_each_cpu = true,
     .longest_period_ns = ENERGY_LONGEST_PERIOD_NS,
     POLLER(.modulus = WRAP_32_BITS, .open = open_value, .read = msr_read,
-           .unreadable = MSR_UNREADABLE),
+           .unreadable_cause = MSR_UNREADABLE),
 };

@@ -77,5 +77,5 @@ const struct source therm_source = {
     .reads_each_cpu = true,
     .reads_all_at_once = true,
     POLLER(.prepare = prepare, .refresh = refresh, .open = open_value, .read = read_value,
-           .unreadable = MSR_UNREADABLE),
+           .unreadable_cause = MSR_UNREADABLE),
 };

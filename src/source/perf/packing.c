@@ -99,7 +99,7 @@ static bool try_to_join(struct packer *packer, size_t index, const struct perf_g
     return joined;
 }
 
-/* Puts events into one group, at best one that has most of them. Fails if they fit no group. */
+/* Puts events into one group, preferably one that has most of them. Fails if they fit none. */
 static bool place(struct packer *packer, const struct perf_group *members)
 {
     const struct perf_group alone = unite(packer, members, &(struct perf_group){0});

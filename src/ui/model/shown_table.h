@@ -1,5 +1,6 @@
 /* The table as the views show it: the rows that have values, their scales, the order of the columns
- * and the place of the cursor. A slot is the index of a column or, after the columns, a stat. */
+ * and the place of the cursor. A slot numbers the cells of a row: first the columns, then Total,
+ * Min, Max and Avg. */
 #pragma once
 
 #include "scale.h"
@@ -21,7 +22,7 @@ struct shown_row {
     bool whole_machine;       /* the row describes the whole machine, but the table does not */
     struct scale scale;       /* for the measured values */
     struct scale heat_scale;  /* for colours; wider if all CPUs are alike, so that none is hot */
-    struct scale shown_scale; /* for what the cells show */
+    struct scale shown_scale; /* for what the cells show; bars and plots use this */
 };
 
 struct shown_table {

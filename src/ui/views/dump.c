@@ -5,7 +5,6 @@
 
 #include "percore/base/text.h"
 #include "percore/metric/findings/findings.h"
-#include "percore/report/csv.h"
 #include "percore/report/grid.h"
 #include "percore/report/json.h"
 #include "ui/widgets/plot.h"
@@ -52,14 +51,6 @@ void dump_intervals(struct ui *ui, struct report *report)
         dump_table(ui, report);
 }
 
-static void write_csv(const struct grid *grid, FILE *stream)
-{
-    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++)
-        for (size_t i = 0; i < grid->column_count; i++)
-            fprintf(stream, "%s%c", csv_quote(grid->arena, row->cells[i].text),
-                    i + 1 < grid->column_count ? ',' : '\n');
-}
-
 /* Each thread becomes a JSON object, and a row of the grid with the same values. */
 void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count)
 {
@@ -95,10 +86,8 @@ void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *t
     }
     if (report->format == FORMAT_JSON)
         json_write_line(line, report->stream);
-    else if (report->format == FORMAT_CSV)
-        write_csv(&grid, report->stream);
-    else if (report->format == FORMAT_MARKDOWN)
-        grid_write_markdown(&grid, report->stream);
+    else if (output_formats[report->format].write_grid)
+        output_formats[report->format].write_grid(&grid, report->stream);
     else
         grid_write_boxes(&grid, 0, report->stream);
     json_decref(line);

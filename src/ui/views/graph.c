@@ -16,7 +16,7 @@ static void draw(struct ui *ui, struct panel *panel)
     struct rect area = panel->inside;
     int count = 0, cursor = 0;
 
-    if (!describe_table(ui, panel))
+    if (!draw_table_title(ui, panel))
         return;
     draw_row_strip(ui, rect_take_top(&area, area.height > 2));
     for (size_t i = 0; i < shown->row_count; i++) {
@@ -39,7 +39,7 @@ static void draw(struct ui *ui, struct panel *panel)
         chart_draw(ui, &chart, row);
     }
     panel_range(panel, "graphs", ui->first_line, visible, count);
-    describe_cursor(ui, panel);
+    draw_cursor_remark(ui, panel);
 }
 
 const struct view graph_view = {

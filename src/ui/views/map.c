@@ -271,10 +271,10 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown
 
 static void draw(struct ui *ui, struct panel *panel)
 {
-    if (!describe_table(ui, panel))
+    if (!draw_table_title(ui, panel))
         return;
     (ui->timeline ? draw_timeline : draw_topology)(ui, panel, shown_cursor_row(&ui->shown));
-    describe_cursor(ui, panel);
+    draw_cursor_remark(ui, panel);
 }
 
 static void request_lines(struct ui *ui, struct rect room, struct screen_request *request)

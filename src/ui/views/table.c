@@ -288,7 +288,7 @@ static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_
 
 static void draw(struct ui *ui, struct panel *panel)
 {
-    if (!describe_table(ui, panel))
+    if (!draw_table_title(ui, panel))
         return;
 
     const char *const rows_noun = ui->selection.kind == ROW_EVENT ? "events" : "metrics";
@@ -307,7 +307,7 @@ static void draw(struct ui *ui, struct panel *panel)
                 grid.body.height, request.line_count);
     panel_range(panel, ui->transposed ? columns_noun(ui) : rows_noun, grid.first_field,
                 grid.scrolling_fields, request.field_count);
-    describe_cursor(ui, panel);
+    draw_cursor_remark(ui, panel);
 }
 
 static void request_lines(struct ui *ui, struct rect room, struct screen_request *screen)

@@ -136,7 +136,7 @@ static const char *window_text(struct ui *ui)
     return canvas_printf(&ui->canvas, ui->playhead.paused ? "interval of %s" : "last %s", length);
 }
 
-bool describe_table(struct ui *ui, struct panel *panel)
+bool draw_table_title(struct ui *ui, struct panel *panel)
 {
     const struct selection *const selection = &ui->selection;
     struct canvas *const canvas = &ui->canvas;
@@ -160,7 +160,7 @@ bool describe_table(struct ui *ui, struct panel *panel)
     return ui->shown.row_count;
 }
 
-void describe_cursor(struct ui *ui, struct panel *panel)
+void draw_cursor_remark(struct ui *ui, struct panel *panel)
 {
     const size_t column = ui->shown.cursor_column;
     const char *const remark = cell_remark(ui, shown_cursor_row(&ui->shown), column);

@@ -1,4 +1,5 @@
-/* Gives the words and colours for the parts of the shown table. Texts last for one frame. */
+/* Gives the words and colours for the shown table, and writes them in its borders. Texts last for
+ * one frame. */
 #pragma once
 
 #include "panel.h"
@@ -29,7 +30,7 @@ const char *row_cause(struct ui *ui, size_t row, size_t column);
 const char *sample_time_text(struct ui *ui, uint64_t time_ns);
 
 /* Says in the top border what the table is. Without shown rows it says why, and returns false. */
-bool describe_table(struct ui *ui, struct panel *panel);
+bool draw_table_title(struct ui *ui, struct panel *panel);
 
 /* Fills the rest of the bottom border with the cursor's remark and the selected CPUs. */
-void describe_cursor(struct ui *ui, struct panel *panel);
+void draw_cursor_remark(struct ui *ui, struct panel *panel);
