@@ -3,7 +3,8 @@
 
 #include "percore/machine/machine.h"
 
-/* Sets the machine's name, vendor, family, model, stepping, virtual_machine and has_aperf. */
+/* Sets the machine's name, vendor, family, model, stepping, virtual_machine and has_aperf. On Arm
+ * it sets only the vendor, and identity_name_core_types sets the name. */
 void identity_read(struct arena *arena, struct machine *machine);
 
 /* Returns the `key` of the core type that this CPU has. */

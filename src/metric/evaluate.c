@@ -75,7 +75,7 @@ static bool *clear_marks(struct evaluator *evaluator)
                   evaluator->measured.schema->machine->cpu_limit * sizeof(bool));
 }
 
-/* Chooses which absence to report. That one of several CPUs is offline is the least useful. */
+/* Keeps the first reason for an absence, except that any other replaces "offline". */
 static enum absence better_reason(enum absence known, enum absence other)
 {
     return known == PRESENT || (known == ABSENT_OFFLINE && other != PRESENT) ? other : known;
@@ -286,8 +286,9 @@ static void aggregate_inputs(struct evaluator *evaluator, const struct bound_met
 }
 
 /*
- * CPUs are read one after another, so their windows differ slightly. `time` is the mean of those
- * windows for which their rates add up exactly, unless a CPU was offline for part of the time.
+ * CPUs are read one after another, so their windows differ slightly. `time` is chosen so that the
+ * column's rate is the sum of its CPUs' rates. If a CPU was partly offline, it is the longest
+ * window.
  */
 static struct cell apply_formula(const struct schema *schema, const struct formula *formula,
                                  struct column_sum *sum)

@@ -79,7 +79,8 @@ static void add_term(struct measurement *sum, const struct channel *channel,
     }
 }
 
-/* Tells why a CPU has no reading. Where a pinned task has strayed to, only the task is counted. */
+/* Tells why a CPU has no reading. A pinned task may move to a CPU that is not measured, where only
+ * its own events are counted. */
 static enum absence why_unread(const struct schema *schema, uint32_t cpu)
 {
     for (size_t i = 0; i < schema->measured.count; i++)

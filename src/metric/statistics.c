@@ -44,7 +44,7 @@ double moments_spread(struct moments moments)
     return isfinite(spread) ? spread : NAN;
 }
 
-/* The density of Student's t as one of the angle atan(t / sqrt(freedom)), up to a factor. */
+/* Student's t density, not normalised, after substituting angle = atan(t / sqrt(freedom)). */
 static double density(double angle, double freedom)
 {
     return pow(cos(angle), freedom - 1);

@@ -71,7 +71,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
     return grid;
 }
 
-/* One column needs no STAT rows, unless a value is only in the Total, as power is by type. */
+/* One column needs no STAT rows, unless only the Total has a value, as for power by type. */
 static bool needs_stats(const struct table *table, enum row_kind kind)
 {
     for (size_t i = 0; table->column_count == 1 && i < table->row_count[kind]; i++) {

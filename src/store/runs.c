@@ -27,8 +27,8 @@ struct unpacked_run {
     bool is_kept;       /* until the store is closed */
 };
 
-/* Frees the unpacked runs, except the first `spared_count`. Unless that is 0, kept runs stay too.
- */
+/* Frees the unpacked runs after the first `spared_count`, except those with is_kept. With 0, it
+ * frees all. */
 static void close_runs(struct unpacked_run **link, size_t spared_count)
 {
     for (size_t position = 0; *link; position++) {

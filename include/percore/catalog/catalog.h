@@ -24,7 +24,7 @@ const char *catalog_missing_module(const struct catalog *catalog);
  * Encodes an event for one core type, and prints its warning once. The result lives as long as the
  * catalog. A valid name that these CPUs cannot count fails with STATUS_UNMEASURABLE and a short
  * cause that does not repeat the name. Any other failure has STATUS_BAD_INPUT and names the event.
- * `suggestion` may hold the caller's own nearest name, which competes if this name is unknown.
+ * `suggestion` may hold the caller's own spelling correction; the error offers the nearer one.
  */
 bool catalog_encode(struct catalog *catalog, const char *name, size_t core_type,
                     struct suggestion *suggestion, struct encoding_sum *sum, struct error *error);

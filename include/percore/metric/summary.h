@@ -43,7 +43,7 @@ struct summary {
     size_t finding_count;
 
     struct name_index indexes[ROW_KIND_COUNT]; /* The rows by name. */
-    uint32_t run_number, table_number;         /* Those being added, counted from 1. */
+    uint32_t run_number, table_number;         /* The run and table being added, from 1. */
 };
 
 struct summary *summary_new(struct arena *arena, const char *label);

@@ -41,7 +41,7 @@ struct history {
     struct digest_store *digests;  /* NULL unless this is a recording. */
 };
 
-/* Returns the time of the nearest snapshot. Samples come late, so that of 2 s is a little after. */
+/* Returns the time of the nearest snapshot. The sample that is due at 2 s may be at 2.001 s. */
 uint64_t history_nearest_ns(const struct history *history, uint64_t time_ns);
 
 /* Returns the schema that a history has at a time. */

@@ -170,9 +170,8 @@ struct bound_group {
     const char *missing; /* One line on what cannot be measured, with the remedy; or NULL. */
 };
 
-#define RUN_COUNT_UNKNOWN                                                  \
-    UINT32_MAX /* There were several runs; the file does not say how many. \
-                */
+/* There were several runs, but the file does not say how many. */
+#define RUN_COUNT_UNKNOWN UINT32_MAX
 
 /* What is special about data that was imported from another tool's output. */
 struct origin {

@@ -14,7 +14,7 @@ struct reading {
     uint128 count;       /* Each read is scaled for multiplexing before it is added. */
     uint64_t enabled_ns; /* As perf's time_enabled: how long it should have counted. */
     uint64_t running_ns; /* As perf's time_running: how long it did count. */
-    uint64_t counted_ns; /* What `count` stands for: enabled_ns, less the reads that never ran. */
+    uint64_t counted_ns; /* The part of enabled_ns that `count` covers: intervals that ran. */
     uint64_t watched_ns; /* The wall time for which it was measured, even if its task slept. */
 };
 

@@ -49,7 +49,7 @@ static bool each_portable(const struct query *query, event_visitor *visit, void 
 
 const struct name_provider portable_names = {find_portable, each_portable, false};
 
-/* Whether a term gives the code of one vendor's event, and no union of masks or sysfs name. */
+/* Whether a term is one vendor's event with its code, and not several umasks or a sysfs name. */
 static bool has_vendor_code(const struct table_term *term)
 {
     return term->vendor_name && !strchr(term->vendor_name, '{') && strchr(term->event, '=');

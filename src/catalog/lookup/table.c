@@ -101,7 +101,8 @@ const struct event_table *table_parse(struct arena *arena, const char *folder, c
     return table;
 }
 
-/* Scores a table: the longest start before '*' of its patterns that match the key, or -1. */
+/* Returns how closely a table matches the key: the longest text before '*' among its patterns that
+ * match, or -1. */
 static int match_length(const char *text, const char *keyword, const char *key)
 {
     struct arena scratch = {0};

@@ -3,5 +3,5 @@
 
 #include "arguments.h"
 
-/* The results are those of a subcommand's `run`. */
+/* Returns, and sets `status`, as `run` in struct subcommand does. */
 bool likwid_run(struct likwid_options *options, int *status, struct error *error);

@@ -83,7 +83,8 @@ static double domain_value(const struct likwid_totals *totals, size_t event, siz
     return sum;
 }
 
-/* A formula that mixes in a CPU's own counter sees the whole domain's count on every CPU. */
+/* If a formula uses any event of a single CPU, its shared events, such as a socket's, have their
+ * full count on every CPU and not only on the first. */
 double likwid_metric(const struct likwid_totals *totals, size_t metric, size_t column)
 {
     const struct bound_group *const group = totals->group;

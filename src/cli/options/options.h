@@ -55,6 +55,7 @@ struct subcommand {
     enum subcommand_bit bit;
     const char *usage;
     const char *purpose;
-    /* Fails if percore itself does. `status`, at first 0, is set by the command or --fail-if. */
+    /* Returns false on percore's own errors. Otherwise `*status`, which starts at 0, may get the
+     * exit status of the command or of --fail-if. */
     bool (*run)(struct options *options, int *status, struct error *error);
 };

@@ -11,7 +11,8 @@ struct measuring {
     const char *label;    /* replaces the run's own label; or NULL */
 };
 
-/* Checks the options and adds the command and groups to the monitor's. The default may be NULL. */
+/* Checks the options and fills in options->monitor. Without -g, -e or --metric it uses
+ * `default_group`, or OVERVIEW if that is NULL. */
 bool measuring_prepare(struct options *options, const struct group *default_group,
                        struct error *error);
 
@@ -55,5 +56,5 @@ void measuring_write_intervals(struct measuring *measuring, struct snapshot *wri
 /* Writes each group's table of the whole run. */
 void measuring_write_summary(struct measuring *measuring);
 
-/* Waits for the command and closes everything. The results are those of a subcommand's `run`. */
+/* Waits for the command and closes everything. Returns as `run` in struct subcommand does. */
 bool measuring_end(struct measuring *measuring, int *status, struct error *error);

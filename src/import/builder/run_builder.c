@@ -205,7 +205,7 @@ struct import_event *run_builder_event(struct run_builder *builder, enum event_r
 {
     char key[2 * IMPORT_NAME_LIMIT_BYTES + 16];
 
-    /* No name holds a newline, so this key cannot be the name of another event. */
+    /* Real event names hold no newline, so this key collides with none of them. */
     snprintf(key, sizeof(key), "%d\n%s\n%s", role, name, counter);
 
     void **const slot = name_index_slot(&builder->arena, &builder->group->by_key, key);

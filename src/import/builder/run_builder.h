@@ -62,7 +62,7 @@ enum {
 /* Starts a run, with the label that --label has matched last. A file may hold many runs. */
 struct run_builder *run_builder_new(struct import *import);
 
-/* Adds the run to the store, unless it is empty, and frees the builder. Accepts NULL. */
+/* Stores the run, unless it is empty or the import has failed. Frees the builder. Accepts NULL. */
 void run_builder_finish(struct run_builder *builder);
 
 /* Finds or adds the group that gets the next events and metrics. All names are copied. */

@@ -97,7 +97,7 @@ static double first_length_s(const struct timeline_parser *parser, double first_
     return step_s > 0 && !import_is_one_interval(rows->time_s, step_s) ? step_s : rows->time_s;
 }
 
-/* Adds an interval. `out` brings the builder and the columns. */
+/* Adds a row as an interval. The caller sets the builder and the columns of `out`. */
 static void add_row(struct timeline_parser *parser, const struct timeline_row *row,
                     struct likwid_row out)
 {

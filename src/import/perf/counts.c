@@ -134,7 +134,7 @@ static struct parsed_number read_value(const struct perf_run *run, const struct 
     /* A value with leading zeros is what is left of a number that was split. */
     if (*count->value == '0' && isdigit((unsigned char)count->value[1]))
         number.status = NUMBER_MALFORMED;
-    /* A plain count never has three decimals, so the marks of the other numbers mislead here. */
+    /* A count without a unit is whole, so "1,234" is refused rather than read as 1.234. */
     else if (!*count->unit && !name->is_clock && number.decimals &&
              number_read(count->value, MARK_UNKNOWN).status == NUMBER_AMBIGUOUS)
         number.status = NUMBER_AMBIGUOUS;

@@ -30,7 +30,8 @@ static struct perf_interval interval_at(const struct perf_run *run, const struct
     return interval;
 }
 
-/* Whether two intervals' CPU times fit these lengths. Only a machine or a busy task shows that. */
+/* Whether the CPU time per second agrees in two intervals of these lengths. That tells nothing, and
+ * gives false, if `b` was less than half busy. */
 static bool clocks_show(struct perf_interval a, double a_length_s, struct perf_interval b,
                         double b_length_s)
 {

@@ -139,7 +139,8 @@ static bool holds_many_runs(struct perf_log *log, const struct perf_count *next)
     return section->count % period == 0 && section->count / period >= MANY_RUNS;
 }
 
-/* Appends a line's metrics to the last count. In text their coverage follows; else it precedes. */
+/* Appends a line's metrics to the last count. Text prints the percentage counted after the metrics,
+ * and CSV and JSON print it before. */
 static void add_metrics(struct perf_log *log, const struct perf_count *line)
 {
     struct perf_section *const section = &log->section;

@@ -7,7 +7,8 @@
 
 #define RESULT_FORMAT "{ss ss sI sI s[II] s[II] s[II] so so}"
 
-/* Level 1 has 16 s, which leaves few steps at a window's ends. Each next level is 4 times that. */
+/* Level 1 spans 16 s, and each higher level 4 times as much. Time outside whole spans is checked
+ * step by step. */
 uint64_t digest_span_ns(size_t level)
 {
     return level ? 4 * EVIDENCE_PERIOD_NS << 2 * level : EVIDENCE_PERIOD_NS;

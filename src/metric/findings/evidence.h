@@ -35,7 +35,8 @@ struct step {
     const struct row *rows[EVIDENCE_COUNT]; /* NULL for a metric that a recording lacks. */
     double *values[EVIDENCE_COUNT];         /* By CPU number; NULL where there is no row. */
     bool is_complete;                       /* Every source was read in the step. */
-    double workload_skew; /* The share of the time that only one of the two task times covers. */
+    double workload_skew; /* How much the windows of TASK_TIME and WORKLOAD_TIME differ, from 0
+                             to 1. */
 };
 
 struct step step_build(struct arena *arena, const struct snapshot *from, const struct snapshot *to);

@@ -15,10 +15,10 @@
 enum {
     MOST_ENTRIES = 4096,
     UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* The newest entries are never merged. */
-    MERGED_PARTS = MOST_ENTRIES / 8,     /* Parts of the older time; each keeps up to 2 entries. */
+    MERGED_PARTS = MOST_ENTRIES / 8,     /* Older time is cut into these, of 2 entries at most. */
 };
 
-/* A rule_result whose set of CPUs, which is large and seldom changes, neighbours can share. */
+/* Like a rule_result, but consecutive entries share one set of CPUs, since a set is large. */
 struct log_entry {
     struct period period; /* All that was checked, which for a digest is more than its episodes. */
     struct episodes episodes;

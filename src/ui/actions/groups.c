@@ -110,7 +110,8 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
     return true;
 }
 
-/* Counts and shows a copy of the shown group that has been added to. On failure nothing changes. */
+/* Counts and shows a copy of the shown group that has been added to. On failure the earlier group
+ * is shown again; if it was the extra group, it starts counting anew. */
 static bool show_additions(struct ui *ui, const struct group *group, struct error *error)
 {
     const struct group *const before = session_extra_group(&ui->session);

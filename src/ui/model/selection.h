@@ -1,5 +1,6 @@
 /* What the user has chosen to look at. It is a plain value: to go back to an earlier selection,
- * assign a copy of it and call ui_rebuild. */
+ * assign a copy of it and call ui_rebuild. Its group must still be counted, and its mark still be
+ * in the history. */
 #pragma once
 
 #include <sys/types.h>

@@ -170,10 +170,8 @@ void ui_rebuild(struct ui *ui)
     const struct snapshot_pair window = selected_window(ui);
     const struct bound_group *const group =
         schema_find_group(window.to->schema, selection->group->name);
-    struct table *table = table_build(arena, window.from, window.to, group, selection->by);
+    struct table *const table = table_build(arena, window.from, window.to, group, selection->by);
 
-    if (!table->column_count) /* No measured CPU has been online, so their topology is unknown. */
-        table = table_build(arena, window.from, window.to, group, BY_CPU);
     selection->by = table->by;
     add_findings(ui, table);
     trend_follow(&ui->trend, ui->playhead.history, table, selection->kind,

@@ -155,8 +155,6 @@ static void draw_dots(const struct chart *chart)
                            braille ? BRAILLE_BLANK + cell->dots : *letters[cell->series]);
             else if (cell->band)
                 canvas_put(canvas, x, y, ROLE_BAND, braille ? BRAILLE_BLANK + cell->band : '.');
-            else /* A blank in the line's colour saves curses two changes of colour. */
-                canvas_put(canvas, x, y, ROLE_LINE, ' ');
         }
     }
 }

@@ -16,7 +16,7 @@ const char *format_cell(struct canvas *canvas, const struct cell *cell, struct s
 
 bool cell_is_estimate(const struct cell *cell);
 
-/* Formats a time of the run, as in "12.5 s", "3:07" or "1:03:07". */
+/* Formats a time of the run, as in "12.5 s", "13:07" or "1:03:07". */
 const char *format_time(struct canvas *canvas, uint64_t time_ns);
 
 /* Adds enough decimals to tell apart samples that are `step_ns` apart, as in "0.013 s". */

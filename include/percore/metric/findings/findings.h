@@ -16,7 +16,7 @@ void findings_add(struct arena *arena, struct table *table, const struct history
 void findings_add_from(struct arena *arena, struct table *table, const struct table *other);
 
 /*
- * Works on findings_add for a few milliseconds, so that the screen need not wait for a long file.
+ * Works on findings_add for about 25 ms, so that the screen need not wait for a long file.
  * If more calls are needed it returns false, and the table's only finding tells the progress.
  */
 bool findings_add_in_slices(struct arena *arena, struct table *table,
