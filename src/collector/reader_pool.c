@@ -1,10 +1,10 @@
 #include "reader_pool.h"
 
-#include <errno.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+#include "percore/base/thread.h"
 
 struct worker {
     struct reader_pool *pool;
@@ -20,22 +20,6 @@ struct reader_pool {
     struct worker workers[MOST_SHARDS - 1];
     size_t worker_count;
 };
-
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
-{
-    sigset_t all, previous;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-
-    const int cause = pthread_create(thread, NULL, run, argument);
-
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!cause)
-        pthread_setname_np(*thread, name);
-    errno = cause;
-    return !cause;
-}
 
 static void await(sem_t *semaphore)
 {

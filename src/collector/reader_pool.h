@@ -1,8 +1,6 @@
 /* Worker threads that help the sampler to read the shards of a large machine at the same time. */
 #pragma once
 
-#include <pthread.h>
-
 #include "percore/collector/plan.h"
 
 typedef void reader_pool_job(void *context, size_t shard);
@@ -20,6 +18,3 @@ void reader_pool_run(struct reader_pool *pool, size_t shard_count, reader_pool_j
                      void *context);
 
 void reader_pool_set_affinity(const struct reader_pool *pool, const struct cpuset *cpus);
-
-/* Starts a thread with all signals blocked. On failure errno is set. */
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

@@ -13,6 +13,7 @@
 
 #include "hotplug.h"
 #include "percore/base/number.h"
+#include "percore/base/thread.h"
 #include "reader_pool.h"
 
 #define NEVER UINT64_MAX

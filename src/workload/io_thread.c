@@ -2,34 +2,23 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "percore/base/arena.h"
+#include "percore/base/thread.h"
 
 bool io_thread_start(struct io_thread *io, const char *name, void *(*run)(void *), void *argument,
                      struct error *error)
 {
-    sigset_t all, previous;
-
     io->stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (io->stop_fd < 0)
-        return error_set(error, STATUS_UNMEASURABLE, "cannot start a thread: %m");
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-
-    const int cause = pthread_create(&io->thread, NULL, run, argument);
-
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (cause) {
+    io->runs = io->stop_fd >= 0 && thread_start(&io->thread, name, run, argument);
+    if (io->runs)
+        return true;
+    error_set(error, STATUS_UNMEASURABLE, "cannot start a thread: %m");
+    if (io->stop_fd >= 0)
         close(io->stop_fd);
-        return error_set(error, STATUS_UNMEASURABLE, "cannot start a thread: %s", strerror(cause));
-    }
-    pthread_setname_np(io->thread, name);
-    io->runs = true;
-    return true;
+    return false;
 }
 
 int io_thread_poll(const struct io_thread *io, int fd, short events, int timeout_ms)
