@@ -41,7 +41,7 @@ static struct group *parse(const char *text)
 
     if (!group)
         fail_msg("%s", error.text);
-    return group;
+    return must_have(group);
 }
 
 static const char *describe(const struct group *group)

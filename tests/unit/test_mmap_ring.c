@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -21,10 +22,11 @@ static struct {
 static void write_record(uint64_t number)
 {
     const struct record record = {{PERF_RECORD_SAMPLE, 0, sizeof(record)}, number, ~number};
+    unsigned char bytes[sizeof(record)];
 
+    memcpy(bytes, &record, sizeof(record));
     for (size_t i = 0; i < sizeof(record); i++)
-        mapping.data[mapping.control.data_head++ % sizeof(mapping.data)] =
-            ((const unsigned char *)&record)[i];
+        mapping.data[mapping.control.data_head++ % sizeof(mapping.data)] = bytes[i];
 }
 
 static void records_wrap_and_their_space_is_given_back(void **state)

@@ -217,17 +217,16 @@ static void read_row(struct timeline_parser *parser)
     const struct fields fields = split(import, import->line);
     struct timeline_row row = {.line_number = import->line_number};
     const bool is_row = read_leading_fields(fields, &row);
-    const struct timeline_row *const last =
-        parser->row_count ? &parser->rows[parser->row_count - 1] : NULL;
+    const struct timeline_row last = parser->row_count ? parser->rows[parser->row_count - 1] : row;
 
     if (is_row && fields.count == field_count_of(&row)) {
         row.text = arena_strdup(&import->arena, import->line);
-        if (last && row.time_s <= last->time_s)
+        if (parser->row_count && row.time_s <= last.time_s)
             finish_run(parser);
         if (!parser->row_count)
             parser->label = import->label;
         *HEAP_PUSH(parser->rows, parser->row_count) = row;
-    } else if (is_row && (!last || last->cpu_count == row.cpu_count)) {
+    } else if (is_row && last.cpu_count == row.cpu_count) {
         import_note(import, "the row has too %s values, and is left out",
                     fields.count < field_count_of(&row) ? "few" : "many");
     } else if (fields.count > LEADING_FIELDS && import_is_row_of_numbers(fields)) {

@@ -12,6 +12,7 @@ enum bar_rank {
     BAR_RANK_COUNT,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits the table's rows. */
 struct action {
     uint32_t keys[2];
     uint32_t where; /* some of enum key_set, or none for all views; and ONLY_LIVE or ONLY_FILE */

@@ -160,7 +160,8 @@ void act_theme(struct ui *ui, UNUSED int argument)
         if (strcmp(list.names[i], ui->theme->name) == 0)
             next = i + 1;
     do
-        ui->theme = theme_load(ui->arena, list.names[next++ % list.count], &found, &error);
+        ui->theme =
+            theme_load(ui->arena, list.names[next < list.count ? next++ : 0], &found, &error);
     while (!ui->theme);
     ui_say(ui, *error.text ? ROLE_ERROR : ROLE_TEXT, "Theme: %s%s%s", ui->theme->name,
            *error.text ? "; passed over " : "", error.text);

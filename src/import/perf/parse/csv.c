@@ -241,8 +241,9 @@ static void take_prefix(struct cursor *cursor, struct perf_count *count)
     const char *const point = strchr(peek(cursor, 0), '.');
     const double time_s = point ? number_read_plain(peek(cursor, 0)).value : NAN;
 
-    if (!isnan(time_s) && (strlen(point) == strlen(".000000000") || is_value(peek(cursor, 1)) ||
-                           is_value(peek(cursor, 2)))) {
+    if (point && !isnan(time_s) &&
+        (strlen(point) == strlen(".000000000") || is_value(peek(cursor, 1)) ||
+         is_value(peek(cursor, 2)))) {
         count->time_s = time_s;
         take(cursor);
     } else if (strcmp(peek(cursor, 0), "summary") == 0) {
