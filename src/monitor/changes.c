@@ -22,14 +22,20 @@ static bool bind_once(struct monitor *monitor, const struct group *group, struct
     return true;
 }
 
+bool monitor_bind_group(struct monitor *monitor, const struct group *group,
+                        struct bound_group *bound, struct error *error)
+{
+    return bind_once(monitor, group, bound, error) &&
+           planner_require(monitor->planner, bound, error);
+}
+
 bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
                              struct error *error)
 {
     const struct monitor before = *monitor;
     struct bound_group bound = {0};
 
-    if (group && (!bind_once(monitor, group, &bound, error) ||
-                  !planner_require(monitor->planner, &bound, error)))
+    if (group && !monitor_bind_group(monitor, group, &bound, error))
         return false;
     monitor->groups =
         ARENA_COPY(&monitor->arena, monitor->groups, monitor->settings.group_count + 1);

@@ -144,11 +144,11 @@ struct history *store_regroup(struct store *store, const struct run *run, const 
     return history_filter_group(&store->arena, keep_run(store, run), group);
 }
 
-bool store_has_events(struct store *store, const struct run *run, const struct group *group,
-                      uint64_t time_ns, struct error *error)
+bool store_bind_at(struct store *store, const struct run *run, const struct group *group,
+                   uint64_t time_ns, struct bound_group *bound, struct error *error)
 {
     return store_bind_group(&store->arena, history_schema_at(keep_run(store, run), time_ns), group,
-                            true, &(struct bound_group){0}, error);
+                            true, bound, error);
 }
 
 void store_free_runs(struct store *store)

@@ -169,6 +169,22 @@ class Groups(ScreenCase):
         screen.until(lambda text: table_lines(text).get("1", [])[-1:] == ["47.5"], "half of 95")
         screen.expect_table({1: "95.0"})
 
+    def test_a_refused_metric_leaves_the_group_counting(self):
+        screen = self.watch()
+        screen.press("g")
+        screen.enter("SCHED")
+        screen.expect("SCHED · every")
+        screen.press("c")
+        screen.expect(r"cumulative, [1-9]")
+        before = parse_json(self.dump(screen, "before.json"))[0]
+        screen.press("n")
+        screen.enter("Half=instructions/2")
+        screen.expect("cannot measure instructions")
+        screen.press("Escape")
+        screen.until(lambda text: "New metric" not in text, "the prompt to close")
+        after = parse_json(self.dump(screen, "after.json"))[0]
+        self.assertAlmostEqual(after["time"] - after["seconds"], before["time"] - before["seconds"], 6)
+
     def test_a_metric_without_a_value_is_named_beside_what_is_missing(self):
         screen = self.watch()
         screen.press("n")

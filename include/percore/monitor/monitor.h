@@ -59,6 +59,11 @@ const struct recorder_progress *monitor_recorded(const struct monitor *monitor);
 uint64_t monitor_interval_ns(const struct monitor *monitor);
 void monitor_set_interval(struct monitor *monitor, uint64_t interval_ns);
 
+/* Binds a group without counting it. Fails as bind_require does. The group must outlive the
+ * monitor. */
+bool monitor_bind_group(struct monitor *monitor, const struct group *group,
+                        struct bound_group *bound, struct error *error);
+
 /*
  * Counts an extra group from now on, in place of any earlier one, or none for NULL. The group hides
  * a namesake in the settings, and must outlive the monitor. On failure nothing changes.

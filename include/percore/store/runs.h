@@ -13,9 +13,9 @@ void store_add_packed_run(struct store *store, const char *label, const void *pa
 struct history *store_regroup(struct store *store, const struct run *run,
                               const struct group *group);
 
-/* Fails if at that time the run has none of a group's events, or lacks any of a custom group's. */
-bool store_has_events(struct store *store, const struct run *run, const struct group *group,
-                      uint64_t time_ns, struct error *error);
+/* Binds a group to the events that the run has at that time. Fails as bind_require does. */
+bool store_bind_at(struct store *store, const struct run *run, const struct group *group,
+                   uint64_t time_ns, struct bound_group *bound, struct error *error);
 
 /* For store_open: applies the settings' window and groups to each run. */
 bool store_filter_runs(struct store *store, struct error *error);

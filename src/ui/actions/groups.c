@@ -110,23 +110,16 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
     return true;
 }
 
-/* Counts and shows a copy of the shown group that has been added to. On failure the earlier group
- * is shown again; if it was the extra group, it starts counting anew. */
+/* Counts and shows a copy of the shown group that has been added to. On failure nothing changes. */
 static bool show_additions(struct ui *ui, const struct group *group, struct error *error)
 {
-    const struct group *const before = session_extra_group(&ui->session);
+    struct bound_group bound;
 
-    if (!session_set_extra_group(&ui->session, group, error))
+    if (!session_bind_group(&ui->session, group, &bound, error) ||
+        !check_additions(ui->arena, session_schema(&ui->session), &bound,
+                         ui->selection.group->metric_count, error) ||
+        !session_set_extra_group(&ui->session, group, error))
         return false;
-
-    const struct schema *const schema = session_schema(&ui->session);
-
-    if (!check_additions(ui->arena, schema, schema_find_group(schema, group->name),
-                         ui->selection.group->metric_count, error)) {
-        session_set_extra_group(&ui->session, before, &(struct error){0});
-        ui_show_group(ui, ui->selection.group->name);
-        return false;
-    }
     ui->edited = group;
     ui->selection.kind = ROW_METRIC;
     ui_show_group(ui, group->name);

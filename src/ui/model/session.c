@@ -98,6 +98,16 @@ const struct group *session_extra_group(const struct session *session)
     return session->playback ? session_schema(session)->groups[0].group : session->extra;
 }
 
+bool session_bind_group(const struct session *session, const struct group *group,
+                        struct bound_group *bound, struct error *error)
+{
+    const struct playback *const playback = session->playback;
+
+    return playback ? store_bind_at(playback->store, playback->run, group,
+                                    session->playhead->current.time_ns, bound, error)
+                    : monitor_bind_group(session->monitor, group, bound, error);
+}
+
 bool session_set_extra_group(struct session *session, const struct group *group,
                              struct error *error)
 {
@@ -107,7 +117,7 @@ bool session_set_extra_group(struct session *session, const struct group *group,
     if (group == session_extra_group(session))
         return true;
     if (playback) {
-        if (!store_has_events(playback->store, playback->run, group, time_ns, error))
+        if (!session_bind_group(session, group, &(struct bound_group){0}, error))
             return false;
         playback_choose_group(playback, group);
         session->playhead->history = playback->history;

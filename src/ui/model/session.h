@@ -35,6 +35,10 @@ uint64_t session_interval_ns(const struct session *session);
 bool session_parse_interval(const char *text, uint64_t *interval_ns, struct error *error);
 void session_set_interval(struct session *session, uint64_t interval_ns);
 
+/* Binds a group, and fails if it could not be shown. What is counted does not change. */
+bool session_bind_group(const struct session *session, const struct group *group,
+                        struct bound_group *bound, struct error *error);
+
 /* The extra group is counted beside those of the command line, and NULL stands for none. In a
  * file, the extra group is the one that is shown. */
 const struct group *session_extra_group(const struct session *session);
