@@ -13,11 +13,6 @@ enum {
     LAST_CODE_POINT = 0x10ffff
 };
 
-static bool is_printable_ascii(char byte)
-{
-    return byte >= ' ' && byte <= '~';
-}
-
 /* Makes this thread use UTF-8, whatever the user's locale. Returns the locale to go back to. */
 static locale_t use_utf8(void)
 {
@@ -53,7 +48,7 @@ static const char *replace_bad(struct arena *arena, const char *bytes, bool keep
 {
     const char *rest = bytes;
 
-    while (is_printable_ascii(*rest))
+    while (text_is_printable_ascii(*rest))
         rest++;
     if (!*rest)
         return bytes;

@@ -31,10 +31,9 @@ struct availability bind_availability(const struct resolver *resolver,
     return availability;
 }
 
-/* Returns the availability and the name of a row. A group's rows are its events and metrics. */
-static struct availability row_availability(const struct resolver *resolver,
-                                            const struct bound_group *bound, size_t row,
-                                            const char **name)
+struct availability bind_row_availability(const struct resolver *resolver,
+                                          const struct bound_group *bound, size_t row,
+                                          const char **name)
 {
     const struct bound_metric metric =
         row < bound->event_count
@@ -58,7 +57,7 @@ const char *bind_describe_missing(const struct resolver *resolver, const struct 
          row < bound->event_count + bound->metric_count; row++) {
         const char *name;
         const char *const cause =
-            availability_text(arena, row_availability(resolver, bound, row, &name));
+            availability_text(arena, bind_row_availability(resolver, bound, row, &name));
         size_t i = 0;
 
         if (!cause)
@@ -125,7 +124,7 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
                          bound->group->name);
     for (size_t row = 0; row < bound->event_count + bound->metric_count; row++) {
         const char *name;
-        const struct availability availability = row_availability(resolver, bound, row, &name);
+        const struct availability availability = bind_row_availability(resolver, bound, row, &name);
 
         if (availability.absence && bound->group->custom)
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,

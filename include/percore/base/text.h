@@ -10,13 +10,18 @@ struct text_character {
     bool is_utf8;
 };
 
+static inline bool text_is_printable_ascii(char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
+
 /* Decodes the next character and steps over it. This alone decides what is safe to print. */
 struct text_character text_decode(const char **bytes);
 
 /* Works like text_decode, but needs no call for ASCII, of which a frame of the screen is full. */
 static inline struct text_character text_next(const char **bytes)
 {
-    return **bytes >= ' ' && **bytes <= '~' ? (struct text_character){*(*bytes)++, 1, true}
+    return text_is_printable_ascii(**bytes) ? (struct text_character){*(*bytes)++, 1, true}
                                             : text_decode(bytes);
 }
 

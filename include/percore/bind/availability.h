@@ -8,6 +8,12 @@ struct availability bind_availability(const struct resolver *resolver,
                                       const struct bound_group *bound,
                                       const struct bound_metric *metric);
 
+/* Returns the availability and the name of a row. A group's rows are its events, then its metrics.
+ */
+struct availability bind_row_availability(const struct resolver *resolver,
+                                          const struct bound_group *bound, size_t row,
+                                          const char **name);
+
 /* Returns the text for bound_group.missing. Names that share a cause are listed together. */
 const char *bind_describe_missing(const struct resolver *resolver, const struct bound_group *bound);
 

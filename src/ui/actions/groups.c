@@ -83,6 +83,18 @@ static struct group *copy_group(struct ui *ui)
     return copy;
 }
 
+static bool check_row(const struct resolver *resolver, const struct bound_group *group, size_t row,
+                      struct error *error)
+{
+    const char *name;
+    const struct availability availability = bind_row_availability(resolver, group, row, &name);
+
+    return !availability.absence ||
+           error_set(error, STATUS_UNMEASURABLE, "cannot measure %s: %s", name,
+                     availability_text(resolver->arena, availability)
+                         ?: absence_names[availability.absence]);
+}
+
 /* Fails if no core type can measure one of the group's metrics from `first` on. The error names an
  * event that no type can count, or else the metric, whose events lie on different types. */
 static bool check_additions(struct arena *arena, const struct schema *schema,
@@ -90,22 +102,14 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
 {
     const struct resolver resolver = store_resolver(arena, schema);
 
-    for (const struct bound_metric *metric = group->metrics + first;
-         metric < group->metrics + group->metric_count; metric++) {
-        for (size_t i = 0; i <= metric->event_count; i++) {
-            struct bound_metric part = *metric;
+    for (size_t i = first; i < group->metric_count; i++) {
+        const struct bound_metric *const metric = &group->metrics[i];
 
-            if (i < metric->event_count)
-                part = (struct bound_metric){group->events[metric->events[i]].name,
-                                             .events = &metric->events[i], .event_count = 1};
-
-            const struct availability availability = bind_availability(&resolver, group, &part);
-
-            if (availability.absence)
-                return error_set(error, STATUS_UNMEASURABLE, "cannot measure %s: %s", part.name,
-                                 availability_text(arena, availability)
-                                     ?: absence_names[availability.absence]);
-        }
+        for (size_t j = 0; j < metric->event_count; j++)
+            if (!check_row(&resolver, group, metric->events[j], error))
+                return false;
+        if (!check_row(&resolver, group, group->event_count + i, error))
+            return false;
     }
     return true;
 }

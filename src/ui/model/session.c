@@ -52,22 +52,10 @@ const struct schema *session_schema(const struct session *session)
     return session->monitor ? monitor_schema(session->monitor) : session->playhead->current.schema;
 }
 
-static const struct schema *schema_at_playhead(const struct session *session,
-                                               const struct history *history)
-{
-    struct snapshot snapshot = {0};
-
-    history->at(history, session->playhead->current.time_ns, &snapshot);
-
-    const struct schema *const schema = snapshot.schema;
-
-    snapshot_free(&snapshot);
-    return schema;
-}
-
 const struct schema *session_own_schema(const struct session *session)
 {
-    return session->playback ? schema_at_playhead(session, session->playback->run->history)
+    return session->playback ? history_schema_at(session->playback->run->history,
+                                                 session->playhead->current.time_ns)
                              : session->first_schema;
 }
 
@@ -93,7 +81,7 @@ void session_set_interval(struct session *session, uint64_t interval_ns)
     monitor_set_interval(session->monitor, interval_ns);
 }
 
-const struct group *session_extra_group(const struct session *session)
+static const struct group *extra_group(const struct session *session)
 {
     return session->playback ? session_schema(session)->groups[0].group : session->extra;
 }
@@ -114,7 +102,7 @@ bool session_set_extra_group(struct session *session, const struct group *group,
     struct playback *const playback = session->playback;
     const uint64_t time_ns = session->playhead->current.time_ns;
 
-    if (group == session_extra_group(session))
+    if (group == extra_group(session))
         return true;
     if (playback) {
         if (!session_bind_group(session, group, &(struct bound_group){0}, error))
@@ -153,8 +141,8 @@ bool session_list_events(const struct session *session, struct arena *arena,
     if (!session->playback)
         return catalog_search(arena, monitor_catalog(session->monitor), "", events, error);
 
-    const struct schema *const schema =
-        schema_at_playhead(session, session->playback->run->with_own_groups);
+    const struct schema *const schema = history_schema_at(session->playback->run->with_own_groups,
+                                                          session->playhead->current.time_ns);
 
     for (size_t i = 0; i < schema->group_count; i++)
         for (size_t j = 0; j < schema->groups[i].shown_event_count; j++)

@@ -41,7 +41,6 @@ bool session_bind_group(const struct session *session, const struct group *group
 
 /* The extra group is counted beside those of the command line, and NULL stands for none. In a
  * file, the extra group is the one that is shown. */
-const struct group *session_extra_group(const struct session *session);
 bool session_set_extra_group(struct session *session, const struct group *group,
                              struct error *error);
 
