@@ -165,7 +165,7 @@ static bool open_readers(struct plan *plan, struct open_context *context,
         const struct source *const source = sources[slot / NEED_COUNT];
         struct plan_reader *const reader = &plan->readers[i];
 
-        if (!wanted[slot].requests.count || (shard > 0 && !source->reads_each_cpu))
+        if (!wanted[slot].requests.count || !source->open || (shard > 0 && !source->reads_each_cpu))
             continue;
         *reader = wanted[slot];
         reader->for_evidence = slot % NEED_COUNT == FOR_EVIDENCE;

@@ -31,6 +31,7 @@ struct sampler {
     struct reader_pool *pool;
     struct plan *plan;
     struct ring *ring;
+    struct tracking *tracking;
     struct snapshot totals;
     struct sampler_timing timing;
     uint64_t start_ns, end_ns;
@@ -183,6 +184,9 @@ static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t 
                              reads_online))
         flags |= SAMPLER_CPUS_CHANGED;
     sampler->totals.time_ns = now_ns - sampler->start_ns;
+    tracking_sample(sampler->tracking, &sampler->totals, now_ns,
+                    which == READ_DUE ? END_IF_DUE : (which == READ_ALL ? END_NOW : END_FIRST),
+                    MIN(sampler->timing.interval_ns / 2, BREAKDOWN_PERIOD_NS));
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
         sampler->woken_ns = now_ns;
@@ -247,6 +251,7 @@ static void start_readers(struct sampler *sampler, struct plan *plan)
     }
     sampler->plan = plan;
     hotplug_watch(&sampler->hotplug, plan);
+    tracking_follow_plan(sampler->tracking, plan);
 }
 
 /* The schema may still be changed here, because no snapshot of these groups is in the ring. */
@@ -264,12 +269,13 @@ static void sampler_free(struct sampler *sampler)
     if (sampler->wake_fd >= 0)
         close(sampler->wake_fd);
     hotplug_close(&sampler->hotplug);
+    tracking_free(sampler->tracking);
     reader_pool_free(sampler->pool);
     snapshot_free(&sampler->totals);
     free(sampler);
 }
 
-struct sampler *sampler_start(struct plan *plan, struct ring *ring,
+struct sampler *sampler_start(struct plan *plan, struct ring *ring, struct tracking *tracking,
                               const struct sampler_timing *timing, struct error *error)
 {
     struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
@@ -288,6 +294,7 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring,
     sampler->pool = reader_pool_new();
     sampler->slept_ns = boot_time_lead_ns(clock_now_ns());
     sampler->ring = ring;
+    sampler->tracking = tracking;
     sampler->timing = *timing;
     start_groups(plan->schema, 0);
     start_readers(sampler, plan);
@@ -358,6 +365,7 @@ void sampler_set_affinity(struct sampler *sampler, const struct cpuset *cpus)
     pthread_mutex_lock(&sampler->lock);
     if (!sampler->stopping)
         pthread_setaffinity_np(sampler->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
+    tracking_set_affinity(sampler->tracking, cpus);
     reader_pool_set_affinity(sampler->pool, cpus);
     pthread_mutex_unlock(&sampler->lock);
 }

@@ -17,6 +17,9 @@
 
 enum {
     POLL_PERIOD_MS = 20, /* between checks for an ended process, a new cgroup or a new CPU */
+    /* Breakdowns get this share of the memory that the snapshots get. */
+    BREAKDOWN_RING_SHARE = 4,
+    LEAST_BREAKDOWN_BYTES = 1 << 20,
 };
 
 static bool prepare(struct monitor *monitor, struct error *error)
@@ -47,6 +50,9 @@ struct monitor *monitor_open(const struct monitor_settings *settings, struct err
     const bool prepared = prepare(monitor, error);
 
     monitor->ring = ring_new(monitor->settings.ring_bytes);
+    monitor->breakdowns = breakdown_log_new(
+        MAX(monitor->settings.ring_bytes / BREAKDOWN_RING_SHARE, LEAST_BREAKDOWN_BYTES));
+    ring_set_breakdowns(monitor->ring, breakdown_log_store(monitor->breakdowns));
     if (!settings->without_findings && !settings->findings_for_later)
         ring_set_findings(monitor->ring, findings_log_new(FINDINGS_LIVE));
     if (!prepared) {
@@ -83,7 +89,9 @@ bool monitor_start(struct monitor *monitor, struct error *error)
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
-    monitor->sampler = sampler_start(monitor->plan, monitor->ring, &timing, error);
+    monitor->sampler =
+        sampler_start(monitor->plan, monitor->ring,
+                      tracking_new(&monitor->target, monitor->breakdowns), &timing, error);
     monitor->target.held = false;
 
     const bool started =
@@ -218,6 +226,7 @@ void monitor_close(struct monitor *monitor)
     planner_free(monitor->planner);
     findings_log_free(monitor_history(monitor)->findings);
     ring_free(monitor->ring);
+    breakdown_log_free(monitor->breakdowns);
     catalog_free(monitor->catalog);
     cgroup_close(&monitor->target);
     if (monitor->signals.fd >= 0)

@@ -42,6 +42,7 @@ struct monitor {
     struct planner *planner;
     struct plan *plan;
     struct ring *ring;
+    struct breakdown_log *breakdowns;
     struct sampler *sampler;   /* NULL before the start and after the end */
     struct recorder *recorder; /* NULL without a recording, and after its end */
     struct recorder_progress recorded;

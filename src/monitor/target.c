@@ -1,5 +1,7 @@
 #include "target.h"
 
+#include <string.h>
+
 #include "cgroup.h"
 #include "percore/machine/expression.h"
 #include "percore/source/perf/access.h"
@@ -86,6 +88,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
         .cgroup_time_fd = -1,
         .passive = settings->passive,
     };
+    memcpy(target->tracking, settings->tracking, sizeof(target->tracking));
     if (!prepare_cpus(monitor, error) || (settings->cgroup && !cgroup_open(target, error)))
         return false;
     if (settings->pids.count && !(monitor->attached = workload_attach(&settings->pids, error)))

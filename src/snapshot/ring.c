@@ -224,3 +224,8 @@ void ring_set_findings(struct ring *ring, struct findings_log *log)
 {
     ring->history.findings = log;
 }
+
+void ring_set_breakdowns(struct ring *ring, struct breakdown_store *store)
+{
+    ring->history.breakdowns = store;
+}

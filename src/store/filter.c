@@ -82,8 +82,10 @@ static bool next(const struct history *history, uint64_t time_ns, struct snapsho
 
 static struct history_filter *filter_new(struct arena *arena, const struct history *whole)
 {
-    const struct history_filter filter = {
-        {span, at, next, NULL, whole->digests}, whole, whole->span(whole), .arena = arena};
+    const struct history_filter filter = {{span, at, next, NULL, whole->digests, whole->breakdowns},
+                                          whole,
+                                          whole->span(whole),
+                                          .arena = arena};
 
     return ARENA_COPY(arena, &filter, 1);
 }

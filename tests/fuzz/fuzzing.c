@@ -39,7 +39,7 @@ static void write_tables(const struct history *history, size_t choice, struct re
 
     history->at(history, group->since_ns, &from);
 
-    struct table *const table = table_build(&arena, &from, &to, group, choice % BY_COUNT);
+    struct table *const table = table_build(&arena, &from, &to, group, choice % BY_CPUS_COUNT);
 
     findings_add(&arena, table, history);
     report_write(report, table, REPORT_SUMMARY);

@@ -157,7 +157,7 @@ static const char *search(struct scene *scene, const struct history *file,
                           struct digest_store *digests, struct findings_log *log,
                           struct period window)
 {
-    struct counted counted = {{span, at, next, log, digests}, file, 0};
+    struct counted counted = {{span, at, next, log, digests, NULL}, file, 0};
     struct arena *const arena = &scene->run->arena;
     struct snapshot from = {0}, to = {0};
     const char *text = NULL;

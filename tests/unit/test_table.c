@@ -228,7 +228,7 @@ static void aggregates_agree_for_any_counts_and_windows(void **state)
             most = fmax(most, count);
         }
         made_tick(run, 1);
-        for (enum by by = 0; by < BY_COUNT; by++) {
+        for (enum by by = 0; by < BY_CPUS_COUNT; by++) {
             const struct table *const table = made_table(run, round, round + 1, by);
 
             assert_value(metric(table, 0)->stats[STAT_TOTAL], rate);

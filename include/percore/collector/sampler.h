@@ -1,7 +1,7 @@
 /* The sampler thread reads a plan at absolute deadlines, and writes snapshots to a ring. */
 #pragma once
 
-#include "percore/collector/plan.h"
+#include "percore/collector/tracking.h"
 #include "percore/snapshot/ring.h"
 
 struct sampler_timing {
@@ -25,8 +25,9 @@ struct sampler_counts {
 
 struct sampler;
 
-/* Takes the first snapshot and starts the thread, which inherits our affinity. */
-struct sampler *sampler_start(struct plan *plan, struct ring *ring,
+/* Takes the first snapshot and starts the thread, which inherits our affinity. It owns `tracking`.
+ */
+struct sampler *sampler_start(struct plan *plan, struct ring *ring, struct tracking *tracking,
                               const struct sampler_timing *timing, struct error *error);
 
 /* Returns a descriptor that is readable while there are flags to take. */

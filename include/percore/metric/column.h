@@ -1,6 +1,7 @@
-/* A column of a table stands for a set of CPUs, such as those of one socket. See table.h. */
+/* A column of a table stands for a set of CPUs, such as those of one socket, or for a key. */
 #pragma once
 
+#include "percore/snapshot/key.h"
 #include "percore/snapshot/schema.h"
 
 extern const char *const by_names[BY_COUNT];
@@ -8,7 +9,12 @@ extern const char *const by_names[BY_COUNT];
 struct column {
     const char *name;      /* "5", "socket0-core2", "cache0", "node0", "socket0", "P" or "all". */
     const char *core_type; /* On a hybrid, "P" or "E" if its CPUs are all of one type; else "". */
-    struct cpu_list cpus;
+    struct cpu_list cpus;  /* For a key, those on which it was seen, which may be none. */
+    /*
+     * NULL for a set of CPUs. Else its kind is that of the table, KEY_OTHER or KEY_IDLE, and `name`
+     * is like "worker-4713", "cc1", "/system.slice" or "other". Names may hold any bytes.
+     */
+    const struct key *key;
 };
 
 /*

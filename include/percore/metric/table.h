@@ -16,11 +16,6 @@
 #include "percore/metric/row.h"
 #include "percore/snapshot/snapshot.h"
 
-/* The times are counted from the start of the run. */
-struct period {
-    uint64_t from_ns, to_ns;
-};
-
 /* When a finding held. An episode is a period in which it did so without a break. */
 struct episodes {
     size_t count;
@@ -34,6 +29,8 @@ struct finding {
     struct cpu_list cpus;
     const char *text;
     struct episodes episodes;
+    const struct key *who; /* the culprits that the text names, the largest first */
+    size_t who_count;
 };
 
 struct table {

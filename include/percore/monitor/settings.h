@@ -3,7 +3,7 @@
 
 #include "percore/base/process.h"
 #include "percore/base/sysfs.h"
-#include "percore/snapshot/schema.h"
+#include "percore/snapshot/breakdown.h"
 #include "percore/workload/launch.h"
 
 #define SHORTEST_INTERVAL_NS UINT64_C(100000)
@@ -29,6 +29,7 @@ struct monitor_settings {
     struct name_list sampler_expressions; /* --sampler-cpu */
     const char *events_dir;
     bool passive;
+    enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
     bool without_findings; /* No findings are shown, so their events are not read. */
 
     bool scope_named, mode_named; /* A scope or mode that the user named never falls back. */

@@ -37,8 +37,9 @@ struct history {
     /* Gets the first snapshot of the span after a time. Returns false if there is none yet. */
     bool (*next)(const struct history *history, uint64_t time_ns, struct snapshot *snapshot);
 
-    struct findings_log *findings; /* The findings so far (see metric/findings); or NULL. */
-    struct digest_store *digests;  /* NULL unless this is a recording. */
+    struct findings_log *findings;      /* The findings so far (see metric/findings); or NULL. */
+    struct digest_store *digests;       /* NULL unless this is a recording. */
+    struct breakdown_store *breakdowns; /* Who caused the counts (see breakdown.h); or NULL. */
 };
 
 /* Returns the time of the nearest snapshot. The sample that is due at 2 s may be at 2.001 s. */

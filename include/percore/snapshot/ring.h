@@ -27,3 +27,4 @@ const struct history *ring_history(const struct ring *ring);
 
 /* Sets history.findings. The caller still fills and frees the log. */
 void ring_set_findings(struct ring *ring, struct findings_log *log);
+void ring_set_breakdowns(struct ring *ring, struct breakdown_store *store);

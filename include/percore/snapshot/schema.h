@@ -72,7 +72,7 @@ enum aggregation {
     AGGREGATE_NONE,     /* Another tool computed the values, so they cannot be combined. */
 };
 
-/* Which CPUs share a column of a table, as chosen by --by. */
+/* What a column of a table is, as chosen by --by: a set of CPUs or, after BY_ALL, a key. */
 enum by {
     BY_CPU,
     BY_CORE,
@@ -81,8 +81,20 @@ enum by {
     BY_SOCKET,
     BY_TYPE,
     BY_ALL,
+    BY_THREAD,
+    BY_PROCESS,
+    BY_COMMAND,
+    BY_CGROUP,
+    BY_IRQ,
     BY_COUNT,
 };
+
+#define BY_CPUS_COUNT BY_THREAD
+
+static inline bool by_is_key(enum by by)
+{
+    return by >= BY_CPUS_COUNT;
+}
 
 /* The names in JSON output. That of PRESENT is "". */
 extern const char *const absence_names[ABSENCE_COUNT];

@@ -26,6 +26,11 @@ struct snapshot {
     size_t capacity;
 };
 
+/* The times are counted from the start of the run. */
+struct period {
+    uint64_t from_ns, to_ns;
+};
+
 /* Gives the snapshot a schema. Readings that it had are kept, and new ones are zero. */
 void snapshot_set_schema(struct snapshot *snapshot, const struct schema *schema);
 void snapshot_copy(struct snapshot *copy, const struct snapshot *original);

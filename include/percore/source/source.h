@@ -10,7 +10,7 @@
 
 #include "percore/base/process.h"
 #include "percore/catalog/catalog.h"
-#include "percore/snapshot/snapshot.h"
+#include "percore/snapshot/breakdown.h"
 
 /* What a run measures. */
 struct target {
@@ -24,6 +24,7 @@ struct target {
     bool held;                /* The process waits before exec, where counting will start. */
     bool on_any_cpu;          /* One set of counters follows the task across all CPUs. */
     bool passive;             /* No measured CPU may be interrupted. */
+    enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */
@@ -127,7 +128,8 @@ struct source {
                                  uint32_t cpu);
     /*
      * Opens what the requests need, and allocates all that `read` will need. It runs on the main
-     * thread, while the old plan is still being read. On failure it returns NULL.
+     * thread, while the old plan is still being read. On failure it returns NULL. A source without
+     * this callback has no readers.
      */
     struct reader *(*open)(const struct source *source, struct open_context *context,
                            struct error *error);

@@ -125,10 +125,12 @@ const char *likwid_choose_cpus(const struct likwid_options *options, const struc
 /* Samples a plan for a short time, and returns its first metric on its first CPU. */
 static double sample_briefly(struct arena *arena, struct plan *plan)
 {
+    static const struct target untracked;
     struct ring *const ring = ring_new(0);
     struct error error;
     struct sampler *const sampler =
-        sampler_start(plan, ring, &(struct sampler_timing){.interval_ns = NS_PER_S}, &error);
+        sampler_start(plan, ring, tracking_new(&untracked, NULL),
+                      &(struct sampler_timing){.interval_ns = NS_PER_S}, &error);
     struct likwid_totals totals = likwid_totals_new(arena, plan->schema, plan->schema->groups, 1);
     struct snapshot first = {0}, last = {0};
 

@@ -32,6 +32,7 @@ struct options {
     struct group *custom; /* from -e and --metric; or NULL */
     enum by by;
     bool by_named;
+    bool no_tasks;
     bool timeline;
     uint32_t run_count, warmup_count; /* 0 if not given */
     struct name_list run_commands;

@@ -218,6 +218,7 @@ const struct option_spec option_specs[] = {
      "measure until all that the command started has ended"},
     {NULL, "--passive", NULL, FOR_MEASURING, OPTION_FLAG, FIELD(monitor.passive),
      "use only sources that interrupt no measured CPU"},
+    {NULL, "--no-tasks", NULL, FOR_RUNNING, OPTION_FLAG, FIELD(no_tasks), "do not track who runs"},
     {NULL, "--sampler-cpu", "N", FOR_RUNNING, OPTION_TEXT_LIST, FIELD(monitor.sampler_expressions),
      "run percore's own threads there"},
     {NULL, "--theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, OPTION_THEME, FIELD(theme),

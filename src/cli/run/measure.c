@@ -57,6 +57,19 @@ static bool expand_record_path(struct options *options, struct error *error)
     return *path != NULL;
 }
 
+/* Tracks each kind of breakdown at `level`, and the kind that --by names in any case. */
+static void choose_tracking(struct options *options, enum tracking_level level)
+{
+    enum tracking_level *const tracking = options->monitor.tracking;
+
+    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        tracking[kind] = options->no_tasks || options->monitor.passive ? TRACKING_OFF : level;
+    if (options->by == BY_IRQ)
+        tracking[BREAKDOWN_IRQS] = TRACKING_NAMED;
+    else if (by_is_key(options->by))
+        tracking[BREAKDOWN_TASKS] = tracking[BREAKDOWN_CGROUPS] = TRACKING_NAMED;
+}
+
 bool measuring_prepare(struct options *options, const struct group *default_group,
                        struct error *error)
 {
@@ -65,6 +78,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
     settings->findings_for_later = options->only_records;
+    choose_tracking(options, TRACKING_ON);
     if (!output_prepare(options, error) || !expand_record_path(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
@@ -88,6 +102,10 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
 
     if (!options->output && !output_formats[options->format].is_for_people)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
+    if (options->run_count || options->warmup_count)
+        choose_tracking(options, TRACKING_OFF);
+    else if (!settings->record_path)
+        choose_tracking(options, with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
     settings->every_sample = options->timeline;
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;

@@ -63,7 +63,7 @@ static struct finding make_finding(struct arena *arena, const char *kind, const 
     return (struct finding){kind, cpuset_to_list(arena, cpus),
                             arena_printf(arena, "CPU%s %s %s", cpuset_count(cpus) > 1 ? "s" : "",
                                          cpuset_format(arena, cpus), rest),
-                            episodes};
+                            .episodes = episodes};
 }
 
 /* This finding concerns the table's own values, so it needs no evidence and has no rule. */

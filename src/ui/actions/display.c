@@ -75,7 +75,7 @@ void act_by(struct ui *ui, int direction)
     enum by by = ui->selection.by;
 
     do
-        by = (enum by)(((int)by + BY_COUNT + direction) % BY_COUNT);
+        by = (enum by)(((int)by + BY_CPUS_COUNT + direction) % BY_CPUS_COUNT);
     while (schema->origin ? !schema->origin->supports_by[by] && by != schema->origin->finest
                           : by == BY_TYPE && schema->machine->core_type_count <= 1);
     ui->selection.by = by;

@@ -1,0 +1,31 @@
+/*
+ * Runs the trackers on a thread of their own. At a sample, the sampler tells that thread to end the
+ * interval of each breakdown, which then goes into the log.
+ */
+#pragma once
+
+#include "percore/collector/plan.h"
+#include "percore/snapshot/breakdown_log.h"
+
+enum interval_ending {
+    END_IF_DUE, /* A breakdown's period must be over, and the thread be free. */
+    END_FIRST,  /* The run starts, and must not wait for the trackers. */
+    END_NOW,    /* The plan or the run ends, so the log must be complete afterwards. */
+};
+
+/* The target must outlive the result. Nothing is opened until there is a plan. */
+struct tracking *tracking_new(const struct target *target, struct breakdown_log *log);
+void tracking_free(struct tracking *tracking);
+
+/* Opens the trackers that a plan needs, and tells the others of it. The sampler must be waiting. */
+void tracking_follow_plan(struct tracking *tracking, const struct plan *plan);
+
+void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus);
+
+/*
+ * The sampler calls this after it has read the sources at `clock_ns`. It adds the channels that
+ * come from the breakdown of tasks to `totals`. A regular sample waits for those at most
+ * `patience_ns`, and otherwise leaves them to the next. It does not allocate.
+ */
+void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_t clock_ns,
+                     enum interval_ending ending, uint64_t patience_ns);

@@ -1,0 +1,99 @@
+/*
+ * A key is whoever or whatever caused some counts, such as a thread or a source of interrupts. Keys
+ * come and go by the thousand, so they are no channels. Their counts lie in breakdowns.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* To save memory, a small key of a task is folded into the next kind, up to KEY_OTHER. */
+enum key_kind {
+    KEY_THREAD,
+    KEY_PROCESS, /* threads of one process */
+    KEY_COMMAND, /* processes of one name in one cgroup */
+    KEY_CGROUP,
+    KEY_OTHER, /* what could not be attributed */
+    KEY_IDLE,
+    KEY_IRQ,
+    KEY_SOFTIRQ,
+    KEY_KIND_COUNT,
+};
+
+/* Whose task a key stands for. The workload is the command, the processes of -p or the cgroup. */
+enum key_owner {
+    OWNER_OTHERS,
+    OWNER_WORKLOAD,
+    OWNER_PERCORE,
+    OWNER_COUNT,
+};
+
+/* Why counts stand under KEY_OTHER. */
+enum other_cause {
+    OTHER_FOLDED, /* Their keys were too many to keep. */
+    OTHER_LOST,   /* The kernel dropped records, or a CPU was coming or going. */
+    OTHER_HIDDEN, /* The task is in another pid namespace, or /proc hides it. */
+    OTHER_UNSEEN, /* The task was not met by a sample or by a read of /proc. */
+    OTHER_CAUSE_COUNT,
+};
+
+/* A field that the kind does not have is 0 or "". Names may hold any bytes but NUL. */
+struct key {
+    enum key_kind kind;
+    enum key_owner owner;
+    enum other_cause cause;
+    int32_t tid, pid; /* in percore's pid namespace */
+    /* These are unique in a run, and tell apart tasks that got the same id one after another. */
+    uint32_t thread_serial, process_serial;
+    const char *name;    /* of the thread, or of the source of interrupts */
+    const char *command; /* the name of the process; never its command line */
+    const char *cgroup;  /* a path from the root of the hierarchy; "" if it is not known */
+};
+
+struct key key_other(enum key_owner owner, enum other_cause cause);
+struct key key_idle(void);
+
+/* Returns the key that a task's key is folded into next. Any other becomes KEY_OTHER. */
+struct key key_folded(const struct key *key);
+
+/*
+ * Whether two keys stand for the same thing. A thread or process stays the same when its name
+ * changes, but has another key in each cgroup that it was in.
+ */
+bool key_equal(const struct key *a, const struct key *b);
+uint32_t key_hash(const struct key *key);
+
+/* What is known of keys besides the counts of channels. Recordings store these numbers. */
+enum key_quantity {
+    KEY_TIME_NS, /* on the CPU; for KEY_IDLE, the time for which the CPU idled */
+    KEY_WAIT_NS, /* runnable, but waiting for the CPU */
+    KEY_SWITCHES,
+    KEY_PREEMPTIONS,
+    KEY_FAULTS,
+    KEY_USER_NS,
+    KEY_SYSTEM_NS,
+
+    KEY_INTERRUPTS,
+    KEY_INTERRUPT_NS,
+
+    KEY_POLLED_NS, /* the wall time between the reads of a cgroup's files */
+    KEY_PERIODS,   /* of its CPU quota, in which it had work */
+    KEY_THROTTLED_PERIODS,
+    KEY_PERIOD_NS, /* the length of those periods together */
+    KEY_QUOTA_NS,  /* the CPU time that it was allowed in them */
+    KEY_PRESSURE_CPU_NS,
+    KEY_PRESSURE_MEMORY_NS,
+    KEY_PRESSURE_IO_NS,
+    KEY_QUANTITY_COUNT,
+
+    KEY_FIRST_CHANNEL = 64, /* This plus an index into schema.channels is that channel's count. */
+};
+
+/* The name of each quantity in formulas. Where a source has the same quantity, so is the name. */
+struct key_quantity_label {
+    const char *name, *unit;
+    double scale;
+};
+
+extern const struct key_quantity_label key_quantity_labels[KEY_QUANTITY_COUNT];

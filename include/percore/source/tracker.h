@@ -1,0 +1,55 @@
+/*
+ * A tracker finds out who causes the counts, and fills breakdowns. Trackers run on a thread of
+ * their own (collector/tracking.h). Unlike sources they may allocate, within fixed bounds, and may
+ * wait for /proc. To add one, declare it here and list it in src/collector/tracking.c.
+ */
+#pragma once
+
+#include "percore/snapshot/breakdown_sum.h"
+#include "percore/source/source.h"
+
+#define OF_OWNER(owner) (1U << (owner))
+#define OF_ALL_OWNERS (OF_OWNER(OWNER_COUNT) - 1)
+
+/* What is to be tracked under the present plan. What it points to lasts for the run. */
+struct tracker_context {
+    const struct target *target;
+    const struct schema *schema;
+    enum tracking_level level; /* of the tracker's kind of breakdown */
+    struct cpuset online;
+    struct cpuset watched; /* the measured CPUs, and the SMT siblings of pinned ones */
+    /* The OF_OWNER bits of those whom no earlier tracker of this kind has taken on. */
+    uint32_t untracked_owners;
+};
+
+/* The end of one interval of a breakdown. */
+struct interval_end {
+    uint64_t clock_ns; /* CLOCK_MONOTONIC, just before the sources were read */
+    /* The totals that were read then. It is NULL at the start of a tracker that began late. */
+    const struct snapshot *snapshot;
+    const struct breakdown *tasks; /* for later kinds: that of this interval, or NULL */
+};
+
+/* A tracker's state. Each makes this the first member of a struct of its own. */
+struct tracker {
+    const struct tracker_type *type;
+    uint32_t owners; /* the OF_OWNER bits of those whom it has taken on */
+    int fd;          /* If not -1, `drain` is called whenever it is readable. */
+};
+
+/* No two callbacks run at the same time. `drain` and `replan` are optional. */
+struct tracker_type {
+    enum breakdown_kind kind;
+    /* Returns NULL if the tracker cannot work here, or has nothing left to do. */
+    struct tracker *(*open)(const struct tracker_type *type, const struct tracker_context *context);
+    /* Follows a change of CPUs or groups. It runs on the main thread while the sampler waits. */
+    void (*replan)(struct tracker *tracker, const struct tracker_context *context);
+    /* Empties ring buffers in the middle of an interval, whose counts go to `sum`. */
+    void (*drain)(struct tracker *tracker, struct breakdown_sum *sum);
+    /* Adds the rest of an interval. The first call marks the start, and its sum is dropped. */
+    void (*end_interval)(struct tracker *tracker, const struct interval_end *end,
+                         struct breakdown_sum *sum);
+    void (*close)(struct tracker *tracker);
+};
+
+extern const struct tracker_type switch_tracker, proc_tracker, cgroup_tracker, irq_tracker;

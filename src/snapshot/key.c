@@ -1,0 +1,92 @@
+#include "percore/snapshot/key.h"
+
+#include <string.h>
+
+const struct key_quantity_label key_quantity_labels[KEY_QUANTITY_COUNT] = {
+    [KEY_TIME_NS] = {"task.time", "s", 1e-9},
+    [KEY_WAIT_NS] = {"task.wait", "s", 1e-9},
+    [KEY_SWITCHES] = {"process.context_switches", "", 1},
+    [KEY_PREEMPTIONS] = {"task.preemptions", "", 1},
+    [KEY_FAULTS] = {"process.page_faults", "", 1},
+    [KEY_USER_NS] = {"process.user", "s", 1e-9},
+    [KEY_SYSTEM_NS] = {"process.system", "s", 1e-9},
+    [KEY_INTERRUPTS] = {"irq.count", "", 1},
+    [KEY_INTERRUPT_NS] = {"irq.time", "s", 1e-9},
+    [KEY_POLLED_NS] = {"cgroup.polled", "s", 1e-9},
+    [KEY_PERIODS] = {"cgroup.periods", "", 1},
+    [KEY_THROTTLED_PERIODS] = {"cgroup.throttled_periods", "", 1},
+    [KEY_PERIOD_NS] = {"cgroup.period_time", "s", 1e-9},
+    [KEY_QUOTA_NS] = {"cgroup.quota_time", "s", 1e-9},
+    [KEY_PRESSURE_CPU_NS] = {"pressure.cpu", "s", 1e-9},
+    [KEY_PRESSURE_MEMORY_NS] = {"pressure.memory", "s", 1e-9},
+    [KEY_PRESSURE_IO_NS] = {"pressure.io", "s", 1e-9},
+};
+
+static struct key key_of_kind(enum key_kind kind, enum key_owner owner)
+{
+    return (struct key){kind, owner, .name = "", .command = "", .cgroup = ""};
+}
+
+struct key key_other(enum key_owner owner, enum other_cause cause)
+{
+    struct key key = key_of_kind(KEY_OTHER, owner);
+
+    key.cause = cause;
+    return key;
+}
+
+struct key key_idle(void)
+{
+    return key_of_kind(KEY_IDLE, OWNER_OTHERS);
+}
+
+struct key key_folded(const struct key *key)
+{
+    if (key->kind >= KEY_CGROUP)
+        return key_other(key->owner, OTHER_FOLDED);
+
+    struct key folded = key_of_kind(key->kind + 1, key->owner);
+
+    folded.cgroup = key->cgroup;
+    if (folded.kind <= KEY_COMMAND)
+        folded.command = key->command;
+    if (folded.kind == KEY_PROCESS) {
+        folded.pid = key->pid;
+        folded.process_serial = key->process_serial;
+    }
+    return folded;
+}
+
+/* Returns the name by which a key is known. Threads and processes are known by their serials. */
+static const char *identifying_name(const struct key *key)
+{
+    if (key->kind <= KEY_PROCESS)
+        return "";
+    return key->kind == KEY_COMMAND ? key->command : key->name;
+}
+
+bool key_equal(const struct key *a, const struct key *b)
+{
+    return a->kind == b->kind && a->owner == b->owner && a->cause == b->cause &&
+           a->thread_serial == b->thread_serial && a->process_serial == b->process_serial &&
+           strcmp(identifying_name(a), identifying_name(b)) == 0 &&
+           strcmp(a->cgroup, b->cgroup) == 0;
+}
+
+/* One step of FNV-1a. */
+static uint32_t mix(uint32_t hash, uint32_t value)
+{
+    return (hash ^ value) * UINT32_C(16777619);
+}
+
+uint32_t key_hash(const struct key *key)
+{
+    const char *const texts[] = {identifying_name(key), key->cgroup};
+    uint32_t hash =
+        mix(mix(mix(UINT32_C(2166136261), key->kind), key->process_serial), key->thread_serial);
+
+    for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)
+        for (const char *byte = texts[i]; *byte; byte++)
+            hash = mix(hash, (unsigned char)*byte);
+    return hash ^ hash >> 16;
+}
