@@ -12,8 +12,11 @@ struct ui_settings {
     const struct group *group;
     uint64_t interval_ns;
 
-    enum by by;
-    size_t view; /* in the order of the tabs */
+    enum by by;          /* A kind of key opens the Tasks view. */
+    size_t top;          /* Tasks lists this many keys and folds the rest; 0 lists all. */
+    const char *sort;    /* the name of the row that sorts Tasks; or NULL */
+    const char *no_keys; /* why a live run has no breakdown, such as "--no-tasks is set"; or NULL */
+    size_t view;         /* in the order of the tabs */
     const struct theme *theme;
     const char *warning; /* about a settings or theme file that was ignored */
 };
