@@ -14,7 +14,8 @@
 /* The fields of a stat file are numbered as in proc(5). */
 enum {
     FIELD_PARENT = 4,
-    FIELD_MINOR_FAULTS = 10,
+    FIELD_FLAGS = 9,
+    FIELD_MINOR_FAULTS,
     FIELD_REAPED_MINOR_FAULTS,
     FIELD_MAJOR_FAULTS,
     FIELD_REAPED_MAJOR_FAULTS,
@@ -23,11 +24,13 @@ enum {
     FIELD_REAPED_USER,
     FIELD_REAPED_SYSTEM,
     FIELD_THREAD_COUNT = 20,
+    FIELD_START = 22,
     FIELD_IGNORED_SIGNALS = 33,
     FIELD_LAST_CPU = 39,
 };
 
 enum {
+    FLAG_EXITING = 4,  /* the kernel's PF_EXITING */
     DEPTH_LIMIT = 256, /* Each level takes a kilobyte of stack and two descriptors. */
 };
 
@@ -62,6 +65,9 @@ static bool parse_stat(const char *text, struct process_stat *stat)
     }
     *stat = (struct process_stat){
         .state = closing[2],
+        .parent = (pid_t)fields[FIELD_PARENT],
+        .start_ticks = fields[FIELD_START],
+        .is_ending = fields[FIELD_FLAGS] & FLAG_EXITING,
         .faults = fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS],
         .user_ticks = fields[FIELD_USER],
         .system_ticks = fields[FIELD_SYSTEM],

@@ -4,9 +4,11 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "percore/base/cgroup.h"
 #include "percore/base/note.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/user.h"
@@ -16,6 +18,7 @@ static const char *const counting_roots[] = {"/sys/fs/cgroup/",
                                              "/sys/fs/cgroup/perf_event/",
                                              "/sys/fs/cgroup/unified/",
                                              "/sys/fs/cgroup/cpuacct/",
+                                             "/sys/fs/cgroup/cpu/",
                                              "",
                                              NULL};
 static const char *const timing_roots[] = {"/sys/fs/cgroup/", "/sys/fs/cgroup/cpuacct/",
@@ -44,19 +47,18 @@ static bool is_root(int fd)
 }
 
 /* Opens the folder with the user's rights, which sysfs_open uses only below a sysroot. */
-static int open_users_folder(const char *root, const char *name)
+static int open_users_folder(const char *root, const char *name, char path[PATH_MAX])
 {
-    char path[PATH_MAX];
-
-    if (snprintf(path, sizeof(path), "%s%s", root, name) >= (int)sizeof(path))
+    if (snprintf(path, PATH_MAX, "%s%s", root, name) >= PATH_MAX)
         return -1;
     return sysroot_is_set() ? sysfs_open("%s", path) : user_open(path, O_RDONLY | O_DIRECTORY);
 }
 
-static int open_below(const char *const *roots, const char *name)
+/* Leaves the folder's path in `path`. */
+static int open_below(const char *const *roots, const char *name, char path[PATH_MAX])
 {
     for (; *roots; roots++) {
-        const int fd = open_users_folder(*roots, name);
+        const int fd = open_users_folder(*roots, name, path);
 
         if (fd >= 0 && is_cgroup(fd))
             return fd;
@@ -66,10 +68,10 @@ static int open_below(const char *const *roots, const char *name)
     return -1;
 }
 
-bool cgroup_open(struct target *target, struct error *error)
+static bool open_folders(struct target *target, char path[PATH_MAX], struct error *error)
 {
-    target->cgroup_fd = open_below(counting_roots, target->cgroup_path);
-    target->cgroup_time_fd = open_below(timing_roots, target->cgroup_path);
+    target->cgroup_time_fd = open_below(timing_roots, target->cgroup_path, path);
+    target->cgroup_fd = open_below(counting_roots, target->cgroup_path, path);
     if (target->cgroup_fd < 0)
         return error_set(error, STATUS_BAD_INPUT,
                          "'%s' is no cgroup that can be read, here or below /sys/fs/cgroup",
@@ -81,19 +83,32 @@ bool cgroup_open(struct target *target, struct error *error)
                      target->cgroup_path);
 }
 
+bool cgroup_open(struct target *target, struct error *error)
+{
+    char path[PATH_MAX], real_path[PATH_MAX];
+
+    if (!open_folders(target, path, error))
+        return false;
+    cgroup_set_target(!sysroot_is_set() && realpath(path, real_path) ? real_path : path);
+    return true;
+}
+
 bool cgroup_reopen(struct target *target)
 {
     struct target fresh = *target;
     struct error error;
+    char path[PATH_MAX];
 
     if (sysroot_is_set() || has_file(target->cgroup_fd, "cgroup.procs"))
         return false;
 
-    const bool is_back = cgroup_open(&fresh, &error);
+    const bool is_back = open_folders(&fresh, path, &error);
 
     cgroup_close(is_back ? target : &fresh);
     if (is_back) {
-        *target = fresh;
+        /* The trackers read the target's other fields meanwhile. */
+        target->cgroup_fd = fresh.cgroup_fd;
+        target->cgroup_time_fd = fresh.cgroup_time_fd;
         note("the cgroup was removed and made again; counting goes on in the new one");
     }
     return is_back;

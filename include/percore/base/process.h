@@ -10,9 +10,12 @@
 struct process_stat {
     char name[64]; /* any bytes; print it through text_printable */
     char state;
+    pid_t parent;
+    uint64_t start_ticks; /* since boot; it tells apart tasks that had the same id */
     uint64_t faults, user_ticks, system_ticks;
     uint64_t reaped_faults, reaped_user_ticks, reaped_system_ticks; /* of waited-for children */
     uint32_t thread_count, last_cpu;
+    bool is_ending;        /* It has begun to exit. */
     bool ignores_children; /* It ignores SIGCHLD, so its children are never waited for. */
 };
 
