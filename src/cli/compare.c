@@ -218,8 +218,7 @@ static bool check_options(struct options *options, struct error *error)
         fault = "give --run two or more times; 'percore stat -r N' repeats one command";
     else if (options->run_commands.count && options->operands[0])
         fault = "give files or --run, not both; a command with arguments needs quotes";
-    else if (options->run_commands.count &&
-             (store->label_pattern || store->from_ns || store->to_ns))
+    else if (options->run_commands.count && (store->label_pattern || store_has_window(store)))
         fault = "--label, --from and --to are for files, not for --run";
     if (fault)
         return error_set(error, STATUS_BAD_INPUT, "%s", fault);

@@ -108,10 +108,14 @@ static void offer_values(struct offers *offers, enum option_kind kind)
 static void offer_options(struct offers *offers, const struct subcommand *subcommand)
 {
     EACH_OPTION(spec) {
+        char *const help = arena_strdup(offers->arena, spec->help);
+
+        for (char *end; (end = strchr(help, '\n'));)
+            *end = ' ';
         if (spec->short_name && spec->subcommands & subcommand->bit)
-            offer(offers, spec->short_name, spec->help);
+            offer(offers, spec->short_name, help);
         if (spec->long_name && spec->subcommands & subcommand->bit)
-            offer(offers, spec->long_name, spec->help);
+            offer(offers, spec->long_name, help);
     }
 }
 

@@ -2,9 +2,11 @@
 
 #include <sys/param.h>
 
+#include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
 #include "percore/store/resolve.h"
+#include "percore/store/time_of_day.h"
 
 struct regrouped_schema {
     const struct schema *original, *schema;
@@ -99,29 +101,57 @@ struct history *history_filter_group(struct arena *arena, const struct history *
     return &filter->history;
 }
 
+/* Replaces `*time_ns` if its option gave a time of day. */
+static bool find_time_of_day(const struct store *store, const struct history *history,
+                             const char *option, const char *text, uint64_t earliest_ns,
+                             uint64_t *time_ns, struct error *error)
+{
+    struct occurrences found;
+
+    if (!text)
+        return true;
+    if (!time_of_day_find(text, history, earliest_ns, &found, error))
+        return error_prefix(error, "%s: %s: ", store->name, option);
+    *time_ns = found.first_ns;
+    /* An end that follows a given start is not in doubt. Other runs are filtered many times. */
+    if (found.second_ns && !earliest_ns && store->recording)
+        note("%s takes the first %s in %s; for the next, give its date or %.0fs", option, text,
+             store->name, seconds_from_ns(found.second_ns));
+    return true;
+}
+
 static bool choose_window(const struct store *store, struct arena *arena, struct run *run,
                           struct error *error)
 {
     const struct store_settings *const settings = &store->settings;
+    const struct history *const history = run->history;
+    uint64_t from_ns = settings->from_ns, to_ns = settings->to_ns ?: HISTORY_LATEST;
 
-    if (!settings->from_ns && !settings->to_ns)
+    if (!store_has_window(settings))
         return true;
-    if (!schema_has_time(history_schema_at(run->history, 0)))
+    if (!schema_has_time(history_schema_at(history, 0)))
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
+    if (!find_time_of_day(store, history, "--from", settings->from_time_of_day, 0, &from_ns,
+                          error) ||
+        !find_time_of_day(store, history, "--to", settings->to_time_of_day, from_ns, &to_ns, error))
+        return false;
 
-    struct history_filter *const filter = filter_new(arena, run->history);
-    const struct history_span whole = filter->span;
+    struct history_filter *const filter = filter_new(arena, history);
+    const struct period whole = {filter->span.oldest_ns, filter->span.newest_ns};
 
-    filter->span.oldest_ns = history_nearest_ns(run->history, settings->from_ns);
-    if (settings->to_ns)
-        filter->span.newest_ns = history_nearest_ns(run->history, settings->to_ns);
+    filter->span.oldest_ns = history_nearest_ns(history, from_ns);
+    filter->span.newest_ns = history_nearest_ns(history, to_ns);
     run->history = &filter->history;
-    return filter->span.oldest_ns < filter->span.newest_ns ||
-           error_set(error, STATUS_BAD_INPUT,
-                     "no interval of %s lies between --from and --to; it covers %g s to %g s",
-                     store->name, seconds_from_ns(whole.oldest_ns),
-                     seconds_from_ns(whole.newest_ns));
+    if (filter->span.oldest_ns < filter->span.newest_ns)
+        return true;
+
+    const char *const clock = time_of_day_describe(arena, history_schema_at(history, 0), whole);
+
+    return error_set(error, STATUS_BAD_INPUT,
+                     "no interval of %s lies between --from and --to; it covers %g s to %g s%s%s",
+                     store->name, seconds_from_ns(whole.from_ns), seconds_from_ns(whole.to_ns),
+                     clock ? ", which is " : "", clock ?: "");
 }
 
 static const struct group *find_group(struct store *store, const char *name, struct error *error)

@@ -105,7 +105,7 @@ static bool filter_run(struct store *store, struct run *run, struct error *error
 
     if (store->recording)
         return history_filter_run(store, &store->arena, run, error);
-    if (!settings->from_ns && !settings->to_ns && !settings->group_names.count && !settings->custom)
+    if (!store_has_window(settings) && !settings->group_names.count && !settings->custom)
         return true;
     *error = unpack_run(run->history)->error;
     return !error->status;

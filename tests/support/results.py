@@ -40,6 +40,25 @@ class Table(dict):
     def metric(self, name):
         return self._row("metrics", name)
 
+    def key(self, column):
+        """The key object of a column of a breakdown."""
+        return self["keys"][self["columns"].index(column)]
+
+    def columns_of(self, **fields):
+        """The columns whose keys have these fields, such as pid=812 or command="cc1"."""
+        pairs = zip(self["columns"], self["keys"], strict=True)
+        return [column for column, key in pairs if fields.items() <= key.items()]
+
+    def column_of(self, **fields):
+        columns = self.columns_of(**fields)
+        assert len(columns) == 1, f"not one key with {fields} among {self['keys']}"
+        return columns[0]
+
+    def who(self, kind):
+        """The key objects that the findings of a kind name."""
+        findings = [finding for finding in self["findings"] if finding["kind"] == kind]
+        return [key for finding in findings for key in finding["who"]]
+
     def _row(self, kind, name):
         rows = [row for row in self[kind] if row["name"] == name]
         assert len(rows) == 1, f"not one {name!r} among {[row['name'] for row in self[kind]]}"
@@ -105,6 +124,11 @@ class ResultCase(unittest.TestCase):
     def assert_near(self, value, expected, percent, what=""):
         self.assertIsNotNone(value, f"{what} is absent; expected {expected}")
         self.assertAlmostEqual(value, expected, delta=abs(expected) * percent / 100, msg=what)
+
+    def assert_adds_up(self, row):
+        """The columns of a breakdown, with other and idle, sum to the Total."""
+        total = sum(value or 0 for value in row["values"])
+        self.assert_near(total, row["total"], 1e-4, row["name"])
 
     def assert_absent(self, row, reason):
         """In every column and every STAT row."""

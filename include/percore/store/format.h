@@ -30,7 +30,14 @@ struct store_settings {
     struct name_list group_names; /* -g: the file's own groups, or others bound to its events */
     const struct group *custom;   /* from -e and --metric */
     uint64_t from_ns, to_ns;      /* a window, between the nearest snapshots; to_ns 0 is the end */
+    const char *from_time_of_day, *to_time_of_day; /* Each takes the place of its time; or NULL. */
 };
+
+static inline bool store_has_window(const struct store_settings *settings)
+{
+    return settings->from_ns || settings->to_ns || settings->from_time_of_day ||
+           settings->to_time_of_day;
+}
 
 struct store_input {
     int fd; /* a file that pread works on, open until the store is closed */

@@ -108,6 +108,11 @@ void options_print_help(enum subcommand_bit subcommand)
             width += printf(", %s", spec->long_name);
         if (spec->argument)
             width += printf(" %s", spec->argument);
-        printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
+        for (const char *line = spec->help; *line; width = 0) {
+            const char *const end = strchrnul(line, '\n');
+
+            printf("%*s%.*s\n", HELP_COLUMN - width, "", (int)(end - line), line);
+            line = *end ? end + 1 : end;
+        }
     }
 }

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "percore/base/number.h"
+#include "percore/store/time_of_day.h"
 
 #define FIELD(name) offsetof(struct options, name)
 
 enum {
-    MOST_RUNS = 1000000,
+    HIGHEST_COUNT = 1000000,
 };
 
 bool option_parse_time(struct arena *arena, const char *value, uint64_t *time_ns,
@@ -42,9 +43,9 @@ static bool parse_count(const char *value, uint32_t least, uint32_t *count, stru
 {
     uint64_t number;
 
-    if (!number_parse(value, &number) || number < least || number > MOST_RUNS)
+    if (!number_parse(value, &number) || number < least || number > HIGHEST_COUNT)
         return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %u to %d", value,
-                         least, MOST_RUNS);
+                         least, HIGHEST_COUNT);
     *count = (uint32_t)number;
     return true;
 }
@@ -102,6 +103,7 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
                   struct error *error)
 {
     struct arena *const arena = options->arena;
+    struct store_settings *const store = &options->store;
     void *const member = (char *)options + spec->detail;
     int choice;
 
@@ -112,6 +114,7 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
     case OPTION_FILE:
     case OPTION_FOLDER:
     case OPTION_THEME:
+    case OPTION_SORT:
         *(const char **)member = value;
         return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
     case OPTION_TEXT_LIST:
@@ -119,8 +122,6 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
         return *value || error_set(error, STATUS_BAD_INPUT, "%s is empty", spec->argument);
     case OPTION_TIME:
         return option_parse_time(arena, value, member, error);
-    case OPTION_START_TIME:
-        return parse_start_time(value, member, error);
     case OPTION_MASK:
         return option_parse_mask(value, member, error);
     case OPTION_SCOPE:
@@ -151,6 +152,16 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
         return parse_count(value, 0, &options->warmup_count, error);
     case OPTION_LIMIT:
         return limits_add(arena, &options->limits, value, error);
+    case OPTION_FROM:
+        store->from_time_of_day = is_time_of_day(value) ? value : NULL;
+        return store->from_time_of_day ? time_of_day_check(value, error)
+                                       : parse_start_time(value, &store->from_ns, error);
+    case OPTION_TO:
+        store->to_time_of_day = is_time_of_day(value) ? value : NULL;
+        return store->to_time_of_day ? time_of_day_check(value, error)
+                                     : option_parse_time(arena, value, &store->to_ns, error);
+    case OPTION_TOP:
+        return options->top_named = parse_count(value, 0, &options->top, error);
     case OPTION_BY:
         choice = text_choose(value, by_names, BY_COUNT, "fold", error);
         options->by = (enum by)choice;
@@ -200,12 +211,17 @@ const struct option_spec option_specs[] = {
      "exit with 1 if 'IPC<1.5' or 'instructions>+2%'"},
     {NULL, "--label", "REGEX", FOR_FILES | FOR_COMPARE, OPTION_TEXT, FIELD(store.label_pattern),
      "name a log's runs by the lines that match"},
-    {NULL, "--from", "TIME", FOR_FILES | FOR_COMPARE, OPTION_START_TIME, FIELD(store.from_ns),
-     "start this long into the file"},
-    {NULL, "--to", "TIME", FOR_FILES | FOR_COMPARE, OPTION_TIME, FIELD(store.to_ns),
-     "end this long into the file"},
-    {NULL, "--by", "FOLD", FOR_SHOWING | FOR_FILES, OPTION_BY, 0,
-     "cpu, core, cache, node, socket, type or all"},
+    {NULL, "--from", "TIME", FOR_FILES | FOR_COMPARE, OPTION_FROM, 0,
+     "start at 90s, 2h, 03:10 or 2026-12-30T03:10"},
+    {NULL, "--to", "TIME", FOR_FILES | FOR_COMPARE, OPTION_TO, 0,
+     "end there; a length counts from the file's start"},
+    {NULL, "--by", "FOLD", FOR_RUNNING | FOR_FILES, OPTION_BY, 0,
+     "cpu, core, cache, node, socket, type or all; or who:\n"
+     "thread, process, command, cgroup or irq"},
+    {NULL, "--top", "N", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_TOP, 0,
+     "show N of those, the rest as 'other'; 0 for all (20)"},
+    {NULL, "--sort", "NAME", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_SORT, FIELD(sort),
+     "order them by this event or metric (CPU time)"},
     {NULL, "--format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
      OPTION_FORMAT, 0, "table, csv, json, markdown or prometheus"},
     {"-o", NULL, "FILE", FOR_RUNNING | FOR_REPORT, OPTION_FILE, FIELD(output),

@@ -11,9 +11,9 @@ enum option_kind {
     OPTION_FILE,
     OPTION_FOLDER,
     OPTION_THEME,
+    OPTION_SORT,
     OPTION_TEXT_LIST,
     OPTION_TIME,
-    OPTION_START_TIME,
     OPTION_MASK,
     /* For these, `detail` is the enum scope or enum mode that the option chooses. */
     OPTION_SCOPE,
@@ -28,7 +28,10 @@ enum option_kind {
     OPTION_RUN_COUNT,
     OPTION_WARMUP_COUNT,
     OPTION_LIMIT,
+    OPTION_FROM,
+    OPTION_TO,
     OPTION_BY,
+    OPTION_TOP,
     OPTION_FORMAT,
 };
 
@@ -38,7 +41,7 @@ struct option_spec {
     uint32_t subcommands;
     enum option_kind kind;
     size_t detail;
-    const char *help;
+    const char *help; /* It may have several lines. */
 };
 
 extern const struct option_spec option_specs[];
