@@ -1,13 +1,13 @@
 /* Sums /proc/interrupts, which has a line for each interrupt and a column for each online CPU. */
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "source/irq/parser.h"
 #include "source/polled.h"
 
 enum kind {
     EVERY_KIND,
     FROM_DEVICES,
+    TLB_SHOOTDOWNS,
     KIND_COUNT
 };
 
@@ -15,6 +15,8 @@ static const struct quantity quantities[] = {
     {"proc.interrupts", "Interrupts of every kind", "", 1, .code = EVERY_KIND},
     {"proc.device_interrupts", "Interrupts from devices, without timers and other CPUs", "", 1,
      .code = FROM_DEVICES},
+    {"proc.tlb_shootdowns", "Requests from other CPUs to flush the TLB, on x86", "", 1,
+     .code = TLB_SHOOTDOWNS},
 };
 
 struct cpu_column {
@@ -23,106 +25,73 @@ struct cpu_column {
 };
 
 struct interrupts_file {
-    uint32_t cpu_limit;
-    struct cpu_column *columns; /* by CPU number */
-    uint32_t *cpus, *line;      /* the CPU and the current line's count of each column */
+    struct irq_parser parser;
+    struct cpu_column *columns;         /* by CPU number */
+    uint64_t row_hash, row_hash_before; /* of the labels of the rows that were summed */
+    bool has_shootdowns;                /* Only x86 sends them as interrupts. */
 };
 
 static void *prepare(struct arena *arena, const struct source_context *context)
 {
     struct interrupts_file *const table = ARENA_NEW(arena, struct interrupts_file, 1);
 
-    table->cpu_limit = context->machine->cpu_limit;
-    table->columns = ARENA_NEW(arena, struct cpu_column, table->cpu_limit);
-    table->cpus = ARENA_NEW(arena, uint32_t, table->cpu_limit);
-    table->line = ARENA_NEW(arena, uint32_t, table->cpu_limit);
+    table->parser = irq_parser_new(arena, context->machine->cpu_limit);
+    table->columns = ARENA_NEW(arena, struct cpu_column, context->machine->cpu_limit);
     return table;
 }
 
-static size_t parse_header(struct interrupts_file *table, char *header)
+static void add_row(struct interrupts_file *table, const struct irq_row *row)
 {
-    size_t count = 0;
+    const struct irq_parser *const parser = &table->parser;
+    const bool belongs_to[KIND_COUNT] = {
+        [EVERY_KIND] = !row->within,
+        /* Numbered rows are devices, except for the timer on Arm. */
+        [FROM_DEVICES] = row->is_numbered && !strstr(row->text, "timer"),
+        [TLB_SHOOTDOWNS] = strcmp(row->label, "TLB") == 0,
+    };
 
-    while (count < table->cpu_limit && (header = strstr(header, "CPU"))) {
-        table->cpus[count] = (uint32_t)strtoul(header + strlen("CPU"), &header, 10);
-        if (table->cpus[count] >= table->cpu_limit)
-            break;
-        table->columns[table->cpus[count++]].listed = true;
-    }
-    return count;
-}
-
-/*
- * Returns false for lines that would count twice or are no interrupts. On x86 a TLB shootdown is
- * also a function call (CAL), and a counter's overflow (PMI) is also an NMI. MCP counts polls for
- * machine checks, and RTR retried reads of the APIC.
- */
-static bool adds_interrupts(const char *line)
-{
-    static const char *const others[] = {"TLB:", "PMI:", "MCP:", "RTR:"};
-
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (text_starts_with(line + strspn(line, " "), others[i]))
-            return false;
-    return true;
-}
-
-/* Adds a line to the sums. Lines such as ERR have one count for the machine, and are skipped. */
-static void add_line(struct interrupts_file *table, char *line, size_t column_count)
-{
-    char *rest = strchr(line, ':');
-    size_t count = 0;
-
-    if (!adds_interrupts(line))
-        return;
-    for (rest = rest ? rest + 1 : line; count < column_count; count++) {
-        rest += strspn(rest, " ");
-        if (!isdigit((unsigned char)*rest))
-            return;
-        table->line[count] = (uint32_t)strtoul(rest, &rest, 10);
-    }
-
-    /* Numbered lines are devices, except for the timer on Arm. */
-    const bool is_device =
-        isdigit((unsigned char)line[strspn(line, " ")]) && !strstr(rest, "timer");
-
-    for (size_t column = 0; column < column_count; column++) {
-        uint32_t *const sums = table->columns[table->cpus[column]].sums;
-
-        sums[EVERY_KIND] += table->line[column];
-        sums[FROM_DEVICES] += is_device ? table->line[column] : 0;
-    }
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        for (size_t i = 0; belongs_to[kind] && i < parser->column_count; i++)
+            table->columns[parser->cpus[i]].sums[kind] += parser->counts[i];
+    table->has_shootdowns |= belongs_to[TLB_SHOOTDOWNS];
+    for (const char *byte = row->label; *byte; byte++)
+        table->row_hash = 31 * table->row_hash + (unsigned char)*byte;
 }
 
 static enum polled_result refresh(void *shared, const struct polled_file *file)
 {
     struct interrupts_file *const table = shared;
-    char *rest = file->text;
+    struct irq_parser *const parser = &table->parser;
 
-    for (struct cpu_column *it = table->columns; it < table->columns + table->cpu_limit; it++)
-        *it = (struct cpu_column){.was_listed = it->listed,
-                                  .sums_before = {it->sums[EVERY_KIND], it->sums[FROM_DEVICES]}};
-
-    const size_t column_count = parse_header(table, strsep(&rest, "\n"));
-
-    while (rest)
-        add_line(table, strsep(&rest, "\n"), column_count);
+    for (struct cpu_column *it = table->columns; it < table->columns + parser->cpu_limit; it++) {
+        it->was_listed = it->listed;
+        it->listed = false;
+        memcpy(it->sums_before, it->sums, sizeof(it->sums));
+        memset(it->sums, 0, sizeof(it->sums));
+    }
+    table->row_hash_before = table->row_hash;
+    table->row_hash = 0;
+    irq_parser_begin(parser, file->text);
+    for (size_t i = 0; i < parser->column_count; i++)
+        table->columns[parser->cpus[i]].listed = true;
+    for (struct irq_row row; irq_parser_next(parser, &row);)
+        add_row(table, &row);
     return POLLED_OK;
 }
 
 static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
-    const struct cpu_column *const column =
-        &((struct interrupts_file *)value->shared)->columns[value->cpu];
-    const uint32_t sum = column->sums[value->quantity->code];
+    const struct interrupts_file *const table = value->shared;
+    const struct cpu_column *const column = &table->columns[value->cpu];
+    const enum kind kind = (enum kind)value->quantity->code;
+    /* A row takes its count along when it goes, and may bring an old one when it comes. */
+    const bool has_jumped = table->row_hash != table->row_hash_before ||
+                            column->sums[kind] - column->sums_before[kind] > INT32_MAX;
 
-    *raw = sum;
-    if (!column->listed)
+    *raw = column->sums[kind];
+    if (!column->listed || (kind == TLB_SHOOTDOWNS && !table->has_shootdowns))
         return POLLED_FAILED;
-    /* The sum falls when a driver frees its interrupt. */
-    return column->was_listed && sum - column->sums_before[value->quantity->code] > INT32_MAX
-               ? POLLED_RESTARTED
-               : POLLED_OK;
+    return column->was_listed && has_jumped ? POLLED_RESTARTED : POLLED_OK;
 }
 
 const struct source interrupts_source = {
@@ -131,5 +100,5 @@ const struct source interrupts_source = {
     .shortest_period_ns = PROC_SHORTEST_PERIOD_NS,
     POLLER(.path = "/proc/interrupts", .modulus = WRAP_32_BITS, .prepare = prepare,
            .refresh = refresh, .read = read_value,
-           .unreadable_cause = "/proc/interrupts cannot be read"),
+           .unreadable_cause = "/proc/interrupts cannot be read, or lacks it"),
 };
