@@ -9,6 +9,7 @@
 #include "catalog/lookup/generic.h"
 #include "catalog/lookup/names.h"
 #include "catalog/lookup/sysfs.h"
+#include "catalog/lookup/tracepoints.h"
 #include "catalog/vendor/list.h"
 #include "catalog/vendor/vendor.h"
 #include "percore/base/note.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "catalog/lookup/names.h"
+#include "catalog/lookup/tracepoints.h"
 #include "percore/catalog/catalog.h"
 
 struct event_search {
@@ -87,13 +88,20 @@ static void collect(const struct event_entry *entry, void *context)
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error)
 {
-    bool searched = true;
+    const bool is_pattern = tracepoint_is_pattern(text);
+    struct name_list tracepoints = {0};
+    bool searched = !is_pattern || tracepoint_find_matches(arena, text, &tracepoints, error);
 
     *matches = (struct event_matches){0};
     for (size_t type = 0; searched && type < catalog->machine->core_type_count; type++) {
-        struct event_search search = {arena, {catalog, type, .error = error}, text, NULL, matches};
+        struct event_search search = {
+            arena, {catalog, type, .error = error}, is_pattern ? "" : text, NULL, matches};
 
-        searched = names_visit(&search.query, collect, &search);
+        for (size_t i = 0; i < tracepoints.count; i++)
+            collect(
+                &(struct event_entry){tracepoints.names[i], .description = "", .origin = "tracefs"},
+                &search);
+        searched = is_pattern || names_visit(&search.query, collect, &search);
         tdestroy(search.seen, free);
     }
     return searched;

@@ -66,15 +66,58 @@ static bool add_named_formula(struct arena *arena, struct group *group, const ch
     return group_append_metric(arena, group, metric, error);
 }
 
-static bool add_event_with_rate(struct arena *arena, struct group *group, const char *name,
-                                struct error *error)
+static const char *rate_name(struct arena *arena, const char *event_name)
 {
-    const struct group_event event = {.name = name, .counter = "", .options = ""};
+    return arena_printf(arena, "%s [/s]", event_name);
+}
 
-    return group_find_event(group, name) ||
-           (group_append_event(arena, group, event, error) &&
-            add_named_formula(arena, group, arena_printf(arena, "%s [/s]", name),
-                              arena_printf(arena, "{%s}/time", name), error));
+static bool add_event(struct arena *arena, struct group *group, const char *name, bool optional,
+                      struct error *error)
+{
+    const struct group_event event = {name, .counter = "", .options = "", .optional = optional};
+
+    return group_append_event(arena, group, event, error);
+}
+
+static bool add_rate(struct arena *arena, struct group *group, const char *name, bool optional,
+                     struct error *error)
+{
+    if (!add_named_formula(arena, group, rate_name(arena, name),
+                           arena_printf(arena, "{%s}/time", name), error))
+        return false;
+    group->metrics[group->metric_count - 1].optional = optional;
+    return true;
+}
+
+struct group *group_replace_event(struct arena *arena, const struct group *group, const char *name,
+                                  struct name_list replacements, struct error *error)
+{
+    struct group *const copy = ARENA_COPY(arena, group, 1);
+    const char *const rate = rate_name(arena, name);
+    struct name_list fresh = {0};
+    bool fits = true;
+
+    for (size_t i = 0; i < replacements.count; i++)
+        if (!group_find_event(group, replacements.names[i]))
+            *ARENA_PUSH(arena, fresh.names, fresh.count) = replacements.names[i];
+    copy->events = NULL;
+    copy->metrics = NULL;
+    copy->event_count = copy->metric_count = 0;
+    for (size_t i = 0; fits && i < group->event_count; i++) {
+        const bool is_replaced = strcmp(group->events[i].name, name) == 0;
+
+        fits = is_replaced || group_append_event(arena, copy, group->events[i], error);
+        for (size_t j = 0; fits && is_replaced && j < fresh.count; j++)
+            fits = add_event(arena, copy, fresh.names[j], true, error);
+    }
+    for (size_t i = 0; fits && i < group->metric_count; i++) {
+        const bool is_replaced = strcmp(group->metrics[i].name, rate) == 0;
+
+        fits = is_replaced || group_append_metric(arena, copy, group->metrics[i], error);
+        for (size_t j = 0; fits && is_replaced && j < fresh.count; j++)
+            fits = add_rate(arena, copy, fresh.names[j], true, error);
+    }
+    return fits ? copy : NULL;
 }
 
 bool group_add_events(struct arena *arena, struct group *group, const char *list,
@@ -100,7 +143,8 @@ bool group_add_events(struct arena *arena, struct group *group, const char *list
         if (!*name)
             return error_set(error, STATUS_BAD_INPUT, "the event list '%.200s' has an empty name",
                              list);
-        if (!add_event_with_rate(arena, group, name, error))
+        if (!group_find_event(group, name) && !(add_event(arena, group, name, false, error) &&
+                                                add_rate(arena, group, name, false, error)))
             return false;
         if (!*end)
             return true;

@@ -34,6 +34,15 @@ bool catalog_encode_event(struct catalog *catalog, const struct group_event *eve
                           size_t core_type, struct suggestion *suggestion, struct encoding_sum *sum,
                           struct error *error);
 
+struct schema;
+
+/*
+ * Replaces each wildcard of -e, such as "irq:*", with the tracepoints that it matches: those in
+ * `recorded`, or on this machine if that is NULL. Without a wildcard, it returns the group itself.
+ */
+const struct group *catalog_expand_wildcards(struct arena *arena, const struct group *group,
+                                             const struct schema *recorded, struct error *error);
+
 #define ALL_CORE_TYPES SIZE_MAX
 
 struct event_match {
@@ -53,7 +62,7 @@ struct event_matches {
 /* Whether the entry's names and descriptions hold each word of `text`, in any letter case. */
 bool event_entry_mentions(const struct event_entry *entry, const char *text);
 
-/* Finds the events that mention `text`, and encodes them as -e would. */
+/* Finds the events that mention `text`, or match it as a wildcard, and encodes them as -e would. */
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error);
 

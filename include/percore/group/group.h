@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "percore/base/sysfs.h"
 #include "percore/group/formula.h"
 
 enum {
@@ -19,6 +20,7 @@ struct group_event {
     const char *options; /* LIKWID's counter options, which follow the first ':', or "" */
     uint32_t line;       /* 0 if it came from no file */
     bool lenient;        /* An unknown name or option makes the event absent, and is no error. */
+    bool optional;       /* A wildcard brought it in, so a custom group can do without it. */
 };
 
 /* The parts of a metric's name, such as "Clock [MHz]". The unit is "" if the name has none. */
@@ -34,6 +36,7 @@ struct group_metric {
     const struct formula *formula; /* NULL if it has a fault, or 0/0 in a lenient group */
     const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
+    bool optional; /* as in struct group_event */
 };
 
 struct group {
@@ -79,6 +82,13 @@ struct group *group_custom(struct arena *arena);
 /* Adds the events of -e, each with a metric "EVENT [/s]". Commas outside slashes part them. */
 bool group_add_events(struct arena *arena, struct group *group, const char *list,
                       struct error *error);
+
+/*
+ * Returns a copy of a group in which optional events, with their rates, stand in the place of one
+ * event of group_add_events. A name that the group has already is left out.
+ */
+struct group *group_replace_event(struct arena *arena, const struct group *group, const char *name,
+                                  struct name_list replacements, struct error *error);
 
 /* Adds the events of LIKWID's event string: "EVENT:COUNTER[:OPTION...]", parted by commas. */
 bool group_add_counters(struct arena *arena, struct group *group, const char *list,

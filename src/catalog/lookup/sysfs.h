@@ -1,9 +1,9 @@
-/* Provides the names that the kernel lists below /sys: each PMU's events/, and tracepoints. */
+/* Provides the names that the kernel lists below /sys in each PMU's events/. */
 #pragma once
 
 #include "query.h"
 
-extern const struct name_provider sysfs_names, tracepoint_names;
+extern const struct name_provider sysfs_names;
 
 /* Answers with an event of the unit's events/ folder. */
 enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *unit,
@@ -14,8 +14,3 @@ enum lookup sysfs_event_missing(const struct query *query, const struct pmu *pmu
 bool sysfs_event_fail_unknown(const struct query *query, const struct pmu *pmu);
 /* Fails as unmeasurable for one of Arm's common events that the core lacks. */
 bool sysfs_event_check_arm(const struct query *query, const struct encoding *encoding);
-
-/* Offers the tracepoints of the SYSTEM in a name "SYSTEM:EVENT". */
-void tracepoint_suggest(const char *name, struct suggestion *suggestion);
-/* Tells how to mount tracefs if it is missing and the name looks like a tracepoint, or NULL. */
-const char *tracepoint_hint(const char *name);
