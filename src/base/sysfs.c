@@ -110,6 +110,24 @@ int sysfs_open(const char *path, ...)
     return open_path(&full);
 }
 
+bool sysfs_read(char *buffer, size_t buffer_bytes, const char *path, ...)
+{
+    PATH_OF_ARGUMENTS(full, path);
+
+    const int fd = open_path(&full);
+
+    *buffer = '\0';
+    if (fd < 0)
+        return false;
+
+    const bool has_text = sysfs_reread(fd, buffer, buffer_bytes);
+    const int cause = errno;
+
+    close(fd);
+    errno = cause;
+    return has_text;
+}
+
 bool sysfs_exists(const char *path, ...)
 {
     PATH_OF_ARGUMENTS(full, path);

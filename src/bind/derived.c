@@ -18,6 +18,8 @@ const struct derived_name derived_names[] = {
     {"best.busy", "Percent of the time not idle; for a task or cgroup, CPU time over wall time",
      "first(100*first(task.time,process.time,cgroup.time)/time,share(100*msr.mperf/{msr/tsc/}),"
      "share(100*msrdev.mperf/msrdev.tsc),100*(proc.busy/proc.total))"},
+    {"best.wait", "Seconds that runnable threads waited for the CPU; for a task or cgroup, its own",
+     "first(proc.wait,task.wait)"},
     {"best.tick_weight", "Busy time over what the ticks caught of it",
      WEIGHT("proc.busy", "proc.user+proc.system+proc.irq")},
     {"best.cpuidle_weight", "Idle time over what cpuidle has booked of it",

@@ -136,6 +136,8 @@ struct availability polled_probe(const struct source_context *context, struct re
         const struct polled_value *const value = &reader->states[0].value;
 
         request->channel.scale = value->scale;
+        if (value->is_own)
+            request->channel.scope = context->target->scope;
         if (value->is_sampled)
             request->channel.ticks = TICKS_SAMPLED;
         if (refresh(reader) != POLLED_OK || !has_value(poller->read(value, &raw)))

@@ -40,6 +40,7 @@ struct polled_value {
     double scale;       /* It starts as the quantity's scale. */
     bool is_flag;       /* The level is 1 if the number was not 0 at both ends of an interval. */
     bool is_sampled;    /* On this kernel the time rests on what the CPU did at each tick. */
+    bool is_own;        /* In this scope it describes the target, and not the whole machine. */
     uint64_t sample_ns; /* If not 0, a level describes only this much time before the read. */
     uint64_t modulus;   /* The number wraps to 0 here; 0 if it never does. */
     uint64_t rounding;  /* Rounding may make the number fall by this much. */

@@ -11,6 +11,9 @@ bool sysroot_is_set(void);
 int sysfs_open(const char *path, ...) PRINTF_LIKE(1);
 bool sysfs_exists(const char *path, ...) PRINTF_LIKE(1);
 
+/* Reads as much of a file as fits, without allocating. Any thread may call it. */
+bool sysfs_read(char *buffer, size_t buffer_bytes, const char *path, ...) PRINTF_LIKE(3);
+
 /* Returns the whole file, trimmed of white space. A failure gives NULL and sets errno. */
 char *sysfs_text(struct arena *arena, const char *path, ...) PRINTF_LIKE(2);
 bool sysfs_integer(int64_t *value, const char *path, ...) PRINTF_LIKE(2);
@@ -25,8 +28,9 @@ struct name_list {
 struct name_list sysfs_list(struct arena *arena, const char *path, ...) PRINTF_LIKE(2);
 
 /*
- * The functions above, except sysfs_open, treat an unreadable file as absent. This fails, once, if
- * any of them met a real fault such as EIO, after which a default would be a wrong number.
+ * The functions above, except sysfs_open and sysfs_read, treat an unreadable file as absent. This
+ * fails, once, if any of them met a real fault such as EIO, after which a default would be a wrong
+ * number.
  */
 bool sysfs_check(struct error *error);
 

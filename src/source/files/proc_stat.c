@@ -27,6 +27,7 @@ enum {
 #define USER_COLUMNS (COLUMN(USER) | COLUMN(NICE))
 #define IRQ_COLUMNS (COLUMN(IRQ) | COLUMN(SOFTIRQ))
 #define BUSY_COLUMNS (USER_COLUMNS | COLUMN(SYSTEM) | IRQ_COLUMNS)
+#define IDLE_COLUMNS (COLUMN(IDLE) | COLUMN(IOWAIT))
 #define ALL_COLUMNS (COLUMN(COLUMN_COUNT) - 1)
 #define OF_SIBLING COLUMN(COLUMN_COUNT)   /* Read the line of the core's other thread. */
 #define BY_CLOCK COLUMN(COLUMN_COUNT + 1) /* Take the wall time less the other columns. */
@@ -48,6 +49,8 @@ static const struct quantity quantities[] = {
      SUM_OF(BUSY_COLUMNS | BY_CLOCK | OF_SIBLING, TICKS_ROUNDED)},
     {"proc.sibling_total", "All time of the core's other thread",
      SUM_OF(ALL_COLUMNS | BY_CLOCK | OF_SIBLING, TICKS_NONE)},
+    {"proc.machine_idle", "Idle time of all online CPUs, also of those that are not measured",
+     SUM_OF(IDLE_COLUMNS, TICKS_ROUNDED), .domain = DOMAIN_MACHINE},
     {"proc.context_switches", "Context switches of the whole machine", "", 1, DOMAIN_MACHINE,
      .scopes = IN_SCOPE(SCOPE_SYSTEM), .text = "ctxt"},
 };
@@ -63,6 +66,7 @@ struct stat_file {
     const struct machine *machine;
     bool keeps_time;           /* False under lxcfs or --sysroot, whose times ignore our clock. */
     struct run_time *run_time; /* NULL if idle time is measured */
+    struct cpuset listed, listed_before;
 };
 
 static void *prepare(struct arena *arena, const struct source_context *context)
@@ -123,6 +127,7 @@ static void take_over(void *shared, const void *previous)
     struct run_time *const run_time = ((struct stat_file *)shared)->run_time;
     const struct run_time *const earlier = ((const struct stat_file *)previous)->run_time;
 
+    ((struct stat_file *)shared)->listed = ((const struct stat_file *)previous)->listed;
     if (run_time && earlier)
         run_time_take_over(run_time, earlier);
 }
@@ -154,6 +159,11 @@ static enum polled_result refresh(void *shared, const struct polled_file *file)
         undo_lxcfs_numbering(stat, line_count);
     if (stat->run_time)
         correct_busy_times(stat, file->read_ns);
+    stat->listed_before = stat->listed;
+    stat->listed = (struct cpuset){0};
+    for (uint32_t cpu = 0; cpu < stat->machine->cpu_limit; cpu++)
+        if (stat->lines[cpu].listed)
+            cpuset_add(&stat->listed, cpu);
     return POLLED_OK;
 }
 
@@ -169,6 +179,8 @@ static struct availability open_value(const struct source_context *context,
 
     value->is_sampled = is_busy_time(value) && run_time && !run_time_is_exact(run_time);
     value->rounding = value->quantity->code & BY_CLOCK ? 2 * TICK_NS : 0;
+    if (value->quantity->code == IDLE_COLUMNS)
+        value->rounding = 2 * TICK_NS * cpuset_count(&context->online);
     if (!(value->quantity->code & OF_SIBLING))
         return availability_present;
 
@@ -180,6 +192,21 @@ static struct availability open_value(const struct source_context *context,
                                   : availability_unsupported("the core has one thread");
 }
 
+/* A sandbox may show only zeros, which must not be taken for a machine that never idles. */
+static enum polled_result read_machine_idle(const struct stat_file *stat, uint64_t *raw)
+{
+    bool has_times = false;
+
+    *raw = CLOCK_LEAD_NS;
+    CPUSET_EACH(cpu, &stat->listed) {
+        *raw += sum_ns(&stat->lines[cpu], IDLE_COLUMNS) - (uint64_t)stat->lines[cpu].correction_ns;
+        has_times |= sum_ns(&stat->lines[cpu], ALL_COLUMNS) > 0;
+    }
+    if (!has_times)
+        return POLLED_FAILED;
+    return cpuset_equal(&stat->listed, &stat->listed_before) ? POLLED_OK : POLLED_RESTARTED;
+}
+
 static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
     const struct stat_file *const stat = value->shared;
@@ -188,6 +215,8 @@ static enum polled_result read_value(const struct polled_value *value, uint64_t 
 
     if (value->quantity->text)
         return polled_read_field(value, raw);
+    if (code == IDLE_COLUMNS)
+        return read_machine_idle(stat, raw);
     /* A sandbox may show only zeros, which must not be taken for a CPU that never idles. */
     if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
         *raw = CLOCK_LEAD_NS + value->file->read_ns - sum_ns(line, ~code);

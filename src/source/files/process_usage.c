@@ -15,25 +15,16 @@ struct living_threads {
     uint64_t time_ns, switches;
 };
 
-/* Leaves the text empty if the file cannot be read. */
-static void read_and_close(int fd, char *text, size_t bytes)
-{
-    if (fd < 0 || !sysfs_reread(fd, text, bytes))
-        *text = '\0';
-    if (fd >= 0)
-        close(fd);
-}
-
 static void count_thread(pid_t process, pid_t thread, void *context)
 {
     static const char *const keys[] = {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"};
     struct living_threads *const living = context;
     char text[16384];
 
-    read_and_close(sysfs_open("/proc/%d/task/%d/status", process, thread), text, sizeof(text));
+    sysfs_read(text, sizeof(text), "/proc/%d/task/%d/status", process, thread);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         living->switches += strtoull(sysfs_field(text, keys[i]) ?: "", NULL, 10);
-    read_and_close(sysfs_open("/proc/%d/task/%d/schedstat", process, thread), text, sizeof(text));
+    sysfs_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", process, thread);
     living->time_ns += strtoull(text, NULL, 10);
 }
 
@@ -138,7 +129,7 @@ static uint64_t newest_pid(void)
 {
     char text[128];
 
-    read_and_close(sysfs_open("/proc/loadavg"), text, sizeof(text));
+    sysfs_read(text, sizeof(text), "/proc/loadavg");
     return strtoull(strrchr(text, ' ') ?: "", NULL, 10);
 }
 

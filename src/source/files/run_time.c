@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "schedstat.h"
+
 /* Only the root of a hierarchy has a release agent. A container may see just its own cgroup. */
 #define CPUACCT_ROOT_MARK "/sys/fs/cgroup/cpuacct/release_agent"
 #define CPUACCT_PATH "/sys/fs/cgroup/cpuacct/cpuacct.usage_percpu"
-#define SCHEDSTAT_PATH "/proc/schedstat"
-#define SCHEDSTAT_RUN_TIME_COLUMN 7
 
 struct cpu_account {
     bool has_run_time, has_last;
@@ -86,14 +86,8 @@ static void parse_cpuacct(struct run_time *run_time, char *rest)
 
 static void parse_schedstat(struct run_time *run_time, char *rest)
 {
-    while ((rest = strstr(rest, "\ncpu"))) {
-        const uint64_t cpu = strtoull(rest + strlen("\ncpu"), &rest, 10);
-        uint64_t number = 0;
-
-        for (int column = 0; column < SCHEDSTAT_RUN_TIME_COLUMN; column++)
-            number = strtoull(rest, &rest, 10);
-        set_run_time(run_time, cpu, number);
-    }
+    for (struct schedstat_line line; schedstat_next(&rest, &line);)
+        set_run_time(run_time, line.cpu, line.run_ns);
 }
 
 void run_time_parse(struct run_time *run_time)
