@@ -83,7 +83,8 @@ static const struct breakdown *find(struct breakdown_store *store, struct arena 
             (!best ||
              (best->period.from_ns > window.from_ns &&
               next->period.from_ns < best->period.from_ns) ||
-             (next->period.from_ns == best->period.from_ns && next->period.to_ns <= window.to_ns)))
+             (next->period.from_ns == best->period.from_ns &&
+              next->period.from_ns >= window.from_ns && next->period.to_ns <= window.to_ns)))
             best = next;
     }
     best = best ? breakdown_copy(arena, best) : NULL;

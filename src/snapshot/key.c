@@ -1,6 +1,10 @@
 #include "percore/snapshot/key.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "percore/base/number.h"
 
 const struct key_quantity_label key_quantity_labels[KEY_QUANTITY_COUNT] = {
     [KEY_TIME_NS] = {"task.time", "s", 1e-9},
@@ -73,20 +77,39 @@ bool key_equal(const struct key *a, const struct key *b)
            strcmp(a->cgroup, b->cgroup) == 0;
 }
 
-/* One step of FNV-1a. */
-static uint32_t mix(uint32_t hash, uint32_t value)
+static uint64_t hash_seed;
+
+/* Names are chosen by others, who must not be able to make them collide. */
+static void choose_hash_seed(void)
 {
-    return (hash ^ value) * UINT32_C(16777619);
+    hash_seed = clock_now_ns() ^ (uintptr_t)&hash_seed;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
 }
 
 uint32_t key_hash(const struct key *key)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const char *const texts[] = {identifying_name(key), key->cgroup};
-    uint32_t hash =
-        mix(mix(mix(UINT32_C(2166136261), key->kind), key->process_serial), key->thread_serial);
 
-    for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)
-        for (const char *byte = texts[i]; *byte; byte++)
-            hash = mix(hash, (unsigned char)*byte);
-    return hash ^ hash >> 16;
+    pthread_once(&once, choose_hash_seed);
+
+    uint64_t hash = mix(mix(mix(hash_seed, key->kind), key->process_serial), key->thread_serial);
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const size_t length = strlen(texts[i]);
+
+        for (size_t done = 0; done < length; done += sizeof(uint32_t)) {
+            uint32_t word = 0;
+
+            memcpy(&word, texts[i] + done, MIN(length - done, sizeof(word)));
+            hash = mix(hash, word);
+        }
+        hash = mix(hash, length);
+    }
+    return (uint32_t)(hash >> 32);
 }

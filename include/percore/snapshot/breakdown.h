@@ -88,6 +88,9 @@ const struct key_count *breakdown_entry_find(const struct breakdown_entry *entry
 /* Returns a count as it is stored, or 0 if the entry lacks it. */
 uint64_t breakdown_entry_count(const struct breakdown_entry *entry, uint32_t counter);
 
+/* Copies a breakdown with all its names and counts. */
+struct breakdown *breakdown_copy(struct arena *arena, const struct breakdown *original);
+
 /*
  * Gives the breakdowns of one history. It holds those of single intervals, and sums of many, so
  * that a long window needs few. A live run keeps only sums of its distant past.

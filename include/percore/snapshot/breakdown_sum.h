@@ -22,11 +22,11 @@ void breakdown_sum_add(struct breakdown_sum *sum, const struct key *key, uint32_
 /* Adds a breakdown that is later than all that were added, and widens the period to hold it. */
 void breakdown_sum_append(struct breakdown_sum *sum, const struct breakdown *later);
 
+/* Folds until at most this many entries are left, or only those of `other` and `idle`. */
+void breakdown_sum_fold(struct breakdown_sum *sum, size_t entry_limit);
+
 /* Returns the sum so far. It lasts until the sum is changed or freed. */
 struct breakdown *breakdown_sum_result(struct breakdown_sum *sum);
-
-/* Copies a breakdown with all its names and counts. */
-struct breakdown *breakdown_copy(struct arena *arena, const struct breakdown *original);
 
 /*
  * Sums a history's breakdowns over a window. Each end moves to the nearest end of a breakdown, but

@@ -62,6 +62,7 @@ struct key key_folded(const struct key *key);
  * changes, but has another key in each cgroup that it was in.
  */
 bool key_equal(const struct key *a, const struct key *b);
+/* The hash differs from run to run. */
 uint32_t key_hash(const struct key *key);
 
 /* What is known of keys besides the counts of channels. Recordings store these numbers. */
