@@ -164,6 +164,8 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
                            now_ns,     resumed,
                            hotplugged, .flags = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
 
+    if (hotplugged)
+        tracking_note_hotplug(sampler->tracking, hotplugged);
     reader_pool_run(sampler->pool, sampler->plan->shard_count, read_shard, &job);
     sampler->maintenance_ns = NEVER;
     for (size_t shard = 0; shard < sampler->plan->shard_count; shard++)
@@ -171,8 +173,14 @@ static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t
     return job.flags;
 }
 
-static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t now_ns)
+/* The time must come from tracking_begin_sample. */
+static uint32_t take_sample(struct sampler *sampler, enum interval_ending ending, uint64_t now_ns)
 {
+    static const enum reads reads[] = {[END_IF_DUE] = READ_DUE,
+                                       [END_FIRST] = READ_ALL_BUT_SLEEPERS,
+                                       [END_NOW] = READ_ALL,
+                                       [END_LAST] = READ_ALL};
+    const enum reads which = reads[ending];
     uint32_t flags = read_sources(sampler, which, now_ns);
     const uint64_t elapsed_ns = now_ns - sampler->start_ns - sampler->totals.time_ns;
     const bool reads_online = flags || which != READ_DUE || sampler->hotplug.some_offline ||
@@ -184,8 +192,7 @@ static uint32_t take_sample(struct sampler *sampler, enum reads which, uint64_t 
                              reads_online))
         flags |= SAMPLER_CPUS_CHANGED;
     sampler->totals.time_ns = now_ns - sampler->start_ns;
-    tracking_sample(sampler->tracking, &sampler->totals, now_ns,
-                    which == READ_DUE ? END_IF_DUE : (which == READ_ALL ? END_NOW : END_FIRST),
+    tracking_sample(sampler->tracking, &sampler->totals, now_ns, ending,
                     MIN(sampler->timing.interval_ns / 2, BREAKDOWN_PERIOD_NS));
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
@@ -213,7 +220,8 @@ static void *run(void *argument)
         } else if (now_ns < deadline_ns) {
             notify(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
-            notify(sampler, take_sample(sampler, READ_DUE, now_ns));
+            notify(sampler,
+                   take_sample(sampler, END_IF_DUE, tracking_begin_sample(sampler->tracking)));
 
             /* Missed deadlines are skipped, so that late samples do not come in a burst. */
             const uint64_t missed =
@@ -225,7 +233,7 @@ static void *run(void *argument)
         }
     }
     sampler->stopping = true;
-    take_sample(sampler, READ_ALL, clock_now_ns());
+    take_sample(sampler, END_LAST, tracking_begin_sample(sampler->tracking));
     notify(sampler, SAMPLER_FINISHED);
     pthread_mutex_unlock(&sampler->lock);
     return NULL;
@@ -299,10 +307,10 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring, struct track
     start_groups(plan->schema, 0);
     start_readers(sampler, plan);
     read_sources(sampler, READ_SLEEPERS, clock_now_ns());
-    sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = clock_now_ns();
+    sampler->scheduled_ns = sampler->woken_ns = sampler->start_ns = tracking_begin_sample(tracking);
     sampler->end_ns = timing->duration_ns ? sampler->start_ns + timing->duration_ns : NEVER;
-    notify(sampler, take_sample(sampler, READ_ALL_BUT_SLEEPERS, sampler->start_ns) &
-                        ~(uint32_t)SAMPLER_SAMPLED);
+    notify(sampler,
+           take_sample(sampler, END_FIRST, sampler->start_ns) & ~(uint32_t)SAMPLER_SAMPLED);
     ring_keep(ring, &sampler->totals);
     errno = cause;
     if (has_files && thread_start(&sampler->thread, "percore-sampler", run, sampler))
@@ -329,16 +337,18 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snap
 {
     pthread_mutex_lock(&sampler->lock);
 
-    uint32_t flags = (snapshot == SNAPSHOT_BEFORE ? take_sample : read_sources)(sampler, READ_ALL,
-                                                                                clock_now_ns());
+    uint32_t flags = snapshot == SNAPSHOT_BEFORE
+                         ? take_sample(sampler, END_NOW, tracking_begin_sample(sampler->tracking))
+                         : read_sources(sampler, READ_ALL, clock_now_ns());
 
     start_readers(sampler, plan);
 
-    const uint64_t now_ns = clock_now_ns();
+    const uint64_t now_ns =
+        snapshot == SNAPSHOT_AFTER ? tracking_begin_sample(sampler->tracking) : clock_now_ns();
 
     if (snapshot == SNAPSHOT_AFTER) {
         start_groups(plan->schema, now_ns - sampler->start_ns);
-        flags |= take_sample(sampler, READ_ALL, now_ns);
+        flags |= take_sample(sampler, END_NOW, now_ns);
         ring_keep(sampler->ring, &sampler->totals);
     } else {
         flags |= read_sources(sampler, READ_ALL, now_ns);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "percore/base/thread.h"
+#include "percore/source/sources.h"
 #include "percore/source/tracked.h"
 #include "percore/source/tracker.h"
 
@@ -31,9 +32,12 @@ struct tracking {
     pthread_t thread;
     bool has_thread;
     int wake_fd;
+    const struct plan *plan; /* Only the sampler uses it, or the main thread while that waits. */
 
     pthread_mutex_t work; /* It is held during the trackers' callbacks, and guards the following. */
+    enum tracking_level levels[BREAKDOWN_KIND_COUNT];
     struct tracker_context context;
+    struct arena context_arena;
     struct tracker *trackers[COUNT_OF(types)];
     struct open_breakdown breakdowns[BREAKDOWN_KIND_COUNT];
     bool is_late; /* The run has lasted long enough for findings. */
@@ -41,15 +45,20 @@ struct tracking {
     pthread_mutex_t lock; /* It is held only briefly, and guards the rest. */
     pthread_cond_t answered;
     bool is_asked, is_stopping;
-    struct snapshot asked; /* The thread owns it while `is_asked` holds. */
-    uint64_t asked_clock_ns;
+    uint64_t sampling_ns; /* the time of a sample that is being taken, or 0 */
+    struct cpuset hotplugged;
+    /* The thread owns these while `is_asked` holds. */
+    struct snapshot asked;
+    struct cpuset asked_hotplugged;
+    struct interval_end end;
+    enum interval_ending ending;
     struct snapshot gains; /* of the tracked channels, until the sampler takes them */
     bool has_gains;
 };
 
 static bool is_wanted(const struct tracking *tracking, enum breakdown_kind kind)
 {
-    const enum tracking_level level = tracking->target->tracking[kind];
+    const enum tracking_level level = tracking->levels[kind];
 
     if (kind == BREAKDOWN_TASKS && level && tracked_is_shown(tracking->context.schema))
         return true;
@@ -60,7 +69,8 @@ static struct tracker_context context_for(const struct tracking *tracking, size_
 {
     struct tracker_context context = tracking->context;
 
-    context.level = tracking->target->tracking[types[index]->kind];
+    context.level = tracking->levels[types[index]->kind];
+    context.sum = tracking->breakdowns[types[index]->kind].sum;
     context.untracked_owners = OF_ALL_OWNERS;
     for (size_t i = 0; i < index; i++)
         if (tracking->trackers[i] && types[i]->kind == types[index]->kind)
@@ -110,16 +120,26 @@ static struct breakdown_sum *end_breakdown(struct tracking *tracking, enum break
     return NULL;
 }
 
+static bool may_end(const struct tracking *tracking, enum breakdown_kind kind)
+{
+    const struct open_breakdown *const open = &tracking->breakdowns[kind];
+    uint64_t shortest_ns = 1;
+
+    for (size_t i = 0; i < COUNT_OF(types) && tracking->ending == END_IF_DUE; i++)
+        if (tracking->trackers[i] && types[i]->kind == kind)
+            shortest_ns = MAX(shortest_ns, tracking->trackers[i]->shortest_interval_ns);
+    return open->sum &&
+           (!open->has_started || tracking->asked.time_ns >= open->from_ns + shortest_ns);
+}
+
 static void answer(struct tracking *tracking)
 {
-    struct interval_end end = {tracking->asked_clock_ns, &tracking->asked, NULL};
+    struct interval_end end = tracking->end;
     struct breakdown_sum *sums[BREAKDOWN_KIND_COUNT] = {0};
     const uint64_t time_ns = tracking->asked.time_ns;
 
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++) {
-        const struct open_breakdown *const open = &tracking->breakdowns[kind];
-
-        if (open->sum && (!open->has_started || time_ns > open->from_ns))
+        if (may_end(tracking, kind))
             sums[kind] = end_breakdown(tracking, kind, &end, time_ns);
         if (!sums[kind])
             continue;
@@ -147,11 +167,24 @@ static void start_late(struct tracking *tracking, uint64_t start_clock_ns)
     tracking->is_late = true;
     open_trackers(tracking);
 
-    const struct interval_end start = {.clock_ns = clock_now_ns()};
+    const uint64_t now_ns = clock_now_ns();
+    const struct interval_end start = {.clock_ns = now_ns, .read_ns = now_ns};
 
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
         if (tracking->breakdowns[kind].sum && !tracking->breakdowns[kind].has_started)
             end_breakdown(tracking, kind, &start, start.clock_ns - start_clock_ns);
+}
+
+/* Returns a time before which no interval can end any more. */
+static uint64_t settled_ns(struct tracking *tracking)
+{
+    pthread_mutex_lock(&tracking->lock);
+
+    const uint64_t time_ns =
+        tracking->is_asked ? tracking->end.clock_ns : (tracking->sampling_ns ?: clock_now_ns());
+
+    pthread_mutex_unlock(&tracking->lock);
+    return time_ns;
 }
 
 /* Waits for the sampler or a ring buffer, and empties the rings. */
@@ -166,14 +199,14 @@ static void wait_and_drain(struct tracking *tracking, int timeout_ms)
     pthread_mutex_unlock(&tracking->work);
     poll(fds, COUNT_OF(fds), timeout_ms);
     pthread_mutex_lock(&tracking->work);
-    if (fds[COUNT_OF(types)].revents) {
-        /* Records after the end of an interval must wait until that has been answered. */
+    if (fds[COUNT_OF(types)].revents)
         eventfd_read(tracking->wake_fd, &count);
-        return;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (!fds[i].revents)
+            continue;
+        tracking->trackers[i]->drain_until_ns = settled_ns(tracking);
+        types[i]->drain(tracking->trackers[i], tracking->breakdowns[types[i]->kind].sum);
     }
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (fds[i].revents)
-            types[i]->drain(tracking->trackers[i], tracking->breakdowns[types[i]->kind].sum);
 }
 
 static void *run(void *argument)
@@ -192,7 +225,7 @@ static void *run(void *argument)
         if (is_stopping)
             break;
         if (is_asked) {
-            start_clock_ns = tracking->asked_clock_ns - tracking->asked.time_ns;
+            start_clock_ns = tracking->end.clock_ns - tracking->asked.time_ns;
             answer(tracking);
         }
         if (start_clock_ns && !tracking->is_late &&
@@ -209,6 +242,7 @@ struct tracking *tracking_new(const struct target *target, struct breakdown_log 
     pthread_condattr_t monotonic;
 
     tracking->target = target;
+    memcpy(tracking->levels, target->tracking, sizeof(tracking->levels));
     tracking->log = log;
     tracking->wake_fd = -1;
     pthread_mutex_init(&tracking->work, NULL);
@@ -235,12 +269,28 @@ void tracking_free(struct tracking *tracking)
         breakdown_sum_free(tracking->breakdowns[kind].sum);
     if (tracking->wake_fd >= 0)
         close(tracking->wake_fd);
+    arena_free(&tracking->context_arena);
     snapshot_free(&tracking->asked);
     snapshot_free(&tracking->gains);
     free(tracking);
 }
 
-static struct tracker_context context_of_plan(const struct target *target, const struct plan *plan)
+static const struct reader *perf_reader_at(const struct plan *plan, size_t index)
+{
+    const struct reader *const reader = plan->readers[index].reader;
+
+    return reader && reader->source == &perf_source ? reader : NULL;
+}
+
+static void hold_taps(const struct plan *plan)
+{
+    for (size_t i = 0; plan && i < plan_reader_count(plan); i++)
+        if (perf_reader_at(plan, i))
+            perf_reader_hold(perf_reader_at(plan, i));
+}
+
+static struct tracker_context context_of_plan(struct arena *arena, const struct target *target,
+                                              const struct plan *plan)
 {
     const struct schema *const schema = plan->schema;
     const struct cpuset measured = cpuset_from_list(&schema->measured);
@@ -253,14 +303,16 @@ static struct tracker_context context_of_plan(const struct target *target, const
 
         context.watched = cpuset_union(&context.watched, &core);
     }
+    for (size_t i = 0; i < plan_reader_count(plan); i++)
+        if (perf_reader_at(plan, i))
+            perf_reader_list_taps(perf_reader_at(plan, i), arena, &context.taps);
     return context;
 }
 
 static bool needs_thread(const struct tracking *tracking)
 {
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        if (tracking->breakdowns[kind].sum ||
-            tracking->target->tracking[kind] == TRACKING_FOR_FINDINGS)
+        if (tracking->breakdowns[kind].sum || tracking->levels[kind] == TRACKING_FOR_FINDINGS)
             return true;
     return false;
 }
@@ -272,10 +324,14 @@ void tracking_follow_plan(struct tracking *tracking, const struct plan *plan)
         pthread_cond_wait(&tracking->answered, &tracking->lock);
     snapshot_set_schema(&tracking->asked, plan->schema);
     snapshot_set_schema(&tracking->gains, plan->schema);
+    tracking->hotplugged = (struct cpuset){0};
     pthread_mutex_unlock(&tracking->lock);
 
     pthread_mutex_lock(&tracking->work);
-    tracking->context = context_of_plan(tracking->target, plan);
+    hold_taps(tracking->plan); /* These are the final values of the groups that leave. */
+    tracking->plan = plan;
+    arena_free(&tracking->context_arena);
+    tracking->context = context_of_plan(&tracking->context_arena, tracking->target, plan);
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         const struct tracker_context context = context_for(tracking, i);
 
@@ -299,6 +355,55 @@ void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus)
         pthread_setaffinity_np(tracking->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
 }
 
+bool tracking_has(struct tracking *tracking, enum breakdown_kind kind)
+{
+    pthread_mutex_lock(&tracking->work);
+
+    const bool has = tracking->breakdowns[kind].sum;
+
+    pthread_mutex_unlock(&tracking->work);
+    return has;
+}
+
+void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level)
+{
+    pthread_mutex_lock(&tracking->work);
+    tracking->levels[kind] = level;
+    pthread_mutex_unlock(&tracking->work);
+}
+
+void tracking_note_hotplug(struct tracking *tracking, const struct cpuset *cpus)
+{
+    pthread_mutex_lock(&tracking->lock);
+    tracking->hotplugged = cpuset_union(&tracking->hotplugged, cpus);
+    pthread_mutex_unlock(&tracking->lock);
+}
+
+uint64_t tracking_begin_sample(struct tracking *tracking)
+{
+    pthread_mutex_lock(&tracking->lock);
+
+    const uint64_t now_ns = tracking->sampling_ns = clock_now_ns();
+
+    pthread_mutex_unlock(&tracking->lock);
+    return now_ns;
+}
+
+static void ask(struct tracking *tracking, const struct snapshot *totals, struct interval_end end,
+                enum interval_ending ending)
+{
+    snapshot_copy(&tracking->asked, totals);
+    hold_taps(tracking->plan);
+    tracking->asked_hotplugged = tracking->hotplugged;
+    end.snapshot = &tracking->asked;
+    end.hotplugged = &tracking->asked_hotplugged;
+    end.is_last = ending == END_LAST;
+    tracking->end = end;
+    tracking->ending = ending;
+    tracking->is_asked = true;
+    eventfd_write(tracking->wake_fd, 1);
+}
+
 static void await_answer(struct tracking *tracking, uint64_t deadline_ns)
 {
     const struct timespec until = {(time_t)(deadline_ns / NS_PER_S),
@@ -314,6 +419,9 @@ void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_
 {
     if (!tracking->has_thread)
         return;
+
+    const struct interval_end end = {clock_ns, .read_ns = clock_now_ns()};
+
     pthread_mutex_lock(&tracking->lock);
 
     const uint64_t last_ns = tracking->asked.time_ns;
@@ -323,13 +431,11 @@ void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_
     if (ending != END_IF_DUE)
         await_answer(tracking, UINT64_MAX);
     if (!tracking->is_asked && (is_due || ending != END_IF_DUE)) {
-        snapshot_copy(&tracking->asked, totals);
-        tracking->asked_clock_ns = clock_ns;
-        tracking->is_asked = true;
-        eventfd_write(tracking->wake_fd, 1);
+        ask(tracking, totals, end, ending);
         if (ending != END_FIRST)
-            await_answer(tracking, ending == END_NOW ? UINT64_MAX : clock_now_ns() + patience_ns);
+            await_answer(tracking, ending == END_IF_DUE ? end.read_ns + patience_ns : UINT64_MAX);
     }
+    tracking->sampling_ns = 0;
     for (size_t i = 0; tracking->has_gains && i < totals->schema->reading_count; i++) {
         reading_accumulate(&totals->readings[i], &tracking->gains.readings[i]);
         tracking->gains.readings[i] = (struct reading){0};

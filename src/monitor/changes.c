@@ -29,6 +29,33 @@ bool monitor_bind_group(struct monitor *monitor, const struct group *group,
            planner_require(monitor->planner, bound, error);
 }
 
+bool monitor_check_group(struct monitor *monitor, const struct group *group, struct error *error)
+{
+    if (monitor->attached)
+        monitor->target.pid = workload_pid(monitor->attached);
+
+    struct planner *const planner =
+        planner_new(monitor->catalog, monitor->machine, &monitor->target, &monitor->measured);
+    struct bound_group bound;
+    const bool works = planner_bind(planner, group, &bound, error) && sysfs_check(error) &&
+                       planner_require(planner, &bound, error);
+
+    planner_free(planner);
+    return works;
+}
+
+bool monitor_raise_tracking(struct monitor *monitor, enum breakdown_kind kind,
+                            enum tracking_level level, struct error *error)
+{
+    enum tracking_level *const present = &monitor->settings.tracking[kind];
+
+    if (!monitor->sampler || *present == TRACKING_OFF || *present >= level)
+        return true;
+    *present = level;
+    tracking_raise(monitor->tracking, kind, level);
+    return plans_reopen(monitor, error);
+}
+
 bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,
                              struct error *error)
 {

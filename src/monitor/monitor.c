@@ -76,6 +76,21 @@ static uint64_t wake_period_ns(const struct monitor *monitor)
     return samples * settings->interval_ns;
 }
 
+/* A breakdown that the user has named never falls back. That of cgroups only adds to the tasks. */
+static bool check_tracking(const struct monitor *monitor, struct error *error)
+{
+    static const char *const failures[BREAKDOWN_KIND_COUNT] = {
+        [BREAKDOWN_TASKS] = "cannot tell who runs: neither perf_event nor /proc shows the tasks",
+        [BREAKDOWN_IRQS] = "cannot tell the sources of interrupts: /proc/interrupts is unreadable",
+    };
+
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        if (failures[kind] && monitor->settings.tracking[kind] == TRACKING_NAMED &&
+            !tracking_has(monitor->tracking, kind))
+            return error_set(error, STATUS_UNMEASURABLE, "%s", failures[kind]);
+    return true;
+}
+
 bool monitor_start(struct monitor *monitor, struct error *error)
 {
     const struct sampler_timing timing = {monitor->settings.interval_ns,
@@ -89,13 +104,13 @@ bool monitor_start(struct monitor *monitor, struct error *error)
     clock_gettime(CLOCK_REALTIME, &now);
     monitor->plan->schema->start_unix_s =
         (double)now.tv_sec + seconds_from_ns((uint64_t)now.tv_nsec);
+    monitor->tracking = tracking_new(&monitor->target, monitor->breakdowns);
     monitor->sampler =
-        sampler_start(monitor->plan, monitor->ring,
-                      tracking_new(&monitor->target, monitor->breakdowns), &timing, error);
+        sampler_start(monitor->plan, monitor->ring, monitor->tracking, &timing, error);
     monitor->target.held = false;
 
-    const bool started =
-        monitor->sampler && (!monitor->command || workload_release(monitor->command, error));
+    const bool started = monitor->sampler && check_tracking(monitor, error) &&
+                         (!monitor->command || workload_release(monitor->command, error));
 
     if (started)
         recording_follow(monitor);

@@ -248,6 +248,11 @@ void plans_update(struct monitor *monitor, uint32_t sampler_events)
     avoid_measured_cpus(monitor);
 }
 
+bool plans_reopen(struct monitor *monitor, struct error *error)
+{
+    return switch_plan(monitor, monitor->plan->schema, SNAPSHOT_NONE, false, error);
+}
+
 bool plans_apply_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
     /* A snapshot before the switch closes the old CPUs' time. One after it starts a new group. */

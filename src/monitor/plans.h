@@ -16,3 +16,6 @@ bool plans_apply_change(struct monitor *monitor, const struct monitor *before, s
 
 /* Switches to the next of the groups that take turns. On failure nothing changes. */
 bool plans_next_turn(struct monitor *monitor, struct error *error);
+
+/* Opens a plan for the present schema. It keeps the counters that work, and starts no group. */
+bool plans_reopen(struct monitor *monitor, struct error *error);

@@ -44,6 +44,7 @@ struct monitor {
     struct ring *ring;
     struct breakdown_log *breakdowns;
     struct sampler *sampler;   /* NULL before the start and after the end */
+    struct tracking *tracking; /* The sampler owns it. */
     struct recorder *recorder; /* NULL without a recording, and after its end */
     struct recorder_progress recorded;
 

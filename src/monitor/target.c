@@ -222,6 +222,7 @@ void target_choose_counters(struct monitor *monitor)
 
     if (monitor->target.scope != SCOPE_TASK || is_hybrid || !counts_everywhere(monitor) ||
         watches_pin || settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
+        settings->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED ||
         (shows_cpus && monitor->measured.count <= MAX_CPUS_FOR_A_TASK) ||
         try_target(monitor, SCOPE_TASK, monitor->target.mode).absence)
         return;

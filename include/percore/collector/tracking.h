@@ -10,7 +10,8 @@
 enum interval_ending {
     END_IF_DUE, /* A breakdown's period must be over, and the thread be free. */
     END_FIRST,  /* The run starts, and must not wait for the trackers. */
-    END_NOW,    /* The plan or the run ends, so the log must be complete afterwards. */
+    END_NOW,    /* A group starts or ends, so the log must be complete afterwards. */
+    END_LAST,   /* The same holds at the end of the run. */
 };
 
 /* The target must outlive the result. Nothing is opened until there is a plan. */
@@ -21,6 +22,18 @@ void tracking_free(struct tracking *tracking);
 void tracking_follow_plan(struct tracking *tracking, const struct plan *plan);
 
 void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus);
+
+/* Returns whether any tracker of a kind is open. */
+bool tracking_has(struct tracking *tracking, enum breakdown_kind kind);
+
+/* Raises the level of a kind. Its trackers learn of that with the next plan. */
+void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level);
+
+/* The sampler tells of CPUs that went or came, whose events have then stopped. */
+void tracking_note_hotplug(struct tracking *tracking, const struct cpuset *cpus);
+
+/* Returns the time for a sample. Until tracking_sample, the trackers leave later records alone. */
+uint64_t tracking_begin_sample(struct tracking *tracking);
 
 /*
  * The sampler calls this after it has read the sources at `clock_ns`. It adds the channels that

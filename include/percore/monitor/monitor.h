@@ -83,3 +83,13 @@ bool monitor_set_cpus(struct monitor *monitor, const struct cpu_list *cpus, stru
 /* Pins one thread or, with thread 0, every thread of the workload. */
 bool monitor_pin(struct monitor *monitor, pid_t thread, const struct cpuset *cpus,
                  struct error *error);
+
+/*
+ * Fails as monitor_bind_group would, but leaves no channel behind. The group need not outlive the
+ * call. Of the error, only the text may be used.
+ */
+bool monitor_check_group(struct monitor *monitor, const struct group *group, struct error *error);
+
+/* Tracks a kind of breakdown at a higher level from now on, unless it is off. */
+bool monitor_raise_tracking(struct monitor *monitor, enum breakdown_kind kind,
+                            enum tracking_level level, struct error *error);

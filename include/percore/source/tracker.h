@@ -6,12 +6,12 @@
 #pragma once
 
 #include "percore/snapshot/breakdown_sum.h"
-#include "percore/source/source.h"
+#include "percore/source/perf/tap.h"
 
 #define OF_OWNER(owner) (1U << (owner))
 #define OF_ALL_OWNERS (OF_OWNER(OWNER_COUNT) - 1)
 
-/* What is to be tracked under the present plan. What it points to lasts for the run. */
+/* What is to be tracked under the present plan. The target and the schema last for the run. */
 struct tracker_context {
     const struct target *target;
     const struct schema *schema;
@@ -20,6 +20,8 @@ struct tracker_context {
     struct cpuset watched; /* the measured CPUs, and the SMT siblings of pinned ones */
     /* The OF_OWNER bits of those whom no earlier tracker of this kind has taken on. */
     uint32_t untracked_owners;
+    struct perf_tap_list taps; /* the perf groups of the CPUs; the list lasts for the call */
+    struct breakdown_sum *sum; /* for `replan`: that of the open interval */
 };
 
 /* The end of one interval of a breakdown. */
@@ -27,7 +29,10 @@ struct interval_end {
     uint64_t clock_ns; /* CLOCK_MONOTONIC, just before the sources were read */
     /* The totals that were read then. It is NULL at the start of a tracker that began late. */
     const struct snapshot *snapshot;
-    const struct breakdown *tasks; /* for later kinds: that of this interval, or NULL */
+    const struct breakdown *tasks;   /* for later kinds: that of this interval, or NULL */
+    uint64_t read_ns;                /* CLOCK_MONOTONIC, just after the sources were read */
+    const struct cpuset *hotplugged; /* the CPUs that went or came under this plan, or NULL */
+    bool is_last;                    /* The run ends. */
 };
 
 /* A tracker's state. Each makes this the first member of a struct of its own. */
@@ -35,6 +40,10 @@ struct tracker {
     const struct tracker_type *type;
     uint32_t owners; /* the OF_OWNER bits of those whom it has taken on */
     int fd;          /* If not -1, `drain` is called whenever it is readable. */
+    /* It may set this at any time. Only the end of a run or a group ends an interval sooner. */
+    uint64_t shortest_interval_ns;
+    /* This is set for `drain`. Records with a later time may belong to the next interval. */
+    uint64_t drain_until_ns;
 };
 
 /* No two callbacks run at the same time. `drain` and `replan` are optional. */

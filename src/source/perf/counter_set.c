@@ -36,7 +36,8 @@ struct open_group {
     const struct perf_group *packed;
     int *fds;
     size_t count; /* of the descriptors */
-    struct perf_values *last, *latest;
+    struct perf_values *last, *latest, *held;
+    struct perf_tap tap;
     struct elapsed elapsed;
     uint64_t last_ns, starved_ns; /* when it was last read, and for how long it has not run */
     uint64_t unwatched_ns;        /* wall time in the last interval for which it was not enabled */
@@ -100,17 +101,31 @@ void counter_set_release(struct counter_set *set)
     free(set);
 }
 
+/* A tracker may add members to a group, whose values a read returns too. */
+static size_t most_bytes(size_t member_count)
+{
+    return PERF_VALUES_BYTES(member_count + TAP_SPARE_MEMBERS);
+}
+
 static bool open_group(struct arena *arena, struct open_location *location,
                        const struct perf_group *packed, enum mode mode)
 {
     struct open_group *const group = &location->groups[location->group_count++];
+    uint32_t *const readings = ARENA_NEW(arena, uint32_t, packed->count);
 
     *group = (struct open_group){
         .fds = ARENA_NEW(arena, int, packed->count),
         .packed = packed,
-        .last = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
-        .latest = arena_alloc(arena, PERF_VALUES_BYTES(packed->count), 1),
+        .last = arena_alloc(arena, most_bytes(packed->count), 1),
+        .latest = arena_alloc(arena, most_bytes(packed->count), 1),
+        .held = arena_alloc(arena, most_bytes(packed->count), 1),
     };
+    for (size_t i = 0; i < packed->count; i++)
+        readings[i] = packed->members[i].encoding->snapshot
+                          ? NO_READING
+                          : location->events[packed->members[i].event].reading;
+    group->tap = (struct perf_tap){location->where, group->fds,          readings,
+                                   packed->count,   packed->multiplexed, group->held};
     group->count = perf_group_open(packed, mode, &location->where, group->fds);
     return group->count == packed->count;
 }
@@ -255,7 +270,7 @@ static bool read_dissolved(const struct open_group *group)
 /* A read fails briefly while the task forks. If all attempts fail, the next read catches up. */
 static bool read_values(const struct open_group *group, bool *dissolved)
 {
-    const size_t bytes = PERF_VALUES_BYTES(group->count);
+    const size_t bytes = most_bytes(group->count);
     ssize_t length;
 
     for (int attempt = 1; (length = read(group->fds[0], group->latest, bytes)) < 0; attempt++) {
@@ -263,7 +278,7 @@ static bool read_values(const struct open_group *group, bool *dissolved)
             return false;
         usleep(READ_PAUSE_US);
     }
-    *dissolved = length != (ssize_t)bytes;
+    *dissolved = length < (ssize_t)PERF_VALUES_BYTES(group->count);
     return !*dissolved || (length == PERF_VALUES_BYTES(1) && read_dissolved(group));
 }
 
@@ -363,4 +378,23 @@ void counter_set_read(struct counter_set *set, struct read_context *context)
 
     for (size_t i = 0; i < set->location_count && !was_broken; i++)
         read_location(set, &set->locations[i], context);
+}
+
+void counter_set_list_taps(const struct counter_set *set, struct arena *arena,
+                           struct perf_tap_list *list)
+{
+    for (const struct open_location *location = set->locations;
+         location < set->locations + set->location_count; location++)
+        for (size_t i = 0; i < location->group_count; i++)
+            if (!location->groups[i].packed->dithers)
+                *ARENA_PUSH(arena, list->items, list->count) = &location->groups[i].tap;
+}
+
+void counter_set_hold(const struct counter_set *set)
+{
+    for (const struct open_location *location = set->locations;
+         location < set->locations + set->location_count; location++)
+        for (const struct open_group *group = location->groups;
+             group < location->groups + location->group_count; group++)
+            memcpy(group->held, group->last, most_bytes(group->count));
 }

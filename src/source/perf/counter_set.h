@@ -2,6 +2,7 @@
 #pragma once
 
 #include "group.h"
+#include "percore/source/perf/tap.h"
 
 struct counter_set {
     struct arena arena;
@@ -26,3 +27,7 @@ void counter_set_start(struct counter_set *set);
 void counter_set_stop(const struct counter_set *set);
 void counter_set_dither(const struct counter_set *set, bool on);
 void counter_set_read(struct counter_set *set, struct read_context *context);
+
+void counter_set_list_taps(const struct counter_set *set, struct arena *arena,
+                           struct perf_tap_list *list);
+void counter_set_hold(const struct counter_set *set);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static const struct pmu software_pmu = {.name = "software", .type = PERF_TYPE_SOFTWARE};
@@ -62,6 +63,9 @@ struct perf_location perf_target_location(const struct target *target, uint32_t 
         .cgroup = target->scope == SCOPE_CGROUP,
         .inherit = target->scope == SCOPE_TASK,
         .on_exec = target->scope == SCOPE_TASK && target->held,
+        /* This makes each context switch dearer, and cannot be switched off in a storm. */
+        .reports_exits =
+            target->scope == SCOPE_TASK && target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED,
     };
 }
 
@@ -82,6 +86,10 @@ struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mod
         .pinned = leads && location->pinned,
         .enable_on_exec = leads && location->on_exec,
         .inherit = location->inherit,
+        .inherit_stat = location->reports_exits,
+        /* A member that a tracker adds must have the clock of its group. */
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
         .exclude_user = mode == MODE_KERNEL,
         .exclude_kernel = mode == MODE_USER,
         .exclude_hv = mode != MODE_ALL,

@@ -35,7 +35,7 @@ struct perf_reader {
     struct packing *packing;
     /* There is a slot for each CPU, then for each uncore list and domain. Most are NULL. */
     struct counter_set **sets;
-    size_t set_count;
+    size_t set_count, cpu_set_count;
     bool is_dither_off;
     unsigned int seed;
 };
@@ -241,7 +241,8 @@ static struct perf_reader *reader_new(const struct source *source,
     packing->users++;
     reader->reader.source = source;
     reader->packing = packing;
-    reader->set_count = (1 + packing->uncore_count) * context->base.machine->cpu_limit;
+    reader->cpu_set_count = context->base.machine->cpu_limit;
+    reader->set_count = (1 + packing->uncore_count) * reader->cpu_set_count;
     reader->sets = ARENA_NEW(arena, struct counter_set *, reader->set_count);
     return reader;
 }
@@ -340,4 +341,23 @@ void perf_reader_read(struct reader *base, struct read_context *context)
     for (size_t i = 0; i < reader->set_count; i++)
         if (reader->sets[i])
             counter_set_read(reader->sets[i], context);
+}
+
+void perf_reader_list_taps(const struct reader *base, struct arena *arena,
+                           struct perf_tap_list *list)
+{
+    const struct perf_reader *const reader = (const struct perf_reader *)base;
+
+    for (size_t i = 0; i < reader->cpu_set_count; i++)
+        if (reader->sets[i])
+            counter_set_list_taps(reader->sets[i], arena, list);
+}
+
+void perf_reader_hold(const struct reader *base)
+{
+    const struct perf_reader *const reader = (const struct perf_reader *)base;
+
+    for (size_t i = 0; i < reader->cpu_set_count; i++)
+        if (reader->sets[i])
+            counter_set_hold(reader->sets[i]);
 }

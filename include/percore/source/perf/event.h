@@ -11,6 +11,7 @@ struct perf_location {
     int cpu;    /* -1 for any */
     size_t box; /* an index into the encoding's PMUs */
     bool cgroup, inherit, on_exec, pinned;
+    bool reports_exits; /* A thread that inherited the event reports its own count as it ends. */
 };
 
 /* What a read of a group's leader returns. */

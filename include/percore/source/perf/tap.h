@@ -1,0 +1,31 @@
+/*
+ * A tap lets a tracker see one open perf group of a CPU. The tracker may add members of its own to
+ * the group, which sample it, and gets the very values from which the sampler made its totals.
+ */
+#pragma once
+
+#include "percore/source/perf/event.h"
+
+/* How many members a tracker may add to a group. Their values follow those of the others. */
+#define TAP_SPARE_MEMBERS 2
+
+struct perf_tap {
+    struct perf_location where;
+    const int *fds;           /* by member; the leader comes first */
+    const uint32_t *readings; /* by member; NO_READING for a helper or a level */
+    size_t member_count;
+    bool multiplexed;
+    const struct perf_values *held; /* what had last been read at perf_reader_hold */
+};
+
+struct perf_tap_list {
+    const struct perf_tap **items;
+    size_t count;
+};
+
+/* These take a reader of perf_source. A tap lasts as long as any plan has its group. */
+void perf_reader_list_taps(const struct reader *base, struct arena *arena,
+                           struct perf_tap_list *list);
+
+/* Copies the latest values of each group to its tap. It does not allocate. */
+void perf_reader_hold(const struct reader *base);
