@@ -2,14 +2,11 @@
 #pragma once
 
 #include "percore/source/pstate.h"
-
-struct pstate_field {
-    size_t offset, bytes; /* 0 bytes if this kernel has no such field */
-};
+#include "source/tracepoint/format.h"
 
 struct pstate_format {
     uint64_t id;
-    struct pstate_field from, to, mperf, tsc, khz;
+    struct tracepoint_field from, to, mperf, tsc, khz;
 };
 
 /* Parses the tracepoint's `format` file. */

@@ -9,9 +9,9 @@
 #include "percore/source/perf/access.h"
 #include "source/common.h"
 #include "source/perf/mmap_ring.h"
+#include "source/tracepoint/hold.h"
 
 #define USE_CLOCK "-g CLOCK measures the clock under any driver"
-#define MOUNT_TRACEFS "sudo mount -t tracefs tracefs /sys/kernel/tracing"
 
 #define DATA_PAGES 16 /* enough for several seconds at the driver's highest rate */
 
@@ -77,17 +77,12 @@ static struct availability check_driver(struct arena *arena, uint32_t cpu)
 
 static struct availability read_format(struct arena *arena, struct pstate_format *format)
 {
-    static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+    const char *const text = tracefs_text(arena, "events/power/pstate_sample/format");
 
-    for (size_t i = 0; i < COUNT_OF(mounts); i++) {
-        const char *const text =
-            sysfs_text(arena, "%s/events/power/pstate_sample/format", mounts[i]);
-
-        if (!text && is_refusal(errno))
-            return availability_denied("tracefs needs root", remedy_sudo);
-        if (text && pstate_format_parse(arena_printf(arena, "%s\n", text), format))
-            return availability_present;
-    }
+    if (!text && is_refusal(errno))
+        return availability_denied("tracefs needs root", remedy_sudo);
+    if (text && pstate_format_parse(text, format))
+        return availability_present;
     return (struct availability){ABSENT_UNSUPPORTED,
                                  "tracefs shows no power:pstate_sample",
                                  {"try: " MOUNT_TRACEFS "; " USE_CLOCK, MOUNT_TRACEFS}};
@@ -133,6 +128,7 @@ static struct availability probe(const struct source_context *context, struct re
     if (fd < 0)
         return is_refusal(errno) ? availability_denied("tracepoint records need root", remedy_sudo)
                                  : perf_explain(context, &location, errno);
+    tracepoint_hold(format.id);
     close(fd);
     return driver;
 }
