@@ -2,10 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
-
-#include "percore/source/perf/event.h"
 
 #define HOLD_LIMIT 1024
 
@@ -68,10 +69,10 @@ void tracepoint_hold(uint64_t id)
     for (size_t i = 0; i < hold_count; i++)
         if (holds[i].id == id)
             return;
+    if (hold_count == HOLD_LIMIT)
+        return;
 
-    const int fd = hold_count < HOLD_LIMIT
-                       ? perf_open_attr(&attr, &(struct perf_location){.cpu = -1}, -1)
-                       : -1;
+    const int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
     if (fd < 0)
         return;
