@@ -241,6 +241,17 @@ static void need_mounts(void)
     pthread_once(&once, read_mounts);
 }
 
+const char *cgroup_mounted_root(const char *controller)
+{
+    const char *root = NULL;
+
+    need_mounts();
+    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++)
+        if (list_has(mount->controllers, controller) && (!root || path_below(root, mount->root)))
+            root = mount->root;
+    return root;
+}
+
 const char *cgroup_folder(struct arena *arena, const char *controller, const char *path)
 {
     need_mounts();

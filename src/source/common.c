@@ -1,6 +1,7 @@
 #include "common.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -26,12 +27,18 @@ bool passive_forbids(const struct source_context *context, uint32_t cpu)
 
 bool kernel_is_at_least(const char *release)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct arena arena;
     static const char *running;
 
+    pthread_mutex_lock(&lock);
     if (!running)
         running = sysfs_text(&arena, "/proc/sys/kernel/osrelease");
-    return strverscmp(running ?: "", release) >= 0;
+
+    const bool is_at_least = strverscmp(running ?: "", release) >= 0;
+
+    pthread_mutex_unlock(&lock);
+    return is_at_least;
 }
 
 bool is_refusal(int cause)

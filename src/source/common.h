@@ -27,7 +27,7 @@ struct availability availability_denied(const char *cause, struct remedy remedy)
 /* Returns whether --passive forbids interrupting the CPU. */
 bool passive_forbids(const struct source_context *context, uint32_t cpu);
 
-/* Takes a release such as "5.19". Only the main thread may call it. */
+/* Takes a release such as "5.19". */
 bool kernel_is_at_least(const char *release);
 
 /* Returns whether an errno means that rights are missing. */

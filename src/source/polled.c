@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 enum {
-    PERIODS_TO_WRAP = 60,      /* After a pause of so many longest periods, a wrap may be missed. */
-    SPARE_BYTES_PER_CPU = 256, /* A file gains a line when a CPU comes online. */
+    PERIODS_TO_WRAP = 60, /* After a pause of so many longest periods, a wrap may be missed. */
 };
 
 /* A value, and what its earlier reads have left. */

@@ -4,6 +4,8 @@
 #include "common.h"
 
 #define WRAP_32_BITS (UINT64_C(1) << 32)
+/* A file gains a line when a CPU comes online. */
+#define SPARE_BYTES_PER_CPU 256
 
 /* The outcome of a read. The results before POLLED_ENDED come with a number. */
 enum polled_result {

@@ -35,5 +35,8 @@ bool cgroup_is_within(const char *path, const char *ancestor);
 /* Returns NULL for the root. */
 const char *cgroup_parent(struct arena *arena, const char *path);
 
+/* Returns the path of the highest cgroup that is mounted, or NULL if the hierarchy is not. */
+const char *cgroup_mounted_root(const char *controller);
+
 /* Returns where a cgroup's folder would be, or NULL if no mount of the hierarchy shows it. */
 const char *cgroup_folder(struct arena *arena, const char *controller, const char *path);

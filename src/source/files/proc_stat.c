@@ -3,8 +3,11 @@
  * Most kernels measure idle time, but only sample the rest at their ticks, which a periodic load
  * can miss. So busy time is computed as the wall time less idle and stolen time.
  */
+#include "proc_stat.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "run_time.h"
 #include "source/polled.h"
@@ -192,14 +195,27 @@ static struct availability open_value(const struct source_context *context,
                                   : availability_unsupported("the core has one thread");
 }
 
-/* A sandbox may show only zeros, which must not be taken for a machine that never idles. */
+/* A sandbox may show only zeros, which must not be taken for a CPU that never idles. */
+static uint64_t total_ns(const struct stat_file *stat, uint32_t cpu, uint64_t code,
+                         uint64_t read_ns)
+{
+    const struct cpu_line *const line = &stat->lines[cpu];
+    const bool by_clock = code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS);
+    const uint64_t time_ns =
+        by_clock ? CLOCK_LEAD_NS + read_ns - sum_ns(line, ~code) : sum_ns(line, code);
+
+    if (code == IDLE_COLUMNS)
+        return time_ns - (uint64_t)line->correction_ns;
+    return (code & ALL_COLUMNS) == BUSY_COLUMNS ? time_ns + (uint64_t)line->correction_ns : time_ns;
+}
+
 static enum polled_result read_machine_idle(const struct stat_file *stat, uint64_t *raw)
 {
     bool has_times = false;
 
     *raw = CLOCK_LEAD_NS;
     CPUSET_EACH(cpu, &stat->listed) {
-        *raw += sum_ns(&stat->lines[cpu], IDLE_COLUMNS) - (uint64_t)stat->lines[cpu].correction_ns;
+        *raw += total_ns(stat, cpu, IDLE_COLUMNS, 0);
         has_times |= sum_ns(&stat->lines[cpu], ALL_COLUMNS) > 0;
     }
     if (!has_times)
@@ -210,21 +226,14 @@ static enum polled_result read_machine_idle(const struct stat_file *stat, uint64
 static enum polled_result read_value(const struct polled_value *value, uint64_t *raw)
 {
     const struct stat_file *const stat = value->shared;
-    const struct cpu_line *const line = &stat->lines[value->cpu];
     const uint64_t code = value->quantity->code;
 
     if (value->quantity->text)
         return polled_read_field(value, raw);
     if (code == IDLE_COLUMNS)
         return read_machine_idle(stat, raw);
-    /* A sandbox may show only zeros, which must not be taken for a CPU that never idles. */
-    if (code & BY_CLOCK && stat->keeps_time && sum_ns(line, ALL_COLUMNS))
-        *raw = CLOCK_LEAD_NS + value->file->read_ns - sum_ns(line, ~code);
-    else
-        *raw = sum_ns(line, code);
-    if (is_busy_time(value))
-        *raw += (uint64_t)line->correction_ns;
-    return line->listed ? POLLED_OK : POLLED_FAILED;
+    *raw = total_ns(stat, value->cpu, code, value->file->read_ns);
+    return stat->lines[value->cpu].listed ? POLLED_OK : POLLED_FAILED;
 }
 
 const struct source proc_stat_source = {
@@ -236,3 +245,46 @@ const struct source proc_stat_source = {
            .second_file = second_file, .open = open_value, .read = read_value,
            .unreadable_cause = "/proc/stat does not tell it"),
 };
+
+struct stat_reader {
+    struct polled_file file;
+    struct stat_file *stat;
+};
+
+struct stat_reader *stat_reader_open(struct arena *arena, const struct machine *machine)
+{
+    struct stat_reader *const reader = ARENA_NEW(arena, struct stat_reader, 1);
+
+    reader->file = polled_file_new(arena, sysfs_open("/proc/stat"),
+                                   (size_t)machine->cpu_limit * SPARE_BYTES_PER_CPU);
+    reader->stat = prepare(arena, &(struct source_context){.machine = machine});
+    reader->file.second = second_file(reader->stat);
+    return reader;
+}
+
+void stat_reader_close(const struct stat_reader *reader)
+{
+    for (const struct polled_file *file = &reader->file; file; file = file->second)
+        if (file->fd >= 0)
+            close(file->fd);
+}
+
+/* The lines of the CPUs come first, so it does no harm if the file has outgrown its buffer. */
+struct cpuset stat_reader_refresh(struct stat_reader *reader)
+{
+    struct cpuset cpus = {0};
+
+    polled_file_refresh(&reader->file);
+    refresh(reader->stat, &reader->file);
+    CPUSET_EACH(cpu, &reader->stat->listed)
+        if (sum_ns(&reader->stat->lines[cpu], ALL_COLUMNS))
+            cpuset_add(&cpus, cpu);
+    return cpus;
+}
+
+struct cpu_times stat_reader_times(const struct stat_reader *reader, uint32_t cpu)
+{
+    return (struct cpu_times){
+        total_ns(reader->stat, cpu, BUSY_COLUMNS | BY_CLOCK, reader->file.read_ns),
+        total_ns(reader->stat, cpu, IDLE_COLUMNS, reader->file.read_ns)};
+}

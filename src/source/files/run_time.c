@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "schedstat.h"
 
@@ -30,14 +31,12 @@ struct run_time {
 
 static bool samples_idle_time(void)
 {
-    static struct arena arena;
-    static const char *command_line;
+    char command_line[4096];
 
     if (kernel_is_at_least("7.2"))
         return true;
-    if (!command_line)
-        command_line = sysfs_text(&arena, "/proc/cmdline");
-    return !fnmatch("?(* )nohz=off?( *)", command_line ?: "", FNM_EXTMATCH);
+    sysfs_read(command_line, sizeof(command_line), "/proc/cmdline");
+    return !fnmatch("?(* )nohz=off?( *)", text_trim(command_line), FNM_EXTMATCH);
 }
 
 struct run_time *run_time_new(struct arena *arena, const struct machine *machine)
@@ -48,7 +47,7 @@ struct run_time *run_time_new(struct arena *arena, const struct machine *machine
     struct run_time *const run_time = ARENA_NEW(arena, struct run_time, 1);
 
     run_time->machine = machine;
-    run_time->has_cpuacct = sysfs_exists(CPUACCT_ROOT_MARK);
+    run_time->has_cpuacct = access(CPUACCT_ROOT_MARK, F_OK) == 0;
     run_time->file = polled_file_new(
         arena, sysfs_open("%s", run_time->has_cpuacct ? CPUACCT_PATH : SCHEDSTAT_PATH), 0);
     run_time->cpus = ARENA_NEW(arena, struct cpu_account, machine->cpu_limit);

@@ -1,0 +1,50 @@
+#include "pacer.h"
+
+#include <sys/param.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+struct pacer pacer_new(enum tracking_level level)
+{
+    const bool is_named = level == TRACKING_NAMED;
+
+    /* Otherwise the period is above that of breakdowns, so that their ends come first. */
+    return (struct pacer){
+        .fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+        .shortest_period_ns = is_named ? BREAKDOWN_PERIOD_NS / 5 : BREAKDOWN_PERIOD_NS * 5 / 2,
+        .period_per_cost = is_named ? 200 : 1000,
+    };
+}
+
+void pacer_close(const struct pacer *pacer)
+{
+    if (pacer->fd >= 0)
+        close(pacer->fd);
+}
+
+uint64_t pacer_cpu_time_ns(void)
+{
+    struct timespec time = {0};
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+/* Setting the timer also makes its descriptor unreadable again. */
+void pacer_postpone(const struct pacer *pacer)
+{
+    const uint64_t period_ns =
+        MAX(pacer->shortest_period_ns, pacer->cost_ns * pacer->period_per_cost);
+    const struct itimerspec once = {
+        .it_value = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)}};
+
+    if (pacer->fd >= 0)
+        timerfd_settime(pacer->fd, 0, &once, NULL);
+}
+
+void pacer_rearm(struct pacer *pacer, uint64_t began_cpu_ns)
+{
+    pacer->cost_ns = (3 * pacer->cost_ns + pacer_cpu_time_ns() - began_cpu_ns) / 4;
+    pacer_postpone(pacer);
+}

@@ -1,0 +1,35 @@
+/* The processes that /proc shows. It finds the new ones, and settles the accounts of ended ones. */
+#pragma once
+
+#include "process.h"
+
+enum extent {
+    ONLY_THE_TREE, /* the workload's processes, and percore, which reaps them */
+    ALL_PROCESSES,
+    EXTENT_COUNT,
+};
+
+/* What /proc/loadavg said when an extent was last listed. */
+struct census {
+    uint64_t last_pid, task_count;
+    uint64_t listed_ns; /* 0 if it never was */
+    uint64_t listed_ticks;
+};
+
+struct process_table {
+    struct scan scan;
+    bool doubts_loadavg; /* lxcfs may make that file up. */
+
+    /* The rest starts zeroed. */
+    struct process *processes; /* in the order of `pid` */
+    size_t count;
+    struct census censuses[EXTENT_COUNT];
+    uint64_t first_ticks; /* the time since boot of the first listing */
+    /* The known usage of ended processes that no parent has shown as reaped: new, and older. */
+    struct usage unclaimed[2];
+};
+
+void process_table_free(struct process_table *table);
+
+/* Reads one round. Its gains are in `table->scan` until the next. An extent's first has none. */
+void process_table_update(struct process_table *table, enum extent extent);
