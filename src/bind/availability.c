@@ -112,6 +112,14 @@ static bool measures_something(const struct bound_group *bound, size_t row)
     return false;
 }
 
+/* An event that a wildcard brought in was not asked for by name, and nor was its metric. */
+static bool is_optional(const struct bound_group *bound, size_t row)
+{
+    if (row < bound->event_count)
+        return row < bound->group->event_count && bound->group->events[row].optional;
+    return bound->group->metrics[row - bound->event_count].optional;
+}
+
 bool bind_require(const struct resolver *resolver, const struct bound_group *bound,
                   struct error *error)
 {
@@ -126,7 +134,7 @@ bool bind_require(const struct resolver *resolver, const struct bound_group *bou
         const char *name;
         const struct availability availability = bind_row_availability(resolver, bound, row, &name);
 
-        if (availability.absence && bound->group->custom)
+        if (availability.absence && bound->group->custom && !is_optional(bound, row))
             return error_set(error, STATUS_UNMEASURABLE, "cannot measure '%s' (%s): %s", name,
                              absence_names[availability.absence],
                              availability_text(resolver->arena, availability));

@@ -147,6 +147,7 @@ struct assessment {
     struct binder *binder;
     enum rating rating;
     uint32_t scopes;
+    bool has_event, has_withheld;
     bool *type_lacks; /* by core type: whether it lacks one of the events */
 };
 
@@ -162,6 +163,8 @@ static void assess_name(const struct formula *leaf, void *context)
     struct named_event *const named = &find_candidate(assessment->binder, leaf->name)->named;
 
     probe(resolver, named);
+    assessment->has_event = true;
+    assessment->has_withheld |= named->withheld;
     assessment->scopes |= named->event.constant ? 0 : IN_SCOPE(named->event.scope);
     for (size_t type = 0; type < resolver->machine->core_type_count; type++) {
         const enum absence absence = named->bindings[type].absence;
@@ -174,14 +177,20 @@ static void assess_name(const struct formula *leaf, void *context)
     }
 }
 
-static enum rating rate(struct binder *binder, const struct formula *alternative)
+/* `after_withheld` tells whether an earlier alternative had a withheld event, and is updated. */
+static enum rating rate(struct binder *binder, const struct formula *alternative,
+                        bool *after_withheld)
 {
     const struct resolver *const resolver = binder->resolver;
     const size_t type_count = resolver->machine->core_type_count;
-    struct assessment assessment = {binder, DENIED, 0, ARENA_NEW(binder->arena, bool, type_count)};
+    struct assessment assessment = {binder, DENIED,
+                                    .type_lacks = ARENA_NEW(binder->arena, bool, type_count)};
     bool some = false, all = true;
 
     formula_visit(alternative, assess_name, &assessment);
+    if (*after_withheld && !assessment.has_event)
+        return OUT_OF_SCOPE;
+    *after_withheld |= assessment.has_withheld;
     for (size_t type = 0; type < type_count; type++) {
         some |= resolver->type_is_measured[type] && !assessment.type_lacks[type];
         all &= !resolver->type_is_measured[type] || !assessment.type_lacks[type];
@@ -198,9 +207,10 @@ static const struct formula *choose_alternative(struct binder *binder, const str
 {
     const struct formula *best = first->arguments[0];
     enum rating best_rating = OUT_OF_SCOPE;
+    bool after_withheld = false;
 
     for (size_t i = 0; i < first->argument_count && best_rating < ON_ALL_CPUS; i++) {
-        const enum rating rating = rate(binder, first->arguments[i]);
+        const enum rating rating = rate(binder, first->arguments[i], &after_withheld);
 
         if (rating > best_rating) {
             best = first->arguments[i];

@@ -74,7 +74,12 @@ size_t columns_build(struct arena *arena, const struct schema *schema, const str
     return count;
 }
 
+bool column_is_remainder(const struct column *column)
+{
+    return column->key && (column->key->kind == KEY_OTHER || column->key->kind == KEY_IDLE);
+}
+
 uint32_t column_first_cpu(const struct column *column)
 {
-    return column->cpus.cpus[0];
+    return column->cpus.count ? column->cpus.cpus[0] : 0;
 }

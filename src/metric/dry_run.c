@@ -4,6 +4,7 @@
 
 #include "evaluate.h"
 #include "percore/base/number.h"
+#include "percore/metric/table_keys.h"
 
 static const char *cause_of_events(struct arena *arena, const struct table *table,
                                    const struct bound_metric *metric, enum absence absence)
@@ -47,6 +48,9 @@ static const char *find_cause(struct arena *arena, const struct table *table, en
         return "its formula has no value";
     if (table_inputs(arena, table, index, table->column_count))
         return NULL;
+    /* In a table by key, a row without inputs has the Total of the CPUs, which may be 0/0 here. */
+    if (by_is_key(table->by) && !metric_mixes_scopes(table->group, metric))
+        return NULL;
     return metric_mixes_scopes(table->group, metric)
                ? "it mixes counts of the whole machine with those of a task or cgroup"
                : "it needs every CPU of a core, a package or the machine, and not all are measured";
@@ -67,7 +71,7 @@ static void find_causes(struct arena *arena, struct table *table, struct name_in
     }
 }
 
-struct dry_run dry_run_build(struct arena *arena, const struct schema *schema)
+struct dry_run dry_run_build(struct arena *arena, const struct schema *schema, enum by by)
 {
     struct dry_run dry_run = {.summary = summary_new(arena, "")};
     struct table **const tables = ARENA_NEW(arena, struct table *, schema->group_count);
@@ -79,7 +83,8 @@ struct dry_run dry_run_build(struct arena *arena, const struct schema *schema)
     for (size_t i = 0; i < schema->reading_count; i++)
         to.readings[i] = (struct reading){0, NS_PER_S, NS_PER_S, NS_PER_S, NS_PER_S};
     for (size_t i = 0; i < schema->group_count; i++) {
-        tables[i] = table_build(arena, &from, &to, &schema->groups[i], BY_ALL);
+        tables[i] = by_is_key(by) ? table_keys_foresee(arena, &from, &to, &schema->groups[i], by)
+                                  : table_build(arena, &from, &to, &schema->groups[i], BY_ALL);
         find_causes(arena, tables[i], &dry_run.causes);
     }
     snapshot_free(&from);

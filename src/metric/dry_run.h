@@ -8,7 +8,7 @@ struct dry_run {
     struct name_index causes; /* By the name of each other row. */
 };
 
-struct dry_run dry_run_build(struct arena *arena, const struct schema *schema);
+struct dry_run dry_run_build(struct arena *arena, const struct schema *schema, enum by by);
 
 /* Tells why a row of the summary has no Total, and what the user can do about that. */
 const char *dry_run_cause(const struct dry_run *dry_run, const struct summary_row *row);

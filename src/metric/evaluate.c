@@ -298,14 +298,7 @@ static struct cell apply_formula(const struct schema *schema, const struct formu
 
     sum->inputs[INPUT_TIME] = schema_has_time(schema) ? time_s : NAN;
     sum->inputs[INPUT_CPUS] = schema_has_cpus(schema) ? sum->online_cpus : NAN;
-
-    const double value = formula_evaluate(formula, sum->inputs);
-
-    if (isfinite(value))
-        return (struct cell){.value = value, .coverage = sum->coverage};
-    return (struct cell){.absence = formula_rejects_counts(formula, sum->inputs)
-                                        ? ABSENT_NOT_COUNTED
-                                        : ABSENT_UNDEFINED};
+    return measurement_apply(formula, sum->inputs, sum->coverage);
 }
 
 struct row evaluate_row(struct arena *arena, struct evaluator *evaluator,

@@ -53,50 +53,25 @@ bool limits_require_absolute(const struct limit_list *list, struct error *error)
     return true;
 }
 
-static size_t stem_length(const struct summary_row *row)
+static struct row_name name_of(const struct summary_row *row)
 {
-    const char *const mark = strrchr(row->name, '#');
-
-    return mark && mark > row->name ? (size_t)(mark - row->name) : strlen(row->name);
+    return (struct row_name){row->kind, row->name, row->title_bytes};
 }
 
-/* Whether two rows differ only in a suffix, as "NAME", "NAME#2" and "NAME#GROUP" do. */
-static bool share_stem(const struct summary_row *a, const struct summary_row *b)
-{
-    return a && a->kind == b->kind && stem_length(a) == stem_length(b) &&
-           strncmp(a->name, b->name, stem_length(a)) == 0;
-}
-
-/* A name may be given in any letter case, and without its unit or perf's ":u" if that is clear. */
 static const struct summary_row *find_row(const struct summary *summary, const char *name,
                                           struct error *error)
 {
-    const struct summary_row *near = NULL, *whole = NULL;
-    const size_t length = strlen(name);
-    struct suggestion suggestion = {.wanted = name};
-    size_t near_count = 0, whole_count = 0;
+    struct arena arena = {0};
+    struct row_name *const names = ARENA_NEW(&arena, struct row_name, summary->row_count);
 
-    for (size_t i = 0; i < summary->row_count; i++) {
-        const struct summary_row *const row = summary->rows[i];
+    for (size_t i = 0; i < summary->row_count; i++)
+        names[i] = name_of(summary->rows[i]);
 
-        if (strcmp(row->name, name) == 0)
-            return row;
-        suggestion_offer(&suggestion, row->name);
-        if (strncasecmp(row->name, name, length) == 0 &&
-            (!row->name[length] || strchr(":#", row->name[length]) || length == row->title_bytes)) {
-            near_count += !share_stem(near, row);
-            near = row;
-        }
-        if (strcasecmp(row->name, name) == 0) {
-            whole = row;
-            whole_count++;
-        }
-    }
-    if (whole_count == 1)
-        return whole;
-    if (near_count != 1)
-        suggestion_fail(&suggestion, "event or metric", error);
-    return near_count == 1 ? near : NULL;
+    const struct row_name *const found = row_name_find(names, summary->row_count, name, error);
+    const struct summary_row *const row = found ? summary->rows[found - names] : NULL;
+
+    arena_free(&arena);
+    return row;
 }
 
 /* A limit is undecided if the bound lies within the confidence interval. */
@@ -157,7 +132,9 @@ static bool test_row(struct arena *arena, const struct limit *limit, const struc
 static bool applies_to(const struct limit *limit, const struct summary_row *first,
                        const struct summary_row *row)
 {
-    return strchr(limit->name, '#') ? row == first : share_stem(row, first);
+    const struct row_name a = name_of(first), b = name_of(row);
+
+    return strchr(limit->name, '#') ? row == first : row_names_share_stem(&a, &b);
 }
 
 /* Tests every row of the limit's name. A broken limit is reported before an undecided one. */
@@ -191,14 +168,14 @@ static bool check_decidable(const struct limit *limit, const struct dry_run *dry
 }
 
 /* All names are checked first, so that a typing error is reported before an unmeasurable row. */
-bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
-                            struct error *error)
+bool limits_check_decidable_by(const struct limit_list *list, const struct schema *schema,
+                               enum by by, struct error *error)
 {
     if (!list->count)
         return true;
 
     struct arena arena = {0};
-    const struct dry_run dry_run = dry_run_build(&arena, schema);
+    const struct dry_run dry_run = dry_run_build(&arena, schema, by);
     bool passed = true;
 
     for (size_t i = 0; passed && i < list->count; i++)
@@ -208,6 +185,12 @@ bool limits_check_decidable(const struct limit_list *list, const struct schema *
         passed = check_decidable(&list->limits[i], &dry_run, error);
     arena_free(&arena);
     return passed;
+}
+
+bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
+                            struct error *error)
+{
+    return limits_check_decidable_by(list, schema, BY_ALL, error);
 }
 
 enum status limits_test(const struct limit_list *list, const struct summary *base,

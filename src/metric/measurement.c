@@ -41,7 +41,7 @@ static enum absence absence_of(const struct schema *schema, const struct channel
 }
 
 /* Dividing by 100 gives the nearest number to a decimal fraction; multiplying by 0.01 may not. */
-static double scaled(double count, double scale)
+double measurement_scaled(double count, double scale)
 {
     const double divisor = round(1 / scale);
 
@@ -55,12 +55,12 @@ static double value_of(const struct schema *schema, const struct channel *channe
     const double count = schema->origin ? (double)(int64_t)gain->count : (double)gain->count;
 
     if (channel->level)
-        return scaled(count / ((double)gain->counted_ns / NS_PER_US), channel->scale);
+        return measurement_scaled(count / ((double)gain->counted_ns / NS_PER_US), channel->scale);
     if (gain->counted_ns == gain->enabled_ns)
-        return scaled(count, channel->scale);
+        return measurement_scaled(count, channel->scale);
     /* Reads in which the counter never ran are filled in from those in which it did. */
-    return scaled(round(count * (double)gain->enabled_ns / (double)gain->counted_ns),
-                  channel->scale);
+    return measurement_scaled(round(count * (double)gain->enabled_ns / (double)gain->counted_ns),
+                              channel->scale);
 }
 
 /* The sum gets the times of the term that has the lowest coverage. */
@@ -171,4 +171,23 @@ struct measurements *measurements_take(struct arena *arena, const struct snapsho
             copy_constant(all.of_event[event], cpus.count);
     }
     return ARENA_COPY(arena, &all, 1);
+}
+
+struct bound_metric measurement_metric_of(const struct bound_group *group, const size_t *event,
+                                          struct formula *formula)
+{
+    const struct bound_event *const bound = &group->events[*event];
+
+    *formula = (struct formula){.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + *event};
+    return (struct bound_metric){bound->name, formula, event, 1, {bound->name, bound->unit}};
+}
+
+struct cell measurement_apply(const struct formula *formula, const double *inputs, double coverage)
+{
+    const double value = formula_evaluate(formula, inputs);
+
+    if (isfinite(value))
+        return (struct cell){.value = value, .coverage = coverage};
+    return (struct cell){.absence = formula_rejects_counts(formula, inputs) ? ABSENT_NOT_COUNTED
+                                                                            : ABSENT_UNDEFINED};
 }

@@ -1,6 +1,7 @@
 /* Turns the readings of two snapshots into what each event gained on each CPU, in its unit. */
 #pragma once
 
+#include "percore/metric/row.h"
 #include "percore/snapshot/snapshot.h"
 
 /* One event on one CPU. The times are those of struct reading. */
@@ -28,3 +29,13 @@ struct measurement measurement_take(const struct snapshot *from, const struct sn
 struct measurements *measurements_take(struct arena *arena, const struct snapshot *from,
                                        const struct snapshot *to, const struct bound_group *group,
                                        struct cpu_list cpus);
+
+/* Returns a raw count in its unit. */
+double measurement_scaled(double count, double scale);
+
+/* An event's row is computed as a metric whose formula is just that event. This fills in both. */
+struct bound_metric measurement_metric_of(const struct bound_group *group, const size_t *event,
+                                          struct formula *formula);
+
+/* Applies a formula to measured inputs. */
+struct cell measurement_apply(const struct formula *formula, const double *inputs, double coverage);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "keys/names.h"
 #include "percore/base/number.h"
 
 /* A summary adds this metric for each run whose length is known. */
@@ -101,8 +102,26 @@ static void add_cell(struct summary_cell *sum, const struct cell *cell, double f
     sum->coverage_sum += cell->coverage * count;
 }
 
+/* Gives a row a cell for each key. One that is new counted nothing in the runs before. */
+static void extend_cells(struct summary *summary, struct summary_row *row)
+{
+    while (row->cell_count < summary->keys.count)
+        *ARENA_PUSH(summary->arena, row->cells, row->cell_count) = row->unseen;
+}
+
+static void add_key_cells(struct summary *summary, struct summary_row *sum, const struct row *row,
+                          const size_t *column_of_key, double factor)
+{
+    extend_cells(summary, sum);
+    for (size_t i = 0; i < summary->keys.count; i++)
+        add_cell(&sum->cells[i],
+                 column_of_key[i] ? &row->cells[column_of_key[i] - 1] : &row->unseen, factor, 1);
+    add_cell(&sum->unseen, &row->unseen, factor, 1);
+}
+
+/* `column_of_key` counts from 1, and is NULL unless the columns are keys. */
 static void add_row(struct summary *summary, const struct table *table, enum row_kind kind,
-                    const struct row *row, const char *name)
+                    const struct row *row, const char *name, const size_t *column_of_key)
 {
     const char *const unit = kind == ROW_EVENT ? row->label.unit ?: "" : "";
     struct summary_row *const sum = find_or_add_row(summary, kind, name);
@@ -118,6 +137,10 @@ static void add_row(struct summary *summary, const struct table *table, enum row
     const double factor = unit_factor(unit, sum->unit);
 
     add_cell(&sum->total, &row->stats[STAT_TOTAL], factor, table->run_count);
+    if (column_of_key) {
+        add_key_cells(summary, sum, row, column_of_key, factor);
+        return;
+    }
     /* With BY_ALL the one column repeats the Total. Leaving it out saves memory in comparisons. */
     for (size_t i = 0; table->by != BY_ALL && i < table->column_count; i++)
         add_cell(find_or_add_cell(summary, sum, table, i), &row->cells[i], factor,
@@ -141,6 +164,12 @@ static void add_finding(struct summary *summary, const struct finding *finding)
     it->first.kind = arena_strdup(arena, finding->kind);
     it->first.text = arena_strdup(arena, finding->text);
     it->first.cpus.cpus = ARENA_COPY(arena, finding->cpus.cpus, finding->cpus.count);
+
+    struct key *const who = ARENA_NEW(arena, struct key, finding->who_count);
+
+    for (size_t i = 0; i < finding->who_count; i++)
+        who[i] = key_kept(arena, &finding->who[i]);
+    it->first.who = who;
 }
 
 static void add_run(struct summary *summary, const struct table *table)
@@ -198,11 +227,18 @@ void summary_add(struct summary *summary, struct table *const *tables, size_t ta
         summary->table_number++;
         if (i == 0)
             add_run(summary, tables[0]);
+
+        const size_t *const column_of_key =
+            by_is_key(tables[i]->by)
+                ? summary_keys_add(summary->arena, &scratch, &summary->keys, tables[i], i == 0)
+                : NULL;
+
         for (size_t j = 0; j < tables[i]->row_count[ROW_EVENT]; j++)
-            add_row(summary, tables[i], ROW_EVENT, &events[j], events[j].name);
+            add_row(summary, tables[i], ROW_EVENT, &events[j], events[j].name, column_of_key);
         for (size_t j = 0; j < tables[i]->row_count[ROW_METRIC]; j++)
             add_row(summary, tables[i], ROW_METRIC, &metrics[j],
-                    distinct_name(&scratch, tables, table_count, tables[i], metrics[j].name));
+                    distinct_name(&scratch, tables, table_count, tables[i], metrics[j].name),
+                    column_of_key);
     }
     arena_free(&scratch);
 }
@@ -243,6 +279,21 @@ static void fill_findings(const struct summary *summary, struct table *table)
     table->finding_count = summary->finding_count;
 }
 
+/* Sorts the keys of all runs by the means of the row that sorts the table. */
+static const size_t *fill_keys(struct summary *summary, struct table *table)
+{
+    const enum row_kind kind = table->keys->sort_kind;
+    struct summary_row *const row =
+        name_index_find(&summary->indexes[kind], table->rows[kind][table->keys->sort_row].name);
+    struct cell *const means = ARENA_NEW(summary->arena, struct cell, summary->keys.count);
+
+    if (row)
+        extend_cells(summary, row);
+    for (size_t i = 0; row && i < summary->keys.count; i++)
+        means[i] = mean_of(&row->cells[i]);
+    return summary_keys_fill(summary->arena, &summary->keys, means, table);
+}
+
 void summary_fill(struct summary *summary, struct table *table)
 {
     summary->table_number++;
@@ -253,17 +304,25 @@ void summary_fill(struct summary *summary, struct table *table)
     table->to_ns = table->from_ns + (uint64_t)round(elapsed.value * (double)NS_PER_S);
     table->time_spread = elapsed.spread;
     fill_findings(summary, table);
+
+    const size_t *const key_of_column = by_is_key(table->by) ? fill_keys(summary, table) : NULL;
+
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         for (size_t i = 0; i < table->row_count[kind]; i++) {
             struct row *const row = &table->rows[kind][i];
             struct summary_row *const sum = find_or_add_row(summary, kind, row->name);
 
+            if (key_of_column) {
+                extend_cells(summary, sum);
+                row->cells = ARENA_NEW(summary->arena, struct cell, table->column_count);
+            }
             for (size_t column = 0; column < table->column_count; column++)
                 row->cells[column] =
-                    mean_of(table->by == BY_ALL ? &sum->total
-                                                : find_or_add_cell(summary, sum, table, column));
+                    mean_of(key_of_column         ? &sum->cells[key_of_column[column]]
+                            : table->by == BY_ALL ? &sum->total
+                                                  : find_or_add_cell(summary, sum, table, column));
             row->stats[STAT_TOTAL] = mean_of(&sum->total);
-            row_summarise_columns(row, table->column_count);
+            row_summarise_columns(row, table_compared_columns(table));
         }
     }
 }

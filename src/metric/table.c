@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "evaluate.h"
+#include "key_rows.h"
 #include "percore/metric/imported.h"
 
 /* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
@@ -82,8 +83,9 @@ static void complete_imported_row(const struct table *table, const struct snapsh
     }
 }
 
-struct table *table_build(struct arena *arena, const struct snapshot *from,
-                          const struct snapshot *to, const struct bound_group *group, enum by by)
+static struct table *build(struct arena *arena, const struct snapshot *from,
+                           const struct snapshot *to, const struct bound_group *group, enum by by,
+                           struct cpu_list cpus)
 {
     struct table *const table = ARENA_NEW(arena, struct table, 1);
     const struct origin *const origin = to->schema->origin;
@@ -101,7 +103,7 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
                  ARENA_NEW(arena, struct row, group->metric_count)},
         .row_count = {group->shown_event_count, group->metric_count},
     };
-    choose_cpus(arena, table, table_cpus_of_window(arena, from, to));
+    choose_cpus(arena, table, cpus);
     table->measurements = measurements_take(arena, from, to, group, table->cpus);
     table->columns = ARENA_NEW(arena, struct column, table->cpus.count);
     table->column_count = columns_build(arena, table->schema, &table->cpus, table->by,
@@ -110,15 +112,12 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
     struct evaluator *const evaluator =
         evaluator_new(&scratch, table->measurements, table->by, table->column_count);
 
-    /* An event's row is computed as a metric whose formula is just that event. */
     for (size_t i = 0; i < group->shown_event_count; i++) {
-        const struct bound_event *const event = &group->events[i];
-        const struct formula formula = {.kind = FORMULA_INPUT, .input = INPUT_FIRST_EVENT + i};
-        const struct bound_metric metric = {
-            event->name, &formula, &i, 1, {event->name, event->unit}};
+        struct formula formula;
+        const struct bound_metric metric = measurement_metric_of(group, &i, &formula);
 
         table->rows[ROW_EVENT][i] = evaluate_row(arena, evaluator, &metric);
-        table->rows[ROW_EVENT][i].counter = event->counter;
+        table->rows[ROW_EVENT][i].counter = group->events[i].counter;
         if (origin)
             complete_imported_row(table, from, to, &metric, &table->rows[ROW_EVENT][i]);
     }
@@ -131,9 +130,34 @@ struct table *table_build(struct arena *arena, const struct snapshot *from,
     return table;
 }
 
+struct table *table_build(struct arena *arena, const struct snapshot *from,
+                          const struct snapshot *to, const struct bound_group *group, enum by by)
+{
+    return build(arena, from, to, group, by, table_cpus_of_window(arena, from, to));
+}
+
+struct table *table_build_total(struct arena *arena, const struct snapshot *from,
+                                const struct snapshot *to, const struct bound_group *group,
+                                struct cpu_list cpus)
+{
+    return build(arena, from, to, group, BY_ALL, cpus);
+}
+
+size_t table_compared_columns(const struct table *table)
+{
+    size_t count = table->column_count;
+
+    while (count && column_is_remainder(&table->columns[count - 1]))
+        count--;
+    return count;
+}
+
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column)
 {
+    if (by_is_key(table->by))
+        return table->key_counts ? key_row_inputs(arena, table->key_counts, metric, column) : NULL;
+
     struct evaluator *const evaluator =
         evaluator_new(arena, table->measurements, table->by, table->column_count);
 

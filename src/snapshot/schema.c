@@ -53,3 +53,15 @@ const struct bound_group *schema_find_group(const struct schema *schema, const c
             return &schema->groups[i];
     return NULL;
 }
+
+const bool *schema_measured_types(struct arena *arena, const struct schema *schema)
+{
+    bool *const is_measured = ARENA_NEW(arena, bool, schema->machine->core_type_count);
+
+    for (size_t i = 0; i < schema->measured.count; i++) {
+        const struct cpu *const cpu = &schema->machine->cpus[schema->measured.cpus[i]];
+
+        is_measured[cpu->type] |= cpu->known;
+    }
+    return is_measured;
+}

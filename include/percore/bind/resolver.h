@@ -9,6 +9,7 @@ struct named_event {
     struct bound_event event;
     struct binding *bindings; /* the same array as event.bindings, but writable */
     bool out_of_scope;        /* It has no meaning in the run's scope. */
+    bool withheld; /* It is measured but absent here, so no plain number may stand in for it. */
     bool probed;
 };
 

@@ -30,6 +30,10 @@ bool limits_require_absolute(const struct limit_list *list, struct error *error)
 bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
                             struct error *error);
 
+/* Does the same for tables of any kind. Those by key have other rows, such as "CPU time [s]". */
+bool limits_check_decidable_by(const struct limit_list *list, const struct schema *schema,
+                               enum by by, struct error *error);
+
 /*
  * Tests one input, and prints a note for each limit that does not surely hold. `base` may be NULL
  * if no limit is on a change. Returns the worse of `status` and the result; broken is the worst.

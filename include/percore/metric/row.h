@@ -38,7 +38,8 @@ struct row {
     struct cell *cells;  /* By column. */
     struct cell stats[STAT_COUNT]; /* If every cell is absent, the Total has the reason. */
     struct metric_label label;
-    bool is_imported; /* Another tool computed the values, and did not give their events. */
+    bool is_imported;   /* Another tool computed the values, and did not give their events. */
+    struct cell unseen; /* In a table by key: the cell of a key that counted nothing. */
 };
 
 /* Sets Min, Max and Avg from the cells. */
@@ -46,3 +47,23 @@ void row_summarise_columns(struct row *row, size_t column_count);
 
 /* Whether some column, or the Total, has a value. Output for people leaves out other rows. */
 bool row_has_value(const struct row *row);
+
+/* What a name that the user gives is matched with. */
+struct row_name {
+    enum row_kind kind;
+    const char *name;
+    size_t title_bytes; /* The length of the name without its unit and suffix. */
+};
+
+/* `title` is NULL if it is the whole name. */
+struct row_name row_name_of(enum row_kind kind, const char *name, const char *title);
+
+/* Whether two rows differ only in a suffix, as "NAME", "NAME#2" and "NAME#GROUP" do. */
+bool row_names_share_stem(const struct row_name *a, const struct row_name *b);
+
+/*
+ * Finds a name in any letter case, and without its unit or perf's ":u" if that is clear. Else it
+ * returns NULL, and the error has the nearest name.
+ */
+const struct row_name *row_name_find(const struct row_name *names, size_t count, const char *wanted,
+                                     struct error *error);

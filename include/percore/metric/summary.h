@@ -3,7 +3,7 @@
 
 #include "percore/base/index.h"
 #include "percore/metric/statistics.h"
-#include "percore/metric/table.h"
+#include "percore/metric/summary_keys.h"
 
 /* One cell, over the runs in which it had a value. */
 struct summary_cell {
@@ -20,7 +20,8 @@ struct summary_row {
     size_t title_bytes; /* The length of the name without its unit and suffix. */
     const char *unit;   /* An event's unit; or "". */
     struct summary_cell total;
-    struct summary_cell *cells;
+    struct summary_cell *cells;    /* For keys, in the order of summary.keys. */
+    struct summary_cell unseen;    /* That of a key that was in no run so far. */
     uint32_t last_run, last_table; /* The numbers of the last run and table that had the row. */
 };
 
@@ -41,6 +42,7 @@ struct summary {
     size_t row_count;
     struct summary_finding *findings; /* From each run's first table. */
     size_t finding_count;
+    struct summary_keys keys;
 
     struct name_index indexes[ROW_KIND_COUNT]; /* The rows by name. */
     uint32_t run_number, table_number;         /* The run and table being added, from 1. */
@@ -58,7 +60,10 @@ bool summary_check_alike(const struct summary *summary, enum scope scope, enum m
  */
 void summary_add(struct summary *summary, struct table *const *tables, size_t table_count);
 
-/* Replaces the values of a table, like those that were added, with their means and spreads. */
+/*
+ * Replaces the values of a table, like those that were added, with their means and spreads. A table
+ * by key gets the keys of all runs, sorted anew. A key counted 0 in a run that lacks it.
+ */
 void summary_fill(struct summary *summary, struct table *table);
 
 const struct summary_row *summary_find(const struct summary *summary, enum row_kind kind,

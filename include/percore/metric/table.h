@@ -33,6 +33,19 @@ struct finding {
     size_t who_count;
 };
 
+/* What a table by key does not attribute. Amounts are CPU time in ns, or numbers of interrupts. */
+struct key_facts {
+    size_t key_count;    /* all keys but `other` and `idle`, before any were folded */
+    size_t folded_count; /* those that `top` has put into `other` */
+    /* These amounts make up `other`. */
+    uint64_t folded, without_cgroup, unattributed[OTHER_CAUSE_COUNT];
+    uint32_t estimates;      /* the ESTIMATE bits of breakdown.h that occur */
+    uint64_t uncovered_ns;   /* the part of the window for which there is no breakdown */
+    enum row_kind sort_kind; /* With `sort_row`, the row by which the keys are sorted. */
+    size_t sort_row;
+    bool ascending;
+};
+
 struct table {
     const struct schema *schema;
     const struct bound_group *group;
@@ -48,11 +61,21 @@ struct table {
     const struct finding *findings; /* Empty until findings_add is called. */
     size_t finding_count;
     const struct measurements *measurements; /* What the rows were computed from. */
+    const struct key_counts *key_counts;     /* The same in a table by key. */
+    const struct key_facts *keys; /* NULL unless the columns are keys; see table_keys.h. */
 };
 
 /* `group` must be one of to->schema's, and `from` no older than its since_ns. */
 struct table *table_build(struct arena *arena, const struct snapshot *from,
                           const struct snapshot *to, const struct bound_group *group, enum by by);
+
+/* Builds a table whose one column has some of the CPUs. */
+struct table *table_build_total(struct arena *arena, const struct snapshot *from,
+                                const struct snapshot *to, const struct bound_group *group,
+                                struct cpu_list cpus);
+
+/* Returns how many of the first columns Min, Max and Avg compare: all but `other` and `idle`. */
+size_t table_compared_columns(const struct table *table);
 
 /* Returns the CPUs that were measured at any time in a window, or that a pinned task moved to. */
 struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,

@@ -229,6 +229,9 @@ struct schema {
 bool schema_has_time(const struct schema *schema);
 bool schema_has_cpus(const struct schema *schema);
 
+/* Returns, for each core type, whether a measured CPU has it. */
+const bool *schema_measured_types(struct arena *arena, const struct schema *schema);
+
 /* Returns an event's first channel, on the first core type that has it; or NULL. */
 const struct channel *event_first_channel(const struct schema *schema,
                                           const struct bound_event *event);

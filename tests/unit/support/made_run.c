@@ -7,7 +7,7 @@
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
 
-static uint64_t ns_from(double seconds)
+uint64_t made_ns(double seconds)
 {
     return (uint64_t)llround(seconds * 1e9);
 }
@@ -75,7 +75,9 @@ size_t made_event(struct made_run *run, const char *name, enum domain domain,
     const struct term term = {index, 1};
 
     run->group.shown_event_count = run->schema.channel_count = index + 1;
-    run->channels[index] = (struct channel){.scale = 1,
+    run->channels[index] = (struct channel){.name = name,
+                                            .source = "perf_event",
+                                            .scale = 1,
                                             .domain = domain,
                                             .aggregation = aggregation,
                                             .reading_of_cpu = place_readings(run, domain)};
@@ -118,7 +120,7 @@ void made_metric(struct made_run *run, const char *name, const char *formula)
     run->group.metric_count++;
 }
 
-static void start(struct made_run *run)
+void made_start(struct made_run *run)
 {
     if (run->ring)
         return;
@@ -132,28 +134,28 @@ static void start(struct made_run *run)
 void made_count(struct made_run *run, size_t event, uint32_t cpu, double count, double enabled_s,
                 double running_s)
 {
-    start(run);
+    made_start(run);
 
     struct reading *const total = &run->now.readings[run->channels[event].reading_of_cpu[cpu]];
 
-    reading_add(total, (uint64_t)llround(count), ns_from(enabled_s), ns_from(running_s));
-    total->watched_ns += ns_from(enabled_s);
+    reading_add(total, (uint64_t)llround(count), made_ns(enabled_s), made_ns(running_s));
+    total->watched_ns += made_ns(enabled_s);
 }
 
 void made_tick(struct made_run *run, double seconds)
 {
-    start(run);
+    made_start(run);
     for (uint32_t cpu = 0; cpu < run->schema.measured.count; cpu++)
         if (!cpuset_has(&run->offline, cpu))
-            run->now.readings[run->schema.presence_of_cpu[cpu]].watched_ns += ns_from(seconds);
-    run->now.time_ns += ns_from(seconds);
+            run->now.readings[run->schema.presence_of_cpu[cpu]].watched_ns += made_ns(seconds);
+    run->now.time_ns += made_ns(seconds);
     ring_write(run->ring, &run->now);
     findings_log_update(ring_history(run->ring));
 }
 
 void made_follow(struct made_run *run)
 {
-    start(run);
+    made_start(run);
     ring_set_findings(run->ring, findings_log_new(FINDINGS_LIVE));
 }
 
@@ -162,8 +164,8 @@ struct table *made_table(struct made_run *run, double from_s, double to_s, enum 
     const struct history *const history = ring_history(run->ring);
     struct snapshot from = {0}, to = {0};
 
-    history->at(history, ns_from(from_s), &from);
-    history->at(history, ns_from(to_s), &to);
+    history->at(history, made_ns(from_s), &from);
+    history->at(history, made_ns(to_s), &to);
 
     struct table *const table = table_build(&run->arena, &from, &to, &run->group, by);
 

@@ -21,7 +21,8 @@ struct made_run {
     struct cpuset offline;
     struct snapshot now;
     struct ring *ring;
-    size_t ring_bytes; /* may be changed before the first count or tick */
+    size_t ring_bytes;      /* may be changed before the first count or tick */
+    struct made_keys *keys; /* see made_keys.h */
 };
 
 /* Setup and teardown for cmocka. Every CPU is measured, and all are of core type 0 of 2. */
@@ -32,6 +33,11 @@ int made_run_teardown(void **state);
 size_t made_event(struct made_run *run, const char *name, enum domain domain,
                   enum aggregation aggregation);
 void made_metric(struct made_run *run, const char *name, const char *formula);
+
+/* Takes the first snapshot. The first count or tick does so by itself. */
+void made_start(struct made_run *run);
+
+uint64_t made_ns(double seconds);
 
 /* One read of a counter, which is watched for `enabled_s`. */
 void made_count(struct made_run *run, size_t event, uint32_t cpu, double count, double enabled_s,

@@ -1,0 +1,27 @@
+/*
+ * Binds a group a second time, for a table by key. Its binding for CPUs is often useless there: a
+ * CPU's busy time comes from /proc/stat, but a thread's from the breakdown.
+ */
+#pragma once
+
+#include "percore/bind/attribution.h"
+#include "percore/snapshot/schema.h"
+
+#define CPU_TIME_NAME "CPU time [s]"
+
+struct key_group {
+    struct bound_group bound; /* It describes the rows of the table. */
+    const struct key_event *events;
+    const struct key_row *metrics;
+};
+
+/*
+ * `has_counter` tells which counters the breakdowns have, up to KEY_FIRST_CHANNEL plus the number
+ * of channels. With NULL they have all. The first metric is CPU_TIME_NAME.
+ */
+const struct key_group *bind_by_task(struct arena *arena, const struct schema *schema,
+                                     const struct bound_group *group, const bool *has_counter);
+
+/* Tables of interrupts have a group of their own, which is called IRQ. */
+const struct key_group *bind_by_irq(struct arena *arena, const struct schema *schema,
+                                    const bool *has_counter);

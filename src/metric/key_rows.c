@@ -1,0 +1,371 @@
+/*
+ * A column's inputs are summed over the core types that have them all. The Total's inputs are the
+ * sums of the columns' inputs, so counts add up whatever was scaled or left out.
+ */
+#include "key_rows.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "keys/cgroups.h"
+#include "measurement.h"
+
+/* A ratio needs this much time that a timer sampled, or that multiplexed counters ran. */
+#define LEAST_SAMPLED_NS (10 * NS_PER_MS)
+#define LEAST_MULTIPLEXED_NS NS_PER_MS
+
+/* One counter's part in an input, on one core type. */
+struct input_term {
+    size_t input;
+    uint32_t slot;
+    double weight, scale;
+    bool is_zero_in_idle;
+};
+
+struct type_terms {
+    enum absence absence;
+    struct input_term *terms;
+    size_t count;
+};
+
+/* The inputs of a row in one column. The amounts are in the unit of the basis. */
+struct input_sum {
+    double *inputs;
+    uint64_t basis, used, covered;
+    uint32_t estimates;
+    double cgroup_coverage;
+    enum absence reason; /* why a part of the basis is not used */
+    enum absence absence;
+};
+
+struct row_plan {
+    struct arena *scratch;
+    const struct key_counts *counts;
+    const struct bound_metric *metric;
+    struct type_terms *types;
+    double *constants;    /* the inputs before any count is added */
+    enum absence absence; /* of a constant */
+    bool has_zero_in_idle;
+};
+
+static bool has_own_counts(const struct key_group *group, size_t event)
+{
+    return group->events[event].row.attribution == ATTRIBUTION_OWN &&
+           !group->bound.events[event].constant;
+}
+
+void key_rows_lay_out(struct key_counts *counts)
+{
+    const struct key_group *const group = counts->group;
+
+    for (size_t i = 0; i < group->bound.event_count; i++) {
+        if (!has_own_counts(group, i))
+            continue;
+        if (group->events[i].quantity != KEY_QUANTITY_COUNT)
+            tally_layout_slot(&counts->layout, group->events[i].quantity);
+        for (size_t type = 0; type < counts->schema->machine->core_type_count; type++) {
+            const struct binding *const binding = &group->bound.events[i].bindings[type];
+
+            for (size_t j = 0; j < binding->term_count; j++)
+                tally_layout_slot(&counts->layout,
+                                  KEY_FIRST_CHANNEL + (uint32_t)binding->terms[j].channel);
+        }
+    }
+}
+
+static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind kind,
+                                 struct key_row row)
+{
+    /* What the CPUs counted is not the Total of only some of those who ran there. */
+    if (row.of_cpus == NOT_IN_GROUP ||
+        (row.attribution == ATTRIBUTION_UNTRACKED && !counts->is_whole))
+        return (struct cell){.absence = row.attribution == ATTRIBUTION_CGROUP ? ABSENT_UNDEFINED
+                                                                              : ABSENT_NOT_COUNTED};
+    return counts->rows_of_cpus[kind][row.of_cpus].stats[STAT_TOTAL];
+}
+
+static void plan_event(struct row_plan *plan, size_t index)
+{
+    const struct key_counts *const counts = plan->counts;
+    const struct key_event *const key = &counts->group->events[index];
+    const uint32_t *const slots = counts->layout.slot_of_counter;
+    const size_t input = INPUT_FIRST_EVENT + index;
+
+    plan->has_zero_in_idle |= key->is_zero_in_idle;
+    for (size_t type = 0; type < counts->schema->machine->core_type_count; type++) {
+        const struct binding *const binding = &counts->group->bound.events[index].bindings[type];
+        struct type_terms *const it = &plan->types[type];
+
+        it->absence = it->absence ?: binding->absence;
+        if (key->quantity != KEY_QUANTITY_COUNT)
+            *ARENA_PUSH(plan->scratch, it->terms, it->count) = (struct input_term){
+                input, slots[key->quantity], 1, key->scale, key->is_zero_in_idle};
+        for (size_t i = 0; i < binding->term_count; i++)
+            *ARENA_PUSH(plan->scratch, it->terms, it->count) = (struct input_term){
+                input, slots[KEY_FIRST_CHANNEL + binding->terms[i].channel],
+                binding->terms[i].weight,
+                .scale = counts->schema->channels[binding->terms[i].channel].scale};
+    }
+}
+
+static size_t input_count(const struct key_counts *counts)
+{
+    return INPUT_FIRST_EVENT + counts->group->bound.event_count;
+}
+
+static struct row_plan plan_row(struct arena *scratch, const struct key_counts *counts,
+                                const struct bound_metric *metric)
+{
+    const struct key_group *const group = counts->group;
+    struct row_plan plan = {
+        scratch, counts, metric,
+        ARENA_NEW(scratch, struct type_terms, counts->schema->machine->core_type_count),
+        .constants = ARENA_NEW(scratch, double, input_count(counts))};
+
+    plan.constants[INPUT_TIME] = seconds_from_ns(counts->watched_ns);
+    plan.constants[INPUT_CPUS] = (double)counts->cpu_count;
+    for (const size_t *it = metric->events; it < metric->events + metric->event_count; it++) {
+        if (has_own_counts(group, *it))
+            plan_event(&plan, *it);
+        if (!group->bound.events[*it].constant)
+            continue;
+
+        const struct cell constant = total_of_cpus(counts, ROW_EVENT, group->events[*it].row);
+
+        plan.constants[INPUT_FIRST_EVENT + *it] = constant.value;
+        plan.absence = plan.absence ?: constant.absence ? ABSENT_NOT_COUNTED : PRESENT;
+    }
+    return plan;
+}
+
+/* Starts a sum. `inputs` is reused if it is not NULL. */
+static struct input_sum empty_sum(const struct row_plan *plan, double *inputs)
+{
+    inputs = inputs ?: ARENA_COPY(plan->scratch, plan->constants, input_count(plan->counts));
+    for (size_t i = 0; i < plan->metric->event_count; i++)
+        inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] =
+            plan->constants[INPUT_FIRST_EVENT + plan->metric->events[i]];
+    return (struct input_sum){inputs, .cgroup_coverage = 1, .absence = plan->absence};
+}
+
+/* Inputs that stand for different parts of a key's time are cut down to the smallest part. */
+static void add_type(struct input_sum *sum, const struct type_terms *type,
+                     const struct tally *tallies, bool is_idle)
+{
+    const uint64_t basis = tallies[0].basis;
+    uint64_t reached = type->absence ? 0 : basis, covered = reached;
+    bool has_terms = type->absence;
+
+    for (const struct input_term *it = type->terms; it < type->terms + type->count; it++) {
+        if (is_idle && it->is_zero_in_idle)
+            continue;
+        has_terms = true;
+        reached = MIN(reached, tallies[it->slot].reached);
+        covered = MIN(covered, tallies[it->slot].covered);
+    }
+    if (!has_terms)
+        return;
+    sum->basis += basis;
+    if (basis && !reached)
+        sum->reason = sum->reason ?: type->absence ?: ABSENT_NOT_COUNTED;
+    if (type->absence || (basis && !reached))
+        return;
+    sum->used += reached;
+    sum->covered += covered;
+    for (const struct input_term *it = type->terms; it < type->terms + type->count; it++) {
+        const struct tally *const tally = &tallies[it->slot];
+        const double part = tally->reached > reached ? (double)reached / (double)tally->reached : 1;
+
+        if (is_idle && it->is_zero_in_idle)
+            continue;
+        sum->inputs[it->input] += it->weight * measurement_scaled(tally->count * part, it->scale);
+        sum->estimates |= tally->estimates | (tally->is_scaled ? ESTIMATE_INCOMPLETE : 0);
+    }
+}
+
+static void add_cgroup(const struct row_plan *plan, struct input_sum *sum,
+                       const struct folded_key *key)
+{
+    const struct key_counts *const counts = plan->counts;
+
+    for (size_t i = 0; i < plan->metric->event_count; i++) {
+        const size_t index = plan->metric->events[i];
+        const struct key_event *const event = &counts->group->events[index];
+
+        if (event->row.attribution != ATTRIBUTION_CGROUP)
+            continue;
+
+        const struct cgroup_value value =
+            cgroup_value_of(&counts->cgroups, key, event->quantity, counts->watched_ns);
+
+        sum->absence = sum->absence ?: value.absence;
+        sum->inputs[INPUT_FIRST_EVENT + index] = measurement_scaled(value.count, event->scale);
+        sum->cgroup_coverage = fmin(sum->cgroup_coverage, value.coverage);
+    }
+}
+
+static struct input_sum sum_column(const struct row_plan *plan, const struct key_column *column,
+                                   double *inputs)
+{
+    const struct tally_layout *const layout = &plan->counts->layout;
+    struct input_sum sum = empty_sum(plan, inputs);
+
+    for (size_t type = 0; type < layout->machine->core_type_count; type++)
+        add_type(&sum, &plan->types[type], column->tallies + type * layout->slot_count,
+                 column->key.key.kind == KEY_IDLE);
+    add_cgroup(plan, &sum, &column->key);
+    return sum;
+}
+
+static enum absence absence_of_sum(const struct input_sum *sum)
+{
+    return sum->absence ?: sum->basis && !sum->used ? sum->reason : PRESENT;
+}
+
+/* A formula does not say whether it is a ratio, but a ratio stays when all counts double. */
+static bool is_ratio(const struct row_plan *plan, double *inputs, double value)
+{
+    const struct bound_metric *const metric = plan->metric;
+    double doubled = NAN;
+    size_t count = 0;
+
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < metric->event_count; i++) {
+            if (!has_own_counts(plan->counts->group, metric->events[i]))
+                continue;
+            inputs[INPUT_FIRST_EVENT + metric->events[i]] *= pass ? 0.5 : 2;
+            count += !pass;
+        }
+        doubled = pass ? doubled : formula_evaluate(metric->formula, inputs);
+    }
+    return count > 1 && fabs(doubled - value) <= fabs(value) / 4;
+}
+
+static bool rests_on_little(const struct input_sum *sum)
+{
+    return ((sum->estimates & ESTIMATE_SAMPLED) && sum->covered < LEAST_SAMPLED_NS) ||
+           (sum->covered < LEAST_MULTIPLEXED_NS && sum->covered < sum->used / 2);
+}
+
+static struct cell cell_of(const struct row_plan *plan, const struct input_sum *sum)
+{
+    const struct key_counts *const counts = plan->counts;
+
+    if (absence_of_sum(sum))
+        return (struct cell){.absence = absence_of_sum(sum)};
+
+    struct cell cell =
+        measurement_apply(plan->metric->formula, sum->inputs,
+                          sum->basis ? (double)sum->covered / (double)sum->basis : 1);
+
+    if (cell.absence)
+        return cell;
+    if (counts->is_timed && rests_on_little(sum) && is_ratio(plan, sum->inputs, cell.value))
+        return (struct cell){.absence = ABSENT_NOT_COUNTED};
+    if (counts->watched_ns < counts->length_ns)
+        cell.coverage *= (double)counts->watched_ns / (double)counts->length_ns;
+    cell.coverage = fmin(fmin(cell.coverage, sum->cgroup_coverage),
+                         sum->estimates ? COVERAGE_OF_A_KEY_ESTIMATE : 1);
+    return cell;
+}
+
+static void add_to_total(const struct row_plan *plan, struct input_sum *total,
+                         const struct input_sum *sum, const struct cell *idle)
+{
+    /* Cycles over task.time would grow with the cycles of idle CPUs, which have no such time. */
+    if (idle && idle->absence && (plan->has_zero_in_idle || absence_of_sum(sum))) {
+        total->estimates |= absence_of_sum(sum) ? ESTIMATE_INCOMPLETE : 0;
+        return;
+    }
+    total->basis += sum->basis;
+    total->used += sum->used;
+    total->covered += sum->covered;
+    total->estimates |= sum->estimates;
+    total->reason = total->reason ?: sum->reason;
+    for (size_t i = 0; i < plan->metric->event_count; i++)
+        if (has_own_counts(plan->counts->group, plan->metric->events[i]))
+            total->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] +=
+                sum->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]];
+}
+
+/* Fills in the cells, and returns the inputs of the Total. */
+static struct input_sum evaluate_columns(const struct row_plan *plan, struct cell *cells)
+{
+    struct input_sum total = empty_sum(plan, NULL), sum = {0};
+
+    for (size_t i = 0; i < plan->counts->column_count; i++) {
+        const struct key_column *const column = &plan->counts->columns[i];
+
+        sum = sum_column(plan, column, sum.inputs);
+        cells[i] = cell_of(plan, &sum);
+        add_to_total(plan, &total, &sum, column->key.key.kind == KEY_IDLE ? &cells[i] : NULL);
+    }
+    return total;
+}
+
+static void fill_row(struct row *row, const struct key_counts *counts,
+                     const struct bound_metric *metric, enum row_kind kind, struct key_row key)
+{
+    struct cell *const total = &row->stats[STAT_TOTAL];
+
+    if (key.attribution != ATTRIBUTION_OWN)
+        *total = total_of_cpus(counts, kind, key);
+    if (key.attribution == ATTRIBUTION_NONE) {
+        row->domain = counts->rows_of_cpus[kind][key.of_cpus].domain;
+        row->scope = counts->rows_of_cpus[kind][key.of_cpus].scope;
+    }
+    if (key.attribution > ATTRIBUTION_CGROUP) {
+        row->unseen.absence = total->absence
+                                  ?: key.attribution == ATTRIBUTION_NONE ? ABSENT_SHARED
+                                                                         : ABSENT_NOT_COUNTED;
+        for (size_t i = 0; i < counts->column_count; i++)
+            row->cells[i] = row->unseen;
+        return;
+    }
+
+    struct arena scratch = {0};
+    const struct row_plan plan = plan_row(&scratch, counts, metric);
+    const struct input_sum sum = evaluate_columns(&plan, row->cells), none = empty_sum(&plan, NULL);
+
+    row->unseen = (struct cell){.absence = ABSENT_UNDEFINED};
+    if (key.attribution == ATTRIBUTION_OWN) {
+        *total = cell_of(&plan, &sum);
+        row->unseen = cell_of(&plan, &none);
+    }
+    arena_free(&scratch);
+}
+
+struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,
+                            enum row_kind kind, size_t index)
+{
+    const struct key_group *const group = counts->group;
+    struct formula formula;
+    const struct bound_metric metric = kind == ROW_METRIC
+                                           ? group->bound.metrics[index]
+                                           : measurement_metric_of(&group->bound, &index, &formula);
+    struct row row = {metric.name, kind == ROW_EVENT ? group->bound.events[index].counter : "",
+                      .scope = counts->is_timed ? counts->schema->scope : SCOPE_SYSTEM,
+                      .cells = ARENA_NEW(arena, struct cell, counts->column_count),
+                      .label = metric.label};
+
+    fill_row(&row, counts, &metric, kind,
+             kind == ROW_METRIC ? group->metrics[index] : group->events[index].row);
+    return row;
+}
+
+const double *key_row_inputs(struct arena *arena, const struct key_counts *counts, size_t metric,
+                             size_t column)
+{
+    const enum attribution attribution = counts->group->metrics[metric].attribution;
+    const bool is_total = column == counts->column_count;
+
+    if (attribution > (is_total ? ATTRIBUTION_OWN : ATTRIBUTION_CGROUP))
+        return NULL;
+
+    const struct row_plan plan = plan_row(arena, counts, &counts->group->bound.metrics[metric]);
+    const struct input_sum sum =
+        is_total ? evaluate_columns(&plan, ARENA_NEW(arena, struct cell, counts->column_count))
+                 : sum_column(&plan, &counts->columns[column], NULL);
+
+    return absence_of_sum(&sum) ? NULL : sum.inputs;
+}

@@ -1,0 +1,38 @@
+/* Computes the rows of a table by key from the tallies of its columns. */
+#pragma once
+
+#include "keys/tally.h"
+#include "percore/base/index.h"
+#include "percore/bind/by_key.h"
+#include "percore/metric/row.h"
+
+struct key_column {
+    struct folded_key key;
+    const struct tally *tallies;
+};
+
+/* All that the rows of a table by key are computed from. */
+struct key_counts {
+    const struct schema *schema;
+    const struct key_group *group;
+    struct tally_layout layout;
+    bool is_timed; /* The basis is CPU time. */
+    bool is_whole; /* The keys are all that ran on the CPUs. */
+    uint64_t watched_ns, length_ns;
+    size_t cpu_count;
+    const struct row *rows_of_cpus[ROW_KIND_COUNT]; /* for their Totals; with the constants */
+    struct name_index cgroups;
+    const struct key_column *columns;
+    size_t column_count;
+};
+
+/* Gives each counter that the group uses a slot in the layout. */
+void key_rows_lay_out(struct key_counts *counts);
+
+/* Leaves Min, Max and Avg to the caller. */
+struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,
+                            enum row_kind kind, size_t index);
+
+/* Works like table_inputs. The column after the last is the Total. */
+const double *key_row_inputs(struct arena *arena, const struct key_counts *counts, size_t metric,
+                             size_t column);

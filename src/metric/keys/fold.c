@@ -1,0 +1,224 @@
+#include "fold.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "percore/base/text.h"
+
+bool key_filter_takes(const struct key_filter *filter, uint32_t cpu)
+{
+    return cpu == NO_CPU ? filter->takes_no_cpu : cpu < CPU_LIMIT && cpuset_has(&filter->cpus, cpu);
+}
+
+struct key key_identity(const struct key *key)
+{
+    struct key identity = *key;
+
+    identity.owner = OWNER_OTHERS;
+    if (key->kind != KEY_CGROUP)
+        identity.cgroup = "";
+    return identity;
+}
+
+static bool is_below(const char *path, const char *ancestor)
+{
+    const size_t length = strlen(ancestor);
+
+    return text_starts_with(path, ancestor) &&
+           (!path[length] || path[length] == '/' || (length && ancestor[length - 1] == '/'));
+}
+
+static bool is_within(const struct key *key, const struct key *outer)
+{
+    if (key->kind > outer->kind)
+        return false;
+    switch (outer->kind) {
+    case KEY_THREAD:
+        return key->thread_serial == outer->thread_serial;
+    case KEY_PROCESS:
+        return key->process_serial == outer->process_serial;
+    case KEY_COMMAND:
+        return strcmp(key->command, outer->command) == 0;
+    default:
+        return is_below(key->cgroup, outer->cgroup);
+    }
+}
+
+/* Returns the key of a table's kind that holds a key. It is KEY_OTHER if there is none. */
+static struct key key_in_table(struct key key, enum by by)
+{
+    static const enum key_kind kinds[BY_COUNT] = {[BY_THREAD] = KEY_THREAD,
+                                                  [BY_PROCESS] = KEY_PROCESS,
+                                                  [BY_COMMAND] = KEY_COMMAND,
+                                                  [BY_CGROUP] = KEY_CGROUP};
+    const struct key other = key_other(key.owner, OTHER_FOLDED);
+
+    if (by == BY_IRQ)
+        return key.kind == KEY_IRQ || key.kind == KEY_SOFTIRQ ? key : other;
+    while (key.kind < kinds[by])
+        key = key_folded(&key);
+    if (key.kind == KEY_CGROUP && !*key.cgroup)
+        return other;
+    return key.kind == kinds[by] || key.kind == KEY_IDLE ? key : other;
+}
+
+size_t key_fold_add(struct key_fold *fold, const struct key *given)
+{
+    const struct key key = key_in_table(*given, fold->by), identity = key_identity(&key);
+
+    if (key.kind == KEY_OTHER || key.kind == KEY_IDLE)
+        return key.kind == KEY_IDLE ? FOLDED_IDLE : FOLDED_OTHER;
+    for (size_t place = key_hash(&identity);; place++) {
+        uint32_t *const slot = &fold->slots[place & (fold->slot_count - 1)];
+
+        if (!*slot) {
+            fold->keys[fold->count] = (struct folded_key){key, .first_item = NO_ITEM};
+            return *slot = (uint32_t)fold->count++;
+        }
+
+        const struct key known = key_identity(&fold->keys[*slot].key);
+
+        if (key_equal(&known, &identity))
+            return *slot;
+    }
+}
+
+/* This is Boyer and Moore's vote, which finds a cgroup that has more than half of the time. */
+static void vote_for_cgroup(struct folded_key *folded, const struct key *key, uint64_t time_ns)
+{
+    if (strcmp(folded->key.cgroup, key->cgroup) == 0) {
+        folded->cgroup_lead_ns += time_ns;
+        return;
+    }
+    folded->has_many_cgroups = true;
+    if (time_ns <= folded->cgroup_lead_ns) {
+        folded->cgroup_lead_ns -= time_ns;
+        return;
+    }
+    folded->cgroup_lead_ns = time_ns - folded->cgroup_lead_ns;
+    folded->key.cgroup = key->cgroup;
+    folded->key.owner = key->owner;
+}
+
+uint64_t key_fold_amount(const struct key_fold *fold, const struct breakdown_item *item)
+{
+    uint64_t amount = 0;
+
+    for (size_t i = 0; i < item->entry_count; i++)
+        if (key_filter_takes(fold->filter, item->entries[i].cpu))
+            amount +=
+                breakdown_entry_count(&item->entries[i], breakdown_basis[fold->breakdown->kind]);
+    return amount;
+}
+
+static bool is_seen(const struct key_fold *fold, const struct breakdown_entry *entry)
+{
+    for (size_t i = 0; i < entry->counter_count; i++)
+        if (entry->counts[i].count)
+            return key_filter_takes(fold->filter, entry->cpu);
+    return false;
+}
+
+static void add_item(struct key_fold *fold, size_t index)
+{
+    const struct breakdown_item *const item = &fold->breakdown->items[index];
+    size_t first = 0;
+
+    while (first < item->entry_count && !is_seen(fold, &item->entries[first]))
+        first++;
+    if (first == item->entry_count)
+        return;
+
+    const uint64_t amount = key_fold_amount(fold, item);
+    const size_t place = key_fold_add(fold, &item->key);
+    struct folded_key *const folded = &fold->keys[place];
+
+    folded->amount += amount;
+    fold->next_item[index] = folded->first_item;
+    folded->first_item = index;
+    if (place >= FOLDED_FIRST_KEY)
+        vote_for_cgroup(folded, &item->key, amount);
+}
+
+struct key_fold key_fold_build(struct arena *arena, const struct breakdown *breakdown, enum by by,
+                               const struct key_filter *filter, size_t spare)
+{
+    const size_t most = FOLDED_FIRST_KEY + breakdown->item_count + spare;
+    struct key_fold fold = {breakdown,
+                            filter,
+                            by,
+                            ARENA_NEW(arena, struct folded_key, most),
+                            FOLDED_FIRST_KEY,
+                            ARENA_NEW(arena, size_t, breakdown->item_count),
+                            .slot_count = 1};
+
+    while (fold.slot_count < 2 * most)
+        fold.slot_count *= 2;
+    fold.slots = ARENA_NEW(arena, uint32_t, fold.slot_count);
+    fold.keys[FOLDED_OTHER] =
+        (struct folded_key){key_other(OWNER_OTHERS, OTHER_FOLDED), .first_item = NO_ITEM};
+    fold.keys[FOLDED_IDLE] = (struct folded_key){key_idle(), .first_item = NO_ITEM};
+    for (size_t i = 0; i < breakdown->item_count; i++) {
+        const struct key *const key = &breakdown->items[i].key;
+
+        /* Interrupts belong to no task, so each scope has them all. */
+        if (by == BY_IRQ || (key_in_scope(key, filter->scope) &&
+                             (!filter->within || is_within(key, filter->within))))
+            add_item(&fold, i);
+    }
+    return fold;
+}
+
+void key_fold_merge(struct key_fold *fold, size_t from, size_t into)
+{
+    for (size_t item; (item = fold->keys[from].first_item) != NO_ITEM;) {
+        fold->keys[from].first_item = fold->next_item[item];
+        fold->next_item[item] = fold->keys[into].first_item;
+        fold->keys[into].first_item = item;
+    }
+}
+
+void cpu_amounts_add(struct cpu_list *cpus, uint64_t *amounts, uint32_t cpu, uint64_t amount)
+{
+    size_t low = 0;
+
+    for (size_t high = cpus->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (cpus->cpus[middle] < cpu)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == cpus->count || cpus->cpus[low] != cpu) {
+        memmove(cpus->cpus + low + 1, cpus->cpus + low, (cpus->count - low) * sizeof(*cpus->cpus));
+        memmove(amounts + low + 1, amounts + low, (cpus->count++ - low) * sizeof(*amounts));
+        cpus->cpus[low] = cpu;
+        amounts[low] = 0;
+    }
+    amounts[low] += amount;
+}
+
+const uint64_t *key_fold_cpus(struct arena *arena, const struct key_fold *fold, size_t key,
+                              struct cpu_list *cpus)
+{
+    const struct breakdown *const breakdown = fold->breakdown;
+    size_t most = 0;
+
+    FOLD_EACH_ITEM(item, fold, key)
+        most = MIN(most + breakdown->items[item].entry_count, CPU_LIMIT);
+
+    uint64_t *const amounts = ARENA_NEW(arena, uint64_t, most);
+
+    *cpus = (struct cpu_list){.cpus = ARENA_NEW(arena, uint32_t, most)};
+    FOLD_EACH_ITEM(item, fold, key) {
+        for (size_t i = 0; i < breakdown->items[item].entry_count; i++) {
+            const struct breakdown_entry *const entry = &breakdown->items[item].entries[i];
+
+            if (entry->cpu != NO_CPU && is_seen(fold, entry))
+                cpu_amounts_add(cpus, amounts, entry->cpu,
+                                breakdown_entry_count(entry, breakdown_basis[breakdown->kind]));
+        }
+    }
+    return amounts;
+}

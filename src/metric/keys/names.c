@@ -1,0 +1,89 @@
+#include "names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "percore/base/index.h"
+#include "percore/base/text.h"
+
+static const char *const reserved_names[] = {"other", "idle",  "Total", "Min", "Max",
+                                             "Avg",   "total", "min",   "max", "avg"};
+
+const char *key_bare_name(const struct key *key)
+{
+    const char *const names[KEY_KIND_COUNT] = {
+        [KEY_THREAD] = key->name,   [KEY_PROCESS] = key->command, [KEY_COMMAND] = key->command,
+        [KEY_CGROUP] = key->cgroup, [KEY_OTHER] = "other",        [KEY_IDLE] = "idle",
+        [KEY_IRQ] = key->name,      [KEY_SOFTIRQ] = key->name,
+    };
+
+    return names[key->kind];
+}
+
+const char *key_label(struct arena *arena, const struct key *key, bool with_id)
+{
+    const char *const name = *key_bare_name(key) ? key_bare_name(key) : "(unnamed)";
+
+    if (with_id && key->kind <= KEY_PROCESS)
+        return arena_printf(arena, "%s-%d", name, key->kind == KEY_THREAD ? key->tid : key->pid);
+    return arena_strdup(arena, name);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct key *const a = *(const struct key *const *)left;
+    const struct key *const b = *(const struct key *const *)right;
+
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a->thread_serial != b->thread_serial)
+        return a->thread_serial < b->thread_serial ? -1 : 1;
+    if (a->process_serial != b->process_serial)
+        return a->process_serial < b->process_serial ? -1 : 1;
+    return strcmp(key_bare_name(a), key_bare_name(b));
+}
+
+/* Returns how many have asked for a name as it prints, with this call. */
+static size_t count_use(struct arena *scratch, struct name_index *uses, const char *name)
+{
+    void **const slot = name_index_slot(scratch, uses, text_printable(scratch, name));
+
+    if (!*slot)
+        *slot = ARENA_NEW(scratch, size_t, 1);
+    return ++*(size_t *)*slot;
+}
+
+const char **key_names_unique(struct arena *arena, const struct key *keys, size_t count,
+                              bool with_ids)
+{
+    struct arena scratch = {0};
+    struct name_index uses = {0};
+    const char **const names = ARENA_NEW(arena, const char *, count);
+    const struct key **const order = ARENA_NEW(&scratch, const struct key *, count);
+
+    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
+        count_use(&scratch, &uses, reserved_names[i]);
+    for (size_t i = 0; i < count; i++)
+        order[i] = &keys[i];
+    qsort(order, count, sizeof(const struct key *), compare_starts);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = key_label(arena, order[i], with_ids);
+        const bool is_real = order[i]->kind != KEY_OTHER && order[i]->kind != KEY_IDLE;
+
+        for (size_t use; is_real && (use = count_use(&scratch, &uses, name)) > 1;)
+            name = arena_printf(arena, "%s#%zu", name, use);
+        names[order[i] - keys] = name;
+    }
+    arena_free(&scratch);
+    return names;
+}
+
+struct key key_kept(struct arena *arena, const struct key *key)
+{
+    struct key kept = *key;
+
+    kept.name = arena_strdup(arena, key->name);
+    kept.command = arena_strdup(arena, key->command);
+    kept.cgroup = arena_strdup(arena, key->cgroup);
+    return kept;
+}

@@ -1,0 +1,433 @@
+#include "percore/metric/table_keys.h"
+
+#include <sys/param.h>
+
+#include "key_rows.h"
+#include "keys/cgroups.h"
+#include "keys/names.h"
+#include "keys/rank.h"
+#include "percore/snapshot/breakdown_sum.h"
+
+/* A table while it is built. */
+struct builder {
+    struct arena *arena, scratch;
+    const struct key_table_request *request;
+    struct table *table;
+    struct key_facts *facts;
+    struct key_counts *counts;
+    struct key_filter filter;
+    struct key_fold fold;
+    struct key_column *all; /* by key of the fold */
+    size_t *order;          /* the keys of the fold: first those of the columns, then the rest */
+    size_t order_count, kept_count;
+};
+
+enum breakdown_kind key_breakdown_kind(enum by by)
+{
+    return by == BY_IRQ ? BREAKDOWN_IRQS : BREAKDOWN_TASKS;
+}
+
+bool table_keys_available(const struct history *history, enum by by)
+{
+    struct breakdown_store *const store = history->breakdowns;
+
+    /* A live run has a store only if it tracks, but its first breakdown may be still to come. */
+    return store && (!history->digests || store->newest_ns(store, key_breakdown_kind(by)));
+}
+
+bool key_window_take(struct arena *arena, const struct history *history, struct period period,
+                     const struct bound_group *group, enum by by, struct key_window *window)
+{
+    const uint64_t since_ns = by == BY_IRQ ? 0 : group->since_ns;
+
+    period.to_ns = MIN(period.to_ns, history->span(history).newest_ns);
+    period.from_ns = MIN(MAX(period.from_ns, since_ns), period.to_ns);
+    *window = (struct key_window){
+        .breakdown = breakdown_of_window(arena, history, key_breakdown_kind(by), period)};
+    if (!window->breakdown)
+        return false;
+
+    const struct period had = window->breakdown->period;
+    const uint64_t from_ns = MAX(had.from_ns, period.from_ns), to_ns = MIN(had.to_ns, period.to_ns);
+
+    window->missed_ns = period.to_ns - period.from_ns - (to_ns - MIN(from_ns, to_ns));
+    if (by != BY_IRQ)
+        window->cgroups = breakdown_of_window(arena, history, BREAKDOWN_CGROUPS, had);
+    history->at(history, MIN(MAX(had.from_ns, since_ns), had.to_ns), &window->from);
+    history->at(history, had.to_ns, &window->to);
+    if (had.to_ns != period.to_ns)
+        snapshot_set_schema(&window->to, history_schema_at(history, period.to_ns));
+    /* A live run forgets old snapshots. Another window's Totals would be wrong, so it has none. */
+    if (window->from.time_ns + (had.to_ns - had.from_ns) / 4 < had.from_ns)
+        snapshot_copy(&window->from, &window->to);
+    return true;
+}
+
+void key_window_free(struct key_window *window)
+{
+    snapshot_free(&window->from);
+    snapshot_free(&window->to);
+    *window = (struct key_window){0};
+}
+
+static void choose_cpus(struct builder *builder, const struct key_window *window)
+{
+    const struct schema *const schema = window->to.schema;
+    const struct cpu_list all = table_cpus_of_window(builder->arena, &window->from, &window->to);
+    struct cpu_list *const cpus = &builder->table->cpus;
+
+    for (size_t i = 0; i < all.count; i++)
+        if (!builder->request->cpus || cpuset_has(builder->request->cpus, all.cpus[i]))
+            *ARENA_PUSH(builder->arena, cpus->cpus, cpus->count) = all.cpus[i];
+    builder->filter = (struct key_filter){schema->scope, cpuset_from_list(cpus),
+                                          .within = builder->request->within};
+
+    const struct cpuset rest = cpuset_difference(&schema->machine->online, &builder->filter.cpus);
+
+    builder->filter.takes_no_cpu = !cpuset_count(&rest);
+}
+
+static void mark_counters(const struct breakdown *breakdown, bool *has_counter, size_t count)
+{
+    for (size_t i = 0; i < breakdown->item_count; i++) {
+        const struct breakdown_item *const item = &breakdown->items[i];
+
+        for (size_t j = 0; j < item->entry_count; j++)
+            for (size_t k = 0; k < item->entries[j].counter_count; k++)
+                if (item->entries[j].counts[k].counter < count)
+                    has_counter[item->entries[j].counts[k].counter] = true;
+    }
+    has_counter[breakdown_basis[breakdown->kind]] = true;
+}
+
+static const struct key_group *bind_for(struct arena *arena, const struct schema *schema,
+                                        const struct bound_group *group, enum by by,
+                                        const bool *has_counter)
+{
+    return by == BY_IRQ ? bind_by_irq(arena, schema, has_counter)
+                        : bind_by_task(arena, schema, group, has_counter);
+}
+
+/* The table of the CPUs has the constants, and the Totals of what keys do not have. */
+static void take_rows_of_cpus(struct builder *builder, const struct key_window *window,
+                              const struct bound_group *group)
+{
+    struct bound_group with_constants = *group;
+
+    with_constants.shown_event_count = group->event_count;
+
+    const struct table *const table = table_build_total(builder->arena, &window->from, &window->to,
+                                                        &with_constants, builder->table->cpus);
+
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+        builder->counts->rows_of_cpus[kind] = table->rows[kind];
+}
+
+static void prepare_counts(struct builder *builder, const struct key_window *window,
+                           const struct bound_group *group)
+{
+    const struct schema *const schema = window->to.schema;
+    const struct breakdown *const breakdown = window->breakdown;
+    const size_t counter_count = KEY_FIRST_CHANNEL + schema->channel_count;
+    bool *const has_counter = ARENA_NEW(&builder->scratch, bool, counter_count);
+    const enum by by = builder->request->by;
+
+    mark_counters(breakdown, has_counter, counter_count);
+    if (window->cgroups) {
+        mark_counters(window->cgroups, has_counter, counter_count);
+        has_counter[KEY_PERIODS] = has_counter[KEY_THROTTLED_PERIODS] = true;
+    }
+    *builder->counts = (struct key_counts){
+        .schema = schema,
+        .group = bind_for(builder->arena, schema, group, by,
+                          window->has_all_counters ? NULL : has_counter),
+        .layout = tally_layout_new(builder->arena, schema, breakdown->kind),
+        .is_timed = by != BY_IRQ,
+        .is_whole = !builder->request->within,
+        .watched_ns = breakdown->watched_ns,
+        .length_ns = breakdown->period.to_ns - breakdown->period.from_ns,
+        .cpu_count = builder->table->cpus.count,
+        .cgroups =
+            cgroups_index(builder->arena,
+                          window->cgroups ? breakdown_copy(builder->arena, window->cgroups) : NULL),
+    };
+    key_rows_lay_out(builder->counts);
+    if (by != BY_IRQ)
+        take_rows_of_cpus(builder, window, group);
+}
+
+/* Appends the names of a table's rows: the events, and then the metrics. */
+static void list_row_names(struct arena *arena, const struct bound_group *group,
+                           struct row_name **names, size_t *count)
+{
+    for (size_t i = 0; i < group->shown_event_count; i++)
+        *ARENA_PUSH(arena, *names, *count) = row_name_of(ROW_EVENT, group->events[i].name, NULL);
+    for (size_t i = 0; i < group->metric_count; i++)
+        *ARENA_PUSH(arena, *names, *count) =
+            row_name_of(ROW_METRIC, group->metrics[i].name, group->metrics[i].label.title);
+}
+
+bool table_keys_check_sort(const struct schema *schema, const struct bound_group *groups,
+                           size_t group_count, const struct key_table_request *request,
+                           struct error *error)
+{
+    struct arena arena = {0};
+    struct row_name *names = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < group_count && request->sort; i++)
+        list_row_names(&arena, &bind_for(&arena, schema, &groups[i], request->by, NULL)->bound,
+                       &names, &count);
+
+    const bool is_known = !request->sort || row_name_find(names, count, request->sort, error);
+
+    arena_free(&arena);
+    return is_known;
+}
+
+/* Returns the values by which the real keys are sorted, or NULL to sort them by their amounts. */
+static const struct cell *sort_cells(struct builder *builder)
+{
+    const struct bound_group *const group = &builder->counts->group->bound;
+    struct key_counts counts = *builder->counts;
+    struct row_name *names = NULL;
+    size_t count = 0;
+
+    if (!builder->request->sort)
+        return NULL;
+    list_row_names(&builder->scratch, group, &names, &count);
+
+    const struct row_name *const name =
+        row_name_find(names, count, builder->request->sort, &(struct error){0});
+
+    if (!name)
+        return NULL;
+    builder->facts->sort_kind = name->kind;
+    builder->facts->sort_row =
+        (size_t)(name - names) - (name->kind == ROW_METRIC ? group->shown_event_count : 0);
+    counts.columns = builder->all;
+    counts.column_count = builder->fold.count;
+    return key_row_evaluate(&builder->scratch, &counts, name->kind, builder->facts->sort_row).cells;
+}
+
+static void order_by_rank(struct builder *builder)
+{
+    const struct key_table_request *const request = builder->request;
+    const size_t count = builder->fold.count - FOLDED_FIRST_KEY;
+    const struct cell *const cells = sort_cells(builder);
+    struct key_rank *const ranks = ARENA_NEW(&builder->scratch, struct key_rank, count);
+
+    for (size_t key = FOLDED_FIRST_KEY; key < builder->fold.count; key++) {
+        const uint64_t amount = builder->fold.keys[key].amount;
+        const struct cell cell = cells ? cells[key] : (struct cell){.value = (double)amount};
+
+        ranks[key - FOLDED_FIRST_KEY] = (struct key_rank){key, builder->fold.keys[key].key.kind,
+                                                          !cell.absence, cell.value, amount};
+    }
+    key_ranks_sort(ranks, count, request->ascending);
+    for (size_t i = 0; i < count; i++)
+        builder->order[builder->order_count++] = ranks[i].key;
+    builder->kept_count = request->top ? MIN(request->top, count) : count;
+}
+
+static void order_as_given(struct builder *builder)
+{
+    const struct key_table_request *const request = builder->request;
+    bool *const is_listed =
+        ARENA_NEW(&builder->scratch, bool, builder->fold.count + request->key_count);
+
+    for (size_t i = 0; i < request->key_count; i++) {
+        const size_t key = key_fold_add(&builder->fold, &request->keys[i]);
+
+        if (key >= FOLDED_FIRST_KEY && !is_listed[key])
+            builder->order[builder->order_count++] = key;
+        is_listed[key] = true;
+    }
+    builder->kept_count = builder->order_count;
+    for (size_t key = FOLDED_FIRST_KEY; key < builder->fold.count; key++)
+        if (!is_listed[key])
+            builder->order[builder->order_count++] = key;
+}
+
+static void tally_keys(struct builder *builder)
+{
+    const struct key_fold *const fold = &builder->fold;
+
+    builder->all = ARENA_NEW(&builder->scratch, struct key_column, fold->count);
+    for (size_t key = 0; key < fold->count; key++)
+        builder->all[key] = (struct key_column){
+            fold->keys[key],
+            tallies_of_key(&builder->scratch, &builder->counts->layout, fold, key)};
+}
+
+static void gather_facts(struct builder *builder, const struct key_window *window)
+{
+    const struct key_counts *const counts = builder->counts;
+    const struct key_fold *const fold = &builder->fold;
+    const uint64_t slack_ns = MAX(2 * BREAKDOWN_PERIOD_NS, counts->length_ns / 10);
+    struct key_facts *const facts = builder->facts;
+
+    for (size_t key = 0; key < fold->count; key++)
+        facts->estimates |= tallies_estimates(&counts->layout, builder->all[key].tallies);
+    FOLD_EACH_ITEM(index, fold, FOLDED_OTHER) {
+        const struct breakdown_item *const item = &fold->breakdown->items[index];
+        const uint64_t amount = key_fold_amount(fold, item);
+
+        if (fold->by == BY_CGROUP && item->key.kind <= KEY_CGROUP)
+            facts->without_cgroup += amount;
+        else
+            facts->unattributed[item->key.kind == KEY_OTHER ? item->key.cause : OTHER_FOLDED] +=
+                amount;
+    }
+    facts->key_count = builder->order_count;
+    facts->folded_count = builder->order_count - builder->kept_count;
+    for (size_t i = builder->kept_count; i < builder->order_count; i++)
+        facts->folded += fold->keys[builder->order[i]].amount;
+    facts->uncovered_ns = counts->length_ns - MIN(counts->watched_ns, counts->length_ns) +
+                          (window->missed_ns > slack_ns ? window->missed_ns : 0);
+}
+
+/* Keys that a counter never met are estimated from the others that are folded with them. */
+static void fold_the_rest(struct builder *builder)
+{
+    const struct tally_layout *const layout = &builder->counts->layout;
+    struct tally *const rest = tallies_new(&builder->scratch, layout);
+
+    for (size_t i = builder->kept_count; i < builder->order_count; i++) {
+        tallies_add(layout, rest, builder->all[builder->order[i]].tallies);
+        key_fold_merge(&builder->fold, builder->order[i], FOLDED_OTHER);
+    }
+    tallies_scale(layout, rest);
+    tallies_add(layout, rest, builder->all[FOLDED_OTHER].tallies);
+    builder->all[FOLDED_OTHER].tallies = rest;
+}
+
+static void build_columns(struct builder *builder)
+{
+    struct arena *const arena = builder->arena;
+    const struct tally_layout *const layout = &builder->counts->layout;
+    size_t count = builder->kept_count;
+
+    if (builder->fold.keys[FOLDED_OTHER].first_item != NO_ITEM || builder->request->keys)
+        builder->order[count++] = FOLDED_OTHER;
+    if (builder->fold.keys[FOLDED_IDLE].first_item != NO_ITEM)
+        builder->order[count++] = FOLDED_IDLE;
+
+    struct key_column *const kept = ARENA_NEW(arena, struct key_column, count);
+    struct key *const keys = ARENA_NEW(arena, struct key, count);
+    struct column *const columns = ARENA_NEW(arena, struct column, count);
+
+    for (size_t i = 0; i < count; i++) {
+        struct tally *const tallies = tallies_new(arena, layout);
+
+        tallies_add(layout, tallies, builder->all[builder->order[i]].tallies);
+        kept[i] = (struct key_column){builder->all[builder->order[i]].key, tallies};
+        kept[i].key.key = keys[i] = key_kept(arena, &kept[i].key.key);
+    }
+
+    const char **const names = key_names_unique(arena, keys, count, true);
+
+    for (size_t i = 0; i < count; i++) {
+        columns[i] = (struct column){names[i], "", .key = &keys[i]};
+        columns[i].cpu_amounts =
+            key_fold_cpus(arena, &builder->fold, builder->order[i], &columns[i].cpus);
+    }
+    builder->counts->columns = kept;
+    builder->table->columns = columns;
+    builder->table->column_count = builder->counts->column_count = count;
+}
+
+static void build_rows(struct arena *arena, struct table *table)
+{
+    table->group = &table->key_counts->group->bound;
+    table->row_count[ROW_EVENT] = table->group->shown_event_count;
+    table->row_count[ROW_METRIC] = table->group->metric_count;
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+        table->rows[kind] = ARENA_NEW(arena, struct row, table->row_count[kind]);
+        for (size_t i = 0; i < table->row_count[kind]; i++) {
+            table->rows[kind][i] = key_row_evaluate(arena, table->key_counts, kind, i);
+            row_summarise_columns(&table->rows[kind][i], table_compared_columns(table));
+        }
+    }
+}
+
+struct table *table_keys_of_window(struct arena *arena, const struct key_window *window,
+                                   const struct bound_group *group,
+                                   const struct key_table_request *request)
+{
+    struct builder builder = {arena, .request = request, ARENA_NEW(arena, struct table, 1),
+                              ARENA_NEW(arena, struct key_facts, 1),
+                              ARENA_NEW(arena, struct key_counts, 1)};
+
+    *builder.table = (struct table){.schema = window->to.schema,
+                                    .by = request->by,
+                                    .from_ns = window->breakdown->period.from_ns,
+                                    .to_ns = window->breakdown->period.to_ns,
+                                    .run_count = 1,
+                                    .keys = builder.facts,
+                                    .key_counts = builder.counts};
+    *builder.facts = (struct key_facts){.sort_kind = ROW_METRIC, .ascending = request->ascending};
+    choose_cpus(&builder, window);
+    prepare_counts(&builder, window, group);
+    builder.fold = key_fold_build(&builder.scratch, window->breakdown, request->by, &builder.filter,
+                                  request->key_count);
+    builder.order = ARENA_NEW(&builder.scratch, size_t, builder.fold.count + request->key_count);
+    if (request->keys)
+        order_as_given(&builder);
+    tally_keys(&builder);
+    if (!request->keys)
+        order_by_rank(&builder);
+    gather_facts(&builder, window);
+    fold_the_rest(&builder);
+    build_columns(&builder);
+    build_rows(arena, builder.table);
+    arena_free(&builder.scratch);
+    return builder.table;
+}
+
+struct table *table_keys_build(struct arena *arena, const struct history *history,
+                               struct period window, const struct bound_group *group,
+                               const struct key_table_request *request)
+{
+    struct arena scratch = {0};
+    struct key_window taken;
+    struct table *const table =
+        key_window_take(&scratch, history, window, group, request->by, &taken)
+            ? table_keys_of_window(arena, &taken, group, request)
+            : NULL;
+
+    key_window_free(&taken);
+    arena_free(&scratch);
+    return table;
+}
+
+struct table *table_keys_foresee(struct arena *arena, const struct snapshot *from,
+                                 const struct snapshot *to, const struct bound_group *group,
+                                 enum by by)
+{
+    const struct breakdown empty = {key_breakdown_kind(by),
+                                    {from->time_ns, to->time_ns},
+                                    .watched_ns = to->time_ns - from->time_ns};
+    const struct key_window window = {&empty, NULL, *from, *to, .has_all_counters = true};
+
+    return table_keys_of_window(arena, &window, group, &(struct key_table_request){.by = by});
+}
+
+const char *key_column_name(struct arena *arena, const struct key *key)
+{
+    return key_label(arena, key, true);
+}
+
+bool key_column_equal(const struct key *a, const struct key *b)
+{
+    const struct key first = key_identity(a), second = key_identity(b);
+
+    return key_equal(&first, &second);
+}
+
+uint32_t key_column_hash(const struct key *key)
+{
+    const struct key identity = key_identity(key);
+
+    return key_hash(&identity);
+}
