@@ -5,6 +5,8 @@
 
 #include "cli/files/input_file.h"
 #include "cli/files/output.h"
+#include "cli/options/breakdown.h"
+#include "cli/run/pooled_keys.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
 #include "percore/metric/comparison.h"
@@ -121,7 +123,7 @@ static bool read_file(const struct options *options, const char *path, struct po
 
     for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
         struct arena arena = {0};
-        const struct table_list tables = tables_of_run(&arena, run->history, BY_ALL);
+        const struct table_list tables = tables_for_totals(&arena, run->history, options->by);
         const char *const label = *run->label ? run->label : store->name;
 
         unite_synonyms(options->arena, pools, &tables);
@@ -176,7 +178,7 @@ static bool run_next(struct repeated_runs *runs, struct summary *summary, struct
         return error_set(error, STATUS_UNMEASURABLE, "'%.600s' ended with status %d in %s",
                          summary->label, runs->status, repeated_runs_position(arena, runs));
     if (!runs->status && !repeated_runs_in_warmup(runs))
-        summarise_run(summary, monitor_history(runs->monitor));
+        summarise_run(summary, monitor_history(runs->monitor), runs->options->by);
     return true;
 }
 
@@ -191,7 +193,7 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
     for (size_t i = 0; i < commands->count; i++)
         add_input(options->arena, inputs, commands->names[i]);
     measuring_prepare_printing(options, false);
-    options->monitor.cpu_columns = CPU_COLUMNS_UNUSED;
+    options->monitor.cpu_columns = by_is_key(options->by) ? CPU_COLUMNS_NEEDED : CPU_COLUMNS_UNUSED;
     repeated_runs_begin(&runs, options, commands->count);
     while (ran && repeated_runs_continue(&runs))
         ran = run_next(&runs, inputs->summaries[runs.started_count % commands->count], error);
@@ -214,7 +216,9 @@ static bool check_options(struct options *options, struct error *error)
     if (!options->run_commands.count && options->live_option)
         return error_set(error, STATUS_BAD_INPUT, "%s is for --run, not for files",
                          options->live_option);
-    if (options->run_commands.count == 1)
+    if (options->by_named && !by_is_key(options->by))
+        fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup or irq";
+    else if (options->run_commands.count == 1)
         fault = "give --run two or more times; 'percore stat -r N' repeats one command";
     else if (options->run_commands.count && options->operands[0])
         fault = "give files or --run, not both; a command with arguments needs quotes";
@@ -229,20 +233,30 @@ static bool check_options(struct options *options, struct error *error)
            error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
 }
 
+static const struct comparison *build_comparison(struct options *options, int *status,
+                                                 struct error *error)
+{
+    const struct key_table_request request = breakdown_request(options);
+    struct inputs inputs = {0};
+
+    if (options->run_commands.count ? !run_commands(options, &inputs, status, error)
+                                    : !read_files(options, &inputs, error))
+        return NULL;
+    if (by_is_key(request.by))
+        pooled_keys_add_rows(inputs.summaries, inputs.count, &request);
+    return comparison_build(options->arena, inputs.summaries, inputs.count, error);
+}
+
 bool compare_run(struct options *options, int *status, struct error *error)
 {
     enum status limit_status = STATUS_OK;
-    const struct comparison *comparison = NULL;
-    struct inputs inputs = {0};
     struct report report;
 
     /* Open the output first, so that a bad file name is found before the runs are made. */
     if (!check_options(options, error) || !output_open(options, &report, error))
         return false;
-    if (options->run_commands.count ? run_commands(options, &inputs, status, error)
-                                    : read_files(options, &inputs, error))
-        comparison = comparison_build(options->arena, inputs.summaries, inputs.count, error);
 
+    const struct comparison *const comparison = build_comparison(options, status, error);
     const bool ready = comparison && output_truncate(options, error);
 
     if (ready)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/files/input_file.h"
+#include "cli/options/breakdown.h"
 #include "cli/run/measure.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
@@ -26,7 +27,12 @@ static bool read_view_settings(const struct options *options, struct ui_settings
 {
     *view = ui_settings_read(options->arena);
     view->by = options->by;
-    return !options->theme || ui_settings_set_theme(options->arena, view, options->theme, error);
+    view->top = options->top;
+    view->sort = options->sort;
+    if (breakdown_option_against(options))
+        view->no_keys = arena_printf(options->arena, "%s turns tracking off",
+                                     breakdown_option_against(options));
+    return breakdown_check_options(options, error) && (!options->theme || ui_settings_set_theme(options->arena, view, options->theme, error));
 }
 
 static bool prepare(struct options *options, const struct ui_settings *view, struct error *error)

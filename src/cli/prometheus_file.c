@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include "cli/files/overwrite.h"
+#include "cli/options/breakdown.h"
+#include "cli/run/exported_keys.h"
 #include "cli/run/measure.h"
 #include "percore/base/user.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/prometheus.h"
+#include "percore/snapshot/breakdown_sum.h"
 
 enum {
     SMALL_RING_BYTES = 256 * 1024,
@@ -18,6 +21,8 @@ struct exporter {
     const char *path;
     const char *temporary_path; /* in the same folder, with a name that Prometheus ignores */
     struct exposition *exposition;
+    struct exported_keys *keys; /* NULL unless the tables are by key */
+    uint64_t added_ns;          /* the end of the last breakdown that was added */
 };
 
 static FILE *open_temporary(const struct exporter *exporter, struct error *error)
@@ -92,6 +97,37 @@ static void add_latest(const struct exporter *exporter, const struct measuring *
     snapshot_free(&to);
 }
 
+/* Adds the breakdowns that have come since the last call. Returns false if there are none. */
+static bool add_latest_keys(struct exporter *exporter, const struct measuring *measuring)
+{
+    const struct history *const history = measuring->history;
+    struct key_table_request request = breakdown_request(measuring->options);
+    struct period window = {exporter->added_ns, exporter->added_ns};
+    const uint64_t newest_ns = history->span(history).newest_ns;
+    struct arena arena = {0};
+
+    for (uint64_t next_ns; (next_ns = breakdown_next_ns(history, key_breakdown_kind(request.by),
+                                                        window.to_ns)) &&
+                           next_ns <= newest_ns;)
+        window.to_ns = next_ns;
+
+    const struct table *const all = table_of_all_keys(&arena, history, window, &request);
+
+    if (all) {
+        exported_keys_update(exporter->keys, all);
+        request.keys = exported_keys_list(exporter->keys, &request.key_count);
+
+        const struct table_list list = tables_by_keys(&arena, history, window, &request);
+
+        tables_add_findings(&arena, &list, history);
+        for (size_t i = 0; i < list.count; i++)
+            exposition_add_gains(exporter->exposition, list.tables[i]);
+        exporter->added_ns = window.to_ns;
+    }
+    arena_free(&arena);
+    return all != NULL;
+}
+
 bool prometheus_file_run(struct options *options, int *status, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -103,20 +139,27 @@ bool prometheus_file_run(struct options *options, int *status, struct error *err
     struct error failure = {0};
 
     settings->wake_period_ns = 0;
-    if (settings->interval_ns >= EVIDENCE_PERIOD_NS) /* findings then see each sample in time */
+    /* Findings then see each sample in time. */
+    if (settings->interval_ns >= EVIDENCE_PERIOD_NS && !by_is_key(options->by))
         settings->ring_bytes = SMALL_RING_BYTES;
     if (!overwrite_check_command(options, error) || !check_replaceable(&exporter, error) ||
         !measuring_open(&measuring, options, error) || !measuring_launch(&measuring, error))
         return false;
     exporter.exposition = exposition_new();
+    if (by_is_key(options->by))
+        exporter.keys = exported_keys_new(breakdown_request(options).top);
     for (uint32_t events = 0; !(events & MONITOR_ENDED) && !failure.status;) {
         events = monitor_wait(measuring.monitor, -1, -1);
-        if (events & MONITOR_SAMPLE) {
+        if (!(events & MONITOR_SAMPLE))
+            continue;
+        if (!exporter.keys)
             add_latest(&exporter, &measuring);
+        if (!exporter.keys || add_latest_keys(&exporter, &measuring))
             replace_file(&exporter, &failure);
-        }
     }
     exposition_free(exporter.exposition);
+    if (exporter.keys)
+        exported_keys_free(exporter.keys);
 
     const bool ended = measuring_end(&measuring, status, error);
 

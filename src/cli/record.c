@@ -29,6 +29,10 @@ bool record_run(struct options *options, int *status, struct error *error)
     if (!options->output)
         return error_set(error, STATUS_BAD_INPUT,
                          "record needs -o FILE, or -o - for standard output");
+    if (options->by_named && !by_is_key(options->by))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "a recording keeps each CPU, so give --by %s to report or view",
+                         by_names[options->by]);
     settings->record_path = options->output;
     options->output = NULL;
     options->only_records = true;

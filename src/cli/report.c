@@ -32,17 +32,15 @@ static bool write_runs(const struct options *options, const struct store *store,
         if (schema->groups[i].missing) /* stat says the same when it starts */
             note("%s.", schema->groups[i].missing);
     for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
-        struct snapshot written = {0};
-
         output.history = run->history;
         if (options->format == FORMAT_PROMETHEUS)
             output.label = distinct_label(options->arena, &use_counts, run->label);
         if (options->timeline)
-            measuring_write_intervals(&output, &written);
+            measuring_write_intervals(&output);
         else
             measuring_write_summary(&output);
         *status = (int)measuring_test_limits(&output, run->label, (enum status) * status);
-        snapshot_free(&written);
+        snapshot_free(&output.written);
     }
     output_truncate(options, error); /* if this fails, output_close does too */
     return output_close(options, &output.report, error);

@@ -9,16 +9,14 @@
 /* Writes each interval as it ends. Stops early if the tables cannot be written. */
 static void stream_intervals(struct measuring *measuring)
 {
-    struct snapshot written = {0};
     uint32_t events = 0;
 
     while (!(events & MONITOR_ENDED) && report_flush(&measuring->report)) {
         events = monitor_wait(measuring->monitor, -1, -1);
-        measuring_write_intervals(measuring, &written);
+        measuring_write_intervals(measuring);
     }
     if (!(events & MONITOR_ENDED) && measuring->options->monitor.record_path)
         note("the recording ends here, because the tables can no longer be written");
-    snapshot_free(&written);
 }
 
 bool stat_run(struct options *options, int *status, struct error *error)

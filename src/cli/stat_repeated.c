@@ -1,42 +1,48 @@
 #include "stat_repeated.h"
 
 #include "cli/files/output.h"
+#include "cli/options/breakdown.h"
+#include "cli/run/pooled_keys.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
-#include "percore/metric/findings/findings.h"
 
 struct repetition {
     struct repeated_runs runs;
     struct report report;
     struct summary **groups; /* one for each group */
     struct summary *whole;   /* all groups in one, for --fail-if */
+    struct pooled_keys keys;
 };
 
-static void add_run(struct repetition *repetition)
+static bool add_run(struct repetition *repetition, struct error *error)
 {
     const struct options *const options = repetition->runs.options;
-    const bool lists_runs = output_formats[options->format].lists_runs;
+    const struct output_format *const format = &output_formats[options->format];
     const struct history *const history = monitor_history(repetition->runs.monitor);
+    const struct key_table_request request = breakdown_request(options);
     struct arena arena = {0};
-    const struct table_list run = tables_of_run(&arena, history, options->by);
+    const struct table_list run = by_is_key(request.by)
+                                      ? pooled_keys_tables(&repetition->keys, &arena, history, &request)
+                                      : tables_of_run(&arena, history, &request);
 
+    if (format->has_findings)
+        tables_add_findings(&arena, &run, history);
     for (size_t i = 0; i < run.count; i++) {
-        if (output_formats[options->format].has_findings)
-            findings_add(&arena, run.tables[i], history);
         summary_add(repetition->groups[i], &run.tables[i], 1);
-        if (lists_runs)
+        if (format->lists_runs)
             report_write(&repetition->report, run.tables[i], REPORT_RUN);
     }
     summary_add(repetition->whole, run.tables, run.count);
     arena_free(&arena);
+    return run.count || breakdown_fail_missing(options->by, error);
 }
 
 /* Writes the means into the rows and columns of the latest run, even if that was cut short. */
 static void write_means(struct repetition *repetition)
 {
     struct arena arena = {0};
-    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->runs.monitor),
-                                                repetition->runs.options->by);
+    const struct key_table_request request = breakdown_request(repetition->runs.options);
+    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->runs.monitor), &request);
 
     for (size_t i = 0; i < run.count; i++) {
         struct schema schema = *run.tables[i]->schema;
@@ -63,8 +69,8 @@ static bool run_all(struct repetition *repetition, struct error *error)
         const bool counts =
             !repeated_runs_in_warmup(runs) && (!runs->status || !repetition->whole->run_count);
 
-        if (counts)
-            add_run(repetition);
+        if (counts && !add_run(repetition, error))
+            return false;
         if (runs->status)
             note("%s %s%s", repeated_runs_position(options->arena, runs),
                  runs->interrupted
@@ -98,6 +104,7 @@ bool stat_repeated_run(struct options *options, int *status, struct error *error
     struct repetition repetition = {
         .groups = ARENA_NEW(options->arena, struct summary *, options->monitor.group_count),
         .whole = summary_new(options->arena, ""),
+        .keys.arena = options->arena,
     };
 
     if (!check_options(options, error) || !output_open(options, &repetition.report, error))

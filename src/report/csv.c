@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "footnotes.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
@@ -137,6 +138,9 @@ static void write_row(const struct page *page, const struct shared_fields *share
         write_cell(page, line, end, shared->columns[i], &row->cells[i]);
     for (size_t i = 0; page->type != REPORT_INTERVAL && i < STAT_COUNT; i++)
         write_cell(page, line, end, stat_keys[i], &row->stats[i]);
+    /* What no key can be charged with, such as power, would otherwise be lost. */
+    if (page->type == REPORT_INTERVAL && by_is_key(page->table->by) && has_only_total(page->table, row))
+        write_cell(page, line, end, stat_keys[STAT_TOTAL], &row->stats[STAT_TOTAL]);
 }
 
 void csv_write_table(const struct page *page)

@@ -4,6 +4,10 @@
 #include <string.h>
 
 #include "percore/base/text.h"
+#include "percore/metric/table_keys.h"
+
+/* A mean of equal coverages may differ from them by this much. */
+#define ROUNDING 1e-9
 
 enum {
     SHORT_LIST_LIMIT = 8,
@@ -60,6 +64,12 @@ static bool is_estimate(const struct cell *cell)
     return cell->absence == PRESENT && cell->coverage < 1;
 }
 
+/* A key's estimate may cover all its time. The table's own notes then tell why it is one. */
+static bool is_partly_counted(const struct table *table, const struct cell *cell)
+{
+    return is_estimate(cell) && !(table->keys && cell->coverage >= COVERAGE_OF_A_KEY_ESTIMATE - ROUNDING);
+}
+
 static bool has_estimate(const struct table *table, const struct row *row)
 {
     for (size_t i = 0; i < table->column_count; i++)
@@ -80,6 +90,21 @@ const char *footnote_marks(const struct table *table, const struct row *row)
     return marks[has_estimate(table, row)][is_machine_wide(table, row)];
 }
 
+const char *format_spread(struct arena *arena, const struct cell *total)
+{
+    return total->absence || isnan(total->spread)
+               ? NULL
+               : arena_printf(arena, "%.2f", 100 * total->spread);
+}
+
+bool has_only_total(const struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!row->cells[i].absence)
+            return false;
+    return !row->stats[STAT_TOTAL].absence;
+}
+
 /* Names the columns that have the current absence or, for PRESENT, an estimate; or gives NULL. */
 static const char *name_columns(const struct footnote_list *notes, const struct row *row)
 {
@@ -87,8 +112,10 @@ static const char *name_columns(const struct footnote_list *notes, const struct 
     struct cpuset cpus = {0};
     struct short_list names = {0};
 
+    if (table->keys && has_only_total(table, row))
+        return NULL; /* The row has a footnote of its own. */
     for (size_t i = 0; i < table->column_count; i++) {
-        if (notes->absence ? row->cells[i].absence != notes->absence : !is_estimate(&row->cells[i]))
+        if (notes->absence ? row->cells[i].absence != notes->absence : !is_partly_counted(table, &row->cells[i]))
             continue;
         cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
         short_list_add(notes->arena, &names, table->columns[i].name);
@@ -111,7 +138,7 @@ static const char *describe_estimates(const struct footnote_list *notes, const s
     double lowest = INFINITY, highest = 0;
 
     for (size_t i = 0; i < (columns ? notes->table->column_count : 1); i++) {
-        if (is_estimate(&cells[i])) {
+        if (is_partly_counted(notes->table, &cells[i])) {
             lowest = fmin(lowest, shown_percent(cells[i].coverage));
             highest = fmax(highest, shown_percent(cells[i].coverage));
         }
@@ -202,9 +229,9 @@ static const char *list_absent_rows(struct arena *arena, const struct table *tab
     return text;
 }
 
-struct name_list footnotes(struct arena *arena, const struct table *table, enum row_kind kind)
+struct name_list footnotes_append(struct arena *arena, struct name_list lines, const struct table *table, enum row_kind kind)
 {
-    struct footnote_list notes = {.arena = arena, .table = table, .kind = kind};
+    struct footnote_list notes = {.arena = arena, .table = table, .kind = kind, .lines = lines};
 
     add_footnote(&notes, "Units", describe_unit);
     add_footnote(&notes, "Given by the file, not derived from events", describe_imported);
@@ -223,6 +250,12 @@ struct name_list footnotes(struct arena *arena, const struct table *table, enum 
                      name_columns);
     footnote_add(arena, &notes.lines, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
                  list_absent_rows(arena, table, kind));
+
+    const char *sentences[KEY_NOTE_LIMIT];
+    const size_t sentence_count = kind == ROW_METRIC ? table_keys_notes(arena, table, sentences) : 0;
+
+    for (size_t i = 0; i < sentence_count; i++)
+        *ARENA_PUSH(arena, notes.lines.names, notes.lines.count) = sentences[i];
     for (size_t i = 0; kind == ROW_METRIC && i < table->finding_count; i++)
         footnote_add(arena, &notes.lines, "Finding", table->findings[i].text);
     return notes.lines;

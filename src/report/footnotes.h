@@ -24,5 +24,11 @@ void footnote_add(struct arena *arena, struct name_list *lines, const char *titl
 /* Returns "~" if a row holds an estimate, "*" if it describes the whole machine, both, or "". */
 const char *footnote_marks(const struct table *table, const struct row *row);
 
-/* Returns the lines that belong under a table's events or metrics. */
-struct name_list footnotes(struct arena *arena, const struct table *table, enum row_kind kind);
+/* Returns the spread of a mean in percent, or NULL if it has none. */
+const char *format_spread(struct arena *arena, const struct cell *total);
+
+/* Whether a row has a Total, but no value in any column, as power has in a table by key. */
+bool has_only_total(const struct table *table, const struct row *row);
+
+/* Appends the lines that belong under a table's events or metrics. */
+struct name_list footnotes_append(struct arena *arena, struct name_list lines, const struct table *table, enum row_kind kind);

@@ -10,6 +10,7 @@
 
 enum {
     LONGEST_FIXED_POINT = 11, /* In characters. */
+    LEAST_LABEL_WIDTH = 24,   /* A thread's name and id fit. */
     CELL_OVERHEAD = 3,        /* A space on each side, and a bar. */
 };
 
@@ -18,6 +19,7 @@ struct grid_block {
     const struct grid *grid;
     const size_t *widths;
     size_t first, end;
+    size_t header_count; /* the rows that the titles take */
 };
 
 void grid_add_row(struct grid *grid, const char *mark)
@@ -95,7 +97,8 @@ static void write_row(const struct grid_block *block, const struct grid_row *row
 
         const struct grid_cell *const cell = &row->cells[column];
         const size_t spare = block->widths[column] - text_width(cell->text);
-        const size_t right = cell->is_number ? 0 : spare / 2;
+        const bool is_left = block->grid->is_list && column < block->grid->label_count;
+        const size_t right = is_left ? spare : cell->is_number ? 0 : spare / 2;
 
         fprintf(stream, "| %*s%s%*s ", (int)(spare - right), "", cell->text, (int)right, "");
     }
@@ -104,11 +107,13 @@ static void write_row(const struct grid_block *block, const struct grid_row *row
 
 static void write_block(const struct grid_block *block, FILE *stream)
 {
-    write_rule(block, stream);
-    write_row(block, &block->grid->rows[0], stream);
-    write_rule(block, stream);
-    for (size_t row = 1; row < block->grid->row_count; row++)
+    for (size_t row = 0; row < block->grid->row_count; row++) {
+        if (row == 0 || row == block->header_count || block->grid->rows[row].starts_part)
+            write_rule(block, stream);
         write_row(block, &block->grid->rows[row], stream);
+    }
+    if (block->grid->row_count == block->header_count)
+        write_rule(block, stream);
     write_rule(block, stream);
 }
 
@@ -125,10 +130,95 @@ static size_t frame_width(const struct grid *grid, const size_t *widths)
     return width;
 }
 
-void grid_write_boxes(const struct grid *grid, size_t width, FILE *stream)
+/* Returns the characters by which a grid in one block is too wide. */
+static size_t excess_width(const struct grid *grid, size_t width)
 {
-    struct grid_block block = {
-        .grid = grid, .widths = measure_columns(grid), .end = grid->label_count};
+    const size_t *const widths = measure_columns(grid);
+    size_t used = frame_width(grid, widths);
+
+    for (size_t column = grid->label_count; column < grid->column_count; column++)
+        used += widths[column] + CELL_OVERHEAD;
+    return width && used > width ? used - width : 0;
+}
+
+/* Takes the words that fit a width, but at least one, from the start of a text. */
+static const char *take_line(struct arena *arena, const char **text, size_t width)
+{
+    const char *const start = *text, *end = strchrnul(start, ' ');
+
+    while (*end) {
+        const char *const next = strchrnul(end + 1, ' ');
+
+        if (text_width(arena_strndup(arena, start, (size_t)(next - start))) > width)
+            break;
+        end = next;
+    }
+    *text = *end ? end + 1 : end;
+    return arena_strndup(arena, start, (size_t)(end - start));
+}
+
+/* Copies a grid, with each title on as many rows as the width of its values demands. */
+static struct grid fold_titles(const struct grid *grid, size_t *header_count)
+{
+    struct arena *const arena = grid->arena;
+    const struct grid body = {arena, grid->column_count, .rows = grid->rows + 1,
+                              .row_count = grid->row_count - 1};
+    const size_t *const widths = measure_columns(&body);
+    struct grid_cell *const titles = ARENA_COPY(arena, grid->rows[0].cells, grid->column_count);
+    struct grid folded = {arena, grid->column_count, grid->label_count, .is_list = true};
+
+    for (bool has_more = true; has_more;) {
+        has_more = false;
+        grid_add_row(&folded, "");
+        for (size_t i = 0; i < grid->column_count; i++) {
+            add_cell(&folded, take_line(arena, &titles[i].text, widths[i]), false);
+            has_more |= *titles[i].text != '\0';
+        }
+    }
+    *header_count = folded.row_count;
+    for (size_t i = 0; i < body.row_count; i++) {
+        struct grid_row row = body.rows[i];
+
+        row.cells = ARENA_COPY(arena, row.cells, grid->column_count);
+        *ARENA_PUSH(arena, folded.rows, folded.row_count) = row;
+    }
+    return folded;
+}
+
+/* Cuts the start, since paths differ at their ends. */
+static const char *cut_label(struct arena *arena, const char *text, size_t width)
+{
+    size_t used = text_width(text);
+
+    if (used <= width)
+        return text;
+    for (used += strlen("..."); used > width;)
+        used -= (size_t)text_next(&text).cells;
+    return arena_printf(arena, "...%s", text);
+}
+
+/* Squeezes a list that is too wide. Its labels keep a third of the width, even if it then wraps. */
+static struct grid squeeze(const struct grid *grid, size_t width, size_t *header_count)
+{
+    if (!grid->is_list || !excess_width(grid, width))
+        return *grid;
+
+    const struct grid folded = fold_titles(grid, header_count);
+    const size_t whole = measure_columns(&folded)[0];
+    const size_t fitting = whole - MIN(excess_width(&folded, width), whole);
+    const size_t kept = MAX(fitting, MAX(width / 3, (size_t)LEAST_LABEL_WIDTH));
+
+    for (struct grid_row *row = folded.rows; row < folded.rows + folded.row_count; row++)
+        row->cells[0].text = cut_label(grid->arena, row->cells[0].text, kept);
+    return folded;
+}
+
+void grid_write_boxes(const struct grid *whole, size_t width, FILE *stream)
+{
+    size_t header_count = 1;
+    const struct grid squeezed = squeeze(whole, width, &header_count), *const grid = &squeezed;
+    struct grid_block block = {grid, measure_columns(grid), .end = grid->label_count,
+                               .header_count = header_count};
     const size_t frame = frame_width(grid, block.widths);
 
     do {

@@ -7,6 +7,7 @@
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
+#include "percore/metric/table_keys.h"
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -45,6 +46,69 @@ static json_t *from_cpus(const struct cpu_list *list)
     for (size_t i = 0; i < list->count; i++)
         append(cpus, json_integer(list->cpus[i]));
     return cpus;
+}
+
+static json_t *from_key(const struct page *page, const struct key *key)
+{
+    static const char *const kind_names[KEY_KIND_COUNT] = {
+        [KEY_THREAD] = "thread", [KEY_PROCESS] = "process", [KEY_COMMAND] = "command",
+        [KEY_CGROUP] = "cgroup", [KEY_OTHER] = "other",     [KEY_IDLE] = "idle",
+        [KEY_IRQ] = "irq",       [KEY_SOFTIRQ] = "softirq",
+    };
+    const bool has_pid = key->kind == KEY_THREAD || key->kind == KEY_PROCESS;
+    json_t *const object = json_object();
+
+    /* The name is without the id that a column's name has. */
+    set(object, "name",
+        from_text(page, key->kind == KEY_THREAD    ? key->name
+                        : key->kind == KEY_PROCESS ? key->command
+                                                   : key_column_name(page->arena, key)));
+    set(object, "kind", json_string(kind_names[key->kind]));
+    if (key->kind == KEY_THREAD)
+        set(object, "tid", json_integer(key->tid));
+    if (has_pid)
+        set(object, "pid", json_integer(key->pid));
+    if (key->command && *key->command)
+        set(object, "command", from_text(page, key->command));
+    if (key->cgroup && *key->cgroup)
+        set(object, "cgroup", from_text(page, key->cgroup));
+    return object;
+}
+
+static json_t *from_counts(const struct column *column)
+{
+    json_t *const counts = json_array();
+
+    for (size_t i = 0; i < column->cpus.count; i++)
+        append(counts, json_integer((json_int_t)column->cpu_amounts[i]));
+    return counts;
+}
+
+static json_t *from_notes(const struct page *page)
+{
+    const char *sentences[KEY_NOTE_LIMIT];
+    const size_t count = table_keys_notes(page->arena, page->table, sentences);
+    json_t *const notes = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        append(notes, from_text(page, sentences[i]));
+    return notes;
+}
+
+static json_t *from_key_columns(const struct page *page)
+{
+    json_t *const keys = json_array();
+
+    for (size_t i = 0; i < page->table->column_count; i++) {
+        const struct column *const column = &page->table->columns[i];
+        json_t *const key = from_key(page, column->key);
+
+        set(key, "cpus", from_cpus(&column->cpus));
+        if (page->table->by == BY_IRQ)
+            set(key, "counts", from_counts(column));
+        append(keys, key);
+    }
+    return keys;
 }
 
 static json_t *from_cell(const struct cell *cell, enum row_kind kind)
@@ -92,11 +156,14 @@ static json_t *from_finding(const struct page *page, const struct finding *findi
 {
     const struct schema *const schema = page->table->schema;
     const struct episodes *const episodes = &finding->episodes;
-    json_t *const object = json_object();
+    json_t *const object = json_object(), *const who = json_array();
 
+    for (size_t i = 0; i < finding->who_count; i++)
+        append(who, from_key(page, &finding->who[i]));
     set(object, "kind", from_text(page, finding->kind));
     set(object, "cpus", from_cpus(&finding->cpus));
     set(object, "text", from_text(page, finding->text));
+    set(object, "who", who);
     if (episodes->count) {
         set(object, "from", from_time(schema, episodes->first.from_ns));
         set(object, "to", from_time(schema, episodes->last.to_ns));
@@ -153,6 +220,10 @@ static void describe_table(const struct page *page, json_t *line)
     set(line, "by", json_string(by_names[table->by]));
     set(line, "columns", columns);
     set(line, "cpus", cpus);
+    if (by_is_key(table->by)) {
+        set(line, "keys", from_key_columns(page));
+        set(line, "notes", from_notes(page));
+    }
 }
 
 /* jansson escapes every control character but DEL. */

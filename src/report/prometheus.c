@@ -6,12 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "footnotes.h"
 #include "percore/base/number.h"
 #include "prometheus_labels.h"
+
+/* The counters of a key that has been away this long are forgotten, which bounds the memory. */
+#define KEY_MEMORY_S (24 * 3600.0)
 
 struct exposition {
     json_t *families; /* By their HELP and TYPE lines. Each is an object of values by series. */
     json_t *highest;  /* Each counter's highest value, by series. */
+    json_t *gained_s; /* When each counter of exposition_add_gains last had a sample, by series. */
+    double now_s;
     struct spellings spellings;
 };
 
@@ -43,6 +49,7 @@ struct table_export {
     struct arena arena;
     struct exposition *exposition;
     const struct table *whole, *last;
+    bool has_gains; /* `whole` has only what was counted since the last table. */
     struct label_context context;
 };
 
@@ -51,7 +58,7 @@ struct exposition *exposition_new(void)
     struct exposition *const exposition = must_have(malloc(sizeof(*exposition)));
 
     *exposition = (struct exposition){.families = must_have(json_object()),
-                                      .highest = must_have(json_object())};
+                                      .highest = must_have(json_object()), .gained_s = must_have(json_object())};
     return exposition;
 }
 
@@ -59,6 +66,7 @@ void exposition_free(struct exposition *exposition)
 {
     json_decref(exposition->families);
     json_decref(exposition->highest);
+    json_decref(exposition->gained_s);
     arena_free(&exposition->spellings.arena);
     free(exposition);
 }
@@ -69,6 +77,12 @@ static double never_falling(struct exposition *exposition, const char *series, d
     value = fmax(value, json_real_value(json_object_get(exposition->highest, series)));
     json_object_set_new(exposition->highest, series, json_real(value));
     return value;
+}
+
+static double add_gain(struct exposition *exposition, const char *series, double gain)
+{
+    json_object_set_new(exposition->gained_s, series, json_real(exposition->now_s));
+    return gain + json_real_value(json_object_get(exposition->highest, series));
 }
 
 /* A series may appear only once, so if groups share an event, the first group gives it. */
@@ -88,7 +102,8 @@ static void add_sample(struct table_export *export, const struct metric_family *
     if (!json_object_get(families, head))
         json_object_set_new(families, head, json_object());
     if (strcmp(family->type, "counter") == 0)
-        value = never_falling(export->exposition, series, value);
+        value = never_falling(export->exposition, series,
+                              export->has_gains ? add_gain(export->exposition, series, value) : value);
     json_object_set_new(json_object_get(families, head), series, json_real(value));
 }
 
@@ -108,7 +123,7 @@ static const struct cell *cell_at(const struct table *table, const struct row *r
 
     if (column < table->column_count)
         return &row->cells[column];
-    return row->stats[STAT_AVG].absence ? &row->stats[STAT_TOTAL] : &elsewhere;
+    return has_only_total(table, row) ? &row->stats[STAT_TOTAL] : &elsewhere;
 }
 
 static void add_event(struct table_export *export, size_t index)
@@ -161,8 +176,24 @@ static void add_metric(struct table_export *export, const struct row *row)
         add_sample(export, &overall, own, row->stats[STAT_TOTAL].value);
 }
 
-void exposition_add(struct exposition *exposition, const struct table *whole,
-                    const struct table *last)
+/* The first metric of a table by key is an amount, so it also makes a counter. */
+static void add_amounts_of_keys(struct table_export *export)
+{
+    static const struct metric_family cpu_time = {"percore_cpu_seconds_total", "counter",
+                                                  "CPU time of a command or cgroup."};
+    static const struct metric_family interrupts = {"percore_interrupts_total", "counter",
+                                                    "Interrupts or softirqs of a source."};
+    const struct table *const table = export->whole;
+    const struct row *const row = &table->rows[ROW_METRIC][0];
+
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!row->cells[i].absence)
+            add_sample(export, table->by == BY_IRQ ? &interrupts : &cpu_time,
+                       labels_of_column(&export->context, "", row, i), row->cells[i].value);
+}
+
+static void add_tables(struct exposition *exposition, const struct table *whole,
+                       const struct table *last, bool has_gains)
 {
     static const struct metric_family info = {"percore_info", "gauge",
                                               "What is measured; always 1."};
@@ -171,12 +202,14 @@ void exposition_add(struct exposition *exposition, const struct table *whole,
         "Time from the start to the sample of these counts."};
     static const struct metric_family found = {
         "percore_finding", "gauge", "1 if a finding held for a CPU in the last interval."};
-    struct table_export export = {.exposition = exposition, .whole = whole, .last = last};
+    struct table_export export = {.exposition = exposition, .whole = whole, .last = last, .has_gains = has_gains};
 
     export.context = label_context_new(&export.arena, last, &exposition->spellings);
     add_sample(&export, &info, labels_of_info(&export.context), 1);
     if (schema_has_time(whole->schema))
         add_sample(&export, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));
+    if (by_is_key(last->by))
+        add_amounts_of_keys(&export);
     for (size_t i = 0; i < last->row_count[ROW_EVENT]; i++)
         add_event(&export, i);
     for (size_t i = 0; i < last->row_count[ROW_METRIC]; i++)
@@ -186,6 +219,28 @@ void exposition_add(struct exposition *exposition, const struct table *whole,
             add_sample(&export, &found,
                        labels_of_finding(&export.context, it->kind, it->cpus.cpus[i]), 1);
     arena_free(&export.arena);
+}
+
+void exposition_add(struct exposition *exposition, const struct table *whole,
+                    const struct table *last)
+{
+    add_tables(exposition, whole, last, false);
+}
+
+void exposition_add_gains(struct exposition *exposition, const struct table *last)
+{
+    const char *series;
+    json_t *gained_s;
+    void *next;
+
+    exposition->now_s = seconds_from_ns(last->to_ns);
+    add_tables(exposition, last, last, true);
+    json_object_foreach_safe(exposition->gained_s, next, series, gained_s) {
+        if (exposition->now_s - json_real_value(gained_s) > KEY_MEMORY_S) {
+            json_object_del(exposition->highest, series);
+            json_object_del(exposition->gained_s, series);
+        }
+    }
 }
 
 void exposition_write(struct exposition *exposition, FILE *stream)

@@ -107,6 +107,8 @@ struct label_context label_context_new(struct arena *arena, const struct table *
         context.of_run = with(&context, "", "target", schema->target);
     if (schema->mode == MODE_USER || schema->mode == MODE_KERNEL)
         context.of_run = with(&context, context.of_run, "mode", mode_names[schema->mode]);
+    if (by_is_key(table->by))
+        context.of_run = with(&context, context.of_run, "by", by_names[table->by]);
     context.of_run = with(&context, context.of_run, "run", schema->label);
     return context;
 }
@@ -190,6 +192,8 @@ const char *labels_of_column(const struct label_context *context, const char *li
     };
     const struct table *const table = context->table;
 
+    if (index < table->column_count && by_is_key(table->by))
+        return with(context, list, by_names[table->by], table->columns[index].name);
     if (index == table->column_count || table->by == BY_ALL || row->domain == DOMAIN_MACHINE)
         return list;
 

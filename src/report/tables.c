@@ -1,10 +1,13 @@
 #include "tables.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "footnotes.h"
+#include "key_tables.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/store/time_of_day.h"
 #include "style.h"
 
 static const char *const mode_titles[MODE_COUNT] = {
@@ -22,13 +25,6 @@ static const char *column_title(struct arena *arena, const struct table *table, 
     if (*column->core_type && table->by != BY_TYPE)
         return arena_printf(arena, "%s%s (%s)", prefix, column->name, column->core_type);
     return arena_printf(arena, "%s%s", prefix, column->name);
-}
-
-static const char *format_spread(struct arena *arena, const struct cell *total)
-{
-    return total->absence || isnan(total->spread)
-               ? NULL
-               : arena_printf(arena, "%.2f", 100 * total->spread);
 }
 
 /* Builds the grid of the columns, or that of the STAT rows. The last shows the Total's spread. */
@@ -121,6 +117,11 @@ static const char *describe_window(const struct page *page)
         if (!isnan(table->time_spread))
             time = arena_printf(arena, "%s +- %.2f %%", time, 100 * table->time_spread);
     }
+    if (by_is_key(table->by) && (page->type == REPORT_INTERVAL || table->from_ns)) {
+        const char *const clock = time_of_day_describe(arena, table->schema, (struct period){table->from_ns, table->to_ns});
+
+        time = clock ? text_join(arena, time, "; ", clock) : time;
+    }
     if (schema_has_time(table->schema))
         return text_join(arena, runs, ", ", time);
     if (page->type == REPORT_INTERVAL)
@@ -134,12 +135,29 @@ static void write_rows(const struct page *page, enum row_kind kind)
     const struct grid values = build_grid(page, kind, false, !has_stats);
     const bool has_rows = values.row_count > 1;
 
-    style_write_grid(page, has_rows ? &values : NULL, footnotes(page->arena, page->table, kind));
+    style_write_grid(page, has_rows ? &values : NULL, footnotes_append(page->arena, (struct name_list){0}, page->table, kind));
     if (has_rows && has_stats) {
         const struct grid stats = build_grid(page, kind, true, true);
 
         style_write_grid(page, &stats, (struct name_list){0});
     }
+}
+
+static const char *describe_subject(const struct page *page)
+{
+    const struct table *const table = page->table;
+    const struct schema *const schema = table->schema;
+    const char *const name = table->group->group->name;
+    size_t number = 1;
+
+    if (table->by == BY_IRQ)
+        return "Interrupts by source";
+    if (!by_is_key(table->by))
+        return arena_printf(page->arena, "Group %td: %s", table->group - schema->groups + 1, name);
+    /* A table by key has a copy of its group. */
+    while (number < schema->group_count && strcmp(schema->groups[number - 1].group->name, name) != 0)
+        number++;
+    return arena_printf(page->arena, "Group %zu: %s by %s", number, name, by_names[table->by]);
 }
 
 void tables_write(const struct page *page)
@@ -148,13 +166,16 @@ void tables_write(const struct page *page)
     const char *const label = table->schema->label ?: "";
     const char *const window = describe_window(page);
     const char *const heading =
-        arena_printf(page->arena, "%s%sGroup %td: %s%s", label, *label ? ", " : "",
-                     table->group - table->schema->groups + 1, table->group->group->name,
+        arena_printf(page->arena, "%s%s%s%s", label, *label ? ", " : "", describe_subject(page),
                      window ? arena_printf(page->arena, " (%s)", window) : "");
 
     if (page->is_first)
         write_banner(page);
     style_write_heading(page, heading);
-    write_rows(page, ROW_EVENT);
-    write_rows(page, ROW_METRIC);
+    if (by_is_key(table->by)) {
+        key_tables_write(page);
+    } else {
+        write_rows(page, ROW_EVENT);
+        write_rows(page, ROW_METRIC);
+    }
 }

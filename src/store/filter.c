@@ -188,8 +188,14 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
     for (size_t i = 0; i < settings->group_names.count; i++)
         if (!add_named_group(store, filter, settings->group_names.names[i], error))
             return false;
-    if (settings->custom) /* A recording may have a group CUSTOM too; then both are shown. */
-        *ARENA_PUSH(arena, filter->groups, filter->group_count) = settings->custom;
+    if (settings->custom) { /* A recording may have a group CUSTOM too; then both are shown. */
+        const struct group *const custom = catalog_expand_wildcards(
+            arena, settings->custom, history_schema_at(filter->whole, HISTORY_LATEST), error);
+
+        if (!custom)
+            return false;
+        *ARENA_PUSH(arena, filter->groups, filter->group_count) = custom;
+    }
     run->history = &filter->history;
     for (size_t i = 0; i < filter->group_count; i++)
         if (!store_bind_group(arena, history_schema_at(filter->whole, HISTORY_LATEST),

@@ -14,15 +14,18 @@ struct grid_row {
     struct grid_cell *cells;
     size_t filled;
     const char *mark; /* A footnote's mark, or "". Boxes show it in the margin, not in a cell. */
+    bool starts_part; /* Boxes draw a rule above it. */
 };
 
-/* Set the first three fields and zero the rest. The first row is the header. */
+/* Set the first three fields, and perhaps the last. The first row is the header. */
 struct grid {
     struct arena *arena;
     size_t column_count;
     size_t label_count; /* So many leading columns are repeated in each block of a wrapped grid. */
     struct grid_row *rows;
     size_t row_count;
+    /* Labels are aligned left. To fit a width, they may be cut and titles take several lines. */
+    bool is_list;
 };
 
 /* Starts a row, which the next three functions must fill from the left. */

@@ -13,7 +13,13 @@ void exposition_free(struct exposition *exposition);
 void exposition_add(struct exposition *exposition, const struct table *whole,
                     const struct table *last);
 
-/* Writes what has been added, and then forgets all but the highest value of each counter. */
+/*
+ * Takes all from a table by key of the time since the last one. Its counts are added to the
+ * counters, so those only grow, even if a key moves into `other` or out of it.
+ */
+void exposition_add_gains(struct exposition *exposition, const struct table *last);
+
+/* Writes what has been added, and then forgets all but the value of each counter. */
 void exposition_write(struct exposition *exposition, FILE *stream);
 
 void prometheus_write_table(const struct page *page);

@@ -2,12 +2,33 @@
 
 #include <unistd.h>
 
+#include "cli/options/breakdown.h"
 #include "overwrite.h"
 #include "percore/import/formats.h"
 
-/* Fails if the file cannot be split as --by asks. The default, by CPU, means the finest it has. */
-static bool check_by(const struct store *store, enum by by, struct error *error)
+static bool check_breakdown(const struct options *options, const struct store *store,
+                            const struct history *history, struct error *error)
 {
+    const struct schema *const schema = history_schema_at(history, HISTORY_LATEST);
+    struct breakdown_store *const breakdowns = history->breakdowns;
+
+    if (breakdowns && breakdowns->newest_ns(breakdowns, key_breakdown_kind(options->by)))
+        return breakdown_check_sort(options, schema, error);
+    return error_set(error, STATUS_BAD_INPUT, "--by %s: %s has no breakdown by %s; %s",
+                     by_names[options->by], store->name, by_names[options->by],
+                     schema->origin
+                         ? "only percore's own recordings have one"
+                         : "it was recorded with --no-tasks or --passive, by an older percore, or "
+                           "where none could be had");
+}
+
+/* Fails if the file cannot be split as --by asks. The default, by CPU, means the finest it has. */
+static bool check_by(const struct options *options, const struct store *store, struct error *error)
+{
+    const enum by by = options->by;
+
+    if (by_is_key(by))
+        return check_breakdown(options, store, store->runs[0].history, error);
     for (size_t i = 0; by != BY_CPU && i < store->run_count; i++) {
         const struct origin *const origin = history_schema_at(store->runs[i].history, 0)->origin;
 
@@ -30,7 +51,7 @@ struct store *input_file_open(const struct options *options, const char *path, s
     struct store *const store =
         overwrite_check_input(options, path, error) ? store_open(path, &settings, error) : NULL;
 
-    if (!store || check_by(store, options->by, error))
+    if (!store || check_by(options, store, error))
         return store;
     store_close(store);
     return NULL;

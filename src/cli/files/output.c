@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/options/breakdown.h"
 #include "overwrite.h"
 #include "percore/base/file.h"
 #include "percore/base/user.h"
@@ -94,6 +95,8 @@ bool output_prepare(struct options *options, struct error *error)
         if (!options->format_named)
             options->format = format_of_path(options->output);
     }
+    if (!breakdown_check_options(options, error))
+        return false;
     return options->format != FORMAT_PROMETHEUS ||
            !(options->timeline || options->run_count || options->warmup_count) ||
            error_set(error, STATUS_BAD_INPUT,

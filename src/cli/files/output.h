@@ -3,7 +3,10 @@
 
 #include "cli/options/options.h"
 
-/* Checks -o and expands its % codes. Its extension sets the format unless --format does. */
+/*
+ * Checks -o and expands its % codes. Its extension sets the format unless --format does. It also
+ * checks the options that say what is written.
+ */
 bool output_prepare(struct options *options, struct error *error);
 
 /*

@@ -4,18 +4,21 @@
 
 #include "cli/files/output.h"
 #include "cli/files/overwrite.h"
+#include "cli/options/breakdown.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/base/user.h"
-#include "percore/metric/findings/findings.h"
 
 /* Shorter intervals are written in batches, since waking for each would double their cost. */
 #define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
 
-/* A ring uses memory only as it fills. A larger ring wakes us less often to look for findings. */
+/*
+ * A ring uses memory only as it fills. A larger ring wakes us less often to look for findings, and
+ * gives breakdowns more room.
+ */
 enum {
     BUFFER_RING_BYTES = 256 * 1024,
-    FINDINGS_RING_BYTES = 16 * 1024 * 1024,
+    LARGE_RING_BYTES = 16 * 1024 * 1024,
 };
 
 static bool check_combination(const struct monitor_settings *settings, struct error *error)
@@ -57,19 +60,6 @@ static bool expand_record_path(struct options *options, struct error *error)
     return *path != NULL;
 }
 
-/* Tracks each kind of breakdown at `level`, and the kind that --by names in any case. */
-static void choose_tracking(struct options *options, enum tracking_level level)
-{
-    enum tracking_level *const tracking = options->monitor.tracking;
-
-    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        tracking[kind] = options->no_tasks || options->monitor.passive ? TRACKING_OFF : level;
-    if (options->by == BY_IRQ)
-        tracking[BREAKDOWN_IRQS] = TRACKING_NAMED;
-    else if (by_is_key(options->by))
-        tracking[BREAKDOWN_TASKS] = tracking[BREAKDOWN_CGROUPS] = TRACKING_NAMED;
-}
-
 bool measuring_prepare(struct options *options, const struct group *default_group,
                        struct error *error)
 {
@@ -78,7 +68,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
     settings->command = options->operands[0] ? options->operands : NULL;
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
     settings->findings_for_later = options->only_records;
-    choose_tracking(options, TRACKING_ON);
+    breakdown_choose_tracking(options, TRACKING_ON);
     if (!output_prepare(options, error) || !expand_record_path(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
@@ -86,7 +76,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
                        catalog_find_group(options->arena, options->group_names.names[i], error),
                        error))
             return false;
-    if (options->custom && !add_group(options, options->custom, error))
+    if (options->custom && !add_group(options, catalog_expand_wildcards(options->arena, options->custom, NULL, error), error))
         return false;
     settings->groups_named = settings->group_count > 0;
     return check_combination(settings, error) &&
@@ -102,15 +92,15 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
 
     if (!options->output && !output_formats[options->format].is_for_people)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
-    if (options->run_count || options->warmup_count)
-        choose_tracking(options, TRACKING_OFF);
+    if (options->run_count || options->warmup_count || options->run_commands.count)
+        breakdown_choose_tracking(options, TRACKING_OFF);
     else if (!settings->record_path)
-        choose_tracking(options, with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
-    settings->every_sample = options->timeline;
+        breakdown_choose_tracking(options, with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
+    settings->every_sample = options->timeline && !by_is_key(options->by);
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
     settings->findings_for_later = !with_findings;
-    settings->ring_bytes = with_findings ? FINDINGS_RING_BYTES : BUFFER_RING_BYTES;
+    settings->ring_bytes = with_findings || by_is_key(options->by) ? LARGE_RING_BYTES : BUFFER_RING_BYTES;
 }
 
 void measuring_note_user(const struct options *options)
@@ -125,7 +115,8 @@ bool measuring_check_monitor(const struct options *options, const struct monitor
                              struct error *error)
 {
     return overwrite_check_texts(options, error) && overwrite_check_recording(options, error) &&
-           limits_check_decidable(&options->limits, monitor_schema(monitor), error);
+           breakdown_check_sort(options, monitor_schema(monitor), error) &&
+           limits_check_decidable_by(&options->limits, monitor_schema(monitor), options->by, error);
 }
 
 static bool abandon(struct measuring *measuring)
@@ -160,44 +151,10 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
            measuring_open(measuring, options, error) && measuring_launch(measuring, error);
 }
 
-/* Builds each group's table of a window. With `from` NULL, each starts where its group did. */
-static struct table_list build_tables(struct arena *arena, const struct history *history,
-                                      const struct snapshot *from, const struct snapshot *to,
-                                      enum by by)
-{
-    struct table_list list = {0};
-    struct snapshot start = {0};
-
-    for (size_t i = 0; i < to->schema->group_count; i++) {
-        const struct bound_group *const group = &to->schema->groups[i];
-
-        if (from && from->time_ns < group->since_ns)
-            continue; /* the group was added live, at the end of this interval */
-        if (!from)
-            history->at(history, group->since_ns, &start);
-        *ARENA_PUSH(arena, list.tables, list.count) =
-            table_build(arena, from ?: &start, to, group, to->schema->on_any_cpu ? BY_ALL : by);
-    }
-    snapshot_free(&start);
-    return list;
-}
-
-struct table_list tables_of_run(struct arena *arena, const struct history *history, enum by by)
-{
-    struct snapshot last = {0};
-
-    history->at(history, HISTORY_LATEST, &last);
-
-    const struct table_list list = build_tables(arena, history, NULL, &last, by);
-
-    snapshot_free(&last);
-    return list;
-}
-
-void summarise_run(struct summary *summary, const struct history *history)
+void summarise_run(struct summary *summary, const struct history *history, enum by by)
 {
     struct arena arena = {0};
-    const struct table_list run = tables_of_run(&arena, history, BY_ALL);
+    const struct table_list run = tables_for_totals(&arena, history, by);
 
     summary_add(summary, run.tables, run.count);
     arena_free(&arena);
@@ -212,23 +169,11 @@ enum status measuring_test_limits(const struct measuring *measuring, const char 
     if (limits->count) {
         struct summary *const summary = summary_new(&arena, label);
 
-        summarise_run(summary, measuring->history);
+        summarise_run(summary, measuring->history, measuring->options->by);
         status = limits_test(limits, NULL, summary, status);
     }
     arena_free(&arena);
     return status;
-}
-
-/* Reuses the previous table's findings if the window is the same, as searching a file is slow. */
-static void add_findings(struct arena *arena, const struct table_list *list, size_t index,
-                         const struct history *history)
-{
-    struct table *const table = list->tables[index];
-
-    if (index > 0 && list->tables[index - 1]->from_ns == table->from_ns)
-        findings_add_from(arena, table, list->tables[index - 1]);
-    else
-        findings_add(arena, table, history);
 }
 
 static void relabel(struct arena *arena, struct table *table, const char *label)
@@ -239,57 +184,130 @@ static void relabel(struct arena *arena, struct table *table, const char *label)
     table->schema = schema;
 }
 
-static void write_tables(struct measuring *measuring, const struct snapshot *from,
-                         const struct snapshot *to)
+static void write_tables(struct arena *arena, struct measuring *measuring,
+                         const struct table_list *list, enum report_type type)
 {
-    struct arena arena = {0};
-    const struct table_list list =
-        build_tables(&arena, measuring->history, from, to, measuring->options->by);
-
-    for (size_t i = 0; i < list.count; i++) {
-        if (measuring->label)
-            relabel(&arena, list.tables[i], measuring->label);
-        if (output_formats[measuring->report.format].has_findings)
-            add_findings(&arena, &list, i, measuring->history);
-        report_write(&measuring->report, list.tables[i], from ? REPORT_INTERVAL : REPORT_SUMMARY);
-    }
-    arena_free(&arena);
+    for (size_t i = 0; measuring->label && i < list->count; i++)
+        relabel(arena, list->tables[i], measuring->label);
+    if (output_formats[measuring->report.format].has_findings)
+        tables_add_findings(arena, list, measuring->history);
+    for (size_t i = 0; i < list->count; i++)
+        report_write(&measuring->report, list->tables[i], type);
 }
 
-void measuring_write_intervals(struct measuring *measuring, struct snapshot *written)
+static void write_cpu_intervals(struct measuring *measuring, uint64_t newest_ns)
+{
+    const struct history *const history = measuring->history;
+    struct snapshot *const written = &measuring->written;
+    struct snapshot to = {0};
+
+    while (!measuring->report.write_errno && written->time_ns < newest_ns &&
+           history->next(history, written->time_ns, &to)) {
+        struct arena arena = {0};
+        const struct table_list list =
+            tables_by_cpus(&arena, history, written, &to, measuring->options->by);
+
+        write_tables(&arena, measuring, &list, REPORT_INTERVAL);
+        snapshot_swap(written, &to);
+        arena_free(&arena);
+    }
+    snapshot_free(&to);
+}
+
+/* Returns the period of the first breakdown that ends after a time. Its end is 0 without one. */
+static struct period next_period(const struct measuring *measuring, uint64_t time_ns)
+{
+    struct breakdown_store *const store = measuring->history->breakdowns;
+    struct arena arena = {0};
+    const struct breakdown *const next =
+        store->find(store, &arena, key_breakdown_kind(measuring->options->by),
+                    (struct period){time_ns, time_ns});
+    const struct period period = next ? next->period : (struct period){0};
+
+    arena_free(&arena);
+    return period;
+}
+
+/* As in a summary, --from and --to hold a breakdown if they hold its middle or lie within it. */
+static bool is_in_span(struct period period, struct history_span span)
+{
+    const uint64_t middle_ns = period.from_ns + (period.to_ns - period.from_ns) / 2;
+
+    return (middle_ns >= span.oldest_ns && middle_ns <= span.newest_ns) ||
+           (period.from_ns <= span.oldest_ns && period.to_ns >= span.newest_ns);
+}
+
+static void write_key_intervals(struct measuring *measuring, struct history_span span)
+{
+    const struct key_table_request request = breakdown_request(measuring->options);
+    uint64_t *const written_ns = &measuring->written.time_ns;
+
+    while (!measuring->report.write_errno && *written_ns < span.newest_ns) {
+        const struct period period = next_period(measuring, *written_ns);
+        struct arena arena = {0};
+
+        /* A live breakdown may be there a moment before the snapshot at its end. */
+        if (!period.to_ns || (measuring->monitor && period.to_ns > span.newest_ns))
+            break;
+        if (measuring->monitor && period.from_ns < *written_ns) {
+            note("%.3f s to %.3f s is left out, because the output was not read for too long",
+                 seconds_from_ns(*written_ns), seconds_from_ns(period.to_ns));
+        } else if (measuring->monitor || is_in_span(period, span)) {
+            const struct table_list list =
+                tables_by_keys(&arena, measuring->history, period, &request);
+
+            write_tables(&arena, measuring, &list, REPORT_INTERVAL);
+        }
+        *written_ns = period.to_ns;
+        arena_free(&arena);
+    }
+}
+
+void measuring_write_intervals(struct measuring *measuring)
 {
     const struct history *const history = measuring->history;
     /* Fix the end now. Chasing a sampler that outruns the output would leave signals unseen. */
-    const uint64_t newest_ns = history->span(history).newest_ns;
-    struct snapshot to = {0};
+    const struct history_span span = history->span(history);
 
-    if (!written->schema)
-        history->at(history, 0, written);
-    while (!measuring->report.write_errno && written->time_ns < newest_ns &&
-           history->next(history, written->time_ns, &to)) {
-        write_tables(measuring, written, &to);
-        snapshot_swap(written, &to);
-    }
-    snapshot_free(&to);
+    if (!measuring->written.schema)
+        history->at(history, 0, &measuring->written);
+    if (by_is_key(measuring->options->by))
+        write_key_intervals(measuring, span);
+    else
+        write_cpu_intervals(measuring, span.newest_ns);
 }
 
 void measuring_write_summary(struct measuring *measuring)
 {
     const struct history *const history = measuring->history;
+    const struct key_table_request request = breakdown_request(measuring->options);
     struct snapshot last = {0};
+    struct arena arena = {0};
 
     history->at(history, 0, &last);
 
     const uint64_t start_ns = last.time_ns;
 
     history->at(history, HISTORY_LATEST, &last);
-    for (size_t i = 0; i < last.schema->group_count; i++)
+    for (size_t i = 0; request.by != BY_IRQ && i < last.schema->group_count; i++)
         if (last.schema->groups[i].since_ns > start_ns)
             note("%s leaves out the first %.1f s: it was added then",
                  last.schema->groups[i].group->name,
                  seconds_from_ns(last.schema->groups[i].since_ns));
-    write_tables(measuring, NULL, &last);
+
+    const struct table_list list = tables_of_run(&arena, history, &request);
+
+    write_tables(&arena, measuring, &list, REPORT_SUMMARY);
+    arena_free(&arena);
     snapshot_free(&last);
+}
+
+static bool lacks_breakdown(const struct measuring *measuring)
+{
+    struct breakdown_store *const store = measuring->history->breakdowns;
+    const enum by by = measuring->options->by;
+
+    return by_is_key(by) && !store->newest_ns(store, key_breakdown_kind(by));
 }
 
 bool measuring_end(struct measuring *measuring, int *status, struct error *error)
@@ -300,6 +318,9 @@ bool measuring_end(struct measuring *measuring, int *status, struct error *error
         monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
     if (written)
         *error = monitor_recorded(measuring->monitor)->failure;
+    if (!error->status && lacks_breakdown(measuring))
+        breakdown_fail_missing(measuring->options->by, error);
+    snapshot_free(&measuring->written);
     monitor_close(measuring->monitor);
     return !error->status;
 }

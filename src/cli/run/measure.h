@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options/options.h"
+#include "table_list.h"
 
 struct measuring {
     const struct options *options;
@@ -9,6 +10,7 @@ struct measuring {
     const struct history *history;
     struct report report; /* has no stream if the results go elsewhere */
     const char *label;    /* replaces the run's own label; or NULL */
+    struct snapshot written; /* A timeline has been written up to its time. */
 };
 
 /* Checks the options and fills in options->monitor. Without -g, -e or --metric it uses
@@ -35,23 +37,15 @@ bool measuring_open(struct measuring *measuring, const struct options *options,
                     struct error *error);
 bool measuring_launch(struct measuring *measuring, struct error *error);
 
-struct table_list {
-    struct table **tables;
-    size_t count;
-};
-
-/* Builds each group's table of the whole run. */
-struct table_list tables_of_run(struct arena *arena, const struct history *history, enum by by);
-
 /* Adds the Totals of a run to a summary. */
-void summarise_run(struct summary *summary, const struct history *history);
+void summarise_run(struct summary *summary, const struct history *history, enum by by);
 
 /* Tests the limits of --fail-if on a run. The statuses are as for limits_test. */
 enum status measuring_test_limits(const struct measuring *measuring, const char *label,
                                   enum status status);
 
-/* Writes the intervals after a snapshot, and advances it. An empty snapshot means the start. */
-void measuring_write_intervals(struct measuring *measuring, struct snapshot *written);
+/* Writes the intervals that are not yet written: those of the samples, or of a breakdown. */
+void measuring_write_intervals(struct measuring *measuring);
 
 /* Writes each group's table of the whole run. */
 void measuring_write_summary(struct measuring *measuring);

@@ -1,0 +1,84 @@
+#include "breakdown.h"
+
+enum {
+    MOST_EXPORTED_KEYS = 1000,
+};
+
+static bool is_by_tasks(enum by by)
+{
+    return by_is_key(by) && key_breakdown_kind(by) == BREAKDOWN_TASKS;
+}
+
+const char *breakdown_option_against(const struct options *options)
+{
+    if (options->no_tasks)
+        return "--no-tasks";
+    return options->monitor.passive ? "--passive" : NULL;
+}
+
+/* Prometheus keeps every series that it has ever seen. */
+static bool check_series(const struct options *options, struct error *error)
+{
+    const size_t top = breakdown_request(options).top;
+
+    if (options->by == BY_THREAD || options->by == BY_PROCESS)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--by %s does not go with the format prometheus, since each new id would "
+                         "make new series; use --by command or --by cgroup",
+                         by_names[options->by]);
+    return (top > 0 && top <= MOST_EXPORTED_KEYS) ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "the format prometheus needs a bound on its series, so --top is from 1 to %d",
+                     MOST_EXPORTED_KEYS);
+}
+
+bool breakdown_check_options(const struct options *options, struct error *error)
+{
+    const char *const against = breakdown_option_against(options);
+
+    if (!by_is_key(options->by) && (options->top_named || options->sort))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s needs --by thread, process, command, cgroup or irq",
+                         options->sort ? "--sort" : "--top");
+    if (is_by_tasks(options->by) && against)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--by %s needs to track who runs, so it does not go with %s",
+                         by_names[options->by], against);
+    return options->format != FORMAT_PROMETHEUS || check_series(options, error);
+}
+
+bool breakdown_check_sort(const struct options *options, const struct schema *schema,
+                          struct error *error)
+{
+    const struct key_table_request request = breakdown_request(options);
+
+    return !options->sort ||
+           table_keys_check_sort(schema, schema->groups, schema->group_count, &request, error) ||
+           error_prefix(error, "--sort: ");
+}
+
+struct key_table_request breakdown_request(const struct options *options)
+{
+    return (struct key_table_request){.by = options->by,
+                                      .top = options->top_named ? options->top : DEFAULT_TOP_KEYS,
+                                      .sort = options->sort};
+}
+
+void breakdown_choose_tracking(struct options *options, enum tracking_level level)
+{
+    enum tracking_level *const tracking = options->monitor.tracking;
+
+    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        tracking[kind] = breakdown_option_against(options) ? TRACKING_OFF : level;
+    if (is_by_tasks(options->by))
+        tracking[BREAKDOWN_TASKS] = tracking[BREAKDOWN_CGROUPS] = TRACKING_NAMED;
+    else if (options->by == BY_IRQ) /* Durations need tracepoints, which --passive rules out. */
+        tracking[BREAKDOWN_IRQS] = options->monitor.passive ? TRACKING_ON : TRACKING_NAMED;
+}
+
+bool breakdown_fail_missing(enum by by, struct error *error)
+{
+    return error_set(error, STATUS_UNMEASURABLE, "--by %s: %s", by_names[by],
+                     is_by_tasks(by) ? "neither perf_event nor /proc tells who runs"
+                                     : "/proc/interrupts cannot be read");
+}

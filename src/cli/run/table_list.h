@@ -1,0 +1,38 @@
+/* Builds the tables that a run prints for one window: one for each group. */
+#pragma once
+
+#include "percore/metric/table_keys.h"
+
+struct table_list {
+    struct table **tables;
+    size_t count;
+};
+
+/* Builds tables by CPUs. With `from` NULL, each starts where its group did. */
+struct table_list tables_by_cpus(struct arena *arena, const struct history *history,
+                                 const struct snapshot *from, const struct snapshot *to,
+                                 enum by by);
+
+/*
+ * Builds tables by key, which all have the same keys. Interrupts belong to no group, so they get a
+ * single table. The list is empty if the window has no breakdown.
+ */
+struct table_list tables_by_keys(struct arena *arena, const struct history *history,
+                                 struct period window, const struct key_table_request *request);
+
+/* Builds the table of every key, of the group that has the row to sort by; or returns NULL. */
+struct table *table_of_all_keys(struct arena *arena, const struct history *history,
+                                struct period window, const struct key_table_request *request);
+
+struct period period_of_run(const struct history *history);
+
+/* Builds the tables of the whole run, by CPUs or by key as `request->by` says. */
+struct table_list tables_of_run(struct arena *arena, const struct history *history,
+                                const struct key_table_request *request);
+
+/* Builds tables of the whole run that have the Totals of those by `by`, and every key. */
+struct table_list tables_for_totals(struct arena *arena, const struct history *history, enum by by);
+
+/* Adds the findings. Tables of the same window share one search, which is slow in a file. */
+void tables_add_findings(struct arena *arena, const struct table_list *list,
+                         const struct history *history);
