@@ -222,7 +222,7 @@ static size_t mark_small_keys(const struct breakdown_sum *sum, enum key_kind kin
 
         used.keys++;
         used.entries += item->entry_count;
-        used.bytes += strlen(order[i].key->cgroup);
+        used.bytes += key_name_bytes(order[i].key);
         for (size_t j = 0; j < item->entry_count; j++)
             used.bytes += item->entries[j].counter_count * sizeof(struct key_count);
         small_count += is_small[order[i].second] = !fits(used, room);

@@ -77,6 +77,11 @@ bool key_equal(const struct key *a, const struct key *b)
            strcmp(a->cgroup, b->cgroup) == 0;
 }
 
+size_t key_name_bytes(const struct key *key)
+{
+    return strlen(key->name) + strlen(key->command) + strlen(key->cgroup);
+}
+
 static uint64_t hash_seed;
 
 /* Names are chosen by others, who must not be able to make them collide. */

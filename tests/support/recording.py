@@ -13,7 +13,8 @@ SAMPLE = TOP / "doc/simulated-haswell.percore"
 MAGIC = b"\x50\x2a\x4d\x18\x0c\0\0\0percore\0"
 HEADER = struct.Struct("<8sIIQQQI")
 SYNC_MARK = b"\x51\x2a\x4d\x18\x28\0\0\0"
-SCHEMA, SNAPSHOTS, END = 1, 2, 3
+SCHEMA, SNAPSHOTS, END, DIGEST, GAINS, DICTIONARY, BREAKDOWNS = range(1, 8)
+FIRST_SUM = 16
 FIELD_BITS = {"enabled": 64, "running": 64, "counted": 64, "watched": 64, "count": 128}
 FIELDS = tuple(FIELD_BITS)
 
@@ -53,7 +54,7 @@ class Frame:
 
 
 def read_frames(data):
-    assert data.startswith(MAGIC + b"\1\0\0\0")
+    assert data.startswith((MAGIC + b"\1\0\0\0", MAGIC + b"\2\0\0\0"))
     frames, offset = [], len(MAGIC) + 4
     while offset < len(data):
         _, *fields, length = HEADER.unpack_from(data, offset)

@@ -91,6 +91,13 @@ uint64_t breakdown_entry_count(const struct breakdown_entry *entry, uint32_t cou
 /* Copies a breakdown with all its names and counts. */
 struct breakdown *breakdown_copy(struct arena *arena, const struct breakdown *original);
 
+/* Those who take every interval of a live run in turn. */
+enum breakdown_follower {
+    FOLLOWER_RECORDER,
+    FOLLOWER_TIMELINE,
+    FOLLOWER_COUNT,
+};
+
 /*
  * Gives the breakdowns of one history. It holds those of single intervals, and sums of many, so
  * that a long window needs few. A live run keeps only sums of its distant past.
@@ -105,4 +112,10 @@ struct breakdown_store {
      */
     const struct breakdown *(*find)(struct breakdown_store *store, struct arena *arena,
                                     enum breakdown_kind kind, struct period window);
+    /*
+     * Says that a follower has taken all up to the end of a breakdown. However far it then falls
+     * behind, `find` gives one that starts there. This is NULL if the store forgets nothing.
+     */
+    void (*keep_after)(struct breakdown_store *store, enum breakdown_follower follower,
+                       enum breakdown_kind kind, uint64_t time_ns);
 };

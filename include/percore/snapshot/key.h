@@ -62,6 +62,10 @@ struct key key_folded(const struct key *key);
  * changes, but has another key in each cgroup that it was in.
  */
 bool key_equal(const struct key *a, const struct key *b);
+
+/* Returns the length of all its names. */
+size_t key_name_bytes(const struct key *key);
+
 /* The hash differs from run to run. */
 uint32_t key_hash(const struct key *key);
 

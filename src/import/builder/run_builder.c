@@ -65,7 +65,8 @@ void run_builder_finish(struct run_builder *builder)
     /* The builder goes before the bytes are copied, so that the run is never held three times. */
     free_builder(builder);
 
-    const uint8_t *const bytes = ARENA_COPY(&store->arena, buffer.at, buffer.count), *label = bytes;
+    const uint8_t *const bytes = ARENA_COPY(&store->arena, buffer.at, buffer.count);
+    struct byte_cursor label = {.next = bytes};
 
     if (is_kept)
         store_add_packed_run(store, varint_take_bytes(&label, &(size_t){0}), bytes);

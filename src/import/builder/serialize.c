@@ -10,7 +10,7 @@
 
 struct stream {
     struct byte_buffer *out; /* NULL while reading */
-    const uint8_t *in;
+    struct byte_cursor in;
     struct arena *arena; /* holds what is read */
 };
 
@@ -37,9 +37,9 @@ static uint64_t transfer_integer(struct stream *stream, uint64_t number)
 static void transfer_double(struct stream *stream, double *value)
 {
     if (stream->out)
-        varint_put_double(stream->out, *value);
+        short_double_put(stream->out, *value);
     else
-        *value = varint_take_double(&stream->in);
+        *value = short_double_take(&stream->in);
 }
 
 static const void *transfer_bytes(struct stream *stream, const void *bytes, size_t *count)
@@ -191,6 +191,6 @@ const struct history *import_deserialize(const struct store *store, struct arena
 {
     struct run_builder *const run = ARENA_NEW(arena, struct run_builder, 1);
 
-    transfer_run(&(struct stream){.in = bytes, .arena = arena}, run);
+    transfer_run(&(struct stream){.in = {.next = bytes}, .arena = arena}, run);
     return run_builder_history(arena, run, store->format->name);
 }

@@ -20,11 +20,11 @@ void series_flush(struct series *series)
                            (sample->watched_ns ? HAS_WATCHED : 0U);
 
     varint_put(&series->encoded, (sample->interval - series->next_interval) << FLAG_BITS | flags);
-    varint_put_double(&series->encoded, sample->value);
+    short_double_put(&series->encoded, sample->value);
     if (flags & HAS_COVERAGE)
-        varint_put_double(&series->encoded, sample->coverage);
+        short_double_put(&series->encoded, sample->coverage);
     if (flags & HAS_WEIGHT)
-        varint_put_double(&series->encoded, sample->weight);
+        short_double_put(&series->encoded, sample->weight);
     if (flags & HAS_WATCHED)
         varint_put(&series->encoded, sample->watched_ns);
     series->next_interval = sample->interval + 1;
@@ -45,22 +45,22 @@ struct series_reader series_start(const struct series *series)
 {
     if (!series)
         return (struct series_reader){0};
-    return (struct series_reader){.next = series->encoded.at,
-                                  .end = series->encoded.at + series->encoded.count};
+    return (struct series_reader){.cursor =
+                                      byte_cursor_over(series->encoded.at, series->encoded.count)};
 }
 
 bool series_next(struct series_reader *reader, struct import_sample *sample)
 {
-    if (reader->next == reader->end)
+    if (byte_cursor_is_done(&reader->cursor))
         return false;
 
-    const uint64_t head = varint_take(&reader->next);
+    const uint64_t head = varint_take(&reader->cursor);
 
     sample->interval = reader->next_interval + (head >> FLAG_BITS);
-    sample->value = varint_take_double(&reader->next);
-    sample->coverage = head & HAS_COVERAGE ? varint_take_double(&reader->next) : 1;
-    sample->weight = head & HAS_WEIGHT ? varint_take_double(&reader->next) : 1;
-    sample->watched_ns = head & HAS_WATCHED ? varint_take(&reader->next) : 0;
+    sample->value = short_double_take(&reader->cursor);
+    sample->coverage = head & HAS_COVERAGE ? short_double_take(&reader->cursor) : 1;
+    sample->weight = head & HAS_WEIGHT ? short_double_take(&reader->cursor) : 1;
+    sample->watched_ns = head & HAS_WATCHED ? varint_take(&reader->cursor) : 0;
     reader->next_interval = sample->interval + 1;
     return true;
 }

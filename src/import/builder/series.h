@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "percore/base/arena.h"
-#include "varint.h"
+#include "short_double.h"
 
 #define IMPORT_COVERAGE_STEPS 10000 /* Tools print a coverage in percent with two decimals. */
 
@@ -33,7 +33,7 @@ void series_flush(struct series *series);
 
 /* A position among the encoded samples. A copy of it can be used to read from there again. */
 struct series_reader {
-    const uint8_t *next, *end;
+    struct byte_cursor cursor;
     size_t next_interval;
 };
 

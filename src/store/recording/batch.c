@@ -10,7 +10,6 @@
 #include <sys/param.h>
 
 enum {
-    VARINT_LIMIT_BYTES = 10, /* for 64 bits; a count may take twice as many */
     FIELDS_PER_READING = 5,
 };
 
@@ -27,38 +26,6 @@ static const struct time_field {
 
 _Static_assert(sizeof(struct reading) == COUNT_OF(time_fields) * sizeof(uint64_t) + sizeof(uint128),
                "a new field of a reading needs a new version of the format");
-
-struct byte_cursor {
-    const uint8_t *next, *end;
-    bool overrun;
-};
-
-/* Appends an unsigned LEB128 number, and returns the new end. */
-static uint8_t *put_varint(uint8_t *bytes, uint128 value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *bytes++ = (uint8_t)(value | 0x80);
-    *bytes++ = (uint8_t)value;
-    return bytes;
-}
-
-static uint128 take_varint(struct byte_cursor *cursor, unsigned bits)
-{
-    uint128 value = 0;
-
-    for (unsigned shift = 0; shift < bits && cursor->next < cursor->end; shift += 7) {
-        value |= (uint128)(*cursor->next & 0x7f) << shift;
-        if (*cursor->next++ < 0x80)
-            return value;
-    }
-    cursor->overrun = true;
-    return 0;
-}
-
-static uint64_t take_u64(struct byte_cursor *cursor)
-{
-    return (uint64_t)take_varint(cursor, 64);
-}
 
 static uint64_t *field_of(struct reading *reading, const struct time_field *field)
 {
@@ -122,14 +89,8 @@ size_t batch_first_after(const struct batch *batch, uint64_t time_ns)
     return low;
 }
 
-size_t batch_most_bytes(const struct batch *batch)
-{
-    return VARINT_LIMIT_BYTES *
-           (1 + batch->count * (1 + (FIELDS_PER_READING + 1) * batch->schema->reading_count));
-}
-
-static uint8_t *encode_field(const struct batch *batch, const struct time_field *field,
-                             size_t reading, uint8_t *bytes)
+static void encode_field(const struct batch *batch, const struct time_field *field, size_t reading,
+                         struct byte_buffer *buffer)
 {
     uint64_t last = 0, last_enabled_ns = 0;
 
@@ -137,39 +98,36 @@ static uint8_t *encode_field(const struct batch *batch, const struct time_field 
         struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
         const uint64_t mask = field->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
 
-        bytes = put_varint(bytes, (*field_of(it, field) - last) ^ mask);
+        varint_put(buffer, (*field_of(it, field) - last) ^ mask);
         last = *field_of(it, field);
         last_enabled_ns = it->enabled_ns;
     }
-    return bytes;
 }
 
-static uint8_t *encode_counts(const struct batch *batch, size_t reading, uint8_t *bytes)
+static void encode_counts(const struct batch *batch, size_t reading, struct byte_buffer *buffer)
 {
     uint128 last = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
         const uint128 count = batch->readings[i * batch->schema->reading_count + reading].count;
 
-        bytes = put_varint(bytes, count - last);
+        varint_put(buffer, count - last);
         last = count;
     }
-    return bytes;
 }
 
-size_t batch_encode(const struct batch *batch, uint8_t *bytes)
+void batch_encode(const struct batch *batch, struct byte_buffer *buffer)
 {
-    uint8_t *end = put_varint(bytes, batch->count);
+    varint_put(buffer, batch->count);
 
     for (size_t i = 0; i < batch->count; i++)
-        end = put_varint(end, batch->times_ns[i] - (i ? batch->times_ns[i - 1] : 0));
+        varint_put(buffer, batch->times_ns[i] - (i ? batch->times_ns[i - 1] : 0));
     for (const struct time_field *field = time_fields; field < time_fields + COUNT_OF(time_fields);
          field++)
         for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
-            end = encode_field(batch, field, reading, end);
+            encode_field(batch, field, reading, buffer);
     for (size_t reading = 0; reading < batch->schema->reading_count; reading++)
-        end = encode_counts(batch, reading, end);
-    return (size_t)(end - bytes);
+        encode_counts(batch, reading, buffer);
 }
 
 static void decode_field(struct batch *batch, const struct time_field *field, size_t reading,
@@ -181,7 +139,7 @@ static void decode_field(struct batch *batch, const struct time_field *field, si
         struct reading *const it = &batch->readings[i * batch->schema->reading_count + reading];
         const uint64_t mask = field->against_enabled ? it->enabled_ns - last_enabled_ns : 0;
 
-        total += take_u64(cursor) ^ mask;
+        total += varint_take(cursor) ^ mask;
         *field_of(it, field) = total;
         last_enabled_ns = it->enabled_ns;
     }
@@ -192,7 +150,7 @@ static void decode_counts(struct batch *batch, size_t reading, struct byte_curso
     uint128 total = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
-        total += take_varint(cursor, 128);
+        total += varint_take_128(cursor);
         batch->readings[i * batch->schema->reading_count + reading].count = total;
     }
 }
@@ -203,7 +161,7 @@ static bool decode_times(struct batch *batch, struct byte_cursor *cursor)
     uint64_t time_ns = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
-        const uint64_t gain_ns = take_u64(cursor);
+        const uint64_t gain_ns = varint_take(cursor);
 
         if ((i && !gain_ns) || gain_ns > BATCH_TIME_LIMIT_NS - time_ns)
             return false;
@@ -215,8 +173,8 @@ static bool decode_times(struct batch *batch, struct byte_cursor *cursor)
 bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_t *bytes,
                   size_t length)
 {
-    struct byte_cursor cursor = {bytes, bytes + length, false};
-    const uint64_t count = take_u64(&cursor);
+    struct byte_cursor cursor = byte_cursor_over(bytes, length);
+    const uint64_t count = varint_take(&cursor);
 
     batch->schema = schema;
     batch->count = 0;
@@ -234,7 +192,7 @@ bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_
             decode_field(batch, field, reading, &cursor);
     for (size_t reading = 0; reading < schema->reading_count; reading++)
         decode_counts(batch, reading, &cursor);
-    if (!rising || cursor.overrun || cursor.next != cursor.end)
+    if (!rising || !byte_cursor_is_done(&cursor))
         batch->count = 0;
     return batch->count;
 }

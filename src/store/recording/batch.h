@@ -1,10 +1,12 @@
 /* Holds the snapshots of one frame, which share a schema, and converts them to bytes and back. */
 #pragma once
 
+#include "percore/base/varint.h"
 #include "percore/snapshot/snapshot.h"
+#include "schema/schema_check.h"
 
 enum {
-    BATCH_READING_LIMIT = 1 << 20, /* snapshots times the readings of each */
+    BATCH_READING_LIMIT = READING_LIMIT, /* snapshots times the readings of each */
 };
 
 /* Times are limited to a hundred years, so that their sums cannot overflow. */
@@ -27,9 +29,8 @@ void batch_free(struct batch *batch);
 /* Returns the index of the first snapshot after a time, or the count if there is none. */
 size_t batch_first_after(const struct batch *batch, uint64_t time_ns);
 
-size_t batch_most_bytes(const struct batch *batch);
-/* Encodes into a buffer of batch_most_bytes, and returns the number of bytes used. */
-size_t batch_encode(const struct batch *batch, uint8_t *bytes);
+/* Appends the snapshots to the buffer. */
+void batch_encode(const struct batch *batch, struct byte_buffer *buffer);
 
 /* Replaces the batch's snapshots. If the bytes are not valid, the batch ends up empty. */
 bool batch_decode(struct batch *batch, const struct schema *schema, const uint8_t *bytes,

@@ -4,7 +4,12 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "percore/base/number.h"
+
+#define SHORTEST_SUM_NS (16 * NS_PER_S)
+
 enum {
+    SUM_GROWTH_BITS = 3,
     MAGIC_BYTES = 16,
     CHECKED_BYTES = FRAME_HEADER_BYTES - sizeof(uint32_t),
 };
@@ -79,6 +84,18 @@ bool frame_unpack(const uint8_t bytes[FRAME_HEADER_BYTES], uint64_t offset, stru
     frame->stored_bytes = (uint32_t)take(&cursor, sizeof(uint32_t));
     return memcmp(bytes, frame_sync_mark, SYNC_MARK_BYTES) == 0 &&
            take(&cursor, sizeof(uint32_t)) == checksum(bytes);
+}
+
+bool frame_has_snapshots(const struct frame *frame)
+{
+    return frame->kind == FRAME_SNAPSHOTS || frame->kind == FRAME_GAINS;
+}
+
+uint64_t sum_due_ns(unsigned level, uint64_t from_ns)
+{
+    const uint64_t period_ns = SHORTEST_SUM_NS << (SUM_GROWTH_BITS * level);
+
+    return (from_ns / period_ns + 1) * period_ns;
 }
 
 uint64_t frame_end(const struct frame *frame)

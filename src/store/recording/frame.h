@@ -5,12 +5,15 @@
 #include <stdint.h>
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2, /* It only adds kinds of frame to version 1. */
     FILE_HEADER_BYTES = 20,
     FRAME_HEADER_BYTES = 48,
     SYNC_MARK_BYTES = 8,
     FRAME_LIMIT_BYTES = 64 << 20, /* both compressed and uncompressed */
     DIGEST_LIMIT_BYTES = 512 << 10,
+    DICTIONARY_COPIES = 2,
+    MOST_PARTS = 64, /* the breakdowns in one frame */
+    SUM_LEVEL_COUNT = 6,
 };
 
 /* A reader skips the kinds that it does not know. */
@@ -19,6 +22,10 @@ enum frame_kind {
     FRAME_SNAPSHOTS = 2,
     FRAME_END = 3,
     FRAME_DIGEST = 4,
+    FRAME_GAINS = 5, /* one snapshot, as its gains since the last frame of FRAME_SNAPSHOTS */
+    FRAME_DICTIONARY = 6,
+    FRAME_BREAKDOWNS = 7,
+    FRAME_FIRST_SUM = 16, /* This plus an enum breakdown_kind is a sum of such breakdowns. */
 };
 
 struct frame {
@@ -39,6 +46,11 @@ bool file_header_unpack(const uint8_t bytes[FILE_HEADER_BYTES], uint32_t *versio
 void frame_pack(const struct frame *frame, uint8_t bytes[FRAME_HEADER_BYTES]);
 /* Returns false if the sync mark or the checksum is wrong. */
 bool frame_unpack(const uint8_t bytes[FRAME_HEADER_BYTES], uint64_t offset, struct frame *frame);
+
+bool frame_has_snapshots(const struct frame *frame);
+
+/* A sum of a level ends with the first breakdown that reaches this time, given the sum's start. */
+uint64_t sum_due_ns(unsigned level, uint64_t from_ns);
 
 /* Returns the offset of the byte that follows the frame. */
 uint64_t frame_end(const struct frame *frame);

@@ -8,6 +8,7 @@
 #include "percore/base/file.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
+#include "percore/snapshot/snapshot_codec.h"
 
 enum {
     SCAN_BYTES = 16 << 10,
@@ -67,9 +68,46 @@ bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, st
     return false;
 }
 
-/* Decompresses a frame; the caller frees the result. Returns NULL if it is damaged or too large. */
-static void *unpack(struct frame_reader *reader, const struct frame *frame, size_t limit_bytes,
-                    size_t *length)
+bool frame_next(struct frame_reader *reader, uint64_t offset, struct frame *frame)
+{
+    if (!frame_find(reader, offset, UINT64_MAX, frame))
+        return false;
+    if (frame->offset > offset)
+        frame_warn(reader, offset, frame->offset, "what they held is lost");
+    return true;
+}
+
+static bool find_snapshots(struct frame_reader *reader, uint64_t offset, uint64_t limit,
+                           struct frame *frame)
+{
+    for (; frame_find(reader, offset, limit, frame); offset = frame_end(frame))
+        if (frame_has_snapshots(frame))
+            return true;
+    return false;
+}
+
+bool frame_bisect(struct frame_reader *reader, uint64_t time_ns, uint64_t low, uint64_t limit,
+                  struct frame *found)
+{
+    bool any = false;
+
+    while (low < limit) {
+        const uint64_t middle = low + (limit - low) / 2;
+        struct frame frame;
+
+        if (find_snapshots(reader, middle, limit, &frame) && frame.first_ns <= time_ns) {
+            *found = frame;
+            any = true;
+            low = frame.offset + 1;
+        } else {
+            limit = middle;
+        }
+    }
+    return any;
+}
+
+void *frame_unpack_content(struct frame_reader *reader, const struct frame *frame,
+                           size_t limit_bytes, size_t *length)
 {
     uint8_t *const stored = must_have(malloc(frame->stored_bytes + 1));
     void *content = NULL;
@@ -101,7 +139,7 @@ static const struct schema *search_schema(struct frame_reader *reader, uint64_t 
             continue;
 
         size_t length;
-        char *const text = unpack(reader, &frame, SCHEMA_LIMIT_BYTES, &length);
+        char *const text = frame_unpack_content(reader, &frame, SCHEMA_LIMIT_BYTES, &length);
 
         if (!text) {
             frame_warn(reader, frame.offset, frame_end(&frame), "they held a copy of the schema");
@@ -117,7 +155,7 @@ static const struct schema *search_schema(struct frame_reader *reader, uint64_t 
     return NULL;
 }
 
-static const struct schema *find_schema(struct frame_reader *reader, uint64_t offset)
+const struct schema *frame_find_schema(struct frame_reader *reader, uint64_t offset)
 {
     for (size_t i = reader->schema_count; i-- > 0;)
         if (reader->schemas[i].offset == offset)
@@ -142,31 +180,84 @@ static bool matches_header(const struct batch *batch, const struct frame *frame)
            batch->times_ns[batch->count - 1] == frame->last_ns;
 }
 
-bool frame_load(struct frame_reader *reader, const struct frame *frame, struct batch *batch)
+static bool load_snapshots(struct frame_reader *reader, const struct frame *frame,
+                           const struct schema *schema, struct batch *batch)
 {
-    const struct schema *const schema = find_schema(reader, frame->schema_offset);
     size_t length;
-    uint8_t *const content = schema ? unpack(reader, frame, FRAME_LIMIT_BYTES, &length) : NULL;
-    struct arena scratch = {0};
+    uint8_t *const content = frame_unpack_content(reader, frame, FRAME_LIMIT_BYTES, &length);
 
     if (!content || !batch_decode(batch, schema, content, length) || !matches_header(batch, frame))
         batch->count = 0;
     free(content);
-    if (!batch->count && (schema || !reader->schema_fault.status))
+    return batch->count;
+}
+
+/* Loads the frame on which a frame of gains depends into `reader->base`. */
+static bool load_base(struct frame_reader *reader, const struct frame *gains, uint64_t offset,
+                      const struct schema *schema)
+{
+    struct frame frame;
+
+    if (offset != reader->base_offset) {
+        reader->base_offset = offset;
+        reader->base.count = 0;
+        if (frame_find(reader, offset, offset + 1, &frame) && frame.kind == FRAME_SNAPSHOTS &&
+            frame.schema_offset == gains->schema_offset)
+            load_snapshots(reader, &frame, schema, &reader->base);
+    }
+    if (!reader->base.count)
+        frame_warn(reader, offset, frame_end(gains), "the samples that depend on them are lost");
+    return reader->base.count;
+}
+
+/* Returns false if the frame itself is damaged. If only its base is, the batch stays empty. */
+static bool load_gains(struct frame_reader *reader, const struct frame *frame,
+                       const struct schema *schema, struct batch *batch)
+{
+    size_t length = 0;
+    uint8_t *const content = frame_unpack_content(reader, frame, FRAME_LIMIT_BYTES, &length);
+    struct byte_cursor cursor = byte_cursor_over(content, content ? length : 0);
+    const uint64_t distance = varint_take(&cursor);
+    struct snapshot snapshot = {0};
+    bool is_valid = distance && distance < frame->offset && frame->first_ns == frame->last_ns &&
+                    frame->last_ns <= BATCH_TIME_LIMIT_NS;
+
+    if (is_valid && load_base(reader, frame, frame->offset - distance, schema)) {
+        batch_copy_out(&reader->base, reader->base.count - 1, &snapshot);
+        is_valid = snapshot.schema == schema && snapshot.time_ns < frame->first_ns &&
+                   snapshot_decode(cursor, frame->first_ns, &snapshot);
+        if (is_valid)
+            batch_append(batch, &snapshot);
+    }
+    snapshot_free(&snapshot);
+    free(content);
+    return is_valid;
+}
+
+bool frame_load(struct frame_reader *reader, const struct frame *frame, struct batch *batch)
+{
+    const struct schema *const schema = frame_find_schema(reader, frame->schema_offset);
+    struct arena scratch = {0};
+
+    batch->count = 0;
+    if (schema &&
+        (frame->kind == FRAME_GAINS ? load_gains : load_snapshots)(reader, frame, schema, batch))
+        return batch->count;
+    if (schema || !reader->schema_fault.status)
         frame_warn(reader, frame->offset, frame_end(frame),
                    arena_printf(&scratch, "the samples from %.3f s to %.3f s are lost%s",
                                 seconds_from_ns(frame->first_ns), seconds_from_ns(frame->last_ns),
                                 schema ? "" : ", as their schema is"));
-    else if (!batch->count)
+    else
         frame_warn(reader, frame->schema_offset, frame->offset, reader->schema_fault.text);
     arena_free(&scratch);
-    return batch->count;
+    return false;
 }
 
 char *frame_load_digest(struct frame_reader *reader, const struct frame *frame)
 {
     size_t length;
-    char *const text = unpack(reader, frame, DIGEST_LIMIT_BYTES, &length);
+    char *const text = frame_unpack_content(reader, frame, DIGEST_LIMIT_BYTES, &length);
 
     if (text)
         text[length] = '\0';
@@ -178,6 +269,7 @@ char *frame_load_digest(struct frame_reader *reader, const struct frame *frame)
 
 void frame_reader_free(struct frame_reader *reader)
 {
+    batch_free(&reader->base);
     ZSTD_freeDCtx(reader->decompressor);
     arena_free(&reader->cache.arena);
 }

@@ -5,7 +5,7 @@
 
 #include "batch.h"
 #include "frame.h"
-#include "schema_json.h"
+#include "schema/schema_json.h"
 
 enum {
     WARNING_LIMIT = 10,
@@ -29,12 +29,29 @@ struct frame_reader {
     size_t schema_count, lost_schema_count;
     struct error schema_fault; /* why an undamaged schema was last refused */
 
+    struct batch base; /* what frames of gains last needed; empty if it is damaged */
+    uint64_t base_offset;
+
     uint64_t warned[WARNING_LIMIT]; /* the offsets of the damage that has been reported */
     size_t warning_count;
 };
 
 /* Finds the first valid frame header that starts at or after `offset` and before `limit`. */
 bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, struct frame *frame);
+
+/* Finds the next frame, and warns about any damaged bytes before it. */
+bool frame_next(struct frame_reader *reader, uint64_t offset, struct frame *frame);
+
+/* Finds the last frame of snapshots that starts by a time, from offset `low` to before `limit`. */
+bool frame_bisect(struct frame_reader *reader, uint64_t time_ns, uint64_t low, uint64_t limit,
+                  struct frame *found);
+
+/* Decompresses a frame; the caller frees the result. Returns NULL if it is damaged or too large. */
+void *frame_unpack_content(struct frame_reader *reader, const struct frame *frame,
+                           size_t limit_bytes, size_t *length);
+
+/* Returns the schema whose first copy is at an offset, or NULL if it is lost. */
+const struct schema *frame_find_schema(struct frame_reader *reader, uint64_t offset);
 
 /* Loads a frame's snapshots. Warns and fails if the frame or its schema is damaged. */
 bool frame_load(struct frame_reader *reader, const struct frame *frame, struct batch *batch);

@@ -7,10 +7,12 @@
 #include <zstd.h>
 
 #include "batch.h"
+#include "breakdown_writer.h"
 #include "file_writer.h"
 #include "frame.h"
 #include "percore/metric/findings/digest_writer.h"
-#include "schema_json.h"
+#include "percore/snapshot/snapshot_codec.h"
+#include "schema/schema_json.h"
 
 /* A frame ends a little before a full period, since recorder_follow may be called early. */
 #define FRAME_SPAN_NS (RECORDER_PERIOD_NS * 4 / 5)
@@ -20,12 +22,8 @@ enum {
     FRAME_READINGS = 1 << 18, /* the most in one frame, which bounds memory and seek time */
     /* A schema is repeated in case of damage, at distances that grow by this factor. */
     SCHEMA_COPY_FACTOR = 16,
+    MOST_GAINS = 15, /* in a row; they are all lost if the frame before them is damaged */
     FINISH_TIMEOUT_MS = 1000,
-};
-
-struct byte_buffer {
-    uint8_t *bytes;
-    size_t capacity;
 };
 
 struct recorder {
@@ -37,7 +35,13 @@ struct recorder {
     struct batch batch;    /* not yet written */
     uint64_t flushed_ns;   /* when a frame was last ended because of its age */
     struct digest_writer *digest_writer;
+    struct breakdown_store *breakdowns; /* of the history; or NULL */
+    struct breakdown_writer *breakdown_writer;
     bool has_end_frame;
+
+    struct snapshot base; /* the last snapshot that was written in full */
+    uint64_t base_offset;
+    size_t gains_count; /* the frames that depend on it */
 
     const struct schema *schema; /* the schema that was written last */
     char *schema_json;
@@ -47,16 +51,6 @@ struct recorder {
     ZSTD_CCtx *compressor;
     struct byte_buffer plain, packed;
 };
-
-static uint8_t *reserve(struct byte_buffer *buffer, size_t bytes)
-{
-    if (buffer->capacity < bytes) {
-        free(buffer->bytes);
-        buffer->capacity = 2 * bytes; /* pages that are never touched cost nothing */
-        buffer->bytes = must_have(malloc(buffer->capacity));
-    }
-    return buffer->bytes;
-}
 
 static bool append(struct recorder *recorder, const void *bytes, size_t length)
 {
@@ -70,7 +64,7 @@ static bool write_frame(struct recorder *recorder, struct frame frame, const voi
                         size_t length)
 {
     const size_t room = ZSTD_compressBound(length);
-    uint8_t *const bytes = reserve(&recorder->packed, FRAME_HEADER_BYTES + room);
+    uint8_t *const bytes = byte_buffer_reserve(&recorder->packed, FRAME_HEADER_BYTES + room);
     const size_t stored =
         ZSTD_compress2(recorder->compressor, bytes + FRAME_HEADER_BYTES, room, content, length);
 
@@ -119,6 +113,39 @@ static void start_schema(struct recorder *recorder, const struct schema *schema)
         write_schema(recorder);
 }
 
+static void write_for_breakdowns(void *context, struct frame frame, const void *content,
+                                 size_t length)
+{
+    write_frame(context, frame, content, length);
+}
+
+static void write_breakdowns(struct recorder *recorder, uint64_t until_ns)
+{
+    if (recorder->breakdowns && !recorder->progress.failure.status)
+        breakdown_writer_follow(recorder->breakdown_writer, recorder->breakdowns, recorder->schema,
+                                until_ns);
+}
+
+/* Encodes the batch into `plain`. A lone snapshot is much smaller as gains than in full. */
+static enum frame_kind encode_batch(struct recorder *recorder)
+{
+    const struct batch *const batch = &recorder->batch;
+    const struct snapshot lone = {batch->schema, batch->times_ns[0], batch->readings, 0};
+
+    recorder->plain.count = 0;
+    if (batch->count == 1 && recorder->base.schema == batch->schema &&
+        recorder->gains_count++ < MOST_GAINS) {
+        varint_put(&recorder->plain, recorder->progress.bytes - recorder->base_offset);
+        if (snapshot_encode(&recorder->plain, &lone, &recorder->base))
+            return FRAME_GAINS;
+    }
+    recorder->plain.count = recorder->gains_count = 0;
+    recorder->base_offset = recorder->progress.bytes;
+    batch_copy_out(batch, batch->count - 1, &recorder->base);
+    batch_encode(batch, &recorder->plain);
+    return FRAME_SNAPSHOTS;
+}
+
 static void write_batch(struct recorder *recorder)
 {
     struct batch *const batch = &recorder->batch;
@@ -133,13 +160,13 @@ static void write_batch(struct recorder *recorder)
     }
     if (batch->schema != recorder->schema)
         start_schema(recorder, batch->schema);
+    write_breakdowns(recorder, batch->times_ns[batch->count - 1]);
 
-    uint8_t *const plain = reserve(&recorder->plain, batch_most_bytes(batch));
-    const struct frame frame = {.kind = FRAME_SNAPSHOTS,
+    const struct frame frame = {.kind = encode_batch(recorder),
                                 .first_ns = batch->times_ns[0],
                                 .last_ns = batch->times_ns[batch->count - 1]};
 
-    if (write_frame(recorder, frame, plain, batch_encode(batch, plain))) {
+    if (write_frame(recorder, frame, recorder->plain.at, recorder->plain.count)) {
         recorder->progress.snapshots += batch->count;
         recorder->progress.last_ns = frame.last_ns;
     }
@@ -201,6 +228,7 @@ void recorder_follow(struct recorder *recorder, const struct history *history)
 {
     const struct history_span span = history->span(history);
 
+    recorder->breakdowns = history->breakdowns;
     /* While a pipe is full, snapshots stay in the history. If it drops some, an interval grows. */
     if (!file_writer_flush(&recorder->writer, 0))
         return;
@@ -226,6 +254,8 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
 
     recorder->id = (uint32_t)clock_now_ns();
     recorder->digest_writer = digest_writer_new(write_digest, recorder);
+    recorder->breakdown_writer = breakdown_writer_new(
+        (struct frame_sink){recorder, write_for_breakdowns, &recorder->progress.bytes});
     recorder->compressor = must_have(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
@@ -248,8 +278,10 @@ const struct recorder_progress *recorder_progress(const struct recorder *recorde
 static void write_end(struct recorder *recorder)
 {
     write_batch(recorder);
-    if (recorder->progress.snapshots && !recorder->has_end_frame)
+    if (recorder->progress.snapshots && !recorder->has_end_frame) {
+        write_breakdowns(recorder, recorder->progress.last_ns);
         write_frame(recorder, (struct frame){.kind = FRAME_END}, "{}", strlen("{}"));
+    }
     recorder->has_end_frame = true;
 }
 
@@ -272,10 +304,12 @@ struct recorder_progress recorder_close(struct recorder *recorder)
 
     ZSTD_freeCCtx(recorder->compressor);
     digest_writer_free(recorder->digest_writer);
+    breakdown_writer_free(recorder->breakdown_writer);
+    snapshot_free(&recorder->base);
     snapshot_free(&recorder->taken);
     batch_free(&recorder->batch);
-    free(recorder->plain.bytes);
-    free(recorder->packed.bytes);
+    free(recorder->plain.at);
+    free(recorder->packed.at);
     free(recorder->schema_json);
     free(recorder);
     return progress;

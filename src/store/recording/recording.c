@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "breakdown_reader.h"
 #include "frame_reader.h"
 #include "percore/base/file.h"
 #include "percore/base/note.h"
@@ -31,35 +32,12 @@ struct recording {
     uint64_t uses;
 };
 
-static bool find_snapshots(struct recording *recording, uint64_t offset, uint64_t limit,
-                           struct frame *frame)
-{
-    for (; frame_find(&recording->reader, offset, limit, frame); offset = frame_end(frame))
-        if (frame->kind == FRAME_SNAPSHOTS)
-            return true;
-    return false;
-}
-
 /* Finds the last frame that starts by a time, after the first frame and before offset `limit`. */
 static bool bisect(struct recording *recording, uint64_t time_ns, uint64_t limit,
                    struct frame *found)
 {
-    uint64_t low = recording->first.frame.offset + 1;
-    bool any = false;
-
-    while (low < limit) {
-        const uint64_t middle = low + (limit - low) / 2;
-        struct frame frame;
-
-        if (find_snapshots(recording, middle, limit, &frame) && frame.first_ns <= time_ns) {
-            *found = frame;
-            any = true;
-            low = frame.offset + 1;
-        } else {
-            limit = middle;
-        }
-    }
-    return any;
+    return frame_bisect(&recording->reader, time_ns, recording->first.frame.offset + 1, limit,
+                        found);
 }
 
 /* Loads a frame in place of the least recently used one. Returns NULL if it is damaged. */
@@ -102,16 +80,6 @@ static const struct cached_frame *frame_at(struct recording *recording, uint64_t
     return &recording->first;
 }
 
-/* Finds the next frame, and warns about any damaged bytes before it. */
-static bool next_frame(struct recording *recording, uint64_t offset, struct frame *frame)
-{
-    if (!frame_find(&recording->reader, offset, UINT64_MAX, frame))
-        return false;
-    if (frame->offset > offset)
-        frame_warn(&recording->reader, offset, frame->offset, "what they held is lost");
-    return true;
-}
-
 static struct history_span span(const struct history *history)
 {
     return ((const struct recording *)history)->span;
@@ -131,10 +99,10 @@ static const struct cached_frame *frame_after(struct recording *recording, uint6
     struct frame frame = cached->frame;
 
     while (!cached || cached->frame.last_ns <= time_ns) {
-        if (!next_frame(recording, frame_end(&frame), &frame) ||
+        if (!frame_next(&recording->reader, frame_end(&frame), &frame) ||
             frame.offset >= recording->last.frame.offset)
             cached = &recording->last;
-        else if (frame.kind == FRAME_SNAPSHOTS && frame.last_ns > time_ns &&
+        else if (frame_has_snapshots(&frame) && frame.last_ns > time_ns &&
                  frame.last_ns < recording->last.frame.first_ns)
             cached = load(recording, &frame);
     }
@@ -172,7 +140,7 @@ static char *find_digest(struct digest_store *digests, uint64_t from_ns, uint64_
         const uint64_t offset = frame_end(&frame);
 
         if (!frame_find(&recording->reader, offset, offset + 1, &frame) ||
-            frame.kind == FRAME_SNAPSHOTS)
+            frame_has_snapshots(&frame))
             break;
         if (frame.kind == FRAME_DIGEST && frame.first_ns == from_ns && due_ns <= frame.last_ns &&
             frame.last_ns <= *to_ns) {
@@ -187,9 +155,9 @@ static bool load_first(struct recording *recording)
 {
     struct cached_frame *const first = &recording->first;
 
-    for (uint64_t offset = FILE_HEADER_BYTES; next_frame(recording, offset, &first->frame);
+    for (uint64_t offset = FILE_HEADER_BYTES; frame_next(&recording->reader, offset, &first->frame);
          offset = frame_end(&first->frame))
-        if (first->frame.kind == FRAME_SNAPSHOTS &&
+        if (frame_has_snapshots(&first->frame) &&
             frame_load(&recording->reader, &first->frame, &first->batch))
             return true;
     return false;
@@ -214,7 +182,7 @@ static void check_ending(struct recording *recording)
     struct frame frame = recording->last.frame;
     bool ended = false;
 
-    while (!ended && next_frame(recording, frame_end(&frame), &frame))
+    while (!ended && frame_next(&recording->reader, frame_end(&frame), &frame))
         ended = frame.kind == FRAME_END;
     if (!ended)
         note("%s breaks off after %.3f s: it is still being recorded, or was cut short",
@@ -235,11 +203,13 @@ static bool load_ends(struct recording *recording, struct error *error)
     const struct error *const fault = &recording->reader.schema_fault;
     uint32_t version = 0;
 
-    if (!recording_recognise(recording->reader.fd, &version) || version != RECORDING_VERSION)
-        return error_set(error, STATUS_BAD_INPUT,
-                         "it is a recording of version %u, but this percore reads only version %d; "
-                         "a newer release may open it",
-                         version, RECORDING_VERSION);
+    if (!recording_recognise(recording->reader.fd, &version) || !version ||
+        version > RECORDING_VERSION)
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "it is a recording of version %u, but this percore reads only up to version %d; "
+            "a newer release may open it",
+            version, RECORDING_VERSION);
     if (!load_first(recording) || !load_last(recording))
         return error_set(error, STATUS_BAD_INPUT, "%s",
                          fault->status ? fault->text
@@ -247,6 +217,8 @@ static bool load_ends(struct recording *recording, struct error *error)
     recording->span =
         (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
     check_ending(recording);
+    recording->history.breakdowns = breakdown_reader_new(
+        &recording->reader, recording->last.batch.schema, recording->span.newest_ns);
     return true;
 }
 
@@ -275,6 +247,7 @@ void recording_close(const struct history *history)
     batch_free(&recording->last.batch);
     for (size_t i = 0; i < CACHED_FRAMES; i++)
         batch_free(&recording->cached[i].batch);
+    breakdown_reader_free(recording->history.breakdowns);
     frame_reader_free(&recording->reader);
     free(recording);
 }

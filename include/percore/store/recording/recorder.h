@@ -24,7 +24,7 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
 /* Fails if a schema exceeds the limits of the format. */
 bool recorder_accepts(const struct schema *schema, struct error *error);
 
-/* Takes the new snapshots, and writes them about once a period. It never waits for a full pipe. */
+/* Takes what is new, and writes it about once a period. It never waits for a full pipe. */
 void recorder_follow(struct recorder *recorder, const struct history *history);
 
 /* Ends the recording. If a pipe stays full for a second, it returns false and may be retried. */
@@ -33,5 +33,5 @@ bool recorder_finish(struct recorder *recorder, const struct history *history);
 /* Returns how much has reached the file. */
 const struct recorder_progress *recorder_progress(const struct recorder *recorder);
 
-/* Writes the rest, so the schemas must still exist. A new file without a snapshot is removed. */
+/* Writes the rest, so the history must still exist. A new file without a snapshot is removed. */
 struct recorder_progress recorder_close(struct recorder *recorder);

@@ -1,7 +1,5 @@
 #include "schema_check.h"
 
-#include "batch.h"
-
 enum {
     CELL_LIMIT = 1 << 22, /* the rows of all groups, times the measured CPUs */
     STEP_LIMIT = 1 << 28, /* the terms of their events and formulas, times the measured CPUs */
@@ -60,7 +58,7 @@ static const char *check_readings(const struct schema *schema)
 {
     bool valid = has_readings(schema, schema->presence_of_cpu);
 
-    if (schema->reading_count > BATCH_READING_LIMIT)
+    if (schema->reading_count > READING_LIMIT)
         return "has more readings than the limit of 1048576";
     for (size_t i = 0; i < schema->channel_count; i++)
         valid &= has_readings(schema, schema->channels[i].reading_of_cpu);

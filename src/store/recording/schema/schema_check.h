@@ -3,4 +3,8 @@
 
 #include "percore/snapshot/schema.h"
 
+enum {
+    READING_LIMIT = 1 << 20,
+};
+
 bool schema_check(const struct schema *schema, struct error *error);
