@@ -31,6 +31,8 @@ struct digest_writer *digest_writer_new(digest_callback *keep, void *context)
 
 void digest_writer_free(struct digest_writer *writer)
 {
+    for (size_t i = 0; i < DIGEST_LEVELS; i++)
+        rule_results_clear(&writer->levels[i].results);
     snapshot_free(&writer->reached);
     free(writer);
 }
@@ -61,7 +63,8 @@ static void close_levels(struct digest_writer *writer)
         covered_from_ns = digest->from_ns;
         if (i + 1 < DIGEST_LEVELS)
             rule_results_append(&writer->levels[i + 1].results, &digest->results);
-        *digest = (struct open_digest){.from_ns = to_ns};
+        rule_results_clear(&digest->results);
+        digest->from_ns = to_ns;
     }
 }
 
@@ -84,7 +87,7 @@ void digest_writer_add(struct digest_writer *writer, const struct history *histo
     const bool lacks_samples = writer->resumed_ns && step->from_ns <= writer->resumed_ns;
 
     if (!lacks_samples)
-        step_check_rules(&writer->reached, snapshot, &step->results);
+        step_check_rules(history, &writer->reached, snapshot, &step->results);
     snapshot_copy(&writer->reached, snapshot);
     if (lacks_samples) {
         findings_log_recall(history, step->from_ns, &writer->reached, &step->results);

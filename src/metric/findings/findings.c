@@ -7,97 +7,67 @@
 
 #include "log.h"
 #include "percore/base/text.h"
+#include "sentence.h"
 
 #define LOW_COVERAGE 0.15
 #define LOW_COVERAGE_KIND "low-coverage"
 #define SLICE_NS (25 * NS_PER_MS)
 
-/* Expands what stands between braces in a rule's sentence. Returns NULL if it is not known. */
-static const char *expand(struct arena *arena, const char *word, const struct rule_result *result,
-                          const struct machine *machine)
+static void set_text(struct arena *arena, struct finding *finding, const struct cpuset *cpus,
+                     const char *rest)
 {
-    const char *const bar = strchr(word, '|');
-
-    if (bar)
-        return cpuset_count(&result->cpus) > 1 ? bar + 1
-                                               : arena_strndup(arena, word, (size_t)(bar - word));
-    if (strcmp(word, "governor") == 0) {
-        const uint32_t cpu = cpuset_next(&result->cpus, 0);
-
-        /* Nothing makes the schemas of a file agree on the number of CPUs. */
-        return cpu < machine->cpu_limit ? machine->cpus[cpu].governor : NULL;
-    }
-
-    const double lowest = round(result->values.lowest[*word - '0']);
-    const double highest = round(result->values.highest[*word - '0']);
-
-    if (isnan(lowest))
-        return NULL;
-    return lowest == highest ? arena_printf(arena, "%.0f", lowest)
-                             : arena_printf(arena, "%.0f-%.0f", lowest, highest);
+    finding->cpus = cpuset_to_list(arena, cpus);
+    finding->text = arena_printf(arena, "CPU%s %s %s", finding->cpus.count > 1 ? "s" : "",
+                                 cpuset_format(arena, cpus), rest);
 }
 
-static const char *fill_in(struct arena *arena, const char *sentence,
-                           const struct rule_result *result, const struct machine *machine)
+/* The cells of a table whose coverage is low. */
+struct low_coverage {
+    struct cpuset cpus;
+    const struct row *worst_row;
+    double worst;
+};
+
+static void check_coverage(struct low_coverage *low, const struct row *row, const struct cell *cell,
+                           const struct cpu_list *cpus)
 {
-    const char *text = "";
-
-    for (char *parts = arena_strdup(arena, sentence); parts;) {
-        const char *filled = "";
-        bool in_braces = false;
-
-        for (char *words = strsep(&parts, "[]"); words && filled; in_braces = !in_braces) {
-            const char *word = strsep(&words, "{}");
-
-            word = in_braces ? expand(arena, word, result, machine) : word;
-            filled = word ? text_join(arena, filled, "", word) : NULL;
-        }
-        text = text_join(arena, text, "", filled ?: "");
-    }
-    return text;
+    if (cell->absence || cell->coverage >= LOW_COVERAGE)
+        return;
+    for (size_t i = 0; i < cpus->count; i++)
+        cpuset_add(&low->cpus, cpus->cpus[i]);
+    low->worst_row = cell->coverage < low->worst ? row : low->worst_row;
+    low->worst = fmin(low->worst, cell->coverage);
 }
 
-static struct finding make_finding(struct arena *arena, const char *kind, const struct cpuset *cpus,
-                                   const char *rest, struct episodes episodes)
-{
-    return (struct finding){kind, cpuset_to_list(arena, cpus),
-                            arena_printf(arena, "CPU%s %s %s", cpuset_count(cpus) > 1 ? "s" : "",
-                                         cpuset_format(arena, cpus), rest),
-                            .episodes = episodes};
-}
-
-/* This finding concerns the table's own values, so it needs no evidence and has no rule. */
+/*
+ * This finding concerns the table's own values, so it needs no evidence and has no rule. A key that
+ * ran briefly may miss its counter's turn by chance, so a table by key is judged by its Totals.
+ */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {
     const enum row_kind kind = table->row_count[ROW_METRIC] ? ROW_METRIC : ROW_EVENT;
     const struct period window = {table->from_ns, table->to_ns};
-    struct cpuset cpus = {0};
-    const struct row *worst_row = NULL;
-    double worst = LOW_COVERAGE;
+    struct low_coverage low = {.worst = LOW_COVERAGE};
 
     for (size_t i = 0; i < table->row_count[kind]; i++) {
         const struct row *const row = &table->rows[kind][i];
 
-        for (size_t column = 0; column < table->column_count; column++) {
-            if (row->cells[column].absence || row->cells[column].coverage >= LOW_COVERAGE)
-                continue;
-            for (size_t j = 0; j < table->columns[column].cpus.count; j++)
-                cpuset_add(&cpus, table->columns[column].cpus.cpus[j]);
-            worst_row = row->cells[column].coverage < worst ? row : worst_row;
-            worst = fmin(worst, row->cells[column].coverage);
-        }
+        if (by_is_key(table->by))
+            check_coverage(&low, row, &row->stats[STAT_TOTAL], &table->cpus);
+        for (size_t column = 0; !by_is_key(table->by) && column < table->column_count; column++)
+            check_coverage(&low, row, &row->cells[column], &table->columns[column].cpus);
     }
-    if (!worst_row || !cpuset_count(&cpus) || !schema_has_cpus(table->schema) ||
+    if (!low.worst_row || !cpuset_count(&low.cpus) || !schema_has_cpus(table->schema) ||
         table->to_ns < SHORTEST_STEP_NS)
         return false;
-    *finding =
-        make_finding(arena, LOW_COVERAGE_KIND, &cpus,
-                     arena_printf(arena,
-                                  "counted %s for as little as %.2g %% of the time; count fewer "
-                                  "events at once",
-                                  worst_row->name, 100 * worst),
-                     (struct episodes){1, window.to_ns - window.from_ns, window, window, window});
+    *finding = (struct finding){
+        LOW_COVERAGE_KIND, .episodes = {1, window.to_ns - window.from_ns, window, window, window}};
+    set_text(arena, finding, &low.cpus,
+             arena_printf(arena,
+                          "counted %s for as little as %.2g %% of the time; count fewer events at "
+                          "once",
+                          low.worst_row->name, 100 * low.worst));
     return true;
 }
 
@@ -150,13 +120,17 @@ void findings_add(struct arena *arena, struct table *table, const struct history
         if (!result->episodes.count)
             continue;
 
+        struct finding *const finding = &findings[table->finding_count++];
         const char *const text =
-            text_join(arena, fill_in(arena, rules[i].sentence, result, table->schema->machine), "",
-                      describe_when(arena, &result->episodes, table, checked_ns));
+            sentence_fill_in(arena, &rules[i], result, table->schema->machine, finding);
 
-        findings[table->finding_count++] =
-            make_finding(arena, rules[i].kind, &result->cpus, text, result->episodes);
+        finding->kind = rules[i].kind;
+        finding->episodes = result->episodes;
+        set_text(
+            arena, finding, &result->cpus,
+            text_join(arena, text, "", describe_when(arena, &result->episodes, table, checked_ns)));
     }
+    rule_results_clear(&results);
     table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
 }
 

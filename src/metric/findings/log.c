@@ -1,6 +1,7 @@
 /*
  * The log has an entry for each step in which a rule held. When there are too many, old neighbours
- * are merged into one entry, which still has their exact episodes, CPUs and values.
+ * are merged into one entry, which still has their exact episodes, CPUs and values, and their
+ * culprits.
  */
 #include "log.h"
 
@@ -14,8 +15,7 @@
 
 enum {
     MOST_ENTRIES = 4096,
-    UNMERGED_ENTRIES = MOST_ENTRIES / 4, /* The newest entries are never merged. */
-    MERGED_PARTS = MOST_ENTRIES / 8,     /* Older time is cut into these, of 2 entries at most. */
+    MOST_NAMING_ENTRIES = 1536, /* An entry with a few culprits takes three times the room. */
 };
 
 /* Like a rule_result, but consecutive entries share one set of CPUs, since a set is large. */
@@ -24,6 +24,7 @@ struct log_entry {
     struct episodes episodes;
     struct value_ranges values;
     const struct cpuset *cpus;
+    struct culprits *who;
 };
 
 struct rule_log {
@@ -39,19 +40,30 @@ struct findings_log {
     struct rule_log rules[RULE_COUNT];
 };
 
+/* The culprits stay the entry's. */
 static struct rule_result result_of(const struct log_entry *entry)
 {
-    return (struct rule_result){entry->episodes, entry->values, *entry->cpus};
+    return (struct rule_result){entry->episodes, entry->values, *entry->cpus, entry->who};
 }
 
-static void add_entry(struct rule_log *log, struct period period, const struct rule_result *result)
+/* Moves a result into the log, and zeroes it. */
+static void add_entry(struct rule_log *log, struct period period, struct rule_result *result)
 {
     const struct cpuset *cpus = log->count ? log->entries[log->count - 1].cpus : NULL;
 
     if (!cpus || !cpuset_equal(cpus, &result->cpus))
         cpus = ARENA_COPY(&log->arena, &result->cpus, 1);
     *ARENA_PUSH(&log->arena, log->entries, log->count) =
-        (struct log_entry){period, result->episodes, result->values, cpus};
+        (struct log_entry){period, result->episodes, result->values, cpus, result->who};
+    *result = (struct rule_result){0};
+}
+
+static void clear_rule(struct rule_log *log)
+{
+    for (size_t i = 0; i < log->count; i++)
+        free(log->entries[i].who);
+    arena_free(&log->arena);
+    *log = (struct rule_log){0};
 }
 
 /* Entries are not merged across a group's start, where the window of its summary will begin. */
@@ -66,30 +78,32 @@ static bool has_group_start(const struct schema *schema, uint64_t after_ns, uint
     return false;
 }
 
+/*
+ * The newest quarter of the entries is never merged. Older time is cut into an eighth as many parts
+ * as there are entries, and each part keeps 2 entries at most.
+ */
 static void merge_old_entries(struct rule_log *log, const struct schema *schema)
 {
     const struct log_entry *const first = log->entries, *const end = first + log->count;
-    const struct log_entry *const recent = end - UNMERGED_ENTRIES;
-    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / MERGED_PARTS;
+    const struct log_entry *const recent = end - log->count / 4;
+    const uint64_t grain_ns = (recent->period.from_ns - first->period.from_ns) / (log->count / 8);
     struct period period = first->period;
-    struct rule_result sum = result_of(first);
+    struct rule_result sum = {0};
     struct rule_log merged = {0};
 
-    for (const struct log_entry *entry = first + 1; entry < end; entry++) {
+    for (const struct log_entry *entry = first; entry < end; entry++) {
         const struct rule_result next = result_of(entry);
 
-        if (entry < recent && entry->period.to_ns - period.from_ns <= grain_ns &&
-            !has_group_start(schema, period.from_ns, entry->period.from_ns)) {
-            rule_result_append(&sum, &next);
-        } else {
+        if (entry > first && (entry >= recent || entry->period.to_ns - period.from_ns > grain_ns ||
+                              has_group_start(schema, period.from_ns, entry->period.from_ns))) {
             add_entry(&merged, period, &sum);
-            sum = next;
             period.from_ns = entry->period.from_ns;
         }
+        rule_result_append(&sum, &next);
         period.to_ns = entry->period.to_ns;
     }
     add_entry(&merged, period, &sum);
-    arena_free(&log->arena);
+    clear_rule(log);
     *log = merged;
 }
 
@@ -104,10 +118,8 @@ struct findings_log *findings_log_new(enum findings_filling filling)
 static void clear(struct findings_log *log)
 {
     walk_end(&log->walk);
-    for (size_t i = 0; i < RULE_COUNT; i++) {
-        arena_free(&log->rules[i].arena);
-        log->rules[i] = (struct rule_log){0};
-    }
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        clear_rule(&log->rules[i]);
 }
 
 void findings_log_free(struct findings_log *log)
@@ -126,7 +138,7 @@ static bool add_step(struct findings_log *log, uint64_t until_ns)
     for (size_t i = 0; i < RULE_COUNT; i++) {
         if (!results.of_rule[i].episodes.count)
             continue;
-        if (log->rules[i].count >= MOST_ENTRIES)
+        if (log->rules[i].count >= (rules[i].blame ? MOST_NAMING_ENTRIES : MOST_ENTRIES))
             merge_old_entries(&log->rules[i], log->walk.reached.schema);
         add_entry(&log->rules[i], (struct period){log->walk.left_ns, log->walk.reached.time_ns},
                   &results.of_rule[i]);
@@ -173,7 +185,8 @@ double findings_log_prepare(const struct history *history, struct period period,
 }
 
 /* Checks the part of a longer entry that lies in a period again, as an entry cannot be cut. */
-static struct rule_result check_part(const struct history *history, size_t rule, struct period part)
+static void append_part(const struct history *history, size_t rule, struct period part,
+                        struct rule_result *result)
 {
     struct rule_results results = {0};
     struct step_walk walk = walk_begin(history, part.from_ns);
@@ -181,7 +194,8 @@ static struct rule_result check_part(const struct history *history, size_t rule,
     while (walk_step(&walk, part.to_ns, &results))
         continue;
     walk_end(&walk);
-    return results.of_rule[rule];
+    rule_result_append(result, &results.of_rule[rule]);
+    rule_results_clear(&results);
 }
 
 static void gather_rule(const struct history *history, size_t rule, struct period period,
@@ -200,11 +214,12 @@ static void gather_rule(const struct history *history, size_t rule, struct perio
         if (part.to_ns < part.from_ns + SHORTEST_STEP_NS)
             continue;
 
-        const struct rule_result found = part.from_ns == whole.from_ns && part.to_ns == whole.to_ns
-                                             ? result_of(&log->entries[i])
-                                             : check_part(history, rule, part);
+        const struct rule_result logged = result_of(&log->entries[i]);
 
-        rule_result_append(result, &found);
+        if (part.from_ns == whole.from_ns && part.to_ns == whole.to_ns)
+            rule_result_append(result, &logged);
+        else
+            append_part(history, rule, part, result);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "result.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static struct period longer(struct period a, struct period b)
 {
@@ -36,8 +37,9 @@ void rule_result_append(struct rule_result *result, const struct rule_result *la
 {
     if (!later->episodes.count)
         return;
+    culprits_append(&result->who, later->who);
     if (!result->episodes.count) {
-        *result = *later;
+        *result = (struct rule_result){later->episodes, later->values, later->cpus, result->who};
         return;
     }
     append_episodes(&result->episodes, later->episodes);
@@ -51,15 +53,23 @@ void rule_results_append(struct rule_results *results, const struct rule_results
         rule_result_append(&results->of_rule[i], &later->of_rule[i]);
 }
 
+void rule_results_clear(struct rule_results *results)
+{
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        free(results->of_rule[i].who);
+    *results = (struct rule_results){0};
+}
+
 static void try_rule(const struct rule *rule, struct rule_context *context,
                      struct rule_result *result)
 {
     const struct table *const table = context->step->table;
     const struct period step = {table->from_ns, table->to_ns};
     struct rule_result now = {.episodes = {0, step.to_ns - step.from_ns, step, step, step}};
+    double percent = 0;
 
     for (size_t i = 0; i < RULE_VALUE_COUNT; i++)
-        now.values.lowest[i] = now.values.highest[i] = NAN;
+        now.values.lowest[i] = now.values.highest[i] = context->values[i] = NAN;
     for (size_t i = 0; i < table->cpus.count; i++) {
         context->cpu = table->cpus.cpus[i];
         if (!rule->holds(context))
@@ -67,19 +77,25 @@ static void try_rule(const struct rule *rule, struct rule_context *context,
         widen(&now.values, context->values, context->values);
         cpuset_add(&now.cpus, context->cpu);
         now.episodes.count = 1;
+        percent += context->values[0];
     }
+    if (now.episodes.count && rule->blame)
+        now.who = rule->blame(context, &(struct effect){now.cpus, percent});
     rule_result_append(result, &now);
+    free(now.who);
 }
 
-bool step_check_rules(const struct snapshot *from, const struct snapshot *to,
-                      struct rule_results *results)
+bool step_check_rules(const struct history *history, const struct snapshot *from,
+                      const struct snapshot *to, struct rule_results *results)
 {
     if (to->time_ns < from->time_ns + SHORTEST_STEP_NS || !to->schema->evidence)
         return false;
 
     struct arena arena = {0};
     const struct step step = step_build(&arena, from, to);
-    struct rule_context context = rule_context_of(&step);
+    struct rule_context context =
+        rule_context_of(&step, causes_new(&arena, history, to->schema,
+                                          (struct period){from->time_ns, to->time_ns}));
 
     for (size_t i = 0; i < RULE_COUNT; i++)
         try_rule(&rules[i], &context, &results->of_rule[i]);

@@ -16,6 +16,7 @@ struct rule_result {
     struct episodes episodes;
     struct value_ranges values;
     struct cpuset cpus;
+    struct culprits *who; /* The result owns it. */
 };
 
 struct rule_results {
@@ -25,6 +26,9 @@ struct rule_results {
 void rule_result_append(struct rule_result *result, const struct rule_result *later);
 void rule_results_append(struct rule_results *results, const struct rule_results *later);
 
+/* Frees the culprits, and zeroes the results. */
+void rule_results_clear(struct rule_results *results);
+
 /* Appends the results of one step. Returns false if it was too short, or some source was unread. */
-bool step_check_rules(const struct snapshot *from, const struct snapshot *to,
-                      struct rule_results *results);
+bool step_check_rules(const struct history *history, const struct snapshot *from,
+                      const struct snapshot *to, struct rule_results *results);

@@ -2,8 +2,12 @@
 
 #include <math.h>
 
+#include "blame/interrupts.h"
+#include "blame/quotas.h"
+#include "blame/tasks.h"
+
 #define BUSY_PERCENT 80
-#define WAITING_PERCENT 30
+#define UNDERUSED_PERCENT 30
 #define SLOW_SHARE 0.6
 /* An E-core's own base clock is about half of the package's. */
 #define SLOW_E_CORE_SHARE 0.35
@@ -17,6 +21,10 @@
 #define IRQ_PERCENT 10
 #define INTERRUPTS_PER_S 1000
 #define SMIS_PER_S 2
+#define ANY_CPU_IRQ_PERCENT 20 /* A healthy server may well spend 10 % on its network. */
+#define CROWDED_PERCENT 150    /* Two threads cannot reach this, however they take turns. */
+#define CONTESTED_PERCENT 75   /* Two threads that never sleep make 100. */
+#define OWN_WAITING_PERCENT 35 /* A workload that is one of those two sees only its own half. */
 
 static double value(const struct rule_context *context, enum evidence evidence)
 {
@@ -148,42 +156,164 @@ static bool waits_for_others(struct rule_context *context)
 {
     context->values[0] = value(context, BUSY);
     context->values[1] = context->busiest_percent;
-    return is_pinned(context) && context->values[0] <= WAITING_PERCENT &&
+    return is_pinned(context) && context->values[0] <= UNDERUSED_PERCENT &&
            context->values[1] >= BUSY_PERCENT;
 }
 
+/* `disturbed` tells of a single intruder, but a crowd is reported in any case. */
+static bool is_oversubscribed(struct rule_context *context)
+{
+    const double own_percent = value(context, WAITING);
+
+    if (!(own_percent >= OWN_WAITING_PERCENT && value(context, IDLE) <= 100 - BUSY_PERCENT))
+        return false;
+
+    const bool is_disturbed = is_shared_with_tasks(context) || is_intruded_on(context);
+    const bool is_of_all_tasks = context->step->rows[WAITING]->scope == SCOPE_SYSTEM;
+    const struct cpu_waiting *const known = is_of_all_tasks && own_percent < CONTESTED_PERCENT
+                                                ? NULL
+                                                : tasks_waiting(context->causes, context->cpu);
+
+    context->values[0] = known && !is_of_all_tasks ? known->all_percent : own_percent;
+    context->values[1] = value(context, IDLE_CPUS);
+    if (!known)
+        return own_percent >= CROWDED_PERCENT && context->step->rows[WAITING]->domain == DOMAIN_CPU;
+    return known->contested_percent >= CROWDED_PERCENT ||
+           (known->long_percent >= CONTESTED_PERCENT && !is_disturbed);
+}
+
+static bool runs_throttled_cgroup(struct rule_context *context)
+{
+    return quotas_throttle_cpu(context->causes, context->cpu);
+}
+
+/* Most kernels miss hard interrupts in their own figure, which only durations then show. */
+static bool is_busy_with_interrupts(struct rule_context *context)
+{
+    const bool may_be = value(context, IRQ_TIME) >= ANY_CPU_IRQ_PERCENT ||
+                        (value(context, IDLE) <= 100 - ANY_CPU_IRQ_PERCENT &&
+                         interrupts_have_durations(context->causes));
+
+    if (!may_be || is_interrupted(context))
+        return false;
+
+    const struct cpu_interrupts known = interrupts_of_cpu(context->causes, context->cpu);
+
+    context->values[0] = fmax(value(context, IRQ_TIME), known.timed_percent);
+    return context->values[0] >= ANY_CPU_IRQ_PERCENT && !known.are_routine;
+}
+
+static struct culprits *who_is_on_siblings(const struct rule_context *context,
+                                           const struct effect *effect)
+{
+    const struct schema *const schema = context->step->schema;
+    struct effect on_siblings = {.percent = effect->percent};
+
+    CPUSET_EACH(cpu, &effect->cpus) {
+        const struct cpuset core = machine_domain_cpus(schema->machine, DOMAIN_CORE, cpu);
+
+        on_siblings.cpus = cpuset_union(&on_siblings.cpus, &core);
+    }
+    on_siblings.cpus = cpuset_difference(&on_siblings.cpus, &schema->pinned);
+    return blame_runners(context->causes, &on_siblings);
+}
+
+/* The time of other tasks is one figure for all pinned CPUs together. */
+static struct culprits *who_is_on_pinned(const struct rule_context *context,
+                                         const struct effect *effect)
+{
+    return blame_intruders(context->causes,
+                           &(struct effect){effect->cpus, context->foreign_percent});
+}
+
+static struct culprits *who_intrudes(const struct rule_context *context,
+                                     const struct effect *effect)
+{
+    return blame_intruders(context->causes, effect);
+}
+
+static struct culprits *who_interrupts(const struct rule_context *context,
+                                       const struct effect *effect)
+{
+    return blame_interrupts(context->causes, &effect->cpus);
+}
+
+static struct culprits *who_waits(const struct rule_context *context, const struct effect *effect)
+{
+    struct effect contest = {.cpus = effect->cpus};
+
+    CPUSET_EACH(cpu, &effect->cpus) {
+        const struct cpu_waiting *const known = tasks_waiting(context->causes, cpu);
+
+        contest.percent +=
+            known ? known->contested_percent : step_value(context->step, WAITING, cpu);
+    }
+    return blame_waiters(context->causes, &contest);
+}
+
+static struct culprits *who_is_throttled(const struct rule_context *context,
+                                         const struct effect *effect)
+{
+    return blame_quotas(context->causes, effect);
+}
+
+#define SOURCE_DETAILS "{who} ({0} a second[, {1} % of a CPU])"
 #define SLOW_DETAILS                                                              \
     "[; {its|their} base clock is {2} MHz][; the P-cores' base clock is {5} MHz]" \
     "[; the governor is {governor}][; the limits are {3} to {4} MHz]"
 
 const struct rule rules[] = {
-    {"slow", "slow-core", is_measured_slow, "{is|are} {0} % busy at {1} MHz" SLOW_DETAILS},
+    {"slow", "slow-core", is_measured_slow,
+     .sentence = "{is|are} {0} % busy at {1} MHz" SLOW_DETAILS},
     {"slow-by-cpufreq", "slow-core", is_reported_slow,
-     "{is|are} {0} % busy at {1} MHz, by cpufreq" SLOW_DETAILS},
-    {"heat-limit", "throttled", is_limited_by_heat, "{is|are} throttled by heat[, at {1} MHz]"},
+     .sentence = "{is|are} {0} % busy at {1} MHz, by cpufreq" SLOW_DETAILS},
+    {"heat-limit", "throttled", is_limited_by_heat,
+     .sentence = "{is|are} throttled by heat[, at {1} MHz]"},
     {"throttle-count", "throttled", counts_throttling,
-     "{is|are} throttled by heat, {0} times a second"},
+     .sentence = "{is|are} throttled by heat, {0} times a second"},
     {"power-limit", "throttled", is_limited_by_power,
-     "{is|are} throttled by a power limit[, at {1} MHz]"},
-    {"steal", "steal", is_stolen_from, "{loses|lose} {0} % of {its|their} time to the hypervisor"},
+     .sentence = "{is|are} throttled by a power limit[, at {1} MHz]"},
+    {"steal", "steal", is_stolen_from,
+     .sentence = "{loses|lose} {0} % of {its|their} time to the hypervisor"},
     {"busy-sibling", "shared-core", shares_its_core,
-     "{shares its core|share their cores} with other work: the SMT sibling is {0} % busy"},
+     .sentence = "{shares its core|share their cores} with other work: the SMT sibling is {0} % "
+                 "busy[ with {who}]",
+     .blame = who_is_on_siblings},
     {"tasks-on-pinned", "disturbed", is_shared_with_tasks,
-     "{is|are} pinned to, yet other tasks take {0} % of {its time|one CPU there}"},
+     .sentence =
+         "{is|are} pinned to, yet other tasks take {0} % of {its time|one CPU there}[: {who}]",
+     .blame = who_is_on_pinned},
     {"tasks-on-isolated", "disturbed", is_intruded_on,
-     "{is|are} isolated, yet other tasks take {0} % of {its|their} time"},
+     .sentence = "{is|are} isolated, yet other tasks take {0} % of {its|their} time[: {who}]",
+     .blame = who_intrudes},
     {"interrupts", "disturbed", is_interrupted,
-     "{is|are} disturbed by interrupts[, {0} a second from devices][, for {1} % of the time]"},
-    {"smis", "disturbed", is_stopped_by_firmware, "{is|are} stopped by {0} SMIs a second"},
+     .sentence =
+         "{is|are} disturbed by interrupts[, {0} a second from devices][, for {1} % of the time]"
+         "[: {who}]",
+     .blame = who_interrupts, .culprit = SOURCE_DETAILS},
+    {"smis", "disturbed", is_stopped_by_firmware,
+     .sentence = "{is|are} stopped by {0} SMIs a second"},
     {"waiting", "imbalance", waits_for_others,
-     "{is|are} only {0} % busy, while the busiest pinned CPU is {1} % busy"},
+     .sentence = "{is|are} only {0} % busy, while the busiest pinned CPU is {1} % busy"},
+    {"run-queue", "oversubscribed", is_oversubscribed,
+     .sentence = "{is|are} oversubscribed[ by {who}]: threads wait for {it|each} {0} % of the time"
+                 "[, with {1} of the machine's CPUs idle]",
+     .blame = who_waits},
+    {"quota", "quota", runs_throttled_cgroup,
+     .sentence = "{runs|run} work that a CPU quota throttles[: {who}]", .blame = who_is_throttled,
+     .culprit = "{who} (stopped in {0} % of its periods[, at {1} % of a CPU])", .names_all = true},
+    {"irq-time", "interrupts", is_busy_with_interrupts,
+     .sentence = "{spends|spend} {0} % of {its|their} time on interrupts[: {who}]",
+     .blame = who_interrupts, .culprit = SOURCE_DETAILS},
 };
 _Static_assert(COUNT_OF(rules) == RULE_COUNT, "RULE_COUNT in rules.h must match this table");
 
-struct rule_context rule_context_of(const struct step *step)
+struct rule_context rule_context_of(const struct step *step, struct causes *causes)
 {
-    struct rule_context context = {
-        .step = step, .busiest_percent = NAN, .foreign_percent = -step_total(step, WORKLOAD_TIME)};
+    struct rule_context context = {.step = step,
+                                   .causes = causes,
+                                   .busiest_percent = NAN,
+                                   .foreign_percent = -step_total(step, WORKLOAD_TIME)};
     double noise_percent = 0;
 
     CPUSET_EACH(cpu, &step->schema->pinned) {

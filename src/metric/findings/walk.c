@@ -66,7 +66,7 @@ static bool check_next_step(struct step_walk *walk, uint64_t until_ns, struct ru
         (ahead->time_ns < due_ns && !history->next(history, due_ns - 1, ahead)) ||
         ahead->time_ns < due_ns || ahead->time_ns > until_ns)
         return false;
-    step_check_rules(&walk->reached, ahead, results);
+    step_check_rules(history, &walk->reached, ahead, results);
     return true;
 }
 
@@ -86,6 +86,7 @@ uint64_t walk_finish(struct step_walk *walk, uint64_t until_ns, struct rule_resu
     if (walk->reached.time_ns + SHORTEST_STEP_NS > until_ns)
         return step_floor_ns(until_ns);
     walk->history->at(walk->history, until_ns, &walk->ahead);
-    return step_check_rules(&walk->reached, &walk->ahead, results) ? until_ns
-                                                                   : step_floor_ns(until_ns);
+    return step_check_rules(walk->history, &walk->reached, &walk->ahead, results)
+               ? until_ns
+               : step_floor_ns(until_ns);
 }
