@@ -91,7 +91,7 @@ static const struct scenario {
     {"SMIs", "disturbed: CPU 1 is stopped by 8 SMIs a second", FACTS({"SMIs [/s]", "", 0, 8}),
      .pinned = "1"},
     {"interrupts and SMIs on ordinary CPUs", NULL,
-     FACTS({"SMIs [/s]", "", 0, 8}, {"IRQ [%]", "", 0, 30})},
+     FACTS({"SMIs [/s]", "", 0, 8}, {"IRQ [%]", "", 0, 15})},
 
     {"imbalance",
      "imbalance: CPUs 1-3 are only 1 % busy, while the busiest pinned CPU is 100 % busy",
