@@ -7,6 +7,7 @@
 
 #include "fuzzing.h"
 #include "metric/findings/digest.h"
+#include "percore/base/text.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/store/store.h"
 
@@ -46,9 +47,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct table *const table = table_build(&arena, &from, &to, to.schema->groups, BY_CPU);
 
     findings_add(&arena, table, history);
-    for (size_t i = 0; i < table->finding_count; i++)
-        if (table->findings[i].episodes.held_ns > to.time_ns)
+    for (size_t i = 0; i < table->finding_count; i++) {
+        const struct finding *const it = &table->findings[i];
+
+        if (it->episodes.held_ns > to.time_ns || it->who_count > MOST_NAMED ||
+            strcmp(it->text, text_printable(&arena, it->text)) != 0)
             abort();
+    }
     free(empty);
     snapshot_free(&from);
     snapshot_free(&to);
