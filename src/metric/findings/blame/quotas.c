@@ -1,5 +1,6 @@
 #include "quotas.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A cgroup is throttled if the periods in which it was stopped fill this share of the step. */
@@ -54,9 +55,11 @@ static const struct throttling *find_throttling(struct causes *causes)
         const double period_ns = item_amount(item, KEY_PERIOD_NS, NULL);
         const double share =
             periods > 0 ? item_amount(item, KEY_THROTTLED_PERIODS, NULL) / periods : 0;
+        /* A read that was put off covers more than the step. */
+        const double time_ns =
+            fmax(item_amount(item, KEY_POLLED_NS, NULL), (double)cgroups->watched_ns);
 
-        if (item->key.kind != KEY_CGROUP ||
-            share * period_ns < THROTTLED_SHARE * (double)cgroups->watched_ns)
+        if (item->key.kind != KEY_CGROUP || share * period_ns < THROTTLED_SHARE * time_ns)
             continue;
 
         const struct throttled_cgroup cgroup = {
