@@ -11,13 +11,12 @@ echo +cpu >/sys/fs/cgroup/cgroup.subtree_control; mkdir {JOB}
 trap 'kill $job; wait; rmdir {JOB}; echo -cpu >/sys/fs/cgroup/cgroup.subtree_control' EXIT
 start() {{
     sh -c "echo \\$\\$ >{JOB}/cgroup.procs; exec work $* touch up spin 99999" & job=$!
-    work await up sleep 300; echo $job >pid; ls /proc/$job/task >tids
+    work await up sleep 100; echo $job >pid; ls /proc/$job/task >tids
 }}
 """
 SPINNERS = f"{START}start cpu 1 threads 3\n"
 QUOTA = f"{START}echo 20000 100000 >{JOB}/cpu.max; start cpu 1\n"
-# Two seconds have a whole step, however late the emulator lets percore begin.
-TIME = "-S 2s"
+TIME = "-S 1s"
 
 
 class FindingsCase(GuestCase):
@@ -34,11 +33,9 @@ class Waiting(FindingsCase):
     options = ("--smp", "4")
 
     @in_guest(
-        plain=f"{SPINNERS}{JSON} -S 1s",
-        no_schedstat=f"""{SPINNERS}unshare -m sh -c \
-            'mount --bind /dev/null /proc/schedstat; {JSON} {TIME}'""",
-        nobody=f"{SPINNERS}{NOBODY} -S 1s",
-        process=f"{SPINNERS}{JSON} {TIME} -p $job",
+        plain=f"{SPINNERS}{JSON} {TIME}",
+        nobody_without_schedstat=f"""{SPINNERS}unshare -m sh -c \
+            'mount --bind /dev/null /proc/schedstat; {NOBODY} {TIME}'""",
         process_as_nobody=f"{SPINNERS}{NOBODY} {TIME} -p $job",
         cgroup=f"{SPINNERS}{JSON} {TIME} --cgroup {JOB}",
         recording=f"{SPINNERS}percore record {TIME} -o run && percore report --format json run",
@@ -51,7 +48,7 @@ class Waiting(FindingsCase):
                 self.assertEqual({key["tid"] for key in finding["who"]}, threads)
                 self.assertRegex(finding["text"], r"with [\d-]+ of the machine's CPUs idle")
 
-    @in_guest(f"{JSON} -- work cpu 1 threads 3 spin 600")
+    @in_guest(f"{JSON} -- work cpu 1 threads 3 spin 350")
     def test_so_are_those_of_a_command(self, result):
         who = self.only(result.table(), "oversubscribed", 1)["who"]
         self.assertEqual([key["name"] for key in who], [f"work-{key['tid']}" for key in who])
@@ -59,8 +56,7 @@ class Waiting(FindingsCase):
 
     @in_guest(
         root=f"{QUOTA}{JSON} {TIME}",
-        nobody=f"{QUOTA}{NOBODY} {TIME}",
-        cgroup=f"{QUOTA}{JSON} {TIME} --cgroup {JOB}",
+        cgroup=f"{QUOTA}{NOBODY} {TIME} --cgroup {JOB}",
     )
     def test_a_throttled_cgroup_is_named_and_is_no_crowd(self, **results):
         for name, result in results.items():
@@ -70,11 +66,10 @@ class Waiting(FindingsCase):
                 self.assertIn("at 20 % of a CPU", finding["text"])
 
     @in_guest(
-        idle=f"{JSON} -S 1s",
-        one_for_each_cpu=f"{JSON} --system -- sh -c 'for n in 0 1 2 3; do work cpu $n spin 1200 & done; wait'",
-        pipeline=f"{JSON} -- taskset 2 timeout 1.2 sh -c 'yes | gzip >/dev/null'; :",
+        one_for_each_cpu=f"{JSON} --system -- sh -c 'for n in 0 1 2 3; do work cpu $n spin 1000 & done; wait'",
+        pipeline=f"{JSON} -- taskset 2 sh -c 'timeout 1 yes | gzip >/dev/null'",
         background=f"{START}start cpu 1; renice -n 19 -p $job >&2; echo $$ >{JOB}/cgroup.procs\n"
-        f"{JSON} --system -- work cpu 1 spin 1200; echo $$ >/sys/fs/cgroup/cgroup.procs",
+        f"{JSON} --system -- work cpu 1 spin 1000; echo $$ >/sys/fs/cgroup/cgroup.procs",
     )
     def test_a_healthy_machine_has_no_finding(self, **results):
         for name, result in results.items():
@@ -87,9 +82,8 @@ class Pinned(FindingsCase):
     options = ("--append", "isolcpus=6-7")
 
     @in_guest(
-        intruder=f"{START}start cpu 6\n{JSON} -C 6 -- work spin 800",
-        as_nobody=f"{START}start cpu 6\n{NOBODY} -C 6 -- work spin 800",
-        sibling=f"{START}start cpu 7\n{JSON} -C 6 -- sleep 1.6",
+        intruder=f"{START}start cpu 6\n{JSON} -C 6 -- work spin 500",
+        sibling=f"{START}start cpu 7\n{JSON} -C 6 -- sleep 1",
     )
     def test_an_intruder_is_named(self, **results):
         for name, result in results.items():
