@@ -13,6 +13,8 @@
 /* A ratio needs this much time that a timer sampled, or that multiplexed counters ran. */
 #define LEAST_SAMPLED_NS (10 * NS_PER_MS)
 #define LEAST_MULTIPLEXED_NS NS_PER_MS
+/* A Total of the CPUs counts only if their window has about the length of the breakdown. */
+#define LEAST_OVERLAP 0.75
 
 /* One counter's part in an input, on one core type. */
 struct input_term {
@@ -81,7 +83,15 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
         (row.attribution == ATTRIBUTION_UNTRACKED && !counts->is_whole))
         return (struct cell){.absence = row.attribution == ATTRIBUTION_CGROUP ? ABSENT_UNDEFINED
                                                                               : ABSENT_NOT_COUNTED};
-    return counts->rows_of_cpus[kind][row.of_cpus].stats[STAT_TOTAL];
+
+    struct cell total = counts->rows_of_cpus[kind][row.of_cpus].stats[STAT_TOTAL];
+    const double overlap = (double)MIN(counts->length_ns, counts->length_of_cpus_ns) /
+                           (double)MAX(counts->length_ns, counts->length_of_cpus_ns);
+
+    if (overlap < LEAST_OVERLAP)
+        return (struct cell){.absence = total.absence ?: ABSENT_NOT_COUNTED};
+    total.coverage *= overlap;
+    return total;
 }
 
 static void plan_event(struct row_plan *plan, size_t index)
@@ -130,7 +140,8 @@ static struct row_plan plan_row(struct arena *scratch, const struct key_counts *
         if (!group->bound.events[*it].constant)
             continue;
 
-        const struct cell constant = total_of_cpus(counts, ROW_EVENT, group->events[*it].row);
+        const struct cell constant =
+            counts->rows_of_cpus[ROW_EVENT][group->events[*it].row.of_cpus].stats[STAT_TOTAL];
 
         plan.constants[INPUT_FIRST_EVENT + *it] = constant.value;
         plan.absence = plan.absence ?: constant.absence ? ABSENT_NOT_COUNTED : PRESENT;
@@ -222,22 +233,27 @@ static enum absence absence_of_sum(const struct input_sum *sum)
     return sum->absence ?: sum->basis && !sum->used ? sum->reason : PRESENT;
 }
 
+/* Multiplies the counts among the inputs, and returns how many there are. */
+static size_t scale_counts(const struct row_plan *plan, double *inputs, double factor)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < plan->metric->event_count; i++) {
+        if (has_own_counts(plan->counts->group, plan->metric->events[i])) {
+            inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] *= factor;
+            count++;
+        }
+    }
+    return count;
+}
+
 /* A formula does not say whether it is a ratio, but a ratio stays when all counts double. */
 static bool is_ratio(const struct row_plan *plan, double *inputs, double value)
 {
-    const struct bound_metric *const metric = plan->metric;
-    double doubled = NAN;
-    size_t count = 0;
+    const size_t count = scale_counts(plan, inputs, 2);
+    const double doubled = formula_evaluate(plan->metric->formula, inputs);
 
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < metric->event_count; i++) {
-            if (!has_own_counts(plan->counts->group, metric->events[i]))
-                continue;
-            inputs[INPUT_FIRST_EVENT + metric->events[i]] *= pass ? 0.5 : 2;
-            count += !pass;
-        }
-        doubled = pass ? doubled : formula_evaluate(metric->formula, inputs);
-    }
+    scale_counts(plan, inputs, 0.5);
     return count > 1 && fabs(doubled - value) <= fabs(value) / 4;
 }
 
@@ -310,7 +326,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
 
     if (key.attribution != ATTRIBUTION_OWN)
         *total = total_of_cpus(counts, kind, key);
-    if (key.attribution == ATTRIBUTION_NONE) {
+    if (key.attribution == ATTRIBUTION_NONE ||
+        (key.attribution == ATTRIBUTION_CGROUP && !total->absence)) {
         row->domain = counts->rows_of_cpus[kind][key.of_cpus].domain;
         row->scope = counts->rows_of_cpus[kind][key.of_cpus].scope;
     }

@@ -19,6 +19,7 @@ struct key_counts {
     bool is_timed; /* The basis is CPU time. */
     bool is_whole; /* The keys are all that ran on the CPUs. */
     uint64_t watched_ns, length_ns;
+    uint64_t length_of_cpus_ns; /* It differs if the history lacks a snapshot at either end. */
     size_t cpu_count;
     const struct row *rows_of_cpus[ROW_KIND_COUNT]; /* for their Totals; with the constants */
     struct name_index cgroups;

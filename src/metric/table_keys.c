@@ -6,7 +6,6 @@
 #include "keys/cgroups.h"
 #include "keys/names.h"
 #include "keys/rank.h"
-#include "percore/snapshot/breakdown_sum.h"
 
 /* A table while it is built. */
 struct builder {
@@ -21,54 +20,6 @@ struct builder {
     size_t *order;          /* the keys of the fold: first those of the columns, then the rest */
     size_t order_count, kept_count;
 };
-
-enum breakdown_kind key_breakdown_kind(enum by by)
-{
-    return by == BY_IRQ ? BREAKDOWN_IRQS : BREAKDOWN_TASKS;
-}
-
-bool table_keys_available(const struct history *history, enum by by)
-{
-    struct breakdown_store *const store = history->breakdowns;
-
-    /* A live run has a store only if it tracks, but its first breakdown may be still to come. */
-    return store && (!history->digests || store->newest_ns(store, key_breakdown_kind(by)));
-}
-
-bool key_window_take(struct arena *arena, const struct history *history, struct period period,
-                     const struct bound_group *group, enum by by, struct key_window *window)
-{
-    const uint64_t since_ns = by == BY_IRQ ? 0 : group->since_ns;
-
-    period.to_ns = MIN(period.to_ns, history->span(history).newest_ns);
-    period.from_ns = MIN(MAX(period.from_ns, since_ns), period.to_ns);
-    *window = (struct key_window){
-        .breakdown = breakdown_of_window(arena, history, key_breakdown_kind(by), period)};
-    if (!window->breakdown)
-        return false;
-
-    const struct period had = window->breakdown->period;
-    const uint64_t from_ns = MAX(had.from_ns, period.from_ns), to_ns = MIN(had.to_ns, period.to_ns);
-
-    window->missed_ns = period.to_ns - period.from_ns - (to_ns - MIN(from_ns, to_ns));
-    if (by != BY_IRQ)
-        window->cgroups = breakdown_of_window(arena, history, BREAKDOWN_CGROUPS, had);
-    history->at(history, MIN(MAX(had.from_ns, since_ns), had.to_ns), &window->from);
-    history->at(history, had.to_ns, &window->to);
-    if (had.to_ns != period.to_ns)
-        snapshot_set_schema(&window->to, history_schema_at(history, period.to_ns));
-    /* A live run forgets old snapshots. Another window's Totals would be wrong, so it has none. */
-    if (window->from.time_ns + (had.to_ns - had.from_ns) / 4 < had.from_ns)
-        snapshot_copy(&window->from, &window->to);
-    return true;
-}
-
-void key_window_free(struct key_window *window)
-{
-    snapshot_free(&window->from);
-    snapshot_free(&window->to);
-    *window = (struct key_window){0};
-}
 
 static void choose_cpus(struct builder *builder, const struct key_window *window)
 {
@@ -85,19 +36,6 @@ static void choose_cpus(struct builder *builder, const struct key_window *window
     const struct cpuset rest = cpuset_difference(&schema->machine->online, &builder->filter.cpus);
 
     builder->filter.takes_no_cpu = !cpuset_count(&rest);
-}
-
-static void mark_counters(const struct breakdown *breakdown, bool *has_counter, size_t count)
-{
-    for (size_t i = 0; i < breakdown->item_count; i++) {
-        const struct breakdown_item *const item = &breakdown->items[i];
-
-        for (size_t j = 0; j < item->entry_count; j++)
-            for (size_t k = 0; k < item->entries[j].counter_count; k++)
-                if (item->entries[j].counts[k].counter < count)
-                    has_counter[item->entries[j].counts[k].counter] = true;
-    }
-    has_counter[breakdown_basis[breakdown->kind]] = true;
 }
 
 static const struct key_group *bind_for(struct arena *arena, const struct schema *schema,
@@ -128,24 +66,18 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
 {
     const struct schema *const schema = window->to.schema;
     const struct breakdown *const breakdown = window->breakdown;
-    const size_t counter_count = KEY_FIRST_CHANNEL + schema->channel_count;
-    bool *const has_counter = ARENA_NEW(&builder->scratch, bool, counter_count);
     const enum by by = builder->request->by;
 
-    mark_counters(breakdown, has_counter, counter_count);
-    if (window->cgroups) {
-        mark_counters(window->cgroups, has_counter, counter_count);
-        has_counter[KEY_PERIODS] = has_counter[KEY_THROTTLED_PERIODS] = true;
-    }
     *builder->counts = (struct key_counts){
         .schema = schema,
         .group = bind_for(builder->arena, schema, group, by,
-                          window->has_all_counters ? NULL : has_counter),
+                          key_window_counters(&builder->scratch, window)),
         .layout = tally_layout_new(builder->arena, schema, breakdown->kind),
         .is_timed = by != BY_IRQ,
         .is_whole = !builder->request->within,
         .watched_ns = breakdown->watched_ns,
         .length_ns = breakdown->period.to_ns - breakdown->period.from_ns,
+        .length_of_cpus_ns = window->to.time_ns - window->from.time_ns,
         .cpu_count = builder->table->cpus.count,
         .cgroups =
             cgroups_index(builder->arena,
@@ -345,8 +277,13 @@ static void build_rows(struct arena *arena, struct table *table)
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         table->rows[kind] = ARENA_NEW(arena, struct row, table->row_count[kind]);
         for (size_t i = 0; i < table->row_count[kind]; i++) {
-            table->rows[kind][i] = key_row_evaluate(arena, table->key_counts, kind, i);
-            row_summarise_columns(&table->rows[kind][i], table_compared_columns(table));
+            struct row *const row = &table->rows[kind][i];
+
+            *row = key_row_evaluate(arena, table->key_counts, kind, i);
+            row_summarise_columns(row, table_compared_columns(table));
+            /* A key that has no column may have been folded, and have counted something. */
+            if (table->keys->folded_count)
+                row->unseen.coverage = MIN(row->unseen.coverage, COVERAGE_OF_A_KEY_ESTIMATE);
         }
     }
 }
@@ -411,23 +348,4 @@ struct table *table_keys_foresee(struct arena *arena, const struct snapshot *fro
     const struct key_window window = {&empty, NULL, *from, *to, .has_all_counters = true};
 
     return table_keys_of_window(arena, &window, group, &(struct key_table_request){.by = by});
-}
-
-const char *key_column_name(struct arena *arena, const struct key *key)
-{
-    return key_label(arena, key, true);
-}
-
-bool key_column_equal(const struct key *a, const struct key *b)
-{
-    const struct key first = key_identity(a), second = key_identity(b);
-
-    return key_equal(&first, &second);
-}
-
-uint32_t key_column_hash(const struct key *key)
-{
-    const struct key identity = key_identity(key);
-
-    return key_hash(&identity);
 }

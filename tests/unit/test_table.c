@@ -9,20 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "support/cells.h"
 #include "support/made_run.h"
-
-#define assert_value(cell, expected)                                            \
-    do {                                                                        \
-        assert_string_equal(absence_names[(cell).absence], "");                 \
-        if (fabs((cell).value - (expected)) > 1e-12 * fabs((double)(expected))) \
-            fail_msg("%.17g is not %.17g", (cell).value, (double)(expected));   \
-    } while (0)
-#define assert_absent(cell, reason) assert_string_equal(absence_names[(cell).absence], reason)
-
-static const struct row *metric(const struct table *table, size_t index)
-{
-    return &table->rows[ROW_METRIC][index];
-}
 
 static void multiplexed_reads_are_scaled_before_they_are_summed(void **state)
 {

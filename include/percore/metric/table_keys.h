@@ -11,9 +11,9 @@
  */
 #pragma once
 
+#include "percore/metric/keys/identity.h"
+#include "percore/metric/keys/window.h"
 #include "percore/metric/table.h"
-#include "percore/snapshot/breakdown.h"
-#include "percore/snapshot/history.h"
 
 enum {
     DEFAULT_TOP_KEYS = 20,
@@ -38,21 +38,6 @@ struct key_table_request {
     size_t key_count;
 };
 
-/* All that a table by key is computed from. A zeroed window is empty. */
-struct key_window {
-    const struct breakdown *breakdown; /* of tasks or interrupts */
-    const struct breakdown *cgroups;   /* or NULL */
-    struct snapshot from, to;          /* at the ends of the breakdown */
-    bool has_all_counters;             /* It is made up, for a dry run. */
-    uint64_t missed_ns;                /* how much of the time that was asked for lies outside it */
-};
-
-/* Returns the kind of breakdown from which a table is made. */
-enum breakdown_kind key_breakdown_kind(enum by by);
-
-/* Whether a history has, or will have, the breakdowns for tables of this kind. */
-bool table_keys_available(const struct history *history, enum by by);
-
 /*
  * Builds a group's table by key. Its window is the nearest that the breakdowns allow. `group` is
  * bound in the schema at the window's end; by irq it may be NULL. Returns NULL if there is no
@@ -62,17 +47,11 @@ struct table *table_keys_build(struct arena *arena, const struct history *histor
                                struct period window, const struct bound_group *group,
                                const struct key_table_request *request);
 
-/*
- * These are the two steps of table_keys_build, for several tables of one window. The first returns
- * false if there is no breakdown. The window's breakdowns are in the arena, and no table needs
- * them.
+/* Works like table_keys_build, for several tables of one window. No table points into the window.
  */
-bool key_window_take(struct arena *arena, const struct history *history, struct period period,
-                     const struct bound_group *group, enum by by, struct key_window *window);
 struct table *table_keys_of_window(struct arena *arena, const struct key_window *window,
                                    const struct bound_group *group,
                                    const struct key_table_request *request);
-void key_window_free(struct key_window *window);
 
 /* Builds a table without keys, as if breakdowns had every counter. It shows what rows can exist. */
 struct table *table_keys_foresee(struct arena *arena, const struct snapshot *from,
@@ -93,10 +72,3 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
  */
 size_t table_keys_notes(struct arena *arena, const struct table *table,
                         const char *notes[KEY_NOTE_LIMIT]);
-
-/* Returns a name such as "worker-4713". It may hold any bytes. A column may add "#2" to it. */
-const char *key_column_name(struct arena *arena, const struct key *key);
-
-/* Whether two keys of columns are the same, even if a task has a new name or cgroup. */
-bool key_column_equal(const struct key *a, const struct key *b);
-uint32_t key_column_hash(const struct key *key);

@@ -4,20 +4,11 @@
 #include <sys/param.h>
 
 #include "percore/base/text.h"
+#include "percore/metric/keys/identity.h"
 
 bool key_filter_takes(const struct key_filter *filter, uint32_t cpu)
 {
     return cpu == NO_CPU ? filter->takes_no_cpu : cpu < CPU_LIMIT && cpuset_has(&filter->cpus, cpu);
-}
-
-struct key key_identity(const struct key *key)
-{
-    struct key identity = *key;
-
-    identity.owner = OWNER_OTHERS;
-    if (key->kind != KEY_CGROUP)
-        identity.cgroup = "";
-    return identity;
 }
 
 static bool is_below(const char *path, const char *ancestor)
@@ -64,21 +55,18 @@ static struct key key_in_table(struct key key, enum by by)
 
 size_t key_fold_add(struct key_fold *fold, const struct key *given)
 {
-    const struct key key = key_in_table(*given, fold->by), identity = key_identity(&key);
+    const struct key key = key_in_table(*given, fold->by);
 
     if (key.kind == KEY_OTHER || key.kind == KEY_IDLE)
         return key.kind == KEY_IDLE ? FOLDED_IDLE : FOLDED_OTHER;
-    for (size_t place = key_hash(&identity);; place++) {
+    for (size_t place = key_column_hash(&key);; place++) {
         uint32_t *const slot = &fold->slots[place & (fold->slot_count - 1)];
 
         if (!*slot) {
             fold->keys[fold->count] = (struct folded_key){key, .first_item = NO_ITEM};
             return *slot = (uint32_t)fold->count++;
         }
-
-        const struct key known = key_identity(&fold->keys[*slot].key);
-
-        if (key_equal(&known, &identity))
+        if (key_column_equal(&fold->keys[*slot].key, &key))
             return *slot;
     }
 }
@@ -111,10 +99,11 @@ uint64_t key_fold_amount(const struct key_fold *fold, const struct breakdown_ite
     return amount;
 }
 
+/* A count of 0 that may be too low still makes the Total an estimate. */
 static bool is_seen(const struct key_fold *fold, const struct breakdown_entry *entry)
 {
     for (size_t i = 0; i < entry->counter_count; i++)
-        if (entry->counts[i].count)
+        if (entry->counts[i].count || (entry->counts[i].estimates & ESTIMATE_INCOMPLETE))
             return key_filter_takes(fold->filter, entry->cpu);
     return false;
 }

@@ -64,6 +64,3 @@ const uint64_t *key_fold_cpus(struct arena *arena, const struct key_fold *fold, 
 void cpu_amounts_add(struct cpu_list *cpus, uint64_t *amounts, uint32_t cpu, uint64_t amount);
 
 bool key_filter_takes(const struct key_filter *filter, uint32_t cpu);
-
-/* Returns what stays the same in a key of a table, for key_equal and key_hash. */
-struct key key_identity(const struct key *key);

@@ -1,0 +1,12 @@
+/* Names the key of a column, and finds it again in another table. */
+#pragma once
+
+#include "percore/base/arena.h"
+#include "percore/snapshot/key.h"
+
+/* Returns a name such as "worker-4713". It may hold any bytes. A column may add "#2" to it. */
+const char *key_column_name(struct arena *arena, const struct key *key);
+
+/* Whether two keys of columns are the same, even if a task has a new name or cgroup. */
+bool key_column_equal(const struct key *a, const struct key *b);
+uint32_t key_column_hash(const struct key *key);
