@@ -7,7 +7,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "keys/cgroups.h"
 #include "measurement.h"
 
 /* A ratio needs this much time that a timer sampled, or that multiplexed counters ran. */

@@ -1,8 +1,8 @@
 /* Computes the rows of a table by key from the tallies of its columns. */
 #pragma once
 
+#include "keys/cgroups.h"
 #include "keys/tally.h"
-#include "percore/base/index.h"
 #include "percore/bind/by_key.h"
 #include "percore/metric/row.h"
 
@@ -22,7 +22,7 @@ struct key_counts {
     uint64_t length_of_cpus_ns; /* It differs if the history lacks a snapshot at either end. */
     size_t cpu_count;
     const struct row *rows_of_cpus[ROW_KIND_COUNT]; /* for their Totals; with the constants */
-    struct name_index cgroups;
+    struct cgroup_counts cgroups;
     const struct key_column *columns;
     size_t column_count;
 };

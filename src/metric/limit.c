@@ -187,12 +187,6 @@ bool limits_check_decidable_by(const struct limit_list *list, const struct schem
     return passed;
 }
 
-bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
-                            struct error *error)
-{
-    return limits_check_decidable_by(list, schema, BY_ALL, error);
-}
-
 enum status limits_test(const struct limit_list *list, const struct summary *base,
                         const struct summary *input, enum status status)
 {

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "key_rows.h"
-#include "keys/cgroups.h"
 #include "keys/names.h"
 #include "keys/rank.h"
 
@@ -79,9 +78,7 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
         .length_ns = breakdown->period.to_ns - breakdown->period.from_ns,
         .length_of_cpus_ns = window->to.time_ns - window->from.time_ns,
         .cpu_count = builder->table->cpus.count,
-        .cgroups =
-            cgroups_index(builder->arena,
-                          window->cgroups ? breakdown_copy(builder->arena, window->cgroups) : NULL),
+        .cgroups = cgroup_counts_of(builder->arena, window->cgroups),
     };
     key_rows_lay_out(builder->counts);
     if (by != BY_IRQ)

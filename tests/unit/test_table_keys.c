@@ -400,6 +400,11 @@ static void throttling_and_pressure_are_those_of_the_cgroup(void **state)
     assert_int_equal(table->row_count[ROW_EVENT], 0);
     assert_value(metric(TABLE(.by = BY_CGROUP), 1)->cells[0], 10);
     assert_absent(metric(TABLE(.by = BY_COMMAND), 2)->cells[0], "undefined");
+
+    /* In a second without work the cgroups are left out, and have no pressure. */
+    made_key_tick(run, 1);
+    assert_value(metric(TABLE(.by = BY_PROCESS), 2)->cells[0], 12.5);
+    assert_true(metric(TABLE(.by = BY_PROCESS), 2)->cells[0].coverage == 1);
 }
 
 static void interrupts_have_metrics_of_their_own(void **state)

@@ -26,11 +26,8 @@ bool limits_require_absolute(const struct limit_list *list, struct error *error)
 /*
  * Checks the limits before a run. Fails with STATUS_BAD_INPUT if a limit names no row of the
  * schema's groups, and with STATUS_UNMEASURABLE if that row can have no Total, whatever is counted.
+ * Tables by key have other rows than those by CPU, such as "CPU time [s]".
  */
-bool limits_check_decidable(const struct limit_list *list, const struct schema *schema,
-                            struct error *error);
-
-/* Does the same for tables of any kind. Those by key have other rows, such as "CPU time [s]". */
 bool limits_check_decidable_by(const struct limit_list *list, const struct schema *schema,
                                enum by by, struct error *error);
 

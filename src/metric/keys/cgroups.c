@@ -4,21 +4,24 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A cgroup's files are read a moment after the counters, so their times never match exactly. */
 #define LEAST_EXACT_COVERAGE 0.95
 
-struct name_index cgroups_index(struct arena *arena, const struct breakdown *cgroups)
+struct cgroup_counts cgroup_counts_of(struct arena *arena, const struct breakdown *cgroups)
 {
-    struct name_index index = {0};
+    if (!cgroups)
+        return (struct cgroup_counts){0};
 
-    for (size_t i = 0; cgroups && i < cgroups->item_count; i++) {
-        const struct breakdown_item *const item = &cgroups->items[i];
+    const struct breakdown *const copy = breakdown_copy(arena, cgroups);
+    struct cgroup_counts counts = {.watched_ns = copy->watched_ns};
 
-        if (item->key.kind == KEY_CGROUP && item->entry_count)
-            *name_index_slot(arena, &index, item->key.cgroup) = item->entries;
-    }
-    return index;
+    for (size_t i = 0; i < copy->item_count; i++)
+        if (copy->items[i].key.kind == KEY_CGROUP && copy->items[i].entry_count)
+            *name_index_slot(arena, &counts.entries, copy->items[i].key.cgroup) =
+                copy->items[i].entries;
+    return counts;
 }
 
 /* Returns -1 if the cgroup has no quota, or no work under it. */
@@ -51,17 +54,18 @@ static const struct breakdown_entry *most_throttled(const struct name_index *cgr
     return best;
 }
 
-struct cgroup_value cgroup_value_of(const struct name_index *cgroups, const struct folded_key *key,
-                                    enum key_quantity quantity, uint64_t length_ns)
+struct cgroup_value cgroup_value_of(const struct cgroup_counts *cgroups,
+                                    const struct folded_key *key, enum key_quantity quantity,
+                                    uint64_t length_ns)
 {
     const bool is_of_quota = quantity >= KEY_PERIODS && quantity <= KEY_QUOTA_NS;
 
     if (key->key.kind > KEY_CGROUP || (key->key.kind == KEY_COMMAND && key->has_many_cgroups))
         return (struct cgroup_value){.absence = ABSENT_UNDEFINED};
 
-    const struct breakdown_entry *const entry = is_of_quota
-                                                    ? most_throttled(cgroups, &key->key)
-                                                    : name_index_find(cgroups, key->key.cgroup);
+    const struct breakdown_entry *const entry =
+        is_of_quota ? most_throttled(&cgroups->entries, &key->key)
+                    : name_index_find(&cgroups->entries, key->key.cgroup);
     const struct key_count *const count = entry ? breakdown_entry_find(entry, quantity) : NULL;
 
     if (is_of_quota && !count && *key->key.cgroup)
@@ -69,7 +73,9 @@ struct cgroup_value cgroup_value_of(const struct name_index *cgroups, const stru
     if (!count || !count->covered)
         return (struct cgroup_value){.absence = ABSENT_NOT_COUNTED};
 
-    const double factor = (double)length_ns / (double)count->covered;
+    /* A cgroup is left out of an interval only if its counts stand still, so those are not filled
+     * in. */
+    const double factor = (double)length_ns / (double)MAX(count->covered, cgroups->watched_ns);
     const double overlap = fmin(factor, 1 / factor);
     const bool is_estimate = count->estimates || key->has_many_cgroups;
 

@@ -10,8 +10,14 @@ struct cgroup_value {
     double coverage;
 };
 
-/* Indexes the entries of a breakdown of cgroups by their paths. The breakdown may be NULL. */
-struct name_index cgroups_index(struct arena *arena, const struct breakdown *cgroups);
+struct cgroup_counts {
+    struct name_index entries; /* by path */
+    uint64_t watched_ns;
+};
 
-struct cgroup_value cgroup_value_of(const struct name_index *cgroups, const struct folded_key *key,
-                                    enum key_quantity quantity, uint64_t length_ns);
+/* Copies a breakdown of cgroups, which may be NULL. */
+struct cgroup_counts cgroup_counts_of(struct arena *arena, const struct breakdown *cgroups);
+
+struct cgroup_value cgroup_value_of(const struct cgroup_counts *cgroups,
+                                    const struct folded_key *key, enum key_quantity quantity,
+                                    uint64_t length_ns);

@@ -13,7 +13,7 @@ bool table_keys_available(const struct history *history, enum by by)
 {
     struct breakdown_store *const store = history->breakdowns;
 
-    /* A live run has a store only if it tracks, but its first breakdown may be still to come. */
+    /* Only a recording has digests. The first breakdown of a live run may be still to come. */
     return store && (!history->digests || store->newest_ns(store, key_breakdown_kind(by)));
 }
 

@@ -16,7 +16,7 @@ struct key_window {
 /* Returns the kind of breakdown from which a table is made. */
 enum breakdown_kind key_breakdown_kind(enum by by);
 
-/* Whether a history has, or will have, the breakdowns for tables of this kind. */
+/* Whether a history has, or may yet get, the breakdowns for tables of this kind. */
 bool table_keys_available(const struct history *history, enum by by);
 
 /* Returns false if there is no breakdown. They go into the arena. By irq, `group` may be NULL. */
