@@ -7,6 +7,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "keys/terms.h"
 #include "measurement.h"
 
 /* A ratio needs this much time that a timer sampled, or that multiplexed counters ran. */
@@ -14,20 +15,6 @@
 #define LEAST_MULTIPLEXED_NS NS_PER_MS
 /* A Total of the CPUs counts only if their window has about the length of the breakdown. */
 #define LEAST_OVERLAP 0.75
-
-/* One counter's part in an input, on one core type. */
-struct input_term {
-    size_t input;
-    uint32_t slot;
-    double weight, scale;
-    bool is_zero_in_idle;
-};
-
-struct type_terms {
-    enum absence absence;
-    struct input_term *terms;
-    size_t count;
-};
 
 /* The inputs of a row in one column. The amounts are in the unit of the basis. */
 struct input_sum {
@@ -43,36 +30,10 @@ struct row_plan {
     struct arena *scratch;
     const struct key_counts *counts;
     const struct bound_metric *metric;
-    struct type_terms *types;
+    struct metric_terms terms;
     double *constants;    /* the inputs before any count is added */
     enum absence absence; /* of a constant */
-    bool has_zero_in_idle;
 };
-
-static bool has_own_counts(const struct key_group *group, size_t event)
-{
-    return group->events[event].row.attribution == ATTRIBUTION_OWN &&
-           !group->bound.events[event].constant;
-}
-
-void key_rows_lay_out(struct key_counts *counts)
-{
-    const struct key_group *const group = counts->group;
-
-    for (size_t i = 0; i < group->bound.event_count; i++) {
-        if (!has_own_counts(group, i))
-            continue;
-        if (group->events[i].quantity != KEY_QUANTITY_COUNT)
-            tally_layout_slot(&counts->layout, group->events[i].quantity);
-        for (size_t type = 0; type < counts->schema->machine->core_type_count; type++) {
-            const struct binding *const binding = &group->bound.events[i].bindings[type];
-
-            for (size_t j = 0; j < binding->term_count; j++)
-                tally_layout_slot(&counts->layout,
-                                  KEY_FIRST_CHANNEL + (uint32_t)binding->terms[j].channel);
-        }
-    }
-}
 
 static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind kind,
                                  struct key_row row)
@@ -93,30 +54,6 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
     return total;
 }
 
-static void plan_event(struct row_plan *plan, size_t index)
-{
-    const struct key_counts *const counts = plan->counts;
-    const struct key_event *const key = &counts->group->events[index];
-    const uint32_t *const slots = counts->layout.slot_of_counter;
-    const size_t input = INPUT_FIRST_EVENT + index;
-
-    plan->has_zero_in_idle |= key->is_zero_in_idle;
-    for (size_t type = 0; type < counts->schema->machine->core_type_count; type++) {
-        const struct binding *const binding = &counts->group->bound.events[index].bindings[type];
-        struct type_terms *const it = &plan->types[type];
-
-        it->absence = it->absence ?: binding->absence;
-        if (key->quantity != KEY_QUANTITY_COUNT)
-            *ARENA_PUSH(plan->scratch, it->terms, it->count) = (struct input_term){
-                input, slots[key->quantity], 1, key->scale, key->is_zero_in_idle};
-        for (size_t i = 0; i < binding->term_count; i++)
-            *ARENA_PUSH(plan->scratch, it->terms, it->count) = (struct input_term){
-                input, slots[KEY_FIRST_CHANNEL + binding->terms[i].channel],
-                binding->terms[i].weight,
-                .scale = counts->schema->channels[binding->terms[i].channel].scale};
-    }
-}
-
 static size_t input_count(const struct key_counts *counts)
 {
     return INPUT_FIRST_EVENT + counts->group->bound.event_count;
@@ -128,14 +65,12 @@ static struct row_plan plan_row(struct arena *scratch, const struct key_counts *
     const struct key_group *const group = counts->group;
     struct row_plan plan = {
         scratch, counts, metric,
-        ARENA_NEW(scratch, struct type_terms, counts->schema->machine->core_type_count),
+        terms_of_metric(scratch, counts->schema, group, &counts->layout, metric),
         .constants = ARENA_NEW(scratch, double, input_count(counts))};
 
     plan.constants[INPUT_TIME] = seconds_from_ns(counts->watched_ns);
     plan.constants[INPUT_CPUS] = (double)counts->cpu_count;
     for (const size_t *it = metric->events; it < metric->events + metric->event_count; it++) {
-        if (has_own_counts(group, *it))
-            plan_event(&plan, *it);
         if (!group->bound.events[*it].constant)
             continue;
 
@@ -221,7 +156,7 @@ static struct input_sum sum_column(const struct row_plan *plan, const struct key
     struct input_sum sum = empty_sum(plan, inputs);
 
     for (size_t type = 0; type < layout->machine->core_type_count; type++)
-        add_type(&sum, &plan->types[type], column->tallies + type * layout->slot_count,
+        add_type(&sum, &plan->terms.types[type], column->tallies + type * layout->slot_count,
                  column->key.key.kind == KEY_IDLE);
     add_cgroup(plan, &sum, &column->key);
     return sum;
@@ -238,7 +173,7 @@ static size_t scale_counts(const struct row_plan *plan, double *inputs, double f
     size_t count = 0;
 
     for (size_t i = 0; i < plan->metric->event_count; i++) {
-        if (has_own_counts(plan->counts->group, plan->metric->events[i])) {
+        if (event_is_tallied(plan->counts->group, plan->metric->events[i])) {
             inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] *= factor;
             count++;
         }
@@ -288,7 +223,7 @@ static void add_to_total(const struct row_plan *plan, struct input_sum *total,
                          const struct input_sum *sum, const struct cell *idle)
 {
     /* Cycles over task.time would grow with the cycles of idle CPUs, which have no such time. */
-    if (idle && idle->absence && (plan->has_zero_in_idle || absence_of_sum(sum))) {
+    if (idle && idle->absence && (plan->terms.has_zero_in_idle || absence_of_sum(sum))) {
         total->estimates |= absence_of_sum(sum) ? ESTIMATE_INCOMPLETE : 0;
         return;
     }
@@ -298,7 +233,7 @@ static void add_to_total(const struct row_plan *plan, struct input_sum *total,
     total->estimates |= sum->estimates;
     total->reason = total->reason ?: sum->reason;
     for (size_t i = 0; i < plan->metric->event_count; i++)
-        if (has_own_counts(plan->counts->group, plan->metric->events[i]))
+        if (event_is_tallied(plan->counts->group, plan->metric->events[i]))
             total->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] +=
                 sum->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]];
 }

@@ -27,9 +27,6 @@ struct key_counts {
     size_t column_count;
 };
 
-/* Gives each counter that the group uses a slot in the layout. */
-void key_rows_lay_out(struct key_counts *counts);
-
 /* Leaves Min, Max and Avg to the caller. */
 struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,
                             enum row_kind kind, size_t index);

@@ -5,6 +5,7 @@
 #include "key_rows.h"
 #include "keys/names.h"
 #include "keys/rank.h"
+#include "keys/terms.h"
 
 /* A table while it is built. */
 struct builder {
@@ -80,7 +81,7 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
         .cpu_count = builder->table->cpus.count,
         .cgroups = cgroup_counts_of(builder->arena, window->cgroups),
     };
-    key_rows_lay_out(builder->counts);
+    terms_lay_out(builder->counts->group, &builder->counts->layout);
     if (by != BY_IRQ)
         take_rows_of_cpus(builder, window, group);
 }
