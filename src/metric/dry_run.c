@@ -20,7 +20,8 @@ static const char *cause_of_events(struct arena *arena, const struct table *tabl
                 return availability_text(arena, binding_availability(binding));
         }
     }
-    return "the measured CPUs do not have it";
+    return by_is_key(table->by) ? "only each key has it, and the keys' values do not add up"
+                                : "the measured CPUs do not have it";
 }
 
 static bool uses_input(const struct formula *formula)
