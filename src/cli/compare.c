@@ -217,7 +217,8 @@ static bool check_options(struct options *options, struct error *error)
         return error_set(error, STATUS_BAD_INPUT, "%s is for --run, not for files",
                          options->live_option);
     if (options->by_named && !by_is_key(options->by))
-        fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup or irq";
+        fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup "
+                "or irq";
     else if (options->run_commands.count == 1)
         fault = "give --run two or more times; 'percore stat -r N' repeats one command";
     else if (options->run_commands.count && options->operands[0])

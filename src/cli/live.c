@@ -32,7 +32,8 @@ static bool read_view_settings(const struct options *options, struct ui_settings
     if (breakdown_option_against(options))
         view->no_keys = arena_printf(options->arena, "%s turns tracking off",
                                      breakdown_option_against(options));
-    return breakdown_check_options(options, error) && (!options->theme || ui_settings_set_theme(options->arena, view, options->theme, error));
+    return breakdown_check_options(options, error) &&
+           (!options->theme || ui_settings_set_theme(options->arena, view, options->theme, error));
 }
 
 static bool prepare(struct options *options, const struct ui_settings *view, struct error *error)

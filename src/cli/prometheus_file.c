@@ -106,9 +106,9 @@ static bool add_latest_keys(struct exporter *exporter, const struct measuring *m
     const uint64_t newest_ns = history->span(history).newest_ns;
     struct arena arena = {0};
 
-    for (uint64_t next_ns; (next_ns = breakdown_next_ns(history, key_breakdown_kind(request.by),
-                                                        window.to_ns)) &&
-                           next_ns <= newest_ns;)
+    for (uint64_t next_ns;
+         (next_ns = breakdown_next_ns(history, key_breakdown_kind(request.by), window.to_ns)) &&
+         next_ns <= newest_ns;)
         window.to_ns = next_ns;
 
     const struct table *const all = table_of_all_keys(&arena, history, window, &request);
@@ -123,6 +123,7 @@ static bool add_latest_keys(struct exporter *exporter, const struct measuring *m
         for (size_t i = 0; i < list.count; i++)
             exposition_add_gains(exporter->exposition, list.tables[i]);
         exporter->added_ns = window.to_ns;
+        measuring_keep_breakdowns(measuring, window.to_ns);
     }
     arena_free(&arena);
     return all != NULL;

@@ -28,7 +28,7 @@ static bool write_runs(const struct options *options, const struct store *store,
 
     if (!output_open(options, &output.report, error))
         return false;
-    for (size_t i = 0; i < schema->group_count; i++)
+    for (size_t i = 0; i < schema->group_count && !by_is_key(options->by); i++)
         if (schema->groups[i].missing) /* stat says the same when it starts */
             note("%s.", schema->groups[i].missing);
     for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {

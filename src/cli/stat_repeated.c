@@ -21,9 +21,9 @@ static bool add_run(struct repetition *repetition, struct error *error)
     const struct history *const history = monitor_history(repetition->runs.monitor);
     const struct key_table_request request = breakdown_request(options);
     struct arena arena = {0};
-    const struct table_list run = by_is_key(request.by)
-                                      ? pooled_keys_tables(&repetition->keys, &arena, history, &request)
-                                      : tables_of_run(&arena, history, &request);
+    const struct table_list run =
+        by_is_key(request.by) ? pooled_keys_tables(&repetition->keys, &arena, history, &request)
+                              : tables_of_run(&arena, history, &request);
 
     if (format->has_findings)
         tables_add_findings(&arena, &run, history);
@@ -42,7 +42,8 @@ static void write_means(struct repetition *repetition)
 {
     struct arena arena = {0};
     const struct key_table_request request = breakdown_request(repetition->runs.options);
-    const struct table_list run = tables_of_run(&arena, monitor_history(repetition->runs.monitor), &request);
+    const struct table_list run =
+        tables_of_run(&arena, monitor_history(repetition->runs.monitor), &request);
 
     for (size_t i = 0; i < run.count; i++) {
         struct schema schema = *run.tables[i]->schema;

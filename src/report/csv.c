@@ -139,7 +139,8 @@ static void write_row(const struct page *page, const struct shared_fields *share
     for (size_t i = 0; page->type != REPORT_INTERVAL && i < STAT_COUNT; i++)
         write_cell(page, line, end, stat_keys[i], &row->stats[i]);
     /* What no key can be charged with, such as power, would otherwise be lost. */
-    if (page->type == REPORT_INTERVAL && by_is_key(page->table->by) && has_only_total(page->table, row))
+    if (page->type == REPORT_INTERVAL && by_is_key(page->table->by) &&
+        has_only_total(page->table, row))
         write_cell(page, line, end, stat_keys[STAT_TOTAL], &row->stats[STAT_TOTAL]);
 }
 

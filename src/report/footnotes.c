@@ -67,7 +67,8 @@ static bool is_estimate(const struct cell *cell)
 /* A key's estimate may cover all its time. The table's own notes then tell why it is one. */
 static bool is_partly_counted(const struct table *table, const struct cell *cell)
 {
-    return is_estimate(cell) && !(table->keys && cell->coverage >= COVERAGE_OF_A_KEY_ESTIMATE - ROUNDING);
+    return is_estimate(cell) &&
+           !(table->keys && cell->coverage >= COVERAGE_OF_A_KEY_ESTIMATE - ROUNDING);
 }
 
 static bool has_estimate(const struct table *table, const struct row *row)
@@ -115,7 +116,8 @@ static const char *name_columns(const struct footnote_list *notes, const struct 
     if (table->keys && has_only_total(table, row))
         return NULL; /* The row has a footnote of its own. */
     for (size_t i = 0; i < table->column_count; i++) {
-        if (notes->absence ? row->cells[i].absence != notes->absence : !is_partly_counted(table, &row->cells[i]))
+        if (notes->absence ? row->cells[i].absence != notes->absence
+                           : !is_partly_counted(table, &row->cells[i]))
             continue;
         cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
         short_list_add(notes->arena, &names, table->columns[i].name);
@@ -229,7 +231,8 @@ static const char *list_absent_rows(struct arena *arena, const struct table *tab
     return text;
 }
 
-struct name_list footnotes_append(struct arena *arena, struct name_list lines, const struct table *table, enum row_kind kind)
+struct name_list footnotes_append(struct arena *arena, struct name_list lines,
+                                  const struct table *table, enum row_kind kind)
 {
     struct footnote_list notes = {.arena = arena, .table = table, .kind = kind, .lines = lines};
 
@@ -252,7 +255,8 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines, c
                  list_absent_rows(arena, table, kind));
 
     const char *sentences[KEY_NOTE_LIMIT];
-    const size_t sentence_count = kind == ROW_METRIC ? table_keys_notes(arena, table, sentences) : 0;
+    const size_t sentence_count =
+        kind == ROW_METRIC ? table_keys_notes(arena, table, sentences) : 0;
 
     for (size_t i = 0; i < sentence_count; i++)
         *ARENA_PUSH(arena, notes.lines.names, notes.lines.count) = sentences[i];

@@ -31,4 +31,5 @@ const char *format_spread(struct arena *arena, const struct cell *total);
 bool has_only_total(const struct table *table, const struct row *row);
 
 /* Appends the lines that belong under a table's events or metrics. */
-struct name_list footnotes_append(struct arena *arena, struct name_list lines, const struct table *table, enum row_kind kind);
+struct name_list footnotes_append(struct arena *arena, struct name_list lines,
+                                  const struct table *table, enum row_kind kind);

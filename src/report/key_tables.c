@@ -29,8 +29,9 @@ struct key_grid {
 /* A group's events would take several screens, so they show only if they are named or alone. */
 static bool shows_events(const struct table *table)
 {
-    return table->by != BY_IRQ && (table->group->group->custom || table->row_count[ROW_METRIC] == 1 ||
-           table->keys->sort_kind == ROW_EVENT);
+    return table->by != BY_IRQ &&
+           (table->group->group->custom || table->row_count[ROW_METRIC] == 1 ||
+            table->keys->sort_kind == ROW_EVENT);
 }
 
 static void add_fields(struct key_grid *keys, enum row_kind kind, size_t first, size_t end)
@@ -41,10 +42,10 @@ static void add_fields(struct key_grid *keys, enum row_kind kind, size_t first, 
         const struct row *const row = &keys->table->rows[kind][i];
 
         if (has_only_total(keys->table, row))
-            keys->only_totals =
-                text_join(arena, keys->only_totals, ", ",
-                          arena_printf(arena, "%s%s %s", row->name, footnote_marks(keys->table, row),
-                                       grid_format_number(arena, row->stats[STAT_TOTAL].value)));
+            keys->only_totals = text_join(
+                arena, keys->only_totals, ", ",
+                arena_printf(arena, "%s%s %s", row->name, footnote_marks(keys->table, row),
+                             grid_format_number(arena, row->stats[STAT_TOTAL].value)));
         else if (row_has_value(row))
             *ARENA_PUSH(arena, keys->fields, keys->field_count) = row;
     }

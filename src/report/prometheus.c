@@ -58,7 +58,8 @@ struct exposition *exposition_new(void)
     struct exposition *const exposition = must_have(malloc(sizeof(*exposition)));
 
     *exposition = (struct exposition){.families = must_have(json_object()),
-                                      .highest = must_have(json_object()), .gained_s = must_have(json_object())};
+                                      .highest = must_have(json_object()),
+                                      .gained_s = must_have(json_object())};
     return exposition;
 }
 
@@ -102,8 +103,9 @@ static void add_sample(struct table_export *export, const struct metric_family *
     if (!json_object_get(families, head))
         json_object_set_new(families, head, json_object());
     if (strcmp(family->type, "counter") == 0)
-        value = never_falling(export->exposition, series,
-                              export->has_gains ? add_gain(export->exposition, series, value) : value);
+        value =
+            never_falling(export->exposition, series,
+                          export->has_gains ? add_gain(export->exposition, series, value) : value);
     json_object_set_new(json_object_get(families, head), series, json_real(value));
 }
 
@@ -202,7 +204,8 @@ static void add_tables(struct exposition *exposition, const struct table *whole,
         "Time from the start to the sample of these counts."};
     static const struct metric_family found = {
         "percore_finding", "gauge", "1 if a finding held for a CPU in the last interval."};
-    struct table_export export = {.exposition = exposition, .whole = whole, .last = last, .has_gains = has_gains};
+    struct table_export export = {
+        .exposition = exposition, .whole = whole, .last = last, .has_gains = has_gains};
 
     export.context = label_context_new(&export.arena, last, &exposition->spellings);
     add_sample(&export, &info, labels_of_info(&export.context), 1);

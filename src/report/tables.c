@@ -118,7 +118,8 @@ static const char *describe_window(const struct page *page)
             time = arena_printf(arena, "%s +- %.2f %%", time, 100 * table->time_spread);
     }
     if (by_is_key(table->by) && (page->type == REPORT_INTERVAL || table->from_ns)) {
-        const char *const clock = time_of_day_describe(arena, table->schema, (struct period){table->from_ns, table->to_ns});
+        const char *const clock = time_of_day_describe(
+            arena, table->schema, (struct period){table->from_ns, table->to_ns});
 
         time = clock ? text_join(arena, time, "; ", clock) : time;
     }
@@ -135,7 +136,8 @@ static void write_rows(const struct page *page, enum row_kind kind)
     const struct grid values = build_grid(page, kind, false, !has_stats);
     const bool has_rows = values.row_count > 1;
 
-    style_write_grid(page, has_rows ? &values : NULL, footnotes_append(page->arena, (struct name_list){0}, page->table, kind));
+    style_write_grid(page, has_rows ? &values : NULL,
+                     footnotes_append(page->arena, (struct name_list){0}, page->table, kind));
     if (has_rows && has_stats) {
         const struct grid stats = build_grid(page, kind, true, true);
 
@@ -155,7 +157,8 @@ static const char *describe_subject(const struct page *page)
     if (!by_is_key(table->by))
         return arena_printf(page->arena, "Group %td: %s", table->group - schema->groups + 1, name);
     /* A table by key has a copy of its group. */
-    while (number < schema->group_count && strcmp(schema->groups[number - 1].group->name, name) != 0)
+    while (number < schema->group_count &&
+           strcmp(schema->groups[number - 1].group->name, name) != 0)
         number++;
     return arena_printf(page->arena, "Group %zu: %s by %s", number, name, by_names[table->by]);
 }

@@ -8,13 +8,13 @@
 #include "percore/metric/table_keys.h"
 #include "percore/snapshot/key_table.h"
 
-#define HALF_LIFE_S 300.0     /* of a place's size, while its key does less */
-#define TURNOVER_S 3600.0     /* In this time, as many keys may be replaced as there are places. */
+#define HALF_LIFE_S 300.0      /* of a place's size, while its key does less */
+#define TURNOVER_S 3600.0      /* In this time, as many keys may be replaced as there are places. */
 #define NEWCOMER_ADVANTAGE 2.0 /* so that two keys of like size do not take turns */
 
 struct place {
     struct arena arena; /* holds the names */
-    double size; /* the key's recent peak */
+    double size;        /* the key's recent peak */
 };
 
 struct exported_keys {
@@ -62,6 +62,7 @@ static void seat(struct exported_keys *exported, size_t index, const struct colu
 
     arena_free(&place->arena);
     *place = (struct place){.size = size};
+    exported->keys[index] = key_idle();
     key_copy(&place->arena, &exported->keys[index], column->key);
 }
 
@@ -96,10 +97,12 @@ void exported_keys_update(struct exported_keys *exported, const struct table *ta
     exported->allowance = fmin(exported->allowance + limit * seconds / TURNOVER_S, limit);
     for (struct place *it = exported->places; it < exported->places + exported->count; it++) {
         it->size *= exp2(-seconds / HALF_LIFE_S);
-        *name_index_slot(&arena, &places, identity(&arena, &exported->keys[it - exported->places])) = it;
+        *name_index_slot(&arena, &places,
+                         identity(&arena, &exported->keys[it - exported->places])) = it;
     }
     for (size_t i = 0; i < table_compared_columns(table); i++) {
-        struct place *const place = name_index_find(&places, identity(&arena, table->columns[i].key));
+        struct place *const place =
+            name_index_find(&places, identity(&arena, table->columns[i].key));
 
         if (sizes->cells[i].absence)
             continue;

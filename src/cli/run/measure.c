@@ -76,7 +76,9 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
                        catalog_find_group(options->arena, options->group_names.names[i], error),
                        error))
             return false;
-    if (options->custom && !add_group(options, catalog_expand_wildcards(options->arena, options->custom, NULL, error), error))
+    if (options->custom &&
+        !add_group(options, catalog_expand_wildcards(options->arena, options->custom, NULL, error),
+                   error))
         return false;
     settings->groups_named = settings->group_count > 0;
     return check_combination(settings, error) &&
@@ -95,12 +97,14 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
     if (options->run_count || options->warmup_count || options->run_commands.count)
         breakdown_choose_tracking(options, TRACKING_OFF);
     else if (!settings->record_path)
-        breakdown_choose_tracking(options, with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
+        breakdown_choose_tracking(options,
+                                  with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
     settings->every_sample = options->timeline && !by_is_key(options->by);
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
     settings->findings_for_later = !with_findings;
-    settings->ring_bytes = with_findings || by_is_key(options->by) ? LARGE_RING_BYTES : BUFFER_RING_BYTES;
+    settings->ring_bytes =
+        with_findings || by_is_key(options->by) ? LARGE_RING_BYTES : BUFFER_RING_BYTES;
 }
 
 void measuring_note_user(const struct options *options)
@@ -137,8 +141,19 @@ bool measuring_open(struct measuring *measuring, const struct options *options, 
     return true;
 }
 
+void measuring_keep_breakdowns(const struct measuring *measuring, uint64_t after_ns)
+{
+    struct breakdown_store *const store = measuring->history->breakdowns;
+    const enum by by = measuring->options->by;
+
+    if (by_is_key(by) && store->keep_after)
+        store->keep_after(store, FOLLOWER_TIMELINE, key_breakdown_kind(by), after_ns);
+}
+
 bool measuring_launch(struct measuring *measuring, struct error *error)
 {
+    if (measuring->options->timeline)
+        measuring_keep_breakdowns(measuring, 0);
     measuring_note_user(measuring->options);
     return monitor_start(measuring->monitor, error) || abandon(measuring);
 }
@@ -189,6 +204,10 @@ static void write_tables(struct arena *arena, struct measuring *measuring,
 {
     for (size_t i = 0; measuring->label && i < list->count; i++)
         relabel(arena, list->tables[i], measuring->label);
+    /* Tables by key lack other things than their groups, for which others have a note. */
+    for (size_t i = 0; !measuring->report.tables_written && i < list->count; i++)
+        if (list->tables[i]->keys && list->tables[i]->group->missing && !measuring->monitor)
+            note("%s.", list->tables[i]->group->missing);
     if (output_formats[measuring->report.format].has_findings)
         tables_add_findings(arena, list, measuring->history);
     for (size_t i = 0; i < list->count; i++)
@@ -249,16 +268,14 @@ static void write_key_intervals(struct measuring *measuring, struct history_span
         /* A live breakdown may be there a moment before the snapshot at its end. */
         if (!period.to_ns || (measuring->monitor && period.to_ns > span.newest_ns))
             break;
-        if (measuring->monitor && period.from_ns < *written_ns) {
-            note("%.3f s to %.3f s is left out, because the output was not read for too long",
-                 seconds_from_ns(*written_ns), seconds_from_ns(period.to_ns));
-        } else if (measuring->monitor || is_in_span(period, span)) {
+        if (measuring->monitor || is_in_span(period, span)) {
             const struct table_list list =
                 tables_by_keys(&arena, measuring->history, period, &request);
 
             write_tables(&arena, measuring, &list, REPORT_INTERVAL);
         }
         *written_ns = period.to_ns;
+        measuring_keep_breakdowns(measuring, *written_ns);
         arena_free(&arena);
     }
 }

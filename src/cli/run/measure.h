@@ -8,8 +8,8 @@ struct measuring {
     const struct options *options;
     struct monitor *monitor; /* NULL when the tables come from a file */
     const struct history *history;
-    struct report report; /* has no stream if the results go elsewhere */
-    const char *label;    /* replaces the run's own label; or NULL */
+    struct report report;    /* has no stream if the results go elsewhere */
+    const char *label;       /* replaces the run's own label; or NULL */
     struct snapshot written; /* A timeline has been written up to its time. */
 };
 
@@ -43,6 +43,9 @@ void summarise_run(struct summary *summary, const struct history *history, enum 
 /* Tests the limits of --fail-if on a run. The statuses are as for limits_test. */
 enum status measuring_test_limits(const struct measuring *measuring, const char *label,
                                   enum status status);
+
+/* Makes a live run keep a breakdown of --by that starts at this time, however late it is read. */
+void measuring_keep_breakdowns(const struct measuring *measuring, uint64_t after_ns);
 
 /* Writes the intervals that are not yet written: those of the samples, or of a breakdown. */
 void measuring_write_intervals(struct measuring *measuring);

@@ -44,6 +44,16 @@ static bool takes_place(struct pooled_keys *pool, struct arena *arena, struct na
     return true;
 }
 
+/* A table of given keys is not sorted, but its means will be, by the row that it names. */
+static void sort_like(struct arena *arena, struct table *table, const struct table *model)
+{
+    struct key_facts *const facts = ARENA_COPY(arena, table->keys, 1);
+
+    facts->sort_kind = model->keys->sort_kind;
+    facts->sort_row = model->keys->sort_row;
+    table->keys = facts;
+}
+
 struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *arena,
                                      const struct history *history,
                                      const struct key_table_request *request)
@@ -62,7 +72,13 @@ struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *are
     for (size_t i = 0; i < table_compared_columns(all); i++)
         if (takes_place(pool, arena, &used, all->columns[i].key, request->top))
             keys[chosen.key_count++] = *all->columns[i].key;
-    return tables_by_keys(arena, history, window, &chosen);
+
+    const struct table_list list = tables_by_keys(arena, history, window, &chosen);
+
+    for (size_t i = 0; i < list.count; i++)
+        if (strcmp(list.tables[i]->group->group->name, all->group->group->name) == 0)
+            sort_like(arena, list.tables[i], all);
+    return list;
 }
 
 /* Returns the row that --sort names, or the first metric of a table by key; or NULL. */
@@ -132,10 +148,10 @@ static void add_row(struct summary *summary, const struct summary_row *source, c
     struct summary_row *const row = ARENA_NEW(arena, struct summary_row, 1);
     const char *const name = arena_printf(arena, "%s: %s", key_name, source->name);
 
-    *row = (struct summary_row){
-        source->kind, .name = name,
-        .title_bytes = strlen(name) - strlen(source->name) + source->title_bytes,
-        .unit = source->unit, .total = cell ? *cell : source->unseen};
+    *row = (struct summary_row){source->kind, .name = name,
+                                .title_bytes =
+                                    strlen(name) - strlen(source->name) + source->title_bytes,
+                                .unit = source->unit, .total = cell ? *cell : source->unseen};
     *name_index_slot(arena, &summary->indexes[row->kind], name) = row;
     *ARENA_PUSH(arena, summary->rows, summary->row_count) = row;
 }

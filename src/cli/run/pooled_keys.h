@@ -7,7 +7,8 @@
 #include "percore/metric/summary.h"
 #include "table_list.h"
 
-/* The places that keys have, by name. The first keys to come take them. Set `arena`; zero the rest. */
+/* The places that keys have, by name. The first keys to come take them. Set `arena`; zero the rest.
+ */
 struct pooled_keys {
     struct arena *arena;
     struct name_index place_counts;

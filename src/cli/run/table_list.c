@@ -110,7 +110,8 @@ struct table_list tables_of_run(struct arena *arena, const struct history *histo
 
 struct table_list tables_for_totals(struct arena *arena, const struct history *history, enum by by)
 {
-    return tables_of_run(arena, history, &(struct key_table_request){.by = by_is_key(by) ? by : BY_ALL});
+    return tables_of_run(arena, history,
+                         &(struct key_table_request){.by = by_is_key(by) ? by : BY_ALL});
 }
 
 void tables_add_findings(struct arena *arena, const struct table_list *list,
