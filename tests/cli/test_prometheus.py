@@ -8,25 +8,14 @@ import shlex
 import socket
 import subprocess
 import time
-import unittest
 import urllib.parse
 import urllib.request
-from pathlib import Path
 
 from support.host import TOP, HostCase, wait_until
+from support.prometheus import UNPACKED, needs_prometheus, parse
 from support.recording import FIXTURE, SAMPLE, with_schemas_changed
 from support.rights import needs_cpu_counting, needs_task_counting
 from support.sysroot import grid
-
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-UNPACKED = CACHE / "percore-test/prometheus/usr/bin"
-needs_prometheus = unittest.skipUnless(UNPACKED.exists(), "needs tools/unpack-prometheus")
-
-
-def parse(text):
-    pairs = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
-    assert len(dict(pairs)) == len(pairs), f"a series stands twice:\n{text}"
-    return {series: float(value) for series, value in pairs}
 
 
 def free_address():

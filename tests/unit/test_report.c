@@ -259,6 +259,59 @@ static void a_terminal_gets_blocks(void **state)
     assert_holds(text, "| Metric | CPU 0 |  CPU 5 |\n");
 }
 
+static const char *render_list(size_t width)
+{
+    static const char *const titles[] = {"Cgroup", "CPU time [s]", "Context switches [/s]"};
+    char *const text = arena_alloc(&arena, 1024, 1);
+    FILE *const stream = fmemopen(text, 1024, "w");
+    struct grid grid = {&arena, COUNT_OF(titles), 1, .is_list = true};
+
+    grid_add_row(&grid, "");
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        grid_add_text(&grid, titles[i]);
+    grid_add_row(&grid, "");
+    grid_add_text(&grid, "/kubepods.slice/burstable.slice/nginx.scope");
+    grid_add_number(&grid, 1.5);
+    grid_add_number(&grid, 20);
+    grid_write_boxes(&grid, width, stream);
+    fclose(stream);
+    return text;
+}
+
+static void a_list_folds_its_titles_then_cuts_its_labels_and_then_wraps(void **state)
+{
+    (void)state;
+    assert_holds(render_list(0), "| CPU time [s] | Context switches [/s] |\n");
+    assert_holds(render_list(67), "| /kubepods.slice/burstable.slice/nginx.scope | 1.5000 |");
+    assert_string_equal(render_list(50), "+----------------------------+--------+----------+\n"
+                                         "| Cgroup                     |   CPU  |  Context |\n"
+                                         "|                            |  time  | switches |\n"
+                                         "|                            |   [s]  |   [/s]   |\n"
+                                         "+----------------------------+--------+----------+\n"
+                                         "| ...table.slice/nginx.scope | 1.5000 |       20 |\n"
+                                         "+----------------------------+--------+----------+\n");
+    assert_holds(render_list(40), "| ...ble.slice/nginx.scope | 1.5000 |\n");
+    assert_holds(render_list(40), "| ...ble.slice/nginx.scope |       20 |\n");
+}
+
+static void a_finding_names_its_culprits_in_json(void **state)
+{
+    const struct key who[] = {
+        {KEY_THREAD, .tid = 13, .pid = 11, .name = "wor\"ker", "app", "/a"},
+        {KEY_CGROUP, .name = "", "", "/b\n"},
+    };
+
+    (void)state;
+    assert_holds(render(FORMAT_JSON), "\"who\": []");
+    f.finding.who = who;
+    f.finding.who_count = COUNT_OF(who);
+    assert_holds(
+        render(FORMAT_JSON),
+        "\"who\": [{\"name\": \"wor\\\"ker\", \"kind\": \"thread\", \"tid\": 13, \"pid\": 11, "
+        "\"command\": \"app\", \"cgroup\": \"/a\"}, "
+        "{\"name\": \"/b\\n\", \"kind\": \"cgroup\", \"cgroup\": \"/b\\n\"}]");
+}
+
 static void csv_is_tidy(void **state)
 {
     (void)state;
@@ -315,7 +368,8 @@ static void json_is_one_line_of_the_agreed_keys(void **state)
         "\"values\": [null, null], \"absent\": [\"denied\", \"denied\"], \"coverage\": [null, "
         "null], "
         "\"total\": null, \"min\": null, \"max\": null, \"avg\": null}], "
-        "\"findings\": [{\"kind\": \"slow-core\", \"cpus\": [5], \"text\": \"CPU 5 is slow\"}]}\n");
+        "\"findings\": [{\"kind\": \"slow-core\", \"cpus\": [5], \"text\": \"CPU 5 is slow\", "
+        "\"who\": []}]}\n");
 }
 
 static void markdown_has_the_same_parts(void **state)
@@ -400,6 +454,8 @@ int main(void)
         TEST(columns_are_named_by_fold_and_core_type),
         TEST(estimates_and_machine_rows_are_marked),
         TEST(a_terminal_gets_blocks),
+        TEST(a_list_folds_its_titles_then_cuts_its_labels_and_then_wraps),
+        TEST(a_finding_names_its_culprits_in_json),
         TEST(csv_is_tidy),
         TEST(csv_numbers_are_not_rounded),
         TEST(json_is_one_line_of_the_agreed_keys),
