@@ -125,7 +125,7 @@ struct style theme_resolve(const struct theme *theme, enum role role, enum role 
     const struct style base = theme->styles[ROLE_TEXT], top = theme->styles[role];
     struct style beneath = theme->styles[backdrop];
 
-    if (backdrop >= ROLE_HEAT && beneath.foreground != COLOUR_DEFAULT)
+    if (backdrop >= ROLE_LINE && beneath.foreground != COLOUR_DEFAULT)
         beneath = (struct style){contrast_to(beneath.foreground), beneath.foreground, 0};
 
     /* A backdrop's own text colour overrides the role's, so that the text stays readable. */

@@ -26,6 +26,7 @@ const struct glyphs unicode_glyphs = {
     .shared = "·",
     .micro = "µ",
     .change = "Δ",
+    .refused = "×",
 };
 
 const struct glyphs ascii_glyphs = {
@@ -51,6 +52,7 @@ const struct glyphs ascii_glyphs = {
     .shared = "\"",
     .micro = "u",
     .change = "+/-",
+    .refused = "x",
 };
 
 wchar_t glyph_for(const wchar_t *ramp, double fraction)

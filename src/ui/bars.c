@@ -6,9 +6,11 @@
 #include "percore/base/text.h"
 #include "ui/actions/actions.h"
 #include "ui/actions/display.h"
+#include "ui/actions/path.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
+#include "ui/widgets/labels.h"
 
 enum {
     PADDED_TITLE_WIDTH = 47,
@@ -175,6 +177,29 @@ static void draw_key_bar(struct ui *ui, struct rect line)
                 return;
 }
 
+/* Draws the way down from all CPUs. If it is too long, its start is left out. */
+static void draw_path(struct ui *ui, struct rect line)
+{
+    struct pen pen = pen_at(&ui->canvas, rect_inset(line, 1, 0), 0);
+    int first = ui->path_length;
+
+    for (int room = pen_room(&pen) - (int)strlen("all"); first > 0; first--) {
+        room -= (int)strlen(" > ") + canvas_text_width(&ui->canvas, ui->path[first - 1].name);
+        if (room < 0 && first < ui->path_length)
+            break;
+    }
+    pen_whole(&pen, ROLE_HEADING, first ? "..." : "all");
+    ui_on_click(ui, (struct rect){line.x, line.y, pen.x - line.x, line.height}, act_back_to, 0);
+    for (int i = first; i < ui->path_length; i++) {
+        const int x = pen.x;
+
+        pen_whole(&pen, ROLE_FAINT, " > ");
+        draw_key_name(&pen, i + 1 == ui->path_length ? ROLE_TITLE : ROLE_HEADING, ui->path[i].name);
+        ui_on_click(ui, (struct rect){x, line.y, pen.x - x, line.height}, act_back_to, i + 1);
+    }
+    pen_right(&pen, ROLE_FAINT, "  Esc goes back");
+}
+
 void bars_draw(struct ui *ui)
 {
     struct pen tabs = pen_at(&ui->canvas, ui->layout.tabs, 0);
@@ -182,5 +207,7 @@ void bars_draw(struct ui *ui)
     draw_title(ui, ui->layout.header);
     draw_tabs(ui, &tabs);
     draw_target(ui, &tabs);
+    if (!rect_is_empty(ui->layout.path))
+        draw_path(ui, ui->layout.path);
     draw_key_bar(ui, ui->layout.key_bar);
 }

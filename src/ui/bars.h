@@ -1,4 +1,5 @@
-/* Draws the title line, the tabs and the key bar. Each is filled in order of importance. */
+/* Draws the title line, the tabs, the path and the key bar. Each is filled in order of importance.
+ */
 #pragma once
 
 #include "ui/model/state.h"

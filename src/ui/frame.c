@@ -4,7 +4,7 @@
 
 #include "bars.h"
 #include "notices.h"
-#include "ui/views/view.h"
+#include "ui/views/tasks.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/detail.h"
 #include "ui/widgets/dialog_draw.h"
@@ -13,16 +13,19 @@
 static struct screen_layout arrange(struct ui *ui, const struct notice_list *notices)
 {
     const struct view *const view = ui->selection.view;
-    const bool has_panes = view->shows_table && ui->shown.row_count;
-    const bool has_chart = has_panes && schema_has_time(ui->playhead.current.schema);
+    const bool has_table = view->shows_table && ui->shown.row_count;
+    const bool has_panes =
+        has_table || (ui->selection.lists_keys && !ui_why_no_keys(ui, ui_key_kind(ui)));
+    const bool has_chart = has_table && schema_has_time(ui->playhead.current.schema);
     struct screen_request request = {
-        .notice_lines = notices->least_lines,
-        .long_notice_lines = notices->most_lines,
+        .notice_lines = notices->line_count,
         .detail = has_panes ? ui->detail : PANE_HIDDEN,
         .chart = has_chart ? PANE_IF_ROOM : PANE_HIDDEN,
+        .has_path = ui->path_length > 0,
     };
     const struct screen_layout full = layout_screen(ui->canvas.width, ui->canvas.height, &request);
 
+    request.has_keys = has_table && view->request && !ui_why_no_keys(ui, ui_key_kind(ui));
     if (has_panes && view->request)
         view->request(ui, panel_open(&ui->canvas, full.view, full.framed).inside, &request);
     return layout_screen(ui->canvas.width, ui->canvas.height, &request);
@@ -51,7 +54,7 @@ void ui_draw(struct ui *ui, int width, int height)
     ui->click_target_count = 0;
     ui->map = NULL;
     ui->lists_columns = false;
-    ui->points_wanted = 0;
+    ui->points_wanted = ui->key_points_wanted = 0;
 
     const struct notice_list notices = notices_list(ui);
 
@@ -59,6 +62,7 @@ void ui_draw(struct ui *ui, int width, int height)
     bars_draw(ui);
     draw_panel(ui, ui->layout.view, ui->selection.view->draw);
     ui->page = MAX(ui->page, 1);
+    draw_panel(ui, ui->layout.keys, tasks_draw_pane);
     draw_panel(ui, ui->layout.chart, draw_chart);
     draw_panel(ui, ui->layout.detail, detail_draw);
     notices_draw(ui, &notices, ui->layout.notices);

@@ -6,7 +6,7 @@
 struct notice_list {
     struct notice *items;
     size_t count;
-    int least_lines, most_lines; /* what they need, and what they can use */
+    int line_count;
 };
 
 /* The list lasts for one frame. */

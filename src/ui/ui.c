@@ -7,6 +7,7 @@
 #include "percore/base/note.h"
 #include "percore/term/terminal.h"
 #include "ui/actions/actions.h"
+#include "ui/actions/keys.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"
 
@@ -29,6 +30,12 @@ static uint64_t work(struct ui *ui, bool *changed)
 {
     const uint64_t deadline_ns = clock_now_ns() + WORK_SLICE_NS;
 
+    if (ui->dialog.check) {
+        while (ui->dialog.check && clock_now_ns() < deadline_ns)
+            dialog_check_next(&ui->dialog, ui);
+        *changed = true;
+        return 0;
+    }
     if (ui->cache.findings_unfinished) {
         ui_rebuild(ui);
         *changed = true;
@@ -36,7 +43,7 @@ static uint64_t work(struct ui *ui, bool *changed)
     }
     if (ui->selection.view->work)
         return ui->selection.view->work(ui, deadline_ns, changed);
-    while (trend_extend(&ui->trend, ui->playhead.history, ui->points_wanted)) {
+    while (who_extend(ui) || trend_extend(&ui->trend, &ui->narrowing.history, ui->points_wanted)) {
         *changed = true;
         if (clock_now_ns() > deadline_ns)
             return 0;
@@ -117,14 +124,25 @@ static void show(struct arena *arena, struct session session, const struct histo
     ui->session.playhead = &ui->playhead;
     ui->canvas.glyphs = terminal_glyphs();
     ui->theme = settings->theme ?: theme_default(arena);
-    ui->selection.view = views[view_is_offered(ui, views[settings->view]) ? settings->view : 0];
-    ui->selection.by = settings->by;
+    ui->selection.view = views[0];
+    ui->selection.by = by_is_key(settings->by) ? BY_CPU : settings->by;
+    ui->selection.key_by = settings->by;
+    ui->selection.listing.of_workload = !by_is_key(settings->by);
+    snprintf(ui->selection.listing.sort, sizeof(ui->selection.listing.sort), "%s",
+             settings->sort ?: "");
+    ui->top = settings->top;
+    ui->no_keys = settings->no_keys;
     ui->warning = settings->warning;
     if (ui->warning) {
         ui_say(ui, ROLE_ERROR, "%s", ui->warning);
         note("%s", ui->warning);
     }
     ui_show_run(ui, history);
+    threads_set_age(&ui->threads, playhead_newest_ns(&ui->playhead));
+    if (by_is_key(settings->by))
+        act_tasks(ui, 0);
+    else if (view_is_offered(ui, views[settings->view]))
+        view_choose(ui, views[settings->view]);
     run(ui);
     terminal_close();
     ui_free(ui);

@@ -132,6 +132,8 @@ class Groups(ScreenCase):
         screen = self.watch(size=(120, 40))
         screen.press("g")
         screen.expect(r"OVERVIEW +Load")
+        screen.expect(r"TLB_DATA .* × .*no PMU")
+        screen.expect_no(r"SCHED .* × ")
         screen.type("scheduler")
         screen.expect(r"▸ SCHED ")
         screen.press("Enter")
@@ -139,7 +141,7 @@ class Groups(ScreenCase):
         screen.expect_table({1: "95.0 0.0"})
         screen.press("g")
         screen.enter("TLB_DATA")
-        screen.expect("no PMU")
+        screen.expect("can be measured: .*no PMU")
         screen.press("C-w")
         screen.click("OVERVIEW +Load")
         screen.expect(r"Busy \[%\] on CPU 0")
@@ -252,7 +254,7 @@ class Cpus(ScreenCase):
         script = "echo $$ >pid; exec work threads 2 sleep 100000"
         screen = self.screen("--", "sh", "-c", script, size=(120, 30))
         screen.press("4")
-        screen.expect(r"(.* work .*\n){3}")
+        screen.expect(r"(.*work-\d+ .*\n){3}")
         threads = sorted(
             map(int, os.listdir(f"/proc/{(self.directory / 'pid').read_text().strip()}/task"))
         )
@@ -263,11 +265,11 @@ class Cpus(ScreenCase):
         screen.expect(f"pinned to {second}")
         self.assertEqual([os.sched_getaffinity(it) for it in threads], [{second}] * 3)
         screen.press("4")
-        screen.click(rf" {threads[2]} +work")
+        screen.click(rf"work-{threads[2]} ")
         screen.press("P")
         screen.expect(f"Pin thread {threads[2]}, work")
         screen.enter(str(first))
-        screen.expect(rf"▸ *{threads[2]} .* {first} +│")
+        screen.expect(rf"▸work-{threads[2]} .* sleeping +{first} ")
         self.assertEqual(
             [os.sched_getaffinity(it) for it in threads], [{second}, {second}, {first}]
         )

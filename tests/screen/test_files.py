@@ -91,7 +91,7 @@ class View(ScreenCase):
         screen.press("Escape", "f")
         screen.expect("socket1-core1")
         screen.press("4")
-        screen.expect("A file holds no tasks")
+        screen.expect("This file holds no tasks")
         screen.press("3")
         screen.expect("Min to Max")
         screen.press("Tab")

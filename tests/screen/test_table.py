@@ -57,6 +57,27 @@ class Table(ScreenCase):
         screen.press("F")
         screen.expect_table({"all": "50.0"})
 
+    def test_enter_goes_down_into_a_socket_and_escape_back(self):
+        screen = self.watch("--by", "socket")
+        screen.press("j", "Enter")
+        screen.expect("^ all > socket1 ")
+        screen.expect_order("2 3 6 7 Total")
+        screen.expect_table({6: "70.0", "Total": "45.0", "Max": "80.0"})
+        screen.press("Enter")
+        screen.expect("No processes: .*--sysroot")
+        screen.press("Escape")
+        screen.expect("▸ socket1 ")
+        screen.expect_table({"Total": "50.0"})
+        screen.press("2", "Home", "Enter")
+        screen.expect(r"CPU 0 +CPU 4 +CPU 1 +CPU 5 ")
+        screen.expect_no("CPU 2")
+        screen.click("^ (all) > socket0")
+        screen.expect_no("all >")
+
+    def test_what_is_missing_takes_one_line(self):
+        screen = self.watch(size=(80, 24))
+        screen.expect(r"╯\n ! No .*IPC.*: .* ! for more\n \? Help")
+
     def test_by_option(self):
         self.watch("--by", "socket").expect_table({"socket0": "55.0", "socket1": "45.0"})
 
@@ -115,7 +136,7 @@ class Table(ScreenCase):
         self.assertAlmostEqual(float(busy) / float(total), 0.95)
         screen.expect(r"Source .*/proc/stat")
         screen.expect(r"Coverage +counted all of the time")
-        screen.press("Enter")
+        screen.press("i")
         screen.expect_no("Formula")
 
     def test_go_to_a_cpu_or_metric(self):

@@ -1,31 +1,8 @@
-"""The map, the graph, the tasks and the output."""
+"""The map, the graph and the output."""
 
-import csv
-import io
-import json
-import os
-import re
-import sys
-
-from support.host import CPUS, needs_two_cpus, wait_until
 from support.results import parse_json
 from support.sysroot import grid
 from support.tmux import ScreenCase
-
-ODD_NAMES = [b"a) R 1 (b", b'x,"y', b"new\nline", b"\x1b]0;owned\x07", "漢字".encode(), b"\xffbyte"]
-ODD_NAMES_SHOWN = ["a) R 1 (b", 'x,"y', "new?line", "?]0;owned?", "漢字", "?byte"]
-# A child for each name, on the CPU of the first argument; each leaves its ID in a file.
-NAMER = f"""
-import os, sys, time
-for index, name in enumerate({ODD_NAMES!r}):
-    if os.fork() == 0:
-        os.sched_setaffinity(0, [int(sys.argv[1])])
-        with open("/proc/self/comm", "wb") as comm:
-            comm.write(name)
-        os.symlink(str(os.getpid()), f"pid{{index}}")
-        break
-time.sleep(120)
-"""
 
 
 class Map(ScreenCase):
@@ -101,76 +78,6 @@ class Graph(ScreenCase):
         screen.expect(r"System \[%\] +⠒ CPU 3: 0.0")
         screen.press("h", "v", "l")
         screen.expect_no(r"User \[%\]")
-
-
-class Tasks(ScreenCase):
-    def test_the_workloads_threads_with_cpu_share_and_affinity(self):
-        cpu = CPUS[-1]
-        pinned = ["taskset", "-c", cpu, "work", "threads", "2", "spin", "100000"]
-        screen = self.screen("--", *pinned)
-        screen.press("4")
-        screen.expect("The workload's threads")
-        screen.expect(rf"(.*\d+ +work +{cpu} +[1-9]\d? .* running +\d+ +{cpu} .*\n){{2}}")
-        screen.expect_no("percore +\\d")
-        screen.press("o", "/")
-        screen.enter("percore")
-        screen.expect(rf"{screen.pid()} +percore ")
-        screen.expect_no(" work +\\d")
-        screen.press("Escape")
-        screen.expect(" work +\\d")
-        screen.press("s", "s", "s", "Home")
-        screen.expect(r"▲Thread.*\n│ ▸ +1 ")
-
-    @needs_two_cpus
-    def test_only_the_threads_of_the_selected_cpus(self):
-        process = self.start("taskset", "-c", CPUS[0], "work", "nap", "100000000")
-        screen = self.screen()
-        screen.press("4", "/")
-        screen.enter(str(process.pid))
-        for cpu, expected in (CPUS[0], rf"{process.pid} +work"), (CPUS[1], "No threads"):
-            screen.press("x")
-            screen.enter(str(cpu))
-            screen.expect(f"Threads on CPUs {cpu} ")
-            screen.expect(expected)
-
-    def test_proc_is_read_only_while_the_list_is_shown(self):
-        def reads_in(seconds):
-            count = lambda: int(re.search(r"syscr: (\d+)", open(f"/proc/{pid}/io").read())[1])
-            before = count()
-            screen.wait_for_frames(seconds)
-            return count() - before
-
-        screen = self.screen("-t", "200ms", "--", "work", "threads", "60", "sleep", "100000")
-        pid = screen.pid()
-        hidden = reads_in(1.5)
-        screen.press("4")
-        self.assertGreater(reads_in(1.5), hidden + 100)
-        screen.press("1")
-        screen.expect("Metrics by CPU")
-        self.assertLess(reads_in(1.5), hidden + 50)
-
-    def test_odd_names_stay_text(self):
-        cpu = CPUS[-1]
-        screen = self.screen("--", sys.executable, self.write("namer.py", NAMER), cpu)
-        links = [self.directory / f"pid{index}" for index in range(len(ODD_NAMES))]
-        wait_until(lambda: all(link.is_symlink() for link in links), "the children")
-        pids = [int(os.readlink(link)) for link in links]
-        screen.press("4")
-        for pid, name in zip(pids, ODD_NAMES_SHOWN):
-            screen.expect(rf" {pid} +{re.escape(name)} +{cpu} .* {pid} +{cpu} ")
-        self.assertEqual(len(re.findall(r"sleeping|running", screen.text())), len(pids) + 1)
-        for forbidden in b"\x1b]", b"\x07", b"\xff", b"new\n":
-            self.assertNotIn(forbidden, screen.log.read_bytes())
-
-        rows = csv.DictReader(io.StringIO(self.dump(screen, "tasks.csv")))
-        names = {int(row["thread"]): row["name"] for row in rows}
-        self.assertEqual([names[pid] for pid in pids], ODD_NAMES_SHOWN)
-        threads = {
-            it["thread"]: it for it in json.loads(self.dump(screen, "tasks.json"))["threads"]
-        }
-        self.assertEqual(threads[pids[2]]["name"], "new\nline")
-        self.assertEqual({threads[pid]["cpu"] for pid in pids}, {cpu})
-        self.assertNotIn("\x1b", self.dump(screen, "tasks.txt") + self.dump(screen, "tasks.md"))
 
 
 class Output(ScreenCase):

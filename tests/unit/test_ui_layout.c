@@ -49,10 +49,12 @@ static int check_stacked(const struct rect *parts, size_t count, struct rect are
 static void the_parts_tile_the_screen(void **state)
 {
     static const struct screen_request requests[] = {
-        {0, 0, 0, PANE_HIDDEN, PANE_HIDDEN},
-        {1, 3, 9, PANE_IF_ROOM, PANE_IF_ROOM},
-        {2, 2, 16, PANE_SHOWN, PANE_IF_ROOM},
-        {20, 40, MOST_CPUS, PANE_SHOWN, PANE_IF_ROOM},
+        {0, 0, PANE_HIDDEN, .chart = PANE_HIDDEN},
+        {1, 9, PANE_IF_ROOM, .chart = PANE_IF_ROOM},
+        {2, 16, PANE_SHOWN, .chart = PANE_IF_ROOM},
+        {20, MOST_CPUS, PANE_SHOWN, .chart = PANE_IF_ROOM},
+        {1, 9, PANE_IF_ROOM, PANE_IF_ROOM, .has_keys = true},
+        {3, MOST_CPUS, PANE_SHOWN, PANE_IF_ROOM, true, true, true},
     };
 
     (void)state;
@@ -62,8 +64,8 @@ static void the_parts_tile_the_screen(void **state)
         for (size_t i = 0; i < COUNT_OF(requests); i++) {
             const struct rect screen = {0, 0, width, height};
             const struct screen_layout it = layout_screen(width, height, &requests[i]);
-            const struct rect parts[] = {it.header, it.tabs,    it.view,   it.chart,
-                                         it.detail, it.notices, it.key_bar};
+            const struct rect parts[] = {it.header, it.tabs,   it.path,    it.view,   it.keys,
+                                         it.chart,  it.detail, it.notices, it.key_bar};
 
             HOLDS(check_stacked(parts, COUNT_OF(parts), screen) == height, screen);
             HOLDS(it.view.height >= (it.framed ? 3 : 1), screen);

@@ -1,74 +1,287 @@
-#include <math.h>
+/* The frames of a made-up run that has breakdowns: who is on each CPU, the path, and the timeline.
+ */
 #include <setjmp.h>
-#include <signal.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include <cmocka.h>
+#include <locale.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "percore/base/number.h"
-#include "ui/model/tasks.h"
+#include "support/made_keys.h"
+#include "ui/actions/actions.h"
+#include "ui/frame.h"
+#include "ui/model/update.h"
+#include "ui/views/views.h"
 
-static double cpu_s(clockid_t clock)
+enum {
+    PATH_BYTES = 4000,
+};
+
+static struct ui ui;
+
+/* The shares of one second that each thread has. */
+struct load {
+    double writer, reader, intruder;
+    uint32_t writer_cpu;
+};
+
+static const struct load usual = {0.6, 0.3, 0.1, 5};
+
+static void run_for_a_second(struct made_run *run, struct load load)
 {
-    struct timespec time;
+    static char path[PATH_BYTES];
+    struct key hostile = made_thread("\x1b]0;漢\xff\n字字字", 4000000, "\xc2\x9b漢字漢字", 4000000);
 
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    memset(path, 'x', sizeof(path) - 1);
+    memcpy(path, "/\x1b[2J", strlen("/\x1b[2J"));
+    memcpy(path + sizeof(path) - sizeof("/漢/end"), "/漢/end", sizeof("/漢/end"));
+    hostile.cgroup = path;
+    for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++)
+        made_count(run, 0, cpu, 100.0 * cpu, 1, 1);
+    if (load.writer > 0)
+        made_key_ran(run, made_thread("writer", 12, "db", 10), load.writer_cpu, load.writer, 0);
+    if (load.reader > 0)
+        made_key_ran(run, made_thread("reader", 11, "db", 10), 5, load.reader, 0);
+    made_key_ran(run, made_thread("cron", 20, "cron", 20), 5, load.intruder, 0);
+    made_key_ran(run, hostile, 1, 0.25, 0);
+    made_key_ran(run, key_other(OWNER_OTHERS, OTHER_LOST), 1, 0.125, 0);
+    made_key_tick(run, 1);
 }
 
-static _Noreturn void work_in_bursts(void)
+static void draw_soundly(int width, int height)
 {
-    for (;;) {
-        const double end_s = cpu_s(CLOCK_THREAD_CPUTIME_ID) + 0.003;
+    ui_draw(&ui, width, height);
+    while (who_extend(&ui) || trend_extend(&ui.trend, &ui.narrowing.history, ui.points_wanted))
+        continue;
+    ui_draw(&ui, width, height);
+    if (ui.canvas.collisions)
+        fail_msg("overlap at %dx%d in %s", width, height, ui.selection.view->name);
+}
 
-        while (cpu_s(CLOCK_THREAD_CPUTIME_ID) < end_s)
-            continue;
-        raise(SIGSTOP);
+static int setup(void **state)
+{
+    made_keys_setup(state);
+
+    struct made_run *const run = *state;
+
+    run->schema.evidence = NULL;
+    run->schema.target = run->machine.name = "made";
+    made_event(run, "work", DOMAIN_CPU, AGGREGATE_SUM);
+    run->channels[0].name = "work";
+    run->channels[0].source = run->events[0].unit = "";
+    made_group(run, "METRICS\nWork [/s] work/time\n");
+    for (int i = 0; i < 3; i++)
+        run_for_a_second(run, usual);
+    ui = (struct ui){
+        .arena = &run->arena,
+        .session = {.interval_ns = NS_PER_S, .playhead = &ui.playhead},
+        .selection.view = views[0],
+        .canvas.glyphs = &unicode_glyphs,
+        .theme = theme_default(&run->arena),
+    };
+    ui_show_run(&ui, ring_history(run->ring));
+    draw_soundly(80, 24);
+    return 0;
+}
+
+static int teardown(void **state)
+{
+    ui_free(&ui);
+    return made_keys_teardown(state);
+}
+
+/* The cursor becomes '>', and other characters outside ASCII become spaces. */
+static const char *screen_text(void)
+{
+    char *const text =
+        arena_alloc(ui.arena, (size_t)(ui.canvas.width + 1), (size_t)ui.canvas.height + 1);
+    const struct canvas_cell *cell = ui.canvas.cells;
+    char *end = text;
+
+    for (int y = 0; y < ui.canvas.height; y++, *end++ = '\n')
+        for (int x = 0; x < ui.canvas.width; x++, cell++)
+            *end++ = (char)(cell->character == L'▸'                           ? '>'
+                            : cell->character > ' ' && cell->character < 0x7f ? cell->character
+                                                                              : ' ');
+    return text;
+}
+
+static void check(const char *pattern, bool wanted)
+{
+    regex_t regex;
+
+    assert_int_equal(regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE), 0);
+
+    const bool found = regexec(&regex, screen_text(), 0, NULL, 0) == 0;
+
+    regfree(&regex);
+    if (found != wanted)
+        fail_msg("%s '%s' in:\n%s", wanted ? "no" : "unwanted", pattern, screen_text());
+}
+
+static void expect(const char *pattern)
+{
+    check(pattern, true);
+}
+
+static void press(const char *keys)
+{
+    for (; *keys; keys++) {
+        ui_press(&ui, (struct input){.key = (uint32_t)*keys});
+        draw_soundly(ui.canvas.width, ui.canvas.height);
     }
 }
 
-static struct proc_task scan_when_stopped(struct task_list *list, pid_t pid)
+static void advance(struct made_run *run, struct load load)
 {
-    assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
-    assert_true(tasks_scan(list, &(struct process_tree){.root = pid}, UINT64_MAX));
-    return list->finished.tasks[0];
+    run_for_a_second(run, load);
+    ui_advance(&ui);
+    draw_soundly(ui.canvas.width, ui.canvas.height);
 }
 
-static void a_share_holds_work_that_is_shorter_than_a_clock_tick(void **state)
+static void eight_cpus_and_their_tasks_fit_80x24(UNUSED void **state)
 {
-    const pid_t pid = fork();
-    struct task_list list = {0};
-    clockid_t clock;
+    press("jjjjj");
+    expect("^ +0 ");
+    expect("^ +7 ");
+    expect("> 5 .* 500.0 +60% writer-12");
+    expect("Processes on CPU 5");
+    expect("db-10 +0.900");
+    expect("cron-20 +0.100");
+}
 
-    (void)state;
-    if (pid == 0)
-        work_in_bursts();
-    assert_int_equal(clock_getcpuclockid(pid, &clock), 0);
+static void enter_goes_down_and_escape_back_to_the_same_frame(UNUSED void **state)
+{
+    static const char *const paths[] = {"all > socket1 ", "all > socket1 > CPU 5 ",
+                                        "all > socket1 > CPU 5 > db-10 "};
+    static const char *const contents[] = {"Total +2200", "db-10 +0.900", "reader-11 +0.300"};
+    const char *frames[COUNT_OF(paths)];
 
-    const struct proc_task before = scan_when_stopped(&list, pid);
-    const double start_s = cpu_s(clock);
+    press("ffffj");
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        press(i == 1 ? "j" : "");
+        frames[i] = screen_text();
+        press("\n");
+        expect(paths[i]);
+        expect(contents[i]);
+    }
+    check("cron", false);
+    for (size_t i = COUNT_OF(paths); i-- > 0;) {
+        press("\x1b");
+        assert_string_equal(screen_text(), frames[i]);
+    }
+}
 
-    kill(pid, SIGCONT);
+static void a_baseline_follows_the_path(void **state)
+{
+    press("bffffj\n");
+    advance(*state, (struct load){0.2, 0.3, 0.5, 5});
+    expect("Total +0.0 ");
+    press("j\n");
+    expect("db-10 +-0.400");
+    expect("cron-20 +\\+0.400");
+}
 
-    const struct proc_task after = scan_when_stopped(&list, pid);
-    const double worked_s = cpu_s(clock) - start_s;
+static void the_cursor_stays_on_its_key(void **state)
+{
+    press("4j");
+    expect(">reader-11 +0.300");
+    advance(*state, (struct load){0.1, 0.8, 0.1, 5});
+    expect(">reader-11 +0.800");
+    advance(*state, (struct load){0.6, 0, 0.1, 5});
+    expect(">reader-11 ");
+    check(">reader-11 +[0-9]", false);
+    advance(*state, usual);
+    expect(">reader-11 +0.300");
+}
 
-    kill(pid, SIGKILL);
-    waitpid(pid, NULL, 0);
-    tasks_free(&list);
-    assert_true(fabs(after.share / 100 * seconds_from_ns(after.read_ns - before.read_ns) -
-                     worked_s) < 0.001);
+static void keys_follow_the_window_of_time(void **state)
+{
+    advance(*state, (struct load){0.2, 0.3, 0.1, 5});
+    press("4");
+    expect("writer-12 +0.200");
+    press("c");
+    expect("writer-12 +2.00");
+    press("c,");
+    expect("writer-12 +0.600");
+    press(",m..");
+    expect("writer-12 +0.80");
+}
+
+static void keys_are_sorted_searched_and_folded(UNUSED void **state)
+{
+    press("4s");
+    expect(">cron-20");
+    expect("other: lost records");
+    press("/10\n");
+    expect(">reader-11");
+    check("cron|Total", false);
+    press("\x1b"
+          "ff");
+    expect("^ +db +0.900");
+    press("f");
+    expect("xxx/ +/end +0.250");
+}
+
+static void a_migration_and_an_intruder_are_streaks(void **state)
+{
+    draw_soundly(80, 60);
+    press("2W");
+    expect("D db-10");
+    for (int i = 0; i < 2; i++)
+        advance(*state, (struct load){0.6, 0, 0.9, 6});
+    expect(" 5  P +D+C+ ");
+    expect(" 6  P +D+ ");
+    expect("^ {20,}C+ *$");
+    press("KKK");
+    expect("W writer-12");
+}
+
+static void any_keys_and_sizes_leave_a_sound_frame(void **state)
+{
+    static const char letters[] = "12344hjjkl[]0GsSfFKWorip,.cmb% a\x1b\x1b\n\n\n";
+    unsigned short seed[3] = {4, 5, 6};
+
+    for (int turn = 0; turn < 4000; turn++) {
+        const size_t pick = (size_t)nrand48(seed) % sizeof(letters);
+
+        ui_press(&ui, (struct input){(uint32_t)letters[pick] ?: PRESS_CLICK,
+                                     (int)(nrand48(seed) % ui.canvas.width),
+                                     (int)(nrand48(seed) % MAX(1, ui.canvas.height - 1))});
+        ui.canvas.glyphs = turn % 5 ? &unicode_glyphs : &ascii_glyphs;
+        if (turn % 20 == 0)
+            advance(*state, (struct load){0.5, turn % 40 ? 0.25 : 0, 0.1, (uint32_t)turn % 7});
+        draw_soundly(1 + (int)(nrand48(seed) % (turn % 2 ? 200 : 60)),
+                     1 + (int)(nrand48(seed) % 60));
+        for (int i = 0; i < ui.canvas.width * ui.canvas.height; i++) {
+            const uint32_t character = ui.canvas.cells[i].character;
+
+            assert_true(character <= WIDE_TAIL || (character >= ' ' && character < 0x7f) ||
+                        character >= 0xa0);
+        }
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_share_holds_work_that_is_shorter_than_a_clock_tick),
+        cmocka_unit_test_setup_teardown(eight_cpus_and_their_tasks_fit_80x24, setup, teardown),
+        cmocka_unit_test_setup_teardown(enter_goes_down_and_escape_back_to_the_same_frame, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(a_baseline_follows_the_path, setup, teardown),
+        cmocka_unit_test_setup_teardown(the_cursor_stays_on_its_key, setup, teardown),
+        cmocka_unit_test_setup_teardown(keys_follow_the_window_of_time, setup, teardown),
+        cmocka_unit_test_setup_teardown(keys_are_sorted_searched_and_folded, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_migration_and_an_intruder_are_streaks, setup, teardown),
+        cmocka_unit_test_setup_teardown(any_keys_and_sizes_leave_a_sound_frame, setup, teardown),
     };
 
+    setlocale(LC_CTYPE, "C.UTF-8");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

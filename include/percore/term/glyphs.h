@@ -21,7 +21,7 @@ struct glyphs {
     const wchar_t *shades; /* from faint to solid */
     wchar_t bar, half_bar, bar_track, ellipsis, target, pointer;
     const char *separator, *cursor, *selected, *descending, *ascending, *before, *after;
-    const char *live, *paused, *finding, *shared, *micro, *change;
+    const char *live, *paused, *finding, *shared, *micro, *change, *refused;
 };
 
 extern const struct glyphs unicode_glyphs, ascii_glyphs;

@@ -5,16 +5,17 @@
 #include "percore/base/text.h"
 #include "percore/term/terminal.h"
 #include "ui/model/update.h"
+#include "ui/views/tasks.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"
 
 void act_view(struct ui *ui, int index)
 {
     if (!view_is_offered(ui, views[index])) {
-        ui_say(ui, ROLE_WARNING, "A file holds no tasks and no output");
-    } else if (views[index] != ui->selection.view) {
-        tasks_free(&ui->tasks); /* The threads are read only while they are shown. */
-        ui->selection.view = views[index];
+        ui_say(ui, ROLE_WARNING,
+               views[index] == &tasks_view ? "This file holds no tasks" : "A file holds no output");
+    } else {
+        view_choose(ui, views[index]);
     }
 }
 
@@ -43,6 +44,11 @@ void act_down(struct ui *ui, int steps)
 void act_page(struct ui *ui, int steps)
 {
     ui->selection.view->move(ui, MOTION_PAGE, steps);
+}
+
+void act_metric(struct ui *ui, int steps)
+{
+    (ui->selection.lists_keys ? act_across : cursor_move_row)(ui, steps);
 }
 
 static bool find(struct ui *ui, const char *text, struct error *error)
@@ -91,13 +97,14 @@ void act_transpose(struct ui *ui, UNUSED int argument)
 void act_timeline(struct ui *ui, UNUSED int argument)
 {
     ui->timeline = !ui->timeline;
+    ui->timeline_of_keys = false;
 }
 
 void act_events(struct ui *ui, UNUSED int argument)
 {
     ui->selection.kind = ui->selection.kind == ROW_EVENT ? ROW_METRIC : ROW_EVENT;
     ui->selection.sort = SORT_NONE;
-    ui->selection.row = 0;
+    ui->selection.row = ui->selection.key_row = 0;
     ui_rebuild(ui);
 }
 
@@ -125,6 +132,12 @@ void act_keep(struct ui *ui, UNUSED int argument)
 void act_notices(struct ui *ui, UNUSED int argument)
 {
     const struct table *const table = ui->shown.measured;
+    const struct table *const keys = ui->selection.lists_keys || !rect_is_empty(ui->layout.keys)
+                                         ? ui->keys.shown.measured
+                                         : NULL;
+    const char *notes[KEY_NOTE_LIMIT];
+    const size_t note_count = keys ? table_keys_notes(&ui->canvas.arena, keys, notes) : 0;
+    const char *const no_tasks = ui_why_no_keys(ui, BY_THREAD);
     struct dialog *const dialog = &ui->dialog;
 
     dialog_open(dialog, DIALOG_PAGER, "Findings and what is missing", "", "", NULL);
@@ -135,12 +148,16 @@ void act_notices(struct ui *ui, UNUSED int argument)
     for (size_t i = 0; i < table->row_count[ui->selection.kind]; i++) {
         const struct row *const row = &table->rows[ui->selection.kind][i];
         const char *const absence = absence_names[row->stats[STAT_TOTAL].absence];
-        const char *const cause = row_cause(ui, i, ui->shown.cursor_column);
+        const char *const cause = row_cause(ui, table, i, ui->shown.cursor_column);
 
         if (ui->shown.states[i].hidden)
             dialog_add(dialog, row->name,
                        cause ? text_join(&ui->canvas.arena, absence, ": ", cause) : absence);
     }
+    for (size_t i = 0; i < note_count; i++)
+        dialog_add(dialog, "Tasks", notes[i]);
+    if (no_tasks)
+        dialog_add(dialog, "Tasks", no_tasks);
     if (ui->warning)
         dialog_add(dialog, "Settings", ui->warning);
     if (!dialog->entry_count)

@@ -7,22 +7,27 @@
 #include "percore/store/resolve.h"
 #include "ui/model/update.h"
 
-static bool show_group(struct ui *ui, const char *name, struct error *error)
+/* Returns a group that is in use already, or NULL. */
+static const struct group *known_group(const struct ui *ui, const char *name)
 {
     const struct bound_group *const own = schema_find_group(session_own_schema(&ui->session), name);
-    const struct group *group;
-    struct stat status;
 
     if (own)
-        group = own->group;
-    else if (ui->edited && strcasecmp(ui->edited->name, name) == 0)
-        group = ui->edited;
-    else if (strcasecmp(ui->selection.group->name, name) == 0)
-        group = ui->selection.group;
-    else if (strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
+        return own->group;
+    if (ui->edited && strcasecmp(ui->edited->name, name) == 0)
+        return ui->edited;
+    return strcasecmp(ui->selection.group->name, name) == 0 ? ui->selection.group : NULL;
+}
+
+static bool show_group(struct ui *ui, const char *name, struct error *error)
+{
+    const bool own = schema_find_group(session_own_schema(&ui->session), name);
+    const struct group *group = known_group(ui, name);
+    struct stat status;
+
+    if (!group && strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
         return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name); /* A pipe may block. */
-    else
-        group = catalog_find_group(ui->arena, name, error);
+    group = group ?: catalog_find_group(ui->arena, name, error);
     /* The groups of the command line are counted all along, so they need no extra group. */
     if (!group ||
         !session_set_extra_group(&ui->session, own && ui->session.monitor ? NULL : group, error))
@@ -57,11 +62,35 @@ static void list_groups(struct ui *ui)
     }
 }
 
+/* Returns in a few words why a group cannot be shown: the cause, without what leads up to it and
+ * without the advice. Picking the group gives the whole error. */
+static const char *group_obstacle(struct ui *ui, const char *name)
+{
+    struct arena *const arena = &ui->canvas.arena;
+    struct error error;
+
+    if (known_group(ui, name))
+        return NULL;
+
+    const struct group *const group = catalog_find_group(arena, name, &error);
+
+    if (!group)
+        return "its file is faulty";
+    if (session_check_group(&ui->session, group, &error))
+        return NULL;
+
+    const char *const lead = strstr(error.text, "measured: ");
+    const char *const cause = lead ? lead + strlen("measured: ") : error.text;
+
+    return arena_strndup(arena, cause, strcspn(cause, ";"));
+}
+
 void act_group(struct ui *ui, UNUSED int argument)
 {
     dialog_open(&ui->dialog, DIALOG_PROMPT, "Group",
                 "Type to search, or give the path of a group file.", "", show_group);
     ui->dialog.fill = list_groups;
+    ui->dialog.check = group_obstacle;
 }
 
 /* Copies the shown group under a name such as "OVERVIEW+". Schemas point to the original, so it
@@ -105,6 +134,8 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
     for (size_t i = first; i < group->metric_count; i++) {
         const struct bound_metric *const metric = &group->metrics[i];
 
+        if (group->group->metrics[i].optional) /* One tracepoint of a wildcard may refuse. */
+            continue;
         for (size_t j = 0; j < metric->event_count; j++)
             if (!check_row(&resolver, group, metric->events[j], error))
                 return false;
@@ -136,8 +167,13 @@ static bool add_event(struct ui *ui, const char *text, struct error *error)
 {
     struct group *const group = copy_group(ui);
 
-    return group_add_events(ui->arena, group, arena_strdup(ui->arena, text), error) &&
-           show_additions(ui, group, error);
+    if (!group_add_events(ui->arena, group, arena_strdup(ui->arena, text), error))
+        return false;
+
+    const struct group *const expanded = catalog_expand_wildcards(
+        ui->arena, group, ui->session.playback ? session_schema(&ui->session) : NULL, error);
+
+    return expanded && show_additions(ui, expanded, error);
 }
 
 static bool add_metric(struct ui *ui, const char *text, struct error *error)

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
+#include "path.h"
+#include "percore/store/time_of_day.h"
 #include "ui/model/update.h"
 #include "ui/views/view.h"
 #include "ui/widgets/describe.h"
@@ -60,43 +61,19 @@ void act_edge(struct ui *ui, int direction)
     ui_seek(ui, direction < 0 ? 0 : playhead_newest_ns(&ui->playhead));
 }
 
-/* Finds the first time after the run's start at which local clocks showed HH:MM or HH:MM:SS. */
-static bool parse_time_of_day(const char *text, double start_unix_s, uint64_t *time_ns,
-                              struct error *error)
-{
-    const time_t start = (time_t)start_unix_s;
-    struct tm wanted = {0}, day;
-    const char *rest = strptime(text, "%H:%M", &wanted);
-
-    if (rest && *rest)
-        rest = strptime(rest, ":%S", &wanted);
-    if (!rest || *rest)
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is no time of day, such as 03:15", text);
-    if (!start || !localtime_r(&start, &day))
-        return error_set(error, STATUS_BAD_INPUT, "the file does not tell when it was made");
-    for (time_t found = 0; found < start && found != -1; day.tm_mday++) {
-        struct tm parts = {wanted.tm_sec, wanted.tm_min, wanted.tm_hour, day.tm_mday,
-                           day.tm_mon,    day.tm_year,   .tm_isdst = -1};
-
-        found = mktime(&parts);
-        *time_ns = (uint64_t)(fmax((double)found - start_unix_s, 0) * NS_PER_S);
-    }
-    return true;
-}
-
 static bool seek(struct ui *ui, const char *text, struct error *error)
 {
-    const double start_unix_s = session_schema(&ui->session)->start_unix_s;
     const uint64_t newest_ns = playhead_newest_ns(&ui->playhead);
-    uint64_t time_ns = 0;
+    struct occurrences found = {0};
 
-    if (strchr(text, ':') ? !parse_time_of_day(text, start_unix_s, &time_ns, error)
-                          : strcmp(text, "0") != 0 && !duration_parse(text, &time_ns, error))
+    if (is_time_of_day(text)
+            ? !time_of_day_find(text, ui->playhead.history, 0, &found, error)
+            : strcmp(text, "0") != 0 && !duration_parse(text, &found.first_ns, error))
         return false;
-    if (time_ns > newest_ns + session_interval_ns(&ui->session))
+    if (found.first_ns > newest_ns + session_interval_ns(&ui->session))
         return error_set(error, STATUS_BAD_INPUT, "that is after the newest sample, at %s",
                          sample_time_text(ui, newest_ns));
-    ui_seek(ui, history_nearest_ns(ui->playhead.history, time_ns));
+    ui_seek(ui, history_nearest_ns(ui->playhead.history, found.first_ns));
     return true;
 }
 
@@ -196,12 +173,14 @@ void act_percent(struct ui *ui, UNUSED int argument)
 
 void act_clear(struct ui *ui, UNUSED int argument)
 {
-    if (ui->selection.view->key_sets & KEYS_TASKS && *ui->tasks.search)
-        ui->tasks.search[0] = '\0';
+    if (ui->selection.view->key_sets & KEYS_TASKS && *ui->selection.listing.search)
+        ui->selection.listing.search[0] = '\0';
     else if (ui->selection.view->key_sets & KEYS_OUTPUT && *ui->output.search)
         ui->output.search[0] = '\0';
     else if (cpuset_count(&ui->selection.cpus))
         ui->selection.cpus = (struct cpuset){0};
+    else if (ui->path_length)
+        act_back_to(ui, ui->path_length - 1);
     else if (ui->selection.marked)
         ui_set_mark(ui, false);
     else if (baseline_is_set(&ui->baseline))

@@ -24,7 +24,7 @@ void dialog_add(struct dialog *dialog, const char *name, const char *description
 {
     *ARENA_PUSH(&dialog->arena, dialog->entries, dialog->entry_count) = (struct dialog_entry){
         arena_strdup(&dialog->arena, name),
-        description ? arena_strdup(&dialog->arena, description) : NULL,
+        .description = description ? arena_strdup(&dialog->arena, description) : NULL,
     };
 }
 
@@ -87,6 +87,19 @@ bool dialog_fill(struct dialog *dialog, struct ui *ui)
     dialog->fill = NULL;
     dialog_match(dialog);
     return true;
+}
+
+void dialog_check_next(struct dialog *dialog, struct ui *ui)
+{
+    if (dialog->checked_count == dialog->entry_count) {
+        dialog->check = NULL;
+        return;
+    }
+
+    struct dialog_entry *const entry = &dialog->entries[dialog->checked_count++];
+    const char *const obstacle = dialog->check(ui, entry->name);
+
+    entry->obstacle = obstacle ? arena_strdup(&dialog->arena, obstacle) : NULL;
 }
 
 /* Returns the start of the next UTF-8 character in a direction, or `position` at an end. */

@@ -19,6 +19,7 @@ enum {
 
 struct dialog_entry {
     const char *name, *description;
+    const char *obstacle; /* why the entry cannot be chosen; or NULL */
 };
 
 /* Carries out an answer, and may open another dialog. If it fails, a prompt stays open. */
@@ -31,6 +32,9 @@ struct dialog {
     const char *fallback; /* the answer if nothing is typed */
     dialog_accept *accept;
     void (*fill)(struct ui *ui); /* adds the entries after the box is drawn, as that takes long */
+    /* Returns an entry's obstacle, or NULL. It is called for one entry at a time, between keys. */
+    const char *(*check)(struct ui *ui, const char *name);
+    size_t checked_count;
     struct dialog_entry *entries;
     size_t entry_count;
 
@@ -50,6 +54,9 @@ void dialog_close(struct dialog *dialog);
 
 /* Calls `fill` if that is still to do, and returns whether it did. */
 bool dialog_fill(struct dialog *dialog, struct ui *ui);
+
+/* Calls `check` for the next entry, or drops it after the last. */
+void dialog_check_next(struct dialog *dialog, struct ui *ui);
 
 /* Edits, scrolls or closes the dialog. Returns the answer if the key gives one, and else NULL. */
 const char *dialog_press(struct dialog *dialog, uint32_t key);

@@ -10,6 +10,6 @@ enum pane_request {
 };
 
 struct screen_layout {
-    struct rect header, tabs, view, chart, detail, notices, key_bar;
+    struct rect header, tabs, path, view, keys, chart, detail, notices, key_bar;
     bool framed; /* the view and the panes have borders, which are part of their rects */
 };

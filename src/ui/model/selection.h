@@ -3,8 +3,8 @@
  * in the history. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "dialog.h"
+#include "keys/held_key.h"
 #include "percore/metric/table.h"
 
 enum sort_order {
@@ -14,8 +14,26 @@ enum sort_order {
     SORT_ORDER_COUNT,
 };
 
+enum key_order {
+    KEYS_BY_VALUE,
+    KEYS_BY_CPU,
+    KEYS_BY_NAME,
+    KEYS_BY_ID,
+    KEY_ORDER_COUNT,
+};
+
+/* Which keys the Tasks view lists, and in which order. */
+struct key_listing {
+    bool of_workload; /* Others' tasks are left out, if there is a workload. */
+    char search[DIALOG_TEXT_BYTES];
+    enum key_order order;
+    char sort[HELD_NAME_BYTES]; /* the name of the row that gives the values; "" for the first */
+    bool ascending;
+};
+
 struct selection {
     const struct view *view;
+    bool lists_keys; /* The view is that of the tasks. */
     const struct group *group;
     enum by by;
     enum row_kind kind;
@@ -26,7 +44,18 @@ struct selection {
     /* The cursor. It names a CPU and a row of the table, so it outlasts a change of layout. */
     uint32_t cpu;
     size_t row;
-    pid_t thread; /* in the list of tasks; 0 keeps the cursor on the first line */
+
+    /* What the user has gone down into. */
+    struct cpuset within_cpus; /* empty for all */
+    struct held_key within_key;
+
+    enum by key_by; /* It is no kind of key until the user has chosen one. */
+    struct key_listing listing;
+
+    /* The cursor of the Tasks view. Without a key it stays on the first line. */
+    struct held_key key;
+    struct period key_seen;
+    size_t key_row;
 
     /* The window of time runs between the playhead and the mark. Without a mark, it reaches back
      * to the group's start if `cumulative` is set, and else to the previous sample. */

@@ -96,6 +96,21 @@ bool session_bind_group(const struct session *session, const struct group *group
                     : monitor_bind_group(session->monitor, group, bound, error);
 }
 
+bool session_check_group(const struct session *session, const struct group *group,
+                         struct error *error)
+{
+    return session->playback ? session_bind_group(session, group, &(struct bound_group){0}, error)
+                             : monitor_check_group(session->monitor, group, error);
+}
+
+/* If that fails, the table lacks only what would have cost more. */
+void session_open_keys(struct session *session, enum by by)
+{
+    if (session->monitor && by == BY_IRQ)
+        monitor_raise_tracking(session->monitor, BREAKDOWN_IRQS, TRACKING_NAMED,
+                               &(struct error){0});
+}
+
 bool session_set_extra_group(struct session *session, const struct group *group,
                              struct error *error)
 {

@@ -39,6 +39,13 @@ void session_set_interval(struct session *session, uint64_t interval_ns);
 bool session_bind_group(const struct session *session, const struct group *group,
                         struct bound_group *bound, struct error *error);
 
+/* Fails as session_bind_group would, but keeps nothing, so the group need not outlive the call. */
+bool session_check_group(const struct session *session, const struct group *group,
+                         struct error *error);
+
+/* Lets a live run measure what costs more, because the user has opened a kind of key. */
+void session_open_keys(struct session *session, enum by by);
+
 /* The extra group is counted beside those of the command line, and NULL stands for none. In a
  * file, the extra group is the one that is shown. */
 bool session_set_extra_group(struct session *session, const struct group *group,

@@ -1,5 +1,6 @@
 #include "shown_table.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const struct shown_row *shown_cursor_row(const struct shown_table *shown)
@@ -45,6 +46,17 @@ const size_t *shown_owners(const struct shown_table *shown, struct arena *arena,
         owners[i] = cells[i].absence == ABSENT_SHARED && holder ? holder - 1 : i;
     }
     return owners;
+}
+
+/* Differences get a scale as wide as that of the values, and so as many decimals. */
+struct scale shown_change_scale(const struct shown_row *row, bool percent)
+{
+    double reach = percent ? 100 : fmax(row->scale.high, -row->scale.low);
+
+    for (size_t i = 0; i < row->of->table->column_count && !percent; i++)
+        if (row->values->cells[i].absence == PRESENT)
+            reach = fmax(reach, fabs(row->values->cells[i].value));
+    return scale_from_zero(-reach, reach, "");
 }
 
 struct column_sort {

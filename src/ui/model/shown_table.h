@@ -6,6 +6,8 @@
 #include "scale.h"
 #include "selection.h"
 
+#define NO_COLUMN SIZE_MAX
+
 /* What is remembered about a row for as long as its group is shown. */
 struct row_state {
     bool seen;    /* a row that has had a value stays, so that the layout does not jump */
@@ -14,6 +16,7 @@ struct row_state {
 };
 
 struct shown_row {
+    const struct shown_table *of;
     size_t index;               /* among the table's rows */
     const struct row *measured; /* the values themselves */
     const struct row *values;   /* what the cells show: the values, or their changes */
@@ -33,6 +36,7 @@ struct shown_table {
     struct shown_row *rows;
     size_t row_count;
     size_t *order;                    /* the indexes of the columns, in sorted order */
+    size_t *column_of;                /* by CPU: its column, or NO_COLUMN; NULL in a table by key */
     size_t cursor_row, cursor_column; /* indexes into `rows` and into the table's columns */
 };
 
@@ -49,6 +53,9 @@ const struct cell *shown_cell(const struct shown_table *shown, const struct show
  * share a value, as SMT siblings share the temperature of their core. */
 const size_t *shown_owners(const struct shown_table *shown, struct arena *arena,
                            const struct shown_row *row);
+
+/* Returns the scale for a row's changes from the baseline. The row's own scale must be set. */
+struct scale shown_change_scale(const struct shown_row *row, bool percent);
 
 /* Fills in the order of the columns as the selection asks. */
 void shown_sort(struct shown_table *shown, const struct selection *selection);

@@ -60,6 +60,10 @@ void ui_forget_run(struct ui *ui)
     ui->percent = false;
     arena_free(&ui->shown.arena);
     trend_clear(&ui->trend);
+    keys_free(&ui->keys);
+    who_free(&ui->who);
+    narrowing_free(&ui->narrowing);
+    ui->path_length = 0;
     snapshot_free(&ui->cache.start);
     snapshot_free(&ui->cache.mark);
     for (size_t kind = 0; kind < ROW_KIND_COUNT; kind++)
@@ -72,6 +76,6 @@ void ui_free(struct ui *ui)
 {
     ui_forget_run(ui);
     dialog_close(&ui->dialog);
-    tasks_free(&ui->tasks);
+    threads_forget(&ui->threads);
     canvas_free(&ui->canvas);
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "dialog.h"
+#include "keys/shown_keys.h"
+#include "keys/who.h"
+#include "narrowing.h"
 #include "panes.h"
 #include "percore/metric/baseline.h"
 #include "percore/metric/trend.h"
 #include "percore/term/canvas.h"
 #include "session.h"
 #include "shown_table.h"
-#include "tasks.h"
 
 /* Marks a parameter that the type of a callback requires, but the function does not need. */
 #define UNUSED __attribute__((unused))
@@ -46,6 +48,17 @@ struct output_state {
     char search[DIALOG_TEXT_BYTES];
 };
 
+enum {
+    PATH_LIMIT = 8,
+};
+
+/* Where the user was before a step down, and the name of what the step led into. */
+struct path_step {
+    struct selection selection;
+    int first_line, first_field, first_key, key_line;
+    char name[HELD_NAME_BYTES];
+};
+
 struct ui {
     struct arena *arena; /* outlives the monitor or the store */
     struct session session;
@@ -56,10 +69,14 @@ struct ui {
     const struct group *edited;         /* the last group that the user added to; or NULL */
     char message[sizeof(struct error)]; /* is shown until the next key */
     enum role message_role;
+    const char *no_keys; /* why a live run tracks nobody; or NULL */
+    size_t top;          /* how many keys the Tasks view lists; 0 if the user did not say */
     bool done;
 
     /* What to show. Call ui_rebuild after a change that affects the table. */
     struct selection selection;
+    struct path_step path[PATH_LIMIT];
+    int path_length;
     struct playhead playhead;
     struct baseline baseline;
     bool percent; /* changes from the baseline are shown in percent */
@@ -67,15 +84,20 @@ struct ui {
     /* What ui_rebuild makes of it. */
     struct shown_table shown;
     struct trend trend;
+    struct narrowing narrowing;
     struct rebuild_cache cache;
 
+    /* These are made only when a frame shows them. */
+    struct shown_keys keys;
+    struct thread_cache threads;
+    struct who who;
+
     /* The options and scroll positions of the views. */
-    bool transposed, timeline, stretched;
+    bool transposed, timeline, timeline_of_keys, stretched;
     enum pane_request detail;
-    int first_line, first_field;
-    struct task_list tasks;
+    int first_line, first_field, first_key_field;
     struct output_state output;
-    pid_t pin_thread; /* the thread that the open prompt would pin; 0 for the workload */
+    struct live_thread pin_thread; /* what the open prompt would pin; zeroed for the workload */
 
     /* What the last frame has left for the next key or click. */
     struct screen_layout layout;
@@ -86,6 +108,7 @@ struct ui {
     bool lists_columns;       /* the frame shows the table's columns in their sorted order */
     int page;                 /* how far a page key moves */
     int points_wanted;        /* how many points of the trend the widest plot has room for */
+    int key_points_wanted;    /* and how many of them need their keys */
 };
 
 /* Shows a message until the next key. */

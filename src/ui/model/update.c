@@ -22,7 +22,7 @@ static void adopt_group(struct ui *ui, const struct bound_group *bound)
     if (bound->group != ui->selection.group) {
         ui->selection.group = bound->group;
         ui->selection.sort = SORT_NONE;
-        ui->selection.row = 0;
+        ui->selection.row = ui->selection.key_row = 0;
     }
     if (bound->group == cache->group && bound->since_ns == cache->since_ns)
         return;
@@ -69,8 +69,9 @@ static struct snapshot_pair selected_window(struct ui *ui)
 }
 
 /* Gives a table the findings of its window while paused. While playing, the findings are those of
- * the latest interval, and are computed only as often as their evidence is read. */
-static void add_findings(struct ui *ui, struct table *table)
+ * the latest interval, and are computed only as often as their evidence is read. They are of
+ * all CPUs, whichever the user has gone down into. */
+static void add_findings(struct ui *ui, struct table *table, struct snapshot_pair window)
 {
     struct rebuild_cache *const cache = &ui->cache;
     struct table *const kept = &cache->findings_table;
@@ -83,7 +84,10 @@ static void add_findings(struct ui *ui, struct table *table)
     if (cache->findings_unfinished || kept->group != table->group ||
         !(same_window || same_evidence)) {
         arena_free(&cache->findings_arena);
-        *kept = *table;
+        *kept = table->schema == window.to->schema
+                    ? *table
+                    : *table_build(&cache->findings_arena, window.from, window.to, table->group,
+                                   table->by);
         kept->from_ns = from_ns;
         cache->findings_unfinished =
             !findings_add_in_slices(&cache->findings_arena, kept, ui->playhead.history);
@@ -108,17 +112,6 @@ static struct scale measured_scale(const struct ui *ui, const struct shown_row *
     return scale_from_zero(low, high, row->unit);
 }
 
-/* Differences get a scale as wide as that of the values, and so as many decimals. */
-static struct scale change_scale(const struct ui *ui, const struct shown_row *row)
-{
-    double reach = ui->percent ? 100 : fmax(row->scale.high, -row->scale.low);
-
-    for (size_t i = 0; i < ui->shown.table->column_count && !ui->percent; i++)
-        if (row->values->cells[i].absence == PRESENT)
-            reach = fmax(reach, fabs(row->values->cells[i].value));
-    return scale_from_zero(-reach, reach, "");
-}
-
 /* Shows a row of the table if it has had a value, or may get one from the first sample. */
 static void add_row(struct ui *ui, size_t index)
 {
@@ -136,6 +129,7 @@ static void add_row(struct ui *ui, size_t index)
     if (state->hidden)
         return;
     *row = (struct shown_row){
+        .of = shown,
         .index = index,
         .measured = measured,
         .values = &shown->table->rows[ui->selection.kind][index],
@@ -148,13 +142,64 @@ static void add_row(struct ui *ui, size_t index)
                            table_splits_domain(shown->table, DOMAIN_MACHINE))),
     };
     row->scale = row->heat_scale = measured_scale(ui, row);
-    row->shown_scale = has_baseline ? change_scale(ui, row) : row->scale;
+    row->shown_scale = has_baseline ? shown_change_scale(row, ui->percent) : row->scale;
     if (!unit_is_bounded(row->unit) && average->absence == PRESENT && average->value > 0)
         row->heat_scale.high =
             fmax(row->scale.high, scale_from_zero(0, 2 * average->value, "").high);
-    if (index <= ui->selection.row) /* While the selected row is hidden, the cursor stays near. */
-        shown->cursor_row = shown->row_count;
     shown->row_count++;
+}
+
+/* Beside tasks, a narrow screen has no room for all rows. So those of a whole core or package,
+ * which no task has, come last. */
+static void add_rows(struct ui *ui)
+{
+    struct shown_table *const shown = &ui->shown;
+    const struct row *const rows = shown->table->rows[ui->selection.kind];
+    const size_t count = shown->table->row_count[ui->selection.kind];
+    const bool has_tasks = !ui_why_no_keys(ui, BY_THREAD);
+
+    shown->rows = ARENA_NEW(&shown->arena, struct shown_row, count);
+    shown->row_count = shown->cursor_row = 0;
+    for (int late = 0; late <= 1; late++)
+        for (size_t i = 0; i < count; i++)
+            if ((has_tasks && rows[i].domain != DOMAIN_CPU) == late)
+                add_row(ui, i);
+    /* While the selected row is hidden, the cursor stays near. */
+    for (size_t i = 0; i < shown->row_count; i++) {
+        const size_t index = shown->rows[i].index, best = shown->rows[shown->cursor_row].index;
+
+        if (index <= ui->selection.row && (index > best || best > ui->selection.row))
+            shown->cursor_row = i;
+    }
+}
+
+/* Makes the table, the trend and the baseline follow the CPUs that the user has gone down into. */
+static void follow_path(struct ui *ui)
+{
+    struct baseline *const baseline = &ui->baseline;
+    const bool moved = !cpuset_equal(&ui->narrowing.cpus, &ui->selection.within_cpus);
+
+    narrowing_set(&ui->narrowing, ui->playhead.history, &ui->selection.within_cpus);
+    if (moved) {
+        trend_clear(&ui->trend);
+        baseline->table = NULL;
+    }
+    if (baseline_is_set(baseline)) {
+        baseline->from = narrowing_apply(&ui->narrowing, &baseline->from);
+        baseline->to = narrowing_apply(&ui->narrowing, &baseline->to);
+    }
+}
+
+static size_t *map_columns(struct arena *arena, const struct table *table)
+{
+    size_t *const column_of = ARENA_NEW(arena, size_t, table->schema->machine->cpu_limit);
+
+    for (uint32_t cpu = 0; cpu < table->schema->machine->cpu_limit; cpu++)
+        column_of[cpu] = NO_COLUMN;
+    for (size_t i = 0; i < table->column_count; i++)
+        for (size_t j = 0; j < table->columns[i].cpus.count; j++)
+            column_of[table->columns[i].cpus.cpus[j]] = i;
+    return column_of;
 }
 
 void ui_rebuild(struct ui *ui)
@@ -165,26 +210,27 @@ void ui_rebuild(struct ui *ui)
 
     adopt_group(ui, playhead_group(&ui->playhead, selection->group->name));
     check_mark(ui);
+    follow_path(ui);
     arena_free(arena);
 
     const struct snapshot_pair window = selected_window(ui);
     const struct bound_group *const group =
         schema_find_group(window.to->schema, selection->group->name);
-    struct table *const table = table_build(arena, window.from, window.to, group, selection->by);
+    const struct snapshot from = narrowing_apply(&ui->narrowing, window.from);
+    const struct snapshot to = narrowing_apply(&ui->narrowing, window.to);
+    struct table *const table = table_build(arena, &from, &to, group, selection->by);
 
     selection->by = table->by;
-    add_findings(ui, table);
-    trend_follow(&ui->trend, ui->playhead.history, table, selection->kind,
+    add_findings(ui, table, window);
+    trend_follow(&ui->trend, &ui->narrowing.history, table, selection->kind,
                  ui->playhead.previous.time_ns, ui->playhead.current.time_ns);
     shown->table = shown->measured = table;
     if (baseline_is_set(&ui->baseline))
         shown->table = baseline_changes(&ui->baseline, arena, table, ui->percent);
     shown->states = ui->cache.row_states[selection->kind];
-    shown->rows = ARENA_NEW(arena, struct shown_row, table->row_count[selection->kind]);
-    shown->row_count = shown->cursor_row = 0;
-    for (size_t i = 0; i < table->row_count[selection->kind]; i++)
-        add_row(ui, i);
+    add_rows(ui);
     shown->order = ARENA_NEW(arena, size_t, table->column_count);
+    shown->column_of = map_columns(arena, table);
     shown_sort(shown, selection);
     if (!shown_go_to_cpu(shown, selection, selection->cpu))
         shown_go_to_column(shown, selection, 0);
@@ -203,6 +249,9 @@ void ui_show_run(struct ui *ui, const struct history *history)
 
     ui->selection = (struct selection){
         .view = ui->selection.view,
+        .lists_keys = ui->selection.lists_keys,
+        .key_by = ui->selection.key_by,
+        .listing = ui->selection.listing,
         .group = schema->groups[0].group,
         .by = schema->origin && !schema->origin->supports_by[by] ? schema->origin->finest : by,
         .kind = in_file && !schema->groups[0].metric_count ? ROW_EVENT : ROW_METRIC,

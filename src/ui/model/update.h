@@ -7,7 +7,7 @@
 void ui_rebuild(struct ui *ui);
 
 /* Shows the first group of a history: a file from its start, and a live run at its newest sample.
- * Of the selection, only the view and `by` are kept. */
+ * Of the selection, only the view, `by` and how keys are listed are kept. */
 void ui_show_run(struct ui *ui, const struct history *history);
 
 /* Shows a group of the session's schema. A paused live run stays paused only if the group was

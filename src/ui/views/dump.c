@@ -1,12 +1,12 @@
 #include "dump.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 #include "percore/base/text.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/grid.h"
 #include "percore/report/json.h"
+#include "ui/widgets/format.h"
 #include "ui/widgets/plot.h"
 
 void dump_table(struct ui *ui, struct report *report)
@@ -20,7 +20,7 @@ void dump_table(struct ui *ui, struct report *report)
 
 static void write_intervals(struct ui *ui, struct report *report)
 {
-    const struct history *const history = ui->playhead.history;
+    const struct history *const history = &ui->narrowing.history;
     const struct plot plot = plot_open(ui, shown_cursor_row(&ui->shown), ui->points_wanted);
     const int last = MIN(plot.first + plot.count, ui->trend.count) - 1;
     const uint64_t start_ns = trend_at(&ui->trend, MAX(plot.first, 0))->from_ns;
@@ -34,7 +34,7 @@ static void write_intervals(struct ui *ui, struct report *report)
         struct arena arena = {0};
         struct table *const table = table_build(&arena, &from, &to, group, ui->selection.by);
 
-        findings_add(&arena, table, history);
+        findings_add(&arena, table, ui->playhead.history);
         report_write(report, table, REPORT_INTERVAL);
         arena_free(&arena);
         snapshot_copy(&from, &to);
@@ -51,44 +51,123 @@ void dump_intervals(struct ui *ui, struct report *report)
         dump_table(ui, report);
 }
 
-/* Each thread becomes a JSON object, and a row of the grid with the same values. */
-void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count)
+static json_t *id_or_null(int32_t id)
 {
-    static const char *const keys[] = {"thread", "process", "name",    "cpu",
-                                       "share",  "state",   "affinity"};
+    return id ? json_integer(id) : json_null();
+}
+
+/* Returns the CPU that a key used most, or the one on which a resting thread last ran. */
+static json_t *cpu_of(const struct table *table, const struct key_line *line,
+                      const struct live_thread *thread)
+{
+    const struct column *const column =
+        line->column == NO_COLUMN ? NULL : &table->columns[line->column];
+    size_t most = 0;
+
+    if (!column || !column->cpus.count)
+        return thread ? json_integer(thread->stat.last_cpu) : json_null();
+    for (size_t i = 1; i < column->cpus.count; i++)
+        most = column->cpu_amounts[i] > column->cpu_amounts[most] ? i : most;
+    return json_integer(column->cpus.cpus[most]);
+}
+
+/* A thread without counts had no time, unless its counts may stand under `other`. */
+static json_t *share_of(const struct shown_keys *keys, const struct key_line *line)
+{
+    const struct table *const table = keys->shown.measured;
+
+    if (line->column == NO_COLUMN)
+        return keys_have_other(keys) ? json_null() : json_real(0);
+
+    const struct cell *const time = &table->rows[ROW_METRIC][0].cells[line->column];
+
+    return table->by == BY_IRQ || time->absence != PRESENT
+               ? json_null()
+               : json_real(100 * time->value / seconds_from_ns(table->to_ns - table->from_ns));
+}
+
+static json_t *describe_line(struct ui *ui, const struct shown_keys *keys,
+                             const struct key_line *line)
+{
     struct arena *const arena = &ui->canvas.arena;
-    struct grid grid = {.arena = arena, .column_count = COUNT_OF(keys), .label_count = 1};
-    json_t *const threads = must_have(json_array());
+    const struct key *const key = line->key;
+    const struct live_thread *const thread = keys_certain_thread(ui, line);
+    const bool ran = line->column != NO_COLUMN;
+    const char *const name = key->kind == KEY_THREAD    ? key->name
+                             : key->kind == KEY_PROCESS ? key->command
+                                                        : line->name;
+    json_t *const metrics = must_have(json_object());
+    bool is_estimate = false;
+
+    for (size_t i = 0; i < keys->shown.row_count; i++) {
+        const struct row *const row = keys->shown.rows[i].values;
+        const struct cell *const cell = ran ? &row->cells[line->column] : NULL;
+
+        is_estimate |= cell && cell_is_estimate(cell);
+        json_object_set_new(metrics, text_valid(arena, row->name),
+                            cell && cell->absence == PRESENT ? json_real(cell->value)
+                                                             : json_null());
+    }
+    return must_have(json_pack(
+        "{so so ss so so so so sb so}", "thread", id_or_null(key->tid), "process",
+        id_or_null(key->pid), "name", text_valid(arena, name), "cpu",
+        cpu_of(keys->shown.measured, line, thread), "share", share_of(keys, line), "state",
+        thread ? json_string(text_valid(arena, arena_printf(arena, "%c", thread->stat.state)))
+               : json_null(),
+        "affinity", thread ? json_string(thread->affinity) : json_null(), "estimate", is_estimate,
+        "metrics", metrics));
+}
+
+static void add_value(struct grid *grid, const json_t *value)
+{
+    if (json_is_number(value))
+        grid_add_number(grid, json_number_value(value));
+    else if (json_is_boolean(value))
+        grid_add_text(grid, json_is_true(value) ? "yes" : "no");
+    else
+        grid_add_text(grid, json_string_value(value) ?: "");
+}
+
+/* Each line becomes a JSON object, and a row of the grid with the same values. As `other` and
+ * `idle` are no threads, only the JSON has them, in a list of their own. */
+void dump_tasks(struct ui *ui, struct report *report)
+{
+    static const char *const fields[] = {"thread", "process", "name",     "cpu",
+                                         "share",  "state",   "affinity", "estimate"};
+    const struct shown_keys *const keys = keys_for_view(ui);
+    const struct shown_table *const shown = &keys->shown;
+    struct arena *const arena = &ui->canvas.arena;
+    struct grid grid = {
+        .arena = arena, .column_count = COUNT_OF(fields) + shown->row_count, .label_count = 1};
+    json_t *const threads = must_have(json_array()), *const rest = must_have(json_array());
     const char *const host = text_valid(arena, session_schema(&ui->session)->machine->host);
-    json_t *const line = must_have(json_pack("{si ss ss so}", "version", JSON_FORMAT_VERSION,
-                                             "type", "threads", "host", host, "threads", threads));
+    json_t *const whole = must_have(
+        json_pack("{si ss ss ss so so}", "version", JSON_FORMAT_VERSION, "type", "threads", "host",
+                  host, "by", by_names[keys->query.by], "threads", threads, "rest", rest));
 
     grid_add_row(&grid, "");
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        grid_add_text(&grid, keys[i]);
-    for (struct proc_task *const *task = tasks; task < tasks + count; task++) {
-        json_t *const thread = must_have(json_pack(
-            "{si si ss si so ss# ss}", keys[0], (*task)->thread, keys[1], (*task)->process, keys[2],
-            text_valid(arena, (*task)->name), keys[3], (int)(*task)->cpu, keys[4],
-            isnan((*task)->share) ? json_null() : json_real((*task)->share), keys[5],
-            &(*task)->state, 1, keys[6], text_valid(arena, task_affinity(&ui->tasks, *task))));
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        grid_add_text(&grid, fields[i]);
+    for (size_t i = 0; i < shown->row_count; i++)
+        grid_add_text(&grid, shown->rows[i].values->name);
+    for (int i = 0; i < keys->line_count; i++) {
+        json_t *const object = describe_line(ui, keys, &keys->lines[i]);
 
+        json_array_append_new(key_line_is_named(&keys->lines[i]) ? threads : rest, object);
+        if (!key_line_is_named(&keys->lines[i]))
+            continue;
         grid_add_row(&grid, "");
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            const json_t *const value = json_object_get(thread, keys[i]);
-
-            if (json_is_number(value))
-                grid_add_number(&grid, json_number_value(value));
-            else
-                grid_add_text(&grid, json_string_value(value) ?: "");
-        }
-        json_array_append_new(threads, thread);
+        for (size_t j = 0; j < COUNT_OF(fields); j++)
+            add_value(&grid, json_object_get(object, fields[j]));
+        for (size_t j = 0; j < shown->row_count; j++)
+            add_value(&grid, json_object_get(json_object_get(object, "metrics"),
+                                             text_valid(arena, shown->rows[j].values->name)));
     }
     if (report->format == FORMAT_JSON)
-        json_write_line(line, report->stream);
+        json_write_line(whole, report->stream);
     else if (output_formats[report->format].write_grid)
         output_formats[report->format].write_grid(&grid, report->stream);
     else
         grid_write_boxes(&grid, 0, report->stream);
-    json_decref(line);
+    json_decref(whole);
 }

@@ -10,4 +10,5 @@ void dump_table(struct ui *ui, struct report *report);
 /* Writes a table for each sample of the widest plot, or the shown table if there is none. */
 void dump_intervals(struct ui *ui, struct report *report);
 
-void dump_tasks(struct ui *ui, struct report *report, struct proc_task *const *tasks, int count);
+/* Writes the lines of the Tasks view. */
+void dump_tasks(struct ui *ui, struct report *report);

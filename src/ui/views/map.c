@@ -7,6 +7,7 @@
 
 #include "dump.h"
 #include "map_layout.h"
+#include "streaks.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/labels.h"
@@ -117,11 +118,14 @@ static void draw_legend(struct ui *ui, struct rect line, size_t owner, struct sc
     const struct shown_row *const row = shown_cursor_row(&ui->shown);
     const char *const low = canvas_printf(canvas, " %s ", format_value(canvas, scale.low, scale));
     const char *const high = canvas_printf(canvas, " %s", format_value(canvas, scale.high, scale));
+    const char *const who = who_leads(ui, who_threads(ui))[ui->shown.cursor_column].first.name;
     struct pen pen = pen_at(canvas, line, 0);
 
     pen_whole(&pen, ROLE_TITLE,
               canvas_printf(canvas, "%s: %s %s", slot_title(ui, ui->shown.cursor_column),
                             cell_text(ui, row, owner), row->shown_unit));
+    if (who && rect_is_empty(ui->layout.keys) && pen_whole(&pen, ROLE_TEXT, "  "))
+        draw_key_name(&pen, ROLE_TEXT, who);
     if (pen_room(&pen) >=
         canvas_text_width(canvas, low) + LEGEND_CELLS + canvas_text_width(canvas, high)) {
         pen_right(&pen, ROLE_TEXT, high);
@@ -211,6 +215,8 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
     const size_t *const owners = shown_owners(&ui->shown, &ui->canvas.arena, row);
     const struct scale scale = map_scale(ui, row);
     const int visible = (areas.tiles.height - map->tile_height) / map->line_pitch + 1;
+    const struct who_leaders *const leaders =
+        map->tile_height > 3 ? who_leads(ui, who_threads(ui)) : NULL;
 
     ui->map = map;
     ui->page = visible;
@@ -227,6 +233,11 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
             continue;
         if (tile->starts_section || (line == 0 && tile->x == 0))
             pen_whole(&label, ROLE_HEADING, section_name(ui, tile, map->by_node));
+        if (leaders && leaders[tile->column].first.name) {
+            struct pen who = pen_at(&ui->canvas, rect_inset(rect, 1, 0), 1);
+
+            draw_key_name(&who, ROLE_TEXT, leaders[tile->column].first.name);
+        }
         (rect.width < NUMBER_WIDTH ? draw_small_tile : draw_tile)(
             ui, rect, tile->column, owner, scale_fraction(scale, row->values->cells[owner].value));
         /* A second click on a tile selects its CPUs. */
@@ -249,6 +260,7 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown
     const int visible = MIN(count, rect.height / height);
     const int labels = areas.labels.width - (rect.width > 0);
     const struct plot plot = plot_open(ui, row, rect.width);
+    const bool of_keys = ui->timeline_of_keys && ui_key_kind(ui) != BY_IRQ;
 
     ui->lists_columns = true;
     ui->page = visible;
@@ -259,13 +271,18 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown
 
         if (line % height == 0)
             draw_label(ui, (struct rect){areas.labels.x, rect.y + line, labels, 1}, column);
-        draw_sparkline(ui, (struct rect){rect.x, rect.y + line, rect.width, 1}, &plot,
-                       ui->canvas.glyphs->shades, owners[column]);
+        if (!of_keys)
+            draw_sparkline(ui, (struct rect){rect.x, rect.y + line, rect.width, 1}, &plot,
+                           ui->canvas.glyphs->shades, owners[column]);
+    }
+    if (of_keys) {
+        streaks_draw(ui, rect, height, &plot, areas.strip, areas.legend);
+    } else {
+        draw_row_strip(ui, areas.strip);
+        draw_legend(ui, areas.legend, owners[ui->shown.cursor_column], plot.scale);
     }
     if (has_axis)
         draw_time_axis(ui, rect, &plot);
-    draw_row_strip(ui, areas.strip);
-    draw_legend(ui, areas.legend, owners[ui->shown.cursor_column], plot.scale);
     panel_range(panel, columns_noun(ui), ui->first_line, visible, count);
 }
 

@@ -1,18 +1,23 @@
 /* The table view. Upright, it has a line for each of the table's columns and a field for each shown
  * row. Transposed, it has a line for each row, as LIKWID's tables do. */
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "dump.h"
 #include "ui/widgets/describe.h"
+#include "ui/widgets/fields.h"
 #include "ui/widgets/labels.h"
 #include "ui/widgets/plot.h"
 #include "view.h"
 
 enum {
-    TITLE_LINES = 2,
-    WIDEST_HEADING = 20,
+    WHO_GAP = 2,
+    SHORT_SPARK = 10,
+    NARROWEST_WHO = 14,
+    WIDEST_WHO = 29,
+    WHO_WITH_SHARE = 24, /* from this width on, the thread has its share beside it */
     WIDEST_ROW_LABEL = 44,
 };
 
@@ -33,44 +38,38 @@ static const struct shown_row *sparkline_row(struct ui *ui)
     return shown_cursor_row(&ui->shown);
 }
 
-static const char *unit_text(struct ui *ui, const struct shown_row *row)
+/* Titles are shortened only to make room for the threads. */
+static struct headings choose_headings(struct ui *ui, int width)
 {
-    return canvas_printf(&ui->canvas, "%s%s%s",
-                         baseline_is_set(&ui->baseline) ? ui->canvas.glyphs->change : "",
-                         row->shown_unit, row->whole_machine ? "*" : "");
+    const int room =
+        width - label_width(ui) - WHO_GAP - MAX(NARROWEST_WHO, MIN(width / 5, WIDEST_WHO));
+
+    return headings_choose(ui, &ui->shown, ui_why_no_keys(ui, BY_THREAD) ? INT_MAX : room, false);
 }
 
-/* Returns a width that holds a title in two lines, without breaking a word of ordinary length. */
-static int heading_width(struct ui *ui, const struct shown_row *row)
+/* Beyond its least width, the thread's name takes what the fields and a short sparkline leave. */
+static int who_width(const struct ui *ui, int width, const struct headings *headings)
 {
-    int width = MAX(NUMBER_WIDTH, 1 + canvas_text_width(&ui->canvas, unit_text(ui, row)));
+    const int spare = width - label_width(ui) - headings->total_width - WHO_GAP;
 
-    for (const char *word = row->title; *word; word += strspn(word, " _.-:/")) {
-        const int length = (int)strcspn(word, " _.-:/");
-
-        word += length;
-        width = MAX(width, length + (*word && *word != ' '));
-    }
-    while (width < WIDEST_HEADING &&
-           canvas_count_lines(&ui->canvas, row->title, width) > TITLE_LINES)
-        width++;
-    return MIN(width, WIDEST_HEADING);
+    if (ui_why_no_keys(ui, BY_THREAD))
+        return 0;
+    return clamp(spare - SHORT_SPARK, clamp(spare, NARROWEST_WHO, WHO_WITH_SHARE), WIDEST_WHO);
 }
 
-static struct grid_request request_upright(struct ui *ui, int width)
+static struct grid_request request_upright(struct ui *ui, int width,
+                                           const struct headings *headings)
 {
-    int *const widths = ARENA_NEW(&ui->canvas.arena, int, ui->shown.row_count);
-
-    for (size_t i = 0; i < ui->shown.row_count; i++)
-        widths[i] = heading_width(ui, &ui->shown.rows[i]);
     return (struct grid_request){
         .label_width = clamp(width - 1 - NUMBER_WIDTH, MIN(width, 4), label_width(ui)),
         .heading_lines = TITLE_LINES + 1,
         .line_count = (int)ui->shown.table->column_count,
         .frozen_lines = STAT_COUNT,
         .field_count = (int)ui->shown.row_count,
-        .field_widths = widths,
+        .field_widths = headings->widths,
         .bars = true,
+        .lines_come_first = !rect_is_empty(ui->layout.keys),
+        .note_width = who_width(ui, width, headings),
         .cursor_line = shown_cursor_rank(&ui->shown),
         .cursor_field = (int)ui->shown.cursor_row,
     };
@@ -109,55 +108,12 @@ static void draw_cell(struct ui *ui, const struct grid_field *field, int y, int 
                       size_t slot)
 {
     const struct shown_row *const row = &ui->shown.rows[row_index];
-    const struct cell *const cell = shown_cell(&ui->shown, row, slot);
     const size_t columns = ui->shown.table->column_count;
-    const bool is_total = slot == columns + STAT_TOTAL && cell->absence == PRESENT;
-    const enum role role = is_total ? ROLE_TITLE : cell_role(ui, row, slot);
-    const struct rect number = {field->x + field->width - NUMBER_WIDTH, y, NUMBER_WIDTH, 1};
-    const struct rect bar = {number.x - field->bar_width, y, field->bar_width, 1};
-    const double reach = fmax(row->shown_scale.high, -row->shown_scale.low);
-    struct pen pen = pen_at(&ui->canvas, number, 0);
 
-    pen_right(&pen, role, cell_text(ui, row, slot));
-    if (cell->absence == PRESENT && !is_total)
-        draw_bar(&ui->canvas, bar, fmin(1, fabs(cell->value) / reach), role);
-    if (slot == ui->shown.cursor_column && row == shown_cursor_row(&ui->shown))
-        canvas_shade(&ui->canvas, number, ROLE_FOCUS);
+    draw_field(ui, field, y, row, slot,
+               slot == ui->shown.cursor_column && row == shown_cursor_row(&ui->shown));
     cursor_on_click(ui, (struct rect){field->x, y, field->width, 1},
                     slot < columns ? (int)slot : -1, row_index, NULL);
-}
-
-static void draw_right(struct canvas *canvas, struct rect rect, int line, enum role role,
-                       const char *text)
-{
-    struct pen pen = pen_at(canvas, rect, line);
-
-    if (!pen_right(&pen, role, text))
-        pen_text(&pen, role, text);
-}
-
-/* Draws a row's title with its unit below, if there is a line for that. */
-static void draw_heading(struct ui *ui, struct rect rect, int row_index, int needed_width)
-{
-    struct canvas *const canvas = &ui->canvas;
-    const struct shown_row *const row = &ui->shown.rows[row_index];
-    const enum role role = row == shown_cursor_row(&ui->shown) ? ROLE_TITLE : ROLE_HEADING;
-    const char *title = row->title;
-
-    cursor_on_click(ui, rect, -1, row_index, cursor_sort);
-    rect_take_left(&rect, rect.width > needed_width);
-    if (rect.height > 1) {
-        struct pen unit = pen_at(canvas, rect_take_bottom(&rect, 1), 0);
-
-        pen_right(&unit, ROLE_FAINT, unit_text(ui, row));
-        pen_right(&unit, ROLE_KEY, sort_mark(ui, row));
-    } else {
-        title = canvas_printf(canvas, "%s%s", sort_mark(ui, row), title);
-    }
-    for (int line = MAX(0, rect.height - canvas_count_lines(canvas, title, rect.width));
-         line < rect.height; line++)
-        draw_right(canvas, rect, line, role,
-                   line + 1 < rect.height ? canvas_wrap(canvas, &title, rect.width) : title);
 }
 
 /* Draws the sparkline of a slot. The Total may be a sum, and then needs a scale of its own. */
@@ -175,7 +131,23 @@ static void draw_history(struct ui *ui, struct rect rect, const struct shown_row
     draw_sparkline(ui, rect, &plot, ui->canvas.glyphs->levels, slot);
 }
 
-static void draw_upright(struct ui *ui, const struct grid_layout *grid, const int *heading_widths)
+/* Names the thread that used a column's CPUs most. */
+static void draw_who(struct ui *ui, struct rect rect, const struct who_share *who, size_t column)
+{
+    struct pen pen = pen_at(&ui->canvas, rect, 0);
+
+    if (!who->name)
+        return;
+    if (rect.width >= WHO_WITH_SHARE)
+        pen_whole(&pen, ROLE_FAINT, canvas_printf(&ui->canvas, "%5s ", share_text(ui, who)));
+    else if (who->is_estimate)
+        pen_whole(&pen, ROLE_FAINT, "~");
+    draw_key_name(&pen, who->share < 0.1 || who->is_other ? ROLE_FAINT : ROLE_TEXT, who->name);
+    cursor_on_click(ui, rect, (int)column, -1, NULL);
+}
+
+static void draw_upright(struct ui *ui, const struct grid_layout *grid,
+                         const struct headings *headings)
 {
     const struct grid_field *const end = grid->fields + grid->field_count;
     const struct shown_row *const plotted = sparkline_row(ui);
@@ -184,14 +156,24 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid, const in
     const struct rect top = grid->headings;
     const struct rect spark_top = {grid->spark_x, top.y, spark_width, top.height};
     const int title_line = MAX(0, top.height - 2);
+    const struct who_leaders *const leaders =
+        grid->note_width ? who_leads(ui, who_threads(ui)) : NULL;
     struct pen pen =
         pen_at(&ui->canvas, (struct rect){top.x, top.y, grid->label_width, top.height}, title_line);
 
     pen_skip(&pen, 1);
     pen_whole(&pen, ROLE_HEADING, ui->selection.by == BY_CPU ? "CPU" : by_names[ui->selection.by]);
-    for (const struct grid_field *at = grid->fields; at < end && top.height; at++)
-        draw_heading(ui, (struct rect){at->x, top.y, at->width, top.height}, at->index,
-                     heading_widths[at->index]);
+    for (const struct grid_field *at = grid->fields; at < end && top.height; at++) {
+        const struct shown_row *const row = &ui->shown.rows[at->index];
+        const struct rect rect = {at->x, top.y, at->width, top.height};
+
+        cursor_on_click(ui, rect, -1, at->index, cursor_sort);
+        draw_heading(ui, rect, headings, row, sort_mark(ui, row),
+                     row == shown_cursor_row(&ui->shown));
+    }
+    pen = pen_at(&ui->canvas, (struct rect){grid->note_x, top.y, grid->note_width, top.height},
+                 title_line);
+    pen_text(&pen, ROLE_HEADING, "Top thread");
     draw_right(&ui->canvas, spark_top, title_line, ROLE_HEADING, plotted->title);
     draw_right(&ui->canvas, spark_top, title_line + 1, ROLE_FAINT, "history");
     for (int i = 0; i < grid->body.height + grid->frozen.height; i++) {
@@ -205,6 +187,9 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid, const in
         draw_label(ui, (struct rect){top.x, y, grid->label_width, 1}, slot);
         for (const struct grid_field *at = grid->fields; at < end; at++)
             draw_cell(ui, at, y, at->index, slot);
+        if (leaders && stat < 0)
+            draw_who(ui, (struct rect){grid->note_x, y, grid->note_width, 1}, &leaders[slot].first,
+                     slot);
         draw_history(ui, (struct rect){grid->spark_x, y, spark_width, 1}, plotted, plot, slot);
     }
     canvas_fill(&ui->canvas, grid->rule, ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_ACROSS]);
@@ -263,23 +248,27 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
                     ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_DOWN]);
 }
 
-static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid)
+static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid,
+                                const struct headings *headings)
 {
     for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++)
-        if (canvas_text_width(&ui->canvas, ui->shown.rows[at->index].title) >= at->width)
+        if (canvas_text_width(&ui->canvas, headings->titles[at->index]) >= at->width)
             return false;
     return grid->field_count == (int)ui->shown.row_count;
 }
 
-static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid)
+static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid,
+                                   struct headings *headings)
 {
-    struct grid_request request =
-        (ui->transposed ? request_transposed : request_upright)(ui, area.width);
+    *headings = choose_headings(ui, area.width);
+
+    struct grid_request request = ui->transposed ? request_transposed(ui, area.width)
+                                                 : request_upright(ui, area.width, headings);
 
     request.first_line = ui->first_line;
     request.first_field = ui->first_field;
     layout_grid(area, &request, grid);
-    if (!ui->transposed && titles_fit_one_line(ui, grid)) {
+    if (!ui->transposed && titles_fit_one_line(ui, grid, headings)) {
         request.heading_lines = 2;
         layout_grid(area, &request, grid);
     }
@@ -293,7 +282,8 @@ static void draw(struct ui *ui, struct panel *panel)
 
     const char *const rows_noun = ui->selection.kind == ROW_EVENT ? "events" : "metrics";
     struct grid_layout grid;
-    const struct grid_request request = arrange(ui, panel->inside, &grid);
+    struct headings headings;
+    const struct grid_request request = arrange(ui, panel->inside, &grid, &headings);
 
     ui->lists_columns = true;
     ui->first_line = grid.first_line;
@@ -302,7 +292,7 @@ static void draw(struct ui *ui, struct panel *panel)
     if (ui->transposed)
         draw_transposed(ui, &grid);
     else
-        draw_upright(ui, &grid, request.field_widths);
+        draw_upright(ui, &grid, &headings);
     panel_range(panel, ui->transposed ? rows_noun : columns_noun(ui), grid.first_line,
                 grid.body.height, request.line_count);
     panel_range(panel, ui->transposed ? columns_noun(ui) : rows_noun, grid.first_field,
@@ -313,10 +303,12 @@ static void draw(struct ui *ui, struct panel *panel)
 static void request_lines(struct ui *ui, struct rect room, struct screen_request *screen)
 {
     struct grid_layout grid;
-    const struct grid_request request = arrange(ui, room, &grid);
+    struct headings headings;
+    const struct grid_request request = arrange(ui, room, &grid, &headings);
     const int rule = request.frozen_lines > 0;
 
     screen->view_lines = request.heading_lines + request.line_count + rule + request.frozen_lines;
+    screen->keys_come_first = true;
 }
 
 static void move(struct ui *ui, enum motion motion, int steps)

@@ -1,9 +1,8 @@
-/* The tasks view: the workload's threads, or the threads that last ran on the selected CPUs. */
+/* The Tasks view, which is a table by key, and the pane that shows its top under the CPUs. */
 #pragma once
 
 #include "view.h"
 
-/* Returns the thread under the cursor, or NULL if the list is empty. */
-const struct proc_task *tasks_at_cursor(struct ui *ui);
+extern const struct view tasks_view;
 
-ui_handler act_task_scope, act_task_find;
+void tasks_draw_pane(struct ui *ui, struct panel *panel);

@@ -22,7 +22,7 @@ enum key_set {
 
 struct view {
     const char *name;
-    bool shows_table; /* only such a view works on a file, and has a chart and a detail pane */
+    bool shows_table; /* only such a view has a chart and the pane of tasks */
     uint32_t key_sets;
     /* Says how many lines of `room` the view can fill. If this is NULL, the view takes them all. */
     void (*request)(struct ui *ui, struct rect room, struct screen_request *request);

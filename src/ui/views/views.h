@@ -6,5 +6,7 @@
 extern const struct view *const views[];
 extern const int view_count;
 
-/* Returns whether a view works in this session. A file holds no tasks and no output. */
+/* Returns whether a view works in this session. A file holds no output, and may hold no tasks. */
 bool view_is_offered(const struct ui *ui, const struct view *view);
+
+void view_choose(struct ui *ui, const struct view *view);

@@ -1,8 +1,11 @@
 #include "describe.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 #include "format.h"
+#include "percore/base/text.h"
 
 const char *slot_title(struct ui *ui, size_t slot)
 {
@@ -25,23 +28,89 @@ const char *row_title(struct ui *ui, const struct shown_row *row)
                          row->shown_unit, row->whole_machine ? "*" : "");
 }
 
+const char *by_plural(enum by by)
+{
+    static const char *const nouns[BY_COUNT] = {"CPUs",      "cores",    "caches",  "nodes",
+                                                "sockets",   "types",    "CPUs",    "threads",
+                                                "processes", "commands", "cgroups", "interrupts"};
+
+    return nouns[by];
+}
+
+const char *capitalised(struct ui *ui, const char *word)
+{
+    return canvas_printf(&ui->canvas, "%c%s", toupper((unsigned char)*word), word + 1);
+}
+
 const char *columns_noun(const struct ui *ui)
 {
-    static const char *const nouns[BY_COUNT] = {"CPUs",    "cores", "caches", "nodes",
-                                                "sockets", "types", "CPUs"};
+    return by_plural(ui->selection.by);
+}
 
-    return nouns[ui->selection.by];
+const char *share_text(struct ui *ui, const struct who_share *who)
+{
+    return who->share < 0.005F ? "<1%"
+                               : canvas_printf(&ui->canvas, "%s%.0f%%", who->is_estimate ? "~" : "",
+                                               100 * (double)who->share);
+}
+
+const char *cursor_threads_text(struct ui *ui)
+{
+    const struct who_leaders *const leaders =
+        &who_leads(ui, who_threads(ui))[ui->shown.cursor_column];
+    const struct who_share *const shares[] = {&leaders->first, &leaders->second};
+    const char *text = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(shares) && shares[i]->name; i++)
+        text = text_join(
+            &ui->canvas.arena, text, ", ",
+            canvas_printf(&ui->canvas, "%s %s", shares[i]->name, share_text(ui, shares[i])));
+    return text;
+}
+
+const char *other_text(struct ui *ui)
+{
+    const struct key_facts *const facts = ui->keys.shown.measured->keys;
+    const struct {
+        bool is_there;
+        const char *text;
+    } parts[] = {
+        {facts->unattributed[OTHER_LOST], "lost records"},
+        {facts->unattributed[OTHER_HIDDEN], "hidden tasks"},
+        {facts->unattributed[OTHER_UNSEEN], "tasks that were not seen"},
+        {facts->without_cgroup, "tasks without a known cgroup"},
+        {facts->unattributed[OTHER_FOLDED], "tasks too small to keep"},
+        {facts->folded_count, canvas_printf(&ui->canvas, "%zu more", facts->folded_count)},
+    };
+    const char *text = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].is_there)
+            text = text_join(&ui->canvas.arena, text, ", ", parts[i].text);
+    return text ?: "counts that belong to nobody";
+}
+
+const char *cpus_title(struct ui *ui, const struct cpuset *cpus)
+{
+    return canvas_printf(&ui->canvas, "CPU%s %s", cpuset_count(cpus) == 1 ? "" : "s",
+                         cpuset_format(&ui->canvas.arena, cpus));
 }
 
 const char *cell_text(struct ui *ui, const struct shown_row *row, size_t slot)
 {
-    return format_cell(&ui->canvas, shown_cell(&ui->shown, row, slot), row->shown_scale,
+    /* Most tasks run for a tiny part of a short window. On a scale below 1 they do not show as 0.
+     */
+    const bool is_brief =
+        row->of->table->keys && row->scale.high <= 10 && strcmp(row->shown_unit, "s") == 0;
+
+    return format_cell(&ui->canvas, shown_cell(row->of, row, slot),
+                       is_brief ? (struct scale){0, 0.5} : row->shown_scale,
                        baseline_is_set(&ui->baseline));
 }
 
 enum role cell_role(const struct ui *ui, const struct shown_row *row, size_t slot)
 {
-    const struct cell *const cell = shown_cell(&ui->shown, row, slot);
+    const struct cell *const cell = shown_cell(row->of, row, slot);
 
     if (cell->absence != PRESENT)
         return ROLE_FAINT;
@@ -52,27 +121,41 @@ enum role cell_role(const struct ui *ui, const struct shown_row *row, size_t slo
     return cell->value > 0 ? ROLE_HIGHER : ROLE_LOWER;
 }
 
-const char *row_cause(struct ui *ui, size_t row, size_t column)
+uint32_t column_core_type(const struct table *table, size_t column)
 {
-    const struct table *const table = ui->shown.table;
+    const struct cpu_list *const cpus =
+        table->columns[column].cpus.count ? &table->columns[column].cpus : &table->schema->measured;
+
+    return table->schema->machine->cpus[cpus->cpus[0]].type;
+}
+
+struct availability row_availability(const struct ui *ui, const struct table *table, size_t row,
+                                     size_t column)
+{
     const struct bound_group *const group = table->group;
-    const uint32_t cpu = column_first_cpu(&table->columns[column]);
+    const uint32_t type = column_core_type(table, column);
     const bool is_metric = ui->selection.kind == ROW_METRIC;
     const size_t *const events = is_metric ? group->metrics[row].events : &row;
 
     for (size_t i = 0; i < (is_metric ? group->metrics[row].event_count : 1); i++) {
-        const struct binding *const binding =
-            &group->events[events[i]].bindings[table->schema->machine->cpus[cpu].type];
+        const struct binding *const binding = &group->events[events[i]].bindings[type];
 
         if (binding->absence != PRESENT && binding->cause)
-            return availability_text(&ui->canvas.arena, binding_availability(binding));
+            return binding_availability(binding);
     }
-    return NULL;
+    return (struct availability){.absence = PRESENT};
+}
+
+const char *row_cause(struct ui *ui, const struct table *table, size_t row, size_t column)
+{
+    return availability_text(&ui->canvas.arena, row_availability(ui, table, row, column));
 }
 
 static const char *absence_reason(struct ui *ui, const struct shown_row *row, size_t column)
 {
-    const size_t owner = shown_owners(&ui->shown, &ui->canvas.arena, row)[column];
+    const struct table *const table = row->of->table;
+    const size_t owner =
+        by_is_key(table->by) ? column : shown_owners(row->of, &ui->canvas.arena, row)[column];
 
     switch (row->values->cells[column].absence) {
     case ABSENT_OFFLINE:
@@ -84,20 +167,28 @@ static const char *absence_reason(struct ui *ui, const struct shown_row *row, si
                    ? "the baseline has no value to compare with, or 0"
                    : "a division by zero, or inputs of different CPUs or scopes";
     case ABSENT_SHARED:
+        if (by_is_key(table->by))
+            return canvas_printf(&ui->canvas, "it cannot be split by %s", by_names[table->by]);
         return canvas_printf(&ui->canvas, "the %s's value stands under %s",
                              domain_names[row->values->domain],
                              owner == column ? "Total" : slot_title(ui, owner));
     default:
-        return row_cause(ui, row->index, column);
+        return row_cause(ui, table, row->index, column);
     }
 }
 
 const char *cell_remark(struct ui *ui, const struct shown_row *row, size_t column)
 {
     const struct cell *const cell = &row->values->cells[column];
+    const struct key_facts *const facts = row->of->measured->keys;
 
     if (playhead_is_waiting(&ui->playhead))
         return "waiting for the first sample";
+    if (cell_is_estimate(cell) && facts && facts->estimates && cell->coverage > 0.99)
+        return facts->estimates & ESTIMATE_POLLED ? "an estimate: read from /proc at intervals"
+               : facts->estimates & ESTIMATE_SAMPLED
+                   ? "an estimate: sampled, as switches come too fast"
+                   : "an estimate: a part may stand under other";
     if (cell_is_estimate(cell))
         return canvas_printf(&ui->canvas, "an estimate: counted %.0f %% of the time",
                              fmin(99, 100 * cell->coverage));
@@ -119,9 +210,8 @@ const char *sample_time_text(struct ui *ui, uint64_t time_ns)
                               playback ? playback->first_interval_ns : ui->session.interval_ns);
 }
 
-static const char *window_text(struct ui *ui)
+static const char *window_text(struct ui *ui, const struct table *table)
 {
-    const struct table *const table = ui->shown.table;
     const char *const length = format_duration(&ui->canvas, table->to_ns - table->from_ns);
 
     if (!schema_has_time(table->schema))
@@ -136,19 +226,27 @@ static const char *window_text(struct ui *ui)
     return canvas_printf(&ui->canvas, ui->playhead.paused ? "interval of %s" : "last %s", length);
 }
 
+void draw_window_title(struct ui *ui, struct panel *panel, const struct table *table)
+{
+    const struct selection *const selection = &ui->selection;
+    struct canvas *const canvas = &ui->canvas;
+
+    border_text_right(&panel->top,
+                      selection->cumulative || selection->marked ? ROLE_WARNING : ROLE_FAINT,
+                      window_text(ui, table));
+    if (baseline_is_set(&ui->baseline))
+        border_text_right(&panel->top, ROLE_WARNING,
+                          canvas_printf(canvas, "change%s since %s", ui->percent ? " in %" : "",
+                                        sample_time_text(ui, ui->baseline.to.time_ns)));
+}
+
 bool draw_table_title(struct ui *ui, struct panel *panel)
 {
     const struct selection *const selection = &ui->selection;
     struct canvas *const canvas = &ui->canvas;
     const bool of_events = selection->kind == ROW_EVENT;
 
-    border_text_right(&panel->top,
-                      selection->cumulative || selection->marked ? ROLE_WARNING : ROLE_FAINT,
-                      window_text(ui));
-    if (baseline_is_set(&ui->baseline))
-        border_text_right(&panel->top, ROLE_WARNING,
-                          canvas_printf(canvas, "change%s since %s", ui->percent ? " in %" : "",
-                                        sample_time_text(ui, ui->baseline.to.time_ns)));
+    draw_window_title(ui, panel, ui->shown.table);
     border_text(&panel->top, ROLE_TITLE,
                 canvas_printf(canvas, "%s by %s", of_events ? "Events" : "Metrics",
                               selection->by == BY_CPU ? "CPU" : by_names[selection->by]));

@@ -1,6 +1,7 @@
 #include "detail.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "describe.h"
 #include "percore/base/number.h"
@@ -54,7 +55,7 @@ static const char *sources_text(struct arena *arena, const struct table *table, 
                                 const size_t *events, size_t event_count)
 {
     const struct schema *const schema = table->schema;
-    const uint32_t type = schema->machine->cpus[column_first_cpu(&table->columns[column])].type;
+    const uint32_t type = column_core_type(table, column);
     const char *text = NULL;
 
     for (size_t i = 0; i < event_count; i++) {
@@ -68,6 +69,8 @@ static const char *sources_text(struct arena *arena, const struct table *table, 
             channels = text_join(arena, channels, " and ", channel->name);
             source = channel->source;
         }
+        if (table->keys && binding->absence == PRESENT && !binding->term_count)
+            source = table->by == BY_IRQ ? "the tracking of interrupts" : "the tracking of tasks";
         if (binding->absence == PRESENT && binding->cause)
             source = arena_printf(arena, "%s; %s", source,
                                   availability_text(arena, binding_availability(binding)));
@@ -82,19 +85,22 @@ static struct explanation explain_coverage(struct ui *ui, const struct shown_row
 {
     const char *const remark = cell_remark(ui, row, column);
     const enum domain domain = row->measured->domain;
+    const enum by by = row->of->table->by;
     const char *const text = canvas_printf(&ui->canvas, "counted all of the time, for each %s%s",
-                                           domain == DOMAIN_CPU ? "CPU" : domain_names[domain],
+                                           by_is_key(by)          ? by_names[by]
+                                           : domain == DOMAIN_CPU ? "CPU"
+                                                                  : domain_names[domain],
                                            row->whole_machine ? ", whatever runs there" : "");
 
     return (struct explanation){"Coverage", remark ?: text, remark ? ROLE_WARNING : ROLE_TEXT};
 }
 
-void detail_draw(struct ui *ui, struct panel *panel)
+/* `who` stands first, unless its text is NULL. If lines are short, it takes the meaning's place. */
+static void explain_cell(struct ui *ui, struct rect area, const struct shown_row *row,
+                         size_t column, struct explanation who)
 {
     struct arena *const arena = &ui->canvas.arena;
-    const struct table *const table = ui->shown.measured;
-    const struct shown_row *const row = shown_cursor_row(&ui->shown);
-    const size_t column = shown_owners(&ui->shown, arena, row)[ui->shown.cursor_column];
+    const struct table *const table = row->of->measured;
     const struct cell *const cell = &row->measured->cells[column];
     const char *const meaning = meaning_text(arena, ui->selection.group, row->title);
     const char *definition = row->measured->name, *value = absence_names[cell->absence], *sources;
@@ -118,6 +124,7 @@ void detail_draw(struct ui *ui, struct panel *panel)
     }
 
     const struct explanation items[] = {
+        who,
         {ui->selection.kind == ROW_METRIC ? "Formula" : "Event", definition, ROLE_TEXT},
         {"Value", value, ROLE_TEXT},
         {"Source", sources, ROLE_TEXT},
@@ -125,8 +132,66 @@ void detail_draw(struct ui *ui, struct panel *panel)
         {meaning ? "Meaning" : "Group", meaning ?: ui->selection.group->summary, ROLE_FAINT},
     };
 
+    const int count = (int)COUNT_OF(items) - !who.text - (!items[5].text || !*items[5].text);
+
+    draw_explanations(&ui->canvas, area, items + !who.text, MIN(count, area.height));
+}
+
+/* Says what is known of a key besides its counts. */
+static const char *identity_text(struct ui *ui, const struct key_line *line)
+{
+    struct arena *const arena = &ui->canvas.arena;
+    const struct live_thread *const thread = keys_thread(ui, line);
+    const struct key *const key = line->key;
+    const char *text = line->name;
+
+    if (key->kind == KEY_OTHER)
+        return other_text(ui);
+    if (key->kind == KEY_THREAD)
+        text = arena_printf(arena, "thread %d of %s%s%d", key->tid, key->command,
+                            *key->command ? "-" : "process ", key->pid);
+    if (thread)
+        text = arena_printf(arena, "%s, %s, affinity %s", text,
+                            thread_state_name(thread->stat.state), thread->affinity);
+    return key->kind < KEY_CGROUP && *key->cgroup
+               ? arena_printf(arena, "%s, in %s", text, key->cgroup)
+               : text;
+}
+
+static void explain_key(struct ui *ui, struct panel *panel, struct rect area)
+{
+    const struct shown_keys *const keys = keys_for_view(ui);
+    const struct key_line *const line = keys_cursor_line(keys);
+    const struct shown_row *const row = shown_cursor_row(&keys->shown);
+
+    if (!line || !row)
+        return;
+
+    const struct explanation who = {"Who", identity_text(ui, line), ROLE_TEXT};
+
     border_text(&panel->top, ROLE_TITLE,
-                arena_printf(arena, "%s on %s", row->measured->name, slot_title(ui, column)));
-    draw_explanations(&ui->canvas, rect_inset(panel->inside, panel->rect.width <= 80, 0), items,
-                      (int)COUNT_OF(items) - (!items[4].text || !*items[4].text));
+                canvas_printf(&ui->canvas, "%s of %s", row->measured->name, line->name));
+    if (line->column == NO_COLUMN)
+        draw_explanations(&ui->canvas, area, &who, 1);
+    else
+        explain_cell(ui, area, row, line->column, who);
+}
+
+void detail_draw(struct ui *ui, struct panel *panel)
+{
+    const struct rect area = rect_inset(panel->inside, panel->rect.width <= 80, 0);
+
+    if (ui->selection.lists_keys) {
+        explain_key(ui, panel, area);
+        return;
+    }
+
+    const struct shown_row *const row = shown_cursor_row(&ui->shown);
+    const size_t column = shown_owners(&ui->shown, &ui->canvas.arena, row)[ui->shown.cursor_column];
+    const char *const threads = rect_is_empty(ui->layout.keys) ? cursor_threads_text(ui) : NULL;
+
+    border_text(
+        &panel->top, ROLE_TITLE,
+        canvas_printf(&ui->canvas, "%s on %s", row->measured->name, slot_title(ui, column)));
+    explain_cell(ui, area, row, column, (struct explanation){"Who", threads, ROLE_TEXT});
 }

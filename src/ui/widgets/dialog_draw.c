@@ -65,14 +65,15 @@ static size_t wrap_entries(struct ui *ui, int names, int width, struct dialog_en
         const char *name = ui->dialog.entries[i].name, *text = ui->dialog.entries[i].description;
 
         if (!text && count)
-            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){"", ""};
+            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){"", .description = ""};
         if (!text || canvas_text_width(&ui->canvas, name) >= names) {
-            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){name, text ? "" : NULL};
+            *ARENA_PUSH(arena, *lines, count) =
+                (struct dialog_entry){name, .description = text ? "" : NULL};
             name = "";
         }
         for (; text && *text; name = "")
-            *ARENA_PUSH(arena, *lines, count) =
-                (struct dialog_entry){name, canvas_wrap(&ui->canvas, &text, width - names)};
+            *ARENA_PUSH(arena, *lines, count) = (struct dialog_entry){
+                name, .description = canvas_wrap(&ui->canvas, &text, width - names)};
     }
     return count;
 }
@@ -168,6 +169,7 @@ static void draw_matches(struct ui *ui, struct rect area)
     for (int i = dialog->first; i < end; i++) {
         struct rect line = rect_take_top(&area, 1);
         const bool at_cursor = i == dialog->cursor;
+        const char *const obstacle = dialog->matches[i]->obstacle;
 
         canvas_shade(&ui->canvas, line, at_cursor ? ROLE_CURSOR : ROLE_TEXT);
         ui_on_click(ui, line, accept_match, i);
@@ -177,7 +179,20 @@ static void draw_matches(struct ui *ui, struct rect area)
 
         pen_whole(&name, ROLE_KEY, at_cursor ? ui->canvas.glyphs->cursor : " ");
         pen_skip(&name, 1);
-        pen_text(&name, at_cursor ? ROLE_TITLE : ROLE_TEXT, dialog->matches[i]->name);
+        pen_text(&name,
+                 at_cursor  ? ROLE_TITLE
+                 : obstacle ? ROLE_FAINT
+                            : ROLE_TEXT,
+                 dialog->matches[i]->name);
+        if (obstacle) {
+            struct pen why = description;
+
+            why.x = MAX(why.x + pen_room(&why) / 3,
+                        why.end - 4 - canvas_text_width(&ui->canvas, obstacle));
+            description.end = why.x;
+            pen_text(&why, ROLE_WARNING,
+                     canvas_printf(&ui->canvas, "  %s %s", ui->canvas.glyphs->refused, obstacle));
+        }
         pen_text(&description, at_cursor ? ROLE_TEXT : ROLE_FAINT, dialog->matches[i]->description);
     }
 }

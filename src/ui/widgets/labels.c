@@ -1,10 +1,12 @@
 #include "labels.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "cursor.h"
 #include "describe.h"
+#include "percore/base/text.h"
 
 enum {
     MARK_WIDTH = 2, /* one cell marks the cursor, and one marks selected CPUs */
@@ -46,6 +48,34 @@ int label_width(const struct ui *ui)
         width = MAX(width, strlen(ui->shown.table->columns[i].name) + strlen(type) + (*type != 0));
     }
     return MARK_WIDTH + (int)width;
+}
+
+void draw_key_name(struct pen *pen, enum role role, const char *name)
+{
+    struct canvas *const canvas = pen->canvas;
+    const char *const dash = strrchr(name, '-');
+    const bool has_id = dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")];
+
+    if (pen_whole(pen, role, name) || pen_room(pen) < 2)
+        return;
+    if (*name == '/') {
+        const char *tail =
+            name + strlen(name) - MIN(strlen(name), (size_t)(MB_LEN_MAX * pen_room(pen)));
+
+        for (int excess = canvas_text_width(canvas, tail) + 1 - pen_room(pen); excess > 0 && *tail;)
+            excess -= canvas->glyphs->unicode ? text_next(&tail).cells : (text_next(&tail), 1);
+        canvas_put(canvas, pen->x++, pen->y, role, canvas->glyphs->ellipsis);
+        pen_whole(pen, role, tail);
+    } else if (has_id && (int)strlen(dash) + 4 <= pen_room(pen)) {
+        struct pen head = *pen;
+
+        head.end -= (int)strlen(dash);
+        pen_text(&head, role, arena_strndup(&canvas->arena, name, (size_t)(dash - name)));
+        pen->x = head.x;
+        pen_whole(pen, role, dash);
+    } else {
+        pen_text(pen, role, name);
+    }
 }
 
 void draw_label(struct ui *ui, struct rect rect, size_t slot)

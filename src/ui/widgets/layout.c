@@ -7,11 +7,16 @@ enum {
     FRAMED_WIDTH = 40,
     FRAMED_HEIGHT = 16,
     TABS_HEIGHT = 10,
+    PATH_HEIGHT = 7,
     DETAIL_LINES = 5 + FRAME_LINES,
     WIDE_DETAIL = 110, /* a narrower detail pane gets two more lines if they are free */
     SHORTEST_CHART = 5 + FRAME_LINES,
     SHORTEST_VIEW = 3 + FRAME_LINES,
+    SHORTEST_KEYS = 3 + FRAME_LINES,
+    FAIR_KEYS = 8 + FRAME_LINES, /* the other panes get only what is left beyond this */
+    TALLEST_FORCED_KEYS = 12 + FRAME_LINES,
     FIELD_GAP = 1,
+    SHORTEST_NOTE = 10,
     SHORTEST_SPARK = 6,
     FAIR_SPARK = 14, /* bars leave this much room for the sparkline */
     SHORTEST_BAR = 4,
@@ -23,6 +28,19 @@ int scroll_to_show(int first, int cursor, int visible, int count)
     return clamp(clamp(first, cursor - MAX(visible, 1) + 1, cursor), 0, count - visible);
 }
 
+/* Returns the least height of the pane of keys, if it and a view that needs `needed` share `room`.
+ */
+static int key_lines(const struct screen_request *request, int room, int needed)
+{
+    const int spare = room - needed;
+    const int forced = clamp(room / 3, SHORTEST_KEYS, TALLEST_FORCED_KEYS);
+
+    if (spare >= SHORTEST_KEYS + (request->keys_come_first && forced > SHORTEST_KEYS))
+        return clamp(spare / 2, MIN(spare, FAIR_KEYS), spare);
+    return request->keys_come_first && room - forced >= 2 * SHORTEST_VIEW - FRAME_LINES ? forced
+                                                                                        : 0;
+}
+
 struct screen_layout layout_screen(int width, int height, const struct screen_request *request)
 {
     struct rect rest = {0, 0, width, height};
@@ -31,20 +49,25 @@ struct screen_layout layout_screen(int width, int height, const struct screen_re
     layout.key_bar = rect_take_bottom(&rest, height >= 3);
     layout.header = rect_take_top(&rest, height >= 4);
     layout.tabs = rect_take_top(&rest, height >= TABS_HEIGHT);
+    layout.path = rect_take_top(&rest, request->has_path && height >= PATH_HEIGHT);
 
     const int needed = request->view_lines ? request->view_lines + FRAME_LINES : rest.height;
-    const int notices =
-        clamp(rest.height - needed, request->notice_lines, request->long_notice_lines);
 
-    layout.notices = rect_take_bottom(&rest, MIN(notices, height / 6));
+    layout.notices = rect_take_bottom(&rest, MIN(request->notice_lines, height / 6));
 
-    const int spare = rest.height - (request->detail == PANE_SHOWN ? SHORTEST_VIEW : needed);
+    const int room = rest.height - (request->detail == PANE_SHOWN ? DETAIL_LINES : 0);
+    const int keys = layout.framed && request->has_keys ? key_lines(request, room, needed) : 0;
+    const int spare = rest.height - keys - (request->detail == PANE_SHOWN ? SHORTEST_VIEW : needed);
 
     if (layout.framed && request->detail != PANE_HIDDEN && spare >= DETAIL_LINES)
         layout.detail = rect_take_bottom(
-            &rest, DETAIL_LINES + (width < WIDE_DETAIL && spare >= 2 * DETAIL_LINES ? 2 : 0));
-    if (layout.framed && request->chart != PANE_HIDDEN && rest.height - needed >= SHORTEST_CHART)
-        layout.chart = rect_take_bottom(&rest, rest.height - needed);
+            &rest,
+            DETAIL_LINES + (width < WIDE_DETAIL && spare >= 2 * DETAIL_LINES && !keys ? 2 : 0));
+    if (layout.framed && request->chart != PANE_HIDDEN &&
+        rest.height - keys - needed >= SHORTEST_CHART)
+        layout.chart = rect_take_bottom(&rest, rest.height - keys - needed);
+    if (keys)
+        layout.keys = rect_take_bottom(&rest, MAX(keys, rest.height - needed));
     layout.view = rest;
     return layout;
 }
@@ -68,8 +91,13 @@ static void place_lines(struct rect area, const struct grid_request *request,
     int headings = grant(&left, 1);
     int frozen = grant(&left, MIN(request->frozen_lines, 1));
 
+    if (request->lines_come_first && request->line_count + request->heading_lines < area.height) {
+        body += grant(&left, request->line_count - body);
+        headings += grant(&left, request->heading_lines - headings);
+    }
     body += grant(&left, MIN(request->line_count, 2) - body);
-    frozen += grant(&left, request->frozen_lines - frozen);
+    if (!request->lines_come_first || frozen + left >= request->frozen_lines)
+        frozen += grant(&left, request->frozen_lines - frozen);
     body += grant(&left, MIN(request->line_count, 4) - body);
     headings += grant(&left, request->heading_lines - headings);
 
@@ -165,7 +193,17 @@ void layout_grid(struct rect area, const struct grid_request *request, struct gr
     place_lines(area, request, grid);
     grid->label_width = MIN(request->label_width, area.width);
 
-    int room = choose_fields(area.width - grid->label_width, request, grid);
+    /* The note gives way only to the cursor's field. */
+    const int beside_label = area.width - grid->label_width;
+    const int for_note =
+        beside_label - 3 * FIELD_GAP - request->field_widths[request->cursor_field];
+
+    grid->note_width = for_note >= MIN(request->note_width, SHORTEST_NOTE)
+                           ? MIN(request->note_width, for_note)
+                           : 0;
+
+    const int note_room = grid->note_width ? grid->note_width + 2 * FIELD_GAP : 0;
+    int room = choose_fields(beside_label - note_room, request, grid);
     int x = area.x + grid->label_width;
 
     if (request->bars)
@@ -174,6 +212,9 @@ void layout_grid(struct rect area, const struct grid_request *request, struct gr
         grid->fields[i].x = x + FIELD_GAP;
         x += FIELD_GAP + grid->fields[i].width;
     }
-    grid->spark_x = x + 2 * FIELD_GAP;
+    grid->note_x = x + 2 * FIELD_GAP;
+    grid->spark_x = grid->note_x + note_room;
     grid->spark_width = room - 2 * FIELD_GAP >= SHORTEST_SPARK ? room - 2 * FIELD_GAP : 0;
+    if (grid->note_width && !grid->spark_width)
+        grid->note_width += room;
 }

@@ -12,9 +12,11 @@
 int scroll_to_show(int first, int cursor, int visible, int count);
 
 struct screen_request {
-    int notice_lines, long_notice_lines; /* the longer is granted if the view can spare the lines */
-    int view_lines;                      /* how many lines the view can fill; 0 for any number */
+    int notice_lines;
+    int view_lines; /* how many lines the view can fill; 0 for any number */
     enum pane_request detail, chart;
+    bool has_path;
+    bool has_keys, keys_come_first; /* If they do, the view scrolls to leave room for their pane. */
 };
 
 struct screen_layout layout_screen(int width, int height, const struct screen_request *request);
@@ -27,6 +29,8 @@ struct grid_request {
     int field_count, frozen_fields; /* there is at least one field that scrolls */
     const int *field_widths;        /* of the scrolling fields, then of the frozen ones */
     bool bars;
+    bool lines_come_first; /* To have all lines in sight, it keeps only the first frozen line. */
+    int note_width;        /* of a text after the fields, which never scrolls; or 0 */
     int cursor_line, cursor_field;
     int first_line, first_field; /* the scroll position of the previous frame */
 };
@@ -48,6 +52,7 @@ struct grid_layout {
     int first_line, first_field;
     struct grid_field fields[GRID_FIELD_LIMIT];
     int field_count, scrolling_fields;
+    int note_x, note_width;
     int spark_x, spark_width; /* where the sparklines go */
 };
 

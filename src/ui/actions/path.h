@@ -1,0 +1,9 @@
+/* Actions that go down from CPUs to their tasks, and back up. */
+#pragma once
+
+#include "ui/model/state.h"
+
+ui_handler act_descend;
+
+/* Goes back until the path has this many steps. */
+ui_handler act_back_to;

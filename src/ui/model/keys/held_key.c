@@ -1,0 +1,33 @@
+#include "held_key.h"
+
+#include <stdio.h>
+
+#include "percore/metric/table_keys.h"
+
+void held_key_set(struct held_key *held, const struct key *key)
+{
+    struct held_key copy = {.is_set = true, .numbers = *key}; /* `key` may point into `held`. */
+
+    copy.numbers.name = copy.numbers.command = copy.numbers.cgroup = NULL;
+    snprintf(copy.name, sizeof(copy.name), "%s", key->name);
+    snprintf(copy.command, sizeof(copy.command), "%s", key->command);
+    snprintf(copy.cgroup, sizeof(copy.cgroup), "%s", key->cgroup);
+    *held = copy;
+}
+
+struct key held_key_get(const struct held_key *held)
+{
+    struct key key = held->numbers;
+
+    key.name = held->name;
+    key.command = held->command;
+    key.cgroup = held->cgroup;
+    return key;
+}
+
+bool keys_share_column(const struct key *a, const struct key *b)
+{
+    if (a->kind == KEY_THREAD && b->kind == KEY_THREAD && (!a->thread_serial || !b->thread_serial))
+        return a->tid == b->tid;
+    return key_column_equal(a, b);
+}

@@ -1,0 +1,307 @@
+#include "shown_keys.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "key_lines.h"
+#include "percore/snapshot/breakdown_sum.h"
+#include "ui/model/state.h"
+
+enum {
+    LISTED_KEY_LIMIT = 1000, /* Further keys stand under `other`, until a search asks for them. */
+};
+
+enum by ui_key_kind(const struct ui *ui)
+{
+    if (by_is_key(ui->selection.key_by))
+        return ui->selection.key_by;
+    return ui->selection.lists_keys ? BY_THREAD : BY_PROCESS;
+}
+
+const char *ui_why_no_keys(const struct ui *ui, enum by by)
+{
+    if (ui->no_keys)
+        return ui->no_keys;
+    if (table_keys_available(ui->playhead.history, by))
+        return NULL;
+    if (ui->session.playback)
+        return by == BY_IRQ ? "the file holds no interrupts by source" : "the file holds no tasks";
+    return "this machine does not let percore track them";
+}
+
+bool ui_has_workload(const struct ui *ui)
+{
+    const struct schema *const schema = ui->playhead.current.schema;
+
+    return schema->scope == SCOPE_SYSTEM &&
+           (ui->session.workload || (schema->command && schema->command[0]));
+}
+
+uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by)
+{
+    struct breakdown_store *const store = ui->playhead.history->breakdowns;
+
+    return store ? store->newest_ns(store, key_breakdown_kind(by)) : 0;
+}
+
+static void drop_window(struct taken_window *taken)
+{
+    key_window_free(&taken->window);
+    arena_free(&taken->arena);
+    *taken = (struct taken_window){0};
+}
+
+const struct key_window *keys_window(struct ui *ui, enum by by)
+{
+    const struct table *const table = ui->shown.measured;
+    const struct period period = {table->from_ns, table->to_ns};
+    const uint64_t reached_ns = MIN(ui_newest_keys_ns(ui, by), period.to_ns);
+    struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+
+    if (!reached_ns || period.from_ns == period.to_ns)
+        return NULL;
+    if (taken->reached_ns != reached_ns || taken->period.from_ns != period.from_ns ||
+        taken->period.to_ns != period.to_ns || taken->group != table->group) {
+        drop_window(taken);
+        *taken = (struct taken_window){.period = period, reached_ns, table->group};
+        key_window_take(&taken->arena, ui->playhead.history, period, table->group, by,
+                        &taken->window);
+    }
+    return taken->window.breakdown ? &taken->window : NULL;
+}
+
+bool keys_have_other(const struct shown_keys *keys)
+{
+    const struct table *const table = keys->shown.measured;
+    const size_t after = table_compared_columns(table);
+
+    return after < table->column_count && table->columns[after].key->kind == KEY_OTHER;
+}
+
+static bool is_missing(const struct row *row, const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (row->cells[i].absence == PRESENT)
+            return false;
+    return true;
+}
+
+/* A row that the CPUs have too takes at least their scale, which seldom jumps. */
+static struct scale scale_of(const struct ui *ui, const struct table *table, const struct row *row)
+{
+    double low = 0, high = 0;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (row->cells[i].absence == PRESENT && table->columns[i].key->kind != KEY_IDLE) {
+            low = fmin(low, row->cells[i].value);
+            high = fmax(high, row->cells[i].value);
+        }
+    }
+    for (size_t i = 0; i < ui->shown.row_count; i++)
+        if (strcmp(ui->shown.rows[i].measured->name, row->name) == 0)
+            return scale_from_zero(low, fmax(high, ui->shown.rows[i].scale.high), row->label.unit);
+    if (strcmp(row->label.unit, "s") == 0)
+        high = fmax(high, seconds_from_ns(table->to_ns - table->from_ns));
+    return scale_from_zero(low, high, row->label.unit);
+}
+
+static void add_rows(const struct ui *ui, struct shown_keys *keys)
+{
+    struct shown_table *const shown = &keys->shown;
+    const enum row_kind kind = keys->query.kind;
+    const size_t count = shown->table->row_count[kind];
+    const bool in_percent = shown->table != shown->measured && ui->percent;
+
+    if (count != keys->state_count) {
+        free(shown->states);
+        shown->states = must_have(calloc(count + 1, sizeof(*shown->states)));
+        keys->state_count = count;
+    }
+    shown->rows = ARENA_NEW(&shown->arena, struct shown_row, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct row *const measured = &shown->measured->rows[kind][i];
+        struct shown_row *const row = &shown->rows[shown->row_count];
+
+        shown->states[i].seen = shown->states[i].seen || !is_missing(measured, shown->measured) ||
+                                (i == 0 && kind == ROW_METRIC);
+        if (!shown->states[i].seen)
+            continue;
+        *row = (struct shown_row){
+            .of = shown,
+            .index = i,
+            .measured = measured,
+            .values = &shown->table->rows[kind][i],
+            .title = measured->label.title,
+            .unit = measured->label.unit,
+            .shown_unit = in_percent ? "%" : measured->label.unit,
+        };
+        row->shown_scale = row->heat_scale = row->scale = scale_of(ui, shown->measured, measured);
+        if (shown->table != shown->measured)
+            row->shown_scale = shown_change_scale(row, in_percent);
+        shown->row_count++;
+    }
+}
+
+static void build(struct ui *ui, struct shown_keys *keys)
+{
+    const struct key_query *const query = &keys->query;
+    const struct key within = held_key_get(&query->within);
+    const struct key_table_request request = {
+        .by = query->by,
+        .top = query->top,
+        .sort = *query->listing.sort ? query->listing.sort : NULL,
+        .ascending = query->listing.ascending,
+        .cpus = cpuset_count(&query->cpus) ? &query->cpus : NULL,
+        .within = query->within.is_set ? &within : NULL,
+    };
+    const struct key_window *const window = keys_window(ui, query->by);
+    struct shown_table *const shown = &keys->shown;
+
+    arena_free(&shown->arena);
+    *shown = (struct shown_table){.states = shown->states};
+    keys->lines = NULL;
+    keys->line_count = 0;
+    threads_refresh(&ui->threads);
+    if (!window)
+        return;
+    shown->table = shown->measured =
+        table_keys_of_window(&shown->arena, window, query->group, &request);
+    if (baseline_is_set(&ui->baseline))
+        shown->table = baseline_key_changes(&ui->baseline, &shown->arena, ui->playhead.history,
+                                            shown->measured, &request, ui->percent);
+    add_rows(ui, keys);
+    key_lines_list(ui, keys);
+}
+
+/* The query is compared byte by byte, so all of it is zeroed first. */
+static void start_query(const struct ui *ui, struct key_query *query)
+{
+    const struct table *const table = ui->shown.measured;
+
+    memset(query, 0, sizeof(*query));
+    query->window = (struct period){table->from_ns, table->to_ns};
+    query->group = table->group;
+    query->kind = ui->selection.kind;
+    query->by = ui_key_kind(ui);
+    query->reached_ns = MIN(ui_newest_keys_ns(ui, query->by), table->to_ns);
+    if (query->by != BY_IRQ)
+        memcpy(&query->within, &ui->selection.within_key, sizeof(query->within));
+    if (baseline_is_set(&ui->baseline)) {
+        query->baseline = (struct period){ui->baseline.from.time_ns, ui->baseline.to.time_ns};
+        query->percent = ui->percent;
+    }
+}
+
+static struct shown_keys *answer(struct ui *ui, const struct key_query *query)
+{
+    struct shown_keys *const keys = &ui->keys;
+    const struct key_query *const last = &keys->query;
+
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): at worst it is built once more. */
+    if (memcmp(query, last, sizeof(*query)) == 0)
+        return keys;
+    if (!last->group || last->group->group != query->group->group || last->by != query->by ||
+        last->kind != query->kind)
+        keys->state_count = SIZE_MAX;
+    memcpy(&keys->query, query, sizeof(*query));
+    build(ui, keys);
+    return keys;
+}
+
+struct shown_keys *keys_for_view(struct ui *ui)
+{
+    const struct selection *const selection = &ui->selection;
+    struct key_query query;
+
+    start_query(ui, &query);
+    query.cpus = cpuset_count(&selection->cpus) ? selection->cpus : selection->within_cpus;
+    memcpy(&query.listing, &selection->listing, sizeof(query.listing));
+    query.listing.of_workload &= ui_has_workload(ui) && query.by != BY_IRQ;
+    query.has_cursor = true;
+    if (!*query.listing.search && (ui->top || !query.listing.of_workload))
+        query.top = ui->top ?: LISTED_KEY_LIMIT;
+
+    struct shown_keys *const keys = answer(ui, &query);
+
+    key_lines_place_cursor(ui, keys);
+    return keys;
+}
+
+struct shown_keys *keys_for_pane(struct ui *ui, size_t top)
+{
+    struct key_query query;
+
+    start_query(ui, &query);
+    query.cpus = cpuset_count(&ui->selection.cpus)
+                     ? ui->selection.cpus
+                     : cpuset_from_list(&ui->shown.table->columns[ui->shown.cursor_column].cpus);
+    query.top = top;
+    return answer(ui, &query);
+}
+
+void keys_forget(struct ui *ui)
+{
+    ui->keys.query.window = (struct period){UINT64_MAX, 0};
+    ui->threads.read_ns = 0;
+}
+
+void keys_free(struct shown_keys *keys)
+{
+    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        drop_window(&keys->taken[kind]);
+    arena_free(&keys->shown.arena);
+    free(keys->shown.states);
+    *keys = (struct shown_keys){0};
+}
+
+const struct key_line *keys_cursor_line(const struct shown_keys *keys)
+{
+    return keys->line_count ? &keys->lines[keys->cursor] : NULL;
+}
+
+bool key_line_is_named(const struct key_line *line)
+{
+    return line->key->kind != KEY_OTHER && line->key->kind != KEY_IDLE;
+}
+
+/* Returns whether a later thread got a key's ID, by the breakdowns of the time around its start. */
+static bool id_was_reused(const struct ui *ui, const struct key *key, uint64_t start_ns)
+{
+    struct arena arena = {0};
+    const struct breakdown *const breakdown = breakdown_of_window(
+        &arena, ui->playhead.history, BREAKDOWN_TASKS,
+        (struct period){start_ns, MAX(start_ns + NS_PER_S, ui->shown.measured->to_ns)});
+    bool reused = false;
+
+    for (size_t i = 0; breakdown && i < breakdown->item_count; i++) {
+        const struct key *const other = &breakdown->items[i].key;
+
+        reused |= other->kind == KEY_THREAD && other->tid == key->tid &&
+                  other->thread_serial > key->thread_serial;
+    }
+    arena_free(&arena);
+    return reused;
+}
+
+const struct live_thread *keys_thread(struct ui *ui, const struct key_line *line)
+{
+    if (line->thread || !ui->session.monitor || line->key->kind != KEY_THREAD)
+        return line->thread;
+
+    const struct live_thread *const thread =
+        threads_find(&ui->threads, line->key->pid, line->key->tid);
+
+    return thread && thread->start_ns <= line->seen.to_ns ? thread : NULL;
+}
+
+const struct live_thread *keys_certain_thread(struct ui *ui, const struct key_line *line)
+{
+    const struct live_thread *const thread = keys_thread(ui, line);
+
+    return thread && thread->start_ns > line->seen.from_ns &&
+                   id_was_reused(ui, line->key, thread->start_ns)
+               ? NULL
+               : thread;
+}
