@@ -8,7 +8,7 @@
 
 struct key_column {
     struct folded_key key;
-    const struct tally *tallies;
+    struct tally *tallies;
 };
 
 /* All that the rows of a table by key are computed from. */

@@ -16,8 +16,7 @@ struct builder {
     struct key_counts *counts;
     struct key_filter filter;
     struct key_fold fold;
-    struct key_column *all; /* by key of the fold */
-    size_t *order;          /* the keys of the fold: first those of the columns, then the rest */
+    size_t *order; /* the keys of the fold: first those of the columns, then the rest */
     size_t order_count, kept_count;
 };
 
@@ -81,7 +80,8 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
         .cpu_count = builder->table->cpus.count,
         .cgroups = cgroup_counts_of(builder->arena, window->cgroups),
     };
-    terms_lay_out(builder->counts->group, &builder->counts->layout);
+    for (size_t i = 0; i < builder->counts->group->bound.event_count; i++)
+        terms_lay_out(builder->counts->group, i, &builder->counts->layout);
     if (by != BY_IRQ)
         take_rows_of_cpus(builder, window, group);
 }
@@ -115,11 +115,34 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
     return is_known;
 }
 
+/* Evaluates one row for every key. Keys may be very many, so only that row's counters are tallied.
+ */
+static const struct cell *cells_of_all_keys(struct builder *builder, enum row_kind kind, size_t row)
+{
+    struct arena *const scratch = &builder->scratch;
+    struct key_counts counts = *builder->counts;
+    const struct key_fold *const fold = &builder->fold;
+    const struct bound_metric metric =
+        kind == ROW_METRIC ? counts.group->bound.metrics[row]
+                           : (struct bound_metric){.events = &row, .event_count = 1};
+    struct key_column *const columns = ARENA_NEW(scratch, struct key_column, fold->count);
+
+    counts.layout = tally_layout_new(scratch, counts.schema, fold->breakdown->kind);
+    for (size_t i = 0; i < metric.event_count; i++)
+        terms_lay_out(counts.group, metric.events[i], &counts.layout);
+    for (size_t key = 0; key < fold->count; key++) {
+        columns[key] = (struct key_column){fold->keys[key], tallies_new(scratch, &counts.layout)};
+        tallies_take(&counts.layout, fold, key, columns[key].tallies);
+    }
+    counts.columns = columns;
+    counts.column_count = fold->count;
+    return key_row_evaluate(scratch, &counts, kind, row).cells;
+}
+
 /* Returns the values by which the real keys are sorted, or NULL to sort them by their amounts. */
 static const struct cell *sort_cells(struct builder *builder)
 {
     const struct bound_group *const group = &builder->counts->group->bound;
-    struct key_counts counts = *builder->counts;
     struct row_name *names = NULL;
     size_t count = 0;
 
@@ -135,9 +158,7 @@ static const struct cell *sort_cells(struct builder *builder)
     builder->facts->sort_kind = name->kind;
     builder->facts->sort_row =
         (size_t)(name - names) - (name->kind == ROW_METRIC ? group->shown_event_count : 0);
-    counts.columns = builder->all;
-    counts.column_count = builder->fold.count;
-    return key_row_evaluate(&builder->scratch, &counts, name->kind, builder->facts->sort_row).cells;
+    return cells_of_all_keys(builder, name->kind, builder->facts->sort_row);
 }
 
 static void order_by_rank(struct builder *builder)
@@ -179,17 +200,6 @@ static void order_as_given(struct builder *builder)
             builder->order[builder->order_count++] = key;
 }
 
-static void tally_keys(struct builder *builder)
-{
-    const struct key_fold *const fold = &builder->fold;
-
-    builder->all = ARENA_NEW(&builder->scratch, struct key_column, fold->count);
-    for (size_t key = 0; key < fold->count; key++)
-        builder->all[key] = (struct key_column){
-            fold->keys[key],
-            tallies_of_key(&builder->scratch, &builder->counts->layout, fold, key)};
-}
-
 static void gather_facts(struct builder *builder, const struct key_window *window)
 {
     const struct key_counts *const counts = builder->counts;
@@ -197,8 +207,6 @@ static void gather_facts(struct builder *builder, const struct key_window *windo
     const uint64_t slack_ns = MAX(2 * BREAKDOWN_PERIOD_NS, counts->length_ns / 10);
     struct key_facts *const facts = builder->facts;
 
-    for (size_t key = 0; key < fold->count; key++)
-        facts->estimates |= tallies_estimates(&counts->layout, builder->all[key].tallies);
     FOLD_EACH_ITEM(index, fold, FOLDED_OTHER) {
         const struct breakdown_item *const item = &fold->breakdown->items[index];
         const uint64_t amount = key_fold_amount(fold, item);
@@ -218,26 +226,30 @@ static void gather_facts(struct builder *builder, const struct key_window *windo
 }
 
 /* Keys that a counter never met are estimated from the others that are folded with them. */
-static void fold_the_rest(struct builder *builder)
+static void fold_the_rest(struct builder *builder, struct tally *other)
 {
     const struct tally_layout *const layout = &builder->counts->layout;
-    struct tally *const rest = tallies_new(&builder->scratch, layout);
+    struct tally *const tallies = tallies_new(&builder->scratch, layout);
 
     for (size_t i = builder->kept_count; i < builder->order_count; i++) {
-        tallies_add(layout, rest, builder->all[builder->order[i]].tallies);
-        key_fold_merge(&builder->fold, builder->order[i], FOLDED_OTHER);
+        tallies_take(layout, &builder->fold, builder->order[i], tallies);
+        tallies_add(layout, other, tallies);
     }
-    tallies_scale(layout, rest);
-    tallies_add(layout, rest, builder->all[FOLDED_OTHER].tallies);
-    builder->all[FOLDED_OTHER].tallies = rest;
+    tallies_scale(layout, other);
+    tallies_take(layout, &builder->fold, FOLDED_OTHER, tallies);
+    tallies_add(layout, other, tallies);
+    for (size_t i = builder->kept_count; i < builder->order_count; i++)
+        key_fold_merge(&builder->fold, builder->order[i], FOLDED_OTHER);
 }
 
 static void build_columns(struct builder *builder)
 {
     struct arena *const arena = builder->arena;
     const struct tally_layout *const layout = &builder->counts->layout;
+    struct tally *const other = tallies_new(arena, layout);
     size_t count = builder->kept_count;
 
+    fold_the_rest(builder, other);
     if (builder->fold.keys[FOLDED_OTHER].first_item != NO_ITEM || builder->request->keys)
         builder->order[count++] = FOLDED_OTHER;
     if (builder->fold.keys[FOLDED_IDLE].first_item != NO_ITEM)
@@ -248,10 +260,13 @@ static void build_columns(struct builder *builder)
     struct column *const columns = ARENA_NEW(arena, struct column, count);
 
     for (size_t i = 0; i < count; i++) {
-        struct tally *const tallies = tallies_new(arena, layout);
+        const size_t key = builder->order[i];
 
-        tallies_add(layout, tallies, builder->all[builder->order[i]].tallies);
-        kept[i] = (struct key_column){builder->all[builder->order[i]].key, tallies};
+        kept[i] = (struct key_column){builder->fold.keys[key],
+                                      key == FOLDED_OTHER ? other : tallies_new(arena, layout)};
+        if (key != FOLDED_OTHER)
+            tallies_take(layout, &builder->fold, key, kept[i].tallies);
+        builder->facts->estimates |= tallies_estimates(layout, kept[i].tallies);
         kept[i].key.key = keys[i] = key_kept(arena, &kept[i].key.key);
     }
 
@@ -309,11 +324,9 @@ struct table *table_keys_of_window(struct arena *arena, const struct key_window 
     builder.order = ARENA_NEW(&builder.scratch, size_t, builder.fold.count + request->key_count);
     if (request->keys)
         order_as_given(&builder);
-    tally_keys(&builder);
-    if (!request->keys)
+    else
         order_by_rank(&builder);
     gather_facts(&builder, window);
-    fold_the_rest(&builder);
     build_columns(&builder);
     build_rows(arena, builder.table);
     arena_free(&builder.scratch);

@@ -48,7 +48,7 @@ struct key_fold key_fold_build(struct arena *arena, const struct breakdown *brea
                                const struct key_filter *filter, size_t spare);
 
 /* Returns the place of a key, and adds it if it is new. One that is too coarse is FOLDED_OTHER. */
-size_t key_fold_add(struct key_fold *fold, const struct key *key);
+size_t key_fold_add(struct key_fold *fold, const struct key *given);
 
 /* Moves the items of one key to another. */
 void key_fold_merge(struct key_fold *fold, size_t from, size_t into);

@@ -1,6 +1,7 @@
 #include "tally.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 static size_t tally_count(const struct tally_layout *layout)
@@ -63,12 +64,12 @@ static void add_entry(const struct tally_layout *layout, struct tally *tallies,
     }
 }
 
-struct tally *tallies_of_key(struct arena *arena, const struct tally_layout *layout,
-                             const struct key_fold *fold, size_t key)
+void tallies_take(const struct tally_layout *layout, const struct key_fold *fold, size_t key,
+                  struct tally *tallies)
 {
-    struct tally *const tallies = tallies_new(arena, layout);
     const enum key_quantity basis = breakdown_basis[fold->breakdown->kind];
 
+    memset(tallies, 0, tally_count(layout) * sizeof(*tallies));
     FOLD_EACH_ITEM(index, fold, key) {
         const struct breakdown_item *const item = &fold->breakdown->items[index];
 
@@ -78,7 +79,6 @@ struct tally *tallies_of_key(struct arena *arena, const struct tally_layout *lay
                           breakdown_entry_count(&item->entries[i], basis));
     }
     tallies_scale(layout, tallies);
-    return tallies;
 }
 
 void tallies_add(const struct tally_layout *layout, struct tally *sum, const struct tally *more)

@@ -29,8 +29,10 @@ struct tally_layout tally_layout_new(struct arena *arena, const struct schema *s
 uint32_t tally_layout_slot(struct tally_layout *layout, uint32_t counter);
 
 struct tally *tallies_new(struct arena *arena, const struct tally_layout *layout);
-struct tally *tallies_of_key(struct arena *arena, const struct tally_layout *layout,
-                             const struct key_fold *fold, size_t key);
+
+/* Replaces the tallies with those of a key, scaled. */
+void tallies_take(const struct tally_layout *layout, const struct key_fold *fold, size_t key,
+                  struct tally *tallies);
 
 void tallies_add(const struct tally_layout *layout, struct tally *sum, const struct tally *more);
 

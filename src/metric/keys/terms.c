@@ -11,19 +11,17 @@ static uint32_t counter_of(const struct term *term)
     return KEY_FIRST_CHANNEL + (uint32_t)term->channel;
 }
 
-void terms_lay_out(const struct key_group *group, struct tally_layout *layout)
+void terms_lay_out(const struct key_group *group, size_t event, struct tally_layout *layout)
 {
-    for (size_t i = 0; i < group->bound.event_count; i++) {
-        if (!event_is_tallied(group, i))
-            continue;
-        if (group->events[i].quantity != KEY_QUANTITY_COUNT)
-            tally_layout_slot(layout, group->events[i].quantity);
-        for (size_t type = 0; type < layout->machine->core_type_count; type++) {
-            const struct binding *const binding = &group->bound.events[i].bindings[type];
+    if (!event_is_tallied(group, event))
+        return;
+    if (group->events[event].quantity != KEY_QUANTITY_COUNT)
+        tally_layout_slot(layout, group->events[event].quantity);
+    for (size_t type = 0; type < layout->machine->core_type_count; type++) {
+        const struct binding *const binding = &group->bound.events[event].bindings[type];
 
-            for (size_t j = 0; j < binding->term_count; j++)
-                tally_layout_slot(layout, counter_of(&binding->terms[j]));
-        }
+        for (size_t i = 0; i < binding->term_count; i++)
+            tally_layout_slot(layout, counter_of(&binding->terms[i]));
     }
 }
 

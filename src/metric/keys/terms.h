@@ -26,8 +26,8 @@ struct metric_terms {
 /* Whether an event is made of tallies, unlike a constant or what belongs to a cgroup. */
 bool event_is_tallied(const struct key_group *group, size_t event);
 
-/* Gives each counter that a group uses a slot in the layout. */
-void terms_lay_out(const struct key_group *group, struct tally_layout *layout);
+/* Gives each counter of an event a slot in the layout. */
+void terms_lay_out(const struct key_group *group, size_t event, struct tally_layout *layout);
 
 struct metric_terms terms_of_metric(struct arena *arena, const struct schema *schema,
                                     const struct key_group *group,
