@@ -1,42 +1,17 @@
-/*
- * The entries are rows, and the counters columns. A column is mostly proportional to an earlier
- * one, as cycles are to time, so only its distance from that guess is stored.
- */
 #include "percore/snapshot/breakdown_codec.h"
 
-#include <string.h>
-#include <sys/param.h>
+#include <stdlib.h>
 
-#include "percore/base/heap.h"
+#include "breakdown_columns.h"
 #include "percore/snapshot/key_codec.h"
 #include "percore/snapshot/key_dictionary.h"
-#include "percore/snapshot/number_coder.h"
-
-enum {
-    RATIO_BITS = 16, /* after the binary point */
-    RATIO_OF_ONE = 1 << RATIO_BITS,
-    SAMPLE_ROWS = 15,
-    NEAREST_COLUMNS = 6, /* These are tried for a guess, and the first column. */
-    GUESS_COST_BITS = 8,
-};
-
-struct column {
-    uint32_t counter;
-    uint64_t distance; /* back to the column from which it is guessed; or 0 */
-    uint64_t ratio;
-    bool is_present;       /* in the last row */
-    struct key_count last; /* The count is that of this row, and 0 if it has none. */
-    struct flag_model presence, is_plain, covers_as_before;
-    struct number_model counts, covered;
-};
 
 struct codec {
     struct number_coder coder;
     struct arena *arena; /* for what is read */
     size_t free_bytes;   /* what may still be read */
     enum key_quantity basis;
-    struct column *columns;
-    size_t column_count;
+    struct columns columns[2]; /* The second are for `idle`, which is unlike any task. */
 
     const struct key_table *dictionary;
     struct byte_buffer keys_out; /* those that are not in the dictionary */
@@ -44,111 +19,9 @@ struct codec {
     struct key last_key, last_known_key;
 
     struct flag_model is_known, has_cpu, has_same_columns;
-    struct number_model sizes, counters, distances, ratios, key_numbers, entry_counts, cpus[2],
+    struct number_model sizes, counters, guesses, ratios, key_numbers, entry_counts, cpus[2],
         estimates;
 };
-
-static uint64_t scaled(uint64_t count, uint64_t ratio)
-{
-    return (uint64_t)((uint128)count * ratio >> RATIO_BITS);
-}
-
-static void list_columns(struct codec *codec, const struct breakdown_entry *entry)
-{
-    for (size_t i = 0, place = 0; i < entry->counter_count; i++, place++) {
-        const uint32_t counter = entry->counts[i].counter;
-
-        while (place < codec->column_count && codec->columns[place].counter < counter)
-            place++;
-        if (place < codec->column_count && codec->columns[place].counter == counter)
-            continue;
-        HEAP_PUSH(codec->columns, codec->column_count)->counter = counter;
-        memmove(codec->columns + place + 1, codec->columns + place,
-                (codec->column_count - 1 - place) * sizeof(struct column));
-        codec->columns[place] = (struct column){.counter = counter};
-    }
-}
-
-/* One column's counts in a few rows. */
-struct sample {
-    uint64_t counts[SAMPLE_ROWS];
-};
-
-/* The median is not misled by `idle`, whose counts are large and unlike the others. */
-static uint64_t median_ratio(const struct sample *column, const struct sample *from)
-{
-    uint64_t ratios[SAMPLE_ROWS] = {0};
-    size_t count = 0;
-
-    for (size_t row = 0; row < SAMPLE_ROWS; row++) {
-        if (!from->counts[row])
-            continue;
-
-        const double exact = (double)column->counts[row] / (double)from->counts[row] * RATIO_OF_ONE;
-        const uint64_t ratio = (uint64_t)MIN(exact, (double)INT64_MAX);
-        size_t place = count++;
-
-        for (; place && ratios[place - 1] > ratio; place--)
-            ratios[place] = ratios[place - 1];
-        ratios[place] = ratio;
-    }
-    return ratios[count / 2];
-}
-
-static void choose_guess(struct column *columns, const struct sample *samples, size_t index,
-                         size_t row_count)
-{
-    const size_t sample_count = MIN(row_count, SAMPLE_ROWS);
-    size_t best_bits = 0;
-
-    /* Unlike a distance, a plain count needs no bit for its sign. */
-    for (size_t row = 0; row < sample_count; row++)
-        best_bits += (MAX(distance_bits(samples[index].counts[row], 0), 1) - 1) * row_count;
-    for (size_t i = 1; best_bits && i <= MIN(index, NEAREST_COLUMNS + 1); i++) {
-        const size_t distance = i > NEAREST_COLUMNS ? index : i;
-        const struct sample *const from = &samples[index - distance];
-        const uint64_t ratios[] = {RATIO_OF_ONE, median_ratio(&samples[index], from)};
-
-        for (const uint64_t *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
-            size_t bits = (GUESS_COST_BITS + distance_bits(*ratio, RATIO_OF_ONE)) * sample_count;
-
-            for (size_t row = 0; row < sample_count; row++)
-                bits += row_count * distance_bits(samples[index].counts[row],
-                                                  scaled(from->counts[row], *ratio));
-            if (bits < best_bits) {
-                best_bits = bits;
-                columns[index].distance = distance;
-                columns[index].ratio = *ratio;
-            }
-        }
-    }
-}
-
-static void plan_columns(struct codec *codec, const struct breakdown *breakdown)
-{
-    const struct breakdown_item *const end = breakdown->items + breakdown->item_count;
-    size_t row_count = 0, row = 0, taken = 0;
-
-    for (const struct breakdown_item *item = breakdown->items; item < end; item++)
-        for (size_t i = 0; i < item->entry_count; i++, row_count++)
-            list_columns(codec, &item->entries[i]);
-
-    struct sample *const samples = must_have(calloc(codec->column_count + 1, sizeof(*samples)));
-
-    for (const struct breakdown_item *item = breakdown->items; item < end; item++) {
-        for (size_t i = 0; i < item->entry_count; i++) {
-            if (row++ * SAMPLE_ROWS < taken * row_count || taken == SAMPLE_ROWS)
-                continue;
-            for (size_t j = 0; j < codec->column_count; j++)
-                samples[j].counts[taken] =
-                    breakdown_entry_count(&item->entries[i], codec->columns[j].counter);
-            taken++;
-        }
-    }
-    for (size_t i = 1; i < codec->column_count; i++)
-        choose_guess(codec->columns, samples, i, row_count);
-    free(samples);
-}
 
 /* Counts memory or work against the limit. Returns false if the breakdown is not valid. */
 static bool charge(struct codec *codec, uint64_t count, size_t item_bytes)
@@ -180,33 +53,34 @@ static uint32_t code_rising(struct codec *codec, struct number_model *model, uin
     return *least - 1;
 }
 
-static void code_columns(struct codec *codec)
+static void code_columns(struct codec *codec, struct columns *columns)
 {
     struct number_coder *const coder = &codec->coder;
     uint32_t least = 0;
 
-    codec->column_count = code_number(coder, &codec->sizes, codec->column_count);
-    codec->columns = make_room(codec, codec->columns, &codec->column_count, sizeof(struct column));
-    for (size_t i = 0; i < codec->column_count && !coder->has_failed; i++) {
-        struct column *const column = &codec->columns[i];
+    columns->count = code_number(coder, &codec->sizes, columns->count);
+    columns->at = make_room(codec, columns->at, &columns->count, sizeof(struct column));
+    for (size_t i = 0; i < columns->count && !coder->has_failed; i++) {
+        struct column *const column = &columns->at[i];
 
         column->counter = code_rising(codec, &codec->counters, column->counter, &least);
-        column->distance = code_number(coder, &codec->distances, column->distance);
-        if (column->distance)
+        column->guess = code_number(coder, &codec->guesses, column->guess);
+        if (column->guess >= GUESS_FROM_COLUMN)
             column->ratio = code_near(coder, &codec->ratios, column->ratio, RATIO_OF_ONE);
         column->is_present = true;
-        coder->has_failed |= column->distance > i;
+        coder->has_failed |= column->guess >= GUESS_FROM_COLUMN + i;
     }
 }
 
 /* Codes which columns a row has, and returns their number. */
-static size_t code_presence(struct codec *codec, const struct breakdown_entry *entry)
+static size_t code_presence(struct codec *codec, const struct columns *columns,
+                            const struct breakdown_entry *entry)
 {
     bool is_same = true;
     size_t count = 0;
 
-    for (size_t i = 0, next = 0; i < codec->column_count; i++) {
-        struct column *const column = &codec->columns[i];
+    for (size_t i = 0, next = 0; i < columns->count; i++) {
+        struct column *const column = &columns->at[i];
         const bool has =
             next < entry->counter_count && entry->counts[next].counter == column->counter;
 
@@ -215,8 +89,8 @@ static size_t code_presence(struct codec *codec, const struct breakdown_entry *e
         next += has;
     }
     is_same = code_flag(&codec->coder, &codec->has_same_columns, is_same);
-    for (size_t i = 0; i < codec->column_count; i++) {
-        struct column *const column = &codec->columns[i];
+    for (size_t i = 0; i < columns->count; i++) {
+        struct column *const column = &columns->at[i];
 
         if (!is_same)
             column->is_present = code_flag(&codec->coder, &column->presence, column->is_present);
@@ -242,31 +116,37 @@ static void code_quality(struct codec *codec, struct column *column, struct key_
                         : code_number(coder, &column->covered, count.covered);
 }
 
-static void code_counts(struct codec *codec, struct breakdown_entry *entry)
+static uint64_t guess_for(const struct column *column)
+{
+    if (column->guess == GUESS_FROM_ABOVE)
+        return column->last.count;
+    return scaled((column - 1 - (column->guess - GUESS_FROM_COLUMN))->last.count, column->ratio);
+}
+
+static void code_counts(struct codec *codec, const struct columns *columns,
+                        struct breakdown_entry *entry)
 {
     struct number_coder *const coder = &codec->coder;
     uint64_t basis = 0;
 
-    entry->counter_count = code_presence(codec, entry);
+    entry->counter_count = code_presence(codec, columns, entry);
     entry->counts = make_room(codec, entry->counts, &entry->counter_count, sizeof(*entry->counts));
-    if (!charge(codec, codec->column_count, 1))
+    if (!charge(codec, columns->count, 1))
         return;
-    for (size_t i = 0, next = 0; i < codec->column_count; i++) {
-        struct column *const column = &codec->columns[i];
+    for (size_t i = 0, next = 0; i < columns->count; i++) {
+        struct column *const column = &columns->at[i];
         const uint64_t count = column->is_present ? entry->counts[next++].count : 0;
 
         if (!column->is_present)
             column->last.count = 0;
-        else if (column->distance)
-            column->last.count =
-                code_near(coder, &column->counts, count,
-                          scaled(codec->columns[i - column->distance].last.count, column->ratio));
+        else if (column->guess)
+            column->last.count = code_near(coder, &column->counts, count, guess_for(column));
         else
             column->last.count = code_number(coder, &column->counts, count);
         basis = column->counter == codec->basis ? column->last.count : basis;
     }
-    for (size_t i = 0, next = 0; i < codec->column_count; i++) {
-        struct column *const column = &codec->columns[i];
+    for (size_t i = 0, next = 0; i < columns->count; i++) {
+        struct column *const column = &columns->at[i];
 
         if (!column->is_present)
             continue;
@@ -318,7 +198,7 @@ static void code_item(struct codec *codec, struct breakdown_item *item)
             entry.cpu = code_rising(codec, &codec->cpus[i > 0], entry.cpu, &least_cpu);
         else
             entry.cpu = NO_CPU;
-        code_counts(codec, &entry);
+        code_counts(codec, &codec->columns[item->key.kind == KEY_IDLE], &entry);
         if (coder->is_reading)
             item->entries[i] = entry;
     }
@@ -328,7 +208,8 @@ static void code_breakdown(struct codec *codec, struct breakdown *breakdown)
 {
     codec->basis = breakdown_basis[breakdown->kind];
     codec->last_key = codec->last_known_key = key_idle();
-    code_columns(codec);
+    for (size_t i = 0; i < COUNT_OF(codec->columns); i++)
+        code_columns(codec, &codec->columns[i]);
     breakdown->item_count = code_number(&codec->coder, &codec->sizes, breakdown->item_count);
     breakdown->items =
         make_room(codec, breakdown->items, &breakdown->item_count, sizeof(*breakdown->items));
@@ -349,12 +230,14 @@ void breakdown_encode(struct byte_buffer *buffer, const struct breakdown *breakd
 
     if (!breakdown->item_count)
         return;
-    plan_columns(&codec, breakdown);
+    for (size_t i = 0; i < COUNT_OF(codec.columns); i++)
+        codec.columns[i] = columns_plan(breakdown, i);
     code_breakdown(&codec, &copy);
     varint_put_bytes(buffer, codec.keys_out.at, codec.keys_out.count);
     coder_finish_writing(&codec.coder, buffer);
     free(codec.keys_out.at);
-    free(codec.columns);
+    for (size_t i = 0; i < COUNT_OF(codec.columns); i++)
+        free(codec.columns[i].at);
 }
 
 bool breakdown_decode(struct arena *arena, struct byte_cursor cursor,

@@ -306,11 +306,11 @@ static void keep_within_limit(struct breakdown_sum *sum)
         sum->key_limit *= 2;
 }
 
-void breakdown_sum_fold(struct breakdown_sum *sum, size_t entry_limit)
+void breakdown_sum_fold(struct breakdown_sum *sum, double fraction)
 {
     struct room room = room_used(sum);
 
-    room.entries = MIN(room.entries, entry_limit);
+    room.entries = (size_t)((double)room.entries * fraction);
     room.bytes *= 2; /* Folding may add counters to an entry. */
     fold_into(sum, room, room);
 }

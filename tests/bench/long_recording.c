@@ -134,10 +134,12 @@ static uint64_t between(double low, double high)
 /* Adds a dozen counters. Those that count the same clock differ by when they were read. */
 static void add_run(struct breakdown_sum *sum, struct key key, uint32_t cpu, uint64_t time_ns)
 {
-    const uint64_t active_ns = key.kind == KEY_IDLE ? between(1e5, 1e6) : time_ns;
+    const bool is_idle = key.kind == KEY_IDLE;
+    const uint64_t active_ns = is_idle ? between(1e5, 1e6) : time_ns;
     const uint64_t switches = between(1, 12), cycles = active_ns * between(1000, 3500) / 1000;
-    const uint64_t quantities[] = {time_ns, between(1e3, 1e5), switches, between(0.1, 1.5),
-                                   between(0.01, 20)};
+    const uint64_t quantities[] = {time_ns, is_idle ? 0 : between(1e3, 1e5), switches,
+                                   is_idle ? 0 : between(0.1, 1.5),
+                                   is_idle ? 0 : between(0.01, 20)};
     const uint64_t channels[] = {cycles + between(100, 999),
                                  cycles * between(200, 1500) / 1000,
                                  active_ns * 31 / 10 + between(100, 999),

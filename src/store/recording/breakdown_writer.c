@@ -1,31 +1,20 @@
 #include "breakdown_writer.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "allowance.h"
 #include "percore/snapshot/breakdown_codec.h"
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/snapshot/key_codec.h"
 #include "percore/snapshot/key_dictionary.h"
+
+#define JOINED_NS (2 * NS_PER_S)
 
 enum {
     FULL_FRAME_BYTES = 64 << 10,
     /* A sum is stored if it is this many times smaller than what a reader would need instead. */
     SUM_GAIN = 6,
     LOOKUP_COST_BYTES = 24, /* Finding a breakdown takes a reader as long as decoding this much. */
-    FEWEST_CPUS = 8,        /* A smaller machine has about as many threads. */
-    USUAL_COUNTERS = 12,    /* An entry with more is allowed more. */
-    MOST_DEBT = 256, /* A burst may take the allowance of this many idle intervals in advance. */
-};
-
-/* What the breakdowns of a kind may take. One that would take more is folded. */
-static const struct allowance {
-    double per_cpu;    /* bytes for each interval, or for each second of a longer one */
-    double per_busy_s; /* bytes for each second of CPU time */
-} allowances[BREAKDOWN_KIND_COUNT] = {
-    [BREAKDOWN_TASKS] = {96, 1024},
-    [BREAKDOWN_CGROUPS] = {16, 0},
-    [BREAKDOWN_IRQS] = {32, 0},
 };
 
 struct open_sum {
@@ -37,7 +26,8 @@ struct open_sum {
 /* The state of one kind of breakdown. */
 struct track {
     uint64_t taken_ns;
-    double debt_bytes; /* what was spent ahead of the allowance */
+    struct allowance allowance;
+    struct breakdown_sum *held; /* intervals that wait to be joined with the next; or NULL */
     struct open_sum sums[SUM_LEVEL_COUNT];
     struct arena arena;
     const struct breakdown *next; /* taken from the store, but not written; or NULL */
@@ -74,6 +64,7 @@ void breakdown_writer_free(struct breakdown_writer *writer)
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++) {
         for (size_t level = 0; level < SUM_LEVEL_COUNT; level++)
             breakdown_sum_free(writer->tracks[kind].sums[level].sum);
+        breakdown_sum_free(writer->tracks[kind].held);
         arena_free(&writer->tracks[kind].arena);
     }
     key_usage_free(&writer->usage);
@@ -175,60 +166,77 @@ static void add_to_sums(struct breakdown_writer *writer, const struct breakdown 
     breakdown_sum_free(ended);
 }
 
-struct breakdown_size {
-    size_t entries, most_counters;
-    uint64_t busy_ns;
-};
-
-static struct breakdown_size size_of(const struct breakdown *breakdown)
-{
-    struct breakdown_size size = {0};
-
-    for (size_t i = 0; i < breakdown->item_count; i++) {
-        const struct breakdown_item *const item = &breakdown->items[i];
-
-        for (size_t j = 0; j < item->entry_count; j++, size.entries++) {
-            size.most_counters = MAX(size.most_counters, item->entries[j].counter_count);
-            if (item->key.kind != KEY_IDLE)
-                size.busy_ns += breakdown_entry_count(&item->entries[j], KEY_TIME_NS);
-        }
-    }
-    return size;
-}
-
 /* Encodes a breakdown into `items`, folded if it would exceed its allowance. */
 static void encode_within_allowance(struct breakdown_writer *writer,
-                                    const struct breakdown *breakdown, uint32_t cpu_count)
+                                    const struct breakdown *breakdown, const struct schema *schema)
 {
-    const struct allowance *const allowance = &allowances[breakdown->kind];
-    const struct breakdown_size size = size_of(breakdown);
-    const double width = (double)MAX(size.most_counters, USUAL_COUNTERS) / USUAL_COUNTERS;
-    const double per_interval = width * allowance->per_cpu * MAX(cpu_count, FEWEST_CPUS);
-    const double seconds = seconds_from_ns(breakdown->period.to_ns - breakdown->period.from_ns);
-    double *const debt_bytes = &writer->tracks[breakdown->kind].debt_bytes;
+    struct allowance *const allowance = &writer->tracks[breakdown->kind].allowance;
+    const size_t free_bytes = allowance_earn(allowance, breakdown, schema->measured.count);
     struct breakdown_sum *folded = NULL;
-
-    *debt_bytes -= per_interval * MAX(seconds, 1) +
-                   width * allowance->per_busy_s * seconds_from_ns(size.busy_ns);
-
-    const double free_bytes = MAX(MOST_DEBT * per_interval - *debt_bytes, 0);
 
     writer->items.count = 0;
     breakdown_encode(&writer->items, breakdown, &writer->dictionary);
-    if ((double)writer->items.count > free_bytes) {
+    if (writer->items.count > free_bytes) {
         folded = breakdown_sum_new(breakdown->kind, STORED_KEY_LIMIT);
         breakdown_sum_append(folded, breakdown);
-        breakdown_sum_fold(
-            folded, (size_t)((double)size.entries * free_bytes / (double)writer->items.count));
+        breakdown_sum_fold(folded, (double)free_bytes / (double)writer->items.count);
         breakdown = breakdown_sum_result(folded);
         writer->items.count = 0;
         breakdown_encode(&writer->items, breakdown, &writer->dictionary);
     }
-    /* `other` and `idle` cannot be folded, and what they take too much is forgiven. */
-    *debt_bytes =
-        MAX(MIN(*debt_bytes + (double)writer->items.count, (MOST_DEBT + 1) * per_interval), 0);
+    allowance_spend(allowance, writer->items.count);
     writer->needs_dictionary |= key_usage_note(&writer->usage, breakdown, &writer->dictionary);
     breakdown_sum_free(folded);
+}
+
+static void write_single(struct breakdown_writer *writer, const struct breakdown *breakdown,
+                         const struct schema *schema)
+{
+    /* A live store may gain a breakdown of one kind after a later one of another was taken. */
+    if (breakdown->period.to_ns < writer->frame.last_ns)
+        write_parts(writer);
+    if (writer->needs_dictionary && !writer->part_count)
+        write_dictionary(writer);
+    encode_within_allowance(writer, breakdown, schema);
+    add_part(writer, breakdown);
+    add_to_sums(writer, breakdown, writer->items.count + LOOKUP_COST_BYTES);
+}
+
+static void write_held(struct breakdown_writer *writer, struct track *track,
+                       const struct schema *schema)
+{
+    if (track->held)
+        write_single(writer, breakdown_sum_result(track->held), schema);
+    breakdown_sum_free(track->held);
+    track->held = NULL;
+}
+
+/*
+ * On an idle machine, `idle` and `other` take most of an interval's allowance. If two intervals
+ * share them, there is room for several times as many threads.
+ */
+static bool waits_for_next(const struct breakdown_writer *writer, struct period period)
+{
+    return allowance_is_short_while_idle(&writer->tracks[BREAKDOWN_TASKS].allowance) &&
+           period.to_ns - period.from_ns > JOINED_NS / 3 &&
+           period.to_ns / JOINED_NS == period.from_ns / JOINED_NS;
+}
+
+static void take_next(struct breakdown_writer *writer, struct track *track,
+                      const struct schema *schema)
+{
+    const bool waits = waits_for_next(writer, track->next->period);
+
+    if (waits && !track->held)
+        track->held = breakdown_sum_new(track->next->kind, STORED_KEY_LIMIT);
+    if (track->held)
+        breakdown_sum_append(track->held, track->next);
+    else
+        write_single(writer, track->next, schema);
+    if (!waits)
+        write_held(writer, track, schema);
+    track->next = NULL;
+    arena_free(&track->arena);
 }
 
 /* Takes a kind's next breakdown from the store, unless it has been taken or there is none yet. */
@@ -265,19 +273,14 @@ void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_s
         }
         if (!first || first->period.to_ns > until_ns)
             break;
-        /* A live store may gain a breakdown of one kind after a later one of another was taken. */
-        if (first->period.to_ns < writer->frame.last_ns)
-            write_parts(writer);
-        if (writer->needs_dictionary && !writer->part_count)
-            write_dictionary(writer);
-
-        struct track *const track = &writer->tracks[first->kind];
-
-        encode_within_allowance(writer, first, (uint32_t)schema->measured.count);
-        add_part(writer, first);
-        add_to_sums(writer, first, writer->items.count + LOOKUP_COST_BYTES);
-        track->next = NULL;
-        arena_free(&track->arena);
+        take_next(writer, &writer->tracks[first->kind], schema);
     }
+    write_parts(writer);
+}
+
+void breakdown_writer_finish(struct breakdown_writer *writer, const struct schema *schema)
+{
+    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        write_held(writer, &writer->tracks[kind], schema);
     write_parts(writer);
 }

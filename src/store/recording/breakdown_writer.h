@@ -17,3 +17,6 @@ void breakdown_writer_free(struct breakdown_writer *writer);
 /* Writes the breakdowns that end by a time and have not been written. */
 void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_store *store,
                              const struct schema *schema, uint64_t until_ns);
+
+/* Writes the intervals that were held back to be joined with the next. */
+void breakdown_writer_finish(struct breakdown_writer *writer, const struct schema *schema);
