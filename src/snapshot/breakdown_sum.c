@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "breakdown_rank.h"
 #include "percore/base/heap.h"
 #include "percore/snapshot/key_table.h"
 
@@ -16,7 +17,7 @@ enum {
 };
 
 struct breakdown_sum {
-    struct breakdown result; /* Its items are on the heap, and get their keys only at the end. */
+    struct breakdown result; /* Its items are on the heap. */
     struct key_table keys;   /* in the order of the items */
     struct arena arena;      /* for entries and counts */
     size_t key_limit, entry_count;
@@ -24,10 +25,6 @@ struct breakdown_sum {
     uint64_t *named_at; /* by item: the number of the addition that last gave its names */
     size_t named_count;
     uint64_t addition;
-};
-
-struct room {
-    size_t keys, entries, bytes;
 };
 
 struct breakdown_sum *breakdown_sum_new(enum breakdown_kind kind, size_t key_limit)
@@ -58,6 +55,7 @@ static struct breakdown_item *item_of(struct breakdown_sum *sum, const struct ke
         *HEAP_PUSH(sum->result.items, sum->result.item_count) = (struct breakdown_item){0};
         *HEAP_PUSH(sum->named_at, sum->named_count) = 0;
     }
+    sum->result.items[index].key = sum->keys.keys[index];
     sum->named_at[index] = ++sum->addition;
     return &sum->result.items[index];
 }
@@ -139,96 +137,12 @@ static void add_item(struct breakdown_sum *sum, const struct key *key,
                    entries[i].counter_count);
 }
 
-/* An item's place in an order. */
-struct ranked_item {
-    uint64_t first, second;
-    struct key *key;
-};
-
-static int compare_ranks(const void *left, const void *right)
-{
-    const struct ranked_item *const a = left, *const b = right;
-
-    if (a->first != b->first)
-        return a->first < b->first ? -1 : 1;
-    return (a->second > b->second) - (a->second < b->second);
-}
-
-/* Gives all keys of one process, or else of one thread, the name that was added last. */
-static void spread_last_names(struct breakdown_sum *sum, bool of_process)
-{
-    struct ranked_item *const order = must_have(calloc(sum->result.item_count + 1, sizeof(*order)));
-    size_t count = 0;
-
-    for (size_t i = 0; i < sum->result.item_count; i++) {
-        struct key *const key = &sum->keys.keys[i];
-
-        if (key->kind <= (of_process ? KEY_PROCESS : KEY_THREAD))
-            order[count++] = (struct ranked_item){
-                of_process ? key->process_serial : key->thread_serial, ~sum->named_at[i], key};
-    }
-    qsort(order, count, sizeof(*order), compare_ranks);
-    for (size_t i = 1; i < count; i++) {
-        if (order[i].first == order[i - 1].first && of_process)
-            order[i].key->command = order[i - 1].key->command;
-        else if (order[i].first == order[i - 1].first)
-            order[i].key->name = order[i - 1].key->name;
-    }
-    free(order);
-}
-
 struct breakdown *breakdown_sum_result(struct breakdown_sum *sum)
 {
-    spread_last_names(sum, true);
-    spread_last_names(sum, false);
+    spread_last_names(sum->keys.keys, sum->named_at, sum->keys.count);
     for (size_t i = 0; i < sum->result.item_count; i++)
         sum->result.items[i].key = sum->keys.keys[i];
     return &sum->result;
-}
-
-/* A thread that starves or a cgroup with a quota may have little time, but is no small key. */
-static uint64_t weight_of(enum breakdown_kind kind, const struct breakdown_item *item)
-{
-    uint64_t weight = 0;
-
-    for (size_t i = 0; i < item->entry_count; i++)
-        weight += breakdown_entry_count(&item->entries[i], breakdown_basis[kind]) +
-                  breakdown_entry_count(&item->entries[i], KEY_WAIT_NS) +
-                  breakdown_entry_count(&item->entries[i], KEY_PERIOD_NS);
-    return weight;
-}
-
-static bool fits(struct room used, struct room room)
-{
-    return used.keys <= room.keys && used.entries <= room.entries && used.bytes <= room.bytes;
-}
-
-/* Marks the keys of a kind, other than the largest that fit into a room. Returns their number. */
-static size_t mark_small_keys(const struct breakdown_sum *sum, enum key_kind kind, struct room room,
-                              bool *is_small)
-{
-    const struct breakdown *const all = &sum->result;
-    struct ranked_item *const order = must_have(calloc(all->item_count + 1, sizeof(*order)));
-    struct room used = {0};
-    size_t count = 0, small_count = 0;
-
-    for (size_t i = 0; i < all->item_count; i++)
-        if (sum->keys.keys[i].kind == kind)
-            order[count++] =
-                (struct ranked_item){~weight_of(all->kind, &all->items[i]), i, &sum->keys.keys[i]};
-    qsort(order, count, sizeof(*order), compare_ranks);
-    for (size_t i = 0; i < count; i++) {
-        const struct breakdown_item *const item = &all->items[order[i].second];
-
-        used.keys++;
-        used.entries += item->entry_count;
-        used.bytes += key_name_bytes(order[i].key);
-        for (size_t j = 0; j < item->entry_count; j++)
-            used.bytes += item->entries[j].counter_count * sizeof(struct key_count);
-        small_count += is_small[order[i].second] = !fits(used, room);
-    }
-    free(order);
-    return small_count;
 }
 
 /* Builds the sum anew, which frees old names and arrays. The marked keys are folded by a step. */
@@ -259,34 +173,28 @@ static struct room room_used(const struct breakdown_sum *sum)
                          sum->count_bytes + sum->keys.name_bytes};
 }
 
-static struct room part_of(struct room room, size_t numerator, size_t denominator)
-{
-    return (struct room){room.keys * numerator / denominator,
-                         room.entries * numerator / denominator,
-                         room.bytes * numerator / denominator};
-}
-
 /*
  * Folds one kind of key after another, the finest first, until the sum fits. So no command is lost
  * while folding processes would do. Returns false if `other` and `idle` alone are too much.
  */
-static bool fold_into(struct breakdown_sum *sum, struct room room, struct room share)
+static bool fold_into(struct breakdown_sum *sum, struct room room, struct room share,
+                      enum rivals rivals)
 {
-    for (;; share = part_of(share, 3, 4)) {
+    for (;; share = room_part(share, 7, 8)) {
         for (enum key_kind kind = 0; kind < KEY_KIND_COUNT; kind++) {
-            if (fits(room_used(sum), room))
+            if (room_fits(room_used(sum), room))
                 return true;
             if (kind == KEY_OTHER || kind == KEY_IDLE)
                 continue;
 
             bool *const is_small = must_have(calloc(sum->result.item_count + 1, sizeof(bool)));
 
-            if (mark_small_keys(sum, kind, share, is_small))
+            if (mark_small_keys(&sum->result, kind, rivals, share, is_small))
                 rebuild(sum, is_small);
             free(is_small);
         }
         if (!share.keys)
-            return fits(room_used(sum), room);
+            return room_fits(room_used(sum), room);
     }
 }
 
@@ -295,24 +203,48 @@ static void keep_within_limit(struct breakdown_sum *sum)
 {
     const struct room room = {sum->key_limit, sum->key_limit * ENTRIES_PER_KEY,
                               sum->key_limit * BYTES_PER_KEY};
-    const struct room half = part_of(room, 1, 2);
+    const struct room half = room_part(room, 1, 2);
 
-    if (fits(room_used(sum), room))
+    if (room_fits(room_used(sum), room))
         return;
     if (room_used(sum).bytes > room.bytes)
         rebuild(sum, NULL);
     /* On a very large machine, `other` and `idle` alone may have too many entries. */
-    if (!fold_into(sum, half, part_of(half, 1, SHARES_PER_ROOM)))
+    if (!fold_into(sum, half, room_part(half, 1, SHARES_PER_ROOM), RIVALS_OF_ITS_KIND))
         sum->key_limit *= 2;
 }
 
+/* Returns the number of entries that would be left if threads and processes were all folded. */
+static size_t count_command_entries(const struct breakdown_sum *sum)
+{
+    struct breakdown_sum *const commands = breakdown_sum_new(sum->result.kind, sum->key_limit);
+
+    for (size_t i = 0; i < sum->result.item_count; i++) {
+        const struct breakdown_item *const item = &sum->result.items[i];
+        struct key key = item->key;
+
+        while (key.kind < KEY_COMMAND)
+            key = key_folded(&key);
+        for (size_t j = 0; j < item->entry_count; j++)
+            entry_of(commands, item_of(commands, &key), item->entries[j].cpu);
+    }
+
+    const size_t count = commands->entry_count;
+
+    breakdown_sum_free(commands);
+    return count;
+}
+
+/* If not even all commands fit, the largest keys of any kind make the best use of the room. */
 void breakdown_sum_fold(struct breakdown_sum *sum, double fraction)
 {
     struct room room = room_used(sum);
 
     room.entries = (size_t)((double)room.entries * fraction);
     room.bytes *= 2; /* Folding may add counters to an entry. */
-    fold_into(sum, room, room);
+    fold_into(sum, room, room,
+              count_command_entries(sum) <= room.entries / 2 ? RIVALS_OF_ITS_KIND
+                                                             : RIVALS_OF_ANY_KIND);
 }
 
 void breakdown_sum_add(struct breakdown_sum *sum, const struct key *key, uint32_t cpu,

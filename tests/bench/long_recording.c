@@ -99,8 +99,22 @@ static bool tells_of_trouble(const struct channel *channel)
            strstr(channel->name, "throttle") || strstr(channel->name, "cpufreq.base");
 }
 
+/* Returns a count that is about what the model's channel gained in a second, on its first CPU. */
+static uint64_t like_model(const struct snapshot *model, size_t channel, uint64_t enabled_ns)
+{
+    const char *const name = model->schema->channels[channel].name;
+    const bool is_clock = strstr(name, "tsc") || strstr(name, "total");
+    const uint32_t reading = model->schema->channels[channel].reading_of_cpu[0];
+
+    if (reading == NO_READING)
+        return 0;
+    return (uint64_t)((double)model->readings[reading].count / (double)model->time_ns *
+                      (double)enabled_ns *
+                      (is_clock ? 1 + erand48(seed) / 1e6 : 0.5 + erand48(seed)));
+}
+
 /* Adds a second. A CPU's counters are read together, microseconds after the previous CPU's. */
-static void pass_a_second(struct snapshot *snapshot, bool troubled)
+static void pass_a_second(struct snapshot *snapshot, const struct snapshot *model, bool troubled)
 {
     const struct schema *const schema = snapshot->schema;
 
@@ -117,9 +131,11 @@ static void pass_a_second(struct snapshot *snapshot, bool troubled)
                 continue;
 
             struct reading *const total = &snapshot->readings[channel->reading_of_cpu[cpu]];
-            const bool counts = troubled || !tells_of_trouble(channel);
+            const uint64_t trouble = troubled ? (uint64_t)nrand48(seed) : 0;
 
-            reading_add(total, counts ? (uint64_t)nrand48(seed) : 0, enabled_ns, enabled_ns);
+            reading_add(total,
+                        tells_of_trouble(channel) ? trouble : like_model(model, i, enabled_ns),
+                        enabled_ns, enabled_ns);
             total->watched_ns += enabled_ns;
         }
     }
@@ -253,13 +269,13 @@ int main(int argc, char **argv)
     struct recorder *const recorder = model ? recorder_open(argv[6], true, &error) : NULL;
     struct ring *const ring = ring_new(0);
     struct breakdown_log *const log = breakdown_log_new(0);
-    struct snapshot first = {0}, snapshot = {0};
+    struct snapshot last = {0}, snapshot = {0};
 
     if (!recorder)
         errx(2, "%s", error.text);
     cpu_count = (uint32_t)strtoul(argv[2], NULL, 10);
-    model->runs->history->at(model->runs->history, 0, &first);
-    snapshot_set_schema(&snapshot, widen(&model->arena, first.schema));
+    model->runs->history->at(model->runs->history, HISTORY_LATEST, &last);
+    snapshot_set_schema(&snapshot, widen(&model->arena, last.schema));
     ring_reserve(ring, snapshot.schema);
     ring_keep(ring, &snapshot);
     ring_set_breakdowns(ring, breakdown_log_store(log));
@@ -268,12 +284,12 @@ int main(int argc, char **argv)
             log_a_second(log, snapshot.time_ns);
         ring_write(ring, &snapshot);
         recorder_follow(recorder, ring_history(ring));
-        pass_a_second(&snapshot, second % 10 < strtol(argv[4], NULL, 10));
+        pass_a_second(&snapshot, &last, second % 10 < strtol(argv[4], NULL, 10));
     }
     error = recorder_close(recorder).failure;
     if (error.status)
         errx(2, "%s", error.text);
-    snapshot_free(&first);
+    snapshot_free(&last);
     snapshot_free(&snapshot);
     breakdown_log_free(log);
     ring_free(ring);

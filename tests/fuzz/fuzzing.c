@@ -9,6 +9,7 @@
 #include "percore/import/formats.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/report.h"
+#include "percore/snapshot/breakdown_sum.h"
 #include "percore/store/store.h"
 
 enum {
@@ -26,6 +27,12 @@ static void walk(const struct history *history)
         if (snapshot.time_ns <= time_ns)
             abort();
     snapshot_free(&snapshot);
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++) {
+        struct arena arena = {0};
+
+        breakdown_of_window(&arena, history, kind, (struct period){0, HISTORY_LATEST});
+        arena_free(&arena);
+    }
 }
 
 static void write_tables(const struct history *history, size_t choice, struct report *report)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from .host import TOP
 
 FIXTURE = TOP / "tests/data/recordings/version-1.percore"
+FIXTURE_2 = TOP / "tests/data/recordings/version-2.percore"
 SAMPLE = TOP / "doc/simulated-haswell.percore"
 MAGIC = b"\x50\x2a\x4d\x18\x0c\0\0\0percore\0"
 HEADER = struct.Struct("<8sIIQQQI")
@@ -66,7 +67,7 @@ def read_frames(data):
 
 
 def write_frames(frames):
-    """Frames may have changed in size, so each is told anew where its schema is."""
+    """Writes version 1. Frames may have changed in size, so each is told where its schema is."""
     data, moved = MAGIC + b"\1\0\0\0", {}
     for frame in frames:
         moved.setdefault(frame.offset, len(data))

@@ -242,7 +242,7 @@ static void a_storm_of_processes_is_folded_into_its_command(void **state)
     scene->short_lived = 2000;
     pass(scene, 24, true);
     assert_int_equal(check(scene, reopen(scene), 0, 24), 24);
-    assert_int_equal(check(scene, reopen(scene), 22, 23), 1);
+    assert_int_equal(check(scene, reopen(scene), 22, 24), 2);
     /* In full, the processes would take 500 kB. */
     assert_in_range(lseek(scene->fd, 0, SEEK_END), 0, 280000);
 }
