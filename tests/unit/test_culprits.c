@@ -150,7 +150,9 @@ static const struct second cases[] = {
      .irqs = {{"eth0", 8000, 0}, {"NET_RX", 9000, 0}, {"LOC", 1000, 0}, {"sata", 200, 0}}},
     {"interrupts by their durations", IRQ_TIME ": slow (50 a second, 28 % of a CPU)",
      EVIDENCE(.busy = 30), .irqs = {{"slow", 50, 28}, {"quick", 9000, 1}, {"LOC", 1000, 1}}},
-    {"interrupts without a breakdown", IRQ_TIME, EVIDENCE(.busy = 50, .irq = 30)},
+    {"interrupts without a breakdown", "", EVIDENCE(.busy = 50, .irq = 30)},
+    {"more than any tick", "interrupts: CPU 2 spends 60 % of its time on interrupts",
+     EVIDENCE(.busy = 70, .irq = 60)},
     {"the tick", "", EVIDENCE(.busy = 100, .irq = 30),
      .irqs = {{"LOC", 1000, 0}, {"TIMER", 300, 0}, {"sata", 20, 0}}},
     {"a storm of timers", IRQ_TIME ": LOC (90000 a second)", EVIDENCE(.busy = 100, .irq = 30),
@@ -480,11 +482,11 @@ static void a_name_must_hold_for_half_of_the_time(void **state)
     assert_found(*state, INTRUDED(""));
 }
 
-static void a_breakdown_must_cover_half_of_the_step(void **state)
+static void a_breakdown_must_cover_a_quarter_of_the_step(void **state)
 {
     struct scene *const scene = *state;
 
-    scene->unwatched_ns = 600 * NS_PER_MS;
+    scene->unwatched_ns = 800 * NS_PER_MS;
     play_intruder(scene, "cron", 9, 1);
     assert_string_equal(search(scene, BY_BREAKDOWNS), INTRUDED(""));
     scene->unwatched_ns = 100 * NS_PER_MS;
@@ -565,6 +567,7 @@ static void a_table_by_key_has_low_coverage_only_by_its_total(void **state)
     struct table *const table = made_table(scene->run, 0, 1, BY_CPU);
     struct row *const row = table->rows[ROW_METRIC];
 
+    scene->run->channels[0].source = "perf_event";
     table->by = BY_THREAD;
     table->columns[1].cpus.count = 0;
     row->cells[0].coverage = row->cells[1].coverage = 0.01;
@@ -589,7 +592,7 @@ int main(void)
         TEST(a_late_intruder_gets_into_a_full_list),
         TEST(those_who_found_no_room_are_counted),
         TEST(a_name_must_hold_for_half_of_the_time),
-        TEST(a_breakdown_must_cover_half_of_the_step),
+        TEST(a_breakdown_must_cover_a_quarter_of_the_step),
         TEST(a_full_log_keeps_the_names),
         TEST(each_quota_keeps_its_own_figures_over_time),
         TEST(a_digest_with_impossible_culprits_is_passed_over),

@@ -274,7 +274,8 @@ static void flip_byte(const struct scene *scene, uint64_t offset)
     assert_int_equal(pwrite(scene->fd, &byte, 1, (off_t)offset), 1);
 }
 
-/* The frames at the ends of digests are hit too. No interval around those has a change in it. */
+/* The frames at the ends of digests are hit too. The samples that are lost with them hold no
+ * change. */
 static void damage_costs_no_finding(void **state)
 {
     struct scene *const scene = *state;
@@ -282,18 +283,18 @@ static void damage_costs_no_finding(void **state)
     size_t hits = 0;
 
     start_recording(scene);
-    for (int second = 0; second < 100; second++)
-        play(scene, 1, second >= 10 && second < 90, 0, 0);
+    for (int second = 0; second < 125; second++)
+        play(scene, 1, second >= 10 && second < 120, 0, 0);
     end_recording(scene);
     for (uint64_t offset = 0; find_frame(scene, offset, &frame); offset = frame_end(&frame)) {
         const uint64_t places[] = {frame.offset + SYNC_MARK_BYTES, frame_end(&frame) - 1};
 
-        if (!frame.last_ns || frame.last_ns % (16 * NS_PER_S))
+        if (!frame.last_ns || frame.last_ns % (16 * NS_PER_S) || frame.last_ns > 96 * NS_PER_S)
             continue;
         for (size_t i = 0; i < COUNT_OF(places); i++, hits++) {
             flip_byte(scene, places[i]);
             assert_string_equal(found(scene, 0, 0),
-                                HOT " (for 80.0 s of 100.0 s, from 10.0 s to 90.0 s)");
+                                HOT " (for 110.0 s of 125.0 s, from 10.0 s to 120.0 s)");
             flip_byte(scene, places[i]);
         }
     }

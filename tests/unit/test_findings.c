@@ -305,6 +305,7 @@ static void coverage_is_low_below_15_percent(void **state)
     struct made_run *const run = *state;
     const size_t event = made_event(run, "r1", DOMAIN_CPU, AGGREGATE_SUM);
 
+    run->channels[event].source = "perf_event";
     made_count(run, event, 3, 100, 1, 0.25);
     made_tick(run, 1);
     made_count(run, event, 3, 100, 1, 0.05);
@@ -312,6 +313,8 @@ static void coverage_is_low_below_15_percent(void **state)
     assert_string_equal(found(run, 0, 1), "");
     assert_string_equal(found(run, 1, 2), "low-coverage: CPU 3 counted r1 for as little as 5 % of "
                                           "the time; count fewer events at once");
+    run->channels[event].source = "task tracking";
+    assert_string_equal(found(run, 1, 2), "");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, made_run_setup, made_run_teardown)

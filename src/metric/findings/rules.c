@@ -21,10 +21,12 @@
 #define IRQ_PERCENT 10
 #define INTERRUPTS_PER_S 1000
 #define SMIS_PER_S 2
-#define ANY_CPU_IRQ_PERCENT 20 /* A healthy server may well spend 10 % on its network. */
-#define CROWDED_PERCENT 150    /* Two threads cannot reach this, however they take turns. */
-#define CONTESTED_PERCENT 75   /* Two threads that never sleep make 100. */
-#define OWN_WAITING_PERCENT 35 /* A workload that is one of those two sees only its own half. */
+#define ANY_CPU_IRQ_PERCENT 20  /* A healthy server may well spend 10 % on its network. */
+#define BEYOND_TICKS_PERCENT 50 /* In a virtual machine, the tick alone may be charged with 25 %. \
+                                 */
+#define CROWDED_PERCENT 150     /* Two threads cannot reach this, however they take turns. */
+#define CONTESTED_PERCENT 75    /* Two threads that never sleep make 100. */
+#define OWN_WAITING_PERCENT 35  /* A workload that is one of those two sees only its own half. */
 
 static double value(const struct rule_context *context, enum evidence evidence)
 {
@@ -200,7 +202,8 @@ static bool is_busy_with_interrupts(struct rule_context *context)
     const struct cpu_interrupts known = interrupts_of_cpu(context->causes, context->cpu);
 
     context->values[0] = fmax(value(context, IRQ_TIME), known.timed_percent);
-    return context->values[0] >= ANY_CPU_IRQ_PERCENT && !known.are_routine;
+    return known.are_known ? context->values[0] >= ANY_CPU_IRQ_PERCENT && known.are_unusual
+                           : context->values[0] >= BEYOND_TICKS_PERCENT;
 }
 
 static struct culprits *who_is_on_siblings(const struct rule_context *context,

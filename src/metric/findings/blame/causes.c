@@ -15,13 +15,16 @@ struct causes *causes_new(struct arena *arena, const struct history *history,
     return ARENA_COPY(arena, &causes, 1);
 }
 
-/* A live run keeps only long sums of its distant past, which say nothing of one step. */
+/*
+ * Tracking may start late, so a part of the step will do. But a live run keeps only long sums of
+ * its distant past, which say nothing of one step.
+ */
 static bool tells_of_step(const struct causes *causes, const struct breakdown *breakdown)
 {
     const struct period period = breakdown->period;
 
-    return period.to_ns >= causes->period.from_ns + causes->step_ns / 2 &&
-           breakdown->watched_ns >= causes->step_ns / 2 &&
+    return period.to_ns >= causes->period.from_ns + causes->step_ns / 4 &&
+           breakdown->watched_ns >= causes->step_ns / 4 &&
            period.to_ns - period.from_ns <= 2 * causes->step_ns + BREAKDOWN_PERIOD_NS;
 }
 

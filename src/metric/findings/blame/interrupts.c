@@ -59,8 +59,10 @@ static const struct cpu_interrupts *sum_by_cpu(struct causes *causes)
                          percent_of_breakdown(entry_amount(entry, KEY_INTERRUPT_NS), irqs);
         }
     }
-    for (uint32_t cpu = 0; irqs->item_count && cpu < causes->cpu_limit; cpu++)
-        cpus[cpu].are_routine = unusual_percent[cpu] <= fmax(cpus[cpu].timed_percent / 2, 0);
+    for (uint32_t cpu = 0; irqs->item_count && cpu < causes->cpu_limit; cpu++) {
+        cpus[cpu].are_known = true;
+        cpus[cpu].are_unusual = unusual_percent[cpu] > fmax(cpus[cpu].timed_percent / 2, 0);
+    }
     return cpus;
 }
 

@@ -5,7 +5,8 @@
 
 struct cpu_interrupts {
     double timed_percent; /* The sum of their durations; NaN if that is not known. */
-    bool are_routine;     /* It is known that they are ticks, percore's reads, or rare. */
+    bool are_known;
+    bool are_unusual; /* They are not just ticks, percore's reads, and rare ones. */
 };
 
 struct cpu_interrupts interrupts_of_cpu(struct causes *causes, uint32_t cpu);

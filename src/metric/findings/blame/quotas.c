@@ -57,7 +57,7 @@ static const struct throttling *find_throttling(struct causes *causes)
             periods > 0 ? item_amount(item, KEY_THROTTLED_PERIODS, NULL) / periods : 0;
         /* A read that was put off covers more than the step. */
         const double time_ns =
-            fmax(item_amount(item, KEY_POLLED_NS, NULL), (double)cgroups->watched_ns);
+            fmax(item_amount(item, KEY_POLLED_NS, NULL), (double)causes->step_ns);
 
         if (item->key.kind != KEY_CGROUP || share * period_ns < THROTTLED_SHARE * time_ns)
             continue;

@@ -10,7 +10,7 @@ struct cpu_waiting {
     double long_percent;      /* Of that, what does not come in the brief waits of wake-ups. */
 };
 
-/* Returns NULL unless the waiting is known of tasks that ran there for half of the step. */
+/* Returns NULL unless the waiting is known of tasks that ran there for half of the time. */
 const struct cpu_waiting *tasks_waiting(struct causes *causes, uint32_t cpu);
 
 /* An intruder is a task that is neither the workload's nor percore's. */
