@@ -79,7 +79,7 @@ class Live(HostCase):
 
         before_s = wait_until(recorded_s, "the first second")
         tree.write(throttles, 100)
-        wait_until(lambda: "throttled" in self.percore("report", "run").stdout, "the episode")
+        wait_until(lambda: HOT in self.percore("report", "run").stdout, "the episode")
         after_s = recorded_s()
         wait_until(lambda: recorded_s() > after_s + 2, "the ring to forget it")
         process.send_signal(signal.SIGINT)
