@@ -7,11 +7,13 @@
 #include "cli/list/list.h"
 #include "cli/options/parse.h"
 #include "percore/base/index.h"
+#include "percore/bind/by_key.h"
 #include "percore/term/theme.h"
 
 struct offers {
     struct arena *arena;
     const struct options *options;
+    const struct subcommand *subcommand;
     const char *kind;         /* the first line of the output */
     const char *kept, *typed; /* the word's fixed start, and its rest */
     struct name_index seen;
@@ -81,6 +83,29 @@ static void offer_events(struct offers *offers)
     catalog_free(listing.catalog);
 }
 
+static void offer_rows_of(struct offers *offers, const struct group *group)
+{
+    for (size_t i = 0; group && i < group->metric_count; i++)
+        offer(offers, group->metrics[i].name, "");
+    for (size_t i = 0; group && i < group->event_count; i++)
+        offer(offers, group->events[i].name, "");
+}
+
+/* Offers the rows of the groups that are named so far, or of the default. */
+static void offer_rows(struct offers *offers)
+{
+    const struct options *const options = offers->options;
+    const struct name_list *const names = &options->group_names;
+    struct error error;
+
+    offer(offers, CPU_TIME_NAME, "");
+    for (size_t i = 0; i < names->count; i++)
+        offer_rows_of(offers, catalog_find_group(offers->arena, names->names[i], &error));
+    offer_rows_of(offers, names->count || options->custom
+                              ? options->custom
+                              : catalog_find_group(offers->arena, "OVERVIEW", &error));
+}
+
 static void offer_values(struct offers *offers, enum option_kind kind)
 {
     if (kind == OPTION_FILE ||
@@ -95,7 +120,12 @@ static void offer_values(struct offers *offers, enum option_kind kind)
     } else if (kind == OPTION_EVENTS) {
         offer_events(offers);
     } else if (kind == OPTION_BY) {
-        offer_names(offers, by_names, BY_COUNT);
+        const size_t first =
+            offers->subcommand->bit & (FOR_RECORD | FOR_COMPARE) ? BY_CPUS_COUNT : 0;
+
+        offer_names(offers, by_names + first, BY_COUNT - first);
+    } else if (kind == OPTION_SORT && offers->options->by != BY_IRQ) {
+        offer_rows(offers);
     } else if (kind == OPTION_FORMAT) {
         offer_names(offers, output_format_names(), FORMAT_COUNT);
     } else if (kind == OPTION_THEME) {
@@ -160,6 +190,7 @@ void completion_print(struct completion *completion)
     struct offers offers = {
         .arena = arena,
         .options = &completion->options,
+        .subcommand = completion->chosen,
         .kind = "words",
         .kept = arena_strndup(arena, completion->word, completion->kept_bytes),
         .typed = completion->word + completion->kept_bytes,

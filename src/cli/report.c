@@ -42,6 +42,11 @@ static bool write_runs(const struct options *options, const struct store *store,
         *status = (int)measuring_test_limits(&output, run->label, (enum status) * status);
         snapshot_free(&output.written);
     }
+    if (by_is_key(options->by) && !output.report.tables_written) {
+        output_close(options, &output.report, error);
+        return error_set(error, STATUS_BAD_INPUT, "--by %s: %s has no breakdown in that window",
+                         by_names[options->by], store->name);
+    }
     output_truncate(options, error); /* if this fails, output_close does too */
     return output_close(options, &output.report, error);
 }

@@ -43,7 +43,10 @@ static void write_section(const struct page *page, const char *heading,
                 ? "With one run, noise is unknown; it takes two or more of each input."
                 : "Noise is unknown for a row that only one run has, or whose spread the file does "
                   "not give.";
-    footnote_add(arena, &notes, FOOTNOTE_ESTIMATED, short_list_text(arena, section->estimated));
+    /* The values of keys are estimates for other reasons too. */
+    footnote_add(arena, &notes,
+                 page->comparison->inputs[0]->keys.count ? "~ Estimated" : FOOTNOTE_ESTIMATED,
+                 short_list_text(arena, section->estimated));
     footnote_add(arena, &notes, "Left out, as only one side has a Total",
                  short_list_text(arena, section->left_out));
     style_write_heading(page, heading);

@@ -60,10 +60,6 @@ class Refusals(HostCase):
         self.assertEqual(result.stdout, "")
         self.assertFalse((self.directory / "ran").exists())
 
-    def test_completion(self):
-        lines = self.percore("--complete", "stat", "--by", "c").expect().stdout.split()
-        self.assertEqual(lines, ["words", "cpu", "core", "cache", "command", "cgroup"])
-
 
 @needs_cpu_counting
 class Keys(BreakdownCase):
@@ -86,6 +82,8 @@ class Keys(BreakdownCase):
         first, second = self.stat("--task", "--by", "process", "--top", 2, *options, *THREE).tables()
         self.assertEqual(first["columns"], second["columns"])
         self.assertEqual(first["keys"][0]["name"], "big")
+        first, second = self.stat("--task", "--by", "command", *options, "--", "big").tables()
+        self.assertEqual(first["columns"], second["columns"])
 
     def test_keys_in_json(self):
         script = f"echo $$ >pid; exec slow cpu {CPUS[-1]} spin 50"

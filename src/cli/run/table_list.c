@@ -60,6 +60,17 @@ static struct key_table_request request_like(struct arena *arena, const struct t
     return (struct key_table_request){table->by, .keys = keys, .key_count = count};
 }
 
+static void drop_column(struct table *table, size_t index)
+{
+    table->column_count--;
+    for (size_t i = index; i < table->column_count; i++) {
+        table->columns[i] = table->columns[i + 1];
+        for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+            for (size_t row = 0; row < table->row_count[kind]; row++)
+                table->rows[kind][row].cells[i] = table->rows[kind][row].cells[i + 1];
+    }
+}
+
 struct table_list tables_by_keys(struct arena *arena, const struct history *history,
                                  struct period window, const struct key_table_request *request)
 {
@@ -75,6 +86,9 @@ struct table_list tables_by_keys(struct arena *arena, const struct history *hist
 
         if (group != leader && request->by != BY_IRQ)
             table = build_by_keys(arena, history, window, group, &others);
+        if (table && leading && table->from_ns == leading->from_ns &&
+            table->column_count > leading->column_count)
+            drop_column(table, others.key_count); /* an `other` that holds nothing */
         if (table)
             *ARENA_PUSH(arena, list.tables, list.count) = table;
     }
