@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "percore/base/thread.h"
+#include "percore/source/perf/tap.h"
 #include "percore/source/sources.h"
 #include "percore/source/tracked.h"
 #include "percore/source/tracker.h"

@@ -6,10 +6,16 @@
 #pragma once
 
 #include "percore/snapshot/breakdown_sum.h"
-#include "percore/source/perf/tap.h"
+#include "percore/source/source.h"
 
 #define OF_OWNER(owner) (1U << (owner))
 #define OF_ALL_OWNERS (OF_OWNER(OWNER_COUNT) - 1)
+
+/* The open perf groups of the CPUs, which perf/tap.h describes. */
+struct perf_tap_list {
+    const struct perf_tap **items;
+    size_t count;
+};
 
 /* What is to be tracked under the present plan. The target and the schema last for the run. */
 struct tracker_context {
@@ -20,7 +26,7 @@ struct tracker_context {
     struct cpuset watched; /* the measured CPUs, and the SMT siblings of pinned ones */
     /* The OF_OWNER bits of those whom no earlier tracker of this kind has taken on. */
     uint32_t untracked_owners;
-    struct perf_tap_list taps; /* the perf groups of the CPUs; the list lasts for the call */
+    struct perf_tap_list taps; /* The list lasts for the call. */
     struct breakdown_sum *sum; /* for `replan`: that of the open interval */
 };
 

@@ -69,6 +69,38 @@ struct perf_location perf_target_location(const struct target *target, uint32_t 
     };
 }
 
+struct thread_list {
+    struct arena *arena;
+    struct pid_list ids;
+};
+
+static void list_thread(pid_t process, pid_t thread, void *context)
+{
+    struct thread_list *const list = context;
+
+    (void)process;
+    *ARENA_PUSH(list->arena, list->ids.pids, list->ids.count) = thread;
+}
+
+struct pid_list perf_target_threads(struct arena *arena, const struct target *target)
+{
+    struct thread_list list = {.arena = arena};
+
+    if (target->scope == SCOPE_TASK && target->held)
+        list_thread(target->pid, target->pid, &list);
+    else if (target->scope == SCOPE_TASK)
+        process_each_in_tree(&target->tree, list_thread, &list);
+    return list.ids;
+}
+
+bool perf_has_new_thread(const struct pid_list *now, const struct pid_list *before)
+{
+    for (size_t i = 0; i < now->count; i++)
+        if (!pid_list_has(before, now->pids[i]))
+            return true;
+    return false;
+}
+
 struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mode run_mode,
                                        const struct perf_location *location, bool leads)
 {
@@ -80,8 +112,7 @@ struct perf_event_attr perf_attributes(const struct encoding *encoding, enum mod
         .config = encoding->config[0],
         .config1 = encoding->config[1],
         .config2 = encoding->config[2],
-        .read_format =
-            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .read_format = PERF_VALUES_FORMAT,
         .disabled = leads,
         .pinned = leads && location->pinned,
         .enable_on_exec = leads && location->on_exec,

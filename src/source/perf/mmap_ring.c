@@ -5,24 +5,41 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "percore/source/perf/event.h"
+bool mmap_ring_map(struct mmap_ring *ring, int fd, size_t data_pages)
+{
+    ring->fd = fd;
+    ring->head = ring->tail = 0;
+    ring->mapped_bytes = (1 + data_pages) * (size_t)getpagesize();
+    ring->control = mmap(NULL, ring->mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return ring->control != MAP_FAILED;
+}
+
+void mmap_ring_unmap(const struct mmap_ring *ring)
+{
+    munmap(ring->control, ring->mapped_bytes);
+}
+
+bool mmap_ring_open_at(struct mmap_ring *ring, struct perf_event_attr *attr,
+                       const struct perf_location *location, size_t data_pages)
+{
+    const int fd = perf_open_attr(attr, location, -1);
+
+    if (fd < 0 || mmap_ring_map(ring, fd, data_pages))
+        return fd >= 0;
+    close(fd);
+    return false;
+}
 
 bool mmap_ring_open(struct mmap_ring *ring, struct perf_event_attr *attr, uint32_t cpu,
                     size_t data_pages)
 {
-    ring->fd = perf_open_attr(attr, &(struct perf_location){.pid = -1, .cpu = (int)cpu}, -1);
-    if (ring->fd < 0)
-        return false;
-    ring->mapped_bytes = (1 + data_pages) * (size_t)getpagesize();
-    ring->control = mmap(NULL, ring->mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-    if (ring->control == MAP_FAILED)
-        close(ring->fd);
-    return ring->control != MAP_FAILED;
+    return mmap_ring_open_at(ring, attr, &(struct perf_location){.pid = -1, .cpu = (int)cpu},
+                             data_pages);
 }
 
 void mmap_ring_close(const struct mmap_ring *ring)
 {
-    munmap(ring->control, ring->mapped_bytes);
+    mmap_ring_unmap(ring);
     close(ring->fd);
 }
 

@@ -1,10 +1,7 @@
 /* Reads the records of a sampling event from its perf ring buffer, without a system call. */
 #pragma once
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "percore/source/perf/event.h"
 
 struct mmap_ring {
     int fd;
@@ -19,7 +16,13 @@ struct mmap_ring {
  */
 bool mmap_ring_open(struct mmap_ring *ring, struct perf_event_attr *attr, uint32_t cpu,
                     size_t data_pages);
+bool mmap_ring_open_at(struct mmap_ring *ring, struct perf_event_attr *attr,
+                       const struct perf_location *location, size_t data_pages);
 void mmap_ring_close(const struct mmap_ring *ring);
+
+/* These do the same for an event that another has opened, and will close. */
+bool mmap_ring_map(struct mmap_ring *ring, int fd, size_t data_pages);
+void mmap_ring_unmap(const struct mmap_ring *ring);
 
 /* Begins to read the records that the kernel has written so far. */
 void mmap_ring_begin(struct mmap_ring *ring);

@@ -40,11 +40,6 @@ struct perf_reader {
     unsigned int seed;
 };
 
-struct thread_list {
-    struct arena *arena;
-    struct pid_list ids;
-};
-
 struct opener {
     struct perf_reader *reader;
     const struct perf_reader *previous;
@@ -53,34 +48,6 @@ struct opener {
     bool attached; /* A counter set was opened on the threads. */
     struct error *error;
 };
-
-static void list_thread(pid_t process, pid_t thread, void *context)
-{
-    struct thread_list *const list = context;
-
-    (void)process;
-    *ARENA_PUSH(list->arena, list->ids.pids, list->ids.count) = thread;
-}
-
-/* Lists the target's threads. Before a command's exec, only its main thread will survive. */
-static struct pid_list list_threads(struct arena *arena, const struct target *target)
-{
-    struct thread_list list = {.arena = arena};
-
-    if (target->scope == SCOPE_TASK && target->held)
-        list_thread(target->pid, target->pid, &list);
-    else if (target->scope == SCOPE_TASK)
-        process_each_in_tree(&target->tree, list_thread, &list);
-    return list.ids;
-}
-
-static bool has_new_thread(const struct pid_list *now, const struct pid_list *before)
-{
-    for (size_t i = 0; i < now->count; i++)
-        if (!pid_list_has(before, now->pids[i]))
-            return true;
-    return false;
-}
 
 static bool add_groups(struct opener *opener, struct counter_set *set,
                        const struct perf_group_list *groups, const struct perf_location *location,
@@ -260,15 +227,15 @@ struct reader *perf_reader_open(const struct source *source, struct open_context
         .reader = reader_new(source, context),
         .previous = (struct perf_reader *)context->previous,
         .context = context,
-        .threads = list_threads(context->base.arena, target),
+        .threads = perf_target_threads(context->base.arena, target),
         .error = error,
     };
     bool opened;
 
     for (int attempt = 1; (opened = open_sets(&opener)) && opener.attached; attempt++) {
-        const struct pid_list threads = list_threads(context->base.arena, target);
+        const struct pid_list threads = perf_target_threads(context->base.arena, target);
 
-        if (context->out_of_descriptors || !has_new_thread(&threads, &opener.threads))
+        if (context->out_of_descriptors || !perf_has_new_thread(&threads, &opener.threads))
             break;
         if (attempt == ATTACH_ATTEMPTS) {
             note("process %d keeps starting threads; those born just now may not be counted",

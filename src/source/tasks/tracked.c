@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "source/common.h"
 
@@ -63,15 +64,15 @@ static void sum_by_cpu(const struct schema *schema, const struct breakdown *task
     }
 }
 
+/* What the known tasks did says nothing of hidden or lost ones, so the sum is not scaled up. */
 static void add_sum(struct reading *total, const struct cpu_sum *sum, uint64_t watched_ns)
 {
     const double covered = sum->time_ns ? (double)sum->count.covered / (double)sum->time_ns : 1;
-    struct reading gain = {0};
+    const double coverage = MIN(covered, sum->count.estimates ? COVERAGE_OF_A_KEY_ESTIMATE : 1);
+    const struct reading gain = {sum->count.count, watched_ns,
+                                 (uint64_t)((double)watched_ns * coverage),
+                                 covered > 0 ? watched_ns : 0, watched_ns};
 
-    reading_add(&gain, sum->count.count, watched_ns, (uint64_t)((double)watched_ns * covered));
-    if (sum->count.estimates)
-        gain.running_ns = (uint64_t)((double)gain.running_ns * COVERAGE_OF_A_KEY_ESTIMATE);
-    gain.watched_ns = watched_ns;
     reading_accumulate(total, &gain);
 }
 

@@ -20,6 +20,8 @@ struct perf_values {
     uint64_t values[];
 };
 
+#define PERF_VALUES_FORMAT \
+    (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define PERF_VALUES_BYTES(count) (sizeof(struct perf_values) + (count) * sizeof(uint64_t))
 
 /* PERF_COUNT_SW_DUMMY counts nothing. It gives a group its times, or a second member. */
@@ -27,6 +29,10 @@ extern const struct encoding perf_dummy;
 
 /* Returns the location of the run's target on a CPU. For a task, that is its first thread. */
 struct perf_location perf_target_location(const struct target *target, uint32_t cpu);
+
+/* Lists the threads of a task target. Before a command's exec, only its first will survive. */
+struct pid_list perf_target_threads(struct arena *arena, const struct target *target);
+bool perf_has_new_thread(const struct pid_list *now, const struct pid_list *before);
 
 /* Returns whether the event can be counted in user or kernel mode alone. */
 bool perf_tells_modes_apart(const struct encoding *encoding);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "percore/source/perf/event.h"
+#include "percore/source/tracker.h"
 
 /* How many members a tracker may add to a group. Their values follow those of the others. */
 #define TAP_SPARE_MEMBERS 2
@@ -16,11 +17,6 @@ struct perf_tap {
     size_t member_count;
     bool multiplexed;
     const struct perf_values *held; /* what had last been read at perf_reader_hold */
-};
-
-struct perf_tap_list {
-    const struct perf_tap **items;
-    size_t count;
 };
 
 /* These take a reader of perf_source. A tap lasts as long as any plan has its group. */

@@ -1,0 +1,48 @@
+/*
+ * A family is one perf group on one CPU, with the copies that a thread's descendants have
+ * inherited. It divides the group's sum into the threads' shares.
+ */
+#pragma once
+
+#include "percore/source/perf/tap.h"
+#include "rings.h"
+
+/* The ring into which the copies of one member write their counts as their threads end. */
+struct report_ring {
+    struct mmap_ring ring;
+    uint64_t waited_head; /* The reports before it have waited for their exit records once. */
+};
+
+struct family {
+    const struct perf_tap *tap;
+    uint32_t serial, cpu;
+    size_t *places;      /* by member, in the CPU's charges */
+    uint64_t *charged;   /* to all shares: by member, then the running time */
+    struct share **open; /* those that ran since they were last known in full */
+    size_t open_count;
+    uint64_t running_ns; /* of the held sum, at the last end of an interval */
+    bool has_strays;     /* Some of what has not been charged belongs to no open share. */
+
+    int sampler_fd;
+    uint64_t sampler_id;
+    bool samples_switches;       /* rather than a timer's ticks */
+    struct report_ring *reports; /* by member; or NULL */
+};
+
+/* Notes that a thread ran on the family's CPU. */
+void family_add_time(struct family *family, struct task *task, uint64_t time_ns);
+
+/* Charges a thread up to its own totals. */
+void family_take_sample(struct family *family, struct tally *tally, struct task *task,
+                        const struct perf_values *own);
+
+/* Takes the reports of the threads whose exit records have been followed. */
+void family_take_reports(struct family *family, struct tally *tally);
+
+/* Closes the shares that are known in full, or never will be. */
+void family_close_shares(struct family *family, struct tally *tally);
+
+/* Charges what the held sum has beyond the shares, if its owner is sure or can never be learnt. */
+void family_charge_rest(struct family *family, struct tally *tally, bool is_last);
+
+void family_keep_tasks(const struct family *family);

@@ -1,0 +1,283 @@
+/* The tracker that follows context switches. doc/tracking.md describes how it works. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "follower.h"
+#include "pacing.h"
+#include "percore/base/number.h"
+#include "tally/schedule.h"
+#include "tally/task_files.h"
+
+/* The shares of a CPU that exact tracking may take, by default and for a named breakdown. */
+#define USUAL_SHARE 0.008
+#define NAMED_SHARE 0.04
+/* What a sampler of the workload's groups adds to a switch. A timer must be set at each. */
+#define SWITCH_SAMPLER_COST_NS 500.0
+#define TIMER_SAMPLER_COST_NS 3000.0
+
+enum {
+    USUAL_RING_BYTES = 256 << 10,
+    NAMED_RING_BYTES = 1 << 20,
+    SMALLEST_RING_BYTES = 64 << 10,
+    ALL_RINGS_BYTES = 16 << 20,
+    /* Without rights to whole CPUs, the counters' own rings need locked memory too. */
+    WORKLOAD_RING_BYTES = 128 << 10,
+};
+
+struct switches {
+    struct tracker tracker;
+    struct follower follower;
+    struct pacing pacing;
+    struct cpuset watched;
+};
+
+static bool shows_modes(const struct schema *schema)
+{
+    static const char *const names[] = {"proc.user", "process.user", "cgroup.user"};
+
+    for (const struct bound_group *group = schema->groups;
+         group < schema->groups + schema->group_count; group++) {
+        for (size_t i = 0; i < group->event_count; i++) {
+            const struct channel *const channel = event_first_channel(schema, &group->events[i]);
+
+            for (size_t j = 0; channel && j < COUNT_OF(names); j++)
+                if (strcmp(channel->name, names[j]) == 0)
+                    return true;
+        }
+    }
+    return false;
+}
+
+/* Gives a CPU the mode that it should have. Returns false if its events cannot be opened. */
+static bool update_mode(struct switches *switches, struct cpu_account *cpu)
+{
+    struct follower *const follower = &switches->follower;
+    const enum cpu_mode mode = cpuset_has(&switches->watched, cpu->number)
+                                   ? pacing_mode(&switches->pacing, &follower->tally, cpu->number)
+                                   : CPU_UNWATCHED;
+
+    if (cpu->change_ns || mode == cpu->mode)
+        return true;
+
+    /* The workload's events are open from the start, and may be waiting for its exec. */
+    const uint64_t change_ns = follower->tally.is_cpu_wide || cpu->mode != CPU_UNWATCHED
+                                   ? rings_set_mode(&follower->rings, cpu->number, mode)
+                                   : clock_now_ns();
+
+    if (!change_ns)
+        return false;
+    cpu_counts_set_sampled(&follower->cpu_counts[cpu->number], mode != CPU_SAMPLED);
+    schedule_change_mode(cpu, mode, change_ns);
+    return true;
+}
+
+static bool update_modes(struct switches *switches)
+{
+    struct tally *const tally = &switches->follower.tally;
+    const bool polled = tally->cpus[0].mode == CPU_POLLED && !tally->cpus[0].change_ns;
+    bool works = true;
+
+    for (size_t i = 0; i < tally->cpu_count; i++)
+        works &= update_mode(switches, &tally->cpus[i]);
+    if (polled && !switches->pacing.has_storm)
+        polling_find_running(tally);
+    return works;
+}
+
+/* Returns whether a storm has begun. */
+static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval)
+{
+    struct follower *const follower = &switches->follower;
+    struct pacing *const pacing = &switches->pacing;
+    const size_t storms_before = pacing->storm_count;
+
+    pacing->sampler_cost_ns = 0;
+    if (follower->thread_counts.has_samplers)
+        pacing->sampler_cost_ns =
+            follower->tally.is_cpu_wide ? SWITCH_SAMPLER_COST_NS : TIMER_SAMPLER_COST_NS;
+    pacing_judge(pacing, &follower->tally, &follower->rings, time_ns, ends_interval);
+    update_modes(switches);
+    if (pacing->has_storm)
+        thread_counts_stop_sampling(&follower->thread_counts);
+    follower->polling.wants_baselines |= pacing->storm_count > storms_before;
+    return pacing->storm_count > storms_before;
+}
+
+static void follow_groups(struct follower *follower, const struct tracker_context *context)
+{
+    struct tally *const tally = &follower->tally;
+
+    for (size_t i = 0; i < tally->cpu_count; i++)
+        tally->cpus[i].channel_count = 0;
+    if (context->level < TRACKING_ON)
+        return;
+    if (context->target->scope == SCOPE_TASK) {
+        thread_counts_add(&follower->thread_counts, tally, &follower->rings, context);
+        return;
+    }
+    for (size_t i = 0; i < context->taps.count; i++) {
+        const struct perf_tap *const tap = context->taps.items[i];
+        const uint32_t cpu = (uint32_t)tap->where.cpu;
+
+        if (cpu < tally->cpu_count)
+            cpu_counts_add(&follower->cpu_counts[cpu], &tally->cpus[cpu], &follower->rings, tap,
+                           context->schema);
+    }
+}
+
+static void take_context(struct switches *switches, const struct tracker_context *context)
+{
+    struct follower *const follower = &switches->follower;
+    struct tally *const tally = &follower->tally;
+
+    switches->watched = (struct cpuset){0};
+    follower->polling.is_partial = false;
+    for (uint32_t i = 0; i < tally->cpu_count; i++) {
+        const bool is_watched = follower->rings.cpus[i].is_open &&
+                                (!tally->is_cpu_wide || cpuset_has(&context->watched, i));
+
+        tally->cpus[i].is_online = cpuset_has(&context->online, i);
+        if (is_watched)
+            cpuset_add(&switches->watched, i);
+        follower->polling.is_partial |= tally->cpus[i].is_online && !is_watched;
+    }
+    follower->polling.wants_modes = context->level >= TRACKING_ON && shows_modes(context->schema);
+    follower->polling.has_idle_ticks = !context->schema->machine->lxcfs.covers_stat;
+    switches->pacing.share = context->level == TRACKING_NAMED ? NAMED_SHARE : USUAL_SHARE;
+}
+
+static void close_tracker(struct tracker *tracker)
+{
+    struct switches *const switches = (struct switches *)tracker;
+
+    follower_free(&switches->follower);
+    free(switches->pacing.cpus);
+    free(switches);
+}
+
+static bool open_rings(struct follower *follower, const struct tracker_context *context)
+{
+    const struct target *const target = context->target;
+    struct cpuset all = {0};
+
+    for (uint32_t cpu = 0; cpu < follower->tally.cpu_count; cpu++)
+        cpuset_add(&all, cpu);
+    if (!follower->tally.is_cpu_wide)
+        return target->scope == SCOPE_TASK && !target->on_any_cpu &&
+               context->level >= TRACKING_ON && rings_open(&follower->rings, &all) &&
+               rings_follow_workload(&follower->rings, target);
+    return rings_open(&follower->rings, &context->online);
+}
+
+static struct tracker *try_to_open(const struct tracker_type *type,
+                                   const struct tracker_context *context, bool is_cpu_wide)
+{
+    struct switches *const switches = must_have(calloc(1, sizeof(*switches)));
+    struct follower *const follower = &switches->follower;
+    const uint32_t cpu_count = (uint32_t)context->schema->machine->cpu_limit;
+    const size_t wanted_bytes =
+        MIN(context->level == TRACKING_NAMED ? NAMED_RING_BYTES : USUAL_RING_BYTES,
+            MAX(ALL_RINGS_BYTES / MAX(cpuset_count(&context->online), 1), SMALLEST_RING_BYTES));
+    bool works = follower_init(follower, context->target, cpu_count,
+                               is_cpu_wide ? wanted_bytes : MIN(wanted_bytes, WORKLOAD_RING_BYTES));
+
+    switches->tracker =
+        (struct tracker){type, is_cpu_wide ? OF_ALL_OWNERS : OF_OWNER(OWNER_WORKLOAD),
+                         .fd = follower->rings.epoll_fd};
+    switches->pacing.cpus = must_have(calloc(cpu_count, sizeof(*switches->pacing.cpus)));
+    follower->tally.is_cpu_wide = follower->rings.is_cpu_wide = is_cpu_wide;
+    follower->tally.hides_tasks = is_cpu_wide && task_files_hide_tasks();
+    works = works && open_rings(follower, context);
+    if (works) {
+        /* Forks are being recorded, so no task can slip through between the scan and the start. */
+        take_context(switches, context);
+        polling_scan_if_due(&follower->polling, &follower->tally);
+        if (!is_cpu_wide && !context->target->held)
+            polling_find_running(&follower->tally);
+        pacing_judge(&switches->pacing, &follower->tally, &follower->rings, clock_now_ns(), true);
+        works = update_modes(switches);
+    }
+    if (!works) {
+        close_tracker(&switches->tracker);
+        return NULL;
+    }
+    follow_groups(follower, context);
+    return &switches->tracker;
+}
+
+static struct tracker *open_tracker(const struct tracker_type *type,
+                                    const struct tracker_context *context)
+{
+    if (sysroot_is_set() || context->target->passive || !task_files_are_ours())
+        return NULL;
+    return try_to_open(type, context, true) ?: try_to_open(type, context, false);
+}
+
+/* Returns the CPUs whose events have ended, because they went offline. */
+static struct cpuset find_stopped(const struct rings *rings)
+{
+    struct cpuset stopped = {0};
+
+    for (uint32_t cpu = 0; cpu < rings->cpu_count && rings->is_cpu_wide; cpu++)
+        if (rings->cpus[cpu].is_open && rings->cpus[cpu].online_stamp != cpu_online_stamp(cpu))
+            cpuset_add(&stopped, cpu);
+    return stopped;
+}
+
+static void reopen_rings(struct follower *follower, const struct cpuset *stopped,
+                         const struct cpuset *online)
+{
+    struct tally *const tally = &follower->tally;
+
+    CPUSET_EACH(cpu, stopped) {
+        rings_close_cpu(&follower->rings, cpu);
+        schedule_change_mode(&tally->cpus[cpu], CPU_UNWATCHED, follower->merge.until_ns);
+        schedule_apply_mode(tally, &tally->cpus[cpu], follower->merge.until_ns);
+    }
+    /* A CPU that has come back may have started or renamed tasks. */
+    CPUSET_EACH(cpu, online)
+        tally->tasks.losses += cpu < tally->cpu_count && !follower->rings.cpus[cpu].is_open;
+    rings_open(&follower->rings, online);
+}
+
+static void replan(struct tracker *tracker, const struct tracker_context *context)
+{
+    struct switches *const switches = (struct switches *)tracker;
+    struct follower *const follower = &switches->follower;
+    struct tally *const tally = &follower->tally;
+    const struct cpuset stopped = find_stopped(&follower->rings);
+
+    follower_advance(follower, clock_now_ns(), &stopped);
+    for (size_t i = 0; i < tally->cpu_count; i++)
+        cpu_counts_leave(&follower->cpu_counts[i], tally, &tally->cpus[i], &context->taps);
+    thread_counts_leave(&follower->thread_counts, tally, &context->taps);
+    follower_flush(follower, context->sum);
+    if (tally->is_cpu_wide)
+        reopen_rings(follower, &stopped, &context->online);
+    take_context(switches, context);
+    follow_groups(follower, context);
+    update_modes(switches);
+}
+
+static void drain(struct tracker *tracker, struct breakdown_sum *sum)
+{
+    struct switches *const switches = (struct switches *)tracker;
+
+    follower_read(&switches->follower, tracker->drain_until_ns);
+    if (pace(switches, tracker->drain_until_ns, false) || follower_is_full(&switches->follower))
+        follower_flush(&switches->follower, sum);
+}
+
+static void end_interval(struct tracker *tracker, const struct interval_end *end,
+                         struct breakdown_sum *sum)
+{
+    struct switches *const switches = (struct switches *)tracker;
+
+    follower_end_interval(&switches->follower, end, sum);
+    if (!end->is_last)
+        pace(switches, end->clock_ns, true);
+}
+
+const struct tracker_type switch_tracker = {BREAKDOWN_TASKS, open_tracker, replan,
+                                            drain,           end_interval, close_tracker};

@@ -1,0 +1,237 @@
+#include "task_files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "percore/base/cgroup.h"
+#include "percore/base/number.h"
+#include "source/tasks/cgroup_path.h"
+
+#define CGROUP_PERIOD_NS NS_PER_S
+/* The kernel gives the first pid namespace this inode, and the folders of cgroups this handle. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+#define KERNFS_HANDLE 0xfe
+
+bool task_files_are_ours(void)
+{
+    char link[32] = {0};
+
+    return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
+bool task_files_hide_tasks(void)
+{
+    struct stat namespace;
+
+    return stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE;
+}
+
+static bool read_file(const struct task *task, const char *name, char *text, size_t text_bytes)
+{
+    const int fd = sysfs_open("/proc/%d/task/%d/%s", task->process->pid, task->tid, name);
+
+    if (fd < 0)
+        return false;
+
+    const ssize_t length = read(fd, text, text_bytes - 1);
+
+    close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+bool task_read_times(const struct task *task, uint64_t *totals)
+{
+    char text[80], *rest;
+
+    if (!read_file(task, "schedstat", text, sizeof(text)))
+        return false;
+    totals[KEY_TIME_NS] = strtoull(text, &rest, 10);
+    totals[KEY_WAIT_NS] = strtoull(rest, NULL, 10);
+    /* A kernel that does not keep these figures prints zeros. */
+    return strcmp(text, "0 0 0\n") != 0;
+}
+
+bool task_read_switches(const struct task *task, uint64_t *totals)
+{
+    char text[16384];
+
+    if (!read_file(task, "status", text, sizeof(text)))
+        return false;
+
+    const char *const voluntary = sysfs_field(text, "voluntary_ctxt_switches");
+    const char *const forced = sysfs_field(text, "nonvoluntary_ctxt_switches");
+
+    if (!voluntary || !forced)
+        return false;
+    totals[KEY_PREEMPTIONS] = strtoull(forced, NULL, 10);
+    totals[KEY_SWITCHES] = strtoull(voluntary, NULL, 10) + totals[KEY_PREEMPTIONS];
+    return true;
+}
+
+bool task_read_modes(const struct task *task, uint64_t *totals)
+{
+    struct process_stat stat;
+
+    if (!process_read_stat(task->process->pid, task->tid, &stat))
+        return false;
+    totals[KEY_USER_NS] = stat.user_ticks;
+    totals[KEY_SYSTEM_NS] = stat.system_ticks;
+    return true;
+}
+
+static void read_name(const struct task_table *table, struct task *task)
+{
+    char name[TASK_NAME_BYTES + 1];
+
+    if (!read_file(task, "comm", name, sizeof(name)))
+        return;
+    name[strlen(name) - (*name != '\0')] = '\0'; /* Only the last newline is no part of it. */
+    task_set_name(table, task, name);
+}
+
+/* Finds a cgroup by the id in a sample. It takes CAP_DAC_READ_SEARCH, and gives NULL otherwise. */
+static const char *find_cgroup(struct arena *arena, uint64_t id)
+{
+    const char *const controller = cgroup_mounted_root("perf_event") ? "perf_event" : CGROUP_V2;
+    const char *const root = cgroup_mounted_root(controller);
+    const char *const mount = root ? cgroup_folder(arena, controller, root) : NULL;
+    const int mount_fd = mount ? open(mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    struct file_handle *const handle = arena_alloc(arena, 1, sizeof(*handle) + sizeof(id));
+    char folder[PATH_MAX] = {0};
+
+    if (mount_fd < 0)
+        return NULL;
+    handle->handle_bytes = sizeof(id);
+    handle->handle_type = KERNFS_HANDLE;
+    memcpy(handle->f_handle, &id, sizeof(id));
+
+    const int fd = open_by_handle_at(mount_fd, handle, O_PATH | O_CLOEXEC);
+
+    close(mount_fd);
+    if (fd < 0)
+        return NULL;
+
+    const bool has_folder =
+        readlink(arena_printf(arena, "/proc/self/fd/%d", fd), folder, sizeof(folder) - 1) > 0;
+
+    close(fd);
+    if (!has_folder || !cgroup_is_within(folder, mount))
+        return NULL;
+
+    const char *const below = folder + strlen(mount);
+
+    return *below ? arena_printf(arena, "%s%s", strcmp(root, "/") == 0 ? "" : root, below) : root;
+}
+
+/* Beside the controller `cpu` of version 1, the sampled hierarchy counts only if it tells more. */
+static const char *sampled_cgroup(struct arena *arena, const struct task *task)
+{
+    const char *const path = task->has_moved ? find_cgroup(arena, task->cgroup_id) : NULL;
+
+    return path && (!task->cgroup || !cgroup_mounted_root("cpu") ||
+                    cgroup_is_within(path, task->cgroup))
+               ? path
+               : NULL;
+}
+
+static void set_cgroup(struct task *task, const struct target *target, const char *path)
+{
+    if (!path)
+        return;
+    task_set_cgroup(task, path);
+    if (target->scope == SCOPE_CGROUP && cgroup_holds(target, path))
+        task->owner = OWNER_WORKLOAD;
+    else if (target->scope == SCOPE_CGROUP && !task->was_counted)
+        task->owner = task->process->pid == getpid() ? OWNER_PERCORE : OWNER_OTHERS;
+}
+
+void task_refresh(struct task_table *table, struct task *task, const struct target *target,
+                  uint64_t now_ns)
+{
+    if (task->named_after != table->losses && (!task->has_ended || !task->named_after))
+        read_name(table, task);
+    if (task->has_moved ||
+        (!task->has_ended && now_ns - task->cgroup_read_ns >= CGROUP_PERIOD_NS)) {
+        struct arena arena = {0};
+        const char *const path =
+            task->has_ended ? NULL : cgroup_path_of(&arena, task->process->pid, task->tid);
+
+        set_cgroup(task, target, path ?: sampled_cgroup(&arena, task));
+        task->cgroup_read_ns = now_ns;
+        arena_free(&arena);
+    }
+    task->has_moved = task->was_counted = false;
+}
+
+static void add_thread(pid_t process, pid_t thread, void *context)
+{
+    const struct task_scan *const scan = context;
+    struct task *const task = task_table_get(scan->table, (struct task_id){process, thread});
+    const struct task *const first = task_table_find(scan->table, process);
+    struct task_totals *const totals = &task->totals;
+
+    task->is_kept = true;
+    if (process == getpid() && task->owner != OWNER_WORKLOAD)
+        task->owner = OWNER_PERCORE;
+    /* Threads are nearly always in one cgroup. Each is read for itself once it runs. */
+    if (first && first != task && first->cgroup && !task->cgroup) {
+        set_cgroup(task, scan->target, first->cgroup);
+        read_name(scan->table, task);
+    } else {
+        task_refresh(scan->table, task, scan->target, scan->now_ns);
+    }
+    if (!(totals->known & OF_QUANTITY(KEY_WAIT_NS)) && task_read_times(task, totals->counts))
+        totals->known |= OF_QUANTITY(KEY_TIME_NS) | OF_QUANTITY(KEY_WAIT_NS);
+    if (scan->wants_modes && !totals->counts[KEY_USER_NS] && !totals->counts[KEY_SYSTEM_NS])
+        task_read_modes(task, totals->counts);
+}
+
+static void add_workload_thread(pid_t process, pid_t thread, void *context)
+{
+    const struct task_scan *const scan = context;
+    struct task *const task = task_table_get(scan->table, (struct task_id){process, thread});
+
+    if (!task->is_kept)
+        add_thread(process, thread, context);
+    task->owner = OWNER_WORKLOAD;
+}
+
+static bool add_all_threads(const struct task_scan *scan)
+{
+    DIR *const folder = opendir("/proc");
+
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+
+        if (process > 0)
+            process_each_thread(process, false, add_thread, (void *)scan);
+    }
+    closedir(folder);
+    return true;
+}
+
+void task_files_scan(const struct task_scan *scan)
+{
+    const struct target *const target = scan->target;
+    const bool has_listed = scan->only_workload || add_all_threads(scan);
+
+    if (target->tree.root && target->scope != SCOPE_CGROUP)
+        process_each_in_tree(&target->tree, add_workload_thread, (void *)scan);
+    TASK_TABLE_EACH(task, scan->table) {
+        char state[2];
+
+        /* An orphan of a process of -p has left the tree, and still runs. */
+        if (has_listed && !task->is_kept && !read_file(task, "comm", state, sizeof(state)))
+            task_table_end(scan->table, task);
+        task->is_kept = false;
+    }
+}

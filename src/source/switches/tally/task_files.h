@@ -1,0 +1,32 @@
+/* Reads from /proc what records do not tell of a thread. Each read fails if the thread has gone. */
+#pragma once
+
+#include "task_table.h"
+
+#define OF_QUANTITY(quantity) (1U << (quantity))
+
+/* Whether /proc shows percore's own pid namespace, whose ids the records have. */
+bool task_files_are_ours(void);
+
+/* Whether there are tasks outside that namespace. */
+bool task_files_hide_tasks(void);
+
+/* These fill in `totals`, by enum key_quantity. The first reads the time and the wait. */
+bool task_read_times(const struct task *task, uint64_t *totals);
+bool task_read_switches(const struct task *task, uint64_t *totals);
+/* The user and system time are in ticks. */
+bool task_read_modes(const struct task *task, uint64_t *totals);
+
+/* Reads the name if it is unknown or may be old, and the cgroup if that is due. */
+void task_refresh(struct task_table *table, struct task *task, const struct target *target,
+                  uint64_t now_ns);
+
+struct task_scan {
+    struct task_table *table;
+    const struct target *target;
+    bool only_workload, wants_modes;
+    uint64_t now_ns;
+};
+
+/* Adds the threads that exist, with their names, owners and totals. It ends those that do not. */
+void task_files_scan(const struct task_scan *scan);
