@@ -15,6 +15,9 @@
 #include "recording.h"
 #include "target.h"
 
+/* Findings need the breakdowns of single steps, which the log soon replaces with their sums. */
+#define FINDINGS_WAKE_PERIOD_NS (4 * NS_PER_S)
+
 enum {
     POLL_PERIOD_MS = 20, /* between checks for an ended process, a new cgroup or a new CPU */
     /* Breakdowns get this share of the memory that the snapshots get. */
@@ -70,9 +73,12 @@ static uint64_t wake_period_ns(const struct monitor *monitor)
     const uint64_t samples = settings->ring_bytes / RING_WAKE_PERIODS /
                              ((monitor->plan->schema->reading_count + 1) * sizeof(struct reading));
     const bool is_followed = settings->every_sample || monitor_history(monitor)->findings;
+    const uint64_t wanted_ns = monitor_history(monitor)->findings
+                                   ? MIN(settings->wake_period_ns, FINDINGS_WAKE_PERIOD_NS)
+                                   : settings->wake_period_ns;
 
-    if (!is_followed || settings->wake_period_ns / settings->interval_ns < samples)
-        return settings->wake_period_ns;
+    if (!is_followed || wanted_ns / settings->interval_ns < samples)
+        return wanted_ns;
     return samples * settings->interval_ns;
 }
 

@@ -141,7 +141,7 @@ static bool bind_groups(struct monitor *monitor, struct error *error)
         if (settings->groups_named && !planner_require(monitor->planner, &bound[i], error))
             return false;
         bound[i].since_ns = 0;
-        if (bound[i].missing)
+        if (bound[i].missing && !settings->shows_only_keys)
             monitor->warning = text_join(&monitor->arena, monitor->warning, ". ", bound[i].missing);
     }
     return true;

@@ -20,6 +20,7 @@ struct monitor_settings {
     const struct group **groups; /* These count for the whole run. */
     size_t group_count;
     bool groups_named; /* The user named them, so each must measure something. */
+    bool shows_only_keys; /* Tables by key lack other things than groups do, so the caller tells. */
     bool in_turns;     /* Only one group counts at a time; see monitor_next_turn. */
 
     struct name_list measure_expressions; /* -c */
