@@ -10,6 +10,10 @@
  *   sleep MS    one long sleep
  *   await FILE  sleep until FILE exists
  *   touch FILE  create FILE
+ *   name TEXT   give this thread a name
+ *   usage FILE  append this thread's id, CPU time in ns, page faults and switches to FILE
+ *   exec PATH   run PATH with the remaining words
+ *   forks N     take the remaining steps in N processes, one after another
  *   threads N   take the remaining steps in each of N threads
  *   serial N    the same, but each thread starts when the last has ended
  */
@@ -17,10 +21,16 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -121,14 +131,40 @@ static void touch(const char *path)
         err(STATUS_FAILED, "%s", path);
 }
 
+static void take_name(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+}
+
+static void append_usage(const char *path)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    if (dprintf(fd, "%ld %ju %ld %ld\n", syscall(SYS_gettid),
+                (uintmax_t)now_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_minflt + usage.ru_majflt,
+                usage.ru_nvcsw + usage.ru_nivcsw) < 0)
+        err(STATUS_FAILED, "%s", path);
+    close(fd);
+}
+
 static const struct step {
     const char *name;
     void (*with_number)(uint64_t number);
     void (*with_path)(const char *path);
 } steps[] = {
-    {"cpu", move_to_cpu, NULL}, {"loop", loop, NULL},   {"spin", spin, NULL},
-    {"fault", fault, NULL},     {"nap", nap, NULL},     {"sleep", sleep_ms, NULL},
-    {"await", NULL, await},     {"touch", NULL, touch}, {"dodge", dodge, NULL},
+    {"cpu", move_to_cpu, NULL},
+    {"loop", loop, NULL},
+    {"spin", spin, NULL},
+    {"fault", fault, NULL},
+    {"nap", nap, NULL},
+    {"sleep", sleep_ms, NULL},
+    {"await", NULL, await},
+    {"touch", NULL, touch},
+    {"dodge", dodge, NULL},
+    {"name", NULL, take_name},
+    {"usage", NULL, append_usage},
 };
 
 static void take_step(const char *name, const char *operand)
@@ -158,6 +194,20 @@ static void take_steps_in_threads(uint64_t count, char **words)
         pthread_join(threads[i], NULL);
 }
 
+/* Returns true in each child, and false in the parent once the last child has ended. */
+static bool fork_in_turn(uint64_t count)
+{
+    for (; count; count--) {
+        const pid_t child = fork();
+
+        if (child == 0)
+            return true;
+        if (child < 0 || waitpid(child, NULL, 0) < 0)
+            err(STATUS_FAILED, "cannot run a process");
+    }
+    return false;
+}
+
 static void *take_steps(void *words)
 {
     for (char **word = words; *word; word += 2) {
@@ -172,7 +222,14 @@ static void *take_steps(void *words)
                 take_steps_in_threads(1, word + 2);
             break;
         }
-        take_step(word[0], word[1]);
+        if (strcmp(*word, "exec") == 0) {
+            execvp(word[1], word + 1);
+            err(STATUS_FAILED, "%s", word[1]);
+        }
+        if (strcmp(*word, "forks") != 0)
+            take_step(word[0], word[1]);
+        else if (!fork_in_turn(strtoull(word[1], NULL, 10)))
+            break;
     }
     return NULL;
 }

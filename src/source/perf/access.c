@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "source/common.h"
+#include "source/tracepoint/hold.h"
 #include "validate.h"
 
 struct perf_rights perf_rights_read(struct arena *arena)
@@ -98,6 +99,8 @@ struct availability perf_try_open(const struct source_context *context,
         close(leader_fd);
     if (fd < 0)
         return perf_explain(context, location, cause);
+    if (encoding->type == PERF_TYPE_TRACEPOINT)
+        tracepoint_hold(encoding->config[0]);
     close(fd);
     return availability_present;
 }
