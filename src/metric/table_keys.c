@@ -139,33 +139,36 @@ static const struct cell *cells_of_all_keys(struct builder *builder, enum row_ki
     return key_row_evaluate(scratch, &counts, kind, row).cells;
 }
 
-/* Returns the values by which the real keys are sorted, or NULL to sort them by their amounts. */
-static const struct cell *sort_cells(struct builder *builder)
+/* Returns false if the request names no row, which leaves the first metric. */
+static bool find_sort_row(struct builder *builder)
 {
     const struct bound_group *const group = &builder->counts->group->bound;
     struct row_name *names = NULL;
     size_t count = 0;
 
     if (!builder->request->sort)
-        return NULL;
+        return false;
     list_row_names(&builder->scratch, group, &names, &count);
 
     const struct row_name *const name =
         row_name_find(names, count, builder->request->sort, &(struct error){0});
 
     if (!name)
-        return NULL;
+        return false;
     builder->facts->sort_kind = name->kind;
     builder->facts->sort_row =
         (size_t)(name - names) - (name->kind == ROW_METRIC ? group->shown_event_count : 0);
-    return cells_of_all_keys(builder, name->kind, builder->facts->sort_row);
+    return true;
 }
 
 static void order_by_rank(struct builder *builder)
 {
     const struct key_table_request *const request = builder->request;
     const size_t count = builder->fold.count - FOLDED_FIRST_KEY;
-    const struct cell *const cells = sort_cells(builder);
+    const struct cell *const cells =
+        find_sort_row(builder)
+            ? cells_of_all_keys(builder, builder->facts->sort_kind, builder->facts->sort_row)
+            : NULL;
     struct key_rank *const ranks = ARENA_NEW(&builder->scratch, struct key_rank, count);
 
     for (size_t key = FOLDED_FIRST_KEY; key < builder->fold.count; key++) {
@@ -187,6 +190,7 @@ static void order_as_given(struct builder *builder)
     bool *const is_listed =
         ARENA_NEW(&builder->scratch, bool, builder->fold.count + request->key_count);
 
+    find_sort_row(builder);
     for (size_t i = 0; i < request->key_count; i++) {
         const size_t key = key_fold_add(&builder->fold, &request->keys[i]);
 

@@ -32,7 +32,8 @@ struct key_table_request {
     const struct key *within;  /* Only this process, command or cgroup counts; NULL for all. */
     /*
      * If not NULL, the table has just these keys of an earlier table, in this order, even those
-     * that counted nothing. Then `other` is always there, and `top` and `sort` are ignored.
+     * that counted nothing. Then `other` is always there, `top` is ignored, and `sort` only orders
+     * means.
      */
     const struct key *keys;
     size_t key_count;
