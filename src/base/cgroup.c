@@ -136,7 +136,9 @@ const char *cgroup_parent(struct arena *arena, const char *path)
 {
     const char *const last = strrchr(path, '/');
 
-    return !last || !last[1] || strcmp(last, "/..") == 0 ? NULL : join(arena, path, "..");
+    if (!last || !last[1] || strcmp(last, "/..") == 0)
+        return NULL;
+    return last == path ? "/" : arena_strndup(arena, path, (size_t)(last - path));
 }
 
 static bool lists_percore(struct arena *arena, const char *folder, const char *path)

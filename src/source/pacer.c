@@ -13,7 +13,7 @@ struct pacer pacer_new(enum tracking_level level)
     return (struct pacer){
         .fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
         .shortest_period_ns = is_named ? BREAKDOWN_PERIOD_NS / 5 : BREAKDOWN_PERIOD_NS * 5 / 2,
-        .period_per_cost = is_named ? 200 : 1000,
+        .period_per_cost = is_named ? 50 : 1000,
     };
 }
 
@@ -45,6 +45,8 @@ void pacer_postpone(const struct pacer *pacer)
 
 void pacer_rearm(struct pacer *pacer, uint64_t began_cpu_ns)
 {
-    pacer->cost_ns = (3 * pacer->cost_ns + pacer_cpu_time_ns() - began_cpu_ns) / 4;
+    const uint64_t cost_ns = pacer_cpu_time_ns() - began_cpu_ns;
+
+    pacer->cost_ns = (3 * (pacer->cost_ns ?: cost_ns) + cost_ns) / 4;
     pacer_postpone(pacer);
 }

@@ -18,6 +18,7 @@
 
 enum {
     QUIET_READS = 32, /* So many other cgroups are read in turn, within a long interval. */
+    REPORTS_PER_TURN = 256,
     PERIOD_PER_COST = 200,
 };
 
@@ -25,7 +26,7 @@ struct cgroup_tracker {
     struct tracker base;
     struct cgroup_tree tree;
     struct pacer pacer;
-    size_t next_quiet;
+    size_t next_quiet, report_count;
     uint64_t reported_ns; /* when gains were last reported; 0 before the start */
     uint64_t rest_ns;     /* The next report is put off for so long, as reading was costly. */
 };
@@ -111,8 +112,9 @@ static void report_all(struct cgroup_tracker *tracker, uint64_t now_ns, struct b
     for (size_t i = 0; i < tree->count; i++) {
         struct cgroup *const cgroup = tree->cgroups[i];
 
-        /* One more is read each time, so that removed ones are forgotten in the end. */
-        if (is_at_work(cgroup) || !tracker->reported_ns || i == tracker->next_quiet % tree->count)
+        /* The others are read in turn, so that removed ones are forgotten in the end. */
+        if (is_at_work(cgroup) || !tracker->reported_ns ||
+            (i + tracker->report_count) % REPORTS_PER_TURN == 0)
             cgroup_read(tree, cgroup);
         if (is_at_work(cgroup))
             report(cgroup, now_ns - tracker->reported_ns, sum);
@@ -121,7 +123,7 @@ static void report_all(struct cgroup_tracker *tracker, uint64_t now_ns, struct b
         cgroup->has_run = cgroup->has_descendant_run = false;
         cgroup->is_workloads &= cgroup->is_active;
     }
-    tracker->next_quiet++;
+    tracker->report_count++;
     cgroup_tree_prune(tree);
 }
 

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "percore/base/heap.h"
 #include "source/tasks/cgroup_path.h"
+#include "thread_files.h"
 
 /* A task is mostly moved just after its start. Later, its cgroup is read only this often. */
 #define CGROUP_PERIOD_NS (NS_PER_S / 2)
@@ -55,15 +57,6 @@ bool process_identify(struct process *process)
     process->parent = stat.parent;
     process->start_ticks = stat.start_ticks;
     return process->is_identified = true;
-}
-
-static struct usage lasting_usage(uint64_t time_ns, uint64_t faults, uint64_t user_ticks,
-                                  uint64_t system_ticks)
-{
-    return (struct usage){{[KEY_TIME_NS] = time_ns,
-                           [KEY_FAULTS] = faults,
-                           [KEY_USER_NS] = user_ticks * TICK_NS,
-                           [KEY_SYSTEM_NS] = system_ticks * TICK_NS}};
 }
 
 /* Reads the usage of all threads together, also of those that have ended. */
@@ -175,69 +168,6 @@ static void update_cgroup(const struct process *process, struct thread *thread, 
     thread->cgroup_due_ns = is_steady ? scan->now_ns + CGROUP_PERIOD_NS : 0;
 }
 
-/* The third number counts the times that the thread got a CPU. */
-static bool read_schedstat(pid_t pid, pid_t tid, struct usage *usage)
-{
-    char text[96], *rest = text;
-
-    if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid))
-        return false;
-    usage->of[KEY_TIME_NS] = strtoull(rest, &rest, 10);
-    usage->of[KEY_WAIT_NS] = strtoull(rest, &rest, 10);
-    usage->of[KEY_SWITCHES] = strtoull(rest, &rest, 10);
-    return true;
-}
-
-/* The counts end the file, after a list of groups that may be of any length. */
-static bool read_switches(pid_t pid, pid_t tid, struct usage *usage)
-{
-    char text[16384];
-
-    if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/status", pid, tid))
-        return false;
-
-    const char *const voluntary = strstr(text, "\nvoluntary_ctxt_switches:");
-    const char *const forced = voluntary ? strstr(voluntary, "\nnonvoluntary_ctxt_sw") : NULL;
-
-    usage->of[KEY_PREEMPTIONS] = UINT64_MAX;
-    if (forced && strchr(forced + 1, '\n') && strchr(forced, ':')) {
-        usage->of[KEY_PREEMPTIONS] = strtoull(strchr(forced, ':') + 1, NULL, 10);
-        usage->of[KEY_SWITCHES] =
-            usage->of[KEY_PREEMPTIONS] + strtoull(strchr(voluntary, ':') + 1, NULL, 10);
-    }
-    return true;
-}
-
-enum thread_state {
-    THREAD_UNREADABLE, /* errno tells why. */
-    THREAD_SLEPT,
-    THREAD_RAN,
-};
-
-static enum thread_state read_files(const struct process *process, const struct thread *thread,
-                                    const struct scan *scan, struct usage *usage,
-                                    struct process_stat *stat)
-{
-    const bool has_schedstat = scan->quantities & OF_QUANTITY(KEY_WAIT_NS);
-
-    errno = ESRCH;
-    if (has_schedstat && !read_schedstat(process->pid, thread->tid, usage))
-        return THREAD_UNREADABLE;
-    if (has_schedstat && thread->is_read && usage->of[KEY_TIME_NS] == thread->usage.of[KEY_TIME_NS])
-        return THREAD_SLEPT;
-    if (!process_read_stat(process->pid, thread->tid, stat) ||
-        (scan->quantities & OF_QUANTITY(KEY_PREEMPTIONS) &&
-         !read_switches(process->pid, thread->tid, usage)))
-        return THREAD_UNREADABLE;
-
-    const uint64_t ticks_ns = (stat->user_ticks + stat->system_ticks) * TICK_NS;
-    const struct usage more = lasting_usage(has_schedstat ? 0 : ticks_ns, stat->faults,
-                                            stat->user_ticks, stat->system_ticks);
-
-    usage_add(usage, &more);
-    return THREAD_RAN;
-}
-
 /* When another thread calls exec, it takes over the first one's id but keeps its own totals. */
 static bool continues(const struct process *process, const struct usage *before,
                       const struct usage *now)
@@ -261,7 +191,7 @@ static void add_gain(struct process *process, const struct thread *thread, struc
     gain.usage = usage_beyond(usage, &thread->usage);
     gain.quantities = scan->quantities;
     gain.earlier_cpu = earlier_cpu;
-    if (usage->of[KEY_PREEMPTIONS] == UINT64_MAX)
+    if (MAX(usage->of[KEY_PREEMPTIONS], thread->usage.of[KEY_PREEMPTIONS]) == UNKNOWN_COUNT)
         gain.quantities &= ~OF_QUANTITY(KEY_PREEMPTIONS);
     usage_add(&process->own, &gain.usage);
     process->switch_count += gain.usage.of[KEY_SWITCHES];
@@ -274,7 +204,9 @@ static bool update_thread(struct process *process, struct thread *thread, struct
 {
     struct usage usage = {0};
     struct process_stat stat;
-    const enum thread_state state = read_files(process, thread, scan, &usage, &stat);
+    const enum thread_state state = thread_read_files(
+        process->pid, thread->tid, scan->quantities,
+        thread->is_read ? thread->usage.of[KEY_TIME_NS] : UNKNOWN_COUNT, &usage, &stat);
 
     thread->has_run = state == THREAD_RAN;
     thread->has_ended = state == THREAD_UNREADABLE && (errno == ENOENT || errno == ESRCH);
@@ -412,4 +344,24 @@ void process_update(struct process *process, struct scan *scan)
     if (!is_read)
         process->clock_ns = before_ns; /* There was no descriptor, so the next round tries again. */
     drop_ended_threads(process);
+}
+
+int process_compare_pids(const void *left, const void *right)
+{
+    return ((const struct process *)left)->pid - ((const struct process *)right)->pid;
+}
+
+struct process *process_find(struct process *processes, size_t count, pid_t pid)
+{
+    const struct process wanted = {.pid = pid};
+
+    return count ? bsearch(&wanted, processes, count, sizeof(wanted), process_compare_pids) : NULL;
+}
+
+/* A parent is never younger than its child, unless its id has been reused. */
+struct process *process_parent(struct process *processes, size_t count, const struct process *child)
+{
+    struct process *const parent = process_find(processes, count, child->parent);
+
+    return parent && parent->start_ticks <= child->start_ticks ? parent : NULL;
 }

@@ -70,3 +70,9 @@ void process_check_ended(struct process *process);
 
 /* Returns a gain of nothing for its only thread, or else for the process as a whole. */
 struct gain process_empty_gain(const struct process *process, struct scan *scan);
+
+/* These serve arrays in the order of `pid`. They return NULL if there is no such process. */
+int process_compare_pids(const void *left, const void *right);
+struct process *process_find(struct process *processes, size_t count, pid_t pid);
+struct process *process_parent(struct process *processes, size_t count,
+                               const struct process *child);

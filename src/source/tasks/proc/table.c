@@ -9,32 +9,12 @@
 
 /* A process may also appear without a new id, as when /proc stops hiding it. */
 #define LONGEST_LISTING_PERIOD_NS (5 * NS_PER_S)
-/* The user and the system time of reaped children are each rounded down to ticks. */
-#define REAPED_ROUNDING_NS (2 * TICK_NS)
-
-static int compare_pids(const void *left, const void *right)
-{
-    return ((const struct process *)left)->pid - ((const struct process *)right)->pid;
-}
-
-static struct process *find_among(const struct process_table *table, size_t count, pid_t pid)
-{
-    return count ? bsearch(&(struct process){.pid = pid}, table->processes, count,
-                           sizeof(*table->processes), compare_pids)
-                 : NULL;
-}
-
-/* A parent is never younger than its child, unless its id has been reused. */
-static struct process *parent_of(const struct process_table *table, const struct process *child)
-{
-    struct process *const parent = find_among(table, table->count, child->parent);
-
-    return parent && parent->start_ticks <= child->start_ticks ? parent : NULL;
-}
 
 static bool is_in_extent(const struct process_table *table, const struct process *process,
                          enum extent extent)
 {
+    if (table->spares_new_tasks && process->is_in_tree && table->scan.target->is_command)
+        return false;
     return extent == ALL_PROCESSES || process->is_in_tree ||
            process->pid == table->scan.target->tree.root;
 }
@@ -67,7 +47,7 @@ static void add_process(pid_t pid, pid_t tid, void *context)
     struct process_table *const table = listing->table;
     struct process process;
 
-    if (pid == tid && pid > 0 && !find_among(table, listing->known_count, pid) &&
+    if (pid == tid && pid > 0 && !process_find(table->processes, listing->known_count, pid) &&
         process_init(&process, &table->scan, pid))
         *HEAP_PUSH(table->processes, table->count) = process;
 }
@@ -96,7 +76,7 @@ static void sort_and_drop_twins(struct process_table *table)
 {
     size_t kept = 0;
 
-    qsort(table->processes, table->count, sizeof(*table->processes), compare_pids);
+    qsort(table->processes, table->count, sizeof(*table->processes), process_compare_pids);
     for (size_t i = 0; i < table->count; i++)
         if (!kept || table->processes[kept - 1].pid != table->processes[i].pid)
             table->processes[kept++] = table->processes[i];
@@ -117,7 +97,7 @@ static bool belongs_to_tree(const struct process_table *table, const struct proc
         if (!tree->without_root && is_first_round &&
             (process->pid == tree->root || pid_list_has(&tree->more_roots, process->pid)))
             return true;
-        process = parent_of(table, process);
+        process = process_parent(table->processes, table->count, process);
     }
     return false;
 }
@@ -171,129 +151,6 @@ static void find_new_processes(struct process_table *table, enum extent extent)
     table->first_ticks = table->first_ticks ?: census.listed_ticks;
 }
 
-/* A living process, and its descendants that have ended in this round. */
-struct estate {
-    struct usage known; /* what those had used when they were last read */
-    const struct process *deceased;
-    size_t deceased_count;
-};
-
-static void bequeath(struct process_table *table, const struct process *ended,
-                     struct estate *estates)
-{
-    const struct process *heir = ended;
-    struct usage *known = &table->unclaimed[0];
-
-    for (size_t depth = 0; heir && heir->has_ended; depth++)
-        heir = depth < table->count ? parent_of(table, heir) : NULL;
-    if (heir) {
-        struct estate *const estate = &estates[heir - table->processes];
-
-        estate->deceased = ended;
-        estate->deceased_count++;
-        known = &estate->known;
-    }
-    usage_add(known, &ended->own);
-    usage_add(known, &ended->settled);
-    if (!ended->is_identified)
-        known->of[KEY_TIME_NS] += ended->clock_ns;
-}
-
-/* One that slept may have woken to start children of its own, as a shell does. */
-static bool is_running_on(const struct process *process)
-{
-    return process->thread_count == 1 && process->threads->is_runnable;
-}
-
-/*
- * The kernel adds all that a child has used to its parent when that reaps it. The part beyond our
- * last read goes to the child if no other can have been reaped, and else to `other`. A child may
- * also have gone to another parent, or have been reaped just after we read its own. Its known
- * usage then stays unclaimed for a round, and is taken off whatever appears elsewhere.
- */
-static void settle(struct process_table *table, struct process *heir, const struct estate *estate)
-{
-    struct usage rest = usage_beyond(&heir->reaped, &heir->settled);
-
-    if (!rest.of[KEY_TIME_NS] && !rest.of[KEY_FAULTS])
-        return;
-    usage_add(&heir->settled, &rest);
-    for (size_t age = COUNT_OF(table->unclaimed); age-- > 0;) {
-        const struct usage claimed = rest;
-
-        rest = usage_beyond(&claimed, &table->unclaimed[age]);
-        table->unclaimed[age] = usage_beyond(&table->unclaimed[age], &claimed);
-    }
-
-    const struct process *const child = estate->deceased_count == 1 ? estate->deceased : NULL;
-    /* To start a child and also wait for it, a parent must have left the CPU twice. */
-    const bool is_certain =
-        child && child->is_counting && child->thread_count &&
-        (!table->scan.has_new_tasks ||
-         (heir->switch_count <= 1 && table->scan.quantities & OF_QUANTITY(KEY_SWITCHES) &&
-          !child->reaped.of[KEY_FAULTS] && is_running_on(child)));
-    struct gain gain = process_empty_gain(is_certain ? child : heir, &table->scan);
-    const struct process_tree *const tree = &table->scan.target->tree;
-
-    if (!is_certain) {
-        gain.key = key_other(gain.key.owner, OTHER_UNSEEN);
-        gain.cpu = NO_CPU;
-    }
-    if (gain.key.owner == OWNER_PERCORE) {
-        gain.key.owner = tree->without_root && table->scan.target->scope != SCOPE_CGROUP
-                             ? OWNER_WORKLOAD
-                             : OWNER_OTHERS;
-        gain.affinity_tid = 0;
-    }
-    gain.usage = rest;
-    if (rest.of[KEY_TIME_NS] || rest.of[KEY_FAULTS])
-        *ARENA_PUSH(&table->scan.arena, table->scan.gains, table->scan.gain_count) = gain;
-}
-
-/* A child's known usage counts as settled. Rounding may put that a little ahead of the parent. */
-static void inherit(struct process_table *table, struct process *heir, const struct estate *estate)
-{
-    struct usage expected = heir->settled;
-
-    usage_add(&expected, &estate->known);
-
-    const struct usage missing = usage_beyond(&expected, &heir->reaped);
-
-    if (missing.of[KEY_TIME_NS] <= REAPED_ROUNDING_NS && !missing.of[KEY_FAULTS]) {
-        heir->settled = expected;
-        return;
-    }
-    usage_add(&table->unclaimed[0], &missing);
-    heir->settled = usage_beyond(&expected, &missing);
-}
-
-static bool has_reaped(const struct process *process)
-{
-    return process->reaped.of[KEY_TIME_NS] > process->settled.of[KEY_TIME_NS] ||
-           process->reaped.of[KEY_FAULTS] > process->settled.of[KEY_FAULTS];
-}
-
-static void settle_ended_processes(struct process_table *table)
-{
-    struct process *const processes = table->processes;
-    struct estate *const estates = ARENA_NEW(&table->scan.arena, struct estate, table->count);
-
-    for (size_t i = 0; i < table->count; i++) {
-        const struct process *const parent = parent_of(table, &processes[i]);
-
-        if (processes[i].has_ended)
-            bequeath(table, &processes[i], estates);
-        else if (parent && parent->has_ended)
-            process_identify(&processes[i]); /* An orphan has a new parent. */
-    }
-    for (size_t i = 0; i < table->count; i++)
-        if (estates[i].deceased_count)
-            inherit(table, &processes[i], &estates[i]);
-    for (size_t i = 0; i < table->count; i++)
-        if (!processes[i].has_ended && processes[i].is_counting)
-            settle(table, &processes[i], &estates[i]);
-}
-
 static void drop_ended_processes(struct process_table *table)
 {
     size_t kept = 0;
@@ -318,7 +175,8 @@ void process_table_update(struct process_table *table, enum extent extent)
     scan->now_ns = clock_now_ns();
     table->unclaimed[1] = table->unclaimed[0];
     table->unclaimed[0] = (struct usage){0};
-    find_new_processes(table, extent);
+    if (!table->spares_new_tasks)
+        find_new_processes(table, extent);
     for (size_t i = 0; i < table->count; i++) {
         struct process *const process = &table->processes[i];
 
@@ -326,7 +184,7 @@ void process_table_update(struct process_table *table, enum extent extent)
             continue;
         process_update(process, scan);
         any_ended |= process->has_ended;
-        any_reaped |= has_reaped(process);
+        any_reaped |= process_has_reaped(process);
     }
     /* A child that was read before its parent may have been reaped between the two reads. */
     for (size_t i = 0; any_reaped && i < table->count; i++)
@@ -334,7 +192,7 @@ void process_table_update(struct process_table *table, enum extent extent)
             process_check_ended(&table->processes[i]);
     if (!any_ended && !any_reaped)
         return;
-    settle_ended_processes(table);
+    reaping_settle(&(struct reaping){scan, table->processes, table->count, table->unclaimed});
     drop_ended_processes(table);
     /* A process that has the id of an ended one is found only by the next listing. */
     if (scan->has_new_tasks)

@@ -1,7 +1,7 @@
 /* The processes that /proc shows. It finds the new ones, and settles the accounts of ended ones. */
 #pragma once
 
-#include "process.h"
+#include "reaping.h"
 
 enum extent {
     ONLY_THE_TREE, /* the workload's processes, and percore, which reaps them */
@@ -18,15 +18,15 @@ struct census {
 
 struct process_table {
     struct scan scan;
-    bool doubts_loadavg; /* lxcfs may make that file up. */
+    bool doubts_loadavg;   /* lxcfs may make that file up. */
+    bool spares_new_tasks; /* The command and new processes are left to the next round. */
 
     /* The rest starts zeroed. */
     struct process *processes; /* in the order of `pid` */
     size_t count;
     struct census censuses[EXTENT_COUNT];
-    uint64_t first_ticks; /* the time since boot of the first listing */
-    /* The known usage of ended processes that no parent has shown as reaped: new, and older. */
-    struct usage unclaimed[2];
+    uint64_t first_ticks;                     /* the time since boot of the first listing */
+    struct usage unclaimed[UNCLAIMED_ROUNDS]; /* as in struct reaping */
 };
 
 void process_table_free(struct process_table *table);

@@ -136,19 +136,13 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
-    const struct target *const target = tracker->table.scan.target;
 
     if (end->is_last && tracker->table.censuses[ALL_PROCESSES].listed_ns)
         tracker->outsiders_due_ns = 0;
-    /* The command may already run. As the first sum is dropped, it is better not read yet. */
-    if (!tracker->has_started && end->snapshot && target->is_command &&
-        target->scope == SCOPE_TASK) {
-        if (tracker->ledger)
-            ledger_begin_round(tracker->ledger);
-        pacer_postpone(&tracker->pacer);
-    } else {
-        read_round(base, sum);
-    }
+    /* The first sum is dropped, and the command may already run while this round is read. */
+    tracker->table.spares_new_tasks = !tracker->has_started && end->snapshot;
+    read_round(base, sum);
+    tracker->table.spares_new_tasks = false;
     tracker->has_started = true;
 }
 
