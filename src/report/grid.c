@@ -213,11 +213,11 @@ static struct grid squeeze(const struct grid *grid, size_t width, size_t *header
     return folded;
 }
 
-void grid_write_boxes(const struct grid *whole, size_t width, FILE *stream)
+void grid_write_boxes(const struct grid *grid, size_t width, FILE *stream)
 {
     size_t header_count = 1;
-    const struct grid squeezed = squeeze(whole, width, &header_count), *const grid = &squeezed;
-    struct grid_block block = {grid, measure_columns(grid), .end = grid->label_count,
+    const struct grid squeezed = squeeze(grid, width, &header_count);
+    struct grid_block block = {&squeezed, measure_columns(&squeezed), .end = grid->label_count,
                                .header_count = header_count};
     const size_t frame = frame_width(grid, block.widths);
 
