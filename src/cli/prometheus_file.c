@@ -119,6 +119,8 @@ static bool add_latest_keys(struct exporter *exporter, const struct measuring *m
 
         const struct table_list list = tables_by_keys(&arena, history, window, &request);
 
+        if (!exporter->added_ns)
+            tables_note_missing(&list, true);
         tables_add_findings(&arena, &list, history);
         for (size_t i = 0; i < list.count; i++)
             exposition_add_gains(exporter->exposition, list.tables[i]);

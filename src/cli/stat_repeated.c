@@ -25,6 +25,7 @@ static bool add_run(struct repetition *repetition, struct error *error)
         by_is_key(request.by) ? pooled_keys_tables(&repetition->keys, &arena, history, &request)
                               : tables_of_run(&arena, history, &request);
 
+    tables_note_missing(&run, true);
     if (format->has_findings)
         tables_add_findings(&arena, &run, history);
     for (size_t i = 0; i < run.count; i++) {

@@ -82,7 +82,7 @@ class Keys(BreakdownCase):
         first, second = self.stat("--task", "--by", "process", "--top", 2, *options, *THREE).tables()
         self.assertEqual(first["columns"], second["columns"])
         self.assertEqual(first["keys"][0]["name"], "big")
-        first, second = self.stat("--task", "--by", "command", *options, "--", "big").tables()
+        first, second = self.stat("--task", "--by", "command", *options, "--", "true").tables()
         self.assertEqual(first["columns"], second["columns"])
 
     def test_keys_in_json(self):

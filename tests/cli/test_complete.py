@@ -25,7 +25,7 @@ class Complete(HostCase):
             "compare --by c": ["command", "cgroup"],
             "stat --by thread --sort CPU": ["CPU time [s]"],
             "stat --by thread -g SCHED --sort Pree": ["Preemptions [/s]"],
-            "stat --by thread -e page-faults --sort pa": ["page-faults", "page-faults [/s]"],
+            "stat --by thread -e page-faults --sort pa": ["page-faults [/s]", "page-faults"],
             "stat -e page-faults,proc.ste": ["page-faults,proc.steal"],
             "stat --event=task-c": ["--event=task-clock"],
             "stat -t ": [],

@@ -99,6 +99,7 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
     else if (!settings->record_path)
         breakdown_choose_tracking(options,
                                   with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
+    settings->shows_only_keys = by_is_key(options->by);
     settings->every_sample = options->timeline && !by_is_key(options->by);
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
@@ -204,10 +205,8 @@ static void write_tables(struct arena *arena, struct measuring *measuring,
 {
     for (size_t i = 0; measuring->label && i < list->count; i++)
         relabel(arena, list->tables[i], measuring->label);
-    /* Tables by key lack other things than their groups, for which others have a note. */
-    for (size_t i = 0; !measuring->report.tables_written && i < list->count; i++)
-        if (list->tables[i]->keys && list->tables[i]->group->missing && !measuring->monitor)
-            note("%s.", list->tables[i]->group->missing);
+    if (!measuring->report.tables_written)
+        tables_note_missing(list, measuring->monitor != NULL);
     if (output_formats[measuring->report.format].has_findings)
         tables_add_findings(arena, list, measuring->history);
     for (size_t i = 0; i < list->count; i++)

@@ -1,5 +1,6 @@
 #include "table_list.h"
 
+#include "percore/base/note.h"
 #include "percore/metric/findings/findings.h"
 
 struct table_list tables_by_cpus(struct arena *arena, const struct history *history,
@@ -126,6 +127,15 @@ struct table_list tables_for_totals(struct arena *arena, const struct history *h
 {
     return tables_of_run(arena, history,
                          &(struct key_table_request){.by = by_is_key(by) ? by : BY_ALL});
+}
+
+void tables_note_missing(const struct table_list *list, bool is_live)
+{
+    /* The tracker of interrupts has said itself why it cannot time them. */
+    for (size_t i = 0; i < list->count; i++)
+        if (list->tables[i]->keys && list->tables[i]->group->missing &&
+            !(is_live && list->tables[i]->by == BY_IRQ))
+            note("%s.", list->tables[i]->group->missing);
 }
 
 void tables_add_findings(struct arena *arena, const struct table_list *list,

@@ -33,6 +33,9 @@ struct table_list tables_of_run(struct arena *arena, const struct history *histo
 /* Builds tables of the whole run that have the Totals of those by `by`, and every key. */
 struct table_list tables_for_totals(struct arena *arena, const struct history *history, enum by by);
 
+/* Says what tables by key cannot have. For other tables, that is said before the run. */
+void tables_note_missing(const struct table_list *list, bool is_live);
+
 /* Adds the findings. Tables of the same window share one search, which is slow in a file. */
 void tables_add_findings(struct arena *arena, const struct table_list *list,
                          const struct history *history);
