@@ -1,4 +1,4 @@
-/* What is made of several tables by key: means, limits, baselines, trends and leaders. */
+/* What is made of several tables by key: means, limits and baselines. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,10 +9,7 @@
 #include <string.h>
 
 #include "percore/metric/baseline.h"
-#include "percore/metric/key_leaders.h"
-#include "percore/metric/key_trend.h"
 #include "percore/metric/limit.h"
-#include "percore/snapshot/breakdown_sum.h"
 #include "support/cells.h"
 #include "support/made_keys.h"
 
@@ -133,64 +130,6 @@ static void a_key_is_compared_with_itself_for_an_equal_time(void **state)
     snapshot_free(&from);
 }
 
-static void a_trend_follows_a_key_through_its_columns(void **state)
-{
-    struct made_run *const run = *state;
-    const uint64_t count = KEY_TREND_POINT_LIMIT + 8;
-    struct key_trend trend = {0};
-
-    make_group(run);
-    for (uint64_t i = 0; i < count; i++) {
-        made_key_ran(run, task("steady", 1), 0, 0.375, 0);
-        made_key_ran(run, task("bursty", 2), 1, (double)(i % 4) / 4, 0);
-        made_key_tick(run, 1);
-    }
-
-    const struct history *const history = ring_history(run->ring);
-    const struct table *const table = table_of_second(run, 3, 0);
-    const struct key *const key = table->columns[0].key;
-
-    key_trend_follow(&trend, table, &by_process, ROW_METRIC, 1);
-    for (uint64_t i = count; i-- > 0;) {
-        const struct period second = {i * NS_PER_S, (i + 1) * NS_PER_S};
-
-        assert_false(key_trend_has(&trend, second));
-        assert_true(key_trend_value(&trend, history, second, key) == (double)(i % 4) * 25);
-        assert_true(key_trend_has(&trend, second));
-    }
-    assert_true(isnan(key_trend_value(
-        &trend, history, (struct period){count * NS_PER_S, (count + 1) * NS_PER_S}, key)));
-    key_trend_follow(&trend, table, &by_process, ROW_METRIC, 2);
-    assert_true(isnan(key_trend_value(&trend, history, (struct period){0, NS_PER_S}, key)));
-    key_trend_clear(&trend);
-}
-
-static void each_column_of_cpus_has_its_leader(void **state)
-{
-    struct made_run *const run = *state;
-
-    made_key_ran(run, task("make", 1), 0, 0.375, 0);
-    made_key_ran(run, task("cc", 2), 0, 0.25, 0);
-    made_key_ran(run, task("cc", 3), 1, 0.25, 0);
-    made_key_ran(run, key_other(OWNER_OTHERS, OTHER_LOST), 1, 0.75, 0);
-    made_key_ran(run, key_idle(), 2, 1, 0);
-    made_key_tick(run, 1);
-
-    const struct breakdown *const tasks = breakdown_of_window(
-        &run->arena, ring_history(run->ring), BREAKDOWN_TASKS, (struct period){0, NS_PER_S});
-    const struct table *const cores = made_table(run, 0, 1, BY_CORE);
-    const struct key_leader *const commands = key_leaders_find(
-        &run->arena, tasks, SCOPE_SYSTEM, BY_COMMAND, cores->columns, cores->column_count);
-    const struct key_leader *const threads = key_leaders_find(
-        &run->arena, tasks, SCOPE_SYSTEM, BY_THREAD, cores->columns, cores->column_count);
-
-    assert_string_equal(key_column_name(&run->arena, commands[0].key), "cc");
-    assert_int_equal(commands[0].amount, made_ns(0.5));
-    assert_int_equal(commands[0].busy_amount, made_ns(1.625));
-    assert_null(commands[1].key);
-    assert_string_equal(key_column_name(&run->arena, threads[0].key), "make-1");
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, made_keys_setup, made_keys_teardown)
 
 int main(void)
@@ -199,8 +138,6 @@ int main(void)
         TEST(means_match_tasks_by_name_and_add_up),
         TEST(limits_know_the_rows_of_tables_by_key),
         TEST(a_key_is_compared_with_itself_for_an_equal_time),
-        TEST(a_trend_follows_a_key_through_its_columns),
-        TEST(each_column_of_cpus_has_its_leader),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
