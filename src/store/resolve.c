@@ -154,16 +154,8 @@ static const struct bound_group *find_own(const struct schema *schema, const str
 
 struct resolver store_resolver(struct arena *arena, const struct schema *schema)
 {
-    const struct machine *const machine = schema->machine;
-    bool *const type_is_measured = ARENA_NEW(arena, bool, machine->core_type_count);
-
-    for (size_t i = 0; i < schema->measured.count; i++) {
-        const struct cpu *const cpu = &machine->cpus[schema->measured.cpus[i]];
-
-        type_is_measured[cpu->type] |= cpu->known;
-    }
-    return (struct resolver){arena, machine, type_is_measured, .resolve = resolve_event,
-                             .context = (void *)schema};
+    return (struct resolver){arena, schema->machine, schema_measured_types(arena, schema),
+                             .resolve = resolve_event, .context = (void *)schema};
 }
 
 bool store_bind_group(struct arena *arena, const struct schema *schema, const struct group *group,

@@ -44,16 +44,6 @@ static bool takes_place(struct pooled_keys *pool, struct arena *arena, struct na
     return true;
 }
 
-/* A table of given keys is not sorted, but its means will be, by the row that it names. */
-static void sort_like(struct arena *arena, struct table *table, const struct table *model)
-{
-    struct key_facts *const facts = ARENA_COPY(arena, table->keys, 1);
-
-    facts->sort_kind = model->keys->sort_kind;
-    facts->sort_row = model->keys->sort_row;
-    table->keys = facts;
-}
-
 struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *arena,
                                      const struct history *history,
                                      const struct key_table_request *request)
@@ -72,13 +62,7 @@ struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *are
     for (size_t i = 0; i < table_compared_columns(all); i++)
         if (takes_place(pool, arena, &used, all->columns[i].key, request->top))
             keys[chosen.key_count++] = *all->columns[i].key;
-
-    const struct table_list list = tables_by_keys(arena, history, window, &chosen);
-
-    for (size_t i = 0; i < list.count; i++)
-        if (strcmp(list.tables[i]->group->group->name, all->group->group->name) == 0)
-            sort_like(arena, list.tables[i], all);
-    return list;
+    return tables_by_keys(arena, history, window, &chosen);
 }
 
 /* Returns the row that --sort names, or the first metric of a table by key; or NULL. */
