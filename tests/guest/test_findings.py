@@ -51,8 +51,7 @@ class Waiting(FindingsCase):
     @in_guest(f"{JSON} -- work cpu 1 threads 3 spin 350")
     def test_so_are_those_of_a_command(self, result):
         who = self.only(result.table(), "oversubscribed", 1)["who"]
-        self.assertEqual([key["name"] for key in who], [f"work-{key['tid']}" for key in who])
-        self.assertEqual(len(who), 3)
+        self.assertEqual([key["name"] for key in who], ["work"] * 3)
 
     @in_guest(
         root=f"{QUOTA}{JSON} {TIME}",
