@@ -8,6 +8,7 @@
 #include "percore/term/terminal.h"
 #include "ui/actions/actions.h"
 #include "ui/actions/keys.h"
+#include "ui/model/keys/who.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"
 

@@ -1,6 +1,7 @@
 #include "cpus.h"
 
 #include "percore/machine/expression.h"
+#include "ui/model/keys/shown_keys.h"
 #include "ui/model/update.h"
 
 #define EXPRESSION_HINT "CPUs as for -c, such as 0-3,8."

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "ui/model/keys/shown_keys.h"
 #include "ui/views/tasks.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"

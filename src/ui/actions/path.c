@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "ui/model/keys/key_lines.h"
+#include "ui/model/keys/shown_keys.h"
 #include "ui/model/update.h"
 #include "ui/views/tasks.h"
 #include "ui/views/views.h"

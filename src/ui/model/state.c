@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 void ui_say(struct ui *ui, enum role role, const char *format, ...)
 {
@@ -50,6 +51,37 @@ bool ui_column_is_selected(const struct ui *ui, size_t column)
         if (cpuset_has(&ui->selection.cpus, list->cpus[i]))
             return true;
     return false;
+}
+
+enum by ui_key_kind(const struct ui *ui)
+{
+    if (by_is_key(ui->selection.key_by))
+        return ui->selection.key_by;
+    return ui->selection.lists_keys ? BY_THREAD : BY_PROCESS;
+}
+
+uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by)
+{
+    struct breakdown_store *const store = ui->playhead.history->breakdowns;
+
+    return store ? store->newest_ns(store, key_breakdown_kind(by)) : 0;
+}
+
+const char *ui_why_no_keys(const struct ui *ui, enum by by)
+{
+    const uint64_t patience_ns = 3 * MAX(ui->session.interval_ns, NS_PER_S);
+
+    if (ui->no_keys || ui_newest_keys_ns(ui, by))
+        return ui->no_keys;
+    if (ui->session.playback)
+        return by == BY_IRQ ? "the file holds no interrupts by source" : "the file holds no tasks";
+    if (sysroot_is_set())
+        return "nothing is tracked under --sysroot";
+    /* The first breakdown of a live run may be still to come. */
+    return table_keys_available(ui->playhead.history, by) &&
+                   playhead_newest_ns(&ui->playhead) < patience_ns
+               ? NULL
+               : "they cannot be tracked on this machine";
 }
 
 void ui_forget_run(struct ui *ui)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "dialog.h"
-#include "keys/shown_keys.h"
-#include "keys/who.h"
+#include "key_state.h"
 #include "narrowing.h"
 #include "panes.h"
 #include "percore/metric/baseline.h"
@@ -123,6 +122,15 @@ void ui_press_in_dialog(struct ui *ui, int key);
 
 /* Returns whether any CPU of a column is selected. */
 bool ui_column_is_selected(const struct ui *ui, size_t column);
+
+/* Returns the kind of key that the present view shows. */
+enum by ui_key_kind(const struct ui *ui);
+
+/* Returns why the run has no breakdown by a kind of key, or NULL if it has one. */
+const char *ui_why_no_keys(const struct ui *ui, enum by by);
+
+/* Returns the end of the newest breakdown by a kind of key, or 0. */
+uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by);
 
 /* Frees all that was read from the history, so that another run can be shown. */
 void ui_forget_run(struct ui *ui);

@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #include "ui/model/keys/key_lines.h"
+#include "ui/model/keys/shown_keys.h"
+#include "ui/model/keys/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/fields.h"
 #include "ui/widgets/labels.h"

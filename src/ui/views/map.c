@@ -8,6 +8,7 @@
 #include "dump.h"
 #include "map_layout.h"
 #include "streaks.h"
+#include "ui/model/keys/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/labels.h"

@@ -36,7 +36,7 @@ static int key_lines(const struct screen_request *request, int room, int needed)
     const int forced = clamp(room / 3, SHORTEST_KEYS, TALLEST_FORCED_KEYS);
 
     if (spare >= SHORTEST_KEYS + (request->keys_come_first && forced > SHORTEST_KEYS))
-        return clamp(spare / 2, MIN(spare, FAIR_KEYS), spare);
+        return clamp(spare * 2 / 5, MIN(spare, FAIR_KEYS), spare);
     return request->keys_come_first && room - forced >= 2 * SHORTEST_VIEW - FRAME_LINES ? forced
                                                                                         : 0;
 }

@@ -5,7 +5,6 @@
 
 #include "percore/base/number.h"
 #include "percore/metric/table_keys.h"
-#include "ui/model/state.h"
 
 static bool matches(const struct key_line *line, const char *search)
 {
@@ -62,7 +61,9 @@ static void add_resting_threads(struct ui *ui, struct shown_keys *keys)
 {
     const struct live_threads threads = list_candidates(ui, &keys->query);
     const struct table *const table = keys->shown.table;
-    const bool on_all_cpus = !cpuset_count(&keys->query.cpus);
+    /* The user may have selected CPUs to pin a thread there, so that hides none of the workload. */
+    const bool on_all_cpus = !cpuset_count(&keys->query.cpus) ||
+                             (ui->selection.listing.of_workload && ui->session.workload);
     struct arena *const arena = &keys->shown.arena;
 
     for (size_t i = 0; i < threads.count; i++) {

@@ -1,7 +1,7 @@
 /* Chooses and orders the lines of a table by key, and keeps the cursor on its key among them. */
 #pragma once
 
-#include "shown_keys.h"
+#include "ui/model/state.h"
 
 /* Lists the keys that the query asks for, then threads that did not run, then `other` and `idle`.
  */

@@ -7,29 +7,10 @@
 
 #include "key_lines.h"
 #include "percore/snapshot/breakdown_sum.h"
-#include "ui/model/state.h"
 
 enum {
     LISTED_KEY_LIMIT = 1000, /* Further keys stand under `other`, until a search asks for them. */
 };
-
-enum by ui_key_kind(const struct ui *ui)
-{
-    if (by_is_key(ui->selection.key_by))
-        return ui->selection.key_by;
-    return ui->selection.lists_keys ? BY_THREAD : BY_PROCESS;
-}
-
-const char *ui_why_no_keys(const struct ui *ui, enum by by)
-{
-    if (ui->no_keys)
-        return ui->no_keys;
-    if (table_keys_available(ui->playhead.history, by))
-        return NULL;
-    if (ui->session.playback)
-        return by == BY_IRQ ? "the file holds no interrupts by source" : "the file holds no tasks";
-    return "this machine does not let percore track them";
-}
 
 bool ui_has_workload(const struct ui *ui)
 {
@@ -37,20 +18,6 @@ bool ui_has_workload(const struct ui *ui)
 
     return schema->scope == SCOPE_SYSTEM &&
            (ui->session.workload || (schema->command && schema->command[0]));
-}
-
-uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by)
-{
-    struct breakdown_store *const store = ui->playhead.history->breakdowns;
-
-    return store ? store->newest_ns(store, key_breakdown_kind(by)) : 0;
-}
-
-static void drop_window(struct taken_window *taken)
-{
-    key_window_free(&taken->window);
-    arena_free(&taken->arena);
-    *taken = (struct taken_window){0};
 }
 
 const struct key_window *keys_window(struct ui *ui, enum by by)
@@ -64,7 +31,7 @@ const struct key_window *keys_window(struct ui *ui, enum by by)
         return NULL;
     if (taken->reached_ns != reached_ns || taken->period.from_ns != period.from_ns ||
         taken->period.to_ns != period.to_ns || taken->group != table->group) {
-        drop_window(taken);
+        taken_window_free(taken);
         *taken = (struct taken_window){.period = period, reached_ns, table->group};
         key_window_take(&taken->arena, ui->playhead.history, period, table->group, by,
                         &taken->window);
@@ -247,23 +214,9 @@ void keys_forget(struct ui *ui)
     ui->threads.read_ns = 0;
 }
 
-void keys_free(struct shown_keys *keys)
-{
-    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        drop_window(&keys->taken[kind]);
-    arena_free(&keys->shown.arena);
-    free(keys->shown.states);
-    *keys = (struct shown_keys){0};
-}
-
 const struct key_line *keys_cursor_line(const struct shown_keys *keys)
 {
     return keys->line_count ? &keys->lines[keys->cursor] : NULL;
-}
-
-bool key_line_is_named(const struct key_line *line)
-{
-    return line->key->kind != KEY_OTHER && line->key->kind != KEY_IDLE;
 }
 
 /* Returns whether a later thread got a key's ID, by the breakdowns of the time around its start. */

@@ -6,7 +6,7 @@
 
 #include "percore/metric/table_keys.h"
 #include "percore/snapshot/breakdown_sum.h"
-#include "ui/model/state.h"
+#include "shown_keys.h"
 
 enum {
     MANY_SHARES = 1024, /* Beyond this many, a point drops the shares below SMALL_SHARE. */
@@ -318,12 +318,4 @@ bool who_extend(struct ui *ui)
         }
     }
     return false;
-}
-
-void who_free(struct who *who)
-{
-    while (who->point_count)
-        free(who->points[--who->point_count]);
-    free(who->threads);
-    *who = (struct who){0};
 }

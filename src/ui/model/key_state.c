@@ -1,0 +1,32 @@
+#include "key_state.h"
+
+#include <stdlib.h>
+
+bool key_line_is_named(const struct key_line *line)
+{
+    return line->key->kind != KEY_OTHER && line->key->kind != KEY_IDLE;
+}
+
+void taken_window_free(struct taken_window *taken)
+{
+    key_window_free(&taken->window);
+    arena_free(&taken->arena);
+    *taken = (struct taken_window){0};
+}
+
+void keys_free(struct shown_keys *keys)
+{
+    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        taken_window_free(&keys->taken[kind]);
+    arena_free(&keys->shown.arena);
+    free(keys->shown.states);
+    *keys = (struct shown_keys){0};
+}
+
+void who_free(struct who *who)
+{
+    while (who->point_count)
+        free(who->points[--who->point_count]);
+    free(who->threads);
+    *who = (struct who){0};
+}

@@ -1,0 +1,101 @@
+/* What the live view keeps of the breakdowns between frames. The folder keys/ fills it in. */
+#pragma once
+
+#include "percore/metric/table_keys.h"
+#include "shown_table.h"
+#include "tasks/threads.h"
+
+/* All that the lines depend on. They are built anew only when this changes. */
+struct key_query {
+    struct period window;
+    uint64_t reached_ns; /* The breakdown of an interval may come a moment after its sample. */
+    const struct bound_group *group;
+    enum row_kind kind;
+    enum by by;
+    struct cpuset cpus; /* empty for all */
+    struct held_key within;
+    struct key_listing listing;
+    size_t top;
+    bool has_cursor; /* Only the Tasks view has one. It also lists threads that did not run. */
+    struct period baseline;
+    bool percent;
+};
+
+struct key_line {
+    const struct key *key;
+    const char *name;
+    size_t column;                    /* NO_COLUMN if the key has no counts in this window */
+    struct period seen;               /* The key lived at some time in this period. */
+    const struct live_thread *thread; /* set if the line was listed from /proc */
+};
+
+/* The sum of the breakdowns in the shown window. It serves every table and CPU until the next. */
+struct taken_window {
+    struct arena arena;
+    struct key_window window; /* Its breakdown is NULL if there is none. */
+    struct period period;
+    uint64_t reached_ns;
+    const struct bound_group *group;
+};
+
+struct shown_keys {
+    struct taken_window taken[BREAKDOWN_KIND_COUNT];
+    struct key_query query;
+    struct shown_table shown; /* Its table is NULL if the window has no breakdown. */
+    struct key_line *lines;
+    int line_count;
+    int cursor; /* an index into `lines` */
+    int first;  /* the first line in sight */
+    size_t state_count;
+};
+
+enum {
+    WHO_POINT_LIMIT = 1024,
+    WHO_MARK_LIMIT = 52, /* the letters of both cases */
+};
+
+/* A key on one CPU, or on the CPUs of a column. */
+struct who_share {
+    uint64_t id; /* the same for the key at every point */
+    uint32_t cpu;
+    float share; /* of one CPU's time; for interrupts, their number in a second */
+    bool is_estimate, is_other;
+    const char *name; /* NULL for nobody */
+};
+
+struct who_point {
+    struct period period;
+    bool is_known; /* The period has a breakdown. */
+    size_t count;
+    struct who_share shares[]; /* in the order of `id` */
+};
+
+struct who_leaders {
+    struct who_share first, second;
+};
+
+/* The letter and the colour of a key in the timeline. A key keeps them while it is in sight. */
+struct who_mark {
+    uint64_t id;
+    uint64_t frame; /* the last in which it was drawn; 0 if the letter is free */
+    int colour;
+};
+
+/* A zeroed one is empty. */
+struct who {
+    struct who_point *threads; /* of the shown window; or NULL */
+    uint64_t reached_ns;
+
+    enum by by;
+    struct who_point *points[WHO_POINT_LIMIT]; /* in the order of time */
+    int point_count;
+    struct who_mark marks[WHO_MARK_LIMIT];
+    uint64_t frame;
+};
+
+/* Returns whether a line stands for a task or an interrupt, and not for `other` or `idle`. */
+bool key_line_is_named(const struct key_line *line);
+
+void taken_window_free(struct taken_window *taken);
+void keys_free(struct shown_keys *keys);
+void who_free(struct who *who);
