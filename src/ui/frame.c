@@ -9,6 +9,10 @@
 #include "ui/widgets/detail.h"
 #include "ui/widgets/dialog_draw.h"
 
+enum {
+    NOTICE_SHARE = 8,
+};
+
 /* Divides the screen. The view is offered all the room, and the panes get what it does not need. */
 static struct screen_layout arrange(struct ui *ui, const struct notice_list *notices)
 {
@@ -26,6 +30,9 @@ static struct screen_layout arrange(struct ui *ui, const struct notice_list *not
     const struct screen_layout full = layout_screen(ui->canvas.width, ui->canvas.height, &request);
 
     request.has_keys = has_table && view->request && !ui_why_no_keys(ui, ui_key_kind(ui));
+    if (request.has_keys && !*ui->message) /* Long findings must not push the tasks out. */
+        request.notice_lines =
+            MIN(notices->line_count, MAX((int)notices->count, ui->canvas.height / NOTICE_SHARE));
     if (has_panes && view->request)
         view->request(ui, panel_open(&ui->canvas, full.view, full.framed).inside, &request);
     return layout_screen(ui->canvas.width, ui->canvas.height, &request);

@@ -5,6 +5,7 @@
 
 #include "percore/base/text.h"
 #include "ui/actions/display.h"
+#include "ui/model/keys/shown_keys.h"
 #include "ui/views/view.h"
 #include "ui/widgets/describe.h"
 
@@ -114,6 +115,14 @@ static const char *missing_text(struct ui *ui)
                          explained ?: "");
 }
 
+static const char *missing_from_keys(struct ui *ui)
+{
+    const struct table *const table =
+        ui->selection.lists_keys ? keys_for_view(ui)->shown.measured : NULL;
+
+    return table && table->by == BY_IRQ ? table->group->missing : NULL;
+}
+
 static void add_notice(struct canvas *canvas, struct notice_list *list, enum role role,
                        const char *mark, const char *text)
 {
@@ -128,7 +137,8 @@ struct notice_list notices_list(struct ui *ui)
 {
     struct canvas *const canvas = &ui->canvas;
     const struct table *const table = ui->shown.measured;
-    const char *const missing = ui->selection.view->shows_table ? missing_text(ui) : NULL;
+    const char *const missing =
+        ui->selection.view->shows_table ? missing_text(ui) : missing_from_keys(ui);
     struct notice_list list = {0};
 
     if (*ui->message)

@@ -154,6 +154,8 @@ void act_notices(struct ui *ui, UNUSED int argument)
             dialog_add(dialog, row->name,
                        cause ? text_join(&ui->canvas.arena, absence, ": ", cause) : absence);
     }
+    if (keys && keys->group->missing)
+        dialog_add(dialog, "Tasks", keys->group->missing);
     for (size_t i = 0; i < note_count; i++)
         dialog_add(dialog, "Tasks", notes[i]);
     if (no_tasks)

@@ -97,6 +97,10 @@ static void arrange(struct key_list *list, struct rect area)
         request.note_width += NOTE_GAP + notes[list->note_count++].width;
     request.note_width = MAX(0, request.note_width - NOTE_GAP);
     layout_grid(area, &request, &list->grid);
+    if (request.heading_lines > 2 && headings_fit_one_line(ui, &list->headings, &list->grid)) {
+        request.heading_lines = 2;
+        layout_grid(area, &request, &list->grid);
+    }
 }
 
 static void find_points(struct key_list *list)

@@ -119,7 +119,7 @@ static void draw_legend(struct ui *ui, struct rect line, size_t owner, struct sc
     const struct shown_row *const row = shown_cursor_row(&ui->shown);
     const char *const low = canvas_printf(canvas, " %s ", format_value(canvas, scale.low, scale));
     const char *const high = canvas_printf(canvas, " %s", format_value(canvas, scale.high, scale));
-    const char *const who = who_leads(ui, who_threads(ui))[ui->shown.cursor_column].first.name;
+    const char *const who = who_top(&who_leads(ui, who_threads(ui))[ui->shown.cursor_column]).name;
     struct pen pen = pen_at(canvas, line, 0);
 
     pen_whole(&pen, ROLE_TITLE,
@@ -234,10 +234,10 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
             continue;
         if (tile->starts_section || (line == 0 && tile->x == 0))
             pen_whole(&label, ROLE_HEADING, section_name(ui, tile, map->by_node));
-        if (leaders && leaders[tile->column].first.name) {
+        if (leaders && who_top(&leaders[tile->column]).name) {
             struct pen who = pen_at(&ui->canvas, rect_inset(rect, 1, 0), 1);
 
-            draw_key_name(&who, ROLE_TEXT, leaders[tile->column].first.name);
+            draw_key_name(&who, ROLE_TEXT, who_top(&leaders[tile->column]).name);
         }
         (rect.width < NUMBER_WIDTH ? draw_small_tile : draw_tile)(
             ui, rect, tile->column, owner, scale_fraction(scale, row->values->cells[owner].value));
@@ -248,6 +248,11 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
     draw_row_strip(ui, areas.strip);
     draw_legend(ui, areas.legend, owners[ui->shown.cursor_column], scale);
     panel_range(panel, "lines", ui->first_line, visible, map->line_count);
+}
+
+static bool shows_keys(const struct ui *ui)
+{
+    return ui->timeline_of_keys && ui_key_kind(ui) != BY_IRQ && ui->shown.row_count;
 }
 
 static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown_row *row)
@@ -261,7 +266,7 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown
     const int visible = MIN(count, rect.height / height);
     const int labels = areas.labels.width - (rect.width > 0);
     const struct plot plot = plot_open(ui, row, rect.width);
-    const bool of_keys = ui->timeline_of_keys && ui_key_kind(ui) != BY_IRQ;
+    const bool of_keys = shows_keys(ui);
 
     ui->lists_columns = true;
     ui->page = visible;
@@ -289,6 +294,12 @@ static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown
 
 static void draw(struct ui *ui, struct panel *panel)
 {
+    if (shows_keys(ui)) {
+        draw_window_title(ui, panel, ui->shown.table);
+        border_text(&panel->top, ROLE_TITLE, "Who ran");
+        draw_timeline(ui, panel, shown_cursor_row(&ui->shown));
+        return;
+    }
     if (!draw_table_title(ui, panel))
         return;
     (ui->timeline ? draw_timeline : draw_topology)(ui, panel, shown_cursor_row(&ui->shown));

@@ -133,8 +133,10 @@ static void draw_history(struct ui *ui, struct rect rect, const struct shown_row
 }
 
 /* Names the thread that used a column's CPUs most. */
-static void draw_who(struct ui *ui, struct rect rect, const struct who_share *who, size_t column)
+static void draw_who(struct ui *ui, struct rect rect, const struct who_leaders *leaders,
+                     size_t column)
 {
+    const struct who_share top = who_top(&leaders[column]), *const who = &top;
     struct pen pen = pen_at(&ui->canvas, rect, 0);
 
     if (!who->name)
@@ -189,8 +191,7 @@ static void draw_upright(struct ui *ui, const struct grid_layout *grid,
         for (const struct grid_field *at = grid->fields; at < end; at++)
             draw_cell(ui, at, y, at->index, slot);
         if (leaders && stat < 0)
-            draw_who(ui, (struct rect){grid->note_x, y, grid->note_width, 1}, &leaders[slot].first,
-                     slot);
+            draw_who(ui, (struct rect){grid->note_x, y, grid->note_width, 1}, leaders, slot);
         draw_history(ui, (struct rect){grid->spark_x, y, spark_width, 1}, plotted, plot, slot);
     }
     canvas_fill(&ui->canvas, grid->rule, ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_ACROSS]);
@@ -249,15 +250,6 @@ static void draw_transposed(struct ui *ui, const struct grid_layout *grid)
                     ROLE_BORDER, ui->canvas.glyphs->frame[FRAME_DOWN]);
 }
 
-static bool titles_fit_one_line(struct ui *ui, const struct grid_layout *grid,
-                                const struct headings *headings)
-{
-    for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++)
-        if (canvas_text_width(&ui->canvas, headings->titles[at->index]) >= at->width)
-            return false;
-    return grid->field_count == (int)ui->shown.row_count;
-}
-
 static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_layout *grid,
                                    struct headings *headings)
 {
@@ -269,7 +261,8 @@ static struct grid_request arrange(struct ui *ui, struct rect area, struct grid_
     request.first_line = ui->first_line;
     request.first_field = ui->first_field;
     layout_grid(area, &request, grid);
-    if (!ui->transposed && titles_fit_one_line(ui, grid, headings)) {
+    if (!ui->transposed && headings_fit_one_line(ui, headings, grid) &&
+        grid->field_count == request.field_count) {
         request.heading_lines = 2;
         layout_grid(area, &request, grid);
     }

@@ -101,6 +101,15 @@ struct headings headings_choose(struct ui *ui, const struct shown_table *shown, 
     return headings;
 }
 
+bool headings_fit_one_line(struct ui *ui, const struct headings *headings,
+                           const struct grid_layout *grid)
+{
+    for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++)
+        if (canvas_text_width(&ui->canvas, headings->titles[at->index]) >= at->width)
+            return false;
+    return true;
+}
+
 void draw_right(struct canvas *canvas, struct rect rect, int line, enum role role, const char *text)
 {
     struct pen pen = pen_at(canvas, rect, line);

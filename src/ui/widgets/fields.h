@@ -19,6 +19,10 @@ struct headings {
 struct headings headings_choose(struct ui *ui, const struct shown_table *shown, int room,
                                 bool in_one_line);
 
+/* Returns whether no title of the fields in sight needs a second line. */
+bool headings_fit_one_line(struct ui *ui, const struct headings *headings,
+                           const struct grid_layout *grid);
+
 /* Draws a row's title with its unit below, if there is a line for that. */
 void draw_heading(struct ui *ui, struct rect rect, const struct headings *headings,
                   const struct shown_row *row, const char *sort_mark, bool at_cursor);

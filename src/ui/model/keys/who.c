@@ -215,6 +215,14 @@ const struct who_leaders *who_leads(struct ui *ui, const struct who_point *point
     return leaders;
 }
 
+struct who_share who_top(const struct who_leaders *leaders)
+{
+    struct who_share second = leaders->second;
+
+    second.is_estimate = true;
+    return leaders->first.is_other && second.name && !second.is_other ? second : leaders->first;
+}
+
 double who_share_of(const struct who_point *point, const struct key *key, const struct cpuset *cpus)
 {
     const uint64_t id = id_of(key);

@@ -7,6 +7,10 @@
 /* Returns the two keys that used each column of the shown table most. The point may be NULL. */
 const struct who_leaders *who_leads(struct ui *ui, const struct who_point *point);
 
+/* Returns the first of two that is not `other`, if there is one. If `other` is larger, it may hide
+ * a larger key, so the result is an estimate. */
+struct who_share who_top(const struct who_leaders *leaders);
+
 /* Returns the threads of the shown window, or NULL if it has no breakdown. */
 const struct who_point *who_threads(struct ui *ui);
 
