@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "percore/source/sources.h"
+
 bool hotplug_open(struct hotplug *hotplug, const struct machine *machine)
 {
     hotplug->online = machine->online;
@@ -66,8 +68,9 @@ static bool task_has_run_on(const struct snapshot *totals, uint32_t cpu)
         const struct channel *const channel = &totals->schema->channels[i];
         const uint32_t reading = channel->reading_of_cpu[cpu];
 
-        if (channel->scope == SCOPE_TASK && channel->domain == DOMAIN_CPU &&
-            reading != NO_READING && totals->readings[reading].enabled_ns)
+        if (channel->scope == SCOPE_TASK && channel->source == perf_source.name &&
+            channel->domain == DOMAIN_CPU && reading != NO_READING &&
+            totals->readings[reading].enabled_ns)
             return true;
     }
     return false;

@@ -1,65 +1,15 @@
 #include "cpu_counts.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
+#include "storm_counts.h"
 
-/* PERF_SAMPLE_CGROUP, which the headers before Linux 5.7 lack */
-#define SAMPLE_CGROUP (UINT64_C(1) << 21)
 /* Multiplexed groups take turns of a millisecond or more, so no turn lies within a shorter slice.
  */
 #define SHORTER_THAN_A_TURN_NS (900 * NS_PER_US)
-
-/* The members that are added to a group. */
-enum {
-    CLOCK,   /* It counts the time for which the group runs. */
-    SAMPLER, /* Its count orders the samples and the sampler thread's reads, and shows gaps. */
-};
-
-struct sampled_group {
-    const struct perf_tap *tap;
-    size_t *places; /* by member */
-    int fds[TAP_SPARE_MEMBERS];
-    uint64_t sampler_id;
-    uint64_t *last;        /* the values that have been charged, with the added members */
-    uint64_t shortfall_ns; /* enabled less running time, at the last end of an interval */
-    bool takes_turns;
-    enum interval interval; /* to which its samples are being charged */
-    bool awaits_end, saw_storm;
-    struct task *last_sampled;
-
-    /* While a multiplexed group is off the counters, it misses switches. */
-    bool is_sampled_now;
-    uint64_t missed_ns, switch_ns; /* of the last switch that it missed, and of the last one */
-    struct task *first;            /* who ran at its last values, once it has missed a switch */
-    bool is_mixed;                 /* It may have had a whole turn within another's slice. */
-};
-
-size_t tap_member_place(const struct perf_tap *tap, size_t member, const struct schema *schema,
-                        struct cpu_account *cpu)
-{
-    for (uint32_t i = 0; i < schema->channel_count && tap->readings[member] != NO_READING; i++)
-        if (schema->channels[i].reading_of_cpu[cpu->number] == tap->readings[member])
-            return tally_place_channel(cpu, KEY_FIRST_CHANNEL + i);
-    return 0;
-}
-
-bool tap_list_has(const struct perf_tap_list *list, const struct perf_tap *tap)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == tap)
-            return true;
-    return false;
-}
-
-static size_t value_count(const struct sampled_group *group)
-{
-    return group->tap->member_count + TAP_SPARE_MEMBERS;
-}
 
 static void set_coverage(const struct sampled_group *group, const struct cpu_account *cpu)
 {
@@ -69,68 +19,39 @@ static void set_coverage(const struct sampled_group *group, const struct cpu_acc
                 group->fds[SAMPLER] >= 0 && !group->takes_turns;
 }
 
-static void open_members(struct sampled_group *group, const struct rings *rings, bool is_sampled)
+void cpu_counts_add(struct cpu_counts *counts, struct tally *tally, const struct perf_tap *tap,
+                    const struct schema *schema)
 {
-    const struct perf_tap *const tap = group->tap;
-    struct perf_event_attr clock = rings_attributes(PERF_COUNT_SW_CPU_CLOCK);
-    struct perf_event_attr sampler = rings_attributes(PERF_COUNT_SW_CONTEXT_SWITCHES);
+    struct cpu_account *const cpu = &tally->cpus[tap->where.cpu];
+    size_t index = 0;
 
-    sampler.sample_period = 1;
-    sampler.sample_type |= PERF_SAMPLE_READ | SAMPLE_CGROUP;
-    sampler.read_format = PERF_VALUES_FORMAT;
-    sampler.disabled = !is_sampled;
-    group->fds[SAMPLER] = -1;
-    group->fds[CLOCK] = perf_open_attr(&clock, &tap->where, tap->fds[0]);
-    for (int attempt = 0; attempt < 2 && group->fds[CLOCK] >= 0 && group->fds[SAMPLER] < 0;
-         attempt++, sampler.sample_type &= ~SAMPLE_CGROUP)
-        group->fds[SAMPLER] = rings_attach(rings, &sampler, &tap->where, tap->fds[0]);
-    if (group->fds[SAMPLER] >= 0)
-        ioctl(group->fds[SAMPLER], PERF_EVENT_IOC_ID, &group->sampler_id);
-}
-
-void cpu_counts_add(struct cpu_counts *counts, struct cpu_account *cpu, const struct rings *rings,
-                    const struct perf_tap *tap, const struct schema *schema)
-{
-    struct sampled_group *group = counts->groups;
-
-    while (group < counts->groups + counts->group_count && group->tap != tap)
-        group++;
-    if (group == counts->groups + counts->group_count) {
-        group = HEAP_PUSH(counts->groups, counts->group_count);
-        *group = (struct sampled_group){tap, .takes_turns = tap->multiplexed};
-        group->places = must_have(calloc(tap->member_count, sizeof(*group->places)));
-        group->last = must_have(calloc(value_count(group), sizeof(*group->last)));
-        open_members(group, rings, counts->are_sampled);
-    }
-    for (size_t i = 0; i < tap->member_count; i++)
-        group->places[i] = tap_member_place(tap, i, schema, cpu);
-    set_coverage(group, cpu);
-}
-
-static void close_group(const struct sampled_group *group)
-{
-    for (size_t i = TAP_SPARE_MEMBERS; i-- > 0;)
-        if (group->fds[i] >= 0)
-            close(group->fds[i]);
-    free(group->places);
-    free(group->last);
+    while (index < counts->group_count && counts->groups[index].tap != tap)
+        index++;
+    if (index == counts->group_count)
+        sampled_group_open(HEAP_PUSH(counts->groups, counts->group_count), counts->rings, tap,
+                           ++tally->last_group_serial, counts->are_sampled);
+    tap_place_members(tap, schema, cpu, counts->groups[index].places);
+    set_coverage(&counts->groups[index], cpu);
 }
 
 void cpu_counts_free(struct cpu_counts *counts)
 {
     for (size_t i = 0; i < counts->group_count; i++)
-        close_group(&counts->groups[i]);
+        sampled_group_close(&counts->groups[i]);
     free(counts->groups);
 }
 
 void cpu_counts_set_sampled(struct cpu_counts *counts, bool are_sampled)
 {
-    for (size_t i = 0; i < counts->group_count && counts->are_sampled != are_sampled; i++) {
-        ioctl(counts->groups[i].fds[SAMPLER],
-              are_sampled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-        counts->groups[i].saw_storm = true;
-    }
+    for (size_t i = 0; i < counts->group_count && counts->are_sampled != are_sampled; i++)
+        sampled_group_enable(&counts->groups[i], counts->rings, are_sampled);
     counts->are_sampled = are_sampled;
+}
+
+void cpu_counts_start_burst(const struct cpu_counts *counts, const struct cpu_account *cpu)
+{
+    for (size_t i = 0; i < counts->group_count && !counts->are_sampled; i++)
+        sampled_group_start_burst(&counts->groups[i], cpu->sampling_cost_ns);
 }
 
 /* A step from a group's last values to newer ones. */
@@ -142,94 +63,89 @@ struct step {
     enum interval interval;
 };
 
-static uint64_t gain_of(const struct step *step, size_t index)
-{
-    return step->values->values[index] - step->group->last[index];
-}
-
 /* A dissolved group has lost the added members. */
 static bool has_added_members(const struct step *step)
 {
-    return step->values->count == value_count(step->group);
+    return step->values->count == group_value_count(step->group);
 }
 
-/* Returns part number `part` of an amount. The parts add up to it exactly. */
-static uint64_t part_of(uint64_t amount, size_t part, size_t part_count)
-{
-    return amount / part_count + (part < amount % part_count);
-}
-
-static void charge_part(const struct step *step, struct task *task, size_t part, size_t part_count,
-                        uint32_t estimates)
+/* Moves `last` up to the step's values. The result lasts until the next call. */
+static struct group_gain take_gain(const struct step *step, uint64_t *last)
 {
     const struct sampled_group *const group = step->group;
     const size_t member_count = group->tap->member_count;
-    const uint64_t clock_ns =
-        has_added_members(step) && (task->kind != KEY_OTHER || task->cause == OTHER_HIDDEN)
-            ? gain_of(step, member_count + CLOCK)
-            : 0;
+
+    for (size_t i = 0; i < group_value_count(group); i++) {
+        const uint64_t value =
+            i < member_count || has_added_members(step) ? step->values->values[i] : last[i];
+
+        group->gains[i] = value - last[i];
+        last[i] = value;
+    }
+    return (struct group_gain){group->serial, member_count, group->gains, group->places};
+}
+
+static void charge_gain(const struct step *step, struct task *task, const struct group_gain *gain,
+                        uint32_t estimates)
+{
+    const bool has_time = task->kind != KEY_OTHER || task->cause == OTHER_HIDDEN;
+    const uint64_t clock_ns = has_time ? gain->values[gain->member_count + CLOCK] : 0;
     struct charge *charge = NULL;
 
-    for (size_t i = 0; i < member_count; i++) {
-        if (!group->places[i] || (!gain_of(step, i) && !clock_ns))
+    for (size_t i = 0; i < gain->member_count; i++) {
+        if (!gain->places[i] || (!gain->values[i] && !clock_ns))
             continue;
         charge = charge ?: tally_charge(step->tally, step->interval, task, step->cpu);
 
-        struct key_count *const count = &charge->counts[group->places[i]];
+        struct key_count *const count = &charge->counts[gain->places[i]];
 
-        count->count += part_of(gain_of(step, i), part, part_count);
-        count->covered += part_of(clock_ns, part, part_count);
+        count->count += gain->values[i];
+        count->covered += clock_ns;
         count->estimates |= estimates;
     }
-}
-
-static bool is_counted(const struct tally *tally, const struct task *task)
-{
-    return task && (tally->target->scope == SCOPE_SYSTEM || task->owner == OWNER_WORKLOAD);
-}
-
-/* An idle CPU counts next to nothing, so in a storm the counts go to the threads that were met. */
-static void share_among_ticks(const struct step *step, struct task *running)
-{
-    const struct cpu_account *const cpu = step->cpu;
-    size_t part_count = 0, part = 0;
-
-    for (size_t i = 0; i < cpu->tick_count; i++)
-        part_count += is_counted(step->tally, cpu->ticks[i]) && cpu->ticks[i] != &cpu->idle;
-    for (size_t i = 0; i < cpu->tick_count; i++)
-        if (is_counted(step->tally, cpu->ticks[i]) && cpu->ticks[i] != &cpu->idle)
-            charge_part(step, cpu->ticks[i], part++, part_count, ESTIMATE_SAMPLED);
-    if (!part_count)
-        charge_part(step, running, 0, 1, ESTIMATE_SAMPLED);
 }
 
 /* Charges a step in which `samples` samples were due, and at whose end `task` ran. */
 static void take_step(const struct step *step, struct task *task, uint64_t samples)
 {
     struct sampled_group *const group = step->group;
-    const size_t member_count = group->tap->member_count;
+    const struct group_gain gain = take_gain(step, group->last);
     const bool has_gap =
-        !has_added_members(step) || gain_of(step, member_count + SAMPLER) != samples;
+        !has_added_members(step) || gain.values[gain.member_count + SAMPLER] != samples;
 
     /* A cgroup's counters run on for a moment after the sample of its outgoing thread. */
-    if (!is_counted(step->tally, task))
+    if (!tally_counts(step->tally, task))
         task = group->last_sampled;
     task = task ?: tally_other(step->tally, step->cpu, OTHER_UNSEEN);
     if (group->saw_storm && group->fds[SAMPLER] >= 0) {
-        share_among_ticks(step, task);
+        if (!storm_counts_share(step->tally, step->interval, step->cpu, &gain))
+            charge_gain(step, task, &gain, ESTIMATE_SAMPLED);
     } else if (group->takes_turns) {
         /* What may belong to several threads is left out, and each is scaled up for it. */
         if (!has_gap && (!group->missed_ns || (task == group->first && !group->is_mixed)))
-            charge_part(step, task, 0, 1, 0);
+            charge_gain(step, task, &gain, 0);
     } else if (has_gap) {
         const enum other_cause cause = group->fds[SAMPLER] < 0 ? OTHER_UNSEEN : OTHER_LOST;
 
-        charge_part(step, tally_other(step->tally, step->cpu, cause), 0, 1, 0);
+        charge_gain(step, tally_other(step->tally, step->cpu, cause), &gain, 0);
     } else {
-        charge_part(step, task, 0, 1, 0);
+        charge_gain(step, task, &gain, 0);
     }
-    memcpy(group->last, step->values->values,
-           (has_added_members(step) ? value_count(group) : member_count) * sizeof(*group->last));
+}
+
+static void follow_burst(const struct step *step, struct task *task, uint64_t time_ns)
+{
+    struct sampled_group *const group = step->group;
+    const struct group_gain gain = take_gain(step, group->burst_last);
+    const uint64_t *const added = gain.values + gain.member_count;
+    const bool ran_throughout = !group->takes_turns || added[CLOCK] + SHORTER_THAN_A_TURN_NS / 2 >
+                                                           time_ns - group->burst_ns;
+
+    if (added[SAMPLER] == 1 && group->burst_start_ns && group->burst_ns > group->burst_start_ns &&
+        ran_throughout)
+        storm_counts_learn(task, &gain);
+    group->burst_ns = time_ns;
+    group->burst_left -= MIN(group->burst_left, added[SAMPLER]);
 }
 
 /* After a read that failed, or once the CPU has gone, the held values may be older than a sample.
@@ -276,19 +192,21 @@ void cpu_counts_leave(struct cpu_counts *counts, struct tally *tally, struct cpu
         } else {
             /* The group has been stopped, so a switch since then has given no sample. */
             end_group(tally, cpu, group, group->missed_ns ? group->first : cpu->running);
-            close_group(group);
+            sampled_group_close(group);
         }
     }
     counts->group_count = kept;
 }
 
-void cpu_counts_expect_end(const struct cpu_counts *counts)
+void cpu_counts_expect_end(const struct cpu_counts *counts, uint64_t clock_ns)
 {
+    /* Values that were read before a sampler was replaced have the count of the old one. */
     for (size_t i = 0; i < counts->group_count; i++)
-        counts->groups[i].awaits_end = true;
+        counts->groups[i].awaits_end = counts->groups[i].replaced_ns < clock_ns;
 }
 
-static void follow_sample(const struct cpu_counts *counts, struct step *step, struct task *task)
+static void follow_sample(const struct cpu_counts *counts, struct step *step, struct task *task,
+                          uint64_t time_ns)
 {
     struct sampled_group *const group = step->group;
     const struct perf_values *const held = group->tap->held;
@@ -299,10 +217,14 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
         task->has_moved |= task->owner != OWNER_WORKLOAD;
         task->owner = OWNER_WORKLOAD;
         task->was_counted = true;
-    } else if (!is_counted(step->tally, task)) {
+    } else if (!tally_counts(step->tally, task)) {
         task = tally_other(step->tally, step->cpu, task->cause ?: OTHER_UNSEEN);
     }
-    if (group->awaits_end && held->count == value_count(group) &&
+    if (!counts->are_sampled && step->cpu->mode == CPU_SAMPLED) {
+        follow_burst(step, task, time_ns);
+        return;
+    }
+    if (group->awaits_end && held->count == group_value_count(group) &&
         held->values[sampler] < step->values->values[sampler]) {
         end_group(step->tally, step->cpu, group, task);
         step->interval = group->interval = NEXT_INTERVAL;
@@ -340,9 +262,9 @@ void cpu_counts_follow(const struct cpu_counts *counts, struct tally *tally,
 
         if (record->kind == RECORD_COUNTS) {
             if (record->event_id == group->sampler_id && has_added_members(&step))
-                follow_sample(counts, &step, task);
+                follow_sample(counts, &step, task, record->time_ns);
         } else if (record->kind == RECORD_LOST || record->kind == RECORD_LEAVING ||
-                   (record->kind == RECORD_SWITCH_OUT && is_counted(tally, task))) {
+                   (record->kind == RECORD_SWITCH_OUT && tally_counts(tally, task))) {
             follow_switch(group, task, record);
         }
     }

@@ -4,36 +4,33 @@
  */
 #pragma once
 
-#include "percore/source/perf/tap.h"
-#include "rings.h"
+#include "sampled_group.h"
 
 struct cpu_counts {
+    const struct rings *rings;
     struct sampled_group *groups;
     size_t group_count;
     bool are_sampled; /* at each switch */
 };
-
-/* Returns where a member's count lies in the CPU's charges, or 0 if it has no channel. */
-size_t tap_member_place(const struct perf_tap *tap, size_t member, const struct schema *schema,
-                        struct cpu_account *cpu);
-
-bool tap_list_has(const struct perf_tap_list *list, const struct perf_tap *tap);
 
 /* Charges the rest of the groups that are not in the list, and lets go of them. */
 void cpu_counts_leave(struct cpu_counts *counts, struct tally *tally, struct cpu_account *cpu,
                       const struct perf_tap_list *staying);
 
 /* Follows a group, unless it does already. The tally must be empty. */
-void cpu_counts_add(struct cpu_counts *counts, struct cpu_account *cpu, const struct rings *rings,
-                    const struct perf_tap *tap, const struct schema *schema);
+void cpu_counts_add(struct cpu_counts *counts, struct tally *tally, const struct perf_tap *tap,
+                    const struct schema *schema);
 
 void cpu_counts_free(struct cpu_counts *counts);
 
 /* Turns the samples off for a storm, or on again. */
 void cpu_counts_set_sampled(struct cpu_counts *counts, bool are_sampled);
 
+/* In a storm, samples the groups at as many switches as cost little. */
+void cpu_counts_start_burst(const struct cpu_counts *counts, const struct cpu_account *cpu);
+
 /* The held values of the groups end this interval. Records up to them have yet to come. */
-void cpu_counts_expect_end(const struct cpu_counts *counts);
+void cpu_counts_expect_end(const struct cpu_counts *counts, uint64_t clock_ns);
 
 /* Takes a record that `task` wrote, after the schedule has followed it. */
 void cpu_counts_follow(const struct cpu_counts *counts, struct tally *tally,

@@ -11,9 +11,8 @@ enum {
 
 /* What one thread has been charged of a family's sum. */
 struct share {
-    struct share *next; /* of the same thread */
+    struct task_note note;
     struct task *task;
-    uint32_t family_serial;
     bool is_open, is_sampled;
     uint32_t end_age; /* for how many flushes it has waited for the reports of its ended thread */
     uint64_t time_ns;
@@ -30,18 +29,12 @@ struct report {
 
 static struct share *share_of(const struct family *family, struct task *task)
 {
-    struct share *share = task->shares;
+    struct share *const share = (struct share *)task_note(
+        task, family->serial,
+        sizeof(*share) + (family->tap->member_count + 1) * sizeof(*share->charged));
 
-    while (share && share->family_serial != family->serial)
-        share = share->next;
-    if (share)
-        return share;
-    share = must_have(
-        calloc(1, sizeof(*share) + (family->tap->member_count + 1) * sizeof(*share->charged)));
-    share->next = task->shares;
     share->task = task;
-    share->family_serial = family->serial;
-    return task->shares = share;
+    return share;
 }
 
 static void open_share(struct family *family, struct share *share)

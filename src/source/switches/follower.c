@@ -25,7 +25,7 @@ bool follower_init(struct follower *follower, const struct target *target, uint3
     merge_init(&follower->merge, &follower->rings);
     follower->cpu_counts = must_have(calloc(cpu_count, sizeof(*follower->cpu_counts)));
     for (size_t i = 0; i < cpu_count; i++)
-        follower->cpu_counts[i].are_sampled = true;
+        follower->cpu_counts[i] = (struct cpu_counts){&follower->rings, .are_sampled = true};
     follower->thread_counts.unclone_fd = -1;
     follower->polling.polled_ns = clock_now_ns();
     return has_rings;
@@ -188,7 +188,7 @@ void follower_end_interval(struct follower *follower, const struct interval_end 
     struct tally *const tally = &follower->tally;
 
     for (size_t i = 0; i < tally->cpu_count; i++)
-        cpu_counts_expect_end(&follower->cpu_counts[i]);
+        cpu_counts_expect_end(&follower->cpu_counts[i], end->clock_ns);
     follower_advance(follower, end->clock_ns, end->hotplugged);
     tally->interval = NEXT_INTERVAL;
     follower_read(follower, end->read_ns);

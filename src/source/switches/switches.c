@@ -98,6 +98,9 @@ static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval
             follower->tally.is_cpu_wide ? SWITCH_SAMPLER_COST_NS : TIMER_SAMPLER_COST_NS;
     pacing_judge(pacing, &follower->tally, &follower->rings, time_ns, ends_interval);
     update_modes(switches);
+    for (size_t i = 0; i < follower->tally.cpu_count && pacing->has_storm; i++)
+        if (ends_interval || pacing->storm_count > storms_before)
+            cpu_counts_start_burst(&follower->cpu_counts[i], &follower->tally.cpus[i]);
     if (pacing->has_storm)
         thread_counts_stop_sampling(&follower->thread_counts);
     follower->polling.wants_baselines |= pacing->storm_count > storms_before;
@@ -121,8 +124,7 @@ static void follow_groups(struct follower *follower, const struct tracker_contex
         const uint32_t cpu = (uint32_t)tap->where.cpu;
 
         if (cpu < tally->cpu_count)
-            cpu_counts_add(&follower->cpu_counts[cpu], &tally->cpus[cpu], &follower->rings, tap,
-                           context->schema);
+            cpu_counts_add(&follower->cpu_counts[cpu], tally, tap, context->schema);
     }
 }
 

@@ -4,10 +4,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cpu_counts.h"
 #include "family.h"
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
+#include "sampled_group.h"
 
 /* Without the right to count the kernel, a thread is sampled after so much of its CPU time. */
 #define TIMER_PERIOD_NS (10 * NS_PER_MS)
@@ -132,8 +132,8 @@ static struct family *new_family(struct thread_counts *counts, struct tally *tal
     struct family *const family = must_have(calloc(1, sizeof(*family)));
     struct task *const first = task_table_find(&tally->tasks, tap->where.pid);
 
-    *family =
-        (struct family){tap, ++counts->last_serial, (uint32_t)tap->where.cpu, .sampler_fd = -1};
+    *family = (struct family){tap, ++tally->last_group_serial, (uint32_t)tap->where.cpu,
+                              .sampler_fd = -1};
     family->places = must_have(calloc(tap->member_count, sizeof(*family->places)));
     family->charged = must_have(calloc(tap->member_count + 1, sizeof(*family->charged)));
     if (first)
@@ -183,8 +183,7 @@ void thread_counts_add(struct thread_counts *counts, struct tally *tally, const 
              j < old_count && compare_place(counts->families[j], cpu, tap->where.pid) == 0; j++)
             family = counts->families[j]->tap == tap ? counts->families[j] : family;
         family = family ?: new_family(counts, tally, rings, tap);
-        for (size_t j = 0; j < tap->member_count; j++)
-            family->places[j] = tap_member_place(tap, j, context->schema, &tally->cpus[cpu]);
+        tap_place_members(tap, context->schema, &tally->cpus[cpu], family->places);
         prevent_swaps(counts, tap);
     }
     if (counts->family_count)

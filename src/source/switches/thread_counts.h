@@ -13,7 +13,6 @@ struct thread_counts {
     size_t family_count;
     struct family **reporting; /* those whose threads report as they end */
     size_t reporting_count;
-    uint32_t last_serial;
     int unclone_fd; /* or -1 */
     bool has_samplers;
     uint64_t charged_ns; /* the CPU time of this interval's flushes so far */

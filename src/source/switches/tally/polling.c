@@ -176,7 +176,7 @@ static void forget_waits(struct task *task)
 }
 
 /* Returns the part of the thread's time since the last read that it spent on watched CPUs. */
-static double take_time(const struct polling *polling, struct task *task, uint64_t now_ns)
+static double take_time(struct task *task, uint64_t now_ns)
 {
     struct task_totals *const totals = &task->totals;
     const uint64_t ran_ns = now_ns - MIN(totals->counts[KEY_TIME_NS], now_ns);
@@ -184,8 +184,7 @@ static double take_time(const struct polling *polling, struct task *task, uint64
     /* Samples of a timer vary much more than the kernel's total. */
     const uint64_t most_ns =
         total_weight(task, KEY_SWITCHES) ? 2 * (seen_ns + TIME_LAG_NS) : seen_ns + TIME_LAG_NS;
-    const bool ran_elsewhere =
-        polling->is_partial && (totals->known & OF_QUANTITY(KEY_TIME_NS)) && ran_ns > most_ns;
+    const bool ran_elsewhere = (totals->known & OF_QUANTITY(KEY_TIME_NS)) && ran_ns > most_ns;
 
     totals->counts[KEY_TIME_NS] = now_ns;
     totals->known |= OF_QUANTITY(KEY_TIME_NS);
@@ -243,7 +242,7 @@ static bool complete_thread(const struct polling *polling, const struct tally *t
     if (lacks_wait) {
         const bool has_times = may_read && task_read_times(task, now);
 
-        share = has_times ? take_time(polling, task, now[KEY_TIME_NS]) : 1;
+        share = has_times && polling->is_partial ? take_time(task, now[KEY_TIME_NS]) : 1;
         catch_up(tally, task, KEY_WAIT_NS, has_times ? now : NULL, share);
     }
     if (lacks_switches) {

@@ -19,7 +19,7 @@ struct task *schedule_task(struct tally *tally, struct cpu_account *cpu, struct 
     if (id.tid == 0)
         return tally->hides_tasks ? &others[OTHER_HIDDEN] : &cpu->idle;
     if (id.tid < 0 || id.pid <= 0)
-        return cpu->dying ?: &others[OTHER_UNSEEN];
+        return cpu->dying ?: &others[tally->hides_tasks ? OTHER_HIDDEN : OTHER_UNSEEN];
     return task_table_get(&tally->tasks, id);
 }
 

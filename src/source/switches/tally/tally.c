@@ -26,6 +26,10 @@ void tally_free(struct tally *tally)
     for (size_t i = 0; i < INTERVAL_COUNT; i++)
         arena_free(&tally->charges[i].arena);
     for (size_t i = 0; i < tally->cpu_count; i++) {
+        task_free_notes(&tally->cpus[i].idle);
+        for (enum key_owner owner = 0; owner <= OWNER_WORKLOAD; owner++)
+            for (enum other_cause cause = 0; cause < OTHER_CAUSE_COUNT; cause++)
+                task_free_notes(&tally->cpus[i].others[owner][cause]);
         free(tally->cpus[i].channels);
         free((void *)tally->cpus[i].ticks);
     }
@@ -54,6 +58,11 @@ struct charge *tally_charge(struct tally *tally, enum interval interval, struct 
     return task->charges[interval] = charge;
 }
 
+bool tally_counts(const struct tally *tally, const struct task *task)
+{
+    return task && (tally->target->scope == SCOPE_SYSTEM || task->owner == OWNER_WORKLOAD);
+}
+
 struct task *tally_other(const struct tally *tally, struct cpu_account *cpu, enum other_cause cause)
 {
     return &cpu->others[tally->target->scope == SCOPE_SYSTEM ? OWNER_OTHERS : OWNER_WORKLOAD]
@@ -75,14 +84,15 @@ size_t tally_place_channel(struct cpu_account *cpu, uint32_t counter)
 static bool is_always_known(const struct tally *tally, const struct cpu_account *cpu,
                             const struct task *task, size_t place)
 {
-    /* Where tasks are hidden, idle time is known from /proc, but not what was counted in it. */
-    const bool is_idle = task->kind == KEY_IDLE && !tally->hides_tasks;
+    if (place < TASK_QUANTITY_COUNT)
+        return place == KEY_TIME_NS || (place <= KEY_PREEMPTIONS && task->kind == KEY_THREAD);
 
-    if (place >= TASK_QUANTITY_COUNT)
-        return cpu->channels[place - TASK_QUANTITY_COUNT].covers_all &&
-               (task->kind != KEY_IDLE || is_idle) &&
-               (tally->target->scope == SCOPE_SYSTEM || task->owner == OWNER_WORKLOAD);
-    return place == KEY_TIME_NS || (place <= KEY_PREEMPTIONS && task->kind == KEY_THREAD);
+    const struct cpu_channel *const channel = &cpu->channels[place - TASK_QUANTITY_COUNT];
+
+    /* Where tasks are hidden, idle time is known from /proc, but not what was counted in it. */
+    if (!tally_counts(tally, task) || (task->kind == KEY_IDLE && tally->hides_tasks))
+        return false;
+    return task->kind == KEY_OTHER ? channel->adds_up : channel->covers_all;
 }
 
 /* Moves the counts that are known to the front, and returns their number. */

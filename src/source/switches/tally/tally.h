@@ -30,6 +30,7 @@ struct charge {
 struct cpu_channel {
     uint32_t counter;
     bool covers_all; /* It counts whenever a task in the scope runs. */
+    bool adds_up;    /* What no task gets goes to `other`. Under multiplexing it is left out. */
 };
 
 struct cpu_account {
@@ -69,6 +70,7 @@ struct tally {
     struct task_table tasks;
     struct cpu_account *cpus;
     uint32_t cpu_count;
+    uint32_t last_group_serial;
     bool is_cpu_wide;            /* The records tell of all tasks, and not only of the workload. */
     bool hides_tasks;            /* In a pid namespace, id 0 is also every task outside. */
     enum interval interval;      /* to which time is being charged */
@@ -81,6 +83,9 @@ void tally_free(struct tally *tally);
 
 struct charge *tally_charge(struct tally *tally, enum interval interval, struct task *task,
                             const struct cpu_account *cpu);
+
+/* Whether the run's counters count for a task, which may be NULL. */
+bool tally_counts(const struct tally *tally, const struct task *task);
 
 /* Returns who gets the counts of channels that cannot be attributed. */
 struct task *tally_other(const struct tally *tally, struct cpu_account *cpu,

@@ -49,10 +49,7 @@ void task_table_init(struct task_table *table)
 
 static void free_task(struct task_table *table, struct task *task)
 {
-    for (void *share = task->shares, *next; share; share = next) {
-        next = *(void **)share;
-        free(share);
-    }
+    task_free_notes(task);
     if (--task->process->thread_count == 0)
         free(task->process);
     table->count--;
@@ -224,8 +221,35 @@ struct task *task_table_exec(struct task_table *table, struct task *running, str
     release_id(table, id.tid);
     unlink_task(table, caller);
     caller->tid = id.tid;
+    caller->has_forked = true; /* It is not the only thread that has had this id. */
     link_task(bucket_of(table, id.tid), caller);
     return caller;
+}
+
+struct task_note *task_find_note(const struct task *task, uint32_t group_serial)
+{
+    struct task_note *note = task->notes;
+
+    while (note && note->group_serial != group_serial)
+        note = note->next;
+    return note;
+}
+
+struct task_note *task_note(struct task *task, uint32_t group_serial, size_t bytes)
+{
+    struct task_note *note = task_find_note(task, group_serial);
+
+    if (note)
+        return note;
+    note = must_have(calloc(1, bytes));
+    *note = (struct task_note){task->notes, group_serial};
+    return task->notes = note;
+}
+
+void task_free_notes(struct task *task)
+{
+    for (struct task_note *note; (note = task->notes); free(note))
+        task->notes = note->next;
 }
 
 void task_set_name(const struct task_table *table, struct task *task, const char *name)

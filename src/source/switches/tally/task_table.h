@@ -25,6 +25,12 @@ struct task_totals {
     uint64_t unpolled_ns;               /* the time that was charged since /proc was read */
 };
 
+/* What is kept of a task for one perf group. It is the first member of a larger struct. */
+struct task_note {
+    struct task_note *next;
+    uint32_t group_serial;
+};
+
 /* A thread. Each CPU also has tasks outside the table that stand for `idle` and `other`. */
 struct task {
     enum key_kind kind;
@@ -48,8 +54,8 @@ struct task {
     int32_t counted_with; /* the thread whose perf groups it has inherited */
     struct task_totals totals;
     struct charge *charges[INTERVAL_COUNT];
-    struct share *shares; /* These are on the heap, and each begins with a pointer to the next. */
-    struct task *next;    /* in its bucket, or among those that lost their id */
+    struct task_note *notes;
+    struct task *next; /* in its bucket, or among those that lost their id */
 };
 
 struct task_table {
@@ -83,6 +89,12 @@ void task_table_end(struct task_table *table, struct task *task);
 
 /* Frees the ended threads that are not kept, and have been silent for long enough. */
 void task_table_sweep(struct task_table *table, uint64_t now_ns);
+
+/* Returns NULL if the task has no note for the group. */
+struct task_note *task_find_note(const struct task *task, uint32_t group_serial);
+/* Adds a zeroed one in that case. */
+struct task_note *task_note(struct task *task, uint32_t group_serial, size_t bytes);
+void task_free_notes(struct task *task);
 
 void task_set_name(const struct task_table *table, struct task *task, const char *name);
 void task_set_cgroup(struct task *task, const char *path);
