@@ -1,0 +1,113 @@
+"""Interrupts by source and their durations, against /proc/interrupts and perf."""
+
+import json
+import re
+from collections import Counter
+from statistics import mean
+
+from support.guest import GuestCase, in_guest
+
+BY_IRQ = "percore stat --format json --by irq --top 0"
+COPY = "cat /proc/interrupts /proc/softirqs >"
+NAPS = 300
+MEAN_US = "Mean duration [us]"
+
+
+def bracketed(prefix=""):
+    """What percore counts lies between the gains of the inner and of the outer copies."""
+    return f"{COPY}0; {prefix} {BY_IRQ} -c 1 -- sh -c '{COPY}1; work cpu 1 nap {NAPS}; {COPY}2'; {COPY}3"
+
+
+def under_perf(pair, workload):
+    """perf records the same interrupts of CPU 1 as percore times."""
+    return f"""
+        perf record -q -B -N --no-bpf-event -o /tmp/irq.data -C 1 -e {pair}_entry,{pair}_exit -- \
+            {BY_IRQ} -c 1 -- work cpu 1 {workload}
+        perf script -i /tmp/irq.data --ns -F time,event,trace >records
+    """
+
+
+def perf_mean_us(result, only=""):
+    durations_s, entry_s = [], None
+    for line in result.files["records"].splitlines():
+        time_s = float(line.split(":")[0])
+        if "_exit" in line and entry_s:
+            durations_s.append(time_s - entry_s)
+        entry_s = time_s if "_entry" in line and only in line else None
+    return mean(durations_s) * 1e6
+
+
+def counts_of_cpu_1(text):
+    """By label, or for a numbered row by its last word."""
+    counts = Counter()
+    for label, count, rest in re.findall(r"^ *(\w+): +\d+ +(\d+)(.*)", text, re.MULTILINE):
+        counts[rest.split()[-1] if label.isdigit() else label] += int(count)
+    return counts
+
+
+class Checks(GuestCase):
+    def check_counts(self, result, timer):
+        first, second, third, last = (counts_of_cpu_1(result.files[str(it)]) for it in range(4))
+        row = result.table().metric("Interrupts")
+        counts = Counter(row.value)
+        counts["CAL"] += counts["TLB"]
+        self.assertGreaterEqual(counts[timer], NAPS)
+        for name in set(first) | set(row.value):
+            self.assertTrue(
+                third[name] - second[name] <= counts[name] <= last[name] - first[name], f"{name}{result}"
+            )
+        self.assert_adds_up(row)
+
+
+class InterruptsOnX86(Checks):
+    machine = "amd64"
+    options = ("--smp", "4")
+
+    @in_guest(bracketed(), bracketed("confine --nobody"))
+    def test_counts_are_the_kernels(self, as_root, as_nobody):
+        self.check_counts(as_root, "LOC")
+        self.check_counts(as_nobody, "LOC")
+        self.assertEqual(as_root.table().metric("Time [s]").coverage["LOC"], 1, as_root)
+        self.assert_absent(as_nobody.table().metric("Time [s]"), "not-counted")
+        self.assertIn("needs root", as_nobody.stderr)
+
+    @in_guest(under_perf("irq_vectors:local_timer", f"nap {NAPS}"))
+    def test_durations_are_perfs(self, result):
+        self.assert_near(result.table().metric(MEAN_US).value["LOC"], perf_mean_us(result), 15)
+
+    @in_guest(
+        f"{BY_IRQ} -c 1 -- sh -c 'work sleep 150; echo 0 >$0; work sleep 300; echo 1 >$0; work sleep 1200"
+        f" cpu 1 nap {NAPS}' /sys/devices/system/cpu/cpu1/online"
+    )
+    def test_timing_goes_on_after_hotplug(self, result):
+        table = result.table()
+        self.assertTrue(NAPS <= table.metric("Interrupts").value["LOC"] < 3 * NAPS, result)
+        self.assertGreater(table.metric("Time [s]").coverage["LOC"], 0.8, result)
+
+    @in_guest(
+        "perf stat -x, -o by_perf -C 1 -e 'irq_vectors:local_*' --"
+        f" percore stat --format json -c 1 --system -e 'irq_vectors:local_*' -- work cpu 1 nap {NAPS}",
+        "percore list events 'irq_vectors:local_*' --format json",
+    )
+    def test_a_wildcard_counts_what_perf_does(self, result, listed):
+        by_perf = {
+            name: int(count) for count, name in re.findall(r"^(\d+),,([\w:]+)", result.files["by_perf"], re.MULTILINE)
+        }
+        counts = {row["name"]: row["total"] for row in result.table()["events"]}
+        self.assertEqual(list(counts), sorted(by_perf))
+        self.assertEqual(list(counts), [json.loads(line)["name"] for line in listed.stdout.splitlines()])
+        for name, count in counts.items():
+            self.assertTrue(NAPS <= count <= by_perf[name], result)
+
+
+class InterruptsOnArm(Checks):
+    machine = "arm64"
+    options = ("--icount", "--smp", "3")
+
+    @in_guest(bracketed())
+    def test_counts_are_the_kernels_and_all_are_timed(self, result):
+        self.check_counts(result, "arch_timer")
+        table = result.table()
+        counts, times = table.metric("Interrupts").value, table.metric("Time [s]").value
+        self.assertGreater(times["arch_timer"], 0)
+        self.assertTrue(any(times[name] for name in counts if name.startswith("IPI")), result)
