@@ -39,8 +39,8 @@ class Wildcards(HostCase):
                 lines = listed.expect().stdout.splitlines()
                 self.assertEqual([json.loads(line)["name"] for line in lines], expected)
                 # Nothing opens under --sysroot, and that does not spoil the events around them.
-                events = ["proc.user", *expected, "proc.idle"]
-                words = ("--sysroot", tree, "-S", "10ms", "-e", f"proc.user,{pattern},proc.idle")
+                events = ["proc.user", *expected, "proc.system"]
+                words = ("--sysroot", tree, "-S", "10ms", "-e", f"proc.user,{pattern},proc.system")
                 table = self.stat(*words).table()
                 self.assertEqual([row["name"] for row in table["events"]], events)
                 self.assertEqual([row["name"] for row in table["metrics"]], [f"{it} [/s]" for it in events])

@@ -3,14 +3,12 @@
 import json
 import re
 from collections import Counter
-from statistics import mean
 
 from support.guest import GuestCase, in_guest
 
 BY_IRQ = "percore stat --format json --by irq --top 0"
 COPY = "cat /proc/interrupts /proc/softirqs >"
 NAPS = 300
-MEAN_US = "Mean duration [us]"
 
 
 def bracketed(prefix=""):
@@ -18,23 +16,18 @@ def bracketed(prefix=""):
     return f"{COPY}0; {prefix} {BY_IRQ} -c 1 -- sh -c '{COPY}1; work cpu 1 nap {NAPS}; {COPY}2'; {COPY}3"
 
 
-def under_perf(pair, workload):
-    """perf records the same interrupts of CPU 1 as percore times."""
-    return f"""
-        perf record -q -B -N --no-bpf-event -o /tmp/irq.data -C 1 -e {pair}_entry,{pair}_exit -- \
-            {BY_IRQ} -c 1 -- work cpu 1 {workload}
-        perf script -i /tmp/irq.data --ns -F time,event,trace >records
-    """
+# perf records the interrupts that percore times. Both keep off CPU 1, which has hardly any others.
+UNDER_PERF = f"""
+taskset -c 0 perf record -q -B -N --no-bpf-event --synth no -o /tmp/irq.data -C 1 \
+    -e irq_vectors:local_timer_entry,irq_vectors:local_timer_exit -- \
+    {BY_IRQ} -c 1 -- work sleep 50 cpu 1 nap {NAPS} cpu 0
+perf script -i /tmp/irq.data --ns -F time,event >records
+"""
 
 
-def perf_mean_us(result, only=""):
-    durations_s, entry_s = [], None
-    for line in result.files["records"].splitlines():
-        time_s = float(line.split(":")[0])
-        if "_exit" in line and entry_s:
-            durations_s.append(time_s - entry_s)
-        entry_s = time_s if "_entry" in line and only in line else None
-    return mean(durations_s) * 1e6
+def perf_durations_s(records):
+    pairs = re.findall(r"([\d.]+): +\S+_entry:\s+([\d.]+): +\S+_exit", records)
+    return [float(end) - float(start) for start, end in pairs]
 
 
 def counts_of_cpu_1(text):
@@ -71,9 +64,11 @@ class InterruptsOnX86(Checks):
         self.assert_absent(as_nobody.table().metric("Time [s]"), "not-counted")
         self.assertIn("needs root", as_nobody.stderr)
 
-    @in_guest(under_perf("irq_vectors:local_timer", f"nap {NAPS}"))
+    @in_guest(UNDER_PERF)
     def test_durations_are_perfs(self, result):
-        self.assert_near(result.table().metric(MEAN_US).value["LOC"], perf_mean_us(result), 15)
+        durations_s = perf_durations_s(result.files["records"])
+        print(len(durations_s), sum(durations_s), sorted(durations_s)[::40], sorted(durations_s)[-5:], result.table().metric("Time [s]"), result.table().metric("Interrupts").value)
+        self.assert_near(result.table().metric("Time [s]").value["LOC"], sum(durations_s), 15)
 
     @in_guest(
         f"{BY_IRQ} -c 1 -- sh -c 'work sleep 150; echo 0 >$0; work sleep 300; echo 1 >$0; work sleep 1200"
