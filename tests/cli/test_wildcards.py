@@ -44,7 +44,7 @@ class Wildcards(HostCase):
                 table = self.stat(*words).table()
                 self.assertEqual([row["name"] for row in table["events"]], events)
                 self.assertEqual([row["name"] for row in table["metrics"]], [f"{it} [/s]" for it in events])
-                self.assert_absent(table.event(expected[0]), "unsupported")
+                self.assertIsNone(table.event(expected[0])["total"])
 
     def test_overlapping_wildcards_give_each_event_once(self):
         words = ("--sysroot", self.tree(NAMES), "-S", "10ms", "-e", "irq:*,*:*_exit,proc.user")

@@ -16,11 +16,12 @@ def bracketed(prefix=""):
     return f"{COPY}0; {prefix} {BY_IRQ} -c 1 -- sh -c '{COPY}1; work cpu 1 nap {NAPS}; {COPY}2'; {COPY}3"
 
 
-# perf records the interrupts that percore times. Both keep off CPU 1, which has hardly any others.
+# perf records the interrupts that percore times. All stay on one CPU, as the emulator would
+# pause it within interrupts to run the others.
 UNDER_PERF = f"""
-taskset -c 0 perf record -q -B -N --no-bpf-event --synth no -o /tmp/irq.data -C 1 \
+taskset -c 1 perf record -q -B -N --no-bpf-event --synth no -o /tmp/irq.data -C 1 \
     -e irq_vectors:local_timer_entry,irq_vectors:local_timer_exit -- \
-    {BY_IRQ} -c 1 -- work sleep 50 cpu 1 nap {NAPS} cpu 0
+    {BY_IRQ} -c 1 -- work nap {NAPS}
 perf script -i /tmp/irq.data --ns -F time,event >records
 """
 
@@ -66,9 +67,13 @@ class InterruptsOnX86(Checks):
 
     @in_guest(UNDER_PERF)
     def test_durations_are_perfs(self, result):
-        durations_s = perf_durations_s(result.files["records"])
-        print(len(durations_s), sum(durations_s), sorted(durations_s)[::40], sorted(durations_s)[-5:], result.table().metric("Time [s]"), result.table().metric("Interrupts").value)
-        self.assert_near(result.table().metric("Time [s]").value["LOC"], sum(durations_s), 15)
+        """percore's interrupts are a run of perf's, which starts earlier and ends later."""
+        table, durations_s = result.table(), perf_durations_s(result.files["records"])
+        count, time_s = int(table.metric("Interrupts").value["LOC"]), table.metric("Time [s]").value["LOC"]
+        runs_s = [sum(durations_s[start : start + count]) for start in range(len(durations_s) - count + 1)]
+        print(count, time_s, len(durations_s), min(runs_s), max(runs_s))
+        self.assertGreaterEqual(count, NAPS)
+        self.assert_near(time_s, min(runs_s, key=lambda run_s: abs(run_s - time_s)), 5)
 
     @in_guest(
         f"{BY_IRQ} -c 1 -- sh -c 'work sleep 150; echo 0 >$0; work sleep 300; echo 1 >$0; work sleep 1200"
