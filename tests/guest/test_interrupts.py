@@ -11,9 +11,9 @@ COPY = "cat /proc/interrupts /proc/softirqs >"
 NAPS = 300
 
 
-def bracketed(prefix=""):
+def bracketed(prefix="", steps=f"nap {NAPS}"):
     """What percore counts lies between the gains of the inner and of the outer copies."""
-    return f"{COPY}0; {prefix} {BY_IRQ} -c 1 -- sh -c '{COPY}1; work cpu 1 nap {NAPS}; {COPY}2'; {COPY}3"
+    return f"{COPY}0; {prefix} {BY_IRQ} -c 1 -- sh -c '{COPY}1; work cpu 1 {steps}; {COPY}2'; {COPY}3"
 
 
 # perf records the interrupts that percore times. All stay on one CPU, as the emulator would
@@ -65,13 +65,20 @@ class InterruptsOnX86(Checks):
         self.assert_absent(as_nobody.table().metric("Time [s]"), "not-counted")
         self.assertIn("needs root", as_nobody.stderr)
 
+    @in_guest(bracketed(steps="threads 12 nap 200"))
+    def test_in_a_storm_the_counts_stay_exact_and_the_times_are_estimates(self, result):
+        self.check_counts(result, "LOC")
+        open("/tmp/irq_fig","a").write(str(result))
+        self.assertLess(result.table().metric("Time [s]").coverage["LOC"], 1, result)
+        self.assertEqual(result.table().metric("Interrupts").coverage["LOC"], 1, result)
+
     @in_guest(UNDER_PERF)
     def test_durations_are_perfs(self, result):
         """percore's interrupts are a run of perf's, which starts earlier and ends later."""
         table, durations_s = result.table(), perf_durations_s(result.files["records"])
         count, time_s = int(table.metric("Interrupts").value["LOC"]), table.metric("Time [s]").value["LOC"]
         runs_s = [sum(durations_s[start : start + count]) for start in range(len(durations_s) - count + 1)]
-        print(count, time_s, len(durations_s), min(runs_s), max(runs_s))
+        open("/tmp/irq_fig","a").write(str((count, time_s, len(durations_s), min(runs_s), max(runs_s))))
         self.assertGreaterEqual(count, NAPS)
         self.assert_near(time_s, min(runs_s, key=lambda run_s: abs(run_s - time_s)), 5)
 
