@@ -27,12 +27,12 @@ class Interrupts(HostCase):
         after = interrupts(_24="100 600 MSI 1-edge  nvme0q3", CAL="190 100 Calls", TLB="130 100 Shootdowns")
         expected = {"nvme0q3": 500, "CAL": 60, "TLB": 30, "NET_RX": 7}
         events = ("-e", "proc.interrupts,proc.tlb_shootdowns")
-        self.percore("record", "-o", "run.percore", *events, *self.changing(after)).expect()
+        self.percore("record", "-o", "run.percore", "--by", "irq", *events, *self.changing(after)).expect()
         report = ("report", "run.percore", "--format", "json")
         by_cpu = self.percore(*report).table()
         self.assertEqual(by_cpu.event("proc.interrupts")["total"], 590)
         self.assertEqual(by_cpu.event("proc.tlb_shootdowns")["total"], 30)
-        live = self.stat("--by", "irq", *self.changing(after), unprivileged=True)
+        live = self.stat("--by", "irq", *self.changing(after))
         self.assertIn("interrupts are not timed", live.stderr)
         for table in (live.table(), self.percore(*report, "--by", "irq").table()):
             self.assertEqual(table.metric("Interrupts").value, expected)

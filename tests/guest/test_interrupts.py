@@ -65,10 +65,9 @@ class InterruptsOnX86(Checks):
         self.assert_absent(as_nobody.table().metric("Time [s]"), "not-counted")
         self.assertIn("needs root", as_nobody.stderr)
 
-    @in_guest(bracketed(steps="threads 12 nap 200"))
+    @in_guest(bracketed(steps="threads 16 nap 400"))
     def test_in_a_storm_the_counts_stay_exact_and_the_times_are_estimates(self, result):
         self.check_counts(result, "LOC")
-        open("/tmp/irq_fig","a").write(str(result))
         self.assertLess(result.table().metric("Time [s]").coverage["LOC"], 1, result)
         self.assertEqual(result.table().metric("Interrupts").coverage["LOC"], 1, result)
 
@@ -78,7 +77,6 @@ class InterruptsOnX86(Checks):
         table, durations_s = result.table(), perf_durations_s(result.files["records"])
         count, time_s = int(table.metric("Interrupts").value["LOC"]), table.metric("Time [s]").value["LOC"]
         runs_s = [sum(durations_s[start : start + count]) for start in range(len(durations_s) - count + 1)]
-        open("/tmp/irq_fig","a").write(str((count, time_s, len(durations_s), min(runs_s), max(runs_s))))
         self.assertGreaterEqual(count, NAPS)
         self.assert_near(time_s, min(runs_s, key=lambda run_s: abs(run_s - time_s)), 5)
 

@@ -19,7 +19,7 @@
 enum {
     RING_BYTES = 128 * 1024,
     WAKEUP_BYTES = 16 * 1024,
-    RECORD_BYTES = 40, /* the usual size */
+    RECORD_BYTES = 32, /* the usual size */
     /* A CPU may write a record in each such time. One costs it up to 1 µs. */
     RECORD_SPACING_NS = 200 * 1000,
     /* A CPU that has been quiet may write the records of this much time at once. */
@@ -36,6 +36,7 @@ struct cpu_timing {
     int *fds;
     size_t fd_count;
     bool is_on;
+    bool has_gap, had_gap; /* Records are missing from this interval, and from the last. */
     uint64_t drained_ns;
     uint64_t paid_until_ns; /* The records so far use up the CPU's allowance until this time. */
     struct durations durations;
@@ -92,6 +93,7 @@ static void switch_cpu(struct cpu_timing *cpu, bool is_on)
 {
     ioctl(cpu->ring.fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     cpu->is_on = is_on;
+    cpu->has_gap |= is_on;
     cpu->drained_ns = clock_now_ns();
 }
 
@@ -237,6 +239,7 @@ static void take_records(const struct irq_timing *timing, struct cpu_timing *cpu
                 : irq_tracepoints_decode(&timing->tracepoints, record.raw,
                                          MIN(record.raw_bytes, sizeof(record.raw)), &site);
 
+        cpu->has_gap |= !tracepoint;
         if (!tracepoint) /* Records were lost, or the kernel throttled them. */
             durations_break(&cpu->durations);
         else if (tracepoint->is_exit)
@@ -287,17 +290,24 @@ static void end_pauses(const struct irq_timing *timing)
                     NULL);
 }
 
-void irq_timing_drain(struct irq_timing *timing, bool of_all)
+void irq_timing_drain(struct irq_timing *timing, bool ends_interval)
 {
     for (uint32_t number = 0; number < timing->cpu_limit; number++) {
         struct cpu_timing *const cpu = timing->cpus[number];
 
         if (!cpu)
             continue;
+
+        const bool was_on = cpu->is_on;
+
         /* A perf event is readable only for the first who asks, so the rings tell who woke us. */
         mmap_ring_begin(&cpu->ring);
-        if (of_all || cpu->ring.head - cpu->ring.tail >= WAKEUP_BYTES / 2)
+        if (ends_interval || cpu->ring.head - cpu->ring.tail >= WAKEUP_BYTES / 2)
             drain_cpu(timing, cpu);
+        if (ends_interval) {
+            cpu->had_gap = cpu->has_gap || !was_on;
+            cpu->has_gap = false;
+        }
     }
     end_pauses(timing);
 }
@@ -316,11 +326,12 @@ void irq_timing_take(struct irq_timing *timing, const struct irq_source *source,
 
     const struct duration_sum sum = durations_take(&timing->cpus[cpu]->durations, site);
     const double runs = (double)count * source->handler_count;
+    const double tolerance =
+        timing->cpus[cpu]->had_gap ? 0 : TOLERATED_COUNT + runs / TOLERATED_PER_COUNT;
 
     if (!sum.count)
         return;
-    if (fabs((double)sum.count - runs) <= TOLERATED_COUNT + runs / TOLERATED_PER_COUNT &&
-        sum.weight == (double)sum.count)
+    if (fabs((double)sum.count - runs) <= tolerance)
         *time = (struct key_count){KEY_INTERRUPT_NS, 0, sum.total_ns, count};
     else
         *time = (struct key_count){KEY_INTERRUPT_NS, ESTIMATE_SAMPLED,

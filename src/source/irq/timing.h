@@ -20,7 +20,7 @@ struct availability irq_timing_follow(struct irq_timing *timing,
 int irq_timing_fd(const struct irq_timing *timing);
 
 /* Takes the records of the CPUs that need it or, at the end of an interval, of all. */
-void irq_timing_drain(struct irq_timing *timing, bool of_all);
+void irq_timing_drain(struct irq_timing *timing, bool ends_interval);
 
 /*
  * Takes the time of the `count` interrupts that a source had on a CPU since the last call. It
