@@ -41,5 +41,7 @@ class Interrupts(HostCase):
 
     def test_a_row_that_comes_back_brings_no_old_counts(self):
         after = BEFORE + "\n 25: 900000 900000 MSI 2-edge  eth0"
-        self.assertFalse(self.stat("-e", "proc.interrupts", *self.changing(after)).table().event("proc.interrupts")["total"])
-        self.assertEqual(self.stat("--by", "irq", *self.changing(after)).table().metric("Interrupts")["total"], 7)
+        by_cpu = self.stat("-e", "proc.interrupts", *self.changing(after)).table()
+        self.assertEqual(by_cpu.event("proc.interrupts")["absent"], ["not-counted"] * 2)
+        by_source = self.stat("--by", "irq", *self.changing(after)).table()
+        self.assertEqual(by_source.metric("Interrupts")["total"], 7)

@@ -48,15 +48,20 @@ class Wildcards(HostCase):
 
     def test_overlapping_wildcards_give_each_event_once(self):
         words = ("--sysroot", self.tree(NAMES), "-S", "10ms", "-e", "irq:*,*:*_exit,proc.user")
-        self.assertEqual([row["name"] for row in self.stat(*words).table()["events"]], [*NAMES[:4], "proc.user"])
+        names = [row["name"] for row in self.stat(*words).table()["events"]]
+        self.assertEqual(names, [*NAMES[:4], "proc.user"])
 
     def test_refusals(self):
-        self.assert_refused(self.stat("--sysroot", self.sysroot(grid()), "-e", "irq:*"), 2, "mount -t tracefs")
+        def check(events, *expected):
+            self.assert_refused(self.stat("--sysroot", tree, "-S", "10ms", "-e", events), *expected)
+
+        tree = self.sysroot(grid())
+        check("irq:*", 2, "mount -t tracefs")
         tree = self.tree([*NAMES, *(f"many:event_{number}" for number in range(129))])
-        self.assert_refused(self.stat("--sysroot", tree, "-e", "irk:*"), 2, "no tracepoint matches 'irk:*'")
-        self.assert_refused(self.stat("--sysroot", tree, "-e", "many:*"), 2, "129", "at most 128")
-        self.assert_refused(self.stat("--sysroot", tree, "-e", "irq:*"), 3, "--sysroot")
-        self.assert_refused(self.stat("--sysroot", tree, "-e", "proc.user,irq:*,irq:softirq_exit"), 3, "softirq_exit")
+        check("irk:*", 2, "no tracepoint matches 'irk:*'")
+        check("many:*", 2, "129", "at most 128")
+        check("irq:*", 3, "--sysroot")
+        check("proc.user,irq:*,irq:softirq_exit", 3, "softirq_exit")
 
     def test_a_recording_is_searched_instead_of_the_machine(self):
         words = ("--sysroot", self.tree(NAMES), "-S", "10ms", "-e", "proc.user,sched:*")

@@ -95,9 +95,8 @@ class InterruptsOnX86(Checks):
         "percore list events 'irq_vectors:local_*' --format json",
     )
     def test_a_wildcard_counts_what_perf_does(self, result, listed):
-        by_perf = {
-            name: int(count) for count, name in re.findall(r"^(\d+),,([\w:]+)", result.files["by_perf"], re.MULTILINE)
-        }
+        lines = re.findall(r"^(\d+),,([\w:]+)", result.files["by_perf"], re.MULTILINE)
+        by_perf = {name: int(count) for count, name in lines}
         counts = {row["name"]: row["total"] for row in result.table()["events"]}
         self.assertEqual(list(counts), sorted(by_perf))
         self.assertEqual(list(counts), [json.loads(line)["name"] for line in listed.stdout.splitlines()])
