@@ -257,8 +257,9 @@ void breakdown_sum_add(struct breakdown_sum *sum, const struct key *key, uint32_
 
 void breakdown_sum_append(struct breakdown_sum *sum, const struct breakdown *later)
 {
-    for (const struct breakdown_item *item = later->items; item < later->items + later->item_count;
-         item++) {
+    for (size_t i = 0; i < later->item_count; i++) {
+        const struct breakdown_item *const item = &later->items[i];
+
         add_item(sum, &item->key, item->entries, item->entry_count);
         keep_within_limit(sum);
     }

@@ -219,6 +219,27 @@ static void a_full_log_answers_from_the_start_with_few_blocks(void **state)
     breakdown_log_free(log);
 }
 
+static void a_log_holds_half_an_hour_of_forty_threads_a_second_in_a_mebibyte(void **state)
+{
+    struct breakdown_log *const log = breakdown_log_new(1 << 20);
+    const struct history history = {.breakdowns = breakdown_log_store(log)};
+
+    (void)state;
+    for (uint32_t second = 1; second <= 1800; second++) {
+        struct breakdown_sum *const sum = breakdown_sum_new(BREAKDOWN_TASKS, STORED_KEY_LIMIT);
+        const struct period period = {(second - 1) * NS_PER_S, second * NS_PER_S};
+
+        for (uint32_t i = 0; i < 40; i++)
+            run(sum, thread(1 + (second + 7 * i) % 300, "daemon", "/system.slice/a.service"), i % 8,
+                (second * 7919 + i * 104729) % 1000000);
+        breakdown_sum_append(sum, &(struct breakdown){.period = period, .watched_ns = NS_PER_S});
+        breakdown_log_append(log, breakdown_sum_result(sum));
+        breakdown_sum_free(sum);
+    }
+    assert_int_equal(breakdown_next_ns(&history, BREAKDOWN_TASKS, 0), NS_PER_S);
+    breakdown_log_free(log);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +248,7 @@ int main(void)
         cmocka_unit_test(idle_may_have_more_entries_than_the_limit),
         cmocka_unit_test(the_last_name_wins_in_every_cgroup_and_thread),
         cmocka_unit_test(each_end_of_a_window_moves_to_the_nearest_end),
+        cmocka_unit_test(a_log_holds_half_an_hour_of_forty_threads_a_second_in_a_mebibyte),
         cmocka_unit_test(a_full_log_answers_from_the_start_with_few_blocks),
     };
 

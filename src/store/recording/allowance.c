@@ -13,7 +13,7 @@ static const struct rate {
     double per_cpu;    /* bytes for each interval, or for each second of a longer one */
     double per_busy_s; /* bytes for each second of CPU time */
 } rates[BREAKDOWN_KIND_COUNT] = {
-    [BREAKDOWN_TASKS] = {80, 1024},
+    [BREAKDOWN_TASKS] = {72, 1024},
     [BREAKDOWN_CGROUPS] = {16, 0},
     [BREAKDOWN_IRQS] = {32, 0},
 };
