@@ -82,7 +82,8 @@ class Text(HostCase):
         result = self.percore("stat", *options, "--", "work", "fault", "2000")
         self.assertIn("Group 1: CUSTOM by command", result.expect().stdout)
         ((titles, *lines),) = parse_boxes(result.stdout)
-        self.assertEqual([title.removesuffix(" ~") for title in titles[:4]], ["Command", "CPUs", "CPU time [s]", "page-faults"])
+        names = [title.removesuffix(" ~") for title in titles]
+        self.assertEqual(names[:4], ["Command", "CPUs", "CPU time [s]", "page-faults"])
         self.assertEqual([line[0] for line in lines], ["work", "Total", "Min", "Max", "Avg"])
         self.assert_near(float(lines[0][3]), 2100, 10)
 
@@ -92,7 +93,8 @@ class Export(HostCase):
     def test_counters_only_grow_while_keys_come_and_go(self):
         for name in "first", "second", "third":
             shutil.copy(self.bin / "work", self.bin / name)
-        script = "first spin 1 sleep 150; second spin 300; third spin 200; first spin 100 touch done await end"
+        script = "first spin 1 sleep 150; second spin 300; third spin 200; "
+        script += "first spin 100 touch done await end"
         options = ["--task", "--by", "command", "--top", "1", "-t", "100ms", "-o", "a.prom"]
         process = self.start("percore", "stat", *options, "--", "sh", "-c", script)
         highest = {}

@@ -75,7 +75,8 @@ class Keys(BreakdownCase):
     def test_top_0_keeps_all_and_the_default_is_20(self):
         command = ["--task", "--by", "thread", "--", "work", "threads", "30", "spin", "1"]
         self.assertEqual(len(self.stat(*command).table().columns_of(kind="thread")), 20)
-        self.assertGreaterEqual(len(self.stat("--top", 0, *command).table().columns_of(kind="thread")), 30)
+        whole = self.stat("--top", 0, *command).table()
+        self.assertGreaterEqual(len(whole.columns_of(kind="thread")), 30)
 
     def test_all_groups_have_the_keys_of_the_one_that_sorts(self):
         options = ["-g", "OVERVIEW", "-e", "page-faults", "--sort", "page-faults"]
@@ -141,10 +142,12 @@ class SeveralRuns(BreakdownCase):
     def test_the_top_keys_stay_although_ids_and_ranks_change(self):
         script = "[ -e a ] && big fault 3000; : >a; slow fault 1000"
         options = ["-r", "2", "--by", "process", "-e", "page-faults", "--sort", "page-faults"]
-        means = self.stat(*options, "--top", "1", "--", "sh", "-c", script).tables()[-1]
-        self.assertEqual([key["name"] for key in means["keys"]], ["slow", "other"])
-        self.assert_near(means.event("page-faults")["values"][0], 1100, 15)
-        self.assert_adds_up(means.event("page-faults"))
+        tables = self.stat(*options, "--top", "1", "--", "sh", "-c", script).tables()
+        for table in tables:
+            self.assertEqual([key["name"] for key in table["keys"]], ["slow", "other"])
+        first, second, mean = (table.event("page-faults")["values"][0] for table in tables)
+        self.assertAlmostEqual(mean, (first + second) / 2)
+        self.assert_adds_up(tables[-1].event("page-faults"))
 
     def test_compare_says_who_changed(self):
         options = ["-r", "2", "--by", "command", "-e", "page-faults", "--sort", "page-faults"]
