@@ -1,0 +1,44 @@
+/* Takes the bytes as the records of two CPUs' rings, and follows them to a breakdown. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzzing.h"
+#include "source/switches/tally/schedule.h"
+
+enum {
+    CPU_COUNT = 2,
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct target target = {.scope = SCOPE_SYSTEM};
+    struct breakdown_sum *const sum = breakdown_sum_new(BREAKDOWN_TASKS, STORED_KEY_LIMIT);
+    struct perf_event_header header;
+    struct tally tally;
+
+    tally_init(&tally, &target, CPU_COUNT);
+    tally.is_cpu_wide = size / sizeof(header) % 2;
+    for (size_t i = 0; i < CPU_COUNT; i++)
+        schedule_change_mode(&tally.cpus[i], CPU_EXACT + (size + i) % 3 * i, 1);
+    for (; size >= sizeof(header); data += header.size, size -= header.size) {
+        struct record record;
+
+        memcpy(&header, data, sizeof(header));
+        if (header.size < sizeof(header) || header.size > size)
+            break;
+
+        uint64_t *const words = must_have(malloc(header.size));
+
+        if (record_decode(memcpy(words, data, header.size), &record))
+            schedule_follow(&tally, &tally.cpus[header.misc % CPU_COUNT], &record);
+        free(words);
+        if (header.type == PERF_RECORD_THROTTLE) {
+            tally_flush(&tally, sum);
+            tally_sweep(&tally, record.time_ns);
+        }
+    }
+    tally_flush(&tally, sum);
+    tally_free(&tally);
+    breakdown_sum_free(sum);
+    return 0;
+}
