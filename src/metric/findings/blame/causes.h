@@ -11,7 +11,7 @@
 
 /* An empty array may be NULL, to which nothing may be added. */
 #define EACH_OF(type, it, items, count) \
-    for (const type *it = (items); (count) && (it) < (items) + (count); (it)++)
+    for (const type *(it) = (items); (count) && (it) < (items) + (count); (it)++)
 #define EACH_ITEM(item, of) EACH_OF(struct breakdown_item, item, (of)->items, (of)->item_count)
 #define EACH_ENTRY(entry, of) \
     EACH_OF(struct breakdown_entry, entry, (of)->entries, (of)->entry_count)
