@@ -9,10 +9,6 @@
 #include "ui/widgets/detail.h"
 #include "ui/widgets/dialog_draw.h"
 
-enum {
-    NOTICE_SHARE = 8,
-};
-
 /* Divides the screen. The view is offered all the room, and the panes get what it does not need. */
 static struct screen_layout arrange(struct ui *ui, const struct notice_list *notices)
 {
@@ -23,6 +19,7 @@ static struct screen_layout arrange(struct ui *ui, const struct notice_list *not
     const bool has_chart = has_table && schema_has_time(ui->playhead.current.schema);
     struct screen_request request = {
         .notice_lines = notices->line_count,
+        .least_notice_lines = *ui->message ? notices->line_count : (int)notices->count,
         .detail = has_panes ? ui->detail : PANE_HIDDEN,
         .chart = has_chart ? PANE_IF_ROOM : PANE_HIDDEN,
         .has_path = ui->path_length > 0,
@@ -30,9 +27,6 @@ static struct screen_layout arrange(struct ui *ui, const struct notice_list *not
     const struct screen_layout full = layout_screen(ui->canvas.width, ui->canvas.height, &request);
 
     request.has_keys = has_table && view->request && !ui_why_no_keys(ui, ui_key_kind(ui));
-    if (request.has_keys && !*ui->message) /* Long findings must not push the tasks out. */
-        request.notice_lines =
-            MIN(notices->line_count, MAX((int)notices->count, ui->canvas.height / NOTICE_SHARE));
     if (has_panes && view->request)
         view->request(ui, panel_open(&ui->canvas, full.view, full.framed).inside, &request);
     return layout_screen(ui->canvas.width, ui->canvas.height, &request);

@@ -54,7 +54,7 @@ static void the_parts_tile_the_screen(void **state)
         {2, 16, PANE_SHOWN, .chart = PANE_IF_ROOM},
         {20, MOST_CPUS, PANE_SHOWN, .chart = PANE_IF_ROOM},
         {1, 9, PANE_IF_ROOM, PANE_IF_ROOM, .has_keys = true},
-        {3, MOST_CPUS, PANE_SHOWN, PANE_IF_ROOM, true, true, true},
+        {3, MOST_CPUS, PANE_SHOWN, PANE_IF_ROOM, true, true, true, 1, MOST_CPUS - 4},
     };
 
     (void)state;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "percore/metric/findings/findings.h"
 
@@ -149,6 +150,11 @@ static void add_row(struct ui *ui, size_t index)
     shown->row_count++;
 }
 
+static bool is_of_hardware(const struct row *row)
+{
+    return row->domain != DOMAIN_CPU || strcmp(row->label.unit, "C") == 0;
+}
+
 /* Beside tasks, a narrow screen has no room for all rows. So those of a whole core or package,
  * which no task has, come last. */
 static void add_rows(struct ui *ui)
@@ -162,7 +168,7 @@ static void add_rows(struct ui *ui)
     shown->row_count = shown->cursor_row = 0;
     for (int late = 0; late <= 1; late++)
         for (size_t i = 0; i < count; i++)
-            if ((has_tasks && rows[i].domain != DOMAIN_CPU) == late)
+            if ((has_tasks && is_of_hardware(&rows[i])) == late)
                 add_row(ui, i);
     /* While the selected row is hidden, the cursor stays near. */
     for (size_t i = 0; i < shown->row_count; i++) {

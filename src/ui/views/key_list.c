@@ -17,6 +17,7 @@ enum {
     NARROWEST_NAME = 22,
     WIDEST_NAME = 32,
     WIDEST_PATH = 72,
+    HISTORY_FROM_WIDTH = 70,
     BARRED_WIDTH = 100,
     ROOMY_HEIGHT = 20, /* A list this tall has its units in a line of their own. */
     NARROWEST_HISTORY = 10,
@@ -97,9 +98,22 @@ static void arrange(struct key_list *list, struct rect area)
         request.note_width += NOTE_GAP + notes[list->note_count++].width;
     request.note_width = MAX(0, request.note_width - NOTE_GAP);
     layout_grid(area, &request, &list->grid);
+
+    /* In the Tasks view, the last metrics scroll to leave room for the sparklines. */
+    const struct rect history = rect_take_right(
+        &area, query->has_cursor && !list->grid.spark_width && area.width >= HISTORY_FROM_WIDTH
+                   ? NUMBER_WIDTH + 1
+                   : 0);
+
+    if (history.width)
+        layout_grid(area, &request, &list->grid);
     if (request.heading_lines > 2 && headings_fit_one_line(ui, &list->headings, &list->grid)) {
         request.heading_lines = 2;
         layout_grid(area, &request, &list->grid);
+    }
+    if (history.width) {
+        list->grid.spark_x = history.x + 1;
+        list->grid.spark_width = history.width - 1;
     }
 }
 
@@ -203,7 +217,8 @@ static void draw_headings(struct key_list *list)
                           i == NOTE_CPUS ? KEYS_BY_CPU : KEYS_BY_VALUE);
     if (top.height > 1)
         draw_right(&ui->canvas, history, top.height - 2, ROLE_HEADING, plotted);
-    draw_right(&ui->canvas, history, top.height - 1, ROLE_FAINT, "history");
+    draw_right(&ui->canvas, history, top.height - 1, ROLE_FAINT,
+               history.width > NUMBER_WIDTH ? "history" : "past");
 }
 
 static const char *note_text(const struct key_list *list, const struct key_line *line,

@@ -302,6 +302,7 @@ static void request_lines(struct ui *ui, struct rect room, struct screen_request
     const int rule = request.frozen_lines > 0;
 
     screen->view_lines = request.heading_lines + request.line_count + rule + request.frozen_lines;
+    screen->least_view_lines = request.heading_lines + request.line_count + rule;
     screen->keys_come_first = true;
 }
 

@@ -33,7 +33,11 @@ int scroll_to_show(int first, int cursor, int visible, int count)
 static int key_lines(const struct screen_request *request, int room, int needed)
 {
     const int spare = room - needed;
-    const int forced = clamp(room / 3, SHORTEST_KEYS, TALLEST_FORCED_KEYS);
+    const int without_extras = room - FRAME_LINES - request->least_view_lines;
+    const int forced =
+        clamp(room / 3, SHORTEST_KEYS,
+              without_extras >= SHORTEST_KEYS ? MIN(without_extras, TALLEST_FORCED_KEYS)
+                                              : TALLEST_FORCED_KEYS);
 
     if (spare >= SHORTEST_KEYS + (request->keys_come_first && forced > SHORTEST_KEYS))
         return clamp(spare * 2 / 5, MIN(spare, FAIR_KEYS), spare);
@@ -52,8 +56,12 @@ struct screen_layout layout_screen(int width, int height, const struct screen_re
     layout.path = rect_take_top(&rest, request->has_path && height >= PATH_HEIGHT);
 
     const int needed = request->view_lines ? request->view_lines + FRAME_LINES : rest.height;
+    const int notices = request->has_keys
+                            ? clamp(rest.height - needed - SHORTEST_KEYS - FRAME_LINES,
+                                    request->least_notice_lines, request->notice_lines)
+                            : request->notice_lines;
 
-    layout.notices = rect_take_bottom(&rest, MIN(request->notice_lines, height / 6));
+    layout.notices = rect_take_bottom(&rest, MIN(notices, height / 6));
 
     const int room = rest.height - (request->detail == PANE_SHOWN ? DETAIL_LINES : 0);
     const int keys = layout.framed && request->has_keys ? key_lines(request, room, needed) : 0;

@@ -17,6 +17,9 @@ struct screen_request {
     enum pane_request detail, chart;
     bool has_path;
     bool has_keys, keys_come_first; /* If they do, the view scrolls to leave room for their pane. */
+    int least_notice_lines; /* Beside that pane, the notices get more only if there is room. */
+    int least_view_lines; /* With this many, the view does without its extras, but need not scroll.
+                           */
 };
 
 struct screen_layout layout_screen(int width, int height, const struct screen_request *request);
