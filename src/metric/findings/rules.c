@@ -22,8 +22,7 @@
 #define INTERRUPTS_PER_S 1000
 #define SMIS_PER_S 2
 #define ANY_CPU_IRQ_PERCENT 20  /* A healthy server may well spend 10 % on its network. */
-#define BEYOND_TICKS_PERCENT 50 /* In a virtual machine, the tick alone may be charged with 25 %. \
-                                 */
+#define BEYOND_TICKS_PERCENT 50 /* A virtual machine may charge 25 % to the tick alone. */
 #define CROWDED_PERCENT 150     /* Two threads cannot reach this, however they take turns. */
 #define CONTESTED_PERCENT 75    /* Two threads that never sleep make 100. */
 #define OWN_WAITING_PERCENT 35  /* A workload that is one of those two sees only its own half. */
