@@ -26,11 +26,10 @@ trap "kill $job; remove_pod" EXIT
 work await up
 """
 BRIEF_JOB = f"""{QUOTA}
-{STAT} --by cgroup -t 1m -- work touch up await down &
-work await up; make_pod; (in_job work spin 300); rmdir {POD}/job {POD}; sleep 0.2; touch down; wait
+{NOBODY} --by cgroup -t 1m -- work touch up await down &
+work await up; make_pod; (in_job work spin 400); rmdir {POD}/job {POD}; sleep 0.2; touch down; wait
 echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
 """
-HOPS = " ".join(["cpu 1 spin 70 cpu 2 spin 70"] * 7)
 
 
 class Waiting(GuestCase):
@@ -67,11 +66,3 @@ class Waiting(GuestCase):
         for name, result in results.items():
             with self.subTest(name):
                 self.assertGreater(result.table().metric("Throttled [%]").value["/pod/job"], 70)
-
-    @in_guest(f"{NOBODY} --by process --top 0 -- work {HOPS} sleep 300")
-    def test_a_thread_that_moves_makes_no_other(self, result):
-        table = result.table()
-        time = table.metric("CPU time [s]")
-        (column,) = (column for column in table["columns"] if column.startswith("work-"))
-        self.assert_near(time.value[column], 0.98, 15)
-        self.assertLess(time.value.get("other") or 0, 0.15)

@@ -146,10 +146,11 @@ static void place_rest(struct ledger *ledger, struct gain *gain)
     if (!gain->affinity_tid || !affinity_get(gain->affinity_tid, &allowed))
         allowed = ledger->known;
     spread(ledger, gain, &allowed);
-    if (gain->cpu == NO_CPU) {
+    /* If its affinity has changed, it may have been anywhere. */
+    if (gain->cpu == NO_CPU || (cpuset_count(&earlier) && !cpuset_has(&allowed, gain->earlier_cpu)))
         spread(ledger, gain, &ledger->known);
+    if (gain->cpu == NO_CPU)
         gain->cpu = cpuset_next(&allowed, 0);
-    }
     CPUSET_EACH(cpu, &ledger->known)
         slack_ns += ledger->accounts[cpu].slack_ns;
     /* A child that /proc hid leaves the usage of its whole life, which no CPU had time for now. */
