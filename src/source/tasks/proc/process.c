@@ -38,11 +38,11 @@ void process_free(struct process *process)
     process->thread_count = 0;
 }
 
-void process_check_ended(struct process *process)
+bool process_id_exists(const struct process *process)
 {
     uint64_t time_ns;
 
-    process->has_ended |= !read_clock(process, &time_ns);
+    return read_clock(process, &time_ns);
 }
 
 bool process_identify(struct process *process)

@@ -65,8 +65,8 @@ void process_start_counting(struct process *process, struct scan *scan);
 /* Adds what it has used since the last call to the scan's gains, or sets `has_ended`. */
 void process_update(struct process *process, struct scan *scan);
 
-/* Sets `has_ended` if it has been reaped. This takes one quick system call. */
-void process_check_ended(struct process *process);
+/* Whether any process has its id now. This takes one quick system call. */
+bool process_id_exists(const struct process *process);
 
 /* Returns a gain of nothing for its only thread, or else for the process as a whole. */
 struct gain process_empty_gain(const struct process *process, struct scan *scan);

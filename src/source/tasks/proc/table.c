@@ -151,22 +151,42 @@ static void find_new_processes(struct process_table *table, enum extent extent)
     table->first_ticks = table->first_ticks ?: census.listed_ticks;
 }
 
-static void drop_ended_processes(struct process_table *table)
+/* A child that was read before its parent may have been reaped between the two reads. */
+static void find_just_reaped(const struct process_table *table)
 {
+    for (size_t i = 0; i < table->count; i++) {
+        struct process *const child = &table->processes[i];
+        const struct process *const parent = process_parent(table->processes, table->count, child);
+
+        if (parent && (parent->has_ended || process_has_reaped(parent)))
+            child->has_ended |= !process_id_exists(child);
+    }
+}
+
+/* Returns whether one of their ids belongs to a new process. */
+static bool drop_ended_processes(struct process_table *table)
+{
+    bool is_reused = false;
     size_t kept = 0;
 
     for (size_t i = 0; i < table->count; i++) {
-        if (table->processes[i].has_ended)
-            process_free(&table->processes[i]);
-        else if (kept++ != i)
-            table->processes[kept - 1] = table->processes[i];
+        struct process *const process = &table->processes[i];
+
+        if (process->has_ended) {
+            is_reused |= process_id_exists(process);
+            process_free(process);
+        } else if (kept++ != i) {
+            table->processes[kept - 1] = *process;
+        }
     }
     table->count = kept;
+    return is_reused;
 }
 
 void process_table_update(struct process_table *table, enum extent extent)
 {
     struct scan *const scan = &table->scan;
+    const uint64_t listed_ticks = table->censuses[extent].listed_ticks;
     bool any_ended = false, any_reaped = false;
 
     arena_free(&scan->arena);
@@ -186,17 +206,16 @@ void process_table_update(struct process_table *table, enum extent extent)
         any_ended |= process->has_ended;
         any_reaped |= process_has_reaped(process);
     }
-    /* A child that was read before its parent may have been reaped between the two reads. */
-    for (size_t i = 0; any_reaped && i < table->count; i++)
-        if (is_in_extent(table, &table->processes[i], extent))
-            process_check_ended(&table->processes[i]);
+    if (any_reaped)
+        find_just_reaped(table);
     if (!any_ended && !any_reaped)
         return;
     reaping_settle(&(struct reaping){scan, table->processes, table->count, table->unclaimed});
-    drop_ended_processes(table);
-    /* A process that has the id of an ended one is found only by the next listing. */
-    if (scan->has_new_tasks)
+    /* This round's listing took the new process for the old, so the next must repeat it. */
+    if (drop_ended_processes(table)) {
+        table->censuses[extent].listed_ticks = listed_ticks;
         table->censuses[extent].task_count = 0;
+    }
 }
 
 void process_table_free(struct process_table *table)
