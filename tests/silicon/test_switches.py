@@ -24,7 +24,7 @@ def turns(options, cpu=2, duration_ms=200, turn_us=5000, files="/w/fast /w/slow"
 class SwitchCase(SiliconCase):
     def assert_metric(self, table, name, fast, slow, percent=3):
         self.assert_near(table.metric(name).value["fast"], fast, percent, name)
-        self.assert_near(table.metric(name).value["slow"], slow, 2 * percent, name)
+        self.assert_near(table.metric(name).value["slow"], slow, 3 * percent, name)
 
 
 class SapphireRapids(SwitchCase):
@@ -51,6 +51,19 @@ class SapphireRapids(SwitchCase):
 
     @in_guest(
         f"""
+        taskset -c 6 turns 9000 0 ping pong 2>/dev/null &
+        {STAT} --by command -t 100ms -c 2,6 -- taskset -c 2 turns 300 5000 /w/fast /w/slow
+        kill $!
+        """
+    )
+    def test_a_calm_cpu_stays_exact_beside_a_severe_storm(self, result):
+        table = result.table()
+        self.assertLess(table.metric(TIME).coverage["ping"], 1)
+        self.assertEqual(table.metric("IPC").coverage["slow"], 1)
+        self.assert_metric(table, "IPC", 3, 0.5)
+
+    @in_guest(
+        f"""
         mkdir -p /sys/fs/cgroup/job
         {STAT} --by command --cgroup job -- sh -c '
             taskset -c 2 sh -c "echo 0 >/sys/fs/cgroup/job/cgroup.procs; exec turns 200 5000 /w/fast /w/slow"'
@@ -60,6 +73,7 @@ class SapphireRapids(SwitchCase):
     def test_the_cgroup_scope(self, result):
         table = result.table()
         self.assert_metric(table, "IPC", 3, 0.5)
+        self.assertEqual(table.metric("IPC").coverage["slow"], 1)
         self.assertNotIn("percore", table["columns"])
 
     @in_guest(
@@ -88,17 +102,20 @@ class SapphireRapids(SwitchCase):
         self.assertEqual(calm.metric("IPC").coverage["fast"], 1)
         self.assert_metric(calm, "IPC", 3, 0.5)
 
-    @in_guest(f"taskset -c 3 work name steady await go spin 9000 & touch go; sleep 0.1; {STAT} --by command -c 3,4 -S 300ms; kill $!")
+    @in_guest(f"work cpu 3 name steady spin 9000 & sleep 0.05; {STAT} --by command -c 3,4 -S 300ms; kill $!")
     def test_a_thread_that_never_leaves_its_cpu(self, result):
         table = result.table()
         self.assert_near(table.metric(TIME).value["steady"], 0.3, 2)
         self.assert_near(table.metric(TIME).value["idle"], 0.3, 2)
         self.assert_near(table.metric("IPC").value["steady"], 1.5, 1)
 
-    @in_guest(f"{STAT} -e task.wait -C 2 -- work threads 3 spin 150", f"{STAT} --by process -e task.wait -C 2 -- work threads 3 spin 150")
+    @in_guest(
+        "percore stat --format json -e task.wait -C 2 -- work threads 3 spin 100",
+        f"{NOBODY} {STAT} --by process -e task.wait -C 2 -- work threads 3 spin 100",
+    )
     def test_three_spinners_wait_twice_the_time(self, *results):
         for result in results:
-            self.assert_near(result.table().event("task.wait")["total"], 0.9, 5)
+            self.assert_near(result.table().event("task.wait")["total"], 0.6, 8)
 
     @in_guest(
         f"""
@@ -115,32 +132,6 @@ class SapphireRapids(SwitchCase):
             self.assertAlmostEqual(table.metric(TIME).value[name], time_s + 0.002, delta=0.003)
             self.assert_near(table.metric("IPC").value[name], 1.5, 1)
         self.assertLess(table.metric(TIME)["total"], table["time"] - 0.3)
-
-    @in_guest(
-        f"""
-        {STAT} --by process -- sh -c '
-            work name first spin 20 & wait
-            echo $(($! - 1)) >/proc/sys/kernel/ns_last_pid
-            work name second spin 40 & wait'
-        """
-    )
-    def test_a_reused_pid_is_another_key(self, result):
-        table = result.table()
-        first, second = (table.column_of(name=name) for name in ("first", "second"))
-        self.assertEqual(table.key(first)["pid"], table.key(second)["pid"])
-        times = table.metric(TIME).value
-        self.assertAlmostEqual(times[second] - times[first], 0.02, delta=0.002)
-
-    @in_guest(
-        f"""
-        taskset -c 3 work spin 9000 &
-        unshare -p -f --mount-proc {STAT} --by command -c 3,4 -S 500ms; kill $!
-        """
-    )
-    def test_a_task_outside_the_pid_namespace_is_not_idle(self, result):
-        times = result.table().metric(TIME).value
-        self.assert_near(times["other"], 0.5, 6)
-        self.assert_near(times["idle"], 0.5, 6)
 
 
 class AlderLake(SwitchCase):

@@ -107,6 +107,17 @@ static size_t most_bytes(size_t member_count)
     return PERF_VALUES_BYTES(member_count + TAP_SPARE_MEMBERS);
 }
 
+static size_t find_switch_member(const struct perf_group *packed)
+{
+    size_t i = 0;
+
+    while (i < packed->count &&
+           (packed->members[i].encoding->type != PERF_TYPE_SOFTWARE ||
+            packed->members[i].encoding->config[0] != PERF_COUNT_SW_CONTEXT_SWITCHES))
+        i++;
+    return i;
+}
+
 static bool open_group(struct arena *arena, struct open_location *location,
                        const struct perf_group *packed, enum mode mode)
 {
@@ -124,8 +135,9 @@ static bool open_group(struct arena *arena, struct open_location *location,
         readings[i] = packed->members[i].encoding->snapshot
                           ? NO_READING
                           : location->events[packed->members[i].event].reading;
-    group->tap = (struct perf_tap){location->where, group->fds,          readings,
-                                   packed->count,   packed->multiplexed, group->held};
+    group->tap = (struct perf_tap){
+        location->where,     group->fds, readings, packed->count, find_switch_member(packed),
+        packed->multiplexed, group->held};
     group->count = perf_group_open(packed, mode, &location->where, group->fds);
     return group->count == packed->count;
 }

@@ -82,7 +82,8 @@ static struct group_gain take_gain(const struct step *step, uint64_t *last)
         group->gains[i] = value - last[i];
         last[i] = value;
     }
-    return (struct group_gain){group->serial, member_count, group->gains, group->places};
+    return (struct group_gain){group->serial, member_count, group->tap->switch_member, group->gains,
+                               group->places};
 }
 
 static void charge_gain(const struct step *step, struct task *task, const struct group_gain *gain,
@@ -143,7 +144,7 @@ static void follow_burst(const struct step *step, struct task *task, uint64_t ti
 
     if (added[SAMPLER] == 1 && group->burst_start_ns && group->burst_ns > group->burst_start_ns &&
         ran_throughout)
-        storm_counts_learn(task, &gain);
+        storm_counts_learn(task, &gain, step->cpu->sampling_cost_ns);
     group->burst_ns = time_ns;
     group->burst_left -= MIN(group->burst_left, added[SAMPLER]);
 }
@@ -162,6 +163,12 @@ static bool is_newer(const struct step *step)
     return step->values->count > 0;
 }
 
+/* Another user of the counters can make any group take turns. This time then grows. */
+static uint64_t shortfall_of(const struct perf_values *values)
+{
+    return values->enabled_ns - values->running_ns;
+}
+
 static void end_group(struct tally *tally, struct cpu_account *cpu, struct sampled_group *group,
                       struct task *task)
 {
@@ -171,10 +178,8 @@ static void end_group(struct tally *tally, struct cpu_account *cpu, struct sampl
     group->awaits_end = false;
     if (!is_newer(&step))
         return;
-    /* Another user of the counters can make any group take turns. */
-    group->takes_turns =
-        group->tap->multiplexed || held->enabled_ns - held->running_ns != group->shortfall_ns;
-    group->shortfall_ns = held->enabled_ns - held->running_ns;
+    group->takes_turns = group->tap->multiplexed || shortfall_of(held) != group->shortfall_ns;
+    group->shortfall_ns = shortfall_of(held);
     set_coverage(group, cpu);
     take_step(&step, task, 0);
 }
@@ -231,6 +236,8 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     }
     if (step->values->values[sampler] <= group->last[sampler])
         return;
+    group->takes_turns |= shortfall_of(step->values) != group->sample_shortfall_ns;
+    group->sample_shortfall_ns = shortfall_of(step->values);
     take_step(step, task, 1);
     group->saw_storm &= !counts->are_sampled;
     group->last_sampled = task;

@@ -4,6 +4,10 @@
 #include <sys/param.h>
 
 #include "percore/base/heap.h"
+#include "percore/base/number.h"
+
+/* If a report's exit record has not come after this time, it was lost. */
+#define EXIT_RECORD_PATIENCE_NS (50 * NS_PER_MS)
 
 enum {
     MOST_REPORT_WORDS = 64,
@@ -124,7 +128,7 @@ static bool take_report(struct family *family, struct tally *tally, size_t membe
     return true;
 }
 
-void family_take_reports(struct family *family, struct tally *tally)
+void family_take_reports(struct family *family, struct tally *tally, uint64_t until_ns)
 {
     for (size_t i = 0; family->reports && i < family->tap->member_count; i++) {
         struct report_ring *const reports = &family->reports[i];
@@ -134,11 +138,16 @@ void family_take_reports(struct family *family, struct tally *tally)
         mmap_ring_begin(ring);
         for (uint64_t tail = ring->tail; mmap_ring_next(ring, &report, sizeof(report));
              tail = ring->tail) {
-            /* If the exit record has still not come at the next try, it was lost. */
-            if (!take_report(family, tally, i, &report) && tail >= reports->waited_head) {
-                reports->waited_head = ring->head;
-                ring->head = ring->tail = tail;
+            const bool was_seen = tail < reports->seen_head;
+
+            if (take_report(family, tally, i, &report) ||
+                (was_seen && until_ns > reports->seen_ns + EXIT_RECORD_PATIENCE_NS))
+                continue;
+            if (!was_seen) {
+                reports->seen_head = ring->head;
+                reports->seen_ns = clock_now_ns();
             }
+            ring->head = ring->tail = tail;
         }
     }
 }

@@ -10,7 +10,8 @@
 /* The ring into which the copies of one member write their counts as their threads end. */
 struct report_ring {
     struct mmap_ring ring;
-    uint64_t waited_head; /* The reports before it have waited for their exit records once. */
+    /* The reports before this position had been written by this time. */
+    uint64_t seen_head, seen_ns;
 };
 
 struct family {
@@ -36,8 +37,8 @@ void family_add_time(struct family *family, struct task *task, uint64_t time_ns)
 void family_take_sample(struct family *family, struct tally *tally, struct task *task,
                         const struct perf_values *own);
 
-/* Takes the reports of the threads whose exit records have been followed. */
-void family_take_reports(struct family *family, struct tally *tally);
+/* Takes the reports of the threads whose exit records have been followed, until a time. */
+void family_take_reports(struct family *family, struct tally *tally, uint64_t until_ns);
 
 /* Closes the shares that are known in full, or never will be. */
 void family_close_shares(struct family *family, struct tally *tally);

@@ -53,7 +53,7 @@ void follower_read(struct follower *follower, uint64_t until_ns)
 
         /* A report names its thread only by an id, which is about to be reused. */
         if (record.kind == RECORD_FORK && task_table_find(&tally->tasks, record.subject.tid))
-            thread_counts_collect(&follower->thread_counts, tally);
+            thread_counts_collect(&follower->thread_counts, tally, record.time_ns);
 
         struct task *const task = schedule_follow(tally, cpu, &record);
 
@@ -61,7 +61,7 @@ void follower_read(struct follower *follower, uint64_t until_ns)
         if (record.kind == RECORD_COUNTS && tally->target->scope == SCOPE_TASK)
             thread_counts_follow_sample(&follower->thread_counts, tally, number, task, &record);
     }
-    thread_counts_collect(&follower->thread_counts, tally);
+    thread_counts_collect(&follower->thread_counts, tally, until_ns);
 }
 
 static bool lacks_runner(const struct cpu_account *cpu, const struct cpuset *stopped)
@@ -156,7 +156,7 @@ static void flush(struct follower *follower, const struct interval_end *end,
                   struct breakdown_sum *sum)
 {
     struct tally *const tally = &follower->tally;
-    const bool polls_time = end && misses_time(tally);
+    const bool polls_time = misses_time(tally);
 
     polling_scan_if_due(&follower->polling, tally);
     if (polls_time)

@@ -44,7 +44,7 @@ struct perf_event_attr rings_attributes(uint64_t config);
 int rings_attach(const struct rings *rings, struct perf_event_attr *attr,
                  const struct perf_location *where, int leader_fd);
 
-/* Wakes the tracker when the ring behind this descriptor is filling up. */
+/* Wakes the tracker when this descriptor becomes readable. */
 void rings_watch(const struct rings *rings, int fd);
 
 /* Opens the rings of all these CPUs that have none, with less memory if need be. Sets errno. */

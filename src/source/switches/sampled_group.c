@@ -47,6 +47,7 @@ static void open_sampler(struct sampled_group *group, const struct rings *rings,
     attr.read_format = PERF_VALUES_FORMAT;
     attr.disabled = !is_enabled;
     group->fds[SAMPLER] = -1;
+    group->sample_shortfall_ns = 0;
     group->last[tap->member_count + SAMPLER] = 0;
     for (int attempt = 0; attempt < 2 && group->fds[CLOCK] >= 0 && group->fds[SAMPLER] < 0;
          attempt++, attr.sample_type &= ~SAMPLE_CGROUP)
@@ -66,7 +67,7 @@ void sampled_group_open(struct sampled_group *group, const struct rings *rings,
     group->last = must_have(calloc(3 * group_value_count(group), sizeof(*group->last)));
     group->burst_last = group->last + group_value_count(group);
     group->gains = group->burst_last + group_value_count(group);
-    group->fds[CLOCK] = perf_open_attr(&clock, &tap->where, tap->fds[0]);
+    group->fds[CLOCK] = rings_attach(rings, &clock, &tap->where, tap->fds[0]);
     open_sampler(group, rings, is_enabled);
 }
 

@@ -16,9 +16,10 @@ struct sampled_group {
     size_t *places; /* by member */
     int fds[TAP_SPARE_MEMBERS];
     uint64_t sampler_id;
-    uint64_t replaced_ns;  /* when the sampler was last opened anew */
-    uint64_t *last;        /* the values that have been charged, with the added members */
-    uint64_t shortfall_ns; /* enabled less running time, at the last end of an interval */
+    uint64_t replaced_ns; /* when the sampler was last opened anew */
+    uint64_t *last;       /* the values that have been charged, with the added members */
+    /* Enabled less running time at the last held values, and at the last sample */
+    uint64_t shortfall_ns, sample_shortfall_ns;
     bool takes_turns;
     enum interval interval; /* to which its samples are being charged */
     bool awaits_end, saw_storm;

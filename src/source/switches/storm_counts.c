@@ -1,6 +1,6 @@
 #include "storm_counts.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "percore/base/number.h"
@@ -9,6 +9,8 @@
 #define LONGEST_PROFILE_NS (20 * NS_PER_MS)
 /* If the group counted more than this many times what the profiles explain, others did the rest. */
 #define MOST_STRETCH 2.0
+/* A task without a profile gets at least this much of its share by time. */
+#define LEAST_SHARE 0.25
 
 /* What a task has lately counted in one group. */
 struct profile {
@@ -16,7 +18,7 @@ struct profile {
     uint64_t values[]; /* as in struct group_gain */
 };
 
-void storm_counts_learn(struct task *task, const struct group_gain *gain)
+void storm_counts_learn(struct task *task, const struct group_gain *gain, uint64_t cost_ns)
 {
     const size_t count = gain->member_count + 1;
     struct profile *const profile = (struct profile *)task_note(
@@ -25,20 +27,42 @@ void storm_counts_learn(struct task *task, const struct group_gain *gain)
 
     for (size_t i = 0; i < count; i++)
         profile->values[i] = (profile->values[i] >> forgets) + gain->values[i];
+    profile->values[gain->member_count] -= MIN(cost_ns, gain->values[gain->member_count] / 2);
 }
 
-/* Returns what a task is expected to have counted in the time that one tick stands for. */
-static double expected(const struct task *task, const struct group_gain *gain, size_t member,
-                       size_t tick_count)
+/* Returns how much a task counts for each ns, or NaN if that is not known. */
+static double rate_of(const struct task *task, const struct group_gain *gain, size_t member)
 {
     const struct profile *const profile =
         (const struct profile *)task_find_note(task, gain->group_serial);
-    const uint64_t known_ns = profile ? profile->values[gain->member_count] : 0;
 
-    if (!known_ns) /* An idle CPU counts next to nothing, and a thread is taken to be like all. */
-        return task->kind == KEY_IDLE ? 0 : (double)gain->values[member] / (double)tick_count;
-    return (double)profile->values[member] / (double)known_ns *
-           (double)gain->values[gain->member_count] / (double)tick_count;
+    if (member == gain->switch_member && task->totals.switches_per_ns > 0)
+        return task->totals.switches_per_ns;
+    if (profile && profile->values[gain->member_count])
+        return (double)profile->values[member] / (double)profile->values[gain->member_count];
+    return task->kind == KEY_IDLE ? 0 : NAN; /* An idle CPU counts next to nothing. */
+}
+
+/* Fills in what each tick stands for, and returns the sum. Unknown tasks share what is left. */
+static double expect(struct task *const *met, size_t met_count, const struct group_gain *gain,
+                     size_t member, double *expected)
+{
+    const double tick_ns = (double)gain->values[gain->member_count] / (double)met_count;
+    double sum = 0, unknown_count = 0;
+
+    for (size_t i = 0; i < met_count; i++) {
+        expected[i] = rate_of(met[i], gain, member) * tick_ns;
+        sum += isnan(expected[i]) ? 0 : expected[i];
+        unknown_count += isnan(expected[i]) ? 1 : 0;
+    }
+
+    const double amount = (double)gain->values[member];
+    /* The rates are rough, so they must not leave the unknown tasks with nothing. */
+    const double left = MAX(amount - sum, amount * unknown_count / (double)met_count * LEAST_SHARE);
+
+    for (size_t i = 0; i < met_count; i++)
+        expected[i] = isnan(expected[i]) ? left / unknown_count : expected[i];
+    return unknown_count > 0 ? sum + left : sum;
 }
 
 static struct key_count *count_of(struct tally *tally, enum interval interval, struct task *task,
@@ -62,18 +86,15 @@ bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_
     for (size_t member = 0; member < gain->member_count && met_count; member++) {
         const size_t place = gain->places[member];
         const uint64_t amount = gain->values[member];
-        double sum = 0, reached = 0;
+        double expected[MOST_TICKS], reached = 0;
         uint64_t given = 0;
-
-        for (size_t i = 0; i < met_count; i++)
-            sum += expected(met[i], gain, member, met_count);
-
+        const double sum = expect(met, met_count, gain, member, expected);
         const bool explains_all = (double)amount <= sum * MOST_STRETCH;
 
         for (size_t i = 0; i < met_count && place; i++) {
             struct key_count *const count = count_of(tally, interval, met[i], cpu, place);
 
-            reached += expected(met[i], gain, member, met_count);
+            reached += expected[i];
 
             const double due = explains_all && sum > 0 ? (double)amount * (reached / sum) : reached;
             const uint64_t total =

@@ -10,13 +10,13 @@
 /* What a group has gained. The values are by member, and then the time for which it ran. */
 struct group_gain {
     uint32_t group_serial;
-    size_t member_count;
+    size_t member_count, switch_member; /* as in struct perf_tap */
     const uint64_t *values;
     const size_t *places; /* by member, in the CPU's charges; 0 for none */
 };
 
-/* Notes a gain that was surely the task's own. */
-void storm_counts_learn(struct task *task, const struct group_gain *gain);
+/* Notes a gain that was surely the task's own. `cost_ns` of its time went into the sample. */
+void storm_counts_learn(struct task *task, const struct group_gain *gain, uint64_t cost_ns);
 
 /* Charges a gain to the tasks that the timer has met. Returns false if it has met none. */
 bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_account *cpu,

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "follower.h"
 #include "pacing.h"
@@ -15,6 +17,10 @@
 /* What a sampler of the workload's groups adds to a switch. A timer must be set at each. */
 #define SWITCH_SAMPLER_COST_NS 500.0
 #define TIMER_SAMPLER_COST_NS 3000.0
+
+/* In a storm, /proc is read at least this often, since it shows nothing of threads that have ended.
+ */
+#define STORM_PERIOD_NS (150 * NS_PER_MS)
 
 enum {
     USUAL_RING_BYTES = 256 << 10,
@@ -30,6 +36,8 @@ struct switches {
     struct follower follower;
     struct pacing pacing;
     struct cpuset watched;
+    int storm_timer_fd; /* or -1 */
+    bool is_storm_timer_set;
 };
 
 static bool shows_modes(const struct schema *schema)
@@ -85,6 +93,26 @@ static bool update_modes(struct switches *switches)
     return works;
 }
 
+static void set_storm_timer(struct switches *switches)
+{
+    const bool has_storm = switches->pacing.has_storm;
+    const struct itimerspec once = {.it_value.tv_nsec = has_storm ? (long)STORM_PERIOD_NS : 0};
+
+    if (has_storm || switches->is_storm_timer_set)
+        timerfd_settime(switches->storm_timer_fd, 0, &once, NULL);
+    switches->is_storm_timer_set = has_storm;
+}
+
+/* Begins the next round of reads in a storm. */
+static void start_round(struct switches *switches)
+{
+    const struct follower *const follower = &switches->follower;
+
+    for (size_t i = 0; i < follower->tally.cpu_count && switches->pacing.has_storm; i++)
+        cpu_counts_start_burst(&follower->cpu_counts[i], &follower->tally.cpus[i]);
+    set_storm_timer(switches);
+}
+
 /* Returns whether a storm has begun. */
 static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval)
 {
@@ -98,9 +126,6 @@ static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval
             follower->tally.is_cpu_wide ? SWITCH_SAMPLER_COST_NS : TIMER_SAMPLER_COST_NS;
     pacing_judge(pacing, &follower->tally, &follower->rings, time_ns, ends_interval);
     update_modes(switches);
-    for (size_t i = 0; i < follower->tally.cpu_count && pacing->has_storm; i++)
-        if (ends_interval || pacing->storm_count > storms_before)
-            cpu_counts_start_burst(&follower->cpu_counts[i], &follower->tally.cpus[i]);
     if (pacing->has_storm)
         thread_counts_stop_sampling(&follower->thread_counts);
     follower->polling.wants_baselines |= pacing->storm_count > storms_before;
@@ -153,6 +178,8 @@ static void close_tracker(struct tracker *tracker)
 {
     struct switches *const switches = (struct switches *)tracker;
 
+    if (switches->storm_timer_fd >= 0)
+        close(switches->storm_timer_fd);
     follower_free(&switches->follower);
     free(switches->pacing.cpus);
     free(switches);
@@ -187,6 +214,8 @@ static struct tracker *try_to_open(const struct tracker_type *type,
     switches->tracker =
         (struct tracker){type, is_cpu_wide ? OF_ALL_OWNERS : OF_OWNER(OWNER_WORKLOAD),
                          .fd = follower->rings.epoll_fd};
+    switches->storm_timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    rings_watch(&follower->rings, switches->storm_timer_fd);
     switches->pacing.cpus = must_have(calloc(cpu_count, sizeof(*switches->pacing.cpus)));
     follower->tally.is_cpu_wide = follower->rings.is_cpu_wide = is_cpu_wide;
     follower->tally.hides_tasks = is_cpu_wide && task_files_hide_tasks();
@@ -265,10 +294,18 @@ static void replan(struct tracker *tracker, const struct tracker_context *contex
 static void drain(struct tracker *tracker, struct breakdown_sum *sum)
 {
     struct switches *const switches = (struct switches *)tracker;
+    uint64_t expiries = 0;
 
     follower_read(&switches->follower, tracker->drain_until_ns);
-    if (pace(switches, tracker->drain_until_ns, false) || follower_is_full(&switches->follower))
+
+    const bool is_round_due = pace(switches, tracker->drain_until_ns, false) ||
+                              (switches->is_storm_timer_set &&
+                               read(switches->storm_timer_fd, &expiries, sizeof(expiries)) > 0);
+
+    if (is_round_due || follower_is_full(&switches->follower))
         follower_flush(&switches->follower, sum);
+    if (is_round_due)
+        start_round(switches);
 }
 
 static void end_interval(struct tracker *tracker, const struct interval_end *end,
@@ -277,8 +314,10 @@ static void end_interval(struct tracker *tracker, const struct interval_end *end
     struct switches *const switches = (struct switches *)tracker;
 
     follower_end_interval(&switches->follower, end, sum);
-    if (!end->is_last)
-        pace(switches, end->clock_ns, true);
+    if (end->is_last)
+        return;
+    pace(switches, end->clock_ns, true);
+    start_round(switches);
 }
 
 const struct tracker_type switch_tracker = {BREAKDOWN_TASKS, open_tracker, replan,

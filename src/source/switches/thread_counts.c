@@ -231,10 +231,11 @@ void thread_counts_follow_sample(const struct thread_counts *counts, struct tall
             family_take_sample(counts->families[i], tally, task, record->values);
 }
 
-void thread_counts_collect(const struct thread_counts *counts, struct tally *tally)
+void thread_counts_collect(const struct thread_counts *counts, struct tally *tally,
+                           uint64_t until_ns)
 {
     for (size_t i = 0; i < counts->reporting_count; i++)
-        family_take_reports(counts->reporting[i], tally);
+        family_take_reports(counts->reporting[i], tally, until_ns);
 }
 
 /* A thread's first group is never multiplexed, so its running time is the time on the CPU. */
@@ -287,7 +288,7 @@ void thread_counts_settle(struct thread_counts *counts, struct tally *tally,
                                 charge->counts[KEY_TIME_NS].count);
         }
     }
-    if (is_polled && tally->tasks.end_count != counts->ends_seen)
+    if (end && is_polled && tally->tasks.end_count != counts->ends_seen)
         charge_unseen_time(counts, tally);
     counts->ends_seen = end ? tally->tasks.end_count : counts->ends_seen;
     counts->charged_ns = end ? 0 : counts->charged_ns;

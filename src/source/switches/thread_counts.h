@@ -36,7 +36,8 @@ void thread_counts_follow_sample(const struct thread_counts *counts, struct tall
                                  uint32_t cpu, struct task *task, const struct record *record);
 
 /* Takes the reports of the threads that have ended. */
-void thread_counts_collect(const struct thread_counts *counts, struct tally *tally);
+void thread_counts_collect(const struct thread_counts *counts, struct tally *tally,
+                           uint64_t until_ns);
 
 /*
  * Learns from the charges who ran. Call it once before each flush. `end` is NULL within an

@@ -15,6 +15,7 @@ struct perf_tap {
     const int *fds;           /* by member; the leader comes first */
     const uint32_t *readings; /* by member; NO_READING for a helper or a level */
     size_t member_count;
+    size_t switch_member; /* the one that counts context switches, or `member_count` */
     bool multiplexed;
     const struct perf_values *held; /* what had last been read at perf_reader_hold */
 };

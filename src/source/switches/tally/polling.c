@@ -1,12 +1,10 @@
 #include "polling.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "hidden.h"
 #include "percore/base/number.h"
-#include "percore/base/text.h"
 #include "task_files.h"
 
 /* Reading a thread takes about 10 us, so this keeps it near 1 % of one CPU. */
@@ -223,6 +221,17 @@ static void split_modes(struct task *task, bool may_read)
     }
 }
 
+static void take_switch_rate(struct task_totals *totals, const uint64_t *now)
+{
+    if (now[KEY_TIME_NS] <= totals->rated_ns || now[KEY_SWITCHES] < totals->rated_switches)
+        return;
+    if (totals->known & OF_QUANTITY(KEY_SWITCHES))
+        totals->switches_per_ns = (double)(now[KEY_SWITCHES] - totals->rated_switches + 1) /
+                                  (double)(now[KEY_TIME_NS] - totals->rated_ns);
+    totals->rated_ns = now[KEY_TIME_NS];
+    totals->rated_switches = now[KEY_SWITCHES];
+}
+
 /* Returns whether it has read the thread. If it may not, a later interval catches up. */
 static bool complete_thread(const struct polling *polling, const struct tally *tally,
                             struct task *task, bool may_read)
@@ -232,7 +241,7 @@ static bool complete_thread(const struct polling *polling, const struct tally *t
         (polling->wants_baselines && !(task->totals.known & OF_QUANTITY(KEY_SWITCHES)));
     const bool lacks_wait =
         total_weight(task, KEY_WAIT_NS) || (polling->is_partial && sum_of(task, KEY_WAIT_NS));
-    uint64_t now[TASK_QUANTITY_COUNT];
+    uint64_t now[TASK_QUANTITY_COUNT] = {0};
     double share = 1;
 
     may_read &= !task->has_ended;
@@ -248,59 +257,14 @@ static bool complete_thread(const struct polling *polling, const struct tally *t
     if (lacks_switches) {
         const bool has_switches = may_read && task_read_switches(task, now);
 
+        if (has_switches)
+            take_switch_rate(&task->totals, now);
         catch_up(tally, task, KEY_SWITCHES, has_switches ? now : NULL, share);
         catch_up(tally, task, KEY_PREEMPTIONS, has_switches ? now : NULL, share);
     }
     if (polling->wants_modes)
         split_modes(task, may_read);
     return may_read && (lacks_wait || lacks_switches || polling->wants_modes);
-}
-
-/* Moves as much of the time of id 0 from `other` to `idle` as /proc/stat has counted as idle. */
-static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_t idle_ns)
-{
-    struct task *const hidden = &cpu->others[OWNER_OTHERS][OTHER_HIDDEN];
-
-    /* Idle time that was not met is not saved up. */
-    cpu->idle_charged_ns = cpu->idle_charged_ns ?: idle_ns;
-    if (hidden->charges[THIS_INTERVAL]) {
-        struct key_count *const from = &hidden->charges[THIS_INTERVAL]->counts[KEY_TIME_NS];
-        struct key_count *const to =
-            &tally_charge(tally, THIS_INTERVAL, &cpu->idle, cpu)->counts[KEY_TIME_NS];
-        const uint64_t moved_ns = MIN(from->count, idle_ns - MIN(cpu->idle_charged_ns, idle_ns));
-
-        from->count -= moved_ns;
-        from->estimates |= ESTIMATE_POLLED;
-        *to = (struct key_count){.estimates = from->estimates, .count = moved_ns};
-        cpu->idle_charged_ns += moved_ns;
-    }
-    cpu->idle_charged_ns = MAX(cpu->idle_charged_ns + 2 * TICK_NS, idle_ns) - 2 * TICK_NS;
-}
-
-static void tell_idle_from_hidden(struct tally *tally)
-{
-    enum {
-        CPU,
-        IDLE = 4,
-        IO_WAIT
-    };
-    FILE *const file = fopen("/proc/stat", "re");
-    char line[256];
-
-    while (file && fgets(line, sizeof(line), file) && text_starts_with(line, "cpu")) {
-        uint64_t fields[IO_WAIT + 1];
-        char *rest = line + sizeof("cpu") - 1;
-
-        if (*rest == ' ')
-            continue;
-        for (size_t i = 0; i < COUNT_OF(fields); i++)
-            fields[i] = strtoull(rest, &rest, 10);
-        if (fields[CPU] < tally->cpu_count)
-            move_idle_time(tally, &tally->cpus[fields[CPU]],
-                           (fields[IDLE] + fields[IO_WAIT]) * TICK_NS);
-    }
-    if (file)
-        fclose(file);
 }
 
 void polling_complete(struct polling *polling, struct tally *tally)
@@ -325,7 +289,7 @@ void polling_complete(struct polling *polling, struct tally *tally)
         reads_left -= complete_thread(polling, tally, task, reads_left > 0);
     }
     if (tally->hides_tasks && polling->has_idle_ticks)
-        tell_idle_from_hidden(tally);
+        hidden_tell_from_idle(tally);
     polling->polled_ns = now_ns;
     polling->wants_baselines = false;
 }

@@ -23,6 +23,10 @@ struct task_totals {
     uint64_t counts[KEY_SYSTEM_NS + 1]; /* by enum key_quantity */
     uint32_t known;                     /* A bit tells that its count has a known start. */
     uint64_t unpolled_ns;               /* the time that was charged since /proc was read */
+
+    /* The kernel's time and switches when both were last read, and their ratio before that */
+    uint64_t rated_ns, rated_switches;
+    double switches_per_ns; /* 0 if it is not known */
 };
 
 /* What is kept of a task for one perf group. It is the first member of a larger struct. */

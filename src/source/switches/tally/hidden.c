@@ -1,0 +1,54 @@
+#include "hidden.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "percore/base/text.h"
+
+/* Moves as much of the time of id 0 from `other` to `idle` as /proc/stat has counted as idle. */
+static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_t idle_ns)
+{
+    struct task *const hidden = &cpu->others[OWNER_OTHERS][OTHER_HIDDEN];
+
+    /* Idle time that was not met is not saved up. */
+    cpu->idle_charged_ns = cpu->idle_charged_ns ?: idle_ns;
+    if (hidden->charges[THIS_INTERVAL]) {
+        struct key_count *const from = &hidden->charges[THIS_INTERVAL]->counts[KEY_TIME_NS];
+        struct key_count *const to =
+            &tally_charge(tally, THIS_INTERVAL, &cpu->idle, cpu)->counts[KEY_TIME_NS];
+        const uint64_t moved_ns = MIN(from->count, idle_ns - MIN(cpu->idle_charged_ns, idle_ns));
+
+        from->count -= moved_ns;
+        from->estimates |= ESTIMATE_POLLED;
+        *to = (struct key_count){.estimates = from->estimates, .count = moved_ns};
+        cpu->idle_charged_ns += moved_ns;
+    }
+    cpu->idle_charged_ns = MAX(cpu->idle_charged_ns + 2 * TICK_NS, idle_ns) - 2 * TICK_NS;
+}
+
+void hidden_tell_from_idle(struct tally *tally)
+{
+    enum {
+        CPU,
+        IDLE = 4,
+        IO_WAIT
+    };
+    FILE *const file = fopen("/proc/stat", "re");
+    char line[256];
+
+    while (file && fgets(line, sizeof(line), file) && text_starts_with(line, "cpu")) {
+        uint64_t fields[IO_WAIT + 1];
+        char *rest = line + sizeof("cpu") - 1;
+
+        if (*rest == ' ')
+            continue;
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            fields[i] = strtoull(rest, &rest, 10);
+        if (fields[CPU] < tally->cpu_count)
+            move_idle_time(tally, &tally->cpus[fields[CPU]],
+                           (fields[IDLE] + fields[IO_WAIT]) * TICK_NS);
+    }
+    if (file)
+        fclose(file);
+}

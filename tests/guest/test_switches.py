@@ -1,0 +1,63 @@
+"""Tracking by context switches on an older kernel, and where ids are not what they seem."""
+
+from support.guest import GuestCase, in_guest
+
+TIME = "CPU time [s]"
+STAT = "percore stat --format json --top 0 -e page-faults"
+THREE = "sh -c 'work name a fault 2000 & work name b fault 4000 & work name c fault 6000 & wait'"
+
+
+class Haswell(GuestCase):
+    machine = "haswell"
+
+    @in_guest(
+        f"{STAT} --by command -t 100ms -C 1 -- {THREE}",
+        f"{STAT} --by command -t 100ms -C 1 --task -- {THREE}",
+        f"paranoid 2; confine --nobody {STAT} --by command -t 100ms -C 1 -- {THREE}",
+    )
+    def test_ended_processes_have_their_own_faults(self, *results):
+        for result in results:
+            faults = result.table().event("page-faults").value
+            for name, count in (("a", 2000), ("b", 4000), ("c", 6000)):
+                self.assertAlmostEqual(faults[name], count + 100, delta=100, msg=result)
+
+    @in_guest(
+        f"""
+        {STAT} --by process -- sh -c '
+            work name first fault 1000 & wait
+            echo $(($! - 1)) >/proc/sys/kernel/ns_last_pid
+            work name second fault 3000 & wait'
+        """
+    )
+    def test_a_reused_pid_is_another_key(self, result):
+        table = result.table()
+        first, second = (table.column_of(name=name) for name in ("first", "second"))
+        self.assertEqual(table.key(first)["pid"], table.key(second)["pid"])
+        faults = table.event("page-faults").value
+        self.assertAlmostEqual(faults[second] - faults[first], 2000, delta=50)
+
+    @in_guest(
+        f"""
+        work cpu 1 touch ready spin 60000 &
+        work await ready
+        for cpu in 1 2; do unshare -p -f --mount-proc {STAT} --by command -c $cpu -S 500ms; done
+        kill $!
+        """
+    )
+    def test_a_task_outside_the_pid_namespace_is_not_idle(self, result):
+        for table, most, least in zip(result.tables(), ("other", "idle"), ("idle", "other"), strict=True):
+            times = table.metric(TIME)
+            self.assertGreater(times.value[most], 0.7 * times["total"], result)
+            self.assertLess(times.value.get(least, 0), 0.3 * times["total"], result)
+
+    @in_guest(
+        f"""
+        paranoid 2
+        echo 16 >/proc/sys/kernel/perf_event_mlock_kb
+        (ulimit -l 0; confine --perfmon {STAT} --by command -C 1 -- {THREE})
+        status=$?; echo 516 >/proc/sys/kernel/perf_event_mlock_kb; exit $status
+        """
+    )
+    def test_little_locked_memory_gives_smaller_rings(self, result):
+        table = result.table()
+        self.assertAlmostEqual(table.event("page-faults").value["c"], 6100, delta=100, msg=result)
