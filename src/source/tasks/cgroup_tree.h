@@ -26,6 +26,7 @@ struct cgroup {
     uint32_t quantities; /* the OF_CGROUP_QUANTITY bits of those that exist */
 
     /* These are for the tracker. */
+    uint64_t since_ns; /* where the gains begin */
     bool has_run, has_descendant_run, is_active, is_workloads;
 };
 

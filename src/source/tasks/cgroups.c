@@ -105,7 +105,7 @@ static void report(struct cgroup *cgroup, uint64_t polled_ns, struct breakdown_s
     cgroup->is_active = cgroup->has_run || cgroup->has_descendant_run || cgroup->has_moved;
 }
 
-static void report_all(struct cgroup_tracker *tracker, uint64_t now_ns, struct breakdown_sum *sum)
+static void report_all(struct cgroup_tracker *tracker, struct breakdown_sum *sum)
 {
     struct cgroup_tree *const tree = &tracker->tree;
 
@@ -117,9 +117,10 @@ static void report_all(struct cgroup_tracker *tracker, uint64_t now_ns, struct b
             (i + tracker->report_count) % REPORTS_PER_TURN == 0)
             cgroup_read(tree, cgroup);
         if (is_at_work(cgroup))
-            report(cgroup, now_ns - tracker->reported_ns, sum);
+            report(cgroup, cgroup->read_ns - MAX(cgroup->since_ns, tracker->reported_ns), sum);
         memset(cgroup->gains, 0, sizeof(cgroup->gains));
         cgroup->quantities = 0;
+        cgroup->since_ns = cgroup->read_ns;
         cgroup->has_run = cgroup->has_descendant_run = false;
         cgroup->is_workloads &= cgroup->is_active;
     }
@@ -139,7 +140,7 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
     if (!tracker->reported_ns)
         cgroup_tree_walk(&tracker->tree);
     if (end->is_last || end->clock_ns >= tracker->reported_ns + tracker->rest_ns) {
-        report_all(tracker, end->clock_ns, sum);
+        report_all(tracker, sum);
         tracker->rest_ns = MIN((pacer_cpu_time_ns() - began_cpu_ns) * PERIOD_PER_COST,
                                tracker->reported_ns ? LONGEST_REST_NS : 0);
         tracker->reported_ns = end->clock_ns;
