@@ -18,9 +18,12 @@
 #define SWITCH_SAMPLER_COST_NS 500.0
 #define TIMER_SAMPLER_COST_NS 3000.0
 
-/* In a storm, /proc is read at least this often, since it shows nothing of threads that have ended.
+/*
+ * /proc shows nothing of threads that have ended, so it is also read in rounds within a long
+ * interval. Both periods are a little longer than a usual interval, which then needs no round.
  */
-#define STORM_PERIOD_NS (150 * NS_PER_MS)
+#define BUSY_ROUND_NS (125 * NS_PER_MS)
+#define CALM_ROUND_NS (1250 * NS_PER_MS)
 
 enum {
     USUAL_RING_BYTES = 256 << 10,
@@ -36,8 +39,9 @@ struct switches {
     struct follower follower;
     struct pacing pacing;
     struct cpuset watched;
-    int storm_timer_fd; /* or -1 */
-    bool is_storm_timer_set;
+    bool is_named;
+    int round_timer_fd;    /* or -1 */
+    uint32_t round_serial; /* task_table.last_serial at the start of the round */
 };
 
 static bool shows_modes(const struct schema *schema)
@@ -93,24 +97,20 @@ static bool update_modes(struct switches *switches)
     return works;
 }
 
-static void set_storm_timer(struct switches *switches)
-{
-    const bool has_storm = switches->pacing.has_storm;
-    const struct itimerspec once = {.it_value.tv_nsec = has_storm ? (long)STORM_PERIOD_NS : 0};
-
-    if (has_storm || switches->is_storm_timer_set)
-        timerfd_settime(switches->storm_timer_fd, 0, &once, NULL);
-    switches->is_storm_timer_set = has_storm;
-}
-
-/* Begins the next round of reads in a storm. */
 static void start_round(struct switches *switches)
 {
     const struct follower *const follower = &switches->follower;
+    const uint32_t serial = follower->tally.tasks.last_serial;
+    const bool is_busy =
+        switches->is_named || switches->pacing.has_storm || serial != switches->round_serial;
+    const uint64_t length_ns = is_busy ? BUSY_ROUND_NS : CALM_ROUND_NS;
+    const struct itimerspec once = {
+        .it_value = {(time_t)(length_ns / NS_PER_S), (long)(length_ns % NS_PER_S)}};
 
     for (size_t i = 0; i < follower->tally.cpu_count && switches->pacing.has_storm; i++)
         cpu_counts_start_burst(&follower->cpu_counts[i], &follower->tally.cpus[i]);
-    set_storm_timer(switches);
+    timerfd_settime(switches->round_timer_fd, 0, &once, NULL);
+    switches->round_serial = serial;
 }
 
 /* Returns whether a storm has begun. */
@@ -171,15 +171,16 @@ static void take_context(struct switches *switches, const struct tracker_context
     }
     follower->polling.wants_modes = context->level >= TRACKING_ON && shows_modes(context->schema);
     follower->polling.has_idle_ticks = !context->schema->machine->lxcfs.covers_stat;
-    switches->pacing.share = context->level == TRACKING_NAMED ? NAMED_SHARE : USUAL_SHARE;
+    switches->is_named = context->level == TRACKING_NAMED;
+    switches->pacing.share = switches->is_named ? NAMED_SHARE : USUAL_SHARE;
 }
 
 static void close_tracker(struct tracker *tracker)
 {
     struct switches *const switches = (struct switches *)tracker;
 
-    if (switches->storm_timer_fd >= 0)
-        close(switches->storm_timer_fd);
+    if (switches->round_timer_fd >= 0)
+        close(switches->round_timer_fd);
     follower_free(&switches->follower);
     free(switches->pacing.cpus);
     free(switches);
@@ -214,8 +215,8 @@ static struct tracker *try_to_open(const struct tracker_type *type,
     switches->tracker =
         (struct tracker){type, is_cpu_wide ? OF_ALL_OWNERS : OF_OWNER(OWNER_WORKLOAD),
                          .fd = follower->rings.epoll_fd};
-    switches->storm_timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    rings_watch(&follower->rings, switches->storm_timer_fd);
+    switches->round_timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    rings_watch(&follower->rings, switches->round_timer_fd);
     switches->pacing.cpus = must_have(calloc(cpu_count, sizeof(*switches->pacing.cpus)));
     follower->tally.is_cpu_wide = follower->rings.is_cpu_wide = is_cpu_wide;
     follower->tally.hides_tasks = is_cpu_wide && task_files_hide_tasks();
@@ -245,14 +246,23 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     return try_to_open(type, context, true) ?: try_to_open(type, context, false);
 }
 
-/* Returns the CPUs whose events have ended, because they went offline. */
-static struct cpuset find_stopped(const struct rings *rings)
+/*
+ * Returns the CPUs whose events have ended, because they went offline. The last record of such a
+ * CPU is from the thread that took it down, so a quick search may leave out the idle ones.
+ */
+static struct cpuset find_stopped(const struct follower *follower, bool is_thorough)
 {
+    const struct rings *const rings = &follower->rings;
     struct cpuset stopped = {0};
 
-    for (uint32_t cpu = 0; cpu < rings->cpu_count && rings->is_cpu_wide; cpu++)
-        if (rings->cpus[cpu].is_open && rings->cpus[cpu].online_stamp != cpu_online_stamp(cpu))
-            cpuset_add(&stopped, cpu);
+    for (uint32_t i = 0; i < rings->cpu_count && rings->is_cpu_wide; i++) {
+        const struct cpu_account *const cpu = &follower->tally.cpus[i];
+        const bool may_be =
+            is_thorough || (cpu->mode != CPU_UNWATCHED && cpu->running != &cpu->idle);
+
+        if (may_be && rings->cpus[i].is_open && rings->cpus[i].online_stamp != cpu_online_stamp(i))
+            cpuset_add(&stopped, i);
+    }
     return stopped;
 }
 
@@ -277,7 +287,7 @@ static void replan(struct tracker *tracker, const struct tracker_context *contex
     struct switches *const switches = (struct switches *)tracker;
     struct follower *const follower = &switches->follower;
     struct tally *const tally = &follower->tally;
-    const struct cpuset stopped = find_stopped(&follower->rings);
+    const struct cpuset stopped = find_stopped(follower, true);
 
     follower_advance(follower, clock_now_ns(), &stopped);
     for (size_t i = 0; i < tally->cpu_count; i++)
@@ -294,17 +304,22 @@ static void replan(struct tracker *tracker, const struct tracker_context *contex
 static void drain(struct tracker *tracker, struct breakdown_sum *sum)
 {
     struct switches *const switches = (struct switches *)tracker;
+    struct follower *const follower = &switches->follower;
     uint64_t expiries = 0;
 
-    follower_read(&switches->follower, tracker->drain_until_ns);
+    follower_read(follower, tracker->drain_until_ns);
 
-    const bool is_round_due = pace(switches, tracker->drain_until_ns, false) ||
-                              (switches->is_storm_timer_set &&
-                               read(switches->storm_timer_fd, &expiries, sizeof(expiries)) > 0);
+    const bool ends_round = pace(switches, tracker->drain_until_ns, false) ||
+                            read(switches->round_timer_fd, &expiries, sizeof(expiries)) > 0;
 
-    if (is_round_due || follower_is_full(&switches->follower))
-        follower_flush(&switches->follower, sum);
-    if (is_round_due)
+    if (!ends_round && !follower_is_full(follower))
+        return;
+
+    const struct cpuset stopped = find_stopped(follower, false);
+
+    follower_advance(follower, tracker->drain_until_ns, &stopped);
+    follower_flush(follower, sum);
+    if (ends_round)
         start_round(switches);
 }
 
