@@ -96,7 +96,7 @@ static void every_fold_conserves_the_sum_and_keeps_the_largest(void **state)
     assert_int_equal(time_of(breakdown_sum_result(sum), "large", "/"), NS_PER_S);
     for (size_t i = 0; i < 10; i++) {
         breakdown_sum_fold(sum, 0.5);
-        assert_int_equal(time_of(breakdown_sum_result(sum), NULL, NULL), NS_PER_S + 4999 * 2500);
+        assert_int_equal(time_of(breakdown_sum_result(sum), NULL, NULL), NS_PER_S + 4999UL * 2500);
     }
     assert_int_equal(breakdown_sum_result(sum)->item_count, 1);
     breakdown_sum_free(sum);

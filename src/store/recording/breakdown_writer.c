@@ -12,10 +12,14 @@
 
 enum {
     FULL_FRAME_BYTES = 64 << 10,
-    /* A sum is stored if it is this many times smaller than what a reader would need instead. */
-    SUM_GAIN = 6,
     LOOKUP_COST_BYTES = 24, /* Finding a breakdown takes a reader as long as decoding this much. */
 };
+
+/*
+ * By level: a sum is stored if it is this many times smaller than what a reader would need instead.
+ * Sums of hours are rare, so they add little to the file.
+ */
+static const size_t sum_gains[SUM_LEVEL_COUNT] = {5, 5, 5, 2, 2, 2};
 
 struct open_sum {
     struct breakdown_sum *sum; /* NULL if it is empty */
@@ -126,7 +130,7 @@ static void add_part(struct breakdown_writer *writer, const struct breakdown *br
 
 /* Writes a sum if that pays. Returns the cost of reading its period, either way. */
 static size_t write_sum(struct breakdown_writer *writer, const struct breakdown *sum,
-                        size_t part_bytes)
+                        unsigned level, size_t part_bytes)
 {
     const struct frame frame = {.kind = FRAME_FIRST_SUM + sum->kind,
                                 .first_ns = sum->period.from_ns,
@@ -136,7 +140,7 @@ static size_t write_sum(struct breakdown_writer *writer, const struct breakdown 
     varint_put(&writer->items, writer->dictionary_offset);
     varint_put(&writer->items, frame.last_ns - frame.first_ns - sum->watched_ns);
     breakdown_encode(&writer->items, sum, &writer->dictionary);
-    if ((FRAME_HEADER_BYTES + writer->items.count) * SUM_GAIN > part_bytes)
+    if ((FRAME_HEADER_BYTES + writer->items.count) * sum_gains[level] > part_bytes)
         return part_bytes;
     writer->sink.write(writer->sink.context, frame, writer->items.at, writer->items.count);
     return writer->items.count + LOOKUP_COST_BYTES;
@@ -161,7 +165,7 @@ static void add_to_sums(struct breakdown_writer *writer, const struct breakdown 
         ended = open->sum;
         open->sum = NULL;
         part = breakdown_sum_result(ended);
-        bytes = write_sum(writer, part, open->part_bytes);
+        bytes = write_sum(writer, part, level, open->part_bytes);
     }
     breakdown_sum_free(ended);
 }
