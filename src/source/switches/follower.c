@@ -27,7 +27,7 @@ bool follower_init(struct follower *follower, const struct target *target, uint3
     for (size_t i = 0; i < cpu_count; i++)
         follower->cpu_counts[i] = (struct cpu_counts){&follower->rings, .are_sampled = true};
     follower->thread_counts.unclone_fd = -1;
-    follower->polling.polled_ns = clock_now_ns();
+    polling_init(&follower->polling);
     return has_rings;
 }
 
@@ -37,6 +37,7 @@ void follower_free(struct follower *follower)
     for (size_t i = 0; i < follower->tally.cpu_count; i++)
         cpu_counts_free(&follower->cpu_counts[i]);
     free(follower->cpu_counts);
+    polling_free(&follower->polling);
     merge_free(&follower->merge);
     rings_free(&follower->rings);
     tally_free(&follower->tally);

@@ -38,7 +38,7 @@ static double fair_rate(const struct pacing *pacing, const struct tally *tally)
 }
 
 void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings *rings,
-                  uint64_t time_ns, bool ends_interval)
+                  uint64_t time_ns, bool has_polled)
 {
     const double most_rate = fair_rate(pacing, tally);
 
@@ -54,7 +54,7 @@ void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings
 
         if (cpu->mode == CPU_UNWATCHED) {
             *pace = (struct cpu_pace){{.judged_ns = time_ns}, .judged_switches = cpu->switch_count};
-        } else if (!was_raging || ends_interval) {
+        } else if (time_ns > pace->storm.judged_ns && (!was_raging || has_polled)) {
             storm_judge(&pace->storm,
                         &(struct storm_news){
                             time_ns, was_raging ? count_storm(pace, rings, i, switches) : switches,

@@ -18,9 +18,9 @@ struct pacing {
     size_t storm_count; /* how many have begun */
 };
 
-/* In a storm the switches are known only at the end of an interval, so only then can it end. */
+/* In a storm the switches are known only once /proc has been read, so only then can it end. */
 void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings *rings,
-                  uint64_t time_ns, bool ends_interval);
+                  uint64_t time_ns, bool has_polled);
 
 /* Returns the mode that a watched CPU should have. */
 enum cpu_mode pacing_mode(const struct pacing *pacing, const struct tally *tally, uint32_t cpu);

@@ -114,7 +114,7 @@ static void start_round(struct switches *switches)
 }
 
 /* Returns whether a storm has begun. */
-static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval)
+static bool pace(struct switches *switches, uint64_t time_ns, bool has_polled)
 {
     struct follower *const follower = &switches->follower;
     struct pacing *const pacing = &switches->pacing;
@@ -124,7 +124,7 @@ static bool pace(struct switches *switches, uint64_t time_ns, bool ends_interval
     if (follower->thread_counts.has_samplers)
         pacing->sampler_cost_ns =
             follower->tally.is_cpu_wide ? SWITCH_SAMPLER_COST_NS : TIMER_SAMPLER_COST_NS;
-    pacing_judge(pacing, &follower->tally, &follower->rings, time_ns, ends_interval);
+    pacing_judge(pacing, &follower->tally, &follower->rings, time_ns, has_polled);
     update_modes(switches);
     if (pacing->has_storm)
         thread_counts_stop_sampling(&follower->thread_counts);
@@ -292,8 +292,12 @@ static void replan(struct tracker *tracker, const struct tracker_context *contex
     follower_advance(follower, clock_now_ns(), &stopped);
     for (size_t i = 0; i < tally->cpu_count; i++)
         cpu_counts_leave(&follower->cpu_counts[i], tally, &tally->cpus[i], &context->taps);
+    /* Inherited groups learn who ran from one flush, and what they then charge needs another. */
+    follower_flush(follower, context->sum);
     thread_counts_leave(&follower->thread_counts, tally, &context->taps);
     follower_flush(follower, context->sum);
+    if (!follower->thread_counts.family_count)
+        tally_free_notes(tally);
     if (tally->is_cpu_wide)
         reopen_rings(follower, &stopped, &context->online);
     take_context(switches, context);
@@ -309,17 +313,19 @@ static void drain(struct tracker *tracker, struct breakdown_sum *sum)
 
     follower_read(follower, tracker->drain_until_ns);
 
-    const bool ends_round = pace(switches, tracker->drain_until_ns, false) ||
-                            read(switches->round_timer_fd, &expiries, sizeof(expiries)) > 0;
+    const bool is_round_over = read(switches->round_timer_fd, &expiries, sizeof(expiries)) > 0;
+    const bool has_new_storm = pace(switches, tracker->drain_until_ns, false);
 
-    if (!ends_round && !follower_is_full(follower))
+    if (!is_round_over && !has_new_storm && !follower_is_full(follower))
         return;
 
     const struct cpuset stopped = find_stopped(follower, false);
 
     follower_advance(follower, tracker->drain_until_ns, &stopped);
     follower_flush(follower, sum);
-    if (ends_round)
+    if (is_round_over && !has_new_storm)
+        pace(switches, tracker->drain_until_ns, true);
+    if (is_round_over || has_new_storm)
         start_round(switches);
 }
 

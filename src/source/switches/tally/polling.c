@@ -1,7 +1,9 @@
 #include "polling.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "hidden.h"
 #include "percore/base/number.h"
@@ -18,8 +20,25 @@
 
 enum {
     FEWEST_THREADS = 100,
+    PLENTY_OF_DESCRIPTORS = 4096,
     SCAN_PAUSE_FACTOR = 200, /* Scans then take half a percent of the time at most. */
 };
+
+void polling_init(struct polling *polling)
+{
+    struct rlimit limit;
+
+    *polling = (struct polling){.polled_ns = clock_now_ns()};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= PLENTY_OF_DESCRIPTORS)
+        polling->kept = must_have(calloc(1, sizeof(*polling->kept)));
+}
+
+void polling_free(const struct polling *polling)
+{
+    if (polling->kept)
+        kept_files_close(polling->kept);
+    free(polling->kept);
+}
 
 void polling_scan_if_due(struct polling *polling, struct tally *tally)
 {
@@ -77,7 +96,7 @@ void polling_add_missed_time(struct tally *tally)
         bool is_runnable;
 
         if (task->has_ended || !(task->totals.known & OF_QUANTITY(KEY_TIME_NS)) ||
-            !task_read_times(task, now) || now[KEY_TIME_NS] <= charged_ns)
+            !task_read_times(task, NULL, now) || now[KEY_TIME_NS] <= charged_ns)
             continue;
 
         const struct cpu_account *const cpu = last_cpu(tally, task, &is_runnable);
@@ -249,7 +268,7 @@ static bool complete_thread(const struct polling *polling, const struct tally *t
     for (enum key_quantity quantity = KEY_WAIT_NS; quantity <= KEY_PREEMPTIONS; quantity++)
         task->totals.counts[quantity] += sum_of(task, quantity);
     if (lacks_wait) {
-        const bool has_times = may_read && task_read_times(task, now);
+        const bool has_times = may_read && task_read_times(task, polling->kept, now);
 
         share = has_times && polling->is_partial ? take_time(task, now[KEY_TIME_NS]) : 1;
         catch_up(tally, task, KEY_WAIT_NS, has_times ? now : NULL, share);

@@ -21,15 +21,24 @@ void tally_init(struct tally *tally, const struct target *target, uint32_t cpu_c
     }
 }
 
+void tally_free_notes(struct tally *tally)
+{
+    for (struct cpu_account *cpu = tally->cpus; cpu < tally->cpus + tally->cpu_count; cpu++) {
+        task_free_notes(&cpu->idle);
+        for (enum key_owner owner = 0; owner < COUNT_OF(cpu->others); owner++)
+            for (enum other_cause cause = 0; cause < OTHER_CAUSE_COUNT; cause++)
+                task_free_notes(&cpu->others[owner][cause]);
+    }
+    TASK_TABLE_EACH(task, &tally->tasks)
+        task_free_notes(task);
+}
+
 void tally_free(struct tally *tally)
 {
+    tally_free_notes(tally);
     for (size_t i = 0; i < INTERVAL_COUNT; i++)
         arena_free(&tally->charges[i].arena);
     for (size_t i = 0; i < tally->cpu_count; i++) {
-        task_free_notes(&tally->cpus[i].idle);
-        for (enum key_owner owner = 0; owner <= OWNER_WORKLOAD; owner++)
-            for (enum other_cause cause = 0; cause < OTHER_CAUSE_COUNT; cause++)
-                task_free_notes(&tally->cpus[i].others[owner][cause]);
         free(tally->cpus[i].channels);
         free((void *)tally->cpus[i].ticks);
     }

@@ -81,6 +81,9 @@ struct tally {
 void tally_init(struct tally *tally, const struct target *target, uint32_t cpu_count);
 void tally_free(struct tally *tally);
 
+/* Forgets what is kept of all tasks for perf groups. */
+void tally_free_notes(struct tally *tally);
+
 struct charge *tally_charge(struct tally *tally, enum interval interval, struct task *task,
                             const struct cpu_account *cpu);
 

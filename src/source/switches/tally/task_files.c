@@ -46,11 +46,34 @@ static bool read_file(const struct task *task, const char *name, char *text, siz
     return length > 0;
 }
 
-bool task_read_times(const struct task *task, uint64_t *totals)
+void kept_files_close(const struct kept_files *kept)
+{
+    for (size_t i = 0; i < KEPT_FILE_COUNT; i++)
+        if (kept->files[i].serial)
+            close(kept->files[i].fd);
+}
+
+static bool read_kept_file(const struct task *task, struct kept_files *kept, const char *name,
+                           char *text, size_t text_bytes)
+{
+    struct kept_file *const file = &kept->files[task->serial % KEPT_FILE_COUNT];
+
+    if (file->serial != task->serial || file->tid != task->tid) {
+        if (file->serial)
+            close(file->fd);
+        file->fd = sysfs_open("/proc/%d/task/%d/%s", task->process->pid, task->tid, name);
+        file->serial = file->fd < 0 ? 0 : task->serial;
+        file->tid = task->tid;
+    }
+    return file->serial && sysfs_reread(file->fd, text, text_bytes) && *text;
+}
+
+bool task_read_times(const struct task *task, struct kept_files *kept, uint64_t *totals)
 {
     char text[80], *rest;
 
-    if (!read_file(task, "schedstat", text, sizeof(text)))
+    if (!(kept ? read_kept_file(task, kept, "schedstat", text, sizeof(text))
+               : read_file(task, "schedstat", text, sizeof(text))))
         return false;
     totals[KEY_TIME_NS] = strtoull(text, &rest, 10);
     totals[KEY_WAIT_NS] = strtoull(rest, NULL, 10);
@@ -187,7 +210,7 @@ static void add_thread(pid_t process, pid_t thread, void *context)
     } else {
         task_refresh(scan->table, task, scan->target, scan->now_ns);
     }
-    if (!(totals->known & OF_QUANTITY(KEY_WAIT_NS)) && task_read_times(task, totals->counts))
+    if (!(totals->known & OF_QUANTITY(KEY_WAIT_NS)) && task_read_times(task, NULL, totals->counts))
         totals->known |= OF_QUANTITY(KEY_TIME_NS) | OF_QUANTITY(KEY_WAIT_NS);
     if (scan->wants_modes && !totals->counts[KEY_USER_NS] && !totals->counts[KEY_SYSTEM_NS])
         task_read_modes(task, totals->counts);

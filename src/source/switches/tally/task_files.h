@@ -11,8 +11,26 @@ bool task_files_are_ours(void);
 /* Whether there are tasks outside that namespace. */
 bool task_files_hide_tasks(void);
 
-/* These fill in `totals`, by enum key_quantity. The first reads the time and the wait. */
-bool task_read_times(const struct task *task, uint64_t *totals);
+enum {
+    KEPT_FILE_COUNT = 64,
+};
+
+struct kept_file {
+    uint32_t serial; /* of the thread; 0 if the place is free */
+    int32_t tid;
+    int fd;
+};
+
+/* Opening a file takes much longer than reading it, so the last few stay open. */
+struct kept_files {
+    struct kept_file files[KEPT_FILE_COUNT];
+};
+
+void kept_files_close(const struct kept_files *kept);
+
+/* These fill in `totals`, by enum key_quantity. The first reads time and wait; `kept` may be NULL.
+ */
+bool task_read_times(const struct task *task, struct kept_files *kept, uint64_t *totals);
 bool task_read_switches(const struct task *task, uint64_t *totals);
 /* The user and system time are in ticks. */
 bool task_read_modes(const struct task *task, uint64_t *totals);
