@@ -9,6 +9,8 @@ import shutil
 import sys
 
 from support.host import CPUS, needs_two_cpus, wait_until
+from support.recording import SAMPLE
+from support.results import parse_json
 from support.tmux import ScreenCase
 
 ODD_NAMES = [b"a) R 1 (b", b'x,"y', b"new\nline", b"\x1b]0;owned\x07", "漢字".encode(), b"\xffbyte"]
@@ -74,6 +76,8 @@ class FirstScreen(TaskCase):
         screen.expect(rf"^│. {CPU} .*WW")
         screen.press("K")
         screen.expect(rf"Top command +W {self.name} ")
+        tables = parse_json(self.dump(screen, "who.json"))
+        self.assertGreater(tables[-1].metric("CPU time [s]").value[self.name], 0)
 
 
 class Tasks(TaskCase):
@@ -142,6 +146,16 @@ class Tasks(TaskCase):
         )
         self.assertEqual(threads[0]["cpu"], CPU)
         self.assertGreater(threads[0]["metrics"]["CPU time [s]"], 0)
+
+    def test_the_sample_recording_shows_an_intruder(self):
+        screen = self.screen("view", SAMPLE.with_name("simulated-tasks.percore"), ready="Top thread")
+        screen.press("@")
+        screen.enter("6")
+        screen.press("/")
+        screen.enter("5")
+        screen.expect(r"Processes on CPU 5 .*\n.*\n│ +solver-\d+ .*\n│ +backup-\d+ ")
+        screen.press("g")
+        screen.expect(r"TLB_DATA .* × ")
 
     def test_odd_names_stay_text(self):
         command = [sys.executable, self.write("namer.py", NAMER), CPU]

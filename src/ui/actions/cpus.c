@@ -1,5 +1,6 @@
 #include "cpus.h"
 
+#include "path.h"
 #include "percore/machine/expression.h"
 #include "ui/model/keys/shown_keys.h"
 #include "ui/model/update.h"
@@ -52,6 +53,7 @@ void act_measure(struct ui *ui, UNUSED int argument)
         ui_say(ui, ROLE_TEXT, "Measuring CPUs %s from now on%s",
                cpuset_format(&ui->canvas.arena, &measured),
                ui->session.narrowed ? "; M again goes back" : "");
+        act_back_to(ui, 0); /* The path may lead to CPUs that are no longer measured. */
         ui->selection.cpus = (struct cpuset){0};
         ui_resume(ui);
     }

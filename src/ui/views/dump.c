@@ -52,6 +52,35 @@ void dump_intervals(struct ui *ui, struct report *report)
         dump_table(ui, report);
 }
 
+void dump_key_intervals(struct ui *ui, struct report *report)
+{
+    const struct history *const history = ui->playhead.history;
+    const struct plot plot = plot_open(ui, shown_cursor_row(&ui->shown), ui->points_wanted);
+    const struct cpuset cpus = cpuset_from_list(&ui->shown.table->cpus);
+    const struct key_table_request request = {ui_key_kind(ui), ui->top ?: DEFAULT_TOP_KEYS,
+                                              .cpus = &cpus};
+    uint64_t reached_ns = 0;
+
+    for (int i = MAX(plot.first, 0); i < MIN(plot.first + plot.count, ui->trend.count); i++) {
+        const struct trend_point *const point = trend_at(&ui->trend, i);
+        const struct bound_group *const group =
+            schema_find_group(history_schema_at(history, point->to_ns), ui->selection.group->name);
+        struct arena arena = {0};
+        const struct table *const table =
+            group ? table_keys_build(&arena, history, (struct period){point->from_ns, point->to_ns},
+                                     group, &request)
+                  : NULL;
+
+        if (table && table->from_ns >= reached_ns) { /* A breakdown may span several points. */
+            report_write(report, table, REPORT_INTERVAL);
+            reached_ns = table->to_ns;
+        }
+        arena_free(&arena);
+    }
+    if (!report->tables_written)
+        dump_table(ui, report);
+}
+
 static json_t *id_or_null(int32_t id)
 {
     return id ? json_integer(id) : json_null();
@@ -135,6 +164,9 @@ void dump_tasks(struct ui *ui, struct report *report)
 {
     static const char *const fields[] = {"thread", "process", "name",     "cpu",
                                          "share",  "state",   "affinity", "estimate"};
+
+    keys_forget(ui); /* While paused, the states and affinities may be old. */
+
     const struct shown_keys *const keys = keys_for_view(ui);
     const struct shown_table *const shown = &keys->shown;
     struct arena *const arena = &ui->canvas.arena;

@@ -10,5 +10,8 @@ void dump_table(struct ui *ui, struct report *report);
 /* Writes a table for each sample of the widest plot, or the shown table if there is none. */
 void dump_intervals(struct ui *ui, struct report *report);
 
+/* Does the same with tables by key, for the timeline by who ran. */
+void dump_key_intervals(struct ui *ui, struct report *report);
+
 /* Writes the lines of the Tasks view. */
 void dump_tasks(struct ui *ui, struct report *report);

@@ -8,6 +8,7 @@
 #include "dump.h"
 #include "map_layout.h"
 #include "streaks.h"
+#include "tile.h"
 #include "ui/model/keys/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
@@ -145,61 +146,6 @@ static void draw_legend(struct ui *ui, struct rect line, size_t owner, struct sc
             break;
 }
 
-/* Draws a tile that has no room for a number. If selected, it shows its tenth of the scale. */
-static void draw_small_tile(struct ui *ui, struct rect rect, size_t column, size_t owner,
-                            double fraction)
-{
-    struct canvas *const canvas = &ui->canvas;
-    const enum absence absence = shown_cursor_row(&ui->shown)->values->cells[owner].absence;
-
-    if (column == ui->shown.cursor_column)
-        canvas_fill(canvas, rect, ROLE_FOCUS, canvas->glyphs->target);
-    else if (absence != PRESENT)
-        canvas_fill(canvas, rect, ROLE_FAINT, absence == ABSENT_OFFLINE ? 'x' : '?');
-    else if (ui_column_is_selected(ui, column))
-        canvas_fill(canvas, rect, ROLE_SELECTED, glyph_for(L"0123456789", fraction));
-    else
-        canvas_fill(canvas, rect, role_of_heat(fraction),
-                    glyph_for(canvas->glyphs->shades, fraction));
-}
-
-static void draw_tile(struct ui *ui, struct rect rect, size_t column, size_t owner, double fraction)
-{
-    const struct shown_row *const row = shown_cursor_row(&ui->shown);
-    const char *const name = ui->shown.table->columns[column].name;
-    const bool present = row->values->cells[owner].absence == PRESENT;
-    const struct rect inside =
-        rect_inset(rect, rect.height > 1 && rect.width > NUMBER_WIDTH + 2, 0);
-    struct pen top = pen_at(&ui->canvas, inside, 0);
-    struct pen value = pen_at(&ui->canvas, inside, rect.height / 2);
-
-    canvas_shade(&ui->canvas, rect, present ? role_of_heat(fraction) : ROLE_STRIP);
-    if (rect.height > 2 && present && *row->shown_unit &&
-        canvas_text_width(&ui->canvas, row->shown_unit) < inside.width - NUMBER_WIDTH)
-        pen_right(&value, ROLE_TEXT, canvas_printf(&ui->canvas, " %s", row->shown_unit));
-    pen_right(&value, ROLE_TITLE, cell_text(ui, row, owner));
-    top.end = rect.height > 1 ? top.end : value.end;
-    if (column == ui->shown.cursor_column) {
-        canvas_shade(&ui->canvas, (struct rect){rect.x, rect.y, rect.width, 1}, ROLE_FOCUS);
-        top.x = rect.x;
-        pen_whole(&top, ROLE_TEXT, ui->canvas.glyphs->cursor);
-    }
-    if (ui_column_is_selected(ui, column))
-        pen_whole(&top, ROLE_TEXT, ui->canvas.glyphs->selected);
-    if (rect.height > 1) { /* "CPU 5" may shrink to "5", and "socket0-core2" to "core2". */
-        if (!pen_whole(&top, ROLE_TEXT, slot_title(ui, column)))
-            pen_whole(&top, ROLE_TEXT, strchr(name, '-') ? strchr(name, '-') + 1 : name);
-        if (pen_room(&top) > 1)
-            pen_right(&top, ROLE_TEXT, column_type(ui, column));
-    } else if (inside.width > NUMBER_WIDTH + 3 && table_is_by_cpu(ui->shown.table)) {
-        top.end = inside.x + inside.width - NUMBER_WIDTH - 1;
-        pen_whole(&top, ROLE_TEXT, name);
-    }
-    if (rect.height > 2 && present)
-        draw_bar(&ui->canvas, (struct rect){inside.x, rect.y + rect.height - 1, inside.width, 1},
-                 fraction, ROLE_TEXT);
-}
-
 static const struct tile *cursor_tile(const struct ui *ui)
 {
     const struct tile *tile = ui->map->tiles;
@@ -217,7 +163,7 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
     const struct scale scale = map_scale(ui, row);
     const int visible = (areas.tiles.height - map->tile_height) / map->line_pitch + 1;
     const struct who_leaders *const leaders =
-        map->tile_height > 3 ? who_leads(ui, who_threads(ui)) : NULL;
+        map->tile_height >= NAMED_TILE_HEIGHT ? who_leads(ui, who_threads(ui)) : NULL;
 
     ui->map = map;
     ui->page = visible;
@@ -234,13 +180,9 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
             continue;
         if (tile->starts_section || (line == 0 && tile->x == 0))
             pen_whole(&label, ROLE_HEADING, section_name(ui, tile, map->by_node));
-        if (leaders && who_top(&leaders[tile->column]).name) {
-            struct pen who = pen_at(&ui->canvas, rect_inset(rect, 1, 0), 1);
-
-            draw_key_name(&who, ROLE_TEXT, who_top(&leaders[tile->column]).name);
-        }
-        (rect.width < NUMBER_WIDTH ? draw_small_tile : draw_tile)(
-            ui, rect, tile->column, owner, scale_fraction(scale, row->values->cells[owner].value));
+        tile_draw(ui, rect, tile->column, owner,
+                  scale_fraction(scale, row->values->cells[owner].value),
+                  leaders ? who_top(&leaders[tile->column]).name : NULL);
         /* A second click on a tile selects its CPUs. */
         cursor_on_click(ui, rect, (int)tile->column, -1,
                         tile->column == ui->shown.cursor_column ? cursor_select : NULL);
@@ -347,7 +289,7 @@ static void move(struct ui *ui, enum motion motion, int steps)
 
 static void dump(struct ui *ui, struct report *report)
 {
-    (ui->timeline ? dump_intervals : dump_table)(ui, report);
+    (shows_keys(ui) ? dump_key_intervals : ui->timeline ? dump_intervals : dump_table)(ui, report);
 }
 
 const struct view map_view = {

@@ -13,10 +13,21 @@ enum {
 
 void threads_set_age(struct thread_cache *cache, uint64_t age_ns)
 {
+    cache->run_start_ns = clock_now_ns() - age_ns;
+}
+
+/* /proc counts from the boot, with any time in which the machine was suspended. The run does not.
+ */
+static uint64_t time_in_run_ns(const struct thread_cache *cache, uint64_t ticks)
+{
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);
-    cache->run_start_ns = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec - age_ns;
+
+    const uint64_t start_ns = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec -
+                              (clock_now_ns() - cache->run_start_ns);
+
+    return MAX(ticks * TICK_NS, start_ns) - start_ns;
 }
 
 void threads_forget(struct thread_cache *cache)
@@ -44,8 +55,7 @@ static struct live_thread *read_thread(struct thread_cache *cache, pid_t pid, pi
         thread->stat.state = 0;
         return NULL;
     }
-    thread->start_ns =
-        MAX(thread->stat.start_ticks * TICK_NS, cache->run_start_ns) - cache->run_start_ns;
+    thread->start_ns = time_in_run_ns(cache, thread->stat.start_ticks);
     if (affinity_get(tid, &affinity))
         thread->affinity = cpuset_format(&cache->arena, &affinity);
     return thread;

@@ -21,7 +21,7 @@ struct live_threads {
 /* A zeroed cache is empty. What it gives lasts until threads_refresh or threads_forget. */
 struct thread_cache {
     struct arena arena;
-    uint64_t run_start_ns; /* by CLOCK_BOOTTIME, in which /proc counts */
+    uint64_t run_start_ns; /* as clock_now_ns tells it */
     uint64_t read_ns;
     struct live_threads known;
     struct live_threads listed; /* of the tree with this root */
