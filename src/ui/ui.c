@@ -37,6 +37,10 @@ static uint64_t work(struct ui *ui, bool *changed)
         *changed = true;
         return 0;
     }
+    if (ui->keys.is_adding_up) {
+        *changed = true;
+        return 0;
+    }
     if (ui->cache.findings_unfinished) {
         ui_rebuild(ui);
         *changed = true;
@@ -109,7 +113,8 @@ static void run(struct ui *ui)
             draw(ui);
             terminal_show(&ui->canvas, ui->theme);
         }
-        events = session_wait(&ui->session, terminal_input_fd(), timeout_ms(due_ns));
+        events = session_wait(&ui->session, terminal_input_fd(),
+                              ui->keys.is_adding_up ? 0 : timeout_ms(due_ns));
     }
     if (events & MONITOR_HANGUP) /* A shell would pass the hangup on too. */
         session_signal_command(&ui->session, SIGHUP);

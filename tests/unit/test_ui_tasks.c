@@ -57,7 +57,9 @@ static void run_for_a_second(struct made_run *run, struct load load)
 
 static void draw_soundly(int width, int height)
 {
-    ui_draw(&ui, width, height);
+    do
+        ui_draw(&ui, width, height);
+    while (ui.keys.is_adding_up);
     while (who_extend(&ui) || trend_extend(&ui.trend, &ui.narrowing.history, ui.points_wanted))
         continue;
     ui_draw(&ui, width, height);
@@ -208,11 +210,42 @@ static void keys_follow_the_window_of_time(void **state)
     press("4");
     expect("writer-12 +0.200");
     press("c");
-    expect("writer-12 +2.00");
+    expect("writer-12 +2.000");
+    advance(*state, usual);
+    press("p"); /* On a slow machine, a growing window is taken only now and then. */
+    expect("writer-12 +2.600");
+    press(",");
+    expect("writer-12 +2.000");
     press("c,");
     expect("writer-12 +0.600");
     press(",m..");
     expect("writer-12 +0.80");
+}
+
+static void a_long_window_is_added_up_in_slices(void **state)
+{
+    struct made_run *const run = *state;
+    struct breakdown_store *const store = ring_history(run->ring)->breakdowns;
+    const struct period window = {NS_PER_S / 4, 40 * NS_PER_S + NS_PER_S / 4};
+    struct long_sum sum = {0};
+    int slices = 1;
+
+    for (int i = 0; i < 50; i++)
+        run_for_a_second(run, usual);
+    while (!long_sum_advance(&sum, store, BREAKDOWN_TASKS, window, 0))
+        slices++;
+
+    const struct breakdown *const whole = breakdown_of_window(
+        &run->arena, &(struct history){.breakdowns = &sum.store}, BREAKDOWN_TASKS, window);
+    uint64_t time_ns = 0;
+
+    for (size_t i = 0; i < whole->item_count; i++)
+        if (whole->items[i].key.tid == 12)
+            time_ns += breakdown_entry_count(whole->items[i].entries, KEY_TIME_NS);
+    long_sum_free(&sum);
+    assert_true(slices > 1);
+    assert_int_equal(whole->period.to_ns - whole->period.from_ns, 40 * NS_PER_S);
+    assert_int_equal(time_ns, 24 * NS_PER_S);
 }
 
 static void keys_are_sorted_searched_and_folded(UNUSED void **state)
@@ -278,6 +311,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_baseline_follows_the_path, setup, teardown),
         cmocka_unit_test_setup_teardown(the_cursor_stays_on_its_key, setup, teardown),
         cmocka_unit_test_setup_teardown(keys_follow_the_window_of_time, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_long_window_is_added_up_in_slices, setup, teardown),
         cmocka_unit_test_setup_teardown(keys_are_sorted_searched_and_folded, setup, teardown),
         cmocka_unit_test_setup_teardown(a_migration_and_an_intruder_are_streaks, setup, teardown),
         cmocka_unit_test_setup_teardown(any_keys_and_sizes_leave_a_sound_frame, setup, teardown),

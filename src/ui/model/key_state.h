@@ -3,12 +3,12 @@
 
 #include "percore/metric/table_keys.h"
 #include "shown_table.h"
+#include "tasks/long_sum.h"
 #include "tasks/threads.h"
 
 /* All that the lines depend on. They are built anew only when this changes. */
 struct key_query {
-    struct period window;
-    uint64_t reached_ns; /* The breakdown of an interval may come a moment after its sample. */
+    uint64_t window_number; /* 0 if there is no breakdown */
     const struct bound_group *group;
     enum row_kind kind;
     enum by by;
@@ -34,12 +34,18 @@ struct taken_window {
     struct arena arena;
     struct key_window window; /* Its breakdown is NULL if there is none. */
     struct period period;
-    uint64_t reached_ns;
+    uint64_t reached_ns; /* The breakdown of an interval may come a moment after its sample. */
     const struct bound_group *group;
+    uint64_t number;        /* Each window that is taken gets a new one. */
+    uint64_t kept_until_ns; /* by the clock, if the window only grows */
 };
 
 struct shown_keys {
     struct taken_window taken[BREAKDOWN_KIND_COUNT];
+    uint64_t window_count;
+    struct long_sum long_sum;
+    bool is_adding_up; /* Further frames must be drawn, each of which does a part of that. */
+
     struct key_query query;
     struct shown_table shown; /* Its table is NULL if the window has no breakdown. */
     struct key_line *lines;
@@ -84,7 +90,7 @@ struct who_mark {
 /* A zeroed one is empty. */
 struct who {
     struct who_point *threads; /* of the shown window; or NULL */
-    uint64_t reached_ns;
+    uint64_t window_number;
 
     enum by by;
     struct who_point *points[WHO_POINT_LIMIT]; /* in the order of time */

@@ -166,6 +166,9 @@ void dump_tasks(struct ui *ui, struct report *report)
                                          "share",  "state",   "affinity", "estimate"};
 
     keys_forget(ui); /* While paused, the states and affinities may be old. */
+    do
+        ui->keys.is_adding_up = false;
+    while (!keys_window(ui, ui_key_kind(ui)) && ui->keys.is_adding_up);
 
     const struct shown_keys *const keys = keys_for_view(ui);
     const struct shown_table *const shown = &keys->shown;

@@ -43,6 +43,8 @@ static const char *why_empty(struct ui *ui, const struct shown_keys *keys)
 
     if (cause)
         return canvas_printf(&ui->canvas, "No %s: %s.", plural, cause);
+    if (keys->is_adding_up)
+        return "Adding up the window.";
     if (!keys->shown.table)
         return ui->playhead.paused ? "Nothing was tracked at this time."
                                    : "Waiting for the first interval.";

@@ -8,7 +8,10 @@
 #include "key_lines.h"
 #include "percore/snapshot/breakdown_sum.h"
 
+#define SLICE_NS (8 * NS_PER_MS)
+
 enum {
+    REST_FACTOR = 30,
     LISTED_KEY_LIMIT = 1000, /* Further keys stand under `other`, until a search asks for them. */
 };
 
@@ -20,23 +23,61 @@ bool ui_has_workload(const struct ui *ui)
            (ui->session.workload || (schema->command && schema->command[0]));
 }
 
-const struct key_window *keys_window(struct ui *ui, enum by by)
+/* Returns whether the sums of a long window are ready. */
+static bool add_up(struct ui *ui, enum by by, struct period period)
+{
+    struct breakdown_store *const store = ui->playhead.history->breakdowns;
+    const uint64_t deadline_ns = clock_now_ns() + SLICE_NS;
+
+    return long_sum_advance(&ui->keys.long_sum, store, key_breakdown_kind(by), period,
+                            deadline_ns) &&
+           (by == BY_IRQ ||
+            long_sum_advance(&ui->keys.long_sum, store, BREAKDOWN_CGROUPS, period, deadline_ns));
+}
+
+static void take_window(struct ui *ui, enum by by, struct period period, uint64_t reached_ns)
+{
+    const struct bound_group *const group = ui->shown.measured->group;
+    const bool is_long = ui->selection.cumulative || ui->selection.marked;
+    struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+    struct narrowing history = {0};
+
+    taken_window_free(taken);
+    if (is_long && !add_up(ui, by, period)) {
+        ui->keys.is_adding_up = true;
+        return;
+    }
+
+    const uint64_t start_ns = clock_now_ns();
+
+    *taken = (struct taken_window){.period = period, reached_ns, group, ++ui->keys.window_count};
+    narrowing_set(&history, ui->playhead.history, &(struct cpuset){0});
+    if (is_long)
+        history.history.breakdowns = &ui->keys.long_sum.store;
+    key_window_take(&taken->arena, &history.history, period, group, by, &taken->window);
+    narrowing_free(&history);
+    if (clock_now_ns() - start_ns > SLICE_NS / 2)
+        taken->kept_until_ns = clock_now_ns() + REST_FACTOR * (clock_now_ns() - start_ns);
+}
+
+/* A window that grows may get very many keys. Then it is taken less often than frames are drawn. */
+const struct taken_window *keys_window(struct ui *ui, enum by by)
 {
     const struct table *const table = ui->shown.measured;
     const struct period period = {table->from_ns, table->to_ns};
     const uint64_t reached_ns = MIN(ui_newest_keys_ns(ui, by), period.to_ns);
-    struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+    const struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+    const bool starts_alike =
+        taken->group == table->group && taken->period.from_ns == period.from_ns;
+    const bool ends_alike = taken->reached_ns == reached_ns && taken->period.to_ns == period.to_ns;
+    const bool rests = !ui->playhead.paused && taken->period.to_ns < period.to_ns &&
+                       taken->kept_until_ns > clock_now_ns();
 
     if (!reached_ns || period.from_ns == period.to_ns)
         return NULL;
-    if (taken->reached_ns != reached_ns || taken->period.from_ns != period.from_ns ||
-        taken->period.to_ns != period.to_ns || taken->group != table->group) {
-        taken_window_free(taken);
-        *taken = (struct taken_window){.period = period, reached_ns, table->group};
-        key_window_take(&taken->arena, ui->playhead.history, period, table->group, by,
-                        &taken->window);
-    }
-    return taken->window.breakdown ? &taken->window : NULL;
+    if (!ui->keys.is_adding_up && !(starts_alike && (ends_alike || rests)))
+        take_window(ui, by, period, reached_ns);
+    return taken->window.breakdown && !ui->keys.is_adding_up ? taken : NULL;
 }
 
 bool keys_have_other(const struct shown_keys *keys)
@@ -123,7 +164,7 @@ static void build(struct ui *ui, struct shown_keys *keys)
         .cpus = cpuset_count(&query->cpus) ? &query->cpus : NULL,
         .within = query->within.is_set ? &within : NULL,
     };
-    const struct key_window *const window = keys_window(ui, query->by);
+    const struct taken_window *const taken = &keys->taken[key_breakdown_kind(query->by)];
     struct shown_table *const shown = &keys->shown;
 
     arena_free(&shown->arena);
@@ -131,10 +172,10 @@ static void build(struct ui *ui, struct shown_keys *keys)
     keys->lines = NULL;
     keys->line_count = 0;
     threads_refresh(&ui->threads);
-    if (!window)
+    if (!query->window_number)
         return;
     shown->table = shown->measured =
-        table_keys_of_window(&shown->arena, window, query->group, &request);
+        table_keys_of_window(&shown->arena, &taken->window, query->group, &request);
     if (baseline_is_set(&ui->baseline))
         shown->table = baseline_key_changes(&ui->baseline, &shown->arena, ui->playhead.history,
                                             shown->measured, &request, ui->percent);
@@ -143,16 +184,16 @@ static void build(struct ui *ui, struct shown_keys *keys)
 }
 
 /* The query is compared byte by byte, so all of it is zeroed first. */
-static void start_query(const struct ui *ui, struct key_query *query)
+static void start_query(struct ui *ui, struct key_query *query)
 {
     const struct table *const table = ui->shown.measured;
+    const struct taken_window *const taken = keys_window(ui, ui_key_kind(ui));
 
     memset(query, 0, sizeof(*query));
-    query->window = (struct period){table->from_ns, table->to_ns};
+    query->window_number = taken ? taken->number : 0;
     query->group = table->group;
     query->kind = ui->selection.kind;
     query->by = ui_key_kind(ui);
-    query->reached_ns = MIN(ui_newest_keys_ns(ui, query->by), table->to_ns);
     if (query->by != BY_IRQ)
         memcpy(&query->within, &ui->selection.within_key, sizeof(query->within));
     if (baseline_is_set(&ui->baseline)) {
@@ -210,7 +251,7 @@ struct shown_keys *keys_for_pane(struct ui *ui, size_t top)
 
 void keys_forget(struct ui *ui)
 {
-    ui->keys.query.window = (struct period){UINT64_MAX, 0};
+    ui->keys.query.window_number = UINT64_MAX;
     ui->threads.read_ns = 0;
 }
 

@@ -6,8 +6,9 @@
 /* Returns whether the run has a workload, and measures the tasks of others too. */
 bool ui_has_workload(const struct ui *ui);
 
-/* Returns the breakdowns of the shown window, or NULL if there are none. */
-const struct key_window *keys_window(struct ui *ui, enum by by);
+/* Returns the breakdowns of the shown window, or NULL if there are none. For a long window it may
+ * set `is_adding_up` instead, and goes on when that has been cleared for the next frame. */
+const struct taken_window *keys_window(struct ui *ui, enum by by);
 
 /* Returns whether the table has counts that it cannot attribute, or has folded into `other`. */
 bool keys_have_other(const struct shown_keys *keys);

@@ -141,13 +141,14 @@ static struct who_point *compute(const struct ui *ui, const struct breakdown *br
  * those points stay empty. */
 static struct who_point *compute_for_trend(struct ui *ui, enum by by, struct period period)
 {
-    const bool is_shown =
-        period.from_ns == ui->shown.table->from_ns && period.to_ns == ui->shown.table->to_ns;
-    const struct key_window *const window = is_shown ? keys_window(ui, by) : NULL;
+    const bool is_shown = !ui->selection.cumulative && !ui->selection.marked &&
+                          period.from_ns == ui->shown.table->from_ns &&
+                          period.to_ns == ui->shown.table->to_ns;
+    const struct taken_window *const taken = is_shown ? keys_window(ui, by) : NULL;
     struct arena arena = {0};
     const struct breakdown *breakdown =
-        window ? window->breakdown
-               : breakdown_of_window(&arena, ui->playhead.history, key_breakdown_kind(by), period);
+        taken ? taken->window.breakdown
+              : breakdown_of_window(&arena, ui->playhead.history, key_breakdown_kind(by), period);
 
     if (breakdown && breakdown->period.to_ns - breakdown->period.from_ns >
                          4 * MAX(period.to_ns - period.from_ns, NS_PER_S))
@@ -162,17 +163,14 @@ static struct who_point *compute_for_trend(struct ui *ui, enum by by, struct per
 const struct who_point *who_threads(struct ui *ui)
 {
     struct who *const who = &ui->who;
-    const struct period window = {ui->shown.table->from_ns, ui->shown.table->to_ns};
-    const uint64_t reached_ns = MIN(ui_newest_keys_ns(ui, BY_THREAD), window.to_ns);
-    const struct key_window *const taken = keys_window(ui, BY_THREAD);
+    const struct taken_window *const taken = keys_window(ui, BY_THREAD);
 
     if (!taken)
         return NULL;
-    if (!who->threads || who->reached_ns != reached_ns ||
-        memcmp(&who->threads->period, &window, sizeof(window)) != 0) {
+    if (who->window_number != taken->number) {
         free(who->threads);
-        who->threads = compute(ui, taken->breakdown, BY_THREAD, window, true);
-        who->reached_ns = reached_ns;
+        who->threads = compute(ui, taken->window.breakdown, BY_THREAD, taken->period, true);
+        who->window_number = taken->number;
     }
     return who->threads;
 }
