@@ -102,6 +102,13 @@ class SapphireRapids(SwitchCase):
         self.assertEqual(calm.metric("IPC").coverage["fast"], 1)
         self.assert_metric(calm, "IPC", 3, 0.5)
 
+    @in_guest(f"{NOBODY} {STAT} --by command -C 2 -- turns 300 10 ping pong")
+    def test_a_storm_of_ones_own_tasks_is_polled(self, result):
+        times = result.table().metric(TIME)
+        self.assertLess(times.coverage["ping"], 1)
+        self.assertGreater(times.value["ping"], 0.1)
+        self.assert_near(times["total"], 0.3, 10)
+
     @in_guest(f"work cpu 3 name steady spin 9000 & sleep 0.05; {STAT} --by command -c 3,4 -S 300ms; kill $!")
     def test_a_thread_that_never_leaves_its_cpu(self, result):
         table = result.table()

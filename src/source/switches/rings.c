@@ -13,8 +13,6 @@
 #include "percore/base/number.h"
 #include "percore/source/perf/event.h"
 
-/* A timer's interrupt is dear in a virtual machine. The rate is a prime, to stay out of step. */
-#define TIMER_PERIOD_NS (NS_PER_S / 149)
 #define PROBE_DELAY_NS (20 * NS_PER_US)
 
 enum {
@@ -30,7 +28,7 @@ static const struct {
 } cpu_events[CPU_EVENT_COUNT] = {
     [EVENT_SWITCHES] = {PERF_COUNT_SW_DUMMY, 0, CPU_EXACT},
     [EVENT_LEAVING] = {PERF_COUNT_SW_CONTEXT_SWITCHES, 1, CPU_QUIET},
-    [EVENT_TIMER] = {PERF_COUNT_SW_CPU_CLOCK, TIMER_PERIOD_NS, CPU_SAMPLED},
+    [EVENT_TIMER] = {PERF_COUNT_SW_CPU_CLOCK, STORM_TICK_NS, CPU_SAMPLED},
     [EVENT_PROBE] = {PERF_COUNT_SW_CPU_CLOCK, PROBE_DELAY_NS, CPU_UNWATCHED},
     [EVENT_COUNTER] = {PERF_COUNT_SW_CONTEXT_SWITCHES, 0, CPU_UNWATCHED},
 };

@@ -38,6 +38,14 @@ static void set_exact_since(struct tally *tally, struct cpu_account *cpu, uint64
                 MAX(tally->all_exact_since_ns, tally->cpus[i].exact_since_ns);
 }
 
+/* Once the list is full, a tick takes the place of another, which its time picks at random. */
+static void add_tick(struct cpu_account *cpu, struct task *task, uint64_t time_ns)
+{
+    if (!cpu->ticks)
+        cpu->ticks = must_have(calloc(MOST_TICKS, sizeof(struct task *)));
+    cpu->ticks[cpu->tick_count < MOST_TICKS ? cpu->tick_count++ : time_ns % MOST_TICKS] = task;
+}
+
 static void charge_time(struct tally *tally, struct cpu_account *cpu, uint64_t time_ns)
 {
     const uint64_t gain_ns = time_ns - MIN(cpu->since_ns, time_ns);
@@ -56,6 +64,11 @@ static void charge_time(struct tally *tally, struct cpu_account *cpu, uint64_t t
     counts[KEY_TIME_NS].count += gain_ns;
     if (cpu->mode == CPU_SAMPLED)
         counts[KEY_TIME_NS].estimates |= ESTIMATE_SAMPLED;
+    /* The ticks that were lost must get their share of the counts too. */
+    for (uint64_t i = 0; cpu->mode == CPU_SAMPLED && schedule_is_lost(cpu) &&
+                         i < MIN(gain_ns / STORM_TICK_NS, MOST_TICKS);
+         i++)
+        add_tick(cpu, tally_other(tally, cpu, OTHER_LOST), time_ns + i);
     if (cpu->mode != CPU_EXACT)
         counts[KEY_PREEMPTIONS].estimates |= ESTIMATE_POLLED;
 }
@@ -197,9 +210,7 @@ static void follow_tick(struct tally *tally, struct cpu_account *cpu, struct tas
 {
     cpu->running = task;
     charge_time(tally, cpu, time_ns);
-    if (!cpu->ticks)
-        cpu->ticks = must_have(calloc(MOST_TICKS, sizeof(struct task *)));
-    cpu->ticks[cpu->tick_count < MOST_TICKS ? cpu->tick_count++ : time_ns % MOST_TICKS] = task;
+    add_tick(cpu, task, time_ns);
 }
 
 static void follow_exit(struct tally *tally, struct cpu_account *cpu, struct task *task,

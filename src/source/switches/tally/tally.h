@@ -4,6 +4,9 @@
 #include "percore/snapshot/breakdown_sum.h"
 #include "task_table.h"
 
+/* A timer's interrupt is dear in a virtual machine. The rate is a prime, to stay out of step. */
+#define STORM_TICK_NS (NS_PER_S / 149)
+
 enum {
     TASK_QUANTITY_COUNT = KEY_SYSTEM_NS + 1,
     MOST_TICKS = 512,
