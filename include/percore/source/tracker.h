@@ -1,7 +1,7 @@
 /*
  * A tracker finds out who causes the counts, and fills breakdowns. Trackers run on a thread of
  * their own (collector/tracking.h). Unlike sources they may allocate, within fixed bounds, and may
- * wait for /proc. To add one, declare it here and list it in src/collector/tracking.c.
+ * wait for /proc. To add one, declare it here and list it in src/collector/trackers.c.
  */
 #pragma once
 

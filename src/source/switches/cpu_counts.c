@@ -7,8 +7,7 @@
 #include "percore/base/number.h"
 #include "storm_counts.h"
 
-/* Multiplexed groups take turns of a millisecond or more, so no turn lies within a shorter slice.
- */
+/* Multiplexed groups take turns of a millisecond or more, so none fits into a shorter slice. */
 #define SHORTER_THAN_A_TURN_NS (900 * NS_PER_US)
 
 static void set_coverage(const struct sampled_group *group, const struct cpu_account *cpu)
@@ -149,8 +148,7 @@ static void follow_burst(const struct step *step, struct task *task, uint64_t ti
     group->burst_left -= MIN(group->burst_left, added[SAMPLER]);
 }
 
-/* After a read that failed, or once the CPU has gone, the held values may be older than a sample.
- */
+/* After a failed read, or once the CPU has gone, the held values may be older than a sample. */
 static bool is_newer(const struct step *step)
 {
     const size_t member_count = step->group->tap->member_count;

@@ -24,8 +24,7 @@ void follower_free(struct follower *follower);
 /* Follows the records up to a time that has passed. */
 void follower_read(struct follower *follower, uint64_t until_ns);
 
-/* Does the same, and charges each CPU's time until then. The events of `stopped` CPUs have ended.
- */
+/* Also charges each CPU's time until then. The events of the `stopped` CPUs have ended. */
 void follower_advance(struct follower *follower, uint64_t until_ns, const struct cpuset *stopped);
 
 /* Adds what has been charged so far to the sum. */

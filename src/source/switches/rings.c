@@ -180,8 +180,7 @@ static bool follow_thread(struct rings *rings, const struct target *target, pid_
         const int fd = rings_attach(rings, attr, &where, -1);
 
         if (fd < 0) {
-            /* A thread that has just ended leaves none of its events, so that the rest stay paired.
-             */
+            /* A thread that has just ended keeps no event, so that the rest stay paired. */
             for (const int cause = errno; i > 0; i--, errno = cause)
                 close(rings->task_fds[--rings->task_fd_count]);
             return errno == ESRCH;
@@ -245,8 +244,7 @@ static uint64_t set_workload_mode(const struct rings *rings, uint32_t cpu, enum 
     return mode == CPU_EXACT ? clock_now_ns() : before_ns;
 }
 
-/* Events are closed, since even a disabled one for switch records slows the switches of all CPUs.
- */
+/* Events are closed, since even a disabled one for switch records slows all CPUs. */
 uint64_t rings_set_mode(struct rings *rings, uint32_t cpu, enum cpu_mode mode)
 {
     if (!rings->is_cpu_wide)

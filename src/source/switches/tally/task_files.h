@@ -28,8 +28,7 @@ struct kept_files {
 
 void kept_files_close(const struct kept_files *kept);
 
-/* These fill in `totals`, by enum key_quantity. The first reads time and wait; `kept` may be NULL.
- */
+/* These fill in `totals` by key_quantity. The first reads time and wait; `kept` may be NULL. */
 bool task_read_times(const struct task *task, struct kept_files *kept, uint64_t *totals);
 bool task_read_switches(const struct task *task, uint64_t *totals);
 /* The user and system time are in ticks. */
