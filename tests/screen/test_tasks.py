@@ -86,14 +86,14 @@ class Tasks(TaskCase):
         screen.press("4")
         screen.expect(rf"(│ .{self.name}-\d+ .*\d +{CPU} +running +{CPU} .*\n){{2}}")
         screen.expect(rf"{self.name}-\d+ +{CPU} +sleeping ")
-        screen.expect_no(r"percore-\d")
+        screen.expect_no(r"│.*percore-\d")
         screen.press("f", "f")
         screen.expect(rf"▸{self.name} ")
         if "all tasks" in screen.text():
             screen.press("F", "o", "c", "/")
             screen.enter("percore")
             screen.expect(rf"percore-{screen.pid()} ")
-            screen.expect_no(rf"{self.name}-\d")
+            screen.expect_no(rf"│.*{self.name}-\d")
 
     @needs_two_cpus
     def test_a_sleeper_is_found_by_its_id_on_the_selected_cpus(self):
@@ -147,15 +147,15 @@ class Tasks(TaskCase):
         self.assertEqual(threads[0]["cpu"], CPU)
         self.assertGreater(threads[0]["metrics"]["CPU time [s]"], 0)
 
-    def test_the_sample_recording_shows_an_intruder(self):
-        screen = self.screen("view", SAMPLE.with_name("simulated-tasks.percore"), ready="Top thread")
+    def test_the_sample_recording_gives_each_process_its_ipc(self):
+        screen = self.screen("view", SAMPLE.with_name("modelled-tasks.percore"), ready="Top thread")
         screen.press("@")
         screen.enter("6")
         screen.press("/")
         screen.enter("5")
-        screen.expect(r"Processes on CPU 5 .*\n.*\n│ +solver-\d+ .*\n│ +backup-\d+ ")
+        screen.expect(r"Processes on CPU 5 .*\n.*\n│ +solver-\d+ .* 2\.80 .*\n│ +backup-\d+ .* 0\.60 ")
         screen.press("g")
-        screen.expect(r"TLB_DATA .* × ")
+        screen.expect(r"FLOPS_DP .* × the file has no event")
 
     def test_odd_names_stay_text(self):
         command = [sys.executable, self.write("namer.py", NAMER), CPU]
