@@ -40,7 +40,7 @@ static void run_for_a_second(struct made_run *run, struct load load)
     struct key hostile = made_thread("\x1b]0;漢\xff\n字字字", 4000000, "\xc2\x9b漢字漢字", 4000000);
 
     memset(path, 'x', sizeof(path) - 1);
-    memcpy(path, "/\x1b[2J", strlen("/\x1b[2J"));
+    *stpcpy(path, "/\x1b[2J") = 'x';
     memcpy(path + sizeof(path) - sizeof("/漢/end"), "/漢/end", sizeof("/漢/end"));
     hostile.cgroup = path;
     for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++)
@@ -103,7 +103,7 @@ static int teardown(void **state)
 static const char *screen_text(void)
 {
     char *const text =
-        arena_alloc(ui.arena, (size_t)(ui.canvas.width + 1), (size_t)ui.canvas.height + 1);
+        arena_alloc(ui.arena, (size_t)ui.canvas.width + 1, (size_t)ui.canvas.height + 1);
     const struct canvas_cell *cell = ui.canvas.cells;
     char *end = text;
 
