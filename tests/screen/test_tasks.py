@@ -8,10 +8,10 @@ import re
 import shutil
 import sys
 
-from support.host import CPUS, needs_two_cpus, wait_until
+from support.host import CPUS, needs_root, needs_two_cpus, wait_until
 from support.recording import SAMPLE
 from support.results import parse_json
-from support.tmux import ScreenCase
+from support.tmux import Screen, ScreenCase
 
 ODD_NAMES = [b"a) R 1 (b", b'x,"y', b"new\nline", b"\x1b]0;owned\x07", "漢字".encode(), b"\xffbyte"]
 ODD_NAMES_SHOWN = ["a) R 1 (b", 'x,"y', "new?line", "?]0;owned?", "漢字", "?byte"]
@@ -123,6 +123,26 @@ class Tasks(TaskCase):
         screen.expect(rf"▸work-{tid} .* ended")
         screen.press("P")
         screen.expect(f"Thread {tid} has ended")
+
+    @needs_root
+    def test_a_thread_whose_id_was_reused_is_not_pinned(self):
+        if self.shell("unshare -pf --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid'").status:
+            self.skipTest("needs a pid namespace")
+        again = "echo 499 >/proc/sys/kernel/ns_last_pid; work"
+        script = f"{again} name first spin 300 await go; {again} name second spin 50 sleep 100000"
+        self.write("reuse.sh", script)
+        screen = Screen(self, 120, 30)
+        screen.run("unshare -pf --mount-proc --kill-child percore -t 200ms -- sh reuse.sh")
+        screen.expect("Top thread")
+        screen.press("4", "c")
+        screen.expect(r"▸first-500 .* ~?0\.[23]\d\d .* sleeping")
+        self.write("go", "")
+        screen.expect(r"second-500 .* \d.* sleeping")
+        screen.expect(r"▸first-500 .* ended")
+        screen.press("P")
+        screen.expect("Thread 500 has ended")
+        screen.press("q", "y")
+        screen.expect_no("Help")
 
     def test_interrupts_by_source(self):
         screen = self.screen("--by", "irq", "-t", "200ms")

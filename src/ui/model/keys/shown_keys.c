@@ -260,6 +260,12 @@ const struct key_line *keys_cursor_line(const struct shown_keys *keys)
     return keys->line_count ? &keys->lines[keys->cursor] : NULL;
 }
 
+static bool succeeds(const struct key *later, const struct key *key)
+{
+    return later->kind == KEY_THREAD && later->tid == key->tid &&
+           later->thread_serial > key->thread_serial;
+}
+
 /* Returns whether a later thread got a key's ID, by the breakdowns of the time around its start. */
 static bool id_was_reused(const struct ui *ui, const struct key *key, uint64_t start_ns)
 {
@@ -269,14 +275,18 @@ static bool id_was_reused(const struct ui *ui, const struct key *key, uint64_t s
         (struct period){start_ns, MAX(start_ns + NS_PER_S, ui->shown.measured->to_ns)});
     bool reused = false;
 
-    for (size_t i = 0; breakdown && i < breakdown->item_count; i++) {
-        const struct key *const other = &breakdown->items[i].key;
-
-        reused |= other->kind == KEY_THREAD && other->tid == key->tid &&
-                  other->thread_serial > key->thread_serial;
-    }
+    for (size_t i = 0; breakdown && i < breakdown->item_count; i++)
+        reused |= succeeds(&breakdown->items[i].key, key);
     arena_free(&arena);
     return reused;
+}
+
+static bool has_successor(const struct table *table, const struct key *key)
+{
+    for (size_t i = 0; table && i < table->column_count; i++)
+        if (succeeds(table->columns[i].key, key))
+            return true;
+    return false;
 }
 
 const struct live_thread *keys_thread(struct ui *ui, const struct key_line *line)
@@ -287,7 +297,11 @@ const struct live_thread *keys_thread(struct ui *ui, const struct key_line *line
     const struct live_thread *const thread =
         threads_find(&ui->threads, line->key->pid, line->key->tid);
 
-    return thread && thread->start_ns <= line->seen.to_ns ? thread : NULL;
+    if (!thread || thread->start_ns <= line->seen.from_ns)
+        return thread;
+    return thread->start_ns > line->seen.to_ns || has_successor(ui->keys.shown.measured, line->key)
+               ? NULL
+               : thread;
 }
 
 const struct live_thread *keys_certain_thread(struct ui *ui, const struct key_line *line)
