@@ -39,7 +39,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 # recording, its samples are checked again.
 RULE_SOURCES := include/percore/metric/findings/evidence.h \
 	$(addprefix src/metric/,column.c evaluate.c measurement.c row.c table.c \
-	$(addprefix findings/,evidence.c evidence.h result.c result.h rules.c rules.h walk.c))
+	$(addprefix findings/,evidence.c evidence.h result.c result.h rules.c rules.h walk.c)) \
+	$(sort $(wildcard src/metric/findings/blame/*))
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)

@@ -32,11 +32,14 @@ while True:
     time.sleep(random.uniform(0, 0.08))
 """
 PLOTS_FULL_S = 30
-BTOP_SETTINGS = 'shown_boxes = "cpu"\nupdate_ms = 100\n'
+BTOP_SETTINGS = 'shown_boxes = "{}"\nupdate_ms = {}\n'
+BTOP_CPU_BOX = ("cpu", 100)
 
 
 @contextlib.contextmanager
-def in_terminal(*command: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
+def in_terminal(
+    *command: str | Path, btop: tuple[str, int] = BTOP_CPU_BOX
+) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
     """Yields the process and the terminal's other end. The user's settings play no part."""
     if not shutil.which(command[0]):
         raise CannotMeasure(f"{command[0]} is not installed")
@@ -44,7 +47,7 @@ def in_terminal(*command: str | Path) -> Iterator[tuple[subprocess.Popen[bytes],
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
     with tempfile.TemporaryDirectory() as home:
         Path(home, ".config/btop").mkdir(parents=True)
-        Path(home, ".config/btop/btop.conf").write_text(BTOP_SETTINGS)
+        Path(home, ".config/btop/btop.conf").write_text(BTOP_SETTINGS.format(*btop))
         environment = {
             "PATH": os.environ["PATH"],
             "HOME": home,
@@ -72,10 +75,12 @@ def drain(master: int, seconds: float) -> None:
             raise CannotMeasure("the program ended early") from error
 
 
-def screen(*command: str | Path, warm_up_s: float = WARM_UP_S) -> Callable[[], Figures]:
+def screen(
+    *command: str | Path, warm_up_s: float = WARM_UP_S, btop: tuple[str, int] = BTOP_CPU_BOX
+) -> Callable[[], Figures]:
     def measure() -> Figures:
         figures: Figures = {}
-        with in_terminal(*command) as (child, master):
+        with in_terminal(*command, btop=btop) as (child, master):
             drain(master, warm_up_s)
             meter = threading.Thread(target=lambda: figures.update(steady_state(child.pid)))
             meter.start()

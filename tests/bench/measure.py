@@ -32,6 +32,7 @@ class Comparison:
     theirs: Callable[[], Figures]
     # The figures to show, each with the highest allowed ratio of ours to theirs, or None.
     targets: dict[str, float | None] = field(default_factory=dict)
+    runs_factor: int = 1  # for a target that needs more runs than the others
 
 
 def cpu_time_ns(pid: int) -> int:
