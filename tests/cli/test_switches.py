@@ -29,6 +29,12 @@ class Storm(Exception):
     """Other work has made a CPU switch so often that percore only sampled it."""
 
 
+def calm(table):
+    if any("a timer sampled" in note for note in table["notes"]):
+        raise Storm
+    return table
+
+
 def until_calm(test):
     @functools.wraps(test)
     def run(self):
@@ -53,10 +59,7 @@ class SwitchCase(HostCase):
         self.stolen_before_s = stolen_s()
 
     def by(self, kind, *arguments, **options):
-        table = self.stat("--by", kind, "--top", 0, "-e", "page-faults", *arguments, **options).table()
-        if min(table.metric(TIME)["coverage"]) < 1 and any("timer" in note for note in table["notes"]):
-            raise Storm
-        return table
+        return calm(self.stat("--by", kind, "--top", 0, "-e", "page-faults", *arguments, **options).table())
 
     def usages(self):
         """Each thread's id, CPU seconds and page faults, as `work usage used` has noted them."""
@@ -115,6 +118,13 @@ class WholeCpus(SwitchCase):
     @until_calm
     def test_the_same_holds_in_the_task_scope(self):
         self.assert_three_processes("--task")
+
+    @until_calm
+    def test_the_same_holds_in_a_recording_of_a_task(self):
+        script = "for run in 1 2 3 4 5 6; do work fault 500 usage used; done"
+        self.percore("record", "--task", "-e", "page-faults", "-o", "r", "--", "sh", "-c", script).expect()
+        result = self.percore("report", "r", "--format", "json", "--by", "process", "--top", 0)
+        self.assert_usages(calm(result.table()), 6)
 
     def test_keys_add_up_to_what_the_cpus_counted(self):
         events = ("-e", "page-faults,context-switches")

@@ -28,10 +28,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             break;
 
         uint64_t *const words = must_have(malloc(header.size));
+        struct perf_values *const values = must_have(malloc(header.size));
 
-        if (record_decode(memcpy(words, data, header.size), &record))
+        if (record_decode(memcpy(words, data, header.size), &record, values))
             schedule_follow(&tally, &tally.cpus[header.misc % CPU_COUNT], &record);
         free(words);
+        free(values);
         if (header.type == PERF_RECORD_THROTTLE) {
             tally_flush(&tally, sum);
             tally_sweep(&tally, record.time_ns);

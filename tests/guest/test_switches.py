@@ -10,16 +10,18 @@ THREE = "sh -c 'work name a fault 2000 & work name b fault 4000 & work name c fa
 class Haswell(GuestCase):
     machine = "haswell"
 
-    @in_guest(
-        f"{STAT} --by command -t 100ms -C 1 -- {THREE}",
-        f"{STAT} --by command -t 100ms -C 1 --task -- {THREE}",
-        f"paranoid 2; confine --nobody {STAT} --by command -t 100ms -C 1 -- {THREE}",
-    )
-    def test_ended_processes_have_their_own_faults(self, *results):
-        for result in results:
-            faults = result.table().event("page-faults").value
-            for name, count in (("a", 2000), ("b", 4000), ("c", 6000)):
-                self.assertAlmostEqual(faults[name], count + 100, delta=100, msg=result)
+    @in_guest(f"{STAT} --by command -t 100ms -C 1 -- {THREE}")
+    def test_ended_processes_have_their_own_faults(self, result):
+        faults = result.table().event("page-faults").value
+        for name, count in (("a", 2000), ("b", 4000), ("c", 6000)):
+            self.assertAlmostEqual(faults[name], count + 100, delta=100, msg=result)
+
+    @in_guest(f"paranoid 2; confine --nobody {STAT} --by command -C 1 -- {THREE}")
+    def test_counts_whose_thread_this_kernel_does_not_tell_go_to_other(self, result):
+        table = result.table()
+        self.assertGreater(table.metric(TIME).value["c"], 0)
+        self.assertIsNone(table.event("page-faults").value["c"])
+        self.assertAlmostEqual(table.event("page-faults").value["other"], 12400, delta=400, msg=result)
 
     @in_guest(
         f"""

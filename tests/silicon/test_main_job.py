@@ -32,9 +32,10 @@ class MainJob:
             self.assert_near(table.metric(metric).value["3"], truth, percent, metric)
 
     def assert_live(self, result, stat_result, truths, percent):
-        """The screen leaves out the metrics that `stat` gives as unsupported."""
+        """The screen leaves out the metrics that `stat` gives as unsupported, and shows the sensors last."""
         metrics = stat_result.table()["metrics"]
         shown = [row["name"] for row in metrics if row["absent"] != ["unsupported"]]
+        shown.sort(key=lambda name: name in (TEMPERATURE, POWER))
         for metric, truth in truths.items():
             self.assert_near(figure(result, "3", shown.index(metric)), truth, percent, metric)
 

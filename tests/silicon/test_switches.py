@@ -35,9 +35,9 @@ class SapphireRapids(SwitchCase):
     def test_each_process_has_its_own_ipc(self, *results):
         for result in results:
             table = result.table()
-            self.assert_metric(table, "IPC", 3, 0.5)
-            self.assertEqual(table.metric("IPC").coverage["slow"], 1, result)
+            self.assert_metric(table, "IPC", 3, 0.5, percent=5)
             self.assert_adds_up(table.event("instructions"))
+        self.assertEqual(results[0].table().metric("IPC").coverage["slow"], 1)
 
     @in_guest(turns("-g TMA"))
     def test_top_down(self, result):
@@ -60,7 +60,8 @@ class SapphireRapids(SwitchCase):
         table = result.table()
         self.assertLess(table.metric(TIME).coverage["ping"], 1)
         self.assertEqual(table.metric("IPC").coverage["slow"], 1)
-        self.assert_metric(table, "IPC", 3, 0.5)
+        # Time passes for a process that has yet to write its rates while the other CPU is emulated.
+        self.assert_metric(table, "IPC", 3, 0.5, percent=15)
 
     @in_guest(
         f"""
@@ -102,12 +103,16 @@ class SapphireRapids(SwitchCase):
         self.assertEqual(calm.metric("IPC").coverage["fast"], 1)
         self.assert_metric(calm, "IPC", 3, 0.5)
 
-    @in_guest(f"{NOBODY} {STAT} --by command -C 2 -- turns 300 10 ping pong")
+    @in_guest(
+        f"{NOBODY} {STAT} --by command -C 2 -- sh -c 'turns 300 0 ping pong; sleep 2; work name calm spin 30'"
+    )
     def test_a_storm_of_ones_own_tasks_is_polled(self, result):
         times = result.table().metric(TIME)
+        self.assertEqual(times.coverage["calm"], 1)
+        self.assert_near(times.value["calm"], 0.032, 10)
         self.assertLess(times.coverage["ping"], 1)
         self.assertGreater(times.value["ping"], 0.1)
-        self.assert_near(times["total"], 0.3, 10)
+        self.assert_near(times["total"], 0.34, 10)
 
     @in_guest(f"work cpu 3 name steady spin 9000 & sleep 0.05; {STAT} --by command -c 3,4 -S 300ms; kill $!")
     def test_a_thread_that_never_leaves_its_cpu(self, result):

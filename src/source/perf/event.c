@@ -63,9 +63,7 @@ struct perf_location perf_target_location(const struct target *target, uint32_t 
         .cgroup = target->scope == SCOPE_CGROUP,
         .inherit = target->scope == SCOPE_TASK,
         .on_exec = target->scope == SCOPE_TASK && target->held,
-        /* This makes each context switch dearer, and cannot be switched off in a storm. */
-        .reports_exits =
-            target->scope == SCOPE_TASK && target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED,
+        .reports_exits = target->scope == SCOPE_TASK && target->reports_exits,
     };
 }
 

@@ -9,6 +9,7 @@
 
 /* Multiplexed groups take turns of a millisecond or more, so none fits into a shorter slice. */
 #define SHORTER_THAN_A_TURN_NS (900 * NS_PER_US)
+#define SMALL_GAP_SHARE 8
 
 static void set_coverage(const struct sampled_group *group, const struct cpu_account *cpu)
 {
@@ -60,6 +61,7 @@ struct step {
     struct sampled_group *group;
     const struct perf_values *values;
     enum interval interval;
+    uint64_t slice_ns; /* for how long the last thread had run; 0 if that is not known */
 };
 
 /* A dissolved group has lost the added members. */
@@ -105,6 +107,28 @@ static void charge_gain(const struct step *step, struct task *task, const struct
     }
 }
 
+/* A sample is missing, so the gain is not only the task's. It gets it if it ran nearly throughout.
+ */
+static void charge_gap(const struct step *step, struct task *task, const struct group_gain *gain)
+{
+    const uint64_t clock_ns = gain->values[gain->member_count + CLOCK];
+    const bool has_sampler = step->group->fds[SAMPLER] >= 0;
+
+    if (has_sampler && clock_ns && step->slice_ns >= clock_ns - clock_ns / SMALL_GAP_SHARE) {
+        charge_gain(step, task, gain, ESTIMATE_INCOMPLETE);
+        return;
+    }
+    charge_gain(step, tally_other(step->tally, step->cpu, has_sampler ? OTHER_LOST : OTHER_UNSEEN),
+                gain, 0);
+
+    struct charge *const charge =
+        has_sampler ? tally_charge(step->tally, step->interval, task, step->cpu) : NULL;
+
+    for (size_t i = 0; charge && i < gain->member_count; i++)
+        if (gain->places[i] && gain->values[i])
+            charge->counts[gain->places[i]].estimates |= ESTIMATE_INCOMPLETE;
+}
+
 /* Charges a step in which `samples` samples were due, and at whose end `task` ran. */
 static void take_step(const struct step *step, struct task *task, uint64_t samples)
 {
@@ -125,9 +149,7 @@ static void take_step(const struct step *step, struct task *task, uint64_t sampl
         if (!has_gap && (!group->missed_ns || (task == group->first && !group->is_mixed)))
             charge_gain(step, task, &gain, 0);
     } else if (has_gap) {
-        const enum other_cause cause = group->fds[SAMPLER] < 0 ? OTHER_UNSEEN : OTHER_LOST;
-
-        charge_gain(step, tally_other(step->tally, step->cpu, cause), &gain, 0);
+        charge_gap(step, task, &gain);
     } else {
         charge_gain(step, task, &gain, 0);
     }
@@ -161,23 +183,28 @@ static bool is_newer(const struct step *step)
     return step->values->count > 0;
 }
 
-/* Another user of the counters can make any group take turns. This time then grows. */
-static uint64_t shortfall_of(const struct perf_values *values)
+/*
+ * Another user of the counters can make any group take turns. The group is also off for a moment
+ * whenever anyone opens an event on its CPU, but it misses no switch then.
+ */
+static bool missed_a_turn(const struct perf_values *values, uint64_t *shortfall_ns)
 {
-    return values->enabled_ns - values->running_ns;
+    const uint64_t before_ns = *shortfall_ns;
+
+    *shortfall_ns = values->enabled_ns - values->running_ns;
+    return *shortfall_ns > before_ns + SHORTER_THAN_A_TURN_NS;
 }
 
 static void end_group(struct tally *tally, struct cpu_account *cpu, struct sampled_group *group,
                       struct task *task)
 {
     const struct perf_values *const held = group->tap->held;
-    const struct step step = {tally, cpu, group, held, THIS_INTERVAL};
+    const struct step step = {tally, cpu, group, held, .interval = THIS_INTERVAL};
 
     group->awaits_end = false;
     if (!is_newer(&step))
         return;
-    group->takes_turns = group->tap->multiplexed || shortfall_of(held) != group->shortfall_ns;
-    group->shortfall_ns = shortfall_of(held);
+    group->takes_turns = missed_a_turn(held, &group->shortfall_ns) || group->tap->multiplexed;
     set_coverage(group, cpu);
     take_step(&step, task, 0);
 }
@@ -234,8 +261,9 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     }
     if (step->values->values[sampler] <= group->last[sampler])
         return;
-    group->takes_turns |= shortfall_of(step->values) != group->sample_shortfall_ns;
-    group->sample_shortfall_ns = shortfall_of(step->values);
+    group->takes_turns |= missed_a_turn(step->values, &group->sample_shortfall_ns);
+    if (step->cpu->mode == CPU_EXACT && step->cpu->arrived_ns > step->cpu->exact_since_ns)
+        step->slice_ns = time_ns - MIN(step->cpu->arrived_ns, time_ns);
     take_step(step, task, 1);
     group->saw_storm &= !counts->are_sampled;
     group->last_sampled = task;
@@ -263,7 +291,7 @@ void cpu_counts_follow(const struct cpu_counts *counts, struct tally *tally,
 {
     for (struct sampled_group *group = counts->groups; group < counts->groups + counts->group_count;
          group++) {
-        struct step step = {tally, cpu, group, record->values, group->interval};
+        struct step step = {tally, cpu, group, record->values, .interval = group->interval};
 
         if (record->kind == RECORD_COUNTS) {
             if (record->event_id == group->sampler_id && has_added_members(&step))

@@ -11,6 +11,7 @@
 
 enum {
     MOST_REPORT_WORDS = 64,
+    SMALL_REST_SHARE = 10,
 };
 
 /* What one thread has been charged of a family's sum. */
@@ -19,7 +20,7 @@ struct share {
     struct task *task;
     bool is_open, is_sampled;
     uint32_t end_age; /* for how many flushes it has waited for the reports of its ended thread */
-    uint64_t time_ns;
+    uint64_t time_ns, covered_ns;
     size_t report_count;
     int64_t uncovered_ns; /* its time on the CPU for which it has been charged no counts */
     uint64_t charged[];   /* as in struct family */
@@ -69,6 +70,7 @@ static void cover(const struct family *family, struct tally *tally, struct share
     struct key_count *const counts = counts_of(family, tally, share->task);
 
     share->uncovered_ns -= (int64_t)time_ns;
+    share->covered_ns += time_ns;
     for (size_t i = 0; i < family->tap->member_count; i++) {
         if (family->places[i]) {
             counts[family->places[i]].covered += time_ns;
@@ -159,6 +161,17 @@ static void cover_the_rest(const struct family *family, struct tally *tally, str
         cover(family, tally, share, (uint64_t)MAX(share->uncovered_ns, 0), estimates);
 }
 
+/* A thread that has had only samples is covered as far as those reach. */
+static void cover_sampled_time(const struct family *family, struct tally *tally,
+                               struct share *share)
+{
+    const uint64_t running_ns = share->charged[family->tap->member_count];
+
+    if (!family->tap->multiplexed && running_ns > share->covered_ns)
+        cover(family, tally, share,
+              MIN(running_ns - share->covered_ns, (uint64_t)MAX(share->uncovered_ns, 0)), 0);
+}
+
 static bool is_known_in_full(const struct family *family, const struct tally *tally,
                              const struct share *share)
 {
@@ -170,11 +183,14 @@ static bool is_known_in_full(const struct family *family, const struct tally *ta
            cpu->running != share->task && !cpu->is_incomplete[THIS_INTERVAL];
 }
 
-/* A share that has had some of its counts keeps them as they are, so that the sum stays true. */
+/* The rest goes to `other`. A share that lacks little is not scaled up, so the sum stays true. */
 static void give_up(struct family *family, struct tally *tally, struct share *share)
 {
-    if (share->is_sampled)
+    if (share->is_sampled && share->charged[family->tap->member_count] >=
+                                 share->time_ns - share->time_ns / SMALL_REST_SHARE)
         cover_the_rest(family, tally, share, ESTIMATE_INCOMPLETE);
+    else if (share->is_sampled)
+        cover_sampled_time(family, tally, share);
     share->uncovered_ns = 0;
     share->is_open = false;
     family->has_strays = true;
@@ -243,20 +259,6 @@ static void charge_other(struct family *family, struct tally *tally)
     family->has_strays = false;
 }
 
-/* A thread that has had only a timer's samples is covered as far as those reach. */
-static void cover_samples(const struct family *family, struct tally *tally)
-{
-    for (size_t i = 0; i < family->open_count && !family->tap->multiplexed; i++) {
-        struct share *const share = family->open[i];
-        const uint64_t running_ns = share->charged[family->tap->member_count];
-        const uint64_t covered_ns = share->time_ns - (uint64_t)share->uncovered_ns;
-
-        if (running_ns > covered_ns)
-            cover(family, tally, share,
-                  MIN(running_ns - covered_ns, (uint64_t)MAX(share->uncovered_ns, 0)), 0);
-    }
-}
-
 void family_charge_rest(struct family *family, struct tally *tally, bool is_last)
 {
     close_shares(family, tally, false);
@@ -275,7 +277,8 @@ void family_charge_rest(struct family *family, struct tally *tally, bool is_last
         charge_other(family, tally);
     } else {
         close_shares(family, tally, true);
-        cover_samples(family, tally);
+        for (size_t i = 0; i < family->open_count; i++)
+            cover_sampled_time(family, tally, family->open[i]);
     }
 }
 

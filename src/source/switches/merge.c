@@ -15,13 +15,15 @@ enum {
 void merge_init(struct merge *merge, struct rings *rings)
 {
     *merge = (struct merge){rings, .heap = must_have(calloc(rings->cpu_count, sizeof(uint32_t))),
-                            .wrapped = must_have(malloc(LONGEST_RECORD_BYTES))};
+                            .wrapped = must_have(malloc(LONGEST_RECORD_BYTES)),
+                            .values = must_have(malloc(LONGEST_RECORD_BYTES))};
 }
 
 void merge_free(const struct merge *merge)
 {
     free(merge->heap);
     free(merge->wrapped);
+    free(merge->values);
 }
 
 /* The kernel reports a loss only with its next record, which a calm CPU may not write for long. */
@@ -37,7 +39,7 @@ static void look_at_head(struct cpu_ring *cpu)
 
 /* Decodes the record at the tail, and returns its size. A full ring ends with a loss of size 0. */
 static size_t decode_tail(const struct merge *merge, const struct cpu_ring *cpu,
-                          struct record *record)
+                          struct record *record, struct perf_values *values)
 {
     const struct mmap_ring *const ring = &cpu->ring;
     const unsigned char *const data = (unsigned char *)ring->control + ring->control->data_offset;
@@ -56,10 +58,8 @@ static size_t decode_tail(const struct merge *merge, const struct cpu_ring *cpu,
         memcpy(mempcpy(merge->wrapped, words, room), data, bytes - room);
         words = merge->wrapped;
     }
-    if (!record_decode(words, record))
+    if (!record_decode(words, record, values))
         *record = (struct record){RECORD_LOST, .time_ns = cpu->next_ns};
-    if (record->kind == RECORD_TICK && record->event_id == cpu->leaving_id)
-        record->kind = RECORD_LEAVING;
     return MAX(bytes, sizeof(*words));
 }
 
@@ -75,7 +75,7 @@ static bool is_due(const struct merge *merge, struct cpu_ring *cpu)
 
     if (!has_record(cpu))
         return false;
-    decode_tail(merge, cpu, &record);
+    decode_tail(merge, cpu, &record, NULL);
     cpu->next_ns = record.time_ns;
     return cpu->next_ns <= merge->until_ns;
 }
@@ -145,9 +145,8 @@ bool merge_next(struct merge *merge, uint32_t *cpu, struct record *record)
     *cpu = merge->heap[0];
 
     struct cpu_ring *const ring = &merge->rings->cpus[*cpu];
-    const size_t bytes = decode_tail(merge, ring, record);
+    const size_t bytes = decode_tail(merge, ring, record, merge->values);
 
-    /* The next record cannot wrap around the end if this one has, so the copy lasts. */
     ring->ring.tail += bytes;
     if (!bytes)
         ring->full_head = 0;
@@ -165,6 +164,6 @@ bool merge_peek(struct merge *merge, uint32_t cpu, struct record *record)
         return false;
     look_at_head(ring);
     if (has_record(ring))
-        decode_tail(merge, ring, record);
+        decode_tail(merge, ring, record, NULL);
     return has_record(ring);
 }

@@ -8,7 +8,8 @@ struct merge {
     uint64_t until_ns;
     uint32_t *heap; /* the CPUs that have records until then, with the oldest first */
     size_t heap_count;
-    uint64_t *wrapped; /* a copy of a record that wraps around its ring's end */
+    uint64_t *wrapped;          /* a copy of a record that wraps around its ring's end */
+    struct perf_values *values; /* of the record that was taken last */
 };
 
 void merge_init(struct merge *merge, struct rings *rings);

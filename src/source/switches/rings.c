@@ -13,13 +13,14 @@
 #include "percore/base/number.h"
 #include "percore/source/perf/event.h"
 
+#define RETRY_PAUSE_NS (5 * NS_PER_S)
 #define PROBE_DELAY_NS (20 * NS_PER_US)
 
 enum {
     FEWEST_DATA_PAGES = 2,
     WATERMARK_SHARE = 4, /* The tracker wakes when a quarter of a ring has been filled. */
     ATTACH_ATTEMPTS = 5,
-    MOST_TASK_EVENTS = 16384,
+    MOST_TASK_EVENTS = 8192,
 };
 
 static const struct {
@@ -42,20 +43,22 @@ bool rings_init(struct rings *rings, uint32_t cpu_count, size_t ring_bytes)
     return rings->epoll_fd >= 0;
 }
 
-static void close_task_events(struct rings *rings)
+static void close_all(struct fd_list *list)
 {
-    while (rings->task_fd_count)
-        close(rings->task_fds[--rings->task_fd_count]);
+    for (size_t i = 0; i < list->count; i++)
+        close(list->fds[i]);
+    free(list->fds);
+    *list = (struct fd_list){0};
 }
 
 void rings_free(struct rings *rings)
 {
-    close_task_events(rings);
+    close_all(&rings->task_events);
+    close_all(&rings->switch_events);
     for (uint32_t cpu = 0; cpu < rings->cpu_count; cpu++)
         rings_close_cpu(rings, cpu);
     if (rings->epoll_fd >= 0)
         close(rings->epoll_fd);
-    free(rings->task_fds);
     free(rings->cpus);
 }
 
@@ -165,50 +168,75 @@ bool rings_open(struct rings *rings, const struct cpuset *cpus)
     return true;
 }
 
-static bool follow_thread(struct rings *rings, const struct target *target, pid_t thread)
+static bool follow_thread(const struct rings *rings, struct perf_event_attr *attr, pid_t thread,
+                          struct fd_list *list)
 {
-    struct perf_event_attr attrs[] = {task_attributes(), rings_attributes(PERF_COUNT_SW_DUMMY)};
+    for (uint32_t cpu = 0; cpu < rings->cpu_count; cpu++) {
+        const int fd =
+            rings_attach(rings, attr, &(struct perf_location){.pid = thread, .cpu = (int)cpu}, -1);
 
-    attrs[1].context_switch = true;
-    for (size_t i = 0; i < rings->cpu_count * COUNT_OF(attrs); i++) {
-        struct perf_event_attr *const attr = &attrs[i % COUNT_OF(attrs)];
-        const struct perf_location where = {.pid = thread, .cpu = (int)(i / COUNT_OF(attrs))};
-
-        attr->inherit = true;
-        attr->disabled = attr->enable_on_exec = target->held;
-
-        const int fd = rings_attach(rings, attr, &where, -1);
-
-        if (fd < 0) {
-            /* A thread that has just ended keeps no event, so that the rest stay paired. */
-            for (const int cause = errno; i > 0; i--, errno = cause)
-                close(rings->task_fds[--rings->task_fd_count]);
-            return errno == ESRCH;
-        }
-        *HEAP_PUSH(rings->task_fds, rings->task_fd_count) = fd;
+        if (fd < 0)
+            return errno == ESRCH; /* The thread has just ended. */
+        *HEAP_PUSH(list->fds, list->count) = fd;
     }
     return true;
 }
 
 /* A thread that starts meanwhile may inherit only some of the events, so all are opened again. */
-bool rings_follow_workload(struct rings *rings, const struct target *target)
+static bool follow_threads(const struct rings *rings, const struct target *target,
+                           struct perf_event_attr attr, struct fd_list *list)
 {
     struct arena arena = {0};
     struct pid_list threads = perf_target_threads(&arena, target);
     bool works = true, is_settled = false;
 
+    attr.inherit = true;
+    attr.disabled = attr.enable_on_exec = target->held;
     for (int attempt = 0; attempt < ATTACH_ATTEMPTS && works && !is_settled; attempt++) {
         const struct pid_list before = threads;
 
-        close_task_events(rings);
-        works = 2 * before.count * rings->cpu_count <= MOST_TASK_EVENTS;
+        works = before.count * rings->cpu_count <= MOST_TASK_EVENTS;
         for (size_t i = 0; i < before.count && works; i++)
-            works = follow_thread(rings, target, before.pids[i]);
+            works = follow_thread(rings, &attr, before.pids[i], list);
         threads = perf_target_threads(&arena, target);
-        is_settled = !perf_has_new_thread(&threads, &before);
+        is_settled = works && !perf_has_new_thread(&threads, &before);
+        if (!is_settled)
+            close_all(list);
     }
     arena_free(&arena);
-    return works && is_settled;
+    return is_settled;
+}
+
+static bool follow_switches(struct rings *rings, const struct target *target)
+{
+    struct perf_event_attr attr = rings_attributes(PERF_COUNT_SW_DUMMY);
+
+    attr.context_switch = true;
+    return rings->switch_events.count || follow_threads(rings, target, attr, &rings->switch_events);
+}
+
+bool rings_follow_workload(struct rings *rings, const struct target *target)
+{
+    rings->workload = target->tree;
+    return follow_threads(rings, target, task_attributes(), &rings->task_events) &&
+           follow_switches(rings, target);
+}
+
+/* All CPUs change their mode together, so only the first call has work to do. */
+static uint64_t set_workload_mode(struct rings *rings, enum cpu_mode mode)
+{
+    if (mode == CPU_EXACT) {
+        if (clock_now_ns() < rings->retry_ns)
+            return 0;
+        if (follow_switches(rings, &(struct target){SCOPE_TASK, .tree = rings->workload}))
+            return clock_now_ns();
+        rings->retry_ns = clock_now_ns() + RETRY_PAUSE_NS;
+        return 0;
+    }
+    if (rings->switch_events.count)
+        rings->closed_ns = clock_now_ns();
+    close_all(&rings->switch_events);
+    return rings->closed_ns ?: clock_now_ns();
 }
 
 bool rings_set_event(struct rings *rings, uint32_t cpu, enum cpu_event event, bool is_wanted)
@@ -225,30 +253,18 @@ bool rings_set_event(struct rings *rings, uint32_t cpu, enum cpu_event event, bo
         return false;
     }
     attr.sample_period = cpu_events[event].period;
+    attr.sample_type |= event == EVENT_LEAVING ? RECORD_LEAVING_MARK : 0;
     attr.context_switch = event == EVENT_SWITCHES;
     attr.disabled = event == EVENT_PROBE;
     *fd = rings_attach(rings, &attr, &(struct perf_location){.pid = -1, .cpu = (int)cpu}, -1);
-    if (*fd >= 0 && event == EVENT_LEAVING)
-        ioctl(*fd, PERF_EVENT_IOC_ID, &ring->leaving_id);
     return *fd >= 0;
-}
-
-/* The workload's events cannot be opened again, as its later threads would lack them. */
-static uint64_t set_workload_mode(const struct rings *rings, uint32_t cpu, enum cpu_mode mode)
-{
-    const uint64_t before_ns = clock_now_ns();
-
-    for (size_t i = 2 * cpu + 1; i < rings->task_fd_count; i += 2 * (size_t)rings->cpu_count)
-        ioctl(rings->task_fds[i],
-              mode == CPU_EXACT ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    return mode == CPU_EXACT ? clock_now_ns() : before_ns;
 }
 
 /* Events are closed, since even a disabled one for switch records slows all CPUs. */
 uint64_t rings_set_mode(struct rings *rings, uint32_t cpu, enum cpu_mode mode)
 {
     if (!rings->is_cpu_wide)
-        return set_workload_mode(rings, cpu, mode);
+        return set_workload_mode(rings, mode);
     for (enum cpu_event event = 0; event < CPU_EVENT_COUNT; event++)
         if (mode && cpu_events[event].mode == mode && !rings_set_event(rings, cpu, event, true))
             return 0;

@@ -21,7 +21,11 @@ struct cpu_ring {
     uint64_t full_head; /* Records may be missing after this position; 0 if none are. */
     uint64_t next_ns;   /* the time of the record at the tail */
     int fds[CPU_EVENT_COUNT];
-    uint64_t leaving_id;
+};
+
+struct fd_list {
+    int *fds;
+    size_t count;
 };
 
 struct rings {
@@ -30,8 +34,11 @@ struct rings {
     int epoll_fd; /* It is readable when a ring is filling up. */
     size_t data_pages;
     bool is_cpu_wide;
-    int *task_fds; /* by thread and CPU: an event for tasks, and one for switches */
-    size_t task_fd_count;
+
+    /* Without rights to whole CPUs, each of the workload's threads has these for each CPU. */
+    struct process_tree workload;
+    struct fd_list task_events, switch_events;
+    uint64_t closed_ns, retry_ns; /* of the events for switches */
 };
 
 bool rings_init(struct rings *rings, uint32_t cpu_count, size_t ring_bytes);

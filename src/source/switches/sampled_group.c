@@ -44,7 +44,7 @@ static void open_sampler(struct sampled_group *group, const struct rings *rings,
 
     attr.sample_period = 1;
     attr.sample_type |= PERF_SAMPLE_READ | SAMPLE_CGROUP;
-    attr.read_format = PERF_VALUES_FORMAT;
+    attr.read_format = RECORD_READ_FORMAT;
     attr.disabled = !is_enabled;
     group->fds[SAMPLER] = -1;
     group->sample_shortfall_ns = 0;

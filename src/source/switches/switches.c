@@ -92,7 +92,7 @@ static bool update_modes(struct switches *switches)
 
     for (size_t i = 0; i < tally->cpu_count; i++)
         works &= update_mode(switches, &tally->cpus[i]);
-    if (polled && !switches->pacing.has_storm)
+    if (polled && works && !switches->pacing.has_storm)
         polling_find_running(tally);
     return works;
 }

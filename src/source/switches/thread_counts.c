@@ -10,7 +10,8 @@
 #include "sampled_group.h"
 
 /* Without the right to count the kernel, a thread is sampled after so much of its CPU time. */
-#define TIMER_PERIOD_NS (10 * NS_PER_MS)
+#define TIMER_PERIOD_NS (4 * NS_PER_MS)
+#define NAMED_TIMER_PERIOD_NS NS_PER_MS
 
 enum {
     MOST_REPORT_PAGES = 8, /* for about 600 threads */
@@ -54,15 +55,15 @@ void thread_counts_free(struct thread_counts *counts)
 }
 
 /* Linux takes an inherited event that samples its group from 6.12 on. */
-static void open_sampler(struct family *family, const struct rings *rings)
+static void open_sampler(struct family *family, const struct rings *rings, uint64_t period_ns)
 {
     const struct perf_tap *const tap = family->tap;
     struct perf_event_attr attr = rings_attributes(
         rings->is_cpu_wide ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_CPU_CLOCK);
 
-    attr.sample_period = rings->is_cpu_wide ? 1 : TIMER_PERIOD_NS;
+    attr.sample_period = rings->is_cpu_wide ? 1 : period_ns;
     attr.sample_type |= PERF_SAMPLE_READ;
-    attr.read_format = PERF_VALUES_FORMAT;
+    attr.read_format = RECORD_READ_FORMAT;
     attr.inherit = true;
     attr.exclude_kernel = !rings->is_cpu_wide;
     family->sampler_fd = rings_attach(rings, &attr, &tap->where, tap->fds[0]);
@@ -140,7 +141,10 @@ static struct family *new_family(struct thread_counts *counts, struct tally *tal
         first->counted_with = first->tid;
     /* A member that joined after a fork would spoil every read of the group. */
     if (tally->target->held)
-        open_sampler(family, rings);
+        open_sampler(family, rings,
+                     tally->target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED
+                         ? NAMED_TIMER_PERIOD_NS
+                         : TIMER_PERIOD_NS);
     if (tap->where.reports_exits && counts->family_count < MOST_REPORTING)
         map_reports(family, rings);
     counts->has_samplers |= family->sampler_fd >= 0;

@@ -3,10 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/source/perf/event.h"
-
 enum {
-    ID_WORDS = 3, /* the fields of RECORD_SAMPLE_TYPE */
+    ID_WORDS = 2, /* the fields of RECORD_SAMPLE_TYPE */
     VALUES_HEAD_WORDS = sizeof(struct perf_values) / sizeof(uint64_t),
 };
 
@@ -18,22 +16,29 @@ static struct task_id id_in(const uint64_t *word)
     return id;
 }
 
-static bool decode_sample(const uint64_t *body, size_t word_count, struct record *record)
+static bool decode_sample(const uint64_t *rest, size_t word_count, struct record *record,
+                          struct perf_values *room)
 {
-    const uint64_t *const rest = body + ID_WORDS;
-    const size_t rest_count = word_count - ID_WORDS;
-
-    record->event_id = body[0];
-    record->running = id_in(&body[1]);
-    record->time_ns = body[2];
-    record->kind = rest_count ? RECORD_COUNTS : RECORD_TICK;
-    if (!rest_count)
+    if (word_count <= 1) {
+        record->kind = word_count ? RECORD_LEAVING : RECORD_TICK;
         return true;
-    if (rest_count < VALUES_HEAD_WORDS || rest[0] > rest_count - VALUES_HEAD_WORDS)
+    }
+
+    const uint64_t count = rest[0]; /* Each value is followed by its event's id. */
+
+    if (word_count < VALUES_HEAD_WORDS || !count || count > (word_count - VALUES_HEAD_WORDS) / 2)
         return false;
-    record->values = (const struct perf_values *)rest;
-    if (rest_count > VALUES_HEAD_WORDS + rest[0])
-        record->cgroup_id = rest[VALUES_HEAD_WORDS + rest[0]];
+
+    const uint64_t *const pairs = rest + VALUES_HEAD_WORDS;
+
+    record->kind = RECORD_COUNTS;
+    record->event_id = pairs[2 * count - 1];
+    record->cgroup_id = word_count > VALUES_HEAD_WORDS + 2 * count ? pairs[2 * count] : 0;
+    record->values = room;
+    if (room)
+        memcpy(room, rest, sizeof(*room));
+    for (size_t i = 0; room && i < count; i++)
+        room->values[i] = pairs[2 * i];
     return true;
 }
 
@@ -70,7 +75,7 @@ static bool decode_body(const struct perf_event_header *header, const uint64_t *
     }
 }
 
-bool record_decode(const uint64_t *words, struct record *record)
+bool record_decode(const uint64_t *words, struct record *record, struct perf_values *room)
 {
     struct perf_event_header header;
 
@@ -80,12 +85,13 @@ bool record_decode(const uint64_t *words, struct record *record)
         return false;
 
     const size_t word_count = header.size / sizeof(*words) - 1;
-    const uint64_t *const body = words + 1, *const ids = body + word_count - ID_WORDS;
+    const bool is_sample = header.type == PERF_RECORD_SAMPLE;
+    const uint64_t *const body = words + 1;
+    const uint64_t *const ids = is_sample ? body : body + word_count - ID_WORDS;
 
-    if (header.type == PERF_RECORD_SAMPLE)
-        return decode_sample(body, word_count, record);
     record->running = id_in(&ids[0]);
     record->time_ns = ids[1];
-    record->event_id = ids[2];
+    if (is_sample)
+        return decode_sample(body + ID_WORDS, word_count - ID_WORDS, record, room);
     return decode_body(&header, body, word_count - ID_WORDS, record);
 }

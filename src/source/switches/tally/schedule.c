@@ -145,6 +145,7 @@ static void arrive(struct tally *tally, struct cpu_account *cpu, struct task *ta
                    uint64_t time_ns)
 {
     cpu->running = task;
+    cpu->arrived_ns = time_ns;
     if (task->kind != KEY_THREAD)
         return;
 
@@ -201,6 +202,11 @@ static void follow_switch(struct tally *tally, struct cpu_account *cpu, struct t
     } else if (!record->has_subject || !cpu->running) {
         cpu->running = record->has_subject ? schedule_task(tally, cpu, record->subject) : NULL;
         charge_time(tally, cpu, record->time_ns);
+        arrive(tally, cpu, task, record->time_ns);
+    } else if (cpu->running != task &&
+               !may_be(cpu->running,
+                       record->running)) { /* The outgoing thread has left no record. */
+        leave(tally, cpu, record);
         arrive(tally, cpu, task, record->time_ns);
     }
 }

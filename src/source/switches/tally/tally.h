@@ -47,6 +47,7 @@ struct cpu_account {
 
     struct task *running;     /* NULL if it is not known */
     uint64_t since_ns;        /* Its time has been charged until then. */
+    uint64_t arrived_ns;      /* when it came, if a switch record told */
     struct task *dying;       /* the last one that began to exit here, or NULL */
     struct task *first_guess; /* who runs when the workload's records begin, says /proc */
     uint64_t idle_charged_ns; /* of the total in /proc/stat, where tasks are hidden */
