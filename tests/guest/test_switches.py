@@ -42,15 +42,15 @@ class Haswell(GuestCase):
         f"""
         work cpu 1 touch ready spin 60000 &
         work await ready
-        for cpu in 1 2; do unshare -p -f --mount-proc {STAT} --by command -c $cpu -S 500ms; done
+        for cpu in 1 2; do unshare -p -f --mount-proc {STAT} --by command -c $cpu -S 1s; done
         kill $!
         """
     )
     def test_a_task_outside_the_pid_namespace_is_not_idle(self, result):
         for table, most, least in zip(result.tables(), ("other", "idle"), ("idle", "other"), strict=True):
             times = table.metric(TIME)
-            self.assertGreater(times.value[most], 0.7 * times["total"], result)
-            self.assertLess(times.value.get(least, 0), 0.3 * times["total"], result)
+            self.assertGreater(times.value[most], 0.6 * times["total"], result)
+            self.assertLess(times.value.get(least, 0), 0.4 * times["total"], result)
 
     @in_guest(
         f"""

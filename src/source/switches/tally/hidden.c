@@ -11,7 +11,6 @@ static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_
 {
     struct task *const hidden = &cpu->others[OWNER_OTHERS][OTHER_HIDDEN];
 
-    /* Idle time that was not met is not saved up. */
     cpu->idle_charged_ns = cpu->idle_charged_ns ?: idle_ns;
     if (hidden->charges[THIS_INTERVAL]) {
         struct key_count *const from = &hidden->charges[THIS_INTERVAL]->counts[KEY_TIME_NS];
@@ -24,7 +23,11 @@ static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_
         *to = (struct key_count){.estimates = from->estimates, .count = moved_ns};
         cpu->idle_charged_ns += moved_ns;
     }
-    cpu->idle_charged_ns = MAX(cpu->idle_charged_ns + 2 * TICK_NS, idle_ns) - 2 * TICK_NS;
+
+    /* The file is ahead of the charges by the time since those end. No more is saved up. */
+    const uint64_t lead_ns = clock_now_ns() - cpu->since_ns + 2 * TICK_NS;
+
+    cpu->idle_charged_ns = MAX(cpu->idle_charged_ns + lead_ns, idle_ns) - lead_ns;
 }
 
 void hidden_tell_from_idle(struct tally *tally)
