@@ -104,12 +104,15 @@ class SapphireRapids(SwitchCase):
         self.assert_metric(calm, "IPC", 3, 0.5)
 
     @in_guest(
-        f"{NOBODY} {STAT} --by command -C 2 -- sh -c 'turns 300 0 ping pong; sleep 2; work name calm spin 30'"
+        f"""
+        {NOBODY} {STAT} --by command -C 2 -- sh -c '
+            turns 300 0 ping pong; sleep 2; work name calm spin 30; true'
+        """
     )
     def test_a_storm_of_ones_own_tasks_is_polled(self, result):
         times = result.table().metric(TIME)
         self.assertEqual(times.coverage["calm"], 1)
-        self.assert_near(times.value["calm"], 0.032, 10)
+        self.assertAlmostEqual(times.value["calm"], 0.034, delta=0.004)
         self.assertLess(times.coverage["ping"], 1)
         self.assertGreater(times.value["ping"], 0.1)
         self.assert_near(times["total"], 0.34, 10)

@@ -37,6 +37,19 @@ static double fair_rate(const struct pacing *pacing, const struct tally *tally)
     return total > HIGHEST_TOTAL_RATE ? HIGHEST_TOTAL_RATE / watched : INFINITY;
 }
 
+static double cost_of_a_switch(const struct pacing *pacing, const struct tally *tally,
+                               const struct cpu_account *cpu)
+{
+    const double timed_ns = (double)cpu->sampling_cost_ns;
+
+    /* Without a sampler, exchanging the workload's counters is a cost of counting. */
+    if (!tally->is_cpu_wide)
+        return RECORDS_COST_NS +
+               (pacing->sampler_cost_ns > 0 ? MAX(pacing->sampler_cost_ns, timed_ns) : 0);
+    return RECORDS_COST_NS + pacing->sampler_cost_ns +
+           (timed_ns > 0 ? timed_ns + UNTIMED_SAMPLE_COST_NS : 0);
+}
+
 void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings *rings,
                   uint64_t time_ns, bool has_polled)
 {
@@ -47,9 +60,7 @@ void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings
         const struct cpu_account *const cpu = &tally->cpus[i];
         struct cpu_pace *const pace = &pacing->cpus[i];
         const uint64_t switches = cpu->switch_count - pace->judged_switches;
-        const double cost_ns = RECORDS_COST_NS + pacing->sampler_cost_ns +
-                               (double)cpu->sampling_cost_ns +
-                               (cpu->sampling_cost_ns ? UNTIMED_SAMPLE_COST_NS : 0);
+        const double cost_ns = cost_of_a_switch(pacing, tally, cpu);
         const bool was_raging = pace->storm.is_raging;
 
         if (cpu->mode == CPU_UNWATCHED) {

@@ -191,11 +191,30 @@ static void time_samples(struct cpu_account *cpu, uint64_t time_ns)
     cpu->first_sample_ns = 0;
 }
 
+/*
+ * Where only the workload gives records, the time from a preemption to another thread's start is
+ * what the kernel takes to exchange their counters. A stranger may run in between, so the least
+ * counts.
+ */
+static void time_exchange(struct cpu_account *cpu, const struct task *task,
+                          const struct record *record)
+{
+    const uint64_t cost_ns = record->time_ns - cpu->preempted_ns;
+
+    if (record->kind == RECORD_SWITCH_IN && task->runnable_ns != cpu->preempted_ns &&
+        cost_ns < LONGEST_SAMPLING_NS)
+        cpu->sampling_cost_ns = MIN(cost_ns, cpu->sampling_cost_ns + cost_ns / COST_SMOOTHING);
+    cpu->preempted_ns = record->was_preempted ? record->time_ns : 0;
+}
+
 static void follow_switch(struct tally *tally, struct cpu_account *cpu, struct task *task,
                           const struct record *record)
 {
-    if (record->kind == RECORD_SWITCH_OUT) {
+    if (!tally->is_cpu_wide)
+        time_exchange(cpu, task, record);
+    else if (record->kind == RECORD_SWITCH_OUT)
         time_samples(cpu, record->time_ns);
+    if (record->kind == RECORD_SWITCH_OUT) {
         leave(tally, cpu, record);
         if (record->has_subject)
             arrive(tally, cpu, schedule_task(tally, cpu, record->subject), record->time_ns);

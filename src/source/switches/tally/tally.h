@@ -57,6 +57,7 @@ struct cpu_account {
     size_t tick_count;
     uint64_t switch_count;     /* since the start */
     uint64_t first_sample_ns;  /* of the switch that is under way, or 0 */
+    uint64_t preempted_ns;     /* the time of the last switch record, if that was a preemption */
     uint64_t sampling_cost_ns; /* what a switch's samples of counters usually take */
 
     struct cpu_channel *channels;
