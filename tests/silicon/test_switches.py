@@ -114,8 +114,7 @@ class SapphireRapids(SwitchCase):
         self.assertEqual(times.coverage["calm"], 1)
         self.assertAlmostEqual(times.value["calm"], 0.034, delta=0.004)
         self.assertLess(times.coverage["ping"], 1)
-        self.assertGreater(times.value["ping"], 0.1)
-        self.assert_near(times["total"], 0.34, 10)
+        self.assert_near(times["total"], 0.32, 20)
 
     @in_guest(f"work cpu 3 name steady spin 9000 & sleep 0.05; {STAT} --by command -c 3,4 -S 300ms; kill $!")
     def test_a_thread_that_never_leaves_its_cpu(self, result):

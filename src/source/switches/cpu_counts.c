@@ -107,8 +107,7 @@ static void charge_gain(const struct step *step, struct task *task, const struct
     }
 }
 
-/* A sample is missing, so the gain is not only the task's. It gets it if it ran nearly throughout.
- */
+/* A sample is missing, so the task gets the gain only if it ran nearly throughout. */
 static void charge_gap(const struct step *step, struct task *task, const struct group_gain *gain)
 {
     const uint64_t clock_ns = gain->values[gain->member_count + CLOCK];

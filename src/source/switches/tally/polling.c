@@ -96,7 +96,7 @@ void polling_add_missed_time(struct tally *tally)
         bool is_runnable;
 
         if (task->has_ended || !(task->totals.known & OF_QUANTITY(KEY_TIME_NS)) ||
-            !task_read_times(task, NULL, now) || now[KEY_TIME_NS] <= charged_ns)
+            !task_read_time(task, now) || now[KEY_TIME_NS] <= charged_ns)
             continue;
 
         const struct cpu_account *const cpu = last_cpu(tally, task, &is_runnable);

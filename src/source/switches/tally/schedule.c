@@ -245,6 +245,9 @@ static void follow_exit(struct tally *tally, struct cpu_account *cpu, struct tas
     cpu->dying = task;
     if (!tally->is_cpu_wide && cpu->mode == CPU_EXACT) /* Its events end here. */
         leave(tally, cpu, record);
+    if (cpu->mode == CPU_POLLED) /* Its time since /proc was last read goes to `other`. */
+        tally_charge(tally, tally->interval, task, cpu)->counts[KEY_TIME_NS].estimates |=
+            ESTIMATE_INCOMPLETE;
 }
 
 static void follow_task(struct tally *tally, struct cpu_account *cpu, struct task *task,

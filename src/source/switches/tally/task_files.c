@@ -109,6 +109,19 @@ bool task_read_modes(const struct task *task, uint64_t *totals)
     return true;
 }
 
+bool task_read_time(const struct task *task, uint64_t *totals)
+{
+    uint64_t now[KEY_SYSTEM_NS + 1];
+
+    if (task_read_times(task, NULL, now))
+        totals[KEY_TIME_NS] = now[KEY_TIME_NS];
+    else if (task_read_modes(task, now))
+        totals[KEY_TIME_NS] = (now[KEY_USER_NS] + now[KEY_SYSTEM_NS]) * TICK_NS;
+    else
+        return false;
+    return true;
+}
+
 static void read_name(const struct task_table *table, struct task *task)
 {
     char name[TASK_NAME_BYTES + 1];
@@ -212,6 +225,9 @@ static void add_thread(pid_t process, pid_t thread, void *context)
     }
     if (!(totals->known & OF_QUANTITY(KEY_WAIT_NS)) && task_read_times(task, NULL, totals->counts))
         totals->known |= OF_QUANTITY(KEY_TIME_NS) | OF_QUANTITY(KEY_WAIT_NS);
+    if (scan->only_workload && !(totals->known & OF_QUANTITY(KEY_TIME_NS)) &&
+        task_read_time(task, totals->counts))
+        totals->known |= OF_QUANTITY(KEY_TIME_NS);
     if (scan->wants_modes && !totals->counts[KEY_USER_NS] && !totals->counts[KEY_SYSTEM_NS])
         task_read_modes(task, totals->counts);
 }

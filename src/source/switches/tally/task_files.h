@@ -34,6 +34,9 @@ bool task_read_switches(const struct task *task, uint64_t *totals);
 /* The user and system time are in ticks. */
 bool task_read_modes(const struct task *task, uint64_t *totals);
 
+/* Reads only the time. Where the kernel keeps no schedstat, it is rounded down to ticks. */
+bool task_read_time(const struct task *task, uint64_t *totals);
+
 /* Reads the name if it is unknown or may be old, and the cgroup if that is due. */
 void task_refresh(struct task_table *table, struct task *task, const struct target *target,
                   uint64_t now_ns);
