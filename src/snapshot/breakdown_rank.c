@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+#include "percore/snapshot/key_table.h"
+
+enum {
+    CROWD = 8, /* Folding fewer keys would cost their names and save little. */
+};
+
 /* An item's place in an order. */
 struct ranked_item {
     uint64_t first, second;
@@ -41,21 +47,17 @@ static uint64_t weight_of(enum breakdown_kind kind, const struct breakdown_item 
     return weight;
 }
 
-size_t mark_small_keys(const struct breakdown *breakdown, enum key_kind kind, enum rivals rivals,
-                       struct room room, bool *is_small)
+size_t mark_small_keys(const struct breakdown *breakdown, enum key_kind kind, struct room room,
+                       uint8_t *steps)
 {
     struct ranked_item *const order = must_have(calloc(breakdown->item_count + 1, sizeof(*order)));
     struct room used = {0};
     size_t count = 0, small_count = 0;
 
-    for (size_t i = 0; i < breakdown->item_count; i++) {
-        const struct breakdown_item *const item = &breakdown->items[i];
-        const bool is_fixed = item->key.kind == KEY_OTHER || item->key.kind == KEY_IDLE;
-
-        if (item->key.kind == kind || rivals == RIVALS_OF_ANY_KIND)
+    for (size_t i = 0; i < breakdown->item_count; i++)
+        if (breakdown->items[i].key.kind == kind)
             order[count++] =
-                (struct ranked_item){is_fixed ? 0 : ~weight_of(breakdown->kind, item), i, i};
-    }
+                (struct ranked_item){~weight_of(breakdown->kind, &breakdown->items[i]), i, i};
     qsort(order, count, sizeof(*order), compare_ranks);
     for (size_t i = 0; i < count; i++) {
         const struct breakdown_item *const item = &breakdown->items[order[i].index];
@@ -65,11 +67,56 @@ size_t mark_small_keys(const struct breakdown *breakdown, enum key_kind kind, en
         used.bytes += key_name_bytes(&item->key);
         for (size_t j = 0; j < item->entry_count; j++)
             used.bytes += item->entries[j].counter_count * sizeof(struct key_count);
-        is_small[order[i].index] = item->key.kind == kind && !room_fits(used, room);
-        small_count += is_small[order[i].index];
+        steps[order[i].index] = !room_fits(used, room);
+        small_count += steps[order[i].index];
     }
     free(order);
     return small_count;
+}
+
+struct process_size {
+    size_t small_key_count;
+    bool has_large_key;
+    size_t command; /* its number, if it has no large key */
+};
+
+void mark_crowds(const struct breakdown *breakdown, struct room room, uint8_t *steps)
+{
+    const size_t count = breakdown->item_count;
+    struct arena scratch = {0};
+    struct key_table processes = {0}, commands = {0};
+    struct process_size *const sizes = ARENA_NEW(&scratch, struct process_size, count);
+    size_t *const process_of = ARENA_NEW(&scratch, size_t, count);
+    size_t *const small_process_counts = ARENA_NEW(&scratch, size_t, count);
+
+    mark_small_keys(breakdown, KEY_THREAD, room, steps);
+    mark_small_keys(breakdown, KEY_PROCESS, room, steps);
+    for (size_t i = 0; i < count; i++) {
+        const struct key *const key = &breakdown->items[i].key;
+        const struct key process = key->kind == KEY_THREAD ? key_folded(key) : *key;
+
+        process_of[i] = key_table_put(&processes, &process);
+        sizes[process_of[i]].small_key_count += steps[i];
+        sizes[process_of[i]].has_large_key |= !steps[i];
+    }
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct key command = key_folded(&processes.keys[i]);
+
+        if (!sizes[i].has_large_key)
+            small_process_counts[sizes[i].command = key_table_put(&commands, &command)]++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct process_size *const size = &sizes[process_of[i]];
+        const enum key_kind kind = breakdown->items[i].key.kind;
+
+        if (!size->has_large_key && small_process_counts[size->command] >= CROWD)
+            steps[i] = (uint8_t)(KEY_COMMAND - kind);
+        else if (kind != KEY_THREAD || size->small_key_count < CROWD)
+            steps[i] = 0;
+    }
+    key_table_free(&processes);
+    key_table_free(&commands);
+    arena_free(&scratch);
 }
 
 void spread_last_names(struct key *keys, const uint64_t *named_at, size_t key_count)

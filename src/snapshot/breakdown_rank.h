@@ -10,15 +10,14 @@ struct room {
 bool room_fits(struct room used, struct room room);
 struct room room_part(struct room room, size_t numerator, size_t denominator);
 
-/* With whom a key competes for room. */
-enum rivals {
-    RIVALS_OF_ITS_KIND,
-    RIVALS_OF_ANY_KIND,
-};
+/* These two set, for each item, by how many steps its key is to be folded. */
 
 /* Marks the keys of a kind that are not among the largest that fit. Returns their number. */
-size_t mark_small_keys(const struct breakdown *breakdown, enum key_kind kind, enum rivals rivals,
-                       struct room room, bool *is_small);
+size_t mark_small_keys(const struct breakdown *breakdown, enum key_kind kind, struct room room,
+                       uint8_t *steps);
+
+/* Marks only the small threads of a process, and small processes of a command, that are many. */
+void mark_crowds(const struct breakdown *breakdown, struct room room, uint8_t *steps);
 
 /* Gives all keys of one thread or process the name of that among them which was named last. */
 void spread_last_names(struct key *keys, const uint64_t *named_at, size_t key_count);

@@ -145,16 +145,18 @@ struct breakdown *breakdown_sum_result(struct breakdown_sum *sum)
     return &sum->result;
 }
 
-/* Builds the sum anew, which frees old names and arrays. The marked keys are folded by a step. */
-static void rebuild(struct breakdown_sum *sum, const bool *folds)
+/* Builds the sum anew, which frees old names and arrays. Each key is folded by its steps. */
+static void rebuild(struct breakdown_sum *sum, const uint8_t *steps)
 {
     const struct breakdown *const old = breakdown_sum_result(sum);
     struct breakdown_sum *const fresh = breakdown_sum_new(old->kind, sum->key_limit);
 
     for (size_t i = 0; i < old->item_count; i++) {
         const struct breakdown_item *const item = &old->items[i];
-        const struct key key = folds && folds[i] ? key_folded(&item->key) : item->key;
+        struct key key = item->key;
 
+        for (size_t step = 0; steps && step < steps[i]; step++)
+            key = key_folded(&key);
         add_item(fresh, &key, item->entries, item->entry_count);
     }
     fresh->result.period = old->period;
@@ -177,21 +179,20 @@ static struct room room_used(const struct breakdown_sum *sum)
  * Folds one kind of key after another, the finest first, until the sum fits. So no command is lost
  * while folding processes would do. Returns false if `other` and `idle` alone are too much.
  */
-static bool fold_into(struct breakdown_sum *sum, struct room room, struct room share,
-                      enum rivals rivals)
+static bool fold_into(struct breakdown_sum *sum, struct room room)
 {
-    for (;; share = room_part(share, 7, 8)) {
+    for (struct room share = room_part(room, 1, SHARES_PER_ROOM);; share = room_part(share, 7, 8)) {
         for (enum key_kind kind = 0; kind < KEY_KIND_COUNT; kind++) {
             if (room_fits(room_used(sum), room))
                 return true;
             if (kind == KEY_OTHER || kind == KEY_IDLE)
                 continue;
 
-            bool *const is_small = must_have(calloc(sum->result.item_count + 1, sizeof(bool)));
+            uint8_t *const steps = must_have(calloc(sum->result.item_count + 1, 1));
 
-            if (mark_small_keys(&sum->result, kind, rivals, share, is_small))
-                rebuild(sum, is_small);
-            free(is_small);
+            if (mark_small_keys(&sum->result, kind, share, steps))
+                rebuild(sum, steps);
+            free(steps);
         }
         if (!share.keys)
             return room_fits(room_used(sum), room);
@@ -203,48 +204,24 @@ static void keep_within_limit(struct breakdown_sum *sum)
 {
     const struct room room = {sum->key_limit, sum->key_limit * ENTRIES_PER_KEY,
                               sum->key_limit * BYTES_PER_KEY};
-    const struct room half = room_part(room, 1, 2);
 
     if (room_fits(room_used(sum), room))
         return;
     if (room_used(sum).bytes > room.bytes)
         rebuild(sum, NULL);
     /* On a very large machine, `other` and `idle` alone may have too many entries. */
-    if (!fold_into(sum, half, room_part(half, 1, SHARES_PER_ROOM), RIVALS_OF_ITS_KIND))
+    if (!fold_into(sum, room_part(room, 1, 2)))
         sum->key_limit *= 2;
 }
 
-/* Returns the number of entries that would be left if threads and processes were all folded. */
-static size_t count_command_entries(const struct breakdown_sum *sum)
+void breakdown_sum_fold_crowds(struct breakdown_sum *sum, double fraction)
 {
-    struct breakdown_sum *const commands = breakdown_sum_new(sum->result.kind, sum->key_limit);
+    const struct room room = {SIZE_MAX, (size_t)((double)sum->entry_count * fraction), SIZE_MAX};
+    uint8_t *const steps = must_have(calloc(sum->result.item_count + 1, 1));
 
-    for (size_t i = 0; i < sum->result.item_count; i++) {
-        const struct breakdown_item *const item = &sum->result.items[i];
-        struct key key = item->key;
-
-        while (key.kind < KEY_COMMAND)
-            key = key_folded(&key);
-        for (size_t j = 0; j < item->entry_count; j++)
-            entry_of(commands, item_of(commands, &key), item->entries[j].cpu);
-    }
-
-    const size_t count = commands->entry_count;
-
-    breakdown_sum_free(commands);
-    return count;
-}
-
-/* If not even all commands fit, the largest keys of any kind make the best use of the room. */
-void breakdown_sum_fold(struct breakdown_sum *sum, double fraction)
-{
-    struct room room = room_used(sum);
-
-    room.entries = (size_t)((double)room.entries * fraction);
-    room.bytes *= 2; /* Folding may add counters to an entry. */
-    fold_into(sum, room, room,
-              count_command_entries(sum) <= room.entries / 2 ? RIVALS_OF_ITS_KIND
-                                                             : RIVALS_OF_ANY_KIND);
+    mark_crowds(breakdown_sum_result(sum), room, steps);
+    rebuild(sum, steps);
+    free(steps);
 }
 
 void breakdown_sum_add(struct breakdown_sum *sum, const struct key *key, uint32_t cpu,

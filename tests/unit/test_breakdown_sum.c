@@ -94,11 +94,34 @@ static void every_fold_conserves_the_sum_and_keeps_the_largest(void **state)
     }
     assert_int_equal(breakdown_sum_result(sum)->items[0].key.kind, KEY_THREAD);
     assert_int_equal(time_of(breakdown_sum_result(sum), "large", "/"), NS_PER_S);
-    for (size_t i = 0; i < 10; i++) {
-        breakdown_sum_fold(sum, 0.5);
-        assert_int_equal(time_of(breakdown_sum_result(sum), NULL, NULL), NS_PER_S + 4999UL * 2500);
+    assert_int_equal(time_of(breakdown_sum_result(sum), NULL, NULL), NS_PER_S + 4999UL * 2500);
+    breakdown_sum_free(sum);
+}
+
+static void only_crowds_of_small_keys_are_folded_on_request(void **state)
+{
+    struct breakdown_sum *const sum = breakdown_sum_new(BREAKDOWN_TASKS, STORED_KEY_LIMIT);
+    size_t counts[KEY_KIND_COUNT] = {0};
+
+    (void)state;
+    for (uint32_t i = 0; i < 100; i++) {
+        struct key pooled = thread(200 + i, "java", "/");
+
+        pooled.process_serial = 200;
+        run(sum, pooled, 0, i ? 1 : NS_PER_S);
+        run(sum, thread(1 + i, "cc1", "/"), 0, i ? 1 : NS_PER_S);
     }
-    assert_int_equal(breakdown_sum_result(sum)->item_count, 1);
+    for (uint32_t i = 0; i < 3; i++)
+        run(sum, thread(400 + i, "few", "/"), 0, 1);
+    breakdown_sum_fold_crowds(sum, 2.5 / 203);
+
+    const struct breakdown *const result = breakdown_sum_result(sum);
+
+    for (size_t i = 0; i < result->item_count; i++)
+        counts[result->items[i].key.kind]++;
+    assert_memory_equal(counts, ((size_t[KEY_KIND_COUNT]){2 + 3, 1, 1}), sizeof(counts));
+    assert_int_equal(time_of(result, "java", "/"), NS_PER_S + 99);
+    assert_int_equal(time_of(result, "cc1", "/"), NS_PER_S + 99);
     breakdown_sum_free(sum);
 }
 
@@ -245,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiny_processes_stay_under_their_command_beside_large_ones),
         cmocka_unit_test(every_fold_conserves_the_sum_and_keeps_the_largest),
+        cmocka_unit_test(only_crowds_of_small_keys_are_folded_on_request),
         cmocka_unit_test(idle_may_have_more_entries_than_the_limit),
         cmocka_unit_test(the_last_name_wins_in_every_cgroup_and_thread),
         cmocka_unit_test(each_end_of_a_window_moves_to_the_nearest_end),

@@ -37,6 +37,8 @@ struct scene {
     unsigned short seed[3];
     size_t second;
     uint32_t short_lived; /* processes in each second */
+    uint32_t commands;    /* in each second, each with one process and a name of its own */
+    uint64_t busy_ns;     /* what each of the THREADS runs beyond a random time */
     uint32_t stray_cpu, stray_counter;
     uint64_t truth_ns[MOST_SECONDS + 1][THREADS + 1]; /* running totals; the last is of "cc1" */
 };
@@ -87,7 +89,9 @@ static void start_log(struct scene *scene, size_t budget_bytes)
 
 static void run_task(struct scene *scene, struct breakdown_sum *sum, uint32_t serial)
 {
-    const char *const name = serial < THREADS ? "daemon" : "cc1";
+    const bool is_lone = serial >= THREADS && serial < THREADS + scene->commands;
+    char lone_name[16];
+    const char *const name = serial < THREADS ? "daemon" : is_lone ? lone_name : "cc1";
     const struct key key = {KEY_THREAD,
                             .tid = (int32_t)serial,
                             .pid = (int32_t)serial,
@@ -96,13 +100,16 @@ static void run_task(struct scene *scene, struct breakdown_sum *sum, uint32_t se
                             .name = name,
                             .command = name,
                             .cgroup = "/a"};
-    const uint64_t time_ns = 1000 + (uint64_t)nrand48(scene->seed) % 100000;
+    const uint64_t time_ns =
+        (serial < THREADS ? scene->busy_ns : 0) + 1000 + (uint64_t)nrand48(scene->seed) % 100000;
     const struct key_count counts[] = {
         {KEY_TIME_NS, 0, time_ns, time_ns},
         {scene->stray_counter ?: KEY_FIRST_CHANNEL, 0, 3 * time_ns, time_ns}};
 
+    snprintf(lone_name, sizeof(lone_name), "lone%u", serial);
     breakdown_sum_add(sum, &key, scene->stray_cpu ?: serial % CPUS, counts, COUNT_OF(counts));
-    scene->truth_ns[scene->second][serial < THREADS ? serial : THREADS] += time_ns;
+    if (!is_lone)
+        scene->truth_ns[scene->second][serial < THREADS ? serial : THREADS] += time_ns;
 }
 
 /* In every fifth second, the recorder sees the snapshot before the breakdown. */
@@ -117,6 +124,8 @@ static void pass(struct scene *scene, size_t seconds, bool follows)
         for (uint32_t serial = 0; serial < THREADS; serial++)
             if (nrand48(scene->seed) % 2)
                 run_task(scene, sum, serial);
+        for (uint32_t i = 0; i < scene->commands; i++)
+            run_task(scene, sum, THREADS + i);
         for (uint32_t i = 0; i < scene->short_lived; i++)
             run_task(scene, sum, (uint32_t)second * 10000 + i);
         breakdown_sum_append(sum, &(struct breakdown){.period = period, .watched_ns = NS_PER_S});
@@ -163,13 +172,13 @@ static uint64_t check(const struct scene *scene, const struct history *history, 
         const bool is_short_lived = strcmp(item->key.command, "cc1") == 0;
 
         assert_string_equal(item->key.cgroup, "/a");
-        for (size_t j = 0; j < item->entry_count; j++) {
+        assert_true(item->key.kind == KEY_THREAD || is_short_lived);
+        for (size_t j = 0; j < item->entry_count && item->key.name[0] != 'l'; j++) {
             assert_int_equal(item->entries[j].counts[1].count, 3 * item->entries[j].counts->count);
             found_ns[is_short_lived ? THREADS : item->key.pid] += item->entries[j].counts->count;
         }
     }
-    /* Beside very many processes, the daemons may be folded into their command. */
-    for (size_t i = scene->short_lived ? THREADS : 0; sum && i <= THREADS; i++) {
+    for (size_t i = 0; sum && i <= THREADS; i++) {
         const uint64_t true_ns = scene->truth_ns[sum->period.to_ns / NS_PER_S][i] -
                                  scene->truth_ns[sum->period.from_ns / NS_PER_S][i];
 
@@ -240,11 +249,35 @@ static void a_storm_of_processes_is_folded_into_its_command(void **state)
 
     start_log(scene, 0);
     scene->short_lived = 2000;
+    scene->busy_ns = 100 * NS_PER_MS;
     pass(scene, 24, true);
     assert_int_equal(check(scene, reopen(scene), 0, 24), 24);
     assert_int_equal(check(scene, reopen(scene), 22, 24), 2);
     /* In full, the processes would take 500 kB. */
     assert_in_range(lseek(scene->fd, 0, SEEK_END), 0, 280000);
+}
+
+/* `check` finds each of them as a thread, long after the allowance has run out. */
+static void many_commands_keep_their_names_and_only_idle_intervals_are_joined(void **state)
+{
+    struct scene *const scene = *state;
+
+    start_log(scene, 0);
+    scene->commands = 1000;
+    pass(scene, 101, true);
+    scene->busy_ns = 200 * NS_PER_MS;
+    scene->short_lived = 100;
+    pass(scene, 3, true);
+    scene->busy_ns = scene->short_lived = 0;
+    pass(scene, 10, true);
+
+    const struct history *const history = reopen(scene);
+
+    assert_int_equal(check(scene, history, 1, 2), 1);
+    assert_in_range(check(scene, history, 90, 91), 2, 16);
+    for (uint64_t from_s = 101; from_s < 104; from_s++)
+        assert_int_equal(check(scene, history, from_s, from_s + 1), 1);
+    assert_int_equal(check(scene, history, 0, 114), 114);
 }
 
 static void a_damaged_frame_leaves_a_short_gap_and_no_wrong_number(void **state)
@@ -383,6 +416,7 @@ int main(void)
         SCENE_TEST(a_recorder_that_falls_behind_the_log_loses_and_doubles_nothing),
         SCENE_TEST(what_is_saved_at_the_end_reaches_back_to_the_start),
         SCENE_TEST(a_storm_of_processes_is_folded_into_its_command),
+        SCENE_TEST(many_commands_keep_their_names_and_only_idle_intervals_are_joined),
         SCENE_TEST(a_damaged_frame_leaves_a_short_gap_and_no_wrong_number),
         SCENE_TEST(a_cpu_or_counter_that_the_schema_lacks_is_refused),
     };

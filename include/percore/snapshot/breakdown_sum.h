@@ -22,8 +22,11 @@ void breakdown_sum_add(struct breakdown_sum *sum, const struct key *key, uint32_
 /* Adds a breakdown that is later than all that were added, and widens the period to hold it. */
 void breakdown_sum_append(struct breakdown_sum *sum, const struct breakdown *later);
 
-/* Folds until at most this fraction of the entries is left, or only those of `other` and `idle`. */
-void breakdown_sum_fold(struct breakdown_sum *sum, double fraction);
+/*
+ * Folds the small threads of a process, and the small processes of a command, where they are many.
+ * The largest keys, with this fraction of the entries, are not small. No command loses a count.
+ */
+void breakdown_sum_fold_crowds(struct breakdown_sum *sum, double fraction);
 
 /* Returns the sum so far. It lasts until the sum is changed or freed. */
 struct breakdown *breakdown_sum_result(struct breakdown_sum *sum);

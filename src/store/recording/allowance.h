@@ -1,18 +1,20 @@
-/* Bounds the bytes that one kind of breakdown takes in a recording, but lets a burst through. */
+/* The bytes that breakdowns may take in a recording before they lose detail. A burst may borrow. */
 #pragma once
 
 #include "percore/snapshot/breakdown.h"
 
+#define LONGEST_JOIN_NS (16 * NS_PER_S)
+
 /* A zeroed allowance is unspent. */
 struct allowance {
     double debt_bytes, most_debt_bytes; /* what was spent in advance, and what may be */
-    double earned_bytes;                /* by the last breakdown */
-    bool is_idle;                       /* CPU time earned the smaller part of that. */
+    bool is_idle;                       /* The tasks were nearly idle in their last interval. */
 };
 
-/* Adds what a breakdown earns, and returns the bytes that it may take. */
-size_t allowance_earn(struct allowance *allowance, const struct breakdown *breakdown,
-                      size_t cpu_count);
+/* Takes each interval of tasks in turn. */
+void allowance_earn(struct allowance *allowance, const struct breakdown *tasks, size_t cpu_count);
 void allowance_spend(struct allowance *allowance, size_t bytes);
+size_t allowance_free_bytes(const struct allowance *allowance);
 
-bool allowance_is_short_while_idle(const struct allowance *allowance);
+/* An interval is joined with its neighbours up to a multiple of the result, unless that is 0. */
+uint64_t allowance_join_ns(const struct allowance *allowance, const struct breakdown *interval);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "allowance.h"
 #include "breakdown_frame.h"
 
 /* A breakdown may be stored this much later than its snapshot, and two frames later. */
@@ -191,7 +192,8 @@ struct breakdown_store *breakdown_reader_new(struct frame_reader *frames,
     reader->store = (struct breakdown_store){newest_ns, find, NULL};
     reader->parser = (struct breakdown_parser){.frames = frames, .schema = schema};
     reader->end_ns = end_ns;
-    if (read_tail(reader, LATE_NS) || read_tail(reader, LONGEST_TAIL_NS))
+    /* In a file that was cut, one kind may lack the intervals that waited to be joined. */
+    if (read_tail(reader, LONGEST_JOIN_NS + LATE_NS) || read_tail(reader, LONGEST_TAIL_NS))
         return &reader->store;
     breakdown_reader_free(&reader->store);
     return NULL;

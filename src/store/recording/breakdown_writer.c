@@ -8,8 +8,6 @@
 #include "percore/snapshot/key_codec.h"
 #include "percore/snapshot/key_dictionary.h"
 
-#define JOINED_NS (2 * NS_PER_S)
-
 enum {
     FULL_FRAME_BYTES = 64 << 10,
     LOOKUP_COST_BYTES = 24, /* Finding a breakdown takes a reader as long as decoding this much. */
@@ -30,7 +28,6 @@ struct open_sum {
 /* The state of one kind of breakdown. */
 struct track {
     uint64_t taken_ns;
-    struct allowance allowance;
     struct breakdown_sum *held; /* intervals that wait to be joined with the next; or NULL */
     struct open_sum sums[SUM_LEVEL_COUNT];
     struct arena arena;
@@ -40,6 +37,7 @@ struct track {
 struct breakdown_writer {
     struct frame_sink sink;
     struct track tracks[BREAKDOWN_KIND_COUNT];
+    struct allowance allowance;
 
     struct key_usage usage;
     struct key_table dictionary;
@@ -170,75 +168,68 @@ static void add_to_sums(struct breakdown_writer *writer, const struct breakdown 
     breakdown_sum_free(ended);
 }
 
-/* Encodes a breakdown into `items`, folded if it would exceed its allowance. */
+/* Encodes a breakdown into `items`. Tasks that would exceed the allowance are folded. */
 static void encode_within_allowance(struct breakdown_writer *writer,
-                                    const struct breakdown *breakdown, const struct schema *schema)
+                                    const struct breakdown *breakdown)
 {
-    struct allowance *const allowance = &writer->tracks[breakdown->kind].allowance;
-    const size_t free_bytes = allowance_earn(allowance, breakdown, schema->measured.count);
+    const size_t free_bytes = allowance_free_bytes(&writer->allowance);
     struct breakdown_sum *folded = NULL;
 
     writer->items.count = 0;
     breakdown_encode(&writer->items, breakdown, &writer->dictionary);
-    if (writer->items.count > free_bytes) {
+    if (breakdown->kind == BREAKDOWN_TASKS && writer->items.count > free_bytes) {
         folded = breakdown_sum_new(breakdown->kind, STORED_KEY_LIMIT);
         breakdown_sum_append(folded, breakdown);
-        breakdown_sum_fold(folded, (double)free_bytes / (double)writer->items.count);
+        breakdown_sum_fold_crowds(folded, (double)free_bytes / (double)writer->items.count);
         breakdown = breakdown_sum_result(folded);
         writer->items.count = 0;
         breakdown_encode(&writer->items, breakdown, &writer->dictionary);
     }
-    allowance_spend(allowance, writer->items.count);
+    allowance_spend(&writer->allowance, writer->items.count);
     writer->needs_dictionary |= key_usage_note(&writer->usage, breakdown, &writer->dictionary);
     breakdown_sum_free(folded);
 }
 
-static void write_single(struct breakdown_writer *writer, const struct breakdown *breakdown,
-                         const struct schema *schema)
+static void write_single(struct breakdown_writer *writer, const struct breakdown *breakdown)
 {
     /* A live store may gain a breakdown of one kind after a later one of another was taken. */
     if (breakdown->period.to_ns < writer->frame.last_ns)
         write_parts(writer);
     if (writer->needs_dictionary && !writer->part_count)
         write_dictionary(writer);
-    encode_within_allowance(writer, breakdown, schema);
+    encode_within_allowance(writer, breakdown);
     add_part(writer, breakdown);
     add_to_sums(writer, breakdown, writer->items.count + LOOKUP_COST_BYTES);
 }
 
-static void write_held(struct breakdown_writer *writer, struct track *track,
-                       const struct schema *schema)
+static void write_held(struct breakdown_writer *writer, struct track *track)
 {
     if (track->held)
-        write_single(writer, breakdown_sum_result(track->held), schema);
+        write_single(writer, breakdown_sum_result(track->held));
     breakdown_sum_free(track->held);
     track->held = NULL;
 }
 
-/*
- * On an idle machine, `idle` and `other` take most of an interval's allowance. If two intervals
- * share them, there is room for several times as many threads.
- */
-static bool waits_for_next(const struct breakdown_writer *writer, struct period period)
-{
-    return allowance_is_short_while_idle(&writer->tracks[BREAKDOWN_TASKS].allowance) &&
-           period.to_ns - period.from_ns > JOINED_NS / 3 &&
-           period.to_ns / JOINED_NS == period.from_ns / JOINED_NS;
-}
-
+/* The same threads wake again and again on an idle machine, so joined intervals take less room. */
 static void take_next(struct breakdown_writer *writer, struct track *track,
                       const struct schema *schema)
 {
-    const bool waits = waits_for_next(writer, track->next->period);
+    const struct breakdown *const next = track->next;
 
-    if (waits && !track->held)
-        track->held = breakdown_sum_new(track->next->kind, STORED_KEY_LIMIT);
-    if (track->held)
-        breakdown_sum_append(track->held, track->next);
-    else
-        write_single(writer, track->next, schema);
-    if (!waits)
-        write_held(writer, track, schema);
+    if (next->kind == BREAKDOWN_TASKS)
+        allowance_earn(&writer->allowance, next, schema->measured.count);
+
+    const uint64_t join_ns = allowance_join_ns(&writer->allowance, next);
+
+    if (join_ns) {
+        track->held = track->held ?: breakdown_sum_new(next->kind, STORED_KEY_LIMIT);
+        breakdown_sum_append(track->held, next);
+        if (next->period.to_ns / join_ns != next->period.from_ns / join_ns)
+            write_held(writer, track);
+    } else {
+        write_held(writer, track);
+        write_single(writer, next);
+    }
     track->next = NULL;
     arena_free(&track->arena);
 }
@@ -282,9 +273,9 @@ void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_s
     write_parts(writer);
 }
 
-void breakdown_writer_finish(struct breakdown_writer *writer, const struct schema *schema)
+void breakdown_writer_finish(struct breakdown_writer *writer)
 {
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        write_held(writer, &writer->tracks[kind], schema);
+        write_held(writer, &writer->tracks[kind]);
     write_parts(writer);
 }

@@ -19,4 +19,4 @@ void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_s
                              const struct schema *schema, uint64_t until_ns);
 
 /* Writes the intervals that were held back to be joined with the next. */
-void breakdown_writer_finish(struct breakdown_writer *writer, const struct schema *schema);
+void breakdown_writer_finish(struct breakdown_writer *writer);

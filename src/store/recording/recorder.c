@@ -280,7 +280,7 @@ static void write_end(struct recorder *recorder)
     write_batch(recorder);
     if (recorder->progress.snapshots && !recorder->has_end_frame) {
         write_breakdowns(recorder, recorder->progress.last_ns);
-        breakdown_writer_finish(recorder->breakdown_writer, recorder->schema);
+        breakdown_writer_finish(recorder->breakdown_writer);
         write_frame(recorder, (struct frame){.kind = FRAME_END}, "{}", strlen("{}"));
     }
     recorder->has_end_frame = true;
