@@ -1,6 +1,7 @@
 #include "hold.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -8,7 +9,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define HOLD_LIMIT 1024
+enum {
+    HOLD_LIMIT = 1024,
+    FEWEST_FOR_A_CHILD = 5, /* Fewer close too quickly to be worth a process. */
+};
 
 static struct {
     uint64_t id;
@@ -24,8 +28,8 @@ static bool is_held(long fd)
     return false;
 }
 
-/* The child must not keep a pipe open, or whoever reads percore's output would wait for it. */
-static void close_other_files(int kept_fd)
+/* Whoever waits for a pipe or a lock of percore's would otherwise wait for the child too. */
+static void close_other_files(int kept_fd, int other_kept_fd)
 {
     DIR *const folder = opendir("/proc/self/fd");
 
@@ -34,28 +38,47 @@ static void close_other_files(int kept_fd)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const long fd = strtol(entry->d_name, NULL, 10);
 
-        if (entry->d_name[0] != '.' && fd != kept_fd && fd != dirfd(folder) && !is_held(fd))
+        if (entry->d_name[0] != '.' && fd != kept_fd && fd != other_kept_fd &&
+            fd != dirfd(folder) && !is_held(fd))
             close((int)fd);
     }
     closedir(folder);
 }
 
-/* The child ends once the pipe tells it that its descriptors are the last. */
-static void hand_over(void)
+static void await_end_of_pipe(int fd)
 {
-    int ends[2];
     char byte;
 
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    while (read(fd, &byte, 1) < 0 && errno == EINTR)
+        continue;
+}
+
+/*
+ * percore ends only after the child has let go of everything else. The child ends only after
+ * percore has closed its own descriptors, since the last to close an event is the one that waits.
+ */
+static void hand_over(void)
+{
+    int to_child[2], to_parent[2];
+
+    if (hold_count < FEWEST_FOR_A_CHILD || pipe2(to_child, O_CLOEXEC) != 0 ||
+        pipe2(to_parent, O_CLOEXEC) != 0)
         return;
     if (fork() == 0) {
-        close_other_files(ends[0]);
-        _exit(chdir("/") != 0 || read(ends[0], &byte, 1) != 0);
+        if (setsid() < 0 || chdir("/") != 0)
+            _exit(EXIT_FAILURE);
+        close_other_files(to_child[0], to_parent[1]);
+        close(to_parent[1]);
+        await_end_of_pipe(to_child[0]);
+        _exit(EXIT_SUCCESS);
     }
+    close(to_parent[1]);
+    await_end_of_pipe(to_parent[0]);
     for (size_t i = 0; i < hold_count; i++)
         close(holds[i].fd);
-    close(ends[0]);
-    close(ends[1]);
+    close(to_parent[0]);
+    close(to_child[0]);
+    close(to_child[1]);
 }
 
 void tracepoint_hold(uint64_t id)

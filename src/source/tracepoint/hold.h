@@ -1,6 +1,7 @@
 /*
  * Spares percore the wait for RCU, about 50 ms, that comes with closing a tracepoint's last event.
- * A disabled event holds the tracepoint until percore exits. A child process then closes it.
+ * A disabled event holds the tracepoint until percore exits. If there are many, a child process
+ * then closes them.
  */
 #pragma once
 
