@@ -248,16 +248,18 @@ const char *cgroup_mounted_root(const char *controller)
     const char *root = NULL;
 
     need_mounts();
-    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++)
-        if (list_has(mount->controllers, controller) && (!root || path_below(root, mount->root)))
-            root = mount->root;
+    for (size_t i = 0; i < mount_count; i++)
+        if (list_has(mounts[i].controllers, controller) &&
+            (!root || path_below(root, mounts[i].root)))
+            root = mounts[i].root;
     return root;
 }
 
 const char *cgroup_folder(struct arena *arena, const char *controller, const char *path)
 {
     need_mounts();
-    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++) {
+    for (size_t i = 0; i < mount_count; i++) {
+        const struct mount *const mount = &mounts[i];
         const char *const rest = path_below(path, mount->root);
 
         if (rest && list_has(mount->controllers, controller))
@@ -272,10 +274,10 @@ void cgroup_set_target(const char *folder)
 
     need_mounts();
     folder = join(&lasting, folder, "");
-    for (const struct mount *mount = mounts; mount < mounts + mount_count; mount++)
-        if (path_below(folder, mount->point) &&
-            (!nearest || strlen(mount->point) > strlen(nearest->point)))
-            nearest = mount;
+    for (size_t i = 0; i < mount_count; i++)
+        if (path_below(folder, mounts[i].point) &&
+            (!nearest || strlen(mounts[i].point) > strlen(nearest->point)))
+            nearest = &mounts[i];
     target_controller = nearest ? best_controller(nearest) : NULL;
     target_path =
         nearest ? join(&lasting, nearest->root, path_below(folder, nearest->point)) : NULL;

@@ -1,9 +1,9 @@
 /* Tracks the interrupts and softirqs of each source and CPU. */
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "percore/base/note.h"
+#include "source/pacer.h"
 #include "timing.h"
 
 /*
@@ -185,26 +185,18 @@ static void add_loss(const struct irq_state *state, const struct cpuset *cpus,
                      (struct activity){.interrupts = {KEY_INTERRUPTS, ESTIMATE_INCOMPLETE, 0, 0}});
 }
 
-static uint64_t thread_time_ns(void)
-{
-    struct timespec time = {0};
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 static void end_interval(struct tracker *tracker, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct irq_state *const state = (struct irq_state *)tracker;
-    const uint64_t start_ns = thread_time_ns();
+    const uint64_t start_ns = pacer_cpu_time_ns();
     bool is_read[COUNT_OF(state->files)];
 
     for (size_t i = 0; i < COUNT_OF(state->files); i++)
         is_read[i] = irq_counts_read(&state->files[i], end->clock_ns);
 
     /* One slow read, as after a page fault, does not stretch the next interval. */
-    const uint64_t cost_ns = thread_time_ns() - start_ns;
+    const uint64_t cost_ns = pacer_cpu_time_ns() - start_ns;
 
     choose_interval(state, MIN(cost_ns, state->last_cost_ns));
     state->last_cost_ns = cost_ns;

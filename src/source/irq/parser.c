@@ -97,8 +97,7 @@ bool irq_parser_next(struct irq_parser *parser, struct irq_row *row)
     return false;
 }
 
-/* The words between a row's counts and its handlers, in their order. Only the chip must be there.
- */
+/* The words between a row's counts and its handlers, in order. Only the chip must be there. */
 enum word {
     WORD_CHIP,
     WORD_NUMBER,  /* the chip's own number, as in "27" or "5-edge" */
@@ -119,8 +118,7 @@ static enum word classify(const char *word, size_t length)
     return *word == '-' ? WORD_FLOW : WORD_OTHER;
 }
 
-/* The names of chips and handlers may hold spaces, but Linux puts at least two before the latter.
- */
+/* Names of chips and handlers may hold spaces, but Linux puts at least two before the handlers. */
 const char *irq_row_handlers(const struct irq_row *row)
 {
     const char *word = row->text + strcspn(row->text, " ");

@@ -3,27 +3,28 @@
 /* The user and the system time of reaped children are each rounded down to ticks. */
 #define REAPED_ROUNDING_NS (2 * TICK_NS)
 
-/* A living process, and its descendants that have ended in this round. */
-struct estate {
+/* The descendants of a living process that have ended in this round. */
+struct ended_children {
     struct usage known; /* what those had used when they were last read */
-    const struct process *deceased;
-    size_t deceased_count;
+    const struct process *last;
+    size_t count;
 };
 
-static void bequeath(const struct reaping *round, const struct process *ended,
-                     struct estate *estates)
+static void add_to_ancestor(const struct reaping *round, const struct process *ended,
+                            struct ended_children *by_parent)
 {
-    const struct process *heir = ended;
+    const struct process *parent = ended;
     struct usage *known = &round->unclaimed[0];
 
-    for (size_t depth = 0; heir && heir->has_ended; depth++)
-        heir = depth < round->count ? process_parent(round->processes, round->count, heir) : NULL;
-    if (heir) {
-        struct estate *const estate = &estates[heir - round->processes];
+    for (size_t depth = 0; parent && parent->has_ended; depth++)
+        parent =
+            depth < round->count ? process_parent(round->processes, round->count, parent) : NULL;
+    if (parent) {
+        struct ended_children *const children = &by_parent[parent - round->processes];
 
-        estate->deceased = ended;
-        estate->deceased_count++;
-        known = &estate->known;
+        children->last = ended;
+        children->count++;
+        known = &children->known;
     }
     usage_add(known, &ended->own);
     usage_add(known, &ended->settled);
@@ -32,9 +33,15 @@ static void bequeath(const struct reaping *round, const struct process *ended,
 }
 
 /* One that slept may have woken to start children of its own, as a shell does. */
-static bool is_running_on(const struct process *process)
+static bool was_running_alone(const struct process *process)
 {
     return process->thread_count == 1 && process->threads->is_runnable;
+}
+
+/* To start a child and also wait for it, a parent must have left the CPU twice. */
+static bool may_have_forked(const struct scan *scan, const struct process *parent)
+{
+    return parent->switch_count > 1 || !(scan->quantities & OF_QUANTITY(KEY_SWITCHES));
 }
 
 /*
@@ -43,13 +50,14 @@ static bool is_running_on(const struct process *process)
  * also have gone to another parent, or have been reaped just after we read its own. Its known
  * usage then stays unclaimed for a round, and is taken off whatever appears elsewhere.
  */
-static void settle(const struct reaping *round, struct process *heir, const struct estate *estate)
+static void settle(const struct reaping *round, struct process *parent,
+                   const struct ended_children *children)
 {
-    struct usage rest = usage_beyond(&heir->reaped, &heir->settled);
+    struct usage rest = usage_beyond(&parent->reaped, &parent->settled);
 
     if (!rest.of[KEY_TIME_NS] && !rest.of[KEY_FAULTS])
         return;
-    usage_add(&heir->settled, &rest);
+    usage_add(&parent->settled, &rest);
     for (size_t age = UNCLAIMED_ROUNDS; age-- > 0;) {
         const struct usage claimed = rest;
 
@@ -57,14 +65,12 @@ static void settle(const struct reaping *round, struct process *heir, const stru
         round->unclaimed[age] = usage_beyond(&round->unclaimed[age], &claimed);
     }
 
-    const struct process *const child = estate->deceased_count == 1 ? estate->deceased : NULL;
-    /* To start a child and also wait for it, a parent must have left the CPU twice. */
-    const bool is_certain =
-        child && child->is_counting && child->thread_count &&
-        (!round->scan->has_new_tasks ||
-         (heir->switch_count <= 1 && round->scan->quantities & OF_QUANTITY(KEY_SWITCHES) &&
-          !child->reaped.of[KEY_FAULTS] && is_running_on(child)));
-    struct gain gain = process_empty_gain(is_certain ? child : heir, round->scan);
+    const struct process *const child = children->count == 1 ? children->last : NULL;
+    const bool is_certain = child && child->is_counting && child->thread_count &&
+                            (!round->scan->has_new_tasks ||
+                             (!may_have_forked(round->scan, parent) &&
+                              !child->reaped.of[KEY_FAULTS] && was_running_alone(child)));
+    struct gain gain = process_empty_gain(is_certain ? child : parent, round->scan);
     const struct process_tree *const tree = &round->scan->target->tree;
 
     if (!is_certain) {
@@ -83,20 +89,21 @@ static void settle(const struct reaping *round, struct process *heir, const stru
 }
 
 /* A child's known usage counts as settled. Rounding may put that a little ahead of the parent. */
-static void inherit(const struct reaping *round, struct process *heir, const struct estate *estate)
+static void settle_known(const struct reaping *round, struct process *parent,
+                         const struct ended_children *children)
 {
-    struct usage expected = heir->settled;
+    struct usage expected = parent->settled;
 
-    usage_add(&expected, &estate->known);
+    usage_add(&expected, &children->known);
 
-    const struct usage missing = usage_beyond(&expected, &heir->reaped);
+    const struct usage missing = usage_beyond(&expected, &parent->reaped);
 
     if (missing.of[KEY_TIME_NS] <= REAPED_ROUNDING_NS && !missing.of[KEY_FAULTS]) {
-        heir->settled = expected;
+        parent->settled = expected;
         return;
     }
     usage_add(&round->unclaimed[0], &missing);
-    heir->settled = usage_beyond(&expected, &missing);
+    parent->settled = usage_beyond(&expected, &missing);
 }
 
 bool process_has_reaped(const struct process *process)
@@ -108,21 +115,22 @@ bool process_has_reaped(const struct process *process)
 void reaping_settle(const struct reaping *round)
 {
     struct process *const processes = round->processes;
-    struct estate *const estates = ARENA_NEW(&round->scan->arena, struct estate, round->count);
+    struct ended_children *const by_parent =
+        ARENA_NEW(&round->scan->arena, struct ended_children, round->count);
 
     for (size_t i = 0; i < round->count; i++) {
         const struct process *const parent =
             process_parent(round->processes, round->count, &processes[i]);
 
         if (processes[i].has_ended)
-            bequeath(round, &processes[i], estates);
+            add_to_ancestor(round, &processes[i], by_parent);
         else if (parent && parent->has_ended)
             process_identify(&processes[i]); /* An orphan has a new parent. */
     }
     for (size_t i = 0; i < round->count; i++)
-        if (estates[i].deceased_count)
-            inherit(round, &processes[i], &estates[i]);
+        if (by_parent[i].count)
+            settle_known(round, &processes[i], &by_parent[i]);
     for (size_t i = 0; i < round->count; i++)
         if (!processes[i].has_ended && processes[i].is_counting)
-            settle(round, &processes[i], &estates[i]);
+            settle(round, &processes[i], &by_parent[i]);
 }

@@ -97,7 +97,9 @@ static void add_gains(struct proc_tracker *tracker, struct breakdown_sum *sum)
     const struct scan *const scan = &tracker->table.scan;
     size_t kept = 0;
 
-    for (struct gain *gain = scan->gains; gain < scan->gains + scan->gain_count; gain++) {
+    for (size_t i = 0; i < scan->gain_count; i++) {
+        struct gain *const gain = &scan->gains[i];
+
         if (key_in_scope(&gain->key, scope_of(tracker)))
             scan->gains[kept++] = *gain;
         else if (gain->cpu != NO_CPU && tracker->base.owners & OF_OWNER(gain->key.owner))
