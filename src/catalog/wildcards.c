@@ -11,12 +11,14 @@ static struct name_list find_recorded(struct arena *arena, const struct schema *
 {
     struct name_list matches = {0};
 
-    for (const struct bound_group *it = schema->groups; it < schema->groups + schema->group_count;
-         it++)
-        for (size_t i = 0; i < it->event_count; i++)
-            if (tracepoint_matches(pattern, it->events[i].name))
+    for (size_t i = 0; i < schema->group_count; i++) {
+        const struct bound_group *const group = &schema->groups[i];
+
+        for (size_t j = 0; j < group->event_count; j++)
+            if (tracepoint_matches(pattern, group->events[j].name))
                 *ARENA_PUSH(arena, matches.names, matches.count) =
-                    arena_strdup(arena, it->events[i].name);
+                    arena_strdup(arena, group->events[j].name);
+    }
     tracepoint_sort(&matches);
     return matches;
 }
