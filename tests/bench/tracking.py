@@ -91,7 +91,8 @@ def among_sleepers(measure: Callable[[], Figures]) -> Callable[[], Figures]:
         with contextlib.ExitStack() as sleepers:
             for _ in range(SLEEPERS):
                 sleepers.enter_context(running(["sleep", "600"], sys.stderr.buffer))
-            return measure()
+            figures = measure()
+        return figures
 
     return with_sleepers
 
