@@ -101,17 +101,26 @@ struct history *history_filter_group(struct arena *arena, const struct history *
     return &filter->history;
 }
 
-/* Replaces `*time_ns` if its option gave a time of day. */
-static bool find_time_of_day(const struct store *store, const struct history *history,
-                             const char *option, const char *text, uint64_t earliest_ns,
-                             uint64_t *time_ns, struct error *error)
+/*
+ * Replaces `*time_ns` if its option gave a time of day. A window with both ends may reach beyond
+ * the file. A single time outside it is more likely a mistake, such as another time zone.
+ */
+static bool find_time_of_day(const struct store *store, const struct history *history, bool is_end,
+                             uint64_t earliest_ns, uint64_t *time_ns, struct error *error)
 {
-    struct occurrences found;
+    const struct store_settings *const settings = &store->settings;
+    const char *const option = is_end ? "--to" : "--from";
+    const char *const text = is_end ? settings->to_time_of_day : settings->from_time_of_day;
+    const bool has_both_ends = (settings->from_ns || settings->from_time_of_day) &&
+                               (settings->to_ns || settings->to_time_of_day);
+    struct occurrences found = {0};
+    struct error outside;
 
     if (!text)
         return true;
-    if (!time_of_day_find(text, history, earliest_ns, &found, error))
-        return error_prefix(error, "%s: %s: ", store->name, option);
+    if (!time_of_day_find(text, history, earliest_ns, &found, &outside))
+        return (has_both_ends && (is_end ? found.is_after : found.is_before)) ||
+               error_set(error, outside.status, "%s: %s: %s", store->name, option, outside.text);
     *time_ns = found.first_ns;
     /* An end that follows a given start is not in doubt. Other runs are filtered many times. */
     if (found.second_ns && !earliest_ns && store->recording)
@@ -132,9 +141,8 @@ static bool choose_window(const struct store *store, struct arena *arena, struct
     if (!schema_has_time(history_schema_at(history, 0)))
         return error_set(error, STATUS_BAD_INPUT,
                          "%s tells no times, so --from and --to do not apply", store->name);
-    if (!find_time_of_day(store, history, "--from", settings->from_time_of_day, 0, &from_ns,
-                          error) ||
-        !find_time_of_day(store, history, "--to", settings->to_time_of_day, from_ns, &to_ns, error))
+    if (!find_time_of_day(store, history, false, 0, &from_ns, error) ||
+        !find_time_of_day(store, history, true, from_ns, &to_ns, error))
         return false;
 
     struct history_filter *const filter = filter_new(arena, history);

@@ -14,8 +14,7 @@ enum {
     DATE_BYTES = 32,
 };
 
-/* The times are in seconds since 1970 as if the local zone were UTC, so each day is equally long.
- */
+/* Local times are seconds since 1970 as if the zone were UTC, so each day is equally long. */
 struct clock_time {
     time_t local_s; /* without a date, since midnight */
     bool has_date;
@@ -57,6 +56,11 @@ static time_t utc_offset_s(time_t unix_s)
     struct tm parts;
 
     return localtime_r(&unix_s, &parts) ? parts.tm_gmtoff : 0;
+}
+
+static time_t local_time_s(double unix_s)
+{
+    return (time_t)unix_s + utc_offset_s((time_t)unix_s);
 }
 
 /* Gives the moments at which clocks showed a local time, in order, and returns their number. */
@@ -109,8 +113,7 @@ static size_t search(const struct clock_time *time, double start_unix_s, struct 
                      uint64_t times_ns[2])
 {
     const double from_s = seconds_from_ns(period.from_ns), to_s = seconds_from_ns(period.to_ns);
-    const time_t from_unix_s = (time_t)(start_unix_s + from_s);
-    const time_t eve_s = ((from_unix_s + utc_offset_s(from_unix_s)) / DAY_S - 1) * DAY_S;
+    const time_t eve_s = (local_time_s(start_unix_s + from_s) / DAY_S - 1) * DAY_S;
     size_t count = 0;
 
     for (time_t day = 0; day < (time->has_date ? 1 : MOST_DAYS + 1); day++) {
@@ -129,6 +132,20 @@ static size_t search(const struct clock_time *time, double start_unix_s, struct 
         }
     }
     return count;
+}
+
+/* A time that clocks skipped within the period lies on neither side. */
+static struct occurrences find_side(const struct clock_time *time, double start_unix_s,
+                                    struct period period)
+{
+    const time_t from_s = local_time_s(start_unix_s + seconds_from_ns(period.from_ns));
+    const time_t to_s = local_time_s(start_unix_s + seconds_from_ns(period.to_ns));
+    const time_t earliest_s = from_s + (to_s - from_s) / 2 - DAY_S / 2;
+    const time_t local_s =
+        time->has_date ? time->local_s
+                       : earliest_s + ((time->local_s - earliest_s) % DAY_S + DAY_S) % DAY_S;
+
+    return (struct occurrences){.is_before = (local_s < from_s), .is_after = (local_s > to_s)};
 }
 
 bool time_of_day_find(const char *text, const struct history *history, uint64_t earliest_ns,
@@ -154,7 +171,8 @@ bool time_of_day_find(const char *text, const struct history *history, uint64_t 
     const bool is_inside = search(&time, schema->start_unix_s, rest, times_ns) ||
                            search(&time, schema->start_unix_s, whole, times_ns);
 
-    *found = (struct occurrences){times_ns[0], times_ns[1]};
+    *found = is_inside ? (struct occurrences){times_ns[0], .second_ns = times_ns[1]}
+                       : find_side(&time, schema->start_unix_s, whole);
     if (!is_inside)
         error_set(error, STATUS_BAD_INPUT, "clocks did not show %s during the run; it covers %s",
                   text, time_of_day_describe(&arena, schema, whole));

@@ -34,6 +34,9 @@ class TimesOfDay(HostCase):
             ("--from", "10m", "--to", "23:30"): (600, 1800),
             ("--from", "2026-12-30T23:50", "--to", "2026-12-31 00:10:00"): (3000, 4200),
             ("--from", "23:00", "--to", "01:00"): (0, 7200),
+            ("--from", "22:00", "--to", "06:00"): (0, 7200),
+            ("--from", "00:30", "--to", "2027-01-05T00:00"): (5400, 7200),
+            ("--from", "20:00", "--to", "23:10"): (0, 600),
         }.items():
             with self.subTest(options):
                 self.assertEqual(self.window(*options), expected)
@@ -71,6 +74,9 @@ class TimesOfDay(HostCase):
             ["--from", "2026-12-29T23:30"],
             ["--from", "00:10", "--to", "23:50"],
             ["--from", "3h"],
+            ["--from", "21:00", "--to", "22:00"],
+            ["--from", "02:00", "--to", "03:00"],
+            ["--from", "02:00", "--to", "00:30"],
         ):
             with self.subTest(options):
                 covers = "2026-12-30 23:00:00 to 2026-12-31 01:00:00 CET"

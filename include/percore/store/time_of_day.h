@@ -10,6 +10,8 @@
 struct occurrences {
     uint64_t first_ns;
     uint64_t second_ns; /* 0 if there is no other */
+    /* If there is none, these tell on which side of the history the nearest one lies. */
+    bool is_before, is_after;
 };
 
 /* Tells a time of day, even a faulty one, from a length of time. */
