@@ -9,7 +9,7 @@ from support.sysroot import grid
 
 CPU_TIME = "CPU time [s]"
 # `slow` uses the most time, and `big` has the most page faults.
-THREE = ["--", "sh", "-c", "slow spin 150; big fault 3000 spin 60; small spin 20"]
+THREE = ["--", "sh", "-c", "slow spin 200; big fault 3000; small spin 1"]
 
 
 class BreakdownCase(HostCase):
@@ -140,7 +140,7 @@ class SeveralRuns(BreakdownCase):
         self.assert_adds_up(faults)
 
     def test_the_top_keys_stay_although_ids_and_ranks_change(self):
-        script = "[ -e a ] && big fault 3000; : >a; slow fault 1000"
+        script = "[ -e a ] && big fault 1500; : >a; slow fault 1000"
         options = ["-r", "2", "--by", "process", "-e", "page-faults", "--sort", "page-faults"]
         tables = self.stat(*options, "--top", "1", "--", "sh", "-c", script).tables()
         for table in tables:
@@ -148,6 +148,15 @@ class SeveralRuns(BreakdownCase):
         first, second, mean = (table.event("page-faults")["values"][0] for table in tables)
         self.assertAlmostEqual(mean, (first + second) / 2)
         self.assert_adds_up(tables[-1].event("page-faults"))
+
+    def test_a_key_that_is_large_only_in_a_later_run_gets_a_column(self):
+        script = "[ -e a ] && big fault 5000; : >a; slow fault 1000"
+        options = ["-r", "2", "--by", "command", "-e", "page-faults", "--sort", "page-faults"]
+        _, second, means = self.stat(*options, "--top", "1", "--", "sh", "-c", script).tables()
+        self.assertEqual(means["columns"], ["big", "slow", "other"])
+        faults = means.event("page-faults")
+        self.assertAlmostEqual(faults.value["big"], second.event("page-faults").value["big"] / 2)
+        self.assert_adds_up(faults)
 
     def test_compare_says_who_changed(self):
         options = ["-r", "2", "--by", "command", "-e", "page-faults", "--sort", "page-faults"]

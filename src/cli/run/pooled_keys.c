@@ -5,6 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* A key gets a place beyond the limit if it is this many times as large as one that has a place. */
+#define NEWCOMER_ADVANTAGE 2
+/* It must also have this share of its run's largest key, so that noise adds no columns. */
+#define NEWCOMER_SHARE 0.1
+
 /* A key of any input of a comparison. */
 struct compared_key {
     const char *name;
@@ -28,7 +33,7 @@ static size_t *counter_of(struct arena *arena, struct name_index *counters, cons
 
 /* Ids differ from run to run, so the tasks of one name share that name's places. */
 static bool takes_place(struct pooled_keys *pool, struct arena *arena, struct name_index *used,
-                        const struct key *key, size_t limit)
+                        const struct key *key, bool has_room)
 {
     const char *const name = key->kind == KEY_THREAD    ? key->name
                              : key->kind == KEY_PROCESS ? key->command
@@ -37,7 +42,7 @@ static bool takes_place(struct pooled_keys *pool, struct arena *arena, struct na
 
     if (++*counter_of(arena, used, name) <= (places ? *places : 0))
         return true;
-    if (pool->count == limit)
+    if (!has_room)
         return false;
     pool->count++;
     ++*counter_of(pool->arena, &pool->place_counts, name);
@@ -57,11 +62,20 @@ struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *are
 
     struct key *const keys = ARENA_NEW(arena, struct key, all->column_count);
     struct key_table_request chosen = {request->by, .sort = request->sort, .keys = keys};
+    const struct cell *const sizes = all->rows[all->keys->sort_kind][all->keys->sort_row].cells;
     struct name_index used = {0};
 
-    for (size_t i = 0; i < table_compared_columns(all); i++)
-        if (takes_place(pool, arena, &used, all->columns[i].key, request->top))
+    for (size_t i = 0; i < table_compared_columns(all); i++) {
+        const double size = sizes[i].absence ? 0 : sizes[i].value;
+        const size_t count = pool->count;
+        const bool is_large = i < request->top && size > NEWCOMER_ADVANTAGE * pool->least_size &&
+                              size >= NEWCOMER_SHARE * sizes[0].value;
+
+        if (takes_place(pool, arena, &used, all->columns[i].key, count < request->top || is_large))
             keys[chosen.key_count++] = *all->columns[i].key;
+        if (pool->count > count)
+            pool->least_size = count ? fmin(pool->least_size, size) : size;
+    }
     return tables_by_keys(arena, history, window, &chosen);
 }
 
