@@ -44,6 +44,27 @@ struct availability bind_row_availability(const struct resolver *resolver,
     return bind_availability(resolver, bound, &metric);
 }
 
+/*
+ * Most runs have no quota, and some do not track tasks, by choice. Neither is a fault, so a
+ * built-in group drops those metrics without a warning. Its table still lists them as left out.
+ */
+static bool is_often_absent(const struct bound_group *bound, size_t row)
+{
+    static const char *const names[] = {"cgroup.periods", "proc.wait", "task.wait",
+                                        "task.preemptions"};
+
+    if (bound->group->path || bound->group->custom || row < bound->event_count)
+        return false;
+
+    const struct bound_metric *const metric = &bound->metrics[row - bound->event_count];
+
+    for (size_t i = 0; i < metric->event_count; i++)
+        for (size_t j = 0; j < COUNT_OF(names); j++)
+            if (strcmp(bound->events[metric->events[i]].name, names[j]) == 0)
+                return true;
+    return false;
+}
+
 const char *bind_describe_missing(const struct resolver *resolver, const struct bound_group *bound)
 {
     struct arena *const arena = resolver->arena;
@@ -60,7 +81,7 @@ const char *bind_describe_missing(const struct resolver *resolver, const struct 
             availability_text(arena, bind_row_availability(resolver, bound, row, &name));
         size_t i = 0;
 
-        if (!cause)
+        if (!cause || is_often_absent(bound, row))
             continue;
         while (i < count && strcmp(missing[i].cause, cause) != 0)
             i++;

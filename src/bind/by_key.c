@@ -30,12 +30,14 @@ static struct choice choose_formula(const struct key_offers *offers,
                                     const struct resolver *resolver, struct choice by_key,
                                     struct choice of_cpus)
 {
-    bool has_same_events = true;
+    bool has_same_events = true, is_of_cgroup = false;
 
     for (size_t i = 0; i < by_key.metric.event_count; i++) {
-        const struct key_row *const row =
-            &offers->offers[by_key.offer_of[by_key.metric.events[i]]].key.row;
+        const struct key_event *const event =
+            &offers->offers[by_key.offer_of[by_key.metric.events[i]]].key;
+        const struct key_row *const row = &event->row;
 
+        is_of_cgroup |= key_quantity_is_of_cgroup(event->quantity);
         by_key.row.attribution = MAX(by_key.row.attribution, row->attribution);
         has_same_events &=
             row->attribution != ATTRIBUTION_UNTRACKED || row->of_cpus != NOT_IN_GROUP;
@@ -44,8 +46,8 @@ static struct choice choose_formula(const struct key_offers *offers,
         return of_cpus;
     if (by_key.row.attribution != ATTRIBUTION_UNTRACKED || of_cpus.row.of_cpus == NOT_IN_GROUP)
         return by_key;
-    /* What not even the CPUs have is absent for their reason. */
-    if (bind_availability(resolver, offers->of_cpus, &of_cpus.metric).absence)
+    /* What not even the CPUs have is absent for their reason, unless it belongs to a cgroup. */
+    if (!is_of_cgroup && bind_availability(resolver, offers->of_cpus, &of_cpus.metric).absence)
         return of_cpus;
     /* Another formula has another Total: that of the CPUs' User is a mean, and not a sum. */
     if (!has_same_events)

@@ -4,16 +4,22 @@
 
 #define NO_QUANTITY KEY_QUANTITY_COUNT
 
+bool key_quantity_is_of_cgroup(enum key_quantity quantity)
+{
+    return quantity >= KEY_POLLED_NS && quantity != NO_QUANTITY;
+}
+
 static const char *untracked_cause(enum key_quantity quantity)
 {
     if (quantity == KEY_INTERRUPT_NS)
         return "interrupts are timed only under --by irq, as root, with tracefs mounted";
-    return "it was not counted for each task";
+    return key_quantity_is_of_cgroup(quantity) ? "no cgroup gave it"
+                                               : "it was not counted for each task";
 }
 
 static struct key_event of_quantity(enum key_quantity quantity, const bool *has_counter)
 {
-    const bool is_of_cgroup = quantity >= KEY_POLLED_NS;
+    const bool is_of_cgroup = key_quantity_is_of_cgroup(quantity);
     struct key_event event = {{is_of_cgroup ? ATTRIBUTION_CGROUP : ATTRIBUTION_OWN, NOT_IN_GROUP},
                               quantity,
                               key_quantity_labels[quantity].scale,

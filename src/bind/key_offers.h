@@ -18,6 +18,8 @@ struct key_offers {
     struct binding *tested; /* what the binder sees of each offer, by core type */
 };
 
+bool key_quantity_is_of_cgroup(enum key_quantity quantity);
+
 /* For `has_counter`, see by_key.h. */
 const struct key_offers *key_offers_new(struct arena *arena, const struct schema *schema,
                                         const struct bound_group *of_cpus, const bool *has_counter);

@@ -38,6 +38,12 @@ class Files(HostCase):
         script = "; ".join([*steps, "true"])
         return self.stat("--sysroot", self.tree, *shown, *options, "--", "sh", "-c", script).table()
 
+    def test_a_built_in_group_does_not_warn_of_untracked_tasks_or_of_having_no_quota(self):
+        for options in (["-g", "SCHED"], ["--no-tasks"], ["-r", "2"], ["-r", "2", "-g", "SCHED"]):
+            with self.subTest(options):
+                result = self.stat(*options, "--", "true").expect()
+                self.assertNotRegex(result.stderr, "Waiting|Preemptions|Throttled")
+
     def test_waiting_is_the_wait_of_each_run_queue(self):
         for group in ("OVERVIEW", "SCHED"):
             files = {"proc/schedstat": (schedstat(1, 2), schedstat(4, 2))}
