@@ -1,4 +1,4 @@
-/* Words what a table by key cannot attribute, and what it only estimates. */
+/* The notes under a table by key: what is not attributed, and what is estimated. */
 #include <inttypes.h>
 
 #include "percore/base/text.h"
@@ -51,17 +51,19 @@ static const char *estimate_note(struct arena *arena, const struct table *table)
 {
     static const struct {
         uint32_t bit;
-        const char *text;
+        const char *text, *text_by_irq;
     } reasons[] = {
-        {ESTIMATE_SAMPLED, "a timer sampled who ran"},
-        {ESTIMATE_POLLED, "/proc was read at intervals"},
-        {ESTIMATE_INCOMPLETE, "some counts may be under other, or missing"},
+        {ESTIMATE_SAMPLED, "a timer sampled who ran", "only some of the interrupts were timed"},
+        {ESTIMATE_POLLED, "/proc was read at intervals", NULL},
+        {ESTIMATE_INCOMPLETE, "some counts may be under other, or missing", NULL},
     };
     const char *list = NULL;
 
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (table->keys->estimates & reasons[i].bit)
-            list = text_join(arena, list, "; ", reasons[i].text);
+            list =
+                text_join(arena, list, "; ",
+                          (table->by == BY_IRQ ? reasons[i].text_by_irq : NULL) ?: reasons[i].text);
     return list ? arena_printf(arena, "Estimated: %s.", list) : NULL;
 }
 

@@ -1,7 +1,4 @@
-/*
- * A column's inputs are summed over the core types that have them all. The Total's inputs are the
- * sums of the columns' inputs, so counts add up whatever was scaled or left out.
- */
+/* A column's inputs are summed over the core types that have them all. */
 #include "key_rows.h"
 
 #include <math.h>
@@ -44,7 +41,7 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
         return (struct cell){.absence = row.attribution == ATTRIBUTION_CGROUP ? ABSENT_UNDEFINED
                                                                               : ABSENT_NOT_COUNTED};
 
-    struct cell total = counts->rows_of_cpus[kind][row.of_cpus].stats[STAT_TOTAL];
+    struct cell total = counts->of_cpus->rows[kind][row.of_cpus].stats[STAT_TOTAL];
     const double overlap = (double)MIN(counts->length_ns, counts->length_of_cpus_ns) /
                            (double)MAX(counts->length_ns, counts->length_of_cpus_ns);
 
@@ -75,7 +72,7 @@ static struct row_plan plan_row(struct arena *scratch, const struct key_counts *
             continue;
 
         const struct cell constant =
-            counts->rows_of_cpus[ROW_EVENT][group->events[*it].row.of_cpus].stats[STAT_TOTAL];
+            counts->of_cpus->rows[ROW_EVENT][group->events[*it].row.of_cpus].stats[STAT_TOTAL];
 
         plan.constants[INPUT_FIRST_EVENT + *it] = constant.value;
         plan.absence = plan.absence ?: constant.absence ? ABSENT_NOT_COUNTED : PRESENT;
@@ -219,37 +216,35 @@ static struct cell cell_of(const struct row_plan *plan, const struct input_sum *
     return cell;
 }
 
-static void add_to_total(const struct row_plan *plan, struct input_sum *total,
-                         const struct input_sum *sum, const struct cell *idle)
+static void add_idle(const struct row_plan *plan, struct input_sum *total,
+                     const struct key_column *idle)
 {
+    const struct input_sum sum = sum_column(plan, idle, NULL);
+
     /* Cycles over task.time would grow with the cycles of idle CPUs, which have no such time. */
-    if (idle && idle->absence && (plan->terms.has_zero_in_idle || absence_of_sum(sum))) {
-        total->estimates |= absence_of_sum(sum) ? ESTIMATE_INCOMPLETE : 0;
+    if (absence_of_sum(&sum) || (plan->terms.has_zero_in_idle && cell_of(plan, &sum).absence)) {
+        total->estimates |= absence_of_sum(&sum) ? ESTIMATE_INCOMPLETE : 0;
         return;
     }
-    total->basis += sum->basis;
-    total->used += sum->used;
-    total->covered += sum->covered;
-    total->estimates |= sum->estimates;
-    total->reason = total->reason ?: sum->reason;
+    total->basis += sum.basis;
+    total->used += sum.used;
+    total->covered += sum.covered;
+    total->estimates |= sum.estimates;
     for (size_t i = 0; i < plan->metric->event_count; i++)
         if (event_is_tallied(plan->counts->group, plan->metric->events[i]))
             total->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]] +=
-                sum->inputs[INPUT_FIRST_EVENT + plan->metric->events[i]];
+                sum.inputs[INPUT_FIRST_EVENT + plan->metric->events[i]];
 }
 
-/* Fills in the cells, and returns the inputs of the Total. */
-static struct input_sum evaluate_columns(const struct row_plan *plan, struct cell *cells)
+static struct input_sum sum_total(const struct row_plan *plan)
 {
-    struct input_sum total = empty_sum(plan, NULL), sum = {0};
+    const struct key_counts *const counts = plan->counts;
+    const struct key_column all = {{.key.kind = KEY_OTHER}, counts->all_keys};
+    const size_t count = counts->column_count;
+    struct input_sum total = sum_column(plan, &all, NULL);
 
-    for (size_t i = 0; i < plan->counts->column_count; i++) {
-        const struct key_column *const column = &plan->counts->columns[i];
-
-        sum = sum_column(plan, column, sum.inputs);
-        cells[i] = cell_of(plan, &sum);
-        add_to_total(plan, &total, &sum, column->key.key.kind == KEY_IDLE ? &cells[i] : NULL);
-    }
+    if (count && counts->columns[count - 1].key.key.kind == KEY_IDLE)
+        add_idle(plan, &total, &counts->columns[count - 1]);
     return total;
 }
 
@@ -262,8 +257,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
         *total = total_of_cpus(counts, kind, key);
     if (key.attribution == ATTRIBUTION_NONE ||
         (key.attribution == ATTRIBUTION_CGROUP && !total->absence)) {
-        row->domain = counts->rows_of_cpus[kind][key.of_cpus].domain;
-        row->scope = counts->rows_of_cpus[kind][key.of_cpus].scope;
+        row->domain = counts->of_cpus->rows[kind][key.of_cpus].domain;
+        row->scope = counts->of_cpus->rows[kind][key.of_cpus].scope;
     }
     if (key.attribution > ATTRIBUTION_CGROUP) {
         row->unseen.absence = total->absence
@@ -276,12 +271,18 @@ static void fill_row(struct row *row, const struct key_counts *counts,
 
     struct arena scratch = {0};
     const struct row_plan plan = plan_row(&scratch, counts, metric);
-    const struct input_sum sum = evaluate_columns(&plan, row->cells), none = empty_sum(&plan, NULL);
+    struct input_sum sum = {0};
 
+    for (size_t i = 0; i < counts->column_count; i++) {
+        sum = sum_column(&plan, &counts->columns[i], sum.inputs);
+        row->cells[i] = cell_of(&plan, &sum);
+    }
     row->unseen = (struct cell){.absence = ABSENT_UNDEFINED};
     if (key.attribution == ATTRIBUTION_OWN) {
+        sum = sum_total(&plan);
         *total = cell_of(&plan, &sum);
-        row->unseen = cell_of(&plan, &none);
+        sum = empty_sum(&plan, sum.inputs);
+        row->unseen = cell_of(&plan, &sum);
     }
     arena_free(&scratch);
 }
@@ -315,8 +316,7 @@ const double *key_row_inputs(struct arena *arena, const struct key_counts *count
 
     const struct row_plan plan = plan_row(arena, counts, &counts->group->bound.metrics[metric]);
     const struct input_sum sum =
-        is_total ? evaluate_columns(&plan, ARENA_NEW(arena, struct cell, counts->column_count))
-                 : sum_column(&plan, &counts->columns[column], NULL);
+        is_total ? sum_total(&plan) : sum_column(&plan, &counts->columns[column], NULL);
 
     return absence_of_sum(&sum) ? NULL : sum.inputs;
 }

@@ -165,6 +165,23 @@ const double *table_inputs(struct arena *arena, const struct table *table, size_
     return evaluator_inputs(evaluator, column);
 }
 
+bool table_row_has_source(const struct table *table, enum row_kind kind, size_t row,
+                          const char *source)
+{
+    const struct bound_metric metric =
+        kind == ROW_METRIC ? table->group->metrics[row]
+                           : (struct bound_metric){.events = &row, .event_count = 1};
+
+    for (size_t i = 0; i < metric.event_count; i++) {
+        const struct channel *const channel =
+            event_first_channel(table->schema, &table->group->events[metric.events[i]]);
+
+        if (channel && channel->source && strcmp(channel->source, source) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool table_is_by_cpu(const struct table *table)
 {
     return table->by == BY_CPU && schema_has_cpus(table->schema);

@@ -46,18 +46,14 @@ static const struct key_group *bind_for(struct arena *arena, const struct schema
 }
 
 /* The table of the CPUs has the constants, and the Totals of what keys do not have. */
-static void take_rows_of_cpus(struct builder *builder, const struct key_window *window,
-                              const struct bound_group *group)
+static const struct table *table_of_cpus(struct builder *builder, const struct key_window *window,
+                                         const struct bound_group *group)
 {
-    struct bound_group with_constants = *group;
+    struct bound_group *const with_constants = ARENA_COPY(builder->arena, group, 1);
 
-    with_constants.shown_event_count = group->event_count;
-
-    const struct table *const table = table_build_total(builder->arena, &window->from, &window->to,
-                                                        &with_constants, builder->table->cpus);
-
-    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
-        builder->counts->rows_of_cpus[kind] = table->rows[kind];
+    with_constants->shown_event_count = group->event_count;
+    return table_build_total(builder->arena, &window->from, &window->to, with_constants,
+                             builder->table->cpus);
 }
 
 static void prepare_counts(struct builder *builder, const struct key_window *window,
@@ -83,7 +79,7 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
     for (size_t i = 0; i < builder->counts->group->bound.event_count; i++)
         terms_lay_out(builder->counts->group, i, &builder->counts->layout);
     if (by != BY_IRQ)
-        take_rows_of_cpus(builder, window, group);
+        builder->counts->of_cpus = table_of_cpus(builder, window, group);
 }
 
 /* Appends the names of a table's rows: the events, and then the metrics. */
@@ -115,8 +111,7 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
     return is_known;
 }
 
-/* Evaluates one row for every key. Keys may be very many, so only that row's counters are tallied.
- */
+/* Evaluates one row for every key. Keys may be many, so only that row's counters are tallied. */
 static const struct cell *cells_of_all_keys(struct builder *builder, enum row_kind kind, size_t row)
 {
     struct arena *const scratch = &builder->scratch;
@@ -134,6 +129,7 @@ static const struct cell *cells_of_all_keys(struct builder *builder, enum row_ki
         columns[key] = (struct key_column){fold->keys[key], tallies_new(scratch, &counts.layout)};
         tallies_take(&counts.layout, fold, key, columns[key].tallies);
     }
+    counts.all_keys = tallies_new(scratch, &counts.layout);
     counts.columns = columns;
     counts.column_count = fold->count;
     return key_row_evaluate(scratch, &counts, kind, row).cells;
@@ -229,21 +225,27 @@ static void gather_facts(struct builder *builder, const struct key_window *windo
                           (window->missed_ns > slack_ns ? window->missed_ns : 0);
 }
 
-/* Keys that a counter never met are estimated from the others that are folded with them. */
-static void fold_the_rest(struct builder *builder, struct tally *other)
+/*
+ * Fills in `other`, and the sum of all keys but `idle`. In both, a key in whose time a counter
+ * never ran is estimated at the rate of all keys, so the Total does not depend on `top`.
+ */
+static void sum_keys(struct builder *builder, struct tally *other, struct tally *all)
 {
     const struct tally_layout *const layout = &builder->counts->layout;
     struct tally *const tallies = tallies_new(&builder->scratch, layout);
 
-    for (size_t i = builder->kept_count; i < builder->order_count; i++) {
+    tallies_take(layout, &builder->fold, FOLDED_OTHER, other);
+    tallies_add(layout, all, other);
+    for (size_t i = 0; i < builder->order_count; i++) {
         tallies_take(layout, &builder->fold, builder->order[i], tallies);
+        tallies_add(layout, all, tallies);
+        if (i < builder->kept_count)
+            continue;
         tallies_add(layout, other, tallies);
-    }
-    tallies_scale(layout, other);
-    tallies_take(layout, &builder->fold, FOLDED_OTHER, tallies);
-    tallies_add(layout, other, tallies);
-    for (size_t i = builder->kept_count; i < builder->order_count; i++)
         key_fold_merge(&builder->fold, builder->order[i], FOLDED_OTHER);
+    }
+    tallies_scale(layout, other, all);
+    tallies_scale(layout, all, all);
 }
 
 static void build_columns(struct builder *builder)
@@ -253,7 +255,8 @@ static void build_columns(struct builder *builder)
     struct tally *const other = tallies_new(arena, layout);
     size_t count = builder->kept_count;
 
-    fold_the_rest(builder, other);
+    builder->counts->all_keys = tallies_new(arena, layout);
+    sum_keys(builder, other, builder->counts->all_keys);
     if (builder->fold.keys[FOLDED_OTHER].first_item != NO_ITEM || builder->request->keys)
         builder->order[count++] = FOLDED_OTHER;
     if (builder->fold.keys[FOLDED_IDLE].first_item != NO_ITEM)

@@ -6,8 +6,8 @@
 #include "percore/base/text.h"
 #include "percore/metric/table_keys.h"
 
-/* A mean of equal coverages may differ from them by this much. */
-#define ROUNDING 1e-9
+/* A coverage is a ratio of whole nanoseconds, so in a short window it may be off by this much. */
+#define ROUNDING 1e-5
 
 enum {
     SHORT_LIST_LIMIT = 8,
@@ -64,11 +64,22 @@ static bool is_estimate(const struct cell *cell)
     return cell->absence == PRESENT && cell->coverage < 1;
 }
 
-/* A key's estimate may cover all its time. The table's own notes then tell why it is one. */
-static bool is_partly_counted(const struct table *table, const struct cell *cell)
+static bool comes_from_tracking(const struct footnote_list *notes, const struct row *row)
 {
-    return is_estimate(cell) &&
-           !(table->keys && cell->coverage >= COVERAGE_OF_A_KEY_ESTIMATE - ROUNDING);
+    const struct table *const table = notes->table;
+
+    return table->keys ||
+           (!table->schema->origin &&
+            table_row_has_source(table, notes->kind, (size_t)(row - table->rows[notes->kind]),
+                                 "task tracking"));
+}
+
+/* An estimate from tracking may cover all its time. Another note then tells why it is one. */
+static bool is_partly_counted(const struct footnote_list *notes, const struct row *row,
+                              const struct cell *cell)
+{
+    return is_estimate(cell) && !(cell->coverage >= COVERAGE_OF_A_KEY_ESTIMATE - ROUNDING &&
+                                  comes_from_tracking(notes, row));
 }
 
 static bool has_estimate(const struct table *table, const struct row *row)
@@ -117,7 +128,7 @@ static const char *name_columns(const struct footnote_list *notes, const struct 
         return NULL; /* The row has a footnote of its own. */
     for (size_t i = 0; i < table->column_count; i++) {
         if (notes->absence ? row->cells[i].absence != notes->absence
-                           : !is_partly_counted(table, &row->cells[i]))
+                           : !is_partly_counted(notes, row, &row->cells[i]))
             continue;
         cpuset_add(&cpus, column_first_cpu(&table->columns[i]));
         short_list_add(notes->arena, &names, table->columns[i].name);
@@ -140,7 +151,7 @@ static const char *describe_estimates(const struct footnote_list *notes, const s
     double lowest = INFINITY, highest = 0;
 
     for (size_t i = 0; i < (columns ? notes->table->column_count : 1); i++) {
-        if (is_partly_counted(notes->table, &cells[i])) {
+        if (is_partly_counted(notes, row, &cells[i])) {
             lowest = fmin(lowest, shown_percent(cells[i].coverage));
             highest = fmax(highest, shown_percent(cells[i].coverage));
         }
@@ -150,6 +161,14 @@ static const char *describe_estimates(const struct footnote_list *notes, const s
     return arena_printf(notes->arena, "%s%g %% on %s",
                         lowest < highest ? arena_printf(notes->arena, "%g to ", lowest) : "",
                         highest, columns ? columns : "all CPUs");
+}
+
+/* A table by key has more exact words for this. */
+static const char *describe_tracked(const struct footnote_list *notes, const struct row *row)
+{
+    return !notes->table->keys && has_estimate(notes->table, row) && comes_from_tracking(notes, row)
+               ? ""
+               : NULL;
 }
 
 static const char *describe_machine_wide(const struct footnote_list *notes, const struct row *row)
@@ -239,6 +258,7 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines,
     add_footnote(&notes, "Units", describe_unit);
     add_footnote(&notes, "Given by the file, not derived from events", describe_imported);
     add_footnote(&notes, FOOTNOTE_ESTIMATED, describe_estimates);
+    add_footnote(&notes, "~ Estimated, as a sum over the tasks that ran", describe_tracked);
     add_footnote(
         &notes,
         arena_printf(arena, "* Of the whole machine, not only of %s", table->schema->target),

@@ -32,6 +32,7 @@ static struct fixture {
     struct machine machine;
     struct group group;
     struct bound_event event;
+    struct bound_metric metrics[2];
     struct bound_group bound;
     struct schema schema;
     uint32_t cpus[2];
@@ -52,7 +53,7 @@ static int set_up(void **state)
         .machine = {.host = "node7", .name = "Some CPU", .cpus = cpus, .cpu_limit = 6},
         .group = {.name = "G"},
         .event = {.unit = ""},
-        .bound = {.group = &f.group, .events = &f.event, .event_count = 1},
+        .bound = {.group = &f.group, .events = &f.event, .event_count = 1, .metrics = f.metrics},
         .schema = {.machine = &f.machine,
                    .start_unix_s = 1767225600.5,
                    .command = command,

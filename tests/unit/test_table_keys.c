@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "percore/base/text.h"
+#include "percore/metric/findings/findings.h"
 #include "support/cells.h"
 #include "support/made_keys.h"
 
@@ -257,12 +258,44 @@ static void multiplexed_counts_are_scaled_or_absent(void **state)
     assert_true(instructions->cells[0].coverage == 0.25);
     assert_absent(instructions->cells[1], "not-counted");
     assert_value(instructions->cells[2], 2000);
-    assert_value(TOTAL(instructions), 2040);
     assert_value(metric(table, 1)->cells[0], 0.4);
     assert_absent(metric(table, 1)->cells[2], "not-counted");
-    assert_value(TOTAL(metric(table, 1)), 2040.0 / 200);
-    /* Folded together, the third key stands for the second too. */
-    assert_value(TABLE(.by = BY_THREAD, .top = 1)->rows[ROW_EVENT][0].cells[1], 6000);
+    /* The key that was never counted gets the rate of the others, whatever is folded. */
+    for (size_t top = 0; top <= 2; top++) {
+        const struct table *const folded = TABLE(.by = BY_THREAD, .top = top);
+
+        assert_value(TOTAL(&folded->rows[ROW_EVENT][0]), 2040 * 0.7 / 0.5);
+        assert_value(TOTAL(metric(folded, 1)), 2040 * 0.7 / 0.5 / 300);
+        assert_true(TOTAL(metric(folded, 1)).coverage < 0.15);
+    }
+    assert_value(TABLE(.by = BY_THREAD, .top = 1)->rows[ROW_EVENT][0].cells[1], 2856 - 40);
+}
+
+/* The CPUs' counters tell of multiplexing. A key's coverage may be low for other reasons. */
+static void low_coverage_is_judged_by_the_cpus(void **state)
+{
+    struct made_run *const run = *state;
+
+    make_ipc_group(run);
+    run->schema.evidence = NULL;
+    for (size_t second = 0; second < 2; second++) {
+        for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++)
+            for (size_t event = 0; event < 2; event++)
+                made_count(run, event, cpu, 100, 1, second ? 0.1 : 1);
+        ran(run, task("seen", 1), 0, 0.05, 10, 10);
+        made_key_ran(run, key_other(OWNER_OTHERS, OTHER_UNSEEN), 0, 0.95, 0);
+        made_key_tick(run, 1);
+
+        struct table *const table = made_key_table(run, (double)second, (double)second + 1,
+                                                   (struct key_table_request){.by = BY_THREAD});
+
+        findings_add(&run->arena, table, ring_history(run->ring));
+        assert_true(TOTAL(metric(table, 1)).coverage < 0.15);
+        assert_int_equal(table->finding_count, second);
+        if (second)
+            assert_string_equal(table->findings->text, "CPUs 0-7 counted IPC for as little as 10 % "
+                                                       "of the time; count fewer events at once");
+    }
 }
 
 static void a_lacking_counter_lowers_the_coverage_but_not_a_ratio(void **state)
@@ -421,7 +454,8 @@ static void interrupts_have_metrics_of_their_own(void **state)
     assert_absent(metric(TABLE(.by = BY_IRQ), 2)->cells[0], "not-counted");
     assert_non_null(strstr(TABLE(.by = BY_IRQ)->group->missing, "timed only"));
     made_key_count(run, soft, 0, (struct key_count){KEY_INTERRUPTS, 0, 1000, 1000});
-    made_key_count(run, soft, 0, (struct key_count){KEY_INTERRUPT_NS, 0, 10 * NS_PER_MS, 500});
+    made_key_count(run, soft, 0,
+                   (struct key_count){KEY_INTERRUPT_NS, ESTIMATE_SAMPLED, 10 * NS_PER_MS, 500});
     made_key_tick(run, 1);
 
     const struct table *const table = TABLE(.by = BY_IRQ);
@@ -436,6 +470,11 @@ static void interrupts_have_metrics_of_their_own(void **state)
     assert_value(TOTAL(metric(table, 4)), 20);
     assert_int_equal(table->columns[1].cpus.cpus[1], 3);
     assert_int_equal(table->columns[1].cpu_amounts[1], 300);
+
+    const char *notes[KEY_NOTE_LIMIT];
+
+    assert_int_equal(table_keys_notes(&run->arena, table, notes), 1);
+    assert_string_equal(notes[0], "Estimated: only some of the interrupts were timed.");
 }
 
 static void thirty_thousand_keys_add_up(void **state)
@@ -472,6 +511,7 @@ int main(void)
         TEST(no_two_columns_print_alike),
         TEST(what_is_not_attributed_is_in_other_and_is_said),
         TEST(multiplexed_counts_are_scaled_or_absent),
+        TEST(low_coverage_is_judged_by_the_cpus),
         TEST(a_lacking_counter_lowers_the_coverage_but_not_a_ratio),
         TEST(each_core_type_has_its_own_channels),
         TEST(what_keys_lack_is_shared_or_not_counted),

@@ -85,6 +85,10 @@ struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot 
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column);
 
+/* Whether one of a row's events comes from the source of this name. */
+bool table_row_has_source(const struct table *table, enum row_kind kind, size_t row,
+                          const char *source);
+
 /* Whether each column is one of Linux's CPUs, named by its number. */
 bool table_is_by_cpu(const struct table *table);
 

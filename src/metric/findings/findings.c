@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "log.h"
+#include "metric/key_rows.h"
 #include "percore/base/text.h"
 #include "sentence.h"
 
@@ -39,46 +40,28 @@ static void check_coverage(struct low_coverage *low, const struct row *row, cons
     low->worst = fmin(low->worst, cell->coverage);
 }
 
-static bool takes_counter(const struct table *table, size_t event)
-{
-    const struct channel *const channel =
-        event_first_channel(table->schema, &table->group->events[event]);
-
-    return channel && channel->source && strcmp(channel->source, "perf_event") == 0;
-}
-
-/* Only counters take turns. What comes from tracking has a low coverage if tasks were not seen. */
-static bool may_be_multiplexed(const struct table *table, enum row_kind kind, size_t row)
-{
-    if (table->schema->origin)
-        return true;
-    if (kind == ROW_EVENT)
-        return takes_counter(table, row);
-    for (size_t i = 0; i < table->group->metrics[row].event_count; i++)
-        if (takes_counter(table, table->group->metrics[row].events[i]))
-            return true;
-    return false;
-}
-
 /*
- * This finding concerns the table's own values, so it needs no evidence and has no rule. A key that
- * ran briefly may miss its counter's turn by chance, so a table by key is judged by its Totals.
+ * This finding concerns the table's own values, so it needs no evidence and has no rule. A key has
+ * a low coverage also if it ran briefly or was not seen, so a table by key is judged by its CPUs.
  */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {
-    const enum row_kind kind = table->row_count[ROW_METRIC] ? ROW_METRIC : ROW_EVENT;
     const struct period window = {table->from_ns, table->to_ns};
+
+    if (table->key_counts && !(table = table->key_counts->of_cpus))
+        return false;
+
+    const enum row_kind kind = table->row_count[ROW_METRIC] ? ROW_METRIC : ROW_EVENT;
     struct low_coverage low = {.worst = LOW_COVERAGE};
 
     for (size_t i = 0; i < table->row_count[kind]; i++) {
         const struct row *const row = &table->rows[kind][i];
 
-        if (!may_be_multiplexed(table, kind, i))
+        /* Only counters are multiplexed. */
+        if (!table->schema->origin && !table_row_has_source(table, kind, i, "perf_event"))
             continue;
-        if (by_is_key(table->by))
-            check_coverage(&low, row, &row->stats[STAT_TOTAL], &table->cpus);
-        for (size_t column = 0; !by_is_key(table->by) && column < table->column_count; column++)
+        for (size_t column = 0; column < table->column_count; column++)
             check_coverage(&low, row, &row->cells[column], &table->columns[column].cpus);
     }
     if (!low.worst_row || !cpuset_count(&low.cpus) || !schema_has_cpus(table->schema) ||

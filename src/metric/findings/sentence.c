@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "metric/keys/names.h"
 #include "percore/base/text.h"
 #include "percore/metric/table_keys.h"
 
@@ -69,14 +70,6 @@ static size_t count_major(const struct rule *rule, const struct rule_result *res
     return count;
 }
 
-static struct key copy_key(struct arena *arena, struct key key)
-{
-    key.name = arena_strdup(arena, key.name);
-    key.command = arena_strdup(arena, key.command);
-    key.cgroup = arena_strdup(arena, key.cgroup);
-    return key;
-}
-
 /* Returns a list such as "a, b and c", or NULL if nobody is to blame. */
 static const char *name_culprits(struct arena *arena, const struct rule *rule,
                                  const struct rule_result *result, struct finding *finding)
@@ -95,7 +88,7 @@ static const char *name_culprits(struct arena *arena, const struct rule *rule,
                                       .lowest = it->lowest,
                                       .highest = it->highest};
 
-        keys[i] = copy_key(arena, it->key);
+        keys[i] = key_kept(arena, &it->key);
         list = text_join(arena, list, i + 1 == major_count ? " and " : ", ",
                          fill_in(arena, rule->culprit ?: "{who}", &blanks));
     }

@@ -3,20 +3,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/base/text.h"
+#include "percore/base/cgroup.h"
 #include "percore/metric/keys/identity.h"
 
 bool key_filter_takes(const struct key_filter *filter, uint32_t cpu)
 {
     return cpu == NO_CPU ? filter->takes_no_cpu : cpu < CPU_LIMIT && cpuset_has(&filter->cpus, cpu);
-}
-
-static bool is_below(const char *path, const char *ancestor)
-{
-    const size_t length = strlen(ancestor);
-
-    return text_starts_with(path, ancestor) &&
-           (!path[length] || path[length] == '/' || (length && ancestor[length - 1] == '/'));
 }
 
 static bool is_within(const struct key *key, const struct key *outer)
@@ -31,7 +23,7 @@ static bool is_within(const struct key *key, const struct key *outer)
     case KEY_COMMAND:
         return strcmp(key->command, outer->command) == 0;
     default:
-        return is_below(key->cgroup, outer->cgroup);
+        return cgroup_is_within(key->cgroup, outer->cgroup);
     }
 }
 

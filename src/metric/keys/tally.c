@@ -78,7 +78,7 @@ void tallies_take(const struct tally_layout *layout, const struct key_fold *fold
                 add_entry(layout, tallies, &item->entries[i],
                           breakdown_entry_count(&item->entries[i], basis));
     }
-    tallies_scale(layout, tallies);
+    tallies_scale(layout, tallies, tallies);
 }
 
 void tallies_add(const struct tally_layout *layout, struct tally *sum, const struct tally *more)
@@ -96,14 +96,21 @@ uint32_t tallies_estimates(const struct tally_layout *layout, const struct tally
     return estimates;
 }
 
-void tallies_scale(const struct tally_layout *layout, struct tally *tallies)
+void tallies_scale(const struct tally_layout *layout, struct tally *tallies,
+                   const struct tally *rates)
 {
-    for (struct tally *tally = tallies; tally < tallies + tally_count(layout); tally++) {
+    for (size_t i = 0; i < tally_count(layout); i++) {
+        struct tally *const tally = &tallies[i];
+
         if (tally->reached == tally->basis)
             continue;
-        tally->count = tally->reached
-                           ? round(tally->count * (double)tally->basis / (double)tally->reached)
-                           : 0;
+
+        const double missing = (double)tally->basis - (double)tally->reached;
+
+        tally->count =
+            tally->reached
+                ? tally->count + round(missing * rates[i].count / (double)rates[i].reached)
+                : 0;
         tally->reached = tally->reached ? tally->basis : 0;
         tally->is_scaled = true;
     }

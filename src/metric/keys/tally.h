@@ -39,5 +39,9 @@ void tallies_add(const struct tally_layout *layout, struct tally *sum, const str
 /* Returns the ESTIMATE bits of all tallies. */
 uint32_t tallies_estimates(const struct tally_layout *layout, const struct tally *tallies);
 
-/* Scales each count up to its basis. A counter that never ran stays without a count. */
-void tallies_scale(const struct tally_layout *layout, struct tally *tallies);
+/*
+ * Scales each count up to its basis, at the rate of `rates`, which must include `tallies`. A
+ * counter that never ran stays without a count.
+ */
+void tallies_scale(const struct tally_layout *layout, struct tally *tallies,
+                   const struct tally *rates);
