@@ -65,8 +65,9 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
 
     *builder->counts = (struct key_counts){
         .schema = schema,
-        .group = bind_for(builder->arena, schema, group, by,
-                          key_window_counters(&builder->scratch, window)),
+        .group = builder->request->binding
+                     ?: bind_for(builder->arena, schema, group, by,
+                                 key_window_counters(&builder->scratch, window)),
         .layout = tally_layout_new(builder->arena, schema, breakdown->kind),
         .is_timed = by != BY_IRQ,
         .is_whole = !builder->request->within,

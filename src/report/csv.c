@@ -211,6 +211,8 @@ void csv_write_grid(const struct grid *grid, FILE *stream)
 {
     for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++)
         for (size_t i = 0; i < grid->column_count; i++)
-            fprintf(stream, "%s%c", csv_quote(grid->arena, row->cells[i].text),
+            fprintf(stream, "%s%c",
+                    row->cells[i].is_number ? row->cells[i].text
+                                            : csv_quote(grid->arena, row->cells[i].text),
                     i + 1 < grid->column_count ? ',' : '\n');
 }

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "percore/bind/by_key.h"
 #include "percore/metric/keys/identity.h"
 #include "percore/metric/keys/window.h"
 #include "percore/metric/table.h"
@@ -37,6 +38,8 @@ struct key_table_request {
      */
     const struct key *keys;
     size_t key_count;
+    /* What by_key.h gives for this window and group, if the caller has kept that; or NULL. */
+    const struct key_group *binding;
 };
 
 /*
