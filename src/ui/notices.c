@@ -5,7 +5,7 @@
 
 #include "percore/base/text.h"
 #include "ui/actions/display.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/views/view.h"
 #include "ui/widgets/describe.h"
 

@@ -7,8 +7,8 @@
 #include "percore/base/note.h"
 #include "percore/term/terminal.h"
 #include "ui/actions/actions.h"
-#include "ui/actions/keys.h"
-#include "ui/model/keys/who.h"
+#include "ui/actions/tasks.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"
 

@@ -16,7 +16,7 @@
 #include "support/made_keys.h"
 #include "ui/actions/actions.h"
 #include "ui/frame.h"
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"
 

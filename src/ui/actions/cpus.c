@@ -2,7 +2,7 @@
 
 #include "path.h"
 #include "percore/machine/expression.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/model/update.h"
 
 #define EXPRESSION_HINT "CPUs as for -c, such as 0-3,8."

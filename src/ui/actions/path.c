@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "ui/model/keys/key_lines.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/key_lines.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/model/update.h"
 #include "ui/views/tasks.h"
 #include "ui/views/views.h"

@@ -1,10 +1,10 @@
-/* What the live view keeps of the breakdowns between frames. The folder keys/ fills it in. */
+/* What the live view keeps of the breakdowns between frames. The folder breakdown/ fills it in. */
 #pragma once
 
+#include "history/long_sum.h"
+#include "live_threads.h"
 #include "percore/metric/table_keys.h"
 #include "shown_table.h"
-#include "tasks/long_sum.h"
-#include "tasks/threads.h"
 
 /* All that the lines depend on. They are built anew only when this changes. */
 struct key_query {

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "dialog.h"
+#include "held_key.h"
 #include "percore/metric/table.h"
-#include "tasks/held_key.h"
 
 enum sort_order {
     SORT_NONE,

@@ -1,8 +1,8 @@
 /* Where the shown data comes from: the monitor of a live run, or the playback of a file. */
 #pragma once
 
+#include "history/playback.h"
 #include "percore/monitor/monitor.h"
-#include "playback.h"
 
 struct session {
     struct playhead *playhead;

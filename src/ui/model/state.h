@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dialog.h"
+#include "history/narrowing.h"
 #include "key_state.h"
-#include "narrowing.h"
 #include "panes.h"
 #include "percore/metric/baseline.h"
 #include "percore/metric/trend.h"

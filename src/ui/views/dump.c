@@ -6,7 +6,7 @@
 #include "percore/metric/findings/findings.h"
 #include "percore/report/grid.h"
 #include "percore/report/json.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/plot.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "ui/model/keys/key_lines.h"
-#include "ui/model/keys/shown_keys.h"
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/key_lines.h"
+#include "ui/model/breakdown/shown_keys.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/fields.h"
 #include "ui/widgets/labels.h"

@@ -9,7 +9,7 @@
 #include "map_layout.h"
 #include "streaks.h"
 #include "tile.h"
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/labels.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/labels.h"
 

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "dump.h"
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/fields.h"
 #include "ui/widgets/labels.h"

@@ -5,8 +5,8 @@
 #include "dump.h"
 #include "key_list.h"
 #include "percore/metric/table_keys.h"
-#include "ui/model/keys/key_lines.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/key_lines.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"
 

@@ -6,7 +6,7 @@
 
 #include "format.h"
 #include "percore/base/text.h"
-#include "ui/model/keys/who.h"
+#include "ui/model/breakdown/who.h"
 
 const char *slot_title(struct ui *ui, size_t slot)
 {

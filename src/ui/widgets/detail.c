@@ -7,7 +7,7 @@
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/report/grid.h"
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/shown_keys.h"
 
 enum {
     CAPTION_WIDTH = 10,

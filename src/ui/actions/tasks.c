@@ -1,8 +1,8 @@
-#include "keys.h"
+#include "tasks.h"
 
 #include <stdio.h>
 
-#include "ui/model/keys/shown_keys.h"
+#include "ui/model/breakdown/shown_keys.h"
 #include "ui/views/tasks.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"

@@ -1,4 +1,4 @@
-#include "threads.h"
+#include "live_threads.h"
 
 #include <string.h>
 #include <sys/param.h>
