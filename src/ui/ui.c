@@ -15,8 +15,9 @@
 /* Background work gives way to keys this often. */
 #define WORK_SLICE_NS (8 * NS_PER_MS)
 /* A resize that comes just before the wait does not interrupt it. So the wait is limited, and the
- * terminal is also asked for input after a few samples that came without any. */
-#define LONGEST_WAIT_NS NS_PER_S
+ * terminal is also asked for input after a few samples that came without any. The limit is above
+ * the default interval, so that it adds no wake-up there. */
+#define LONGEST_WAIT_NS (1200 * NS_PER_MS)
 #define SAMPLES_PER_INPUT_CHECK 4
 
 static void draw(struct ui *ui)

@@ -1,5 +1,4 @@
-/* The frames of a made-up run that has breakdowns: who is on each CPU, the path, and the timeline.
- */
+/* The frames of a made-up run with breakdowns: who is on each CPU, the path, and the timeline. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -181,6 +180,17 @@ static void enter_goes_down_and_escape_back_to_the_same_frame(UNUSED void **stat
     }
 }
 
+static void enter_never_leads_to_tasks_outside_the_path(UNUSED void **state)
+{
+    press("4fff\n");
+    press("ff\n");
+    expect("only a process can be entered");
+    assert_int_equal(ui.path_length, 1);
+    press("F\n");
+    expect("all > .* > db-10");
+    expect("Threads of db-10");
+}
+
 static void a_baseline_follows_the_path(void **state)
 {
     press("bffffj\n");
@@ -252,7 +262,7 @@ static void keys_are_sorted_searched_and_folded(UNUSED void **state)
 {
     press("4s");
     expect(">cron-20");
-    expect("other: lost records");
+    expect("other \\(1[23] % busy\\): lost records");
     press("/10\n");
     expect(">reader-11");
     check("cron|Total", false);
@@ -307,6 +317,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(eight_cpus_and_their_tasks_fit_80x24, setup, teardown),
         cmocka_unit_test_setup_teardown(enter_goes_down_and_escape_back_to_the_same_frame, setup,
+                                        teardown),
+        cmocka_unit_test_setup_teardown(enter_never_leads_to_tasks_outside_the_path, setup,
                                         teardown),
         cmocka_unit_test_setup_teardown(a_baseline_follows_the_path, setup, teardown),
         cmocka_unit_test_setup_teardown(the_cursor_stays_on_its_key, setup, teardown),

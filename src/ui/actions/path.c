@@ -74,6 +74,9 @@ static void descend_from_key(struct ui *ui)
         ui_say(ui, ROLE_TEXT, "Under other stand %s", other_text(ui));
     } else if (line->key->kind == KEY_THREAD || line->key->kind > KEY_CGROUP) {
         ui_say(ui, ROLE_TEXT, "There is nothing further down. i shows the details");
+    } else if (ui->selection.within_key.is_set && line->key->kind != KEY_PROCESS) {
+        /* A table is within one key only, and this one may have tasks outside the path. */
+        ui_say(ui, ROLE_TEXT, "Here only a process can be entered. F leads to the processes");
     } else {
         /* The order may have changed by the time that the user comes back to this key. */
         key_lines_go_to(ui, &ui->keys, ui->keys.cursor);

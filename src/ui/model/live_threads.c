@@ -16,8 +16,7 @@ void threads_set_age(struct thread_cache *cache, uint64_t age_ns)
     cache->run_start_ns = clock_now_ns() - age_ns;
 }
 
-/* /proc counts from the boot, with any time in which the machine was suspended. The run does not.
- */
+/* /proc counts from the boot, and includes time in suspend, which the run's clock leaves out. */
 static uint64_t time_in_run_ns(const struct thread_cache *cache, uint64_t ticks)
 {
     struct timespec now;

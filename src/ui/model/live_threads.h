@@ -1,6 +1,5 @@
 /* What /proc says of threads at this moment. A breakdown knows neither their state and affinity,
- * nor those that did not run. Only threads that are asked for are read, and once a second at most.
- */
+ * nor those that did not run. A thread is read on demand, and at most once a second. */
 #pragma once
 
 #include "percore/base/cpuset.h"

@@ -1,5 +1,6 @@
 #include "dump.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "percore/base/text.h"
@@ -86,7 +87,7 @@ static json_t *id_or_null(int32_t id)
     return id ? json_integer(id) : json_null();
 }
 
-/* Returns the CPU that a key used most, or the one on which a resting thread last ran. */
+/* Returns the CPU that a key used most, or the one on which a sleeping thread last ran. */
 static json_t *cpu_of(const struct table *table, const struct key_line *line,
                       const struct live_thread *thread)
 {
@@ -104,16 +105,12 @@ static json_t *cpu_of(const struct table *table, const struct key_line *line,
 /* A thread without counts had no time, unless its counts may stand under `other`. */
 static json_t *share_of(const struct shown_keys *keys, const struct key_line *line)
 {
-    const struct table *const table = keys->shown.measured;
-
     if (line->column == NO_COLUMN)
         return keys_have_other(keys) ? json_null() : json_real(0);
 
-    const struct cell *const time = &table->rows[ROW_METRIC][0].cells[line->column];
+    const double percent = keys_busy_percent(keys, line->column);
 
-    return table->by == BY_IRQ || time->absence != PRESENT
-               ? json_null()
-               : json_real(100 * time->value / seconds_from_ns(table->to_ns - table->from_ns));
+    return isnan(percent) ? json_null() : json_real(percent);
 }
 
 static json_t *describe_line(struct ui *ui, const struct shown_keys *keys,

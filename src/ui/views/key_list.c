@@ -114,6 +114,8 @@ static void arrange(struct key_list *list, struct rect area)
     if (history.width) {
         list->grid.spark_x = history.x + 1;
         list->grid.spark_width = history.width - 1;
+        list->grid.body.width += history.width;
+        list->grid.rule.width += history.width;
     }
 }
 

@@ -66,12 +66,21 @@ static const char *cursor_remark(struct ui *ui, const struct shown_keys *keys)
     return keys_have_other(keys) ? "not seen in this window" : "it did not run here in this window";
 }
 
+/* The line of `other` is often out of sight, and may be the largest. So this gives its share. */
 static void draw_other_remark(struct ui *ui, struct panel *panel, const struct shown_keys *keys)
 {
-    if (keys_have_other(keys) && pen_room(&panel->bottom) >= NARROWEST_REMARK &&
-        !keys->query.listing.of_workload && !*keys->query.listing.search)
-        border_text(&panel->bottom, ROLE_FAINT,
-                    canvas_printf(&ui->canvas, "other: %s", other_text(ui)));
+    const struct table *const table = keys->shown.measured;
+
+    if (!keys_have_other(keys) || pen_room(&panel->bottom) < NARROWEST_REMARK ||
+        keys->query.listing.of_workload || *keys->query.listing.search)
+        return;
+
+    const double percent = keys_busy_percent(keys, table_compared_columns(table));
+    const char *const share =
+        percent >= 1 ? canvas_printf(&ui->canvas, " (%.0f %% busy)", percent) : "";
+
+    border_text(&panel->bottom, ROLE_FAINT,
+                canvas_printf(&ui->canvas, "other%s: %s", share, other_text(ui)));
 }
 
 static void draw(struct ui *ui, struct panel *panel)

@@ -99,8 +99,7 @@ const char *cpus_title(struct ui *ui, const struct cpuset *cpus)
 
 const char *cell_text(struct ui *ui, const struct shown_row *row, size_t slot)
 {
-    /* Most tasks run for a tiny part of the window. On a scale below 1 they do not show as 0.
-     */
+    /* Most tasks run for a tiny part of the window. A scale below 1 gives them a prefix. */
     const bool is_brief = row->of->table->keys && strcmp(row->shown_unit, "s") == 0;
 
     return format_cell(&ui->canvas, shown_cell(row->of, row, slot),

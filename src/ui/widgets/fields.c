@@ -79,7 +79,9 @@ static void fill_headings(struct ui *ui, const struct shown_table *shown, struct
             const char *const with_unit =
                 canvas_printf(&ui->canvas, "%s %s", title, unit_text(ui, row));
 
-            if (form != TITLES_BARE || canvas_text_width(&ui->canvas, with_unit) <= NUMBER_WIDTH)
+            /* If only some titles had the sign of a change, the others would seem to be values. */
+            if (form != TITLES_BARE || (!baseline_is_set(&ui->baseline) &&
+                                        canvas_text_width(&ui->canvas, with_unit) <= NUMBER_WIDTH))
                 title = with_unit;
         }
         headings->titles[i] = title;

@@ -57,7 +57,7 @@ static bool has_column(const struct table *table, pid_t tid)
     return false;
 }
 
-static void add_resting_threads(struct ui *ui, struct shown_keys *keys)
+static void add_sleeping_threads(struct ui *ui, struct shown_keys *keys)
 {
     const struct live_threads threads = list_candidates(ui, &keys->query);
     const struct table *const table = keys->shown.table;
@@ -124,7 +124,7 @@ static void add_columns(struct shown_keys *keys, bool named)
 void key_lines_list(struct ui *ui, struct shown_keys *keys)
 {
     add_columns(keys, true);
-    add_resting_threads(ui, keys);
+    add_sleeping_threads(ui, keys);
     if (keys->line_count && keys->query.listing.order != KEYS_BY_VALUE)
         qsort_r(keys->lines, (size_t)keys->line_count, sizeof(*keys->lines), compare_lines, keys);
     add_columns(keys, false);

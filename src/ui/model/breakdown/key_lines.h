@@ -3,8 +3,7 @@
 
 #include "ui/model/state.h"
 
-/* Lists the keys that the query asks for, then threads that did not run, then `other` and `idle`.
- */
+/* Lists the keys of the query, then threads that did not run, then `other` and `idle`. */
 void key_lines_list(struct ui *ui, struct shown_keys *keys);
 
 /* Finds the selection's key and row. A key that has gone keeps its line until the cursor leaves. */

@@ -88,6 +88,16 @@ bool keys_have_other(const struct shown_keys *keys)
     return after < table->column_count && table->columns[after].key->kind == KEY_OTHER;
 }
 
+double keys_busy_percent(const struct shown_keys *keys, size_t column)
+{
+    const struct table *const table = keys->shown.measured;
+    const struct cell *const time = &table->rows[ROW_METRIC][0].cells[column];
+
+    return table->by == BY_IRQ || time->absence != PRESENT
+               ? NAN
+               : 100 * time->value / seconds_from_ns(table->to_ns - table->from_ns);
+}
+
 static bool is_missing(const struct row *row, const struct table *table)
 {
     for (size_t i = 0; i < table->column_count; i++)

@@ -13,6 +13,9 @@ const struct taken_window *keys_window(struct ui *ui, enum by by);
 /* Returns whether the table has counts that it cannot attribute, or has folded into `other`. */
 bool keys_have_other(const struct shown_keys *keys);
 
+/* Returns a column's CPU time over wall time, or NaN if it has none. */
+double keys_busy_percent(const struct shown_keys *keys, size_t column);
+
 /* Brings the lines of the Tasks view up to date, and returns them. */
 struct shown_keys *keys_for_view(struct ui *ui);
 

@@ -99,8 +99,7 @@ static size_t merge_shares(struct who_share *shares, size_t count, bool keeps_sm
     return kept;
 }
 
-/* A point is one block of memory, with its names after its shares. Of a long name it keeps the end.
- */
+/* A point is one allocation, with the names after the shares. A long name loses its start. */
 static struct who_point *pack(struct period period, const struct who_share *shares, size_t count)
 {
     size_t bytes = sizeof(struct who_point) + count * sizeof(*shares);
