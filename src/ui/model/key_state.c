@@ -19,6 +19,7 @@ void keys_free(struct shown_keys *keys)
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
         taken_window_free(&keys->taken[kind]);
     long_sum_free(&keys->long_sum);
+    arena_free(&keys->kept.arena);
     arena_free(&keys->shown.arena);
     free(keys->shown.states);
     *keys = (struct shown_keys){0};

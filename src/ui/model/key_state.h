@@ -3,6 +3,7 @@
 
 #include "history/long_sum.h"
 #include "live_threads.h"
+#include "percore/bind/by_key.h"
 #include "percore/metric/table_keys.h"
 #include "shown_table.h"
 
@@ -40,12 +41,22 @@ struct taken_window {
     uint64_t kept_until_ns; /* by the clock, if the window only grows */
 };
 
+/* Binding a group for tasks takes longer than building its table, so it is kept between frames. */
+struct kept_binding {
+    struct arena arena;
+    const struct schema *schema;
+    const struct bound_group *group;
+    const bool *has_counter;
+    const struct key_group *binding;
+};
+
 struct shown_keys {
     struct taken_window taken[BREAKDOWN_KIND_COUNT];
     uint64_t window_count;
     struct long_sum long_sum;
     bool is_adding_up; /* Further frames must be drawn, each of which does a part of that. */
 
+    struct kept_binding kept;
     struct key_query query;
     struct shown_table shown; /* Its table is NULL if the window has no breakdown. */
     struct key_line *lines;

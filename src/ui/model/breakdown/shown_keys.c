@@ -162,6 +162,25 @@ static void add_rows(const struct ui *ui, struct shown_keys *keys)
     }
 }
 
+/* The last table points into the binding, so it must have been freed. */
+static const struct key_group *bind_tasks(struct shown_keys *keys, const struct key_window *window)
+{
+    struct kept_binding *const kept = &keys->kept;
+    const struct schema *const schema = window->to.schema;
+    const bool *const has_counter = key_window_counters(&keys->shown.arena, window);
+    const size_t count = KEY_FIRST_CHANNEL + schema->channel_count;
+
+    if (kept->schema != schema || kept->group != keys->query.group ||
+        memcmp(kept->has_counter, has_counter, count * sizeof(*has_counter)) != 0) {
+        arena_free(&kept->arena);
+        kept->schema = schema;
+        kept->group = keys->query.group;
+        kept->has_counter = ARENA_COPY(&kept->arena, has_counter, count);
+        kept->binding = bind_by_task(&kept->arena, schema, kept->group, kept->has_counter);
+    }
+    return kept->binding;
+}
+
 static void build(struct ui *ui, struct shown_keys *keys)
 {
     const struct key_query *const query = &keys->query;
@@ -184,8 +203,12 @@ static void build(struct ui *ui, struct shown_keys *keys)
     threads_refresh(&ui->threads);
     if (!query->window_number)
         return;
+
+    struct key_table_request bound = request; /* A baseline has other windows, and binds anew. */
+
+    bound.binding = query->by == BY_IRQ ? NULL : bind_tasks(keys, &taken->window);
     shown->table = shown->measured =
-        table_keys_of_window(&shown->arena, &taken->window, query->group, &request);
+        table_keys_of_window(&shown->arena, &taken->window, query->group, &bound);
     if (baseline_is_set(&ui->baseline))
         shown->table = baseline_key_changes(&ui->baseline, &shown->arena, ui->playhead.history,
                                             shown->measured, &request, ui->percent);
