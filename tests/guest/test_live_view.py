@@ -36,3 +36,25 @@ class LiveView(GuestCase):
         # The event's set has one turn of two, or of three while the other set's copy is on.
         percent = int(re.search(r"counted (\d+) % of the time", result.stdout)[1])
         self.assertIn(percent, range(30, 56))
+
+    @in_guest(
+        TERMINAL
+        + """
+        online() { echo $1 >/sys/devices/system/cpu/cpu3/online; }
+        start -t 500ms
+        await 'Processes on CPU 0'
+        tmux send-keys j j j Enter
+        await 'all > CPU 3'
+        online 0
+        await 'No processes in this window'
+        online 1
+        taskset -c 3 work name returned spin 100000 &
+        await '▸(work|returned)-'
+        tmux send-keys Enter
+        await '▸returned-'
+        tmux capture-pane -p
+        kill $!
+        """
+    )
+    def test_the_path_outlasts_the_hotplug_of_its_cpu(self, result):
+        self.assertRegex(result.stdout, r"all > CPU 3 > \w+-\d+ .*\n.*Threads of \S+ on CPU 3 ")

@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 #include <locale.h>
+#include <math.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -287,6 +288,27 @@ static void a_migration_and_an_intruder_are_streaks(void **state)
     expect("W writer-12");
 }
 
+/* Among so many threads, 1 % of a CPU is too little to be kept for that CPU. */
+static void a_process_on_many_cpus_keeps_its_history(void **state)
+{
+    const struct key spread = made_thread("spread", 100, "spread", 100);
+    struct cpuset all = {0};
+
+    for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++) {
+        cpuset_add(&all, cpu);
+        made_key_ran(*state, spread, cpu, 0.01, 0);
+        for (int id = 101; id < 300; id++)
+            made_key_ran(*state, made_thread("small", id, "small", id), cpu, 0.0001, 0);
+    }
+    advance(*state, usual);
+    press("4");
+
+    const struct who_point *const point = who_at(&ui, ui.trend.shown);
+
+    assert_in_range(point->count, 1, 10);
+    assert_int_equal(lround(100 * who_share_of(point, &spread, &all, true)), MADE_CPU_COUNT);
+}
+
 static void any_keys_and_sizes_leave_a_sound_frame(void **state)
 {
     static const char letters[] = "12344hjjkl[]0GsSfFKWorip,.cmb% a\x1b\x1b\n\n\n";
@@ -326,6 +348,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_long_window_is_added_up_in_slices, setup, teardown),
         cmocka_unit_test_setup_teardown(keys_are_sorted_searched_and_folded, setup, teardown),
         cmocka_unit_test_setup_teardown(a_migration_and_an_intruder_are_streaks, setup, teardown),
+        cmocka_unit_test_setup_teardown(a_process_on_many_cpus_keeps_its_history, setup, teardown),
         cmocka_unit_test_setup_teardown(any_keys_and_sizes_leave_a_sound_frame, setup, teardown),
     };
 

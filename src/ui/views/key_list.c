@@ -249,13 +249,14 @@ static void draw_history(const struct key_list *list, int y, const struct key *k
 {
     struct canvas *const canvas = &list->ui->canvas;
     const struct key_query *const query = &list->keys->query;
-    const struct cpuset measured =
-        cpuset_count(&query->cpus) ? query->cpus : cpuset_from_list(&list->ui->shown.table->cpus);
+    const bool is_all = !cpuset_count(&query->cpus);
+    const struct cpuset cpus =
+        is_all ? cpuset_from_list(&list->ui->shown.table->cpus) : query->cpus;
     double *const shares = ARENA_NEW(&canvas->arena, double, (size_t)list->point_count);
     double high = 1;
 
     for (int i = 0; i < list->point_count; i++) {
-        shares[i] = list->points[i] ? who_share_of(list->points[i], key, &measured) : 0;
+        shares[i] = list->points[i] ? who_share_of(list->points[i], key, &cpus, is_all) : 0;
         high = fmax(high, shares[i]);
     }
     for (int i = 0; i < list->point_count; i++)

@@ -50,9 +50,9 @@ static const char *why_empty(struct ui *ui, const struct shown_keys *keys)
                                    : "Waiting for the first interval.";
     if (keys->line_count && keys->shown.row_count)
         return NULL;
-    return canvas_printf(&ui->canvas,
-                         *keys->query.listing.search ? "No %s match." : "No %s in this window.",
-                         plural);
+    return canvas_printf(&ui->canvas, "No %s %s.%s", plural,
+                         *keys->query.listing.search ? "match" : "in this window",
+                         keys->query.listing.of_workload ? " o lists everybody's." : "");
 }
 
 static const char *cursor_remark(struct ui *ui, const struct shown_keys *keys)

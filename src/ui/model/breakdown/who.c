@@ -9,7 +9,7 @@
 #include "shown_keys.h"
 
 enum {
-    MANY_SHARES = 1024, /* Beyond this many, a point drops the shares below SMALL_SHARE. */
+    MANY_SHARES = 1024, /* Beyond this many, a point pools the shares below SMALL_SHARE. */
 };
 
 #define SMALL_SHARE 0.02F
@@ -79,9 +79,9 @@ static size_t list_shares(struct arena *arena, const struct breakdown *breakdown
 }
 
 /* Adds up the shares that one key has on one CPU, and returns how many are left. */
-static size_t merge_shares(struct who_share *shares, size_t count, bool keeps_small)
+static size_t merge_shares(struct who_share *shares, size_t count)
 {
-    size_t merged = 0, kept = 0;
+    size_t merged = 0;
 
     if (count)
         qsort(shares, count, sizeof(*shares), compare_shares);
@@ -93,8 +93,21 @@ static size_t merge_shares(struct who_share *shares, size_t count, bool keeps_sm
             shares[merged++] = shares[i];
         }
     }
-    for (size_t i = 0; i < merged; i++)
-        if (keeps_small || merged <= MANY_SHARES || shares[i].share >= SMALL_SHARE)
+    return merged;
+}
+
+/* Bounds a point's memory. A key's small shares become one that has no CPU, because a process that
+ * is spread over many CPUs may be large. If that is still small, it is dropped. */
+static size_t pool_small_shares(struct who_share *shares, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (shares[i].share < SMALL_SHARE)
+            shares[i].cpu = CPU_LIMIT;
+    count = merge_shares(shares, count);
+    for (size_t i = 0; i < count; i++)
+        if (shares[i].share >= SMALL_SHARE)
             shares[kept++] = shares[i];
     return kept;
 }
@@ -127,9 +140,14 @@ static struct who_point *compute(const struct ui *ui, const struct breakdown *br
 {
     struct arena arena = {0};
     struct who_share *shares = NULL;
-    const size_t count =
+    size_t count =
         breakdown ? list_shares(&arena, breakdown, ui->shown.table->schema->scope, by, &shares) : 0;
-    struct who_point *const point = pack(period, shares, merge_shares(shares, count, keeps_small));
+
+    count = merge_shares(shares, count);
+    if (!keeps_small && count > MANY_SHARES)
+        count = pool_small_shares(shares, count);
+
+    struct who_point *const point = pack(period, shares, count);
 
     point->is_known = breakdown;
     arena_free(&arena);
@@ -220,7 +238,8 @@ struct who_share who_top(const struct who_leaders *leaders)
     return leaders->first.is_other && second.name && !second.is_other ? second : leaders->first;
 }
 
-double who_share_of(const struct who_point *point, const struct key *key, const struct cpuset *cpus)
+double who_share_of(const struct who_point *point, const struct key *key, const struct cpuset *cpus,
+                    bool is_all)
 {
     const uint64_t id = id_of(key);
     const uint64_t last_id = (uint32_t)id ? id : id | UINT32_MAX; /* No serial stands for any. */
@@ -236,8 +255,7 @@ double who_share_of(const struct who_point *point, const struct key *key, const 
             high = middle;
     }
     for (; low < point->count && point->shares[low].id <= last_id; low++)
-        if (!cpus ||
-            (point->shares[low].cpu < CPU_LIMIT && cpuset_has(cpus, point->shares[low].cpu)))
+        if (point->shares[low].cpu < CPU_LIMIT ? cpuset_has(cpus, point->shares[low].cpu) : is_all)
             sum += point->shares[low].share;
     return sum;
 }

@@ -20,6 +20,6 @@ const struct who_point *who_at(const struct ui *ui, int point);
 /* Computes one point that the last frame wanted and lacked. Returns false if there is none. */
 bool who_extend(struct ui *ui);
 
-/* Returns a key's share on some CPUs, or on all if `cpus` is NULL. */
-double who_share_of(const struct who_point *point, const struct key *key,
-                    const struct cpuset *cpus);
+/* Returns a key's share on some CPUs, and with `is_all` also the part whose CPU is not kept. */
+double who_share_of(const struct who_point *point, const struct key *key, const struct cpuset *cpus,
+                    bool is_all);
