@@ -40,21 +40,21 @@ class LiveView(GuestCase):
     @in_guest(
         TERMINAL
         + """
-        online() { echo $1 >/sys/devices/system/cpu/cpu3/online; }
         start -t 500ms
         await 'Processes on CPU 0'
         tmux send-keys j j j Enter
         await 'all > CPU 3'
-        online 0
+        offline 3
         await 'No processes in this window'
-        online 1
-        taskset -c 3 work name returned spin 100000 &
-        await '▸(work|returned)-'
+        online 3
+        taskset -c 3 work spin 100000 &
+        tmux send-keys / $! Enter
+        await "▸work-$! "
         tmux send-keys Enter
-        await '▸returned-'
+        await 'Threads of'
         tmux capture-pane -p
         kill $!
         """
     )
     def test_the_path_outlasts_the_hotplug_of_its_cpu(self, result):
-        self.assertRegex(result.stdout, r"all > CPU 3 > \w+-\d+ .*\n.*Threads of \S+ on CPU 3 ")
+        self.assertRegex(result.stdout, r"all > CPU 3 > (work-\d+) .*\n.*Threads of \1 on CPU 3 ")

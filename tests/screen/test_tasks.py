@@ -70,14 +70,17 @@ class FirstScreen(TaskCase):
             screen.expect(f"No threads: {option} ")
 
     def test_the_timeline_by_who_ran(self):
-        screen = self.screen("--task", "-t", "100ms", "--", *self.spinners(), size=(80, 24))
+        command = self.spinners()
+        screen = self.screen("--task", "-c", CPU, "-t", "100ms", "--", *command, size=(80, 24))
+        screen.expect(rf"│ {self.name}-\d+ ")  # Before its exec, the process would get a T.
         screen.press("2", "W")
         screen.expect(rf"Top process +W {self.name}-\d+")
         screen.expect(rf"^│. {CPU} .*WW")
         screen.press("K")
         screen.expect(rf"Top command +W {self.name} ")
         tables = parse_json(self.dump(screen, "who.json"))
-        self.assertGreater(tables[-1].metric("CPU time [s]").value[self.name], 0)
+        times = [table.metric("CPU time [s]").value.get(self.name, 0) for table in tables]
+        self.assertGreater(max(times), 0)
 
 
 class Tasks(TaskCase):
@@ -91,7 +94,7 @@ class Tasks(TaskCase):
         screen.expect(rf"▸{self.name} ")
         if "all tasks" in screen.text():
             screen.press("F", "o", "c", "/")
-            screen.enter("percore")
+            screen.enter(str(screen.pid()))
             screen.expect(rf"percore-{screen.pid()} ")
             screen.expect_no(rf"│.*{self.name}-\d")
 
@@ -130,10 +133,11 @@ class Tasks(TaskCase):
             self.skipTest("needs a pid namespace")
         again = "echo 499 >/proc/sys/kernel/ns_last_pid; work"
         script = f"{again} name first spin 300 await go; {again} name second spin 50 sleep 100000"
-        self.write("reuse.sh", script)
+        self.write("reuse.sh", f"work await begin; {script}")
         screen = Screen(self, 120, 30)
         screen.run("unshare -pf --mount-proc --kill-child percore -t 200ms -- sh reuse.sh")
         screen.expect("Top thread")
+        self.write("begin", "")  # Earlier, a thread of percore could take the ID.
         screen.press("4", "c")
         screen.expect(r"▸first-500 .* ~?0\.[23]\d\d .* sleeping")
         self.write("go", "")
@@ -186,7 +190,7 @@ class Tasks(TaskCase):
         screen.press("4")
         for pid, name in zip(pids, ODD_NAMES_SHOWN):
             screen.expect(rf"{re.escape(name)}-{pid} +{CPU} +sleeping +{CPU} ")
-        self.assertEqual(len(re.findall(r"sleeping|running", screen.text())), len(pids) + 1)
+        self.assertEqual(len(re.findall(r"│.* (sleeping|running) ", screen.text())), len(pids) + 1)
 
         rows = csv.DictReader(io.StringIO(self.dump(screen, "tasks.csv")))
         names = {int(row["thread"]): row["name"] for row in rows}

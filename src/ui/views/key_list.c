@@ -63,6 +63,24 @@ static bool has_total(const struct key_query *query)
     return query->has_cursor && !query->listing.of_workload && !*query->listing.search;
 }
 
+/* Titles are shortened for the sake of all notes if that makes them fit, and else of the first. */
+static struct headings choose_headings(const struct key_list *list, int room, int note_count,
+                                       bool in_one_line)
+{
+    const struct shown_table *const shown = &list->keys->shown;
+    const int beside_first = room - 2 * NOTE_GAP - notes[0].width - NARROWEST_HISTORY;
+    int beside_all = beside_first;
+
+    for (int i = 1; i < note_count; i++)
+        beside_all -= NOTE_GAP + notes[i].width;
+
+    const struct headings headings = headings_choose(list->ui, shown, beside_all, in_one_line);
+
+    return headings.total_width <= beside_all || note_count == 1
+               ? headings
+               : headings_choose(list->ui, shown, beside_first, in_one_line);
+}
+
 static void arrange(struct key_list *list, struct rect area)
 {
     struct ui *const ui = list->ui;
@@ -75,9 +93,7 @@ static void arrange(struct key_list *list, struct rect area)
         query->by == BY_THREAD && query->has_cursor && ui->session.monitor ? NOTE_COUNT : 1;
     int room = area.width - name_width;
 
-    list->headings = headings_choose(
-        ui, &keys->shown, room - 2 * NOTE_GAP - notes[NOTE_CPUS].width - NARROWEST_HISTORY,
-        heading_lines(area) == 1);
+    list->headings = choose_headings(list, room, most_notes, heading_lines(area) == 1);
 
     struct grid_request request = {
         .label_width = clamp(area.width - 1 - NUMBER_WIDTH, MIN(area.width, 4), name_width),
