@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tally_init(&tally, &target, CPU_COUNT);
     tally.is_cpu_wide = size / sizeof(header) % 2;
     for (size_t i = 0; i < CPU_COUNT; i++)
-        schedule_change_mode(&tally.cpus[i], CPU_EXACT + (size + i) % 3 * i, 1);
+        schedule_change_mode(&tally.cpus[i], (enum cpu_mode)(CPU_EXACT + (size + i) % 3 * i), 1);
     for (; size >= sizeof(header); data += header.size, size -= header.size) {
         struct record record;
 

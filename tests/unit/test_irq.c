@@ -279,7 +279,7 @@ static void assert_record_of_row(const struct irq_tracepoints *tracepoints, uint
 
 static void records_lead_to_their_rows(void **state)
 {
-    const struct irq_source calls = {.row = {"CAL", "Function calls"}};
+    const struct irq_source calls = {.row = {.label = "CAL", .text = "Function calls"}};
     struct irq_tracepoints tracepoints;
 
     (void)state;
@@ -296,8 +296,9 @@ static void records_lead_to_their_rows(void **state)
     assert_record_of_row(&tracepoints, 20, 252, calls);
     assert_record_of_row(&tracepoints, 31, 251, calls);
     assert_record_of_row(&tracepoints, 40, 0xffff800000000020,
-                         (struct irq_source){.row = {"IPI5", "IRQ work"}});
-    assert_false(irq_tracepoints_site(&tracepoints, &(struct irq_source){.row = {"NMI", "NMIs"}},
+                         (struct irq_source){.row = {.label = "IPI5", .text = "IRQ work"}});
+    assert_false(irq_tracepoints_site(&tracepoints,
+                                      &(struct irq_source){.row = {.label = "NMI", .text = "NMIs"}},
                                       &(struct site){0}));
 }
 
