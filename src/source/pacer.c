@@ -5,15 +5,17 @@
 #include <time.h>
 #include <unistd.h>
 
-struct pacer pacer_new(enum tracking_level level)
-{
-    const bool is_named = level == TRACKING_NAMED;
+/* The usual period is above that of breakdowns, so that their ends come first. */
+static const struct pace {
+    uint64_t shortest_period_ns, period_per_cost;
+} usual = {BREAKDOWN_PERIOD_NS * 5 / 2, 1000}, eager = {BREAKDOWN_PERIOD_NS / 5, 50};
 
-    /* Otherwise the period is above that of breakdowns, so that their ends come first. */
+struct pacer pacer_new(enum tracking_level level, const struct target *target)
+{
     return (struct pacer){
         .fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
-        .shortest_period_ns = is_named ? BREAKDOWN_PERIOD_NS / 5 : BREAKDOWN_PERIOD_NS * 5 / 2,
-        .period_per_cost = is_named ? 50 : 1000,
+        .is_eager =
+            level == TRACKING_NAMED && (target->is_command || target->scope != SCOPE_SYSTEM),
     };
 }
 
@@ -34,8 +36,9 @@ uint64_t pacer_cpu_time_ns(void)
 /* Setting the timer also makes its descriptor unreadable again. */
 void pacer_postpone(const struct pacer *pacer)
 {
-    const uint64_t period_ns =
-        MAX(pacer->shortest_period_ns, pacer->cost_ns * pacer->period_per_cost);
+    const struct pace *const pace = pacer->is_eager ? &eager : &usual;
+    const uint64_t shortest_ns = MAX(pacer->shortest_period_ns, pace->shortest_period_ns);
+    const uint64_t period_ns = MAX(shortest_ns, pacer->cost_ns * pace->period_per_cost);
     const struct itimerspec once = {
         .it_value = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)}};
 

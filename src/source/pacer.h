@@ -4,17 +4,17 @@
  */
 #pragma once
 
-#include "percore/snapshot/breakdown.h"
+#include "percore/source/source.h"
 
 struct pacer {
-    int fd; /* It is readable when a read is due. It is -1 if there was no descriptor. */
-    uint64_t shortest_period_ns;
-    uint64_t period_per_cost;
-    uint64_t cost_ns; /* the recent CPU time of a read */
+    int fd;        /* It is readable when a read is due. It is -1 if there was no descriptor. */
+    bool is_eager; /* It reads more often. Its owner may change this at any time. */
+    uint64_t shortest_period_ns; /* Its owner may set this too. */
+    uint64_t cost_ns;            /* the recent CPU time of a read */
 };
 
-/* It reads more often for a breakdown that the user has named. */
-struct pacer pacer_new(enum tracking_level level);
+/* It is eager if the user has named the breakdown, and measures a command, process or cgroup. */
+struct pacer pacer_new(enum tracking_level level, const struct target *target);
 void pacer_close(const struct pacer *pacer);
 
 /* Returns the CPU time of the calling thread. */

@@ -158,8 +158,8 @@ static struct tracker *open_tracker(const struct tracker_type *type,
 
     struct cgroup_tracker *const tracker = must_have(calloc(1, sizeof(*tracker)));
 
-    tracker->pacer = pacer_new(context->level);
-    tracker->pacer.shortest_period_ns = MAX(tracker->pacer.shortest_period_ns, SHORTEST_PERIOD_NS);
+    tracker->pacer = pacer_new(context->level, context->target);
+    tracker->pacer.shortest_period_ns = SHORTEST_PERIOD_NS;
     tracker->base =
         (struct tracker){.type = type, .owners = OF_ALL_OWNERS, .fd = tracker->pacer.fd};
     /* Findings do not use pressure. */

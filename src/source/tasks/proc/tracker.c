@@ -18,6 +18,9 @@
 /* Tasks outside the scope serve only findings. They are read this often, once a run has lasted. */
 #define OUTSIDERS_PERIOD_NS NS_PER_S
 
+/* In the system scope, rounds stay quick for this long after a new task. */
+#define HURRY_NS (NS_PER_S / 4)
+
 /* Where very many threads run, intervals grow so that reading takes at most 2 % of a CPU. */
 #define INTERVAL_PER_COST 50
 
@@ -33,6 +36,8 @@ struct proc_tracker {
     enum other_cause cause; /* of the busy time that no thread explains */
     bool has_scope;         /* It tracks the tasks in the scope, and not only outsiders. */
     bool has_started;
+    bool hurries_for_new_tasks; /* Quick rounds gain little while no task comes or goes. */
+    uint64_t new_tasks_ns;      /* the last round that saw a sign of one */
     uint64_t opened_ns, outsiders_due_ns;
 };
 
@@ -125,7 +130,11 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
         process_table_update(&tracker->table, reads_all ? ALL_PROCESSES : ONLY_THE_TREE);
         add_gains(tracker, sum);
     }
-    /* The seldom reads of outsiders must not slow down those of the workload. */
+    if (tracker->table.scan.has_new_tasks)
+        tracker->new_tasks_ns = tracker->table.scan.now_ns;
+    if (tracker->hurries_for_new_tasks)
+        tracker->pacer.is_eager = tracker->table.scan.now_ns - tracker->new_tasks_ns < HURRY_NS;
+    /* The rare reads of outsiders must not slow down those of the workload. */
     if (reads_all && scope_of(tracker) == SCOPE_TASK)
         pacer_postpone(&tracker->pacer);
     else
@@ -165,7 +174,9 @@ static struct tracker *open_tracker(const struct tracker_type *type,
 
     struct proc_tracker *const tracker = must_have(calloc(1, sizeof(*tracker)));
 
-    tracker->pacer = pacer_new(has_scope ? context->level : TRACKING_FOR_FINDINGS);
+    tracker->pacer = pacer_new(has_scope ? context->level : TRACKING_FOR_FINDINGS, target);
+    tracker->hurries_for_new_tasks =
+        has_scope && context->level == TRACKING_NAMED && !tracker->pacer.is_eager;
     tracker->base = (struct tracker){.type = type, .owners = owners, .fd = tracker->pacer.fd};
     tracker->table = (struct process_table){
         {target, choose_quantities(context), .last_serial = FIRST_SERIAL},
