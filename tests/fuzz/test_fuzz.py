@@ -12,7 +12,14 @@ HERE = Path(__file__).parent
 BUILD = PERCORE.parent / "tests/fuzz"
 BRIEF_RUNS = 3000
 # Each of their inputs takes milliseconds.
-FEWER_RUNS = {"fuzz_event": 500, "fuzz_vendor": 300, "fuzz_event_table": 1000, "fuzz_settings": 1000}
+FEWER_RUNS = {
+    "fuzz_event": 500,
+    "fuzz_event_table": 1000,
+    "fuzz_recording_digest": 500,
+    "fuzz_recording_frame": 500,
+    "fuzz_settings": 1000,
+    "fuzz_vendor": 300,
+}
 LIMITS = ["-timeout=20", "-rss_limit_mb=2048", "-max_len=40000"]
 
 
