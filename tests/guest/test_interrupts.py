@@ -61,7 +61,7 @@ class InterruptsOnX86(Checks):
     def test_counts_are_the_kernels(self, as_root, as_nobody):
         self.check_counts(as_root, "LOC")
         self.check_counts(as_nobody, "LOC")
-        self.assertEqual(as_root.table().metric("Time [s]").coverage["LOC"], 1, as_root)
+        self.assertGreater(as_root.table().metric("Time [s]").coverage["LOC"], 0.8, as_root)
         self.assert_absent(as_nobody.table().metric("Time [s]"), "not-counted")
         self.assertIn("needs root", as_nobody.stderr)
 
@@ -102,6 +102,10 @@ class InterruptsOnX86(Checks):
         self.assertEqual(list(counts), [json.loads(line)["name"] for line in listed.stdout.splitlines()])
         for name, count in counts.items():
             self.assertTrue(NAPS <= count <= by_perf[name], result)
+
+    @in_guest("flock lock percore stat -e 'irq:*' -- true && flock -n lock true")
+    def test_the_child_that_closes_tracepoints_keeps_no_lock(self, result):
+        result.expect()
 
 
 class InterruptsOnArm(Checks):

@@ -27,7 +27,7 @@ work await up
 """
 BRIEF_JOB = f"""{QUOTA}
 {NOBODY} --by cgroup -t 1m -- work touch up await down &
-work await up; make_pod; (in_job work spin 400); rmdir {POD}/job {POD}; sleep 0.2; touch down; wait
+work await up; make_pod; (in_job work spin 400); rmdir {POD}/job {POD}; touch down; wait
 echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
 """
 
