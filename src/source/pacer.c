@@ -34,16 +34,21 @@ uint64_t pacer_cpu_time_ns(void)
 }
 
 /* Setting the timer also makes its descriptor unreadable again. */
-void pacer_postpone(const struct pacer *pacer)
+void pacer_arm(const struct pacer *pacer, uint64_t period_ns)
 {
-    const struct pace *const pace = pacer->is_eager ? &eager : &usual;
-    const uint64_t shortest_ns = MAX(pacer->shortest_period_ns, pace->shortest_period_ns);
-    const uint64_t period_ns = MAX(shortest_ns, pacer->cost_ns * pace->period_per_cost);
     const struct itimerspec once = {
         .it_value = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)}};
 
     if (pacer->fd >= 0)
         timerfd_settime(pacer->fd, 0, &once, NULL);
+}
+
+void pacer_postpone(const struct pacer *pacer)
+{
+    const struct pace *const pace = pacer->is_eager ? &eager : &usual;
+    const uint64_t shortest_ns = MAX(pacer->shortest_period_ns, pace->shortest_period_ns);
+
+    pacer_arm(pacer, MAX(shortest_ns, pacer->cost_ns * pace->period_per_cost));
 }
 
 void pacer_rearm(struct pacer *pacer, uint64_t began_cpu_ns)

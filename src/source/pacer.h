@@ -20,6 +20,9 @@ void pacer_close(const struct pacer *pacer);
 /* Returns the CPU time of the calling thread. */
 uint64_t pacer_cpu_time_ns(void);
 
+/* Makes the next read due after this time. */
+void pacer_arm(const struct pacer *pacer, uint64_t period_ns);
+
 /* Puts off the next read by a whole period. */
 void pacer_postpone(const struct pacer *pacer);
 

@@ -21,6 +21,9 @@
 /* In the system scope, rounds stay quick for this long after a new task. */
 #define HURRY_NS (NS_PER_S / 4)
 
+/* A task's counts come with its third read. The first two are early, so a short run gets names. */
+#define EARLY_OUTSIDER_READS 2
+
 /* Where very many threads run, intervals grow so that reading takes at most 2 % of a CPU. */
 #define INTERVAL_PER_COST 50
 
@@ -39,6 +42,7 @@ struct proc_tracker {
     bool hurries_for_new_tasks; /* Quick rounds gain little while no task comes or goes. */
     uint64_t new_tasks_ns;      /* the last round that saw a sign of one */
     uint64_t opened_ns, outsiders_due_ns;
+    uint64_t outsider_reads;
 };
 
 /* A /proc of another pid namespace shows ids that mean other processes to the CPU clocks. */
@@ -93,6 +97,7 @@ static bool take_outsiders_turn(struct proc_tracker *tracker)
     if (!(tracker->base.owners & OF_OWNER(OWNER_OTHERS)) || now_ns < tracker->outsiders_due_ns)
         return false;
     tracker->outsiders_due_ns = now_ns + MAX(period_ns, BREAKDOWN_PERIOD_NS) * 7 / 8;
+    tracker->outsider_reads++;
     return true;
 }
 
@@ -139,6 +144,9 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
         pacer_postpone(&tracker->pacer);
     else
         pacer_rearm(&tracker->pacer, began_cpu_ns);
+    if (scope_of(tracker) == SCOPE_TASK && tracker->base.owners & OF_OWNER(OWNER_OTHERS) &&
+        !tracker->pacer.is_eager && tracker->outsider_reads < EARLY_OUTSIDER_READS)
+        pacer_arm(&tracker->pacer, BREAKDOWN_PERIOD_NS);
     if (tracker->has_scope)
         base->shortest_interval_ns = MIN(tracker->pacer.cost_ns * INTERVAL_PER_COST, NS_PER_S);
 }
