@@ -36,9 +36,7 @@ class Waiting(FindingsCase):
         plain=f"{SPINNERS}{JSON} {TIME}",
         nobody_without_schedstat=f"""{SPINNERS}unshare -m sh -c \
             'mount --bind /dev/null /proc/schedstat; {NOBODY} {TIME}'""",
-        process_as_nobody=f"{SPINNERS}{NOBODY} {TIME} -p $job",
-        cgroup=f"{SPINNERS}{JSON} {TIME} --cgroup {JOB}",
-        recording=f"{SPINNERS}percore record {TIME} -o run && percore report --format json run",
+        recording=f"{SPINNERS}percore record {TIME} -o run --cgroup {JOB} && percore report --format json run",
     )
     def test_three_spinning_threads_are_named(self, **results):
         for name, result in results.items():
@@ -48,10 +46,15 @@ class Waiting(FindingsCase):
                 self.assertEqual({key["tid"] for key in finding["who"]}, threads)
                 self.assertRegex(finding["text"], r"with [\d-]+ of the machine's CPUs idle")
 
-    @in_guest(f"{JSON} -- work cpu 1 threads 3 spin 350")
+    @in_guest(f"{NOBODY} -- work cpu 1 threads 3 spin 450")
     def test_so_are_those_of_a_command(self, result):
         who = self.only(result.table(), "oversubscribed", 1)["who"]
         self.assertEqual([key["name"] for key in who], ["work"] * 3)
+
+    @in_guest(f"{START}start cpu 1\ntaskset 1 {JSON} --system -c 1 -- work cpu 1 name hog fifo 1 spin 2500")
+    def test_a_real_time_hog_is_named_with_the_thread_that_it_starves(self, result):
+        (finding,) = [it for it in result.table()["findings"] if it["kind"] == "oversubscribed"]
+        self.assertEqual({key["name"].split("-")[0] for key in finding["who"]}, {"hog", "work"})
 
     @in_guest(
         root=f"{QUOTA}{JSON} {TIME}",
@@ -82,6 +85,7 @@ class Pinned(FindingsCase):
 
     @in_guest(
         intruder=f"{START}start cpu 6\n{JSON} -C 6 -- work spin 500",
+        as_nobody=f"{START}start cpu 6\n{NOBODY} -C 6 -- work spin 500",
         sibling=f"{START}start cpu 7\n{JSON} -C 6 -- sleep 1",
     )
     def test_an_intruder_is_named(self, **results):

@@ -2,6 +2,7 @@
  * A workload whose true counts are known. It takes the steps that it is given, in order:
  *
  *   cpu N       move to CPU N
+ *   fifo N      become a real-time thread of priority N
  *   loop N      N rounds of two instructions, one of them a branch
  *   spin MS     compute until this thread has had MS more milliseconds of CPU time
  *   dodge N     for N of the kernel's ticks, compute in the middle half between two
@@ -149,22 +150,21 @@ static void append_usage(const char *path)
     close(fd);
 }
 
+static void become_real_time(uint64_t priority)
+{
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){(int)priority}) != 0)
+        err(STATUS_FAILED, "cannot become a real-time thread");
+}
+
 static const struct step {
     const char *name;
     void (*with_number)(uint64_t number);
     void (*with_path)(const char *path);
 } steps[] = {
-    {"cpu", move_to_cpu, NULL},
-    {"loop", loop, NULL},
-    {"spin", spin, NULL},
-    {"fault", fault, NULL},
-    {"nap", nap, NULL},
-    {"sleep", sleep_ms, NULL},
-    {"await", NULL, await},
-    {"touch", NULL, touch},
-    {"dodge", dodge, NULL},
-    {"name", NULL, take_name},
-    {"usage", NULL, append_usage},
+    {"cpu", move_to_cpu, NULL}, {"fifo", become_real_time, NULL}, {"loop", loop, NULL},
+    {"spin", spin, NULL},       {"fault", fault, NULL},           {"nap", nap, NULL},
+    {"sleep", sleep_ms, NULL},  {"await", NULL, await},           {"touch", NULL, touch},
+    {"dodge", dodge, NULL},     {"name", NULL, take_name},        {"usage", NULL, append_usage},
 };
 
 static void take_step(const char *name, const char *operand)

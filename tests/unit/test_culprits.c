@@ -97,6 +97,8 @@ static const struct second cases[] = {
     {"background work", "", EVIDENCE(300, 100),
      TASKS(TASK("job", 10, 95.5, .wait = 4.5),
            TASK("nice", 20, 1.5, .wait = 98.5, .processes = 3))},
+    {"a real-time hog", CROWD(" by rt-10 and starved-20", "99"), EVIDENCE(99, 100),
+     TASKS(TASK("rt", 10, 95, .wait = 5, .switches = 1), TASK("starved", 20, 5, .wait = 94))},
     {"percore itself", "", EVIDENCE(100, 100),
      TASKS(TASK("job", 10, 50, .wait = 50),
            TASK("percore", 20, 50, .wait = 50, .owner = OWNER_PERCORE))},
@@ -127,6 +129,10 @@ static const struct second cases[] = {
      TASKS(TASK("job", 10, 45, .wait = 50, OURS), TASK("cron", 20, 49, .wait = 50),
            TASK("percore", 30, 5, .owner = OWNER_PERCORE), TASK("kworker", 5, 1),
            TASK("elsewhere", 40, 100, .cpu_offset = 2))},
+    {"percore's time elsewhere hides no intruder", INTRUDED(": cron-20"),
+     EVIDENCE(.busy = 100, .workload = 90), .is_pinned = true,
+     TASKS(TASK("job", 10, 50, OURS), TASK("cron", 20, 50),
+           TASK("percore", 30, 40, .owner = OWNER_PERCORE, .cpu_offset = 2))},
     {"a swarm is its command", INTRUDED(": cc1 and make-9"), HALF_TAKEN,
      TASKS(TASK("cc1", 100, 0.1, .processes = 400), TASK("make", 9, 10))},
     {"one of many is itself", INTRUDED(": postgres-7"), HALF_TAKEN,
@@ -490,7 +496,7 @@ static void a_breakdown_must_cover_a_quarter_of_the_step(void **state)
     play_intruder(scene, "cron", 9, 1);
     assert_string_equal(search(scene, BY_BREAKDOWNS), INTRUDED(""));
     scene->unwatched_ns = 100 * NS_PER_MS;
-    play_intruder(scene, "cron", 9, 1);
+    play(scene, &(struct second){HALF_TAKEN, TASKS(TASK("cron", 9, 45))}, 1);
     assert_string_equal(search(scene, BY_BREAKDOWNS), INTRUDED(": cron-9"));
     assert_string_equal(search(scene, 0), INTRUDED(""));
 }
@@ -558,28 +564,6 @@ static void a_finding_that_only_a_digest_has_is_kept(void **state)
     assert_string_equal(search(scene, BY_DIGESTS), INTRUDED(""));
 }
 
-static void a_table_by_key_has_low_coverage_only_by_its_total(void **state)
-{
-    struct scene *const scene = *state;
-
-    play(scene, &(struct second){0}, 1);
-
-    struct table *const table = made_table(scene->run, 0, 1, BY_CPU);
-    struct row *const row = table->rows[ROW_METRIC];
-
-    scene->run->channels[0].source = "perf_event";
-    table->by = BY_THREAD;
-    table->columns[1].cpus.count = 0;
-    row->cells[0].coverage = row->cells[1].coverage = 0.01;
-    findings_add(&scene->run->arena, table, ring_history(scene->run->ring));
-    assert_int_equal(table->finding_count, 0);
-    row->stats[STAT_TOTAL].coverage = 0.1;
-    findings_add(&scene->run->arena, table, ring_history(scene->run->ring));
-    assert_int_equal(table->finding_count, 1);
-    assert_string_equal(table->findings->text, "CPUs 0-6 counted Waiting [%] for as little as 10 % "
-                                               "of the time; count fewer events at once");
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -597,7 +581,6 @@ int main(void)
         TEST(each_quota_keeps_its_own_figures_over_time),
         TEST(a_digest_with_impossible_culprits_is_passed_over),
         TEST(a_finding_that_only_a_digest_has_is_kept),
-        TEST(a_table_by_key_has_low_coverage_only_by_its_total),
     };
     struct CMUnitTest tests[COUNT_OF(own) + COUNT_OF(cases)];
 

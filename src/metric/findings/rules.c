@@ -325,5 +325,9 @@ struct rule_context rule_context_of(const struct step *step, struct causes *caus
     }
     if (context.foreign_percent < noise_percent)
         context.foreign_percent = 0;
+    /* That difference is too low by the time that percore took on other CPUs. */
+    if (cpuset_count(&step->schema->pinned))
+        context.foreign_percent =
+            fmax(context.foreign_percent, tasks_intruding_percent(causes, &step->schema->pinned));
     return context;
 }

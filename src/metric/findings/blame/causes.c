@@ -19,7 +19,7 @@ struct causes *causes_new(struct arena *arena, const struct history *history,
  * Tracking may start late, so a part of the step will do. But a live run keeps only long sums of
  * its distant past, which say nothing of one step.
  */
-static bool tells_of_step(const struct causes *causes, const struct breakdown *breakdown)
+static bool covers_step(const struct causes *causes, const struct breakdown *breakdown)
 {
     const struct period period = breakdown->period;
 
@@ -36,16 +36,16 @@ const struct breakdown *causes_breakdown(struct causes *causes, enum breakdown_k
         const struct breakdown *const found =
             breakdown_of_window(causes->arena, causes->history, kind, causes->period);
 
-        causes->breakdowns[kind] = found && tells_of_step(causes, found) ? found : &empty;
+        causes->breakdowns[kind] = found && covers_step(causes, found) ? found : &empty;
     }
     return causes->breakdowns[kind];
 }
 
-struct culprits *causes_convict(const struct causes *causes, struct suspects *suspects,
-                                const struct breakdown *breakdown, double effect_percent)
+struct culprits *causes_select(const struct causes *causes, struct suspects *suspects,
+                               const struct breakdown *breakdown, double effect_percent)
 {
-    return suspects_convict(suspects, effect_percent / 100 * (double)breakdown->watched_ns,
-                            causes->step_ns);
+    return suspects_select(suspects, effect_percent / 100 * (double)breakdown->watched_ns,
+                           causes->step_ns);
 }
 
 bool entry_is_on(const struct breakdown_entry *entry, const struct cpuset *cpus)

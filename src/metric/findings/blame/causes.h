@@ -41,12 +41,12 @@ struct effect {
 struct causes *causes_new(struct arena *arena, const struct history *history,
                           const struct schema *schema, struct period step);
 
-/* Returns a breakdown without items if the history has none that tells of this step. */
+/* Returns a breakdown without items if the history has none that covers this step. */
 const struct breakdown *causes_breakdown(struct causes *causes, enum breakdown_kind kind);
 
-/* Calls suspects_convict for suspects that come from this breakdown. */
-struct culprits *causes_convict(const struct causes *causes, struct suspects *suspects,
-                                const struct breakdown *breakdown, double effect_percent);
+/* Calls suspects_select for suspects that come from this breakdown. */
+struct culprits *causes_select(const struct causes *causes, struct suspects *suspects,
+                               const struct breakdown *breakdown, double effect_percent);
 
 bool entry_is_on(const struct breakdown_entry *entry, const struct cpuset *cpus);
 double entry_amount(const struct breakdown_entry *entry, enum key_quantity quantity);

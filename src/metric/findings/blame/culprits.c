@@ -29,8 +29,8 @@ static int most_credit_first(const void *left, const void *right)
 }
 
 /*
- * This is the summary of Misra and Gries. Those who stay pay with the credit of the best who must
- * go. So a culprit that comes late, but lasts, gets in at last, however heavy the others were.
+ * This is the Misra-Gries summary. The largest credit that is dropped is subtracted from those that
+ * are kept. So a culprit that comes late but lasts will get in, however heavy the others were.
  */
 static void make_room(struct culprit *items, size_t count)
 {
@@ -132,8 +132,8 @@ static bool stands_for_its_members(const struct key *whole, const struct culprit
     return false;
 }
 
-/* A build has another compiler in each step, and only over many steps are they a swarm. */
-static size_t fold_swarms(struct culprit *items, size_t count, enum key_kind kind)
+/* A build has another compiler in each step, so only over many steps are they too many to name. */
+static size_t fold_many(struct culprit *items, size_t count, enum key_kind kind)
 {
     for (size_t i = 0; i < count; i++) {
         const struct key whole = culprit_key_as(items[i].key, kind);
@@ -157,8 +157,8 @@ void culprits_append(struct culprits **sum, const struct culprits *later)
 
     size_t count = join_equals(items, earlier->count + later->count);
 
-    count = fold_swarms(items, count, KEY_PROCESS);
-    count = fold_swarms(items, count, KEY_COMMAND);
+    count = fold_many(items, count, KEY_PROCESS);
+    count = fold_many(items, count, KEY_COMMAND);
 
     /* Those that were listed may have been folded, so only the rest is carried over. */
     const size_t met_count = MAX(earlier->met_count > earlier->count ? earlier->met_count : 0,

@@ -111,5 +111,5 @@ struct culprits *blame_interrupts(struct causes *causes, const struct cpuset *cp
                 weight_ns += unusual_ns(&item->key, entry, irqs);
         suspects_add(&suspects, &item->key, weight_ns, values);
     }
-    return causes_convict(causes, &suspects, irqs, 0);
+    return causes_select(causes, &suspects, irqs, 0);
 }

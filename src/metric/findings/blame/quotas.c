@@ -1,7 +1,8 @@
 #include "quotas.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "percore/base/cgroup.h"
 
 /* A cgroup is throttled if the periods in which it was stopped fill this share of the step. */
 #define THROTTLED_SHARE 0.25
@@ -21,10 +22,7 @@ struct throttling {
 /* A quota also stops the cgroups below its own. In a container, it may be that of "/". */
 static bool is_in_cgroup(const struct key *task, const struct key *cgroup)
 {
-    const size_t length = strlen(cgroup->cgroup);
-
-    return length && strncmp(task->cgroup, cgroup->cgroup, length) == 0 &&
-           (length == 1 || !task->cgroup[length] || task->cgroup[length] == '/');
+    return *task->cgroup && *cgroup->cgroup && cgroup_is_within(task->cgroup, cgroup->cgroup);
 }
 
 static struct cpuset cpus_of_cgroup(struct causes *causes, const struct key *cgroup)
@@ -101,5 +99,5 @@ struct culprits *blame_quotas(struct causes *causes, const struct effect *effect
             suspects_add(&suspects, it->key, it->values[0] / 100 * (double)causes->step_ns,
                          it->values);
     }
-    return suspects_convict_all(&suspects, causes->step_ns);
+    return suspects_select_all(&suspects, causes->step_ns);
 }

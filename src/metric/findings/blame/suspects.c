@@ -38,7 +38,7 @@ void suspects_add(struct suspects *suspects, const struct key *key, double weigh
         it->lowest[i] = it->highest[i] = values && isfinite(values[i]) ? values[i] : NAN;
 }
 
-struct culprits *suspects_convict_all(struct suspects *suspects, uint64_t step_ns)
+struct culprits *suspects_select_all(struct suspects *suspects, uint64_t step_ns)
 {
     for (size_t i = 0; i < suspects->count; i++)
         suspects->items[i].credit_ns = suspects->items[i].weight_ns;
@@ -127,7 +127,7 @@ static void narrow(struct suspects *culprits, const struct family *family)
         *ARENA_PUSH(culprits->arena, culprits->items, culprits->count) = family->sum;
 }
 
-struct culprits *suspects_convict(struct suspects *suspects, double effect_ns, uint64_t step_ns)
+struct culprits *suspects_select(struct suspects *suspects, double effect_ns, uint64_t step_ns)
 {
     struct suspects culprits = {.arena = suspects->arena};
     struct family *commands;
@@ -143,5 +143,5 @@ struct culprits *suspects_convict(struct suspects *suspects, double effect_ns, u
         return NULL;
     for (size_t i = 0; i < count; i++)
         narrow(&culprits, &commands[i]);
-    return suspects_convict_all(&culprits, step_ns);
+    return suspects_select_all(&culprits, step_ns);
 }

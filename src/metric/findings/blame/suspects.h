@@ -16,10 +16,10 @@ void suspects_add(struct suspects *suspects, const struct key *key, double weigh
                   const double values[CULPRIT_VALUE_COUNT]);
 
 /* Returns them all as the culprits of a step. */
-struct culprits *suspects_convict_all(struct suspects *suspects, uint64_t step_ns);
+struct culprits *suspects_select_all(struct suspects *suspects, uint64_t step_ns);
 
 /*
  * Returns those that are no bystanders, each as the narrowest of thread, process and command that
  * does it justice. Returns NULL unless they explain half of the effect, and of the suspects' total.
  */
-struct culprits *suspects_convict(struct suspects *suspects, double effect_ns, uint64_t step_ns);
+struct culprits *suspects_select(struct suspects *suspects, double effect_ns, uint64_t step_ns);

@@ -13,7 +13,9 @@ struct cpu_waiting {
 /* Returns NULL unless the waiting is known of tasks that ran there for half of the time. */
 const struct cpu_waiting *tasks_waiting(struct causes *causes, uint32_t cpu);
 
-/* An intruder is a task that is neither the workload's nor percore's. */
+/* An intruder is a task that is neither the workload's nor percore's. This sums those seen. */
+double tasks_intruding_percent(struct causes *causes, const struct cpuset *cpus);
+
 struct culprits *blame_runners(struct causes *causes, const struct effect *effect);
 struct culprits *blame_intruders(struct causes *causes, const struct effect *effect);
 struct culprits *blame_waiters(struct causes *causes, const struct effect *effect);
