@@ -1,6 +1,6 @@
 /*
- * All that a formula may name is an offer: each event of the CPUs' group, and each key quantity.
- * The binder chooses among them. A metric that keys cannot have keeps the formula of the CPUs.
+ * A formula may name each event of the CPUs' group and each key quantity. The binder chooses among
+ * these, which are called offers. A metric that keys cannot have keeps the formula of the CPUs.
  */
 #include "percore/bind/by_key.h"
 

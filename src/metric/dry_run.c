@@ -84,7 +84,7 @@ struct dry_run dry_run_build(struct arena *arena, const struct schema *schema, e
     for (size_t i = 0; i < schema->reading_count; i++)
         to.readings[i] = (struct reading){0, NS_PER_S, NS_PER_S, NS_PER_S, NS_PER_S};
     for (size_t i = 0; i < schema->group_count; i++) {
-        tables[i] = by_is_key(by) ? table_keys_foresee(arena, &from, &to, &schema->groups[i], by)
+        tables[i] = by_is_key(by) ? table_keys_dry_run(arena, &from, &to, &schema->groups[i], by)
                                   : table_build(arena, &from, &to, &schema->groups[i], BY_ALL);
         find_causes(arena, tables[i], &dry_run.causes);
     }

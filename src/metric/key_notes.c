@@ -28,6 +28,11 @@ static const char *other_note(struct arena *arena, const struct table *table)
         [OTHER_HIDDEN] = "of tasks that are hidden from percore",
         [OTHER_UNSEEN] = "of tasks that were not seen",
     };
+    static const char *const too_coarse[BY_COUNT] = {
+        [BY_THREAD] = "whose thread is not known",   [BY_PROCESS] = "whose process is not known",
+        [BY_COMMAND] = "whose command is not known", [BY_CGROUP] = "in no known cgroup",
+        [BY_IRQ] = "whose source is not known",
+    };
     const struct key_facts *const facts = table->keys;
     const char *list = NULL;
 
@@ -35,14 +40,13 @@ static const char *other_note(struct arena *arena, const struct table *table)
         list = arena_printf(arena, "%s of %zu more %s", amount_text(arena, table, facts->folded),
                             facts->folded_count, nouns[table->by][facts->folded_count > 1]);
     for (size_t i = 0; i <= OTHER_CAUSE_COUNT; i++) {
-        const uint64_t amount =
-            i < OTHER_CAUSE_COUNT ? facts->unattributed[i] : facts->without_cgroup;
+        const uint64_t amount = i < OTHER_CAUSE_COUNT ? facts->unattributed[i] : facts->too_coarse;
 
         if (amount)
             list =
                 text_join(arena, list, ", ",
                           arena_printf(arena, "%s %s", amount_text(arena, table, amount),
-                                       i < OTHER_CAUSE_COUNT ? causes[i] : "in no known cgroup"));
+                                       i < OTHER_CAUSE_COUNT ? causes[i] : too_coarse[table->by]));
     }
     return list ? arena_printf(arena, "Under other: %s.", list) : NULL;
 }

@@ -37,7 +37,7 @@ static void add_facts(struct key_facts *sum, const struct key_facts *facts)
     sum->folded_count = MAX(sum->folded_count, facts->folded_count);
     sum->key_count = MAX(sum->key_count, facts->key_count);
     sum->folded += facts->folded;
-    sum->without_cgroup += facts->without_cgroup;
+    sum->too_coarse += facts->too_coarse;
     for (size_t i = 0; i < OTHER_CAUSE_COUNT; i++)
         sum->unattributed[i] += facts->unattributed[i];
     sum->estimates |= facts->estimates;
@@ -51,7 +51,7 @@ static const struct key_facts *mean_facts(struct arena *arena, const struct summ
     const size_t run_count = MAX(keys->run_count, 1);
 
     mean.folded /= run_count;
-    mean.without_cgroup /= run_count;
+    mean.too_coarse /= run_count;
     for (size_t i = 0; i < OTHER_CAUSE_COUNT; i++)
         mean.unattributed[i] /= run_count;
     mean.uncovered_ns /= run_count;

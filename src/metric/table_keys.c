@@ -212,8 +212,8 @@ static void gather_facts(struct builder *builder, const struct key_window *windo
         const struct breakdown_item *const item = &fold->breakdown->items[index];
         const uint64_t amount = key_fold_amount(fold, item);
 
-        if (fold->by == BY_CGROUP && item->key.kind <= KEY_CGROUP)
-            facts->without_cgroup += amount;
+        if (item->key.kind <= KEY_CGROUP)
+            facts->too_coarse += amount;
         else
             facts->unattributed[item->key.kind == KEY_OTHER ? item->key.cause : OTHER_FOLDED] +=
                 amount;
@@ -357,7 +357,7 @@ struct table *table_keys_build(struct arena *arena, const struct history *histor
     return table;
 }
 
-struct table *table_keys_foresee(struct arena *arena, const struct snapshot *from,
+struct table *table_keys_dry_run(struct arena *arena, const struct snapshot *from,
                                  const struct snapshot *to, const struct bound_group *group,
                                  enum by by)
 {

@@ -231,11 +231,10 @@ static void what_is_not_attributed_is_in_other_and_is_said(void **state)
     assert_true(metric(table, 0)->cells[1].coverage == 1);
     assert_int_equal(table_keys_notes(&run->arena, table, notes), 3);
     assert_string_equal(
-        notes[0],
-        "Under other: 250 ms of keys that were too many to keep, 125 ms whose records were lost.");
+        notes[0], "Under other: 125 ms whose records were lost, 250 ms whose thread is not known.");
     assert_string_equal(notes[1], "Estimated: /proc was read at intervals.");
     assert_string_equal(notes[2], "The breakdown lacks 1.000 s of the window.");
-    assert_int_equal(TABLE(.by = BY_CGROUP)->keys->without_cgroup, NS_PER_S);
+    assert_int_equal(TABLE(.by = BY_CGROUP)->keys->too_coarse, NS_PER_S);
 }
 
 static void multiplexed_counts_are_scaled_or_absent(void **state)

@@ -16,8 +16,7 @@ struct summary_keys {
     size_t run_count;
 };
 
-/* Adds a table's keys. Returns the column of each key in it, counted from 1; or 0 if it has none.
- */
+/* Adds a table's keys. Returns each known key's column in it, counted from 1, or else 0. */
 const size_t *summary_keys_add(struct arena *arena, struct arena *scratch,
                                struct summary_keys *keys, const struct table *table,
                                bool starts_run);

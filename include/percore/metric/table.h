@@ -37,8 +37,9 @@ struct finding {
 struct key_facts {
     size_t key_count;    /* all keys but `other` and `idle`, before any were folded */
     size_t folded_count; /* those that `top` has put into `other` */
-    /* These amounts make up `other`. */
-    uint64_t folded, without_cgroup, unattributed[OTHER_CAUSE_COUNT];
+    /* These amounts make up `other`. `too_coarse` is known only by a wider key, or has no cgroup.
+     */
+    uint64_t folded, too_coarse, unattributed[OTHER_CAUSE_COUNT];
     uint32_t estimates;      /* the ESTIMATE bits of breakdown.h that occur */
     uint64_t uncovered_ns;   /* the part of the window for which there is no breakdown */
     enum row_kind sort_kind; /* With `sort_row`, the row by which the keys are sorted. */

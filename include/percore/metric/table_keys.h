@@ -25,8 +25,7 @@ enum {
 struct key_table_request {
     enum by by;
     size_t top; /* This many keys are kept, and the rest go into `other`; 0 keeps all. */
-    /* The row that orders the keys, named as for --fail-if. If NULL or unknown, the first metric.
-     */
+    /* The row that orders the keys, named as for --fail-if; else the first metric does. */
     const char *sort;
     bool ascending;
     const struct cpuset *cpus; /* Only these of the measured CPUs count; NULL for all. */
@@ -51,14 +50,13 @@ struct table *table_keys_build(struct arena *arena, const struct history *histor
                                struct period window, const struct bound_group *group,
                                const struct key_table_request *request);
 
-/* Works like table_keys_build, for several tables of one window. No table points into the window.
- */
+/* Works like table_keys_build, for several tables of one window. They outlive the window. */
 struct table *table_keys_of_window(struct arena *arena, const struct key_window *window,
                                    const struct bound_group *group,
                                    const struct key_table_request *request);
 
 /* Builds a table without keys, as if breakdowns had every counter. It shows what rows can exist. */
-struct table *table_keys_foresee(struct arena *arena, const struct snapshot *from,
+struct table *table_keys_dry_run(struct arena *arena, const struct snapshot *from,
                                  const struct snapshot *to, const struct bound_group *group,
                                  enum by by);
 
@@ -71,8 +69,8 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
                            struct error *error);
 
 /*
- * Words `table->keys` in short sentences, and returns how many: what stands under `other`, what is
- * estimated, and what is not covered. They are plain ASCII. Other tables have none.
+ * Describes `table->keys` in short sentences, and returns how many: what stands under `other`, what
+ * is estimated, and what is not covered. They are plain ASCII. Other tables have none.
  */
 size_t table_keys_notes(struct arena *arena, const struct table *table,
                         const char *notes[KEY_NOTE_LIMIT]);

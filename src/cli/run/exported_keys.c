@@ -49,14 +49,14 @@ const struct key *exported_keys_list(const struct exported_keys *exported, size_
     return exported->keys;
 }
 
-/* A column's name may depend on the other columns, so it does not serve. */
+/* A column's name may depend on the other columns, so it does not identify the key. */
 static const char *identity(struct arena *arena, const struct key *key)
 {
     return arena_printf(arena, "%d %s", key->kind, key_column_name(arena, key));
 }
 
-static void seat(struct exported_keys *exported, size_t index, const struct column *column,
-                 double size)
+static void give_place(struct exported_keys *exported, size_t index, const struct column *column,
+                       double size)
 {
     struct place *const place = &exported->places[index];
 
@@ -72,7 +72,7 @@ static bool admit(struct exported_keys *exported, const struct column *column, d
     size_t smallest = 0;
 
     if (exported->count < exported->limit) {
-        seat(exported, exported->count++, column, size);
+        give_place(exported, exported->count++, column, size);
         return true;
     }
     for (size_t i = 1; i < exported->count; i++)
@@ -81,7 +81,7 @@ static bool admit(struct exported_keys *exported, const struct column *column, d
     if (exported->allowance < 1 || size <= NEWCOMER_ADVANTAGE * exported->places[smallest].size)
         return false;
     exported->allowance--;
-    seat(exported, smallest, column, size);
+    give_place(exported, smallest, column, size);
     return true;
 }
 

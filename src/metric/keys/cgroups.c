@@ -73,8 +73,7 @@ struct cgroup_value cgroup_value_of(const struct cgroup_counts *cgroups,
     if (!count || !count->covered)
         return (struct cgroup_value){.absence = ABSENT_NOT_COUNTED};
 
-    /* A cgroup is left out of an interval only if its counts stand still, so those are not filled
-     * in. */
+    /* An interval lacks a cgroup only if its counts stood still, so that time is not scaled up. */
     const double factor = (double)length_ns / (double)MAX(count->covered, cgroups->watched_ns);
     const double overlap = fmin(factor, 1 / factor);
     const bool is_estimate = count->estimates || key->has_many_cgroups;
