@@ -62,7 +62,9 @@ class VersionTwo(KeysCase):
         for kind in ("events", "metrics"):
             values = {row["name"]: (row["values"], row["total"]) for row in table[kind]}
             for row in then[kind]:
-                self.assertEqual(values[row["name"]], (row["values"], row["total"]), row["name"])
+                cells, total = values[row["name"]]
+                self.assertEqual(cells, row["values"], row["name"])
+                self.assertAlmostEqual(total, row["total"], msg=row["name"])
 
     def test_windows_cpus_and_cgroups_show_who_ran(self):
         early = self.report(FIXTURE_2, "command", "--to", 10).table().metric(TIME).value

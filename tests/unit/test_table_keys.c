@@ -270,6 +270,24 @@ static void multiplexed_counts_are_scaled_or_absent(void **state)
     assert_value(TABLE(.by = BY_THREAD, .top = 1)->rows[ROW_EVENT][0].cells[1], 2856 - 40);
 }
 
+static void a_count_whose_rest_is_under_other_is_not_scaled(void **state)
+{
+    struct made_run *const run = *state;
+
+    make_ipc_group(run);
+    made_key_ran(run, task("t", 1), 0, 0.5, 0);
+    made_key_count(run, task("t", 1), 0,
+                   (struct key_count){KEY_FIRST_CHANNEL, ESTIMATE_UNSCALED, 80, made_ns(0.125)});
+    count(run, key_other(OWNER_OTHERS, OTHER_UNSEEN), 0, 0, 20, 0);
+    made_key_tick(run, 1);
+
+    const struct row *const row = &TABLE(.by = BY_THREAD)->rows[ROW_EVENT][0];
+
+    assert_value(row->cells[0], 80);
+    assert_true(row->cells[0].coverage == 0.25);
+    assert_value(TOTAL(row), 100);
+}
+
 /* The CPUs' counters tell of multiplexing. A key's coverage may be low for other reasons. */
 static void low_coverage_is_judged_by_the_cpus(void **state)
 {
@@ -510,6 +528,7 @@ int main(void)
         TEST(no_two_columns_print_alike),
         TEST(what_is_not_attributed_is_in_other_and_is_said),
         TEST(multiplexed_counts_are_scaled_or_absent),
+        TEST(a_count_whose_rest_is_under_other_is_not_scaled),
         TEST(low_coverage_is_judged_by_the_cpus),
         TEST(a_lacking_counter_lowers_the_coverage_but_not_a_ratio),
         TEST(each_core_type_has_its_own_channels),

@@ -42,6 +42,7 @@ enum {
     ESTIMATE_SAMPLED = 1 << 0,    /* A timer sampled who ran. */
     ESTIMATE_POLLED = 1 << 1,     /* It was read from /proc at intervals. */
     ESTIMATE_INCOMPLETE = 1 << 2, /* A part of it may stand under `other`, or be missing. */
+    ESTIMATE_UNSCALED = 1 << 3,   /* What it does not cover is under `other`: do not scale it up. */
 };
 
 /*

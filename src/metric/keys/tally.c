@@ -105,7 +105,9 @@ void tallies_scale(const struct tally_layout *layout, struct tally *tallies,
         if (tally->reached == tally->basis)
             continue;
 
-        const double missing = (double)tally->basis - (double)tally->reached;
+        const double missing = rates[i].estimates & ESTIMATE_UNSCALED
+                                   ? 0
+                                   : (double)tally->basis - (double)tally->reached;
 
         tally->count =
             tally->reached

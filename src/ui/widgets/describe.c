@@ -79,7 +79,9 @@ const char *other_text(struct ui *ui)
         {facts->unattributed[OTHER_LOST], "lost records"},
         {facts->unattributed[OTHER_HIDDEN], "hidden tasks"},
         {facts->unattributed[OTHER_UNSEEN], "tasks that were not seen"},
-        {facts->too_coarse, "tasks without a known cgroup"},
+        {facts->too_coarse, ui->keys.shown.measured->by == BY_CGROUP
+                                ? "tasks without a known cgroup"
+                                : "tasks that are not told apart"},
         {facts->unattributed[OTHER_FOLDED], "tasks too small to keep"},
         {facts->folded_count, canvas_printf(&ui->canvas, "%zu more", facts->folded_count)},
     };
