@@ -41,7 +41,7 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
         return (struct cell){.absence = row.attribution == ATTRIBUTION_CGROUP ? ABSENT_UNDEFINED
                                                                               : ABSENT_NOT_COUNTED};
 
-    struct cell total = counts->of_cpus->rows[kind][row.of_cpus].stats[STAT_TOTAL];
+    struct cell total = counts->rows_of_cpus[kind][row.of_cpus].stats[STAT_TOTAL];
     const double overlap = (double)MIN(counts->length_ns, counts->length_of_cpus_ns) /
                            (double)MAX(counts->length_ns, counts->length_of_cpus_ns);
 
@@ -72,7 +72,7 @@ static struct row_plan plan_row(struct arena *scratch, const struct key_counts *
             continue;
 
         const struct cell constant =
-            counts->of_cpus->rows[ROW_EVENT][group->events[*it].row.of_cpus].stats[STAT_TOTAL];
+            counts->rows_of_cpus[ROW_EVENT][group->events[*it].row.of_cpus].stats[STAT_TOTAL];
 
         plan.constants[INPUT_FIRST_EVENT + *it] = constant.value;
         plan.absence = plan.absence ?: constant.absence ? ABSENT_NOT_COUNTED : PRESENT;
@@ -257,8 +257,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
         *total = total_of_cpus(counts, kind, key);
     if (key.attribution == ATTRIBUTION_NONE ||
         (key.attribution == ATTRIBUTION_CGROUP && !total->absence)) {
-        row->domain = counts->of_cpus->rows[kind][key.of_cpus].domain;
-        row->scope = counts->of_cpus->rows[kind][key.of_cpus].scope;
+        row->domain = counts->rows_of_cpus[kind][key.of_cpus].domain;
+        row->scope = counts->rows_of_cpus[kind][key.of_cpus].scope;
     }
     if (key.attribution > ATTRIBUTION_CGROUP) {
         row->unseen.absence = total->absence

@@ -4,7 +4,7 @@
 #include "keys/cgroups.h"
 #include "keys/tally.h"
 #include "percore/bind/by_key.h"
-#include "percore/metric/table.h"
+#include "percore/metric/row.h"
 
 struct key_column {
     struct folded_key key;
@@ -21,7 +21,7 @@ struct key_counts {
     uint64_t watched_ns, length_ns;
     uint64_t length_of_cpus_ns; /* It differs if the history lacks a snapshot at either end. */
     size_t cpu_count;
-    const struct table *of_cpus; /* The same window with all CPUs in one column; NULL by irq. */
+    const struct row *rows_of_cpus[ROW_KIND_COUNT]; /* for their Totals; with the constants */
     struct cgroup_counts cgroups;
     const struct key_column *columns;
     size_t column_count;

@@ -79,8 +79,11 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
     };
     for (size_t i = 0; i < builder->counts->group->bound.event_count; i++)
         terms_lay_out(builder->counts->group, i, &builder->counts->layout);
-    if (by != BY_IRQ)
-        builder->counts->of_cpus = table_of_cpus(builder, window, group);
+    if (by == BY_IRQ)
+        return;
+    builder->table->of_cpus = table_of_cpus(builder, window, group);
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+        builder->counts->rows_of_cpus[kind] = builder->table->of_cpus->rows[kind];
 }
 
 /* Appends the names of a table's rows: the events, and then the metrics. */

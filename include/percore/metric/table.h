@@ -64,6 +64,7 @@ struct table {
     const struct measurements *measurements; /* What the rows were computed from. */
     const struct key_counts *key_counts;     /* The same in a table by key. */
     const struct key_facts *keys; /* NULL unless the columns are keys; see table_keys.h. */
+    const struct table *of_cpus;  /* By task: the same window, with all CPUs in one column. */
 };
 
 /* `group` must be one of to->schema's, and `from` no older than its since_ns. */

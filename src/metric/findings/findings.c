@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "log.h"
-#include "metric/key_rows.h"
 #include "percore/base/text.h"
 #include "sentence.h"
 
@@ -49,7 +48,8 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
 {
     const struct period window = {table->from_ns, table->to_ns};
 
-    if (table->key_counts && !(table = table->key_counts->of_cpus))
+    table = by_is_key(table->by) ? table->of_cpus : table;
+    if (!table)
         return false;
 
     const enum row_kind kind = table->row_count[ROW_METRIC] ? ROW_METRIC : ROW_EVENT;
