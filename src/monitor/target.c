@@ -90,9 +90,7 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     };
     memcpy(target->tracking, settings->tracking, sizeof(target->tracking));
     /* This makes each switch dearer and cannot be undone in a storm, so it is never a default. */
-    target->reports_exits = target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED ||
-                            (target->tracking[BREAKDOWN_TASKS] == TRACKING_ON &&
-                             settings->scope == SCOPE_TASK && settings->record_path);
+    target->reports_exits = target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED;
     if (!prepare_cpus(monitor, error) || (settings->cgroup && !cgroup_open(target, error)))
         return false;
     if (settings->pids.count && !(monitor->attached = workload_attach(&settings->pids, error)))

@@ -96,6 +96,13 @@ class OwnTasks(SwitchCase):
         steps = "work threads 3 fault 2000 spin 30 usage used".split()
         self.assert_usages(self.by("thread", "--task", "--", *steps, unprivileged=True), 3, "tid")
 
+    def test_short_commands_have_their_own_faults_in_a_recording(self):
+        script = "for run in 1 2 3 4 5 6; do work fault 500 usage used; done"
+        options = ("--task", "-e", "page-faults", "-o", "r")
+        self.percore("record", *options, "--", "sh", "-c", script, unprivileged=True).expect()
+        result = self.percore("report", "r", "--format", "json", "--by", "process", "--top", 0)
+        self.assert_usages(result.table(), 6)
+
     def test_the_threads_of_a_process_have_their_own_counters(self):
         steps = "work threads 2 touch ready await go fault 4000 touch done await never".split()
         process = self.start(*steps, unprivileged=True)

@@ -112,10 +112,12 @@ static bool take_report(struct family *family, struct tally *tally, size_t membe
                         const struct report *report)
 {
     struct task *const task = task_table_find(&tally->tasks, report->id.tid);
-    /* The kernel takes the group apart as it goes, so a member may be alone. */
+    const size_t count = family->reporter_fd >= 0 ? family->tap->member_count : 1;
+    /* The kernel takes the group apart from its end, so a member may be alone. */
     const size_t index = report->count > 1 ? member : 0;
 
-    if (report->header.type != PERF_RECORD_READ || index >= MIN(report->count, MOST_REPORT_WORDS) ||
+    if (report->header.type != PERF_RECORD_READ || index + count > MOST_REPORT_WORDS ||
+        index + count + (family->reporter_fd >= 0) > report->count ||
         (!report->running_ns && !report->values[index]))
         return true;
     if (!task || !task->has_ended)
@@ -123,16 +125,17 @@ static bool take_report(struct family *family, struct tally *tally, size_t membe
 
     struct share *const share = share_of(family, task);
 
-    raise_to(family, tally, share, member, report->values[index]);
+    for (size_t i = 0; i < count; i++)
+        raise_to(family, tally, share, member + i, report->values[index + i]);
     raise_to(family, tally, share, family->tap->member_count, report->running_ns);
-    share->report_count++;
+    share->report_count += count;
     open_share(family, share);
     return true;
 }
 
 void family_take_reports(struct family *family, struct tally *tally, uint64_t until_ns)
 {
-    for (size_t i = 0; family->reports && i < family->tap->member_count; i++) {
+    for (size_t i = 0; i < family->report_ring_count; i++) {
         struct report_ring *const reports = &family->reports[i];
         struct mmap_ring *const ring = &reports->ring;
         struct report report;

@@ -27,7 +27,9 @@ struct family {
     int sampler_fd;
     uint64_t sampler_id;
     bool samples_switches;       /* rather than a timer's ticks */
-    struct report_ring *reports; /* by member; or NULL */
+    int reporter_fd;             /* an added member whose reports have the whole group; or -1 */
+    struct report_ring *reports; /* for that one, or else by member */
+    size_t report_ring_count;
 };
 
 /* Notes that a thread ran on the family's CPU. */

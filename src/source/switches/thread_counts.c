@@ -18,26 +18,36 @@ enum {
     MOST_REPORTING = 1024,
 };
 
+static void unmap_reports(struct family *family)
+{
+    while (family->report_ring_count)
+        mmap_ring_unmap(&family->reports[--family->report_ring_count].ring);
+    free(family->reports);
+    family->reports = NULL;
+}
+
+static void close_reporter(struct family *family)
+{
+    if (family->reporter_fd < 0)
+        return;
+    unmap_reports(family);
+    close(family->reporter_fd);
+    family->reporter_fd = -1;
+}
+
 static void close_sampler(struct family *family)
 {
+    close_reporter(family);
     if (family->sampler_fd >= 0)
         close(family->sampler_fd);
     family->sampler_fd = -1;
     family->samples_switches = false;
 }
 
-static void unmap_reports(struct family *family, size_t count)
-{
-    for (size_t i = 0; family->reports && i < count; i++)
-        mmap_ring_unmap(&family->reports[i].ring);
-    free(family->reports);
-    family->reports = NULL;
-}
-
 static void free_family(struct family *family)
 {
     close_sampler(family);
-    unmap_reports(family, family->tap->member_count);
+    unmap_reports(family);
     free(family->places);
     free(family->charged);
     free((void *)family->open);
@@ -76,22 +86,39 @@ static void open_sampler(struct family *family, const struct rings *rings, uint6
  * A thread reports all its events from the CPU on which it ends. A ring bears only one writer at a
  * time, and the kernel keeps apart only the copies of one event. So each member has its own ring.
  */
-static void map_reports(struct family *family, const struct rings *rings)
+static void map_reports(struct family *family, const struct rings *rings, const int *fds,
+                        size_t fd_count)
 {
-    const struct perf_tap *const tap = family->tap;
+    size_t *const count = &family->report_ring_count;
 
     for (size_t pages = MOST_REPORT_PAGES; pages && !family->reports; pages /= 2) {
-        size_t count = 0;
-
-        family->reports = must_have(calloc(tap->member_count, sizeof(*family->reports)));
-        while (count < tap->member_count &&
-               mmap_ring_map(&family->reports[count].ring, tap->fds[count], pages))
-            count++;
-        if (count < tap->member_count)
-            unmap_reports(family, count);
+        family->reports = must_have(calloc(fd_count, sizeof(*family->reports)));
+        while (*count < fd_count &&
+               mmap_ring_map(&family->reports[*count].ring, fds[*count], pages))
+            ++*count;
+        if (*count < fd_count)
+            unmap_reports(family);
     }
-    for (size_t i = 0; family->reports && i < tap->member_count; i++)
-        rings_watch(rings, tap->fds[i]);
+    for (size_t i = 0; i < *count; i++)
+        rings_watch(rings, fds[i]);
+}
+
+/*
+ * A thread loses its events before its last switch, so samples miss the end of its life. This
+ * member reports the group then. Unlike inherit_stat on the counters, it can be closed in a storm.
+ * It needs the sampler, which keeps the kernel from swapping the events of two threads.
+ */
+static void open_reporter(struct family *family, const struct rings *rings)
+{
+    struct perf_event_attr attr = rings_attributes(PERF_COUNT_SW_DUMMY);
+
+    attr.read_format = PERF_VALUES_FORMAT;
+    attr.inherit = attr.inherit_stat = true;
+    family->reporter_fd = perf_open_attr(&attr, &family->tap->where, family->tap->fds[0]);
+    if (family->reporter_fd >= 0 && rings_may_keep(family->reporter_fd))
+        map_reports(family, rings, &family->reporter_fd, 1);
+    if (!family->reports)
+        close_reporter(family);
 }
 
 static int compare_place(const struct family *family, uint32_t cpu, pid_t thread)
@@ -134,19 +161,23 @@ static struct family *new_family(struct thread_counts *counts, struct tally *tal
     struct task *const first = task_table_find(&tally->tasks, tap->where.pid);
 
     *family = (struct family){tap, ++tally->last_group_serial, (uint32_t)tap->where.cpu,
-                              .sampler_fd = -1};
+                              .sampler_fd = -1, .reporter_fd = -1};
     family->places = must_have(calloc(tap->member_count, sizeof(*family->places)));
     family->charged = must_have(calloc(tap->member_count + 1, sizeof(*family->charged)));
     if (first)
         first->counted_with = first->tid;
+    if (counts->family_count < MOST_REPORTING && tap->where.reports_exits)
+        map_reports(family, rings, tap->fds, tap->member_count);
     /* A member that joined after a fork would spoil every read of the group. */
+    else if (counts->family_count < MOST_REPORTING && tally->target->held)
+        open_reporter(family, rings);
     if (tally->target->held)
         open_sampler(family, rings,
                      tally->target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED
                          ? NAMED_TIMER_PERIOD_NS
                          : TIMER_PERIOD_NS);
-    if (tap->where.reports_exits && counts->family_count < MOST_REPORTING)
-        map_reports(family, rings);
+    if (family->sampler_fd < 0)
+        close_reporter(family);
     counts->has_samplers |= family->sampler_fd >= 0;
     return *HEAP_PUSH(counts->families, counts->family_count) = family;
 }
