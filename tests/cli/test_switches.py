@@ -92,6 +92,11 @@ class OwnTasks(SwitchCase):
     def test_ended_processes_have_their_own_figures(self):
         self.assert_three_processes("--task", unprivileged=True)
 
+    def test_a_time_that_lacks_the_exit_is_marked(self):
+        table = self.by("command", "--task", "--", "work", "spin", 5, unprivileged=True)
+        if PARANOID > 0:
+            self.assertIn("may be under other, or missing", " ".join(table["notes"]))
+
     def test_ended_threads_have_their_own_figures(self):
         steps = "work threads 3 fault 2000 spin 30 usage used".split()
         self.assert_usages(self.by("thread", "--task", "--", *steps, unprivileged=True), 3, "tid")

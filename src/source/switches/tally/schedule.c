@@ -243,8 +243,11 @@ static void follow_exit(struct tally *tally, struct cpu_account *cpu, struct tas
 {
     task_table_end(&tally->tasks, task);
     cpu->dying = task;
-    if (!tally->is_cpu_wide && cpu->mode == CPU_EXACT) /* Its events end here. */
+    if (!tally->is_cpu_wide && cpu->mode == CPU_EXACT) { /* Its events end here. */
         leave(tally, cpu, record);
+        tally_charge(tally, tally->interval, task, cpu)->lacks_exit =
+            task->tid == task->process->pid;
+    }
     if (cpu->mode == CPU_POLLED) /* Its time since /proc was last read goes to `other`. */
         tally_charge(tally, tally->interval, task, cpu)->counts[KEY_TIME_NS].estimates |=
             ESTIMATE_INCOMPLETE;

@@ -123,6 +123,8 @@ static size_t finish_counts(const struct tally *tally, const struct task *task,
         count.counter = is_quantity ? (uint32_t)i : cpu->channels[i - TASK_QUANTITY_COUNT].counter;
         if (cpu->is_incomplete[THIS_INTERVAL] && task->kind != KEY_OTHER)
             count.estimates |= ESTIMATE_INCOMPLETE;
+        if (i == KEY_TIME_NS && charge->lacks_exit)
+            count.estimates |= ESTIMATE_INCOMPLETE;
         charge->counts[known++] = count;
     }
     return known;

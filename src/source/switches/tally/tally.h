@@ -26,6 +26,7 @@ struct charge {
     struct charge *next; /* of the same task */
     uint32_t cpu;
     uint32_t wakeups; /* how often it came to the CPU after a wait that the records do not show */
+    bool lacks_exit;  /* The process went on to free its memory, unseen. */
     struct key_count counts[]; /* each quantity, then each of the CPU's `channels` */
 };
 
