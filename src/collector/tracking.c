@@ -50,8 +50,8 @@ static void answer(struct tracking *tracking)
         tracked_add(&tracking->gains, tasks);
     tracking->has_gains |= tasks != NULL;
     tracking->is_asked = false;
-    pthread_cond_broadcast(&tracking->answered);
     pthread_mutex_unlock(&tracking->lock);
+    pthread_cond_broadcast(&tracking->answered);
     breakdown_sum_free(sum);
 }
 

@@ -7,7 +7,7 @@
 #include "percore/base/number.h"
 #include "tally/schedule.h"
 
-#define SWEEP_PERIOD_NS NS_PER_S
+#define SWEEP_PERIOD_NS (8 * NS_PER_S)
 
 enum {
     MOST_CHARGES = 4096,

@@ -40,7 +40,8 @@ struct switches {
     struct pacing pacing;
     struct cpuset watched;
     bool is_named;
-    int round_timer_fd;    /* or -1 */
+    int round_timer_fd; /* or -1 */
+    uint64_t round_start_ns;
     uint32_t round_serial; /* task_table.last_serial at the start of the round */
 };
 
@@ -101,8 +102,12 @@ static void start_round(struct switches *switches)
 {
     const struct follower *const follower = &switches->follower;
     const uint32_t serial = follower->tally.tasks.last_serial;
-    const bool is_busy =
-        switches->is_named || switches->pacing.has_storm || serial != switches->round_serial;
+    const uint64_t now_ns = follower->merge.until_ns;
+    /* A short round is worth its cost if a task is likely to start in it. */
+    const bool starts_tasks = serial - switches->round_serial >=
+                              MAX((now_ns - switches->round_start_ns) / BUSY_ROUND_NS, 1);
+    const bool is_busy = switches->is_named || switches->pacing.has_storm || starts_tasks ||
+                         !switches->round_start_ns;
     const uint64_t length_ns = is_busy ? BUSY_ROUND_NS : CALM_ROUND_NS;
     const struct itimerspec once = {
         .it_value = {(time_t)(length_ns / NS_PER_S), (long)(length_ns % NS_PER_S)}};
@@ -111,6 +116,7 @@ static void start_round(struct switches *switches)
         cpu_counts_start_burst(&follower->cpu_counts[i], &follower->tally.cpus[i]);
     timerfd_settime(switches->round_timer_fd, 0, &once, NULL);
     switches->round_serial = serial;
+    switches->round_start_ns = now_ns;
 }
 
 /* Returns whether a storm has begun. */

@@ -304,6 +304,7 @@ void polling_complete(struct polling *polling, struct tally *tally)
                          task_table_get(&tally->tasks,
                                         (struct task_id){task->process->pid, task->process->pid}),
                          tally->target, now_ns);
+        task->time_since_cgroup_ns += sum_of(task, KEY_TIME_NS);
         task_refresh(&tally->tasks, task, tally->target, now_ns);
         reads_left -= complete_thread(polling, tally, task, reads_left > 0);
     }

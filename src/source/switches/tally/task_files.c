@@ -1,6 +1,7 @@
 #include "task_files.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -14,6 +15,9 @@
 #include "source/tasks/cgroup_path.h"
 
 #define CGROUP_PERIOD_NS NS_PER_S
+/* Most threads that wake run only for a moment, and reading their cgroup would take longer. */
+#define LONGEST_CGROUP_PERIOD_NS (30 * NS_PER_S)
+#define TIME_WORTH_A_READ_NS (10 * NS_PER_MS)
 /* The kernel gives the first pid namespace this inode, and the folders of cgroups this handle. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 #define KERNFS_HANDLE 0xfe
@@ -122,12 +126,17 @@ bool task_read_time(const struct task *task, uint64_t *totals)
     return true;
 }
 
-static void read_name(const struct task_table *table, struct task *task)
+static void read_name(struct task_table *table, struct task *task)
 {
     char name[TASK_NAME_BYTES + 1];
 
-    if (!read_file(task, "comm", name, sizeof(name)))
+    errno = 0;
+    if (!read_file(task, "comm", name, sizeof(name))) {
+        /* A thread that is slow to exit comes back without a name, and has no exit record left. */
+        if (!task->named_after && (errno == ENOENT || errno == ESRCH))
+            task_table_end(table, task);
         return;
+    }
     name[strlen(name) - (*name != '\0')] = '\0'; /* Only the last newline is no part of it. */
     task_set_name(table, task, name);
 }
@@ -188,19 +197,29 @@ static void set_cgroup(struct task *task, const struct target *target, const cha
         task->owner = task->process->pid == getpid() ? OWNER_PERCORE : OWNER_OTHERS;
 }
 
+static bool is_cgroup_due(const struct task *task, const struct target *target, uint64_t now_ns)
+{
+    const bool matters = task->time_since_cgroup_ns >= TIME_WORTH_A_READ_NS ||
+                         target->scope == SCOPE_CGROUP ||
+                         target->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED;
+
+    return !task->cgroup_read_ns ||
+           now_ns - task->cgroup_read_ns >= (matters ? CGROUP_PERIOD_NS : LONGEST_CGROUP_PERIOD_NS);
+}
+
 void task_refresh(struct task_table *table, struct task *task, const struct target *target,
                   uint64_t now_ns)
 {
     if (task->named_after != table->losses && (!task->has_ended || !task->named_after))
         read_name(table, task);
-    if (task->has_moved ||
-        (!task->has_ended && now_ns - task->cgroup_read_ns >= CGROUP_PERIOD_NS)) {
+    if (task->has_moved || (!task->has_ended && is_cgroup_due(task, target, now_ns))) {
         struct arena arena = {0};
         const char *const path =
             task->has_ended ? NULL : cgroup_path_of(&arena, task->process->pid, task->tid);
 
         set_cgroup(task, target, path ?: sampled_cgroup(&arena, task));
         task->cgroup_read_ns = now_ns;
+        task->time_since_cgroup_ns = 0;
         arena_free(&arena);
     }
     task->has_moved = task->was_counted = false;

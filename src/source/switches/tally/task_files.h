@@ -12,7 +12,7 @@ bool task_files_are_ours(void);
 bool task_files_hide_tasks(void);
 
 enum {
-    KEPT_FILE_COUNT = 64,
+    KEPT_FILE_COUNT = 256,
 };
 
 struct kept_file {

@@ -47,8 +47,9 @@ struct task {
     uint32_t named_after; /* task_table.losses when it was named; 0 if it has no name */
     char *cgroup;         /* or NULL */
     uint64_t cgroup_id, cgroup_read_ns;
-    bool has_moved;   /* `cgroup_id` has changed since the cgroup was read. */
-    bool was_counted; /* The counters of --cgroup have sampled it since then. */
+    uint64_t time_since_cgroup_ns; /* the CPU time since that read */
+    bool has_moved;                /* `cgroup_id` has changed since the cgroup was read. */
+    bool was_counted;              /* The counters of --cgroup have sampled it since then. */
 
     bool has_ended, has_forked;
     bool is_kept;         /* Something points to it, so the next sweep must leave it. */
