@@ -16,6 +16,16 @@ class Haswell(GuestCase):
         for name, count in (("a", 2000), ("b", 4000), ("c", 6000)):
             self.assertAlmostEqual(faults[name], count + 100, delta=100, msg=result)
 
+    @in_guest(
+        "percore stat --format json -e cycles --by command -C 5 --"
+        " sh -c 'work name a spin 100 & work name b spin 200; wait'"
+    )
+    def test_processes_that_share_a_cpu_have_their_own_cycles(self, result):
+        table = result.table()
+        cycles, times = table.event("cycles"), table.metric(TIME)
+        for name in "ab":
+            self.assert_near(cycles.value[name] / times.value[name], cycles["total"] / times["total"], 2)
+
     @in_guest(f"paranoid 2; confine --nobody {STAT} --by command -C 1 -- {THREE}")
     def test_counts_whose_thread_this_kernel_does_not_tell_go_to_other(self, result):
         table = result.table()
