@@ -14,6 +14,8 @@ PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 TIME = "CPU time [s]"
 JOBS = [(3000, 60), (6000, 120), (9000, 180)]
 THREE = " ".join(f"work fault {faults} spin {ms} usage used &" for faults, ms in JOBS) + " wait"
+# Other tests run at the same time, and their tasks are seen too.
+BRIEF, FIRST, SECOND, LOST = (f"{name}{os.getpid()}" for name in ("brief", "first", "second", "lost"))
 # What a process does after it has looked at its own usage, and while it exits.
 EXIT_FAULTS, EXIT_S = 30, 0.002
 
@@ -108,6 +110,16 @@ class OwnTasks(SwitchCase):
         result = self.percore("report", "r", "--format", "json", "--by", "process", "--top", 0)
         self.assert_usages(result.table(), 6)
 
+    def test_counts_from_before_a_storm_are_not_scaled_up(self):
+        script = "work fault 2000 spin 20 exec turns 600 0 a b"
+        options = ("--task", "-e", "page-faults", "-t", "100ms", "-o", "r", "-C", CPU)
+        self.percore("record", *options, "--", *script.split(), unprivileged=True).expect()
+        by_cpu, by_key = (
+            self.percore("report", "r", "--format", "json", "--by", by).table().event("page-faults")["total"]
+            for by in ("cpu", "process")
+        )
+        self.assert_near(by_key, by_cpu, 2)
+
     def test_the_threads_of_a_process_have_their_own_counters(self):
         steps = "work threads 2 touch ready await go fault 4000 touch done await never".split()
         process = self.start(*steps, unprivileged=True)
@@ -151,22 +163,22 @@ class WholeCpus(SwitchCase):
     @until_calm
     def test_short_processes_keep_their_name_and_time(self):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        steps = "work name brief forks 300 spin 1 usage used".split()
+        steps = f"work name {BRIEF} forks 300 spin 1 usage used".split()
         table = self.by("command", "--", *steps)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        time_s = table.metric(TIME).value[table.column_of(name="brief")]
+        time_s = table.metric(TIME).value[table.column_of(name=BRIEF)]
         most_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         self.assertGreater(time_s, sum(usage[1] for usage in self.usages()) * 0.99)
         self.assertLess(time_s, most_s * 1.05 + stolen_s() - self.stolen_before_s + 0.01)
 
     @until_calm
     def test_a_thread_keeps_its_key_through_an_exec(self):
-        steps = "work name first threads 1 fault 2000 exec work name second fault 3000".split()
+        steps = f"work name {FIRST} threads 1 fault 2000 exec work name {SECOND} fault 3000".split()
         for scope in ("--system", "--task"):
             table = self.by("thread", scope, "--", *steps)
             faults = table.event("page-faults").value
-            self.assert_near(faults[table.column_of(name="second")], 5100, 2, scope)
-            self.assertLess(faults[table.column_of(name="first")], 500, scope)
+            self.assert_near(faults[table.column_of(name=SECOND)], 5100, 2, scope)
+            self.assertLess(faults[table.column_of(name=FIRST)], 500, scope)
 
     @until_calm
     def test_a_task_from_before_the_start_keeps_its_name(self):
@@ -185,7 +197,7 @@ class WholeCpus(SwitchCase):
         self.assertNotIn("\x1b", result.expect().stdout + result.stderr)
 
     def test_lost_records_go_to_other(self):
-        steps = "touch ready; work await go; work forks 3000 loop 1; work name lost fault 5000"
+        steps = f"touch ready; work await go; work forks 3000 loop 1; work name {LOST} fault 5000"
         steps += "; touch done; work await end"
         options = ("-e", "page-faults", "-t", "100ms", "-o", "r", "-C", CPU)
         process = self.start("percore", "record", *options, "--", "sh", "-c", steps)
@@ -202,5 +214,5 @@ class WholeCpus(SwitchCase):
         )
         faults = by_key.event("page-faults")
         self.assertEqual(faults["total"], by_cpu.event("page-faults")["total"])
-        self.assertNotIn("lost", by_key["columns"])
+        self.assertNotIn(LOST, by_key["columns"])
         self.assertGreater(faults.value["other"], 5000)

@@ -11,7 +11,6 @@
 
 enum {
     MOST_REPORT_WORDS = 64,
-    SMALL_REST_SHARE = 10,
 };
 
 /* What one thread has been charged of a family's sum. */
@@ -20,7 +19,7 @@ struct share {
     struct task *task;
     bool is_open, is_sampled;
     uint32_t end_age; /* for how many flushes it has waited for the reports of its ended thread */
-    uint64_t time_ns, covered_ns;
+    uint64_t covered_ns;
     size_t report_count;
     int64_t uncovered_ns; /* its time on the CPU for which it has been charged no counts */
     uint64_t charged[];   /* as in struct family */
@@ -53,7 +52,6 @@ void family_add_time(struct family *family, struct task *task, uint64_t time_ns)
 {
     struct share *const share = share_of(family, task);
 
-    share->time_ns += time_ns;
     share->uncovered_ns += (int64_t)time_ns;
     open_share(family, share);
 }
@@ -157,11 +155,10 @@ void family_take_reports(struct family *family, struct tally *tally, uint64_t un
     }
 }
 
-static void cover_the_rest(const struct family *family, struct tally *tally, struct share *share,
-                           uint32_t estimates)
+static void cover_the_rest(const struct family *family, struct tally *tally, struct share *share)
 {
     if (!family->tap->multiplexed)
-        cover(family, tally, share, (uint64_t)MAX(share->uncovered_ns, 0), estimates);
+        cover(family, tally, share, (uint64_t)MAX(share->uncovered_ns, 0), 0);
 }
 
 /* A thread that has had only samples is covered as far as those reach. */
@@ -186,14 +183,13 @@ static bool is_known_in_full(const struct family *family, const struct tally *ta
            cpu->running != share->task && !cpu->is_incomplete[THIS_INTERVAL];
 }
 
-/* The rest goes to `other`. A share that lacks little is not scaled up, so the sum stays true. */
+/* The rest goes to `other`, so a table must not scale up what the share has. */
 static void give_up(struct family *family, struct tally *tally, struct share *share)
 {
-    if (share->is_sampled && share->charged[family->tap->member_count] >=
-                                 share->time_ns - share->time_ns / SMALL_REST_SHARE)
-        cover_the_rest(family, tally, share, ESTIMATE_INCOMPLETE);
-    else if (share->is_sampled)
+    if (share->is_sampled && !family->tap->multiplexed) {
         cover_sampled_time(family, tally, share);
+        cover(family, tally, share, 0, ESTIMATE_INCOMPLETE | ESTIMATE_UNSCALED);
+    }
     share->uncovered_ns = 0;
     share->is_open = false;
     family->has_strays = true;
@@ -207,7 +203,7 @@ static void close_shares(struct family *family, struct tally *tally, bool gives_
         struct share *const share = family->open[i];
 
         if (is_known_in_full(family, tally, share)) {
-            cover_the_rest(family, tally, share, 0);
+            cover_the_rest(family, tally, share);
             share->is_open = false;
         } else if (gives_up_ended && share->task->has_ended && share->end_age++) {
             give_up(family, tally, share);
@@ -272,7 +268,7 @@ void family_charge_rest(struct family *family, struct tally *tally, bool is_last
     if (cause) {
         for (size_t i = 0; i <= family->tap->member_count; i++)
             raise_to(family, tally, cause, i, cause->charged[i] + rest_of(family, i));
-        cover_the_rest(family, tally, cause, 0);
+        cover_the_rest(family, tally, cause);
         cause->report_count = cause->task->has_ended ? family->tap->member_count : 0;
         while (family->open_count)
             family->open[--family->open_count]->is_open = false;

@@ -118,7 +118,7 @@ static size_t finish_counts(const struct tally *tally, const struct task *task,
 
         if (is_always_known(tally, cpu, task, i) || (is_quantity && count.count))
             count.covered = time_ns;
-        else if (!count.count && !count.covered)
+        else if (!count.count && !count.covered && !(count.estimates & ESTIMATE_UNSCALED))
             continue;
         count.counter = is_quantity ? (uint32_t)i : cpu->channels[i - TASK_QUANTITY_COUNT].counter;
         if (cpu->is_incomplete[THIS_INTERVAL] && task->kind != KEY_OTHER)
