@@ -10,19 +10,19 @@
 #include <string.h>
 
 #include "percore/base/number.h"
+#include "source/switches/accounting/schedule.h"
 #include "source/switches/storm.h"
-#include "source/switches/tally/schedule.h"
 
 static const struct target target = {.scope = SCOPE_SYSTEM};
 static const struct task_id idle = {0, 0}, shell = {10, 10}, child = {11, 11};
 static const struct task_id reaped = {REAPED_ID, REAPED_ID};
 
-static struct tally tally;
+static struct accounting accounting;
 static struct breakdown_sum *sum;
 
 static void feed(uint32_t cpu, struct record record)
 {
-    schedule_follow(&tally, &tally.cpus[cpu], &record);
+    schedule_follow(&accounting, &accounting.cpus[cpu], &record);
 }
 
 static void change(uint32_t cpu, uint64_t time_ns, struct task_id from, struct task_id to,
@@ -46,13 +46,13 @@ static void tell(enum record_kind kind, uint64_t time_ns, struct task_id running
 static int set_up(void **state)
 {
     (void)state;
-    tally_init(&tally, &target, 2);
-    tally.is_cpu_wide = true;
+    accounting_init(&accounting, &target, 2);
+    accounting.is_cpu_wide = true;
     sum = breakdown_sum_new(BREAKDOWN_TASKS, STORED_KEY_LIMIT);
-    for (size_t i = 0; i < tally.cpu_count; i++) {
-        tally.cpus[i].is_online = true;
-        schedule_change_mode(&tally.cpus[i], CPU_EXACT, 100);
-        schedule_apply_mode(&tally, &tally.cpus[i], 100);
+    for (size_t i = 0; i < accounting.cpu_count; i++) {
+        accounting.cpus[i].is_online = true;
+        schedule_change_mode(&accounting.cpus[i], CPU_EXACT, 100);
+        schedule_apply_mode(&accounting, &accounting.cpus[i], 100);
     }
     tell(RECORD_RENAME, 100, shell, shell, "sh");
     feed(1, (struct record){RECORD_TICK, 100, .running = idle});
@@ -63,15 +63,15 @@ static int tear_down(void **state)
 {
     (void)state;
     breakdown_sum_free(sum);
-    tally_free(&tally);
+    accounting_free(&accounting);
     return 0;
 }
 
 static void end_at(uint64_t time_ns)
 {
-    for (size_t i = 0; i < tally.cpu_count; i++)
-        schedule_advance(&tally, &tally.cpus[i], time_ns);
-    tally_flush(&tally, sum);
+    for (size_t i = 0; i < accounting.cpu_count; i++)
+        schedule_advance(&accounting, &accounting.cpus[i], time_ns);
+    accounting_flush(&accounting, sum);
 }
 
 static const struct breakdown_item *item_of(enum key_kind kind, const char *name)
@@ -173,7 +173,7 @@ static void test_a_loss(void **state)
 static void test_a_hidden_task_is_not_idle(void **state)
 {
     (void)state;
-    tally.hides_tasks = true;
+    accounting.hides_tasks = true;
     change(0, 150, shell, idle, false);
     end_at(200);
     assert_int_equal(item_of(KEY_OTHER, "")->key.cause, OTHER_HIDDEN);
@@ -196,18 +196,18 @@ static void test_ended_tasks_leave_the_table(void **state)
         if (pid % tasks_in_an_interval)
             continue;
         end_at(time_ns + 2);
-        tally_sweep(&tally, time_ns);
-        assert_in_range(tally.tasks.count, 1, 2 * (size_t)tasks_in_an_interval);
+        accounting_sweep(&accounting, time_ns);
+        assert_in_range(accounting.tasks.count, 1, 2 * (size_t)tasks_in_an_interval);
     }
 }
 
 /* Returns after how many tenths of a second at this rate the storm begins or ends, up to 100. */
 static int tenths_until_change(struct storm *storm, uint64_t rate)
 {
-    const bool was_raging = storm->is_raging;
+    const bool was_active = storm->is_active;
     int tenths = 0;
 
-    for (; tenths < 100 && storm->is_raging == was_raging; tenths++)
+    for (; tenths < 100 && storm->is_active == was_active; tenths++)
         storm_judge(storm, &(struct storm_news){storm->judged_ns + NS_PER_S / 10, rate / 10,
                                                 .cost_ns = 2000, .highest_rate = 4000});
     return tenths;

@@ -19,17 +19,17 @@ static void set_coverage(const struct sampled_group *group, const struct cpu_acc
                 group->fds[SAMPLER] >= 0 && !group->takes_turns;
 }
 
-void cpu_counts_add(struct cpu_counts *counts, struct tally *tally, const struct perf_tap *tap,
-                    const struct schema *schema)
+void cpu_counts_add(struct cpu_counts *counts, struct accounting *accounting,
+                    const struct perf_tap *tap, const struct schema *schema)
 {
-    struct cpu_account *const cpu = &tally->cpus[tap->where.cpu];
+    struct cpu_account *const cpu = &accounting->cpus[tap->where.cpu];
     size_t index = 0;
 
     while (index < counts->group_count && counts->groups[index].tap != tap)
         index++;
     if (index == counts->group_count)
         sampled_group_open(HEAP_PUSH(counts->groups, counts->group_count), counts->rings, tap,
-                           ++tally->last_group_serial, counts->are_sampled);
+                           ++accounting->last_group_serial, counts->are_sampled);
     tap_place_members(tap, schema, cpu, counts->groups[index].places);
     set_coverage(&counts->groups[index], cpu);
 }
@@ -56,7 +56,7 @@ void cpu_counts_start_burst(const struct cpu_counts *counts, const struct cpu_ac
 
 /* A step from a group's last values to newer ones. */
 struct step {
-    struct tally *tally;
+    struct accounting *accounting;
     struct cpu_account *cpu;
     struct sampled_group *group;
     const struct perf_values *values;
@@ -97,7 +97,7 @@ static void charge_gain(const struct step *step, struct task *task, const struct
     for (size_t i = 0; i < gain->member_count; i++) {
         if (!gain->places[i] || (!gain->values[i] && !clock_ns))
             continue;
-        charge = charge ?: tally_charge(step->tally, step->interval, task, step->cpu);
+        charge = charge ?: accounting_charge(step->accounting, step->interval, task, step->cpu);
 
         struct key_count *const count = &charge->counts[gain->places[i]];
 
@@ -117,11 +117,13 @@ static void charge_gap(const struct step *step, struct task *task, const struct 
         charge_gain(step, task, gain, ESTIMATE_INCOMPLETE);
         return;
     }
-    charge_gain(step, tally_other(step->tally, step->cpu, has_sampler ? OTHER_LOST : OTHER_UNSEEN),
-                gain, 0);
+    charge_gain(
+        step,
+        accounting_other(step->accounting, step->cpu, has_sampler ? OTHER_LOST : OTHER_UNSEEN),
+        gain, 0);
 
     struct charge *const charge =
-        has_sampler ? tally_charge(step->tally, step->interval, task, step->cpu) : NULL;
+        has_sampler ? accounting_charge(step->accounting, step->interval, task, step->cpu) : NULL;
 
     for (size_t i = 0; charge && i < gain->member_count; i++)
         if (gain->places[i] && gain->values[i])
@@ -137,11 +139,11 @@ static void take_step(const struct step *step, struct task *task, uint64_t sampl
         !has_added_members(step) || gain.values[gain.member_count + SAMPLER] != samples;
 
     /* A cgroup's counters run on for a moment after the sample of its outgoing thread. */
-    if (!tally_counts(step->tally, task))
+    if (!accounting_counts(step->accounting, task))
         task = group->last_sampled;
-    task = task ?: tally_other(step->tally, step->cpu, OTHER_UNSEEN);
+    task = task ?: accounting_other(step->accounting, step->cpu, OTHER_UNSEEN);
     if (group->saw_storm && group->fds[SAMPLER] >= 0) {
-        if (!storm_counts_share(step->tally, step->interval, step->cpu, &gain))
+        if (!storm_counts_share(step->accounting, step->interval, step->cpu, &gain))
             charge_gain(step, task, &gain, ESTIMATE_SAMPLED);
     } else if (group->takes_turns) {
         /* What may belong to several threads is left out, and each is scaled up for it. */
@@ -194,11 +196,11 @@ static bool missed_a_turn(const struct perf_values *values, uint64_t *shortfall_
     return *shortfall_ns > before_ns + SHORTER_THAN_A_TURN_NS;
 }
 
-static void end_group(struct tally *tally, struct cpu_account *cpu, struct sampled_group *group,
-                      struct task *task)
+static void end_group(struct accounting *accounting, struct cpu_account *cpu,
+                      struct sampled_group *group, struct task *task)
 {
     const struct perf_values *const held = group->tap->held;
-    const struct step step = {tally, cpu, group, held, .interval = THIS_INTERVAL};
+    const struct step step = {accounting, cpu, group, held, .interval = THIS_INTERVAL};
 
     group->awaits_end = false;
     if (!is_newer(&step))
@@ -208,8 +210,8 @@ static void end_group(struct tally *tally, struct cpu_account *cpu, struct sampl
     take_step(&step, task, 0);
 }
 
-void cpu_counts_leave(struct cpu_counts *counts, struct tally *tally, struct cpu_account *cpu,
-                      const struct perf_tap_list *staying)
+void cpu_counts_leave(struct cpu_counts *counts, struct accounting *accounting,
+                      struct cpu_account *cpu, const struct perf_tap_list *staying)
 {
     size_t kept = 0;
 
@@ -220,7 +222,7 @@ void cpu_counts_leave(struct cpu_counts *counts, struct tally *tally, struct cpu
             counts->groups[kept++] = *group;
         } else {
             /* The group has been stopped, so a switch since then has given no sample. */
-            end_group(tally, cpu, group, group->missed_ns ? group->first : cpu->running);
+            end_group(accounting, cpu, group, group->missed_ns ? group->first : cpu->running);
             sampled_group_close(group);
         }
     }
@@ -242,12 +244,12 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     const size_t sampler = group->tap->member_count + SAMPLER;
 
     /* Only a thread of the cgroup can set off its sampler, whatever /proc said before. */
-    if (task->kind == KEY_THREAD && step->tally->target->scope == SCOPE_CGROUP) {
+    if (task->kind == KEY_THREAD && step->accounting->target->scope == SCOPE_CGROUP) {
         task->has_moved |= task->owner != OWNER_WORKLOAD;
         task->owner = OWNER_WORKLOAD;
         task->was_counted = true;
-    } else if (!tally_counts(step->tally, task)) {
-        task = tally_other(step->tally, step->cpu, task->cause ?: OTHER_UNSEEN);
+    } else if (!accounting_counts(step->accounting, task)) {
+        task = accounting_other(step->accounting, step->cpu, task->cause ?: OTHER_UNSEEN);
     }
     if (!counts->are_sampled && step->cpu->mode == CPU_SAMPLED) {
         follow_burst(step, task, time_ns);
@@ -255,7 +257,7 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     }
     if (group->awaits_end && held->count == group_value_count(group) &&
         held->values[sampler] < step->values->values[sampler]) {
-        end_group(step->tally, step->cpu, group, task);
+        end_group(step->accounting, step->cpu, group, task);
         step->interval = group->interval = NEXT_INTERVAL;
     }
     if (step->values->values[sampler] <= group->last[sampler])
@@ -285,30 +287,30 @@ static void follow_switch(struct sampled_group *group, struct task *task,
     group->switch_ns = record->time_ns;
 }
 
-void cpu_counts_follow(const struct cpu_counts *counts, struct tally *tally,
+void cpu_counts_follow(const struct cpu_counts *counts, struct accounting *accounting,
                        struct cpu_account *cpu, struct task *task, const struct record *record)
 {
     for (struct sampled_group *group = counts->groups; group < counts->groups + counts->group_count;
          group++) {
-        struct step step = {tally, cpu, group, record->values, .interval = group->interval};
+        struct step step = {accounting, cpu, group, record->values, .interval = group->interval};
 
         if (record->kind == RECORD_COUNTS) {
             if (record->event_id == group->sampler_id && has_added_members(&step))
                 follow_sample(counts, &step, task, record->time_ns);
         } else if (record->kind == RECORD_LOST || record->kind == RECORD_LEAVING ||
-                   (record->kind == RECORD_SWITCH_OUT && tally_counts(tally, task))) {
+                   (record->kind == RECORD_SWITCH_OUT && accounting_counts(accounting, task))) {
             follow_switch(group, task, record);
         }
     }
 }
 
-void cpu_counts_end(const struct cpu_counts *counts, struct tally *tally, struct cpu_account *cpu,
-                    uint64_t clock_ns)
+void cpu_counts_end(const struct cpu_counts *counts, struct accounting *accounting,
+                    struct cpu_account *cpu, uint64_t clock_ns)
 {
     for (struct sampled_group *group = counts->groups; group < counts->groups + counts->group_count;
          group++) {
         if (group->awaits_end) {
-            end_group(tally, cpu, group, cpu->running);
+            end_group(accounting, cpu, group, cpu->running);
             group->saw_storm &= !counts->are_sampled;
             /* A switch around the read leaves open who ran at it. */
             group->is_mixed = group->missed_ns >= clock_ns;

@@ -14,12 +14,12 @@ struct cpu_counts {
 };
 
 /* Charges the rest of the groups that are not in the list, and lets go of them. */
-void cpu_counts_leave(struct cpu_counts *counts, struct tally *tally, struct cpu_account *cpu,
-                      const struct perf_tap_list *staying);
+void cpu_counts_leave(struct cpu_counts *counts, struct accounting *accounting,
+                      struct cpu_account *cpu, const struct perf_tap_list *staying);
 
-/* Follows a group, unless it does already. The tally must be empty. */
-void cpu_counts_add(struct cpu_counts *counts, struct tally *tally, const struct perf_tap *tap,
-                    const struct schema *schema);
+/* Follows a group, unless it does already. Nothing may have been charged yet. */
+void cpu_counts_add(struct cpu_counts *counts, struct accounting *accounting,
+                    const struct perf_tap *tap, const struct schema *schema);
 
 void cpu_counts_free(struct cpu_counts *counts);
 
@@ -33,12 +33,12 @@ void cpu_counts_start_burst(const struct cpu_counts *counts, const struct cpu_ac
 void cpu_counts_expect_end(const struct cpu_counts *counts, uint64_t clock_ns);
 
 /* Takes a record that `task` wrote, after the schedule has followed it. */
-void cpu_counts_follow(const struct cpu_counts *counts, struct tally *tally,
+void cpu_counts_follow(const struct cpu_counts *counts, struct accounting *accounting,
                        struct cpu_account *cpu, struct task *task, const struct record *record);
 
 /* Charges up to the held values, once all records before the sampler's read have been followed. */
-void cpu_counts_end(const struct cpu_counts *counts, struct tally *tally, struct cpu_account *cpu,
-                    uint64_t clock_ns);
+void cpu_counts_end(const struct cpu_counts *counts, struct accounting *accounting,
+                    struct cpu_account *cpu, uint64_t clock_ns);
 
 /* Keeps the tasks that the groups point to from the next sweep. */
 void cpu_counts_keep_tasks(const struct cpu_counts *counts);

@@ -19,8 +19,9 @@ struct pacing {
 };
 
 /* In a storm the switches are known only once /proc has been read, so only then can it end. */
-void pacing_judge(struct pacing *pacing, const struct tally *tally, struct rings *rings,
+void pacing_judge(struct pacing *pacing, const struct accounting *accounting, struct rings *rings,
                   uint64_t time_ns, bool has_polled);
 
 /* Returns the mode that a watched CPU should have. */
-enum cpu_mode pacing_mode(const struct pacing *pacing, const struct tally *tally, uint32_t cpu);
+enum cpu_mode pacing_mode(const struct pacing *pacing, const struct accounting *accounting,
+                          uint32_t cpu);

@@ -1,8 +1,8 @@
 /* Each CPU's ring, and the events that write into it. */
 #pragma once
 
+#include "accounting/accounting.h"
 #include "source/perf/mmap_ring.h"
-#include "tally/tally.h"
 
 /* The events that a CPU has only in some modes. Each is opened when it is first needed. */
 enum cpu_event {

@@ -23,7 +23,7 @@ void tap_place_members(const struct perf_tap *tap, const struct schema *schema,
         places[member] = 0;
         for (uint32_t i = 0; i < schema->channel_count && reading != NO_READING; i++)
             if (schema->channels[i].reading_of_cpu[cpu->number] == reading)
-                places[member] = tally_place_channel(cpu, KEY_FIRST_CHANNEL + i);
+                places[member] = accounting_place_channel(cpu, KEY_FIRST_CHANNEL + i);
         if (places[member])
             cpu->channels[places[member] - TASK_QUANTITY_COUNT].adds_up = !tap->multiplexed;
     }

@@ -18,10 +18,10 @@ enum {
 
 static void begin(struct storm *storm, uint64_t time_ns)
 {
-    const bool is_relapse = time_ns - storm->loud_ns < RELAPSE_HOLDS * storm->hold_ns;
+    const bool is_relapse = time_ns - storm->high_rate_ns < RELAPSE_HOLDS * storm->hold_ns;
 
     storm->hold_ns = is_relapse ? MIN(2 * storm->hold_ns, LONGEST_HOLD_NS) : SHORTEST_HOLD_NS;
-    storm->is_raging = true;
+    storm->is_active = true;
     storm->debt_ns = 0;
 }
 
@@ -35,14 +35,14 @@ void storm_judge(struct storm *storm, const struct storm_news *news)
 
     storm->judged_ns = news->time_ns;
     storm->rate = (double)news->switches / elapsed_s;
-    if (!storm->is_raging) {
+    if (!storm->is_active) {
         storm->debt_ns = MAX(storm->debt_ns + excess * news->cost_ns, 0);
         if (storm->debt_ns <= MOST_DEBT_NS)
             return;
         begin(storm, news->time_ns);
     }
     if (storm->rate > news->highest_rate / 2)
-        storm->loud_ns = news->time_ns;
-    storm->is_raging = news->time_ns - storm->loud_ns < storm->hold_ns;
-    storm->is_severe = storm->is_raging && (storm->is_severe || storm->rate > SEVERE_RATE);
+        storm->high_rate_ns = news->time_ns;
+    storm->is_active = news->time_ns - storm->high_rate_ns < storm->hold_ns;
+    storm->is_severe = storm->is_active && (storm->is_severe || storm->rate > SEVERE_RATE);
 }

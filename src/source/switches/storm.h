@@ -6,13 +6,13 @@
 
 /* A zeroed storm is a calm CPU. */
 struct storm {
-    bool is_raging;
+    bool is_active;
     bool is_severe;     /* Even the kernel's test for other CPUs' switch records costs too much. */
     double rate;        /* of the switches, for each second */
     double debt_ns;     /* what tracking has lately cost beyond its share */
     uint64_t judged_ns; /* when storm_judge was last called */
-    uint64_t loud_ns;   /* when it last raged with too high a rate */
-    uint64_t hold_ns;   /* for how long it must be calm to end */
+    uint64_t high_rate_ns; /* when it last had too high a rate */
+    uint64_t hold_ns;      /* for how long it must be calm to end */
 };
 
 /* What a CPU did since it was last judged, and what it may do. */

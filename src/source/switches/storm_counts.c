@@ -65,23 +65,24 @@ static double expect(struct task *const *met, size_t met_count, const struct gro
     return unknown_count > 0 ? sum + left : sum;
 }
 
-static struct key_count *count_of(struct tally *tally, enum interval interval, struct task *task,
-                                  const struct cpu_account *cpu, size_t place)
+static struct key_count *count_of(struct accounting *accounting, enum interval interval,
+                                  struct task *task, const struct cpu_account *cpu, size_t place)
 {
-    struct key_count *const count = &tally_charge(tally, interval, task, cpu)->counts[place];
+    struct key_count *const count =
+        &accounting_charge(accounting, interval, task, cpu)->counts[place];
 
     count->estimates |= ESTIMATE_SAMPLED;
     return count;
 }
 
-bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_account *cpu,
-                        const struct group_gain *gain)
+bool storm_counts_share(struct accounting *accounting, enum interval interval,
+                        struct cpu_account *cpu, const struct group_gain *gain)
 {
     struct task *met[MOST_TICKS];
     size_t met_count = 0;
 
     for (size_t i = 0; i < cpu->tick_count; i++)
-        if (tally_counts(tally, cpu->ticks[i]))
+        if (accounting_counts(accounting, cpu->ticks[i]))
             met[met_count++] = cpu->ticks[i];
     for (size_t member = 0; member < gain->member_count && met_count; member++) {
         const size_t place = gain->places[member];
@@ -92,7 +93,7 @@ bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_
         const bool explains_all = (double)amount <= sum * MOST_STRETCH;
 
         for (size_t i = 0; i < met_count && place; i++) {
-            struct key_count *const count = count_of(tally, interval, met[i], cpu, place);
+            struct key_count *const count = count_of(accounting, interval, met[i], cpu, place);
 
             reached += expected[i];
 
@@ -105,8 +106,9 @@ bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_
             given = total;
         }
         if (place && given < amount)
-            count_of(tally, interval, tally_other(tally, cpu, OTHER_UNSEEN), cpu, place)->count +=
-                amount - given;
+            count_of(accounting, interval, accounting_other(accounting, cpu, OTHER_UNSEEN), cpu,
+                     place)
+                ->count += amount - given;
     }
     return met_count;
 }

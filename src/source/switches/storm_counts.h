@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "accounting/accounting.h"
 #include "percore/source/perf/event.h"
-#include "tally/tally.h"
 
 /* What a group has gained. The values are by member, and then the time for which it ran. */
 struct group_gain {
@@ -19,5 +19,5 @@ struct group_gain {
 void storm_counts_learn(struct task *task, const struct group_gain *gain, uint64_t cost_ns);
 
 /* Charges a gain to the tasks that the timer has met. Returns false if it has met none. */
-bool storm_counts_share(struct tally *tally, enum interval interval, struct cpu_account *cpu,
-                        const struct group_gain *gain);
+bool storm_counts_share(struct accounting *accounting, enum interval interval,
+                        struct cpu_account *cpu, const struct group_gain *gain);

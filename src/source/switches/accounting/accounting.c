@@ -1,16 +1,17 @@
-#include "tally.h"
+#include "accounting.h"
 
 #include <stdlib.h>
 
 #include "percore/base/heap.h"
 
-void tally_init(struct tally *tally, const struct target *target, uint32_t cpu_count)
+void accounting_init(struct accounting *accounting, const struct target *target, uint32_t cpu_count)
 {
-    *tally = (struct tally){target, .cpu_count = cpu_count, .all_exact_since_ns = UINT64_MAX};
-    task_table_init(&tally->tasks);
-    tally->cpus = must_have(calloc(cpu_count, sizeof(*tally->cpus)));
+    *accounting =
+        (struct accounting){target, .cpu_count = cpu_count, .all_exact_since_ns = UINT64_MAX};
+    task_table_init(&accounting->tasks);
+    accounting->cpus = must_have(calloc(cpu_count, sizeof(*accounting->cpus)));
     for (uint32_t i = 0; i < cpu_count; i++) {
-        struct cpu_account *const cpu = &tally->cpus[i];
+        struct cpu_account *const cpu = &accounting->cpus[i];
 
         cpu->number = i;
         cpu->exact_since_ns = UINT64_MAX;
@@ -21,35 +22,36 @@ void tally_init(struct tally *tally, const struct target *target, uint32_t cpu_c
     }
 }
 
-void tally_free_notes(struct tally *tally)
+void accounting_free_notes(struct accounting *accounting)
 {
-    for (struct cpu_account *cpu = tally->cpus; cpu < tally->cpus + tally->cpu_count; cpu++) {
+    for (struct cpu_account *cpu = accounting->cpus; cpu < accounting->cpus + accounting->cpu_count;
+         cpu++) {
         task_free_notes(&cpu->idle);
         for (enum key_owner owner = 0; owner < COUNT_OF(cpu->others); owner++)
             for (enum other_cause cause = 0; cause < OTHER_CAUSE_COUNT; cause++)
                 task_free_notes(&cpu->others[owner][cause]);
     }
-    TASK_TABLE_EACH(task, &tally->tasks)
+    TASK_TABLE_EACH(task, &accounting->tasks)
         task_free_notes(task);
 }
 
-void tally_free(struct tally *tally)
+void accounting_free(struct accounting *accounting)
 {
-    tally_free_notes(tally);
+    accounting_free_notes(accounting);
     for (size_t i = 0; i < INTERVAL_COUNT; i++)
-        arena_free(&tally->charges[i].arena);
-    for (size_t i = 0; i < tally->cpu_count; i++) {
-        free(tally->cpus[i].channels);
-        free((void *)tally->cpus[i].ticks);
+        arena_free(&accounting->charges[i].arena);
+    for (size_t i = 0; i < accounting->cpu_count; i++) {
+        free(accounting->cpus[i].channels);
+        free((void *)accounting->cpus[i].ticks);
     }
-    free(tally->cpus);
-    task_table_free(&tally->tasks);
+    free(accounting->cpus);
+    task_table_free(&accounting->tasks);
 }
 
-struct charge *tally_charge(struct tally *tally, enum interval interval, struct task *task,
-                            const struct cpu_account *cpu)
+struct charge *accounting_charge(struct accounting *accounting, enum interval interval,
+                                 struct task *task, const struct cpu_account *cpu)
 {
-    struct interval_charges *const all = &tally->charges[interval];
+    struct interval_charges *const all = &accounting->charges[interval];
     struct charge *charge = task->charges[interval];
 
     while (charge && charge->cpu != cpu->number)
@@ -67,18 +69,19 @@ struct charge *tally_charge(struct tally *tally, enum interval interval, struct 
     return task->charges[interval] = charge;
 }
 
-bool tally_counts(const struct tally *tally, const struct task *task)
+bool accounting_counts(const struct accounting *accounting, const struct task *task)
 {
-    return task && (tally->target->scope == SCOPE_SYSTEM || task->owner == OWNER_WORKLOAD);
+    return task && (accounting->target->scope == SCOPE_SYSTEM || task->owner == OWNER_WORKLOAD);
 }
 
-struct task *tally_other(const struct tally *tally, struct cpu_account *cpu, enum other_cause cause)
+struct task *accounting_other(const struct accounting *accounting, struct cpu_account *cpu,
+                              enum other_cause cause)
 {
-    return &cpu->others[tally->target->scope == SCOPE_SYSTEM ? OWNER_OTHERS : OWNER_WORKLOAD]
+    return &cpu->others[accounting->target->scope == SCOPE_SYSTEM ? OWNER_OTHERS : OWNER_WORKLOAD]
                        [cause];
 }
 
-size_t tally_place_channel(struct cpu_account *cpu, uint32_t counter)
+size_t accounting_place_channel(struct cpu_account *cpu, uint32_t counter)
 {
     size_t index = 0;
 
@@ -90,7 +93,7 @@ size_t tally_place_channel(struct cpu_account *cpu, uint32_t counter)
 }
 
 /* Whether a count of 0 would be a measured value, for all of the task's time. */
-static bool is_always_known(const struct tally *tally, const struct cpu_account *cpu,
+static bool is_always_known(const struct accounting *accounting, const struct cpu_account *cpu,
                             const struct task *task, size_t place)
 {
     if (place < TASK_QUANTITY_COUNT)
@@ -99,16 +102,16 @@ static bool is_always_known(const struct tally *tally, const struct cpu_account 
     const struct cpu_channel *const channel = &cpu->channels[place - TASK_QUANTITY_COUNT];
 
     /* Where tasks are hidden, idle time is known from /proc, but not what was counted in it. */
-    if (!tally_counts(tally, task) || (task->kind == KEY_IDLE && tally->hides_tasks))
+    if (!accounting_counts(accounting, task) || (task->kind == KEY_IDLE && accounting->hides_tasks))
         return false;
     return task->kind == KEY_OTHER ? channel->adds_up : channel->covers_all;
 }
 
 /* Moves the counts that are known to the front, and returns their number. */
-static size_t finish_counts(const struct tally *tally, const struct task *task,
+static size_t finish_counts(const struct accounting *accounting, const struct task *task,
                             struct charge *charge)
 {
-    const struct cpu_account *const cpu = &tally->cpus[charge->cpu];
+    const struct cpu_account *const cpu = &accounting->cpus[charge->cpu];
     const uint64_t time_ns = charge->counts[KEY_TIME_NS].count;
     size_t known = 0;
 
@@ -116,7 +119,7 @@ static size_t finish_counts(const struct tally *tally, const struct task *task,
         struct key_count count = charge->counts[i];
         const bool is_quantity = i < TASK_QUANTITY_COUNT;
 
-        if (is_always_known(tally, cpu, task, i) || (is_quantity && count.count))
+        if (is_always_known(accounting, cpu, task, i) || (is_quantity && count.count))
             count.covered = time_ns;
         else if (!count.count && !count.covered && !(count.estimates & ESTIMATE_UNSCALED))
             continue;
@@ -130,10 +133,10 @@ static size_t finish_counts(const struct tally *tally, const struct task *task,
     return known;
 }
 
-void tally_flush(struct tally *tally, struct breakdown_sum *sum)
+void accounting_flush(struct accounting *accounting, struct breakdown_sum *sum)
 {
-    struct interval_charges *const done = &tally->charges[THIS_INTERVAL];
-    struct interval_charges *const next = &tally->charges[NEXT_INTERVAL];
+    struct interval_charges *const done = &accounting->charges[THIS_INTERVAL];
+    struct interval_charges *const next = &accounting->charges[NEXT_INTERVAL];
 
     for (size_t i = 0; i < done->task_count; i++) {
         struct task *const task = done->tasks[i];
@@ -141,7 +144,7 @@ void tally_flush(struct tally *tally, struct breakdown_sum *sum)
 
         for (struct charge *charge = task->charges[THIS_INTERVAL]; charge; charge = charge->next)
             breakdown_sum_add(sum, &key, charge->cpu, charge->counts,
-                              finish_counts(tally, task, charge));
+                              finish_counts(accounting, task, charge));
         task->charges[THIS_INTERVAL] = NULL;
     }
     for (size_t i = 0; i < next->task_count; i++) {
@@ -151,22 +154,23 @@ void tally_flush(struct tally *tally, struct breakdown_sum *sum)
     arena_free(&done->arena);
     *done = *next;
     *next = (struct interval_charges){0};
-    for (size_t i = 0; i < tally->cpu_count && tally->interval == NEXT_INTERVAL; i++) {
-        bool *const is_incomplete = tally->cpus[i].is_incomplete;
+    for (size_t i = 0; i < accounting->cpu_count && accounting->interval == NEXT_INTERVAL; i++) {
+        bool *const is_incomplete = accounting->cpus[i].is_incomplete;
 
         is_incomplete[THIS_INTERVAL] = is_incomplete[NEXT_INTERVAL];
         is_incomplete[NEXT_INTERVAL] = false;
     }
-    tally->interval = THIS_INTERVAL;
+    accounting->interval = THIS_INTERVAL;
 }
 
-void tally_sweep(struct tally *tally, uint64_t now_ns)
+void accounting_sweep(struct accounting *accounting, uint64_t now_ns)
 {
-    const struct interval_charges *const open = &tally->charges[THIS_INTERVAL];
+    const struct interval_charges *const open = &accounting->charges[THIS_INTERVAL];
 
     for (size_t i = 0; i < open->task_count; i++)
         open->tasks[i]->is_kept = true;
-    for (const struct cpu_account *cpu = tally->cpus; cpu < tally->cpus + tally->cpu_count; cpu++) {
+    for (const struct cpu_account *cpu = accounting->cpus;
+         cpu < accounting->cpus + accounting->cpu_count; cpu++) {
         if (cpu->running)
             cpu->running->is_kept = true;
         if (cpu->first_guess)
@@ -176,5 +180,5 @@ void tally_sweep(struct tally *tally, uint64_t now_ns)
         for (size_t i = 0; i < cpu->tick_count; i++)
             cpu->ticks[i]->is_kept = true;
     }
-    task_table_sweep(&tally->tasks, now_ns);
+    task_table_sweep(&accounting->tasks, now_ns);
 }

@@ -7,7 +7,7 @@
 #include "percore/base/text.h"
 
 /* Moves as much of the time of id 0 from `other` to `idle` as /proc/stat has counted as idle. */
-static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_t idle_ns)
+static void move_idle_time(struct accounting *accounting, struct cpu_account *cpu, uint64_t idle_ns)
 {
     struct task *const hidden = &cpu->others[OWNER_OTHERS][OTHER_HIDDEN];
 
@@ -15,7 +15,7 @@ static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_
     if (hidden->charges[THIS_INTERVAL]) {
         struct key_count *const from = &hidden->charges[THIS_INTERVAL]->counts[KEY_TIME_NS];
         struct key_count *const to =
-            &tally_charge(tally, THIS_INTERVAL, &cpu->idle, cpu)->counts[KEY_TIME_NS];
+            &accounting_charge(accounting, THIS_INTERVAL, &cpu->idle, cpu)->counts[KEY_TIME_NS];
         const uint64_t moved_ns = MIN(from->count, idle_ns - MIN(cpu->idle_charged_ns, idle_ns));
 
         from->count -= moved_ns;
@@ -30,7 +30,7 @@ static void move_idle_time(struct tally *tally, struct cpu_account *cpu, uint64_
     cpu->idle_charged_ns = MAX(cpu->idle_charged_ns + lead_ns, idle_ns) - lead_ns;
 }
 
-void hidden_tell_from_idle(struct tally *tally)
+void hidden_tell_from_idle(struct accounting *accounting)
 {
     enum {
         CPU,
@@ -48,8 +48,8 @@ void hidden_tell_from_idle(struct tally *tally)
             continue;
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             fields[i] = strtoull(rest, &rest, 10);
-        if (fields[CPU] < tally->cpu_count)
-            move_idle_time(tally, &tally->cpus[fields[CPU]],
+        if (fields[CPU] < accounting->cpu_count)
+            move_idle_time(accounting, &accounting->cpus[fields[CPU]],
                            (fields[IDLE] + fields[IO_WAIT]) * TICK_NS);
     }
     if (file)

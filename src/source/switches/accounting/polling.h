@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tally.h"
+#include "accounting.h"
 
 struct polling {
     bool wants_modes;        /* A group shows user and system time. */
@@ -21,12 +21,12 @@ void polling_init(struct polling *polling);
 void polling_free(const struct polling *polling);
 
 /* Reads all of /proc at the first call, and after records were lost. */
-void polling_scan_if_due(struct polling *polling, struct tally *tally);
+void polling_scan_if_due(struct polling *polling, struct accounting *accounting);
 
 /* Where only the workload gives records, finds those of its threads that run and may give none. */
-void polling_find_running(struct tally *tally);
+void polling_find_running(struct accounting *accounting);
 
 /* Charges the workload's threads the time that the records have missed. */
-void polling_add_missed_time(struct tally *tally);
+void polling_add_missed_time(struct accounting *accounting);
 
-void polling_complete(struct polling *polling, struct tally *tally);
+void polling_complete(struct polling *polling, struct accounting *accounting);

@@ -12,15 +12,16 @@ enum {
     COST_SMOOTHING = 32, /* about this many switches are in the mean */
 };
 
-struct task *schedule_task(struct tally *tally, struct cpu_account *cpu, struct task_id id)
+struct task *schedule_task(struct accounting *accounting, struct cpu_account *cpu,
+                           struct task_id id)
 {
     struct task *const others = cpu->others[OWNER_OTHERS];
 
     if (id.tid == 0)
-        return tally->hides_tasks ? &others[OTHER_HIDDEN] : &cpu->idle;
+        return accounting->hides_tasks ? &others[OTHER_HIDDEN] : &cpu->idle;
     if (id.tid < 0 || id.pid <= 0)
-        return cpu->dying ?: &others[tally->hides_tasks ? OTHER_HIDDEN : OTHER_UNSEEN];
-    return task_table_get(&tally->tasks, id);
+        return cpu->dying ?: &others[accounting->hides_tasks ? OTHER_HIDDEN : OTHER_UNSEEN];
+    return task_table_get(&accounting->tasks, id);
 }
 
 bool schedule_is_lost(const struct cpu_account *cpu)
@@ -28,14 +29,15 @@ bool schedule_is_lost(const struct cpu_account *cpu)
     return cpu->running == &cpu->others[OWNER_OTHERS][OTHER_LOST];
 }
 
-static void set_exact_since(struct tally *tally, struct cpu_account *cpu, uint64_t time_ns)
+static void set_exact_since(struct accounting *accounting, struct cpu_account *cpu,
+                            uint64_t time_ns)
 {
     cpu->exact_since_ns = cpu->mode == CPU_EXACT ? time_ns : UINT64_MAX;
-    tally->all_exact_since_ns = 0;
-    for (size_t i = 0; i < tally->cpu_count; i++)
-        if (tally->cpus[i].is_online)
-            tally->all_exact_since_ns =
-                MAX(tally->all_exact_since_ns, tally->cpus[i].exact_since_ns);
+    accounting->all_exact_since_ns = 0;
+    for (size_t i = 0; i < accounting->cpu_count; i++)
+        if (accounting->cpus[i].is_online)
+            accounting->all_exact_since_ns =
+                MAX(accounting->all_exact_since_ns, accounting->cpus[i].exact_since_ns);
 }
 
 /* Once the list is full, a tick takes the place of another, which its time picks at random. */
@@ -46,20 +48,21 @@ static void add_tick(struct cpu_account *cpu, struct task *task, uint64_t time_n
     cpu->ticks[cpu->tick_count < MOST_TICKS ? cpu->tick_count++ : time_ns % MOST_TICKS] = task;
 }
 
-static void charge_time(struct tally *tally, struct cpu_account *cpu, uint64_t time_ns)
+static void charge_time(struct accounting *accounting, struct cpu_account *cpu, uint64_t time_ns)
 {
     const uint64_t gain_ns = time_ns - MIN(cpu->since_ns, time_ns);
 
     cpu->since_ns += gain_ns;
     if (!gain_ns || cpu->mode == CPU_UNWATCHED || cpu->mode == CPU_POLLED)
         return;
-    cpu->is_incomplete[tally->interval] |= schedule_is_lost(cpu);
+    cpu->is_incomplete[accounting->interval] |= schedule_is_lost(cpu);
     /* Between the workload's own records, the CPU may have run anyone or nobody. */
-    if (!tally->is_cpu_wide && (!cpu->running || schedule_is_lost(cpu)))
+    if (!accounting->is_cpu_wide && (!cpu->running || schedule_is_lost(cpu)))
         return;
 
     struct task *const task = cpu->running ?: &cpu->others[OWNER_OTHERS][OTHER_UNSEEN];
-    struct key_count *const counts = tally_charge(tally, tally->interval, task, cpu)->counts;
+    struct key_count *const counts =
+        accounting_charge(accounting, accounting->interval, task, cpu)->counts;
 
     counts[KEY_TIME_NS].count += gain_ns;
     if (cpu->mode == CPU_SAMPLED)
@@ -68,7 +71,7 @@ static void charge_time(struct tally *tally, struct cpu_account *cpu, uint64_t t
     for (uint64_t i = 0; cpu->mode == CPU_SAMPLED && schedule_is_lost(cpu) &&
                          i < MIN(gain_ns / STORM_TICK_NS, MOST_TICKS);
          i++)
-        add_tick(cpu, tally_other(tally, cpu, OTHER_LOST), time_ns + i);
+        add_tick(cpu, accounting_other(accounting, cpu, OTHER_LOST), time_ns + i);
     if (cpu->mode != CPU_EXACT)
         counts[KEY_PREEMPTIONS].estimates |= ESTIMATE_POLLED;
 }
@@ -79,32 +82,33 @@ void schedule_change_mode(struct cpu_account *cpu, enum cpu_mode mode, uint64_t 
     cpu->change_ns = time_ns;
 }
 
-void schedule_apply_mode(struct tally *tally, struct cpu_account *cpu, uint64_t time_ns)
+void schedule_apply_mode(struct accounting *accounting, struct cpu_account *cpu, uint64_t time_ns)
 {
     if (!cpu->change_ns || cpu->change_ns > time_ns)
         return;
-    charge_time(tally, cpu, cpu->change_ns);
+    charge_time(accounting, cpu, cpu->change_ns);
     /* In a storm, the last thread that is known stands in until the first tick. */
-    if (cpu->next_mode != CPU_SAMPLED && !(cpu->mode == CPU_EXACT && cpu->next_mode == CPU_QUIET))
+    if (cpu->next_mode != CPU_SAMPLED &&
+        !(cpu->mode == CPU_EXACT && cpu->next_mode == CPU_SWITCH_SAMPLES))
         cpu->running = cpu->first_guess;
     cpu->first_guess = NULL;
     cpu->was_polled |= cpu->next_mode == CPU_POLLED;
     cpu->mode = cpu->next_mode;
-    set_exact_since(tally, cpu, cpu->change_ns);
+    set_exact_since(accounting, cpu, cpu->change_ns);
     cpu->change_ns = 0;
 }
 
-void schedule_advance(struct tally *tally, struct cpu_account *cpu, uint64_t time_ns)
+void schedule_advance(struct accounting *accounting, struct cpu_account *cpu, uint64_t time_ns)
 {
-    schedule_apply_mode(tally, cpu, time_ns);
-    charge_time(tally, cpu, time_ns);
+    schedule_apply_mode(accounting, cpu, time_ns);
+    charge_time(accounting, cpu, time_ns);
 }
 
-void schedule_lose(struct tally *tally, struct cpu_account *cpu)
+void schedule_lose(struct accounting *accounting, struct cpu_account *cpu)
 {
-    tally->tasks.losses++;
+    accounting->tasks.losses++;
     cpu->running = &cpu->others[OWNER_OTHERS][OTHER_LOST];
-    set_exact_since(tally, cpu, UINT64_MAX);
+    set_exact_since(accounting, cpu, UINT64_MAX);
 }
 
 /* Whether a record's id can be that of a task. An exec from a later thread swaps two tids. */
@@ -116,22 +120,22 @@ static bool may_be(const struct task *task, struct task_id id)
 }
 
 /* Returns the task that wrote a record, and learns from that who runs. */
-static struct task *identify(struct tally *tally, struct cpu_account *cpu,
+static struct task *identify(struct accounting *accounting, struct cpu_account *cpu,
                              const struct record *record)
 {
     const bool follows = cpu->mode == CPU_EXACT && record->kind != RECORD_SWITCH_IN;
     struct task *const task = follows && may_be(cpu->running, record->running)
                                   ? cpu->running
-                                  : schedule_task(tally, cpu, record->running);
+                                  : schedule_task(accounting, cpu, record->running);
 
     if (schedule_is_lost(cpu)) {
-        charge_time(tally, cpu, record->time_ns);
+        charge_time(accounting, cpu, record->time_ns);
         cpu->running = NULL;
-        set_exact_since(tally, cpu, record->time_ns);
+        set_exact_since(accounting, cpu, record->time_ns);
     }
     /* A group's sample may come after the one that told of the switch. */
     if (cpu->mode == CPU_EXACT ? record->kind != RECORD_SWITCH_IN
-                               : cpu->mode == CPU_QUIET && record->kind != RECORD_COUNTS)
+                               : cpu->mode == CPU_SWITCH_SAMPLES && record->kind != RECORD_COUNTS)
         cpu->running = task;
     if (record->cgroup_id && record->cgroup_id != task->cgroup_id) {
         task->cgroup_id = record->cgroup_id;
@@ -141,7 +145,7 @@ static struct task *identify(struct tally *tally, struct cpu_account *cpu,
     return task;
 }
 
-static void arrive(struct tally *tally, struct cpu_account *cpu, struct task *task,
+static void arrive(struct accounting *accounting, struct cpu_account *cpu, struct task *task,
                    uint64_t time_ns)
 {
     cpu->running = task;
@@ -149,10 +153,10 @@ static void arrive(struct tally *tally, struct cpu_account *cpu, struct task *ta
     if (task->kind != KEY_THREAD)
         return;
 
-    struct charge *const charge = tally_charge(tally, tally->interval, task, cpu);
+    struct charge *const charge = accounting_charge(accounting, accounting->interval, task, cpu);
     /* Meanwhile it may have run on a CPU that gives no records. */
     const uint64_t known_since_ns =
-        task->runnable_cpu == cpu->number ? cpu->exact_since_ns : tally->all_exact_since_ns;
+        task->runnable_cpu == cpu->number ? cpu->exact_since_ns : accounting->all_exact_since_ns;
 
     if (task->runnable_ns && task->runnable_ns >= known_since_ns)
         charge->counts[KEY_WAIT_NS].count += time_ns - MIN(task->runnable_ns, time_ns);
@@ -162,13 +166,14 @@ static void arrive(struct tally *tally, struct cpu_account *cpu, struct task *ta
     task->seen_ns = time_ns;
 }
 
-static void leave(struct tally *tally, struct cpu_account *cpu, const struct record *record)
+static void leave(struct accounting *accounting, struct cpu_account *cpu,
+                  const struct record *record)
 {
     struct task *const task = cpu->running;
-    struct charge *const charge = tally_charge(tally, tally->interval, task, cpu);
+    struct charge *const charge = accounting_charge(accounting, accounting->interval, task, cpu);
     const bool was_preempted = record->was_preempted && task->kind == KEY_THREAD;
 
-    charge_time(tally, cpu, record->time_ns);
+    charge_time(accounting, cpu, record->time_ns);
     charge->counts[KEY_SWITCHES].count++;
     charge->counts[KEY_PREEMPTIONS].count += was_preempted;
     charge->wakeups += record->kind == RECORD_LEAVING;
@@ -207,56 +212,58 @@ static void time_exchange(struct cpu_account *cpu, const struct task *task,
     cpu->preempted_ns = record->was_preempted ? record->time_ns : 0;
 }
 
-static void follow_switch(struct tally *tally, struct cpu_account *cpu, struct task *task,
+static void follow_switch(struct accounting *accounting, struct cpu_account *cpu, struct task *task,
                           const struct record *record)
 {
-    if (!tally->is_cpu_wide)
+    if (!accounting->is_cpu_wide)
         time_exchange(cpu, task, record);
     else if (record->kind == RECORD_SWITCH_OUT)
         time_samples(cpu, record->time_ns);
     if (record->kind == RECORD_SWITCH_OUT) {
-        leave(tally, cpu, record);
+        leave(accounting, cpu, record);
         if (record->has_subject)
-            arrive(tally, cpu, schedule_task(tally, cpu, record->subject), record->time_ns);
+            arrive(accounting, cpu, schedule_task(accounting, cpu, record->subject),
+                   record->time_ns);
     } else if (!record->has_subject || !cpu->running) {
-        cpu->running = record->has_subject ? schedule_task(tally, cpu, record->subject) : NULL;
-        charge_time(tally, cpu, record->time_ns);
-        arrive(tally, cpu, task, record->time_ns);
+        cpu->running = record->has_subject ? schedule_task(accounting, cpu, record->subject) : NULL;
+        charge_time(accounting, cpu, record->time_ns);
+        arrive(accounting, cpu, task, record->time_ns);
     } else if (cpu->running != task &&
                !may_be(cpu->running,
                        record->running)) { /* The outgoing thread has left no record. */
-        leave(tally, cpu, record);
-        arrive(tally, cpu, task, record->time_ns);
+        leave(accounting, cpu, record);
+        arrive(accounting, cpu, task, record->time_ns);
     }
 }
 
-static void follow_tick(struct tally *tally, struct cpu_account *cpu, struct task *task,
+static void follow_tick(struct accounting *accounting, struct cpu_account *cpu, struct task *task,
                         uint64_t time_ns)
 {
     cpu->running = task;
-    charge_time(tally, cpu, time_ns);
+    charge_time(accounting, cpu, time_ns);
     add_tick(cpu, task, time_ns);
 }
 
-static void follow_exit(struct tally *tally, struct cpu_account *cpu, struct task *task,
+static void follow_exit(struct accounting *accounting, struct cpu_account *cpu, struct task *task,
                         const struct record *record)
 {
-    task_table_end(&tally->tasks, task);
+    task_table_end(&accounting->tasks, task);
     cpu->dying = task;
-    if (!tally->is_cpu_wide && cpu->mode == CPU_EXACT) { /* Its events end here. */
-        leave(tally, cpu, record);
-        tally_charge(tally, tally->interval, task, cpu)->lacks_exit =
+    if (!accounting->is_cpu_wide && cpu->mode == CPU_EXACT) { /* Its events end here. */
+        leave(accounting, cpu, record);
+        accounting_charge(accounting, accounting->interval, task, cpu)->lacks_exit =
             task->tid == task->process->pid;
     }
     if (cpu->mode == CPU_POLLED) /* Its time since /proc was last read goes to `other`. */
-        tally_charge(tally, tally->interval, task, cpu)->counts[KEY_TIME_NS].estimates |=
-            ESTIMATE_INCOMPLETE;
+        accounting_charge(accounting, accounting->interval, task, cpu)
+            ->counts[KEY_TIME_NS]
+            .estimates |= ESTIMATE_INCOMPLETE;
 }
 
-static void follow_task(struct tally *tally, struct cpu_account *cpu, struct task *task,
+static void follow_task(struct accounting *accounting, struct cpu_account *cpu, struct task *task,
                         const struct record *record)
 {
-    struct task_table *const table = &tally->tasks;
+    struct task_table *const table = &accounting->tasks;
     struct task *subject = task;
 
     if (record->subject.tid <= 0 || record->subject.pid <= 0)
@@ -272,38 +279,38 @@ static void follow_task(struct tally *tally, struct cpu_account *cpu, struct tas
     } else if (record->kind == RECORD_RENAME) {
         subject = task_table_get(table, record->subject);
     } else if (task->kind == KEY_THREAD) {
-        follow_exit(tally, cpu, task, record);
+        follow_exit(accounting, cpu, task, record);
     }
     if (record->kind == RECORD_EXEC || record->kind == RECORD_RENAME)
         task_set_name(table, subject, record->name);
     subject->seen_ns = record->time_ns;
 }
 
-struct task *schedule_follow(struct tally *tally, struct cpu_account *cpu,
+struct task *schedule_follow(struct accounting *accounting, struct cpu_account *cpu,
                              const struct record *record)
 {
-    schedule_apply_mode(tally, cpu, record->time_ns);
+    schedule_apply_mode(accounting, cpu, record->time_ns);
     if (record->kind == RECORD_LOST) {
-        schedule_lose(tally, cpu);
+        schedule_lose(accounting, cpu);
         return cpu->running;
     }
     /* The workload's first record need not be a switch: its events start at its exec. */
-    if (!tally->is_cpu_wide && !cpu->running)
-        charge_time(tally, cpu, record->time_ns);
+    if (!accounting->is_cpu_wide && !cpu->running)
+        charge_time(accounting, cpu, record->time_ns);
 
-    struct task *const task = identify(tally, cpu, record);
+    struct task *const task = identify(accounting, cpu, record);
 
     if (record->kind == RECORD_SWITCH_OUT || record->kind == RECORD_SWITCH_IN) {
         if (cpu->mode == CPU_EXACT)
-            follow_switch(tally, cpu, task, record);
-    } else if (record->kind == RECORD_LEAVING && cpu->mode == CPU_QUIET) {
-        leave(tally, cpu, record);
+            follow_switch(accounting, cpu, task, record);
+    } else if (record->kind == RECORD_LEAVING && cpu->mode == CPU_SWITCH_SAMPLES) {
+        leave(accounting, cpu, record);
     } else if (record->kind == RECORD_TICK && cpu->mode == CPU_SAMPLED) {
-        follow_tick(tally, cpu, task, record->time_ns);
-    } else if (record->kind == RECORD_COUNTS && tally->is_cpu_wide) {
+        follow_tick(accounting, cpu, task, record->time_ns);
+    } else if (record->kind == RECORD_COUNTS && accounting->is_cpu_wide) {
         cpu->first_sample_ns = cpu->first_sample_ns ?: record->time_ns;
     } else if (record->kind >= RECORD_FORK && record->kind <= RECORD_EXIT) {
-        follow_task(tally, cpu, task, record);
+        follow_task(accounting, cpu, task, record);
     }
     return task;
 }

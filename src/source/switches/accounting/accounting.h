@@ -1,4 +1,4 @@
-/* The tally holds who runs on each CPU, and what each task has been charged there so far. */
+/* Holds who runs on each CPU, and what each task has been charged there so far. */
 #pragma once
 
 #include "percore/snapshot/breakdown_sum.h"
@@ -15,10 +15,10 @@ enum {
 /* How percore learns who runs on a CPU. */
 enum cpu_mode {
     CPU_UNWATCHED,
-    CPU_EXACT,   /* from switch records */
-    CPU_QUIET,   /* from a sample at each switch, which costs other CPUs nothing */
-    CPU_SAMPLED, /* from a timer, in a storm */
-    CPU_POLLED,  /* from /proc, in a storm without rights to whole CPUs */
+    CPU_EXACT,          /* from switch records */
+    CPU_SWITCH_SAMPLES, /* from a sample at each switch, which costs other CPUs nothing */
+    CPU_SAMPLED,        /* from a timer, in a storm */
+    CPU_POLLED,         /* from /proc, in a storm without rights to whole CPUs */
 };
 
 /* What a task did on one CPU in one interval. */
@@ -71,7 +71,7 @@ struct interval_charges {
     size_t task_count, charge_count;
 };
 
-struct tally {
+struct accounting {
     const struct target *target;
     struct task_table tasks;
     struct cpu_account *cpus;
@@ -84,27 +84,29 @@ struct tally {
     struct interval_charges charges[INTERVAL_COUNT];
 };
 
-void tally_init(struct tally *tally, const struct target *target, uint32_t cpu_count);
-void tally_free(struct tally *tally);
+void accounting_init(struct accounting *accounting, const struct target *target,
+                     uint32_t cpu_count);
+void accounting_free(struct accounting *accounting);
 
 /* Forgets what is kept of all tasks for perf groups. */
-void tally_free_notes(struct tally *tally);
+void accounting_free_notes(struct accounting *accounting);
 
-struct charge *tally_charge(struct tally *tally, enum interval interval, struct task *task,
-                            const struct cpu_account *cpu);
+struct charge *accounting_charge(struct accounting *accounting, enum interval interval,
+                                 struct task *task, const struct cpu_account *cpu);
 
 /* Whether the run's counters count for a task, which may be NULL. */
-bool tally_counts(const struct tally *tally, const struct task *task);
+bool accounting_counts(const struct accounting *accounting, const struct task *task);
 
 /* Returns who gets the counts of channels that cannot be attributed. */
-struct task *tally_other(const struct tally *tally, struct cpu_account *cpu,
-                         enum other_cause cause);
+struct task *accounting_other(const struct accounting *accounting, struct cpu_account *cpu,
+                              enum other_cause cause);
 
-/* Returns where a channel's count lies in the CPU's charges. A new channel needs an empty tally. */
-size_t tally_place_channel(struct cpu_account *cpu, uint32_t counter);
+/* Returns where a channel's count lies in the CPU's charges. A new channel must precede all
+ * charges. */
+size_t accounting_place_channel(struct cpu_account *cpu, uint32_t counter);
 
 /* Adds the charges of this interval to a sum. Those of the next one then take their place. */
-void tally_flush(struct tally *tally, struct breakdown_sum *sum);
+void accounting_flush(struct accounting *accounting, struct breakdown_sum *sum);
 
-/* Frees the ended tasks that the tally no longer needs. */
-void tally_sweep(struct tally *tally, uint64_t now_ns);
+/* Frees the ended tasks that the accounting no longer needs. */
+void accounting_sweep(struct accounting *accounting, uint64_t now_ns);

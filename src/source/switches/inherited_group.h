@@ -1,5 +1,5 @@
 /*
- * A family is one perf group on one CPU, with the copies that a thread's descendants have
+ * One perf group on one CPU, with the copies that a thread's descendants have
  * inherited. It divides the group's sum into the threads' shares.
  */
 #pragma once
@@ -14,7 +14,7 @@ struct report_ring {
     uint64_t seen_head, seen_ns;
 };
 
-struct family {
+struct inherited_group {
     const struct perf_tap *tap;
     uint32_t serial, cpu;
     size_t *places;      /* by member, in the CPU's charges */
@@ -22,7 +22,7 @@ struct family {
     struct share **open; /* those that ran since they were last known in full */
     size_t open_count;
     uint64_t running_ns; /* of the held sum, at the last end of an interval */
-    bool has_strays;     /* Some of what has not been charged belongs to no open share. */
+    bool has_unowned;    /* Some of what has not been charged belongs to no open share. */
 
     int sampler_fd;
     uint64_t sampler_id;
@@ -32,20 +32,22 @@ struct family {
     size_t report_ring_count;
 };
 
-/* Notes that a thread ran on the family's CPU. */
-void family_add_time(struct family *family, struct task *task, uint64_t time_ns);
+/* Notes that a thread ran on the group's CPU. */
+void inherited_add_time(struct inherited_group *group, struct task *task, uint64_t time_ns);
 
 /* Charges a thread up to its own totals. */
-void family_take_sample(struct family *family, struct tally *tally, struct task *task,
-                        const struct perf_values *own);
+void inherited_take_sample(struct inherited_group *group, struct accounting *accounting,
+                           struct task *task, const struct perf_values *own);
 
 /* Takes the reports of the threads whose exit records have been followed, until a time. */
-void family_take_reports(struct family *family, struct tally *tally, uint64_t until_ns);
+void inherited_take_reports(struct inherited_group *group, struct accounting *accounting,
+                            uint64_t until_ns);
 
 /* Closes the shares that are known in full, or never will be. */
-void family_close_shares(struct family *family, struct tally *tally);
+void inherited_close_shares(struct inherited_group *group, struct accounting *accounting);
 
 /* Charges what the held sum has beyond the shares, if its owner is sure or can never be learnt. */
-void family_charge_rest(struct family *family, struct tally *tally, bool is_last);
+void inherited_charge_rest(struct inherited_group *group, struct accounting *accounting,
+                           bool is_last);
 
-void family_keep_tasks(const struct family *family);
+void inherited_keep_tasks(const struct inherited_group *group);

@@ -1,13 +1,13 @@
 /* Turns the records of the rings into charges, and those into the sums of a breakdown. */
 #pragma once
 
+#include "accounting/polling.h"
 #include "cpu_counts.h"
 #include "merge.h"
-#include "tally/polling.h"
 #include "thread_counts.h"
 
-struct follower {
-    struct tally tally;
+struct consumer {
+    struct accounting accounting;
     struct rings rings;
     struct merge merge;
     struct polling polling;
@@ -17,21 +17,21 @@ struct follower {
 };
 
 /* Nothing is opened but the descriptor that wakes the tracker. Returns false if that fails. */
-bool follower_init(struct follower *follower, const struct target *target, uint32_t cpu_count,
+bool consumer_init(struct consumer *consumer, const struct target *target, uint32_t cpu_count,
                    size_t ring_bytes);
-void follower_free(struct follower *follower);
+void consumer_free(struct consumer *consumer);
 
 /* Follows the records up to a time that has passed. */
-void follower_read(struct follower *follower, uint64_t until_ns);
+void consumer_read(struct consumer *consumer, uint64_t until_ns);
 
 /* Also charges each CPU's time until then. The events of the `stopped` CPUs have ended. */
-void follower_advance(struct follower *follower, uint64_t until_ns, const struct cpuset *stopped);
+void consumer_advance(struct consumer *consumer, uint64_t until_ns, const struct cpuset *stopped);
 
 /* Adds what has been charged so far to the sum. */
-void follower_flush(struct follower *follower, struct breakdown_sum *sum);
+void consumer_flush(struct consumer *consumer, struct breakdown_sum *sum);
 
 /* Whether so much has been charged that it must be flushed, to keep memory bounded. */
-bool follower_is_full(const struct follower *follower);
+bool consumer_is_full(const struct consumer *consumer);
 
-void follower_end_interval(struct follower *follower, const struct interval_end *end,
+void consumer_end_interval(struct consumer *consumer, const struct interval_end *end,
                            struct breakdown_sum *sum);

@@ -40,38 +40,38 @@ void polling_free(const struct polling *polling)
     free(polling->kept);
 }
 
-void polling_scan_if_due(struct polling *polling, struct tally *tally)
+void polling_scan_if_due(struct polling *polling, struct accounting *accounting)
 {
     const uint64_t start_ns = clock_now_ns();
 
-    if (polling->scanned_losses == tally->tasks.losses || start_ns < polling->scan_due_ns)
+    if (polling->scanned_losses == accounting->tasks.losses || start_ns < polling->scan_due_ns)
         return;
-    task_files_scan(&(struct task_scan){&tally->tasks, tally->target, !tally->is_cpu_wide,
-                                        polling->wants_modes, start_ns});
+    task_files_scan(&(struct task_scan){&accounting->tasks, accounting->target,
+                                        !accounting->is_cpu_wide, polling->wants_modes, start_ns});
     if (polling->scanned_losses)
         polling->scan_due_ns = start_ns + SCAN_PAUSE_FACTOR * (clock_now_ns() - start_ns);
-    polling->scanned_losses = tally->tasks.losses;
+    polling->scanned_losses = accounting->tasks.losses;
 }
 
 /* Returns the CPU on which a thread ran last, or NULL. */
-static struct cpu_account *last_cpu(const struct tally *tally, const struct task *task,
+static struct cpu_account *last_cpu(const struct accounting *accounting, const struct task *task,
                                     bool *is_runnable)
 {
     struct process_stat stat;
 
     if (!process_read_stat(task->process->pid, task->tid, &stat) ||
-        stat.last_cpu >= tally->cpu_count)
+        stat.last_cpu >= accounting->cpu_count)
         return NULL;
     *is_runnable = stat.state == 'R';
-    return &tally->cpus[stat.last_cpu];
+    return &accounting->cpus[stat.last_cpu];
 }
 
-void polling_find_running(struct tally *tally)
+void polling_find_running(struct accounting *accounting)
 {
-    TASK_TABLE_EACH(task, &tally->tasks) {
+    TASK_TABLE_EACH(task, &accounting->tasks) {
         bool is_runnable = false;
         struct cpu_account *const cpu =
-            task->has_ended ? NULL : last_cpu(tally, task, &is_runnable);
+            task->has_ended ? NULL : last_cpu(accounting, task, &is_runnable);
 
         if (cpu && is_runnable)
             cpu->first_guess = task;
@@ -87,9 +87,9 @@ static uint64_t sum_of(const struct task *task, enum key_quantity quantity)
     return sum;
 }
 
-void polling_add_missed_time(struct tally *tally)
+void polling_add_missed_time(struct accounting *accounting)
 {
-    TASK_TABLE_EACH(task, &tally->tasks) {
+    TASK_TABLE_EACH(task, &accounting->tasks) {
         const uint64_t charged_ns =
             task->totals.counts[KEY_TIME_NS] + task->totals.unpolled_ns + sum_of(task, KEY_TIME_NS);
         uint64_t now[TASK_QUANTITY_COUNT];
@@ -99,9 +99,9 @@ void polling_add_missed_time(struct tally *tally)
             !task_read_time(task, now) || now[KEY_TIME_NS] <= charged_ns)
             continue;
 
-        const struct cpu_account *const cpu = last_cpu(tally, task, &is_runnable);
+        const struct cpu_account *const cpu = last_cpu(accounting, task, &is_runnable);
         struct key_count *const counts =
-            cpu ? tally_charge(tally, THIS_INTERVAL, task, cpu)->counts : NULL;
+            cpu ? accounting_charge(accounting, THIS_INTERVAL, task, cpu)->counts : NULL;
 
         if (!counts)
             continue;
@@ -134,8 +134,8 @@ static uint64_t total_weight(const struct task *task, enum key_quantity quantity
 }
 
 /* Shares an amount among the charges that may lack it. */
-static void spread(const struct tally *tally, const struct task *task, enum key_quantity quantity,
-                   uint64_t amount, uint32_t estimates)
+static void spread(const struct accounting *accounting, const struct task *task,
+                   enum key_quantity quantity, uint64_t amount, uint32_t estimates)
 {
     uint64_t weight_left = total_weight(task, quantity);
 
@@ -153,7 +153,7 @@ static void spread(const struct tally *tally, const struct task *task, enum key_
         charge->counts[quantity].estimates |=
             estimates | (charge->counts[KEY_TIME_NS].estimates ? ESTIMATE_POLLED : 0);
         if (quantity == KEY_SWITCHES)
-            tally->cpus[charge->cpu].switch_count += part;
+            accounting->cpus[charge->cpu].switch_count += part;
         amount -= part;
         weight_left -= weight;
     }
@@ -164,19 +164,19 @@ static void spread(const struct tally *tally, const struct task *task, enum key_
  * the interval, so the charges may later be ahead of it for a while. `share` is the part of the
  * thread's time that it spent on watched CPUs. `now` is NULL if the total could not be read.
  */
-static void catch_up(const struct tally *tally, struct task *task, enum key_quantity quantity,
-                     const uint64_t *now, double share)
+static void catch_up(const struct accounting *accounting, struct task *task,
+                     enum key_quantity quantity, const uint64_t *now, double share)
 {
     uint64_t *const total = &task->totals.counts[quantity];
 
     if (!now || !(task->totals.known & OF_QUANTITY(quantity))) {
-        spread(tally, task, quantity, 0, ESTIMATE_INCOMPLETE);
+        spread(accounting, task, quantity, 0, ESTIMATE_INCOMPLETE);
         *total = now ? now[quantity] : *total;
         task->totals.known |= now ? OF_QUANTITY(quantity) : 0;
     } else if (total_weight(task, quantity)) {
         const uint64_t missing = now[quantity] - MIN(*total, now[quantity]);
 
-        spread(tally, task, quantity, (uint64_t)((double)missing * share),
+        spread(accounting, task, quantity, (uint64_t)((double)missing * share),
                share < 1 ? ESTIMATE_POLLED : 0);
         *total += missing;
     }
@@ -252,7 +252,7 @@ static void take_switch_rate(struct task_totals *totals, const uint64_t *now)
 }
 
 /* Returns whether it has read the thread. If it may not, a later interval catches up. */
-static bool complete_thread(const struct polling *polling, const struct tally *tally,
+static bool complete_thread(const struct polling *polling, const struct accounting *accounting,
                             struct task *task, bool may_read)
 {
     const bool lacks_switches =
@@ -271,24 +271,24 @@ static bool complete_thread(const struct polling *polling, const struct tally *t
         const bool has_times = may_read && task_read_times(task, polling->kept, now);
 
         share = has_times && polling->is_partial ? take_time(task, now[KEY_TIME_NS]) : 1;
-        catch_up(tally, task, KEY_WAIT_NS, has_times ? now : NULL, share);
+        catch_up(accounting, task, KEY_WAIT_NS, has_times ? now : NULL, share);
     }
     if (lacks_switches) {
         const bool has_switches = may_read && task_read_switches(task, now);
 
         if (has_switches)
             take_switch_rate(&task->totals, now);
-        catch_up(tally, task, KEY_SWITCHES, has_switches ? now : NULL, share);
-        catch_up(tally, task, KEY_PREEMPTIONS, has_switches ? now : NULL, share);
+        catch_up(accounting, task, KEY_SWITCHES, has_switches ? now : NULL, share);
+        catch_up(accounting, task, KEY_PREEMPTIONS, has_switches ? now : NULL, share);
     }
     if (polling->wants_modes)
         split_modes(task, may_read);
     return may_read && (lacks_wait || lacks_switches || polling->wants_modes);
 }
 
-void polling_complete(struct polling *polling, struct tally *tally)
+void polling_complete(struct polling *polling, struct accounting *accounting)
 {
-    const struct interval_charges *const open = &tally->charges[THIS_INTERVAL];
+    const struct interval_charges *const open = &accounting->charges[THIS_INTERVAL];
     const uint64_t now_ns = clock_now_ns();
     uint64_t reads_left =
         MAX((now_ns - polling->polled_ns) / TIME_FOR_EACH_THREAD_NS, FEWEST_THREADS);
@@ -300,16 +300,16 @@ void polling_complete(struct polling *polling, struct tally *tally)
         if (task->kind != KEY_THREAD)
             continue;
         if (!*task->process->name && task->tid != task->process->pid)
-            task_refresh(&tally->tasks,
-                         task_table_get(&tally->tasks,
+            task_refresh(&accounting->tasks,
+                         task_table_get(&accounting->tasks,
                                         (struct task_id){task->process->pid, task->process->pid}),
-                         tally->target, now_ns);
+                         accounting->target, now_ns);
         task->time_since_cgroup_ns += sum_of(task, KEY_TIME_NS);
-        task_refresh(&tally->tasks, task, tally->target, now_ns);
-        reads_left -= complete_thread(polling, tally, task, reads_left > 0);
+        task_refresh(&accounting->tasks, task, accounting->target, now_ns);
+        reads_left -= complete_thread(polling, accounting, task, reads_left > 0);
     }
-    if (tally->hides_tasks && polling->has_idle_ticks)
-        hidden_tell_from_idle(tally);
+    if (accounting->hides_tasks && polling->has_idle_ticks)
+        hidden_tell_from_idle(accounting);
     polling->polled_ns = now_ns;
     polling->wants_baselines = false;
 }
