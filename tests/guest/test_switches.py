@@ -18,7 +18,7 @@ class Haswell(GuestCase):
 
     @in_guest(
         "percore stat --format json -e cycles --by command -C 5 --"
-        " sh -c 'work name a spin 100 & work name b spin 200; wait'"
+        " sh -c 'work name a spin 30 & work name b spin 60; wait'"
     )
     def test_processes_that_share_a_cpu_have_their_own_cycles(self, result):
         table = result.table()

@@ -1,6 +1,6 @@
 /*
- * One perf group on one CPU, with the copies that a thread's descendants have
- * inherited. It divides the group's sum into the threads' shares.
+ * One perf group on one CPU, with the copies that a thread's descendants have inherited.
+ * It divides the group's sum into the threads' shares.
  */
 #pragma once
 

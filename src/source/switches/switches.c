@@ -177,6 +177,8 @@ static void take_context(struct switches *switches, const struct tracker_context
         consumer->polling.is_partial |= accounting->cpus[i].is_online && !is_watched;
     }
     consumer->polling.wants_modes = context->level >= TRACKING_ON && shows_modes(context->schema);
+    consumer->polling.wants_cgroups =
+        context->level >= TRACKING_ON || context->target->scope == SCOPE_CGROUP;
     consumer->polling.has_idle_ticks = !context->schema->machine->lxcfs.covers_stat;
     switches->is_named = context->level == TRACKING_NAMED;
     switches->pacing.share = switches->is_named ? NAMED_SHARE : USUAL_SHARE;

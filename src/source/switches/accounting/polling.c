@@ -47,7 +47,8 @@ void polling_scan_if_due(struct polling *polling, struct accounting *accounting)
     if (polling->scanned_losses == accounting->tasks.losses || start_ns < polling->scan_due_ns)
         return;
     task_files_scan(&(struct task_scan){&accounting->tasks, accounting->target,
-                                        !accounting->is_cpu_wide, polling->wants_modes, start_ns});
+                                        !accounting->is_cpu_wide, polling->wants_modes,
+                                        polling->wants_cgroups, start_ns});
     if (polling->scanned_losses)
         polling->scan_due_ns = start_ns + SCAN_PAUSE_FACTOR * (clock_now_ns() - start_ns);
     polling->scanned_losses = accounting->tasks.losses;

@@ -8,6 +8,7 @@
 
 struct polling {
     bool wants_modes;        /* A group shows user and system time. */
+    bool wants_cgroups;      /* of all tasks at the start, and not only of those that run */
     bool wants_baselines;    /* A storm begins, so the switches of those who ran must be read. */
     bool is_partial;         /* Threads also run on CPUs that are not watched. */
     bool has_idle_ticks;     /* /proc/stat is the kernel's own. */

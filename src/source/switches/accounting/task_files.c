@@ -239,8 +239,10 @@ static void add_thread(pid_t process, pid_t thread, void *context)
     if (first && first != task && first->cgroup && !task->cgroup) {
         set_cgroup(task, scan->target, first->cgroup);
         read_name(scan->table, task);
-    } else {
+    } else if (scan->wants_cgroups) {
         task_refresh(scan->table, task, scan->target, scan->now_ns);
+    } else {
+        read_name(scan->table, task);
     }
     if (!(totals->known & OF_QUANTITY(KEY_WAIT_NS)) && task_read_times(task, NULL, totals->counts))
         totals->known |= OF_QUANTITY(KEY_TIME_NS) | OF_QUANTITY(KEY_WAIT_NS);

@@ -44,7 +44,7 @@ void task_refresh(struct task_table *table, struct task *task, const struct targ
 struct task_scan {
     struct task_table *table;
     const struct target *target;
-    bool only_workload, wants_modes;
+    bool only_workload, wants_modes, wants_cgroups;
     uint64_t now_ns;
 };
 
