@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 #include "fuzzing.h"
+#include "percore/metric/table_keys.h"
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/store/store.h"
 #include "store/recording/frame.h"
@@ -65,6 +66,9 @@ static void read_window(const struct history *history, struct period window)
         if (sum && sum->watched_ns > sum->period.to_ns - sum->period.from_ns)
             abort();
     }
+    for (enum by by = BY_CPUS_COUNT; snapshot.schema && by < BY_COUNT; by++)
+        table_keys_build(&arena, history, window, snapshot.schema->groups,
+                         &(struct key_table_request){.by = by, .top = 2});
     snapshot_free(&snapshot);
     arena_free(&arena);
 }
