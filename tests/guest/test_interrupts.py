@@ -103,9 +103,10 @@ class InterruptsOnX86(Checks):
         for name, count in counts.items():
             self.assertTrue(NAPS <= count <= by_perf[name], result)
 
-    @in_guest("flock lock percore stat -e 'irq:*' -- true && flock -n lock true")
-    def test_the_child_that_closes_tracepoints_keeps_no_lock(self, result):
-        result.expect()
+    @in_guest("percore stat -e 'irq:*' -- true >table 7>mine || exit; ls -l /proc/[0-9]*/fd/; true")
+    def test_the_child_that_closes_tracepoints_keeps_no_file(self, result):
+        self.assertIn("/.stdout", result.expect().stdout)
+        self.assertNotRegex(result.stdout, "/(mine|table)")
 
 
 class InterruptsOnArm(Checks):
