@@ -12,6 +12,7 @@
 #define LEAST_MULTIPLEXED_NS NS_PER_MS
 /* A Total of the CPUs counts only if their window has about the length of the breakdown. */
 #define LEAST_OVERLAP 0.75
+#define MOST_MULTIPLEXED_COVERAGE 0.9
 
 /* The inputs of a row in one column. The amounts are in the unit of the basis. */
 struct input_sum {
@@ -30,6 +31,7 @@ struct row_plan {
     struct metric_terms terms;
     double *constants;    /* the inputs before any count is added */
     enum absence absence; /* of a constant */
+    bool is_of_total;
 };
 
 static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind kind,
@@ -146,6 +148,24 @@ static void add_cgroup(const struct row_plan *plan, struct input_sum *sum,
     }
 }
 
+/* A key's inputs share their mean factor, which keeps the ratio of events counted together. */
+static void calibrate(const struct row_plan *plan, struct input_sum *sum)
+{
+    const struct bound_metric *const metric = plan->metric;
+    const double *const factors = plan->counts->factors;
+    double factor_sum = 0, count = 0;
+
+    for (size_t i = 0; i < metric->event_count; i++) {
+        factor_sum += factors[metric->events[i]];
+        count += factors[metric->events[i]] > 0;
+    }
+    for (const size_t *it = metric->events; it < metric->events + metric->event_count; it++)
+        if (factors[*it] > 0)
+            sum->inputs[INPUT_FIRST_EVENT + *it] *=
+                plan->is_of_total ? factors[*it] : factor_sum / count;
+    sum->estimates |= count > 0 ? ESTIMATE_INCOMPLETE : 0;
+}
+
 static struct input_sum sum_column(const struct row_plan *plan, const struct key_column *column,
                                    double *inputs)
 {
@@ -155,6 +175,8 @@ static struct input_sum sum_column(const struct row_plan *plan, const struct key
     for (size_t type = 0; type < layout->machine->core_type_count; type++)
         add_type(&sum, &plan->terms.types[type], column->tallies + type * layout->slot_count,
                  column->key.key.kind == KEY_IDLE);
+    if (plan->counts->factors)
+        calibrate(plan, &sum);
     add_cgroup(plan, &sum, &column->key);
     return sum;
 }
@@ -236,15 +258,17 @@ static void add_idle(const struct row_plan *plan, struct input_sum *total,
                 sum.inputs[INPUT_FIRST_EVENT + plan->metric->events[i]];
 }
 
-static struct input_sum sum_total(const struct row_plan *plan)
+static struct input_sum sum_total(struct row_plan plan)
 {
-    const struct key_counts *const counts = plan->counts;
+    plan.is_of_total = true;
+
+    const struct key_counts *const counts = plan.counts;
     const struct key_column all = {{.key.kind = KEY_OTHER}, counts->all_keys};
     const size_t count = counts->column_count;
-    struct input_sum total = sum_column(plan, &all, NULL);
+    struct input_sum total = sum_column(&plan, &all, NULL);
 
     if (count && counts->columns[count - 1].key.key.kind == KEY_IDLE)
-        add_idle(plan, &total, &counts->columns[count - 1]);
+        add_idle(&plan, &total, &counts->columns[count - 1]);
     return total;
 }
 
@@ -279,7 +303,7 @@ static void fill_row(struct row *row, const struct key_counts *counts,
     }
     row->unseen = (struct cell){.absence = ABSENT_UNDEFINED};
     if (key.attribution == ATTRIBUTION_OWN) {
-        sum = sum_total(&plan);
+        sum = sum_total(plan);
         *total = cell_of(&plan, &sum);
         sum = empty_sum(&plan, sum.inputs);
         row->unseen = cell_of(&plan, &sum);
@@ -305,6 +329,33 @@ struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts
     return row;
 }
 
+const double *key_rows_calibrate(struct arena *arena, const struct key_counts *counts)
+{
+    const struct key_group *const group = counts->group;
+    double *const factors = ARENA_NEW(arena, double, group->bound.event_count);
+    struct arena scratch = {0};
+
+    if (!counts->is_whole || counts->watched_ns != counts->length_of_cpus_ns)
+        return NULL;
+    for (size_t i = 0; i < group->bound.event_count; i++) {
+        if (!event_is_tallied(group, i) || group->events[i].quantity != KEY_QUANTITY_COUNT)
+            continue;
+
+        const struct cell of_cpus = total_of_cpus(counts, ROW_EVENT, group->events[i].row);
+
+        if (of_cpus.absence || of_cpus.coverage > MOST_MULTIPLEXED_COVERAGE)
+            continue;
+
+        const struct cell of_keys =
+            key_row_evaluate(&scratch, counts, ROW_EVENT, i).stats[STAT_TOTAL];
+
+        if (!of_keys.absence && of_keys.value > 0)
+            factors[i] = of_cpus.value / of_keys.value;
+    }
+    arena_free(&scratch);
+    return factors;
+}
+
 const double *key_row_inputs(struct arena *arena, const struct key_counts *counts, size_t metric,
                              size_t column)
 {
@@ -316,7 +367,7 @@ const double *key_row_inputs(struct arena *arena, const struct key_counts *count
 
     const struct row_plan plan = plan_row(arena, counts, &counts->group->bound.metrics[metric]);
     const struct input_sum sum =
-        is_total ? sum_total(&plan) : sum_column(&plan, &counts->columns[column], NULL);
+        is_total ? sum_total(plan) : sum_column(&plan, &counts->columns[column], NULL);
 
     return absence_of_sum(&sum) ? NULL : sum.inputs;
 }

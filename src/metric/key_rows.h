@@ -26,7 +26,14 @@ struct key_counts {
     const struct key_column *columns;
     size_t column_count;
     struct tally *all_keys; /* the sum of all columns but `idle` */
+    const double *factors;  /* from key_rows_calibrate; or NULL */
 };
+
+/*
+ * Under multiplexing, the CPUs have counted for much longer than is known of single keys. This
+ * returns, by event, the factor that brings the keys' estimates to the Total of the CPUs; or 0.
+ */
+const double *key_rows_calibrate(struct arena *arena, const struct key_counts *counts);
 
 /* Leaves Min, Max and Avg to the caller. */
 struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,

@@ -339,6 +339,7 @@ struct table *table_keys_of_window(struct arena *arena, const struct key_window 
         order_by_rank(&builder);
     gather_facts(&builder, window);
     build_columns(&builder);
+    builder.counts->factors = key_rows_calibrate(arena, builder.counts);
     build_rows(arena, builder.table);
     arena_free(&builder.scratch);
     return builder.table;

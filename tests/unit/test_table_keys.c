@@ -270,6 +270,30 @@ static void multiplexed_counts_are_scaled_or_absent(void **state)
     assert_value(TABLE(.by = BY_THREAD, .top = 1)->rows[ROW_EVENT][0].cells[1], 2856 - 40);
 }
 
+static void multiplexed_keys_add_up_to_the_total_of_the_cpus(void **state)
+{
+    struct made_run *const run = *state;
+
+    make_ipc_group(run);
+    for (uint32_t cpu = 0; cpu < MADE_CPU_COUNT; cpu++)
+        for (size_t event = 0; event < 2; event++)
+            made_count(run, event, cpu, cpu ? 0 : 300, 1, 0.25);
+    for (int32_t i = 1; i <= 2; i++) {
+        made_key_ran(run, task("t", i), 0, 0.5, 0);
+        count(run, task("t", i), 0, 0, 25 * (uint64_t)i, 0.0625);
+        count(run, task("t", i), 0, 1, 50, 0.0625);
+    }
+    made_key_tick(run, 1);
+
+    const struct row *const row = &TABLE(.by = BY_THREAD)->rows[ROW_EVENT][0];
+
+    assert_value(TOTAL(row), 1200);
+    assert_value(row->cells[0], 400);
+    assert_value(row->cells[1], 800);
+    assert_value(metric(TABLE(.by = BY_THREAD), 1)->cells[0], 0.5);
+    assert_value(TOTAL(metric(TABLE(.by = BY_THREAD), 1)), 1);
+}
+
 static void a_count_whose_rest_is_under_other_is_not_scaled(void **state)
 {
     struct made_run *const run = *state;
@@ -528,6 +552,7 @@ int main(void)
         TEST(no_two_columns_print_alike),
         TEST(what_is_not_attributed_is_in_other_and_is_said),
         TEST(multiplexed_counts_are_scaled_or_absent),
+        TEST(multiplexed_keys_add_up_to_the_total_of_the_cpus),
         TEST(a_count_whose_rest_is_under_other_is_not_scaled),
         TEST(low_coverage_is_judged_by_the_cpus),
         TEST(a_lacking_counter_lowers_the_coverage_but_not_a_ratio),
