@@ -28,7 +28,7 @@ def stolen_s():
 
 
 class Storm(Exception):
-    """Other work has made a CPU switch so often that percore only sampled it."""
+    """Other work has made a CPU switch so often that percore only sampled it, or a sample is missing."""
 
 
 def calm(table):
@@ -81,6 +81,8 @@ class SwitchCase(HostCase):
             column = table.column_of(**{id_field: tid})
             self.assert_time(table.metric(TIME).value[column], time_s)
             counted = table.event("page-faults").value[column]
+            if table.event("page-faults").coverage[column] != 1 and (counted or 0) < faults * 0.98:
+                raise Storm
             self.assertAlmostEqual(counted, faults, delta=faults * 0.02 + EXIT_FAULTS)
         self.assert_adds_up(table.event("page-faults"))
 

@@ -118,6 +118,17 @@ static void test_time_and_waits(void **state)
     assert_int_equal(total_of(item_of(KEY_IDLE, ""), KEY_PREEMPTIONS), 0);
 }
 
+static void test_a_wait_counts_from_the_start(void **state)
+{
+    (void)state;
+    tell(RECORD_FORK, 110, shell, child, "");
+    accounting.start_ns = 125;
+    change(0, 130, shell, child, false);
+    tell(RECORD_EXEC, 135, child, child, "cc");
+    end_at(200);
+    assert_int_equal(of_thread("cc", KEY_WAIT_NS), 5);
+}
+
 static void test_the_end_of_an_exit_and_a_reused_id(void **state)
 {
     (void)state;
@@ -235,6 +246,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(test_time_and_waits),
+        TEST(test_a_wait_counts_from_the_start),
         TEST(test_the_end_of_an_exit_and_a_reused_id),
         TEST(test_an_exec_from_a_later_thread),
         TEST(test_a_loss),

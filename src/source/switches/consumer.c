@@ -196,6 +196,7 @@ void consumer_end_interval(struct consumer *consumer, const struct interval_end 
         cpu_counts_expect_end(&consumer->cpu_counts[i], end->clock_ns);
     consumer_advance(consumer, end->clock_ns, end->hotplugged);
     accounting->interval = NEXT_INTERVAL;
+    accounting->start_ns = accounting->start_ns ?: end->clock_ns;
     consumer_read(consumer, end->read_ns);
     learn_runners(consumer, end->hotplugged);
     for (size_t i = 0; i < accounting->cpu_count; i++)

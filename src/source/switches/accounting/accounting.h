@@ -80,6 +80,7 @@ struct accounting {
     bool is_cpu_wide;            /* The records tell of all tasks, and not only of the workload. */
     bool hides_tasks;            /* In a pid namespace, id 0 is also every task outside. */
     enum interval interval;      /* to which time is being charged */
+    uint64_t start_ns;           /* when the first interval began, or 0 */
     uint64_t all_exact_since_ns; /* as in struct cpu_account, for all CPUs; or UINT64_MAX */
     struct interval_charges charges[INTERVAL_COUNT];
 };

@@ -160,6 +160,15 @@ static void spread(const struct accounting *accounting, const struct task *task,
     }
 }
 
+/* The kernel adds a wait only as it ends, so a total may gain time from before the start. */
+static uint64_t longest_missing_wait_ns(const struct accounting *accounting,
+                                        const struct task *task)
+{
+    const uint64_t tracked_ns = clock_now_ns() - accounting->start_ns;
+
+    return tracked_ns - MIN(sum_of(task, KEY_TIME_NS) + sum_of(task, KEY_WAIT_NS), tracked_ns);
+}
+
 /*
  * Adds what the kernel's total has beyond the charges. The total is read a little after the end of
  * the interval, so the charges may later be ahead of it for a while. `share` is the part of the
@@ -176,9 +185,12 @@ static void catch_up(const struct accounting *accounting, struct task *task,
         task->totals.known |= now ? OF_QUANTITY(quantity) : 0;
     } else if (total_weight(task, quantity)) {
         const uint64_t missing = now[quantity] - MIN(*total, now[quantity]);
+        const uint64_t own = quantity == KEY_WAIT_NS
+                                 ? MIN(missing, longest_missing_wait_ns(accounting, task))
+                                 : missing;
 
-        spread(accounting, task, quantity, (uint64_t)((double)missing * share),
-               share < 1 ? ESTIMATE_POLLED : 0);
+        spread(accounting, task, quantity, (uint64_t)((double)own * share),
+               share < 1 || own < missing ? ESTIMATE_POLLED : 0);
         *total += missing;
     }
 }

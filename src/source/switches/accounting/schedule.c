@@ -158,10 +158,15 @@ static void arrive(struct accounting *accounting, struct cpu_account *cpu, struc
     const uint64_t known_since_ns =
         task->runnable_cpu == cpu->number ? cpu->exact_since_ns : accounting->all_exact_since_ns;
 
-    if (task->runnable_ns && task->runnable_ns >= known_since_ns)
-        charge->counts[KEY_WAIT_NS].count += time_ns - MIN(task->runnable_ns, time_ns);
-    else
+    if (task->runnable_ns && task->runnable_ns >= known_since_ns) {
+        const uint64_t from_ns = MAX(task->runnable_ns, accounting->start_ns);
+
+        /* The kernel's total also has the part from before the start. */
+        task->totals.counts[KEY_WAIT_NS] += from_ns - task->runnable_ns;
+        charge->counts[KEY_WAIT_NS].count += time_ns - MIN(from_ns, time_ns);
+    } else {
         charge->wakeups++;
+    }
     task->runnable_ns = 0;
     task->seen_ns = time_ns;
 }
