@@ -21,8 +21,8 @@
 /* In the system scope, rounds stay quick for this long after a new task. */
 #define HURRY_NS (NS_PER_S / 4)
 
-/* A task's counts come with its third read. The first two are early, so a short run gets names. */
-#define EARLY_OUTSIDER_READS 2
+/* A task's counts come with its third read. The second is early, so that a short run gets names. */
+#define SECOND_READ_NS (BREAKDOWN_PERIOD_NS / 5)
 
 /* Where very many threads run, intervals grow so that reading takes at most 2 % of a CPU. */
 #define INTERVAL_PER_COST 50
@@ -144,9 +144,10 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
         pacer_postpone(&tracker->pacer);
     else
         pacer_rearm(&tracker->pacer, began_cpu_ns);
-    if (scope_of(tracker) == SCOPE_TASK && tracker->base.owners & OF_OWNER(OWNER_OTHERS) &&
-        !tracker->pacer.is_eager && tracker->outsider_reads < EARLY_OUTSIDER_READS)
-        pacer_arm(&tracker->pacer, BREAKDOWN_PERIOD_NS);
+    if (reads_all && tracker->outsider_reads == 1) {
+        tracker->outsiders_due_ns = 0;
+        pacer_arm(&tracker->pacer, SECOND_READ_NS);
+    }
     if (tracker->has_scope)
         base->shortest_interval_ns = MIN(tracker->pacer.cost_ns * INTERVAL_PER_COST, NS_PER_S);
 }
