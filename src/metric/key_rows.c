@@ -69,7 +69,9 @@ static struct row_plan plan_row(struct arena *scratch, const struct key_counts *
 
     plan.constants[INPUT_TIME] = seconds_from_ns(counts->watched_ns);
     plan.constants[INPUT_CPUS] = (double)counts->cpu_count;
-    for (const size_t *it = metric->events; it < metric->events + metric->event_count; it++) {
+    for (size_t n = 0; n < metric->event_count; n++) {
+        const size_t *const it = &metric->events[n];
+
         if (!group->bound.events[*it].constant)
             continue;
 
@@ -100,7 +102,9 @@ static void add_type(struct input_sum *sum, const struct type_terms *type,
     uint64_t reached = type->absence ? 0 : basis, covered = reached;
     bool has_terms = type->absence;
 
-    for (const struct input_term *it = type->terms; it < type->terms + type->count; it++) {
+    for (size_t n = 0; n < type->count; n++) {
+        const struct input_term *const it = &type->terms[n];
+
         if (is_idle && it->is_zero_in_idle)
             continue;
         has_terms = true;
@@ -116,7 +120,8 @@ static void add_type(struct input_sum *sum, const struct type_terms *type,
         return;
     sum->used += reached;
     sum->covered += covered;
-    for (const struct input_term *it = type->terms; it < type->terms + type->count; it++) {
+    for (size_t n = 0; n < type->count; n++) {
+        const struct input_term *const it = &type->terms[n];
         const struct tally *const tally = &tallies[it->slot];
         const double part = tally->reached > reached ? (double)reached / (double)tally->reached : 1;
 

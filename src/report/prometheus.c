@@ -217,10 +217,13 @@ static void add_tables(struct exposition *exposition, const struct table *whole,
         add_event(&export, i);
     for (size_t i = 0; i < last->row_count[ROW_METRIC]; i++)
         add_metric(&export, &last->rows[ROW_METRIC][i]);
-    for (const struct finding *it = last->findings; it < last->findings + last->finding_count; it++)
+    for (size_t n = 0; n < last->finding_count; n++) {
+        const struct finding *const it = &last->findings[n];
+
         for (size_t i = 0; i < it->cpus.count; i++)
             add_sample(&export, &found,
                        labels_of_finding(&export.context, it->kind, it->cpus.cpus[i]), 1);
+    }
     arena_free(&export.arena);
 }
 

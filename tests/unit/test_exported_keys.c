@@ -38,7 +38,8 @@ static struct fixture {
 
 static int set_up(void **state)
 {
-    static const struct machine machine = {.host = "", .name = ""};
+    static struct cpu cpu;
+    static const struct machine machine = {.host = "", .name = "", .cpus = &cpu};
     static const struct group group = {.name = "G"};
     static const struct bound_group bound = {.group = &group};
     static const struct schema schema = {.machine = &machine, .label = ""};

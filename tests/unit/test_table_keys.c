@@ -245,7 +245,7 @@ static void multiplexed_counts_are_scaled_or_absent(void **state)
     make_ipc_group(run);
     for (int32_t i = 0; i < 3; i++) {
         made_key_ran(run, task("t", i + 1), 0, times_s[i], 0);
-        count(run, task("t", i + 1), 0, 0, covered_s[i] ? 10 : 0, covered_s[i]);
+        count(run, task("t", i + 1), 0, 0, covered_s[i] > 0 ? 10 : 0, covered_s[i]);
         count(run, task("t", i + 1), 0, 1, 100, times_s[i]);
     }
     made_key_tick(run, 1);

@@ -290,8 +290,8 @@ static void follow_switch(struct sampled_group *group, struct task *task,
 void cpu_counts_follow(const struct cpu_counts *counts, struct accounting *accounting,
                        struct cpu_account *cpu, struct task *task, const struct record *record)
 {
-    for (struct sampled_group *group = counts->groups; group < counts->groups + counts->group_count;
-         group++) {
+    for (size_t i = 0; i < counts->group_count; i++) {
+        struct sampled_group *const group = &counts->groups[i];
         struct step step = {accounting, cpu, group, record->values, .interval = group->interval};
 
         if (record->kind == RECORD_COUNTS) {
@@ -307,8 +307,9 @@ void cpu_counts_follow(const struct cpu_counts *counts, struct accounting *accou
 void cpu_counts_end(const struct cpu_counts *counts, struct accounting *accounting,
                     struct cpu_account *cpu, uint64_t clock_ns)
 {
-    for (struct sampled_group *group = counts->groups; group < counts->groups + counts->group_count;
-         group++) {
+    for (size_t i = 0; i < counts->group_count; i++) {
+        struct sampled_group *const group = &counts->groups[i];
+
         if (group->awaits_end) {
             end_group(accounting, cpu, group, cpu->running);
             group->saw_storm &= !counts->are_sampled;

@@ -44,8 +44,9 @@ bool tracked_is_shown(const struct schema *schema)
 static void sum_by_cpu(const struct schema *schema, const struct breakdown *tasks, uint32_t counter,
                        struct cpu_sum *sums)
 {
-    for (const struct breakdown_item *item = tasks->items; item < tasks->items + tasks->item_count;
-         item++) {
+    for (size_t i = 0; i < tasks->item_count; i++) {
+        const struct breakdown_item *const item = &tasks->items[i];
+
         if (!key_in_scope(&item->key, schema->scope) || item->key.kind == KEY_IDLE)
             continue;
         for (const struct breakdown_entry *entry = item->entries;
