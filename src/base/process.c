@@ -185,3 +185,11 @@ uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *v
     }
     return walk.id_sum;
 }
+
+/* The kernel's own threads are then hidden too. */
+bool process_list_is_partial(void)
+{
+    struct process_stat stat;
+
+    return !process_read_stat(2, 0, &stat) || strcmp(stat.name, "kthreadd") != 0;
+}

@@ -13,7 +13,7 @@
 static struct pmu_tree *tree;
 static struct ledger *ledger;
 static struct breakdown_sum *sum;
-static uint32_t busy_ticks[2], all_ticks;
+static uint32_t busy_ticks[2], all_ticks, switches = 1;
 
 /* Lets a second pass, in which each CPU is busy for so many ms, and places at most one gain. */
 static void play_round(uint32_t first_ms, uint32_t second_ms, struct gain *gain)
@@ -22,9 +22,9 @@ static void play_round(uint32_t first_ms, uint32_t second_ms, struct gain *gain)
     busy_ticks[1] += second_ms / 10;
     all_ticks += 100;
     pmu_tree_write(tree, "proc/stat",
-                   arena_printf(&tree->arena, "cpu\ncpu0 %u 0 0 %u\ncpu1 %u 0 0 %u", busy_ticks[0],
-                                all_ticks - busy_ticks[0], busy_ticks[1],
-                                all_ticks - busy_ticks[1]));
+                   arena_printf(&tree->arena, "cpu\ncpu0 %u 0 0 %u\ncpu1 %u 0 0 %u\nctxt %u",
+                                busy_ticks[0], all_ticks - busy_ticks[0], busy_ticks[1],
+                                all_ticks - busy_ticks[1], switches));
     ledger = ledger ?: ledger_new(&tree->arena, &tree->machine);
     ledger_begin_round(ledger);
     ledger_place(ledger, gain, gain != NULL, OF_ALL_OWNERS, sum);
@@ -90,6 +90,20 @@ static void a_cpu_gets_no_more_of_a_moved_thread_than_it_was_busy(void **state)
     assert_int_equal(ms_of(KEY_IDLE, 1), 900);
 }
 
+static void the_machines_other_switches_go_where_the_threads_switched(void **state)
+{
+    struct gain *const gain = ran(100, 1, 1);
+
+    (void)state;
+    gain->quantities |= OF_QUANTITY(KEY_SWITCHES);
+    gain->usage.of[KEY_SWITCHES] = 400;
+    switches += 790;
+    play_round(0, 100, gain);
+    assert_int_equal(count_of(KEY_THREAD, 1, KEY_SWITCHES), 400);
+    assert_int_equal(count_of(KEY_IDLE, 1, KEY_SWITCHES), 390);
+    assert_int_equal(count_of(KEY_IDLE, 0, KEY_SWITCHES), 0);
+}
+
 static void errors_of_rounding_never_add_up_to_other(void **state)
 {
     (void)state;
@@ -124,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_cpu_gets_no_more_of_a_moved_thread_than_it_was_busy),
         TEST(errors_of_rounding_never_add_up_to_other),
+        TEST(the_machines_other_switches_go_where_the_threads_switched),
         TEST(a_little_unexplained_time_in_each_round_is_not_lost),
         TEST(reaped_time_that_no_cpu_had_is_dropped),
     };

@@ -25,6 +25,9 @@ bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
 /* Reads an open stat file again. It fails with ESRCH once the task has been reaped. */
 bool process_reread_stat(int fd, struct process_stat *stat);
 
+/* Tells whether /proc hides some tasks, as it does with hidepid and in a pid namespace. */
+bool process_list_is_partial(void);
+
 typedef void thread_visitor(pid_t process, pid_t thread, void *context);
 
 /* Visits the threads of a process, and if asked of its descendants. Fails if it has gone. */

@@ -288,3 +288,11 @@ struct cpu_times stat_reader_times(const struct stat_reader *reader, uint32_t cp
         total_ns(reader->stat, cpu, BUSY_COLUMNS | BY_CLOCK, reader->file.read_ns),
         total_ns(reader->stat, cpu, IDLE_COLUMNS, reader->file.read_ns)};
 }
+
+uint64_t stat_reader_switches(const struct stat_reader *reader)
+{
+    uint64_t switches = 0;
+
+    polled_parse_number(sysfs_field(reader->file.text, "ctxt"), &switches);
+    return switches;
+}

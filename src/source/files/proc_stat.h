@@ -14,3 +14,6 @@ void stat_reader_close(const struct stat_reader *reader);
 /* Reads the file again. Returns the CPUs that it tells of. */
 struct cpuset stat_reader_refresh(struct stat_reader *reader);
 struct cpu_times stat_reader_times(const struct stat_reader *reader, uint32_t cpu);
+
+/* Returns the context switches of the whole machine, or 0 if the file does not tell them. */
+uint64_t stat_reader_switches(const struct stat_reader *reader);

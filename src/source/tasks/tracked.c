@@ -11,6 +11,8 @@ static const struct quantity quantities[] = {
      .own = true, .code = KEY_WAIT_NS},
     {"task.preemptions", "Context switches of threads that could have gone on", "", 1, .own = true,
      .code = KEY_PREEMPTIONS},
+    {"task.switches", "The machine's context switches, placed on CPUs by tracking", "", 1,
+     .scopes = IN_SCOPE(SCOPE_SYSTEM), .code = KEY_SWITCHES},
 };
 
 /* One counter on one CPU, summed over its keys. */
@@ -47,7 +49,8 @@ static void sum_by_cpu(const struct schema *schema, const struct breakdown *task
     for (size_t i = 0; i < tasks->item_count; i++) {
         const struct breakdown_item *const item = &tasks->items[i];
 
-        if (!key_in_scope(&item->key, schema->scope) || item->key.kind == KEY_IDLE)
+        if (!key_in_scope(&item->key, schema->scope) ||
+            (item->key.kind == KEY_IDLE && counter != KEY_SWITCHES))
             continue;
         for (const struct breakdown_entry *entry = item->entries;
              entry < item->entries + item->entry_count && entry->cpu < schema->machine->cpu_limit;
@@ -55,7 +58,9 @@ static void sum_by_cpu(const struct schema *schema, const struct breakdown *task
             const struct key_count *const count = breakdown_entry_find(entry, counter);
             struct cpu_sum *const sum = &sums[entry->cpu];
 
-            sum->time_ns += breakdown_entry_count(entry, KEY_TIME_NS);
+            /* The switches that an entry lacks are in those of `other` and `idle`. */
+            if (count || counter != KEY_SWITCHES)
+                sum->time_ns += breakdown_entry_count(entry, KEY_TIME_NS);
             if (!count)
                 continue;
             sum->count.count += count->count;
@@ -102,9 +107,13 @@ void tracked_add(struct snapshot *totals, const struct breakdown *tasks)
 static struct availability probe(const struct source_context *context, struct request *request,
                                  uint32_t cpu)
 {
-    (void)request, (void)cpu;
+    (void)cpu;
     if (sysroot_is_set())
         return availability_unsupported(SYSROOT_OPENS_NOTHING);
+    /* Without a screen or a recording, the machine's exact count is worth more. */
+    if (request->quantity->code == KEY_SWITCHES &&
+        (context->target->tracking[BREAKDOWN_TASKS] < TRACKING_ON || process_list_is_partial()))
+        return availability_unsupported("not all tasks are tracked");
     return context->target->tracking[BREAKDOWN_TASKS]
                ? availability_present
                : availability_unsupported("tasks are not tracked");

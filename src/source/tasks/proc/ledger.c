@@ -15,6 +15,7 @@
 struct account {
     struct cpu_times last;
     uint64_t idle_ns;       /* in this round */
+    uint64_t switches;      /* credited in this round */
     int64_t unexplained_ns; /* busy time less what was credited */
     int64_t slack_ns;       /* So much of that may be an error of the reads. */
 };
@@ -25,6 +26,8 @@ struct ledger {
     uint32_t cpu_limit;
     struct cpuset listed, known; /* `known` has those that were also listed in the last round. */
     int64_t unexplained_ns;      /* of the whole machine */
+    uint64_t last_switches;      /* the machine's total, or 0 if it is not known */
+    int64_t unexplained_switches;
 
     /* These are for the gains that are being placed. */
     uint32_t owners;
@@ -55,6 +58,12 @@ void ledger_begin_round(struct ledger *ledger)
 
     ledger->known = cpuset_intersection(&listed, &ledger->listed);
     ledger->listed = listed;
+
+    const uint64_t switches = stat_reader_switches(ledger->reader);
+
+    ledger->unexplained_switches +=
+        switches && ledger->last_switches ? (int64_t)(switches - ledger->last_switches) : 0;
+    ledger->last_switches = switches;
     CPUSET_EACH(cpu, &listed) {
         struct account *const account = &ledger->accounts[cpu];
         const struct cpu_times now = stat_reader_times(ledger->reader, cpu);
@@ -83,8 +92,8 @@ void gain_add_to_sum(const struct gain *gain, const struct usage *usage, uint32_
 
     for (uint32_t i = 0; i < TASK_QUANTITY_COUNT; i++)
         if (gain->quantities & OF_QUANTITY(i))
-            counts[count++] =
-                (struct key_count){i, ESTIMATE_POLLED, usage->of[i], usage->of[KEY_TIME_NS]};
+            counts[count++] = (struct key_count){i, ESTIMATE_POLLED | ESTIMATE_UNSCALED,
+                                                 usage->of[i], usage->of[KEY_TIME_NS]};
     breakdown_sum_add(sum, &gain->key, cpu, counts, count);
 }
 
@@ -98,8 +107,11 @@ static void credit(struct ledger *ledger, struct gain *gain, uint32_t cpu, uint6
         return;
     gain->usage = usage_beyond(&gain->usage, &part);
     ledger->accounts[cpu].unexplained_ns -= (int64_t)part.of[KEY_TIME_NS];
-    if (cpuset_has(&ledger->known, cpu))
+    if (cpuset_has(&ledger->known, cpu)) {
         ledger->unexplained_ns -= (int64_t)part.of[KEY_TIME_NS];
+        ledger->accounts[cpu].switches += part.of[KEY_SWITCHES];
+        ledger->unexplained_switches -= (int64_t)part.of[KEY_SWITCHES];
+    }
     if (ledger->owners & OF_OWNER(gain->key.owner))
         gain_add_to_sum(gain, &part, cpu, ledger->sum);
 }
@@ -176,11 +188,28 @@ void ledger_place(struct ledger *ledger, struct gain *gains, size_t count, uint3
             place_rest(ledger, &gains[i]);
 }
 
-static void add_time(struct breakdown_sum *sum, struct key key, uint32_t cpu, uint64_t time_ns)
+/* The switches of the idle task, and of unseen ones, are known only for the whole machine. */
+static uint64_t take_share_of_switches(struct ledger *ledger, struct account *account,
+                                       uint64_t *credited)
 {
-    if (sum && time_ns)
-        gain_add_to_sum(&(struct gain){key, .quantities = OF_QUANTITY(KEY_TIME_NS)},
-                        &(struct usage){{[KEY_TIME_NS] = time_ns}}, cpu, sum);
+    const uint64_t share =
+        *credited ? (uint64_t)((uint128)(uint64_t)MAX(0, ledger->unexplained_switches) *
+                               account->switches / *credited)
+                  : 0;
+
+    ledger->unexplained_switches -= (int64_t)share;
+    *credited -= account->switches;
+    account->switches = 0;
+    return share;
+}
+
+static void add_rest(struct breakdown_sum *sum, struct key key, uint32_t cpu, uint32_t quantities,
+                     uint64_t time_ns, uint64_t switches)
+{
+    if (sum && (time_ns || (switches && quantities & OF_QUANTITY(KEY_SWITCHES))))
+        gain_add_to_sum(&(struct gain){key, .quantities = quantities},
+                        &(struct usage){{[KEY_TIME_NS] = time_ns, [KEY_SWITCHES] = switches}}, cpu,
+                        sum);
 }
 
 static int64_t bounded(int64_t value, int64_t bound)
@@ -191,13 +220,19 @@ static int64_t bounded(int64_t value, int64_t bound)
 /* What stays within the slack is carried to the next round, where the errors of reads cancel. */
 void ledger_end_round(struct ledger *ledger, enum other_cause cause, struct breakdown_sum *sum)
 {
+    /* Where tasks are hidden, the visible ones do not tell on which CPUs the switches were. */
+    const uint32_t quantities =
+        OF_QUANTITY(KEY_TIME_NS) |
+        (ledger->last_switches && cause != OTHER_HIDDEN ? OF_QUANTITY(KEY_SWITCHES) : 0);
     int64_t surplus_ns = 0, slack_ns = 0;
+    uint64_t credited = 0;
 
     CPUSET_EACH(cpu, &ledger->known) {
         const struct account *const account = &ledger->accounts[cpu];
 
         surplus_ns += MAX(0, account->unexplained_ns - account->slack_ns);
         slack_ns += account->slack_ns;
+        credited += account->switches;
     }
 
     /* The errors of several CPUs are independent, so they add up as their squares do. */
@@ -207,12 +242,17 @@ void ledger_end_round(struct ledger *ledger, enum other_cause cause, struct brea
 
     CPUSET_EACH(cpu, &ledger->known) {
         struct account *const account = &ledger->accounts[cpu];
-        const int64_t its_ns = account->unexplained_ns - account->slack_ns;
+        const int64_t excess_ns = account->unexplained_ns - account->slack_ns;
+        const uint64_t its_ns =
+            excess_ns > 0 && surplus_ns
+                ? (uint64_t)((uint128)other_ns * (uint64_t)excess_ns / (uint64_t)surplus_ns)
+                : 0;
+        const uint64_t switches = take_share_of_switches(ledger, account, &credited);
+        const bool are_others = its_ns || !account->idle_ns;
 
-        if (its_ns > 0 && surplus_ns)
-            add_time(sum, key_other(OWNER_OTHERS, cause), cpu,
-                     (uint64_t)((uint128)other_ns * (uint64_t)its_ns / (uint64_t)surplus_ns));
-        add_time(sum, key_idle(), cpu, account->idle_ns);
+        add_rest(sum, key_other(OWNER_OTHERS, cause), cpu, quantities, its_ns,
+                 are_others ? switches : 0);
+        add_rest(sum, key_idle(), cpu, quantities, account->idle_ns, are_others ? 0 : switches);
         account->unexplained_ns = bounded(account->unexplained_ns, account->slack_ns);
     }
     ledger->unexplained_ns = bounded(ledger->unexplained_ns - other_ns, slack_ns);

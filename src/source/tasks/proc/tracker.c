@@ -53,14 +53,6 @@ static bool proc_is_ours(void)
     return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
 }
 
-/* Both hidepid and a pid namespace hide the kernel's own threads. */
-static bool proc_hides_tasks(void)
-{
-    struct process_stat stat;
-
-    return !process_read_stat(2, 0, &stat) || strcmp(stat.name, "kthreadd") != 0;
-}
-
 static bool needs_preemptions(const struct tracker_context *context)
 {
     for (size_t i = 0; i < context->schema->channel_count; i++)
@@ -192,7 +184,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
         .doubts_loadavg = machine->lxcfs.covers_stat,
     };
     tracker->has_scope = has_scope;
-    tracker->cause = proc_hides_tasks() ? OTHER_HIDDEN : OTHER_UNSEEN;
+    tracker->cause = process_list_is_partial() ? OTHER_HIDDEN : OTHER_UNSEEN;
     if (has_scope)
         tracker->ledger = ledger_new(&tracker->arena, machine);
     /* The first round opens every thread's files, so it is made before the start. */
