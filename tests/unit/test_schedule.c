@@ -191,6 +191,18 @@ static void test_a_hidden_task_is_not_idle(void **state)
     assert_int_equal(total_of(item_of(KEY_OTHER, ""), KEY_TIME_NS), 50);
 }
 
+static void test_an_exit_outside_the_namespace_is_nobodys(void **state)
+{
+    (void)state;
+    accounting.hides_tasks = true;
+    tell(RECORD_EXIT, 110, shell, shell, "");
+    change(0, 120, shell, idle, false);
+    change(0, 130, idle, reaped, false);
+    change(0, 190, reaped, idle, false);
+    end_at(200);
+    assert_int_equal(of_thread("sh", KEY_TIME_NS), 20);
+}
+
 static void test_ended_tasks_leave_the_table(void **state)
 {
     const int32_t task_count = 200000, tasks_in_an_interval = 1000;
@@ -251,6 +263,7 @@ int main(void)
         TEST(test_an_exec_from_a_later_thread),
         TEST(test_a_loss),
         TEST(test_a_hidden_task_is_not_idle),
+        TEST(test_an_exit_outside_the_namespace_is_nobodys),
         TEST(test_ended_tasks_leave_the_table),
         TEST(test_storms_do_not_flap),
     };

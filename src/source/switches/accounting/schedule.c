@@ -19,8 +19,9 @@ struct task *schedule_task(struct accounting *accounting, struct cpu_account *cp
 
     if (id.tid == 0)
         return accounting->hides_tasks ? &others[OTHER_HIDDEN] : &cpu->idle;
+    /* In a pid namespace, a reaped task may be any from outside, whose exit leaves no record. */
     if (id.tid < 0 || id.pid <= 0)
-        return cpu->dying ?: &others[accounting->hides_tasks ? OTHER_HIDDEN : OTHER_UNSEEN];
+        return accounting->hides_tasks ? &others[OTHER_HIDDEN] : cpu->dying ?: &others[OTHER_UNSEEN];
     return task_table_get(&accounting->tasks, id);
 }
 
