@@ -14,6 +14,8 @@
 
 /* This is above the period of breakdowns, so that a run with short intervals never walks again. */
 #define SHORTEST_PERIOD_NS (BREAKDOWN_PERIOD_NS * 3 / 2)
+/* A run that may last for days reads between its seconds only while a quota is at work. */
+#define CALM_PERIOD_NS (NS_PER_S * 5 / 4)
 #define LONGEST_REST_NS NS_PER_S
 
 enum {
@@ -26,6 +28,7 @@ struct cgroup_tracker {
     struct tracker base;
     struct cgroup_tree tree;
     struct pacer pacer;
+    uint64_t calm_period_ns;
     size_t next_quiet, report_count;
     uint64_t reported_ns; /* when gains were last reported; 0 before the start */
     uint64_t rest_ns;     /* The next report is put off for so long, as reading was costly. */
@@ -109,6 +112,7 @@ static void report_all(struct cgroup_tracker *tracker, struct breakdown_sum *sum
 {
     struct cgroup_tree *const tree = &tracker->tree;
 
+    tracker->pacer.shortest_period_ns = tracker->calm_period_ns;
     for (size_t i = 0; i < tree->count; i++) {
         struct cgroup *const cgroup = tree->cgroups[i];
 
@@ -118,6 +122,8 @@ static void report_all(struct cgroup_tracker *tracker, struct breakdown_sum *sum
             cgroup_read(tree, cgroup);
         if (is_at_work(cgroup))
             report(cgroup, cgroup->read_ns - MAX(cgroup->since_ns, tracker->reported_ns), sum);
+        if (cgroup->gains[KEY_PERIODS - KEY_POLLED_NS])
+            tracker->pacer.shortest_period_ns = SHORTEST_PERIOD_NS;
         memset(cgroup->gains, 0, sizeof(cgroup->gains));
         cgroup->quantities = 0;
         cgroup->since_ns = cgroup->read_ns;
@@ -159,7 +165,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     struct cgroup_tracker *const tracker = must_have(calloc(1, sizeof(*tracker)));
 
     tracker->pacer = pacer_new(context->level, context->target);
-    tracker->pacer.shortest_period_ns = SHORTEST_PERIOD_NS;
+    tracker->calm_period_ns = context->level == TRACKING_ON ? CALM_PERIOD_NS : SHORTEST_PERIOD_NS;
     tracker->base =
         (struct tracker){.type = type, .owners = OF_ALL_OWNERS, .fd = tracker->pacer.fd};
     /* Findings do not use pressure. */
