@@ -39,6 +39,13 @@ struct tracking {
     bool has_gains;
 };
 
+/* The caller may wait for the thread, so the wake-up must not be lost. */
+static void wake_thread(const struct tracking *tracking)
+{
+    while (eventfd_write(tracking->wake_fd, 1) != 0)
+        continue;
+}
+
 static void answer(struct tracking *tracking)
 {
     struct breakdown_sum *const sum = trackers_end_interval(
@@ -141,7 +148,7 @@ void tracking_free(struct tracking *tracking)
         pthread_mutex_lock(&tracking->lock);
         tracking->is_stopping = true;
         pthread_mutex_unlock(&tracking->lock);
-        eventfd_write(tracking->wake_fd, 1);
+        wake_thread(tracking);
         pthread_join(tracking->thread, NULL);
     }
     trackers_close(&tracking->trackers);
@@ -171,7 +178,7 @@ void tracking_follow_plan(struct tracking *tracking, const struct plan *plan)
         tracking->has_thread = tracking->wake_fd >= 0 &&
                                thread_start(&tracking->thread, "percore-tracker", run, tracking);
     } else if (tracking->has_thread) {
-        eventfd_write(tracking->wake_fd, 1); /* It must poll the new trackers too. */
+        wake_thread(tracking); /* It must poll the new trackers too. */
     }
     pthread_mutex_unlock(&tracking->work);
 }
@@ -228,7 +235,7 @@ static void ask(struct tracking *tracking, const struct snapshot *totals, struct
     tracking->end = end;
     tracking->ending = ending;
     tracking->is_asked = true;
-    eventfd_write(tracking->wake_fd, 1);
+    wake_thread(tracking);
 }
 
 static void await_answer(struct tracking *tracking, uint64_t deadline_ns)
