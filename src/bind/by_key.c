@@ -182,7 +182,8 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
             old.metric = of_cpus->metrics[i];
             old.row.of_cpus = i;
         }
-        if (strcmp(of_cpus->group->metrics[i].name, CPU_TIME_NAME) == 0)
+        if (strcmp(of_cpus->group->metrics[i].name, CPU_TIME_NAME) == 0 ||
+            (!is_bound && !old.metric.formula))
             continue;
         choices[count++] =
             is_bound
@@ -211,8 +212,8 @@ const struct key_group *bind_by_irq(struct arena *arena, const struct schema *sc
                                "Time [s] irq.time\n"
                                "Busy [%] 100*irq.time/time\n"
                                "Mean duration [us] 1E6*irq.time/irq.count\n";
-    const struct bound_group group = {
-        .group = group_parse(arena, "IRQ", NULL, text, &(struct error){0})};
+    struct error error;
+    const struct bound_group group = {.group = group_parse(arena, "IRQ", NULL, text, &error)};
 
     return bind_again(arena, schema, &group, has_counter, false);
 }

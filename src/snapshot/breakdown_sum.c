@@ -101,7 +101,7 @@ static void add_counts(struct breakdown_sum *sum, struct breakdown_entry *entry,
     for (size_t i = 0, place = 0; i < counter_count; i++) {
         place = place_of(entry, counts[i].counter, place);
         new_count +=
-            place == entry->counter_count || entry->counts[place].counter != counts[i].counter;
+            place >= entry->counter_count || entry->counts[place].counter != counts[i].counter;
     }
     if (new_count) {
         struct key_count *const grown =

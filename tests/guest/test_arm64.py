@@ -2,7 +2,8 @@
 
 from support.guest import GuestCase, in_guest, thrice
 
-COUNT = "percore stat --format json --user -e instructions"
+# QEMU would add the instructions of the tracker's thread to those of the loop.
+COUNT = "percore stat --no-tasks --format json --user -e instructions"
 INSTRUCTIONS = 2 * 10**8
 ROUNDS = INSTRUCTIONS // 2
 MOVING = " ".join(f"cpu {cpu} loop {ROUNDS // 4}" for cpu in (0, 1, 2, 1))

@@ -54,7 +54,9 @@ class Waiting(FindingsCase):
     @in_guest(f"{START}start cpu 1\ntaskset 1 {JSON} --system -c 1 -- work cpu 1 name hog fifo 1 spin 2500")
     def test_a_real_time_hog_is_named_with_the_thread_that_it_starves(self, result):
         (finding,) = [it for it in result.table()["findings"] if it["kind"] == "oversubscribed"]
-        self.assertEqual({key["name"].split("-")[0] for key in finding["who"]}, {"hog", "work"})
+        # The hog may starve one of the kernel's threads too.
+        names = {key["name"].split("-")[0] for key in finding["who"] if "/" not in key["name"]}
+        self.assertEqual(names, {"hog", "work"})
 
     @in_guest(
         root=f"{QUOTA}{JSON} {TIME}",

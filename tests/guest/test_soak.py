@@ -23,7 +23,8 @@ while [ $round -lt 8 ] || [ $(date +%s) -lt $end ]; do
     online 3; kill -STOP $pid; sleep 0.2; kill -CONT $pid
     tmux send-keys g ENERGY Enter; sleep 0.3; sim 'steal cpu 0'
     offline 6; online 6; tmux send-keys g OVERVIEW Enter; sleep 0.7
-    for look in 1 2 3; do ls /proc/$pid/fd | wc -l; sleep 0.1; done | sort -n | head -n 1 >>descriptors
+    # The tracker keeps up to 256 threads' schedstat open, and so comes to hold more of those.
+    for look in 1 2 3; do ls -l /proc/$pid/fd | grep -vc /task/; sleep 0.1; done | sort -n | head -n 1 >>descriptors
     awk '/VmData/ {{ print $2 }}' /proc/$pid/status >>memory
 done
 tmux send-keys q

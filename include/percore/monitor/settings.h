@@ -19,9 +19,9 @@ enum cpu_columns {
 struct monitor_settings {
     const struct group **groups; /* These count for the whole run. */
     size_t group_count;
-    bool groups_named; /* The user named them, so each must measure something. */
+    bool groups_named;    /* The user named them, so each must measure something. */
     bool shows_only_keys; /* Tables by key lack other things than groups do, so the caller tells. */
-    bool in_turns;     /* Only one group counts at a time; see monitor_next_turn. */
+    bool in_turns;        /* Only one group counts at a time; see monitor_next_turn. */
 
     struct name_list measure_expressions; /* -c */
     struct name_list pin_expressions;     /* -C */
@@ -29,8 +29,8 @@ struct monitor_settings {
     uint64_t skip_mask;                   /* -s */
     struct name_list sampler_expressions; /* --sampler-cpu */
     const char *events_dir;
-    bool passive;
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
+    bool passive;
     bool without_findings; /* No findings are shown, so their events are not read. */
 
     bool scope_named, mode_named; /* A scope or mode that the user named never falls back. */

@@ -24,7 +24,7 @@ struct target {
     bool held;                /* The process waits before exec, where counting will start. */
     bool on_any_cpu;          /* One set of counters follows the task across all CPUs. */
     bool passive;             /* No measured CPU may be interrupted. */
-    bool reports_exits; /* Each thread tells its own counts as it ends. */
+    bool reports_exits;       /* Each thread tells its own counts as it ends. */
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
 };
 

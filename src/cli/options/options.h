@@ -31,10 +31,9 @@ struct options {
     struct name_list group_names;
     struct group *custom; /* from -e and --metric; or NULL */
     enum by by;
-    bool by_named;
-    uint32_t top; /* valid if top_named; 0 keeps all keys */
-    bool top_named;
+    uint32_t top;     /* valid if top_named; 0 keeps all keys */
     const char *sort; /* the row that orders keys; or NULL */
+    bool by_named, top_named;
     bool no_tasks;
     bool timeline;
     uint32_t run_count, warmup_count; /* 0 if not given */

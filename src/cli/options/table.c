@@ -154,8 +154,8 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
         return limits_add(arena, &options->limits, value, error);
     case OPTION_FROM:
         store->from_time_of_day = is_time_of_day(value) ? value : NULL;
-        return store->from_time_of_day ? time_of_day_check(value, error)
-                                       : parse_start_time(value, &store->from_ns, error);
+        return is_time_of_day(value) ? time_of_day_check(value, error)
+                                     : parse_start_time(value, &store->from_ns, error);
     case OPTION_TO:
         store->to_time_of_day = is_time_of_day(value) ? value : NULL;
         return store->to_time_of_day ? time_of_day_check(value, error)

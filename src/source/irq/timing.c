@@ -112,7 +112,7 @@ static struct cpu_timing *open_cpu(const struct irq_timing *timing, uint32_t num
     bool is_open = epoll_ctl(timing->epoll_fd, EPOLL_CTL_ADD, ring.fd, &wanted) == 0;
 
     *cpu = (struct cpu_timing){cpu_online_stamp(number), ring,
-                               .fds = must_have(calloc(tracepoints->count, sizeof(int)))};
+                               .fds = must_have(calloc(MAX(tracepoints->count, 1), sizeof(int)))};
     for (size_t i = 1; is_open && i < tracepoints->count; i++)
         is_open = add_member(cpu, number, tracepoints->items[i].id);
     if (is_open) {

@@ -217,10 +217,13 @@ static bool update_thread(struct process *process, struct thread *thread, struct
         return false;
     }
     if (!thread->is_read || stat.start_ticks != thread->start_ticks) {
-        free(thread->cgroup);
+        char *const old_cgroup = thread->cgroup;
+
         *thread =
             (struct thread){thread->tid,     ++scan->last_serial, NO_CPU,
                             .is_read = true, .has_run = true,     .start_ticks = stat.start_ticks};
+        thread->cgroup = NULL;
+        free(old_cgroup);
     }
 
     const uint32_t earlier_cpu = thread->cpu;
