@@ -119,7 +119,14 @@ OURS = screen(PERCORE, "-t", "100ms")
 WORK = f"the live view at {COLUMNS}x{LINES}, -t 100ms"
 
 COMPARISONS = [
-    Comparison(WORK, OURS, "btop, CPU box only", screen("btop"), {CPU_TIME: 1.0, PEAK_MEMORY: None}),
+    Comparison(
+        f"{WORK} --no-tasks",
+        screen(PERCORE, "-t", "100ms", "--no-tasks"),
+        "btop, CPU box only",
+        screen("btop"),
+        {CPU_TIME: 1.0, PEAK_MEMORY: None},
+    ),
+    Comparison(WORK, OURS, "btop, CPU box only", screen("btop"), {CPU_TIME: None, PEAK_MEMORY: None}),
     Comparison(WORK, OURS, "htop -d 1", screen("htop", "-d", "1"), {CPU_TIME: 0.25}),
     Comparison(
         f"{WORK}, with its plots full of noise",

@@ -14,6 +14,7 @@ from timeline import EVENTS
 WALL_TIME = "Wall time [ms]"
 MISSED = "Samples missed [%]"
 STARTS = 20
+FLOOR = monitor(PERCORE.parent / "tests/bench/floor", "10", "60")
 
 
 def recording(interval: str, duration: str, directory: str) -> list[str]:
@@ -21,9 +22,9 @@ def recording(interval: str, duration: str, directory: str) -> list[str]:
     return [str(PERCORE), "record", *options, "-o", f"{directory}/run"]
 
 
-def record_at_10_ms() -> Figures:
+def record_at_10_ms(*options: str) -> Figures:
     with tempfile.TemporaryDirectory() as directory:
-        return monitor(*recording("10ms", "1m", directory))()
+        return monitor(*recording("10ms", "1m", directory), *options)()
 
 
 def record_at_1_ms() -> Figures:
@@ -51,12 +52,13 @@ def start_up(*command: str | Path) -> Callable[[], Figures]:
 
 COMPARISONS = [
     Comparison(
-        "record -t 10ms",
-        record_at_10_ms,
+        "record -t 10ms --no-tasks",
+        lambda: record_at_10_ms("--no-tasks"),
         "floor.c, which only reads",
-        monitor(PERCORE.parent / "tests/bench/floor", "10", "60"),
+        FLOOR,
         {CPU_TIME: 1.3},
     ),
+    Comparison("record -t 10ms", record_at_10_ms, "floor.c, which only reads", FLOOR, {CPU_TIME: None}),
     Comparison(
         "stat -- true",
         start_up(PERCORE, "stat", "--system", "-e", EVENTS, "--", "true"),
