@@ -28,13 +28,19 @@ def stolen_s():
 
 
 class Storm(Exception):
-    """Other work has made a CPU switch so often that percore only sampled it, or a sample is missing."""
+    """Other work has made a CPU switch so often that percore only sampled it, a sample is missing, or the host has paused."""
 
 
 def calm(table):
     if any("a timer sampled" in note for note in table["notes"]):
         raise Storm
     return table
+
+
+def require_within(time_s, low_s, high_s):
+    """A hypervisor's pause may fall between the scheduler's clock and a record. A real error shows in every run."""
+    if not low_s < time_s < high_s:
+        raise Storm(f"{time_s} s is not between {low_s} and {high_s}")
 
 
 def until_calm(test):
@@ -46,7 +52,8 @@ def until_calm(test):
                     path.unlink()
             try:
                 test(self)
-            except Storm:
+            except Storm as cause:
+                print("again:", cause)
                 return False
             return True
 
@@ -71,8 +78,7 @@ class SwitchCase(HostCase):
 
     def assert_time(self, value, expected, percent=2):
         slack = stolen_s() - self.stolen_before_s + 0.01 * (self.stolen_before_s > 0) + EXIT_S
-        self.assertGreater(value, expected * (1 - percent / 100) - EXIT_S)
-        self.assertLess(value, expected * (1 + percent / 100) + slack)
+        require_within(value, expected * (1 - percent / 100) - EXIT_S, expected * (1 + percent / 100) + slack)
 
     def assert_usages(self, table, count, id_field="pid"):
         usages = self.usages()
@@ -93,6 +99,7 @@ class SwitchCase(HostCase):
 
 @needs_own_tasks
 class OwnTasks(SwitchCase):
+    @until_calm
     def test_ended_processes_have_their_own_figures(self):
         self.assert_three_processes("--task", unprivileged=True)
 
@@ -101,10 +108,12 @@ class OwnTasks(SwitchCase):
         if PARANOID > 0:
             self.assertIn("may be under other, or missing", " ".join(table["notes"]))
 
+    @until_calm
     def test_ended_threads_have_their_own_figures(self):
         steps = "work threads 3 fault 2000 spin 30 usage used".split()
         self.assert_usages(self.by("thread", "--task", "--", *steps, unprivileged=True), 3, "tid")
 
+    @until_calm
     def test_short_commands_have_their_own_faults_in_a_recording(self):
         script = "for run in 1 2 3 4 5 6; do work fault 500 usage used; done"
         options = ("--task", "-e", "page-faults", "-o", "r")
@@ -170,8 +179,8 @@ class WholeCpus(SwitchCase):
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         time_s = table.metric(TIME).value[table.column_of(name=BRIEF)]
         most_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        self.assertGreater(time_s, sum(usage[1] for usage in self.usages()) * 0.99)
-        self.assertLess(time_s, most_s * 1.05 + stolen_s() - self.stolen_before_s + 0.01)
+        least_s = sum(usage[1] for usage in self.usages())
+        require_within(time_s, least_s * 0.99, most_s * 1.05 + stolen_s() - self.stolen_before_s + 0.01)
 
     @until_calm
     def test_a_thread_keeps_its_key_through_an_exec(self):

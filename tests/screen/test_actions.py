@@ -233,6 +233,7 @@ class Cpus(ScreenCase):
         screen.expect_order("0 Total")
         screen.press("q")
         screen.expect("the measured CPUs changed")
+        screen.expect_exit()
         table = parse_json((self.directory / "out.json").read_text())[0]
         self.assertEqual(table["seconds"], table["time"])
         self.assertEqual([round(table.metric("Busy [%]").value[cpu]) for cpu in "137"], [95, 0, 80])
