@@ -68,17 +68,17 @@ struct ui {
     const struct group *edited;         /* the last group that the user added to; or NULL */
     char message[sizeof(struct error)]; /* is shown until the next key */
     enum role message_role;
+    bool done;
     const char *no_keys; /* why a live run tracks nobody; or NULL */
     size_t top;          /* how many keys the Tasks view lists; 0 if the user did not say */
-    bool done;
 
     /* What to show. Call ui_rebuild after a change that affects the table. */
     struct selection selection;
     struct path_step path[PATH_LIMIT];
-    int path_length;
     struct playhead playhead;
     struct baseline baseline;
     bool percent; /* changes from the baseline are shown in percent */
+    int path_length;
 
     /* What ui_rebuild makes of it. */
     struct shown_table shown;
