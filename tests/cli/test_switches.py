@@ -80,16 +80,20 @@ class SwitchCase(HostCase):
         slack = stolen_s() - self.stolen_before_s + 0.01 * (self.stolen_before_s > 0) + EXIT_S
         require_within(value, expected * (1 - percent / 100) - EXIT_S, expected * (1 + percent / 100) + slack)
 
+    def assert_faults(self, table, column, expected, delta):
+        """A count that is marked as an estimate may be off, and is then measured again."""
+        faults = table.event("page-faults")
+        if faults.coverage[column] != 1 and abs((faults.value[column] or 0) - expected) > delta:
+            raise Storm(f"an estimate of {faults.value[column]} faults for {expected}")
+        self.assertAlmostEqual(faults.value[column], expected, delta=delta, msg=table["notes"])
+
     def assert_usages(self, table, count, id_field="pid"):
         usages = self.usages()
         self.assertEqual(len(usages), count)
         for tid, time_s, faults in usages:
             column = table.column_of(**{id_field: tid})
             self.assert_time(table.metric(TIME).value[column], time_s)
-            counted = table.event("page-faults").value[column]
-            if table.event("page-faults").coverage[column] != 1 and (counted or 0) < faults * 0.98:
-                raise Storm
-            self.assertAlmostEqual(counted, faults, delta=faults * 0.02 + EXIT_FAULTS)
+            self.assert_faults(table, column, faults, faults * 0.02 + EXIT_FAULTS)
         self.assert_adds_up(table.event("page-faults"))
 
     def assert_three_processes(self, *options, **rights):
@@ -188,7 +192,7 @@ class WholeCpus(SwitchCase):
         for scope in ("--system", "--task"):
             table = self.by("thread", scope, "--", *steps)
             faults = table.event("page-faults").value
-            self.assert_near(faults[table.column_of(name=SECOND)], 5100, 2, scope)
+            self.assert_faults(table, table.column_of(name=SECOND), 5100, 102)
             self.assertLess(faults[table.column_of(name=FIRST)], 500, scope)
 
     @until_calm
@@ -198,7 +202,7 @@ class WholeCpus(SwitchCase):
         script = f"touch go; until grep -q ') Z' /proc/{process.pid}/stat; do sleep 0.02; done"
         table = self.by("process", "--", "sh", "-c", script)
         column = table.column_of(pid=process.pid, name="early")
-        self.assert_near(table.event("page-faults").value[column], 3000, 1)
+        self.assert_faults(table, column, 3000, 30)
 
     @until_calm
     def test_names_are_only_text(self):
