@@ -56,7 +56,8 @@ static void charge_time(struct accounting *accounting, struct cpu_account *cpu, 
     cpu->since_ns += gain_ns;
     if (!gain_ns || cpu->mode == CPU_UNWATCHED || cpu->mode == CPU_POLLED)
         return;
-    cpu->is_incomplete[accounting->interval] |= schedule_is_lost(cpu);
+    /* The timer may miss a thread altogether, so even its exact part of this time is not all. */
+    cpu->is_incomplete[accounting->interval] |= schedule_is_lost(cpu) || cpu->mode == CPU_SAMPLED;
     /* Between the workload's own records, the CPU may have run anyone or nobody. */
     if (!accounting->is_cpu_wide && (!cpu->running || schedule_is_lost(cpu)))
         return;
