@@ -186,6 +186,13 @@ uint64_t process_each_in_tree(const struct process_tree *tree, thread_visitor *v
     return walk.id_sum;
 }
 
+bool process_ids_are_ours(void)
+{
+    char link[16] = "";
+
+    return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
 /* The kernel's own threads are then hidden too. */
 bool process_list_is_partial(void)
 {

@@ -14,21 +14,12 @@
 /* A process in vfork or in a slow system call does not stop soon. */
 #define STOP_TIMEOUT_NS (100 * NS_PER_MS)
 
-/* If /proc belongs to another PID namespace, its PIDs mean other processes here. */
-static bool proc_is_ours(void)
-{
-    char target[16] = {0};
-
-    return readlink("/proc/self", target, sizeof(target) - 1) > 0 &&
-           strtol(target, NULL, 10) == getpid();
-}
-
-/* This avoids base/process.h, because a PID read below a --sysroot must never get a signal. */
+/* This avoids process_each_thread, because a PID read below a --sysroot must never get a signal. */
 static struct pid_list children_of(struct arena *arena, pid_t parent)
 {
     struct pid_list children = {0};
     const char *const folder = arena_printf(arena, "/proc/%d/task", parent);
-    DIR *const threads = proc_is_ours() ? opendir(folder) : NULL;
+    DIR *const threads = process_ids_are_ours() ? opendir(folder) : NULL;
     char *word = NULL;
     size_t capacity = 0;
 

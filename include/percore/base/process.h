@@ -25,6 +25,9 @@ bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
 /* Reads an open stat file again. It fails with ESRCH once the task has been reaped. */
 bool process_reread_stat(int fd, struct process_stat *stat);
 
+/* Tells whether /proc is of our pid namespace. If not, its ids mean other processes here. */
+bool process_ids_are_ours(void);
+
 /* Tells whether /proc hides some tasks, as it does with hidepid and in a pid namespace. */
 bool process_list_is_partial(void);
 

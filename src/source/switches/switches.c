@@ -251,7 +251,7 @@ static struct tracker *try_to_open(const struct tracker_type *type,
 static struct tracker *open_tracker(const struct tracker_type *type,
                                     const struct tracker_context *context)
 {
-    if (sysroot_is_set() || context->target->passive || !task_files_are_ours())
+    if (sysroot_is_set() || context->target->passive || !process_ids_are_ours())
         return NULL;
     return try_to_open(type, context, true) ?: try_to_open(type, context, false);
 }

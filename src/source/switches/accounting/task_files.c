@@ -22,13 +22,6 @@
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 #define KERNFS_HANDLE 0xfe
 
-bool task_files_are_ours(void)
-{
-    char link[32] = {0};
-
-    return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
-}
-
 bool task_files_hide_tasks(void)
 {
     struct stat namespace;

@@ -5,10 +5,7 @@
 
 #define OF_QUANTITY(quantity) (1U << (quantity))
 
-/* Whether /proc shows percore's own pid namespace, whose ids the records have. */
-bool task_files_are_ours(void);
-
-/* Whether there are tasks outside that namespace. */
+/* Whether there are tasks outside percore's pid namespace. */
 bool task_files_hide_tasks(void);
 
 enum {

@@ -45,14 +45,6 @@ struct proc_tracker {
     uint64_t outsider_reads;
 };
 
-/* A /proc of another pid namespace shows ids that mean other processes to the CPU clocks. */
-static bool proc_is_ours(void)
-{
-    char link[16] = "";
-
-    return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
-}
-
 static bool needs_preemptions(const struct tracker_context *context)
 {
     for (size_t i = 0; i < context->schema->channel_count; i++)
@@ -170,7 +162,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     const uint32_t owners =
         context->untracked_owners & (needs_outsiders ? OF_ALL_OWNERS : OF_OWNER(OWNER_WORKLOAD));
 
-    if (!owners || sysroot_is_set() || !proc_is_ours())
+    if (!owners || sysroot_is_set() || !process_ids_are_ours())
         return NULL;
 
     struct proc_tracker *const tracker = must_have(calloc(1, sizeof(*tracker)));
