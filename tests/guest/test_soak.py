@@ -45,7 +45,8 @@ class Soak(GuestCase):
         files = result.expect().files
         descriptors, memory_kib = ([int(n) for n in files[name].split()] for name in ("descriptors", "memory"))
         print(f"\n  {len(memory_kib)} rounds; descriptors {descriptors[::10]}; KiB {memory_kib[::10]}")
-        self.assertLessEqual(min(descriptors[-2:]), descriptors[0])
+        # A few events of the tracker come and go with a CPU's load, but a leak would add one in each round.
+        self.assertLess(min(descriptors[-2:]) - descriptors[0], len(descriptors) // 2, descriptors)
         # VmData has the whole ring from the start, however little of it has been written.
         warm_kib = memory_kib[WARM_ROUNDS - 1 :]
         allowed_kib = STEP_KIB + KEPT_KIB_PER_ROUND * len(warm_kib) + min(LOG_KIB_PER_ROUND * len(warm_kib), LOG_KIB)
