@@ -13,7 +13,8 @@ static void stream_intervals(struct measuring *measuring)
 
     while (!(events & MONITOR_ENDED) && report_flush(&measuring->report)) {
         events = monitor_wait(measuring->monitor, -1, -1);
-        measuring_write_intervals(measuring);
+        if (events & MONITOR_SAMPLE)
+            measuring_write_intervals(measuring);
     }
     if (!(events & MONITOR_ENDED) && measuring->options->monitor.record_path)
         note("the recording ends here, because the tables can no longer be written");

@@ -199,6 +199,16 @@ bool tracking_has(struct tracking *tracking, enum breakdown_kind kind)
     return has;
 }
 
+bool tracking_is_behind(struct tracking *tracking)
+{
+    pthread_mutex_lock(&tracking->lock);
+
+    const bool is_asked = tracking->is_asked;
+
+    pthread_mutex_unlock(&tracking->lock);
+    return is_asked;
+}
+
 void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level)
 {
     pthread_mutex_lock(&tracking->work);

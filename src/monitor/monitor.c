@@ -19,7 +19,8 @@
 #define FINDINGS_WAKE_PERIOD_NS (4 * NS_PER_S)
 
 enum {
-    POLL_PERIOD_MS = 20, /* between checks for an ended process, a new cgroup or a new CPU */
+    /* The time between checks for an ended process, a new cgroup or CPU, or a late breakdown. */
+    POLL_PERIOD_MS = 20,
     /* Breakdowns get this share of the memory that the snapshots get. */
     BREAKDOWN_RING_SHARE = 4,
     LEAST_BREAKDOWN_BYTES = 1 << 20,
@@ -140,7 +141,8 @@ static int sooner_ms(int timeout_ms, int other_ms)
 
 static int poll_timeout_ms(const struct monitor *monitor, int timeout_ms)
 {
-    if (monitor->attached || monitor->target.cgroup_path || plans_need_cpu_polling(monitor))
+    if (monitor->attached || monitor->target.cgroup_path || monitor->holds_sample ||
+        plans_need_cpu_polling(monitor))
         timeout_ms = sooner_ms(timeout_ms, POLL_PERIOD_MS);
     if (!monitor->retry_ns)
         return timeout_ms;
@@ -154,6 +156,18 @@ static void follow_samples(struct monitor *monitor)
 {
     findings_log_update(monitor_history(monitor));
     recording_follow(monitor);
+}
+
+/*
+ * Returns whether there are samples to follow. A step's findings are judged only once, so a sample
+ * waits for late breakdowns that would name the culprits, but only until the sampler's next news.
+ */
+static bool release_sample(struct monitor *monitor, bool is_new)
+{
+    const bool was_held = monitor->holds_sample;
+
+    monitor->holds_sample = is_new != was_held && tracking_is_behind(monitor->tracking);
+    return (is_new || was_held) && !monitor->holds_sample;
 }
 
 static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
@@ -185,10 +199,12 @@ static uint32_t await_event(struct monitor *monitor, int fd, int timeout_ms)
         return MONITOR_SAMPLE | MONITOR_ENDED;
     }
     plans_update(monitor, sampler_events);
-    if (sampler_events & SAMPLER_SAMPLED)
+
+    const bool has_sample = release_sample(monitor, sampler_events & SAMPLER_SAMPLED);
+
+    if (has_sample)
         follow_samples(monitor);
-    return (sampler_events & SAMPLER_SAMPLED ? MONITOR_SAMPLE : 0U) |
-           (fds[INPUT].revents & POLLIN ? MONITOR_INPUT : 0U) |
+    return (has_sample ? MONITOR_SAMPLE : 0U) | (fds[INPUT].revents & POLLIN ? MONITOR_INPUT : 0U) |
            (fds[INPUT].revents & ~POLLIN ? MONITOR_HANGUP : 0U);
 }
 

@@ -45,6 +45,7 @@ struct monitor {
     struct breakdown_log *breakdowns;
     struct sampler *sampler;   /* NULL before the start and after the end */
     struct tracking *tracking; /* The sampler owns it. */
+    bool holds_sample;         /* The newest sample waits for its breakdowns. */
     struct recorder *recorder; /* NULL without a recording, and after its end */
     struct recorder_progress recorded;
 

@@ -16,7 +16,8 @@ start() {{
 """
 SPINNERS = f"{START}start cpu 1 threads 3\n"
 QUOTA = f"{START}echo 20000 100000 >{JOB}/cpu.max; start cpu 1\n"
-TIME = "-S 1s"
+# Beside a busy CPU, the emulator can take most of the first second to open the events for tracking.
+TIME = "-S 3s"
 
 
 class FindingsCase(GuestCase):
@@ -46,7 +47,7 @@ class Waiting(FindingsCase):
                 self.assertEqual({key["tid"] for key in finding["who"]}, threads)
                 self.assertRegex(finding["text"], r"with [\d-]+ of the machine's CPUs idle")
 
-    @in_guest(f"{NOBODY} -- work cpu 1 threads 3 spin 450")
+    @in_guest(f"{NOBODY} -- work cpu 1 threads 3 spin 1000")
     def test_so_are_those_of_a_command(self, result):
         who = self.only(result.table(), "oversubscribed", 1)["who"]
         self.assertEqual([key["name"] for key in who], ["work"] * 3)
@@ -86,12 +87,25 @@ class Pinned(FindingsCase):
     options = ("--append", "isolcpus=6-7")
 
     @in_guest(
-        intruder=f"{START}start cpu 6\n{JSON} -C 6 -- work spin 500",
-        as_nobody=f"{START}start cpu 6\n{NOBODY} -C 6 -- work spin 500",
-        sibling=f"{START}start cpu 7\n{JSON} -C 6 -- sleep 1",
+        intruder=f"{START}start cpu 6\n{JSON} -C 6 -- work spin 1500",
+        as_nobody=f"{START}start cpu 6\n{NOBODY} -C 6 -- work spin 1500",
+        sibling=f"{START}start cpu 7\n{JSON} -C 6 -- sleep 3",
     )
     def test_an_intruder_is_named(self, **results):
         for name, result in results.items():
             with self.subTest(name):
                 finding = self.only(result.table(), "shared-core" if name == "sibling" else "disturbed", 6)
                 self.assertEqual([key["pid"] for key in finding["who"]], [int(result.files["pid"])])
+
+    @in_guest(f"""{START}start cpu 7
+        {JSON} --timeline -t 2s -C 6 -- sleep 6.5 >lines & percore=$!
+        until [ -s lines ]; do sleep 0.1; done
+        late=/sys/fs/cgroup/late; mkdir $late; echo threaded >$late/cgroup.type
+        grep -l percore-tracker /proc/$percore/task/*/comm | cut -d / -f 5 >$late/cgroup.threads
+        echo 1 >$late/cgroup.freeze; sleep 2.5; echo 0 >$late/cgroup.freeze
+        wait $percore; rmdir $late; cat lines
+    """)
+    def test_so_it_is_if_the_tracker_is_late_for_a_sample(self, result):
+        for table in result.tables()[:3]:
+            finding = self.only(table, "shared-core", 6)
+            self.assertEqual([key["pid"] for key in finding["who"]], [int(result.files["pid"])], table["time"])

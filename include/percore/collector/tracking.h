@@ -26,6 +26,9 @@ void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus)
 /* Returns whether any tracker of a kind is open. */
 bool tracking_has(struct tracking *tracking, enum breakdown_kind kind);
 
+/* Returns whether the breakdowns that end at a sample are still missing from the log. */
+bool tracking_is_behind(struct tracking *tracking);
+
 /* Raises the level of a kind. Its trackers learn of that with the next plan. */
 void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level);
 
