@@ -181,6 +181,21 @@ static void test_a_loss(void **state)
     assert_int_equal(item_of(KEY_THREAD, "sh")->entries->counts->estimates, ESTIMATE_INCOMPLETE);
 }
 
+static void test_a_thread_that_the_timer_misses_in_a_storm_is_marked(void **state)
+{
+    (void)state;
+    tell(RECORD_FORK, 110, shell, child, "");
+    change(0, 120, shell, child, true);
+    tell(RECORD_RENAME, 120, child, child, "child");
+    schedule_change_mode(&accounting.cpus[0], CPU_SAMPLED, 130);
+    feed(0, (struct record){RECORD_TICK, 160, .running = child});
+    end_at(200);
+    assert_int_equal(of_thread("sh", KEY_TIME_NS), 20);
+    assert_int_equal(item_of(KEY_THREAD, "sh")->entries->counts->estimates, ESTIMATE_INCOMPLETE);
+    assert_int_equal(of_thread("child", KEY_TIME_NS), 80);
+    assert_true(item_of(KEY_THREAD, "child")->entries->counts->estimates & ESTIMATE_SAMPLED);
+}
+
 static void test_a_hidden_task_is_not_idle(void **state)
 {
     (void)state;
@@ -262,6 +277,7 @@ int main(void)
         TEST(test_the_end_of_an_exit_and_a_reused_id),
         TEST(test_an_exec_from_a_later_thread),
         TEST(test_a_loss),
+        TEST(test_a_thread_that_the_timer_misses_in_a_storm_is_marked),
         TEST(test_a_hidden_task_is_not_idle),
         TEST(test_an_exit_outside_the_namespace_is_nobodys),
         TEST(test_ended_tasks_leave_the_table),
