@@ -218,17 +218,7 @@ int irq_timing_fd(const struct irq_timing *timing)
 
 static void take_records(const struct irq_timing *timing, struct cpu_timing *cpu, double weight)
 {
-    struct {
-        struct perf_event_header header;
-        uint64_t time_ns; /* In a PERF_RECORD_LOST, this is the event's id. */
-        union {
-            uint64_t lost;
-            struct {
-                uint32_t raw_bytes;
-                unsigned char raw[44];
-            };
-        };
-    } record;
+    struct tracepoint_record record;
 
     mmap_ring_begin(&cpu->ring);
     while (mmap_ring_next(&cpu->ring, &record, sizeof(record))) {

@@ -10,6 +10,19 @@ struct mmap_ring {
     uint64_t head, tail; /* the records that are being read */
 };
 
+/* A record of an event that samples PERF_SAMPLE_TIME and PERF_SAMPLE_RAW. */
+struct tracepoint_record {
+    struct perf_event_header header;
+    uint64_t time_ns; /* In a PERF_RECORD_LOST, this is the event's id. */
+    union {
+        uint64_t lost;
+        struct {
+            uint32_t raw_bytes;
+            unsigned char raw[252];
+        };
+    };
+};
+
 /*
  * Opens an event for all tasks on a CPU, and maps a buffer whose size in pages is a power of two.
  * On failure nothing stays open, and errno is set.

@@ -195,17 +195,7 @@ static void start_reader(struct reader *base, struct reader *previous, struct re
 static void drain(struct pstate_reader *reader, struct buffer *buffer, uint64_t now_ns)
 {
     const uint64_t taken_until_ns = buffer->taken_until_ns;
-    struct {
-        struct perf_event_header header;
-        uint64_t time_ns; /* In a PERF_RECORD_LOST, this is the event's id. */
-        union {
-            uint64_t lost;
-            struct {
-                uint32_t raw_bytes;
-                unsigned char raw[252];
-            };
-        };
-    } entry;
+    struct tracepoint_record entry;
 
     mmap_ring_begin(&buffer->ring);
     while (mmap_ring_next(&buffer->ring, &entry, sizeof(entry))) {
