@@ -46,6 +46,20 @@ const struct channel *event_first_channel(const struct schema *schema,
     return NULL;
 }
 
+bool schema_shows_channel(const struct schema *schema, bool (*is_sought)(const struct channel *))
+{
+    for (const struct bound_group *group = schema->groups;
+         group < schema->groups + schema->group_count; group++) {
+        for (size_t i = 0; i < group->event_count; i++) {
+            const struct channel *const channel = event_first_channel(schema, &group->events[i]);
+
+            if (channel && is_sought(channel))
+                return true;
+        }
+    }
+    return false;
+}
+
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name)
 {
     for (size_t i = 0; i < schema->group_count; i++)

@@ -236,5 +236,8 @@ const bool *schema_measured_types(struct arena *arena, const struct schema *sche
 const struct channel *event_first_channel(const struct schema *schema,
                                           const struct bound_event *event);
 
+/* Whether the first channel of any event of a group passes a test. */
+bool schema_shows_channel(const struct schema *schema, bool (*is_sought)(const struct channel *));
+
 /* Finds a group by its name in any letter case. Returns NULL if there is none. */
 const struct bound_group *schema_find_group(const struct schema *schema, const char *name);

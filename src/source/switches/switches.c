@@ -45,20 +45,13 @@ struct switches {
     uint32_t polled_serial; /* task_table.last_serial at the last poll */
 };
 
-static bool shows_modes(const struct schema *schema)
+static bool is_user_time(const struct channel *channel)
 {
     static const char *const names[] = {"proc.user", "process.user", "cgroup.user"};
 
-    for (const struct bound_group *group = schema->groups;
-         group < schema->groups + schema->group_count; group++) {
-        for (size_t i = 0; i < group->event_count; i++) {
-            const struct channel *const channel = event_first_channel(schema, &group->events[i]);
-
-            for (size_t j = 0; channel && j < COUNT_OF(names); j++)
-                if (strcmp(channel->name, names[j]) == 0)
-                    return true;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(channel->name, names[i]) == 0)
+            return true;
     return false;
 }
 
@@ -176,7 +169,8 @@ static void take_context(struct switches *switches, const struct tracker_context
             cpuset_add(&switches->watched, i);
         consumer->polling.is_partial |= accounting->cpus[i].is_online && !is_watched;
     }
-    consumer->polling.wants_modes = context->level >= TRACKING_ON && shows_modes(context->schema);
+    consumer->polling.wants_modes =
+        context->level >= TRACKING_ON && schema_shows_channel(context->schema, is_user_time);
     consumer->polling.wants_cgroups =
         context->level >= TRACKING_ON || context->target->scope == SCOPE_CGROUP;
     consumer->polling.has_idle_ticks = !context->schema->machine->lxcfs.covers_stat;

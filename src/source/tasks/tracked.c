@@ -29,18 +29,14 @@ static const struct quantity *quantity_of(const struct channel *channel)
     return NULL;
 }
 
+static bool is_tracked(const struct channel *channel)
+{
+    return quantity_of(channel);
+}
+
 bool tracked_is_shown(const struct schema *schema)
 {
-    for (const struct bound_group *group = schema->groups;
-         group < schema->groups + schema->group_count; group++) {
-        for (size_t i = 0; i < group->event_count; i++) {
-            const struct channel *const channel = event_first_channel(schema, &group->events[i]);
-
-            if (channel && quantity_of(channel))
-                return true;
-        }
-    }
-    return false;
+    return schema_shows_channel(schema, is_tracked);
 }
 
 static void sum_by_cpu(const struct schema *schema, const struct breakdown *tasks, uint32_t counter,
