@@ -5,6 +5,14 @@
 #include "plans.h"
 #include "target.h"
 
+static bool bind_now(struct monitor *monitor, struct planner *planner, const struct group *group,
+                     struct bound_group *bound, struct error *error)
+{
+    if (monitor->attached) /* Events must be tried on a process that still runs. */
+        monitor->target.pid = workload_pid(monitor->attached);
+    return planner_bind(planner, group, bound, error) && sysfs_check(error);
+}
+
 /* Binds an extra group, or reuses its binding if the group was counted before. */
 static bool bind_once(struct monitor *monitor, const struct group *group, struct bound_group *bound,
                       struct error *error)
@@ -14,9 +22,7 @@ static bool bind_once(struct monitor *monitor, const struct group *group, struct
         if (bound->group == group)
             return true;
     }
-    if (monitor->attached) /* Events must be tried on a process that still runs. */
-        monitor->target.pid = workload_pid(monitor->attached);
-    if (!planner_bind(monitor->planner, group, bound, error) || !sysfs_check(error))
+    if (!bind_now(monitor, monitor->planner, group, bound, error))
         return false;
     *ARENA_PUSH(&monitor->arena, monitor->extras, monitor->extra_count) = *bound;
     return true;
@@ -31,14 +37,11 @@ bool monitor_bind_group(struct monitor *monitor, const struct group *group,
 
 bool monitor_check_group(struct monitor *monitor, const struct group *group, struct error *error)
 {
-    if (monitor->attached)
-        monitor->target.pid = workload_pid(monitor->attached);
-
     struct planner *const planner =
         planner_new(monitor->catalog, monitor->machine, &monitor->target, &monitor->measured);
     struct bound_group bound;
-    const bool works = planner_bind(planner, group, &bound, error) && sysfs_check(error) &&
-                       planner_require(planner, &bound, error);
+    const bool works =
+        bind_now(monitor, planner, group, &bound, error) && planner_require(planner, &bound, error);
 
     planner_free(planner);
     return works;
