@@ -103,6 +103,30 @@ bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat)
     return valid;
 }
 
+struct thread_schedstat process_parse_schedstat(const char *text)
+{
+    struct thread_schedstat totals;
+    char *rest;
+
+    totals.time_ns = strtoull(text, &rest, 10);
+    totals.wait_ns = strtoull(rest, &rest, 10);
+    totals.turns = strtoull(rest, NULL, 10);
+    return totals;
+}
+
+bool process_parse_switches(const char *status, struct thread_switches *switches)
+{
+    const char *const voluntary = sysfs_field(status, "voluntary_ctxt_switches");
+    const char *const forced =
+        voluntary ? sysfs_field(voluntary, "nonvoluntary_ctxt_switches") : NULL;
+
+    if (!forced || !strchr(forced, '\n'))
+        return false;
+    switches->preemptions = strtoull(forced, NULL, 10);
+    switches->all = strtoull(voluntary, NULL, 10) + switches->preemptions;
+    return true;
+}
+
 static bool walk_process(struct walk *walk, pid_t process);
 
 static void walk_children(struct walk *walk, pid_t process, pid_t thread)

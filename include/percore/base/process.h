@@ -25,6 +25,21 @@ bool process_read_stat(pid_t process, pid_t thread, struct process_stat *stat);
 /* Reads an open stat file again. It fails with ESRCH once the task has been reaped. */
 bool process_reread_stat(int fd, struct process_stat *stat);
 
+/* The totals in a thread's schedstat file. */
+struct thread_schedstat {
+    uint64_t time_ns, wait_ns;
+    uint64_t turns; /* how often it got a CPU */
+};
+
+struct thread_schedstat process_parse_schedstat(const char *text);
+
+struct thread_switches {
+    uint64_t all, preemptions;
+};
+
+/* The counts end a status file, after a list of groups of any length. Fails if they are cut off. */
+bool process_parse_switches(const char *status, struct thread_switches *switches);
+
 /* Tells whether /proc is of our pid namespace. If not, its ids mean other processes here. */
 bool process_ids_are_ours(void);
 

@@ -17,15 +17,15 @@ struct living_threads {
 
 static void count_thread(pid_t process, pid_t thread, void *context)
 {
-    static const char *const keys[] = {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"};
     struct living_threads *const living = context;
+    struct thread_switches switches;
     char text[16384];
 
     sysfs_read(text, sizeof(text), "/proc/%d/task/%d/status", process, thread);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        living->switches += strtoull(sysfs_field(text, keys[i]) ?: "", NULL, 10);
+    if (process_parse_switches(text, &switches))
+        living->switches += switches.all;
     sysfs_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", process, thread);
-    living->time_ns += strtoull(text, NULL, 10);
+    living->time_ns += process_parse_schedstat(text).time_ns;
 }
 
 /* Unlike /proc, this clock has nanoseconds. It includes the threads that have ended. */

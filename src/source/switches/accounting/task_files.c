@@ -31,16 +31,7 @@ bool task_files_hide_tasks(void)
 
 static bool read_file(const struct task *task, const char *name, char *text, size_t text_bytes)
 {
-    const int fd = sysfs_open("/proc/%d/task/%d/%s", task->process->pid, task->tid, name);
-
-    if (fd < 0)
-        return false;
-
-    const ssize_t length = read(fd, text, text_bytes - 1);
-
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    return sysfs_read(text, text_bytes, "/proc/%d/task/%d/%s", task->process->pid, task->tid, name);
 }
 
 void kept_files_close(const struct kept_files *kept)
@@ -67,31 +58,29 @@ static bool read_kept_file(const struct task *task, struct kept_files *kept, con
 
 bool task_read_times(const struct task *task, struct kept_files *kept, uint64_t *totals)
 {
-    char text[80], *rest;
+    char text[80];
 
     if (!(kept ? read_kept_file(task, kept, "schedstat", text, sizeof(text))
                : read_file(task, "schedstat", text, sizeof(text))))
         return false;
-    totals[KEY_TIME_NS] = strtoull(text, &rest, 10);
-    totals[KEY_WAIT_NS] = strtoull(rest, NULL, 10);
+
+    const struct thread_schedstat schedstat = process_parse_schedstat(text);
+
+    totals[KEY_TIME_NS] = schedstat.time_ns;
+    totals[KEY_WAIT_NS] = schedstat.wait_ns;
     /* A kernel that does not keep these figures prints zeros. */
     return strcmp(text, "0 0 0\n") != 0;
 }
 
 bool task_read_switches(const struct task *task, uint64_t *totals)
 {
+    struct thread_switches switches;
     char text[16384];
 
-    if (!read_file(task, "status", text, sizeof(text)))
+    if (!read_file(task, "status", text, sizeof(text)) || !process_parse_switches(text, &switches))
         return false;
-
-    const char *const voluntary = sysfs_field(text, "voluntary_ctxt_switches");
-    const char *const forced = sysfs_field(text, "nonvoluntary_ctxt_switches");
-
-    if (!voluntary || !forced)
-        return false;
-    totals[KEY_PREEMPTIONS] = strtoull(forced, NULL, 10);
-    totals[KEY_SWITCHES] = strtoull(voluntary, NULL, 10) + totals[KEY_PREEMPTIONS];
+    totals[KEY_SWITCHES] = switches.all;
+    totals[KEY_PREEMPTIONS] = switches.preemptions;
     return true;
 }
 

@@ -1,8 +1,6 @@
 #include "thread_files.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "percore/base/sysfs.h"
 
@@ -15,36 +13,31 @@ struct usage lasting_usage(uint64_t time_ns, uint64_t faults, uint64_t user_tick
                            [KEY_SYSTEM_NS] = system_ticks * TICK_NS}};
 }
 
-/* The third number counts the times that the thread got a CPU. */
 static bool read_schedstat(pid_t pid, pid_t tid, struct usage *usage)
 {
-    char text[96], *rest = text;
+    char text[96];
 
     if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid))
         return false;
-    usage->of[KEY_TIME_NS] = strtoull(rest, &rest, 10);
-    usage->of[KEY_WAIT_NS] = strtoull(rest, &rest, 10);
-    usage->of[KEY_SWITCHES] = strtoull(rest, &rest, 10);
+
+    const struct thread_schedstat totals = process_parse_schedstat(text);
+
+    usage->of[KEY_TIME_NS] = totals.time_ns;
+    usage->of[KEY_WAIT_NS] = totals.wait_ns;
+    usage->of[KEY_SWITCHES] = totals.turns;
     return true;
 }
 
-/* The counts end the file, after a list of groups that may be of any length. */
 static bool read_switches(pid_t pid, pid_t tid, struct usage *usage)
 {
+    struct thread_switches switches = {usage->of[KEY_SWITCHES], UNKNOWN_COUNT};
     char text[16384];
 
     if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/status", pid, tid))
         return false;
-
-    const char *const voluntary = strstr(text, "\nvoluntary_ctxt_switches:");
-    const char *const forced = voluntary ? strstr(voluntary, "\nnonvoluntary_ctxt_sw") : NULL;
-
-    usage->of[KEY_PREEMPTIONS] = UNKNOWN_COUNT;
-    if (forced && strchr(forced + 1, '\n') && strchr(forced, ':')) {
-        usage->of[KEY_PREEMPTIONS] = strtoull(strchr(forced, ':') + 1, NULL, 10);
-        usage->of[KEY_SWITCHES] =
-            usage->of[KEY_PREEMPTIONS] + strtoull(strchr(voluntary, ':') + 1, NULL, 10);
-    }
+    process_parse_switches(text, &switches);
+    usage->of[KEY_SWITCHES] = switches.all;
+    usage->of[KEY_PREEMPTIONS] = switches.preemptions;
     return true;
 }
 
