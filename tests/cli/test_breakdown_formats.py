@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 
-from support.host import HostCase, wait_until
+from support.host import HostCase, text_of, wait_until
 from support.prometheus import UNPACKED, needs_prometheus, parse
 from support.results import parse_boxes
 from support.rights import needs_cpu_counting
@@ -100,8 +100,8 @@ class Export(HostCase):
         highest = {}
 
         def read():
-            path = self.directory / "a.prom"
-            found = parse(path.read_text()) if path.exists() else {}
+            text = text_of(self.directory / "a.prom")
+            found = parse(text) if text else {}
             counters = {name: value for name, value in found.items() if "_total" in name}
             for name, value in counters.items():
                 self.assertGreaterEqual(value, highest.get(name, 0), name)

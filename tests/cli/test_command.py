@@ -5,9 +5,8 @@ import signal
 import subprocess
 import sys
 import unittest
-from pathlib import Path
 
-from support.host import CPUS, PERCORE, HostCase, needs_two_cpus, wait_until
+from support.host import CPUS, PERCORE, HostCase, is_running, needs_two_cpus, text_of, wait_until
 from support.results import parse_json
 from support.sysroot import cpu_list
 
@@ -17,13 +16,6 @@ INHERITANCE = (
     "grep -E '^(Sig(Blk|Ign)|Cpus_allowed_list|Umask)' /proc/self/status; "
     "ulimit -Sn; ulimit -Hn; ls /proc/self/fd; env | sort"
 )
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 class ExitStatus(HostCase):
@@ -50,8 +42,7 @@ class ExitStatus(HostCase):
 
 class Signals(HostCase):
     def read_pid(self):
-        path = self.directory / "pid"
-        return int(wait_until(lambda: path.exists() and path.read_text().strip(), "the command"))
+        return int(wait_until(lambda: text_of(self.directory / "pid"), "the command"))
 
     def check_signal_ends_everything(self, number, script):
         monitor = self.start(*STAT, "--", "sh", "-c", script)
@@ -214,9 +205,8 @@ class StuckOutput(HostCase):
         script = "echo $$ >pid; exec sleep 60"
         options = ["--timeline", "-t", "1ms", "--format", "csv", "--", "sh", "-c", script]
         process = self.start("percore", "stat", *options)
-        wchan, pid_file = Path(f"/proc/{process.pid}/wchan"), self.directory / "pid"
-        wait_until(lambda: "pipe_write" in wchan.read_text() and pid_file.exists(), "a full pipe")
+        pid = int(wait_until(lambda: text_of(self.directory / "pid"), "the command"))
+        wait_until(lambda: "pipe_write" in text_of(f"/proc/{process.pid}/wchan"), "a full pipe")
         process.terminate()
         self.assertEqual(process.wait(timeout=30), 143)
-        stat = Path(f"/proc/{pid_file.read_text().strip()}/stat")
-        wait_until(lambda: not stat.exists() or ") Z" in stat.read_text(), "the command's end")
+        wait_until(lambda: not is_running(pid), "the command's end")

@@ -11,7 +11,7 @@ import time
 import urllib.parse
 import urllib.request
 
-from support.host import TOP, HostCase, wait_until
+from support.host import TOP, HostCase, text_of, wait_until
 from support.prometheus import UNPACKED, needs_prometheus, parse
 from support.recording import FIXTURE, SAMPLE, with_schemas_changed
 from support.rights import needs_cpu_counting, needs_task_counting
@@ -32,7 +32,7 @@ class PrometheusCase(HostCase):
         path.parent.mkdir(exist_ok=True)
         command = ["stat", "--sysroot", tree, "-t", "100ms", "--format", "prometheus", "-o", path]
         process = self.start("percore", *command, *options)
-        wait_until(path.exists, "the first file")
+        wait_until(lambda: text_of(path), "the first file")
         return process
 
 

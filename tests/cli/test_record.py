@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support.host import NOBODY, TOP, HostCase, needs_root, wait_until
+from support.host import NOBODY, TOP, HostCase, needs_root, text_of, wait_until
 from support.recording import SNAPSHOTS, read_frames
 from support.rights import needs_cpu_counting
 from support.sysroot import grid
@@ -93,12 +93,9 @@ class Recording(RecordCase):
                 ([0, 2, 3], ",1,,,,offline"),
                 ([0, 1, 2, 3], ",1,40"),
             ):
-                start = len(live.read_text()) if live.exists() else 0
+                start = len(text_of(live))
                 tree.set_online(online)
-                wait_until(
-                    lambda: live.exists() and f"Busy [%]{awaited}" in live.read_text()[start:],
-                    awaited,
-                )
+                wait_until(lambda: f"Busy [%]{awaited}" in text_of(live)[start:], awaited)
             process.terminate()
             self.finish(process).expect()
         self.assertEqual(self.percore("report", *options, "run").expect().stdout, live.read_text())

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from support.host import CPUS, HostCase, needs_two_cpus, wait_until
+from support.host import CPUS, HostCase, needs_two_cpus, text_of, wait_until
 from support.rights import needs_cpu_counting, needs_task_counting
 
 FIRST, LAST = str(CPUS[0]), str(CPUS[-1])
@@ -116,8 +116,7 @@ class Process(FaultCase):
         """Creates the file `go` once percore is counting; it must end with the process."""
         options = ("-p", process.pid, *more_options, "-e", "page-faults", "--timeline", "-t", "50ms")
         monitor = self.start("percore", "stat", *options, "-o", "out.json")
-        output = self.directory / "out.json"
-        wait_until(lambda: output.exists() and output.read_text(), "the first interval")
+        wait_until(lambda: text_of(self.directory / "out.json"), "the first interval")
         self.write("go", "")
         self.finish(monitor).expect(0)
         tables = self.shell("cat out.json").tables()
@@ -158,8 +157,7 @@ class FromProc(HostCase):
     def faults_of(self, *arguments):
         options = ("-e", "process.page_faults", "--timeline", "-t", "50ms", "-o", "out.json")
         monitor = self.start("percore", "stat", *options, *arguments)
-        output = self.directory / "out.json"
-        wait_until(lambda: output.exists() and output.read_text(), "the first interval")
+        wait_until(lambda: text_of(self.directory / "out.json"), "the first interval")
         self.write("go", "")
         self.finish(monitor).expect(0)
         rows = [table.event("process.page_faults") for table in self.shell("cat out.json").tables()]

@@ -4,7 +4,7 @@ import datetime
 import os
 import signal
 
-from support.host import wait_until
+from support.host import is_running, wait_until
 from support.recording import SAMPLE, with_schemas_changed
 from support.tmux import BUSY, SMALL, Screen, ScreenCase
 
@@ -180,15 +180,7 @@ class View(ScreenCase):
         screen.wait_for_frames()
         pid = screen.pid()
         screen.close()
-        wait_until(lambda: not running(pid), "the end of percore")
+        wait_until(lambda: not is_running(pid), "the end of percore")
         result = self.percore("report", "--format", "json", "run.percore")
         self.assertNotIn("breaks off", result.stderr)
         self.assertEqual(round(result.table().metric("Busy [%]").value["1"], 6), BUSY[1])
-
-
-def running(pid):
-    try:
-        with open(f"/proc/{pid}/stat", encoding="ascii") as file:
-            return file.read().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False

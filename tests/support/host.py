@@ -42,6 +42,19 @@ def wait_until(condition, what):
     return value
 
 
+def text_of(path):
+    """Empty for a missing file. A check beforehand would not do: percore makes and removes its output once."""
+    try:
+        return Path(path).read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def is_running(pid):
+    stat = text_of(f"/proc/{pid}/stat")
+    return bool(stat) and stat.rpartition(")")[2].split()[0] != "Z"
+
+
 class HostCase(ResultCase):
     """Gives each test a directory that anyone may write, which is also its home."""
 

@@ -10,7 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from .host import PATIENCE_S, HostCase, wait_until
+from .host import PATIENCE_S, HostCase, text_of, wait_until
 from .sysroot import grid
 
 # Two sockets of two cores of two threads: CPUs 0 and 4 are one core.
@@ -165,8 +165,7 @@ class Screen:
     def run(self, line):
         script = self.case.write(f"{self.socket.name}.sh", line)
         self.enter(f"stty -g >{script}.modes; clear; . {script}")
-        modes = Path(f"{script}.modes")
-        self.modes = wait_until(lambda: modes.exists() and modes.read_text(), "the shell")
+        self.modes = wait_until(lambda: text_of(f"{script}.modes"), "the shell")
 
 
 def table_lines(text):
