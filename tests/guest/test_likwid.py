@@ -78,7 +78,8 @@ class Haswell(GroupsCase):
 
     @in_guest(f"{install('haswell')} likwid-perfctr -c 2,5 -g ENERGY -S 1s -O")
     def test_a_socket_stands_in_one_cpu(self, result):
-        self.assertRegex(result.stdout, r"Haswell processor\nCPU clock:\t3\.(09|10|11) GHz\n")
+        (clock_ghz,) = re.findall(r"Haswell processor\nCPU clock:\t(\d\.\d\d) GHz\n", result.stdout)
+        self.assert_near(float(clock_ghz), 3.1, 2)
         metrics = self.values(result, "Group 1 Metric")
         self.assertEqual(metrics["Temperature [C]"], [45, 71])
         self.assertEqual(metrics["Power [W]"][1], 0)

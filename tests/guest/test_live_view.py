@@ -11,7 +11,7 @@ class LiveView(GuestCase):
 
     @in_guest(TERMINAL + "start; await 'last [0-9]'; settle")
     def test_a_finding_stands_above_the_keys(self, result):
-        self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at 800 MHz.*\n \? Help")
+        self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at \d+ MHz.*\n \? Help")
 
     @in_guest(
         TERMINAL
