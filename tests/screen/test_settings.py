@@ -97,4 +97,4 @@ class Settings(ScreenCase):
             screen.expect(f"percore.ini:3: .*{cause}.*using the default settings")
             screen.expect("OVERVIEW · every 1 s")
             screen.press("q")
-            screen.expect(f"^percore: .*percore.ini:3: ")
+            screen.expect("^percore: .*percore.ini:3: ")

@@ -34,7 +34,7 @@ TERMINAL = """
 """
 
 # Undoes what the last snippet changed, runs the next, and at last prints an archive of it all.
-DRIVER = rf"""
+DRIVER = r"""
 mkdir /tmp/results
 paranoid_level=$(cat /proc/sys/kernel/perf_event_paranoid)
 watchdog=$(grep -x 1 /proc/sys/kernel/nmi_watchdog)
@@ -45,7 +45,7 @@ for snippet in /w/snippets/*; do
     [ -z "$watchdog" ] || echo $watchdog >/proc/sys/kernel/nmi_watchdog
     for file in /sys/devices/system/cpu/cpu[1-9]*/online; do echo 1 >$file; done
     [ -f /machine ] && echo forget >/proc/simpmu && dd if=/tmp/reset of=/proc/simpmu bs=1M status=none
-    mkdir -m 777 /tmp/results/${{snippet##*/}} && cd /tmp/results/${{snippet##*/}}
+    mkdir -m 777 /tmp/results/${snippet##*/} && cd /tmp/results/${snippet##*/}
     timeout -s KILL $snippet_limit_s sh $snippet >.stdout 2>.stderr
     echo $? >.status
 done >&2
