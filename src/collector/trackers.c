@@ -25,6 +25,7 @@ static struct tracker_context context_for(const struct trackers *all, size_t ind
 
     context.level = all->levels[types[index]->kind];
     context.sum = all->breakdowns[types[index]->kind].sum;
+    context.waiting_ends = &all->waiting_ends;
     context.untracked_owners = OF_ALL_OWNERS;
     for (size_t i = 0; i < index; i++)
         if (all->open[i] && types[i]->kind == types[index]->kind)

@@ -23,7 +23,8 @@ struct trackers {
     struct arena context_arena;
     struct tracker *open[TRACKER_TYPE_COUNT]; /* NULL for one that is not */
     struct open_breakdown breakdowns[BREAKDOWN_KIND_COUNT];
-    bool is_late; /* The run has lasted long enough for findings. */
+    bool is_late;             /* The run has lasted long enough for findings. */
+    atomic_uint waiting_ends; /* as in struct tracker_context; any thread may change it */
 };
 
 void trackers_close(struct trackers *all);

@@ -48,6 +48,8 @@ static void wake_thread(const struct tracking *tracking)
 
 static void answer(struct tracking *tracking)
 {
+    tracking->trackers.waiting_ends--;
+
     struct breakdown_sum *const sum = trackers_end_interval(
         &tracking->trackers, tracking->end, tracking->ending != END_IF_DUE, tracking->log);
     const struct breakdown *const tasks = sum ? breakdown_sum_result(sum) : NULL;
@@ -272,9 +274,9 @@ void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_
     const bool is_due = totals->time_ns / BREAKDOWN_PERIOD_NS > last_ns / BREAKDOWN_PERIOD_NS &&
                         totals->time_ns - last_ns >= BREAKDOWN_PERIOD_NS * 7 / 8;
 
-    if (ending != END_IF_DUE)
+    if (ending != END_IF_DUE || (is_due && !tracking->is_asked)) {
+        tracking->trackers.waiting_ends++;
         await_answer(tracking, UINT64_MAX);
-    if (!tracking->is_asked && (is_due || ending != END_IF_DUE)) {
         ask(tracking, totals, end, ending);
         /* A command that started before /proc/interrupts was read would lose its first ones. */
         if (ending != END_FIRST || tracking->target->tracking[BREAKDOWN_IRQS] == TRACKING_NAMED)

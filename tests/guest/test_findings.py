@@ -52,7 +52,7 @@ class Waiting(FindingsCase):
         who = self.only(result.table(), "oversubscribed", 1)["who"]
         self.assertEqual([key["name"] for key in who], ["work"] * 3)
 
-    @in_guest(f"{START}start cpu 1\ntaskset 1 {JSON} --system -c 1 -- work cpu 1 name hog fifo 1 spin 2500")
+    @in_guest(f"{START}start cpu 1\ntaskset 1 {JSON} --system -c 1 -- work cpu 1 name hog fifo 1 spin 6000")
     def test_a_real_time_hog_is_named_with_the_thread_that_it_starves(self, result):
         (finding,) = [it for it in result.table()["findings"] if it["kind"] == "oversubscribed"]
         # The hog may starve one of the kernel's threads too.

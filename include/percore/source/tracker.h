@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/source/source.h"
 
@@ -28,6 +30,12 @@ struct tracker_context {
     uint32_t untracked_owners;
     struct perf_tap_list taps; /* The list lasts for the call. */
     struct breakdown_sum *sum; /* for `replan`: that of the open interval */
+    /*
+     * The number of intervals that have ended and wait for the trackers. Long reads must stop for
+     * them, since a late read of /proc adds to an interval what came after it. It lasts for the
+     * run.
+     */
+    const atomic_uint *waiting_ends;
 };
 
 /* The end of one interval of a breakdown. */

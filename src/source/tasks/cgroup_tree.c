@@ -87,7 +87,7 @@ static bool walk_below(struct cgroup_tree *tree, struct arena *scratch, const ch
 {
     struct stat status;
 
-    if (!cgroup_tree_get(tree, path) || depth == DEPTH_LIMIT)
+    if (*tree->waiting_ends || !cgroup_tree_get(tree, path) || depth == DEPTH_LIMIT)
         return false;
     /* A folder has two links and one for each subfolder, so a leaf need not be listed. */
     if (stat(folder, &status) == 0 && status.st_nlink == 2)

@@ -1,6 +1,7 @@
 /* The cgroups of the machine, with what their quota and pressure files have gained. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "percore/snapshot/key.h"
@@ -30,10 +31,11 @@ struct cgroup {
     bool has_run, has_descendant_run, is_active, is_workloads;
 };
 
-/* Set `with_pressure`, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct cgroup_tree {
     bool with_pressure;
-    struct cgroup **cgroups; /* in the order of `path` */
+    const atomic_uint *waiting_ends; /* as in struct tracker_context */
+    struct cgroup **cgroups;         /* in the order of `path` */
     size_t count;
     uint64_t complete_ns; /* when it last had all cgroups; 0 if it never had */
 };

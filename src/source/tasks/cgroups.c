@@ -48,7 +48,7 @@ static void drain(struct tracker *base, struct breakdown_sum *sum)
 
     (void)sum;
     cgroup_tree_walk(tree);
-    for (size_t i = 0; i < tree->count; i++) {
+    for (size_t i = 0; i < tree->count && !*tree->waiting_ends; i++) {
         struct cgroup *const cgroup = tree->cgroups[i];
         const size_t turn = (i + tree->count - tracker->next_quiet % tree->count) % tree->count;
 
@@ -115,10 +115,11 @@ static void report_all(struct cgroup_tracker *tracker, struct breakdown_sum *sum
     tracker->pacer.shortest_period_ns = tracker->calm_period_ns;
     for (size_t i = 0; i < tree->count; i++) {
         struct cgroup *const cgroup = tree->cgroups[i];
-
         /* The others are read in turn, so that removed ones are forgotten in the end. */
-        if (is_at_work(cgroup) || !tracker->reported_ns ||
-            (i + tracker->report_count) % REPORTS_PER_TURN == 0)
+        const bool has_turn =
+            !tracker->reported_ns || (i + tracker->report_count) % REPORTS_PER_TURN == 0;
+
+        if (is_at_work(cgroup) || (has_turn && !*tree->waiting_ends))
             cgroup_read(tree, cgroup);
         if (is_at_work(cgroup))
             report(cgroup, cgroup->read_ns - MAX(cgroup->since_ns, tracker->reported_ns), sum);
@@ -168,6 +169,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     tracker->calm_period_ns = context->level == TRACKING_ON ? CALM_PERIOD_NS : SHORTEST_PERIOD_NS;
     tracker->base =
         (struct tracker){.type = type, .owners = OF_ALL_OWNERS, .fd = tracker->pacer.fd};
+    tracker->tree.waiting_ends = context->waiting_ends;
     /* Findings do not use pressure. */
     tracker->tree.with_pressure =
         context->level >= TRACKING_ON && sysfs_read(text, sizeof(text), "/proc/pressure/cpu");

@@ -202,6 +202,11 @@ static void add_gain(struct process *process, const struct thread *thread, struc
 /* Returns false if the thread may still be there, but could not be read. */
 static bool update_thread(struct process *process, struct thread *thread, struct scan *scan)
 {
+    if (scan_must_stop(scan)) {
+        errno = EINTR;
+        return false;
+    }
+
     struct usage usage = {0};
     struct process_stat stat;
     const enum thread_state state = thread_read_files(
@@ -249,7 +254,8 @@ static bool update_thread(struct process *process, struct thread *thread, struct
 void process_start_counting(struct process *process, struct scan *scan)
 {
     uint64_t time_ns = 0;
-    bool is_read = read_clock(process, &process->clock_ns) && list_threads(process);
+    bool is_read =
+        !scan_must_stop(scan) && read_clock(process, &process->clock_ns) && list_threads(process);
 
     for (size_t i = 0; is_read && i < process->thread_count; i++)
         is_read = update_thread(process, &process->threads[i], scan);
@@ -345,7 +351,8 @@ void process_update(struct process *process, struct scan *scan)
         return;
     }
     if (!is_read)
-        process->clock_ns = before_ns; /* There was no descriptor, so the next round tries again. */
+        process->clock_ns =
+            before_ns; /* Time or descriptors ran out, so the next round tries again. */
     drop_ended_threads(process);
 }
 

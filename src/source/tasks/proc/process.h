@@ -1,6 +1,7 @@
 /* Follows the threads of one process through /proc, and reads only those that have run. */
 #pragma once
 
+#include <stdatomic.h>
 #include <time.h>
 
 #include "gain.h"
@@ -18,6 +19,8 @@ struct scan {
     struct arena arena; /* It holds the gains and their names. */
     struct gain *gains;
     size_t gain_count;
+    /* If this is there and not 0, the rest of the reads are left to the next round. */
+    const atomic_uint *waiting_ends;
 };
 
 struct thread {
@@ -42,8 +45,8 @@ struct process {
     bool is_in_tree;      /* It is the command, a process of -p or a descendant of those. */
     bool is_counting;     /* Its totals are known, or it is so new that they start at 0. */
     bool has_ended;
-    uint64_t found_ns;
-    struct thread *threads; /* in the order of `tid` */
+    uint64_t found_ns, updated_ns; /* `now_ns` of its first round, and of its last */
+    struct thread *threads;        /* in the order of `tid` */
     size_t thread_count;
 
     struct usage own;      /* its usage as far as gains, or the start of counting, explain it */
@@ -51,6 +54,11 @@ struct process {
     struct usage settled;  /* the part of that which has been explained */
     uint64_t switch_count; /* in the last round in which it ran */
 };
+
+static inline bool scan_must_stop(const struct scan *scan)
+{
+    return scan->waiting_ends && *scan->waiting_ends;
+}
 
 /* Returns false if the process has gone. */
 bool process_init(struct process *process, struct scan *scan, pid_t pid);

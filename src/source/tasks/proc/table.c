@@ -47,14 +47,17 @@ static void add_process(pid_t pid, pid_t tid, void *context)
     struct process_table *const table = listing->table;
     struct process process;
 
-    if (pid == tid && pid > 0 && !process_find(table->processes, listing->known_count, pid) &&
-        process_init(&process, &table->scan, pid))
-        *HEAP_PUSH(table->processes, table->count) = process;
+    if (pid != tid || pid <= 0 || process_find(table->processes, listing->known_count, pid) ||
+        !process_init(&process, &table->scan, pid))
+        return;
+    process_identify(&process);
+    *HEAP_PUSH(table->processes, table->count) = process;
 }
 
 static bool list_extent(struct listing *listing, enum extent extent)
 {
-    const struct process_tree *const tree = &listing->table->scan.target->tree;
+    const struct scan *const scan = &listing->table->scan;
+    const struct process_tree *const tree = &scan->target->tree;
 
     if (extent == ONLY_THE_TREE) {
         add_process(tree->root, tree->without_root ? tree->root : 0, listing);
@@ -63,12 +66,13 @@ static bool list_extent(struct listing *listing, enum extent extent)
 
     DIR *const folder = opendir("/proc");
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (const struct dirent *entry;
+         folder && !scan_must_stop(scan) && (entry = readdir(folder));) {
         const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
         add_process(pid, pid, listing);
     }
-    return folder && closedir(folder) == 0;
+    return folder && closedir(folder) == 0 && !scan_must_stop(scan);
 }
 
 /* A walk may meet a process twice, if its parent ends meanwhile. */
@@ -109,11 +113,8 @@ static void admit_new_processes(struct process_table *table, enum extent extent)
     const bool is_first_round = !table->first_ticks;
     struct process *const end = table->processes + table->count;
 
-    for (struct process *process = table->processes; process < end; process++)
-        if (process->found_ns == table->scan.now_ns)
-            process_identify(process);
     for (struct process *process = table->processes; process < end; process++) {
-        if (process->found_ns != table->scan.now_ns)
+        if (process->found_ns != table->scan.now_ns || process->updated_ns)
             continue;
         process->is_in_tree = extent == ONLY_THE_TREE
                                   ? process->pid != getpid()
@@ -183,10 +184,35 @@ static bool drop_ended_processes(struct process_table *table)
     return is_reused;
 }
 
+static void read_extent(struct process_table *table, enum extent extent)
+{
+    struct scan *const scan = &table->scan;
+
+    if (!table->spares_new_tasks)
+        find_new_processes(table, extent);
+    for (size_t i = 0; i < table->count && !scan_must_stop(scan); i++) {
+        struct process *const process = &table->processes[i];
+
+        if (process->updated_ns == scan->now_ns || !is_in_extent(table, process, extent))
+            continue;
+        process->updated_ns = scan->now_ns;
+        process_update(process, scan);
+    }
+}
+
+/* The workload must be read on time. Outsiders can take long, so they come second and give way. */
+static void read_tree_first(struct process_table *table)
+{
+    read_extent(table, ONLY_THE_TREE);
+    table->scan.waiting_ends = table->waiting_ends;
+    read_extent(table, ALL_PROCESSES);
+    table->scan.waiting_ends = NULL;
+}
+
 void process_table_update(struct process_table *table, enum extent extent)
 {
     struct scan *const scan = &table->scan;
-    const uint64_t listed_ticks = table->censuses[extent].listed_ticks;
+    struct census before[EXTENT_COUNT];
     bool any_ended = false, any_reaped = false;
 
     arena_free(&scan->arena);
@@ -195,26 +221,26 @@ void process_table_update(struct process_table *table, enum extent extent)
     scan->now_ns = clock_now_ns();
     table->unclaimed[1] = table->unclaimed[0];
     table->unclaimed[0] = (struct usage){0};
-    if (!table->spares_new_tasks)
-        find_new_processes(table, extent);
-    for (size_t i = 0; i < table->count; i++) {
-        struct process *const process = &table->processes[i];
-
-        if (!is_in_extent(table, process, extent))
-            continue;
-        process_update(process, scan);
-        any_ended |= process->has_ended;
-        any_reaped |= process_has_reaped(process);
+    memcpy(before, table->censuses, sizeof(before));
+    if (extent == ALL_PROCESSES && scan->target->scope == SCOPE_TASK)
+        read_tree_first(table);
+    else
+        read_extent(table, extent);
+    for (const struct process *it = table->processes; it < table->processes + table->count; it++) {
+        any_ended |= it->updated_ns == scan->now_ns && it->has_ended;
+        any_reaped |= it->updated_ns == scan->now_ns && process_has_reaped(it);
     }
     if (any_reaped)
         find_just_reaped(table);
     if (!any_ended && !any_reaped)
         return;
     reaping_settle(&(struct reaping){scan, table->processes, table->count, table->unclaimed});
-    /* This round's listing took the new process for the old, so the next must repeat it. */
-    if (drop_ended_processes(table)) {
-        table->censuses[extent].listed_ticks = listed_ticks;
-        table->censuses[extent].task_count = 0;
+    if (!drop_ended_processes(table))
+        return;
+    /* This round's listings took the new process for the old, so the next must repeat them. */
+    for (size_t i = 0; i < EXTENT_COUNT; i++) {
+        table->censuses[i].listed_ticks = before[i].listed_ticks;
+        table->censuses[i].task_count = 0;
     }
 }
 

@@ -18,8 +18,9 @@ struct census {
 
 struct process_table {
     struct scan scan;
-    bool doubts_loadavg;   /* lxcfs may make that file up. */
-    bool spares_new_tasks; /* The command and new processes are left to the next round. */
+    bool doubts_loadavg;             /* lxcfs may make that file up. */
+    bool spares_new_tasks;           /* The command and new processes are left to the next round. */
+    const atomic_uint *waiting_ends; /* as in struct tracker_context */
 
     /* The rest starts zeroed. */
     struct process *processes; /* in the order of `pid` */

@@ -81,7 +81,6 @@ static bool take_outsiders_turn(struct proc_tracker *tracker)
     if (!(tracker->base.owners & OF_OWNER(OWNER_OTHERS)) || now_ns < tracker->outsiders_due_ns)
         return false;
     tracker->outsiders_due_ns = now_ns + MAX(period_ns, BREAKDOWN_PERIOD_NS) * 7 / 8;
-    tracker->outsider_reads++;
     return true;
 }
 
@@ -110,8 +109,9 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
     const uint64_t began_cpu_ns = pacer_cpu_time_ns();
-    const bool reads_all =
-        (tracker->has_scope && scope_of(tracker) != SCOPE_TASK) || take_outsiders_turn(tracker);
+    const bool has_all_in_scope = tracker->has_scope && scope_of(tracker) != SCOPE_TASK;
+    const bool reads_outsiders = !has_all_in_scope && take_outsiders_turn(tracker);
+    const bool reads_all = has_all_in_scope || reads_outsiders;
 
     if (reads_all || tracker->has_scope) {
         if (tracker->ledger)
@@ -128,7 +128,9 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
         pacer_postpone(&tracker->pacer);
     else
         pacer_rearm(&tracker->pacer, began_cpu_ns);
-    if (reads_all && tracker->outsider_reads == 1) {
+    if (reads_outsiders && scope_of(tracker) == SCOPE_TASK && *tracker->table.waiting_ends) {
+        tracker->outsiders_due_ns = 0; /* They gave way, and go on once the workload is read. */
+    } else if (reads_outsiders && ++tracker->outsider_reads == 1) {
         tracker->outsiders_due_ns = 0;
         pacer_arm(&tracker->pacer, SECOND_READ_NS);
     }
@@ -141,8 +143,9 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
 
-    if (end->is_last && tracker->table.censuses[ALL_PROCESSES].listed_ns)
-        tracker->outsiders_due_ns = 0;
+    /* A first read of outsiders gives no counts, so it would only delay the end. */
+    if (end->is_last)
+        tracker->outsiders_due_ns = tracker->outsider_reads ? 0 : UINT64_MAX;
     /* The first sum is dropped, and the command may already run while this round is read. */
     tracker->table.spares_new_tasks = !tracker->has_started && end->snapshot;
     read_round(base, sum);
@@ -174,6 +177,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     tracker->table = (struct process_table){
         {target, choose_quantities(context), .last_serial = FIRST_SERIAL},
         .doubts_loadavg = machine->lxcfs.covers_stat,
+        .waiting_ends = context->waiting_ends,
     };
     tracker->has_scope = has_scope;
     tracker->cause = process_list_is_partial() ? OTHER_HIDDEN : OTHER_UNSEEN;
