@@ -1,5 +1,7 @@
 """Each thread's own hardware counts, read at context switches."""
 
+import re
+
 from support.guest import SiliconCase, in_guest
 
 TIME = "CPU time [s]"
@@ -134,6 +136,19 @@ class SapphireRapids(SwitchCase):
     def test_three_spinners_wait_twice_the_time(self, *results):
         for result in results:
             self.assert_near(result.table().event("task.wait")["total"], 0.6, 8)
+
+    @in_guest(
+        f"""
+        work cpu 2 threads 2 touch up spin 9999 &
+        work await up
+        taskset 1 {NOBODY} percore stat --format json -t 100ms -S 1510ms -- work cpu 2 spin 520
+        kill $!
+        """
+    )
+    def test_polled_outsiders_count_in_the_step_in_which_they_waited(self, result):
+        (finding,) = [it for it in result.table()["findings"] if it["kind"] == "oversubscribed"]
+        highest = int(re.search(r"(\d+) % of the time", finding["text"])[1])
+        self.assert_near(highest, 200, 10, finding["text"])
 
     @in_guest(
         f"""

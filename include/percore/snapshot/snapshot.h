@@ -6,6 +6,9 @@
 
 #include "percore/snapshot/schema.h"
 
+/* What only findings need is read in the first sample at or after each multiple of this. */
+#define EVIDENCE_PERIOD_NS UINT64_C(1000000000)
+
 /* Four months of a package's energy would fill 64 bits. */
 typedef unsigned __int128 uint128;
 

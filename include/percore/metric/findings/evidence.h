@@ -3,8 +3,5 @@
 
 #include "percore/group/group.h"
 
-/* What only findings need is read in the first sample at or after each multiple of this. */
-#define EVIDENCE_PERIOD_NS UINT64_C(1000000000)
-
 /* Returns the group to bind as schema->evidence. Pinned or isolated CPUs need more metrics. */
 const struct group *findings_evidence(struct arena *arena, bool has_pinned_cpus);

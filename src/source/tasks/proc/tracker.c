@@ -15,14 +15,14 @@
 #include "source/pacer.h"
 #include "table.h"
 
-/* Tasks outside the scope serve only findings. They are read this often, once a run has lasted. */
-#define OUTSIDERS_PERIOD_NS NS_PER_S
+/* Tasks outside the scope serve only findings. Within a long interval they are read this often. */
+#define OUTSIDERS_PERIOD_NS (EVIDENCE_PERIOD_NS * 3 / 2)
 
 /* In the system scope, rounds stay quick for this long after a new task. */
 #define HURRY_NS (NS_PER_S / 4)
 
-/* A task's counts come with its third read. The second is early, so that a short run gets names. */
-#define SECOND_READ_NS (BREAKDOWN_PERIOD_NS / 5)
+/* Outsiders count from their first read, so that is early. Only a tiny run is spared it. */
+#define FIRST_OUTSIDERS_NS (BREAKDOWN_PERIOD_NS / 4)
 
 /* Where very many threads run, intervals grow so that reading takes at most 2 % of a CPU. */
 #define INTERVAL_PER_COST 50
@@ -38,11 +38,11 @@ struct proc_tracker {
     struct pacer pacer;
     enum other_cause cause; /* of the busy time that no thread explains */
     bool has_scope;         /* It tracks the tasks in the scope, and not only outsiders. */
-    bool has_started;
+    bool has_started, knows_outsiders;
     bool hurries_for_new_tasks; /* Quick rounds gain little while no task comes or goes. */
     uint64_t new_tasks_ns;      /* the last round that saw a sign of one */
     uint64_t opened_ns, outsiders_due_ns;
-    uint64_t outsider_reads;
+    uint64_t step; /* that of the findings in which the last interval ended */
 };
 
 static bool needs_preemptions(const struct tracker_context *context)
@@ -128,12 +128,12 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
         pacer_postpone(&tracker->pacer);
     else
         pacer_rearm(&tracker->pacer, began_cpu_ns);
-    if (reads_outsiders && scope_of(tracker) == SCOPE_TASK && *tracker->table.waiting_ends) {
+    if (reads_outsiders && scope_of(tracker) == SCOPE_TASK && *tracker->table.waiting_ends)
         tracker->outsiders_due_ns = 0; /* They gave way, and go on once the workload is read. */
-    } else if (reads_outsiders && ++tracker->outsider_reads == 1) {
-        tracker->outsiders_due_ns = 0;
-        pacer_arm(&tracker->pacer, SECOND_READ_NS);
-    }
+    else
+        tracker->knows_outsiders |= reads_all && !tracker->table.spares_new_tasks;
+    if (!tracker->knows_outsiders && base->owners & OF_OWNER(OWNER_OTHERS))
+        pacer_arm(&tracker->pacer, FIRST_OUTSIDERS_NS);
     if (tracker->has_scope)
         base->shortest_interval_ns = MIN(tracker->pacer.cost_ns * INTERVAL_PER_COST, NS_PER_S);
 }
@@ -142,10 +142,15 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
+    const uint64_t step = end->snapshot ? end->snapshot->time_ns / EVIDENCE_PERIOD_NS : 0;
 
+    /* Read at other times, the outsiders' counts of one step would be judged in the next. */
+    if (step != tracker->step)
+        tracker->outsiders_due_ns = 0;
+    tracker->step = step;
     /* A first read of outsiders gives no counts, so it would only delay the end. */
     if (end->is_last)
-        tracker->outsiders_due_ns = tracker->outsider_reads ? 0 : UINT64_MAX;
+        tracker->outsiders_due_ns = tracker->knows_outsiders ? 0 : UINT64_MAX;
     /* The first sum is dropped, and the command may already run while this round is read. */
     tracker->table.spares_new_tasks = !tracker->has_started && end->snapshot;
     read_round(base, sum);
@@ -188,7 +193,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
         process_table_update(&tracker->table,
                              target->scope == SCOPE_TASK ? ONLY_THE_TREE : ALL_PROCESSES);
     tracker->opened_ns = clock_now_ns();
-    tracker->outsiders_due_ns = tracker->opened_ns + BREAKDOWN_PERIOD_NS / 2;
+    tracker->outsiders_due_ns = tracker->opened_ns + FIRST_OUTSIDERS_NS;
     return &tracker->base;
 }
 
