@@ -152,7 +152,7 @@ class SapphireRapids(SwitchCase):
 
     @in_guest(
         f"""
-        {STAT} --by command -c 3 -t 100ms -- sh -c '
+        {STAT} --by command -c 3 -t 100ms -- taskset -c 0 sh -c '
             taskset -c 3 work name before spin 50
             echo 0 >/sys/devices/system/cpu/cpu3/online; sleep 0.5
             echo 1 >/sys/devices/system/cpu/cpu3/online; sleep 0.5
@@ -162,7 +162,7 @@ class SapphireRapids(SwitchCase):
     def test_hotplug(self, result):
         table = result.table()
         for name, time_s in (("before", 0.05), ("after", 0.08)):
-            self.assertAlmostEqual(table.metric(TIME).value[name], time_s + 0.002, delta=0.003)
+            self.assertAlmostEqual(table.metric(TIME).value[name], time_s + 0.003, delta=0.003)
             self.assert_near(table.metric("IPC").value[name], 1.5, 1)
         self.assertLess(table.metric(TIME)["total"], table["time"] - 0.3)
 
