@@ -32,8 +32,8 @@ struct tracker_context {
     struct breakdown_sum *sum; /* for `replan`: that of the open interval */
     /*
      * The number of intervals that have ended and wait for the trackers. Long reads must stop for
-     * them, since a late read of /proc adds to an interval what came after it. It lasts for the
-     * run.
+     * them, since a late read of /proc adds to an interval what came after it. The pointer lasts
+     * for the run.
      */
     const atomic_uint *waiting_ends;
 };

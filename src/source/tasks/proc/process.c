@@ -350,9 +350,9 @@ void process_update(struct process *process, struct scan *scan)
         process->is_counting = false;
         return;
     }
+    /* If time or descriptors ran out, the next round tries again. */
     if (!is_read)
-        process->clock_ns =
-            before_ns; /* Time or descriptors ran out, so the next round tries again. */
+        process->clock_ns = before_ns;
     drop_ended_threads(process);
 }
 
