@@ -37,11 +37,11 @@ def scratch() -> Path:
     return Path(folder)
 
 
-def run(*command: str | Path) -> str:
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(command, cwd=scratch(), capture_output=True, text=True, check=False)
     if done.returncode:
         raise CannotMeasure(done.stderr.strip())
-    return done.stderr
+    return done
 
 
 def size_of(name: str) -> Figures:
@@ -58,9 +58,9 @@ def record_under_perf() -> Figures:
 
 def idle_hour_on_silicon() -> Figures:
     """The guest skips idle time, so the hour takes minutes."""
-    script = f"percore record -o run -S {HOUR_S}s 2>/dev/null && wc -c <run >&2"
+    script = f"percore record -o run -S {HOUR_S}s 2>/dev/null && wc -c <run"
     guest = (TOP / "tests/silicon/silicon", "sapphirerapids", "--timeout", "1800")
-    return {SIZE: int(run(*guest, "--add", PERCORE, "--", script).split()[-1]) / 1000}
+    return {SIZE: int(run(*guest, "--add", PERCORE, "--", script).stdout) / 1000}
 
 
 def long_recording(length_s: int, troubled_s: int, cpus: int, load: str) -> str:
@@ -82,7 +82,7 @@ def report(
         machine = (256, "bare") if by == "cpu" else (8, "server")
         name = long_recording(length_s, troubled_s, *machine)
         start_s = time.monotonic()
-        notes = run("time", "-f", "%M", PERCORE, "report", "--by", by, *ends, name)
+        notes = run("time", "-f", "%M", PERCORE, "report", "--by", by, *ends, name).stderr
         return {
             WALL_TIME: (time.monotonic() - start_s) * 1000,
             PEAK_MEMORY: int(notes.split()[-1]) / 1024,
