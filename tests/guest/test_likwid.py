@@ -2,7 +2,7 @@
 
 import re
 
-from support.guest import GuestCase, in_guest
+from support.guest import GuestCase, in_guest, thrice
 from support.likwid import GROUPS, ROOT, csv_tables, needs_likwid, section
 from support.results import parse_json
 
@@ -76,10 +76,13 @@ class Haswell(GroupsCase):
         }
         self.assertEqual(self.missing_metrics(result, "haswell"), lacking)
 
+    @in_guest(install("haswell") + thrice("likwid-perfctr -c 2,5 -g ENERGY -S 1s -O"))
+    def test_the_header_has_the_clock(self, result):
+        _, header, _ = sorted(re.findall(r"Haswell processor\n.*\n", result.expect().stdout))
+        self.assertRegex(header, r"Haswell processor\nCPU clock:\t3\.(09|10|11) GHz\n")
+
     @in_guest(f"{install('haswell')} likwid-perfctr -c 2,5 -g ENERGY -S 1s -O")
     def test_a_socket_stands_in_one_cpu(self, result):
-        (clock_ghz,) = re.findall(r"Haswell processor\nCPU clock:\t(\d\.\d\d) GHz\n", result.stdout)
-        self.assert_near(float(clock_ghz), 3.1, 2)
         metrics = self.values(result, "Group 1 Metric")
         self.assertEqual(metrics["Temperature [C]"], [45, 71])
         self.assertEqual(metrics["Power [W]"][1], 0)

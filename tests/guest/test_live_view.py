@@ -9,9 +9,10 @@ from support.tmux import table_lines
 class LiveView(GuestCase):
     machine = "haswell"
 
-    @in_guest(TERMINAL + "start; await 'last [0-9]'; settle")
+    @in_guest(TERMINAL + "start; await 'last [0-9]'; for look in 1 2 3; do sleep 1.5; tmux capture-pane -p; done")
     def test_a_finding_stands_above_the_keys(self, result):
-        self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at \d+ MHz.*\n \? Help")
+        """A pause of the emulator can move the clock of one step, so one of three screens must do."""
+        self.assertRegex(result.stdout, r"▲ CPU 2 is \d+ % busy at 800 MHz.*\n \? Help")
 
     @in_guest(
         TERMINAL

@@ -69,11 +69,11 @@ class Haswell(PowerCase):
     @in_guest(f"{BOTH} -S 3s")
     def test_through_perf(self, result):
         self.assert_haswell(result)
-        text = result.tables()[0]["findings"][0]["text"]
-        sentence = re.fullmatch(r"CPU 2 is (\d+) % busy at (\d+) MHz; its base clock is (\d+) MHz", text)
-        self.assertIsNotNone(sentence, text)
-        for figure, expected in zip(sentence.groups(), (100, 800, 3100)):
-            self.assert_near(int(figure), expected, 1, text)
+
+    @in_guest(thrice(f"{JSON} -g CLOCK -S 3s"))
+    def test_the_sentence_of_a_slow_core(self, result):
+        _, text, _ = sorted(table["findings"][0]["text"] for table in result.tables())
+        self.assertEqual(text, "CPU 2 is 100 % busy at 800 MHz; its base clock is 3100 MHz")
 
     @in_guest(f"sim 'msr 0x19c 4-5 0x88000001 0 64' 'rate msr 4 all 10'; {JSON} -C 4 -- sleep 1")
     def test_heat_and_smis(self, result):
