@@ -1,8 +1,9 @@
 """Each thread's own hardware counts, read at context switches."""
 
 import re
+from statistics import median
 
-from support.guest import SiliconCase, in_guest
+from support.guest import SiliconCase, in_guest, thrice
 
 TIME = "CPU time [s]"
 STAT = "percore stat --format json --top 0"
@@ -120,14 +121,22 @@ class SapphireRapids(SwitchCase):
         self.assertLess(times.coverage["ping"], 1)
         self.assert_near(times["total"], 0.32, 20)
 
-    @in_guest(f"work cpu 3 name steady spin 9000 & sleep 0.05; {STAT} --by command -c 3,4 -S 300ms; kill $!")
+    @in_guest(
+        f"""
+        work cpu 3 name steady touch up spin 9000 &
+        work await up
+        {thrice(f"{STAT} --by command -c 3,4 -S 300ms")}
+        kill $!
+        """
+    )
     def test_a_thread_that_never_leaves_its_cpu(self, result):
-        table = result.table()
-        times = table.metric(TIME)
-        self.assert_near(times["total"], 0.6, 10)
-        self.assert_near(times.value["steady"], times["total"] / 2, 2)
-        self.assert_near(times.value["idle"], times["total"] / 2, 2)
-        self.assert_near(table.metric("IPC").value["steady"], 1.5, 1)
+        # A kernel thread on the idle CPU keeps it for as long as the busy one is emulated.
+        tables = result.tables()
+        times = [table.metric(TIME) for table in tables]
+        self.assert_near(median(row["total"] / table["time"] for row, table in zip(times, tables)), 2, 2)
+        for name in ("steady", "idle"):
+            self.assert_near(median(row.value[name] / row["total"] for row in times), 0.5, 2, name)
+        self.assert_median(tables, "IPC", "steady", 1.5)
 
     @in_guest(
         "percore stat --format json -e task.wait -C 2 -- work threads 3 spin 100",
