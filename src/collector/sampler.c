@@ -193,7 +193,7 @@ static uint32_t take_sample(struct sampler *sampler, enum interval_ending ending
         flags |= SAMPLER_CPUS_CHANGED;
     sampler->totals.time_ns = now_ns - sampler->start_ns;
     tracking_sample(sampler->tracking, &sampler->totals, now_ns, ending,
-                    MIN(sampler->timing.interval_ns / 2, BREAKDOWN_PERIOD_NS));
+                    sampler->timing.interval_ns);
     ring_write(sampler->ring, &sampler->totals);
     if (is_due(sampler->woken_ns, sampler->timing.wake_period_ns, now_ns)) {
         sampler->woken_ns = now_ns;

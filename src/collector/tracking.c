@@ -14,6 +14,9 @@
 /* Findings need half a second of evidence, so a short run is spared the cost of their trackers. */
 #define LATE_START_MS 100
 
+/* An interval may be a little shorter than its period, since it can start at a late sample. */
+#define SHORTEST_INTERVAL_NS (BREAKDOWN_PERIOD_NS * 7 / 8)
+
 struct tracking {
     const struct target *target;
     struct breakdown_log *log;
@@ -260,8 +263,34 @@ static void await_answer(struct tracking *tracking, uint64_t deadline_ns)
         continue;
 }
 
+/* What only findings need is read once in a step, so no interval may reach into the next. */
+static bool ends_step(uint64_t last_ns, uint64_t time_ns)
+{
+    return time_ns / EVIDENCE_PERIOD_NS > last_ns / EVIDENCE_PERIOD_NS;
+}
+
+/* Neither this interval nor the last one of the step may be too short. */
+static bool is_due(uint64_t last_ns, uint64_t time_ns, uint64_t sample_interval_ns)
+{
+    const uint64_t rest_of_step_ns = EVIDENCE_PERIOD_NS - time_ns % EVIDENCE_PERIOD_NS;
+
+    return time_ns / BREAKDOWN_PERIOD_NS > last_ns / BREAKDOWN_PERIOD_NS &&
+           time_ns - last_ns >= SHORTEST_INTERVAL_NS &&
+           MAX(rest_of_step_ns, sample_interval_ns) >= SHORTEST_INTERVAL_NS;
+}
+
+/* Asks the thread to cut its work short. Returns whether it is free by the deadline. */
+static bool claim_thread(struct tracking *tracking, uint64_t deadline_ns)
+{
+    tracking->trackers.waiting_ends++;
+    await_answer(tracking, deadline_ns);
+    if (tracking->is_asked)
+        tracking->trackers.waiting_ends--;
+    return !tracking->is_asked;
+}
+
 void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_t clock_ns,
-                     enum interval_ending ending, uint64_t patience_ns)
+                     enum interval_ending ending, uint64_t interval_ns)
 {
     if (!tracking->has_thread)
         return;
@@ -271,16 +300,16 @@ void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_
     pthread_mutex_lock(&tracking->lock);
 
     const uint64_t last_ns = tracking->asked.time_ns;
-    const bool is_due = totals->time_ns / BREAKDOWN_PERIOD_NS > last_ns / BREAKDOWN_PERIOD_NS &&
-                        totals->time_ns - last_ns >= BREAKDOWN_PERIOD_NS * 7 / 8;
+    const uint64_t patience_ns = MIN(interval_ns / 2, BREAKDOWN_PERIOD_NS);
+    const uint64_t deadline_ns = ending == END_IF_DUE ? end.read_ns + patience_ns : UINT64_MAX;
+    const bool should_end = ending != END_IF_DUE || ends_step(last_ns, totals->time_ns) ||
+                            (is_due(last_ns, totals->time_ns, interval_ns) && !tracking->is_asked);
 
-    if (ending != END_IF_DUE || (is_due && !tracking->is_asked)) {
-        tracking->trackers.waiting_ends++;
-        await_answer(tracking, UINT64_MAX);
+    if (should_end && claim_thread(tracking, deadline_ns)) {
         ask(tracking, totals, end, ending);
         /* A command that started before /proc/interrupts was read would lose its first ones. */
         if (ending != END_FIRST || tracking->target->tracking[BREAKDOWN_IRQS] == TRACKING_NAMED)
-            await_answer(tracking, ending == END_IF_DUE ? end.read_ns + patience_ns : UINT64_MAX);
+            await_answer(tracking, deadline_ns);
     }
     tracking->sampling_ns = 0;
     for (size_t i = 0; tracking->has_gains && i < totals->schema->reading_count; i++) {

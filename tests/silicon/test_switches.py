@@ -26,6 +26,11 @@ def turns(options, cpu=2, duration_ms=200, turn_us=5000, files="/w/fast /w/slow"
     return f"{stat} -- turns {duration_ms} {turn_us} {files}"
 
 
+def highest_waiting_percent(table):
+    (finding,) = [it for it in table["findings"] if it["kind"] == "oversubscribed"]
+    return int(re.search(r"(\d+) % of the time", finding["text"])[1])
+
+
 class SwitchCase(SiliconCase):
     def assert_metric(self, table, name, fast, slow, percent=3):
         self.assert_near(table.metric(name).value["fast"], fast, percent, name)
@@ -148,16 +153,20 @@ class SapphireRapids(SwitchCase):
 
     @in_guest(
         f"""
-        work cpu 2 threads 2 touch up spin 9999 &
+        work cpu 2 threads 2 touch up spin 99999 &
         work await up
-        taskset 1 {NOBODY} percore stat --format json -t 100ms -S 1510ms -- work cpu 2 spin 520
+        {thrice(f"taskset 1 {NOBODY} percore stat --format json -t 80ms -S 1760ms -- work cpu 2 spin 600")}
         kill $!
         """
     )
     def test_polled_outsiders_count_in_the_step_in_which_they_waited(self, result):
-        (finding,) = [it for it in result.table()["findings"] if it["kind"] == "oversubscribed"]
-        highest = int(re.search(r"(\d+) % of the time", finding["text"])[1])
-        self.assert_near(highest, 200, 10, finding["text"])
+        self.assert_near(median(map(highest_waiting_percent, result.tables())), 200, 10, result)
+
+    @in_guest(f"{STAT} --by command --timeline -t 40ms -S 1240ms")
+    def test_an_interval_ends_with_the_step_and_none_is_short(self, result):
+        # Each is three samples long, but the one from 840 ms waits for the end of the second.
+        ends = [round(table["time"] / 0.04) for table in result.tables()]
+        self.assertEqual(ends, [3, 6, 9, 12, 15, 18, 21, 25, 28, 31])
 
     @in_guest(
         f"""

@@ -40,8 +40,8 @@ uint64_t tracking_begin_sample(struct tracking *tracking);
 
 /*
  * The sampler calls this after it has read the sources at `clock_ns`. It adds the channels that
- * come from the breakdown of tasks to `totals`. A regular sample waits for those at most
- * `patience_ns`, and otherwise leaves them to the next. It does not allocate.
+ * come from the breakdown of tasks to `totals`. A regular sample waits for those at most half
+ * of its `interval_ns`, and otherwise leaves them to the next. It does not allocate.
  */
 void tracking_sample(struct tracking *tracking, struct snapshot *totals, uint64_t clock_ns,
-                     enum interval_ending ending, uint64_t patience_ns);
+                     enum interval_ending ending, uint64_t interval_ns);

@@ -42,7 +42,7 @@ struct proc_tracker {
     bool hurries_for_new_tasks; /* Quick rounds gain little while no task comes or goes. */
     uint64_t new_tasks_ns;      /* the last round that saw a sign of one */
     uint64_t opened_ns, outsiders_due_ns;
-    uint64_t step; /* that of the findings in which the last interval ended */
+    uint64_t ended_ns; /* the time in the run at which the last interval ended */
 };
 
 static bool needs_preemptions(const struct tracker_context *context)
@@ -105,6 +105,16 @@ static void add_gains(struct proc_tracker *tracker, struct breakdown_sum *sum)
                      scope_of(tracker) == SCOPE_SYSTEM ? sum : NULL);
 }
 
+/* An interval that has outsiders ends with its step at the latest, since they are read then. */
+static uint64_t shortest_interval_ns(const struct proc_tracker *tracker)
+{
+    const bool has_outsiders =
+        scope_of(tracker) == SCOPE_TASK && tracker->base.owners & OF_OWNER(OWNER_OTHERS);
+    const uint64_t into_step_ns = has_outsiders ? tracker->ended_ns % EVIDENCE_PERIOD_NS : 0;
+
+    return MIN(tracker->pacer.cost_ns * INTERVAL_PER_COST, EVIDENCE_PERIOD_NS - into_step_ns);
+}
+
 static void read_round(struct tracker *base, struct breakdown_sum *sum)
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
@@ -135,19 +145,19 @@ static void read_round(struct tracker *base, struct breakdown_sum *sum)
     if (!tracker->knows_outsiders && base->owners & OF_OWNER(OWNER_OTHERS))
         pacer_arm(&tracker->pacer, FIRST_OUTSIDERS_NS);
     if (tracker->has_scope)
-        base->shortest_interval_ns = MIN(tracker->pacer.cost_ns * INTERVAL_PER_COST, NS_PER_S);
+        base->shortest_interval_ns = shortest_interval_ns(tracker);
 }
 
 static void end_interval(struct tracker *base, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct proc_tracker *const tracker = (struct proc_tracker *)base;
-    const uint64_t step = end->snapshot ? end->snapshot->time_ns / EVIDENCE_PERIOD_NS : 0;
+    const uint64_t time_ns = end->snapshot ? end->snapshot->time_ns : 0;
 
     /* Read at other times, the outsiders' counts of one step would be judged in the next. */
-    if (step != tracker->step)
+    if (time_ns / EVIDENCE_PERIOD_NS != tracker->ended_ns / EVIDENCE_PERIOD_NS)
         tracker->outsiders_due_ns = 0;
-    tracker->step = step;
+    tracker->ended_ns = time_ns;
     /* A first read of outsiders gives no counts, so it would only delay the end. */
     if (end->is_last)
         tracker->outsiders_due_ns = tracker->knows_outsiders ? 0 : UINT64_MAX;
