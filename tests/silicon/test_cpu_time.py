@@ -114,7 +114,9 @@ class SampledIdleTime(SiliconCase):
 
     @in_guest(f"work cpu 2 sleep 300 spin 1000 & {WITHOUT_PERF} -c 2 -t 200ms -S 2s --timeline")
     def test_a_long_time_slice_shows_while_it_lasts(self, result):
-        intervals = [table.metric("Busy [%]")["total"] for table in result.tables()]
+        tables = result.tables()
+        intervals = [table.metric("Busy [%]")["total"] for table in tables]
         self.assertGreater(min(intervals[2:5]), 94)
         self.assertLess(max(intervals[7:]), 6)
-        self.assertAlmostEqual(sum(intervals) / len(intervals), 50, delta=3)
+        # A late sample makes the intervals differ in length, so their percentages have no plain mean.
+        self.assertAlmostEqual(sum(table.event("proc.busy")["total"] for table in tables), 1, delta=0.06)

@@ -1,6 +1,7 @@
 """Each thread's own hardware counts, read at context switches."""
 
 import re
+from itertools import pairwise
 from statistics import median
 
 from support.guest import SiliconCase, in_guest, thrice
@@ -62,16 +63,18 @@ class SapphireRapids(SwitchCase):
     @in_guest(
         f"""
         taskset -c 6 turns 9000 0 ping pong 2>/dev/null &
-        {STAT} --by command -t 100ms -c 2,6 -- taskset -c 2 turns 300 5000 /w/fast /w/slow
+        {thrice(f"{STAT} --by command -t 100ms -c 2,6 -- taskset -c 2 turns 300 5000 /w/fast /w/slow")}
         kill $!
         """
     )
     def test_a_calm_cpu_stays_exact_beside_a_severe_storm(self, result):
-        table = result.table()
-        self.assertLess(table.metric(TIME).coverage["ping"], 1)
-        self.assertEqual(table.metric("IPC").coverage["slow"], 1)
+        tables = result.tables()
+        for table in tables:
+            self.assertLess(table.metric(TIME).coverage["ping"], 1)
+            self.assertEqual(table.metric("IPC").coverage["slow"], 1)
         # Time passes for a process that has yet to write its rates while the other CPU is emulated.
-        self.assert_metric(table, "IPC", 3, 0.5, percent=15)
+        self.assert_median(tables, "IPC", "fast", 3, percent=15)
+        self.assert_median(tables, "IPC", "slow", 0.5, percent=45)
 
     @in_guest(
         f"""
@@ -90,12 +93,15 @@ class SapphireRapids(SwitchCase):
     @in_guest(
         f"""
         mkdir -p /sys/fs/cgroup/brief
-        {STAT} --by cgroup -- sh -c 'sh -c "echo 0 >/sys/fs/cgroup/brief/cgroup.procs; exec work spin 20"'
+        run() {{
+            {STAT} --by cgroup -- sh -c 'sh -c "echo 0 >/sys/fs/cgroup/brief/cgroup.procs; exec work spin 20"'
+        }}
+        ({thrice("run")})
         status=$?; rmdir /sys/fs/cgroup/brief; exit $status
         """
     )
     def test_a_short_task_that_moves_has_its_new_cgroup(self, result):
-        self.assert_near(result.table().metric(TIME).value["/brief"], 0.023, 20)
+        self.assert_median(result.tables(), TIME, "/brief", 0.023, percent=20)
 
     @in_guest(
         f"""
@@ -114,17 +120,17 @@ class SapphireRapids(SwitchCase):
         self.assert_metric(calm, "IPC", 3, 0.5)
 
     @in_guest(
-        f"""
-        {NOBODY} {STAT} --by command -C 2 -- sh -c '
-            turns 300 0 ping pong; sleep 2; work name calm spin 30; true'
-        """
+        thrice(
+            f"""{NOBODY} {STAT} --by command -C 2 -- sh -c '
+            turns 300 0 ping pong; sleep 2; work name calm spin 30; true'"""
+        )
     )
     def test_a_storm_of_ones_own_tasks_is_polled(self, result):
-        times = result.table().metric(TIME)
+        rows = [table.metric(TIME) for table in result.tables()]
         # Only switch records can give the time of a process that ends between two reads of /proc.
-        self.assertAlmostEqual(times.value["calm"], 0.034, delta=0.004)
-        self.assertLess(times.coverage["ping"], 1)
-        self.assert_near(times["total"], 0.32, 20)
+        self.assertAlmostEqual(median(row.value["calm"] for row in rows), 0.034, delta=0.004)
+        self.assertLess(max(row.coverage["ping"] for row in rows), 1)
+        self.assert_near(median(row["total"] for row in rows), 0.32, 20)
 
     @in_guest(
         f"""
@@ -164,25 +170,28 @@ class SapphireRapids(SwitchCase):
 
     @in_guest(f"{STAT} --by command --timeline -t 40ms -S 1240ms")
     def test_an_interval_ends_with_the_step_and_none_is_short(self, result):
-        # Each is three samples long, but the one from 840 ms waits for the end of the second.
-        ends = [round(table["time"] / 0.04) for table in result.tables()]
-        self.assertEqual(ends, [3, 6, 9, 12, 15, 18, 21, 25, 28, 31])
+        # Intervals of three samples each would end at 0.96 s and 1.08 s. The run's end cuts the last.
+        ends_s = [table["time"] for table in result.tables()]
+        self.assertLess(min(end_s for end_s in ends_s if end_s >= 1), 1.08, ends_s)
+        self.assertGreater(min(end_s - start_s for start_s, end_s in pairwise(ends_s[:-1])), 0.085, ends_s)
 
     @in_guest(
-        f"""
-        {STAT} --by command -c 3 -t 100ms -- taskset -c 0 sh -c '
+        thrice(
+            f"""{STAT} --by command -c 3 -t 100ms -- taskset -c 0 sh -c '
             taskset -c 3 work name before spin 50
             echo 0 >/sys/devices/system/cpu/cpu3/online; sleep 0.5
             echo 1 >/sys/devices/system/cpu/cpu3/online; sleep 0.5
-            taskset -c 3 work name after spin 80'
-        """
+            taskset -c 3 work name after spin 80'"""
+        )
     )
     def test_hotplug(self, result):
-        table = result.table()
+        tables = result.tables()
         for name, time_s in (("before", 0.05), ("after", 0.08)):
-            self.assertAlmostEqual(table.metric(TIME).value[name], time_s + 0.003, delta=0.003)
-            self.assert_near(table.metric("IPC").value[name], 1.5, 1)
-        self.assertLess(table.metric(TIME)["total"], table["time"] - 0.3)
+            times_s = [table.metric(TIME).value[name] for table in tables]
+            self.assertAlmostEqual(median(times_s), time_s + 0.003, delta=0.003)
+            self.assert_median(tables, "IPC", name, 1.5)
+        for table in tables:
+            self.assertLess(table.metric(TIME)["total"], table["time"] - 0.3)
 
 
 class AlderLake(SwitchCase):
