@@ -1,5 +1,7 @@
 """Tracking by context switches on an older kernel, and where ids are not what they seem."""
 
+from statistics import median
+
 from support.guest import GuestCase, in_guest
 
 TIME = "CPU time [s]"
@@ -52,15 +54,16 @@ class Haswell(GuestCase):
         f"""
         work cpu 1 touch ready spin 60000 &
         work await ready
-        for cpu in 1 2; do unshare -p -f --mount-proc {STAT} --by command -c $cpu -S 1s; done
+        for cpu in 1 2 2 2; do unshare -p -f --mount-proc {STAT} --by command -c $cpu -S 1s; done
         kill $!
         """
     )
     def test_a_task_outside_the_pid_namespace_is_not_idle(self, result):
-        for table, most, least in zip(result.tables(), ("other", "idle"), ("idle", "other"), strict=True):
-            times = table.metric(TIME)
-            self.assertGreater(times.value[most], 0.6 * times["total"], result)
-            self.assertLess(times.value.get(least, 0), 0.4 * times["total"], result)
+        # The idle CPU is paused within its interrupts while the busy one is emulated, so it gets three runs.
+        busy, *idle = (table.metric(TIME) for table in result.tables())
+        for rows, most, least in ([busy], "other", "idle"), (idle, "idle", "other"):
+            self.assertGreater(median(row.value[most] / row["total"] for row in rows), 0.6, result)
+            self.assertLess(median(row.value.get(least, 0) / row["total"] for row in rows), 0.4, result)
 
     @in_guest(
         f"""
