@@ -144,6 +144,7 @@ class SapphireRapids(SwitchCase):
         # A kernel thread on the idle CPU keeps it for as long as the busy one is emulated.
         tables = result.tables()
         times = [table.metric(TIME) for table in tables]
+        self.assert_median(tables, TIME, "total", 0.6, percent=10)
         self.assert_near(median(row["total"] / table["time"] for row, table in zip(times, tables)), 2, 2)
         for name in ("steady", "idle"):
             self.assert_near(median(row.value[name] / row["total"] for row in times), 0.5, 2, name)
