@@ -266,13 +266,13 @@ static void await_answer(struct tracking *tracking, uint64_t deadline_ns)
 /* What only findings need is read once in a step, so no interval may reach into the next. */
 static bool ends_step(uint64_t last_ns, uint64_t time_ns)
 {
-    return time_ns / EVIDENCE_PERIOD_NS > last_ns / EVIDENCE_PERIOD_NS;
+    return step_floor_ns(time_ns) > step_floor_ns(last_ns);
 }
 
 /* Neither this interval nor the last one of the step may be too short. */
 static bool is_due(uint64_t last_ns, uint64_t time_ns, uint64_t sample_interval_ns)
 {
-    const uint64_t rest_of_step_ns = EVIDENCE_PERIOD_NS - time_ns % EVIDENCE_PERIOD_NS;
+    const uint64_t rest_of_step_ns = step_floor_ns(time_ns) + EVIDENCE_PERIOD_NS - time_ns;
 
     return time_ns / BREAKDOWN_PERIOD_NS > last_ns / BREAKDOWN_PERIOD_NS &&
            time_ns - last_ns >= SHORTEST_INTERVAL_NS &&

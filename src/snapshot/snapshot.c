@@ -3,6 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+uint64_t step_floor_ns(uint64_t time_ns)
+{
+    return time_ns - time_ns % EVIDENCE_PERIOD_NS;
+}
+
 void snapshot_set_schema(struct snapshot *snapshot, const struct schema *schema)
 {
     const size_t kept = snapshot->schema ? snapshot->schema->reading_count : 0;

@@ -9,6 +9,9 @@
 /* What only findings need is read in the first sample at or after each multiple of this. */
 #define EVIDENCE_PERIOD_NS UINT64_C(1000000000)
 
+/* Rounds a time down to a multiple of EVIDENCE_PERIOD_NS. */
+uint64_t step_floor_ns(uint64_t time_ns);
+
 /* Four months of a package's energy would fill 64 bits. */
 typedef unsigned __int128 uint128;
 

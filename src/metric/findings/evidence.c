@@ -142,8 +142,3 @@ double step_total(const struct step *step, enum evidence evidence)
 
     return row && !row->stats[STAT_TOTAL].absence ? row->stats[STAT_TOTAL].value : NAN;
 }
-
-uint64_t step_floor_ns(uint64_t time_ns)
-{
-    return time_ns - time_ns % EVIDENCE_PERIOD_NS;
-}

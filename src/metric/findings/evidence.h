@@ -47,6 +47,3 @@ struct step step_build(struct arena *arena, const struct snapshot *from, const s
 /* These return NaN for what was not measured, so that every comparison with it is false. */
 double step_value(const struct step *step, enum evidence evidence, uint32_t cpu);
 double step_total(const struct step *step, enum evidence evidence);
-
-/* Rounds a time down to a multiple of EVIDENCE_PERIOD_NS. */
-uint64_t step_floor_ns(uint64_t time_ns);

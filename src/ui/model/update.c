@@ -78,9 +78,8 @@ static void add_findings(struct ui *ui, struct table *table, struct snapshot_pai
     struct table *const kept = &cache->findings_table;
     const uint64_t from_ns = ui->playhead.paused ? table->from_ns : ui->playhead.previous.time_ns;
     const bool same_window = kept->from_ns == from_ns && kept->to_ns == table->to_ns;
-    const bool same_evidence =
-        !ui->playhead.paused && kept->from_ns < kept->to_ns &&
-        kept->to_ns / EVIDENCE_PERIOD_NS == table->to_ns / EVIDENCE_PERIOD_NS;
+    const bool same_evidence = !ui->playhead.paused && kept->from_ns < kept->to_ns &&
+                               step_floor_ns(kept->to_ns) == step_floor_ns(table->to_ns);
 
     if (cache->findings_unfinished || kept->group != table->group ||
         !(same_window || same_evidence)) {

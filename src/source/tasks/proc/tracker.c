@@ -155,7 +155,7 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
     const uint64_t time_ns = end->snapshot ? end->snapshot->time_ns : 0;
 
     /* Read at other times, the outsiders' counts of one step would be judged in the next. */
-    if (time_ns / EVIDENCE_PERIOD_NS != tracker->ended_ns / EVIDENCE_PERIOD_NS)
+    if (step_floor_ns(time_ns) != step_floor_ns(tracker->ended_ns))
         tracker->outsiders_due_ns = 0;
     tracker->ended_ns = time_ns;
     /* A first read of outsiders gives no counts, so it would only delay the end. */
