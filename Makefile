@@ -44,7 +44,7 @@ RULE_SOURCES := include/percore/metric/findings/evidence.h \
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lm -ldl
+LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lelf -liberty -llzma -lm -ldl -lrt
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 LIBS += -lcpuid
 endif
@@ -200,7 +200,7 @@ $(BUILD)/percore: $(OBJECTS)
 	$(LINK) $(LIBS) $(LDLIBS)
 
 $(BUILD)/percore-static: $(OBJECTS) $(STATIC_OBJECTS)
-	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) -lpfm $(LIBS) $(LDLIBS)
+	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) -lpfm $(LIBS) -lz -lzstd $(LDLIBS)
 
 # With -Q2, tic prints the compiled entry in the form that ncurses takes in $TERMINFO.
 $(BUILD)/terminfo.o: src/static/ansi.terminfo tools/packages | $(BUILD)/packages.checked

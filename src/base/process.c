@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -215,6 +216,14 @@ bool process_ids_are_ours(void)
     char link[16] = "";
 
     return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
+bool process_namespace_hides_tasks(void)
+{
+    const ino_t first_namespace = 0xEFFFFFFC; /* The kernel gives it this inode. */
+    struct stat namespace;
+
+    return stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != first_namespace;
 }
 
 /* The kernel's own threads are then hidden too. */

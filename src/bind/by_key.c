@@ -156,9 +156,10 @@ static struct choice cpu_time_choice(struct arena *arena, const struct key_offer
 /* The group of interrupts has only a definition, and no metrics that are bound for CPUs. */
 static const struct key_group *bind_again(struct arena *arena, const struct schema *schema,
                                           const struct bound_group *of_cpus,
-                                          const bool *has_counter, bool has_cpu_time)
+                                          enum breakdown_kind kind, const bool *has_counter)
 {
-    const struct key_offers *const offers = key_offers_new(arena, schema, of_cpus, has_counter);
+    const struct key_offers *const offers =
+        key_offers_new(arena, schema, of_cpus, kind, has_counter);
     const struct resolver resolver = key_offers_resolver(arena, offers);
     const size_t metric_count = of_cpus->group->metric_count;
     struct choice *const choices = ARENA_NEW(arena, struct choice, metric_count + 1);
@@ -173,7 +174,7 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
         offer_again[i] = key_offers_index(offers, &again.events[i]);
     for (size_t i = 0; i < of_cpus->event_count; i++)
         offer_of_cpus[i] = i;
-    if (has_cpu_time)
+    if (kind != BREAKDOWN_IRQS)
         choices[count++] = cpu_time_choice(arena, offers);
     for (size_t i = 0; i < metric_count; i++) {
         struct choice old = {.offer_of = offer_of_cpus, {ATTRIBUTION_NONE, NOT_IN_GROUP}};
@@ -196,14 +197,7 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
     return assemble(&resolver, offers, choices, count);
 }
 
-const struct key_group *bind_by_task(struct arena *arena, const struct schema *schema,
-                                     const struct bound_group *group, const bool *has_counter)
-{
-    return bind_again(arena, schema, group, has_counter, true);
-}
-
-const struct key_group *bind_by_irq(struct arena *arena, const struct schema *schema,
-                                    const bool *has_counter)
+static const struct bound_group *group_of_irqs(struct arena *arena)
 {
     static const char text[] = "SHORT Interrupts and softirqs by source\n"
                                "METRICS\n"
@@ -215,5 +209,13 @@ const struct key_group *bind_by_irq(struct arena *arena, const struct schema *sc
     struct error error;
     const struct bound_group group = {.group = group_parse(arena, "IRQ", NULL, text, &error)};
 
-    return bind_again(arena, schema, &group, has_counter, false);
+    return ARENA_COPY(arena, &group, 1);
+}
+
+const struct key_group *bind_by_key(struct arena *arena, const struct schema *schema,
+                                    const struct bound_group *group, enum breakdown_kind kind,
+                                    const bool *has_counter)
+{
+    return bind_again(arena, schema, kind == BREAKDOWN_IRQS ? group_of_irqs(arena) : group, kind,
+                      has_counter);
 }

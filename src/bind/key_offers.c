@@ -99,6 +99,17 @@ static void bind_alike(struct arena *arena, const struct schema *schema, struct 
     offer->event.bindings = bindings;
 }
 
+/* A function has only its CPU time and what was sampled. All else stands in the Total. */
+static struct key_event limited(const struct key_offers *offers, struct key_event key)
+{
+    const bool is_sampled = key.row.attribution == ATTRIBUTION_OWN &&
+                            (key.quantity == KEY_TIME_NS || key.quantity == NO_QUANTITY);
+
+    if (offers->kind != BREAKDOWN_FUNCTIONS || is_sampled)
+        return key;
+    return (struct key_event){{ATTRIBUTION_NONE, NOT_IN_GROUP}, .quantity = NO_QUANTITY};
+}
+
 static void offer_quantity(struct arena *arena, struct key_offers *offers, const char *name,
                            struct key_event key)
 {
@@ -106,7 +117,7 @@ static void offer_quantity(struct arena *arena, struct key_offers *offers, const
 
     offer->event = (struct bound_event){name, "", key_quantity_labels[key.quantity].unit,
                                         offers->schema->scope, .domain = DOMAIN_CPU};
-    offer->key = key;
+    offer->key = limited(offers, key);
     bind_alike(arena, offers->schema, offer);
 }
 
@@ -118,7 +129,7 @@ static void offer_events(struct arena *arena, struct key_offers *offers, const b
         struct key_offer *const offer = &offers->offers[offers->count++];
 
         offer->event = offers->of_cpus->events[i];
-        offer->key = of_event(schema, &offer->event, has_counter);
+        offer->key = limited(offers, of_event(schema, &offer->event, has_counter));
         offer->key.row.of_cpus = i;
 
         const bool is_untracked = offer->key.row.attribution == ATTRIBUTION_UNTRACKED;
@@ -131,11 +142,12 @@ static void offer_events(struct arena *arena, struct key_offers *offers, const b
 }
 
 const struct key_offers *key_offers_new(struct arena *arena, const struct schema *schema,
-                                        const struct bound_group *of_cpus, const bool *has_counter)
+                                        const struct bound_group *of_cpus, enum breakdown_kind kind,
+                                        const bool *has_counter)
 {
     const size_t most = of_cpus->event_count + KEY_QUANTITY_COUNT + 2;
     const size_t type_count = schema->machine->core_type_count;
-    struct key_offers offers = {schema, of_cpus, ARENA_NEW(arena, struct key_offer, most),
+    struct key_offers offers = {schema, of_cpus, kind, ARENA_NEW(arena, struct key_offer, most),
                                 .tested = ARENA_NEW(arena, struct binding, most * type_count)};
 
     offer_events(arena, &offers, has_counter);

@@ -3,6 +3,7 @@
 
 #include "percore/bind/attribution.h"
 #include "percore/bind/resolver.h"
+#include "percore/snapshot/breakdown.h"
 
 struct key_offer {
     struct bound_event event;
@@ -12,6 +13,7 @@ struct key_offer {
 struct key_offers {
     const struct schema *schema;
     const struct bound_group *of_cpus;
+    enum breakdown_kind kind;
     struct key_offer *offers; /* The events of `of_cpus` come first, at their own indexes. */
     size_t count;
     size_t cpu_time;        /* the offer that is like task.time, but has the idle time too */
@@ -22,7 +24,8 @@ bool key_quantity_is_of_cgroup(enum key_quantity quantity);
 
 /* For `has_counter`, see by_key.h. */
 const struct key_offers *key_offers_new(struct arena *arena, const struct schema *schema,
-                                        const struct bound_group *of_cpus, const bool *has_counter);
+                                        const struct bound_group *of_cpus, enum breakdown_kind kind,
+                                        const bool *has_counter);
 
 struct resolver key_offers_resolver(struct arena *arena, const struct key_offers *offers);
 

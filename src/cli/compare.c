@@ -6,7 +6,7 @@
 #include "cli/files/input_file.h"
 #include "cli/files/output.h"
 #include "cli/options/breakdown.h"
-#include "cli/run/pooled_keys.h"
+#include "cli/run/compared_keys.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
 #include "percore/metric/comparison.h"
@@ -217,8 +217,8 @@ static bool check_options(struct options *options, struct error *error)
         return error_set(error, STATUS_BAD_INPUT, "%s is for --run, not for files",
                          options->live_option);
     if (options->by_named && !by_is_key(options->by))
-        fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup "
-                "or irq";
+        fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup, "
+                "irq or function";
     else if (options->run_commands.count == 1)
         fault = "give --run two or more times; 'percore stat -r N' repeats one command";
     else if (options->run_commands.count && options->operands[0])
@@ -227,6 +227,8 @@ static bool check_options(struct options *options, struct error *error)
         fault = "--label, --from and --to are for files, not for --run";
     if (fault)
         return error_set(error, STATUS_BAD_INPUT, "%s", fault);
+    if (!breakdown_check_sampling(options, error))
+        return false;
     if (options->run_commands.count ? !measuring_prepare(options, NULL, error)
                                     : !output_prepare(options, error))
         return false;
@@ -244,7 +246,7 @@ static const struct comparison *build_comparison(struct options *options, int *s
                                     : !read_files(options, &inputs, error))
         return NULL;
     if (by_is_key(request.by))
-        pooled_keys_add_rows(inputs.summaries, inputs.count, &request);
+        compared_keys_add_rows(inputs.summaries, inputs.count, &request);
     return comparison_build(options->arena, inputs.summaries, inputs.count, error);
 }
 

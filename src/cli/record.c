@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/options/breakdown.h"
 #include "cli/run/measure.h"
 #include "percore/base/note.h"
 
@@ -39,7 +40,8 @@ bool record_run(struct options *options, int *status, struct error *error)
     if (strcmp(settings->record_path, "-") == 0)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
     settings->wake_period_ns = UINT64_MAX;
-    if (!measuring_prepare(options, NULL, error) || !measuring_start(&measuring, options, error))
+    if (!breakdown_check_sampling(options, error) || !measuring_prepare(options, NULL, error) ||
+        !measuring_start(&measuring, options, error))
         return false;
     while (!monitor_recorded(measuring.monitor)->failure.status &&
            !(monitor_wait(measuring.monitor, -1, -1) & MONITOR_ENDED))

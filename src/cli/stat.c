@@ -1,5 +1,6 @@
 #include "stat.h"
 
+#include "cli/options/breakdown.h"
 #include "cli/run/measure.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
@@ -26,7 +27,7 @@ bool stat_run(struct options *options, int *status, struct error *error)
     const bool has_interval = settings->interval_ns;
     struct measuring measuring;
 
-    if (!measuring_prepare(options, NULL, error) ||
+    if (!measuring_prepare(options, NULL, error) || !breakdown_check_sampling(options, error) ||
         !limits_require_absolute(&options->limits, error))
         return false;
     measuring_prepare_printing(options, output_formats[options->format].has_findings);

@@ -209,6 +209,9 @@ struct plan *plan_open(struct planner *planner, struct schema *schema, const str
     CPUSET_EACH(cpu, &table->followed)
         sorter.type_is_counted[table->machine->cpus[cpu].type] = true;
     plan->schema = schema;
+    plan->requests = ARENA_NEW(&plan->arena, const struct request *, table->entry_count);
+    for (size_t i = 0; i < table->entry_count; i++)
+        plan->requests[i] = &table->entries[i]->request;
     plan->followed = table->followed;
     plan->offline = cpuset_difference(&table->machine->online, online);
     plan->readers_per_shard = source_count * NEED_COUNT;

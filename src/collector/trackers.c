@@ -7,8 +7,8 @@
 #include "percore/source/tracked.h"
 
 /* A tracker takes on only those whom the earlier ones of its kind have left. */
-static const struct tracker_type *const types[TRACKER_TYPE_COUNT] = {&switch_tracker, &proc_tracker,
-                                                                     &cgroup_tracker, &irq_tracker};
+static const struct tracker_type *const types[TRACKER_TYPE_COUNT] = {
+    &switch_tracker, &proc_tracker, &cgroup_tracker, &irq_tracker, &profile_tracker};
 
 static bool is_wanted(const struct trackers *all, enum breakdown_kind kind)
 {
@@ -19,13 +19,16 @@ static bool is_wanted(const struct trackers *all, enum breakdown_kind kind)
     return level >= (all->is_late ? TRACKING_FOR_FINDINGS : TRACKING_ON);
 }
 
-static struct tracker_context context_for(const struct trackers *all, size_t index)
+static struct tracker_context context_for(struct trackers *all, size_t index)
 {
     struct tracker_context context = all->context;
 
     context.level = all->levels[types[index]->kind];
     context.sum = all->breakdowns[types[index]->kind].sum;
     context.waiting_ends = &all->waiting_ends;
+    context.error = &all->breakdowns[types[index]->kind].failure;
+    context.log = all->log;
+    context.unfinished = &all->unfinished;
     context.untracked_owners = OF_ALL_OWNERS;
     for (size_t i = 0; i < index; i++)
         if (all->open[i] && types[i]->kind == types[index]->kind)
@@ -48,25 +51,30 @@ static void open_trackers(struct trackers *all)
                 continue;
             all->open[i] = types[i]->open(types[i], &context);
             if (all->open[i] && !breakdown->sum)
-                breakdown->sum = breakdown_sum_new(kind, STORED_KEY_LIMIT);
+                breakdown->sum = breakdown_sum_for_storing(kind);
         }
     }
 }
 
-/* Ends the interval of one kind. Returns its sum, or NULL if the kind has only now started. */
+/* Ends the interval of one kind. Returns its sum, or NULL if there is none for the log. */
 static struct breakdown_sum *end_breakdown(struct trackers *all, enum breakdown_kind kind,
                                            const struct interval_end *end, uint64_t time_ns)
 {
     struct open_breakdown *const open = &all->breakdowns[kind];
     struct breakdown_sum *const sum = open->sum;
     const struct period period = {open->from_ns, time_ns};
-    const bool had_started = open->has_started;
+    bool is_finished = open->has_started;
 
-    for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++)
-        if (all->open[i] && types[i]->kind == kind)
+    for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++) {
+        if (all->open[i] && types[i]->kind == kind) {
             types[i]->end_interval(all->open[i], end, sum);
-    *open = (struct open_breakdown){breakdown_sum_new(kind, STORED_KEY_LIMIT), true, true, time_ns};
-    if (had_started) {
+            is_finished &= !types[i]->finishes_later;
+        }
+    }
+    open->sum = breakdown_sum_for_storing(kind);
+    open->has_started = true;
+    open->from_ns = time_ns;
+    if (is_finished) {
         breakdown_sum_append(
             sum, &(struct breakdown){kind, period, .watched_ns = period.to_ns - period.from_ns});
         return sum;
@@ -88,7 +96,7 @@ static bool may_end(const struct trackers *all, enum breakdown_kind kind, uint64
 }
 
 struct breakdown_sum *trackers_end_interval(struct trackers *all, struct interval_end end,
-                                            bool is_forced, struct breakdown_log *log)
+                                            bool is_forced)
 {
     const uint64_t time_ns = end.snapshot->time_ns;
     struct breakdown_sum *tasks = NULL;
@@ -102,7 +110,7 @@ struct breakdown_sum *trackers_end_interval(struct trackers *all, struct interva
 
         const struct breakdown *const breakdown = breakdown_sum_result(sum);
 
-        breakdown_log_append(log, breakdown);
+        breakdown_log_append(all->log, breakdown);
         if (kind == BREAKDOWN_TASKS) {
             end.tasks = breakdown;
             tasks = sum;
@@ -147,8 +155,9 @@ static struct tracker_context context_of_plan(struct arena *arena, const struct 
     const struct cpuset measured = cpuset_from_list(&schema->measured);
     struct tracker_context context = {
         target, schema, .online = cpuset_difference(&schema->machine->online, &plan->offline),
-        .watched = cpuset_union(&measured, &plan->followed)};
+        .counted = cpuset_union(&measured, &plan->followed), .requests = plan->requests};
 
+    context.watched = context.counted;
     CPUSET_EACH(cpu, &schema->pinned) {
         const struct cpuset core = machine_domain_cpus(schema->machine, DOMAIN_CORE, cpu);
 
@@ -168,11 +177,26 @@ bool trackers_need_thread(const struct trackers *all)
     return false;
 }
 
+static void close_kind(struct trackers *all, enum breakdown_kind kind)
+{
+    for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++) {
+        if (all->open[i] && types[i]->kind == kind) {
+            types[i]->close(all->open[i]);
+            all->open[i] = NULL;
+        }
+    }
+    breakdown_sum_free(all->breakdowns[kind].sum);
+    all->breakdowns[kind] = (struct open_breakdown){0};
+}
+
 void trackers_follow_plan(struct trackers *all, const struct target *target,
                           const struct plan *plan)
 {
     arena_free(&all->context_arena);
     all->context = context_of_plan(&all->context_arena, target, plan);
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        if (all->levels[kind] == TRACKING_OFF)
+            close_kind(all, kind);
     for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++) {
         const struct tracker_context context = context_for(all, i);
 
@@ -184,10 +208,7 @@ void trackers_follow_plan(struct trackers *all, const struct target *target,
 
 void trackers_close(struct trackers *all)
 {
-    for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++)
-        if (all->open[i])
-            types[i]->close(all->open[i]);
-    for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        breakdown_sum_free(all->breakdowns[kind].sum);
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
+        close_kind(all, kind);
     arena_free(&all->context_arena);
 }

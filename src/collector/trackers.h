@@ -6,7 +6,7 @@
 #include "percore/source/tracker.h"
 
 enum {
-    TRACKER_TYPE_COUNT = 4,
+    TRACKER_TYPE_COUNT = 5,
 };
 
 /* The breakdown of one kind that is being filled. */
@@ -14,22 +14,25 @@ struct open_breakdown {
     struct breakdown_sum *sum; /* NULL if no tracker of the kind is open */
     bool was_tried, has_started;
     uint64_t from_ns;
+    struct error failure; /* why no tracker could be opened, if one has said that */
 };
 
-/* Set `levels`, and zero the rest. */
+/* Set `levels` and `log`, and zero the rest. */
 struct trackers {
     enum tracking_level levels[BREAKDOWN_KIND_COUNT];
+    struct breakdown_log *log;
     struct tracker_context context;
     struct arena context_arena;
     struct tracker *open[TRACKER_TYPE_COUNT]; /* NULL for one that is not */
     struct open_breakdown breakdowns[BREAKDOWN_KIND_COUNT];
-    bool is_late;             /* The run has lasted long enough for findings. */
-    atomic_uint waiting_ends; /* as in struct tracker_context; any thread may change it */
+    bool is_late; /* The run has lasted long enough for findings. */
+    /* These are as in struct tracker_context. Any thread may change them. */
+    atomic_uint waiting_ends, unfinished;
 };
 
 void trackers_close(struct trackers *all);
 
-/* Tells the open trackers of a new plan, and opens those that it needs. */
+/* Tells the open trackers of a new plan, opens those that it needs, and closes the rest. */
 void trackers_follow_plan(struct trackers *all, const struct target *target,
                           const struct plan *plan);
 
@@ -44,7 +47,7 @@ void trackers_start_late(struct trackers *all, uint64_t start_clock_ns);
  * its interval open. Returns the sum of the tasks, which the caller frees, or NULL.
  */
 struct breakdown_sum *trackers_end_interval(struct trackers *all, struct interval_end end,
-                                            bool is_forced, struct breakdown_log *log);
+                                            bool is_forced);
 
 /* Copies the latest values of a plan's perf groups to their taps. It accepts NULL. */
 void trackers_hold_taps(const struct plan *plan);

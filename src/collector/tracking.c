@@ -19,7 +19,6 @@
 
 struct tracking {
     const struct target *target;
-    struct breakdown_log *log;
     pthread_t thread;
     bool has_thread;
     int wake_fd;
@@ -53,8 +52,8 @@ static void answer(struct tracking *tracking)
 {
     tracking->trackers.waiting_ends--;
 
-    struct breakdown_sum *const sum = trackers_end_interval(
-        &tracking->trackers, tracking->end, tracking->ending != END_IF_DUE, tracking->log);
+    struct breakdown_sum *const sum =
+        trackers_end_interval(&tracking->trackers, tracking->end, tracking->ending != END_IF_DUE);
     const struct breakdown *const tasks = sum ? breakdown_sum_result(sum) : NULL;
 
     pthread_mutex_lock(&tracking->lock);
@@ -95,7 +94,7 @@ static void wait_and_drain(struct tracking *tracking, int timeout_ms)
     if (fds[TRACKER_TYPE_COUNT].revents)
         eventfd_read(tracking->wake_fd, &count);
     for (size_t i = 0; i < TRACKER_TYPE_COUNT; i++) {
-        if (!fds[i].revents)
+        if (!fds[i].revents || !open[i]) /* It may have been closed meanwhile. */
             continue;
         open[i]->drain_until_ns = settled_ns(tracking);
         open[i]->type->drain(open[i], tracking->trackers.breakdowns[open[i]->type->kind].sum);
@@ -137,7 +136,7 @@ struct tracking *tracking_new(const struct target *target, struct breakdown_log 
 
     tracking->target = target;
     memcpy(tracking->trackers.levels, target->tracking, sizeof(tracking->trackers.levels));
-    tracking->log = log;
+    tracking->trackers.log = log;
     tracking->wake_fd = -1;
     pthread_mutex_init(&tracking->work, NULL);
     pthread_mutex_init(&tracking->lock, NULL);
@@ -194,12 +193,14 @@ void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus)
         pthread_setaffinity_np(tracking->thread, sizeof(*cpus), (const cpu_set_t *)cpus);
 }
 
-bool tracking_has(struct tracking *tracking, enum breakdown_kind kind)
+bool tracking_has(struct tracking *tracking, enum breakdown_kind kind, struct error *error)
 {
     pthread_mutex_lock(&tracking->work);
 
     const bool has = tracking->trackers.breakdowns[kind].sum;
 
+    if (!has)
+        *error = tracking->trackers.breakdowns[kind].failure;
     pthread_mutex_unlock(&tracking->work);
     return has;
 }
@@ -211,10 +212,11 @@ bool tracking_is_behind(struct tracking *tracking)
     const bool is_asked = tracking->is_asked;
 
     pthread_mutex_unlock(&tracking->lock);
-    return is_asked;
+    return is_asked || tracking->trackers.unfinished;
 }
 
-void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level)
+void tracking_set_level(struct tracking *tracking, enum breakdown_kind kind,
+                        enum tracking_level level)
 {
     pthread_mutex_lock(&tracking->work);
     tracking->trackers.levels[kind] = level;

@@ -73,6 +73,7 @@ static const struct breakdown *breakdown_twice(struct arena *arena, const struct
             for (size_t k = 0; k < entry->counter_count; k++) {
                 entry->counts[k].count *= 2;
                 entry->counts[k].covered *= 2;
+                entry->counts[k].samples *= 2;
             }
         }
     }
@@ -118,9 +119,11 @@ static struct cell change_of(struct cell now, struct cell base, struct cell doub
 
     if (context->percent && change != 0)
         change = 100 * change / fabs(expected);
-    return isfinite(change)
-               ? (struct cell){.value = change, .coverage = fmin(now.coverage, base.coverage)}
-               : (struct cell){.absence = ABSENT_UNDEFINED};
+    return isfinite(change) ? (struct cell){.value = change,
+                                            .coverage = fmin(now.coverage, base.coverage),
+                                            .spread = NAN,
+                                            .samples = now.samples}
+                            : (struct cell){.absence = ABSENT_UNDEFINED};
 }
 
 static const size_t *match_columns(struct arena *arena, const struct table *table,

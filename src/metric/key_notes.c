@@ -1,8 +1,13 @@
 /* The notes under a table by key: what is not attributed, and what is estimated. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "percore/base/text.h"
 #include "percore/metric/table_keys.h"
+
+enum {
+    MOST_NAMED_FILES = 8,
+};
 
 static const char *amount_text(struct arena *arena, const struct table *table, uint64_t amount)
 {
@@ -20,18 +25,23 @@ static const char *other_note(struct arena *arena, const struct table *table)
     static const char *const nouns[BY_COUNT][2] = {
         [BY_THREAD] = {"thread", "threads"},    [BY_PROCESS] = {"process", "processes"},
         [BY_COMMAND] = {"command", "commands"}, [BY_CGROUP] = {"cgroup", "cgroups"},
-        [BY_IRQ] = {"source", "sources"},
+        [BY_IRQ] = {"source", "sources"},       [BY_FUNCTION] = {"function", "functions"},
     };
-    static const char *const causes[OTHER_CAUSE_COUNT] = {
+    const bool is_sampled = table->by == BY_FUNCTION;
+    const char *const causes[OTHER_CAUSE_COUNT] = {
         [OTHER_FOLDED] = "of keys that were too many to keep",
-        [OTHER_LOST] = "whose records were lost",
+        [OTHER_LOST] = is_sampled ? "whose samples were lost" : "whose records were lost",
         [OTHER_HIDDEN] = "of tasks that are hidden from percore",
-        [OTHER_UNSEEN] = "of tasks that were not seen",
+        [OTHER_UNSEEN] = is_sampled ? "that no sample met" : "of tasks that were not seen",
+        [OTHER_THROTTLED] = "in which the kernel throttled the samples",
+        [OTHER_MODE] = table->schema->mode == MODE_KERNEL
+                           ? "in user mode, which is not sampled"
+                           : "in the kernel, which is not sampled, or between samples",
     };
     static const char *const too_coarse[BY_COUNT] = {
         [BY_THREAD] = "whose thread is not known",   [BY_PROCESS] = "whose process is not known",
         [BY_COMMAND] = "whose command is not known", [BY_CGROUP] = "in no known cgroup",
-        [BY_IRQ] = "whose source is not known",
+        [BY_IRQ] = "whose source is not known",      [BY_FUNCTION] = "whose function is not known",
     };
     const struct key_facts *const facts = table->keys;
     const char *list = NULL;
@@ -55,11 +65,16 @@ static const char *estimate_note(struct arena *arena, const struct table *table)
 {
     static const struct {
         uint32_t bit;
-        const char *text, *text_by_irq;
+        const char *texts[BREAKDOWN_KIND_COUNT]; /* The first serves where a kind has none. */
     } reasons[] = {
-        {ESTIMATE_SAMPLED, "a timer sampled who ran", "only some of the interrupts were timed"},
-        {ESTIMATE_POLLED, "/proc was read at intervals", NULL},
-        {ESTIMATE_INCOMPLETE, "some counts may be under other, or missing", NULL},
+        {ESTIMATE_SAMPLED,
+         {"a timer sampled who ran", [BREAKDOWN_IRQS] = "only some of the interrupts were timed",
+          [BREAKDOWN_FUNCTIONS] = "the functions were sampled"}},
+        {ESTIMATE_POLLED, {"/proc was read at intervals"}},
+        {ESTIMATE_INCOMPLETE,
+         {"some counts may be under other, or missing",
+          [BREAKDOWN_FUNCTIONS] = "the kernel lost samples, which a lower -F avoids"}},
+        {ESTIMATE_THROTTLED, {"the kernel throttled the samples, which a lower -F avoids"}},
     };
     const char *list = NULL;
 
@@ -67,8 +82,34 @@ static const char *estimate_note(struct arena *arena, const struct table *table)
         if (table->keys->estimates & reasons[i].bit)
             list =
                 text_join(arena, list, "; ",
-                          (table->by == BY_IRQ ? reasons[i].text_by_irq : NULL) ?: reasons[i].text);
+                          reasons[i].texts[key_breakdown_kind(table->by)] ?: reasons[i].texts[0]);
     return list ? arena_printf(arena, "Estimated: %s.", list) : NULL;
+}
+
+/* Files that have the same reason are listed together. */
+static const char *nameless_note(struct arena *arena, const struct table *table)
+{
+    const struct function *named[MOST_NAMED_FILES];
+    const char *list = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->column_count && count < MOST_NAMED_FILES; i++)
+        if (table->columns[i].key->function && table->columns[i].key->function->is_nameless)
+            named[count++] = table->columns[i].key->function;
+    for (size_t i = 0; i < count; i++) {
+        const char *files = NULL, *const reason = named[i] ? named[i]->detail : NULL;
+
+        for (size_t j = i; reason && j < count; j++) {
+            if (named[j] && strcmp(named[j]->detail, reason) == 0) {
+                files = text_join(arena, files, ", ", named[j]->name);
+                named[j] = NULL;
+            }
+        }
+        if (files)
+            list = text_join(arena, list, "; ", arena_printf(arena, "%s (%s)", files, reason));
+    }
+    return list ? arena_printf(arena, "Code without a name stands under its file: %s.", list)
+                : NULL;
 }
 
 size_t table_keys_notes(struct arena *arena, const struct table *table,
@@ -85,6 +126,11 @@ size_t table_keys_notes(struct arena *arena, const struct table *table,
         table->keys->uncovered_ns ? arena_printf(arena, "The breakdown lacks %.3f s of the window.",
                                                  seconds_from_ns(table->keys->uncovered_ns))
                                   : NULL,
+        table->keys->unassigned
+            ? arena_printf(arena, "Left out, as its thread is not known: %s on these CPUs.",
+                           amount_text(arena, table, table->keys->unassigned))
+            : NULL,
+        nameless_note(arena, table),
     };
 
     for (size_t i = 0; i < KEY_NOTE_LIMIT; i++)

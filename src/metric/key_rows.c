@@ -4,7 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "keys/terms.h"
+#include "keys/sampling_error.h"
 #include "measurement.h"
 
 /* A ratio needs this much time that a timer sampled, or that multiplexed counters ran. */
@@ -13,6 +13,8 @@
 /* A Total of the CPUs counts only if their window has about the length of the breakdown. */
 #define LEAST_OVERLAP 0.75
 #define MOST_MULTIPLEXED_COVERAGE 0.9
+/* A function's ratio may have this standard error, for which two events need 50 samples each. */
+#define MOST_RATIO_ERROR 0.2
 
 /* The inputs of a row in one column. The amounts are in the unit of the basis. */
 struct input_sum {
@@ -22,6 +24,7 @@ struct input_sum {
     double cgroup_coverage;
     enum absence reason; /* why a part of the basis is not used */
     enum absence absence;
+    const struct tally *tallies; /* NULL for a key that counted nothing */
 };
 
 struct row_plan {
@@ -38,6 +41,8 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
                                  struct key_row row)
 {
     /* What the CPUs counted is not the Total of only some of those who ran there. */
+    if (counts->is_sampled && !counts->is_whole)
+        return (struct cell){.absence = ABSENT_SHARED};
     if (row.of_cpus == NOT_IN_GROUP ||
         (row.attribution == ATTRIBUTION_UNTRACKED && !counts->is_whole))
         return (struct cell){.absence = row.attribution == ATTRIBUTION_CGROUP ? ABSENT_UNDEFINED
@@ -177,6 +182,7 @@ static struct input_sum sum_column(const struct row_plan *plan, const struct key
     const struct tally_layout *const layout = &plan->counts->layout;
     struct input_sum sum = empty_sum(plan, inputs);
 
+    sum.tallies = column->tallies;
     for (size_t type = 0; type < layout->machine->core_type_count; type++)
         add_type(&sum, &plan->terms.types[type], column->tallies + type * layout->slot_count,
                  column->key.key.kind == KEY_IDLE);
@@ -215,10 +221,35 @@ static bool is_ratio(const struct row_plan *plan, double *inputs, double value)
     return count > 1 && fabs(doubled - value) <= fabs(value) / 4;
 }
 
-static bool rests_on_little(const struct input_sum *sum)
+static bool rests_on_little(const struct input_sum *sum, struct cell cell)
 {
-    return ((sum->estimates & ESTIMATE_SAMPLED) && sum->covered < LEAST_SAMPLED_NS) ||
+    return cell.spread > MOST_RATIO_ERROR ||
+           ((sum->estimates & ESTIMATE_SAMPLED) && sum->covered < LEAST_SAMPLED_NS) ||
            (sum->covered < LEAST_MULTIPLEXED_NS && sum->covered < sum->used / 2);
+}
+
+/* A function's counts are shares of what the CPUs counted, so they have that coverage. */
+static void add_sampling(const struct row_plan *plan, const struct input_sum *sum,
+                         struct cell *cell)
+{
+    const struct key_counts *const counts = plan->counts;
+    const struct sampled_inputs sampled = {&counts->layout, &plan->terms, sum->tallies,
+                                           counts->all_keys};
+
+    cell->samples = sampling_fewest_samples(&sampled, plan->metric);
+    if (!plan->is_of_total || !counts->is_whole)
+        cell->spread = sampling_error(&sampled, plan->metric, sum->inputs, cell->value);
+    for (size_t i = 0; i < plan->metric->event_count; i++) {
+        const struct key_event *const event = &counts->group->events[plan->metric->events[i]];
+
+        if (event->quantity != KEY_QUANTITY_COUNT || event->row.of_cpus == NOT_IN_GROUP)
+            continue;
+
+        const struct cell total =
+            counts->rows_of_cpus[ROW_EVENT][event->row.of_cpus].stats[STAT_TOTAL];
+
+        cell->coverage = total.absence ? cell->coverage : fmin(cell->coverage, total.coverage);
+    }
 }
 
 static struct cell cell_of(const struct row_plan *plan, const struct input_sum *sum)
@@ -234,8 +265,11 @@ static struct cell cell_of(const struct row_plan *plan, const struct input_sum *
 
     if (cell.absence)
         return cell;
-    if (counts->is_timed && rests_on_little(sum) && is_ratio(plan, sum->inputs, cell.value))
-        return (struct cell){.absence = ABSENT_NOT_COUNTED};
+    cell.spread = 0;
+    if (counts->is_sampled && sum->tallies)
+        add_sampling(plan, sum, &cell);
+    if (counts->is_timed && rests_on_little(sum, cell) && is_ratio(plan, sum->inputs, cell.value))
+        return (struct cell){ABSENT_NOT_COUNTED, .samples = cell.samples};
     if (counts->watched_ns < counts->length_ns)
         cell.coverage *= (double)counts->watched_ns / (double)counts->length_ns;
     cell.coverage = fmin(fmin(cell.coverage, sum->cgroup_coverage),
@@ -277,6 +311,14 @@ static struct input_sum sum_total(struct row_plan plan)
     return total;
 }
 
+static struct cell total_cell(struct row_plan plan)
+{
+    const struct input_sum sum = sum_total(plan);
+
+    plan.is_of_total = true;
+    return cell_of(&plan, &sum);
+}
+
 static void fill_row(struct row *row, const struct key_counts *counts,
                      const struct bound_metric *metric, enum row_kind kind, struct key_row key)
 {
@@ -308,8 +350,7 @@ static void fill_row(struct row *row, const struct key_counts *counts,
     }
     row->unseen = (struct cell){.absence = ABSENT_UNDEFINED};
     if (key.attribution == ATTRIBUTION_OWN) {
-        sum = sum_total(plan);
-        *total = cell_of(&plan, &sum);
+        *total = total_cell(plan);
         sum = empty_sum(&plan, sum.inputs);
         row->unseen = cell_of(&plan, &sum);
     }

@@ -16,8 +16,9 @@ struct key_counts {
     const struct schema *schema;
     const struct key_group *group;
     struct tally_layout layout;
-    bool is_timed; /* The basis is CPU time. */
-    bool is_whole; /* The keys are all that ran on the CPUs. */
+    bool is_timed;   /* The basis is CPU time. */
+    bool is_sampled; /* The keys are functions. */
+    bool is_whole;   /* The keys are all that ran on the CPUs. */
     uint64_t watched_ns, length_ns;
     uint64_t length_of_cpus_ns; /* It differs if the history lacks a snapshot at either end. */
     size_t cpu_count;

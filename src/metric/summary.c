@@ -100,6 +100,7 @@ static void add_cell(struct summary_cell *sum, const struct cell *cell, double f
     }
     moments_pool(&sum->moments, moments_of(count, cell->value * factor, spread));
     sum->coverage_sum += cell->coverage * count;
+    sum->samples += cell->samples;
 }
 
 /* Gives a row a cell for each key. One that is new counted nothing in the runs before. */
@@ -261,7 +262,8 @@ static struct cell mean_of(const struct summary_cell *sum)
         return (struct cell){.absence = sum->absence ?: ABSENT_NOT_COUNTED};
     return (struct cell){.value = sum->moments.mean,
                          .coverage = sum->coverage_sum / sum->moments.count,
-                         .spread = moments_spread(sum->moments)};
+                         .spread = moments_spread(sum->moments),
+                         .samples = sum->samples};
 }
 
 static void fill_findings(const struct summary *summary, struct table *table)

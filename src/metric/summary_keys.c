@@ -5,6 +5,7 @@
 #include "keys/fold.h"
 #include "keys/names.h"
 #include "keys/rank.h"
+#include "percore/metric/keys/identity.h"
 
 struct summary_key {
     const char *name;
@@ -88,7 +89,9 @@ const size_t *summary_keys_add(struct arena *arena, struct arena *scratch,
     const char **const names = key_names_unique(scratch, given, table->column_count, false);
 
     for (size_t i = 0; i < table->column_count; i++) {
-        struct summary_key *const key = find_or_add(arena, keys, names[i], &given[i]);
+        struct summary_key *const key = find_or_add(
+            arena, keys, given[i].function ? key_column_identity(scratch, &given[i]) : names[i],
+            &given[i]);
 
         key->key.tid = given[i].tid;
         key->key.pid = given[i].pid;
@@ -107,10 +110,16 @@ const size_t *summary_keys_fill(struct arena *arena, const struct summary_keys *
 {
     struct key_rank *const ranks = ARENA_NEW(arena, struct key_rank, keys->count);
     size_t *const key_of_column = ARENA_NEW(arena, size_t, keys->count);
+    struct key *const all = ARENA_NEW(arena, struct key, keys->count);
 
-    for (size_t i = 0; i < keys->count; i++)
-        ranks[i] = (struct key_rank){i, keys->keys[i]->key.kind, !means[i].absence,
-                                     .value = means[i].value};
+    for (size_t i = 0; i < keys->count; i++) {
+        all[i] = keys->keys[i]->key;
+        ranks[i] = (struct key_rank){i, all[i].kind, !means[i].absence, .value = means[i].value};
+    }
+
+    /* A function's name depends on the others, so it is known by another text until now. */
+    const char **const names = key_names_unique(arena, all, keys->count, false);
+
     key_ranks_sort(ranks, keys->count, table->keys->ascending);
     table->columns = ARENA_NEW(arena, struct column, keys->count);
     table->column_count = keys->count;
@@ -122,7 +131,8 @@ const size_t *summary_keys_fill(struct arena *arena, const struct summary_keys *
 
         for (size_t j = 0; j < key->cpus.count; j++)
             amounts[j] = (key->cpu_amounts[j] + keys->run_count / 2) / keys->run_count;
-        table->columns[i] = (struct column){key->name, "", key->cpus, &key->key, amounts};
+        table->columns[i] = (struct column){key->key.function ? names[key->index] : key->name, "",
+                                            key->cpus, &key->key, amounts};
         key_of_column[i] = key->index;
     }
     return key_of_column;

@@ -29,20 +29,13 @@ static void choose_cpus(struct builder *builder, const struct key_window *window
     for (size_t i = 0; i < all.count; i++)
         if (!builder->request->cpus || cpuset_has(builder->request->cpus, all.cpus[i]))
             *ARENA_PUSH(builder->arena, cpus->cpus, cpus->count) = all.cpus[i];
-    builder->filter = (struct key_filter){schema->scope, cpuset_from_list(cpus),
-                                          .within = builder->request->within};
+    builder->filter =
+        (struct key_filter){builder->request->of_workload ? SCOPE_TASK : schema->scope,
+                            cpuset_from_list(cpus), .within = builder->request->within};
 
     const struct cpuset rest = cpuset_difference(&schema->machine->online, &builder->filter.cpus);
 
     builder->filter.takes_no_cpu = !cpuset_count(&rest);
-}
-
-static const struct key_group *bind_for(struct arena *arena, const struct schema *schema,
-                                        const struct bound_group *group, enum by by,
-                                        const bool *has_counter)
-{
-    return by == BY_IRQ ? bind_by_irq(arena, schema, has_counter)
-                        : bind_by_task(arena, schema, group, has_counter);
 }
 
 /* The table of the CPUs has the constants, and the Totals of what keys do not have. */
@@ -66,11 +59,12 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
     *builder->counts = (struct key_counts){
         .schema = schema,
         .group = builder->request->binding
-                     ?: bind_for(builder->arena, schema, group, by,
-                                 key_window_counters(&builder->scratch, window)),
+                     ?: bind_by_key(builder->arena, schema, group, breakdown->kind,
+                                    key_window_counters(&builder->scratch, window)),
         .layout = tally_layout_new(builder->arena, schema, breakdown->kind),
         .is_timed = by != BY_IRQ,
-        .is_whole = !builder->request->within,
+        .is_sampled = by == BY_FUNCTION,
+        .is_whole = !builder->request->within && !builder->request->of_workload,
         .watched_ns = breakdown->watched_ns,
         .length_ns = breakdown->period.to_ns - breakdown->period.from_ns,
         .length_of_cpus_ns = window->to.time_ns - window->from.time_ns,
@@ -106,8 +100,10 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
     size_t count = 0;
 
     for (size_t i = 0; i < group_count && request->sort; i++)
-        list_row_names(&arena, &bind_for(&arena, schema, &groups[i], request->by, NULL)->bound,
-                       &names, &count);
+        list_row_names(
+            &arena,
+            &bind_by_key(&arena, schema, &groups[i], key_breakdown_kind(request->by), NULL)->bound,
+            &names, &count);
 
     const bool is_known = !request->sort || row_name_find(names, count, request->sort, error);
 
@@ -129,11 +125,13 @@ static const struct cell *cells_of_all_keys(struct builder *builder, enum row_ki
     counts.layout = tally_layout_new(scratch, counts.schema, fold->breakdown->kind);
     for (size_t i = 0; i < metric.event_count; i++)
         terms_lay_out(counts.group, metric.events[i], &counts.layout);
+    counts.all_keys = tallies_new(scratch, &counts.layout);
     for (size_t key = 0; key < fold->count; key++) {
         columns[key] = (struct key_column){fold->keys[key], tallies_new(scratch, &counts.layout)};
         tallies_take(&counts.layout, fold, key, columns[key].tallies);
+        if (key != FOLDED_IDLE)
+            tallies_add(&counts.layout, counts.all_keys, columns[key].tallies);
     }
-    counts.all_keys = tallies_new(scratch, &counts.layout);
     counts.columns = columns;
     counts.column_count = fold->count;
     return key_row_evaluate(scratch, &counts, kind, row).cells;
@@ -221,6 +219,7 @@ static void gather_facts(struct builder *builder, const struct key_window *windo
             facts->unattributed[item->key.kind == KEY_OTHER ? item->key.cause : OTHER_FOLDED] +=
                 amount;
     }
+    facts->unassigned = counts->is_sampled ? fold->unassigned : 0;
     facts->key_count = builder->order_count;
     facts->folded_count = builder->order_count - builder->kept_count;
     for (size_t i = builder->kept_count; i < builder->order_count; i++)

@@ -1,6 +1,7 @@
 /* The changes that the user can make to a running measurement: its groups, CPUs and pinning. */
 #include <errno.h>
 
+#include "checks.h"
 #include "percore/monitor/monitor.h"
 #include "plans.h"
 #include "target.h"
@@ -55,8 +56,38 @@ bool monitor_raise_tracking(struct monitor *monitor, enum breakdown_kind kind,
     if (!monitor->sampler || *present == TRACKING_OFF || *present >= level)
         return true;
     *present = level;
-    tracking_raise(monitor->tracking, kind, level);
+    tracking_set_level(monitor->tracking, kind, level);
     return plans_reopen(monitor, error);
+}
+
+static bool switch_sampling(struct monitor *monitor, bool is_on, struct error *error)
+{
+    monitor->target.samples_functions = is_on;
+    tracking_set_level(monitor->tracking, BREAKDOWN_FUNCTIONS,
+                       is_on ? TRACKING_NAMED : TRACKING_OFF);
+    return plans_share_counters(monitor, error);
+}
+
+/* A recording may be cut at any time, and its reader looks for functions only near the end. */
+bool monitor_sample_functions(struct monitor *monitor, bool is_wanted, struct error *error)
+{
+    const bool goes_on =
+        monitor->settings.tracking[BREAKDOWN_FUNCTIONS] == TRACKING_NAMED || monitor->recorder;
+
+    if (!monitor->sampler || is_wanted == monitor->target.samples_functions ||
+        (!is_wanted && goes_on))
+        return true;
+    if (!is_wanted)
+        return switch_sampling(monitor, false, error);
+    if (monitor->target.passive)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "sampling would interrupt the CPUs, and --passive forbids that");
+    if (monitor->attached) /* A refusal is explained by a process that still runs. */
+        monitor->target.pid = workload_pid(monitor->attached);
+    if (switch_sampling(monitor, true, error) && check_tracked(monitor, BREAKDOWN_FUNCTIONS, error))
+        return true;
+    switch_sampling(monitor, false, &(struct error){0});
+    return false;
 }
 
 bool monitor_set_extra_group(struct monitor *monitor, const struct group *group,

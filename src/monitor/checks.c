@@ -117,6 +117,19 @@ static enum status check_groups(const struct monitor *monitor, struct whole_run 
     return status;
 }
 
+bool check_tracked(const struct monitor *monitor, enum breakdown_kind kind, struct error *error)
+{
+    static const char *const failures[BREAKDOWN_KIND_COUNT] = {
+        [BREAKDOWN_TASKS] = "cannot tell who runs: neither perf_event nor /proc shows the tasks",
+        [BREAKDOWN_IRQS] = "cannot tell the sources of interrupts: /proc/interrupts is unreadable",
+        [BREAKDOWN_FUNCTIONS] = "cannot sample functions: ",
+    };
+    struct error cause = {0};
+
+    return tracking_has(monitor->tracking, kind, &cause) ||
+           error_set(error, STATUS_UNMEASURABLE, "%s%.900s", failures[kind], cause.text);
+}
+
 enum status check_ended_run(const struct monitor *monitor)
 {
     const struct history *const history = ring_history(monitor->ring);

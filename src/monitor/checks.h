@@ -5,3 +5,6 @@
 
 /* Prints the warnings. The status is a failure if a group that the user named gave no value. */
 enum status check_ended_run(const struct monitor *monitor);
+
+/* Fails, with the cause, if no tracker of tasks, interrupts or functions could be opened. */
+bool check_tracked(const struct monitor *monitor, enum breakdown_kind kind, struct error *error);

@@ -86,15 +86,10 @@ static uint64_t wake_period_ns(const struct monitor *monitor)
 /* A breakdown that the user has named never falls back. That of cgroups only adds to the tasks. */
 static bool check_tracking(const struct monitor *monitor, struct error *error)
 {
-    static const char *const failures[BREAKDOWN_KIND_COUNT] = {
-        [BREAKDOWN_TASKS] = "cannot tell who runs: neither perf_event nor /proc shows the tasks",
-        [BREAKDOWN_IRQS] = "cannot tell the sources of interrupts: /proc/interrupts is unreadable",
-    };
-
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        if (failures[kind] && monitor->settings.tracking[kind] == TRACKING_NAMED &&
-            !tracking_has(monitor->tracking, kind))
-            return error_set(error, STATUS_UNMEASURABLE, "%s", failures[kind]);
+        if (kind != BREAKDOWN_CGROUPS && monitor->settings.tracking[kind] == TRACKING_NAMED &&
+            !check_tracked(monitor, kind, error))
+            return false;
     return true;
 }
 

@@ -253,6 +253,13 @@ bool plans_reopen(struct monitor *monitor, struct error *error)
     return switch_plan(monitor, monitor->plan->schema, SNAPSHOT_NONE, false, error);
 }
 
+/* Hardware events are packed anew, since they take turns with the sampled ones. */
+bool plans_share_counters(struct monitor *monitor, struct error *error)
+{
+    return switch_plan(monitor, monitor->plan->schema, SNAPSHOT_AFTER,
+                       monitor->machine->core_types[0].pmu != NULL, error);
+}
+
 bool plans_apply_change(struct monitor *monitor, const struct monitor *before, struct error *error)
 {
     /* A snapshot before the switch closes the old CPUs' time. One after it starts a new group. */

@@ -19,3 +19,6 @@ bool plans_next_turn(struct monitor *monitor, struct error *error);
 
 /* Opens a plan for the present schema. It keeps the counters that work, and starts no group. */
 bool plans_reopen(struct monitor *monitor, struct error *error);
+
+/* Opens the plan again after target.samples_functions has changed, and starts a new interval. */
+bool plans_share_counters(struct monitor *monitor, struct error *error);

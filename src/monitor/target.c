@@ -87,6 +87,8 @@ bool target_prepare(struct monitor *monitor, struct error *error)
         .cgroup_fd = -1,
         .cgroup_time_fd = -1,
         .passive = settings->passive,
+        .samples_functions = settings->tracking[BREAKDOWN_FUNCTIONS] == TRACKING_NAMED,
+        .frequency_hz = settings->frequency_hz,
     };
     memcpy(target->tracking, settings->tracking, sizeof(target->tracking));
     /* This makes each switch dearer and cannot be undone in a storm, so it is never a default. */
@@ -225,6 +227,7 @@ void target_choose_counters(struct monitor *monitor)
     if (monitor->target.scope != SCOPE_TASK || is_hybrid || !counts_everywhere(monitor) ||
         watches_pin || settings->record_path || settings->cpu_columns == CPU_COLUMNS_NEEDED ||
         settings->tracking[BREAKDOWN_TASKS] == TRACKING_NAMED ||
+        monitor->target.samples_functions ||
         (shows_cpus && monitor->measured.count <= MAX_CPUS_FOR_A_TASK) ||
         try_target(monitor, SCOPE_TASK, monitor->target.mode).absence)
         return;

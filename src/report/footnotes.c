@@ -250,6 +250,12 @@ static const char *list_absent_rows(struct arena *arena, const struct table *tab
     return text;
 }
 
+static const char *meaning_of(const struct table *table, enum absence absence)
+{
+    return table->by == BY_FUNCTION && absence == ABSENT_NOT_COUNTED ? "it has too few samples"
+                                                                     : absence_meanings[absence];
+}
+
 struct name_list footnotes_append(struct arena *arena, struct name_list lines,
                                   const struct table *table, enum row_kind kind)
 {
@@ -269,7 +275,7 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines,
     for (notes.absence = PRESENT + 1; notes.absence < ABSENCE_COUNT; notes.absence++)
         add_footnote(&notes,
                      arena_printf(arena, "- %s (%s)", absence_names[notes.absence],
-                                  absence_meanings[notes.absence]),
+                                  meaning_of(table, notes.absence)),
                      name_columns);
     footnote_add(arena, &notes.lines, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
                  list_absent_rows(arena, table, kind));

@@ -53,7 +53,7 @@ static json_t *from_key(const struct page *page, const struct key *key)
     static const char *const kind_names[KEY_KIND_COUNT] = {
         [KEY_THREAD] = "thread", [KEY_PROCESS] = "process", [KEY_COMMAND] = "command",
         [KEY_CGROUP] = "cgroup", [KEY_OTHER] = "other",     [KEY_IDLE] = "idle",
-        [KEY_IRQ] = "irq",       [KEY_SOFTIRQ] = "softirq",
+        [KEY_IRQ] = "irq",       [KEY_SOFTIRQ] = "softirq", [KEY_FUNCTION] = "function",
     };
     const bool has_pid = key->kind == KEY_THREAD || key->kind == KEY_PROCESS;
     json_t *const object = json_object();
@@ -72,6 +72,11 @@ static json_t *from_key(const struct page *page, const struct key *key)
         set(object, "command", from_text(page, key->command));
     if (key->cgroup && *key->cgroup)
         set(object, "cgroup", from_text(page, key->cgroup));
+    if (key->function)
+        set(object, "file", from_text(page, key->function->file));
+    if (key->function && *key->function->detail)
+        set(object, key->function->is_nameless ? "nameless" : "signature",
+            from_text(page, key->function->detail));
     return object;
 }
 
@@ -120,6 +125,15 @@ static json_t *from_cell(const struct cell *cell, enum row_kind kind)
     return json_real(cell->value);
 }
 
+static json_t *from_samples(const struct table *table, const struct row *row)
+{
+    json_t *const samples = json_array();
+
+    for (size_t i = 0; i < table->column_count; i++)
+        append(samples, json_integer((json_int_t)row->cells[i].samples));
+    return samples;
+}
+
 static json_t *from_row(const struct page *page, const struct row *row, enum row_kind kind)
 {
     json_t *const object = json_object();
@@ -144,6 +158,8 @@ static json_t *from_row(const struct page *page, const struct row *row, enum row
     set(object, "values", values);
     set(object, "absent", reasons);
     set(object, "coverage", coverages);
+    if (page->table->by == BY_FUNCTION)
+        set(object, "samples", from_samples(page->table, row));
     for (size_t i = 0; i < STAT_COUNT; i++)
         set(object, stat_keys[i], from_cell(&row->stats[i], kind));
     if (page->table->run_count > 1)

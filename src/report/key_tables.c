@@ -5,6 +5,7 @@
 
 #include "footnotes.h"
 #include "percore/base/text.h"
+#include "percore/metric/keys/shares.h"
 #include "style.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 
 static const char *const key_titles[BY_COUNT] = {
     [BY_THREAD] = "Thread", [BY_PROCESS] = "Process", [BY_COMMAND] = "Command",
-    [BY_CGROUP] = "Cgroup", [BY_IRQ] = "Source",
+    [BY_CGROUP] = "Cgroup", [BY_IRQ] = "Source",      [BY_FUNCTION] = "Function",
 };
 
 /* The table is turned: its rows, which are called fields here, become the grid's columns. */
@@ -23,6 +24,7 @@ struct key_grid {
     const struct row **fields;
     size_t field_count;
     struct cpuset counted_cpus; /* Each of these has a column with its interrupts. */
+    struct key_shares shares;   /* only by function */
     const char *only_totals;    /* lists the rows that no key has a value in; or NULL */
 };
 
@@ -51,14 +53,25 @@ static void add_fields(struct key_grid *keys, enum row_kind kind, size_t first, 
     }
 }
 
+/* These are the titles between that of the names and those of the fields. */
+static struct name_list leading_titles(enum by by)
+{
+    static const char *of_tasks[] = {"CPUs"}, *of_functions[] = {"File", "Share [%]", "+-"};
+
+    if (by == BY_FUNCTION)
+        return (struct name_list){of_functions, COUNT_OF(of_functions)};
+    return (struct name_list){of_tasks, by == BY_IRQ ? 0 : COUNT_OF(of_tasks)};
+}
+
 static void add_titles(struct key_grid *keys)
 {
     struct grid *const grid = &keys->grid;
+    const struct name_list leading = leading_titles(keys->table->by);
 
     grid_add_row(grid, "");
     grid_add_text(grid, key_titles[keys->table->by]);
-    if (keys->table->by != BY_IRQ)
-        grid_add_text(grid, "CPUs");
+    for (size_t i = 0; i < leading.count; i++)
+        grid_add_text(grid, leading.names[i]);
     for (size_t i = 0; i < keys->field_count; i++) {
         const char *const marks = footnote_marks(keys->table, keys->fields[i]);
 
@@ -95,6 +108,11 @@ static void add_counts_by_cpu(struct key_grid *keys, const struct column *column
         grid_add_number(&keys->grid, sums[cpu]);
 }
 
+static void add_percent(struct grid *grid, double percent)
+{
+    grid_add_number_text(grid, isnan(percent) ? NULL : arena_printf(grid->arena, "%.1f", percent));
+}
+
 static void add_key(struct key_grid *keys, size_t index)
 {
     const struct column *const column = &keys->table->columns[index];
@@ -102,8 +120,13 @@ static void add_key(struct key_grid *keys, size_t index)
 
     grid_add_row(grid, "");
     grid_add_text(grid, column->name);
-    if (keys->table->by != BY_IRQ)
+    if (keys->table->by == BY_FUNCTION) {
+        grid_add_text(grid, column->key->function ? function_file_name(column->key->function) : "");
+        add_percent(grid, keys->shares.of_column[index].percent);
+        add_percent(grid, keys->shares.of_column[index].margin);
+    } else if (keys->table->by != BY_IRQ) {
         grid_add_text(grid, describe_cpus(grid->arena, &column->cpus));
+    }
     for (size_t i = 0; i < keys->field_count; i++)
         add_cell(grid, &keys->fields[i]->cells[index]);
     if (cpuset_count(&keys->counted_cpus))
@@ -114,7 +137,7 @@ static void start_stat_line(struct key_grid *keys, const char *title)
 {
     grid_add_row(&keys->grid, "");
     grid_add_text(&keys->grid, title);
-    if (keys->table->by != BY_IRQ)
+    for (size_t i = 0; i < leading_titles(keys->table->by).count; i++)
         grid_add_text(&keys->grid, "");
 }
 
@@ -158,8 +181,14 @@ void key_tables_write(const struct page *page)
     add_fields(&keys, ROW_METRIC, 1, table->row_count[ROW_METRIC]);
     if (table->by == BY_IRQ && table->run_count <= 1)
         keys.counted_cpus = cpuset_from_list(&table->cpus);
+    if (table->by == BY_FUNCTION) {
+        keys.shares = table_key_shares(page->arena, table);
+        footnote_add(page->arena, &notes, "Share",
+                     arena_printf(page->arena, "of %s, without idle; +- gives its 95 %% interval",
+                                  keys.shares.row->name));
+    }
     keys.grid.column_count =
-        (table->by == BY_IRQ ? 1 : 2) + keys.field_count + cpuset_count(&keys.counted_cpus);
+        1 + leading_titles(table->by).count + keys.field_count + cpuset_count(&keys.counted_cpus);
     add_titles(&keys);
     for (size_t i = 0; i < table->column_count; i++)
         add_key(&keys, i);

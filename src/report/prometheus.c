@@ -182,7 +182,7 @@ static void add_metric(struct table_export *export, const struct row *row)
 static void add_amounts_of_keys(struct table_export *export)
 {
     static const struct metric_family cpu_time = {"percore_cpu_seconds_total", "counter",
-                                                  "CPU time of a command or cgroup."};
+                                                  "CPU time of a command, cgroup or function."};
     static const struct metric_family interrupts = {"percore_interrupts_total", "counter",
                                                     "Interrupts or softirqs of a source."};
     const struct table *const table = export->whole;

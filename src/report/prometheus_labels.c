@@ -182,6 +182,18 @@ const char *labels_of_finding(const struct label_context *context, const char *k
     return with_domain(context, with(context, "", "kind", kind), DOMAIN_CPU, cpu);
 }
 
+/* A column's name depends on the other functions. It serves only if it needs its "#2". */
+static const char *with_key(const struct label_context *context, const char *list,
+                            const struct column *column)
+{
+    const struct function *const function = column->key->function;
+    const char *const name =
+        function && !strchr(column->name, '#') ? function_signature(function) : column->name;
+
+    list = with(context, list, by_names[context->table->by], name);
+    return function ? with(context, list, "file", function->file) : list;
+}
+
 /* A package's value is labelled as the package's, whichever of its columns it stands in. */
 const char *labels_of_column(const struct label_context *context, const char *list,
                              const struct row *row, size_t index)
@@ -193,7 +205,7 @@ const char *labels_of_column(const struct label_context *context, const char *li
     const struct table *const table = context->table;
 
     if (index < table->column_count && by_is_key(table->by))
-        return with(context, list, by_names[table->by], table->columns[index].name);
+        return with_key(context, list, &table->columns[index]);
     if (index == table->column_count || table->by == BY_ALL || row->domain == DOMAIN_MACHINE)
         return list;
 

@@ -11,6 +11,7 @@ struct codec {
     struct arena *arena; /* for what is read */
     size_t free_bytes;   /* what may still be read */
     enum key_quantity basis;
+    bool has_samples;
     struct columns columns[2]; /* The second are for `idle`, which is unlike any task. */
 
     const struct key_table *dictionary;
@@ -116,6 +117,16 @@ static void code_quality(struct codec *codec, struct column *column, struct key_
                         : code_number(coder, &column->covered, count.covered);
 }
 
+/* The guess is that a sample weighs as much as in the last row that had any. */
+static void code_samples(struct number_coder *coder, struct column *column, uint64_t samples)
+{
+    const uint64_t count = column->last.count, weight = column->sample_weight;
+
+    column->last.samples = code_near(coder, &column->samples, samples, weight ? count / weight : 0);
+    if (column->last.samples)
+        column->sample_weight = count / column->last.samples;
+}
+
 static uint64_t guess_for(const struct column *column)
 {
     if (column->guess == GUESS_FROM_ABOVE)
@@ -153,6 +164,8 @@ static void code_counts(struct codec *codec, const struct columns *columns,
         column->last.counter = column->counter;
         code_quality(codec, column, entry->counts[next], basis,
                      next ? entry->counts[next - 1].covered : basis);
+        if (codec->has_samples)
+            code_samples(coder, column, entry->counts[next].samples);
         if (coder->is_reading)
             entry->counts[next] = column->last;
         next++;
@@ -207,6 +220,7 @@ static void code_item(struct codec *codec, struct breakdown_item *item)
 static void code_breakdown(struct codec *codec, struct breakdown *breakdown)
 {
     codec->basis = breakdown_basis[breakdown->kind];
+    codec->has_samples = breakdown->kind == BREAKDOWN_FUNCTIONS;
     codec->last_key = codec->last_known_key = key_idle();
     for (size_t i = 0; i < COUNT_OF(codec->columns); i++)
         code_columns(codec, &codec->columns[i]);

@@ -26,7 +26,8 @@ struct column {
     bool is_present;       /* in the last row */
     struct key_count last; /* The count is that of this row, and 0 if it has none. */
     struct flag_model presence, is_plain, covers_as_before;
-    struct number_model counts, covered;
+    uint64_t sample_weight;
+    struct number_model counts, covered, samples;
 };
 
 struct columns {

@@ -46,6 +46,7 @@ struct tier {
 struct breakdown_log {
     struct breakdown_store store; /* It comes first, so that its address is the log's. */
     pthread_mutex_t lock;
+    pthread_mutex_t appending; /* Two threads append, and readers need not wait for them. */
     size_t budget_bytes, bytes;
     struct tier tiers[BREAKDOWN_KIND_COUNT][TIER_COUNT];
     uint64_t newest_ns[BREAKDOWN_KIND_COUNT];
@@ -189,6 +190,7 @@ struct breakdown_log *breakdown_log_new(size_t budget_bytes)
     log->store = (struct breakdown_store){newest_ns, find, keep_after};
     log->budget_bytes = budget_bytes;
     pthread_mutex_init(&log->lock, NULL);
+    pthread_mutex_init(&log->appending, NULL);
     renew_dictionary(log);
     return log;
 }
@@ -289,17 +291,18 @@ static void push(struct breakdown_log *log, struct tier *tier, const struct brea
     pthread_mutex_unlock(&log->lock);
 }
 
-/* Only the appending thread changes the tiers, so it reads them without the lock. */
+/* Only an appending thread changes the tiers, so it reads them without the readers' lock. */
 void breakdown_log_append(struct breakdown_log *log, const struct breakdown *breakdown)
 {
     struct tier *const tiers = log->tiers[breakdown->kind];
 
+    pthread_mutex_lock(&log->appending);
     if (key_usage_note(&log->usage, breakdown, &log->dictionary->keys))
         renew_dictionary(log);
     push(log, tiers, breakdown);
     for (struct tier *tier = tiers;
          tier + 1 < tiers + TIER_COUNT && tier->count - tier->summed_count == FAN_OUT; tier++) {
-        struct breakdown_sum *const sum = breakdown_sum_new(breakdown->kind, STORED_KEY_LIMIT);
+        struct breakdown_sum *const sum = breakdown_sum_for_storing(breakdown->kind);
 
         for (size_t i = tier->summed_count; i < tier->count; i++) {
             struct arena scratch = {0};
@@ -311,6 +314,7 @@ void breakdown_log_append(struct breakdown_log *log, const struct breakdown *bre
         tier->summed_count += FAN_OUT;
         breakdown_sum_free(sum);
     }
+    pthread_mutex_unlock(&log->appending);
 }
 
 struct breakdown_store *breakdown_log_store(struct breakdown_log *log)

@@ -35,15 +35,30 @@ struct room room_part(struct room room, size_t numerator, size_t denominator)
                          room.bytes * numerator / denominator};
 }
 
-/* A thread that starves or a cgroup with a quota may have little time, but is no small key. */
+static uint64_t samples_of(const struct breakdown_entry *entry)
+{
+    uint64_t samples = 0;
+
+    for (size_t i = 0; i < entry->counter_count; i++)
+        samples += entry->counts[i].samples;
+    return samples;
+}
+
+/*
+ * A thread that starves, a cgroup with a quota or a function with most misses may have little
+ * time, but is no small key.
+ */
 static uint64_t weight_of(enum breakdown_kind kind, const struct breakdown_item *item)
 {
     uint64_t weight = 0;
 
-    for (size_t i = 0; i < item->entry_count; i++)
-        weight += breakdown_entry_count(&item->entries[i], breakdown_basis[kind]) +
-                  breakdown_entry_count(&item->entries[i], KEY_WAIT_NS) +
-                  breakdown_entry_count(&item->entries[i], KEY_PERIOD_NS);
+    for (const struct breakdown_entry *entry = item->entries;
+         entry < item->entries + item->entry_count; entry++)
+        weight += kind == BREAKDOWN_FUNCTIONS
+                      ? samples_of(entry)
+                      : breakdown_entry_count(entry, breakdown_basis[kind]) +
+                            breakdown_entry_count(entry, KEY_WAIT_NS) +
+                            breakdown_entry_count(entry, KEY_PERIOD_NS);
     return weight;
 }
 

@@ -36,6 +36,12 @@ struct breakdown_sum *breakdown_sum_new(enum breakdown_kind kind, size_t key_lim
     return sum;
 }
 
+struct breakdown_sum *breakdown_sum_for_storing(enum breakdown_kind kind)
+{
+    return breakdown_sum_new(kind, kind == BREAKDOWN_FUNCTIONS ? STORED_FUNCTION_LIMIT
+                                                               : STORED_KEY_LIMIT);
+}
+
 void breakdown_sum_free(struct breakdown_sum *sum)
 {
     if (!sum)
@@ -124,6 +130,7 @@ static void add_counts(struct breakdown_sum *sum, struct breakdown_entry *entry,
         total->estimates |= counts[i].estimates;
         total->count += counts[i].count;
         total->covered += counts[i].covered;
+        total->samples += counts[i].samples;
     }
 }
 

@@ -44,14 +44,25 @@ struct key key_idle(void)
     return key_of_kind(KEY_IDLE, OWNER_OTHERS);
 }
 
+struct key key_of_function(enum key_owner owner, const struct function *function)
+{
+    struct key key = key_of_kind(KEY_FUNCTION, owner);
+
+    key.function = function;
+    return key;
+}
+
 struct key key_folded(const struct key *key)
 {
+    if (key->kind == KEY_CGROUP && key->function)
+        return key_of_function(key->owner, key->function);
     if (key->kind >= KEY_CGROUP)
         return key_other(key->owner, OTHER_FOLDED);
 
     struct key folded = key_of_kind(key->kind + 1, key->owner);
 
     folded.cgroup = key->cgroup;
+    folded.function = key->function;
     if (folded.kind <= KEY_COMMAND)
         folded.command = key->command;
     if (folded.kind == KEY_PROCESS) {
@@ -74,12 +85,13 @@ bool key_equal(const struct key *a, const struct key *b)
     return a->kind == b->kind && a->owner == b->owner && a->cause == b->cause &&
            a->thread_serial == b->thread_serial && a->process_serial == b->process_serial &&
            strcmp(identifying_name(a), identifying_name(b)) == 0 &&
-           strcmp(a->cgroup, b->cgroup) == 0;
+           strcmp(a->cgroup, b->cgroup) == 0 && function_equal(a->function, b->function);
 }
 
 size_t key_name_bytes(const struct key *key)
 {
-    return strlen(key->name) + strlen(key->command) + strlen(key->cgroup);
+    return strlen(key->name) + strlen(key->command) + strlen(key->cgroup) +
+           function_name_bytes(key->function);
 }
 
 static uint64_t hash_seed;
@@ -99,7 +111,9 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 uint32_t key_hash(const struct key *key)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const char *const texts[] = {identifying_name(key), key->cgroup};
+    const char *const texts[] = {identifying_name(key), key->cgroup,
+                                 key->function ? function_signature(key->function) : "",
+                                 key->function ? key->function->file : ""};
 
     pthread_once(&once, choose_hash_seed);
 

@@ -6,7 +6,18 @@ enum {
     /* The first number of a key has its kind, and these above it. */
     OWNER_SHIFT = 4,
     CAUSE_SHIFT = 7,
+    CODE_SHIFT = 10,
 };
+
+/* What a key tells of the code. */
+enum code {
+    CODE_NOTHING,
+    CODE_NAMED,
+    CODE_NAMELESS,
+    CODE_COUNT,
+};
+
+static const struct function no_function = {"", "", "", false};
 
 /* Differences are modulo 2^32, and are numbered 0, -1, 1, -2 and so on. */
 static void put_id(struct byte_buffer *buffer, uint32_t id, uint32_t guess)
@@ -55,9 +66,35 @@ static const char *take_name(struct arena *arena, struct byte_cursor *cursor, co
     return name;
 }
 
+static void put_function(struct byte_buffer *buffer, const struct function *function,
+                         const struct function *before)
+{
+    put_name(buffer, function->file, before->file);
+    put_name(buffer, function->name, before->name);
+    put_name(buffer, function->detail, function->name);
+}
+
+static const struct function *take_function(struct arena *arena, struct byte_cursor *cursor,
+                                            const struct function *before, bool is_nameless,
+                                            size_t *bytes)
+{
+    struct function *const function = ARENA_NEW(arena, struct function, 1);
+
+    function->file = take_name(arena, cursor, before->file, bytes);
+    function->name = take_name(arena, cursor, before->name, bytes);
+    function->detail = take_name(arena, cursor, function->name, bytes);
+    function->is_nameless = is_nameless;
+    return function;
+}
+
 void key_encode(struct byte_buffer *buffer, const struct key *key, const struct key *before)
 {
-    varint_put(buffer, key->kind | key->owner << OWNER_SHIFT | key->cause << CAUSE_SHIFT);
+    const enum code code = !key->function               ? CODE_NOTHING
+                           : key->function->is_nameless ? CODE_NAMELESS
+                                                        : CODE_NAMED;
+
+    varint_put(buffer, key->kind | key->owner << OWNER_SHIFT | key->cause << CAUSE_SHIFT |
+                           code << CODE_SHIFT);
     if (key->kind <= KEY_PROCESS) {
         put_id(buffer, (uint32_t)key->pid, (uint32_t)before->pid);
         put_id(buffer, key->process_serial, before->process_serial);
@@ -69,18 +106,23 @@ void key_encode(struct byte_buffer *buffer, const struct key *key, const struct 
     put_name(buffer, key->cgroup, before->cgroup);
     put_name(buffer, key->command, before->command);
     put_name(buffer, key->name, *key->command ? key->command : before->name);
+    if (key->function)
+        put_function(buffer, key->function, before->function ?: &no_function);
 }
 
 size_t key_decode(struct arena *arena, struct byte_cursor *cursor, struct key *key)
 {
     const struct key before = *key;
     const uint64_t head = varint_take(cursor);
-    const uint64_t kind = head % (1 << OWNER_SHIFT), cause = head >> CAUSE_SHIFT;
+    const uint64_t kind = head % (1 << OWNER_SHIFT), code = head >> CODE_SHIFT;
+    const uint64_t cause = head % (1 << CODE_SHIFT) >> CAUSE_SHIFT;
     const uint64_t owner = head % (1 << CAUSE_SHIFT) >> OWNER_SHIFT;
     size_t bytes = 0;
 
     cursor->has_failed |= kind >= KEY_KIND_COUNT || owner >= OWNER_COUNT ||
-                          cause >= (kind == KEY_OTHER ? OTHER_CAUSE_COUNT : 1);
+                          cause >= (kind == KEY_OTHER ? OTHER_CAUSE_COUNT : 1) ||
+                          code >= CODE_COUNT ||
+                          (kind > KEY_CGROUP && (kind == KEY_FUNCTION) != (code != CODE_NOTHING));
     if (cursor->has_failed)
         return 0;
     *key =
@@ -96,5 +138,8 @@ size_t key_decode(struct arena *arena, struct byte_cursor *cursor, struct key *k
     key->cgroup = take_name(arena, cursor, before.cgroup, &bytes);
     key->command = take_name(arena, cursor, before.command, &bytes);
     key->name = take_name(arena, cursor, *key->command ? key->command : before.name, &bytes);
+    if (code)
+        key->function = take_function(arena, cursor, before.function ?: &no_function,
+                                      code == CODE_NAMELESS, &bytes);
     return bytes;
 }

@@ -23,7 +23,9 @@ size_t key_dictionary_find(const struct key_table *dictionary, const struct key 
     const struct key *const known = number == NO_KEY ? NULL : &dictionary->keys[number];
 
     return known && known->tid == key->tid && known->pid == key->pid &&
-                   strcmp(known->name, key->name) == 0 && strcmp(known->command, key->command) == 0
+                   strcmp(known->name, key->name) == 0 &&
+                   strcmp(known->command, key->command) == 0 &&
+                   (!key->function || strcmp(known->function->detail, key->function->detail) == 0)
                ? number
                : NO_KEY;
 }

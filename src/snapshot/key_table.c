@@ -17,6 +17,21 @@ static const char *keep_name(struct arena *arena, const char *kept, const char *
     return arena_strdup(arena, name);
 }
 
+static const struct function *keep_function(struct arena *arena, const struct function *kept,
+                                            const struct function *function, size_t *bytes)
+{
+    if (!function || (function_equal(kept, function) && !strcmp(kept->detail, function->detail)))
+        return function ? kept : NULL;
+
+    const struct function copy = {keep_name(arena, "", function->name, bytes),
+                                  keep_name(arena, kept ? kept->file : "", function->file, bytes),
+                                  keep_name(arena, "", function->detail, bytes),
+                                  function->is_nameless};
+
+    *bytes += sizeof(copy);
+    return ARENA_COPY(arena, &copy, 1);
+}
+
 size_t key_copy(struct arena *arena, struct key *copy, const struct key *original)
 {
     struct key key = *original;
@@ -25,6 +40,7 @@ size_t key_copy(struct arena *arena, struct key *copy, const struct key *origina
     key.name = keep_name(arena, copy->name, key.name, &bytes);
     key.command = keep_name(arena, copy->command, key.command, &bytes);
     key.cgroup = keep_name(arena, copy->cgroup, key.cgroup, &bytes);
+    key.function = keep_function(arena, copy->function, key.function, &bytes);
     *copy = key;
     return bytes;
 }

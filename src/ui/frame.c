@@ -53,9 +53,9 @@ void ui_draw(struct ui *ui, int width, int height)
     canvas_begin(&ui->canvas, width, height);
     ui->click_targets = NULL;
     ui->click_target_count = 0;
-    ui->keys.is_adding_up = false;
+    ui->windows.is_adding_up = false;
     ui->map = NULL;
-    ui->lists_columns = false;
+    ui->lists_columns = ui->shows_functions = false;
     ui->points_wanted = ui->key_points_wanted = 0;
 
     const struct notice_list notices = notices_list(ui);

@@ -25,6 +25,8 @@ static void draw(struct ui *ui)
     const struct rect size = terminal_size();
 
     ui_draw(ui, size.width, size.height);
+    if (!session_want_functions(&ui->session, ui->shows_functions))
+        ui_draw(ui, size.width, size.height);
 }
 
 /* Does a slice of background work. Returns the clock time at which there is more to do. */
@@ -38,7 +40,7 @@ static uint64_t work(struct ui *ui, bool *changed)
         *changed = true;
         return 0;
     }
-    if (ui->keys.is_adding_up) {
+    if (ui->windows.is_adding_up) {
         *changed = true;
         return 0;
     }
@@ -115,7 +117,7 @@ static void run(struct ui *ui)
             terminal_show(&ui->canvas, ui->theme);
         }
         events = session_wait(&ui->session, terminal_input_fd(),
-                              ui->keys.is_adding_up ? 0 : timeout_ms(due_ns));
+                              ui->windows.is_adding_up ? 0 : timeout_ms(due_ns));
     }
     if (events & MONITOR_HANGUP) /* A shell would pass the hangup on too. */
         session_signal_command(&ui->session, SIGHUP);

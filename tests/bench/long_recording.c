@@ -166,9 +166,9 @@ static void add_run(struct breakdown_sum *sum, struct key key, uint32_t cpu, uin
     struct key_count counts[COUNT_OF(quantities) + COUNT_OF(channels)], *next = counts;
 
     for (uint32_t i = 0; i < COUNT_OF(quantities); i++)
-        *next++ = (struct key_count){i, 0, quantities[i], time_ns};
+        *next++ = (struct key_count){i, 0, quantities[i], .covered = time_ns};
     for (uint32_t i = 0; i < COUNT_OF(channels); i++)
-        *next++ = (struct key_count){KEY_FIRST_CHANNEL + i, 0, channels[i], time_ns};
+        *next++ = (struct key_count){KEY_FIRST_CHANNEL + i, 0, channels[i], .covered = time_ns};
     breakdown_sum_add(sum, &key, cpu, counts, COUNT_OF(counts));
 }
 
@@ -221,10 +221,10 @@ static void fill_cgroups(struct arena *arena, struct breakdown_sum *sum)
         const struct key key = {KEY_CGROUP, .name = "", .command = "",
                                 .cgroup = cgroup_of(arena, i)};
         const struct key_count counts[] = {
-            {KEY_POLLED_NS, 0, polled_ns, polled_ns},
-            {KEY_PRESSURE_CPU_NS, 0, between(1, 100) * NS_PER_US, polled_ns},
-            {KEY_PRESSURE_MEMORY_NS, 0, 0, polled_ns},
-            {KEY_PRESSURE_IO_NS, 0, 0, polled_ns}};
+            {KEY_POLLED_NS, 0, polled_ns, .covered = polled_ns},
+            {KEY_PRESSURE_CPU_NS, 0, between(1, 100) * NS_PER_US, .covered = polled_ns},
+            {KEY_PRESSURE_MEMORY_NS, 0, 0, .covered = polled_ns},
+            {KEY_PRESSURE_IO_NS, 0, 0, .covered = polled_ns}};
 
         breakdown_sum_add(sum, &key, NO_CPU, counts, COUNT_OF(counts));
     }
@@ -237,8 +237,8 @@ static void fill_irqs(struct arena *arena, struct breakdown_sum *sum)
                                 .command = "", .cgroup = ""};
         const uint64_t count = between(1, 200);
 
-        breakdown_sum_add(sum, &key, i / IRQS, &(struct key_count){KEY_INTERRUPTS, 0, count, count},
-                          1);
+        breakdown_sum_add(sum, &key, i / IRQS,
+                          &(struct key_count){KEY_INTERRUPTS, 0, count, .covered = count}, 1);
     }
 }
 

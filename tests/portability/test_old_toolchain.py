@@ -11,7 +11,8 @@ from support.host import CPUS, HostCase
 
 # conda-forge lacks some of our libraries, so the host's stand in for them all.
 HEADERS = "curses.h ncurses_dll.h unctrl.h termcap.h jansson*.h ini.h zstd*.h libcpuid perfmon traceevent"
-LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent cpuid"
+HEADERS += " gelf.h libelf.h libiberty lzma.h lzma"
+LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent cpuid elf lzma iberty"
 
 
 @unittest.skipUnless(shutil.which("micromamba"), "needs micromamba")

@@ -28,8 +28,8 @@ static struct key thread(uint32_t serial, const char *command, const char *cgrou
 /* Each ns has three cycles. The counters are out of order on purpose. */
 static void run(struct breakdown_sum *sum, struct key key, uint32_t cpu, uint64_t time_ns)
 {
-    const struct key_count counts[] = {{CYCLES, 0, 3 * time_ns, time_ns},
-                                       {KEY_TIME_NS, 0, time_ns, time_ns}};
+    const struct key_count counts[] = {{CYCLES, 0, 3 * time_ns, .covered = time_ns},
+                                       {KEY_TIME_NS, 0, time_ns, .covered = time_ns}};
 
     breakdown_sum_add(sum, &key, cpu, counts, COUNT_OF(counts));
 }

@@ -270,7 +270,7 @@ static void scene_free(struct scene *scene)
 static void add(struct breakdown_sum *sum, const struct key *key, uint32_t cpu,
                 enum key_quantity quantity, uint64_t count)
 {
-    breakdown_sum_add(sum, key, cpu, &(struct key_count){quantity, 0, count, 0}, 1);
+    breakdown_sum_add(sum, key, cpu, &(struct key_count){quantity, 0, count, .covered = 0}, 1);
 }
 
 static uint64_t ns_of(double percent)

@@ -103,8 +103,8 @@ static void run_task(struct scene *scene, struct breakdown_sum *sum, uint32_t se
     const uint64_t time_ns =
         (serial < THREADS ? scene->busy_ns : 0) + 1000 + (uint64_t)nrand48(scene->seed) % 100000;
     const struct key_count counts[] = {
-        {KEY_TIME_NS, 0, time_ns, time_ns},
-        {scene->stray_counter ?: KEY_FIRST_CHANNEL, 0, 3 * time_ns, time_ns}};
+        {KEY_TIME_NS, 0, time_ns, .covered = time_ns},
+        {scene->stray_counter ?: KEY_FIRST_CHANNEL, 0, 3 * time_ns, .covered = time_ns}};
 
     snprintf(lone_name, sizeof(lone_name), "lone%u", serial);
     breakdown_sum_add(sum, &key, scene->stray_cpu ?: serial % CPUS, counts, COUNT_OF(counts));
@@ -351,9 +351,9 @@ static const struct breakdown *random_breakdown(struct breakdown_sum *sum, unsig
                           .cgroup = names[left % 5]};
         const uint64_t time_ns = random_bits(seed);
         const struct key_count counts[] = {
-            {KEY_FIRST_CHANNEL + serial % 3, serial % 8, time_ns / 3, random_bits(seed)},
-            {KEY_TIME_NS, 0, time_ns, time_ns},
-            {KEY_WAIT_NS, 0, random_bits(seed), time_ns}};
+            {KEY_FIRST_CHANNEL + serial % 3, serial % 8, time_ns / 3, .covered = random_bits(seed)},
+            {KEY_TIME_NS, 0, time_ns, .covered = time_ns},
+            {KEY_WAIT_NS, 0, random_bits(seed), .covered = time_ns}};
 
         while (nrand48(seed) % 3 == 0)
             key = key_folded(&key);

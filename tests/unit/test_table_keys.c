@@ -39,9 +39,9 @@ static struct key task(const char *name, int32_t pid)
 static void count(struct made_run *run, struct key key, uint32_t cpu, size_t event, uint64_t value,
                   double covered_s)
 {
-    made_key_count(
-        run, key, cpu,
-        (struct key_count){KEY_FIRST_CHANNEL + (uint32_t)event, 0, value, made_ns(covered_s)});
+    made_key_count(run, key, cpu,
+                   (struct key_count){KEY_FIRST_CHANNEL + (uint32_t)event, 0, value,
+                                      .covered = made_ns(covered_s)});
 }
 
 static void make_ipc_group(struct made_run *run)
@@ -221,7 +221,7 @@ static void what_is_not_attributed_is_in_other_and_is_said(void **state)
     made_key_ran(run, process, 0, 0.25, 0);
     made_key_ran(run, key_other(OWNER_OTHERS, OTHER_LOST), 0, 0.125, 0);
     made_key_count(run, in_cgroup(task("u", 2), ""), 1,
-                   (struct key_count){KEY_TIME_NS, ESTIMATE_POLLED, NS_PER_S, NS_PER_S});
+                   (struct key_count){KEY_TIME_NS, ESTIMATE_POLLED, NS_PER_S, .covered = NS_PER_S});
     made_key_tick(run, 1);
 
     const struct table *const table = TABLE(.by = BY_THREAD);
@@ -300,8 +300,9 @@ static void a_count_whose_rest_is_under_other_is_not_scaled(void **state)
 
     make_ipc_group(run);
     made_key_ran(run, task("t", 1), 0, 0.5, 0);
-    made_key_count(run, task("t", 1), 0,
-                   (struct key_count){KEY_FIRST_CHANNEL, ESTIMATE_UNSCALED, 80, made_ns(0.125)});
+    made_key_count(
+        run, task("t", 1), 0,
+        (struct key_count){KEY_FIRST_CHANNEL, ESTIMATE_UNSCALED, 80, .covered = made_ns(0.125)});
     count(run, key_other(OWNER_OTHERS, OTHER_UNSEEN), 0, 0, 20, 0);
     made_key_tick(run, 1);
 
@@ -348,8 +349,9 @@ static void a_lacking_counter_lowers_the_coverage_but_not_a_ratio(void **state)
     ran(run, task("t", 1), 0, 0.25, 100, 1000000);
     made_key_ran(run, task("t", 1), 1, 0.75, 0);
     for (size_t i = 0; i < COUNT_OF(counters); i++)
-        made_key_count(run, task("sampled", 2), 2,
-                       (struct key_count){counters[i], ESTIMATE_SAMPLED, NS_PER_MS, NS_PER_MS});
+        made_key_count(
+            run, task("sampled", 2), 2,
+            (struct key_count){counters[i], ESTIMATE_SAMPLED, NS_PER_MS, .covered = NS_PER_MS});
     made_key_tick(run, 1);
 
     const struct table *const table = TABLE(.by = BY_THREAD);
@@ -413,7 +415,8 @@ static void what_keys_lack_is_shared_or_not_counted(void **state)
     made_key_ran(run, task("t", 1), 0, 0.5, 0);
     made_key_ran(run, key_idle(), 0, 0.5, 0);
     count(run, task("t", 1), 0, 0, 30, 0.5);
-    made_key_count(run, task("t", 1), 0, (struct key_count){KEY_SWITCHES, 0, 4, NS_PER_S / 2});
+    made_key_count(run, task("t", 1), 0,
+                   (struct key_count){KEY_SWITCHES, 0, 4, .covered = NS_PER_S / 2});
     made_key_tick(run, 1);
 
     const struct table *const table = TABLE(.by = BY_THREAD);
@@ -441,10 +444,10 @@ static void what_keys_lack_is_shared_or_not_counted(void **state)
 static void poll_cgroup(struct made_run *run, const char *path, uint64_t throttled, double stall_s)
 {
     const struct key_count counts[] = {
-        {KEY_POLLED_NS, 0, NS_PER_S, NS_PER_S},
-        {KEY_PRESSURE_CPU_NS, 0, made_ns(stall_s), NS_PER_S},
-        {KEY_PERIODS, 0, 10, NS_PER_S},
-        {KEY_THROTTLED_PERIODS, 0, throttled, NS_PER_S},
+        {KEY_POLLED_NS, 0, NS_PER_S, .covered = NS_PER_S},
+        {KEY_PRESSURE_CPU_NS, 0, made_ns(stall_s), .covered = NS_PER_S},
+        {KEY_PERIODS, 0, 10, .covered = NS_PER_S},
+        {KEY_THROTTLED_PERIODS, 0, throttled, .covered = NS_PER_S},
     };
 
     for (size_t i = 0; i < (throttled ? 4 : 2); i++)
@@ -487,16 +490,17 @@ static void interrupts_have_metrics_of_their_own(void **state)
     const struct key timer = made_irq(KEY_IRQ, "TIMER"), soft = made_irq(KEY_SOFTIRQ, "TIMER");
     const struct cpuset first = {{1}};
 
-    made_key_count(run, timer, 0, (struct key_count){KEY_INTERRUPTS, 0, 100, 100});
-    made_key_count(run, timer, 3, (struct key_count){KEY_INTERRUPTS, 0, 300, 300});
+    made_key_count(run, timer, 0, (struct key_count){KEY_INTERRUPTS, 0, 100, .covered = 100});
+    made_key_count(run, timer, 3, (struct key_count){KEY_INTERRUPTS, 0, 300, .covered = 300});
     made_key_count(run, made_irq(KEY_IRQ, "ERR"), NO_CPU,
-                   (struct key_count){KEY_INTERRUPTS, 0, 1, 1});
+                   (struct key_count){KEY_INTERRUPTS, 0, 1, .covered = 1});
     made_key_tick(run, 1);
     assert_absent(metric(TABLE(.by = BY_IRQ), 2)->cells[0], "not-counted");
     assert_non_null(strstr(TABLE(.by = BY_IRQ)->group->missing, "timed only"));
-    made_key_count(run, soft, 0, (struct key_count){KEY_INTERRUPTS, 0, 1000, 1000});
-    made_key_count(run, soft, 0,
-                   (struct key_count){KEY_INTERRUPT_NS, ESTIMATE_SAMPLED, 10 * NS_PER_MS, 500});
+    made_key_count(run, soft, 0, (struct key_count){KEY_INTERRUPTS, 0, 1000, .covered = 1000});
+    made_key_count(
+        run, soft, 0,
+        (struct key_count){KEY_INTERRUPT_NS, ESTIMATE_SAMPLED, 10 * NS_PER_MS, .covered = 500});
     made_key_tick(run, 1);
 
     const struct table *const table = TABLE(.by = BY_IRQ);

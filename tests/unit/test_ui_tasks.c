@@ -59,7 +59,7 @@ static void draw_soundly(int width, int height)
 {
     do
         ui_draw(&ui, width, height);
-    while (ui.keys.is_adding_up);
+    while (ui.windows.is_adding_up);
     while (who_extend(&ui) || trend_extend(&ui.trend, &ui.narrowing.history, ui.points_wanted))
         continue;
     ui_draw(&ui, width, height);

@@ -43,6 +43,9 @@ bool process_parse_switches(const char *status, struct thread_switches *switches
 /* Tells whether /proc is of our pid namespace. If not, its ids mean other processes here. */
 bool process_ids_are_ours(void);
 
+/* Tells whether there are tasks outside percore's pid namespace. */
+bool process_namespace_hides_tasks(void);
+
 /* Tells whether /proc hides some tasks, as it does with hidepid and in a pid namespace. */
 bool process_list_is_partial(void);
 

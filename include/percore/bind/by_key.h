@@ -5,7 +5,7 @@
 #pragma once
 
 #include "percore/bind/attribution.h"
-#include "percore/snapshot/schema.h"
+#include "percore/snapshot/breakdown.h"
 
 #define CPU_TIME_NAME "CPU time [s]"
 
@@ -17,11 +17,9 @@ struct key_group {
 
 /*
  * `has_counter` tells which counters the breakdowns have, up to KEY_FIRST_CHANNEL plus the number
- * of channels. With NULL they have all. The first metric is CPU_TIME_NAME.
+ * of channels. With NULL they have all. The first metric is CPU_TIME_NAME. Interrupts have a group
+ * of their own instead, which is called IRQ, so `group` may then be NULL.
  */
-const struct key_group *bind_by_task(struct arena *arena, const struct schema *schema,
-                                     const struct bound_group *group, const bool *has_counter);
-
-/* Tables of interrupts have a group of their own, which is called IRQ. */
-const struct key_group *bind_by_irq(struct arena *arena, const struct schema *schema,
+const struct key_group *bind_by_key(struct arena *arena, const struct schema *schema,
+                                    const struct bound_group *group, enum breakdown_kind kind,
                                     const bool *has_counter);

@@ -16,7 +16,8 @@ struct plan_reader {
 struct plan {
     struct arena arena;
     struct schema *schema;
-    struct plan_reader *readers; /* shard after shard, in the same order in every plan */
+    const struct request **requests; /* by channel of the schema */
+    struct plan_reader *readers;     /* shard after shard, in the same order in every plan */
     size_t shard_count, readers_per_shard;
     struct cpuset followed; /* see planner_follow_task */
     struct cpuset offline;  /* CPUs that have gone offline since the machine was read */

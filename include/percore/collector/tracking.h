@@ -10,8 +10,8 @@
 enum interval_ending {
     END_IF_DUE, /* A breakdown's period must be over, and the thread be free. */
     END_FIRST,  /* The run starts, and must not wait for the trackers. */
-    END_NOW,    /* A group starts or ends, so the log must be complete afterwards. */
-    END_LAST,   /* The same holds at the end of the run. */
+    END_NOW,    /* A group starts or ends, so each interval must end. */
+    END_LAST,   /* The run ends, so the log must also be complete afterwards. */
 };
 
 /* The target must outlive the result. Nothing is opened until there is a plan. */
@@ -23,14 +23,15 @@ void tracking_follow_plan(struct tracking *tracking, const struct plan *plan);
 
 void tracking_set_affinity(struct tracking *tracking, const struct cpuset *cpus);
 
-/* Returns whether any tracker of a kind is open. */
-bool tracking_has(struct tracking *tracking, enum breakdown_kind kind);
+/* Returns whether any tracker of a kind is open. If not, the error may have a reason. */
+bool tracking_has(struct tracking *tracking, enum breakdown_kind kind, struct error *error);
 
 /* Returns whether the breakdowns that end at a sample are still missing from the log. */
 bool tracking_is_behind(struct tracking *tracking);
 
-/* Raises the level of a kind. Its trackers learn of that with the next plan. */
-void tracking_raise(struct tracking *tracking, enum breakdown_kind kind, enum tracking_level level);
+/* Changes the level of a kind. Its trackers learn of that with the next plan. */
+void tracking_set_level(struct tracking *tracking, enum breakdown_kind kind,
+                        enum tracking_level level);
 
 /* The sampler tells of CPUs that went or came, whose events have then stopped. */
 void tracking_note_hotplug(struct tracking *tracking, const struct cpuset *cpus);

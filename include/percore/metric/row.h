@@ -27,7 +27,10 @@ struct cell {
     enum absence absence;
     double value;    /* It is always finite. */
     double coverage; /* The share of the time that was counted. Below 1, `value` is an estimate. */
-    double spread;   /* For a mean of runs: the standard error as a fraction of `value`, or NaN. */
+    /* For a mean of runs, or else a function: the standard error as a fraction of `value`, or NaN.
+     */
+    double spread;
+    uint64_t samples; /* For a function, even if absent: the fewest that any of its events has. */
 };
 
 struct row {

@@ -10,6 +10,7 @@ struct summary_cell {
     const char *column;
     struct moments moments;
     double coverage_sum;
+    uint64_t samples;
     enum absence absence; /* The reason, if no run had a value. */
 };
 

@@ -40,6 +40,7 @@ struct key_facts {
     /* These amounts make up `other`. `too_coarse` is known only by a wider key, or has no cgroup.
      */
     uint64_t folded, too_coarse, unattributed[OTHER_CAUSE_COUNT];
+    uint64_t unassigned;     /* of functions in no known task, if the table has only some tasks */
     uint32_t estimates;      /* the ESTIMATE bits of breakdown.h that occur */
     uint64_t uncovered_ns;   /* the part of the window for which there is no breakdown */
     enum row_kind sort_kind; /* With `sort_row`, the row by which the keys are sorted. */

@@ -7,6 +7,7 @@
  *   copies, so compare their names and not their addresses. Its `missing` is for this table.
  * - The metrics of a group are the same in each table, but its events may differ.
  * - There may be no column at all. `other` and `idle` come last; see table_compared_columns.
+ * - By function, each cell has its number of samples and its standard error.
  * - `table->keys` says what is not attributed, and table_keys_notes puts that into words.
  */
 #pragma once
@@ -18,7 +19,7 @@
 
 enum {
     DEFAULT_TOP_KEYS = 20,
-    KEY_NOTE_LIMIT = 3,
+    KEY_NOTE_LIMIT = 5,
 };
 
 /* Only `by` is required. The keys that are left come first, then `other` and `idle`. */
@@ -29,7 +30,8 @@ struct key_table_request {
     const char *sort;
     bool ascending;
     const struct cpuset *cpus; /* Only these of the measured CPUs count; NULL for all. */
-    const struct key *within;  /* Only this process, command or cgroup counts; NULL for all. */
+    const struct key *within;  /* Only this task, command or cgroup counts; NULL for all. */
+    bool of_workload;          /* Only the workload's tasks count. */
     /*
      * If not NULL, the table has just these keys of an earlier table, in this order, even those
      * that counted nothing. Then `other` is always there, `top` is ignored, and `sort` only orders
@@ -70,7 +72,8 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
 
 /*
  * Describes `table->keys` in short sentences, and returns how many: what stands under `other`, what
- * is estimated, and what is not covered. They are plain ASCII. Other tables have none.
+ * is estimated, what is not covered, and what has no name. Other tables have none. A sentence may
+ * hold the name of a file, and so any bytes.
  */
 size_t table_keys_notes(struct arena *arena, const struct table *table,
                         const char *notes[KEY_NOTE_LIMIT]);

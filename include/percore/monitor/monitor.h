@@ -93,3 +93,6 @@ bool monitor_check_group(struct monitor *monitor, const struct group *group, str
 /* Tracks a kind of breakdown at a higher level from now on, unless it is off. */
 bool monitor_raise_tracking(struct monitor *monitor, enum breakdown_kind kind,
                             enum tracking_level level, struct error *error);
+
+/* Starts or stops sampling functions. It never stops under --functions, or in a recording. */
+bool monitor_sample_functions(struct monitor *monitor, bool is_wanted, struct error *error);

@@ -30,6 +30,8 @@ struct monitor_settings {
     struct name_list sampler_expressions; /* --sampler-cpu */
     const char *events_dir;
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
+    bool functions;        /* --functions */
+    uint32_t frequency_hz; /* -F */
     bool passive;
     bool without_findings; /* No findings are shown, so their events are not read. */
 

@@ -22,6 +22,7 @@ enum breakdown_kind {
     BREAKDOWN_TASKS,   /* by thread; it also gives processes, commands and cgroups */
     BREAKDOWN_CGROUPS, /* the quotas and the pressure of the cgroups whose tasks ran */
     BREAKDOWN_IRQS,
+    BREAKDOWN_FUNCTIONS, /* by function, and by thread if the tasks are tracked */
     BREAKDOWN_KIND_COUNT,
 };
 
@@ -39,10 +40,11 @@ extern const enum key_quantity breakdown_basis[BREAKDOWN_KIND_COUNT];
 
 /* Bits that tell why a count is an estimate. */
 enum {
-    ESTIMATE_SAMPLED = 1 << 0,    /* A timer sampled who ran. */
+    ESTIMATE_SAMPLED = 1 << 0,    /* A timer sampled who ran, or functions were sampled. */
     ESTIMATE_POLLED = 1 << 1,     /* It was read from /proc at intervals. */
     ESTIMATE_INCOMPLETE = 1 << 2, /* A part of it may stand under `other`, or be missing. */
     ESTIMATE_UNSCALED = 1 << 3,   /* What it does not cover is under `other`: do not scale it up. */
+    ESTIMATE_THROTTLED = 1 << 4,  /* The kernel paused sampling, and the other samples stand in. */
 };
 
 /*
@@ -55,6 +57,7 @@ struct key_count {
     uint32_t estimates; /* ESTIMATE bits; 0 if the count is exact */
     uint64_t count;     /* raw, as in struct reading */
     uint64_t covered;
+    uint64_t samples; /* on which a function's count rests */
 };
 
 struct breakdown_entry {

@@ -8,11 +8,14 @@
 #include "percore/snapshot/history.h"
 
 enum {
-    STORED_KEY_LIMIT = 4096,  /* in a breakdown that a history keeps */
-    WINDOW_KEY_LIMIT = 32768, /* in the sum from which a table is computed */
+    STORED_KEY_LIMIT = 4096,       /* in a breakdown that a history keeps */
+    STORED_FUNCTION_LIMIT = 16384, /* A compiler alone runs thousands of functions. */
+    WINDOW_KEY_LIMIT = 32768,      /* in the sum from which a table is computed */
 };
 
 struct breakdown_sum *breakdown_sum_new(enum breakdown_kind kind, size_t key_limit);
+/* Its limit is that of a breakdown that a history keeps. */
+struct breakdown_sum *breakdown_sum_for_storing(enum breakdown_kind kind);
 void breakdown_sum_free(struct breakdown_sum *sum);
 
 /* Adds counts, in any order of counters. The key is copied, and its names replace earlier ones. */

@@ -8,7 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* To save memory, a small key of a task is folded into the next kind, up to KEY_OTHER. */
+#include "percore/symbols/function.h"
+
+/*
+ * To save memory, a small key of a task is folded into the next kind, up to KEY_OTHER. One that
+ * stands for a task's part of a function goes through KEY_FUNCTION before that.
+ */
 enum key_kind {
     KEY_THREAD,
     KEY_PROCESS, /* threads of one process */
@@ -18,6 +23,7 @@ enum key_kind {
     KEY_IDLE,
     KEY_IRQ,
     KEY_SOFTIRQ,
+    KEY_FUNCTION, /* in any task */
     KEY_KIND_COUNT,
 };
 
@@ -31,10 +37,12 @@ enum key_owner {
 
 /* Why counts stand under KEY_OTHER. */
 enum other_cause {
-    OTHER_FOLDED, /* Their keys were too many to keep. */
-    OTHER_LOST,   /* The kernel dropped records, or a CPU was coming or going. */
-    OTHER_HIDDEN, /* The task is in another pid namespace, or /proc hides it. */
-    OTHER_UNSEEN, /* The task was not met by a sample or by a read of /proc. */
+    OTHER_FOLDED,    /* Their keys were too many to keep. */
+    OTHER_LOST,      /* The kernel dropped records, or a CPU was coming or going. */
+    OTHER_HIDDEN,    /* The task is in another pid namespace, or /proc hides it. */
+    OTHER_UNSEEN,    /* The task was not met by a sample or by a read of /proc. */
+    OTHER_THROTTLED, /* The kernel paused sampling, as samples came too fast. */
+    OTHER_MODE,      /* The code ran in a mode that is not sampled, such as the kernel's. */
     OTHER_CAUSE_COUNT,
 };
 
@@ -49,10 +57,12 @@ struct key {
     const char *name;    /* of the thread, or of the source of interrupts */
     const char *command; /* the name of the process; never its command line */
     const char *cgroup;  /* a path from the root of the hierarchy; "" if it is not known */
+    const struct function *function; /* only in a breakdown of functions; else NULL */
 };
 
 struct key key_other(enum key_owner owner, enum other_cause cause);
 struct key key_idle(void);
+struct key key_of_function(enum key_owner owner, const struct function *function);
 
 /* Returns the key that a task's key is folded into next. Any other becomes KEY_OTHER. */
 struct key key_folded(const struct key *key);

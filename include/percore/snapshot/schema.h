@@ -86,6 +86,7 @@ enum by {
     BY_COMMAND,
     BY_CGROUP,
     BY_IRQ,
+    BY_FUNCTION,
     BY_COUNT,
 };
 

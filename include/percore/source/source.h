@@ -26,6 +26,8 @@ struct target {
     bool passive;             /* No measured CPU may be interrupted. */
     bool reports_exits;       /* Each thread tells its own counts as it ends. */
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
+    bool samples_functions; /* That takes counters too, so counting may have to take turns. */
+    uint32_t frequency_hz;  /* of those samples; 0 for the default */
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "percore/snapshot/breakdown_log.h"
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/source/source.h"
 
@@ -25,7 +26,8 @@ struct tracker_context {
     const struct schema *schema;
     enum tracking_level level; /* of the tracker's kind of breakdown */
     struct cpuset online;
-    struct cpuset watched; /* the measured CPUs, and the SMT siblings of pinned ones */
+    struct cpuset counted; /* the measured CPUs, and those to which a pinned task may move */
+    struct cpuset watched; /* those, and the SMT siblings of pinned ones */
     /* The OF_OWNER bits of those whom no earlier tracker of this kind has taken on. */
     uint32_t untracked_owners;
     struct perf_tap_list taps; /* The list lasts for the call. */
@@ -36,6 +38,12 @@ struct tracker_context {
      * for the run.
      */
     const atomic_uint *waiting_ends;
+    const struct request *const *requests; /* by channel */
+    struct error *error;                   /* `open` may say here why it fails. */
+
+    /* These last for the run, and serve a tracker that finishes its breakdowns later. */
+    struct breakdown_log *log;
+    atomic_uint *unfinished; /* the number of those that have ended, but are not in the log yet */
 };
 
 /* The end of one interval of a breakdown. */
@@ -73,6 +81,10 @@ struct tracker_type {
     void (*end_interval)(struct tracker *tracker, const struct interval_end *end,
                          struct breakdown_sum *sum);
     void (*close)(struct tracker *tracker);
+    /* It leaves `sum` empty, and appends to the log itself: the last breakdown before it returns.
+     */
+    bool finishes_later;
 };
 
-extern const struct tracker_type switch_tracker, proc_tracker, cgroup_tracker, irq_tracker;
+extern const struct tracker_type switch_tracker, proc_tracker, cgroup_tracker, irq_tracker,
+    profile_tracker;

@@ -16,8 +16,9 @@ static bool check_breakdown(const struct options *options, const struct store *s
         return breakdown_check_sort(options, schema, error);
     return error_set(error, STATUS_BAD_INPUT, "--by %s: %s has no breakdown by %s; %s",
                      by_names[options->by], store->name, by_names[options->by],
-                     schema->origin
-                         ? "only percore's own recordings have one"
+                     schema->origin ? "only percore's own recordings have one"
+                     : options->by == BY_FUNCTION
+                         ? "record with --functions"
                          : "it was recorded with --no-tasks or --passive, by an older percore, or "
                            "where none could be had");
 }

@@ -32,18 +32,41 @@ static bool check_series(const struct options *options, struct error *error)
                      MOST_EXPORTED_KEYS);
 }
 
+bool breakdown_samples_functions(const struct options *options)
+{
+    return options->by == BY_FUNCTION || options->monitor.functions;
+}
+
+bool breakdown_check_sampling(const struct options *options, struct error *error)
+{
+    const struct monitor_settings *const settings = &options->monitor;
+    const char *fault = NULL;
+
+    if (settings->functions && !settings->record_path && options->by != BY_FUNCTION)
+        fault = "--functions samples into a recording, so it needs --record; --by function prints "
+                "the functions";
+    else if (settings->frequency_hz && !breakdown_samples_functions(options))
+        fault = "-F is the rate at which functions are sampled, so it needs --by function or "
+                "--functions";
+    return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
+}
+
 bool breakdown_check_options(const struct options *options, struct error *error)
 {
     const char *const against = breakdown_option_against(options);
 
     if (!by_is_key(options->by) && (options->top_named || options->sort))
         return error_set(error, STATUS_BAD_INPUT,
-                         "%s needs --by thread, process, command, cgroup or irq",
+                         "%s needs --by thread, process, command, cgroup, irq or function",
                          options->sort ? "--sort" : "--top");
     if (is_by_tasks(options->by) && against)
         return error_set(error, STATUS_BAD_INPUT,
                          "--by %s needs to track who runs, so it does not go with %s",
                          by_names[options->by], against);
+    if (breakdown_samples_functions(options) && options->monitor.passive)
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "sampling functions interrupts the CPUs, so it does not go with --passive");
     return options->format != FORMAT_PROMETHEUS || check_series(options, error);
 }
 
@@ -70,6 +93,8 @@ void breakdown_choose_tracking(struct options *options, enum tracking_level leve
 
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
         tracking[kind] = breakdown_option_against(options) ? TRACKING_OFF : level;
+    tracking[BREAKDOWN_FUNCTIONS] =
+        breakdown_samples_functions(options) ? TRACKING_NAMED : TRACKING_OFF;
     if (is_by_tasks(options->by))
         tracking[BREAKDOWN_TASKS] = tracking[BREAKDOWN_CGROUPS] = TRACKING_NAMED;
     else if (options->by == BY_IRQ) /* Durations need tracepoints, which --passive rules out. */
@@ -78,7 +103,12 @@ void breakdown_choose_tracking(struct options *options, enum tracking_level leve
 
 bool breakdown_fail_missing(enum by by, struct error *error)
 {
+    static const char *const causes[BREAKDOWN_KIND_COUNT] = {
+        [BREAKDOWN_TASKS] = "neither perf_event nor /proc tells who runs",
+        [BREAKDOWN_IRQS] = "/proc/interrupts cannot be read",
+        [BREAKDOWN_FUNCTIONS] = "nothing could be sampled",
+    };
+
     return error_set(error, STATUS_UNMEASURABLE, "--by %s: %s", by_names[by],
-                     is_by_tasks(by) ? "neither perf_event nor /proc tells who runs"
-                                     : "/proc/interrupts cannot be read");
+                     causes[key_breakdown_kind(by)]);
 }

@@ -22,3 +22,9 @@ const char *breakdown_option_against(const struct options *options);
 
 /* Fails with the message for a live run that has given no breakdown. */
 bool breakdown_fail_missing(enum by by, struct error *error);
+
+/* Whether functions are sampled from the start. */
+bool breakdown_samples_functions(const struct options *options);
+
+/* Fails for --functions or -F where they would do nothing. The live view can always use them. */
+bool breakdown_check_sampling(const struct options *options, struct error *error);

@@ -148,6 +148,8 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
                error_set(error, STATUS_BAD_INPUT, "the command is empty");
     case OPTION_RUN_COUNT:
         return parse_count(value, 1, &options->run_count, error);
+    case OPTION_FREQUENCY:
+        return parse_count(value, 1, &options->monitor.frequency_hz, error);
     case OPTION_WARMUP_COUNT:
         return parse_count(value, 0, &options->warmup_count, error);
     case OPTION_LIMIT:
@@ -217,11 +219,16 @@ const struct option_spec option_specs[] = {
      "end there; a length counts from the file's start"},
     {NULL, "--by", "FOLD", FOR_RUNNING | FOR_FILES, OPTION_BY, 0,
      "cpu, core, cache, node, socket, type or all; or who:\n"
-     "thread, process, command, cgroup or irq"},
+     "thread, process, command, cgroup or irq; or where:\n"
+     "function"},
     {NULL, "--top", "N", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_TOP, 0,
      "show N of those, the rest as 'other'; 0 for all (20)"},
     {NULL, "--sort", "NAME", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_SORT, FIELD(sort),
      "order them by this event or metric (CPU time)"},
+    {NULL, "--functions", NULL, FOR_MEASURING, OPTION_FLAG, FIELD(monitor.functions),
+     "also sample functions into the recording"},
+    {"-F", NULL, "HZ", FOR_RUNNING, OPTION_FREQUENCY, 0,
+     "samples a second for each event and CPU (999)"},
     {NULL, "--format", "FORMAT", FOR_SHOWING | FOR_REPORT | FOR_LIST | FOR_DOCTOR | FOR_COMPARE,
      OPTION_FORMAT, 0, "table, csv, json, markdown or prometheus"},
     {"-o", NULL, "FILE", FOR_RUNNING | FOR_REPORT, OPTION_FILE, FIELD(output),

@@ -32,6 +32,7 @@ enum option_kind {
     OPTION_TO,
     OPTION_BY,
     OPTION_TOP,
+    OPTION_FREQUENCY,
     OPTION_FORMAT,
 };
 

@@ -52,7 +52,7 @@ const struct key *exported_keys_list(const struct exported_keys *exported, size_
 /* A column's name may depend on the other columns, so it does not identify the key. */
 static const char *identity(struct arena *arena, const struct key *key)
 {
-    return arena_printf(arena, "%d %s", key->kind, key_column_name(arena, key));
+    return arena_printf(arena, "%d %s", key->kind, key_column_identity(arena, key));
 }
 
 static void give_place(struct exported_keys *exported, size_t index, const struct column *column,

@@ -19,10 +19,3 @@ struct pooled_keys {
 struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *arena,
                                      const struct history *history,
                                      const struct key_table_request *request);
-
-/*
- * Gives summaries of all keys a row such as "cc1: CPU time [s]" for each of the `request->top` keys
- * that are largest in any of them.
- */
-void pooled_keys_add_rows(struct summary *const *summaries, size_t summary_count,
-                          const struct key_table_request *request);

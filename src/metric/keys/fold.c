@@ -16,8 +16,9 @@ static bool is_within(const struct key *key, const struct key *outer)
     if (key->kind > outer->kind)
         return false;
     switch (outer->kind) {
-    case KEY_THREAD:
-        return key->thread_serial == outer->thread_serial;
+    case KEY_THREAD: /* One that was only listed from /proc has no serial. */
+        return outer->thread_serial ? key->thread_serial == outer->thread_serial
+                                    : key->tid == outer->tid;
     case KEY_PROCESS:
         return key->process_serial == outer->process_serial;
     case KEY_COMMAND:
@@ -25,6 +26,15 @@ static bool is_within(const struct key *key, const struct key *outer)
     default:
         return cgroup_is_within(key->cgroup, outer->cgroup);
     }
+}
+
+/* Whether a key is too coarse to tell that it is not within what a filter takes. */
+static bool may_be_within(const struct key *key, const struct key_filter *filter)
+{
+    if (key->kind == KEY_OTHER || key->kind == KEY_FUNCTION)
+        return true;
+    return filter->within && key->kind > filter->within->kind && key->kind <= KEY_CGROUP &&
+           is_within(filter->within, key);
 }
 
 /* Returns the key of a table's kind that holds a key. It is KEY_OTHER if there is none. */
@@ -36,6 +46,10 @@ static struct key key_in_table(struct key key, enum by by)
                                                   [BY_CGROUP] = KEY_CGROUP};
     const struct key other = key_other(key.owner, OTHER_FOLDED);
 
+    if (by == BY_FUNCTION && key.function)
+        return key_of_function(key.owner, key.function);
+    if (by == BY_FUNCTION)
+        return key.kind == KEY_IDLE ? key : other;
     if (by == BY_IRQ)
         return key.kind == KEY_IRQ || key.kind == KEY_SOFTIRQ ? key : other;
     while (key.kind < kinds[by])
@@ -117,7 +131,7 @@ static void add_item(struct key_fold *fold, size_t index)
     folded->amount += amount;
     fold->next_item[index] = folded->first_item;
     folded->first_item = index;
-    if (place >= FOLDED_FIRST_KEY)
+    if (place >= FOLDED_FIRST_KEY && !item->key.function)
         vote_for_cgroup(folded, &item->key, amount);
 }
 
@@ -141,11 +155,13 @@ struct key_fold key_fold_build(struct arena *arena, const struct breakdown *brea
     fold.keys[FOLDED_IDLE] = (struct folded_key){key_idle(), .first_item = NO_ITEM};
     for (size_t i = 0; i < breakdown->item_count; i++) {
         const struct key *const key = &breakdown->items[i].key;
+        const bool is_in_scope = key_in_scope(key, filter->scope);
 
         /* Interrupts belong to no task, so each scope has them all. */
-        if (by == BY_IRQ || (key_in_scope(key, filter->scope) &&
-                             (!filter->within || is_within(key, filter->within))))
+        if (by == BY_IRQ || (is_in_scope && (!filter->within || is_within(key, filter->within))))
             add_item(&fold, i);
+        else if (may_be_within(key, filter))
+            fold.unassigned += key_fold_amount(&fold, &breakdown->items[i]);
     }
     return fold;
 }

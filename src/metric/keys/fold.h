@@ -37,6 +37,7 @@ struct key_fold {
     size_t *next_item; /* by item: the next one of its key, or NO_ITEM */
     uint32_t *slots;   /* a hash table of indexes into `keys`; 0 is free */
     size_t slot_count;
+    uint64_t unassigned; /* what the filter has left out only because its task is not known */
 };
 
 #define FOLD_EACH_ITEM(item, fold, key)                                 \

@@ -17,7 +17,7 @@ const char *key_bare_name(const struct key *key)
         [KEY_IRQ] = key->name,      [KEY_SOFTIRQ] = key->name,
     };
 
-    return names[key->kind];
+    return key->function ? key->function->name : names[key->kind];
 }
 
 const char *key_label(struct arena *arena, const struct key *key, bool with_id)
@@ -40,6 +40,8 @@ static int compare_starts(const void *left, const void *right)
         return a->thread_serial < b->thread_serial ? -1 : 1;
     if (a->process_serial != b->process_serial)
         return a->process_serial < b->process_serial ? -1 : 1;
+    if (a->function && b->function && strcmp(a->function->file, b->function->file) != 0)
+        return strcmp(a->function->file, b->function->file);
     return strcmp(key_bare_name(a), key_bare_name(b));
 }
 
@@ -53,6 +55,41 @@ static size_t count_use(struct arena *scratch, struct name_index *uses, const ch
     return ++*(size_t *)*slot;
 }
 
+static void reserve_names(struct arena *scratch, struct name_index *uses)
+{
+    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
+        count_use(scratch, uses, reserved_names[i]);
+}
+
+/* Functions of one name are told apart by their parameters, or else by their files. */
+static void label_functions(struct arena *arena, const struct key *keys, size_t count,
+                            const char **labels)
+{
+    struct arena scratch = {0};
+
+    for (int round = 0; round < 2; round++) {
+        struct name_index uses = {0};
+
+        reserve_names(&scratch, &uses);
+        for (size_t i = 0; i < count; i++)
+            if (keys[i].function)
+                count_use(&scratch, &uses, labels[i]);
+        for (size_t i = 0; i < count; i++) {
+            const struct function *const function = keys[i].function;
+
+            if (!function ||
+                *(size_t *)name_index_find(&uses, text_printable(&scratch, labels[i])) == 1)
+                continue;
+            labels[i] = round == 0
+                            ? arena_strdup(arena, function_signature(function))
+                            : arena_printf(arena, "%s (%s)", labels[i],
+                                           function->is_nameless ? function->file
+                                                                 : function_file_name(function));
+        }
+    }
+    arena_free(&scratch);
+}
+
 const char **key_names_unique(struct arena *arena, const struct key *keys, size_t count,
                               bool with_ids)
 {
@@ -61,13 +98,15 @@ const char **key_names_unique(struct arena *arena, const struct key *keys, size_
     const char **const names = ARENA_NEW(arena, const char *, count);
     const struct key **const order = ARENA_NEW(&scratch, const struct key *, count);
 
-    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
-        count_use(&scratch, &uses, reserved_names[i]);
-    for (size_t i = 0; i < count; i++)
+    reserve_names(&scratch, &uses);
+    for (size_t i = 0; i < count; i++) {
         order[i] = &keys[i];
+        names[i] = key_label(arena, &keys[i], with_ids);
+    }
+    label_functions(arena, keys, count, names);
     qsort(order, count, sizeof(const struct key *), compare_starts);
     for (size_t i = 0; i < count; i++) {
-        const char *name = key_label(arena, order[i], with_ids);
+        const char *name = names[order[i] - keys];
         const bool is_real = order[i]->kind != KEY_OTHER && order[i]->kind != KEY_IDLE;
 
         for (size_t use; is_real && (use = count_use(&scratch, &uses, name)) > 1;)
@@ -85,5 +124,6 @@ struct key key_kept(struct arena *arena, const struct key *key)
     kept.name = arena_strdup(arena, key->name);
     kept.command = arena_strdup(arena, key->command);
     kept.cgroup = arena_strdup(arena, key->cgroup);
+    kept.function = function_copy(arena, key->function);
     return kept;
 }

@@ -12,7 +12,7 @@ const char *key_label(struct arena *arena, const struct key *key, bool with_id);
 /*
  * Names some keys so that no two names print alike, and none of a real key looks like `other`,
  * `idle` or a STAT. Of those that would, all but the first get "#2" and so on, in the order in
- * which they started.
+ * which they started. Functions get their parameters and their file before that.
  */
 const char **key_names_unique(struct arena *arena, const struct key *keys, size_t count,
                               bool with_ids);

@@ -40,6 +40,7 @@ static void add_tally(struct tally *sum, struct tally more)
     sum->basis += more.basis;
     sum->reached += more.reached;
     sum->covered += more.covered;
+    sum->samples += more.samples;
     sum->estimates |= more.estimates;
     sum->is_scaled |= more.is_scaled;
 }
@@ -60,7 +61,7 @@ static void add_entry(const struct tally_layout *layout, struct tally *tallies,
         if (slot != NO_SLOT)
             add_tally(&tallies[slot],
                       (struct tally){(double)it->count, basis, covered, MIN(covered, basis),
-                                     .estimates = it->estimates});
+                                     it->samples, .estimates = it->estimates});
     }
 }
 

@@ -11,6 +11,7 @@ struct tally {
     uint64_t basis;   /* of the entries that have the counter */
     uint64_t reached; /* what `count` stands for */
     uint64_t covered; /* what was really counted */
+    uint64_t samples;
     uint32_t estimates;
     bool is_scaled;
 };

@@ -6,6 +6,8 @@
 
 enum breakdown_kind key_breakdown_kind(enum by by)
 {
+    if (by == BY_FUNCTION)
+        return BREAKDOWN_FUNCTIONS;
     return by == BY_IRQ ? BREAKDOWN_IRQS : BREAKDOWN_TASKS;
 }
 
@@ -33,7 +35,7 @@ bool key_window_take(struct arena *arena, const struct history *history, struct 
     const uint64_t from_ns = MAX(had.from_ns, period.from_ns), to_ns = MIN(had.to_ns, period.to_ns);
 
     window->missed_ns = period.to_ns - period.from_ns - (to_ns - MIN(from_ns, to_ns));
-    if (by != BY_IRQ)
+    if (key_breakdown_kind(by) == BREAKDOWN_TASKS)
         window->cgroups = breakdown_of_window(arena, history, BREAKDOWN_CGROUPS, had);
     history->at(history, MIN(MAX(had.from_ns, since_ns), had.to_ns), &window->from);
     history->at(history, had.to_ns, &window->to);

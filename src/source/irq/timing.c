@@ -322,8 +322,9 @@ void irq_timing_take(struct irq_timing *timing, const struct irq_source *source,
     if (!sum.count)
         return;
     if (fabs((double)sum.count - runs) <= tolerance)
-        *time = (struct key_count){KEY_INTERRUPT_NS, 0, sum.total_ns, count};
+        *time = (struct key_count){KEY_INTERRUPT_NS, 0, sum.total_ns, .covered = count};
     else
         *time = (struct key_count){KEY_INTERRUPT_NS, ESTIMATE_SAMPLED,
-                                   (uint64_t)llround(sum.weighted_ns / sum.weight * runs), count};
+                                   (uint64_t)llround(sum.weighted_ns / sum.weight * runs),
+                                   .covered = count};
 }

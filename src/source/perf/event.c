@@ -1,6 +1,8 @@
 #include "percore/source/perf/event.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -140,4 +142,13 @@ int perf_open(const struct encoding *encoding, enum mode run_mode,
     struct perf_event_attr attr = perf_attributes(encoding, run_mode, location, leader_fd < 0);
 
     return perf_open_attr(&attr, location, leader_fd);
+}
+
+/* Counting's next plan opens as many descriptors again before it closes any. */
+bool perf_may_keep(int fd)
+{
+    struct rlimit limit;
+
+    errno = EMFILE;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd < limit.rlim_cur / 2;
 }

@@ -234,6 +234,7 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
         perf_validator_begin(&packer.validator, cpu);
         pack(&packer);
         perf_validator_end(&packer.validator);
+        packer.list.groups[0].multiplexed |= context->base.target->samples_functions;
     }
     if (!for_task && packer.list.count == 1 && !packer.list.groups[0].multiplexed) {
         /* Each group costs the CPU an interrupt at each read, so the software events join. */

@@ -5,7 +5,6 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -75,22 +74,13 @@ struct perf_event_attr rings_attributes(uint64_t config)
                                     .clockid = CLOCK_MONOTONIC};
 }
 
-/* Counting goes first, and its next plan opens as many descriptors again before it closes any. */
-bool rings_may_keep(int fd)
-{
-    struct rlimit limit;
-
-    errno = EMFILE;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd < limit.rlim_cur / 2;
-}
-
 int rings_attach(const struct rings *rings, struct perf_event_attr *attr,
                  const struct perf_location *where, int leader_fd)
 {
     const struct cpu_ring *const ring = &rings->cpus[where->cpu];
     const int fd = ring->is_open ? perf_open_attr(attr, where, leader_fd) : -1;
 
-    if (fd < 0 || (rings_may_keep(fd) && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) == 0))
+    if (fd < 0 || (perf_may_keep(fd) && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) == 0))
         return fd;
     close(fd);
     return -1;
@@ -125,7 +115,7 @@ static bool open_ring(struct rings *rings, uint32_t cpu)
     for (size_t i = 0; i < CPU_EVENT_COUNT; i++)
         ring->fds[i] = -1;
     ring->is_open = mmap_ring_open_at(&ring->ring, &attr, &where, rings->data_pages);
-    if (ring->is_open && !rings_may_keep(ring->ring.fd))
+    if (ring->is_open && !perf_may_keep(ring->ring.fd))
         rings_close_cpu(rings, cpu);
     if (ring->is_open)
         rings_watch(rings, ring->ring.fd);

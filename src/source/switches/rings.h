@@ -47,9 +47,6 @@ void rings_free(struct rings *rings);
 /* Returns the attributes of a software event that can write into a ring. */
 struct perf_event_attr rings_attributes(uint64_t config);
 
-/* Whether a new descriptor leaves enough of them for counting. */
-bool rings_may_keep(int fd);
-
 /* Opens an event that writes into its CPU's ring, and returns its descriptor or -1. */
 int rings_attach(const struct rings *rings, struct perf_event_attr *attr,
                  const struct perf_location *where, int leader_fd);

@@ -222,7 +222,7 @@ static struct tracker *try_to_open(const struct tracker_type *type,
     rings_watch(&consumer->rings, switches->poll_timer_fd);
     switches->pacing.cpus = must_have(calloc(cpu_count, sizeof(*switches->pacing.cpus)));
     consumer->accounting.is_cpu_wide = consumer->rings.is_cpu_wide = is_cpu_wide;
-    consumer->accounting.hides_tasks = is_cpu_wide && task_files_hide_tasks();
+    consumer->accounting.hides_tasks = is_cpu_wide && process_namespace_hides_tasks();
     works = works && open_rings(consumer, context);
     if (works) {
         /* Forks are being recorded, so no task can slip through between the scan and the start. */
@@ -348,4 +348,4 @@ static void end_interval(struct tracker *tracker, const struct interval_end *end
 }
 
 const struct tracker_type switch_tracker = {BREAKDOWN_TASKS, open_tracker, replan,
-                                            drain,           end_interval, close_tracker};
+                                            drain,           end_interval, .close = close_tracker};

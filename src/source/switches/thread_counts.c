@@ -115,7 +115,7 @@ static void open_reporter(struct inherited_group *group, const struct rings *rin
     attr.read_format = PERF_VALUES_FORMAT;
     attr.inherit = attr.inherit_stat = true;
     group->reporter_fd = perf_open_attr(&attr, &group->tap->where, group->tap->fds[0]);
-    if (group->reporter_fd >= 0 && rings_may_keep(group->reporter_fd))
+    if (group->reporter_fd >= 0 && perf_may_keep(group->reporter_fd))
         map_reports(group, rings, &group->reporter_fd, 1);
     if (!group->reports)
         close_reporter(group);

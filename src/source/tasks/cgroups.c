@@ -85,7 +85,8 @@ static void report(struct cgroup *cgroup, uint64_t polled_ns, struct breakdown_s
 {
     const bool has_quota = cgroup->quantities & OF_CGROUP_QUANTITY(KEY_PERIODS);
     struct key key = key_other(cgroup->is_workloads ? OWNER_WORKLOAD : OWNER_OTHERS, 0);
-    struct key_count counts[CGROUP_QUANTITY_COUNT] = {{KEY_POLLED_NS, 0, polled_ns, polled_ns}};
+    struct key_count counts[CGROUP_QUANTITY_COUNT] = {
+        {KEY_POLLED_NS, 0, polled_ns, .covered = polled_ns}};
     size_t count = 1;
 
     if (!cgroup->has_run && !cgroup->is_active && !has_quota)
@@ -99,8 +100,9 @@ static void report(struct cgroup *cgroup, uint64_t polled_ns, struct breakdown_s
         if (quantity >= KEY_PRESSURE_CPU_NS && cgroup->gains[i] > polled_ns + BREAKDOWN_PERIOD_NS)
             continue;
         if (cgroup->quantities & OF_CGROUP_QUANTITY(quantity))
-            counts[count++] = (struct key_count){
-                quantity, cgroup->is_gone ? ESTIMATE_INCOMPLETE : 0, cgroup->gains[i], polled_ns};
+            counts[count++] =
+                (struct key_count){quantity, cgroup->is_gone ? ESTIMATE_INCOMPLETE : 0,
+                                   cgroup->gains[i], .covered = polled_ns};
     }
     if (count > 1)
         breakdown_sum_add(sum, &key, NO_CPU, counts, count);

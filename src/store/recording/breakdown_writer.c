@@ -38,6 +38,7 @@ struct breakdown_writer {
     struct frame_sink sink;
     struct track tracks[BREAKDOWN_KIND_COUNT];
     struct allowance allowance;
+    uint64_t followed_ns;
 
     struct key_usage usage;
     struct key_table dictionary;
@@ -153,7 +154,7 @@ static void add_to_sums(struct breakdown_writer *writer, const struct breakdown 
         struct open_sum *const open = &writer->tracks[part->kind].sums[level];
 
         if (!open->sum)
-            *open = (struct open_sum){breakdown_sum_new(part->kind, STORED_KEY_LIMIT),
+            *open = (struct open_sum){breakdown_sum_for_storing(part->kind),
                                       sum_due_ns(level, part->period.from_ns), 0};
         breakdown_sum_append(open->sum, part);
         open->part_bytes += bytes;
@@ -178,14 +179,16 @@ static void encode_within_allowance(struct breakdown_writer *writer,
     writer->items.count = 0;
     breakdown_encode(&writer->items, breakdown, &writer->dictionary);
     if (breakdown->kind == BREAKDOWN_TASKS && writer->items.count > free_bytes) {
-        folded = breakdown_sum_new(breakdown->kind, STORED_KEY_LIMIT);
+        folded = breakdown_sum_for_storing(breakdown->kind);
         breakdown_sum_append(folded, breakdown);
         breakdown_sum_fold_crowds(folded, (double)free_bytes / (double)writer->items.count);
         breakdown = breakdown_sum_result(folded);
         writer->items.count = 0;
         breakdown_encode(&writer->items, breakdown, &writer->dictionary);
     }
-    allowance_spend(&writer->allowance, writer->items.count);
+    /* Functions are asked for by name, and must not cost the tasks their detail. */
+    if (breakdown->kind != BREAKDOWN_FUNCTIONS)
+        allowance_spend(&writer->allowance, writer->items.count);
     writer->needs_dictionary |= key_usage_note(&writer->usage, breakdown, &writer->dictionary);
     breakdown_sum_free(folded);
 }
@@ -222,7 +225,7 @@ static void take_next(struct breakdown_writer *writer, struct track *track,
     const uint64_t join_ns = allowance_join_ns(&writer->allowance, next);
 
     if (join_ns) {
-        track->held = track->held ?: breakdown_sum_new(next->kind, STORED_KEY_LIMIT);
+        track->held = track->held ?: breakdown_sum_for_storing(next->kind);
         breakdown_sum_append(track->held, next);
         if (next->period.to_ns / join_ns != next->period.from_ns / join_ns)
             write_held(writer, track);
@@ -257,6 +260,7 @@ static const struct breakdown *peek(struct track *track, struct breakdown_store 
 void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_store *store,
                              const struct schema *schema, uint64_t until_ns)
 {
+    writer->followed_ns = until_ns;
     for (;;) {
         const struct breakdown *first = NULL;
 
@@ -273,9 +277,19 @@ void breakdown_writer_follow(struct breakdown_writer *writer, struct breakdown_s
     write_parts(writer);
 }
 
+/* A reader looks for each kind near the file's end. One that stopped early ends with a marker. */
+static void mark_end(struct breakdown_writer *writer, enum breakdown_kind kind)
+{
+    const uint64_t taken_ns = writer->tracks[kind].taken_ns, end_ns = writer->followed_ns;
+
+    if (taken_ns && taken_ns + LONGEST_JOIN_NS < end_ns)
+        write_single(writer, &(struct breakdown){kind, {end_ns - 1, end_ns}, .watched_ns = 0});
+}
+
 void breakdown_writer_finish(struct breakdown_writer *writer)
 {
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
         write_held(writer, &writer->tracks[kind]);
+    mark_end(writer, BREAKDOWN_FUNCTIONS);
     write_parts(writer);
 }

@@ -39,27 +39,55 @@ static void enter_cpus(struct ui *ui, const struct cpuset *cpus)
     ui_rebuild(ui);
 }
 
+/* Returns false, and says why, if there are no such keys. */
+static bool open_keys(struct ui *ui, enum by by)
+{
+    if (by == BY_FUNCTION)
+        session_open_keys(&ui->session, by);
+
+    const char *const cause = ui_why_no_keys(ui, by);
+
+    if (cause)
+        ui_say(ui, ROLE_WARNING, "No %s: %s. i shows the details", by_plural(by), cause);
+    return !cause;
+}
+
+/* Returns the CPUs of the cursor's column, or the selected ones if that is among them. */
+static struct cpuset cursor_cpus(struct ui *ui, const char **name)
+{
+    const size_t column = ui->shown.cursor_column;
+    const bool of_selection = ui_column_is_selected(ui, column);
+
+    *name = of_selection ? cpus_title(ui, &ui->selection.cpus) : slot_title(ui, column);
+    return of_selection ? ui->selection.cpus
+                        : cpuset_from_list(&ui->shown.table->columns[column].cpus);
+}
+
+static void list_keys_of_cpus(struct ui *ui, enum by by)
+{
+    const char *name;
+    const struct cpuset cpus = cursor_cpus(ui, &name);
+
+    if (!open_keys(ui, by) || !push(ui, name))
+        return;
+    ui->selection.key_by = by;
+    view_choose(ui, &tasks_view);
+    enter_cpus(ui, &cpus);
+}
+
 static void descend_from_cpus(struct ui *ui)
 {
     const struct origin *const origin = ui->shown.table->schema->origin;
-    const enum by finest = origin ? origin->finest : BY_CPU, key_by = ui_key_kind(ui);
-    const size_t column = ui->shown.cursor_column;
-    const struct cpuset own = cpuset_from_list(&ui->shown.table->columns[column].cpus);
-    const bool of_selection = ui_column_is_selected(ui, column);
-    const struct cpuset cpus = of_selection ? ui->selection.cpus : own;
-    const char *const name = of_selection ? cpus_title(ui, &cpus) : slot_title(ui, column);
-    const char *const cause = ui_why_no_keys(ui, key_by);
+    const enum by finest = origin ? origin->finest : BY_CPU;
+    const bool has_only_functions =
+        ui_why_no_keys(ui, ui_key_kind(ui)) && ui_newest_keys_ns(ui, BY_FUNCTION);
+    const char *name;
+    const struct cpuset cpus = cursor_cpus(ui, &name);
 
-    if (ui->selection.by != finest) {
-        if (!push(ui, ui->selection.by == BY_ALL ? "CPUs" : name))
-            return;
+    if (ui->selection.by == finest) {
+        list_keys_of_cpus(ui, has_only_functions ? BY_FUNCTION : ui_key_kind(ui));
+    } else if (push(ui, ui->selection.by == BY_ALL ? "CPUs" : name)) {
         ui->selection.by = finest;
-        enter_cpus(ui, &cpus);
-    } else if (cause) {
-        ui_say(ui, ROLE_WARNING, "No %s: %s. i shows the details", by_plural(key_by), cause);
-    } else if (push(ui, name)) {
-        ui->selection.key_by = key_by;
-        view_choose(ui, &tasks_view);
         enter_cpus(ui, &cpus);
     }
 }
@@ -71,25 +99,38 @@ static void descend_from_key(struct ui *ui)
     if (!line)
         return;
     if (line->key->kind == KEY_OTHER) {
-        ui_say(ui, ROLE_TEXT, "Under other stand %s", other_text(ui));
-    } else if (line->key->kind == KEY_THREAD || line->key->kind > KEY_CGROUP) {
+        ui_say(ui, ROLE_TEXT, "Under other stand %s", other_text(ui, &ui->keys));
+    } else if (line->key->kind > KEY_CGROUP) {
         ui_say(ui, ROLE_TEXT, "There is nothing further down. i shows the details");
-    } else if (ui->selection.within_key.is_set && line->key->kind != KEY_PROCESS) {
+    } else if (ui->selection.within_key.is_set && line->key->kind > KEY_PROCESS) {
         /* A table is within one key only, and this one may have tasks outside the path. */
         ui_say(ui, ROLE_TEXT, "Here only a process can be entered. F leads to the processes");
-    } else {
+    } else if (line->key->kind != KEY_THREAD || open_keys(ui, BY_FUNCTION)) {
         /* The order may have changed by the time that the user comes back to this key. */
         key_lines_go_to(ui, &ui->keys, ui->keys.cursor);
         if (!push(ui, line->name))
             return;
         held_key_set(&ui->selection.within_key, line->key);
-        ui->selection.key_by = BY_THREAD;
+        ui->selection.key_by = line->key->kind == KEY_THREAD ? BY_FUNCTION : BY_THREAD;
     }
 }
 
 void act_descend(struct ui *ui, UNUSED int argument)
 {
     (ui->selection.lists_keys ? descend_from_key : descend_from_cpus)(ui);
+}
+
+void act_functions(struct ui *ui, UNUSED int argument)
+{
+    const bool of_workload = ui->selection.listing.of_workload;
+
+    if (!ui->selection.lists_keys) {
+        list_keys_of_cpus(ui, BY_FUNCTION);
+    } else if (ui_key_kind(ui) != BY_FUNCTION && open_keys(ui, BY_FUNCTION) &&
+               push(ui, "functions")) {
+        ui->selection.key_by = BY_FUNCTION;
+        ui->selection.listing.of_workload = of_workload;
+    }
 }
 
 /* The group and the window of time are no part of the path, so they stay as they are. */

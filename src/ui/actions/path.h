@@ -1,9 +1,9 @@
-/* Actions that go down from CPUs to their tasks, and back up. */
+/* Actions that go down from CPUs to their tasks and functions, and back up. */
 #pragma once
 
 #include "ui/model/state.h"
 
-ui_handler act_descend;
+ui_handler act_functions, act_descend;
 
 /* Goes back until the path has this many steps. */
 ui_handler act_back_to;

@@ -24,7 +24,7 @@ void act_tasks(struct ui *ui, UNUSED int argument)
         say_if_missing(ui, ui_key_kind(ui));
 }
 
-/* The timeline shows shares of time, which interrupts lack. So it passes over them. */
+/* The timeline shows shares of time, which only tasks have. So it passes over the rest. */
 void act_key_kind(struct ui *ui, int direction)
 {
     const bool in_timeline = ui->timeline_of_keys && ui->selection.view->key_sets & KEYS_MAP;
@@ -65,7 +65,10 @@ static bool set_search(struct ui *ui, const char *text, UNUSED struct error *err
 void act_find_keys(struct ui *ui, UNUSED int argument)
 {
     dialog_open(&ui->dialog, DIALOG_PROMPT, "Filter",
-                "Part of a name, or the ID of a process or thread.", "", set_search);
+                ui_key_kind(ui) == BY_FUNCTION
+                    ? "Part of the name of a function or its file."
+                    : "Part of a name, or the ID of a process or thread.",
+                "", set_search);
 }
 
 void act_order_keys(struct ui *ui, UNUSED int argument)
@@ -77,7 +80,7 @@ void act_timeline_of_keys(struct ui *ui, UNUSED int argument)
 {
     if (say_if_missing(ui, BY_PROCESS))
         return;
-    if (ui->selection.key_by == BY_IRQ)
+    if (!ui_shows_tasks(ui))
         ui->selection.key_by = BY_PROCESS;
     ui->timeline_of_keys = !ui->timeline_of_keys;
     ui->timeline = true;

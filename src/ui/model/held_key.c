@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "percore/metric/table_keys.h"
+#include "percore/snapshot/key_table.h"
 
 void held_key_set(struct held_key *held, const struct key *key)
 {
@@ -12,6 +13,13 @@ void held_key_set(struct held_key *held, const struct key *key)
     snprintf(copy.name, sizeof(copy.name), "%s", key->name);
     snprintf(copy.command, sizeof(copy.command), "%s", key->command);
     snprintf(copy.cgroup, sizeof(copy.cgroup), "%s", key->cgroup);
+    copy.numbers.function = NULL;
+    if (key->function) {
+        copy.is_nameless = key->function->is_nameless;
+        snprintf(copy.function, sizeof(copy.function), "%s", key->function->name);
+        snprintf(copy.detail, sizeof(copy.detail), "%s", key->function->detail);
+        snprintf(copy.file, sizeof(copy.file), "%s", key->function->file);
+    }
     *held = copy;
 }
 
@@ -23,6 +31,16 @@ struct key held_key_get(const struct held_key *held)
     key.command = held->command;
     key.cgroup = held->cgroup;
     return key;
+}
+
+const struct key *held_key_copy(struct arena *arena, const struct held_key *held)
+{
+    const struct function function = {held->function, held->file, held->detail, held->is_nameless};
+    struct key key = held_key_get(held), copy = key_idle();
+
+    key.function = key.kind == KEY_FUNCTION ? &function : NULL;
+    key_copy(arena, &copy, &key);
+    return ARENA_COPY(arena, &copy, 1);
 }
 
 bool keys_share_column(const struct key *a, const struct key *b)

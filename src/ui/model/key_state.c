@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+bool keys_hide_others(const struct key_query *query)
+{
+    return query->listing.of_workload && query->by != BY_FUNCTION;
+}
+
 bool key_line_is_named(const struct key_line *line)
 {
     return line->key->kind != KEY_OTHER && line->key->kind != KEY_IDLE;
@@ -14,11 +19,16 @@ void taken_window_free(struct taken_window *taken)
     *taken = (struct taken_window){0};
 }
 
-void keys_free(struct shown_keys *keys)
+void taken_windows_free(struct taken_windows *windows)
 {
     for (size_t kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++)
-        taken_window_free(&keys->taken[kind]);
-    long_sum_free(&keys->long_sum);
+        taken_window_free(&windows->taken[kind]);
+    long_sum_free(&windows->long_sum);
+    *windows = (struct taken_windows){0};
+}
+
+void keys_free(struct shown_keys *keys)
+{
     arena_free(&keys->kept.arena);
     arena_free(&keys->shown.arena);
     free(keys->shown.states);

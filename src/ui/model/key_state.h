@@ -4,6 +4,7 @@
 #include "history/long_sum.h"
 #include "live_threads.h"
 #include "percore/bind/by_key.h"
+#include "percore/metric/keys/shares.h"
 #include "percore/metric/table_keys.h"
 #include "shown_table.h"
 
@@ -46,19 +47,23 @@ struct kept_binding {
     struct arena arena;
     const struct schema *schema;
     const struct bound_group *group;
+    enum breakdown_kind kind;
     const bool *has_counter;
     const struct key_group *binding;
 };
 
-struct shown_keys {
+struct taken_windows {
     struct taken_window taken[BREAKDOWN_KIND_COUNT];
     uint64_t window_count;
     struct long_sum long_sum;
     bool is_adding_up; /* Further frames must be drawn, each of which does a part of that. */
+};
 
+struct shown_keys {
     struct kept_binding kept;
     struct key_query query;
     struct shown_table shown; /* Its table is NULL if the window has no breakdown. */
+    struct key_shares shares; /* only by function */
     struct key_line *lines;
     int line_count;
     int cursor; /* an index into `lines` */
@@ -110,9 +115,15 @@ struct who {
     uint64_t frame;
 };
 
-/* Returns whether a line stands for a task or an interrupt, and not for `other` or `idle`. */
+/* Returns whether the table has keys of others that get no line. A function may be run by both, so
+ * its table has only the workload's counts. */
+bool keys_hide_others(const struct key_query *query);
+
+/* Returns whether a line stands for a task, an interrupt or a function, and not for `other` or
+ * `idle`. */
 bool key_line_is_named(const struct key_line *line);
 
 void taken_window_free(struct taken_window *taken);
+void taken_windows_free(struct taken_windows *windows);
 void keys_free(struct shown_keys *keys);
 void who_free(struct who *who);

@@ -35,6 +35,14 @@ static bool each_group_has_a_sample(const struct session *session)
     return true;
 }
 
+static bool awaits_functions(const struct session *session)
+{
+    struct breakdown_store *const store = monitor_history(session->monitor)->breakdowns;
+
+    return session->wants_functions &&
+           store->newest_ns(store, BREAKDOWN_FUNCTIONS) <= session->functions_after_ns;
+}
+
 uint32_t session_wait(struct session *session, int fd, int timeout_ms)
 {
     if (session->playback)
@@ -42,7 +50,8 @@ uint32_t session_wait(struct session *session, int fd, int timeout_ms)
 
     const uint32_t events = monitor_wait(session->monitor, fd, timeout_ms);
 
-    if (session->early_sample && events & MONITOR_SAMPLE && each_group_has_a_sample(session))
+    if (session->early_sample && events & MONITOR_SAMPLE && each_group_has_a_sample(session) &&
+        !awaits_functions(session))
         session_set_interval(session, session->interval_ns);
     return events;
 }
@@ -106,9 +115,25 @@ bool session_check_group(const struct session *session, const struct group *grou
 /* If that fails, the table lacks only what would have cost more. */
 void session_open_keys(struct session *session, enum by by)
 {
+    if (by == BY_FUNCTION)
+        session->sampling_failure.status = STATUS_OK;
     if (session->monitor && by == BY_IRQ)
         monitor_raise_tracking(session->monitor, BREAKDOWN_IRQS, TRACKING_NAMED,
                                &(struct error){0});
+}
+
+bool session_want_functions(struct session *session, bool is_wanted)
+{
+    is_wanted &= !session->sampling_failure.status;
+    if (!session->monitor || is_wanted == session->wants_functions)
+        return true;
+    session->functions_after_ns = playhead_newest_ns(session->playhead);
+    session->wants_functions =
+        monitor_sample_functions(session->monitor, is_wanted, &session->sampling_failure) &&
+        is_wanted;
+    if (session->wants_functions)
+        request_early_sample(session);
+    return session->wants_functions == is_wanted;
 }
 
 bool session_set_extra_group(struct session *session, const struct group *group,

@@ -15,6 +15,10 @@ struct session {
     uint64_t interval_ns;
     bool narrowed;     /* the user has chosen the measured CPUs */
     bool early_sample; /* the next sample comes early, so that a new table is not empty for long */
+
+    bool wants_functions;
+    uint64_t functions_after_ns;   /* They were last asked for after this sample. */
+    struct error sampling_failure; /* Only the user's asking for functions again clears it. */
 };
 
 struct session session_open(struct monitor *monitor);
@@ -63,3 +67,6 @@ struct scrollback *session_scrollback(const struct session *session);
 
 bool session_command_runs(const struct session *session);
 void session_signal_command(struct session *session, int signal_number);
+
+/* Starts or stops the sampling of functions. Returns false if that has just failed. */
+bool session_want_functions(struct session *session, bool is_wanted);

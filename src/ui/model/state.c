@@ -60,6 +60,11 @@ enum by ui_key_kind(const struct ui *ui)
     return ui->selection.lists_keys ? BY_THREAD : BY_PROCESS;
 }
 
+bool ui_shows_tasks(const struct ui *ui)
+{
+    return key_breakdown_kind(ui_key_kind(ui)) == BREAKDOWN_TASKS;
+}
+
 uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by)
 {
     struct breakdown_store *const store = ui->playhead.history->breakdowns;
@@ -71,6 +76,10 @@ const char *ui_why_no_keys(const struct ui *ui, enum by by)
 {
     const uint64_t patience_ns = 3 * MAX(ui->session.interval_ns, NS_PER_S);
 
+    if (by == BY_FUNCTION && ui->session.monitor)
+        return ui->session.sampling_failure.status ? ui->session.sampling_failure.text : NULL;
+    if (by == BY_FUNCTION)
+        return ui_newest_keys_ns(ui, by) ? NULL : "the file was recorded without --functions";
     if (ui->no_keys || ui_newest_keys_ns(ui, by))
         return ui->no_keys;
     if (ui->session.playback)
@@ -92,7 +101,9 @@ void ui_forget_run(struct ui *ui)
     ui->percent = false;
     arena_free(&ui->shown.arena);
     trend_clear(&ui->trend);
+    taken_windows_free(&ui->windows);
     keys_free(&ui->keys);
+    keys_free(&ui->functions);
     who_free(&ui->who);
     narrowing_free(&ui->narrowing);
     ui->path_length = 0;

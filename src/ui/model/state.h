@@ -87,7 +87,9 @@ struct ui {
     struct rebuild_cache cache;
 
     /* These are made only when a frame shows them. */
+    struct taken_windows windows;
     struct shown_keys keys;
+    struct shown_keys functions; /* in the pane under a list of tasks */
     struct thread_cache threads;
     struct who who;
 
@@ -104,6 +106,7 @@ struct ui {
     size_t click_target_count;
     int click_x, click_width; /* where the last click fell in its target, and the target's width */
     const struct map *map;    /* the tiles, if the frame shows the topology */
+    bool shows_functions;     /* They are sampled for as long as frames show them. */
     bool lists_columns;       /* the frame shows the table's columns in their sorted order */
     int page;                 /* how far a page key moves */
     int points_wanted;        /* how many points of the trend the widest plot has room for */
@@ -125,6 +128,9 @@ bool ui_column_is_selected(const struct ui *ui, size_t column);
 
 /* Returns the kind of key that the present view shows. */
 enum by ui_key_kind(const struct ui *ui);
+
+/* Returns whether that kind is one of tasks. Only those have a share of time at each point. */
+bool ui_shows_tasks(const struct ui *ui);
 
 /* Returns why the run has no breakdown by a kind of key, or NULL if it has one. */
 const char *ui_why_no_keys(const struct ui *ui, enum by by);

@@ -157,17 +157,10 @@ static void add_value(struct grid *grid, const json_t *value)
 
 /* Each line becomes a JSON object, and a row of the grid with the same values. As `other` and
  * `idle` are no threads, only the JSON has them, in a list of their own. */
-void dump_tasks(struct ui *ui, struct report *report)
+static void write_tasks(struct ui *ui, const struct shown_keys *keys, struct report *report)
 {
     static const char *const fields[] = {"thread", "process", "name",     "cpu",
                                          "share",  "state",   "affinity", "estimate"};
-
-    keys_forget(ui); /* While paused, the states and affinities may be old. */
-    do
-        ui->keys.is_adding_up = false;
-    while (!keys_window(ui, ui_key_kind(ui)) && ui->keys.is_adding_up);
-
-    const struct shown_keys *const keys = keys_for_view(ui);
     const struct shown_table *const shown = &keys->shown;
     struct arena *const arena = &ui->canvas.arena;
     struct grid grid = {
@@ -203,4 +196,21 @@ void dump_tasks(struct ui *ui, struct report *report)
     else
         grid_write_boxes(&grid, 0, report->stream);
     json_decref(whole);
+}
+
+void dump_tasks(struct ui *ui, struct report *report)
+{
+    keys_forget(ui); /* While paused, the states and affinities may be old. */
+    do
+        ui->windows.is_adding_up = false;
+    while (!keys_window(ui, ui_key_kind(ui)) && ui->windows.is_adding_up);
+
+    const struct shown_keys *const keys = keys_for_view(ui);
+    const struct table *const functions =
+        keys->query.by == BY_FUNCTION ? keys_table_of_lines(ui, keys) : NULL;
+
+    if (functions)
+        report_write(report, functions, REPORT_SUMMARY);
+    else
+        write_tasks(ui, keys, report);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "function_label.h"
 #include "ui/model/breakdown/key_lines.h"
 #include "ui/model/breakdown/shown_keys.h"
 #include "ui/model/breakdown/who.h"
@@ -60,7 +61,7 @@ int key_list_room(struct rect area)
 /* The Total is that of all keys, so it would mislead under a choice of them. */
 static bool has_total(const struct key_query *query)
 {
-    return query->has_cursor && !query->listing.of_workload && !*query->listing.search;
+    return query->has_cursor && !keys_hide_others(query) && !*query->listing.search;
 }
 
 /* Titles are shortened for the sake of all notes if that makes them fit, and else of the first. */
@@ -81,14 +82,29 @@ static struct headings choose_headings(const struct key_list *list, int room, in
                : headings_choose(list->ui, shown, beside_first, in_one_line);
 }
 
+static int label_width_for(enum by by, int list_width)
+{
+    if (by == BY_FUNCTION)
+        return function_label_width(list_width);
+    return by == BY_CGROUP ? clamp(list_width * 2 / 5, NARROWEST_NAME, WIDEST_PATH)
+                           : clamp(list_width / 5, NARROWEST_NAME, WIDEST_NAME);
+}
+
+/* Returns the part of a line, or of the headings, that has the names. */
+static struct rect name_rect(const struct key_list *list, struct rect rect)
+{
+    rect.width = list->grid.label_width;
+    return list->keys->query.by == BY_FUNCTION ? function_label_name(rect) : rect;
+}
+
+/* A function has no history, and its share has the bar. */
 static void arrange(struct key_list *list, struct rect area)
 {
     struct ui *const ui = list->ui;
     const struct shown_keys *const keys = list->keys;
     const struct key_query *const query = &keys->query;
-    const int name_width = query->by == BY_CGROUP
-                               ? clamp(area.width * 2 / 5, NARROWEST_NAME, WIDEST_PATH)
-                               : clamp(area.width / 5, NARROWEST_NAME, WIDEST_NAME);
+    const bool of_functions = query->by == BY_FUNCTION;
+    const int name_width = label_width_for(query->by, area.width);
     const int most_notes =
         query->by == BY_THREAD && query->has_cursor && ui->session.monitor ? NOTE_COUNT : 1;
     int room = area.width - name_width;
@@ -102,24 +118,25 @@ static void arrange(struct key_list *list, struct rect area)
         .frozen_lines = has_total(query),
         .field_count = (int)keys->shown.row_count,
         .field_widths = list->headings.widths,
-        .bars = area.width >= BARRED_WIDTH,
+        .bars = area.width >= BARRED_WIDTH && !of_functions,
         .cursor_line = query->has_cursor ? keys->cursor : 0,
         .cursor_field = query->has_cursor ? (int)keys->shown.cursor_row : 0,
         .first_line = query->has_cursor ? keys->first : 0,
         .first_field = query->has_cursor ? ui->first_key_field : 0,
     };
 
-    room -= list->headings.total_width + NOTE_GAP + NARROWEST_HISTORY;
+    room -= list->headings.total_width + (of_functions ? 0 : NOTE_GAP + NARROWEST_HISTORY);
     while (list->note_count < most_notes && (room -= NOTE_GAP + notes[list->note_count].width) >= 0)
         request.note_width += NOTE_GAP + notes[list->note_count++].width;
     request.note_width = MAX(0, request.note_width - NOTE_GAP);
     layout_grid(area, &request, &list->grid);
 
     /* In the Tasks view, the last metrics scroll to leave room for the sparklines. */
-    const struct rect history = rect_take_right(
-        &area, query->has_cursor && !list->grid.spark_width && area.width >= HISTORY_FROM_WIDTH
-                   ? NUMBER_WIDTH + 1
-                   : 0);
+    const struct rect history =
+        rect_take_right(&area, query->has_cursor && !of_functions && !list->grid.spark_width &&
+                                       area.width >= HISTORY_FROM_WIDTH
+                                   ? NUMBER_WIDTH + 1
+                                   : 0);
 
     if (history.width)
         layout_grid(area, &request, &list->grid);
@@ -133,6 +150,8 @@ static void arrange(struct key_list *list, struct rect area)
         list->grid.body.width += history.width;
         list->grid.rule.width += history.width;
     }
+    if (of_functions)
+        list->grid.spark_width = 0;
 }
 
 static void find_points(struct key_list *list)
@@ -212,12 +231,17 @@ static void draw_headings(struct key_list *list)
     const struct rect top = grid->headings;
     const struct rect history = {grid->spark_x, top.y, grid->spark_width, top.height};
     struct rect rest = {grid->note_x, top.y, grid->note_width, top.height};
+    struct rect names = name_rect(list, top);
     const char *const plotted = keys->query.by == BY_IRQ ? "Rate" : "Busy";
 
-    draw_text_heading(list, (struct rect){top.x + 1, top.y, grid->label_width - 1, top.height},
+    rect_take_left(&names, 1);
+    draw_text_heading(list, names,
                       keys->query.by == BY_IRQ ? "Source"
                                                : capitalised(ui, by_names[keys->query.by]),
                       KEYS_BY_NAME);
+    if (keys->query.by == BY_FUNCTION)
+        function_label_draw_headings(ui, (struct rect){top.x, top.y, grid->label_width, top.height},
+                                     keys);
     for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++) {
         const struct shown_row *const row = &keys->shown.rows[at->index];
         const struct rect rect = {at->x, top.y, at->width, top.height};
@@ -290,13 +314,15 @@ static void draw_line(struct key_list *list, struct rect rect, int index)
     const struct key_line *const line = &keys->lines[index];
     const bool at_cursor = keys->query.has_cursor && index == keys->cursor;
     const bool ran = line->column != NO_COLUMN;
-    struct pen pen = pen_at(&ui->canvas, (struct rect){rect.x, rect.y, grid->label_width, 1}, 0);
+    struct pen pen = pen_at(&ui->canvas, name_rect(list, rect), 0);
     struct rect rest = {grid->note_x, rect.y, grid->note_width, 1};
 
     if (at_cursor)
         canvas_shade(&ui->canvas, rect, ROLE_CURSOR);
     pen_whole(&pen, ROLE_KEY, at_cursor ? ui->canvas.glyphs->cursor : " ");
     draw_key_name(&pen, ran && key_line_is_named(line) ? ROLE_TEXT : ROLE_FAINT, line->name);
+    if (keys->query.by == BY_FUNCTION)
+        function_label_draw(ui, (struct rect){rect.x, rect.y, grid->label_width, 1}, keys, line);
     for (const struct grid_field *at = grid->fields; at < grid->fields + grid->field_count; at++) {
         const struct shown_row *const row = &keys->shown.rows[at->index];
         const bool in_focus = at_cursor && row == shown_cursor_row(&keys->shown);

@@ -194,7 +194,7 @@ static void draw_topology(struct ui *ui, struct panel *panel, const struct shown
 
 static bool shows_keys(const struct ui *ui)
 {
-    return ui->timeline_of_keys && ui_key_kind(ui) != BY_IRQ && ui->shown.row_count;
+    return ui->timeline_of_keys && ui_shows_tasks(ui) && ui->shown.row_count;
 }
 
 static void draw_timeline(struct ui *ui, struct panel *panel, const struct shown_row *row)

@@ -15,6 +15,9 @@ enum {
     DETAIL_HEIGHT = 7,
     SUMMED_ROOM = 4, /* A pane with this many lines for keys gives one to `other`. */
     NARROWEST_REMARK = 20,
+    NOTABLE_PARTS = 100,
+    LEAST_SPLIT_HEIGHT = 16, /* for a list of tasks and their functions under it */
+    FRAME_LINES = 2,
 };
 
 /* Returns a title such as "Threads of postgres-4711 on CPU 3". */
@@ -43,11 +46,13 @@ static const char *why_empty(struct ui *ui, const struct shown_keys *keys)
 
     if (cause)
         return canvas_printf(&ui->canvas, "No %s: %s.", plural, cause);
-    if (keys->is_adding_up)
+    if (ui->windows.is_adding_up)
         return "Adding up the window.";
+    if (!keys->shown.table && !ui->playhead.paused)
+        return "Waiting for the first interval.";
     if (!keys->shown.table)
-        return ui->playhead.paused ? "Nothing was tracked at this time."
-                                   : "Waiting for the first interval.";
+        return keys->query.by == BY_FUNCTION ? "No functions were sampled at this time."
+                                             : "Nothing was tracked at this time.";
     if (keys->line_count && keys->shown.row_count)
         return NULL;
     return canvas_printf(&ui->canvas, "No %s %s.%s", plural,
@@ -59,6 +64,8 @@ static const char *cursor_remark(struct ui *ui, const struct shown_keys *keys)
 {
     const struct key_line *const line = keys_cursor_line(keys);
 
+    if (line->key->function && line->key->function->is_nameless)
+        return canvas_printf(&ui->canvas, "no name: %s", line->key->function->detail);
     if (line->column != NO_COLUMN)
         return cell_remark(ui, shown_cursor_row(&keys->shown), line->column);
     if (line->key->kind == KEY_THREAD && ui->session.monitor && !keys_thread(ui, line))
@@ -71,8 +78,13 @@ static void draw_other_remark(struct ui *ui, struct panel *panel, const struct s
 {
     const struct table *const table = keys->shown.measured;
 
+    /* Without root, a thread's time in the kernel is such time. */
+    if (table->keys->unassigned >= (table->to_ns - table->from_ns) / NOTABLE_PARTS)
+        border_text(&panel->bottom, ROLE_WARNING,
+                    canvas_printf(&ui->canvas, "without %s of unknown threads",
+                                  format_duration(&ui->canvas, table->keys->unassigned)));
     if (!keys_have_other(keys) || pen_room(&panel->bottom) < NARROWEST_REMARK ||
-        keys->query.listing.of_workload || *keys->query.listing.search)
+        keys_hide_others(&keys->query) || *keys->query.listing.search)
         return;
 
     const double percent = keys_busy_percent(keys, table_compared_columns(table));
@@ -80,7 +92,7 @@ static void draw_other_remark(struct ui *ui, struct panel *panel, const struct s
         percent >= 1 ? canvas_printf(&ui->canvas, " (%.0f %% busy)", percent) : "";
 
     border_text(&panel->bottom, ROLE_FAINT,
-                canvas_printf(&ui->canvas, "other%s: %s", share, other_text(ui)));
+                canvas_printf(&ui->canvas, "other%s: %s", share, other_text(ui, keys)));
 }
 
 static void draw(struct ui *ui, struct panel *panel)
@@ -106,11 +118,18 @@ static void draw(struct ui *ui, struct panel *panel)
     draw_other_remark(ui, panel, keys);
 }
 
+static bool has_function_pane(const struct ui *ui)
+{
+    return ui->selection.lists_keys && ui->path_length && ui_shows_tasks(ui) &&
+           !ui_why_no_keys(ui, BY_FUNCTION);
+}
+
 void tasks_draw_pane(struct ui *ui, struct panel *panel)
 {
     const int room = key_list_room(panel->inside);
+    const size_t top = (size_t)MAX(1, room >= SUMMED_ROOM ? room - 1 : room);
     struct shown_keys *const keys =
-        keys_for_pane(ui, (size_t)MAX(1, room >= SUMMED_ROOM ? room - 1 : room));
+        ui->selection.lists_keys ? keys_for_function_pane(ui, top) : keys_for_pane(ui, top);
     const struct table *const table = keys->shown.table, *const above = ui->shown.table;
     const char *const excuse = why_empty(ui, keys);
 
@@ -119,6 +138,8 @@ void tasks_draw_pane(struct ui *ui, struct panel *panel)
                           canvas_printf(&ui->canvas, "%s up to %s",
                                         format_duration(&ui->canvas, table->to_ns - table->from_ns),
                                         sample_time_text(ui, table->to_ns)));
+    if (ui->selection.lists_keys)
+        border_text_right(&panel->bottom, ROLE_FAINT, "u lists all");
     border_text(&panel->top, ROLE_TITLE, title_of(ui, &keys->query));
     if (excuse) {
         panel_explain(panel, excuse);
@@ -128,9 +149,15 @@ void tasks_draw_pane(struct ui *ui, struct panel *panel)
     draw_other_remark(ui, panel, keys);
 }
 
-static void request_lines(UNUSED struct ui *ui, struct rect room, struct screen_request *request)
+static void request_lines(struct ui *ui, struct rect room, struct screen_request *request)
 {
-    if (room.height >= DETAILED_HEIGHT)
+    const int detail =
+        room.height >= DETAILED_HEIGHT || ui->detail == PANE_SHOWN ? DETAIL_HEIGHT : 0;
+
+    request->has_keys = has_function_pane(ui) && room.height - detail >= LEAST_SPLIT_HEIGHT;
+    if (request->has_keys)
+        request->view_lines = (room.height - detail - FRAME_LINES + 1) / 2;
+    else if (room.height >= DETAILED_HEIGHT)
         request->view_lines = room.height - DETAIL_HEIGHT;
 }
 

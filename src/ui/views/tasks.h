@@ -1,4 +1,5 @@
-/* The Tasks view, which is a table by key, and the pane that shows its top under the CPUs. */
+/* The Tasks view, which is a table by key, and the pane that shows the top of one: under the
+ * CPUs their tasks, and under the tasks of a CPU or process their functions. */
 #pragma once
 
 #include "view.h"

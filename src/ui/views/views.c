@@ -10,7 +10,8 @@ const int view_count = COUNT_OF(views);
 bool view_is_offered(const struct ui *ui, const struct view *view)
 {
     if (view == &tasks_view && !ui->session.monitor)
-        return !ui_why_no_keys(ui, BY_THREAD) || !ui_why_no_keys(ui, BY_IRQ);
+        return !ui_why_no_keys(ui, BY_THREAD) || !ui_why_no_keys(ui, BY_IRQ) ||
+               !ui_why_no_keys(ui, BY_FUNCTION);
     return ui->session.monitor || view->shows_table;
 }
 

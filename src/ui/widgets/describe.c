@@ -31,9 +31,9 @@ const char *row_title(struct ui *ui, const struct shown_row *row)
 
 const char *by_plural(enum by by)
 {
-    static const char *const nouns[BY_COUNT] = {"CPUs",      "cores",    "caches",  "nodes",
-                                                "sockets",   "types",    "CPUs",    "threads",
-                                                "processes", "commands", "cgroups", "interrupts"};
+    static const char *const nouns[BY_COUNT] = {
+        "CPUs",    "cores",     "caches",   "nodes",   "sockets",    "types",    "CPUs",
+        "threads", "processes", "commands", "cgroups", "interrupts", "functions"};
 
     return nouns[by];
 }
@@ -69,20 +69,26 @@ const char *cursor_threads_text(struct ui *ui)
     return text;
 }
 
-const char *other_text(struct ui *ui)
+const char *other_text(struct ui *ui, const struct shown_keys *keys)
 {
-    const struct key_facts *const facts = ui->keys.shown.measured->keys;
+    const struct table *const table = keys->shown.measured;
+    const struct key_facts *const facts = table->keys;
+    const bool is_sampled = table->by == BY_FUNCTION;
     const struct {
         bool is_there;
         const char *text;
     } parts[] = {
-        {facts->unattributed[OTHER_LOST], "lost records"},
+        {facts->unattributed[OTHER_LOST], is_sampled ? "lost samples" : "lost records"},
+        {facts->unattributed[OTHER_THROTTLED], "throttled samples"},
+        {facts->unattributed[OTHER_MODE],
+         table->schema->mode == MODE_KERNEL ? "user mode" : "the kernel"},
         {facts->unattributed[OTHER_HIDDEN], "hidden tasks"},
-        {facts->unattributed[OTHER_UNSEEN], "tasks that were not seen"},
-        {facts->too_coarse, ui->keys.shown.measured->by == BY_CGROUP
-                                ? "tasks without a known cgroup"
-                                : "tasks that are not told apart"},
-        {facts->unattributed[OTHER_FOLDED], "tasks too small to keep"},
+        {facts->unattributed[OTHER_UNSEEN],
+         is_sampled ? "code that no sample met" : "tasks that were not seen"},
+        {facts->too_coarse,
+         table->by == BY_CGROUP ? "tasks without a known cgroup" : "tasks that are not told apart"},
+        {facts->unattributed[OTHER_FOLDED],
+         is_sampled ? "functions too small to keep" : "tasks too small to keep"},
         {facts->folded_count, canvas_printf(&ui->canvas, "%zu more", facts->folded_count)},
     };
     const char *text = NULL;
@@ -162,6 +168,8 @@ static const char *absence_reason(struct ui *ui, const struct shown_row *row, si
     case ABSENT_OFFLINE:
         return "the CPU was switched off for this whole window";
     case ABSENT_NOT_COUNTED:
+        if (table->by == BY_FUNCTION)
+            return "too few samples; c adds them up";
         return "it was not read, or had no counter, in this window";
     case ABSENT_UNDEFINED:
         return row->measured->cells[column].absence == PRESENT
@@ -178,6 +186,18 @@ static const char *absence_reason(struct ui *ui, const struct shown_row *row, si
     }
 }
 
+static const char *sampling_remark(struct ui *ui, const struct cell *cell)
+{
+    const char *const samples =
+        canvas_printf(&ui->canvas, "an estimate from %ju sample%s", (uintmax_t)cell->samples,
+                      cell->samples == 1 ? "" : "s");
+
+    if (!cell->samples || !isfinite(cell->spread))
+        return samples;
+    return canvas_printf(&ui->canvas, "%s, within %.0f %% of it", samples,
+                         ceil(100 * ERRORS_PER_MARGIN * cell->spread));
+}
+
 const char *cell_remark(struct ui *ui, const struct shown_row *row, size_t column)
 {
     const struct cell *const cell = &row->values->cells[column];
@@ -185,6 +205,8 @@ const char *cell_remark(struct ui *ui, const struct shown_row *row, size_t colum
 
     if (playhead_is_waiting(&ui->playhead))
         return "waiting for the first sample";
+    if (cell->absence == PRESENT && row->of->measured->by == BY_FUNCTION)
+        return sampling_remark(ui, cell);
     if (cell_is_estimate(cell) && facts && facts->estimates && cell->coverage > 0.99)
         return facts->estimates & ESTIMATE_POLLED ? "an estimate: read from /proc at intervals"
                : facts->estimates & ESTIMATE_SAMPLED

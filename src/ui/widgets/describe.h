@@ -26,7 +26,7 @@ const char *share_text(struct ui *ui, const struct who_share *who);
 const char *cursor_threads_text(struct ui *ui);
 
 /* Says what stands under `other` in the shown keys. */
-const char *other_text(struct ui *ui);
+const char *other_text(struct ui *ui, const struct shown_keys *keys);
 
 /* Returns a title such as "CPU 5" or "CPUs 0-3,8". */
 const char *cpus_title(struct ui *ui, const struct cpuset *cpus);

@@ -55,6 +55,11 @@ static const char *meaning_text(struct arena *arena, const struct group *group, 
 static const char *sources_text(struct arena *arena, const struct table *table, size_t column,
                                 const size_t *events, size_t event_count)
 {
+    static const char *const trackers[BREAKDOWN_KIND_COUNT] = {
+        [BREAKDOWN_TASKS] = "the tracking of tasks",
+        [BREAKDOWN_IRQS] = "the tracking of interrupts",
+        [BREAKDOWN_FUNCTIONS] = "samples of cpu-clock",
+    };
     const struct schema *const schema = table->schema;
     const uint32_t type = column_core_type(table, column);
     const char *text = NULL;
@@ -71,7 +76,7 @@ static const char *sources_text(struct arena *arena, const struct table *table, 
             source = channel->source;
         }
         if (table->keys && binding->absence == PRESENT && !binding->term_count)
-            source = table->by == BY_IRQ ? "the tracking of interrupts" : "the tracking of tasks";
+            source = trackers[key_breakdown_kind(table->by)];
         if (binding->absence == PRESENT && binding->cause)
             source = arena_printf(arena, "%s; %s", source,
                                   availability_text(arena, binding_availability(binding)));
@@ -147,7 +152,13 @@ static const char *identity_text(struct ui *ui, const struct key_line *line)
     const char *text = line->name;
 
     if (key->kind == KEY_OTHER)
-        return other_text(ui);
+        return other_text(ui, &ui->keys);
+    if (key->function && key->function->is_nameless)
+        return arena_printf(arena, "code of %s without a name: %s", key->function->file,
+                            key->function->detail);
+    if (key->function)
+        return arena_printf(arena, "%s, in %s", function_signature(key->function),
+                            key->function->file);
     if (key->kind == KEY_THREAD)
         text = arena_printf(arena, "thread %d of %s%s%d", key->tid, key->command,
                             *key->command ? "-" : "process ", key->pid);
@@ -168,7 +179,8 @@ static void explain_key(struct ui *ui, struct panel *panel, struct rect area)
     if (!line || !row)
         return;
 
-    const struct explanation who = {"Who", identity_text(ui, line), ROLE_TEXT};
+    const struct explanation who = {line->key->function ? "Where" : "Who", identity_text(ui, line),
+                                    ROLE_TEXT};
 
     border_text(&panel->top, ROLE_TITLE,
                 canvas_printf(&ui->canvas, "%s of %s", row->measured->name, line->name));

@@ -100,8 +100,9 @@ void made_key_ran(struct made_run *run, struct key key, uint32_t cpu, double tim
 {
     const uint64_t time_ns = made_ns(time_s);
 
-    made_key_count(run, key, cpu, (struct key_count){KEY_TIME_NS, 0, time_ns, time_ns});
-    made_key_count(run, key, cpu, (struct key_count){KEY_WAIT_NS, 0, made_ns(wait_s), time_ns});
+    made_key_count(run, key, cpu, (struct key_count){KEY_TIME_NS, 0, time_ns, .covered = time_ns});
+    made_key_count(run, key, cpu,
+                   (struct key_count){KEY_WAIT_NS, 0, made_ns(wait_s), .covered = time_ns});
 }
 
 void made_key_tick(struct made_run *run, double seconds)

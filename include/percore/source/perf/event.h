@@ -50,3 +50,6 @@ int perf_open_attr(struct perf_event_attr *attr, const struct perf_location *loc
 /* Opens a counting event. A leader opens disabled. */
 int perf_open(const struct encoding *encoding, enum mode run_mode,
               const struct perf_location *location, int leader_fd);
+
+/* Whether a new descriptor that is not for counting leaves enough for that. Else it sets errno. */
+bool perf_may_keep(int fd);

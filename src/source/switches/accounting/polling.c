@@ -247,9 +247,10 @@ static void split_modes(struct task *task, bool may_read)
         const uint64_t time_ns = charge->counts[KEY_TIME_NS].count;
         const uint64_t user_ns = (uint64_t)((uint128)time_ns * user / both);
 
-        charge->counts[KEY_USER_NS] = (struct key_count){0, ESTIMATE_POLLED, user_ns, time_ns};
+        charge->counts[KEY_USER_NS] =
+            (struct key_count){0, ESTIMATE_POLLED, user_ns, .covered = time_ns};
         charge->counts[KEY_SYSTEM_NS] =
-            (struct key_count){0, ESTIMATE_POLLED, time_ns - user_ns, time_ns};
+            (struct key_count){0, ESTIMATE_POLLED, time_ns - user_ns, .covered = time_ns};
     }
 }
 

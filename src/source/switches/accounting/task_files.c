@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "percore/base/cgroup.h"
@@ -18,16 +17,8 @@
 /* Most threads that wake run only for a moment, and reading their cgroup would take longer. */
 #define LONGEST_CGROUP_PERIOD_NS (30 * NS_PER_S)
 #define TIME_WORTH_A_READ_NS (10 * NS_PER_MS)
-/* The kernel gives the first pid namespace this inode, and the folders of cgroups this handle. */
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+/* The kernel gives the folders of cgroups this type of handle. */
 #define KERNFS_HANDLE 0xfe
-
-bool task_files_hide_tasks(void)
-{
-    struct stat namespace;
-
-    return stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE;
-}
 
 static bool read_file(const struct task *task, const char *name, char *text, size_t text_bytes)
 {

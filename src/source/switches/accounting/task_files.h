@@ -5,9 +5,6 @@
 
 #define OF_QUANTITY(quantity) (1U << (quantity))
 
-/* Whether there are tasks outside percore's pid namespace. */
-bool task_files_hide_tasks(void);
-
 enum {
     KEPT_FILE_COUNT = 256,
 };

@@ -93,7 +93,7 @@ void gain_add_to_sum(const struct gain *gain, const struct usage *usage, uint32_
     for (uint32_t i = 0; i < TASK_QUANTITY_COUNT; i++)
         if (gain->quantities & OF_QUANTITY(i))
             counts[count++] = (struct key_count){i, ESTIMATE_POLLED | ESTIMATE_UNSCALED,
-                                                 usage->of[i], usage->of[KEY_TIME_NS]};
+                                                 usage->of[i], .covered = usage->of[KEY_TIME_NS]};
     breakdown_sum_add(sum, &gain->key, cpu, counts, count);
 }
 

@@ -8,8 +8,12 @@
 
 static bool matches(const struct key_line *line, const char *search)
 {
+    const struct function *const function = line->key->function;
     uint64_t id;
 
+    if (function)
+        return strcasestr(function_signature(function), search) ||
+               strcasestr(function->file, search);
     if (number_parse(search, &id) && line->key->kind <= KEY_PROCESS)
         return id == (uint64_t)line->key->tid || id == (uint64_t)line->key->pid;
     return strcasestr(line->name, search) || strcasestr(line->key->command, search);
@@ -116,7 +120,7 @@ static void add_columns(struct shown_keys *keys, bool named)
                                       .seen = {table->from_ns, table->to_ns}};
 
         if (key_line_is_named(&line) == named &&
-            (!keys->query.listing.of_workload || line.key->owner == OWNER_WORKLOAD))
+            (!keys_hide_others(&keys->query) || line.key->owner == OWNER_WORKLOAD))
             add_line(keys, line);
     }
 }
@@ -134,8 +138,7 @@ void key_lines_list(struct ui *ui, struct shown_keys *keys)
 static void keep_line(struct shown_keys *keys, const struct selection *selection)
 {
     struct arena *const arena = &keys->shown.arena;
-    const struct key copy = held_key_get(ARENA_COPY(arena, &selection->key, 1));
-    const struct key *const key = ARENA_COPY(arena, &copy, 1);
+    const struct key *const key = held_key_copy(arena, &selection->key);
     int place = clamp(keys->cursor, 0, keys->line_count);
 
     while (place > 0 && !key_line_is_named(&keys->lines[place - 1]))
@@ -167,7 +170,7 @@ void key_lines_go_to(struct ui *ui, struct shown_keys *keys, int line)
 
 void key_lines_place_cursor(struct ui *ui, struct shown_keys *keys)
 {
-    const struct key held = held_key_get(&ui->selection.key);
+    const struct key *const held = held_key_copy(&ui->canvas.arena, &ui->selection.key);
     struct shown_table *const shown = &keys->shown;
     int line = 0;
 
@@ -178,7 +181,7 @@ void key_lines_place_cursor(struct ui *ui, struct shown_keys *keys)
     if (!ui->selection.key.is_set || !shown->table) {
         keys->cursor = 0;
     } else {
-        while (line < keys->line_count && !keys_share_column(keys->lines[line].key, &held))
+        while (line < keys->line_count && !keys_share_column(keys->lines[line].key, held))
             line++;
         if (line < keys->line_count)
             key_lines_go_to(ui, keys, line);

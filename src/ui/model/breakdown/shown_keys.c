@@ -29,31 +29,31 @@ static bool add_up(struct ui *ui, enum by by, struct period period)
     struct breakdown_store *const store = ui->playhead.history->breakdowns;
     const uint64_t deadline_ns = clock_now_ns() + SLICE_NS;
 
-    return long_sum_advance(&ui->keys.long_sum, store, key_breakdown_kind(by), period,
+    return long_sum_advance(&ui->windows.long_sum, store, key_breakdown_kind(by), period,
                             deadline_ns) &&
-           (by == BY_IRQ ||
-            long_sum_advance(&ui->keys.long_sum, store, BREAKDOWN_CGROUPS, period, deadline_ns));
+           (key_breakdown_kind(by) != BREAKDOWN_TASKS ||
+            long_sum_advance(&ui->windows.long_sum, store, BREAKDOWN_CGROUPS, period, deadline_ns));
 }
 
 static void take_window(struct ui *ui, enum by by, struct period period, uint64_t reached_ns)
 {
     const struct bound_group *const group = ui->shown.measured->group;
     const bool is_long = ui->selection.cumulative || ui->selection.marked;
-    struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+    struct taken_window *const taken = &ui->windows.taken[key_breakdown_kind(by)];
     struct narrowing history = {0};
 
     taken_window_free(taken);
     if (is_long && !add_up(ui, by, period)) {
-        ui->keys.is_adding_up = true;
+        ui->windows.is_adding_up = true;
         return;
     }
 
     const uint64_t start_ns = clock_now_ns();
 
-    *taken = (struct taken_window){.period = period, reached_ns, group, ++ui->keys.window_count};
+    *taken = (struct taken_window){.period = period, reached_ns, group, ++ui->windows.window_count};
     narrowing_set(&history, ui->playhead.history, &(struct cpuset){0});
     if (is_long)
-        history.history.breakdowns = &ui->keys.long_sum.store;
+        history.history.breakdowns = &ui->windows.long_sum.store;
     key_window_take(&taken->arena, &history.history, period, group, by, &taken->window);
     narrowing_free(&history);
     if (clock_now_ns() - start_ns > SLICE_NS / 2)
@@ -66,7 +66,7 @@ const struct taken_window *keys_window(struct ui *ui, enum by by)
     const struct table *const table = ui->shown.measured;
     const struct period period = {table->from_ns, table->to_ns};
     const uint64_t reached_ns = MIN(ui_newest_keys_ns(ui, by), period.to_ns);
-    const struct taken_window *const taken = &ui->keys.taken[key_breakdown_kind(by)];
+    const struct taken_window *const taken = &ui->windows.taken[key_breakdown_kind(by)];
     const bool starts_alike =
         taken->group == table->group && taken->period.from_ns == period.from_ns;
     const bool ends_alike = taken->reached_ns == reached_ns && taken->period.to_ns == period.to_ns;
@@ -75,9 +75,9 @@ const struct taken_window *keys_window(struct ui *ui, enum by by)
 
     if (!reached_ns || period.from_ns == period.to_ns)
         return NULL;
-    if (!ui->keys.is_adding_up && !(starts_alike && (ends_alike || rests)))
+    if (!ui->windows.is_adding_up && !(starts_alike && (ends_alike || rests)))
         take_window(ui, by, period, reached_ns);
-    return taken->window.breakdown && !ui->keys.is_adding_up ? taken : NULL;
+    return taken->window.breakdown && !ui->windows.is_adding_up ? taken : NULL;
 }
 
 bool keys_have_other(const struct shown_keys *keys)
@@ -163,7 +163,7 @@ static void add_rows(const struct ui *ui, struct shown_keys *keys)
 }
 
 /* The last table points into the binding, so it must have been freed. */
-static const struct key_group *bind_tasks(struct shown_keys *keys, const struct key_window *window)
+static const struct key_group *bind_keys(struct shown_keys *keys, const struct key_window *window)
 {
     struct kept_binding *const kept = &keys->kept;
     const struct schema *const schema = window->to.schema;
@@ -171,29 +171,40 @@ static const struct key_group *bind_tasks(struct shown_keys *keys, const struct 
     const size_t count = KEY_FIRST_CHANNEL + schema->channel_count;
 
     if (kept->schema != schema || kept->group != keys->query.group ||
+        kept->kind != window->breakdown->kind ||
         memcmp(kept->has_counter, has_counter, count * sizeof(*has_counter)) != 0) {
         arena_free(&kept->arena);
         kept->schema = schema;
         kept->group = keys->query.group;
+        kept->kind = window->breakdown->kind;
         kept->has_counter = ARENA_COPY(&kept->arena, has_counter, count);
-        kept->binding = bind_by_task(&kept->arena, schema, kept->group, kept->has_counter);
+        kept->binding =
+            bind_by_key(&kept->arena, schema, kept->group, kept->kind, kept->has_counter);
     }
     return kept->binding;
 }
 
-static void build(struct ui *ui, struct shown_keys *keys)
+/* `within` is room for the key that the request points to. */
+static struct key_table_request request_of(const struct key_query *query, struct key *within)
 {
-    const struct key_query *const query = &keys->query;
-    const struct key within = held_key_get(&query->within);
-    const struct key_table_request request = {
+    *within = held_key_get(&query->within);
+    return (struct key_table_request){
         .by = query->by,
         .top = query->top,
         .sort = *query->listing.sort ? query->listing.sort : NULL,
         .ascending = query->listing.ascending,
         .cpus = cpuset_count(&query->cpus) ? &query->cpus : NULL,
-        .within = query->within.is_set ? &within : NULL,
+        .within = query->within.is_set ? within : NULL,
+        .of_workload = query->listing.of_workload && !keys_hide_others(query),
     };
-    const struct taken_window *const taken = &keys->taken[key_breakdown_kind(query->by)];
+}
+
+static void build(struct ui *ui, struct shown_keys *keys)
+{
+    const struct key_query *const query = &keys->query;
+    struct key within;
+    const struct key_table_request request = request_of(query, &within);
+    const struct taken_window *const taken = &ui->windows.taken[key_breakdown_kind(query->by)];
     struct shown_table *const shown = &keys->shown;
 
     arena_free(&shown->arena);
@@ -206,27 +217,30 @@ static void build(struct ui *ui, struct shown_keys *keys)
 
     struct key_table_request bound = request; /* A baseline has other windows, and binds anew. */
 
-    bound.binding = query->by == BY_IRQ ? NULL : bind_tasks(keys, &taken->window);
+    bound.binding = bind_keys(keys, &taken->window);
     shown->table = shown->measured =
         table_keys_of_window(&shown->arena, &taken->window, query->group, &bound);
     if (baseline_is_set(&ui->baseline))
         shown->table = baseline_key_changes(&ui->baseline, &shown->arena, ui->playhead.history,
                                             shown->measured, &request, ui->percent);
+    if (query->by == BY_FUNCTION)
+        keys->shares = table_key_shares(&shown->arena, shown->measured);
     add_rows(ui, keys);
     key_lines_list(ui, keys);
 }
 
 /* The query is compared byte by byte, so all of it is zeroed first. */
-static void start_query(struct ui *ui, struct key_query *query)
+static void start_query(struct ui *ui, enum by by, struct key_query *query)
 {
     const struct table *const table = ui->shown.measured;
-    const struct taken_window *const taken = keys_window(ui, ui_key_kind(ui));
+    const struct taken_window *const taken = keys_window(ui, by);
 
+    ui->shows_functions |= by == BY_FUNCTION;
     memset(query, 0, sizeof(*query));
     query->window_number = taken ? taken->number : 0;
     query->group = table->group;
     query->kind = ui->selection.kind;
-    query->by = ui_key_kind(ui);
+    query->by = by;
     if (query->by != BY_IRQ)
         memcpy(&query->within, &ui->selection.within_key, sizeof(query->within));
     if (baseline_is_set(&ui->baseline)) {
@@ -235,9 +249,9 @@ static void start_query(struct ui *ui, struct key_query *query)
     }
 }
 
-static struct shown_keys *answer(struct ui *ui, const struct key_query *query)
+static struct shown_keys *answer(struct ui *ui, struct shown_keys *keys,
+                                 const struct key_query *query)
 {
-    struct shown_keys *const keys = &ui->keys;
     const struct key_query *const last = &keys->query;
 
     /* If only the padding differs, the table is built once more, which does no harm. */
@@ -256,15 +270,16 @@ struct shown_keys *keys_for_view(struct ui *ui)
     const struct selection *const selection = &ui->selection;
     struct key_query query;
 
-    start_query(ui, &query);
+    start_query(ui, ui_key_kind(ui), &query);
     query.cpus = cpuset_count(&selection->cpus) ? selection->cpus : selection->within_cpus;
     memcpy(&query.listing, &selection->listing, sizeof(query.listing));
-    query.listing.of_workload &= ui_has_workload(ui) && query.by != BY_IRQ;
+    query.listing.of_workload &= ui_has_workload(ui) && query.by != BY_IRQ &&
+                                 (query.by != BY_FUNCTION || !ui_why_no_keys(ui, BY_THREAD));
     query.has_cursor = true;
-    if (!*query.listing.search && (ui->top || !query.listing.of_workload))
+    if (!*query.listing.search && (ui->top || !keys_hide_others(&query)))
         query.top = ui->top ?: LISTED_KEY_LIMIT;
 
-    struct shown_keys *const keys = answer(ui, &query);
+    struct shown_keys *const keys = answer(ui, &ui->keys, &query);
 
     key_lines_place_cursor(ui, keys);
     return keys;
@@ -274,12 +289,47 @@ struct shown_keys *keys_for_pane(struct ui *ui, size_t top)
 {
     struct key_query query;
 
-    start_query(ui, &query);
+    start_query(ui, ui_key_kind(ui), &query);
     query.cpus = cpuset_count(&ui->selection.cpus)
                      ? ui->selection.cpus
                      : cpuset_from_list(&ui->shown.table->columns[ui->shown.cursor_column].cpus);
     query.top = top;
-    return answer(ui, &query);
+    return answer(ui, &ui->keys, &query);
+}
+
+struct shown_keys *keys_for_function_pane(struct ui *ui, size_t top)
+{
+    const struct selection *const selection = &ui->selection;
+    struct key_query query;
+
+    start_query(ui, BY_FUNCTION, &query);
+    query.cpus = cpuset_count(&selection->cpus) ? selection->cpus : selection->within_cpus;
+    memcpy(query.listing.sort, selection->listing.sort, sizeof(query.listing.sort));
+    query.listing.of_workload = selection->listing.of_workload && ui_has_workload(ui);
+    query.top = top;
+    return answer(ui, &ui->functions, &query);
+}
+
+const struct table *keys_table_of_lines(struct ui *ui, const struct shown_keys *keys)
+{
+    struct arena *const arena = &ui->canvas.arena;
+    const struct key_query *const query = &keys->query;
+    struct key within, *const listed = ARENA_NEW(arena, struct key, (size_t)keys->line_count);
+    struct key_table_request request = request_of(query, &within);
+
+    if (!keys->shown.table || (!*query->listing.search && query->listing.order == KEYS_BY_VALUE))
+        return keys->shown.table;
+    for (int i = 0; i < keys->line_count; i++)
+        listed[request.key_count++] = *keys->lines[i].key;
+    request.keys = listed;
+
+    const struct table *const table = table_keys_of_window(
+        arena, &ui->windows.taken[key_breakdown_kind(query->by)].window, query->group, &request);
+
+    return baseline_is_set(&ui->baseline)
+               ? baseline_key_changes(&ui->baseline, arena, ui->playhead.history, table, &request,
+                                      ui->percent)
+               : table;
 }
 
 void keys_forget(struct ui *ui)

@@ -7,7 +7,7 @@
 bool ui_has_workload(const struct ui *ui);
 
 /* Returns the breakdowns of the shown window, or NULL if there are none. For a long window it may
- * set `is_adding_up` instead, and goes on when that has been cleared for the next frame. */
+ * set `windows.is_adding_up` instead, and goes on when that has been cleared for the next frame. */
 const struct taken_window *keys_window(struct ui *ui, enum by by);
 
 /* Returns whether the table has counts that it cannot attribute, or has folded into `other`. */
@@ -21,6 +21,12 @@ struct shown_keys *keys_for_view(struct ui *ui);
 
 /* Does so for the pane: the top keys of the selected CPUs, or else of the cursor's. */
 struct shown_keys *keys_for_pane(struct ui *ui, size_t top);
+
+/* Does so for the pane under a list of tasks: the top functions of all those tasks. */
+struct shown_keys *keys_for_function_pane(struct ui *ui, size_t top);
+
+/* Returns a table with the lines' keys in their order, and the rest under `other`; or NULL. */
+const struct table *keys_table_of_lines(struct ui *ui, const struct shown_keys *keys);
 
 /* Makes the next call build the lines anew, and read /proc again. */
 void keys_forget(struct ui *ui);

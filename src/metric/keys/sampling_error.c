@@ -1,0 +1,77 @@
+#include "sampling_error.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+struct input_noise {
+    bool is_sampled;
+    uint64_t samples;
+    double variance;
+};
+
+/* A key without a sample may still have about as much as one sample stands for. */
+static double deviation_of(const struct tally *own, const struct tally *of_all_keys)
+{
+    if (own->samples)
+        return own->count / sqrt((double)own->samples);
+    return fmax(own->count, of_all_keys->count / (double)MAX(of_all_keys->samples, 1));
+}
+
+static struct input_noise noise_of(const struct sampled_inputs *sampled, size_t input)
+{
+    const struct tally_layout *const layout = sampled->layout;
+    struct input_noise noise = {0};
+
+    for (size_t type = 0; type < layout->machine->core_type_count; type++) {
+        const struct type_terms *const terms = &sampled->terms->types[type];
+
+        for (const struct input_term *it = terms->terms; it < terms->terms + terms->count; it++) {
+            const struct tally *const own = &sampled->own[type * layout->slot_count + it->slot];
+
+            if (it->input != input)
+                continue;
+            noise.is_sampled = true;
+            noise.samples += own->samples;
+            /* A function that never ran on a core type has missed nothing there. */
+            if (own->samples || own->basis || own->count > 0)
+                noise.variance +=
+                    pow(it->weight * it->scale *
+                            deviation_of(own, &sampled->of_all_keys[own - sampled->own]),
+                        2);
+        }
+    }
+    return noise;
+}
+
+uint64_t sampling_fewest_samples(const struct sampled_inputs *sampled,
+                                 const struct bound_metric *metric)
+{
+    uint64_t fewest = UINT64_MAX;
+
+    for (size_t i = 0; i < metric->event_count; i++) {
+        const struct input_noise noise = noise_of(sampled, INPUT_FIRST_EVENT + metric->events[i]);
+
+        fewest = noise.is_sampled ? MIN(fewest, noise.samples) : fewest;
+    }
+    return fewest == UINT64_MAX ? 0 : fewest;
+}
+
+/* Each event is sampled by itself, so their errors add in squares. */
+double sampling_error(const struct sampled_inputs *sampled, const struct bound_metric *metric,
+                      double *inputs, double value)
+{
+    double variance = 0;
+
+    for (size_t i = 0; i < metric->event_count; i++) {
+        double *const input = &inputs[INPUT_FIRST_EVENT + metric->events[i]];
+        const double measured = *input;
+
+        /* A tenth of the deviation is a small enough step to find a formula's slope. */
+        *input += sqrt(noise_of(sampled, (size_t)(input - inputs)).variance) / 10;
+        variance += pow(10 * (formula_evaluate(metric->formula, inputs) - value), 2);
+        *input = measured;
+    }
+    if (isnan(variance))
+        return INFINITY;
+    return variance > 0 ? sqrt(variance) / fabs(value) : 0;
+}

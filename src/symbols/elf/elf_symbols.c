@@ -1,0 +1,142 @@
+#include "elf_symbols.h"
+
+#include <unistd.h>
+
+#include "percore/base/heap.h"
+#include "plt.h"
+
+#define DAMAGED "the file is damaged"
+
+enum {
+    MOST_SEGMENTS = 256,
+};
+
+static bool is_function(const GElf_Sym *symbol)
+{
+    const int type = GELF_ST_TYPE(symbol->st_info);
+
+    /* Assembly code often states a size and no type. */
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && symbol->st_size &&
+           symbol->st_size <= UINT32_MAX && symbol->st_shndx != SHN_UNDEF &&
+           symbol->st_shndx != SHN_ABS;
+}
+
+/* Adds the functions of .symtab or .dynsym. Returns false if there are none to be had. */
+static bool add_functions(struct elf_symbols *symbols, Elf *elf, uint32_t type)
+{
+    const struct section section = section_of_type(elf, NULL, type);
+    const struct section strings = section_at(elf, section.header.sh_link);
+    Elf_Data *const data = section_data(section, SYMBOL_LIMIT_BYTES);
+    const Elf_Data *const names = data ? section_data(strings, SYMBOL_LIMIT_BYTES) : NULL;
+    const size_t count_before = symbols->table.count;
+    uint32_t base;
+    GElf_Sym symbol;
+
+    if (!section.handle)
+        return false;
+    if (!names || !symbol_table_add_names(&symbols->table, names->d_buf, names->d_size, &base)) {
+        const bool is_huge = section.header.sh_size >= SYMBOL_LIMIT_BYTES ||
+                             strings.header.sh_size >= SYMBOL_LIMIT_BYTES;
+
+        symbols->reason = is_huge ? "its symbols take more than 256 MiB" : DAMAGED;
+        return false;
+    }
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+        if (is_function(&symbol) && symbol.st_name < names->d_size &&
+            symbols->table.names[base + symbol.st_name])
+            symbol_table_add(
+                &symbols->table,
+                (struct symbol){symbol.st_value, (uint32_t)symbol.st_size, base + symbol.st_name});
+    return symbols->table.count > count_before;
+}
+
+/* Takes the .symtab of another file, and closes that. */
+static bool add_functions_of(struct elf_symbols *symbols, Elf *other)
+{
+    const bool has_added = other && add_functions(symbols, other, SHT_SYMTAB);
+
+    elf_end(other);
+    return has_added;
+}
+
+static bool add_debug_file(struct elf_symbols *symbols, Elf *elf, struct file_place place)
+{
+    const int fd = debug_file_open(elf, place);
+    const bool has_added = fd >= 0 && add_functions_of(symbols, elf_open_file(fd));
+
+    if (fd >= 0)
+        close(fd);
+    return has_added;
+}
+
+static bool add_debug_image(struct elf_symbols *symbols, Elf *elf)
+{
+    size_t bytes = 0;
+    char *const image = debug_image_unpack(elf, &bytes);
+    const bool has_added = image && add_functions_of(symbols, elf_open_image(image, bytes));
+
+    free(image);
+    return has_added;
+}
+
+static void list_segments(struct elf_symbols *symbols, Elf *elf)
+{
+    GElf_Phdr header;
+
+    for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(elf, i, &header); i++)
+        if (header.p_type == PT_LOAD)
+            *HEAP_PUSH(symbols->segments, symbols->segment_count) =
+                (struct segment){header.p_offset, header.p_filesz, header.p_vaddr};
+}
+
+void elf_symbols_load(struct elf_symbols *symbols, Elf *elf, struct file_place place)
+{
+    GElf_Ehdr header;
+
+    if (!elf || !gelf_getehdr(elf, &header)) {
+        symbols->reason = "it is no ELF file, or a damaged one";
+        return;
+    }
+    list_segments(symbols, elf);
+    /* The table of sections ends the file, so a file that was cut has lost it. */
+    if (!symbols->segment_count || (header.e_shoff && !section_at(elf, 1).handle))
+        symbols->reason = DAMAGED;
+
+    bool is_complete =
+        add_functions(symbols, elf, SHT_SYMTAB) || add_debug_file(symbols, elf, place);
+
+    if (!is_complete) {
+        /* MiniDebugInfo has only those functions that .dynsym lacks. */
+        is_complete = add_debug_image(symbols, elf);
+        add_functions(symbols, elf, SHT_DYNSYM);
+    }
+    if (!symbols->reason)
+        symbols->reason = is_complete ? "no symbol covers the code"
+                                      : "the file is stripped, and no debug file was found";
+    symbol_table_sort(&symbols->table);
+    plt_add_stubs(elf, &symbols->table);
+}
+
+void elf_symbols_free(struct elf_symbols *symbols)
+{
+    symbol_table_free(&symbols->table);
+    free(symbols->segments);
+    *symbols = (struct elf_symbols){0};
+}
+
+/* With lld, a segment's address differs from its offset even in a position-independent file. */
+struct function elf_symbols_find(struct elf_symbols *symbols, uint64_t file_offset,
+                                 const char *file)
+{
+    for (size_t i = 0; i < symbols->segment_count; i++) {
+        const struct segment *const segment = &symbols->segments[i];
+        const uint64_t within = file_offset - segment->file_offset;
+        const struct symbol *const symbol =
+            within < segment->bytes ? symbol_table_find(&symbols->table, segment->address + within)
+                                    : NULL;
+
+        if (symbol)
+            return symbol_table_function(&symbols->table, symbol, file);
+    }
+    return function_nameless(file, symbols->reason);
+}
