@@ -164,7 +164,10 @@ static void find_just_reaped(const struct process_table *table)
     }
 }
 
-/* Returns whether one of their ids belongs to a new process. */
+/*
+ * Returns whether one of their ids belongs to a new process, or may soon without a sign of that in
+ * /proc/loadavg.
+ */
 static bool drop_ended_processes(struct process_table *table)
 {
     bool is_reused = false;
@@ -174,6 +177,8 @@ static bool drop_ended_processes(struct process_table *table)
         struct process *const process = &table->processes[i];
 
         if (process->has_ended) {
+            for (size_t j = 0; j < EXTENT_COUNT; j++)
+                is_reused |= table->censuses[j].last_pid == (uint64_t)process->pid;
             is_reused |= process_id_exists(process);
             process_free(process);
         } else if (kept++ != i) {
@@ -237,7 +242,8 @@ void process_table_update(struct process_table *table, enum extent extent)
     reaping_settle(&(struct reaping){scan, table->processes, table->count, table->unclaimed});
     if (!drop_ended_processes(table))
         return;
-    /* This round's listings took the new process for the old, so the next must repeat them. */
+    /* This round's listings may have taken the new process for the old, so the next must repeat
+     * them. */
     for (size_t i = 0; i < EXTENT_COUNT; i++) {
         table->censuses[i].listed_ticks = before[i].listed_ticks;
         table->censuses[i].task_count = 0;
