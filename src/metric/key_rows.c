@@ -221,35 +221,55 @@ static bool is_ratio(const struct row_plan *plan, double *inputs, double value)
     return count > 1 && fabs(doubled - value) <= fabs(value) / 4;
 }
 
-static bool rests_on_little(const struct input_sum *sum, struct cell cell)
+static bool rests_on_little(const struct input_sum *sum)
 {
-    return cell.spread > MOST_RATIO_ERROR ||
-           ((sum->estimates & ESTIMATE_SAMPLED) && sum->covered < LEAST_SAMPLED_NS) ||
+    return ((sum->estimates & ESTIMATE_SAMPLED) && sum->covered < LEAST_SAMPLED_NS) ||
            (sum->covered < LEAST_MULTIPLEXED_NS && sum->covered < sum->used / 2);
 }
 
 /* A function's counts are shares of what the CPUs counted, so they have that coverage. */
-static void add_sampling(const struct row_plan *plan, const struct input_sum *sum,
-                         struct cell *cell)
+static double coverage_of_cpus(const struct row_plan *plan)
 {
     const struct key_counts *const counts = plan->counts;
-    const struct sampled_inputs sampled = {&counts->layout, &plan->terms, sum->tallies,
-                                           counts->all_keys};
+    double coverage = 1;
 
-    cell->samples = sampling_fewest_samples(&sampled, plan->metric);
-    if (!plan->is_of_total || !counts->is_whole)
-        cell->spread = sampling_error(&sampled, plan->metric, sum->inputs, cell->value);
     for (size_t i = 0; i < plan->metric->event_count; i++) {
         const struct key_event *const event = &counts->group->events[plan->metric->events[i]];
 
         if (event->quantity != KEY_QUANTITY_COUNT || event->row.of_cpus == NOT_IN_GROUP)
             continue;
 
-        const struct cell total =
-            counts->rows_of_cpus[ROW_EVENT][event->row.of_cpus].stats[STAT_TOTAL];
+        const struct cell *const total =
+            &counts->rows_of_cpus[ROW_EVENT][event->row.of_cpus].stats[STAT_TOTAL];
 
-        cell->coverage = total.absence ? cell->coverage : fmin(cell->coverage, total.coverage);
+        coverage = total->absence ? coverage : fmin(coverage, total->coverage);
     }
+    return coverage;
+}
+
+/* Adds the samples and the error to a function's cell, and takes away a value that is too unsure.
+ */
+static struct cell judge_samples(const struct row_plan *plan, const struct input_sum *sum,
+                                 struct cell cell)
+{
+    const struct key_counts *const counts = plan->counts;
+    const struct sampled_inputs sampled = {&counts->layout, &plan->terms, sum->tallies,
+                                           counts->all_keys};
+    const struct sampling_error error = sampling_error_of(&sampled, plan->metric, sum->inputs);
+    const bool is_counted = plan->is_of_total && counts->is_whole;
+
+    cell.samples = error.samples;
+    cell.spread = is_counted ? 0 : error.fraction;
+    cell.coverage = fmin(cell.coverage, coverage_of_cpus(plan));
+
+    /* Without a sample, 0/0 stands only for counts that are too small to be seen. */
+    const bool is_unsure = cell.absence
+                               ? !error.samples && !is_counted
+                               : cell.spread > MOST_RATIO_ERROR &&
+                                     (error.is_fragile || is_ratio(plan, sum->inputs, cell.value));
+
+    cell.absence = is_unsure ? ABSENT_NOT_COUNTED : cell.absence;
+    return cell;
 }
 
 static struct cell cell_of(const struct row_plan *plan, const struct input_sum *sum)
@@ -263,18 +283,14 @@ static struct cell cell_of(const struct row_plan *plan, const struct input_sum *
         measurement_apply(plan->metric->formula, sum->inputs,
                           sum->basis ? (double)sum->covered / (double)sum->basis : 1);
 
-    if (cell.absence)
-        return cell;
-    cell.spread = 0;
-    if (counts->is_sampled && sum->tallies)
-        add_sampling(plan, sum, &cell);
-    if (counts->is_timed && rests_on_little(sum, cell) && is_ratio(plan, sum->inputs, cell.value))
-        return (struct cell){ABSENT_NOT_COUNTED, .samples = cell.samples};
+    if (!cell.absence && counts->is_timed && rests_on_little(sum) &&
+        is_ratio(plan, sum->inputs, cell.value))
+        cell = (struct cell){.absence = ABSENT_NOT_COUNTED};
     if (counts->watched_ns < counts->length_ns)
         cell.coverage *= (double)counts->watched_ns / (double)counts->length_ns;
     cell.coverage = fmin(fmin(cell.coverage, sum->cgroup_coverage),
                          sum->estimates ? COVERAGE_OF_A_KEY_ESTIMATE : 1);
-    return cell;
+    return counts->is_sampled && sum->tallies ? judge_samples(plan, sum, cell) : cell;
 }
 
 static void add_idle(const struct row_plan *plan, struct input_sum *total,

@@ -252,8 +252,9 @@ static const char *list_absent_rows(struct arena *arena, const struct table *tab
 
 static const char *meaning_of(const struct table *table, enum absence absence)
 {
-    return table->by == BY_FUNCTION && absence == ABSENT_NOT_COUNTED ? "it has too few samples"
-                                                                     : absence_meanings[absence];
+    return table->by == BY_FUNCTION && absence == ABSENT_NOT_COUNTED
+               ? "it would rest on too few samples"
+               : absence_meanings[absence];
 }
 
 struct name_list footnotes_append(struct arena *arena, struct name_list lines,

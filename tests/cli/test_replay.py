@@ -82,8 +82,8 @@ class VersionOne(ReplayCase):
         self.assertEqual(self.report(write_frames(frames)).stdout, self.report(FIXTURE).stdout)
 
     def test_a_newer_version_is_refused_by_name(self):
-        newer = MAGIC + b"\3" + FIXTURE.read_bytes()[len(MAGIC) + 1 :]
-        self.assert_refused(self.report(newer), 2, "version 3", "newer release")
+        newer = MAGIC + b"\4" + FIXTURE.read_bytes()[len(MAGIC) + 1 :]
+        self.assert_refused(self.report(newer), 2, "version 4", "newer release")
 
     def test_any_locale_gives_the_same_bytes(self):
         self.shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8").expect()

@@ -152,8 +152,8 @@ class Tasks(TaskCase):
     def test_interrupts_by_source(self):
         screen = self.screen("--by", "irq", "-t", "200ms")
         screen.expect(r"─ Interrupts (.*\n)+│ ▸\S.* \d")
-        screen.press("f")
-        screen.expect("─ Threads ")
+        screen.press("F")
+        screen.expect("─ Cgroups ")
 
     def test_a_recording_of_tasks_that_have_ended(self):
         command = [*self.spinners()[:-1], "300"]

@@ -55,7 +55,7 @@ class Frame:
 
 
 def read_frames(data):
-    assert data.startswith((MAGIC + b"\1\0\0\0", MAGIC + b"\2\0\0\0"))
+    assert data.startswith(tuple(MAGIC + bytes([version, 0, 0, 0]) for version in (1, 2, 3)))
     frames, offset = [], len(MAGIC) + 4
     while offset < len(data):
         _, *fields, length = HEADER.unpack_from(data, offset)

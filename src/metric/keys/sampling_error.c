@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 struct input_noise {
-    bool is_sampled;
+    bool is_sampled, subtracts;
     uint64_t samples;
     double variance;
 };
@@ -31,6 +31,7 @@ static struct input_noise noise_of(const struct sampled_inputs *sampled, size_t 
             if (it->input != input)
                 continue;
             noise.is_sampled = true;
+            noise.subtracts |= it->weight < 0;
             noise.samples += own->samples;
             /* A function that never ran on a core type has missed nothing there. */
             if (own->samples || own->basis || own->count > 0)
@@ -43,35 +44,32 @@ static struct input_noise noise_of(const struct sampled_inputs *sampled, size_t 
     return noise;
 }
 
-uint64_t sampling_fewest_samples(const struct sampled_inputs *sampled,
-                                 const struct bound_metric *metric)
-{
-    uint64_t fewest = UINT64_MAX;
-
-    for (size_t i = 0; i < metric->event_count; i++) {
-        const struct input_noise noise = noise_of(sampled, INPUT_FIRST_EVENT + metric->events[i]);
-
-        fewest = noise.is_sampled ? MIN(fewest, noise.samples) : fewest;
-    }
-    return fewest == UINT64_MAX ? 0 : fewest;
-}
-
 /* Each event is sampled by itself, so their errors add in squares. */
-double sampling_error(const struct sampled_inputs *sampled, const struct bound_metric *metric,
-                      double *inputs, double value)
+struct sampling_error sampling_error_of(const struct sampled_inputs *sampled,
+                                        const struct bound_metric *metric, double *inputs)
 {
+    const double value = formula_evaluate(metric->formula, inputs);
+    struct sampling_error error = {.samples = UINT64_MAX};
     double variance = 0;
 
     for (size_t i = 0; i < metric->event_count; i++) {
-        double *const input = &inputs[INPUT_FIRST_EVENT + metric->events[i]];
-        const double measured = *input;
+        const size_t input = INPUT_FIRST_EVENT + metric->events[i];
+        const struct input_noise noise = noise_of(sampled, input);
+        const double measured = inputs[input];
 
+        if (!noise.is_sampled)
+            continue;
         /* A tenth of the deviation is a small enough step to find a formula's slope. */
-        *input += sqrt(noise_of(sampled, (size_t)(input - inputs)).variance) / 10;
-        variance += pow(10 * (formula_evaluate(metric->formula, inputs) - value), 2);
-        *input = measured;
+        inputs[input] += sqrt(noise.variance) / 10;
+
+        const double change = 10 * (formula_evaluate(metric->formula, inputs) - value);
+
+        inputs[input] = measured;
+        variance += change * change;
+        error.samples = MIN(error.samples, noise.samples);
+        error.is_fragile |= noise.subtracts || change < 0;
     }
-    if (isnan(variance))
-        return INFINITY;
-    return variance > 0 ? sqrt(variance) / fabs(value) : 0;
+    error.samples = error.samples == UINT64_MAX ? 0 : error.samples;
+    error.fraction = isnan(variance) ? INFINITY : variance > 0 ? sqrt(variance) / fabs(value) : 0;
+    return error;
 }

@@ -11,10 +11,12 @@ struct sampled_inputs {
     const struct tally *own, *of_all_keys;
 };
 
-/* Returns the number of samples of the formula's event that has the fewest. */
-uint64_t sampling_fewest_samples(const struct sampled_inputs *sampled,
-                                 const struct bound_metric *metric);
+struct sampling_error {
+    uint64_t samples; /* of the formula's event that has the fewest */
+    double fraction;  /* the standard error over the value; it may be infinite */
+    /* The value falls as some count rises. Such a ratio or difference can be far off. */
+    bool is_fragile;
+};
 
-/* Returns the standard error of a value as a fraction of it, which may be infinite. */
-double sampling_error(const struct sampled_inputs *sampled, const struct bound_metric *metric,
-                      double *inputs, double value);
+struct sampling_error sampling_error_of(const struct sampled_inputs *sampled,
+                                        const struct bound_metric *metric, double *inputs);

@@ -169,6 +169,10 @@ static bool want_event(struct opener *opener, uint32_t number, uint32_t counter)
         }
     }
     event.is_user_only = attr.exclude_kernel;
+    event.mode = counter == KEY_TIME_NS ? target->mode
+                 : attr.exclude_kernel  ? MODE_USER
+                 : attr.exclude_user    ? MODE_KERNEL
+                                        : MODE_ALL;
     *HEAP_PUSH(cpu->events, cpu->event_count) = event;
     return true;
 }

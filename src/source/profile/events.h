@@ -11,7 +11,8 @@ struct sampled_event {
     int *fds;
     size_t fd_count;
     uint64_t first_id, last_id;
-    bool is_user_only;
+    enum mode mode;     /* in which its samples count */
+    bool is_user_only;  /* It takes no sample in the kernel. */
     bool is_leaving;    /* The plan has dropped it, so it is closed when the interval ends. */
     bool was_throttled; /* in this interval */
     uint64_t count, running_ns; /* at the last read */

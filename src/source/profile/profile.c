@@ -61,15 +61,6 @@ static bool is_idling(const struct profile *profile, const struct profile_record
            strcmp(function->name, "xen_hypercall_sched_op") == 0;
 }
 
-/* An event with a mode of its own, such as cycles:k, may rightly have samples of any mode. */
-static bool is_out_of_mode(const struct profile *profile, const struct profile_record *sample)
-{
-    const enum mode mode = profile->settings.mode;
-
-    return sample->counter == KEY_TIME_NS && mode != MODE_ALL &&
-           (mode == MODE_KERNEL) != (sample->mode == CODE_KERNEL);
-}
-
 static struct function function_of(struct profile *profile, const struct profile_record *sample)
 {
     if (sample->mode == CODE_GUEST)
@@ -83,7 +74,7 @@ static struct function function_of(struct profile *profile, const struct profile
 static void add_sample(struct profile *profile, const struct profile_record *sample)
 {
     const bool is_hidden = sample->mode == CODE_USER && sample->pid <= 0;
-    const bool is_left_out = is_out_of_mode(profile, sample);
+    const bool is_left_out = sample->is_out_of_mode;
     struct key key = key_other(usual_owner(profile), is_left_out ? OTHER_MODE : OTHER_HIDDEN);
     struct function function;
 

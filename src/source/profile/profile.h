@@ -21,7 +21,6 @@ struct profile_batch {
 
 struct profile_settings {
     enum scope scope;
-    enum mode mode;
     bool keeps_threads;
     bool loads_kernel; /* at once, so that the loading is not in the profile itself */
     bool hides_tasks;  /* Tasks outside percore's pid namespace have the idle task's id. */

@@ -44,7 +44,8 @@ struct profile_record {
 
     /* The reader of the rings adds these. */
     uint32_t cpu, counter;
-    size_t serial; /* It orders records of the same time. */
+    bool is_out_of_mode; /* The clock sees all modes, and a counter's interrupt may come late. */
+    size_t serial;       /* It orders records of the same time. */
 };
 
 /* Decodes as many bytes as the header states. A record that is too short counts as a loss. */

@@ -47,6 +47,8 @@ static void take_record(struct profile_tracker *self, uint32_t number, struct pr
         ledger_add_sample(&event->ledger, record.period);
         record.cpu = number;
         record.counter = event->counter;
+        record.is_out_of_mode =
+            event->mode != MODE_ALL && (event->mode == MODE_KERNEL) != (record.mode == CODE_KERNEL);
     }
     if (record.kind == PROFILE_SAMPLE ? event && self->start.schema
                                       : record.kind != PROFILE_IGNORED)
@@ -253,7 +255,7 @@ static bool start(struct profile_tracker *self, const struct tracker_context *co
     const bool is_before_run = target->tracking[BREAKDOWN_FUNCTIONS] == TRACKING_NAMED;
     const struct timespec period = {.tv_nsec = DRAIN_PERIOD_NS};
     const struct profile_settings settings = {
-        target->scope, target->mode, target->tracking[BREAKDOWN_TASKS] >= TRACKING_ON,
+        target->scope, target->tracking[BREAKDOWN_TASKS] >= TRACKING_ON,
         is_before_run && target->scope == SCOPE_SYSTEM, process_namespace_hides_tasks()};
 
     if (self->tracker.fd < 0 || self->timer_fd < 0 ||
