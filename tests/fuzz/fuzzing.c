@@ -8,6 +8,7 @@
 #include "percore/catalog/catalog.h"
 #include "percore/import/formats.h"
 #include "percore/metric/findings/findings.h"
+#include "percore/metric/table_keys.h"
 #include "percore/report/report.h"
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/store/store.h"
@@ -50,6 +51,13 @@ static void write_tables(const struct history *history, size_t choice, struct re
 
     findings_add(&arena, table, history);
     report_write(report, table, REPORT_SUMMARY);
+
+    const struct table *const by_key =
+        table_keys_build(&arena, history, (struct period){0, to.time_ns}, group,
+                         &(struct key_table_request){.by = BY_FUNCTION, .top = choice % 3});
+
+    if (by_key)
+        report_write(report, by_key, REPORT_SUMMARY);
     report_flush(report);
     arena_free(&arena);
     snapshot_free(&from);

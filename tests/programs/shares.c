@@ -4,10 +4,11 @@
  *   shares spin SECONDS          70 % in heavy_function, and 30 % in light_function
  *   shares even SECONDS          35 % and 65 %
  *   shares fork SECONDS          spins in a child
+ *   shares exec SECONDS PATH     spins, and then becomes another build that spins
  *   shares threads SECONDS       one thread is in heavy_function, and one in light_function
  *   shares library SECONDS PATH  loads this file as a library, and spins there
  *   shares faults PAGES          takes that many page faults in faulting_function
- *   shares calls SECONDS         calls sched_getcpu through its stub
+ *   shares stub SECONDS          calls sched_getcpu through its stub
  *   shares clock SECONDS         reads the time from the vDSO
  *   shares zeros SECONDS         reads /dev/zero in the kernel
  *   shares jit SECONDS           spins in a copy of its code, which it lists in /tmp/perf-PID.map
@@ -112,6 +113,15 @@ static int run_fork(double seconds, const char *unused)
     return fork() == 0 ? run_spin(seconds, unused) : wait(NULL) < 0;
 }
 
+static int run_exec(double seconds, const char *path)
+{
+    char text[32];
+
+    snprintf(text, sizeof(text), "%f", seconds);
+    spin(seconds, 0.7);
+    return execl(path, path, "spin", text, (char *)NULL);
+}
+
 static void *run_light_thread(void *seconds)
 {
     pthread_setname_np(pthread_self(), "light");
@@ -157,7 +167,7 @@ static int run_faults(double pages, const char *unused)
     return 0;
 }
 
-static int run_calls(double seconds, const char *unused)
+static int run_stub(double seconds, const char *unused)
 {
     (void)unused;
     while (cpu_seconds() < seconds)
@@ -237,8 +247,8 @@ int main(int argc, char **argv)
         int (*run)(double amount, const char *argument);
     } jobs[] = {{"spin", run_spin},       {"even", run_even},       {"fork", run_fork},
                 {"threads", run_threads}, {"library", run_library}, {"faults", run_faults},
-                {"calls", run_calls},     {"clock", run_clock},     {"zeros", run_zeros},
-                {"jit", run_jit},         {"rates", run_rates}};
+                {"stub", run_stub},       {"exec", run_exec},       {"clock", run_clock},
+                {"zeros", run_zeros},     {"jit", run_jit},         {"rates", run_rates}};
 
     for (size_t i = 0; argc >= 3 && i < sizeof(jobs) / sizeof(*jobs); i++)
         if (strcmp(argv[1], jobs[i].name) == 0)

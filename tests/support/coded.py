@@ -1,4 +1,4 @@
-"""The frames that version 2 of a recording adds, read as doc/recordings.md describes them."""
+"""The frames that versions 2 and 3 of a recording add, read as doc/recordings.md describes them."""
 
 import collections
 import json
@@ -14,17 +14,17 @@ from .recording import (
     read_snapshots,
 )
 
-TASKS, CGROUPS, IRQS = range(3)
-BASIS = {TASKS: 0, CGROUPS: 9, IRQS: 7}
+TASKS, CGROUPS, IRQS, FUNCTIONS = range(4)
+BASIS = {TASKS: 0, CGROUPS: 9, IRQS: 7, FUNCTIONS: 0}
 THREAD, PROCESS, COMMAND, CGROUP, OTHER, IDLE, IRQ, SOFTIRQ = range(8)
 FIRST_CHANNEL = 64
 
 Key = collections.namedtuple(
     "Key",
-    "kind owner cause pid process_serial tid thread_serial cgroup command name",
-    defaults=[0] * 6 + [b""] * 3,
+    "kind owner cause pid process_serial tid thread_serial cgroup command name file function detail",
+    defaults=[0] * 6 + [b""] * 6,
 )
-Count = collections.namedtuple("Count", "count estimates covered")
+Count = collections.namedtuple("Count", "count estimates covered samples", defaults=[0])
 # `entries` maps a key and a CPU, or None, to a dictionary of Counts by counter.
 Breakdown = collections.namedtuple("Breakdown", "kind from_ns to_ns watched_ns entries")
 
@@ -69,7 +69,11 @@ class Bytes:
             ids[2:] = id_near(ids[0]), id_near(ids[1])
         cgroup, command = name_like(before.cgroup), name_like(before.command)
         name = name_like(command or before.name)
-        return Key(kind, head // 16 % 8, head // 128, *ids, cgroup, command, name)
+        names = []
+        if head // 1024:
+            names = [name_like(before.file), name_like(before.function)]
+            names.append(name_like(names[1]))
+        return Key(kind, head // 16 % 8, head // 128 % 8, *ids, cgroup, command, name, *names)
 
 
 class Coded:
@@ -164,10 +168,10 @@ class _Column:
     def __init__(self, coded, least):
         self.counter, self.guess = least + coded.number("counter"), coded.number("guess")
         self.ratio = coded.near(65536, "ratio") if self.guess > 1 else 0
-        self.present, self.count, self.estimates = True, 0, 0
+        self.present, self.count, self.estimates, self.weight = True, 0, 0, 0
 
 
-def _read_counts(coded, columns, basis_counter):
+def _read_counts(coded, columns, kind):
     if not coded.flag("same columns"):
         for it in columns:
             it.present = coded.flag(it, "present")
@@ -178,7 +182,7 @@ def _read_counts(coded, columns, basis_counter):
             it.count = coded.near(columns[index + 1 - it.guess].count * it.ratio >> 16, it, "count")
         else:
             it.count = coded.near(it.count, it, "count") if it.guess else coded.number(it, "count")
-    covered = basis = next((it.count for it in columns if it.counter == basis_counter), 0)
+    covered = basis = next((it.count for it in columns if it.counter == BASIS[kind]), 0)
     counts = {}
     for it in (it for it in columns if it.present):
         if coded.flag(it, "plain"):
@@ -186,7 +190,9 @@ def _read_counts(coded, columns, basis_counter):
         else:
             it.estimates = coded.number("estimates")
             covered = covered if coded.flag(it, "as before") else coded.number(it, "covered")
-        counts[it.counter] = Count(it.count, it.estimates, covered)
+        samples = coded.near(it.weight and it.count // it.weight, it, "samples") if kind == FUNCTIONS else 0
+        it.weight = it.count // samples if samples else it.weight
+        counts[it.counter] = Count(it.count, it.estimates, covered, samples)
     return counts
 
 
@@ -207,7 +213,7 @@ def _read_entries(source, kind, dictionary):
         for i in range(count):
             has_cpu = i + 1 < count or coded.flag("has cpu")
             cpu = cpu + 1 + coded.number("cpu", i > 0) if has_cpu else None
-            entries[key, cpu] = _read_counts(coded, column_sets[key.kind == IDLE], BASIS[kind])
+            entries[key, cpu] = _read_counts(coded, column_sets[key.kind == IDLE], kind)
     return entries
 
 

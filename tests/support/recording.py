@@ -10,6 +10,7 @@ from .host import TOP
 
 FIXTURE = TOP / "tests/data/recordings/version-1.percore"
 FIXTURE_2 = TOP / "tests/data/recordings/version-2.percore"
+FIXTURE_3 = TOP / "tests/data/recordings/version-3.percore"
 SAMPLE = TOP / "doc/simulated-haswell.percore"
 MAGIC = b"\x50\x2a\x4d\x18\x0c\0\0\0percore\0"
 HEADER = struct.Struct("<8sIIQQQI")

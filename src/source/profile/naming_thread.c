@@ -71,11 +71,10 @@ struct naming_thread *naming_thread_start(struct profile_settings settings,
 {
     struct naming_thread *const thread = must_have(malloc(sizeof(*thread)));
 
-    *thread = (struct naming_thread){.profile = profile_new(settings),
-                                     log,
-                                     unfinished,
-                                     PTHREAD_MUTEX_INITIALIZER,
-                                     .changed = PTHREAD_COND_INITIALIZER};
+    *thread =
+        (struct naming_thread){.profile = profile_new(settings), log, .unfinished = unfinished};
+    pthread_mutex_init(&thread->lock, NULL);
+    pthread_cond_init(&thread->changed, NULL);
     if (thread_start(&thread->thread, "percore-symbols", run, thread))
         return thread;
     profile_free(thread->profile);
