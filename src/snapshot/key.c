@@ -1,10 +1,8 @@
 #include "percore/snapshot/key.h"
 
-#include <pthread.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "percore/base/number.h"
+#include "percore/base/hash.h"
 
 const struct key_quantity_label key_quantity_labels[KEY_QUANTITY_COUNT] = {
     [KEY_TIME_NS] = {"task.time", "s", 1e-9},
@@ -94,41 +92,11 @@ size_t key_name_bytes(const struct key *key)
            function_name_bytes(key->function);
 }
 
-static uint64_t hash_seed;
-
-/* Names are chosen by others, who must not be able to make them collide. */
-static void choose_hash_seed(void)
-{
-    hash_seed = clock_now_ns() ^ (uintptr_t)&hash_seed;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 uint32_t key_hash(const struct key *key)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const char *const texts[] = {identifying_name(key), key->cgroup,
-                                 key->function ? function_signature(key->function) : "",
-                                 key->function ? key->function->file : ""};
+    uint64_t hash = hash_add(hash_start(), key->kind);
 
-    pthread_once(&once, choose_hash_seed);
-
-    uint64_t hash = mix(mix(mix(hash_seed, key->kind), key->process_serial), key->thread_serial);
-
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        const size_t length = strlen(texts[i]);
-
-        for (size_t done = 0; done < length; done += sizeof(uint32_t)) {
-            uint32_t word = 0;
-
-            memcpy(&word, texts[i] + done, MIN(length - done, sizeof(word)));
-            hash = mix(hash, word);
-        }
-        hash = mix(hash, length);
-    }
-    return (uint32_t)(hash >> 32);
+    hash = hash_add(hash_add(hash, key->process_serial), key->thread_serial);
+    hash = hash_add(hash, key->function ? key->function->hash : 0);
+    return hash_finish(hash_add_text(hash_add_text(hash, identifying_name(key)), key->cgroup));
 }

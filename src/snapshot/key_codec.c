@@ -17,7 +17,7 @@ enum code {
     CODE_COUNT,
 };
 
-static const struct function no_function = {"", "", "", false};
+static const struct function no_function = {"", "", .detail = ""};
 
 /* Differences are modulo 2^32, and are numbered 0, -1, 1, -2 and so on. */
 static void put_id(struct byte_buffer *buffer, uint32_t id, uint32_t guess)
@@ -78,13 +78,13 @@ static const struct function *take_function(struct arena *arena, struct byte_cur
                                             const struct function *before, bool is_nameless,
                                             size_t *bytes)
 {
-    struct function *const function = ARENA_NEW(arena, struct function, 1);
+    const char *const file = take_name(arena, cursor, before->file, bytes);
+    const char *const name = take_name(arena, cursor, before->name, bytes);
+    const char *const detail = take_name(arena, cursor, name, bytes);
+    const struct function function =
+        is_nameless ? function_nameless(file, detail) : function_named(name, file, detail);
 
-    function->file = take_name(arena, cursor, before->file, bytes);
-    function->name = take_name(arena, cursor, before->name, bytes);
-    function->detail = take_name(arena, cursor, function->name, bytes);
-    function->is_nameless = is_nameless;
-    return function;
+    return ARENA_COPY(arena, &function, 1);
 }
 
 void key_encode(struct byte_buffer *buffer, const struct key *key, const struct key *before)

@@ -26,7 +26,7 @@ static const struct function *keep_function(struct arena *arena, const struct fu
     const struct function copy = {keep_name(arena, "", function->name, bytes),
                                   keep_name(arena, kept ? kept->file : "", function->file, bytes),
                                   keep_name(arena, "", function->detail, bytes),
-                                  function->is_nameless};
+                                  function->is_nameless, function->hash};
 
     *bytes += sizeof(copy);
     return ARENA_COPY(arena, &copy, 1);

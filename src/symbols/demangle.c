@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -21,7 +22,8 @@
 
 #include "percore/base/number.h"
 
-#define TIME_LIMIT_NS (100 * NS_PER_MS)
+/* A call that two ticks of the thread's CPU time find running is given up. */
+#define TICK_NS (50 * NS_PER_MS)
 
 enum {
     JUMP_FULL = 1,
@@ -33,13 +35,52 @@ struct output {
     size_t length;
 };
 
-static _Thread_local sigjmp_buf *way_out;
+static _Thread_local sigjmp_buf *volatile way_out;
+static _Thread_local volatile sig_atomic_t ticks_in_call;
+static pthread_key_t timer_key;
 
-static void on_timer(int signal_number)
+static void on_tick(int signal_number)
 {
     (void)signal_number;
-    if (way_out)
+    if (way_out && ticks_in_call++)
         siglongjmp(*way_out, JUMP_LATE);
+}
+
+static void stop_ticks(void *timer)
+{
+    timer_delete(*(timer_t *)timer);
+    free(timer);
+}
+
+/* With SA_NODEFER, a jump need not restore the signal mask, which would take a system call. */
+static void prepare_ticks(void)
+{
+    pthread_key_create(&timer_key, stop_ticks);
+    sigaction(SIGVTALRM,
+              &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART | SA_NODEFER},
+              NULL);
+}
+
+/* The calling thread gets ticks from its first call until it ends. */
+static bool start_ticks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const struct timespec tick = {.tv_nsec = TICK_NS};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
+    sigset_t signals;
+    timer_t timer;
+
+    pthread_once(&once, prepare_ticks);
+    if (pthread_getspecific(timer_key))
+        return true;
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        return false;
+    pthread_setspecific(timer_key, memcpy(must_have(malloc(sizeof(timer))), &timer, sizeof(timer)));
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGVTALRM);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    return timer_settime(timer, 0, &(struct itimerspec){tick, tick}, NULL) == 0;
 }
 
 static void append(const char *text, size_t length, void *context)
@@ -54,22 +95,23 @@ static void append(const char *text, size_t length, void *context)
 }
 
 /* Rust comes first, since its older symbols are valid C++ too. */
-static bool call_library(const char *symbol, int options, char *name)
+static bool call_library(const char *symbol, bool with_parameters, char *name)
 {
+    const int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : DMGL_NO_OPTS;
+
     *name = '\0';
     return rust_demangle_callback(symbol, options, append, &(struct output){name, 0}) ||
            cplus_demangle_v3_callback(symbol, options, append, &(struct output){name, 0});
 }
 
-static enum demangling demangle_until_signal(const char *symbol, int options, char *name)
+enum demangling demangle(const char *symbol, bool with_parameters, char name[NAME_LIMIT_BYTES])
 {
     enum demangling outcome;
     sigjmp_buf jump;
-    sigset_t signals, before;
 
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGVTALRM);
-    switch (sigsetjmp(jump, true)) {
+    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || !start_ticks())
+        return NOT_MANGLED;
+    switch (sigsetjmp(jump, false)) {
     case JUMP_FULL:
         outcome = DEMANGLED;
         break;
@@ -77,31 +119,10 @@ static enum demangling demangle_until_signal(const char *symbol, int options, ch
         outcome = DEMANGLING_TIMED_OUT;
         break;
     default:
+        ticks_in_call = 0;
         way_out = &jump;
-        pthread_sigmask(SIG_UNBLOCK, &signals, &before);
-        outcome = call_library(symbol, options, name) && *name ? DEMANGLED : NOT_MANGLED;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        outcome = call_library(symbol, with_parameters, name) && *name ? DEMANGLED : NOT_MANGLED;
     }
     way_out = NULL;
-    return outcome;
-}
-
-enum demangling demangle(const char *symbol, bool with_parameters, char name[NAME_LIMIT_BYTES])
-{
-    const int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : DMGL_NO_OPTS;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
-    timer_t timer;
-
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
-        return NOT_MANGLED;
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_timer}, NULL);
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
-        return NOT_MANGLED;
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = TIME_LIMIT_NS}, NULL);
-
-    const enum demangling outcome = demangle_until_signal(symbol, options, name);
-
-    timer_delete(timer);
     return outcome;
 }

@@ -2,10 +2,25 @@
 
 #include <string.h>
 
+#include "percore/base/hash.h"
+
+static struct function with_hash(struct function function)
+{
+    function.hash = hash_finish(
+        hash_add_text(hash_add_text(hash_start(), function.file), function_signature(&function)));
+    return function;
+}
+
+struct function function_named(const char *name, const char *file, const char *signature)
+{
+    return with_hash((struct function){name, file, .detail = signature});
+}
+
 struct function function_nameless(const char *file, const char *reason)
 {
-    return (struct function){function_file_name(&(struct function){.file = file}), file, reason,
-                             true};
+    const char *const name = function_file_name(&(struct function){.file = file});
+
+    return with_hash((struct function){name, file, reason, .is_nameless = true});
 }
 
 const char *function_file_name(const struct function *function)
@@ -24,8 +39,9 @@ bool function_equal(const struct function *a, const struct function *b)
 {
     if (!a || !b || a == b)
         return a == b;
-    return a->is_nameless == b->is_nameless && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->file, b->file) == 0 && (a->is_nameless || strcmp(a->detail, b->detail) == 0);
+    return a->hash == b->hash && a->is_nameless == b->is_nameless &&
+           strcmp(a->name, b->name) == 0 && strcmp(a->file, b->file) == 0 &&
+           (a->is_nameless || strcmp(a->detail, b->detail) == 0);
 }
 
 const struct function *function_copy(struct arena *arena, const struct function *function)
@@ -33,9 +49,9 @@ const struct function *function_copy(struct arena *arena, const struct function 
     if (!function)
         return NULL;
 
-    const struct function copy = {arena_strdup(arena, function->name),
-                                  arena_strdup(arena, function->file),
-                                  arena_strdup(arena, function->detail), function->is_nameless};
+    const struct function copy = {
+        arena_strdup(arena, function->name), arena_strdup(arena, function->file),
+        arena_strdup(arena, function->detail), function->is_nameless, function->hash};
 
     return ARENA_COPY(arena, &copy, 1);
 }

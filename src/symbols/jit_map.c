@@ -127,6 +127,6 @@ struct function jit_map_find(const struct jit_map *map, uint64_t address)
     const char *const name = range_map_find(&map->names, address);
 
     if (name)
-        return (struct function){name, "[jit]", .detail = ""};
+        return function_named(name, "[jit]", "");
     return function_nameless("[anon]", "no /tmp/perf-PID.map of its user lists the code");
 }

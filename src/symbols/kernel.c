@@ -5,12 +5,12 @@
 
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
-#include "percore/base/text.h"
 
 /* A read takes 0.1 s, and some machines load BPF programs all the time. */
 #define REREAD_PAUSE_NS (10 * NS_PER_S)
 
 enum {
+    BLOCK_BYTES = 32768,
     LINE_LIMIT_BYTES = 1024,
     LONGEST_FUNCTION_BYTES = 256 << 10,
     PAGE_BYTES = 4096,
@@ -40,24 +40,36 @@ static struct symbol_table *table_of(struct kernel_symbols *kernel, const char *
     return &kernel->parts[kernel->part_count - 1].table;
 }
 
+/* Takes hexadecimal digits in lower case. strtoull would take a third of the time of a line. */
+static uint64_t take_address(char **text)
+{
+    uint64_t address = 0;
+
+    for (char digit; ((digit = **text) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f');
+         ++*text)
+        address = address << 4 | (uint64_t)((digit & 0xf) + (digit > '9' ? 9 : 0));
+    return address;
+}
+
 /* A line is "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 static void parse_line(struct kernel_symbols *kernel, char *line)
 {
-    char *rest;
-    const uint64_t address = strtoull(line, &rest, 16);
+    const uint64_t address = take_address(&line);
 
-    if (!address || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
+    if (!address || line[0] != ' ' || ((line[1] | 0x20) != 't' && (line[1] | 0x20) != 'w') ||
+        line[2] != ' ')
         return;
-    rest += 3;
 
-    const char *const name = strsep(&rest, "\t\n");
-    const char *const module = rest && *rest == '[' ? strsep(&rest, "\n") : KERNEL_FILE;
-    struct symbol_table *const table = table_of(kernel, module);
+    const char *const name = line + 3;
+    char *const tab = strchr(name, '\t');
+    struct symbol_table *const table = tab ? table_of(kernel, tab + 1) : &kernel->parts->table;
     uint32_t offset;
 
-    /* Half of all symbols mark the padding before a function, which never runs. */
-    if (table && *name && !text_starts_with(name, "__pfx_") &&
-        symbol_table_add_names(table, name, strlen(name), &offset))
+    if (tab)
+        *tab = '\0';
+    /* Half of all symbols may mark the padding before a function, which never runs. */
+    if (table && *name && strncmp(name, "__pfx_", strlen("__pfx_")) != 0 &&
+        symbol_table_add_name(table, name, &offset))
         symbol_table_add(table, (struct symbol){address, .name = offset});
 }
 
@@ -78,12 +90,22 @@ static void guess_sizes(struct symbol_table *table)
 
 void kernel_symbols_parse(struct kernel_symbols *kernel, FILE *stream)
 {
-    char line[LINE_LIMIT_BYTES];
+    char block[BLOCK_BYTES];
+    size_t kept = 0;
 
     kernel_symbols_free(kernel);
     table_of(kernel, KERNEL_FILE);
-    while (stream && fgets_unlocked(line, sizeof(line), stream))
-        parse_line(kernel, line);
+    for (size_t count; stream && (count = fread(block + kept, 1, sizeof(block) - kept, stream));) {
+        char *line = block, *const end = block + kept + count;
+
+        for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
+             line = newline + 1) {
+            *newline = '\0';
+            parse_line(kernel, line);
+        }
+        kept = (size_t)(end - line);
+        memmove(block, line, kept);
+    }
     for (size_t i = 0; i < kernel->part_count; i++)
         guess_sizes(&kernel->parts[i].table);
     if (kernel->parts->table.count)

@@ -49,12 +49,14 @@ struct mapped_file *mapped_files_get(struct mapped_files *files, const struct ma
     return *bucket = file;
 }
 
-static void load(struct mapped_files *files, struct mapped_file *file, Elf *elf, const char *root)
+/* Closes the ELF file afterwards. */
+static void load(struct mapped_files *files, struct mapped_file *file, struct elf_file elf,
+                 const char *root)
 {
     elf_symbols_free(&file->symbols);
     elf_symbols_load(&file->symbols, elf, (struct file_place){root, file->path});
     file->load_number = ++files->load_count;
-    elf_end(elf);
+    elf_file_close(elf);
 }
 
 /* All 64-bit processes have the same vDSO, so percore's own stands in. */
@@ -65,14 +67,9 @@ static const char *load_vdso(struct mapped_files *files, struct mapped_file *fil
 
     if (!header || mapping->start <= UINT32_MAX)
         return "it is the vDSO of a 32-bit process";
-    if (file->load_number)
-        return NULL;
-
-    struct arena arena = {0};
-    const size_t bytes = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
-
-    load(files, file, elf_open_image(arena_copy(&arena, header, bytes, 1), bytes), "");
-    arena_free(&arena);
+    if (!file->load_number)
+        load(files, file,
+             elf_file_of_image(header, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)), "");
     return NULL;
 }
 
@@ -146,12 +143,13 @@ const char *mapped_files_load(struct mapped_files *files, struct mapped_file *fi
 
     if (opened.fd >= 0) {
         file->checked_ns = clock_now_ns();
-        if (!is_unchanged(file, &opened.status))
-            load(files, file, elf_open_file(opened.fd),
+        if (is_unchanged(file, &opened.status))
+            close(opened.fd);
+        else
+            load(files, file, elf_file_open(opened.fd),
                  routes.process ? arena_printf(&arena, "%s/root", routes.process) : "");
         file->modified = opened.status.st_mtim;
         file->bytes = opened.status.st_size;
-        close(opened.fd);
     }
     arena_free(&arena);
     if (opened.fd >= 0)

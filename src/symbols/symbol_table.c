@@ -11,30 +11,39 @@ enum {
     /* Assembly code may have symbols within a function. The search looks back past this many. */
     MOST_INNER_SYMBOLS = 8,
     COMPARED_NAME_BYTES = 128,
+    DIGIT_BITS = 9,
+    DIGIT_COUNT = 1 << DIGIT_BITS,
 };
 
 void symbol_table_free(struct symbol_table *table)
 {
     free(table->symbols);
     free(table->names);
-    free((void *)table->found);
+    free(table->found);
     arena_free(&table->arena);
     *table = (struct symbol_table){0};
 }
 
-bool symbol_table_add_names(struct symbol_table *table, const char *names, size_t bytes,
-                            uint32_t *offset)
+char *symbol_table_make_room(struct symbol_table *table, size_t bytes, uint32_t *offset)
 {
     if (bytes >= SYMBOL_LIMIT_BYTES - table->name_bytes)
-        return false;
+        return NULL;
     if (table->name_bytes + bytes >= table->name_capacity) {
         table->name_capacity = 2 * table->name_bytes + bytes + 1;
         table->names = must_have(realloc(table->names, table->name_capacity));
     }
     *offset = (uint32_t)table->name_bytes;
-    *(char *)mempcpy(table->names + table->name_bytes, names, bytes) = '\0';
     table->name_bytes += bytes + 1;
-    return true;
+    table->names[*offset + bytes] = '\0';
+    return table->names + *offset;
+}
+
+bool symbol_table_add_name(struct symbol_table *table, const char *name, uint32_t *offset)
+{
+    const size_t bytes = strlen(name);
+    char *const room = symbol_table_make_room(table, bytes, offset);
+
+    return room && memcpy(room, name, bytes);
 }
 
 bool symbol_table_add(struct symbol_table *table, struct symbol symbol)
@@ -60,33 +69,63 @@ static size_t oddity_of(const char *name)
     return underscores * (COMPARED_NAME_BYTES + 1) + length;
 }
 
-static int compare_symbols(const void *left, const void *right, void *context)
+static bool is_better_alias(const char *names, const struct symbol *a, const struct symbol *b)
 {
-    const struct symbol *const a = left, *const b = right;
-    const char *const names = context;
-
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
     if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
+        return a->bytes > b->bytes;
 
     const size_t a_oddity = oddity_of(names + a->name), b_oddity = oddity_of(names + b->name);
 
     if (a_oddity != b_oddity)
-        return a_oddity < b_oddity ? -1 : 1;
-    return strncmp(names + a->name, names + b->name, COMPARED_NAME_BYTES);
+        return a_oddity < b_oddity;
+    return strncmp(names + a->name, names + b->name, COMPARED_NAME_BYTES) < 0;
+}
+
+/* Returns the bits in which the addresses differ, or 0 if they are in order already. */
+static uint64_t unsorted_bits(const struct symbol_table *table)
+{
+    uint64_t bits = 0;
+    bool is_sorted = true;
+
+    for (size_t i = 1; i < table->count; i++) {
+        bits |= table->symbols[i].address ^ table->symbols[0].address;
+        is_sorted &= table->symbols[i - 1].address <= table->symbols[i].address;
+    }
+    return is_sorted ? 0 : bits;
+}
+
+/* This is a radix sort. With qsort, sorting took most of the time of loading a large library. */
+static void sort_by_address(struct symbol_table *table)
+{
+    const uint64_t bits = unsorted_bits(table);
+    struct symbol *const spare = bits ? must_have(malloc(table->count * sizeof(*spare))) : NULL;
+
+    for (unsigned shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
+        uint32_t starts[DIGIT_COUNT + 1] = {0};
+
+        for (size_t i = 0; i < table->count; i++)
+            starts[(table->symbols[i].address >> shift) % DIGIT_COUNT + 1]++;
+        for (size_t digit = 1; digit < DIGIT_COUNT; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < table->count; i++)
+            spare[starts[(table->symbols[i].address >> shift) % DIGIT_COUNT]++] = table->symbols[i];
+        memcpy(table->symbols, spare, table->count * sizeof(*spare));
+    }
+    free(spare);
 }
 
 void symbol_table_sort(struct symbol_table *table)
 {
+    struct symbol *const symbols = table->symbols;
     size_t kept = 0;
 
-    if (table->count)
-        qsort_r(table->symbols, table->count, sizeof(*table->symbols), compare_symbols,
-                table->names);
-    for (size_t i = 0; i < table->count; i++)
-        if (!kept || table->symbols[i].address != table->symbols[kept - 1].address)
-            table->symbols[kept++] = table->symbols[i];
+    sort_by_address(table);
+    for (size_t i = 0; i < table->count; i++) {
+        if (!kept || symbols[i].address != symbols[kept - 1].address)
+            symbols[kept++] = symbols[i];
+        else if (is_better_alias(table->names, &symbols[i], &symbols[kept - 1]))
+            symbols[kept - 1] = symbols[i];
+    }
     table->count = kept;
 }
 
@@ -135,25 +174,23 @@ static struct function describe(struct symbol_table *table, const char *stored, 
     *at_sign = '\0';
 
     const char *const name = demangled(table, symbol, false, suffix);
-    const char *const signature = demangled(table, symbol, true, suffix);
+    const char *const signature =
+        strcmp(name, symbol) == 0 ? name : demangled(table, symbol, true, suffix);
 
-    return (struct function){name, file, .detail = strcmp(name, signature) ? signature : ""};
+    return function_named(name, file, strcmp(name, signature) ? signature : "");
 }
 
 struct function symbol_table_function(struct symbol_table *table, const struct symbol *symbol,
                                       const char *file)
 {
-    if (!table->found)
-        table->found = (struct function **)must_have(calloc(table->count, sizeof(void *)));
+    struct symbol *const own = &table->symbols[symbol - table->symbols];
 
-    struct function **const found = &table->found[symbol - table->symbols];
-
-    if (!*found) {
-        const struct function function = describe(table, table->names + symbol->name, file);
-
-        *found = ARENA_COPY(&table->arena, &function, 1);
+    if (!(own->name & SYMBOL_IS_FOUND)) {
+        *HEAP_PUSH(table->found, table->found_count) =
+            describe(table, table->names + own->name, file);
+        own->name = SYMBOL_IS_FOUND | (uint32_t)(table->found_count - 1);
     }
-    return **found;
+    return table->found[own->name & ~SYMBOL_IS_FOUND];
 }
 
 size_t symbol_table_bytes(const struct symbol_table *table)

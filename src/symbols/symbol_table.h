@@ -6,6 +6,7 @@
 #include "percore/symbols/function.h"
 
 #define STUB_SUFFIX "@plt"
+#define SYMBOL_IS_FOUND (UINT32_C(1) << 31)
 
 enum {
     SYMBOL_LIMIT_BYTES = 256 << 20, /* for the symbols of one file, and again for their names */
@@ -14,7 +15,7 @@ enum {
 struct symbol {
     uint64_t address;
     uint32_t bytes;
-    uint32_t name; /* an offset into `names` */
+    uint32_t name; /* an offset into `names`; or SYMBOL_IS_FOUND, and an index into `found` */
 };
 
 /* A zeroed table is empty. */
@@ -24,16 +25,17 @@ struct symbol_table {
     char *names;
     size_t name_bytes, name_capacity;
 
-    struct function **found; /* by symbol; NULL for one that has not been found yet */
+    struct function *found;
+    size_t found_count;
     struct arena arena;
     bool has_hostile_names; /* The demangler did not finish one, and is not given any more. */
 };
 
 void symbol_table_free(struct symbol_table *table);
 
-/* Stores names and a NUL after them, and gives their offset. Fails past SYMBOL_LIMIT_BYTES. */
-bool symbol_table_add_names(struct symbol_table *table, const char *names, size_t bytes,
-                            uint32_t *offset);
+/* Returns room for names, with a NUL after it, and gives its offset; or NULL past the limit. */
+char *symbol_table_make_room(struct symbol_table *table, size_t bytes, uint32_t *offset);
+bool symbol_table_add_name(struct symbol_table *table, const char *name, uint32_t *offset);
 
 /* Fails past SYMBOL_LIMIT_BYTES. Sort the table before the next search. */
 bool symbol_table_add(struct symbol_table *table, struct symbol symbol);
@@ -44,7 +46,7 @@ void symbol_table_sort(struct symbol_table *table);
 /* Returns the symbol whose size covers an address, or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
-/* `file` must be the same in each call. */
+/* `file` must be the same in each call. After the first, no symbol may be added. */
 struct function symbol_table_function(struct symbol_table *table, const struct symbol *symbol,
                                       const char *file);
 

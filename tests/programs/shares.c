@@ -220,10 +220,11 @@ static int run_jit(double seconds, const char *unused)
     return unlink(path);
 }
 
+/* Intel and AMD have different codes for cycles. */
 static void set_instruction_rate(int fd, const char *cpu, uint64_t per_second)
 {
-    dprintf(fd, "rate cpu 0x3c %s 2000000000\nrate cpu 0xc0 %s %ju\n", cpu, cpu,
-            (uintmax_t)per_second);
+    dprintf(fd, "rate cpu 0x3c %s 2000000000\nrate cpu 0x76 %s 2000000000\nrate cpu 0xc0 %s %ju\n",
+            cpu, cpu, cpu, (uintmax_t)per_second);
 }
 
 static int run_rates(double seconds, const char *cpu)

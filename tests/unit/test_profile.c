@@ -121,7 +121,8 @@ static void a_sample_weighs_its_period(void **state)
 
 static void too_many_threads_are_folded_before_any_function(void **state)
 {
-    static const struct function functions[] = {{"a", "f", "", false}, {"b", "f", "", false}};
+    const struct function functions[] = {function_named("a", "f", ""),
+                                         function_named("b", "f", "")};
     struct breakdown_sum *const sum = breakdown_sum_new(BREAKDOWN_FUNCTIONS, 64);
     uint64_t counts[COUNT_OF(functions)] = {0};
 

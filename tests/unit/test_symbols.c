@@ -74,7 +74,7 @@ static void a_symbol_covers_only_its_size_and_the_plainest_alias_wins(void **sta
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         struct symbol symbol = {symbols[i].address, .bytes = symbols[i].bytes};
 
-        symbol_table_add_names(&table, symbols[i].name, strlen(symbols[i].name), &symbol.name);
+        symbol_table_add_name(&table, symbols[i].name, &symbol.name);
         symbol_table_add(&table, symbol);
     }
     symbol_table_sort(&table);

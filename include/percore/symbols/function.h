@@ -1,6 +1,8 @@
 /* Names a function of a program, a library or the kernel, without any address. */
 #pragma once
 
+#include <stdint.h>
+
 #include "percore/base/arena.h"
 
 #define KERNEL_FILE "[kernel]"
@@ -12,8 +14,10 @@ struct function {
     /* The name with its parameters, or "" if the symbol has none. For a nameless one, why it is. */
     const char *detail;
     bool is_nameless; /* It stands for all the code of a file that no symbol covers. */
+    uint32_t hash;    /* C++ names are long, so it is worked out once, by these two. */
 };
 
+struct function function_named(const char *name, const char *file, const char *signature);
 struct function function_nameless(const char *file, const char *reason);
 
 /* Returns the last part of the path of its file. */

@@ -14,10 +14,14 @@
 
 /* A process's files can be reached through /proc only while it lives, so samples must not wait. */
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
+/* Without a fork or a mapping for this long, all processes are old, and unlikely to end just now.
+ */
+#define CALM_NS (2 * NS_PER_S)
 
 enum {
     USUAL_FREQUENCY_HZ = 999, /* It is out of step with timers of 1000 Hz. */
     EPOLL_BATCH = 64,
+    FULL_BATCH_RECORDS = 4096,
 };
 
 struct profile_tracker {
@@ -26,6 +30,7 @@ struct profile_tracker {
     struct naming_thread *thread;
     int timer_fd;
     struct profile_batch batch;
+    uint64_t changed_ns;   /* of the last record that was no sample */
     struct snapshot start; /* of the interval; empty before the first */
 };
 
@@ -40,6 +45,8 @@ static void take_record(struct profile_tracker *self, uint32_t number, struct pr
     struct sampled_cpu *const cpu = &self->events.cpus[number];
     struct sampled_event *const event = sampled_cpu_find(cpu, record.event_id);
 
+    if (record.kind != PROFILE_SAMPLE)
+        self->changed_ns = MAX(self->changed_ns, record.time_ns);
     cpu->has_lost_records |= record.kind == PROFILE_LOSS;
     if (record.kind == PROFILE_THROTTLE && event)
         event->was_throttled = true;
@@ -109,7 +116,8 @@ static void drain(struct tracker *tracker, struct breakdown_sum *sum)
     if (is_swamped || !self->start.schema)
         return;
     read_rings(self, tracker->drain_until_ns);
-    if (self->batch.record_count)
+    if (self->batch.record_count >=
+        (tracker->drain_until_ns < self->changed_ns + CALM_NS ? 1 : FULL_BATCH_RECORDS))
         naming_thread_give(self->thread, &self->batch);
 }
 
@@ -205,6 +213,7 @@ static void end_interval(struct tracker *tracker, const struct interval_end *end
             self->batch.tasks = breakdown_copy(&self->batch.arena, end->tasks);
     } else {
         forget_samples(self);
+        self->changed_ns = end->clock_ns;
     }
     naming_thread_give(self->thread, &self->batch);
     snapshot_copy(&self->start, end->snapshot);

@@ -37,19 +37,17 @@ static uint32_t checksum_of(int fd)
 }
 
 /* A debug file of another build would give wrong names. */
-static int open_if_wanted(struct arena *arena, const char *path, struct wanted wanted)
+static struct elf_file open_if_wanted(struct arena *arena, const char *path, struct wanted wanted)
 {
     struct stat status;
-    const int fd = untrusted_open(path, 0, &status);
-    Elf *const elf = fd < 0 ? NULL : elf_open_file(fd);
-    const bool matches = elf && section_of_type(elf, NULL, SHT_SYMTAB).handle &&
-                         (wanted.build_id ? !strcmp(elf_build_id(arena, elf) ?: "", wanted.build_id)
-                                          : checksum_of(fd) == wanted.checksum);
+    const struct elf_file file = elf_file_open(untrusted_open(path, 0, &status));
 
-    elf_end(elf);
-    if (fd >= 0 && !matches)
-        close(fd);
-    return matches ? fd : -1;
+    if (file.elf && section_of_type(file.elf, SHT_SYMTAB).handle &&
+        (wanted.build_id ? strcmp(elf_build_id(arena, file.elf) ?: "", wanted.build_id) == 0
+                         : checksum_of(file.fd) == wanted.checksum))
+        return file;
+    elf_file_close(file);
+    return elf_file_open(-1);
 }
 
 /* The section has a file's name, and ends with that file's checksum. */
@@ -68,61 +66,59 @@ static const char *read_link(struct arena *arena, Elf *elf, uint32_t *checksum)
     return strchr(name, '/') ? NULL : name;
 }
 
-static int open_below(struct arena *arena, const char *root, const char *path, const char *link,
-                      struct wanted wanted)
+static struct elf_file open_below(struct arena *arena, const char *root, const char *path,
+                                  const char *link, struct wanted wanted)
 {
     static const struct {
         const char *before, *after; /* the file's folder */
     } places[] = {{"", ""}, {"", "/.debug"}, {DEBUG_FOLDER, ""}};
     const char *const id = wanted.build_id, *const slash = strrchr(path, '/');
-    int fd = id ? open_if_wanted(arena,
-                                 arena_printf(arena, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
-                                              root, id, id + 2),
-                                 wanted)
-                : -1;
+    struct elf_file file =
+        id ? open_if_wanted(arena,
+                            arena_printf(arena, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
+                                         id, id + 2),
+                            wanted)
+           : elf_file_open(-1);
 
-    for (size_t i = 0; fd < 0 && link && slash && i < COUNT_OF(places); i++)
-        fd = open_if_wanted(arena,
-                            arena_printf(arena, "%s%s%.*s%s/%s", root, places[i].before,
-                                         (int)(slash - path), path, places[i].after, link),
-                            wanted);
-    return fd;
+    for (size_t i = 0; !file.elf && link && slash && i < COUNT_OF(places); i++)
+        file = open_if_wanted(arena,
+                              arena_printf(arena, "%s%s%.*s%s/%s", root, places[i].before,
+                                           (int)(slash - path), path, places[i].after, link),
+                              wanted);
+    return file;
 }
 
-int debug_file_open(Elf *elf, struct file_place place)
+struct elf_file debug_file_open(Elf *elf, struct file_place place)
 {
     struct arena arena = {0};
     struct wanted wanted = {.build_id = elf_build_id(&arena, elf)};
     const char *const link = read_link(&arena, elf, &wanted.checksum);
-    int fd = *place.root ? open_below(&arena, place.root, place.path, link, wanted) : -1;
+    struct elf_file file = open_below(&arena, place.root, place.path, link, wanted);
 
-    if (fd < 0)
-        fd = open_below(&arena, "", place.path, link, wanted);
+    if (!file.elf && *place.root)
+        file = open_below(&arena, "", place.path, link, wanted);
     arena_free(&arena);
-    return fd;
+    return file;
 }
 
-char *debug_image_unpack(Elf *elf, size_t *bytes)
+struct elf_file debug_image_open(Elf *elf)
 {
     const Elf_Data *const data =
         section_data(section_named(elf, ".gnu_debugdata"), SYMBOL_LIMIT_BYTES);
+    struct elf_file file = elf_file_open(-1);
+    lzma_ret outcome = LZMA_BUF_ERROR;
 
-    for (size_t room = FIRST_IMAGE_BYTES; data && room <= SYMBOL_LIMIT_BYTES; room *= 4) {
-        char *const image = must_have(malloc(room));
+    for (size_t room = FIRST_IMAGE_BYTES;
+         data && outcome == LZMA_BUF_ERROR && room <= SYMBOL_LIMIT_BYTES; room *= 4) {
+        uint8_t *const image = must_have(malloc(room));
         uint64_t memory_limit = XZ_MEMORY_LIMIT_BYTES;
-        size_t taken = 0;
+        size_t taken = 0, bytes = 0;
 
-        *bytes = 0;
-
-        const lzma_ret outcome =
-            lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &taken, data->d_size,
-                                      (uint8_t *)image, bytes, room);
-
+        outcome = lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &taken,
+                                            data->d_size, image, &bytes, room);
         if (outcome == LZMA_OK)
-            return image;
+            file = elf_file_of_image(image, bytes);
         free(image);
-        if (outcome != LZMA_BUF_ERROR)
-            break;
     }
-    return NULL;
+    return file;
 }

@@ -9,8 +9,8 @@ struct file_place {
     const char *path; /* within that root */
 };
 
-/* Opens the debug file that belongs to a file, by build id or .gnu_debuglink. Else returns -1. */
-int debug_file_open(Elf *elf, struct file_place place);
+/* Opens the debug file that belongs to a file, by its build id or its .gnu_debuglink. */
+struct elf_file debug_file_open(Elf *elf, struct file_place place);
 
-/* Unpacks the ELF image in .gnu_debugdata, called MiniDebugInfo. Returns NULL or memory to free. */
-char *debug_image_unpack(Elf *elf, size_t *bytes);
+/* Opens the ELF image that is packed in .gnu_debugdata, which is called MiniDebugInfo. */
+struct elf_file debug_image_open(Elf *elf);

@@ -1,7 +1,8 @@
 #include "elf_symbols.h"
 
-#include <unistd.h>
+#include <sys/param.h>
 
+#include "percore/base/file.h"
 #include "percore/base/heap.h"
 #include "plt.h"
 
@@ -22,28 +23,30 @@ static bool is_function(const GElf_Sym *symbol)
 }
 
 /* Adds the functions of .symtab or .dynsym. Returns false if there are none to be had. */
-static bool add_functions(struct elf_symbols *symbols, Elf *elf, uint32_t type)
+static bool add_functions(struct elf_symbols *symbols, struct elf_file file, uint32_t type)
 {
-    const struct section section = section_of_type(elf, NULL, type);
-    const struct section strings = section_at(elf, section.header.sh_link);
+    const struct section section = section_of_type(file.elf, type);
+    const GElf_Shdr strings = section_at(file.elf, section.header.sh_link).header;
     Elf_Data *const data = section_data(section, SYMBOL_LIMIT_BYTES);
-    const Elf_Data *const names = data ? section_data(strings, SYMBOL_LIMIT_BYTES) : NULL;
     const size_t count_before = symbols->table.count;
     uint32_t base;
     GElf_Sym symbol;
 
     if (!section.handle)
         return false;
-    if (!names || !symbol_table_add_names(&symbols->table, names->d_buf, names->d_size, &base)) {
-        const bool is_huge = section.header.sh_size >= SYMBOL_LIMIT_BYTES ||
-                             strings.header.sh_size >= SYMBOL_LIMIT_BYTES;
+
+    /* The names take megabytes, so libelf does not get a copy of its own. */
+    char *const names =
+        data ? symbol_table_make_room(&symbols->table, strings.sh_size, &base) : NULL;
+
+    if (!names || !file_read_at(file.fd, names, strings.sh_size, strings.sh_offset)) {
+        const bool is_huge = MAX(section.header.sh_size, strings.sh_size) >= SYMBOL_LIMIT_BYTES;
 
         symbols->reason = is_huge ? "its symbols take more than 256 MiB" : DAMAGED;
         return false;
     }
     for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-        if (is_function(&symbol) && symbol.st_name < names->d_size &&
-            symbols->table.names[base + symbol.st_name])
+        if (is_function(&symbol) && symbol.st_name < strings.sh_size && names[symbol.st_name])
             symbol_table_add(
                 &symbols->table,
                 (struct symbol){symbol.st_value, (uint32_t)symbol.st_size, base + symbol.st_name});
@@ -51,31 +54,11 @@ static bool add_functions(struct elf_symbols *symbols, Elf *elf, uint32_t type)
 }
 
 /* Takes the .symtab of another file, and closes that. */
-static bool add_functions_of(struct elf_symbols *symbols, Elf *other)
+static bool add_functions_of(struct elf_symbols *symbols, struct elf_file other)
 {
-    const bool has_added = other && add_functions(symbols, other, SHT_SYMTAB);
+    const bool has_added = other.elf && add_functions(symbols, other, SHT_SYMTAB);
 
-    elf_end(other);
-    return has_added;
-}
-
-static bool add_debug_file(struct elf_symbols *symbols, Elf *elf, struct file_place place)
-{
-    const int fd = debug_file_open(elf, place);
-    const bool has_added = fd >= 0 && add_functions_of(symbols, elf_open_file(fd));
-
-    if (fd >= 0)
-        close(fd);
-    return has_added;
-}
-
-static bool add_debug_image(struct elf_symbols *symbols, Elf *elf)
-{
-    size_t bytes = 0;
-    char *const image = debug_image_unpack(elf, &bytes);
-    const bool has_added = image && add_functions_of(symbols, elf_open_image(image, bytes));
-
-    free(image);
+    elf_file_close(other);
     return has_added;
 }
 
@@ -89,8 +72,9 @@ static void list_segments(struct elf_symbols *symbols, Elf *elf)
                 (struct segment){header.p_offset, header.p_filesz, header.p_vaddr};
 }
 
-void elf_symbols_load(struct elf_symbols *symbols, Elf *elf, struct file_place place)
+void elf_symbols_load(struct elf_symbols *symbols, struct elf_file file, struct file_place place)
 {
+    Elf *const elf = file.elf;
     GElf_Ehdr header;
 
     if (!elf || !gelf_getehdr(elf, &header)) {
@@ -102,19 +86,19 @@ void elf_symbols_load(struct elf_symbols *symbols, Elf *elf, struct file_place p
     if (!symbols->segment_count || (header.e_shoff && !section_at(elf, 1).handle))
         symbols->reason = DAMAGED;
 
-    bool is_complete =
-        add_functions(symbols, elf, SHT_SYMTAB) || add_debug_file(symbols, elf, place);
+    bool is_complete = add_functions(symbols, file, SHT_SYMTAB) ||
+                       add_functions_of(symbols, debug_file_open(elf, place));
 
     if (!is_complete) {
         /* MiniDebugInfo has only those functions that .dynsym lacks. */
-        is_complete = add_debug_image(symbols, elf);
-        add_functions(symbols, elf, SHT_DYNSYM);
+        is_complete = add_functions_of(symbols, debug_image_open(elf));
+        add_functions(symbols, file, SHT_DYNSYM);
     }
     if (!symbols->reason)
         symbols->reason = is_complete ? "no symbol covers the code"
                                       : "the file is stripped, and no debug file was found";
     symbol_table_sort(&symbols->table);
-    plt_add_stubs(elf, &symbols->table);
+    plt_add_stubs(file, &symbols->table);
 }
 
 void elf_symbols_free(struct elf_symbols *symbols)

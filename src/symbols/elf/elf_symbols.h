@@ -16,8 +16,8 @@ struct elf_symbols {
     const char *reason; /* why code that no symbol covers has no name */
 };
 
-/* Loads what can be had. `elf` may be NULL for a file that libelf refused. */
-void elf_symbols_load(struct elf_symbols *symbols, Elf *elf, struct file_place place);
+/* Loads what can be had, which is only a reason for a file that libelf refused. */
+void elf_symbols_load(struct elf_symbols *symbols, struct elf_file file, struct file_place place);
 void elf_symbols_free(struct elf_symbols *symbols);
 
 /* `file` must be the same in each call. */

@@ -4,7 +4,6 @@
  */
 #include "plt.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "percore/base/heap.h"
@@ -12,8 +11,6 @@
 
 enum {
     STUBS_LIMIT_BYTES = 4 << 20,
-    MOST_RELOCATION_SECTIONS = 4,
-    RELOCATIONS_LIMIT_BYTES = 64 << 20,
     USUAL_STUB_BYTES = 16,
 };
 
@@ -102,62 +99,59 @@ static struct stub_list list_stubs(Elf *elf)
 }
 
 /* A relocation without a symbol names the function that picks the best code for this CPU. */
-static const char *target_of(Elf *elf, struct section relocations, const GElf_Rela *relocation,
-                             const struct symbol_table *table, size_t *length)
+static void read_target(struct elf_file file, struct section relocations,
+                        const GElf_Rela *relocation, const struct symbol_table *table,
+                        char name[NAME_LIMIT_BYTES])
 {
     const int index = (int)GELF_R_SYM(relocation->r_info);
-    const struct section symbols = section_at(elf, relocations.header.sh_link);
+    const struct section symbols = section_at(file.elf, relocations.header.sh_link);
+    const struct symbol *const picker =
+        index ? NULL : symbol_table_find(table, (uint64_t)relocation->r_addend);
     GElf_Sym symbol;
 
-    if (!index) {
-        const struct symbol *const picker =
-            symbol_table_find(table, (uint64_t)relocation->r_addend);
-
-        *length = picker ? strnlen(table->names + picker->name, NAME_LIMIT_BYTES) : 0;
-        return picker ? table->names + picker->name : NULL;
-    }
-    if (!gelf_getsym(section_data(symbols, SYMBOL_LIMIT_BYTES), index, &symbol))
-        return NULL;
-    return section_text(section_data(section_at(elf, symbols.header.sh_link), SYMBOL_LIMIT_BYTES),
-                        symbol.st_name, length);
+    *name = '\0';
+    if (picker)
+        strncat(name, table->names + picker->name, NAME_LIMIT_BYTES - 1);
+    else if (index && gelf_getsym(section_data(symbols, SYMBOL_LIMIT_BYTES), index, &symbol))
+        section_read_text(file, section_at(file.elf, symbols.header.sh_link), symbol.st_name, name,
+                          NAME_LIMIT_BYTES);
 }
 
-static void name_stubs(Elf *elf, struct section relocations, struct stub_list list,
+static void name_stubs(struct elf_file file, struct section relocations, struct stub_list list,
                        struct symbol_table *table)
 {
-    Elf_Data *const data = section_data(relocations, RELOCATIONS_LIMIT_BYTES);
+    Elf_Data *const data = section_data(relocations, SYMBOL_LIMIT_BYTES);
+    char name[NAME_LIMIT_BYTES + sizeof(STUB_SUFFIX)];
     GElf_Rela relocation;
 
     for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
         struct stub *const stub = bsearch(&(struct stub){.slot = relocation.r_offset}, list.stubs,
                                           list.count, sizeof(*list.stubs), compare_slots);
-        size_t length = 0;
-        const char *const target = stub && !stub->is_named
-                                       ? target_of(elf, relocations, &relocation, table, &length)
-                                       : NULL;
-        char name[NAME_LIMIT_BYTES + sizeof(STUB_SUFFIX)];
 
-        if (!target || !length)
+        if (!stub || stub->is_named)
             continue;
-
-        const char *const version = memchr(target, '@', length);
-
-        snprintf(name, sizeof(name), "%.*s" STUB_SUFFIX,
-                 (int)(version ? (size_t)(version - target) : length), target);
-        stub->is_named = symbol_table_add_names(table, name, strlen(name), &stub->name);
+        read_target(file, relocations, &relocation, table, name);
+        if (!*name)
+            continue;
+        memcpy(strchrnul(name, '@'), STUB_SUFFIX, sizeof(STUB_SUFFIX));
+        stub->is_named = symbol_table_add_name(table, name, &stub->name);
     }
 }
 
-void plt_add_stubs(Elf *elf, struct symbol_table *table)
+/* .rela.dyn has the few stubs that are not bound lazily, among megabytes of other relocations. */
+void plt_add_stubs(struct elf_file file, struct symbol_table *table)
 {
-    const struct stub_list list = list_stubs(elf);
-    struct section relocations = {0};
+    static const struct {
+        const char *name;
+        size_t limit_bytes;
+    } sections[] = {{".rela.plt", 64 << 20}, {".rela.dyn", 1 << 20}};
+    const struct stub_list list = list_stubs(file.elf);
 
-    for (size_t i = 0; list.count && i < MOST_RELOCATION_SECTIONS; i++) {
-        relocations = section_of_type(elf, relocations.handle, SHT_RELA);
-        if (!relocations.handle)
-            break;
-        name_stubs(elf, relocations, list, table);
+    for (size_t i = 0; list.count && i < COUNT_OF(sections); i++) {
+        const struct section relocations = section_named(file.elf, sections[i].name);
+
+        if (relocations.header.sh_size <= sections[i].limit_bytes)
+            name_stubs(file, relocations, list, table);
     }
     for (size_t i = 0; i < list.count; i++)
         if (list.stubs[i].is_named)

@@ -5,4 +5,4 @@
 #include "symbols/symbol_table.h"
 
 /* Adds "NAME@plt" for each stub, on x86-64 and arm64. The table is sorted before and after. */
-void plt_add_stubs(Elf *elf, struct symbol_table *table);
+void plt_add_stubs(struct elf_file file, struct symbol_table *table);

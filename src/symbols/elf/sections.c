@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "percore/base/file.h"
-#include "symbols/demangle.h"
 
 enum {
     SECTION_NAMES_LIMIT_BYTES = 16 << 20,
@@ -30,29 +31,29 @@ static bool has_plain_counts(const union elf_header *header)
     return (header->wide.e_shnum || !header->wide.e_shoff) && header->wide.e_phnum != PN_XNUM;
 }
 
-static bool may_open(const union elf_header *header)
-{
-    return memcmp(header->wide.e_ident, ELFMAG, SELFMAG) == 0 && has_plain_counts(header) &&
-           elf_version(EV_CURRENT) != EV_NONE;
-}
-
-Elf *elf_open_file(int fd)
+struct elf_file elf_file_open(int fd)
 {
     union elf_header header;
+    const bool may_open = fd >= 0 && file_read_at(fd, &header, sizeof(header), 0) &&
+                          memcmp(header.wide.e_ident, ELFMAG, SELFMAG) == 0 &&
+                          has_plain_counts(&header) && elf_version(EV_CURRENT) != EV_NONE;
 
-    return file_read_at(fd, &header, sizeof(header), 0) && may_open(&header)
-               ? elf_begin(fd, ELF_C_READ, NULL)
-               : NULL;
+    return (struct elf_file){may_open ? elf_begin(fd, ELF_C_READ, NULL) : NULL, fd};
 }
 
-Elf *elf_open_image(char *image, size_t bytes)
+struct elf_file elf_file_of_image(const void *image, size_t bytes)
 {
-    union elf_header header;
+    const int fd = memfd_create("image", MFD_CLOEXEC);
 
-    if (bytes < sizeof(header))
-        return NULL;
-    memcpy(&header, image, sizeof(header));
-    return may_open(&header) ? elf_memory(image, bytes) : NULL;
+    return fd >= 0 && file_write(fd, image, bytes) ? elf_file_open(fd)
+                                                   : (struct elf_file){NULL, fd};
+}
+
+void elf_file_close(struct elf_file file)
+{
+    elf_end(file.elf);
+    if (file.fd >= 0)
+        close(file.fd);
 }
 
 static struct section section_of(Elf_Scn *handle)
@@ -67,9 +68,9 @@ struct section section_at(Elf *elf, size_t index)
     return section_of(elf_getscn(elf, index));
 }
 
-struct section section_of_type(Elf *elf, Elf_Scn *previous, uint32_t type)
+struct section section_of_type(Elf *elf, uint32_t type)
 {
-    struct section section = section_of(elf_nextscn(elf, previous));
+    struct section section = section_of(elf_nextscn(elf, NULL));
 
     while (section.handle && section.header.sh_type != type)
         section = section_of(elf_nextscn(elf, section.handle));
@@ -86,32 +87,31 @@ Elf_Data *section_data(struct section section, size_t limit_bytes)
     return data && data->d_buf && data->d_size ? data : NULL;
 }
 
-const char *section_text(const Elf_Data *strings, size_t offset, size_t *length)
+const char *section_read_text(struct elf_file file, struct section strings, size_t offset,
+                              char *text, size_t text_bytes)
 {
-    if (!strings || offset >= strings->d_size)
-        return NULL;
+    const size_t left = strings.header.sh_size - MIN(offset, strings.header.sh_size);
+    const ssize_t count =
+        pread(file.fd, text, MIN(left, text_bytes - 1), (off_t)(strings.header.sh_offset + offset));
 
-    const char *const text = (const char *)strings->d_buf + offset;
-
-    *length = strnlen(text, MIN(strings->d_size - offset, NAME_LIMIT_BYTES));
+    text[MAX(count, 0)] = '\0';
     return text;
 }
 
 struct section section_named(Elf *elf, const char *name)
 {
-    size_t index = 0, length = 0;
+    size_t index = 0;
+    const size_t bytes = strlen(name) + 1;
     const Elf_Data *const names =
         elf_getshdrstrndx(elf, &index) == 0
             ? section_data(section_at(elf, index), SECTION_NAMES_LIMIT_BYTES)
             : NULL;
-    struct section section = section_of(elf_nextscn(elf, NULL));
+    struct section section = section_of(names ? elf_nextscn(elf, NULL) : NULL);
 
-    for (; section.handle; section = section_of(elf_nextscn(elf, section.handle))) {
-        const char *const text = section_text(names, section.header.sh_name, &length);
-
-        if (text && length == strlen(name) && memcmp(text, name, length) == 0)
-            break;
-    }
+    while (section.handle &&
+           (section.header.sh_name + bytes > names->d_size ||
+            memcmp((const char *)names->d_buf + section.header.sh_name, name, bytes) != 0))
+        section = section_of(elf_nextscn(elf, section.handle));
     return section;
 }
 

@@ -13,20 +13,27 @@ struct section {
     GElf_Shdr header;
 };
 
-/* These return NULL if it is no ELF file. Call elf_end on the result. */
-Elf *elf_open_file(int fd);
-Elf *elf_open_image(char *image, size_t bytes);
+struct elf_file {
+    Elf *elf; /* NULL if it is no ELF file */
+    int fd;
+};
 
-/* Returns the first section after `previous`, which may be NULL, that has a type. */
-struct section section_of_type(Elf *elf, Elf_Scn *previous, uint32_t type);
+/* These take a descriptor, which may be -1, or copy an image. Close the result in any case. */
+struct elf_file elf_file_open(int fd);
+struct elf_file elf_file_of_image(const void *image, size_t bytes);
+void elf_file_close(struct elf_file file);
+
+/* These return the first that fits. */
+struct section section_of_type(Elf *elf, uint32_t type);
 struct section section_named(Elf *elf, const char *name);
 struct section section_at(Elf *elf, size_t index);
 
 /* Returns NULL if the section is missing, empty, cut off or larger than `limit_bytes`. */
 Elf_Data *section_data(struct section section, size_t limit_bytes);
 
-/* Returns the text at an offset of a string table, or NULL. `strings` may be NULL. */
-const char *section_text(const Elf_Data *strings, size_t offset, size_t *length);
+/* Reads the text at an offset of a string table, as far as it fits. Returns "" on failure. */
+const char *section_read_text(struct elf_file file, struct section strings, size_t offset,
+                              char *text, size_t text_bytes);
 
 /* Returns the file's build id in hexadecimal, or NULL. */
 const char *elf_build_id(struct arena *arena, Elf *elf);

@@ -35,7 +35,9 @@ struct key held_key_get(const struct held_key *held)
 
 const struct key *held_key_copy(struct arena *arena, const struct held_key *held)
 {
-    const struct function function = {held->function, held->file, held->detail, held->is_nameless};
+    const struct function function = held->is_nameless
+                                         ? function_nameless(held->file, held->detail)
+                                         : function_named(held->function, held->file, held->detail);
     struct key key = held_key_get(held), copy = key_idle();
 
     key.function = key.kind == KEY_FUNCTION ? &function : NULL;
