@@ -15,6 +15,7 @@ enum {
     LONGEST_FUNCTION_BYTES = 256 << 10,
     PAGE_BYTES = 4096,
     MOST_PARTS = 4096,
+    LISTED_AT_ONCE = 1000,
 };
 
 void kernel_symbols_free(struct kernel_symbols *kernel)
@@ -28,16 +29,16 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
 }
 
 /* Returns NULL past the limit. A module's lines come together, so the search starts at the end. */
-static struct symbol_table *table_of(struct kernel_symbols *kernel, const char *file)
+static struct kernel_part *part_of(struct kernel_symbols *kernel, const char *file)
 {
     for (size_t i = kernel->part_count; i-- > 0;)
         if (strcmp(kernel->parts[i].file, file) == 0)
-            return &kernel->parts[i].table;
+            return &kernel->parts[i];
     if (kernel->part_count == MOST_PARTS)
         return NULL;
     *HEAP_PUSH(kernel->parts, kernel->part_count) =
         (struct kernel_part){.file = must_have(strdup(file))};
-    return &kernel->parts[kernel->part_count - 1].table;
+    return &kernel->parts[kernel->part_count - 1];
 }
 
 /* Takes hexadecimal digits in lower case. strtoull would take a third of the time of a line. */
@@ -51,6 +52,27 @@ static uint64_t take_address(char **text)
     return address;
 }
 
+/*
+ * Moves the listed symbols into the table. kallsyms has no sizes, so a function ends at the next,
+ * or else with its page. `next` is the address that follows the list, or 0.
+ */
+static void pack(struct kernel_part *part, uint64_t next)
+{
+    struct symbol_list *const list = &part->list;
+
+    symbol_list_sort(list);
+    for (size_t i = 0; i < list->count; i++) {
+        struct listed_symbol *const symbol = &list->symbols[i];
+        const uint64_t gap = (i + 1 < list->count ? symbol[1].address : next) - symbol->address;
+
+        symbol->bytes =
+            (uint32_t)(gap <= LONGEST_FUNCTION_BYTES ? gap
+                                                     : PAGE_BYTES - symbol->address % PAGE_BYTES);
+    }
+    symbol_table_append(&part->table, list);
+    symbol_list_free(list);
+}
+
 /* A line is "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 static void parse_line(struct kernel_symbols *kernel, char *line)
 {
@@ -62,30 +84,18 @@ static void parse_line(struct kernel_symbols *kernel, char *line)
 
     const char *const name = line + 3;
     char *const tab = strchr(name, '\t');
-    struct symbol_table *const table = tab ? table_of(kernel, tab + 1) : &kernel->parts->table;
-    uint32_t offset;
+    struct kernel_part *const part = tab ? part_of(kernel, tab + 1) : kernel->parts;
+    const struct symbol_list *const own = &kernel->parts->list;
 
     if (tab)
         *tab = '\0';
     /* Half of all symbols may mark the padding before a function, which never runs. */
-    if (table && *name && strncmp(name, "__pfx_", strlen("__pfx_")) != 0 &&
-        symbol_table_add_name(table, name, &offset))
-        symbol_table_add(table, (struct symbol){address, .name = offset});
-}
-
-/* kallsyms has no sizes. A function ends at the next, or else with its page. */
-static void guess_sizes(struct symbol_table *table)
-{
-    symbol_table_sort(table);
-    for (size_t i = 0; i < table->count; i++) {
-        struct symbol *const symbol = &table->symbols[i];
-        const uint64_t gap =
-            i + 1 < table->count ? symbol[1].address - symbol->address : UINT64_MAX;
-
-        symbol->bytes =
-            (uint32_t)(gap <= LONGEST_FUNCTION_BYTES ? gap
-                                                     : PAGE_BYTES - symbol->address % PAGE_BYTES);
-    }
+    if (!part || !*name || strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
+        return;
+    /* The kernel's own symbols come in order, so they need not all be listed at once. */
+    if (!tab && own->count >= LISTED_AT_ONCE && address > own->symbols[own->count - 1].address)
+        pack(part, address);
+    symbol_list_add_named(&part->list, address, 0, name);
 }
 
 void kernel_symbols_parse(struct kernel_symbols *kernel, FILE *stream)
@@ -94,7 +104,7 @@ void kernel_symbols_parse(struct kernel_symbols *kernel, FILE *stream)
     size_t kept = 0;
 
     kernel_symbols_free(kernel);
-    table_of(kernel, KERNEL_FILE);
+    part_of(kernel, KERNEL_FILE);
     for (size_t count; stream && (count = fread(block + kept, 1, sizeof(block) - kept, stream));) {
         char *line = block, *const end = block + kept + count;
 
@@ -107,7 +117,7 @@ void kernel_symbols_parse(struct kernel_symbols *kernel, FILE *stream)
         memmove(block, line, kept);
     }
     for (size_t i = 0; i < kernel->part_count; i++)
-        guess_sizes(&kernel->parts[i].table);
+        pack(&kernel->parts[i], 0);
     if (kernel->parts->table.count)
         kernel->reason = "/proc/kallsyms does not list the code";
     else if (stream)
@@ -162,25 +172,25 @@ struct function kernel_symbols_find(struct kernel_symbols *kernel, uint64_t addr
     if (!kernel->part_count)
         read_kallsyms(kernel);
 
-    struct kernel_part *best_part = kernel->parts;
-    const struct symbol *best = symbol_table_find(&best_part->table, address);
+    struct kernel_part *const parts = kernel->parts;
+    uint64_t start, best_start = 0;
+    const struct function *best = symbol_table_find(&parts->table, address, parts->file, &start);
 
     if (best)
-        return symbol_table_function(&best_part->table, best, best_part->file);
-    if (best_part->table.count && is_stale(kernel))
+        return *best;
+    if (parts->table.count && is_stale(kernel))
         return function_nameless(KERNEL_FILE, "the code had only just been loaded");
     /* Modules may lie between two BPF programs, so the nearest symbol wins. */
-    for (struct kernel_part *part = kernel->parts; part < kernel->parts + kernel->part_count;
-         part++) {
-        const struct symbol *const symbol = symbol_table_find(&part->table, address);
+    for (size_t i = 1; i < kernel->part_count; i++) {
+        const struct function *const function =
+            symbol_table_find(&parts[i].table, address, parts[i].file, &start);
 
-        if (symbol && (!best || symbol->address > best->address)) {
-            best = symbol;
-            best_part = part;
+        if (function && start >= best_start) {
+            best = function;
+            best_start = start;
         }
     }
-    return best ? symbol_table_function(&best_part->table, best, best_part->file)
-                : function_nameless(KERNEL_FILE, kernel->reason);
+    return best ? *best : function_nameless(KERNEL_FILE, kernel->reason);
 }
 
 void kernel_symbols_sweep(struct kernel_symbols *kernel)

@@ -9,6 +9,7 @@
 struct kernel_part {
     char *file;
     struct symbol_table table;
+    struct symbol_list list; /* only while kallsyms is read */
 };
 
 /* A zeroed one has not been read yet. */

@@ -138,6 +138,13 @@ const char *mapped_files_load(struct mapped_files *files, struct mapped_file *fi
     if (strcmp(file->path, VDSO_FILE) == 0)
         return load_vdso(files, file, mapping);
 
+    struct stat status;
+
+    /* Each run of a compiler maps the same files, and one look shows that they have not changed. */
+    if (file->load_number && stat(file->path, &status) == 0 && status.st_ino == mapping->inode &&
+        is_unchanged(file, &status) && !stamp_is_after(status.st_ctim, mapping->time_ns))
+        return NULL;
+
     struct arena arena = {0};
     const struct opened opened = open_mapped(&arena, file, mapping, routes);
 

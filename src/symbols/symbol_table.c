@@ -5,149 +5,89 @@
 
 #include "demangle.h"
 #include "percore/base/heap.h"
-#include "percore/base/text.h"
+
+#define STUB_SUFFIX "@plt"
+#define IS_FOUND (UINT32_C(1) << 31)
 
 enum {
+    NAMES_PER_RESTART = 32,
     /* Assembly code may have symbols within a function. The search looks back past this many. */
     MOST_INNER_SYMBOLS = 8,
-    COMPARED_NAME_BYTES = 128,
-    DIGIT_BITS = 9,
-    DIGIT_COUNT = 1 << DIGIT_BITS,
+};
+
+struct symbol {
+    uint32_t offset; /* from the table's first address */
+    uint32_t bytes;  /* or IS_FOUND, and an index into `found` */
+};
+
+struct found_symbol {
+    uint32_t bytes;
+    struct function function;
 };
 
 void symbol_table_free(struct symbol_table *table)
 {
     free(table->symbols);
-    free(table->names);
+    free(table->names.at);
+    free(table->restarts);
     free(table->found);
     arena_free(&table->arena);
     *table = (struct symbol_table){0};
 }
 
-char *symbol_table_make_room(struct symbol_table *table, size_t bytes, uint32_t *offset)
+/* A name is the length that it shares with the one before, whether it is a stub, and the rest. */
+static void put_name(struct symbol_table *table, const char *name, const char *before, bool is_stub)
 {
-    if (bytes >= SYMBOL_LIMIT_BYTES - table->name_bytes)
-        return NULL;
-    if (table->name_bytes + bytes >= table->name_capacity) {
-        table->name_capacity = 2 * table->name_bytes + bytes + 1;
-        table->names = must_have(realloc(table->names, table->name_capacity));
+    const size_t length = strnlen(name, NAME_LIMIT_BYTES - 1);
+    size_t shared = 0;
+
+    if (table->count % NAMES_PER_RESTART == 0) {
+        *HEAP_PUSH(table->restarts, table->restart_count) = table->names.count;
+        before = "";
     }
-    *offset = (uint32_t)table->name_bytes;
-    table->name_bytes += bytes + 1;
-    table->names[*offset + bytes] = '\0';
-    return table->names + *offset;
+    while (shared < length && name[shared] == before[shared])
+        shared++;
+    varint_put(&table->names, shared << 1 | is_stub);
+    varint_put_bytes(&table->names, name + shared, length - shared);
 }
 
-bool symbol_table_add_name(struct symbol_table *table, const char *name, uint32_t *offset)
+/* Returns whether the symbol is a stub. */
+static bool take_name(const struct symbol_table *table, size_t index, char name[NAME_LIMIT_BYTES])
 {
-    const size_t bytes = strlen(name);
-    char *const room = symbol_table_make_room(table, bytes, offset);
+    const size_t offset = table->restarts[index / NAMES_PER_RESTART];
+    struct byte_cursor cursor =
+        byte_cursor_over(table->names.at + offset, table->names.count - offset);
+    uint64_t head = 0;
 
-    return room && memcpy(room, name, bytes);
-}
+    for (size_t i = 0, length; i <= index % NAMES_PER_RESTART; i++) {
+        head = varint_take(&cursor);
 
-bool symbol_table_add(struct symbol_table *table, struct symbol symbol)
-{
-    if (table->count >= SYMBOL_LIMIT_BYTES / sizeof(symbol))
-        return false;
-    *HEAP_PUSH(table->symbols, table->count) = symbol;
-    return true;
-}
+        const void *const rest = varint_take_bytes(&cursor, &length);
 
-/* The lowest wins, as `free` does over `cfree` and `__libc_free`. */
-static size_t oddity_of(const char *name)
-{
-    size_t underscores = 0, length = 0;
-
-    while (underscores < COMPARED_NAME_BYTES && name[underscores] == '_')
-        underscores++;
-    while (length < COMPARED_NAME_BYTES && name[length] && name[length] != '@')
-        length++;
-    /* glibc gives its functions such a second name for its own calls. */
-    if (text_starts_with(name, "__GI_"))
-        underscores = COMPARED_NAME_BYTES;
-    return underscores * (COMPARED_NAME_BYTES + 1) + length;
-}
-
-static bool is_better_alias(const char *names, const struct symbol *a, const struct symbol *b)
-{
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes;
-
-    const size_t a_oddity = oddity_of(names + a->name), b_oddity = oddity_of(names + b->name);
-
-    if (a_oddity != b_oddity)
-        return a_oddity < b_oddity;
-    return strncmp(names + a->name, names + b->name, COMPARED_NAME_BYTES) < 0;
-}
-
-/* Returns the bits in which the addresses differ, or 0 if they are in order already. */
-static uint64_t unsorted_bits(const struct symbol_table *table)
-{
-    uint64_t bits = 0;
-    bool is_sorted = true;
-
-    for (size_t i = 1; i < table->count; i++) {
-        bits |= table->symbols[i].address ^ table->symbols[0].address;
-        is_sorted &= table->symbols[i - 1].address <= table->symbols[i].address;
+        *(char *)mempcpy(name + (head >> 1), rest, length) = '\0';
     }
-    return is_sorted ? 0 : bits;
+    return head & 1;
 }
 
-/* This is a radix sort. With qsort, sorting took most of the time of loading a large library. */
-static void sort_by_address(struct symbol_table *table)
+void symbol_table_append(struct symbol_table *table, const struct symbol_list *list)
 {
-    const uint64_t bits = unsorted_bits(table);
-    struct symbol *const spare = bits ? must_have(malloc(table->count * sizeof(*spare))) : NULL;
+    const char *before = "";
 
-    for (unsigned shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
-        uint32_t starts[DIGIT_COUNT + 1] = {0};
+    for (size_t i = 0; i < list->count && table->names.count < SYMBOL_LIMIT_BYTES; i++) {
+        const struct listed_symbol *const it = &list->symbols[i];
 
-        for (size_t i = 0; i < table->count; i++)
-            starts[(table->symbols[i].address >> shift) % DIGIT_COUNT + 1]++;
-        for (size_t digit = 1; digit < DIGIT_COUNT; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < table->count; i++)
-            spare[starts[(table->symbols[i].address >> shift) % DIGIT_COUNT]++] = table->symbols[i];
-        memcpy(table->symbols, spare, table->count * sizeof(*spare));
+        if (!table->count)
+            table->first_address = it->address;
+
+        const uint64_t offset = it->address - table->first_address;
+
+        if (offset > UINT32_MAX || it->bytes >= IS_FOUND ||
+            (table->count && offset <= table->symbols[table->count - 1].offset))
+            continue;
+        put_name(table, list->names + it->name, before, it->is_stub);
+        before = list->names + it->name;
+        *HEAP_PUSH(table->symbols, table->count) = (struct symbol){(uint32_t)offset, it->bytes};
     }
-    free(spare);
-}
-
-void symbol_table_sort(struct symbol_table *table)
-{
-    struct symbol *const symbols = table->symbols;
-    size_t kept = 0;
-
-    sort_by_address(table);
-    for (size_t i = 0; i < table->count; i++) {
-        if (!kept || symbols[i].address != symbols[kept - 1].address)
-            symbols[kept++] = symbols[i];
-        else if (is_better_alias(table->names, &symbols[i], &symbols[kept - 1]))
-            symbols[kept - 1] = symbols[i];
-    }
-    table->count = kept;
-}
-
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
-{
-    size_t after = 0;
-
-    for (size_t high = table->count; after < high;) {
-        const size_t middle = after + (high - after) / 2;
-
-        if (table->symbols[middle].address <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t back = 1; back <= MIN(after, MOST_INNER_SYMBOLS + 1); back++) {
-        const struct symbol *const symbol = &table->symbols[after - back];
-
-        if (address - symbol->address < symbol->bytes)
-            return symbol;
-    }
-    return NULL;
 }
 
 static const char *demangled(struct symbol_table *table, const char *symbol, bool with_parameters,
@@ -161,39 +101,63 @@ static const char *demangled(struct symbol_table *table, const char *symbol, boo
     return arena_printf(&table->arena, "%s%s", outcome == DEMANGLED ? name : symbol, suffix);
 }
 
-static struct function describe(struct symbol_table *table, const char *stored, const char *file)
+static struct function describe(struct symbol_table *table, size_t index, const char *file)
 {
-    char symbol[NAME_LIMIT_BYTES] = {0};
+    char symbol[NAME_LIMIT_BYTES] = "";
+    const char *const suffix = take_name(table, index, symbol) ? STUB_SUFFIX : "";
 
-    memcpy(symbol, stored, strnlen(stored, sizeof(symbol) - 1));
-
-    /* What follows an at sign is the symbol's version, unless it marks a stub. */
-    char *const at_sign = strchrnul(symbol + 1, '@');
-    const char *const suffix = strcmp(at_sign, STUB_SUFFIX) == 0 ? STUB_SUFFIX : "";
-
-    *at_sign = '\0';
+    /* What follows an at sign is the symbol's version. */
+    if (*symbol)
+        *strchrnul(symbol + 1, '@') = '\0';
 
     const char *const name = demangled(table, symbol, false, suffix);
     const char *const signature =
-        strcmp(name, symbol) == 0 ? name : demangled(table, symbol, true, suffix);
+        strcmp(name, symbol) ? demangled(table, symbol, true, suffix) : name;
 
     return function_named(name, file, strcmp(name, signature) ? signature : "");
 }
 
-struct function symbol_table_function(struct symbol_table *table, const struct symbol *symbol,
-                                      const char *file)
+/* Returns how many symbols start at or before an offset. */
+static size_t count_until(const struct symbol_table *table, uint64_t offset)
 {
-    struct symbol *const own = &table->symbols[symbol - table->symbols];
+    size_t low = 0;
 
-    if (!(own->name & SYMBOL_IS_FOUND)) {
-        *HEAP_PUSH(table->found, table->found_count) =
-            describe(table, table->names + own->name, file);
-        own->name = SYMBOL_IS_FOUND | (uint32_t)(table->found_count - 1);
+    for (size_t high = table->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (table->symbols[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return table->found[own->name & ~SYMBOL_IS_FOUND];
+    return low;
+}
+
+const struct function *symbol_table_find(struct symbol_table *table, uint64_t address,
+                                         const char *file, uint64_t *start)
+{
+    const uint64_t offset = address - table->first_address;
+    const size_t after = count_until(table, offset);
+
+    for (size_t index = after; index-- > after - MIN(after, MOST_INNER_SYMBOLS + 1);) {
+        struct symbol *const symbol = &table->symbols[index];
+        const bool is_found = symbol->bytes & IS_FOUND;
+
+        if (offset - symbol->offset >=
+            (is_found ? table->found[symbol->bytes - IS_FOUND].bytes : symbol->bytes))
+            continue;
+        if (!is_found) {
+            *HEAP_PUSH(table->found, table->found_count) =
+                (struct found_symbol){symbol->bytes, describe(table, index, file)};
+            symbol->bytes = IS_FOUND + (uint32_t)table->found_count - 1;
+        }
+        *start = table->first_address + symbol->offset;
+        return &table->found[symbol->bytes - IS_FOUND].function;
+    }
+    return NULL;
 }
 
 size_t symbol_table_bytes(const struct symbol_table *table)
 {
-    return table->count * sizeof(*table->symbols) + table->name_bytes;
+    return table->count * sizeof(*table->symbols) + table->names.count;
 }

@@ -1,31 +1,24 @@
-/* The functions of one file, sorted by address. Their names are demangled when first found. */
+/*
+ * The functions of one file, in the order of their addresses. Names make up most of percore's
+ * memory, and few are ever needed. So each is stored as what it adds to the name before it, and is
+ * unpacked and demangled when it is first found.
+ */
 #pragma once
 
-#include <stdint.h>
-
+#include "percore/base/varint.h"
 #include "percore/symbols/function.h"
-
-#define STUB_SUFFIX "@plt"
-#define SYMBOL_IS_FOUND (UINT32_C(1) << 31)
-
-enum {
-    SYMBOL_LIMIT_BYTES = 256 << 20, /* for the symbols of one file, and again for their names */
-};
-
-struct symbol {
-    uint64_t address;
-    uint32_t bytes;
-    uint32_t name; /* an offset into `names`; or SYMBOL_IS_FOUND, and an index into `found` */
-};
+#include "symbol_list.h"
 
 /* A zeroed table is empty. */
 struct symbol_table {
+    uint64_t first_address;
     struct symbol *symbols;
     size_t count;
-    char *names;
-    size_t name_bytes, name_capacity;
+    struct byte_buffer names;
+    size_t *restarts; /* Every so many names, one is stored whole at such an offset. */
+    size_t restart_count;
 
-    struct function *found;
+    struct found_symbol *found;
     size_t found_count;
     struct arena arena;
     bool has_hostile_names; /* The demangler did not finish one, and is not given any more. */
@@ -33,21 +26,14 @@ struct symbol_table {
 
 void symbol_table_free(struct symbol_table *table);
 
-/* Returns room for names, with a NUL after it, and gives its offset; or NULL past the limit. */
-char *symbol_table_make_room(struct symbol_table *table, size_t bytes, uint32_t *offset);
-bool symbol_table_add_name(struct symbol_table *table, const char *name, uint32_t *offset);
+/* Adds the symbols of a sorted list. It drops any that is not after all of the table's. */
+void symbol_table_append(struct symbol_table *table, const struct symbol_list *list);
 
-/* Fails past SYMBOL_LIMIT_BYTES. Sort the table before the next search. */
-bool symbol_table_add(struct symbol_table *table, struct symbol symbol);
-
-/* Of the names for one address, it keeps the one that a programmer would write. */
-void symbol_table_sort(struct symbol_table *table);
-
-/* Returns the symbol whose size covers an address, or NULL. */
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
-
-/* `file` must be the same in each call. After the first, no symbol may be added. */
-struct function symbol_table_function(struct symbol_table *table, const struct symbol *symbol,
-                                      const char *file);
+/*
+ * Finds the function whose size covers an address, and gives its start. Else it returns NULL.
+ * `file` must be the same in each call, and the result lasts until the next.
+ */
+const struct function *symbol_table_find(struct symbol_table *table, uint64_t address,
+                                         const char *file, uint64_t *start);
 
 size_t symbol_table_bytes(const struct symbol_table *table);

@@ -1,4 +1,4 @@
-/* Takes the bytes as a mapped program, and names all of its functions. */
+/* Takes the bytes as a mapped program, and names the code at each offset. */
 #include "fuzzing.h"
 #include "symbols/elf/elf_symbols.h"
 
@@ -9,10 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     elf_symbols_load(&symbols, file, (struct file_place){"", "/nonexistent/program"});
     elf_file_close(file);
-    for (size_t offset = 0; offset < size; offset += 64)
+    for (size_t offset = 0; offset < size; offset += 4)
         elf_symbols_find(&symbols, offset, "program");
-    for (size_t i = 0; i < symbols.table.count; i++)
-        symbol_table_function(&symbols.table, &symbols.table.symbols[i], "program");
     elf_symbols_free(&symbols);
     return 0;
 }

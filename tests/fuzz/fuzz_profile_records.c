@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct profile *const profile = profile_new((struct profile_settings){.keeps_threads = true});
     struct profile_batch batch = {
-        .until_ns = UINT64_MAX / 2, {0, 1}, &(struct sample_weights){.factor = 1, size % 2}, 1};
+        .until_ns = UINT64_MAX / 2, {0, 1}, &(struct sample_weights){.factor = 1, size % 2}, 1, 1};
     struct perf_event_header header;
 
     for (; size >= sizeof(header); data += header.size, size -= header.size) {

@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     kernel_symbols_parse(&kernel, stream);
     kernel.is_checked = true;
     for (size_t i = 0; i < kernel.part_count; i++)
-        for (size_t j = 0; j < kernel.parts[i].table.count; j++)
-            kernel_symbols_find(&kernel, kernel.parts[i].table.symbols[j].address + size % 64);
+        for (uint64_t offset = 0; offset < 512; offset += 64)
+            kernel_symbols_find(&kernel, kernel.parts[i].table.first_address + offset);
     kernel_symbols_free(&kernel);
     jit_map_parse(&jit, stream);
     jit_map_find(&jit, size);

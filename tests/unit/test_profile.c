@@ -98,7 +98,7 @@ static void a_sample_weighs_its_period(void **state)
     struct sample_weights weights = {0, KEY_FIRST_CHANNEL, .factor = 2};
     struct profile_record records[11];
     struct profile_batch batch = {
-        .records = records, COUNT_OF(records), .period = {0, 1}, &weights, 1};
+        .records = records, COUNT_OF(records), .period = {0, 1}, &weights, 1, 1};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(records); i++)

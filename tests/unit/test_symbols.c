@@ -51,9 +51,10 @@ static void ranges_replace_what_they_overlap_as_in_an_array(void **state)
 
 static const char *name_at(struct symbol_table *table, uint64_t address)
 {
-    const struct symbol *const symbol = symbol_table_find(table, address);
+    uint64_t start;
+    const struct function *const function = symbol_table_find(table, address, "file", &start);
 
-    return symbol ? symbol_table_function(table, symbol, "file").name : "none";
+    return function ? function->name : "none";
 }
 
 static void a_symbol_covers_only_its_size_and_the_plainest_alias_wins(void **state)
@@ -67,23 +68,22 @@ static void a_symbol_covers_only_its_size_and_the_plainest_alias_wins(void **sta
                    {"free@@GLIBC_2.2", 100, 10},
                    {"outer", 200, 100},
                    {"inner", 210, 5},
-                   {"_Z1fi@plt", 400, 16}};
+                   {"_Z1fi", 400, 16}};
     struct symbol_table table = {0};
+    struct symbol_list list = {0};
 
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        struct symbol symbol = {symbols[i].address, .bytes = symbols[i].bytes};
-
-        symbol_table_add_name(&table, symbols[i].name, &symbol.name);
-        symbol_table_add(&table, symbol);
-    }
-    symbol_table_sort(&table);
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        symbol_list_add_named(&list, symbols[i].address, symbols[i].bytes, symbols[i].name);
+    symbol_list_sort(&list);
+    symbol_table_append(&table, &list);
+    symbol_list_free(&list);
     assert_string_equal(name_at(&table, 99), "none");
     assert_string_equal(name_at(&table, 109), "free");
     assert_string_equal(name_at(&table, 110), "none");
     assert_string_equal(name_at(&table, 214), "inner");
     assert_string_equal(name_at(&table, 215), "outer");
-    assert_string_equal(name_at(&table, 400), "f@plt");
+    assert_string_equal(name_at(&table, 400), "f");
     symbol_table_free(&table);
 }
 
@@ -124,6 +124,29 @@ static void kallsyms_gives_the_kernel_its_modules_and_bpf_programs(void **state)
     kernel = kernel_of("0000000000000000 T first\n0000000000000000 t second\n");
     assert_non_null(strstr(kernel_symbols_find(&kernel, 0xffffffff81000000).detail, "hides"));
     kernel_symbols_free(&kernel);
+}
+
+static void each_of_many_symbols_keeps_its_name(void **state)
+{
+    enum {
+        COUNT = 5000,
+        STEP = 48
+    };
+    struct arena arena = {0};
+    char *const text = ARENA_NEW(&arena, char, COUNT * 64), *end = text;
+
+    (void)state;
+    for (unsigned i = 0; i < COUNT; i++)
+        end += sprintf(end, "%x t name_%u\n%x t __alias\n", 4096 + i * STEP, i * i % 1000,
+                       4096 + i * STEP);
+
+    struct kernel_symbols kernel = kernel_of(text);
+
+    for (unsigned i = 0; i < COUNT; i++)
+        assert_string_equal(kernel_symbols_find(&kernel, 4096 + i * STEP + STEP - 1).name,
+                            arena_printf(&arena, "name_%u", i * i % 1000));
+    kernel_symbols_free(&kernel);
+    arena_free(&arena);
 }
 
 static void parse_jit_map(struct jit_map *map, const char *text)
@@ -215,6 +238,7 @@ int main(void)
         cmocka_unit_test(ranges_replace_what_they_overlap_as_in_an_array),
         cmocka_unit_test(a_symbol_covers_only_its_size_and_the_plainest_alias_wins),
         cmocka_unit_test(kallsyms_gives_the_kernel_its_modules_and_bpf_programs),
+        cmocka_unit_test(each_of_many_symbols_keeps_its_name),
         cmocka_unit_test(a_jit_map_is_read_as_it_grows),
         cmocka_unit_test(maps_give_the_executable_ranges_and_a_child_its_own_copy),
         cmocka_unit_test(after_a_loss_only_proc_is_trusted),

@@ -183,7 +183,7 @@ struct cpu_weights {
 
 static struct cpu_weights *index_weights(struct profile_batch *batch)
 {
-    struct cpu_weights *const cpus = ARENA_NEW(&batch->arena, struct cpu_weights, CPU_LIMIT);
+    struct cpu_weights *const cpus = ARENA_NEW(&batch->arena, struct cpu_weights, batch->cpu_count);
     struct key_count *const counts =
         ARENA_NEW(&batch->arena, struct key_count, batch->weight_count);
     double *const carries = ARENA_NEW(&batch->arena, double, batch->weight_count);

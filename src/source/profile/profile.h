@@ -15,7 +15,7 @@ struct profile_batch {
     /* These are set if the batch ends an interval. */
     struct period period;
     struct sample_weights *weights; /* for each event that ran, in the order of the CPUs */
-    size_t weight_count;
+    size_t weight_count, cpu_count;
     const struct breakdown *tasks; /* It tells whose the threads are; or NULL. */
 };
 

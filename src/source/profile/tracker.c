@@ -208,6 +208,7 @@ static void end_interval(struct tracker *tracker, const struct interval_end *end
     if (self->start.schema) {
         for (uint32_t cpu = 0; cpu < self->events.cpu_count; cpu++)
             weigh_cpu(self, end, cpu);
+        self->batch.cpu_count = self->events.cpu_count;
         self->batch.period = (struct period){self->start.time_ns, end->snapshot->time_ns};
         if (end->tasks && self->events.target->tracking[BREAKDOWN_TASKS] >= TRACKING_ON)
             self->batch.tasks = breakdown_copy(&self->batch.arena, end->tasks);

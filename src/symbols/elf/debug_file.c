@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/symbol_table.h"
+#include "symbols/symbol_list.h"
 #include "symbols/untrusted.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

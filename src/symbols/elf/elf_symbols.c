@@ -22,41 +22,39 @@ static bool is_function(const GElf_Sym *symbol)
            symbol->st_shndx != SHN_ABS;
 }
 
-/* Adds the functions of .symtab or .dynsym. Returns false if there are none to be had. */
-static bool add_functions(struct elf_symbols *symbols, struct elf_file file, uint32_t type)
+/* Adds the functions of .symtab or .dynsym. Returns where its names lie, which may be nowhere. */
+static struct name_span add_functions(struct symbol_list *list, struct elf_file file, uint32_t type,
+                                      const char **fault)
 {
     const struct section section = section_of_type(file.elf, type);
     const GElf_Shdr strings = section_at(file.elf, section.header.sh_link).header;
     Elf_Data *const data = section_data(section, SYMBOL_LIMIT_BYTES);
-    const size_t count_before = symbols->table.count;
-    uint32_t base;
+    struct name_span span = {.bytes = (uint32_t)strings.sh_size};
     GElf_Sym symbol;
 
     if (!section.handle)
-        return false;
+        return (struct name_span){0};
 
     /* The names take megabytes, so libelf does not get a copy of its own. */
-    char *const names =
-        data ? symbol_table_make_room(&symbols->table, strings.sh_size, &base) : NULL;
+    char *const names = data ? symbol_list_make_room(list, strings.sh_size, &span.offset) : NULL;
 
-    if (!names || !file_read_at(file.fd, names, strings.sh_size, strings.sh_offset)) {
+    if (!names || !file_read_at(file.fd, names, span.bytes, strings.sh_offset)) {
         const bool is_huge = MAX(section.header.sh_size, strings.sh_size) >= SYMBOL_LIMIT_BYTES;
 
-        symbols->reason = is_huge ? "its symbols take more than 256 MiB" : DAMAGED;
-        return false;
+        *fault = is_huge ? "its symbols take more than 256 MiB" : DAMAGED;
+        return (struct name_span){0};
     }
     for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-        if (is_function(&symbol) && symbol.st_name < strings.sh_size && names[symbol.st_name])
-            symbol_table_add(
-                &symbols->table,
-                (struct symbol){symbol.st_value, (uint32_t)symbol.st_size, base + symbol.st_name});
-    return symbols->table.count > count_before;
+        if (is_function(&symbol) && symbol.st_name < span.bytes && names[symbol.st_name])
+            symbol_list_add(list, symbol.st_value, (uint32_t)symbol.st_size,
+                            span.offset + symbol.st_name, false);
+    return span;
 }
 
-/* Takes the .symtab of another file, and closes that. */
-static bool add_functions_of(struct elf_symbols *symbols, struct elf_file other)
+/* Takes the .symtab of another file, and closes that. Returns whether it had one. */
+static bool add_functions_of(struct symbol_list *list, struct elf_file other, const char **fault)
 {
-    const bool has_added = other.elf && add_functions(symbols, other, SHT_SYMTAB);
+    const bool has_added = other.elf && add_functions(list, other, SHT_SYMTAB, fault).bytes;
 
     elf_file_close(other);
     return has_added;
@@ -86,19 +84,21 @@ void elf_symbols_load(struct elf_symbols *symbols, struct elf_file file, struct 
     if (!symbols->segment_count || (header.e_shoff && !section_at(elf, 1).handle))
         symbols->reason = DAMAGED;
 
-    bool is_complete = add_functions(symbols, file, SHT_SYMTAB) ||
-                       add_functions_of(symbols, debug_file_open(elf, place));
+    struct symbol_list list = {0};
+    const char **const fault = &symbols->reason;
+    const bool is_complete = add_functions(&list, file, SHT_SYMTAB, fault).bytes ||
+                             add_functions_of(&list, debug_file_open(elf, place), fault) ||
+                             add_functions_of(&list, debug_image_open(elf), fault);
+    /* MiniDebugInfo leaves out what .dynsym has, and stubs need its names in any case. */
+    const struct name_span dynamic_names = add_functions(&list, file, SHT_DYNSYM, fault);
 
-    if (!is_complete) {
-        /* MiniDebugInfo has only those functions that .dynsym lacks. */
-        is_complete = add_functions_of(symbols, debug_image_open(elf));
-        add_functions(symbols, file, SHT_DYNSYM);
-    }
     if (!symbols->reason)
         symbols->reason = is_complete ? "no symbol covers the code"
                                       : "the file is stripped, and no debug file was found";
-    symbol_table_sort(&symbols->table);
-    plt_add_stubs(file, &symbols->table);
+    symbol_list_sort(&list);
+    plt_add_stubs(elf, dynamic_names, &list);
+    symbol_table_append(&symbols->table, &list);
+    symbol_list_free(&list);
 }
 
 void elf_symbols_free(struct elf_symbols *symbols)
@@ -115,12 +115,14 @@ struct function elf_symbols_find(struct elf_symbols *symbols, uint64_t file_offs
     for (size_t i = 0; i < symbols->segment_count; i++) {
         const struct segment *const segment = &symbols->segments[i];
         const uint64_t within = file_offset - segment->file_offset;
-        const struct symbol *const symbol =
-            within < segment->bytes ? symbol_table_find(&symbols->table, segment->address + within)
-                                    : NULL;
+        uint64_t start;
+        const struct function *const function =
+            within < segment->bytes
+                ? symbol_table_find(&symbols->table, segment->address + within, file, &start)
+                : NULL;
 
-        if (symbol)
-            return symbol_table_function(&symbols->table, symbol, file);
+        if (function)
+            return *function;
     }
     return function_nameless(file, symbols->reason);
 }

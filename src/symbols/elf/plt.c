@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "percore/base/heap.h"
-#include "symbols/demangle.h"
 
 enum {
     STUBS_LIMIT_BYTES = 4 << 20,
@@ -99,64 +98,48 @@ static struct stub_list list_stubs(Elf *elf)
 }
 
 /* A relocation without a symbol names the function that picks the best code for this CPU. */
-static void read_target(struct elf_file file, struct section relocations,
-                        const GElf_Rela *relocation, const struct symbol_table *table,
-                        char name[NAME_LIMIT_BYTES])
+static void name_stub(struct stub *stub, const GElf_Rela *relocation, Elf_Data *dynamic_symbols,
+                      struct name_span names, const struct symbol_list *symbols)
 {
     const int index = (int)GELF_R_SYM(relocation->r_info);
-    const struct section symbols = section_at(file.elf, relocations.header.sh_link);
-    const struct symbol *const picker =
-        index ? NULL : symbol_table_find(table, (uint64_t)relocation->r_addend);
-    GElf_Sym symbol;
+    const struct listed_symbol *const picker =
+        index ? NULL : symbol_list_at(symbols, (uint64_t)relocation->r_addend);
+    GElf_Sym symbol = {0};
 
-    *name = '\0';
-    if (picker)
-        strncat(name, table->names + picker->name, NAME_LIMIT_BYTES - 1);
-    else if (index && gelf_getsym(section_data(symbols, SYMBOL_LIMIT_BYTES), index, &symbol))
-        section_read_text(file, section_at(file.elf, symbols.header.sh_link), symbol.st_name, name,
-                          NAME_LIMIT_BYTES);
-}
-
-static void name_stubs(struct elf_file file, struct section relocations, struct stub_list list,
-                       struct symbol_table *table)
-{
-    Elf_Data *const data = section_data(relocations, SYMBOL_LIMIT_BYTES);
-    char name[NAME_LIMIT_BYTES + sizeof(STUB_SUFFIX)];
-    GElf_Rela relocation;
-
-    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-        struct stub *const stub = bsearch(&(struct stub){.slot = relocation.r_offset}, list.stubs,
-                                          list.count, sizeof(*list.stubs), compare_slots);
-
-        if (!stub || stub->is_named)
-            continue;
-        read_target(file, relocations, &relocation, table, name);
-        if (!*name)
-            continue;
-        memcpy(strchrnul(name, '@'), STUB_SUFFIX, sizeof(STUB_SUFFIX));
-        stub->is_named = symbol_table_add_name(table, name, &stub->name);
-    }
+    stub->is_named = picker || (index && gelf_getsym(dynamic_symbols, index, &symbol) &&
+                                symbol.st_name && symbol.st_name < names.bytes);
+    stub->name = picker ? picker->name : names.offset + symbol.st_name;
 }
 
 /* .rela.dyn has the few stubs that are not bound lazily, among megabytes of other relocations. */
-void plt_add_stubs(struct elf_file file, struct symbol_table *table)
+void plt_add_stubs(Elf *elf, struct name_span dynamic_names, struct symbol_list *symbols)
 {
     static const struct {
         const char *name;
         size_t limit_bytes;
     } sections[] = {{".rela.plt", 64 << 20}, {".rela.dyn", 1 << 20}};
-    const struct stub_list list = list_stubs(file.elf);
+    Elf_Data *const dynamic_symbols =
+        section_data(section_of_type(elf, SHT_DYNSYM), SYMBOL_LIMIT_BYTES);
+    const struct stub_list list = list_stubs(elf);
+    GElf_Rela relocation;
 
     for (size_t i = 0; list.count && i < COUNT_OF(sections); i++) {
-        const struct section relocations = section_named(file.elf, sections[i].name);
+        Elf_Data *const data =
+            section_data(section_named(elf, sections[i].name), sections[i].limit_bytes);
 
-        if (relocations.header.sh_size <= sections[i].limit_bytes)
-            name_stubs(file, relocations, list, table);
+        for (int j = 0; gelf_getrela(data, j, &relocation); j++) {
+            struct stub *const stub =
+                bsearch(&(struct stub){.slot = relocation.r_offset}, list.stubs, list.count,
+                        sizeof(*list.stubs), compare_slots);
+
+            if (stub)
+                name_stub(stub, &relocation, dynamic_symbols, dynamic_names, symbols);
+        }
     }
     for (size_t i = 0; i < list.count; i++)
         if (list.stubs[i].is_named)
-            symbol_table_add(table, (struct symbol){list.stubs[i].address, list.stubs[i].bytes,
-                                                    list.stubs[i].name});
-    symbol_table_sort(table);
+            symbol_list_add(symbols, list.stubs[i].address, list.stubs[i].bytes, list.stubs[i].name,
+                            true);
+    symbol_list_sort(symbols);
     free(list.stubs);
 }

@@ -2,7 +2,12 @@
 #pragma once
 
 #include "sections.h"
-#include "symbols/symbol_table.h"
+#include "symbols/symbol_list.h"
 
-/* Adds "NAME@plt" for each stub, on x86-64 and arm64. The table is sorted before and after. */
-void plt_add_stubs(struct elf_file file, struct symbol_table *table);
+/* Where the names of .dynsym lie among those of a list. */
+struct name_span {
+    uint32_t offset, bytes;
+};
+
+/* Adds a symbol for each stub, on x86-64 and arm64. The list is sorted before and after. */
+void plt_add_stubs(Elf *elf, struct name_span dynamic_names, struct symbol_list *symbols);

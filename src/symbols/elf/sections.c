@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "percore/base/file.h"
@@ -85,17 +84,6 @@ Elf_Data *section_data(struct section section, size_t limit_bytes)
                                : NULL;
 
     return data && data->d_buf && data->d_size ? data : NULL;
-}
-
-const char *section_read_text(struct elf_file file, struct section strings, size_t offset,
-                              char *text, size_t text_bytes)
-{
-    const size_t left = strings.header.sh_size - MIN(offset, strings.header.sh_size);
-    const ssize_t count =
-        pread(file.fd, text, MIN(left, text_bytes - 1), (off_t)(strings.header.sh_offset + offset));
-
-    text[MAX(count, 0)] = '\0';
-    return text;
 }
 
 struct section section_named(Elf *elf, const char *name)

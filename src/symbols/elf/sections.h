@@ -31,9 +31,5 @@ struct section section_at(Elf *elf, size_t index);
 /* Returns NULL if the section is missing, empty, cut off or larger than `limit_bytes`. */
 Elf_Data *section_data(struct section section, size_t limit_bytes);
 
-/* Reads the text at an offset of a string table, as far as it fits. Returns "" on failure. */
-const char *section_read_text(struct elf_file file, struct section strings, size_t offset,
-                              char *text, size_t text_bytes);
-
 /* Returns the file's build id in hexadecimal, or NULL. */
 const char *elf_build_id(struct arena *arena, Elf *elf);
