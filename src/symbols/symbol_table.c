@@ -10,7 +10,8 @@
 #define IS_FOUND (UINT32_C(1) << 31)
 
 enum {
-    NAMES_PER_RESTART = 32,
+    NAMES_PER_RESTART = 64,
+    MOST_SHARED_BYTES = UINT8_MAX >> 1,
     /* Assembly code may have symbols within a function. The search looks back past this many. */
     MOST_INNER_SYMBOLS = 8,
 };
@@ -35,36 +36,41 @@ void symbol_table_free(struct symbol_table *table)
     *table = (struct symbol_table){0};
 }
 
-/* A name is the length that it shares with the one before, whether it is a stub, and the rest. */
+/*
+ * A name is a byte with the length that it shares with the one before and whether it is a stub, and
+ * then the rest with its NUL.
+ */
 static void put_name(struct symbol_table *table, const char *name, const char *before, bool is_stub)
 {
-    const size_t length = strnlen(name, NAME_LIMIT_BYTES - 1);
     size_t shared = 0;
 
     if (table->count % NAMES_PER_RESTART == 0) {
         *HEAP_PUSH(table->restarts, table->restart_count) = table->names.count;
         before = "";
     }
-    while (shared < length && name[shared] == before[shared])
+    while (shared < MOST_SHARED_BYTES && name[shared] && name[shared] == before[shared])
         shared++;
-    varint_put(&table->names, shared << 1 | is_stub);
-    varint_put_bytes(&table->names, name + shared, length - shared);
+
+    const size_t length = strnlen(name + shared, NAME_LIMIT_BYTES - 1 - shared);
+    uint8_t *const room = byte_buffer_reserve(&table->names, length + 2);
+
+    room[0] = (uint8_t)(shared << 1 | is_stub);
+    *(char *)mempcpy(room + 1, name + shared, length) = '\0';
+    table->names.count += length + 2;
 }
 
 /* Returns whether the symbol is a stub. */
 static bool take_name(const struct symbol_table *table, size_t index, char name[NAME_LIMIT_BYTES])
 {
-    const size_t offset = table->restarts[index / NAMES_PER_RESTART];
-    struct byte_cursor cursor =
-        byte_cursor_over(table->names.at + offset, table->names.count - offset);
-    uint64_t head = 0;
+    const uint8_t *next = table->names.at + table->restarts[index / NAMES_PER_RESTART];
+    uint8_t head = 0;
 
-    for (size_t i = 0, length; i <= index % NAMES_PER_RESTART; i++) {
-        head = varint_take(&cursor);
+    for (size_t i = 0; i <= index % NAMES_PER_RESTART; i++) {
+        const size_t bytes = strlen((const char *)next + 1) + 1;
 
-        const void *const rest = varint_take_bytes(&cursor, &length);
-
-        *(char *)mempcpy(name + (head >> 1), rest, length) = '\0';
+        head = *next;
+        memcpy(name + (head >> 1), next + 1, bytes);
+        next += 1 + bytes;
     }
     return head & 1;
 }

@@ -86,7 +86,7 @@ COMPARISONS = [
             f"stat {ours} --by function",
             added_time(f"{PERCORE} stat {ours} --by function -- {{}}"),
             f"perf record {theirs}-F 999, and perf report",
-            added_time(f"perf record {theirs}-F 999 -- {{}}; perf report --stdio"),
+            added_time(f"perf record {theirs}-F 999 -o data -- {{}}; perf report --stdio -i data"),
             {ADDED_TIME: 0.5},
         )
         for ours, theirs in (("--system", "-a "), ("--task", ""))

@@ -1,6 +1,7 @@
 /*
  * The content of a frame, which its checksum keeps fuzz_recording from changing. The input's first
- * byte is a kind of frame. The rest replaces the content of the fixture's last frame of that kind.
+ * byte is a kind of frame, and its top bit chooses the fixture. The rest replaces the content of
+ * the fixture's last frame of that kind.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,14 @@
 #include "percore/store/store.h"
 #include "store/recording/frame.h"
 
-#define FIXTURE "tests/data/recordings/version-2.percore"
+enum {
+    FIXTURE_BIT = 7
+};
+
+static const char *const FIXTURES[] = {
+    "tests/data/recordings/version-2.percore",
+    "tests/data/recordings/version-3.percore",
+};
 
 static uint8_t fixture[1 << 18];
 static size_t fixture_bytes;
@@ -78,13 +86,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct frame frame = {0};
     struct error error;
 
-    if (!fixture_bytes) {
-        FILE *const file = must_have(fopen(FIXTURE, "re"));
+    if (!size)
+        return 0;
 
-        fixture_bytes = fread(fixture, 1, sizeof(fixture), file);
-        fclose(file);
-    }
-    if (!size || data[0] < FRAME_GAINS || !find_last(data[0], &frame))
+    const uint32_t kind = data[0] % (1 << FIXTURE_BIT);
+    FILE *const file = must_have(fopen(FIXTURES[data[0] >> FIXTURE_BIT], "re"));
+
+    fixture_bytes = fread(fixture, 1, sizeof(fixture), file);
+    fclose(file);
+    if (kind < FRAME_GAINS || !find_last(kind, &frame))
         return 0;
 
     struct store *const store = store_open_fd(file_with(frame, data + 1, size - 1), "input",

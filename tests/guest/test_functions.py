@@ -11,11 +11,11 @@ class Arm64(GuestCase):
     options = ("--icount", "--smp", "3")
 
     @in_guest(f"{STAT} -C 1 -e cycles -- shares spin 0.3", f"{STAT} --task -- shares stub 0.05")
-    def test_cycles_and_stubs(self, spin, stub):
+    def test_shares_and_stubs(self, spin, stub):
+        """QEMU's overflows come unevenly while a counter sits beside them, so cycles only add up."""
         table = spin.table()
         self.assertAlmostEqual(heavy_percent(table), 70, delta=3)
-        cycles = table.event("cycles")
-        self.assertAlmostEqual(100 * cycles.value["heavy_function"] / cycles["total"], 70, delta=10)
+        self.assert_adds_up(table.event("cycles"))
         self.assertGreater(share_percent(stub.table(), name="sched_getcpu@plt"), 0)
 
 
@@ -29,7 +29,7 @@ class Haswell(GuestCase):
     @in_guest(
         f"""
         mkdir /sys/fs/cgroup/sampled
-        shares even 60 & outsider=$!
+        shares stub 60 & outsider=$!
         sh -c 'echo $$ >/sys/fs/cgroup/sampled/cgroup.procs; exec shares threads 60' & insider=$!
         {STAT} --cgroup /sampled -S 1s
         kill $outsider $insider
@@ -37,5 +37,6 @@ class Haswell(GuestCase):
     )
     def test_a_cgroup_has_only_its_own(self, result):
         self.assertEqual(result.table().columns_of(kind="idle"), [])
-        self.assertGreater(share_percent(result.table(), "shares"), 50)
+        self.assertGreater(share_percent(result.table(), name="heavy_function"), 0)
+        self.assertEqual(share_percent(result.table(), name="run_stub"), 0)
         self.assertLess(result.table().metric("CPU time [s]")["total"], 2.1 * result.table()["seconds"])

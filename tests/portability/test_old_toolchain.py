@@ -12,7 +12,7 @@ from support.host import CPUS, HostCase
 # conda-forge lacks some of our libraries, so the host's stand in for them all.
 HEADERS = "curses.h ncurses_dll.h unctrl.h termcap.h jansson*.h ini.h zstd*.h libcpuid perfmon traceevent"
 HEADERS += " gelf.h libelf.h libiberty lzma.h lzma"
-LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent cpuid elf lzma iberty"
+LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent cpuid elf lzma"
 
 
 @unittest.skipUnless(shutil.which("micromamba"), "needs micromamba")
@@ -31,6 +31,7 @@ class OldToolchain(HostCase):
             library = Path(run("gcc", f"-print-file-name=lib{name}.so").strip())
             for file in library.parent.glob(f"lib{name}.so*"):
                 (borrowed / file.name).symlink_to(file)
+        (borrowed / "libiberty.a").symlink_to(run("gcc", "-print-file-name=libiberty.a").strip())
         clone_into(clone)
         run(
             *("make", "-s", "-k", "-C", clone, f"-j{len(CPUS)}", f"CC={prefix}/bin/x86_64-conda-linux-gnu-gcc"),

@@ -59,7 +59,7 @@ class Live(ScreenCase):
         screen = self.screen("--task", "--by", "function", "-t", "500ms", "--", "sh", "-c", script, size=(160, 30))
         screen.press("g")
         screen.enter("SCHED")
-        screen.click(r"\bfaults\b")
+        screen.click(r"(faults) +CPUs")
         screen.expect(r"▸faulting_function +shares +[━╸─]+ +(9\d|100)\.\d")
 
     def test_it_says_why_there_are_none(self):

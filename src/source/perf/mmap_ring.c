@@ -59,9 +59,11 @@ bool mmap_ring_next(struct mmap_ring *ring, void *record, size_t bytes)
     /* A record may wrap around the buffer's end. */
     const unsigned char *const data = (unsigned char *)ring->control + ring->control->data_offset;
     const size_t start = ring->tail % ring->control->data_size;
-    const size_t first = MIN(bytes, ring->control->data_size - start);
+    const size_t own_bytes = ((const struct perf_event_header *)(data + start))->size;
+    const size_t copied = MIN(bytes, MAX(own_bytes, sizeof(struct perf_event_header)));
+    const size_t first = MIN(copied, ring->control->data_size - start);
 
-    memcpy(mempcpy(record, data + start, first), data, bytes - first);
-    ring->tail += ((const struct perf_event_header *)record)->size;
+    memcpy(mempcpy(record, data + start, first), data, copied - first);
+    ring->tail += own_bytes;
     return true;
 }

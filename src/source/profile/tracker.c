@@ -21,7 +21,7 @@
 enum {
     USUAL_FREQUENCY_HZ = 999, /* It is out of step with timers of 1000 Hz. */
     EPOLL_BATCH = 64,
-    FULL_BATCH_RECORDS = 4096,
+    FULL_BATCH_RECORDS = 2000,
 };
 
 struct profile_tracker {
