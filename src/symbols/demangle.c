@@ -104,7 +104,14 @@ static bool call_library(const char *symbol, bool with_parameters, char *name)
            cplus_demangle_v3_callback(symbol, options, append, &(struct output){name, 0});
 }
 
-enum demangling demangle(const char *symbol, bool with_parameters, char name[NAME_LIMIT_BYTES])
+enum demangling {
+    DEMANGLED,
+    NOT_MANGLED,
+    DEMANGLING_TIMED_OUT,
+};
+
+static enum demangling demangle(const char *symbol, bool with_parameters,
+                                char name[NAME_LIMIT_BYTES])
 {
     enum demangling outcome;
     sigjmp_buf jump;
@@ -125,4 +132,25 @@ enum demangling demangle(const char *symbol, bool with_parameters, char name[NAM
     }
     way_out = NULL;
     return outcome;
+}
+
+static const char *name_of(struct demangler *demangler, const char *symbol, bool with_parameters,
+                           const char *suffix)
+{
+    char name[NAME_LIMIT_BYTES];
+    const enum demangling outcome =
+        demangler->has_hostile_names ? NOT_MANGLED : demangle(symbol, with_parameters, name);
+
+    demangler->has_hostile_names |= outcome == DEMANGLING_TIMED_OUT;
+    return arena_printf(&demangler->arena, "%s%s", outcome == DEMANGLED ? name : symbol, suffix);
+}
+
+struct function demangler_describe(struct demangler *demangler, const char *symbol,
+                                   const char *suffix, const char *file)
+{
+    const char *const name = name_of(demangler, symbol, false, suffix);
+    const char *const signature =
+        strcmp(name, symbol) ? name_of(demangler, symbol, true, suffix) : name;
+
+    return function_named(name, file, strcmp(name, signature) ? signature : "");
 }

@@ -6,6 +6,9 @@
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
 
+#define JUST_LOADED "the code had only just been loaded"
+#define NOT_LISTED "the kernel has no symbol for the code"
+
 /* A read takes 0.1 s, and some machines load BPF programs all the time. */
 #define REREAD_PAUSE_NS (10 * NS_PER_S)
 
@@ -25,6 +28,7 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
         symbol_table_free(&kernel->parts[i].table);
     }
     free(kernel->parts);
+    kernel_query_close(kernel->query);
     *kernel = (struct kernel_symbols){0};
 }
 
@@ -92,6 +96,9 @@ static void parse_line(struct kernel_symbols *kernel, char *line)
     /* Half of all symbols may mark the padding before a function, which never runs. */
     if (!part || !*name || strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
         return;
+    /* Of several names the kernel itself prefers the first, so both ways give the same one. */
+    if (!tab && own->count && address == own->symbols[own->count - 1].address)
+        return;
     /* The kernel's own symbols come in order, so they need not all be listed at once. */
     if (!tab && own->count >= LISTED_AT_ONCE && address > own->symbols[own->count - 1].address)
         pack(part, address);
@@ -119,7 +126,7 @@ void kernel_symbols_parse(struct kernel_symbols *kernel, FILE *stream)
     for (size_t i = 0; i < kernel->part_count; i++)
         pack(&kernel->parts[i], 0);
     if (kernel->parts->table.count)
-        kernel->reason = "/proc/kallsyms does not list the code";
+        kernel->reason = NOT_LISTED;
     else if (stream)
         kernel->reason = "the kernel hides its addresses; that takes root, and "
                          "kernel.kptr_restrict below 2";
@@ -145,6 +152,13 @@ static uint64_t checksum_of_modules(void)
     return checksum;
 }
 
+void kernel_symbols_init(struct kernel_symbols *kernel)
+{
+    *kernel = (struct kernel_symbols){.query = kernel_query_open()};
+    if (kernel->query)
+        kernel->modules_checksum = checksum_of_modules();
+}
+
 static void read_kallsyms(struct kernel_symbols *kernel)
 {
     const uint64_t checksum = checksum_of_modules();
@@ -167,8 +181,20 @@ static bool is_stale(struct kernel_symbols *kernel)
     return kernel->is_stale;
 }
 
+static struct function find_by_query(struct kernel_symbols *kernel, uint64_t address)
+{
+    bool is_built_in;
+    const struct function *const function = kernel_query_find(kernel->query, address, &is_built_in);
+
+    if (!is_built_in && is_stale(kernel))
+        return function_nameless(KERNEL_FILE, JUST_LOADED);
+    return function ? *function : function_nameless(KERNEL_FILE, NOT_LISTED);
+}
+
 struct function kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address)
 {
+    if (kernel->query)
+        return find_by_query(kernel, address);
     if (!kernel->part_count)
         read_kallsyms(kernel);
 
@@ -179,7 +205,7 @@ struct function kernel_symbols_find(struct kernel_symbols *kernel, uint64_t addr
     if (best)
         return *best;
     if (parts->table.count && is_stale(kernel))
-        return function_nameless(KERNEL_FILE, "the code had only just been loaded");
+        return function_nameless(KERNEL_FILE, JUST_LOADED);
     /* Modules may lie between two BPF programs, so the nearest symbol wins. */
     for (size_t i = 1; i < kernel->part_count; i++) {
         const struct function *const function =
@@ -196,8 +222,12 @@ struct function kernel_symbols_find(struct kernel_symbols *kernel, uint64_t addr
 void kernel_symbols_sweep(struct kernel_symbols *kernel)
 {
     kernel->is_checked = false;
-    if (!kernel->has_missed || clock_now_ns() < kernel->reread_ns)
-        return;
-    read_kallsyms(kernel);
-    kernel->reread_ns = clock_now_ns() + REREAD_PAUSE_NS;
+    if (kernel->query && kernel->is_stale) {
+        kernel_query_forget_loaded(kernel->query);
+        kernel->modules_checksum = checksum_of_modules();
+        kernel->is_stale = false;
+    } else if (!kernel->query && kernel->has_missed && clock_now_ns() >= kernel->reread_ns) {
+        read_kallsyms(kernel);
+        kernel->reread_ns = clock_now_ns() + REREAD_PAUSE_NS;
+    }
 }

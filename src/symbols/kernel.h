@@ -1,8 +1,12 @@
-/* The functions of the kernel, its modules and its BPF programs, from /proc/kallsyms. */
+/*
+ * The functions of the kernel, its modules and its BPF programs. They are asked for one by one
+ * where that is allowed, and else read from /proc/kallsyms.
+ */
 #pragma once
 
 #include <stdio.h>
 
+#include "kernel_query.h"
 #include "symbol_table.h"
 
 /* The kernel itself, or what kallsyms lists under one name in brackets. */
@@ -12,8 +16,9 @@ struct kernel_part {
     struct symbol_list list; /* only while kallsyms is read */
 };
 
-/* A zeroed one has not been read yet. */
+/* A zeroed one has no query, and has not read kallsyms yet. */
 struct kernel_symbols {
+    struct kernel_query *query;
     struct kernel_part *parts; /* The kernel itself comes first. */
     size_t part_count;
     const char *reason; /* why code that no symbol covers has no name */
@@ -25,6 +30,7 @@ struct kernel_symbols {
     bool has_missed;    /* An address outside the kernel itself was met while it was stale. */
 };
 
+void kernel_symbols_init(struct kernel_symbols *kernel);
 void kernel_symbols_free(struct kernel_symbols *kernel);
 
 /* Reads text in the format of /proc/kallsyms, in place of what was read before. */

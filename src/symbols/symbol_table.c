@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "demangle.h"
 #include "percore/base/heap.h"
 
 #define STUB_SUFFIX "@plt"
@@ -32,7 +31,7 @@ void symbol_table_free(struct symbol_table *table)
     free(table->names.at);
     free(table->restarts);
     free(table->found);
-    arena_free(&table->arena);
+    arena_free(&table->demangler.arena);
     *table = (struct symbol_table){0};
 }
 
@@ -96,17 +95,6 @@ void symbol_table_append(struct symbol_table *table, const struct symbol_list *l
     }
 }
 
-static const char *demangled(struct symbol_table *table, const char *symbol, bool with_parameters,
-                             const char *suffix)
-{
-    char name[NAME_LIMIT_BYTES];
-    const enum demangling outcome =
-        table->has_hostile_names ? NOT_MANGLED : demangle(symbol, with_parameters, name);
-
-    table->has_hostile_names |= outcome == DEMANGLING_TIMED_OUT;
-    return arena_printf(&table->arena, "%s%s", outcome == DEMANGLED ? name : symbol, suffix);
-}
-
 static struct function describe(struct symbol_table *table, size_t index, const char *file)
 {
     char symbol[NAME_LIMIT_BYTES] = "";
@@ -115,12 +103,7 @@ static struct function describe(struct symbol_table *table, size_t index, const 
     /* What follows an at sign is the symbol's version. */
     if (*symbol)
         *strchrnul(symbol + 1, '@') = '\0';
-
-    const char *const name = demangled(table, symbol, false, suffix);
-    const char *const signature =
-        strcmp(name, symbol) ? demangled(table, symbol, true, suffix) : name;
-
-    return function_named(name, file, strcmp(name, signature) ? signature : "");
+    return demangler_describe(&table->demangler, symbol, suffix, file);
 }
 
 /* Returns how many symbols start at or before an offset. */

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "demangle.h"
 #include "percore/base/varint.h"
-#include "percore/symbols/function.h"
 #include "symbol_list.h"
 
 /* A zeroed table is empty. */
@@ -20,8 +20,7 @@ struct symbol_table {
 
     struct found_symbol *found;
     size_t found_count;
-    struct arena arena;
-    bool has_hostile_names; /* The demangler did not finish one, and is not given any more. */
+    struct demangler demangler;
 };
 
 void symbol_table_free(struct symbol_table *table);

@@ -48,6 +48,7 @@ struct symbols *symbols_new(void)
 
     symbols->loss_count = symbols->sweep_count = 1;
     symbols->has_proc = process_ids_are_ours();
+    kernel_symbols_init(&symbols->kernel);
     return symbols;
 }
 

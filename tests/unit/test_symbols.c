@@ -126,6 +126,32 @@ static void kallsyms_gives_the_kernel_its_modules_and_bpf_programs(void **state)
     kernel_symbols_free(&kernel);
 }
 
+static void the_kernel_answers_as_kallsyms_lists(void **state)
+{
+    struct kernel_symbols asked, listed = {0};
+
+    (void)state;
+    kernel_symbols_init(&asked);
+    if (!asked.query)
+        skip();
+    kernel_symbols_find(&listed, 0);
+
+    const uint64_t first = listed.parts->table.first_address;
+
+    /* Every kernel has more code than this. */
+    for (uint64_t address = first; address < first + (4 << 20); address += 101) {
+        const struct function expected = kernel_symbols_find(&listed, address);
+        const struct function found = kernel_symbols_find(&asked, address);
+
+        if (!expected.is_nameless && !strstr(found.name, "__pfx_"))
+            assert_string_equal(found.name, expected.name);
+        assert_string_equal(found.file, "[kernel]");
+    }
+    assert_true(kernel_symbols_find(&asked, 4096).is_nameless);
+    kernel_symbols_free(&asked);
+    kernel_symbols_free(&listed);
+}
+
 static void each_of_many_symbols_keeps_its_name(void **state)
 {
     enum {
@@ -238,6 +264,7 @@ int main(void)
         cmocka_unit_test(ranges_replace_what_they_overlap_as_in_an_array),
         cmocka_unit_test(a_symbol_covers_only_its_size_and_the_plainest_alias_wins),
         cmocka_unit_test(kallsyms_gives_the_kernel_its_modules_and_bpf_programs),
+        cmocka_unit_test(the_kernel_answers_as_kallsyms_lists),
         cmocka_unit_test(each_of_many_symbols_keeps_its_name),
         cmocka_unit_test(a_jit_map_is_read_as_it_grows),
         cmocka_unit_test(maps_give_the_executable_ranges_and_a_child_its_own_copy),

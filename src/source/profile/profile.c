@@ -110,9 +110,6 @@ static void follow(struct profile *profile, const struct profile_record *record)
     case PROFILE_EXEC:
         symbols_note_exec(profile->symbols, record->pid, record->time_ns);
         break;
-    case PROFILE_KERNEL_CODE:
-        symbols_note_kernel_code(profile->symbols);
-        break;
     case PROFILE_LOSS:
         symbols_note_loss(profile->symbols);
         break;
@@ -262,9 +259,13 @@ struct breakdown_sum *profile_take(struct profile *profile, struct profile_batch
 
     if (batch->record_count)
         qsort(batch->records, batch->record_count, sizeof(*records), compare_times);
-    for (size_t i = 0; i < batch->record_count; i++)
+    /* /proc and the kernel tell how things are now, so earlier samples must know of changes. */
+    for (size_t i = 0; i < batch->record_count; i++) {
         if (records[i].kind == PROFILE_EXEC)
             symbols_expect_exec(profile->symbols, records[i].pid, records[i].time_ns);
+        if (records[i].kind == PROFILE_KERNEL_CODE)
+            symbols_note_kernel_code(profile->symbols);
+    }
     for (size_t i = 0; i < batch->record_count; i++)
         follow(profile, &records[i]);
     symbols_sweep(profile->symbols, batch->until_ns);
