@@ -1,6 +1,6 @@
 /*
  * Asks the kernel for the function at one address, through a BPF program that is attached to
- * nothing. To list all its functions in /proc/kallsyms, the kernel needs 50 to 200 ms, and their
+ * nothing. To list all its functions in /proc/kallsyms, the kernel needs 50 ms or more, and their
  * names take megabytes.
  */
 #pragma once
@@ -15,12 +15,12 @@ struct known_functions {
 };
 
 struct kernel_query {
-    int program_fd;
+    int program_fd, answer_fd;
     struct known_functions built_in;
     struct known_functions loaded; /* of modules and BPF programs, which come and go */
 };
 
-/* Returns NULL without CAP_BPF and CAP_PERFMON, before Linux 5.17, or if addresses are hidden. */
+/* Returns NULL without CAP_BPF and CAP_PERFMON, before Linux 5.14, or if addresses are hidden. */
 struct kernel_query *kernel_query_open(void);
 
 /* It accepts NULL. */

@@ -36,9 +36,8 @@ class Comparison:
 
 
 def cpu_time_ns(pid: int) -> int:
-    """Of all living threads."""
-    files = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(file.read_text().split()[0]) for file in files)
+    """Of all threads, also those that have ended. The clock's number is that of clock_getcpuclockid."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
 
 
 def peak_memory_mib(pid: int) -> float:

@@ -117,6 +117,20 @@ class Commands(FaultCase):
 
         self.sweep(lambda name: ["stat", *options, "-o", name, "--", "work", "fault", "3000"], check)
 
+    def test_sampling_functions(self):
+        options = ["--task", "-e", "page-faults", "--by", "function", "--format", "json"]
+        if self.stat(*options, "--", "true").status:
+            self.skipTest("needs the right to count a task")
+
+        def check(name, _):
+            (table,) = parse_json((self.directory / name).read_text())
+            faults = table.event("page-faults")
+            for column, count in faults.value.items():
+                self.assertTrue((count or 0) < 1000 or column in ("faulting_function", "shares", "other"), column)
+            self.assertTrue(faults["total"] is None or 3000 <= faults["total"] < 3500, faults["total"])
+
+        self.sweep(lambda name: ["stat", *options, "-o", name, "--", "shares", "faults", "3000"], check)
+
 
 class LiveView(FaultCase):
     def execute(self, *command):

@@ -22,9 +22,21 @@ class Arm64(GuestCase):
 class Haswell(GuestCase):
     machine = "haswell"
 
-    @in_guest(f"{STAT} --task -- sh -c 'for i in $(seq 200); do echo rate cpu 0xc0 1 1000; done >lines; timeout 2 sh -c \"while :; do cat lines >/proc/simpmu; done\"; true'")
-    def test_a_module(self, result):
-        self.assertGreater(share_percent(result.table(), "[simpmu]"), 0, result.table()["keys"][:9])
+    @in_guest(
+        f"""
+        for i in $(seq 200); do echo rate cpu 0xc0 1 1000; done >lines
+        sh -c 'while :; do cat lines >/proc/simpmu; done' & writer=$!
+        level=/proc/sys/kernel/perf_event_paranoid; old=$(cat $level); echo 0 >$level
+        for rights in "" --nobody; do
+            confine $rights {STAT} --system -e page-faults -- sh -c 'ls -l /proc/$PPID/fd 2>&1 | grep -c bpf-prog >&2; sleep 2'
+        done
+        kill $writer; echo $old >$level
+        """
+    )
+    def test_a_module_by_asking_the_kernel_and_from_kallsyms(self, result):
+        self.assertEqual(result.stderr.split(), ["1", "0"])
+        for table in result.tables():
+            self.assertGreater(share_percent(table, "[simpmu]"), 0, table["keys"][:9])
 
     @in_guest(
         f"""
