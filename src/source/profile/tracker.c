@@ -13,7 +13,7 @@
 #include "source/common.h"
 
 /* A process's files can be reached through /proc only while it lives, so samples must not wait. */
-#define DRAIN_PERIOD_NS (100 * NS_PER_MS)
+#define DRAIN_PERIOD_NS (200 * NS_PER_MS)
 /* Without a fork or a mapping for this long, all processes are old, and unlikely to end just now.
  */
 #define CALM_NS (2 * NS_PER_S)
