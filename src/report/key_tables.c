@@ -5,7 +5,7 @@
 
 #include "footnotes.h"
 #include "percore/base/text.h"
-#include "percore/metric/keys/shares.h"
+#include "percore/metric/key_shares.h"
 #include "style.h"
 
 enum {

@@ -244,11 +244,11 @@ static void fill_irqs(struct arena *arena, struct breakdown_sum *sum)
 
 static void log_a_second(struct breakdown_log *log, uint64_t end_ns)
 {
-    static void (*const fills[BREAKDOWN_KIND_COUNT])(struct arena *, struct breakdown_sum *) = {
-        fill_tasks, fill_cgroups, fill_irqs};
+    static void (*const fills[])(struct arena *,
+                                 struct breakdown_sum *) = {fill_tasks, fill_cgroups, fill_irqs};
     struct arena arena = {0};
 
-    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KIND_COUNT; kind++) {
+    for (enum breakdown_kind kind = 0; kind < COUNT_OF(fills); kind++) {
         struct breakdown_sum *const sum = breakdown_sum_new(kind, STORED_KEY_LIMIT);
 
         fills[kind](&arena, sum);

@@ -1,8 +1,8 @@
 /* Takes the bytes as /proc/kallsyms, /proc/PID/maps and a JIT map. */
 #include "fuzzing.h"
-#include "symbols/address_space.h"
-#include "symbols/jit_map.h"
-#include "symbols/kernel.h"
+#include "symbols/lookup/address_space.h"
+#include "symbols/lookup/jit_map.h"
+#include "symbols/lookup/kernel.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -12,9 +12,10 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
-#include "symbols/address_space.h"
-#include "symbols/jit_map.h"
-#include "symbols/kernel.h"
+#include "percore/symbols/lookup/symbols.h"
+#include "symbols/lookup/address_space.h"
+#include "symbols/lookup/jit_map.h"
+#include "symbols/lookup/kernel.h"
 
 static FILE *stream_of(const char *text)
 {
@@ -159,7 +160,7 @@ static void each_of_many_symbols_keeps_its_name(void **state)
         STEP = 48
     };
     struct arena arena = {0};
-    char *const text = ARENA_NEW(&arena, char, COUNT * 64), *end = text;
+    char *const text = ARENA_NEW(&arena, char, (size_t)COUNT * 64), *end = text;
 
     (void)state;
     for (unsigned i = 0; i < COUNT; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "percore/source/perf/event.h"
-#include "percore/symbols/symbols.h"
+#include "percore/symbols/lookup/symbols.h"
 
 #define PROFILE_SAMPLE_TYPE                                                         \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \

@@ -4,7 +4,7 @@
 #include "history/long_sum.h"
 #include "live_threads.h"
 #include "percore/bind/by_key.h"
-#include "percore/metric/keys/shares.h"
+#include "percore/metric/key_shares.h"
 #include "percore/metric/table_keys.h"
 #include "shown_table.h"
 

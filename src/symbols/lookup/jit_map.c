@@ -6,11 +6,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "demangle.h"
 #include "percore/base/number.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/text.h"
-#include "untrusted.h"
+#include "symbols/demangle.h"
+#include "symbols/untrusted.h"
 
 /* A file's time stamp lags behind the clock by up to a tick. */
 #define STAMP_SLACK_NS (20 * NS_PER_MS)

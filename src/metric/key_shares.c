@@ -1,4 +1,4 @@
-#include "percore/metric/keys/shares.h"
+#include "percore/metric/key_shares.h"
 
 #include <math.h>
 

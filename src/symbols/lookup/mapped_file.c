@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "percore/base/number.h"
-#include "untrusted.h"
+#include "symbols/untrusted.h"
 
 #define DELETED_SUFFIX " (deleted)"
 /* A compiler that is started again and again keeps its symbols between its runs. */
@@ -63,6 +63,7 @@ static void load(struct mapped_files *files, struct mapped_file *file, struct el
 static const char *load_vdso(struct mapped_files *files, struct mapped_file *file,
                              const struct mapping *mapping)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
     const Elf64_Ehdr *const header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
     if (!header || mapping->start <= UINT32_MAX)

@@ -29,7 +29,7 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
     }
     free(kernel->parts);
     kernel_query_close(kernel->query);
-    *kernel = (struct kernel_symbols){0};
+    memset(kernel, 0, sizeof(*kernel));
 }
 
 /* Returns NULL past the limit. A module's lines come together, so the search starts at the end. */

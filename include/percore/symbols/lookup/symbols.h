@@ -9,14 +9,7 @@
 #include <sys/types.h>
 
 #include "percore/symbols/function.h"
-
-/* Executable memory of a process. */
-struct mapping {
-    uint64_t start, bytes, file_offset;
-    uint64_t device, inode, generation; /* /proc does not tell the generation, which is then 0. */
-    const char *path;
-    uint64_t time_ns; /* when it was made, or read from /proc */
-};
+#include "percore/symbols/mapping.h"
 
 struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);

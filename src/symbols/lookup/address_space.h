@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "mapped_file.h"
-#include "range_map.h"
+#include "symbols/range_map.h"
 
 struct known_mapping {
     struct mapping mapping; /* Its path is that of `file`. */

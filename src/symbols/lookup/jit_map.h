@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "percore/symbols/function.h"
-#include "range_map.h"
+#include "symbols/range_map.h"
 
 /* A zeroed one is empty. */
 struct jit_map {

@@ -4,8 +4,8 @@
 
 #include <time.h>
 
-#include "elf/elf_symbols.h"
-#include "percore/symbols/symbols.h"
+#include "percore/symbols/mapping.h"
+#include "symbols/elf/elf_symbols.h"
 
 #define VDSO_FILE "[vdso]"
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "kernel_query.h"
-#include "symbol_table.h"
+#include "symbols/symbol_table.h"
 
 /* The kernel itself, or what kallsyms lists under one name in brackets. */
 struct kernel_part {

@@ -1,4 +1,4 @@
-#include "percore/symbols/symbols.h"
+#include "percore/symbols/lookup/symbols.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "demangle.h"
-#include "range_map.h"
+#include "symbols/demangle.h"
+#include "symbols/range_map.h"
 
 /* The functions that the kernel has named so far. */
 struct known_functions {
