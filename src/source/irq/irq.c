@@ -148,7 +148,7 @@ static void add_source(const struct irq_state *state, const struct irq_source *s
     const uint32_t gain = source->gains[column];
     struct activity activity = {.interrupts = {KEY_INTERRUPTS,
                                                source->is_incomplete ? ESTIMATE_INCOMPLETE : 0,
-                                               gain, gain}};
+                                               gain, .covered = gain}};
 
     if (state->timing)
         irq_timing_take(state->timing, source, cpu, gain, &activity.time);
@@ -181,8 +181,9 @@ static void add_loss(const struct irq_state *state, const struct cpuset *cpus,
     const struct cpuset watched = cpuset_intersection(cpus, &state->watched);
 
     CPUSET_EACH(cpu, &watched)
-        add_activity(sum, &lost, cpu,
-                     (struct activity){.interrupts = {KEY_INTERRUPTS, ESTIMATE_INCOMPLETE, 0, 0}});
+        add_activity(
+            sum, &lost, cpu,
+            (struct activity){.interrupts = {KEY_INTERRUPTS, .estimates = ESTIMATE_INCOMPLETE}});
 }
 
 static void end_interval(struct tracker *tracker, const struct interval_end *end,

@@ -173,8 +173,11 @@ static void weigh_cpu(struct profile_tracker *self, const struct interval_end *e
             weights.cpu = number;
             weights.counter = it->counter;
             weights.cause = cause_of(cpu, it);
-            weights.estimates = ESTIMATE_SAMPLED | (it->was_throttled ? ESTIMATE_THROTTLED : 0) |
-                                (cpu->has_lost_records ? ESTIMATE_INCOMPLETE : 0);
+            weights.estimates = ESTIMATE_SAMPLED;
+            if (it->was_throttled)
+                weights.estimates |= ESTIMATE_THROTTLED;
+            if (cpu->has_lost_records)
+                weights.estimates |= ESTIMATE_INCOMPLETE;
             *ARENA_PUSH(&batch->arena, batch->weights, batch->weight_count) = weights;
         }
         it->was_throttled = false;
