@@ -227,8 +227,8 @@ static void mark_all_leaving(const struct sampled_events *all, uint32_t number)
     struct sampled_cpu *const cpu = &all->cpus[number];
     const uint64_t stamp = all->target->scope == SCOPE_TASK ? 0 : cpu_online_stamp(number);
 
-    for (struct sampled_event *it = cpu->events; it < cpu->events + cpu->event_count; it++)
-        it->is_leaving = true;
+    for (size_t i = 0; i < cpu->event_count; i++)
+        cpu->events[i].is_leaving = true;
     if (stamp != cpu->online_stamp)
         sampled_cpu_close_leaving(cpu);
     cpu->online_stamp = stamp;
@@ -267,7 +267,9 @@ void sampled_cpu_close_leaving(struct sampled_cpu *cpu)
 
 void sampled_events_close(struct sampled_events *all)
 {
-    for (struct sampled_cpu *cpu = all->cpus; cpu < all->cpus + all->cpu_count; cpu++) {
+    for (uint32_t number = 0; number < all->cpu_count; number++) {
+        struct sampled_cpu *const cpu = &all->cpus[number];
+
         for (size_t i = 0; i < cpu->event_count; i++)
             close_event(&cpu->events[i]);
         free(cpu->events);

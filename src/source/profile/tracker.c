@@ -168,7 +168,9 @@ static void weigh_cpu(struct profile_tracker *self, const struct interval_end *e
     struct profile_batch *const batch = &self->batch;
     struct sample_weights weights;
 
-    for (struct sampled_event *it = cpu->events; it < cpu->events + cpu->event_count; it++) {
+    for (size_t i = 0; i < cpu->event_count; i++) {
+        struct sampled_event *const it = &cpu->events[i];
+
         if (it->counter != SIDE_BAND && weigh(self, end, number, it, &weights)) {
             weights.cpu = number;
             weights.counter = it->counter;
@@ -189,9 +191,12 @@ static void weigh_cpu(struct profile_tracker *self, const struct interval_end *e
 /* What was counted and sampled before the start belongs to no interval. */
 static void forget_samples(const struct profile_tracker *self)
 {
-    for (struct sampled_cpu *cpu = self->events.cpus;
-         cpu < self->events.cpus + self->events.cpu_count; cpu++) {
-        for (struct sampled_event *it = cpu->events; it < cpu->events + cpu->event_count; it++) {
+    for (uint32_t number = 0; number < self->events.cpu_count; number++) {
+        const struct sampled_cpu *const cpu = &self->events.cpus[number];
+
+        for (size_t i = 0; i < cpu->event_count; i++) {
+            struct sampled_event *const it = &cpu->events[i];
+
             it->count = it->ledger.sampled;
             it->running_ns = it->counter == KEY_TIME_NS ? it->ledger.sampled : 0;
             it->ledger = (struct sample_ledger){0};
