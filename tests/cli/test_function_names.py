@@ -106,8 +106,8 @@ class Sources(FunctionCase):
         ways = {"lazy": [], "now": ["-Wl,-z,now,-z,ibtplt", "-fcf-protection"], "lld": ["-fuse-ld=lld"]}
         for name, flags in ways.items():
             with self.subTest(name):
-                table = self.functions(self.build(name, *flags), "stub", 0.3, options=("--task", "-F", 5000))
-                self.assertGreater(share_percent(table, name, name="sched_getcpu@plt"), 0, table["columns"])
+                table = self.functions(self.build(name, *flags), "stub", 0.3)
+                self.assertGreater(share_percent(table, name, name="sched_getcpu@plt"), 60, table["columns"])
 
     def test_the_vdso(self):
         table = self.functions("shares", "clock", 0.3)

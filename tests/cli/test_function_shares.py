@@ -97,9 +97,10 @@ class Counts(FunctionCase):
 
 class Failures(FunctionCase):
     def test_lost_samples_stand_under_other(self):
-        """percore is stopped, so its rings overflow."""
+        """percore is stopped, so the ring of the command's CPU overflows."""
         script = "touch began; shares spin 2; touch ended; exec sleep 0.3"
-        run = self.start("percore", "stat", "--format", "json", *BY_FUNCTION, "--task", "-F", 9000, "--", "sh", "-c", script)
+        options = [*BY_FUNCTION, "--task", "-C", CPUS[-1], "-F", 9000]
+        run = self.start("percore", "stat", "--format", "json", *options, "--", "sh", "-c", script)
         wait_until((self.directory / "began").exists, "the command")
         run.send_signal(signal.SIGSTOP)
         wait_until((self.directory / "ended").exists, "the command's end")

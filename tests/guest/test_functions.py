@@ -50,5 +50,5 @@ class Haswell(GuestCase):
     def test_a_cgroup_has_only_its_own(self, result):
         self.assertEqual(result.table().columns_of(kind="idle"), [])
         self.assertGreater(share_percent(result.table(), name="heavy_function"), 0)
-        self.assertEqual(share_percent(result.table(), name="run_stub"), 0)
+        self.assertEqual(share_percent(result.table(), name="sched_getcpu@plt"), 0)
         self.assertLess(result.table().metric("CPU time [s]")["total"], 2.1 * result.table()["seconds"])

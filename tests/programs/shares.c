@@ -8,7 +8,7 @@
  *   shares threads SECONDS       one thread is in heavy_function, and one in light_function
  *   shares library SECONDS PATH  loads this file as a library, and spins there
  *   shares faults PAGES          takes that many page faults in faulting_function
- *   shares stub SECONDS          calls sched_getcpu through its stub
+ *   shares stub SECONDS          runs the stub of sched_getcpu
  *   shares clock SECONDS         reads the time from the vDSO
  *   shares zeros SECONDS         reads /dev/zero in the kernel
  *   shares jit SECONDS           spins in a copy of its code, which it lists in /tmp/perf-PID.map
@@ -18,11 +18,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -167,9 +169,42 @@ static int run_faults(double pages, const char *unused)
     return 0;
 }
 
+#ifdef __x86_64__
+static void leave(int signal)
+{
+    (void)signal;
+    _exit(0);
+}
+
+/* A CPU may never be interrupted at a stub's one jump, so the stub is made to jump to itself. */
+static void loop_in_stub(double seconds)
+{
+    const long microseconds = (long)(seconds * 1e6);
+    const struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    char *stub;
+    int32_t distance;
+
+    __asm__("lea sched_getcpu@PLT(%%rip), %0" : "=r"(stub));
+
+    char *const operand = (char *)memmem(stub, 16, "\xff\x25", 2) + 2;
+
+    memcpy(&distance, operand, sizeof(distance));
+
+    char *const slot = operand + sizeof(distance) + distance;
+
+    mprotect(slot - (uintptr_t)slot % 4096, 4096, PROT_READ | PROT_WRITE);
+    memcpy(slot, &stub, sizeof(stub));
+    signal(SIGVTALRM, leave);
+    setitimer(ITIMER_VIRTUAL, &timer, NULL);
+}
+#endif
+
 static int run_stub(double seconds, const char *unused)
 {
     (void)unused;
+#ifdef __x86_64__
+    loop_in_stub(seconds);
+#endif
     while (cpu_seconds() < seconds)
         for (int i = 0; i < STEPS; i++)
             sink += (uint64_t)sched_getcpu();
