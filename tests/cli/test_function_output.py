@@ -35,6 +35,16 @@ class Fixture(HostCase):
             self.assert_adds_up(table.event(name))
             self.assert_near(table.event(name)["total"], by_cpu.event(name)["total"], 0.01)
 
+    def test_a_value_that_a_formula_cuts_off_is_not_taken_for_sure(self):
+        """The IPC is 2.98, with a standard error of 6 %."""
+        for formula, absent in (
+            ("share(100*(1-instructions/cycles/2.9))", "not-counted"),
+            ("max(0,2.9-instructions/cycles)", "not-counted"),
+            ("max(0,1-instructions/cycles)", None),
+        ):
+            row = self.report("--format", "json", "--metric", f"Cut={formula}").table().metric("Cut")
+            self.assertEqual(row.absent["heavy_function"], absent, formula)
+
     def test_a_reader_that_follows_the_manual_gets_the_same(self):
         singles, _ = coded.read_breakdowns(read_frames(FIXTURE_3.read_bytes()))
         counts = [

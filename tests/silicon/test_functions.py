@@ -124,7 +124,7 @@ class SapphireRapids(FunctionCase):
         + r"""
         start -C 2 -t 500ms -- shares spin 60
         await 'Processes on CPU'; tmux send-keys u
-        await 'heavy_function .* ~1\.[3-6][0-9] '; tmux capture-pane -p
+        await '▸heavy_function .* ~1\.[3-6][0-9] '; tmux capture-pane -p
         """
     )
     def test_the_live_view(self, result):

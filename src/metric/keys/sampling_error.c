@@ -44,6 +44,23 @@ static struct input_noise noise_of(const struct sampled_inputs *sampled, size_t 
     return noise;
 }
 
+/* Returns how much a formula's value changes when one input moves by its deviation. */
+static double change_by(const struct bound_metric *metric, double *inputs, size_t input,
+                        double value, double deviation)
+{
+    /* Where share() or max() has cut a value off, only a long step shows that it is not sure. */
+    static const double steps[] = {0.1, 3, -3};
+    const double measured = inputs[input];
+    double change = 0;
+
+    for (size_t i = 0; i < COUNT_OF(steps) && change == 0; i++) {
+        inputs[input] = measured + steps[i] * deviation;
+        change = (formula_evaluate(metric->formula, inputs) - value) / steps[i];
+    }
+    inputs[input] = measured;
+    return change;
+}
+
 /* Each event is sampled by itself, so their errors add in squares. */
 struct sampling_error sampling_error_of(const struct sampled_inputs *sampled,
                                         const struct bound_metric *metric, double *inputs)
@@ -55,16 +72,12 @@ struct sampling_error sampling_error_of(const struct sampled_inputs *sampled,
     for (size_t i = 0; i < metric->event_count; i++) {
         const size_t input = INPUT_FIRST_EVENT + metric->events[i];
         const struct input_noise noise = noise_of(sampled, input);
-        const double measured = inputs[input];
 
         if (!noise.is_sampled)
             continue;
-        /* A tenth of the deviation is a small enough step to find a formula's slope. */
-        inputs[input] += sqrt(noise.variance) / 10;
 
-        const double change = 10 * (formula_evaluate(metric->formula, inputs) - value);
+        const double change = change_by(metric, inputs, input, value, sqrt(noise.variance));
 
-        inputs[input] = measured;
         variance += change * change;
         error.samples = MIN(error.samples, noise.samples);
         error.is_fragile |= noise.subtracts || change < 0;
