@@ -105,31 +105,29 @@ class Commands(FaultCase):
         options = ["report", "--by", "socket", "--format", "json", "saved"]
         self.sweep(lambda name: options, lambda name, text: self.check_fixture(text))
 
-    def test_counting_a_command(self):
-        options = ["--task", "-e", "page-faults", "--by", "all", "--format", "json"]
-        if self.stat(*options, "--", "true").status:
-            self.skipTest("needs the right to count a task")
-
-        def check(name, _):
-            (table,) = parse_json((self.directory / name).read_text())
-            faults = table.event("page-faults")["total"]
-            self.assertTrue(faults is None or 3000 <= faults < 3500, faults)
-
-        self.sweep(lambda name: ["stat", *options, "-o", name, "--", "work", "fault", "3000"], check)
-
-    def test_sampling_functions(self):
-        options = ["--task", "-e", "page-faults", "--by", "function", "--format", "json"]
+    def sweep_page_faults(self, by, command, check_row=lambda row: None):
+        """The command takes 3000 page faults."""
+        options = ["--task", "-e", "page-faults", "--by", by, "--format", "json"]
         if self.stat(*options, "--", "true").status:
             self.skipTest("needs the right to count a task")
 
         def check(name, _):
             (table,) = parse_json((self.directory / name).read_text())
             faults = table.event("page-faults")
+            self.assertTrue(faults["total"] is None or 3000 <= faults["total"] < 3500, faults["total"])
+            check_row(faults)
+
+        self.sweep(lambda name: ["stat", *options, "-o", name, "--", *command], check)
+
+    def test_counting_a_command(self):
+        self.sweep_page_faults("all", ["work", "fault", "3000"])
+
+    def test_sampling_functions(self):
+        def check_row(faults):
             for column, count in faults.value.items():
                 self.assertTrue((count or 0) < 1000 or column in ("faulting_function", "shares", "other"), column)
-            self.assertTrue(faults["total"] is None or 3000 <= faults["total"] < 3500, faults["total"])
 
-        self.sweep(lambda name: ["stat", *options, "-o", name, "--", "shares", "faults", "3000"], check)
+        self.sweep_page_faults("function", ["shares", "faults", "3000"], check_row)
 
 
 class LiveView(FaultCase):

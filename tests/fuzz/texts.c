@@ -11,7 +11,7 @@ static void *tree;
 
 char *fuzz_text(struct arena *arena, const uint8_t *data, size_t size)
 {
-    return arena_strndup(arena, (const char *)data, strnlen((const char *)data, size));
+    return arena_strndup(arena, (const char *)data, size);
 }
 
 char *fuzz_section(char **rest)

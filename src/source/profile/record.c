@@ -64,15 +64,14 @@ static void decode_mapping(struct arena *arena, const char *bytes, size_t length
     memcpy(&body, bytes, sizeof(body));
 
     const char *const path = bytes + sizeof(body);
-    const struct mapping mapping = {
-        body.start,
-        body.bytes,
-        body.file_offset,
-        makedev(body.major, body.minor),
-        body.inode,
-        body.generation,
-        arena_strndup(arena, path, strnlen(path, length - sizeof(body))),
-        record->time_ns};
+    const struct mapping mapping = {body.start,
+                                    body.bytes,
+                                    body.file_offset,
+                                    makedev(body.major, body.minor),
+                                    body.inode,
+                                    body.generation,
+                                    arena_strndup(arena, path, length - sizeof(body)),
+                                    record->time_ns};
 
     record->kind = PROFILE_MAPPING;
     record->pid = body.ids.pid;

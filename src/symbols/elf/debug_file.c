@@ -60,7 +60,7 @@ static const char *read_link(struct arena *arena, Elf *elf, uint32_t *checksum)
         return NULL;
 
     const size_t name_bytes = data->d_size - sizeof(*checksum);
-    const char *const name = arena_strndup(arena, data->d_buf, strnlen(data->d_buf, name_bytes));
+    const char *const name = arena_strndup(arena, data->d_buf, name_bytes);
 
     memcpy(checksum, (const char *)data->d_buf + name_bytes, sizeof(*checksum));
     return strchr(name, '/') ? NULL : name;

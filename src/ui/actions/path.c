@@ -81,12 +81,16 @@ static void descend_from_cpus(struct ui *ui)
     const enum by finest = origin ? origin->finest : BY_CPU;
     const bool has_only_functions =
         ui_why_no_keys(ui, ui_key_kind(ui)) && ui_newest_keys_ns(ui, BY_FUNCTION);
-    const char *name;
-    const struct cpuset cpus = cursor_cpus(ui, &name);
 
     if (ui->selection.by == finest) {
         list_keys_of_cpus(ui, has_only_functions ? BY_FUNCTION : ui_key_kind(ui));
-    } else if (push(ui, ui->selection.by == BY_ALL ? "CPUs" : name)) {
+        return;
+    }
+
+    const char *name;
+    const struct cpuset cpus = cursor_cpus(ui, &name);
+
+    if (push(ui, ui->selection.by == BY_ALL ? "CPUs" : name)) {
         ui->selection.by = finest;
         enter_cpus(ui, &cpus);
     }

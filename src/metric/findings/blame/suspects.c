@@ -15,7 +15,7 @@
 /* A digest is JSON, which holds only UTF-8, and must give the same names as the samples. */
 static const char *storable(struct arena *arena, const char *name)
 {
-    return text_valid(arena, arena_strndup(arena, name, strnlen(name, LONGEST_CULPRIT_NAME)));
+    return text_valid(arena, arena_strndup(arena, name, LONGEST_CULPRIT_NAME));
 }
 
 void suspects_add(struct suspects *suspects, const struct key *key, double weight_ns,
