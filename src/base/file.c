@@ -1,6 +1,11 @@
 #include "percore/base/file.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <paths.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool file_read_at(int fd, void *buffer, size_t bytes, uint64_t offset)
@@ -29,4 +34,23 @@ bool file_write(int fd, const void *buffer, size_t bytes)
         done += (size_t)count;
     }
     return true;
+}
+
+bool file_find_program(const char *name, struct stat *file)
+{
+    const char *folder = getenv("PATH") ?: _PATH_DEFPATH;
+    char path[PATH_MAX];
+
+    if (strchr(name, '/'))
+        return stat(name, file) == 0;
+    for (;; folder++) {
+        const int length = (int)strcspn(folder, ":");
+
+        snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (stat(path, file) == 0)
+            return true;
+        folder += length;
+        if (!*folder)
+            return false;
+    }
 }

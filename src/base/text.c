@@ -91,6 +91,16 @@ bool text_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *text_lower(struct arena *arena, const char *text)
+{
+    char *const lower = arena_strdup(arena, text);
+
+    for (char *letter = lower; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    return lower;
+}
+
 char *text_trim(char *text)
 {
     char *end = text + strlen(text);

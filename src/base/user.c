@@ -318,6 +318,11 @@ const char *user_data_path(struct arena *arena, const char *name)
     return xdg_path(arena, "XDG_DATA_HOME", ".local/share", name);
 }
 
+const char *user_cache_path(struct arena *arena, const char *name)
+{
+    return xdg_path(arena, "XDG_CACHE_HOME", ".cache", name);
+}
+
 bool user_become(void)
 {
     const struct identity *const user = &behind_sudo;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "percore/base/index.h"
 #include "percore/bind/derived.h"
 
 #define NOT_LISTED SIZE_MAX
@@ -42,7 +43,6 @@ enum rating {
 
 /* An event that a formula names. It is dropped if only rejected alternatives use it. */
 struct candidate {
-    const struct group_event *wanted;
     struct named_event named;
     size_t index; /* among the bound events, or NOT_LISTED */
 };
@@ -51,8 +51,8 @@ struct binder {
     const struct resolver *resolver;
     struct arena *arena;
     const struct group *group;
-    struct candidate **candidates;
-    size_t candidate_count;
+    struct candidate **listed;  /* by event of the group */
+    struct name_index unlisted; /* the candidates that only formulas name */
     struct bound_event *events;
     size_t event_count;
     size_t *used; /* the events of the metric that is being numbered */
@@ -100,30 +100,30 @@ static bool resolve(const struct binder *binder, const struct group_event *wante
     return resolver->resolve(resolver, wanted, &suggestion, named, binder->error);
 }
 
-static struct candidate *add_candidate(struct binder *binder, const struct group_event *wanted)
+static struct candidate *new_candidate(const struct binder *binder,
+                                       const struct group_event *wanted)
 {
     struct candidate *const candidate = ARENA_NEW(binder->arena, struct candidate, 1);
 
-    if (!resolve(binder, wanted, &candidate->named))
-        return NULL;
-    candidate->wanted = wanted;
     candidate->index = NOT_LISTED;
-    return *ARENA_PUSH(binder->arena, binder->candidates, binder->candidate_count) = candidate;
+    return resolve(binder, wanted, &candidate->named) ? candidate : NULL;
 }
 
 /* Returns NULL on bad input, which cannot happen for a name that was found before. */
 static struct candidate *find_candidate(struct binder *binder, const char *name)
 {
-    const struct group_event *const listed = group_find_event(binder->group, name);
-    const struct group_event unlisted = {name, "", .options = ""};
+    const struct group *const group = binder->group;
+    const struct group_event *const listed = group_find_event(group, name);
+    const struct group_event unlisted = {name, "", .options = "", .lenient = group->is_assembled};
 
-    for (size_t i = 0; i < binder->candidate_count; i++) {
-        const struct group_event *const wanted = binder->candidates[i]->wanted;
+    if (listed)
+        return binder->listed[listed - group->events];
 
-        if (listed ? wanted == listed : !*wanted->counter && strcmp(wanted->name, name) == 0)
-            return binder->candidates[i];
-    }
-    return add_candidate(binder, ARENA_COPY(binder->arena, &unlisted, 1));
+    void **const slot = name_index_slot(binder->arena, &binder->unlisted, name);
+
+    if (!*slot)
+        *slot = new_candidate(binder, ARENA_COPY(binder->arena, &unlisted, 1));
+    return *slot;
 }
 
 static void probe(const struct resolver *resolver, struct named_event *named)
@@ -220,11 +220,6 @@ static const struct formula *choose_alternative(struct binder *binder, const str
     return best;
 }
 
-static const struct formula *number_node(struct arena *arena, double number)
-{
-    return ARENA_COPY(arena, (&(struct formula){.kind = FORMULA_NUMBER, .number = number}), 1);
-}
-
 /* Rewrites a node in the first pass. */
 static const struct formula *settle(const struct formula *node, void *context)
 {
@@ -241,9 +236,9 @@ static const struct formula *settle(const struct formula *node, void *context)
                                binder);
     switch (variable_of(binder, node->name)) {
     case SOCKETS:
-        return number_node(arena, binder->resolver->machine->socket_count);
+        return formula_number(arena, binder->resolver->machine->socket_count);
     case NODES:
-        return number_node(arena, binder->resolver->machine->node_count);
+        return formula_number(arena, binder->resolver->machine->node_count);
     case TIME:
     case CPUS:
         return node;
@@ -320,16 +315,17 @@ static bool fail_at(const struct binder *binder, uint32_t line)
 bool bind_group(const struct resolver *resolver, const struct group *group,
                 struct bound_group *bound, struct error *error)
 {
-    struct binder binder = {resolver, resolver->arena, group, .error = error};
+    struct binder binder = {resolver, resolver->arena, group,
+                            ARENA_NEW(resolver->arena, struct candidate *, group->event_count),
+                            .error = error};
     struct bound_metric *const metrics =
         ARENA_NEW(binder.arena, struct bound_metric, group->metric_count);
 
     for (size_t i = 0; i < group->event_count; i++) {
-        struct candidate *const candidate = add_candidate(&binder, &group->events[i]);
-
-        if (!candidate)
+        binder.listed[i] = new_candidate(&binder, &group->events[i]);
+        if (!binder.listed[i])
             return fail_at(&binder, group->events[i].line);
-        list_candidate(&binder, candidate);
+        list_candidate(&binder, binder.listed[i]);
     }
     for (size_t i = 0; i < group->metric_count; i++)
         if (!settle_metric(&binder, &group->metrics[i], &metrics[i]))

@@ -148,7 +148,7 @@ static struct choice cpu_time_choice(struct arena *arena, const struct key_offer
                                     .name = offers->offers[offers->cpu_time].event.name};
 
     return (struct choice){{CPU_TIME_NAME, ARENA_COPY(arena, &formula, 1), &first_event, 1,
-                            metric_label_parse(arena, CPU_TIME_NAME)},
+                            metric_label_parse(arena, CPU_TIME_NAME, NULL)},
                            &offers->cpu_time,
                            {ATTRIBUTION_OWN, NOT_IN_GROUP}};
 }

@@ -59,7 +59,7 @@ const char *catalog_missing_module(const struct catalog *catalog)
 const char *catalog_vendor_hint(struct catalog *catalog)
 {
     for (size_t type = 0; type < catalog->machine->core_type_count; type++)
-        if (!catalog->vendor_lists[type] || catalog->vendor_lists[type]->count)
+        if (!catalog->vendor_lists[type] || catalog->vendor_lists[type]->entries.count)
             return NULL;
     if (catalog->events_dir)
         return arena_printf(&catalog->arena, "%s has no event list for %s", catalog->events_dir,
@@ -99,6 +99,8 @@ static bool fail_unknown(struct catalog *catalog, const char *name, struct sugge
     struct arena *const arena = &catalog->arena;
     const char *const terms = strchr(name, '/');
 
+    if (suggestion->idle)
+        return error_set(error, STATUS_BAD_INPUT, "no event list here has %.200s", name);
     for (size_t type = 0; type < catalog->machine->core_type_count; type++)
         names_visit(&(struct query){catalog, type, .error = error}, offer_entry, suggestion);
     for (size_t i = 0; terms && i < catalog->pmus.count; i++)
@@ -116,6 +118,14 @@ static bool fail_unknown(struct catalog *catalog, const char *name, struct sugge
     return false;
 }
 
+/* Vendors' metrics use these. */
+static const struct {
+    const char *modifier, *cause;
+} uncountable[] = {
+    {":retire_latency", "it needs an event's retirement latency, which only sampling gives"},
+    {":percore", "it relates a thread's count to that of its whole core"},
+};
+
 /* Sets the error if a known name ends in one of perf's other modifiers, as in "cycles:ppp". */
 static bool has_unknown_modifier(const struct query *query, const char *name)
 {
@@ -125,6 +135,9 @@ static bool has_unknown_modifier(const struct query *query, const char *name)
         name_resolve(*query, arena_strndup(&query->catalog->arena, name, (size_t)(colon - name)),
                      false) == LOOKUP_UNKNOWN)
         return false;
+    for (size_t i = 0; i < COUNT_OF(uncountable); i++)
+        if (strcmp(colon, uncountable[i].modifier) == 0)
+            return !error_set(query->error, STATUS_UNMEASURABLE, "%s", uncountable[i].cause);
     return !error_set(query->error, STATUS_BAD_INPUT,
                       "'%.40s' is no modifier; there are :u, :k and :uk", colon);
 }

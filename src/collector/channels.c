@@ -96,7 +96,8 @@ static bool bind_type(struct channel_table *table, struct request request,
     struct arena *const arena = &table->arena;
     struct encoding_sum sum = {.terms = &(struct encoding_term){.weight = 1}, .count = 1};
 
-    suggestion->idle &= !wanted.lenient; /* The binder will not try a lenient event again. */
+    /* The binder will not try a lenient event again. Only one on a counter may be a user's typo. */
+    suggestion->idle &= !wanted.lenient || !*wanted.counter;
     if (!encode(table, &request, wanted, type, suggestion, &sum, error)) {
         binding->absence = ABSENT_UNSUPPORTED;
         binding->cause = arena_strndup(arena, error->text, error->cause_bytes);

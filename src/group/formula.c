@@ -4,6 +4,17 @@
 
 #include "function.h"
 
+const struct formula *formula_number(struct arena *arena, double number)
+{
+    return ARENA_COPY(arena, (&(struct formula){FORMULA_NUMBER, .number = number}), 1);
+}
+
+const struct formula *formula_name(struct arena *arena, const char *name)
+{
+    return ARENA_COPY(arena, (&(struct formula){FORMULA_NAME, .name = arena_strdup(arena, name)}),
+                      1);
+}
+
 const struct formula *formula_rewrite(struct arena *arena, const struct formula *formula,
                                       formula_rewriter *rewrite, void *context)
 {
@@ -53,6 +64,8 @@ static double evaluate_call(const struct formula *call, const double *inputs)
 
     if (call->function->unary)
         return call->function->unary(left);
+    if (call->function->chooses)
+        return isnan(left) ? NAN : formula_evaluate(call->arguments[left != 0 ? 1 : 2], inputs);
 
     const double right = formula_evaluate(call->arguments[1], inputs);
 
@@ -81,4 +94,12 @@ bool formula_rejects_counts(const struct formula *formula, const double *inputs)
     return formula->kind == FORMULA_CALL && formula->function->checks_counts &&
            isnan(formula_evaluate(formula, inputs)) &&
            !isnan(formula_evaluate(formula->arguments[0], inputs));
+}
+
+double formula_clamped_by(const struct formula *formula, const double *inputs, double value)
+{
+    if (formula->kind != FORMULA_CALL || !formula->function->checks_counts ||
+        (value != 0 && value != 100))
+        return 0;
+    return fabs(formula_evaluate(formula->arguments[0], inputs) - value);
 }

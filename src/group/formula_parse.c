@@ -159,7 +159,8 @@ static const struct formula *parse_call(struct formula_parser *parser, const cha
             return NULL;
     }
 
-    const size_t most = call.function && call.function->unary ? 1 : FORMULA_ARGUMENT_LIMIT;
+    const size_t arity = call.function ? function_arity(call.function) : 0;
+    const size_t most = arity ?: FORMULA_ARGUMENT_LIMIT;
 
     do {
         if (call.argument_count == most) {
@@ -174,6 +175,10 @@ static const struct formula *parse_call(struct formula_parser *parser, const cha
             return NULL;
         *ARENA_PUSH(parser->arena, call.arguments, call.argument_count) = argument;
     } while (take(parser, ','));
+    if (call.argument_count < arity && peek(parser) == ')') {
+        error_set(parser->error, STATUS_BAD_INPUT, "%s() takes %zu arguments", name, arity);
+        return NULL;
+    }
     return take(parser, ')') ? new_node(parser, call) : fail_expecting(parser, "',' or ')'");
 }
 

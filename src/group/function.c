@@ -2,11 +2,14 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "percore/base/text.h"
+#include "percore/group/formula.h"
 
 #define SLACK_PERCENT 5
+#define ROUNDING_PERCENT 1e-9
 
 static double add(double left, double right)
 {
@@ -33,11 +36,25 @@ static double negate(double value)
     return -value;
 }
 
+static double above(double left, double right)
+{
+    return left > right;
+}
+
+static double within_100(double percent, double slack)
+{
+    return percent >= -slack && percent <= 100 + slack ? fmin(fmax(percent, 0), 100) : NAN;
+}
+
 /* Clamps a share to 0-100 %, which counts taken at different moments may slightly overstep. */
 static double share(double percent)
 {
-    return percent >= -SLACK_PERCENT && percent <= 100 + SLACK_PERCENT ? fmin(fmax(percent, 0), 100)
-                                                                       : NAN;
+    return within_100(percent, SLACK_PERCENT);
+}
+
+static double exact_share(double percent)
+{
+    return within_100(percent, ROUNDING_PERCENT);
 }
 
 static int compare(const void *left, const void *right)
@@ -113,7 +130,27 @@ static const struct formula_function functions[] = {
     {"sum", .of_list = sum},      {"avg", .of_list = mean},
     {"mean", .of_list = mean},    {"median", .of_list = median},
     {"var", .of_list = variance}, {"share", .unary = share, .checks_counts = true},
+    {"above", .binary = above},   {"exact_share", .unary = exact_share, .checks_counts = true},
+    {"if", .chooses = true},
 };
+
+size_t function_arity(const struct formula_function *function)
+{
+    return function->unary ? 1 : function->binary ? 2 : function->chooses ? 3 : 0;
+}
+
+const struct formula *formula_call(struct arena *arena, const char *name,
+                                   const struct formula *const *arguments, size_t count)
+{
+    struct formula call = {FORMULA_CALL, .arguments = ARENA_COPY(arena, arguments, count),
+                           .argument_count = count};
+
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (strcmp(operators[i].name, name) == 0 && function_arity(&operators[i]) == count)
+            call.function = &operators[i];
+    call.function = call.function ?: function_of_name(name, &(struct error){0});
+    return ARENA_COPY(arena, &call, 1);
+}
 
 const struct formula_function *function_of_symbol(char symbol, enum precedence precedence)
 {

@@ -12,15 +12,19 @@ enum precedence {
     PRECEDENCE_SUM,
 };
 
-/* Exactly one of the three callbacks is set. A NaN argument makes the result NaN. */
+/* One of the three callbacks is set, except for if(). A NaN argument makes the result NaN. */
 struct formula_function {
     const char *name;
     enum precedence precedence;
     bool checks_counts; /* A result of NaN means that the counts contradict each other. */
+    bool chooses;       /* The first argument decides which of the other two is evaluated. */
     double (*unary)(double value);
     double (*binary)(double left, double right);
     double (*of_list)(double *values, size_t count); /* It may overwrite the values. */
 };
+
+/* Returns how many arguments a function must have, or 0 if it takes a list. */
+size_t function_arity(const struct formula_function *function);
 
 /* Returns the operator of that symbol and precedence, or NULL. */
 const struct formula_function *function_of_symbol(char symbol, enum precedence precedence);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "percore/base/text.h"
 
@@ -22,13 +23,13 @@ bool group_append_event(struct arena *arena, struct group *group, struct group_e
     return true;
 }
 
-struct metric_label metric_label_parse(struct arena *arena, const char *name)
+struct metric_label metric_label_parse(struct arena *arena, const char *name, const char *unit)
 {
     const char *const open = strrchr(name, '[');
     const size_t length = open ? strlen(open) : 0;
 
     if (!open || open == name || open[-1] != ' ' || open[length - 1] != ']')
-        return (struct metric_label){name, ""};
+        return (struct metric_label){name, unit ?: ""};
     return (struct metric_label){arena_strndup(arena, name, (size_t)(open - 1 - name)),
                                  arena_strndup(arena, open + 1, length - 2)};
 }
@@ -39,9 +40,31 @@ bool group_append_metric(struct arena *arena, struct group *group, struct group_
     if (group->metric_count == GROUP_MEMBER_LIMIT)
         return error_set(error, STATUS_BAD_INPUT, "a group holds at most %d metrics",
                          GROUP_MEMBER_LIMIT);
-    metric.label = metric_label_parse(arena, metric.name);
-    *ARENA_PUSH(arena, group->metrics, group->metric_count) = metric;
+
+    const size_t place = group_metric_rows(group);
+
+    metric.label = metric_label_parse(arena, metric.name, metric.label.unit);
+    (void)ARENA_PUSH(arena, group->metrics, group->metric_count);
+    memmove(group->metrics + place + 1, group->metrics + place,
+            group->variant_count * sizeof(metric));
+    group->metrics[place] = metric;
     return true;
+}
+
+size_t group_next_variant(const struct group *group, size_t metric)
+{
+    for (size_t i = MAX(metric + 1, group_metric_rows(group)); i < group->metric_count; i++)
+        if (strcmp(group->metrics[i].name, group->metrics[metric].name) == 0)
+            return i;
+    return NO_METRIC;
+}
+
+size_t group_find_metric(const struct group *group, const char *name)
+{
+    for (size_t i = 0; i < group_metric_rows(group); i++)
+        if (strcmp(group->metrics[i].name, name) == 0)
+            return i;
+    return NO_METRIC;
 }
 
 struct group *group_custom(struct arena *arena)
@@ -60,9 +83,8 @@ static bool add_named_formula(struct arena *arena, struct group *group, const ch
 
     if (!metric.formula)
         return error_prefix(error, "metric '%.200s=%.200s': ", name, text);
-    for (size_t i = 0; i < group->metric_count; i++)
-        if (strcmp(group->metrics[i].name, name) == 0)
-            return error_set(error, STATUS_BAD_INPUT, "two metrics are named '%.200s'", name);
+    if (group_find_metric(group, name) != NO_METRIC)
+        return error_set(error, STATUS_BAD_INPUT, "two metrics are named '%.200s'", name);
     return group_append_metric(arena, group, metric, error);
 }
 
@@ -85,7 +107,7 @@ static bool add_rate(struct arena *arena, struct group *group, const char *name,
     if (!add_named_formula(arena, group, rate_name(arena, name),
                            arena_printf(arena, "{%s}/time", name), error))
         return false;
-    group->metrics[group->metric_count - 1].optional = optional;
+    group->metrics[group_metric_rows(group) - 1].optional = optional;
     return true;
 }
 
@@ -102,7 +124,7 @@ struct group *group_replace_event(struct arena *arena, const struct group *group
             *ARENA_PUSH(arena, fresh.names, fresh.count) = replacements.names[i];
     copy->events = NULL;
     copy->metrics = NULL;
-    copy->event_count = copy->metric_count = 0;
+    copy->event_count = copy->metric_count = copy->variant_count = 0;
     for (size_t i = 0; fits && i < group->event_count; i++) {
         const bool is_replaced = strcmp(group->events[i].name, name) == 0;
 
@@ -117,6 +139,7 @@ struct group *group_replace_event(struct arena *arena, const struct group *group
         for (size_t j = 0; fits && is_replaced && j < fresh.count; j++)
             fits = add_rate(arena, copy, fresh.names[j], true, error);
     }
+    copy->variant_count = group->variant_count;
     return fits ? copy : NULL;
 }
 

@@ -8,6 +8,8 @@
 #define SHORTEST_TICKED_NS (4 * TICK_NS)
 /* In a window of this length, rounding to ticks changes a share by at most 2 percentage points. */
 #define SHORTEST_UNROUNDED_NS (50 * TICK_NS)
+/* A share that lay further outside 0 to 100 % than this is marked as an estimate. */
+#define MOST_UNMARKED_POINTS 1
 
 /* A time that is counted in ticks is assumed to miss one tick, which marks it as an estimate. */
 static double tick_coverage(const struct channel *channel, const struct reading *gain)
@@ -185,7 +187,10 @@ struct bound_metric measurement_metric_of(const struct bound_group *group, const
 struct cell measurement_apply(const struct formula *formula, const double *inputs, double coverage)
 {
     const double value = formula_evaluate(formula, inputs);
+    const double clamped_by = formula_clamped_by(formula, inputs, value);
 
+    if (clamped_by > MOST_UNMARKED_POINTS)
+        coverage = fmin(coverage, 1 - clamped_by / 100);
     if (isfinite(value))
         return (struct cell){.value = value, .coverage = coverage};
     return (struct cell){.absence = formula_rejects_counts(formula, inputs) ? ABSENT_NOT_COUNTED

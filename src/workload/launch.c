@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "percore/base/file.h"
 #include "percore/base/user.h"
 
 struct saved_process_state process_state_save(void)
@@ -62,31 +62,12 @@ static bool redirect(enum workload_io io, int scrollback_fd)
            replace_terminal(STDERR_FILENO, scrollback_fd);
 }
 
-static bool find_program(const char *name, struct stat *file)
-{
-    const char *folder = getenv("PATH") ?: _PATH_DEFPATH;
-    char path[PATH_MAX];
-
-    if (strchr(name, '/'))
-        return stat(name, file) == 0;
-    for (;; folder++) {
-        const int length = (int)strcspn(folder, ":");
-
-        snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
-        if (stat(path, file) == 0)
-            return true;
-        folder += length;
-        if (!*folder)
-            return false;
-    }
-}
-
 bool command_changes_identity(const char *name)
 {
     const bool is_ours = !user_sudo_name();
     struct stat file;
 
-    return find_program(name, &file) &&
+    return file_find_program(name, &file) &&
            (((file.st_mode & S_ISUID) && !(is_ours && file.st_uid == getuid())) ||
             ((file.st_mode & S_ISGID) && !(is_ours && file.st_gid == getgid())));
 }
@@ -103,7 +84,7 @@ static struct launch_failure execute(const struct launch *launch, char *const *e
     struct stat file;
     /* execvp also gives EACCES for an unreadable folder of PATH. Shells then say "not found". */
     const bool missing = cause == EACCES && !strchr(launch->command[0], '/') &&
-                         !find_program(launch->command[0], &file);
+                         !file_find_program(launch->command[0], &file);
 
     return (struct launch_failure){LAUNCH_EXECUTE, missing ? ENOENT : cause};
 }

@@ -1,9 +1,15 @@
-/* Reads or writes all of a buffer, however many system calls that takes. A failure sets errno. */
+/* Small helpers for files. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
+/* These read or write all of a buffer, however many system calls that takes. A failure sets errno.
+ */
 bool file_read_at(int fd, void *buffer, size_t bytes, uint64_t offset);
 bool file_write(int fd, const void *buffer, size_t bytes);
+
+/* Looks a program up in PATH, unless its name has a '/'. */
+bool file_find_program(const char *name, struct stat *file);

@@ -36,6 +36,9 @@ size_t text_width(const char *printable);
 
 bool text_starts_with(const char *text, const char *prefix);
 
+/* Returns a copy with ASCII letters in lower case. */
+const char *text_lower(struct arena *arena, const char *text);
+
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 

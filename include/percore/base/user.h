@@ -51,6 +51,7 @@ const char *user_home(void);
 /* These give NAME's path in percore's XDG folder, or NULL if the user has no such folder. */
 const char *user_config_path(struct arena *arena, const char *name);
 const char *user_data_path(struct arena *arena, const char *name);
+const char *user_cache_path(struct arena *arena, const char *name);
 
 /* A forked child calls this to take the user's identity for good. On failure errno is set. */
 bool user_become(void);

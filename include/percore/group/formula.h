@@ -10,7 +10,7 @@
 enum {
     FORMULA_LENGTH_LIMIT = 8192, /* The bytes of a typed formula. */
     FORMULA_DEPTH_LIMIT = 64,    /* Its nested parentheses, calls, signs and powers. */
-    FORMULA_EXPANDED_DEPTH_LIMIT = 128,
+    FORMULA_EXPANDED_DEPTH_LIMIT = 512,
     FORMULA_HEIGHT_LIMIT = 8192, /* The height of any parsed tree, since walks of it recurse. */
     FORMULA_ARGUMENT_LIMIT = 512,
 };
@@ -44,6 +44,12 @@ const struct formula *formula_parse(struct arena *arena, const char *text, struc
 const struct formula *formula_parse_expanded(struct arena *arena, const char *text,
                                              struct error *error);
 
+/* These build nodes. A call's name must be an operator or function that takes so many arguments. */
+const struct formula *formula_number(struct arena *arena, double number);
+const struct formula *formula_name(struct arena *arena, const char *name);
+const struct formula *formula_call(struct arena *arena, const char *name,
+                                   const struct formula *const *arguments, size_t count);
+
 /* Returns the node or its replacement, or NULL to stop the rewrite. */
 typedef const struct formula *formula_rewriter(const struct formula *node, void *context);
 
@@ -63,6 +69,9 @@ double formula_evaluate(const struct formula *formula, const double *inputs);
 
 /* Whether the formula has no value because a share() is far outside 0-100 %. */
 bool formula_rejects_counts(const struct formula *formula, const double *inputs);
+
+/* If the formula is a share(), returns by how many points that has changed its `value`; else 0. */
+double formula_clamped_by(const struct formula *formula, const double *inputs, double value);
 
 /* Returns text that parses to the same tree. With `inputs`, their values replace their names. */
 const char *formula_format(struct arena *arena, const struct formula *formula,

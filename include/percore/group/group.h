@@ -23,12 +23,25 @@ struct group_event {
     bool optional;       /* A wildcard brought it in, so a custom group can do without it. */
 };
 
-/* The parts of a metric's name, such as "Clock [MHz]". The unit is "" if the name has none. */
+/* The parts of a metric's name, such as "Clock [MHz]". The unit is "" if it has none. */
 struct metric_label {
     const char *title, *unit;
 };
 
-struct metric_label metric_label_parse(struct arena *arena, const char *name);
+/* `unit` is for a name that holds none, as a vendor's does not. It may be NULL. */
+struct metric_label metric_label_parse(struct arena *arena, const char *name, const char *unit);
+
+/* What makes a metric a node of the top-down tree. See tree.h. */
+struct tree_node {
+    const char *parent; /* the name of an earlier metric of the group; NULL for a root */
+    /* Its names are those of metrics. The node is flagged where it has a value other than 0. */
+    const struct formula *threshold;
+    const char *meaning;
+    const char *advice;        /* what usually helps, as a clause in lower case; or NULL */
+    const char *sample_events; /* those that show where it happens, best first, parted by ';' */
+    bool has_children;         /* The group may lack them. */
+    uint64_t lacking_types;    /* a bit for each core type that is known not to have the node */
+};
 
 struct group_metric {
     const char *name; /* with its unit */
@@ -36,7 +49,8 @@ struct group_metric {
     const struct formula *formula; /* NULL if it has a fault, or 0/0 in a lenient group */
     const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
-    bool optional; /* as in struct group_event */
+    bool optional;                /* as in struct group_event */
+    const struct tree_node *node; /* or NULL */
 };
 
 struct group {
@@ -47,11 +61,34 @@ struct group {
     bool needs_smt_off;  /* The file says REQUIRE_NOHT. */
     /* The user named each event and metric, so each must be measurable. */
     bool custom;
+    /*
+     * The group was put together from a tree or from vendors' metrics. So its name does not tell
+     * its rows, and an unknown event in a formula is absent rather than an error.
+     */
+    bool is_assembled;
     struct group_event *events;
     size_t event_count;
     struct group_metric *metrics;
     size_t metric_count;
+    /*
+     * So many of the last metrics are variants, which have no row. A variant is the formula that an
+     * earlier metric of the same name has on another core type.
+     */
+    size_t variant_count;
 };
+
+#define NO_METRIC SIZE_MAX
+
+static inline size_t group_metric_rows(const struct group *group)
+{
+    return group->metric_count - group->variant_count;
+}
+
+/* Returns the next variant of a metric that has a row or is a variant itself, or NO_METRIC. */
+size_t group_next_variant(const struct group *group, size_t metric);
+
+/* Returns the index of the metric of that name which has a row, or NO_METRIC. */
+size_t group_find_metric(const struct group *group, const char *name);
 
 /* An error starts with "PATH:LINE: ". A bad formula is no error, but sets its metric's `fault`. */
 struct group *group_parse(struct arena *arena, const char *name, const char *path, const char *text,
@@ -70,7 +107,7 @@ bool group_list_add(struct arena *arena, const struct group ***groups, size_t *c
 /* Returns a group without events or metrics. */
 struct group *group_new(struct arena *arena, const char *name);
 
-/* These fail if the group is full. Appending a metric also sets its label. */
+/* These fail if the group is full. A metric goes before the variants, and gets its label. */
 bool group_append_event(struct arena *arena, struct group *group, struct group_event event,
                         struct error *error);
 bool group_append_metric(struct arena *arena, struct group *group, struct group_metric metric,

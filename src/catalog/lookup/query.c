@@ -27,6 +27,18 @@ const struct core_role *core_role_of(const struct core_type *type)
     return &roles[0];
 }
 
+const char *catalog_exact_key(struct catalog *catalog, size_t core_type)
+{
+    const struct machine *const machine = catalog->machine;
+    const char *midr = NULL;
+
+    CPUSET_EACH(cpu, &machine->online)
+        if (!midr && machine->vendor == VENDOR_ARM && machine->cpus[cpu].type == core_type)
+            midr = sysfs_text(&catalog->arena, CPU_DIRECTORY "/cpu%u/regs/identification/midr_el1",
+                              cpu);
+    return midr ?: machine->core_types[core_type].key;
+}
+
 /* Returns the length of a PMU's name without a box number such as "_12". */
 static size_t stem_length(const struct pmu *pmu)
 {

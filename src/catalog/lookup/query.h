@@ -15,7 +15,10 @@ struct catalog {
     const char *missing_module;
     /* These are indexed by core type, and are NULL until a name needs them. */
     const struct event_table *tables[CORE_TYPE_LIMIT], *likwid_tables[CORE_TYPE_LIMIT];
-    const struct vendor_list *vendor_lists[CORE_TYPE_LIMIT];
+    struct vendor_list *vendor_lists[CORE_TYPE_LIMIT];
+    struct metric_list *metric_lists[CORE_TYPE_LIMIT];
+    struct name_index vendor_files; /* the entries of each file that has been read */
+    bool is_elsewhere; /* The machine is that of a recording, so sysfs tells nothing about it. */
     struct name_index warned; /* the events whose warning has been printed */
 };
 
@@ -78,6 +81,9 @@ struct core_role {
 };
 
 const struct core_role *core_role_of(const struct core_type *type);
+
+/* Unlike a core type's key, this has an Arm core's revision, on which the errata depend. */
+const char *catalog_exact_key(struct catalog *catalog, size_t core_type);
 
 /* Returns the PMU of the query's core type, or NULL. */
 const struct pmu *query_core_pmu(const struct query *query);

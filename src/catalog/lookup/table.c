@@ -123,19 +123,6 @@ static int match_length(const char *text, const char *keyword, const char *key)
     return best;
 }
 
-/* Unlike a core type's key, this has an Arm core's revision, on which the errata depend. */
-static const char *exact_key(struct catalog *catalog, size_t core_type)
-{
-    const struct machine *const machine = catalog->machine;
-    const char *midr = NULL;
-
-    CPUSET_EACH(cpu, &machine->online)
-        if (!midr && machine->vendor == VENDOR_ARM && machine->cpus[cpu].type == core_type)
-            midr = sysfs_text(&catalog->arena, CPU_DIRECTORY "/cpu%u/regs/identification/midr_el1",
-                              cpu);
-    return midr ?: machine->core_types[core_type].key;
-}
-
 const struct event_table *table_for(const struct query *query, const char *folder,
                                     const struct event_table **cache)
 {
@@ -143,7 +130,7 @@ const struct event_table *table_for(const struct query *query, const char *folde
         return cache[query->core_type];
 
     const struct core_type *const type = &query->catalog->machine->core_types[query->core_type];
-    const char *const key = exact_key(query->catalog, query->core_type);
+    const char *const key = catalog_exact_key(query->catalog, query->core_type);
     const char *chosen = "generic";
     int best = -1;
 

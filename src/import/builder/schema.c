@@ -183,7 +183,7 @@ static struct bound_group with_metrics(struct arena *arena, struct bound_group b
         if (metric->is_evidence != evidence)
             continue;
 
-        const struct metric_label label = metric_label_parse(arena, metric->name);
+        const struct metric_label label = metric_label_parse(arena, metric->name, NULL);
 
         formula_visit(metric->formula, list_event, &used);
         *ARENA_PUSH(arena, metrics, bound.metric_count) =

@@ -114,7 +114,7 @@ void made_metric(struct made_run *run, const char *name, const char *formula)
     struct bound_metric *const metric = &run->metrics[run->group.metric_count];
 
     metric->name = name;
-    metric->label = metric_label_parse(&run->arena, name);
+    metric->label = metric_label_parse(&run->arena, name, NULL);
     metric->formula =
         formula_rewrite(&run->arena, formula_parse(&run->arena, formula, &error), bind_name, run);
     run->group.metric_count++;

@@ -226,7 +226,7 @@ static bool read_inputs(const struct json_codec *codec, json_t *json, struct bou
     if (!read_indexes(codec, json, state.input_count, &state.inputs))
         return false;
     metric->formula = formula_rewrite(codec->arena, metric->formula, assign_input, &state);
-    metric->label = metric_label_parse(codec->arena, metric->name);
+    metric->label = metric_label_parse(codec->arena, metric->name, metric->label.unit);
     metric->events = state.events;
     metric->event_count = state.event_count;
     return (metric->formula && state.next == state.input_count) ||
@@ -257,7 +257,8 @@ static bool read_shared_group(const struct json_codec *codec, const struct json_
     const bool known = *group, valid = known || read_object(codec, field, json, (void **)group);
 
     for (size_t i = 0; valid && !known && i < (*group)->metric_count; i++)
-        (*group)->metrics[i].label = metric_label_parse(codec->arena, (*group)->metrics[i].name);
+        (*group)->metrics[i].label = metric_label_parse(codec->arena, (*group)->metrics[i].name,
+                                                        (*group)->metrics[i].label.unit);
     if (valid && !known && cache->group_count < GROUP_MEMBER_LIMIT)
         *ARENA_PUSH(codec->arena, cache->groups, cache->group_count) =
             (struct cached_group){arena_strdup(codec->arena, text), *group};

@@ -97,7 +97,8 @@ static const char *check_group(const struct schema *schema, const struct bound_g
 
     if (group->shown_event_count > group->event_count ||
         group->group->event_count > group->event_count ||
-        group->group->metric_count != group->metric_count)
+        group->group->metric_count != group->metric_count ||
+        group->group->variant_count > group->metric_count)
         return "has a group that does not match its definition";
     for (size_t i = 0; i < group->event_count && !fault; i++)
         fault = check_event(schema, &group->events[i], cost);
@@ -106,6 +107,8 @@ static const char *check_group(const struct schema *schema, const struct bound_g
             if (group->metrics[i].events[j] >= group->event_count)
                 return "has a formula with an event that its group lacks";
         cost->steps += count_nodes(group->metrics[i].formula);
+        if (group->group->metrics[i].node)
+            cost->steps += count_nodes(group->group->metrics[i].node->threshold);
     }
     cost->rows += group->event_count + group->metric_count;
     return fault;

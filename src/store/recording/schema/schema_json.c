@@ -93,10 +93,20 @@ LAYOUT(group_event,
     {"counter", FIELD_TEXT, AT(group_event, counter)},
     {"options", FIELD_TEXT, AT(group_event, options)});
 
+LAYOUT(tree_node,
+    {"parent", FIELD_TEXT_OR_NULL, AT(tree_node, parent)},
+    {"threshold", FIELD_FORMULA, AT(tree_node, threshold)},
+    {"meaning", FIELD_TEXT, AT(tree_node, meaning)},
+    {"advice", FIELD_TEXT_OR_NULL, AT(tree_node, advice)},
+    {"sample_events", FIELD_TEXT, AT(tree_node, sample_events)},
+    {"has_children", FIELD_FLAG, AT(tree_node, has_children)});
+
 LAYOUT(group_metric,
     {"name", FIELD_TEXT, AT(group_metric, name)},
+    {"unit", FIELD_TEXT, AT(group_metric, label.unit)},
     {"formula", FIELD_FORMULA, AT(group_metric, formula)},
-    {"fault", FIELD_TEXT_OR_NULL, AT(group_metric, fault)});
+    {"fault", FIELD_TEXT_OR_NULL, AT(group_metric, fault)},
+    {"node", FIELD_OBJECT, AT(group_metric, node), .layout = &tree_node_layout});
 
 LAYOUT(group,
     {"name", FIELD_TEXT, AT(group, name)},
@@ -108,7 +118,8 @@ LAYOUT(group,
     {"events", LIST(group_event, GROUP_MEMBER_LIMIT), AT(group, events),
      COUNT_AT(group, event_count)},
     {"metrics", LIST(group_metric, GROUP_MEMBER_LIMIT), AT(group, metrics),
-     COUNT_AT(group, metric_count)});
+     COUNT_AT(group, metric_count)},
+    {"variants", FIELD_U64, AT(group, variant_count)});
 
 LAYOUT(term,
     {"channel", FIELD_U64, AT(term, channel)},
@@ -133,6 +144,7 @@ LAYOUT(bound_event,
 
 LAYOUT(bound_metric,
     {"name", FIELD_TEXT, AT(bound_metric, name)},
+    {"unit", FIELD_TEXT, AT(bound_metric, label.unit)},
     {"formula", FIELD_FORMULA, AT(bound_metric, formula)},
     {"inputs", FIELD_METRIC_INPUTS, .offset = 0});
 
