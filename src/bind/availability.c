@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-struct availability bind_availability(const struct resolver *resolver,
-                                      const struct bound_group *bound,
-                                      const struct bound_metric *metric)
+static struct availability formula_availability(const struct resolver *resolver,
+                                                const struct bound_group *bound,
+                                                const struct bound_metric *metric)
 {
     struct availability availability = {.absence = PRESENT};
 
@@ -28,6 +28,20 @@ struct availability bind_availability(const struct resolver *resolver,
             return present;
         availability = availability_prefer_denied(availability, binding_availability(absent));
     }
+    return availability;
+}
+
+struct availability bind_availability(const struct resolver *resolver,
+                                      const struct bound_group *bound,
+                                      const struct bound_metric *metric)
+{
+    const struct group *const group = bound->group;
+    struct availability availability = formula_availability(resolver, bound, metric);
+
+    for (size_t i = group_metric_rows(group); availability.absence && i < group->metric_count; i++)
+        if (strcmp(group->metrics[i].name, metric->name) == 0 &&
+            !formula_availability(resolver, bound, &bound->metrics[i]).absence)
+            availability = formula_availability(resolver, bound, &bound->metrics[i]);
     return availability;
 }
 
@@ -75,7 +89,7 @@ const char *bind_describe_missing(const struct resolver *resolver, const struct 
     const char *text = NULL;
 
     for (size_t row = bound->metric_count ? bound->event_count : 0;
-         row < bound->event_count + bound->metric_count; row++) {
+         row < bound->event_count + bound->metric_count - bound->group->variant_count; row++) {
         const char *name;
         const char *const cause =
             availability_text(arena, bind_row_availability(resolver, bound, row, &name));

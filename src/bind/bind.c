@@ -18,14 +18,13 @@ enum variable {
     CPUS,
     SOCKETS,
     NODES,
+    IS_AMD,
     NO_VARIABLE
 };
 
 static const char *const variable_names[] = {
-    [TIME] = "time",
-    [CPUS] = "cpus",
-    [SOCKETS] = "num_sockets",
-    [NODES] = "num_numadomains",
+    [TIME] = "time",     [CPUS] = "cpus", [SOCKETS] = "num_sockets", [NODES] = "num_numadomains",
+    [IS_AMD] = "is_amd",
 };
 
 /*
@@ -239,6 +238,8 @@ static const struct formula *settle(const struct formula *node, void *context)
         return formula_number(arena, binder->resolver->machine->socket_count);
     case NODES:
         return formula_number(arena, binder->resolver->machine->node_count);
+    case IS_AMD:
+        return formula_number(arena, binder->resolver->machine->vendor == VENDOR_AMD);
     case TIME:
     case CPUS:
         return node;

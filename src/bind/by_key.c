@@ -24,6 +24,7 @@ struct choice {
     struct bound_metric metric;
     const size_t *offer_of;
     struct key_row row;
+    const struct group_metric *definition; /* NULL for the CPU time */
 };
 
 static struct choice choose_formula(const struct key_offers *offers,
@@ -127,10 +128,10 @@ static const struct key_group *assemble(const struct resolver *resolver,
     for (size_t i = 0; i < count; i++) {
         metrics[i] = final_metric(&assembly, &choices[i]);
         rows[i] = choices[i].row;
-        definition->metrics[i] = rows[i].of_cpus == NOT_IN_GROUP
-                                     ? (struct group_metric){metrics[i].name, metrics[i].label,
-                                                             .formula = metrics[i].formula}
-                                     : offers->of_cpus->group->metrics[rows[i].of_cpus];
+        definition->metrics[i] = choices[i].definition
+                                     ? *choices[i].definition
+                                     : (struct group_metric){metrics[i].name, metrics[i].label,
+                                                             .formula = metrics[i].formula};
     }
     group.bound.group = definition;
     group.bound.events = assembly.events;
@@ -150,7 +151,8 @@ static struct choice cpu_time_choice(struct arena *arena, const struct key_offer
     return (struct choice){{CPU_TIME_NAME, ARENA_COPY(arena, &formula, 1), &first_event, 1,
                             metric_label_parse(arena, CPU_TIME_NAME, NULL)},
                            &offers->cpu_time,
-                           {ATTRIBUTION_OWN, NOT_IN_GROUP}};
+                           {ATTRIBUTION_OWN, NOT_IN_GROUP},
+                           NULL};
 }
 
 /* The group of interrupts has only a definition, and no metrics that are bound for CPUs. */
@@ -183,16 +185,18 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
             old.metric = of_cpus->metrics[i];
             old.row.of_cpus = i;
         }
-        if (strcmp(of_cpus->group->metrics[i].name, CPU_TIME_NAME) == 0 ||
+        if ((strcmp(of_cpus->group->metrics[i].name, CPU_TIME_NAME) == 0 &&
+             i < group_metric_rows(of_cpus->group)) ||
             (!is_bound && !old.metric.formula))
             continue;
-        choices[count++] =
-            is_bound
-                ? choose_formula(
-                      offers, &resolver,
-                      (struct choice){again.metrics[i], offer_again, {.of_cpus = old.row.of_cpus}},
-                      old)
-                : old;
+        choices[count] = is_bound ? choose_formula(offers, &resolver,
+                                                   (struct choice){again.metrics[i],
+                                                                   offer_again,
+                                                                   {.of_cpus = old.row.of_cpus},
+                                                                   NULL},
+                                                   old)
+                                  : old;
+        choices[count++].definition = &of_cpus->group->metrics[i];
     }
     return assemble(&resolver, offers, choices, count);
 }

@@ -39,6 +39,18 @@ struct catalog *catalog_new(const struct machine *machine, const char *events_di
     return catalog;
 }
 
+/* Another tool's output does not tell its machine, so it is taken to be this one. */
+struct catalog *catalog_for_file(const struct machine *machine, const struct machine *here,
+                                 const char *events_dir)
+{
+    const bool is_known = *machine->core_types[0].key;
+    struct catalog *const catalog = catalog_new(is_known ? machine : here, events_dir);
+
+    catalog->is_elsewhere =
+        is_known && strcmp(machine->core_types[0].key, here->core_types[0].key) != 0;
+    return catalog;
+}
+
 void catalog_set_machine(struct catalog *catalog, const struct machine *machine)
 {
     catalog->machine = machine;

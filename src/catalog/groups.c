@@ -1,6 +1,7 @@
 /* Finds groups by name, in any letter case. Of two groups with one name, the first found wins. */
 #include <string.h>
 
+#include "catalog/top_down/nodes.h"
 #include "percore/base/embedded.h"
 #include "percore/base/folder.h"
 #include "percore/base/index.h"
@@ -51,6 +52,7 @@ static struct group_files own_groups(struct arena *arena)
     for (const struct embedded_file *file = embedded_files; file->name; file++)
         if (strcmp(file->folder, "groups") == 0)
             add_group(arena, &files, file->name, "");
+    add_group(arena, &files, TOP_DOWN_GROUP, "");
     if (folder)
         add_folder(arena, &files, folder);
     return files;
@@ -118,6 +120,8 @@ const struct group *catalog_find_group(struct arena *arena, const char *name, st
         return group_load(arena, name, error);
     if (built_in)
         return parse_once(built_in, error);
+    if (strcasecmp(name, TOP_DOWN_GROUP) == 0)
+        return top_down_roots();
 
     const struct group_files own = own_groups(arena), all = with_likwid_groups(arena, own);
     const int chosen = text_choose(name, all.names.names, all.names.count, "group", error);

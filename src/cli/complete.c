@@ -8,6 +8,7 @@
 #include "cli/options/parse.h"
 #include "percore/base/index.h"
 #include "percore/bind/by_key.h"
+#include "percore/catalog/metrics.h"
 #include "percore/term/theme.h"
 
 struct offers {
@@ -66,20 +67,39 @@ static void offer_groups(struct offers *offers)
     }
 }
 
-static void offer_events(struct offers *offers)
+static void offer_events(struct offers *offers, const struct listing *listing)
 {
-    struct error error;
-    struct listing listing = {.arena = offers->arena,
-                              .machine = machine_read(offers->arena, NULL, &error),
-                              .text = offers->typed};
     struct event_matches matches;
+
+    if (list_find_events(listing, &matches, &(struct error){0}))
+        for (size_t i = 0; i < matches.count; i++)
+            offer(offers, matches.items[i].name, matches.items[i].description);
+}
+
+static void offer_metrics(struct offers *offers, const struct listing *listing)
+{
+    struct metric_matches matches;
+
+    if (!catalog_search_metrics(offers->arena, listing->catalog, listing->text, &matches,
+                                &(struct error){0}))
+        return;
+    for (size_t i = 0; i < matches.count; i++) {
+        offer(offers, matches.items[i].name, matches.items[i].description);
+        for (char *rest = arena_strdup(offers->arena, matches.items[i].groups); rest && *rest;)
+            offer(offers, strsep(&rest, ";"), "a group of metrics");
+    }
+}
+
+static void offer_from_catalog(struct offers *offers, enum option_kind kind)
+{
+    struct listing listing = {.arena = offers->arena,
+                              .machine = machine_read(offers->arena, NULL, &(struct error){0}),
+                              .text = offers->typed};
 
     if (!listing.machine)
         return;
     listing.catalog = catalog_new(listing.machine, offers->options->monitor.events_dir);
-    if (list_find_events(&listing, &matches, &error))
-        for (size_t i = 0; i < matches.count; i++)
-            offer(offers, matches.items[i].name, matches.items[i].description);
+    (kind == OPTION_EVENTS ? offer_events : offer_metrics)(offers, &listing);
     catalog_free(listing.catalog);
 }
 
@@ -117,8 +137,8 @@ static void offer_values(struct offers *offers, enum option_kind kind)
         offers->kind = "pids";
     } else if (kind == OPTION_GROUP) {
         offer_groups(offers);
-    } else if (kind == OPTION_EVENTS) {
-        offer_events(offers);
+    } else if (kind == OPTION_EVENTS || kind == OPTION_VENDOR_METRICS) {
+        offer_from_catalog(offers, kind);
     } else if (kind == OPTION_BY) {
         const size_t first =
             offers->subcommand->bit & (FOR_RECORD | FOR_COMPARE) ? BY_CPUS_COUNT : 0;
@@ -163,6 +183,8 @@ static void offer_operands(struct offers *offers, const struct subcommand *subco
         offer_values(offers, OPTION_GROUP);
     else if (strcmp(topic, list_topic_names[LIST_EVENTS]) == 0)
         offer_values(offers, OPTION_EVENTS);
+    else if (strcmp(topic, list_topic_names[LIST_METRICS]) == 0)
+        offer_values(offers, OPTION_VENDOR_METRICS);
 }
 
 static void collect(struct offers *offers, const struct completion *completion)
@@ -248,7 +270,9 @@ bool completion_parse(struct completion *completion, int argc, char **argv, stru
 
     const char *const comma = strrchr(completion->word, ',');
 
-    if (comma && completion->option && completion->option->kind == OPTION_EVENTS)
+    if (comma && completion->option &&
+        (completion->option->kind == OPTION_EVENTS ||
+         completion->option->kind == OPTION_VENDOR_METRICS))
         completion->kept_bytes = (size_t)(comma + 1 - completion->word);
     return options_parse(&completion->options, completion->chosen, argc, argv, error);
 }

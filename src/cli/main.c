@@ -31,7 +31,7 @@ static const struct subcommand subcommands[] = {
     {"report", FOR_REPORT, "report [OPTIONS] FILE", "stat's output, from a file", report_run},
     {"compare", FOR_COMPARE, "compare [OPTIONS] FILE... | --run CMD...",
      "what differs, and whether it is noise", compare_run},
-    {"list", FOR_LIST, "list groups|events|cpus|themes [TEXT]", "what can be measured here",
+    {"list", FOR_LIST, "list groups|events|metrics|cpus|themes [TEXT]", "what can be measured here",
      list_run},
     {"doctor", FOR_DOCTOR, "doctor [--capture DIR]", "what is missing, and how to get it",
      doctor_run},

@@ -141,16 +141,6 @@ struct schema *planner_make_schema(struct planner *planner, const struct schema 
     return schema;
 }
 
-/* Returns the binding of a metric's first absent event, or NULL if it can be measured. */
-static const struct binding *find_obstacle(const struct bound_group *bound,
-                                           const struct bound_metric *metric, size_t type)
-{
-    for (size_t i = 0; i < metric->event_count; i++)
-        if (bound->events[metric->events[i]].bindings[type].absence)
-            return &bound->events[metric->events[i]].bindings[type];
-    return NULL;
-}
-
 /* If every metric that uses the event lacks another event, returns such a binding, else NULL. */
 static const struct binding *why_useless(const struct bound_group *bound, size_t event, size_t type)
 {
@@ -159,7 +149,8 @@ static const struct binding *why_useless(const struct bound_group *bound, size_t
     for (const struct bound_metric *metric = bound->metrics;
          metric < bound->metrics + bound->metric_count; metric++)
         for (size_t i = 0; i < metric->event_count; i++)
-            if (metric->events[i] == event && !(obstacle = find_obstacle(bound, metric, type)))
+            if (metric->events[i] == event &&
+                !(obstacle = bound_metric_obstacle(bound, metric, type)))
                 return NULL;
     return obstacle;
 }

@@ -29,6 +29,9 @@ const struct formula *formula_rewrite(struct arena *arena, const struct formula 
     }
     if (copy->kind == FORMULA_NAME || copy->kind == FORMULA_FIRST)
         return rewrite(copy, context);
+    if (copy->kind == FORMULA_CALL && copy->function->chooses &&
+        copy->arguments[0]->kind == FORMULA_NUMBER)
+        return copy->arguments[copy->arguments[0]->number != 0 ? 1 : 2];
     return copy;
 }
 

@@ -39,6 +39,15 @@ uint32_t tree_depth(const struct group *tree)
     return depth;
 }
 
+const char *tree_explain(struct arena *arena, const struct group_metric *metric)
+{
+    const char *const meaning = metric->meaning ?: "";
+
+    return metric->node->advice
+               ? arena_printf(arena, "%s. If flagged: %s.", meaning, metric->node->advice)
+               : meaning;
+}
+
 const struct group *tree_keep(struct arena *arena, const struct group *tree, const bool *is_kept)
 {
     struct group *const copy = ARENA_COPY(arena, tree, 1);

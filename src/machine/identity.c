@@ -10,6 +10,10 @@
 
 #define MIDR_MODEL_MASK INT64_C(0xff0ffff0) /* all but variant and revision */
 
+/* Hygon's CPUs stem from AMD's Zen 1, and have its registers. No CPU of AMD's has their family. */
+#define HYGON_ID "HygonGenuine"
+#define HYGON_FAMILY 0x18
+
 static const char *const vendor_ids[] = {
     [VENDOR_INTEL] = "GenuineIntel",
     [VENDOR_AMD] = "AuthenticAMD",
@@ -26,7 +30,8 @@ static const struct {
     {0x410fd460, "Cortex-A510"}, {0x410fd470, "Cortex-A710"}, {0x410fd480, "Cortex-X2"},
     {0x410fd490, "Neoverse N2"}, {0x410fd4d0, "Cortex-A715"}, {0x410fd4e0, "Cortex-X3"},
     {0x410fd4f0, "Neoverse V2"}, {0x410fd800, "Cortex-A520"}, {0x410fd810, "Cortex-A720"},
-    {0x410fd820, "Cortex-X4"},   {0x410fd850, "Cortex-X925"}, {0x410fd870, "Cortex-A725"},
+    {0x410fd820, "Cortex-X4"},   {0x410fd840, "Neoverse V3"}, {0x410fd850, "Cortex-X925"},
+    {0x410fd870, "Cortex-A725"}, {0x410fd8e0, "Neoverse N3"},
 };
 
 static enum vendor vendor_of(const char *vendor_id)
@@ -34,7 +39,7 @@ static enum vendor vendor_of(const char *vendor_id)
     for (enum vendor vendor = VENDOR_INTEL; vendor <= VENDOR_AMD; vendor++)
         if (text_starts_with(vendor_id, vendor_ids[vendor]))
             return vendor;
-    return VENDOR_OTHER;
+    return text_starts_with(vendor_id, HYGON_ID) ? VENDOR_AMD : VENDOR_OTHER;
 }
 
 int64_t identity_midr(uint32_t cpu)
@@ -119,6 +124,9 @@ const char *identity_key(struct arena *arena, const struct machine *machine, uin
         return "";
     if (machine->vendor == VENDOR_ARM)
         return arena_printf(arena, "0x%016" PRIx64, (uint64_t)identity_midr(cpu));
-    return arena_printf(arena, "%s-%u-%X-%X", vendor_ids[machine->vendor], machine->family,
-                        machine->model, machine->stepping);
+
+    const bool is_hygon = machine->vendor == VENDOR_AMD && machine->family == HYGON_FAMILY;
+
+    return arena_printf(arena, "%s-%u-%X-%X", is_hygon ? HYGON_ID : vendor_ids[machine->vendor],
+                        machine->family, machine->model, machine->stepping);
 }

@@ -187,6 +187,7 @@ static const struct table *compare_tables(struct arena *arena, const struct tabl
     };
     struct table *const changes = ARENA_COPY(arena, table, 1);
 
+    changes->measured = table;
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         changes->rows[kind] = ARENA_COPY(arena, table->rows[kind], table->row_count[kind]);
         for (size_t i = 0; i < table->row_count[kind]; i++) {

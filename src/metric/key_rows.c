@@ -373,8 +373,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
     arena_free(&scratch);
 }
 
-struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,
-                            enum row_kind kind, size_t index)
+static struct row evaluate_formula(struct arena *arena, const struct key_counts *counts,
+                                   enum row_kind kind, size_t index)
 {
     const struct key_group *const group = counts->group;
     struct formula formula;
@@ -388,6 +388,20 @@ struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts
 
     fill_row(&row, counts, &metric, kind,
              kind == ROW_METRIC ? group->metrics[index] : group->events[index].row);
+    return row;
+}
+
+struct row key_row_evaluate(struct arena *arena, const struct key_counts *counts,
+                            enum row_kind kind, size_t index)
+{
+    struct row row = evaluate_formula(arena, counts, kind, index);
+
+    while (kind == ROW_METRIC &&
+           (index = group_next_variant(counts->group->bound.group, index)) != NO_METRIC) {
+        const struct row variant = evaluate_formula(arena, counts, kind, index);
+
+        row_merge_variant(&row, &variant, counts->column_count);
+    }
     return row;
 }
 

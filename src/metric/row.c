@@ -39,6 +39,32 @@ void row_summarise_columns(struct row *row, size_t column_count)
     }
 }
 
+static void merge_cell(struct cell *cell, const struct cell *other)
+{
+    if (!cell->absence && !other->absence)
+        *cell = (struct cell){.absence = ABSENT_UNDEFINED};
+    else if (!other->absence || cell->absence == ABSENT_UNSUPPORTED)
+        *cell = *other;
+}
+
+void row_merge_variant(struct row *row, const struct row *variant, size_t column_count)
+{
+    for (size_t i = 0; i < column_count; i++)
+        merge_cell(&row->cells[i], &variant->cells[i]);
+    merge_cell(&row->stats[STAT_TOTAL], &variant->stats[STAT_TOTAL]);
+}
+
+bool row_hides_unit(const struct row *row)
+{
+    return row->label.unit && *row->label.unit && strcmp(row->label.title, row->name) == 0;
+}
+
+const char *row_name_with_unit(struct arena *arena, const struct row *row)
+{
+    return row_hides_unit(row) ? arena_printf(arena, "%s [%s]", row->name, row->label.unit)
+                               : row->name;
+}
+
 bool row_has_value(const struct row *row)
 {
     return !row->stats[STAT_TOTAL].absence || !row->stats[STAT_AVG].absence;

@@ -83,6 +83,18 @@ static void complete_imported_row(const struct table *table, const struct snapsh
     }
 }
 
+static void merge_variants(struct table *table)
+{
+    const struct group *const group = table->group->group;
+    struct row *const rows = table->rows[ROW_METRIC];
+
+    for (size_t i = 0; group->variant_count && i < table->row_count[ROW_METRIC]; i++) {
+        for (size_t other = i; (other = group_next_variant(group, other)) != NO_METRIC;)
+            row_merge_variant(&rows[i], &rows[other], table->column_count);
+        row_summarise_columns(&rows[i], table->column_count);
+    }
+}
+
 static struct table *build(struct arena *arena, const struct snapshot *from,
                            const struct snapshot *to, const struct bound_group *group, enum by by,
                            struct cpu_list cpus)
@@ -101,7 +113,7 @@ static struct table *build(struct arena *arena, const struct snapshot *from,
         .time_spread = origin ? origin->time_spread : 0,
         .rows = {ARENA_NEW(arena, struct row, group->event_count),
                  ARENA_NEW(arena, struct row, group->metric_count)},
-        .row_count = {group->shown_event_count, group->metric_count},
+        .row_count = {group->shown_event_count, group->metric_count - group->group->variant_count},
     };
     choose_cpus(arena, table, cpus);
     table->measurements = measurements_take(arena, from, to, group, table->cpus);
@@ -126,6 +138,7 @@ static struct table *build(struct arena *arena, const struct snapshot *from,
         if (origin)
             complete_imported_row(table, from, to, &group->metrics[i], &table->rows[ROW_METRIC][i]);
     }
+    merge_variants(table);
     arena_free(&scratch);
     return table;
 }
@@ -150,6 +163,19 @@ size_t table_compared_columns(const struct table *table)
     while (count && column_is_remainder(&table->columns[count - 1]))
         count--;
     return count;
+}
+
+size_t table_variant_at(const struct table *table, size_t metric, size_t column)
+{
+    const struct bound_group *const group = table->group;
+    const struct cpu_list *const cpus = &table->columns[column].cpus;
+
+    for (size_t it = metric; group->group->variant_count && cpus->count && it != NO_METRIC;
+         it = group_next_variant(group->group, it))
+        if (!bound_metric_obstacle(group, &group->metrics[it],
+                                   table->schema->machine->cpus[*cpus->cpus].type))
+            return it;
+    return metric;
 }
 
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,

@@ -86,7 +86,7 @@ static void list_row_names(struct arena *arena, const struct bound_group *group,
 {
     for (size_t i = 0; i < group->shown_event_count; i++)
         *ARENA_PUSH(arena, *names, *count) = row_name_of(ROW_EVENT, group->events[i].name, NULL);
-    for (size_t i = 0; i < group->metric_count; i++)
+    for (size_t i = 0; i < group_metric_rows(group->group); i++)
         *ARENA_PUSH(arena, *names, *count) =
             row_name_of(ROW_METRIC, group->metrics[i].name, group->metrics[i].label.title);
 }
@@ -117,14 +117,16 @@ static const struct cell *cells_of_all_keys(struct builder *builder, enum row_ki
     struct arena *const scratch = &builder->scratch;
     struct key_counts counts = *builder->counts;
     const struct key_fold *const fold = &builder->fold;
-    const struct bound_metric metric =
-        kind == ROW_METRIC ? counts.group->bound.metrics[row]
-                           : (struct bound_metric){.events = &row, .event_count = 1};
+    const struct bound_group *const group = &counts.group->bound;
     struct key_column *const columns = ARENA_NEW(scratch, struct key_column, fold->count);
 
     counts.layout = tally_layout_new(scratch, counts.schema, fold->breakdown->kind);
-    for (size_t i = 0; i < metric.event_count; i++)
-        terms_lay_out(counts.group, metric.events[i], &counts.layout);
+    if (kind == ROW_EVENT)
+        terms_lay_out(counts.group, row, &counts.layout);
+    for (size_t it = row; kind == ROW_METRIC && it != NO_METRIC;
+         it = group_next_variant(group->group, it))
+        for (size_t i = 0; i < group->metrics[it].event_count; i++)
+            terms_lay_out(counts.group, group->metrics[it].events[i], &counts.layout);
     counts.all_keys = tallies_new(scratch, &counts.layout);
     for (size_t key = 0; key < fold->count; key++) {
         columns[key] = (struct key_column){fold->keys[key], tallies_new(scratch, &counts.layout)};
@@ -296,7 +298,7 @@ static void build_rows(struct arena *arena, struct table *table)
 {
     table->group = &table->key_counts->group->bound;
     table->row_count[ROW_EVENT] = table->group->shown_event_count;
-    table->row_count[ROW_METRIC] = table->group->metric_count;
+    table->row_count[ROW_METRIC] = group_metric_rows(table->group->group);
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
         table->rows[kind] = ARENA_NEW(arena, struct row, table->row_count[kind]);
         for (size_t i = 0; i < table->row_count[kind]; i++) {

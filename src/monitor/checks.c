@@ -84,7 +84,7 @@ static const char *why_empty(struct arena *arena, const struct monitor *monitor,
 {
     const char *cause = NULL;
 
-    for (size_t i = 0; i < table->group->metric_count; i++) {
+    for (size_t i = 0; i < table->row_count[ROW_METRIC]; i++) {
         const struct availability availability =
             planner_availability(monitor->planner, table->group, &table->group->metrics[i]);
 

@@ -10,6 +10,8 @@
 #include "checks.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
+#include "percore/catalog/metrics.h"
+#include "percore/catalog/top_down.h"
 #include "percore/metric/findings/findings.h"
 #include "plans.h"
 #include "recording.h"
@@ -26,6 +28,47 @@ enum {
     LEAST_BREAKDOWN_BYTES = 1 << 20,
 };
 
+static void warn_of_shallow_tree(struct monitor *monitor, const struct group *tree)
+{
+    const uint32_t depth = tree_depth(tree), level = monitor->settings.level;
+    const char *const hint = level > MIN(depth, 2) ? catalog_top_down_hint(monitor->catalog) : NULL;
+
+    if (hint)
+        monitor->warning =
+            arena_printf(&monitor->arena, "Only the built-in nodes are counted: %s", hint);
+    else if (depth < level && monitor->machine->core_types[0].pmu)
+        monitor->warning = arena_printf(&monitor->arena, "This CPU's tree ends at level %u", depth);
+}
+
+/* The top-down tree and the vendor's metrics depend on the machine, which only now is known. */
+static bool complete_groups(struct monitor *monitor, struct error *error)
+{
+    struct monitor_settings *const settings = &monitor->settings;
+    const struct group **const given = settings->groups;
+    const size_t given_count = settings->group_count;
+
+    settings->groups = NULL;
+    settings->group_count = 0;
+    for (size_t i = 0; i < given_count; i++) {
+        const struct group *const group =
+            catalog_fit_group(monitor->catalog, given[i], settings->level, error);
+
+        if (!group)
+            return false;
+        if (group != given[i])
+            warn_of_shallow_tree(monitor, group);
+        *ARENA_PUSH(&monitor->arena, settings->groups, settings->group_count) = group;
+    }
+    if (!settings->metric_names.count)
+        return true;
+
+    const struct group *const metrics =
+        catalog_vendor_metrics(&monitor->arena, monitor->catalog, settings->metric_names, error);
+
+    return metrics && group_list_add(&monitor->arena, &settings->groups, &settings->group_count,
+                                     metrics, error);
+}
+
 static bool prepare(struct monitor *monitor, struct error *error)
 {
     const rlim_t most_files = monitor->saved_state.open_files.rlim_max;
@@ -38,7 +81,8 @@ static bool prepare(struct monitor *monitor, struct error *error)
     if (!monitor->machine)
         return false;
     monitor->catalog = catalog_new(monitor->machine, monitor->settings.events_dir);
-    if (!target_prepare(monitor, error) || !target_choose_scope(monitor, error))
+    if (!complete_groups(monitor, error) || !target_prepare(monitor, error) ||
+        !target_choose_scope(monitor, error))
         return false;
     target_choose_counters(monitor);
     return plans_open_first(monitor, error) && recording_prepare(monitor, error);

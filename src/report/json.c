@@ -8,6 +8,7 @@
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
 #include "percore/metric/table_keys.h"
+#include "percore/metric/tree.h"
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -19,9 +20,14 @@ static void append(json_t *array, json_t *value)
     json_array_append_new(array, must_have(value));
 }
 
+json_t *json_from_text(struct arena *arena, const char *bytes)
+{
+    return bytes ? json_string(text_valid(arena, bytes)) : json_null();
+}
+
 static json_t *from_text(const struct page *page, const char *bytes)
 {
-    return json_string(text_valid(page->arena, bytes ? bytes : ""));
+    return json_from_text(page->arena, bytes ?: "");
 }
 
 static json_t *from_scope(enum scope scope)
@@ -134,8 +140,20 @@ static json_t *from_samples(const struct table *table, const struct row *row)
     return samples;
 }
 
-static json_t *from_row(const struct page *page, const struct row *row, enum row_kind kind)
+static void describe_node(const struct page *page, size_t metric, json_t *object)
 {
+    const bool *const flags = table_flags(page->arena, page->table, metric);
+    json_t *const flagged = json_array();
+
+    for (size_t i = 0; i < page->table->column_count; i++)
+        append(flagged, json_boolean(flags[i]));
+    set(object, "parent", json_from_text(page->arena, table_node(page->table, metric)->parent));
+    set(object, "flagged", flagged);
+}
+
+static json_t *from_row(const struct page *page, enum row_kind kind, size_t index)
+{
+    const struct row *const row = &page->table->rows[kind][index];
     json_t *const object = json_object();
     const struct cell *const total = &row->stats[STAT_TOTAL];
     json_t *const values = json_array();
@@ -153,6 +171,10 @@ static json_t *from_row(const struct page *page, const struct row *row, enum row
     set(object, "name", from_text(page, row->name));
     if (kind == ROW_EVENT)
         set(object, "counter", from_text(page, row->counter));
+    if (kind == ROW_METRIC && row_hides_unit(row))
+        set(object, "unit", from_text(page, row->label.unit));
+    if (kind == ROW_METRIC && table_node(page->table, index))
+        describe_node(page, index, object);
     set(object, "domain", json_string(domain_names[row->domain]));
     set(object, "scope", from_scope(row->scope));
     set(object, "values", values);
@@ -265,7 +287,7 @@ void json_write_table(const struct page *page)
         json_t *const rows = json_array();
 
         for (size_t i = 0; i < table->row_count[kind]; i++)
-            append(rows, from_row(page, &table->rows[kind][i], kind));
+            append(rows, from_row(page, kind, i));
         set(line, kind == ROW_EVENT ? "events" : "metrics", rows);
     }
     for (size_t i = 0; i < table->finding_count; i++)

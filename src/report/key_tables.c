@@ -75,7 +75,8 @@ static void add_titles(struct key_grid *keys)
     for (size_t i = 0; i < keys->field_count; i++) {
         const char *const marks = footnote_marks(keys->table, keys->fields[i]);
 
-        grid_add_text(grid, arena_printf(grid->arena, "%s%s%s", keys->fields[i]->name,
+        grid_add_text(grid, arena_printf(grid->arena, "%s%s%s",
+                                         row_name_with_unit(grid->arena, keys->fields[i]),
                                          *marks ? " " : "", marks));
     }
     CPUSET_EACH(cpu, &keys->counted_cpus)

@@ -2,11 +2,13 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "footnotes.h"
 #include "key_tables.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
+#include "percore/group/tree.h"
 #include "percore/store/time_of_day.h"
 #include "style.h"
 
@@ -27,6 +29,29 @@ static const char *column_title(struct arena *arena, const struct table *table, 
     return arena_printf(arena, "%s%s", prefix, column->name);
 }
 
+/* A box centres its text, so the nodes of a tree are padded to one width to keep their indents. */
+static const char *const *row_titles(const struct page *page, enum row_kind kind,
+                                     const char *suffix)
+{
+    const struct table *const table = page->table;
+    const bool is_tree = kind == ROW_METRIC && tree_depth(table->group->group) > 1;
+    const uint32_t *const levels = is_tree ? tree_levels(page->arena, table->group->group) : NULL;
+    const char **const titles = ARENA_NEW(page->arena, const char *, table->row_count[kind]);
+    size_t width = 0;
+
+    for (size_t i = 0; i < table->row_count[kind]; i++) {
+        const struct row *const row = &table->rows[kind][i];
+
+        titles[i] = arena_printf(
+            page->arena, "%*s%s%s", levels && levels[i] ? 2 * (int)levels[i] - 2 : 0, "",
+            kind == ROW_METRIC ? row_name_with_unit(page->arena, row) : row->name, suffix);
+        width = row_has_value(row) ? MAX(width, strlen(titles[i])) : width;
+    }
+    for (size_t i = 0; is_tree && i < table->row_count[kind]; i++)
+        titles[i] = arena_printf(page->arena, "%-*s", (int)width, titles[i]);
+    return titles;
+}
+
 /* Builds the grid of the columns, or that of the STAT rows. The last shows the Total's spread. */
 static struct grid build_grid(const struct page *page, enum row_kind kind, bool of_stats,
                               bool is_last)
@@ -35,6 +60,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
     const size_t label_count = kind == ROW_EVENT ? 2 : 1;
     const size_t value_count = of_stats ? STAT_COUNT : table->column_count;
     const bool has_spread = is_last && table->run_count > 1;
+    const char *const *const titles = row_titles(page, kind, of_stats ? " STAT" : "");
     struct grid grid = {.arena = page->arena,
                         .column_count = label_count + value_count + has_spread,
                         .label_count = label_count};
@@ -55,8 +81,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
         if (!row_has_value(row))
             continue;
         grid_add_row(&grid, footnote_marks(table, row));
-        grid_add_text(&grid,
-                      of_stats ? arena_printf(page->arena, "%s STAT", row->name) : row->name);
+        grid_add_text(&grid, titles[index]);
         if (kind == ROW_EVENT)
             grid_add_text(&grid, row->counter);
         for (size_t i = 0; i < value_count; i++)

@@ -79,3 +79,12 @@ const bool *schema_measured_types(struct arena *arena, const struct schema *sche
     }
     return is_measured;
 }
+
+const struct binding *bound_metric_obstacle(const struct bound_group *group,
+                                            const struct bound_metric *metric, size_t core_type)
+{
+    for (size_t i = 0; i < metric->event_count; i++)
+        if (group->events[metric->events[i]].bindings[core_type].absence)
+            return &group->events[metric->events[i]].bindings[core_type];
+    return NULL;
+}

@@ -1,10 +1,13 @@
 #include "filter.h"
 
+#include <strings.h>
 #include <sys/param.h>
 
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
+#include "percore/catalog/metrics.h"
+#include "percore/group/tree.h"
 #include "percore/store/resolve.h"
 #include "percore/store/time_of_day.h"
 
@@ -176,10 +179,44 @@ static bool add_named_group(struct store *store, struct history_filter *filter, 
 {
     const struct bound_group *const own =
         schema_find_group(history_schema_at(filter->whole, HISTORY_LATEST), name);
-    const struct group *const group = own ? own->group : find_group(store, name, error);
+    const struct group *group = own ? own->group : find_group(store, name, error);
+    const uint32_t level = store->settings.level;
 
+    if (own && level && strcasecmp(name, TOP_DOWN_GROUP) == 0) {
+        const uint32_t depth = MAX(tree_depth(group), 1);
+
+        if (depth < level)
+            note("%s has the tree only down to level %u", store->name, depth);
+        group = depth > level ? tree_down_to(filter->arena, group, level) : group;
+    }
     return group &&
            group_list_add(filter->arena, &filter->groups, &filter->group_count, group, error);
+}
+
+static const struct group *make_vendor_metrics(struct store *store, const struct machine *machine,
+                                               struct error *error)
+{
+    const struct machine *const here = machine_read(&store->arena, NULL, error);
+    struct catalog *const catalog =
+        here ? catalog_for_file(machine, here, store->settings.events_dir) : NULL;
+    const struct group *const group =
+        catalog
+            ? catalog_vendor_metrics(&store->arena, catalog, store->settings.metric_names, error)
+            : NULL;
+
+    catalog_free(catalog);
+    return group;
+}
+
+static bool add_vendor_metrics(struct store *store, struct history_filter *filter,
+                               struct error *error)
+{
+    if (!store->vendor_metrics)
+        store->vendor_metrics = make_vendor_metrics(
+            store, history_schema_at(filter->whole, HISTORY_LATEST)->machine, error);
+    return store->vendor_metrics &&
+           group_list_add(filter->arena, &filter->groups, &filter->group_count,
+                          store->vendor_metrics, error);
 }
 
 static bool choose_groups(struct store *store, struct arena *arena, struct run *run,
@@ -188,7 +225,7 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
     const struct store_settings *const settings = &store->settings;
 
     run->with_own_groups = run->history;
-    if (!settings->group_names.count && !settings->custom)
+    if (!store_has_groups(settings))
         return true;
 
     struct history_filter *const filter = filter_new(arena, run->history);
@@ -204,6 +241,8 @@ static bool choose_groups(struct store *store, struct arena *arena, struct run *
             return false;
         *ARENA_PUSH(arena, filter->groups, filter->group_count) = custom;
     }
+    if (settings->metric_names.count && !add_vendor_metrics(store, filter, error))
+        return false;
     run->history = &filter->history;
     for (size_t i = 0; i < filter->group_count; i++)
         if (!store_bind_group(arena, history_schema_at(filter->whole, HISTORY_LATEST),

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "percore/bind/bind.h"
+#include "percore/catalog/metrics.h"
 
 /* The names in each row mean the same event on any machine. */
 static const char *const synonyms[][3] = {
@@ -45,6 +46,12 @@ const char *store_usual_name(const char *name)
     return name;
 }
 
+/* Vendors' metrics call some events by their generic names, but a log of perf may not. */
+static const char *generic_name(const char *name)
+{
+    return store_usual_name(vendor_event_generic_name(name));
+}
+
 /* Rates one of a group's events. Only those of its definition, which come first, have options. */
 static enum match_quality match_event(const struct group_event *wanted,
                                       const struct bound_group *group, size_t index)
@@ -58,8 +65,7 @@ static enum match_quality match_event(const struct group_event *wanted,
         return *event->counter && strcasecmp(event->counter, wanted->counter) == 0
                    ? MATCH_NAME_AND_COUNTER
                    : MATCH_NAME;
-    if (same_options &&
-        strcasecmp(store_usual_name(event->name), store_usual_name(wanted->name)) == 0)
+    if (same_options && strcasecmp(generic_name(event->name), generic_name(wanted->name)) == 0)
         return MATCH_SYNONYM;
     return !*wanted->counter && strcasecmp(event->counter, wanted->name) == 0 ? MATCH_COUNTER
                                                                               : MATCH_NONE;
@@ -143,13 +149,15 @@ static uint64_t latest_start(const struct schema *schema, const struct bound_gro
     return since_ns;
 }
 
-/* Finds the schema's own binding of a group. A group from a file or -e never matches by name. */
+/* Finds the schema's own binding of a group. Only a plain built-in group matches by name. */
 static const struct bound_group *find_own(const struct schema *schema, const struct group *group)
 {
     for (size_t i = 0; i < schema->group_count; i++)
         if (schema->groups[i].group == group)
             return &schema->groups[i];
-    return group->path || group->custom ? NULL : schema_find_group(schema, group->name);
+    return group->path || group->custom || group->is_assembled
+               ? NULL
+               : schema_find_group(schema, group->name);
 }
 
 struct resolver store_resolver(struct arena *arena, const struct schema *schema)

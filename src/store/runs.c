@@ -105,7 +105,7 @@ static bool filter_run(struct store *store, struct run *run, struct error *error
 
     if (store->recording)
         return history_filter_run(store, &store->arena, run, error);
-    if (!store_has_window(settings) && !settings->group_names.count && !settings->custom)
+    if (!store_has_window(settings) && !store_has_groups(settings))
         return true;
     *error = unpack_run(run->history)->error;
     return !error->status;

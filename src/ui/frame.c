@@ -4,6 +4,7 @@
 
 #include "bars.h"
 #include "notices.h"
+#include "ui/model/tree.h"
 #include "ui/views/tasks.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/detail.h"
@@ -13,7 +14,10 @@
 static struct screen_layout arrange(struct ui *ui, const struct notice_list *notices)
 {
     const struct view *const view = ui->selection.view;
-    const bool has_table = view->shows_table && ui->shown.row_count;
+    /* The panes describe the cursor's CPUs, which the tree of a task does not. */
+    const bool is_of_cpus =
+        !ui->selection.shows_tree || (ui->tree.shown && !ui->selection.tree_key.is_set);
+    const bool has_table = view->shows_table && ui->shown.row_count && is_of_cpus;
     const bool has_panes =
         has_table || (ui->selection.lists_keys && !ui_why_no_keys(ui, ui_key_kind(ui)));
     const bool has_chart = has_table && schema_has_time(ui->playhead.current.schema);
@@ -57,6 +61,7 @@ void ui_draw(struct ui *ui, int width, int height)
     ui->map = NULL;
     ui->lists_columns = ui->shows_functions = false;
     ui->points_wanted = ui->key_points_wanted = 0;
+    tree_follow(ui);
 
     const struct notice_list notices = notices_list(ui);
 

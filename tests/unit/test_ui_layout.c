@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 #include "percore/base/arena.h"
-#include "ui/views/map_layout.h"
+#include "ui/views/map/map_layout.h"
 
 enum {
     WIDEST = 300,

@@ -1,9 +1,9 @@
 /*
  * Looks up events and groups by name.
  *
- * Each file data/groups/NAME.txt is a built-in group; no code lists them. Its formulas may use any
- * event's name. A new portable name also needs a line in data/events/portable.txt, and a definition
- * in the table of each CPU that can count it.
+ * Each file data/groups/NAME.txt is a built-in group, as is the top-down tree. Its formulas may use
+ * any event's name. A new portable name also needs a line in data/events/portable.txt, and a
+ * definition in the table of each CPU that can count it.
  */
 #pragma once
 
@@ -13,6 +13,9 @@
 
 /* Reads only the list of PMUs. The rest is loaded when a name needs it. events_dir may be NULL. */
 struct catalog *catalog_new(const struct machine *machine, const char *events_dir);
+/* Does so for the machine of a file, which may have other PMUs than this one. */
+struct catalog *catalog_for_file(const struct machine *machine, const struct machine *here,
+                                 const char *events_dir);
 /* Switches to a later reading of the same machine, which may know more core types. */
 void catalog_set_machine(struct catalog *catalog, const struct machine *machine);
 void catalog_free(struct catalog *catalog);

@@ -55,7 +55,8 @@ typedef const struct formula *formula_rewriter(const struct formula *node, void 
 
 /*
  * Copies the tree, passing each NAME and FIRST to `rewrite`, from left to right and arguments
- * before their parent. A replacement is not rewritten again. Returns NULL if `rewrite` does.
+ * before their parent. A replacement is not rewritten again. An if() whose condition is
+ * then a number gives way to its branch. Returns NULL if `rewrite` does.
  */
 const struct formula *formula_rewrite(struct arena *arena, const struct formula *formula,
                                       formula_rewriter *rewrite, void *context);

@@ -36,7 +36,6 @@ struct tree_node {
     const char *parent; /* the name of an earlier metric of the group; NULL for a root */
     /* Its names are those of metrics. The node is flagged where it has a value other than 0. */
     const struct formula *threshold;
-    const char *meaning;
     const char *advice;        /* what usually helps, as a clause in lower case; or NULL */
     const char *sample_events; /* those that show where it happens, best first, parted by ';' */
     bool has_children;         /* The group may lack them. */
@@ -50,6 +49,7 @@ struct group_metric {
     const char *fault;             /* what is wrong with the formula; or NULL */
     uint32_t line;
     bool optional;                /* as in struct group_event */
+    const char *meaning;          /* NULL if it is left to the group's help */
     const struct tree_node *node; /* or NULL */
 };
 

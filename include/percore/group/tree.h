@@ -21,6 +21,9 @@ const uint32_t *tree_levels(struct arena *arena, const struct group *tree);
 /* Returns the level of the deepest node, or 0 if the group is no tree. */
 uint32_t tree_depth(const struct group *tree);
 
+/* Returns what a node means, and what usually helps. */
+const char *tree_explain(struct arena *arena, const struct group_metric *metric);
+
 /* Returns a copy with only the chosen metrics, which must include the parent of each. */
 const struct group *tree_keep(struct arena *arena, const struct group *tree, const bool *is_kept);
 

@@ -48,6 +48,18 @@ struct row {
 /* Sets Min, Max and Avg from the cells. */
 void row_summarise_columns(struct row *row, size_t column_count);
 
+/*
+ * Takes in the cells and the Total of a variant of the row's formula. A cell in which both have a
+ * value gets none, since nothing says how to combine them.
+ */
+void row_merge_variant(struct row *row, const struct row *variant, size_t column_count);
+
+/* Whether a metric has a unit that its name does not show, as a vendor's metric may. */
+bool row_hides_unit(const struct row *row);
+
+/* Returns a metric's name for people, to which that unit is added. */
+const char *row_name_with_unit(struct arena *arena, const struct row *row);
+
 /* Whether some column, or the Total, has a value. Output for people leaves out other rows. */
 bool row_has_value(const struct row *row);
 

@@ -65,7 +65,9 @@ struct table {
     const struct measurements *measurements; /* What the rows were computed from. */
     const struct key_counts *key_counts;     /* The same in a table by key. */
     const struct key_facts *keys; /* NULL unless the columns are keys; see table_keys.h. */
-    const struct table *of_cpus;  /* By task: the same window, with all CPUs in one column. */
+    const struct table
+        *measured; /* If the cells hold changes from a baseline, this has the values. */
+    const struct table *of_cpus; /* By task: the same window, with all CPUs in one column. */
 };
 
 /* `group` must be one of to->schema's, and `from` no older than its since_ns. */
@@ -83,6 +85,9 @@ size_t table_compared_columns(const struct table *table);
 /* Returns the CPUs that were measured at any time in a window, or that a pinned task moved to. */
 struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
                                      const struct snapshot *to);
+
+/* Returns the metric, or that variant of it whose events a column's first CPU has. */
+size_t table_variant_at(const struct table *table, size_t metric, size_t column);
 
 /* Returns the inputs that a metric's formula had in a column, or NULL if it was not evaluated. */
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,

@@ -19,7 +19,9 @@ enum cpu_columns {
 struct monitor_settings {
     const struct group **groups; /* These count for the whole run. */
     size_t group_count;
-    bool groups_named;    /* The user named them, so each must measure something. */
+    struct name_list metric_names; /* -M; the monitor adds their group */
+    uint32_t level;                /* --level */
+    bool groups_named;             /* The user named them, so each must measure something. */
     bool shows_only_keys; /* Tables by key lack other things than groups do, so the caller tells. */
     bool in_turns;        /* Only one group counts at a time; see monitor_next_turn. */
 

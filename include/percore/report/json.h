@@ -14,3 +14,6 @@ void json_write_comparison(const struct page *page);
 
 /* Writes any JSON as one line of plain ASCII, which cannot disturb a terminal. */
 void json_write_line(const json_t *line, FILE *stream);
+
+/* Returns the text as a valid string, or null for NULL. */
+json_t *json_from_text(struct arena *arena, const char *bytes);

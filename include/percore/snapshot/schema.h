@@ -183,6 +183,10 @@ struct bound_group {
     const char *missing; /* One line on what cannot be measured, with the remedy; or NULL. */
 };
 
+/* Returns the binding of a metric's first event that a core type lacks, or NULL if it has all. */
+const struct binding *bound_metric_obstacle(const struct bound_group *group,
+                                            const struct bound_metric *metric, size_t core_type);
+
 /* There were several runs, but the file does not say how many. */
 #define RUN_COUNT_UNKNOWN UINT32_MAX
 

@@ -27,9 +27,12 @@ struct run {
 struct store_settings {
     const struct store_format *const *text_formats; /* ended by NULL; NULL for recordings only */
     const char *label_pattern;                      /* --label */
-    struct name_list group_names; /* -g: the file's own groups, or others bound to its events */
-    const struct group *custom;   /* from -e and --metric */
-    uint64_t from_ns, to_ns;      /* a window, between the nearest snapshots; to_ns 0 is the end */
+    struct name_list group_names;  /* -g: the file's own groups, or others bound to its events */
+    const struct group *custom;    /* from -e and --metric */
+    uint32_t level;                /* --level, or 0 */
+    struct name_list metric_names; /* -M */
+    const char *events_dir;
+    uint64_t from_ns, to_ns; /* a window, between the nearest snapshots; to_ns 0 is the end */
     const char *from_time_of_day, *to_time_of_day; /* Each takes the place of its time; or NULL. */
 };
 
@@ -37,6 +40,11 @@ static inline bool store_has_window(const struct store_settings *settings)
 {
     return settings->from_ns || settings->to_ns || settings->from_time_of_day ||
            settings->to_time_of_day;
+}
+
+static inline bool store_has_groups(const struct store_settings *settings)
+{
+    return settings->group_names.count || settings->custom || settings->metric_names.count;
 }
 
 struct store_input {
@@ -56,6 +64,7 @@ struct store {
     struct run *runs;                  /* at least one, in the file's order */
     size_t run_count;
     struct name_index named_groups;     /* the groups of -g that the file does not have */
+    const struct group *vendor_metrics; /* the group of -M, once it is made */
     struct unpacked_run *unpacked_runs; /* the runs of a text file that have a history now */
 };
 

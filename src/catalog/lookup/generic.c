@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "names.h"
 #include "sysfs.h"
 
 struct generic_event {
@@ -142,6 +143,10 @@ static bool encode_hardware(const struct query *query, const struct generic_even
         return false;
     if (machine->vendor == VENDOR_ARM && machine->core_type_count > 1)
         return encode_on_arm(query, &core, event);
+    /* Zen 4 and 5 have reference cycles, but only a recent kernel knows their code. */
+    if (machine->vendor == VENDOR_AMD && strcmp(event->name, "ref-cycles") == 0 &&
+        name_resolve(*query, "CPU_CLK_UNHALTED_REF", false) == LOOKUP_FOUND)
+        return true;
 
     struct encoding *const encoding = query_answer(query, &core);
 

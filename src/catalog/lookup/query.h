@@ -17,7 +17,8 @@ struct catalog {
     const struct event_table *tables[CORE_TYPE_LIMIT], *likwid_tables[CORE_TYPE_LIMIT];
     struct vendor_list *vendor_lists[CORE_TYPE_LIMIT];
     struct metric_list *metric_lists[CORE_TYPE_LIMIT];
-    struct name_index vendor_files; /* the entries of each file that has been read */
+    const struct group *top_down_roots; /* NULL until they are needed */
+    struct name_index vendor_files;     /* the entries of each file that has been read */
     bool is_elsewhere; /* The machine is that of a recording, so sysfs tells nothing about it. */
     struct name_index warned; /* the events whose warning has been printed */
 };

@@ -48,6 +48,9 @@ struct store *input_file_open(const struct options *options, const char *path, s
     settings.text_formats = import_formats;
     settings.group_names = options->group_names;
     settings.custom = options->custom;
+    settings.level = options->monitor.level;
+    settings.metric_names = options->monitor.metric_names;
+    settings.events_dir = options->monitor.events_dir;
 
     struct store *const store =
         overwrite_check_input(options, path, error) ? store_open(path, &settings, error) : NULL;

@@ -79,20 +79,15 @@ static void print_text(const struct listing *listing, struct arena *arena,
         printf("    Not here: %s\n", text_printable(arena, match->refusal));
 }
 
-static json_t *json_text(struct arena *arena, const char *bytes)
-{
-    return bytes ? json_string(text_valid(arena, bytes)) : json_null();
-}
-
 /* Configs are written as strings, because JSON readers lose the low bits of large numbers. */
 static json_t *json_term(struct arena *arena, const struct encoding_term *term)
 {
     const struct encoding *const encoding = &term->encoding;
     json_t *const object =
-        json_pack("{so sf so si sI sf so}", "name", json_text(arena, term->name), "weight",
-                  term->weight, "pmu", json_text(arena, pmu_of(arena, encoding)), "boxes",
+        json_pack("{so sf so si sI sf so}", "name", json_from_text(arena, term->name), "weight",
+                  term->weight, "pmu", json_from_text(arena, pmu_of(arena, encoding)), "boxes",
                   (int)encoding->pmu_count, "perf_type", (json_int_t)encoding->type, "scale",
-                  encoding->scale, "unit", json_text(arena, encoding->unit));
+                  encoding->scale, "unit", json_from_text(arena, encoding->unit));
 
     for (size_t i = 0; i < COUNT_OF(config_names); i++)
         json_object_set_new(object, config_names[i],
@@ -108,12 +103,13 @@ static void print_json(const struct listing *listing, struct arena *arena,
     for (size_t i = 0; i < match->sum.count; i++)
         json_array_append_new(terms, json_term(arena, &match->sum.terms[i]));
 
-    json_t *const line = must_have(json_pack(
-        "{si ss so so so ss so so so}", "version", JSON_FORMAT_VERSION, "type", "event", "name",
-        json_text(arena, match->name), "description", json_text(arena, match->description),
-        "origin", json_text(arena, match->origin), "cores", cores_of(listing, match), "terms",
-        terms, "refusal", json_text(arena, match->refusal), "warning",
-        json_text(arena, match->sum.warning)));
+    json_t *const line =
+        must_have(json_pack("{si ss so so so ss so so so}", "version", JSON_FORMAT_VERSION, "type",
+                            "event", "name", json_from_text(arena, match->name), "description",
+                            json_from_text(arena, match->description), "origin",
+                            json_from_text(arena, match->origin), "cores", cores_of(listing, match),
+                            "terms", terms, "refusal", json_from_text(arena, match->refusal),
+                            "warning", json_from_text(arena, match->sum.warning)));
 
     json_write_line(line, stdout);
     json_decref(line);

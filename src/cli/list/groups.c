@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "percore/bind/bind.h"
-#include "percore/collector/plan.h"
+#include "percore/catalog/top_down.h"
 
 enum {
     NAME_CELLS = 10,
@@ -36,11 +36,9 @@ static const char *lacked_by(const struct listing *listing, const struct planner
 
     for (size_t i = 0; i < bound->metric_count; i++) {
         const struct bound_metric *const metric = &bound->metrics[i];
-        bool lacks = false;
 
-        for (size_t j = 0; j < metric->event_count; j++)
-            lacks |= bound->events[metric->events[j]].bindings[type].absence != PRESENT;
-        if (lacks && !planner_availability(planner, bound, metric).absence)
+        if (bound_metric_obstacle(bound, metric, type) &&
+            !planner_availability(planner, bound, metric).absence)
             names = text_join(listing->arena, names, ", ", metric->name);
     }
     return names;
@@ -85,6 +83,20 @@ static void print_availability(const struct listing *listing, const struct plann
         print_row(listing->arena, "", "", arena_printf(listing->arena, "(%s)", cause));
 }
 
+static void print_meanings(struct arena *arena, const struct group *group)
+{
+    const uint32_t *const levels = tree_levels(arena, group);
+
+    for (size_t i = 0; i < group->metric_count && levels[i]; i++) {
+        const struct group_metric *const metric = &group->metrics[i];
+
+        printf("%*s%s\n", 2 * (int)levels[i] - 2, "",
+               text_printable(arena, arena_printf(arena, "%s: %s", metric->label.title,
+                                                  tree_explain(arena, metric))));
+    }
+    fputs(tree_depth(group) ? "\n" : "", stdout);
+}
+
 /* Prints a group's events, the formulas that this machine would use, and its help. */
 static void print_details(struct arena *arena, const struct bound_group *bound)
 {
@@ -96,6 +108,7 @@ static void print_details(struct arena *arena, const struct bound_group *bound)
         printf("%s = %s\n", text_printable(arena, bound->metrics[i].name),
                text_printable(arena, formula_format(arena, bound->metrics[i].formula, NULL)));
     putchar('\n');
+    print_meanings(arena, bound->group);
     for (char *rest = text_trim(arena_strdup(arena, bound->group->help)); rest;)
         puts(text_printable(arena, strsep(&rest, "\n")));
 }
@@ -103,7 +116,9 @@ static void print_details(struct arena *arena, const struct bound_group *bound)
 static bool bind_named(const struct listing *listing, struct planner *planner, const char *name,
                        struct bound_group *bound, struct error *error)
 {
-    const struct group *const group = catalog_find_group(listing->arena, name, error);
+    const struct group *const found = catalog_find_group(listing->arena, name, error);
+    const struct group *const group =
+        found ? catalog_fit_group(listing->catalog, found, listing->level, error) : NULL;
 
     return group && planner_bind(planner, group, bound, error);
 }
@@ -127,9 +142,7 @@ static void print_all(const struct listing *listing, struct planner *planner)
 
 bool list_groups(const struct listing *listing, struct error *error)
 {
-    const struct target target = {.scope = SCOPE_SYSTEM, .mode = MODE_ALL, .cgroup_fd = -1};
-    const struct cpu_list cpus = cpuset_to_list(listing->arena, &listing->machine->online);
-    struct planner *const planner = planner_new(listing->catalog, listing->machine, &target, &cpus);
+    struct planner *const planner = listing_planner(listing);
     struct bound_group bound;
     const bool listed =
         !*listing->text || bind_named(listing, planner, listing->text, &bound, error);

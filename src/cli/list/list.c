@@ -3,9 +3,11 @@
 #include "cpus.h"
 #include "events.h"
 #include "groups.h"
+#include "metrics.h"
 #include "percore/term/theme.h"
 
-const char *const list_topic_names[LIST_TOPIC_COUNT] = {"groups", "events", "cpus", "themes"};
+const char *const list_topic_names[LIST_TOPIC_COUNT] = {"groups", "events", "metrics", "cpus",
+                                                        "themes"};
 
 static bool list_themes(const struct listing *listing, struct error *error)
 {
@@ -19,23 +21,27 @@ static bool list_themes(const struct listing *listing, struct error *error)
 }
 
 static bool (*const listers[LIST_TOPIC_COUNT])(const struct listing *listing,
-                                               struct error *error) = {list_groups, list_events,
-                                                                       list_cpus, list_themes};
+                                               struct error *error) = {
+    list_groups, list_events, list_metrics, list_cpus, list_themes};
 
 bool list_run(struct options *options, int *status, struct error *error)
 {
-    struct listing listing = {.arena = options->arena, .as_json = options->format == FORMAT_JSON};
+    struct listing listing = {.arena = options->arena,
+                              .as_json = options->format == FORMAT_JSON,
+                              .level = options->monitor.level};
 
     *status = STATUS_OK;
     if (!options->operands[0])
-        return error_set(error, STATUS_BAD_INPUT, "say what to list: groups, events, cpus, themes");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "say what to list: groups, events, metrics, cpus, themes");
 
     const int topic =
         text_choose(options->operands[0], list_topic_names, LIST_TOPIC_COUNT, "list", error);
 
     if (topic < 0)
         return false;
-    if (options->format != FORMAT_TABLE && !(listing.as_json && topic == LIST_EVENTS))
+    if (options->format != FORMAT_TABLE &&
+        !(listing.as_json && (topic == LIST_EVENTS || topic == LIST_METRICS)))
         return error_set(error, STATUS_BAD_INPUT, "--format: %s cannot be listed as %s",
                          list_topic_names[topic], output_formats[options->format].name);
     for (char **word = options->operands + 1; *word; word++)

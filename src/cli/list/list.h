@@ -6,6 +6,7 @@
 enum list_topic {
     LIST_GROUPS,
     LIST_EVENTS,
+    LIST_METRICS,
     LIST_CPUS,
     LIST_THEMES,
     LIST_TOPIC_COUNT,

@@ -1,7 +1,7 @@
 /* Holds what the topics of `percore list` work from. */
 #pragma once
 
-#include "percore/catalog/catalog.h"
+#include "percore/collector/planner.h"
 
 struct listing {
     struct arena *arena;
@@ -9,4 +9,8 @@ struct listing {
     struct catalog *catalog;
     const char *text; /* the operands after the topic, joined by spaces */
     bool as_json;
+    uint32_t level; /* of --level, or 0 */
 };
+
+/* Returns a new planner for all that runs on the machine. */
+struct planner *listing_planner(const struct listing *listing);

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "percore/group/tree.h"
 #include "table.h"
 
 enum {
@@ -61,6 +62,20 @@ static bool apply(struct options *options, const struct subcommand *subcommand, 
     return option_apply(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
 }
 
+/* Without any group, --level brings in the tree by itself. */
+static bool check_level(struct options *options, struct error *error)
+{
+    struct name_list *const names = &options->group_names;
+
+    if (!names->count && !options->custom && !options->monitor.metric_names.count)
+        *ARENA_PUSH(options->arena, names->names, names->count) = TOP_DOWN_GROUP;
+    for (size_t i = 0; i < names->count; i++)
+        if (strcasecmp(names->names[i], TOP_DOWN_GROUP) == 0)
+            return true;
+    return error_set(error, STATUS_BAD_INPUT,
+                     "--level is for the top-down tree, so it needs -g TMA");
+}
+
 bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
                    char **argv, struct error *error)
 {
@@ -93,7 +108,7 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
     }
     while (optind < argc)
         options->operands[operand_count++] = argv[optind++];
-    return true;
+    return !options->monitor.level || check_level(options, error);
 }
 
 void options_print_help(enum subcommand_bit subcommand)

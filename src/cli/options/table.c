@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "percore/base/number.h"
+#include "percore/group/tree.h"
 #include "percore/store/time_of_day.h"
 
 #define FIELD(name) offsetof(struct options, name)
@@ -39,15 +40,21 @@ static bool parse_start_time(const char *value, uint64_t *time_ns, struct error 
            duration_parse(value, time_ns, error);
 }
 
-static bool parse_count(const char *value, uint32_t least, uint32_t *count, struct error *error)
+static bool parse_within(const char *value, uint32_t least, uint32_t most, uint32_t *count,
+                         struct error *error)
 {
     uint64_t number;
 
-    if (!number_parse(value, &number) || number < least || number > HIGHEST_COUNT)
-        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %u to %d", value,
-                         least, HIGHEST_COUNT);
+    if (!number_parse(value, &number) || number < least || number > most)
+        return error_set(error, STATUS_BAD_INPUT, "'%s' is not a number from %u to %u", value,
+                         least, most);
     *count = (uint32_t)number;
     return true;
+}
+
+static bool parse_count(const char *value, uint32_t least, uint32_t *count, struct error *error)
+{
+    return parse_within(value, least, HIGHEST_COUNT, count, error);
 }
 
 static bool add_processes(struct options *options, const char *list, struct error *error)
@@ -99,6 +106,18 @@ static void append(struct arena *arena, struct name_list *list, const char *valu
     *ARENA_PUSH(arena, list->names, list->count) = value;
 }
 
+static bool add_metric_names(struct options *options, const char *list, struct error *error)
+{
+    for (char *rest = arena_strdup(options->arena, list); rest;) {
+        const char *const name = text_trim(strsep(&rest, ","));
+
+        if (!*name)
+            return error_set(error, STATUS_BAD_INPUT, "the list '%.200s' has an empty name", list);
+        append(options->arena, &options->monitor.metric_names, name);
+    }
+    return true;
+}
+
 bool option_apply(struct options *options, const struct option_spec *spec, const char *value,
                   struct error *error)
 {
@@ -142,6 +161,10 @@ bool option_apply(struct options *options, const struct option_spec *spec, const
     case OPTION_METRIC:
         options->custom = options->custom ?: group_custom(arena);
         return group_add_metric(arena, options->custom, value, error);
+    case OPTION_VENDOR_METRICS:
+        return add_metric_names(options, value, error);
+    case OPTION_LEVEL:
+        return parse_within(value, 1, TREE_LEVEL_LIMIT, &options->monitor.level, error);
     case OPTION_COMMAND:
         append(arena, &options->run_commands, value);
         return value[strspn(value, " ")] ||
@@ -187,6 +210,10 @@ const struct option_spec option_specs[] = {
      "but not the new threads in this hexadecimal mask"},
     {"-g", NULL, "NAME|FILE", FOR_RUNNING | FOR_FILES, OPTION_GROUP, 0,
      "count a group; may be repeated (OVERVIEW)"},
+    {NULL, "--level", "N", FOR_RUNNING | FOR_FILES | FOR_LIST, OPTION_LEVEL, 0,
+     "the top-down tree, group TMA, down to level N (1)"},
+    {"-M", NULL, "LIST", FOR_RUNNING | FOR_FILES, OPTION_VENDOR_METRICS, 0,
+     "the vendor's metrics or metric groups, such as CPI"},
     {"-e", "--event", "LIST", FOR_RUNNING | FOR_FILES, OPTION_EVENTS, 0, "count these events"},
     {NULL, "--metric", "NAME=FORMULA", FOR_RUNNING | FOR_FILES, OPTION_METRIC, 0,
      "derive a metric from events"},
@@ -246,8 +273,8 @@ const struct option_spec option_specs[] = {
      "run percore's own threads there"},
     {NULL, "--theme", "NAME|FILE", FOR_SHOWING | FOR_VIEW, OPTION_THEME, FIELD(theme),
      "the live view's colours"},
-    {NULL, "--events-dir", "DIR", FOR_RUNNING | FOR_LIST, OPTION_FOLDER, FIELD(monitor.events_dir),
-     "vendor event lists, in Intel's or Linux's layout"},
+    {NULL, "--events-dir", "DIR", FOR_RUNNING | FOR_FILES | FOR_LIST, OPTION_FOLDER,
+     FIELD(monitor.events_dir), "vendor events and metrics, in Intel's or Linux's layout"},
     {NULL, "--capture", "DIR", FOR_DOCTOR, OPTION_FOLDER, FIELD(capture),
      "save the files that percore reads, for --sysroot"},
     {NULL, "--sysroot", "DIR", FOR_ALL, OPTION_FOLDER, FIELD(sysroot),

@@ -80,7 +80,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
         !add_group(options, catalog_expand_wildcards(options->arena, options->custom, NULL, error),
                    error))
         return false;
-    settings->groups_named = settings->group_count > 0;
+    settings->groups_named = settings->group_count || settings->metric_names.count;
     return check_combination(settings, error) &&
            (settings->groups_named ||
             add_group(options,

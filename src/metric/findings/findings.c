@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "bottleneck.h"
 #include "log.h"
 #include "percore/base/text.h"
 #include "sentence.h"
@@ -12,6 +13,7 @@
 #define LOW_COVERAGE 0.15
 #define LOW_COVERAGE_KIND "low-coverage"
 #define SLICE_NS (25 * NS_PER_MS)
+#define OWN_FINDING_LIMIT (BOTTLENECK_LIMIT + 1)
 
 static void set_text(struct arena *arena, struct finding *finding, const struct cpuset *cpus,
                      const char *rest)
@@ -39,9 +41,7 @@ static void check_coverage(struct low_coverage *low, const struct row *row, cons
     low->worst = fmin(low->worst, cell->coverage);
 }
 
-/*
- * This finding concerns the table's own values, so it needs no evidence and has no rule. A key has
- * a low coverage also if it ran briefly or was not seen, so a table by key is judged by its CPUs.
+/* A key's coverage is also low if it ran briefly or was not seen, so keys are judged by their CPUs.
  */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
@@ -75,6 +75,13 @@ static bool find_low_coverage(struct arena *arena, const struct table *table,
                           "once",
                           low.worst_row->name, 100 * low.worst));
     return true;
+}
+
+/* Appends the findings that rest on the table's own values, and so need no evidence or rule. */
+static void add_own_findings(struct arena *arena, struct table *table, struct finding *findings)
+{
+    table->finding_count += find_bottlenecks(arena, table, &findings[table->finding_count]);
+    table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
 }
 
 static const char *describe_period(struct arena *arena, uint64_t from_ns, uint64_t to_ns)
@@ -113,7 +120,8 @@ static struct period period_to_check(const struct table *table)
 void findings_add(struct arena *arena, struct table *table, const struct history *history)
 {
     struct rule_results results = {0};
-    struct finding *const findings = ARENA_NEW(arena, struct finding, RULE_COUNT + 1);
+    struct finding *const findings =
+        ARENA_NEW(arena, struct finding, RULE_COUNT + OWN_FINDING_LIMIT);
     const uint64_t checked_ns = table->schema->evidence
                                     ? findings_log_gather(history, period_to_check(table), &results)
                                     : 0;
@@ -137,19 +145,21 @@ void findings_add(struct arena *arena, struct table *table, const struct history
             text_join(arena, text, "", describe_when(arena, &result->episodes, table, checked_ns)));
     }
     rule_results_clear(&results);
-    table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
+    add_own_findings(arena, table, findings);
 }
 
 void findings_add_from(struct arena *arena, struct table *table, const struct table *other)
 {
-    struct finding *const findings = ARENA_NEW(arena, struct finding, other->finding_count + 1);
+    struct finding *const findings =
+        ARENA_NEW(arena, struct finding, other->finding_count + OWN_FINDING_LIMIT);
 
     table->findings = findings;
     table->finding_count = 0;
     for (size_t i = 0; i < other->finding_count; i++)
-        if (strcmp(other->findings[i].kind, LOW_COVERAGE_KIND) != 0)
+        if (strcmp(other->findings[i].kind, LOW_COVERAGE_KIND) != 0 &&
+            strcmp(other->findings[i].kind, BOTTLENECK_KIND) != 0)
             findings[table->finding_count++] = other->findings[i];
-    table->finding_count += find_low_coverage(arena, table, &findings[table->finding_count]);
+    add_own_findings(arena, table, findings);
 }
 
 bool findings_add_in_slices(struct arena *arena, struct table *table, const struct history *history)

@@ -7,6 +7,7 @@
 #include "path.h"
 #include "percore/base/text.h"
 #include "tasks.h"
+#include "tree.h"
 #include "ui/views/key_list.h"
 #include "ui/views/output.h"
 #include "ui/views/views.h"
@@ -27,7 +28,7 @@ static ui_handler act_help;
 /* clang-format off */
 const struct action actions[] = {
     {{VIEW_NUMBER}, ALL, act_view, .section = "Moving",
-     .help = "Show the table, the map, the graph, the tasks or the command's output"},
+     .help = "Show the table, the map, the graph, the tasks, the command's output or the top-down tree"},
     {{PRESS_TAB}, ALL, act_next_view, 1, .help = "Next or previous view"},
     {{PRESS_BACK_TAB}, ALL, act_next_view, .argument = -1},
     {{PRESS_UP, 'k'}, ALL, act_down, -1, .help = "Move up or down, as the wheel does"},
@@ -38,6 +39,12 @@ const struct action actions[] = {
     {{PRESS_PAGE_DOWN, CONTROL('f')}, ALL, act_page, .argument = 1},
     {{PRESS_HOME, '0'}, ALL, act_page, -ALL_THE_WAY, .help = "Go to the start or the end"},
     {{PRESS_END, 'G'}, ALL, act_page, .argument = ALL_THE_WAY},
+    {{PRESS_ENTER}, KEYS_TREE, act_enter_node, 0, BAR_EARLY, "Open",
+     .help = "Tree: open or close the node, as Right and Left do; on a leaf, list its functions"},
+    {{'u'}, KEYS_TREE, act_sample_node, 0, BAR_EARLY, "Functions",
+     .help = "Tree: list the functions in which any node happens"},
+    {{'['}, KEYS_TREE, act_tree_column, -1, .help = "Tree: show the previous or next CPU"},
+    {{']'}, KEYS_TREE, act_tree_column, 1, BAR_EARLY, "CPU", .bar_only = KEYS_TREE},
     {{PRESS_ENTER}, MEASURED, act_descend, 0, BAR_EARLY, "Into",
      .help = "Go down: from a socket to its CPUs, and on to their processes, threads and functions"},
     {{'u'}, MEASURED, act_functions, 0, BAR_LATE, "Functions",
@@ -143,13 +150,22 @@ static bool suits_session(const struct ui *ui, const struct action *action)
     return !(action->where & (ui->session.playback ? ONLY_LIVE : ONLY_FILE));
 }
 
-bool action_applies(const struct ui *ui, const struct action *action)
+static bool suits_view(const struct ui *ui, const struct action *action)
 {
     const struct view *const view = ui->selection.view;
     const uint32_t sets = action->where & ~(uint32_t)(ONLY_LIVE | ONLY_FILE);
 
     return suits_session(ui, action) &&
            (sets == ALL || sets & view->key_sets || (sets & VALUES && view->shows_table));
+}
+
+/* A view's own use of a key comes first in the table, and hides the general one. */
+bool action_applies(const struct ui *ui, const struct action *action)
+{
+    for (const struct action *earlier = actions; earlier < action; earlier++)
+        if (earlier->keys[0] == action->keys[0] && suits_view(ui, earlier))
+            return false;
+    return suits_view(ui, action);
 }
 
 const char *key_name(struct arena *arena, uint32_t key)

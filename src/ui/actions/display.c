@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "percore/base/text.h"
+#include "percore/group/tree.h"
 #include "percore/term/terminal.h"
 #include "ui/model/update.h"
 #include "ui/views/tasks.h"
+#include "ui/views/tree.h"
 #include "ui/views/views.h"
 #include "ui/widgets/describe.h"
 
@@ -13,12 +15,15 @@ void act_view(struct ui *ui, int index)
 {
     if (!view_is_offered(ui, views[index])) {
         ui_say(ui, ROLE_WARNING,
-               views[index] == &tasks_view ? "This file holds no tasks" : "A file holds no output");
+               views[index] == &tasks_view  ? "This file holds no tasks"
+               : views[index] == &tree_view ? "This file holds no top-down tree"
+                                            : "A file holds no output");
     } else {
         view_choose(ui, views[index]);
     }
 }
 
+/* The tree changes what is counted, so it is passed over unless its group is shown. */
 void act_next_view(struct ui *ui, int direction)
 {
     int index = 0;
@@ -27,7 +32,8 @@ void act_next_view(struct ui *ui, int direction)
         index++;
     do
         index = (index + view_count + direction) % view_count;
-    while (!view_is_offered(ui, views[index]));
+    while (!view_is_offered(ui, views[index]) ||
+           (views[index] == &tree_view && !tree_depth(ui->selection.group)));
     act_view(ui, index);
 }
 

@@ -4,8 +4,10 @@
 
 #include "percore/base/user.h"
 #include "percore/bind/availability.h"
+#include "percore/catalog/top_down.h"
 #include "percore/store/resolve.h"
 #include "ui/model/update.h"
+#include "ui/views/views.h"
 
 /* Returns a group that is in use already, or NULL. */
 static const struct group *known_group(const struct ui *ui, const char *name)
@@ -19,21 +21,36 @@ static const struct group *known_group(const struct ui *ui, const char *name)
     return strcasecmp(ui->selection.group->name, name) == 0 ? ui->selection.group : NULL;
 }
 
+static const struct group *find_group(struct ui *ui, struct arena *arena, const char *name,
+                                      struct error *error)
+{
+    const struct group *const group = catalog_find_group(arena, name, error);
+
+    return group && ui->session.monitor
+               ? catalog_fit_group(monitor_catalog(ui->session.monitor), group, 1, error)
+               : group;
+}
+
+/* The user's own choice of a group ends that of the tree. */
+static bool show_chosen(struct ui *ui, const struct group *group, struct error *error)
+{
+    if (!ui_count_and_show(ui, group, error))
+        return false;
+    ui->tree.shown = ui->selection.sampled = NULL;
+    if (ui->selection.shows_tree)
+        view_choose(ui, views[0]);
+    return true;
+}
+
 static bool show_group(struct ui *ui, const char *name, struct error *error)
 {
-    const bool own = schema_find_group(session_own_schema(&ui->session), name);
     const struct group *group = known_group(ui, name);
     struct stat status;
 
     if (!group && strchr(name, '/') && user_stat(name, &status) && !S_ISREG(status.st_mode))
         return error_set(error, STATUS_BAD_INPUT, "%s is not a file", name); /* A pipe may block. */
-    group = group ?: catalog_find_group(ui->arena, name, error);
-    /* The groups of the command line are counted all along, so they need no extra group. */
-    if (!group ||
-        !session_set_extra_group(&ui->session, own && ui->session.monitor ? NULL : group, error))
-        return false;
-    ui_show_group(ui, group->name);
-    return true;
+    group = group ?: find_group(ui, ui->arena, name, error);
+    return group && show_chosen(ui, group, error);
 }
 
 static void offer_group(struct dialog *dialog, const char *name, const char *description)
@@ -72,7 +89,7 @@ static const char *group_obstacle(struct ui *ui, const char *name)
     if (known_group(ui, name))
         return NULL;
 
-    const struct group *const group = catalog_find_group(arena, name, &error);
+    const struct group *const group = find_group(ui, arena, name, &error);
 
     if (!group)
         return "its file is faulty";
@@ -131,7 +148,7 @@ static bool check_additions(struct arena *arena, const struct schema *schema,
 {
     const struct resolver resolver = store_resolver(arena, schema);
 
-    for (size_t i = first; i < group->metric_count; i++) {
+    for (size_t i = first; i < group_metric_rows(group->group); i++) {
         const struct bound_metric *const metric = &group->metrics[i];
 
         if (group->group->metrics[i].optional) /* One tracepoint of a wildcard may refuse. */
@@ -152,13 +169,12 @@ static bool show_additions(struct ui *ui, const struct group *group, struct erro
 
     if (!session_bind_group(&ui->session, group, &bound, error) ||
         !check_additions(ui->arena, session_schema(&ui->session), &bound,
-                         ui->selection.group->metric_count, error) ||
-        !session_set_extra_group(&ui->session, group, error))
+                         group_metric_rows(ui->selection.group), error) ||
+        !show_chosen(ui, group, error))
         return false;
     ui->edited = group;
     ui->selection.kind = ROW_METRIC;
-    ui_show_group(ui, group->name);
-    ui->selection.row = group->metric_count - 1;
+    ui->selection.row = group_metric_rows(group) - 1;
     ui_rebuild(ui);
     return true;
 }

@@ -75,6 +75,27 @@ static void list_keys_of_cpus(struct ui *ui, enum by by)
     enter_cpus(ui, &cpus);
 }
 
+bool path_enter_node(struct ui *ui, const char *title, const struct group *sampled)
+{
+    struct selection *const selection = &ui->selection;
+    const char *name;
+    const struct cpuset cpus = cursor_cpus(ui, &name);
+
+    if (!open_keys(ui, BY_FUNCTION) || !push(ui, title))
+        return false;
+    selection->sampled = sampled;
+    selection->key_by = BY_FUNCTION;
+    selection->listing.order = KEYS_BY_VALUE;
+    selection->listing.ascending = false;
+    snprintf(selection->listing.sort, sizeof(selection->listing.sort), "%s",
+             sampled->metrics[0].name);
+    view_choose(ui, &tasks_view);
+    selection->within_key = selection->tree_key;
+    if (!selection->tree_key.is_set)
+        enter_cpus(ui, &cpus);
+    return true;
+}
+
 static void descend_from_cpus(struct ui *ui)
 {
     const struct origin *const origin = ui->shown.table->schema->origin;

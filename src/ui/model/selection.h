@@ -34,6 +34,7 @@ struct key_listing {
 struct selection {
     const struct view *view;
     bool lists_keys; /* The view is that of the tasks. */
+    bool shows_tree; /* It is that of the top-down tree. */
     const struct group *group;
     enum by by;
     enum row_kind kind;
@@ -56,6 +57,9 @@ struct selection {
     struct held_key key;
     struct period key_seen;
     size_t key_row;
+
+    struct held_key tree_key;    /* Without one, the tree is that of the cursor's CPUs. */
+    const struct group *sampled; /* the event of the node whose functions are listed; or NULL */
 
     /* The window of time runs between the playhead and the mark. Without a mark, it reaches back
      * to the group's start if `cumulative` is set, and else to the previous sample. */

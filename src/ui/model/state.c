@@ -107,6 +107,7 @@ void ui_forget_run(struct ui *ui)
     who_free(&ui->who);
     narrowing_free(&ui->narrowing);
     ui->path_length = 0;
+    ui->tree.shown = ui->tree.placed_in = NULL;
     snapshot_free(&ui->cache.start);
     snapshot_free(&ui->cache.mark);
     for (size_t kind = 0; kind < ROW_KIND_COUNT; kind++)

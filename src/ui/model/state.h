@@ -5,6 +5,7 @@
 #include "history/narrowing.h"
 #include "key_state.h"
 #include "panes.h"
+#include "percore/base/index.h"
 #include "percore/metric/baseline.h"
 #include "percore/metric/trend.h"
 #include "percore/term/canvas.h"
@@ -45,6 +46,23 @@ struct output_state {
     bool scrolled;                 /* otherwise the view follows the end of the output */
     int indent;
     char search[DIALOG_TEXT_BYTES];
+};
+
+/* What tree.c keeps between frames. */
+struct tree_state {
+    const struct group *whole;    /* all nodes of a live run; NULL until they are needed */
+    struct error failure;         /* why there are none */
+    const char *hint;             /* how to get more; or NULL */
+    struct name_index open_nodes; /* the user's choice, by a node's name */
+    struct name_index groups; /* those that were made for sets of nodes, and for sampled events */
+    const char *cursor;       /* the name of a node; or NULL */
+    const struct group *placed_in; /* The table's cursor was last put on that node in this group, */
+    size_t placed_row;             /* at this row. */
+
+    const struct group *shown;   /* the group that has taken the place of the user's; or NULL */
+    const struct group *before;  /* the user's */
+    const struct group *refused; /* the last that could not be counted, */
+    struct error refusal;        /* and why */
 };
 
 enum {
@@ -98,6 +116,7 @@ struct ui {
     enum pane_request detail;
     int first_line, first_field, first_key_field;
     struct output_state output;
+    struct tree_state tree;
     struct live_thread pin_thread; /* what the open prompt would pin; zeroed for the workload */
 
     /* What the last frame has left for the next key or click. */

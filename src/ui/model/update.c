@@ -255,6 +255,7 @@ void ui_show_run(struct ui *ui, const struct history *history)
     ui->selection = (struct selection){
         .view = ui->selection.view,
         .lists_keys = ui->selection.lists_keys,
+        .shows_tree = ui->selection.shows_tree,
         .key_by = ui->selection.key_by,
         .listing = ui->selection.listing,
         .group = schema->groups[0].group,
@@ -278,6 +279,30 @@ void ui_show_group(struct ui *ui, const char *name)
     }
     adopt_group(ui, playhead_group(playhead, name));
     ui_rebuild(ui);
+}
+
+bool ui_count_and_show(struct ui *ui, const struct group *group, struct error *error)
+{
+    const struct bound_group *const own =
+        schema_find_group(session_own_schema(&ui->session), group->name);
+    /* The groups of the command line are counted all along, so they need no extra group. */
+    const bool is_counted = ui->session.monitor && own && own->group == group;
+
+    if (!session_set_extra_group(&ui->session, is_counted ? NULL : group, error))
+        return false;
+    ui_show_group(ui, group->name);
+    return true;
+}
+
+const struct table *ui_table_of_cpus(struct ui *ui, const struct cpuset *cpus)
+{
+    const struct snapshot_pair window = selected_window(ui);
+    const struct cpuset shown = cpuset_from_list(&ui->shown.measured->cpus);
+    const struct cpuset both = cpuset_intersection(&shown, cpus);
+
+    return table_build_total(&ui->canvas.arena, window.from, window.to,
+                             schema_find_group(window.to->schema, ui->selection.group->name),
+                             cpuset_to_list(&ui->canvas.arena, &both));
 }
 
 void ui_advance(struct ui *ui)

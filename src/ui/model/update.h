@@ -14,6 +14,12 @@ void ui_show_run(struct ui *ui, const struct history *history);
  * already counted at the playhead. */
 void ui_show_group(struct ui *ui, const char *name);
 
+/* Counts a group, unless that is done anyway, and shows it. On failure nothing changes. */
+bool ui_count_and_show(struct ui *ui, const struct group *group, struct error *error);
+
+/* Returns a table of the shown window whose one column has some CPUs. It lasts for one frame. */
+const struct table *ui_table_of_cpus(struct ui *ui, const struct cpuset *cpus);
+
 /* Moves on to the newest sample, or to the next frame of a file. Does nothing while paused. */
 void ui_advance(struct ui *ui);
 void ui_resume(struct ui *ui);

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 #include "dump.h"
-#include "map_layout.h"
-#include "streaks.h"
-#include "tile.h"
+#include "map/map_layout.h"
+#include "map/streaks.h"
+#include "map/tile.h"
 #include "ui/model/breakdown/who.h"
 #include "ui/widgets/describe.h"
 #include "ui/widgets/format.h"

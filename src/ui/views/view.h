@@ -18,6 +18,7 @@ enum key_set {
     KEYS_GRAPH = 1 << 3,
     KEYS_TASKS = 1 << 4,
     KEYS_OUTPUT = 1 << 5,
+    KEYS_TREE = 1 << 6,
 };
 
 struct view {

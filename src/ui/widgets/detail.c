@@ -108,13 +108,16 @@ static void explain_cell(struct ui *ui, struct rect area, const struct shown_row
     struct arena *const arena = &ui->canvas.arena;
     const struct table *const table = row->of->measured;
     const struct cell *const cell = &row->measured->cells[column];
-    const char *const meaning = meaning_text(arena, ui->selection.group, row->title);
+    const char *meaning = meaning_text(arena, ui->selection.group, row->title);
     const char *definition = row->measured->name, *value = absence_names[cell->absence], *sources;
 
     if (ui->selection.kind == ROW_METRIC) {
-        const struct bound_metric *const metric = &table->group->metrics[row->index];
-        const double *const inputs = table_inputs(arena, table, row->index, column);
+        const size_t index = table_variant_at(table, row->index, column);
+        const struct bound_metric *const metric = &table->group->metrics[index];
+        const double *const inputs = table_inputs(arena, table, index, column);
 
+        if (index < table->group->group->metric_count)
+            meaning = table->group->group->metrics[index].meaning ?: meaning;
         definition = formula_format(arena, metric->formula, NULL);
         if (cell->absence == PRESENT)
             value = grid_format_number(arena, cell->value);

@@ -96,7 +96,6 @@ LAYOUT(group_event,
 LAYOUT(tree_node,
     {"parent", FIELD_TEXT_OR_NULL, AT(tree_node, parent)},
     {"threshold", FIELD_FORMULA, AT(tree_node, threshold)},
-    {"meaning", FIELD_TEXT, AT(tree_node, meaning)},
     {"advice", FIELD_TEXT_OR_NULL, AT(tree_node, advice)},
     {"sample_events", FIELD_TEXT, AT(tree_node, sample_events)},
     {"has_children", FIELD_FLAG, AT(tree_node, has_children)});
@@ -106,6 +105,7 @@ LAYOUT(group_metric,
     {"unit", FIELD_TEXT, AT(group_metric, label.unit)},
     {"formula", FIELD_FORMULA, AT(group_metric, formula)},
     {"fault", FIELD_TEXT_OR_NULL, AT(group_metric, fault)},
+    {"meaning", FIELD_TEXT_OR_NULL, AT(group_metric, meaning)},
     {"node", FIELD_OBJECT, AT(group_metric, node), .layout = &tree_node_layout});
 
 LAYOUT(group,

@@ -332,6 +332,24 @@ const struct table *keys_table_of_lines(struct ui *ui, const struct shown_keys *
                : table;
 }
 
+const struct table *keys_table_of_one(struct ui *ui, const struct key *key)
+{
+    static const enum by folds[KEY_KIND_COUNT] = {[KEY_THREAD] = BY_THREAD,
+                                                  [KEY_PROCESS] = BY_PROCESS,
+                                                  [KEY_COMMAND] = BY_COMMAND,
+                                                  [KEY_CGROUP] = BY_CGROUP};
+    const struct selection *const selection = &ui->selection;
+    const struct cpuset *const cpus =
+        cpuset_count(&selection->cpus) ? &selection->cpus : &selection->within_cpus;
+    const struct key_table_request request = {folds[key->kind], .keys = key, .key_count = 1,
+                                              .cpus = cpuset_count(cpus) ? cpus : NULL};
+    const struct taken_window *const taken = keys_window(ui, request.by);
+
+    return taken ? table_keys_of_window(&ui->canvas.arena, &taken->window,
+                                        ui->shown.measured->group, &request)
+                 : NULL;
+}
+
 void keys_forget(struct ui *ui)
 {
     ui->keys.query.window_number = UINT64_MAX;

@@ -28,6 +28,9 @@ struct shown_keys *keys_for_function_pane(struct ui *ui, size_t top);
 /* Returns a table with the lines' keys in their order, and the rest under `other`; or NULL. */
 const struct table *keys_table_of_lines(struct ui *ui, const struct shown_keys *keys);
 
+/* Returns a table of the shown window whose first column is a task or cgroup; or NULL. */
+const struct table *keys_table_of_one(struct ui *ui, const struct key *key);
+
 /* Makes the next call build the lines anew, and read /proc again. */
 void keys_forget(struct ui *ui);
 

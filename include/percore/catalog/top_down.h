@@ -1,0 +1,20 @@
+/* Makes the top-down tree of a machine. Its groups last as long as the catalog. */
+#pragma once
+
+#include "percore/group/tree.h"
+
+struct catalog;
+
+/* Returns the nodes down to a level that some core type has. Below level 2 it reads vendors' files.
+ */
+const struct group *catalog_top_down(struct catalog *catalog, uint32_t level, struct error *error);
+
+/* Tells how to get a deeper tree, if a vendor's file is missing that could give one. Else NULL. */
+const char *catalog_top_down_hint(struct catalog *catalog);
+
+/*
+ * catalog_find_group knows no machine, so its TMA has only the four roots. For that group, this
+ * returns the machine's tree down to a level. It returns any other group as it is.
+ */
+const struct group *catalog_fit_group(struct catalog *catalog, const struct group *group,
+                                      uint32_t level, struct error *error);

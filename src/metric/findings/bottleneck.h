@@ -1,0 +1,15 @@
+/* Puts the flagged path of a table's top-down tree into words. */
+#pragma once
+
+#include "percore/metric/table.h"
+
+#define BOTTLENECK_KIND "bottleneck"
+
+enum {
+    BOTTLENECK_LIMIT = 3,
+};
+
+/* Gives a finding for each path that busy columns share, the busiest first. Returns their number.
+ */
+size_t find_bottlenecks(struct arena *arena, const struct table *table,
+                        struct finding findings[BOTTLENECK_LIMIT]);
