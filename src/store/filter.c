@@ -7,7 +7,7 @@
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
 #include "percore/catalog/metrics.h"
-#include "percore/group/tree.h"
+#include "percore/catalog/top_down.h"
 #include "percore/store/resolve.h"
 #include "percore/store/time_of_day.h"
 
@@ -174,21 +174,29 @@ static const struct group *find_group(struct store *store, const char *name, str
     return *slot;
 }
 
+/* `own` is the file's tree, or NULL. One of an older release has only level 1, and no nodes. */
+static const struct group *tree_of_level(const struct store *store, struct arena *arena,
+                                         const struct bound_group *own)
+{
+    const uint32_t level = store->settings.level, depth = own ? MAX(tree_depth(own->group), 1) : 0;
+
+    if (!own)
+        return catalog_built_in_tree(arena, level);
+    if (depth < level)
+        note("%s has the tree only down to level %u", store->name, depth);
+    return depth > level ? tree_down_to(arena, own->group, level) : own->group;
+}
+
 static bool add_named_group(struct store *store, struct history_filter *filter, const char *name,
                             struct error *error)
 {
     const struct bound_group *const own =
         schema_find_group(history_schema_at(filter->whole, HISTORY_LATEST), name);
-    const struct group *group = own ? own->group : find_group(store, name, error);
-    const uint32_t level = store->settings.level;
+    const struct group *const group = store->settings.level && strcasecmp(name, TOP_DOWN_GROUP) == 0
+                                          ? tree_of_level(store, filter->arena, own)
+                                      : own ? own->group
+                                            : find_group(store, name, error);
 
-    if (own && level && strcasecmp(name, TOP_DOWN_GROUP) == 0) {
-        const uint32_t depth = MAX(tree_depth(group), 1);
-
-        if (depth < level)
-            note("%s has the tree only down to level %u", store->name, depth);
-        group = depth > level ? tree_down_to(filter->arena, group, level) : group;
-    }
     return group &&
            group_list_add(filter->arena, &filter->groups, &filter->group_count, group, error);
 }

@@ -1,5 +1,6 @@
 #include "percore/store/resolve.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "percore/bind/bind.h"
@@ -108,18 +109,60 @@ static void bind_as_absent(const struct resolver *resolver, const struct event_s
         (struct bound_event){.unit = "", .scope = schema->scope, .bindings = named->bindings};
 }
 
-/* Finds an event in the schema's groups, hidden ones too. The resolver's context is the schema. */
-static bool resolve_event(const struct resolver *resolver, const struct group_event *wanted,
-                          struct suggestion *suggestion, struct named_event *named,
-                          struct error *error)
+static struct event_search search_schema(const struct schema *schema,
+                                         const struct group_event *wanted,
+                                         struct suggestion *suggestion)
 {
-    const struct schema *const schema = resolver->context;
     struct event_search search = {.wanted = wanted, .suggestion = suggestion};
 
     for (size_t i = 0; i < schema->group_count; i++)
         search_group(&search, &schema->groups[i]);
     if (schema->evidence && !search.best)
         search_group(&search, schema->evidence);
+    return search;
+}
+
+/* Finds "cpu_core/cycles/u" as that part of the file's "cycles:u" which those cores counted. */
+static const struct bound_event *find_on_pmu(const struct resolver *resolver, const char *name,
+                                             struct suggestion *suggestion)
+{
+    struct arena *const arena = resolver->arena;
+    const struct machine *const machine = resolver->machine;
+    char *mode = arena_strdup(arena, name);
+    const char *const pmu = strsep(&mode, "/"), *const plain = strsep(&mode, "/");
+    const struct group_event wanted = {
+        mode ? arena_printf(arena, "%s%s%s", plain, *mode ? ":" : "", mode) : name, "",
+        .options = ""};
+    const struct bound_event *const whole =
+        search_schema(resolver->context, &wanted, suggestion).best;
+    bool has_pmu = false;
+
+    if (!whole)
+        return NULL;
+
+    struct bound_event *const part = ARENA_COPY(arena, whole, 1);
+    struct binding *const bindings = ARENA_COPY(arena, whole->bindings, machine->core_type_count);
+
+    for (size_t type = 0; type < machine->core_type_count; type++) {
+        if (strcmp(machine->core_types[type].pmu ?: "", pmu) == 0)
+            has_pmu = true;
+        else
+            bindings[type] =
+                (struct binding){.absence = ABSENT_UNSUPPORTED, .cause = "it is of other cores"};
+    }
+    part->bindings = bindings;
+    return has_pmu ? part : NULL;
+}
+
+/* Finds an event in the schema's groups, hidden ones too. The resolver's context is the schema. */
+static bool resolve_event(const struct resolver *resolver, const struct group_event *wanted,
+                          struct suggestion *suggestion, struct named_event *named,
+                          struct error *error)
+{
+    struct event_search search = search_schema(resolver->context, wanted, suggestion);
+
+    if (!search.best && !*wanted->options)
+        search.best = find_on_pmu(resolver, wanted->name, suggestion);
     if (search.match == MATCH_COUNTER && search.ambiguous)
         return error_set(error, STATUS_BAD_INPUT,
                          "the counter %s held several events; use an event's name", wanted->name);
@@ -135,6 +178,15 @@ static bool resolve_event(const struct resolver *resolver, const struct group_ev
     return true;
 }
 
+static bool shares_terms(const struct machine *machine, const struct bound_event *a,
+                         const struct bound_event *b)
+{
+    for (size_t type = 0; type < machine->core_type_count; type++)
+        if (a->bindings[type].term_count && a->bindings[type].terms == b->bindings[type].terms)
+            return true;
+    return false;
+}
+
 /* Returns when a newly bound group can start, which is when the last of its events did. */
 static uint64_t latest_start(const struct schema *schema, const struct bound_group *bound)
 {
@@ -144,7 +196,7 @@ static uint64_t latest_start(const struct schema *schema, const struct bound_gro
          it++)
         for (size_t i = 0; i < it->event_count; i++)
             for (size_t j = 0; j < bound->event_count && it->since_ns > since_ns; j++)
-                if (it->events[i].bindings == bound->events[j].bindings)
+                if (shares_terms(schema->machine, &it->events[i], &bound->events[j]))
                     since_ns = it->since_ns;
     return since_ns;
 }

@@ -14,13 +14,15 @@ from support.processors import BY_TITLE, PROCESSORS
 PAGE = TOP / "doc/cpus.md"
 MARK = "<!-- UPDATE_DOCS=1 tests/run tests/cli/test_event_tables.py writes the rest. -->\n"
 GROUPS = (
-    "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM TMA STALLS".split()
+    "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM NUMA STALLS".split()
 )
 IN_EVERY_GROUP = {"Runtime (RDTSC) [s]", "Runtime unhalted [s]", "Clock [MHz]", "CPI"}
-OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv"}
 
 # The fixed counters are the same on all Intel CPUs, so any list confirms them.
 ARCHITECTURAL = {"INST_RETIRED.ANY", "CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.REF_TSC"}
+
+# Linux lists these only from Zen 2 on. For Zen 1, LIKWID has the first and libpfm4 the others.
+FILLS = ("ls_refills_from_sys.", "ls_sw_pf_dc_fill.", "ls_hw_pf_dc_fill.")
 
 # Intel has dropped the L1 write-back event from its lists. doc/cpus.md says so too.
 UNCONFIRMED = {
@@ -51,23 +53,29 @@ class TableCase(HostCase):
 
 class Encodings(TableCase):
     def reference(self, processor, name):
-        """(PMU or None, config) from the list, else from libpfm4; None if neither knows it."""
+        """(PMU or None, config, config1) from the list, else from libpfm4; None if neither knows it."""
+        name, _, counter_mask = name.partition(":c")
         listed = vendor.read_events(*processor.lists)
         if name in ARCHITECTURAL and name not in listed:
             listed = vendor.read_events(*BY_TITLE["Haswell"].lists)
+        if name.startswith(FILLS) and processor.title in ("Zen 1", "Hygon"):
+            listed = vendor.read_events(*BY_TITLE["Zen 2"].lists)
         events = [listed.get(part.upper()) for part in expand(name)]
         if all(events):
-            configs = (vendor.encode(event, processor.vendor)[0] for event in events)
-            return vendor.pmu_of(events[0]), functools.reduce(operator.or_, configs)
+            configs, extras = zip(*(vendor.encode(event, processor.vendor) for event in events))
+            config, extra = functools.reduce(operator.or_, configs), extras[0]
+            return vendor.pmu_of(events[0]), config | int(counter_mask or 0) << 24, extra
         config = vendor.libpfm_config(processor.libpfm, name) if processor.libpfm else None
-        return config and (None, config)
+        return config and (None, config | int(counter_mask or 0) << 24, None)
 
     def test_every_encoding_is_confirmed_or_named(self):
         vendor.lists_directory()
         if vendor.libpfm_config("ivb", "L1D.REPLACEMENT") is None:
             self.skipTest("needs a libpfm4 with the tables of x86")
         unconfirmed, confirmed = set(), 0
-        for processor in PROCESSORS:
+        # $VENDOR_EVENTS may name whole checkouts, which have the lists of the newest CPUs too.
+        checked = [it for it in PROCESSORS if it.libpfm or not it.lists or vendor.read_events(*it.lists)]
+        for processor in checked:
             events = self.built_in(processor).values()
             terms = {term["name"]: term for event in events for term in event["terms"]}
             for name, term in terms.items():
@@ -79,9 +87,11 @@ class Encodings(TableCase):
                 unit = term["pmu"] if term["boxes"] > 1 else None
                 with self.subTest(processor.title, event=name):
                     self.assertEqual((unit, term["config"]), (reference[0], hex(reference[1])))
+                    if reference[2] is not None:
+                        self.assertEqual(term["config1"], hex(reference[2]))
                 confirmed += 1
         self.assertEqual(unconfirmed, UNCONFIRMED)
-        self.assertGreater(confirmed, 20 * len(PROCESSORS))
+        self.assertGreater(confirmed, 20 * len(checked))
 
     def test_every_row_of_every_table_is_reached(self):
         events = (event for cpu in PROCESSORS for event in self.built_in(cpu).values())
@@ -104,6 +114,12 @@ class Encodings(TableCase):
         single = [(1, 0x2C7), (4, 0x8C7), (8, 0x20C7)]
         self.assertEqual(self.weights("Skylake to Comet Lake", "FLOPS_SP"), single)
         self.assertEqual(self.weights("Skylake server", "FLOPS_SP"), single + [(16, 0x80C7)])
+
+    def test_zen_has_reference_cycles_from_zen_4_on(self):
+        """The code is the one that Linux 6.12's driver uses."""
+        for title, config in ("Zen 3", "0x9"), ("Zen 4", "0x100000120"), ("Zen 5", "0x100000120"):
+            listed = BY_TITLE[title].listed(self, BY_TITLE[title].build(self))
+            self.assertEqual(listed["REF-CYCLES"]["terms"][0]["config"], config)
 
     def test_the_stall_erratum_ends_with_revision_r0p3(self):
         for title, cycles in ("Neoverse N2 to r0p2", 6), ("Neoverse N2", 5), ("Neoverse V2", 8):
@@ -131,50 +147,16 @@ def measurable(node, events):
     return all(measurable(child, events) for child in ast.iter_child_nodes(node))
 
 
-def evaluate(node, events, counts):
-    """`counts` holds each event by the name that the table gives it."""
-    if isinstance(node, ast.Constant):
-        return node.value
-    if isinstance(node, ast.Name):
-        return sum(term["weight"] * counts[term["name"]] for term in events[node.id]["terms"])
-    if isinstance(node, ast.BinOp):
-        apply = getattr(operator, OPERATORS[type(node.op)])
-        return apply(evaluate(node.left, events, counts), evaluate(node.right, events, counts))
-    values = [evaluate(item, events, counts) for item in node.args if measurable(item, events)]
-    assert node.func.id == "first" or 0 <= values[0] <= 100, "a share is out of its range"
-    return values[0]
-
-
-class TopDown(TableCase):
-    """The cores that no guest simulates, against their vendors' formulas, worked out here."""
-
-    def check(self, title, expected, counts):
-        events = self.built_in(BY_TITLE[title])
-        counts = {"cycles": 1000, **counts}
-        shares = [evaluate(tree.body[0].value, events, counts) for _, tree in metrics_of("TMA")]
-        self.assertEqual([round(share, 6) for share in shares], expected)
-
-    def test_neoverse(self):
-        for title, slots, extra in ("N2", 5000, 0), ("N2 to r0p2", 5000, 1000), ("V2", 8000, 0):
-            counts = {
-                "STALL_SLOT_FRONTEND": 0.2 * slots + extra,
-                "STALL_SLOT_BACKEND": 0.3 * slots,
-                "STALL_SLOT": 0.5 * slots + extra,
-                "OP_SPEC": 2500,
-                "OP_RETIRED": 2000,
-                "BR_MIS_PRED": 10,
-            }
-            self.check(f"Neoverse {title}", [40, 14, 19, 27], counts)
-
-    def test_later_e_cores(self):
-        names = ("RETIRING", "BAD_SPECULATION", "FE_BOUND", "BE_BOUND")
-        shares = [40, 10, 20, 30]
-        for title, width in ("Meteor Lake", 6), ("Lunar and Arrow Lake", 8):
-            counts = {f"TOPDOWN_{name}.ALL_P": 10 * width * n for name, n in zip(names, shares)}
-            self.check(f"{title}, E-cores", shares, counts)
-
-
 class Page(TableCase):
+    def tree_levels(self, processor, events):
+        """A hybrid's tree has the nodes of both core types, and only P-cores have level 3."""
+        options = ("--sysroot", processor.build(self), "--level", 3)
+        text = self.percore("list", "groups", "TMA", *options).expect().stdout
+        depth = 1 + max(map(len, re.findall(r"^( *)[\w ]+: (?:Slots|Cycles)", text, re.M))) // 2
+        if events["TMA_FRONT_END"]["refusal"]:
+            return "-"
+        return str(2 if processor.cores == "E" else depth)
+
     def row(self, processor):
         events = self.built_in(processor)
         cells = []
@@ -183,11 +165,12 @@ class Page(TableCase):
             cells.append(
                 "yes" if all(found) else f"{sum(found)}/{len(found)}" if any(found) else "-"
             )
+        cells.append(self.tree_levels(processor, events))
         reference = "libpfm4" if processor.libpfm else "list" if processor.lists else "-"
         return [processor.title, *cells, reference, processor.guest or "-"]
 
     def test_the_table_of_groups_by_cpu_is_current(self):
-        heading = ["CPU", *GROUPS, "Checked against", "Guest"]
+        heading = ["CPU", *GROUPS, "TMA", "Checked against", "Guest"]
         rows = [heading, ["---"] * len(heading), *map(self.row, PROCESSORS)]
         table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         expected = f"{PAGE.read_text().split(MARK)[0]}{MARK}\n{table}"

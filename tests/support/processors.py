@@ -49,6 +49,13 @@ SLOTS = {
         for index, name in enumerate(("retiring", "bad-spec", "fe-bound", "be-bound"))
     },
 }
+LEVEL_2 = {
+    **SLOTS,
+    **{
+        f"topdown-{name}": f"event=0x00,umask={0x84 + index:#x}"
+        for index, name in enumerate(("heavy-ops", "br-mispredict", "fetch-lat", "mem-bound"))
+    },
+}
 ARMV8 = {
     "l1i_cache_refill": 0x01,
     "l1d_cache_refill": 0x03,
@@ -105,9 +112,9 @@ class Processor:
     def cores(self):
         return {"cpu_core": "P", "cpu_atom": "E"}.get(self.role, "all")
 
-    def build(self, case, units=()):
+    def build(self, case, units=(), threads=2):
         """A Sysroot of four CPUs, with two boxes for each of its own units and of `units`."""
-        tree = Sysroot(tempfile.mkdtemp(dir=case.directory), grid(cores=2, threads=2))
+        tree = Sysroot(tempfile.mkdtemp(dir=case.directory), grid(cores=4 // threads, threads=threads))
         cores = {"cpu_core": "0,2", "cpu_atom": "1,3"} if self.cores != "all" else {"cpu": None}
         if self.vendor == "arm":
             cores = {"armv8_pmuv3_0": "0-3"}
@@ -116,6 +123,7 @@ class Processor:
                 tree.write(path, f"{self.model[0]:#018x}")
         else:
             name = {"intel": "GenuineIntel", "amd": "AuthenticAMD"}[self.vendor]
+            name = "HygonGenuine" if self.title == "Hygon" else name
             keys = zip(("vendor_id", "cpu family", "model", "stepping"), (name, *self.model))
             tree.write("proc/cpuinfo", "\n".join(f"{key}\t: {value}" for key, value in keys))
         pmus = {
@@ -151,7 +159,7 @@ def intel(title, model, folder, core="", stepping=0, **rest):
 
 def hybrid(title, model, folder, big, small, **rest):
     rest["boxes"] = FREE_RUNNING
-    yield intel(f"{title}, P-cores", model, folder, big, role="cpu_core", events=SLOTS, **rest)
+    yield intel(f"{title}, P-cores", model, folder, big, role="cpu_core", events=LEVEL_2, **rest)
     yield intel(f"{title}, E-cores", model, folder, small, role="cpu_atom", **rest)
 
 
@@ -179,26 +187,33 @@ PROCESSORS = [
     intel("Cascade Lake", 0x55, "CLX", stepping=7, libpfm="clx", boxes=SERVER),
     intel("Ice Lake to Rocket Lake", 0x7E, "ICL", libpfm="icl", events=SLOTS, boxes=CLIENT),
     intel("Ice Lake server", 0x6A, "ICX", events=SLOTS, boxes=SERVER),
-    intel("Sapphire Rapids", 0x8F, "SPR", guest="sapphirerapids", events=SLOTS, boxes=UNNAMED),
-    intel("Emerald Rapids", 0xCF, "EMR", events=SLOTS, boxes=UNNAMED),
-    intel("Granite Rapids", 0xAD, "GNR", events=SLOTS, boxes=UNNAMED),
+    intel("Sapphire Rapids", 0x8F, "SPR", guest="sapphirerapids", events=LEVEL_2, boxes=UNNAMED),
+    intel("Emerald Rapids", 0xCF, "EMR", events=LEVEL_2, boxes=UNNAMED),
+    intel("Granite Rapids", 0xAD, "GNR", events=LEVEL_2, boxes=UNNAMED),
     intel("Sierra Forest", 0xAF, "SRF", boxes=UNNAMED),
+    intel("Clearwater Forest", 0xDD, "CWF", boxes=UNNAMED),
     *hybrid("Alder and Raptor Lake", 0x97, "ADL", "goldencove", "gracemont", guest="alderlake"),
     *hybrid("Meteor Lake", 0xAA, "MTL", "redwoodcove", "crestmont"),
     *hybrid("Lunar and Arrow Lake", 0xBD, "LNL", "lioncove", "skymont"),
+    *hybrid("Panther Lake", 0xCC, "PTL", "cougarcove", "darkmont"),
     Processor("Other Intel", "intel", (18, 1, 0), events=SLOTS, boxes=FREE_RUNNING),
+    amd("Zen 1", 23, 0x01, "amdzen1", boxes=FABRIC),
+    amd("Hygon", 24, 0x01, "amdzen1", boxes=FABRIC),
     amd("Zen 2", 23, 0x71, "amdzen2", boxes=FABRIC),
     amd("Zen 2 server", 23, 0x31, "amdzen2", boxes=FABRIC),
     amd("Zen 3", 25, 0x21, "amdzen3", boxes=FABRIC),
     amd("Zen 3 server", 25, 0x01, "amdzen3", guest="zen3", boxes=FABRIC),
     amd("Zen 4", 25, 0x11, "amdzen4", guest="zen4", boxes=CONTROLLERS),
     amd("Zen 5", 26, 0x02, "amdzen5", boxes=CONTROLLERS),
-    Processor("Other AMD", "amd", (23, 1, 0)),
+    Processor("Other AMD", "amd", (21, 1, 0)),
     arm("Neoverse N1", 0x413FD0C1, "neoverse-n1"),
     arm("Neoverse N2 to r0p2", 0x410FD490, "neoverse-n2-v2"),
     arm("Neoverse N2", 0x410FD493, "neoverse-n2-v2"),
     Processor("Neoverse V1", "arm", (0x411FD401,), ("linux/arm64/*.json",), events=ARM_EVENTS),
     arm("Neoverse V2", 0x410FD4F0, "neoverse-n2-v2"),
+    arm("Neoverse N3", 0x410FD8E0, "neoverse-n3"),
+    arm("Neoverse V3", 0x410FD841, "neoverse-v3"),
+    arm("Cortex-A53", 0x410FD034, "cortex-a53"),
     Processor("Other Arm", "arm", (0xC00FAC30,), ("linux/arm64/*.json",), events=ARM_EVENTS),
 ]
 BY_TITLE = {processor.title: processor for processor in PROCESSORS}

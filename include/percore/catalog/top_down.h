@@ -1,4 +1,4 @@
-/* Makes the top-down tree of a machine. Its groups last as long as the catalog. */
+/* Makes the top-down tree of a machine. A group lasts as long as the catalog that made it. */
 #pragma once
 
 #include "percore/group/tree.h"
@@ -8,6 +8,9 @@ struct catalog;
 /* Returns the nodes down to a level that some core type has. Below level 2 it reads vendors' files.
  */
 const struct group *catalog_top_down(struct catalog *catalog, uint32_t level, struct error *error);
+
+/* Returns the built-in nodes of all CPUs down to a level, for a file that has their events. */
+const struct group *catalog_built_in_tree(struct arena *arena, uint32_t level);
 
 /* Tells how to get a deeper tree, if a vendor's file is missing that could give one. Else NULL. */
 const char *catalog_top_down_hint(struct catalog *catalog);

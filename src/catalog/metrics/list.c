@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "catalog/vendor/list.h"
+#include "percore/group/tree.h"
 #include "perf_list.h"
 
 enum {
@@ -11,8 +12,8 @@ enum {
 };
 
 struct listed_metric {
-    const struct vendor_metric *metric; /* NULL until it is parsed */
-    struct listed_metric *namesake;     /* the next entry of the same name */
+    struct vendor_metric *metric;   /* NULL until it is parsed */
+    struct listed_metric *namesake; /* the next entry of the same name */
 };
 
 /* Intel has renamed these nodes between releases, or names them otherwise on E-cores. */
@@ -118,6 +119,33 @@ const struct vendor_metric *metric_list_at(struct metric_list *list, size_t inde
     const struct vendor_metric *const metric = parse(list, &list->listed[index]);
 
     return metric && metric_list_find(list, metric->name) == metric ? metric : NULL;
+}
+
+bool metric_list_link_nodes(struct metric_list *list, struct error *error)
+{
+    const char *last_of_level[TREE_LEVEL_LIMIT + 1] = {0};
+
+    for (size_t i = 0; i < list->entries.count; i++) {
+        struct vendor_metric *const metric =
+            metric_list_at(list, i) ? list->listed[i].metric : NULL;
+        const struct vendor_metric *above = metric;
+
+        if (!metric)
+            continue;
+        /* Intel's files are in depth-first order, and that of Ice Lake servers omits two parents.
+         */
+        if (metric->is_perfmon && metric->level > 1 && !*metric->parent)
+            metric->parent = last_of_level[metric->level - 1] ?: "";
+        last_of_level[metric->level] = metric->name;
+        for (uint32_t level = 0; above && level < TREE_LEVEL_LIMIT; level++)
+            above = metric_list_find(list, above->parent);
+        if (above)
+            return error_set(error, STATUS_BAD_INPUT,
+                             "its parents form a cycle, or more than %d levels",
+                             TREE_LEVEL_LIMIT) ||
+                   vendor_metric_fail(metric, error);
+    }
+    return metric_list_check(list, error);
 }
 
 static const char *after_prefix(const char *name, const char *prefix)

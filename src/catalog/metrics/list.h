@@ -32,6 +32,9 @@ const struct vendor_metric *metric_list_find_alike(struct metric_list *list, con
 /* Finds a metric by what an older perf calls it, as Info_Thread_CPI by CPI, or the other way. */
 const struct vendor_metric *metric_list_find_short(struct metric_list *list, const char *name);
 
+/* Parses all metrics, and makes sure that their parents form a tree. */
+bool metric_list_link_nodes(struct metric_list *list, struct error *error);
+
 /* Whether two names are those of one metric in different files. */
 bool metric_names_are_alike(const char *a, const char *b);
 

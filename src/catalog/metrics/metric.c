@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "percore/group/tree.h"
+
 #define SAMPLE_LEAD "Sample with: "
 
 enum {
@@ -70,6 +72,7 @@ static bool read_perfmon(struct arena *arena, const json_t *object, struct vendo
                          struct error *error)
 {
     const json_t *const threshold = json_object_get(object, "Threshold");
+    const double level = json_number_value(json_object_get(object, "Level"));
     const char *category, *locate_with;
     const struct text_field fields[] = {
         {"Formula", &metric->expression},
@@ -87,9 +90,8 @@ static bool read_perfmon(struct arena *arena, const json_t *object, struct vendo
     metric->is_tma = strcmp(category, "TMA") == 0;
     metric->sample_events = clean_sample_events(arena, locate_with, SIZE_MAX);
     /* Metrics outside the tree have the Level 1 too. */
-    if (*metric->parent)
-        metric->level =
-            (uint32_t)fmax(2, fmin(json_number_value(json_object_get(object, "Level")), 99));
+    if (*metric->parent || level > 1)
+        metric->level = (uint32_t)fmax(2, fmin(level, TREE_LEVEL_LIMIT));
     else
         metric->level = fnmatch("@(Frontend_Bound|Bad_Speculation|Backend_Bound|Retiring)",
                                 metric->name, FNM_EXTMATCH) == 0;
@@ -160,8 +162,8 @@ static bool read_metric(struct arena *arena, const json_t *object, struct vendor
     return true;
 }
 
-const struct vendor_metric *vendor_metric_parse(struct arena *arena, const struct entry *entry,
-                                                struct error *error)
+struct vendor_metric *vendor_metric_parse(struct arena *arena, const struct entry *entry,
+                                          struct error *error)
 {
     struct vendor_metric metric = {entry->names[ENTRY_METRIC], entry->path, .pmu = "", .scale = 1,
                                    .legacy_name = "",          .parent = ""};

@@ -38,8 +38,8 @@ struct vendor_metric {
 };
 
 /* An error names the file and the metric. */
-const struct vendor_metric *vendor_metric_parse(struct arena *arena, const struct entry *entry,
-                                                struct error *error);
+struct vendor_metric *vendor_metric_parse(struct arena *arena, const struct entry *entry,
+                                          struct error *error);
 
 /* Puts the file and the metric before the error's text, and returns false. */
 bool vendor_metric_fail(const struct vendor_metric *metric, struct error *error);

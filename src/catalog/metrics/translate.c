@@ -151,9 +151,8 @@ static struct operand ask(struct translation *translation, const struct expressi
     }
     if (encoding)
         return number(translation, (double)encoding->pmu_count);
-    return event(translation, naming->catalog->is_elsewhere
-                                  ? arena_printf(naming->arena, "source_count(%s)", name)
-                                  : name);
+    /* Nothing counts an event of this name, so the metric is absent. */
+    return event(translation, arena_printf(naming->arena, "source_count(%s)", name));
 }
 
 static struct operand resolve_alias(struct translation *translation,

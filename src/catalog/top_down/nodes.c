@@ -4,6 +4,8 @@
  */
 #include "nodes.h"
 
+#include "percore/catalog/top_down.h"
+
 /* Up to Skylake, a thread has half of its core's slots for as long as its sibling runs. */
 #define SLOTS \
     "first(TMA_SLOTS,TMA_CORE_SLOTS*(1+share(100*SMT_ALONE_TICKS/SMT_ACTIVE_TICKS)/100)/2)"
@@ -157,19 +159,29 @@ struct group_metric built_in_metric(struct arena *arena, const struct built_in_n
         .meaning = built_in->meaning, .node = *node};
 }
 
+static struct group *nodes_of_any_cpu(struct arena *arena, bool has_only_roots)
+{
+    struct group *const group = top_down_new_group(arena);
+    struct tree_node *node;
+
+    for (const struct built_in_node *it = built_in_nodes; it < built_in_nodes + built_in_node_count;
+         it++)
+        if (!has_only_roots || (!it->parent && !it->is_optional_root))
+            group_append_metric(arena, group, built_in_metric(arena, it, &node),
+                                &(struct error){0});
+    return group;
+}
+
 const struct group *top_down_roots(void)
 {
     static struct arena lasting;
-    static struct group *roots;
-    struct tree_node *node;
+    static const struct group *roots;
 
-    if (roots)
-        return roots;
-    roots = top_down_new_group(&lasting);
-    for (const struct built_in_node *it = built_in_nodes; it < built_in_nodes + built_in_node_count;
-         it++)
-        if (!it->parent && !it->is_optional_root)
-            group_append_metric(&lasting, roots, built_in_metric(&lasting, it, &node),
-                                &(struct error){0});
-    return roots;
+    return roots = roots ?: nodes_of_any_cpu(&lasting, true);
+}
+
+const struct group *catalog_built_in_tree(struct arena *arena, uint32_t level)
+{
+    return level > 1 ? tree_down_to(arena, nodes_of_any_cpu(arena, false), level)
+                     : top_down_roots();
 }

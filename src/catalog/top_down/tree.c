@@ -270,23 +270,6 @@ static bool add_built_in_children(struct tree_builder *builder, const struct bra
     return true;
 }
 
-/* A node whose parents form a cycle would be missing from the tree without a word. */
-static bool check_parents(struct metric_list *list, struct error *error)
-{
-    for (size_t i = 0; i < list->entries.count; i++) {
-        const struct vendor_metric *const metric = metric_list_at(list, i), *above = metric;
-
-        for (uint32_t level = 0; above && level < TREE_LEVEL_LIMIT; level++)
-            above = metric_list_find(list, above->parent);
-        if (above)
-            return error_set(error, STATUS_BAD_INPUT,
-                             "its parents form a cycle, or more than %d levels",
-                             TREE_LEVEL_LIMIT) ||
-                   vendor_metric_fail(metric, error);
-    }
-    return metric_list_check(list, error);
-}
-
 static const struct group *build(struct catalog *catalog, uint32_t level, bool uses_files,
                                  struct error *error)
 {
@@ -300,7 +283,7 @@ static const struct group *build(struct catalog *catalog, uint32_t level, bool u
 
     builder.group->is_assembled = true;
     for (size_t type = 0; uses_files && type < type_count(&builder); type++)
-        if (!check_parents(metric_list_of(catalog, type), error))
+        if (!metric_list_link_nodes(metric_list_of(catalog, type), error))
             return NULL;
     return add_built_in_children(&builder, &(struct branch){.node = &(struct tree_node){0}})
                ? builder.group

@@ -113,26 +113,20 @@ static bool is_flagged(struct ui *ui, const struct subject *subject, const struc
            table_flags(&ui->canvas.arena, table, index)[subject->column];
 }
 
-/* Shares of cycles need not fit into their parent. A bar that would not starts with the parent's.
- */
+/* Shares of cycles need not fit into their parent, but no bar goes past 100 %. */
 static const double *bar_starts(struct ui *ui, const struct subject *subject,
                                 const struct tree_lines *lines)
 {
     double *const starts = ARENA_NEW(&ui->canvas.arena, double, (size_t)lines->count);
-    struct span {
-        double start, next, end;
-    } *const within = ARENA_NEW(&ui->canvas.arena, struct span, (size_t)lines->count + 1);
+    double *const next_of_level = ARENA_NEW(&ui->canvas.arena, double, (size_t)lines->count + 2);
 
-    within[0] = (struct span){0, 0, 100};
     for (int i = 0; i < lines->count; i++) {
         const struct cell cell = cell_of(subject->table, &lines->lines[i], subject->column);
         const double length = cell.absence ? 0 : cell.value;
-        struct span *const parent = &within[lines->lines[i].level - 1];
+        double *const next = &next_of_level[lines->lines[i].level];
 
-        starts[i] = fmin(parent->next + length <= parent->end + 1 ? parent->next : parent->start,
-                         100 - length);
-        parent->next += length;
-        parent[1] = (struct span){starts[i], starts[i], starts[i] + length};
+        starts[i] = next[1] = fmin(*next, 100 - length);
+        *next += length;
     }
     return starts;
 }
@@ -212,6 +206,11 @@ static const char *remark_of(struct ui *ui, const struct subject *subject,
     if (cell_is_estimate(&cell))
         return canvas_printf(&ui->canvas, "an estimate: counted %.0f %% of the time",
                              fmin(99, 100 * cell.coverage));
+    if (cell.absence == ABSENT_UNDEFINED)
+        return canvas_printf(&ui->canvas, "undefined: %s ran too little in this window",
+                             subject->title);
+    if (cell.absence == ABSENT_NOT_COUNTED)
+        return "not counted: its counters had no turn, or contradict each other";
     return cell.absence ? absence_names[cell.absence] : NULL;
 }
 
