@@ -1,40 +1,55 @@
-/* A vendor's mapfile.csv; a list of events; then the standard events to which it may refer. */
+/* A vendor's mapfile.csv; events and metrics; then the standard ones to which they may refer. */
 #include "catalog/vendor/encode.h"
+#include "percore/catalog/metrics.h"
+#include "percore/catalog/top_down.h"
 #include "texts.h"
 
 static const char *const files[] = {"lists/mapfile.csv", "lists/cpu/events.json",
                                     "lists/standard.json"};
 
-static void encode_each(const struct machine *machine, const struct vendor_list *list)
+static void encode_events(struct arena *arena, struct catalog *catalog)
 {
-    struct catalog *const catalog = catalog_new(machine, NULL);
+    struct vendor_list *const list = vendor_list_of(catalog, 0);
 
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < list->entries.count && !list->failure; i++) {
+        const struct vendor_event *const event = vendor_list_event(arena, list, i);
         struct error error = {0};
         struct encoding_sum sum = {0};
-        const struct query query = {catalog, 0,    list->events[i].fields[FIELD_NAME],
+        const struct query query = {catalog, 0,    event ? event->fields[FIELD_NAME] : NULL,
                                     "",      &sum, &error};
 
-        if (fuzz_outcome(vendor_event_encode(&query, &list->events[i]), &error))
+        if (event && fuzz_outcome(vendor_event_encode(&query, event), &error))
             REQUIRE(sum.count == 1 && sum.terms[0].encoding.pmu_count);
     }
-    catalog_free(catalog);
+    fuzz_outcome(!list->failure, list->failure);
+}
+
+static void translate_metrics(struct arena *arena, struct catalog *catalog)
+{
+    struct error error = {0};
+    struct metric_matches matches;
+
+    if (fuzz_outcome(catalog_search_metrics(arena, catalog, "", &matches, &error), &error))
+        for (size_t i = 0; i < matches.count; i++)
+            REQUIRE(matches.items[i].group || *matches.items[i].fault);
+    fuzz_outcome(catalog_top_down(catalog, 6, &error), &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct pmu_tree *const tree = fuzz_tree("jaketown", "GenuineIntel-6-2D-7");
     struct arena arena = {0};
-    const char *const folder = arena_printf(&arena, "%s/lists", tree->root);
     char *rest = fuzz_text(&arena, data, size);
 
     for (size_t i = 0; i < COUNT_OF(files); i++)
         fuzz_write(files[i], fuzz_section(&rest));
 
-    const struct vendor_list *const list = vendor_list_read(&arena, folder, tree->core_types);
+    struct catalog *const catalog =
+        catalog_new(&tree->machine, arena_printf(&arena, "%s/lists", tree->root));
 
-    if (fuzz_outcome(!list->failure, list->failure))
-        encode_each(&tree->machine, list);
+    encode_events(&arena, catalog);
+    translate_metrics(&arena, catalog);
+    catalog_free(catalog);
     arena_free(&arena);
     return 0;
 }
