@@ -24,6 +24,12 @@ ARCHITECTURAL = {"INST_RETIRED.ANY", "CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTE
 # Linux lists these only from Zen 2 on. For Zen 1, LIKWID has the first and libpfm4 the others.
 FILLS = ("ls_refills_from_sys.", "ls_sw_pf_dc_fill.", "ls_hw_pf_dc_fill.")
 
+# Where neither a list at hand nor libpfm4 knows an event, that of the same core or architecture does.
+SAME_CORE = {"Cascade Lake": "Skylake server", "Ice Lake to Rocket Lake": "Ice Lake server", "Cortex-A53": "Other Arm"}
+
+# libpfm4 has Sandy Bridge's mask here. Intel's and Linux's lists for these servers have this one.
+DISPUTED = {("Ivy Bridge server", "MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM"): 0x3D3}
+
 # Intel has dropped the L1 write-back event from its lists. doc/cpus.md says so too.
 UNCONFIRMED = {
     ("Skylake to Comet Lake", "L1D.M_EVICT"),
@@ -54,7 +60,7 @@ class TableCase(HostCase):
 class Encodings(TableCase):
     def reference(self, processor, name):
         """(PMU or None, config, config1) from the list, else from libpfm4; None if neither knows it."""
-        name, _, counter_mask = name.partition(":c")
+        whole, (name, _, counter_mask) = name, name.partition(":c")
         listed = vendor.read_events(*processor.lists)
         if name in ARCHITECTURAL and name not in listed:
             listed = vendor.read_events(*BY_TITLE["Haswell"].lists)
@@ -66,6 +72,9 @@ class Encodings(TableCase):
             config, extra = functools.reduce(operator.or_, configs), extras[0]
             return vendor.pmu_of(events[0]), config | int(counter_mask or 0) << 24, extra
         config = vendor.libpfm_config(processor.libpfm, name) if processor.libpfm else None
+        config = DISPUTED.get((processor.title, name), config)
+        if not config and processor.title in SAME_CORE:
+            return self.reference(BY_TITLE[SAME_CORE[processor.title]], whole)
         return config and (None, config | int(counter_mask or 0) << 24, None)
 
     def test_every_encoding_is_confirmed_or_named(self):

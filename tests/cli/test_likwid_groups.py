@@ -31,7 +31,7 @@ FOLDERS = {
     "TGL": "Ice Lake to Rocket Lake",
     "RKL": "Ice Lake to Rocket Lake",
     "ICX": "Ice Lake server",
-    "zen": "Other AMD",
+    "zen": "Zen 1",
     "zen2": "Zen 2",
     "zen3": "Zen 3",
 }

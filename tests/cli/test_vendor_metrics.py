@@ -61,14 +61,18 @@ class Names(MetricCase):
         for typed in "tma_info_thread_cpi", "Info_Thread_CPI", "CPI", "cpi", "cpi,CPI,tma_info_thread_cpi":
             self.assertEqual(self.totals(typed), {"tma_info_thread_cpi": 0.25}, typed)
 
+    def test_a_short_name_leaves_out_just_the_area(self):
+        self.give([linux(f"tma_info_{name}", "cycles") for name in ("system_kernel_cpi", "thread_cpi", "inst_mix_ipload")])
+        self.assertEqual(list(self.totals("CPI,IpLoad")), ["tma_info_thread_cpi", "tma_info_inst_mix_ipload"])
+
     def test_a_metric_group_brings_its_members_once(self):
         self.assertEqual(self.totals("summary,IPC"), {"tma_info_thread_ipc": 4, "branch_share": 12.5})
         table = self.report("branch_share").table()
         self.assertEqual((table["group"], table.metric("branch_share")["unit"]), ("METRICS", "%"))
 
     def test_an_unknown_name_gets_near_ones(self):
-        self.assert_refused(self.report("branch_shar"), 2, "'branch_shar'", "the nearest are 'branch_share'")
-        self.assert_refused(self.report("Sumary"), 2, "the nearest are 'Summary'")
+        self.assert_refused(self.report("branch_shar"), 2, "'branch_shar'", "try 'branch_share'")
+        self.assert_refused(self.report("Sumary"), 2, "try 'Summary'")
 
     def test_a_zero_divisor_gives_no_value(self):
         self.assert_absent(self.report("branches_per_miss").table().metric("branches_per_miss"), "undefined")

@@ -120,6 +120,8 @@ def tree_runs(rates, *task_cpus):
 
 
 class TreeCase(SiliconCase):
+    boots_alone = True  # Rates that the machine's file lacks stay set.
+
     def assert_shares(self, table, column, shares):
         """Within 1 point on levels 1 and 2, and within 3 below. Other nodes have no value."""
         values = {row["name"].removesuffix(" [%]"): table.metric(row["name"]).cell(column) for row in table["metrics"] if "parent" in row}
@@ -135,6 +137,8 @@ SAPPHIRE_RATES = {cpu: golden_cove(cpu, 3e9) for cpu in range(8)}
 SAPPHIRE = sim(SAPPHIRE_RATES)
 # What loads, stores, branches and cache misses each CPU retires in a second.
 RETIRED = {0x81D0: 1.5e9, 0x82D0: 0.5e9, 0xC4: 0.9e9, 0xC5: 9e6, 0x8D1: 90e6, 0x10D1: 45e6, 0x20D1: 9e6, 0xC0: 4.5e9}
+# By default an event counts some millions a second. What deep nodes divide by must count more.
+DIVISORS = {0x2EC: 3e9, 0x1B1: 5e9, 0x1AE: 7e9, 0x2C2: 4.68e9, 0x10401AD: 12e6, 0x10401C3: 1e6, 0x10009B0: 3e8}
 PERF_METRICS = (
     *("tma_retiring", "tma_frontend_bound", "tma_backend_bound", "tma_bad_speculation", "tma_memory_bound", "tma_fetch_latency"),
     *("CPI", "IPC", "IpLoad", "IpStore", "IpMispredict", "L1MPKI", "L2MPKI"),
@@ -229,7 +233,7 @@ class VendorsFiles(TreeCase):
         self.assert_refused(unknown, 2, "'Retiring'")
 
     @in_guest(
-        f"""{SAPPHIRE}{sim({2: {**RETIRED, 0x10009B0: 4.5e9}})}
+        f"""{SAPPHIRE}{sim({2: RETIRED | DIVISORS})}
 grep -qx 1 /proc/sys/kernel/nmi_watchdog && {STAT} {PERFMON} -g TMA --level 6 -c 2 -S 20s"""
     )
     def test_a_tree_of_more_events_than_counters_gives_every_node(self, result):
@@ -239,20 +243,23 @@ grep -qx 1 /proc/sys/kernel/nmi_watchdog && {STAT} {PERFMON} -g TMA --level 6 -c
         self.assertEqual({row["absent"][0] for row in table["events"]}, {None})
         for row in table["metrics"]:
             with self.subTest(row["name"]):
-                self.assertTrue(0 <= row["total"] <= 100, row)
+                self.assertTrue(row["total"] is not None and 0 <= row["total"] <= 100, row)
                 self.assertTrue(0 < row["coverage"][0] <= 1, row)
         for name, share in shares_of(2).items():
             self.assertAlmostEqual(table.metric(f"{name} [%]")["total"], share, delta=3 if name in LEVEL_3 else 1, msg=name)
 
     @in_guest(
-        *(f"{sim({2: {0x3C: 3e9, 0x10009B0: rate}})} {STAT} {PERFMON} {what} -c 2" for what in ("-M Divider", "-g TMA --level 3") for rate in (1.5e9, 4.5e9))
+        *(f"{sim({2: {0x3C: 3e9, 0x10009B0: rate}})} {STAT} {PERFMON} {what} -c 2" for what in ("-M Divider", "-g TMA --level 3") for rate in (1.5e9, 3.1e9, 4.5e9))
     )
-    def test_a_share_beyond_100_percent_is_not_shown_as_measured(self, half, beyond, half_in_tree, beyond_in_tree):
-        self.assert_near(half.table().metric("Divider")["total"], 50, 1)
-        self.assert_absent(beyond.table().metric("Divider"), "not-counted")
-        self.assertAlmostEqual(half_in_tree.table().metric("Divider [%]")["total"], 50, delta=3)
-        self.assertEqual(beyond_in_tree.table().metric("Divider [%]")["total"], 100)
-        self.assertLess(beyond_in_tree.table().metric("Divider [%]").coverage["2"], 1)
+    def test_a_share_beyond_100_percent_is_not_shown_as_measured(self, *results):
+        half, little, much, half_in_tree, little_in_tree, much_in_tree = (
+            result.table().metric(name) for result, name in zip(results, 3 * ["Divider"] + 3 * ["Divider [%]"])
+        )
+        self.assert_near(half["total"], 50, 1)
+        self.assertAlmostEqual(half_in_tree["total"], 50, delta=3)
+        for row in little, much, much_in_tree:
+            self.assert_absent(row, "not-counted")
+        self.assertTrue(little_in_tree["total"] <= 100 and little_in_tree.coverage["2"] < 1, little_in_tree)
 
 
 class AlderLake(TreeCase):

@@ -167,10 +167,8 @@ def amd(title, family, model, folder, **rest):
     return Processor(title, "amd", (family, model, 0), (f"linux/x86/{folder}/*.json",), **rest)
 
 
-def arm(title, midr, folder):
-    return Processor(
-        title, "arm", (midr,), (f"linux/arm64/arm/{folder}/*.json",), events=ARM_EVENTS
-    )
+def arm(title, midr, folder, events=ARM_EVENTS):
+    return Processor(title, "arm", (midr,), (f"linux/arm64/arm/{folder}/*.json",), events=events)
 
 
 PROCESSORS = [
@@ -213,7 +211,7 @@ PROCESSORS = [
     arm("Neoverse V2", 0x410FD4F0, "neoverse-n2-v2"),
     arm("Neoverse N3", 0x410FD8E0, "neoverse-n3"),
     arm("Neoverse V3", 0x410FD841, "neoverse-v3"),
-    arm("Cortex-A53", 0x410FD034, "cortex-a53"),
+    arm("Cortex-A53", 0x410FD034, "cortex-a53", {name: ARM_EVENTS[name] for name, code in ARMV8.items() if code < 0x20}),
     Processor("Other Arm", "arm", (0xC00FAC30,), ("linux/arm64/*.json",), events=ARM_EVENTS),
 ]
 BY_TITLE = {processor.title: processor for processor in PROCESSORS}

@@ -140,14 +140,17 @@ static bool fail_unknown(struct catalog *catalog, const char *wanted, struct err
                 offer_name(nearest, wanted, strsep(&rest, ";"));
         }
     }
-    for (size_t i = 0; i < NEAR_NAME_COUNT && *nearest[i].best; i++)
+    /* After the nearest, only names that share most of their letters are worth reading. */
+    for (size_t i = 0; i < NEAR_NAME_COUNT && *nearest[i].best &&
+                       (!i || 2 * nearest[i].distance < strlen(wanted));
+         i++)
         names = text_join(&catalog->arena, names, ", ",
                           arena_printf(&catalog->arena, "'%s'", nearest[i].best));
     if (!names)
         return error_set(error, STATUS_BAD_INPUT, "unknown metric '%.200s': %s", wanted,
                          catalog_metrics_hint(catalog) ?: "the files have none for these cores");
-    return error_set(error, STATUS_BAD_INPUT,
-                     "unknown metric or metric group '%.200s'; the nearest are %s", wanted, names);
+    return error_set(error, STATUS_BAD_INPUT, "unknown metric or metric group '%.200s'; try %s",
+                     wanted, names);
 }
 
 /* A name such as DSB is both a group and, but for its prefix, a metric. It then brings in both. */

@@ -157,8 +157,11 @@ static const char *after_prefix(const char *name, const char *prefix)
 static const char *without_area(const char *name)
 {
     const char *const area = after_prefix(name, "info_");
+    const char *const rest = area != name && strchr(area, '_') ? strchr(area, '_') + 1 : name;
+    const bool has_two_words = fnmatch("@(Inst_Mix|Bad_Spec|Botlnk_L?|Memory_@(TLB|Mix))_*", area,
+                                       FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 
-    return area != name && strchr(area, '_') ? strchr(area, '_') + 1 : name;
+    return rest != name && has_two_words ? strchr(rest, '_') + 1 : rest;
 }
 
 bool metric_names_are_alike(const char *a, const char *b)
