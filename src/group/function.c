@@ -164,11 +164,11 @@ const struct formula_function *function_of_name(const char *name, struct error *
 {
     struct suggestion suggestion = {.wanted = name};
 
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (strcasecmp(name, functions[i].name) == 0)
             return &functions[i];
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
         suggestion_offer(&suggestion, functions[i].name);
-    }
     suggestion_offer(&suggestion, "first");
     suggestion_fail(&suggestion, "function", error);
     return NULL;

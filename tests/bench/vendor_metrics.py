@@ -47,6 +47,7 @@ COMPARISONS = [
         for whose, files, metric in (
             ("Intel's", PERFMON, "CPI"),
             ("Intel's", PERFMON, "tma_dram_bound"),
+            ("Intel's", PERFMON, "IpLoad"),
             ("Linux's", LINUX, "tma_dram_bound"),
         )
     ),

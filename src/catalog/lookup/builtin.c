@@ -8,8 +8,13 @@
 /* Each line of portable.txt, after a comment, holds a name, spaces and the name's description. */
 static bool is_portable(struct arena *arena, const char *name)
 {
-    return !strpbrk(name, " \n#") && strcasestr(embedded_find("events", "portable")->text,
-                                                arena_printf(arena, "\n%s ", name));
+    const char *const start = arena_printf(arena, "\n%s ", name);
+    const size_t length = strlen(start);
+    const char *line = embedded_find("events", "portable")->text;
+
+    while ((line = strchr(line + 1, '\n')) && strncasecmp(line, start, length) != 0)
+        continue;
+    return line && !strpbrk(name, " \n#");
 }
 
 static enum lookup find_portable(const struct query *query)

@@ -177,8 +177,10 @@ static enum lookup find_raw(const struct query *query)
 static enum lookup find_generic(const struct query *query)
 {
     struct generic_event event;
+    /* It takes time to spell the cache events' names, which all have a dash. */
+    const size_t count = strchr(query->name, '-') ? SIZE_MAX : COUNT_OF(generic_events);
 
-    for (size_t i = 0; generic_at(i, &event); i++)
+    for (size_t i = 0; i < count && generic_at(i, &event); i++)
         if (strcasecmp(query->name, event.name) == 0 ||
             (event.alias && strcasecmp(query->name, event.alias) == 0))
             return lookup_from(event.type == PERF_TYPE_SOFTWARE ? encode_software(query, &event)

@@ -20,7 +20,8 @@ struct catalog {
     const struct group *top_down_roots; /* NULL until they are needed */
     struct name_index vendor_files;     /* the entries of each file that has been read */
     bool is_elsewhere; /* The machine is that of a recording, so sysfs tells nothing about it. */
-    struct name_index warned; /* the events whose warning has been printed */
+    struct name_index warned;      /* the events whose warning has been printed */
+    struct name_index core_events; /* the encoding_term of each that a table has asked for */
 };
 
 /* Asks what a name means on one core type. The answer goes into `sum`, or else into `error`. */

@@ -149,6 +149,21 @@ const struct event_table *table_for(const struct query *query, const char *folde
     return cache[query->core_type];
 }
 
+/* Many portable names share an event, and to encode one takes a dozen reads of sysfs. */
+static enum lookup resolve_core_event(const struct query *query, const char *event)
+{
+    struct arena *const arena = &query->catalog->arena;
+    const struct encoding_term *const known = name_index_find(&query->catalog->core_events, event);
+    const enum lookup result = known ? LOOKUP_FOUND : name_resolve(*query, event, false);
+
+    if (known)
+        *query->sum = (struct encoding_sum){.terms = ARENA_COPY(arena, known, 1), .count = 1};
+    else if (result == LOOKUP_FOUND)
+        *name_index_slot(arena, &query->catalog->core_events, event) =
+            ARENA_COPY(arena, query->sum->terms, 1);
+    return result;
+}
+
 bool table_encode_term(const struct query *query, const struct table_term *term)
 {
     const char *event = term->event;
@@ -162,7 +177,8 @@ bool table_encode_term(const struct query *query, const struct table_term *term)
                              event);
     }
 
-    const enum lookup result = name_resolve(*query, event, false);
+    const enum lookup result = event == term->event ? name_resolve(*query, event, false)
+                                                    : resolve_core_event(query, event);
 
     /* The table is right, so an unknown name or term is the kernel's lack and no bad input. */
     if (result == LOOKUP_FOUND && !query->sum->terms[0].name)

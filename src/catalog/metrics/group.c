@@ -92,10 +92,9 @@ static bool add_members(struct group_builder *builder, const char *name, bool *i
         struct metric_list *const list = metric_list_of(builder->catalog, type);
 
         for (size_t i = 0; i < list->entries.count; i++) {
-            const struct vendor_metric *const metric = metric_list_at(list, i);
+            const struct vendor_metric *const metric = metric_list_member_at(list, i, name);
 
-            if (metric && vendor_metric_is_in(metric, name) &&
-                !add_row(builder, metric->name, metric_list_find, is_found))
+            if (metric && !add_row(builder, metric->name, metric_list_find, is_found))
                 return false;
         }
     }

@@ -208,21 +208,51 @@ const struct vendor_metric *metric_list_find_short(struct metric_list *list, con
     return find_by(list, name, differ_in_area);
 }
 
-bool vendor_metric_is_in(const struct vendor_metric *metric, const char *group)
+static bool is_level_group(const char *group)
+{
+    return fnmatch("@(Topdown|Pipeline)L[1-9]", group, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static bool is_children_group(const char *group)
+{
+    return fnmatch("*_group", group, FNM_CASEFOLD) == 0;
+}
+
+static bool is_in(struct arena *scratch, const struct vendor_metric *metric, const char *group)
 {
     const size_t length = strlen(group);
-    struct arena scratch = {0};
-    bool is_in = false;
 
-    if (fnmatch("@(Topdown|Pipeline)L[1-9]", group, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+    if (is_level_group(group))
         return metric->level == (uint32_t)(group[length - 1] - '0');
-    if (*metric->parent && fnmatch("*_group", group, FNM_CASEFOLD) == 0)
-        is_in = metric_names_are_alike(arena_strndup(&scratch, group, length - strlen("_group")),
-                                       metric->parent);
-    for (char *rest = arena_strdup(&scratch, metric->groups); rest && !is_in;)
-        is_in = strcasecmp(text_trim(strsep(&rest, ";")), group) == 0;
+    if (*metric->parent && is_children_group(group) &&
+        metric_names_are_alike(arena_strndup(scratch, group, length - strlen("_group")),
+                               metric->parent))
+        return true;
+    for (char *rest = arena_strdup(scratch, metric->groups); rest;)
+        if (strcasecmp(text_trim(strsep(&rest, ";")), group) == 0)
+            return true;
+    return false;
+}
+
+/* Parsing every entry would slow the start, and JSON spells a name of plain letters as it is. */
+static bool may_be_in(struct arena *scratch, const struct entry *entry, const char *group)
+{
+    return entry->standard || is_level_group(group) || is_children_group(group) ||
+           fnmatch("*[!A-Za-z0-9_]*", group, 0) == 0 ||
+           strcasestr(arena_strndup(scratch, entry->text, entry->bytes), group);
+}
+
+const struct vendor_metric *metric_list_member_at(struct metric_list *list, size_t index,
+                                                  const char *group)
+{
+    struct arena scratch = {0};
+    const struct vendor_metric *const metric =
+        may_be_in(&scratch, &list->entries.entries[index], group) ? metric_list_at(list, index)
+                                                                  : NULL;
+    const bool is_member = metric && is_in(&scratch, metric, group);
+
     arena_free(&scratch);
-    return is_in;
+    return is_member ? metric : NULL;
 }
 
 bool metric_list_check(const struct metric_list *list, struct error *error)

@@ -23,6 +23,11 @@ struct metric_list *metric_list_of(struct catalog *catalog, size_t core_type);
 /* Returns NULL if the entry is for other cores, or an earlier one has its name. */
 const struct vendor_metric *metric_list_at(struct metric_list *list, size_t index);
 
+/* The same, for a group's members. Both layouts have groups for levels and for a node's children.
+ */
+const struct vendor_metric *metric_list_member_at(struct metric_list *list, size_t index,
+                                                  const char *group);
+
 /* Finds a name in any letter case. */
 const struct vendor_metric *metric_list_find(struct metric_list *list, const char *name);
 
@@ -37,10 +42,6 @@ bool metric_list_link_nodes(struct metric_list *list, struct error *error);
 
 /* Whether two names are those of one metric in different files. */
 bool metric_names_are_alike(const char *a, const char *b);
-
-/* Whether a metric is in a group. Each layout has the other's groups for levels and children too.
- */
-bool vendor_metric_is_in(const struct vendor_metric *metric, const char *group);
 
 /* Returns false, with the error, if the list has a failure. */
 bool metric_list_check(const struct metric_list *list, struct error *error);
