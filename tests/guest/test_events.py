@@ -126,7 +126,7 @@ class Jaketown(EventsCase):
     @in_guest(SIBLING_IDLE + every_group())
     def test_every_group_runs(self, result):
         self.assert_groups(
-            result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM TMA"
+            result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM NUMA TMA"
         )
 
     @in_guest(against_perf("0", "perfmon"))
@@ -261,7 +261,7 @@ class SapphireRapids(EventsCase):
     @in_guest(every_group())
     def test_every_group_runs(self, result):
         self.assert_groups(
-            result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM TMA"
+            result, "BRANCH DATA L1 L2 L3 TLB TLB_DATA TLB_INSTR FLOPS FLOPS_SP FLOPS_DP MEM NUMA TMA"
         )
 
     @in_guest(against_perf("0", "perfmon"))
@@ -281,7 +281,7 @@ class Zen3(EventsCase):
 
     @in_guest(every_group())
     def test_every_group_runs(self, result):
-        self.assert_groups(result, "BRANCH DATA L1 L2 L3 TLB TLB_INSTR FLOPS MEM")
+        self.assert_groups(result, "BRANCH DATA L1 L2 L3 TLB TLB_INSTR FLOPS MEM NUMA")
 
     @in_guest(against_perf("0", "linux"))
     def test_vendor_events(self, result):
@@ -297,4 +297,4 @@ class Zen4(EventsCase):
 
     @in_guest(every_group())
     def test_every_group_runs(self, result):
-        self.assert_groups(result, "BRANCH DATA L1 L2 L3 TLB TLB_INSTR FLOPS MEM TMA")
+        self.assert_groups(result, "BRANCH DATA L1 L2 L3 TLB TLB_INSTR FLOPS MEM NUMA TMA")

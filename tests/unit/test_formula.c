@@ -128,6 +128,9 @@ static void arithmetic(void **state)
         {"avg(1,2,6)", 3},
         {"mean(4)", 4},
         {"share(-5)+share(40)+share(105)", 140},
+        {"exact_share(0)+exact_share(100)", 100},
+        {"above(a,b)+2*above(b,a)+4*above(a,a)", 1},
+        {"if(a,b,n)+if(c,n,a)", 3.5},
         {"median(9,1,2)", 2},
         {"median(9,1,2,4)", 3},
         {"var(2,4,4,4,5,5,7,9)", 4},
@@ -143,10 +146,29 @@ static void arithmetic(void **state)
 static void nothing_swallows_an_undefined_step(void **state)
 {
     static const char *const cases[] = {
-        "c/c",      "a/c",      "a%c",         "1/(a/c)",        "0*(a/c)",
-        "log(c)",   "sqrt(b)",  "1/exp(1000)", "atan(1e308*10)", "min(n,1)",
-        "min(1,n)", "max(n,1)", "max(1,c/c)",  "median(1,2,n)",  "n^0",
-        "1^n",      "share(n)", "share(-5.1)", "share(105.1)",
+        "c/c",
+        "a/c",
+        "a%c",
+        "1/(a/c)",
+        "0*(a/c)",
+        "log(c)",
+        "sqrt(b)",
+        "1/exp(1000)",
+        "atan(1e308*10)",
+        "min(n,1)",
+        "min(1,n)",
+        "max(n,1)",
+        "max(1,c/c)",
+        "median(1,2,n)",
+        "n^0",
+        "1^n",
+        "share(n)",
+        "share(-5.1)",
+        "share(105.1)",
+        "exact_share(100.1)",
+        "exact_share(-0.1)",
+        "above(n,1)",
+        "if(n,1,1)",
     };
 
     (void)state;

@@ -86,7 +86,7 @@ static bool some_cpu_has(const struct ui *ui, const struct group_metric *metric,
                       !bound_metric_obstacle(table->group, &table->group->metrics[index], type))
             return true;
     }
-    return !cpus.count || !metric->node->parent;
+    return !cpus.count;
 }
 
 struct tree_lines tree_lines_of(struct ui *ui, struct cpu_list cpus)

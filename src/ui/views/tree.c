@@ -21,7 +21,7 @@ enum {
     FLAG_WIDTH = 3,
     NARROWEST_BAR = 8,
     NARROWEST_WITH_TOTAL = 60,
-    EXPLANATION_LINES = 3,
+    EXPLANATION_LINES = 4,
     LEAST_LINES = 4, /* The explanation leaves the tree at least these. */
 };
 
