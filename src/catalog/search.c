@@ -20,23 +20,6 @@ static int compare_names(const void *a, const void *b)
     return strcasecmp(a, b);
 }
 
-bool event_entry_mentions(const struct event_entry *entry, const char *text)
-{
-    const char *const texts[] = {entry->name, entry->alias, entry->description, entry->detail};
-    struct arena scratch = {0};
-    bool mentioned = true;
-
-    for (char *rest = arena_strdup(&scratch, text); mentioned && rest;) {
-        const char *const word = strsep(&rest, " ");
-
-        mentioned = false;
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            mentioned |= texts[i] && strcasestr(texts[i], word);
-    }
-    arena_free(&scratch);
-    return mentioned;
-}
-
 /* Marks an earlier core type's match as shared, if it is this match and uses no core PMU. */
 static bool merge_with_earlier(struct event_matches *matches, const struct event_match *match)
 {

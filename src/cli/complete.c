@@ -8,7 +8,7 @@
 #include "cli/options/parse.h"
 #include "percore/base/index.h"
 #include "percore/bind/by_key.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/group.h"
 #include "percore/term/theme.h"
 
 struct offers {

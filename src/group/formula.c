@@ -15,6 +15,16 @@ const struct formula *formula_name(struct arena *arena, const char *name)
                       1);
 }
 
+const struct formula *formula_call(struct arena *arena, const char *name,
+                                   const struct formula *const *arguments, size_t count)
+{
+    const struct formula call = {FORMULA_CALL, .function = function_of_call(name, count),
+                                 .arguments = ARENA_COPY(arena, arguments, count),
+                                 .argument_count = count};
+
+    return ARENA_COPY(arena, &call, 1);
+}
+
 const struct formula *formula_rewrite(struct arena *arena, const struct formula *formula,
                                       formula_rewriter *rewrite, void *context)
 {

@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "percore/base/text.h"
-#include "percore/group/formula.h"
 
 #define SLACK_PERCENT 5
 #define ROUNDING_PERCENT 1e-9
@@ -139,17 +138,12 @@ size_t function_arity(const struct formula_function *function)
     return function->unary ? 1 : function->binary ? 2 : function->chooses ? 3 : 0;
 }
 
-const struct formula *formula_call(struct arena *arena, const char *name,
-                                   const struct formula *const *arguments, size_t count)
+const struct formula_function *function_of_call(const char *name, size_t argument_count)
 {
-    struct formula call = {FORMULA_CALL, .arguments = ARENA_COPY(arena, arguments, count),
-                           .argument_count = count};
-
     for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (strcmp(operators[i].name, name) == 0 && function_arity(&operators[i]) == count)
-            call.function = &operators[i];
-    call.function = call.function ?: function_of_name(name, &(struct error){0});
-    return ARENA_COPY(arena, &call, 1);
+        if (strcmp(operators[i].name, name) == 0 && function_arity(&operators[i]) == argument_count)
+            return &operators[i];
+    return function_of_name(name, &(struct error){0});
 }
 
 const struct formula_function *function_of_symbol(char symbol, enum precedence precedence)

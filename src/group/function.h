@@ -31,3 +31,6 @@ const struct formula_function *function_of_symbol(char symbol, enum precedence p
 
 /* Finds a function in any letter case. On failure, the error suggests the nearest name. */
 const struct formula_function *function_of_name(const char *name, struct error *error);
+
+/* Returns the operator or function that is written so and takes that many arguments, or NULL. */
+const struct formula_function *function_of_call(const char *name, size_t argument_count);

@@ -6,8 +6,8 @@
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/catalog.h"
-#include "percore/catalog/metrics.h"
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/metrics/group.h"
+#include "percore/catalog/top_down/nodes.h"
 #include "percore/store/resolve.h"
 #include "percore/store/time_of_day.h"
 

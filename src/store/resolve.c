@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "percore/bind/bind.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/event_names.h"
 
 /* The names in each row mean the same event on any machine. */
 static const char *const synonyms[][3] = {

@@ -3,7 +3,6 @@
 The counts reach percore in a log of perf, on a sysroot that has the CPU's PMUs.
 """
 
-import json
 import math
 import os
 import random

@@ -1,7 +1,7 @@
 /* A vendor's mapfile.csv; events and metrics; then the standard ones to which they may refer. */
 #include "catalog/vendor/encode.h"
-#include "percore/catalog/metrics.h"
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/metrics/group.h"
+#include "percore/catalog/top_down/tree.h"
 #include "texts.h"
 
 static const char *const files[] = {"lists/mapfile.csv", "lists/cpu/events.json",

@@ -270,8 +270,8 @@ static void limits_hold_on_both_sides(void **state)
     assert_true(longest && formula_evaluate(longest, inputs) == 8193);
     assert_null(formula_parse_expanded(&arena, repeated("1+", "1", "", 8193), &error));
     assert_non_null(strstr(error.text, "more than 8192 operations"));
-    assert_non_null(formula_parse_expanded(&arena, repeated("(", "1", ")", 128), &error));
-    assert_null(formula_parse_expanded(&arena, repeated("(", "1", ")", 129), &error));
+    assert_non_null(formula_parse_expanded(&arena, repeated("(", "1", ")", 512), &error));
+    assert_null(formula_parse_expanded(&arena, repeated("(", "1", ")", 513), &error));
     assert_int_equal(strlen(formula_format(&arena, parse(repeated("a+", "a", "", 4000)), NULL)),
                      8001);
     assert_value(arena_printf(&arena, "sum(%s)", repeated("1,", "1", "", 511)), 512);

@@ -105,7 +105,9 @@ static void open_ui(struct made_run *run)
 {
     ui = (struct ui){
         .arena = &run->arena,
-        .session = {.interval_ns = NS_PER_S, .playhead = &ui.playhead},
+        .session = {.first_schema = &run->schema,
+                    .interval_ns = NS_PER_S,
+                    .playhead = &ui.playhead},
         .selection.view = views[0],
         .canvas.glyphs = &unicode_glyphs,
         .theme = theme_default(&run->arena),

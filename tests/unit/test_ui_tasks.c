@@ -83,7 +83,9 @@ static int setup(void **state)
         run_for_a_second(run, usual);
     ui = (struct ui){
         .arena = &run->arena,
-        .session = {.interval_ns = NS_PER_S, .playhead = &ui.playhead},
+        .session = {.first_schema = &run->schema,
+                    .interval_ns = NS_PER_S,
+                    .playhead = &ui.playhead},
         .selection.view = views[0],
         .canvas.glyphs = &unicode_glyphs,
         .theme = theme_default(&run->arena),

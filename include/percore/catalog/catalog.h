@@ -62,9 +62,6 @@ struct event_matches {
     size_t count;
 };
 
-/* Whether the entry's names and descriptions hold each word of `text`, in any letter case. */
-bool event_entry_mentions(const struct event_entry *entry, const char *text);
-
 /* Finds the events that mention `text`, or match it as a wildcard, and encodes them as -e would. */
 bool catalog_search(struct arena *arena, struct catalog *catalog, const char *text,
                     struct event_matches *matches, struct error *error);

@@ -5,7 +5,7 @@
 
 #include "catalog/lookup/names.h"
 #include "percore/base/number.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/event_names.h"
 
 struct event_parts {
     const char *pmu, *name, *terms, *mode; /* Only the name is never NULL. */

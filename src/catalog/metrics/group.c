@@ -2,8 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "percore/catalog/catalog.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/group.h"
 #include "translate.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #include "nodes.h"
 
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/top_down/nodes.h"
 
 /* Up to Skylake, a thread has half of its core's slots for as long as its sibling runs. */
 #define SLOTS \

@@ -1,12 +1,12 @@
 /* Puts a machine's top-down tree together: the built-in nodes, and below them the vendor's. */
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/top_down/tree.h"
 
 #include <string.h>
 
 #include "catalog/lookup/names.h"
 #include "catalog/metrics/translate.h"
 #include "nodes.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/group.h"
 
 enum {
     FIRST_VENDOR_LEVEL = 3,

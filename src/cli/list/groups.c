@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "percore/bind/bind.h"
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/top_down/tree.h"
 
 enum {
     NAME_CELLS = 10,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "percore/base/note.h"
-#include "percore/catalog/metrics.h"
+#include "percore/catalog/metrics/group.h"
 #include "percore/report/json.h"
 
 /* What is known of a metric on this machine. */

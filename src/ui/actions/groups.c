@@ -4,7 +4,7 @@
 
 #include "percore/base/user.h"
 #include "percore/bind/availability.h"
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/top_down/tree.h"
 #include "percore/store/resolve.h"
 #include "ui/model/update.h"
 #include "ui/views/views.h"

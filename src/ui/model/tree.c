@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "percore/catalog/top_down.h"
+#include "percore/catalog/top_down/tree.h"
 #include "update.h"
 
 static const bool truths[] = {false, true};

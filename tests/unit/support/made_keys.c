@@ -20,7 +20,6 @@ int made_keys_setup(void **state)
 
     run->keys = ARENA_NEW(&run->arena, struct made_keys, 1);
     run->keys->log = breakdown_log_new(1 << 26);
-    run->group.group = group_new(&run->arena, "MADE");
     return 0;
 }
 

@@ -41,7 +41,8 @@ int made_run_setup(void **state)
         cpuset_add(&machine->online, cpu);
     }
     run->ring_bytes = 1 << 22;
-    run->group = (struct bound_group){.events = run->events, .metrics = run->metrics};
+    run->group = (struct bound_group){group_new(&run->arena, "MADE"), .events = run->events,
+                                      .metrics = run->metrics};
     run->schema = (struct schema){
         .machine = machine,
         .measured = cpuset_to_list(&run->arena, &machine->online),

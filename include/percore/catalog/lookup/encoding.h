@@ -42,3 +42,6 @@ struct event_entry {
     const char *detail; /* a longer description, or NULL */
     const char *origin; /* "generic", "built-in", "sysfs", "LIKWID", "libpfm4" or a list's path */
 };
+
+/* Whether the entry's names and descriptions hold each word of `text`, in any letter case. */
+bool event_entry_mentions(const struct event_entry *entry, const char *text);

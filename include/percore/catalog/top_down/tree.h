@@ -9,9 +9,6 @@ struct catalog;
  */
 const struct group *catalog_top_down(struct catalog *catalog, uint32_t level, struct error *error);
 
-/* Returns the built-in nodes of all CPUs down to a level, for a file that has their events. */
-const struct group *catalog_built_in_tree(struct arena *arena, uint32_t level);
-
 /* Tells how to get a deeper tree, if a vendor's file is missing that could give one. Else NULL. */
 const char *catalog_top_down_hint(struct catalog *catalog);
 

@@ -18,9 +18,6 @@ const struct group *catalog_vendor_metrics(struct arena *arena, struct catalog *
 /* Tells how to get the vendor's metrics if there are none. Else returns NULL. */
 const char *catalog_metrics_hint(struct catalog *catalog);
 
-/* Returns the kernel's name for a vendor's event that has one, such as cycles; else the name. */
-const char *vendor_event_generic_name(const char *name);
-
 /* The texts last as long as the catalog, and are "" where the file has none. */
 struct metric_match {
     const char *name, *description;
