@@ -97,7 +97,7 @@ const char *text_lower(struct arena *arena, const char *text)
 
     for (char *letter = lower; *letter; letter++)
         if (*letter >= 'A' && *letter <= 'Z')
-            *letter += 'a' - 'A';
+            *letter = (char)(*letter - 'A' + 'a');
     return lower;
 }
 

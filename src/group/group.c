@@ -77,9 +77,10 @@ struct group *group_custom(struct arena *arena)
 }
 
 static bool add_named_formula(struct arena *arena, struct group *group, const char *name,
-                              const char *text, struct error *error)
+                              const char *text, bool optional, struct error *error)
 {
-    const struct group_metric metric = {.name = name, .formula = formula_parse(arena, text, error)};
+    const struct group_metric metric = {
+        .name = name, .formula = formula_parse(arena, text, error), .optional = optional};
 
     if (!metric.formula)
         return error_prefix(error, "metric '%.200s=%.200s': ", name, text);
@@ -104,11 +105,8 @@ static bool add_event(struct arena *arena, struct group *group, const char *name
 static bool add_rate(struct arena *arena, struct group *group, const char *name, bool optional,
                      struct error *error)
 {
-    if (!add_named_formula(arena, group, rate_name(arena, name),
-                           arena_printf(arena, "{%s}/time", name), error))
-        return false;
-    group->metrics[group_metric_rows(group) - 1].optional = optional;
-    return true;
+    return add_named_formula(arena, group, rate_name(arena, name),
+                             arena_printf(arena, "{%s}/time", name), optional, error);
 }
 
 struct group *group_replace_event(struct arena *arena, const struct group *group, const char *name,
@@ -211,7 +209,7 @@ bool group_add_metric(struct arena *arena, struct group *group, const char *defi
     if (!*equals || !*name)
         return error_set(error, STATUS_BAD_INPUT,
                          "the metric '%.200s' is not of the form NAME=FORMULA", definition);
-    return add_named_formula(arena, group, name, equals + 1, error);
+    return add_named_formula(arena, group, name, equals + 1, false, error);
 }
 
 const struct group_event *group_find_counter(const struct group *group, const char *name)

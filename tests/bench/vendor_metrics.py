@@ -11,8 +11,9 @@ from pathlib import Path
 
 from measure import PERCORE, CannotMeasure, Comparison, Figures
 
-SILICON = Path(__file__).parents[1] / "silicon/silicon"
-LISTS = Path(os.environ.get("PERCORE_SAMPLES", "/nonexistent"), "vendor-events")
+TOP = Path(__file__).resolve().parents[2]
+SILICON = TOP / "tests/silicon/silicon"
+LISTS = Path(os.environ.get("PERCORE_SAMPLES", TOP.parent / "shared"), "vendor-events")
 WALL_TIME = "Guest's time [ms]"
 STARTS = 10
 PERFMON, LINUX = "--events-dir vendor-events/perfmon", "--events-dir vendor-events/linux/metrics/x86"

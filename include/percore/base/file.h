@@ -6,8 +6,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* These read or write all of a buffer, however many system calls that takes. A failure sets errno.
- */
+/* These read or write a whole buffer, however many calls that takes. A failure sets errno. */
 bool file_read_at(int fd, void *buffer, size_t bytes, uint64_t offset);
 bool file_write(int fd, const void *buffer, size_t bytes);
 

@@ -143,8 +143,7 @@ static struct operand operate(struct expression_reader *reader, const struct ope
     for (size_t i = 0; i < 2 && strchr("|&", *operation->symbol); i++)
         if (is_number(both[i]) && (both[i].formula->number != 0) == (*operation->symbol == '|'))
             return operand_of(formula_number(reader->arena, *operation->symbol == '|'));
-    /* Intel's formulas test a latency in this way, and have a typical value for when it is missing.
-     */
+    /* Intel's formulas test a latency in this way, and use a typical value if it is missing. */
     if (strcmp(operation->symbol, "> =") == 0 && left->kind == FORMULA_NAME &&
         strstr(left->name, ":retire_latency"))
         return operand_of(formula_number(reader->arena, 0));

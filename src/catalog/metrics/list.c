@@ -23,8 +23,7 @@ static const char *const synonyms[][2] = {
     {"Fetch_Bandwidth", "IFetch_Bandwidth"},
 };
 
-/* perf's list has the events that its metrics need, so it also stands in for a missing event list.
- */
+/* perf's list has the events that its metrics need, so it also replaces a missing event list. */
 static struct name_list files_of_perf(struct catalog *catalog, size_t core_type)
 {
     const char *const path = perf_list_path(catalog, core_type);
@@ -98,9 +97,10 @@ static const struct vendor_metric *parse(struct metric_list *list, struct listed
         if (!listed->metric)
             list->failure = ARENA_COPY(&catalog->arena, &error, 1);
     }
-    if (list->failure || (*listed->metric->pmu && strcmp(listed->metric->pmu, role->pmu) != 0))
-        return NULL;
-    return listed->metric;
+
+    const struct vendor_metric *const metric = list->failure ? NULL : listed->metric;
+
+    return metric && (!*metric->pmu || strcmp(metric->pmu, role->pmu) == 0) ? metric : NULL;
 }
 
 const struct vendor_metric *metric_list_find(struct metric_list *list, const char *name)
@@ -132,8 +132,7 @@ bool metric_list_link_nodes(struct metric_list *list, struct error *error)
 
         if (!metric)
             continue;
-        /* Intel's files are in depth-first order, and that of Ice Lake servers omits two parents.
-         */
+        /* Intel's files are in depth-first order, and Ice Lake's omits two parents. */
         if (metric->is_perfmon && metric->level > 1 && !*metric->parent)
             metric->parent = last_of_level[metric->level - 1] ?: "";
         last_of_level[metric->level] = metric->name;

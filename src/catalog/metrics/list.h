@@ -23,8 +23,7 @@ struct metric_list *metric_list_of(struct catalog *catalog, size_t core_type);
 /* Returns NULL if the entry is for other cores, or an earlier one has its name. */
 const struct vendor_metric *metric_list_at(struct metric_list *list, size_t index);
 
-/* The same, for a group's members. Both layouts have groups for levels and for a node's children.
- */
+/* The same, for a group's members. Each level, and each node's children, form a group too. */
 const struct vendor_metric *metric_list_member_at(struct metric_list *list, size_t index,
                                                   const char *group);
 

@@ -234,8 +234,7 @@ static const struct formula *finish(struct translation *translation, const struc
                         1);
 }
 
-/* Linux marks the metrics that only one of Intel's core types has. Elsewhere each has its own file.
- */
+/* Linux marks a metric that only one of Intel's core types has. Elsewhere each type has a file. */
 static const char *own_pmu(const struct metric_list *list, const struct vendor_metric *metric)
 {
     const struct machine *const machine = list->catalog->machine;

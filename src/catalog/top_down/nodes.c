@@ -20,8 +20,7 @@
 #define OF_FLUSHES(event) BAD_SPECULATION "*" event "/(BRANCH_MISSES_RETIRED+MACHINE_CLEARS)"
 #define MEMORY_PART \
     "TMA_MEMORY_STALLS/(TMA_BACK_END_STALLS+first(TMA_TWO_PORT_CYCLES*" RETIRING ",0))"
-/* Before Golden Cove, the rest of L2's stalls is for want of fill buffers, and is put down to DRAM.
- */
+/* Before Golden Cove, L2's other stalls are for want of fill buffers, and count for DRAM. */
 #define L2_LOADS "L2_LOAD_HITS*(1+FILL_BUFFER_LOAD_HITS/L1D_LOAD_MISSES)"
 #define L2_PART L2_LOADS "/(" L2_LOADS "+FILL_BUFFERS_FULL)"
 

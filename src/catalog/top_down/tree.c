@@ -69,8 +69,7 @@ static bool is_child(const struct built_in_node *node, const char *title)
     return title && node->parent ? strcmp(node->parent, title) == 0 : title == node->parent;
 }
 
-/* Returns the next child of a vendor's node from `*index` on, or NULL. NULL stands above the roots.
- */
+/* Returns a vendor's node's next child from `*index` on, or NULL. The roots' parent is NULL. */
 static const struct vendor_metric *next_child(struct metric_list *list,
                                               const struct vendor_metric *parent, size_t *index)
 {
@@ -220,8 +219,7 @@ static bool add_vendor_children(struct tree_builder *builder, size_t type,
 
 static bool add_built_in_children(struct tree_builder *builder, const struct branch *parent);
 
-/* A node that percore cannot count here, as below level 1 on Haswell, takes the vendor's formula.
- */
+/* A node that percore cannot count here, as on Haswell's level 2, takes the vendor's formula. */
 static bool add_built_in(struct tree_builder *builder, const struct branch *parent,
                          const struct built_in_node *built_in)
 {
@@ -280,14 +278,13 @@ static const struct group *build(struct catalog *catalog, uint32_t level, bool u
                                    uses_files,
                                    translator_new(arena, error),
                                    .group = top_down_new_group(arena)};
+    const struct branch above_roots = {.node = ARENA_NEW(arena, struct tree_node, 1)};
 
     builder.group->is_assembled = true;
     for (size_t type = 0; uses_files && type < type_count(&builder); type++)
         if (!metric_list_link_nodes(metric_list_of(catalog, type), error))
             return NULL;
-    return add_built_in_children(&builder, &(struct branch){.node = &(struct tree_node){0}})
-               ? builder.group
-               : NULL;
+    return add_built_in_children(&builder, &above_roots) ? builder.group : NULL;
 }
 
 /* Only Intel's files have nodes that are not built in. */

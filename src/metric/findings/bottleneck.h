@@ -9,7 +9,6 @@ enum {
     BOTTLENECK_LIMIT = 3,
 };
 
-/* Gives a finding for each path that busy columns share, the busiest first. Returns their number.
- */
+/* Gives a finding for each path of the busy columns, the busiest first. Returns their number. */
 size_t find_bottlenecks(struct arena *arena, const struct table *table,
                         struct finding findings[BOTTLENECK_LIMIT]);

@@ -20,7 +20,7 @@ struct tree_lines {
 /* Returns the nodes that are in sight for some CPUs. They last for one frame. */
 struct tree_lines tree_lines_of(struct ui *ui, struct cpu_list cpus);
 
-void tree_set_open(struct ui *ui, const struct tree_line *line, bool is_open);
+void tree_set_open(struct ui *ui, const struct tree_line *line, bool opens);
 
 /* Returns whether there is a tree to show. In a live run that is known only once it is opened. */
 bool tree_is_offered(const struct ui *ui);

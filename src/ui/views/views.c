@@ -20,8 +20,7 @@ bool view_is_offered(const struct ui *ui, const struct view *view)
     return ui->session.monitor || view->shows_table;
 }
 
-/* From a list of tasks, the tree is that of the cursor's task. From its functions, that of theirs.
- */
+/* From a list of tasks or of a task's functions, the tree is that of the task. */
 static void choose_tree_key(struct ui *ui)
 {
     struct selection *const selection = &ui->selection;

@@ -5,8 +5,7 @@
 
 struct catalog;
 
-/* Returns the nodes down to a level that some core type has. Below level 2 it reads vendors' files.
- */
+/* Returns the nodes that some core type has, down to a level. Deep ones need vendors' files. */
 const struct group *catalog_top_down(struct catalog *catalog, uint32_t level, struct error *error);
 
 /* Tells how to get a deeper tree, if a vendor's file is missing that could give one. Else NULL. */
