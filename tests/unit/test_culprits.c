@@ -32,6 +32,7 @@ struct task {
     int32_t cpu_offset;
     enum key_owner owner;
     const char *cgroup;
+    uint32_t estimates; /* of its time */
 };
 
 struct quota {
@@ -92,6 +93,10 @@ static const struct second cases[] = {
      EVIDENCE(.waiting = 67, .busy = 100),
      TASKS(TASK("a", 10, 33, .wait = 67, .processes = 2), TASK("b", 20, 33, .wait = 67, OURS)),
      .scope = SCOPE_TASK},
+    {"an intruder that only /proc shows, while percore's start hides it, is no crowd", "",
+     EVIDENCE(.waiting = 100, .busy = 100, .workload = 95), .is_pinned = true,
+     TASKS(TASK("a", 10, 50, .wait = 50, .estimates = ESTIMATE_POLLED),
+           TASK("b", 20, 50, .wait = 50, OURS))},
     {"a ping-pong", "", EVIDENCE(.waiting = 100, .busy = 100),
      TASKS(TASK("ping", 10, 50, .wait = 50, .switches = 100000, .processes = 2))},
     {"a pipeline", "", EVIDENCE(.waiting = 95, .busy = 100),
@@ -290,7 +295,9 @@ static void add_task(struct breakdown_sum *sum, const struct task *task)
                                                   task->name, task->name,    task->cgroup ?: "/"}
                                    : key_other(task->owner, OTHER_UNSEEN);
 
-        add(sum, &key, cpu, KEY_TIME_NS, ns_of(task->time));
+        breakdown_sum_add(
+            sum, &key, cpu,
+            &(struct key_count){KEY_TIME_NS, task->estimates, ns_of(task->time), .covered = 0}, 1);
         add(sum, &key, cpu, KEY_WAIT_NS, ns_of(task->wait));
         add(sum, &key, cpu, KEY_SWITCHES, task->switches ?: 100);
     }

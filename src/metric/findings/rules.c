@@ -169,7 +169,7 @@ static bool is_oversubscribed(struct rule_context *context)
     if (!(own_percent >= OWN_WAITING_PERCENT && value(context, IDLE) <= 100 - BUSY_PERCENT))
         return false;
 
-    const bool is_disturbed = is_shared_with_tasks(context) || is_intruded_on(context);
+    bool is_disturbed = is_shared_with_tasks(context) || is_intruded_on(context);
     const bool is_of_all_tasks = context->step->rows[WAITING]->scope == SCOPE_SYSTEM;
     const struct cpu_waiting *const known = is_of_all_tasks && own_percent < CONTESTED_PERCENT
                                                 ? NULL
@@ -179,6 +179,8 @@ static bool is_oversubscribed(struct rule_context *context)
     context->values[1] = value(context, IDLE_CPUS);
     if (!known)
         return own_percent >= CROWDED_PERCENT && context->step->rows[WAITING]->domain == DOMAIN_CPU;
+    /* While percore starts, its own work can hide the intruder from `disturbed` for a step. */
+    is_disturbed |= is_pinned(context) && known->intruding_percent >= FOREIGN_PERCENT;
     return known->contested_percent >= CROWDED_PERCENT ||
            (known->long_percent >= CONTESTED_PERCENT && !is_disturbed);
 }

@@ -120,10 +120,15 @@ static const struct cpu_tasks *sum_by_cpu(struct causes *causes)
     EACH_ITEM(item, tasks) {
         const bool is_contesting = contests(causes, &item->key);
 
-        EACH_ENTRY(entry, item)
-            if (entry->cpu < causes->cpu_limit && item->key.kind != KEY_IDLE &&
-                breakdown_entry_find(entry, KEY_WAIT_NS))
-                add_waiting(&cpus[entry->cpu], entry, is_contesting, tasks);
+        EACH_ENTRY(entry, item) {
+            if (entry->cpu >= causes->cpu_limit || item->key.kind == KEY_IDLE ||
+                !breakdown_entry_find(entry, KEY_WAIT_NS))
+                continue;
+            add_waiting(&cpus[entry->cpu], entry, is_contesting, tasks);
+            if (item->key.owner == OWNER_OTHERS)
+                cpus[entry->cpu].waiting.intruding_percent +=
+                    percent_of_breakdown(entry_amount(entry, KEY_TIME_NS), tasks);
+        }
     }
     return cpus;
 }

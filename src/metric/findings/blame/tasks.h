@@ -8,6 +8,7 @@ struct cpu_waiting {
     double all_percent;
     double contested_percent; /* Without percore, background work and throttled cgroups. */
     double long_percent;      /* Of that, what does not come in the brief waits of wake-ups. */
+    double intruding_percent; /* The CPU time of intruders, also where only /proc puts it here. */
 };
 
 /* Returns NULL unless the waiting is known of tasks that ran there for half of the time. */
