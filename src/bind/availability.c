@@ -36,12 +36,19 @@ struct availability bind_availability(const struct resolver *resolver,
                                       const struct bound_metric *metric)
 {
     const struct group *const group = bound->group;
-    struct availability availability = formula_availability(resolver, bound, metric);
+    const struct availability availability = formula_availability(resolver, bound, metric);
 
-    for (size_t i = group_metric_rows(group); availability.absence && i < group->metric_count; i++)
-        if (strcmp(group->metrics[i].name, metric->name) == 0 &&
-            !formula_availability(resolver, bound, &bound->metrics[i]).absence)
-            availability = formula_availability(resolver, bound, &bound->metrics[i]);
+    for (size_t i = group_metric_rows(group); availability.absence && i < group->metric_count;
+         i++) {
+        if (strcmp(group->metrics[i].name, metric->name) != 0)
+            continue;
+
+        const struct availability variant =
+            formula_availability(resolver, bound, &bound->metrics[i]);
+
+        if (!variant.absence)
+            return variant;
+    }
     return availability;
 }
 

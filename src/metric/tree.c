@@ -32,9 +32,8 @@ static double value_at(const struct table *table, size_t metric, size_t column)
     if (metric == NO_METRIC)
         return NAN;
 
-    const struct row *const row = &(table->measured ?: table)->rows[ROW_METRIC][metric];
     const struct cell *const cell =
-        column < table->column_count ? &row->cells[column] : &row->stats[STAT_TOTAL];
+        &(table->measured ?: table)->rows[ROW_METRIC][metric].cells[column];
 
     return cell->absence ? NAN : cell->value;
 }
@@ -46,9 +45,9 @@ const bool *table_flags(struct arena *arena, const struct table *table, size_t m
     const struct formula *const threshold =
         formula_rewrite(&scratch, table_node(table, metric)->threshold, number_row, &used);
     double *const inputs = ARENA_NEW(&scratch, double, used.count);
-    bool *const flags = ARENA_NEW(arena, bool, table->column_count + 1);
+    bool *const flags = ARENA_NEW(arena, bool, table->column_count);
 
-    for (size_t column = 0; column <= table->column_count; column++) {
+    for (size_t column = 0; column < table->column_count; column++) {
         for (size_t i = 0; i < used.count; i++)
             inputs[i] = value_at(table, used.rows[i], column);
         flags[column] = !isnan(value_at(table, metric, column)) &&

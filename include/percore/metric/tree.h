@@ -7,7 +7,7 @@
 const struct tree_node *table_node(const struct table *table, size_t metric);
 
 /*
- * Returns whether a node is flagged in each column, and then in the Total. A node that has no
- * value is not, and nor is one whose threshold needs a value that is missing.
+ * Returns whether a node is flagged in each column. A node that has no value is not, and nor is
+ * one whose threshold needs a value that is missing.
  */
 const bool *table_flags(struct arena *arena, const struct table *table, size_t metric);

@@ -126,8 +126,11 @@ bool list_metrics(const struct listing *listing, struct error *error)
     }
     planner_free(planner);
     fflush(stdout);
-    if (catalog_metrics_hint(listing->catalog))
-        note("%s", catalog_metrics_hint(listing->catalog));
+
+    const char *const hint = catalog_metrics_hint(listing->catalog);
+
+    if (hint)
+        note("%s", hint);
     else if (!matches.count)
         note("no metric mentions '%s'", listing->text);
     return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);

@@ -41,8 +41,7 @@ static void check_coverage(struct low_coverage *low, const struct row *row, cons
     low->worst = fmin(low->worst, cell->coverage);
 }
 
-/* A key's coverage is also low if it ran briefly or was not seen, so keys are judged by their CPUs.
- */
+/* A key's coverage is also low if it ran briefly or was not seen, so its CPUs are judged. */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {

@@ -92,10 +92,14 @@ static struct tree_columns arrange(struct ui *ui, const struct tree_lines *lines
 }
 
 /* A node that was just opened has no row until its counters are. */
+static size_t row_of(const struct table *table, const struct tree_line *line)
+{
+    return table ? group_find_metric(table->group->group, line->metric->name) : NO_METRIC;
+}
+
 static struct cell cell_of(const struct table *table, const struct tree_line *line, size_t column)
 {
-    const size_t index =
-        table ? group_find_metric(table->group->group, line->metric->name) : NO_METRIC;
+    const size_t index = row_of(table, line);
 
     if (index == NO_METRIC)
         return (struct cell){.absence = ABSENT_NOT_COUNTED};
@@ -106,8 +110,7 @@ static struct cell cell_of(const struct table *table, const struct tree_line *li
 static bool is_flagged(struct ui *ui, const struct subject *subject, const struct tree_line *line)
 {
     const struct table *const table = subject->table;
-    const size_t index =
-        table ? group_find_metric(table->group->group, line->metric->name) : NO_METRIC;
+    const size_t index = row_of(table, line);
 
     return index != NO_METRIC && table_node(table, index) &&
            table_flags(&ui->canvas.arena, table, index)[subject->column];
@@ -256,26 +259,26 @@ static void draw_lines(struct ui *ui, struct panel *panel, const struct subject 
                          explanation_of(ui, &lines->lines[lines->cursor]));
 }
 
-static const char *why_no_tree(const struct ui *ui)
+static const char *why_no_tree(const struct ui *ui, const struct tree_lines *lines)
 {
     if (ui->tree.failure.status)
         return ui->tree.failure.text;
-    return ui->tree.shown     ? NULL
-           : ui->tree.refused ? ui->tree.refusal.text
-                              : "No tree was counted at this time.";
+    if (!ui->tree.shown && ui->tree.refused)
+        return ui->tree.refusal.text;
+    return ui->tree.shown && lines->count ? NULL : "No tree was counted at this time.";
 }
 
 static void draw(struct ui *ui, struct panel *panel)
 {
     const struct subject subject = find_subject(ui);
     const struct tree_lines lines = tree_lines_of(ui, cpus_of(ui, &subject));
+    const char *const obstacle = why_no_tree(ui, &lines);
 
     draw_window_title(ui, panel, subject.table ?: ui->shown.measured);
     border_text(&panel->top, ROLE_TITLE,
                 canvas_printf(&ui->canvas, "Top-down tree of %s", subject.title));
-    if (why_no_tree(ui) || !lines.count) {
-        panel_explain(panel,
-                      capitalised(ui, why_no_tree(ui) ?: "No tree was counted at this time."));
+    if (obstacle) {
+        panel_explain(panel, capitalised(ui, obstacle));
         return;
     }
     ui->tree.cursor = lines.lines[lines.cursor].metric->name;
