@@ -1,4 +1,4 @@
-# make             build $(BUILD)/percore; installs nothing
+# make             build $(BUILD)/percore and the marker library; installs nothing
 # make install     below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it
 # make static      build $(BUILD)/percore-static, which needs no other file
 # make deb         build a Debian package in $(BUILD)/deb
@@ -26,6 +26,9 @@ PREFIX ?= /usr/local
 # Some shells leave the ~ of PREFIX=~/.local alone.
 override PREFIX := $(PREFIX:~/%=$(HOME)/%)
 BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+PYTHONDIR ?= $(PREFIX)/share/percore/python
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/percore
 UNITDIR ?= $(PREFIX)/lib/systemd/system
@@ -51,7 +54,11 @@ endif
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 STATIC_SOURCES := $(sort $(wildcard src/static/*.c))
-SOURCES := $(filter-out $(STATIC_SOURCES),$(sort $(shell find src -name '*.c')))
+MARKER_SOURCES := $(sort $(wildcard src/marker/*.c))
+MARKER_OBJECTS := $(MARKER_SOURCES:%.c=$(BUILD)/%.o)
+MARKER_SONAME := libpercore-marker.so.0
+MARKER_LIBRARIES := $(addprefix $(BUILD)/,libpercore-marker.a libpercore-marker.so $(MARKER_SONAME))
+SOURCES := $(filter-out $(STATIC_SOURCES) $(MARKER_SOURCES),$(sort $(shell find src -name '*.c')))
 EMBEDDED := $(sort $(wildcard data/*/* themes/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 STATIC_OBJECTS := $(STATIC_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/terminfo.o
@@ -65,6 +72,13 @@ BENCH_PROGRAMS := $(filter-out $(LONG_RECORDING),$(patsubst %.c,$(BUILD)/%,$(wil
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SUPPORT := $(patsubst %,$(BUILD)/tests/%.o,fuzz/fuzzing fuzz/texts unit/support/pmu_tree)
 UNIT := systemd/percore-prometheus.service
+# These get a folder of their own, so that they never replace LIKWID's files of the same names.
+LIKWID_INTERFACE := include/likwid-marker.h include/likwid.h bindings/likwid.f90
+PKG_CONFIG_FILE = $(LIBDIR)/pkgconfig/percore-marker.pc
+# The dynamic linker knows only the system's own folders, so programs are told of any other.
+RUNPATH = $(if $(filter /usr/lib%,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir})
+comma := ,
+VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/cli/main.c)
 DOCS := README.md CHANGELOG.md $(filter-out %.1 %.service,$(wildcard doc/*.*))
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/packages
@@ -80,7 +94,7 @@ WITH_BINARY = PERCORE='$(BUILD)/percore'
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/percore
+all: $(BUILD)/percore $(MARKER_LIBRARIES)
 
 static: $(BUILD)/percore-static
 
@@ -92,6 +106,12 @@ $(call $1,644,$(UNIT),$(UNITDIR)/$(notdir $(UNIT)))
 $(call $1,644,completions/percore.bash,$(BASHDIR)/percore)
 $(call $1,644,completions/percore.zsh,$(ZSHDIR)/_percore)
 $(call $1,644,completions/percore.fish,$(FISHDIR)/percore.fish)
+$(call $1,644,$(BUILD)/libpercore-marker.a,$(LIBDIR)/libpercore-marker.a)
+$(call $1,644,$(BUILD)/libpercore-marker.so,$(LIBDIR)/$(MARKER_SONAME))
+$(call $1,644,bindings/percore-marker.pc.in,$(PKG_CONFIG_FILE))
+$(call $1,644,include/percore/marker.h,$(INCLUDEDIR)/percore/marker.h)
+$(foreach file,$(LIKWID_INTERFACE),$(call $1,644,$(file),$(INCLUDEDIR)/percore/likwid/$(notdir $(file))) &&) true
+$(call $1,644,bindings/percore_marker.py,$(PYTHONDIR)/percore_marker.py)
 $(foreach doc,$(DOCS),$(call $1,644,$(doc),$(DOCDIR)/$(doc)) &&) true
 endef
 copy = install -D -m $1 $2 '$(DESTDIR)$3'
@@ -101,16 +121,21 @@ install: all
 	$(call each_installed,copy)
 	sed -i 's|^ExecStart=percore |ExecStart=$(BINDIR)/percore |' \
 		'$(DESTDIR)$(UNITDIR)/$(notdir $(UNIT))'
+	sed -i $(foreach name,INCLUDEDIR LIBDIR PYTHONDIR RUNPATH VERSION,-e 's|@$(name)@|$($(name))|') \
+		'$(DESTDIR)$(PKG_CONFIG_FILE)'
+	ln -sf $(MARKER_SONAME) '$(DESTDIR)$(LIBDIR)/libpercore-marker.so'
 
 uninstall:
 	$(call each_installed,remove)
-	rmdir '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+	rm -f '$(DESTDIR)$(LIBDIR)/libpercore-marker.so'
+	rmdir '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(INCLUDEDIR)/percore/likwid' \
+		'$(DESTDIR)$(INCLUDEDIR)/percore' 2>/dev/null || true
 
 # In a copy, because dpkg-buildpackage cleans the tree and writes beside it.
 deb:
 	@$(PACKAGES) install build deb
 	rm -rf $(BUILD)/deb && mkdir -p $(BUILD)/deb/source
-	cp -R --parents Makefile README.md CHANGELOG.md completions data debian doc include src themes tools $(UNIT) \
+	cp -R --parents Makefile README.md CHANGELOG.md bindings completions data debian doc include src themes tools $(UNIT) \
 		$(BUILD)/deb/source
 	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u BUILD \
 		dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps --jobs=$(JOBS)
@@ -199,6 +224,21 @@ arm64:
 $(BUILD)/percore: $(OBJECTS)
 	$(LINK) $(LIBS) $(LDLIBS)
 
+# The library goes into the user's programs, which need not have a sanitizer's runtime.
+$(MARKER_OBJECTS) $(MARKER_LIBRARIES): override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS)) \
+	-fPIC -fvisibility=hidden -fno-plt
+
+$(BUILD)/libpercore-marker.a: $(MARKER_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# It is never unloaded, so that the threads of a program keep their counts.
+$(BUILD)/libpercore-marker.so: $(MARKER_OBJECTS)
+	$(LINK) -shared -Wl,-soname,$(MARKER_SONAME),-z,nodelete,-z,defs
+
+$(BUILD)/$(MARKER_SONAME): | $(BUILD)/libpercore-marker.so
+	ln -sf libpercore-marker.so $@
+
 $(BUILD)/percore-static: $(OBJECTS) $(STATIC_OBJECTS)
 	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) -lpfm $(LIBS) -lz -lzstd $(LDLIBS)
 
@@ -223,7 +263,7 @@ $(FUZZERS): %: %.o $(FUZZ_SUPPORT) $(BUILD)/libpercore.a
 
 # A sanitizer would add to their known counts.
 $(TEST_PROGRAMS) $(BENCH_PROGRAMS): override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS))
-$(TEST_PROGRAMS) $(BENCH_PROGRAMS): %: %.o
+$(TEST_PROGRAMS) $(BENCH_PROGRAMS): %: %.o $(BUILD)/libpercore-marker.a
 	$(LINK) $(LDLIBS)
 
 $(BUILD)/packages.checked: tools/packages
@@ -244,5 +284,5 @@ $(BUILD)/embedded.o: tools/embed $(EMBEDDED) $(sort $(dir $(EMBEDDED))) | $(BUIL
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) \
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(MARKER_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(LONG_RECORDING).d $(FUZZERS:=.d) \
 	$(FUZZ_SUPPORT:.o=.d) $(UNIT_SUPPORT:.o=.d)

@@ -36,17 +36,17 @@ bool file_write(int fd, const void *buffer, size_t bytes)
     return true;
 }
 
-bool file_find_program(const char *name, struct stat *file)
+bool file_find_program(const char *name, char path[PATH_MAX], struct stat *file)
 {
     const char *folder = getenv("PATH") ?: _PATH_DEFPATH;
-    char path[PATH_MAX];
 
+    snprintf(path, PATH_MAX, "%s", name);
     if (strchr(name, '/'))
         return stat(name, file) == 0;
     for (;; folder++) {
         const int length = (int)strcspn(folder, ":");
 
-        snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
         if (stat(path, file) == 0)
             return true;
         folder += length;

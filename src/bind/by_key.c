@@ -24,7 +24,7 @@ struct choice {
     struct bound_metric metric;
     const size_t *offer_of;
     struct key_row row;
-    const struct group_metric *definition; /* NULL for the CPU time */
+    const struct group_metric *definition; /* NULL for a metric that only tables by key have */
 };
 
 static struct choice choose_formula(const struct key_offers *offers,
@@ -74,7 +74,7 @@ static void list_shown_events(struct assembly *assembly, const struct choice *ch
         const struct key_offer *const offer = &assembly->offers->offers[index];
 
         if (!offer->event.constant && offer->key.row.attribution != ATTRIBUTION_CGROUP &&
-            index != assembly->offers->cpu_time)
+            index != assembly->offers->cpu_time && index != assembly->offers->calls)
             list_offer(assembly, index);
     }
 }
@@ -142,15 +142,17 @@ static const struct key_group *assemble(const struct resolver *resolver,
     return ARENA_COPY(arena, &group, 1);
 }
 
-static struct choice cpu_time_choice(struct arena *arena, const struct key_offers *offers)
+/* Makes a metric that is one offer or, with NULL, the time. */
+static struct choice own_choice(struct arena *arena, const struct key_offers *offers,
+                                const char *name, const size_t *offer)
 {
     static const size_t first_event = 0;
-    const struct formula formula = {FORMULA_INPUT, .input = INPUT_FIRST_EVENT,
-                                    .name = offers->offers[offers->cpu_time].event.name};
+    const struct formula formula = {FORMULA_INPUT, .input = offer ? INPUT_FIRST_EVENT : INPUT_TIME,
+                                    .name = offer ? offers->offers[*offer].event.name : "time"};
 
-    return (struct choice){{CPU_TIME_NAME, ARENA_COPY(arena, &formula, 1), &first_event, 1,
-                            metric_label_parse(arena, CPU_TIME_NAME, NULL)},
-                           &offers->cpu_time,
+    return (struct choice){{name, ARENA_COPY(arena, &formula, 1), &first_event, offer != NULL,
+                            metric_label_parse(arena, name, NULL)},
+                           offer,
                            {ATTRIBUTION_OWN, NOT_IN_GROUP},
                            NULL};
 }
@@ -164,7 +166,8 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
         key_offers_new(arena, schema, of_cpus, kind, has_counter);
     const struct resolver resolver = key_offers_resolver(arena, offers);
     const size_t metric_count = of_cpus->group->metric_count;
-    struct choice *const choices = ARENA_NEW(arena, struct choice, metric_count + 1);
+    struct choice *const choices =
+        ARENA_NEW(arena, struct choice, metric_count + REGION_METRIC_COUNT);
     struct bound_group again = {0};
     /* Only a damaged recording has a definition that cannot be bound. */
     const bool is_bound = bind_group(&resolver, of_cpus->group, &again, &(struct error){0});
@@ -177,7 +180,11 @@ static const struct key_group *bind_again(struct arena *arena, const struct sche
     for (size_t i = 0; i < of_cpus->event_count; i++)
         offer_of_cpus[i] = i;
     if (kind != BREAKDOWN_IRQS)
-        choices[count++] = cpu_time_choice(arena, offers);
+        choices[count++] = own_choice(arena, offers, CPU_TIME_NAME, &offers->cpu_time);
+    if (kind == BREAKDOWN_REGIONS) {
+        choices[count++] = own_choice(arena, offers, CALLS_NAME, &offers->calls);
+        choices[count++] = own_choice(arena, offers, ELAPSED_NAME, NULL);
+    }
     for (size_t i = 0; i < metric_count; i++) {
         struct choice old = {.offer_of = offer_of_cpus, {ATTRIBUTION_NONE, NOT_IN_GROUP}};
 

@@ -6,7 +6,7 @@
 
 bool key_quantity_is_of_cgroup(enum key_quantity quantity)
 {
-    return quantity >= KEY_POLLED_NS && quantity != NO_QUANTITY;
+    return quantity >= KEY_POLLED_NS && quantity <= KEY_PRESSURE_IO_NS;
 }
 
 static const char *untracked_cause(enum key_quantity quantity)
@@ -99,13 +99,14 @@ static void bind_alike(struct arena *arena, const struct schema *schema, struct 
     offer->event.bindings = bindings;
 }
 
-/* A function has only its CPU time and what was sampled. All else stands in the Total. */
+/* A function or a region has only its CPU time and its events. All else stands in the Total. */
 static struct key_event limited(const struct key_offers *offers, struct key_event key)
 {
-    const bool is_sampled = key.row.attribution == ATTRIBUTION_OWN &&
-                            (key.quantity == KEY_TIME_NS || key.quantity == NO_QUANTITY);
+    const bool is_counted = key.quantity == KEY_TIME_NS || key.quantity == NO_QUANTITY;
 
-    if (offers->kind != BREAKDOWN_FUNCTIONS || is_sampled)
+    if (offers->kind == BREAKDOWN_FUNCTIONS ? is_counted && key.row.attribution == ATTRIBUTION_OWN
+        : offers->kind == BREAKDOWN_REGIONS ? is_counted || key.quantity == KEY_CALLS
+                                            : true)
         return key;
     return (struct key_event){{ATTRIBUTION_NONE, NOT_IN_GROUP}, .quantity = NO_QUANTITY};
 }
@@ -159,6 +160,7 @@ const struct key_offers *key_offers_new(struct arena *arena, const struct schema
                    (struct key_event){{ATTRIBUTION_OWN, NOT_IN_GROUP},
                                       KEY_TIME_NS,
                                       .scale = key_quantity_labels[KEY_TIME_NS].scale});
+    offers.calls = of_cpus->event_count + KEY_CALLS;
     /* The last offer stands for every name that is unknown. */
     offer_quantity(arena, &offers, "", (struct key_event){.row = {ATTRIBUTION_NONE, NOT_IN_GROUP}});
     for (size_t i = 0; i < offers.count * type_count; i++) {

@@ -17,6 +17,7 @@ struct key_offers {
     struct key_offer *offers; /* The events of `of_cpus` come first, at their own indexes. */
     size_t count;
     size_t cpu_time;        /* the offer that is like task.time, but has the idle time too */
+    size_t calls;           /* that of a region's calls */
     struct binding *tested; /* what the binder sees of each offer, by core type */
 };
 

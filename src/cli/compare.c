@@ -3,15 +3,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "baseline_settings.h"
 #include "cli/files/input_file.h"
 #include "cli/files/output.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/compared_keys.h"
+#include "cli/run/regions.h"
 #include "cli/run/repeated_runs.h"
 #include "percore/base/note.h"
 #include "percore/metric/comparison.h"
 #include "percore/report/report.h"
 #include "percore/store/resolve.h"
+
+enum {
+    MOST_ADOPTED_RUNS = 100,
+};
 
 /* The things that are compared. Each input pools one or more runs. */
 struct inputs {
@@ -50,7 +56,11 @@ struct pools {
     struct inputs labels, files;
     struct name_index shown_names; /* from an event's name in any file to its shown name */
     struct name_index first_names; /* from an event's usual name to the first name seen */
-    size_t cpu_count;              /* in the last run that counted all tasks on known CPUs */
+    const struct options *options;
+    const struct store *store; /* the file that is being read */
+    struct summary *file;
+    struct error *error;
+    size_t cpu_count; /* in the last run that counted all tasks on known CPUs */
 };
 
 /* Returns an event's usual name, less a ":u" or ":k" that only repeats the run's mode. */
@@ -111,43 +121,59 @@ static void note_other_cpus(struct pools *pools, const struct store *store,
     pools->cpu_count = count;
 }
 
-static bool read_file(const struct options *options, const char *path, struct pools *pools,
-                      struct error *error)
+static bool pool_tables(const char *label, const struct table_list *tables, void *context)
 {
-    struct store *const store = input_file_open(options, path, error);
+    struct pools *const pools = context;
+    const struct options *const options = pools->options;
+    const char *const name = pools->store->name;
+
+    if (tables->count && tables->tables[0]->region && !options->region)
+        return error_set(pools->error, STATUS_BAD_INPUT,
+                         "%.400s has only the region '%.300s', so give that with --region", name,
+                         tables->tables[0]->region);
+    if (options->region && tables_lack_calls(tables))
+        return error_set(pools->error, STATUS_BAD_INPUT, "--region: %.400s has no call of '%.300s'",
+                         name, options->region);
+    unite_synonyms(options->arena, pools, tables);
+    note_other_cpus(pools, pools->store, tables);
+    if (!pools->labels.error.status)
+        pool_run(find_input(options->arena, &pools->labels, *label ? label : name), tables, name,
+                 &pools->labels.error);
+    if (!pools->files.error.status)
+        pool_run(pools->file, tables, name, &pools->files.error);
+    return true;
+}
+
+/* The first file tells how the commands of --run are to be measured. */
+static bool read_file(struct options *options, const char *path, struct pools *pools)
+{
+    struct store *const store = input_file_open(options, path, USE_TOTALS, pools->error);
 
     if (!store)
         return false;
+    const bool is_adopted = pools->files.count || !options->run_commands.count ||
+                            baseline_settings_adopt(options, store, pools->error);
+    const struct key_table_request request = request_for_totals(options->by, options->region);
 
-    struct summary *const file = add_input(options->arena, &pools->files, store->name);
+    pools->store = store;
+    pools->file = add_input(options->arena, &pools->files, store->name);
 
-    for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
-        struct arena arena = {0};
-        const struct table_list tables = tables_for_totals(&arena, run->history, options->by);
-        const char *const label = *run->label ? run->label : store->name;
+    const bool is_read =
+        is_adopted && input_file_each_run(options, store, &request, false, pool_tables, pools);
 
-        unite_synonyms(options->arena, pools, &tables);
-        note_other_cpus(pools, store, &tables);
-        if (!pools->labels.error.status)
-            pool_run(find_input(options->arena, &pools->labels, label), &tables, store->name,
-                     &pools->labels.error);
-        if (!pools->files.error.status)
-            pool_run(file, &tables, store->name, &pools->files.error);
-        arena_free(&arena);
-    }
     store_close(store);
-    return true;
+    return is_read;
 }
 
 static bool read_files(struct options *options, struct inputs *inputs, struct error *error)
 {
     char *const *const paths = options->operands;
-    struct pools pools = {0};
+    struct pools pools = {.options = options, .error = error};
 
     if (!paths[0] && isatty(STDIN_FILENO))
         return error_set(error, STATUS_BAD_INPUT, "give files, or two or more of --run COMMAND");
     for (size_t i = 0; i == 0 || (paths[0] && paths[i]); i++)
-        if (!read_file(options, paths[i] ?: "-", &pools, error))
+        if (!read_file(options, paths[i] ?: "-", &pools))
             return false;
     for (size_t i = 0; i < options->limits.count; i++) {
         struct limit *const limit = &options->limits.limits[i];
@@ -157,7 +183,7 @@ static bool read_files(struct options *options, struct inputs *inputs, struct er
 
     *inputs = pools.labels.count == 1 && pools.files.count > 1 ? pools.files : pools.labels;
     *error = inputs->error;
-    if (!error->status && inputs->count == 1)
+    if (!error->status && inputs->count == 1 && !options->run_commands.count)
         error_set(error, STATUS_BAD_INPUT,
                   "there is only one input, '%.600s'; give another file, or --label REGEX to tell "
                   "the runs of a log apart",
@@ -177,8 +203,12 @@ static bool run_next(struct repeated_runs *runs, struct summary *summary, struct
     if (runs->status && !runs->interrupted)
         return error_set(error, STATUS_UNMEASURABLE, "'%.600s' ended with status %d in %s",
                          summary->label, runs->status, repeated_runs_position(arena, runs));
-    if (!runs->status && !repeated_runs_in_warmup(runs))
-        summarise_run(summary, monitor_history(runs->monitor), runs->options->by);
+    if (runs->status || repeated_runs_in_warmup(runs))
+        return true;
+    if (!regions_check(runs->options, monitor_history(runs->monitor),
+                       arena_printf(arena, "'%s'", summary->label), STATUS_UNMEASURABLE, error))
+        return false;
+    summarise_run(summary, monitor_history(runs->monitor), runs->options);
     return true;
 }
 
@@ -188,20 +218,31 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
 {
     const struct name_list *const commands = &options->run_commands;
     struct repeated_runs runs;
+    const size_t file_count = inputs->count;
     bool ran = true;
 
+    /* A baseline's noise is of no use without that of the commands. */
+    if (file_count && !options->run_count && inputs->summaries[0]->run_count <= MOST_ADOPTED_RUNS)
+        options->run_count = inputs->summaries[0]->run_count;
+    while (*options->operands) /* They were files, and are no command. */
+        options->operands++;
+    if (!measuring_prepare_run(options, NULL, error))
+        return false;
     for (size_t i = 0; i < commands->count; i++)
         add_input(options->arena, inputs, commands->names[i]);
     measuring_prepare_printing(options, false);
-    options->monitor.cpu_columns = by_is_key(options->by) ? CPU_COLUMNS_NEEDED : CPU_COLUMNS_UNUSED;
+    options->monitor.cpu_columns = by_is_key(options->by) && breakdown_source(options) != BY_REGION
+                                       ? CPU_COLUMNS_NEEDED
+                                       : CPU_COLUMNS_UNUSED;
     repeated_runs_begin(&runs, options, commands->count);
     while (ran && repeated_runs_continue(&runs))
-        ran = run_next(&runs, inputs->summaries[runs.started_count % commands->count], error);
+        ran = run_next(&runs, inputs->summaries[file_count + runs.started_count % commands->count],
+                       error);
     repeated_runs_end(&runs);
     if (!ran || !runs.interrupted)
         return ran;
     *status = runs.status;
-    if (!inputs->summaries[commands->count - 1]->run_count)
+    if (!inputs->summaries[inputs->count - 1]->run_count)
         return error_set(error, (enum status)runs.status,
                          "interrupted before each command had run");
     note("interrupted; only the runs that ended are compared");
@@ -218,19 +259,18 @@ static bool check_options(struct options *options, struct error *error)
                          options->live_option);
     if (options->by_named && !by_is_key(options->by))
         fault = "compare has no columns of CPUs; its --by takes thread, process, command, cgroup, "
-                "irq or function";
-    else if (options->run_commands.count == 1)
-        fault = "give --run two or more times; 'percore stat -r N' repeats one command";
-    else if (options->run_commands.count && options->operands[0])
-        fault = "give files or --run, not both; a command with arguments needs quotes";
-    else if (options->run_commands.count && (store->label_pattern || store_has_window(store)))
+                "irq, function or region";
+    else if (options->run_commands.count == 1 && !options->operands[0])
+        fault = "give --run two or more times, or a file to compare with; 'percore stat -r N' "
+                "repeats one command";
+    else if (!options->operands[0] && options->run_commands.count &&
+             (store->label_pattern || store_has_window(store)))
         fault = "--label, --from and --to are for files, not for --run";
     if (fault)
         return error_set(error, STATUS_BAD_INPUT, "%s", fault);
     if (!breakdown_check_sampling(options, error))
         return false;
-    if (options->run_commands.count ? !measuring_prepare(options, NULL, error)
-                                    : !output_prepare(options, error))
+    if (!output_prepare(options, error))
         return false;
     return output_formats[options->format].write_comparison ||
            error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
@@ -242,8 +282,10 @@ static const struct comparison *build_comparison(struct options *options, int *s
     const struct key_table_request request = breakdown_request(options);
     struct inputs inputs = {0};
 
-    if (options->run_commands.count ? !run_commands(options, &inputs, status, error)
-                                    : !read_files(options, &inputs, error))
+    if ((options->operands[0] || !options->run_commands.count) &&
+        !read_files(options, &inputs, error))
+        return NULL;
+    if (options->run_commands.count && !run_commands(options, &inputs, status, error))
         return NULL;
     if (by_is_key(request.by))
         compared_keys_add_rows(inputs.summaries, inputs.count, &request);

@@ -143,7 +143,8 @@ static void offer_values(struct offers *offers, enum option_kind kind)
         const size_t first =
             offers->subcommand->bit & (FOR_RECORD | FOR_COMPARE) ? BY_CPUS_COUNT : 0;
 
-        offer_names(offers, by_names + first, BY_COUNT - first);
+        offer_names(offers, by_names + first,
+                    (offers->subcommand->bit == FOR_REPORT ? BY_COUNT : BY_RANK) - first);
     } else if (kind == OPTION_SORT && offers->options->by != BY_IRQ) {
         offer_rows(offers);
     } else if (kind == OPTION_FORMAT) {

@@ -26,7 +26,8 @@ static bool read_view_settings(const struct options *options, struct ui_settings
                                struct error *error)
 {
     *view = ui_settings_read(options->arena);
-    view->by = options->by;
+    view->by = options->region && !by_is_key(options->by) ? BY_THREAD : options->by;
+    view->region = options->region;
     view->top = options->top;
     view->sort = options->sort;
     if (breakdown_option_against(options))
@@ -127,7 +128,7 @@ bool view_run(struct options *options, int *status, struct error *error)
     if (!read_view_settings(options, &view, error) || !terminal_check(error))
         return false;
 
-    struct store *const store = input_file_open_operand(options, error);
+    struct store *const store = input_file_open_operand(options, USE_HISTORY, error);
     const bool shown = store && ui_play(options->arena, store, &view, error);
 
     store_close(store);

@@ -107,7 +107,8 @@ static bool add_latest_keys(struct exporter *exporter, const struct measuring *m
     struct arena arena = {0};
 
     for (uint64_t next_ns;
-         (next_ns = breakdown_next_ns(history, key_breakdown_kind(request.by), window.to_ns)) &&
+         (next_ns = breakdown_next_ns(history, key_breakdown_kind(key_request_source(&request)),
+                                      window.to_ns)) &&
          next_ns <= newest_ns;)
         window.to_ns = next_ns;
 
@@ -150,7 +151,7 @@ bool prometheus_file_run(struct options *options, int *status, struct error *err
         return false;
     exporter.exposition = exposition_new();
     if (by_is_key(options->by))
-        exporter.keys = exported_keys_new(breakdown_request(options).top);
+        exporter.keys = exported_keys_new(breakdown_request(options).top ?: MOST_EXPORTED_KEYS);
     for (uint32_t events = 0; !(events & MONITOR_ENDED) && !failure.status;) {
         events = monitor_wait(measuring.monitor, -1, -1);
         if (!(events & MONITOR_SAMPLE))

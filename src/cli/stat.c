@@ -31,7 +31,7 @@ bool stat_run(struct options *options, int *status, struct error *error)
         !limits_require_absolute(&options->limits, error))
         return false;
     measuring_prepare_printing(options, output_formats[options->format].has_findings);
-    if (options->by == BY_ALL)
+    if (options->by == BY_ALL || breakdown_source(options) == BY_REGION)
         settings->cpu_columns = CPU_COLUMNS_UNUSED;
     else if (!options->by_named && options->format != FORMAT_PROMETHEUS)
         settings->cpu_columns = CPU_COLUMNS_PREFERRED;

@@ -2,125 +2,98 @@
 
 #include "cli/files/output.h"
 #include "cli/options/breakdown.h"
-#include "cli/run/pooled_keys.h"
+#include "cli/run/regions.h"
 #include "cli/run/repeated_runs.h"
+#include "cli/run/repetition.h"
 #include "percore/base/note.h"
+#include "percore/base/user.h"
 
-struct repetition {
-    struct repeated_runs runs;
-    struct report report;
-    struct summary **groups; /* one for each group */
-    struct summary *whole;   /* all groups in one, for --fail-if */
-    struct pooled_keys keys;
-};
-
-static bool add_run(struct repetition *repetition, struct error *error)
+static bool add_run(struct repetition *repetition, const struct repeated_runs *runs,
+                    struct error *error)
 {
-    const struct options *const options = repetition->runs.options;
-    const struct output_format *const format = &output_formats[options->format];
-    const struct history *const history = monitor_history(repetition->runs.monitor);
-    const struct key_table_request request = breakdown_request(options);
-    struct arena arena = {0};
-    const struct table_list run =
-        by_is_key(request.by) ? pooled_keys_tables(&repetition->keys, &arena, history, &request)
-                              : tables_of_run(&arena, history, &request);
+    const struct history *const history = monitor_history(runs->monitor);
 
-    tables_note_missing(&run, true);
-    if (format->has_findings)
-        tables_add_findings(&arena, &run, history);
-    for (size_t i = 0; i < run.count; i++) {
-        summary_add(repetition->groups[i], &run.tables[i], 1);
-        if (format->lists_runs)
-            report_write(&repetition->report, run.tables[i], REPORT_RUN);
-    }
-    summary_add(repetition->whole, run.tables, run.count);
-    arena_free(&arena);
-    return run.count || breakdown_fail_missing(options->by, error);
+    return regions_check(runs->options, history, "the command",
+                         runs->status ? (enum status)runs->status : STATUS_UNMEASURABLE, error) &&
+           (repetition_add(repetition, history, true) ||
+            breakdown_fail_missing(runs->options->by, error));
 }
 
-/* Writes the means into the rows and columns of the latest run, even if that was cut short. */
-static void write_means(struct repetition *repetition)
+static void write_means(struct repetition *repetition, const struct history *latest)
 {
     struct arena arena = {0};
-    const struct key_table_request request = breakdown_request(repetition->runs.options);
-    const struct table_list run =
-        tables_of_run(&arena, monitor_history(repetition->runs.monitor), &request);
+    const struct table_list means = repetition_means(repetition, &arena, latest);
 
-    for (size_t i = 0; i < run.count; i++) {
-        struct schema schema = *run.tables[i]->schema;
-        struct table means = *run.tables[i];
-
-        schema.start_unix_s = repetition->whole->start_unix_s;
-        means.schema = &schema;
-        summary_fill(repetition->groups[i], &means);
-        report_write(&repetition->report, &means, REPORT_SUMMARY);
-    }
+    for (size_t i = 0; i < means.count; i++)
+        report_write(repetition->report, means.tables[i], REPORT_SUMMARY);
     arena_free(&arena);
 }
 
-static bool run_all(struct repetition *repetition, struct error *error)
+static bool run_all(struct repetition *repetition, struct repeated_runs *runs, struct error *error)
 {
-    struct repeated_runs *const runs = &repetition->runs;
     const struct options *const options = runs->options;
 
-    while (repeated_runs_continue(runs) && report_flush(&repetition->report)) {
+    while (repeated_runs_continue(runs) && report_flush(repetition->report)) {
         if (!repeated_runs_measure(runs, options->monitor.command, error))
             return false;
 
         /* A failed run would spoil the means, so it counts only if there is no other run. */
-        const bool counts =
-            !repeated_runs_in_warmup(runs) && (!runs->status || !repetition->whole->run_count);
+        const bool counts = !repeated_runs_in_warmup(runs) && (!runs->status || !repetition->whole);
 
-        if (counts && !add_run(repetition, error))
+        if (counts && !add_run(repetition, runs, error))
             return false;
+        if (!counts)
+            repeated_runs_unrecord(runs);
         if (runs->status)
             note("%s %s%s", repeated_runs_position(options->arena, runs),
                  runs->interrupted
                      ? "was interrupted"
                      : arena_printf(options->arena, "ended with status %d", runs->status),
-                 !counts && repetition->whole->run_count ? "; the means are of the runs before it"
-                                                         : "; no more are made");
+                 !counts && repetition->whole ? "; the means are of the runs before it"
+                                              : "; no more are made");
     }
-    if (repetition->whole->run_count)
-        write_means(repetition);
+    if (repetition->whole)
+        write_means(repetition, monitor_history(runs->monitor));
     return true;
 }
 
 static bool check_options(const struct options *options, struct error *error)
 {
     const char *const option = options->run_count ? "-r" : "--warmup";
+    struct stat file;
 
     if (!options->monitor.command)
         return error_set(error, STATUS_BAD_INPUT, "%s needs a command after --", option);
     if (options->monitor.pids.count)
         return error_set(error, STATUS_BAD_INPUT,
                          "%s counts the command, so it does not go with -p", option);
-    if (options->monitor.record_path)
-        return error_set(error, STATUS_BAD_INPUT, "%s does not go with --record", option);
+    if (options->monitor.record_path && user_stat(options->monitor.record_path, &file) &&
+        S_ISFIFO(file.st_mode))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s adds each run to the file of --record, so that cannot be a pipe",
+                         option);
     return !options->timeline ||
            error_set(error, STATUS_BAD_INPUT, "%s does not go with --timeline", option);
 }
 
 bool stat_repeated_run(struct options *options, int *status, struct error *error)
 {
-    struct repetition repetition = {
-        .groups = ARENA_NEW(options->arena, struct summary *, options->monitor.group_count),
-        .whole = summary_new(options->arena, ""),
-        .keys.arena = options->arena,
-    };
+    struct report report;
+    struct repetition repetition = {breakdown_request(options), &report,
+                                    .keys.arena = options->arena};
+    struct repeated_runs runs;
 
-    if (!check_options(options, error) || !output_open(options, &repetition.report, error))
+    if (!check_options(options, error) || !output_open(options, &report, error))
         return false;
-    for (size_t i = 0; i < options->monitor.group_count; i++)
-        repetition.groups[i] = summary_new(options->arena, "");
-    repeated_runs_begin(&repetition.runs, options, 1);
+    repeated_runs_begin(&runs, options, 1);
 
-    const bool ran = run_all(&repetition, error);
+    const bool ran = run_all(&repetition, &runs, error);
 
-    repeated_runs_end(&repetition.runs);
-    if (!output_close(options, &repetition.report, ran ? error : &(struct error){0}) || !ran)
+    repeated_runs_end(&runs);
+    if (!output_close(options, &report, ran ? error : &(struct error){0}) || !ran)
         return false;
-    *status = repetition.runs.status
-                  ?: (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
+    *status = runs.status;
+    if (!*status && repetition.whole)
+        *status = (int)limits_test(&options->limits, NULL, repetition.whole, STATUS_OK);
     return true;
 }

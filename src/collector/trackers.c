@@ -8,7 +8,8 @@
 
 /* A tracker takes on only those whom the earlier ones of its kind have left. */
 static const struct tracker_type *const types[TRACKER_TYPE_COUNT] = {
-    &switch_tracker, &proc_tracker, &cgroup_tracker, &irq_tracker, &profile_tracker};
+    &switch_tracker, &proc_tracker,    &cgroup_tracker,
+    &irq_tracker,    &profile_tracker, &region_tracker};
 
 static bool is_wanted(const struct trackers *all, enum breakdown_kind kind)
 {
@@ -69,6 +70,8 @@ static struct breakdown_sum *end_breakdown(struct trackers *all, enum breakdown_
         if (all->open[i] && types[i]->kind == kind) {
             types[i]->end_interval(all->open[i], end, sum);
             is_finished &= !types[i]->finishes_later;
+            if (all->open[i]->has_nothing_yet)
+                return NULL;
         }
     }
     open->sum = breakdown_sum_for_storing(kind);

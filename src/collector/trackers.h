@@ -6,7 +6,7 @@
 #include "percore/source/tracker.h"
 
 enum {
-    TRACKER_TYPE_COUNT = 5,
+    TRACKER_TYPE_COUNT = 6,
 };
 
 /* The breakdown of one kind that is being filled. */

@@ -69,7 +69,7 @@ size_t group_find_metric(const struct group *group, const char *name)
 
 struct group *group_custom(struct arena *arena)
 {
-    struct group *const group = group_new(arena, "CUSTOM");
+    struct group *const group = group_new(arena, CUSTOM_GROUP);
 
     group->summary = "The events and metrics of the command line";
     group->custom = true;

@@ -217,7 +217,9 @@ const struct table *baseline_key_changes(struct baseline *baseline, struct arena
     const struct bound_group *const group =
         schema_find_group(baseline->to.schema, table->group->group->name);
     const struct key_window *const windows =
-        group || table->by == BY_IRQ ? key_windows_of(baseline, history, group, table->by) : NULL;
+        group || table->by == BY_IRQ
+            ? key_windows_of(baseline, history, group, key_request_source(request))
+            : NULL;
     struct key *const keys = ARENA_NEW(arena, struct key, table->column_count);
     struct key_table_request same_keys = *request;
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-const char *const by_names[BY_COUNT] = {"cpu",    "core", "cache",   "node",    "socket",
-                                        "type",   "all",  "thread",  "process", "command",
-                                        "cgroup", "irq",  "function"};
+const char *const by_names[BY_COUNT] = {
+    "cpu",     "core",    "cache",  "node", "socket",   "type",   "all",  "thread",
+    "process", "command", "cgroup", "irq",  "function", "region", "rank", "host"};
 
 /* Returns a number below CPU_LIMIT that is the same for all CPUs of one column. */
 static uint32_t column_id(const struct cpu *cpu, enum by by)

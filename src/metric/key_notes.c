@@ -26,6 +26,7 @@ static const char *other_note(struct arena *arena, const struct table *table)
         [BY_THREAD] = {"thread", "threads"},    [BY_PROCESS] = {"process", "processes"},
         [BY_COMMAND] = {"command", "commands"}, [BY_CGROUP] = {"cgroup", "cgroups"},
         [BY_IRQ] = {"source", "sources"},       [BY_FUNCTION] = {"function", "functions"},
+        [BY_REGION] = {"region", "regions"},
     };
     const bool is_sampled = table->by == BY_FUNCTION;
     const char *const causes[OTHER_CAUSE_COUNT] = {
@@ -42,6 +43,7 @@ static const char *other_note(struct arena *arena, const struct table *table)
         [BY_THREAD] = "whose thread is not known",   [BY_PROCESS] = "whose process is not known",
         [BY_COMMAND] = "whose command is not known", [BY_CGROUP] = "in no known cgroup",
         [BY_IRQ] = "whose source is not known",      [BY_FUNCTION] = "whose function is not known",
+        [BY_REGION] = "whose region is not known",
     };
     const struct key_facts *const facts = table->keys;
     const char *list = NULL;
@@ -56,7 +58,7 @@ static const char *other_note(struct arena *arena, const struct table *table)
             list =
                 text_join(arena, list, ", ",
                           arena_printf(arena, "%s %s", amount_text(arena, table, amount),
-                                       i < OTHER_CAUSE_COUNT ? causes[i] : too_coarse[table->by]));
+                                       i < OTHER_CAUSE_COUNT ? causes[i] : too_coarse[table->by] ?: "that is not known"));
     }
     return list ? arena_printf(arena, "Under other: %s.", list) : NULL;
 }
@@ -94,7 +96,8 @@ static const char *nameless_note(struct arena *arena, const struct table *table)
     size_t count = 0;
 
     for (size_t i = 0; i < table->column_count && count < MOST_NAMED_FILES; i++)
-        if (table->columns[i].key->function && table->columns[i].key->function->is_nameless)
+        if (table->by == BY_FUNCTION && table->columns[i].key->function &&
+            table->columns[i].key->function->is_nameless)
             named[count++] = table->columns[i].key->function;
     for (size_t i = 0; i < count; i++) {
         const char *files = NULL, *const reason = named[i] ? named[i]->detail : NULL;
@@ -120,7 +123,18 @@ size_t table_keys_notes(struct arena *arena, const struct table *table,
     if (!table->keys)
         return 0;
 
+    for (; count < table->keys->notes.count; count++)
+        notes[count] = table->keys->notes.names[count];
+    if (table->pooling[ROW_METRIC])
+        return count;
+
     const char *const all[KEY_NOTE_LIMIT] = {
+        table->keys->left_open ? arena_printf(arena, "Left open, so that call is not counted: %s.",
+                                              table->keys->left_open)
+                               : NULL,
+        table->keys->never_begun ? arena_printf(arena, "Ended, but never begun in that thread: %s.",
+                                                table->keys->never_begun)
+                                 : NULL,
         other_note(arena, table),
         estimate_note(arena, table),
         table->keys->uncovered_ns ? arena_printf(arena, "The breakdown lacks %.3f s of the window.",

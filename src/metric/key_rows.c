@@ -41,7 +41,7 @@ static struct cell total_of_cpus(const struct key_counts *counts, enum row_kind 
                                  struct key_row row)
 {
     /* What the CPUs counted is not the Total of only some of those who ran there. */
-    if (counts->is_sampled && !counts->is_whole)
+    if (counts->is_in_region || (counts->is_sampled && !counts->is_whole))
         return (struct cell){.absence = ABSENT_SHARED};
     if (row.of_cpus == NOT_IN_GROUP ||
         (row.attribution == ATTRIBUTION_UNTRACKED && !counts->is_whole))
@@ -183,6 +183,8 @@ static struct input_sum sum_column(const struct row_plan *plan, const struct key
     struct input_sum sum = empty_sum(plan, inputs);
 
     sum.tallies = column->tallies;
+    if (plan->counts->is_of_regions)
+        sum.inputs[INPUT_TIME] = seconds_from_ns(column->elapsed_ns);
     for (size_t type = 0; type < layout->machine->core_type_count; type++)
         add_type(&sum, &plan->terms.types[type], column->tallies + type * layout->slot_count,
                  column->key.key.kind == KEY_IDLE);
@@ -318,10 +320,12 @@ static struct input_sum sum_total(struct row_plan plan)
     plan.is_of_total = true;
 
     const struct key_counts *const counts = plan.counts;
-    const struct key_column all = {{.key.kind = KEY_OTHER}, counts->all_keys};
+    const struct key_column all = {{.key.kind = KEY_OTHER}, counts->all_keys, counts->elapsed_ns};
     const size_t count = counts->column_count;
     struct input_sum total = sum_column(&plan, &all, NULL);
 
+    if (counts->lacks_total && plan.metric->event_count)
+        total.absence = ABSENT_NOT_COUNTED;
     if (count && counts->columns[count - 1].key.key.kind == KEY_IDLE)
         add_idle(&plan, &total, &counts->columns[count - 1]);
     return total;
@@ -368,6 +372,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
     if (key.attribution == ATTRIBUTION_OWN) {
         *total = total_cell(plan);
         sum = empty_sum(&plan, sum.inputs);
+        if (counts->is_of_regions)
+            sum.inputs[INPUT_TIME] = 0;
         row->unseen = cell_of(&plan, &sum);
     }
     arena_free(&scratch);
@@ -411,7 +417,8 @@ const double *key_rows_calibrate(struct arena *arena, const struct key_counts *c
     double *const factors = ARENA_NEW(arena, double, group->bound.event_count);
     struct arena scratch = {0};
 
-    if (!counts->is_whole || counts->watched_ns != counts->length_of_cpus_ns)
+    if (!counts->is_whole || counts->is_of_regions ||
+        counts->watched_ns != counts->length_of_cpus_ns)
         return NULL;
     for (size_t i = 0; i < group->bound.event_count; i++) {
         if (!event_is_tallied(group, i) || group->events[i].quantity != KEY_QUANTITY_COUNT)

@@ -9,6 +9,7 @@
 struct key_column {
     struct folded_key key;
     struct tally *tallies;
+    uint64_t elapsed_ns; /* of regions: its `time` */
 };
 
 /* All that the rows of a table by key are computed from. */
@@ -18,7 +19,9 @@ struct key_counts {
     struct tally_layout layout;
     bool is_timed;   /* The basis is CPU time. */
     bool is_sampled; /* The keys are functions. */
-    bool is_whole;   /* The keys are all that ran on the CPUs. */
+    bool is_of_regions;
+    bool is_in_region; /* Only one region counts. */
+    bool is_whole;     /* The keys are all that ran on the CPUs. */
     uint64_t watched_ns, length_ns;
     uint64_t length_of_cpus_ns; /* It differs if the history lacks a snapshot at either end. */
     size_t cpu_count;
@@ -26,7 +29,9 @@ struct key_counts {
     struct cgroup_counts cgroups;
     const struct key_column *columns;
     size_t column_count;
-    struct tally *all_keys; /* the sum of all columns but `idle` */
+    struct tally *all_keys; /* the sum of all columns but `idle`; by region, the whole command */
+    uint64_t elapsed_ns;    /* of regions: the `time` of the Total */
+    bool lacks_total;       /* By region, the breakdown may not have the whole command. */
     const double *factors;  /* from key_rows_calibrate; or NULL */
 };
 

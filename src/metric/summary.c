@@ -5,10 +5,7 @@
 
 #include "keys/names.h"
 #include "percore/base/number.h"
-
-/* A summary adds this metric for each run whose length is known. */
-#define ELAPSED_TITLE "Elapsed"
-#define ELAPSED_NAME ELAPSED_TITLE " [s]"
+#include "percore/bind/by_key.h"
 
 /* Tools print a spread as a percentage with two decimals, so their 0 may be this much. */
 #define FINEST_PRINTED_SPREAD 0.00005
@@ -190,7 +187,11 @@ static void add_run(struct summary *summary, const struct table *table)
         summary->mode = schema->mode;
     for (size_t i = 0; i < table->finding_count; i++)
         add_finding(summary, &table->findings[i]);
-    if (schema_has_time(schema)) {
+    if (schema_has_time(schema))
+        add_cell(&summary->elapsed, &elapsed, 1, table->run_count);
+    /* Tables of regions, ranks and hosts have such a metric of their own. */
+    if (schema_has_time(schema) &&
+        group_find_metric(table->group->group, ELAPSED_NAME) == NO_METRIC) {
         struct summary_row *const row = find_or_add_row(summary, ROW_METRIC, ELAPSED_NAME);
 
         row->title_bytes = strlen(ELAPSED_TITLE);
@@ -300,7 +301,7 @@ void summary_fill(struct summary *summary, struct table *table)
 {
     summary->table_number++;
 
-    const struct cell elapsed = mean_of(&find_or_add_row(summary, ROW_METRIC, ELAPSED_NAME)->total);
+    const struct cell elapsed = mean_of(&summary->elapsed);
 
     table->run_count = summary->run_count;
     table->to_ns = table->from_ns + (uint64_t)round(elapsed.value * (double)NS_PER_S);

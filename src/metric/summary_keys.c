@@ -33,8 +33,12 @@ static void add_cpus(struct arena *arena, struct summary_key *key, const struct 
         cpu_amounts_add(&key->cpus, key->cpu_amounts, column->cpus.cpus[i], column->cpu_amounts[i]);
 }
 
-static void add_facts(struct key_facts *sum, const struct key_facts *facts)
+static void add_facts(struct arena *arena, struct key_facts *sum, const struct key_facts *facts)
 {
+    if (facts->left_open && !sum->left_open)
+        sum->left_open = arena_strdup(arena, facts->left_open);
+    if (facts->never_begun && !sum->never_begun)
+        sum->never_begun = arena_strdup(arena, facts->never_begun);
     sum->folded_count = MAX(sum->folded_count, facts->folded_count);
     sum->key_count = MAX(sum->key_count, facts->key_count);
     sum->folded += facts->folded;
@@ -100,7 +104,7 @@ const size_t *summary_keys_add(struct arena *arena, struct arena *scratch,
             add_cpus(arena, key, &table->columns[i]);
     }
     if (starts_run && table->keys)
-        add_facts(&keys->facts, table->keys);
+        add_facts(arena, &keys->facts, table->keys);
     keys->run_count += starts_run;
     return column_of_key;
 }

@@ -10,6 +10,9 @@
 /* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
 #define COVERAGE_OF_AN_ESTIMATE 0.9999
 
+const char *const report_type_names[REPORT_TYPE_COUNT] = {
+    [REPORT_SUMMARY] = "summary", [REPORT_INTERVAL] = "interval", [REPORT_RUN] = "run"};
+
 struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
                                      const struct snapshot *to)
 {
@@ -181,7 +184,7 @@ size_t table_variant_at(const struct table *table, size_t metric, size_t column)
 const double *table_inputs(struct arena *arena, const struct table *table, size_t metric,
                            size_t column)
 {
-    if (by_is_key(table->by))
+    if (!table->measurements)
         return table->key_counts ? key_row_inputs(arena, table->key_counts, metric, column) : NULL;
 
     struct evaluator *const evaluator =

@@ -5,6 +5,7 @@
 #include "key_rows.h"
 #include "keys/names.h"
 #include "keys/rank.h"
+#include "keys/regions.h"
 #include "keys/terms.h"
 
 /* A table while it is built. */
@@ -29,9 +30,9 @@ static void choose_cpus(struct builder *builder, const struct key_window *window
     for (size_t i = 0; i < all.count; i++)
         if (!builder->request->cpus || cpuset_has(builder->request->cpus, all.cpus[i]))
             *ARENA_PUSH(builder->arena, cpus->cpus, cpus->count) = all.cpus[i];
-    builder->filter =
-        (struct key_filter){builder->request->of_workload ? SCOPE_TASK : schema->scope,
-                            cpuset_from_list(cpus), .within = builder->request->within};
+    builder->filter = (struct key_filter){
+        builder->request->of_workload ? SCOPE_TASK : schema->scope, cpuset_from_list(cpus),
+        .within = builder->request->within, builder->request->region};
 
     const struct cpuset rest = cpuset_difference(&schema->machine->online, &builder->filter.cpus);
 
@@ -55,6 +56,7 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
     const struct schema *const schema = window->to.schema;
     const struct breakdown *const breakdown = window->breakdown;
     const enum by by = builder->request->by;
+    const bool is_of_regions = breakdown->kind == BREAKDOWN_REGIONS;
 
     *builder->counts = (struct key_counts){
         .schema = schema,
@@ -64,7 +66,10 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
         .layout = tally_layout_new(builder->arena, schema, breakdown->kind),
         .is_timed = by != BY_IRQ,
         .is_sampled = by == BY_FUNCTION,
-        .is_whole = !builder->request->within && !builder->request->of_workload,
+        .is_of_regions = is_of_regions,
+        .is_in_region = builder->request->region,
+        .is_whole = !builder->request->within &&
+                    (is_of_regions ? schema->scope == SCOPE_TASK : !builder->request->of_workload),
         .watched_ns = breakdown->watched_ns,
         .length_ns = breakdown->period.to_ns - breakdown->period.from_ns,
         .length_of_cpus_ns = window->to.time_ns - window->from.time_ns,
@@ -78,6 +83,13 @@ static void prepare_counts(struct builder *builder, const struct key_window *win
     builder->table->of_cpus = table_of_cpus(builder, window, group);
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
         builder->counts->rows_of_cpus[kind] = builder->table->of_cpus->rows[kind];
+}
+
+static struct key_column column_of(const struct builder *builder, size_t key, struct tally *tallies)
+{
+    return (struct key_column){
+        builder->fold.keys[key], tallies,
+        builder->counts->is_of_regions ? regions_elapsed_ns(&builder->fold, key) : 0};
 }
 
 /* Appends the names of a table's rows: the events, and then the metrics. */
@@ -100,10 +112,11 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
     size_t count = 0;
 
     for (size_t i = 0; i < group_count && request->sort; i++)
-        list_row_names(
-            &arena,
-            &bind_by_key(&arena, schema, &groups[i], key_breakdown_kind(request->by), NULL)->bound,
-            &names, &count);
+        list_row_names(&arena,
+                       &bind_by_key(&arena, schema, &groups[i],
+                                    key_breakdown_kind(key_request_source(request)), NULL)
+                            ->bound,
+                       &names, &count);
 
     const bool is_known = !request->sort || row_name_find(names, count, request->sort, error);
 
@@ -129,7 +142,7 @@ static const struct cell *cells_of_all_keys(struct builder *builder, enum row_ki
             terms_lay_out(counts.group, group->metrics[it].events[i], &counts.layout);
     counts.all_keys = tallies_new(scratch, &counts.layout);
     for (size_t key = 0; key < fold->count; key++) {
-        columns[key] = (struct key_column){fold->keys[key], tallies_new(scratch, &counts.layout)};
+        columns[key] = column_of(builder, key, tallies_new(scratch, &counts.layout));
         tallies_take(&counts.layout, fold, key, columns[key].tallies);
         if (key != FOLDED_IDLE)
             tallies_add(&counts.layout, counts.all_keys, columns[key].tallies);
@@ -274,8 +287,7 @@ static void build_columns(struct builder *builder)
     for (size_t i = 0; i < count; i++) {
         const size_t key = builder->order[i];
 
-        kept[i] = (struct key_column){builder->fold.keys[key],
-                                      key == FOLDED_OTHER ? other : tallies_new(arena, layout)};
+        kept[i] = column_of(builder, key, key == FOLDED_OTHER ? other : tallies_new(arena, layout));
         if (key != FOLDED_OTHER)
             tallies_take(layout, &builder->fold, key, kept[i].tallies);
         builder->facts->estimates |= tallies_estimates(layout, kept[i].tallies);
@@ -292,6 +304,21 @@ static void build_columns(struct builder *builder)
     builder->counts->columns = kept;
     builder->table->columns = columns;
     builder->table->column_count = builder->counts->column_count = count;
+}
+
+/* Regions may overlap, so their sum means nothing. Their Total is the whole command. */
+static void choose_total_of_regions(struct builder *builder)
+{
+    struct key_counts *const counts = builder->counts;
+
+    if (counts->is_in_region) {
+        counts->elapsed_ns = regions_elapsed_ns(&builder->fold, ALL_KEYS);
+        return;
+    }
+    counts->elapsed_ns = counts->watched_ns;
+    counts->lacks_total = builder->fold.breakdown->item_count &&
+                          builder->fold.keys[FOLDED_WHOLE_COMMAND].first_item == NO_ITEM;
+    tallies_take(&counts->layout, &builder->fold, FOLDED_WHOLE_COMMAND, counts->all_keys);
 }
 
 static void build_rows(struct arena *arena, struct table *table)
@@ -313,21 +340,23 @@ static void build_rows(struct arena *arena, struct table *table)
     }
 }
 
-struct table *table_keys_of_window(struct arena *arena, const struct key_window *window,
-                                   const struct bound_group *group,
-                                   const struct key_table_request *request)
+static struct table *build_by_key(struct arena *arena, const struct key_window *window,
+                                  const struct bound_group *group,
+                                  const struct key_table_request *request)
 {
     struct builder builder = {arena, .request = request, ARENA_NEW(arena, struct table, 1),
                               ARENA_NEW(arena, struct key_facts, 1),
                               ARENA_NEW(arena, struct key_counts, 1)};
 
-    *builder.table = (struct table){.schema = window->to.schema,
-                                    .by = request->by,
-                                    .from_ns = window->breakdown->period.from_ns,
-                                    .to_ns = window->breakdown->period.to_ns,
-                                    .run_count = 1,
-                                    .keys = builder.facts,
-                                    .key_counts = builder.counts};
+    *builder.table =
+        (struct table){.schema = window->to.schema,
+                       .by = request->by,
+                       .region = request->region ? arena_strdup(arena, request->region) : NULL,
+                       .from_ns = window->breakdown->period.from_ns,
+                       .to_ns = window->breakdown->period.to_ns,
+                       .run_count = 1,
+                       .keys = builder.facts,
+                       .key_counts = builder.counts};
     *builder.facts = (struct key_facts){.sort_kind = ROW_METRIC, .ascending = request->ascending};
     choose_cpus(&builder, window);
     prepare_counts(&builder, window, group);
@@ -340,10 +369,58 @@ struct table *table_keys_of_window(struct arena *arena, const struct key_window 
         order_by_rank(&builder);
     gather_facts(&builder, window);
     build_columns(&builder);
+    if (builder.counts->is_of_regions)
+        choose_total_of_regions(&builder);
     builder.counts->factors = key_rows_calibrate(arena, builder.counts);
     build_rows(arena, builder.table);
+    if (builder.counts->is_of_regions) {
+        regions_find_misuse(arena, &builder.fold, builder.facts);
+        builder.table->rows[ROW_METRIC][REGION_CALLS].stats[STAT_TOTAL] =
+            (struct cell){.value = (double)regions_call_count(&builder.fold), .coverage = 1};
+    }
     arena_free(&builder.scratch);
     return builder.table;
+}
+
+/* Each column is the Total of the region on that column's CPUs. */
+static struct table *build_by_cpus(struct arena *arena, const struct key_window *window,
+                                   const struct bound_group *group,
+                                   const struct key_table_request *request)
+{
+    struct key_table_request part = {BY_REGION, .region = request->region};
+    struct table *const table = build_by_key(arena, window, group, &part);
+
+    part.binding = table->key_counts->group;
+    table->by = request->by;
+    table->key_counts = NULL;
+    table->columns = ARENA_NEW(arena, struct column, table->cpus.count);
+    table->column_count =
+        columns_build(arena, table->schema, &table->cpus, table->by, table->columns,
+                      ARENA_NEW(arena, size_t, table->cpus.count));
+    TABLE_EACH_ROW(row, table)
+        row->cells = ARENA_NEW(arena, struct cell, table->column_count);
+    for (size_t column = 0; column < table->column_count; column++) {
+        const struct cpuset cpus = cpuset_from_list(&table->columns[column].cpus);
+        struct arena scratch = {0};
+
+        part.cpus = &cpus;
+        const struct table *const own = build_by_key(&scratch, window, group, &part);
+
+        for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+            for (size_t i = 0; i < table->row_count[kind]; i++)
+                table->rows[kind][i].cells[column] = own->rows[kind][i].stats[STAT_TOTAL];
+        arena_free(&scratch);
+    }
+    TABLE_EACH_ROW(row, table)
+        row_summarise_columns(row, table->column_count);
+    return table;
+}
+
+struct table *table_keys_of_window(struct arena *arena, const struct key_window *window,
+                                   const struct bound_group *group,
+                                   const struct key_table_request *request)
+{
+    return (by_is_key(request->by) ? build_by_key : build_by_cpus)(arena, window, group, request);
 }
 
 struct table *table_keys_build(struct arena *arena, const struct history *history,
@@ -353,7 +430,7 @@ struct table *table_keys_build(struct arena *arena, const struct history *histor
     struct arena scratch = {0};
     struct key_window taken;
     struct table *const table =
-        key_window_take(&scratch, history, window, group, request->by, &taken)
+        key_window_take(&scratch, history, window, group, key_request_source(request), &taken)
             ? table_keys_of_window(arena, &taken, group, request)
             : NULL;
 

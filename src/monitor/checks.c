@@ -123,6 +123,7 @@ bool check_tracked(const struct monitor *monitor, enum breakdown_kind kind, stru
         [BREAKDOWN_TASKS] = "cannot tell who runs: neither perf_event nor /proc shows the tasks",
         [BREAKDOWN_IRQS] = "cannot tell the sources of interrupts: /proc/interrupts is unreadable",
         [BREAKDOWN_FUNCTIONS] = "cannot sample functions: ",
+        [BREAKDOWN_REGIONS] = "cannot measure regions: ",
     };
     struct error cause = {0};
 

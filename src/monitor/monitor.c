@@ -8,6 +8,7 @@
 
 #include "cgroup.h"
 #include "checks.h"
+#include "markers.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/catalog/metrics/group.h"
@@ -267,6 +268,7 @@ void monitor_stop(struct monitor *monitor)
             note("missed %ju of %ju samples; their counts are in the longer intervals that follow",
                  (uintmax_t)record.missed, (uintmax_t)(record.taken + record.missed));
         follow_samples(monitor);
+        markers_note_losses(monitor);
         monitor->status = check_ended_run(monitor);
     }
     monitor->sampler = NULL;
@@ -305,6 +307,7 @@ void monitor_close(struct monitor *monitor)
     breakdown_log_free(monitor->breakdowns);
     catalog_free(monitor->catalog);
     cgroup_close(&monitor->target);
+    region_memory_free(monitor->target.regions);
     if (monitor->signals.fd >= 0)
         close(monitor->signals.fd);
     arena_free(&monitor->arena);

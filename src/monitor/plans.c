@@ -89,6 +89,7 @@ static struct schema *make_schema(struct monitor *monitor)
         .start_unix_s = monitor->plan ? monitor->plan->schema->start_unix_s : 0,
         .command = monitor->settings.command,
         .label = "",
+        .rank = monitor->plan ? monitor->plan->schema->rank : mpi_rank_read(&monitor->arena),
         .scope = monitor->target.scope,
         .mode = monitor->target.mode,
         .target = target_describe(monitor),
@@ -229,7 +230,10 @@ static bool polled_cpus_changed(struct monitor *monitor)
 void plans_update(struct monitor *monitor, uint32_t sampler_events)
 {
     const bool retry = monitor->retry_ns && clock_now_ns() >= monitor->retry_ns;
-    const bool repack = (sampler_events & SAMPLER_STARVED) && clock_now_ns() >= monitor->repack_ns;
+    /* Threads with markers may hold the counters on purpose, and no packing would change that. */
+    const bool repack = (sampler_events & SAMPLER_STARVED) &&
+                        clock_now_ns() >= monitor->repack_ns &&
+                        !monitor->settings.regions.is_read_at_end;
     const bool has_new_cgroup = monitor->target.cgroup_path && cgroup_reopen(&monitor->target);
     struct error error;
 

@@ -25,6 +25,8 @@ static bool open_recorder(struct monitor *monitor, struct error *error)
     const char *const path = monitor->settings.record_path;
     struct error refusal;
 
+    if (monitor->settings.appends_recording)
+        return (monitor->recorder = recorder_open_next(path, error)) != NULL;
     while (!(monitor->recorder = recorder_open(path, monitor->settings.overwrite, &refusal))) {
         if (errno != ENXIO || !is_fifo(path))
             return error_set(error, refusal.status, "%s", refusal.text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cgroup.h"
+#include "markers.h"
 #include "percore/machine/expression.h"
 #include "percore/source/perf/access.h"
 
@@ -107,10 +108,12 @@ bool target_prepare(struct monitor *monitor, struct error *error)
     /* The CPUs of a --sysroot are not this machine's, so nothing is pinned to them. */
     const bool pins = cpuset_count(&monitor->pinned) && !sysroot_is_set();
     const struct thread_pinning pinning = {monitor->pin_order, settings->skip_mask};
-    const struct launch launch = {settings->command, settings->command_io, &monitor->saved_state,
-                                  pins ? &monitor->pinned : NULL,
-                                  pins && settings->pin_threads ? &pinning : NULL};
+    struct launch launch = {settings->command, settings->command_io, &monitor->saved_state,
+                            pins ? &monitor->pinned : NULL,
+                            .thread_pinning = pins && settings->pin_threads ? &pinning : NULL};
 
+    if (!markers_prepare(monitor, &launch, error))
+        return false;
     monitor->command = workload_prepare(&launch, error);
     monitor->signals.command = monitor->command;
     if (monitor->command && !monitor->attached) {
@@ -184,6 +187,11 @@ bool target_choose_scope(struct monitor *monitor, struct error *error)
     const bool may_be_task =
         settings->scope == SCOPE_TASK || (!settings->scope_named && settings->command);
 
+    if (!availability.absence && !settings->mode_named && markers_need_user_mode(monitor)) {
+        monitor->target.mode = MODE_USER;
+        monitor->warning = "Counting only user mode: the command counts its regions itself, with "
+                           "your rights; --as-root counts the kernel too";
+    }
     if (!availability.absence || ((settings->passive || sysroot_is_set()) && !settings->mode_named))
         return true;
 

@@ -7,6 +7,7 @@
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
+#include "percore/metric/pooling/pooling.h"
 #include "percore/metric/table_keys.h"
 #include "percore/metric/tree.h"
 
@@ -56,11 +57,6 @@ static json_t *from_cpus(const struct cpu_list *list)
 
 static json_t *from_key(const struct page *page, const struct key *key)
 {
-    static const char *const kind_names[KEY_KIND_COUNT] = {
-        [KEY_THREAD] = "thread", [KEY_PROCESS] = "process", [KEY_COMMAND] = "command",
-        [KEY_CGROUP] = "cgroup", [KEY_OTHER] = "other",     [KEY_IDLE] = "idle",
-        [KEY_IRQ] = "irq",       [KEY_SOFTIRQ] = "softirq", [KEY_FUNCTION] = "function",
-    };
     const bool has_pid = key->kind == KEY_THREAD || key->kind == KEY_PROCESS;
     json_t *const object = json_object();
 
@@ -69,11 +65,15 @@ static json_t *from_key(const struct page *page, const struct key *key)
         from_text(page, key->kind == KEY_THREAD    ? key->name
                         : key->kind == KEY_PROCESS ? key->command
                                                    : key_column_name(page->arena, key)));
-    set(object, "kind", json_string(kind_names[key->kind]));
+    set(object, "kind", json_string(key_kind_names[key->kind]));
     if (key->kind == KEY_THREAD)
         set(object, "tid", json_integer(key->tid));
     if (has_pid)
         set(object, "pid", json_integer(key->pid));
+    if (key->kind == KEY_RANK)
+        set(object, "rank", json_integer(key->rank));
+    if (key->kind == KEY_RANK || key->kind == KEY_HOST)
+        set(object, "host", from_text(page, key->name));
     if (key->command && *key->command)
         set(object, "command", from_text(page, key->command));
     if (key->cgroup && *key->cgroup)
@@ -149,9 +149,32 @@ static void describe_node(const struct page *page, size_t metric, json_t *object
         append(flagged, json_boolean(flags[i]));
     set(object, "parent", json_from_text(page->arena, table_node(page->table, metric)->parent));
     set(object, "flagged", flagged);
+    set(object, "threshold",
+        from_text(page,
+                  formula_format(page->arena, table_node(page->table, metric)->threshold, NULL)));
 }
 
-static json_t *from_row(const struct page *page, enum row_kind kind, size_t index)
+static void describe_pooling(const struct page *page, const struct row_pooling *pooling,
+                             enum row_kind kind, json_t *object)
+{
+    if (kind == ROW_EVENT || pooling->aggregation != AGGREGATE_NONE)
+        set(object, "aggregation", json_string(aggregation_names[pooling->aggregation]));
+    if (pooling->is_level)
+        set(object, "level", json_true());
+    if (!pooling->formula)
+        return;
+
+    json_t *const inputs = json_object();
+
+    for (size_t i = 0; i < pooling->input_count; i++)
+        set(inputs, text_valid(page->arena, pooling->inputs[i].name),
+            json_real(pooling->inputs[i].value) ?: json_null());
+    set(object, "formula", from_text(page, pooling->formula));
+    set(object, "inputs", inputs);
+}
+
+static json_t *from_row(const struct page *page, enum row_kind kind, size_t index,
+                        const struct row_pooling *pooling)
 {
     const struct row *const row = &page->table->rows[kind][index];
     json_t *const object = json_object();
@@ -171,7 +194,7 @@ static json_t *from_row(const struct page *page, enum row_kind kind, size_t inde
     set(object, "name", from_text(page, row->name));
     if (kind == ROW_EVENT)
         set(object, "counter", from_text(page, row->counter));
-    if (kind == ROW_METRIC && row_hides_unit(row))
+    if (kind == ROW_METRIC ? row_hides_unit(row) : row->label.unit && *row->label.unit)
         set(object, "unit", from_text(page, row->label.unit));
     if (kind == ROW_METRIC && table_node(page->table, index))
         describe_node(page, index, object);
@@ -184,6 +207,11 @@ static json_t *from_row(const struct page *page, enum row_kind kind, size_t inde
         set(object, "samples", from_samples(page->table, row));
     for (size_t i = 0; i < STAT_COUNT; i++)
         set(object, stat_keys[i], from_cell(&row->stats[i], kind));
+    if (total->absence)
+        set(object, "total_absent", json_string(absence_names[total->absence]));
+    else
+        set(object, "total_coverage", json_real(total->coverage));
+    describe_pooling(page, pooling, kind, object);
     if (page->table->run_count > 1)
         set(object, "spread",
             total->absence || isnan(total->spread) ? json_null() : json_real(total->spread));
@@ -230,12 +258,42 @@ static void describe_run(const struct page *page, json_t *line)
     set(line, "type", json_string(page->type_name));
     set(line, "host",
         *schema->machine->host ? from_text(page, schema->machine->host) : json_null());
+    set(line, "rank", schema->rank ? json_integer(schema->rank->number) : json_null());
+    if (schema->rank && schema->rank->count)
+        set(line, "ranks", json_integer(schema->rank->count));
     set(line, "start", schema->start_unix_s != 0 ? json_real(schema->start_unix_s) : json_null());
     set(line, "command", schema->origin && !schema->command ? json_null() : from_command(page));
     set(line, "label", from_text(page, schema->label));
     set(line, "runs", from_run_count(page->table->run_count));
     if (schema->origin)
         set(line, "tool", from_text(page, schema->origin->tool));
+}
+
+/* Another tool's output does not tell the whole topology. */
+static json_t *from_topology(const struct page *page)
+{
+    static const char *const keys[] = {"cpu", "core", "cache", "node", "socket", "type"};
+    const struct schema *const schema = page->table->schema;
+    const struct cpuset cpus = cpuset_from_list(&page->table->cpus);
+    json_t *const topology = json_object();
+
+    set(topology, "name", from_text(page, schema->machine->name));
+    if (schema->origin)
+        return topology;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        set(topology, keys[i], json_array());
+    CPUSET_EACH(number, &cpus) {
+        const struct cpu *const cpu = &schema->machine->cpus[number];
+        const uint32_t ids[] = {number, cpu->core, cpu->cache, cpu->node, cpu->socket};
+
+        for (size_t i = 0; i < COUNT_OF(ids); i++)
+            append(json_object_get(topology, keys[i]), i == 0 || (cpu->known && ids[i] != NO_NODE)
+                                                           ? json_integer(ids[i])
+                                                           : json_null());
+        append(json_object_get(topology, "type"),
+               from_text(page, schema->machine->core_types[cpu->type].name));
+    }
+    return topology;
 }
 
 static void describe_table(const struct page *page, json_t *line)
@@ -252,16 +310,21 @@ static void describe_table(const struct page *page, json_t *line)
     set(line, "group", from_text(page, table->group->group->name));
     set(line, "time", from_time(schema, table->to_ns));
     set(line, "seconds", from_time(schema, table->to_ns - table->from_ns));
+    if (table->run_count > 1)
+        set(line, "seconds_spread", json_real(table->time_spread) ?: json_null());
     set(line, "scope", from_scope(schema->scope));
+    set(line, "target", from_text(page, schema->target));
+    if (table->region)
+        set(line, "region", from_text(page, table->region));
     set(line, "mode",
         schema->mode == MODE_UNKNOWN ? json_null() : json_string(mode_names[schema->mode]));
     set(line, "by", json_string(by_names[table->by]));
     set(line, "columns", columns);
     set(line, "cpus", cpus);
-    if (by_is_key(table->by)) {
+    if (by_is_key(table->by))
         set(line, "keys", from_key_columns(page));
+    if (table->keys)
         set(line, "notes", from_notes(page));
-    }
 }
 
 /* jansson escapes every control character but DEL. */
@@ -284,15 +347,18 @@ void json_write_table(const struct page *page)
     describe_run(page, line);
     describe_table(page, line);
     for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+        const struct row_pooling *const pooling = table_pooling(page->arena, table, kind);
         json_t *const rows = json_array();
 
         for (size_t i = 0; i < table->row_count[kind]; i++)
-            append(rows, from_row(page, kind, i));
+            append(rows, from_row(page, kind, i, &pooling[i]));
         set(line, kind == ROW_EVENT ? "events" : "metrics", rows);
     }
     for (size_t i = 0; i < table->finding_count; i++)
         append(findings, from_finding(page, &table->findings[i]));
     set(line, "findings", findings);
+    if (page->is_first || page->type != REPORT_INTERVAL)
+        set(line, "topology", from_topology(page));
     json_write_line(line, page->stream);
     json_decref(line);
 }

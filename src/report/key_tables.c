@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "footnotes.h"
 #include "percore/base/text.h"
+#include "percore/bind/by_key.h"
 #include "percore/metric/key_shares.h"
 #include "style.h"
 
@@ -15,6 +17,7 @@ enum {
 static const char *const key_titles[BY_COUNT] = {
     [BY_THREAD] = "Thread", [BY_PROCESS] = "Process", [BY_COMMAND] = "Command",
     [BY_CGROUP] = "Cgroup", [BY_IRQ] = "Source",      [BY_FUNCTION] = "Function",
+    [BY_REGION] = "Region", [BY_RANK] = "Rank",       [BY_HOST] = "Host",
 };
 
 /* The table is turned: its rows, which are called fields here, become the grid's columns. */
@@ -28,12 +31,19 @@ struct key_grid {
     const char *only_totals;    /* lists the rows that no key has a value in; or NULL */
 };
 
+/* These come before any event. */
+static size_t own_metric_count(const struct table *table)
+{
+    return MIN(table->row_count[ROW_METRIC],
+               table->by == BY_REGION || table->region ? (size_t)REGION_METRIC_COUNT : 1);
+}
+
 /* A group's events would take several screens, so they show only if they are named or alone. */
 static bool shows_events(const struct table *table)
 {
-    return table->by != BY_IRQ &&
-           (table->group->group->custom || table->row_count[ROW_METRIC] == 1 ||
-            table->keys->sort_kind == ROW_EVENT);
+    return table->by != BY_IRQ && (table->group->group->custom ||
+                                   table->row_count[ROW_METRIC] == own_metric_count(table) ||
+                                   table->keys->sort_kind == ROW_EVENT);
 }
 
 static void add_fields(struct key_grid *keys, enum row_kind kind, size_t first, size_t end)
@@ -176,10 +186,10 @@ void key_tables_write(const struct page *page)
     struct key_grid keys = {{page->arena, .label_count = 1, .is_list = true}, .table = table};
     struct name_list notes = {0};
 
-    add_fields(&keys, ROW_METRIC, 0, 1);
+    add_fields(&keys, ROW_METRIC, 0, own_metric_count(table));
     if (shows_events(table))
         add_fields(&keys, ROW_EVENT, 0, table->row_count[ROW_EVENT]);
-    add_fields(&keys, ROW_METRIC, 1, table->row_count[ROW_METRIC]);
+    add_fields(&keys, ROW_METRIC, own_metric_count(table), table->row_count[ROW_METRIC]);
     if (table->by == BY_IRQ && table->run_count <= 1)
         keys.counted_cpus = cpuset_from_list(&table->cpus);
     if (table->by == BY_FUNCTION) {
@@ -194,6 +204,8 @@ void key_tables_write(const struct page *page)
     for (size_t i = 0; i < table->column_count; i++)
         add_key(&keys, i);
     add_stats(&keys);
+    if (table->by == BY_REGION && !table->region)
+        footnote_add(page->arena, &notes, "Total", "the whole command, since regions may overlap");
     footnote_add(page->arena, &notes, "Only in Total", keys.only_totals);
     if (shows_events(table))
         notes = footnotes_append(page->arena, notes, table, ROW_EVENT);

@@ -211,7 +211,7 @@ static void add_tables(struct exposition *exposition, const struct table *whole,
     add_sample(&export, &info, labels_of_info(&export.context), 1);
     if (schema_has_time(whole->schema))
         add_sample(&export, &seconds, "", seconds_from_ns(whole->to_ns - whole->from_ns));
-    if (by_is_key(last->by))
+    if (by_is_key(last->by) && !by_is_file(last->by))
         add_amounts_of_keys(&export);
     for (size_t i = 0; i < last->row_count[ROW_EVENT]; i++)
         add_event(&export, i);

@@ -109,6 +109,8 @@ struct label_context label_context_new(struct arena *arena, const struct table *
         context.of_run = with(&context, context.of_run, "mode", mode_names[schema->mode]);
     if (by_is_key(table->by))
         context.of_run = with(&context, context.of_run, "by", by_names[table->by]);
+    if (table->region && table->by != BY_REGION)
+        context.of_run = with(&context, context.of_run, "region", table->region);
     context.of_run = with(&context, context.of_run, "run", schema->label);
     return context;
 }

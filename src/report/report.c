@@ -85,7 +85,6 @@ static const char *expand_code(struct arena *arena, char code)
 {
     static const char *const jobs[] = {"PBS_JOBID",     "SLURM_JOB_ID", "SLURM_JOBID",
                                        "LOADL_STEP_ID", "LSB_JOBID",    NULL};
-    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID", NULL};
     struct utsname system = {0};
 
     switch (code) {
@@ -97,7 +96,7 @@ static const char *expand_code(struct arena *arena, char code)
     case 'j':
         return first_variable(jobs);
     case 'r':
-        return first_variable(ranks);
+        return mpi_rank_text() ?: "X";
     case '%':
         return "%";
     default:
@@ -152,11 +151,8 @@ static void write_page(struct report *report, void (*writer)(const struct page *
 
 void report_write(struct report *report, const struct table *table, enum report_type type)
 {
-    static const char *const type_names[] = {
-        [REPORT_SUMMARY] = "summary", [REPORT_INTERVAL] = "interval", [REPORT_RUN] = "run"};
-
     write_page(report, output_formats[report->format].write_table,
-               (struct page){.table = table, .type = type, .type_name = type_names[type]});
+               (struct page){.table = table, .type = type, .type_name = report_type_names[type]});
 }
 
 void report_write_comparison(struct report *report, const struct comparison *comparison)

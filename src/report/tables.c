@@ -179,13 +179,14 @@ static const char *describe_subject(const struct page *page)
 
     if (table->by == BY_IRQ)
         return "Interrupts by source";
-    if (!by_is_key(table->by))
-        return arena_printf(page->arena, "Group %td: %s", table->group - schema->groups + 1, name);
-    /* A table by key has a copy of its group. */
-    while (number < schema->group_count &&
-           strcmp(schema->groups[number - 1].group->name, name) != 0)
+    /* A table that is made of a breakdown has a copy of its group. */
+    while (number < schema->group_count && &schema->groups[number - 1] != table->group &&
+           (table->measurements || strcmp(schema->groups[number - 1].group->name, name) != 0))
         number++;
-    return arena_printf(page->arena, "Group %zu: %s by %s", number, name, by_names[table->by]);
+    return arena_printf(page->arena, "Group %zu: %s%s%s%s%s", number, name,
+                        table->region ? " in the region " : "", table->region ?: "",
+                        by_is_key(table->by) ? " by " : "",
+                        by_is_key(table->by) ? by_names[table->by] : "");
 }
 
 void tables_write(const struct page *page)

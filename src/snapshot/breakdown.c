@@ -3,10 +3,9 @@
 #include "percore/snapshot/key_table.h"
 
 const enum key_quantity breakdown_basis[BREAKDOWN_KIND_COUNT] = {
-    [BREAKDOWN_TASKS] = KEY_TIME_NS,
-    [BREAKDOWN_CGROUPS] = KEY_POLLED_NS,
-    [BREAKDOWN_IRQS] = KEY_INTERRUPTS,
-    [BREAKDOWN_FUNCTIONS] = KEY_TIME_NS,
+    [BREAKDOWN_TASKS] = KEY_TIME_NS,   [BREAKDOWN_CGROUPS] = KEY_POLLED_NS,
+    [BREAKDOWN_IRQS] = KEY_INTERRUPTS, [BREAKDOWN_FUNCTIONS] = KEY_TIME_NS,
+    [BREAKDOWN_REGIONS] = KEY_TIME_NS,
 };
 
 bool key_in_scope(const struct key *key, enum scope scope)

@@ -38,8 +38,9 @@ struct breakdown_sum *breakdown_sum_new(enum breakdown_kind kind, size_t key_lim
 
 struct breakdown_sum *breakdown_sum_for_storing(enum breakdown_kind kind)
 {
-    return breakdown_sum_new(kind, kind == BREAKDOWN_FUNCTIONS ? STORED_FUNCTION_LIMIT
-                                                               : STORED_KEY_LIMIT);
+    const bool is_of_code = kind == BREAKDOWN_FUNCTIONS || kind == BREAKDOWN_REGIONS;
+
+    return breakdown_sum_new(kind, is_of_code ? STORED_CODE_LIMIT : STORED_KEY_LIMIT);
 }
 
 void breakdown_sum_free(struct breakdown_sum *sum)
@@ -192,7 +193,7 @@ static bool fold_into(struct breakdown_sum *sum, struct room room)
         for (enum key_kind kind = 0; kind < KEY_KIND_COUNT; kind++) {
             if (room_fits(room_used(sum), room))
                 return true;
-            if (kind == KEY_OTHER || kind == KEY_IDLE)
+            if (kind == KEY_OTHER || kind == KEY_IDLE || kind == KEY_WHOLE_COMMAND)
                 continue;
 
             uint8_t *const steps = must_have(calloc(sum->result.item_count + 1, 1));

@@ -14,6 +14,7 @@ enum code {
     CODE_NOTHING,
     CODE_NAMED,
     CODE_NAMELESS,
+    CODE_REGION,
     CODE_COUNT,
 };
 
@@ -89,7 +90,8 @@ static const struct function *take_function(struct arena *arena, struct byte_cur
 
 void key_encode(struct byte_buffer *buffer, const struct key *key, const struct key *before)
 {
-    const enum code code = !key->function               ? CODE_NOTHING
+    const enum code code = key->region                  ? CODE_REGION
+                           : !key->function             ? CODE_NOTHING
                            : key->function->is_nameless ? CODE_NAMELESS
                                                         : CODE_NAMED;
 
@@ -108,6 +110,17 @@ void key_encode(struct byte_buffer *buffer, const struct key *key, const struct 
     put_name(buffer, key->name, *key->command ? key->command : before->name);
     if (key->function)
         put_function(buffer, key->function, before->function ?: &no_function);
+    if (key->region) {
+        put_name(buffer, key->region, before->region ?: "");
+        varint_put(buffer, key->lane);
+    }
+}
+
+static bool may_have_code(uint64_t kind, uint64_t code)
+{
+    if (kind == KEY_FUNCTION)
+        return code == CODE_NAMED || code == CODE_NAMELESS;
+    return kind <= KEY_CGROUP || code == (kind == KEY_REGION ? CODE_REGION : CODE_NOTHING);
 }
 
 size_t key_decode(struct arena *arena, struct byte_cursor *cursor, struct key *key)
@@ -119,10 +132,9 @@ size_t key_decode(struct arena *arena, struct byte_cursor *cursor, struct key *k
     const uint64_t owner = head % (1 << CAUSE_SHIFT) >> OWNER_SHIFT;
     size_t bytes = 0;
 
-    cursor->has_failed |= kind >= KEY_KIND_COUNT || owner >= OWNER_COUNT ||
+    cursor->has_failed |= kind > KEY_WHOLE_COMMAND || owner >= OWNER_COUNT ||
                           cause >= (kind == KEY_OTHER ? OTHER_CAUSE_COUNT : 1) ||
-                          code >= CODE_COUNT ||
-                          (kind > KEY_CGROUP && (kind == KEY_FUNCTION) != (code != CODE_NOTHING));
+                          code >= CODE_COUNT || !may_have_code(kind, code);
     if (cursor->has_failed)
         return 0;
     *key =
@@ -138,8 +150,12 @@ size_t key_decode(struct arena *arena, struct byte_cursor *cursor, struct key *k
     key->cgroup = take_name(arena, cursor, before.cgroup, &bytes);
     key->command = take_name(arena, cursor, before.command, &bytes);
     key->name = take_name(arena, cursor, *key->command ? key->command : before.name, &bytes);
-    if (code)
+    if (code == CODE_REGION) {
+        key->region = take_name(arena, cursor, before.region ?: "", &bytes);
+        key->lane = (uint32_t)(varint_take(cursor) % KEY_LANE_LIMIT);
+    } else if (code) {
         key->function = take_function(arena, cursor, before.function ?: &no_function,
                                       code == CODE_NAMELESS, &bytes);
+    }
     return bytes;
 }

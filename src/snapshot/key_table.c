@@ -41,6 +41,7 @@ size_t key_copy(struct arena *arena, struct key *copy, const struct key *origina
     key.command = keep_name(arena, copy->command, key.command, &bytes);
     key.cgroup = keep_name(arena, copy->cgroup, key.cgroup, &bytes);
     key.function = keep_function(arena, copy->function, key.function, &bytes);
+    key.region = key.region ? keep_name(arena, copy->region ?: "", key.region, &bytes) : NULL;
     *copy = key;
     return bytes;
 }

@@ -126,7 +126,7 @@ static bool find_time_of_day(const struct store *store, const struct history *hi
                error_set(error, outside.status, "%s: %s: %s", store->name, option, outside.text);
     *time_ns = found.first_ns;
     /* An end that follows a given start is not in doubt. Other runs are filtered many times. */
-    if (found.second_ns && !earliest_ns && store->recording)
+    if (found.second_ns && !earliest_ns && store->recordings)
         note("%s takes the first %s in %s; for the next, give its date or %.0fs", option, text,
              store->name, seconds_from_ns(found.second_ns));
     return true;

@@ -103,7 +103,7 @@ static bool filter_run(struct store *store, struct run *run, struct error *error
 {
     const struct store_settings *const settings = &store->settings;
 
-    if (store->recording)
+    if (store->recordings)
         return history_filter_run(store, &store->arena, run, error);
     if (!store_has_window(settings) && !store_has_groups(settings))
         return true;
@@ -130,7 +130,7 @@ bool store_filter_runs(struct store *store, struct error *error)
 /* Keeps a run unpacked until the store is closed, and returns its history with its own groups. */
 static const struct history *keep_run(struct store *store, const struct run *run)
 {
-    if (store->recording)
+    if (store->recordings)
         return run->with_own_groups;
 
     struct unpacked_run *const unpacked = unpack_run(run->history);

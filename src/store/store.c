@@ -112,6 +112,11 @@ static bool choose_format(struct store *store, struct error *error)
     return fail_unknown(store, store->input.text, names, error);
 }
 
+static bool fail_empty(const struct store *store, struct error *error)
+{
+    return error_set(error, STATUS_BAD_INPUT, "%s holds no measurement", store->name);
+}
+
 static bool read_text(struct store *store, struct error *error)
 {
     if (!load_text(store, &store->input, error) || !choose_format(store, error))
@@ -119,24 +124,42 @@ static bool read_text(struct store *store, struct error *error)
     if (!store->format->read(store, &store->input, error))
         return error_prefix(error, "%s%s", store->name,
                             text_starts_with(error->text, "line ") ? ", " : ": ");
-    return store->run_count ||
-           error_set(error, STATUS_BAD_INPUT, "%s holds no measurement", store->name);
+    return store->run_count || store->stored_run_count || fail_empty(store, error);
 }
 
-/* A recording is one run. --label is matched against the file's name. */
-static bool read_recording(struct store *store, struct error *error)
+/* A file holds one recording, or one for each run of -r. --label is matched against its name. */
+static bool read_recordings(struct store *store, struct error *error)
 {
-    store->recording = recording_open(store->name, store->input.fd, store->input.size_bytes, error);
-    if (!store->recording)
-        return error_prefix(error, "%s: ", store->name);
-
     const char *const label = store_match_label(store, &store->arena, store->name);
+    struct recording_place place = {store->name, store->input.fd,
+                                    .size_bytes = store->input.size_bytes};
 
     if (store->label_regex && !label)
         note("the name %s does not match --label '%s'", store->name, store->settings.label_pattern);
-    *HEAP_PUSH(store->runs, store->run_count) = (struct run){
-        label ?: history_schema_at(store->recording, 0)->label, .history = store->recording};
+    do {
+        const struct history *const recording = recording_open(&place, error);
+
+        if (!recording && !store->recording_count)
+            return error_prefix(error, "%s: ", store->name);
+        if (!recording) {
+            note("%s: run %zu is not read: %s", store->name, store->recording_count + 1,
+                 error->text);
+            break;
+        }
+        *ARENA_PUSH(&store->arena, store->recordings, store->recording_count) = recording;
+        *HEAP_PUSH(store->runs, store->run_count) =
+            (struct run){label ?: history_schema_at(recording, 0)->label, .history = recording};
+    } while (place.size_bytes);
     return true;
+}
+
+bool store_make_runs(struct store *store, struct error *error)
+{
+    if (store->run_count)
+        return true;
+    if (!store->format->make_runs(store, error))
+        return error_prefix(error, "%s: ", store->name);
+    return store->run_count ? store_filter_runs(store, error) : fail_empty(store, error);
 }
 
 bool store_is_recording(const char *path)
@@ -165,12 +188,13 @@ struct store *store_open_fd(int fd, const char *name, const struct store_setting
 
     const bool has_runs =
         compile_label(store, error) && prepare_input(store, &store->input, error) &&
-        (recording_recognise(store->input.fd, &(uint32_t){0}) ? read_recording(store, error)
+        (recording_recognise(store->input.fd, &(uint32_t){0}) ? read_recordings(store, error)
                                                               : read_text(store, error));
 
     free(store->input.text);
     store->input.text = NULL;
-    if (has_runs && store_filter_runs(store, error))
+    if (has_runs && (store->run_count ? store_filter_runs(store, error)
+                                      : settings->accepts_tables || store_make_runs(store, error)))
         return store;
     store_close(store);
     return NULL;
@@ -195,7 +219,8 @@ void store_close(struct store *store)
         return;
     if (store->label_regex)
         regfree(store->label_regex);
-    recording_close(store->recording);
+    for (size_t i = 0; i < store->recording_count; i++)
+        recording_close(store->recordings[i]);
     if (store->input.fd >= 0)
         close(store->input.fd);
     store_free_runs(store);

@@ -139,6 +139,11 @@ static void show(struct arena *arena, struct session session, const struct histo
     ui->selection.listing.of_workload = !by_is_key(settings->by);
     snprintf(ui->selection.listing.sort, sizeof(ui->selection.listing.sort), "%s",
              settings->sort ?: "");
+    if (settings->region) {
+        const struct key region = key_of_region(settings->region);
+
+        held_key_set(&ui->selection.within_key, &region);
+    }
     ui->top = settings->top;
     ui->no_keys = settings->no_keys;
     ui->warning = settings->warning;

@@ -67,7 +67,7 @@ bool command_changes_identity(const char *name)
     const bool is_ours = !user_sudo_name();
     struct stat file;
 
-    return file_find_program(name, &file) &&
+    return file_find_program(name, (char[PATH_MAX]){0}, &file) &&
            (((file.st_mode & S_ISUID) && !(is_ours && file.st_uid == getuid())) ||
             ((file.st_mode & S_ISGID) && !(is_ours && file.st_gid == getgid())));
 }
@@ -84,7 +84,7 @@ static struct launch_failure execute(const struct launch *launch, char *const *e
     struct stat file;
     /* execvp also gives EACCES for an unreadable folder of PATH. Shells then say "not found". */
     const bool missing = cause == EACCES && !strchr(launch->command[0], '/') &&
-                         !file_find_program(launch->command[0], &file);
+                         !file_find_program(launch->command[0], (char[PATH_MAX]){0}, &file);
 
     return (struct launch_failure){LAUNCH_EXECUTE, missing ? ENOENT : cause};
 }
@@ -98,6 +98,8 @@ void launch_exec(const struct launch *launch, const struct launch_child *child)
     for (int number = 1; number < NSIG; number++)
         signal(number,
                sigismember(&launch->saved_state->ignored_signals, number) == 1 ? SIG_IGN : SIG_DFL);
+    if (launch->kept_fd)
+        fcntl(launch->kept_fd, F_SETFD, 0);
     setrlimit(RLIMIT_NOFILE, &launch->saved_state->open_files);
     if (child->is_traced) {
         /* Yama lets only ancestors trace, and file capabilities make a process undumpable. */

@@ -111,11 +111,31 @@ static bool trace_child(struct workload *workload, struct error *error)
     return tracer > 0;
 }
 
+static char *const *environment_with(struct arena *arena, struct name_list variables)
+{
+    char **entries = NULL;
+    size_t count = 0;
+
+    for (char **entry = user_environment(arena); entry && *entry; entry++) {
+        bool is_replaced = false;
+
+        for (size_t i = 0; i < variables.count; i++)
+            is_replaced |=
+                strncmp(*entry, variables.names[i], strcspn(variables.names[i], "=") + 1) == 0;
+        if (!is_replaced)
+            *ARENA_PUSH(arena, entries, count) = *entry;
+    }
+    for (size_t i = 0; i < variables.count; i++)
+        *ARENA_PUSH(arena, entries, count) = arena_strdup(arena, variables.names[i]);
+    *ARENA_PUSH(arena, entries, count) = NULL;
+    return entries;
+}
+
 static bool prepare(struct workload *workload, const struct launch *launch, struct error *error)
 {
     const struct thread_pinning *const pinning = launch->thread_pinning;
-    struct launch_child child = {.environment = user_environment(&workload->arena),
-                                 .scrollback_fd = -1};
+    struct launch_child child = {
+        .environment = environment_with(&workload->arena, launch->variables), .scrollback_fd = -1};
     struct cpuset first_cpu = {0};
     const struct cpuset *const pin = pinning ? &first_cpu : launch->pin;
 

@@ -8,6 +8,17 @@
 #include "percore/snapshot/breakdown.h"
 
 #define CPU_TIME_NAME "CPU time [s]"
+#define CALLS_NAME "Calls"
+#define ELAPSED_TITLE "Elapsed"
+#define ELAPSED_NAME ELAPSED_TITLE " [s]"
+
+/* The first metrics of a table of regions. */
+enum {
+    REGION_CPU_TIME,
+    REGION_CALLS,
+    REGION_ELAPSED,
+    REGION_METRIC_COUNT,
+};
 
 struct key_group {
     struct bound_group bound; /* It describes the rows of the table. */

@@ -11,6 +11,8 @@ enum {
     GROUP_MEMBER_LIMIT = 1024, /* It applies to events and to metrics separately. */
 };
 
+#define CUSTOM_GROUP "CUSTOM"
+
 /* An fnmatch pattern for LIKWID's counters on numbered uncore boxes, such as MBOX2C1. */
 #define GROUP_BOX_COUNTERS "@(?BOX|MDEV)+([0-9])C[0-9]"
 

@@ -39,6 +39,7 @@ struct summary {
     enum mode mode;
     double start_unix_s; /* That of the first run. */
     uint32_t run_count;  /* It includes the runs behind imported means, or is RUN_COUNT_UNKNOWN. */
+    struct summary_cell elapsed; /* the length of the runs */
     struct summary_row **rows;
     size_t row_count;
     struct summary_finding *findings; /* From each run's first table. */

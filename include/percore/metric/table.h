@@ -16,6 +16,16 @@
 #include "percore/metric/row.h"
 #include "percore/snapshot/snapshot.h"
 
+/* What a table stands for. JSON and CSV call this its "type". */
+enum report_type {
+    REPORT_SUMMARY,
+    REPORT_INTERVAL,
+    REPORT_RUN, /* One of several runs, which come before their summary. */
+    REPORT_TYPE_COUNT,
+};
+
+extern const char *const report_type_names[REPORT_TYPE_COUNT];
+
 /* When a finding held. An episode is a period in which it did so without a break. */
 struct episodes {
     size_t count;
@@ -40,9 +50,11 @@ struct key_facts {
     /* These amounts make up `other`. `too_coarse` is known only by a wider key, or has no cgroup.
      */
     uint64_t folded, too_coarse, unattributed[OTHER_CAUSE_COUNT];
-    uint64_t unassigned;     /* of functions in no known task, if the table has only some tasks */
-    uint32_t estimates;      /* the ESTIMATE bits of breakdown.h that occur */
-    uint64_t uncovered_ns;   /* the part of the window for which there is no breakdown */
+    uint64_t unassigned;   /* of functions in no known task, if the table has only some tasks */
+    uint32_t estimates;    /* the ESTIMATE bits of breakdown.h that occur */
+    uint64_t uncovered_ns; /* the part of the window for which there is no breakdown */
+    const char *left_open, *never_begun; /* lists of regions whose markers were misused; or NULL */
+    struct name_list notes;  /* A table that was read or merged has its notes as sentences. */
     enum row_kind sort_kind; /* With `sort_row`, the row by which the keys are sorted. */
     size_t sort_row;
     bool ascending;
@@ -52,6 +64,7 @@ struct table {
     const struct schema *schema;
     const struct bound_group *group;
     enum by by;
+    const char *region; /* Only what was counted in this region is shown; or NULL. */
     uint64_t from_ns, to_ns;
     uint32_t run_count;   /* Above 1, which includes RUN_COUNT_UNKNOWN, the values are means. */
     double time_spread;   /* Then this is the spread of the elapsed time, as in struct cell. */
@@ -64,11 +77,18 @@ struct table {
     size_t finding_count;
     const struct measurements *measurements; /* What the rows were computed from. */
     const struct key_counts *key_counts;     /* The same in a table by key. */
-    const struct key_facts *keys; /* NULL unless the columns are keys; see table_keys.h. */
+    const struct key_facts *keys; /* NULL unless it is made of a breakdown; see table_keys.h. */
     const struct table
         *measured; /* If the cells hold changes from a baseline, this has the values. */
+    /* Only a table that was read or merged has these; see pooling/pooling.h. */
+    const struct row_pooling *pooling[ROW_KIND_COUNT];
     const struct table *of_cpus; /* By task: the same window, with all CPUs in one column. */
 };
+
+#define TABLE_EACH_ROW(row, table)                                                \
+    for (enum row_kind row##_kind = 0; row##_kind < ROW_KIND_COUNT; row##_kind++) \
+        for (struct row *row = (table)->rows[row##_kind];                         \
+             (row) < (table)->rows[row##_kind] + (table)->row_count[row##_kind]; (row)++)
 
 /* `group` must be one of to->schema's, and `from` no older than its since_ns. */
 struct table *table_build(struct arena *arena, const struct snapshot *from,

@@ -8,6 +8,8 @@
  * - The metrics of a group are the same in each table, but its events may differ.
  * - There may be no column at all. `other` and `idle` come last; see table_compared_columns.
  * - By function, each cell has its number of samples and its standard error.
+ * - Of regions, `time` in a formula is the column's Elapsed. By region, the Total is the whole
+ *   command's. Within one region, the columns may also be sets of CPUs.
  * - `table->keys` says what is not attributed, and table_keys_notes puts that into words.
  */
 #pragma once
@@ -19,7 +21,7 @@
 
 enum {
     DEFAULT_TOP_KEYS = 20,
-    KEY_NOTE_LIMIT = 5,
+    KEY_NOTE_LIMIT = 8,
 };
 
 /* Only `by` is required. The keys that are left come first, then `other` and `idle`. */
@@ -31,6 +33,7 @@ struct key_table_request {
     bool ascending;
     const struct cpuset *cpus; /* Only these of the measured CPUs count; NULL for all. */
     const struct key *within;  /* Only this task, command or cgroup counts; NULL for all. */
+    const char *region;        /* Only what was counted in this region counts; NULL for all. */
     bool of_workload;          /* Only the workload's tasks count. */
     /*
      * If not NULL, the table has just these keys of an earlier table, in this order, even those
@@ -42,6 +45,12 @@ struct key_table_request {
     /* What by_key.h gives for this window and group, if the caller has kept that; or NULL. */
     const struct key_group *binding;
 };
+
+/* Returns the fold whose breakdown and rows a request needs: BY_REGION within a region. */
+static inline enum by key_request_source(const struct key_table_request *request)
+{
+    return request->region ? BY_REGION : request->by;
+}
 
 /*
  * Builds a group's table by key. Its window is the nearest that the breakdowns allow. `group` is
@@ -71,9 +80,9 @@ bool table_keys_check_sort(const struct schema *schema, const struct bound_group
                            struct error *error);
 
 /*
- * Describes `table->keys` in short sentences, and returns how many: what stands under `other`, what
- * is estimated, what is not covered, and what has no name. Other tables have none. A sentence may
- * hold the name of a file, and so any bytes.
+ * Describes `table->keys` in short sentences, and returns how many: misused markers first, what
+ * stands under `other`, what is estimated, what is not covered, and what has no name. Other tables
+ * have none. A sentence may hold the name of a file, and so any bytes.
  */
 size_t table_keys_notes(struct arena *arena, const struct table *table,
                         const char *notes[KEY_NOTE_LIMIT]);

@@ -4,6 +4,7 @@
 #include "percore/base/process.h"
 #include "percore/base/sysfs.h"
 #include "percore/snapshot/breakdown.h"
+#include "percore/snapshot/region_settings.h"
 #include "percore/workload/launch.h"
 
 #define SHORTEST_INTERVAL_NS UINT64_C(100000)
@@ -34,6 +35,7 @@ struct monitor_settings {
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
     bool functions;        /* --functions */
     uint32_t frequency_hz; /* -F */
+    struct region_settings regions;
     bool passive;
     bool without_findings; /* No findings are shown, so their events are not read. */
 
@@ -57,6 +59,7 @@ struct monitor_settings {
 
     const char *record_path; /* If set, the history also goes to this recording. */
     bool overwrite;
+    bool appends_recording;  /* The file has the recordings of earlier runs. */
     bool findings_for_later; /* The events for findings are only recorded, not judged. */
 
     bool wait_all; /* Measuring goes on while any descendant of the command runs. */

@@ -5,13 +5,6 @@
 
 #include "percore/metric/table.h"
 
-/* What a table stands for. JSON and CSV call this its "type". */
-enum report_type {
-    REPORT_SUMMARY,
-    REPORT_INTERVAL,
-    REPORT_RUN, /* One of several runs, which come before their summary. */
-};
-
 struct page {
     struct arena *arena; /* It is freed when the page is written. */
     FILE *stream;

@@ -23,6 +23,7 @@ enum breakdown_kind {
     BREAKDOWN_CGROUPS, /* the quotas and the pressure of the cgroups whose tasks ran */
     BREAKDOWN_IRQS,
     BREAKDOWN_FUNCTIONS, /* by function, and by thread if the tasks are tracked */
+    BREAKDOWN_REGIONS,   /* by region and thread; it starts once the command has used a marker */
     BREAKDOWN_KIND_COUNT,
 };
 

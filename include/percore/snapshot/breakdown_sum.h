@@ -8,9 +8,9 @@
 #include "percore/snapshot/history.h"
 
 enum {
-    STORED_KEY_LIMIT = 4096,       /* in a breakdown that a history keeps */
-    STORED_FUNCTION_LIMIT = 16384, /* A compiler alone runs thousands of functions. */
-    WINDOW_KEY_LIMIT = 32768,      /* in the sum from which a table is computed */
+    STORED_KEY_LIMIT = 4096,   /* in a breakdown that a history keeps */
+    STORED_CODE_LIMIT = 16384, /* of functions or regions, of which one program has thousands */
+    WINDOW_KEY_LIMIT = 32768,  /* in the sum from which a table is computed */
 };
 
 struct breakdown_sum *breakdown_sum_new(enum breakdown_kind kind, size_t key_limit);

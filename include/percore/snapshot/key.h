@@ -12,7 +12,7 @@
 
 /*
  * To save memory, a small key of a task is folded into the next kind, up to KEY_OTHER. One that
- * stands for a task's part of a function goes through KEY_FUNCTION before that.
+ * stands for a task's part of a function or region goes through KEY_FUNCTION or KEY_REGION first.
  */
 enum key_kind {
     KEY_THREAD,
@@ -23,7 +23,11 @@ enum key_kind {
     KEY_IDLE,
     KEY_IRQ,
     KEY_SOFTIRQ,
-    KEY_FUNCTION, /* in any task */
+    KEY_FUNCTION,      /* in any task */
+    KEY_REGION,        /* in any task */
+    KEY_WHOLE_COMMAND, /* the Total of a breakdown of regions, which may overlap */
+    KEY_RANK,
+    KEY_HOST,
     KEY_KIND_COUNT,
 };
 
@@ -46,6 +50,8 @@ enum other_cause {
     OTHER_CAUSE_COUNT,
 };
 
+#define KEY_LANE_LIMIT 4096
+
 /* A field that the kind does not have is 0 or "". Names may hold any bytes but NUL. */
 struct key {
     enum key_kind kind;
@@ -54,14 +60,19 @@ struct key {
     int32_t tid, pid; /* in percore's pid namespace */
     /* These are unique in a run, and tell apart tasks that got the same id one after another. */
     uint32_t thread_serial, process_serial;
-    const char *name;    /* of the thread, or of the source of interrupts */
+    const char *name;    /* of the thread, the source of interrupts or the host */
     const char *command; /* the name of the process; never its command line */
     const char *cgroup;  /* a path from the root of the hierarchy; "" if it is not known */
     const struct function *function; /* only in a breakdown of functions; else NULL */
+    const char *region;              /* only in a breakdown of regions; else NULL */
+    uint32_t lane; /* There, threads that lived at the same time have different lanes. */
+    uint32_t rank;
 };
 
 struct key key_other(enum key_owner owner, enum other_cause cause);
 struct key key_idle(void);
+struct key key_whole_command(void);
+struct key key_of_region(const char *region);
 struct key key_of_function(enum key_owner owner, const struct function *function);
 
 /* Returns the key that a task's key is folded into next. Any other becomes KEY_OTHER. */
@@ -100,10 +111,17 @@ enum key_quantity {
     KEY_PRESSURE_CPU_NS,
     KEY_PRESSURE_MEMORY_NS,
     KEY_PRESSURE_IO_NS,
+    KEY_CALLS, /* of a region */
+    KEY_ELAPSED_NS,
+    KEY_UNBEGUN_ENDS,
+    KEY_OPEN_CALLS, /* those that their threads, or the run, ended in */
     KEY_QUANTITY_COUNT,
 
     KEY_FIRST_CHANNEL = 64, /* This plus an index into schema.channels is that channel's count. */
 };
+
+/* The names in JSON. */
+extern const char *const key_kind_names[KEY_KIND_COUNT];
 
 /* The name of each quantity in formulas. Where a source has the same quantity, so is the name. */
 struct key_quantity_label {

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "percore/base/cpuset.h"
+#include "percore/base/mpi.h"
 #include "percore/group/group.h"
 #include "percore/machine/machine.h"
 
@@ -87,10 +88,19 @@ enum by {
     BY_CGROUP,
     BY_IRQ,
     BY_FUNCTION,
+    BY_REGION,
+    BY_RANK,
+    BY_HOST,
     BY_COUNT,
 };
 
 #define BY_CPUS_COUNT BY_THREAD
+
+/* These columns are made of several files, and not of a breakdown. */
+static inline bool by_is_file(enum by by)
+{
+    return by >= BY_RANK;
+}
 
 static inline bool by_is_key(enum by by)
 {
@@ -212,6 +222,7 @@ struct schema {
     double start_unix_s;           /* 0 if unknown. */
     char *const *command;          /* The measured command's argv; or NULL. */
     const char *label;
+    const struct mpi_rank *rank; /* NULL outside an MPI job */
     enum scope scope;
     enum mode mode;
     const char *target; /* "the command", "process 812", "cgroup /a/b" or "all tasks". */

@@ -28,6 +28,7 @@ struct target {
     enum tracking_level tracking[BREAKDOWN_KIND_COUNT];
     bool samples_functions; /* That takes counters too, so counting may have to take turns. */
     uint32_t frequency_hz;  /* of those samples; 0 for the default */
+    struct region_memory *regions; /* what the command's markers write to; or NULL */
 };
 
 /* Something that a source offers under a name of its own, such as "proc.steal". */

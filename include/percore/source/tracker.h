@@ -66,6 +66,8 @@ struct tracker {
     uint64_t shortest_interval_ns;
     /* This is set for `drain`. Records with a later time may belong to the next interval. */
     uint64_t drain_until_ns;
+    /* If `end_interval` leaves this set, the interval goes on. A run may thus have no breakdown. */
+    bool has_nothing_yet;
 };
 
 /* No two callbacks run at the same time. `drain` and `replan` are optional. */
@@ -87,4 +89,4 @@ struct tracker_type {
 };
 
 extern const struct tracker_type switch_tracker, proc_tracker, cgroup_tracker, irq_tracker,
-    profile_tracker;
+    profile_tracker, region_tracker;

@@ -6,6 +6,7 @@
 #include "percore/base/index.h"
 #include "percore/base/sysfs.h"
 #include "percore/base/text.h"
+#include "percore/metric/table.h"
 #include "percore/snapshot/history.h"
 
 enum {
@@ -23,6 +24,15 @@ struct run {
     const struct history *with_own_groups;
 };
 
+/* The tables of one run, as percore's JSON holds them. */
+struct stored_run {
+    const char *label;
+    enum report_type type;
+    struct table **tables; /* at least one */
+    size_t table_count;
+    bool repeats_runs; /* It holds the means of the runs before it. */
+};
+
 /* Zeroed settings show a recording as it is. What they point to must outlive the store. */
 struct store_settings {
     const struct store_format *const *text_formats; /* ended by NULL; NULL for recordings only */
@@ -32,6 +42,7 @@ struct store_settings {
     uint32_t level;                /* --level, or 0 */
     struct name_list metric_names; /* -M */
     const char *events_dir;
+    bool accepts_tables;     /* JSON gives only its stored runs, until store_make_runs is called. */
     uint64_t from_ns, to_ns; /* a window, between the nearest snapshots; to_ns 0 is the end */
     const char *from_time_of_day, *to_time_of_day; /* Each takes the place of its time; or NULL. */
 };
@@ -59,10 +70,13 @@ struct store {
     struct store_settings settings;
     struct store_input input;
     regex_t *label_regex;              /* NULL without --label */
-    const struct history *recording;   /* NULL for a text file */
+    const struct history **recordings; /* one for each run; NULL for a text file */
+    size_t recording_count;
     const struct store_format *format; /* NULL for a recording */
-    struct run *runs;                  /* at least one, in the file's order */
+    struct run *runs; /* in the file's order; at least one, but see accepts_tables */
     size_t run_count;
+    struct stored_run *stored_runs;
+    size_t stored_run_count;
     struct name_index named_groups;     /* the groups of -g that the file does not have */
     const struct group *vendor_metrics; /* the group of -M, once it is made */
     struct unpacked_run *unpacked_runs; /* the runs of a text file that have a history now */
@@ -80,6 +94,8 @@ struct store_format {
     /* Builds the history of a packed run in the arena. */
     const struct history *(*unpack)(const struct store *store, struct arena *arena,
                                     const void *packed);
+    /* If this is set, `read` adds stored runs, and this adds the runs that are made of them. */
+    bool (*make_runs)(struct store *store, struct error *error);
 };
 
 /* Matches --label in a text. Returns the first capture, or else the whole match, or else NULL. */

@@ -11,6 +11,8 @@ struct store *store_open(const char *path, const struct store_settings *settings
 struct store *store_open_fd(int fd, const char *name, const struct store_settings *settings,
                             struct error *error);
 
+/* Gives a store of JSON its runs with their histories. Any other has them already. */
+bool store_make_runs(struct store *store, struct error *error);
 /* Tells whether the path is a regular file that starts as a recording does. */
 bool store_is_recording(const char *path);
 

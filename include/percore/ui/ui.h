@@ -15,6 +15,7 @@ struct ui_settings {
     enum by by;          /* A kind of key opens the Tasks view. */
     size_t top;          /* Tasks lists this many keys and folds the rest; 0 lists all. */
     const char *sort;    /* the name of the row that sorts Tasks; or NULL */
+    const char *region;  /* Tasks starts within this marked region; or NULL. */
     const char *no_keys; /* why a live run has no breakdown, such as "--no-tasks is set"; or NULL */
     size_t view;         /* in the order of the tabs */
     const struct theme *theme;

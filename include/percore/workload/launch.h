@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "percore/base/cpuset.h"
+#include "percore/base/sysfs.h"
 
 enum workload_io {
     WORKLOAD_IO_INHERIT,
@@ -34,6 +35,8 @@ struct launch {
     const struct cpuset *pin; /* the CPUs for all of the command's threads, or NULL */
     /* If not NULL, this replaces `pin`, and OpenMP's variables are set to match. */
     const struct thread_pinning *thread_pinning;
+    struct name_list variables; /* "NAME=VALUE"; each replaces a namesake in the environment */
+    int kept_fd; /* The command inherits this descriptor of percore's, unless it is 0. */
 };
 
 /* What the forked child needs beyond the struct launch. */

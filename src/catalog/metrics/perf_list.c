@@ -195,7 +195,8 @@ const char *perf_list_path(struct catalog *catalog, size_t core_type)
     struct stat file;
     struct error error;
 
-    if (!*key || strchr(key, '/') || catalog->is_elsewhere || !file_find_program("perf", &file))
+    if (!*key || strchr(key, '/') || catalog->is_elsewhere ||
+        !file_find_program("perf", (char[PATH_MAX]){0}, &file))
         return NULL;
 
     const char *const path = user_cache_path(arena, cache_name(catalog, key, &file));

@@ -48,6 +48,7 @@ void likwid_print_help(void)
          "  -T TIME         the length of each group's turn (2s)\n"
          "  -S TIME         measure for TIME\n"
          "  -t TIME         print a line for each interval\n"
+         "  -m              measure the regions between the program's markers\n"
          "  -O              print CSV\n"
          "  -o FILE         write tables to FILE.txt, else CSV; %h %p %j %r are expanded\n"
          "  --stats         print the STAT tables even for one CPU\n"
@@ -113,6 +114,7 @@ static void apply_flag(struct likwid_options *options, int code)
         if (tasks[task] == code)
             options->task = (enum likwid_task)task;
     options->csv |= code == 'O';
+    options->markers |= code == 'm';
     options->stats |= code == STATS;
     options->common.as_root |= code == AS_ROOT;
     options->common.help |= code == 'h';
@@ -131,6 +133,8 @@ static bool check_combination(struct likwid_options *options, struct error *erro
         fault = "-g must name a group or events; -a lists the groups";
     else if (common->timeline && common->monitor.duration_ns)
         fault = "-S and -t exclude each other";
+    else if (measures && options->markers && (common->timeline || !common->operands[0]))
+        fault = "-m needs a program to measure, and does not go with -t";
     else if (measures && !common->operands[0] && !common->timeline && !common->monitor.duration_ns)
         fault = "give a program to measure, or -S TIME";
     else if (common->output && fnmatch("*.@(json|xml)", common->output, FNM_EXTMATCH) == 0)
@@ -148,10 +152,6 @@ bool likwid_parse(struct likwid_options *options, int argc, char **argv, struct 
 
         if (code < 0)
             break;
-        if (code == 'm')
-            return error_set(error, STATUS_BAD_INPUT,
-                             "-m: marker regions are not supported; without -m the whole program "
-                             "is measured");
         if (code == '?' || code == ':')
             return error_set(error, STATUS_BAD_INPUT, "%.100s %s; -h lists the options", word,
                              code == ':' ? "needs a value" : "is no option of percore --likwid");

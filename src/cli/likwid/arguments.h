@@ -18,7 +18,7 @@ struct likwid_options {
     bool pins;          /* the CPUs came with -C */
     const char *search; /* -E; or NULL */
     uint64_t turn_ns;   /* -T */
-    bool csv, stats;
+    bool csv, stats, markers;
 };
 
 /* argv[0] is skipped. */

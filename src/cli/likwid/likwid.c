@@ -8,6 +8,7 @@
 #include "lists.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
+#include "regions.h"
 #include "setup.h"
 
 struct likwid_measurement {
@@ -44,7 +45,12 @@ static bool prepare_monitor(struct likwid_options *options, const struct machine
     settings->pin_threads = options->pins && settings->command;
     if (settings->pin_threads)
         settings->pin_expressions = settings->measure_expressions;
-    settings->in_turns = settings->group_count > 1;
+    if (options->markers) {
+        settings->tracking[BREAKDOWN_REGIONS] = TRACKING_NAMED;
+        settings->regions = (struct region_settings){.is_read_at_end = true, .as_likwid = true};
+    }
+    /* With markers, the program itself goes from one group to the next. */
+    settings->in_turns = settings->group_count > 1 && !options->markers;
     if (settings->in_turns)
         settings->wake_period_ns = 0;
     if (!common->timeline)
@@ -179,6 +185,25 @@ static void measure(struct likwid_measurement *run)
     snapshot_free(&to);
 }
 
+/* Of percore's own counts, the regions need only the constants, such as the clock's rate. */
+static bool measure_regions(struct likwid_measurement *run, struct error *error)
+{
+    const struct history *const history = run->measuring.history;
+    struct snapshot from = {0}, to = {0};
+
+    history->at(history, 0, &from);
+    while (!(monitor_wait(run->measuring.monitor, -1, -1) & MONITOR_ENDED))
+        continue;
+    history->at(history, HISTORY_LATEST, &to);
+    for (size_t i = 0; i < run->group_count; i++)
+        likwid_totals_add(&run->all_totals[i], &from, &to);
+    snapshot_free(&from);
+    snapshot_free(&to);
+    if (!run->options->common.output)
+        likwid_write_rule(run->output.stream);
+    return likwid_write_regions(&run->output, history, run->all_totals, run->group_count, error);
+}
+
 static void write_results(const struct likwid_measurement *run)
 {
     const struct options *const common = &run->options->common;
@@ -203,6 +228,7 @@ bool likwid_run(struct likwid_options *options, int *status, struct error *error
 {
     const struct machine *const machine = machine_read(options->common.arena, NULL, error);
     struct likwid_measurement run = {.options = options};
+    struct error no_regions = {0};
 
     if (!machine)
         return false;
@@ -217,7 +243,15 @@ bool likwid_run(struct likwid_options *options, int *status, struct error *error
     if (!output_open(&options->common, &run.measuring.report, error) ||
         !measuring_open(&run.measuring, &options->common, error) || !start(&run, error))
         return false;
-    measure(&run);
-    write_results(&run);
-    return measuring_end(&run.measuring, status, error);
+    if (!options->markers) {
+        measure(&run);
+        write_results(&run);
+    } else if (!measure_regions(&run, &no_regions)) {
+        note("%s", no_regions.text);
+    }
+
+    const bool has_ended = measuring_end(&run.measuring, status, error);
+
+    *status = *status ?: (int)no_regions.status;
+    return has_ended;
 }

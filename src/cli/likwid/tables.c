@@ -75,7 +75,7 @@ static void add_runtime_row(struct grid *grid, const struct likwid_totals *total
     grid_add_text(grid, "Runtime (RDTSC) [s]");
     grid_add_text(grid, "TSC");
     for (size_t column = 0; column < totals->cpus.count; column++)
-        grid_add_number_text(grid, arena_printf(grid->arena, "%e", totals->seconds));
+        grid_add_number_text(grid, arena_printf(grid->arena, "%e", likwid_seconds(totals, column)));
 }
 
 static struct grid build_values(struct arena *arena, const struct likwid_totals *totals,
@@ -144,6 +144,25 @@ static struct grid build_stats(const struct grid *values, enum row_kind kind)
     return grid;
 }
 
+static struct grid build_region_info(struct arena *arena, const struct likwid_totals *totals)
+{
+    struct grid grid = {arena, 1 + totals->cpus.count, .label_count = 1};
+
+    grid_add_row(&grid, "");
+    grid_add_text(&grid, "Region Info");
+    for (size_t column = 0; column < totals->cpus.count; column++)
+        grid_add_text(&grid, arena_printf(arena, "HWThread %u", totals->cpus.cpus[column]));
+    grid_add_row(&grid, "");
+    grid_add_text(&grid, "RDTSC Runtime [s]");
+    for (size_t column = 0; column < totals->cpus.count; column++)
+        grid_add_number_text(&grid, arena_printf(arena, "%.6f", totals->calls[column].seconds));
+    grid_add_row(&grid, "");
+    grid_add_text(&grid, "call count");
+    for (size_t column = 0; column < totals->cpus.count; column++)
+        grid_add_number(&grid, (double)totals->calls[column].count);
+    return grid;
+}
+
 static void end_line(FILE *stream, size_t fields, size_t widest)
 {
     for (; fields < widest; fields++)
@@ -183,9 +202,18 @@ static void write_csv_tables(const struct likwid_output *output, const struct li
         end_line(output->stream, 2, widest);
     }
     for (size_t i = 0; i < count; i++) {
-        fprintf(output->stream, "TABLE,Group %zu %s,%s,%zu", totals->number, tables[i].title,
+        fputs("TABLE,", output->stream);
+        if (totals->region)
+            fprintf(output->stream, "%s,",
+                    csv_quote(arena, arena_printf(arena, "Region %s", totals->region)));
+        fprintf(output->stream, "Group %zu %s,%s,%zu", totals->number, tables[i].title,
                 csv_quote(arena, totals->group->group->name), tables[i].grid.row_count - 1);
-        end_line(output->stream, 4, widest);
+        end_line(output->stream, totals->region ? 5 : 4, widest);
+        if (totals->region && i == 0) {
+            const struct grid calls = build_region_info(arena, totals);
+
+            write_csv_grid(&calls, widest, output->stream);
+        }
         write_csv_grid(&tables[i].grid, widest, output->stream);
     }
 }
@@ -211,8 +239,16 @@ void likwid_write_tables(const struct likwid_output *output, const struct likwid
     if (output->csv) {
         write_csv_tables(output, totals, tables, count);
     } else {
+        if (totals->region)
+            fprintf(output->stream, "Region %s, ", text_printable(&arena, totals->region));
         fprintf(output->stream, "Group %zu: %s\n", totals->number,
                 text_printable(&arena, totals->group->group->name));
+        if (totals->region) {
+            const struct grid calls = build_region_info(&arena, totals);
+
+            grid_write_boxes(&calls, 0, output->stream);
+            fputc('\n', output->stream);
+        }
         for (size_t i = 0; i < count; i++) {
             grid_write_boxes(&tables[i].grid, 0, output->stream);
             fputc('\n', output->stream);

@@ -57,6 +57,11 @@ void likwid_totals_add(struct likwid_totals *totals, const struct snapshot *from
     arena_free(&arena);
 }
 
+double likwid_seconds(const struct likwid_totals *totals, size_t column)
+{
+    return totals->region ? totals->calls[column].seconds : totals->seconds;
+}
+
 double likwid_event(const struct likwid_totals *totals, size_t event, size_t column)
 {
     const struct likwid_count *const count = &totals->counts[event * totals->cpus.count + column];
@@ -96,7 +101,7 @@ double likwid_metric(const struct likwid_totals *totals, size_t metric, size_t c
     for (size_t i = 0; i < bound->event_count; i++)
         mixed |= group->events[bound->events[i]].domain == DOMAIN_CPU &&
                  !group->events[bound->events[i]].constant;
-    inputs[INPUT_TIME] = totals->seconds;
+    inputs[INPUT_TIME] = likwid_seconds(totals, column);
     inputs[INPUT_CPUS] = 1;
     for (size_t i = 0; i < bound->event_count; i++) {
         const double value =

@@ -1,12 +1,13 @@
 #include "breakdown.h"
 
-enum {
-    MOST_EXPORTED_KEYS = 1000,
-};
-
 static bool is_by_tasks(enum by by)
 {
-    return by_is_key(by) && key_breakdown_kind(by) == BREAKDOWN_TASKS;
+    return by >= BY_THREAD && by <= BY_CGROUP;
+}
+
+enum by breakdown_source(const struct options *options)
+{
+    return options->region ? BY_REGION : options->by;
 }
 
 const char *breakdown_option_against(const struct options *options)
@@ -21,6 +22,12 @@ static bool check_series(const struct options *options, struct error *error)
 {
     const size_t top = breakdown_request(options).top;
 
+    if (options->region && !by_is_key(options->by))
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--region in the format prometheus needs --by region or --by command");
+    /* The code's markers and the files given bound these. */
+    if (options->by >= BY_REGION && !options->top_named)
+        return true;
     if (options->by == BY_THREAD || options->by == BY_PROCESS)
         return error_set(error, STATUS_BAD_INPUT,
                          "--by %s does not go with the format prometheus, since each new id would "
@@ -55,11 +62,21 @@ bool breakdown_check_options(const struct options *options, struct error *error)
 {
     const char *const against = breakdown_option_against(options);
 
+    if (by_is_file(options->by) && !options->merges)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--by %s merges the files of several runs, so it is for 'percore report'",
+                         by_names[options->by]);
+    if (options->region &&
+        (options->by == BY_CGROUP || options->by == BY_IRQ || options->by == BY_FUNCTION))
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "--region does not go with --by %s, since a region knows only its threads and CPUs",
+            by_names[options->by]);
     if (!by_is_key(options->by) && (options->top_named || options->sort))
         return error_set(error, STATUS_BAD_INPUT,
-                         "%s needs --by thread, process, command, cgroup, irq or function",
+                         "%s needs --by thread, process, command, cgroup, irq, function or region",
                          options->sort ? "--sort" : "--top");
-    if (is_by_tasks(options->by) && against)
+    if (is_by_tasks(breakdown_source(options)) && against)
         return error_set(error, STATUS_BAD_INPUT,
                          "--by %s needs to track who runs, so it does not go with %s",
                          by_names[options->by], against);
@@ -82,8 +99,11 @@ bool breakdown_check_sort(const struct options *options, const struct schema *sc
 
 struct key_table_request breakdown_request(const struct options *options)
 {
+    const size_t usual_top = options->by >= BY_REGION ? 0 : DEFAULT_TOP_KEYS;
+
     return (struct key_table_request){.by = options->by,
-                                      .top = options->top_named ? options->top : DEFAULT_TOP_KEYS,
+                                      .region = options->region,
+                                      .top = options->top_named ? options->top : usual_top,
                                       .sort = options->sort};
 }
 
@@ -95,7 +115,16 @@ void breakdown_choose_tracking(struct options *options, enum tracking_level leve
         tracking[kind] = breakdown_option_against(options) ? TRACKING_OFF : level;
     tracking[BREAKDOWN_FUNCTIONS] =
         breakdown_samples_functions(options) ? TRACKING_NAMED : TRACKING_OFF;
-    if (is_by_tasks(options->by))
+    tracking[BREAKDOWN_REGIONS] = breakdown_source(options) == BY_REGION ? TRACKING_NAMED
+                                  : (level == TRACKING_ON || options->monitor.record_path) &&
+                                          !breakdown_option_against(options)
+                                      ? TRACKING_ON
+                                      : TRACKING_OFF;
+    /* Where all tasks are counted, only their tracking tells the command's own Total. */
+    if (tracking[BREAKDOWN_REGIONS] == TRACKING_NAMED && options->monitor.scope_named &&
+        options->monitor.scope != SCOPE_TASK && !breakdown_option_against(options))
+        tracking[BREAKDOWN_TASKS] = TRACKING_ON;
+    if (is_by_tasks(breakdown_source(options)))
         tracking[BREAKDOWN_TASKS] = tracking[BREAKDOWN_CGROUPS] = TRACKING_NAMED;
     else if (options->by == BY_IRQ) /* Durations need tracepoints, which --passive rules out. */
         tracking[BREAKDOWN_IRQS] = options->monitor.passive ? TRACKING_ON : TRACKING_NAMED;

@@ -1,8 +1,12 @@
-/* What --by, --top, --sort and --no-tasks mean together. */
+/* What --by, --top, --sort, --region and --no-tasks mean together. */
 #pragma once
 
 #include "options.h"
 #include "percore/metric/table_keys.h"
+
+enum {
+    MOST_EXPORTED_KEYS = 1000, /* to Prometheus */
+};
 
 /* Fails if these options contradict each other, --passive or the format. */
 bool breakdown_check_options(const struct options *options, struct error *error);
@@ -13,6 +17,9 @@ bool breakdown_check_sort(const struct options *options, const struct schema *sc
 
 /* Returns the columns that the options ask for. Its `by` may also be a set of CPUs. */
 struct key_table_request breakdown_request(const struct options *options);
+
+/* Returns the fold that tells which breakdown the tables need: --by, or BY_REGION for --region. */
+enum by breakdown_source(const struct options *options);
 
 /* Tracks each kind of breakdown at `level`, unless an option turns that off or --by needs more. */
 void breakdown_choose_tracking(struct options *options, enum tracking_level level);

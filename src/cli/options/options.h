@@ -31,8 +31,10 @@ struct options {
     struct name_list group_names;
     struct group *custom; /* from -e and --metric; or NULL */
     enum by by;
-    uint32_t top;     /* valid if top_named; 0 keeps all keys */
-    const char *sort; /* the row that orders keys; or NULL */
+    uint32_t top;       /* valid if top_named; 0 keeps all keys */
+    const char *sort;   /* the row that orders keys; or NULL */
+    const char *region; /* --region; or NULL */
+    bool merges;        /* report makes one table of its files */
     bool by_named, top_named;
     bool no_tasks;
     bool timeline;

@@ -231,7 +231,7 @@ const struct option_spec option_specs[] = {
     {NULL, "--timeline", NULL, FOR_SHOWING | FOR_REPORT, OPTION_FLAG, FIELD(timeline),
      "print every interval instead of the whole"},
     {NULL, "--run", "COMMAND", FOR_COMPARE, OPTION_COMMAND, 0,
-     "a shell command to compare; give two or more"},
+     "a shell command to compare with the files or others"},
     {"-r", NULL, "N", FOR_SHOWING | FOR_COMPARE, OPTION_RUN_COUNT, 0,
      "run the command N times; implies --task"},
     {NULL, "--warmup", "N", FOR_SHOWING | FOR_COMPARE, OPTION_WARMUP_COUNT, 0,
@@ -247,7 +247,9 @@ const struct option_spec option_specs[] = {
     {NULL, "--by", "FOLD", FOR_RUNNING | FOR_FILES, OPTION_BY, 0,
      "cpu, core, cache, node, socket, type or all; or who:\n"
      "thread, process, command, cgroup or irq; or where:\n"
-     "function"},
+     "function or region; of several files: rank or host"},
+    {NULL, "--region", "NAME", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_TEXT, FIELD(region),
+     "only what was counted in this marked region"},
     {NULL, "--top", "N", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_TOP, 0,
      "show N of those, the rest as 'other'; 0 for all (20)"},
     {NULL, "--sort", "NAME", FOR_SHOWING | FOR_FILES | FOR_COMPARE, OPTION_SORT, FIELD(sort),

@@ -8,6 +8,7 @@
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/base/user.h"
+#include "regions.h"
 
 /* Shorter intervals are written in batches, since waking for each would double their cost. */
 #define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
@@ -39,6 +40,22 @@ static bool check_combination(const struct monitor_settings *settings, struct er
     return !fault || error_set(error, STATUS_BAD_INPUT, "%s", fault);
 }
 
+/* The Total of regions is the command's, so they imply --task. */
+static bool prepare_regions(struct options *options, struct error *error)
+{
+    struct monitor_settings *const settings = &options->monitor;
+
+    if (breakdown_source(options) != BY_REGION)
+        return true;
+    if (!settings->scope_named)
+        settings->scope = SCOPE_TASK;
+    return ((settings->command || options->run_commands.count) && !settings->pids.count &&
+            !sysroot_is_set()) ||
+           error_set(error, STATUS_BAD_INPUT,
+                     "regions are counted by a command that percore starts, so give one after --, "
+                     "without -p or --sysroot");
+}
+
 static bool add_group(struct options *options, const struct group *group, struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -60,8 +77,8 @@ static bool expand_record_path(struct options *options, struct error *error)
     return *path != NULL;
 }
 
-bool measuring_prepare(struct options *options, const struct group *default_group,
-                       struct error *error)
+bool measuring_prepare_run(struct options *options, const struct group *default_group,
+                           struct error *error)
 {
     struct monitor_settings *const settings = &options->monitor;
 
@@ -69,7 +86,7 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
     settings->interval_ns = settings->interval_ns ?: NS_PER_S;
     settings->findings_for_later = options->only_records;
     breakdown_choose_tracking(options, TRACKING_ON);
-    if (!output_prepare(options, error) || !expand_record_path(options, error))
+    if (!expand_record_path(options, error) || !prepare_regions(options, error))
         return false;
     for (size_t i = 0; i < options->group_names.count; i++)
         if (!add_group(options,
@@ -88,6 +105,12 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
                       error));
 }
 
+bool measuring_prepare(struct options *options, const struct group *default_group,
+                       struct error *error)
+{
+    return output_prepare(options, error) && measuring_prepare_run(options, default_group, error);
+}
+
 void measuring_prepare_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -99,13 +122,16 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
     else if (!settings->record_path)
         breakdown_choose_tracking(options,
                                   with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
-    settings->shows_only_keys = by_is_key(options->by);
-    settings->every_sample = options->timeline && !by_is_key(options->by);
+    settings->shows_only_keys = by_is_key(breakdown_source(options));
+    settings->every_sample = options->timeline && !settings->shows_only_keys;
+    settings->regions.is_read_at_end = breakdown_source(options) == BY_REGION &&
+                                       !options->timeline && !settings->record_path &&
+                                       !(options->format == FORMAT_PROMETHEUS && options->output);
     settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
     settings->findings_for_later = !with_findings;
     settings->ring_bytes =
-        with_findings || by_is_key(options->by) ? LARGE_RING_BYTES : BUFFER_RING_BYTES;
+        with_findings || settings->shows_only_keys ? LARGE_RING_BYTES : BUFFER_RING_BYTES;
 }
 
 void measuring_note_user(const struct options *options)
@@ -121,7 +147,8 @@ bool measuring_check_monitor(const struct options *options, const struct monitor
 {
     return overwrite_check_texts(options, error) && overwrite_check_recording(options, error) &&
            breakdown_check_sort(options, monitor_schema(monitor), error) &&
-           limits_check_decidable_by(&options->limits, monitor_schema(monitor), options->by, error);
+           limits_check_decidable_by(&options->limits, monitor_schema(monitor),
+                                     breakdown_source(options), error);
 }
 
 static bool abandon(struct measuring *measuring)
@@ -145,7 +172,7 @@ bool measuring_open(struct measuring *measuring, const struct options *options, 
 void measuring_keep_breakdowns(const struct measuring *measuring, uint64_t after_ns)
 {
     struct breakdown_store *const store = measuring->history->breakdowns;
-    const enum by by = measuring->options->by;
+    const enum by by = breakdown_source(measuring->options);
 
     if (by_is_key(by) && store->keep_after)
         store->keep_after(store, FOLLOWER_TIMELINE, key_breakdown_kind(by), after_ns);
@@ -167,10 +194,12 @@ bool measuring_start(struct measuring *measuring, const struct options *options,
            measuring_open(measuring, options, error) && measuring_launch(measuring, error);
 }
 
-void summarise_run(struct summary *summary, const struct history *history, enum by by)
+void summarise_run(struct summary *summary, const struct history *history,
+                   const struct options *options)
 {
     struct arena arena = {0};
-    const struct table_list run = tables_for_totals(&arena, history, by);
+    const struct key_table_request request = request_for_totals(options->by, options->region);
+    const struct table_list run = tables_of_run(&arena, history, &request);
 
     summary_add(summary, run.tables, run.count);
     arena_free(&arena);
@@ -185,7 +214,7 @@ enum status measuring_test_limits(const struct measuring *measuring, const char 
     if (limits->count) {
         struct summary *const summary = summary_new(&arena, label);
 
-        summarise_run(summary, measuring->history, measuring->options->by);
+        summarise_run(summary, measuring->history, measuring->options);
         status = limits_test(limits, NULL, summary, status);
     }
     arena_free(&arena);
@@ -238,7 +267,7 @@ static struct period next_period(const struct measuring *measuring, uint64_t tim
     struct breakdown_store *const store = measuring->history->breakdowns;
     struct arena arena = {0};
     const struct breakdown *const next =
-        store->find(store, &arena, key_breakdown_kind(measuring->options->by),
+        store->find(store, &arena, key_breakdown_kind(breakdown_source(measuring->options)),
                     (struct period){time_ns, time_ns});
     const struct period period = next ? next->period : (struct period){0};
 
@@ -287,7 +316,7 @@ void measuring_write_intervals(struct measuring *measuring)
 
     if (!measuring->written.schema)
         history->at(history, 0, &measuring->written);
-    if (by_is_key(measuring->options->by))
+    if (by_is_key(breakdown_source(measuring->options)))
         write_key_intervals(measuring, span);
     else
         write_cpu_intervals(measuring, span.newest_ns);
@@ -313,7 +342,9 @@ void measuring_write_summary(struct measuring *measuring)
 
     const struct table_list list = tables_of_run(&arena, history, &request);
 
-    write_tables(&arena, measuring, &list, REPORT_SUMMARY);
+    /* measuring_end says why a live run has no call of the regions. */
+    if (!tables_lack_calls(&list))
+        write_tables(&arena, measuring, &list, REPORT_SUMMARY);
     arena_free(&arena);
     snapshot_free(&last);
 }
@@ -321,17 +352,24 @@ void measuring_write_summary(struct measuring *measuring)
 static bool lacks_breakdown(const struct measuring *measuring)
 {
     struct breakdown_store *const store = measuring->history->breakdowns;
-    const enum by by = measuring->options->by;
+    const enum by by = breakdown_source(measuring->options);
 
-    return by_is_key(by) && !store->newest_ns(store, key_breakdown_kind(by));
+    return by_is_key(by) && by != BY_REGION && !store->newest_ns(store, key_breakdown_kind(by));
 }
 
 bool measuring_end(struct measuring *measuring, int *status, struct error *error)
 {
     const bool written = output_close(measuring->options, &measuring->report, error);
 
-    *status =
-        monitor_finish(measuring->monitor) ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
+    struct error no_regions = {0};
+
+    *status = monitor_finish(measuring->monitor);
+    if (regions_check(measuring->options, measuring->history, "the command", STATUS_UNMEASURABLE,
+                      &no_regions))
+        *status = *status ?: (int)measuring_test_limits(measuring, "", STATUS_OK);
+    else
+        note("%s", no_regions.text);
+    *status = *status ?: (int)no_regions.status;
     if (written)
         *error = monitor_recorded(measuring->monitor)->failure;
     if (!error->status && lacks_breakdown(measuring))

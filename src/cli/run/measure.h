@@ -18,6 +18,9 @@ struct measuring {
 bool measuring_prepare(struct options *options, const struct group *default_group,
                        struct error *error);
 
+/* Does the same after output_prepare. */
+bool measuring_prepare_run(struct options *options, const struct group *default_group,
+                           struct error *error);
 /* Completes options->monitor for a run that prints its tables and has no screen. */
 void measuring_prepare_printing(struct options *options, bool with_findings);
 
@@ -38,7 +41,8 @@ bool measuring_open(struct measuring *measuring, const struct options *options,
 bool measuring_launch(struct measuring *measuring, struct error *error);
 
 /* Adds the Totals of a run to a summary. */
-void summarise_run(struct summary *summary, const struct history *history, enum by by);
+void summarise_run(struct summary *summary, const struct history *history,
+                   const struct options *options);
 
 /* Tests the limits of --fail-if on a run. The statuses are as for limits_test. */
 enum status measuring_test_limits(const struct measuring *measuring, const char *label,

@@ -44,7 +44,8 @@ struct table_list pooled_keys_tables(struct pooled_keys *pool, struct arena *are
         return tables_by_keys(arena, history, window, request);
 
     struct key *const keys = ARENA_NEW(arena, struct key, all->column_count);
-    struct key_table_request chosen = {request->by, .sort = request->sort, .keys = keys};
+    struct key_table_request chosen = {request->by, .sort = request->sort,
+                                       .region = request->region, .keys = keys};
     const struct cell *const sizes = all->rows[all->keys->sort_kind][all->keys->sort_row].cells;
     struct name_index used = {0};
 

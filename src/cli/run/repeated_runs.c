@@ -1,10 +1,12 @@
 #include "repeated_runs.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "percore/base/note.h"
+#include "percore/base/user.h"
 
 void repeated_runs_begin(struct repeated_runs *runs, const struct options *options,
                          size_t command_count)
@@ -96,6 +98,9 @@ bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, str
     if (planned_count(runs) > 1 && !rerun_rewind(&runs->rerun, command, error))
         return false;
     runs->settings.command = command;
+    runs->settings.record_path =
+        repeated_runs_in_warmup(runs) ? NULL : runs->options->monitor.record_path;
+    runs->settings.appends_recording = runs->recorded_bytes > 0;
     runs->monitor = monitor_open(&runs->settings, error);
     if (!runs->monitor || !measuring_check_monitor(runs->options, runs->monitor, error) ||
         !rerun_feed(&runs->rerun, error))
@@ -111,7 +116,22 @@ bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, str
     runs->status = monitor_finish(runs->monitor);
     clear_progress();
     check_for_signal(runs);
-    return rerun_stop(&runs->rerun, error);
+    runs->recorded_bytes += monitor_recorded(runs->monitor)->bytes;
+    *error = monitor_recorded(runs->monitor)->failure;
+    return rerun_stop(&runs->rerun, error) && !error->status;
+}
+
+void repeated_runs_unrecord(struct repeated_runs *runs)
+{
+    const int fd =
+        runs->settings.record_path ? user_open(runs->settings.record_path, O_WRONLY) : -1;
+
+    if (fd < 0)
+        return;
+    runs->recorded_bytes -= monitor_recorded(runs->monitor)->bytes;
+    if (ftruncate(fd, (off_t)runs->recorded_bytes) != 0)
+        note("%s still has the run that failed: %m", runs->settings.record_path);
+    close(fd);
 }
 
 void repeated_runs_end(struct repeated_runs *runs)

@@ -13,6 +13,7 @@ struct repeated_runs {
     struct monitor *monitor; /* the latest run's; its schema lives until the next run */
     int status;              /* the latest run's exit status; never 0 after a signal */
     bool interrupted;
+    uint64_t recorded_bytes; /* by all runs together */
 };
 
 /* Call this after measuring_prepare_printing. The structure must not move from then on. */
@@ -25,6 +26,8 @@ bool repeated_runs_continue(struct repeated_runs *runs);
 /* Runs a command to its end. Fails if it cannot be measured, started or given its input. */
 bool repeated_runs_measure(struct repeated_runs *runs, char *const *command, struct error *error);
 
+/* Takes the latest run out of the file of --record again. */
+void repeated_runs_unrecord(struct repeated_runs *runs);
 /* Tells whether the latest run was a warm-up. */
 bool repeated_runs_in_warmup(const struct repeated_runs *runs);
 

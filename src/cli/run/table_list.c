@@ -45,7 +45,8 @@ static struct table *build_by_keys(struct arena *arena, const struct history *hi
 struct table *table_of_all_keys(struct arena *arena, const struct history *history,
                                 struct period window, const struct key_table_request *request)
 {
-    const struct key_table_request all = {request->by, .sort = request->sort};
+    const struct key_table_request all = {request->by, .sort = request->sort,
+                                          .region = request->region};
 
     return build_by_keys(arena, history, window,
                          group_to_sort_by(history_schema_at(history, window.to_ns), &all), &all);
@@ -53,12 +54,13 @@ struct table *table_of_all_keys(struct arena *arena, const struct history *histo
 
 static struct key_table_request request_like(struct arena *arena, const struct table *table)
 {
-    const size_t count = table_compared_columns(table);
+    const size_t count = by_is_key(table->by) ? table_compared_columns(table) : 0;
     struct key *const keys = ARENA_NEW(arena, struct key, count);
 
     for (size_t i = 0; i < count; i++)
         keys[i] = *table->columns[i].key;
-    return (struct key_table_request){table->by, .keys = keys, .key_count = count};
+    return (struct key_table_request){table->by, .region = table->region, .keys = keys,
+                                      .key_count = count};
 }
 
 static void drop_column(struct table *table, size_t index)
@@ -113,7 +115,7 @@ struct table_list tables_of_run(struct arena *arena, const struct history *histo
 {
     struct snapshot last = {0};
 
-    if (by_is_key(request->by))
+    if (by_is_key(key_request_source(request)))
         return tables_by_keys(arena, history, period_of_run(history), request);
     history->at(history, HISTORY_LATEST, &last);
 
@@ -123,10 +125,17 @@ struct table_list tables_of_run(struct arena *arena, const struct history *histo
     return list;
 }
 
-struct table_list tables_for_totals(struct arena *arena, const struct history *history, enum by by)
+struct key_table_request request_for_totals(enum by by, const char *region)
 {
-    return tables_of_run(arena, history,
-                         &(struct key_table_request){.by = by_is_key(by) ? by : BY_ALL});
+    return (struct key_table_request){by_is_key(by) ? by : BY_ALL, .region = region};
+}
+
+bool tables_lack_calls(const struct table_list *list)
+{
+    const struct table *const table = list->count ? list->tables[0] : NULL;
+
+    return table && (table->region || table->by == BY_REGION) &&
+           table->rows[ROW_METRIC][REGION_CALLS].stats[STAT_TOTAL].value == 0;
 }
 
 void tables_note_missing(const struct table_list *list, bool is_live)

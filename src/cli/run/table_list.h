@@ -30,9 +30,10 @@ struct period period_of_run(const struct history *history);
 struct table_list tables_of_run(struct arena *arena, const struct history *history,
                                 const struct key_table_request *request);
 
-/* Builds tables of the whole run that have the Totals of those by `by`, and every key. */
-struct table_list tables_for_totals(struct arena *arena, const struct history *history, enum by by);
-
+/* Asks for tables that have the Totals of those by `by`, and every key. */
+struct key_table_request request_for_totals(enum by by, const char *region);
+/* Whether the tables are of regions, of which no call has ended. */
+bool tables_lack_calls(const struct table_list *list);
 /* Says what tables by key cannot have. For other tables, that is said before the run. */
 void tables_note_missing(const struct table_list *list, bool is_live);
 

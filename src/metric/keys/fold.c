@@ -28,6 +28,13 @@ static bool is_within(const struct key *key, const struct key *outer)
     }
 }
 
+bool key_filter_has(const struct key_filter *filter, const struct key *key)
+{
+    return key_in_scope(key, filter->scope) &&
+           (!filter->within || is_within(key, filter->within)) &&
+           (!filter->region || (key->region && strcmp(key->region, filter->region) == 0));
+}
+
 /* Whether a key is too coarse to tell that it is not within what a filter takes. */
 static bool may_be_within(const struct key *key, const struct key_filter *filter)
 {
@@ -46,6 +53,10 @@ static struct key key_in_table(struct key key, enum by by)
                                                   [BY_CGROUP] = KEY_CGROUP};
     const struct key other = key_other(key.owner, OTHER_FOLDED);
 
+    if (by == BY_REGION)
+        return key.region ? key_of_region(key.region) : other;
+    key.region = NULL;
+    key.lane = 0;
     if (by == BY_FUNCTION && key.function)
         return key_of_function(key.owner, key.function);
     if (by == BY_FUNCTION)
@@ -63,6 +74,8 @@ size_t key_fold_add(struct key_fold *fold, const struct key *given)
 {
     const struct key key = key_in_table(*given, fold->by);
 
+    if (given->kind == KEY_WHOLE_COMMAND)
+        return FOLDED_WHOLE_COMMAND;
     if (key.kind == KEY_OTHER || key.kind == KEY_IDLE)
         return key.kind == KEY_IDLE ? FOLDED_IDLE : FOLDED_OTHER;
     for (size_t place = key_column_hash(&key);; place++) {
@@ -108,6 +121,10 @@ uint64_t key_fold_amount(const struct key_fold *fold, const struct breakdown_ite
 /* A count of 0 that may be too low still makes the Total an estimate. */
 static bool is_seen(const struct key_fold *fold, const struct breakdown_entry *entry)
 {
+    /* A region that was only misused has no values. */
+    if (breakdown_entry_find(entry, KEY_CALLS) && !breakdown_entry_count(entry, KEY_CALLS) &&
+        !breakdown_entry_count(entry, KEY_TIME_NS))
+        return false;
     for (size_t i = 0; i < entry->counter_count; i++)
         if (entry->counts[i].count || (entry->counts[i].estimates & ESTIMATE_INCOMPLETE))
             return key_filter_takes(fold->filter, entry->cpu);
@@ -153,12 +170,13 @@ struct key_fold key_fold_build(struct arena *arena, const struct breakdown *brea
     fold.keys[FOLDED_OTHER] =
         (struct folded_key){key_other(OWNER_OTHERS, OTHER_FOLDED), .first_item = NO_ITEM};
     fold.keys[FOLDED_IDLE] = (struct folded_key){key_idle(), .first_item = NO_ITEM};
+    fold.keys[FOLDED_WHOLE_COMMAND] =
+        (struct folded_key){key_whole_command(), .first_item = NO_ITEM};
     for (size_t i = 0; i < breakdown->item_count; i++) {
         const struct key *const key = &breakdown->items[i].key;
-        const bool is_in_scope = key_in_scope(key, filter->scope);
 
         /* Interrupts belong to no task, so each scope has them all. */
-        if (by == BY_IRQ || (is_in_scope && (!filter->within || is_within(key, filter->within))))
+        if (by == BY_IRQ || key_filter_has(filter, key))
             add_item(&fold, i);
         else if (may_be_within(key, filter))
             fold.unassigned += key_fold_amount(&fold, &breakdown->items[i]);

@@ -5,10 +5,11 @@
 
 #define NO_ITEM SIZE_MAX
 
-/* The places of the keys in a fold. The first two are always there, but may have no items. */
+/* The places of the keys in a fold. The first three are always there, but may have no items. */
 enum {
     FOLDED_OTHER,
     FOLDED_IDLE,
+    FOLDED_WHOLE_COMMAND, /* It gets no column. */
     FOLDED_FIRST_KEY,
 };
 
@@ -18,6 +19,7 @@ struct key_filter {
     struct cpuset cpus;
     bool takes_no_cpu;        /* It takes the counts that belong to no CPU. */
     const struct key *within; /* or NULL */
+    const char *region;       /* or NULL */
 };
 
 struct folded_key {
@@ -64,4 +66,6 @@ const uint64_t *key_fold_cpus(struct arena *arena, const struct key_fold *fold, 
 /* Adds to a CPU's amount, and keeps the list in order. Both arrays must have room for a new CPU. */
 void cpu_amounts_add(struct cpu_list *cpus, uint64_t *amounts, uint32_t cpu, uint64_t amount);
 
+/* Whether a key is in the scope, the task and the region of a filter. */
+bool key_filter_has(const struct key_filter *filter, const struct key *key);
 bool key_filter_takes(const struct key_filter *filter, uint32_t cpu);

@@ -12,9 +12,10 @@ static const char *const reserved_names[] = {"other", "idle",  "Total", "Min", "
 const char *key_bare_name(const struct key *key)
 {
     const char *const names[KEY_KIND_COUNT] = {
-        [KEY_THREAD] = key->name,   [KEY_PROCESS] = key->command, [KEY_COMMAND] = key->command,
-        [KEY_CGROUP] = key->cgroup, [KEY_OTHER] = "other",        [KEY_IDLE] = "idle",
-        [KEY_IRQ] = key->name,      [KEY_SOFTIRQ] = key->name,
+        [KEY_THREAD] = key->name,      [KEY_PROCESS] = key->command, [KEY_COMMAND] = key->command,
+        [KEY_CGROUP] = key->cgroup,    [KEY_OTHER] = "other",        [KEY_IDLE] = "idle",
+        [KEY_IRQ] = key->name,         [KEY_SOFTIRQ] = key->name,    [KEY_REGION] = key->region,
+        [KEY_WHOLE_COMMAND] = "Total", [KEY_RANK] = key->name,       [KEY_HOST] = key->name,
     };
 
     return key->function ? key->function->name : names[key->kind];
@@ -24,6 +25,8 @@ const char *key_label(struct arena *arena, const struct key *key, bool with_id)
 {
     const char *const name = *key_bare_name(key) ? key_bare_name(key) : "(unnamed)";
 
+    if (key->kind == KEY_RANK)
+        return arena_printf(arena, "%s:%u", name, key->rank);
     if (with_id && key->kind <= KEY_PROCESS)
         return arena_printf(arena, "%s-%d", name, key->kind == KEY_THREAD ? key->tid : key->pid);
     return arena_strdup(arena, name);
@@ -125,5 +128,6 @@ struct key key_kept(struct arena *arena, const struct key *key)
     kept.command = arena_strdup(arena, key->command);
     kept.cgroup = arena_strdup(arena, key->cgroup);
     kept.function = function_copy(arena, key->function);
+    kept.region = key->region ? arena_strdup(arena, key->region) : NULL;
     return kept;
 }

@@ -8,6 +8,8 @@ enum breakdown_kind key_breakdown_kind(enum by by)
 {
     if (by == BY_FUNCTION)
         return BREAKDOWN_FUNCTIONS;
+    if (by == BY_REGION)
+        return BREAKDOWN_REGIONS;
     return by == BY_IRQ ? BREAKDOWN_IRQS : BREAKDOWN_TASKS;
 }
 
@@ -56,12 +58,13 @@ static void mark_counters(const struct breakdown *breakdown, bool *has_counter, 
     for (size_t i = 0; i < breakdown->item_count; i++) {
         const struct breakdown_item *const item = &breakdown->items[i];
 
-        for (size_t j = 0; j < item->entry_count; j++)
+        for (size_t j = 0; item->key.kind != KEY_WHOLE_COMMAND && j < item->entry_count; j++)
             for (size_t k = 0; k < item->entries[j].counter_count; k++)
                 if (item->entries[j].counts[k].counter < count)
                     has_counter[item->entries[j].counts[k].counter] = true;
     }
     has_counter[breakdown_basis[breakdown->kind]] = true;
+    has_counter[KEY_CALLS] |= breakdown->kind == BREAKDOWN_REGIONS;
 }
 
 const bool *key_window_counters(struct arena *arena, const struct key_window *window)

@@ -161,18 +161,22 @@ static bool is_sound(const struct breakdown *breakdown, const struct schema *sch
         [BREAKDOWN_CGROUPS] = 1 << KEY_CGROUP | 1 << KEY_OTHER,
         [BREAKDOWN_IRQS] = 1 << KEY_IRQ | 1 << KEY_SOFTIRQ | 1 << KEY_OTHER,
         [BREAKDOWN_FUNCTIONS] = ((1 << (KEY_IDLE + 1)) - 1) | 1 << KEY_FUNCTION,
+        [BREAKDOWN_REGIONS] =
+            ((1 << (KEY_OTHER + 1)) - 1) | 1 << KEY_REGION | 1 << KEY_WHOLE_COMMAND,
     };
     struct key_table seen = {0};
     bool is_valid = true;
 
     for (size_t i = 0; is_valid && i < breakdown->item_count; i++) {
         const struct breakdown_item *const item = &breakdown->items[i];
-        const bool needs_function = breakdown->kind == BREAKDOWN_FUNCTIONS &&
-                                    item->key.kind != KEY_OTHER && item->key.kind != KEY_IDLE;
+        const bool has_code = item->key.kind != KEY_OTHER && item->key.kind != KEY_IDLE &&
+                              item->key.kind != KEY_WHOLE_COMMAND;
 
-        is_valid = key_kinds[breakdown->kind] >> item->key.kind & 1 && item->entry_count &&
-                   needs_function == (item->key.function != NULL) &&
-                   key_table_put(&seen, &item->key) == i;
+        is_valid =
+            key_kinds[breakdown->kind] >> item->key.kind & 1 && item->entry_count &&
+            (has_code && breakdown->kind == BREAKDOWN_FUNCTIONS) == (item->key.function != NULL) &&
+            (has_code && breakdown->kind == BREAKDOWN_REGIONS) == (item->key.region != NULL) &&
+            key_table_put(&seen, &item->key) == i;
         for (size_t j = 0; is_valid && j < item->entry_count; j++)
             is_valid = has_known_cpu_and_counters(&item->entries[j], schema);
     }

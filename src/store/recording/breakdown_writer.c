@@ -186,8 +186,8 @@ static void encode_within_allowance(struct breakdown_writer *writer,
         writer->items.count = 0;
         breakdown_encode(&writer->items, breakdown, &writer->dictionary);
     }
-    /* Functions are asked for by name, and must not cost the tasks their detail. */
-    if (breakdown->kind != BREAKDOWN_FUNCTIONS)
+    /* The user has asked for functions and regions, which must not cost the tasks their detail. */
+    if (breakdown->kind != BREAKDOWN_FUNCTIONS && breakdown->kind != BREAKDOWN_REGIONS)
         allowance_spend(&writer->allowance, writer->items.count);
     writer->needs_dictionary |= key_usage_note(&writer->usage, breakdown, &writer->dictionary);
     breakdown_sum_free(folded);

@@ -51,6 +51,12 @@ bool file_writer_open(struct file_writer *writer, const char *path, bool overwri
                      writer->name);
 }
 
+void file_writer_append(struct file_writer *writer)
+{
+    writer->must_truncate = false;
+    lseek(writer->fd, 0, SEEK_END);
+}
+
 /* Standard output is shared, so it must stay blocking. A writable pipe takes PIPE_BUF at once. */
 bool file_writer_flush(struct file_writer *writer, int timeout_ms)
 {

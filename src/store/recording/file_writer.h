@@ -28,3 +28,5 @@ bool file_writer_flush(struct file_writer *writer, int timeout_ms);
 
 /* Closes the file; a remaining backlog is a failure. Without `keep`, a new file is removed. */
 void file_writer_close(struct file_writer *writer, bool keep);
+/* Keeps what the file has, and writes after it. */
+void file_writer_append(struct file_writer *writer);

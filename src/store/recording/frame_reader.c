@@ -27,8 +27,9 @@ void frame_warn(struct frame_reader *reader, uint64_t offset, uint64_t end, cons
     if (reader->warning_count == WARNING_LIMIT)
         return;
     reader->warned[reader->warning_count++] = offset;
-    note("%s: bytes %" PRIu64 " to %" PRIu64 " are damaged; %s%s", reader->name, offset, end - 1,
-         outcome, reader->warning_count == WARNING_LIMIT ? "; further damage goes unsaid" : "");
+    note("%s: bytes %" PRIu64 " to %" PRIu64 " are damaged; %s%s", reader->name,
+         reader->start_offset + offset, reader->start_offset + end - 1, outcome,
+         reader->warning_count == WARNING_LIMIT ? "; further damage goes unsaid" : "");
 }
 
 static bool accept_header(struct frame_reader *reader, const uint8_t *bytes, uint64_t offset,
@@ -55,7 +56,8 @@ bool frame_find(struct frame_reader *reader, uint64_t offset, uint64_t limit, st
         const size_t starts = MIN(length - FRAME_HEADER_BYTES + 1, limit - offset);
 
         /* A read error, as from a bad sector, is treated like any other damage. */
-        const bool readable = file_read_at(reader->fd, bytes, length, offset);
+        const bool readable =
+            file_read_at(reader->fd, bytes, length, reader->start_offset + offset);
 
         for (const uint8_t *mark = bytes;
              readable && (mark = memmem(mark, (size_t)(bytes - mark) + starts - 1 + SYNC_MARK_BYTES,
@@ -114,7 +116,8 @@ void *frame_unpack_content(struct frame_reader *reader, const struct frame *fram
 
     if (!reader->decompressor)
         reader->decompressor = must_have(ZSTD_createDCtx());
-    if (file_read_at(reader->fd, stored, frame->stored_bytes, frame->offset + FRAME_HEADER_BYTES) &&
+    if (file_read_at(reader->fd, stored, frame->stored_bytes,
+                     reader->start_offset + frame->offset + FRAME_HEADER_BYTES) &&
         frame->stored_bytes > DESCRIPTOR_OFFSET && stored[DESCRIPTOR_OFFSET] & CHECKSUM_FLAG &&
         (*length = ZSTD_getFrameContentSize(stored, frame->stored_bytes)) <= limit_bytes)
         content = must_have(malloc(*length + 1));

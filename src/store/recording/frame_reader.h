@@ -11,11 +11,12 @@ enum {
     WARNING_LIMIT = 10,
 };
 
-/* Set the first three fields and zero the rest. */
+/* Set the first four fields and zero the rest. */
 struct frame_reader {
     const char *name;
     int fd;
     uint64_t size_bytes;
+    uint64_t start_offset; /* of the recording in the file; all other offsets count from it */
 
     bool has_id; /* the first intact frame sets the id that all others must have */
     uint32_t id;

@@ -270,6 +270,15 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     return NULL;
 }
 
+struct recorder *recorder_open_next(const char *path, struct error *error)
+{
+    struct recorder *const recorder = recorder_open(path, true, error);
+
+    if (recorder)
+        file_writer_append(&recorder->writer);
+    return recorder;
+}
+
 const struct recorder_progress *recorder_progress(const struct recorder *recorder)
 {
     return &recorder->progress;

@@ -176,7 +176,28 @@ static bool load_last(struct recording *recording)
     return frame_load(&recording->reader, &last->frame, &last->batch);
 }
 
-static void check_ending(struct recording *recording)
+static bool starts_at(int fd, uint64_t offset, uint32_t *version)
+{
+    uint8_t header[FILE_HEADER_BYTES];
+
+    return file_read_at(fd, header, sizeof(header), offset) && file_header_unpack(header, version);
+}
+
+/* Bisecting would read all later runs, so a file that is known to have several is walked instead.
+ */
+static void find_end_of_run(struct frame_reader *reader)
+{
+    struct frame frame;
+
+    for (uint64_t offset = FILE_HEADER_BYTES; frame_find(reader, offset, offset + 1, &frame);
+         offset = frame_end(&frame))
+        if (frame.kind == FRAME_END &&
+            starts_at(reader->fd, reader->start_offset + frame_end(&frame), &(uint32_t){0}))
+            reader->size_bytes = frame_end(&frame);
+}
+
+/* Moves the place on to the next recording, or leaves it empty. */
+static void check_ending(struct recording *recording, struct recording_place *place)
 {
     struct frame_reader *const reader = &recording->reader;
     struct frame frame = recording->last.frame;
@@ -184,54 +205,61 @@ static void check_ending(struct recording *recording)
 
     while (!ended && frame_next(&recording->reader, frame_end(&frame), &frame))
         ended = frame.kind == FRAME_END;
+    const bool has_next =
+        ended && starts_at(reader->fd, place->offset + frame_end(&frame), &(uint32_t){0});
+
     if (!ended)
         note("%s breaks off after %.3f s: it is still being recorded, or was cut short",
              reader->name, seconds_from_ns(recording->span.newest_ns));
+    else if (has_next)
+        reader->size_bytes = frame_end(&frame);
     else if (frame_end(&frame) < reader->size_bytes)
         note("%s goes on after the end of the recording; that part is not read", reader->name);
+    place->offset += reader->size_bytes;
+    place->size_bytes = has_next ? place->size_bytes - reader->size_bytes : 0;
 }
 
 bool recording_recognise(int fd, uint32_t *version)
 {
-    uint8_t header[FILE_HEADER_BYTES];
-
-    return file_read_at(fd, header, sizeof(header), 0) && file_header_unpack(header, version);
+    return starts_at(fd, 0, version);
 }
 
-static bool load_ends(struct recording *recording, struct error *error)
+static bool load_ends(struct recording *recording, struct recording_place *place,
+                      struct error *error)
 {
     const struct error *const fault = &recording->reader.schema_fault;
     uint32_t version = 0;
 
-    if (!recording_recognise(recording->reader.fd, &version) || !version ||
-        version > RECORDING_VERSION)
+    if (!starts_at(place->fd, place->offset, &version) || !version || version > RECORDING_VERSION)
         return error_set(
             error, STATUS_BAD_INPUT,
             "it is a recording of version %u, but this percore reads only up to version %d; "
             "a newer release may open it",
             version, RECORDING_VERSION);
+    if (place->offset)
+        find_end_of_run(&recording->reader);
     if (!load_first(recording) || !load_last(recording))
         return error_set(error, STATUS_BAD_INPUT, "%s",
                          fault->status ? fault->text
                                        : "the recording holds no sample that can be read");
     recording->span =
         (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
-    check_ending(recording);
+    check_ending(recording, place);
     recording->history.breakdowns = breakdown_reader_new(
         &recording->reader, recording->last.batch.schema, recording->span.newest_ns);
     return true;
 }
 
-const struct history *recording_open(const char *name, int fd, uint64_t size_bytes,
-                                     struct error *error)
+const struct history *recording_open(struct recording_place *place, struct error *error)
 {
     struct recording *const recording = must_have(calloc(1, sizeof(*recording)));
 
     recording->history =
         (struct history){.span = span, .at = at, .next = next, .digests = &recording->digests};
     recording->digests.find = find_digest;
-    recording->reader = (struct frame_reader){name, fd, .size_bytes = size_bytes};
-    if (load_ends(recording, error))
+    recording->reader = (struct frame_reader){place->name, place->fd, place->size_bytes,
+                                              .start_offset = place->offset};
+    if (load_ends(recording, place, error))
         return &recording->history;
     recording_close(&recording->history);
     return NULL;

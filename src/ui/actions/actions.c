@@ -73,7 +73,7 @@ const struct action actions[] = {
      .help = "Fold or unfold: CPU, core, cache, node, socket, type, all"},
     {{'F'}, VALUES, act_by, .argument = -1},
     {{'f'}, KEYS_TASKS, act_key_kind, 1, BAR_EARLY, "Kind",
-     .help = "Tasks: fold or unfold: thread, process, command, cgroup, interrupt, function"},
+     .help = "Tasks: fold or unfold: thread, process, command, cgroup, interrupt, function, region"},
     {{'F'}, KEYS_TASKS, act_key_kind, .argument = -1},
     {{'K'}, KEYS_TABLE | KEYS_MAP | KEYS_TASKS, act_key_kind, 1, BAR_LATE, "Kind", .bar_only = KEYS_TABLE,
      .help = "The next of those kinds, also under the table and in the timeline"},

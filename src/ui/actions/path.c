@@ -125,9 +125,11 @@ static void descend_from_key(struct ui *ui)
         return;
     if (line->key->kind == KEY_OTHER) {
         ui_say(ui, ROLE_TEXT, "Under other stand %s", other_text(ui, &ui->keys));
-    } else if (line->key->kind > KEY_CGROUP) {
+    } else if (ui_is_in_region(ui) ||
+               (line->key->kind > KEY_CGROUP && line->key->kind != KEY_REGION)) {
         ui_say(ui, ROLE_TEXT, "There is nothing further down. i shows the details");
-    } else if (ui->selection.within_key.is_set && line->key->kind > KEY_PROCESS) {
+    } else if (ui->selection.within_key.is_set && line->key->kind > KEY_PROCESS &&
+               line->key->kind != KEY_REGION) {
         /* A table is within one key only, and this one may have tasks outside the path. */
         ui_say(ui, ROLE_TEXT, "Here only a process can be entered. F leads to the processes");
     } else if (line->key->kind != KEY_THREAD || open_keys(ui, BY_FUNCTION)) {

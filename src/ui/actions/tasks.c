@@ -28,7 +28,12 @@ void act_tasks(struct ui *ui, UNUSED int argument)
 void act_key_kind(struct ui *ui, int direction)
 {
     const bool in_timeline = ui->timeline_of_keys && ui->selection.view->key_sets & KEYS_MAP;
-    const int count = (in_timeline ? BY_IRQ : BY_COUNT) - BY_THREAD;
+    const enum by last = ui_is_in_region(ui) ? BY_COMMAND
+                         : in_timeline       ? BY_CGROUP
+                         : ui_newest_keys_ns(ui, BY_REGION) || ui_key_kind(ui) == BY_REGION
+                             ? BY_REGION
+                             : BY_FUNCTION;
+    const int count = (int)last + 1 - BY_THREAD;
     const enum by by =
         (enum by)(BY_THREAD + ((int)ui_key_kind(ui) - BY_THREAD + count + direction) % count);
 

@@ -14,6 +14,9 @@ void held_key_set(struct held_key *held, const struct key *key)
     snprintf(copy.command, sizeof(copy.command), "%s", key->command);
     snprintf(copy.cgroup, sizeof(copy.cgroup), "%s", key->cgroup);
     copy.numbers.function = NULL;
+    copy.numbers.region = NULL;
+    if (key->kind == KEY_REGION)
+        snprintf(copy.name, sizeof(copy.name), "%s", key->region);
     if (key->function) {
         copy.is_nameless = key->function->is_nameless;
         snprintf(copy.function, sizeof(copy.function), "%s", key->function->name);
@@ -27,7 +30,8 @@ struct key held_key_get(const struct held_key *held)
 {
     struct key key = held->numbers;
 
-    key.name = held->name;
+    key.name = key.kind == KEY_REGION ? "" : held->name;
+    key.region = key.kind == KEY_REGION ? held->name : NULL;
     key.command = held->command;
     key.cgroup = held->cgroup;
     return key;

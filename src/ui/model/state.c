@@ -60,9 +60,19 @@ enum by ui_key_kind(const struct ui *ui)
     return ui->selection.lists_keys ? BY_THREAD : BY_PROCESS;
 }
 
+bool ui_is_in_region(const struct ui *ui)
+{
+    return ui->selection.within_key.is_set && ui->selection.within_key.numbers.kind == KEY_REGION;
+}
+
+enum by ui_key_source(const struct ui *ui, enum by by)
+{
+    return ui_is_in_region(ui) && by != BY_IRQ && by != BY_FUNCTION ? BY_REGION : by;
+}
+
 bool ui_shows_tasks(const struct ui *ui)
 {
-    return key_breakdown_kind(ui_key_kind(ui)) == BREAKDOWN_TASKS;
+    return key_breakdown_kind(ui_key_source(ui, ui_key_kind(ui))) == BREAKDOWN_TASKS;
 }
 
 uint64_t ui_newest_keys_ns(const struct ui *ui, enum by by)
@@ -76,6 +86,12 @@ const char *ui_why_no_keys(const struct ui *ui, enum by by)
 {
     const uint64_t patience_ns = 3 * MAX(ui->session.interval_ns, NS_PER_S);
 
+    if (ui_is_in_region(ui) && by != BY_REGION && by > BY_COMMAND)
+        return "a region knows only its threads";
+    if (ui_key_source(ui, by) == BY_REGION)
+        return ui_newest_keys_ns(ui, BY_REGION) ? NULL
+               : ui->session.playback           ? "the file holds none"
+                                                : "no command has used a marker";
     if (by == BY_FUNCTION && ui->session.monitor)
         return ui->session.sampling_failure.status ? ui->session.sampling_failure.text : NULL;
     if (by == BY_FUNCTION)

@@ -148,6 +148,11 @@ bool ui_column_is_selected(const struct ui *ui, size_t column);
 /* Returns the kind of key that the present view shows. */
 enum by ui_key_kind(const struct ui *ui);
 
+/* Whether the user has gone down into a marked region. */
+bool ui_is_in_region(const struct ui *ui);
+/* Returns the fold whose breakdown has such keys there: BY_REGION within a region. */
+enum by ui_key_source(const struct ui *ui, enum by by);
+
 /* Returns whether that kind is one of tasks. Only those have a share of time at each point. */
 bool ui_shows_tasks(const struct ui *ui);
 

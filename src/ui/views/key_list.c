@@ -150,7 +150,8 @@ static void arrange(struct key_list *list, struct rect area)
         list->grid.body.width += history.width;
         list->grid.rule.width += history.width;
     }
-    if (of_functions)
+    /* The past of a thread is that of all its work, and not of one region. */
+    if (of_functions || ui_is_in_region(ui))
         list->grid.spark_width = 0;
 }
 

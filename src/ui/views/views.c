@@ -16,7 +16,7 @@ bool view_is_offered(const struct ui *ui, const struct view *view)
         return tree_is_offered(ui);
     if (view == &tasks_view && !ui->session.monitor)
         return !ui_why_no_keys(ui, BY_THREAD) || !ui_why_no_keys(ui, BY_IRQ) ||
-               !ui_why_no_keys(ui, BY_FUNCTION);
+               !ui_why_no_keys(ui, BY_FUNCTION) || !ui_why_no_keys(ui, BY_REGION);
     return ui->session.monitor || view->shows_table;
 }
 
@@ -28,6 +28,7 @@ static void choose_tree_key(struct ui *ui)
         selection->lists_keys && ui_shows_tasks(ui) ? keys_cursor_line(keys_for_view(ui)) : NULL;
 
     selection->tree_key = selection->within_key;
+    selection->tree_key.is_set &= !ui_is_in_region(ui);
     if (line && line->key->kind <= KEY_CGROUP)
         held_key_set(&selection->tree_key, line->key);
 }

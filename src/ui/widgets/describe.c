@@ -32,8 +32,8 @@ const char *row_title(struct ui *ui, const struct shown_row *row)
 const char *by_plural(enum by by)
 {
     static const char *const nouns[BY_COUNT] = {
-        "CPUs",    "cores",     "caches",   "nodes",   "sockets",    "types",    "CPUs",
-        "threads", "processes", "commands", "cgroups", "interrupts", "functions"};
+        "CPUs",    "cores",     "caches",   "nodes",   "sockets",    "types",     "CPUs",
+        "threads", "processes", "commands", "cgroups", "interrupts", "functions", "regions"};
 
     return nouns[by];
 }

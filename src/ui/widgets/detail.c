@@ -59,6 +59,7 @@ static const char *sources_text(struct arena *arena, const struct table *table, 
         [BREAKDOWN_TASKS] = "the tracking of tasks",
         [BREAKDOWN_IRQS] = "the tracking of interrupts",
         [BREAKDOWN_FUNCTIONS] = "samples of cpu-clock",
+        [BREAKDOWN_REGIONS] = "the marker library",
     };
     const struct schema *const schema = table->schema;
     const uint32_t type = column_core_type(table, column);

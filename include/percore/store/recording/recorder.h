@@ -20,6 +20,8 @@ struct recorder_progress {
  * `overwrite`, and is kept until there is something to write. A FIFO without a reader gives ENXIO.
  */
 struct recorder *recorder_open(const char *path, bool overwrite, struct error *error);
+/* Opens a further recording after those in a regular file. */
+struct recorder *recorder_open_next(const char *path, struct error *error);
 
 /* Fails if a schema exceeds the limits of the format. */
 bool recorder_accepts(const struct schema *schema, struct error *error);

@@ -158,11 +158,16 @@ LAYOUT(bound_group,
      COUNT_AT(bound_group, metric_count)},
     {"missing", FIELD_TEXT_OR_NULL, AT(bound_group, missing)});
 
+LAYOUT(mpi_rank,
+    {"number", FIELD_U32, AT(mpi_rank, number)},
+    {"count", FIELD_U32, AT(mpi_rank, count)});
+
 LAYOUT(schema,
     {"machine", FIELD_REQUIRED_OBJECT, AT(schema, machine), .layout = &machine_layout},
     {"start", FIELD_REAL, AT(schema, start_unix_s)},
     {"command", FIELD_WORDS, AT(schema, command)},
     {"label", FIELD_TEXT, AT(schema, label)},
+    {"rank", FIELD_OBJECT, AT(schema, rank), .layout = &mpi_rank_layout},
     {"scope", SCOPE, AT(schema, scope)},
     {"mode", MODE, AT(schema, mode)},
     {"target", FIELD_TEXT, AT(schema, target)},

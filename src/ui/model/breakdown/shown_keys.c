@@ -194,7 +194,8 @@ static struct key_table_request request_of(const struct key_query *query, struct
         .sort = *query->listing.sort ? query->listing.sort : NULL,
         .ascending = query->listing.ascending,
         .cpus = cpuset_count(&query->cpus) ? &query->cpus : NULL,
-        .within = query->within.is_set ? within : NULL,
+        .within = query->within.is_set && !within->region ? within : NULL,
+        .region = within->region,
         .of_workload = query->listing.of_workload && !keys_hide_others(query),
     };
 }
@@ -204,7 +205,8 @@ static void build(struct ui *ui, struct shown_keys *keys)
     const struct key_query *const query = &keys->query;
     struct key within;
     const struct key_table_request request = request_of(query, &within);
-    const struct taken_window *const taken = &ui->windows.taken[key_breakdown_kind(query->by)];
+    const struct taken_window *const taken =
+        &ui->windows.taken[key_breakdown_kind(key_request_source(&request))];
     struct shown_table *const shown = &keys->shown;
 
     arena_free(&shown->arena);
@@ -233,15 +235,15 @@ static void build(struct ui *ui, struct shown_keys *keys)
 static void start_query(struct ui *ui, enum by by, struct key_query *query)
 {
     const struct table *const table = ui->shown.measured;
-    const struct taken_window *const taken = keys_window(ui, by);
+    const struct taken_window *const taken = keys_window(ui, ui_key_source(ui, by));
 
-    ui->shows_functions |= by == BY_FUNCTION;
+    ui->shows_functions |= by == BY_FUNCTION && !ui_is_in_region(ui);
     memset(query, 0, sizeof(*query));
     query->window_number = taken ? taken->number : 0;
     query->group = table->group;
     query->kind = ui->selection.kind;
     query->by = by;
-    if (query->by != BY_IRQ)
+    if (ui_is_in_region(ui) ? ui_key_source(ui, by) == BY_REGION : by != BY_IRQ)
         memcpy(&query->within, &ui->selection.within_key, sizeof(query->within));
     if (baseline_is_set(&ui->baseline)) {
         query->baseline = (struct period){ui->baseline.from.time_ns, ui->baseline.to.time_ns};
@@ -324,7 +326,8 @@ const struct table *keys_table_of_lines(struct ui *ui, const struct shown_keys *
     request.keys = listed;
 
     const struct table *const table = table_keys_of_window(
-        arena, &ui->windows.taken[key_breakdown_kind(query->by)].window, query->group, &request);
+        arena, &ui->windows.taken[key_breakdown_kind(key_request_source(&request))].window,
+        query->group, &request);
 
     return baseline_is_set(&ui->baseline)
                ? baseline_key_changes(&ui->baseline, arena, ui->playhead.history, table, &request,

@@ -32,6 +32,8 @@ static struct key key_in_table(const struct key *key, enum by by)
 
     if (by == BY_IRQ)
         return folded;
+    if (by == BY_REGION)
+        return key->region ? key_of_region(key->region) : key_other(key->owner, OTHER_FOLDED);
     while (folded.kind < kind)
         folded = key_folded(&folded);
     return folded.kind == kind ? folded : key_other(key->owner, OTHER_FOLDED);
@@ -54,7 +56,8 @@ static size_t list_shares(struct arena *arena, const struct breakdown *breakdown
     for (size_t i = 0; i < breakdown->item_count; i++) {
         const struct breakdown_item *const item = &breakdown->items[i];
 
-        if (item->key.kind == KEY_IDLE || (by != BY_IRQ && !key_in_scope(&item->key, scope)))
+        if (item->key.kind == KEY_IDLE || item->key.kind == KEY_WHOLE_COMMAND ||
+            (by != BY_IRQ && !key_in_scope(&item->key, scope)))
             continue;
 
         const struct key key = key_in_table(&item->key, by);

@@ -1,0 +1,17 @@
+/* Turns what a record has gained into the counts of a key. */
+#pragma once
+
+#include "event_set.h"
+
+/* A checked copy of a record, with its gains in place of its totals. */
+struct record_gain {
+    struct key key;
+    const struct event_set *set;
+    uint32_t cpu, begin_cpu; /* either may be NO_CPU */
+    bool is_whole_thread, is_left_open;
+    const uint64_t *values;
+};
+
+/* Adds an entry for each core type on which the calls ran. */
+void record_gain_add(const struct record_gain *gain, const struct machine *machine,
+                     const struct cpuset *counted, struct breakdown_sum *sum);
