@@ -128,6 +128,8 @@ void percore_thread_end_call(struct thread *thread, struct region *region)
         add_to_total(region, i, (uint64_t)MAX(gain, 0));
     }
     add_to_total(region, MARKER_CALLS, 1);
+    atomic_store_explicit(&record->last_end_ns, thread->now[MARKER_ELAPSED_NS],
+                          memory_order_relaxed);
     atomic_store_explicit(&record->begin_cpu, region->begin_cpu, memory_order_relaxed);
     atomic_store_explicit(&record->sequence, sequence + 2, memory_order_release);
 }

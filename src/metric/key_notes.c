@@ -115,6 +115,19 @@ static const char *nameless_note(struct arena *arena, const struct table *table)
                 : NULL;
 }
 
+static const char *starved_regions_note(const struct table *table)
+{
+    if ((table->by != BY_REGION && !table->region) || table->schema->scope == SCOPE_TASK)
+        return NULL;
+    for (size_t i = 0; table->column_count && i < table->row_count[ROW_EVENT]; i++)
+        if (table->rows[ROW_EVENT][i].cells[0].absence == ABSENT_NOT_COUNTED &&
+            table->rows[ROW_EVENT][i].stats[STAT_AVG].absence &&
+            !table->group->events[i].bindings->absence)
+            return "Counting all tasks left the regions too few counters; measure with --by "
+                   "region.";
+    return NULL;
+}
+
 size_t table_keys_notes(struct arena *arena, const struct table *table,
                         const char *notes[KEY_NOTE_LIMIT])
 {
@@ -145,6 +158,7 @@ size_t table_keys_notes(struct arena *arena, const struct table *table,
                            amount_text(arena, table, table->keys->unassigned))
             : NULL,
         nameless_note(arena, table),
+        starved_regions_note(table),
     };
 
     for (size_t i = 0; i < KEY_NOTE_LIMIT; i++)

@@ -233,7 +233,7 @@ void plans_update(struct monitor *monitor, uint32_t sampler_events)
     /* Threads with markers may hold the counters on purpose, and no packing would change that. */
     const bool repack = (sampler_events & SAMPLER_STARVED) &&
                         clock_now_ns() >= monitor->repack_ns &&
-                        !monitor->settings.regions.is_read_at_end;
+                        monitor->settings.tracking[BREAKDOWN_REGIONS] != TRACKING_NAMED;
     const bool has_new_cgroup = monitor->target.cgroup_path && cgroup_reopen(&monitor->target);
     struct error error;
 

@@ -160,7 +160,10 @@ static const char *describe_estimates(const struct footnote_list *notes, const s
         return NULL;
     return arena_printf(notes->arena, "%s%g %% on %s",
                         lowest < highest ? arena_printf(notes->arena, "%g to ", lowest) : "",
-                        highest, columns ? columns : "all CPUs");
+                        highest,
+                        columns
+                            ?: notes->table->by >= BY_REGION ? "the Total"
+                                                             : "all CPUs");
 }
 
 /* A table by key has more exact words for this. */

@@ -26,6 +26,7 @@ const struct key_quantity_label key_quantity_labels[KEY_QUANTITY_COUNT] = {
     [KEY_ELAPSED_NS] = {"region.time", "s", 1e-9},
     [KEY_UNBEGUN_ENDS] = {"region.unbegun_ends", "", 1},
     [KEY_OPEN_CALLS] = {"region.open_calls", "", 1},
+    [KEY_END_MS] = {"region.end", "s", 1e-3},
 };
 
 const char *const key_kind_names[KEY_KIND_COUNT] = {

@@ -11,6 +11,11 @@
 #include "regions.h"
 #include "setup.h"
 
+enum {
+    MARKER_RING_BYTES =
+        16 << 20, /* A region gets the temperature of the moment at which it ended. */
+};
+
 struct likwid_measurement {
     const struct likwid_options *options;
     struct measuring measuring;
@@ -48,6 +53,7 @@ static bool prepare_monitor(struct likwid_options *options, const struct machine
     if (options->markers) {
         settings->tracking[BREAKDOWN_REGIONS] = TRACKING_NAMED;
         settings->regions = (struct region_settings){.is_read_at_end = true, .as_likwid = true};
+        settings->ring_bytes = MARKER_RING_BYTES;
     }
     /* With markers, the program itself goes from one group to the next. */
     settings->in_turns = settings->group_count > 1 && !options->markers;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "percore/base/index.h"
 #include "percore/base/note.h"
@@ -96,27 +97,62 @@ static double event_value(const struct schema *schema, const struct bound_event 
     return value;
 }
 
-static struct likwid_count count_of(const struct schema *schema, struct likwid_totals *totals,
-                                    const struct likwid_totals *whole, size_t index,
-                                    size_t whole_column, const struct breakdown_entry *entry)
+/* LIKWID reads a level, such as a temperature, at the last stop. This has the samples around that.
+ */
+static struct likwid_totals totals_at_end(struct arena *arena, const struct history *history,
+                                          const struct likwid_totals *whole,
+                                          const struct breakdown_entry *entry)
 {
-    const struct bound_event *const event = &whole->group->events[index];
-    const struct likwid_count *const of_run =
-        &whole->counts[index * whole->cpus.count + whole_column];
-    const bool is_clock = strcmp(event->name, "task.time") == 0;
-    const double value = is_clock ? seconds_from_ns(breakdown_entry_count(entry, KEY_TIME_NS))
-                                  : event_value(schema, event, entry, &totals->coverage);
+    const struct history_span span = history->span(history);
+    const uint64_t end_ns = MIN(breakdown_entry_count(entry, KEY_END_MS) /
+                                    breakdown_entry_count(entry, KEY_CALLS) * NS_PER_MS,
+                                span.newest_ns - 1);
+    struct snapshot from = {0}, to = {0};
 
-    if (event->constant)
-        return *of_run;
+    history->at(history, end_ns, &from);
+
+    struct likwid_totals totals = *whole;
+
+    totals.counts =
+        ARENA_NEW(arena, struct likwid_count, whole->group->event_count * whole->cpus.count);
+
+    if (end_ns >= span.oldest_ns && history->next(history, end_ns, &to))
+        likwid_totals_add(&totals, &from, &to);
+    snapshot_free(&from);
+    snapshot_free(&to);
+    return totals;
+}
+
+static bool has_level(const struct likwid_totals *whole, size_t column)
+{
+    for (size_t event = 0; event < whole->group->event_count; event++)
+        if (whole->counts[event * whole->cpus.count + column].level &&
+            !whole->group->events[event].constant)
+            return true;
+    return false;
+}
+
+/* `around` gives the constants and the levels, which no thread counts. */
+static struct likwid_count count_of(const struct schema *schema, const struct bound_event *event,
+                                    const struct likwid_count *around,
+                                    const struct breakdown_entry *entry, double *coverage)
+{
+    if (event->constant || around->level)
+        return *around;
+
+    const double value = strcmp(event->name, "task.time") == 0
+                             ? seconds_from_ns(breakdown_entry_count(entry, KEY_TIME_NS))
+                             : event_value(schema, event, entry, coverage);
+
     return (struct likwid_count){isnan(value) ? 0 : value, .counted_s = !isnan(value),
-                                 .shared = of_run->shared && !of_run->level};
+                                 .shared = around->shared};
 }
 
 /* As in LIKWID, only the CPUs on which the region has had a call get a column. */
-static struct likwid_totals totals_of(struct arena *arena, const struct schema *schema,
+static struct likwid_totals totals_of(struct arena *arena, const struct history *history,
                                       const struct marked_region *region)
 {
+    const struct schema *const schema = history_schema_at(history, HISTORY_LATEST);
     const struct breakdown_item *const item = breakdown_sum_result(region->sum)->items;
     const struct likwid_totals *const whole = region->whole;
     struct likwid_totals totals = *whole;
@@ -126,6 +162,7 @@ static struct likwid_totals totals_of(struct arena *arena, const struct schema *
 
     totals.region = region->tag;
     totals.calls = calls;
+    totals.measured_count = whole->cpus.count;
     totals.coverage = 1;
     totals.cpus = (struct cpu_list){.cpus = ARENA_NEW(arena, uint32_t, whole->cpus.count)};
     for (size_t i = 0; i < whole->cpus.count; i++) {
@@ -142,9 +179,21 @@ static struct likwid_totals totals_of(struct arena *arena, const struct schema *
         calls[column] = (struct likwid_call_totals){
             seconds_from_ns(breakdown_entry_count(entry, KEY_ELAPSED_NS)),
             breakdown_entry_count(entry, KEY_CALLS)};
-        for (size_t event = 0; event < whole->group->event_count; event++)
-            totals.counts[event * totals.cpus.count + column] =
-                count_of(schema, &totals, whole, event, whole_columns[column], entry);
+        struct arena scratch = {0};
+        const struct likwid_totals at_end = has_level(whole, whole_columns[column])
+                                                ? totals_at_end(&scratch, history, whole, entry)
+                                                : *whole;
+
+        for (size_t i = 0; i < whole->group->event_count; i++) {
+            const struct bound_event *const event = &whole->group->events[i];
+            const struct likwid_count *const around =
+                &(event->constant ? whole : &at_end)
+                     ->counts[i * whole->cpus.count + whole_columns[column]];
+
+            totals.counts[i * totals.cpus.count + column] =
+                count_of(schema, event, around, entry, &totals.coverage);
+        }
+        arena_free(&scratch);
     }
     return totals;
 }
@@ -172,7 +221,6 @@ bool likwid_write_regions(const struct likwid_output *output, const struct histo
                           const struct likwid_totals *whole, size_t group_count,
                           struct error *error)
 {
-    const struct schema *const schema = history_schema_at(history, HISTORY_LATEST);
     struct region_list list = {0};
     const struct breakdown *const breakdown = breakdown_of_window(
         &list.arena, history, BREAKDOWN_REGIONS, (struct period){0, HISTORY_LATEST});
@@ -186,7 +234,7 @@ bool likwid_write_regions(const struct likwid_output *output, const struct histo
             add_item(region, &breakdown->items[i]);
     }
     for (size_t i = 0; i < list.count; i++) {
-        const struct likwid_totals totals = totals_of(&list.arena, schema, list.regions[i]);
+        const struct likwid_totals totals = totals_of(&list.arena, history, list.regions[i]);
 
         if (totals.cpus.count)
             likwid_write_tables(output, &totals);

@@ -190,7 +190,8 @@ static void write_csv_tables(const struct likwid_output *output, const struct li
         {"CPU type:", output->cpu_type},
         {"CPU clock:", format_clock(arena, output, true)},
     };
-    size_t widest = 0;
+    /* LIKWID pads the lines of a region as if it had run on all CPUs. */
+    size_t widest = totals->measured_count > 1 ? 2 + MAX(totals->measured_count, STAT_COLUMNS) : 0;
 
     for (size_t i = 0; i < count; i++)
         widest = MAX(widest, tables[i].grid.column_count);

@@ -28,6 +28,7 @@ struct likwid_totals {
     struct likwid_count *counts;            /* by event, then by CPU */
     const char *region;                     /* or NULL */
     const struct likwid_call_totals *calls; /* of the region, by CPU */
+    size_t measured_count; /* the CPUs of the run, of which a region may have fewer */
 };
 
 struct likwid_totals likwid_totals_new(struct arena *arena, const struct schema *schema,

@@ -115,6 +115,7 @@ void record_gain_add(const struct record_gain *gain, const struct machine *machi
         {KEY_ELAPSED_NS, gain->values[MARKER_ELAPSED_NS]},
         {KEY_UNBEGUN_ENDS, gain->values[MARKER_UNBEGUN_ENDS]},
         {KEY_OPEN_CALLS, gain->is_left_open},
+        {KEY_END_MS, gain->values[MARKER_CALLS] * gain->end_ms},
     };
 
     for (uint32_t type = 0; type < machine->core_type_count; type++) {

@@ -10,6 +10,7 @@ struct record_gain {
     uint32_t cpu, begin_cpu; /* either may be NO_CPU */
     bool is_whole_thread, is_left_open;
     const uint64_t *values;
+    uint64_t end_ms; /* of the last call, since the start; 0 unless LIKWID's tables need it */
 };
 
 /* Adds an entry for each core type on which the calls ran. */

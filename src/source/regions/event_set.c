@@ -7,6 +7,10 @@
 #include "source/perf/packing.h"
 #include "source/perf/uncore.h"
 
+enum {
+    MOST_LEFT_OVER_COUNTERS = 3,
+};
+
 struct set_builder {
     struct arena arena;
     const struct tracker_context *context;
@@ -159,6 +163,14 @@ static void add_group(struct set_builder *builder, const struct perf_group *grou
     shared->value_count = value;
 }
 
+/* The groups of the CPUs come first, so only small ones have a chance of the counters left over. */
+static bool runs_on_few_counters(const struct perf_validator *validator,
+                                 const struct perf_group *group)
+{
+    return (group->count <= MOST_LEFT_OVER_COUNTERS || group->members[1].encoding->leader) &&
+           perf_group_runs(validator, group);
+}
+
 static uint32_t first_cpu_of(const struct tracker_context *context, size_t type)
 {
     CPUSET_EACH(cpu, &context->counted)
@@ -173,14 +185,16 @@ static void add_thread_groups(struct set_builder *builder, bool may_pin)
 {
     const size_t type_count = builder->context->schema->machine->core_type_count;
     struct marker_group place = {.cpu = MARKER_NO_CPU, .reader_cpu = MARKER_NO_CPU};
+    perf_group_test *const runs = may_pin || builder->context->schema->scope == SCOPE_TASK
+                                      ? perf_group_runs
+                                      : runs_on_few_counters;
     struct perf_group software = {0};
 
     for (uint32_t type = 0; type < type_count; type++) {
         const uint32_t cpu = first_cpu_of(builder->context, type);
         const struct perf_group_list list =
-            cpu < CPU_LIMIT
-                ? perf_pack_for_cpu(&builder->arena, &builder->packing, cpu, perf_group_runs)
-                : (struct perf_group_list){0};
+            cpu < CPU_LIMIT ? perf_pack_for_cpu(&builder->arena, &builder->packing, cpu, runs)
+                            : (struct perf_group_list){0};
 
         if (list.count && list.groups[0].members[0].request)
             software = list.groups[0];

@@ -129,6 +129,8 @@ static bool take_gain(const struct pass *pass, const struct marker_record *recor
         return true;
     const uint32_t count = pass->reader->sets[set]->shared.value_count;
 
+    const uint64_t end_ns = record->last_end_ns - pass->reader->start_clock_ns;
+
     copy_totals(record, count, values);
     if (!is_sound(pass, values, taken, count))
         return false;
@@ -139,7 +141,8 @@ static bool take_gain(const struct pass *pass, const struct marker_record *recor
     visit(&(struct record_gain){key_of(pass, record, set, &names), pass->reader->sets[set],
                                 checked_cpu(pass, record->cpu),
                                 checked_cpu(pass, record->begin_cpu), record->is_whole_thread != 0,
-                                is_left_open, values},
+                                is_left_open, values,
+                                pass->reader->memory->settings.as_likwid ? end_ns / NS_PER_MS : 0},
           context);
     return true;
 }

@@ -36,9 +36,13 @@ static struct event_choice choice_of(const struct tracker_context *context, size
     const struct region_settings settings = context->target->regions->settings;
     const struct schema *const schema = context->schema;
 
+    /* The kernel lets a thread's group take turns with a task's, but never with a CPU's. */
+    const bool may_pin = settings.is_read_at_end ||
+                         (context->level == TRACKING_NAMED && schema->scope != SCOPE_TASK);
+
     return (struct event_choice){schema->groups + (settings.as_likwid ? set : 0),
                                  settings.as_likwid ? 1 : schema->group_count, settings.as_likwid,
-                                 settings.is_read_at_end};
+                                 may_pin};
 }
 
 static void add_set(struct region_tracker *tracker, const struct tracker_context *context,
@@ -120,6 +124,7 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
 
     if (!tracker->from.schema) {
         snapshot_copy(&tracker->from, end->snapshot);
+        tracker->reader.start_clock_ns = end->clock_ns;
         return;
     }
     tracker->sum = sum;
@@ -161,7 +166,7 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     uint32_t value_room = memory->settings.is_read_at_end ? 0 : LEAST_VALUE_ROOM;
 
     tracker->base = (struct tracker){.type = type, .owners = OF_ALL_OWNERS, .fd = -1};
-    tracker->reader = (struct record_reader){memory, .start_clock_ns = clock_now_ns()};
+    tracker->reader = (struct record_reader){.memory = memory};
     tracker->threads = breakdown_sum_for_storing(BREAKDOWN_REGIONS);
     for (size_t set = 0; set < set_count; set++) {
         add_set(tracker, context, MARKER_VALUE_LIMIT);
