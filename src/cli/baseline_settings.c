@@ -4,7 +4,6 @@
 
 #include "cli/files/input_file.h"
 #include "percore/base/text.h"
-#include "percore/bind/by_key.h"
 #include "percore/catalog/metrics/group.h"
 #include "percore/group/tree.h"
 #include "percore/metric/pooling/pooling.h"
@@ -19,12 +18,6 @@ static void append(struct arena *arena, struct name_list *list, const char *name
     *ARENA_PUSH(arena, list->names, list->count) = arena_strdup(arena, name);
 }
 
-/* Returns how many metrics a table has before those of its group. */
-static size_t own_metric_count(const struct table *table)
-{
-    return table->by == BY_REGION || table->region ? REGION_METRIC_COUNT : table->keys != NULL;
-}
-
 /* Each event of -e has a metric "EVENT [/s]". Any other is one of --metric. */
 static bool adopt_custom(struct options *options, const struct table *table, struct error *error)
 {
@@ -33,7 +26,8 @@ static bool adopt_custom(struct options *options, const struct table *table, str
     bool is_valid = true;
 
     options->custom = options->custom ?: group_custom(arena);
-    for (size_t i = own_metric_count(table); is_valid && i < table->row_count[ROW_METRIC]; i++) {
+    for (size_t i = table_leading_metrics(table); is_valid && i < table->row_count[ROW_METRIC];
+         i++) {
         const struct row *const metric = &table->rows[ROW_METRIC][i];
         size_t event = 0;
 
@@ -60,7 +54,7 @@ static bool adopt_group(struct options *options, const struct table *table, stru
     if (group->custom)
         return adopt_custom(options, table, error);
     if (strcmp(group->name, VENDOR_METRICS_GROUP) == 0) {
-        for (size_t i = own_metric_count(table); i < table->row_count[ROW_METRIC]; i++)
+        for (size_t i = table_leading_metrics(table); i < table->row_count[ROW_METRIC]; i++)
             append(options->arena, &options->monitor.metric_names, table->rows[ROW_METRIC][i].name);
         return true;
     }

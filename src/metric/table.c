@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "evaluate.h"
 #include "key_rows.h"
+#include "percore/bind/by_key.h"
 #include "percore/metric/imported.h"
 
 /* Only a coverage below 1 marks an estimate, and this is the highest that tools print. */
@@ -157,6 +159,20 @@ struct table *table_build_total(struct arena *arena, const struct snapshot *from
                                 struct cpu_list cpus)
 {
     return build(arena, from, to, group, BY_ALL, cpus);
+}
+
+bool table_is_of_regions(const struct table *table)
+{
+    return table->by == BY_REGION || table->region;
+}
+
+size_t table_leading_metrics(const struct table *table)
+{
+    const size_t count = table_is_of_regions(table)
+                             ? REGION_METRIC_COUNT
+                             : by_is_key(table->by) && !by_is_file(table->by);
+
+    return MIN(table->row_count[ROW_METRIC], count);
 }
 
 size_t table_compared_columns(const struct table *table)

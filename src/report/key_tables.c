@@ -31,18 +31,11 @@ struct key_grid {
     const char *only_totals;    /* lists the rows that no key has a value in; or NULL */
 };
 
-/* These come before any event. */
-static size_t own_metric_count(const struct table *table)
-{
-    return MIN(table->row_count[ROW_METRIC],
-               table->by == BY_REGION || table->region ? (size_t)REGION_METRIC_COUNT : 1);
-}
-
 /* A group's events would take several screens, so they show only if they are named or alone. */
 static bool shows_events(const struct table *table)
 {
     return table->by != BY_IRQ && (table->group->group->custom ||
-                                   table->row_count[ROW_METRIC] == own_metric_count(table) ||
+                                   table->row_count[ROW_METRIC] == table_leading_metrics(table) ||
                                    table->keys->sort_kind == ROW_EVENT);
 }
 
@@ -186,10 +179,10 @@ void key_tables_write(const struct page *page)
     struct key_grid keys = {{page->arena, .label_count = 1, .is_list = true}, .table = table};
     struct name_list notes = {0};
 
-    add_fields(&keys, ROW_METRIC, 0, own_metric_count(table));
+    add_fields(&keys, ROW_METRIC, 0, table_leading_metrics(table));
     if (shows_events(table))
         add_fields(&keys, ROW_EVENT, 0, table->row_count[ROW_EVENT]);
-    add_fields(&keys, ROW_METRIC, own_metric_count(table), table->row_count[ROW_METRIC]);
+    add_fields(&keys, ROW_METRIC, table_leading_metrics(table), table->row_count[ROW_METRIC]);
     if (table->by == BY_IRQ && table->run_count <= 1)
         keys.counted_cpus = cpuset_from_list(&table->cpus);
     if (table->by == BY_FUNCTION) {

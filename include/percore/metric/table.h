@@ -99,6 +99,12 @@ struct table *table_build_total(struct arena *arena, const struct snapshot *from
                                 const struct snapshot *to, const struct bound_group *group,
                                 struct cpu_list cpus);
 
+/* Whether the counts are those of marked regions, by whatever the columns are. */
+bool table_is_of_regions(const struct table *table);
+
+/* Returns how many metrics, such as a key's CPU time, come before those of the group. */
+size_t table_leading_metrics(const struct table *table);
+
 /* Returns how many of the first columns Min, Max and Avg compare: all but `other` and `idle`. */
 size_t table_compared_columns(const struct table *table);
 

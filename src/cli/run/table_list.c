@@ -134,7 +134,7 @@ bool tables_lack_calls(const struct table_list *list)
 {
     const struct table *const table = list->count ? list->tables[0] : NULL;
 
-    return table && (table->region || table->by == BY_REGION) &&
+    return table && table_is_of_regions(table) &&
            table->rows[ROW_METRIC][REGION_CALLS].stats[STAT_TOTAL].value == 0;
 }
 

@@ -316,7 +316,7 @@ static size_t group_number(struct table_reader *reader, const char *name)
 /* Those who show a table by key rely on its first metrics. */
 static void check_first_metrics(const struct json_fields *fields, const struct table *table)
 {
-    const bool is_of_regions = table->by == BY_REGION || table->region;
+    const bool is_of_regions = table_is_of_regions(table);
 
     if (table->keys && table->row_count[ROW_METRIC] < (is_of_regions ? REGION_METRIC_COUNT : 1U))
         fields_refuse(fields, "metrics", "a list that starts with the times of the keys");

@@ -236,7 +236,7 @@ size_t find_bottlenecks(struct arena *arena, const struct table *table,
     /* No function has slots of its own, since top-down events cannot be sampled. */
     table = table->by == BY_FUNCTION ? table->of_cpus : table;
 
-    const size_t first_root = by_is_key(table->by), count = table->row_count[ROW_METRIC];
+    const size_t first_root = table_leading_metrics(table), count = table->row_count[ROW_METRIC];
 
     if (first_root >= count || !table_node(table, first_root) || !table->column_count ||
         !schema_has_cpus(table->schema))

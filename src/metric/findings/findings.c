@@ -41,13 +41,16 @@ static void check_coverage(struct low_coverage *low, const struct row *row, cons
     low->worst = fmin(low->worst, cell->coverage);
 }
 
-/* A key's coverage is also low if it ran briefly or was not seen, so its CPUs are judged. */
+/*
+ * A task's coverage is also low if it ran briefly or was not seen, so its CPUs are judged. Regions
+ * have counters of their own.
+ */
 static bool find_low_coverage(struct arena *arena, const struct table *table,
                               struct finding *finding)
 {
     const struct period window = {table->from_ns, table->to_ns};
 
-    table = by_is_key(table->by) ? table->of_cpus : table;
+    table = by_is_key(table->by) && !table_is_of_regions(table) ? table->of_cpus : table;
     if (!table)
         return false;
 

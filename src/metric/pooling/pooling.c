@@ -128,7 +128,7 @@ static const struct formula *with_names(struct metric_inputs *metric, const stru
 
 static bool is_count_of_keys(const struct table *table, size_t metric)
 {
-    const bool is_of_regions = table->region || table->by == BY_REGION;
+    const bool is_of_regions = table_is_of_regions(table);
 
     return table->keys && table->by != BY_IRQ &&
            (metric == REGION_CPU_TIME || (is_of_regions && metric == REGION_CALLS));

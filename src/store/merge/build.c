@@ -336,7 +336,8 @@ bool file_merge_build(struct file_merge *merge, const struct key_table_request *
         common.to_ns =
             MAX(common.to_ns, (uint64_t)llround(merge->files[i]->seconds * (double)NS_PER_S));
 
-    const struct name_list file_warnings = merge_file_warnings(merge, request->by, shares_cpus);
+    const struct name_list file_warnings =
+        merge_file_warnings(merge, request->by, shares_cpus && merge->schema.scope != SCOPE_TASK);
 
     *merged = (struct merged_tables){ARENA_NEW(arena, struct table *, merge->group_count),
                                      .count = merge->group_count};
