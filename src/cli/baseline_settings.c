@@ -64,6 +64,12 @@ static bool adopt_group(struct options *options, const struct table *table, stru
     return catalog_find_group(options->arena, group->name, error) != NULL;
 }
 
+static bool is_without_shell(char *const *command)
+{
+    return command && command[0] &&
+           !(strcmp(command[0], "sh") == 0 && strcmp(command[1] ?: "", "-c") == 0);
+}
+
 static bool adopt_run(const char *label, const struct table_list *run, void *context)
 {
     const struct adoption *const adoption = context;
@@ -85,6 +91,7 @@ static bool adopt_run(const char *label, const struct table_list *run, void *con
         settings->mode = first->schema->mode;
         settings->mode_named = true;
     }
+    options->baseline_had_no_shell = is_without_shell(first->schema->command);
     if (first->region && !options->region)
         options->region = arena_strdup(options->arena, first->region);
     for (size_t i = 0; !has_groups && !adoption->error->status && i < run->count; i++)

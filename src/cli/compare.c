@@ -10,10 +10,13 @@
 #include "cli/run/compared_keys.h"
 #include "cli/run/regions.h"
 #include "cli/run/repeated_runs.h"
+#include "percore/base/file.h"
 #include "percore/base/note.h"
 #include "percore/metric/comparison.h"
 #include "percore/report/report.h"
 #include "percore/store/resolve.h"
+
+#define SHELL_SYNTAX "\n!\"#$&'()*;<>?[\\]`{|}~"
 
 enum {
     MOST_ADOPTED_RUNS = 100,
@@ -191,12 +194,28 @@ static bool read_files(struct options *options, struct inputs *inputs, struct er
     return !error->status;
 }
 
+/* A shell's own start would pass for a change from a baseline that ran without one. */
+static char *const *words_to_run(const struct options *options, const char *command)
+{
+    char *const with_shell[] = {"sh", "-c", (char *)command, NULL};
+    char **words = NULL, path[PATH_MAX];
+    size_t count = 0;
+
+    for (char *rest = arena_strdup(options->arena, command), *word; (word = strsep(&rest, " \t"));)
+        if (*word)
+            *ARENA_PUSH(options->arena, words, count) = word;
+    *ARENA_PUSH(options->arena, words, count) = NULL;
+    if (options->baseline_had_no_shell && words[0] && !strpbrk(command, SHELL_SYNTAX) &&
+        !strchr(words[0], '=') && file_find_program(words[0], path, &(struct stat){0}))
+        return words;
+    return ARENA_COPY(options->arena, with_shell, COUNT_OF(with_shell));
+}
+
 static bool run_next(struct repeated_runs *runs, struct summary *summary, struct error *error)
 {
     struct arena *const arena = runs->options->arena;
-    char *const command[] = {"sh", "-c", (char *)summary->label, NULL};
 
-    if (!repeated_runs_measure(runs, ARENA_COPY(arena, command, COUNT_OF(command)), error))
+    if (!repeated_runs_measure(runs, words_to_run(runs->options, summary->label), error))
         return error_set(error,
                          error->status == STATUS_BAD_INPUT ? error->status : STATUS_UNMEASURABLE,
                          "%s", error->text);
@@ -230,7 +249,8 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
         return false;
     for (size_t i = 0; i < commands->count; i++)
         add_input(options->arena, inputs, commands->names[i]);
-    measuring_prepare_printing(options, false);
+    /* A stored run has paid for its findings, so these do too. */
+    measuring_prepare_printing(options, file_count > 0);
     options->monitor.cpu_columns = by_is_key(options->by) && breakdown_source(options) != BY_REGION
                                        ? CPU_COLUMNS_NEEDED
                                        : CPU_COLUMNS_UNUSED;

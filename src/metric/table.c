@@ -168,9 +168,7 @@ bool table_is_of_regions(const struct table *table)
 
 size_t table_leading_metrics(const struct table *table)
 {
-    const size_t count = table_is_of_regions(table)
-                             ? REGION_METRIC_COUNT
-                             : by_is_key(table->by) && !by_is_file(table->by);
+    const size_t count = table_is_of_regions(table) ? REGION_METRIC_COUNT : by_is_key(table->by);
 
     return MIN(table->row_count[ROW_METRIC], count);
 }

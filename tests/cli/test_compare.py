@@ -328,9 +328,8 @@ class Commands(HostCase):
             "needs a command": ["stat", "-r", "2"],
             "from 1": ["stat", "-r", "0", "--", "true"],
             "--timeline": ["stat", "-r", "2", "--timeline", "--", "true"],
-            "--record": ["stat", "-r", "2", "--record", "file", "--", "true"],
             "two or more": ["compare", "--run", "true"],
-            "not both": ["compare", "--run", "true", "--run", "true", "file"],
+            "missing": ["compare", "--run", "true", "missing"],
         }.items():
             with self.subTest(word):
                 self.assert_refused(self.percore(*arguments), 2, word)

@@ -20,8 +20,7 @@ class Fixture(HostCase):
     def test_it_gives_what_the_run_printed(self):
         (then,) = parse_json(FIXTURE_3.with_suffix(".json").read_text())
         now = self.report("--format", "json").table()
-        for field in "columns", "keys", "events", "metrics":
-            self.assertEqual(now[field], then[field], field)
+        self.assert_keeps(now, then, "columns", "keys", "events", "metrics")
 
     def test_each_function_has_its_own_ipc(self):
         table = self.report("--format", "json", "--top", 0).table()

@@ -92,7 +92,6 @@ class Measuring(HostCase):
 class Asking(HostCase):
     def test_refusals(self):
         for words, cause in {
-            "-g SCHED -m touch ran": "marker regions are not supported",
             "touch ran": "-g must name",
             "-g SCHED": "give a program",
             "-g SCHED -S 1s -t 1s": "exclude each other",

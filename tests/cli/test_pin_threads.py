@@ -1,7 +1,6 @@
 """--pin-threads, on two of this machine's CPUs."""
 
 import os
-import shutil
 import signal
 from pathlib import Path
 
@@ -38,14 +37,6 @@ class Pinning(HostCase):
     def places(self, *words, **options):
         self.result = self.finish(self.pinned(*words, **options)).expect()
         return self.result.stdout.split()
-
-    def build(self, compiler, source, *flags):
-        if not shutil.which(compiler):
-            self.skipTest(f"needs {compiler}")
-        command = (shutil.which(compiler), *flags, "-o", "program", source)
-        if self.finish(self.start(*command)).status:
-            self.skipTest(f"needs the libraries for {compiler} {' '.join(flags)}")
-        return "./program"
 
     def test_each_thread_is_pinned_before_it_runs(self):
         self.assertEqual(self.places("--", *THREADS, 199), [B, A] * 100)

@@ -176,7 +176,6 @@ class Recording(RecordCase):
             ("record -o run --timeline", "--timeline"),
             ("record -o no/folder", "no/folder"),
             ("stat --record -", "record -o -"),
-            ("stat --record run -r 2 -- true", "--record"),
         ):
             self.assert_refused(self.percore(*arguments.split()), 2, word)
 

@@ -39,12 +39,7 @@ class VersionOne(ReplayCase):
         result = self.report(FIXTURE)
         self.assertEqual((len(result.tables()), result.stderr), (3, ""))
         for table, then in zip(result.tables(), expected):
-            for key in then.keys() - {"events", "metrics", "findings"}:
-                self.assertEqual(table[key], then[key], key)
-            for kind in ("events", "metrics"):
-                self.assertEqual(len(table[kind]), len(then[kind]))
-                for row, row_then in zip(table[kind], then[kind]):
-                    self.assertEqual({key: row[key] for key in row_then}, row_then)
+            self.assert_keeps(table, then, *then.keys() - {"findings"})
             found = [(finding["kind"], finding["cpus"]) for finding in table["findings"]]
             self.assertIn(("slow-core", [2]), found)
 
@@ -82,8 +77,8 @@ class VersionOne(ReplayCase):
         self.assertEqual(self.report(write_frames(frames)).stdout, self.report(FIXTURE).stdout)
 
     def test_a_newer_version_is_refused_by_name(self):
-        newer = MAGIC + b"\4" + FIXTURE.read_bytes()[len(MAGIC) + 1 :]
-        self.assert_refused(self.report(newer), 2, "version 4", "newer release")
+        newer = MAGIC + b"\5" + FIXTURE.read_bytes()[len(MAGIC) + 1 :]
+        self.assert_refused(self.report(newer), 2, "version 5", "newer release")
 
     def test_any_locale_gives_the_same_bytes(self):
         self.shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8").expect()

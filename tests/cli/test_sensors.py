@@ -317,7 +317,9 @@ class Doctor(HostCase):
 
         def seen(root):
             options = ["--sysroot", root, "-S", "10ms", "-g", "CLOCK", "-g", "ENERGY", "--by", "cache"]
-            return [(table["cpus"], table["metrics"]) for table in self.stat(*options).tables()]
+            tables = self.stat(*options).tables()
+            # The inputs hold the length of the run.
+            return [(it["cpus"], [{**row, "inputs": 0} for row in it["metrics"]]) for it in tables]
 
         self.assertEqual(seen("saved"), seen(tree))
         saved = "".join(path.read_text() for path in self.directory.glob("saved/**/*") if path.is_file())

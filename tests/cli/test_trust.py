@@ -104,10 +104,11 @@ class Paths:
             )
             self.assertEqual(*(re.sub(r"\d+", "", text) for text in (present, missing)))
 
-    def test_the_command_inherits_no_descriptor(self):
-        options = ("-g", "SCHED", "-o", "out", "--record", "run")
-        result = self.as_user("stat", *options, "--", "sh", "-c", "ls /proc/$$/fd").expect()
-        self.assertEqual(result.stdout.split(), ["0", "1", "2"])
+    def test_the_command_inherits_no_descriptor_but_that_of_its_markers(self):
+        for options, files in ((), []), (("--record", "run"), ["/memfd:percore-markers (deleted)"]):
+            listing = ("sh", "-c", "readlink /proc/$$/fd/*; :")
+            result = self.as_user("stat", "-g", "SCHED", "-o", "out", *options, "--", *listing).expect()
+            self.assertEqual(result.stdout.splitlines()[3:], files)
 
 
 @needs_root

@@ -1,4 +1,4 @@
-"""The frames that versions 2 and 3 of a recording add, read as doc/recordings.md describes them."""
+"""The frames that versions 2 to 4 of a recording add, read as doc/recordings.md describes them."""
 
 import collections
 import json
@@ -14,15 +14,15 @@ from .recording import (
     read_snapshots,
 )
 
-TASKS, CGROUPS, IRQS, FUNCTIONS = range(4)
-BASIS = {TASKS: 0, CGROUPS: 9, IRQS: 7, FUNCTIONS: 0}
+TASKS, CGROUPS, IRQS, FUNCTIONS, REGIONS = range(5)
+BASIS = {TASKS: 0, CGROUPS: 9, IRQS: 7, FUNCTIONS: 0, REGIONS: 0}
 THREAD, PROCESS, COMMAND, CGROUP, OTHER, IDLE, IRQ, SOFTIRQ = range(8)
 FIRST_CHANNEL = 64
 
 Key = collections.namedtuple(
     "Key",
-    "kind owner cause pid process_serial tid thread_serial cgroup command name file function detail",
-    defaults=[0] * 6 + [b""] * 6,
+    "kind owner cause pid process_serial tid thread_serial cgroup command name file function detail region lane",
+    defaults=[0] * 6 + [b""] * 7 + [0],
 )
 Count = collections.namedtuple("Count", "count estimates covered samples", defaults=[0])
 # `entries` maps a key and a CPU, or None, to a dictionary of Counts by counter.
@@ -70,7 +70,9 @@ class Bytes:
         cgroup, command = name_like(before.cgroup), name_like(before.command)
         name = name_like(command or before.name)
         names = []
-        if head // 1024:
+        if head // 1024 == 3:
+            names = [b"", b"", b"", name_like(before.region), self.number()]
+        elif head // 1024:
             names = [name_like(before.file), name_like(before.function)]
             names.append(name_like(names[1]))
         return Key(kind, head // 16 % 8, head // 128 % 8, *ids, cgroup, command, name, *names)

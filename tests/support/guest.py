@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from .host import PERCORE, TOP
+from .host import LIBRARY, PERCORE, TOP
 from .results import Result, ResultCase
 from .tmux import table_lines
 
@@ -165,7 +165,8 @@ def _run_guest(cases):
 
 def _boot(case, files, snippets, snippet_limit_s):
     binary = PERCORE.parent / "arm64/percore" if case.machine == "arm64" else PERCORE
-    added = [binary, *(path for path in binary.parent.glob("tests/programs/*") if not path.suffix)]
+    added = [binary, binary.parent / LIBRARY.name]
+    added += [path for path in binary.parent.glob("tests/programs/*") if not path.suffix]
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         (directory / "snippets").mkdir()

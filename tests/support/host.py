@@ -17,6 +17,7 @@ from .sysroot import Sysroot
 TOP = Path(__file__).resolve().parents[2]
 SAMPLES = Path(os.environ.get("PERCORE_SAMPLES", "/nonexistent")).resolve()
 PERCORE = Path(os.environ.get("PERCORE", TOP / "build/percore")).resolve()
+LIBRARY = PERCORE.parent / "libpercore-marker.so"
 PROGRAMS = PERCORE.parent / "tests/programs"
 NOBODY = pwd.getpwnam("nobody")
 SUDO = {"SUDO_UID": str(NOBODY.pw_uid), "SUDO_GID": str(NOBODY.pw_gid), "SUDO_USER": "nobody"}
@@ -68,8 +69,8 @@ class HostCase(ResultCase):
         self.bin = self.directory / "bin"
         self.bin.mkdir()
         self.bin.chmod(0o755)
-        for program in [PERCORE, *PROGRAMS.glob("*")] if self.uses_the_build else []:
-            if not program.suffix:
+        for program in [PERCORE, LIBRARY, *PROGRAMS.glob("*")] if self.uses_the_build else []:
+            if program == LIBRARY or not program.suffix:
                 Path(shutil.copy(program, self.bin)).chmod(0o755)
         self.environment = {
             "PATH": f"{self.bin}:/usr/bin:/bin",
@@ -116,6 +117,15 @@ class HostCase(ResultCase):
 
     def shell(self, script, **options):
         return self.finish(self.start("sh", "-c", script, **options))
+
+    def build(self, compiler, source, *flags, name="program"):
+        """Compiles a program, and skips the test if this machine lacks the compiler or its libraries."""
+        if not shutil.which(compiler):
+            self.skipTest(f"needs {compiler}")
+        result = self.finish(self.start(shutil.which(compiler), source, "-o", name, *flags))
+        if result.status:
+            self.skipTest(f"needs the libraries for {compiler} {' '.join(map(str, flags))}: {result.stderr[:200]!r}")
+        return f"./{name}"
 
     def percore(self, *arguments, **options):
         return self.finish(self.start("percore", *arguments, **options))

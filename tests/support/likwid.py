@@ -6,6 +6,10 @@ from .host import TOP
 
 ROOT = TOP / "build/likwid"
 GROUPS = ROOT / "usr/share/likwid/perfgroups"
+# For a compiler, after the source. The program then needs liblikwid.so.5.2, which LIBRARIES lacks by that name.
+LIBRARIES = ROOT / "usr/lib/x86_64-linux-gnu"
+LIKWID_FLAGS = ("-DLIKWID_PERFMON", f"-I{ROOT}/usr/include", f"-L{LIBRARIES}", "-llikwid", "-pthread")
+LIKWID_FLAGS += ("-Wl,--allow-shlib-undefined",)
 
 needs_likwid = unittest.skipUnless(GROUPS.is_dir(), "needs Debian's likwid: tools/unpack-likwid")
 

@@ -11,6 +11,7 @@ from .host import TOP
 FIXTURE = TOP / "tests/data/recordings/version-1.percore"
 FIXTURE_2 = TOP / "tests/data/recordings/version-2.percore"
 FIXTURE_3 = TOP / "tests/data/recordings/version-3.percore"
+FIXTURE_4 = TOP / "tests/data/recordings/version-4.percore"
 SAMPLE = TOP / "doc/simulated-haswell.percore"
 MAGIC = b"\x50\x2a\x4d\x18\x0c\0\0\0percore\0"
 HEADER = struct.Struct("<8sIIQQQI")
@@ -56,9 +57,10 @@ class Frame:
 
 
 def read_frames(data):
-    assert data.startswith(tuple(MAGIC + bytes([version, 0, 0, 0]) for version in (1, 2, 3)))
+    """Those of the file's first run."""
+    assert data.startswith(tuple(MAGIC + bytes([version, 0, 0, 0]) for version in (1, 2, 3, 4)))
     frames, offset = [], len(MAGIC) + 4
-    while offset < len(data):
+    while offset < len(data) and not data.startswith(MAGIC, offset):
         _, *fields, length = HEADER.unpack_from(data, offset)
         start = offset + HEADER.size + 4
         frames.append(Frame(offset, *fields, data[start : start + length]))

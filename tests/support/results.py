@@ -135,6 +135,14 @@ class ResultCase(unittest.TestCase):
         self.assertEqual(set(row["absent"]) - {"shared"}, {reason}, row)
         self.assertEqual([row[key] for key in ("total", "min", "max", "avg")], [None] * 4, row)
 
+    def assert_keeps(self, now, then, *fields):
+        """These fields of a stored table are as they were, though rows may have gained keys."""
+        for field in fields:
+            found = now[field]
+            if field in ("events", "metrics"):
+                found = [{key: row[key] for key in old} for row, old in zip(found, then[field], strict=True)]
+            self.assertEqual(found, then[field], field)
+
     def assert_refused(self, result, status, *words):
         """No results, and one line that holds each of the words."""
         result.expect(status)

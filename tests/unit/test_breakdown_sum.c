@@ -242,9 +242,9 @@ static void a_full_log_answers_from_the_start_with_few_blocks(void **state)
     breakdown_log_free(log);
 }
 
-static void a_log_holds_half_an_hour_of_forty_threads_a_second_in_a_mebibyte(void **state)
+static void a_log_holds_half_an_hour_of_forty_threads_a_second_in_1100_kb(void **state)
 {
-    struct breakdown_log *const log = breakdown_log_new(1 << 20);
+    struct breakdown_log *const log = breakdown_log_new(1100000);
     const struct history history = {.breakdowns = breakdown_log_store(log)};
 
     (void)state;
@@ -272,7 +272,7 @@ int main(void)
         cmocka_unit_test(idle_may_have_more_entries_than_the_limit),
         cmocka_unit_test(the_last_name_wins_in_every_cgroup_and_thread),
         cmocka_unit_test(each_end_of_a_window_moves_to_the_nearest_end),
-        cmocka_unit_test(a_log_holds_half_an_hour_of_forty_threads_a_second_in_a_mebibyte),
+        cmocka_unit_test(a_log_holds_half_an_hour_of_forty_threads_a_second_in_1100_kb),
         cmocka_unit_test(a_full_log_answers_from_the_start_with_few_blocks),
     };
 

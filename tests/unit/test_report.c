@@ -354,23 +354,25 @@ static void json_is_one_line_of_the_agreed_keys(void **state)
     (void)state;
     assert_string_equal(
         render(FORMAT_JSON),
-        "{\"version\": 1, \"type\": \"summary\", \"host\": \"node7\", \"start\": 1767225600.5, "
+        "{\"version\": 1, \"type\": \"summary\", \"host\": \"node7\", \"rank\": null, "
+        "\"start\": 1767225600.5, "
         "\"command\": [\"./app\"], \"label\": \"\", \"runs\": 1, \"group\": \"G\", \"time\": 2.5, "
-        "\"seconds\": 2.5, \"scope\": \"system\", \"mode\": \"all\", \"by\": \"cpu\", "
-        "\"columns\": [\"0\", \"5\"], \"cpus\": [[0], [5]], "
+        "\"seconds\": 2.5, \"scope\": \"system\", \"target\": \"all tasks\", \"mode\": \"all\", "
+        "\"by\": \"cpu\", \"columns\": [\"0\", \"5\"], \"cpus\": [[0], [5]], "
         "\"events\": [{\"name\": \"instructions\", \"counter\": \"FIXC0\", \"domain\": \"cpu\", "
         "\"scope\": \"system\", \"values\": [null, 17508750000], \"absent\": [\"offline\", null], "
         "\"coverage\": [null, 1.0], \"total\": 17508750000, \"min\": 17508750000, "
-        "\"max\": 17508750000, \"avg\": 17508750000}], "
+        "\"max\": 17508750000, \"avg\": 17508750000, \"total_coverage\": 1.0, "
+        "\"aggregation\": \"sum\"}], "
         "\"metrics\": [{\"name\": \"IPC\", \"domain\": \"cpu\", \"scope\": \"system\", "
         "\"values\": [null, 2.5], \"absent\": [\"offline\", null], \"coverage\": [null, 1.0], "
-        "\"total\": 2.5, \"min\": 2.5, \"max\": 2.5, \"avg\": 2.5}, "
+        "\"total\": 2.5, \"min\": 2.5, \"max\": 2.5, \"avg\": 2.5, \"total_coverage\": 1.0}, "
         "{\"name\": \"Power [W]\", \"domain\": \"package\", \"scope\": \"system\", "
-        "\"values\": [null, null], \"absent\": [\"denied\", \"denied\"], \"coverage\": [null, "
-        "null], "
-        "\"total\": null, \"min\": null, \"max\": null, \"avg\": null}], "
+        "\"values\": [null, null], \"absent\": [\"denied\", \"denied\"], "
+        "\"coverage\": [null, null], \"total\": null, \"min\": null, \"max\": null, "
+        "\"avg\": null, \"total_absent\": \"denied\"}], "
         "\"findings\": [{\"kind\": \"slow-core\", \"cpus\": [5], \"text\": \"CPU 5 is slow\", "
-        "\"who\": []}]}\n");
+        "\"who\": []}], \"topology\": TOPO}\n");
 }
 
 static void markdown_has_the_same_parts(void **state)

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 enum {
-    RECORDING_VERSION = 4, /* Each version only adds kinds of frame, breakdown or key. */
+    RECORDING_VERSION = 4,
+    FIRST_VERSION_WITH_RUNS = 4, /* Each version only adds kinds of frame, breakdown or key. */
     FILE_HEADER_BYTES = 20,
     FRAME_HEADER_BYTES = 48,
     SYNC_MARK_BYTES = 8,

@@ -197,7 +197,8 @@ static void find_end_of_run(struct frame_reader *reader)
 }
 
 /* Moves the place on to the next recording, or leaves it empty. */
-static void check_ending(struct recording *recording, struct recording_place *place)
+static void check_ending(struct recording *recording, uint32_t version,
+                         struct recording_place *place)
 {
     struct frame_reader *const reader = &recording->reader;
     struct frame frame = recording->last.frame;
@@ -205,8 +206,8 @@ static void check_ending(struct recording *recording, struct recording_place *pl
 
     while (!ended && frame_next(&recording->reader, frame_end(&frame), &frame))
         ended = frame.kind == FRAME_END;
-    const bool has_next =
-        ended && starts_at(reader->fd, place->offset + frame_end(&frame), &(uint32_t){0});
+    const bool has_next = ended && version >= FIRST_VERSION_WITH_RUNS &&
+                          starts_at(reader->fd, place->offset + frame_end(&frame), &(uint32_t){0});
 
     if (!ended)
         note("%s breaks off after %.3f s: it is still being recorded, or was cut short",
@@ -244,7 +245,7 @@ static bool load_ends(struct recording *recording, struct recording_place *place
                                        : "the recording holds no sample that can be read");
     recording->span =
         (struct history_span){recording->first.frame.first_ns, recording->last.frame.last_ns};
-    check_ending(recording, place);
+    check_ending(recording, version, place);
     recording->history.breakdowns = breakdown_reader_new(
         &recording->reader, recording->last.batch.schema, recording->span.newest_ns);
     return true;
