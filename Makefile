@@ -168,6 +168,7 @@ test-guest:
 test-silicon: TESTS ?= tests/silicon
 test-silicon:
 	@$(PACKAGES) install build silicon
+	@tools/unpack-likwid
 	@$(MAKE) -s $(PARALLEL) all programs
 	@$(WITH_BINARY) JOBS=$(JOBS) tests/run --together $(TESTS)
 

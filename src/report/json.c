@@ -269,7 +269,7 @@ static void describe_run(const struct page *page, json_t *line)
         set(line, "tool", from_text(page, schema->origin->tool));
 }
 
-/* Another tool's output does not tell the whole topology. */
+/* Another tool's output does not tell the whole topology, and several files have no common one. */
 static json_t *from_topology(const struct page *page)
 {
     static const char *const keys[] = {"cpu", "core", "cache", "node", "socket", "type"};
@@ -278,7 +278,7 @@ static json_t *from_topology(const struct page *page)
     json_t *const topology = json_object();
 
     set(topology, "name", from_text(page, schema->machine->name));
-    if (schema->origin)
+    if (schema->origin || by_is_file(page->table->by))
         return topology;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         set(topology, keys[i], json_array());

@@ -7,7 +7,7 @@ import re
 import signal
 import statistics
 
-from support.host import HostCase, wait_until
+from support.host import CPUS, HostCase, wait_until
 from support.results import parse_json
 from support.rights import needs_task_counting
 from support.sysroot import grid
@@ -322,6 +322,10 @@ class Commands(HostCase):
             self.percore("record", "-o", groups[0].stem, *options[:-1], "--", "true").expect(0)
         line = self.percore("compare", "--format", "json", 1, 9).table()
         self.assertEqual([row_of(line, name)["change"] for name in ("Mine#1", "Mine#9")], [0, 0])
+
+    def test_the_options_that_need_a_command_take_that_of_run(self):
+        commands = ("--run", "true", "--run", "true")
+        self.percore("compare", "--task", "-C", CPUS[0], "--pin-threads", *commands).expect()
 
     def test_bad_options(self):
         for word, arguments in {

@@ -39,7 +39,7 @@ class FromSource(HostCase):
     def test_the_boxes_of_each_region(self):
         result = self.perfctr(self.program)
         titles = re.findall(r"^Region .*", result.stdout, re.MULTILINE)
-        self.assertEqual(titles, ["Region solve, Group 1: MINE", "Region my_io, Group 1: MINE"])
+        self.assertEqual(titles, ["Region solve, Group 1: MINE", "Region my io, Group 1: MINE"])
         info, events, metrics = result.boxes()[:3]
         self.assertEqual(info[0], ["Region Info", f"HWThread {CPUS[-1]}"])
         self.assertEqual((info[1][0], info[2]), ("RDTSC Runtime [s]", ["call count", "6"]))
@@ -56,7 +56,7 @@ class FromSource(HostCase):
     def test_switch_goes_on_to_the_next_group_and_csv_has_both(self):
         text = self.perfctr("-O", "-g", "minor-faults:PMC0", self.program).expect().stdout
         titles = re.findall(r"^TABLE,(Region [^,]*),(Group \d Raw)", text, re.MULTILINE)
-        self.assertEqual(titles, [("Region solve", "Group 1 Raw"), ("Region my_io", "Group 2 Raw")])
+        self.assertEqual(titles, [("Region solve", "Group 1 Raw"), ("Region my io", "Group 2 Raw")])
         self.assertRegex(text, r"\ncall count,6,")
 
     def test_percores_own_table(self):

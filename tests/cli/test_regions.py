@@ -277,7 +277,7 @@ class Subcommands(RegionCase):
 
     def test_prometheus_labels_the_region(self):
         words = ("--format", "prometheus", *FAULTS, "--", "regions", "spin", "a", 1, 3)
-        for options in ("--by", "region"), ("--region", "a"):
+        for options in ("--by", "region"), ("--region", "a", "--by", "command"):
             samples = prometheus.parse(self.percore("stat", *options, *words).expect().stdout)
             self.assertTrue(any('region="a"' in series for series in samples), samples)
 

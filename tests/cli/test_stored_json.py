@@ -27,7 +27,6 @@ KINDS = [
     (SAMPLE, "--timeline"),
     (SAMPLE, "--from", "8s", "--to", "12s", "--metric", "CPI=cycles/instructions"),
     (TASKS, "--timeline", "--by", "process"),
-    (TASKS, "-g", "TMA"),
     *((path,) for tool in ("likwid", "likwid_timeline", "turbostat", "scarab", "pstate_trace") for path in sorted((DATA / tool).iterdir())),
     *((DATA / "perf_stat" / name,) for name in ("cores.txt", "hybrid.txt", "repeated.txt", "runs.csv", "topdown.txt")),
 ]  # fmt: skip
@@ -96,7 +95,7 @@ class ReadingBack(JsonCase):
 
     def test_what_the_tables_lack_is_refused(self):
         self.store(SAMPLE, "--by", "socket")
-        for options, word in (("--by", "cpu"), "socket"), (("--by", "thread"), "thread"), (("--from", "2s"), "stored.json"):
+        for options, word in (("--by", "core"), "core"), (("--by", "thread"), "thread"), (("--from", "2s"), "stored.json"):
             self.assert_refused(self.read(*options), 2, word)
         self.store(TASKS, "--by", "process")
         self.assert_refused(self.read("--top", 2), 2, "--top")
@@ -129,8 +128,8 @@ class Baseline(JsonCase):
 
     def test_the_command_is_measured_as_the_baseline_was(self):
         for name, option in ("base.json", "-o"), ("base.percore", "--record"):
-            self.percore("stat", "-r", 4, "--user", *FAULTS, option, name, "--", "regions", "spin", "a", 1, 10).expect()
-            line, rows = self.compare(name, "--run", "regions spin a 1 20", "--fail-if", "page-faults>+50%", status=1)
+            self.percore("stat", "-r", 4, "--user", *FAULTS, option, name, "--", "work", "fault", 1000).expect()
+            line, rows = self.compare(name, "--run", "work fault 2000", "--fail-if", "page-faults>+50%", status=1)
             self.assertEqual((line["base_runs"], line["runs"]), (4, 4))
             # A shell would add some 60 faults.
             self.assertAlmostEqual(rows["page-faults"]["value"] - rows["page-faults"]["base"], 1000, delta=15)

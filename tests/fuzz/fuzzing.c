@@ -52,20 +52,21 @@ static void write_tables(const struct history *history, size_t choice, struct re
     findings_add(&arena, table, history);
     report_write(report, table, REPORT_SUMMARY);
 
-    const struct table *const by_key =
-        table_keys_build(&arena, history, (struct period){0, to.time_ns}, group,
-                         &(struct key_table_request){.by = BY_FUNCTION, .top = choice % 3});
+    for (enum by by = BY_FUNCTION; by <= BY_REGION; by++) {
+        const struct table *const by_key =
+            table_keys_build(&arena, history, (struct period){0, to.time_ns}, group,
+                             &(struct key_table_request){.by = by, .top = choice % 3});
 
-    if (by_key)
-        report_write(report, by_key, REPORT_SUMMARY);
+        if (by_key)
+            report_write(report, by_key, REPORT_SUMMARY);
+    }
     report_flush(report);
     arena_free(&arena);
     snapshot_free(&from);
     snapshot_free(&to);
 }
 
-/* The size chooses the fold, the format and the group, so that each input tries one of each. */
-void fuzz_file(const void *data, size_t size)
+struct store *fuzz_open(const void *data, size_t size, const struct store_settings *settings)
 {
     const int fd = memfd_create("input", MFD_CLOEXEC);
     struct error error = {0};
@@ -73,14 +74,22 @@ void fuzz_file(const void *data, size_t size)
     if (fd < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
         abort();
 
-    struct store *const store = store_open_fd(
-        fd, "input", &(struct store_settings){.text_formats = import_formats}, &error);
+    struct store *const store = store_open_fd(fd, "input", settings, &error);
 
-    if (!store) {
-        if (!error.status || !*error.text)
-            abort();
+    if (!store && (!error.status || !*error.text))
+        abort();
+    return store;
+}
+
+/* The size chooses the fold, the format and the group, so that each input tries one of each. */
+void fuzz_file(const void *data, size_t size)
+{
+    struct store *const store =
+        fuzz_open(data, size, &(struct store_settings){.text_formats = import_formats});
+    struct error error = {0};
+
+    if (!store)
         return;
-    }
 
     struct report report = {.stream = must_have(fopen("/dev/null", "we")),
                             .format = size % FORMAT_COUNT};

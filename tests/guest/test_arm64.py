@@ -1,6 +1,9 @@
 """Linux's own Arm PMU driver on QEMU's PMU, which counts the instructions that really ran."""
 
+import re
+
 from support.guest import GuestCase, in_guest, thrice
+from support.host import TOP
 
 # QEMU would add the instructions of the tracker's thread to those of the loop.
 COUNT = "percore stat --no-tasks --format json --user -e instructions"
@@ -35,6 +38,13 @@ class Arm64(GuestCase):
                 self.assert_near(least(result, "instructions", "total"), INSTRUCTIONS, 0.5)
                 for cpu, share in {"0": 0.25, "1": 0.5, "2": 0.25}.items():
                     self.assert_near(least(result, "instructions", cpu), INSTRUCTIONS * share, 1)
+
+    @in_guest(*(thrice(f"{COUNT} --by region -C 1 -- regions loop loop {count}") for count in (1000, 10**6)))
+    def test_a_region_has_its_loops_instructions_and_the_constant_of_the_manual(self, short, long):
+        constant = int(re.search(r"Arm guest that is (\d+)", (TOP / "doc/markers.md").read_text())[1])
+        for result, count in (short, 1000), (long, 10**6):
+            self.assertEqual(least(result, "instructions", "loop"), 2 * count + least(result, "instructions", "empty"))
+            self.assertEqual(least(result, "instructions", "empty"), constant)
 
     @in_guest(f"percore stat --format json -C 1 -- work loop {ROUNDS}")
     def test_overview(self, result):

@@ -1,20 +1,36 @@
 """From a fresh clone of the last commit: `make install` and `make deb`, used outside of it."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from support.clone import clone_into, run
-from support.host import CPUS, HostCase
+from support.host import CPUS, TOP, HostCase
+from support.markers import CALLS, LIKWID_PROGRAM
+from support.results import parse_json
 
 UNIT = "lib/systemd/system/percore-prometheus.service"
 FILES = {
     "bin/percore",
     "share/bash-completion/completions/percore",
     "share/fish/vendor_completions.d/percore.fish",
+    "include/percore/marker.h",
+    "include/percore/likwid/likwid-marker.h",
     "share/doc/percore/README.md",
     "share/doc/percore/doc/trust.md",
 }
+# A block of code that starts with its file's name, and the next command that the page shows.
+EXAMPLE = re.compile(r"^```\w+\n(\W+ (solve\.\w+).*?)^```$.*?^    (?:\$ )?(.*?)$", re.MULTILINE | re.DOTALL)
+LIKWID_IN_FORTRAN = """
+program marked
+  use likwid
+  call likwid_markerInit()
+  call likwid_markerStartRegion("solve")
+  call likwid_markerStopRegion("solve")
+  call likwid_markerClose()
+end program
+"""
 
 
 def files_below(folder):
@@ -44,7 +60,32 @@ class Package(HostCase):
         self.assertEqual(again["metrics"], table["metrics"])
         self.assertIn("nord", self.percore("list", "themes").expect().stdout)
         self.assertIn("hardware counters", run("man", "-M", prefix / "share/man", "percore"))
+        self.assert_markers_work(prefix)
         moved.rename(self.clone)
+
+    def calls(self, script):
+        self.shell(f"rm -f solve && {script}").expect()
+        return self.stat("--by", "region", "--", "./solve").table().metric(CALLS).value
+
+    def assert_markers_work(self, prefix):
+        """The manual's examples, built with the manual's commands."""
+        examples = EXAMPLE.findall((TOP / "doc/markers.md").read_text())
+        self.assertEqual([name for _, name, _ in examples], ["solve.c", "solve.cpp", "solve.f90", "solve.py"])
+        commands = [command for code, name, command in examples if self.write(name, code)]
+        self.assertEqual(self.calls(commands[0]), {"setup": 1, "solve": 10})
+        for command in commands[1:3]:
+            self.assertEqual(self.calls(command), {"solve": 1}, command)
+        self.shell(commands[3].replace(" -- ", " -o python.json -- ")).expect()
+        (table,) = parse_json((self.directory / "python.json").read_text())
+        self.assertEqual(table.metric(CALLS).value, {"solve": 1})
+        self.assertEqual(self.shell(re.sub("percore stat.*--", "", commands[3])).expect().stderr, "")
+
+        flags = "-o solve $(pkg-config --cflags --libs percore-marker)"
+        self.write("marked.c", LIKWID_PROGRAM)
+        self.assertEqual(self.calls(f"cc -DLIKWID_PERFMON marked.c {flags}"), {"solve": 6, "my io": 1})
+        self.write("marked.f90", LIKWID_IN_FORTRAN)
+        module = prefix / "include/percore/likwid/likwid.f90"
+        self.assertEqual(self.calls(f"gfortran '{module}' marked.f90 {flags}"), {"solve": 1})
 
     def test_install_and_uninstall(self):
         stage = self.directory / "a stage"
@@ -59,13 +100,17 @@ class Package(HostCase):
         self.assertIn(b"/from/ldflags", (prefix / "bin/percore").read_bytes())
         self.assertLessEqual({*FILES, "share/zsh/site-functions/_percore"}, files_below(prefix))
         self.assertRegex((prefix / UNIT).read_text(), "(?m)^ExecStart=/opt/percore/bin/percore ")
-        self.assert_it_works(prefix)
         self.assertEqual(run("git", "-C", self.clone, "status", "--porcelain"), "")
 
         (prefix / "bin/other").touch()
         self.make("uninstall", *places)
         self.assertEqual(files_below(stage), {"opt/percore/bin/other"})
         self.assertFalse((prefix / "share/doc/percore").exists())
+
+        home = self.directory / "home"
+        self.make("install", f"PREFIX={home}", *flags)
+        self.environment["PKG_CONFIG_PATH"] = str(home / "lib/pkgconfig")
+        self.assert_it_works(home)
 
     def test_the_debian_package(self):
         self.make("deb")
@@ -80,6 +125,12 @@ class Package(HostCase):
         self.assertLessEqual(expected, files_below(root / "usr"))
         units = [name for name in files_below(root) if name.endswith(".service")]
         self.assertEqual(units, [UNIT], "a link to it would enable it")
+        (library,) = root.glob("usr/lib/*/libpercore-marker.so.0")
+        self.environment |= {
+            "PKG_CONFIG_PATH": str(library.parent / "pkgconfig"),
+            "PKG_CONFIG_SYSROOT_DIR": str(root),
+            "LD_LIBRARY_PATH": str(library.parent),
+        }
         self.assert_it_works(root / "usr")
         version = run("dpkg-deb", "--field", package, "Version")
         self.assertEqual(self.percore("--version").stdout, f"percore {version}")

@@ -372,7 +372,10 @@ static void json_is_one_line_of_the_agreed_keys(void **state)
         "\"coverage\": [null, null], \"total\": null, \"min\": null, \"max\": null, "
         "\"avg\": null, \"total_absent\": \"denied\"}], "
         "\"findings\": [{\"kind\": \"slow-core\", \"cpus\": [5], \"text\": \"CPU 5 is slow\", "
-        "\"who\": []}], \"topology\": TOPO}\n");
+        "\"who\": []}], "
+        "\"topology\": {\"name\": \"Some CPU\", \"cpu\": [], \"core\": [], \"cache\": [], "
+        "\"node\": [], "
+        "\"socket\": [], \"type\": []}}\n");
 }
 
 static void markdown_has_the_same_parts(void **state)

@@ -22,18 +22,24 @@ enum {
     LARGE_RING_BYTES = 16 * 1024 * 1024,
 };
 
-static bool check_combination(const struct monitor_settings *settings, struct error *error)
+static bool has_command(const struct options *options)
 {
+    return options->monitor.command || options->run_commands.count;
+}
+
+static bool check_combination(const struct options *options, struct error *error)
+{
+    const struct monitor_settings *const settings = &options->monitor;
     const bool has_own_target = settings->pids.count || settings->cgroup;
     const char *fault = NULL;
 
     if (settings->pin_expressions.count && has_own_target)
         fault = "-C pins a command, so it does not go with -p or --cgroup; -c chooses CPUs";
-    else if (settings->pin_threads && !(settings->pin_expressions.count && settings->command))
+    else if (settings->pin_threads && !(settings->pin_expressions.count && has_command(options)))
         fault = "--pin-threads needs -C and a command";
     else if (settings->skip_mask && !settings->pin_threads)
         fault = "-s skips threads of --pin-threads, so it needs that option";
-    else if (settings->scope == SCOPE_TASK && !has_own_target && !settings->command)
+    else if (settings->scope == SCOPE_TASK && !has_own_target && !has_command(options))
         fault = "--task needs a command after --; -p counts a running process";
     else if (settings->scope == SCOPE_TASK && sysroot_is_set())
         fault = "--task and -p need the running system, so they do not go with --sysroot";
@@ -49,8 +55,7 @@ static bool prepare_regions(struct options *options, struct error *error)
         return true;
     if (!settings->scope_named)
         settings->scope = SCOPE_TASK;
-    return ((settings->command || options->run_commands.count) && !settings->pids.count &&
-            !sysroot_is_set()) ||
+    return (has_command(options) && !settings->pids.count && !sysroot_is_set()) ||
            error_set(error, STATUS_BAD_INPUT,
                      "regions are counted by a command that percore starts, so give one after --, "
                      "without -p or --sysroot");
@@ -98,7 +103,7 @@ bool measuring_prepare_run(struct options *options, const struct group *default_
                    error))
         return false;
     settings->groups_named = settings->group_count || settings->metric_names.count;
-    return check_combination(settings, error) &&
+    return check_combination(options, error) &&
            (settings->groups_named ||
             add_group(options,
                       default_group ?: catalog_find_group(options->arena, "OVERVIEW", error),
