@@ -19,12 +19,8 @@ struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot 
                                      const struct snapshot *to)
 {
     const struct schema *const schema = to->schema;
-    struct cpuset cpus = cpuset_from_list(&schema->measured);
+    const struct cpuset cpus = snapshot_cpus_between(from, to);
 
-    for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit && !schema->origin; cpu++)
-        if (schema->presence_of_cpu[cpu] != NO_READING &&
-            snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns)
-            cpuset_add(&cpus, cpu);
     return cpuset_count(&cpus) > schema->measured.count ? cpuset_to_list(arena, &cpus)
                                                         : schema->measured;
 }

@@ -83,3 +83,15 @@ void reading_accumulate(struct reading *total, const struct reading *gain)
     total->counted_ns += gain->counted_ns;
     total->watched_ns += gain->watched_ns;
 }
+
+struct cpuset snapshot_cpus_between(const struct snapshot *from, const struct snapshot *to)
+{
+    const struct schema *const schema = to->schema;
+    struct cpuset cpus = cpuset_from_list(&schema->measured);
+
+    for (uint32_t cpu = 0; cpu < schema->machine->cpu_limit && !schema->origin; cpu++)
+        if (schema->presence_of_cpu[cpu] != NO_READING &&
+            snapshot_difference(from, to, schema->presence_of_cpu[cpu]).watched_ns)
+            cpuset_add(&cpus, cpu);
+    return cpus;
+}

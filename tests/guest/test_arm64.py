@@ -42,9 +42,9 @@ class Arm64(GuestCase):
     @in_guest(*(thrice(f"{COUNT} --by region -C 1 -- regions loop loop {count}") for count in (1000, 10**6)))
     def test_a_region_has_its_loops_instructions_and_the_constant_of_the_manual(self, short, long):
         constant = int(re.search(r"Arm guest that is (\d+)", (TOP / "doc/markers.md").read_text())[1])
-        for result, count in (short, 1000), (long, 10**6):
-            self.assertEqual(least(result, "instructions", "loop"), 2 * count + least(result, "instructions", "empty"))
-            self.assertEqual(least(result, "instructions", "empty"), constant)
+        extra = least(short, "instructions", "loop") - 2 * 1000
+        self.assertEqual(least(long, "instructions", "loop"), 2 * 10**6 + extra)
+        self.assert_near(extra, constant, 10, "another compiler may take a few more")
 
     @in_guest(f"percore stat --format json -C 1 -- work loop {ROUNDS}")
     def test_overview(self, result):

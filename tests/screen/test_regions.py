@@ -42,5 +42,5 @@ class Stored(ScreenCase):
     def test_json_opens_in_the_table(self):
         self.percore("report", "-g", "OVERVIEW", SAMPLE, "-o", "stored.json").expect()
         (table,) = parse_json((self.directory / "stored.json").read_text())
-        screen = self.screen("view", "stored.json", size=(160, 30))
+        screen = self.screen("view", "stored.json", size=(160, 30), ready="■")
         screen.expect(rf"^│.?[ ▸]*5 .* {table.metric('IPC').value['5']:.2f} ")

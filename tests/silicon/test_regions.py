@@ -7,7 +7,7 @@ import subprocess
 from support.guest import SiliconCase, in_guest
 from support.host import PERCORE
 from support.likwid import GROUPS, LIKWID_FLAGS, needs_likwid
-from support.markers import CALLS, LIKWID_PROGRAM
+from support.markers import CALLS, LIKWID_PROGRAM, TIME
 from support.results import parse_boxes, parse_json
 
 STAT = "percore stat --format json"
@@ -26,7 +26,7 @@ def built_against_likwid():
 def without_numbers(text):
     """What follows the banner, with the padding and the rules that depend on the numbers' widths."""
     tables = text[text.index("Region solve") - len("TABLE,") * ("TABLE," in text) :]
-    return re.sub(r"(?<=[|,]) *-?\d[\d.e+-]* *(?=[|,\n])", "#", re.sub(r" +", " ", re.sub("-+", "-", tables)))
+    return re.sub(r"(?<=[|,]) *-?\d[\d.e+-]* *(?=[|,\n]|GHz)", "#", re.sub(r" +", " ", re.sub("-+", "-", tables)))
 
 
 @needs_likwid
@@ -72,16 +72,23 @@ class AlderLake(SiliconCase):
         for result, ipc in (p_core, 2), (e_core, 1), (nobody, 2):
             table = result.table()
             self.assertEqual(table.metric(CALLS).value, {"strict": 1000})
-            counts = [table.event(name).value["strict"] for name in ("instructions", "cycles")]
-            self.assert_near(counts[0] / counts[1], ipc, 1)
-        self.assert_near(forbidden.table().event("cycles").value["a"], 0.1 * 4e9, 1)
+            instructions, cycles = (row["values"][0] for row in table["events"][:2])
+            self.assert_near(instructions / cycles, ipc, 1)
+        self.assert_near(forbidden.table().event("CPU_CLK_UNHALTED_CORE").value["a"], 0.1 * 4e9, 1)
 
-    @in_guest(f"{STAT} --by region -e instructions -C 1,5 -- regions threads 1")
-    def test_a_thread_that_moves_between_core_types(self, result):
+    @in_guest(
+        f"{STAT} --by region -e instructions -C 1,5 -- regions threads 1",
+        f"{STAT} --by region -e instructions -C 5 -- taskset -c 1,5 regions threads 1",
+        f"{STAT} --by region -e instructions -- taskset -c 1,5 regions threads 1",
+    )
+    def test_a_thread_that_moves_between_core_types(self, *results):
         """Half of the time at 8 instructions a ns, and half at 3."""
-        row = result.table().event("instructions")
-        self.assert_near(row.value["solve"], 0.1 * 5.5e9, 5)
-        self.assertEqual(row.coverage["solve"], 1)
+        for result in results:
+            with self.subTest(result.command):
+                self.assert_near(result.table().metric(TIME).value["solve"], 0.1, 2)
+                row = result.table().event("instructions")
+                self.assert_near(row.value["solve"], 0.1 * 5.5e9, 3)
+                self.assertEqual(row.coverage["solve"], 1)
 
     @in_guest(f"{STAT} --by region -g TMA -C 1 -o tree.json -- regions spin a 300 && percore report --format json tree.json")
     def test_a_region_has_a_top_down_tree_that_json_keeps(self, result):

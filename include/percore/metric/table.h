@@ -108,7 +108,7 @@ size_t table_leading_metrics(const struct table *table);
 /* Returns how many of the first columns Min, Max and Avg compare: all but `other` and `idle`. */
 size_t table_compared_columns(const struct table *table);
 
-/* Returns the CPUs that were measured at any time in a window, or that a pinned task moved to. */
+/* Lists the CPUs of snapshot_cpus_between. */
 struct cpu_list table_cpus_of_window(struct arena *arena, const struct snapshot *from,
                                      const struct snapshot *to);
 

@@ -52,3 +52,6 @@ void reading_add(struct reading *total, uint64_t count, uint64_t enabled_ns, uin
 
 /* Adds each field of `gain` as it is. */
 void reading_accumulate(struct reading *total, const struct reading *gain);
+
+/* Returns the CPUs that were measured at any time in a window, or that a pinned task moved to. */
+struct cpuset snapshot_cpus_between(const struct snapshot *from, const struct snapshot *to);

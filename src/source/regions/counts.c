@@ -43,13 +43,13 @@ static struct type_times times_by_type(const struct record_gain *gain, size_t ty
 
 /* Calls belong to the CPU on which they ended. Their time on another core type cannot. */
 static uint32_t cpu_of_type(const struct record_gain *gain, const struct machine *machine,
-                            const struct cpuset *counted, uint32_t type)
+                            const struct cpuset *shown_cpus, uint32_t type)
 {
     if (gain->cpu == NO_CPU || machine->cpus[gain->cpu].type == type)
         return gain->cpu;
     if (gain->begin_cpu != NO_CPU && machine->cpus[gain->begin_cpu].type == type)
         return gain->begin_cpu;
-    CPUSET_EACH(cpu, counted)
+    CPUSET_EACH(cpu, shown_cpus)
         if (machine->cpus[cpu].type == type)
             return cpu;
     return gain->cpu;
@@ -106,7 +106,7 @@ static size_t list_events(const struct record_gain *gain, const struct type_time
 }
 
 void record_gain_add(const struct record_gain *gain, const struct machine *machine,
-                     const struct cpuset *counted, struct breakdown_sum *sum)
+                     const struct cpuset *shown_cpus, struct breakdown_sum *sum)
 {
     const uint32_t own_type = gain->cpu == NO_CPU ? 0 : machine->cpus[gain->cpu].type;
     const struct type_times times = times_by_type(gain, machine->core_type_count, own_type);
@@ -131,7 +131,7 @@ void record_gain_add(const struct record_gain *gain, const struct machine *machi
                                                  .count = type == own_type ? quantities[i][1] : 0,
                                                  .covered = basis_ns};
         count += list_events(gain, &times, type, basis_ns, counts + count);
-        breakdown_sum_add(sum, &gain->key, cpu_of_type(gain, machine, counted, type), counts,
+        breakdown_sum_add(sum, &gain->key, cpu_of_type(gain, machine, shown_cpus, type), counts,
                           count);
     }
 }

@@ -13,6 +13,6 @@ struct record_gain {
     uint64_t end_ms; /* of the last call, since the start; 0 unless LIKWID's tables need it */
 };
 
-/* Adds an entry for each core type on which the calls ran. */
+/* Adds an entry for each core type on which the calls ran, under a CPU that tables show. */
 void record_gain_add(const struct record_gain *gain, const struct machine *machine,
-                     const struct cpuset *counted, struct breakdown_sum *sum);
+                     const struct cpuset *shown_cpus, struct breakdown_sum *sum);

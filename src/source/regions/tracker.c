@@ -25,7 +25,7 @@ struct region_tracker {
     const bool *chosen[MARKER_SET_LIMIT]; /* the channels that each set was made for */
     size_t chosen_counts[MARKER_SET_LIMIT];
     const struct schema *schema;
-    struct cpuset counted;
+    struct cpuset shown_cpus;      /* in the interval that is ending */
     struct snapshot from;          /* The whole command's counts have been added up to here. */
     struct breakdown_sum *threads; /* all that the threads with pinned groups have counted */
     struct breakdown_sum *sum;     /* of the interval that is ending */
@@ -95,7 +95,6 @@ static void replan(struct tracker *base, const struct tracker_context *context)
 
     arena_free(&scratch);
     tracker->schema = context->schema;
-    tracker->counted = context->counted;
     if (memory->settings.as_likwid || set == MARKER_SET_LIMIT)
         return;
     if (set == tracker->reader.set_count) {
@@ -112,7 +111,7 @@ static void take_gain(const struct record_gain *gain, void *context)
 
     if (gain->is_whole_thread)
         own.key = key_whole_command();
-    record_gain_add(&own, tracker->schema->machine, &tracker->counted,
+    record_gain_add(&own, tracker->schema->machine, &tracker->shown_cpus,
                     gain->is_whole_thread ? tracker->threads : tracker->sum);
 }
 
@@ -128,6 +127,7 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
         return;
     }
     tracker->sum = sum;
+    tracker->shown_cpus = snapshot_cpus_between(&tracker->from, end->snapshot);
     base->has_nothing_yet = !record_reader_used(&tracker->reader);
     if (is_due || record_reader_used(&tracker->reader) > MOST_WAITING_RECORDS)
         record_reader_read(&tracker->reader, tracker->schema->machine->cpu_limit, end->is_last,

@@ -206,11 +206,11 @@ void dump_tasks(struct ui *ui, struct report *report)
     while (!keys_window(ui, ui_key_kind(ui)) && ui->windows.is_adding_up);
 
     const struct shown_keys *const keys = keys_for_view(ui);
-    const struct table *const functions =
-        keys->query.by == BY_FUNCTION ? keys_table_of_lines(ui, keys) : NULL;
+    const bool is_of_code = keys->query.by == BY_FUNCTION || keys->query.by == BY_REGION;
+    const struct table *const table = is_of_code ? keys_table_of_lines(ui, keys) : NULL;
 
-    if (functions)
-        report_write(report, functions, REPORT_SUMMARY);
+    if (table)
+        report_write(report, table, REPORT_SUMMARY);
     else
         write_tasks(ui, keys, report);
 }
