@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/files/input_file.h"
+#include "cli/input/input_file.h"
 #include "percore/base/text.h"
 #include "percore/catalog/metrics/group.h"
 #include "percore/group/tree.h"

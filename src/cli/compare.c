@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "baseline_settings.h"
-#include "cli/files/input_file.h"
 #include "cli/files/output.h"
+#include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/compared_keys.h"
 #include "cli/run/regions.h"

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/files/input_file.h"
+#include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/measure.h"
 #include "percore/base/note.h"

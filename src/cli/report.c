@@ -1,7 +1,7 @@
 #include "report.h"
 
-#include "cli/files/input_file.h"
 #include "cli/files/output.h"
+#include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/measure.h"
 #include "cli/run/repetition.h"

@@ -1,7 +1,7 @@
 #include "report_merged.h"
 
-#include "cli/files/input_file.h"
 #include "cli/files/output.h"
+#include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/regions.h"
 #include "percore/base/note.h"

@@ -374,7 +374,8 @@ static struct table *build_by_key(struct arena *arena, const struct key_window *
     builder.counts->factors = key_rows_calibrate(arena, builder.counts);
     build_rows(arena, builder.table);
     if (builder.counts->is_of_regions) {
-        regions_find_misuse(arena, &builder.fold, builder.facts);
+        builder.facts->left_open = regions_list_misused(arena, &builder.fold, KEY_OPEN_CALLS);
+        builder.facts->never_begun = regions_list_misused(arena, &builder.fold, KEY_UNBEGUN_ENDS);
         builder.table->rows[ROW_METRIC][REGION_CALLS].stats[STAT_TOTAL] =
             (struct cell){.value = (double)regions_call_count(&builder.fold), .coverage = 1};
     }

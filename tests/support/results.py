@@ -137,11 +137,11 @@ class ResultCase(unittest.TestCase):
 
     def assert_keeps(self, now, then, *fields):
         """These fields of a stored table are as they were, though rows may have gained keys."""
-        for field in fields:
-            found = now[field]
-            if field in ("events", "metrics"):
-                found = [{key: row[key] for key in old} for row, old in zip(found, then[field], strict=True)]
-            self.assertEqual(found, then[field], field)
+        for name in fields:
+            found = now[name]
+            if name in ("events", "metrics"):
+                found = [{key: row[key] for key in old} for row, old in zip(found, then[name], strict=True)]
+            self.assertEqual(found, then[name], name)
 
     def assert_refused(self, result, status, *words):
         """No results, and one line that holds each of the words."""

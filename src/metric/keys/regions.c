@@ -55,9 +55,8 @@ uint64_t regions_call_count(const struct key_fold *fold)
     return count;
 }
 
-/* Returns a list such as "solve, io (3 times)", or NULL. */
-static const char *list_regions(struct arena *arena, const struct key_fold *fold,
-                                enum key_quantity quantity)
+const char *regions_list_misused(struct arena *arena, const struct key_fold *fold,
+                                 enum key_quantity quantity)
 {
     struct arena scratch = {0};
     struct name_index index = {0};
@@ -88,10 +87,4 @@ static const char *list_regions(struct arena *arena, const struct key_fold *fold
     return count > MOST_NAMED_REGIONS
                ? arena_printf(arena, "%s and %zu more", list, count - MOST_NAMED_REGIONS)
                : list;
-}
-
-void regions_find_misuse(struct arena *arena, const struct key_fold *fold, struct key_facts *facts)
-{
-    facts->left_open = list_regions(arena, fold, KEY_OPEN_CALLS);
-    facts->never_begun = list_regions(arena, fold, KEY_UNBEGUN_ENDS);
 }

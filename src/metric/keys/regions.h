@@ -2,7 +2,6 @@
 #pragma once
 
 #include "fold.h"
-#include "percore/metric/table.h"
 
 #define ALL_KEYS SIZE_MAX
 
@@ -15,5 +14,6 @@ uint64_t regions_elapsed_ns(const struct key_fold *fold, size_t key);
 /* Returns the calls of all keys. */
 uint64_t regions_call_count(const struct key_fold *fold);
 
-/* Lists the regions that were left open or never begun. */
-void regions_find_misuse(struct arena *arena, const struct key_fold *fold, struct key_facts *facts);
+/* Lists the regions that have a count of that misuse, as in "solve, io (3 times)"; or NULL. */
+const char *regions_list_misused(struct arena *arena, const struct key_fold *fold,
+                                 enum key_quantity quantity);

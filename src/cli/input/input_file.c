@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/files/overwrite.h"
 #include "cli/options/breakdown.h"
 #include "cli/run/regions.h"
 #include "cli/run/repetition.h"
-#include "overwrite.h"
 #include "percore/import/formats.h"
 
 static const char *why_no_breakdown(const struct store *store, enum by by)
