@@ -247,8 +247,10 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
         options->operands++;
     if (!measuring_prepare_run(options, NULL, error))
         return false;
+    struct summary **const summaries = ARENA_NEW(options->arena, struct summary *, commands->count);
+
     for (size_t i = 0; i < commands->count; i++)
-        add_input(options->arena, inputs, commands->names[i]);
+        summaries[i] = add_input(options->arena, inputs, commands->names[i]);
     /* A stored run has paid for its findings, so these do too. */
     measuring_prepare_printing(options, file_count > 0);
     options->monitor.cpu_columns = by_is_key(options->by) && breakdown_source(options) != BY_REGION
@@ -256,13 +258,12 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
                                        : CPU_COLUMNS_UNUSED;
     repeated_runs_begin(&runs, options, commands->count);
     while (ran && repeated_runs_continue(&runs))
-        ran = run_next(&runs, inputs->summaries[file_count + runs.started_count % commands->count],
-                       error);
+        ran = run_next(&runs, summaries[runs.started_count % commands->count], error);
     repeated_runs_end(&runs);
     if (!ran || !runs.interrupted)
         return ran;
     *status = runs.status;
-    if (!inputs->summaries[inputs->count - 1]->run_count)
+    if (!summaries[commands->count - 1]->run_count)
         return error_set(error, (enum status)runs.status,
                          "interrupted before each command had run");
     note("interrupted; only the runs that ended are compared");

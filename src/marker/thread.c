@@ -84,7 +84,8 @@ bool percore_thread_place(struct thread *thread, struct region *region, int32_t 
         return false;
     record->is_whole_thread = region->is_whole_thread;
     record->set = thread->counters.set;
-    record->cpu = record->begin_cpu = cpu;
+    record->cpu = cpu;
+    record->begin_cpu = cpu;
     record->thread = thread->identity;
     memcpy(record->name, region->name, sizeof(record->name));
     record->state = MARKER_LIVE;

@@ -106,6 +106,7 @@ struct marker_record {
     _Atomic uint64_t totals[];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the padding parts two cache lines. */
 struct marker_header {
     /* These two stay in their places in every version. */
     uint32_t version;

@@ -85,10 +85,12 @@ struct table {
     const struct table *of_cpus; /* By task: the same window, with all CPUs in one column. */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is the name that it declares. */
 #define TABLE_EACH_ROW(row, table)                                                \
     for (enum row_kind row##_kind = 0; row##_kind < ROW_KIND_COUNT; row##_kind++) \
         for (struct row *row = (table)->rows[row##_kind];                         \
              (row) < (table)->rows[row##_kind] + (table)->row_count[row##_kind]; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `group` must be one of to->schema's, and `from` no older than its since_ns. */
 struct table *table_build(struct arena *arena, const struct snapshot *from,

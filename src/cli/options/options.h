@@ -40,9 +40,9 @@ struct options {
     bool timeline;
     uint32_t run_count, warmup_count; /* 0 if not given */
     struct name_list run_commands;
-    bool baseline_had_no_shell; /* Then a plain command of --run gets none either. */
     struct limit_list limits;
-    const char *live_option; /* the last option given that does not apply to files; or NULL */
+    const char *live_option;    /* the last option given that does not apply to files; or NULL */
+    bool baseline_had_no_shell; /* Then a plain command of --run gets none either. */
     bool format_named;
     enum format format;
     const char *output; /* -o; NULL for standard output */

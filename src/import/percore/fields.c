@@ -60,7 +60,7 @@ uint32_t fields_choice(const struct json_fields *fields, const json_t *value, co
             return i;
     if (!is_missing(value) || otherwise == count)
         fields_refuse(fields, key, "one of the names that this release of percore knows");
-    return otherwise % count;
+    return otherwise < count ? otherwise : 0;
 }
 
 uint64_t fields_time_ns(const struct json_fields *fields, const json_t *value, const char *key)

@@ -187,8 +187,10 @@ static uint32_t instance_id(struct addition *addition, uint32_t number, enum dom
         name_index_slot(&merge->arena, &merge->core_ids,
                         arena_printf(&addition->scratch, "%u %u", cpu->socket, cpu->core));
 
-    if (!*slot)
-        *slot = ARENA_COPY(&merge->arena, &(uint32_t){merge->core_count++ % CPU_LIMIT}, 1);
+    if (!*slot) {
+        *slot = ARENA_COPY(&merge->arena, &(uint32_t){merge->core_count % CPU_LIMIT}, 1);
+        merge->core_count++;
+    }
     return *(uint32_t *)*slot;
 }
 

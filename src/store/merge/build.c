@@ -237,7 +237,7 @@ static const struct tree_node **fill_rows(const struct merge_builder *builder, s
 
         *row = group->rows[i].row;
         row->cells = ARENA_NEW(arena, struct cell, table->column_count);
-        for (size_t column = 0; column < table->column_count; column++)
+        for (size_t column = 0; column < builder->column_count; column++)
             row->cells[column] = cell_of(group, i, builder->columns[column]->parts[number]);
         row->stats[STAT_TOTAL] =
             pool_total(arena, group, i, builder->files[number], &pooling[place]);

@@ -13,5 +13,5 @@ struct part_list {
  * Parts that lack the value are left out, and lower its coverage. `inputs` has room for the row's
  * leaves, and gets what the formula was given.
  */
-struct cell pool_row(const struct merged_group *group, size_t row, struct part_list list,
+struct cell pool_row(const struct merged_group *group, size_t index, struct part_list list,
                      double *inputs);

@@ -46,5 +46,5 @@ struct table *table_of_one_region(struct arena *arena, const struct table *table
  * Gives a table that has only rows and their pooling a group and a schema, as the formats expect.
  * `nodes` is by metric. The group is the last of `group_number`; the others have no rows.
  */
-void table_add_group(struct arena *arena, struct table *table, const struct schema *schema,
+void table_add_group(struct arena *arena, struct table *table, const struct schema *given,
                      const char *name, size_t group_number, const struct tree_node *const *nodes);
