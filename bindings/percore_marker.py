@@ -8,12 +8,15 @@
 `region` also decorates a function. Outside percore nothing is loaded, and the calls do nothing.
 """
 
-import contextlib
 import ctypes
+import functools
+import inspect
 import os
-from typing import Optional
+from typing import Any, Callable, Optional, TypeVar, cast
 
 __all__ = ["begin", "end", "region"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _load() -> Optional[ctypes.PyDLL]:
@@ -39,7 +42,7 @@ def end(name: str) -> None:
         _library.percore_region_end(name.encode(errors="replace"))
 
 
-class region(contextlib.ContextDecorator):
+class region:
     """A region that lasts for a `with` block, or for each call of the decorated function."""
 
     def __init__(self, name: str) -> None:
@@ -51,3 +54,18 @@ class region(contextlib.ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         end(self.name)
+
+    def __call__(self, function: Function) -> Function:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("a generator runs in pieces, so put `with region(...)` inside it")
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        async def await_call(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return await function(*arguments, **keywords)
+
+        wrapper = await_call if inspect.iscoroutinefunction(function) else call
+        return cast(Function, functools.wraps(function)(wrapper))

@@ -57,10 +57,14 @@ static bool has_channels(const struct binding *binding, const bool *has_counter)
     return !binding->absence;
 }
 
-/* Only a plain count of one CPU can be split among those who ran there. */
-static bool can_be_split(const struct bound_event *event, const struct channel *channel)
+/* Only a plain count of one CPU, or of a task on any CPU, can be split among those who ran. */
+static bool can_be_split(const struct schema *schema, const struct bound_event *event,
+                         const struct channel *channel)
 {
-    return event->domain == DOMAIN_CPU && event->aggregation == AGGREGATE_SUM && !channel->level;
+    const bool follows_task = schema->on_any_cpu && event->scope == SCOPE_TASK;
+
+    return (event->domain == DOMAIN_CPU || follows_task) && event->aggregation == AGGREGATE_SUM &&
+           !channel->level;
 }
 
 static struct key_event of_event(const struct schema *schema, const struct bound_event *event,
@@ -74,7 +78,7 @@ static struct key_event of_event(const struct schema *schema, const struct bound
         return of_quantity(quantity, has_counter);
     if (channel && event->constant)
         key.row.attribution = ATTRIBUTION_OWN;
-    if (!channel || event->constant || !can_be_split(event, channel))
+    if (!channel || event->constant || !can_be_split(schema, event, channel))
         return key;
     if (is_one_of(event->name, "cpu-clock", "task-clock"))
         return (struct key_event){

@@ -129,11 +129,13 @@ static bool pool_tables(const char *label, const struct table_list *tables, void
     struct pools *const pools = context;
     const struct options *const options = pools->options;
     const char *const name = pools->store->name;
+    const char *const stored_region =
+        pools->store->stored_run_count ? pools->store->stored_runs->tables[0]->region : NULL;
 
-    if (tables->count && tables->tables[0]->region && !options->region)
+    if (stored_region && !options->region)
         return error_set(pools->error, STATUS_BAD_INPUT,
                          "%.400s has only the region '%.300s', so give that with --region", name,
-                         tables->tables[0]->region);
+                         stored_region);
     if (options->region && tables_lack_calls(tables))
         return error_set(pools->error, STATUS_BAD_INPUT, "--region: %.400s has no call of '%.300s'",
                          name, options->region);

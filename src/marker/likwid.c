@@ -1,5 +1,6 @@
 /* LIKWID's marker interface, for C and for Fortran. Preloaded, it replaces that of liblikwid. */
 #include <errno.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/param.h>
@@ -44,6 +45,18 @@ static double value_of(const struct marker_term *term, const uint64_t *values)
                : count;
 }
 
+/* Returns NaN for what a thread cannot count, such as a temperature. */
+static double event_of(struct region_totals totals, uint32_t event)
+{
+    const struct marker_term *const terms = totals.set->terms;
+    double sum = NAN;
+
+    for (const struct marker_term *it = terms; it < terms + totals.set->term_count; it++)
+        if (it->event == event && (totals.has_counters || it->value == MARKER_CPU_TIME_NS))
+            sum = (isnan(sum) ? 0 : sum) + value_of(it, totals.values);
+    return sum;
+}
+
 static void give_totals(struct region_totals totals, int *event_count, double *events,
                         double *seconds, int *calls)
 {
@@ -51,10 +64,7 @@ static void give_totals(struct region_totals totals, int *event_count, double *e
     const uint32_t count = room ? MIN(room, totals.set->event_count) : 0;
 
     for (uint32_t i = 0; i < count; i++)
-        events[i] = 0;
-    for (uint32_t i = 0; count && i < totals.set->term_count; i++)
-        if (totals.set->terms[i].event < count)
-            events[totals.set->terms[i].event] += value_of(&totals.set->terms[i], totals.values);
+        events[i] = event_of(totals, i);
     if (event_count)
         *event_count = (int)count;
     if (seconds)

@@ -211,7 +211,8 @@ struct region_totals percore_regions_totals(const char *name, size_t length)
 
     if (!region || !region->record)
         return (struct region_totals){0};
-    return (struct region_totals){&thread->header->sets[region->record->set], region->totals};
+    return (struct region_totals){&thread->header->sets[region->record->set], region->totals,
+                                  thread->counters.group_count > 0};
 }
 
 void percore_regions_next_turn(void)

@@ -18,6 +18,7 @@ enum region_action {
 struct region_totals {
     const struct marker_set *set;
     const uint64_t *values;
+    bool has_counters;
 };
 
 /* A name needs no NUL. Fails outside percore, and if the region is in the wrong state. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,29 +74,28 @@ struct marker_header *percore_shared_attach(void)
     return attached;
 }
 
-/* The pid is kept with the serial, so that the child of a fork takes a new one. */
-static uint32_t process_serial(struct marker_header *header, pid_t pid)
+/* Unlike kill(2), this also tells of a process that nobody has waited for. */
+static bool has_ended(int32_t tid)
 {
-    static _Atomic uint64_t pid_and_serial;
-    uint64_t known = pid_and_serial;
+    char path[32], target;
 
-    if (known >> 32 != (uint64_t)pid)
-        atomic_compare_exchange_strong(&pid_and_serial, &known,
-                                       (uint64_t)pid << 32 | ++header->last_serial);
-    return (uint32_t)pid_and_serial;
+    snprintf(path, sizeof(path), "/proc/%d/exe", tid);
+    return readlink(path, &target, 1) < 0 && errno == ENOENT;
 }
 
-/* A process that ends leaves the lanes of its remaining threads taken. */
-static uint32_t take_lane(struct marker_header *header, pid_t pid)
+/* A thread that ends with its process leaves its lane taken, and so does one that calls exec. */
+static uint32_t take_lane(struct marker_header *header, const struct marker_thread *thread)
 {
-    pid_t living = pid;
+    const uint64_t self = (uint64_t)thread->pid << 32 | (uint32_t)thread->tid;
+    uint64_t living_pid = self >> 32;
 
     for (uint32_t lane = 0; lane < MARKER_LANE_LIMIT - 1; lane++) {
-        int32_t owner = header->lanes[lane];
+        uint64_t owner = header->lanes[lane];
 
-        if (owner > 0 && (owner == pid || owner == living || kill(owner, 0) == 0 || errno != ESRCH))
-            living = owner;
-        else if (atomic_compare_exchange_strong(&header->lanes[lane], &owner, pid))
+        if (owner && owner != self &&
+            (owner >> 32 == living_pid || !thread->pid_namespace || !has_ended((int32_t)owner)))
+            living_pid = owner >> 32;
+        else if (atomic_compare_exchange_strong(&header->lanes[lane], &owner, self))
             return lane;
     }
     return MARKER_LANE_LIMIT - 1;
@@ -122,9 +120,8 @@ struct marker_thread percore_shared_join(struct marker_header *header)
 
     if (stat("/proc/self/ns/pid", &pid_namespace) == 0)
         thread.pid_namespace = pid_namespace.st_ino;
-    thread.process_serial = process_serial(header, thread.pid);
-    thread.thread_serial = ++header->last_serial;
-    thread.lane = take_lane(header, thread.pid);
+    thread.serial = ++header->last_serial;
+    thread.lane = take_lane(header, &thread);
     prctl(PR_GET_NAME, thread.name);
     read_command(thread.command);
     return thread;
@@ -162,8 +159,7 @@ void percore_shared_discard(struct marker_header *header, const struct marker_th
         struct marker_record *const record = marker_record_at(header, header->value_room, index);
 
         if (record->state == MARKER_RETIRED && !record->is_whole_thread &&
-            record->thread.thread_serial == thread->thread_serial &&
-            strcmp(record->name, name) == 0)
+            record->thread.serial == thread->serial && strcmp(record->name, name) == 0)
             atomic_compare_exchange_strong(&record->state, &(uint32_t){MARKER_RETIRED},
                                            MARKER_DISCARDED);
     }

@@ -117,14 +117,15 @@ static const char *nameless_note(struct arena *arena, const struct table *table)
 
 static const char *starved_regions_note(const struct table *table)
 {
-    if ((table->by != BY_REGION && !table->region) || table->schema->scope == SCOPE_TASK)
+    if (!table_is_of_regions(table) || table->schema->scope == SCOPE_TASK)
         return NULL;
     for (size_t i = 0; table->column_count && i < table->row_count[ROW_EVENT]; i++)
         if (table->rows[ROW_EVENT][i].cells[0].absence == ABSENT_NOT_COUNTED &&
             table->rows[ROW_EVENT][i].stats[STAT_AVG].absence &&
             !table->group->events[i].bindings->absence)
-            return "Counting all tasks left the regions too few counters; measure with --by "
-                   "region.";
+            return "The regions had too few counters beside those of all tasks, or no right to "
+                   "them; "
+                   "measure with --by region.";
     return NULL;
 }
 

@@ -347,7 +347,8 @@ static void fill_row(struct row *row, const struct key_counts *counts,
     if (key.attribution != ATTRIBUTION_OWN)
         *total = total_of_cpus(counts, kind, key);
     if (key.attribution == ATTRIBUTION_NONE ||
-        (key.attribution == ATTRIBUTION_CGROUP && !total->absence)) {
+        (key.attribution != ATTRIBUTION_OWN && !total->absence &&
+         (key.attribution == ATTRIBUTION_CGROUP || counts->is_of_regions))) {
         row->domain = counts->rows_of_cpus[kind][key.of_cpus].domain;
         row->scope = counts->rows_of_cpus[kind][key.of_cpus].scope;
     }
@@ -388,7 +389,9 @@ static struct row evaluate_formula(struct arena *arena, const struct key_counts 
                                            ? group->bound.metrics[index]
                                            : measurement_metric_of(&group->bound, &index, &formula);
     struct row row = {metric.name, kind == ROW_EVENT ? group->bound.events[index].counter : "",
-                      .scope = counts->is_timed ? counts->schema->scope : SCOPE_SYSTEM,
+                      .scope = counts->is_of_regions ? SCOPE_TASK
+                               : counts->is_timed    ? counts->schema->scope
+                                                     : SCOPE_SYSTEM,
                       .cells = ARENA_NEW(arena, struct cell, counts->column_count),
                       .label = metric.label};
 

@@ -25,6 +25,11 @@ static bool command_has_fewer_rights(void)
     return user_sudo_name() || getauxval(AT_SECURE);
 }
 
+static bool command_lacks_kernel_mode(struct monitor *monitor)
+{
+    return command_has_fewer_rights() && perf_rights_read(&monitor->arena).paranoid_level == 2;
+}
+
 /* Looks beside the program, as in a build, and where an installation has it. */
 static const char *find_library(struct arena *arena)
 {
@@ -96,11 +101,13 @@ bool markers_prepare(struct monitor *monitor, struct launch *launch, struct erro
 {
     const enum tracking_level level = monitor->settings.tracking[BREAKDOWN_REGIONS];
     struct arena *const arena = &monitor->arena;
+    struct region_settings settings = monitor->settings.regions;
 
     if (level == TRACKING_OFF || monitor->attached || sysroot_is_set())
         return true;
-    monitor->target.regions = region_memory_new(
-        monitor->settings.regions, level == TRACKING_NAMED ? error : &(struct error){0});
+    settings.lacks_kernel_mode = command_lacks_kernel_mode(monitor);
+    monitor->target.regions =
+        region_memory_new(settings, level == TRACKING_NAMED ? error : &(struct error){0});
     if (!monitor->target.regions)
         return level != TRACKING_NAMED;
     add_variable(arena, launch, region_memory_variable(arena, monitor->target.regions));
@@ -119,7 +126,7 @@ bool markers_prepare(struct monitor *monitor, struct launch *launch, struct erro
 bool markers_need_user_mode(struct monitor *monitor)
 {
     return monitor->settings.tracking[BREAKDOWN_REGIONS] == TRACKING_NAMED &&
-           command_has_fewer_rights() && perf_rights_read(&monitor->arena).paranoid_level == 2;
+           command_lacks_kernel_mode(monitor);
 }
 
 void markers_note_losses(const struct monitor *monitor)

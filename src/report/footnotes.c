@@ -92,7 +92,8 @@ static bool has_estimate(const struct table *table, const struct row *row)
 
 static bool is_machine_wide(const struct table *table, const struct row *row)
 {
-    return row->scope == SCOPE_SYSTEM && table->schema->scope != SCOPE_SYSTEM;
+    return row->scope == SCOPE_SYSTEM &&
+           (table->schema->scope != SCOPE_SYSTEM || table_is_of_regions(table));
 }
 
 const char *footnote_marks(const struct table *table, const struct row *row)
@@ -269,10 +270,10 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines,
     add_footnote(&notes, "Given by the file, not derived from events", describe_imported);
     add_footnote(&notes, FOOTNOTE_ESTIMATED, describe_estimates);
     add_footnote(&notes, "~ Estimated, as a sum over the tasks that ran", describe_tracked);
-    add_footnote(
-        &notes,
-        arena_printf(arena, "* Of the whole machine, not only of %s", table->schema->target),
-        describe_machine_wide);
+    add_footnote(&notes,
+                 arena_printf(arena, "* Of the whole machine, not only of %s",
+                              table_is_of_regions(table) ? "the command" : table->schema->target),
+                 describe_machine_wide);
     for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
         notes.is_split[domain] = table_splits_domain(table, domain);
     add_footnote(&notes, "Not only of the measured CPUs", describe_split_domain);

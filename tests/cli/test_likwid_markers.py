@@ -1,5 +1,6 @@
 """LIKWID's markers, from source and in a program that was built against LIKWID."""
 
+import math
 import re
 
 from support.host import CPUS, HostCase
@@ -52,6 +53,13 @@ class FromSource(HostCase):
         self.assertEqual((got[1], got[4]), ("1", "3"))
         self.assert_near(int(got[2]), 600, 2)
         self.assertGreaterEqual(float(got[3]), 0.15)
+
+    def test_get_gives_a_clock_and_no_0_for_what_is_not_counted(self):
+        def first_event(*words):
+            return float(re.search(r"got \d+ (\S+)", self.stat("--by", "region", *words).expect().stderr)[1])
+
+        self.assertGreater(first_event("-e", "task-clock", "--", self.program), 1e6)
+        self.assertTrue(math.isnan(first_event(*FAULTS, "--", "confine", "--seccomp", self.program)))
 
     def test_switch_goes_on_to_the_next_group_and_csv_has_both(self):
         text = self.perfctr("-O", "-g", "minor-faults:PMC0", self.program).expect().stdout

@@ -2,9 +2,10 @@
 
 import re
 import signal
+import sys
 
 from support import coded, prometheus
-from support.host import CPUS, SUDO, HostCase, needs_root, needs_two_cpus
+from support.host import CPUS, SUDO, TOP, HostCase, needs_root, needs_two_cpus
 from support.markers import CALLS, ELAPSED, FAULTS, OUR_FLAGS, TIME
 from support.recording import FIXTURE_4, read_frames
 from support.results import parse_json
@@ -19,6 +20,17 @@ KNOWN = {
     "second": (1, 0.15, 900),
 }
 
+PYTHON = """
+import asyncio, contextlib, time
+from percore_marker import region
+
+region("plain")(time.sleep)(0.05)
+asyncio.run(region("awaited")(asyncio.sleep)(0.06))
+with contextlib.suppress(TypeError), region("failing"):
+    time.sleep(0.05)
+    region("generator")(lambda: (yield))
+    raise SystemExit(1)
+"""
 OPENMP = """
 #include <percore/marker.h>
 int main(void)
@@ -146,9 +158,41 @@ class Counts(RegionCase):
         self.assertEqual(table.metric(CALLS).value, {"parent": 2, "child": 2})
         self.assert_near(table.event("page-faults").value["child"], 200, 5)
 
+    def test_programs_that_follow_each_other_add_their_elapsed_times(self):
+        """By exec, and as children that nobody waits for."""
+        table = self.regions("successors", 3).table()
+        self.assertEqual(table.metric(CALLS).value, {"exec": 3, "child": 3})
+        self.assertGreaterEqual(table.metric(ELAPSED)["min"], 0.15)
+
+    def test_runs_match_threads_by_their_start_and_not_by_their_first_marker(self):
+        options = ("-r", 3, "--region", "solve", "--by", "thread", *FAULTS)
+        means = self.stat(*options, "--", "regions", "reversed").tables()[-1]
+        for column, faults in ("regions", 1000), ("regions#2", 2000), ("regions#3", 3000):
+            self.assert_near(means.event("page-faults").value[column], faults, 2, column)
+
+    def test_one_set_of_counters_for_all_cpus_will_do(self):
+        """CSV has no findings, so percore does not count on each CPU."""
+        for options, column in (("--by", "region"), "a"), (("--region", "a"), "total"):
+            result = self.percore("stat", "--format", "csv", *options, *FAULTS, "--", "regions", "spin", "a", 1, 9)
+            values = {it["column"]: it["value"] for it in result.csv() if it["name"] == "page-faults"}
+            self.assert_near(float(values[column]), 900, 1)
+
+    @needs_root
+    def test_under_sudo_an_event_of_the_kernel_takes_no_other_with_it(self):
+        table = self.regions("spin", "a", 1, 9, options=("-e", "page-faults,context-switches"), env=SUDO).table()
+        self.assert_near(table.event("page-faults").value["a"], 900, 1)
+
+    def test_python(self):
+        env = {"PYTHONPATH": str(TOP / "bindings"), "PYTHONDONTWRITEBYTECODE": "1"}
+        table = self.stat("--by", "region", "--", sys.executable, "-c", PYTHON, env=env).table()
+        self.assertEqual(table.metric(CALLS).value, {"plain": 1, "awaited": 1, "failing": 1})
+        self.assertGreaterEqual(table.metric(ELAPSED)["min"], 0.05)
+
     def test_a_timeline_adds_up(self):
         options = (*FAULTS, "--timeline", "-t", "100ms")
-        tables = [it for it in self.regions("spin", "a", 20, 25, options=options).tables() if "a" in it["columns"]]
+        result = self.stat("--by", "region", *options, "--", "sh", "-c", "sleep 0.3; regions spin a 20 25; sleep 0.3")
+        tables = [it for it in result.tables() if "a" in it["columns"]]
+        self.assertEqual(result.stderr, "")
         self.assertGreater(len(tables), 2)
         self.assertEqual(sum(it.metric(CALLS).value["a"] for it in tables), 25)
         self.assert_near(sum(it.event("page-faults").value["a"] for it in tables), 2500, 2)
@@ -257,6 +301,9 @@ class Subcommands(RegionCase):
         self.percore("record", "-o", "run", "--", "regions", "spin", "a", 10, 7).expect()
         table = self.percore("report", "--format", "json", "--by", "region", "run").table()
         self.assertEqual(table.metric(CALLS).value, {"a": 7})
+        self.assertEqual(table.metric(TIME)["scope"], "task")
+        self.assertEqual(table.metric("Interrupts [/s]")["scope"], "system")
+        self.assertRegex(self.percore("report", "--by", "region", "run").stdout, "Of the whole machine.*Interrupts")
 
     def test_repeated_runs(self):
         *runs, means = self.regions("spin", "a", 5, 4, options=(*FAULTS, "-r", 3)).tables()

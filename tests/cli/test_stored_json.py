@@ -143,8 +143,11 @@ class Baseline(JsonCase):
 
     def test_the_baselines_region_is_kept(self):
         self.percore("stat", "-r", 2, "--region", "a", *FAULTS, "-o", "base.json", "--", "regions", "spin", "a", 1, 2).expect()
-        _, rows = self.compare("base.json", "--run", "regions spin a 1 3")
-        self.assertEqual((rows[CALLS]["base"], rows[CALLS]["value"]), (2, 3))
+        for options in (), FAULTS:
+            _, rows = self.compare("base.json", *options, "--run", "regions spin a 1 3")
+            self.assertEqual((rows[CALLS]["base"], rows[CALLS]["value"]), (2, 3))
+            self.assert_near(rows["page-faults"]["change"], 0.5, 3)
+            self.assert_refused(self.percore("compare", *options, "base.json", "base.json"), 2, "only the region")
 
     def test_a_recording_has_each_run_that_counts(self):
         script = "echo >>runs; [ $(wc -l <runs) -lt 5 ]"

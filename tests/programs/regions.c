@@ -4,6 +4,8 @@
  *   regions known            nested, recursive and overlapping regions
  *   regions threads N        N threads that move between the CPUs within a region
  *   regions uneven           threads with 1, 2 and 3 parts of the work
+ *   regions reversed         threads with 1000, 2000 and 3000 faults, of which the last marks first
+ *   regions successors N     N programs by exec, each with a child that it does not wait for
  *   regions serial N         N threads, one after the other
  *   regions loop NAME N      a region of N iterations of two instructions, and an empty one
  *   regions spin NAME MS [N] N calls, each of MS of CPU time
@@ -189,6 +191,20 @@ static int uneven(void)
     return run_threads(work_unevenly, 3);
 }
 
+static void *mark_late(void *number)
+{
+    usleep(30000 * (2 - (useconds_t)(size_t)number));
+    percore_region_begin("solve");
+    fault(1000 * ((size_t)number + 1));
+    percore_region_end("solve");
+    return NULL;
+}
+
+static int reversed(void)
+{
+    return run_threads(mark_late, 3);
+}
+
 static void *call_briefly(void *unused)
 {
     for (int i = 0; i < 8; i++) {
@@ -236,6 +252,22 @@ static int spin(void)
     for (long i = number_at(2, 1); i > 0; i--)
         call(arguments[0], (double)number_at(1, 1));
     return 0;
+}
+
+static int successors(void)
+{
+    char rest[24];
+
+    call("exec", 50);
+    const pid_t child = fork();
+
+    if (!child) {
+        call("child", 50);
+        _exit(0);
+    }
+    waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    snprintf(rest, sizeof(rest), "%ld", number_at(0, 1) - 1);
+    return number_at(0, 1) > 1 && execl("/proc/self/exe", "regions", "successors", rest, NULL);
 }
 
 static int killed(void)
@@ -391,11 +423,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(void);
-    } modes[] = {{"known", known},   {"threads", threads},     {"uneven", uneven},
-                 {"serial", serial}, {"loop", loop},           {"spin", spin},
-                 {"killed", killed}, {"misused", misused},     {"forked", forked},
-                 {"closed", closed}, {"signalled", signalled}, {"names", names},
-                 {"strict", strict}, {"scribble", scribble}};
+    } modes[] = {{"known", known},          {"threads", threads},     {"uneven", uneven},
+                 {"serial", serial},        {"loop", loop},           {"spin", spin},
+                 {"killed", killed},        {"misused", misused},     {"forked", forked},
+                 {"closed", closed},        {"signalled", signalled}, {"names", names},
+                 {"strict", strict},        {"scribble", scribble},   {"reversed", reversed},
+                 {"successors", successors}};
 
     arguments = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++)

@@ -99,8 +99,23 @@ class AlderLake(SiliconCase):
         self.assertEqual([key["name"] for key in table.who("bottleneck")], ["a"])
 
 
-class Ranks(SiliconCase):
+class SapphireRapids(SiliconCase):
     machine = "sapphirerapids"
+
+    @in_guest(
+        f"{STAT} --region a -C 1 -- regions spin a 50 2",
+        f"SUDO_UID=65534 SUDO_GID=65534 SUDO_USER=nobody {STAT} --region a -C 1 -- regions spin a 50 2",
+        f"confine --nobody {STAT} --region a -C 1 -- regions spin a 50 2",
+    )
+    def test_a_region_has_the_default_groups_counters_with_any_rights(self, *results):
+        for result in results:
+            self.assert_near(result.table().metric("IPC")["total"], 1.5, 1, result.command)
+
+    @in_guest("percore compare --format json --region a -e instructions --run 'regions spin a 50' --run 'regions spin a 100'")
+    def test_compare_has_a_regions_counts(self, result):
+        rows = {row["name"]: row for row in result.table()["rows"]}
+        self.assert_near(rows["instructions"]["base"], 0.05 * 3e9 * 1.5, 2)
+        self.assert_near(rows["instructions"]["change"], 1, 2)
 
     @in_guest(
         """

@@ -86,8 +86,8 @@ enum marker_state {
 struct marker_thread {
     uint64_t pid_namespace; /* its inode; 0 if it is not known */
     int32_t pid, tid;
-    uint32_t process_serial, thread_serial;
-    uint32_t lane; /* Threads that live at the same time have different lanes. */
+    uint32_t serial; /* No two threads of a run have the same. */
+    uint32_t lane;   /* Threads that live at the same time have different lanes. */
     char name[MARKER_TASK_NAME_BYTES], command[MARKER_TASK_NAME_BYTES];
 };
 
@@ -125,7 +125,8 @@ struct marker_header {
     _Atomic uint32_t uncounted_threads;
     _Atomic int32_t counter_errno; /* why the last of those has no counters */
     _Atomic uint64_t dropped_calls;
-    _Atomic int32_t lanes[MARKER_LANE_LIMIT]; /* the process of each; 0 if it is free */
+    _Atomic uint64_t
+        lanes[MARKER_LANE_LIMIT]; /* each owner's pid, above its tid; 0 if it is free */
 
     struct marker_set sets[MARKER_SET_LIMIT];
 };

@@ -11,4 +11,5 @@ struct region_settings {
     bool is_read_at_end;
     /* Each group is counted alone, with its uncore events, and regions are named "TAG-GROUP". */
     bool as_likwid;
+    bool lacks_kernel_mode; /* percore may count the kernel, but the command may not. */
 };

@@ -53,6 +53,12 @@ bool stored_tables_serve(const struct options *options, const struct store *stor
                          enum table_use use)
 {
     const struct store_settings *const settings = &store->settings;
+
+    /* A command's rows are matched with the baseline's by name, whatever events it is given. */
+    if (options->run_commands.count && store->stored_run_count &&
+        store->stored_runs->tables[0]->region)
+        return has_columns(options, store->stored_runs->tables[0], use);
+
     bool serves = use != USE_HISTORY && store->stored_run_count && !settings->custom &&
                   !settings->metric_names.count && !settings->level;
 

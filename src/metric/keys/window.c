@@ -67,9 +67,18 @@ static void mark_counters(const struct breakdown *breakdown, bool *has_counter, 
     has_counter[KEY_CALLS] |= breakdown->kind == BREAKDOWN_REGIONS;
 }
 
+/* Then nothing tells which counters the threads have. */
+static bool lacks_calls(const struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->item_count; i++)
+        if (breakdown->items[i].key.region)
+            return false;
+    return breakdown->kind == BREAKDOWN_REGIONS;
+}
+
 const bool *key_window_counters(struct arena *arena, const struct key_window *window)
 {
-    if (window->has_all_counters)
+    if (window->has_all_counters || lacks_calls(window->breakdown))
         return NULL;
 
     const size_t count = KEY_FIRST_CHANNEL + window->to.schema->channel_count;

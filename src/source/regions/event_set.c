@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "percore/source/regions/memory.h"
 #include "percore/source/sources.h"
 #include "source/perf/packing.h"
 #include "source/perf/uncore.h"
@@ -25,21 +26,35 @@ static bool is_software(const struct encoding *encoding, uint64_t config)
     return encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] == config;
 }
 
+static bool is_clock(const struct request *request)
+{
+    return request->source == &perf_source &&
+           (is_software(&request->encoding, PERF_COUNT_SW_CPU_CLOCK) ||
+            is_software(&request->encoding, PERF_COUNT_SW_TASK_CLOCK));
+}
+
+/* Such an event, as context-switches is, would take the rest of its group down with it. */
+static bool would_be_denied(const struct target *target, const struct encoding *encoding)
+{
+    return target->regions->settings.lacks_kernel_mode && target->mode == MODE_USER &&
+           !perf_attributes(encoding, MODE_USER, &(struct perf_location){0}, false).exclude_kernel;
+}
+
 /*
  * A group's own times stand for the software clocks. Registers such as APERF need a system call, so
  * they are counted only if the group lists them.
  */
-static bool is_countable(const struct request *request, bool is_listed, bool with_uncore)
+static bool is_countable(const struct target *target, const struct request *request, bool is_listed,
+                         bool with_uncore)
 {
     const struct encoding *const encoding = &request->encoding;
 
-    if (request->source != &perf_source || request->channel.level ||
-        is_software(encoding, PERF_COUNT_SW_CPU_CLOCK) ||
-        is_software(encoding, PERF_COUNT_SW_TASK_CLOCK))
+    if (request->source != &perf_source || request->channel.level || is_clock(request))
         return false;
     if (encoding->pmus[0]->kind == PMU_SHARED)
         return with_uncore;
-    return is_listed || strcmp(encoding->pmus[0]->name, "msr") != 0;
+    return !would_be_denied(target, encoding) &&
+           (is_listed || strcmp(encoding->pmus[0]->name, "msr") != 0);
 }
 
 static void mark_channels(const struct schema *schema, const struct bound_event *event,
@@ -65,8 +80,8 @@ const bool *event_set_channels(struct arena *arena, const struct tracker_context
             mark_channels(schema, &it->events[i], is_listed);
     }
     for (size_t i = 0; i < schema->channel_count; i++)
-        is_shown[i] =
-            is_shown[i] && is_countable(context->requests[i], is_listed[i], choice.with_uncore);
+        is_shown[i] = is_shown[i] && is_countable(context->target, context->requests[i],
+                                                  is_listed[i], choice.with_uncore);
     return is_shown;
 }
 
@@ -250,7 +265,12 @@ static void add_term(struct set_builder *builder, uint32_t event, const struct t
     const struct schema *const schema = builder->context->schema;
     struct event_set *const set = builder->set;
     struct marker_set *const shared = &set->shared;
+    const double weight = term->weight * schema->channels[term->channel].scale;
 
+    if (is_clock(builder->context->requests[term->channel]) &&
+        shared->term_count < MARKER_VALUE_LIMIT)
+        shared->terms[shared->term_count++] =
+            (struct marker_term){event, MARKER_CPU_TIME_NS, .weight = weight};
     for (uint32_t i = 0; i < shared->group_count; i++) {
         const struct marker_group *const group = &shared->groups[i];
         const bool is_scaled = set->types[i] == 0 && schema->machine->core_type_count == 1;
@@ -261,8 +281,7 @@ static void add_term(struct set_builder *builder, uint32_t event, const struct t
             if (set->channels[value] != term->channel || shared->term_count == MARKER_VALUE_LIMIT)
                 continue;
             shared->terms[shared->term_count++] =
-                (struct marker_term){event, value, is_scaled ? group->first_value : 0,
-                                     term->weight * schema->channels[term->channel].scale};
+                (struct marker_term){event, value, is_scaled ? group->first_value : 0, weight};
             if (is_scaled) /* Each group that has the event gives an estimate of all of it. */
                 return;
         }

@@ -10,6 +10,7 @@
 
 enum {
     READ_ATTEMPTS = 100,
+    PID_BITS = 22,
     FEWEST_REUSED = 256, /* Fewer free records are not worth a search by the program's threads. */
     COUNTS_PER_NS = 1 << 10, /* No event comes as often. */
 };
@@ -73,6 +74,12 @@ static uint32_t checked_cpu(const struct pass *pass, int32_t cpu)
     return cpu >= 0 && (uint32_t)cpu < pass->cpu_limit ? (uint32_t)cpu : NO_CPU;
 }
 
+/* Ids tell in which order tasks started, which the order of their first markers does not. */
+static uint32_t serial_of(const struct marker_thread *thread, int32_t id)
+{
+    return (uint32_t)(thread->pid_namespace << PID_BITS) + (uint32_t)id;
+}
+
 static struct key key_of(const struct pass *pass, const struct marker_record *record, uint32_t set,
                          struct record_names *names)
 {
@@ -89,8 +96,8 @@ static struct key key_of(const struct pass *pass, const struct marker_record *re
         OWNER_WORKLOAD,
         .tid = MAX(thread->tid, 0),
         .pid = MAX(thread->pid, 0),
-        .thread_serial = thread->thread_serial,
-        .process_serial = thread->process_serial,
+        .thread_serial = serial_of(thread, thread->tid),
+        .process_serial = serial_of(thread, thread->pid),
         .name = thread->name,
         .command = thread->command,
         .cgroup = "",

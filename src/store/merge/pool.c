@@ -110,7 +110,7 @@ struct cell pool_row(const struct merged_group *group, size_t index, struct part
 
         if (list.parts[i]->is_empty)
             continue;
-        if (!expected_count++)
+        if (++expected_count == 1)
             cell.absence = value ? value->cell.absence : ABSENT_UNSUPPORTED;
         /* A formula that gave 0/0 for one part still has its counts. */
         if (!value || (value->cell.absence && !value->inputs))
