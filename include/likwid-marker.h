@@ -20,8 +20,7 @@ int likwid_markerStartRegion(const char *tag);
 int likwid_markerStopRegion(const char *tag);
 int likwid_markerResetRegion(const char *tag);
 
-/* Gives the calling thread's totals. `*event_count` is the room in `events`, then the number used.
- */
+/* Gives the thread's totals. `*event_count` is the room in `events`, then the number used. */
 void likwid_markerGetRegion(const char *tag, int *event_count, double *events, double *seconds,
                             int *calls);
 /* Under `percore --likwid -m`, goes on to the next group of -g. */

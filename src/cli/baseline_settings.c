@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/input/input_file.h"
+#include "percore/base/note.h"
 #include "percore/base/text.h"
 #include "percore/catalog/metrics/group.h"
 #include "percore/group/tree.h"
@@ -91,6 +92,11 @@ static bool adopt_run(const char *label, const struct table_list *run, void *con
         settings->mode = first->schema->mode;
         settings->mode_named = true;
     }
+    if (cpuset_count(&first->schema->pinned) && !settings->pin_expressions.count) {
+        append(options->arena, &settings->pin_expressions,
+               cpuset_format(options->arena, &first->schema->pinned));
+        note("the commands get -C %s, as the baseline did", settings->pin_expressions.names[0]);
+    }
     options->baseline_had_no_shell = is_without_shell(first->schema->command);
     if (first->region && !options->region)
         options->region = arena_strdup(options->arena, first->region);
@@ -106,9 +112,15 @@ bool baseline_settings_adopt(struct options *options, const struct store *store,
                              struct error *error)
 {
     const struct options given = *options;
+    struct adoption adoption = {options, error};
 
     *error = (struct error){0};
-    input_file_each_run(&given, store, &(struct key_table_request){.by = BY_ALL}, false, adopt_run,
-                        &(struct adoption){options, error});
+    if (store->stored_run_count)
+        adopt_run("",
+                  &(struct table_list){store->stored_runs->tables, store->stored_runs->table_count},
+                  &adoption);
+    else
+        input_file_each_run(&given, store, &(struct key_table_request){.by = BY_ALL}, false,
+                            adopt_run, &adoption);
     return !error->status;
 }

@@ -1,4 +1,5 @@
-/* Makes `compare FILE --run COMMAND` measure as the file was measured, unless options say
+/*
+ * Makes `compare FILE --run COMMAND` measure as the file was measured, unless options say
  * otherwise.
  */
 #pragma once

@@ -12,7 +12,7 @@ struct merging {
     struct file_merge *merge;
     const struct options *options;
     const char *file_name;
-    bool has_calls, has_regions;
+    bool has_calls, has_regions, has_others;
     struct error *error;
 };
 
@@ -26,8 +26,32 @@ static bool add_run(const char *label, const struct table_list *run, void *conte
                          merging->file_name);
     merging->has_calls |= !tables_lack_calls(run);
     merging->has_regions |= run->tables[0]->by == BY_REGION;
+    merging->has_others |= run->tables[0]->by != BY_REGION;
+    if (merging->has_regions && merging->has_others)
+        return error_set(
+            merging->error, STATUS_BAD_INPUT,
+            "only some files are by region, as %.400s shows; give --by region or --region",
+            merging->file_name);
     return file_merge_add(merging->merge, merging->file_name, run->tables, run->count,
                           merging->error);
+}
+
+/* What is computed anew from folded columns no longer tells which CPUs and packages they had. */
+static bool check_places(const struct store *store, struct error *error)
+{
+    const struct table *const first =
+        store->stored_run_count ? store->stored_runs->tables[0] : NULL;
+
+    for (size_t i = 0; first && store->run_count && first->by != BY_CPU && !first->schema->origin &&
+                       i < store->stored_runs->table_count;
+         i++)
+        TABLE_EACH_ROW(row, store->stored_runs->tables[i])
+            if (row->scope != SCOPE_TASK && row_has_value(row))
+                return error_set(error, STATUS_BAD_INPUT,
+                                 "%.400s is by %s, so it merges only as a summary with its own "
+                                 "metrics; write the files by cpu, or as recordings",
+                                 store->name, by_names[first->by]);
+    return true;
 }
 
 /* Each CPU is a column, since that tells which counts several files have seen. */
@@ -41,7 +65,8 @@ static bool add_file(struct merging *merging, const char *path)
     if (!store)
         return false;
     merging->file_name = store->name;
-    const bool is_added = input_file_each_run(options, store, &request, true, add_run, merging);
+    const bool is_added = check_places(store, merging->error) &&
+                          input_file_each_run(options, store, &request, true, add_run, merging);
 
     store_close(store);
     return is_added;

@@ -27,13 +27,15 @@ struct counters {
     const struct perf_event_mmap_page *pages[MARKER_VALUE_LIMIT];
 };
 
-/* Growing the table of descriptors takes milliseconds once there are threads, so it is done early.
+/*
+ * Growing the table of descriptors takes milliseconds once there are threads, so it is done early.
  */
 void percore_counters_prepare(void);
 /* Opens a set in place of the last. If that fails, it tells percore why. */
 void percore_counters_open(struct counters *counters, uint32_t set);
 void percore_counters_close(struct counters *counters);
-/* Fills in `value_count` values from MARKER_CPU_TIME_NS on, but none of a group that is not open.
+/*
+ * Fills in `value_count` values from MARKER_CPU_TIME_NS on, but none of a group that is not open.
  */
 void percore_counters_read(struct counters *counters, uint64_t *values);
 uint64_t percore_counters_now_ns(void);

@@ -46,7 +46,8 @@ void percore_thread_hide(struct thread *thread);
 
 /* Returns NULL if the thread has too many regions. */
 struct region *percore_thread_add_region(struct thread *thread);
-/* Gives a region a record for this CPU and the present set. Returns whether it has taken a new one.
+/*
+ * Gives a region a record for this CPU and the present set. Returns whether it has taken a new one.
  */
 bool percore_thread_place(struct thread *thread, struct region *region, int32_t cpu);
 void percore_thread_start_call(struct thread *thread, struct region *region);

@@ -249,7 +249,8 @@ static double coverage_of_cpus(const struct row_plan *plan)
     return coverage;
 }
 
-/* Adds the samples and the error to a function's cell, and takes away a value that is too unsure.
+/*
+ * Adds the samples and the error to a function's cell, and takes away a value that is too unsure.
  */
 static struct cell judge_samples(const struct row_plan *plan, const struct input_sum *sum,
                                  struct cell cell)

@@ -100,7 +100,7 @@ static struct measurement take_presence(const struct snapshot *from, const struc
 
     return (struct measurement){
         .absence = window_ns && !online_ns ? ABSENT_OFFLINE : PRESENT,
-        .value = window_ns && !to->schema->origin ? (double)online_ns / (double)window_ns : 1,
+        .value = window_ns ? (double)online_ns / (double)window_ns : 1,
         .watched_s = seconds_from_ns(window_ns),
     };
 }

@@ -314,6 +314,11 @@ static void describe_table(const struct page *page, json_t *line)
         set(line, "seconds_spread", json_real(table->time_spread) ?: json_null());
     set(line, "scope", from_scope(schema->scope));
     set(line, "target", from_text(page, schema->target));
+    if (cpuset_count(&schema->pinned)) {
+        const struct cpu_list pinned = cpuset_to_list(page->arena, &schema->pinned);
+
+        set(line, "pinned", from_cpus(&pinned));
+    }
     if (table->region)
         set(line, "region", from_text(page, table->region));
     set(line, "mode",

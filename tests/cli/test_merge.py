@@ -85,6 +85,21 @@ class MadeFiles(HostCase):
         self.assertEqual(table.event("instructions")["total"], 5)
         self.assertEqual(self.merge(tables, "--by", "host").table().event("energy").value, {"a": 50, "b": 6})
 
+    def test_a_package_counts_once_in_timelines_and_new_metrics(self):
+        for changes, options in ({"type": "interval"}, ()), ({}, ("--metric", "Power [W]=energy/time")):
+            tables = [table_of(rank, 1, 1, cpu=cpu, **changes) for rank, cpu in enumerate((0, 1, 2))]
+            table = self.merge(tables, *options).table()
+            self.assertEqual((table["by"], table.metric("Power [W]")["total"]), ("rank", 40))
+            folded = [{**it, "by": "socket", "columns": ["socket0"]} for it in tables]
+            self.assert_refused(self.merge(folded, *options), 2, "r0.json is by socket")
+
+    def test_a_package_seen_at_other_times_is_estimated(self):
+        for delay_s, joules, is_estimate in (0.1, 40, False), (1, 60, True), (2, 80, True):
+            table = self.merge([table_of(0, 1, 1), table_of(1, 1, 1, start=1e9 + delay_s)]).table()
+            energy = table.event("energy")
+            self.assertEqual((energy["total"], energy["total_coverage"] < 1), (joules, is_estimate))
+            self.assertEqual(table.metric("Power [W]")["total"], 20)
+
     def test_an_absent_count_does_not_become_0(self):
         table = self.merge([table_of(0, 300, 100), table_of(1, None, 900)]).table()
         self.assertEqual(table.event("instructions").absent, {"a:0": None, "a:1": "not-counted"})

@@ -339,7 +339,7 @@ class Fixture(HostCase):
         for now, then in zip(tables, stored, strict=True):
             self.assert_keeps(now, then, *then)
         self.assertEqual((tables[2]["rank"], tables[2]["ranks"]), (2, 4))
-        self.assert_near(tables[2].metric(TIME).value["solve"], 0.3, 2)
+        self.assertEqual(tables[2].metric(CALLS).value, {"solve": 3, "other work": 3})
 
     def test_a_reader_that_follows_the_manual_gets_the_same(self):
         singles, _ = coded.read_breakdowns(read_frames(FIXTURE_4.read_bytes()))

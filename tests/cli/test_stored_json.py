@@ -3,7 +3,7 @@
 import json
 import os
 
-from support.host import TOP, HostCase
+from support.host import CPUS, TOP, HostCase
 from support.imports import DATA
 from support.markers import CALLS, FAULTS
 from support.recording import FIXTURE, FIXTURE_2, FIXTURE_3, FIXTURE_4, SAMPLE
@@ -73,20 +73,35 @@ class ReadingBack(JsonCase):
             self.assertEqual(self.read().tables(), tables)
 
     def test_cpus_fold_further_and_give_new_metrics(self):
-        self.store(SAMPLE, "-g", "OVERVIEW")
-        for options in ("--by", "core"), ("--by", "all", "--metric", "IPC=instructions/cycles"):
-            direct = self.percore("report", *AS_JSON, "-g", "OVERVIEW", *options, SAMPLE).tables()[-1]
-            table = self.read(*options).tables()[-1]
-            self.assertEqual(table["columns"], direct["columns"])
-            for column in table["columns"]:
-                self.assert_near(table.metric("IPC").value[column], direct.metric("IPC").value[column], 1e-6)
+        for group in "OVERVIEW", "CLOCK":
+            self.store(SAMPLE, "-g", group)
+            for options in ("--by", "core"), ("--by", "socket"), ("--by", "all", "--metric", "Rate=msr.mperf/time"):
+                direct = self.percore("report", *AS_JSON, "-g", group, *options, SAMPLE).tables()[-1]
+                self.assert_same_metrics(self.read(*options).tables()[-1], direct)
+
+    def assert_same_metrics(self, table, direct):
+        self.assertEqual(table["columns"], direct["columns"])
+        for row in (it for it in direct["metrics"] if it["total"] is not None):
+            found = table.metric(row["name"])
+            for value, expected in zip([found["total"], *found["values"]], [row["total"], *row["values"]]):
+                if expected is not None:
+                    self.assert_near(value, expected, 0.1, row["name"])
+
+    def test_the_timeline_of_a_breakdown_is_not_added_up(self):
+        count = len(parse_json(self.store(TASKS, "-g", "OVERVIEW", "--by", "command", "--timeline")))
+        self.assertEqual(self.percore("report", "stored.json").expect().stdout.count("Group 1: "), count)
+        self.assert_refused(self.percore("compare", "stored.json", "stored.json"), 2, "cannot be added up")
+
+    def test_new_metrics_of_repeated_runs_are_means(self):
+        means = parse_json(self.store(FIXTURE_4))[-1]
+        table = self.read("-e", "instructions").tables()[-1]
+        self.assertEqual((table["type"], table["runs"], table["rank"]), ("summary", 2, 2))
+        self.assert_near(table.event("instructions")["total"], means.event("instructions")["total"], 1e-6)
 
     def test_a_timeline_adds_up_to_the_summary(self):
         self.store(SAMPLE, "-g", "OVERVIEW", "--timeline")
-        lines = self.percore("report", "--format", "csv", "stored.json").csv()
-        (total,) = (it["value"] for it in lines if (it["name"], it["column"]) == ("instructions", "total"))
         direct = self.percore("report", *AS_JSON, "-g", "OVERVIEW", SAMPLE).table()
-        self.assert_near(float(total), direct.event("instructions")["total"], 1e-3)
+        self.assert_same_metrics(self.read("--to", "1h").table(), direct)
 
     def test_one_region_of_a_table_by_region(self):
         means = parse_json(self.store(FIXTURE_4, "--by", "region"))[-1]
@@ -95,7 +110,7 @@ class ReadingBack(JsonCase):
 
     def test_what_the_tables_lack_is_refused(self):
         self.store(SAMPLE, "--by", "socket")
-        for options, word in (("--by", "core"), "core"), (("--by", "thread"), "thread"), (("--from", "2s"), "stored.json"):
+        for options, word in (("--by", "core"), "core"), (("--by", "thread"), "thread"):
             self.assert_refused(self.read(*options), 2, word)
         self.store(TASKS, "--by", "process")
         self.assert_refused(self.read("--top", 2), 2, "--top")
@@ -134,6 +149,12 @@ class Baseline(JsonCase):
             # A shell would add some 60 faults.
             self.assertAlmostEqual(rows["page-faults"]["value"] - rows["page-faults"]["base"], 1000, delta=15)
             self.assertEqual(rows["page-faults"]["verdict"], "higher")
+
+    def test_the_baselines_pinning_is_kept(self):
+        self.percore("stat", "-r", 2, "-C", CPUS[-1], *FAULTS, "-o", "base.json", "--", "true").expect()
+        for options in (), FAULTS:
+            self.compare("base.json", *options, "--run", "grep Cpus_allowed_list /proc/self/status >cpus")
+            self.assertEqual((self.directory / "cpus").read_text().split()[1], str(CPUS[-1]))
 
     def test_a_command_that_needs_a_shell_gets_one(self):
         self.percore("stat", *FAULTS, "--task", "-o", "base.json", "--", "true").expect()

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 struct store_settings;
 
-/* Opens the bytes as a file. Returns NULL if they are refused, and aborts unless that has a cause.
+/*
+ * Opens the bytes as a file. Returns NULL if they are refused, and aborts unless that has a cause.
  */
 struct store *fuzz_open(const void *data, size_t size, const struct store_settings *settings);
 

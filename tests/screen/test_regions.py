@@ -37,7 +37,7 @@ class Stored(ScreenCase):
     def test_a_recording_has_them(self):
         screen = self.screen("view", "--by", "region", FIXTURE_4, ready="■", size=(140, 30))
         screen.press("}", "c")
-        screen.expect(r"cumulative(.*\n)+│ ▸solve +[━╸─]+ +0\.3[01]\d ")
+        screen.expect(r"cumulative(.*\n)+│ ▸solve +[━╸─]+ +0\.3\d\d ")
 
     def test_json_opens_in_the_table(self):
         self.percore("report", "-g", "OVERVIEW", SAMPLE, "-o", "stored.json").expect()

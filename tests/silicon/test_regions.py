@@ -135,3 +135,20 @@ class SapphireRapids(SiliconCase):
         self.assert_near(table.metric("IPC")["total"], (3 * 3000 * 1.5 + 1200 * 0.5) / (3 * 3000 + 1200), 1)
         watts = table.metric("Power [W]")
         self.assert_near(watts["total"], watts["values"][0] + watts["values"][2], 0.5)
+
+    @in_guest(
+        """
+        for rank in 0 1 2; do
+            PMI_RANK=$rank percore stat -g ENERGY -S 1s --record r%r.percore -o /dev/null &
+        done
+        wait
+        for options in '' '--by thread' '--timeline'; do
+            for rank in 0 1 2; do percore report r$rank.percore $options -o r$rank.json; done
+            percore report --format json r?.json || exit
+        done
+        """
+    )
+    def test_both_packages_count_once_whatever_the_files_are_by(self, result):
+        self.assertEqual(len(result.tables()), 3)
+        for table in result.tables():
+            self.assert_near(table.metric("Power [W]")["total"], 150 + 100, 0.5)

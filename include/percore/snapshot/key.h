@@ -115,8 +115,7 @@ enum key_quantity {
     KEY_ELAPSED_NS,
     KEY_UNBEGUN_ENDS,
     KEY_OPEN_CALLS, /* those that their threads, or the run, ended in */
-    KEY_END_MS, /* For LIKWID's tables: the calls, times the moment at which the last of them ended.
-                 */
+    KEY_END_MS,     /* for LIKWID's tables: the calls, times the moment at which the last ended */
     KEY_QUANTITY_COUNT,
 
     KEY_FIRST_CHANNEL = 64, /* This plus an index into schema.channels is that channel's count. */

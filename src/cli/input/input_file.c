@@ -118,10 +118,19 @@ static bool has_same_words(char *const *a, char *const *b)
     return !*a && !*b;
 }
 
+/* The JSON of -r has each run, and then their means. */
+static bool is_stored_repetition(const struct store *store)
+{
+    for (size_t i = 0; i + 1 < store->stored_run_count; i++)
+        if (store->stored_runs[i].type != REPORT_RUN)
+            return false;
+    return store->run_count > 1 && store->stored_run_count > 1;
+}
+
 bool input_file_is_repetition(const struct store *store)
 {
     if (store->recording_count < 2)
-        return false;
+        return is_stored_repetition(store);
     const struct schema *const first = history_schema_at(store->runs[0].history, HISTORY_LATEST);
 
     for (size_t i = 1; i < store->run_count; i++) {
@@ -154,7 +163,7 @@ static bool visit_means(const struct store *store, const struct key_table_reques
     return goes_on;
 }
 
-/* The JSON of -r has each run, and then their means. */
+/* A stored run is wanted as its single runs, or as their means. */
 static bool is_wanted(const struct store *store, size_t index, bool as_means)
 {
     const struct stored_run *const run = &store->stored_runs[index];

@@ -37,7 +37,7 @@ static bool has_columns(const struct options *options, const struct table *table
     return !needs_fold || table->by == options->by;
 }
 
-/* Intervals stand for a whole run only when they are added up, which JSON to JSON need not do. */
+/* Intervals are added up to a whole run, unless they are of keys or go from JSON to JSON. */
 static bool has_window(const struct options *options, const struct store_settings *settings,
                        const struct stored_run *run, enum table_use use)
 {
@@ -46,7 +46,8 @@ static bool has_window(const struct options *options, const struct store_setting
     if (use != USE_TABLES || options->limits.count || settings->from_time_of_day ||
         settings->to_time_of_day)
         return false;
-    return options->timeline || (options->format == FORMAT_JSON && !store_has_window(settings));
+    return options->timeline || run->tables[0]->keys ||
+           (options->format == FORMAT_JSON && !store_has_window(settings));
 }
 
 bool stored_tables_serve(const struct options *options, const struct store *store,

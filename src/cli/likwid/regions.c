@@ -97,7 +97,8 @@ static double event_value(const struct schema *schema, const struct bound_event 
     return value;
 }
 
-/* LIKWID reads a level, such as a temperature, at the last stop. This has the samples around that.
+/*
+ * LIKWID reads a level, such as a temperature, at the last stop. This has the samples around that.
  */
 static struct likwid_totals totals_at_end(struct arena *arena, const struct history *history,
                                           const struct likwid_totals *whole,

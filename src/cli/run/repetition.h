@@ -1,4 +1,5 @@
-/* Writes several runs of one command: each run where the format lists them, and then their means.
+/*
+ * Writes several runs of one command: each run where the format lists them, and then their means.
  */
 #pragma once
 

@@ -16,6 +16,7 @@ struct import_column {
 enum event_role {
     EVENT_SHOWN,    /* a count that has a row in the table of events */
     EVENT_HIDDEN,   /* a count that only formulas use */
+    EVENT_PRESENCE, /* It is watched while a CPU is online. Without one, all CPUs always are. */
     EVENT_IMPORTED, /* a metric that the other tool has computed */
 };
 
@@ -24,11 +25,12 @@ struct import_event {
     const char *unit;
     enum domain domain;
     enum aggregation aggregation;
-    bool level;        /* Over several intervals, the values are averaged instead of summed. */
-    bool omits_zeros;  /* The tool prints no line for an interval in which it counted 0. */
-    bool needs_kernel; /* It was counted in user mode only, so a series of zeros means "denied". */
-    double scale;      /* converts the values to the unit */
-    double spread;     /* between repeated runs, as in a table's cell */
+    bool level;         /* Over several intervals, the values are averaged instead of summed. */
+    bool omits_zeros;   /* The tool prints no line for an interval in which it counted 0. */
+    bool needs_kernel;  /* It was counted in user mode only, so a series of zeros means "denied". */
+    bool is_of_machine; /* It is of all tasks, although the run is of a task or cgroup. */
+    double scale;       /* converts the values to the unit */
+    double spread;      /* between repeated runs, as in a table's cell */
 
     const char *name, *counter;
     enum event_role role;
@@ -61,6 +63,7 @@ struct run_builder {
     enum scope scope;
     enum mode mode;
     double start_unix_s;
+    const struct mpi_rank *rank; /* or NULL */
     enum by finest;              /* what a column is */
     bool supports_by[BY_COUNT];  /* how columns can be merged, besides BY_ALL */
     struct name_list core_types; /* the names of the columns' types, for BY_TYPE */

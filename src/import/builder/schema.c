@@ -11,6 +11,7 @@ struct schema_builder {
     struct schema *schema;
     struct imported_history *history;
     struct channel *channels;
+    uint32_t *presence_of_cpu;
     double *spreads; /* by channel */
 };
 
@@ -94,6 +95,7 @@ static bool is_denied(const struct import_event *event)
 static struct bound_event add_channel(struct schema_builder *out, const struct import_event *event)
 {
     struct schema *const schema = out->schema;
+    const enum scope scope = event->is_of_machine ? SCOPE_SYSTEM : schema->scope;
     const struct term term = {schema->channel_count++, 1};
     const struct binding binding =
         is_denied(event)
@@ -107,11 +109,14 @@ static struct bound_event add_channel(struct schema_builder *out, const struct i
         .source = schema->origin->tool,
         .unit = event->unit,
         .level = event->level,
-        .scope = schema->scope,
+        .scope = scope,
         .domain = event->domain,
         .aggregation = event->aggregation,
     };
     imported_history_add(out->history, event, &out->channels[term.channel]);
+    for (uint32_t cpu = 0; event->role == EVENT_PRESENCE && cpu < schema->machine->cpu_limit; cpu++)
+        if (out->channels[term.channel].reading_of_cpu[cpu] != NO_READING)
+            out->presence_of_cpu[cpu] = out->channels[term.channel].reading_of_cpu[cpu];
     out->spreads[term.channel] = event->spread;
     for (size_t type = 0; type < schema->machine->core_type_count; type++)
         bindings[type] = binding;
@@ -119,7 +124,7 @@ static struct bound_event add_channel(struct schema_builder *out, const struct i
         .name = event->name,
         .counter = event->counter,
         .unit = event->unit,
-        .scope = schema->scope,
+        .scope = scope,
         .domain = event->domain,
         .aggregation = event->aggregation,
         .bindings = bindings,
@@ -269,11 +274,13 @@ const struct history *run_builder_history(struct arena *arena, struct run_builde
     run->supports_by[run->finest] = run->supports_by[BY_ALL] = true;
     schema->machine = describe_machine(arena, run);
     schema->measured = cpuset_to_list(arena, &schema->machine->online);
-    schema->presence_of_cpu = ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
+    schema->presence_of_cpu = out.presence_of_cpu =
+        ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
     schema->origin = describe_origin(&out, run, tool);
     schema->start_unix_s = run->start_unix_s;
     schema->command = run->command ? split_command(arena, run->command) : NULL;
     schema->label = run->label;
+    schema->rank = run->rank;
     schema->scope = run->scope;
     schema->mode = run->mode;
     schema->target = run->scope == SCOPE_UNKNOWN ? "scope unknown" : run->target ?: "all tasks";

@@ -88,6 +88,7 @@ static void transfer_event(struct stream *stream, struct import_event *event)
     TRANSFER(stream, event->level);
     TRANSFER(stream, event->omits_zeros);
     TRANSFER(stream, event->needs_kernel);
+    TRANSFER(stream, event->is_of_machine);
     TRANSFER(stream, event->decimals);
     transfer_double(stream, &event->scale);
     transfer_double(stream, &event->spread);
@@ -114,9 +115,9 @@ static const struct formula *transfer_formula(struct stream *stream,
         transfer_double(stream, &node.number);
     } else if (node.kind == FORMULA_INPUT) {
         TRANSFER(stream, node.input);
-        if (node.input != INPUT_TIME)
+        if (node.input >= INPUT_FIRST_EVENT)
             return &group->events[node.input - INPUT_FIRST_EVENT]->input;
-        node.name = "time";
+        node.name = node.input == INPUT_TIME ? "time" : "cpus";
     } else {
         /* The table of functions is static, so an address in it stays valid. */
         const size_t bytes = sizeof(const struct formula_function *);
@@ -148,6 +149,17 @@ static void transfer_group(struct stream *stream, struct import_group *group)
     }
 }
 
+static void transfer_rank(struct stream *stream, const struct mpi_rank **rank)
+{
+    struct mpi_rank copy = *rank ? **rank : (struct mpi_rank){0};
+
+    if (!transfer_integer(stream, *rank != NULL))
+        return;
+    TRANSFER(stream, copy.number);
+    TRANSFER(stream, copy.count);
+    *rank = *rank ?: ARENA_COPY(stream->arena, &copy, 1);
+}
+
 static void transfer_run(struct stream *stream, struct run_builder *run)
 {
     const char **const texts[] = {&run->label, &run->host, &run->cpu_name, &run->command,
@@ -157,6 +169,7 @@ static void transfer_run(struct stream *stream, struct run_builder *run)
         transfer_text(stream, texts[i]);
     TRANSFER(stream, run->scope);
     TRANSFER(stream, run->mode);
+    transfer_rank(stream, &run->rank);
     TRANSFER(stream, run->finest);
     for (enum by by = 0; by < BY_COUNT; by++)
         TRANSFER(stream, run->supports_by[by]);

@@ -6,6 +6,9 @@
 #include "import/builder/formulas.h"
 #include "percore/base/number.h"
 #include "percore/metric/pooling/pooling.h"
+#include "times.h"
+
+#define LEAST_ONLINE_SHARE 0.98
 
 enum {
     DECIMALS = 9,
@@ -18,6 +21,7 @@ struct table_import {
     const struct table *table;
     struct import_column **columns;
     struct name_index events; /* by the names in formulas */
+    struct table_times times;
     const struct row_pooling *pooling;
 };
 
@@ -33,6 +37,7 @@ static void describe_run(struct run_builder *builder, const struct table *table)
     builder->scope = schema->scope;
     builder->mode = schema->mode;
     builder->start_unix_s = schema->start_unix_s;
+    builder->rank = schema->rank;
     builder->finest = by_is_key(table->by) ? BY_CPU : table->by;
     builder->run_count = table->run_count;
     builder->time_spread = table->time_spread;
@@ -85,15 +90,23 @@ static void put_cell(struct run_builder *builder, struct import_event *event,
         cell->absence ? cell->absence == ABSENT_UNDEFINED : fmin(cell->coverage, 1);
 }
 
-static void put_cells(struct table_import *import, struct import_event *event,
-                      const struct row *row)
+/* `times_s` is by column, or NULL. */
+static void use_time(struct table_import *import, const double *times_s, size_t column)
 {
-    for (size_t i = 0; i < import->table->column_count; i++)
-        put_cell(import->builder, event, import->columns[i], &row->cells[i]);
+    import->builder->watched_ns = times_s && times_s[column] > 0 && times_s[column] < IMPORT_LONGEST_S
+            ? import_ns(times_s[column]) : import->table->to_ns - import->table->from_ns;
 }
 
-/* Only the values of CPUs add up to their Total again. Regions overlap, and ranks share packages.
- */
+static void put_cells(struct table_import *import, struct import_event *event,
+                      const struct row *row, const double *times_s)
+{
+    for (size_t i = 0; i < import->table->column_count; i++) {
+        use_time(import, times_s, i);
+        put_cell(import->builder, event, import->columns[i], &row->cells[i]);
+    }
+}
+
+/* Only CPUs add up to their Total again. Regions overlap, and ranks share packages. */
 static bool has_poolable_columns(const struct table *table)
 {
     return !table->keys;
@@ -108,6 +121,7 @@ static void add_event(struct table_import *import, size_t index, const char *nam
         import->builder, EVENT_SHOWN, *row->counter ? row->name : name, row->counter);
 
     *name_index_slot(&import->scratch, &import->events, name) = event;
+    event->is_of_machine = row->scope == SCOPE_SYSTEM;
     event->unit = row->label.unit;
     event->aggregation = pooling->aggregation;
     event->level = pooling->is_level;
@@ -116,15 +130,17 @@ static void add_event(struct table_import *import, size_t index, const char *nam
         table_is_by_cpu(table) && row->domain != DOMAIN_CACHE ? row->domain : DOMAIN_CPU;
     if (row->stats[STAT_AVG].absence && !row->stats[STAT_TOTAL].absence) {
         event->domain = DOMAIN_MACHINE;
+        use_time(import, import->times.of_event_s[index], 0);
         put_cell(import->builder, event, import->columns[0], &row->stats[STAT_TOTAL]);
     } else {
-        put_cells(import, event, row);
+        put_cells(import, event, row, import->times.of_event_s[index]);
     }
 }
 
 static const struct formula *bind_name(const struct formula *node, void *context)
 {
     static const struct formula time = {.kind = FORMULA_INPUT, .input = INPUT_TIME};
+    static const struct formula cpus = {.kind = FORMULA_INPUT, .input = INPUT_CPUS};
     struct table_import *const import = context;
     const char *const name = node->kind == FORMULA_NAME ? node->name : "cpus";
     const struct import_event *const event = name_index_find(&import->events, name);
@@ -132,11 +148,11 @@ static const struct formula *bind_name(const struct formula *node, void *context
 
     if (strcmp(name, "time") == 0)
         return &time;
+    if (strcmp(name, "cpus") == 0)
+        return table_is_by_cpu(import->table) ? &cpus : NULL;
     if (event)
         return &event->input;
-    return input && strcmp(name, "cpus") != 0
-               ? formula_number(&import->builder->arena, input->value)
-               : NULL;
+    return input ? formula_number(&import->builder->arena, input->value) : NULL;
 }
 
 /* An amount adds up over intervals, whereas a rate or ratio is averaged. */
@@ -157,9 +173,10 @@ static void add_given_row(struct table_import *import, enum row_kind kind, size_
     struct import_event *const event =
         run_builder_next_event(import->builder, EVENT_IMPORTED, row->name, total);
 
+    event->is_of_machine = row->scope == SCOPE_SYSTEM;
     event->level = !is_amount(row, &import->table->pooling[kind][index], kind);
     event->unit = event->level ? IMPORTED_RATIO_UNIT : "";
-    put_cells(import, event, row);
+    put_cells(import, event, row, NULL);
     put_cell(import->builder, event, total, &row->stats[STAT_TOTAL]);
 }
 
@@ -196,6 +213,31 @@ static void add_metric(struct table_import *import, size_t index)
         add_given_row(import, ROW_METRIC, index);
 }
 
+static bool is_offline(const struct table *table, size_t column)
+{
+    TABLE_EACH_ROW(row, table)
+        if (row->cells[column].absence == ABSENT_OFFLINE)
+            return true;
+    return false;
+}
+
+/* A CPU that counted for much less time than the others was offline for the rest. */
+static void add_presence(struct table_import *import)
+{
+    const struct table *const table = import->table;
+    const double *const times_s = import->times.of_cpus_s;
+    struct import_event *const event = run_builder_event(import->builder, EVENT_PRESENCE, "", "");
+    double longest_s = 0;
+
+    for (size_t i = 0; i < table->column_count; i++)
+        longest_s = fmax(longest_s, times_s[i]);
+    for (size_t i = 0; i < table->column_count; i++) {
+        use_time(import, times_s[i] < LEAST_ONLINE_SHARE * longest_s ? times_s : NULL, i);
+        if (!is_offline(table, i))
+            put_cell(import->builder, event, import->columns[i], &(struct cell){.coverage = 1});
+    }
+}
+
 static void add_table(struct run_builder *builder, const struct table *table)
 {
     struct table_import import = {builder, .table = table};
@@ -203,7 +245,7 @@ static void add_table(struct run_builder *builder, const struct table *table)
 
     if (!builder->interval_count || table->to_ns > builder->ends_ns[builder->interval_count - 1])
         run_builder_add_interval(builder, seconds_from_ns(table->to_ns));
-    builder->watched_ns = table->to_ns - table->from_ns;
+    import.times = table_times_of(&import.scratch, table);
     run_builder_use_group(builder, table->group->group->name);
     import.columns = ARENA_NEW(&import.scratch, struct import_column *, table->column_count);
     for (size_t i = 0; i < table->column_count && !builder->import->has_failed; i++)
@@ -219,6 +261,8 @@ static void add_table(struct run_builder *builder, const struct table *table)
          i++)
         if (row_has_value(&table->rows[ROW_EVENT][i]))
             add_given_row(&import, ROW_EVENT, i);
+    if (table_is_by_cpu(table) && builder->group == builder->groups && !builder->import->has_failed)
+        add_presence(&import);
     arena_free(&import.scratch);
 }
 
@@ -229,6 +273,14 @@ bool stored_tables_make_runs(struct store *store, struct error *error)
 
     for (size_t i = 0; i < store->stored_run_count && !import.has_failed; i++) {
         const struct stored_run *const run = &store->stored_runs[i];
+
+        if (run->type == REPORT_INTERVAL && !has_poolable_columns(run->tables[0])) {
+            import_end(&import);
+            return error_set(
+                error, STATUS_BAD_INPUT,
+                "the intervals of a breakdown cannot be added up, since each has "
+                "its own keys; 'percore report' prints them, and a recording has any window");
+        }
         struct run_builder *const builder = run_builder_new(&import);
 
         builder->label = run->label;

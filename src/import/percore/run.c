@@ -159,9 +159,11 @@ struct schema schema_from_line(const struct json_fields *fields, struct known_ma
         .mode = fields_choice(fields, MEMBER(line, "mode"), mode_names, MODE_COUNT, MODE_UNKNOWN),
     };
     const struct cpuset measured = cpuset_union(cpus, &schema.machine->online);
+    const struct cpu_list pinned = fields_cpus(fields, MEMBER(line, "pinned"));
 
     schema.target = fields_text(fields, MEMBER(line, "target"),
                                 schema.scope == SCOPE_SYSTEM ? "all tasks" : "its tasks");
+    schema.pinned = cpuset_from_list(&pinned);
     schema.measured = cpuset_to_list(fields->arena, &measured);
     return schema;
 }

@@ -195,7 +195,7 @@ static const struct tree_node *node_of(const struct json_fields *fields, const j
     const char *const threshold = fields_text(fields, MEMBER(json, "threshold"), "");
     const char *const parent = fields_text(fields, MEMBER(json, "parent"), "");
     const struct tree_node node = {
-        *parent ? parent : NULL,
+        .parent = *parent ? parent : NULL,
         .threshold = *threshold
                          ? formula_parse_expanded(fields->arena, threshold, &(struct error){0})
                          : NULL};

@@ -5,7 +5,8 @@
 #include "percore/bind/by_key.h"
 #include "percore/metric/pooling/pooling.h"
 
-/* Only the Total's inputs are known, so a metric whose events had other values there has no
+/*
+ * Only the Total's inputs are known, so a metric whose events had other values there has no
  * formula.
  */
 static struct row_pooling narrowed(struct arena *arena, struct row_pooling pooling,

@@ -134,7 +134,8 @@ static bool is_count_of_keys(const struct table *table, size_t metric)
            (metric == REGION_CPU_TIME || (is_of_regions && metric == REGION_CALLS));
 }
 
-/* A formula is left out where it would give a value that the table has refused, as for two scopes.
+/*
+ * A formula is left out where it would give a value that the table has refused, as for two scopes.
  */
 static struct row_pooling pooling_of_metric(struct arena *arena, const struct table *table,
                                             const char *const *event_names, size_t index)
@@ -156,6 +157,19 @@ static struct row_pooling pooling_of_metric(struct arena *arena, const struct ta
     return metric.is_complete ? metric.pooling : none;
 }
 
+/* Returns the metric of the CPUs' table from which a breakdown has its Total, or NO_METRIC. */
+static size_t metric_of_cpus(const struct table *table, size_t index)
+{
+    const struct row *const row = &table->rows[ROW_METRIC][index];
+
+    if (!table->of_cpus || table->run_count > 1 || row->unseen.absence != ABSENT_SHARED ||
+        row->stats[STAT_TOTAL].absence)
+        return NO_METRIC;
+    const size_t found = group_find_metric(table->of_cpus->group->group, row->name);
+
+    return found < table->of_cpus->row_count[ROW_METRIC] ? found : NO_METRIC;
+}
+
 const struct row_pooling *table_pooling(struct arena *arena, const struct table *table,
                                         enum row_kind kind)
 {
@@ -170,7 +184,12 @@ const struct row_pooling *table_pooling(struct arena *arena, const struct table 
         if (table->measured) {
             all[i].aggregation = AGGREGATE_NONE;
         } else if (kind == ROW_METRIC) {
-            all[i] = pooling_of_metric(arena, table, event_names, i);
+            const size_t of_cpus = metric_of_cpus(table, i);
+
+            all[i] = of_cpus == NO_METRIC
+                         ? pooling_of_metric(arena, table, event_names, i)
+                         : pooling_of_metric(arena, table->of_cpus,
+                                             table_event_names(arena, table->of_cpus), of_cpus);
         } else {
             const struct bound_event *const event = &table->group->events[i];
             const struct channel *const channel = event_first_channel(table->schema, event);

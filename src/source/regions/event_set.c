@@ -194,7 +194,8 @@ static uint32_t first_cpu_of(const struct tracker_context *context, size_t type)
     return CPU_LIMIT;
 }
 
-/* Software events join a lone pinned group, which saves a read. Any other would make them guesses.
+/*
+ * Software events join a lone pinned group, which saves a read. Any other would make them guesses.
  */
 static void add_thread_groups(struct set_builder *builder, bool may_pin)
 {

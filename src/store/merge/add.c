@@ -47,7 +47,7 @@ static const struct tree_node *kept_node(struct arena *arena, const struct tree_
     if (!node)
         return NULL;
     const struct tree_node kept = {
-        node->parent ? arena_strdup(arena, node->parent) : NULL,
+        .parent = node->parent ? arena_strdup(arena, node->parent) : NULL,
         .threshold = formula_parse_expanded(arena, formula_format(arena, node->threshold, NULL),
                                             &(struct error){0})};
 

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Ranks never start and end together. Up to this share of its time, a file counts as seen. */
+#define MOST_UNSEEN_TIME 0.25
+
 /* A file with more CPUs comes first, since a column of several cannot be taken apart. */
 static int compare_parts(const void *left, const void *right)
 {
@@ -43,6 +46,23 @@ static bool take_unseen(struct part_value *value, struct cpuset *seen)
     return was_seen;
 }
 
+struct span {
+    double from_s, to_s;
+};
+
+/* Returns the share of a file's time that lies outside the span, which then grows to hold it. */
+static double take_unseen_time(const struct merge_file *file, struct span *seen)
+{
+    const struct span own = {file->start_unix_s, file->start_unix_s + file->seconds};
+    const double overlap_s = fmin(own.to_s, seen->to_s) - fmax(own.from_s, seen->from_s);
+    const double share = file->seconds > 0 ? 1 - fmax(overlap_s, 0) / file->seconds : 0;
+
+    if (share <= MOST_UNSEEN_TIME)
+        return 0;
+    *seen = (struct span){fmin(own.from_s, seen->from_s), fmax(own.to_s, seen->to_s)};
+    return share;
+}
+
 static bool count_host_once(const struct merged_group *group, struct merge_part *const *parts,
                             size_t count)
 {
@@ -53,14 +73,19 @@ static bool count_host_once(const struct merged_group *group, struct merge_part 
     for (size_t index = 0; index < group->row_count; index++) {
         const struct row *const row = &group->rows[index].row;
         struct cpuset seen = {0};
+        struct span seen_time = {INFINITY, -INFINITY};
 
         for (size_t i = 0; i < count; i++) {
             struct part_value *const value = part_value_of(parts[i], index);
 
             if (row->scope == SCOPE_CGROUP && !has_one_target)
                 seen = (struct cpuset){0};
-            if (value && value->column_values)
-                shares_cpus |= take_unseen(value, &seen) && row->domain == DOMAIN_CPU;
+            if (!value || !value->column_values)
+                continue;
+            const double unseen_time = take_unseen_time(parts[i]->file, &seen_time);
+
+            shares_cpus |= take_unseen(value, &seen) && row->domain == DOMAIN_CPU;
+            value->later_share = (1 - value->share) * unseen_time;
         }
     }
     return shares_cpus;

@@ -50,6 +50,7 @@ struct part_value {
     size_t column_count;
     /* What of it no other file stands for: a share of the value, and a number of instances. */
     double share, weight;
+    double later_share; /* A further share, which was seen by others only at other times. */
 };
 
 struct merge_part {

@@ -42,15 +42,21 @@ static enum aggregation aggregation_of(const struct merged_group *group,
     return leaf->source == LEAF_CPUS ? AGGREGATE_SUM : AGGREGATE_MEAN;
 }
 
-/* Returns how much a part adds to the counts of a formula. */
+static double whole_share(const struct part_value *value)
+{
+    return value->share + value->later_share;
+}
+
+/* Returns how much a part adds to the counts of a formula, with or without those of other times. */
 static double amount_of(const struct merged_group *group, const struct merged_row *row,
-                        const struct merge_part *part, const double *inputs)
+                        const struct merge_part *part, const double *inputs, bool at_any_time)
 {
     double amount = 0;
 
     for (size_t i = 0; i < row->leaf_count; i++)
         if (event_of(part, row, i) && aggregation_of(group, &row->leaves[i]) == AGGREGATE_SUM)
-            amount += fabs(event_of(part, row, i)->share * inputs[i]);
+            amount += fabs(inputs[i] * (at_any_time ? whole_share(event_of(part, row, i))
+                                                    : event_of(part, row, i)->share));
     return amount;
 }
 
@@ -81,18 +87,31 @@ static double pool_leaf(const struct merged_group *group, size_t index, struct p
         if (!value || !value->inputs)
             continue;
         const double input = value->inputs[leaf];
-        const double own_amount = amount_of(group, row, part, value->inputs);
+        const double own_amount = amount_of(group, row, part, value->inputs, false);
 
-        add_input(&sum, input, event ? event->share : cpus_share(row, part),
-                  aggregation == AGGREGATE_WEIGHTED && next ? next->share * value->inputs[leaf + 1]
-                  : event                                   ? event->weight
-                                                            : 1);
-        amount += own_amount;
+        add_input(&sum, input, event ? whole_share(event) : cpus_share(row, part),
+                  aggregation == AGGREGATE_WEIGHTED && next
+                      ? whole_share(next) * value->inputs[leaf + 1]
+                  : event ? event->weight
+                          : 1);
+        amount += amount_of(group, row, part, value->inputs, true);
         amount_per_s += own_amount > 0 ? own_amount / input : 0;
     }
     if (row->leaves[leaf].source == LEAF_TIME)
         return amount > 0 ? amount / amount_per_s : sum.highest;
     return value_of(&sum, aggregation);
+}
+
+/* What a part counted at other times than the rest is estimated from its mean rate. */
+static double sure_share(const struct merged_row *row, const struct merge_part *part,
+                         const struct part_value *value)
+{
+    double later_share = value->later_share;
+
+    for (size_t i = 0; i < row->leaf_count; i++)
+        if (event_of(part, row, i))
+            later_share = fmax(later_share, event_of(part, row, i)->later_share);
+    return later_share > 0 ? 1 - later_share : 1;
 }
 
 struct cell pool_row(const struct merged_group *group, size_t index, struct part_list list,
@@ -115,8 +134,9 @@ struct cell pool_row(const struct merged_group *group, size_t index, struct part
         /* A formula that gave 0/0 for one part still has its counts. */
         if (!value || (value->cell.absence && !value->inputs))
             continue;
-        add_input(&sum, value->cell.value, value->share, value->weight);
-        cell.coverage += value->cell.absence ? 1 : value->cell.coverage;
+        add_input(&sum, value->cell.value, whole_share(value), value->weight);
+        cell.coverage += (value->cell.absence ? 1 : value->cell.coverage) *
+                         sure_share(row, list.parts[i], value);
         is_poolable &= !has_formula || value->inputs;
     }
     if (sum.count == 0)

@@ -1,4 +1,5 @@
-/* Computes one row's value for several parts together: counts are summed, then the formula applies.
+/*
+ * Computes one row's value for several parts together: counts are summed, then the formula applies.
  */
 #pragma once
 

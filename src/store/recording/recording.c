@@ -183,7 +183,8 @@ static bool starts_at(int fd, uint64_t offset, uint32_t *version)
     return file_read_at(fd, header, sizeof(header), offset) && file_header_unpack(header, version);
 }
 
-/* Bisecting would read all later runs, so a file that is known to have several is walked instead.
+/*
+ * Bisecting would read all later runs, so a file that is known to have several is walked instead.
  */
 static void find_end_of_run(struct frame_reader *reader)
 {

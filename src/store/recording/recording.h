@@ -6,7 +6,8 @@
 /* Tells whether a file starts as a recording does, and if so gives the format's version. */
 bool recording_recognise(int fd, uint32_t *version);
 
-/* The part of an open file that is still to be read. The name and the descriptor must stay valid.
+/*
+ * The part of an open file that is still to be read. The name and the descriptor must stay valid.
  */
 struct recording_place {
     const char *name;
