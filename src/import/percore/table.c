@@ -194,12 +194,10 @@ static const struct tree_node *node_of(const struct json_fields *fields, const j
 {
     const char *const threshold = fields_text(fields, MEMBER(json, "threshold"), "");
     const char *const parent = fields_text(fields, MEMBER(json, "parent"), "");
-    const struct tree_node node = {
-        .parent = *parent ? parent : NULL,
-        .threshold = *threshold
-                         ? formula_parse_expanded(fields->arena, threshold, &(struct error){0})
-                         : NULL};
+    struct tree_node node = {.parent = *parent ? parent : NULL};
 
+    if (*threshold)
+        node.threshold = formula_parse_expanded(fields->arena, threshold, &(struct error){0});
     if (*threshold && !node.threshold)
         fields_refuse(fields, "threshold", "a formula");
     return node.threshold ? ARENA_COPY(fields->arena, &node, 1) : NULL;

@@ -46,11 +46,10 @@ static const struct tree_node *kept_node(struct arena *arena, const struct tree_
 {
     if (!node)
         return NULL;
-    const struct tree_node kept = {
-        .parent = node->parent ? arena_strdup(arena, node->parent) : NULL,
-        .threshold = formula_parse_expanded(arena, formula_format(arena, node->threshold, NULL),
-                                            &(struct error){0})};
+    struct tree_node kept = {.parent = node->parent ? arena_strdup(arena, node->parent) : NULL};
 
+    kept.threshold = formula_parse_expanded(arena, formula_format(arena, node->threshold, NULL),
+                                            &(struct error){0});
     return kept.threshold ? ARENA_COPY(arena, &kept, 1) : NULL;
 }
 
