@@ -274,7 +274,8 @@ static json_t *from_topology(const struct page *page)
 {
     static const char *const keys[] = {"cpu", "core", "cache", "node", "socket", "type"};
     const struct schema *const schema = page->table->schema;
-    const struct cpuset cpus = cpuset_from_list(&page->table->cpus);
+    const struct cpuset measured = cpuset_from_list(&page->table->cpus);
+    const struct cpuset cpus = cpuset_union(&measured, &schema->machine->online);
     json_t *const topology = json_object();
 
     set(topology, "name", from_text(page, schema->machine->name));
@@ -282,6 +283,7 @@ static json_t *from_topology(const struct page *page)
         return topology;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         set(topology, keys[i], json_array());
+    set(topology, "measured", from_cpus(&page->table->cpus));
     CPUSET_EACH(number, &cpus) {
         const struct cpu *const cpu = &schema->machine->cpus[number];
         const uint32_t ids[] = {number, cpu->core, cpu->cache, cpu->node, cpu->socket};

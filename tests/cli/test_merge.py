@@ -43,7 +43,7 @@ def table_of(rank, instructions, cycles, host="a", cpu=0, joules=40.0, seconds=2
     """A rank on one CPU. CPUs 0-1 are socket 0, and 2-3 socket 1."""
     package = {"domain": "package", "scope": "system"}
     ipc = instructions / cycles if instructions is not None else None
-    topology = {"name": "Made", "cpu": [cpu], "core": [cpu], "type": [""]}
+    topology = {"name": "Made", "cpu": [cpu], "core": [cpu], "type": [""], "measured": [cpu]}
     topology |= dict.fromkeys(("cache", "node", "socket"), [cpu // 2])
     return {
         **{"version": 1, "type": "summary", "host": host, "rank": rank, "start": 1e9, "command": ["app"]},

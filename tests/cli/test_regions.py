@@ -337,7 +337,7 @@ class Fixture(HostCase):
         tables = self.percore("report", "--format", "json", "--by", "region", FIXTURE_4).tables()
         self.assertEqual([it["type"] for it in tables], ["run", "run", "summary"])
         for now, then in zip(tables, stored, strict=True):
-            self.assert_keeps(now, then, *then)
+            self.assert_keeps(now, then, *then.keys() - {"topology"})
         self.assertEqual((tables[2]["rank"], tables[2]["ranks"]), (2, 4))
         self.assertEqual(tables[2].metric(CALLS).value, {"solve": 3, "other work": 3})
 

@@ -79,6 +79,13 @@ class ReadingBack(JsonCase):
                 direct = self.percore("report", *AS_JSON, "-g", group, *options, SAMPLE).tables()[-1]
                 self.assert_same_metrics(self.read(*options).tables()[-1], direct)
 
+    def test_folded_columns_fold_into_one(self):
+        self.store(SAMPLE, "-g", "OVERVIEW", "--by", "core")
+        direct = self.percore("report", *AS_JSON, "-g", "OVERVIEW", "--by", "all", SAMPLE).table()
+        table = self.read("--by", "all").table()
+        for name in "IPC", "Power [W]", "Temperature [C]":
+            self.assert_near(table.metric(name)["total"], direct.metric(name)["total"], 0.1, name)
+
     def assert_same_metrics(self, table, direct):
         self.assertEqual(table["columns"], direct["columns"])
         for row in (it for it in direct["metrics"] if it["total"] is not None):

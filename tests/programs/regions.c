@@ -128,7 +128,7 @@ static int known(void)
 static void *move_around(void *number)
 {
     cpu_set_t allowed, next;
-    size_t cpu = (size_t)number;
+    size_t cpu = *(size_t *)number;
 
     sched_getaffinity(0, sizeof(allowed), &allowed);
     pthread_barrier_wait(&barrier);
@@ -156,14 +156,14 @@ static void *work_unevenly(void *number)
 {
     char name[16];
 
-    snprintf(name, sizeof(name), "part%zu", (size_t)number + 1);
+    snprintf(name, sizeof(name), "part%zu", *(size_t *)number + 1);
     prctl(PR_SET_NAME, name);
     percore_region_begin("other work");
     work(20, 0);
     percore_region_end("other work");
     pthread_barrier_wait(&barrier);
     percore_region_begin("solve");
-    work(50 * ((double)(size_t)number + 1), 0);
+    work(50 * ((double)*(size_t *)number + 1), 0);
     percore_region_end("solve");
     pthread_barrier_wait(&barrier);
     return NULL;
@@ -172,10 +172,13 @@ static void *work_unevenly(void *number)
 static int run_threads(void *(*function)(void *), size_t count)
 {
     pthread_t threads[MOST_THREADS];
+    size_t numbers[MOST_THREADS];
 
     pthread_barrier_init(&barrier, NULL, (unsigned)count);
-    for (size_t i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, function, (char *)NULL + i);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = i;
+        pthread_create(&threads[i], NULL, function, &numbers[i]);
+    }
     for (size_t i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
     return 0;
@@ -193,9 +196,9 @@ static int uneven(void)
 
 static void *mark_late(void *number)
 {
-    usleep(30000 * (2 - (useconds_t)(size_t)number));
+    usleep(30000 * (2 - (useconds_t) * (size_t *)number));
     percore_region_begin("solve");
-    fault(1000 * ((size_t)number + 1));
+    fault(1000 * (*(size_t *)number + 1));
     percore_region_end("solve");
     return NULL;
 }

@@ -152,3 +152,17 @@ class SapphireRapids(SiliconCase):
         self.assertEqual(len(result.tables()), 3)
         for table in result.tables():
             self.assert_near(table.metric("Power [W]")["total"], 150 + 100, 0.5)
+
+    @in_guest(
+        *(
+            f"""
+            percore stat -g ENERGY -c 0 --by {fold} -o part.json >&2 && percore report part.json >boxes
+            percore report --format json --metric 'x={{power/energy-pkg/}}/instructions' part.json
+            """
+            for fold in ("cpu", "socket")
+        )
+    )
+    def test_json_knows_that_only_a_part_of_a_package_was_measured(self, *results):
+        for result in results:
+            self.assertIn("Not only of the measured CPUs: Energy [J]", result.files["boxes"])
+            self.assert_absent(result.table().metric("x"), "undefined")

@@ -375,7 +375,7 @@ static void json_is_one_line_of_the_agreed_keys(void **state)
         "\"who\": []}], "
         "\"topology\": {\"name\": \"Some CPU\", \"cpu\": [], \"core\": [], \"cache\": [], "
         "\"node\": [], "
-        "\"socket\": [], \"type\": []}}\n");
+        "\"socket\": [], \"type\": [], \"measured\": []}}\n");
 }
 
 static void markdown_has_the_same_parts(void **state)

@@ -7,6 +7,7 @@
 /* A column of percore's tables: a CPU, or what the file has instead, such as a socket or thread. */
 struct import_column {
     uint32_t socket, die, core, node, type; /* The importer may set these. */
+    uint32_t is_unmeasured; /* And this, for a CPU that only shares a core or package. */
 
     size_t index;     /* in the run's list of columns */
     const char *name; /* NULL for a CPU */

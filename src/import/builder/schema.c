@@ -81,6 +81,16 @@ static struct machine *describe_machine(struct arena *arena, struct run_builder 
     return machine;
 }
 
+static struct cpu_list measured_cpus(struct arena *arena, const struct run_builder *run)
+{
+    struct cpuset cpus = {0};
+
+    for (size_t i = 0; i < run->column_count; i++)
+        if (run->columns[i] != run->total && !run->columns[i]->is_unmeasured)
+            cpuset_add(&cpus, run->columns[i]->number);
+    return cpuset_to_list(arena, &cpus);
+}
+
 static bool is_denied(const struct import_event *event)
 {
     struct import_sample sample;
@@ -273,7 +283,7 @@ const struct history *run_builder_history(struct arena *arena, struct run_builde
 
     run->supports_by[run->finest] = run->supports_by[BY_ALL] = true;
     schema->machine = describe_machine(arena, run);
-    schema->measured = cpuset_to_list(arena, &schema->machine->online);
+    schema->measured = measured_cpus(arena, run);
     schema->presence_of_cpu = out.presence_of_cpu =
         ARENA_NEW(arena, uint32_t, schema->machine->cpu_limit);
     schema->origin = describe_origin(&out, run, tool);

@@ -65,8 +65,9 @@ static void transfer_columns(struct stream *stream, struct run_builder *run)
     TRANSFER_COUNT(stream, run->columns, run->column_count);
     for (size_t i = 0; i < run->column_count; i++) {
         struct import_column *const column = MAKE_ROOM(stream, run->columns[i], 1);
-        uint32_t *const ids[] = {&column->number, &column->socket, &column->die,
-                                 &column->core,   &column->node,   &column->type};
+        uint32_t *const ids[] = {&column->number,       &column->socket, &column->die,
+                                 &column->core,         &column->node,   &column->type,
+                                 &column->is_unmeasured};
 
         column->index = i;
         transfer_text(stream, &column->name);

@@ -63,6 +63,7 @@ static struct import_column *column_of(struct run_builder *builder, const struct
             ? run_builder_cpu(builder, column_first_cpu(given))
             : run_builder_column(builder, given->name);
 
+    column->is_unmeasured = false;
     if (cpu->known && !given->key) {
         column->socket = cpu->socket;
         column->core = cpu->core;
@@ -70,6 +71,27 @@ static struct import_column *column_of(struct run_builder *builder, const struct
         column->type = cpu->type < builder->core_types.count ? cpu->type : 0;
     }
     return column;
+}
+
+/* These tell that the measured CPUs are only a part of their package. */
+static void add_unmeasured_cpus(struct run_builder *builder, const struct table *table)
+{
+    const struct cpuset measured = cpuset_from_list(&table->cpus);
+    const struct cpuset others = cpuset_difference(&table->schema->machine->online, &measured);
+    const bool is_folded = !builder->supports_by[BY_CORE];
+
+    if (is_folded &&
+        (table_is_by_cpu(table) || table->keys || !table_splits_domain(table, DOMAIN_PACKAGE)))
+        return;
+    for (size_t i = 0; is_folded && i < table->column_count && !builder->import->has_failed; i++) {
+        struct column rest = table->columns[i];
+
+        rest.name = arena_printf(&builder->arena, "the rest of %s", rest.name);
+        column_of(builder, table, &rest)->is_unmeasured = true;
+    }
+    CPUSET_EACH(cpu, &others)
+        if (!is_folded && !builder->import->has_failed)
+            column_of(builder, table, &(struct column){.cpus = {&cpu, 1}})->is_unmeasured = true;
 }
 
 static void put_cell(struct run_builder *builder, struct import_event *event,
@@ -127,7 +149,10 @@ static void add_event(struct table_import *import, size_t index, const char *nam
     event->level = pooling->is_level;
     /* The history knows no caches, so what one has must stay in the column that shows it. */
     event->domain =
-        table_is_by_cpu(table) && row->domain != DOMAIN_CACHE ? row->domain : DOMAIN_CPU;
+        (table_is_by_cpu(table) ? row->domain != DOMAIN_CACHE
+                                : row->domain == DOMAIN_PACKAGE && !table->schema->origin)
+            ? row->domain
+            : DOMAIN_CPU;
     if (row->stats[STAT_AVG].absence && !row->stats[STAT_TOTAL].absence) {
         event->domain = DOMAIN_MACHINE;
         use_time(import, import->times.of_event_s[index], 0);
@@ -250,16 +275,13 @@ static void add_table(struct run_builder *builder, const struct table *table)
     import.columns = ARENA_NEW(&import.scratch, struct import_column *, table->column_count);
     for (size_t i = 0; i < table->column_count && !builder->import->has_failed; i++)
         import.columns[i] = column_of(builder, table, &table->columns[i]);
-    for (size_t i = 0; has_poolable_columns(table) && i < table->row_count[ROW_EVENT] &&
-                       !builder->import->has_failed;
-         i++)
-        add_event(&import, i, names[i]);
+    for (size_t i = 0; i < table->row_count[ROW_EVENT] && !builder->import->has_failed; i++)
+        if (has_poolable_columns(table))
+            add_event(&import, i, names[i]);
     for (size_t i = 0; i < table->row_count[ROW_METRIC] && !builder->import->has_failed; i++)
         add_metric(&import, i);
-    for (size_t i = 0; !has_poolable_columns(table) && i < table->row_count[ROW_EVENT] &&
-                       !builder->import->has_failed;
-         i++)
-        if (row_has_value(&table->rows[ROW_EVENT][i]))
+    for (size_t i = 0; i < table->row_count[ROW_EVENT] && !builder->import->has_failed; i++)
+        if (!has_poolable_columns(table) && row_has_value(&table->rows[ROW_EVENT][i]))
             add_given_row(&import, ROW_EVENT, i);
     if (table_is_by_cpu(table) && builder->group == builder->groups && !builder->import->has_failed)
         add_presence(&import);
@@ -287,8 +309,10 @@ bool stored_tables_make_runs(struct store *store, struct error *error)
         for (size_t j = 0; j < run->table_count && !run->repeats_runs && !import.has_failed; j++) {
             if (!run->tables[j]->column_count)
                 continue;
-            if (!builder->interval_count)
+            if (!builder->interval_count) {
                 describe_run(builder, run->tables[j]);
+                add_unmeasured_cpus(builder, run->tables[j]);
+            }
             add_table(builder, run->tables[j]);
         }
         run_builder_finish(builder);

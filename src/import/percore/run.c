@@ -145,7 +145,8 @@ static const struct origin *origin_of(const struct json_fields *fields, const js
 }
 
 struct schema schema_from_line(const struct json_fields *fields, struct known_machine *known,
-                               const json_t *line, const struct cpuset *cpus)
+                               const json_t *line, const struct cpuset *cpus,
+                               const struct cpuset *of_columns)
 {
     struct schema schema = {
         machine_of(fields, known, line, cpus),
@@ -158,9 +159,14 @@ struct schema schema_from_line(const struct json_fields *fields, struct known_ma
             fields_choice(fields, MEMBER(line, "scope"), scope_names, SCOPE_COUNT, SCOPE_UNKNOWN),
         .mode = fields_choice(fields, MEMBER(line, "mode"), mode_names, MODE_COUNT, MODE_UNKNOWN),
     };
-    const struct cpuset measured = cpuset_union(cpus, &schema.machine->online);
+    const struct cpu_list listed = fields_cpus(fields, MEMBER(known->topology, "measured"));
+    const struct cpuset claimed = cpuset_from_list(&listed);
+    const struct cpuset unknown = cpuset_difference(&claimed, &schema.machine->online);
+    const struct cpuset measured = cpuset_union(of_columns, &claimed);
     const struct cpu_list pinned = fields_cpus(fields, MEMBER(line, "pinned"));
 
+    if (cpuset_count(&unknown))
+        fields_refuse(fields, "measured", "a list of the topology's CPUs");
     schema.target = fields_text(fields, MEMBER(line, "target"),
                                 schema.scope == SCOPE_SYSTEM ? "all tasks" : "its tasks");
     schema.pinned = cpuset_from_list(&pinned);

@@ -11,6 +11,7 @@ struct known_machine {
     json_t *topology; /* Its owner releases it. */
 };
 
-/* Returns a schema without groups. `cpus` are those of the line's columns. */
+/* Returns a schema without groups. `cpus` are all that the line names, in findings too. */
 struct schema schema_from_line(const struct json_fields *fields, struct known_machine *known,
-                               const json_t *line, const struct cpuset *cpus);
+                               const json_t *line, const struct cpuset *cpus,
+                               const struct cpuset *of_columns);

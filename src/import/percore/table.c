@@ -343,15 +343,14 @@ struct table *table_from_json(struct table_reader *reader, const json_t *line)
     read_findings(fields, line, table, &named);
     read_rows(fields, line, table, ROW_EVENT);
     const struct tree_node **const nodes = read_rows(fields, line, table, ROW_METRIC);
-    const struct schema schema = schema_from_line(fields, &reader->known, line, &named);
+    const struct schema schema =
+        schema_from_line(fields, &reader->known, line, &named, &of_columns);
     const size_t number = group_number(reader, group);
 
     check_first_metrics(fields, table);
     if (fields->error->status)
         return NULL;
-    const struct cpuset all = cpuset_union(&of_columns, &schema.machine->online);
-
-    table->cpus = cpuset_to_list(fields->arena, &all);
+    table->cpus = schema.measured;
     name_core_types(table, schema.machine);
     table_add_group(fields->arena, table, &schema, group, number, nodes);
     return table;
