@@ -21,8 +21,9 @@ static size_t count_groups_with(const struct perf_group_list *list, const struct
 /* Lists each event once. Those in the most groups come first, since only they can be a basis. */
 static void list_events(struct arena *arena, struct perf_group_list *list)
 {
-    for (const struct perf_group *group = list->groups; group < list->groups + list->count;
-         group++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const struct perf_group *const group = &list->groups[i];
+
         for (const struct perf_member *it = group->members; it < group->members + group->count;
              it++) {
             if (index_of(list, it->encoding) != NO_EVENT)
