@@ -90,7 +90,7 @@ class Recorded(ScreenCase):
     def test_a_range_has_only_its_own_samples(self):
         screen = self.view()
         screen.press("c", "{", ".", "m", ".", ".")
-        seconds = float(screen.expect(r"range (.*\n)+│ +Total +~?([\d.]+)")[2])
+        seconds = float(screen.expect(r"range 0\.2 s to 0\.4 s (.*\n)+│ +Total +~?([\d.]+)")[2])
         self.assertAlmostEqual(seconds, 0.2, delta=0.02)
 
     def test_dumps_have_what_is_shown(self):
