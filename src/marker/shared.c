@@ -145,6 +145,7 @@ struct marker_record *percore_shared_claim(struct marker_header *header, uint32_
              count <= index &&
              !atomic_compare_exchange_weak(&header->record_count, &count, index + 1);)
             continue;
+        header->claim_count++;
         memset((char *)record + sizeof(record->state), 0,
                marker_record_bytes(header->value_room) - sizeof(record->state));
         return record;

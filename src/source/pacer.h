@@ -1,6 +1,7 @@
 /*
- * What ends between two reads of /proc is lost, so a tracker also reads within a long interval.
- * A pacer times those reads, so that they take only a small share of one CPU.
+ * What ends between two reads of /proc is lost, and shared memory fills up, so a tracker also reads
+ * within a long interval. A pacer times those reads, so that they take only a small share of one
+ * CPU.
  */
 #pragma once
 

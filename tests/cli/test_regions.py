@@ -19,6 +19,8 @@ KNOWN = {
     "first": (1, 0.1, 700),
     "second": (1, 0.15, 900),
 }
+# The program spins by its CPU clock, which can run a little faster than that of the elapsed time.
+CLOCK_SLACK = 0.99
 
 PYTHON = """
 import asyncio, contextlib, time
@@ -162,7 +164,7 @@ class Counts(RegionCase):
         """By exec, and as children that nobody waits for."""
         table = self.regions("successors", 3).table()
         self.assertEqual(table.metric(CALLS).value, {"exec": 3, "child": 3})
-        self.assertGreaterEqual(table.metric(ELAPSED)["min"], 0.15)
+        self.assertGreater(table.metric(ELAPSED)["min"], 0.15 * CLOCK_SLACK)
 
     def test_runs_match_threads_by_their_start_and_not_by_their_first_marker(self):
         options = ("-r", 3, "--region", "solve", "--by", "thread", *FAULTS)
@@ -209,7 +211,7 @@ class Safety(RegionCase):
         tables = [self.shell(script).table() for _ in range(3)]
         self.assertEqual(tables[0].metric(CALLS).value["solve"], 4)
         self.assert_time(tables, "solve", 0.2)
-        self.assertGreaterEqual(tables[0].metric(ELAPSED).value["solve"], 0.1)
+        self.assertGreater(tables[0].metric(ELAPSED).value["solve"], 0.1 * CLOCK_SLACK)
 
     @needs_task_counting
     def test_a_count_that_the_program_is_denied_is_absent(self):
@@ -246,7 +248,8 @@ class Safety(RegionCase):
         self.assertEqual(self.regions("names", 3, 300, options=()).table().metric(CALLS)["values"], [1] * 3)
 
     def test_threads_that_come_and_go_give_their_records_back(self):
-        result = self.regions("serial", 10000, options=())
+        """They need more records than there are, and all in one interval."""
+        result = self.regions("serial", 10000, options=("-t", "60s"))
         self.assertEqual(result.table().metric(CALLS)["values"], [10000] * 8)
 
     def test_a_name_stays_text(self):

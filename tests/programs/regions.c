@@ -6,7 +6,7 @@
  *   regions uneven           threads with 1, 2 and 3 parts of the work
  *   regions reversed         threads with 1000, 2000 and 3000 faults, of which the last marks first
  *   regions successors N     N programs by exec, each with a child that it does not wait for
- *   regions serial N         N threads, one after the other
+ *   regions serial N         N threads, one after the other and at most 4000 a second
  *   regions loop NAME N      a region of N iterations of two instructions, and an empty one
  *   regions spin NAME MS [N] N calls, each of MS of CPU time
  *   regions killed           five calls, and then SIGKILL within the sixth
@@ -221,8 +221,10 @@ static void *call_briefly(void *unused)
 
 static int serial(void)
 {
-    for (long i = number_at(0, 1); i > 0; i--)
+    for (long i = number_at(0, 1); i > 0; i--) {
         run_threads(call_briefly, 1);
+        usleep(250);
+    }
     return 0;
 }
 

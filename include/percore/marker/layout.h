@@ -121,6 +121,7 @@ struct marker_header {
     /* The library writes the rest. The lines above are read at every call, so it starts a line. */
     _Alignas(MARKER_RECORD_ALIGNMENT) _Atomic uint32_t next_record; /* Those below are taken. */
     _Atomic uint32_t record_count; /* Those above have never been used. */
+    _Atomic uint32_t claim_count;  /* how often a record has been taken */
     _Atomic uint32_t last_serial;
     _Atomic uint32_t uncounted_threads;
     _Atomic int32_t counter_errno; /* why the last of those has no counters */

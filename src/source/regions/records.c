@@ -37,6 +37,11 @@ uint32_t record_reader_used(const struct record_reader *reader)
     return MIN(count, MARKER_RECORD_LIMIT);
 }
 
+uint32_t record_reader_claimed(const struct record_reader *reader)
+{
+    return reader->memory->header->claim_count - reader->claim_count;
+}
+
 /*
  * A thread that was killed or preempted within an update leaves the sequence odd. Then the totals
  * are taken as they are, since each only grows and the rest comes with the next read.
@@ -175,6 +180,7 @@ void record_reader_read(struct record_reader *reader, uint32_t cpu_limit, bool i
     uint32_t free_count = 0;
     struct stat pid_namespace;
 
+    reader->claim_count = memory->header->claim_count;
     make_room(reader, record_reader_used(reader));
     if (reader->taken_count > FEWEST_REUSED && stat("/proc/self/ns/pid", &pid_namespace) == 0)
         pass.pid_namespace = pid_namespace.st_ino;

@@ -9,26 +9,31 @@
 #include <sys/param.h>
 
 #include "records.h"
+#include "source/pacer.h"
 #include "whole_command.h"
+
+/* How often the tracker looks whether records must be freed before the interval ends. */
+#define DRAIN_PERIOD_NS (50 * NS_PER_MS)
 
 enum {
     /* The live view may choose a larger group later. */
     LEAST_VALUE_ROOM = 64,
-    /* Beyond this, records are read and freed during a run even if only its sums are wanted. */
+    /* When more records than this wait, they are read and freed, though nobody wants them yet. */
     MOST_WAITING_RECORDS = MARKER_RECORD_LIMIT / 4,
 };
 
 struct region_tracker {
     struct tracker base;
     struct record_reader reader;
+    struct pacer pacer;
     struct arena arena;
     const bool *chosen[MARKER_SET_LIMIT]; /* the channels that each set was made for */
     size_t chosen_counts[MARKER_SET_LIMIT];
     const struct schema *schema;
-    struct cpuset shown_cpus;      /* in the interval that is ending */
+    struct cpuset shown_cpus;      /* in the last interval, or at the start */
     struct snapshot from;          /* The whole command's counts have been added up to here. */
     struct breakdown_sum *threads; /* all that the threads with pinned groups have counted */
-    struct breakdown_sum *sum;     /* of the interval that is ending */
+    struct breakdown_sum *sum;     /* of the open interval */
 };
 
 static struct event_choice choice_of(const struct tracker_context *context, size_t set)
@@ -115,23 +120,47 @@ static void take_gain(const struct record_gain *gain, void *context)
                     gain->is_whole_thread ? tracker->threads : tracker->sum);
 }
 
+static void read_records(struct region_tracker *tracker, struct breakdown_sum *sum, bool is_last)
+{
+    tracker->sum = sum;
+    record_reader_read(&tracker->reader, tracker->schema->machine->cpu_limit, is_last, take_gain,
+                       tracker);
+}
+
+/* A command without markers is seldom looked at. */
+static void postpone_drain(struct region_tracker *tracker)
+{
+    tracker->pacer.is_eager |= record_reader_used(&tracker->reader) > 0;
+    pacer_postpone(&tracker->pacer);
+}
+
+/* Threads that end or move can use up the records within one interval. */
+static void drain(struct tracker *base, struct breakdown_sum *sum)
+{
+    struct region_tracker *const tracker = (struct region_tracker *)base;
+
+    postpone_drain(tracker);
+    if (record_reader_claimed(&tracker->reader) > MOST_WAITING_RECORDS)
+        read_records(tracker, sum, false);
+}
+
 static void end_interval(struct tracker *base, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct region_tracker *const tracker = (struct region_tracker *)base;
     const bool is_due = end->is_last || !tracker->reader.memory->settings.is_read_at_end;
 
+    postpone_drain(tracker);
     if (!tracker->from.schema) {
         snapshot_copy(&tracker->from, end->snapshot);
+        tracker->shown_cpus = snapshot_cpus_between(&tracker->from, end->snapshot);
         tracker->reader.start_clock_ns = end->clock_ns;
         return;
     }
-    tracker->sum = sum;
     tracker->shown_cpus = snapshot_cpus_between(&tracker->from, end->snapshot);
     base->has_nothing_yet = !record_reader_used(&tracker->reader);
     if (is_due || record_reader_used(&tracker->reader) > MOST_WAITING_RECORDS)
-        record_reader_read(&tracker->reader, tracker->schema->machine->cpu_limit, end->is_last,
-                           take_gain, tracker);
+        read_records(tracker, sum, end->is_last);
     if (tracker->schema->scope != SCOPE_TASK) {
         whole_command_add_tasks(end->tasks, sum);
     } else if (is_due) {
@@ -145,6 +174,7 @@ static void close_tracker(struct tracker *base)
 {
     struct region_tracker *const tracker = (struct region_tracker *)base;
 
+    pacer_close(&tracker->pacer);
     record_reader_free(&tracker->reader);
     breakdown_sum_free(tracker->threads);
     snapshot_free(&tracker->from);
@@ -165,7 +195,9 @@ static struct tracker *open_tracker(const struct tracker_type *type,
         memory->settings.as_likwid ? MIN(context->schema->group_count, MARKER_SET_LIMIT) : 1;
     uint32_t value_room = memory->settings.is_read_at_end ? 0 : LEAST_VALUE_ROOM;
 
-    tracker->base = (struct tracker){.type = type, .owners = OF_ALL_OWNERS, .fd = -1};
+    tracker->pacer = pacer_new(context->level, context->target);
+    tracker->pacer.shortest_period_ns = DRAIN_PERIOD_NS;
+    tracker->base = (struct tracker){type, OF_ALL_OWNERS, .fd = tracker->pacer.fd};
     tracker->reader = (struct record_reader){.memory = memory};
     tracker->threads = breakdown_sum_for_storing(BREAKDOWN_REGIONS);
     for (size_t set = 0; set < set_count; set++) {
@@ -185,6 +217,6 @@ static struct tracker *open_tracker(const struct tracker_type *type,
     return &tracker->base;
 }
 
-const struct tracker_type region_tracker = {BREAKDOWN_REGIONS, .open = open_tracker,
-                                            .replan = replan, .end_interval = end_interval,
-                                            .close = close_tracker};
+const struct tracker_type region_tracker = {
+    BREAKDOWN_REGIONS, .open = open_tracker,         .replan = replan,
+    .drain = drain,    .end_interval = end_interval, .close = close_tracker};
