@@ -71,6 +71,22 @@ static void a_late_read_of_the_clock_adds_no_time(void **state)
     assert_in_range(unsampled_ns, NS_PER_MS, 4 * NS_PER_MS);
 }
 
+/* A task runs half of the time, and samples meet half of that. The first read is 250 ms late. */
+static void what_ran_unsampled_before_the_start_adds_no_time(void **state)
+{
+    struct sample_ledger ledger = {0};
+
+    (void)state;
+    ledger_add_sample(&ledger, 250 * NS_PER_MS);
+
+    const uint64_t before_ns = ledger_start(&ledger, (struct own_count){625 * NS_PER_MS, 0.2});
+    const struct own_count own = {NS_PER_S - before_ns, 0};
+
+    ledger_add_sample(&ledger, 250 * NS_PER_MS);
+    assert_in_range(ledger_end_time(&ledger, own, NS_PER_S, true).unsampled, 249 * NS_PER_MS,
+                    251 * NS_PER_MS);
+}
+
 static void each_precision_is_tried_from_the_best_down(void **state)
 {
     static const struct pmu core = {.name = "cpu", .kind = PMU_CORE};
@@ -158,6 +174,7 @@ int main(void)
         cmocka_unit_test(what_no_sample_stands_for_is_not_spread_over_the_functions),
         cmocka_unit_test(a_long_period_weighs_no_more_than_its_interval_counted),
         cmocka_unit_test(a_late_read_of_the_clock_adds_no_time),
+        cmocka_unit_test(what_ran_unsampled_before_the_start_adds_no_time),
         cmocka_unit_test(each_precision_is_tried_from_the_best_down),
         cmocka_unit_test(a_sample_weighs_its_period),
         cmocka_unit_test(too_many_threads_are_folded_before_any_function),

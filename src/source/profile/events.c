@@ -168,6 +168,7 @@ static bool want_event(struct opener *opener, uint32_t number, uint32_t counter)
             return errno == ENODEV; /* The CPU is going offline. */
         }
     }
+    event.enabled_clock_ns = location.on_exec ? UINT64_MAX : clock_now_ns();
     event.is_user_only = attr.exclude_kernel;
     event.mode = counter == KEY_TIME_NS ? target->mode
                  : attr.exclude_kernel  ? MODE_USER

@@ -15,6 +15,7 @@ struct sampled_event {
     bool is_user_only;  /* It takes no sample in the kernel. */
     bool is_leaving;    /* The plan has dropped it, so it is closed when the interval ends. */
     bool was_throttled; /* in this interval */
+    uint64_t enabled_clock_ns;  /* It is UINT64_MAX if the command's exec enables it. */
     uint64_t count, running_ns; /* at the last read */
     struct sample_ledger ledger;
 };

@@ -189,19 +189,27 @@ static void weigh_cpu(struct profile_tracker *self, const struct interval_end *e
 }
 
 /* What was counted and sampled before the start belongs to no interval. */
-static void forget_samples(const struct profile_tracker *self)
+static void start_event(struct sampled_event *event, uint64_t start_clock_ns)
 {
-    for (uint32_t number = 0; number < self->events.cpu_count; number++) {
-        const struct sampled_cpu *const cpu = &self->events.cpus[number];
+    sampled_event_read(event);
 
-        for (size_t i = 0; i < cpu->event_count; i++) {
-            struct sampled_event *const it = &cpu->events[i];
+    const uint64_t now_ns = clock_now_ns();
+    const bool is_time = event->counter == KEY_TIME_NS;
+    const uint64_t enabled_ns = MIN(event->enabled_clock_ns, start_clock_ns);
+    const double late_share =
+        1 - (double)(start_clock_ns - enabled_ns) / (double)MAX(now_ns - enabled_ns, 1);
 
-            it->count = it->ledger.sampled;
-            it->running_ns = it->counter == KEY_TIME_NS ? it->ledger.sampled : 0;
-            it->ledger = (struct sample_ledger){0};
-        }
-    }
+    event->count = ledger_start(
+        &event->ledger, (struct own_count){is_time ? event->running_ns : event->count, late_share});
+    event->running_ns = is_time ? event->count : 0;
+}
+
+static void start_events(const struct sampled_events *all, uint64_t start_clock_ns)
+{
+    for (const struct sampled_cpu *cpu = all->cpus; cpu < all->cpus + all->cpu_count; cpu++)
+        for (size_t i = 0; i < cpu->event_count; i++)
+            if (cpu->events[i].counter != SIDE_BAND)
+                start_event(&cpu->events[i], start_clock_ns);
 }
 
 static void end_interval(struct tracker *tracker, const struct interval_end *end,
@@ -221,7 +229,7 @@ static void end_interval(struct tracker *tracker, const struct interval_end *end
         if (end->tasks && self->events.target->tracking[BREAKDOWN_TASKS] >= TRACKING_ON)
             self->batch.tasks = breakdown_copy(&self->batch.arena, end->tasks);
     } else {
-        forget_samples(self);
+        start_events(&self->events, end->clock_ns);
         self->changed_ns = end->clock_ns;
     }
     naming_thread_give(self->thread, &self->batch);

@@ -14,6 +14,14 @@ void ledger_add_sample(struct sample_ledger *ledger, uint64_t period)
     ledger->largest_period = MAX(ledger->largest_period, period);
 }
 
+uint64_t ledger_start(struct sample_ledger *ledger, struct own_count own)
+{
+    const uint64_t sampled = ledger->sampled;
+
+    *ledger = (struct sample_ledger){0};
+    return MAX(sampled, (uint64_t)((double)own.gain * (1 - own.late_share)));
+}
+
 /* Ends the interval, and returns what no sample stands for or ever will, up to a limit. */
 static uint64_t take_unsampled(struct sample_ledger *ledger, struct own_count own, uint64_t limit,
                                bool is_final)

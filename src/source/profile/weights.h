@@ -29,6 +29,9 @@ struct sample_weights {
 
 void ledger_add_sample(struct sample_ledger *ledger, uint64_t period);
 
+/* Starts the first interval. Returns what the event had counted before, with samples or without. */
+uint64_t ledger_start(struct sample_ledger *ledger, struct own_count own);
+
 /* Ends an interval of the clock, whose samples need no factor. It ran for at most `length_ns`. */
 struct sample_weights ledger_end_time(struct sample_ledger *ledger, struct own_count own,
                                       uint64_t length_ns, bool is_final);
