@@ -8,7 +8,6 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "rdpmc.h"
@@ -17,19 +16,6 @@ enum {
     USUAL_FIRST_FD = 512,
     TIMED_READS = 5,
 };
-
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t percore_counters_now_ns(void)
-{
-    return clock_ns(CLOCK_MONOTONIC);
-}
 
 /*
  * The low descriptors stay the program's. If it closes ours, its next files then do not get their
@@ -172,7 +158,7 @@ static bool read_by_rdpmc(const struct counters *counters, uint64_t *values)
 }
 
 /* Returns the result of the first read that failed, or else 1. */
-static long read_by_system_call(const struct counters *counters, uint64_t *values)
+static inline long read_by_system_call(const struct counters *counters, uint64_t *values)
 {
     const struct open_group *const first = counters->groups;
 

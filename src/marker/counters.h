@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <time.h>
 
 #include "percore/marker/layout.h"
 
@@ -38,6 +39,18 @@ void percore_counters_close(struct counters *counters);
  * Fills in `value_count` values from MARKER_CPU_TIME_NS on, but none of a group that is not open.
  */
 void percore_counters_read(struct counters *counters, uint64_t *values);
-uint64_t percore_counters_now_ns(void);
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t percore_counters_now_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC);
+}
 
 #pragma GCC visibility pop

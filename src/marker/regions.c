@@ -43,11 +43,21 @@ static uint16_t *slot_of(struct thread *thread, struct name name, uint64_t hash)
     }
 }
 
-static struct region *find(struct thread *thread, struct name name)
+static struct region *look_up(struct thread *thread, struct name name)
 {
     const uint16_t number = *slot_of(thread, name, hash_of(name));
 
-    return number ? &thread->regions[number] : NULL;
+    thread->latest = number ? &thread->regions[number] : NULL;
+    return thread->latest;
+}
+
+static inline struct region *find(struct thread *thread, struct name name)
+{
+    struct region *const latest = thread->latest;
+    const bool is_latest = latest && name.length <= KEPT_NAME_BYTES && !latest->name[name.length] &&
+                           memcmp(latest->name, name.bytes, name.length) == 0;
+
+    return is_latest ? latest : look_up(thread, name);
 }
 
 static void copy_name(struct region *region, struct name name)
@@ -60,7 +70,7 @@ static void copy_name(struct region *region, struct name name)
         region->name[KEPT_NAME_BYTES + 1 + i] = "0123456789abcdef"[region->hash >> 4 * i & 15];
 }
 
-static void open_present_set(struct thread *thread)
+static inline void open_present_set(struct thread *thread)
 {
     const struct marker_header *const header = thread->header;
     const uint32_t set = header->has_turns ? turn % header->set_count : header->present_set;
@@ -70,7 +80,7 @@ static void open_present_set(struct thread *thread)
 }
 
 /* Adding a region touches new pages, which the regions around it must not be charged with. */
-static struct region *find_or_add(struct thread *thread, struct name name)
+static inline struct region *find_or_add(struct thread *thread, struct name name)
 {
     struct region *region = find(thread, name);
 
@@ -178,14 +188,23 @@ static bool reset(struct thread *thread, struct name name)
     return true;
 }
 
+/* A switch, unlike a table, lets the compiler inline the actions. */
+static bool act(struct thread *thread, enum region_action action, struct name name)
+{
+    switch (action) {
+    case REGION_BEGIN:
+        return begin(thread, name);
+    case REGION_END:
+        return end(thread, name);
+    case REGION_REGISTER:
+        return prepare(thread, name);
+    default:
+        return reset(thread, name);
+    }
+}
+
 bool percore_regions_act(enum region_action action, const char *name, size_t length)
 {
-    static bool (*const actions[])(struct thread *, struct name) = {
-        [REGION_REGISTER] = prepare,
-        [REGION_BEGIN] = begin,
-        [REGION_END] = end,
-        [REGION_RESET] = reset,
-    };
     const int saved_errno = errno;
     struct thread *const thread = percore_thread_self();
     bool is_done = false;
@@ -193,7 +212,7 @@ bool percore_regions_act(enum region_action action, const char *name, size_t len
     if (thread && !thread->is_busy) {
         thread->is_busy = true;
         atomic_signal_fence(memory_order_seq_cst);
-        is_done = actions[action](thread, (struct name){name, length});
+        is_done = act(thread, action, (struct name){name, length});
         atomic_signal_fence(memory_order_seq_cst);
         thread->is_busy = false;
     } else if (action == REGION_END && percore_shared_attach()) {

@@ -23,20 +23,6 @@ static size_t thread_bytes(const struct marker_header *header)
            (size_t)(MARKER_REGION_LIMIT + 1) * 2 * header->value_room * sizeof(uint64_t);
 }
 
-void percore_thread_read(struct thread *thread)
-{
-    const uint32_t count = thread->counters.value_count;
-
-    percore_counters_read(&thread->counters, thread->now);
-    if (thread->zeroed_opening != thread->counters.opening) {
-        /* A group that is no longer open must not keep its last values. */
-        memset(thread->now + MARKER_FIRST_GROUP, 0,
-               (count - MARKER_FIRST_GROUP) * sizeof(uint64_t));
-        thread->zeroed_opening = thread->counters.opening;
-        percore_counters_read(&thread->counters, thread->now);
-    }
-}
-
 void percore_thread_hide(struct thread *thread)
 {
     const uint32_t count = thread->counters.value_count;
@@ -90,13 +76,6 @@ bool percore_thread_place(struct thread *thread, struct region *region, int32_t 
     memcpy(record->name, region->name, sizeof(record->name));
     record->state = MARKER_LIVE;
     return true;
-}
-
-void percore_thread_start_call(struct thread *thread, struct region *region)
-{
-    region->opening = thread->counters.opening;
-    for (uint32_t i = MARKER_ELAPSED_NS; i < thread->counters.value_count; i++)
-        region->start[i] = thread->now[i] - thread->hidden[i];
 }
 
 static void add_to_total(struct region *region, uint32_t value, uint64_t gain)
