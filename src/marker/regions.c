@@ -79,13 +79,11 @@ static inline void open_present_set(struct thread *thread)
         percore_thread_open(thread, set);
 }
 
-/* Adding a region touches new pages, which the regions around it must not be charged with. */
-static inline struct region *find_or_add(struct thread *thread, struct name name)
+/* Adds the region too if it is NULL. The regions around it are not charged with the new pages. */
+static struct region *add_record(struct thread *thread, struct region *region, struct name name)
 {
-    struct region *region = find(thread, name);
-
-    if ((region && region->record) || (!region && thread->region_count > MARKER_REGION_LIMIT))
-        return region;
+    if (!region && thread->region_count > MARKER_REGION_LIMIT)
+        return NULL;
     percore_thread_read(thread);
     if (!region) {
         region = percore_thread_add_region(thread);
@@ -97,6 +95,13 @@ static inline struct region *find_or_add(struct thread *thread, struct name name
     percore_thread_place(thread, region, sched_getcpu());
     percore_thread_hide(thread);
     return region;
+}
+
+static inline struct region *find_or_add(struct thread *thread, struct name name)
+{
+    struct region *const region = find(thread, name);
+
+    return region && region->record ? region : add_record(thread, region, name);
 }
 
 static void mark_open(struct region *region, bool is_open)
@@ -124,7 +129,7 @@ static bool begin(struct thread *thread, struct name name)
         return true;
     }
     mark_open(region, true);
-    region->begin_cpu = sched_getcpu();
+    region->begin_cpu = thread->header->is_hybrid ? sched_getcpu() : MARKER_NO_CPU;
     thread->now[MARKER_ELAPSED_NS] = percore_counters_now_ns();
     percore_thread_read(thread);
     percore_thread_start_call(thread, region);

@@ -99,7 +99,7 @@ struct marker_record {
     uint32_t is_whole_thread; /* It is no region, but all that the thread's counters have seen. */
     uint32_t set;
     int32_t cpu;
-    _Atomic int32_t begin_cpu;    /* of the last call */
+    _Atomic int32_t begin_cpu;    /* of the last call; only a hybrid machine needs it */
     _Atomic uint64_t last_end_ns; /* by CLOCK_MONOTONIC */
     struct marker_thread thread;
     char name[MARKER_NAME_BYTES];
