@@ -191,16 +191,19 @@ static void weigh_cpu(struct profile_tracker *self, const struct interval_end *e
 /* What was counted and sampled before the start belongs to no interval. */
 static void start_event(struct sampled_event *event, uint64_t start_clock_ns)
 {
-    sampled_event_read(event);
-
-    const uint64_t now_ns = clock_now_ns();
     const bool is_time = event->counter == KEY_TIME_NS;
-    const uint64_t enabled_ns = MIN(event->enabled_clock_ns, start_clock_ns);
-    const double late_share =
-        1 - (double)(start_clock_ns - enabled_ns) / (double)MAX(now_ns - enabled_ns, 1);
+    struct own_count own = {0};
 
-    event->count = ledger_start(
-        &event->ledger, (struct own_count){is_time ? event->running_ns : event->count, late_share});
+    if (event->enabled_clock_ns < start_clock_ns) {
+        sampled_event_read(event);
+
+        const uint64_t now_ns = clock_now_ns();
+
+        own.gain = is_time ? event->running_ns : event->count;
+        own.late_share =
+            (double)(now_ns - start_clock_ns) / (double)(now_ns - event->enabled_clock_ns);
+    }
+    event->count = ledger_start(&event->ledger, own);
     event->running_ns = is_time ? event->count : 0;
 }
 

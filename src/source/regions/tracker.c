@@ -148,16 +148,17 @@ static void end_interval(struct tracker *base, const struct interval_end *end,
                          struct breakdown_sum *sum)
 {
     struct region_tracker *const tracker = (struct region_tracker *)base;
+    const bool is_start = !tracker->from.schema;
     const bool is_due = end->is_last || !tracker->reader.memory->settings.is_read_at_end;
 
     postpone_drain(tracker);
-    if (!tracker->from.schema) {
+    tracker->shown_cpus =
+        snapshot_cpus_between(is_start ? end->snapshot : &tracker->from, end->snapshot);
+    if (is_start) {
         snapshot_copy(&tracker->from, end->snapshot);
-        tracker->shown_cpus = snapshot_cpus_between(&tracker->from, end->snapshot);
         tracker->reader.start_clock_ns = end->clock_ns;
         return;
     }
-    tracker->shown_cpus = snapshot_cpus_between(&tracker->from, end->snapshot);
     base->has_nothing_yet = !record_reader_used(&tracker->reader);
     if (is_due || record_reader_used(&tracker->reader) > MOST_WAITING_RECORDS)
         read_records(tracker, sum, end->is_last);
