@@ -19,8 +19,6 @@ KNOWN = {
     "first": (1, 0.1, 700),
     "second": (1, 0.15, 900),
 }
-# The program spins by its CPU clock, which can run a little faster than that of the elapsed time.
-CLOCK_SLACK = 0.99
 
 PYTHON = """
 import asyncio, contextlib, time
@@ -164,7 +162,8 @@ class Counts(RegionCase):
         """By exec, and as children that nobody waits for."""
         table = self.regions("successors", 3).table()
         self.assertEqual(table.metric(CALLS).value, {"exec": 3, "child": 3})
-        self.assertGreater(table.metric(ELAPSED)["min"], 0.15 * CLOCK_SLACK)
+        # The program spins by its CPU clock, and NTP may slow the elapsed time's by 500 ppm.
+        self.assertGreaterEqual(table.metric(ELAPSED)["min"], 0.15 * (1 - 500e-6))
 
     def test_runs_match_threads_by_their_start_and_not_by_their_first_marker(self):
         options = ("-r", 3, "--region", "solve", "--by", "thread", *FAULTS)
@@ -211,7 +210,7 @@ class Safety(RegionCase):
         tables = [self.shell(script).table() for _ in range(3)]
         self.assertEqual(tables[0].metric(CALLS).value["solve"], 4)
         self.assert_time(tables, "solve", 0.2)
-        self.assertGreater(tables[0].metric(ELAPSED).value["solve"], 0.1 * CLOCK_SLACK)
+        self.assertGreaterEqual(tables[0].metric(ELAPSED).value["solve"], 0.1)
 
     @needs_task_counting
     def test_a_count_that_the_program_is_denied_is_absent(self):
