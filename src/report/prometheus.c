@@ -269,11 +269,11 @@ void exposition_write(struct exposition *exposition, FILE *stream)
 
 void prometheus_write_table(const struct page *page)
 {
-    *page->pending = *page->pending ?: exposition_new();
-    exposition_add(*page->pending, page->table, page->table);
+    *page->state = *page->state ?: exposition_new();
+    exposition_add(*page->state, page->table, page->table);
 }
 
-void prometheus_flush(void *exposition, FILE *stream)
+void prometheus_finish(void *exposition, FILE *stream)
 {
     exposition_write(exposition, stream);
     exposition_free(exposition);

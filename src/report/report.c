@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "compact/compact.h"
 #include "comparison_tables.h"
 #include "percore/report/csv.h"
 #include "percore/report/json.h"
@@ -22,6 +23,15 @@ const struct output_format output_formats[FORMAT_COUNT] = {
                       .style = &box_style,
                       .is_for_people = true,
                       .has_findings = true},
+    [FORMAT_COMPACT] = {"compact",
+                        {NULL},
+                        compact_write_table,
+                        compact_write_comparison,
+                        .flush = compact_flush,
+                        .finish = compact_finish,
+                        .style = &compact_style,
+                        .is_for_people = true,
+                        .has_findings = true},
     [FORMAT_CSV] = {"csv",
                     {".csv"},
                     csv_write_table,
@@ -45,7 +55,7 @@ const struct output_format output_formats[FORMAT_COUNT] = {
     [FORMAT_PROMETHEUS] = {"prometheus",
                            {".prom"},
                            prometheus_write_table,
-                           .flush = prometheus_flush,
+                           .finish = prometheus_finish,
                            .has_findings = true},
 };
 
@@ -143,7 +153,7 @@ static void write_page(struct report *report, void (*writer)(const struct page *
     page.stream = report->stream;
     page.style = output_formats[report->format].style;
     page.is_first = report->tables_written++ == 0;
-    page.pending = &report->pending;
+    page.state = &report->state;
     writer(&page);
     keep_first_failure(report);
     arena_free(&arena);
@@ -163,11 +173,18 @@ void report_write_comparison(struct report *report, const struct comparison *com
 
 bool report_flush(struct report *report)
 {
-    if (report->pending)
-        output_formats[report->format].flush(report->pending, report->stream);
-    report->pending = NULL;
+    if (report->state && output_formats[report->format].flush)
+        output_formats[report->format].flush(report->state, report->stream);
     fflush(report->stream);
     keep_first_failure(report);
     errno = report->write_errno;
     return !report->write_errno;
+}
+
+bool report_finish(struct report *report)
+{
+    if (report->state)
+        output_formats[report->format].finish(report->state, report->stream);
+    report->state = NULL;
+    return report_flush(report);
 }

@@ -10,7 +10,7 @@ static void write_all(struct report *report, struct table *const *tables, size_t
 {
     for (size_t i = 0; i < count; i++)
         report_write(report, tables[i], REPORT_SUMMARY);
-    report_flush(report);
+    report_finish(report);
 }
 
 static void use_tables(const struct store *store, size_t choice)

@@ -60,7 +60,7 @@ static void write_tables(const struct history *history, size_t choice, struct re
         if (by_key)
             report_write(report, by_key, REPORT_SUMMARY);
     }
-    report_flush(report);
+    report_finish(report);
     arena_free(&arena);
     snapshot_free(&from);
     snapshot_free(&to);

@@ -102,7 +102,7 @@ static const char *render_times(enum format format, enum report_type type, size_
 
     while (times--)
         report_write(&report, &f.table, type);
-    assert_true(report_flush(&report));
+    assert_true(report_finish(&report));
     fclose(report.stream);
     return text;
 }
@@ -424,7 +424,7 @@ static void a_failed_write_keeps_its_cause(void **state)
     setvbuf(report.stream, NULL, _IONBF, 0);
     report_write(&report, &f.table, REPORT_SUMMARY);
     errno = 0;
-    assert_false(report_flush(&report));
+    assert_false(report_finish(&report));
     assert_int_equal(errno, ENOSPC);
     fclose(report.stream);
 }

@@ -13,6 +13,6 @@ struct page {
     const struct comparison *comparison;
     enum report_type type;
     const char *type_name;
-    bool is_first;  /* It is the first of its stream, so a banner or header is due. */
-    void **pending; /* A format may keep its own state here, for its `flush` to write and free. */
+    bool is_first; /* It is the first of its stream, so a banner or header is due. */
+    void **state;  /* A format may keep here what lasts from page to page, until its `finish`. */
 };

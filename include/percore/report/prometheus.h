@@ -23,4 +23,4 @@ void exposition_add_gains(struct exposition *exposition, const struct table *las
 void exposition_write(struct exposition *exposition, FILE *stream);
 
 void prometheus_write_table(const struct page *page);
-void prometheus_flush(void *exposition, FILE *stream);
+void prometheus_finish(void *exposition, FILE *stream);

@@ -9,6 +9,7 @@
 
 enum format {
     FORMAT_TABLE,
+    FORMAT_COMPACT,
     FORMAT_CSV,
     FORMAT_JSON,
     FORMAT_MARKDOWN,
@@ -23,8 +24,10 @@ struct output_format {
     void (*write_comparison)(const struct page *page); /* NULL if the format has none. */
     /* Writes a plain list, such as that of tasks. If it is NULL, the list is drawn in boxes. */
     void (*write_grid)(const struct grid *grid, FILE *stream);
-    void (*flush)(void *pending, FILE *stream); /* NULL unless it uses page.pending. */
-    const struct text_style *style;             /* For the writers that formats share. */
+    /* These are for a format that uses page.state, and may be NULL. */
+    void (*flush)(void *state, FILE *stream);  /* Writes what a reader should not wait for. */
+    void (*finish)(void *state, FILE *stream); /* Writes the rest, and frees the state. */
+    const struct text_style *style;            /* For the writers that formats share. */
     bool is_for_people; /* The measured command's output may be mixed with it. */
     bool has_findings;
     bool lists_runs; /* With repeated runs, it has each run's table before the means. */
@@ -38,7 +41,7 @@ struct report {
     enum format format;
     size_t tables_written;
     int write_errno;
-    void *pending; /* See struct page. */
+    void *state; /* See struct page. */
 };
 
 /* Returns the names of output_formats as one array, for parsing and completion. */
@@ -55,3 +58,6 @@ void report_write_comparison(struct report *report, const struct comparison *com
 
 /* Returns false, with errno set, if anything that was written did not arrive. */
 bool report_flush(struct report *report);
+
+/* Does the same after the last table. Some formats write nothing until then. */
+bool report_finish(struct report *report);

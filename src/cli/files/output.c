@@ -136,7 +136,7 @@ bool output_close(const struct options *options, struct report *report, struct e
     if (!report->stream)
         return true;
 
-    int cause = report_flush(report) ? 0 : errno;
+    int cause = report_finish(report) ? 0 : errno;
 
     cause = sink.write_errno ?: cause;
     if (report->stream != stdout && fclose(report->stream) != 0)

@@ -55,7 +55,7 @@ static bool write_dump(struct ui *ui, const char *path, struct error *error)
         return false;
     ui->selection.view->dump(ui, &report);
 
-    const bool written = report_flush(&report);
+    const bool written = report_finish(&report);
     const int write_errno = errno;
 
     if (fclose(report.stream) != 0 || !written)

@@ -1,0 +1,11 @@
+/* The compact format: a line for each CPU or key, and a column for each metric. */
+#pragma once
+
+#include "report/style.h"
+
+extern const struct text_style compact_style;
+
+void compact_write_table(const struct page *page);
+void compact_write_comparison(const struct page *page);
+void compact_flush(void *state, FILE *stream);
+void compact_finish(void *state, FILE *stream);
