@@ -8,6 +8,7 @@
 # make test-sanitized  the tests of `make test`, built by clang with ASan and UBSan
 # make test-guest  tests on emulated machines with counters (needs Debian 12 on x86-64)
 # make test-silicon   tests on Linux's own PMU drivers, over modelled counters (the same needs)
+# make test-browser   the HTML report, in headless Chromium
 # make test-faults each open, read, write and allocation fails in turn
 # make test-hardware  loops of known counts, on this machine's own PMU
 # make test-package   install from a fresh clone, and from the Debian package
@@ -91,6 +92,7 @@ WITH_BINARY = PERCORE='$(BUILD)/percore'
 
 .PHONY: all run test test-unit test-guest fuzz fuzzers test-faults bench lint programs unit-tests arm64 clean
 .PHONY: install uninstall deb test-hardware test-package test-silicon test-portability test-sanitized static
+.PHONY: test-browser
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -172,6 +174,12 @@ test-silicon:
 	@$(MAKE) -s $(PARALLEL) all programs
 	@$(WITH_BINARY) JOBS=$(JOBS) tests/run --together $(TESTS)
 
+test-browser: TESTS ?= tests/browser
+test-browser:
+	@$(PACKAGES) install build test browser
+	@$(MAKE) -s $(PARALLEL) all programs $(LONG_RECORDING)
+	@$(WITH_BINARY) tests/run --jobs $(JOBS) $(TESTS)
+
 test-faults:
 	@$(PACKAGES) install build faults
 	@$(MAKE) -s $(PARALLEL) all programs
@@ -201,7 +209,7 @@ fuzz:
 	@PERCORE='$(BUILD)/sanitized/percore' FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run $(TESTS)
 
 bench:
-	@$(PACKAGES) install build guest bench
+	@$(PACKAGES) install build guest bench browser
 	@$(MAKE) -s $(PARALLEL) all programs $(LONG_RECORDING)
 	@$(WITH_BINARY) tests/bench/bench $(ARGS)
 

@@ -2,8 +2,10 @@
  * Writes a recording at 1 s, with random counts, for measuring its size and how it is read. It has
  * the first group and the evidence of a smaller recording. Of every ten seconds, the first TROUBLED
  * have findings. With `server`, it also has the breakdowns of a modelled idle server.
+ * INTERVAL takes the place of 1 s. In the interval that ends at SPIKE_END, SPIKE_CPU makes a
+ * million context switches a second.
  *
- *   long_recording MODEL CPUS SECONDS TROUBLED bare|server FILE
+ *   long_recording MODEL CPUS SECONDS TROUBLED bare|server FILE [INTERVAL SPIKE_CPU SPIKE_END]
  */
 #include <err.h>
 #include <math.h>
@@ -18,6 +20,7 @@
 
 enum {
     CPUS_PER_SOCKET = 128,
+    SPIKE_NS_PER_SWITCH = 1000,
 
     /* The idle server has these for every 8 CPUs, but its cgroups and interrupts only once. */
     THREADS = 300,
@@ -29,7 +32,8 @@ enum {
     IRQS = 6,
 };
 
-static uint32_t cpu_count;
+static uint32_t cpu_count, spike_cpu;
+static uint64_t interval_ns = NS_PER_S, spike_end_ns;
 static unsigned short seed[3] = {1};
 
 static const struct machine *widen_machine(struct arena *arena, const struct machine *model)
@@ -113,16 +117,21 @@ static uint64_t like_model(const struct snapshot *model, size_t channel, uint64_
                       (is_clock ? 1 + erand48(seed) / 1e6 : 0.5 + erand48(seed)));
 }
 
-/* Adds a second. A CPU's counters are read together, microseconds after the previous CPU's. */
-static void pass_a_second(struct snapshot *snapshot, const struct snapshot *model, bool troubled)
+static bool has_spike(const struct channel *channel, uint32_t cpu, uint64_t end_ns)
+{
+    return end_ns == spike_end_ns && cpu == spike_cpu && strstr(channel->name, "switches");
+}
+
+/* Adds an interval. A CPU's counters are read together, microseconds after the previous CPU's. */
+static void pass_an_interval(struct snapshot *snapshot, const struct snapshot *model, bool troubled)
 {
     const struct schema *const schema = snapshot->schema;
 
-    snapshot->time_ns += NS_PER_S;
+    snapshot->time_ns += interval_ns;
     for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
-        const uint64_t enabled_ns = NS_PER_S - 20000 + (uint64_t)nrand48(seed) % 40000;
+        const uint64_t enabled_ns = interval_ns - 20000 + (uint64_t)nrand48(seed) % 40000;
 
-        snapshot->readings[schema->presence_of_cpu[cpu]].watched_ns += NS_PER_S;
+        snapshot->readings[schema->presence_of_cpu[cpu]].watched_ns += interval_ns;
         for (size_t i = 0; i < schema->channel_count; i++) {
             const struct channel *const channel = &schema->channels[i];
 
@@ -132,9 +141,13 @@ static void pass_a_second(struct snapshot *snapshot, const struct snapshot *mode
 
             struct reading *const total = &snapshot->readings[channel->reading_of_cpu[cpu]];
             const uint64_t trouble = troubled ? (uint64_t)nrand48(seed) : 0;
+            const uint64_t count =
+                tells_of_trouble(channel) ? trouble : like_model(model, i, enabled_ns);
 
             reading_add(total,
-                        tells_of_trouble(channel) ? trouble : like_model(model, i, enabled_ns),
+                        has_spike(channel, cpu, snapshot->time_ns)
+                            ? enabled_ns / SPIKE_NS_PER_SWITCH
+                            : count,
                         enabled_ns, enabled_ns);
             total->watched_ns += enabled_ns;
         }
@@ -210,12 +223,12 @@ static void fill_tasks(struct arena *arena, struct breakdown_sum *sum)
         }
     }
     for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
-        add_run(sum, key_idle(), cpu, NS_PER_S - between(1e5, 3e6));
+        add_run(sum, key_idle(), cpu, interval_ns - between(1e5, 3e6));
 }
 
 static void fill_cgroups(struct arena *arena, struct breakdown_sum *sum)
 {
-    const uint64_t polled_ns = NS_PER_S + between(1e3, 1e5);
+    const uint64_t polled_ns = interval_ns + between(1e3, 1e5);
 
     for (uint32_t i = 0; i < ACTIVE_CGROUPS; i++) {
         const struct key key = {KEY_CGROUP, .name = "", .command = "",
@@ -242,7 +255,7 @@ static void fill_irqs(struct arena *arena, struct breakdown_sum *sum)
     }
 }
 
-static void log_a_second(struct breakdown_log *log, uint64_t end_ns)
+static void log_an_interval(struct breakdown_log *log, uint64_t end_ns)
 {
     static void (*const fills[])(struct arena *,
                                  struct breakdown_sum *) = {fill_tasks, fill_cgroups, fill_irqs};
@@ -253,7 +266,8 @@ static void log_a_second(struct breakdown_log *log, uint64_t end_ns)
 
         fills[kind](&arena, sum);
         breakdown_sum_append(
-            sum, &(struct breakdown){kind, {end_ns - NS_PER_S, end_ns}, .watched_ns = NS_PER_S});
+            sum,
+            &(struct breakdown){kind, {end_ns - interval_ns, end_ns}, .watched_ns = interval_ns});
         breakdown_log_append(log, breakdown_sum_result(sum));
         breakdown_sum_free(sum);
     }
@@ -262,10 +276,10 @@ static void log_a_second(struct breakdown_log *log, uint64_t end_ns)
 
 int main(int argc, char **argv)
 {
-    struct error error = {.text =
-                              "usage: long_recording MODEL CPUS SECONDS TROUBLED bare|server FILE"};
+    struct error error = {.text = "usage: long_recording MODEL CPUS SECONDS TROUBLED bare|server "
+                                  "FILE [INTERVAL SPIKE_CPU SPIKE_END]"};
     struct store *const model =
-        argc == 7 ? store_open(argv[1], &(struct store_settings){0}, &error) : NULL;
+        argc == 7 || argc == 10 ? store_open(argv[1], &(struct store_settings){0}, &error) : NULL;
     struct recorder *const recorder = model ? recorder_open(argv[6], true, &error) : NULL;
     struct ring *const ring = ring_new(0);
     struct breakdown_log *const log = breakdown_log_new(0);
@@ -274,17 +288,23 @@ int main(int argc, char **argv)
     if (!recorder)
         errx(2, "%s", error.text);
     cpu_count = (uint32_t)strtoul(argv[2], NULL, 10);
+    if (argc == 10) {
+        interval_ns = strtoull(argv[7], NULL, 10) * NS_PER_S;
+        spike_cpu = (uint32_t)strtoul(argv[8], NULL, 10);
+        spike_end_ns = strtoull(argv[9], NULL, 10) * NS_PER_S;
+    }
     model->runs->history->at(model->runs->history, HISTORY_LATEST, &last);
     snapshot_set_schema(&snapshot, widen(&model->arena, last.schema));
     ring_reserve(ring, snapshot.schema);
     ring_keep(ring, &snapshot);
     ring_set_breakdowns(ring, breakdown_log_store(log));
-    for (long second = 0; second <= strtol(argv[3], NULL, 10); second++) {
+    for (long second = 0; second <= strtol(argv[3], NULL, 10);
+         second += (long)(interval_ns / NS_PER_S)) {
         if (second && strcmp(argv[5], "server") == 0)
-            log_a_second(log, snapshot.time_ns);
+            log_an_interval(log, snapshot.time_ns);
         ring_write(ring, &snapshot);
         recorder_follow(recorder, ring_history(ring));
-        pass_a_second(&snapshot, &last, second % 10 < strtol(argv[4], NULL, 10));
+        pass_an_interval(&snapshot, &last, second % 10 < strtol(argv[4], NULL, 10));
     }
     error = recorder_close(recorder).failure;
     if (error.status)
