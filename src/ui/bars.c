@@ -52,9 +52,11 @@ static void draw_time(struct ui *ui, struct pen *pen)
         add_right(pen, ROLE_KEY,
                   playback->speed > 1 ? canvas_printf(canvas, "%.0fx", playback->speed)
                                       : canvas_printf(canvas, "1/%.0fx", 1 / playback->speed));
-    add_right(pen, ROLE_TEXT,
-              canvas_printf(canvas, "every %s",
-                            duration_format(&canvas->arena, session_interval_ns(&ui->session))));
+    if (!playback || playback->has_interval)
+        add_right(
+            pen, ROLE_TEXT,
+            canvas_printf(canvas, "every %s",
+                          duration_format(&canvas->arena, session_interval_ns(&ui->session))));
 }
 
 /* Says which file and run are shown, and the time of day at the playhead. */

@@ -4,7 +4,7 @@ import datetime
 import os
 import signal
 
-from support.host import is_running, wait_until
+from support.host import TOP, is_running, wait_until
 from support.recording import SAMPLE, with_schemas_changed
 from support.tmux import BUSY, SMALL, Screen, ScreenCase
 
@@ -26,6 +26,16 @@ class View(ScreenCase):
     def length_s(self):
         result = self.percore("report", "--format", "json", "run.percore")
         return 0 if result.status else result.tables()[0]["time"]
+
+    def test_the_header_has_the_interval_that_was_asked_for(self):
+        """Both were made with -t 500ms. One starts with a late sample, and one ends with a short one."""
+        for name, end in ("modelled-tasks", "8.0"), ("simulated-haswell", "20.4"):
+            screen = self.screen("view", TOP / f"doc/{name}.percore")
+            for key, time in ("}", end), ("{", "0.5"), (".", "1.0"):
+                screen.press(key)
+                screen.expect(f"every 500 ms · ■ {time} s of")
+        summary = self.screen("view", TOP / "tests/data/perf_stat/repeated.txt", ready=r"4\.0 s of 4")
+        self.assertNotIn("every", summary.text().splitlines()[0])
 
     def test_plays_steps_seeks_and_marks(self):
         name = self.record()

@@ -32,7 +32,7 @@ const struct schema *session_schema(const struct session *session);
 /* Returns a schema with the groups of the command line, or with a file's own groups. */
 const struct schema *session_own_schema(const struct session *session);
 
-/* Returns the sampling interval; in a file, that of the sample at the playhead. */
+/* Returns the sampling interval; in a file, that of the samples around the playhead. */
 uint64_t session_interval_ns(const struct session *session);
 
 /* Parses a duration, and fails if the sampler cannot work that fast. */

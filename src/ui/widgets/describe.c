@@ -224,7 +224,7 @@ const char *cell_remark(struct ui *ui, const struct shown_row *row, size_t colum
                   : absence_names[cell->absence];
 }
 
-/* The last interval of a file is cut short, so its first interval decides the decimals. */
+/* A file's first interval decides the decimals, so that they stay the same while it plays. */
 const char *sample_time_text(struct ui *ui, uint64_t time_ns)
 {
     const struct playback *const playback = ui->session.playback;

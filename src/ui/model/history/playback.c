@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "interval.h"
 #include "percore/base/number.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/monitor/monitor.h"
@@ -36,19 +37,12 @@ void playback_close(struct playback *playback)
     findings_log_free(playback->findings);
 }
 
-uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns)
+uint64_t playback_interval_ns(struct playback *playback, uint64_t time_ns)
 {
-    struct snapshot before = {0};
-    uint64_t unit_ns = 1;
-
-    playback->run->history->at(playback->run->history, MAX(time_ns, 1) - 1, &before);
-
-    const uint64_t interval_ns = time_ns - before.time_ns;
-
-    snapshot_free(&before);
-    while (interval_ns / unit_ns >= 100)
-        unit_ns *= 10;
-    return (interval_ns + unit_ns / 2) / unit_ns * unit_ns;
+    if (!playback->interval_ns || playback->interval_at_ns != time_ns)
+        playback->interval_ns = interval_around_ns(playback->run->history, time_ns);
+    playback->interval_at_ns = time_ns;
+    return playback->interval_ns;
 }
 
 void playback_choose_group(struct playback *playback, const struct group *group)
@@ -67,7 +61,9 @@ void playback_choose_run(struct playback *playback, const struct run *run)
     playback->findings = findings_log_new(FINDINGS_ON_DEMAND);
     playback->run = run;
     playback_choose_group(playback, first.schema->groups[0].group);
+    playback->interval_ns = 0;
     playback->first_interval_ns = playback_interval_ns(playback, first.time_ns);
+    playback->has_interval = first.time_ns < run->history->span(run->history).newest_ns;
     playback->due_ns = 0;
     snapshot_free(&first);
 }

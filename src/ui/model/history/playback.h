@@ -9,7 +9,10 @@ struct playback {
     const struct run *run;
     struct history *history;       /* the run, with only the shown group in each schema */
     struct findings_log *findings; /* of the run; it is kept when the group changes */
+    bool has_interval;             /* false if the run is one sample, such as a summary */
     uint64_t first_interval_ns;
+    uint64_t interval_ns,
+        interval_at_ns; /* the last result of playback_interval_ns, and its time */
     double speed;
     uint64_t due_ns; /* the clock time of the next step; 0 if it has to be worked out */
     int signal_fd;
@@ -24,9 +27,8 @@ void playback_close(struct playback *playback);
 void playback_choose_run(struct playback *playback, const struct run *run);
 void playback_choose_group(struct playback *playback, const struct group *group);
 
-/* Returns the length of the interval that ends at a sample. It is rounded to two digits, because
- * samples come a little early or late. */
-uint64_t playback_interval_ns(const struct playback *playback, uint64_t time_ns);
+/* Returns the interval at which the run was sampled around a sample. */
+uint64_t playback_interval_ns(struct playback *playback, uint64_t time_ns);
 
 /* Returns the time of the sample that the next frame shows. */
 uint64_t playback_next_ns(const struct playback *playback, const struct playhead *playhead);
