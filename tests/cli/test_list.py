@@ -1,5 +1,7 @@
 """percore list, as people read it."""
 
+import re
+
 from support.host import TOP, HostCase
 from support.processors import BY_TITLE
 from support.sysroot import grid
@@ -75,6 +77,23 @@ class Groups(HostCase):
         text = self.listed().expect().stdout
         self.assertRegex(text, r"\nMINE +yes +a \?\[2J\n")
         self.assertRegex(text, r"\nBAD +no +.*BAD.txt:3: .*'cycles'")
+
+    def test_a_group_is_offered_only_if_stat_measures_it(self):
+        for name, text in {
+            "CONSTANT": "METRICS\nRuntime time\nIPC instructions/cycles\n",
+            "NOMETRICS": "EVENTSET\nPMC0 cycles\n",
+            "HALF": "METRICS\nSteal proc.steal\nIPC instructions/cycles\n",
+        }.items():
+            self.write(f".config/percore/groups/{name}.txt", f"SHORT Mine\n{text}")
+        for machine, unprivileged in ([], False), ([], True), (["--sysroot", self.sysroot(grid())], False):
+            text = self.percore("list", "groups", *machine, unprivileged=unprivileged).expect().stdout
+            verdicts = dict(re.findall(r"^([A-Z0-9_]+) +(\w+) ", text, re.MULTILINE))
+            self.assertLess({"CONSTANT", "NOMETRICS", "HALF", "OVERVIEW"}, set(verdicts))
+            # Whether an idle machine changes its P-state within the run is a matter of chance.
+            for name in set(verdicts) - {"PSTATE"}:
+                with self.subTest(name, machine=machine, unprivileged=unprivileged):
+                    result = self.stat("-g", name, "-S", "10ms", *machine, unprivileged=unprivileged)
+                    result.expect(0 if verdicts[name] in ("yes", "partly") else 3)
 
     def test_bad_input(self):
         self.assert_refused(self.listed("BRANCHE"), 2, "'BRANCH'")

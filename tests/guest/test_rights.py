@@ -135,3 +135,31 @@ class Rights(GuestCase):
     def test_sudo_does_not_open_the_kernels_files_as_root(self, *results):
         for result in results:
             self.assert_refused(result, 2, "Permission denied")
+
+
+class ListedGroups(GuestCase):
+    machine = "haswell"
+    # Prints each group's verdict, and the statuses of stat without and with a command.
+    BESIDE_STAT = r"""
+        $who percore list groups | awk '/^(OVERVIEW|BRANCH|ENERGY|FLOPS|MEM|PSTATE|TMA) / {print $1, $2}' |
+        while read group verdict; do
+            $who percore stat -g $group -S 20ms >/dev/null; alone=$?
+            $who percore stat -g $group -- true >/dev/null
+            echo $group $verdict $alone $?
+        done
+    """
+
+    @in_guest(
+        root=f"mount -t tracefs tracefs /sys/kernel/tracing; {BESIDE_STAT}",
+        user=f"paranoid 2; who='confine --nobody'; {BESIDE_STAT}",
+        barred=f"paranoid 3; who='confine --nobody'; {BESIDE_STAT}",
+    )
+    def test_the_verdicts_are_what_stat_then_does(self, **results):
+        statuses = {"yes": ["0", "0"], "partly": ["0", "0"], "task": ["3", "0"], "no": ["3", "3"]}
+        found = {}
+        for rights, result in results.items():
+            for group, verdict, *seen in map(str.split, result.expect().stdout.splitlines()):
+                self.assertEqual(seen, statuses[verdict], f"{group} is '{verdict}' for {rights}")
+                found[rights, group] = verdict
+        self.assertEqual([found[rights, "BRANCH"] for rights in results], ["yes", "task", "no"])
+        self.assertEqual((found["root", "PSTATE"], found["user", "MEM"]), ("no", "no"))

@@ -5,60 +5,12 @@
 
 #include "percore/bind/bind.h"
 #include "percore/catalog/top_down/tree.h"
+#include "verdict.h"
 
 enum {
     NAME_CELLS = 10,
     MARK_CELLS = 6
 };
-
-/* Returns why none of the group's own metrics can be measured, or NULL if one can. */
-static const char *why_useless(struct arena *arena, const struct planner *planner,
-                               const struct bound_group *bound)
-{
-    struct availability reason = {.absence = PRESENT};
-
-    for (size_t i = bind_first_own_metric(bound); i < bound->metric_count; i++) {
-        const struct availability availability =
-            planner_availability(planner, bound, &bound->metrics[i]);
-
-        if (!availability.absence)
-            return NULL;
-        reason = availability_prefer_denied(reason, availability);
-    }
-    return availability_text(arena, reason);
-}
-
-/* Lists the metrics that this core type lacks although another has them, or returns NULL. */
-static const char *lacked_by(const struct listing *listing, const struct planner *planner,
-                             const struct bound_group *bound, size_t type)
-{
-    const char *names = NULL;
-
-    for (size_t i = 0; i < bound->metric_count; i++) {
-        const struct bound_metric *const metric = &bound->metrics[i];
-
-        if (bound_metric_obstacle(bound, metric, type) &&
-            !planner_availability(planner, bound, metric).absence)
-            names = text_join(listing->arena, names, ", ", metric->name);
-    }
-    return names;
-}
-
-static const char *describe_gaps(const struct listing *listing, const struct planner *planner,
-                                 const struct bound_group *bound)
-{
-    const char *gaps = bound->missing;
-
-    for (size_t type = 0; type < listing->machine->core_type_count; type++) {
-        const char *const names = lacked_by(listing, planner, bound, type);
-
-        if (names)
-            gaps = text_join(listing->arena, gaps, ". ",
-                             arena_printf(listing->arena, "No %s on the %s cores", names,
-                                          listing->machine->core_types[type].name));
-    }
-    return gaps;
-}
 
 static void print_row(struct arena *arena, const char *name, const char *mark, const char *text)
 {
@@ -66,21 +18,11 @@ static void print_row(struct arena *arena, const char *name, const char *mark, c
            text_printable(arena, text));
 }
 
-static void print_availability(const struct listing *listing, const struct planner *planner,
-                               const struct bound_group *bound)
+static void print_verdict(struct arena *arena, const struct group *group, struct verdict verdict)
 {
-    const char *const useless = bound->group->needs_smt_off && listing->machine->smt
-                                    ? "it needs SMT off"
-                                    : why_useless(listing->arena, planner, bound);
-    const char *const cause = useless ? useless : describe_gaps(listing, planner, bound);
-
-    print_row(listing->arena, bound->group->name,
-              useless ? "no"
-              : cause ? "partly"
-                      : "yes",
-              bound->group->summary);
-    if (cause)
-        print_row(listing->arena, "", "", arena_printf(listing->arena, "(%s)", cause));
+    print_row(arena, group->name, verdict.word, group->summary);
+    if (verdict.cause)
+        print_row(arena, "", "", arena_printf(arena, "(%s)", verdict.cause));
 }
 
 static void print_meanings(struct arena *arena, const struct group *group)
@@ -124,7 +66,7 @@ static bool bind_named(const struct listing *listing, struct planner *planner, c
 }
 
 /* Prints a row for each group. A damaged group file gets a row too, and hides no other. */
-static void print_all(const struct listing *listing, struct planner *planner)
+static void print_all(const struct listing *listing, const struct planners *planners)
 {
     const struct name_list names = catalog_group_names(listing->arena);
 
@@ -133,8 +75,8 @@ static void print_all(const struct listing *listing, struct planner *planner)
         struct bound_group bound;
         struct error error;
 
-        if (bind_named(listing, planner, names.names[i], &bound, &error))
-            print_availability(listing, planner, &bound);
+        if (bind_named(listing, planners->system, names.names[i], &bound, &error))
+            print_verdict(listing->arena, bound.group, verdict_on(listing, planners, &bound));
         else
             print_row(listing->arena, names.names[i], "no", error.text);
     }
@@ -142,17 +84,17 @@ static void print_all(const struct listing *listing, struct planner *planner)
 
 bool list_groups(const struct listing *listing, struct error *error)
 {
-    struct planner *const planner = listing_planner(listing);
+    const struct planners planners = planners_new(listing);
     struct bound_group bound;
     const bool listed =
-        !*listing->text || bind_named(listing, planner, listing->text, &bound, error);
+        !*listing->text || bind_named(listing, planners.system, listing->text, &bound, error);
 
     if (!*listing->text) {
-        print_all(listing, planner);
+        print_all(listing, &planners);
     } else if (listed) {
-        print_availability(listing, planner, &bound);
+        print_verdict(listing->arena, bound.group, verdict_on(listing, &planners, &bound));
         print_details(listing->arena, &bound);
     }
-    planner_free(planner);
+    planners_free(&planners);
     return listed;
 }

@@ -1,9 +1,10 @@
 #include "listing.h"
 
+const struct target listing_target = {.scope = SCOPE_SYSTEM, .mode = MODE_ALL, .cgroup_fd = -1};
+
 struct planner *listing_planner(const struct listing *listing)
 {
-    static const struct target target = {.scope = SCOPE_SYSTEM, .mode = MODE_ALL, .cgroup_fd = -1};
-    const struct cpu_list cpus = cpuset_to_list(listing->arena, &listing->machine->online);
+    const struct cpu_list cpus = cpuset_to_list(listing->arena, &listing->machine->allowed);
 
-    return planner_new(listing->catalog, listing->machine, &target, &cpus);
+    return planner_new(listing->catalog, listing->machine, &listing_target, &cpus);
 }

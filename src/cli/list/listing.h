@@ -12,5 +12,8 @@ struct listing {
     uint32_t level; /* of --level, or 0 */
 };
 
-/* Returns a new planner for all that runs on the machine. */
+/* All that runs on the machine. */
+extern const struct target listing_target;
+
+/* Returns a new planner for that, on the CPUs that stat measures by default. */
 struct planner *listing_planner(const struct listing *listing);
