@@ -5,6 +5,7 @@
 
 #include "cli/list/events.h"
 #include "cli/list/list.h"
+#include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "percore/base/index.h"
 #include "percore/bind/by_key.h"
@@ -188,22 +189,30 @@ static void offer_operands(struct offers *offers, const struct subcommand *subco
         offer_values(offers, OPTION_VENDOR_METRICS);
 }
 
+static void offer_subcommands(struct offers *offers, const struct completion *completion)
+{
+    for (size_t i = 1; i < completion->subcommand_count; i++)
+        offer(offers, completion->subcommands[i].name, completion->subcommands[i].purpose);
+}
+
 static void collect(struct offers *offers, const struct completion *completion)
 {
     const struct subcommand *const chosen = completion->chosen;
     const struct options *const options = &completion->options;
 
     if (!chosen) {
-        for (size_t i = 1; i < completion->subcommand_count; i++)
-            offer(offers, completion->subcommands[i].name, completion->subcommands[i].purpose);
+        offer_subcommands(offers, completion);
     } else if ((chosen->bit & FOR_MEASURING) && (options->after_dashes || options->operands[0])) {
         offers->kind = options->after_dashes ? "command" : "files";
     } else if (completion->option) {
         offer_values(offers, completion->option->kind);
     } else if (*offers->typed == '-' && !options->after_dashes) {
         offer_options(offers, chosen);
-    } else {
+    } else if (chosen->bit != FOR_HELP) {
         offer_operands(offers, chosen);
+    } else if (!options->operands[0]) {
+        offer_subcommands(offers, completion);
+        offer(offers, LIKWID_HELP_NAME, LIKWID_PURPOSE);
     }
 }
 

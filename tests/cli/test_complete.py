@@ -13,6 +13,10 @@ class Complete(HostCase):
     def test_each_place_gets_its_kind(self):
         for line, expected in {
             "re": ["record", "report"],
+            "he": ["help"],
+            "help re": ["record", "report"],
+            "help li": ["list", "likwid"],
+            "help stat ": [],
             "--the": ["--theme"],
             "doctor --ca": ["--capture"],
             "stat --ca": [],

@@ -23,11 +23,11 @@ class Manual(HostCase):
     def test_the_man_page_has_every_subcommand_and_option(self):
         page = (TOP / "doc/percore.1").read_text().replace("\\-", "-")
         words = set(re.findall(r"-{0,2}[a-zA-Z][a-z-]*", re.sub(r"\\f.", " ", page)))
-        subcommands = re.findall(r"^  percore ([a-z]+)", self.percore("--help").stdout, re.MULTILINE)
+        subcommands = re.findall(r"^  ([a-z]+)  ", self.percore("--help").stdout, re.MULTILINE)
         self.assertIn("stat", subcommands)
         for subcommand in subcommands:
             text = self.percore(subcommand, "--help").expect().stdout
-            options = re.findall(r"(?:^  |^  -., )(--?[a-zA-Z][a-z-]*)", text, re.MULTILINE)
+            options = re.findall(r"(?:^  |(?<=^  -., ))(--?[a-zA-Z][a-z-]*)", text, re.MULTILINE)
             with self.subTest(subcommand):
                 self.assertEqual({subcommand, *options} - words, set())
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <getopt.h>
 
+#include "cli/options/help.h"
 #include "cli/options/table.h"
 #include "percore/base/number.h"
 
@@ -36,28 +37,42 @@ static const struct option longs[] = {
 
 void likwid_print_help(void)
 {
-    puts("percore takes the options of likwid-perfctr, and counts through perf_event.\n\n"
-         "Usage:\n"
+    static const struct example examples[EXAMPLE_COUNT] = {
+        {"--likwid -C S0:0 -g SCHED ./app",
+         "pin a program to the first CPU of socket 0, and count a group there"},
+        {"--likwid -c 0-1 -g SCHED -S 1s -O", "measure two CPUs for a second, and print CSV"},
+        {"--likwid -a", "list the groups, with those of an installed LIKWID"},
+    };
+
+    puts("percore --likwid: " LIKWID_PURPOSE ".");
+    help_print_examples(examples);
+    puts("\nUsage:\n"
          "  percore --likwid [OPTIONS] [COMMAND...]\n"
-         "  likwid-perfctr [OPTIONS] [COMMAND...]   (a link to percore)\n\n"
-         "Options:\n"
+         "  likwid-perfctr [OPTIONS] [COMMAND...]   (a link to percore)\n"
+         "\nWhat to count:\n"
+         "  -g GROUP        a group, a file or EVENT:COUNTER[:OPTION],...; may be repeated\n"
+         "  -m              measure the regions between the program's markers\n"
+         "\nCPUs:\n"
          "  -c CPUS         measure these CPUs\n"
          "  -C CPUS         measure them, and pin each thread to the next\n"
          "  -s MASK         do not pin the threads in this hexadecimal mask\n"
-         "  -g GROUP        a group, a file or EVENT:COUNTER[:OPTION],...; may be repeated\n"
+         "\nTime:\n"
          "  -T TIME         the length of each group's turn (2s)\n"
          "  -S TIME         measure for TIME\n"
          "  -t TIME         print a line for each interval\n"
-         "  -m              measure the regions between the program's markers\n"
+         "\nOutput:\n"
          "  -O              print CSV\n"
          "  -o FILE         write tables to FILE.txt, else CSV; %h %p %j %r are expanded\n"
          "  --stats         print the STAT tables even for one CPU\n"
+         "\nLists:\n"
          "  -a              list the groups\n"
          "  -H              explain the groups of -g\n"
          "  -e, -E TEXT     list counters and events; the events that hold TEXT\n"
          "  -i              describe the CPU\n"
-         "  -f, -M N, -V N  accepted; they change nothing\n\n"
-         "--events-dir, --sysroot and --as-root are as in percore(1).");
+         "\nOther:\n"
+         "  -f, -M N, -V N  accepted; they change nothing\n"
+         "  -h, -v          show this help, or the version\n"
+         "\n--events-dir, --sysroot and --as-root are as in percore(1).");
 }
 
 static bool apply_value(struct likwid_options *options, int code, const char *value,

@@ -1,5 +1,6 @@
 #include "list.h"
 
+#include "cli/options/habits.h"
 #include "cpus.h"
 #include "events.h"
 #include "groups.h"
@@ -24,6 +25,21 @@ static bool (*const listers[LIST_TOPIC_COUNT])(const struct listing *listing,
                                                struct error *error) = {
     list_groups, list_events, list_metrics, list_cpus, list_themes};
 
+/* Returns the topic, or -1. Users of `perf list` give a text to search for in its place. */
+static int choose_topic(const char *word, struct error *error)
+{
+    const int topic = text_choose(word, list_topic_names, LIST_TOPIC_COUNT, "list", error);
+    struct suggestion suggestion = {.wanted = word};
+
+    for (size_t i = 0; i < LIST_TOPIC_COUNT; i++)
+        habits_offer(&suggestion, list_topic_names[i]);
+    if (topic < 0 && !*suggestion.best)
+        error_set(error, STATUS_BAD_INPUT,
+                  "unknown list '%.200s'; to search the events, use 'percore list events %.200s'",
+                  word, word);
+    return topic;
+}
+
 bool list_run(struct options *options, int *status, struct error *error)
 {
     struct listing listing = {.arena = options->arena,
@@ -35,8 +51,7 @@ bool list_run(struct options *options, int *status, struct error *error)
         return error_set(error, STATUS_BAD_INPUT,
                          "say what to list: groups, events, metrics, cpus, themes");
 
-    const int topic =
-        text_choose(options->operands[0], list_topic_names, LIST_TOPIC_COUNT, "list", error);
+    const int topic = choose_topic(options->operands[0], error);
 
     if (topic < 0)
         return false;

@@ -16,6 +16,7 @@ enum subcommand_bit {
     FOR_REPORT = 1 << 5,
     FOR_VIEW = 1 << 6,
     FOR_COMPARE = 1 << 7,
+    FOR_HELP = 1 << 8,
 };
 
 #define FOR_SHOWING (FOR_LIVE | FOR_STAT)
@@ -23,6 +24,7 @@ enum subcommand_bit {
 #define FOR_RUNNING (FOR_MEASURING | FOR_COMPARE)
 #define FOR_FILES (FOR_REPORT | FOR_VIEW)
 #define FOR_ALL UINT32_MAX
+#define FOR_ALL_BUT_HELP (FOR_ALL - FOR_HELP)
 
 struct options {
     struct arena *arena;
@@ -56,6 +58,15 @@ struct options {
     bool after_dashes; /* the operands follow "--" */
 };
 
+enum {
+    EXAMPLE_COUNT = 3
+};
+
+struct example {
+    const char *arguments; /* what follows "percore" */
+    const char *purpose;
+};
+
 struct subcommand {
     const char *name;
     enum subcommand_bit bit;
@@ -64,4 +75,5 @@ struct subcommand {
     /* Returns false on percore's own errors. Otherwise `*status`, which starts at 0, may get the
      * exit status of the command or of --fail-if. */
     bool (*run)(struct options *options, int *status, struct error *error);
+    struct example examples[EXAMPLE_COUNT];
 };

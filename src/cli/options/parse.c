@@ -1,15 +1,16 @@
 #include "parse.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 
+#include "habits.h"
 #include "percore/group/tree.h"
 #include "table.h"
 
 enum {
     OPERAND = 1, /* getopt's code for a word that is not an option */
     FIRST_LONG_CODE = 256,
-    HELP_COLUMN = 26,
 };
 
 /* Returns the code by which getopt_long reports an option. */
@@ -26,17 +27,47 @@ static const struct option_spec *spec_of(int code)
     return NULL;
 }
 
-static bool fail_unknown(struct arena *arena, const char *word, struct error *error)
+/* `word` is the whole argument, which may be a cluster of letters or have a value after "=". */
+static bool fail_unknown(struct arena *arena, const struct subcommand *subcommand, const char *word,
+                         struct error *error)
 {
-    struct suggestion suggestion = {.wanted = arena_strndup(arena, word, strcspn(word, "="))};
+    const bool is_long = text_starts_with(word, "--");
+    const char *const whole = arena_strndup(arena, word, strcspn(word, "="));
+    const char *const name =
+        is_long || !isgraph((unsigned char)optopt) ? whole : arena_printf(arena, "-%c", optopt);
+    struct suggestion suggestion = {.wanted = is_long ? whole : arena_printf(arena, "-%s", whole)};
 
     if (strcmp(word, "--likwid") == 0)
         return error_set(error, STATUS_BAD_INPUT, "--likwid must be the first argument");
-    EACH_OPTION(spec) {
-        suggestion_offer(&suggestion, spec->short_name ?: spec->long_name);
-        suggestion_offer(&suggestion, spec->long_name ?: spec->short_name);
-    }
-    return suggestion_fail(&suggestion, "option", error);
+    EACH_OPTION(spec)
+        if (spec->long_name && spec->subcommands & subcommand->bit)
+            habits_offer(&suggestion, spec->long_name);
+    /* A long option with one dash looks like a cluster. */
+    if (strcmp(suggestion.best, suggestion.wanted) == 0)
+        return error_set(error, STATUS_BAD_INPUT, "unknown option '%s'; the nearest is '%s'", whole,
+                         suggestion.best);
+    error_set(error, STATUS_BAD_INPUT, "unknown option '%.200s'", name);
+    if (habits_advise(name, subcommand->bit, error))
+        return false;
+    if (is_long && *suggestion.best)
+        return suggestion_fail(&suggestion, "option", error);
+    return error_set(error, STATUS_BAD_INPUT, "%s; see 'percore%s%s --help'", error->text,
+                     *subcommand->name ? " " : "", subcommand->name);
+}
+
+static bool apply_known(struct options *options, const struct subcommand *subcommand, int code,
+                        const char *spelling, struct error *error)
+{
+    const struct option_spec *const spec = option_find(spelling, subcommand->bit);
+
+    if (!spec)
+        return error_set(error, STATUS_BAD_INPUT, "%s is not an option of 'percore%s%s'", spelling,
+                         *subcommand->name ? " " : "", subcommand->name);
+    if (code == ':')
+        return error_set(error, STATUS_BAD_INPUT, "%s needs a value: %s", spelling, spec->argument);
+    if (!option_find(spelling, FOR_REPORT))
+        options->live_option = spelling;
+    return option_apply(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
 }
 
 static bool apply(struct options *options, const struct subcommand *subcommand, int code,
@@ -46,20 +77,20 @@ static bool apply(struct options *options, const struct subcommand *subcommand, 
 
     /* Abbreviations are refused: one would break when a later release adds a similar option. */
     if (!spec || (text_starts_with(word, "--") && !text_starts_with(word, spec->long_name)))
-        return fail_unknown(options->arena, word, error);
-
-    const char *const spelling = spec->short_name ?: spec->long_name;
-
-    if (code == ':')
-        return error_set(error, STATUS_BAD_INPUT, "%s needs a value: %s", spelling, spec->argument);
+        return fail_unknown(options->arena, subcommand, word, error);
     if (code == '?')
         return error_set(error, STATUS_BAD_INPUT, "%s takes no value", word);
-    if (!(spec->subcommands & subcommand->bit))
-        return error_set(error, STATUS_BAD_INPUT, "%s is not an option of 'percore%s%s'", spelling,
-                         *subcommand->name ? " " : "", subcommand->name);
-    if (!(spec->subcommands & FOR_REPORT))
-        options->live_option = spelling;
-    return option_apply(options, spec, optarg, error) || error_prefix(error, "%s: ", spelling);
+
+    const char *const spelling = option_spelling(spec);
+
+    if (apply_known(options, subcommand, code, spelling, error)) {
+        habits_warn(spelling, optarg);
+        return true;
+    }
+    /* A faulty number is a slip. Any other value may have been meant for another tool's option. */
+    if (!optarg || !isdigit((unsigned char)*optarg) || !option_find(spelling, subcommand->bit))
+        habits_advise(spelling, subcommand->bit, error);
+    return false;
 }
 
 /* Without any group, --level brings in the tree by itself. */
@@ -109,25 +140,4 @@ bool options_parse(struct options *options, const struct subcommand *subcommand,
     while (optind < argc)
         options->operands[operand_count++] = argv[optind++];
     return !options->monitor.level || check_level(options, error);
-}
-
-void options_print_help(enum subcommand_bit subcommand)
-{
-    EACH_OPTION(spec) {
-        if (!(spec->subcommands & subcommand))
-            continue;
-
-        int width = printf("  %s", spec->short_name ?: spec->long_name);
-
-        if (spec->short_name && spec->long_name)
-            width += printf(", %s", spec->long_name);
-        if (spec->argument)
-            width += printf(" %s", spec->argument);
-        for (const char *line = spec->help; *line; width = 0) {
-            const char *const end = strchrnul(line, '\n');
-
-            printf("%*s%.*s\n", HELP_COLUMN - width, "", (int)(end - line), line);
-            line = *end ? end + 1 : end;
-        }
-    }
 }

@@ -1,4 +1,4 @@
-/* Parses percore's command line by the table of options, and prints the options' help. */
+/* Parses percore's command line by the table of options. */
 #pragma once
 
 #include "options.h"
@@ -6,5 +6,3 @@
 /* argv[0] is skipped. */
 bool options_parse(struct options *options, const struct subcommand *subcommand, int argc,
                    char **argv, struct error *error);
-
-void options_print_help(enum subcommand_bit subcommand);

@@ -36,15 +36,20 @@ enum option_kind {
     OPTION_TOP,
     OPTION_FREQUENCY,
     OPTION_FORMAT,
+    OPTION_EACH_CPU,
+    OPTION_TIMELINE_MS,
+    OPTION_SEPARATOR,
 };
 
+/* An option has several rows if its help differs between subcommands. */
 struct option_spec {
     const char *short_name, *long_name; /* such as "-e" and "--event"; either may be NULL */
     const char *argument; /* the value's name in the help; NULL if there is no value */
     uint32_t subcommands;
     enum option_kind kind;
     size_t detail;
-    const char *help; /* It may have several lines. */
+    const char *help;    /* It may have several lines. */
+    const char *heading; /* If set, a section of the help starts at this row. */
 };
 
 extern const struct option_spec option_specs[];
@@ -53,6 +58,15 @@ extern const size_t option_spec_count;
 #define EACH_OPTION(spec)                                 \
     for (const struct option_spec *(spec) = option_specs; \
          (spec) < option_specs + option_spec_count; (spec)++)
+
+/* Returns the name by which messages call an option. */
+static inline const char *option_spelling(const struct option_spec *spec)
+{
+    return spec->short_name ?: spec->long_name;
+}
+
+/* Returns the row that an option has for any of these subcommands, or NULL. */
+const struct option_spec *option_find(const char *spelling, uint32_t subcommands);
 
 /* Checks an option's value and stores it. */
 bool option_apply(struct options *options, const struct option_spec *spec, const char *value,
