@@ -86,6 +86,22 @@ size_t text_width(const char *printable)
     return width;
 }
 
+const char *text_take_line(struct arena *arena, const char **printable, size_t width,
+                           const char *breaks)
+{
+    const char *const start = *printable, *end = NULL;
+    size_t used = 0;
+
+    for (const char *at = start; !end || used <= width; used += (size_t)text_next(&at).cells) {
+        if (!*at || (at > start && (*at == ' ' || strchr(breaks, at[-1]))))
+            end = at;
+        if (!*at)
+            break;
+    }
+    *printable = end + (*end == ' ');
+    return arena_strndup(arena, start, (size_t)(end - start));
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -86,6 +86,14 @@ static void start_change(struct section *section, const struct change *change)
     grid_add_text(&section->grid, title_of(section->grid.arena, change->row));
 }
 
+static void colour_last_cell(struct grid *grid, const struct change *change)
+{
+    static const enum tone tones[DIRECTION_COUNT] = {
+        [DIRECTION_HIGHER] = TONE_HIGHER, [DIRECTION_LOWER] = TONE_LOWER};
+
+    grid_last_cell(grid)->tone = tones[change->direction];
+}
+
 static void add_change(struct grid *grid, const struct change *change)
 {
     const double percent = 100 * change->fraction.value;
@@ -94,10 +102,12 @@ static void add_change(struct grid *grid, const struct change *change)
     add_mean(grid, change->base);
     add_mean(grid, change->other);
     grid_add_number_text(grid, isnan(percent) ? NULL : arena_printf(grid->arena, "%+.2f", percent));
+    colour_last_cell(grid, change);
     grid_add_number_text(grid, isnan(low) || isnan(high)
                                    ? NULL
                                    : arena_printf(grid->arena, "%+.2f to %+.2f", low, high));
     grid_add_text(grid, direction_names[change->direction]);
+    colour_last_cell(grid, change);
 }
 
 static void write_pair(const struct page *page, size_t input)
@@ -139,6 +149,7 @@ static void add_short_change(struct grid *grid, const struct change *change)
                              arena_printf(grid->arena, "%+.2f +-%.2f %6s", 100 * fraction->value,
                                           100 * (fraction->high - fraction->value),
                                           direction_names[change->direction]));
+    colour_last_cell(grid, change);
 }
 
 /* Whether any input of a series can be compared with the first in a row. Notes it for footnotes. */

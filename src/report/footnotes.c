@@ -8,6 +8,7 @@
 
 /* A coverage is a ratio of whole nanoseconds, so in a short window it may be off by this much. */
 #define ROUNDING 1e-5
+#define IMPORTED_TITLE "Given by the file, not derived from events"
 
 enum {
     SHORT_LIST_LIMIT = 8,
@@ -90,7 +91,7 @@ static bool has_estimate(const struct table *table, const struct row *row)
     return is_estimate(&row->stats[STAT_TOTAL]);
 }
 
-static bool is_machine_wide(const struct table *table, const struct row *row)
+bool is_machine_wide(const struct table *table, const struct row *row)
 {
     return row->scope == SCOPE_SYSTEM &&
            (table->schema->scope != SCOPE_SYSTEM || table_is_of_regions(table));
@@ -108,6 +109,13 @@ const char *format_spread(struct arena *arena, const struct cell *total)
     return total->absence || isnan(total->spread)
                ? NULL
                : arena_printf(arena, "%.2f", 100 * total->spread);
+}
+
+bool row_may_return(const struct row *row)
+{
+    const enum absence absence = row->stats[STAT_TOTAL].absence;
+
+    return absence == ABSENT_NOT_COUNTED || absence == ABSENT_UNDEFINED;
 }
 
 bool has_only_total(const struct table *table, const struct row *row)
@@ -232,9 +240,7 @@ static void add_footnote(struct footnote_list *notes, const char *title, row_des
     footnote_add(arena, &notes->lines, title, text);
 }
 
-/* Lists the rows without a value, as in "IPC, CPI (unsupported); Power [W] (denied)"; or NULL. */
-static const char *list_absent_rows(struct arena *arena, const struct table *table,
-                                    enum row_kind kind)
+const char *list_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind)
 {
     const char *text = NULL;
 
@@ -254,11 +260,64 @@ static const char *list_absent_rows(struct arena *arena, const struct table *tab
     return text;
 }
 
-static const char *meaning_of(const struct table *table, enum absence absence)
+const char *absence_meaning(const struct table *table, enum absence absence)
 {
     return table->by == BY_FUNCTION && absence == ABSENT_NOT_COUNTED
                ? "it would rest on too few samples"
                : absence_meanings[absence];
+}
+
+static void add_extents(struct footnote_list *notes)
+{
+    const struct table *const table = notes->table;
+
+    add_footnote(notes,
+                 arena_printf(notes->arena, "* Of the whole machine, not only of %s",
+                              table_is_of_regions(table) ? "the command" : table->schema->target),
+                 describe_machine_wide);
+    for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
+        notes->is_split[domain] = table_splits_domain(table, domain);
+    add_footnote(notes, "Not only of the measured CPUs", describe_split_domain);
+}
+
+struct name_list footnotes_append_meanings(struct arena *arena, struct name_list lines,
+                                           const struct table *table, enum row_kind kind)
+{
+    struct footnote_list notes = {.arena = arena, .table = table, .kind = kind, .lines = lines};
+
+    add_footnote(&notes, IMPORTED_TITLE, describe_imported);
+    add_extents(&notes);
+    return notes.lines;
+}
+
+double least_coverage(const struct table *table, enum row_kind kind)
+{
+    const struct footnote_list notes = {.table = table, .kind = kind};
+    double least = 1;
+
+    for (size_t i = 0; i < table->row_count[kind]; i++) {
+        const struct row *const row = &table->rows[kind][i];
+
+        for (size_t column = 0; column <= table->column_count; column++) {
+            const struct cell *const cell =
+                column < table->column_count ? &row->cells[column] : &row->stats[STAT_TOTAL];
+
+            if (is_partly_counted(&notes, row, cell))
+                least = fmin(least, shown_percent(cell->coverage) / 100);
+        }
+    }
+    return least;
+}
+
+struct name_list footnotes_append_key_notes(struct arena *arena, struct name_list lines,
+                                            const struct table *table)
+{
+    const char *sentences[KEY_NOTE_LIMIT];
+    const size_t sentence_count = table_keys_notes(arena, table, sentences);
+
+    for (size_t i = 0; i < sentence_count; i++)
+        *ARENA_PUSH(arena, lines.names, lines.count) = sentences[i];
+    return lines;
 }
 
 struct name_list footnotes_append(struct arena *arena, struct name_list lines,
@@ -267,31 +326,21 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines,
     struct footnote_list notes = {.arena = arena, .table = table, .kind = kind, .lines = lines};
 
     add_footnote(&notes, "Units", describe_unit);
-    add_footnote(&notes, "Given by the file, not derived from events", describe_imported);
+    add_footnote(&notes, IMPORTED_TITLE, describe_imported);
     add_footnote(&notes, FOOTNOTE_ESTIMATED, describe_estimates);
     add_footnote(&notes, "~ Estimated, as a sum over the tasks that ran", describe_tracked);
-    add_footnote(&notes,
-                 arena_printf(arena, "* Of the whole machine, not only of %s",
-                              table_is_of_regions(table) ? "the command" : table->schema->target),
-                 describe_machine_wide);
-    for (enum domain domain = DOMAIN_CORE; domain < DOMAIN_COUNT; domain++)
-        notes.is_split[domain] = table_splits_domain(table, domain);
-    add_footnote(&notes, "Not only of the measured CPUs", describe_split_domain);
+    add_extents(&notes);
     for (notes.absence = PRESENT + 1; notes.absence < ABSENCE_COUNT; notes.absence++)
         add_footnote(&notes,
                      arena_printf(arena, "- %s (%s)", absence_names[notes.absence],
-                                  meaning_of(table, notes.absence)),
+                                  absence_meaning(table, notes.absence)),
                      name_columns);
     footnote_add(arena, &notes.lines, kind == ROW_EVENT ? "Events left out" : "Metrics left out",
                  list_absent_rows(arena, table, kind));
-
-    const char *sentences[KEY_NOTE_LIMIT];
-    const size_t sentence_count =
-        kind == ROW_METRIC ? table_keys_notes(arena, table, sentences) : 0;
-
-    for (size_t i = 0; i < sentence_count; i++)
-        *ARENA_PUSH(arena, notes.lines.names, notes.lines.count) = sentences[i];
-    for (size_t i = 0; kind == ROW_METRIC && i < table->finding_count; i++)
+    if (kind == ROW_EVENT)
+        return notes.lines;
+    notes.lines = footnotes_append_key_notes(arena, notes.lines, table);
+    for (size_t i = 0; i < table->finding_count; i++)
         footnote_add(arena, &notes.lines, "Finding", table->findings[i].text);
     return notes.lines;
 }

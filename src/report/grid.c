@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "percore/base/text.h"
+#include "percore/metric/label.h"
 
 enum {
     LONGEST_FIXED_POINT = 11, /* In characters. */
@@ -32,7 +33,7 @@ static void add_cell(struct grid *grid, const char *text, bool is_number)
 {
     struct grid_row *const row = &grid->rows[grid->row_count - 1];
 
-    row->cells[row->filled++] = (struct grid_cell){text, is_number};
+    row->cells[row->filled++] = (struct grid_cell){text, is_number, .value = NAN};
 }
 
 void grid_add_text(struct grid *grid, const char *text)
@@ -40,9 +41,29 @@ void grid_add_text(struct grid *grid, const char *text)
     add_cell(grid, text_printable(grid->arena, text), false);
 }
 
+struct grid_cell *grid_last_cell(const struct grid *grid)
+{
+    const struct grid_row *const row = &grid->rows[grid->row_count - 1];
+
+    return &row->cells[row->filled - 1];
+}
+
 void grid_add_number(struct grid *grid, double value)
 {
     grid_add_number_text(grid, isnan(value) ? NULL : grid_format_number(grid->arena, value));
+    grid_last_cell(grid)->value = value;
+}
+
+void grid_add_measured(struct grid *grid, const struct cell *cell, const char *unit)
+{
+    grid_add_number(grid, cell->absence ? NAN : cell->value);
+
+    struct grid_cell *const added = grid_last_cell(grid);
+
+    added->is_measured = true;
+    added->is_estimate = !cell->absence && cell->coverage < 1;
+    added->is_bounded = unit && unit_is_bounded(unit);
+    added->absence = cell->absence;
 }
 
 void grid_add_number_text(struct grid *grid, const char *text)
@@ -141,22 +162,6 @@ static size_t excess_width(const struct grid *grid, size_t width)
     return width && used > width ? used - width : 0;
 }
 
-/* Takes the words that fit a width, but at least one, from the start of a text. */
-static const char *take_line(struct arena *arena, const char **text, size_t width)
-{
-    const char *const start = *text, *end = strchrnul(start, ' ');
-
-    while (*end) {
-        const char *const next = strchrnul(end + 1, ' ');
-
-        if (text_width(arena_strndup(arena, start, (size_t)(next - start))) > width)
-            break;
-        end = next;
-    }
-    *text = *end ? end + 1 : end;
-    return arena_strndup(arena, start, (size_t)(end - start));
-}
-
 /* Copies a grid, with each title on as many rows as the width of its values demands. */
 static struct grid fold_titles(const struct grid *grid, size_t *header_count)
 {
@@ -171,7 +176,7 @@ static struct grid fold_titles(const struct grid *grid, size_t *header_count)
         has_more = false;
         grid_add_row(&folded, "");
         for (size_t i = 0; i < grid->column_count; i++) {
-            add_cell(&folded, take_line(arena, &titles[i].text, widths[i]), false);
+            add_cell(&folded, text_take_line(arena, &titles[i].text, widths[i], ""), false);
             has_more |= *titles[i].text != '\0';
         }
     }

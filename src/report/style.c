@@ -1,11 +1,9 @@
 #include "style.h"
 
-#include <sys/ioctl.h>
-
 #include "percore/base/text.h"
+#include "percore/base/tty.h"
 
 #define RULE "--------------------------------------------------------------------------------\n"
-#define USUAL_TERMINAL_WIDTH 80
 
 static void write_plain_text(const char *printable, FILE *stream)
 {
@@ -14,13 +12,7 @@ static void write_plain_text(const char *printable, FILE *stream)
 
 static void write_fitting_boxes(const struct grid *grid, FILE *stream)
 {
-    struct winsize window;
-    size_t width = 0;
-
-    /* Only a terminal answers, and a serial line answers 0. A failed write keeps its errno. */
-    if (!ferror(stream) && ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
-        width = window.ws_col ? window.ws_col : USUAL_TERMINAL_WIDTH;
-    grid_write_boxes(grid, width, stream);
+    grid_write_boxes(grid, tty_width(stream), stream);
 }
 
 const struct text_style box_style = {
@@ -32,6 +24,7 @@ const struct text_style box_style = {
     .footnotes_start = "",
     .write_text = write_plain_text,
     .write_grid = write_fitting_boxes,
+    .format_number = grid_format_number,
 };
 
 const struct text_style markdown_style = {
@@ -43,6 +36,7 @@ const struct text_style markdown_style = {
     .footnotes_start = "\n",
     .write_text = markdown_write_text,
     .write_grid = grid_write_markdown,
+    .format_number = grid_format_number,
 };
 
 void style_write_heading(const struct page *page, const char *text)

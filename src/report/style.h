@@ -1,4 +1,4 @@
-/* A style is the markup of a format for people: boxes as LIKWID draws them, or Markdown. */
+/* A style is the markup of a format for people: LIKWID's boxes, Markdown or the compact one. */
 #pragma once
 
 #include "percore/base/sysfs.h"
@@ -12,6 +12,8 @@ struct text_style {
     const char *footnotes_start;
     void (*write_text)(const char *printable, FILE *stream);
     void (*write_grid)(const struct grid *grid, FILE *stream);
+    const char *(*format_number)(struct arena *arena, double value);
+    bool marks_cells; /* A cell itself shows that it is an estimate, or why it is absent. */
 };
 
 extern const struct text_style box_style, markdown_style;

@@ -5,12 +5,10 @@
 #include <sys/param.h>
 
 #include "footnotes.h"
-#include "key_tables.h"
-#include "percore/base/number.h"
-#include "percore/base/text.h"
+#include "heading.h"
 #include "percore/group/tree.h"
-#include "percore/store/time_of_day.h"
 #include "style.h"
+#include "turned.h"
 
 static const char *const mode_titles[MODE_COUNT] = {
     [MODE_ALL] = "all (user and kernel)",
@@ -18,16 +16,6 @@ static const char *const mode_titles[MODE_COUNT] = {
     [MODE_KERNEL] = "kernel",
     [MODE_UNKNOWN] = "",
 };
-
-static const char *column_title(struct arena *arena, const struct table *table, size_t index)
-{
-    const struct column *const column = &table->columns[index];
-    const char *const prefix = table_is_by_cpu(table) ? "CPU " : "";
-
-    if (*column->core_type && table->by != BY_TYPE)
-        return arena_printf(arena, "%s%s (%s)", prefix, column->name, column->core_type);
-    return arena_printf(arena, "%s%s", prefix, column->name);
-}
 
 /* A box centres its text, so the nodes of a tree are padded to one width to keep their indents. */
 static const char *const *row_titles(const struct page *page, enum row_kind kind,
@@ -70,7 +58,7 @@ static struct grid build_grid(const struct page *page, enum row_kind kind, bool 
     if (kind == ROW_EVENT)
         grid_add_text(&grid, "Counter");
     for (size_t i = 0; i < value_count; i++)
-        grid_add_text(&grid, of_stats ? stat_titles[i] : column_title(page->arena, table, i));
+        grid_add_text(&grid, of_stats ? stat_titles[i] : heading_column(page, i, "CPU "));
     if (has_spread)
         grid_add_text(&grid, "Spread [%]");
 
@@ -124,37 +112,6 @@ static void write_banner(const struct page *page)
     fputs(page->style->banner_end, page->stream);
 }
 
-/* Returns "1.000 s to 2.000 s" or "mean of 5 runs, 1.002 s +- 0.31 %"; NULL if nothing is known. */
-static const char *describe_window(const struct page *page)
-{
-    struct arena *const arena = page->arena;
-    const struct table *const table = page->table;
-    const int decimals = table->to_ns - table->from_ns < 10 * NS_PER_MS ? 6 : 3;
-    const char *time = arena_printf(arena, "%.*f s", decimals, seconds_from_ns(table->to_ns));
-    const char *runs = NULL;
-
-    if (page->type == REPORT_INTERVAL || table->from_ns)
-        time = arena_printf(arena, "%.*f s to %s", decimals, seconds_from_ns(table->from_ns), time);
-    if (table->run_count > 1) {
-        runs = table->run_count == RUN_COUNT_UNKNOWN
-                   ? "mean of several runs"
-                   : arena_printf(arena, "mean of %u runs", table->run_count);
-        if (!isnan(table->time_spread))
-            time = arena_printf(arena, "%s +- %.2f %%", time, 100 * table->time_spread);
-    }
-    if (by_is_key(table->by) && (page->type == REPORT_INTERVAL || table->from_ns)) {
-        const char *const clock = time_of_day_describe(
-            arena, table->schema, (struct period){table->from_ns, table->to_ns});
-
-        time = clock ? text_join(arena, time, "; ", clock) : time;
-    }
-    if (schema_has_time(table->schema))
-        return text_join(arena, runs, ", ", time);
-    if (page->type == REPORT_INTERVAL)
-        return arena_printf(arena, "interval %.0f", seconds_from_ns(table->to_ns));
-    return runs;
-}
-
 static void write_rows(const struct page *page, enum row_kind kind)
 {
     const bool has_stats = needs_stats(page->table, kind);
@@ -170,6 +127,17 @@ static void write_rows(const struct page *page, enum row_kind kind)
     }
 }
 
+static void write_keys(const struct page *page)
+{
+    const struct turned_table turned = turned_build(page, TURNED_WHOLE);
+    struct name_list notes = turned.notes;
+
+    if (turned.shows_events)
+        notes = footnotes_append(page->arena, notes, page->table, ROW_EVENT);
+    style_write_grid(page, &turned.grid,
+                     footnotes_append(page->arena, notes, page->table, ROW_METRIC));
+}
+
 static const char *describe_subject(const struct page *page)
 {
     const struct table *const table = page->table;
@@ -178,22 +146,19 @@ static const char *describe_subject(const struct page *page)
     size_t number = 1;
 
     if (table->by == BY_IRQ)
-        return "Interrupts by source";
+        return heading_subject(page);
     /* A table that is made of a breakdown has a copy of its group. */
     while (number < schema->group_count && &schema->groups[number - 1] != table->group &&
            (table->measurements || strcmp(schema->groups[number - 1].group->name, name) != 0))
         number++;
-    return arena_printf(page->arena, "Group %zu: %s%s%s%s%s", number, name,
-                        table->region ? " in the region " : "", table->region ?: "",
-                        by_is_key(table->by) ? " by " : "",
-                        by_is_key(table->by) ? by_names[table->by] : "");
+    return arena_printf(page->arena, "Group %zu: %s", number, heading_subject(page));
 }
 
 void tables_write(const struct page *page)
 {
     const struct table *const table = page->table;
     const char *const label = table->schema->label ?: "";
-    const char *const window = describe_window(page);
+    const char *const window = heading_window(page);
     const char *const heading =
         arena_printf(page->arena, "%s%s%s%s", label, *label ? ", " : "", describe_subject(page),
                      window ? arena_printf(page->arena, " (%s)", window) : "");
@@ -202,7 +167,7 @@ void tables_write(const struct page *page)
         write_banner(page);
     style_write_heading(page, heading);
     if (by_is_key(table->by)) {
-        key_tables_write(page);
+        write_keys(page);
     } else {
         write_rows(page, ROW_EVENT);
         write_rows(page, ROW_METRIC);

@@ -109,6 +109,20 @@ const char *time_of_day_describe(struct arena *arena, const struct schema *schem
     return arena_printf(arena, "%s to %s", from_text, to_text);
 }
 
+const char *time_of_day_of_start(struct arena *arena, const struct schema *schema)
+{
+    char text[DATE_BYTES];
+
+    if (!has_start(schema))
+        return NULL;
+    tzset();
+
+    const struct tm start = local_parts(schema, 0);
+
+    strftime(text, sizeof(text), "%F %T", &start);
+    return arena_strdup(arena, text);
+}
+
 static size_t search(const struct clock_time *time, double start_unix_s, struct period period,
                      uint64_t times_ns[2])
 {

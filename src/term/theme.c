@@ -10,6 +10,7 @@
 #include "percore/base/folder.h"
 #include "percore/base/ini_file.h"
 #include "percore/base/text.h"
+#include "percore/base/tty.h"
 #include "percore/base/user.h"
 
 #define DEFAULT_THEME "default"
@@ -184,9 +185,8 @@ const struct theme *theme_load(struct arena *arena, const char *name, bool *foun
 
 const struct theme *theme_default(struct arena *arena)
 {
-    const char *const no_colour = getenv("NO_COLOR");
     struct error error;
     bool found;
 
-    return theme_load(arena, no_colour && *no_colour ? "mono" : DEFAULT_THEME, &found, &error);
+    return theme_load(arena, tty_colours_are_refused() ? "mono" : DEFAULT_THEME, &found, &error);
 }

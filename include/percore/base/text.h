@@ -34,6 +34,13 @@ const char *text_printable(struct arena *arena, const char *bytes);
 /* Returns the number of terminal cells that the text takes. */
 size_t text_width(const char *printable);
 
+/*
+ * Takes the words that fit a width, but at least one, from the start of a text. A word ends at a
+ * space, or after one of the characters of `breaks`.
+ */
+const char *text_take_line(struct arena *arena, const char **printable, size_t width,
+                           const char *breaks);
+
 bool text_starts_with(const char *text, const char *prefix);
 
 /* Returns a copy with ASCII letters in lower case. */

@@ -30,3 +30,6 @@ bool time_of_day_find(const char *text, const struct history *history, uint64_t 
 /* Returns "2026-12-30 03:10:00 to 03:20:00", or NULL if the run's start is not known. */
 const char *time_of_day_describe(struct arena *arena, const struct schema *schema,
                                  struct period period);
+
+/* Returns the start of a run as "2026-12-30 03:10:00", or NULL if it is not known. */
+const char *time_of_day_of_start(struct arena *arena, const struct schema *schema);

@@ -115,6 +115,8 @@ bool output_open(const struct options *options, struct report *report, struct er
     if (sink.fd < 0)
         return user_fail("write", options->output, error);
 
+    if (isatty(sink.fd) && options->format == FORMAT_TABLE && !options->format_named)
+        report->format = FORMAT_COMPACT;
     /* A terminal needs a stream with a real descriptor, which tables ask for the width. */
     if (isatty(sink.fd))
         report->stream = options->output ? must_have(fdopen(sink.fd, "w")) : stdout;

@@ -1,9 +1,7 @@
-/* The compact format: a line for each CPU or key, and a column for each metric. */
+/* The compact format has a line for each CPU or key, and a column for each metric. */
 #pragma once
 
-#include "report/style.h"
-
-extern const struct text_style compact_style;
+#include "lines.h"
 
 void compact_write_table(const struct page *page);
 void compact_write_comparison(const struct page *page);

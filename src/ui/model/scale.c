@@ -1,10 +1,10 @@
 #include "scale.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "percore/base/arena.h"
+#include "percore/metric/label.h"
 
 /* Rounds up to 1, 1.5, 2, 3, 4, 5, 6 or 8 times a power of ten. A value that only jitter has lifted
  * above such a step is rounded down to it. */
@@ -17,11 +17,6 @@ static double round_up(double magnitude)
         if (magnitude <= steps[i] * power * 1.005)
             return steps[i] * power;
     return 10 * power;
-}
-
-bool unit_is_bounded(const char *unit)
-{
-    return strcmp(unit, "%") == 0 || strcmp(unit, "C") == 0;
 }
 
 struct scale scale_from_zero(double low, double high, const char *unit)

@@ -1,14 +1,9 @@
 /* The ranges of values on which bars, colours and plots are drawn. */
 #pragma once
 
-#include <stdbool.h>
-
 struct scale {
     double low, high;
 };
-
-/* Returns whether a unit has a natural scale of 0 to 100, as percent and Celsius do. */
-bool unit_is_bounded(const char *unit);
 
 /* Returns a scale with round ends that holds zero, `low` and `high`. */
 struct scale scale_from_zero(double low, double high, const char *unit);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "percore/metric/findings/findings.h"
+#include "percore/metric/label.h"
 
 enum {
     SCALE_POINTS = 30, /* a scale covers this many points of the past, so that it seldom jumps */

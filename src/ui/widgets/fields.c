@@ -5,32 +5,12 @@
 #include <sys/param.h>
 
 #include "describe.h"
+#include "percore/metric/label.h"
 #include "plot.h"
 
 enum {
     WIDEST_HEADING = 20,
 };
-
-/* These make the fields of the usual groups no wider than their numbers. */
-static const struct {
-    const char *title, *in_two_lines, *in_one_line;
-} short_titles[] = {
-    {"Branch misses", "Branch misses", "BrMiss"},
-    {"CPU time", "CPU time", "Time"},
-    {"Context switches", "Switch", "Switch"},
-    {"Interrupts", "IRQs", "IRQs"},
-    {"LLC MPKI", "LLC MPKI", "MPKI"},
-    {"Temperature", "Temp", "Temp"},
-    {"Waiting", "Wait", "Wait"},
-};
-
-static const char *short_title(const char *title, bool in_one_line)
-{
-    for (size_t i = 0; i < COUNT_OF(short_titles); i++)
-        if (strcmp(title, short_titles[i].title) == 0)
-            return in_one_line ? short_titles[i].in_one_line : short_titles[i].in_two_lines;
-    return title;
-}
 
 static const char *unit_text(struct ui *ui, const struct shown_row *row)
 {
