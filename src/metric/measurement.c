@@ -54,7 +54,7 @@ static double value_of(const struct schema *schema, const struct channel *channe
                        const struct reading *gain)
 {
     /* Only another tool's file may give a negative value. */
-    const double count = schema->origin ? (double)(int64_t)gain->count : (double)gain->count;
+    const double count = schema->origin ? (double)(__int128)gain->count : (double)gain->count;
 
     if (channel->level)
         return measurement_scaled(count / ((double)gain->counted_ns / NS_PER_US), channel->scale);

@@ -52,9 +52,10 @@ struct reading snapshot_difference(const struct snapshot *from, const struct sna
     if (reading < from->schema->reading_count) {
         const struct reading *const start = &from->readings[reading];
 
-        /* Counts wrap at 64 bits in recordings of release 0.1, and if imported as negative. */
-        gain.count = gain.count < start->count ? (uint64_t)(gain.count - start->count)
-                                               : gain.count - start->count;
+        /* Counts wrap at 64 bits in recordings of release 0.1. Imported ones may fall. */
+        gain.count = gain.count < start->count && !to->schema->origin
+                         ? (uint64_t)(gain.count - start->count)
+                         : gain.count - start->count;
         gain.enabled_ns -= start->enabled_ns;
         gain.running_ns -= start->running_ns;
         gain.counted_ns -= start->counted_ns;

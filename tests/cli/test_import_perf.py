@@ -9,6 +9,11 @@ from support.imports import DATA, FOOTER, HEADER, ImportCase, totals
 
 
 class PerfStat(ImportCase):
+    def test_a_counter_that_wrapped_leaves_the_digits_of_the_others(self):
+        counts = [17, 99999, 2**64 - 4096]
+        text = "".join(f"CPU{cpu},{count},,cs,9,100.00,,\n" for cpu, count in enumerate(counts))
+        self.assertEqual(self.read(text).table().event("cs")["values"], counts)
+
     def test_a_stamp_before_each_line_is_not_taken_for_a_count(self):
         lines = (HEADER + "   0.97 msec task-clock\n   102      page-faults\n" + FOOTER).splitlines()
         for stamp in ("2024-05-01T10:00:00.123Z", "10:00:01", "0:", "1714557600.123"):

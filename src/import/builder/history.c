@@ -6,7 +6,7 @@
 
 #include "percore/base/number.h"
 
-#define LARGEST_COUNT 4e18
+#define LARGEST_COUNT 1e37
 
 enum {
     CHECKPOINT_SAMPLES = 32, /* Fewer would take more memory, and more would take more time. */
@@ -79,8 +79,8 @@ static void add_sample(const struct scaling *scaling, const struct import_sample
         return;
     }
 
-    /* A negative value becomes its two's complement in 64 bits, which is how tables read it. */
-    const uint64_t weighted = (uint64_t)llround(sample->value * scaling->factor) * weight;
+    /* A negative value becomes its two's complement, which is how tables read it. */
+    const uint128 weighted = (uint128)(__int128)round(sample->value * scaling->factor) * weight;
 
     total->count += weighted;
     total->enabled_ns += enabled_ns;
