@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "percore/base/text.h"
-#include "percore/metric/label.h"
+#include "percore/group/label.h"
 
 enum {
     LONGEST_FIXED_POINT = 11, /* In characters. */

@@ -197,7 +197,7 @@ class Terminal(HostCase):
         ours, theirs = os.openpty()
         tty.setraw(theirs)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        options = ("--sysroot", tree, "-S", "10ms", "--metric", "one=cpus")
+        options = ("--sysroot", tree, "-S", "10ms", "--metric", "one=cpus", "--format", "table")
         process = self.start("percore", "stat", *options, stdout=theirs)
         os.close(theirs)
         output = b""

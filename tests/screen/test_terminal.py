@@ -178,9 +178,7 @@ class Restoring(ScreenCase):
         screen.expect_sane()
 
     def test_the_time_limit_ends_the_view_and_prints_the_tables(self):
-        screen = self.watch(
-            "-S", "1s", size=(150, 60), ready="Metric +STAT|Busy.* STAT|Total.*Min.*Max"
-        )
+        screen = self.watch("-S", "1s", size=(150, 60), ready=r"^OVERVIEW \(.*\n(.*\n)+Total +50\b")
         screen.expect_exit()
 
 

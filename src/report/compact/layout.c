@@ -5,7 +5,7 @@
 
 #include "percore/base/index.h"
 #include "percore/base/text.h"
-#include "percore/metric/label.h"
+#include "percore/group/label.h"
 
 #define CUT_MARK ".."
 #define PUNCTUATION "_.-:/,"

@@ -31,7 +31,11 @@ static const char *with_prefix(struct arena *arena, double magnitude, int digits
 
     if (above_first < 0 || thousands >= (int)COUNT_OF(prefixes))
         return rounded;
-    return arena_printf(arena, "%.*f%s", decimals > 0 ? decimals : 0,
+    /* Two digits of 413 would be written as 410, which claims three. */
+    if (decimals < 0)
+        return arena_printf(arena, "%.0f%s", magnitude / pow(10, 3 * thousands + first_exponent),
+                            prefixes[thousands]);
+    return arena_printf(arena, "%.*f%s", decimals,
                         strtod(rounded, NULL) / pow(10, 3 * thousands + first_exponent),
                         prefixes[thousands]);
 }

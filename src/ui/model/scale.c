@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "percore/base/arena.h"
-#include "percore/metric/label.h"
+#include "percore/group/label.h"
 
 /* Rounds up to 1, 1.5, 2, 3, 4, 5, 6 or 8 times a power of ten. A value that only jitter has lifted
  * above such a step is rounded down to it. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "percore/group/label.h"
 #include "percore/metric/findings/findings.h"
-#include "percore/metric/label.h"
 
 enum {
     SCALE_POINTS = 30, /* a scale covers this many points of the past, so that it seldom jumps */

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "describe.h"
-#include "percore/metric/label.h"
+#include "percore/group/label.h"
 #include "plot.h"
 
 enum {

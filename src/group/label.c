@@ -1,4 +1,4 @@
-#include "percore/metric/label.h"
+#include "percore/group/label.h"
 
 #include <string.h>
 
