@@ -10,6 +10,7 @@ enum {
     LETTERS_FOR_ANOTHER_SLIP = 6,
     SHORTEST_ABBREVIATION = 3,
     MINUTE_S = 60,
+    LEAST_THREAD_ID = 120, /* A lower number may well be an interval. */
 };
 
 struct habit {
@@ -126,7 +127,7 @@ void habits_warn(const char *spelling, const char *value)
     char path[sizeof("/proc/18446744073709551615")];
     uint64_t number;
 
-    if (strcmp(spelling, "-t") != 0 || !number_parse(value, &number) || number < 2 * MINUTE_S ||
+    if (strcmp(spelling, "-t") != 0 || !number_parse(value, &number) || number < LEAST_THREAD_ID ||
         number % MINUTE_S == 0)
         return;
     snprintf(path, sizeof(path), "/proc/%s", value);
