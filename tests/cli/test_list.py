@@ -2,6 +2,7 @@
 
 import re
 
+from support.examples import COLUMNS, ExampleCase
 from support.host import TOP, HostCase
 from support.processors import BY_TITLE
 from support.sysroot import grid
@@ -100,6 +101,14 @@ class Groups(HostCase):
         self.assert_refused(self.listed("--format", "csv"), 2, "csv")
         self.assert_refused(self.percore("list", "grops"), 2, "'groups'")
         self.assert_refused(self.percore("list"), 2, "groups, events")
+
+
+class GroupsOnATerminal(ExampleCase):
+    def test_the_reasons_wrap_and_lose_no_word(self):
+        command = f"percore list groups --sysroot {self.sysroot(grid())}"
+        shown = self.on_terminal(command, self.directory).expect().stdout
+        self.assertLessEqual(max(map(len, shown.splitlines())), COLUMNS)
+        self.assertEqual(shown.split(), self.shell(command).stdout.split())
 
 
 class Themes(HostCase):

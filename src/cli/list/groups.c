@@ -3,19 +3,31 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "percore/base/tty.h"
 #include "percore/bind/bind.h"
 #include "percore/catalog/top_down/tree.h"
 #include "verdict.h"
 
 enum {
     NAME_CELLS = 10,
-    MARK_CELLS = 6
+    MARK_CELLS = 6,
+    TEXT_COLUMN = NAME_CELLS + 2 + MARK_CELLS + 2,
+    LEAST_TEXT_CELLS = 20,
 };
 
+/* On a terminal, the text wraps within its own column. */
 static void print_row(struct arena *arena, const char *name, const char *mark, const char *text)
 {
-    printf("%-*s  %-*s  %s\n", NAME_CELLS, text_printable(arena, name), MARK_CELLS, mark,
-           text_printable(arena, text));
+    const size_t width = tty_width(stdout);
+    const size_t text_cells = width > TEXT_COLUMN + LEAST_TEXT_CELLS ? width - TEXT_COLUMN : 0;
+    const char *rest = text_printable(arena, text);
+
+    do {
+        const char *const line = text_take_line(arena, &rest, text_cells ?: strlen(rest), "");
+
+        printf("%-*s  %-*s  %s\n", NAME_CELLS, text_printable(arena, name), MARK_CELLS, mark, line);
+        name = mark = "";
+    } while (*rest);
 }
 
 static void print_verdict(struct arena *arena, const struct group *group, struct verdict verdict)
