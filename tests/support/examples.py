@@ -17,23 +17,16 @@ from .results import Result
 from .tmux import Screen, ScreenCase
 
 COLUMNS, LINES = 80, 24
-CUT = "[...]"
 PROGRAM = "#!/bin/sh\nexec regions spin solve 60\n"
 FAULTS = "percore stat --task -e page-faults"
 # What makes the files that the examples take for granted.
 STAND_INS = {
-    "night.percore": "cp doc/modelled-tasks.percore night.percore",
+    "night.percore": "cp doc/simulated-night.percore night.percore",
     "perf-stat.log": f"cp {shlex.quote(str(TOP))}/tests/data/perf_stat/cores.txt perf-stat.log",
     "before.json": f"{FAULTS} -r 3 -o before.json -- ./old",
     "after.json": f"{FAULTS} -r 3 -o after.json -- ./new",
     "rank*.json": f"for rank in 0 1; do PMI_RANK=$rank {FAULTS} -o rank%r.json -- ./app; done",
 }
-
-
-def pattern_of(lines):
-    """Matches exactly these lines, where [...] stands for one or more."""
-    parts = (r"(?:.*\n)+" if line == CUT else re.escape(line) + "\n" for line in lines)
-    return rf"\A{''.join(parts)}\n*\Z"
 
 
 def is_live(command):
@@ -51,6 +44,11 @@ def _read_all(terminal):
         while select.select([terminal], [], [], PATIENCE_S)[0] and (more := os.read(terminal, 65536)):
             data += more
     return data.decode()
+
+
+def _as_shown(text):
+    """Drops the colours, and a line of progress that the next text overwrites."""
+    return re.sub(r"\x1b\[[\d;]*[mK]|(?m:^.*\r)", "", text.replace("\r\n", "\n"))
 
 
 class ExampleCase(ScreenCase):
@@ -74,7 +72,7 @@ class ExampleCase(ScreenCase):
         return folder
 
     def on_terminal(self, command, folder):
-        """The result has both streams in stdout, without colours."""
+        """The result has both streams in stdout."""
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
@@ -85,7 +83,7 @@ class ExampleCase(ScreenCase):
             recording = folder / re.search(r" -o (\S+)", command)[1]
             wait_until(lambda: self.percore("report", recording).status == 0, "the first sample")
             process.send_signal(signal.SIGINT)
-        text = re.sub(r"\x1b\[[\d;]*m|\r", "", _read_all(ours))
+        text = _as_shown(_read_all(ours))
         return Result(command, process.wait(PATIENCE_S), text, "")
 
     def watch_live(self, command, folder):
