@@ -48,10 +48,9 @@ RULE_SOURCES := include/percore/metric/findings/evidence.h \
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lncursesw -ltinfo -ljansson -linih -lzstd -ltraceevent -lelf -liberty -llzma -lm -ldl -lrt
-ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-LIBS += -lcpuid
-endif
+LIBS := -lncursesw -ltinfo -ljansson -linih -liberty -lm -ldl -lrt
+# percore loads these when it needs them. Only the static binary links them in.
+LOADED_LIBS := -lpfm -ltraceevent -lelf -llzma -lzstd -lz
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 STATIC_SOURCES := $(sort $(wildcard src/static/*.c))
@@ -249,7 +248,7 @@ $(BUILD)/$(MARKER_SONAME): | $(BUILD)/libpercore-marker.so
 	ln -sf libpercore-marker.so $@
 
 $(BUILD)/percore-static: $(OBJECTS) $(STATIC_OBJECTS)
-	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) -lpfm $(LIBS) -lz -lzstd $(LDLIBS)
+	$(LINK) -static $(STATIC_WRAPPED:%=-Wl,--wrap=%) $(LOADED_LIBS) $(LIBS) $(LDLIBS)
 
 # With -Q2, tic prints the compiled entry in the form that ncurses takes in $TERMINFO.
 $(BUILD)/terminfo.o: src/static/ansi.terminfo tools/packages | $(BUILD)/packages.checked
@@ -268,7 +267,7 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libpercore.a
 	$(LINK) -lcmocka $(LIBS) $(LDLIBS)
 
 $(FUZZERS): %: %.o $(FUZZ_SUPPORT) $(BUILD)/libpercore.a
-	$(LINK) -fsanitize=fuzzer $(LIBS) $(LDLIBS)
+	$(LINK) -fsanitize=fuzzer $(LIBS) -lzstd $(LDLIBS)
 
 # A sanitizer would add to their known counts.
 $(TEST_PROGRAMS) $(BENCH_PROGRAMS): override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS))

@@ -8,10 +8,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "percore/base/text.h"
 #include "percore/base/user.h"
+#include "percore/base/varint.h"
+
+enum {
+    READ_BYTES = 4096,
+};
 
 static const char *sysroot;
 static struct error failure;
@@ -78,28 +84,36 @@ bool sysfs_check(struct error *error)
     return !failed;
 }
 
+/* Returns false with errno set. A zero byte also ends the text, so /dev/zero does no harm. */
+static bool read_to_end(int fd, struct byte_buffer *bytes)
+{
+    for (;;) {
+        uint8_t *const room = byte_buffer_reserve(bytes, READ_BYTES + 1);
+        const ssize_t count = read(fd, room, READ_BYTES);
+
+        room[MAX(count, 0)] = '\0';
+        if (count <= 0 || memchr(room, '\0', (size_t)count))
+            return count >= 0;
+        bytes->count += (size_t)count;
+    }
+}
+
 static char *read_path(struct arena *arena, const struct path *path)
 {
     const int fd = open_path(path);
-
-    if (fd < 0) {
-        remember_failure(path);
-        return NULL;
-    }
-
-    FILE *const file = must_have(fdopen(fd, "r"));
-    char *content = NULL;
-    size_t capacity = 0;
-    const bool empty = getdelim(&content, &capacity, '\0', file) < 0;
-    const int cause = errno;
+    struct byte_buffer bytes = {0};
     char *text = NULL;
 
-    if (ferror(file) || (empty && !feof(file)))
-        remember_failure(path);
+    if (fd >= 0 && read_to_end(fd, &bytes))
+        text = arena_strdup(arena, text_trim((char *)bytes.at));
     else
-        text = arena_strdup(arena, empty ? "" : text_trim(content));
-    free(content);
-    fclose(file);
+        remember_failure(path);
+
+    const int cause = errno;
+
+    free(bytes.at);
+    if (fd >= 0)
+        close(fd);
     errno = cause;
     return text;
 }

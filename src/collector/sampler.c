@@ -5,15 +5,18 @@
 #include "percore/collector/sampler.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "hotplug.h"
 #include "percore/base/number.h"
 #include "percore/base/thread.h"
+#include "percore/source/sources.h"
 #include "reader_pool.h"
 
 #define NEVER UINT64_MAX
@@ -24,7 +27,7 @@
 struct sampler {
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    _Atomic uint32_t change_count; /* The sampler sleeps on this as a futex. */
     int wake_fd;
     _Atomic uint32_t flags;
 
@@ -156,10 +159,31 @@ static void read_shard(void *argument, size_t shard)
         (context.lost ? SAMPLER_CPUS_CHANGED : 0) | (context.starved ? SAMPLER_STARVED : 0);
 }
 
+/*
+ * A CPU's perf counters tell by themselves when it goes offline. So a sample of nothing else need
+ * not ask the kernel, which would add a fifth to its cost.
+ */
+static bool must_ask_for_hotplug(const struct sampler *sampler, enum reads which, uint64_t now_ns)
+{
+    const struct plan *const plan = sampler->plan;
+
+    if (which != READ_DUE || plan->schema->scope != SCOPE_SYSTEM || sampler->hotplug.some_offline ||
+        tracking_is_on(sampler->tracking) ||
+        is_due(sampler->online_read_ns, ONLINE_PERIOD_NS, now_ns))
+        return true;
+    for (const struct plan_reader *slot = plan->readers;
+         slot < plan->readers + plan_reader_count(plan); slot++)
+        if (slot->reader && slot->reader->source != &perf_source &&
+            wants_read(sampler, slot, which, now_ns))
+            return true;
+    return false;
+}
+
 static uint32_t read_sources(struct sampler *sampler, enum reads which, uint64_t now_ns)
 {
     const bool resumed = has_resumed(sampler, now_ns);
-    const struct cpuset *const hotplugged = hotplug_poll(&sampler->hotplug);
+    const struct cpuset *const hotplugged =
+        must_ask_for_hotplug(sampler, which, now_ns) ? hotplug_poll(&sampler->hotplug) : NULL;
     struct read_job job = {sampler,    resumed || hotplugged ? READ_ALL : which,
                            now_ns,     resumed,
                            hotplugged, .flags = hotplugged ? SAMPLER_CPUS_CHANGED : 0};
@@ -202,6 +226,25 @@ static uint32_t take_sample(struct sampler *sampler, enum interval_ending ending
     return flags;
 }
 
+/* A condition variable would make a second system call for each sample. */
+static void sleep_until(struct sampler *sampler, uint64_t wake_ns)
+{
+    const struct timespec until = {(time_t)(wake_ns / NS_PER_S), (long)(wake_ns % NS_PER_S)};
+    const uint32_t change_count = sampler->change_count;
+
+    pthread_mutex_unlock(&sampler->lock);
+    syscall(SYS_futex, &sampler->change_count, FUTEX_WAIT_BITSET_PRIVATE, change_count, &until,
+            NULL, FUTEX_BITSET_MATCH_ANY);
+    pthread_mutex_lock(&sampler->lock);
+}
+
+/* Call this with the lock held. */
+static void wake(struct sampler *sampler)
+{
+    sampler->change_count++;
+    syscall(SYS_futex, &sampler->change_count, FUTEX_WAKE_PRIVATE, 1);
+}
+
 static void *run(void *argument)
 {
     struct sampler *const sampler = argument;
@@ -213,10 +256,7 @@ static void *run(void *argument)
         const uint64_t wake_ns = MIN(MIN(deadline_ns, sampler->end_ns), sampler->maintenance_ns);
 
         if (now_ns < wake_ns) {
-            const struct timespec until = {(time_t)(wake_ns / NS_PER_S),
-                                           (long)(wake_ns % NS_PER_S)};
-
-            pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
+            sleep_until(sampler, wake_ns);
         } else if (now_ns < deadline_ns) {
             notify(sampler, read_sources(sampler, READ_BEFORE_WRAP, now_ns));
         } else {
@@ -287,12 +327,8 @@ struct sampler *sampler_start(struct plan *plan, struct ring *ring, struct track
                               const struct sampler_timing *timing, struct error *error)
 {
     struct sampler *const sampler = must_have(calloc(1, sizeof(*sampler)));
-    pthread_condattr_t monotonic;
 
     pthread_mutex_init(&sampler->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&sampler->changed, &monotonic);
     sampler->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
     const bool has_files =
@@ -356,7 +392,7 @@ void sampler_switch(struct sampler *sampler, struct plan *plan, enum switch_snap
     if (snapshot != SNAPSHOT_NONE)
         sampler->scheduled_ns = now_ns;
     notify(sampler, flags & SAMPLER_CPUS_CHANGED);
-    pthread_cond_signal(&sampler->changed);
+    wake(sampler);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -366,7 +402,7 @@ void sampler_set_interval(struct sampler *sampler, uint64_t interval_ns)
     sampler->timing.interval_ns = interval_ns;
     /* Deadlines that a shorter interval puts in the past were not missed. */
     sampler->scheduled_ns = MAX(sampler->scheduled_ns + interval_ns, clock_now_ns()) - interval_ns;
-    pthread_cond_signal(&sampler->changed);
+    wake(sampler);
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -384,7 +420,7 @@ struct sampler_counts sampler_stop(struct sampler *sampler)
 {
     sampler->stopping = true;
     pthread_mutex_lock(&sampler->lock);
-    pthread_cond_signal(&sampler->changed);
+    wake(sampler);
     pthread_mutex_unlock(&sampler->lock);
     pthread_join(sampler->thread, NULL);
 

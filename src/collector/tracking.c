@@ -223,6 +223,11 @@ void tracking_set_level(struct tracking *tracking, enum breakdown_kind kind,
     pthread_mutex_unlock(&tracking->work);
 }
 
+bool tracking_is_on(const struct tracking *tracking)
+{
+    return tracking->has_thread;
+}
+
 void tracking_note_hotplug(struct tracking *tracking, const struct cpuset *cpus)
 {
     pthread_mutex_lock(&tracking->lock);

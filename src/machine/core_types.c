@@ -116,7 +116,7 @@ static bool has_unknown_codes(const struct machine *machine, const struct core_t
 void core_types_assign(struct arena *arena, struct machine *machine, const struct cpuset *cpus)
 {
     struct arena scratch = {0};
-    const struct pmu_list pmus = pmu_list_read(&scratch);
+    const struct pmu_list pmus = pmu_list_read_cores(&scratch);
     const struct core_type *const earlier = machine->core_types;
     const size_t first_new = machine->core_type_count;
     struct core_type *const of_cpu = ARENA_NEW(&scratch, struct core_type, machine->cpu_limit);

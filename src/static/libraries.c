@@ -5,6 +5,10 @@
 #include <string.h>
 
 #include "percore/base/arena.h"
+#include "percore/base/libraries/elf.h"
+#include "percore/base/libraries/lzma.h"
+#include "percore/base/libraries/traceevent.h"
+#include "percore/base/libraries/zstd.h"
 #include "percore/catalog/lookup/pfm.h"
 #include "wrap.h"
 
@@ -17,20 +21,29 @@ DECLARE_WRAPPER(setlocale);
 static struct {
     const char *name;
     void *address;
-} pfm_symbols[] = {PFM_FUNCTIONS(SYMBOL)};
+} symbols[] = {
+    /* clang-format off */
+    ELF_FUNCTIONS(SYMBOL)
+    LZMA_FUNCTIONS(SYMBOL)
+    PFM_FUNCTIONS(SYMBOL)
+    TRACEEVENT_FUNCTIONS(SYMBOL)
+    ZSTD_FUNCTIONS(SYMBOL)
+    /* clang-format on */
+};
 
-/* libpfm4 is linked in, so its handle is the table of its functions. */
+/* Every library is linked in, so any handle is the table of all their functions. */
 void *__wrap_dlopen(const char *library, int flags)
 {
+    (void)library;
     (void)flags;
-    return library && strcmp(library, PFM_LIBRARY) == 0 ? pfm_symbols : NULL;
+    return symbols;
 }
 
 void *__wrap_dlsym(void *library, const char *name)
 {
-    for (size_t i = 0; library == pfm_symbols && i < COUNT_OF(pfm_symbols); i++)
-        if (strcmp(pfm_symbols[i].name, name) == 0)
-            return pfm_symbols[i].address;
+    for (size_t i = 0; library == symbols && i < COUNT_OF(symbols); i++)
+        if (strcmp(symbols[i].name, name) == 0)
+            return symbols[i].address;
     return NULL;
 }
 

@@ -33,6 +33,9 @@ bool tracking_is_behind(struct tracking *tracking);
 void tracking_set_level(struct tracking *tracking, enum breakdown_kind kind,
                         enum tracking_level level);
 
+/* Whether anything is tracked. Only the sampler, or whoever holds it, may ask. */
+bool tracking_is_on(const struct tracking *tracking);
+
 /* The sampler tells of CPUs that went or came, whose events have then stopped. */
 void tracking_note_hotplug(struct tracking *tracking, const struct cpuset *cpus);
 

@@ -28,4 +28,5 @@ struct pmu_list {
 };
 
 struct pmu_list pmu_list_read(struct arena *arena);
+struct pmu_list pmu_list_read_cores(struct arena *arena);
 const struct pmu *pmu_find(const struct pmu_list *list, const char *name);

@@ -1,18 +1,15 @@
 #include "percore/catalog/lookup/pfm.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "percore/base/libraries/library.h"
 #include "query.h"
 
-#define DECLARE(function) __typeof__(function) *(function);
-#define RESOLVE(function) library.function = dlsym(handle, #function);
-
 static struct {
-    PFM_FUNCTIONS(DECLARE)
+    PFM_FUNCTIONS(LIBRARY_POINTER)
 } library;
 
 /* libpfm4 would obey LIBPFM_* variables even from a user with fewer rights than we have. */
@@ -29,6 +26,7 @@ static void clear_variables(void)
 
 static bool library_is_ready(void)
 {
+    static const char *const names[] = {PFM_FUNCTIONS(LIBRARY_NAME) NULL};
     static bool tried, ready;
 
     /* libpfm4 asks the real CPU, which is not the CPU that a sysroot describes. */
@@ -39,13 +37,7 @@ static bool library_is_ready(void)
     tried = true;
     if (getauxval(AT_SECURE))
         clear_variables();
-
-    void *const handle = dlopen(PFM_LIBRARY, RTLD_NOW);
-
-    if (handle) {
-        PFM_FUNCTIONS(RESOLVE)
-        ready = library.pfm_initialize() == PFM_SUCCESS;
-    }
+    ready = library_load("libpfm.so.4", names, &library) && library.pfm_initialize() == PFM_SUCCESS;
     return ready;
 }
 

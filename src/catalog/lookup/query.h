@@ -19,6 +19,7 @@ struct catalog {
     struct metric_list *metric_lists[CORE_TYPE_LIMIT];
     const struct group *top_down_roots; /* NULL until they are needed */
     struct name_index vendor_files;     /* the entries of each file that has been read */
+    struct name_index sysfs_events;     /* the name_list of each PMU that has been asked */
     bool is_elsewhere; /* The machine is that of a recording, so sysfs tells nothing about it. */
     struct name_index warned;      /* the events whose warning has been printed */
     struct name_index core_events; /* the encoding_term of each that a table has asked for */

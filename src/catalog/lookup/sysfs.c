@@ -40,35 +40,37 @@ enum lookup sysfs_event_missing(const struct query *query, const struct pmu *pmu
 }
 
 /* Lists a PMU's events, without the files of their attributes, such as NAME.scale. */
-static struct name_list event_names(struct arena *arena, const struct pmu *pmu)
+static struct name_list event_names(struct catalog *catalog, const struct pmu *pmu)
 {
-    struct name_list list = sysfs_list(arena, PMU_DIRECTORY "/%s/events", pmu->name);
-    size_t kept = 0;
+    struct arena *const arena = &catalog->arena;
+    void **const known = name_index_slot(arena, &catalog->sysfs_events, pmu->name);
 
-    for (size_t i = 0; i < list.count; i++)
-        if (!strchr(list.names[i], '.'))
-            list.names[kept++] = list.names[i];
-    list.count = kept;
-    return list;
+    if (!*known) {
+        const struct name_list files = sysfs_list(arena, PMU_DIRECTORY "/%s/events", pmu->name);
+        struct name_list *const list = *known = ARENA_NEW(arena, struct name_list, 1);
+
+        for (size_t i = 0; i < files.count; i++)
+            if (!strchr(files.names[i], '.'))
+                *ARENA_PUSH(arena, list->names, list->count) = files.names[i];
+    }
+    return *(const struct name_list *)*known;
 }
 
 /* Returns the path of an event's file, whose letter case may differ, or NULL. */
-static const char *event_path(struct arena *arena, const struct pmu *pmu, const char *name)
+static const char *event_path(struct catalog *catalog, const struct pmu *pmu, const char *name)
 {
-    struct arena scratch = {0};
-    const struct name_list list = event_names(&scratch, pmu);
-    const char *path = NULL;
+    const struct name_list list = event_names(catalog, pmu);
 
-    for (size_t i = 0; !path && i < list.count; i++)
+    for (size_t i = 0; i < list.count; i++)
         if (strcasecmp(list.names[i], name) == 0)
-            path = arena_printf(arena, PMU_DIRECTORY "/%s/events/%s", pmu->name, list.names[i]);
-    arena_free(&scratch);
-    return path;
+            return arena_printf(&catalog->arena, PMU_DIRECTORY "/%s/events/%s", pmu->name,
+                                list.names[i]);
+    return NULL;
 }
 
 bool sysfs_event_fail_unknown(const struct query *query, const struct pmu *pmu)
 {
-    const struct name_list list = event_names(&query->catalog->arena, pmu);
+    const struct name_list list = event_names(query->catalog, pmu);
     struct suggestion suggestion = {.wanted = query->name, .best = "config", .distance = SIZE_MAX};
 
     for (size_t i = 0; i < list.count; i++)
@@ -94,7 +96,7 @@ bool sysfs_event_check_arm(const struct query *query, const struct encoding *enc
         return true;
 
     struct arena scratch = {0};
-    const struct name_list list = event_names(&scratch, pmu);
+    const struct name_list list = event_names(query->catalog, pmu);
     /* A PMU without cpu_cycles is no PMUv3, so its codes are its own. */
     bool named = !sysfs_exists(PMU_DIRECTORY "/%s/events/cpu_cycles", pmu->name);
 
@@ -138,7 +140,7 @@ enum lookup sysfs_event_find(const struct query *query, const struct pmu_unit *u
                              const char *name)
 {
     struct arena *const arena = &query->catalog->arena;
-    const char *const path = event_path(arena, unit->pmus[0], name);
+    const char *const path = event_path(query->catalog, unit->pmus[0], name);
     char *const definition = path ? sysfs_text(arena, "%s", path) : NULL;
 
     if (!definition)
@@ -175,12 +177,12 @@ static enum lookup find_bare(const struct query *query)
     /* Most vendors' names have a dot and no sysfs name has, so this spares reading every PMU. */
     if (strchr(query->name, '.'))
         return LOOKUP_UNKNOWN;
-    if (core && event_path(arena, core, query->name))
+    if (core && event_path(query->catalog, core, query->name))
         owner = core->name;
     for (size_t i = 0; (!core || owner != core->name) && i < catalog->pmus.count; i++) {
         const struct pmu *const pmu = &catalog->pmus.pmus[i];
 
-        if (!starts_unit(arena, &catalog->pmus, i) || !event_path(arena, pmu, query->name))
+        if (!starts_unit(arena, &catalog->pmus, i) || !event_path(query->catalog, pmu, query->name))
             continue;
         if (owner && pmu->kind != PMU_CORE)
             return lookup_from(error_set(query->error, STATUS_BAD_INPUT,
@@ -206,7 +208,7 @@ static bool each_named(const struct query *query, event_visitor *visit, void *co
         if (!starts_unit(arena, pmus, i) || (pmu->kind == PMU_CORE && pmu != query_core_pmu(query)))
             continue;
 
-        const struct name_list list = event_names(arena, pmu);
+        const struct name_list list = event_names(query->catalog, pmu);
 
         for (size_t j = 0; j < list.count; j++) {
             const char *const name =

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <traceevent/event-parse.h>
 
+#include "percore/base/libraries/traceevent.h"
 #include "source/common.h"
 
 const char *tracefs_text(struct arena *arena, const char *path)
@@ -23,7 +23,7 @@ const char *tracefs_text(struct arena *arena, const char *path)
 
 static struct tracepoint_field find_field(struct tep_event *event, const char *name)
 {
-    const struct tep_format_field *const field = tep_find_field(event, name);
+    const struct tep_format_field *const field = libtraceevent()->tep_find_field(event, name);
 
     if (!field || field->offset < 0 || field->size < 1 || field->size > (int)sizeof(uint64_t))
         return (struct tracepoint_field){0};
@@ -33,17 +33,18 @@ static struct tracepoint_field find_field(struct tep_event *event, const char *n
 bool tracepoint_format_parse(const char *text, uint64_t *id, const char *const *names,
                              struct tracepoint_field *fields, size_t field_count)
 {
-    struct tep_handle *const parser = must_have(tep_alloc());
+    struct tep_handle *const parser = must_have(libtraceevent()->tep_alloc());
     struct tep_event *event = NULL;
 
-    tep_set_loglevel(TEP_LOG_NONE);
+    libtraceevent()->tep_set_loglevel(TEP_LOG_NONE);
 
-    const bool is_parsed = tep_parse_format(parser, &event, text, strlen(text), "") == 0 && event;
+    const bool is_parsed =
+        libtraceevent()->tep_parse_format(parser, &event, text, strlen(text), "") == 0 && event;
 
     *id = is_parsed ? (uint64_t)event->id : 0;
     for (size_t i = 0; i < field_count; i++)
         fields[i] = is_parsed ? find_field(event, names[i]) : (struct tracepoint_field){0};
-    tep_free(parser);
+    libtraceevent()->tep_free(parser);
     return is_parsed;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "percore/base/file.h"
+#include "percore/base/libraries/zstd.h"
 #include "percore/base/note.h"
 #include "percore/base/number.h"
 #include "percore/snapshot/snapshot_codec.h"
@@ -115,14 +116,14 @@ void *frame_unpack_content(struct frame_reader *reader, const struct frame *fram
     void *content = NULL;
 
     if (!reader->decompressor)
-        reader->decompressor = must_have(ZSTD_createDCtx());
+        reader->decompressor = must_have(libzstd()->ZSTD_createDCtx());
     if (file_read_at(reader->fd, stored, frame->stored_bytes,
                      reader->start_offset + frame->offset + FRAME_HEADER_BYTES) &&
         frame->stored_bytes > DESCRIPTOR_OFFSET && stored[DESCRIPTOR_OFFSET] & CHECKSUM_FLAG &&
-        (*length = ZSTD_getFrameContentSize(stored, frame->stored_bytes)) <= limit_bytes)
+        (*length = libzstd()->ZSTD_getFrameContentSize(stored, frame->stored_bytes)) <= limit_bytes)
         content = must_have(malloc(*length + 1));
-    if (content && ZSTD_decompressDCtx(reader->decompressor, content, *length, stored,
-                                       frame->stored_bytes) != *length) {
+    if (content && libzstd()->ZSTD_decompressDCtx(reader->decompressor, content, *length, stored,
+                                                  frame->stored_bytes) != *length) {
         free(content);
         content = NULL;
     }
@@ -273,6 +274,7 @@ char *frame_load_digest(struct frame_reader *reader, const struct frame *frame)
 void frame_reader_free(struct frame_reader *reader)
 {
     batch_free(&reader->base);
-    ZSTD_freeDCtx(reader->decompressor);
+    if (reader->decompressor)
+        libzstd()->ZSTD_freeDCtx(reader->decompressor);
     arena_free(&reader->cache.arena);
 }

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <zstd.h>
 
 #include "batch.h"
 #include "breakdown_writer.h"
 #include "file_writer.h"
 #include "frame.h"
+#include "percore/base/libraries/zstd.h"
 #include "percore/metric/findings/digest_writer.h"
 #include "percore/snapshot/snapshot_codec.h"
 #include "schema/schema_json.h"
@@ -63,12 +63,12 @@ static bool append(struct recorder *recorder, const void *bytes, size_t length)
 static bool write_frame(struct recorder *recorder, struct frame frame, const void *content,
                         size_t length)
 {
-    const size_t room = ZSTD_compressBound(length);
+    const size_t room = libzstd()->ZSTD_compressBound(length);
     uint8_t *const bytes = byte_buffer_reserve(&recorder->packed, FRAME_HEADER_BYTES + room);
-    const size_t stored =
-        ZSTD_compress2(recorder->compressor, bytes + FRAME_HEADER_BYTES, room, content, length);
+    const size_t stored = libzstd()->ZSTD_compress2(
+        recorder->compressor, bytes + FRAME_HEADER_BYTES, room, content, length);
 
-    if (ZSTD_isError(stored))
+    if (libzstd()->ZSTD_isError(stored))
         must_have(NULL); /* with enough room, only memory can run out */
     frame.recording_id = recorder->id;
     frame.schema_offset = recorder->schema_offset;
@@ -256,9 +256,10 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct error *e
     recorder->digest_writer = digest_writer_new(write_digest, recorder);
     recorder->breakdown_writer = breakdown_writer_new(
         (struct frame_sink){recorder, write_for_breakdowns, &recorder->progress.bytes});
-    recorder->compressor = must_have(ZSTD_createCCtx());
-    ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
+    recorder->compressor = must_have(libzstd()->ZSTD_createCCtx());
+    libzstd()->ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel,
+                                      COMPRESSION_LEVEL);
+    libzstd()->ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
     recorder->writer.failure = &recorder->progress.failure;
     if (file_writer_open(&recorder->writer, path, overwrite, error))
         return recorder;
@@ -312,7 +313,7 @@ struct recorder_progress recorder_close(struct recorder *recorder)
 
     const struct recorder_progress progress = recorder->progress;
 
-    ZSTD_freeCCtx(recorder->compressor);
+    libzstd()->ZSTD_freeCCtx(recorder->compressor);
     digest_writer_free(recorder->digest_writer);
     breakdown_writer_free(recorder->breakdown_writer);
     snapshot_free(&recorder->base);

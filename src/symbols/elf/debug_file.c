@@ -1,10 +1,10 @@
 #include "debug_file.h"
 
-#include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "percore/base/libraries/lzma.h"
 #include "symbols/symbol_list.h"
 #include "symbols/untrusted.h"
 
@@ -32,7 +32,7 @@ static uint32_t checksum_of(int fd)
     for (ssize_t count;
          offset < CHECKSUM_LIMIT_BYTES && (count = pread(fd, block, sizeof(block), offset)) > 0;
          offset += count)
-        checksum = lzma_crc32(block, (size_t)count, checksum);
+        checksum = liblzma()->lzma_crc32(block, (size_t)count, checksum);
     return checksum;
 }
 
@@ -114,8 +114,8 @@ struct elf_file debug_image_open(Elf *elf)
         uint64_t memory_limit = XZ_MEMORY_LIMIT_BYTES;
         size_t taken = 0, bytes = 0;
 
-        outcome = lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &taken,
-                                            data->d_size, image, &bytes, room);
+        outcome = liblzma()->lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &taken,
+                                                       data->d_size, image, &bytes, room);
         if (outcome == LZMA_OK)
             file = elf_file_of_image(image, bytes);
         free(image);

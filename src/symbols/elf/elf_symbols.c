@@ -44,7 +44,7 @@ static struct name_span add_functions(struct symbol_list *list, struct elf_file 
         *fault = is_huge ? "its symbols take more than 256 MiB" : DAMAGED;
         return (struct name_span){0};
     }
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+    for (int i = 0; libelf()->gelf_getsym(data, i, &symbol); i++)
         if (is_function(&symbol) && symbol.st_name < span.bytes && names[symbol.st_name])
             symbol_list_add(list, symbol.st_value, (uint32_t)symbol.st_size,
                             span.offset + symbol.st_name, false);
@@ -64,7 +64,7 @@ static void list_segments(struct elf_symbols *symbols, Elf *elf)
 {
     GElf_Phdr header;
 
-    for (int i = 0; i < MOST_SEGMENTS && gelf_getphdr(elf, i, &header); i++)
+    for (int i = 0; i < MOST_SEGMENTS && libelf()->gelf_getphdr(elf, i, &header); i++)
         if (header.p_type == PT_LOAD)
             *HEAP_PUSH(symbols->segments, symbols->segment_count) =
                 (struct segment){header.p_offset, header.p_filesz, header.p_vaddr};
@@ -75,7 +75,7 @@ void elf_symbols_load(struct elf_symbols *symbols, struct elf_file file, struct 
     Elf *const elf = file.elf;
     GElf_Ehdr header;
 
-    if (!elf || !gelf_getehdr(elf, &header)) {
+    if (!elf || !libelf()->gelf_getehdr(elf, &header)) {
         symbols->reason = "it is no ELF file, or a damaged one";
         return;
     }

@@ -19,11 +19,12 @@ bool elf_needs_library(int fd, const char *prefix)
     bool is_needed = false;
     GElf_Dyn entry;
 
-    for (int i = 0; has_names && gelf_getdyn(entries, i, &entry); i++)
+    for (int i = 0; has_names && libelf()->gelf_getdyn(entries, i, &entry); i++)
         is_needed |=
             entry.d_tag == DT_NEEDED &&
-            text_starts_with(elf_strptr(file.elf, dynamic.header.sh_link, entry.d_un.d_val) ?: "",
-                             prefix);
+            text_starts_with(
+                libelf()->elf_strptr(file.elf, dynamic.header.sh_link, entry.d_un.d_val) ?: "",
+                prefix);
     elf_file_close(file);
     return is_needed;
 }

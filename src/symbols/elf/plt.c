@@ -83,7 +83,7 @@ static struct stub_list list_stubs(Elf *elf)
     struct stub_list list = {0};
     GElf_Ehdr header;
 
-    for (size_t i = 0; i < COUNT_OF(names) && gelf_getehdr(elf, &header); i++) {
+    for (size_t i = 0; i < COUNT_OF(names) && libelf()->gelf_getehdr(elf, &header); i++) {
         const struct section section = section_named(elf, names[i]);
         const Elf_Data *const code = section_data(section, STUBS_LIMIT_BYTES);
 
@@ -106,7 +106,7 @@ static void name_stub(struct stub *stub, const GElf_Rela *relocation, Elf_Data *
         index ? NULL : symbol_list_at(symbols, (uint64_t)relocation->r_addend);
     GElf_Sym symbol = {0};
 
-    stub->is_named = picker || (index && gelf_getsym(dynamic_symbols, index, &symbol) &&
+    stub->is_named = picker || (index && libelf()->gelf_getsym(dynamic_symbols, index, &symbol) &&
                                 symbol.st_name && symbol.st_name < names.bytes);
     stub->name = picker ? picker->name : names.offset + symbol.st_name;
 }
@@ -127,7 +127,7 @@ void plt_add_stubs(Elf *elf, struct name_span dynamic_names, struct symbol_list 
         Elf_Data *const data =
             section_data(section_named(elf, sections[i].name), sections[i].limit_bytes);
 
-        for (int j = 0; gelf_getrela(data, j, &relocation); j++) {
+        for (int j = 0; libelf()->gelf_getrela(data, j, &relocation); j++) {
             struct stub *const stub =
                 bsearch(&(struct stub){.slot = relocation.r_offset}, list.stubs, list.count,
                         sizeof(*list.stubs), compare_slots);

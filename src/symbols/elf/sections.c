@@ -35,9 +35,9 @@ struct elf_file elf_file_open(int fd)
     union elf_header header;
     const bool may_open = fd >= 0 && file_read_at(fd, &header, sizeof(header), 0) &&
                           memcmp(header.wide.e_ident, ELFMAG, SELFMAG) == 0 &&
-                          has_plain_counts(&header) && elf_version(EV_CURRENT) != EV_NONE;
+                          has_plain_counts(&header) && libelf()->elf_version(EV_CURRENT) != EV_NONE;
 
-    return (struct elf_file){may_open ? elf_begin(fd, ELF_C_READ, NULL) : NULL, fd};
+    return (struct elf_file){may_open ? libelf()->elf_begin(fd, ELF_C_READ, NULL) : NULL, fd};
 }
 
 struct elf_file elf_file_of_image(const void *image, size_t bytes)
@@ -50,7 +50,8 @@ struct elf_file elf_file_of_image(const void *image, size_t bytes)
 
 void elf_file_close(struct elf_file file)
 {
-    elf_end(file.elf);
+    if (file.elf)
+        libelf()->elf_end(file.elf);
     if (file.fd >= 0)
         close(file.fd);
 }
@@ -59,20 +60,21 @@ static struct section section_of(Elf_Scn *handle)
 {
     struct section section = {.handle = handle};
 
-    return handle && gelf_getshdr(handle, &section.header) ? section : (struct section){0};
+    return handle && libelf()->gelf_getshdr(handle, &section.header) ? section
+                                                                     : (struct section){0};
 }
 
 struct section section_at(Elf *elf, size_t index)
 {
-    return section_of(elf_getscn(elf, index));
+    return section_of(libelf()->elf_getscn(elf, index));
 }
 
 struct section section_of_type(Elf *elf, uint32_t type)
 {
-    struct section section = section_of(elf_nextscn(elf, NULL));
+    struct section section = section_of(libelf()->elf_nextscn(elf, NULL));
 
     while (section.handle && section.header.sh_type != type)
-        section = section_of(elf_nextscn(elf, section.handle));
+        section = section_of(libelf()->elf_nextscn(elf, section.handle));
     return section;
 }
 
@@ -80,7 +82,7 @@ Elf_Data *section_data(struct section section, size_t limit_bytes)
 {
     Elf_Data *const data = section.handle && section.header.sh_size <= limit_bytes &&
                                    !(section.header.sh_flags & SHF_COMPRESSED)
-                               ? elf_getdata(section.handle, NULL)
+                               ? libelf()->elf_getdata(section.handle, NULL)
                                : NULL;
 
     return data && data->d_buf && data->d_size ? data : NULL;
@@ -91,15 +93,15 @@ struct section section_named(Elf *elf, const char *name)
     size_t index = 0;
     const size_t bytes = strlen(name) + 1;
     const Elf_Data *const names =
-        elf_getshdrstrndx(elf, &index) == 0
+        libelf()->elf_getshdrstrndx(elf, &index) == 0
             ? section_data(section_at(elf, index), SECTION_NAMES_LIMIT_BYTES)
             : NULL;
-    struct section section = section_of(names ? elf_nextscn(elf, NULL) : NULL);
+    struct section section = section_of(names ? libelf()->elf_nextscn(elf, NULL) : NULL);
 
     while (section.handle &&
            (section.header.sh_name + bytes > names->d_size ||
             memcmp((const char *)names->d_buf + section.header.sh_name, name, bytes) != 0))
-        section = section_of(elf_nextscn(elf, section.handle));
+        section = section_of(libelf()->elf_nextscn(elf, section.handle));
     return section;
 }
 
@@ -110,7 +112,7 @@ const char *elf_build_id(struct arena *arena, Elf *elf)
     size_t name_offset, id_offset;
     GElf_Nhdr note;
 
-    if (!data || !gelf_getnote(data, 0, &note, &name_offset, &id_offset) ||
+    if (!data || !libelf()->gelf_getnote(data, 0, &note, &name_offset, &id_offset) ||
         note.n_type != NT_GNU_BUILD_ID || note.n_descsz < 2 || note.n_descsz > BUILD_ID_LIMIT_BYTES)
         return NULL;
 

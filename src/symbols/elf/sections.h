@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include <gelf.h>
-
 #include "percore/base/arena.h"
+#include "percore/base/libraries/elf.h"
 
 struct section {
     Elf_Scn *handle; /* NULL if there is no such section */

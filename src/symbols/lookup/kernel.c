@@ -1,9 +1,9 @@
 #include "kernel.h"
 
-#include <lzma.h>
 #include <string.h>
 
 #include "percore/base/heap.h"
+#include "percore/base/libraries/lzma.h"
 #include "percore/base/number.h"
 
 #define JUST_LOADED "the code had only just been loaded"
@@ -144,8 +144,8 @@ static uint64_t checksum_of_modules(void)
     while (stream && fgets_unlocked(line, sizeof(line), stream)) {
         const char *const address = strstr(line, " 0x") ?: "";
 
-        checksum = lzma_crc64((const uint8_t *)line, strcspn(line, " "), checksum);
-        checksum = lzma_crc64((const uint8_t *)address, strlen(address), checksum);
+        checksum = liblzma()->lzma_crc64((const uint8_t *)line, strcspn(line, " "), checksum);
+        checksum = liblzma()->lzma_crc64((const uint8_t *)address, strlen(address), checksum);
     }
     if (stream)
         fclose(stream);

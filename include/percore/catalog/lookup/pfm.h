@@ -3,8 +3,6 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
-#define PFM_LIBRARY "libpfm.so.4"
-
 #define PFM_FUNCTIONS(X)         \
     X(pfm_initialize)            \
     X(pfm_strerror)              \
