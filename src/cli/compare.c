@@ -7,6 +7,7 @@
 #include "cli/files/output.h"
 #include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
+#include "cli/run/compared_hosts.h"
 #include "cli/run/compared_keys.h"
 #include "cli/run/regions.h"
 #include "cli/run/repeated_runs.h"
@@ -62,6 +63,7 @@ struct pools {
     const struct options *options;
     const struct store *store; /* the file that is being read */
     struct summary *file;
+    struct compared_hosts *hosts;
     struct error *error;
     size_t cpu_count; /* in the last run that counted all tasks on known CPUs */
 };
@@ -139,6 +141,8 @@ static bool pool_tables(const char *label, const struct table_list *tables, void
     if (options->region && tables_lack_calls(tables))
         return error_set(pools->error, STATUS_BAD_INPUT, "--region: %.400s has no call of '%.300s'",
                          name, options->region);
+    if (tables->count)
+        compared_hosts_add(pools->hosts, name, tables->tables[0]->schema);
     unite_synonyms(options->arena, pools, tables);
     note_other_cpus(pools, pools->store, tables);
     if (!pools->labels.error.status)
@@ -170,10 +174,11 @@ static bool read_file(struct options *options, const char *path, struct pools *p
     return is_read;
 }
 
-static bool read_files(struct options *options, struct inputs *inputs, struct error *error)
+static bool read_files(struct options *options, struct inputs *inputs, struct compared_hosts *hosts,
+                       struct error *error)
 {
     char *const *const paths = options->operands;
-    struct pools pools = {.options = options, .error = error};
+    struct pools pools = {.options = options, .hosts = hosts, .error = error};
 
     if (!paths[0] && isatty(STDIN_FILENO))
         return error_set(error, STATUS_BAD_INPUT, "give files, or two or more of --run COMMAND");
@@ -213,7 +218,8 @@ static char *const *words_to_run(const struct options *options, const char *comm
     return ARENA_COPY(options->arena, with_shell, COUNT_OF(with_shell));
 }
 
-static bool run_next(struct repeated_runs *runs, struct summary *summary, struct error *error)
+static bool run_next(struct repeated_runs *runs, struct summary *summary,
+                     struct compared_hosts *hosts, struct error *error)
 {
     struct arena *const arena = runs->options->arena;
 
@@ -229,13 +235,14 @@ static bool run_next(struct repeated_runs *runs, struct summary *summary, struct
     if (!regions_check(runs->options, monitor_history(runs->monitor),
                        arena_printf(arena, "'%s'", summary->label), STATUS_UNMEASURABLE, error))
         return false;
+    compared_hosts_add(hosts, summary->label, monitor_schema(runs->monitor));
     summarise_run(summary, monitor_history(runs->monitor), runs->options);
     return true;
 }
 
 /* Runs the commands in turns, so that a drift of the machine affects all of them alike. */
-static bool run_commands(struct options *options, struct inputs *inputs, int *status,
-                         struct error *error)
+static bool run_commands(struct options *options, struct inputs *inputs,
+                         struct compared_hosts *hosts, int *status, struct error *error)
 {
     const struct name_list *const commands = &options->run_commands;
     struct repeated_runs runs;
@@ -260,7 +267,7 @@ static bool run_commands(struct options *options, struct inputs *inputs, int *st
                                        : CPU_COLUMNS_UNUSED;
     repeated_runs_begin(&runs, options, commands->count);
     while (ran && repeated_runs_continue(&runs))
-        ran = run_next(&runs, summaries[runs.started_count % commands->count], error);
+        ran = run_next(&runs, summaries[runs.started_count % commands->count], hosts, error);
     repeated_runs_end(&runs);
     if (!ran || !runs.interrupted)
         return ran;
@@ -296,19 +303,21 @@ static bool check_options(struct options *options, struct error *error)
     if (!output_prepare(options, error))
         return false;
     return output_formats[options->format].write_comparison ||
-           error_set(error, STATUS_BAD_INPUT, "a comparison is a table, CSV, JSON or Markdown");
+           error_set(error, STATUS_BAD_INPUT,
+                     "a comparison is a table, CSV, JSON, Markdown or HTML");
 }
 
-static const struct comparison *build_comparison(struct options *options, int *status,
+static const struct comparison *build_comparison(struct options *options,
+                                                 struct compared_hosts *hosts, int *status,
                                                  struct error *error)
 {
     const struct key_table_request request = breakdown_request(options);
     struct inputs inputs = {0};
 
     if ((options->operands[0] || !options->run_commands.count) &&
-        !read_files(options, &inputs, error))
+        !read_files(options, &inputs, hosts, error))
         return NULL;
-    if (options->run_commands.count && !run_commands(options, &inputs, status, error))
+    if (options->run_commands.count && !run_commands(options, &inputs, hosts, status, error))
         return NULL;
     if (by_is_key(request.by))
         compared_keys_add_rows(inputs.summaries, inputs.count, &request);
@@ -318,17 +327,20 @@ static const struct comparison *build_comparison(struct options *options, int *s
 bool compare_run(struct options *options, int *status, struct error *error)
 {
     enum status limit_status = STATUS_OK;
+    struct compared_hosts hosts = {.list.arena = options->arena};
     struct report report;
 
     /* Open the output first, so that a bad file name is found before the runs are made. */
     if (!check_options(options, error) || !output_open(options, &report, error))
         return false;
 
-    const struct comparison *const comparison = build_comparison(options, status, error);
+    const struct comparison *const comparison = build_comparison(options, &hosts, status, error);
     const bool ready = comparison && output_truncate(options, error);
 
-    if (ready)
+    if (ready) {
         report_write_comparison(&report, comparison);
+        compared_hosts_write(&hosts, &report);
+    }
     if (!output_close(options, &report, ready ? error : &(struct error){0}) || !ready)
         return false;
     for (size_t i = 1; !*status && i < comparison->input_count; i++)

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include <unistd.h>
+
 #include "cli/files/output.h"
 #include "cli/input/input_file.h"
 #include "cli/options/breakdown.h"
@@ -29,9 +31,11 @@ static void write_runs(struct measuring *output, const struct store *store, int 
 
     for (const struct run *run = store->runs; run < store->runs + store->run_count; run++) {
         output->history = run->history;
+        output->overview.tells_delay = isatty(STDERR_FILENO);
+        output->overview.later_run_count = store->run_count - (size_t)(run - store->runs) - 1;
         if (options->format == FORMAT_PROMETHEUS)
             output->label = distinct_label(options->arena, &use_counts, run->label);
-        if (options->timeline)
+        if (options->timeline && !measuring_has_overview(options))
             measuring_write_intervals(output);
         else
             measuring_write_summary(output);

@@ -4,22 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "json_items.h"
 #include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/metric/comparison.h"
 #include "percore/metric/pooling/pooling.h"
 #include "percore/metric/table_keys.h"
 #include "percore/metric/tree.h"
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new(object, key, must_have(value));
-}
-
-static void append(json_t *array, json_t *value)
-{
-    json_array_append_new(array, must_have(value));
-}
 
 json_t *json_from_text(struct arena *arena, const char *bytes)
 {
@@ -346,7 +337,7 @@ void json_write_line(const json_t *line, FILE *stream)
     free(text);
 }
 
-void json_write_table(const struct page *page)
+json_t *json_from_table(const struct page *page)
 {
     const struct table *const table = page->table;
     json_t *const line = json_object(), *const findings = json_array();
@@ -366,8 +357,18 @@ void json_write_table(const struct page *page)
     set(line, "findings", findings);
     if (page->is_first || page->type != REPORT_INTERVAL)
         set(line, "topology", from_topology(page));
-    json_write_line(line, page->stream);
+    return line;
+}
+
+static void write_and_free(json_t *line, FILE *stream)
+{
+    json_write_line(line, stream);
     json_decref(line);
+}
+
+void json_write_table(const struct page *page)
+{
+    write_and_free(json_from_table(page), page->stream);
 }
 
 /* json_real gives NULL for NaN, which "o?" packs as null. */
@@ -382,28 +383,27 @@ static json_t *from_change(const struct page *page, struct change change)
         "coverage", json_real(change.other_coverage));
 }
 
-void json_write_comparison(const struct page *page)
+json_t *json_from_comparison(const struct page *page, size_t input)
 {
     const struct comparison *const comparison = page->comparison;
+    const struct summary *const base = comparison->inputs[0];
+    const struct summary *const other = comparison->inputs[input];
+    json_t *const rows = json_array(), *const steps = json_array();
 
-    for (size_t input = 1; input < comparison->input_count; input++) {
-        const struct summary *const base = comparison->inputs[0];
-        const struct summary *const other = comparison->inputs[input];
-        json_t *const rows = json_array(), *const steps = json_array();
+    for (size_t i = 0; i < comparison->row_count; i++)
+        append(rows, from_change(page, comparison_change(comparison, input, i)));
+    for (size_t i = 0; i < comparison->step_count; i++)
+        if (comparison->steps[i].input == input)
+            append(steps, from_change(page, comparison->steps[i].change));
+    return must_have(json_pack("{si ss so so so so so so}", "version", JSON_FORMAT_VERSION, "type",
+                               "comparison", "base", from_text(page, base->label), "label",
+                               from_text(page, other->label), "base_runs",
+                               from_run_count(base->run_count), "runs",
+                               from_run_count(other->run_count), "rows", rows, "steps", steps));
+}
 
-        for (size_t i = 0; i < comparison->row_count; i++)
-            append(rows, from_change(page, comparison_change(comparison, input, i)));
-        for (size_t i = 0; i < comparison->step_count; i++)
-            if (comparison->steps[i].input == input)
-                append(steps, from_change(page, comparison->steps[i].change));
-
-        json_t *const line = must_have(
-            json_pack("{si ss so so so so so so}", "version", JSON_FORMAT_VERSION, "type",
-                      "comparison", "base", from_text(page, base->label), "label",
-                      from_text(page, other->label), "base_runs", from_run_count(base->run_count),
-                      "runs", from_run_count(other->run_count), "rows", rows, "steps", steps));
-
-        json_write_line(line, page->stream);
-        json_decref(line);
-    }
+void json_write_comparison(const struct page *page)
+{
+    for (size_t input = 1; input < page->comparison->input_count; input++)
+        write_and_free(json_from_comparison(page, input), page->stream);
 }

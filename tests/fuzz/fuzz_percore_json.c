@@ -6,10 +6,11 @@
 
 extern const struct store_format percore_json_format;
 
-static void write_all(struct report *report, struct table *const *tables, size_t count)
+static void write_all(struct report *report, struct table *const *tables, size_t count,
+                      enum report_type type)
 {
     for (size_t i = 0; i < count; i++)
-        report_write(report, tables[i], REPORT_SUMMARY);
+        report_write(report, tables[i], type);
     report_finish(report);
 }
 
@@ -26,7 +27,7 @@ static void use_tables(const struct store *store, size_t choice)
     for (size_t i = 0; i < store->stored_run_count; i++) {
         const struct stored_run *const run = &store->stored_runs[i];
 
-        write_all(&report, run->tables, run->table_count);
+        write_all(&report, run->tables, run->table_count, run->type);
         is_merged =
             is_merged && file_merge_add(merge, "input", run->tables, run->table_count, &error);
     }
@@ -35,7 +36,7 @@ static void use_tables(const struct store *store, size_t choice)
                                           by_region ? BY_REGION : file_merge_default_by(merge),
                                           .top = choice % 3},
                                       &merged, &error))
-        write_all(&report, merged.tables, merged.count);
+        write_all(&report, merged.tables, merged.count, REPORT_SUMMARY);
     file_merge_free(merge);
     fclose(report.stream);
 }

@@ -9,7 +9,7 @@
 #include "percore/import/formats.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/metric/table_keys.h"
-#include "percore/report/report.h"
+#include "percore/report/output/overview.h"
 #include "percore/snapshot/breakdown_sum.h"
 #include "percore/store/store.h"
 
@@ -59,6 +59,12 @@ static void write_tables(const struct history *history, size_t choice, struct re
 
         if (by_key)
             report_write(report, by_key, REPORT_SUMMARY);
+    }
+    if (output_formats[report->format].write_timeline) {
+        struct overview overview = {report, history, table->by, .only_group = group->group->name};
+
+        overview_write(&overview, (struct period){from.time_ns, to.time_ns});
+        overview_free(&overview);
     }
     report_finish(report);
     arena_free(&arena);

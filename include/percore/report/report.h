@@ -1,6 +1,7 @@
 /*
  * Writes tables and comparisons to a stream, in one of the output formats. To add a format, write
  * its writers in a new file, name it in enum format, and give it a row in output_formats.
+ * That table is in src/report/output/report.c, above the folders of the formats that it lists.
  */
 #pragma once
 
@@ -14,6 +15,7 @@ enum format {
     FORMAT_JSON,
     FORMAT_MARKDOWN,
     FORMAT_PROMETHEUS,
+    FORMAT_HTML,
     FORMAT_COUNT,
 };
 
@@ -24,6 +26,9 @@ struct output_format {
     void (*write_comparison)(const struct page *page); /* NULL if the format has none. */
     /* Writes a plain list, such as that of tasks. If it is NULL, the list is drawn in boxes. */
     void (*write_grid)(const struct grid *grid, FILE *stream);
+    /* A format that has these shows all that a history holds, as output/overview.h tells. */
+    void (*write_timeline)(const struct page *page);
+    void (*write_list)(const struct page *page); /* It takes the place of write_grid. */
     /* These are for a format that uses page.state, and may be NULL. */
     void (*flush)(void *state, FILE *stream);  /* Writes what a reader should not wait for. */
     void (*finish)(void *state, FILE *stream); /* Writes the rest, and frees the state. */
@@ -41,7 +46,8 @@ struct report {
     enum format format;
     size_t tables_written;
     int write_errno;
-    void *state; /* See struct page. */
+    void *state;          /* See struct page. */
+    size_t written_bytes; /* See struct page. */
 };
 
 /* Returns the names of output_formats as one array, for parsing and completion. */
@@ -55,6 +61,10 @@ const char *report_expand_path(struct arena *arena, const char *pattern, struct 
 
 void report_write(struct report *report, const struct table *table, enum report_type type);
 void report_write_comparison(struct report *report, const struct comparison *comparison);
+void report_write_timeline(struct report *report, const struct timeline_content *timeline);
+
+/* Writes a plain list, such as that of tasks, in any format but JSON. */
+void report_write_list(struct report *report, const struct grid *list);
 
 /* Returns false, with errno set, if anything that was written did not arrive. */
 bool report_flush(struct report *report);

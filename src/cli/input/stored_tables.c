@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/run/measure.h"
 #include "percore/metric/pooling/pooling.h"
 
 static bool is_named(struct name_list names, const struct table *table)
@@ -46,7 +47,7 @@ static bool has_window(const struct options *options, const struct store_setting
     if (use != USE_TABLES || options->limits.count || settings->from_time_of_day ||
         settings->to_time_of_day)
         return false;
-    return options->timeline || run->tables[0]->keys ||
+    return (options->timeline && !measuring_has_overview(options)) || run->tables[0]->keys ||
            (options->format == FORMAT_JSON && !store_has_window(settings));
 }
 

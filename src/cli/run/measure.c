@@ -116,19 +116,32 @@ bool measuring_prepare(struct options *options, const struct group *default_grou
     return output_prepare(options, error) && measuring_prepare_run(options, default_group, error);
 }
 
+static bool is_repeated(const struct options *options)
+{
+    return options->run_count || options->warmup_count || options->run_commands.count;
+}
+
+/* Beside the tables of one region, those of the whole command would mislead. */
+bool measuring_has_overview(const struct options *options)
+{
+    return output_formats[options->format].write_timeline && !is_repeated(options) &&
+           !options->region;
+}
+
 void measuring_prepare_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
+    const bool has_overview = measuring_has_overview(options);
 
     if (!options->output && !output_formats[options->format].is_for_people)
         settings->command_io = WORKLOAD_IO_STDOUT_TO_STDERR;
-    if (options->run_count || options->warmup_count || options->run_commands.count)
+    if (is_repeated(options))
         breakdown_choose_tracking(options, TRACKING_OFF);
-    else if (!settings->record_path)
+    else if (!settings->record_path && !has_overview)
         breakdown_choose_tracking(options,
                                   with_findings ? TRACKING_FOR_FINDINGS : TRACKING_FOR_METRICS);
     settings->shows_only_keys = by_is_key(breakdown_source(options));
-    settings->every_sample = options->timeline && !settings->shows_only_keys;
+    settings->every_sample = has_overview || (options->timeline && !settings->shows_only_keys);
     settings->regions.is_read_at_end = breakdown_source(options) == BY_REGION &&
                                        !options->timeline && !settings->record_path &&
                                        !(options->format == FORMAT_PROMETHEUS && options->output);
@@ -327,6 +340,22 @@ void measuring_write_intervals(struct measuring *measuring)
         write_cpu_intervals(measuring, span.newest_ns);
 }
 
+static struct overview *overview_of(struct measuring *measuring)
+{
+    struct overview *const overview = &measuring->overview;
+
+    overview->report = &measuring->report;
+    overview->history = measuring->history;
+    overview->by = measuring->options->by;
+    return overview;
+}
+
+void measuring_follow(struct measuring *measuring)
+{
+    measuring->overview.interval_ns = monitor_interval_ns(measuring->monitor);
+    overview_follow(overview_of(measuring));
+}
+
 void measuring_write_summary(struct measuring *measuring)
 {
     const struct history *const history = measuring->history;
@@ -350,6 +379,9 @@ void measuring_write_summary(struct measuring *measuring)
     /* measuring_end says why a live run has no call of the regions. */
     if (!tables_lack_calls(&list))
         write_tables(&arena, measuring, &list, REPORT_SUMMARY);
+    if (measuring_has_overview(measuring->options) && list.count && !tables_lack_calls(&list))
+        overview_write(overview_of(measuring), (struct period){start_ns, last.time_ns});
+    overview_free(&measuring->overview);
     arena_free(&arena);
     snapshot_free(&last);
 }

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "cli/options/options.h"
+#include "percore/report/output/overview.h"
 #include "table_list.h"
 
 struct measuring {
     const struct options *options;
     struct monitor *monitor; /* NULL when the tables come from a file */
     const struct history *history;
-    struct report report;    /* has no stream if the results go elsewhere */
-    const char *label;       /* replaces the run's own label; or NULL */
-    struct snapshot written; /* A timeline has been written up to its time. */
+    struct report report;     /* has no stream if the results go elsewhere */
+    const char *label;        /* replaces the run's own label; or NULL */
+    struct snapshot written;  /* A timeline has been written up to its time. */
+    struct overview overview; /* It is used only if measuring_has_overview. */
 };
 
 /* Checks the options and fills in options->monitor. Without -g, -e or --metric it uses
@@ -54,7 +56,13 @@ void measuring_keep_breakdowns(const struct measuring *measuring, uint64_t after
 /* Writes the intervals that are not yet written: those of the samples, or of a breakdown. */
 void measuring_write_intervals(struct measuring *measuring);
 
-/* Writes each group's table of the whole run. */
+/* Whether the output shows all that the run holds: timelines, and each kind of breakdown. */
+bool measuring_has_overview(const struct options *options);
+
+/* Adds the new intervals of a live run to the overview. */
+void measuring_follow(struct measuring *measuring);
+
+/* Writes each group's table of the whole run, and then any overview. */
 void measuring_write_summary(struct measuring *measuring);
 
 /* Waits for the command and closes everything. Returns as `run` in struct subcommand does. */

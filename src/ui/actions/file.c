@@ -78,7 +78,7 @@ void act_dump(struct ui *ui, UNUSED int argument)
 {
     dialog_open(&ui->dialog, DIALOG_PROMPT, "Dump to",
                 ui->selection.view->dump_hint
-                    ?: "The name decides the format: .csv, .json, .md, or else boxed text.",
+                    ?: "The name decides the format: .csv, .json, .md, .html, or else boxed text.",
                 default_name(ui, "txt"), dump);
 }
 

@@ -3,21 +3,52 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/metric/findings/findings.h"
 #include "percore/report/grid.h"
 #include "percore/report/json.h"
+#include "percore/report/output/overview.h"
 #include "ui/model/breakdown/shown_keys.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/plot.h"
 
-void dump_table(struct ui *ui, struct report *report)
-{
-    struct table table = *ui->shown.table;
+/* An overview's timelines cover the shown window, and at least so much time up to its end. */
+#define SHORTEST_OVERVIEW_NS (600 * NS_PER_S)
 
+static bool has_overview(const struct report *report)
+{
+    return output_formats[report->format].write_timeline;
+}
+
+static void write_overview(struct ui *ui, struct report *report, const struct table *table)
+{
+    const struct cpuset cpus = cpuset_from_list(&table->cpus);
+    const struct period window = {table->from_ns, table->to_ns};
+    struct overview overview = {
+        report,
+        &ui->narrowing.history,
+        table->by,
+        ui->selection.group->name,
+        &cpus,
+        .from_ns = MIN(window.from_ns, window.to_ns - MIN(window.to_ns, SHORTEST_OVERVIEW_NS))};
+
+    overview_write(&overview, window);
+    overview_free(&overview);
+}
+
+static void write_with_findings(struct ui *ui, struct report *report, struct table table)
+{
     table.finding_count = 0;
     findings_add(&ui->canvas.arena, &table, ui->playhead.history);
     report_write(report, &table, REPORT_SUMMARY);
+    if (has_overview(report) && !table.region)
+        write_overview(ui, report, &table);
+}
+
+void dump_table(struct ui *ui, struct report *report)
+{
+    write_with_findings(ui, report, *ui->shown.table);
 }
 
 static void write_intervals(struct ui *ui, struct report *report)
@@ -47,13 +78,13 @@ static void write_intervals(struct ui *ui, struct report *report)
 
 void dump_intervals(struct ui *ui, struct report *report)
 {
-    if (ui->trend.count && ui->points_wanted && ui->shown.row_count)
+    if (!has_overview(report) && ui->trend.count && ui->points_wanted && ui->shown.row_count)
         write_intervals(ui, report);
     if (!report->tables_written)
         dump_table(ui, report);
 }
 
-void dump_key_intervals(struct ui *ui, struct report *report)
+static void write_key_intervals(struct ui *ui, struct report *report)
 {
     const struct history *const history = ui->playhead.history;
     const struct plot plot = plot_open(ui, shown_cursor_row(&ui->shown), ui->points_wanted);
@@ -78,6 +109,12 @@ void dump_key_intervals(struct ui *ui, struct report *report)
         }
         arena_free(&arena);
     }
+}
+
+void dump_key_intervals(struct ui *ui, struct report *report)
+{
+    if (!has_overview(report))
+        write_key_intervals(ui, report);
     if (!report->tables_written)
         dump_table(ui, report);
 }
@@ -191,10 +228,8 @@ static void write_tasks(struct ui *ui, const struct shown_keys *keys, struct rep
     }
     if (report->format == FORMAT_JSON)
         json_write_line(whole, report->stream);
-    else if (output_formats[report->format].write_grid)
-        output_formats[report->format].write_grid(&grid, report->stream);
     else
-        grid_write_boxes(&grid, 0, report->stream);
+        report_write_list(report, &grid);
     json_decref(whole);
 }
 
@@ -209,8 +244,12 @@ void dump_tasks(struct ui *ui, struct report *report)
     const bool is_of_code = keys->query.by == BY_FUNCTION || keys->query.by == BY_REGION;
     const struct table *const table = is_of_code ? keys_table_of_lines(ui, keys) : NULL;
 
-    if (table)
+    if (table && has_overview(report))
+        write_with_findings(ui, report, *table);
+    else if (table)
         report_write(report, table, REPORT_SUMMARY);
     else
         write_tasks(ui, keys, report);
+    if (!table && has_overview(report))
+        dump_table(ui, report);
 }

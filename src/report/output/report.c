@@ -7,13 +7,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "compact/compact.h"
-#include "comparison_tables.h"
 #include "percore/report/csv.h"
 #include "percore/report/json.h"
 #include "percore/report/prometheus.h"
-#include "style.h"
-#include "tables.h"
+#include "report/compact/compact.h"
+#include "report/comparison_tables.h"
+#include "report/html/html.h"
+#include "report/style.h"
+#include "report/tables.h"
 
 const struct output_format output_formats[FORMAT_COUNT] = {
     [FORMAT_TABLE] = {"table",
@@ -57,6 +58,15 @@ const struct output_format output_formats[FORMAT_COUNT] = {
                            prometheus_write_table,
                            .finish = prometheus_finish,
                            .has_findings = true},
+    [FORMAT_HTML] = {"html",
+                     {".html", ".htm"},
+                     html_write_table,
+                     html_write_comparison,
+                     .write_timeline = html_write_timeline,
+                     .write_list = html_write_list,
+                     .finish = html_finish,
+                     .has_findings = true,
+                     .lists_runs = true},
 };
 
 const char *const *output_format_names(void)
@@ -154,6 +164,7 @@ static void write_page(struct report *report, void (*writer)(const struct page *
     page.style = output_formats[report->format].style;
     page.is_first = report->tables_written++ == 0;
     page.state = &report->state;
+    page.written_bytes = &report->written_bytes;
     writer(&page);
     keep_first_failure(report);
     arena_free(&arena);
@@ -169,6 +180,24 @@ void report_write_comparison(struct report *report, const struct comparison *com
 {
     write_page(report, output_formats[report->format].write_comparison,
                (struct page){.comparison = comparison});
+}
+
+void report_write_timeline(struct report *report, const struct timeline_content *timeline)
+{
+    write_page(report, output_formats[report->format].write_timeline,
+               (struct page){.timeline = timeline});
+}
+
+void report_write_list(struct report *report, const struct grid *list)
+{
+    const struct output_format *const format = &output_formats[report->format];
+
+    if (format->write_list)
+        write_page(report, format->write_list, (struct page){.list = list});
+    else if (format->write_grid)
+        format->write_grid(list, report->stream);
+    else
+        grid_write_boxes(list, 0, report->stream);
 }
 
 bool report_flush(struct report *report)
