@@ -48,9 +48,9 @@ RULE_SOURCES := include/percore/metric/findings/evidence.h \
 RULES_CHECKSUM := $(firstword $(shell cat $(RULE_SOURCES) | cksum))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DRULES_CHECKSUM=$(RULES_CHECKSUM) -Iinclude -iquote src
 ALL_CFLAGS = $(LANGUAGE) -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lncursesw -ltinfo -ljansson -linih -liberty -lm -ldl -lrt
+LIBS := -ljansson -linih -liberty -lm -ldl -lrt
 # percore loads these when it needs them. Only the static binary links them in.
-LOADED_LIBS := -lpfm -ltraceevent -lelf -llzma -lzstd -lz
+LOADED_LIBS := -lncursesw -ltinfo -lpfm -ltraceevent -lelf -llzma -lzstd -lz
 LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^
 
 STATIC_SOURCES := $(sort $(wildcard src/static/*.c))

@@ -10,6 +10,7 @@
 #include "percore/base/libraries/traceevent.h"
 #include "percore/base/libraries/zstd.h"
 #include "percore/catalog/lookup/pfm.h"
+#include "percore/term/curses.h"
 #include "wrap.h"
 
 DECLARE_WRAPPER(dlopen);
@@ -23,6 +24,7 @@ static struct {
     void *address;
 } symbols[] = {
     /* clang-format off */
+    CURSES_FUNCTIONS(SYMBOL)
     ELF_FUNCTIONS(SYMBOL)
     LZMA_FUNCTIONS(SYMBOL)
     PFM_FUNCTIONS(SYMBOL)

@@ -1,7 +1,5 @@
 #include "percore/term/terminal.h"
 
-#define NCURSES_WIDECHAR 1
-#include <curses.h>
 #include <errno.h>
 #include <langinfo.h>
 #include <limits.h>
@@ -9,10 +7,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <termcap.h>
 #include <unistd.h>
 
 #include "percore/base/note.h"
+#include "percore/term/curses.h"
 
 enum {
     ESCAPE_DELAY_MS = 20,
@@ -43,9 +41,13 @@ static const struct {
     {BUTTON5_PRESSED, PRESS_WHEEL_DOWN},
 };
 
+/* It is set by terminal_check or terminal_open. */
+static const struct libcurses *curses;
+
 /* The state is global because signal handlers and atexit need it, and there is one terminal. */
 static struct {
     SCREEN *screen;
+    WINDOW *window; /* It fills the screen, also after a resize. */
     FILE *keyboard;
     int colour_count;
     struct sigaction earlier_actions[COUNT_OF(crash_signals)];
@@ -59,7 +61,7 @@ struct rendition {
     attr_t attributes;
 };
 
-/* A copy of what stdscr holds, so that only the cells that changed need calls to curses. */
+/* A copy of what the window holds, so that only the cells that changed need calls to curses. */
 static struct {
     const struct theme *theme;
     int width, height;
@@ -71,7 +73,8 @@ bool terminal_check(struct error *error)
 {
     const char *const name = getenv("TERM");
 
-    if (!name || tgetent(NULL, name) != 1 || !tgetstr("cm", NULL))
+    curses = libcurses();
+    if (!name || curses->tgetent(NULL, name) != 1 || !curses->tgetstr("cm", NULL))
         return error_set(
             error, STATUS_BAD_INPUT,
             "TERM='%s' is unknown or cannot show the live view; set TERM, or use percore stat",
@@ -89,7 +92,7 @@ static void restore_crash_actions(void)
 static void on_crash(int signal_number)
 {
     restore_crash_actions();
-    endwin();
+    curses->endwin();
     raise(signal_number);
 }
 
@@ -100,6 +103,7 @@ static void on_continue(int signal_number)
 
 bool terminal_open(struct error *error)
 {
+    curses = libcurses();
     setlocale(LC_CTYPE, "");
     /* Piped input belongs to the command. */
     terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
@@ -110,8 +114,9 @@ bool terminal_open(struct error *error)
     unsetenv("LINES");
     unsetenv("COLUMNS");
     atexit(terminal_close);
-    terminal.screen = newterm(NULL, stdout, terminal.keyboard);
-    if (!terminal.screen)
+    terminal.screen = curses->newterm(NULL, stdout, terminal.keyboard);
+    terminal.window = terminal.screen ? curses->newwin(0, 0, 0, 0) : NULL;
+    if (!terminal.window)
         return error_set(error, STATUS_BAD_INPUT, "cannot start the live view on this terminal");
     signal(SIGCONT, on_continue);
     notes_hold();
@@ -119,20 +124,23 @@ bool terminal_open(struct error *error)
         sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
                   &terminal.earlier_actions[i]);
     /* Until it has resumed from endwin once, ncurses calls write at every move of the cursor. */
-    endwin();
-    refresh();
-    cbreak();
-    noecho();
-    curs_set(0);
-    keypad(stdscr, true);
-    nodelay(stdscr, true);
-    leaveok(stdscr, true);
-    idcok(stdscr, false); /* Searching each line for shifted text costs more than it saves. */
-    typeahead(-1);        /* Otherwise a waiting key would cut a refresh short. */
-    terminal.colour_count = start_color() == OK && use_default_colors() == OK ? COLORS : 0;
-    set_escdelay(ESCAPE_DELAY_MS);
-    mousemask(BUTTON1_PRESSED | BUTTON3_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
-    mouseinterval(0);
+    curses->endwin();
+    curses->wrefresh(terminal.window);
+    curses->cbreak();
+    curses->noecho();
+    curses->curs_set(0);
+    curses->keypad(terminal.window, true);
+    curses->nodelay(terminal.window, true);
+    curses->leaveok(terminal.window, true);
+    /* Searching each line for shifted text costs more than it saves. */
+    curses->idcok(terminal.window, false);
+    curses->typeahead(-1); /* Otherwise a waiting key would cut a refresh short. */
+    terminal.colour_count = curses->start_color() == OK && curses->use_default_colors() == OK
+                                ? curses->tigetnum("colors")
+                                : 0;
+    curses->set_escdelay(ESCAPE_DELAY_MS);
+    curses->mousemask(BUTTON1_PRESSED | BUTTON3_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    curses->mouseinterval(0);
     return true;
 }
 
@@ -142,11 +150,11 @@ void terminal_close(void)
         return;
     restore_crash_actions();
     terminal_forget();
-    endwin();
+    curses->endwin();
     /* Curses' own handlers would bring the screen back after a later Ctrl-Z. */
     signal(SIGTSTP, SIG_DFL);
     signal(SIGWINCH, SIG_DFL);
-    delscreen(terminal.screen);
+    curses->delscreen(terminal.screen);
     terminal.screen = NULL;
     if (terminal.keyboard != stdin)
         fclose(terminal.keyboard);
@@ -165,14 +173,14 @@ const struct glyphs *terminal_glyphs(void)
 
 struct rect terminal_size(void)
 {
-    return (struct rect){0, 0, COLS, LINES};
+    return (struct rect){0, 0, curses->getmaxx(terminal.window), curses->getmaxy(terminal.window)};
 }
 
 static struct input read_mouse(void)
 {
     MEVENT event;
 
-    if (getmouse(&event) == OK)
+    if (curses->getmouse(&event) == OK)
         for (size_t i = 0; i < COUNT_OF(buttons); i++)
             if (event.bstate & buttons[i].button)
                 return (struct input){buttons[i].key, event.x, event.y};
@@ -182,7 +190,7 @@ static struct input read_mouse(void)
 bool terminal_read(struct input *input)
 {
     wint_t code = 0;
-    const int kind = get_wch(&code);
+    const int kind = curses->wget_wch(terminal.window, &code);
 
     if (kind == ERR && !terminal.continued)
         return false;
@@ -206,7 +214,7 @@ void terminal_forget(void)
 {
     free(copied.cells);
     memset(&copied, 0, sizeof(copied));
-    clearok(curscr, true);
+    curses->clearok(terminal.window, true);
 }
 
 /* alloc_pair gives equal colours the same pair, so even a terminal with 64 pairs has enough. */
@@ -214,7 +222,7 @@ static struct rendition rendition_of(struct style style)
 {
     const bool has_colour =
         style.foreground != COLOUR_DEFAULT || style.background != COLOUR_DEFAULT;
-    const int pair = has_colour ? alloc_pair(style.foreground, style.background) : 0;
+    const int pair = has_colour ? curses->alloc_pair(style.foreground, style.background) : 0;
 
     return (struct rendition){true, (short)(pair > 0 && pair <= SHRT_MAX ? pair : 0),
                               (style.attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
@@ -232,8 +240,8 @@ static void copy_cell(struct canvas_cell cell, int x, int y)
     if (!rendition->is_known)
         *rendition = rendition_of(
             theme_resolve(copied.theme, cell.role, cell.backdrop, terminal.colour_count));
-    setcchar(&character, text, rendition->attributes, rendition->pair, NULL);
-    mvadd_wchnstr(y, x, &character, 1);
+    curses->setcchar(&character, text, rendition->attributes, rendition->pair, NULL);
+    curses->mvwadd_wchnstr(terminal.window, y, x, &character, 1);
 }
 
 /* Curses ignores SIGTSTP during a refresh. Blocking the signal keeps a Ctrl-Z from being lost. */
@@ -244,7 +252,7 @@ static void refresh_screen(void)
     sigemptyset(&suspend);
     sigaddset(&suspend, SIGTSTP);
     pthread_sigmask(SIG_BLOCK, &suspend, &previous);
-    refresh();
+    curses->wrefresh(terminal.window);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 

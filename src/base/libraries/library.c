@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "percore/base/error.h"
 
 bool library_load(const char *file, const char *const *names, void *pointers)
 {
@@ -24,4 +28,12 @@ bool library_load(const char *file, const char *const *names, void *pointers)
 
     pthread_mutex_unlock(&lock);
     return is_loaded;
+}
+
+void library_require(const char *file, const char *const *names, void *pointers)
+{
+    if (!library_load(file, names, pointers)) {
+        fprintf(stderr, "percore: cannot load a library that it needs: %s\n", dlerror());
+        exit(STATUS_UNMEASURABLE);
+    }
 }

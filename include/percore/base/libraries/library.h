@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `function` is the name that it declares. */
 #define LIBRARY_POINTER(function) __typeof__(function) *function;
@@ -16,3 +17,17 @@
  * nothing if the struct is filled already. After a failure, dlerror has the cause.
  */
 bool library_load(const char *file, const char *const *names, void *pointers);
+
+/* Does the same, and exits with a message if it fails. */
+void library_require(const char *file, const char *const *names, void *pointers);
+
+/* Defines the function `name`, which returns the filled `struct name`. */
+#define REQUIRED_LIBRARY(name, file, FUNCTIONS)                            \
+    const struct name *name(void)                                          \
+    {                                                                      \
+        static const char *const names[] = {FUNCTIONS(LIBRARY_NAME) NULL}; \
+        static struct name pointers;                                       \
+                                                                           \
+        library_require(file, names, &pointers);                           \
+        return &pointers;                                                  \
+    }

@@ -1,0 +1,3 @@
+#include "percore/term/curses.h"
+
+REQUIRED_LIBRARY(libcurses, "libncursesw.so.6", CURSES_FUNCTIONS)
