@@ -194,6 +194,14 @@ static void add_stat(struct turning *turning, enum stat_kind stat)
     end_stat_line(grid);
 }
 
+static bool has_spreads(const struct turning *turning)
+{
+    for (size_t i = 0; i < turning->field_count; i++)
+        if (format_spread(turning->grid.arena, &turning->fields[i]->stats[STAT_TOTAL]))
+            return true;
+    return false;
+}
+
 static void add_spreads(struct turning *turning)
 {
     start_stat_line(turning, "Spread [%]");
@@ -260,7 +268,7 @@ struct turned_table turned_build(const struct page *page, enum turned_form form)
         add_column(&turning, i);
     for (enum stat_kind stat = 0; stat < count_stats(&turning); stat++)
         add_stat(&turning, stat);
-    if (table->run_count > 1)
+    if (table->run_count > 1 && has_spreads(&turning))
         add_spreads(&turning);
     return (struct turned_table){turning.grid, common_count, list_notes(&turning),
                                  shows_events(table)};

@@ -1,8 +1,12 @@
 /* Keeps the static binary from loading shared libraries, which would bring a second C library. */
+#define NCURSES_NOMACROS 1
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
 #include <dlfcn.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <string.h>
+#include <termcap.h>
 
 #include "percore/base/arena.h"
 #include "percore/base/libraries/elf.h"
@@ -10,7 +14,7 @@
 #include "percore/base/libraries/traceevent.h"
 #include "percore/base/libraries/zstd.h"
 #include "percore/catalog/lookup/pfm.h"
-#include "percore/term/curses.h"
+#include "percore/term/curses_functions.h"
 #include "wrap.h"
 
 DECLARE_WRAPPER(dlopen);

@@ -109,7 +109,8 @@ const char *time_of_day_describe(struct arena *arena, const struct schema *schem
     return arena_printf(arena, "%s to %s", from_text, to_text);
 }
 
-const char *time_of_day_of_start(struct arena *arena, const struct schema *schema)
+const char *time_of_day_format(struct arena *arena, const struct schema *schema, uint64_t time_ns,
+                               bool with_date)
 {
     char text[DATE_BYTES];
 
@@ -117,9 +118,9 @@ const char *time_of_day_of_start(struct arena *arena, const struct schema *schem
         return NULL;
     tzset();
 
-    const struct tm start = local_parts(schema, 0);
+    const struct tm parts = local_parts(schema, time_ns);
 
-    strftime(text, sizeof(text), "%F %T", &start);
+    strftime(text, sizeof(text), with_date ? "%F %T" : "%T", &parts);
     return arena_strdup(arena, text);
 }
 

@@ -1,5 +1,8 @@
 #include "percore/term/terminal.h"
 
+#define NCURSES_NOMACROS 1
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
 #include <errno.h>
 #include <langinfo.h>
 #include <limits.h>
@@ -7,10 +10,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <termcap.h>
 #include <unistd.h>
 
+#include "percore/base/libraries/library.h"
 #include "percore/base/note.h"
-#include "percore/term/curses.h"
+#include "percore/term/curses_functions.h"
 
 enum {
     ESCAPE_DELAY_MS = 20,
@@ -40,6 +45,13 @@ static const struct {
     {BUTTON4_PRESSED, PRESS_WHEEL_UP},
     {BUTTON5_PRESSED, PRESS_WHEEL_DOWN},
 };
+
+struct libcurses {
+    CURSES_FUNCTIONS(LIBRARY_POINTER)
+};
+
+static const struct libcurses *libcurses(void);
+REQUIRED_LIBRARY(libcurses, "libncursesw.so.6", CURSES_FUNCTIONS)
 
 /* It is set by terminal_check or terminal_open. */
 static const struct libcurses *curses;

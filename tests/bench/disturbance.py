@@ -1,72 +1,61 @@
-"""What a sample does to a measured CPU of the simulated Haswell, whose kernel is a real one."""
+"""What a thread that spins on one CPU loses for each reading, while the monitor has another CPU."""
 
-import functools
+import os
+import signal
 import subprocess
+import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
-from measure import PERCORE, CannotMeasure, Comparison, Figures
+from measure import PERCORE, WARM_UP_S, CannotMeasure, Comparison, Figures, running
+from timeline import EVENTS
 
-GUEST = Path(__file__).resolve().parents[1] / "guest/guest"
-CALLS = "Interrupts a sample"
-SWITCHES = "Switches a sample"
-MOST_CALLS = 2.1
-INTERVAL_MS, WINDOW_S = 100, 10
-EVENTS = (
-    "{instructions,cycles,branches,branch-misses,cache-misses,msr/aperf/,msr/mperf/,msr/tsc/,cs},"
-    "power/energy-pkg/"
+LOST = "Lost per reading [us]"
+INTERVAL_MS = 2
+WINDOW_MS = 200
+WINDOWS = 12
+PROGRAMS = PERCORE.parent / "tests/bench"
+
+
+def lost_us(cpu: int) -> float:
+    command = ["taskset", "-c", str(cpu), str(PROGRAMS / "lost_time"), str(WINDOW_MS)]
+    return int(subprocess.run(command, capture_output=True, check=True).stdout) / 1000
+
+
+def disturbance(*command: str | Path) -> Callable[[], Figures]:
+    """The monitor is stopped for every other window, which tells what the kernel's own ticks take."""
+
+    def measure() -> Figures:
+        cpus = sorted(os.sched_getaffinity(0))
+        if len(cpus) < 2:
+            raise CannotMeasure("it needs two CPUs")
+        pinned = ["taskset", "-c", str(cpus[0]), *map(str, command)]
+        with tempfile.TemporaryFile() as output, running(pinned, output) as child:
+            time.sleep(WARM_UP_S)
+            differences_us = []
+            for _ in range(WINDOWS):
+                child.send_signal(signal.SIGSTOP)
+                alone_us = lost_us(cpus[-1])
+                child.send_signal(signal.SIGCONT)
+                time.sleep(0.05)  # floor.c first makes up for the readings that it missed.
+                differences_us.append(lost_us(cpus[-1]) - alone_us)
+            if child.poll() is not None:
+                raise CannotMeasure(f"{command[0]} ended early")
+        return {LOST: median(differences_us) / (WINDOW_MS / INTERVAL_MS)}
+
+    return measure
+
+
+WORK = f"a spinning thread under stat --timeline -t {INTERVAL_MS}ms --no-tasks"
+OURS = disturbance(
+    PERCORE, *f"stat --system --no-tasks -e {EVENTS} --timeline -t {INTERVAL_MS}ms --format csv".split()
 )
-TOOLS = {
-    "nothing": "sleep 999",
-    "percore": f"percore stat -c 4-7 --timeline -t {INTERVAL_MS}ms",
-    "perf": f"perf stat -A -C 4-7 -I {INTERVAL_MS} -e '{EVENTS}'",
-}
-# Prints CPU 5's function-call interrupts and context switches in the window.
-WINDOW = f"""
-calls() {{ awk '/CAL:/ {{ print $7 }}' /proc/interrupts; }}
-window() {{
-    "$@" >/dev/null 2>&1 &
-    sleep 3
-    before=$(calls)
-    switches=$(taskset 1 percore stat -c 5 -e cs -t 1m -S {WINDOW_S} --format csv | grep -m 1 ,event,)
-    echo $(($(calls) - before)) $(echo $switches | cut -d, -f12)
-    kill $! && wait
-}}
-"""
-
-
-@functools.cache
-def counts() -> dict[str, list[float]]:
-    script = WINDOW + "".join(f"window {command} 2>/dev/null\n" for command in TOOLS.values())
-    command = [str(GUEST), "haswell", "--timeout", "300", "--add", str(PERCORE), "--", script]
-    done = subprocess.run(command, capture_output=True, text=True)
-    lines = [[float(word) for word in line.split()] for line in done.stdout.splitlines()]
-    if [len(line) for line in lines] != [2] * len(TOOLS):
-        raise CannotMeasure(f"the guest said: {done.stdout}{done.stderr}")
-    return dict(zip(TOOLS, lines))
-
-
-def each_sample(tool: str) -> Figures:
-    """Less what the idle guest and the measuring itself cause."""
-    samples = WINDOW_S * 1000 / INTERVAL_MS
-    pairs = zip((CALLS, SWITCHES), counts()[tool], counts()["nothing"])
-    return {name: max(count - idle, 0) / samples for name, count, idle in pairs}
-
-
-WORK = f"OVERVIEW every {INTERVAL_MS} ms, on a simulated CPU"
+FLOOR = disturbance(PROGRAMS / "floor", str(INTERVAL_MS), "60")
+PERF = disturbance(*f"perf stat -a -A -I {INTERVAL_MS} -x, -e {EVENTS}".split())
 
 COMPARISONS = [
-    Comparison(
-        WORK,
-        lambda: each_sample("percore"),
-        "perf stat, without the temperature",
-        lambda: each_sample("perf"),
-        {CALLS: None, SWITCHES: None},
-    ),
-    Comparison(
-        WORK,
-        lambda: each_sample("percore"),
-        f"a limit of {MOST_CALLS}",
-        lambda: {CALLS: MOST_CALLS},
-        {CALLS: 1},
-    ),
+    Comparison(WORK, OURS, "floor.c, which only reads", FLOOR, {LOST: 1}, runs_factor=2),
+    Comparison(WORK, OURS, f"perf stat -a -A -I {INTERVAL_MS} -x,", PERF, {LOST: 1}),
 ]

@@ -56,15 +56,22 @@ COMPARISONS = [
         lambda: record_at_10_ms("--no-tasks"),
         "floor.c, which only reads",
         FLOOR,
-        {CPU_TIME: 1.3},
+        {CPU_TIME: 1.1},
     ),
     Comparison("record -t 10ms", record_at_10_ms, "floor.c, which only reads", FLOOR, {CPU_TIME: None}),
+    Comparison(
+        "stat --no-tasks -- true",
+        start_up(PERCORE, "stat", "--system", "--no-tasks", "-e", EVENTS, "--", "true"),
+        "perf stat -a -A true",
+        start_up("perf", "stat", "-a", "-A", "-e", EVENTS, "true"),
+        {WALL_TIME: 0.3},
+    ),
     Comparison(
         "stat -- true",
         start_up(PERCORE, "stat", "--system", "-e", EVENTS, "--", "true"),
         "perf stat -a -A true",
         start_up("perf", "stat", "-a", "-A", "-e", EVENTS, "true"),
-        {WALL_TIME: 0.4},
+        {WALL_TIME: None},
     ),
     Comparison(
         "record -t 1ms for 10 s", record_at_1_ms, "a limit of 1 %", lambda: {MISSED: 1}, {MISSED: 1}

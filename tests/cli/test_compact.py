@@ -6,6 +6,7 @@ import os
 import re
 import struct
 import termios
+import time
 import tty
 
 from support.host import PERCORE, TOP, HostCase
@@ -224,14 +225,22 @@ class Timeline(CompactCase):
         self.assertTrue(2 <= len(self.intervals(lines)) <= 10)
         self.assertEqual({words[-1] for words in self.intervals(lines)}, {"42"})
 
+    def test_intervals_of_seconds_have_the_time_of_day_and_steady_decimals(self):
+        arguments = ("report", TOP / "doc/simulated-night.percore", "--timeline", "--by", "all")
+        tables = self.percore(*arguments, "--format", "json").tables()
+        lines = [line.split() for line in self.terminal(*arguments, TZ="UTC") if re.match(r"\d\d:", line)]
+        ends = [time.strftime("%T", time.gmtime(table["start"] + table["time"])) for table in tables]
+        self.assertEqual([words[0] for words in lines], ends)
+        self.assertEqual(len({len(words[1].partition(".")[2]) for words in lines if float(words[1]) < 99}), 1)
+
     def test_each_cpu_has_a_line_in_each_interval(self):
         tables = self.percore("report", TASKS, "--timeline", "--format", "json").tables()
         lines = self.terminal("report", TASKS, "--timeline")
         self.assertEqual(sum("Time" in line for line in lines), 1)
         expected = [(f"{table['time']:.3f}", *pair) for table in tables
                     for pair in zip(table["columns"], table["metrics"][0]["values"])]
-        for words, (time, cpu, busy) in zip(self.intervals(lines), expected, strict=True):
-            self.assertEqual(words[:2], [time, cpu])
+        for words, (end, cpu, busy) in zip(self.intervals(lines), expected, strict=True):
+            self.assertEqual(words[:2], [end, cpu])
             self.assert_shows(words[2], busy)
 
     def test_a_value_that_no_cpu_has_stands_in_a_total(self):
@@ -248,10 +257,10 @@ class Timeline(CompactCase):
         self.assertEqual((mark, narrow[first].split() + rest), ("(2)", self.intervals(wide)[0]))
 
     def test_each_run_of_a_log_has_its_own_timeline(self):
-        run = "# started on Thu Jan  1 00:00:0{} 2026\n\n     1.000,{},,e,1000,100.00,,\n     2.000,8,,e,1000,100.00,,\n"
+        run = "# started on Thu Jan  1 00:00:0{} 2026\n\n     0.100,{},,e,1000,100.00,,\n     0.200,8,,e,1000,100.00,,\n"
         lines = self.terminal("report", "--timeline", self.write("perf.csv", run.format(0, 5) + run.format(5, 6)))
         self.assertEqual([words[:2] for words in self.intervals(lines)],
-                         [["1.000", "5"], ["2.000", "8"], ["1.000", "6"], ["2.000", "8"]])
+                         [["0.100", "5"], ["0.200", "8"], ["0.100", "6"], ["0.200", "8"]])
         self.assertEqual(sum("Time" in line for line in lines), 2)
 
 

@@ -31,5 +31,6 @@ bool time_of_day_find(const char *text, const struct history *history, uint64_t 
 const char *time_of_day_describe(struct arena *arena, const struct schema *schema,
                                  struct period period);
 
-/* Returns the start of a run as "2026-12-30 03:10:00", or NULL if it is not known. */
-const char *time_of_day_of_start(struct arena *arena, const struct schema *schema);
+/* Returns a time of a run as "2026-12-30 03:10:00" or "03:10:00", or NULL as above. */
+const char *time_of_day_format(struct arena *arena, const struct schema *schema, uint64_t time_ns,
+                               bool with_date);

@@ -5,6 +5,7 @@
 
 #include "percore/base/index.h"
 #include "percore/base/text.h"
+#include "percore/base/tty.h"
 #include "percore/store/time_of_day.h"
 #include "remarks.h"
 #include "report/comparison_tables.h"
@@ -78,17 +79,22 @@ static const char *describe_setting(const struct page *page)
     return text;
 }
 
-/* The lines of a timeline leave out the name of its only column, and have no time of day. */
+/* The lines of a timeline leave out the name of its only column, and have no date. */
 static const char *describe_timeline(const struct page *page)
 {
     const struct table *const table = page->table;
-    const char *const start = time_of_day_of_start(page->arena, table->schema);
+    const char *const start = time_of_day_format(page->arena, table->schema, 0, true);
     const char *text =
         table->column_count == 1 && table->by < BY_ALL ? heading_column(page, 0, "CPU ") : NULL;
 
     return start
                ? text_join(page->arena, text, ", ", arena_printf(page->arena, "started %s", start))
                : text;
+}
+
+static bool fits_one_line(const char *text, const struct page *page)
+{
+    return text_width(text_printable(page->arena, text)) <= (tty_width(page->stream) ?: SIZE_MAX);
 }
 
 static void write_heading(const struct page *page)
@@ -107,6 +113,10 @@ static void write_heading(const struct page *page)
     text = text_join(arena, *label ? label : NULL, ", ", text);
     text = window ? arena_printf(arena, "%s (%s)", text, window) : text;
     fputs(page->is_first ? "" : "\n", page->stream);
+    if (setting && !fits_one_line(text_join(arena, text, ": ", setting), page)) {
+        lines_write_paragraph(arena_printf(arena, "%s:", text), TONE_PLAIN, page->stream);
+        text = NULL;
+    }
     lines_write_paragraph(setting ? text_join(arena, text, ": ", setting) : text, TONE_PLAIN,
                           page->stream);
 }
@@ -119,7 +129,7 @@ static void write_window(struct compact *compact, const struct page *page)
 
     write_heading(page);
     lines_write_grid(&turned.grid, page->stream);
-    remarks_add(&compact->remarks, page, &turned);
+    remarks_add(&compact->remarks, page, &turned, NULL);
     remarks_write_footnotes(&compact->remarks, page->stream);
 }
 
@@ -130,7 +140,7 @@ static void write_interval(struct compact *compact, const struct page *page)
     if (!compact->label)
         write_heading(page);
     timeline_add(&compact->timeline, page, &turned);
-    remarks_add(&compact->remarks, page, &turned);
+    remarks_add(&compact->remarks, page, &turned, timeline_describe_end(&compact->timeline, page));
 }
 
 void compact_write_table(const struct page *page)

@@ -45,7 +45,7 @@ static const char *with_digits(struct arena *arena, double magnitude, int digits
 {
     if (magnitude < LEAST_PREFIXED && (magnitude == trunc(magnitude) || magnitude >= 999.5))
         return arena_printf(arena, "%.0f", magnitude);
-    if (magnitude >= (digits > 2 ? 0.1 : 0.01) && magnitude < 1)
+    if (magnitude >= (digits > 2 ? 0.001 : 0.01) && magnitude < 1)
         return arena_printf(arena, "%#.*g", digits, magnitude);
     return with_prefix(arena, magnitude, digits);
 }
@@ -57,8 +57,6 @@ const char *number_format_alone(struct arena *arena, double value)
 
 static int decimals_of(const struct number_scale *scale, bool is_bounded)
 {
-    if (!scale->has_fractions)
-        return 0;
     if (is_bounded)
         return scale->most < 9.995 ? 2 : 1;
     return scale->most < 0.9995 ? 3 : scale->most < 99.995 ? 2 : scale->most < 999.95 ? 1 : 0;
@@ -68,7 +66,7 @@ static const char *on_scale(struct arena *arena, const struct grid_cell *cell,
                             const struct number_scale *scale)
 {
     const double magnitude = fabs(cell->value);
-    int decimals = decimals_of(scale, cell->is_bounded);
+    int decimals = scale->decimals;
 
     if (scale->most >= LEAST_PREFIXED || magnitude >= LEAST_PREFIXED)
         return with_digits(arena, magnitude, magnitude < 1 ? 2 : 3);
@@ -126,10 +124,13 @@ static void format_cell(struct arena *arena, struct grid_cell *cell,
 void numbers_format_column(const struct grid *grid, size_t column, struct number_scale *scale)
 {
     const struct grid_row *const end = grid->rows + grid->row_count;
+    const bool had_fractions = scale->has_fractions;
 
     for (const struct grid_row *row = grid->rows + 1; row < end; row++)
         if (row->cells[column].is_measured && !row->cells[column].absence && !row->is_aside)
             widen(scale, row->cells[column].value);
+    if (scale->has_fractions && !had_fractions)
+        scale->decimals = decimals_of(scale, grid->rows[1].cells[column].is_bounded);
     for (const struct grid_row *row = grid->rows + 1; row < end; row++)
         format_cell(grid->arena, &row->cells[column], scale, !row->is_aside);
 }

@@ -13,6 +13,7 @@ struct number_scale {
     bool has_values;
     bool has_fractions;
     double least, most; /* magnitudes */
+    int decimals;       /* They are chosen once, and a value that is too long for them has fewer. */
 };
 
 /* Formats a number that shares no scale to four digits, as in "17", "0.1250" or "1.235G". */

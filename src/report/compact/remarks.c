@@ -5,7 +5,6 @@
 
 #include "lines.h"
 #include "numbers.h"
-#include "percore/base/number.h"
 #include "percore/base/text.h"
 #include "percore/base/tty.h"
 #include "report/footnotes.h"
@@ -14,14 +13,16 @@
 enum {
     MOST_FOOTNOTES = 32,
     MOST_FINDINGS = 100,
+    END_BYTES = 32,
 };
 
 /* A finding with the sentence of the first interval in which it held. */
 struct seen_finding {
     const char *identity; /* It stays the same while the figures in the sentence change. */
     const char *text;
-    uint64_t first_ns, last_ns; /* the ends of intervals */
-    size_t interval_count;      /* 0 outside a timeline */
+    char first_end[END_BYTES], last_end[END_BYTES]; /* of intervals */
+    uint64_t last_ns;
+    size_t interval_count; /* 0 outside a timeline */
 };
 
 static void add_footnotes(struct remarks *remarks, struct name_list lines)
@@ -82,33 +83,42 @@ static const char *identity_of(const struct page *page, const struct finding *fi
                         finding->who_count ? finding->who[0].name : "");
 }
 
-static void add_finding(struct remarks *remarks, const struct page *page,
-                        const struct finding *finding)
+static struct seen_finding *find_or_add(struct remarks *remarks, const struct page *page,
+                                        const struct finding *finding)
 {
     struct arena *const arena = &remarks->arena;
     const char *const identity = identity_of(page, finding);
-    const uint64_t end_ns = page->table->to_ns;
-    const bool is_interval = page->type == REPORT_INTERVAL;
 
-    for (size_t i = 0; i < remarks->finding_count; i++) {
-        struct seen_finding *const seen = &remarks->findings[i];
+    for (size_t i = 0; i < remarks->finding_count; i++)
+        if (strcmp(remarks->findings[i].identity, identity) == 0)
+            return &remarks->findings[i];
+    if (page->type == REPORT_INTERVAL && remarks->finding_count == MOST_FINDINGS)
+        return NULL;
 
-        if (strcmp(seen->identity, identity) == 0) {
-            seen->interval_count += is_interval && seen->last_ns != end_ns;
-            seen->last_ns = end_ns;
-            return;
-        }
-    }
-    if (is_interval && remarks->finding_count == MOST_FINDINGS)
-        remarks->has_more_findings = true;
-    else
-        *ARENA_PUSH(arena, remarks->findings, remarks->finding_count) =
-            (struct seen_finding){arena_strdup(arena, identity), arena_strdup(arena, finding->text),
-                                  end_ns, end_ns, is_interval};
+    struct seen_finding *const seen = ARENA_PUSH(arena, remarks->findings, remarks->finding_count);
+
+    *seen = (struct seen_finding){arena_strdup(arena, identity),
+                                  .text = arena_strdup(arena, finding->text)};
+    return seen;
+}
+
+static void add_finding(struct remarks *remarks, const struct page *page,
+                        const struct finding *finding, const char *end)
+{
+    struct seen_finding *const seen = find_or_add(remarks, page, finding);
+
+    remarks->has_more_findings |= !seen;
+    /* Each group of an interval has the finding. */
+    if (!seen || !end || (seen->interval_count && seen->last_ns == page->table->to_ns))
+        return;
+    if (!seen->interval_count++)
+        snprintf(seen->first_end, END_BYTES, "%s", end);
+    snprintf(seen->last_end, END_BYTES, "%s", end);
+    seen->last_ns = page->table->to_ns;
 }
 
 void remarks_add(struct remarks *remarks, const struct page *page,
-                 const struct turned_table *turned)
+                 const struct turned_table *turned, const char *end)
 {
     struct name_list lines = turned->notes;
 
@@ -121,7 +131,7 @@ void remarks_add(struct remarks *remarks, const struct page *page,
     add_footnotes(remarks, lines);
     add_signs(remarks, page->table, &turned->grid);
     for (size_t i = 0; i < page->table->finding_count; i++)
-        add_finding(remarks, page, &page->table->findings[i]);
+        add_finding(remarks, page, &page->table->findings[i], end);
 }
 
 /* Returns a text such as "~ estimated; off: the CPU was offline", or NULL. */
@@ -156,13 +166,13 @@ void remarks_write_footnotes(struct remarks *remarks, FILE *stream)
 
 static const char *describe_when(struct arena *arena, const struct seen_finding *seen)
 {
-    const char *const first = arena_printf(arena, " at %.3f s", seconds_from_ns(seen->first_ns));
+    const char *const first = arena_printf(arena, " at %s", seen->first_end);
 
     if (seen->interval_count <= 1)
         return seen->interval_count ? first : "";
-    return arena_printf(arena, "%s, and in %zu more interval%s up to %.3f s", first,
+    return arena_printf(arena, "%s, and in %zu more interval%s up to %s", first,
                         seen->interval_count - 1, seen->interval_count > 2 ? "s" : "",
-                        seconds_from_ns(seen->last_ns));
+                        seen->last_end);
 }
 
 void remarks_write_findings(struct remarks *remarks, FILE *stream)

@@ -18,8 +18,9 @@ struct remarks {
     bool has_more_findings; /* than it has room for */
 };
 
+/* `end` tells when an interval of a timeline ends, and is NULL for any other table. */
 void remarks_add(struct remarks *remarks, const struct page *page,
-                 const struct turned_table *turned);
+                 const struct turned_table *turned, const char *end);
 
 /* These write their part and forget it. The findings come last, and leave the remarks empty. */
 void remarks_write_footnotes(struct remarks *remarks, FILE *stream);

@@ -6,6 +6,7 @@
 #include "numbers.h"
 #include "percore/base/number.h"
 #include "percore/base/tty.h"
+#include "percore/store/time_of_day.h"
 
 /* So much is kept free for later intervals, since a wider column needs a new heading. */
 enum {
@@ -29,27 +30,63 @@ static bool continues_held(const struct timeline *timeline, const struct table *
     return true;
 }
 
+static const struct time_form {
+    const char *title, *before, *after; /* The last two surround a time in a sentence. */
+    int decimals;
+} time_forms[] = {
+    [TIME_AS_NUMBER] = {"Interval", "interval ", "", 0},
+    [TIME_OF_DAY] = {"Time", "", "", 0},
+    [TIME_IN_MS] = {"Time [s]", "", " s", 3},
+    [TIME_IN_US] = {"Time [s]", "", " s", 6},
+};
+
+/* A clock tells intervals apart only if they last a second. Samples may come a little early. */
+static enum time_form_id choose_time_form(const struct page *page)
+{
+    const struct table *const table = page->table;
+    const uint64_t length_ns = table->to_ns - table->from_ns;
+
+    if (!schema_has_time(table->schema))
+        return TIME_AS_NUMBER;
+    if (length_ns >= NS_PER_S / 10 * 9 && time_of_day_format(page->arena, table->schema, 0, false))
+        return TIME_OF_DAY;
+    return length_ns < 5 * NS_PER_MS ? TIME_IN_US : TIME_IN_MS;
+}
+
+static const char *format_end(struct timeline *timeline, const struct page *page)
+{
+    const struct table *const table = page->table;
+
+    timeline->time_form = timeline->time_form ?: choose_time_form(page);
+    if (timeline->time_form == TIME_OF_DAY)
+        return time_of_day_format(page->arena, table->schema, table->to_ns, false) ?: "-";
+    return arena_printf(page->arena, "%.*f", time_forms[timeline->time_form].decimals,
+                        seconds_from_ns(table->to_ns));
+}
+
+const char *timeline_describe_end(struct timeline *timeline, const struct page *page)
+{
+    const char *const end = format_end(timeline, page);
+    const struct time_form *const form = &time_forms[timeline->time_form];
+
+    return arena_printf(page->arena, "%s%s%s", form->before, end, form->after);
+}
+
 /* Starts the held grid with the column of times. */
-static void hold_times(struct timeline *timeline, const struct table *table,
-                       const struct grid *grid)
+static void hold_times(struct timeline *timeline, const struct page *page, const struct grid *grid)
 {
     struct grid *const held = &timeline->held;
-    const bool has_time = schema_has_time(table->schema);
+    const char *const end = arena_strdup(&timeline->held_arena, format_end(timeline, page));
 
     *held = (struct grid){&timeline->held_arena, .column_count = 1, .label_count = 1,
                           .has_task_names = grid->has_task_names};
-    timeline->held_end_ns = table->to_ns;
-    timeline->time_decimals = timeline->time_decimals
-                                  ?: table->to_ns - table->from_ns < 5 * NS_PER_MS ? 6
-                                                                                   : 3;
+    timeline->held_end_ns = page->table->to_ns;
     grid_add_row(held, "");
-    grid_add_text(held, has_time ? "Time [s]" : "Interval");
+    grid_add_text(held, time_forms[timeline->time_form].title);
     for (size_t row = 1; row < grid->row_count; row++) {
         grid_add_row(held, "");
         held->rows[row].is_aside = grid->rows[row].is_aside;
-        grid_add_number_text(held, arena_printf(held->arena, "%.*f",
-                                                has_time ? timeline->time_decimals : 0,
-                                                seconds_from_ns(table->to_ns)));
+        grid_add_number_text(held, end);
     }
 }
 
@@ -88,7 +125,7 @@ void timeline_add(struct timeline *timeline, const struct page *page,
         const bool has_names = by_is_key(table->by) || table->column_count > 1;
 
         timeline_flush(timeline, page->stream);
-        hold_times(timeline, table, &turned->grid);
+        hold_times(timeline, page, &turned->grid);
         hold_columns(held, &turned->grid, !has_names);
         held->label_count += has_names;
     }
@@ -110,7 +147,7 @@ static size_t likely_width(const struct timeline *timeline, size_t column)
     const struct grid_cell *const cell = &timeline->held.rows[1].cells[column];
 
     if (column == 0)
-        return LIKELY_TIME_WIDTH;
+        return timeline->time_form == TIME_OF_DAY ? 0 : LIKELY_TIME_WIDTH;
     if (column < timeline->held.label_count)
         return timeline->is_by_key ? LIKELY_KEY_WIDTH : 0;
     return cell->is_measured || cell->is_number ? LIKELY_VALUE_WIDTH : LIKELY_DETAIL_WIDTH;

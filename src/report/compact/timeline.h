@@ -8,6 +8,14 @@
 #include "numbers.h"
 #include "report/turned.h"
 
+enum time_form_id {
+    TIME_UNCHOSEN,
+    TIME_AS_NUMBER, /* Some tools only number their intervals. */
+    TIME_OF_DAY,
+    TIME_IN_MS,
+    TIME_IN_US,
+};
+
 /* A zeroed timeline is empty. */
 struct timeline {
     struct arena held_arena;
@@ -22,12 +30,15 @@ struct timeline {
 
     struct arena layout_arena;
     struct layout layout;
-    int time_decimals;
+    enum time_form_id time_form; /* The first interval decides it. */
     bool is_by_key;
 };
 
 void timeline_add(struct timeline *timeline, const struct page *page,
                   const struct turned_table *turned);
+
+/* Returns the end of an interval as its lines give it, such as "03:10:00" or "0.250 s". */
+const char *timeline_describe_end(struct timeline *timeline, const struct page *page);
 
 /* Writes the interval that is held back. */
 void timeline_flush(struct timeline *timeline, FILE *stream);
