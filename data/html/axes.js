@@ -1,9 +1,9 @@
 /* Names moments, and draws the axis of time. */
 
 const DAY_S = 86400;
-const LONGEST_WITHOUT_CLOCK_S = 120;
+const LONGEST_WITHOUT_CLOCK_S = 60;
 const MOST_TICKS = 10;
-const CLOCK_STEPS_S = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const CLOCK_STEPS_S = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 
 /**
  * Returns the lowest of 1, 2, 5, 10, 20 and so on that is at least `least`.
@@ -53,8 +53,11 @@ class TimeAxis {
 
     if (this.isTimeless) return `interval ${toS - fromS > 1 ? `${fromS + 1} to ` : ""}${toS}`;
     if (!from || !to) return seconds;
-    const date = this.lengthS > DAY_S / 2 ? `${from.slice(0, 10)} ` : "";
-    return `${date}${from.slice(11, 19)} to ${to.slice(11, 19)} (${seconds})`;
+    const [fromDate, toDate] = [from, to].map((it) =>
+      this.lengthS > DAY_S / 2 ? `${it.slice(0, 10)} ` : "",
+    );
+    const end = (toDate === fromDate ? "" : toDate) + to.slice(11, 19);
+    return `${fromDate}${from.slice(11, 19)} to ${end} (${seconds})`;
   }
 
   /** Returns what the ticks count. */

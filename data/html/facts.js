@@ -108,7 +108,8 @@ function describeEpisodes(finding, table) {
 }
 
 /**
- * The tables of several groups repeat their findings.
+ * The tables of several groups repeat their findings. Another tool's log has too little for most
+ * rules, so the page does not claim that it has none.
  * @param {Table[]} tables
  */
 function findingSection(tables) {
@@ -125,6 +126,7 @@ function findingSection(tables) {
       items.set(finding.text, html("li", {}, parts));
     }
   }
+  if (!items.size && tables[0].tool) return null;
   return section("findings", "Findings", [
     items.size ? html("ul", {}, [...items.values()]) : html("p", { class: "none" }, ["None."]),
   ]);

@@ -99,7 +99,8 @@ function cardContent(name, cell, steps) {
   return [
     html("span", { class: "name", title: name }, [name]),
     html("strong", { title: explain(cell) || undefined }, [formatValue(cell)]),
-    drawn && html("small", {}, [`up to ${formatNumber(drawn.range.high)}`]),
+    drawn &&
+      html("small", { title: "The top of the graph" }, [`up to ${formatNumber(drawn.range.high)}`]),
     drawn?.graph,
   ];
 }

@@ -30,7 +30,9 @@ function tableSections(tables) {
 function drawGroup(run, group) {
   /** @param {{group: string, by: string}} part */
   const isShown = (part) => part.group === group || part.by === "irq";
-  const tables = run.tables.filter(isShown);
+  /** @param {Table} table */
+  const isLast = (table) => Number(table.group !== group && table !== run.tables[0]);
+  const tables = run.tables.filter(isShown).sort((a, b) => isLast(a) - isLast(b));
   const own = tables.filter((table) => table.group === group);
   const lead = own.find((table) => !table.keys) ?? own[0];
   const isLeading = (/** @type {Timeline} */ it) => Number(it.by === lead.by);

@@ -327,8 +327,8 @@ static const struct comparison *build_comparison(struct options *options,
 bool compare_run(struct options *options, int *status, struct error *error)
 {
     enum status limit_status = STATUS_OK;
-    struct compared_hosts hosts = {.list.arena = options->arena};
     struct report report;
+    struct compared_hosts hosts = {&report, .list.arena = options->arena};
 
     /* Open the output first, so that a bad file name is found before the runs are made. */
     if (!check_options(options, error) || !output_open(options, &report, error))
@@ -339,7 +339,7 @@ bool compare_run(struct options *options, int *status, struct error *error)
 
     if (ready) {
         report_write_comparison(&report, comparison);
-        compared_hosts_write(&hosts, &report);
+        compared_hosts_write(&hosts);
     }
     if (!output_close(options, &report, ready ? error : &(struct error){0}) || !ready)
         return false;

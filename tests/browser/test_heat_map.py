@@ -83,6 +83,13 @@ class Cells(HeatMapCase):
             self.assertEqual(tab.each("h4")[index], "Busy [%] by process")
             self.assert_line(self.walk(tab, index)["solver-99"], self.json("report", *options), "Busy [%]", "solver-99")
 
+    def test_both_maps_keep_to_the_window(self):
+        window = ("--from", 2, "--to", 6, TASKS)
+        tab = self.page("report", *window)
+        lines = self.walk(tab, 0)["CPU 5"], self.walk(tab, 1)["solver-99"]
+        for cells, by, column in zip(lines, ("cpu", "process"), ("5", "solver-99")):
+            self.assert_line(cells, self.json("report", "--timeline", "--by", by, *window), "Busy [%]", column)
+
     def test_a_timeline_of_json_gives_a_heat_map_and_a_table(self):
         self.percore("report", "-g", "OVERVIEW", "--timeline", "-o", "steps.json", SAMPLE).expect()
         tab = self.page("report", "--timeline", "steps.json")

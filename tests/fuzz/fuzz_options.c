@@ -9,8 +9,8 @@
 #include "texts.h"
 
 static const struct subcommand subcommands[] = {
-    {"", FOR_ALL, "", "", NULL},
-    {"list", FOR_LIST, "", "", NULL},
+    {"", FOR_ALL, .usage = "", .purpose = ""},
+    {"list", FOR_LIST, .usage = "", .purpose = ""},
 };
 
 /* getopt keeps its place within a word until it is called with an optind of 0. */

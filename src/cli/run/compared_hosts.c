@@ -7,7 +7,7 @@ static void add_line(struct grid *list, const char *const *texts)
         grid_add_text(list, texts[i]);
 }
 
-void compared_hosts_add(struct compared_hosts *hosts, const char *name, const struct schema *schema)
+static void add_run(struct compared_hosts *hosts, const char *name, const struct schema *schema)
 {
     static const char *const titles[] = {"Input", "Host", "Processor", "Measured CPUs"};
     const struct cpuset cpus = cpuset_from_list(&schema->measured);
@@ -30,8 +30,14 @@ void compared_hosts_add(struct compared_hosts *hosts, const char *name, const st
     arena_free(&arena);
 }
 
-void compared_hosts_write(const struct compared_hosts *hosts, struct report *report)
+void compared_hosts_add(struct compared_hosts *hosts, const char *name, const struct schema *schema)
 {
-    if (hosts->list.row_count && output_formats[report->format].write_list)
-        report_write_list(report, &hosts->list);
+    if (output_formats[hosts->report->format].write_list)
+        add_run(hosts, name, schema);
+}
+
+void compared_hosts_write(const struct compared_hosts *hosts)
+{
+    if (hosts->list.row_count)
+        report_write_list(hosts->report, &hosts->list);
 }

@@ -4,8 +4,9 @@
 #include "percore/base/index.h"
 #include "percore/report/report.h"
 
-/* Set `list.arena` and zero the rest. */
+/* Set `report` and `list.arena`, and zero the rest. */
 struct compared_hosts {
+    struct report *report;
     struct grid list;
     struct name_index listed;
 };
@@ -14,4 +15,4 @@ struct compared_hosts {
 void compared_hosts_add(struct compared_hosts *hosts, const char *name,
                         const struct schema *schema);
 
-void compared_hosts_write(const struct compared_hosts *hosts, struct report *report);
+void compared_hosts_write(const struct compared_hosts *hosts);

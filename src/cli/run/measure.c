@@ -379,6 +379,7 @@ void measuring_write_summary(struct measuring *measuring)
     /* measuring_end says why a live run has no call of the regions. */
     if (!tables_lack_calls(&list))
         write_tables(&arena, measuring, &list, REPORT_SUMMARY);
+    measuring->overview.from_ns = start_ns;
     if (measuring_has_overview(measuring->options) && list.count && !tables_lack_calls(&list))
         overview_write(overview_of(measuring), (struct period){start_ns, last.time_ns});
     overview_free(&measuring->overview);

@@ -75,10 +75,10 @@ static size_t buckets_that_fit(const struct overview *overview, size_t cell_coun
 /* Returns the shortest round width at which so many buckets cover a period. */
 static uint64_t round_width_ns(struct period period, size_t bucket_count)
 {
-    static const uint64_t widths_ms[] = {1,      2,      5,      10,      20,      50,
-                                         100,    200,    500,    1000,    2000,    5000,
-                                         10000,  15000,  20000,  30000,   60000,   120000,
-                                         300000, 600000, 900000, 1200000, 1800000, 3600000};
+    static const uint64_t widths_ms[] = {1,       2,       5,       10,      20,     50,     100,
+                                         200,     500,     1000,    2000,    5000,   10000,  15000,
+                                         20000,   30000,   60000,   120000,  300000, 600000, 900000,
+                                         1200000, 1800000, 2700000, 3600000, 5400000};
     const uint64_t least_ns = (period.to_ns - period.from_ns) / bucket_count;
     const uint64_t hour_ns = 3600 * NS_PER_S;
 
@@ -274,7 +274,7 @@ static void write_key_timeline(struct overview *overview, struct period period,
 void overview_write(struct overview *overview, struct period window)
 {
     const struct schema *const schema = history_schema_at(overview->history, window.to_ns);
-    const struct period period = {MIN(overview->from_ns, window.from_ns), window.to_ns};
+    const struct period period = {MIN(overview->from_ns, window.to_ns), window.to_ns};
     size_t shown_count = 0;
 
     for (size_t i = 0; i < schema->group_count; i++) {

@@ -14,7 +14,7 @@ struct overview {
     enum by by;                /* That of the tables that were asked for. */
     const char *only_group;    /* NULL for all. */
     const struct cpuset *cpus; /* Breakdowns have only these CPUs; NULL for all. */
-    uint64_t from_ns;          /* Timelines start no earlier. */
+    uint64_t from_ns;          /* Timelines start here, or where the history does. */
     uint64_t interval_ns;      /* That of a live run that is followed. Else 0. */
     size_t later_run_count;    /* The page must have room for so many more. */
     bool tells_delay;          /* If the timelines take long, a note says how long. */
