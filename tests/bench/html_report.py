@@ -4,17 +4,17 @@ import contextlib
 import functools
 import importlib
 import sys
-import time
 from pathlib import Path
 
 from measure import PEAK_MEMORY, PERCORE, Comparison, Figures
-from recordings import DAY_S, HOUR_S, SIZE, WALL_TIME, long_recording, run, scratch, size_of
+from recordings import DAY_S, HOUR_S, SIZE, long_recording, run, scratch, size_of
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 chromium = importlib.import_module("support.chromium")
 
 OPENING_TIME = "Opening time [ms]"
-TIME_PER_INTERVAL = "Time per interval [us]"
+CPU_TIME = "CPU time [s]"
+TIME_PER_INTERVAL = "For an interval [us]"
 BUDGET = {SIZE: 5000.0, OPENING_TIME: 2000.0}
 
 
@@ -22,13 +22,12 @@ BUDGET = {SIZE: 5000.0, OPENING_TIME: 2000.0}
 def write_page(length_s: int) -> Figures:
     """A day takes minutes, so each page is written only once."""
     name = long_recording(length_s, 0, 256, "bare")
-    start_s = time.monotonic()
-    notes = run("time", "-f", "%M", PERCORE, "report", "-o", f"page-{length_s}.html", name).stderr
-    spent_s = time.monotonic() - start_s
+    command = (PERCORE, "report", "-o", f"page-{length_s}.html", name)
+    user_s, system_s, peak_kib = map(float, run("time", "-f", "%U %S %M", *command).stderr.split()[-3:])
     return {
-        WALL_TIME: spent_s * 1000,
-        TIME_PER_INTERVAL: spent_s * 1e6 / length_s,
-        PEAK_MEMORY: int(notes.split()[-1]) / 1024,
+        CPU_TIME: user_s + system_s,
+        TIME_PER_INTERVAL: (user_s + system_s) * 1e6 / length_s,
+        PEAK_MEMORY: peak_kib / 1024,
     }
 
 
@@ -46,7 +45,7 @@ COMPARISONS = [
         lambda: write_page(DAY_S),
         "the same of one hour",
         lambda: write_page(HOUR_S),
-        {WALL_TIME: None, TIME_PER_INTERVAL: 1.2, PEAK_MEMORY: 1.2},
+        {CPU_TIME: None, TIME_PER_INTERVAL: 1.2, PEAK_MEMORY: 1.2},
     ),
     Comparison(
         "opening that HTML report in Chromium",
