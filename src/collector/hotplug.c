@@ -1,13 +1,18 @@
 #include "hotplug.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "percore/source/sources.h"
 
+#define ONLINE_TEXT_BYTES (CPU_LIMIT * sizeof("8191,") / 2)
+
 bool hotplug_open(struct hotplug *hotplug, const struct machine *machine)
 {
+    hotplug->stamps = must_have(calloc(machine->cpu_limit, sizeof(*hotplug->stamps)));
+    hotplug->online_text = must_have(malloc(ONLINE_TEXT_BYTES));
     hotplug->online = machine->online;
     hotplug->online_fd = sysfs_open("%s", machine_online_path(machine));
 
@@ -25,6 +30,8 @@ void hotplug_close(const struct hotplug *hotplug)
         close(hotplug->online_fd);
     if (hotplug->seqnum_fd >= 0)
         close(hotplug->seqnum_fd);
+    free(hotplug->stamps);
+    free(hotplug->online_text);
 }
 
 void hotplug_watch(struct hotplug *hotplug, const struct plan *plan)
@@ -82,9 +89,8 @@ bool hotplug_add_presence(struct hotplug *hotplug, const struct plan *plan, stru
     const struct schema *const schema = plan->schema;
     const struct cpuset before = hotplug->online;
 
-    if (reread &&
-        !(sysfs_reread(hotplug->online_fd, hotplug->online_text, sizeof(hotplug->online_text)) &&
-          machine_parse_online(schema->machine, hotplug->online_text, &hotplug->online)))
+    if (reread && !(sysfs_reread(hotplug->online_fd, hotplug->online_text, ONLINE_TEXT_BYTES) &&
+                    machine_parse_online(schema->machine, hotplug->online_text, &hotplug->online)))
         hotplug->online = before;
     hotplug->some_offline = false;
     for (size_t i = 0; i < schema->measured.count; i++) {

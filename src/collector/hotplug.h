@@ -7,9 +7,9 @@ struct hotplug {
     int seqnum_fd, online_fd;
     char seqnum[24]; /* how many uevents the kernel had sent at the last poll */
     struct cpuset watched, changed, online;
-    uint64_t stamps[CPU_LIMIT]; /* of cpu_online_stamp */
-    bool some_offline;          /* A measured CPU is offline. */
-    char online_text[CPU_LIMIT * sizeof("8191,") / 2];
+    uint64_t *stamps;  /* by CPU, of cpu_online_stamp */
+    bool some_offline; /* A measured CPU is offline. */
+    char *online_text;
 };
 
 /* On failure errno is set, and hotplug_close must still be called. */

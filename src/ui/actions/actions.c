@@ -132,7 +132,7 @@ const struct action actions[] = {
 
     {{'?', PRESS_F1}, ALL, act_help, 0, BAR_FIRST, "Help", .section = "Other", .help = "This list"},
     {{'d'}, ALL, act_dump, 0, BAR_EARLY, "Dump",
-     .help = "Write what is shown to a file: .csv, .json, .md or boxed text"},
+     .help = "Write what is shown to a file: .csv, .json, .md, .html or boxed text"},
     {{'w'}, ONLY_LIVE, act_save, 0, BAR_LATE, "Save",
      .help = "Save the samples in memory as a recording"},
     {{PRESS_ESCAPE}, ALL, act_clear,
