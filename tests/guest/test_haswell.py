@@ -274,3 +274,18 @@ class Haswell(GuestCase):
     def test_a_run_with_an_offline_spell_keeps_its_ratios(self, result):
         for metric, expected in {"IPC": 2.5, "Clock [MHz]": 3500, "Temperature [C]": 71}.items():
             self.assert_near(result.table().metric(metric).value["5"], expected, 1, metric)
+
+    # Such samples read only counters, which must tell of a CPU's going by themselves.
+    BRIEF_SAMPLES = """
+        percore stat --format csv --no-tasks --timeline -t 20ms -c 5 -e {} -- sh -c '
+            sleep 0.3; echo 0 >$0; sleep 0.5; echo 1 >$0; sleep 0.5; echo 0 >$0; echo 1 >$0; sleep 1' \
+            /sys/devices/system/cpu/cpu5/online
+        """
+
+    @in_guest(BRIEF_SAMPLES.format("instructions"), BRIEF_SAMPLES.format("instructions,cycles"))
+    def test_a_cpu_that_goes_between_brief_samples_is_never_taken_for_idle(self, *results):
+        for result in results:
+            cells = [line for line in result.csv() if line["name"] == "instructions"]
+            self.assertIn("offline", [cell["absent"] for cell in cells])
+            self.assertNotIn("0", [cell["value"] for cell in cells])
+            self.assertEqual([cell["absent"] for cell in cells[-3:]], [""] * 3)

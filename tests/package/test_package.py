@@ -117,6 +117,10 @@ class Package(HostCase):
         (package,) = self.clone.glob("build/deb/percore_*.deb")
         run("lintian", "--fail-on", "error,warning", package)
 
+        loaded = set(re.findall(r'"lib([a-z]+)\.so\.(\d+)"', run("git", "-C", self.clone, "grep", "-h", "^REQUIRED_LIBRARY")))
+        depends = re.findall(r"lib([a-z]+)(\d+)", run("dpkg-deb", "--field", package, "Depends"))
+        self.assertTrue(loaded and loaded <= set(depends), f"{loaded} are loaded, but it depends on {depends}")
+
         root = self.directory / "root"
         (root / "var/lib/dpkg/updates").mkdir(parents=True)
         dpkg = ("dpkg", f"--root={root}", "--log=/dev/null")

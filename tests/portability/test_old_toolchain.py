@@ -10,9 +10,9 @@ from support.clone import clone_into, run
 from support.host import CPUS, HostCase
 
 # conda-forge lacks some of our libraries, so the host's stand in for them all.
-HEADERS = "curses.h ncurses_dll.h unctrl.h termcap.h jansson*.h ini.h zstd*.h libcpuid perfmon traceevent"
+HEADERS = "curses.h ncurses_dll.h unctrl.h termcap.h jansson*.h ini.h zstd*.h perfmon traceevent"
 HEADERS += " gelf.h libelf.h libiberty lzma.h lzma"
-LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent cpuid elf lzma"
+LIBRARIES = "ncursesw tinfo jansson inih zstd traceevent elf lzma"
 
 
 @unittest.skipUnless(shutil.which("micromamba"), "needs micromamba")

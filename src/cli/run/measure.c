@@ -11,7 +11,8 @@
 #include "regions.h"
 
 /* Shorter intervals are written in batches, since waking for each would double their cost. */
-#define TIMELINE_PERIOD_NS (50 * NS_PER_MS)
+#define SHORTEST_UNBATCHED_NS (50 * NS_PER_MS)
+#define BATCH_PERIOD_NS (200 * NS_PER_MS)
 
 /*
  * A ring uses memory only as it fills. A larger ring wakes us less often to look for findings, and
@@ -128,6 +129,11 @@ bool measuring_has_overview(const struct options *options)
            !options->region;
 }
 
+static uint64_t timeline_period_ns(const struct monitor_settings *settings)
+{
+    return settings->interval_ns < SHORTEST_UNBATCHED_NS ? BATCH_PERIOD_NS : SHORTEST_UNBATCHED_NS;
+}
+
 void measuring_prepare_printing(struct options *options, bool with_findings)
 {
     struct monitor_settings *const settings = &options->monitor;
@@ -145,7 +151,7 @@ void measuring_prepare_printing(struct options *options, bool with_findings)
     settings->regions.is_read_at_end = breakdown_source(options) == BY_REGION &&
                                        !options->timeline && !settings->record_path &&
                                        !(options->format == FORMAT_PROMETHEUS && options->output);
-    settings->wake_period_ns = options->timeline ? TIMELINE_PERIOD_NS : UINT64_MAX;
+    settings->wake_period_ns = options->timeline ? timeline_period_ns(settings) : UINT64_MAX;
     settings->without_findings = !with_findings && !settings->record_path;
     settings->findings_for_later = !with_findings;
     settings->ring_bytes =

@@ -5,7 +5,10 @@
 
 #include "library.h"
 
-#define LZMA_FUNCTIONS(X) X(lzma_crc32) X(lzma_crc64) X(lzma_stream_buffer_decode)
+/* clang-format off */
+#define LZMA_FUNCTIONS(X) \
+    X(lzma_crc32) X(lzma_crc64) X(lzma_stream_buffer_decode)
+/* clang-format on */
 
 struct liblzma {
     LZMA_FUNCTIONS(LIBRARY_POINTER)

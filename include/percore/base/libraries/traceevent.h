@@ -5,8 +5,10 @@
 
 #include "library.h"
 
+/* clang-format off */
 #define TRACEEVENT_FUNCTIONS(X) \
     X(tep_alloc) X(tep_free) X(tep_set_loglevel) X(tep_parse_format) X(tep_find_field)
+/* clang-format on */
 
 struct libtraceevent {
     TRACEEVENT_FUNCTIONS(LIBRARY_POINTER)
