@@ -49,7 +49,8 @@ function columnFormat(values) {
   return (value) => {
     const text = value.toFixed(areWhole && Number.isInteger(value) ? 0 : decimals);
     if (Math.abs(value) >= LARGEST_PLAIN) return formatNumber(value);
-    return value !== 0 && Number(text) === 0 ? value.toPrecision(1) : text;
+    // A small value would lose its digits to the decimals of a large one.
+    return Math.abs(Number(text) - value) > Math.abs(value) / 20 ? value.toPrecision(2) : text;
   };
 }
 

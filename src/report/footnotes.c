@@ -1,5 +1,6 @@
 #include "footnotes.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -111,10 +112,8 @@ const char *format_spread(struct arena *arena, const struct cell *total)
                : arena_printf(arena, "%.2f", 100 * total->spread);
 }
 
-bool row_may_return(const struct row *row)
+bool absence_may_end(enum absence absence)
 {
-    const enum absence absence = row->stats[STAT_TOTAL].absence;
-
     return absence == ABSENT_NOT_COUNTED || absence == ABSENT_UNDEFINED;
 }
 
@@ -343,4 +342,20 @@ struct name_list footnotes_append(struct arena *arena, struct name_list lines,
     for (size_t i = 0; i < table->finding_count; i++)
         footnote_add(arena, &notes.lines, "Finding", table->findings[i].text);
     return notes.lines;
+}
+
+const char *finding_identity(struct arena *arena, const struct finding *finding)
+{
+    const struct cpuset cpus = cpuset_from_list(&finding->cpus);
+    const char *const times = strstr(finding->text, " (for ") ?: strchr(finding->text, '\0');
+    char *const words = arena_alloc(arena, strlen(finding->text) + 1, 1), *end = words;
+
+    /* A digit within a word, as in "L3" or "gzip-249", is part of a name. */
+    for (const char *at = finding->text; at < times;) {
+        if (isdigit((unsigned char)*at) && (at == finding->text || strchr(" (", at[-1])))
+            at += strspn(at, "0123456789.-");
+        else
+            *end++ = *at++;
+    }
+    return arena_printf(arena, "%s %s %s", finding->kind, cpuset_format(arena, &cpus), words);
 }

@@ -30,8 +30,8 @@ bool is_machine_wide(const struct table *table, const struct row *row);
 /* Returns the spread of a mean in percent, or NULL if it has none. */
 const char *format_spread(struct arena *arena, const struct cell *total);
 
-/* Whether a row without any value may have some in another window. */
-bool row_may_return(const struct row *row);
+/* Whether a value that is absent for this reason may well be there in another window. */
+bool absence_may_end(enum absence absence);
 
 /* Whether a row has a Total, but no value in any column, as power has in a table by key. */
 bool has_only_total(const struct table *table, const struct row *row);
@@ -58,3 +58,6 @@ const char *absence_meaning(const struct table *table, enum absence absence);
 
 /* Lists the rows without a value, as in "IPC, CPI (unsupported); Power [W] (denied)"; or NULL. */
 const char *list_absent_rows(struct arena *arena, const struct table *table, enum row_kind kind);
+
+/* Returns a text that a finding keeps from interval to interval, while its figures change. */
+const char *finding_identity(struct arena *arena, const struct finding *finding);

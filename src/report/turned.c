@@ -36,12 +36,14 @@ struct turning {
     const char *only_totals;    /* lists the rows that no key has a value in; or NULL */
 };
 
-/* A group's events would take several screens, so they show only if they are named or alone. */
+/* A group's events would take several screens, so they show only if they are named or alone.
+ * Those of another tool's log were named to that tool. */
 static bool shows_events(const struct table *table)
 {
-    return table->by != BY_IRQ && (table->group->group->custom ||
-                                   table->row_count[ROW_METRIC] == table_leading_metrics(table) ||
-                                   (table->keys && table->keys->sort_kind == ROW_EVENT));
+    return table->by != BY_IRQ &&
+           (table->group->group->custom || (table->schema->origin && !by_is_key(table->by)) ||
+            table->row_count[ROW_METRIC] == table_leading_metrics(table) ||
+            (table->keys && table->keys->sort_kind == ROW_EVENT));
 }
 
 static const char *describe_total(const struct turning *turning, const struct row *row)
@@ -54,6 +56,17 @@ static const char *describe_total(const struct turning *turning, const struct ro
                         turning->page->style->format_number(arena, row->stats[STAT_TOTAL].value));
 }
 
+/* Whether no key has a share in a row. In a timeline, one may just have too few counts for now. */
+static bool belongs_to_nobody(const struct turning *turning, const struct row *row)
+{
+    const struct table *const table = turning->table;
+
+    for (size_t i = 0; turning->form == TURNED_INTERVAL && i < table->column_count; i++)
+        if (absence_may_end(row->cells[i].absence))
+            return false;
+    return by_is_key(table->by) && has_only_total(table, row);
+}
+
 static void add_fields(struct turning *turning, enum row_kind kind, size_t first, size_t end)
 {
     struct arena *const arena = turning->grid.arena;
@@ -61,10 +74,11 @@ static void add_fields(struct turning *turning, enum row_kind kind, size_t first
     for (size_t i = first; i < end; i++) {
         const struct row *const row = &turning->table->rows[kind][i];
 
-        if (by_is_key(turning->table->by) && has_only_total(turning->table, row))
+        if (belongs_to_nobody(turning, row))
             turning->only_totals =
                 text_join(arena, turning->only_totals, ", ", describe_total(turning, row));
-        else if (row_has_value(row) || (turning->form == TURNED_INTERVAL && row_may_return(row)))
+        else if (row_has_value(row) || (turning->form == TURNED_INTERVAL &&
+                                        absence_may_end(row->stats[STAT_TOTAL].absence)))
             *ARENA_PUSH(arena, turning->fields, turning->field_count) = row;
     }
 }
@@ -210,17 +224,21 @@ static void add_spreads(struct turning *turning)
                                                            &turning->fields[i]->stats[STAT_TOTAL]));
 }
 
-/* An interval has only the Total, and that only if some value stands nowhere else. */
 static size_t count_stats(const struct turning *turning)
 {
     if (is_own_total(turning->table))
         return 0;
     if (turning->form == TURNED_WHOLE)
         return STAT_COUNT;
+    return by_is_key(turning->table->by) ? 0 : STAT_TOTAL + 1;
+}
+
+static bool needs_total(const struct turning *turning)
+{
     for (size_t i = 0; i < turning->field_count; i++)
         if (has_only_total(turning->table, turning->fields[i]))
-            return STAT_TOTAL + 1;
-    return 0;
+            return true;
+    return false;
 }
 
 static struct name_list list_notes(const struct turning *turning)
@@ -271,5 +289,5 @@ struct turned_table turned_build(const struct page *page, enum turned_form form)
     if (table->run_count > 1 && has_spreads(&turning))
         add_spreads(&turning);
     return (struct turned_table){turning.grid, common_count, list_notes(&turning),
-                                 shows_events(table)};
+                                 shows_events(table), needs_total(&turning)};
 }

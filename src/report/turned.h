@@ -10,7 +10,8 @@
 
 enum turned_form {
     TURNED_WHOLE, /* Total, Min, Max and Avg are the last lines. */
-    /* For a timeline. A metric keeps its column through an interval in which it has no value. */
+    /* CPUs get only a Total, and keys none. A metric keeps its column through an interval in which
+     * it has no value. */
     TURNED_INTERVAL,
 };
 
@@ -19,6 +20,7 @@ struct turned_table {
     size_t leading_count;   /* These first columns are the same for each group of the window. */
     struct name_list notes; /* the footnotes that only a turned table needs */
     bool shows_events;
+    bool needs_total; /* Some value stands in no other line. */
 };
 
 struct turned_table turned_build(const struct page *page, enum turned_form form);

@@ -101,7 +101,7 @@ class Looks(PageCase):
 
     def test_without_scripts_it_has_the_text(self):
         text = self.page("report", TASKS, runs_scripts=False).each("body", "it.innerText")[0]
-        self.assertRegex(text, r"postgres-98 .* 8\.01")
+        self.assertRegex(text, r"postgres-98 .* 7\.51")
         self.assertIn("CPU 2 is 100 % busy at 800 MHz", text)
 
 

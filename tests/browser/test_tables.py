@@ -41,6 +41,12 @@ class Recordings(PageCase):
                 self.assert_table(tab, table)
                 self.assert_table(tab, table, "events")
 
+    def test_a_small_value_keeps_its_digits_beside_a_large_one(self):
+        counts = {"0": "2000.50", "1": "0.60", "2": "1.49"}
+        self.write("perf.csv", "".join(f"CPU{cpu},{count},Joules,e,1000,100.00,,\n" for cpu, count in counts.items()))
+        cells = self.page("report", "perf.csv").each("tbody td")
+        self.assertLessEqual({"0.60", "1.5"}, set(cells))
+
     def test_every_breakdown_comes_without_by(self):
         window = ("--from", 2, "--to", 6)
         tab = self.page("report", *window, TASKS)

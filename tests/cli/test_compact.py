@@ -151,6 +151,11 @@ class Summary(CompactCase):
         self.assertEqual([self.cells(lines, cpu)[0] for cpu in "012"], ["100", "~200", "n/c"])
         self.assertRegex("\n".join(lines), r"~ estimated, counted for at least 25 % of the time; n/c it was not")
 
+    def test_another_tools_events_show_beside_the_metrics_made_of_them(self):
+        counts = {"cycles": 1000, "instructions": 2000, "page-faults": 77}
+        text = "".join(f"{count},,{name},1000,100.00,,\n" for name, count in counts.items())
+        self.assertEqual(self.cells(self.terminal("report", self.write("perf.csv", text)), "all"), ["1000", "2000", "77", "2"])
+
     def test_findings_come_last_and_once(self):
         lines = self.terminal("report", HASWELL, width=200)
         self.assertEqual(sum(line.startswith("Total") for line in lines), 5)
@@ -191,6 +196,13 @@ class Keys(CompactCase):
         lines = self.terminal("report", self.write("keys.json", json.dumps(table)))
         self.assert_fits(lines, 80)
         self.assertEqual({line[12] for line in lines if line.startswith("xxx")}, {"A", "B"})
+
+    def test_even_if_they_take_most_of_the_line(self):
+        table = self.percore("report", TASKS, "--by", "command", "--top", "2", "--format", "json").table()
+        for index, middle in enumerate("AB"):
+            table["columns"][index] = table["keys"][index]["name"] = f"{'x' * 30}{middle}{'y' * 60}"
+        lines = self.terminal("report", self.write("keys.json", json.dumps(table)))
+        self.assertEqual({line[30] for line in lines if line.startswith("xxx")}, {"A", "B"})
 
     def test_a_function_wraps_the_metrics_before_it_loses_its_name(self):
         lines = self.terminal("report", FUNCTIONS, "--by", "function")
@@ -247,6 +259,32 @@ class Timeline(CompactCase):
         tree = self.sysroot(grid(cores=2))
         lines = self.terminal("stat", "--sysroot", tree, "--timeline", "-S", "50ms", "-e", "proc.context_switches")
         self.assertEqual([words[1] for words in self.intervals(lines)], ["0", "1", "Total"])
+
+    def test_so_does_it_beside_a_group_that_needs_none(self):
+        tree = self.sysroot(grid(cores=2))
+        self.write("mine.txt", "METRICS\nanswer 42*cpus\n")
+        groups = ("-g", "./mine.txt", "-e", "proc.context_switches")
+        lines = self.terminal("stat", "--sysroot", tree, "--timeline", "-S", "50ms", *groups)
+        self.assertEqual([words[1:3] for words in self.intervals(lines)], [["0", "42"], ["1", "42"], ["Total", "84"]])
+
+    def test_a_metric_keeps_its_column_while_it_has_too_few_samples(self):
+        lines = self.terminal("report", FUNCTIONS, "--timeline", "--by", "function", "--top", "2", width=200)
+        self.assertEqual(sum("Function" in line for line in lines), 1)
+        self.assertEqual([line for line in lines if line.startswith("Left out")],
+                         ["Left out, as nobody has a share: Waiting [%], Temperature [C], Power [W], Interrupts [/s]"])
+
+    def test_a_finding_is_the_same_only_while_nothing_but_its_figures_change(self):
+        tables = self.percore("report", TASKS, "--timeline", "--by", "process", "--format", "json").tables()[:5]
+        paths = ["L1 bound 60 %", "L1 bound 7.5 %", "L3 bound 60 %", "L3 bound 50-54 %", "L3 bound 1 % (for 0.2 s of 0.5 s)"]
+        for table, path in zip(tables, paths):
+            table["findings"] = [{"kind": "bottleneck", "cpus": [5], "text": f"It is {path}", "who": []}]
+        stored = self.write("phases.json", "".join(json.dumps(table) + "\n" for table in tables))
+        self.assertEqual(self.terminal("report", "--timeline", stored, width=200)[-2:], [
+            "Finding at 0.520 s, and in 1 more interval up to 1.000 s: It is L1 bound 60 %",
+            "Finding at 1.500 s, and in 2 more intervals up to 2.504 s: It is L3 bound 60 %",
+        ])
+        page = self.percore("report", stored, "--format", "html").expect().stdout
+        self.assertEqual([path for path in paths if f'"It is {path}"' in page], [paths[0], paths[2]])
 
     def test_the_blocks_of_a_wrapped_line_are_numbered(self):
         arguments = ("report", TASKS, "--timeline", "--by", "all", "--to", "1")

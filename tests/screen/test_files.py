@@ -29,7 +29,7 @@ class View(ScreenCase):
 
     def test_the_header_has_the_interval_that_was_asked_for(self):
         """Both were made with -t 500ms. One starts with a late sample, and one ends with a short one."""
-        for name, end in ("modelled-tasks", "8.0"), ("simulated-haswell", "20.4"):
+        for name, end in ("modelled-tasks", "7.5"), ("simulated-haswell", "20.4"):
             screen = self.screen("view", TOP / f"doc/{name}.percore")
             for key, time in ("}", end), ("{", "0.5"), (".", "1.0"):
                 screen.press(key)

@@ -79,14 +79,15 @@ static bool cut_names_collide(const struct grid *grid, size_t column, size_t wid
     return collide;
 }
 
-/* Returns the least width at which names stay apart, unless they would fill half of the line. */
+/* Returns the least width at which names stay apart, which may be more than a line. */
 static size_t least_name_width(const struct grid *grid, size_t column, size_t line_width)
 {
     size_t width = MIN(grid->has_task_names ? LEAST_TASK_NAME_WIDTH : LEAST_NAME_WIDTH,
                        MAX(line_width / 2, LEAST_TASK_NAME_WIDTH));
 
-    while (width < line_width / 2 && cut_names_collide(grid, column, width))
-        width++;
+    /* The steps grow, so that very long names take few. */
+    while (cut_names_collide(grid, column, width))
+        width += 1 + width / LEAST_NAME_WIDTH;
     return width;
 }
 

@@ -46,7 +46,8 @@ static bool was_told_of_absent_rows(const struct page *page, enum row_kind kind)
     const struct table *const table = page->table;
 
     for (size_t i = 0; i < table->row_count[kind]; i++)
-        if (!row_has_value(&table->rows[kind][i]) && row_may_return(&table->rows[kind][i]))
+        if (!row_has_value(&table->rows[kind][i]) &&
+            absence_may_end(table->rows[kind][i].stats[STAT_TOTAL].absence))
             return false;
     return table->group->missing && tty_width(page->stream) && tty_width(stderr);
 }
@@ -73,21 +74,12 @@ static void add_signs(struct remarks *remarks, const struct table *table, const 
     }
 }
 
-static const char *identity_of(const struct page *page, const struct finding *finding)
-{
-    const struct cpuset cpus = cpuset_from_list(&finding->cpus);
-
-    if (page->type != REPORT_INTERVAL)
-        return finding->text;
-    return arena_printf(page->arena, "%s %s %s", finding->kind, cpuset_format(page->arena, &cpus),
-                        finding->who_count ? finding->who[0].name : "");
-}
-
 static struct seen_finding *find_or_add(struct remarks *remarks, const struct page *page,
                                         const struct finding *finding)
 {
     struct arena *const arena = &remarks->arena;
-    const char *const identity = identity_of(page, finding);
+    const char *const identity =
+        page->type == REPORT_INTERVAL ? finding_identity(page->arena, finding) : finding->text;
 
     for (size_t i = 0; i < remarks->finding_count; i++)
         if (strcmp(remarks->findings[i].identity, identity) == 0)

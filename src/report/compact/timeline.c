@@ -48,7 +48,8 @@ static enum time_form_id choose_time_form(const struct page *page)
 
     if (!schema_has_time(table->schema))
         return TIME_AS_NUMBER;
-    if (length_ns >= NS_PER_S / 10 * 9 && time_of_day_format(page->arena, table->schema, 0, false))
+    if (length_ns >= NS_PER_S / 100 * 99 &&
+        time_of_day_format(page->arena, table->schema, 0, false))
         return TIME_OF_DAY;
     return length_ns < 5 * NS_PER_MS ? TIME_IN_US : TIME_IN_MS;
 }
@@ -86,6 +87,7 @@ static void hold_times(struct timeline *timeline, const struct page *page, const
     for (size_t row = 1; row < grid->row_count; row++) {
         grid_add_row(held, "");
         held->rows[row].is_aside = grid->rows[row].is_aside;
+        held->rows[row].starts_part = grid->rows[row].starts_part;
         grid_add_number_text(held, end);
     }
 }
@@ -116,7 +118,7 @@ void timeline_add(struct timeline *timeline, const struct page *page,
     const struct table *const table = page->table;
     struct grid *const held = &timeline->held;
 
-    if (turned->grid.row_count == 1)
+    if (!table->column_count)
         return;
     if (continues_held(timeline, table, &turned->grid)) {
         hold_columns(held, &turned->grid, turned->leading_count);
@@ -130,6 +132,7 @@ void timeline_add(struct timeline *timeline, const struct page *page,
         held->label_count += has_names;
     }
     timeline->is_by_key = by_is_key(table->by);
+    timeline->needs_total |= turned->needs_total;
 }
 
 static bool has_same_titles(const struct timeline *timeline)
@@ -209,6 +212,8 @@ void timeline_flush(struct timeline *timeline, FILE *stream)
 
     if (!held->row_count)
         return;
+    if (held->rows[held->row_count - 1].starts_part && !timeline->needs_total)
+        held->row_count--; /* That line is the Total. */
     if (!has_same_titles(timeline))
         start_columns(timeline);
     for (size_t i = 0; i < held->column_count; i++) {

@@ -32,6 +32,7 @@ struct timeline {
     struct layout layout;
     enum time_form_id time_form; /* The first interval decides it. */
     bool is_by_key;
+    bool needs_total; /* as in struct turned_table, for any table so far */
 };
 
 void timeline_add(struct timeline *timeline, const struct page *page,

@@ -8,6 +8,7 @@
 #include "percore/base/index.h"
 #include "percore/metric/comparison.h"
 #include "report/compact/compact.h"
+#include "report/footnotes.h"
 #include "timeline_part.h"
 
 enum {
@@ -18,7 +19,7 @@ enum {
 /* Tables of single intervals, as a file of JSON may hold, are gathered in a timeline per group. */
 struct gathered_intervals {
     struct arena arena;
-    struct name_index by_group, finding_kinds;
+    struct name_index by_group, findings;
     struct timeline **timelines;
     size_t timeline_count;
     uint64_t from_ns; /* of the last table */
@@ -76,15 +77,17 @@ void html_finish(void *state, FILE *stream)
 
 static bool has_new_finding(struct gathered_intervals *gathered, const struct table *table)
 {
+    struct arena scratch = {0};
     bool has_new = false;
 
     for (size_t i = 0; i < table->finding_count; i++) {
-        void **const seen =
-            name_index_slot(&gathered->arena, &gathered->finding_kinds, table->findings[i].kind);
+        void **const seen = name_index_slot(&gathered->arena, &gathered->findings,
+                                            finding_identity(&scratch, &table->findings[i]));
 
         has_new |= !*seen;
         *seen = gathered;
     }
+    arena_free(&scratch);
     return has_new;
 }
 

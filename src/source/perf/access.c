@@ -79,19 +79,6 @@ struct availability perf_explain(const struct source_context *context,
         arena_printf(context->arena, "perf_event_open fails: %s", strerror(cause)));
 }
 
-/*
- * Opening and closing a software event each patch the kernel's code, which interrupts every CPU.
- * The dummy event does not, needs the same rights, and is newer than those before it.
- */
-static struct encoding stand_in_for(const struct encoding *encoding)
-{
-    struct encoding stand_in = *encoding;
-
-    if (encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] < PERF_COUNT_SW_DUMMY)
-        stand_in.config[0] = PERF_COUNT_SW_DUMMY;
-    return stand_in;
-}
-
 struct availability perf_try_open(const struct source_context *context,
                                   const struct encoding *encoding,
                                   const struct perf_location *location)
@@ -103,7 +90,7 @@ struct availability perf_try_open(const struct source_context *context,
     if (passive_forbids(context, (uint32_t)location->cpu))
         return availability_passive;
 
-    const struct encoding stand_in = stand_in_for(encoding);
+    const struct encoding stand_in = perf_stand_in(encoding, mode);
     const int leader_fd = encoding->leader ? perf_open(encoding->leader, mode, location, -1) : -1;
     const int fd =
         encoding->leader && leader_fd < 0 ? -1 : perf_open(&stand_in, mode, location, leader_fd);

@@ -48,6 +48,19 @@ static enum mode mode_of(const struct encoding *encoding, enum mode run_mode)
     return takes_a_mode(encoding) ? run_mode : MODE_ALL;
 }
 
+struct encoding perf_stand_in(const struct encoding *encoding, enum mode run_mode)
+{
+    struct encoding stand_in = *encoding;
+
+    /* A kernel that has the dummy event has all those before it. The mode decides the rights. */
+    if (encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] < PERF_COUNT_SW_DUMMY) {
+        stand_in.config[0] = PERF_COUNT_SW_DUMMY;
+        stand_in.mode = mode_of(encoding, run_mode);
+        stand_in.has_mode = true;
+    }
+    return stand_in;
+}
+
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode)
 {
     return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0 &&

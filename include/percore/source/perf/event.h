@@ -37,6 +37,12 @@ bool perf_has_new_thread(const struct pid_list *now, const struct pid_list *befo
 /* Returns whether the event can be counted in user or kernel mode alone. */
 bool perf_tells_modes_apart(const struct encoding *encoding);
 
+/*
+ * Returns an event that opens if and only if this one does. Opening and closing a software event
+ * each patch the kernel's code, which interrupts every CPU, so a probe uses the dummy event.
+ */
+struct encoding perf_stand_in(const struct encoding *encoding, enum mode run_mode);
+
 /* Returns whether both events are opened with the same code, in the same mode. */
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 
