@@ -93,10 +93,12 @@ const char *text_take_line(struct arena *arena, const char **printable, size_t w
     size_t used = 0;
 
     for (const char *at = start; !end || used <= width; used += (size_t)text_next(&at).cells) {
-        if (!*at || (at > start && (*at == ' ' || strchr(breaks, at[-1]))))
+        if (!*at) {
             end = at;
-        if (!*at)
             break;
+        }
+        if (at > start && (*at == ' ' || strchr(breaks, at[-1])))
+            end = at;
     }
     *printable = end + (*end == ' ');
     return arena_strndup(arena, start, (size_t)(end - start));

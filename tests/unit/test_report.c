@@ -96,7 +96,7 @@ static int tear_down(void **state)
 
 static const char *render_times(enum format format, enum report_type type, size_t times)
 {
-    const size_t capacity = 256 * 1024;
+    const size_t capacity = (size_t)256 * 1024;
     char *const text = arena_alloc(&arena, capacity, 1);
     struct report report = {.stream = fmemopen(text, capacity, "w"), .format = format};
 

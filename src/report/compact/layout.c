@@ -25,7 +25,7 @@ enum title_form {
 /* The first of these that needs the fewest blocks is taken. */
 static const struct squeeze {
     enum title_form titles;
-    size_t gap;
+    uint8_t gap;
     bool keeps_room; /* Columns get their likely width, and not only what is left over. */
     bool cuts_names;
 } squeezes[] = {
