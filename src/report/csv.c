@@ -64,7 +64,7 @@ static char *put_decimal(char *end, uint64_t scaled, int decimals)
     return mempcpy(end, first, (size_t)(digits + sizeof(digits) - first));
 }
 
-/* Does what "%.17g" does for a size from 1 to 2^53, as most rates are, in a tenth of the time. */
+/* Does what "%.17g" does for a size from 1 to 2^53, as most rates are, without printf. */
 static char *put_rounded(char *end, double size)
 {
     int exponent, decimals = DBL_DECIMAL_DIG;

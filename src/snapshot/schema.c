@@ -5,6 +5,11 @@
 const char *const absence_names[ABSENCE_COUNT] = {
     "", "offline", "unsupported", "denied", "not-counted", "undefined", "shared",
 };
+
+const char *const absence_signs[ABSENCE_COUNT] = {
+    [ABSENT_OFFLINE] = "off",     [ABSENT_UNSUPPORTED] = "n/a", [ABSENT_DENIED] = "denied",
+    [ABSENT_NOT_COUNTED] = "n/c", [ABSENT_UNDEFINED] = "-",     [ABSENT_SHARED] = "",
+};
 const char *const scope_names[SCOPE_COUNT] = {"system", "task", "cgroup", "unknown"};
 const char *const mode_names[MODE_COUNT] = {"all", "user", "kernel", "unknown"};
 

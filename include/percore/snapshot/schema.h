@@ -109,6 +109,8 @@ static inline bool by_is_key(enum by by)
 
 /* The names in JSON output. That of PRESENT is "". */
 extern const char *const absence_names[ABSENCE_COUNT];
+/* What stands in place of an absent value in a narrow cell. */
+extern const char *const absence_signs[ABSENCE_COUNT];
 extern const char *const scope_names[SCOPE_COUNT];
 extern const char *const mode_names[MODE_COUNT];
 

@@ -42,8 +42,7 @@ struct planners planners_new(const struct listing *listing)
 void planners_free(const struct planners *planners)
 {
     planner_free(planners->system);
-    if (planners->command)
-        planner_free(planners->command);
+    planner_free(planners->command);
 }
 
 /* Returns the doubt if each metric is absent or likely to give nothing. stat then fails at its end.

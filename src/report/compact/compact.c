@@ -8,14 +8,13 @@
 #include "percore/base/tty.h"
 #include "percore/store/time_of_day.h"
 #include "remarks.h"
-#include "report/comparison_tables.h"
 #include "report/heading.h"
 #include "timeline.h"
 #include "tree.h"
 
 /* A part is a window with the tables of all its groups, or the timeline of one run. */
 struct compact {
-    struct timeline timeline;
+    struct compact_timeline timeline;
     struct remarks remarks;
 
     struct arena arena; /* The rest describes the current part. */
@@ -27,7 +26,7 @@ struct compact {
 
 static void end_part(struct compact *compact, FILE *stream)
 {
-    timeline_finish(&compact->timeline, stream);
+    compact_timeline_finish(&compact->timeline, stream);
     remarks_write_footnotes(&compact->remarks, stream);
     remarks_write_findings(&compact->remarks, stream);
     arena_free(&compact->arena);
@@ -139,8 +138,9 @@ static void write_interval(struct compact *compact, const struct page *page)
 
     if (!compact->label)
         write_heading(page);
-    timeline_add(&compact->timeline, page, &turned);
-    remarks_add(&compact->remarks, page, &turned, timeline_describe_end(&compact->timeline, page));
+    compact_timeline_add(&compact->timeline, page, &turned);
+    remarks_add(&compact->remarks, page, &turned,
+                compact_timeline_describe_end(&compact->timeline, page));
 }
 
 void compact_write_table(const struct page *page)
@@ -155,14 +155,9 @@ void compact_write_table(const struct page *page)
     join_part(compact, page);
 }
 
-void compact_write_comparison(const struct page *page)
-{
-    comparison_tables_write(page);
-}
-
 void compact_flush(void *state, FILE *stream)
 {
-    timeline_flush(&((struct compact *)state)->timeline, stream);
+    compact_timeline_flush(&((struct compact *)state)->timeline, stream);
 }
 
 void compact_finish(void *state, FILE *stream)

@@ -4,6 +4,5 @@
 #include "lines.h"
 
 void compact_write_table(const struct page *page);
-void compact_write_comparison(const struct page *page);
 void compact_flush(void *state, FILE *stream);
 void compact_finish(void *state, FILE *stream);

@@ -135,7 +135,6 @@ static void wrap(struct layout *layout, const struct grid *grid, size_t width)
 
     for (size_t i = 0; i < grid->label_count; i++)
         labels_width += (i ? layout->gap : 0) + layout->columns[i].width;
-    layout->block_count = 0;
     for (size_t i = grid->label_count; i < grid->column_count; i++) {
         struct laid_column *const column = &layout->columns[i];
 

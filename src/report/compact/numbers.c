@@ -9,16 +9,6 @@
 /* A column whose values are closer together than this is not coloured, since none stands out. */
 #define EVEN_RATIO 0.75
 
-const char *absence_sign(enum absence absence)
-{
-    static const char *const signs[ABSENCE_COUNT] = {
-        [ABSENT_OFFLINE] = "off",     [ABSENT_UNSUPPORTED] = "n/a", [ABSENT_DENIED] = "denied",
-        [ABSENT_NOT_COUNTED] = "n/c", [ABSENT_UNDEFINED] = "-",     [ABSENT_SHARED] = "",
-    };
-
-    return signs[absence];
-}
-
 /* Rounds to some significant digits, as in "12.3k" or "5.0m". Beyond the prefixes it is "1e+30". */
 static const char *with_prefix(struct arena *arena, double magnitude, int digits)
 {
@@ -108,7 +98,7 @@ static void format_cell(struct arena *arena, struct grid_cell *cell,
                         const struct number_scale *scale, bool has_heat)
 {
     if (cell->is_measured && cell->absence) {
-        cell->text = absence_sign(cell->absence);
+        cell->text = absence_signs[cell->absence];
     } else if (cell->is_measured) {
         const char *const digits = on_scale(arena, cell, scale);
         const bool is_negative = cell->value < 0 && strpbrk(digits, "123456789");

@@ -21,6 +21,3 @@ const char *number_format_alone(struct arena *arena, double value);
 
 /* Widens a scale to hold a column of a grid, and then sets the texts and tones of its cells. */
 void numbers_format_column(const struct grid *grid, size_t column, struct number_scale *scale);
-
-/* Returns what stands in the cell of an absent value. */
-const char *absence_sign(enum absence absence);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lines.h"
-#include "numbers.h"
 #include "percore/base/text.h"
 #include "percore/base/tty.h"
 #include "report/footnotes.h"
@@ -68,7 +67,7 @@ static void add_signs(struct remarks *remarks, const struct table *table, const 
     for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
         for (const struct grid_cell *cell = row->cells; cell < row->cells + row->filled; cell++) {
             remarks->has_estimates |= cell->is_estimate;
-            if (cell->absence && *absence_sign(cell->absence))
+            if (cell->absence && *absence_signs[cell->absence])
                 remarks->absence_meanings[cell->absence] = absence_meaning(table, cell->absence);
         }
     }
@@ -138,7 +137,7 @@ static const char *legend_of(struct remarks *remarks)
     for (enum absence absence = 0; absence < ABSENCE_COUNT; absence++)
         if (remarks->absence_meanings[absence])
             legend = text_join(arena, legend, "; ",
-                               arena_printf(arena, "%s %s", absence_sign(absence),
+                               arena_printf(arena, "%s %s", absence_signs[absence],
                                             remarks->absence_meanings[absence]));
     return legend;
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 /* Whether the lines of a grid belong to those that are held. */
-static bool continues_held(const struct timeline *timeline, const struct table *table,
+static bool continues_held(const struct compact_timeline *timeline, const struct table *table,
                            const struct grid *grid)
 {
     const struct grid *const held = &timeline->held;
@@ -54,7 +54,7 @@ static enum time_form_id choose_time_form(const struct page *page)
     return length_ns < 5 * NS_PER_MS ? TIME_IN_US : TIME_IN_MS;
 }
 
-static const char *format_end(struct timeline *timeline, const struct page *page)
+static const char *format_end(struct compact_timeline *timeline, const struct page *page)
 {
     const struct table *const table = page->table;
 
@@ -65,7 +65,8 @@ static const char *format_end(struct timeline *timeline, const struct page *page
                         seconds_from_ns(table->to_ns));
 }
 
-const char *timeline_describe_end(struct timeline *timeline, const struct page *page)
+const char *compact_timeline_describe_end(struct compact_timeline *timeline,
+                                          const struct page *page)
 {
     const char *const end = format_end(timeline, page);
     const struct time_form *const form = &time_forms[timeline->time_form];
@@ -74,7 +75,8 @@ const char *timeline_describe_end(struct timeline *timeline, const struct page *
 }
 
 /* Starts the held grid with the column of times. */
-static void hold_times(struct timeline *timeline, const struct page *page, const struct grid *grid)
+static void hold_times(struct compact_timeline *timeline, const struct page *page,
+                       const struct grid *grid)
 {
     struct grid *const held = &timeline->held;
     const char *const end = arena_strdup(&timeline->held_arena, format_end(timeline, page));
@@ -112,8 +114,8 @@ static void hold_columns(struct grid *held, const struct grid *grid, size_t firs
     held->column_count = count;
 }
 
-void timeline_add(struct timeline *timeline, const struct page *page,
-                  const struct turned_table *turned)
+void compact_timeline_add(struct compact_timeline *timeline, const struct page *page,
+                          const struct turned_table *turned)
 {
     const struct table *const table = page->table;
     struct grid *const held = &timeline->held;
@@ -126,7 +128,7 @@ void timeline_add(struct timeline *timeline, const struct page *page,
         /* The heading names the only column of CPUs. */
         const bool has_names = by_is_key(table->by) || table->column_count > 1;
 
-        timeline_flush(timeline, page->stream);
+        compact_timeline_flush(timeline, page->stream);
         hold_times(timeline, page, &turned->grid);
         hold_columns(held, &turned->grid, !has_names);
         held->label_count += has_names;
@@ -135,7 +137,7 @@ void timeline_add(struct timeline *timeline, const struct page *page,
     timeline->needs_total |= turned->needs_total;
 }
 
-static bool has_same_titles(const struct timeline *timeline)
+static bool has_same_titles(const struct compact_timeline *timeline)
 {
     const struct grid *const held = &timeline->held;
     bool is_same = timeline->titles.count == held->column_count;
@@ -145,7 +147,7 @@ static bool has_same_titles(const struct timeline *timeline)
     return is_same;
 }
 
-static size_t likely_width(const struct timeline *timeline, size_t column)
+static size_t likely_width(const struct compact_timeline *timeline, size_t column)
 {
     const struct grid_cell *const cell = &timeline->held.rows[1].cells[column];
 
@@ -157,7 +159,7 @@ static size_t likely_width(const struct timeline *timeline, size_t column)
 }
 
 /* Forgets the earlier intervals, whose columns were others. */
-static void start_columns(struct timeline *timeline)
+static void start_columns(struct compact_timeline *timeline)
 {
     struct arena *const arena = &timeline->arena;
     const size_t count = timeline->held.column_count;
@@ -174,7 +176,7 @@ static void start_columns(struct timeline *timeline)
 }
 
 /* Keeps the layout as long as the lines fit it. Returns whether it is new. */
-static bool update_layout(struct timeline *timeline, size_t width)
+static bool update_layout(struct compact_timeline *timeline, size_t width)
 {
     const struct grid *const held = &timeline->held;
     struct grid titled = *held;
@@ -204,7 +206,7 @@ static void write_blocks(struct line_writer writer, bool with_titles, bool with_
     }
 }
 
-void timeline_flush(struct timeline *timeline, FILE *stream)
+void compact_timeline_flush(struct compact_timeline *timeline, FILE *stream)
 {
     struct grid *const held = &timeline->held;
     const struct line_writer writer = {stream, tty_has_colours(stream), held,
@@ -232,10 +234,10 @@ void timeline_flush(struct timeline *timeline, FILE *stream)
     *held = (struct grid){0};
 }
 
-void timeline_finish(struct timeline *timeline, FILE *stream)
+void compact_timeline_finish(struct compact_timeline *timeline, FILE *stream)
 {
-    timeline_flush(timeline, stream);
+    compact_timeline_flush(timeline, stream);
     arena_free(&timeline->layout_arena);
     arena_free(&timeline->arena);
-    *timeline = (struct timeline){0};
+    *timeline = (struct compact_timeline){0};
 }

@@ -17,7 +17,7 @@ enum time_form_id {
 };
 
 /* A zeroed timeline is empty. */
-struct timeline {
+struct compact_timeline {
     struct arena held_arena;
     struct grid held; /* the interval that is not yet written; it has no rows if there is none */
     uint64_t held_end_ns;
@@ -35,14 +35,15 @@ struct timeline {
     bool needs_total; /* as in struct turned_table, for any table so far */
 };
 
-void timeline_add(struct timeline *timeline, const struct page *page,
-                  const struct turned_table *turned);
+void compact_timeline_add(struct compact_timeline *timeline, const struct page *page,
+                          const struct turned_table *turned);
 
 /* Returns the end of an interval as its lines give it, such as "03:10:00" or "0.250 s". */
-const char *timeline_describe_end(struct timeline *timeline, const struct page *page);
+const char *compact_timeline_describe_end(struct compact_timeline *timeline,
+                                          const struct page *page);
 
 /* Writes the interval that is held back. */
-void timeline_flush(struct timeline *timeline, FILE *stream);
+void compact_timeline_flush(struct compact_timeline *timeline, FILE *stream);
 
 /* Does the same, and leaves the timeline empty. */
-void timeline_finish(struct timeline *timeline, FILE *stream);
+void compact_timeline_finish(struct compact_timeline *timeline, FILE *stream);

@@ -8,6 +8,7 @@
 #include "percore/base/index.h"
 #include "percore/metric/comparison.h"
 #include "report/compact/compact.h"
+#include "report/comparison_tables.h"
 #include "report/footnotes.h"
 #include "timeline_part.h"
 
@@ -130,7 +131,7 @@ void html_write_comparison(const struct page *page)
     begin_page(page);
     for (size_t input = 1; input < page->comparison->input_count; input++)
         write_part(page, part_of_comparison(page, input));
-    write_fallback(page, compact_write_comparison);
+    write_fallback(page, comparison_tables_write);
 }
 
 void html_write_timeline(const struct page *page)

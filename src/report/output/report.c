@@ -27,7 +27,7 @@ const struct output_format output_formats[FORMAT_COUNT] = {
     [FORMAT_COMPACT] = {"compact",
                         {NULL},
                         compact_write_table,
-                        compact_write_comparison,
+                        comparison_tables_write,
                         .flush = compact_flush,
                         .finish = compact_finish,
                         .style = &compact_style,

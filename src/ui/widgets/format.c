@@ -99,14 +99,9 @@ bool cell_is_estimate(const struct cell *cell)
 const char *format_cell(struct canvas *canvas, const struct cell *cell, struct scale scale,
                         bool with_sign)
 {
-    static const char *const signs[ABSENCE_COUNT] = {
-        [ABSENT_OFFLINE] = "off",     [ABSENT_UNSUPPORTED] = "n/a", [ABSENT_DENIED] = "denied",
-        [ABSENT_NOT_COUNTED] = "n/c", [ABSENT_UNDEFINED] = "-",
-    };
-
     if (cell->absence == PRESENT)
         return with_marks(canvas, cell_is_estimate(cell) ? "~" : "", cell->value, scale, with_sign);
-    return cell->absence == ABSENT_SHARED ? canvas->glyphs->shared : signs[cell->absence];
+    return cell->absence == ABSENT_SHARED ? canvas->glyphs->shared : absence_signs[cell->absence];
 }
 
 const char *format_time(struct canvas *canvas, uint64_t time_ns)
