@@ -14,8 +14,8 @@ from support.results import parse_json
 from support.sysroot import grid
 
 CALLS = ["openat", "read", "pread64", "getdents64", "write", "perf_event_open", "ftruncate"]
-# So many points of failure of each kind are tried in each sweep, evenly spread.
-MOST_FAULTS = int(os.environ.get("MOST_FAULTS", 100))
+# glibc allocates libelf's thread-local error code at its first use. It cannot return a failure from there, so it ends the process.
+LOADER_OUT_OF_MEMORY = (127, "cannot allocate memory for thread-local data: ABORT\n")
 
 
 class FaultCase(HostCase):
@@ -69,8 +69,7 @@ class FaultCase(HostCase):
 
     def sweep(self, arguments, check):
         """Both take a name for the run's own files; `check` also its output, if it succeeded."""
-        kinds = self.call_faults(arguments), self.memory_faults(arguments)
-        faults = [fault for kind in kinds for fault in kind[:: len(kind) // MOST_FAULTS + 1]]
+        faults = self.call_faults(arguments) + self.memory_faults(arguments)
 
         def run(index):
             return self.execute(*faults[index], "percore", *arguments(f"run{index}"))
@@ -79,6 +78,8 @@ class FaultCase(HostCase):
             results = list(pool.map(run, range(len(faults))))
         self.assertGreater(sum(result.status != 0 for result in results), 3)
         for index, result in enumerate(results):
+            if (result.status, result.stderr) == LOADER_OUT_OF_MEMORY:
+                continue
             with self.subTest(" ".join(faults[index][-1:])):
                 self.assertIn(result.status, [0, 2, 3, 126], result)
                 if result.status == 0:
