@@ -155,6 +155,12 @@ class WholeCpus(SwitchCase):
         self.assert_three_processes()
 
     @until_calm
+    def test_the_same_holds_if_a_clock_is_the_first_event(self):
+        for clock in "cpu-clock", "task-clock":
+            options = ("--by", "process", "--top", 0, "-e", f"{clock},page-faults", "-C", CPU)
+            self.assert_usages(calm(self.stat(*options, "--", "sh", "-c", THREE).table()), 3)
+
+    @until_calm
     def test_the_same_holds_in_the_task_scope(self):
         self.assert_three_processes("--task")
 

@@ -106,6 +106,11 @@ static struct plain_msr {
     struct tally tally[NR_CPUS];
 } msrs[96];
 static int leaf_count, rule_count, msr_count;
+static struct pause {
+    u32 msr;
+    unsigned long cpus;
+    u64 period, reads, ticks;
+} pause;
 
 /* What reading /proc/simpmu shows */
 static struct event_seen {
@@ -521,6 +526,17 @@ static void note_msr(u32 number, bool write)
     seen->reads += !write;
 }
 
+/* Counters go on meanwhile, as they do in an SMI. */
+static void pause_before_read(u32 msr)
+{
+    u64 end = rdtsc() + pause.ticks;
+
+    if (pause.period && msr == pause.msr && test_bit(raw_smp_processor_id(), &pause.cpus) &&
+        ++pause.reads % pause.period == 0)
+        while (rdtsc() < end)
+            barrier();
+}
+
 /* `checked` marks the accesses that may fail, which include all those of /dev/cpu/N/msr. */
 static bool access_msr(u32 msr, u64 *value, bool write, bool checked)
 {
@@ -530,6 +546,8 @@ static bool access_msr(u32 msr, u64 *value, bool write, bool checked)
 
     if (msr >= MSR_FS_BASE && msr <= MSR_KERNEL_GS_BASE) /* per-CPU data may not be usable */
         return false;
+    if (!write)
+        pause_before_read(msr);
     flags = lock();
     core = &cores[raw_smp_processor_id()];
     if (checked && system_state == SYSTEM_RUNNING)
@@ -776,6 +794,14 @@ static void obey_cpuid(struct line *line)
         leaves[leaf_count++] = leaf;
 }
 
+static void obey_pause(struct line *line)
+{
+    pause = (struct pause){.msr = number_at(line, 1),
+                           .cpus = cpus_at(line, 2),
+                           .period = number_at(line, 3),
+                           .ticks = number_at(line, 4) * tsc_hz / USEC_PER_SEC};
+}
+
 static void obey_tsc(struct line *line)
 {
     line->bad |= booted;
@@ -797,6 +823,7 @@ static bool obey_line(char *text)
     } commands[] = {
         {"rate", 5, obey_rate},   {"add", 5, obey_add}, {"msr", 6, obey_msr},
         {"cpuid", 7, obey_cpuid}, {"tsc", 2, obey_tsc}, {"forget", 1, obey_forget},
+        {"pause", 5, obey_pause},
     };
     struct line line = {};
     char *word;

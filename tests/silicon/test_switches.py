@@ -9,6 +9,7 @@ from support.guest import SiliconCase, in_guest, thrice
 TIME = "CPU time [s]"
 STAT = "percore stat --format json --top 0"
 NOBODY = "confine --nobody"
+APERF, SECOND_COUNTER = 0xE8, 0x4C2
 
 
 def rates(cpu, cycles, ipc, retiring=None):
@@ -27,6 +28,15 @@ def turns(options, cpu=2, duration_ms=200, turn_us=5000, files="/w/fast /w/slow"
     return f"{stat} -- turns {duration_ms} {turn_us} {files}"
 
 
+def paused(register, command):
+    """Every fourth read of the register on CPU 2 comes 2 ms after that of the counter before it."""
+    return f"""
+        echo pause {register:#x} 2 4 2000 >/proc/simpmu
+        {command}
+        status=$?; echo pause 0 2 0 0 >/proc/simpmu; exit $status
+    """
+
+
 def highest_waiting_percent(table):
     (finding,) = [it for it in table["findings"] if it["kind"] == "oversubscribed"]
     return int(re.search(r"(\d+) % of the time", finding["text"])[1])
@@ -42,6 +52,12 @@ class SapphireRapids(SwitchCase):
     machine = "sapphirerapids"
     files = {"fast": rates(2, 3e9, 3, 0.6), "slow": rates(2, 3e9, 0.5, 0.2)}
 
+    def assert_clocks(self, table):
+        """Of every column, also `other` and tasks that ran for microseconds."""
+        for name, clock_mhz in table.metric("Clock [MHz]").value.items():
+            if clock_mhz is not None or name in self.files:
+                self.assert_near(clock_mhz, 3000, 1, name)
+
     @in_guest(turns(""), turns("--task"), turns("", before=NOBODY))
     def test_each_process_has_its_own_ipc(self, *results):
         for result in results:
@@ -49,6 +65,17 @@ class SapphireRapids(SwitchCase):
             self.assert_metric(table, "IPC", 3, 0.5, percent=7)
             self.assert_adds_up(table.event("instructions"))
         self.assertEqual(results[0].table().metric("IPC").coverage["slow"], 1)
+
+    @in_guest(*(paused(register, turns("", duration_ms=400, turn_us=2000)) for register in (APERF, SECOND_COUNTER)))
+    def test_a_pause_between_two_counters_distorts_no_ratio(self, *results):
+        for result in results:
+            table = result.table()
+            self.assert_clocks(table)
+            self.assert_metric(table, "IPC", 3, 0.5, percent=7)
+            self.assert_adds_up(table.event("instructions"))
+            for name in "fast", "slow":
+                self.assertLess(table.event("instructions").coverage[name], 1)
+                self.assertEqual(table.event("context-switches").coverage[name], 1)
 
     @in_guest(turns("-g TMA"))
     def test_top_down(self, result):
@@ -59,6 +86,17 @@ class SapphireRapids(SwitchCase):
         table = result.tables()[0]
         self.assert_metric(table, "IPC", 3, 0.5, percent=8)
         self.assertLess(table.metric("IPC").coverage["fast"], 1)
+
+    @in_guest(
+        turns("-g OVERVIEW -g L2 -g L3 -g TLB_DATA -g FLOPS_DP"),
+        *(turns(f"-e {first},context-switches") for first in ("msr/aperf/", "cpu-clock", "sched:sched_switch")),
+    )
+    def test_a_group_without_hardware_events_is_read_at_each_switch(self, *results):
+        tables = [result.tables()[0] for result in results]
+        for table in tables:
+            for name in self.files:  # Each has 20 turns.
+                self.assertGreater(table.event("context-switches").value[name], 15)
+        self.assert_clocks(tables[0])
 
     @in_guest(
         f"""

@@ -118,11 +118,18 @@ static size_t find_switch_member(const struct perf_group *packed)
     return i;
 }
 
+static bool counts_in_pause(const struct encoding *encoding)
+{
+    return perf_is_clock(encoding) ||
+           (encoding->type != PERF_TYPE_SOFTWARE && encoding->type != PERF_TYPE_TRACEPOINT);
+}
+
 static bool open_group(struct arena *arena, struct open_location *location,
                        const struct perf_group *packed, enum mode mode)
 {
     struct open_group *const group = &location->groups[location->group_count++];
     uint32_t *const readings = ARENA_NEW(arena, uint32_t, packed->count);
+    bool *const count_in_pause = ARENA_NEW(arena, bool, packed->count);
 
     *group = (struct open_group){
         .fds = ARENA_NEW(arena, int, packed->count),
@@ -131,13 +138,22 @@ static bool open_group(struct arena *arena, struct open_location *location,
         .latest = arena_alloc(arena, most_bytes(packed->count), 1),
         .held = arena_alloc(arena, most_bytes(packed->count), 1),
     };
-    for (size_t i = 0; i < packed->count; i++)
+    for (size_t i = 0; i < packed->count; i++) {
         readings[i] = packed->members[i].encoding->snapshot
                           ? NO_READING
                           : location->events[packed->members[i].event].reading;
+        count_in_pause[i] = counts_in_pause(packed->members[i].encoding);
+    }
     group->tap = (struct perf_tap){
-        location->where,     group->fds, readings, packed->count, find_switch_member(packed),
-        packed->multiplexed, group->held};
+        .where = location->where,
+        .fds = group->fds,
+        .readings = readings,
+        .counts_in_pause = count_in_pause,
+        .member_count = packed->count,
+        .switch_member = find_switch_member(packed),
+        .multiplexed = packed->multiplexed,
+        .held = group->held,
+    };
     group->count = perf_group_open(packed, mode, &location->where, group->fds);
     return group->count == packed->count;
 }

@@ -33,11 +33,16 @@ static bool takes_a_mode(const struct encoding *encoding)
            (encoding->type == PERF_TYPE_SOFTWARE && !happens_in_kernel(encoding));
 }
 
+bool perf_is_clock(const struct encoding *encoding)
+{
+    return encoding->type == PERF_TYPE_SOFTWARE &&
+           (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
+            encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 bool perf_tells_modes_apart(const struct encoding *encoding)
 {
-    return takes_a_mode(encoding) && !(encoding->type == PERF_TYPE_SOFTWARE &&
-                                       (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
-                                        encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK));
+    return takes_a_mode(encoding) && !perf_is_clock(encoding);
 }
 
 /* Returns the mode in which an event is really opened. */

@@ -208,6 +208,26 @@ static void finish(const struct packer *packer, struct perf_group_list *list)
     }
 }
 
+/*
+ * Since Linux 6.12, a member that joins a running software group starts only if it has the leader's
+ * PMU. A tracker's sampler has the plain software PMU, unlike clocks, tracepoints and `msr` events.
+ */
+static void lead_with_plain_event(struct arena *arena, struct perf_group *group)
+{
+    size_t plain = 0;
+
+    while (plain < group->count && (group->members[plain].encoding->type != PERF_TYPE_SOFTWARE ||
+                                    perf_is_clock(group->members[plain].encoding)))
+        plain++;
+    if (plain == group->count)
+        perf_group_append(arena, group, (struct perf_member){.encoding = &perf_dummy});
+
+    const struct perf_member leader = group->members[plain];
+
+    group->members[plain] = group->members[0];
+    group->members[0] = leader;
+}
+
 struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_context *context,
                                          uint32_t cpu, perf_group_test *runs)
 {
@@ -244,6 +264,8 @@ struct perf_group_list perf_pack_for_cpu(struct arena *arena, const struct open_
     }
     if (for_task && packer.list.count && !software.count)
         perf_group_append(arena, &software, (struct perf_member){.encoding = &perf_dummy});
+    if (!for_task && software.count)
+        lead_with_plain_event(arena, &software);
     if (software.count)
         add_group(arena, &list, software);
     for (size_t i = 0; i < packer.list.count; i++)

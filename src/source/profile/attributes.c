@@ -31,10 +31,7 @@ static bool may_be_sampled(const struct request *request, uint32_t cpu)
 
     return request->source == &perf_source && channel->domain == DOMAIN_CPU && !channel->level &&
            channel->aggregation == AGGREGATE_SUM && channel->reading_of_cpu[cpu] != NO_READING &&
-           encoding->pmus[0]->kind != PMU_SHARED && !encoding->leader &&
-           !(encoding->type == PERF_TYPE_SOFTWARE &&
-             (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
-              encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK));
+           encoding->pmus[0]->kind != PMU_SHARED && !encoding->leader && !perf_is_clock(encoding);
 }
 
 struct channel_list channels_to_sample(struct arena *arena, const struct tracker_context *context,

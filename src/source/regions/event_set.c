@@ -28,9 +28,7 @@ static bool is_software(const struct encoding *encoding, uint64_t config)
 
 static bool is_clock(const struct request *request)
 {
-    return request->source == &perf_source &&
-           (is_software(&request->encoding, PERF_COUNT_SW_CPU_CLOCK) ||
-            is_software(&request->encoding, PERF_COUNT_SW_TASK_CLOCK));
+    return request->source == &perf_source && perf_is_clock(&request->encoding);
 }
 
 /* Such an event, as context-switches is, would take the rest of its group down with it. */

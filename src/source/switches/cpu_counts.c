@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "gains/storm_counts.h"
 #include "percore/base/heap.h"
 #include "percore/base/number.h"
-#include "storm_counts.h"
 
 /* Multiplexed groups take turns of a millisecond or more, so none fits into a shorter slice. */
 #define SHORTER_THAN_A_TURN_NS (900 * NS_PER_US)
@@ -62,6 +62,7 @@ struct step {
     const struct perf_values *values;
     enum interval interval;
     uint64_t slice_ns; /* for how long the last thread had run; 0 if that is not known */
+    bool is_paused;    /* The CPU was paused while the newer values were read. */
 };
 
 /* A dissolved group has lost the added members. */
@@ -107,52 +108,83 @@ static void charge_gain(const struct step *step, struct task *task, const struct
     }
 }
 
+static bool is_nearly_all(const struct group_gain *gain, uint64_t part_ns)
+{
+    const uint64_t clock_ns = gain->values[gain->member_count + CLOCK];
+
+    return clock_ns && part_ns >= clock_ns - clock_ns / SMALL_GAP_SHARE;
+}
+
+static void mark_incomplete(const struct step *step, struct task *task,
+                            const struct group_gain *gain)
+{
+    struct charge *const charge =
+        accounting_charge(step->accounting, step->interval, task, step->cpu);
+
+    for (size_t i = 0; i < gain->member_count; i++)
+        if (gain->places[i] && gain->values[i])
+            charge->counts[gain->places[i]].estimates |= ESTIMATE_INCOMPLETE;
+}
+
 /* A sample is missing, so the task gets the gain only if it ran nearly throughout. */
 static void charge_gap(const struct step *step, struct task *task, const struct group_gain *gain)
 {
-    const uint64_t clock_ns = gain->values[gain->member_count + CLOCK];
-    const bool has_sampler = step->group->fds[SAMPLER] >= 0;
-
-    if (has_sampler && clock_ns && step->slice_ns >= clock_ns - clock_ns / SMALL_GAP_SHARE) {
+    if (step->group->fds[SAMPLER] < 0) {
+        charge_gain(step, accounting_other(step->accounting, step->cpu, OTHER_UNSEEN), gain, 0);
+    } else if (is_nearly_all(gain, step->slice_ns)) {
         charge_gain(step, task, gain, ESTIMATE_INCOMPLETE);
-        return;
+    } else {
+        charge_gain(step, accounting_other(step->accounting, step->cpu, OTHER_LOST), gain, 0);
+        mark_incomplete(step, task, gain);
     }
-    charge_gain(
-        step,
-        accounting_other(step->accounting, step->cpu, has_sampler ? OTHER_LOST : OTHER_UNSEEN),
-        gain, 0);
+}
 
-    struct charge *const charge =
-        has_sampler ? accounting_charge(step->accounting, step->interval, task, step->cpu) : NULL;
+/* Takes out of `gain` what a pause may have moved, and charges that as if its sample were missing.
+ */
+static void charge_around_pause(const struct step *step, struct task *task, struct group_gain *gain,
+                                bool is_its_own)
+{
+    struct pause *const pause = &step->group->pause;
+    const struct group_gain joined = pause_join(pause, gain, is_its_own ? task : NULL);
 
-    for (size_t i = 0; charge && i < gain->member_count; i++)
-        if (gain->places[i] && gain->values[i])
-            charge->counts[gain->places[i]].estimates |= ESTIMATE_INCOMPLETE;
+    mark_incomplete(step, task, &joined);
+    if (step->is_paused)
+        return;
+    if (is_nearly_all(&joined, pause->longest_ns))
+        charge_gain(step, pause->longest, &joined, ESTIMATE_INCOMPLETE);
+    else if (!step->group->takes_turns)
+        charge_gain(step, accounting_other(step->accounting, step->cpu, OTHER_LOST), &joined, 0);
+    pause_close(pause);
 }
 
 /* Charges a step in which `samples` samples were due, and at whose end `task` ran. */
 static void take_step(const struct step *step, struct task *task, uint64_t samples)
 {
     struct sampled_group *const group = step->group;
-    const struct group_gain gain = take_gain(step, group->last);
+    struct group_gain gain = take_gain(step, group->last);
     const bool has_gap =
         !has_added_members(step) || gain.values[gain.member_count + SAMPLER] != samples;
+    const bool is_of_storm = group->saw_storm && group->fds[SAMPLER] >= 0;
 
     /* A cgroup's counters run on for a moment after the sample of its outgoing thread. */
     if (!accounting_counts(step->accounting, task))
         task = group->last_sampled;
     task = task ?: accounting_other(step->accounting, step->cpu, OTHER_UNSEEN);
-    if (group->saw_storm && group->fds[SAMPLER] >= 0) {
+
+    const bool missed_others =
+        group->takes_turns && group->missed_ns && (task != group->first || group->is_mixed);
+    const bool is_its_own = !is_of_storm && !has_gap && !missed_others;
+
+    if (step->is_paused || group->pause.is_open)
+        charge_around_pause(step, task, &gain, is_its_own);
+    if (is_its_own) {
+        charge_gain(step, task, &gain, 0);
+    } else if (is_of_storm) {
         if (!storm_counts_share(step->accounting, step->interval, step->cpu, &gain))
             charge_gain(step, task, &gain, ESTIMATE_SAMPLED);
-    } else if (group->takes_turns) {
-        /* What may belong to several threads is left out, and each is scaled up for it. */
-        if (!has_gap && (!group->missed_ns || (task == group->first && !group->is_mixed)))
-            charge_gain(step, task, &gain, 0);
-    } else if (has_gap) {
+    } else if (!group->takes_turns) {
+        /* A group that takes turns leaves the gain out, and each thread is scaled up for it. */
         charge_gap(step, task, &gain);
-    } else {
-        charge_gain(step, task, &gain, 0);
     }
 }
 
@@ -165,9 +197,10 @@ static void follow_burst(const struct step *step, struct task *task, uint64_t ti
                                                            time_ns - group->burst_ns;
 
     if (added[SAMPLER] == 1 && group->burst_start_ns && group->burst_ns > group->burst_start_ns &&
-        ran_throughout)
+        ran_throughout && !step->is_paused && !group->is_burst_paused)
         storm_counts_learn(task, &gain, step->cpu->sampling_cost_ns);
     group->burst_ns = time_ns;
+    group->is_burst_paused = step->is_paused;
     group->burst_left -= MIN(group->burst_left, added[SAMPLER]);
 }
 
@@ -251,6 +284,7 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     } else if (!accounting_counts(step->accounting, task)) {
         task = accounting_other(step->accounting, step->cpu, task->cause ?: OTHER_UNSEEN);
     }
+    step->is_paused = pause_detect(&group->pause, step->values);
     if (!counts->are_sampled && step->cpu->mode == CPU_SAMPLED) {
         follow_burst(step, task, time_ns);
         return;
@@ -328,5 +362,7 @@ void cpu_counts_keep_tasks(const struct cpu_counts *counts)
             counts->groups[i].last_sampled->is_kept = true;
         if (counts->groups[i].first)
             counts->groups[i].first->is_kept = true;
+        if (counts->groups[i].pause.longest)
+            counts->groups[i].pause.longest->is_kept = true;
     }
 }

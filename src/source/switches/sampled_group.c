@@ -48,6 +48,7 @@ static void open_sampler(struct sampled_group *group, const struct rings *rings,
     attr.disabled = !is_enabled;
     group->fds[SAMPLER] = -1;
     group->sample_shortfall_ns = 0;
+    group->pause.has_lag = false;
     group->last[tap->member_count + SAMPLER] = 0;
     for (int attempt = 0; attempt < 2 && group->fds[CLOCK] >= 0 && group->fds[SAMPLER] < 0;
          attempt++, attr.sample_type &= ~SAMPLE_CGROUP)
@@ -67,6 +68,7 @@ void sampled_group_open(struct sampled_group *group, const struct rings *rings,
     group->last = must_have(calloc(3 * group_value_count(group), sizeof(*group->last)));
     group->burst_last = group->last + group_value_count(group);
     group->gains = group->burst_last + group_value_count(group);
+    pause_init(&group->pause, tap);
     group->fds[CLOCK] = rings_attach(rings, &clock, &tap->where, tap->fds[0]);
     open_sampler(group, rings, is_enabled);
 }
@@ -78,6 +80,7 @@ void sampled_group_close(const struct sampled_group *group)
             close(group->fds[i]);
     free(group->places);
     free(group->last);
+    pause_free(&group->pause);
 }
 
 /* What is left of a burst would later disable the sampler, so a new one takes its place. */
@@ -109,4 +112,5 @@ void sampled_group_start_burst(struct sampled_group *group, uint64_t sample_cost
     ioctl(group->fds[SAMPLER], PERF_EVENT_IOC_REFRESH, length);
     group->burst_left += length;
     group->burst_start_ns = clock_now_ns();
+    group->pause.has_lag = false;
 }

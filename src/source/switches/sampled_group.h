@@ -1,6 +1,7 @@
 /* A CPU's perf group, with the members that sample it at each context switch. */
 #pragma once
 
+#include "gains/pause.h"
 #include "percore/source/perf/tap.h"
 #include "rings.h"
 
@@ -25,9 +26,11 @@ struct sampled_group {
     bool awaits_end, saw_storm;
     struct task *last_sampled;
     uint64_t *gains; /* room for those of one step */
+    struct pause pause;
 
     uint64_t *burst_last; /* the values of the last sample in a storm */
     uint64_t burst_ns, burst_start_ns, burst_left;
+    bool is_burst_paused; /* at its last sample */
 
     /* While a multiplexed group is off the counters, it misses switches. */
     bool is_sampled_now;

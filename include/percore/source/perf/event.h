@@ -43,6 +43,9 @@ bool perf_tells_modes_apart(const struct encoding *encoding);
  */
 struct encoding perf_stand_in(const struct encoding *encoding, enum mode run_mode);
 
+/* Returns whether the event is cpu-clock or task-clock. */
+bool perf_is_clock(const struct encoding *encoding);
+
 /* Returns whether both events are opened with the same code, in the same mode. */
 bool perf_same_event(const struct encoding *a, const struct encoding *b, enum mode run_mode);
 

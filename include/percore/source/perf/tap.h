@@ -14,6 +14,8 @@ struct perf_tap {
     struct perf_location where;
     const int *fds;           /* by member; the leader comes first */
     const uint32_t *readings; /* by member; NO_READING for a helper or a level */
+    /* By member: it counts on while the CPU is paused, as hardware and clocks may. */
+    const bool *counts_in_pause;
     size_t member_count;
     size_t switch_member; /* the one that counts context switches, or `member_count` */
     bool multiplexed;

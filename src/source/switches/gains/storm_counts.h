@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "accounting/accounting.h"
 #include "percore/source/perf/event.h"
+#include "source/switches/accounting/accounting.h"
 
 /* What a group has gained. The values are by member, and then the time for which it ran. */
 struct group_gain {
