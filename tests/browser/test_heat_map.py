@@ -72,7 +72,7 @@ class Cells(HeatMapCase):
         tab, tables = self.page("report", recording), self.json("report", "--timeline", recording)
         tab.click(".card", "IPC")
         self.assertLess(min(it.metric("IPC").coverage["1"] for it in tables), 1)
-        self.assert_line(self.walk(tab)["CPU 1 (P)"], tables, "IPC", "1")
+        self.assert_line(self.walk(tab)["CPU 1"], tables, "IPC", "1")
         self.assertIn("estimates", tab.each(".legend")[0])
 
     def test_processes_have_a_map_of_their_own(self):
