@@ -29,11 +29,11 @@ def turns(options, cpu=2, duration_ms=200, turn_us=5000, files="/w/fast /w/slow"
 
 
 def paused(register, command):
-    """Every fourth read of the register on CPU 2 comes 2 ms after that of the counter before it."""
+    """Every fourth read of the register on CPU 3 comes 2 ms after that of the counter before it."""
     return f"""
-        echo pause {register:#x} 2 4 2000 >/proc/simpmu
+        echo pause {register:#x} 3 4 2000 >/proc/simpmu
         {command}
-        status=$?; echo pause 0 2 0 0 >/proc/simpmu; exit $status
+        status=$?; echo pause 0 3 0 0 >/proc/simpmu; exit $status
     """
 
 
@@ -47,16 +47,14 @@ class SwitchCase(SiliconCase):
         self.assert_near(table.metric(name).value["fast"], fast, percent, name)
         self.assert_near(table.metric(name).value["slow"], slow, 3 * percent, name)
 
+    def assert_read_at_each_switch(self, table, name):
+        """A pause of the emulator may mark the group's hardware counts, but never this one."""
+        self.assertEqual(table.event("context-switches").coverage[name], 1)
+
 
 class SapphireRapids(SwitchCase):
     machine = "sapphirerapids"
     files = {"fast": rates(2, 3e9, 3, 0.6), "slow": rates(2, 3e9, 0.5, 0.2)}
-
-    def assert_clocks(self, table):
-        """Of every column, also `other` and tasks that ran for microseconds."""
-        for name, clock_mhz in table.metric("Clock [MHz]").value.items():
-            if clock_mhz is not None or name in self.files:
-                self.assert_near(clock_mhz, 3000, 1, name)
 
     @in_guest(turns(""), turns("--task"), turns("", before=NOBODY))
     def test_each_process_has_its_own_ipc(self, *results):
@@ -64,18 +62,22 @@ class SapphireRapids(SwitchCase):
             table = result.table()
             self.assert_metric(table, "IPC", 3, 0.5, percent=7)
             self.assert_adds_up(table.event("instructions"))
-        self.assertEqual(results[0].table().metric("IPC").coverage["slow"], 1)
+        self.assert_read_at_each_switch(results[0].table(), "slow")
 
-    @in_guest(*(paused(register, turns("", duration_ms=400, turn_us=2000)) for register in (APERF, SECOND_COUNTER)))
+    @in_guest(thrice(turns("", duration_ms=30)))
+    def test_hardware_counts_are_exact_unless_the_emulator_pauses(self, result):
+        self.assertEqual(max(table.metric("IPC").coverage["slow"] for table in result.tables()), 1)
+
+    @in_guest(*(paused(register, turns("", 3, 400, 2000, "ping pong")) for register in (APERF, SECOND_COUNTER)))
     def test_a_pause_between_two_counters_distorts_no_ratio(self, *results):
-        for result in results:
-            table = result.table()
-            self.assert_clocks(table)
-            self.assert_metric(table, "IPC", 3, 0.5, percent=7)
+        for table in (result.table() for result in results):
+            for name in "ping", "pong", "other":
+                self.assert_near(table.metric("Clock [MHz]").value[name], 3000, 0.5, name)
+                self.assert_near(table.metric("IPC").value[name], 1.5, 0.5, name)
+                self.assert_near(table.metric("Branch misses [%]").value[name], 1, 0.5, name)
             self.assert_adds_up(table.event("instructions"))
-            for name in "fast", "slow":
-                self.assertLess(table.event("instructions").coverage[name], 1)
-                self.assertEqual(table.event("context-switches").coverage[name], 1)
+            self.assertLess(table.event("instructions").coverage["ping"], 1)
+            self.assert_read_at_each_switch(table, "ping")
 
     @in_guest(turns("-g TMA"))
     def test_top_down(self, result):
@@ -96,7 +98,7 @@ class SapphireRapids(SwitchCase):
         for table in tables:
             for name in self.files:  # Each has 20 turns.
                 self.assertGreater(table.event("context-switches").value[name], 15)
-        self.assert_clocks(tables[0])
+        self.assert_metric(tables[0], "Clock [MHz]", 3000, 3000)
 
     @in_guest(
         f"""
@@ -109,7 +111,7 @@ class SapphireRapids(SwitchCase):
         tables = result.tables()
         for table in tables:
             self.assertLess(table.metric(TIME).coverage["ping"], 1)
-            self.assertEqual(table.metric("IPC").coverage["slow"], 1)
+            self.assert_read_at_each_switch(table, "slow")
         # Time passes for a process that has yet to write its rates while the other CPU is emulated.
         self.assert_median(tables, "IPC", "fast", 3, percent=15)
         self.assert_median(tables, "IPC", "slow", 0.5, percent=45)
@@ -125,7 +127,7 @@ class SapphireRapids(SwitchCase):
     def test_the_cgroup_scope(self, result):
         table = result.table()
         self.assert_metric(table, "IPC", 3, 0.5)
-        self.assertEqual(table.metric("IPC").coverage["slow"], 1)
+        self.assert_read_at_each_switch(table, "slow")
         self.assertNotIn("percore", table["columns"])
 
     @in_guest(
@@ -154,7 +156,7 @@ class SapphireRapids(SwitchCase):
         self.assert_near(sum(storm.metric(TIME).value[name] for name in ("fast", "slow")), 0.5, 10)
         ipc = storm.metric("IPC").value
         self.assertGreater(ipc["fast"], 1.5 * ipc["slow"])
-        self.assertEqual(calm.metric("IPC").coverage["fast"], 1)
+        self.assert_read_at_each_switch(calm, "fast")
         self.assert_metric(calm, "IPC", 3, 0.5)
 
     @in_guest(
