@@ -7,8 +7,9 @@ from support.results import parse_json
 
 SOAK_S = int(os.environ.get("SOAK_S", 12))
 WARM_ROUNDS = 2  # by then each group has been bound and drawn once
-# The heap grows in steps. Each change of a group or a CPU keeps a schema and a snapshot, for going back in time.
-STEP_KIB, KEPT_KIB_PER_ROUND = 1024, 20
+# The heap grows in steps of about 1 MiB, and two may fall into a short run. Each change of a group or a CPU keeps a
+# schema and a snapshot, for going back in time.
+STEPS_KIB, KEPT_KIB_PER_ROUND = 2048, 20
 # The log of breakdowns takes memory as it fills, ten intervals a second, up to its budget and the heap's slack.
 LOG_KIB_PER_ROUND, LOG_KIB = 250, 12 * 1024
 
@@ -49,7 +50,7 @@ class Soak(GuestCase):
         self.assertLess(min(descriptors[-2:]) - descriptors[0], len(descriptors) // 2, descriptors)
         # VmData has the whole ring from the start, however little of it has been written.
         warm_kib = memory_kib[WARM_ROUNDS - 1 :]
-        allowed_kib = STEP_KIB + KEPT_KIB_PER_ROUND * len(warm_kib) + min(LOG_KIB_PER_ROUND * len(warm_kib), LOG_KIB)
+        allowed_kib = STEPS_KIB + KEPT_KIB_PER_ROUND * len(warm_kib) + min(LOG_KIB_PER_ROUND * len(warm_kib), LOG_KIB)
         self.assertLess(warm_kib[-1] - warm_kib[0], allowed_kib, memory_kib)
         (whole,) = parse_json(files["whole.json"])
         for cpu, rate in {"5": 8.75e9, "2": 8e8, "0": 1.75e7}.items():
