@@ -62,7 +62,7 @@ struct step {
     const struct perf_values *values;
     enum interval interval;
     uint64_t slice_ns; /* for how long the last thread had run; 0 if that is not known */
-    bool is_paused;    /* The CPU was paused while the newer values were read. */
+    uint64_t pause_ns; /* of the CPU, while the newer values were read */
 };
 
 /* A dissolved group has lost the added members. */
@@ -139,16 +139,18 @@ static void charge_gap(const struct step *step, struct task *task, const struct 
     }
 }
 
-/* Takes out of `gain` what a pause may have moved, and charges that as if its sample were missing.
- */
+/* Takes out of `gain` what a pause may have moved, and charges it as if a sample were missing. */
 static void charge_around_pause(const struct step *step, struct task *task, struct group_gain *gain,
                                 bool is_its_own)
 {
     struct pause *const pause = &step->group->pause;
-    const struct group_gain joined = pause_join(pause, gain, is_its_own ? task : NULL);
+    const uint64_t clock_ns = gain->values[gain->member_count + CLOCK];
+    /* Counters may or may not go on in a pause, so its time is nobody's. */
+    const uint64_t own_ns = is_its_own ? clock_ns - MIN(step->pause_ns, clock_ns) : 0;
+    const struct group_gain joined = pause_join(pause, gain, task, own_ns);
 
     mark_incomplete(step, task, &joined);
-    if (step->is_paused)
+    if (step->pause_ns)
         return;
     if (is_nearly_all(&joined, pause->longest_ns))
         charge_gain(step, pause->longest, &joined, ESTIMATE_INCOMPLETE);
@@ -175,7 +177,7 @@ static void take_step(const struct step *step, struct task *task, uint64_t sampl
         group->takes_turns && group->missed_ns && (task != group->first || group->is_mixed);
     const bool is_its_own = !is_of_storm && !has_gap && !missed_others;
 
-    if (step->is_paused || group->pause.is_open)
+    if (step->pause_ns || group->pause.is_open)
         charge_around_pause(step, task, &gain, is_its_own);
     if (is_its_own) {
         charge_gain(step, task, &gain, 0);
@@ -197,10 +199,10 @@ static void follow_burst(const struct step *step, struct task *task, uint64_t ti
                                                            time_ns - group->burst_ns;
 
     if (added[SAMPLER] == 1 && group->burst_start_ns && group->burst_ns > group->burst_start_ns &&
-        ran_throughout && !step->is_paused && !group->is_burst_paused)
+        ran_throughout && !step->pause_ns && !group->is_burst_paused)
         storm_counts_learn(task, &gain, step->cpu->sampling_cost_ns);
     group->burst_ns = time_ns;
-    group->is_burst_paused = step->is_paused;
+    group->is_burst_paused = step->pause_ns > 0;
     group->burst_left -= MIN(group->burst_left, added[SAMPLER]);
 }
 
@@ -284,7 +286,7 @@ static void follow_sample(const struct cpu_counts *counts, struct step *step, st
     } else if (!accounting_counts(step->accounting, task)) {
         task = accounting_other(step->accounting, step->cpu, task->cause ?: OTHER_UNSEEN);
     }
-    step->is_paused = pause_detect(&group->pause, step->values);
+    step->pause_ns = pause_detect(&group->pause, step->values);
     if (!counts->are_sampled && step->cpu->mode == CPU_SAMPLED) {
         follow_burst(step, task, time_ns);
         return;

@@ -23,17 +23,18 @@ void pause_free(const struct pause *pause)
 }
 
 /* The kernel takes the running time before any value, and the clock after the tap's members. */
-bool pause_detect(struct pause *pause, const struct perf_values *sample)
+uint64_t pause_detect(struct pause *pause, const struct perf_values *sample)
 {
     const int64_t lag_ns = (int64_t)(sample->values[pause->tap->member_count] - sample->running_ns);
-    const bool is_paused = pause->has_lag && lag_ns - pause->lag_ns >= (int64_t)SHORTEST_PAUSE_NS;
+    const int64_t pause_ns = pause->has_lag ? lag_ns - pause->lag_ns : 0;
 
     pause->has_lag = true;
     pause->lag_ns = lag_ns;
-    return is_paused;
+    return pause_ns >= (int64_t)SHORTEST_PAUSE_NS ? (uint64_t)pause_ns : 0;
 }
 
-struct group_gain pause_join(struct pause *pause, struct group_gain *gain, struct task *owner)
+struct group_gain pause_join(struct pause *pause, struct group_gain *gain, struct task *task,
+                             uint64_t own_ns)
 {
     const size_t count = gain->member_count;
     size_t *const joined_places = pause->places, *const rest_places = pause->places + count;
@@ -45,9 +46,9 @@ struct group_gain pause_join(struct pause *pause, struct group_gain *gain, struc
     }
     for (size_t i = 0; i <= count; i++)
         pause->joined[i] += gain->values[i];
-    if (owner && gain->values[count] > pause->longest_ns) {
-        pause->longest = owner;
-        pause->longest_ns = gain->values[count];
+    if (own_ns > pause->longest_ns) {
+        pause->longest = task;
+        pause->longest_ns = own_ns;
     }
     pause->is_open = true;
     gain->places = rest_places;

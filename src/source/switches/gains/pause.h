@@ -16,21 +16,22 @@ struct pause {
     bool is_open;         /* The last values were read with a pause. */
     uint64_t *joined;     /* as in struct group_gain, up to the clock */
     size_t *places;       /* room for those of the joined members, and then of the rest */
-    struct task *longest; /* who had the longest of the joined gains alone, or NULL */
+    struct task *longest; /* who had most of the joined time in one piece, or NULL */
     uint64_t longest_ns;
 };
 
 void pause_init(struct pause *pause, const struct perf_tap *tap);
 void pause_free(const struct pause *pause);
 
-/* Returns whether the CPU was paused while this sample was read. It must see each, in order. */
-bool pause_detect(struct pause *pause, const struct perf_values *sample);
+/* Returns for how long the CPU was paused in this sample's read, or 0. It must see every sample. */
+uint64_t pause_detect(struct pause *pause, const struct perf_values *sample);
 
 /*
  * Takes the members that count in a pause out of `gain`, and returns all that they have gained
- * since before it. `owner` is NULL unless the whole of `gain` is one task's.
+ * since before it. `own_ns` of the gain's time were surely the task's.
  */
-struct group_gain pause_join(struct pause *pause, struct group_gain *gain, struct task *owner);
+struct group_gain pause_join(struct pause *pause, struct group_gain *gain, struct task *task,
+                             uint64_t own_ns);
 
 /* Forgets the joined gains, once they have been charged. */
 void pause_close(struct pause *pause);
