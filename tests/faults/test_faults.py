@@ -9,7 +9,7 @@ import termios
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from support.host import TOP, HostCase
+from support.host import CPUS, TOP, HostCase
 from support.results import parse_json
 from support.sysroot import grid
 
@@ -129,6 +129,16 @@ class Commands(FaultCase):
                 self.assertTrue((count or 0) < 1000 or column in ("faulting_function", "shares", "other"), column)
 
         self.sweep_page_faults("function", ["shares", "faults", "3000"], check_row)
+
+    def test_no_cpu_drops_out_of_a_table_by_function(self):
+        work = ["work", "cpu", CPUS[0], "fault", 1500, "cpu", CPUS[-1], "fault", 1500]
+        options = ["stat", "--task", "-e", "page-faults", "--by", "function", "--format", "json", "--", *work]
+        if self.percore(*options).status:
+            self.skipTest("needs the right to count a task")
+        for fault in self.call_faults(lambda name: options):
+            result = self.execute(*fault, "percore", *options) if "perf_event_open" in fault else None
+            if result and result.status == 0:
+                self.assertGreaterEqual(result.table().event("page-faults")["total"] or 3000, 3000, result)
 
 
 class LiveView(FaultCase):

@@ -178,6 +178,16 @@ static bool want_event(struct opener *opener, uint32_t number, uint32_t counter)
     return true;
 }
 
+/*
+ * An event that the kernel cannot sample is still counted, and stands in the Total. Any other
+ * failure may hit a single CPU, whose counts would then be missing from all functions.
+ */
+static bool cannot_be_sampled(int cause)
+{
+    return cause == EINVAL || cause == EOPNOTSUPP || cause == ENOENT || cause == EACCES ||
+           cause == EPERM;
+}
+
 static bool want_events(struct opener *opener)
 {
     const struct tracker_context *const context = opener->context;
@@ -194,7 +204,8 @@ static bool want_events(struct opener *opener)
         const struct channel_list list = channels_to_sample(&opener->arena, context, cpu);
 
         for (size_t i = 0; i < list.count; i++)
-            if (!want_event(opener, cpu, KEY_FIRST_CHANNEL + list.channels[i]) && errno == EMFILE)
+            if (!want_event(opener, cpu, KEY_FIRST_CHANNEL + list.channels[i]) &&
+                !cannot_be_sampled(errno))
                 return fail_to_open(opener, cpu);
     }
     return true;
