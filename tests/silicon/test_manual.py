@@ -5,7 +5,9 @@ from support.manual import commands_of, needs_pmu
 from support.scenes import ON_TERMINAL, with_its_scenes
 
 COMMANDS = [it for name in ("README.md", "recipes.md") for it in commands_of(name) if needs_pmu(it)]
-STAND_INS = "for it in app old new; do printf '#!%s\\nexec regions spin solve 200' $(which sh) >$it; chmod +x $it; done"
+# The programs may run on any CPU, so all get one rate. Otherwise chance would decide a comparison of two.
+STAND_INS = """sim 'rate cpu 0xc0 all 7200000000'
+for it in app old new; do printf '#!%s\\nexec regions spin solve 200' $(which sh) >$it; chmod +x $it; done"""
 
 
 @with_its_scenes
