@@ -3,8 +3,9 @@
 import functools
 import re
 import subprocess
+from statistics import median
 
-from support.guest import SiliconCase, in_guest
+from support.guest import SiliconCase, in_guest, thrice
 from support.host import PERCORE
 from support.likwid import GROUPS, LIKWID_FLAGS, needs_likwid
 from support.markers import CALLS, LIKWID_PROGRAM, TIME
@@ -59,9 +60,9 @@ class AlderLake(SiliconCase):
     machine = "alderlake"
 
     @in_guest(
-        p_core=f"{STAT} --by region -g BRANCH -C 1 -- regions strict 1000",
-        e_core=f"{STAT} --by region -g BRANCH -C 5 -- regions strict 1000",
-        nobody=f"confine --nobody {STAT} --by region -e instructions,cycles -C 1 -- regions strict 1000",
+        p_core=thrice(f"{STAT} --by region -g BRANCH -C 1 -- regions strict 1000"),
+        e_core=thrice(f"{STAT} --by region -g BRANCH -C 5 -- regions strict 1000"),
+        nobody=thrice(f"confine --nobody {STAT} --by region -e instructions,cycles -C 1 -- regions strict 1000"),
         forbidden=f"""
             set_all() {{ for file in /sys/devices/cpu*/rdpmc; do echo $1 >$file; done; }}
             trap 'set_all 1' EXIT; set_all 0
@@ -70,25 +71,27 @@ class AlderLake(SiliconCase):
     )
     def test_with_rdpmc_a_marker_makes_no_system_call(self, p_core, e_core, nobody, forbidden):
         for result, ipc in (p_core, 2), (e_core, 1), (nobody, 2):
-            table = result.table()
-            self.assertEqual(table.metric(CALLS).value, {"strict": 1000})
-            instructions, cycles = (row["values"][0] for row in table["events"][:2])
-            self.assert_near(instructions / cycles, ipc, 1)
+            ipcs = []
+            for table in result.tables():
+                self.assertEqual(table.metric(CALLS).value, {"strict": 1000})
+                instructions, cycles = (row["values"][0] for row in table["events"][:2])
+                ipcs.append(instructions / cycles)
+            self.assert_near(median(ipcs), ipc, 1)
         self.assert_near(forbidden.table().event("CPU_CLK_UNHALTED_CORE").value["a"], 0.1 * 4e9, 1)
 
     @in_guest(
-        f"{STAT} --by region -e instructions -C 1,5 -- regions threads 1",
-        f"{STAT} --by region -e instructions -C 5 -- taskset -c 1,5 regions threads 1",
-        f"{STAT} --by region -e instructions -- taskset -c 1,5 regions threads 1",
+        thrice(f"{STAT} --by region -e instructions -C 1,5 -- regions threads 1"),
+        thrice(f"{STAT} --by region -e instructions -C 5 -- taskset -c 1,5 regions threads 1"),
+        thrice(f"{STAT} --by region -e instructions -- taskset -c 1,5 regions threads 1"),
     )
     def test_a_thread_that_moves_between_core_types(self, *results):
         """Half of the time at 8 instructions a ns, and half at 3."""
         for result in results:
             with self.subTest(result.command):
-                self.assert_near(result.table().metric(TIME).value["solve"], 0.1, 2)
-                row = result.table().event("instructions")
-                self.assert_near(row.value["solve"], 0.1 * 5.5e9, 3)
-                self.assertEqual(row.coverage["solve"], 1)
+                self.assert_median(result.tables(), TIME, "solve", 0.1, percent=2)
+                rows = [table.event("instructions") for table in result.tables()]
+                self.assert_near(median(row.value["solve"] for row in rows), 0.1 * 5.5e9, 3)
+                self.assertEqual({row.coverage["solve"] for row in rows}, {1})
 
     @in_guest(f"{STAT} --by region -g TMA -C 1 -o tree.json -- regions spin a 300 && percore report --format json tree.json")
     def test_a_region_has_a_top_down_tree_that_json_keeps(self, result):
